@@ -1,0 +1,1 @@
+"""An assignment kit in which one trusted process scores and student code only computes."""

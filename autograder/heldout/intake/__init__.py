@@ -1,0 +1,1 @@
+"""Finding and reading what students hand in. Nothing here runs their code."""
