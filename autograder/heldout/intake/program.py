@@ -1,0 +1,144 @@
+"""Code cells to top-level statements. A fault costs only the statement that holds it."""
+
+import ast
+import re
+import sys
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+
+from heldout.intake import limits
+from heldout.intake.faults import syntax_problem
+from heldout.intake.fstrings import parse_with_new_fstrings
+from heldout.intake.magics import ShellCalls, python_of_cell, without_escapes
+from heldout.intake.model import Cell, Program, Statement, SyntaxProblem, Unreadable
+from heldout.intake.stretches import stretches
+from heldout.intake.text import storable
+
+_REFUSALS = (SyntaxError, ValueError, RecursionError, MemoryError, OverflowError)
+_CARRIED_DEPTH = 3
+_COMPILED_NODES = 200_000
+
+
+def parse_program(cells: Sequence[Cell]) -> Program:
+    """Every statement returned compiles alone. Raises Unreadable past the limits on code."""
+    if sum(len(cell.source) for cell in cells if cell.kind == "code") > limits.CODE_CHARS:
+        raise Unreadable(f"the code is over the limit of {limits.CODE_CHARS:,} characters")
+    program = Program()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        for number, cell in enumerate(cells, 1):
+            if cell.kind == "code":
+                nodes = _CellParser(number, program.problems).parse(cell.source)
+                program.statements.extend(Statement(number, node) for node in nodes)
+    return program
+
+
+class _CellParser:
+    def __init__(self, cell: int, problems: list[SyntaxProblem], depth: int = 0) -> None:
+        self.cell = cell
+        self.problems = problems
+        self.depth = depth  # how many magics carry this source
+
+    def parse(self, source: str) -> list[ast.stmt]:
+        source = python_of_cell(storable(source).removeprefix("\ufeff"))
+        known = len(self.problems)
+        try:
+            return self._checked(_parse(source), source)
+        except _REFUSALS:
+            del self.problems[known:]
+        nodes, line, counted = [], 1, 0
+        for start, end, _ in stretches(source):
+            line += source.count("\n", counted, start)
+            counted = start
+            nodes += self._statement(source[start:end], line)
+        return nodes
+
+    def _statement(self, source: str, line: int) -> list[ast.stmt]:
+        known = len(self.problems)
+        try:
+            _check_size(source)
+            python = without_escapes(source)
+            nodes = self._checked(_parse_any_version(python), python)
+        except _REFUSALS as error:
+            del self.problems[known:]
+            if not isinstance(error, SyntaxError):
+                error = SyntaxError("this statement is too long or too deeply nested")
+            self._report(syntax_problem(self.cell, line, source, error))
+            return []
+        self.problems[known:] = [_moved(p, p.line + line - 1) for p in self.problems[known:]]
+        return [ast.increment_lineno(node, line - 1) for node in nodes]
+
+    def _report(self, problem: SyntaxProblem) -> None:
+        self.problems.append(problem)
+        if len(self.problems) > limits.SYNTAX_PROBLEMS:
+            raise Unreadable(
+                f"the code is over the limit of {limits.SYNTAX_PROBLEMS} syntax errors; "
+                f"the first: {self.problems[0].message}"
+            )
+
+    def _checked(self, tree: ast.Module, source: str) -> list[ast.stmt]:
+        if "get_ipython" in source:
+            ShellCalls(self._carried).visit(tree)
+        # Carried code is compiled with the statement that carries it.
+        if not self.depth:
+            if "finally" in source and _compiled_size(tree) > _COMPILED_NODES:
+                raise OverflowError
+            for node in tree.body:
+                compile(ast.Module([node], []), "<cell>", "exec", dont_inherit=True)
+        return tree.body
+
+    def _carried(self, source: str, line: int) -> list[ast.stmt]:
+        """The code in a magic's string, all of which stands on the line of the call."""
+        if self.depth == _CARRIED_DEPTH:
+            raise RecursionError
+        known = len(self.problems)
+        nodes = _CellParser(self.cell, self.problems, self.depth + 1).parse(source)
+        self.problems[known:] = [_moved(problem, line) for problem in self.problems[known:]]
+        position = ast.Pass(lineno=line, end_lineno=line, col_offset=0, end_col_offset=0)
+        for node in nodes:
+            for child in ast.walk(node):
+                ast.copy_location(child, position)
+        return nodes
+
+
+def _moved(problem: SyntaxProblem, line: int) -> SyntaxProblem:
+    message = problem.message.replace(f"line {problem.line}:", f"line {line}:", 1)
+    return replace(problem, line=line, message=message)
+
+
+def _check_size(source: str) -> None:
+    if len(source) > limits.STATEMENT_CHARS or (
+        len(source) > limits.STATEMENT_OPERATORS
+        and sum(map(source.count, "+-*/%@&|^<>.([")) > limits.STATEMENT_OPERATORS
+    ):
+        raise OverflowError
+
+
+def _parse(source: str) -> ast.Module:
+    _check_size(source)
+    return ast.parse(source)
+
+
+def _parse_any_version(source: str) -> ast.Module:
+    try:
+        return ast.parse(source)
+    except SyntaxError as error:
+        if sys.version_info >= (3, 12) or not re.search(r"(?i)\b(f|fr|rf)[\"']", source):
+            raise
+        try:
+            return parse_with_new_fstrings(source)
+        except SyntaxError:
+            raise error from None
+
+
+def _compiled_size(node: ast.AST) -> int:
+    """Python copies a `finally` block for each way out of its `try`, so nesting multiplies."""
+    size = 1
+    final = getattr(node, "finalbody", [])
+    jumps = (ast.Return, ast.Break, ast.Continue)
+    copies = 2 + sum(isinstance(inner, jumps) for inner in ast.walk(node)) if final else 1
+    copied = set(final)
+    for child in ast.iter_child_nodes(node):
+        size += _compiled_size(child) * (copies if child in copied else 1)
+    return size

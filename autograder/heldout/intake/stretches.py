@@ -1,0 +1,82 @@
+"""Cutting source into top-level statements when Python's own parser refuses it.
+
+The standard tokenizer gives up at the first fault, and differently in each version.
+"""
+
+import re
+from collections.abc import Iterator
+
+# A string or a comment. One that is never closed runs to the end of its line, or of the text.
+_QUOTED = r"""
+    \#[^\n]*
+  | (?P<long>\"\"\"|''') (?:[^\\]|\\.)*? (?:(?P=long)|(?P<endless>\\?\Z))
+  | (?P<short>["']) (?:[^\\\n]|\\.)*? (?:(?P=short)|(?=\n)|\\?\Z)
+"""
+QUOTED = re.compile(_QUOTED, re.S | re.X)
+_TOKEN = re.compile(_QUOTED + r"| \\\n | [()\[\]{}\n]", re.S | re.X)
+# IPython's escapes run to the end of the line, whatever quotes and brackets they hold.
+ESCAPE = re.compile(r"([ \t]*)((?:[\w.,\[\] ]{1,80}=[ \t]*)?)([!%?](?:\\\n|[^\n])*)")
+_BLANKS = re.compile(r"(?:[ \t\f]*(?:#[^\n]*)?(?:\n|\Z))*")
+_INDENT = re.compile(r"[ \t\u00a0\u3000]*")
+_DEFINITION = re.compile(r"(?:def|class)[ \t]|@\w.*\n(?:def|class|@)")
+_BLOCK = re.compile(r"(?:def|class|async|if|for|while|try|with|match)\b")
+_CLAUSE = re.compile(r"(?:else|elif|except|finally)\b")
+_MARGIN = re.compile(r"\n(?=[^\s#)\]}）])(?!(?:else|elif|except|finally)\b)")
+
+
+def _past(pattern: re.Pattern[str], text: str, position: int) -> int:
+    match = pattern.match(text, position)
+    return match.end() if match else position
+
+
+def logical_end(text: str, start: int) -> int | None:
+    """Where the logical line at `start` ends, or None if a bracket or string is left open."""
+    if escape := ESCAPE.match(text, start):
+        return min(escape.end() + 1, len(text))
+    depth = 0
+    for token in _TOKEN.finditer(text, start):
+        first = text[token.start()]
+        if first == "\n":
+            if depth <= 0:
+                return token.end()
+            if _DEFINITION.match(text, token.end()):
+                return None
+        elif token["endless"] is not None:
+            return None
+        depth += (first in "([{") - (first in ")]}")
+    return len(text) if depth <= 0 else None
+
+
+def stretches(text: str) -> Iterator[tuple[int, int, bool]]:
+    """Start and end of each top-level statement, and whether its brackets and strings close."""
+    start = _past(_BLANKS, text, 0)
+    while start < len(text):
+        end, closed = _statement_end(text, start)
+        yield start, end, closed
+        start = _past(_BLANKS, text, end)
+
+
+def _statement_end(text: str, start: int) -> tuple[int, bool]:
+    line, body_indent = start, 0
+    while True:
+        end = logical_end(text, line)
+        if end is None:
+            margin = _MARGIN.search(text, line)
+            return margin.end() if margin else len(text), False
+        decorator = text.startswith("@", line)
+        line = _past(_BLANKS, text, end)
+        code = _past(_INDENT, text, line)
+        indent = code - line
+        if line == len(text) or not (indent or decorator or _CLAUSE.match(text, line)):
+            return end, True
+        # A definition indented by a slip must not take the statement above it along.
+        if indent and _DEFINITION.match(text, code):
+            in_block = text[start] == "@" or _BLOCK.match(text, start)
+            if indent < body_indent or not in_block:
+                return end, True
+        body_indent = body_indent or indent
+
+
+def blanked(text: str) -> str:
+    """`text` with its strings and comments taken out and its line numbers kept."""
+    return QUOTED.sub(lambda quoted: "\n" * quoted[0].count("\n"), text)

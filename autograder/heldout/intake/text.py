@@ -1,0 +1,39 @@
+"""Bytes to text, and text that is safe to store and show."""
+
+import re
+from collections.abc import Iterable
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "gb18030", "cp950", "cp932", "cp1252"]
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def readings(data: bytes) -> list[str]:
+    """The texts that `data` may stand for, the likeliest first."""
+    try:
+        return [data.decode("utf-8-sig")]
+    except UnicodeDecodeError:
+        from charset_normalizer import from_bytes
+
+        return [str(match) for match in from_bytes(data, cp_isolation=_ENCODINGS, threshold=9.0)]
+
+
+def storable(text: str) -> str:
+    """`text` with LF line ends, and without the characters that UTF-8 or Python refuse."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text if text.isascii() and "\0" not in text else _UNSTORABLE.sub("\ufffd", text)
+
+
+def shown(text: str, limit: int = 200) -> str:
+    """`text` as one short line with no control characters, for a name or a message."""
+    if len(text) > limit:
+        text = text[: limit - 1] + "…"
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else " " if c.isspace() else "\ufffd" for c in text)
+
+
+def listed(items: Iterable[str], separator: str = ", ") -> str:
+    """The first few of `items`, and how many more there are."""
+    names = list(items)
+    return separator.join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
