@@ -1,5 +1,6 @@
 """The one error that is the user's to fix."""
 
+import importlib.util
 from collections.abc import Iterable
 
 
@@ -12,3 +13,12 @@ def unknown(what: str, given: str, choices: Iterable[str]) -> UserError:
     names = list(choices)
     shown = ", ".join(names[:20]) + (f" and {len(names) - 20} more" if len(names) > 20 else "")
     return UserError(f"no {what} {given!r}; choose from: {shown or '(there are none)'}")
+
+
+def require(extra: str, *modules: str) -> None:
+    """Say what to install if the modules of an optional feature are absent."""
+    for module in modules:
+        if importlib.util.find_spec(module) is None:
+            raise UserError(
+                f"this needs {module}; in a clone of heldout, run: pip install '.[{extra}]'"
+            )

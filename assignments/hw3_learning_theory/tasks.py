@@ -1,0 +1,480 @@
+"""Points and cases for assignment 3."""
+
+import itertools
+import math
+from collections.abc import Callable
+
+import numpy as np
+from numpy.random import RandomState
+
+from assignments.hw3_learning_theory.lab import SHAPES, scattered_points
+from heldout.course import Assignment, Cases, Question, Settings, Task, Tolerance, Written
+
+RELATIVE = Tolerance(rtol=1e-6, atol=0)  # tiny probabilities must not pass as zero
+
+
+def _seed(rng: RandomState) -> int:
+    return int(rng.randint(1, 10**6))
+
+
+def _eighths(rng: RandomState) -> float:
+    """A probability with a short binary form, so that exact arithmetic stays quick."""
+    return float(rng.choice([2, 3, 5, 6])) / 8
+
+
+def _gamma_for(rng: RandomState, log_ratio: float, fraction: Callable[[float], bool]) -> float:
+    """A gamma for which the fractional part of the unrounded sample size passes `fraction`."""
+    while True:
+        gamma = round(rng.uniform(0.02, 0.2), 5)
+        if fraction(log_ratio / (2 * gamma**2) % 1):
+            return gamma
+
+
+def _low(fraction: float) -> bool:
+    return 0.05 < fraction < 0.45
+
+
+def _high(fraction: float) -> bool:
+    return 0.55 < fraction < 0.95
+
+
+def _delta(rng: RandomState) -> float:
+    return round(rng.uniform(0.005, 0.2), 4)
+
+
+bound = Task("hoeffding_bound", points=2, tolerance=RELATIVE)
+bound.example(100, 0.1)
+bound.example(10, 0.1)
+bound.example(2000, 0.05)
+
+
+@bound.cases()
+def bound_in_general(rng: RandomState) -> Cases:
+    """follows the formula"""
+    for m in (150, 400, 5000):
+        yield m + rng.randint(50), round(rng.uniform(0.08, 0.2), 3)
+
+
+@bound.cases()
+def bound_above_one(rng: RandomState) -> Cases:
+    """exceeds 1 for small samples"""
+    for m in (1, 3, 8):
+        yield m, round(rng.uniform(0.02, 0.15), 3)
+
+
+tail = Task("binomial_tail", points=5, tolerance=RELATIVE)
+tail.example(4, 0.5, 0.25)
+tail.example(7, 0.2, 0.15)
+tail.example(10, 0.3, 0.1)
+tail.example(1500, 0.25, 0.2)
+
+
+@tail.cases()
+def tail_in_general(rng: RandomState) -> Cases:
+    """adds up both tails"""
+    for m in (1, 6, 23, 60):
+        yield m, round(rng.uniform(0.25, 0.45), 2), round(rng.uniform(0.05, 0.15), 3) + 1.7e-4
+    yield 9, 0.8, 0.31
+    yield 5, 0.5, 0.6
+
+
+@tail.cases()
+def tail_on_the_boundary(rng: RandomState) -> Cases:
+    """leaves out a deviation equal to gamma, and nothing beyond 1e-9 of it"""
+    yield 100, 0.3, 0.1
+    yield 20, 0.7, 0.1
+    yield 16, _eighths(rng), 0.125
+    yield 40, int(rng.randint(3, 8)) / 10, 0.15
+    yield 8, 0.5, 0.25 - 8e-10
+    yield 8, 0.5, 0.25 - 1.4e-9
+
+
+@tail.cases()
+def tiny_tails(rng: RandomState) -> Cases:
+    """keeps six digits of a tiny tail"""
+    for m in (200, 600):
+        yield m, _eighths(rng), round(rng.uniform(0.32, 0.36), 2) + 1.7e-4
+
+
+@tail.cases()
+def long_samples(rng: RandomState) -> Cases:
+    """works up to m = 2000"""
+    yield 2000, _eighths(rng), round(rng.uniform(0.01, 0.04), 3) + 1.7e-4
+    yield 1200 + rng.randint(100), 0.5, 0.36123
+
+
+@tail.table("bound_against_tail")
+def tail_table(rng: RandomState) -> Settings:
+    """reproduces the table of bound against exact tail"""
+    return {"phi": _eighths(rng), "gamma": int(rng.randint(6, 15)) / 100, "sizes": [10, 50, 200]}
+
+
+samples = Task("sample_complexity", points=3)
+samples.example(1, 0.01, 0.05)
+samples.example(100, 0.1, 0.05)
+samples.example(7, 0.2, 0.01)
+
+
+def _sample_cases(rng: RandomState, fraction: Callable[[float], bool]) -> Cases:
+    for k in (1, rng.randint(2, 50), rng.randint(10**5, 10**6)):
+        delta = _delta(rng)
+        yield k, _gamma_for(rng, math.log(2 * k / delta), fraction), delta
+
+
+@samples.cases()
+def samples_in_general(rng: RandomState) -> Cases:
+    """solves the inequality for m"""
+    return _sample_cases(rng, _high)
+
+
+@samples.cases()
+def samples_round_up(rng: RandomState) -> Cases:
+    """rounds up, even when m is only just above a whole number"""
+    return _sample_cases(rng, _low)
+
+
+@samples.table("price_list", tolerance=Tolerance(rtol=0, atol=0.01))
+def samples_table(rng: RandomState) -> Settings:
+    """reproduces the table of sample sizes"""
+    delta, k = _delta(rng), int(rng.randint(2, 10**4))
+    gammas = [_gamma_for(rng, math.log(2 * k / delta), side) for side in (_low, _high, _low)]
+    return {"delta": delta, "gammas": gammas, "counts": [k]}
+
+
+deviation = Task("uniform_deviation_bound", points=3)
+deviation.example(10, 100, 0.05)
+deviation.example(1, 2000, 0.01)
+deviation.example(500, 3, 0.1)
+
+
+@deviation.cases()
+def deviation_in_general(rng: RandomState) -> Cases:
+    """solves the equation for gamma"""
+    for k in (1, 40, 10**9):
+        yield k, rng.randint(50, 5000), _delta(rng)
+
+
+@deviation.cases()
+def deviation_above_one(rng: RandomState) -> Cases:
+    """exceeds 1 for small samples"""
+    for m in (1, 2):
+        yield rng.randint(100, 1000), m, _delta(rng)
+
+
+@deviation.table("gap_by_class_size", weight=0.5)
+def deviation_by_k(rng: RandomState) -> Settings:
+    """reproduces the table of gaps by class size"""
+    return {"m": rng.randint(60, 140), "counts": [2, 11, 101], "runs": 10, "seed": _seed(rng)}
+
+
+@deviation.table("gap_by_sample_size", weight=0.5)
+def deviation_by_m(rng: RandomState) -> Settings:
+    """reproduces the table of gaps by sample size"""
+    return {"k": rng.randint(50, 200), "sizes": [25, 100, 400], "runs": 10, "seed": _seed(rng)}
+
+
+erm = Task("erm_threshold", points=4)
+erm.example(np.array([1, 2, 3]), np.array([0, 0, 1]), np.array([0.5, 2.5, 3.5]))
+erm.example(np.array([3, 1, 2]), np.array([1, 0, 0]), np.array([3, 1, 2, 0]))
+erm.example(np.array([1.0, 4.0]), np.array([0, 1]), np.array([5.0, 3.0, 2.0]))
+
+
+@erm.cases()
+def erm_in_general(rng: RandomState) -> Cases:
+    """counts both kinds of error, on unsorted inputs and thresholds"""
+    for best, (m, k) in enumerate([(9, 4), (30, 7), (12, 12), (40, 5)]):
+        while True:
+            x, thresholds = rng.uniform(size=m).round(3), rng.uniform(size=k).round(3) + 5e-4
+            y = ((x > thresholds[best]) ^ (rng.uniform(size=m) < 0.2)).astype(int)
+            errors = ((x > thresholds[:, None]) != y).sum(axis=1)
+            inner = thresholds.min() < thresholds[best] < thresholds.max()
+            if inner and (errors <= errors[best]).sum() == 1:
+                break
+        yield x, y, thresholds
+    yield np.array([0.2]), np.array([1]), np.array([0.7])
+
+
+@erm.cases()
+def erm_on_a_threshold(rng: RandomState) -> Cases:
+    """predicts 0 for a point that equals the threshold"""
+    for shift in range(3):
+        x = rng.permutation(7) - 3
+        yield x, (x > shift - 1).astype(int), np.arange(-3, 4)
+
+
+@erm.cases()
+def erm_ties(rng: RandomState) -> Cases:
+    """breaks ties by the lowest index"""
+    x = rng.permutation(np.array([0.0, 1.0, 6.0, 7.0])) + rng.randint(5)
+    for thresholds in ([4, 2, 5, 9], [9, -1, 3, 5, 2], [0.5, 3, 3, 2]):
+        yield x, (x > x.mean()).astype(int), np.array(thresholds) + x.min()
+
+
+@erm.table("erm_in_practice")
+def erm_table(rng: RandomState) -> Settings:
+    """reproduces the table of ERM's errors"""
+    return {"k": 21, "sizes": [10, 40], "runs": 8, "seed": _seed(rng)}
+
+
+floats = Task("float_sample_complexity", points=3)
+floats.example(1, 0.1, 0.05, 8)
+floats.example(3, 0.2, 0.01, 16)
+floats.example(5000, 0.1, 0.1, 64)
+
+
+def _float_case(rng: RandomState, p: int, bits: int) -> tuple[int, float, float, int]:
+    delta = _delta(rng)
+    return p, _gamma_for(rng, bits * p * math.log(2) + math.log(2 / delta), _low), delta, bits
+
+
+@floats.cases()
+def small_models(rng: RandomState) -> Cases:
+    """counts 2^(bits p) hypotheses, and rounds up"""
+    for p, bits in ((1, 1), (3, 8), (rng.randint(4, 12), 32)):
+        yield _float_case(rng, p, bits)
+
+
+@floats.cases()
+def large_models(rng: RandomState) -> Cases:
+    """does not overflow for large models"""
+    for p, bits in ((rng.randint(100, 900), 16), (10_000, 64)):
+        yield _float_case(rng, p, bits)
+
+
+@floats.table("parameters_as_bits", tolerance=Tolerance(rtol=0, atol=0.01))
+def floats_table(rng: RandomState) -> Settings:
+    """reproduces the table of Exercise 3 (b)"""
+    while True:
+        p, gamma, delta, bits = _float_case(rng, int(rng.randint(101, 200)), 64)
+        if _high((2 * bits * math.log(2) + math.log(2 / delta)) / (2 * gamma**2) % 1):
+            return {"gamma": gamma, "delta": delta, "sizes": [2, p], "widths": [bits]}
+
+
+def _moved(rng: RandomState, points: object) -> tuple[np.ndarray]:
+    """The same arrangement, sheared, shifted and in another order."""
+    shear = np.array([[1, rng.randint(-2, 3)], [0, 1]]) @ [[1, 0], [rng.choice([-1, 1]), 1]]
+    return (rng.permutation(np.array(points) @ shear + rng.randint(-20, 21, size=2)),)
+
+
+def _sliver(rng: RandomState) -> np.ndarray:
+    """A triangle of area 1/2 that spans the whole square."""
+    a = int(rng.randint(90, 100))
+    return np.array([[-a, 1 - a], [0, 0], [a + 1, a]] * rng.choice([-1, 1], size=2))
+
+
+halfplanes = Task("halfplane_labelings", points=8)
+halfplanes.example(np.array([[0, 0], [1, 0]]))
+halfplanes.example(np.array([[0, 0], [2, 2], [1, 1]]))
+halfplanes.example(np.array([[1, 1], [4, 1], [4, 4], [1, 4]]))
+halfplanes.example(np.array([[0, 0], [100, 99], [99, 98]]))
+
+
+@halfplanes.cases()
+def one_or_two_points(rng: RandomState) -> Cases:
+    """handles one point and two"""
+    yield (scattered_points(rng, 1),)
+    yield (np.array([[3, -2], [3, 5]]),)
+    yield (scattered_points(rng, 2),)
+
+
+@halfplanes.cases(weight=2)
+def collinear_points(rng: RandomState) -> Cases:
+    """handles three or more points on a line"""
+    yield (np.array([[2, 5], [2, -1], [2, 1], [2, 9]]),)
+    yield (np.array([[5, 0], [-4, 0], [1, 0], [2, 3]]),)
+    yield _moved(rng, [[0, 0], [1, 1], [3, 3], [4, 4], [6, 6]])
+    yield _moved(rng, list(itertools.product(range(3), range(2))))
+
+
+@halfplanes.cases()
+def narrow_directions(rng: RandomState) -> Cases:
+    """finds labelings that only a narrow range of directions gives"""
+    yield (rng.permutation(_sliver(rng)),)
+    yield (np.vstack([_sliver(rng), [[rng.randint(5, 30), -3]]]),)
+
+
+@halfplanes.cases(weight=4)
+def scattered(rng: RandomState) -> Cases:
+    """finds the labelings of scattered points"""
+    for n in (3, 4, 5, 7, 10):
+        yield (scattered_points(rng, n),)
+
+
+shattered = Task("is_shattered", points=3)
+shattered.example(np.array([[0, 0], [1, 0], [0, 1]]))
+shattered.example(np.array([[0, 0], [1, 1], [2, 2]]))
+shattered.example(np.array([[0, 0], [1, 0], [1, 1], [0, 1]]))
+shattered.example(np.array([[5, 5]]))
+
+
+@shattered.cases()
+def shattered_by_count(rng: RandomState) -> Cases:
+    """is right for one to five scattered points"""
+    for n in (1, 4, 2, 3, 5):
+        yield (scattered_points(rng, n),)
+
+
+@shattered.cases()
+def shattered_triples(rng: RandomState) -> Cases:
+    """tells three points on a line from a thin triangle"""
+    yield _moved(rng, [[0, 0], [1, 2], [3, 6]])
+    yield (_sliver(rng),)
+    yield (np.array([[4, 0], [4, 7], [4, -2]]),)
+    yield (np.array([[4, 0], [4, 7], [5, -2]]),)
+
+
+@shattered.table("shattering")
+def shattered_table(rng: RandomState) -> Settings:
+    """reproduces the table of shapes"""
+    return {"shapes": {name: _moved(rng, shape)[0].tolist() for name, shape in SHAPES.items()}}
+
+
+def _all_patterns(d: int) -> np.ndarray:
+    return np.array(list(itertools.product((0, 1), repeat=d)))
+
+
+def _few_ones(n: int, d: int) -> np.ndarray:
+    """The rows with at most d ones: many rows, VC dimension d."""
+    rows = _all_patterns(n)
+    return np.asarray(rows[rows.sum(axis=1) <= d])
+
+
+vc = Task("vc_dimension", points=5)
+vc.example(np.array([[0, 0], [0, 1], [1, 1]]))
+vc.example(np.array([[0, 1, 0], [0, 1, 1], [1, 1, 0], [1, 1, 1]]))
+vc.example(np.array([[1, 0], [1, 0]]))
+vc.example(np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1]]))
+
+
+@vc.cases()
+def vc_of_rich_classes(rng: RandomState) -> Cases:
+    """looks at patterns, not at the number of rows"""
+    for n, d in ((5, 1), (6, 2), (5, 3)):
+        yield (rng.permutation(_few_ones(n, d) ^ rng.randint(2, size=n)),)
+
+
+@vc.cases()
+def vc_on_scattered_columns(rng: RandomState) -> Cases:
+    """finds shattered columns wherever they are"""
+    for n, columns in ((4, [1, 3]), (7, [0, 4, 6]), (10, [1, 4, 6, 9])):
+        rows = np.tile(rng.randint(2, size=n), (2 ** len(columns), 1))
+        rows[:, columns] = _all_patterns(len(columns))
+        yield (rng.permutation(rows),)
+
+
+@vc.cases()
+def vc_with_repeats(rng: RandomState) -> Cases:
+    """is not misled by repeated rows"""
+    for d in (1, 2):
+        yield (rng.permutation(np.tile(_few_ones(d + 1, d), (3, 1))),)
+
+
+@vc.cases()
+def vc_at_the_extremes(rng: RandomState) -> Cases:
+    """returns 0 when no column is shattered, and n when all are"""
+    yield (rng.randint(2, size=(1, 4)),)
+    yield (np.tile([1, 0, 1], (4, 1)),)
+    yield (np.array([[1], [0]]),)
+    yield (rng.permutation(_all_patterns(4)),)
+
+
+sauer = Task("sauer_bound", points=3)
+sauer.example(4, 3)
+sauer.example(10, 2)
+sauer.example(3, 5)
+sauer.example(90, 40)
+
+
+@sauer.cases()
+def sauer_in_general(rng: RandomState) -> Cases:
+    """sums from i = 0 to d"""
+    for d in (1, 2, 5):
+        yield rng.randint(11, 30), d
+
+
+@sauer.cases()
+def sauer_at_the_extremes(rng: RandomState) -> Cases:
+    """handles n = 0, d = 0 and d >= n"""
+    n = rng.randint(4, 12)
+    yield from ((0, 0), (0, 2), (n, 0), (n, n), (n + 1, n + 6))
+
+
+@sauer.cases()
+def sauer_is_exact(rng: RandomState) -> Cases:
+    """stays exact beyond 64 bits"""
+    yield rng.randint(100, 200), 45
+    yield 500, rng.randint(100, 300)
+
+
+cover = Task("cover_count", points=3)
+cover.example(4, 2)
+cover.example(10, 3)
+cover.example(2, 5)
+cover.example(90, 40)
+
+
+@cover.cases()
+def cover_in_general(rng: RandomState) -> Cases:
+    """follows the formula, exactly even beyond 64 bits"""
+    for n, d in ((11, 1), (11, 4), (150, 50)):
+        yield n + rng.randint(20), d
+
+
+@cover.cases()
+def cover_of_few_points(rng: RandomState) -> Cases:
+    """gives every labeling to d + 1 points or fewer"""
+    d = rng.randint(3, 9)
+    yield from ((1, 1), (1, d), (d, d), (d + 1, d))
+
+
+@cover.table("growth")
+def cover_table(rng: RandomState) -> Settings:
+    """reproduces the table of labelings"""
+    return {"sizes": [2, 4, int(rng.randint(5, 8))], "seed": _seed(rng)}
+
+
+intervals = Task("interval_labelings", points=4)
+intervals.example(np.array([2.0, 1.0]))
+intervals.example(np.array([3, 1, 2]))
+intervals.example(np.array([0.5]))
+intervals.example(np.array([0.4, 0.1, 0.3, 0.2]))
+
+
+@intervals.cases()
+def intervals_in_order(rng: RandomState) -> Cases:
+    """includes the empty interval, single points and the whole range"""
+    for n in (1, 2, 5):
+        yield (np.sort(rng.normal(size=n)),)
+
+
+@intervals.cases(weight=2)
+def intervals_out_of_order(rng: RandomState) -> Cases:
+    """labels the points in the order given, however close they are"""
+    yield (np.array([4, -3, 9, 0]) + rng.randint(5),)
+    yield (rng.normal(size=10),)
+    yield (rng.permutation([-2.0, 0.0, 1e-12, 2e-12, 5.0]),)
+
+
+@intervals.table("growth_of_a_class")
+def intervals_table(rng: RandomState) -> Settings:
+    """reproduces the table of the tweak"""
+    return {"family": "intervals", "sizes": [1, 3, int(rng.randint(5, 8))], "seed": _seed(rng)}
+
+
+ASSIGNMENT = Assignment(
+    tasks=[
+        *(bound, tail, samples, deviation, erm, floats),
+        *(halfplanes, shattered, vc, sauer, cover, intervals),
+    ],
+    questions=[
+        Question("answer_saturation"),
+        Question("answer_training_error"),
+        Question("answer_vc_meaning"),
+        Question("answer_prediction"),
+    ],
+    written=[
+        Written("exercise_3a", "Exercise 3 (a)", 3),
+        Written("exercise_3c", "Exercise 3 (c)", 4),
+        Written("tweak", "Explain the tweak", 3),
+    ],
+)

@@ -1,0 +1,1 @@
+"""From what an author writes to frozen tables, starters and solved notebooks."""

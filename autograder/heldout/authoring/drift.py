@@ -1,0 +1,51 @@
+"""Do the stored tables still say what the reference says?"""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from heldout.course.suite import FrozenTask, Suite
+from heldout.values.case import Case
+from heldout.values.compare import Tolerance, compare
+
+# Inputs may differ by this much between machines, whose linear algebra rounds differently.
+_SAME_INPUT = Tolerance(rtol=1e-9, atol=1e-12)
+
+
+def drift(stored: Suite, fresh: Suite) -> Iterator[str]:
+    """A line for each difference that is more than rounding."""
+    if _settings(stored) != _settings(fresh):
+        yield f"{stored.assignment}: tasks, points, groups or mistakes differ"
+        return
+    for old, new in zip(stored.tasks, fresh.tasks):
+        pairs = zip(old.examples + old.hidden, new.examples + new.hidden)
+        changed = sum(not _same_case(a, b) for a, b in pairs)
+        if changed:
+            yield f"{stored.assignment}: {changed} stored case(s) of {old.name} have drifted"
+
+
+def _settings(suite: Suite) -> object:
+    return msgspec.to_builtins(
+        [[*map(_task_settings, suite.tasks)], suite.questions, suite.written]
+    )
+
+
+def _task_settings(task: FrozenTask) -> object:
+    groups = [(group.behaviour, group.weight, len(group.cases)) for group in task.groups]
+    mistakes = [(mistake.name, mistake.hint) for mistake in task.mistakes]
+    return task.name, task.points, task.void, len(task.examples), groups, mistakes
+
+
+def _same_case(old: Case, new: Case) -> bool:
+    return (
+        (old.call.name, old.tolerance, old.labels) == (new.call.name, new.tolerance, new.labels)
+        and list(old.call.arguments) == list(new.call.arguments)
+        and all(map(_same_input, old.call.arguments.values(), new.call.arguments.values()))
+        and not compare(old.expected, new.expected, old.tolerance)
+    )
+
+
+def _same_input(old: object, new: object) -> bool:
+    if isinstance(old, (list, tuple)) and isinstance(new, (list, tuple)):
+        return len(old) == len(new) and all(map(_same_input, old, new))
+    return old is new or not compare(old, new, _SAME_INPUT)

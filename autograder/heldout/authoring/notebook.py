@@ -1,0 +1,166 @@
+"""From `notebook.md` to a notebook, with its answer cells empty or filled."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import jupytext
+import nbformat
+
+from heldout.course.folder import Folder, read_source
+from heldout.course.source import PRELUDE, stub
+from heldout.course.suite import Suite
+from heldout.course.written import PLACEHOLDER, answer_marker
+from heldout.errors import UserError
+from heldout.values.choice import choices_text
+
+# A notebook is the JSON of its file, as nested dicts and lists.
+Notebook = dict[str, Any]
+NotebookCell = dict[str, Any]
+
+_DIRECTIVE = re.compile(r"^\{\{ *(\w+) *(\w*) *\}\} *$", re.MULTILINE)
+
+_SETUP = """\
+{prelude}
+import os
+import sys
+
+if "google.colab" in sys.modules and not os.path.exists("kit.py"):
+    from google.colab import files
+
+    print("Choose kit.py, lab.py and checks.json from the assignment's folder.")
+    files.upload()
+
+import kit
+
+kit.start("{name}")"""
+
+_HOW_TO = """\
+**How this works.** Keep this notebook beside `kit.py`, `lab.py` and `checks.json` (in Colab, the \
+next cell asks for them). Fill in each function using numpy and the standard library only, leave \
+its arguments unchanged, and run the check under it. A function may call any function above it, \
+and you may add cells and helpers freely. Experiments run *your* functions; their code is in \
+`lab.py`."""
+
+_HAND_IN = """\
+## Before you hand in
+
+Restart the kernel, run all cells, read the list below, and save. Hand in this notebook alone. \
+Your functions are graded on hidden cases, which test only what the docstrings and this text \
+state, and on the experiments rerun with other settings. A mistake in one function costs that \
+function's points only, even where later ones call it."""
+
+
+def make_notebook(folder: Folder, suite: Suite, fill: Mapping[str, str] | None = None) -> Notebook:
+    """The starter, with what `fill` gives by name: a task's code, a letter or a written answer.
+
+    Each cell's `metadata.heldout` has its `role` (text, code, setup, task, check, question or
+    written) and `name`. Grading never reads it.
+    """
+    maker = _CellMaker(folder, suite, fill or {})
+    cells = [cell for source in _source_cells(folder) for cell in maker.expand(source)]
+    _validate(folder, suite, cells)
+    for number, cell in enumerate(cells, 1):
+        own = cell["metadata"]["heldout"]
+        cell["id"] = f"{own['role']}-{own['name'] or number}"[:64]
+    metadata = {
+        "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
+        "language_info": {"name": "python"},
+    }
+    return {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
+
+
+def notebook_bytes(notebook: Notebook) -> bytes:
+    """As Jupyter would save it."""
+    text: str = nbformat.writes(nbformat.from_dict(notebook))  # type: ignore[no-untyped-call]
+    return f"{text}\n".encode()
+
+
+def make_cell(kind: str, source: str, role: str, name: str = "") -> NotebookCell:
+    cell = {
+        "cell_type": kind,
+        "metadata": {"heldout": {"role": role, "name": name}},
+        "source": source,
+    }
+    return {**cell, "execution_count": None, "outputs": []} if kind == "code" else cell
+
+
+def _source_cells(folder: Folder) -> list[NotebookCell]:
+    # Fenced, a directive becomes a cell of its own.
+    text = _DIRECTIVE.sub(r"\n```python\n\g<0>\n```\n", read_source(folder.path / "notebook.md"))
+    cells = jupytext.reads(text, {"extension": ".md", "split_at_heading": True}).cells
+    return [cell for cell in cells if cell["source"].strip()]
+
+
+class _CellMaker:
+    def __init__(self, folder: Folder, suite: Suite, fill: Mapping[str, str]) -> None:
+        self.folder, self.suite, self.fill = folder, suite, fill
+
+    def expand(self, cell: NotebookCell) -> list[NotebookCell]:
+        source = cell["source"].strip()
+        directive = _DIRECTIVE.fullmatch(source)
+        if not directive:
+            return [make_cell(cell["cell_type"], source, "code" if "outputs" in cell else "text")]
+        role, name = directive.groups()
+        if role == "setup":
+            return self.setup()
+        if role == "hand_in":
+            return [
+                make_cell("markdown", _HAND_IN, "text"),
+                make_cell("code", "kit.summary()", "code"),
+            ]
+        for task in self.suite.tasks:
+            if (role, name) == ("task", task.name):
+                code = self.fill.get(name) or stub(self.folder.course, self.folder.reference, name)
+                return [make_cell("code", code, role, name), _check_cell(name)]
+        for question in self.suite.questions:
+            if (role, name) == ("question", question.name):
+                value = f'"{self.fill[name]}"' if name in self.fill else "None"
+                code = f"{name} = {value}  # {choices_text(question.choices)}"
+                return [make_cell("code", code, role, name), _check_cell(name)]
+        for written in self.suite.written:
+            if (role, name) == ("written", written.name):
+                text = f"{answer_marker(written.title)}\n\n{self.fill.get(name, PLACEHOLDER)}"
+                return [make_cell("markdown", text, role, name)]
+        raise UserError(f"{self.folder.name}/notebook.md: {source} names nothing in tasks.py")
+
+    def setup(self) -> list[NotebookCell]:
+        code = _SETUP.format(prelude="\n".join(PRELUDE), name=self.folder.name)
+        written = sum(item.points for item in self.suite.written)
+        points = (
+            f"**Points.** {self.suite.max_score:g} are graded automatically, and {written:g} more "
+            "for written answers are marked by a person."
+        )
+        text = make_cell("markdown", f"{points}\n\n{_HOW_TO}", "text")
+        return [text, make_cell("code", code, "setup")]
+
+
+def _check_cell(name: str) -> NotebookCell:
+    return make_cell("code", f'kit.check("{name}")', "check", name)
+
+
+def _validate(folder: Folder, suite: Suite, cells: list[NotebookCell]) -> None:
+    where = f"{folder.name}/notebook.md"
+    roles = [(c["metadata"]["heldout"]["role"], c["metadata"]["heldout"]["name"]) for c in cells]
+    needed = [
+        ("setup", ""),
+        *(("task", task.name) for task in suite.tasks),
+        *(("question", question.name) for question in suite.questions),
+        *(("written", written.name) for written in suite.written),
+    ]
+    for role, name in needed:
+        if roles.count((role, name)) != 1:
+            raise UserError(f"{where} needs {{{{{f'{role} {name}'.strip()}}}}} exactly once")
+    if [name for role, name in roles if role == "task"] != [task.name for task in suite.tasks]:
+        raise UserError(f"{where} must have its tasks in the order of tasks.py")
+    # The grader finds a written answer between its prompt and the next heading.
+    for written in suite.written:
+        at = roles.index(("written", written.name))
+        prompt = cells[at - 1]["source"].lstrip("# ")
+        if not prompt.startswith(written.title) or not all(
+            cell["source"].startswith("#") for cell in (cells[at - 1], *cells[at + 1 : at + 2])
+        ):
+            raise UserError(
+                f"{where}: {{{{written {written.name}}}}} must follow one cell headed "
+                f"{written.title!r}, and be followed by a heading"
+            )

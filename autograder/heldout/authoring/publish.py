@@ -1,0 +1,61 @@
+"""The solved notebook, executed, for publishing after the deadline."""
+
+import importlib
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from heldout.authoring.notebook import Notebook, make_cell, make_notebook, notebook_bytes
+from heldout.authoring.samples import reference_fill
+from heldout.authoring.starter import starter_files
+from heldout.course.answers import read_answer
+from heldout.course.folder import Folder
+from heldout.course.suite import Suite
+from heldout.errors import UserError, require
+from heldout.files import write_atomically
+
+
+def solved_notebook(folder: Folder, suite: Suite) -> Notebook:
+    """Filled with the reference and the model answers, each question followed by its reason."""
+    notebook = make_notebook(folder, suite, reference_fill(folder, suite))
+    questions = {question.name for question in suite.questions}
+    cells = []
+    for cell in notebook["cells"]:
+        own = cell["metadata"]["heldout"]
+        if own["role"] == "check" and own["name"] in questions:
+            reason = make_cell("markdown", read_answer(folder, own["name"]).text, "text")
+            cell = {**reason, "id": cell["id"]}
+        cells.append(cell)
+    return {**notebook, "cells": cells}
+
+
+def execute(notebook: Notebook, files: dict[str, bytes]) -> Any:
+    """Run `notebook` top to bottom in a real kernel, in a fresh folder that holds `files`."""
+    require("publish", "nbclient", "ipykernel")
+    nbclient, nbformat = map(importlib.import_module, ("nbclient", "nbformat"))
+    node = nbformat.from_dict(notebook)
+    with tempfile.TemporaryDirectory(prefix="heldout-") as folder:
+        for name, data in files.items():
+            Path(folder, name).write_bytes(data)
+        client = nbclient.NotebookClient(node, timeout=300, record_timing=False)
+        try:
+            return client.execute(cwd=folder)
+        except nbclient.exceptions.CellExecutionError as error:
+            raise UserError(f"a cell raised {error.ename}: {error.evalue}") from error
+
+
+def publish(folder: Folder, suite: Suite, out: Path) -> list[Path]:
+    """Write the executed solution as .ipynb and HTML, with the files that it needs to run again."""
+    require("publish", "nbconvert")
+    files = starter_files(folder, suite)
+    del files[f"{folder.name}.ipynb"]
+    executed = execute(solved_notebook(folder, suite), files)
+    exporter = importlib.import_module("nbconvert").HTMLExporter()
+    page, _ = exporter.from_notebook_node(executed, {"metadata": {"name": folder.name}})
+    written = {
+        f"{folder.name}_solutions.ipynb": notebook_bytes(executed),
+        f"{folder.name}_solutions.html": page.encode(),
+    }
+    for name, data in (files | written).items():
+        write_atomically(out / folder.name / name, data)
+    return [out / folder.name / name for name in written]

@@ -1,0 +1,31 @@
+"""Answers to fill a notebook with: the reference's, or one of the author's variants."""
+
+import re
+
+from heldout.course.answers import read_answer
+from heldout.course.folder import Folder
+from heldout.course.source import standalone
+from heldout.course.spec import Variant
+from heldout.course.suite import Suite
+from heldout.errors import UserError
+
+
+def reference_fill(folder: Folder, suite: Suite) -> dict[str, str]:
+    """Every answer, right, for `make_notebook`."""
+    names = [task.name for task in suite.tasks]
+    code = {name: standalone(folder.course, folder.reference, [name], names) for name in names}
+    letters = {q.name: read_answer(folder, q.name).letter for q in suite.questions}
+    written = {item.name: read_answer(folder, item.name).text for item in suite.written}
+    return code | letters | written
+
+
+def variant_code(folder: Folder, suite: Suite, variant: Variant) -> str:
+    """A mistake or alternative as the cell that a student would have written."""
+    own = variant.function.__name__
+    path = folder.path / ("mistakes.py" if variant.hint else "alternatives.py")
+    names = [task.name for task in suite.tasks]
+    code = standalone(folder.course, path, [own], names)
+    for later in names[names.index(variant.task) :]:
+        if re.search(rf"(?<![\w.]){later}\(", code):
+            raise UserError(f"{path}: {own} may call only tasks before {variant.task}, not {later}")
+    return re.sub(rf"(?<![\w.]){own}\(", f"{variant.task}(", code)

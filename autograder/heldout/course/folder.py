@@ -1,0 +1,95 @@
+"""Where the files of a course and its assignments are."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from heldout.errors import UserError, unknown
+
+PACKAGE = Path(__file__).resolve().parent.parent
+BUNDLED = PACKAGE / "bundled"  # present in a wheel, not in a checkout
+
+_COURSE_IMPORT = re.compile(r"^from ((?:solutions|assignments)[\w.]*) import", re.MULTILINE)
+
+
+def read_source(path: Path) -> str:
+    """The text of a file that an author wrote."""
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except FileNotFoundError:
+        raise UserError(f"{path} is missing") from None
+    except UnicodeDecodeError:
+        raise UserError(f"{path} is not UTF-8; save it as UTF-8") from None
+
+
+@dataclass(frozen=True)
+class Course:
+    root: Path
+
+    @property
+    def names(self) -> list[str]:
+        return sorted(path.parent.name for path in self.root.glob("assignments/*/tasks.py"))
+
+    def assignment(self, given: str) -> "Folder":
+        """By its name, or by the part before the first underscore, such as "hw3"."""
+        names, wanted = self.names, Path(given).name
+        matches = [wanted] if wanted in names else [n for n in names if n.split("_")[0] == wanted]
+        if len(matches) != 1:
+            raise unknown("assignment", given, names)
+        return Folder(self, matches[0])
+
+    def assignments(self, given: list[str] | None = None) -> list["Folder"]:
+        """Those named, or all."""
+        return [self.assignment(name) for name in given or self.names]
+
+    def module_path(self, module: str) -> Path:
+        return self.root.joinpath(*module.split(".")).with_suffix(".py")
+
+
+def find_course(root: Path | None = None) -> Course:
+    """The course at `root`, or else the one that came with this copy of heldout."""
+    if root is None:
+        return Course(BUNDLED if BUNDLED.is_dir() else PACKAGE.parent.parent)
+    if not (root / "assignments").is_dir():
+        raise UserError(f"{root} is not a course: it has no assignments folder")
+    return Course(root.resolve())
+
+
+@dataclass(frozen=True)
+class Folder:
+    """One assignment's files."""
+
+    course: Course
+    name: str
+
+    @property
+    def path(self) -> Path:
+        return self.course.root / "assignments" / self.name
+
+    @property
+    def reference(self) -> Path:
+        return self.course.root / "solutions" / f"{self.name}.py"
+
+    @property
+    def answers(self) -> Path:
+        return self.reference.with_suffix(".md")
+
+    @property
+    def tables(self) -> Path:
+        return self.path / "tables" / "suite.json"
+
+    @property
+    def starter(self) -> Path:
+        return self.course.root / "student_starter" / self.name
+
+    def sources_digest(self) -> str:
+        """Changes whenever any code that the tables were frozen from does."""
+        pending = [self.reference, *(self.path / f"{m}.py" for m in ("tasks", "lab", "mistakes"))]
+        texts: dict[Path, str] = {}
+        while pending:
+            path = pending.pop()
+            if path not in texts:
+                texts[path] = read_source(path)
+                pending += map(self.course.module_path, _COURSE_IMPORT.findall(texts[path]))
+        return hashlib.sha256("\0".join(texts.values()).encode()).hexdigest()[:16]

@@ -1,0 +1,83 @@
+"""Running an author's Python files, without touching `sys.path` or `sys.modules`."""
+
+import builtins
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from types import ModuleType
+from typing import Any
+
+from heldout.course.folder import Folder, read_source
+from heldout.course.spec import Assignment, Variant
+from heldout.errors import UserError
+
+
+class Modules:
+    """The live code of an assignment. Two courses in one process never share a module."""
+
+    def __init__(self, folder: Folder) -> None:
+        self.folder = folder
+        self._loaded: dict[str, ModuleType] = {}
+
+    @cached_property
+    def spec(self) -> Assignment:
+        spec = self._own("tasks").get("ASSIGNMENT")
+        if not isinstance(spec, Assignment):
+            raise UserError(
+                f"{self.folder.path / 'tasks.py'} must set ASSIGNMENT = Assignment(...)"
+            )
+        return spec
+
+    @property
+    def reference(self) -> dict[str, Any]:
+        return vars(self._load(f"solutions.{self.folder.name}"))
+
+    @property
+    def lab(self) -> dict[str, Any]:
+        return self._own("lab")
+
+    def variants(self, module: str) -> list[Variant]:
+        """Everything declared in "mistakes" or "alternatives"."""
+        variants = [value for value in self._own(module).values() if isinstance(value, Variant)]
+        tasks = [task.name for task in self.spec.tasks]
+        for variant in variants:
+            if variant.task not in tasks:
+                raise UserError(f"{module}.py: {variant.name} is for no task: {variant.task!r}")
+        return variants
+
+    @contextmanager
+    def blaming_author(self) -> Iterator[None]:
+        """Turn an error in the author's code into one line that names its place."""
+        try:
+            yield
+        except SyntaxError as error:
+            raise UserError(f"{error.filename}, line {error.lineno}: {error.msg}") from error
+        except UserError:
+            raise
+        except Exception as error:
+            files = {module.__file__ for module in self._loaded.values()}
+            frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename in files]
+            if not frames:
+                raise
+            place = f"{frames[-1].filename}, line {frames[-1].lineno}"
+            raise UserError(f"{place}: {type(error).__name__}: {error}") from error
+
+    def _own(self, module: str) -> dict[str, Any]:
+        return vars(self._load(f"assignments.{self.folder.name}.{module}"))
+
+    def _load(self, name: str) -> ModuleType:
+        if name not in self._loaded:
+            path = self.folder.course.module_path(name)
+            # Dataclasses look their module up by name, so borrow one that exists.
+            module = self._loaded[name] = ModuleType(__name__)
+            module.__file__ = str(path)
+            vars(module)["__builtins__"] = {**vars(builtins), "__import__": self._import}
+            with self.blaming_author():
+                exec(compile(read_source(path), path, "exec"), vars(module))
+        return self._loaded[name]
+
+    def _import(self, name: str, *arguments: Any, **keywords: Any) -> ModuleType:
+        if name.partition(".")[0] in ("solutions", "assignments"):
+            return self._load(name)
+        return __import__(name, *arguments, **keywords)

@@ -1,0 +1,88 @@
+"""An author's function as text that runs by itself, the way a student would hand it in."""
+
+import ast
+import functools
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from heldout.course.folder import Course, read_source
+from heldout.course.names import IMPORTS, compile_statement, names_bound, names_used
+from heldout.errors import UserError
+
+# The notebook's first cell imports these, and so does the grader.
+PRELUDE = ("import math", "import numpy as np")
+
+
+@dataclass(frozen=True)
+class _Piece:
+    node: ast.stmt
+    text: str
+    binds: frozenset[str]
+    uses: frozenset[str]
+
+
+@functools.lru_cache(maxsize=64)
+def _pieces(text: str) -> list[_Piece]:
+    pieces, lines = [], text.split("\n")
+    for node in ast.parse(text).body:
+        if isinstance(node, IMPORTS):
+            pieces += [_import_piece(node, alias) for alias in node.names]
+            continue
+        decorators = getattr(node, "decorator_list", [])
+        if decorators and re.match(r"(mistake|alternative)\(", ast.unparse(decorators[0])):
+            del decorators[0]
+        start = min([node.lineno, *(decorator.lineno for decorator in decorators)])
+        source = "\n".join(lines[start - 1 : node.end_lineno])
+        pieces.append(
+            _Piece(node, source, names_bound(node), names_used(compile_statement(node, "")))
+        )
+    return pieces
+
+
+def _import_piece(node: ast.Import | ast.ImportFrom, alias: ast.alias) -> _Piece:
+    single = (
+        ast.Import([alias])
+        if isinstance(node, ast.Import)
+        else ast.ImportFrom(node.module, [alias], 0)
+    )
+    return _Piece(single, ast.unparse(single), names_bound(single), frozenset())
+
+
+def _gather(
+    course: Course, path: Path, names: Iterable[str], given: Collection[str]
+) -> list[_Piece]:
+    pieces, wanted = _pieces(read_source(path)), set(names)
+    while more := {n for p in pieces if p.binds & wanted for n in p.uses} - wanted - set(given):
+        wanted |= more
+    gathered = []
+    for piece in (piece for piece in pieces if piece.binds & wanted):
+        module = getattr(piece.node, "module", None) or ""
+        if module.partition(".")[0] in ("solutions", "assignments"):
+            gathered += _gather(course, course.module_path(module), piece.binds, given)
+        else:
+            gathered.append(piece)
+    return gathered
+
+
+def standalone(
+    course: Course, path: Path, names: Iterable[str], given: Collection[str] = ()
+) -> str:
+    """The definitions of `names` in `path`, with all that they need except the names `given`."""
+    pieces = _gather(course, path, names, given)
+    imports = dict.fromkeys(p.text for p in pieces if isinstance(p.node, IMPORTS))
+    bodies = dict.fromkeys(p.text for p in pieces if not isinstance(p.node, IMPORTS))
+    head = "\n".join(line for line in imports if line not in PRELUDE)
+    return "\n\n\n".join(filter(None, [head, *bodies]))
+
+
+def stub(course: Course, path: Path, name: str) -> str:
+    """The signature and docstring of a reference function, with an empty body."""
+    for piece in _gather(course, path, [name], ()):
+        node = piece.node
+        if isinstance(node, ast.FunctionDef) and node.name == name and ast.get_docstring(node):
+            length = (node.body[0].end_lineno or 0) - node.lineno + 1
+            head = piece.text[piece.text.index(f"def {name}(") :].split("\n")[:length]
+            return "\n".join([*head, "    raise NotImplementedError  # replace this line"])
+    raise UserError(f"{path} needs a function {name} with a docstring")

@@ -1,0 +1,111 @@
+"""The frozen tests of an assignment: all that grading needs to know, as stored data."""
+
+import contextlib
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from heldout.course.folder import Course, Folder
+from heldout.course.spec import Question, Written
+from heldout.errors import UserError
+from heldout.values.case import Case
+from heldout.values.marks import KnownMistake
+
+SUITE_FORMAT = 1
+
+
+class Group(msgspec.Struct):
+    behaviour: str
+    weight: float
+    cases: list[Case]
+    uses: list[str] = []  # the functions that its experiment calls
+
+
+class FrozenTask(msgspec.Struct):
+    name: str
+    points: float
+    void: bool
+    examples: list[Case]
+    groups: list[Group]
+    mistakes: list[KnownMistake]  # with marks for the examples, then for the hidden cases
+
+    @property
+    def hidden(self) -> list[Case]:
+        return [case for group in self.groups for case in group.cases]
+
+    @property
+    def public_mistakes(self) -> list[KnownMistake]:
+        """The mistakes that the examples reveal, with their marks on the examples alone."""
+        count = len(self.examples)
+        cut = [KnownMistake(m.name, m.hint, m.marks[:count]) for m in self.mistakes]
+        return [mistake for mistake in cut if any(label for label, _ in mistake.marks)]
+
+
+class Suite(msgspec.Struct):
+    format: int
+    assignment: str
+    seed: str
+    sources: str  # Folder.sources_digest() at the time of freezing
+    tasks: list[FrozenTask]
+    questions: list[Question]
+    written: list[Written]
+
+    @property
+    def max_score(self) -> float:
+        """Of the auto-graded part."""
+        return sum(task.points for task in self.tasks) + sum(q.points for q in self.questions)
+
+
+class _Named(msgspec.Struct):
+    name: str
+
+
+class Outline(msgspec.Struct):
+    """The parts of a stored suite that can be read without decoding any case."""
+
+    format: int
+    seed: str
+    tasks: list[_Named]
+
+
+def encode_suite(suite: Suite) -> bytes:
+    """JSON with a line for each case and mistake, so that version control can show changes."""
+    data = msgspec.json.encode(suite, enc_hook=Case.pack)
+    for opening in (b'{"name":', b'{"behaviour":', b'{"call":'):
+        data = data.replace(opening, b"\n" + opening)
+    return data + b"\n"
+
+
+def _unpack(_: type, data: Any) -> Case:
+    return Case.unpack(data)
+
+
+def read_outline(path: Path) -> Outline:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=Outline)
+    except (FileNotFoundError, msgspec.DecodeError):
+        name = path.parent.parent.name
+        raise UserError(f"{path} is missing or damaged; run: heldout tables {name}") from None
+
+
+def read_suite(folder: Folder) -> Suite:
+    """The stored suite, refused if the author's code has changed since it was frozen."""
+    if read_outline(folder.tables).format != SUITE_FORMAT:
+        raise UserError(f"{folder.tables} was written by a newer heldout; upgrade to read it")
+    suite = msgspec.json.decode(folder.tables.read_bytes(), type=Suite, dec_hook=_unpack)
+    if suite.sources != folder.sources_digest():
+        raise UserError(
+            f"the code of {folder.name} has changed since its tables were frozen; "
+            f"run: heldout tables {folder.name}"
+        )
+    return suite
+
+
+def function_names(course: Course) -> dict[str, frozenset[str]]:
+    """The graded functions of every assignment that has been frozen."""
+    names = {}
+    for folder in course.assignments():
+        with contextlib.suppress(UserError):
+            names[folder.name] = frozenset(task.name for task in read_outline(folder.tables).tasks)
+    return names

@@ -1,0 +1,7 @@
+"""The text around a written answer, which both the notebook and the grader must know."""
+
+PLACEHOLDER = "*Double-click and replace this line with your answer.*"
+
+
+def answer_marker(title: str) -> str:
+    return f"**Your answer ({title}):**"

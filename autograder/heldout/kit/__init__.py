@@ -1,0 +1,5 @@
+"""What a starter folder gets as `kit.py`. A `lab.py` imports these names from here."""
+
+from heldout.values.table import Function, Table, plotted
+
+__all__ = ["Function", "Table", "plotted"]

@@ -1,0 +1,58 @@
+"""Noticing that wrong numbers are the right ones rescaled, shifted or rearranged."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from heldout.values.compare import Mismatch
+
+
+def find_pattern(shown: Mismatch, others: Sequence[Mismatch]) -> str:
+    """A sentence about `shown`, or "". A lone number needs the `others` to show a pattern."""
+    with np.errstate(all="ignore"):
+        return _rearranged(shown) or _rescaled([shown, *others]) or _rescaled([shown])
+
+
+def _close(a: np.ndarray, b: np.ndarray) -> bool:
+    size = np.abs(b[np.isfinite(b)]).max(initial=0.0)
+    return a.shape == b.shape and bool(np.allclose(a, b, rtol=1e-5, atol=1e-12 * size))
+
+
+def _rearranged(mismatch: Mismatch) -> str:
+    if not isinstance(mismatch.got, np.ndarray) or mismatch.kind not in ("shape", "value"):
+        return ""
+    got, expected = mismatch.got.astype(float), mismatch.expected.astype(float)
+    if expected.ndim == 2 and _close(got.T, expected):
+        return "The result is the transpose of the expected one."
+    if got.shape != expected.shape and _close(got.ravel(), expected.ravel()):
+        return "The numbers are right, but their shape is not."
+    if got.ndim == 1 and got.size > 1 and _close(got[::-1], expected):
+        return "The entries are right, but in reverse order."
+    return ""
+
+
+def _rescaled(mismatches: Sequence[Mismatch]) -> str:
+    if any(m.kind != "value" or isinstance(m.expected, (str, bool)) for m in mismatches[:1]):
+        return ""
+    try:
+        pairs = [
+            np.array([np.ravel(m.got), np.ravel(m.expected)], dtype=float)
+            for m in mismatches
+            if m.kind == "value"
+        ]
+    except (OverflowError, ValueError):
+        return ""
+    got, expected = np.hstack(pairs)
+    if not np.isfinite([got, expected]).all() or not expected.any():
+        return ""
+    if _close(-got, expected):
+        return "The result has the wrong sign."
+    if len(set(expected[expected != 0].tolist())) < 2:
+        return ""
+    largest = np.argmax(np.abs(expected))
+    factor, offset = got[largest] / expected[largest], got[largest] - expected[largest]
+    if offset and _close(got - expected, np.full(got.shape, offset)):
+        return f"The result is off by a constant: {offset:+.6g}."
+    if factor and abs(factor - 1) > 1e-4 and _close(got, factor * expected):
+        return f"The result is off by a constant factor: {factor:.6g} times the expected one."
+    return ""

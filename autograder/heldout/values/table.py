@@ -1,0 +1,64 @@
+"""What an experiment is, and the table that it returns."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+# One of the student's functions, as an experiment receives it.
+Function = Callable[..., Any]
+
+
+@dataclass
+class Table:
+    """Numbers with row and column labels. Only `values` is ever graded."""
+
+    title: str
+    index: str  # what the rows are, such as "degree"
+    rows: Sequence[object]
+    columns: Sequence[str]
+    values: np.ndarray
+    extra: Mapping[str, Any] = field(default_factory=dict)  # more data for the plot
+
+    def __post_init__(self) -> None:
+        self.values = np.asarray(self.values, dtype=float)
+        shape = (len(self.rows), len(self.columns))
+        if self.values.shape != shape:
+            raise ValueError(f"the table came out with shape {self.values.shape}, not {shape}")
+
+    def __getitem__(self, column: str) -> np.ndarray:
+        return self.values[:, list(self.columns).index(column)]
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """A table made from the student's functions, and how to draw it.
+
+    `run` takes the functions that it needs as positional parameters, by their names, and its
+    settings as keyword-only ones.
+    """
+
+    run: Callable[..., Table]
+    plot: Callable[[Table, Any], None]  # draws on an empty matplotlib Figure
+
+    @property
+    def functions(self) -> list[str]:
+        parameters = inspect.signature(self.run).parameters.values()
+        return [p.name for p in parameters if p.kind is not p.KEYWORD_ONLY]
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return dict(self.run.__kwdefaults__ or {})
+
+    def __call__(self, namespace: Mapping[str, Any], /, **settings: Any) -> Table:
+        missing = [name for name in self.functions if name not in namespace]
+        if missing:
+            raise NameError(f"name {missing[0]!r} is not defined")
+        return self.run(*(namespace[name] for name in self.functions), **settings)
+
+
+def plotted(plot: Callable[[Table, Any], None]) -> Callable[[Callable[..., Table]], Experiment]:
+    """Decorator: make a function of `lab.py` an experiment that `plot` draws."""
+    return lambda run: Experiment(run, plot)

@@ -1,0 +1,44 @@
+"""A diff as plain text, for notebooks, terminals and test logs."""
+
+import re
+from collections.abc import Sequence
+
+from heldout.values.diff import Diff, Grid
+
+# Control codes and text-direction overrides would let a student's text redraw a terminal.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """`text` with everything that a terminal would obey spelled out. Keeps tabs and newlines."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def diff_text(diff: Diff) -> str:
+    inputs = [f"{name} = {value}" for name, value in diff.inputs] or ["(none)"]
+    fields = [("input" if i == 0 else "", text) for i, text in enumerate(inputs)]
+    if diff.missing or diff.extra:
+        fields += [("missing", ", ".join(diff.missing)), ("extra", ", ".join(diff.extra))]
+    elif not (diff.grid and diff.grid.is_table):
+        fields += [("expected", diff.expected), ("got", diff.got)]
+    fields += [("tolerance", diff.tolerance), ("note", diff.pattern)]
+    lines = [f"{diff.call}: {diff.message}"]
+    lines += [f"  {label:<10}{text}" for label, text in fields if text]
+    if diff.grid:
+        lines += [f"    {line}" for line in _grid_lines(diff.grid)]
+    for number, line in enumerate(diff.code.splitlines(), 1):
+        lines.append(f"  {'-->' if number == diff.line else '   '} {line}")
+    return printable("\n".join(lines))
+
+
+def _grid_lines(grid: Grid) -> list[str]:
+    rows = [["", *(name or "got" for name in grid.columns)]]
+    for name, expected, got, wrong in zip(grid.rows, grid.expected, grid.got, grid.wrong):
+        cells = [f"*{g} (expected {e})" if w else f" {g}" for e, g, w in zip(expected, got, wrong)]
+        rows.append([name, *cells])
+    return [*aligned(rows), "* differs" + (f"; showing {grid.note}" if grid.note else "")]

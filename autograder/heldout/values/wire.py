@@ -1,0 +1,159 @@
+"""Plain data as JSON: the only thing that comes back from a student's process."""
+
+import base64
+import json
+import math
+from collections.abc import Mapping, Sequence, Set, ValuesView
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+MAX_MESSAGE_BYTES = 4_000_000
+MAX_DEPTH = 12
+MAX_ITEMS = 200_000
+# Members can be chosen to collide, which makes building a set quadratic.
+MAX_SET_SIZE = 4096
+MAX_INT_BITS = 13_000  # Python refuses to print much more
+
+_DTYPES = {"b": "|b1", "i": "<i8", "u": "<i8", "f": "<f8"}
+
+
+class NotPlain(ValueError):
+    """A value that is not plain data. The message completes "returned ..."."""
+
+
+def plain(value: object) -> Any:
+    """Copy `value` as built-in numbers, strings, containers and real numpy arrays."""
+    return _Copier().copy(value, 0)
+
+
+class _Copier:
+    def __init__(self) -> None:
+        self.items = 0
+
+    def count(self, items: int) -> None:
+        self.items += items
+        if self.items > MAX_ITEMS:
+            raise NotPlain(f"more than {MAX_ITEMS:,} values")
+
+    def copy(self, value: Any, depth: int) -> Any:
+        if value is None or type(value) in (float, bool):
+            return value
+        if isinstance(value, (int, np.integer)):
+            return _bounded(int(value))
+        if isinstance(value, np.bool_):
+            return bool(value)
+        if isinstance(value, str):
+            self.count(len(value))
+            return str(value).encode(errors="replace").decode()
+        if depth > MAX_DEPTH:
+            raise NotPlain(f"containers nested more than {MAX_DEPTH} deep")
+        if isinstance(value, np.ndarray):
+            return self.array(np.asarray(value), depth)
+        if isinstance(value, (Real, Decimal, np.floating)):
+            return float(value)
+        if isinstance(value, (complex, np.complexfloating)):
+            return self.array(np.asarray(value), depth)
+        return self.container(value, depth + 1)
+
+    def array(self, value: np.ndarray, depth: int) -> Any:
+        self.count(value.size)
+        if value.dtype.kind == "c":
+            if value.imag.any():
+                raise NotPlain("complex numbers")
+            value = value.real
+        if value.ndim == 0 or value.dtype.kind not in _DTYPES:
+            return self.copy(value.tolist(), depth + 1)
+        return value.astype(_DTYPES[value.dtype.kind])
+
+    def container(self, value: Any, depth: int) -> Any:
+        if not isinstance(value, (Sequence, Set, Mapping, ValuesView)):
+            raise NotPlain(f"a {type(value).__name__} object, which is not plain data")
+        self.count(len(value))
+        if isinstance(value, (Set, Mapping)) and len(value) > MAX_SET_SIZE:
+            raise NotPlain(f"a set or dict of more than {MAX_SET_SIZE:,} members")
+        if isinstance(value, Mapping):
+            return {self.member(k, depth): self.copy(v, depth) for k, v in value.items()}
+        if isinstance(value, Set):
+            return {self.member(item, depth) for item in value}
+        items = [self.copy(item, depth) for item in value]
+        return tuple(items) if isinstance(value, tuple) else items
+
+    def member(self, value: Any, depth: int) -> Any:
+        member = self.copy(value, depth)
+        try:
+            hash(member)
+        except TypeError:
+            raise NotPlain("a set or dict with containers other than tuples as members") from None
+        return member
+
+
+def _bounded(number: int) -> int:
+    if number.bit_length() > MAX_INT_BITS:
+        raise NotPlain(f"a whole number of more than {MAX_INT_BITS:,} bits")
+    return number
+
+
+def encode(value: Any) -> Any:
+    """Turn the result of `plain` into what `json` can write. Equal sets encode equally."""
+    if isinstance(value, np.ndarray):
+        data = base64.b64encode(value.tobytes()).decode()
+        return {"array": [value.dtype.kind, list(value.shape), data]}
+    if isinstance(value, list):
+        return [encode(item) for item in value]
+    if isinstance(value, tuple):
+        return {"tuple": [encode(item) for item in value]}
+    if isinstance(value, set):
+        return {"set": [encode(item) for item in sorted(value, key=repr)]}
+    if isinstance(value, dict):
+        return {"dict": [[encode(k), encode(v)] for k, v in value.items()]}
+    if isinstance(value, float) and not math.isfinite(value):
+        return {"float": repr(value)}
+    return value
+
+
+def decode(data: Any, depth: int = 0) -> Any:
+    """Undo `encode`. Trusted data only: `loads` is the door for everything else."""
+    if not isinstance(data, (list, dict)):
+        return _bounded(data) if isinstance(data, int) else data
+    if depth > MAX_DEPTH + 4:  # room for the envelope of a message
+        raise NotPlain("nested too deeply")
+    if isinstance(data, list):
+        return [decode(item, depth + 1) for item in data]
+    ((tag, body),) = data.items()
+    if tag == "tuple":
+        return tuple([decode(item, depth + 1) for item in body])
+    if tag == "array":
+        return _decode_array(*body)
+    if tag == "float":
+        return float(body)
+    if tag not in ("set", "dict") or len(body) > MAX_SET_SIZE:
+        raise NotPlain("an unknown or oversized container")
+    members = [decode(item, depth + 1) for item in body]
+    return set(members) if tag == "set" else dict(members)
+
+
+def _decode_array(kind: str, shape: list[int], data: str) -> np.ndarray:
+    # An empty array may claim any number of rows, and walking them would take for ever.
+    if not 0 < len(shape) <= MAX_DEPTH or any(not 0 <= n <= MAX_ITEMS for n in shape):
+        raise NotPlain("an array of impossible shape")
+    if math.prod(max(n, 1) for n in shape) > MAX_ITEMS:
+        raise NotPlain("an oversized array")
+    return np.frombuffer(base64.b64decode(data), _DTYPES[kind]).reshape(shape).copy()
+
+
+def dumps(value: Any) -> bytes:
+    """One line of ASCII for the result of `plain`."""
+    return json.dumps(encode(value)).encode()
+
+
+def loads(message: bytes) -> Any:
+    """Read bytes from anyone. Returns plain data or raises NotPlain."""
+    if len(message) > MAX_MESSAGE_BYTES:
+        raise NotPlain("an oversized message")
+    try:
+        return decode(json.loads(message))
+    except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:
+        raise NotPlain("a message that could not be read") from error

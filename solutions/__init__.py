@@ -1,0 +1,1 @@
+"""The reference solutions: one plain numpy module for each assignment. For staff only."""

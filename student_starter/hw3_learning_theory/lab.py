@@ -1,0 +1,283 @@
+"""The experiments of assignment 3. Each takes your functions and returns a table."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from kit import Function, Table, plotted
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+BOUNDARY = 0.3  # the label is 1 to the right of this ...
+FLIP = 0.1  # ... and is then flipped with this probability
+
+SHAPES = {
+    "triangle": [[0, 0], [4, 0], [2, 3]],
+    "three in a row": [[0, 0], [2, 1], [4, 2]],
+    "square": [[0, 0], [3, 0], [3, 3], [0, 3]],
+    "triangle and inner point": [[0, 0], [4, 0], [2, 3], [2, 1]],
+}
+
+
+def noisy_sample(rng: np.random.RandomState, m: int) -> tuple[np.ndarray, np.ndarray]:
+    x = rng.uniform(size=m)
+    return x, ((x > BOUNDARY) ^ (rng.uniform(size=m) < FLIP)).astype(int)
+
+
+def true_error(threshold: np.ndarray) -> np.ndarray:
+    return np.asarray(FLIP + (1 - 2 * FLIP) * np.abs(threshold - BOUNDARY))
+
+
+def largest_gap(k: int, m: int, runs: int, seed: int) -> float:
+    """The largest |training error - true error| among k thresholds: its 95th percentile."""
+    rng = np.random.RandomState(seed)
+    grid = np.linspace(0, 1, k)
+    truth = true_error(grid)
+    gaps = []
+    for _ in range(runs):
+        x, y = noisy_sample(rng, m)
+        # The error count moves by one each time the threshold passes a point.
+        moves = np.bincount(np.searchsorted(grid, x), weights=2 * y - 1, minlength=k)
+        gaps.append(np.abs((m - y.sum() + moves.cumsum()) / m - truth).max())
+    return float(np.quantile(gaps, 0.95))
+
+
+def scattered_points(rng: np.random.RandomState, n: int) -> np.ndarray:
+    """Points with whole coordinates, no three of them on a line."""
+    while True:
+        points = rng.randint(-50, 51, size=(n, 2))
+        areas = [np.linalg.det([b - a, c - a]) for a, b, c in itertools.combinations(points, 3)]
+        if len(np.unique(points, axis=0)) == n and all(abs(area) > 0.5 for area in areas):
+            return points
+
+
+def draw_columns(
+    axes: Any, table: Table, columns: Sequence[str], ylabel: str, **style: str
+) -> None:
+    for column, marker in zip(columns, ["o-", "s--", "^:", "v-."]):
+        axes.plot(table.rows, table[column], marker, label=column)
+    axes.set(xlabel=table.index, ylabel=ylabel, **style)
+    axes.legend()
+
+
+def plot_tails(table: Table, figure: Figure) -> None:
+    axes = figure.subplots()
+    draw_columns(axes, table, table.columns[:2], "probability of a large gap", yscale="log")
+
+
+@plotted(plot_tails)
+def bound_against_tail(
+    hoeffding_bound: Function,
+    binomial_tail: Function,
+    *,
+    phi: float = 0.5,
+    gamma: float = 0.1,
+    sizes: Sequence[int] = (10, 25, 50, 100, 250, 500, 1000),
+) -> Table:
+    bound = np.array([hoeffding_bound(m, gamma) for m in sizes], dtype=float)
+    exact = np.array([binomial_tail(m, phi, gamma) for m in sizes], dtype=float)
+    ratio = np.divide(bound, exact, out=np.full(len(sizes), np.inf), where=exact > 0)
+    return Table(
+        f"Chance that the sample mean misses φ = {phi} by more than γ = {gamma}",
+        "sample size m",
+        sizes,
+        ["Hoeffding bound", "exact", "bound / exact"],
+        np.column_stack([bound, exact, ratio]),
+    )
+
+
+def plot_samples(table: Table, figure: Figure) -> None:
+    axes = figure.subplots()
+    draw_columns(axes, table, table.columns, "examples needed", xscale="log", yscale="log")
+
+
+@plotted(plot_samples)
+def price_list(
+    sample_complexity: Function,
+    *,
+    delta: float = 0.05,
+    gammas: Sequence[float] = (0.1, 0.03, 0.01, 0.003, 0.001),
+    counts: Sequence[int] = (1, 1000, 1_000_000),
+) -> Table:
+    return Table(
+        f"Examples needed to trust all k error rates to within γ, with δ = {delta}",
+        "accuracy γ",
+        gammas,
+        [f"k = {k:,}" for k in counts],
+        np.array([[sample_complexity(k, gamma, delta) for k in counts] for gamma in gammas]),
+    )
+
+
+def gap_table(title: str, index: str, rows: Sequence[int], pairs: list[list[float]]) -> Table:
+    values = np.array([[bound, gap, bound / gap] for bound, gap in pairs])
+    return Table(title, index, rows, ["union bound", "measured", "bound / measured"], values)
+
+
+def plot_gap_by_k(table: Table, figure: Figure) -> None:
+    axes = figure.subplots()
+    draw_columns(axes, table, table.columns[:2], "largest gap (95th percentile)", xscale="log")
+    axes.set_ylim(bottom=0)
+
+
+@plotted(plot_gap_by_k)
+def gap_by_class_size(
+    uniform_deviation_bound: Function,
+    *,
+    m: int = 100,
+    counts: Sequence[int] = (2, 11, 101, 1001, 10001),
+    runs: int = 2000,
+    seed: int = 0,
+) -> Table:
+    pairs = [[uniform_deviation_bound(k, m, 0.05), largest_gap(k, m, runs, seed)] for k in counts]
+    return gap_table(f"Largest gap among k thresholds, m = {m}", "thresholds k", counts, pairs)
+
+
+def plot_gap_by_m(table: Table, figure: Figure) -> None:
+    axes = figure.subplots()
+    label = "largest gap (95th percentile)"
+    draw_columns(axes, table, table.columns[:2], label, xscale="log", yscale="log")
+
+
+@plotted(plot_gap_by_m)
+def gap_by_sample_size(
+    uniform_deviation_bound: Function,
+    *,
+    k: int = 1001,
+    sizes: Sequence[int] = (25, 100, 400, 1600),
+    runs: int = 2000,
+    seed: int = 0,
+) -> Table:
+    pairs = [[uniform_deviation_bound(k, m, 0.05), largest_gap(k, m, runs, seed)] for m in sizes]
+    return gap_table(f"Largest gap among {k} thresholds", "sample size m", sizes, pairs)
+
+
+def plot_erm(table: Table, figure: Figure) -> None:
+    axes = figure.subplots()
+    axes.axhline(FLIP, color="grey", linewidth=1, label="best possible")
+    draw_columns(axes, table, table.columns, "error rate", xscale="log", yscale="log")
+
+
+@plotted(plot_erm)
+def erm_in_practice(
+    uniform_deviation_bound: Function,
+    erm_threshold: Function,
+    *,
+    k: int = 101,
+    sizes: Sequence[int] = (10, 25, 100, 400),
+    runs: int = 200,
+    seed: int = 0,
+) -> Table:
+    rng = np.random.RandomState(seed)
+    grid = np.linspace(0, 1, k)
+    rows = []
+    for m in sizes:
+        samples = [noisy_sample(rng, m) for _ in range(runs)]
+        chosen = grid[[int(erm_threshold(x, y, grid)) for x, y in samples]]
+        training = np.mean([(x > t) != y for (x, y), t in zip(samples, chosen)])
+        guarantee = true_error(grid).min() + 2 * uniform_deviation_bound(k, m, 0.05)
+        rows.append([training, true_error(chosen).mean(), guarantee])
+    columns = ["training error", "true error", "guarantee"]
+    title = f"The threshold that ERM picks, averaged over {runs} samples"
+    return Table(title, "sample size m", sizes, columns, np.array(rows))
+
+
+@plotted(plot_samples)
+def parameters_as_bits(
+    float_sample_complexity: Function,
+    *,
+    gamma: float = 0.05,
+    delta: float = 0.05,
+    sizes: Sequence[int] = (1, 10, 100, 1000, 10000),
+    widths: Sequence[int] = (64, 16, 4),
+) -> Table:
+    return Table(
+        f"Examples needed for γ = {gamma}, δ = {delta}",
+        "parameters p",
+        sizes,
+        [f"{bits} bits" for bits in widths],
+        np.array([[float_sample_complexity(p, gamma, delta, b) for b in widths] for p in sizes]),
+    )
+
+
+def plot_shapes(table: Table, figure: Figure) -> None:
+    figure.set_figheight(2.8)
+    for axes, name in zip(figure.subplots(1, len(table.rows), squeeze=False)[0], table.rows):
+        points, missing = table.extra[str(name)]
+        labels = np.array(missing[0] if missing else [0] * len(points))
+        axes.scatter(*points[labels == 0].T, s=70, marker="o", label="label 0")
+        axes.scatter(*points[labels == 1].T, s=70, marker="X", label="label 1")
+        verdict = "no line gives this" if missing else "every labeling works"
+        axes.set(title=f"{name}:\n{verdict}", xlabel="$x_1$", ylabel="$x_2$")
+        axes.margins(0.2)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2)
+
+
+@plotted(plot_shapes)
+def shattering(
+    halfplane_labelings: Function,
+    is_shattered: Function,
+    *,
+    shapes: dict[str, list[list[int]]] = SHAPES,
+) -> Table:
+    rows, extra = [], {}
+    for name, corners in shapes.items():
+        points = np.array(corners)
+        found = {tuple(labeling) for labeling in halfplane_labelings(points)}
+        every = list(itertools.product((0, 1), repeat=len(points)))
+        rows.append([len(every), len(found), is_shattered(points)])
+        extra[name] = points, [labeling for labeling in every if labeling not in found]
+    columns = ["labelings", "by half-planes", "shattered (1 = yes)"]
+    return Table("What a line can do", "points", list(shapes), columns, np.array(rows), extra)
+
+
+def plot_growth(table: Table, figure: Figure) -> None:
+    axes = figure.subplots()
+    columns = [column for column in table.columns if column != "VC dimension"]
+    draw_columns(axes, table, columns, "labelings", yscale="log")
+
+
+@plotted(plot_growth)
+def growth(
+    halfplane_labelings: Function,
+    sauer_bound: Function,
+    cover_count: Function,
+    *,
+    sizes: Sequence[int] = (1, 2, 3, 4, 5, 6, 8, 10),
+    seed: int = 0,
+) -> Table:
+    rng = np.random.RandomState(seed)
+    counted = [len(halfplane_labelings(scattered_points(rng, n))) for n in sizes]
+    rows = [[2**n, sauer_bound(n, 3), cover_count(n, 2), c] for n, c in zip(sizes, counted)]
+    columns = ["all labelings", "Sauer's bound", "Cover's count", "enumerated"]
+    return Table("Half-planes on scattered points", "points n", sizes, columns, np.array(rows))
+
+
+@plotted(plot_growth)
+def growth_of_a_class(
+    halfplane_labelings: Function,
+    vc_dimension: Function,
+    sauer_bound: Function,
+    interval_labelings: Function,
+    *,
+    family: str = "half-planes",
+    sizes: Sequence[int] = (1, 2, 3, 4, 5, 6, 8),
+    seed: int = 0,
+) -> Table:
+    if family not in ("half-planes", "intervals"):
+        raise ValueError('family must be "half-planes" or "intervals"')
+    rng = np.random.RandomState(seed)
+    rows = []
+    for n in sizes:
+        if family == "intervals":
+            labelings = interval_labelings(rng.uniform(size=n))
+        else:
+            labelings = halfplane_labelings(scattered_points(rng, n))
+        dimension = int(vc_dimension(np.array(list(labelings), dtype=int)))
+        rows.append([2**n, sauer_bound(n, dimension), len(labelings), dimension])
+    columns = ["all labelings", "Sauer's bound", "enumerated", "VC dimension"]
+    return Table(f"Labelings by {family}", "points n", sizes, columns, np.array(rows))
