@@ -148,7 +148,7 @@ def _gradescope(root: Path, rest: Tree) -> Iterator[Handin]:
             rest.pop(name, None)
         paths = tuple(root / name for name in names)
         group = listed(name or sid or email for name, sid, email in people)
-        notes = (f"Group submission of {group}",) if len(people) > 1 else ()
+        notes: tuple[str, ...] = (f"Group submission of {group}",) if len(people) > 1 else ()
         for name, sid, email in people:
             entry = Entry(sid or email or name or key, paths, name, False, stamp, notes=notes)
             if not paths:

@@ -20,7 +20,7 @@ _NEWER_SYNTAX = re.compile(r"(?m)^[ \t]*(?:(?:def|class) +\w+\[|type +\w+.*=|exc
 
 
 def syntax_problem(cell: int, first_line: int, source: str, error: SyntaxError) -> SyntaxProblem:
-    """`source` starts at `first_line` of its cell; `error` counts lines from the top of `source`."""
+    """`source` starts at `first_line` of its cell; `error` counts from the top of `source`."""
     lines = source.rstrip("\n").split("\n")
     code = blanked(source)
     if odd := _ODD.search(code):

@@ -4,6 +4,7 @@ Each field's expression is swapped for a name, parsed by itself and put back int
 """
 
 import ast
+import itertools
 import re
 
 from heldout.intake.stretches import QUOTED
@@ -15,7 +16,7 @@ _FIELD_TOKEN = re.compile(r"""[=!<>]=|[()\[\]{}:!"'#]""")
 def parse_with_new_fstrings(source: str) -> ast.Module:
     """Raises SyntaxError if the fault in `source` lies elsewhere."""
     fields = _Fields()
-    tree = ast.parse(fields.lifted(source))
+    tree = ast.parse(fields.lifted(source) + "\n")
     fields.visit(tree)
     return tree
 
@@ -23,6 +24,7 @@ def parse_with_new_fstrings(source: str) -> ast.Module:
 class _Fields(ast.NodeTransformer):
     def __init__(self) -> None:
         self.expressions: dict[str, str] = {}
+        self.numbers = itertools.count()
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
         if node.id not in self.expressions:
@@ -79,7 +81,7 @@ class _Fields(ast.NodeTransformer):
         raise SyntaxError("unterminated f-string")
 
     def _placeholder(self, expression: str, follower: str) -> str:
-        name = f"_field_{len(self.expressions)}_{abs(hash(expression))}"
+        name = f"_field_{next(self.numbers)}_"
         if not expression.strip():
             raise SyntaxError("empty f-string field")
         if not expression.rstrip().endswith("="):

@@ -77,12 +77,16 @@ def canvas_files(tree: Tree, assignment: str) -> dict[str, re.Match[str]]:
     }
     people = {(match["id"], match["name"]) for match in found.values()}
     uploads = {(match["id"], match["upload"] or name) for name, match in found.items()}
-    files = {re.split(r"[-. (]", match["file"] or "")[0] for match in found.values()}
+    files = {
+        re.split(r"[-. (]", match["file"] or "")[0]
+        for name, match in found.items()
+        if holds_work(name, None)
+    }
     plausible = (
         2 * len(found) >= len(tree)
         and len({id_ for id_, _ in people}) == len(people)
         and len(uploads) == len(found)
-        and (len(people) > 1 or len(files) <= 2)
+        and (len(people) > 1 or len(files) <= 1)
         and not any(name.lower() in (assignment, short_name(assignment)) for _, name in people)
     )
     return found if plausible else {}

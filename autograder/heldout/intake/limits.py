@@ -15,6 +15,7 @@ CODE_CHARS = 500_000
 STATEMENT_CHARS = 100_000
 # Each operator can add a level to the syntax tree, and Python 3.10 crashes on a very deep one.
 STATEMENT_OPERATORS = 20_000
+STATEMENTS = 10_000
 SYNTAX_PROBLEMS = 100
 
 CLASS_BYTES = 8 * 1024 * MB

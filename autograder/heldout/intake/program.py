@@ -24,33 +24,38 @@ def parse_program(cells: Sequence[Cell]) -> Program:
     """Every statement returned compiles alone. Raises Unreadable past the limits on code."""
     if sum(len(cell.source) for cell in cells if cell.kind == "code") > limits.CODE_CHARS:
         raise Unreadable(f"the code is over the limit of {limits.CODE_CHARS:,} characters")
-    program = Program()
+    parser = _Parser()
+    statements = []
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         for number, cell in enumerate(cells, 1):
             if cell.kind == "code":
-                nodes = _CellParser(number, program.problems).parse(cell.source)
-                program.statements.extend(Statement(number, node) for node in nodes)
-    return program
+                parser.cell = number
+                statements += [Statement(number, node) for node in parser.parse(cell.source)]
+    return Program(statements, parser.problems)
 
 
-class _CellParser:
-    def __init__(self, cell: int, problems: list[SyntaxProblem], depth: int = 0) -> None:
-        self.cell = cell
-        self.problems = problems
-        self.depth = depth  # how many magics carry this source
+class _Parser:
+    def __init__(self) -> None:
+        self.cell = 0
+        self.problems: list[SyntaxProblem] = []
+        self.statements = 0
+        self.depth = 0  # how many magics carry the source being parsed
 
     def parse(self, source: str) -> list[ast.stmt]:
         source = python_of_cell(storable(source).removeprefix("\ufeff"))
         known = len(self.problems)
         try:
-            return self._checked(_parse(source), source)
+            nodes = self._checked(_parse(source), source)
+            self._count(len(nodes))
+            return nodes
         except _REFUSALS:
             del self.problems[known:]
         nodes, line, counted = [], 1, 0
         for start, end, _ in stretches(source):
             line += source.count("\n", counted, start)
             counted = start
+            self._count(1)
             nodes += self._statement(source[start:end], line)
         return nodes
 
@@ -70,12 +75,14 @@ class _CellParser:
         return [ast.increment_lineno(node, line - 1) for node in nodes]
 
     def _report(self, problem: SyntaxProblem) -> None:
-        self.problems.append(problem)
-        if len(self.problems) > limits.SYNTAX_PROBLEMS:
-            raise Unreadable(
-                f"the code is over the limit of {limits.SYNTAX_PROBLEMS} syntax errors; "
-                f"the first: {self.problems[0].message}"
-            )
+        # Pasted output can be hundreds of faulty lines. Those that explain a lost name all stay.
+        if problem.defines or len(self.problems) < limits.SYNTAX_PROBLEMS:
+            self.problems.append(problem)
+
+    def _count(self, statements: int) -> None:
+        self.statements += statements
+        if self.statements > limits.STATEMENTS:
+            raise Unreadable(f"the code is over the limit of {limits.STATEMENTS:,} statements")
 
     def _checked(self, tree: ast.Module, source: str) -> list[ast.stmt]:
         if "get_ipython" in source:
@@ -93,7 +100,11 @@ class _CellParser:
         if self.depth == _CARRIED_DEPTH:
             raise RecursionError
         known = len(self.problems)
-        nodes = _CellParser(self.cell, self.problems, self.depth + 1).parse(source)
+        self.depth += 1
+        try:
+            nodes = self.parse(source)
+        finally:
+            self.depth -= 1
         self.problems[known:] = [_moved(problem, line) for problem in self.problems[known:]]
         position = ast.Pass(lineno=line, end_lineno=line, col_offset=0, end_col_offset=0)
         for node in nodes:

@@ -76,9 +76,13 @@ def _table(data: bytes) -> tuple[list[str], list[tuple[int, list[str]]]]:
         raise ValueError("no header row names a column such as id, student id, email or name")
     _, text, delimiter, skipped = best
     table = text.split("\n", skipped)[-1]
-    reader = csv.reader(io.StringIO(table), delimiter=delimiter, skipinitialspace=True)
-    kinds = _kinds(next(reader))
-    return kinds, [(skipped + reader.line_num, row) for row in reader]
+    # The added blank line comes out as an empty row, unless an open quotation swallows it.
+    reader = csv.reader(io.StringIO(table + "\n\n"), delimiter=delimiter, skipinitialspace=True)
+    rows = [(skipped + reader.line_num, row) for row in reader]
+    if rows[-1][1]:
+        line = rows[-2][0] + 1 if len(rows) > 1 else skipped + 1
+        raise ValueError(f"line {line}: a quotation mark is never closed")
+    return _kinds(rows[0][1]), rows[1:]
 
 
 def _students(kinds: list[str], rows: list[tuple[int, list[str]]]) -> list[Student]:
@@ -89,10 +93,6 @@ def _students(kinds: list[str], rows: list[tuple[int, list[str]]]) -> list[Stude
             continue
         if first in _KINDS and _kinds(row) == kinds:  # the header again
             continue
-        if any(cell.count("\n") and kind for kind, cell in zip(kinds, row)) and len(row) < len(
-            kinds
-        ):
-            raise ValueError(f"a quotation mark before line {line} is never closed")
         student = _student(kinds, row, line)
         if student is None:
             continue

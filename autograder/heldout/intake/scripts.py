@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from heldout.intake import limits
 from heldout.intake.model import Cell
@@ -60,11 +61,8 @@ def _percent(text: str) -> Iterator[Cell]:
 def _colab(text: str) -> Iterator[Cell]:
     """Markdown is the top-level strings; neighbouring code cells have nothing between them."""
     text = text.removeprefix("# -*- coding: utf-8 -*-\n")
-    code_from = broken = 0
-    for start, end, closed in stretches(text):
-        broken += not closed
-        if broken > limits.SYNTAX_PROBLEMS:
-            break
+    code_from = 0
+    for start, end, closed in islice(stretches(text), limits.STATEMENTS):
         if closed and text.startswith('"""', start):
             prose, _, rest = text[start + 3 : end].partition('"""')
             if not rest.partition("\n")[0].strip():

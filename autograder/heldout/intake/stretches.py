@@ -6,6 +6,8 @@ The standard tokenizer gives up at the first fault, and differently in each vers
 import re
 from collections.abc import Iterator
 
+from heldout.intake import limits
+
 # A string or a comment. One that is never closed runs to the end of its line, or of the text.
 _QUOTED = r"""
     \#[^\n]*
@@ -29,7 +31,7 @@ def _past(pattern: re.Pattern[str], text: str, position: int) -> int:
     return match.end() if match else position
 
 
-def logical_end(text: str, start: int) -> int | None:
+def logical_end(text: str, start: int, reach: int = limits.STATEMENT_CHARS) -> int | None:
     """Where the logical line at `start` ends, or None if a bracket or string is left open."""
     if escape := ESCAPE.match(text, start):
         return min(escape.end() + 1, len(text))
@@ -41,7 +43,7 @@ def logical_end(text: str, start: int) -> int | None:
                 return token.end()
             if _DEFINITION.match(text, token.end()):
                 return None
-        elif token["endless"] is not None:
+        if token["endless"] is not None or (depth > 0 and token.start() - start > reach):
             return None
         depth += (first in "([{") - (first in ")]}")
     return len(text) if depth <= 0 else None
@@ -50,16 +52,19 @@ def logical_end(text: str, start: int) -> int | None:
 def stretches(text: str) -> Iterator[tuple[int, int, bool]]:
     """Start and end of each top-level statement, and whether its brackets and strings close."""
     start = _past(_BLANKS, text, 0)
+    reach = limits.STATEMENT_CHARS
     while start < len(text):
-        end, closed = _statement_end(text, start)
+        end, closed = _statement_end(text, start, reach)
+        # Each open bracket shortens the search for the next one's end, to keep the time linear.
+        reach = reach if closed else max(reach * 9 // 10, 500)
         yield start, end, closed
         start = _past(_BLANKS, text, end)
 
 
-def _statement_end(text: str, start: int) -> tuple[int, bool]:
+def _statement_end(text: str, start: int, reach: int) -> tuple[int, bool]:
     line, body_indent = start, 0
     while True:
-        end = logical_end(text, line)
+        end = logical_end(text, line, reach)
         if end is None:
             margin = _MARGIN.search(text, line)
             return margin.end() if margin else len(text), False

@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -113,7 +114,6 @@ class _Rival:
 
 def _rival(candidate: _Candidate) -> _Rival:
     program = parse_program(candidate.work.cells)
-    filled = set(candidate.defined)
     code = []
     written: dict[str, bool] = {}
     for node in (statement.node for statement in program.statements):
@@ -127,7 +127,7 @@ def _rival(candidate: _Candidate) -> _Rival:
             if function.name in candidate.defined:
                 written[function.name] = not _is_stub(function)
         code.append(_dump(node))
-    filled = {name for name in filled | written.keys() if written.get(name, True)}
+    filled = {name for name in candidate.defined | written.keys() if written.get(name, True)}
     for problem in program.problems:
         filled |= problem.defines & candidate.defined
         code.append(problem.source.strip())
@@ -138,7 +138,7 @@ def _dump(node: ast.stmt) -> str:
     try:
         return ast.dump(node)
     except (RecursionError, ValueError):  # too deep, or a huge number: equal to nothing else
-        return repr(object()) + str(id(node))
+        return os.urandom(16).hex()
 
 
 def _is_stub(function: ast.FunctionDef) -> bool:
