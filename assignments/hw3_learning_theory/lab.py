@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -20,7 +20,7 @@ SHAPES = {
     "triangle": [[0, 0], [4, 0], [2, 3]],
     "three in a row": [[0, 0], [2, 1], [4, 2]],
     "square": [[0, 0], [3, 0], [3, 3], [0, 3]],
-    "triangle and inner point": [[0, 0], [4, 0], [2, 3], [2, 1]],
+    "point in a triangle": [[0, 0], [4, 0], [2, 3], [2, 1]],
 }
 
 
@@ -56,18 +56,9 @@ def scattered_points(rng: np.random.RandomState, n: int) -> np.ndarray:
             return points
 
 
-def draw_columns(
-    axes: Any, table: Table, columns: Sequence[str], ylabel: str, **style: str
-) -> None:
-    for column, marker in zip(columns, ["o-", "s--", "^:", "v-."]):
-        axes.plot(table.rows, table[column], marker, label=column)
-    axes.set(xlabel=table.index, ylabel=ylabel, **style)
-    axes.legend()
-
-
 def plot_tails(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
-    draw_columns(axes, table, table.columns[:2], "probability of a large gap", yscale="log")
+    table.draw(axes, table.columns[:2], "probability of a large gap", yscale="log")
 
 
 @plotted(plot_tails)
@@ -93,7 +84,7 @@ def bound_against_tail(
 
 def plot_samples(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
-    draw_columns(axes, table, table.columns, "examples needed", xscale="log", yscale="log")
+    table.draw(axes, table.columns, "examples needed", xscale="log", yscale="log")
 
 
 @plotted(plot_samples)
@@ -120,7 +111,7 @@ def gap_table(title: str, index: str, rows: Sequence[int], pairs: list[list[floa
 
 def plot_gap_by_k(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
-    draw_columns(axes, table, table.columns[:2], "largest gap (95th percentile)", xscale="log")
+    table.draw(axes, table.columns[:2], "largest gap (95th percentile)", xscale="log")
     axes.set_ylim(bottom=0)
 
 
@@ -140,7 +131,7 @@ def gap_by_class_size(
 def plot_gap_by_m(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
     label = "largest gap (95th percentile)"
-    draw_columns(axes, table, table.columns[:2], label, xscale="log", yscale="log")
+    table.draw(axes, table.columns[:2], label, xscale="log", yscale="log")
 
 
 @plotted(plot_gap_by_m)
@@ -159,7 +150,7 @@ def gap_by_sample_size(
 def plot_erm(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
     axes.axhline(FLIP, color="grey", linewidth=1, label="best possible")
-    draw_columns(axes, table, table.columns, "error rate", xscale="log", yscale="log")
+    table.draw(axes, table.columns, "error rate", xscale="log", yscale="log")
 
 
 @plotted(plot_erm)
@@ -238,7 +229,7 @@ def shattering(
 def plot_growth(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
     columns = [column for column in table.columns if column != "VC dimension"]
-    draw_columns(axes, table, columns, "labelings", yscale="log")
+    table.draw(axes, columns, "labelings", yscale="log")
 
 
 @plotted(plot_growth)

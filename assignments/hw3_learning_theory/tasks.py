@@ -343,6 +343,7 @@ vc = Task("vc_dimension", points=5)
 vc.example(np.array([[0, 0], [0, 1], [1, 1]]))
 vc.example(np.array([[0, 1, 0], [0, 1, 1], [1, 1, 0], [1, 1, 1]]))
 vc.example(np.array([[1, 0], [1, 0]]))
+vc.example(np.array([[1], [0], [1]]))
 vc.example(np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1]]))
 
 

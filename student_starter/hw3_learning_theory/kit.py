@@ -12,6 +12,7 @@ import hashlib
 import html
 import importlib
 import inspect
+import itertools
 import json
 import linecache
 import math
@@ -103,6 +104,13 @@ class Table:
 
     def __getitem__(self, column: str) -> np.ndarray:
         return self.values[:, list(self.columns).index(column)]
+
+    def draw(self, axes: Any, columns: Sequence[str], ylabel: str, **style: Any) -> None:
+        """Plot columns against the rows, told apart by marker and dash as well as by colour."""
+        for column, line in zip(columns, itertools.cycle(["o-", "s--", "^:", "v-.", "D-", "x--"])):
+            axes.plot(self.rows, self[column], line, label=column)
+        axes.set(xlabel=self.index, ylabel=ylabel, **style)
+        axes.legend()
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """What an experiment is, and the table that it returns."""
 
 import inspect
+import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -30,6 +31,13 @@ class Table:
 
     def __getitem__(self, column: str) -> np.ndarray:
         return self.values[:, list(self.columns).index(column)]
+
+    def draw(self, axes: Any, columns: Sequence[str], ylabel: str, **style: Any) -> None:
+        """Plot columns against the rows, told apart by marker and dash as well as by colour."""
+        for column, line in zip(columns, itertools.cycle(["o-", "s--", "^:", "v-.", "D-", "x--"])):
+            axes.plot(self.rows, self[column], line, label=column)
+        axes.set(xlabel=self.index, ylabel=ylabel, **style)
+        axes.legend()
 
 
 @dataclass(frozen=True)
