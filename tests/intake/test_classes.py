@@ -135,7 +135,7 @@ def test_nbgrader(entries):
         {"hw3_theory.ipynb": OTHER, "attempt two.ipynb": GOOD, **KIT},
         {"hw3_theory/hw3_theory.ipynb": GOOD, "notes.pdf": ""},
         {"hw3 (1).ipynb": GOOD, "hw3_final.ipynb": OTHER},
-        {"work/hw3.ipynb": GOOD, "old/hw3.ipynb": OTHER},
+        {"hw3.ipynb": GOOD, "old/hw3.ipynb": OTHER},
         {"hw3.ipynb": GOOD, "figures/a.png": "", "report.pdf": ""},
     ],
 )
@@ -143,9 +143,17 @@ def test_one_students_files_are_one_submission(entries, files):
     assert list(entries(files)) == ["class"]
 
 
+@pytest.mark.parametrize(("stems", "beside"), [(["solved", "starter"], {}), (["s01", "s02"], KIT)])
+def test_a_small_class_is_not_taken_for_one_submission(tmp_path, stems, beside):
+    folder = write(tmp_path / "c", {f"{stem}.ipynb": GOOD for stem in stems} | beside)
+    assert [entry.student for entry in find_entries([folder], WANTED, tmp_path / "u")] == stems
+
+
 def test_a_class_folder_may_hold_one_student_and_the_output(tmp_path):
-    folder = write(tmp_path / "c", {"s01/a.ipynb": GOOD, "s01/b.ipynb": OTHER, "out/x.json": ""})
-    found = find_entries([folder], WANTED, tmp_path / "u", ignore=[folder / "out"])
+    folder = write(
+        tmp_path / "c", {"s01/a.ipynb": GOOD, "s01/b.ipynb": OTHER, "out/hw3/x.json": ""}
+    )
+    found = find_entries([folder], WANTED, tmp_path / "u", ignore=[folder / "out/hw3"])
     assert [entry.student for entry in found] == ["s01"]
 
 

@@ -19,7 +19,7 @@ a = 1
 
 
 # My answer: $\underbrace{x}$
-# 
+#
 # Second line
 
 # In[ ]:
@@ -48,7 +48,7 @@ Second line"""
 # Commented out IPython magic to ensure Python compatibility.
 # %%time
 # def f():
-# 
+#
 #     return 2
 '''
 VS_CODE = r"""# %% [markdown]

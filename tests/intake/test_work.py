@@ -91,6 +91,7 @@ def test_a_starter_or_a_single_function_is_gradable(tmp_path, cells):
         ({"a.ipynb": ""}, "a.ipynb is empty"),
         ({"a.ipynb": GOOD[:200]}, "truncated"),
         ({"a.ipynb": GOOD[:200], "b.ipynb": notebook(STARTER)}, "truncated.*untouched starter"),
+        ({"a.pdf": "%PDF-1.7", "b.ipynb": notebook(STARTER)}, "a PDF.*untouched starter"),
         ({"a.ipynb": "%PDF-1.7"}, "is a PDF"),
         ({"a.html": "<!DOCTYPE html>\ndef bound(m): 1"}, "HTML"),
         ({"a.rar": "Rar!"}, "other than a zip"),

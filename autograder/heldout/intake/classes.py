@@ -160,6 +160,8 @@ def _write(archive: zipfile.ZipFile, member: zips.Member, target: Path) -> None:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
             raise UserError(f"no room to unpack the class into {target.parent}") from None
         raise Unreadable(f"{label} can't be unpacked ({error.strerror})") from None
+    except UnicodeError:
+        raise Unreadable(f"{label} can't be unpacked in this locale; use a UTF-8 one") from None
 
 
 def _with_failures(handin: Handin, failures: dict[Path, list[tuple[str, bool]]]) -> Handin:

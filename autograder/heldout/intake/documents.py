@@ -23,6 +23,10 @@ class OtherFormat(Unreadable):
     """A sound file that is not a notebook or script, as opposed to one that is damaged."""
 
 
+class Export(OtherFormat):
+    """A file that may show or hold the work, in a form that can't be graded."""
+
+
 @dataclass(frozen=True)
 class Document:
     cells: tuple[Cell, ...]
@@ -34,7 +38,8 @@ def read_document(data: bytes, label: str) -> Document:
     head = data[:1024]
     for signature, kind in _FORMATS.items():
         if re.match(signature, head):
-            raise OtherFormat(f"{label} is {kind}, not a notebook; hand in the .ipynb file")
+            error = Export if kind.startswith(("a PDF", "an HTML", "an archive")) else OtherFormat
+            raise error(f"{label} is {kind}, not a notebook; hand in the .ipynb file")
     named_notebook = label.lower().endswith(".ipynb")
     refusal = Unreadable if named_notebook else OtherFormat
     texts = [] if b"\0" in head and not head.startswith(_BOMS) else readings(data)

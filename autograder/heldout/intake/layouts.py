@@ -41,6 +41,9 @@ def tree_of_folder(folder: Path | str, skip: Collection[str], depth: int = _DEPT
                     tree[child.name] = tree_of_folder(child.path, skip, depth - 1) if depth else {}
                 except OSError:  # reading the submission will say why
                     tree[child.name] = {}
+                # A folder made only to hold the output is no student.
+                if not tree[child.name] and any(p.startswith(child.path + os.sep) for p in skip):
+                    del tree[child.name]
     return tree
 
 
@@ -127,10 +130,10 @@ def _is_personal(name: str, assignment: str) -> bool:
 
 
 def _students(tree: Tree, assignment: str) -> tuple[int, bool]:
-    """How many children with work bear a personal name, and whether any bears another."""
+    """How many children with work bear a personal name, and whether one bears the assignment's."""
     owners = {owner_of(n, below is None) for n, below in tree.items() if holds_work(n, below)}
-    count = sum(_is_personal(owner, assignment) for owner in owners)
-    return count, count < len(owners)
+    common = {owner for owner in owners if not _is_personal(owner, assignment)}
+    return len(owners - common), any(short_name(assignment) in name.lower() for name in common)
 
 
 def class_root(tree: Tree, assignment: str, zipped: bool) -> tuple[tuple[str, ...], Tree] | None:
@@ -146,8 +149,8 @@ def class_root(tree: Tree, assignment: str, zipped: bool) -> tuple[tuple[str, ..
         way, level = (*way, folders[0]), level[folders[0]] or {}
     else:
         return way, level
-    students, has_common = _students(level, assignment)
-    is_starter = "kit.py" in level and students <= 2
+    students, has_notebook = _students(level, assignment)
+    is_starter = "kit.py" in level and students <= 1 + has_notebook
     # Below a lone subfolder, two notebooks are more likely one student's drafts than a class.
     if not is_starter and students >= (3 if way and not zipped else 2):
         return way, level
@@ -155,4 +158,4 @@ def class_root(tree: Tree, assignment: str, zipped: bool) -> tuple[tuple[str, ..
         return None
     if way:
         return ((), tree) if _is_personal(way[0], assignment) else None
-    return None if is_starter or (has_common and not students) else ((), tree)
+    return None if is_starter or (has_notebook and not students) else ((), tree)

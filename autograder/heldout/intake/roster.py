@@ -65,7 +65,7 @@ def _kinds(row: list[str]) -> list[str]:
 def _table(data: bytes) -> tuple[list[str], list[tuple[int, list[str]]]]:
     """The kind of each column and the numbered rows, by the reading that names most columns."""
     best: tuple[int, str, str, int] | None = None
-    for text in map(storable, readings(data)):
+    for text in (storable(reading.replace("\0", "")) for reading in readings(data)):
         for number, line in enumerate(text.split("\n", _TITLE_ROWS)[:_TITLE_ROWS]):
             for delimiter in ",;\t|":
                 row = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
@@ -80,8 +80,8 @@ def _table(data: bytes) -> tuple[list[str], list[tuple[int, list[str]]]]:
     reader = csv.reader(io.StringIO(table + "\n\n"), delimiter=delimiter, skipinitialspace=True)
     rows = [(skipped + reader.line_num, row) for row in reader]
     if rows[-1][1]:
-        line = rows[-2][0] + 1 if len(rows) > 1 else skipped + 1
-        raise ValueError(f"line {line}: a quotation mark is never closed")
+        opened = rows[-2][0] + 1 if len(rows) > 1 else skipped + 1
+        raise ValueError(f"line {opened}: a quotation mark is never closed")
     return _kinds(rows[0][1]), rows[1:]
 
 

@@ -30,7 +30,14 @@ def shown(text: str, limit: int = 200) -> str:
         text = text[: limit - 1] + "…"
     if text.isprintable():
         return text
-    return "".join(c if c.isprintable() else " " if c.isspace() else "\ufffd" for c in text)
+    return "".join(map(_printable, text))
+
+
+def _printable(character: str) -> str:
+    # The two joiners are part of how Persian and Indic names, and emoji, are spelt.
+    if character.isprintable() or character in "\u200c\u200d":
+        return character
+    return " " if character.isspace() else "\ufffd"
 
 
 def listed(items: Iterable[str], separator: str = ", ") -> str:

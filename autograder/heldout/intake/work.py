@@ -10,7 +10,7 @@ from pathlib import Path
 
 from heldout.intake import limits
 from heldout.intake.contents import files_of
-from heldout.intake.documents import OtherFormat, read_document
+from heldout.intake.documents import Export, OtherFormat, read_document
 from heldout.intake.model import Cell, Unreadable, Wanted, Work
 from heldout.intake.program import parse_program
 from heldout.intake.text import listed
@@ -30,6 +30,7 @@ def read_work(paths: Sequence[Path], wanted: Wanted) -> Work:
     """The student's work among `paths`, found by content. Raises Unreadable with the reason."""
     candidates: dict[str, _Candidate] = {}
     damaged: list[str] = []  # files that may have held the work
+    exports: list[str] = []
     unrelated: list[str] = []
     for label, data in files_of(paths):
         try:
@@ -37,6 +38,8 @@ def read_work(paths: Sequence[Path], wanted: Wanted) -> Work:
                 raise data
             candidate = _candidate(label, data, wanted)
             candidates.setdefault(candidate.work.sha256, candidate)
+        except Export as reason:
+            exports.append(str(reason))
         except OtherFormat as reason:
             if not label.endswith(STARTER_FILES) or label == paths[0].name:
                 unrelated.append(str(reason))
@@ -47,10 +50,10 @@ def read_work(paths: Sequence[Path], wanted: Wanted) -> Work:
     if not candidates:
         unrelated.sort(key=lambda reason: ".ipynb " not in reason.partition(";")[0])
         nothing = "the submission holds no notebook or script; hand in the .ipynb file"
-        raise Unreadable(listed(damaged + unrelated, ". ") or nothing)
-    if len(candidates) == 1 and not damaged:
+        raise Unreadable(listed(damaged + exports + unrelated, ". ") or nothing)
+    if len(candidates) == 1 and not damaged and not exports:
         return next(iter(candidates.values())).work
-    return _choose(list(candidates.values()), damaged)
+    return _choose(list(candidates.values()), damaged, exports)
 
 
 def _candidate(label: str, data: bytes, wanted: Wanted) -> _Candidate:
@@ -151,12 +154,13 @@ def _is_stub(function: ast.FunctionDef) -> bool:
     return False
 
 
-def _choose(candidates: list[_Candidate], damaged: list[str]) -> Work:
+def _choose(candidates: list[_Candidate], damaged: list[str], exports: list[str]) -> Work:
     rivals = sorted(map(_rival, candidates), key=_preference, reverse=True)
     best = rivals[0]
     name = best.candidate.work.file
-    if damaged and not best.filled:
-        raise Unreadable(f"{listed(damaged, '. ')}. {name} is only the untouched starter")
+    # The work is probably in the other file, so the starter's zero would be the wrong grade.
+    if (lost := listed(damaged + exports, ". ")) and not best.filled:
+        raise Unreadable(f"{lost}. {name} is only the untouched starter")
     notes = [f"Not read: {listed(damaged, '. ')}"] if damaged else []
     different = [best.candidate]
     for rival in rivals[1:]:
