@@ -138,6 +138,13 @@ def test_too_much_code_is_refused(source):
         parse(source)
 
 
+def test_an_open_docstring_does_not_swallow_the_functions_below():
+    below = "".join(f'def {name}():\n    """Doc.\n\n    It\'s long.\n    """\n' for name in "gh")
+    program = parse(f'def f():\n    """Doc.\n    return 1\n{below}')
+    assert [statement.node.name for statement in program.statements] == ["g", "h"]
+    assert [(problem.line, problem.defines) for problem in program.problems] == [(2, {"f"})]
+
+
 def test_pasted_output_costs_no_function():
     program = parse("epoch 1 (loss 0.5\n" * 300 + "def f(): pass\ndef g(:")
     assert [statement.node.name for statement in program.statements] == ["f"]

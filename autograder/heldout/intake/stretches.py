@@ -43,10 +43,21 @@ def logical_end(text: str, start: int, reach: int = limits.STATEMENT_CHARS) -> i
                 return token.end()
             if _DEFINITION.match(text, token.end()):
                 return None
-        if token["endless"] is not None or (depth > 0 and token.start() - start > reach):
+        if _runs_away(token) or (depth > 0 and token.start() - start > reach):
             return None
         depth += (first in "([{") - (first in ")]}")
     return len(text) if depth <= 0 else None
+
+
+def _runs_away(token: re.Match[str]) -> bool:
+    """Whether a string is never closed, or only by the opening of a later function's docstring."""
+    if token["endless"] is not None:
+        return True
+    # One that starts at the margin is code that was switched off on purpose.
+    if not token["long"] or token.string[token.start() - 1 : token.start()] in ("", "\n"):
+        return False
+    inside = token[0][:-3].removesuffix("r")
+    return "\ndef " in inside and inside.endswith((" ", "\t")) and inside.rstrip().endswith(":")
 
 
 def stretches(text: str) -> Iterator[tuple[int, int, bool]]:
