@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from heldout.cli import author
+from heldout.cli import audit, author
 from heldout.errors import UserError
 
 app = typer.Typer(
@@ -18,6 +18,7 @@ for command in (
     author.tables,
     author.build,
     author.solutions,
+    audit.audit,
 ):
     app.command()(command)
 

@@ -1,0 +1,24 @@
+"""Measuring whether an assignment's hidden cases are strict and fair: a module for each check."""
+
+from heldout.authoring.audit.findings import Findings
+from heldout.authoring.audit.mutants import check_mutants
+from heldout.authoring.audit.right import check_right_code
+from heldout.authoring.audit.seeds import check_seeds
+from heldout.authoring.audit.shortcuts import check_shortcuts
+from heldout.authoring.audit.sources import check_sources
+from heldout.authoring.audit.subject import Subject
+from heldout.authoring.audit.wrong import check_wrong_code
+from heldout.course.folder import Folder
+from heldout.course.modules import Modules
+from heldout.course.suite import read_suite
+
+
+def audit_assignment(folder: Folder, *, mutants: bool, seeds: int) -> Findings:
+    """Audit the stored tables, and those that `seeds` other seeds would give. Writes nothing."""
+    subject, findings = Subject(Modules(folder), read_suite(folder)), Findings()
+    for check in (check_sources, check_right_code, check_wrong_code, check_shortcuts):
+        check(subject, findings)
+    if mutants:
+        check_mutants(subject, findings)
+    check_seeds(subject, findings, seeds)
+    return findings

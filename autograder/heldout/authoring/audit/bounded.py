@@ -1,0 +1,65 @@
+"""Running trusted code that may never end. This bounds accidents; it is not a sandbox."""
+
+import contextlib
+import multiprocessing
+import os
+import resource
+import signal
+from collections.abc import Callable, Sequence
+from multiprocessing.connection import Connection
+from typing import TypeVar
+
+import psutil
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+SPARE_MEMORY = 2**30
+
+
+def bounded_map(
+    work: Callable[[Item], Result], items: Sequence[Item], seconds: float
+) -> list[Result | None]:
+    """`work` of each item, in a fork; None where it crashed or took over `seconds` of CPU."""
+    context = multiprocessing.get_context("fork")
+    results: list[Result | None] = []
+    while len(results) < len(items):
+        reader, writer = context.Pipe(duplex=False)
+        worker = context.Process(target=_serve, args=(work, items[len(results) :], seconds, writer))
+        worker.start()
+        writer.close()
+        try:
+            while len(results) < len(items):
+                result = reader.recv()
+                if isinstance(result, Exception):
+                    raise result
+                results.append(result)
+        except EOFError:
+            results.append(None)
+        finally:
+            worker.kill()
+            worker.join()
+            reader.close()
+    return results
+
+
+def _serve(
+    work: Callable[[Item], Result], items: Sequence[Item], seconds: float, writer: Connection
+) -> None:
+    # LAPACK complains about NaN straight to the file descriptors.
+    for descriptor in (1, 2):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    memory = psutil.Process().memory_info().vms + SPARE_MEMORY
+    with contextlib.suppress(ValueError):  # a lower limit is in force already
+        resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
+    # The timers' default action ends the process even inside a C loop.
+    for number in (signal.SIGPROF, signal.SIGALRM):
+        signal.signal(number, signal.SIG_DFL)
+    for item in items:
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+        signal.setitimer(signal.ITIMER_REAL, 60 + 30 * seconds)
+        try:
+            writer.send(work(item))
+        except Exception as error:
+            writer.send(error)

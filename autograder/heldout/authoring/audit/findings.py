@@ -1,0 +1,24 @@
+"""What the checks count, and what they find."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True, order=True)
+class Margin:
+    """How many times inside a limit something stayed."""
+
+    times: float = math.inf
+    who: str = ""
+
+
+@dataclass
+class Findings:
+    problems: list[tuple[str, str]] = field(default_factory=list)  # the check, and what is wrong
+    counts: Counter[str] = field(default_factory=Counter)
+    rounding: Margin = field(default_factory=Margin)
+    cpu: Margin = field(default_factory=Margin)
+
+    def fail(self, check: str, text: str) -> None:
+        self.problems.append((check, text))

@@ -1,0 +1,159 @@
+"""Small mechanical changes to numerical code, each with a name that survives reformatting."""
+
+import ast
+import copy
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from heldout.course.names import names_bound
+
+_OPERATORS: dict[type, list[type]] = {
+    ast.Add: [ast.Sub],
+    ast.Sub: [ast.Add],
+    ast.Mult: [ast.Div, ast.Add],
+    ast.Div: [ast.Mult, ast.FloorDiv],
+    ast.FloorDiv: [ast.Div, ast.Mod],
+    ast.Mod: [ast.FloorDiv],
+    ast.Pow: [ast.Mult],
+    ast.MatMult: [ast.Mult],
+    ast.LShift: [ast.RShift],
+    ast.RShift: [ast.LShift],
+    ast.BitAnd: [ast.BitOr],
+    ast.BitOr: [ast.BitAnd],
+    ast.BitXor: [ast.BitOr],
+    ast.And: [ast.Or],
+    ast.Or: [ast.And],
+    ast.Lt: [ast.LtE, ast.Gt],
+    ast.LtE: [ast.Lt, ast.GtE],
+    ast.Gt: [ast.GtE, ast.Lt],
+    ast.GtE: [ast.Gt, ast.LtE],
+    ast.Eq: [ast.NotEq],
+    ast.NotEq: [ast.Eq],
+    ast.In: [ast.NotIn],
+    ast.NotIn: [ast.In],
+    ast.Is: [ast.IsNot],
+    ast.IsNot: [ast.Is],
+}
+_PAIRS = [
+    *(("min", "max"), ("argmin", "argmax"), ("minimum", "maximum"), ("any", "all")),
+    *(("sum", "mean"), ("var", "std"), ("ceil", "floor"), ("zeros", "ones")),
+]
+_OPPOSITES = dict(_PAIRS) | {second: first for first, second in _PAIRS}
+_DROPPED_KEYWORDS = ("axis", "ddof", "keepdims")
+
+# A name quotes enough of the code around the change to find it by.
+_CONTEXT_LENGTH = 12
+
+
+@dataclass(frozen=True)
+class Mutant:
+    name: str  # "function: before -> after"
+    code: str
+
+
+def mutant_key(name: str) -> str:
+    """Pythons differ in the parentheses that they print, and authors in their spaces."""
+    return re.sub(r"[\s()]", "", name)
+
+
+def mutants(code: str) -> Iterator[Mutant]:
+    """Every version of `code` with one operator, constant, comparison or axis changed."""
+    tree = ast.parse(code)
+    seen: Counter[str] = Counter()
+    for statement in tree.body:
+        owner = ", ".join(sorted(names_bound(statement)))
+        for path in list(_paths([tree, statement])):
+            parent, node = path[-2:]
+            context = _context(path)
+            before = _quote(context)
+            for changed in _changes(node):
+                _swap(parent, node, changed)
+                name = f"{owner}: {before} -> {_quote(changed if context is node else context)}"
+                text = ast.unparse(tree)
+                _swap(parent, changed, node)
+                seen[mutant_key(name)] += 1
+                count = seen[mutant_key(name)]
+                yield Mutant(name if count == 1 else f"{name} #{count}", text)
+
+
+def _paths(path: list[ast.AST]) -> Iterator[list[ast.AST]]:
+    """The way down to each node that takes part in computing a result."""
+    node = path[-1]
+    if isinstance(node, (ast.Raise, ast.Assert, ast.JoinedStr)):
+        return
+    yield path
+    annotations = (getattr(node, "annotation", None), getattr(node, "returns", None))
+    for child in ast.iter_child_nodes(node):
+        if child not in annotations:
+            yield from _paths([*path, child])
+
+
+def _context(path: list[ast.AST]) -> ast.AST:
+    return next(
+        node
+        for node in reversed(path)
+        if isinstance(node, ast.stmt)
+        or (isinstance(node, ast.expr) and len(mutant_key(_quote(node))) >= _CONTEXT_LENGTH)
+    )
+
+
+def _quote(node: ast.AST) -> str:
+    return ast.unparse(node).partition("\n")[0]
+
+
+def _swap(parent: ast.AST, old: ast.AST, new: ast.AST) -> None:
+    for field, value in ast.iter_fields(parent):
+        if value is old:
+            setattr(parent, field, new)
+        elif isinstance(value, list) and old in value:
+            value[value.index(old)] = new
+
+
+def _with(node: ast.AST, **fields: object) -> ast.AST:
+    changed = copy.copy(node)
+    vars(changed).update(fields)
+    return changed
+
+
+def _changes(node: ast.AST) -> Iterator[ast.AST]:
+    if isinstance(node, (ast.BinOp, ast.AugAssign, ast.BoolOp)):
+        yield from (_with(node, op=other()) for other in _OPERATORS[type(node.op)])
+    elif isinstance(node, ast.Compare):
+        for i, operator in enumerate(node.ops):
+            for other in _OPERATORS[type(operator)]:
+                yield _with(node, ops=[*node.ops[:i], other(), *node.ops[i + 1 :]])
+    elif isinstance(node, ast.UnaryOp) and not isinstance(node.op, ast.UAdd):
+        yield node.operand
+    elif isinstance(node, ast.Constant):
+        yield from (ast.parse(repr(n), mode="eval").body for n in _other_constants(node.value))
+    elif isinstance(node, ast.Attribute) and node.attr == "T":
+        yield node.value
+    elif isinstance(node, ast.Call):
+        yield from _other_calls(node)
+    elif isinstance(node, (ast.Break, ast.Continue)):
+        yield ast.Continue() if isinstance(node, ast.Break) else ast.Break()
+
+
+def _other_constants(value: object) -> list[float]:
+    if isinstance(value, bool):
+        return [not value]
+    if isinstance(value, int):
+        return [value + 1, value - 1]
+    if isinstance(value, float):
+        return [value + 1, value / 2 if value else -1.0]
+    return []
+
+
+def _other_calls(call: ast.Call) -> Iterator[ast.AST]:
+    function = call.func
+    field = "attr" if isinstance(function, ast.Attribute) else "id"
+    name = getattr(function, field, "")
+    if name in _OPPOSITES:
+        yield _with(call, func=_with(function, **{field: _OPPOSITES[name]}))
+    if name in ("abs", "sqrt") and len(call.args) == 1:
+        yield call.args[0]
+    for keyword in call.keywords:
+        if keyword.arg in _DROPPED_KEYWORDS:
+            yield _with(call, keywords=[other for other in call.keywords if other is not keyword])

@@ -1,0 +1,155 @@
+"""Check 1: right code passes, with room to spare."""
+
+import ast
+import math
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from heldout.authoring.audit.bounded import bounded_map
+from heldout.authoring.audit.findings import Findings, Margin
+from heldout.authoring.audit.subject import CPU_SECONDS, Subject
+from heldout.course.suite import FrozenTask
+from heldout.values.case import Case, Verdict
+from heldout.values.compare import Tolerance, as_numbers
+from heldout.values.table import Function
+from heldout.values.wire import plain
+
+CHECK = "right code"
+MIN_ALTERNATIVES = 2
+MIN_MARGIN = 10
+
+
+@dataclass(frozen=True)
+class _Run:
+    failure: str
+    rounding: Margin
+    seconds: float
+
+
+def check_right_code(subject: Subject, findings: Findings) -> None:
+    for task in subject.graded:
+        codes = {v.name: subject.variant_code(v) for v in subject.variants("alternatives", task)}
+        findings.counts["alternatives"] += len(codes)
+        reference = subject.reference_code(task)
+        different = {_essence(code) for code in codes.values()} - {_essence(reference)}
+        if len(different) < MIN_ALTERNATIVES:
+            findings.fail(
+                CHECK,
+                f"{task.name}: needs {MIN_ALTERNATIVES} alternatives that differ from the "
+                f"reference and each other, and has {len(different)}",
+            )
+        function = subject.modules.reference[task.name]
+        functions = {
+            "the reference": subject.define(task, reference),
+            "the reference returning lists": _respelled(function, list),
+            "the reference returning tuples": _respelled(function, tuple),
+            **{name: subject.define(task, code) for name, code in codes.items()},
+        }
+        _check_task(subject, task, functions, findings)
+
+
+def _check_task(
+    subject: Subject, task: FrozenTask, functions: dict[str, Function], findings: Findings
+) -> None:
+    runs = bounded_map(lambda f: _run(subject, task, f), list(functions.values()), CPU_SECONDS)
+    for name, run in zip(functions, runs):
+        who = f"{task.name}: {name}"
+        if run is None:
+            findings.fail(CHECK, f"{who} crashed or took over {CPU_SECONDS:g} s of CPU")
+            continue
+        if run.failure:
+            findings.fail(CHECK, f"{who} fails {run.failure}")
+            continue
+        cpu = CPU_SECONDS / max(run.seconds, 1e-6)
+        findings.cpu = min(findings.cpu, Margin(cpu, name))
+        findings.rounding = min(findings.rounding, Margin(run.rounding.times, name))
+        for times, limit in (
+            (cpu, "the CPU limit"),
+            (run.rounding.times, f"the tolerance of {run.rounding.who}"),
+        ):
+            if times < MIN_MARGIN:
+                findings.fail(
+                    CHECK, f"{who} is only {times:.1f} times inside {limit}, not {MIN_MARGIN}"
+                )
+
+
+def _run(subject: Subject, task: FrozenTask, function: Function) -> _Run:
+    own = {"the examples": task.examples} | {
+        f"group {i} ({group.behaviour})": group.cases for i, group in enumerate(task.groups, 1)
+    }
+    start = time.process_time()
+    verdicts = _verdicts(subject, task, function, own)
+    seconds = time.process_time() - start
+    verdicts += _verdicts(subject, task, function, _later_tables(subject, task))
+    for where, verdict in verdicts:
+        if not verdict.passed:
+            why = verdict.outcome.message or verdict.mismatches[0].message
+            return _Run(f"{where}: {why}", Margin(), seconds)
+    rounding = min(
+        Margin(_room(v.case.expected, v.outcome.value, v.case.tolerance), where)
+        for where, v in verdicts
+    )
+    return _Run("", rounding, seconds)
+
+
+def _verdicts(
+    subject: Subject, task: FrozenTask, function: Function, groups: dict[str, list[Case]]
+) -> list[tuple[str, Verdict]]:
+    return [
+        (f"case {i} of {where}", verdict)
+        for where, cases in groups.items()
+        for i, verdict in enumerate(subject.attempt(task, function, cases), 1)
+    ]
+
+
+def _later_tables(subject: Subject, task: FrozenTask) -> dict[str, list[Case]]:
+    """Other tasks' tables also run a student's version of this one."""
+    return {
+        f"{other.name}'s group {i} ({group.behaviour})": group.cases
+        for other in subject.graded
+        for i, group in enumerate(other.groups, 1)
+        if other is not task and task.name in group.uses
+    }
+
+
+def _room(expected: Any, got: Any, tolerance: Tolerance) -> float:
+    """How many times the error of a passing result fits into its tolerance."""
+    if isinstance(expected, tuple):
+        return min((_room(*pair, tolerance) for pair in zip(expected, got)), default=math.inf)
+    want, have = as_numbers(expected), as_numbers(got)
+    if isinstance(expected, int) or want is None or have is None or want.dtype.kind != "f":
+        return math.inf
+    off = want != have
+    errors = np.abs(want[off] - have[off])
+    with np.errstate(over="ignore"):
+        return float((tolerance.allowed(want)[off] / errors).min(initial=math.inf))
+
+
+def _respelled(function: Function, container: type) -> Function:
+    def respell(value: Any) -> Any:
+        if isinstance(value, np.ndarray):
+            value = value.tolist()
+        if isinstance(value, (list, tuple, set)):
+            return container(map(respell, value))
+        return value
+
+    def respelled(*arguments: Any) -> Any:
+        value = function(*arguments)
+        # An experiment may pass around arrays that are too large to be a result.
+        return respell(value if isinstance(value, np.ndarray) else plain(value))
+
+    return respelled
+
+
+def _essence(code: str) -> str:
+    """The code without its layout, comments, docstrings and annotations."""
+    tree = ast.parse(code)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.FunctionDef):
+            node.body, node.returns = node.body[bool(ast.get_docstring(node)) :], None
+        elif isinstance(node, ast.arg):
+            node.annotation = None
+    return ast.dump(tree)

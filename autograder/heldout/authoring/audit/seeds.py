@@ -1,0 +1,34 @@
+"""Check 6: cases drawn with other seeds are as fair and as strict as the stored ones."""
+
+import itertools
+
+from heldout.authoring.audit.findings import Findings
+from heldout.authoring.audit.right import check_right_code
+from heldout.authoring.audit.shortcuts import check_shortcuts
+from heldout.authoring.audit.subject import Subject
+from heldout.authoring.audit.wrong import check_wrong_code
+from heldout.authoring.freeze import freeze
+from heldout.errors import UserError
+
+CHECK = "seeds"
+
+
+def check_seeds(subject: Subject, findings: Findings, count: int) -> None:
+    """Tries the seeds 1, 2, 3 and so on, in memory. Repeats no problem that is known already."""
+    seeds = (seed for seed in map(str, itertools.count(1)) if seed != subject.suite.seed)
+    known = {text for _, text in findings.problems}
+    for seed in itertools.islice(seeds, count):
+        findings.counts["seeds"] += 1
+        found = Findings()
+        try:
+            redrawn = Subject(subject.modules, freeze(subject.modules, seed))
+            for check in (check_right_code, check_wrong_code, check_shortcuts):
+                check(redrawn, found)
+        except UserError as error:
+            found.fail(CHECK, str(error))
+        findings.rounding = min(findings.rounding, found.rounding)
+        findings.cpu = min(findings.cpu, found.cpu)
+        for _, text in found.problems:
+            if text not in known:
+                known.add(text)
+                findings.fail(CHECK, f"with seed {seed}, {text}")

@@ -1,0 +1,69 @@
+"""Check 4: code that does not do the task earns no group of cases."""
+
+import reprlib
+from typing import Any
+
+from heldout.authoring.audit.bounded import bounded_map
+from heldout.authoring.audit.findings import Findings
+from heldout.authoring.audit.subject import CPU_SECONDS, Subject
+from heldout.course.suite import FrozenTask, Group
+from heldout.values.table import Function
+from heldout.values.wire import dumps, plain
+
+CHECK = "shortcuts"
+_GUESSES = (None, 0, 1, -1, 0.5, True, False, "", [])
+
+
+def check_shortcuts(subject: Subject, findings: Findings) -> None:
+    for task in subject.graded:
+        _check_task(subject, task, findings)
+
+
+def _check_task(subject: Subject, task: FrozenTask, findings: Findings) -> None:
+    def earned(function: Function) -> list[Group]:
+        return [group for group in task.groups if subject.passes(task, function, group.cases)]
+
+    shortcuts = _shortcuts(task)
+    findings.counts["shortcuts"] += len(shortcuts)
+    results = bounded_map(
+        lambda shortcut: [group.behaviour for group in earned(shortcut[1])], shortcuts, CPU_SECONDS
+    )
+    first: dict[str, str] = {}
+    for (name, _), behaviours in zip(shortcuts, results):
+        for behaviour in behaviours or []:
+            first.setdefault(behaviour, name)
+    for behaviour, name in first.items():
+        findings.fail(CHECK, f"{task.name}: {name} earns the group {behaviour!r}")
+
+
+def _shortcuts(task: FrozenTask) -> list[tuple[str, Function]]:
+    answers = [case.expected for case in task.examples + task.hidden if not case.call.experiment]
+    constants = {dumps(value): value for value in (*_GUESSES, *answers)}.values()
+    blind = [(f"returning {_brief(value)}", _constant(value)) for value in constants]
+    parameters = enumerate(task.examples[0].call.arguments)
+    blind += [(f"returning its argument {name}", _echo(i)) for i, name in parameters]
+    public = {dumps(list(case.call.arguments.values())): case.expected for case in task.examples}
+    return blind + [
+        (f"looking up the public answers, or else {name},", _look_up(public, otherwise))
+        for name, otherwise in blind
+    ]
+
+
+def _constant(value: Any) -> Function:
+    return lambda *_: plain(value)
+
+
+def _echo(position: int) -> Function:
+    return lambda *arguments: arguments[position]
+
+
+def _look_up(public: dict[bytes, Any], otherwise: Function) -> Function:
+    def look_up(*arguments: Any) -> Any:
+        key = dumps(plain(list(arguments)))
+        return plain(public[key]) if key in public else otherwise(*arguments)
+
+    return look_up
+
+
+def _brief(value: Any) -> str:
+    return " ".join(reprlib.repr(value).split())

@@ -1,0 +1,56 @@
+"""The author's files are complete, and their code can share one notebook."""
+
+import ast
+
+from heldout.authoring.audit.findings import Findings
+from heldout.authoring.audit.subject import Subject
+from heldout.course.answers import read_answer
+from heldout.course.names import names_bound
+from heldout.course.source import PRELUDE
+from heldout.errors import UserError
+
+CHECK = "sources"
+
+
+def check_sources(subject: Subject, findings: Findings) -> None:
+    _check_names(subject, findings)
+    folder, suite = subject.modules.folder, subject.suite
+    try:
+        for question in suite.questions:
+            if read_answer(folder, question.name).letter not in list(question.choices):
+                findings.fail(
+                    CHECK,
+                    f"{question.name}: its section in {folder.answers.name} must open with a key "
+                    f"such as **Answer: {question.choices[0]}.**, one of {question.choices!r}",
+                )
+        for written in suite.written:
+            answer = read_answer(folder, written.name)
+            if not answer.text or not answer.rubric:
+                findings.fail(
+                    CHECK,
+                    f"{written.name}: its section in {folder.answers.name} needs a model answer, "
+                    "then '### Rubric' and a rubric",
+                )
+    except UserError as error:
+        findings.fail(CHECK, str(error))
+
+
+def _check_names(subject: Subject, findings: Findings) -> None:
+    """Sample submissions mix cells from all three files, and the last definition would win."""
+    cells = {"the notebook's first cell": "\n".join(PRELUDE)}
+    for task in subject.suite.tasks:
+        cells[f"the reference's {task.name}"] = subject.reference_code(task)
+        for module in ("mistakes", "alternatives"):
+            for variant in subject.variants(module, task):
+                cells[f"{variant.function.__name__} in {module}.py"] = subject.variant_code(variant)
+    meanings: dict[str, dict[str, str]] = {}
+    for user, code in cells.items():
+        tree = ast.parse(code)
+        for name in set().union(*map(names_bound, tree.body)) - set(subject.names):
+            body = "".join(ast.dump(node) for node in tree.body if name in names_bound(node))
+            meanings.setdefault(name, {}).setdefault(body, user)
+    for name, users in sorted(meanings.items()):
+        if len(users) > 1:
+            findings.fail(
+                CHECK, f"{name} means different things to {' and '.join(users.values())}: rename it"
+            )

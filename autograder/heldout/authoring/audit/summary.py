@@ -1,0 +1,37 @@
+"""An audit's findings as lines of text."""
+
+import math
+from collections.abc import Iterator
+
+from heldout.authoring.audit import mutants
+from heldout.authoring.audit.findings import Findings, Margin
+
+
+def summary_lines(name: str, findings: Findings) -> Iterator[str]:
+    counts, problems = findings.counts, findings.problems
+    yield f"{name}: " + (f"FAILED, {len(problems)} problem(s)" if problems else "passed")
+    rows = {
+        "alternatives": counts["alternatives"],
+        "mistakes": counts["mistakes"],
+        "mutants": "{mutants}: {killed} killed, {equivalent} equivalent".format_map(counts)
+        if "mutants" in counts
+        else "not tried",
+        "shortcuts": counts["shortcuts"],
+        "other seeds": counts["seeds"],
+        "worst rounding": _margin(findings.rounding, "the tolerance"),
+        "worst CPU": _margin(findings.cpu, "the limit"),
+    }
+    if counts:
+        yield from (f"  {label:<16}{value}" for label, value in rows.items())
+    yield from (f"  FAIL [{check}] {text}" for check, text in problems)
+    if any(check == mutants.CHECK for check, _ in problems):
+        yield (
+            "  Add a case that kills each surviving mutant. If one is a right solution, list it "
+            f"with the reason in assignments/{name}/{mutants.EQUIVALENTS}."
+        )
+
+
+def _margin(margin: Margin, limit: str) -> str:
+    if math.isinf(margin.times):
+        return "none"
+    return f"{margin.times:.3g} times inside {limit} ({margin.who})"

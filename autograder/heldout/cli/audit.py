@@ -1,0 +1,46 @@
+"""Commands that start an assignment and prove its hidden cases."""
+
+from typing import Annotated
+
+import typer
+
+from heldout.cli.options import AssignmentNames, CourseRoot
+from heldout.errors import UserError
+
+OTHER_SEEDS = 5
+
+
+def audit(
+    names: AssignmentNames = None,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="Leave out the mutants and the other seeds.")
+    ] = False,
+    seeds: Annotated[
+        int | None,
+        typer.Option(min=0, metavar="N", help="Other seeds to try.", show_default=str(OTHER_SEEDS)),
+    ] = None,
+    course: CourseRoot = None,
+) -> None:
+    """Check that the hidden cases pass right code, fail wrong code, and stay hidden."""
+    from heldout.authoring.audit import audit_assignment
+    from heldout.authoring.audit.findings import Findings
+    from heldout.authoring.audit.summary import summary_lines
+    from heldout.course.folder import find_course
+    from heldout.values.text import printable
+
+    if seeds is None:
+        seeds = 0 if quick else OTHER_SEEDS
+    folders = find_course(course).assignments(names)
+    if not folders:
+        raise UserError("the course has no assignments; start one with: heldout new NAME")
+    failed = False
+    for folder in folders:
+        try:
+            findings = audit_assignment(folder, mutants=not quick, seeds=seeds)
+        except UserError as error:
+            # One broken assignment should not hide the state of the others.
+            findings = Findings([("sources", str(error))])
+        print(*map(printable, summary_lines(folder.name, findings)), sep="\n", flush=True)
+        failed = failed or bool(findings.problems)
+    if failed:
+        raise typer.Exit(1)
