@@ -1,0 +1,229 @@
+"""The experiments of assignment 2. Each takes your functions and returns a table."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from kit import Function, Table, plotted
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+DIMENSION = 10
+NOISE = 0.3
+TARGETS = ("linear + quadratic", "linear", "tanh")
+
+
+def labels(rng: np.random.RandomState, X: np.ndarray) -> np.ndarray:
+    """Noisy labels, with a row for each of TARGETS."""
+    first, second = X[:, 0], X[:, 1]
+    clean = np.array([first + (second**2 - 1) / 2, first, np.tanh(first)])
+    return clean + NOISE * rng.normal(size=len(X))
+
+
+@dataclass
+class Problem:
+    """A training set and a test set, as features. The labels have a row for each target."""
+
+    Phi: np.ndarray
+    Y: np.ndarray
+    Phi_test: np.ndarray
+    Y_test: np.ndarray
+
+    def errors(self, theta: object, target: int = 0) -> list[float]:
+        """The training error and the test error of theta."""
+        pairs = ((self.Phi, self.Y), (self.Phi_test, self.Y_test))
+        misses = [Phi @ np.asarray(theta, dtype=float) - Y[target] for Phi, Y in pairs]
+        return [float(miss @ miss) / len(miss) for miss in misses]
+
+
+def draw_problem(relu_features: Function, n: int, p: int, tests: int, key: list[int]) -> Problem:
+    """One key gives the same data for every p, and a larger p only adds columns to W."""
+    rng = np.random.RandomState(key)
+    X = rng.normal(size=(n + tests, DIMENSION))
+    Y = labels(rng, X)
+    features = np.asarray(relu_features(X, rng.normal(size=(p, DIMENSION)).T), dtype=float)
+    return Problem(features[:n], Y[:, :n], features[n:], Y[:, n:])
+
+
+def singular_values(Phi: np.ndarray) -> np.ndarray:
+    return np.asarray(np.linalg.svd(Phi, compute_uv=False))
+
+
+def plot_curve(table: Table, figure: Figure) -> None:
+    left, right = figure.subplots(1, 2, sharex=True)
+    for axes in (left, right):
+        axes.axvline(table.extra["n"], color="grey", linewidth=1, label="p = n")
+    table.draw(left, ["test MSE", "ridge test MSE"], "test MSE", xscale="log", yscale="log")
+    table.draw(right, ["‖θ‖", "s_min"], "norm, or singular value", yscale="log")
+
+
+@plotted(plot_curve)
+def error_by_width(
+    relu_features: Function,
+    min_norm_fit: Function,
+    ridge_dual: Function,
+    *,
+    n: int = 100,
+    widths: Sequence[int] = (5, 10, 20, 40, 60, 80, 90, 100, 110, 130, 200, 400, 1000, 3000),
+    lam: float = 0.1,
+    runs: int = 20,
+    tests: int = 200,
+    seed: int = 0,
+) -> Table:
+    def measure(p: int, run: int) -> list[float]:
+        problem = draw_problem(relu_features, n, p, tests, [seed, run])
+        theta = np.asarray(min_norm_fit(problem.Phi, problem.Y[0]), dtype=float)
+        _, ridge = problem.errors(ridge_dual(problem.Phi, problem.Y[0], lam))
+        smallest = singular_values(problem.Phi).min()
+        return [*problem.errors(theta), smallest, float(np.linalg.norm(theta)), ridge]
+
+    rows = np.mean([[measure(p, run) for p in widths] for run in range(runs)], axis=0)
+    title = f"Minimum-norm fit, and ridge at λ = {lam}: n = {n}, mean of {runs} runs"
+    columns = ["training MSE", "test MSE", "s_min", "‖θ‖", "ridge test MSE"]
+    return Table(title, "features p", widths, columns, rows, {"n": n})
+
+
+def plot_noise(table: Table, figure: Figure) -> None:
+    left, right = figure.subplots(1, 2, sharex=True)
+    table.draw(left, table.columns[:3], "‖θ‖²", xscale="log", yscale="log")
+    table.draw(right, table.columns[3:], "smallest singular value")
+
+
+@plotted(plot_noise)
+def pure_noise(
+    min_norm_fit: Function,
+    noise_amplification: Function,
+    *,
+    n: int = 100,
+    widths: Sequence[int] = (10, 50, 80, 90, 98, 100, 102, 110, 125, 200, 400),
+    runs: int = 60,
+    seed: int = 0,
+) -> Table:
+    rng = np.random.RandomState(seed)
+    rows = []
+    for p in widths:
+        designs = rng.normal(size=(runs, n, p))
+        sizes = [np.linalg.norm(min_norm_fit(Phi, rng.normal(size=n))) ** 2 for Phi in designs]
+        smallest = singular_values(designs).min(axis=1).mean()
+        formula = float(noise_amplification(n, p))
+        rows.append([formula, np.mean(sizes), np.median(sizes), smallest, abs(n**0.5 - p**0.5)])
+    title = f"‖θ‖² of the minimum-norm fit to pure noise: n = {n}, {runs} runs"
+    columns = ["formula", "mean", "median", "mean s_min", "|√n − √p|"]
+    return Table(title, "features p", widths, columns, np.array(rows))
+
+
+def plot_targets(table: Table, figure: Figure) -> None:
+    widths, curves = table.extra["widths"], table.extra["curves"]
+    panels = figure.subplots(1, len(TARGETS))
+    for axes, name, curve, (_, narrow, _, ridge) in zip(panels, TARGETS, curves, table.values):
+        axes.plot(widths, curve, "o-", label="minimum norm")
+        axes.axhline(narrow, color="C1", linestyle="--", label="best with p < n")
+        axes.plot(widths[-1], ridge, "*", color="C2", markersize=10, label="tuned ridge")
+        axes.set(title=name, xlabel="features p", xscale="log", ylim=(0, 3 * narrow))
+    panels[0].set_ylabel("test MSE (spike cut off)")
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
+
+
+@plotted(plot_targets)
+def three_targets(
+    relu_features: Function,
+    min_norm_fit: Function,
+    ridge_dual: Function,
+    *,
+    n: int = 100,
+    widths: Sequence[int] = (10, 20, 30, 40, 50, 70, 100, 150, 400, 3000),
+    lams: Sequence[float] = (0.0003, 0.001, 0.003, 0.01, 0.03),
+    runs: int = 20,
+    tests: int = 200,
+    seed: int = 0,
+) -> Table:
+    widths = sorted(widths)
+    if widths[0] >= n:
+        raise ValueError("at least one of the widths must be below n")
+    curves, ridge = np.zeros((len(TARGETS), len(widths))), np.zeros((len(TARGETS), len(lams)))
+    for run in range(runs):
+        problems = [draw_problem(relu_features, n, p, tests, [seed, run]) for p in widths]
+        wide = problems[-1]
+        for target, y in enumerate(wide.Y):
+            curves[target] += [one.errors(min_norm_fit(one.Phi, y), target)[1] for one in problems]
+            ridge[target] += [wide.errors(ridge_dual(wide.Phi, y, lam), target)[1] for lam in lams]
+    curves, ridge = curves / runs, ridge / runs
+    narrow = curves[:, np.array(widths) < n]
+    best = np.array(widths)[narrow.argmin(axis=1)]
+    return Table(
+        f"Test MSE on three targets: n = {n}, mean of {runs} runs",
+        "target",
+        TARGETS,
+        ["best p < n", "MSE there", f"MSE at p = {widths[-1]}", "same p, tuned ridge"],
+        np.column_stack([best, narrow.min(axis=1), curves[:, -1], ridge.min(axis=1)]),
+        {"widths": widths, "curves": curves},
+    )
+
+
+def plot_starts(table: Table, figure: Figure) -> None:
+    axes = figure.subplots()
+    table.draw(axes, ["limit: test MSE", "GD: test MSE", "limit: training MSE"], "MSE")
+
+
+@plotted(plot_starts)
+def starting_points(
+    relu_features: Function,
+    gradient_descent: Function,
+    gradient_descent_limit: Function,
+    *,
+    n: int = 100,
+    p: int = 400,
+    spreads: Sequence[float] = (0, 0.1, 1, 3),
+    steps: int = 20_000,
+    tests: int = 1000,
+    seed: int = 0,
+) -> Table:
+    problem = draw_problem(relu_features, n, p, tests, [seed, 0])
+    Phi, y, s = problem.Phi, problem.Y[0], singular_values(problem.Phi)
+    rng = np.random.RandomState([seed, 1])
+    rows = []
+    for spread in spreads:
+        start = spread * rng.normal(size=p)
+        reached = np.array(gradient_descent(Phi, y, start.copy(), n / s[0] ** 2, steps), float)
+        limit = np.array(gradient_descent_limit(Phi, y, start), float)
+        # Two points share a limit exactly when they share their part in the null space.
+        drift = np.linalg.norm(limit - gradient_descent_limit(Phi, y, reached.copy()))
+        rows.append(
+            [*problem.errors(limit), np.linalg.norm(limit), *problem.errors(reached), drift]
+        )
+    columns = ["limit: training MSE", "limit: test MSE", "limit: ‖θ‖"]
+    columns += ["GD: training MSE", "GD: test MSE", "null-space drift"]
+    title = f"GD after {steps:,} steps, and its limit: n = {n}, p = {p}"
+    title += f", s_max / s_min = {s[0] / s[-1]:.0f}"
+    return Table(title, "spread of the start", spreads, columns, np.array(rows))
+
+
+def plot_sizes(table: Table, figure: Figure) -> None:
+    axes = figure.subplots()
+    table.draw(axes, table.columns, "test MSE", xscale="log", yscale="log")
+
+
+@plotted(plot_sizes)
+def more_data(
+    relu_features: Function,
+    error_by_sample_size: Function,
+    *,
+    p: int = 20,
+    sizes: Sequence[int] = (40, 50, 70, 90, 100, 110, 140, 200, 400, 1000),
+    runs: int = 20,
+    tests: int = 500,
+    seed: int = 0,
+) -> Table:
+    errors = []
+    for run in range(runs):
+        data = draw_problem(relu_features, max(sizes), p, tests, [seed, run])
+        arguments = data.Phi, data.Y[0], data.Phi_test, data.Y_test[0], np.array(sizes)
+        errors.append(np.asarray(error_by_sample_size(*arguments), dtype=float))
+    title = f"Test MSE of the minimum-norm fit with p = {p} features, {runs} runs"
+    values = np.column_stack([np.mean(errors, axis=0), np.median(errors, axis=0)])
+    return Table(title, "training examples n", sizes, ["mean", "median"], values)
