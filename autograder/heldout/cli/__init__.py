@@ -1,10 +1,11 @@
 """The `heldout` command. Each command imports what it needs when it runs, to start quickly."""
 
+import os
 import sys
 
 import typer
 
-from heldout.cli import audit, author
+from heldout.cli import audit, author, grade
 from heldout.errors import UserError
 
 app = typer.Typer(
@@ -15,15 +16,19 @@ app = typer.Typer(
 )
 
 for command in (
+    grade.grade,
     author.tables,
     author.build,
     author.solutions,
+    audit.new,
     audit.audit,
 ):
     app.command()(command)
 
 
 def main() -> None:
+    # The matrices here are tiny, and starting BLAS's threads would cost more than they save.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app(prog_name="heldout")
     except (UserError, OSError) as error:

@@ -23,8 +23,8 @@ def names_bound(statement: ast.stmt) -> frozenset[str]:
     return frozenset(names)
 
 
-def compile_statement(statement: ast.stmt, file: str) -> CodeType:
-    return compile(ast.Module([statement], []), file, "exec", dont_inherit=True)
+def compile_statement(statement: ast.stmt, file: str, flags: int = 0) -> CodeType:
+    return compile(ast.Module([statement], []), file, "exec", flags, dont_inherit=True)
 
 
 def names_used(code: CodeType) -> frozenset[str]:

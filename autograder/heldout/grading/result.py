@@ -76,3 +76,4 @@ class Result(msgspec.Struct, kw_only=True):
     submitted_at: str | None = None
     tests_version: str = ""
     engine_version: str = ""
+    inputs: str = ""  # a digest of all that a graded result depends on

@@ -11,6 +11,7 @@ from heldout.values.table import Function, Table
 from heldout.values.wire import NotPlain, plain
 
 MAX_ERROR_LENGTH = 500
+OUTCOME_KINDS = ("returned", "raised", "not plain", "changed arguments", "out of memory")
 
 
 @dataclass(frozen=True)
@@ -26,12 +27,15 @@ class Call:
 class Outcome:
     """A returned value, or why there is none."""
 
-    # "returned", "raised", "not plain" or "changed arguments"; the sandbox adds its own.
-    kind: str
+    kind: str  # one of OUTCOME_KINDS, or the sandbox's word for why the process ended
     value: Any = None
     message: str = ""
     file: str = ""  # where the student's code raised
     line: int = 0
+
+
+# Made beforehand, while there is memory to make it with.
+OUT_OF_MEMORY = Outcome("out of memory", message="ran out of memory")
 
 
 def perform(call: Call, namespace: Mapping[str, Any], lab: Mapping[str, Any]) -> Outcome:
@@ -48,6 +52,8 @@ def perform(call: Call, namespace: Mapping[str, Any], lab: Mapping[str, Any]) ->
         return Outcome("returned", plain(value))
     except NotPlain as error:
         return Outcome("not plain", message=f"returned {error}")
+    except MemoryError:
+        return OUT_OF_MEMORY
     except (Exception, SystemExit) as error:
         return describe_error(error, namespace)
 
@@ -75,7 +81,7 @@ def describe_error(error: BaseException, namespace: Mapping[str, Any]) -> Outcom
     for frame, number in traceback.walk_tb(error.__traceback__):
         if frame.f_globals is namespace:
             file, line = frame.f_code.co_filename, number
-    text = str(error) or ("out of memory" if isinstance(error, MemoryError) else "")
+    text = str(error)
     message = f"raised {type(error).__name__}" + (f": {text}" if text else "")
     return Outcome("raised", None, plain(message[:MAX_ERROR_LENGTH]), file, line)
 

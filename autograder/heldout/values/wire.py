@@ -59,7 +59,8 @@ class _Copier:
         return self.container(value, depth + 1)
 
     def array(self, value: np.ndarray, depth: int) -> Any:
-        self.count(value.size)
+        # An empty array may claim any number of rows, and walking them would take for ever.
+        self.count(value.size or math.prod(max(n, 1) for n in value.shape))
         if value.dtype.kind == "c":
             if value.imag.any():
                 raise NotPlain("complex numbers")
@@ -117,8 +118,8 @@ def encode(value: Any) -> Any:
 def decode(data: Any, depth: int = 0) -> Any:
     """Undo `encode`. Trusted data only: `loads` is the door for everything else."""
     if not isinstance(data, (list, dict)):
-        return _bounded(data) if isinstance(data, int) else data
-    if depth > MAX_DEPTH + 4:  # room for the envelope of a message
+        return data
+    if depth > 2 * MAX_DEPTH:
         raise NotPlain("nested too deeply")
     if isinstance(data, list):
         return [decode(item, depth + 1) for item in data]
@@ -136,11 +137,6 @@ def decode(data: Any, depth: int = 0) -> Any:
 
 
 def _decode_array(kind: str, shape: list[int], data: str) -> np.ndarray:
-    # An empty array may claim any number of rows, and walking them would take for ever.
-    if not 0 < len(shape) <= MAX_DEPTH or any(not 0 <= n <= MAX_ITEMS for n in shape):
-        raise NotPlain("an array of impossible shape")
-    if math.prod(max(n, 1) for n in shape) > MAX_ITEMS:
-        raise NotPlain("an oversized array")
     return np.frombuffer(base64.b64decode(data), _DTYPES[kind]).reshape(shape).copy()
 
 
@@ -154,6 +150,6 @@ def loads(message: bytes) -> Any:
     if len(message) > MAX_MESSAGE_BYTES:
         raise NotPlain("an oversized message")
     try:
-        return decode(json.loads(message))
+        return plain(decode(json.loads(message)))
     except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:
         raise NotPlain("a message that could not be read") from error

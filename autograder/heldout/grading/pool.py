@@ -1,0 +1,90 @@
+"""Forked workers that survive the death of one of them, and do not outlive their parent."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Generator
+from contextlib import AbstractContextManager
+from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
+from typing import Generic, TypeVar
+
+Answer = TypeVar("Answer")
+# Entered once in each worker; gives the function that does job number i.
+Setup = Callable[[], AbstractContextManager[Callable[[int], Answer]]]
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Pool(Generic[Answer]):
+    """The standard pools fail every waiting job, or hang, when one worker is killed."""
+
+    def __init__(self, setup: Setup[Answer]) -> None:
+        self._setup = setup
+        self._workers: dict[Connection, BaseProcess] = {}
+        self._jobs: dict[Connection, int] = {}
+
+    def run(self, count: int, workers: int) -> Generator[tuple[int, Answer | None], None, None]:
+        """Each job's number and answer as it ends; None for a job whose worker died."""
+        waiting = list(reversed(range(count)))
+        try:
+            for _ in range(min(workers, count)):
+                self._assign(self._start(), waiting.pop())
+            while self._jobs:
+                ready = wait(list(self._jobs))
+                for line in [line for line in self._jobs if line in ready]:
+                    job, answer = self._jobs.pop(line), self._receive(line)
+                    if waiting:
+                        self._assign(self._start() if line.closed else line, waiting.pop())
+                    yield job, answer
+        finally:
+            for line in list(self._workers):
+                self._stop(line)
+
+    def _start(self) -> Connection:
+        ours, theirs = multiprocessing.Pipe()
+        worker = multiprocessing.get_context("fork").Process(target=self._work, args=[theirs])
+        worker.start()
+        theirs.close()
+        self._workers[ours] = worker
+        return ours
+
+    def _stop(self, line: Connection) -> None:
+        worker = self._workers.pop(line)
+        worker.kill()
+        worker.join()
+        line.close()
+
+    def _assign(self, line: Connection, job: int) -> None:
+        self._jobs[line] = job
+        line.send(job)
+
+    def _receive(self, line: Connection) -> Answer | None:
+        try:
+            answer: Answer = line.recv()
+        except (EOFError, ConnectionError):
+            self._stop(line)
+            return None
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
+
+    def _work(self, line: Connection) -> None:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
+        threading.Thread(target=_exit_with_parent, daemon=True).start()
+        try:
+            with self._setup() as do:
+                while True:
+                    line.send(do(line.recv()))
+        except Exception as error:
+            line.send(error)
+
+
+def _exit_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    if parent:
+        parent.join()
+        os._exit(1)

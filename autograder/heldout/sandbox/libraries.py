@@ -1,0 +1,62 @@
+"""What student code may import: the standard library, numpy and matplotlib, on every machine."""
+
+import importlib.util
+import os
+import sys
+from importlib.machinery import ModuleSpec
+
+PACKAGES = (
+    *("numpy", "matplotlib", "mpl_toolkits", "pylab"),
+    # What matplotlib needs.
+    *("PIL", "contourpy", "cycler", "dateutil", "fontTools", "kiwisolver", "packaging"),
+    *("pyparsing", "six"),
+)
+
+# Wheels keep their shared libraries beside the package.
+_BESIDE = ("numpy.libs", "pillow.libs", "matplotlib.libs", "contourpy.libs")
+# Other packages live inside the standard library's folder, and heldout's answers among them.
+_NOT_STANDARD = ("site-packages", "dist-packages")
+
+
+def find_specs(names: tuple[str, ...]) -> dict[str, ModuleSpec]:
+    return {name: spec for name in names if (spec := importlib.util.find_spec(name))}
+
+
+def locations(spec: ModuleSpec) -> list[str]:
+    """The folders of a package, or the file of a module."""
+    return list(spec.submodule_search_locations or [spec.origin or ""])
+
+
+class Libraries:
+    """An import hook that finds PACKAGES, so that no folder of packages need be on sys.path."""
+
+    def __init__(self, standard_path: list[str]) -> None:
+        self.standard_path = [path for path in standard_path if os.path.isdir(path)]
+        self.specs = find_specs(PACKAGES)
+        for spec in self.specs.values():
+            if spec.submodule_search_locations is not None:
+                # A namespace package would otherwise search sys.path again.
+                spec.submodule_search_locations = locations(spec)
+
+    def install(self) -> None:
+        sys.path[:] = self.standard_path
+        sys.meta_path.append(self)
+        for folder in self.standard_path:
+            # The import system lists a folder on first use, which confined code could not do.
+            importlib.machinery.PathFinder.find_spec("_", [folder])
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        return self.specs.get(name)
+
+    def files(self) -> list[str]:
+        """Every file and folder that importing needs to read."""
+        paths = [
+            entry.path
+            for folder in self.standard_path
+            if os.path.dirname(folder) not in self.standard_path
+            for entry in os.scandir(folder)
+            if entry.name not in _NOT_STANDARD
+        ]
+        packages = [path for spec in self.specs.values() for path in locations(spec)]
+        beside = {os.path.join(os.path.dirname(p), name) for p in packages for name in _BESIDE}
+        return [path for path in (*paths, *packages, *sorted(beside)) if os.path.exists(path)]

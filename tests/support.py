@@ -1,0 +1,75 @@
+"""Model-written submissions, and running the real command."""
+
+import functools
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+from heldout.authoring.notebook import make_cell, make_notebook
+from heldout.authoring.samples import reference_fill, variant_code
+from heldout.course.folder import find_course
+from heldout.course.modules import Modules
+from heldout.grading.exam import Exam
+
+ROOT = Path(__file__).resolve().parent.parent
+ASSIGNMENTS = find_course().names
+HELDOUT = [sys.executable, "-m", "heldout"]
+
+
+@functools.cache
+def exam(assignment="hw3"):
+    return Exam(find_course().assignment(assignment))
+
+
+@functools.cache
+def right_answers(assignment="hw3"):
+    return reference_fill(exam(assignment).folder, exam(assignment).suite)
+
+
+@functools.cache
+def variants(kind, assignment="hw3"):
+    """{function name: (variant, its code as a cell)} for "mistakes" or "alternatives"."""
+    folder, suite = exam(assignment).folder, exam(assignment).suite
+    found = Modules(folder).variants(kind)
+    return {v.function.__name__: (v, variant_code(folder, suite, v)) for v in found}
+
+
+def notebook(assignment="hw3", *, before=(), after=(), **answers):
+    """The solved notebook as a dict, with some answers replaced and code cells added."""
+    fill = right_answers(assignment) | answers
+    made = make_notebook(exam(assignment).folder, exam(assignment).suite, fill)
+    first, last = ([make_cell("code", code, "code") for code in part] for part in (before, after))
+    made["cells"] = first + made["cells"] + last
+    for number, cell in enumerate(made["cells"]):
+        cell.setdefault("id", f"own-{number}")
+    return made
+
+
+def saved(made):
+    return json.dumps(made, ensure_ascii=False, indent=1).encode()
+
+
+def submission(assignment="hw3", **changes):
+    """The bytes of `notebook(...)`."""
+    return saved(notebook(assignment, **changes))
+
+
+def lost(result):
+    """The names of the tasks that lost points."""
+    assert result.status == "graded", result.reason
+    return [task.name for task in result.tasks if task.score < task.max_score]
+
+
+def task(result, name):
+    return next(task for task in result.tasks if task.name == name)
+
+
+def heldout(*arguments, prefix=(), **options):
+    command = [*prefix, *HELDOUT, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, **options)
+
+
+def json_lines(process):
+    assert process.returncode == 0, process.stderr
+    return {line["student"]: line for line in map(json.loads, process.stdout.splitlines())}
