@@ -1,0 +1,344 @@
+"""The experiments of assignment 6. Each takes your functions and returns a table."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from heldout.kit import Function, Table, plotted
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Data = tuple[np.ndarray, np.ndarray]
+
+NOISE = 0.3  # of the sine wave's labels
+TARGET = 0.12
+FITS = ("high bias", "high variance", "good")
+SHIFT = 1.98  # how far spam lies from real mail on each feature, in standard deviations
+COLUMNS = {"A1": [0], "A2": [1], "B": [2], "junk": list(range(3, 13))}
+
+
+def sine_wave(rng: np.random.RandomState, n: int, degree: int) -> Data:
+    x = rng.uniform(size=n)
+    powers = np.cumprod([2 * x - 1] * degree, axis=0).T
+    return powers, np.sin(2 * np.pi * x) + NOISE * rng.normal(size=n)
+
+
+def mail(n: int, seed: int, newsletters: float = 0.0) -> Data:
+    """Two features of n messages, and labels: 1 for spam. The second feature has a larger unit.
+
+    `newsletters` is the share of real mail that looks very much like spam on the first feature.
+    """
+    rng = np.random.RandomState(seed)
+    y = rng.randint(2, size=n)
+    X = rng.normal(size=(n, 2)) + SHIFT * y[:, None]
+    X[(y == 0) & (rng.uniform(size=n) < newsletters), 0] += 5
+    return X * [1, 5], y
+
+
+def pipeline(n: int, noise: Sequence[float], seed: int) -> tuple[np.ndarray, ...]:
+    """Noisy estimates of two hidden quantities, the quantities themselves, and labels."""
+    rng = np.random.RandomState(seed)
+    truth = rng.normal(size=(n, 2))
+    y = (truth @ [3, 1.5] > rng.logistic(size=n)).astype(int)
+    return truth + rng.normal(size=(n, 2)) * noise, truth, y
+
+
+def sensors(n: int, seed: int) -> Data:
+    """The pipeline with two measurements of its first quantity, and junk: see COLUMNS."""
+    estimated, truth, y = pipeline(n, (0.7, 0.3), seed)
+    extra = np.random.RandomState(seed + 1).normal(size=(n, 11))
+    again = truth[:, 0] + 0.7 * extra[:, 0]
+    return np.column_stack([estimated[:, 0], again, estimated[:, 1], extra[:, 1:]]), y
+
+
+def chance_of_spam(theta: np.ndarray, X: np.ndarray) -> np.ndarray:
+    return np.asarray((1 + np.tanh((theta[0] + X @ theta[1:]) / 2)) / 2)
+
+
+def many_curves(
+    curve: Function, degree: int, lam: float, sizes: Sequence[int], sets: int, seed: int
+) -> np.ndarray:
+    """(sets, 2, sizes): training and validation errors, on fresh data each time."""
+    rng = np.random.RandomState(seed)
+    draws = (
+        (sine_wave(rng, max(sizes), degree), sine_wave(rng, 1000, degree)) for _ in range(sets)
+    )
+    return np.array([curve(*train, *val, np.array(sizes), lam) for train, val in draws], float)
+
+
+def descend(gradient: Function, data: Data, step: float, stops: Sequence[int]) -> list[np.ndarray]:
+    """Where gradient descent from zero on the unweighted loss stands after each of `stops`."""
+    X, y = data
+    path = [np.zeros(X.shape[1] + 1)]
+    for _ in range(max(stops)):
+        path.append(path[-1] - step * np.asarray(gradient(path[-1], X, y, np.ones(len(y))), float))
+    return [path[stop] for stop in stops]
+
+
+def model_name(degree: float, lam: float) -> str:
+    return f"degree {degree}" + (f", λ = {lam:g}" if lam else "")
+
+
+def plot_curves(table: Table, figure: Figure) -> None:
+    names = table.extra["models"]
+    panels = figure.subplots(1, len(names), sharey=True, squeeze=False)[0]
+    for axes, name, errors in zip(panels, names, np.hsplit(table.values, len(names))):
+        axes.plot(table.rows, errors[:, 0], "o-", label="training")
+        axes.plot(table.rows, errors[:, 1], "s--", label="validation")
+        axes.axhline(TARGET, color="black", linestyle=":", linewidth=1, label="target")
+        axes.set(title=name, xlabel=table.index, xscale="log", yscale="log")
+    panels[0].set_ylabel("median MSE")
+    panels[0].legend()
+
+
+@plotted(plot_curves)
+def learning_curves(
+    learning_curve: Function,
+    *,
+    models: Sequence[tuple[int, float]] = ((1, 0.0), (12, 0.0), (12, 0.001)),
+    sizes: Sequence[int] = (20, 40, 80, 160, 320, 640),
+    sets: int = 200,
+    seed: int = 0,
+) -> Table:
+    names = [model_name(*model) for model in models]
+    curves = [many_curves(learning_curve, *model, sizes, sets, seed) for model in models]
+    return Table(
+        f"Median MSE over {sets} training sets",
+        "training rows m",
+        sizes,
+        [f"{name}: {part}" for name in names for part in ("train", "val")],
+        np.vstack([np.median(errors, axis=0) for errors in curves]).T,
+        {"models": names},
+    )
+
+
+def plot_diagnoses(table: Table, figure: Figure) -> None:
+    table.draw(figure.subplots(), table.columns, "share of training sets", xscale="log")
+
+
+@plotted(plot_diagnoses)
+def diagnoses(
+    learning_curve: Function,
+    diagnose_fit: Function,
+    *,
+    degree: int = 1,
+    lam: float = 0.0,
+    target: float = TARGET,
+    sizes: Sequence[int] = (3, 5, 10, 20, 80, 320),
+    sets: int = 200,
+    seed: int = 0,
+) -> Table:
+    curves = many_curves(learning_curve, degree, lam, sizes, sets, seed)
+    said = np.array([[diagnose_fit(*pair, target) for pair in one.T.tolist()] for one in curves])
+    shares = np.column_stack([np.mean(said == fit, axis=0) for fit in FITS])
+    title = f"What single training sets say about {model_name(degree, lam)}, target {target}"
+    return Table(title, "training rows m", sizes, FITS, shares)
+
+
+def plot_descent(table: Table, figure: Figure) -> None:
+    axes = figure.subplots()
+    axes.axhline(table["Newton"][0], color="black", linestyle=":", linewidth=1, label="Newton")
+    table.draw(axes, table.columns[:2], "training loss J", xscale="log")
+
+
+@plotted(plot_descent)
+def slow_descent(
+    weighted_log_loss: Function,
+    log_loss_gradient: Function,
+    fit_logistic_newton: Function,
+    *,
+    steps: Sequence[int] = (1, 5, 20, 50, 200, 1000),
+    n_train: int = 2000,
+    n_test: int = 20000,
+    seed: int = 0,
+) -> Table:
+    X, y = (part[:n_train] for part in mail(n_train + n_test, seed))
+    ones = np.ones(n_train)
+    standard = (X - X.mean(axis=0)) / X.std(axis=0)
+    losses = [
+        [weighted_log_loss(t, Z, y, ones) for t in descend(log_loss_gradient, (Z, y), step, steps)]
+        for Z, step in ((X, 0.1), (standard, 4.0))
+    ]
+    least = weighted_log_loss(np.asarray(fit_logistic_newton(X, y, ones), float), X, y, ones)
+    columns = ["raw features", "standardized", "Newton"]
+    values = np.column_stack([*losses, [least] * len(steps)])
+    return Table("Training loss J under gradient descent", "steps", steps, columns, values)
+
+
+def plot_verdicts(table: Table, figure: Figure) -> None:
+    names = [str(row) for row in table.rows]
+    labels = {"J": "A's objective J", "cost": "average cost"}
+    for axes, (measure, label) in zip(figure.subplots(1, 2), labels.items()):
+        axes.plot(names, table[f"{measure} of A"], "o-", label="A")
+        axes.plot(names, table[f"{measure} of B"], "--", label="B")
+        axes.set(xlabel=table.index, ylabel=label, ylim=(0, None))
+        axes.legend()
+
+
+@plotted(plot_verdicts)
+def what_to_fix(
+    weighted_log_loss: Function,
+    log_loss_gradient: Function,
+    fit_logistic_newton: Function,
+    average_cost: Function,
+    optimizer_or_objective: Function,
+    *,
+    steps: Sequence[int] = (1, 5, 20, 50, 200, 1000),
+    fp_cost: float = 10,
+    n_train: int = 2000,
+    n_test: int = 20000,
+    seed: int = 0,
+) -> Table:
+    X_all, y_all = mail(n_train + n_test, seed)
+    X, y, ones = X_all[:n_train], y_all[:n_train], np.ones(n_train)
+
+    def measure(theta: np.ndarray) -> tuple[float, float]:
+        theta = np.asarray(theta, float)
+        chance = chance_of_spam(theta, X_all[n_train:])
+        cost = average_cost(y_all[n_train:], chance, 0.5, fp_cost, 1)
+        return float(weighted_log_loss(theta, X, y, ones)), float(cost)
+
+    loss_b, cost_b = measure(fit_logistic_newton(X, y, np.where(y == 0, fp_cost, 1.0)))
+    rows = []
+    for theta in [*descend(log_loss_gradient, (X, y), 0.1, steps), fit_logistic_newton(X, y, ones)]:
+        loss_a, cost_a = measure(theta)
+        said = optimizer_or_objective(loss_a, loss_b, cost_a, cost_b)
+        rows.append([loss_a, loss_b, cost_a, cost_b, said == "optimizer", said == "objective"])
+    return Table(
+        "A against B, and your diagnosis (1 = yes)",
+        "steps taken by A",
+        [*steps, "Newton"],
+        ["J of A", "J of B", "cost of A", "cost of B", "optimizer", "objective"],
+        np.array(rows),
+    )
+
+
+def draw_bars(table: Table, figure: Figure, columns: Sequence[str], label: str) -> None:
+    axes = figure.subplots()
+    places, width = np.arange(len(table.rows)), 0.7 / len(columns)
+    for i, (column, hatch) in enumerate(zip(columns, ("", "//"))):
+        offset = (i - (len(columns) - 1) / 2) * width
+        bars = axes.bar(places + offset, table[column], width, label=column, hatch=hatch)
+        axes.bar_label(bars, fmt="%.1f")
+    axes.set_xticks(places, [str(row) for row in table.rows])
+    axes.set(xlabel=table.index, ylabel=label)
+    axes.margins(y=0.1)
+    if len(columns) > 1:
+        axes.legend()
+
+
+def plot_gains(table: Table, figure: Figure) -> None:
+    figure.set_size_inches(5, 2.8)
+    draw_bars(table, figure, ["points gained"], "accuracy gained (points)")
+
+
+@plotted(plot_gains)
+def what_to_improve(
+    holdout_accuracy: Function,
+    error_analysis: Function,
+    *,
+    noise: Sequence[float] = (1.0, 0.3),
+    n_train: int = 2000,
+    n_test: int = 20000,
+    seed: int = 0,
+) -> Table:
+    estimated, truth, y = pipeline(n_train + n_test, noise, seed)
+    gains = np.asarray(error_analysis(estimated, truth, y, n_train), float)
+    now = float(holdout_accuracy(estimated, y, n_train))
+    return Table(
+        f"Making one component perfect, from an accuracy of {now:.1%}",
+        "component",
+        ["A", "B"],
+        ["its noise", "points gained"],
+        np.column_stack([noise, 100 * gains]),
+    )
+
+
+def plot_losses(table: Table, figure: Figure) -> None:
+    draw_bars(table, figure, table.columns, "accuracy lost (points)")
+
+
+def columns_of(name: str) -> list[int]:
+    """The columns of a group such as "B", or of several, as in "A1+A2"."""
+    parts = [part.strip() for part in name.split("+")]
+    if not set(parts) <= set(COLUMNS):
+        raise ValueError(f"the groups are {', '.join(COLUMNS)}, not {name!r}")
+    return [column for part in parts for column in COLUMNS[part]]
+
+
+@plotted(plot_losses)
+def what_to_keep(
+    holdout_accuracy: Function,
+    ablation: Function,
+    *,
+    order: Sequence[str] = ("junk", "A2", "B", "A1"),
+    n_train: int = 2000,
+    n_test: int = 20000,
+    seed: int = 0,
+) -> Table:
+    X, y = sensors(n_train + n_test, seed)
+    lost = np.array(ablation(X, y, [columns_of(name) for name in order], n_train), float)
+    title = f"Points lost, from an accuracy of {float(holdout_accuracy(X, y, n_train)):.1%}"
+    return Table(title, "group", order, ["removed alone", "removed in this order"], 100 * lost.T)
+
+
+def plot_thresholds(table: Table, figure: Figure) -> None:
+    axes = figure.subplots()
+    *grid, yours = table.values
+    axes.plot(*np.transpose(grid), "o-", label="fixed thresholds")
+    axes.plot(*yours, "*", markersize=13, label="your cost_threshold")
+    axes.set(xlabel="threshold", ylabel="average cost", ylim=(0, None))
+    axes.legend()
+
+
+@plotted(plot_thresholds)
+def cost_by_threshold(
+    fit_logistic_newton: Function,
+    average_cost: Function,
+    cost_threshold: Function,
+    *,
+    fp_cost: float = 10,
+    thresholds: Sequence[float] = (0.3, 0.5, 0.7, 0.8, 0.85, 0.95, 0.98, 0.995),
+    n_train: int = 2000,
+    n_test: int = 20000,
+    seed: int = 0,
+) -> Table:
+    X, y = mail(n_train + n_test, seed)
+    theta = np.asarray(fit_logistic_newton(X[:n_train], y[:n_train], np.ones(n_train)), float)
+    chance = chance_of_spam(theta, X[n_train:])
+    cuts = [*thresholds, float(cost_threshold(fp_cost, 1))]
+    return Table(
+        f"System A when a false positive costs {fp_cost:g}",
+        "choice",
+        [*(f"fixed {i}" for i, _ in enumerate(thresholds, 1)), "yours"],
+        ["threshold", "average cost"],
+        np.array([[cut, average_cost(y[n_train:], chance, cut, fp_cost, 1)] for cut in cuts]),
+    )
+
+
+def plot_repairs(table: Table, figure: Figure) -> None:
+    table.draw(figure.subplots(), table.columns, "average cost", xscale="log", yscale="log")
+
+
+@plotted(plot_repairs)
+def two_repairs(
+    threshold_versus_weights: Function,
+    *,
+    newsletters: float = 0.0,
+    fp_costs: Sequence[float] = (1, 2, 5, 10, 20, 50),
+    n_train: int = 2000,
+    n_test: int = 20000,
+    seed: int = 0,
+) -> Table:
+    X, y = mail(n_train + n_test, seed, newsletters)
+    return Table(
+        f"Average cost when {newsletters:.0%} of real mail is newsletters",
+        "cost of a false positive",
+        fp_costs,
+        ["no repair", "threshold moved", "loss weighted"],
+        np.array([threshold_versus_weights(X, y, n_train, cost, 1) for cost in fp_costs], float),
+    )
