@@ -1,0 +1,287 @@
+"""The experiments of assignment 1. Each takes your functions and returns a table."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from kit import Function, Table, plotted
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+NOISE = 0.3  # the standard deviation of a label around the truth
+
+Sets = tuple[np.ndarray, np.ndarray]  # inputs and labels, with a training set in each row
+
+
+def truth(x: np.ndarray) -> np.ndarray:
+    return np.asarray(np.sin(2 * np.pi * x))
+
+
+def grid(points: int) -> np.ndarray:
+    """Evenly spaced test inputs, which stand for all of [0, 1]."""
+    return (np.arange(points) + 0.5) / points
+
+
+def training_sets(sets: int, n: int, seed: int) -> Sets:
+    rng = np.random.RandomState(seed)
+    x = rng.uniform(size=(sets, n))
+    return x, truth(x) + NOISE * rng.normal(size=x.shape)
+
+
+def features(x: np.ndarray, degree: int) -> np.ndarray:
+    """u, u^2 ... u^degree along a new last axis, where u = 2x - 1."""
+    return np.cumprod(np.repeat(2 * x[..., None] - 1, degree, axis=-1), axis=-1)
+
+
+def curves(fit_ridge: Function, data: Sets, degree: int, lam: float, at: np.ndarray) -> np.ndarray:
+    """What the model fitted to each training set predicts: (sets, len(at))."""
+    x_sets, y_sets = data
+    if degree == 0:  # fit_ridge need not accept an X without columns
+        return np.outer(y_sets.mean(axis=1), np.ones(len(at)))
+    fits = [fit_ridge(X, y, lam) for X, y in zip(features(x_sets, degree), y_sets)]
+    thetas = np.array(fits, dtype=float)
+    return np.asarray(thetas[:, :1] + thetas[:, 1:] @ features(at, degree).T)
+
+
+def plot_fits(table: Table, figure: Figure) -> None:
+    panels = figure.subplots(1, len(table.rows), sharey=True, squeeze=False)[0]
+    x = table.extra["x"]
+    for axes, degree, fits in zip(panels, table.rows, table.extra["fits"]):
+        axes.plot(x, fits.T, color="C0", linewidth=0.6, alpha=0.35)[0].set_label("one fit")
+        axes.plot(x, fits.mean(axis=0), color="C1", linewidth=2, label="average fit")
+        axes.plot(x, truth(x), "k--", label="truth")
+        axes.set(title=f"degree {degree}", xlabel="x", ylim=(-2.2, 2.2))
+    panels[0].set_ylabel("prediction")
+    panels[0].legend()
+
+
+@plotted(plot_fits)
+def many_fits(
+    fit_ridge: Function,
+    *,
+    degrees: Sequence[int] = (1, 3, 9),
+    lam: float = 0.0,
+    n: int = 30,
+    sets: int = 40,
+    seed: int = 0,
+) -> Table:
+    data, x = training_sets(sets, n, seed), np.linspace(0, 1, 101)
+    fits = [curves(fit_ridge, data, degree, lam, x) for degree in degrees]
+    rows = [[f[:, 25].min(), f[:, 25].max(), f[:, 100].min(), f[:, 100].max()] for f in fits]
+    columns = [f"{end} at x = {at}" for at in (0.25, 1) for end in ("lowest", "highest")]
+    title = f"Predictions from {sets} training sets; the truth is 1 at x = 0.25 and 0 at x = 1"
+    return Table(title, "degree", degrees, columns, np.array(rows), {"x": x, "fits": fits})
+
+
+PARTS = ("bias²", "variance", "bias² + variance + σ²", "mean test MSE", "median test MSE")
+
+
+def decompose(bias_variance: Function, predictions: np.ndarray, seed: int) -> list[float]:
+    """The PARTS: two from your function, their sum, and errors measured on new noisy labels."""
+    f = truth(grid(predictions.shape[1]))
+    squared_bias, variance = map(float, bias_variance(predictions, f))
+    labels = f + NOISE * np.random.RandomState(seed + 1).normal(size=predictions.shape)
+    errors = np.linalg.norm(labels - predictions, axis=1) ** 2 / len(f)
+    total = squared_bias + variance + NOISE**2
+    return [squared_bias, variance, total, errors.mean(), float(np.median(errors))]
+
+
+def plot_parts(table: Table, figure: Figure) -> None:
+    axes = figure.subplots()
+    axes.axhline(NOISE**2, color="grey", linewidth=1, label="noise σ²")
+    table.draw(axes, [*PARTS[:2], *PARTS[3:]], "squared error", yscale="log")
+
+
+@plotted(plot_parts)
+def degree_sweep(
+    fit_ridge: Function,
+    bias_variance: Function,
+    *,
+    degrees: Sequence[int] = (0, 1, 2, 3, 4, 5, 6, 7, 8, 9),
+    n: int = 30,
+    sets: int = 2000,
+    points: int = 500,
+    seed: int = 0,
+) -> Table:
+    data, x = training_sets(sets, n, seed), grid(points)
+    rows = [decompose(bias_variance, curves(fit_ridge, data, d, 0.0, x), seed) for d in degrees]
+    title = f"Least-squares polynomials on {sets} training sets of {n} points"
+    return Table(title, "degree", degrees, PARTS, np.array(rows))
+
+
+def plot_unlucky(table: Table, figure: Figure) -> None:
+    left, right = figure.subplots(1, 2)
+    gaps, errors, (x_train, y_train), fit = table.extra["last"]
+    left.semilogy(gaps, errors, ".", alpha=0.3)
+    left.set(title=f"degree {table.rows[-1]}: a dot for each training set")
+    left.set(xlabel="widest empty stretch at an end of [0, 1]", ylabel="MSE to the truth")
+    x = grid(len(fit))
+    right.plot(x, fit, color="C1", label="fit")
+    right.plot(x, truth(x), "k--", label="truth")
+    right.plot(x_train, y_train, "o", color="C0", label="training points")
+    right.set(title="the worst of them", xlabel="x", ylabel="y", ylim=(-3, 3))
+    right.legend()
+
+
+@plotted(plot_unlucky)
+def unlucky_sets(
+    fit_ridge: Function,
+    *,
+    degrees: Sequence[int] = (1, 3, 6, 9),
+    n: int = 30,
+    sets: int = 2000,
+    seed: int = 0,
+) -> Table:
+    x_sets, y_sets = data = training_sets(sets, n, seed)
+    x, gaps = grid(500), np.maximum(x_sets.min(axis=1), 1 - x_sets.max(axis=1))
+    rows = []
+    for degree in degrees:
+        fits = curves(fit_ridge, data, degree, 0.0, x)
+        errors = np.linalg.norm(fits - truth(x), axis=1) ** 2 / len(x)
+        shares = 100 * np.sort(errors)[::-1].cumsum() / errors.sum()
+        rows.append([shares[0], shares[(sets - 1) // 100], shares[(sets - 1) // 2]])
+    worst = errors.argmax()
+    return Table(
+        f"Who causes the error: % of the total over {sets} training sets, noise left out",
+        "degree",
+        degrees,
+        ["the worst set", "the worst 1%", "the worse half"],
+        np.array(rows),
+        {"last": (gaps, errors, (x_sets[worst], y_sets[worst]), fits[worst])},
+    )
+
+
+def plot_ridge(table: Table, figure: Figure) -> None:
+    shown = [i for i, lam in enumerate(table.rows) if lam != 0]  # a log axis has no zero
+    rows = [table.rows[i] for i in shown]
+    plot_parts(Table(table.title, table.index, rows, PARTS, table.values[shown]), figure)
+    figure.axes[0].set_xscale("log")
+
+
+@plotted(plot_ridge)
+def ridge_sweep(
+    fit_ridge: Function,
+    bias_variance: Function,
+    *,
+    lams: Sequence[float] = (0, 1e-6, 1e-4, 1e-3, 0.01, 0.1, 1, 10),
+    degree: int = 14,
+    n: int = 15,
+    sets: int = 2000,
+    points: int = 500,
+    seed: int = 0,
+) -> Table:
+    def fit(X: np.ndarray, y: np.ndarray, lam: float) -> object:
+        try:
+            return fit_ridge(X, y, lam)
+        except np.linalg.LinAlgError:
+            # Rounding can make correct normal equations singular here; this much penalty is
+            # no larger than that rounding.
+            return fit_ridge(X, y, lam + 1e-15)
+
+    data, x = training_sets(sets, n, seed), grid(points)
+    rows = [decompose(bias_variance, curves(fit, data, degree, lam, x), seed) for lam in lams]
+    title = f"Ridge at degree {degree} on {sets} training sets of {n} points"
+    return Table(title, "penalty λ", lams, PARTS, np.array(rows))
+
+
+def plot_neighbours(table: Table, figure: Figure) -> None:
+    axes = figure.subplots()
+    table.draw(axes, ["bias²", "variance", "bias² + variance"], "squared error", xscale="log")
+    axes.set(yscale="log", ylim=(1e-4, None))
+    axes.set_xticks(table.rows, labels=[str(k) for k in table.rows])
+
+
+@plotted(plot_neighbours)
+def neighbour_sweep(
+    knn_bias_variance: Function,
+    *,
+    x0: float = 0.25,
+    ks: Sequence[int] = (1, 2, 4, 6, 10, 20, 30),
+    n: int = 30,
+    sets: int = 2000,
+    seed: int = 0,
+) -> Table:
+    rng = np.random.RandomState(seed)
+    x = (np.arange(n) + rng.uniform(size=n)) / n  # one input in each n-th of [0, 1]
+    f, f0 = truth(x), float(truth(np.array(x0)))
+    y_sets = f + NOISE * rng.normal(size=(sets, n))
+    rows = []
+    for k in ks:
+        bias, variance = map(float, knn_bias_variance(x, f, x0, f0, k, NOISE))
+        # Given noisy labels in place of f, the "bias" is the miss of that one prediction.
+        misses = np.array([knn_bias_variance(x, y, x0, f0, k, 0.0)[0] for y in y_sets], dtype=float)
+        rows.append([bias, bias**2, variance, bias**2 + variance, misses @ misses / sets])
+    columns = ["bias", "bias²", "variance", "bias² + variance", "simulated"]
+    return Table(f"k nearest neighbours at x0 = {x0}", "neighbours k", ks, columns, np.array(rows))
+
+
+def plot_sources(table: Table, figure: Figure) -> None:
+    left, right = figure.subplots(1, 2)
+    degrees, sizes = table.extra["degrees"], table.extra["sizes"]
+    ratio, total = (table[c].reshape(len(degrees), -1) for c in ("estimation / rule", "total"))
+    by_size = Table("", "training points n", sizes, [f"degree {d}" for d in degrees], ratio.T)
+    left.axhline(1, color="grey", linewidth=1)
+    by_size.draw(left, by_size.columns, "estimation / rule", xscale="log", yscale="log")
+    by_degree = Table("", "degree", degrees, [f"n = {n}" for n in sizes], total)
+    label = "approximation + estimation"
+    by_degree.draw(right, by_degree.columns, label, yscale="log", xticks=degrees)
+
+
+@plotted(plot_sources)
+def error_sources(
+    fit_ridge: Function,
+    approximation_estimation: Function,
+    *,
+    degrees: Sequence[int] = (1, 3, 5, 7),
+    sizes: Sequence[int] = (30, 100, 1000),
+    sets: int = 400,
+    points: int = 200,
+    seed: int = 0,
+) -> Table:
+    x = grid(points)
+    names, rows = [], []
+    for degree in degrees:
+        A = np.column_stack([np.ones(points), features(x, degree)])
+        for n in sizes:
+            fits = curves(fit_ridge, training_sets(sets, n, seed), degree, 0.0, x)
+            pairs = [approximation_estimation(A, truth(x), fit) for fit in fits]
+            approximation, estimation = np.array(pairs, dtype=float).mean(axis=0)
+            rule = (degree + 1) * NOISE**2 / n
+            names.append(f"degree {degree}, n = {n}")
+            rows.append([approximation, estimation, approximation + estimation, estimation / rule])
+    return Table(
+        f"Means over {sets} training sets; the rule is (degree + 1) σ² / n",
+        "model and data",
+        names,
+        ["approximation", "estimation", "total", "estimation / rule"],
+        np.array(rows),
+        {"degrees": degrees, "sizes": sizes},
+    )
+
+
+def plot_sizes(table: Table, figure: Figure) -> None:
+    table.draw(figure.subplots(), table.columns, "MSE to the truth", yscale="log")
+
+
+@plotted(plot_sizes)
+def typical_and_expected(
+    error_by_degree: Function,
+    *,
+    sizes: Sequence[int] = (30,),
+    degrees: Sequence[int] = (0, 1, 3, 5, 7, 9),
+    sets: int = 1000,
+    points: int = 200,
+    seed: int = 0,
+) -> Table:
+    x = grid(points)
+    blocks = [
+        error_by_degree(*training_sets(sets, n, seed), x, truth(x), np.array(degrees))
+        for n in sizes
+    ]
+    columns = [f"{summary}, n = {n}" for n in sizes for summary in ("mean", "median")]
+    title = f"MSE to the truth, noise left out, over {sets} training sets"
+    return Table(title, "degree", degrees, columns, np.hstack(blocks))
