@@ -1,9 +1,13 @@
 """The instant checks of a notebook: public cases only."""
 
+import contextlib
 import functools
+import io
 import json
 import linecache
+import os
 import sys
+import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -44,7 +48,15 @@ def start(assignment: str) -> None:
 
 def check(name: str) -> None:
     """Try one of your functions on its public cases, or check the form of an answer."""
-    print(status(name, sys._getframe(1).f_globals).text)
+    namespace = sys._getframe(1).f_globals
+    if "NBGRADER_VALIDATING" not in os.environ:
+        print(status(name, namespace).text)
+        return
+    # `nbgrader validate` fails a cell for any stderr, even a warning, and cuts long lines short.
+    with contextlib.redirect_stderr(io.StringIO()):
+        found = status(name, namespace)
+    lines = [textwrap.fill(line, 82) for line in found.text.splitlines()]
+    print(*lines, sep="\n", file=sys.stdout if found.state == "passed" else sys.stderr)
 
 
 def status(name: str, namespace: Mapping[str, Any]) -> Status:
