@@ -4,10 +4,23 @@ from typing import Annotated
 
 import typer
 
+from heldout.cli.author import writable_course
 from heldout.cli.options import AssignmentNames, CourseRoot
 from heldout.errors import UserError
 
 OTHER_SEEDS = 5
+
+
+def new(
+    name: Annotated[str, typer.Argument(help="A Python name, such as hw7_kernels.")],
+    course: CourseRoot = None,
+) -> None:
+    """Start an assignment from a small working one."""
+    from heldout.authoring.scaffold import scaffold
+
+    print(*scaffold(writable_course(course), name), sep="\n")
+    steps = ", ".join(f"heldout {command} {name}" for command in ("tables", "build", "audit"))
+    print(f"Edit these, then run{' with the same --course' if course else ''}: {steps}")
 
 
 def audit(

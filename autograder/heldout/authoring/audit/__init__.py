@@ -1,6 +1,10 @@
 """Measuring whether an assignment's hidden cases are strict and fair: a module for each check."""
 
+from collections.abc import Iterable
+from pathlib import Path
+
 from heldout.authoring.audit.findings import Findings
+from heldout.authoring.audit.leaks import check_leaks
 from heldout.authoring.audit.mutants import check_mutants
 from heldout.authoring.audit.right import check_right_code
 from heldout.authoring.audit.seeds import check_seeds
@@ -13,11 +17,17 @@ from heldout.course.modules import Modules
 from heldout.course.suite import read_suite
 
 
-def audit_assignment(folder: Folder, *, mutants: bool, seeds: int) -> Findings:
-    """Audit the stored tables, and those that `seeds` other seeds would give. Writes nothing."""
+def audit_assignment(
+    folder: Folder, *, mutants: bool, seeds: int, released: Iterable[Path] = ()
+) -> Findings:
+    """Audit the stored tables, and those that `seeds` other seeds would give. Writes nothing.
+
+    `released` are folders besides the starter that students get, to be searched for leaks.
+    """
     subject, findings = Subject(Modules(folder), read_suite(folder)), Findings()
     for check in (check_sources, check_right_code, check_wrong_code, check_shortcuts):
         check(subject, findings)
+    check_leaks(folder, subject.suite, released, findings)
     if mutants:
         check_mutants(subject, findings)
     check_seeds(subject, findings, seeds)

@@ -11,10 +11,10 @@ from typing import TypeVar
 
 import psutil
 
+from heldout.sandbox.limits import MEMORY_BYTES
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-SPARE_MEMORY = 2**30
 
 
 def bounded_map(
@@ -50,7 +50,7 @@ def _serve(
     for descriptor in (1, 2):
         os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    memory = psutil.Process().memory_info().vms + SPARE_MEMORY
+    memory = psutil.Process().memory_info().vms + MEMORY_BYTES
     with contextlib.suppress(ValueError):  # a lower limit is in force already
         resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
     # The timers' default action ends the process even inside a C loop.

@@ -10,8 +10,9 @@ import numpy as np
 
 from heldout.authoring.audit.bounded import bounded_map
 from heldout.authoring.audit.findings import Findings, Margin
-from heldout.authoring.audit.subject import CPU_SECONDS, Subject
+from heldout.authoring.audit.subject import Subject
 from heldout.course.suite import FrozenTask
+from heldout.sandbox.limits import TASK_SECONDS
 from heldout.values.case import Case, Verdict
 from heldout.values.compare import Tolerance, as_numbers
 from heldout.values.table import Function
@@ -54,16 +55,16 @@ def check_right_code(subject: Subject, findings: Findings) -> None:
 def _check_task(
     subject: Subject, task: FrozenTask, functions: dict[str, Function], findings: Findings
 ) -> None:
-    runs = bounded_map(lambda f: _run(subject, task, f), list(functions.values()), CPU_SECONDS)
+    runs = bounded_map(lambda f: _run(subject, task, f), list(functions.values()), TASK_SECONDS)
     for name, run in zip(functions, runs):
         who = f"{task.name}: {name}"
         if run is None:
-            findings.fail(CHECK, f"{who} crashed or took over {CPU_SECONDS:g} s of CPU")
+            findings.fail(CHECK, f"{who} crashed or took over {TASK_SECONDS:g} s of CPU")
             continue
         if run.failure:
             findings.fail(CHECK, f"{who} fails {run.failure}")
             continue
-        cpu = CPU_SECONDS / max(run.seconds, 1e-6)
+        cpu = TASK_SECONDS / max(run.seconds, 1e-6)
         findings.cpu = min(findings.cpu, Margin(cpu, name))
         findings.rounding = min(findings.rounding, Margin(run.rounding.times, name))
         for times, limit in (

@@ -5,13 +5,14 @@ from typing import Any
 
 from heldout.authoring.audit.bounded import bounded_map
 from heldout.authoring.audit.findings import Findings
-from heldout.authoring.audit.subject import CPU_SECONDS, Subject
+from heldout.authoring.audit.subject import Subject
 from heldout.course.suite import FrozenTask, Group
+from heldout.sandbox.limits import TASK_SECONDS
 from heldout.values.table import Function
 from heldout.values.wire import dumps, plain
 
 CHECK = "shortcuts"
-_GUESSES = (None, 0, 1, -1, 0.5, True, False, "", [])
+_GUESSES: tuple[object, ...] = (None, 0, 1, -1, 0.5, True, False, "", [])
 
 
 def check_shortcuts(subject: Subject, findings: Findings) -> None:
@@ -26,7 +27,7 @@ def _check_task(subject: Subject, task: FrozenTask, findings: Findings) -> None:
     shortcuts = _shortcuts(task)
     findings.counts["shortcuts"] += len(shortcuts)
     results = bounded_map(
-        lambda shortcut: [group.behaviour for group in earned(shortcut[1])], shortcuts, CPU_SECONDS
+        lambda shortcut: [group.behaviour for group in earned(shortcut[1])], shortcuts, TASK_SECONDS
     )
     first: dict[str, str] = {}
     for (name, _), behaviours in zip(shortcuts, results):

@@ -14,8 +14,6 @@ from heldout.course.suite import FrozenTask, Suite
 from heldout.values.case import Case, Verdict
 from heldout.values.table import Function
 
-CPU_SECONDS = 10.0
-
 
 @dataclass(frozen=True)
 class Subject:

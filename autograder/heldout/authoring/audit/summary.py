@@ -17,6 +17,7 @@ def summary_lines(name: str, findings: Findings) -> Iterator[str]:
         if "mutants" in counts
         else "not tried",
         "shortcuts": counts["shortcuts"],
+        "files searched": counts["files"],
         "other seeds": counts["seeds"],
         "worst rounding": _margin(findings.rounding, "the tolerance"),
         "worst CPU": _margin(findings.cpu, "the limit"),

@@ -2,9 +2,10 @@
 
 from heldout.authoring.audit.bounded import bounded_map
 from heldout.authoring.audit.findings import Findings
-from heldout.authoring.audit.subject import CPU_SECONDS, Subject
+from heldout.authoring.audit.subject import Subject
 from heldout.course.spec import Variant
 from heldout.course.suite import FrozenTask
+from heldout.sandbox.limits import TASK_SECONDS
 from heldout.values.marks import Mark, mark, recognise, same_marks
 
 CHECK = "wrong code"
@@ -27,14 +28,14 @@ def _check_task(subject: Subject, task: FrozenTask, findings: Findings) -> None:
     if count < MIN_MISTAKES:
         findings.fail(CHECK, f"{task.name}: needs {MIN_MISTAKES} mistakes, and has {count}")
     codes = [subject.variant_code(mistake) for mistake in mistakes]
-    for mistake, marks in zip(mistakes, bounded_map(run, codes, CPU_SECONDS)):
+    for mistake, marks in zip(mistakes, bounded_map(run, codes, TASK_SECONDS)):
         if fault := _fault(task, mistake, marks):
             findings.fail(CHECK, f"{task.name}: {mistake.function.__name__} {fault}")
 
 
 def _fault(task: FrozenTask, mistake: Variant, marks: list[Mark] | None) -> str:
     if marks is None:
-        return f"crashed or took over {CPU_SECONDS:g} s of CPU"
+        return f"crashed or took over {TASK_SECONDS:g} s of CPU"
     if not any(label for label, _ in marks[len(task.examples) :]):
         return "scores full marks"
     found = recognise(marks, task.mistakes)

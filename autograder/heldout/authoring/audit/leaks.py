@@ -1,0 +1,240 @@
+"""Check 5: what students are given holds no solution, hidden case, table or answer."""
+
+import ast
+import contextlib
+import io
+import json
+import re
+import zipfile
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from heldout.authoring.audit.findings import Findings
+from heldout.authoring.audit.fingerprints import NUMBER, Tokens, fingerprints
+from heldout.authoring.starter import kit_source, starter_files
+from heldout.course.answers import read_answer
+from heldout.course.folder import Folder, read_source
+from heldout.course.suite import Suite
+from heldout.errors import UserError
+from heldout.values.case import Case
+from heldout.values.wire import encode
+
+CHECK = "leaks"
+
+# Fewer digits than these turn up by chance: in a row, and in a call of the task by name.
+RUN_DIGITS = 10
+CALL_DIGITS = 4
+# A shorter sentence of a model answer may well be in the notebook's own text.
+SENTENCE_BYTES = 50
+
+
+def find_leaks(folder: Folder, suite: Suite, directory: Path) -> list[str]:
+    """A line for each secret in any file under `directory`, which students will be given."""
+    return _search(_secrets(folder, suite), _read(directory))
+
+
+def check_leaks(
+    folder: Folder, suite: Suite, directories: Iterable[Path], findings: Findings
+) -> None:
+    """Searches the starter as it would be built, as it is on disk, and `directories`."""
+    built = starter_files(folder, suite)
+    files = {f"{name}, as built,": data for name, data in built.items()}
+    for directory in [*([folder.starter] if folder.starter.exists() else []), *directories]:
+        files |= {
+            name: data for name, data in _read(directory).items() if data not in built.values()
+        }
+    findings.counts["files"] += len(files)
+    for leak in _search(_secrets(folder, suite), files):
+        findings.fail(CHECK, leak)
+
+
+def _read(directory: Path) -> dict[str, bytes]:
+    if not directory.is_dir():
+        raise UserError(f"{directory} is not a folder, so it can't be searched for leaks")
+    files = {}
+    for path in sorted(filter(Path.is_file, directory.rglob("*"))):
+        files[str(path)] = data = path.read_bytes()
+        with contextlib.suppress(zipfile.BadZipFile), zipfile.ZipFile(io.BytesIO(data)) as archive:
+            files |= {f"{path}/{name}": archive.read(name) for name in archive.namelist()}
+            del files[str(path)]
+    return files
+
+
+class _Text:
+    """A file in each of the forms in which secrets are looked for."""
+
+    def __init__(self, data: bytes) -> None:
+        self.raw = data.decode("utf-8-sig", errors="replace")
+        # A notebook's cells, outputs and metadata alike, without JSON's escapes.
+        with contextlib.suppress(ValueError, RecursionError):
+            self.raw = _unpacked(json.loads(self.raw))
+
+    @cached_property
+    def code(self) -> Tokens:
+        return Tokens(self.raw)
+
+    @cached_property
+    def words(self) -> str:
+        return _words(self.raw)
+
+    @cached_property
+    def numbers(self) -> str:
+        return _numbers(self.raw)
+
+
+def _unpacked(value: Any) -> str:
+    if isinstance(value, dict):
+        return "\n".join(f"{key}: {_unpacked(item)}" for key, item in value.items())
+    return " ".join(map(_unpacked, value)) if isinstance(value, list) else str(value)
+
+
+@dataclass(frozen=True)
+class _Secret:
+    what: str
+    is_in: Callable[[_Text], object]
+    quote: str = ""
+
+
+def _search(secrets: list[_Secret], files: Mapping[str, bytes]) -> list[str]:
+    leaks: dict[str, str] = {}
+    kit = kit_source().encode()  # the engine's own code, which knows no assignment
+    for name, data in files.items():
+        if data != kit:
+            text = _Text(data)
+            for secret in secrets:
+                if secret.is_in(text):
+                    leaks.setdefault(f"{name} holds {secret.what}", secret.quote)
+    return [f"{leak}: {quote[:100]}" if quote else leak for leak, quote in leaks.items()]
+
+
+def _secrets(folder: Folder, suite: Suite) -> list[_Secret]:
+    return [*_code_secrets(folder), *_case_secrets(suite), *_answer_secrets(folder, suite)]
+
+
+def _code_secrets(folder: Folder) -> Iterator[_Secret]:
+    references = sorted(folder.reference.parent.glob("*.py"))
+    for path in (*references, folder.path / "mistakes.py", folder.path / "alternatives.py"):
+        try:
+            tree = ast.parse(read_source(path))
+        except SyntaxError as error:
+            raise UserError(f"{path}, line {error.lineno}: {error.msg}") from None
+        for node in tree.body:
+            if isinstance(node, ast.FunctionDef):
+                what = f"code of {node.name} in {path.parent.name}/{path.name}"
+                whole = path in references and not node.name.startswith("_")
+                yield from (_code(what, code) for code in fingerprints(node, whole=whole))
+
+
+def _code(what: str, code: str) -> _Secret:
+    tokens = Tokens(code)
+    return _Secret(what, lambda text: text.code.contain(tokens), code.replace("\n", "; "))
+
+
+def _case_secrets(suite: Suite) -> Iterator[_Secret]:
+    public = " | ".join(
+        spelling
+        for task in suite.tasks
+        for case in task.examples
+        for spelling in (_run(_inputs(case)), _run(case.expected), json.dumps(case.pack()))
+    )
+    for task in suite.tasks:
+        for case in task.hidden:
+            table = case.call.experiment
+            what = f"a hidden {'table' if table else 'case'} of {task.name}"
+            inputs = _run(_inputs(case))
+            if inputs not in public and _digits(inputs) >= CALL_DIGITS:
+                yield _call(what, case.call.name, inputs)
+            for value in (_inputs(case), case.expected, *(case.expected if table else [])):
+                run = _run(value)
+                if run not in public and _digits(run) >= RUN_DIGITS:
+                    yield _printed(what, run)
+            for value in (*_inputs(case), case.expected):
+                if isinstance(value, np.ndarray) and _digits(_run(value)) >= RUN_DIGITS:
+                    packed = encode(value)["array"][-1]
+                    if packed not in public:
+                        yield _literal(what, packed)
+
+
+def _inputs(case: Case) -> list[Any]:
+    return list(case.call.arguments.values())
+
+
+def _flat(value: Any) -> Iterator[float]:
+    if isinstance(value, np.ndarray):
+        yield from value.ravel().tolist()
+    elif isinstance(value, (list, tuple, dict)):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _flat(item)
+    elif isinstance(value, (int, float)) and abs(value) < 1e300:
+        yield value
+
+
+def _spaced(numbers: Iterable[float]) -> str:
+    """Unsigned and to four digits, as many as any printed form keeps."""
+    return f" {' '.join(f'{abs(number):.4g}' for number in numbers)} "
+
+
+def _run(value: Any) -> str:
+    return _spaced(_flat(value))
+
+
+def _numbers(text: str) -> str:
+    return _spaced(map(float, re.findall(rf"(?<![\w.]){NUMBER}", text)))
+
+
+def _digits(run: str) -> int:
+    """Significant digits, counting a repeated number once."""
+    return sum(len(n.partition("e")[0].replace(".", "").strip("0")) for n in set(run.split()))
+
+
+def _printed(what: str, run: str) -> _Secret:
+    return _Secret(what, lambda text: run in text.numbers, run.strip())
+
+
+def _call(what: str, name: str, run: str) -> _Secret:
+    def is_in(text: _Text) -> bool:
+        return run in text.numbers and any(
+            _numbers(text.raw[call.end() : call.end() + 200 + 10 * len(run)]).startswith(run)
+            for call in re.finditer(rf"\b{name}(?=\(|\"|\narguments)", text.raw)
+        )
+
+    return _Secret(what, is_in, run.strip())
+
+
+def _literal(what: str, literal: str) -> _Secret:
+    return _Secret(what, lambda text: literal in text.raw)
+
+
+def _pattern(what: str, pattern: str) -> _Secret:
+    return _Secret(what, lambda text: re.search(pattern, text.raw))
+
+
+def _answer_secrets(folder: Folder, suite: Suite) -> Iterator[_Secret]:
+    yield _pattern("an answer key", r"\*\*Answer: \(?[a-z]\b")
+    for name in [*(q.name for q in suite.questions), *(w.name for w in suite.written)]:
+        try:
+            answer = read_answer(folder, name)
+        except UserError:  # what is not written can't leak, and another check asks for it
+            continue
+        if answer.letter:
+            letter = f"[{answer.letter}{answer.letter.upper()}]"
+            given = rf"""["']?\s*(?:==?|:)\s*(?:["']{letter}["']|{letter}$)"""
+            yield _pattern(f"the key of {name}", rf"(?m)\b{name}{given}")
+        for sentence in re.split(r"\n|(?<=[.?!])\s|[。？！]", f"{answer.text}\n{answer.rubric}"):
+            # Formulas are shared with the notebook's text by design.
+            if len(_words(re.sub(r"\$+.*?\$+", "", sentence)).encode()) >= SENTENCE_BYTES:
+                yield _sentence(f"the model answer or rubric of {name}", sentence)
+
+
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"\w+", text.casefold()))
+
+
+def _sentence(what: str, sentence: str) -> _Secret:
+    words = _words(sentence)
+    return _Secret(what, lambda text: words in text.words, sentence)

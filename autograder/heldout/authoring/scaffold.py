@@ -1,0 +1,53 @@
+"""A new assignment: a small complete one, to be rewritten piece by piece."""
+
+import keyword
+import re
+from pathlib import Path
+
+from heldout.authoring.freeze import course_seed, freeze
+from heldout.authoring.starter import starter_files
+from heldout.course.folder import Course, Folder, read_source
+from heldout.course.modules import Modules
+from heldout.course.suite import encode_suite
+from heldout.errors import UserError
+from heldout.files import write_atomically
+
+TEMPLATE = Path(__file__).with_name("template")
+MAX_NAME_LENGTH = 60
+
+
+def scaffold(course: Course, name: str) -> list[Path]:
+    """Write the sources, tables and starter of a new assignment. Returns the sources."""
+    folder = Folder(course, name)
+    _check_name(folder)
+    elsewhere = {"solution.py": folder.reference, "solution.md": folder.answers}
+    sources = {
+        elsewhere.get(template.stem, folder.path / template.stem): read_source(template)
+        for template in sorted(TEMPLATE.glob("*.txt"))
+    }
+    for path, text in sources.items():
+        write_atomically(path, text.replace("__NAME__", name).encode())
+    suite = freeze(Modules(folder), course_seed(folder))
+    write_atomically(folder.tables, encode_suite(suite))
+    for file, data in starter_files(folder, suite).items():
+        write_atomically(folder.starter / file, data)
+    return sorted(sources)
+
+
+def _check_name(folder: Folder) -> None:
+    name = folder.name
+    # It becomes the name of a Python module.
+    if not re.fullmatch("[a-z][a-z0-9_]*", name) or keyword.iskeyword(name):
+        raise UserError(
+            f"{name!r} can't name an assignment: use a Python name in lower-case letters, digits "
+            "and underscores, such as hw7_kernels"
+        )
+    if len(name) > MAX_NAME_LENGTH:
+        raise UserError(f"an assignment's name may have at most {MAX_NAME_LENGTH} characters")
+    for path in (folder.path, folder.reference, folder.answers, folder.starter):
+        if path.exists():
+            raise UserError(f"{path} exists already; choose another name")
+    short = name.split("_")[0]
+    for other in folder.course.names:
+        if other.split("_")[0] == short:
+            raise UserError(f"{short} is short for {other} already; start the name differently")
