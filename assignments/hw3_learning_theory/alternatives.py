@@ -25,7 +25,9 @@ def bound_as_a_power(m: int, gamma: float) -> float:
 def tail_in_fractions(m: int, phi: float, gamma: float) -> Fraction:
     p, limit = Fraction(phi), Fraction(gamma) + Fraction(1, 10**9)
     far = [k for k in range(m + 1) if abs(Fraction(k, m) - p) > limit]
-    return sum((math.comb(m, k) * p**k * (1 - p) ** (m - k) for k in far), Fraction(0))
+    hits, out_of = p.numerator, p.denominator
+    ways = list(itertools.accumulate(range(m), lambda c, k: c * (m - k) // (k + 1), initial=1))
+    return Fraction(sum(ways[k] * hits**k * (out_of - hits) ** (m - k) for k in far), out_of**m)
 
 
 @alternative("binomial_tail")

@@ -15,6 +15,7 @@ BOTH_SIDES = "The sample mean can miss on either side of the truth. Are both sid
 NOT_CAPPED = "A bound may be useless and still be the bound. Read what the docstring says about 1."
 ROUND_UP = "Put your m back into the inequality. Does it hold?"
 NATURAL_LOG = "Which logarithm undoes exp?"
+IN_PLACE = "Sorting in place reorders the caller's array. Work on a copy."
 EXACT = "Floats hold about 16 digits. Keep every step in Python's whole numbers."
 
 
@@ -60,6 +61,19 @@ def upper_tail_only(m: int, phi: float, gamma: float) -> float:
 def coefficient_overflows(m: int, phi: float, gamma: float) -> float:
     far = [k for k in range(m + 1) if abs(k / m - phi) > gamma + 1e-9]
     return sum(math.comb(m, k) * phi**k * (1 - phi) ** (m - k) for k in far)
+
+
+@mistake(
+    "binomial_tail", "One minus a number close to one keeps no digits. Add up the tail itself."
+)
+def one_minus_the_middle(m: int, phi: float, gamma: float) -> float:
+    middle = 1 - _chance(m, phi, lambda gap: abs(gap) > gamma + 1e-9)  # as exact as a float can be
+    return 1 - middle
+
+
+@mistake("binomial_tail", "The two tails are equally heavy only for a fair coin.")
+def upper_tail_doubled(m: int, phi: float, gamma: float) -> float:
+    return 2 * _chance(m, phi, lambda gap: gap > gamma + 1e-9)
 
 
 @mistake("sample_complexity", ROUND_UP)
@@ -118,6 +132,21 @@ def last_of_ties(x: np.ndarray, y: np.ndarray, thresholds: np.ndarray) -> int:
 @mistake("erm_threshold", "The answer is a position in `thresholds`, not one of its values.")
 def value_for_index(x: np.ndarray, y: np.ndarray, thresholds: np.ndarray) -> float:
     return float(thresholds[np.argmin([np.sum((x > t) != y) for t in thresholds])])
+
+
+@mistake("erm_threshold", "A tie goes to the lowest index, which need not be the lowest threshold.")
+def lowest_threshold_of_ties(x: np.ndarray, y: np.ndarray, thresholds: np.ndarray) -> int:
+    return int(np.lexsort((thresholds, [np.sum((x > t) != y) for t in thresholds]))[0])
+
+
+@mistake("erm_threshold", "A 1 predicted as 0 is an error, and so is a 0 predicted as 1.")
+def errors_cancel(x: np.ndarray, y: np.ndarray, thresholds: np.ndarray) -> int:
+    return int(np.argmin([abs(np.sum((x > t) - y)) for t in thresholds]))
+
+
+@mistake("float_sample_complexity", ROUND_UP)
+def bits_rounded_to_nearest(p: int, gamma: float, delta: float, bits: int) -> int:
+    return round((bits * p * math.log(2) + math.log(2 / delta)) / (2 * gamma**2))
 
 
 @mistake("float_sample_complexity", "k is too big for a float, but its logarithm is not.")
@@ -217,6 +246,15 @@ def whole_set_skipped(labelings: np.ndarray) -> int:
     )
 
 
+@mistake("vc_dimension", "A column that is shattered need not belong to the largest such set.")
+def columns_added_greedily(labelings: np.ndarray) -> int:
+    chosen: list[int] = []
+    for column in range(labelings.shape[1]):
+        if _largest(labelings, [[*chosen, column]]):
+            chosen.append(column)
+    return len(chosen)
+
+
 @mistake("sauer_bound", "The sum includes its upper limit, and range() does not.")
 def last_term_missing(n: int, d: int) -> int:
     return sum(math.comb(n, i) for i in range(d))
@@ -230,6 +268,19 @@ def first_term_missing(n: int, d: int) -> int:
 @mistake("sauer_bound", EXACT)
 def summed_as_floats(n: int, d: int) -> int:
     return int(float(sum(math.comb(n, i) for i in range(d + 1))))
+
+
+@mistake(
+    "sauer_bound", "d may exceed n. In how many ways can you choose more items than there are?"
+)
+def negative_factorial(n: int, d: int) -> int:
+    f = math.factorial
+    return sum(f(n) // (f(i) * f(n - i)) for i in range(d + 1))
+
+
+@mistake("cover_count", EXACT)
+def cover_as_a_float(n: int, d: int) -> int:
+    return int(2.0 * sauer_bound(n - 1, d))
 
 
 @mistake("cover_count", "Check the top of the binomial coefficient: 4 points in a plane give 14.")
@@ -258,6 +309,13 @@ def empty_interval_missing(x: np.ndarray) -> Labelings:
 def labels_in_sorted_order(x: np.ndarray) -> Labelings:
     n = len(x)
     return {tuple(int(a <= i < b) for i in range(n)) for a in range(n) for b in range(n + 1)}
+
+
+@mistake("interval_labelings", IN_PLACE)
+def points_sorted_in_place(x: np.ndarray) -> Labelings:
+    given = x.copy()
+    x.sort()
+    return {(0,) * len(x)} | {tuple(int(a <= v <= b) for v in given) for a in x for b in x}
 
 
 @mistake("interval_labelings", "An interval may hold exactly one point.")

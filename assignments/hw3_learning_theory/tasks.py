@@ -94,6 +94,7 @@ def tiny_tails(rng: RandomState) -> Cases:
     """keeps six digits of a tiny tail"""
     for m in (200, 600):
         yield m, _eighths(rng), round(rng.uniform(0.32, 0.36), 2) + 1.7e-4
+    yield 500, 0.125, 0.58123  # just above 1e-200
 
 
 @tail.cases()
@@ -176,6 +177,7 @@ def deviation_by_m(rng: RandomState) -> Settings:
 erm = Task("erm_threshold", points=4)
 erm.example(np.array([1, 2, 3]), np.array([0, 0, 1]), np.array([0.5, 2.5, 3.5]))
 erm.example(np.array([3, 1, 2]), np.array([1, 0, 0]), np.array([3, 1, 2, 0]))
+erm.example(np.array([1, 2, 3, 4]), np.array([0, 1, 0, 0]), np.array([3.5, 4.5]))
 erm.example(np.array([1.0, 4.0]), np.array([0, 1]), np.array([5.0, 3.0, 2.0]))
 
 
@@ -345,6 +347,7 @@ vc.example(np.array([[0, 1, 0], [0, 1, 1], [1, 1, 0], [1, 1, 1]]))
 vc.example(np.array([[1, 0], [1, 0]]))
 vc.example(np.array([[1], [0], [1]]))
 vc.example(np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1]]))
+vc.example(np.array([[1, 0, 0], [0, 0, 1], [0, 1, 0], [0, 1, 1]]))
 
 
 @vc.cases()
@@ -361,6 +364,15 @@ def vc_on_scattered_columns(rng: RandomState) -> Cases:
         rows = np.tile(rng.randint(2, size=n), (2 ** len(columns), 1))
         rows[:, columns] = _all_patterns(len(columns))
         yield (rng.permutation(rows),)
+
+
+@vc.cases()
+def vc_past_a_decoy(rng: RandomState) -> Cases:
+    """looks past columns that are shattered alone but in no larger set"""
+    for d in (2, 3):
+        rows = _all_patterns(d)
+        rows = np.column_stack([rows.all(axis=1), rows, ~rows.any(axis=1)])
+        yield (rng.permutation(rows ^ rng.randint(2, size=d + 2)),)
 
 
 @vc.cases()
