@@ -12,7 +12,7 @@ def ridge_filter(s: np.ndarray, n: int, lam: float) -> np.ndarray:
     >>> ridge_filter(np.array([6.0, 2.0, 0.0]), 8, 0.5)
     array([0.9, 0.5, 0. ])
     """
-    return s**2 / (s**2 + n * lam)
+    return np.asarray(s**2 / (s**2 + n * lam))
 
 
 def filtered_fit(Phi: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -76,7 +76,8 @@ def soft_threshold(z: float | np.ndarray, lam: float) -> float | np.ndarray:
     >>> soft_threshold(np.array([-3.0, 0.5, 2.0]), 1.0)
     array([-2.,  0.,  1.])
     """
-    return np.maximum(z - lam, 0.0) + np.minimum(z + lam, 0.0)
+    shrunk: float | np.ndarray = np.maximum(z - lam, 0.0) + np.minimum(z + lam, 0.0)
+    return shrunk
 
 
 def lasso_lambda_max(X: np.ndarray, y: np.ndarray) -> float:
@@ -138,13 +139,13 @@ def early_stopping_filter(s: np.ndarray, n: int, step: float, steps: int) -> np.
     """The share of each singular direction fitted by `steps` steps of gradient descent from 0.
 
     s: (r,) singular values, each >= 0, in any order. n >= 1 is the number of rows, step > 0 and
-    0 <= steps <= 10^7. A long step overshoots, so a share may lie outside [0, 1]: return it as
-    it is. Return (r,), in the order of s.
+    steps >= 0. Don't loop over the steps: the experiment asks for a million. A long step
+    overshoots, so a share may lie outside [0, 1]: leave it so. Return (r,), in the order of s.
 
     >>> early_stopping_filter(np.array([2.0, 1.0, 0.0]), 2, 0.25, 2)
     array([0.75    , 0.234375, 0.      ])
     """
-    return 1 - (1 - step * s**2 / n) ** steps
+    return np.asarray(1 - (1 - step * s**2 / n) ** steps)
 
 
 def ridge_as_data(X: np.ndarray, y: np.ndarray, lam: float) -> tuple[np.ndarray, np.ndarray]:

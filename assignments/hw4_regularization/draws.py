@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.random import RandomState
 
-from assignments.hw4_regularization.lab import Data
+from assignments.hw4_regularization.lab import Data, regression_problem
 from solutions.hw4_regularization import lasso_coordinate_descent, lasso_lambda_max
 
 
@@ -53,6 +53,15 @@ def clear_of_knots(X: np.ndarray, y: np.ndarray, lam: float) -> bool:
         and np.all(pull[~kept] < 0.95 * lam)
         and np.all(np.linalg.eigvalsh(columns.T @ columns) > 0.25)
     )
+
+
+def fair_seed(rng: RandomState, p: int, truth: str, lams: Callable[[float], list[float]]) -> int:
+    """A seed for an experiment with 30 rows and 20 tests, clear of knots at lams(lambda_max)."""
+    while True:
+        chosen = seed(rng)
+        X, y, *_ = regression_problem(chosen, 30, p, 20, truth)
+        if all(clear_of_knots(X, y, lam) for lam in lams(lasso_lambda_max(X, y))):
+            return chosen
 
 
 def lasso_problem(

@@ -60,7 +60,7 @@ def score(theta: np.ndarray, X_test: np.ndarray, y_test: np.ndarray) -> float:
 
 def unpenalized(filtered_fit: Function, X: np.ndarray, y: np.ndarray) -> np.ndarray:
     """Your fit with every weight 1. QR first cuts the data to a few rows with the same fit."""
-    R = np.linalg.qr(np.column_stack([X, y]), mode="r")
+    R = np.asarray(np.linalg.qr(np.column_stack([X, y]), mode="r"))
     return np.asarray(filtered_fit(R[:, :-1], R[:, -1], np.ones(min(X.shape))), dtype=float)
 
 
@@ -124,9 +124,9 @@ def many_housing_samples(
 
 def plot_posterior(table: Table, figure: Figure) -> None:
     axes, (X, places, grid, stds) = figure.subplots(), table.extra["map"]
-    axes.clabel(axes.contour(*grid, stds, levels=[4, 6, 10, 15, 20, 30], colors="grey"))
-    axes.scatter(*X.T, s=8, label="training houses")
-    axes.scatter(*places.T, s=70, marker="X", label="houses to price", zorder=3)
+    axes.clabel(axes.contour(*grid, stds, levels=[4, 6, 10, 15, 20, 30], colors="darkgrey"))
+    axes.scatter(X[:, 0], X[:, 1], s=8, label="training houses")
+    axes.scatter(places[:, 0], places[:, 1], s=70, marker="X", label="houses to price", zorder=3)
     for name, place in zip(table.rows, places):
         axes.annotate(str(name), place, (0, 7), textcoords="offset points", ha="center")
     axes.set(xlabel="area (square feet)", ylabel="bedrooms", title="Contours of the posterior std")
@@ -308,7 +308,7 @@ def sparse_or_dense(
 
 def plot_shrinkage(table: Table, figure: Figure) -> None:
     for axes, i in zip(figure.subplots(1, 2, sharey=True), (0, 2)):
-        table.draw(axes, table.columns[i : i + 2], "squared error", yscale="log")
+        table.draw(axes, table.columns[i : i + 2], "squared error")
 
 
 @plotted(plot_shrinkage)

@@ -22,17 +22,17 @@ TOO_SOON = "Yours stops too soon. It must go on until no coordinate at all moves
 
 @mistake("ridge_filter", MEAN_LOSS)
 def penalty_without_n(s: Array, n: int, lam: float) -> Array:
-    return s**2 / (s**2 + lam)
+    return np.asarray(s**2 / (s**2 + lam))
 
 
 @mistake("ridge_filter", ROWS)
 def n_from_the_spectrum(s: Array, n: int, lam: float) -> Array:
-    return s**2 / (s**2 + len(s) * lam)
+    return np.asarray(s**2 / (s**2 + len(s) * lam))
 
 
 @mistake("ridge_filter", "A share tends to 1 for a large s. Dividing by s is the next task's job.")
 def share_over_s(s: Array, n: int, lam: float) -> Array:
-    return s / (s**2 + n * lam)
+    return np.asarray(s / (s**2 + n * lam))
 
 
 def _filtered(Phi: Array, y: Array, weights: Array, keep: Callable[[Array], Array]) -> Array:
@@ -109,7 +109,7 @@ def hard_threshold(z: Array, lam: float) -> Array:
 
 @mistake("soft_threshold", "A large negative entry should survive, and stay negative.")
 def positive_side_only(z: Array, lam: float) -> Array:
-    return np.maximum(z - lam, 0)
+    return np.asarray(np.maximum(z - lam, 0))
 
 
 @mistake("soft_threshold", "A small entry must stop at zero. Yours passes through it.")
@@ -143,13 +143,14 @@ def _descend(
     lam: float | Array,
     done: Callable[[Array], object] = lambda moves: np.abs(moves).max() < 1e-8,
     sweeps: int = 2000,
+    unit: bool = False,
 ) -> Array:
     theta, lams = np.zeros(X.shape[1]), np.broadcast_to(lam, X.shape[1])
     for _ in range(sweeps):
         before = theta.copy()
         for j, x in enumerate(X.T):
             pull = x @ (y - X @ theta + x * theta[j]) / len(y)
-            theta[j] = soft_threshold(pull, lams[j]) / np.mean(x**2)
+            theta[j] = soft_threshold(pull, lams[j]) / (1 if unit else np.mean(x**2))
         if done(theta - before):
             break
     return theta
@@ -163,6 +164,11 @@ def summed_loss(X: Array, y: Array, lam: float) -> Array:
 @mistake("lasso_coordinate_descent", "Is lam compared with the pull before or after you scale it?")
 def threshold_after_scaling(X: Array, y: Array, lam: float) -> Array:
     return _descend(X, y, lam * np.mean(X**2, axis=0))
+
+
+@mistake("lasso_coordinate_descent", "Yours is right only when every c_j is 1. Where does c_j go?")
+def unit_columns_assumed(X: Array, y: Array, lam: float) -> Array:
+    return _descend(X, y, lam, sweeps=100, unit=True)
 
 
 @mistake("lasso_coordinate_descent", AS_GIVEN)
@@ -220,17 +226,17 @@ def kept_coefficients_only(X: Array, y: Array, lam: float) -> Array:
 
 @mistake("early_stopping_filter", MEAN_LOSS)
 def step_without_n(s: Array, n: int, step: float, steps: int) -> Array:
-    return 1 - (1 - step * s**2) ** steps
+    return np.asarray(1 - (1 - step * s**2) ** steps)
 
 
 @mistake("early_stopping_filter", SQUARED)
 def s_not_squared(s: Array, n: int, step: float, steps: int) -> Array:
-    return 1 - (1 - step * s / n) ** steps
+    return np.asarray(1 - (1 - step * s / n) ** steps)
 
 
 @mistake("early_stopping_filter", "Before the first step, how much has been fitted?")
 def share_still_unfitted(s: Array, n: int, step: float, steps: int) -> Array:
-    return (1 - step * s**2 / n) ** steps
+    return np.asarray((1 - step * s**2 / n) ** steps)
 
 
 @mistake("early_stopping_filter", "Gradient descent can overshoot, and the filter must show it.")

@@ -5,7 +5,7 @@ from numpy import array
 from numpy.random import RandomState
 
 from assignments.hw4_regularization.draws import (
-    clear_of_knots,
+    fair_seed,
     features,
     lasso_problem,
     number,
@@ -14,7 +14,6 @@ from assignments.hw4_regularization.draws import (
     whole_numbers,
     with_spectrum,
 )
-from assignments.hw4_regularization.lab import regression_problem
 from heldout.course import Assignment, Cases, Question, Settings, Task, Tolerance, Written
 
 LASSO = Tolerance(rtol=0, atol=1e-5)  # coordinate descent stops a little short of the minimum
@@ -261,11 +260,8 @@ def relaxed_at_the_extremes(rng: RandomState) -> Cases:
 def relaxed_table(rng: RandomState) -> Settings:
     """reproduces the table of the lasso path"""
     fractions = [1.1, 0.5, 0.15]
-    while True:
-        chosen = seed(rng)
-        X, y, *_ = regression_problem(chosen, 30, 6, 20, "sparse")
-        if all(clear_of_knots(X, y, f * np.abs(X.T @ y).max() / 30) for f in fractions):
-            return {"n": 30, "p": 6, "fractions": fractions, "tests": 20, "seed": chosen}
+    chosen = fair_seed(rng, 6, "sparse", lambda top: [f * top for f in fractions])
+    return {"n": 30, "p": 6, "fractions": fractions, "tests": 20, "seed": chosen}
 
 
 stopping = Task("early_stopping_filter", points=3)
@@ -362,12 +358,9 @@ def duel_over_penalties(rng: RandomState) -> Cases:
 @duel.table("sparse_or_dense")
 def duel_table(rng: RandomState) -> Settings:
     """reproduces the table of the tweak"""
-    lams, sizes = [0.1, 0.4], {"n": 30, "p": 5, "sets": 1, "tests": 20}
-    while True:
-        chosen = seed(rng)
-        X, y, *_ = regression_problem(chosen, 30, 5, 20, "dense")
-        if all(clear_of_knots(X, y, lam) for lam in lams):
-            return {"truth": "dense", "lams": lams, "seed": chosen, **sizes}
+    lams = [0.1, 0.4]
+    chosen = fair_seed(rng, 5, "dense", lambda _: lams)
+    return {"truth": "dense", "n": 30, "p": 5, "lams": lams, "sets": 1, "tests": 20, "seed": chosen}
 
 
 errors = Task("shrinkage_errors", points=3)
@@ -390,10 +383,8 @@ def errors_table(rng: RandomState) -> Settings:
 
 
 ASSIGNMENT = Assignment(
-    tasks=[
-        *(shares, fit, belief, spread, soft, largest, lasso, relaxed),
-        *(stopping, as_data, copies, duel, errors),
-    ],
+    tasks=[shares, fit, belief, spread, soft, largest, lasso, relaxed]
+    + [stopping, as_data, copies, duel, errors],
     questions=[
         Question("answer_collinearity"),
         Question("answer_posterior"),
