@@ -29,11 +29,11 @@ def grades_csv(results: Iterable[Result], tasks: list[str]) -> bytes:
             *map(scores.get, tasks),
             *(getattr(result, column) for column in _DETAILS),
         ]
-        writer.writerow(map(_cell, row))
+        writer.writerow(map(csv_cell, row))
     return text.getvalue().encode("utf-8-sig")
 
 
-def _cell(value: object) -> str:
+def csv_cell(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, (int, float)):
