@@ -83,8 +83,8 @@ class Folder:
     def starter(self) -> Path:
         return self.course.root / "student_starter" / self.name
 
-    def sources_digest(self) -> str:
-        """Changes whenever any code that the tables were frozen from does."""
+    def sources(self) -> dict[Path, str]:
+        """All the code that the tables are frozen from."""
         pending = [self.reference, *(self.path / f"{m}.py" for m in ("tasks", "lab", "mistakes"))]
         texts: dict[Path, str] = {}
         while pending:
@@ -92,4 +92,7 @@ class Folder:
             if path not in texts:
                 texts[path] = read_source(path)
                 pending += map(self.course.module_path, _COURSE_IMPORT.findall(texts[path]))
-        return hashlib.sha256("\0".join(texts.values()).encode()).hexdigest()[:16]
+        return texts
+
+    def sources_digest(self) -> str:
+        return hashlib.sha256("\0".join(self.sources().values()).encode()).hexdigest()[:16]
