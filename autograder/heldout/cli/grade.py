@@ -1,8 +1,9 @@
 """The `grade` command."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,7 +12,22 @@ import typer
 from heldout.cli.options import AssignmentName, CourseRoot, Trust
 
 if TYPE_CHECKING:
+    from heldout.course.folder import Folder
     from heldout.grading.classroom import Graded
+    from heldout.grading.store import Store
+    from heldout.report.changes import Changes
+    from heldout.report.overview import Overview
+    from heldout.sandbox.client import Sandbox
+
+INTERRUPTED = 130
+
+
+@dataclass(frozen=True)
+class Run:
+    store: "Store"
+    students: set[str]  # of this run; the overview has everyone in the store
+    overview: "Overview"
+    changes: "Changes"
 
 
 def grade(
@@ -38,37 +54,90 @@ def grade(
     from heldout.sandbox.client import Sandbox
 
     folder = find_course(course).assignment(name)
+    out = out or Path("heldout-results", folder.name)
+    with interruptible(), Sandbox(trust) as sandbox:
+        run = grade_into(out, folder, sandbox, paths, roster, as_json)
+    from heldout.report.terminal import result_blocks
+
+    alone = len(run.students) == 1 and not as_json
+    details = result_blocks(run.store.find(*run.students)) if alone else []
+    print(summary(run, before=details), file=sys.stderr if as_json else sys.stdout)
+    raise typer.Exit(exit_status(run))
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        print("heldout: interrupted; the same command carries on from here", file=sys.stderr)
+        raise typer.Exit(INTERRUPTED) from None
+
+
+def grade_into(
+    out: Path,
+    folder: "Folder",
+    sandbox: "Sandbox",
+    paths: Sequence[Path],
+    roster: Path | None = None,
+    as_json: bool = False,
+) -> Run:
     # The sandbox warms up while the rest is imported.
-    with Sandbox(trust) as sandbox:
-        from heldout.files import write_atomically
-        from heldout.grading.classroom import grade_class
-        from heldout.grading.exam import Exam
-        from heldout.grading.store import Store
-        from heldout.intake.classes import find_entries
-        from heldout.report.grades import grades_csv
+    from heldout.files import write_atomically
+    from heldout.grading.classroom import grade_class
+    from heldout.grading.exam import Exam
+    from heldout.grading.store import Store
+    from heldout.intake.classes import find_entries
+    from heldout.report.grades import grades_csv
+    from heldout.report.site import write_report
 
-        exam = Exam(folder)
-        store = Store(out or Path("heldout-results", folder.name))
-        unpacked = Path(sandbox.private, "class")
-        unpacked.mkdir()
-        entries = find_entries(paths, exam.wanted, unpacked, roster, [store.folder])
-        with store.writing(folder.name), closing(grade_class(exam, sandbox, entries, store)) as run:
-            failed = _follow(run, len(entries), as_json)
-            table = grades_csv(store.results(), [*exam.tasks, *exam.keys])
-            write_atomically(store.folder / "grades.csv", table)
-    raise typer.Exit(int(failed))
+    exam, store = Exam(folder), Store(out)
+    unpacked = Path(sandbox.private, "class")
+    unpacked.mkdir()
+    entries = find_entries(paths, exam.wanted, unpacked, roster, [store.folder])
+    with store.writing(folder.name), closing(grade_class(exam, sandbox, entries, store)) as results:
+        changes = _follow(results, len(entries), as_json)
+        table = grades_csv(store.results(), [*exam.tasks, *exam.keys])
+        write_atomically(store.folder / "grades.csv", table)
+        overview = write_report(store, exam)
+    return Run(store, {entry.student for entry in entries}, overview, changes)
 
 
-def _follow(run: Iterator["Graded"], count: int, as_json: bool) -> bool:
-    """Show results in the order of the students. Returns whether the grader failed on any."""
+def _follow(results: Iterator["Graded"], count: int, as_json: bool) -> "Changes":
+    """Show progress and, if asked, lines of JSON in the order of the students."""
+    from heldout.report.changes import Changes
     from heldout.report.grades import json_line
+    from heldout.report.progress import progress
 
+    changes, printed = Changes(), 0
     lines: dict[int, str] = {}
-    printed, failed = 0, False
-    for graded in run:
-        failed |= graded.result.status == "error"
-        lines[graded.position] = json_line(graded.result)
-        while printed in lines:
-            print(lines.pop(printed), file=sys.stdout, flush=True)
-            printed += 1
-    return failed
+    # A bar would be torn by lines of JSON on the same screen.
+    bar = count > 1 and sys.stderr.isatty() and not (as_json and sys.stdout.isatty())
+    with progress(count, bar) as show:
+        for done, graded in enumerate(results, 1):
+            changes.add(graded.earlier, graded.result)
+            show(done)
+            if as_json:
+                lines[graded.position] = json_line(graded.result)
+            while printed in lines:
+                print(lines.pop(printed), flush=True)
+                printed += 1
+    return changes
+
+
+def summary(run: Run, before: Sequence[list[str]] = (), after: Sequence[list[str]] = ()) -> str:
+    """With blocks of lines `before` and `after` the class's figures. The report's path is last."""
+    from heldout.report.site import feedback_folder, report_path
+    from heldout.report.terminal import class_blocks, leftovers, text
+
+    notices = leftovers(run.overview, run.students)
+    if run.changes and feedback_folder(run.store).is_dir():
+        notices.append("The feedback pages are now out of date: run 'heldout feedback' again.")
+    places = [f"Grades: {run.store.folder / 'grades.csv'}", f"Report: {report_path(run.store)}"]
+    figures = class_blocks(run.overview, run.students)
+    return text([*before, *figures, *after, run.changes.lines(), notices, places])
+
+
+def exit_status(run: Run) -> int:
+    """1 if the grader itself failed on anyone."""
+    return int(any(r.status == "error" and r.student in run.students for r in run.overview.rows))

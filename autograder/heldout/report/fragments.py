@@ -8,6 +8,7 @@ from markupsafe import Markup
 from heldout.grading.result import GroupResult, TaskResult
 from heldout.report.markup import join, paragraph, prose, tag
 from heldout.report.plots import parity_plot
+from heldout.report.wording import VOIDED, points, stood_in
 from heldout.values.diff import Diff, Grid
 
 
@@ -25,8 +26,11 @@ def task_html(task: TaskResult, staff: bool) -> str:
     return str(_task(task, staff))
 
 
-def points(score: float, max_score: float) -> str:
-    return f"{score:g} / {max_score:g}"
+def fields_html(fields: list[tuple[str, str]]) -> Markup:
+    rows = (
+        tag("tr", tag("th", name), tag("td", tag("code", text))) for name, text in fields if text
+    )
+    return tag("table", *rows, class_="fields")
 
 
 def _diff(diff: Diff) -> Markup:
@@ -36,13 +40,10 @@ def _diff(diff: Diff) -> Markup:
     elif not (diff.grid and diff.grid.is_table):
         fields += [("expected", diff.expected), ("got", diff.got)]
     fields.append(("tolerance", diff.tolerance))
-    rows = [
-        tag("tr", tag("th", label), tag("td", tag("code", text))) for label, text in fields if text
-    ]
     return tag(
         "div",
         tag("p", tag("code", diff.call), ": ", prose(diff.message)),
-        tag("table", *rows, class_="fields"),
+        fields_html(fields),
         paragraph("Pattern:", diff.pattern),
         _grid(diff.grid) if diff.grid else "",
         _code(diff.code, diff.line),
@@ -95,11 +96,8 @@ def _check(task: TaskResult) -> Markup:
 
 
 def _task(task: TaskResult, staff: bool) -> Markup:
-    void = paragraph("Voided:", "everyone gets this task's points." if task.void else "")
-    stood_in = ", ".join(task.borrowed)
-    borrowed = paragraph(
-        "", stood_in and f"Graded with a right {stood_in}, so that a mistake costs once.", "aside"
-    )
+    void = paragraph("Voided:", VOIDED if task.void else "")
+    borrowed = paragraph("", stood_in(task), "aside")
     if task.passed:
         return join(void, paragraph("", "✓ Passed."), borrowed)
     check = task.check

@@ -1,0 +1,64 @@
+"""A small class of model-written notebooks: right, partly wrong and broken."""
+
+from pathlib import Path
+
+from heldout.authoring.notebook import make_notebook, notebook_bytes
+from heldout.authoring.samples import reference_fill, variant_code
+from heldout.course.folder import Folder
+from heldout.course.modules import Modules
+from heldout.course.suite import read_suite
+from heldout.errors import UserError
+from heldout.files import write_atomically
+
+ASSIGNMENT = "hw3_learning_theory"
+EXAMPLE = ("s03", "hoeffding_bound")  # whose diff the demo prints
+
+# The alternatives and mistakes that each student uses in place of the reference.
+_VARIANTS = {
+    "s01": [],
+    "s02": ["bound_with_numpy", "erm_with_loops", "vc_with_bit_masks", "sauer_by_recurrence"],
+    "s03": ["one_sided_bound"],
+    "s04": ["one_sided_bound", "one_sided_sample_size", "one_sided_deviation"],
+    "s05": ["one_sided_bound", "rounded_down", "empty_interval_missing"],
+    "s06": ["one_sided_bound", "last_term_missing", "erm_by_accuracy"],
+    "s07": ["rounded_down", "collinear_points_free", "bound_as_a_power"],
+    "s08": ["rounded_down", "last_term_missing", "threshold_inclusive", "counted_rows"],
+    "s09": ["empty_interval_missing"],
+    "s10": ["tail_by_convolution"],
+}
+_WRONG_ANSWERS = {"s04": "a", "s05": "a", "s08": "c"}  # to answer_vc_meaning
+_EXITS = "import os\n\n\ndef cover_count(n, d):\n    os._exit(0)\n"
+
+_MARKER = ".heldout-demo"
+_WRITTEN = ("class", "results", "history", "report", "grades.csv")
+
+
+def write_class(folder: Folder, out: Path) -> list[Path]:
+    """Into `out`/class. Refuses a folder in which the demo would replace someone's real work."""
+    taken = [name for name in _WRITTEN if (out / name).exists()]
+    if taken and not (out / _MARKER).exists():
+        raise UserError(f"{out / taken[0]} was not made by the demo; choose another --out")
+    write_atomically(out / _MARKER, b"'heldout demo' may write in this folder again.\n")
+    files = {out / "class" / f"{name}.ipynb": data for name, data in _notebooks(folder).items()}
+    for path, data in files.items():
+        write_atomically(path, data)
+    return list(files)
+
+
+def _notebooks(folder: Folder) -> dict[str, bytes]:
+    suite, modules = read_suite(folder), Modules(folder)
+    right = reference_fill(folder, suite)
+    variants = modules.variants("alternatives") + modules.variants("mistakes")
+    named = {variant.function.__name__: variant for variant in variants}
+    fills = {
+        student: right | {named[n].task: variant_code(folder, suite, named[n]) for n in names}
+        for student, names in _VARIANTS.items()
+    }
+    for student, letter in _WRONG_ANSWERS.items():
+        fills[student]["answer_vc_meaning"] = letter
+    # The colon that a Chinese keyboard types.
+    fills["s09"]["sauer_bound"] = right["sauer_bound"].replace(":\n", "：\n", 1)
+    fills["s10"]["cover_count"] = _EXITS
+    fills["s11"] = {}  # the untouched starter
+    made = {name: notebook_bytes(make_notebook(folder, suite, f)) for name, f in fills.items()}
+    return made | {"s12": made["s01"][: len(made["s01"]) // 2]}  # an upload cut short

@@ -1,0 +1,1 @@
+"""Thin doors from other platforms to the one engine."""

@@ -1,0 +1,48 @@
+"""Progress on standard error. It starts no thread, because the workers are forked."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+SECONDS_BETWEEN_FRAMES, SECONDS_BETWEEN_LINES = 0.1, 5
+
+
+@contextmanager
+def progress(total: int, bar: bool) -> Iterator[Callable[[int], None]]:
+    """Gives a function to call with the count so far. Without `bar`, it prints lines for a log."""
+    if not bar:
+        yield _at_most_every(
+            SECONDS_BETWEEN_LINES, lambda done: print(f"Graded {done} of {total}", file=sys.stderr)
+        )
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+    with Progress(
+        "Grading",
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeRemainingColumn(),
+        console=Console(stderr=True),
+        auto_refresh=False,
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    ) as display:
+        task = display.add_task("", total=total)
+        yield _at_most_every(
+            SECONDS_BETWEEN_FRAMES, lambda done: display.update(task, completed=done, refresh=True)
+        )
+
+
+def _at_most_every(seconds: float, show: Callable[[int], None]) -> Callable[[int], None]:
+    last = time.monotonic()
+
+    def update(done: int) -> None:
+        nonlocal last
+        if time.monotonic() - last >= seconds:
+            show(done)
+            last = time.monotonic()
+
+    return update
