@@ -1,0 +1,72 @@
+"""Building the zip: Otter's files, our scripts, the engine, and one assignment."""
+
+import io
+import stat
+import zipfile
+from pathlib import Path
+
+import msgspec
+
+from heldout.course.folder import BUNDLED, PACKAGE, Course, Folder
+from heldout.course.suite import SUITE_FORMAT, function_names
+from heldout.platforms.gradescope import layout
+from heldout.platforms.gradescope.results import encode, grader_failure
+from heldout.platforms.otter import otter_files
+
+_SCRIPTS = ("setup.sh", "run_autograder")
+
+# run_autograder falls back on these, which need no working Python.
+_STAND_INS = {
+    layout.UNFINISHED: "the grader stopped before it finished, perhaps for lack of memory",
+    layout.OVERTIME: "grading did not fit in Gradescope's 10 minutes; it needs a larger CPU share",
+}
+
+
+def autograder_zip(folder: Folder) -> bytes:
+    """The same sources give the same bytes."""
+    # Ours replace Otter's scripts, which install Miniforge under /root and run the notebook.
+    files = otter_files(folder.name) | _image_files()
+    files[layout.ASSIGNMENT] = folder.name.encode()
+    files |= _under(f"{layout.ENGINE}/{PACKAGE.name}", PACKAGE, _engine())
+    files |= _under(layout.COURSE, folder.course.root, _outlines(folder.course) | _own(folder))
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, data in sorted(files.items()):
+            member = zipfile.ZipInfo(name)
+            member.external_attr = (stat.S_IFREG | (0o755 if name in _SCRIPTS else 0o644)) << 16
+            archive.writestr(member, data, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()
+
+
+def _under(prefix: str, root: Path, files: dict[Path, bytes]) -> dict[str, bytes]:
+    return {f"{prefix}/{path.relative_to(root).as_posix()}": data for path, data in files.items()}
+
+
+def _image_files() -> dict[str, bytes]:
+    here = Path(__file__).parent
+    files = {name: (here / name).read_bytes() for name in (*_SCRIPTS, "requirements.txt")}
+    return files | {name: encode(grader_failure(why)) for name, why in _STAND_INS.items()}
+
+
+def _engine() -> dict[Path, bytes]:
+    """In an installed package, BUNDLED holds every assignment's answers."""
+    return {
+        path: path.read_bytes() for path in PACKAGE.rglob("*.py") if BUNDLED not in path.parents
+    }
+
+
+def _own(folder: Folder) -> dict[Path, bytes]:
+    paths = [*folder.sources(), folder.tables, folder.answers, folder.path / "notebook.md"]
+    return {path: path.read_bytes() for path in paths}
+
+
+def _outlines(course: Course) -> dict[Path, bytes]:
+    """Each assignment as the names of its functions: enough to tell whose notebook came in."""
+    files = {}
+    for name, functions in function_names(course).items():
+        other, tasks = Folder(course, name), [{"name": task} for task in sorted(functions)]
+        files[other.path / "tasks.py"] = b""
+        files[other.tables] = msgspec.json.encode(
+            {"format": SUITE_FORMAT, "seed": "", "tasks": tasks}
+        )
+    return files

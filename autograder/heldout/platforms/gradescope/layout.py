@@ -1,0 +1,39 @@
+"""Where things are once the zip is unpacked. The two shell scripts know the same names."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from heldout.course.folder import Course, Folder
+
+ZIP_FORMAT = 1
+
+# In the zip, and so in source/.
+ENGINE = "engine"
+COURSE = "course"
+ASSIGNMENT = "assignment.txt"
+UNFINISHED = "unfinished.json"
+OVERTIME = "overtime.json"
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Gradescope's /autograder, or the likeness of it that `otter run` makes."""
+
+    root: Path
+
+    @property
+    def source(self) -> Path:
+        return self.root / "source"
+
+    @property
+    def submission(self) -> Path:
+        return self.root / "submission"
+
+    @property
+    def results(self) -> Path:
+        return self.root / "results" / "results.json"
+
+    @property
+    def folder(self) -> Folder:
+        name = (self.source / ASSIGNMENT).read_text(encoding="utf-8")
+        return Folder(Course(self.source / COURSE), name)

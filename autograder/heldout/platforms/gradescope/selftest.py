@@ -1,0 +1,44 @@
+"""The last step of setup.sh: the reference must earn every point, inside the sandbox."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from heldout.course.folder import Folder
+from heldout.course.source import standalone
+from heldout.errors import UserError
+from heldout.grading.exam import Exam
+from heldout.grading.submission import grade_entry
+from heldout.intake.model import Entry
+from heldout.platforms.gradescope.layout import Layout
+from heldout.sandbox.client import Sandbox
+from heldout.sandbox.session import open_keeper
+
+
+def selftest(folder: Folder) -> str:
+    """What was shown to work. Raises UserError if students could not be graded here."""
+    exam = Exam(folder)
+    answers = [f"{name} = {letter!r}" for name, letter in exam.keys.items()]
+    code = "\n".join([standalone(folder.course, folder.reference, exam.tasks), *answers])
+    with (
+        Sandbox() as sandbox,
+        open_keeper(sandbox) as keeper,
+        tempfile.TemporaryDirectory() as temporary,
+    ):
+        script = Path(temporary, "reference.py")
+        script.write_text(code, encoding="utf-8")
+        result = grade_entry(exam, keeper, Entry("reference", (script,)))
+    failures = [f"{task.name}: {task.reason}" for task in result.tasks if not task.passed]
+    if result.reason or failures:
+        raise UserError(f"the reference does not pass here: {result.reason or ' '.join(failures)}")
+    return (
+        f"The reference of {folder.name} earns all {result.max_score:g} points, "
+        f"contained by: {', '.join(sandbox.layers)}."
+    )
+
+
+if __name__ == "__main__":
+    try:
+        print(selftest(Layout(Path(sys.argv[1])).folder))
+    except UserError as error:
+        sys.exit(f"heldout: {error}")

@@ -1,0 +1,115 @@
+"""The Otter plugin, and Otter's part of the autograder zip.
+
+Otter would run the notebook in a kernel that can read the tests and write the score. The plugin
+has the zip's own engine grade it instead, as on Gradescope, and leaves Otter an empty notebook.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import zipfile
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from otter import generate
+from otter.plugins import AbstractOtterPlugin
+from otter.test_files import GradingResults, OKTestFile, TestCase
+from otter.test_files.abstract_test import TestCaseResult
+
+from heldout.errors import UserError
+from heldout.platforms.gradescope import run
+from heldout.platforms.gradescope.layout import ENGINE, UNFINISHED, ZIP_FORMAT, Layout
+from heldout.platforms.gradescope.results import NOT_GRADED, Json
+from heldout.report.fragments import points
+from heldout.values.text import aligned, printable
+
+_EMPTY_NOTEBOOK = '{"cells": [], "metadata": {}, "nbformat": 4, "nbformat_minor": 5}'
+
+
+def otter_files(assignment: str) -> dict[str, bytes]:
+    """What Otter's generator puts in a zip that has this plugin."""
+    plugin = {f"{__name__}.{Heldout.__name__}": {"format": ZIP_FORMAT}}
+    with tempfile.TemporaryDirectory() as empty:
+        config, made = Path(empty, "config.json"), Path(empty, "made.zip")
+        config.write_text(json.dumps({"plugins": [plugin], "print_summary": False}))
+        generate.main(
+            tests_dir=empty,
+            output_path=str(made),
+            config=str(config),
+            no_requirements=True,
+            no_environment=True,
+        )
+        with zipfile.ZipFile(made) as archive:
+            files = {name: archive.read(name) for name in archive.namelist()}
+    files["tests/.keep"] = b"Otter needs this folder. The cases are under course/.\n"
+    # Otter gives up before any plugin runs unless it sees one *.ipynb, or else one *.py, at the
+    # top. It copies this folder there, so a notebook in a subfolder or a PDF reaches the engine.
+    # It has the name that an exported script has, and Otter puts no folder over a file.
+    files[f"files/{assignment}.py/.keep"] = b"Otter takes this folder for the submission.\n"
+    return files
+
+
+class Heldout(AbstractOtterPlugin):
+    def before_grading(self, config: Any) -> None:
+        if self.plugin_config["format"] != ZIP_FORMAT:
+            raise UserError("another version of heldout built this zip; run: heldout gradescope")
+        layout = Layout(Path(config.autograder_dir))
+        self.graded = _grade(layout)
+        # Next, Otter would unpickle an uploaded .OTTER_LOG and import an uploaded otter.py.
+        for path in layout.submission.iterdir():
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
+        chosen = Path(self.submission_path)
+        chosen.write_text(_EMPTY_NOTEBOOK if chosen.suffix == ".ipynb" else "")
+
+    def after_grading(self, results: GradingResults) -> None:
+        reason = self.graded["extra_data"].get("reason")
+        if reason:
+            ours = GradingResults.without_results(UserError(reason))
+        else:
+            ours = GradingResults([_test_file(test) for test in self._scored()])
+        # Otter's own results.json has no HTML and nothing for staff alone, and no hook changes it.
+        vars(results).update(vars(ours), to_gradescope_dict=partial(_ready_made, self.graded))
+
+    def generate_report(self) -> str:
+        extra = self.graded["extra_data"]
+        if "reason" in extra:
+            return printable(f"{NOT_GRADED}: {extra['reason']}")
+        rows = [[test["name"], points(test["score"], test["max_score"])] for test in self._scored()]
+        return printable("\n".join([f"Graded file: {extra['file']}", *aligned(rows)]))
+
+    def _scored(self) -> list[Json]:
+        return [test for test in self.graded["tests"] if "score" in test]
+
+
+def _grade(layout: Layout) -> Json:
+    marker = layout.submission / "__init__.py"
+    if not marker.stat().st_size:  # Otter's, which a student should not be told off for
+        marker.unlink()
+    shutil.copy(layout.source / UNFINISHED, layout.results)
+    engine = layout.source / ENGINE
+    # The zip's engine comes first on the path, even where Python leaves out the current folder.
+    path = os.pathsep.join(filter(None, [str(engine), os.environ.get("PYTHONPATH")]))
+    command = [sys.executable, "-m", run.__name__, str(layout.root)]
+    subprocess.run(command, cwd=engine, env=os.environ | {"PYTHONPATH": path}, check=False)
+    graded: Json = json.loads(layout.results.read_bytes())
+    return graded
+
+
+def _test_file(test: Json) -> OKTestFile:
+    """A task's score as Otter's Python interface and results.pkl have it."""
+    case = TestCase(test["name"], "", True, test["max_score"], None, None)
+    file = OKTestFile(test["name"], "", [case])
+    file.test_case_results = [TestCaseResult(case, test["output"], test["status"] == "passed")]
+    file.update_score(test["score"])
+    return file
+
+
+def _ready_made(graded: Json, config: object) -> Json:
+    return graded

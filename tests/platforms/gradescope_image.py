@@ -1,0 +1,100 @@
+"""Grading with an autograder zip, as Gradescope does and as `otter run` does.
+
+A submission is {file name: bytes}. Scores are {task: points}, or None if it was not graded.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from tests.support import ROOT, heldout
+
+# Python 3.10 with the zip's pinned requirements and nothing else, heldout least of all.
+VENV = ROOT / ".venv" / "py310"
+
+
+def build_zip(assignment, path):
+    process = heldout("gradescope", assignment, "--out", path)
+    assert process.returncode == 0, process.stderr
+    return path
+
+
+def write_files(folder, files):
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
+
+
+class Image:
+    """Gradescope's /autograder in `root`, as setup.sh leaves it. Grades any number of times."""
+
+    def __init__(self, autograder, root):
+        if not (VENV / "bin" / "python").exists():
+            stop = pytest.fail if os.environ.get("CI") else pytest.skip
+            stop(f"{VENV} is missing: a Python 3.10 venv with the zip's requirements; run make")
+        self.root, self.source = root, root / "source"
+        with zipfile.ZipFile(autograder) as archive:
+            archive.extractall(self.source)
+        shutil.copy(self.source / "run_autograder", root)
+        (root / "run_autograder").chmod(0o755)
+        (root / "venv").symlink_to(VENV)
+        self.python("-m", "compileall", "-q", ".").check_returncode()
+
+    def python(self, *arguments):
+        command = [self.root / "venv/bin/python", *arguments]
+        engine = self.source / "engine"
+        return subprocess.run(command, cwd=engine, env={}, capture_output=True, text=True)
+
+    def run(self, files):
+        """The results.json that run_autograder leaves."""
+        for name in ("submission", "results"):
+            shutil.rmtree(self.root / name, ignore_errors=True)
+            (self.root / name).mkdir()
+        write_files(self.root / "submission", files)
+        script = self.root / "run_autograder"
+        subprocess.run([script], cwd=self.root, env={"PATH": os.defpath}, check=True)
+        return json.loads((self.root / "results/results.json").read_bytes())
+
+
+def otter_run(autograder, files, folder, *options):
+    """The finished `otter run`, which writes into `folder`. Several files go in as one zip."""
+    name = next(iter(files))
+    if len(files) == 1 and "/" not in name:
+        write_files(folder, files)
+    else:
+        name = "upload.zip"
+        with zipfile.ZipFile(folder / name, "w") as archive:
+            for member, data in files.items():
+                archive.writestr(member, data)
+    otter = Path(sys.executable).with_name("otter")
+    command = [otter, "run", "-a", Path(autograder).resolve(), *options, folder / name]
+    (folder / "out").mkdir()
+    return subprocess.run(command, cwd=folder / "out", capture_output=True, text=True)
+
+
+def scores(results):
+    if results["extra_data"]["status"] != "graded":
+        return None
+    return {test["name"]: test["score"] for test in results["tests"] if "score" in test}
+
+
+def gradescope_scores(autograder, files):
+    with tempfile.TemporaryDirectory() as root:
+        return scores(Image(autograder, Path(root)).run(files))
+
+
+def otter_scores(autograder, files):
+    """Also None if Otter itself gives up on the files, before it has loaded any plugin."""
+    with tempfile.TemporaryDirectory() as folder:
+        process = otter_run(autograder, files, Path(folder))
+        if "resolve_submission_path" in process.stderr or "validate_submission" in process.stderr:
+            return None
+        assert process.returncode == 0, process.stderr
+        return scores(json.loads(Path(folder, "out/results.json").read_bytes()))
