@@ -16,6 +16,7 @@ from heldout.intake.program import parse_program
 from heldout.intake.text import listed
 
 STARTER_FILES = ("kit.py", "lab.py", "checks.json")
+_RECEIPTS = ("timestamp.txt", "submission_secret.txt")  # added by `nbgrader submit`
 _DEFINITION = re.compile(r"\n(?:def[ \t]+(\w+)|(\w+)[ \t]*=(?!=))")
 
 
@@ -41,7 +42,7 @@ def read_work(paths: Sequence[Path], wanted: Wanted) -> Work:
         except Export as reason:
             exports.append(str(reason))
         except OtherFormat as reason:
-            if not label.endswith(STARTER_FILES) or label == paths[0].name:
+            if not label.endswith(STARTER_FILES + _RECEIPTS) or label == paths[0].name:
                 unrelated.append(str(reason))
         except Unreadable as reason:
             damaged.append(str(reason))
