@@ -201,7 +201,8 @@ def error_analysis(
     repaired = [
         holdout_accuracy(np.where(columns == j, truth, estimated), y, n_train) for j in columns
     ]
-    return np.array(repaired) - holdout_accuracy(estimated, y, n_train)
+    before = holdout_accuracy(estimated, y, n_train)
+    return np.array([after - before for after in repaired])
 
 
 def ablation(

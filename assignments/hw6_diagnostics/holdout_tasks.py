@@ -104,8 +104,8 @@ def repair_in_general(rng: RandomState) -> Cases:
 @repair.cases()
 def repair_of_whole_numbers(rng: RandomState) -> Cases:
     """handles an integer array beside one of fractions, and gains below zero"""
-    for whole in ("estimated", "truth"):
-        yield _repair_case(rng, 50, 2, 21, whole)
+    for n, whole in ((50, "estimated"), (52, "truth")):
+        yield _repair_case(rng, n, 2, 21, whole)
 
 
 @repair.table("what_to_improve")

@@ -175,6 +175,12 @@ def hessian_not_averaged(X: Array, y: Array, w: Array) -> Array:
     return _newton(X, y, w, shrink=1 / w.sum())
 
 
+@mistake("fit_logistic_newton", "One coordinate can settle before the others. When do you stop?")
+def stops_with_the_first_coordinate(X: Array, y: Array, w: Array) -> Array:
+    path = [_newton(X, y, w, steps) for steps in range(15)]
+    return next(new for old, new in itertools.pairwise(path) if np.any(np.abs(new - old) < 1e-10))
+
+
 @mistake("fit_logistic_newton", "Where in theta does the docstring put the intercept?")
 def intercept_last(X: Array, y: Array, w: Array) -> Array:
     return np.roll(_newton(X, y, w), -1)
@@ -266,14 +272,14 @@ def repairs_pile_up(estimated: Array, truth: Array, y: Array, n: int) -> Array:
         holdout_accuracy(np.c_[truth[:, :j], estimated[:, j:]], y, n)
         for j in range(truth.shape[1] + 1)
     ]
-    return np.array(scores[1:]) - scores[0]
+    return np.asarray(np.array(scores[1:]) - scores[0])
 
 
 @mistake("error_analysis", "A better input changes the best coefficients too. Do you refit?")
 def repaired_without_refit(estimated: Array, truth: Array, y: Array, n: int) -> Array:
     theta = _fit_first(estimated, y, n)
     scores = [_score_from(theta, X, y, n) for X in _mended(estimated, truth)]
-    return np.array(scores) - _score_from(theta, estimated, y, n)
+    return np.asarray(np.array(scores) - _score_from(theta, estimated, y, n))
 
 
 @mistake(
@@ -281,7 +287,7 @@ def repaired_without_refit(estimated: Array, truth: Array, y: Array, n: int) -> 
 )
 def truth_truncated(estimated: Array, truth: Array, y: Array, n: int) -> Array:
     scores = [holdout_accuracy(X.astype(estimated.dtype), y, n) for X in _mended(estimated, truth)]
-    return np.array(scores) - holdout_accuracy(estimated, y, n)
+    return np.asarray(np.array(scores) - holdout_accuracy(estimated, y, n))
 
 
 @mistake("error_analysis", "Those are accuracies. A gain is measured from where you started.")
@@ -300,9 +306,12 @@ def repaired_in_place(estimated: Array, truth: Array, y: Array, n: int) -> list[
 
 def _left(X: Array, y: Array, groups: Groups, n: int) -> Pair:
     """The accuracy with everything, then after each removal: alone, and in order."""
+    nothing: Groups = [[]]
     alone, in_order = (
-        np.array([holdout_accuracy(np.delete(X, gone, axis=1), y, n) for gone in [[], *removals]])
-        for removals in (groups, itertools.accumulate(groups))
+        np.array(
+            [holdout_accuracy(np.delete(X, gone, axis=1), y, n) for gone in nothing + removals]
+        )
+        for removals in (groups, list(itertools.accumulate(groups)))
     )
     return alone, in_order
 

@@ -191,6 +191,7 @@ for _task in (loss, gradient):
 newton = Task("fit_logistic_newton", points=6, tolerance=FITTED)
 newton.example(as_column(0, 0, 1, 1), as_labels("0101"), np.array([2, 1, 1, 2]))
 newton.example(as_column(0.5, 1, 2, 2.5, 4, 6), as_labels("001011"), np.ones(6))
+newton.example(as_column(-3, -2, -1, 1, 2, 3), as_labels("001011"), np.ones(6))
 newton.example(np.empty((3, 0)), as_labels("011"), np.array([8, 0.5, 1.5]))
 
 
@@ -222,6 +223,24 @@ def newton_on_unusual_arrays(rng: RandomState) -> Cases:
     """handles integer arrays, and X with no columns"""
     yield _fit_case(rng, 0, np.ones(7))
     yield _fit_case(rng, 2, np.ones(20, dtype=int), whole=True)
+
+
+def _mirrored(rng: RandomState, p: int) -> Case:
+    """Data whose symmetry holds the intercept at zero from the first step."""
+    X, y = labelled(rng, 10, p)
+    return np.vstack([X, -X]), np.append(y, 1 - y), np.ones(20)
+
+
+def _steep(case: Case) -> bool:
+    theta = optimum(*case)
+    return theta is not None and np.abs(theta).max() > 1
+
+
+@newton.cases(weight=0.5)
+def newton_to_the_end(rng: RandomState) -> Cases:
+    """goes on until every coordinate has stopped moving"""
+    for p in (1, 2):
+        yield until(partial(_mirrored, rng, p), _steep)
 
 
 @newton.table("slow_descent")

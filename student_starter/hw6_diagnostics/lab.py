@@ -10,6 +10,7 @@ import numpy as np
 from kit import Function, Table, plotted
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 Data = tuple[np.ndarray, np.ndarray]
@@ -83,6 +84,13 @@ def model_name(degree: float, lam: float) -> str:
     return f"degree {degree}" + (f", λ = {lam:g}" if lam else "")
 
 
+def tick_the_rows(axes: Axes, table: Table) -> None:
+    """A logarithmic x axis, labelled with the table's rows."""
+    axes.set_xscale("log")
+    axes.set_xticks(np.array(table.rows), [str(row) for row in table.rows])
+    axes.set_xticks([], minor=True)
+
+
 def plot_curves(table: Table, figure: Figure) -> None:
     names = table.extra["models"]
     panels = figure.subplots(1, len(names), sharey=True, squeeze=False)[0]
@@ -90,9 +98,13 @@ def plot_curves(table: Table, figure: Figure) -> None:
         axes.plot(table.rows, errors[:, 0], "o-", label="training")
         axes.plot(table.rows, errors[:, 1], "s--", label="validation")
         axes.axhline(TARGET, color="black", linestyle=":", linewidth=1, label="target")
-        axes.set(title=name, xlabel=table.index, xscale="log", yscale="log")
+        axes.set(title=name, xlabel=table.index, ylim=(0, 0.4))
+        tick_the_rows(axes, table)
+        if errors[0, 1] > 0.4:
+            note = f"{errors[0, 1]:.3g} at m = {table.rows[0]}"
+            axes.text(0.27, 0.93, note, transform=axes.transAxes, fontsize="small")
     panels[0].set_ylabel("median MSE")
-    panels[0].legend()
+    panels[-1].legend()
 
 
 @plotted(plot_curves)
@@ -117,7 +129,9 @@ def learning_curves(
 
 
 def plot_diagnoses(table: Table, figure: Figure) -> None:
-    table.draw(figure.subplots(), table.columns, "share of training sets", xscale="log")
+    axes = figure.subplots()
+    table.draw(axes, table.columns, "share of training sets")
+    tick_the_rows(axes, table)
 
 
 @plotted(plot_diagnoses)
@@ -142,7 +156,8 @@ def diagnoses(
 def plot_descent(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
     axes.axhline(table["Newton"][0], color="black", linestyle=":", linewidth=1, label="Newton")
-    table.draw(axes, table.columns[:2], "training loss J", xscale="log")
+    table.draw(axes, table.columns[:2], "training loss J")
+    tick_the_rows(axes, table)
 
 
 @plotted(plot_descent)
@@ -223,7 +238,7 @@ def draw_bars(table: Table, figure: Figure, columns: Sequence[str], label: str) 
     for i, (column, hatch) in enumerate(zip(columns, ("", "//"))):
         offset = (i - (len(columns) - 1) / 2) * width
         bars = axes.bar(places + offset, table[column], width, label=column, hatch=hatch)
-        axes.bar_label(bars, fmt="%.1f")
+        axes.bar_label(bars, [f"{round(value, 1) + 0:.1f}" for value in table[column]])  # no "-0.0"
     axes.set_xticks(places, [str(row) for row in table.rows])
     axes.set(xlabel=table.index, ylabel=label)
     axes.margins(y=0.1)
@@ -302,7 +317,7 @@ def cost_by_threshold(
     cost_threshold: Function,
     *,
     fp_cost: float = 10,
-    thresholds: Sequence[float] = (0.3, 0.5, 0.7, 0.8, 0.85, 0.95, 0.98, 0.995),
+    thresholds: Sequence[float] = (0.3, 0.5, 0.7, 0.8, 0.85, 0.9, 0.95, 0.98, 0.995),
     n_train: int = 2000,
     n_test: int = 20000,
     seed: int = 0,
@@ -321,7 +336,10 @@ def cost_by_threshold(
 
 
 def plot_repairs(table: Table, figure: Figure) -> None:
-    table.draw(figure.subplots(), table.columns, "average cost", xscale="log", yscale="log")
+    axes = figure.subplots()
+    table.draw(axes, table.columns, "average cost", yscale="log")
+    tick_the_rows(axes, table)
+    axes.set_yticks([0.1, 0.2, 0.5, 1, 2], ["0.1", "0.2", "0.5", "1", "2"])
 
 
 @plotted(plot_repairs)
