@@ -1,0 +1,40 @@
+"""The `nbgrader` command."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from heldout.cli.options import AssignmentNames, CourseRoot
+from heldout.errors import require
+
+
+def nbgrader(
+    directory: Annotated[Path, typer.Argument(metavar="DIR", help="The nbgrader course.")],
+    names: AssignmentNames = None,
+    course_id: Annotated[
+        str, typer.Option(metavar="ID", help="Its name in the exchange.", show_default="DIR's name")
+    ] = "",
+    exchange: Annotated[
+        Path | None,
+        typer.Option(metavar="PATH", help="Shared with students.", show_default="DIR/exchange"),
+    ] = None,
+    timezone: Annotated[
+        str, typer.Option(metavar="ZONE", help="For formgrader's dates.", show_default="UTC")
+    ] = "",
+    course: CourseRoot = None,
+) -> None:
+    """Make or update an nbgrader course that grades through heldout. Options are remembered."""
+    require("nbgrader", "nbgrader")
+    from heldout.platforms.nbgrader.course import make_course
+    from heldout.platforms.nbgrader.settings import Settings
+
+    given = Settings(
+        course=os.path.abspath(course) if course else "",
+        course_id=course_id,
+        exchange=os.path.abspath(exchange) if exchange else "",
+        timezone=timezone,
+    )
+    for line in make_course(directory, names or [], given):
+        print(line)

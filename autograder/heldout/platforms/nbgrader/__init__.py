@@ -1,0 +1,1 @@
+"""An nbgrader course whose stock commands grade through the engine."""

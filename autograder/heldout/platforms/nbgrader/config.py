@@ -1,0 +1,47 @@
+"""What a course's `nbgrader_config.py` calls."""
+
+import os
+import sysconfig
+from pathlib import Path
+
+from nbgrader.apps import api, autogradeapp, generateassignmentapp, generatefeedbackapp, validateapp
+from traitlets.config import Config
+
+from heldout.platforms.nbgrader.autograde import EngineAutograde
+from heldout.platforms.nbgrader.feedback import StudentFeedback
+from heldout.platforms.nbgrader.release import StarterRelease
+from heldout.platforms.nbgrader.settings import read_settings
+from heldout.platforms.nbgrader.validate import CarefulValidator
+
+
+def configure(config: Config, config_file: str) -> None:
+    root = Path(config_file).absolute().parent
+    settings = read_settings(root)
+    config.CourseDirectory.root = str(root)
+    if settings.course_id:
+        config.CourseDirectory.course_id = settings.course_id
+    if settings.exchange:
+        config.Exchange.root = str(root / settings.exchange)
+    if settings.timezone:
+        # The exchange stays on UTC. It would stamp Shanghai's time "CST", and misread that later.
+        config.NbGraderAPI.timezone = settings.timezone
+    config.ExportApp.plugin_class = f"{__package__}.export.GradesExport"
+    config.ExchangeFactory.collect = f"{__package__}.collect.CarefulCollect"
+    _replace_converters()
+    validateapp.Validator = CarefulValidator
+
+    # A new gradebook runs `alembic`, which lies beside `nbgrader` but may not be on the PATH.
+    scripts, path = sysconfig.get_path("scripts"), os.environ.get("PATH", os.defpath)
+    if scripts not in path.split(os.pathsep):
+        os.environ["PATH"] = path + os.pathsep + scripts
+
+
+def _replace_converters() -> None:
+    """No setting chooses these, and their hooks come too late for a zip or a renamed notebook."""
+    for command, name, converter in (
+        (generateassignmentapp, "GenerateAssignment", StarterRelease),
+        (autogradeapp, "Autograde", EngineAutograde),
+        (generatefeedbackapp, "GenerateFeedback", StudentFeedback),
+    ):
+        for module in (command, api):  # formgrader's buttons call the second
+            setattr(module, name, converter)

@@ -1,0 +1,66 @@
+"""What the replacements for nbgrader's converters share."""
+
+import glob
+import os
+import re
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from nbgrader.converters import BaseConverter, NbGraderException
+from nbgrader.coursedir import CourseDirectory
+
+from heldout.course.folder import Folder
+from heldout.errors import UserError
+from heldout.platforms.nbgrader.settings import managed_folder, read_settings
+from heldout.values.text import printable
+
+
+class Door(BaseConverter):  # type: ignore[misc]
+    """Sends heldout's assignments to `convert`, and the instructor's own down the stock path."""
+
+    def convert(self, folder: Folder) -> None:
+        raise NotImplementedError
+
+    def start(self) -> None:
+        try:
+            folder = self._folder()
+            if folder:
+                self.convert(folder)
+            else:
+                self.start_stock()
+        except UserError as error:
+            self.log.error(printable(str(error)))
+            raise NbGraderException(str(error)) from None
+
+    def start_stock(self) -> None:
+        super().start()
+
+    def _folder(self) -> Folder | None:
+        root, given = self.coursedir.root, self.coursedir.assignment_id
+        for name in read_settings(Path(root)).assignments:
+            # Stock nbgrader takes a pattern, and must not get hold of ours through one.
+            if given != name and fnmatchcase(name, os.path.normpath(given)):
+                raise UserError(f"name one assignment exactly, such as {name}")
+        return managed_folder(root, given)
+
+
+def student_folder(course: CourseDirectory, step: str, student: str, assignment: str) -> Path:
+    return Path(course.format_path(step, student, assignment))
+
+
+def students_in(course: CourseDirectory, step: str, assignment: str) -> list[str]:
+    """Everyone who has a folder for the assignment under `step`, whatever is in it."""
+    before, _, after = course.format_path(step, "\0", assignment).partition("\0")
+    found = glob.glob(f"{glob.escape(before)}*{glob.escape(after)}")
+    pattern = re.compile(f"{re.escape(before)}(.*){re.escape(after)}", re.DOTALL)
+    return sorted(match[1] for path in found if (match := pattern.fullmatch(path)))
+
+
+def chosen_students(course: CourseDirectory, step: str) -> list[str]:
+    """Those whom `--student` and the list of excluded students leave."""
+    students = students_in(course, step, course.assignment_id)
+    wanted, excluded = course.student_id, course.student_id_exclude.split(",")
+    chosen = [wanted] if wanted in students else [s for s in students if fnmatchcase(s, wanted)]
+    if not chosen:
+        raise UserError(f"nothing is in {course.format_path(step, wanted, course.assignment_id)}")
+    return [student for student in chosen if student not in excluded]

@@ -1,0 +1,126 @@
+"""Making an nbgrader course, and bringing one up to date."""
+
+import hashlib
+import os
+import re
+import zoneinfo
+from collections.abc import Iterator
+from pathlib import Path
+
+from nbgrader.coursedir import CourseDirectory
+from nbgrader.exchange.default import Exchange
+from traitlets.config import Config, PyFileConfigLoader
+
+from heldout.course.folder import read_source
+from heldout.course.suite import read_suite
+from heldout.errors import UserError
+from heldout.files import write_atomically
+from heldout.platforms.nbgrader.settings import (
+    SETTINGS_FILE,
+    Settings,
+    read_settings,
+    write_settings,
+)
+from heldout.platforms.nbgrader.source import source_files
+
+CONFIG_FILE = "nbgrader_config.py"
+
+_IMPORT = "from heldout.platforms.nbgrader.config import configure"
+_CONFIG = f"""\
+{_IMPORT}
+
+c = get_config()  # noqa: F821
+configure(c, __file__)  # grades through heldout, with the settings in {SETTINGS_FILE}
+
+# Your own settings go below. They win over those, and `heldout nbgrader` keeps them.
+# c.StudentFeedback.show_hidden = True  # feedback shows the hidden cases that failed
+# c.LateSubmissionPlugin.penalty_method = "zero"
+"""
+
+
+def make_course(root: Path, names: list[str], given: Settings) -> Iterator[str]:
+    """Yields a line about each thing done. What `given` leaves empty stays as it was."""
+    root = Path(os.path.abspath(root))
+    settings = _settings(root, given)
+    folders = settings.find_course(root).assignments(names)
+    sources = {folder.name: source_files(folder, read_suite(folder)) for folder in folders}
+    write_settings(root, settings)
+    config = _config(root / CONFIG_FILE)
+    course = CourseDirectory(config=config)
+    if not os.path.exists(course.root) or not root.samefile(course.root):
+        raise UserError(f"{root / CONFIG_FILE} puts the course in {course.root}; name that folder")
+    exchange = root / Exchange(config=config).root
+    _make_folders(course, exchange)
+    for name, files in sources.items():
+        yield from _update(course, name, files, settings.assignments.get(name, {}))
+        settings.assignments[name] = {file: _digest(data) for file, data in files.items()}
+        write_settings(root, settings)
+    yield f"Course {course.course_id} is ready in {root}, with its exchange in {exchange}"
+
+
+def _settings(root: Path, given: Settings) -> Settings:
+    if given.course_id and not re.fullmatch(r"\w[\w.-]*", given.course_id):
+        raise UserError("--course-id takes letters, digits, '_', '-' and '.', such as ml-2027")
+    if given.timezone and given.timezone not in zoneinfo.available_timezones():
+        raise UserError(f"no time zone {given.timezone!r}; name one such as Asia/Shanghai or UTC")
+    settings = read_settings(root)
+    # A course that was there before heldout keeps the id and the exchange that it has.
+    if not (root / SETTINGS_FILE).exists() and not _is_foreign(root / CONFIG_FILE):
+        settings.course_id = re.sub(r"[^\w.-]+", "-", root.name).strip(".-") or "course"
+        settings.exchange = "exchange"
+    for option in ("course", "course_id", "exchange", "timezone"):
+        setattr(settings, option, getattr(given, option) or getattr(settings, option))
+    return settings
+
+
+def _is_foreign(path: Path) -> bool:
+    return path.exists() and _IMPORT not in read_source(path)
+
+
+def _config(path: Path) -> Config:
+    if not path.exists():
+        write_atomically(path, _CONFIG.encode())
+    elif _is_foreign(path):
+        path.write_text(f"{_CONFIG}\n{read_source(path)}", encoding="utf-8")
+    try:
+        return PyFileConfigLoader(str(path)).load_config()
+    except Exception as error:
+        raise UserError(f"{path} fails to load: {type(error).__name__}: {error}") from None
+
+
+def _make_folders(course: CourseDirectory, exchange: Path) -> None:
+    """Students may share this machine: they need the exchange, and must not read the rest."""
+    root = Path(course.root)
+    private = 0o2770 if course.groupshared else 0o700
+    steps = (course.submitted_directory, course.autograded_directory, course.feedback_directory)
+    for folder, mode in {exchange: 0o1777, **{root / step: private for step in steps}}.items():
+        if not folder.exists():
+            folder.mkdir(parents=True)
+            folder.chmod(mode)
+    database = root / "gradebook.db"
+    if course.db_url == f"sqlite:///{database}" and not database.exists():
+        database.touch()
+        database.chmod(private & 0o666)
+
+
+def _update(
+    course: CourseDirectory, name: str, files: dict[str, bytes], earlier: dict[str, str]
+) -> Iterator[str]:
+    source = Path(course.format_path(course.source_directory, ".", name))
+    found = {file: (source / file).read_bytes() for file in files if (source / file).exists()}
+    changed = [file for file, data in files.items() if found.get(file) != data]
+    for file in changed:
+        if file in found and _digest(found[file]) != earlier.get(file):
+            kept = Path(course.root, "replaced", name, _digest(found[file]), file)
+            write_atomically(kept, found[file])
+            yield f"{name}: your own version of {file} is kept as {kept}"
+        write_atomically(source / file, files[file])
+    yield f"{name}: {len(changed)} of {len(files)} files written"
+    if changed and os.path.exists(course.format_path(course.release_directory, ".", name)):
+        yield f"  to renew the students' copy: nbgrader generate_assignment {name} --force"
+    if any(Path(course.root, course.autograded_directory).glob(f"*/{name}")):
+        yield f"  to regrade, if tests or points changed: nbgrader autograde {name}"
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:12]

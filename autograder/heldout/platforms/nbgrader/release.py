@@ -1,0 +1,80 @@
+"""`nbgrader generate_assignment`."""
+
+import json
+import logging
+from pathlib import Path
+from typing import Any
+
+from nbgrader import preprocessors
+from nbgrader.api import Gradebook
+from nbgrader.converters import GenerateAssignment
+from nbgrader.coursedir import CourseDirectory
+
+from heldout.authoring.notebook import Notebook
+from heldout.course.folder import Folder
+from heldout.course.suite import Suite, read_suite
+from heldout.errors import UserError
+from heldout.files import write_atomically
+from heldout.platforms.nbgrader.converters import Door, student_folder
+from heldout.platforms.nbgrader.gradebook import declare_cells
+from heldout.platforms.nbgrader.source import graded_notebook, role_of, source_files
+
+
+class StarterRelease(Door, GenerateAssignment):  # type: ignore[misc]
+    def convert(self, folder: Folder) -> None:
+        course, suite = self.coursedir, read_suite(folder)
+        _check_source(
+            student_folder(course, course.source_directory, ".", folder.name), folder, suite
+        )
+        self.preprocessors = [
+            _without_notice,
+            preprocessors.IncludeHeaderFooter,
+            preprocessors.LockCells,
+            preprocessors.ClearOutput,
+            preprocessors.ComputeChecksums,
+            preprocessors.CheckCellMetadata,
+        ]
+        if not self.no_database:
+            with Gradebook(course.db_url, course.course_id) as gradebook:
+                declare_cells(gradebook, folder.name, graded_notebook(folder, suite))
+        self.start_stock()
+
+
+def _without_notice(notebook: Notebook, resources: Any) -> tuple[Notebook, Any]:
+    notebook["cells"] = [cell for cell in notebook["cells"] if role_of(cell)[0] != "notice"]
+    return notebook, resources
+
+
+def _check_source(source: Path, folder: Folder, suite: Suite) -> None:
+    """Nothing here strips answers, so one typed into source/ would reach the students."""
+    files = source_files(folder, suite)
+    for path in source.glob("*.ipynb"):
+        if path.name not in files:
+            raise UserError(f"{path} is not part of {folder.name}; move it out of source/")
+    for path in (source / name for name in files):
+        if not path.is_file() or _text(path, path.read_bytes()) != _text(path, files[path.name]):
+            raise UserError(
+                f"{path} was edited, or the course has changed; run 'heldout nbgrader' on this "
+                "folder again, which keeps a copy of any edits"
+            )
+
+
+def _text(path: Path, data: bytes) -> object:
+    """What is left of a file once Jupyter's own changes are set aside."""
+    if path.suffix != ".ipynb":
+        return data
+    try:
+        cells = json.loads(data)["cells"]
+        return [("".join(cell["source"]), cell["metadata"].get("nbgrader")) for cell in cells]
+    except (ValueError, LookupError, TypeError):
+        return None
+
+
+def trial_release(folder: Folder, scratch: Path) -> Path:
+    """Generate in `scratch` the folder that students would fetch."""
+    course = CourseDirectory(root=str(scratch), assignment_id=folder.name, student_id=".")
+    for name, data in source_files(folder, read_suite(folder)).items():
+        write_atomically(scratch / course.source_directory / folder.name / name, data)
+    release = StarterRelease(coursedir=course, no_database=True, log=logging.getLogger(__name__))
+    release.convert(folder)
+    return student_folder(course, course.release_directory, ".", folder.name)

@@ -1,0 +1,55 @@
+"""`heldout.json`: what `heldout nbgrader` remembers about an nbgrader course."""
+
+from pathlib import Path
+
+import msgspec
+
+from heldout.course.folder import Course, Folder, find_course, read_source
+from heldout.errors import UserError
+from heldout.files import write_atomically
+
+SETTINGS_FILE = "heldout.json"
+SETTINGS_FORMAT = 1
+
+
+class Settings(msgspec.Struct, kw_only=True):
+    """An empty text leaves the matter to nbgrader. Paths may be relative to the course."""
+
+    format: int = SETTINGS_FORMAT
+    course: str = ""  # empty for the bundled one
+    course_id: str = ""
+    exchange: str = ""
+    timezone: str = ""
+    # For each assignment, a digest of each file as it was written into source/.
+    assignments: dict[str, dict[str, str]] = {}
+
+    def find_course(self, root: Path) -> Course:
+        return find_course(root / self.course if self.course else None)
+
+
+def read_settings(root: Path) -> Settings:
+    path = root / SETTINGS_FILE
+    if not path.exists():
+        return Settings()
+    try:
+        settings = msgspec.json.decode(read_source(path), type=Settings)
+    except msgspec.DecodeError as error:
+        raise UserError(
+            f"{path} is damaged ({error}); move it away and run 'heldout nbgrader' with its options"
+        ) from None
+    if settings.format > SETTINGS_FORMAT:
+        raise UserError(f"{path} was written by a newer heldout; upgrade to read it")
+    return settings
+
+
+def write_settings(root: Path, settings: Settings) -> None:
+    data = msgspec.json.format(msgspec.json.encode(settings))
+    write_atomically(root / SETTINGS_FILE, data + b"\n")
+
+
+def managed_folder(root: str, assignment: str) -> Folder | None:
+    """None for an assignment of the instructor's own, which nbgrader handles as it always does."""
+    settings = read_settings(Path(root))
+    if assignment not in settings.assignments:
+        return None
+    return settings.find_course(Path(root)).assignment(assignment)

@@ -1,0 +1,119 @@
+"""An nbgrader course, driven by the real commands."""
+
+import csv
+import multiprocessing
+import os
+import sys
+import tempfile
+from importlib.metadata import entry_points
+from pathlib import Path
+
+from heldout.course.folder import find_course
+
+# Importing nbgrader takes four seconds, so each command is forked from a process that has.
+_FORKS = multiprocessing.get_context("forkserver")
+_FORKS.set_forkserver_preload(["nbgrader.apps.nbgraderapp", "jupytext", "numpy"])
+
+
+def _main(command, cwd, environment, log):
+    os.chdir(cwd)
+    os.environ.update(environment)
+    with open(log, "w") as file:
+        os.dup2(file.fileno(), 1)
+        os.dup2(file.fileno(), 2)
+    sys.argv = command
+    (script,) = entry_points(group="console_scripts", name=command[0])
+    sys.exit(script.load()())
+
+
+class NbgraderCourse:
+    def __init__(self, home, name, *options):
+        self.home, self.root, self.name = Path(home), Path(home, "course"), name
+        self.home.mkdir(parents=True, exist_ok=True)
+        self.environment = {
+            f"JUPYTER_{kind}_DIR": str(self.home / "jupyter" / kind)
+            for kind in ("CONFIG", "DATA", "RUNTIME")
+        }
+        self.update(*options)
+
+    def start(self, *command, cwd=None):
+        """A console script in a process of its own, and the file that it writes to."""
+        log = Path(tempfile.mkdtemp(dir=self.home), "log")
+        arguments = (list(map(str, command)), cwd or self.root, self.environment, log)
+        process = _FORKS.Process(target=_main, args=arguments)
+        process.start()
+        return process, log
+
+    def run(self, *arguments, cwd=None, status=0, program="nbgrader"):
+        """What the command printed and logged."""
+        process, log = self.start(program, *arguments, cwd=cwd)
+        process.join()
+        assert process.exitcode == status, log.read_text()
+        return log.read_text()
+
+    def heldout(self, *arguments, status=0):
+        return self.run(*arguments, cwd=self.home, status=status, program="heldout")
+
+    def update(self, *options, status=0):
+        return self.heldout("nbgrader", self.root, self.name, *options, status=status)
+
+    def configure(self, line):
+        with open(self.root / "nbgrader_config.py", "a") as file:
+            file.write(f"{line}\n")
+
+    def folder(self, step, student="."):
+        return self.root / step / student / self.name
+
+    def place(self, student, files):
+        """As if collected."""
+        write_files(self.folder("submitted", student), files)
+
+    def gradebook(self):
+        from nbgrader.api import Gradebook
+
+        return Gradebook(f"sqlite:///{self.root}/gradebook.db")
+
+    def scores(self):
+        """{student: {task: score}}, with None for a submission that got no automatic score."""
+        with self.gradebook() as gradebook:
+            return {
+                work.student.id: {
+                    g.name: g.auto_score for g in work.grades if g.auto_score is not None
+                }
+                or None
+                for work in gradebook.notebook_submissions(self.name, self.name)
+            }
+
+    def mark(self, student, cell, score, comment=None):
+        """What formgrader stores."""
+        with self.gradebook() as gradebook:
+            place = (cell, self.name, self.name, student)
+            grade = gradebook.find_grade(*place)
+            grade.manual_score, grade.needs_manual_grade = score, False
+            if comment:
+                gradebook.find_comment(*place).manual_comment = comment
+            gradebook.db.commit()
+
+    def export(self):
+        self.run("export")
+        with open(self.root / "grades.csv", encoding="utf-8-sig", newline="") as file:
+            return {row["student_id"]: row for row in csv.DictReader(file)}
+
+    def feedback(self, student):
+        return (self.folder("feedback", student) / f"{self.name}.html").read_text()
+
+
+def write_files(folder, files):
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
+
+
+def autograde(tmp_path, assignment, submissions):
+    """{student: {filename: bytes}} to the gradebook's {student: {task: score} or None}."""
+    course = NbgraderCourse(tmp_path / "nbgrader", find_course().assignment(assignment).name)
+    for student, files in submissions.items():
+        course.place(student, files)
+    course.run("autograde", course.name)
+    return course.scores()
