@@ -27,15 +27,20 @@ _VARIANTS = {
     "s10": ["tail_by_convolution"],
 }
 _WRONG_ANSWERS = {"s04": "a", "s05": "a", "s08": "c"}  # to answer_vc_meaning
+_WRITTEN_ANSWERS = {
+    "exercise_3a": "There are at most 2^(64p) settings, so log k = 64p log 2 and m is linear in p.",
+    "exercise_3c": "Linear in p is good news, but the bound shrinks if we only store fewer bits.",
+    "tweak": "Choose where the run of ones starts and ends, or take none: 1 + n(n+1)/2 ways.",
+}
 _EXITS = "import os\n\n\ndef cover_count(n, d):\n    os._exit(0)\n"
 
 _MARKER = ".heldout-demo"
-_WRITTEN = ("class", "results", "history", "report", "grades.csv")
+_OUTPUTS = ("class", "results", "history", "report", "grades.csv")
 
 
 def write_class(folder: Folder, out: Path) -> list[Path]:
     """Into `out`/class. Refuses a folder in which the demo would replace someone's real work."""
-    taken = [name for name in _WRITTEN if (out / name).exists()]
+    taken = [name for name in _OUTPUTS if (out / name).exists()]
     if taken and not (out / _MARKER).exists():
         raise UserError(f"{out / taken[0]} was not made by the demo; choose another --out")
     write_atomically(out / _MARKER, b"'heldout demo' may write in this folder again.\n")
@@ -47,7 +52,7 @@ def write_class(folder: Folder, out: Path) -> list[Path]:
 
 def _notebooks(folder: Folder) -> dict[str, bytes]:
     suite, modules = read_suite(folder), Modules(folder)
-    right = reference_fill(folder, suite)
+    right = reference_fill(folder, suite) | _WRITTEN_ANSWERS
     variants = modules.variants("alternatives") + modules.variants("mistakes")
     named = {variant.function.__name__: variant for variant in variants}
     fills = {

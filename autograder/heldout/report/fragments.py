@@ -34,7 +34,7 @@ def fields_html(fields: list[tuple[str, str]]) -> Markup:
 
 
 def _diff(diff: Diff) -> Markup:
-    fields = [("input", f"{name} = {value}") for name, value in diff.inputs]
+    fields = [("" if i else "input", f"{n} = {value}") for i, (n, value) in enumerate(diff.inputs)]
     if diff.missing or diff.extra:
         fields += [("missing", ", ".join(diff.missing)), ("extra", ", ".join(diff.extra))]
     elif not (diff.grid and diff.grid.is_table):
@@ -53,8 +53,8 @@ def _diff(diff: Diff) -> Markup:
 
 def _grid(grid: Grid) -> Markup:
     rows = [tag("tr", tag("td"), *(tag("th", prose(name or "got")) for name in grid.columns))]
-    for name, *row in zip(grid.rows, grid.expected, grid.got, grid.wrong):
-        rows.append(tag("tr", tag("th", prose(name)), *map(_entry, *row)))
+    for name, expected, got, wrong in zip(grid.rows, grid.expected, grid.got, grid.wrong):
+        rows.append(tag("tr", tag("th", prose(name)), *map(_entry, expected, got, wrong)))
     return join(
         tag(
             "div",
@@ -62,7 +62,7 @@ def _grid(grid: Grid) -> Markup:
             parity_plot(grid) if grid.is_table else "",
             class_="beside",
         ),
-        paragraph("", "✗ differs" + (f"; showing {grid.note}" if grid.note else ""), "aside"),
+        paragraph("", grid.note and f"Showing {grid.note}.", "aside"),
     )
 
 
@@ -108,9 +108,9 @@ def _task(task: TaskResult, staff: bool) -> Markup:
         paragraph("Hint:", task.hint or check.hint, "hint"),
         borrowed,
         tag("table", *map(_behaviour, task.groups), class_="behaviours") if task.groups else "",
+        _code(task.code) if staff and not any(g.diff and g.diff.code for g in failed) else "",
         *(_case(f"Hidden case: {g.behaviour}", g.diff) for g in failed),
         "" if failed else _case("Public check", check.diff),
-        _code(task.code) if staff and not any(g.diff and g.diff.code for g in failed) else "",
     )
 
 

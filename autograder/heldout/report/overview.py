@@ -1,5 +1,6 @@
 """What a class's results add up to. It keeps a few figures for each student, and no diffs."""
 
+import re
 import statistics
 from collections import Counter
 from dataclasses import dataclass, field
@@ -20,7 +21,7 @@ def group_title(task: TaskResult) -> str:
         return task.mistake.replace("_", " ")
     diff = next((group.diff for group in task.groups if group.diff), None)
     if diff is None:
-        return task.group or ""
+        return re.sub(r"^chose (\w)$", r"chose (\1)", task.group or "")
     return f"no known mistake: {diff.pattern or diff.message}"[:100]
 
 

@@ -1,0 +1,26 @@
+from heldout.grading.store import Store
+from tests.support import heldout, lost, submission
+
+
+def test_the_demo_grades_its_class_and_can_be_rerun(tmp_path):
+    first = heldout("demo", cwd=tmp_path)
+    assert first.returncode == 0, first.stderr
+    assert first.stdout.splitlines()[-1] == "Report: heldout-demo/report/index.html"
+    assert "4 students  hoeffding_bound" in first.stdout and "0.5 times" in first.stdout
+    store = Store(tmp_path / "heldout-demo")
+    assert lost(store.find("s01")) == lost(store.find("s02")) == []
+    assert "full-width" in store.find("s09").notes[0]
+    assert lost(store.find("s10")) == ["cover_count"]
+    assert (store.find("s11").score, store.find("s12").status) == (0, "unreadable")
+
+    own = store.folder / "class" / "mine.ipynb"
+    own.write_bytes(submission())
+    assert "No score has changed" in heldout("demo", cwd=tmp_path).stdout
+    assert own.read_bytes() == submission() and store.latest("mine") is None
+
+
+def test_the_demo_refuses_a_folder_of_real_results(tmp_path):
+    (tmp_path / "grades.csv").write_text("real")
+    process = heldout("demo", "--out", tmp_path)
+    assert process.returncode == 2 and "choose another --out" in process.stderr
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["real"]
