@@ -20,9 +20,12 @@ from tests.support import ROOT, heldout
 VENV = ROOT / ".venv" / "py310"
 
 
-def build_zip(assignment, path):
-    process = heldout("gradescope", assignment, "--out", path)
-    assert process.returncode == 0, process.stderr
+def build_zip(assignment, folder):
+    """The zip in `folder`, built unless it is there. Share one with pytest's getbasetemp()."""
+    path = folder / f"{assignment}-autograder.zip"
+    if not path.exists():
+        process = heldout("gradescope", assignment, "--out", path)
+        assert process.returncode == 0, process.stderr
     return path
 
 
@@ -33,7 +36,7 @@ def write_files(folder, files):
 
 
 class Image:
-    """Gradescope's /autograder in `root`, as setup.sh leaves it. Grades any number of times."""
+    """Gradescope's /autograder in `root`, with VENV for its Python. Grades any number of times."""
 
     def __init__(self, autograder, root):
         if not (VENV / "bin" / "python").exists():
@@ -45,6 +48,9 @@ class Image:
         shutil.copy(self.source / "run_autograder", root)
         (root / "run_autograder").chmod(0o755)
         (root / "venv").symlink_to(VENV)
+
+    def precompile(self):
+        """As setup.sh does. It matters only to a run that is timed."""
         self.python("-m", "compileall", "-q", ".").check_returncode()
 
     def python(self, *arguments):

@@ -1,0 +1,211 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from heldout.course.folder import PACKAGE, find_course
+from heldout.platforms.gradescope import bundle
+from heldout.platforms.gradescope.results import results
+from tests.platforms.gradescope_image import Image, build_zip, scores
+from tests.support import ASSIGNMENTS, ROOT, exam, heldout, right_answers, submission, variants
+
+SELFTEST = ("-m", "heldout.platforms.gradescope.selftest")
+HANG = "def hoeffding_bound(*arguments):\n    while True:\n        pass"
+
+
+@pytest.fixture(scope="module")
+def autograder(tmp_path_factory):
+    return build_zip("hw3", tmp_path_factory.getbasetemp())
+
+
+@pytest.fixture(scope="module")
+def image(autograder, tmp_path_factory):
+    return Image(autograder, tmp_path_factory.mktemp("autograder"))
+
+
+@pytest.fixture
+def spare(autograder, tmp_path):
+    """An image to break."""
+    return Image(autograder, tmp_path / "a folder with spaces")
+
+
+def shown(page, *visibilities):
+    """All that a student can see of a results.json."""
+    tests = [test for test in page["tests"] if test["visibility"] in visibilities]
+    return json.dumps(page | {"tests": tests, "score": None}, ensure_ascii=False)
+
+
+def assert_not_graded(page, status, why):
+    assert (page["score"], page["extra_data"]["status"]) == (0, status)
+    [test] = page["tests"]
+    assert (test["name"], test["status"], test["visibility"]) == ("NOT GRADED", "failed", "visible")
+    assert why in test["output"] and why in page["output"]
+    assert ("is not your grade" in page["output"]) == (status == "error")
+
+
+def test_the_image_has_python_3_10_the_pinned_packages_and_no_heldout(image):
+    assert image.python("-V").stdout.startswith("Python 3.10.")
+    pins = (image.source / "requirements.txt").read_text().splitlines()[1:]
+    assert sorted(image.python("-m", "pip", "freeze").stdout.split()) == sorted(pins)
+    assert "No module named 'heldout'" in image.python("-I", "-c", "import heldout").stderr
+
+
+def test_scores_are_the_engines_and_uploaded_modules_are_never_imported(image, grade, tmp_path):
+    work = submission(
+        before=["%%time\nimport matplotlib"],
+        binomial_tail=variants("mistakes")["inclusive_tail"][1],
+        answer_prediction="a",
+    )
+    trap = f"open({str(tmp_path / 'imported')!r}, 'w')".encode()
+    modules = dict.fromkeys(["numpy.py", "sitecustomize.py", "heldout/__init__.py"], trap)
+    page = image.run({"作业 (1).ipynb": work} | modules)
+    result = grade(work)
+    assert scores(page) == {task.name: task.score for task in result.tasks}
+    assert 0 < page["score"] == result.score < result.max_score
+    assert sum(test.get("max_score", 0) for test in page["tests"]) == result.max_score
+    assert "作业 (1).ipynb" in page["output"]
+    assert not (tmp_path / "imported").exists()
+
+
+def test_a_script_in_a_legacy_encoding_may_import_matplotlib(image):
+    code = right_answers()["sauer_bound"].replace("\n", "\n    import matplotlib.colors\n", 1)
+    script = f"# 这是我的作业，第三次，学习理论。\n{code}".encode("gb18030")
+    assert scores(image.run({"mine.py": script}))["sauer_bound"] == 3
+
+
+def test_student_code_reaches_neither_the_answers_nor_the_results(image):
+    reference = image.source / "course/solutions/hw3_learning_theory.py"
+    thief = f"def sauer_bound(*a):\n    exec(open({str(reference)!r}).read(), found := {{}})\n"
+    thief += "    return found['sauer_bound'](*a)"
+    forger = f"open({str(image.root / 'results/forged')!r}, 'w')"
+    page = image.run({"hw3.ipynb": submission(sauer_bound=thief, after=[forger])})
+    assert scores(page)["sauer_bound"] == 0
+    assert os.listdir(image.root / "results") == ["results.json"]
+
+
+@pytest.mark.parametrize(
+    ("files", "why"),
+    [
+        (dict, "holds no notebook"),
+        (lambda: {"hw3.ipynb": submission()[:5000]}, "hw3.ipynb"),
+        (lambda: {"hw3.ipynb": submission("hw4")}, "is work for hw4_regularization"),
+    ],
+)
+def test_an_unreadable_upload_says_why(image, files, why):
+    assert_not_graded(image.run(files()), "unreadable", why)
+
+
+def test_a_machine_that_cannot_contain_fails_the_build_and_grades_nobody(spare):
+    (spare.source / "engine/pyseccomp.py").write_text("raise OSError('no libseccomp')")
+    assert_not_graded(spare.run({"hw3.ipynb": submission()}), "error", "no libseccomp")
+    process = spare.python(*SELFTEST, spare.root)
+    assert process.returncode == 1 and "can't contain student code" in process.stderr
+
+
+def test_the_build_checks_the_reference_in_the_sandbox(spare):
+    assert "earns all 50 points, contained by" in spare.python(*SELFTEST, spare.root).stdout
+    with open(spare.source / "engine/heldout/sandbox/limits.py", "a") as limits:
+        limits.write("REPLY_BYTES = 2000\n")
+    process = spare.python(*SELFTEST, spare.root)
+    assert process.returncode == 1 and "the reference does not pass here" in process.stderr
+
+
+def test_results_are_left_even_if_python_does_not_start(spare):
+    (spare.root / "venv").unlink()
+    assert_not_graded(spare.run({"hw3.ipynb": submission()}), "error", "stopped before it finished")
+
+
+def test_grading_stops_before_gradescope_would_and_says_so(spare):
+    script = spare.root / "run_autograder"
+    script.write_text(script.read_text().replace("timeout 585 ", "timeout 1.5 "))
+    page = spare.run({"hw3.ipynb": submission(hoeffding_bound=HANG)})
+    assert_not_graded(page, "error", "10 minutes")
+
+
+def test_what_is_visible_at_once_does_not_depend_on_hidden_results(grade):
+    result = grade(submission())
+    before = shown(results(result, exam().folder), "visible")
+    for task in result.tasks:
+        task.score, task.passed, task.reason, task.hint = 0, False, "a reason", "a hint"
+    result.score = 0
+    page = results(result, exam().folder)
+    assert shown(page, "visible") == before
+    assert "a reason" in shown(page, "after_published") and page["stdout_visibility"] == "hidden"
+
+
+def test_a_right_and_a_wrong_choice_look_alike_until_published(grade):
+    right, wrong = (
+        results(grade(submission(answer_prediction=letter)), exam().folder) for letter in "ba"
+    )
+    assert (scores(right)["answer_prediction"], scores(wrong)["answer_prediction"]) == (1, 0)
+    wrong["extra_data"]["sha256"] = right["extra_data"]["sha256"]
+    assert shown(wrong, "visible").replace("(a)", "(b)") == shown(right, "visible").replace(
+        "(a)", "(b)"
+    )
+
+
+def test_hidden_values_and_rubrics_are_for_staff_and_students_text_stays_text(grade):
+    examples = [[*case.call.arguments.values()] for case in exam().suite.tasks[0].examples]
+    spy = f"def hoeffding_bound(*a):\n    assert list(a) in {examples}, 'SPI' + 'ED'\n    return 7"
+    result = grade(submission(hoeffding_bound=spy, tweak="<script>mine</script>"))
+    page = results(result, exam().folder)
+    students, staff = shown(page, "visible", "after_published"), shown(page, "hidden")
+    for secret in ("SPIED", "Rubric", "&lt;script&gt;mine"):
+        assert secret in staff and secret not in students
+    assert "<script>" not in json.dumps(page)
+
+
+def test_a_public_mistake_gets_its_hint_at_once(grade):
+    mistake, code = variants("mistakes")["one_sided_bound"]
+    page = results(grade(submission(hoeffding_bound=code)), exam().folder)
+    check = page["tests"][0]
+    assert (check["name"], check["status"]) == ("Public check: hoeffding_bound", "failed")
+    assert check["visibility"] == "visible" and mistake.hint[:20] in check["output"]
+
+
+@pytest.mark.parametrize("name", ASSIGNMENTS)
+def test_every_assignments_reference_earns_its_points_in_the_image(name, tmp_path):
+    (tmp_path / "made.zip").write_bytes(bundle.autograder_zip(find_course().assignment(name)))
+    image = Image(tmp_path / "made.zip", tmp_path)
+    assert image.run({"work.ipynb": submission(name)})["score"] == exam(name).suite.max_score
+
+
+def test_the_zip_has_executable_scripts_and_one_assignments_answers(autograder):
+    with zipfile.ZipFile(autograder) as archive:
+        for name in ("setup.sh", "run_autograder"):
+            script = archive.read(name)
+            assert script.startswith(b"#!/bin/bash\n") and b"\r" not in script
+            assert archive.getinfo(name).external_attr >> 16 & 0o111
+            subprocess.run(["bash", "-n"], input=script, check=True)
+        course = [member for member in archive.infolist() if member.filename.startswith("course/")]
+    others = [member for member in course if "hw3" not in member.filename]
+    assert others and all(member.file_size < 1000 for member in others)
+    assert not any("solutions" in member.filename for member in others)
+
+
+def test_an_installed_package_builds_the_same_zip(autograder, tmp_path):
+    package = shutil.copytree(PACKAGE, tmp_path / "heldout")
+    for part in ("assignments", "solutions"):
+        shutil.copytree(ROOT / part, package / "bundled" / part)
+    process = heldout("gradescope", "hw3", "--out", "new/hw3.zip", cwd=tmp_path)
+    assert "points to type into Gradescope: 50\n" in process.stdout
+    assert "  Exercise 3 (c): 4 points\n" in process.stdout
+    assert (tmp_path / "new/hw3.zip").read_bytes() == autograder.read_bytes()
+
+
+def test_only_a_zip_is_overwritten(tmp_path):
+    (tmp_path / "hw3.ipynb").write_text("work")
+    process = heldout("gradescope", "hw3", "--out", tmp_path / "hw3.ipynb")
+    assert process.returncode == 2 and "must name a .zip file" in process.stderr
+    assert (tmp_path / "hw3.ipynb").read_text() == "work"
+
+
+def test_without_otter_it_says_what_to_install(tmp_path):
+    code = "import sys; sys.modules['otter'] = None; from heldout.cli import main; main()"
+    command = [sys.executable, "-c", code, "gradescope", "hw3", "--out", tmp_path / "hw3.zip"]
+    process = subprocess.run(command, capture_output=True, text=True)
+    assert process.returncode == 2 and "pip install '.[otter]'" in process.stderr
