@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 NOISE = 0.35  # the standard deviation of a label around the truth
 LAMS = (1e-6, 1e-4, 1e-3, 1e-2, 0.1, 1.0, 10.0, 100.0)
-METHODS = ("degree 1", "degree 5", "degree 12", "degree 12, penalised", "5-NN", "kernel")
+METHODS = ("degree 1", "degree 5", "degree 12", "degree 12 + L2", "5-NN", "kernel")
 
 # The lecture's 50 inputs, and their noise in standard deviations.
 # fmt: off
@@ -228,7 +228,9 @@ def plot_peeking(table: Table, figure: Figure) -> None:
     for axes, name, (_, test, risk) in zip(panels, table.rows, table.extra["errors"]):
         axes.loglog(risk, test, ".", alpha=0.5, label="one data set")
         axes.plot([0.03, 3], [0.03, 3], color="grey", linewidth=1, label="test MSE = true risk")
-        axes.set(title=str(name), xlabel="true risk", xlim=(0.1, 3), ylim=(0.03, 3))
+        axes.set(title=f"λ chosen on {name}", xlabel="true risk", xlim=(0.1, 3), ylim=(0.03, 3))
+        axes.set_xticks([0.1, 0.3, 1, 3], labels=["0.1", "0.3", "1", "3"])
+        axes.tick_params(which="minor", labelbottom=False)
     panels[0].set_ylabel("test MSE")
     panels[0].legend()
 
@@ -241,7 +243,7 @@ def peeking(
     holdout_select: Function,
     *,
     lams: Sequence[float] = LAMS,
-    sets: int = 1000,
+    sets: int = 500,
     seed: int = 0,
 ) -> Table:
     errors = np.zeros((2, len(ERRORS), sets))
@@ -272,6 +274,8 @@ def plot_methods(table: Table, figure: Figure) -> None:
     draw_curves(left, table.extra["data"], {})
     for column, marker in zip(table.columns, "oX"):
         right.semilogx(table[column], METHODS, marker, markersize=7, label=column)
+    low, high = right.get_xlim()
+    right.set_xlim(min(low, 0.01), max(high, 1))  # any narrower, and the tick labels collide
     right.set(xlabel="MSE", ylabel="method", ylim=(len(METHODS) - 0.5, -1.5))
     right.legend(ncols=2, loc="upper center", columnspacing=0.5)
 

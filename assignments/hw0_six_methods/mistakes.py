@@ -74,7 +74,7 @@ def top_power_missing(x: Array, degree: int, scale: float) -> Array:
 
 @mistake("poly_features", "The scale divides x, not the finished columns.")
 def scaled_afterwards(x: Array, degree: int, scale: float) -> Array:
-    return np.vander(x.astype(float), degree + 1, increasing=True) / scale
+    return np.asarray(np.vander(x.astype(float), degree + 1, increasing=True) / scale)
 
 
 @mistake("poly_features", "numpy's integers wrap round silently above 9e18. Divide earlier.")
@@ -84,7 +84,7 @@ def integer_powers(x: Array, degree: int, scale: float) -> Array:
 
 @mistake("fit_least_squares", "A already holds every feature. There is one weight for each column.")
 def ones_added(A: Array, y: Array) -> Array:
-    return np.linalg.pinv(np.column_stack([np.ones(len(y)), A])) @ y
+    return np.asarray(np.linalg.pinv(np.column_stack([np.ones(len(y)), A])) @ y)
 
 
 @mistake("fit_least_squares", "With more rows than columns, A w = y has no exact solution.")
@@ -114,7 +114,7 @@ def first_weight_free(A: Array, y: Array, lam: float) -> Array:
 
 @mistake("fit_l2", "Adding a number to a matrix adds it to every entry.")
 def lam_everywhere(A: Array, y: Array, lam: float) -> Array:
-    return np.linalg.pinv(A.T @ A + lam) @ A.T @ y
+    return np.asarray(np.linalg.pinv(A.T @ A + lam) @ A.T @ y)
 
 
 @mistake("fit_l2", INTEGERS)

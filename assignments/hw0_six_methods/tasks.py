@@ -11,8 +11,11 @@ WEIGHTS = Tolerance(scale=1e-7)  # a small weight inherits the rounding of the l
 DEGREE_12 = Tolerance(rtol=1e-4)  # normal equations keep about seven digits there
 
 
-def _seed(rng: RandomState) -> int:
-    return int(rng.randint(1, 10**6))
+def _seed(rng: RandomState, steady_sets: int = 0) -> int:
+    while True:
+        seed = int(rng.randint(1, 10**6))
+        if all(_steady(make_data(seed + i).x_train) for i in range(steady_sets)):
+            return seed
 
 
 def _reals(rng: RandomState, *shape: int) -> np.ndarray:
@@ -35,13 +38,6 @@ def _system(rng: RandomState, n: int, p: int, whole: bool = False) -> tuple[np.n
 def _steady(x: np.ndarray) -> bool:
     """Whether every solver agrees on the least-squares fit of degree 12 to these inputs."""
     return bool(np.linalg.cond(poly_features(x, 12, 3)) < 5e4)
-
-
-def _steady_seed(rng: RandomState, sets: int = 1) -> int:
-    while True:
-        seed = _seed(rng)
-        if all(_steady(make_data(seed + i).x_train) for i in range(sets)):
-            return seed
 
 
 mse = Task("mean_squared_error", points=3)
@@ -187,8 +183,7 @@ def l2_in_general(rng: RandomState) -> Cases:
 def l2_without_full_rank(rng: RandomState) -> Cases:
     """handles more columns than rows, and repeated columns"""
     yield *_system(rng, 2, 4), 0.3
-    A, y = _system(rng, 5, 2)
-    yield A[:, [0, 1, 0]], y, 0.05
+    yield _reals(rng, 5, 2)[:, [0, 1, 0]], _reals(rng, 5), 0.05
 
 
 @l2.cases()
@@ -208,7 +203,7 @@ knn = Task("knn_predict", points=6)
 knn.example(np.array([0, 1, 5]), np.array([2, 3, 9]), np.array([0.25, 4.0]), 2)
 knn.example(np.array([4, 0, 2, 7]), np.array([1, 8, 3, 20]), np.array([2, 1, 3]), 1)
 knn.example(np.array([2.0, 9.0, 0.0, 5.0]), np.array([1, 7, 2, 40]), np.array([1.5]), 3)
-knn.example(np.arange(20) % 3, np.arange(20) ** 2, np.array([1, 2]), 3)
+knn.example(np.arange(20) % 3, np.arange(20) ** 2, np.array([1, 2]), 4)
 
 
 def _scattered(rng: RandomState, n: int, m: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -282,18 +277,11 @@ def kernel_table(rng: RandomState) -> Settings:
 
 
 holdout = Task("holdout_select", points=6, tolerance=Tolerance(atol=0))
-holdout.example(
-    np.array([[1], [1]]), np.array([4, 1]), np.array([0.1, 3.0, 50.0]), np.array([False, True])
-)
-holdout.example(
-    np.array([[1], [1], [1], [1], [1]]),
-    np.array([1, 9, 1, 9, 10]),
-    np.array([16.0, 0.1, 2.5, 1.0, 5.0]),
-    np.array([True, False, True, False, True]),
-)
-holdout.example(
-    np.array([[0], [2]]), np.array([1, 3]), np.array([2.0, 0.5, 7.0]), np.array([True, False])
-)
+_LAST, _ENDS = np.array([False, True]), np.array([True, False, False, True])
+_LINE = np.array([[1, 0], [1, 1], [1, 2], [1, 3]])
+holdout.example(np.array([[1], [1]]), np.array([4, 1]), np.array([0.1, 3.0, 50.0]), _LAST)
+holdout.example(_LINE, np.array([5, 0, 3, 3]), np.array([9.0, 0.1, 3.0, 1.0]), _ENDS)
+holdout.example(np.array([[2], [0]]), np.array([3, 1]), np.array([2.0, 0.5, 7.0]), _LAST)
 
 
 def _selection(rng: RandomState, n: int, p: int, mask: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -321,7 +309,7 @@ def _selection(rng: RandomState, n: int, p: int, mask: np.ndarray) -> tuple[np.n
 @holdout.cases(weight=3)
 def holdout_in_general(rng: RandomState) -> Cases:
     """fits on the unmasked rows and scores on the masked ones, wherever they are"""
-    yield _selection(rng, 5, 1, np.array([True, False, True, True, False]))
+    yield _selection(rng, 5, 2, np.array([True, False, True, True, False]))
     yield _selection(rng, 9, 3, np.arange(9) % 3 == 1)
     yield _selection(rng, 14, 4, rng.permutation(14) < 5)
 
@@ -389,22 +377,20 @@ def compare_peeks(rng: RandomState) -> Cases:
 def compare_table(rng: RandomState) -> Settings:
     """reproduces the table of six methods, with other noise and other candidates"""
     lams = [3e-4, 3e-3, 0.03, 0.3, 3.0]
-    return {"noise": rng.randint(10, 30) / 100, "lams": lams, "seed": _steady_seed(rng)}
+    return {"noise": rng.randint(10, 30) / 100, "lams": lams, "seed": _seed(rng, 1)}
 
 
 @compare.table("rematch")
 def rematch_table(rng: RandomState) -> Settings:
     """reproduces the table of the contest on new data sets"""
-    return {"sets": 3, "seed": _steady_seed(rng, 3)}
+    return {"sets": 3, "seed": _seed(rng, 3)}
 
 
 ASSIGNMENT = Assignment(
     tasks=[mse, losses, powers, squares, l2, knn, kernel, holdout, compare],
     questions=[
-        Question("answer_gap"),
-        Question("answer_low_noise"),
-        Question("answer_ordered_split"),
-        Question("answer_more_candidates"),
+        *(Question("answer_gap"), Question("answer_low_noise")),
+        *(Question("answer_ordered_split"), Question("answer_more_candidates")),
     ],
     written=[
         Written("complexity", "What is complexity?", 4),

@@ -192,7 +192,7 @@ def plot_neighbours(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
     table.draw(axes, ["bias²", "variance", "bias² + variance"], "squared error", xscale="log")
     axes.set(yscale="log", ylim=(1e-4, None))
-    axes.set_xticks(table.rows, labels=[str(k) for k in table.rows])
+    axes.set_xticks(np.array(table.rows), labels=[str(k) for k in table.rows])
 
 
 @plotted(plot_neighbours)
