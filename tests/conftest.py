@@ -2,6 +2,9 @@ import os
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
+import tempfile
+from pathlib import Path
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -38,3 +41,18 @@ def grade(keeper, tmp_path):
         return grade_entry(exam(assignment), keeper, Entry("s01", (submission,)))
 
     return run
+
+
+@pytest.fixture
+def open_folder():
+    """A folder that any user may write to, so that only the sandbox protects it."""
+    with tempfile.TemporaryDirectory(prefix="test-open-") as name:
+        Path(name).chmod(0o777)
+        yield Path(name)
+
+
+@pytest.fixture
+def short_limit(monkeypatch):
+    """Half a second a task, for tests that would otherwise wait out the real limit."""
+    monkeypatch.setattr("heldout.grading.attempt.TASK_SECONDS", 0.5)
+    monkeypatch.setattr("heldout.grading.loading.NEEDED_SECONDS", 0.5)

@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psutil
+
 from heldout.authoring.notebook import make_cell, make_notebook
 from heldout.authoring.samples import reference_fill, variant_code
 from heldout.course.folder import find_course
@@ -73,3 +75,9 @@ def heldout(*arguments, prefix=(), **options):
 def json_lines(process):
     assert process.returncode == 0, process.stderr
     return {line["student"]: line for line in map(json.loads, process.stdout.splitlines())}
+
+
+def processes_using(folder):
+    """Processes whose command line names `folder`: the sandbox's name their temporary folder."""
+    found = psutil.process_iter(["cmdline"])
+    return [p for p in found if str(folder) in " ".join(p.info["cmdline"] or [])]

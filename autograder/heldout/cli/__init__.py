@@ -1,11 +1,12 @@
 """The `heldout` command. Each command imports what it needs when it runs, to start quickly."""
 
+import io
 import os
 import sys
 
 import typer
 
-from heldout.cli import audit, author, grade
+from heldout.cli import audit, author, demo, grade, gradescope, nbgrader, results, setup
 from heldout.errors import UserError
 
 app = typer.Typer(
@@ -16,7 +17,14 @@ app = typer.Typer(
 )
 
 for command in (
+    demo.demo,
     grade.grade,
+    results.show,
+    results.feedback,
+    nbgrader.nbgrader,
+    setup.doctor,
+    setup.init,
+    gradescope.gradescope,
     author.tables,
     author.build,
     author.solutions,
@@ -29,6 +37,9 @@ for command in (
 def main() -> None:
     # The matrices here are tiny, and starting BLAS's threads would cost more than they save.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A name that the terminal's encoding lacks must not cost the rest of the output.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="heldout")
     except (UserError, OSError) as error:

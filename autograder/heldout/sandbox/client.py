@@ -33,8 +33,8 @@ _ENVIRONMENT = {
 _INHERITED = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 
 
-class SandboxError(Exception):
-    """The sandbox itself failed, which is never the student's fault."""
+class SandboxError(UserError):
+    """The sandbox itself failed. It is for staff to look into, and never the student's fault."""
 
 
 class Sandbox:

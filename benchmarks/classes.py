@@ -1,0 +1,65 @@
+"""Distinct model-written submissions, and the least that grading them could cost."""
+
+import json
+import random
+import time
+import warnings
+from pathlib import Path
+from typing import Any
+
+from heldout.authoring.notebook import make_notebook
+from heldout.authoring.samples import reference_fill, variant_code
+from heldout.course.modules import Modules
+from heldout.course.source import PRELUDE
+from heldout.grading.exam import Exam
+from heldout.values.call import perform
+
+# The chance that a function is one of the known mistakes, or one of the alternatives.
+MISTAKE, ALTERNATIVE = 0.1, 0.3
+
+Answers = dict[str, str]
+
+
+def draw_class(exam: Exam, size: int) -> dict[str, Answers]:
+    """The first students are the same whatever the size."""
+    rng, modules = random.Random(0), Modules(exam.folder)
+    right = reference_fill(exam.folder, exam.suite)
+    codes: dict[tuple[str, str], list[str]] = {}
+    for kind in ("mistakes", "alternatives"):
+        for variant in modules.variants(kind):
+            code = variant_code(exam.folder, exam.suite, variant)
+            codes.setdefault((kind, variant.task), []).append(code)
+
+    def answer(task: str, number: int) -> str:
+        kinds = ["mistakes", "alternatives", "reference"]
+        (kind,) = rng.choices(kinds, [MISTAKE, ALTERNATIVE, 1 - MISTAKE - ALTERNATIVE])
+        return f"{rng.choice(codes.get((kind, task), [right[task]]))}\n\nVERSION = {number}"
+
+    return {f"s{n:04}": right | {t: answer(t, n) for t in exam.tasks} for n in range(size)}
+
+
+def write_class(exam: Exam, students: dict[str, Answers], folder: Path) -> Path:
+    """Whole notebooks, experiment cells and all."""
+    folder.mkdir()
+    notebook = make_notebook(exam.folder, exam.suite, next(iter(students.values())))
+    for student, answers in students.items():
+        for cell in notebook["cells"]:
+            if cell["metadata"]["heldout"]["role"] == "task":
+                cell["source"] = answers[cell["metadata"]["heldout"]["name"]]
+        (folder / f"{student}.ipynb").write_text(json.dumps(notebook, indent=1))
+    return folder
+
+
+def floor_seconds(exam: Exam, students: dict[str, Answers]) -> float:
+    """CPU time a submission for calling the same functions on the same cases, in this process."""
+    lab = Modules(exam.folder).lab
+    calls = [case.call for task in exam.suite.tasks for case in task.examples + task.hidden]
+    start = time.process_time()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        for answers in students.values():
+            namespace: dict[str, Any] = {}
+            exec("\n".join([*PRELUDE, *(answers[task] for task in exam.tasks)]), namespace)
+            for call in calls:
+                perform(call, namespace, lab)
+    return (time.process_time() - start) / len(students)

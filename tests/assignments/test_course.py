@@ -1,0 +1,100 @@
+"""What holds for every assignment."""
+
+import ast
+import doctest
+import importlib
+import re
+
+import nbformat
+import psutil
+import pytest
+
+from heldout.authoring.publish import execute, solved_notebook
+from heldout.authoring.starter import kit_source, starter_files
+from heldout.course.names import IMPORTS, names_bound
+from tests.support import ASSIGNMENTS, exam, heldout, lost, submission
+
+each = pytest.mark.parametrize("name", ASSIGNMENTS)
+
+
+def printed(notebook):
+    return [o.get("text", "") for cell in notebook.cells for o in cell.get("outputs", [])]
+
+
+def test_the_course_is_complete():
+    assert len(ASSIGNMENTS) == 7
+    assert sum(task.points > 0 for name in ASSIGNMENTS for task in exam(name).suite.tasks) >= 67
+    assert all(2 <= len(exam(name).suite.questions) <= 4 for name in ASSIGNMENTS)
+
+
+@pytest.mark.parametrize(
+    "command", [("tables", "--check"), ("build", "--check"), ("audit", "--quick")]
+)
+def test_what_is_committed_is_current_and_passes_the_quick_audit(command):
+    process = heldout(*command)
+    assert process.returncode == 0, process.stdout + process.stderr
+
+
+@each
+def test_the_reference_scores_full_marks_and_the_starter_zero(grade, name):
+    solved = grade(submission(name), name)
+    assert (lost(solved), solved.score, solved.notes) == ([], solved.max_score, [])
+    assert all(task.passed and task.check.passed for task in solved.tasks)
+    assert all(item.answer for item in solved.written)
+    starter = grade(exam(name).folder.starter, name)
+    assert (starter.status, starter.score, starter.notes) == ("graded", 0, [])
+    assert not any(item.answer for item in starter.written)
+
+
+@each
+def test_breaking_one_function_loses_its_points_only(grade, name):
+    reference = importlib.import_module(f"solutions.{name}")
+    tasks = exam(name).suite.tasks
+    used = {n for task in tasks for group in task.groups for n in group.uses if n != task.name}
+    used |= {n for task in tasks for n in getattr(reference, task.name).__code__.co_names}
+    for task in (task for task in tasks if task.name in used):
+        result = grade(submission(name, **{task.name: f"def {task.name}(*_): return 0.5"}), name)
+        assert [t.name for t in result.tasks if not t.passed] == [task.name]
+        assert result.score == result.max_score - task.points
+
+
+@each
+def test_the_solved_notebook_runs_in_a_real_kernel(name):
+    folder, suite = exam(name).folder, exam(name).suite
+    before = sum(psutil.Process().cpu_times()[2:4])
+    ran = execute(solved_notebook(folder, suite), starter_files(folder, suite))
+    assert sum(psutil.Process().cpu_times()[2:4]) - before < 30
+    assert not re.search(
+        "FAILED|WAITING|STOPPED|CAUTION|Warning|There is no|has no setting", "".join(printed(ran))
+    )
+    for cell in ran.cells:
+        shown = [kind for output in cell.get("outputs", []) for kind in output.get("data", {})]
+        runs = cell.source.count("kit.experiment(") * (cell.cell_type == "code")
+        assert (shown.count("text/html"), shown.count("image/png")) == (runs, runs)
+
+
+@each
+def test_the_untouched_starter_runs_and_says_what_it_waits_for(name):
+    files = starter_files(exam(name).folder, exam(name).suite)
+    starter = nbformat.reads(files[f"{name}.ipynb"].decode(), 4)
+    nbformat.validate(starter)
+    first, *middle, last = printed(execute(starter, files))
+    assert first.startswith("Ready") and last.startswith("WAITING")
+    assert {text.split()[0] for text in middle} == {"WAITING"}
+
+
+@each
+def test_every_stub_has_an_example_that_runs(name):
+    reference = importlib.import_module(f"solutions.{name}")
+    for task in exam(name).tasks:
+        function, scope = getattr(reference, task), dict(vars(reference))
+        examples = doctest.DocTestParser().get_examples(function.__doc__)
+        assert examples, task
+        for example in examples:
+            exec(example.source, scope)
+
+
+def test_the_modules_of_the_kit_share_no_name():
+    body = [node for node in ast.parse(kit_source()).body if not isinstance(node, IMPORTS)]
+    names = [name for node in body for name in names_bound(node)]
+    assert len(names) == len(set(names))

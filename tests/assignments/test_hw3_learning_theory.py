@@ -1,0 +1,97 @@
+import itertools
+import math
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.optimize import linprog
+from scipy.stats import binom
+
+from assignments.hw3_learning_theory import lab
+from solutions import hw3_learning_theory as hw3
+
+REFERENCE = vars(hw3)
+
+
+@pytest.mark.parametrize(("phi", "slack", "digits"), [(0.5, 22.88, 2), (0.3, 563, 0)])
+def test_hoeffding_is_loose_by_the_quoted_factor(phi, slack, digits):
+    assert round(lab.bound_against_tail(REFERENCE, phi=phi)["bound / exact"][-1], digits) == slack
+
+
+def test_the_bound_is_vacuous_through_34_samples():
+    assert hw3.hoeffding_bound(34, 0.1) > 1 > hw3.hoeffding_bound(35, 0.1)
+
+
+def test_a_deviation_of_exactly_gamma_is_left_out():
+    assert round(hw3.binomial_tail(100, 0.3, 0.1), 5) == 0.02139
+
+
+@given(st.integers(1, 2000), st.integers(1, 19), st.integers(1, 25))
+def test_the_tail_agrees_with_scipy_and_obeys_the_bound(m, twentieths, hundredths):
+    phi, gamma = Fraction(twentieths, 20), Fraction(hundredths, 100)
+    below, above = math.ceil(m * (phi - gamma)) - 1, math.floor(m * (phi + gamma))
+    exact = binom.cdf(below, m, float(phi)) + binom.sf(above, m, float(phi))
+    tail = hw3.binomial_tail(m, float(phi), float(gamma))
+    assert tail == pytest.approx(exact, rel=1e-8, abs=1e-250)
+    assert tail <= hw3.hoeffding_bound(m, float(gamma))
+
+
+def test_quoted_sample_sizes():
+    assert lab.price_list(REFERENCE).values[2, 0] == 18445
+    assert lab.parameters_as_bits(REFERENCE).values[2, :2].tolist() == [887_967, 222_545]
+
+
+def test_a_thousand_times_the_hypotheses_adds_six_point_nine():
+    gaps = [hw3.uniform_deviation_bound(k, 50, 0.05) for k in (7, 7000)]
+    assert round(100 * (gaps[1] ** 2 - gaps[0] ** 2), 4) == 6.9078
+
+
+def test_the_measured_gap_saturates_while_the_bound_grows():
+    table = lab.gap_by_class_size(REFERENCE)
+    assert all(0.13 <= gap <= 0.14 for gap in table["measured"][2:])
+    assert (np.diff(table["union bound"]) > 0.02).all()
+
+
+def test_the_bound_scales_with_m_as_the_gap_does():
+    assert all(1.6 <= r <= 1.8 for r in lab.gap_by_sample_size(REFERENCE)["bound / measured"])
+
+
+def test_erm_is_optimistic_and_far_inside_its_guarantee():
+    table = lab.erm_in_practice(REFERENCE)
+    assert (table["training error"][:3] < 0.1).all()
+    assert table["guarantee"][2] > 0.5 and table["true error"][2] < 0.112
+
+
+def test_half_planes_meet_covers_count():
+    table = lab.growth(REFERENCE)
+    assert table["enumerated"][2:].tolist() == [8, 14, 22, 32, 58, 92]
+    assert (table["enumerated"] == table["Cover's count"]).all()
+    assert table["Sauer's bound"][[3, -1]].tolist() == [15, 176]
+    assert lab.shattering(REFERENCE).values[:, 1:].tolist() == [[8, 1], [6, 0], [14, 0], [14, 0]]
+
+
+def test_intervals_meet_sauers_bound():
+    table = lab.growth_of_a_class(REFERENCE, family="intervals")
+    assert (table["enumerated"] == table["Sauer's bound"]).all()
+    assert table["VC dimension"].max() == 2
+    assert lab.growth_of_a_class(REFERENCE)["VC dimension"].max() == 3
+
+
+def separable(points, labels):
+    """Is there a (w, b) with sign * (w x + b) >= 1 at every point?"""
+    rows = (1 - 2 * np.array(labels))[:, None] * np.column_stack([points, np.ones(len(points))])
+    return linprog(np.zeros(3), rows, -np.ones(len(points)), bounds=(None, None)).status == 0
+
+
+def point_sets(reach):
+    coordinate = st.integers(-reach, reach)
+    return st.lists(st.tuples(coordinate, coordinate), min_size=1, max_size=6, unique=True)
+
+
+@settings(max_examples=40)
+@given(point_sets(1) | point_sets(100) | st.just([(-99, -98), (0, 0), (100, 99), (5, -3)]))
+def test_the_enumerator_agrees_with_linear_programming(points):
+    every = itertools.product((0, 1), repeat=len(points))
+    assert hw3.halfplane_labelings(np.array(points)) == {y for y in every if separable(points, y)}

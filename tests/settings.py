@@ -1,0 +1,38 @@
+"""Command prefixes that run heldout as another kind of user, or on a poorer kernel."""
+
+import os
+import sys
+
+import pytest
+
+# As under Docker's or gVisor's filter: no Landlock, and no namespaces.
+_POOR_KERNEL = """
+import errno, os, sys, pyseccomp as seccomp
+rules = seccomp.SyscallFilter(seccomp.ALLOW)
+for name in ("landlock_create_ruleset", "landlock_add_rule", "landlock_restrict_self"):
+    rules.add_rule(seccomp.ERRNO(errno.ENOSYS), name)
+for name in ("unshare", "setns", "mount"):
+    rules.add_rule(seccomp.ERRNO(errno.EPERM), name)
+rules.load()
+os.execvp(sys.argv[1], sys.argv[1:])
+"""
+NO_LANDLOCK = [sys.executable, "-c", _POOR_KERNEL]
+
+IS_ROOT = os.geteuid() == 0
+# The one capability lets this user reach a Python under /root. It only makes escape easier.
+_NOBODY = "--reuid=65534 --regid=65534 --clear-groups"
+_MAY_READ = "--inh-caps=+dac_read_search --ambient-caps=+dac_read_search"
+USER = ["setpriv", *_NOBODY.split(), *_MAY_READ.split()] if IS_ROOT else []
+_DOCKER = "-all,+chown,+dac_override,+fowner,+kill,+setgid,+setuid,+sys_chroot,+mknod"
+
+_needs_root = pytest.mark.skipif(not IS_ROOT, reason="needs root")
+SETTINGS = [
+    pytest.param(USER, "Landlock, seccomp", id="ordinary user"),
+    pytest.param([], "chroot, another uid, Landlock, seccomp", id="root", marks=_needs_root),
+    pytest.param(
+        ["setpriv", f"--bounding-set={_DOCKER}", *NO_LANDLOCK],
+        "chroot, another uid, seccomp",
+        id="root without Landlock",
+        marks=_needs_root,
+    ),
+]
