@@ -27,7 +27,7 @@ def features_by_absolute_value(X: ndarray, W: ndarray) -> ndarray:
 
 @alternative("min_norm_fit")
 def fit_by_lstsq(Phi: ndarray, y: ndarray) -> ndarray:
-    return np.linalg.lstsq(Phi, y, rcond=None)[0]
+    return np.asarray(np.linalg.lstsq(Phi, y, rcond=None)[0])
 
 
 @alternative("min_norm_fit")

@@ -22,7 +22,7 @@ def labels(rng: np.random.RandomState, X: np.ndarray) -> np.ndarray:
     """Noisy labels, with a row for each of TARGETS."""
     first, second = X[:, 0], X[:, 1]
     clean = np.array([first + (second**2 - 1) / 2, first, np.tanh(first)])
-    return clean + NOISE * rng.normal(size=len(X))
+    return np.asarray(clean + NOISE * rng.normal(size=len(X)))
 
 
 @dataclass
@@ -58,7 +58,8 @@ def plot_curve(table: Table, figure: Figure) -> None:
     left, right = figure.subplots(1, 2, sharex=True)
     for axes in (left, right):
         axes.axvline(table.extra["n"], color="grey", linewidth=1, label="p = n")
-    table.draw(left, ["test MSE", "ridge test MSE"], "test MSE", xscale="log", yscale="log")
+    errors = ["test MSE", "ridge test MSE", "training MSE"]
+    table.draw(left, errors, "MSE (spike cut off)", xscale="log", ylim=(-0.1, 3))
     table.draw(right, ["‖θ‖", "s_min"], "norm, or singular value", yscale="log")
 
 
@@ -205,6 +206,7 @@ def starting_points(
 
 def plot_sizes(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
+    axes.axhline(NOISE**2, color="grey", linewidth=1, label="noise")
     table.draw(axes, table.columns, "test MSE", xscale="log", yscale="log")
 
 

@@ -33,13 +33,9 @@ def _design(rng: RandomState, n: int, p: int, whole: bool = False) -> np.ndarray
 
 
 def _deficient(rng: RandomState, n: int, p: int, rank: int) -> np.ndarray:
-    """A matrix with copied rows and columns, whose rank every usual cut-off agrees on."""
-    while True:
-        core = _design(rng, rank, rank)
-        Phi = core[rng.permutation(n) % rank][:, rng.permutation(p) % rank]
-        s = np.linalg.svd(Phi, compute_uv=False)
-        if s[rank] < 1e-16 * s[0]:
-            return np.asarray(Phi)
+    """Exact copies of rows and columns, so that every usual cut-off finds the same rank."""
+    core = _design(rng, rank, rank)
+    return np.asarray(core[rng.permutation(n) % rank][:, rng.permutation(p) % rank])
 
 
 def _weak(rng: RandomState, n: int, p: int) -> np.ndarray:

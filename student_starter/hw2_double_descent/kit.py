@@ -6,19 +6,23 @@ kit.summary()            list what is done
 """
 
 import base64
+import contextlib
 import dis
 import functools
 import hashlib
 import html
 import importlib
 import inspect
+import io
 import itertools
 import json
 import linecache
 import math
 import numpy as np
+import os
 import re
 import sys
+import textwrap
 import traceback
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
@@ -194,7 +198,8 @@ class _Copier:
         return self.container(value, depth + 1)
 
     def array(self, value: np.ndarray, depth: int) -> Any:
-        self.count(value.size)
+        # An empty array may claim any number of rows, and walking them would take for ever.
+        self.count(value.size or math.prod(max(n, 1) for n in value.shape))
         if value.dtype.kind == "c":
             if value.imag.any():
                 raise NotPlain("complex numbers")
@@ -252,8 +257,8 @@ def encode(value: Any) -> Any:
 def decode(data: Any, depth: int = 0) -> Any:
     """Undo `encode`. Trusted data only: `loads` is the door for everything else."""
     if not isinstance(data, (list, dict)):
-        return _bounded(data) if isinstance(data, int) else data
-    if depth > MAX_DEPTH + 4:  # room for the envelope of a message
+        return data
+    if depth > 2 * MAX_DEPTH:
         raise NotPlain("nested too deeply")
     if isinstance(data, list):
         return [decode(item, depth + 1) for item in data]
@@ -271,11 +276,6 @@ def decode(data: Any, depth: int = 0) -> Any:
 
 
 def _decode_array(kind: str, shape: list[int], data: str) -> np.ndarray:
-    # An empty array may claim any number of rows, and walking them would take for ever.
-    if not 0 < len(shape) <= MAX_DEPTH or any(not 0 <= n <= MAX_ITEMS for n in shape):
-        raise NotPlain("an array of impossible shape")
-    if math.prod(max(n, 1) for n in shape) > MAX_ITEMS:
-        raise NotPlain("an oversized array")
     return np.frombuffer(base64.b64decode(data), _DTYPES[kind]).reshape(shape).copy()
 
 
@@ -289,12 +289,13 @@ def loads(message: bytes) -> Any:
     if len(message) > MAX_MESSAGE_BYTES:
         raise NotPlain("an oversized message")
     try:
-        return decode(json.loads(message))
+        return plain(decode(json.loads(message)))
     except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:
         raise NotPlain("a message that could not be read") from error
 
 
 MAX_ERROR_LENGTH = 500
+OUTCOME_KINDS = ("returned", "raised", "not plain", "changed arguments", "out of memory")
 
 
 @dataclass(frozen=True)
@@ -310,12 +311,15 @@ class Call:
 class Outcome:
     """A returned value, or why there is none."""
 
-    # "returned", "raised", "not plain" or "changed arguments"; the sandbox adds its own.
-    kind: str
+    kind: str  # one of OUTCOME_KINDS, or the sandbox's word for why the process ended
     value: Any = None
     message: str = ""
     file: str = ""  # where the student's code raised
     line: int = 0
+
+
+# Made beforehand, while there is memory to make it with.
+OUT_OF_MEMORY = Outcome("out of memory", message="ran out of memory")
 
 
 def perform(call: Call, namespace: Mapping[str, Any], lab: Mapping[str, Any]) -> Outcome:
@@ -332,6 +336,8 @@ def perform(call: Call, namespace: Mapping[str, Any], lab: Mapping[str, Any]) ->
         return Outcome("returned", plain(value))
     except NotPlain as error:
         return Outcome("not plain", message=f"returned {error}")
+    except MemoryError:
+        return OUT_OF_MEMORY
     except (Exception, SystemExit) as error:
         return describe_error(error, namespace)
 
@@ -359,7 +365,7 @@ def describe_error(error: BaseException, namespace: Mapping[str, Any]) -> Outcom
     for frame, number in traceback.walk_tb(error.__traceback__):
         if frame.f_globals is namespace:
             file, line = frame.f_code.co_filename, number
-    text = str(error) or ("out of memory" if isinstance(error, MemoryError) else "")
+    text = str(error)
     message = f"raised {type(error).__name__}" + (f": {text}" if text else "")
     return Outcome("raised", None, plain(message[:MAX_ERROR_LENGTH]), file, line)
 
@@ -903,7 +909,15 @@ def start(assignment: str) -> None:
 
 def check(name: str) -> None:
     """Try one of your functions on its public cases, or check the form of an answer."""
-    print(status(name, sys._getframe(1).f_globals).text)
+    namespace = sys._getframe(1).f_globals
+    if "NBGRADER_VALIDATING" not in os.environ:
+        print(status(name, namespace).text)
+        return
+    # `nbgrader validate` fails a cell for any stderr, even a warning, and cuts long lines short.
+    with contextlib.redirect_stderr(io.StringIO()):
+        found = status(name, namespace)
+    lines = [textwrap.fill(line, 82) for line in found.text.splitlines()]
+    print(*lines, sep="\n", file=sys.stdout if found.state == "passed" else sys.stderr)
 
 
 def status(name: str, namespace: Mapping[str, Any]) -> Status:
