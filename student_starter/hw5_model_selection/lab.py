@@ -1,0 +1,282 @@
+"""The experiments of assignment 5. Each takes your functions and returns a table."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from kit import Function, Table, plotted
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+NOISE = 0.3
+GRID = (np.arange(500) + 0.5) / 500  # evenly spread test inputs
+WAVE = np.sin(2 * np.pi * GRID)
+LAMS = (1e-7, 3e-7, 1e-6, 3e-6, 1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1, 3, 10)
+
+
+def noisy_wave(rng: np.random.RandomState, n: int) -> tuple[np.ndarray, np.ndarray]:
+    x = rng.uniform(size=n)
+    return x, np.sin(2 * np.pi * x) + NOISE * rng.normal(size=n)
+
+
+def powers(x: np.ndarray, degree: int) -> np.ndarray:
+    """Columns u, u^2, ... for u = 2x - 1."""
+    return np.cumprod(np.tile(2 * x - 1, (degree, 1)), axis=0).T
+
+
+def curve(theta: object, x: np.ndarray) -> np.ndarray:
+    """The polynomial in u = 2x - 1 whose coefficients are theta."""
+    return np.asarray(np.polyval(np.asarray(theta, dtype=float)[::-1], 2 * x - 1))
+
+
+def true_error(theta: object) -> float:
+    """The MSE of that polynomial on new examples, their noise included."""
+    miss = curve(theta, GRID) - WAVE
+    return float(miss @ miss) / len(GRID) + NOISE**2
+
+
+def plot_shortcut(table: Table, figure: Figure) -> None:
+    left, right = figure.subplots(1, 2, sharex=True)
+    table.draw(left, table.columns[:3], "leave-one-out MSE", xscale="log", yscale="log")
+    for column, line in zip(table.columns[1:3], ("C1s--", "C2^:")):
+        right.plot(table.rows, 100 * (table[column] / table["one fit"] - 1), line)
+    right.set(xlabel=table.index, ylabel="difference from one fit, %")
+
+
+@plotted(plot_shortcut)
+def shortcut_against_refits(
+    kfold_errors: Function,
+    ridge_loocv: Function,
+    *,
+    n: int = 15,
+    degree: int = 9,
+    lams: Sequence[float] = (1e-5, 1e-4, 1e-3, 0.01, 0.1, 1),
+    seed: int = 0,
+) -> Table:
+    x, y = noisy_wave(np.random.RandomState(seed), n)
+    X, rows = powers(x, degree), []
+    for lam in lams:
+        shortcut = float(ridge_loocv(X, y, lam))
+        fair, naive = (np.mean(kfold_errors(X, y, lam * n / m, np.arange(n))) for m in (n - 1, n))
+        rows.append([shortcut, fair, naive, 100 * (naive / shortcut - 1)])
+    columns = ["one fit", "refits at λn/(n−1)", "refits at λ", "last against first, %"]
+    title = f"Leave-one-out error three ways: degree {degree}, n = {n}"
+    return Table(title, "penalty λ", lams, columns, np.array(rows))
+
+
+def plot_one_set(table: Table, figure: Figure) -> None:
+    left, right = figure.subplots(1, 2)
+    table.draw(left, table.columns, "MSE", xscale="log", yscale="log")
+    right.plot(GRID, WAVE, color="grey", linewidth=1, label="truth")
+    right.plot(GRID, table.extra["fit"], label=f"fit at λ = {table.extra['lam']:g}")
+    right.plot(*table.extra["data"], "o", color="black", label="training data")
+    right.set(xlabel="x", ylabel="y", ylim=(-3, 3))
+    right.legend(loc="lower center", frameon=True)
+
+
+@plotted(plot_one_set)
+def one_data_set(
+    fit_ridge: Function,
+    kfold_errors: Function,
+    ridge_loocv: Function,
+    *,
+    n: int = 30,
+    degree: int = 14,
+    lams: Sequence[float] = LAMS,
+    seed: int = 83,
+) -> Table:
+    x, y = noisy_wave(np.random.RandomState(seed), n)
+    X = powers(x, degree)
+    fits = [fit_ridge(X, y, lam) for lam in lams]
+    loo = [float(ridge_loocv(X, y, lam)) for lam in lams]
+    five = [np.mean(kfold_errors(X, y, lam, np.arange(n) % 5)) for lam in lams]
+    best = int(np.argmin(loo))
+    return Table(
+        f"Estimated and true error on one data set: degree {degree}, n = {n}",
+        "penalty λ",
+        lams,
+        ["LOOCV", "5-fold", "true error"],
+        np.column_stack([loo, five, [true_error(theta) for theta in fits]]),
+        {"data": (x, y), "fit": curve(fits[best], GRID), "lam": lams[best]},
+    )
+
+
+def plot_rules(table: Table, figure: Figure) -> None:
+    axes, errors = figure.subplots(), table.extra["errors"]
+    places = np.arange(len(table.rows))
+    spread = np.linspace(-0.25, 0.25, len(errors))[:, None]
+    axes.plot((places + spread).ravel(), errors.ravel(), ".", alpha=0.4, label="one data set")
+    axes.plot(places, table["mean error"], "D", markersize=7, label="mean")
+    axes.plot(places, table["median error"], "_", color="black", markersize=60)
+    axes.plot([], [], color="black", linewidth=1, label="median")
+    axes.set(xlabel=table.index, ylabel="true error of the chosen fit", yscale="log")
+    axes.set_xticks(places, [str(row) for row in table.rows])
+    figure.legend(loc="outside right center")
+
+
+@plotted(plot_rules)
+def selection_rules(
+    fit_ridge: Function,
+    kfold_errors: Function,
+    ridge_loocv: Function,
+    one_standard_error_rule: Function,
+    *,
+    n: int = 30,
+    degree: int = 14,
+    lams: Sequence[float] = LAMS,
+    sets: int = 100,
+    seed: int = 1,
+) -> Table:
+    rng = np.random.RandomState(seed)
+    chosen, errors = [], []
+    for _ in range(sets):
+        x, y = noisy_wave(rng, n)
+        X = powers(x, degree)
+        by_k = [[kfold_errors(X, y, lam, np.arange(n) % k) for lam in lams] for k in (2, 5, 10)]
+        scores = [*(np.mean(e, axis=1) for e in by_k), [ridge_loocv(X, y, lam) for lam in lams]]
+        picks = [lams[int(np.argmin(score))] for score in scores]
+        picks.append(float(one_standard_error_rule(np.array(lams, float), np.array(by_k[-1]))))
+        chosen.append(picks)
+        errors.append([true_error(fit_ridge(X, y, lam)) for lam in picks])
+    summaries = [summary(errors, axis=0) for summary in (np.median, np.mean, np.max)]
+    return Table(
+        f"True error after choosing λ and refitting: degree {degree}, n = {n}, {sets} data sets",
+        "rule",
+        ["2-fold", "5-fold", "10-fold", "LOOCV", "10-fold, one SE"],
+        ["median error", "mean error", "worst error", "mean log₁₀ λ"],
+        np.column_stack([*summaries, np.log10(chosen).mean(axis=0)]),
+        {"errors": np.array(errors)},
+    )
+
+
+def plot_search(table: Table, figure: Figure) -> None:
+    axes = figure.subplots()
+    axes.axhline(1, color="grey", linewidth=1, label="best possible")
+    table.draw(axes, table.columns[:3], "MSE", xscale="log")
+
+
+@plotted(plot_search)
+def searching_noise(
+    fit_ridge: Function,
+    best_single_feature: Function,
+    nested_cv_error: Function,
+    *,
+    n: int = 50,
+    counts: Sequence[int] = (1, 10, 100, 1000),
+    k: int = 5,
+    sets: int = 60,
+    seed: int = 0,
+) -> Table:
+    rng, folds = np.random.RandomState(seed), np.arange(n) % k
+
+    def search(X: np.ndarray, y: np.ndarray) -> list[float]:
+        column, score = best_single_feature(X, y, folds)
+        theta = [y.mean()] if column == -1 else fit_ridge(X[:, [int(column)]], y, 0.0)
+        # New labels and features are independent N(0, 1), so the true error is known exactly.
+        truth = 1 + float(np.dot(theta, theta))
+        return [score, truth, nested_cv_error(X, y, folds, k), 100 * (column == -1)]
+
+    results = []
+    for _ in range(sets):
+        X, y = rng.normal(size=(n, max(counts))), rng.normal(size=n)
+        results.append([search(X[:, :count], y) for count in counts])
+    title = f"The best of M useless features: n = {n}, {k} folds, mean of {sets} data sets"
+    columns = ["winner's CV error", "true error", "nested CV", "intercept wins, %"]
+    return Table(title, "features M", counts, columns, np.mean(results, axis=0))
+
+
+def mean_of_maximum(count: int) -> float:
+    """The expected largest of `count` independent N(0, 1) variables, by numerical integration."""
+    edges = np.linspace(-9, 9, 901)
+    below = np.array([math.erfc(-z / math.sqrt(2)) / 2 for z in edges])
+    return round(float(np.diff(below**count) @ (edges[1:] + edges[:-1]) / 2), 12) + 0.0
+
+
+def plot_maximum(table: Table, figure: Figure) -> None:
+    axes = figure.subplots()
+    table.draw(axes, table.columns, "expected maximum", xscale="log")
+
+
+@plotted(plot_maximum)
+def largest_of_many(
+    expected_max_bound: Function,
+    *,
+    counts: Sequence[int] = (1, 2, 10, 100, 1000, 1_000_000),
+    std: float = 1.0,
+) -> Table:
+    rows = [[expected_max_bound(count, std), std * mean_of_maximum(count)] for count in counts]
+    title = f"The expected largest of M independent normals with standard deviation {std:g}"
+    return Table(title, "variables M", counts, ["bound", "exact"], np.array(rows))
+
+
+def plot_criteria(table: Table, figure: Figure) -> None:
+    left, right = figure.subplots(1, 2)
+    table.draw(left, ["mean AIC", "mean BIC"], "criterion (lower is better)")
+    table.draw(right, ["AIC picks, %", "BIC picks, %"], "share of data sets, %")
+
+
+@plotted(plot_criteria)
+def criteria_by_degree(
+    fit_ridge: Function,
+    information_criteria: Function,
+    *,
+    n: int = 30,
+    degrees: Sequence[int] = (1, 2, 3, 4, 5, 6, 7, 8, 9),
+    sets: int = 200,
+    seed: int = 0,
+) -> Table:
+    def measure(x: np.ndarray, y: np.ndarray, degree: int) -> list[float]:
+        theta = fit_ridge(powers(x, degree), y, 0.0)
+        miss = curve(theta, x) - y
+        return [*information_criteria(float(miss @ miss), n, degree + 1), true_error(theta)]
+
+    rng = np.random.RandomState(seed)
+    samples = [noisy_wave(rng, n) for _ in range(sets)]
+    results = np.array([[measure(x, y, degree) for degree in degrees] for x, y in samples])
+    criteria, errors = results[:, :, :2], results[:, :, 2]
+    picks = 100 * np.mean(criteria == criteria.min(axis=1, keepdims=True), axis=0)
+    return Table(
+        f"Least-squares polynomials: n = {n}, {sets} data sets",
+        "degree",
+        degrees,
+        ["mean AIC", "mean BIC", "AIC picks, %", "BIC picks, %", "median true error"],
+        np.column_stack([criteria.mean(axis=0), picks, np.median(errors, axis=0)]),
+    )
+
+
+def plot_leaderboard(table: Table, figure: Figure) -> None:
+    axes = figure.subplots()
+    table.draw(axes, table.columns, "true error − winning score", xscale="log")
+
+
+@plotted(plot_leaderboard)
+def leaderboard(
+    expected_max_bound: Function,
+    winner_optimism: Function,
+    *,
+    correlation: float = 0.0,
+    std: float = 0.1,
+    lead: float = 0.3,
+    counts: Sequence[int] = (1, 2, 10, 100, 1000),
+    trials: int = 2000,
+    seed: int = 0,
+) -> Table:
+    if not 0 <= correlation <= 1:
+        raise ValueError("correlation must be between 0 and 1")
+    rng = np.random.RandomState(seed)
+    shared, own = rng.normal(size=(trials, 1)), rng.normal(size=(trials, max(counts)))
+    luck = std * (math.sqrt(correlation) * shared + math.sqrt(1 - correlation) * own)
+    luck -= luck.mean(axis=0)  # so that each candidate's score is unbiased over these very trials
+    rows = []
+    for count in counts:
+        truths = np.ones(count), 1 - lead * (np.arange(count) == 0)
+        optimism = [winner_optimism(truth + luck[:, :count], truth) for truth in truths]
+        rows.append([expected_max_bound(count, std), *optimism])
+    title = f"The winner's optimism: scores with noise {std:g} and correlation {correlation:g}"
+    columns = ["bound", "all equally good", f"one better by {lead:g}"]
+    return Table(title, "candidates M", counts, columns, np.round(rows, 12) + 0.0)
