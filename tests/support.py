@@ -2,11 +2,13 @@
 
 import functools
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
 
 import psutil
+import pytest
 
 from heldout.authoring.notebook import make_cell, make_notebook
 from heldout.authoring.samples import reference_fill, variant_code
@@ -81,3 +83,11 @@ def processes_using(folder):
     """Processes whose command line names `folder`: the sandbox's name their temporary folder."""
     found = psutil.process_iter(["cmdline"])
     return [p for p in found if str(folder) in " ".join(p.info["cmdline"] or [])]
+
+
+def other_python(name):
+    """One of the interpreters that `make test` sets up where it can."""
+    python = ROOT / ".venv" / name / "bin" / "python"
+    if not python.exists():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{python} is missing")
+    return python

@@ -1,0 +1,110 @@
+"""The wheel, installed outside the checkout, and the starters on an old numpy."""
+
+import os
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from tests.support import ASSIGNMENTS, ROOT, exam, json_lines, notebook, other_python, submission
+
+
+def run(*command, **options):
+    return subprocess.run(command, capture_output=True, text=True, **options)
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    run(
+        sys.executable,
+        "-m",
+        "hatchling",
+        "build",
+        "-t",
+        "wheel",
+        "-d",
+        folder,
+        cwd=ROOT,
+        check=True,
+    )
+    return next(folder.glob("*.whl"))
+
+
+def install(wheel, python, folder):
+    """A new venv that holds the wheel and borrows its dependencies. Returns its heldout."""
+    where = ("-c", "import sysconfig; print(sysconfig.get_path('purelib'))")
+    run(python, "-m", "venv", "--without-pip", folder / "venv", check=True)
+    inner = folder / "venv/bin/python"
+    run(sys.executable, "-m", "pip", "--python", inner, "install", "--no-deps", wheel, check=True)
+    with open(f"{run(inner, *where).stdout.strip()}/dependencies.pth", "w") as file:
+        file.write(run(python, *where).stdout)
+    return lambda *arguments: run(folder / "venv/bin/heldout", *arguments, cwd=folder)
+
+
+def test_the_wheel_adds_one_top_level_package(wheel):
+    tops = {name.split("/")[0] for name in zipfile.ZipFile(wheel).namelist()}
+    assert {top for top in tops if not top.endswith(".dist-info")} == {"heldout"}
+
+
+THEFTS = {
+    "imports": "from heldout.bundled.solutions.hw3_learning_theory import hoeffding_bound",
+    "opens": (
+        "import heldout\n"
+        "exec(open(heldout.__path__[0] + '/bundled/solutions/hw3_learning_theory.py').read())"
+    ),
+}
+
+
+def test_an_installed_wheel_grades_on_python_3_13_and_keeps_its_answers(wheel, tmp_path):
+    heldout = install(wheel, other_python("py313"), tmp_path)
+    assert heldout("demo").stdout.strip().endswith("index.html")
+    (tmp_path / "class").mkdir()
+    (tmp_path / "class/honest.ipynb").write_bytes(submission())
+    for name, code in THEFTS.items():
+        (tmp_path / f"class/{name}.ipynb").write_bytes(submission(hoeffding_bound=code))
+    lines = json_lines(heldout("grade", "hw3", "class", "--json"))
+    assert [line["score"] for line in lines.values()] == [50, 48, 48]
+    for arguments, advice in [
+        (("nbgrader", "course"), "[nbgrader]"),
+        (("gradescope", "hw3", "--out", "a.zip"), "[otter]"),
+        (("tables", "--seed", "mine"), "heldout init"),
+    ]:
+        refused = heldout(*arguments)
+        assert refused.returncode == 2 and advice in refused.stderr
+
+
+def test_an_installed_wheel_sets_up_both_platforms(wheel, tmp_path):
+    heldout = install(wheel, sys.executable, tmp_path)
+    for arguments in (("nbgrader", "course"), ("gradescope", "hw3", "--out", "a.zip")):
+        process = heldout(*arguments)
+        assert process.returncode == 0, process.stderr
+    assert sorted(path.name for path in (tmp_path / "course/source").iterdir()) == ASSIGNMENTS
+    inside = zipfile.ZipFile(tmp_path / "a.zip").namelist()
+    assert "run_autograder" in inside and not any("bundled" in name for name in inside)
+
+
+GRADE = """
+import sys, pathlib, numpy
+from heldout.course.folder import find_course
+from heldout.grading.submission import grade_paths
+result = grade_paths(find_course().assignment(sys.argv[1]), [pathlib.Path(sys.argv[2])], "s")
+print(numpy.__version__, result.score == result.max_score)
+"""
+
+
+@pytest.mark.parametrize("name", ASSIGNMENTS)
+def test_python_3_10_with_numpy_1_26_passes_the_checks_and_gives_the_same_grade(name, tmp_path):
+    python = other_python("py310")
+    path = os.pathsep.join(map(str, [ROOT / ".venv/numpy126", ROOT / "autograder"]))
+    environment = os.environ | {"PYTHONPATH": path}
+    roles = ("setup", "task", "check")
+    code = [c["source"] for c in notebook(name)["cells"] if c["id"].startswith(roles)]
+    checks = run(
+        python, "-B", "-c", "\n".join(code), cwd=exam(name).folder.starter, env=environment
+    )
+    assert checks.stdout.count("PASSED") == len(exam(name).tasks), checks.stdout + checks.stderr
+    (tmp_path / "s.ipynb").write_bytes(submission(name))
+    graded = run(python, "-c", GRADE, name, tmp_path / "s.ipynb", env=environment)
+    assert graded.stdout.split() == ["1.26.4", "True"], graded.stderr
