@@ -78,3 +78,9 @@ def test_without_the_option_it_imports_nothing_heavy(run, tmp_path):
         "    assert not {'numpy', 'heldout.course', 'heldout.grading'} & set(sys.modules)\n"
     )
     assert "1 passed" in run().stdout
+
+
+def test_settings_from_the_students_folder_are_refused(run, tmp_path):
+    (tmp_path / "s01/work.ipynb").write_bytes(b"")
+    (tmp_path / "s01/pytest.ini").write_text("[pytest]\naddopts = -k prediction\n")
+    assert "write --submission=FILE" in run("--heldout=hw3", "--submission", "../s01").stderr

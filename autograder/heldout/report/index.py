@@ -12,7 +12,7 @@ from heldout.report.page import asset, document, group_anchor, section
 from heldout.report.roll import roll, student_link
 from heldout.report.wording import points
 
-MAX_BIGGEST, MAX_CONCERNS, MAX_NAMED = 6, 8, 30
+MAX_BIGGEST, MAX_CONCERNS, MAX_NAMED = 6, 4, 30
 # For each task. Smaller groups are listed without one, which bounds the size of the page.
 MAX_EXAMPLES = 12
 
