@@ -19,6 +19,8 @@ from tests.support import ROOT, heldout
 # Python 3.10 with the zip's pinned requirements and nothing else, heldout least of all.
 VENV = ROOT / ".venv" / "py310"
 
+_OTTER_GAVE_UP = ("resolve_submission_path", "validate_submission", "BadZipFile")
+
 
 def build_zip(assignment, folder):
     """The zip in `folder`, built unless it is there. Share one with pytest's getbasetemp()."""
@@ -97,10 +99,10 @@ def gradescope_scores(autograder, files):
 
 
 def otter_scores(autograder, files):
-    """Also None if Otter itself gives up on the files, before it has loaded any plugin."""
+    """Also None if Otter gives up before it loads a plugin, as it never does on a subfolder."""
     with tempfile.TemporaryDirectory() as folder:
         process = otter_run(autograder, files, Path(folder))
-        if "resolve_submission_path" in process.stderr or "validate_submission" in process.stderr:
+        if any(sign in process.stderr for sign in _OTTER_GAVE_UP):
             return None
         assert process.returncode == 0, process.stderr
         return scores(json.loads(Path(folder, "out/results.json").read_bytes()))

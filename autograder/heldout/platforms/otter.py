@@ -24,7 +24,7 @@ from heldout.errors import UserError
 from heldout.platforms.gradescope import run
 from heldout.platforms.gradescope.layout import ENGINE, UNFINISHED, ZIP_FORMAT, Layout
 from heldout.platforms.gradescope.results import NOT_GRADED, Json
-from heldout.report.fragments import points
+from heldout.report.wording import points
 from heldout.values.text import aligned, printable
 
 _EMPTY_NOTEBOOK = '{"cells": [], "metadata": {}, "nbformat": 4, "nbformat_minor": 5}'
@@ -53,7 +53,7 @@ def otter_files(assignment: str) -> dict[str, bytes]:
     return files
 
 
-class Heldout(AbstractOtterPlugin):
+class Heldout(AbstractOtterPlugin):  # type: ignore[misc]  # Otter ships no types
     def before_grading(self, config: Any) -> None:
         if self.plugin_config["format"] != ZIP_FORMAT:
             raise UserError("another version of heldout built this zip; run: heldout gradescope")
