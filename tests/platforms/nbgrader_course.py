@@ -12,7 +12,9 @@ from heldout.course.folder import find_course
 
 # Importing nbgrader takes four seconds, so each command is forked from a process that has.
 _FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload(["nbgrader.apps.nbgraderapp", "jupytext", "numpy"])
+_FORKS.set_forkserver_preload(
+    ["nbgrader.apps.nbgraderapp", "heldout.platforms.nbgrader.config", "heldout.cli", "pytest"]
+)
 
 
 def _main(command, cwd, environment, log):

@@ -1,12 +1,18 @@
 """Commands that start an assignment and prove its hidden cases."""
 
-from typing import Annotated
+import importlib.util
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from heldout.cli.author import writable_course
 from heldout.cli.options import AssignmentNames, CourseRoot
 from heldout.errors import UserError
+
+if TYPE_CHECKING:
+    from heldout.course.folder import Folder
 
 OTHER_SEEDS = 5
 
@@ -49,7 +55,11 @@ def audit(
     failed = False
     for folder in folders:
         try:
-            findings = audit_assignment(folder, mutants=not quick, seeds=seeds)
+            with TemporaryDirectory() as scratch:
+                released = _nbgrader_release(folder, Path(scratch))
+                findings = audit_assignment(
+                    folder, mutants=not quick, seeds=seeds, released=released
+                )
         except UserError as error:
             # One broken assignment should not hide the state of the others.
             findings = Findings([("sources", str(error))])
@@ -57,3 +67,11 @@ def audit(
         failed = failed or bool(findings.problems)
     if failed:
         raise typer.Exit(1)
+
+
+def _nbgrader_release(folder: "Folder", scratch: Path) -> list[Path]:
+    if importlib.util.find_spec("nbgrader") is None:
+        return []
+    from heldout.platforms.nbgrader.release import trial_release
+
+    return [trial_release(folder, scratch)]

@@ -2,9 +2,9 @@
 
 from datetime import datetime
 from pathlib import Path
+from types import SimpleNamespace
 
 import msgspec
-from nbformat import NotebookNode
 from nbgrader.api import Gradebook, SubmittedNotebook
 from nbgrader.converters import Autograde
 from nbgrader.preprocessors import AssignLatePenalties
@@ -133,7 +133,7 @@ class EngineAutograde(Door, Autograde):  # type: ignore[misc]
             "student": result.student,
             "db_url": self.coursedir.db_url,
         }
-        AssignLatePenalties(parent=self)(NotebookNode(cells=[]), {"nbgrader": place})
+        AssignLatePenalties(parent=self)(SimpleNamespace(cells=[]), {"nbgrader": place})
 
 
 def _submitted_at(source: Path) -> datetime | None:

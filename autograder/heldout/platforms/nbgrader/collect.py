@@ -14,7 +14,7 @@ class CarefulCollect(ExchangeCollect):  # type: ignore[misc]
         try:
             # `nbgrader submit` leaves no link. Followed with staff's rights, one could hand in
             # the solutions.
-            if any(map(os.path.islink, [src, *Path(src).rglob("*")])):
+            if any(path.is_symlink() for path in (Path(src), *Path(src).rglob("*"))):
                 raise RuntimeError("it holds a symbolic link")
             super().do_copy(src, dest, log)
         except (RuntimeError, OSError) as error:

@@ -1,7 +1,6 @@
 """`nbgrader generate_feedback`: the autograded notebook, less what is for staff alone."""
 
 import secrets
-import shutil
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +17,6 @@ from heldout.platforms.nbgrader.converters import Door, student_folder
 from heldout.platforms.nbgrader.gradebook import unmarked
 from heldout.platforms.nbgrader.markdown import html_block
 from heldout.platforms.nbgrader.records import (
-    RESULT_FILE,
     SECRET,
     TIMESTAMP,
     copy_receipts,
@@ -42,22 +40,20 @@ class StudentFeedback(Door, GenerateFeedback):  # type: ignore[misc]
             raise UserError(f"there is no feedback for {listed(self._withheld)}: see above")
 
     def init_destination(self, assignment_id: str, student_id: str) -> bool:
-        if self._exam:
-            target = Path(self._format_dest(assignment_id, student_id))
-            try:
-                result = current_result(self.coursedir, student_id, self._exam)
-                if result.status == "error":
-                    raise UserError(result.reason)
-            except UserError as error:
-                self.log.error("%s: %s", shown(student_id), error)
-                self._withheld.append(shown(student_id))
-                return False
-            # Feedback from before a regrade would be released with the old scores.
-            page = target / f"{assignment_id}.html"
-            graded = Path(self._format_source(assignment_id, student_id), RESULT_FILE)
-            if page.exists() and page.stat().st_mtime < graded.stat().st_mtime:
-                shutil.rmtree(target)
-        return bool(super().init_destination(assignment_id, student_id))
+        if not self._exam or student_id in self.coursedir.student_id_exclude.split(","):
+            return bool(super().init_destination(assignment_id, student_id))
+        # Even without --force: an earlier page would be released with earlier scores.
+        for page in Path(self._format_dest(assignment_id, student_id)).glob("*.html"):
+            page.unlink()
+        try:
+            result = current_result(self.coursedir, student_id, self._exam)
+            if result.status == "error":
+                raise UserError(result.reason)
+        except UserError as error:
+            self.log.error("%s: %s", shown(student_id), error)
+            self._withheld.append(shown(student_id))
+            return False
+        return True
 
     def init_assignment(self, assignment_id: str, student_id: str) -> None:
         if not self._exam:

@@ -19,7 +19,9 @@ from heldout.report.markup import paragraph, tag
 MAX_REST_LENGTH = 100_000  # characters of a student's other cells that are shown
 
 _STYLE = """<style>
-.heldout { padding: 0.4em 0.8em; border-left: 4px solid #009E73; }
+div.prompt, .code_cell:has(.heldout) .panel-body { display: none; }
+.code_cell:has(.heldout) .nbgrader_cell { margin-bottom: 0; }
+.heldout { margin-bottom: 2em; padding: 0.4em 0.8em; border-left: 4px solid #009E73; }
 .heldout.failed { border-color: #D55E00; }
 .heldout.staff { border-color: #0072B2; background: #F2F7FB; }
 .rendered_html .heldout table { margin: 0.5em 0; table-layout: auto; }
@@ -103,6 +105,8 @@ class MarkingCopy:
 def _summary(result: Result) -> NotebookCell:
     if result.status == "graded":
         lines = [paragraph("Graded:", result.file), *(paragraph("Note:", n) for n in result.notes)]
+        links = [tag("li", tag("a", w.title, href=f"#{w.name}")) for w in result.written]
+        lines += [tag("p", tag("b", "Written answers:")), tag("ul", *links)] if links else []
     else:
         lines = [
             paragraph("NOT GRADED:", result.reason or result.status),
