@@ -9,7 +9,7 @@ import numpy as np
 def hoeffding_bound(m: int, gamma: float) -> float:
     """Hoeffding's bound on P(|sample mean - true mean| > gamma) for m draws in [0, 1].
 
-    m >= 1 and gamma > 0. Return the bound as it is, even where it exceeds 1.
+    m >= 1, gamma > 0 and gamma^2 m <= 300. Return the bound as it is, even where it exceeds 1.
 
     >>> hoeffding_bound(100, 0.1)
     0.27067...
@@ -39,7 +39,8 @@ def binomial_tail(m: int, phi: float, gamma: float) -> float:
 def sample_complexity(k: int, gamma: float, delta: float) -> int:
     """The least whole m with 2 k exp(-2 gamma^2 m) <= delta.
 
-    k >= 1 is the number of hypotheses, gamma > 0 and 0 < delta < 1.
+    k is the number of hypotheses, from 1 to 10^9. gamma > 0 and 0 < delta < 1. In graded cases,
+    the real m that gives equality is never within 1e-6 of a whole number.
 
     >>> sample_complexity(1, 0.01, 0.05)
     18445
@@ -50,7 +51,7 @@ def sample_complexity(k: int, gamma: float, delta: float) -> int:
 def uniform_deviation_bound(k: int, m: int, delta: float) -> float:
     """The gamma > 0 at which 2 k exp(-2 gamma^2 m) equals delta.
 
-    k >= 1, m >= 1 and 0 < delta < 1. Return it as it is, even where it exceeds 1.
+    1 <= k <= 10^9, m >= 1 and 0 < delta < 1. Return it as it is, even where it exceeds 1.
 
     >>> uniform_deviation_bound(10, 100, 0.05)
     0.17308...
@@ -74,7 +75,8 @@ def erm_threshold(x: np.ndarray, y: np.ndarray, thresholds: np.ndarray) -> int:
 def float_sample_complexity(p: int, gamma: float, delta: float, bits: int) -> int:
     """sample_complexity for a model of p parameters of `bits` bits each: k = 2^(bits p).
 
-    1 <= p <= 10,000 and 1 <= bits <= 64, so k can be far too large for a float.
+    1 <= p <= 10,000 and 1 <= bits <= 64, so k can be far too large for a float. gamma, delta
+    and the rounding are as for sample_complexity.
 
     >>> float_sample_complexity(1, 0.1, 0.05, 8)
     462

@@ -21,7 +21,8 @@ def filtered_fit(Phi: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndar
     Phi: (n, p), tall, square or wide, of any rank and in any units; no intercept is added.
     y: (n,). weights: (min(n, p),), any real numbers, the first for the largest singular value.
     A singular value of at most 1e-10 times the largest adds nothing, whatever its weight, so
-    a Phi of zeros gives zeros. Return (p,).
+    a Phi of zeros gives zeros. Among the others, equal singular values have equal weights.
+    Return (p,).
 
     >>> filtered_fit(np.array([[1, 0], [0, 2]]), np.array([3, 8]), np.array([1.0, 0.5]))
     array([1.5, 4. ])
@@ -99,7 +100,8 @@ def lasso_coordinate_descent(X: np.ndarray, y: np.ndarray, lam: float) -> np.nda
     centring and no scaling. lam > 0, and the minimizer is unique.
 
     Start from zero and sweep over the columns in order. Stop after a sweep in which no
-    coordinate moved by 1e-8 or more, however many sweeps that takes. Return (p,).
+    coordinate moved by 1e-8 or more. That can take hundreds of sweeps, though no graded input
+    needs 1000. Return (p,).
 
     >>> lasso_coordinate_descent(np.array([[1, 0], [0, 2]]), np.array([4, 3]), 2.5)
     array([0.  , 0.25])
@@ -123,8 +125,9 @@ def relaxed_lasso(X: np.ndarray, y: np.ndarray, lam: float) -> np.ndarray:
     """Least squares on the columns that the lasso keeps, and zero for the others.
 
     X, y and lam are as for lasso_coordinate_descent, and again there is no intercept. A column
-    is kept if its lasso coefficient exceeds 1e-6 in absolute value. The kept columns are
-    linearly independent, and there may be none. Return (p,).
+    is kept if its lasso coefficient exceeds 1e-6 in absolute value; in graded cases, each one
+    is either zero or far above that. The kept columns are linearly independent, and there may
+    be none. Return (p,).
 
     >>> relaxed_lasso(np.array([[1, 0], [0, 2]]), np.array([4, 3]), 2.5)
     array([0. , 1.5])

@@ -61,7 +61,8 @@ def loo_residuals(y: np.ndarray, y_hat: np.ndarray, leverage: np.ndarray) -> np.
     """(n,) residuals: each label minus what a fit without its row would have predicted for it.
 
     y: (n,) labels. y_hat: (n,) predictions of the fit to all rows. leverage: (n,), the diagonal
-    of its hat matrix, each at least 0 and below 1. y and y_hat may hold integers. Keep the signs.
+    of its hat matrix, each at least 0 and below 1, and in graded cases at most 0.9999. y and
+    y_hat may hold integers. Keep the signs.
 
     >>> loo_residuals(np.array([3, 1]), np.array([2, 2]), np.array([0.5, 0.75]))
     array([ 2., -4.])
@@ -89,7 +90,8 @@ def one_standard_error_rule(lams: np.ndarray, fold_errors: np.ndarray) -> float:
     lams: (m,) distinct values, in any order. fold_errors: (m, k) with k >= 2; row i holds the
     fold errors of lams[i], and may hold integers. The standard error is that of the row with the
     least mean, the first such row if several tie: its standard deviation (ddof 1) over sqrt(k).
-    A mean exactly on the limit qualifies. Return the value of lam, not its index.
+    A mean exactly on the limit qualifies. Ties in graded cases are exact in floating point, so
+    no tolerance is needed. Return the value of lam, not its index.
 
     >>> one_standard_error_rule(np.array([0.1, 1.0, 10.0]), np.array([[1, 5], [4, 4], [6, 7]]))
     1.0
@@ -106,7 +108,7 @@ def best_single_feature(X: np.ndarray, y: np.ndarray, folds: np.ndarray) -> tupl
     The candidates are the intercept alone, called column -1, and for each column j = 0 ... p - 1
     an intercept plus that column. All are fitted by least squares, afresh for each fold. The CV
     error is the plain mean of the k fold MSEs, even if the folds differ in size. Ties go to the
-    lowest column number.
+    lowest column number. Ties in graded cases are exact, so no tolerance is needed.
 
     X: (n, p), p >= 1; no column is constant on the training rows of any fold. y: (n,). Either
     may hold integers. folds: as for kfold_errors.

@@ -84,7 +84,8 @@ def weighted_log_loss(
 
     theta: (p + 1,), intercept first. X: (n, p), with no column of ones; p may be 0. y: (n,)
     labels, each 0 or 1. weights: (n,), positive, with any sum. The result must be right, not
-    merely finite, for logits from -1000 to 1000.
+    merely finite, for logits from -1000 to 1000: to six digits or to within 1e-9, whichever is
+    looser. So a loss of 1e-20 may come out as 0.
 
     >>> X, y = np.array([[0], [-1000]]), np.array([0, 1])
     >>> weighted_log_loss(np.array([0, 1]), X, y, np.array([3, 1]))  # (3 log 2 + 1000) / 4
@@ -172,7 +173,8 @@ def holdout_accuracy(X: np.ndarray, y: np.ndarray, n_train: int) -> float:
 
     X: (n, p); p may be 0, which leaves the intercept alone. y: (n,) labels, each 0 or 1.
     0 < n_train < n. All rows weigh the same, and the fit is finite and unique. Predict 1 where
-    the logit is above 0. Accuracy is a fraction from 0 to 1.
+    the logit is above 0; in graded cases no logit is within 1e-6 of its threshold. Accuracy is a
+    fraction from 0 to 1.
 
     >>> X = np.array([[0], [0], [0], [1], [1], [1], [0], [1], [1], [1]])
     >>> holdout_accuracy(X, np.array([0, 0, 1, 1, 1, 0, 0, 1, 1, 0]), 6)

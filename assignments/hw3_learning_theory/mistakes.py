@@ -17,6 +17,7 @@ ROUND_UP = "Put your m back into the inequality. Does it hold?"
 NATURAL_LOG = "Which logarithm undoes exp?"
 IN_PLACE = "Sorting in place reorders the caller's array. Work on a copy."
 EXACT = "Floats hold about 16 digits. Keep every step in Python's whole numbers."
+WRAPS = "numpy's integers wrap around at 2^63, without an error. Python's own never do."
 
 
 @mistake("hoeffding_bound", BOTH_SIDES)
@@ -276,6 +277,16 @@ def summed_as_floats(n: int, d: int) -> int:
 def negative_factorial(n: int, d: int) -> int:
     f = math.factorial
     return sum(f(n) // (f(i) * f(n - i)) for i in range(d + 1))
+
+
+@mistake("sauer_bound", WRAPS)
+def summed_in_64_bits(n: int, d: int) -> int:
+    return int(np.sum([math.comb(n, i) for i in range(d + 1)]))
+
+
+@mistake("cover_count", WRAPS)
+def cover_in_64_bits(n: int, d: int) -> int:
+    return 2 * int(np.sum([math.comb(n - 1, i) for i in range(d + 1)]))
 
 
 @mistake("cover_count", EXACT)

@@ -169,7 +169,7 @@ def searching_noise(
     n: int = 50,
     counts: Sequence[int] = (1, 10, 100, 1000),
     k: int = 5,
-    sets: int = 60,
+    sets: int = 20,
     seed: int = 0,
 ) -> Table:
     rng, folds = np.random.RandomState(seed), np.arange(n) % k

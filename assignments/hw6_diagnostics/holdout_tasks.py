@@ -165,7 +165,7 @@ def removal_of_everything(rng: RandomState) -> Cases:
 @removal.table("what_to_keep")
 def removal_table(rng: RandomState) -> Settings:
     """reproduces the table of ablations"""
-    order = [["junk", "A1", "B", "A2"], ["B", "A1+A2", "junk"]][rng.randint(2)]
+    order = [["junk", "U1", "V", "U2"], ["V", "U1+U2", "junk"]][rng.randint(2)]
     groups = [columns_of(name) for name in order]
     seed = fair_seed(rng, lambda s: fair_removals(*sensors(TRAIN + TEST, s), groups, TRAIN))
     return {"order": order, **SPLIT, "seed": seed}

@@ -6,19 +6,23 @@ kit.summary()            list what is done
 """
 
 import base64
+import contextlib
 import dis
 import functools
 import hashlib
 import html
 import importlib
 import inspect
+import io
 import itertools
 import json
 import linecache
 import math
 import numpy as np
+import os
 import re
 import sys
+import textwrap
 import traceback
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
@@ -747,6 +751,8 @@ def show(value: Any) -> str:
     text = ", ".join(show(item) for item in items[:MAX_SHOWN_VALUES])
     if len(items) > MAX_SHOWN_VALUES:
         text += f", ... {len(items)} in all"
+    if isinstance(value, tuple) and len(value) == 1:
+        text += ","
     brackets = {list: "[]", tuple: "()", set: "{}"}[type(value)]
     return _clipped(brackets[0] + text + brackets[1])
 
@@ -905,7 +911,15 @@ def start(assignment: str) -> None:
 
 def check(name: str) -> None:
     """Try one of your functions on its public cases, or check the form of an answer."""
-    print(status(name, sys._getframe(1).f_globals).text)
+    namespace = sys._getframe(1).f_globals
+    if "NBGRADER_VALIDATING" not in os.environ:
+        print(status(name, namespace).text)
+        return
+    # `nbgrader validate` fails a cell for any stderr, even a warning, and cuts long lines short.
+    with contextlib.redirect_stderr(io.StringIO()):
+        found = status(name, namespace)
+    lines = [textwrap.fill(line, 82) for line in found.text.splitlines()]
+    print(*lines, sep="\n", file=sys.stdout if found.state == "passed" else sys.stderr)
 
 
 def status(name: str, namespace: Mapping[str, Any]) -> Status:

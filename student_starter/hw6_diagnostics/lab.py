@@ -19,7 +19,7 @@ NOISE = 0.3  # of the sine wave's labels
 TARGET = 0.12
 FITS = ("high bias", "high variance", "good")
 SHIFT = 1.98  # how far spam lies from real mail on each feature, in standard deviations
-COLUMNS = {"A1": [0], "A2": [1], "B": [2], "junk": list(range(3, 13))}
+COLUMNS = {"U1": [0], "U2": [1], "V": [2], "junk": list(range(3, 13))}
 
 
 def sine_wave(rng: np.random.RandomState, n: int, degree: int) -> Data:
@@ -57,7 +57,20 @@ def sensors(n: int, seed: int) -> Data:
 
 
 def chance_of_spam(theta: np.ndarray, X: np.ndarray) -> np.ndarray:
-    return np.asarray((1 + np.tanh((theta[0] + X @ theta[1:]) / 2)) / 2)
+    """The formula as written, which is safe for the modest logits of this mail."""
+    return np.asarray(1 / (1 + np.exp(-theta[0] - X @ theta[1:])))
+
+
+def mailbox(
+    average_cost: Function, fp_cost: float, n_train: int, n_test: int, seed: int
+) -> tuple[Data, Function]:
+    """Mail to train on, and a function that prices a filter on new mail."""
+    (X, X_new), (y, y_new) = (np.split(part, [n_train]) for part in mail(n_train + n_test, seed))
+
+    def bill(theta: np.ndarray, threshold: float) -> float:
+        return float(average_cost(y_new, chance_of_spam(theta, X_new), threshold, fp_cost, 1))
+
+    return (X, y), bill
 
 
 def many_curves(
@@ -208,19 +221,15 @@ def what_to_fix(
     n_test: int = 20000,
     seed: int = 0,
 ) -> Table:
-    X_all, y_all = mail(n_train + n_test, seed)
-    X, y, ones = X_all[:n_train], y_all[:n_train], np.ones(n_train)
-
-    def measure(theta: np.ndarray) -> tuple[float, float]:
-        theta = np.asarray(theta, float)
-        chance = chance_of_spam(theta, X_all[n_train:])
-        cost = average_cost(y_all[n_train:], chance, 0.5, fp_cost, 1)
-        return float(weighted_log_loss(theta, X, y, ones)), float(cost)
-
-    loss_b, cost_b = measure(fit_logistic_newton(X, y, np.where(y == 0, fp_cost, 1.0)))
+    (X, y), bill = mailbox(average_cost, fp_cost, n_train, n_test, seed)
+    ones = np.ones(n_train)
+    # Every version of A, and then B.
+    fits = descend(log_loss_gradient, (X, y), 0.1, steps)
+    fits += [np.asarray(fit_logistic_newton(X, y, w), float) for w in (ones, fp_cost ** (ones - y))]
+    *losses, loss_b = (float(weighted_log_loss(theta, X, y, ones)) for theta in fits)
+    *costs, cost_b = (bill(theta, 0.5) for theta in fits)
     rows = []
-    for theta in [*descend(log_loss_gradient, (X, y), 0.1, steps), fit_logistic_newton(X, y, ones)]:
-        loss_a, cost_a = measure(theta)
+    for loss_a, cost_a in zip(losses, costs):
         said = optimizer_or_objective(loss_a, loss_b, cost_a, cost_b)
         rows.append([loss_a, loss_b, cost_a, cost_b, said == "optimizer", said == "objective"])
     return Table(
@@ -267,7 +276,7 @@ def what_to_improve(
     return Table(
         f"Making one component perfect, from an accuracy of {now:.1%}",
         "component",
-        ["A", "B"],
+        ["U", "V"],
         ["its noise", "points gained"],
         np.column_stack([noise, 100 * gains]),
     )
@@ -278,7 +287,7 @@ def plot_losses(table: Table, figure: Figure) -> None:
 
 
 def columns_of(name: str) -> list[int]:
-    """The columns of a group such as "B", or of several, as in "A1+A2"."""
+    """The columns of a group such as "V", or of several, as in "U1+U2"."""
     parts = [part.strip() for part in name.split("+")]
     if not set(parts) <= set(COLUMNS):
         raise ValueError(f"the groups are {', '.join(COLUMNS)}, not {name!r}")
@@ -290,7 +299,7 @@ def what_to_keep(
     holdout_accuracy: Function,
     ablation: Function,
     *,
-    order: Sequence[str] = ("junk", "A2", "B", "A1"),
+    order: Sequence[str] = ("junk", "U2", "V", "U1"),
     n_train: int = 2000,
     n_test: int = 20000,
     seed: int = 0,
@@ -303,7 +312,7 @@ def what_to_keep(
 
 def plot_thresholds(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
-    *grid, yours = table.values
+    *grid, yours = zip(table.extra["thresholds"], table["average cost"])
     axes.plot(*np.transpose(grid), "o-", label="fixed thresholds")
     axes.plot(*yours, "*", markersize=13, label="your cost_threshold")
     axes.set(xlabel="threshold", ylabel="average cost", ylim=(0, None))
@@ -322,16 +331,16 @@ def cost_by_threshold(
     n_test: int = 20000,
     seed: int = 0,
 ) -> Table:
-    X, y = mail(n_train + n_test, seed)
-    theta = np.asarray(fit_logistic_newton(X[:n_train], y[:n_train], np.ones(n_train)), float)
-    chance = chance_of_spam(theta, X[n_train:])
+    training, bill = mailbox(average_cost, fp_cost, n_train, n_test, seed)
+    theta = np.asarray(fit_logistic_newton(*training, np.ones(n_train)), float)
     cuts = [*thresholds, float(cost_threshold(fp_cost, 1))]
     return Table(
-        f"System A when a false positive costs {fp_cost:g}",
-        "choice",
-        [*(f"fixed {i}" for i, _ in enumerate(thresholds, 1)), "yours"],
-        ["threshold", "average cost"],
-        np.array([[cut, average_cost(y[n_train:], chance, cut, fp_cost, 1)] for cut in cuts]),
+        f"System A when a false positive costs {fp_cost:g}. Your threshold is {cuts[-1]:.3f}",
+        "threshold",
+        [*thresholds, "yours"],
+        ["average cost"],
+        np.array([[bill(theta, cut)] for cut in cuts]),
+        {"thresholds": cuts},
     )
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.linalg import block_diag
 from scipy.optimize import linprog
 from scipy.stats import binom
 
@@ -79,10 +80,20 @@ def test_intervals_meet_sauers_bound():
     assert lab.growth_of_a_class(REFERENCE)["VC dimension"].max() == 3
 
 
-def separable(points, labels):
-    """Is there a (w, b) with sign * (w x + b) >= 1 at every point?"""
-    rows = (1 - 2 * np.array(labels))[:, None] * np.column_stack([points, np.ones(len(points))])
-    return linprog(np.zeros(3), rows, -np.ones(len(points)), bounds=(None, None)).status == 0
+def separable_labelings(points):
+    """Those with a (w, b) such that sign * (w x + b) >= 1 at every point.
+
+    One program holds a block for each labeling, and minimizes the shortfalls from 1. A block's
+    shortfalls add up to 0 if it is separable, and to at least 1 if not.
+    """
+    every = np.array(list(itertools.product((0, 1), repeat=len(points))))
+    design = np.column_stack([points, np.ones(len(points))])
+    blocks = block_diag(*((1 - 2 * labels)[:, None] * design for labels in every))
+    rows, free = blocks.shape
+    costs = np.repeat([0, 1], [free, rows])
+    bounds = [(None, None)] * free + [(0, None)] * rows
+    best = linprog(costs, np.hstack([blocks, -np.eye(rows)]), -np.ones(rows), bounds=bounds)
+    return set(map(tuple, every[best.x[free:].reshape(every.shape).sum(axis=1) < 0.5].tolist()))
 
 
 def point_sets(reach):
@@ -93,5 +104,4 @@ def point_sets(reach):
 @settings(max_examples=40)
 @given(point_sets(1) | point_sets(100) | st.just([(-99, -98), (0, 0), (100, 99), (5, -3)]))
 def test_the_enumerator_agrees_with_linear_programming(points):
-    every = itertools.product((0, 1), repeat=len(points))
-    assert hw3.halfplane_labelings(np.array(points)) == {y for y in every if separable(points, y)}
+    assert hw3.halfplane_labelings(np.array(points)) == separable_labelings(points)

@@ -178,7 +178,7 @@ def test_the_lasso_beats_ridge_on_other_sparse_samples():
         assert table["lasso"].min() < table["ridge"].min()
 
 
-def test_early_stopping_and_ridge_have_valleys_one_row_apart():
+def test_early_stopping_and_ridge_do_best_at_like_settings():
     table = lab.stop_or_penalize(FUNCTIONS)
     errors = table.values[:, 1:]
     assert errors.argmin(axis=0).tolist() == [2, 3]
@@ -186,7 +186,7 @@ def test_early_stopping_and_ridge_have_valleys_one_row_apart():
 
 
 def test_noisy_copies_approach_ridge():
-    table = lab.augmentation(FUNCTIONS)
+    table = lab.augmentation(FUNCTIONS, copies=[1, 1000])
     assert table.values[0, 1:3].round(2).tolist() == [19.62, -4.68]
     assert table["noisy copies"][-1] == approx(19.62, abs=0.1)
     assert table["RMS distance"][[0, -1]] == approx([6.76, 0.22], rel=0.35)

@@ -105,15 +105,24 @@ def test_rules_agree_in_the_median_and_one_standard_error_has_the_best_mean():
 def test_one_standard_error_is_no_guarantee():
     table = lab.selection_rules(vars(reference), seed=0)
     assert table["worst error"][-1] > 10
+    assert table.rows[table["mean error"].argmin()] == "2-fold"
 
 
 def test_searching_noise_looks_better_and_does_worse():
-    score, truth, nested, intercept_wins = lab.searching_noise(vars(reference)).values.T
+    score, truth, nested, intercept_wins = lab.searching_noise(vars(reference), sets=60).values.T
     assert np.all(np.diff(score) < 0)
     assert np.all(np.diff(truth) > 0)
     assert score[-1] == pytest.approx(0.85, abs=0.06)
     assert truth[-1] == pytest.approx(1.245, abs=0.03)
     assert np.all((truth < nested) & (nested < truth + 0.06))
+    assert list(intercept_wins[2:]) == [0, 0]
+
+
+def test_twenty_data_sets_show_the_same_optimism():
+    score, truth, nested, intercept_wins = lab.searching_noise(vars(reference)).values.T
+    assert [round(score[-1], 2), round(truth[-1], 2)] == [0.85, 1.26]
+    assert (truth - score)[1:].round(2).tolist() == [0.06, 0.26, 0.41]
+    assert np.sort(nested - truth)[[0, -1]].round(2).tolist() == [0.05, 0.11]
     assert list(intercept_wins[2:]) == [0, 0]
 
 

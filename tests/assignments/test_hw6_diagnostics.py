@@ -146,20 +146,28 @@ def test_redundant_groups_cover_for_each_other():
     assert alone.argmax() == 2 and alone[[1, 3]].round(1).tolist() == [2.6, 2.6]
     assert in_order[[1, 3]] == approx([2.8, 22.4], abs=0.8)
     assert 8.5 < in_order[3] / in_order[1] < 9
-    swapped = lab.what_to_keep(FUNCTIONS, order=["junk", "A1", "B", "A2"])
+    swapped = lab.what_to_keep(FUNCTIONS, order=["junk", "U1", "V", "U2"])
     assert swapped.values[:, 1] == approx(in_order, abs=0.8)
-    pair = lab.what_to_keep(FUNCTIONS, order=["junk", "A1+A2", "B"]).values[1, 0]
+    pair = lab.what_to_keep(FUNCTIONS, order=["junk", "U1+U2", "V"]).values[1, 0]
     assert pair == approx(17.5, abs=0.8) and round(pair) == 17
 
 
+def test_a_third_measurement_makes_each_matter_less_and_the_group_more():
+    estimated, truth, y = lab.pipeline(22000, (0.7, 0.3), 0)
+    more = truth[:, :1] + 0.7 * np.random.RandomState(1).normal(size=(22000, 2))
+    X = np.c_[estimated[:, ::-1], more]
+    v, one, two, three = (reference.holdout_accuracy(X[:, :p], y, 2000) for p in (1, 2, 3, 4))
+    assert three - two < two - one and three - v > two - v
+
+
 def test_an_unknown_group_is_refused_by_name():
-    with pytest.raises(ValueError, match="A1, A2, B, junk, not 'A3'"):
-        lab.columns_of("A3")
+    with pytest.raises(ValueError, match="U1, U2, V, junk, not 'U3'"):
+        lab.columns_of("U3")
 
 
 def test_the_cheapest_threshold_is_ten_elevenths():
     table = lab.cost_by_threshold(FUNCTIONS)
-    assert table["threshold"][-1] == approx(10 / 11)
+    assert table.extra["thresholds"][-1] == approx(10 / 11)
     assert table["average cost"][-1] - table["average cost"].min() < 0.001
 
 
