@@ -8,7 +8,8 @@ import numpy as np
 def mean_squared_error(y: np.ndarray, prediction: np.ndarray) -> float:
     """The mean of the squared differences between y and prediction, not halved.
 
-    y, prediction: (n,) with n >= 1. Here and in every task, an array may hold integers.
+    y, prediction: (n,) with n >= 1. Here and in every task, an array may hold integers. Unless a
+    task says otherwise, entries are below 1e7 in size, so that their squares don't overflow.
 
     >>> mean_squared_error(np.array([1, 2]), np.array([2, 4]))
     2.5
@@ -46,7 +47,8 @@ def fit_least_squares(A: np.ndarray, y: np.ndarray) -> np.ndarray:
     """The weights w, (p,), that minimise |A w - y|^2.
 
     A: (n, p) with n >= p >= 1 and linearly independent columns, used as it is: add no column of
-    ones. y: (n,).
+    ones. y: (n,). Entries are below 1e7 in size. In graded cases the condition number of A is
+    below 1e5, where the normal equations are accurate enough.
 
     >>> fit_least_squares(np.array([[1, 0], [1, 1], [1, 2]]), np.array([0, 3, 3]))
     array([0.5, 1.5])
@@ -138,7 +140,8 @@ def compare_methods(
 
     Every polynomial uses poly_features with scale 3, whatever the range of x. The last two
     methods use x as it is. x_train, y_train: (n,), with at least 13 distinct inputs. x_test,
-    y_test: (m,) with m >= 1. lams: one or more positive numbers. Nothing is sorted.
+    y_test: (m,) with m >= 1. lams: one or more positive numbers, all to be tried.
+    Nothing is sorted.
 
     >>> x, x_test = np.linspace(-3, 3, 25), np.array([-2.2, 0.3, 2.9])
     >>> compare_methods(x, np.abs(x), x_test, np.abs(x_test), np.array([0.1, 1.0])).round(3)

@@ -23,7 +23,8 @@ def min_norm_fit(Phi: np.ndarray, y: np.ndarray) -> np.ndarray:
 
     Phi: (n, p), of any shape, rank and scale, used as it is: no intercept is added. y: (n,).
     Either may hold integers. Singular values up to and including 1e-10 times the largest count
-    as zero, so a Phi of all zeros gives a theta of all zeros.
+    as zero, so a Phi of all zeros gives a theta of all zeros. Each singular value is either
+    rounding noise or above 1e-6 times the largest, so any cut-off in that gap will do.
 
     >>> min_norm_fit(np.array([[1, 2]]), np.array([5]))  # [5, 0] fits too, but is longer
     array([1., 2.])
@@ -82,8 +83,9 @@ def gradient_descent_limit(Phi: np.ndarray, y: np.ndarray, theta0: np.ndarray) -
     """Where gradient_descent from theta0 ends, for any step small enough to converge. Shape (p,).
 
     Phi: (n, p), of any shape and rank, so an exact fit need not exist. y: (n,). theta0: (p,),
-    which must not be changed. Any of them may hold integers. Singular values count as zero as
-    in min_norm_fit. Use a closed form: the steps themselves could take billions of rounds.
+    which must not be changed. Any of them may hold integers. As in min_norm_fit, each singular
+    value is either rounding noise, which counts as zero, or above 1e-6 times the largest. Use a
+    closed form: the steps themselves could take billions of rounds.
 
     >>> gradient_descent_limit(np.array([[1, 1]]), np.array([5]), np.array([3, 0]))
     array([4., 1.])

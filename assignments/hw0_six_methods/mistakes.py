@@ -244,6 +244,16 @@ def last_lam_kept(x: Array, y: Array, x_test: Array, y_test: Array, lams: Array)
     return np.array([mean_squared_error(y_test, p) for p in predictions])
 
 
+@mistake("compare_methods", "Test error can rise and then fall again. Is every lam tried?")
+def stops_at_first_rise(x: Array, y: Array, x_test: Array, y_test: Array, lams: Array) -> Array:
+    def choose(A: Array, B: Array) -> Array:
+        fits = [fit_l2(A, y, lam) for lam in lams]
+        errors = [mean_squared_error(y_test, B @ w) for w in fits]
+        return fits[int(np.argmax(np.diff(errors, append=np.inf) > 0))]
+
+    return np.array([mean_squared_error(y_test, p) for p in _six(x, y, x_test, 3, choose)])
+
+
 @mistake("compare_methods", "These errors are measured on the points that were fitted.")
 def training_errors(x: Array, y: Array, x_test: Array, y_test: Array, lams: Array) -> Array:
     return np.array([mean_squared_error(y, p) for p in _six(x, y, x, 3, _peek(y, y, lams))])

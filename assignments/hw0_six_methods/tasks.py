@@ -1,5 +1,7 @@
 """Points and cases for assignment 0."""
 
+import itertools
+
 import numpy as np
 from numpy.random import RandomState
 
@@ -345,6 +347,7 @@ compare = Task("compare_methods", points=5, tolerance=DEGREE_12)
 _X, _X_TEST = np.linspace(-3, 3, 25), np.array([-2.2, 0.3, 2.9])
 compare.example(_X, np.abs(_X), _X_TEST, np.abs(_X_TEST), np.array([0.1, 1.0]))
 compare.example(*(part.round(3) for part in make_data()), np.array(LAMS))
+compare.example(_X, np.abs(_X), _X_TEST, np.abs(_X_TEST), np.array([1.0, 10.0, 0.001, 3.0]))
 
 
 def _contest(rng: RandomState, n: int, m: int, reach: float) -> tuple[np.ndarray, ...]:
@@ -371,6 +374,25 @@ def compare_peeks(rng: RandomState) -> Cases:
         x, y, x_test, y_test = _contest(rng, 26, 12, 3.0)
         # Test labels against the trend reward the penalty that the training labels like least.
         yield x, y, x_test, -y_test if lams[0] < 1 else y_test, np.array(lams)
+
+
+def _two_valleys(rng: RandomState, lams: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Three of lams, in their order, whose test error clearly rises and then falls to its least."""
+    while True:
+        x, y, x_test, y_test = _contest(rng, 26, 2, 3.0)
+        A, A_test = poly_features(x, 12, 3), poly_features(x_test, 12, 3)
+        errors = [np.sum((A_test @ fit_l2(A, y, lam) - y_test) ** 2) for lam in lams]
+        for first, hill, best in itertools.combinations(range(len(lams)), 3):
+            if errors[hill] > 1.1 * errors[first] > 1.2 * errors[best]:
+                return x, y, x_test, y_test, lams[[first, hill, best]]
+
+
+@compare.cases(weight=0.5)
+def compare_tries_every_lam(rng: RandomState) -> Cases:
+    """finds the best lam even where the test error rises before it falls"""
+    lams = np.array(LAMS[2:])
+    yield _two_valleys(rng, lams)
+    yield _two_valleys(rng, lams[::-1])
 
 
 @compare.table("six_methods")

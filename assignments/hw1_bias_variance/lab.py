@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 NOISE = 0.3  # the standard deviation of a label around the truth
 
 Sets = tuple[np.ndarray, np.ndarray]  # inputs and labels, with a training set in each row
+Draw = tuple[int, int, int]  # the arguments of training_sets
 
 
 def truth(x: np.ndarray) -> np.ndarray:
@@ -37,11 +38,11 @@ def features(x: np.ndarray, degree: int) -> np.ndarray:
     return np.cumprod(np.repeat(2 * x[..., None] - 1, degree, axis=-1), axis=-1)
 
 
-def curves(fit_ridge: Function, data: Sets, degree: int, lam: float, at: np.ndarray) -> np.ndarray:
-    """What the model fitted to each training set predicts: (sets, len(at))."""
-    x_sets, y_sets = data
-    if degree == 0:  # fit_ridge need not accept an X without columns
-        return np.outer(y_sets.mean(axis=1), np.ones(len(at)))
+def curves(fit_ridge: Function, draw: Draw, degree: int, lam: float, at: np.ndarray) -> np.ndarray:
+    """Draw training sets, and return what ridge on each predicts: (sets, len(at))."""
+    x_sets, y_sets = training_sets(*draw)
+    if degree == 0:  # the line, with its slope penalised away
+        x_sets, degree, lam = np.full_like(x_sets, 0.5), 1, 1.0
     fits = [fit_ridge(X, y, lam) for X, y in zip(features(x_sets, degree), y_sets)]
     thetas = np.array(fits, dtype=float)
     return np.asarray(thetas[:, :1] + thetas[:, 1:] @ features(at, degree).T)
@@ -69,8 +70,8 @@ def many_fits(
     sets: int = 40,
     seed: int = 0,
 ) -> Table:
-    data, x = training_sets(sets, n, seed), np.linspace(0, 1, 101)
-    fits = [curves(fit_ridge, data, degree, lam, x) for degree in degrees]
+    draw, x = (sets, n, seed), np.linspace(0, 1, 101)
+    fits = [curves(fit_ridge, draw, degree, lam, x) for degree in degrees]
     rows = [[f[:, 25].min(), f[:, 25].max(), f[:, 100].min(), f[:, 100].max()] for f in fits]
     columns = [f"{end} at x = {at}" for at in (0.25, 1) for end in ("lowest", "highest")]
     title = f"Predictions from {sets} training sets; the truth is 1 at x = 0.25 and 0 at x = 1"
@@ -107,8 +108,8 @@ def degree_sweep(
     points: int = 500,
     seed: int = 0,
 ) -> Table:
-    data, x = training_sets(sets, n, seed), grid(points)
-    rows = [decompose(bias_variance, curves(fit_ridge, data, d, 0.0, x), seed) for d in degrees]
+    draw, x = (sets, n, seed), grid(points)
+    rows = [decompose(bias_variance, curves(fit_ridge, draw, d, 0.0, x), seed) for d in degrees]
     title = f"Least-squares polynomials on {sets} training sets of {n} points"
     return Table(title, "degree", degrees, PARTS, np.array(rows))
 
@@ -136,11 +137,12 @@ def unlucky_sets(
     sets: int = 2000,
     seed: int = 0,
 ) -> Table:
-    x_sets, y_sets = data = training_sets(sets, n, seed)
+    draw = sets, n, seed
+    x_sets, y_sets = training_sets(*draw)
     x, gaps = grid(500), np.maximum(x_sets.min(axis=1), 1 - x_sets.max(axis=1))
     rows = []
     for degree in degrees:
-        fits = curves(fit_ridge, data, degree, 0.0, x)
+        fits = curves(fit_ridge, draw, degree, 0.0, x)
         errors = np.linalg.norm(fits - truth(x), axis=1) ** 2 / len(x)
         shares = 100 * np.sort(errors)[::-1].cumsum() / errors.sum()
         rows.append([shares[0], shares[(sets - 1) // 100], shares[(sets - 1) // 2]])
@@ -182,8 +184,8 @@ def ridge_sweep(
             # no larger than that rounding.
             return fit_ridge(X, y, lam + 1e-15)
 
-    data, x = training_sets(sets, n, seed), grid(points)
-    rows = [decompose(bias_variance, curves(fit, data, degree, lam, x), seed) for lam in lams]
+    draw, x = (sets, n, seed), grid(points)
+    rows = [decompose(bias_variance, curves(fit, draw, degree, lam, x), seed) for lam in lams]
     title = f"Ridge at degree {degree} on {sets} training sets of {n} points"
     return Table(title, "penalty λ", lams, PARTS, np.array(rows))
 
@@ -191,7 +193,7 @@ def ridge_sweep(
 def plot_neighbours(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
     table.draw(axes, ["bias²", "variance", "bias² + variance"], "squared error", xscale="log")
-    axes.set(yscale="log", ylim=(1e-4, None))
+    axes.set(yscale="log")
     axes.set_xticks(np.array(table.rows), labels=[str(k) for k in table.rows])
 
 
@@ -247,7 +249,7 @@ def error_sources(
     for degree in degrees:
         A = np.column_stack([np.ones(points), features(x, degree)])
         for n in sizes:
-            fits = curves(fit_ridge, training_sets(sets, n, seed), degree, 0.0, x)
+            fits = curves(fit_ridge, (sets, n, seed), degree, 0.0, x)
             pairs = [approximation_estimation(A, truth(x), fit) for fit in fits]
             approximation, estimation = np.array(pairs, dtype=float).mean(axis=0)
             rule = (degree + 1) * NOISE**2 / n

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 NOISE = 0.35  # the standard deviation of a label around the truth
 LAMS = (1e-6, 1e-4, 1e-3, 1e-2, 0.1, 1.0, 10.0, 100.0)
 METHODS = ("degree 1", "degree 5", "degree 12", "degree 12 + L2", "5-NN", "kernel")
+DISCUSSED = ("degree 5", "λ = 0.001", "k = 5", "h = 0.25")  # drawn beside a table's two ends
 
 # The lecture's 50 inputs, and their noise in standard deviations.
 # fmt: off
@@ -91,19 +93,20 @@ def three_errors(mse: Function, data: Data, predictions: Sequence[np.ndarray]) -
     return [training, test, distance + NOISE**2]
 
 
-def draw_curves(axes: Axes, data: Data, curves: dict[str, np.ndarray]) -> None:
+def draw_data(axes: Axes, data: Data) -> None:
     axes.plot(grid(), truth(grid()), color="grey", linewidth=3, alpha=0.4, label="truth")
-    axes.plot(data.x_train, data.y_train, "ko", markersize=3.5, label="training")
-    axes.plot(data.x_test, data.y_test, "kx", markersize=3.5, alpha=0.6, label="test")
-    for (name, curve), line in zip(curves.items(), ["-", "--", "-.", ":"]):
-        axes.plot(grid(), curve, line, label=name)
+    axes.plot(data.x_train, data.y_train, "ko", markersize=3, label="training")
+    axes.plot(data.x_test, data.y_test, "kx", markersize=3, alpha=0.6, label="test")
+
+
+def draw_curves(axes: Axes, data: Data, curves: dict[str, np.ndarray]) -> None:
+    draw_data(axes, data)
+    names = list(curves)
+    shown = [name for name in names if name in (names[0], *DISCUSSED, names[-1])]
+    for name, line in zip(shown, ["-", "--", "-."]):
+        axes.plot(grid(), curves[name], line, label=name)
     axes.set(xlabel="x", ylabel="y", ylim=(-2.2, 3))
     axes.legend(ncols=3, loc="upper center", columnspacing=0.8, fontsize="x-small")
-
-
-def ends_and_middle(curves: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    names = list(curves)
-    return {name: curves[name] for name in (names[0], names[(len(names) - 1) // 2], names[-1])}
 
 
 def plot_losses(table: Table, figure: Figure) -> None:
@@ -128,7 +131,7 @@ def three_losses(
 
 def plot_degrees(table: Table, figure: Figure) -> None:
     left, right = figure.subplots(1, 2)
-    draw_curves(left, table.extra["data"], ends_and_middle(table.extra["curves"]))
+    draw_curves(left, table.extra["data"], table.extra["curves"])
     right.axhline(NOISE**2, color="grey", linewidth=1, label="noise floor")
     table.draw(right, ERRORS, "MSE", yscale="log")
 
@@ -269,15 +272,24 @@ def peeking(
     )
 
 
+def six_curves(compare_methods: Function, data: Data, lam: float, at: np.ndarray) -> np.ndarray:
+    """The six predictions at each input, recovered from errors: (p + 1)² - (p - 1)² = 4p."""
+
+    def errors(x: float, label: float) -> np.ndarray:
+        return floats(compare_methods, *data[:2], *np.array([[x], [label], [lam]], dtype=float))
+
+    return np.array([(errors(x, -1) - errors(x, 1)) / 4 for x in at])
+
+
 def plot_methods(table: Table, figure: Figure) -> None:
-    left, right = figure.subplots(1, 2)
-    draw_curves(left, table.extra["data"], {})
-    for column, marker in zip(table.columns, "oX"):
-        right.semilogx(table[column], METHODS, marker, markersize=7, label=column)
-    low, high = right.get_xlim()
-    right.set_xlim(min(low, 0.01), max(high, 1))  # any narrower, and the tick labels collide
-    right.set(xlabel="MSE", ylabel="method", ylim=(len(METHODS) - 0.5, -1.5))
-    right.legend(ncols=2, loc="upper center", columnspacing=0.5)
+    panels = figure.subplots(2, 3, sharex=True, sharey=True)
+    x = grid()[::2]
+    for axes, name, curve in zip(panels.flat, METHODS, table.extra["curves"](x).T):
+        draw_data(axes, table.extra["data"])
+        axes.plot(x, curve, label="fit")
+        axes.set(title=name, xlabel="x", ylabel="y", ylim=(-2.5, 2.5))
+        axes.label_outer()
+    figure.legend(*panels[0, 0].get_legend_handles_labels(), loc="outside right center")
 
 
 @plotted(plot_methods)
@@ -296,7 +308,8 @@ def six_methods(
     training = floats(compare_methods, *data[:2], *data[:2], np.array([float(winner)]))
     title = f"Noise {noise}, {split} split; λ = {winner:.3g} is the best of {len(lams)}"
     values = np.column_stack([training, test])
-    return Table(title, "method", METHODS, ERRORS[:2], values, {"data": data})
+    extra = {"data": data, "curves": partial(six_curves, compare_methods, data, winner)}
+    return Table(title, "method", METHODS, ERRORS[:2], values, extra)
 
 
 def plot_rematch(table: Table, figure: Figure) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -51,13 +51,17 @@ def draw_problem(relu_features: Function, n: int, p: int, tests: int, key: list[
 
 
 def singular_values(Phi: np.ndarray) -> np.ndarray:
-    return np.asarray(np.linalg.svd(Phi, compute_uv=False))
+    """Largest first. Quicker than an SVD, and accurate enough for a table."""
+    short = Phi if Phi.shape[-2] <= Phi.shape[-1] else Phi.swapaxes(-1, -2)
+    squares = np.linalg.eigvalsh(short @ short.swapaxes(-1, -2))
+    return np.asarray(np.sqrt(np.abs(squares))[..., ::-1])
 
 
 def plot_curve(table: Table, figure: Figure) -> None:
     left, right = figure.subplots(1, 2, sharex=True)
     for axes in (left, right):
         axes.axvline(table.extra["n"], color="grey", linewidth=1, label="p = n")
+        axes.tick_params(axis="x", which="minor", labelbottom=False)
     errors = ["test MSE", "ridge test MSE", "training MSE"]
     table.draw(left, errors, "MSE (spike cut off)", xscale="log", ylim=(-0.1, 3))
     table.draw(right, ["‖θ‖", "s_min"], "norm, or singular value", yscale="log")
@@ -91,8 +95,12 @@ def error_by_width(
 
 def plot_noise(table: Table, figure: Figure) -> None:
     left, right = figure.subplots(1, 2, sharex=True)
-    table.draw(left, table.columns[:3], "‖θ‖²", xscale="log", yscale="log")
-    table.draw(right, table.columns[3:], "smallest singular value")
+    # Even spacing keeps the widths around n apart.
+    spaced = replace(table, index="features p (not to scale)", rows=[str(p) for p in table.rows])
+    spaced.draw(left, table.columns[:3], "‖θ‖²", yscale="log")
+    spaced.draw(right, table.columns[3:], "smallest singular value")
+    for axes in (left, right):
+        axes.tick_params(axis="x", labelsize="small")
 
 
 @plotted(plot_noise)
@@ -160,7 +168,12 @@ def three_targets(
         f"Test MSE on three targets: n = {n}, mean of {runs} runs",
         "target",
         TARGETS,
-        ["best p < n", "MSE there", f"MSE at p = {widths[-1]}", "same p, tuned ridge"],
+        [
+            "best p < n",
+            "MSE at that p",
+            f"MSE at p = {widths[-1]}",
+            f"tuned ridge at p = {widths[-1]}",
+        ],
         np.column_stack([best, narrow.min(axis=1), curves[:, -1], ridge.min(axis=1)]),
         {"widths": widths, "curves": curves},
     )
@@ -192,7 +205,6 @@ def starting_points(
         start = spread * rng.normal(size=p)
         reached = np.array(gradient_descent(Phi, y, start.copy(), n / s[0] ** 2, steps), float)
         limit = np.array(gradient_descent_limit(Phi, y, start), float)
-        # Two points share a limit exactly when they share their part in the null space.
         drift = np.linalg.norm(limit - gradient_descent_limit(Phi, y, reached.copy()))
         rows.append(
             [*problem.errors(limit), np.linalg.norm(limit), *problem.errors(reached), drift]

@@ -37,6 +37,12 @@ def test_six_methods_match_the_lecture_to_every_printed_digit():
     assert "λ = 0.001 " in table.title
 
 
+def test_the_plotted_curves_are_those_that_the_table_scores():
+    table = run(lab.six_methods)
+    misses = table.extra["curves"](DATA.x_test) - DATA.y_test[:, None]
+    assert_allclose((misses**2).mean(axis=0), table["test MSE"])
+
+
 def test_degree_12_is_first_in_training_and_fourth_in_the_test():
     ranks = run(lab.six_methods).values.argsort(axis=0).argsort(axis=0)
     assert ranks[2].tolist() == [0, 3]

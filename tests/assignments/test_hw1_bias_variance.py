@@ -79,7 +79,7 @@ def test_neighbours_are_biased_by_curvature_and_not_by_slope():
     assert (np.diff(peak["bias"], prepend=0) < 0).all()
     for table, best in ((peak, 6), (slope, 30)):
         assert table.rows[table["bias² + variance"].argmin()] == best
-        assert_allclose(table["simulated"], table["bias² + variance"], rtol=0.07)
+        assert_allclose(table["simulated"], table["bias² + variance"], rtol=0.065)
 
 
 @pytest.mark.parametrize(
@@ -107,6 +107,7 @@ def test_the_best_degree_grows_with_n_and_the_rule_needs_a_fitting_class():
     assert np.array([1, 3, 5, 7])[total.argmin(axis=0)].tolist() == [3, 5, 5]
     assert round(cell(table, "degree 1, n = 1000", "total"), 4) == 0.1966
     assert_allclose(ratio[0], 3.5, atol=0.4)
+    assert [round(f(ratio[0]), 1) for f in (min, max)] == [3.2, 3.7]
     assert_allclose(ratio[1:, 2], 1, atol=0.1)
     assert (ratio[2:, 0] > 2).all()
 

@@ -111,6 +111,21 @@ def test_interpolation_wins_clearly_wins_narrowly_and_loses():
     assert np.all(ridge < np.minimum(narrow, wide))
 
 
+def test_more_noise_turns_the_narrow_win_into_a_loss(monkeypatch):
+    monkeypatch.setattr(lab, "NOISE", 1.0)
+    table = lab.three_targets(vars(reference), widths=[20, 3000], lams=[0.03], runs=2)
+    _, narrow, wide, ridge = table.values[1]
+    assert wide > narrow + 0.2 and wide > ridge + 0.5
+
+
+def test_repeated_rows_and_a_start_fitted_to_other_labels_change_no_fit():
+    Phi, y, _ = problem(5, 11, 5)
+    theta = reference.min_norm_fit(Phi, y)
+    assert reference.min_norm_fit(np.vstack([Phi, Phi]), np.tile(y, 2)) == pytest.approx(theta)
+    old = reference.gradient_descent_limit(Phi, y[::-1], np.zeros(11))
+    assert reference.gradient_descent_limit(Phi, y, old) == pytest.approx(theta)
+
+
 def test_every_start_interpolates_and_keeps_its_null_space_part(starts):
     assert starts["limit: training MSE"].max() < 1e-18
     assert starts["null-space drift"].max() < 1e-11
