@@ -111,6 +111,7 @@ def against_otter(exam: Exam, work: Path) -> None:
     ((student, answers),) = draw_class(exam, 1).items()
     file = write_class(exam, {student: answers}, work / "one") / f"{student}.ipynb"
     image = Image(build_zip(exam.folder.name, work), work / "gradescope")
+    image.prepare()
     image.run({file.name: file.read_bytes()})
     ours = [measure([str(image.root / "run_autograder")], image.root).wall for _ in range(5)]
     command = peers.otter_autograder(exam, answers, work / "otter")

@@ -91,3 +91,10 @@ def other_python(name):
     if not python.exists():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{python} is missing")
     return python
+
+
+def write_files(folder, files):
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)

@@ -221,6 +221,15 @@ def test_a_broken_function_loses_its_own_task_and_says_why(grade, short_limit, c
     assert why in task(result, "hoeffding_bound").reason.replace("Full", "full")
 
 
+def test_slow_scratch_cells_that_use_an_answers_variables_cost_no_task_its_time(grade, short_limit):
+    burn = "start = time.process_time()\nwhile time.process_time() < start + 0.3: len(TWO)"
+    code = with_body("return TWO[0] * math.exp(-2 * gamma**2 * m)")
+    changes = {"before": ["import time\nTWO = [2]"], "after": [burn] * 3}
+    result = grade(submission(hoeffding_bound=code, **changes))
+    assert lost(result) == []
+    assert [note.endswith("is slow, and was skipped.") for note in result.notes] == [True, True]
+
+
 def test_a_changed_argument_loses_the_task(grade):
     code = right_answers()["erm_threshold"].replace("    return", "    x[:] = 0\n    return")
     result = grade(submission(erm_threshold=code))

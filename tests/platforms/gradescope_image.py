@@ -12,9 +12,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-import pytest
-
-from tests.support import ROOT, heldout
+from tests.support import ROOT, heldout, other_python, write_files
 
 # Python 3.10 with the zip's pinned requirements and nothing else, heldout least of all.
 VENV = ROOT / ".venv" / "py310"
@@ -31,19 +29,11 @@ def build_zip(assignment, folder):
     return path
 
 
-def write_files(folder, files):
-    for name, data in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(data)
-
-
 class Image:
     """Gradescope's /autograder in `root`, with VENV for its Python. Grades any number of times."""
 
     def __init__(self, autograder, root):
-        if not (VENV / "bin" / "python").exists():
-            stop = pytest.fail if os.environ.get("CI") else pytest.skip
-            stop(f"{VENV} is missing: a Python 3.10 venv with the zip's requirements; run make")
+        other_python(VENV.name)
         self.root, self.source = root, root / "source"
         with zipfile.ZipFile(autograder) as archive:
             archive.extractall(self.source)
@@ -51,8 +41,9 @@ class Image:
         (root / "run_autograder").chmod(0o755)
         (root / "venv").symlink_to(VENV)
 
-    def precompile(self):
-        """As setup.sh does. It matters only to a run that is timed."""
+    def prepare(self):
+        """As setup.sh does, for a run that is timed or repeated. The first run fills the jail."""
+        (self.source / "jail").mkdir()
         self.python("-m", "compileall", "-q", ".").check_returncode()
 
     def python(self, *arguments):
@@ -91,11 +82,6 @@ def scores(results):
     if results["extra_data"]["status"] != "graded":
         return None
     return {test["name"]: test["score"] for test in results["tests"] if "score" in test}
-
-
-def gradescope_scores(autograder, files):
-    with tempfile.TemporaryDirectory() as root:
-        return scores(Image(autograder, Path(root)).run(files))
 
 
 def otter_scores(autograder, files):

@@ -9,6 +9,7 @@ from importlib.metadata import entry_points
 from pathlib import Path
 
 from heldout.course.folder import find_course
+from tests.support import write_files
 
 # Importing nbgrader takes four seconds, so each command is forked from a process that has.
 _FORKS = multiprocessing.get_context("forkserver")
@@ -103,13 +104,6 @@ class NbgraderCourse:
 
     def feedback(self, student):
         return (self.folder("feedback", student) / f"{self.name}.html").read_text()
-
-
-def write_files(folder, files):
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, data in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(data)
 
 
 def autograde(tmp_path, assignment, submissions):

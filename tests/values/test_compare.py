@@ -120,6 +120,7 @@ def test_a_pattern_is_named(got, words):
 def test_one_number_shows_a_factor_only_together_with_others():
     first, second, unlike = verdict(2.0, 1.0), verdict(6.0, 3.0), verdict(6.0, 4.5)
     assert make_diff(first).pattern == make_diff(first, [unlike]).pattern == ""
+    assert make_diff(first, [verdict(1e40, 3e40)]).pattern == ""
     assert "0.5 times" in make_diff(first, [second]).pattern
 
 

@@ -24,13 +24,16 @@ def names_bound(statement: ast.stmt) -> frozenset[str]:
 
 
 def compile_statement(statement: ast.stmt, file: str, flags: int = 0) -> CodeType:
-    return compile(ast.Module([statement], []), file, "exec", flags, dont_inherit=True)
+    code: CodeType = compile(ast.Module([statement], []), file, "exec", flags, dont_inherit=True)
+    return code
 
 
-def names_used(code: CodeType) -> frozenset[str]:
-    """Every global that `code` could touch. Attribute names are among them, harmlessly."""
-    names = set(code.co_names)
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            names |= names_used(constant)
-    return frozenset(names)
+def names_used(statement: ast.stmt, code: CodeType) -> frozenset[str]:
+    """The globals that a statement touches: its tree has locals too, and its code attributes."""
+    spelled = {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)}
+    return frozenset(spelled & _looked_up(code))
+
+
+def _looked_up(code: CodeType) -> set[str]:
+    inner = (_looked_up(constant) for constant in code.co_consts if isinstance(constant, CodeType))
+    return set(code.co_names).union(*inner)

@@ -36,7 +36,7 @@ def _pieces(text: str) -> list[_Piece]:
         start = min([node.lineno, *(decorator.lineno for decorator in decorators)])
         source = "\n".join(lines[start - 1 : node.end_lineno])
         pieces.append(
-            _Piece(node, source, names_bound(node), names_used(compile_statement(node, "")))
+            _Piece(node, source, names_bound(node), names_used(node, compile_statement(node, "")))
         )
     return pieces
 

@@ -8,6 +8,7 @@ from heldout.sandbox.limits import TASK_SECONDS
 from heldout.sandbox.session import Ended, Keeper, Session, read_outcome, request
 from heldout.values.call import Outcome
 from heldout.values.case import Case, Verdict
+from heldout.values.marks import Mark, mark
 
 _NOT_RUN = Outcome("not run", message="was not run, because an earlier case ended the attempt")
 
@@ -43,11 +44,17 @@ class Attempt:
     def hidden(self) -> list[Verdict]:
         return [verdict for group in self.groups for verdict in group]
 
+    @property
+    def marks(self) -> list[Mark]:
+        return [mark(verdict) for verdict in self.public + self.hidden]
 
-def attempt(keeper: Keeper, program: bytes, work: list[Batch], reference: bytes = b"") -> Attempt:
+
+def attempt(
+    keeper: Keeper, program: bytes, work: list[Batch], reference: bytes, share: float
+) -> Attempt:
     """A crash costs the group that it happens in; the others go on with the time that is left."""
     heard: list[list[Verdict]] = []
-    seconds = TASK_SECONDS
+    seconds = share * TASK_SECONDS
     while len(heard) < len(work):
         with keeper.session(seconds, reference) as session:
             outcome = _hear_all(session, program, work, heard)

@@ -49,6 +49,7 @@ class StudentCode:
     def __init__(self, cells: Sequence[Cell], graded: Collection[str]) -> None:
         program = parse_program(cells)
         self.cells = cells
+        self.graded = set(graded)
         self._flags = 0
         self.problems = list(program.problems)
         with warnings.catch_warnings():
@@ -57,7 +58,7 @@ class StudentCode:
         steps = [step for step in steps if not _is_kit(step)]
         # An empty answer cell left below the real answer does not undo it.
         answered = {name for step in steps if not step.is_blank for name in step.binds}
-        overridden = answered & set(graded)
+        overridden = answered & self.graded
         self.steps = [step for step in steps if not (step.is_blank and step.binds & overridden)]
         self._binders: dict[str, list[Step]] = {}
         for step in self.steps:
@@ -69,7 +70,7 @@ class StudentCode:
         try:
             code = compile_statement(node, f"<cell {cell}>", self._flags)
             self._flags |= code.co_flags & __future__.annotations.compiler_flag
-            return Step(cell, node, marshal.dumps(code), names_bound(node), names_used(code))
+            return Step(cell, node, marshal.dumps(code), names_bound(node), names_used(node, code))
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             line = getattr(error, "lineno", None) or node.lineno
             cause = getattr(error, "msg", "it is nested too deeply")
@@ -93,13 +94,9 @@ class StudentCode:
         """The statements that define something `names` lead to, or that may change it."""
         reached = self.reach(names)
         steps = {step for step in self.steps if step.binds & reached}
-        # Variables can be changed without being bound, also through a function that uses them.
-        variables = {
-            n for s in steps if not isinstance(s.node, DEFINITIONS + IMPORTS) for n in s.binds
-        }
-        assigned = {n for s in self.steps if isinstance(s.node, DEFINITIONS) for n in _globals(s)}
-        state = (variables | assigned) & reached
-        touching = state | {n for s in self.steps if s.uses & state for n in s.binds} - set(names)
+        # A variable can be changed without being bound, also through a function that uses it.
+        state = {name for step in self.steps for name in _changeable(step)} & reached
+        touching = state | {n for s in self.steps if s.uses & state for n in s.binds} - self.graded
         return steps | {step for step in self.steps if step.uses & touching}
 
     def definition(self, name: str) -> Step | None:
@@ -139,9 +136,12 @@ class StudentCode:
 
 def _is_kit(step: Step) -> bool:
     """The starter's own checks, experiments and set-up, wherever they were moved to."""
-    return "kit" in step.uses and not isinstance(step.node, DEFINITIONS) and step.binds <= {"kit"}
+    return "kit" in step.uses | step.binds and step.binds <= {"kit"}
 
 
-def _globals(step: Step) -> list[str]:
-    body = getattr(step.node, "body", [])
-    return [name for node in body if isinstance(node, ast.Global) for name in node.names]
+def _changeable(step: Step) -> Iterable[str]:
+    """The variables of a statement that another could change. Not those set to a plain number."""
+    if isinstance(step.node, DEFINITIONS):
+        return [n for node in step.node.body if isinstance(node, ast.Global) for n in node.names]
+    constant = isinstance(step.node, ast.Assign) and isinstance(step.node.value, ast.Constant)
+    return () if constant or isinstance(step.node, IMPORTS) else step.binds

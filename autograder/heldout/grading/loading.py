@@ -4,7 +4,7 @@ Every statement runs, in order. One that hangs or kills its process is noted, an
 again without it. No case is sent here, so all that is learned may be shown to the student.
 """
 
-from dataclasses import dataclass, field
+from collections.abc import Collection
 from typing import Any
 
 from heldout.course.names import DEFINITIONS, IMPORTS
@@ -14,82 +14,108 @@ from heldout.sandbox.limits import TASK_SECONDS
 from heldout.sandbox.session import Ended, Keeper, Session, request
 from heldout.values.call import Outcome
 
-NEEDED_SECONDS = 5.0  # for each statement that an answer may depend on
+NEEDED_SECONDS = 5.0  # for the statements that answers may depend on, each and together
 SCRATCH_SECONDS = 0.2  # for each other statement
-REPEATED_SECONDS = 0.005  # a scratch statement slower than this is not repeated for each task
-TOTAL_SECONDS = 40.0  # of all trials; after that, only imports get more than a moment
-MAX_RESTARTS = 200
+QUICK_SECONDS = 0.005  # a slower statement is repeated only for the tasks that may depend on it
+TOTAL_SECONDS = 30.0  # of all trials; after that, only imports get more than a moment
+MAX_RESTARTS = 100
+
+_TOO_SLOW = Outcome("out of time", message="is slow, and was skipped")
 
 
-@dataclass
-class Loaded:
-    steps: list[Step] = field(default_factory=list)  # to repeat before each task
-    values: dict[str, Any] = field(default_factory=dict)
-    failures: dict[Step, Outcome] = field(default_factory=dict)
+class Loading:
+    """After `run`: the value of each answer, the statements that failed, and those to repeat."""
 
-
-def load(keeper: Keeper, code: StudentCode, tasks: list[str], questions: list[str]) -> Loaded:
-    return _Trial(code, tasks, questions).run(keeper)
-
-
-class _Trial:
     def __init__(self, code: StudentCode, tasks: list[str], questions: list[str]) -> None:
-        self.tasks, self.names = tasks, tasks + questions
-        self.needed = code.needed(self.names)
-        self.steps = list(code.steps)
-        self.loaded = Loaded()
-        self.spent = 0.0
+        self.values: dict[str, Any] = {}
+        self.failures: dict[Step, Outcome] = {}
+        self._code, self._tasks, self._names = code, tasks, tasks + questions
+        self._needed = code.needed(self._names)
+        self._steps = list(code.steps)
+        self._slow: dict[Step, float] = {}
+        self._spent = 0.0
 
-    def run(self, keeper: Keeper) -> Loaded:
+    def run(self, keeper: Keeper) -> "Loading":
         for _ in range(MAX_RESTARTS):
             with keeper.session(TASK_SECONDS) as session:
                 if self._try(session):
-                    return self.loaded
-                self.spent += session.meter.used
+                    return self
+                self._spent += session.meter.used
         raise Unreadable(
             f"more than {MAX_RESTARTS} top-level statements hang or crash; remove them and resubmit"
         )
 
+    def statements_for(self, names: Collection[str]) -> list[bytes]:
+        """What to run before calling the functions `names`."""
+        unneeded = self._slow.keys() - self._code.needed(names) if self._slow else ()
+        return [step.code for step in self._steps if step not in unneeded]
+
+    def noteworthy(self) -> list[Step]:
+        """The failures, less scratch work that only misses `kit` or what was skipped."""
+        return [
+            step
+            for step, outcome in self.failures.items()
+            if step in self._needed or not outcome.message.startswith("raised NameError")
+        ]
+
     def _try(self, session: Session) -> bool:
         """Whether all statements were got through. If not, the culprit is left out next time."""
-        kept: list[Step] = []
-        steps, done = self.steps, 0
+        count = len(self._steps)
+        waiting, self._steps, self._slow = self._steps[::-1], [], {}
         try:
-            session.send(request("run", [step.code for step in steps], self.tasks, [], True))
-            for step in steps:
-                session.meter.allow(self._allowance(step, session))
-                kept += self._keep(step, session.receive())
-                done += 1
+            session.send(request("run", [s.code for s in waiting[::-1]], self._tasks, [], True))
+            while waiting:
+                session.meter.allow(self._allowance(waiting[-1], session))
+                self._note(waiting[-1], session.receive())
+                waiting.pop()
+                if sum(self._slow.values()) > NEEDED_SECONDS:
+                    self._steps += waiting[::-1]
+                    self._shed_slowest()
+                    return False
             session.meter.allow(NEEDED_SECONDS)
-            session.send(request("read", self.names))
-            self.loaded.values = {name: session.receive().value for name in self.names}
+            session.send(request("read", self._names))
+            self.values = {name: session.receive().value for name in self._names}
+            return True
         except Ended as ended:
-            if done == len(steps):
-                return self._blame_unknown(kept)
-            self.loaded.failures[steps[done]] = ended.outcome
-            self.steps = kept + steps[done + 1 :]
+            if waiting:
+                slow = ended.outcome.kind == _TOO_SLOW.kind
+                self.failures[waiting.pop()] = _TOO_SLOW if slow else ended.outcome
+                self._steps += waiting[::-1]
+            elif len(self._steps) == count:
+                self._shed_suspects()
             return False
-        self.loaded.steps = kept
-        return True
-
-    def _blame_unknown(self, kept: list[Step]) -> bool:
-        """Some statement that seemed to succeed broke the process: shed the likeliest ones."""
-        needed = [step for step in kept if step in self.needed]
-        definitions = [step for step in kept if isinstance(step.node, DEFINITIONS + IMPORTS)]
-        fewer = [steps for steps in (needed, definitions) if len(steps) < len(self.steps)]
-        if not fewer:
-            raise Unreadable("the code breaks the process that it runs in, before any test")
-        self.steps = fewer[0]
-        return False
 
     def _allowance(self, step: Step, session: Session) -> float:
-        tired = self.spent + session.meter.used > TOTAL_SECONDS
-        if step in self.needed and (not tired or isinstance(step.node, IMPORTS)):
+        tired = self._spent + session.meter.used > TOTAL_SECONDS
+        if step in self._needed and (not tired or isinstance(step.node, IMPORTS)):
             return NEEDED_SECONDS
         return SCRATCH_SECONDS
 
-    def _keep(self, step: Step, outcome: Outcome) -> list[Step]:
+    def _note(self, step: Step, outcome: Outcome) -> None:
         if outcome.kind != "returned":
-            self.loaded.failures[step] = outcome
-        quick = isinstance(outcome.value, float) and outcome.value < REPEATED_SECONDS
-        return [step] if quick or step in self.needed else []
+            self.failures[step] = outcome
+        seconds = outcome.value if isinstance(outcome.value, float) else 0.0
+        if step in self._needed:
+            self._steps.append(step)
+            if seconds > QUICK_SECONDS:
+                self._slow[step] = seconds
+        elif outcome.kind == "returned" and seconds <= QUICK_SECONDS:
+            self._steps.append(step)
+
+    def _shed_slowest(self) -> None:
+        """Repeating all of these would use up a task's time. Those that define nothing go first."""
+        reached = self._code.reach(self._names)
+        step = max(
+            self._slow, key=lambda s: (self._slow[s] > 0.5 and not s.binds & reached, self._slow[s])
+        )
+        self._steps.remove(step)
+        self.failures[step] = _TOO_SLOW
+
+    def _shed_suspects(self) -> None:
+        """Some statement that seemed to succeed broke the process: drop the likeliest ones."""
+        needed = [step for step in self._steps if step in self._needed]
+        definitions = [step for step in needed if isinstance(step.node, DEFINITIONS + IMPORTS)]
+        fewer = [steps for steps in (needed, definitions) if len(steps) < len(self._steps)]
+        if not fewer:
+            raise Unreadable("the code breaks the process that it runs in, before any test")
+        self._steps = fewer[0]

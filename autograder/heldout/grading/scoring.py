@@ -54,7 +54,7 @@ def score_task(task: FrozenTask, attempt: Attempt, check: Check, code: StudentCo
     passed = all(group.passed for group in groups)
     result = TaskResult(task.name, "function", score, task.points, passed, check, groups=groups)
     if not passed:
-        marks = [mark(verdict) for verdict in attempt.public + hidden]
+        marks = attempt.marks
         mistake = recognise(marks, task.mistakes)
         result.mistake, result.hint = (mistake.name, mistake.hint) if mistake else (None, "")
         result.group = result.mistake or f"unknown-{marks_digest(marks)}"

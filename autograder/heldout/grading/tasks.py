@@ -7,8 +7,8 @@ from heldout.course.suite import FrozenTask
 from heldout.grading.attempt import Attempt, attempt
 from heldout.grading.code import Step, StudentCode
 from heldout.grading.exam import Exam
-from heldout.grading.loading import load
-from heldout.grading.result import TaskResult
+from heldout.grading.loading import Loading
+from heldout.grading.result import Check, TaskResult
 from heldout.grading.scoring import earned, public_check, score_question, score_task, unrunnable
 from heldout.intake.model import Work
 from heldout.sandbox.session import Keeper, request
@@ -22,25 +22,23 @@ class Marking:
     def __init__(self, exam: Exam, keeper: Keeper, work: Work) -> None:
         self.exam, self.keeper = exam, keeper
         self.code = StudentCode(work.cells, [*exam.tasks, *exam.keys])
-        self.loaded = load(keeper, self.code, exam.tasks, list(exam.keys))
+        self.loaded = Loading(self.code, exam.tasks, list(exam.keys)).run(keeper)
 
     def results(self) -> list[TaskResult]:
         results: list[TaskResult] = []
         for task in self.exam.suite.tasks:
-            failed = [result.name for result in results if not result.passed]
+            failed = [result for result in results if not result.passed]
             results.append(_voided(self._function(task, failed), task.void))
         return results + [_voided(self._question(q), q.void) for q in self.exam.suite.questions]
 
     def notes(self) -> list[str]:
         notes = [problem.message for problem in self.code.problems]
-        notes += [self._failure(step) for step in self.loaded.failures]
+        notes += [self._failure(step) for step in self.loaded.noteworthy()]
         more = len(notes) - MAX_NOTES
         return notes[:MAX_NOTES] + ([f"... and {more} more like these."] if more > 0 else [])
 
     def _failure(self, step: Step) -> str:
-        outcome = self.loaded.failures[step]
-        what = "was slow, and was left out" if outcome.kind == "out of time" else outcome.message
-        return f"The statement at {step.place} {what.rstrip('.')}."
+        return f"The statement at {step.place} {self.loaded.failures[step].message.rstrip('.')}."
 
     def _trouble_with(self, names: set[str]) -> str:
         """What kept any of `names` from being defined, or ""."""
@@ -53,18 +51,14 @@ class Marking:
         value = self.loaded.values[name]
         return score_question(question, self.exam.keys[name], value, self._trouble_with({name}))
 
-    def _function(self, task: FrozenTask, failed: list[str]) -> TaskResult:
+    def _function(self, task: FrozenTask, failed: list[TaskResult]) -> TaskResult:
         step = self.code.definition(task.name)
         if self.loaded.values[task.name] is not True or (step and step.is_stub):
             return self._absent(task, step)
-        best = self._attempt(task, [])
-        check = public_check(task, best, self.code)
         reached = self.code.reach([task.name, *(n for group in task.groups for n in group.uses)])
-        borrowed = [name for name in failed if name in reached] if earned(task, best) < 1 else []
-        if borrowed:
-            second = self._attempt(task, borrowed)
-            better = earned(task, second) >= earned(task, best)
-            best, borrowed = (second, borrowed) if better else (best, [])
+        statements = self.loaded.statements_for(reached)
+        broken = [result for result in failed if result.name in reached]
+        best, check, borrowed = self._best_attempt(task, statements, broken)
         result = score_task(task, best, check, self.code)
         result.borrowed = borrowed
         if not result.passed:
@@ -75,11 +69,26 @@ class Marking:
             check.message = self._trouble_with(self.code.reach([task.name]))
         return result
 
-    def _attempt(self, task: FrozenTask, borrowed: list[str]) -> Attempt:
-        statements = [step.code for step in self.loaded.steps]
-        program = request("run", statements, self.exam.tasks, borrowed, False)
-        reference = self.exam.lend(borrowed) if borrowed else b""
-        return attempt(self.keeper, program, self.exam.batches[task.name], reference)
+    def _best_attempt(
+        self, task: FrozenTask, statements: list[bytes], broken: list[TaskResult]
+    ) -> tuple[Attempt, Check, list[str]]:
+        """The student's code alone; if that fails, also with the reference for `broken`."""
+
+        def run(borrowed: list[str], share: float = 1.0) -> Attempt:
+            program = request("run", statements, self.exam.tasks, borrowed, False)
+            reference = self.exam.lend(borrowed) if borrowed else b""
+            return attempt(self.keeper, program, self.exam.batches[task.name], reference, share)
+
+        # No use in waiting out a loop that is known to be endless: the second try has full time.
+        doomed = any(r.check.diff and r.check.diff.kind == "out of time" for r in broken)
+        alone = run([], 0.2 if doomed else 1.0)
+        check, names = public_check(task, alone, self.code), [result.name for result in broken]
+        if names and earned(task, alone) < 1:
+            aided = run(names)
+            # At equal points it is still the truer picture of this task's own mistake.
+            if earned(task, aided) >= earned(task, alone) and aided.marks != alone.marks:
+                return aided, check, names
+        return alone, check, []
 
     def _absent(self, task: FrozenTask, step: Step | None) -> TaskResult:
         problem = self.code.problem_for([task.name])

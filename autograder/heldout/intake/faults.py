@@ -42,7 +42,7 @@ def _odd_character(character: str) -> str:
         return f"a {_ODD_SPACES[character]} (U+{ord(character):04X}) must be an ordinary space"
     wide = unicodedata.east_asian_width(character) in "FW"
     kind = "full-width" if wide else "typographic"
-    return f"the {kind} character {character} must be the ASCII character {_LOOKALIKES[character]}"
+    return f"the {kind} character {character} must be a plain {_LOOKALIKES[character]!r}"
 
 
 def _would_define(code: str) -> frozenset[str]:

@@ -12,6 +12,7 @@ import pickle
 import sys
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from types import ModuleType
 from typing import Any
 
@@ -77,7 +78,7 @@ class Child:
         except MemoryError:
             return OUT_OF_MEMORY
         except BaseException as error:
-            return describe_error(error, self.namespace)
+            return replace(describe_error(error, self.namespace), value=time.process_time() - start)
         return Outcome("returned", time.process_time() - start)
 
     def read(self, names: list[str]) -> None:

@@ -40,12 +40,14 @@ class SandboxError(UserError):
 class Sandbox:
     """A warm interpreter that starts in the background. Forked workers may share it."""
 
-    def __init__(self, trust: bool = False) -> None:
+    def __init__(self, trust: bool = False, jail: str = "") -> None:
+        """`jail` is a folder that keeps the libraries' mirror from one start to the next."""
         self.trust = trust
         self._socket, theirs = socket.socketpair()
         settings = {
             "descriptor": theirs.fileno(),
             "trust": trust,
+            "jail": jail,
             "temporary": tempfile.gettempdir(),
         }
         specs = find_specs(("heldout", "py_landlock", "pyseccomp", *PACKAGES)).values()

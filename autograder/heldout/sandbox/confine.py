@@ -25,9 +25,9 @@ class Confinement:
         self.filter = syscalls.SyscallFilter()
         self.readable = libraries.files() + _interpreter_libraries()
         self.scratch_root = f"{folder}/scratch"
-        os.mkdir(self.scratch_root, 0o711)
+        os.makedirs(self.scratch_root, 0o711, exist_ok=True)
         jail.load_system_libraries(libraries.standard_path)
-        if self.jail:
+        if self.jail and not os.path.isdir(f"{folder}/dev"):  # the last thing that is built
             os.chmod(folder, 0o711)
             jail.build_jail(folder, self.readable)
 

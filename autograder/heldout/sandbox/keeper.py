@@ -1,6 +1,7 @@
 """Starts and stops children for one worker. It passes descriptors on and never sees their data."""
 
 import contextlib
+import ctypes
 import fcntl
 import os
 import signal
@@ -16,6 +17,10 @@ from heldout.values.call import Outcome
 # A request is a pid to stop, or START with the child's descriptors. A reply is a status or a pid.
 NUMBER = struct.Struct("i")
 START = 0
+
+# os.fork() would have every child reseed `random` and rebuild `threading`, copying some 200 pages
+# to do so. A keeper has one thread, so neither is needed, and a fixed seed is what we want.
+_fork = ctypes.PyDLL(None).fork
 
 
 class Enclosure(Protocol):
@@ -49,7 +54,9 @@ def keep(worker: socket.socket, enclosure: Enclosure, inner_scratch: str) -> Non
 
 
 def _start(descriptors: list[int], enclosure: Enclosure) -> int:
-    pid = os.fork()
+    pid: int = _fork()
+    if pid < 0:
+        raise OSError("could not fork")
     if pid == 0:
         _be_child(descriptors, enclosure)
     for descriptor in descriptors:

@@ -42,8 +42,10 @@ def main(settings: str, standard_path: list[str]) -> None:
     os.umask(0o022)
     private = tempfile.mkdtemp(prefix="heldout-", dir=options["temporary"])
     try:
+        # The outer folder stays closed to other users while the jail in it is open to its own.
+        folder = options["jail"] or tempfile.mkdtemp(dir=private)
         with contextlib.suppress(ConnectionError):
-            _prepare_and_serve(grader, private, Libraries(standard_path), options["trust"])
+            _prepare_and_serve(grader, private, folder, Libraries(standard_path), options["trust"])
     finally:
         with contextlib.suppress(ChildProcessError):
             while True:
@@ -52,12 +54,11 @@ def main(settings: str, standard_path: list[str]) -> None:
 
 
 def _prepare_and_serve(
-    grader: socket.socket, private: str, libraries: Libraries, trust: bool
+    grader: socket.socket, private: str, folder: str, libraries: Libraries, trust: bool
 ) -> None:
     _warm_up()
     try:
-        # The outer folder stays closed to other users while the jail in it is open to its own.
-        enclose, root, layers = _enclosures(tempfile.mkdtemp(dir=private), libraries, trust)
+        enclose, root, layers = _enclosures(folder, libraries, trust)
     except (OSError, ImportError, RuntimeError) as error:
         grader.sendall(json.dumps({"error": str(error)}).encode() + b"\n")
         return
@@ -97,6 +98,7 @@ def _be_keeper(worker: socket.socket, enclose: Callable[[], Enclosure], root: st
             keep(worker, enclosure, enclosure.scratch.removeprefix(root))
         finally:
             empty_folder(enclosure.scratch)
+            os.rmdir(enclosure.scratch)
     finally:
         os._exit(0)
 
@@ -112,4 +114,4 @@ def _warm_up() -> None:
     # Code that draws random numbers anyway gets the same ones each time, and so the same grade.
     np.random.seed(0)
     vars(np.random.bit_generator)["randbits"] = random.Random(0).getrandbits
-    os.register_at_fork(after_in_child=lambda: random.seed(0))
+    os.register_at_fork(after_in_child=lambda: random.seed(0))  # in each keeper

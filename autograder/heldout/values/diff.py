@@ -132,6 +132,8 @@ def show(value: Any) -> str:
     text = ", ".join(show(item) for item in items[:MAX_SHOWN_VALUES])
     if len(items) > MAX_SHOWN_VALUES:
         text += f", ... {len(items)} in all"
+    if isinstance(value, tuple) and len(value) == 1:
+        text += ","
     brackets = {list: "[]", tuple: "()", set: "{}"}[type(value)]
     return _clipped(brackets[0] + text + brackets[1])
 

@@ -34,6 +34,12 @@ class Layout:
         return self.root / "results" / "results.json"
 
     @property
+    def jail(self) -> str:
+        """Where setup.sh has the sandbox's root folder built once. "" if it has not run."""
+        jail = self.source / "jail"
+        return str(jail) if jail.is_dir() else ""
+
+    @property
     def folder(self) -> Folder:
         name = (self.source / ASSIGNMENT).read_text(encoding="utf-8")
         return Folder(Course(self.source / COURSE), name)

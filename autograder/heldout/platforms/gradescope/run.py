@@ -14,7 +14,7 @@ from heldout.sandbox.client import Sandbox
 def main(layout: Layout) -> None:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     # The sandbox warms up while the rest is imported.
-    with Sandbox() as sandbox:
+    with Sandbox(jail=layout.jail) as sandbox:
         from heldout.grading.exam import Exam
         from heldout.grading.submission import grade_entry
         from heldout.intake.model import Entry

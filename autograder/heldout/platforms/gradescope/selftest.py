@@ -4,7 +4,6 @@ import sys
 import tempfile
 from pathlib import Path
 
-from heldout.course.folder import Folder
 from heldout.course.source import standalone
 from heldout.errors import UserError
 from heldout.grading.exam import Exam
@@ -15,13 +14,14 @@ from heldout.sandbox.client import Sandbox
 from heldout.sandbox.session import open_keeper
 
 
-def selftest(folder: Folder) -> str:
+def selftest(layout: Layout) -> str:
     """What was shown to work. Raises UserError if students could not be graded here."""
+    folder = layout.folder
     exam = Exam(folder)
     answers = [f"{name} = {letter!r}" for name, letter in exam.keys.items()]
     code = "\n".join([standalone(folder.course, folder.reference, exam.tasks), *answers])
     with (
-        Sandbox() as sandbox,
+        Sandbox(jail=layout.jail) as sandbox,
         open_keeper(sandbox) as keeper,
         tempfile.TemporaryDirectory() as temporary,
     ):
@@ -39,6 +39,6 @@ def selftest(folder: Folder) -> str:
 
 if __name__ == "__main__":
     try:
-        print(selftest(Layout(Path(sys.argv[1])).folder))
+        print(selftest(Layout(Path(sys.argv[1]))))
     except UserError as error:
         sys.exit(f"heldout: {error}")

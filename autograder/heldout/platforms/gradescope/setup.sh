@@ -16,7 +16,8 @@ python=$root/venv/bin/python
 
 cd "$root/source/engine"
 "$python" -m compileall -q .
-mkdir -p "$root/results"
+# The self-test fills jail/. In a container, doing that on each run would copy every library.
+mkdir -p "$root/results" "$root/source/jail"
 chmod 700 "$root/source" "$root/results"
 
 # Better a failed build today than a class of ungraded submissions.
