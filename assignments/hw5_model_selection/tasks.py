@@ -382,8 +382,9 @@ def optimism_in_general(rng: RandomState) -> Cases:
 @optimism.cases()
 def optimism_on_ties(rng: RandomState) -> Cases:
     """gives a tie to the lowest index, and keeps the fractions of integers"""
+    truth = np.array([4, 7, 12]) + rng.randint(6)
     for scores in ([[1, 1, 2], [3, 0, 0]], [[2, 2, 2], [1, 4, 1], [5, 3, 4]]):
-        yield np.array(scores), np.array([4, 7, 12]) + rng.randint(6)
+        yield np.array(scores), truth
 
 
 @optimism.table("leaderboard")

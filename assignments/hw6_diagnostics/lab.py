@@ -333,13 +333,13 @@ def cost_by_threshold(
 ) -> Table:
     training, bill = mailbox(average_cost, fp_cost, n_train, n_test, seed)
     theta = np.asarray(fit_logistic_newton(*training, np.ones(n_train)), float)
-    cuts = [*thresholds, float(cost_threshold(fp_cost, 1))]
+    cuts = np.array([*thresholds, float(cost_threshold(fp_cost, 1))])
     return Table(
         f"System A when a false positive costs {fp_cost:g}. Your threshold is {cuts[-1]:.3f}",
         "threshold",
         [*thresholds, "yours"],
-        ["average cost"],
-        np.array([[bill(theta, cut)] for cut in cuts]),
+        ["as odds p/(1−p)", "average cost"],
+        np.column_stack([cuts / (1 - cuts), [bill(theta, cut) for cut in cuts.tolist()]]),
         {"thresholds": cuts},
     )
 

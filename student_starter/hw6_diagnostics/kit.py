@@ -616,15 +616,16 @@ def _rescaled(mismatches: Sequence[Mismatch]) -> str:
     got, expected = np.hstack(pairs)
     if not np.isfinite([got, expected]).all() or not expected.any():
         return ""
-    if _close(-got, expected):
+    # Case by case, or one huge answer would make all the others look alike.
+    if all(_close(g, -e) for g, e in pairs):
         return "The result has the wrong sign."
     if len(set(expected[expected != 0].tolist())) < 2:
         return ""
-    largest = np.argmax(np.abs(expected))
-    factor, offset = got[largest] / expected[largest], got[largest] - expected[largest]
-    if offset and _close(got - expected, np.full(got.shape, offset)):
+    smallest, largest = np.argmin(np.abs(expected)), np.argmax(np.abs(expected))
+    factor, offset = got[largest] / expected[largest], got[smallest] - expected[smallest]
+    if offset and all(_close(g - e, np.full(e.shape, offset)) for g, e in pairs):
         return f"The result is off by a constant: {offset:+.6g}."
-    if factor and abs(factor - 1) > 1e-4 and _close(got, factor * expected):
+    if factor and abs(factor - 1) > 1e-4 and all(_close(g, factor * e) for g, e in pairs):
         return f"The result is off by a constant factor: {factor:.6g} times the expected one."
     return ""
 
