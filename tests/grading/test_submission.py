@@ -293,6 +293,13 @@ def test_callers_of_a_broken_function_are_graded_with_the_reference(grade, short
     assert task(result, "is_shattered").borrowed == ["halfplane_labelings"]
 
 
+def test_a_table_is_not_lost_to_another_function_that_passed_its_own_cases(grade):
+    own = exam().suite.tasks[0]
+    known = {tuple(c.call.arguments.values()): c.expected for c in own.examples + own.hidden}
+    result = grade(submission(hoeffding_bound=f"hoeffding_bound = lambda *a: {known}[a]"))
+    assert (lost(result), task(result, "binomial_tail").borrowed) == ([], ["hoeffding_bound"])
+
+
 def test_a_borrowed_function_reaches_aliases_and_helpers(grade):
     code = "S = sauer_bound\ndef half(n, d, s=S): return s(n - 1, d=d)\n"
     code += "cover_count = lambda n, d: 2 * half(n, d)"

@@ -83,12 +83,22 @@ class Marking:
         doomed = any(r.check.diff and r.check.diff.kind == "out of time" for r in broken)
         alone = run([], 0.2 if doomed else 1.0)
         check, names = public_check(task, alone, self.code), [result.name for result in broken]
+        names += [name for name in self._table_partners(task, alone) if name not in names]
         if names and earned(task, alone) < 1:
             aided = run(names)
             # At equal points it is still the truer picture of this task's own mistake.
             if earned(task, aided) >= earned(task, alone) and aided.marks != alone.marks:
                 return aided, check, names
         return alone, check, []
+
+    def _table_partners(self, task: FrozenTask, alone: Attempt) -> list[str]:
+        """If only tables fail, the other functions in them: those may be wrong unnoticed."""
+        pairs = zip(task.groups, alone.groups)
+        failed = [group for group, verdicts in pairs if not all(v.passed for v in verdicts)]
+        if not all(group.uses for group in failed):
+            return []
+        own = self.code.reach([task.name])
+        return sorted({name for group in failed for name in group.uses} - own)
 
     def _absent(self, task: FrozenTask, step: Step | None) -> TaskResult:
         problem = self.code.problem_for([task.name])
