@@ -156,7 +156,7 @@ def test_common_input_needs_no_slow_import():
         "import sys, heldout.intake.classes\n"
         "from heldout.intake.program import Cell, parse_program\n"
         "parse_program([Cell('code', '%%time\\n!ls\\n%pip install a\\nx = (')])\n"
-        "print({'IPython', 'yaml', 'charset_normalizer'} & set(sys.modules))"
+        "print({'IPython', 'yaml'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
 

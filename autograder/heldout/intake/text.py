@@ -3,18 +3,17 @@
 import re
 from collections.abc import Iterable
 
+from charset_normalizer import from_bytes
+
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "gb18030", "cp950", "cp932", "cp1252"]
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def readings(data: bytes) -> list[str]:
     """The texts that `data` may stand for, the likeliest first."""
-    try:
-        return [data.decode("utf-8-sig")]
-    except UnicodeDecodeError:
-        from charset_normalizer import from_bytes
-
-        return [str(match) for match in from_bytes(data, cp_isolation=_ENCODINGS, threshold=9.0)]
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=9.0, preemptive_behaviour=False)
+    # Text in a legacy encoding is hardly ever valid UTF-8 by chance.
+    return [str(m) for m in sorted(matches, key=lambda m: "utf_8" not in m.could_be_from_charset)]
 
 
 def storable(text: str) -> str:
