@@ -12,7 +12,6 @@ import functools
 import hashlib
 import html
 import importlib
-import inspect
 import io
 import itertools
 import json
@@ -130,8 +129,7 @@ class Experiment:
 
     @property
     def functions(self) -> list[str]:
-        parameters = inspect.signature(self.run).parameters.values()
-        return [p.name for p in parameters if p.kind is not p.KEYWORD_ONLY]
+        return list(self.run.__code__.co_varnames[: self.run.__code__.co_argcount])
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -182,6 +180,9 @@ class _Copier:
             return value
         if isinstance(value, (int, np.integer)):
             return _bounded(int(value))
+        if _is_bits(value):
+            self.count(len(value))
+            return value
         if isinstance(value, np.bool_):
             return bool(value)
         if isinstance(value, str):
@@ -230,6 +231,11 @@ class _Copier:
         return member
 
 
+def _is_bits(value: Any) -> bool:
+    """A tuple of 0s and 1s. Sets of them are the largest common results, and need no walk."""
+    return type(value) is tuple and set(map(type, value)) <= {int, bool} and set(value) <= {0, 1}
+
+
 def _bounded(number: int) -> int:
     if number.bit_length() > MAX_INT_BITS:
         raise NotPlain(f"a whole number of more than {MAX_INT_BITS:,} bits")
@@ -244,7 +250,7 @@ def encode(value: Any) -> Any:
     if isinstance(value, list):
         return [encode(item) for item in value]
     if isinstance(value, tuple):
-        return {"tuple": [encode(item) for item in value]}
+        return {"tuple": list(value if _is_bits(value) else map(encode, value))}
     if isinstance(value, set):
         return {"set": [encode(item) for item in sorted(value, key=repr)]}
     if isinstance(value, dict):

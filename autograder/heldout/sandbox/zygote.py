@@ -5,6 +5,7 @@ import gc
 import importlib
 import json
 import os
+import pickle
 import random
 import shutil
 import site
@@ -15,8 +16,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from heldout.sandbox.child import reply_line
 from heldout.sandbox.keeper import Enclosure, empty_folder, keep
 from heldout.sandbox.libraries import Libraries
+from heldout.values.call import Call, perform
 
 # Imported once here rather than in every child.
 _COMMON = (
@@ -103,9 +106,22 @@ def _be_keeper(worker: socket.socket, enclose: Callable[[], Enclosure], root: st
         os._exit(0)
 
 
+def _rehearse() -> None:
+    """Fill Python's and numpy's caches here, or every child would copy pages to fill its own."""
+    x = np.eye(3)
+    samples = (x, x > 0, x.astype(int), x.sum(), x.argmax(), [1.0], {(0, 1)}, (x, 1), "", {1: 1})
+    for sample in samples:
+        call = pickle.loads(pickle.dumps(Call("echo", {"x": sample})))
+        reply_line(perform(call, {"echo": lambda x: x}, {}))
+    np.linalg.svd(np.linalg.lstsq(x, np.exp(np.abs(x - 1) ** 2) / 2, rcond=None)[0])
+    np.mean(np.where(np.column_stack([x, x.std(axis=0)]) <= 0, np.sqrt(2), np.sort(x).max()))
+
+
 def _warm_up() -> None:
     for module in _COMMON:
         importlib.import_module(module)
+    for _ in range(10):
+        _rehearse()
     site.setquit()
     site.sethelper()
     # BLAS reserves its buffers on first use, which should not count against a student's memory.

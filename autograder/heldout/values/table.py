@@ -1,6 +1,5 @@
 """What an experiment is, and the table that it returns."""
 
-import inspect
 import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -53,8 +52,7 @@ class Experiment:
 
     @property
     def functions(self) -> list[str]:
-        parameters = inspect.signature(self.run).parameters.values()
-        return [p.name for p in parameters if p.kind is not p.KEYWORD_ONLY]
+        return list(self.run.__code__.co_varnames[: self.run.__code__.co_argcount])
 
     @property
     def settings(self) -> dict[str, Any]:
