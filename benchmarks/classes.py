@@ -17,6 +17,9 @@ from heldout.values.call import perform
 # The chance that a function is one of the known mistakes, or one of the alternatives.
 MISTAKE, ALTERNATIVE = 0.1, 0.3
 
+# These make hw4's lasso loop for ever, which would time each grader's limit and not its speed.
+ENDLESS = ("hard_threshold", "shrinks_past_zero")
+
 Answers = dict[str, str]
 
 
@@ -26,7 +29,7 @@ def draw_class(exam: Exam, size: int) -> dict[str, Answers]:
     right = reference_fill(exam.folder, exam.suite)
     codes: dict[tuple[str, str], list[str]] = {}
     for kind in ("mistakes", "alternatives"):
-        for variant in modules.variants(kind):
+        for variant in (v for v in modules.variants(kind) if v.name not in ENDLESS):
             code = variant_code(exam.folder, exam.suite, variant)
             codes.setdefault((kind, variant.task), []).append(code)
 

@@ -300,6 +300,15 @@ def test_a_table_is_not_lost_to_another_function_that_passed_its_own_cases(grade
     assert (lost(result), task(result, "binomial_tail").borrowed) == ([], ["hoeffding_bound"])
 
 
+def test_slow_code_that_works_only_with_its_own_wrong_helper_keeps_its_points(grade, short_limit):
+    helper = "def sauer_bound(n, d, extra): return sum(math.comb(n, i) for i in range(d + 1))"
+    code = "def cover_count(n, d):\n    import time\n    while time.process_time() < 0.2: pass\n"
+    result = grade(
+        submission(sauer_bound=helper, cover_count=code + "    return 2 * sauer_bound(n - 1, d, 0)")
+    )
+    assert lost(result) == ["sauer_bound"]
+
+
 def test_a_borrowed_function_reaches_aliases_and_helpers(grade):
     code = "S = sauer_bound\ndef half(n, d, s=S): return s(n - 1, d=d)\n"
     code += "cover_count = lambda n, d: 2 * half(n, d)"

@@ -109,10 +109,7 @@ def test_a_syntax_error_costs_only_its_statement(broken, line, defines):
 def test_full_width_punctuation_is_named(wide, plain):
     line = "    if max(1,2):".replace(plain, wide)
     (problem,) = parse(f"%%time\ndef g():  # 注意：\n{line}\n        return '，'").problems
-    assert (
-        f"line 3: the full-width character {wide} must be a plain {plain!r}"
-        in problem.message
-    )
+    assert f"line 3: the full-width character {wide} must be a plain {plain!r}" in problem.message
     assert problem.defines == {"g"}
 
 

@@ -45,6 +45,10 @@ class Attempt:
         return [verdict for group in self.groups for verdict in group]
 
     @property
+    def timed_out(self) -> bool:
+        return any(v.outcome.kind == "out of time" for v in self.public + self.hidden)
+
+    @property
     def marks(self) -> list[Mark]:
         return [mark(verdict) for verdict in self.public + self.hidden]
 

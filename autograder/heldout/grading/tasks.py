@@ -14,6 +14,7 @@ from heldout.intake.model import Work
 from heldout.sandbox.session import Keeper, request
 
 MAX_NOTES = 20
+HURRIED_SHARE = 0.1  # of a task's time
 
 
 class Marking:
@@ -79,16 +80,20 @@ class Marking:
             reference = self.exam.lend(borrowed) if borrowed else b""
             return attempt(self.keeper, program, self.exam.batches[task.name], reference, share)
 
-        # No use in waiting out a loop that is known to be endless: the second try has full time.
-        doomed = any(r.check.diff and r.check.diff.kind == "out of time" for r in broken)
-        alone = run([], 0.2 if doomed else 1.0)
+        # A loop around a wrong function may never end, and is not worth waiting out. Only public
+        # failures count here, since the student sees how this attempt's check came out.
+        hurried = any(not result.check.passed for result in broken)
+        alone = run([], HURRIED_SHARE if hurried else 1.0)
         check, names = public_check(task, alone, self.code), [result.name for result in broken]
         names += [name for name in self._table_partners(task, alone) if name not in names]
-        if names and earned(task, alone) < 1:
-            aided = run(names)
-            # At equal points it is still the truer picture of this task's own mistake.
-            if earned(task, aided) >= earned(task, alone) and aided.marks != alone.marks:
-                return aided, check, names
+        if not names or earned(task, alone) == 1:
+            return alone, check, []
+        aided = run(names)
+        if hurried and alone.timed_out and not aided.timed_out and earned(task, aided) < 1:
+            alone = run([])
+        # At equal points it is still the truer picture of this task's own mistake.
+        if earned(task, aided) >= earned(task, alone) and aided.marks != alone.marks:
+            return aided, check, names
         return alone, check, []
 
     def _table_partners(self, task: FrozenTask, alone: Attempt) -> list[str]:
