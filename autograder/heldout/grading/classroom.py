@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import msgspec
 
 from heldout.grading.exam import Exam
-from heldout.grading.pool import Pool, cores
+from heldout.grading.pool import Pool
 from heldout.grading.result import Result
 from heldout.grading.store import Store
 from heldout.grading.submission import grade_entry, ungraded
@@ -40,7 +40,7 @@ def grade_class(
 
             yield grade
 
-    with closing(Pool(setup).run(len(entries), cores())) as answers:
+    with closing(Pool(setup).run(len(entries))) as answers:
         for position, answer in answers:
             entry = entries[position]
             if answer is None:

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Generator
 from contextlib import AbstractContextManager
@@ -16,7 +17,7 @@ Setup = Callable[[], AbstractContextManager[Callable[[int], Answer]]]
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 class Pool(Generic[Answer]):
@@ -26,12 +27,16 @@ class Pool(Generic[Answer]):
         self._setup = setup
         self._workers: dict[Connection, BaseProcess] = {}
         self._jobs: dict[Connection, int] = {}
+        self._free_cores: list[int] = []
 
-    def run(self, count: int, workers: int) -> Generator[tuple[int, Answer | None], None, None]:
+    def run(self, count: int) -> Generator[tuple[int, Answer | None], None, None]:
         """Each job's number and answer as it ends; None for a job whose worker died."""
         waiting = list(reversed(range(count)))
+        # A worker and its children take turns, which is a tenth faster if they stay on one core.
+        if count >= cores() and sys.platform == "linux":
+            self._free_cores = list(os.sched_getaffinity(0))
         try:
-            for _ in range(min(workers, count)):
+            for _ in range(min(cores(), count)):
                 self._assign(self._start(), waiting.pop())
             while self._jobs:
                 ready = wait(list(self._jobs))
@@ -46,7 +51,8 @@ class Pool(Generic[Answer]):
 
     def _start(self) -> Connection:
         ours, theirs = multiprocessing.Pipe()
-        worker = multiprocessing.get_context("fork").Process(target=self._work, args=[theirs])
+        core = self._free_cores.pop() if self._free_cores else None
+        worker = multiprocessing.get_context("fork").Process(target=self._work, args=[theirs, core])
         worker.start()
         theirs.close()
         self._workers[ours] = worker
@@ -72,7 +78,9 @@ class Pool(Generic[Answer]):
             raise answer
         return answer
 
-    def _work(self, line: Connection) -> None:
+    def _work(self, line: Connection, core: int | None) -> None:
+        if core is not None:
+            os.sched_setaffinity(0, {core})
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
         threading.Thread(target=_exit_with_parent, daemon=True).start()
         try:

@@ -34,7 +34,7 @@ def keep(worker: socket.socket, enclosure: Enclosure, inner_scratch: str) -> Non
     os.environ.update(HOME=inner_scratch, TMPDIR=inner_scratch, MPLCONFIGDIR=inner_scratch)
     children: set[int] = set()
     try:
-        worker.sendall(os.fsencode(enclosure.scratch) + b"\0")
+        worker.sendall(os.fsencode(f"{os.getpid()} {enclosure.scratch}\0"))
         while True:
             request, descriptors, _, _ = socket.recv_fds(worker, NUMBER.size, 2)
             if not request:

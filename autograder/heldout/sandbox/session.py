@@ -5,6 +5,7 @@ import pickle
 import select
 import signal
 import socket
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -60,7 +61,9 @@ class Keeper:
         name = b""
         while not name.endswith(b"\0"):
             name += self._receive(4096)
-        self.scratch = os.fsdecode(name[:-1])
+        pid, self.scratch = os.fsdecode(name[:-1]).split(" ", 1)
+        if sys.platform == "linux":  # children run where their worker does
+            os.sched_setaffinity(int(pid), os.sched_getaffinity(0))
 
     def close(self) -> None:
         self._socket.close()
