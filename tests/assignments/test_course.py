@@ -18,7 +18,9 @@ each = pytest.mark.parametrize("name", ASSIGNMENTS)
 
 
 def printed(notebook):
-    return [o.get("text", "") for cell in notebook.cells for o in cell.get("outputs", [])]
+    """The text of each code cell, which may arrive in several pieces."""
+    cells = [cell for cell in notebook.cells if cell.get("outputs")]
+    return ["".join(output.get("text", "") for output in cell.outputs) for cell in cells]
 
 
 def test_the_course_is_complete():
@@ -80,7 +82,7 @@ def test_the_untouched_starter_runs_and_says_what_it_waits_for(name):
     nbformat.validate(starter)
     first, *middle, last = printed(execute(starter, files))
     assert first.startswith("Ready") and last.startswith("WAITING")
-    assert {text.split()[0] for text in middle} == {"WAITING"}
+    assert {line.split()[0] for text in middle for line in text.splitlines()} == {"WAITING"}
 
 
 @each

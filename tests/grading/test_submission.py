@@ -301,12 +301,14 @@ def test_a_table_is_not_lost_to_another_function_that_passed_its_own_cases(grade
 
 
 def test_slow_code_that_works_only_with_its_own_wrong_helper_keeps_its_points(grade, short_limit):
-    helper = "def sauer_bound(n, d, extra): return sum(math.comb(n, i) for i in range(d + 1))"
+    helper = "def sauer_bound(n, d, end=0): return sum(math.comb(n, i) for i in range(d + end))"
+    groups = next(t.groups for t in exam().suite.tasks if t.name == "cover_count")
     code = "def cover_count(n, d):\n    import time\n    while time.process_time() < 0.2: pass\n"
     result = grade(
-        submission(sauer_bound=helper, cover_count=code + "    return 2 * sauer_bound(n - 1, d, 0)")
+        submission(sauer_bound=helper, cover_count=code + "    return 2 * sauer_bound(n - 1, d, 1)")
     )
-    assert lost(result) == ["sauer_bound"]
+    # Its table calls the wrong helper directly; the other groups need the student's own.
+    assert [g.passed for g in task(result, "cover_count").groups] == [not g.uses for g in groups]
 
 
 def test_a_borrowed_function_reaches_aliases_and_helpers(grade):

@@ -1,6 +1,8 @@
 """The same files get the same points from the command line, nbgrader, Otter and Gradescope."""
 
 import pickle
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from tests.platforms.gradescope_image import Image, build_zip, otter_scores, scores
 from tests.platforms.nbgrader_course import autograde
@@ -104,5 +106,7 @@ def test_every_door_gives_the_same_points_for_each_task(tmp_path):
     image = Image(autograder, tmp_path / "gradescope")
     image.prepare()
     assert {student: scores(image.run(files[student])) for student in files} == expected
-    assert {student: otter_scores(autograder, files[student]) for student in files} == expected
+    with ThreadPoolExecutor(3) as pool:
+        by_otter = pool.map(partial(otter_scores, autograder), files.values())
+    assert dict(zip(files, by_otter)) == expected
     assert not (tmp_path / "sprung").exists()

@@ -50,7 +50,8 @@ def assert_not_graded(page, status, why):
 def test_the_image_has_python_3_10_the_pinned_packages_and_no_heldout(image):
     assert image.python("-V").stdout.startswith("Python 3.10.")
     pins = (image.source / "requirements.txt").read_text().splitlines()[1:]
-    assert sorted(image.python("-m", "pip", "freeze").stdout.split()) == sorted(pins)
+    freeze = [sys.executable, "-m", "pip", "--python", image.root / "venv/bin/python", "freeze"]
+    assert sorted(subprocess.check_output(freeze, text=True).split()) == sorted(pins)
     assert "No module named 'heldout'" in image.python("-I", "-c", "import heldout").stderr
 
 

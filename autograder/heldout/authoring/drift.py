@@ -39,13 +39,14 @@ def _task_settings(task: FrozenTask) -> object:
 def _same_case(old: Case, new: Case) -> bool:
     return (
         (old.call.name, old.tolerance, old.labels) == (new.call.name, new.tolerance, new.labels)
-        and list(old.call.arguments) == list(new.call.arguments)
-        and all(map(_same_input, old.call.arguments.values(), new.call.arguments.values()))
+        and _same_input(old.call.arguments, new.call.arguments)
         and not compare(old.expected, new.expected, old.tolerance)
     )
 
 
 def _same_input(old: object, new: object) -> bool:
+    if isinstance(old, dict) and isinstance(new, dict):
+        return _same_input(list(old.items()), list(new.items()))
     if isinstance(old, (list, tuple)) and isinstance(new, (list, tuple)):
         return len(old) == len(new) and all(map(_same_input, old, new))
     return old is new or not compare(old, new, _SAME_INPUT)
