@@ -180,6 +180,9 @@ class _Copier:
             return value
         if isinstance(value, (int, np.integer)):
             return _bounded(int(value))
+        if type(value) is list and depth <= MAX_DEPTH:  # common, and the tests below are slow
+            self.count(len(value))
+            return [self.copy(item, depth + 1) for item in value]
         if _is_bits(value):
             self.count(len(value))
             return value

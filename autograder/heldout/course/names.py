@@ -2,6 +2,7 @@
 
 import ast
 from types import CodeType
+from typing import Any
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 IMPORTS = (ast.Import, ast.ImportFrom)
@@ -30,7 +31,16 @@ def compile_statement(statement: ast.stmt, file: str, flags: int = 0) -> CodeTyp
 
 def names_used(statement: ast.stmt, code: CodeType) -> frozenset[str]:
     """The globals that a statement touches: its tree has locals too, and its code attributes."""
-    spelled = {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)}
+    spelled = set()
+    pending: list[Any] = [statement]
+    while pending:  # ast.walk is four times slower, and this runs on every line of every student
+        node = pending.pop()
+        if type(node) is ast.Name:
+            spelled.add(node.id)
+        elif type(node) is list:
+            pending += node
+        elif isinstance(node, ast.AST):
+            pending += [getattr(node, field) for field in node._fields]
     return frozenset(spelled & _looked_up(code))
 
 

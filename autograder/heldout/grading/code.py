@@ -4,6 +4,7 @@ import __future__
 
 import ast
 import marshal
+import re
 import warnings
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -13,6 +14,9 @@ from heldout.intake.model import Cell, Statement, SyntaxProblem
 from heldout.intake.program import parse_program
 
 MAX_SHOWN_LINES = 80
+
+_KIT_CALL = re.compile(r"kit\.\w+\([^()\n\r#]*\)")
+_EMPTY = Cell("markdown", "")
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +51,8 @@ class Step:
 
 class StudentCode:
     def __init__(self, cells: Sequence[Cell], graded: Collection[str]) -> None:
-        program = parse_program(cells)
+        # Most code cells are one call to the kit, and not worth parsing.
+        program = parse_program([_EMPTY if _KIT_CALL.fullmatch(c.source) else c for c in cells])
         self.cells = cells
         self.graded = set(graded)
         self._flags = 0
