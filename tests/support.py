@@ -10,6 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from heldout.authoring.audit import leaks
 from heldout.authoring.notebook import make_cell, make_notebook
 from heldout.authoring.samples import reference_fill, variant_code
 from heldout.course.folder import find_course
@@ -98,3 +99,8 @@ def write_files(folder, files):
     for name, data in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(data)
+
+
+def find_leaks(folder, suite, directory):
+    """What the audit's search finds in `directory`."""
+    return leaks._search(leaks._secrets(folder, suite), leaks._read(directory))

@@ -1,6 +1,7 @@
 """The one error that is the user's to fix."""
 
 import importlib.util
+import sys
 from collections.abc import Iterable
 
 
@@ -19,6 +20,6 @@ def require(extra: str, *modules: str) -> None:
     """Say what to install if the modules of an optional feature are absent."""
     for module in modules:
         if importlib.util.find_spec(module) is None:
-            raise UserError(
-                f"this needs {module}; in a clone of heldout, run: pip install '.[{extra}]'"
-            )
+            # Safe by name, because that Python has heldout already and needs only the extra.
+            command = f"{sys.executable} -m pip install 'heldout[{extra}]'"
+            raise UserError(f"this needs {module}; run: {command}")

@@ -48,11 +48,15 @@ GRADER_PACKAGES = ("numpy", "matplotlib")
 def foreign_modules(function: object, namespace: Mapping[str, Any]) -> set[str]:
     """Packages beyond the standard library and the grader's that `function` or its helpers use."""
     found: set[str] = set()
-    seen: set[str] = set()
+    seen: set[object] = set()
     pending = [function]
     while pending:
         value = pending.pop()
         value = getattr(value, "__wrapped__", value)
+        kind = value if isinstance(value, type) else type(value)
+        if kind.__module__ == namespace.get("__name__") and kind not in seen:
+            seen.add(kind)
+            pending += vars(kind).values()  # the methods of a student's own class
         if not isinstance(value, FunctionType) or value.__globals__ is not namespace:
             found.add(_package_of(value))
             continue

@@ -7,13 +7,13 @@ import pytest
 from typer.testing import CliRunner
 
 from heldout.authoring.audit import audit_assignment
-from heldout.authoring.audit.leaks import find_leaks
 from heldout.authoring.notebook import make_notebook, notebook_bytes
 from heldout.authoring.scaffold import scaffold
 from heldout.cli import app
 from heldout.course.folder import Course
 from heldout.course.suite import read_suite
 from heldout.errors import UserError
+from tests.support import find_leaks
 
 RIGHT = "np.sort(x)[cut : len(x) - cut].mean()"
 ALL = "np.sort(x)[cut : len(x) - cut]"

@@ -73,3 +73,9 @@ def test_solutions_are_written_executed_with_their_model_answers(tmp_path):
     assert all(cell["execution_count"] for cell in cells if cell["cell_type"] == "code")
     assert "Answer:" in page.read_text() and "image/png" in page.read_text()
     assert "Rubric" not in page.read_text()
+
+
+def test_the_audit_finds_a_cell_that_runs_no_experiment(course):
+    edit(course / "assignments" / HW3 / "notebook.md", '"price_list"', '"prices"')
+    process = heldout("audit", "hw3", "--quick", "--course", course)
+    assert process.returncode == 1 and "runs prices" in process.stdout

@@ -127,6 +127,22 @@ HARMLESS = {
         ],
         "hoeffding_bound": with_body("deep(3000)", ANSWER),
     },
+    "star import": {
+        "before": ["from numpy import *", "from builtins import sum"],
+        "hoeffding_bound": with_body("return 2 * exp(-2 * gamma**2 * m)"),
+    },
+    "unused packages that the grader lacks": {
+        "before": ["import scipy, cmath as c"],
+        "hoeffding_bound": "def hoeffding_bound(m: scipy.Int, g): return 2 * c.exp(-2 * g * g * m)",
+    },
+    "slow table reached in a roundabout way": {
+        "before": [
+            "import time\nclass T: pass\ndef setup(): fill()",
+            "def fill():\n    while time.process_time() < 0.4: pass\n    T.two = 2",
+            "setup()",
+        ],
+        "hoeffding_bound": with_body("return T.two * math.exp(-2 * gamma**2 * m)"),
+    },
     "answer typed loosely": {"after": ["answer_saturation = ' (C) '"]},
 }
 
@@ -301,14 +317,27 @@ def test_a_table_is_not_lost_to_another_function_that_passed_its_own_cases(grade
 
 
 def test_slow_code_that_works_only_with_its_own_wrong_helper_keeps_its_points(grade, short_limit):
-    helper = "def sauer_bound(n, d, end=0): return sum(math.comb(n, i) for i in range(d + end))"
+    helper = "def sauer_bound(n, d): return sum(math.comb(n, i) for i in range(d))"
     groups = next(t.groups for t in exam().suite.tasks if t.name == "cover_count")
     code = "def cover_count(n, d):\n    import time\n    while time.process_time() < 0.2: pass\n"
     result = grade(
-        submission(sauer_bound=helper, cover_count=code + "    return 2 * sauer_bound(n - 1, d, 1)")
+        submission(
+            sauer_bound=helper, cover_count=code + "    return 2 * sauer_bound(n - 1, d + 1)"
+        )
     )
     # Its table calls the wrong helper directly; the other groups need the student's own.
     assert [g.passed for g in task(result, "cover_count").groups] == [not g.uses for g in groups]
+
+
+def test_a_borrowed_function_takes_the_students_own_parameters(grade):
+    wrong = "def sauer_bound(n, vc, verbose=False): return 0"
+    code = "def cover_count(n, d): return 2 * sauer_bound(n - 1, verbose=True, vc=d)"
+    assert lost(grade(submission(sauer_bound=wrong, cover_count=code))) == ["sauer_bound"]
+
+
+def test_a_variable_that_hides_a_built_in_is_named(grade):
+    result = grade(submission(after=["sum = 0"]))
+    assert "hides Python's own sum" in task(result, "sauer_bound").reason
 
 
 def test_a_borrowed_function_reaches_aliases_and_helpers(grade):
@@ -333,7 +362,7 @@ def test_the_reference_answers_only_for_what_is_borrowed(grade):
     code = """
 def cover_count(n, d):
     child = sauer_bound.__closure__[-1].cell_contents
-    return child._stand_in("cover_count")(n, d)
+    return child._stand_in("cover_count", 2)(n, d)
 """
     result = grade(submission(sauer_bound="def sauer_bound(n, d): ...", cover_count=code))
     assert task(result, "cover_count").score == 0

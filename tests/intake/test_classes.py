@@ -192,3 +192,28 @@ def test_a_mistyped_path_lists_its_neighbours(tmp_path):
     write(tmp_path, {"class/s01.ipynb": GOOD})
     with pytest.raises(UserError, match=r"clas'; choose from: .*class$"):
         find_entries([tmp_path / "clas"], WANTED, tmp_path / "u")
+
+
+def test_keeping_the_starters_folder_name_hides_nobodys_work(entries):
+    name = WANTED.assignment
+    found = entries(
+        {f"s01/{name}/a.ipynb": GOOD, f"s02/{name}/a.txt": "", "s02/mine/b.ipynb": GOOD}
+    )
+    assert graded(found["s02"]).endswith("b.ipynb")
+
+
+def test_a_year_and_an_id_in_each_name_are_not_one_canvas_student(entries):
+    assert len(entries({f"ml_2026_{n}_hw3.ipynb": GOOD for n in (1001, 1002, 1003)})) == 3
+
+
+def test_work_beside_nbgraders_folder_is_not_dropped(tmp_path):
+    write(tmp_path / "c", {"submitted/s01/hw3/a.ipynb": GOOD, "late/s02.ipynb": GOOD})
+    with pytest.raises(UserError, match="and also late"):
+        find_entries([tmp_path / "c"], WANTED, tmp_path / "u")
+
+
+def test_a_longer_name_is_not_taken_for_one_that_it_contains(tmp_path):
+    write(tmp_path / "c", {"Student A B.ipynb": GOOD, "Student C hw3 final.ipynb": GOOD})
+    (tmp_path / "r.csv").write_text("id,name\n1,Student A\n2,Student C\n")
+    found = find_entries([tmp_path / "c"], WANTED, tmp_path / "u", tmp_path / "r.csv")
+    assert [entry.status for entry in found] == ["missing", "found", "unmatched"]

@@ -47,6 +47,7 @@ def test_an_unknown_mistake_gets_no_hint_and_a_pass_warns_of_hidden_cases(run):
         "helper = lambda n: comb(n, 1)",
         "from scipy.special import gammaln\ndef sauer_bound(n, d): return gammaln(n)",
         "def sauer_bound(n, d):\n    import scipy.special",
+        "import scipy\nclass C:\n    def f(self): scipy.x\nsauer_bound = lambda n, d: C().f()",
     ],
 )
 def test_a_package_that_the_grader_lacks_is_caught_in_time(run, code):

@@ -209,4 +209,4 @@ def test_without_otter_it_says_what_to_install(tmp_path):
     code = "import sys; sys.modules['otter'] = None; from heldout.cli import main; main()"
     command = [sys.executable, "-c", code, "gradescope", "hw3", "--out", tmp_path / "hw3.zip"]
     process = subprocess.run(command, capture_output=True, text=True)
-    assert process.returncode == 2 and "pip install '.[otter]'" in process.stderr
+    assert process.returncode == 2 and "pip install 'heldout[otter]'" in process.stderr

@@ -11,11 +11,10 @@ import pytest
 from nbclient import NotebookClient
 from playwright.sync_api import expect, sync_playwright
 
-from heldout.authoring.audit.leaks import find_leaks
 from heldout.course.answers import read_answer
 from tests.platforms.nbgrader_course import NbgraderCourse, write_files
 from tests.report.test_browser import CHROMIUM, FLAGS
-from tests.support import exam, right_answers, saved, submission
+from tests.support import exam, find_leaks, right_answers, saved, submission
 
 pytest.importorskip("nbgrader")
 

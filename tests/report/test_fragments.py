@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from heldout.report.fragments import check_html, diff_html, task_html
+from heldout.report.fragments import check_html, diff_markup, task_html
 from heldout.report.plots import parity_plot
 from heldout.values.diff import Diff, Grid
 from tests.report.samples import MARKED_NAME, failed
@@ -35,8 +35,10 @@ def test_a_question_check_is_the_same_for_right_and_wrong(store):
     assert check_html(task) == check_html(msgspec.structs.replace(task, passed=False, score=0))
 
 
-def test_fragments_are_plain_strings_that_do_not_escape_their_neighbours():
-    assert ("<h3>" + diff_html(SECRET)).startswith("<h3>")
+def test_fragments_are_plain_strings_that_do_not_escape_their_neighbours(store):
+    result = failed(store, "s01", "answer_vc_meaning")
+    for fragment in (check_html(result), task_html(result, staff=True)):
+        assert ("<h3>" + fragment).startswith("<h3>")
 
 
 def test_a_table_keeps_its_labels_and_marks_without_any_styling(store):
@@ -56,7 +58,7 @@ def test_the_failing_line_is_marked(store):
 def test_student_text_makes_no_element_and_no_formula(text):
     def drawn(t):
         grid = Grid([t], [t], [["1"]], [["2"]], [[True]], note=t)
-        markup = diff_html(Diff(t, [(t, t)], "value", t, t, t, t, t, grid, code=t, line=1))
+        markup = diff_markup(Diff(t, [(t, t)], "value", t, t, t, t, t, grid, code=t, line=1))
         return re.sub("<(code|pre)>.*?</\\1>", "", markup, flags=re.DOTALL)
 
     outside_code = drawn(text)

@@ -93,7 +93,7 @@ def _group(modules: Modules, task: Task, spec: GroupSpec, seed: str) -> Group:
 def _experiment_functions(modules: Modules, task: Task, name: str) -> list[str]:
     experiment = modules.lab.get(name)
     if not isinstance(experiment, Experiment):
-        raise UserError(f"{task.name}: lab.py has no experiment {name!r}")
+        raise UserError(f"{task.name}: lab.py has no function {name!r} under @plotted")
     order = [other.name for other in modules.spec.tasks]
     allowed = order[: order.index(task.name) + 1]
     if task.name not in experiment.functions or not set(experiment.functions) <= set(allowed):

@@ -24,6 +24,7 @@ INTERRUPTED = 130
 
 @dataclass(frozen=True)
 class Run:
+    course: Path
     store: "Store"
     students: set[str]  # of this run; the overview has everyone in the store
     overview: "Overview"
@@ -34,7 +35,7 @@ def grade(
     name: AssignmentName,
     paths: Annotated[
         list[Path],
-        typer.Argument(metavar="PATH...", help="A submission, a class folder, or a download."),
+        typer.Argument(metavar="PATH", help="A submission, a class folder, or a download."),
     ],
     out: Annotated[
         Path | None,
@@ -100,7 +101,7 @@ def grade_into(
         table = grades_csv(store.results(), [*exam.tasks, *exam.keys])
         write_atomically(store.folder / "grades.csv", table)
         overview = write_report(store, exam)
-    return Run(store, {entry.student for entry in entries}, overview, changes)
+    return Run(folder.course.root, store, {entry.student for entry in entries}, overview, changes)
 
 
 def _follow(results: Iterator["Graded"], count: int, as_json: bool) -> "Changes":
@@ -133,7 +134,11 @@ def summary(run: Run, before: Sequence[list[str]] = (), after: Sequence[list[str
     notices = leftovers(run.overview, run.students)
     if run.changes and feedback_folder(run.store).is_dir():
         notices.append("The feedback pages are now out of date: run 'heldout feedback' again.")
-    places = [f"Grades: {run.store.folder / 'grades.csv'}", f"Report: {report_path(run.store)}"]
+    places = [
+        f"Course: {run.course}",
+        f"Grades: {run.store.folder / 'grades.csv'}",
+        f"Report: {report_path(run.store)}",
+    ]
     figures = class_blocks(run.overview, run.students)
     return text([*before, *figures, *after, run.changes.lines(), notices, places])
 

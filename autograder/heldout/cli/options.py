@@ -9,7 +9,7 @@ AssignmentName = Annotated[
     str, typer.Argument(metavar="ASSIGNMENT", help="Its name, or the start of it, such as hw3.")
 ]
 AssignmentNames = Annotated[
-    list[str] | None, typer.Argument(metavar="[ASSIGNMENT]...", help="All, if none is named.")
+    list[str] | None, typer.Argument(metavar="ASSIGNMENT", help="All, if none is named.")
 ]
 CourseRoot = Annotated[
     Path | None,

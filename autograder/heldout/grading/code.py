@@ -3,15 +3,16 @@
 import __future__
 
 import ast
+import builtins
 import marshal
 import re
 import warnings
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from heldout.course.names import DEFINITIONS, IMPORTS, compile_statement, names_bound, names_used
 from heldout.intake.model import Cell, Statement, SyntaxProblem
-from heldout.intake.program import parse_program
+from heldout.intake.program import is_stub, parse_program
 
 MAX_SHOWN_LINES = 80
 
@@ -34,19 +35,10 @@ class Step:
         return f"cell {self.cell}, line {self.node.lineno}"
 
     @property
-    def is_stub(self) -> bool:
-        """A function that is still as the starter had it."""
-        if not isinstance(self.node, ast.FunctionDef) or "NotImplementedError" not in self.uses:
-            return False
-        *before, last = self.node.body
-        strings = (isinstance(n, ast.Expr) and isinstance(n.value, ast.Constant) for n in before)
-        return isinstance(last, ast.Raise) and all(strings)
-
-    @property
     def is_blank(self) -> bool:
         """A stub, or a question that is still set to None."""
         value = self.node.value if isinstance(self.node, ast.Assign) else None
-        return self.is_stub or (isinstance(value, ast.Constant) and value.value is None)
+        return is_stub(self.node) or (isinstance(value, ast.Constant) and value.value is None)
 
 
 class StudentCode:
@@ -55,11 +47,10 @@ class StudentCode:
         program = parse_program([_EMPTY if _KIT_CALL.fullmatch(c.source) else c for c in cells])
         self.cells = cells
         self.graded = set(graded)
-        self._flags = 0
         self.problems = list(program.problems)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            steps = [step for s in program.statements if (step := self._compile(s))]
+            steps = [step for s in _split(program.statements) if (step := self._compile(s))]
         steps = [step for step in steps if not _is_kit(step)]
         # An empty answer cell left below the real answer does not undo it.
         answered = {name for step in steps if not step.is_blank for name in step.binds}
@@ -73,8 +64,8 @@ class StudentCode:
     def _compile(self, statement: Statement) -> Step | None:
         cell, node = statement.cell, statement.node
         try:
-            code = compile_statement(node, f"<cell {cell}>", self._flags)
-            self._flags |= code.co_flags & __future__.annotations.compiler_flag
+            # Annotations are never evaluated, so they may name packages that the grader lacks.
+            code = compile_statement(node, f"<cell {cell}>", __future__.annotations.compiler_flag)
             return Step(cell, node, marshal.dumps(code), names_bound(node), names_used(node, code))
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             line = getattr(error, "lineno", None) or node.lineno
@@ -97,12 +88,25 @@ class StudentCode:
 
     def needed(self, names: Iterable[str]) -> set[Step]:
         """The statements that define something `names` lead to, or that may change it."""
-        reached = self.reach(names)
+        reached = self.reach(names) | {"*"}
         steps = {step for step in self.steps if step.binds & reached}
-        # A variable can be changed without being bound, also through a function that uses it.
-        state = {name for step in self.steps for name in _changeable(step)} & reached
-        touching = state | {n for s in self.steps if s.uses & state for n in s.binds} - self.graded
+        # A variable can be changed without being bound, also through whatever uses it.
+        touching = {name for step in self.steps for name in _changeable(step)} & reached
+        while (
+            more := {n for s in self.steps if s.uses & touching for n in s.binds}
+            - touching
+            - self.graded
+        ):
+            touching |= more
         return steps | {step for step in self.steps if step.uses & touching}
+
+    def hidden_builtin(self, names: Iterable[str]) -> str:
+        """A sentence about a variable, such as `sum`, that hides a built-in from `names`."""
+        for name in sorted(self.reach(names) & vars(builtins).keys()):
+            step = self.definition(name)
+            if step and not isinstance(step.node, DEFINITIONS + IMPORTS):
+                return f"The variable {name}, set at {step.place}, hides Python's own {name}."
+        return ""
 
     def definition(self, name: str) -> Step | None:
         """The last `def` of `name`, or failing that the last statement to bind it."""
@@ -144,9 +148,34 @@ def _is_kit(step: Step) -> bool:
     return "kit" in step.uses | step.binds and step.binds <= {"kit"}
 
 
+def _split(statements: Iterable[Statement]) -> Iterator[Statement]:
+    """`import a, b` as two statements, so that a package that is missing takes no other along."""
+    for statement in statements:
+        node = statement.node
+        if isinstance(node, ast.Import):
+            singles = (ast.copy_location(ast.Import([alias]), node) for alias in node.names)
+            yield from (Statement(statement.cell, single) for single in singles)
+        else:
+            yield statement
+
+
 def _changeable(step: Step) -> Iterable[str]:
-    """The variables of a statement that another could change. Not those set to a plain number."""
-    if isinstance(step.node, DEFINITIONS):
-        return [n for node in step.node.body if isinstance(node, ast.Global) for n in node.names]
-    constant = isinstance(step.node, ast.Assign) and isinstance(step.node.value, ast.Constant)
-    return () if constant or isinstance(step.node, IMPORTS) else step.binds
+    """What a statement makes or assigns into that another could change. Not a plain number."""
+    node = step.node
+    if isinstance(node, ast.FunctionDef):
+        return [
+            name for inner in _nested(node) if isinstance(inner, ast.Global) for name in inner.names
+        ]
+    if isinstance(node, ast.Assign):
+        owners = [t.value for t in node.targets if isinstance(t, (ast.Attribute, ast.Subscript))]
+        if owners or isinstance(node.value, ast.Constant):
+            return [owner.id for owner in owners if isinstance(owner, ast.Name)]
+    return () if isinstance(node, IMPORTS) else step.binds
+
+
+def _nested(node: ast.AST) -> Iterator[ast.AST]:
+    """Statements only, which is much quicker than a walk through every expression."""
+    for field in ("body", "orelse", "handlers", "finalbody"):
+        for inner in getattr(node, field, ()):
+            yield inner
+            yield from _nested(inner)

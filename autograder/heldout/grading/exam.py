@@ -40,6 +40,7 @@ class Exam:
         self.suite = read_suite(folder)
         self.wanted = Wanted(folder.name, function_names(folder.course))
         self.tasks = [task.name for task in self.suite.tasks]
+        self.arities = {t.name: len(t.examples[0].call.arguments) for t in self.suite.tasks}
         self.keys = {q.name: read_answer(folder, q.name).letter for q in self.suite.questions}
         for question in self.suite.questions:
             if self.keys[question.name] not in list(question.choices):
@@ -57,7 +58,7 @@ class Exam:
     @cached_property
     def _reference(self) -> bytes:
         source = standalone(self.folder.course, self.folder.reference, self.tasks)
-        return request("run", [_compiled(source, "reference")], [], [], False)
+        return request("run", [_compiled(source, "reference")], [], {}, False)
 
     def lend(self, names: list[str]) -> bytes:
         """The requests that make a process of its own answer calls to these reference functions."""

@@ -14,9 +14,8 @@ from heldout.sandbox.limits import TASK_SECONDS
 from heldout.sandbox.session import Ended, Keeper, Session, request
 from heldout.values.call import Outcome
 
-NEEDED_SECONDS = 5.0  # for the statements that answers may depend on, each and together
-SCRATCH_SECONDS = 0.2  # for each other statement
-QUICK_SECONDS = 0.005  # a slower statement is repeated only for the tasks that may depend on it
+NEEDED_SECONDS = 5.0  # for a statement that an answer may depend on, and for all that are kept
+SCRATCH_SECONDS = 0.2  # for any other
 TOTAL_SECONDS = 30.0  # of all trials; after that, only imports get more than a moment
 MAX_RESTARTS = 100
 
@@ -32,7 +31,7 @@ class Loading:
         self._code, self._tasks, self._names = code, tasks, tasks + questions
         self._needed = code.needed(self._names)
         self._steps = list(code.steps)
-        self._slow: dict[Step, float] = {}
+        self._seconds: dict[Step, float] = {}
         self._spent = 0.0
 
     def run(self, keeper: Keeper) -> "Loading":
@@ -47,7 +46,8 @@ class Loading:
 
     def statements_for(self, names: Collection[str]) -> list[bytes]:
         """What to run before calling the functions `names`."""
-        unneeded = self._slow.keys() - self._code.needed(names) if self._slow else ()
+        slow = {step for step, seconds in self._seconds.items() if seconds > SCRATCH_SECONDS}
+        unneeded = slow - self._code.needed(names) if slow else ()
         return [step.code for step in self._steps if step not in unneeded]
 
     def noteworthy(self) -> list[Step]:
@@ -60,15 +60,15 @@ class Loading:
 
     def _try(self, session: Session) -> bool:
         """Whether all statements were got through. If not, the culprit is left out next time."""
-        count = len(self._steps)
-        waiting, self._steps, self._slow = self._steps[::-1], [], {}
+        waiting, self._steps, self._seconds = self._steps[::-1], [], {}
+        total = 0.0
         try:
-            session.send(request("run", [s.code for s in waiting[::-1]], self._tasks, [], True))
+            session.send(request("run", [s.code for s in waiting[::-1]], self._tasks, {}, True))
             while waiting:
                 session.meter.allow(self._allowance(waiting[-1], session))
                 self._note(waiting[-1], session.receive())
-                waiting.pop()
-                if sum(self._slow.values()) > NEEDED_SECONDS:
+                total += self._seconds[waiting.pop()]
+                if total > NEEDED_SECONDS:
                     self._steps += waiting[::-1]
                     self._shed_slowest()
                     return False
@@ -81,7 +81,7 @@ class Loading:
                 slow = ended.outcome.kind == _TOO_SLOW.kind
                 self.failures[waiting.pop()] = _TOO_SLOW if slow else ended.outcome
                 self._steps += waiting[::-1]
-            elif len(self._steps) == count:
+            else:
                 self._shed_suspects()
             return False
 
@@ -94,19 +94,16 @@ class Loading:
     def _note(self, step: Step, outcome: Outcome) -> None:
         if outcome.kind != "returned":
             self.failures[step] = outcome
-        seconds = outcome.value if isinstance(outcome.value, float) else 0.0
-        if step in self._needed:
-            self._steps.append(step)
-            if seconds > QUICK_SECONDS:
-                self._slow[step] = seconds
-        elif outcome.kind == "returned" and seconds <= QUICK_SECONDS:
-            self._steps.append(step)
+        self._seconds[step] = outcome.value if isinstance(outcome.value, float) else 0.0
+        self._steps.append(step)
 
     def _shed_slowest(self) -> None:
         """Repeating all of these would use up a task's time. Those that define nothing go first."""
         reached = self._code.reach(self._names)
+        longest = max(self._seconds.values())
+        slow = [step for step, seconds in self._seconds.items() if not seconds < longest / 10]
         step = max(
-            self._slow, key=lambda s: (self._slow[s] > 0.5 and not s.binds & reached, self._slow[s])
+            slow, key=lambda s: (s not in self._needed, not s.binds & reached, self._seconds[s])
         )
         self._steps.remove(step)
         self.failures[step] = _TOO_SLOW

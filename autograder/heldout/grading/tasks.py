@@ -11,6 +11,7 @@ from heldout.grading.loading import Loading
 from heldout.grading.result import Check, TaskResult
 from heldout.grading.scoring import earned, public_check, score_question, score_task, unrunnable
 from heldout.intake.model import Work
+from heldout.intake.program import is_stub
 from heldout.sandbox.session import Keeper, request
 
 MAX_NOTES = 20
@@ -45,7 +46,11 @@ class Marking:
         """What kept any of `names` from being defined, or ""."""
         problem = self.code.problem_for(names)
         failures = [self._failure(step) for step in self.loaded.failures if step.binds & names]
-        return problem.message if problem else " ".join(failures[:2])
+        return (
+            problem.message
+            if problem
+            else " ".join(failures[:2]) or self.code.hidden_builtin(names)
+        )
 
     def _question(self, question: Question) -> TaskResult:
         name = question.name
@@ -54,7 +59,7 @@ class Marking:
 
     def _function(self, task: FrozenTask, failed: list[TaskResult]) -> TaskResult:
         step = self.code.definition(task.name)
-        if self.loaded.values[task.name] is not True or (step and step.is_stub):
+        if self.loaded.values[task.name] is not True or (step and is_stub(step.node)):
             return self._absent(task, step)
         reached = self.code.reach([task.name, *(n for group in task.groups for n in group.uses)])
         statements = self.loaded.statements_for(reached)
@@ -76,13 +81,15 @@ class Marking:
         """The student's code alone; if that fails, also with the reference for `broken`."""
 
         def run(borrowed: list[str], share: float = 1.0) -> Attempt:
-            program = request("run", statements, self.exam.tasks, borrowed, False)
+            arities = {name: self.exam.arities[name] for name in borrowed}
+            program = request("run", statements, self.exam.tasks, arities, False)
             reference = self.exam.lend(borrowed) if borrowed else b""
             return attempt(self.keeper, program, self.exam.batches[task.name], reference, share)
 
         # A loop around a wrong function may never end, and is not worth waiting out. Only public
         # failures count here, since the student sees how this attempt's check came out.
-        hurried = any(not result.check.passed for result in broken)
+        own = self.code.reach([task.name])
+        hurried = any(not result.check.passed for result in broken if result.name in own)
         alone = run([], HURRIED_SHARE if hurried else 1.0)
         check, names = public_check(task, alone, self.code), [result.name for result in broken]
         names += [name for name in self._table_partners(task, alone) if name not in names]
@@ -111,7 +118,7 @@ class Marking:
             result = unrunnable(task, "syntax error", problem.message)
             result.code = problem.source[:4000]
             return result
-        if step and step.is_stub:
+        if step and is_stub(step.node):
             return unrunnable(task, "not attempted", "Not attempted: the stub is unchanged.")
         others = [name for name in self.code.functions() if name not in self.exam.tasks]
         near = difflib.get_close_matches(task.name, [name[:100] for name in others[:500]], 1, 0.6)

@@ -43,7 +43,11 @@ def find_entries(
             found += _in_file(path, wanted, unpack_to)
     if not found and not students:
         raise UserError(f"no submissions in {listed(shown(str(path)) for path in paths)}")
-    entries = match(found, students) if students else [handin.entry for handin in found]
+    entries = (
+        match(found, students, wanted.assignment)
+        if students
+        else [handin.entry for handin in found]
+    )
     return sorted(_distinct(entries), key=lambda entry: entry.student)
 
 
@@ -85,6 +89,9 @@ def _in_folder(path: Path, wanted: Wanted, skip: Collection[str]) -> list[Handin
     if folder.name == "submitted":
         return handins(folder, tree, wanted)
     if root := layouts.class_root(tree, wanted.assignment, zipped=False):
+        if root[0] == ("submitted",) and (beside := layouts.beside_submitted(tree)):
+            others = listed(map(shown, beside))
+            raise UserError(f"{path} holds submitted/ and also {others}; name each path to grade")
         return handins(folder.joinpath(*root[0]), root[1], wanted)
     inside = tuple(folder / name for name in sorted(tree) if not os.path.islink(folder / name))
     holds_skipped = any(Path(skipped).parent == folder for skipped in skip)

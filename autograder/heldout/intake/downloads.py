@@ -40,7 +40,7 @@ def handins(root: Path, tree: Tree, wanted: Wanted) -> list[Handin]:
     }
     # Each platform's reader takes its own names out of `rest`.
     found = [*_gradescope(root, rest), *_moodle(root, rest), *_canvas(root, rest, wanted)]
-    nbgrader = root.name == "submitted" or layouts.is_nbgrader(rest, wanted.assignment)
+    nbgrader = root.name == "submitted" or layouts.is_nbgrader(rest)
     for student, names in _by_owner(rest).items():
         entry = Entry(shown(student), tuple(root / name for name in names))
         below = rest[names[0]]

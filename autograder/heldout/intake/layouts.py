@@ -20,6 +20,10 @@ GRADESCOPE = "submission_metadata.yml"
 
 _WORK = (".ipynb", ".py", ".zip")
 _DEPTH = 5
+_NBGRADER_COURSE = (
+    *("source", "release", "submitted", "autograded", "feedback", "solution", "exchange"),
+    *("replaced", "nbgrader_config.py"),
+)
 # What people call their own files and folders, as opposed to what they call each other.
 _COMMON_WORDS = re.compile(
     r"untitled\d*|copy\d*|of|v\d+|(?:version|draft|attempt|try)\d*|final|old|new|backup|first"
@@ -89,29 +93,31 @@ def canvas_files(tree: Tree, assignment: str) -> dict[str, re.Match[str]]:
         2 * len(found) >= len(tree)
         and len({id_ for id_, _ in people}) == len(people)
         and len(uploads) == len(found)
+        and len({(match["id"], match["file"] or n) for n, match in found.items()}) == len(found)
         and (len(people) > 1 or len(files) <= 1)
         and not any(name.lower() in (assignment, short_name(assignment)) for _, name in people)
     )
     return found if plausible else {}
 
 
-def is_nbgrader(tree: Tree, assignment: str) -> bool:
+def is_nbgrader(tree: Tree) -> bool:
+    """Not by a folder's name: any student may keep the starter's."""
     return any(
-        isinstance(below, dict) and (name == assignment or "timestamp.txt" in below)
-        for student in tree.values()
-        for name, below in (student or {}).items()
+        "timestamp.txt" in (below or ()) for s in tree.values() for below in (s or {}).values()
     )
+
+
+def beside_submitted(tree: Tree) -> list[str]:
+    """Work that lies next to nbgrader's folder of submissions, and is not nbgrader's own."""
+    return [name for name in tree if name not in _NBGRADER_COURSE and holds_work(name, tree[name])]
 
 
 def _is_download(tree: Tree, assignment: str) -> bool:
-    stamped = any(
-        "timestamp.txt" in (below or ()) for s in tree.values() for below in (s or {}).values()
-    )
     return (
         GRADESCOPE in tree
         or any(map(MOODLE.fullmatch, tree))
         or bool(canvas_files(tree, assignment))
-        or (stamped and "submitted" not in tree)
+        or (is_nbgrader(tree) and "submitted" not in tree)
     )
 
 
@@ -124,9 +130,12 @@ def holds_work(name: str, below: Tree | None) -> bool:
 def _is_personal(name: str, assignment: str) -> bool:
     """Whether a name says more than which assignment and which draft."""
     name = re.sub(r"\(\d+\)|-\d$|_\d{4}_\d\d_\d\dt[\d_]+$", " ", name.lower())
-    own = {assignment.lower(), *assignment.lower().split("_")}
-    words = re.findall(r"[^\W_]+", name)
-    return not all(word in own or _COMMON_WORDS.fullmatch(word) for word in words)
+    return bool(personal_words(re.findall(r"[^\W_]+", name), assignment))
+
+
+def personal_words(words: Iterable[str], assignment: str) -> list[str]:
+    own = assignment.lower().split("_")
+    return [word for word in words if word not in own and not _COMMON_WORDS.fullmatch(word)]
 
 
 def _students(tree: Tree, assignment: str) -> tuple[int, bool]:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from heldout.intake.downloads import Handin
+from heldout.intake.layouts import personal_words
 from heldout.intake.model import Entry
 from heldout.intake.roster import Student, folded
 from heldout.intake.text import listed
@@ -26,7 +27,8 @@ def _spellings(name: str) -> set[str]:
 
 
 class _Index:
-    def __init__(self, roster: Sequence[Student]) -> None:
+    def __init__(self, roster: Sequence[Student], assignment: str) -> None:
+        self.assignment = assignment
         self.ids: dict[str, set[tuple[str, int]]] = defaultdict(set)
         self.unpadded: dict[str, set[tuple[str, int]]] = defaultdict(set)
         self.names: dict[str, set[int]] = defaultdict(set)
@@ -63,8 +65,9 @@ class _Index:
         words = re.findall(r"[a-z0-9]+|[^\W_a-z0-9]+", given)
         # A short number in a file name is more likely a version than an id.
         ids = [_unpadded(word) for word in words if len(word) >= (4 if word.isdigit() else 3)]
-        runs = {folded("".join(words[i : i + n])) for i in range(len(words)) for n in (1, 2, 3)}
-        named = named or {row for run in runs for row in self.names.get(run, ())}
+        # All of the name must fit: a longer one that merely contains it is someone else's.
+        letters = [w for w in personal_words(words, self.assignment) if not re.search(r"\d", w)]
+        named = named or self.names.get(folded("".join(letters)), set())
         if rows := _rows(self.unpadded, ids, kinds):
             return _ID_IN_NAME, rows | named if not rows & named else rows
         foreign_id = self.kinds and any(word.isdigit() and len(word) > 4 for word in words)
@@ -82,9 +85,9 @@ def _rows(table: dict[str, set[tuple[str, int]]], keys: Iterable[str], kinds: se
     return {row for key in keys for kind, row in table.get(key, ()) if kind in kinds}
 
 
-def match(handins: Sequence[Handin], roster: Sequence[Student]) -> list[Entry]:
+def match(handins: Sequence[Handin], roster: Sequence[Student], assignment: str) -> list[Entry]:
     """An entry for every student of the roster, then one for every submission left over."""
-    index = _Index(roster)
+    index = _Index(roster, assignment)
     claims: dict[int, list[tuple[int, Handin]]] = defaultdict(list)
     doubts: dict[int, list[str]] = defaultdict(list)
     left: list[Entry] = []

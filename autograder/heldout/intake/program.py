@@ -35,6 +35,16 @@ def parse_program(cells: Sequence[Cell]) -> Program:
     return Program(statements, parser.problems)
 
 
+def is_stub(node: ast.stmt) -> bool:
+    """Whether this is a function that is still as the starter had it."""
+    if not isinstance(node, ast.FunctionDef):
+        return False
+    match node.body[1:] if ast.get_docstring(node, clean=False) else node.body:
+        case [ast.Raise(ast.Name(error) | ast.Call(ast.Name(error)))]:
+            return error == "NotImplementedError"
+    return False
+
+
 class _Parser:
     def __init__(self) -> None:
         self.cell = 0

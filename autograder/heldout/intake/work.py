@@ -12,7 +12,7 @@ from heldout.intake import limits
 from heldout.intake.contents import files_of
 from heldout.intake.documents import Export, OtherFormat, read_document
 from heldout.intake.model import Cell, Unreadable, Wanted, Work
-from heldout.intake.program import parse_program
+from heldout.intake.program import is_stub, parse_program
 from heldout.intake.text import listed
 
 STARTER_FILES = ("kit.py", "lab.py", "checks.json")
@@ -129,7 +129,7 @@ def _rival(candidate: _Candidate) -> _Rival:
                     written[name] = not (isinstance(value, ast.Constant) and value.value is None)
         for function in _functions(node):
             if function.name in candidate.defined:
-                written[function.name] = not _is_stub(function)
+                written[function.name] = not is_stub(function)
         code.append(_dump(node))
     filled = {name for name in candidate.defined | written.keys() if written.get(name, True)}
     for problem in program.problems:
@@ -143,16 +143,6 @@ def _dump(node: ast.stmt) -> str:
         return ast.dump(node)
     except (RecursionError, ValueError):  # too deep, or a huge number: equal to nothing else
         return os.urandom(16).hex()
-
-
-def _is_stub(function: ast.FunctionDef) -> bool:
-    body = function.body[1:] if ast.get_docstring(function, clean=False) else function.body
-    match body:
-        case [
-            ast.Raise(ast.Name("NotImplementedError") | ast.Call(ast.Name("NotImplementedError")))
-        ]:
-            return True
-    return False
 
 
 def _choose(candidates: list[_Candidate], damaged: list[str], exports: list[str]) -> Work:

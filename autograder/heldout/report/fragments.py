@@ -12,10 +12,6 @@ from heldout.report.wording import VOIDED, points, stood_in
 from heldout.values.diff import Diff, Grid
 
 
-def diff_html(diff: Diff) -> str:
-    return str(_diff(diff))
-
-
 def check_html(task: TaskResult) -> str:
     """What the notebook's own check says. Safe to show before grades are published."""
     return str(_check(task))
@@ -33,7 +29,7 @@ def fields_html(fields: list[tuple[str, str]]) -> Markup:
     return tag("table", *rows, class_="fields")
 
 
-def _diff(diff: Diff) -> Markup:
+def diff_markup(diff: Diff) -> Markup:
     fields = [("" if i else "input", f"{n} = {value}") for i, (n, value) in enumerate(diff.inputs)]
     if diff.missing or diff.extra:
         fields += [("missing", ", ".join(diff.missing)), ("extra", ", ".join(diff.extra))]
@@ -90,7 +86,7 @@ def _check(task: TaskResult) -> Markup:
     verdict = "passed. Hidden cases remain." if check.passed else "failed."
     return join(
         paragraph("Public check:", f"{verdict} {check.message}".strip()),
-        _diff(check.diff) if check.diff else "",
+        diff_markup(check.diff) if check.diff else "",
         paragraph("Hint:", check.hint, "hint"),
     )
 
@@ -126,4 +122,4 @@ def _behaviour(group: GroupResult) -> Markup:
 def _case(title: str, diff: Diff | None) -> Markup:
     if diff is None:
         return Markup()
-    return join(tag("p", tag("b", prose(title)), class_="case"), _diff(diff))
+    return join(tag("p", tag("b", prose(title)), class_="case"), diff_markup(diff))

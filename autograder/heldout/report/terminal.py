@@ -122,7 +122,9 @@ def leftovers(overview: Overview, students: Collection[str]) -> Block:
 
 
 def some(students: list[str], most: int = 8) -> str:
-    return ", ".join(students[:most]) + (", ..." if len(students) > most else "")
+    return ", ".join(students[:most]) + (
+        f" and {len(students) - most} more" * (len(students) > most)
+    )
 
 
 def written_block(item: WrittenResult) -> Block:

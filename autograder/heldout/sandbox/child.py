@@ -5,6 +5,8 @@ all it can do is send other replies, and it does not know the right ones.
 """
 
 import builtins
+import contextlib
+import inspect
 import marshal
 import math
 import os
@@ -46,6 +48,7 @@ class Child:
         # What a notebook has without asking, or gets from its first cell.
         self.namespace.update(__builtins__=builtins, math=math, np=np, display=print)
         self.lab: dict[str, Any] = {"__name__": "__main__"}
+        self.defined: dict[str, Callable[..., Any]] = {}  # the student's version of each task
         self.received = b""
 
     def serve(self) -> None:
@@ -55,19 +58,22 @@ class Child:
                 getattr(self, method)(*arguments)
 
     def run(
-        self, statements: list[bytes], tasks: list[str], borrowed: list[str], report: bool
+        self, statements: list[bytes], tasks: list[str], borrowed: dict[str, int], report: bool
     ) -> None:
-        """Run top-level statements. With `report`, reply after each with the seconds it took."""
-        stand_ins = {name: self._stand_in(name) for name in borrowed}
-        functions = dict(stand_ins)
-        self.namespace.update(functions)
+        """Run top-level statements. With `report`, reply after each with the seconds it took.
+
+        Calls to the `borrowed` functions, each given with its arity, go to the reference.
+        """
+        stand_ins = {name: self._stand_in(name, arity) for name, arity in borrowed.items()}
+        self.namespace.update(stand_ins)
         for statement in statements:
             outcome = self._execute(statement)
             for name in tasks:
                 # `f = f(x)` in a scratch cell does not undo the definition of f.
-                if name not in stand_ins and callable(self.namespace.get(name)):
-                    functions[name] = self.namespace[name]
-            self.namespace.update(functions)
+                function = self.namespace.get(name)
+                if callable(function) and function is not stand_ins.get(name):
+                    self.defined[name] = function
+            self.namespace.update(self.defined | stand_ins)
             if report:
                 send(GRADER, reply_line(outcome))
 
@@ -109,8 +115,16 @@ class Child:
                 answer = [False, f"the reference's {name} raised {type(error).__name__}"]
             send(PEER, dumps(answer))
 
-    def _stand_in(self, name: str) -> Callable[..., Any]:
+    def _stand_in(self, name: str, arity: int) -> Callable[..., Any]:
         def stand_in(*arguments: Any, **keywords: Any) -> Any:
+            if len(arguments) < arity:
+                # The student may have renamed parameters, or given them defaults.
+                with contextlib.suppress(KeyError, TypeError, ValueError):
+                    bound = inspect.signature(self.defined[name]).bind(*arguments, **keywords)
+                    bound.apply_defaults()
+                    arguments = bound.args
+            if len(arguments) >= arity:  # any more are the student's own, such as `verbose`
+                arguments, keywords = arguments[:arity], {}
             send(PEER, dumps(plain([name, arguments, keywords])))
             succeeded, value = self._from_peer()
             if not succeeded:

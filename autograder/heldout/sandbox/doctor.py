@@ -49,7 +49,7 @@ def _set_up(stack: ExitStack, sandbox: Sandbox) -> probes.Targets:
 def _gets_through(keeper: Keeper, probe: Callable[..., bool], targets: probes.Targets) -> bool:
     code = marshal.dumps(compile(Path(probes.__file__).read_bytes(), "probes", "exec"))
     with keeper.session(0.3 if probe is probes.spin else limits.TASK_SECONDS) as session:
-        session.send(request("run", [code], [], [], True))
+        session.send(request("run", [code], [], {}, True))
         loaded = session.receive()
         if loaded.kind != "returned":  # or every probe would seem to have been stopped
             raise SandboxError(f"loading the probes {loaded.message}")

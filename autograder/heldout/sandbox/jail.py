@@ -11,7 +11,7 @@ import os
 import shutil
 import stat
 
-_UNUSED = ("test", "tests", "idlelib", "ensurepip", "lib2to3", "turtledemo", "f2py", "include")
+_UNUSED = ("test", "tests", "idlelib", "ensurepip", "lib2to3", "turtledemo", "include")
 _UNUSED_ENDINGS = (".pyi", ".opt-1.pyc", ".opt-2.pyc", ".a")
 
 _WHEELS_LINK_TO = ("libdl.so.2", "libpthread.so.0", "librt.so.1", "libutil.so.1", "libz.so.1")

@@ -33,11 +33,6 @@ CALL_DIGITS = 4
 SENTENCE_BYTES = 50
 
 
-def find_leaks(folder: Folder, suite: Suite, directory: Path) -> list[str]:
-    """A line for each secret in any file under `directory`, which students will be given."""
-    return _search(_secrets(folder, suite), _read(directory))
-
-
 def check_leaks(
     folder: Folder, suite: Suite, directories: Iterable[Path], findings: Findings
 ) -> None:

@@ -1,19 +1,23 @@
 """The author's files are complete, and their code can share one notebook."""
 
 import ast
+import re
 
 from heldout.authoring.audit.findings import Findings
 from heldout.authoring.audit.subject import Subject
 from heldout.course.answers import read_answer
+from heldout.course.folder import read_source
 from heldout.course.names import names_bound
 from heldout.course.source import PRELUDE
 from heldout.errors import UserError
+from heldout.values.table import Experiment
 
 CHECK = "sources"
 
 
 def check_sources(subject: Subject, findings: Findings) -> None:
     _check_names(subject, findings)
+    _check_experiments(subject, findings)
     folder, suite = subject.modules.folder, subject.suite
     try:
         for question in suite.questions:
@@ -33,6 +37,13 @@ def check_sources(subject: Subject, findings: Findings) -> None:
                 )
     except UserError as error:
         findings.fail(CHECK, str(error))
+
+
+def _check_experiments(subject: Subject, findings: Findings) -> None:
+    text = read_source(subject.modules.folder.path / "notebook.md")
+    for name in re.findall(r"kit\.experiment\(\s*[\"'](\w+)", text):
+        if not isinstance(subject.modules.lab.get(name), Experiment):
+            findings.fail(CHECK, f"notebook.md runs {name}, which is no experiment of lab.py")
 
 
 def _check_names(subject: Subject, findings: Findings) -> None:
