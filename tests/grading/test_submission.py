@@ -1,14 +1,13 @@
 """What students really hand in: start from a right notebook, and make one change."""
 
 import base64
-import io
 import time
-import zipfile
 
 import msgspec
 import pytest
 
 from heldout.authoring.notebook import make_cell
+from tests.intake.samples import zipped
 from tests.support import exam, lost, notebook, right_answers, saved, submission, task, variants
 
 RIGHT = right_answers()["hoeffding_bound"]
@@ -24,14 +23,6 @@ ANSWER = "return 2 * math.exp(-2 * gamma**2 * m)"
 def cell(made, role, name="hoeffding_bound"):
     own = {"role": role, "name": name}
     return next(c for c in made["cells"] if c["metadata"]["heldout"] == own)
-
-
-def zipped(files):
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return data.getvalue()
 
 
 def strip(made):

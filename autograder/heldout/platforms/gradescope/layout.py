@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from heldout.course.folder import Course, Folder
+if TYPE_CHECKING:
+    from heldout.course.folder import Folder
 
 ZIP_FORMAT = 1
 
@@ -40,6 +42,9 @@ class Layout:
         return str(jail) if jail.is_dir() else ""
 
     @property
-    def folder(self) -> Folder:
+    def folder(self) -> "Folder":
+        # This loads numpy, which should wait until the sandbox has been started.
+        from heldout.course.folder import Course, Folder
+
         name = (self.source / ASSIGNMENT).read_text(encoding="utf-8")
         return Folder(Course(self.source / COURSE), name)
