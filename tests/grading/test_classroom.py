@@ -65,7 +65,7 @@ def test_a_fifth_of_a_class_misbehaving_changes_no_other_score(tmp_path):
     codes = {n: MISBEHAVIOURS[n // 5 % len(MISBEHAVIOURS)] for n in range(0, 200, 5)}
     make_class(tmp_path / "class", 200, codes | {0: "while True: pass"})
     with start(tmp_path) as process:
-        lines = [json.loads(process.stdout.readline()) for _ in range(190)]
+        lines = [json.loads(process.stdout.readline()) for _ in range(170)]
         graders = [p for p in processes_using(tmp_path) if "grade" in p.info["cmdline"]]
         peaks = [psutil.Process(p.pid).memory_info().rss for p in graders if p.is_running()]
         lines += map(json.loads, process.stdout)
