@@ -488,7 +488,7 @@ def _compare_parts(expected: tuple[Any, ...], got: Any, tolerance: Tolerance) ->
 def _compare_sets(expected: set[Any], got: Any) -> list[Mismatch]:
     if not isinstance(got, (set, list, tuple, np.ndarray)):
         return [_wrong_type("a set", expected, got)]
-    if len(got) > max(4096, len(expected)):
+    if len(got) > max(MAX_SET_SIZE, len(expected)):
         return [_wrong_type(f"{len(expected)} members", expected, got)]
     try:
         members = {_as_member(item) for item in got}

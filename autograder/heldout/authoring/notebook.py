@@ -10,7 +10,7 @@ import nbformat
 from heldout.course.folder import Folder, read_source
 from heldout.course.source import PRELUDE, stub
 from heldout.course.suite import Suite
-from heldout.course.written import PLACEHOLDER, answer_marker
+from heldout.course.written import HAND_IN_HEADING, PLACEHOLDER, answer_marker
 from heldout.errors import UserError
 from heldout.values.choice import choices_text
 
@@ -42,8 +42,8 @@ its arguments unchanged, and run the check under it. A function may call any fun
 and you may add cells and helpers freely. Experiments run *your* functions; their code is in \
 `lab.py`."""
 
-_HAND_IN = """\
-## Before you hand in
+_HAND_IN = f"""\
+## {HAND_IN_HEADING}
 
 Restart the kernel, run all cells, read the list below, and save. Hand in this notebook alone. \
 Your functions are graded on hidden cases, which test only what the docstrings and this text \

@@ -92,13 +92,12 @@ class StudentCode:
         steps = {step for step in self.steps if step.binds & reached}
         # A variable can be changed without being bound, also through whatever uses it.
         touching = {name for step in self.steps for name in _changeable(step)} & reached
-        while (
-            more := {n for s in self.steps if s.uses & touching for n in s.binds}
-            - touching
-            - self.graded
-        ):
+        while True:
+            users = {step for step in self.steps if step.uses & touching}
+            more = {name for step in users for name in step.binds} - touching - self.graded
+            if not more:
+                return steps | users
             touching |= more
-        return steps | {step for step in self.steps if step.uses & touching}
 
     def hidden_builtin(self, names: Iterable[str]) -> str:
         """A sentence about a variable, such as `sum`, that hides a built-in from `names`."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 
 from heldout.course.spec import Written
-from heldout.course.written import PLACEHOLDER, answer_marker
+from heldout.course.written import HAND_IN_HEADING, PLACEHOLDER, answer_marker
 from heldout.grading.result import WrittenResult
 from heldout.intake.model import Cell
 
@@ -15,7 +15,7 @@ _HEADING = re.compile(r"^#+ +(.+?) *$", re.MULTILINE)
 
 def headings(notebook_text: str) -> frozenset[str]:
     """The starter's own headings, at which an answer ends. A student's headings are part of it."""
-    return frozenset([*_HEADING.findall(notebook_text), "Before you hand in"])
+    return frozenset([*_HEADING.findall(notebook_text), HAND_IN_HEADING])
 
 
 def find_written(item: Written, cells: Sequence[Cell], known: Collection[str]) -> WrittenResult:

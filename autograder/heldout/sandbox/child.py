@@ -106,11 +106,11 @@ class Child:
 
     def lend(self, names: list[str]) -> None:
         """As the reference: answer a student's calls to `names` until the student is done."""
+        lent = {name: self.namespace[name] for name in names}
         while True:
             name, arguments, keywords = self._from_peer()
             try:
-                function = {allowed: self.namespace[allowed] for allowed in names}[name]
-                answer = [True, plain(function(*arguments, **keywords))]
+                answer = [True, plain(lent[name](*arguments, **keywords))]
             except Exception as error:
                 answer = [False, f"the reference's {name} raised {type(error).__name__}"]
             send(PEER, dumps(answer))
