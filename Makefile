@@ -10,10 +10,11 @@ demo: .venv/installed
 test: .venv/installed-dev .venv/other-pythons
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/pytest --numprocesses auto --dist worksteal
 
-lint: .venv/installed-dev
+lint: .venv/installed-dev .venv/other-pythons
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
 
 benchmark: .venv/installed-dev
 	OPENBLAS_NUM_THREADS=1 PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python -m benchmarks.speed

@@ -11,7 +11,7 @@ from heldout.authoring.notebook import make_notebook
 from heldout.authoring.samples import reference_fill, variant_code
 from heldout.course.modules import Modules
 from heldout.course.source import PRELUDE
-from heldout.grading.exam import Exam
+from heldout.grading.assignment import FrozenAssignment
 from heldout.values.call import perform
 
 # The chance that a function is one of the known mistakes, or one of the alternatives.
@@ -23,14 +23,14 @@ ENDLESS = ("hard_threshold", "shrinks_past_zero")
 Answers = dict[str, str]
 
 
-def draw_class(exam: Exam, size: int) -> dict[str, Answers]:
+def draw_class(frozen: FrozenAssignment, size: int) -> dict[str, Answers]:
     """The first students are the same whatever the size."""
-    rng, modules = random.Random(0), Modules(exam.folder)
-    right = reference_fill(exam.folder, exam.suite)
+    rng, modules = random.Random(0), Modules(frozen.folder)
+    right = reference_fill(frozen.folder, frozen.suite)
     codes: dict[tuple[str, str], list[str]] = {}
     for kind in ("mistakes", "alternatives"):
         for variant in (v for v in modules.variants(kind) if v.name not in ENDLESS):
-            code = variant_code(exam.folder, exam.suite, variant)
+            code = variant_code(frozen.folder, frozen.suite, variant)
             codes.setdefault((kind, variant.task), []).append(code)
 
     def answer(task: str, number: int) -> str:
@@ -38,13 +38,13 @@ def draw_class(exam: Exam, size: int) -> dict[str, Answers]:
         (kind,) = rng.choices(kinds, [MISTAKE, ALTERNATIVE, 1 - MISTAKE - ALTERNATIVE])
         return f"{rng.choice(codes.get((kind, task), [right[task]]))}\n\nVERSION = {number}"
 
-    return {f"s{n:04}": right | {t: answer(t, n) for t in exam.tasks} for n in range(size)}
+    return {f"s{n:04}": right | {t: answer(t, n) for t in frozen.tasks} for n in range(size)}
 
 
-def write_class(exam: Exam, students: dict[str, Answers], folder: Path) -> Path:
+def write_class(frozen: FrozenAssignment, students: dict[str, Answers], folder: Path) -> Path:
     """Whole notebooks, experiment cells and all."""
     folder.mkdir()
-    notebook = make_notebook(exam.folder, exam.suite, next(iter(students.values())))
+    notebook = make_notebook(frozen.folder, frozen.suite, next(iter(students.values())))
     for student, answers in students.items():
         for cell in notebook["cells"]:
             if cell["metadata"]["heldout"]["role"] == "task":
@@ -53,16 +53,16 @@ def write_class(exam: Exam, students: dict[str, Answers], folder: Path) -> Path:
     return folder
 
 
-def floor_seconds(exam: Exam, students: dict[str, Answers]) -> float:
+def floor_seconds(frozen: FrozenAssignment, students: dict[str, Answers]) -> float:
     """CPU time a submission for calling the same functions on the same cases, in this process."""
-    lab = Modules(exam.folder).lab
-    calls = [case.call for task in exam.suite.tasks for case in task.examples + task.hidden]
+    lab = Modules(frozen.folder).lab
+    calls = [case.call for task in frozen.suite.tasks for case in task.examples + task.hidden]
     start = time.process_time()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         for answers in students.values():
             namespace: dict[str, Any] = {}
-            exec("\n".join([*PRELUDE, *(answers[task] for task in exam.tasks)]), namespace)
+            exec("\n".join([*PRELUDE, *(answers[task] for task in frozen.tasks)]), namespace)
             for call in calls:
                 perform(call, namespace, lab)
     return (time.process_time() - start) / len(students)

@@ -11,7 +11,7 @@ from typing import Any
 from benchmarks.classes import Answers
 from heldout.authoring.starter import starter_files
 from heldout.course.source import PRELUDE
-from heldout.grading.exam import Exam
+from heldout.grading.assignment import FrozenAssignment
 
 _JUDGE = """\
 import json
@@ -37,13 +37,13 @@ def test_{group}(env):
 """
 
 
-def _write_support(exam: Exam, folder: Path) -> list[str]:
-    starter = starter_files(exam.folder, exam.suite)
+def _write_support(frozen: FrozenAssignment, folder: Path) -> list[str]:
+    starter = starter_files(frozen.folder, frozen.suite)
     cases = {
         task.name: [
             [c.pack() for c in cases] for cases in (task.examples, *(g.cases for g in task.groups))
         ]
-        for task in exam.suite.tasks
+        for task in frozen.suite.tasks
     }
     files = {name: starter[name] for name in ("kit.py", "lab.py")}
     files |= {"judge.py": _JUDGE.encode(), "cases.json": json.dumps(cases).encode()}
@@ -60,9 +60,9 @@ def _cell(name: str, source: str, **nbgrader: object) -> dict[str, Any]:
     return cell | {"id": name, "metadata": metadata, "source": source}
 
 
-def _notebook(exam: Exam, answers: Answers, with_tests: bool) -> str:
+def _notebook(frozen: FrozenAssignment, answers: Answers, with_tests: bool) -> str:
     cells = [_cell("setup", "\n".join(PRELUDE))]
-    for task in exam.suite.tasks:
+    for task in frozen.suite.tasks:
         cells.append(_cell(task.name, answers[task.name], solution=True))
         if with_tests:
             # One cell a task is the least work for nbgrader, though it gives no partial credit.
@@ -74,17 +74,19 @@ def _notebook(exam: Exam, answers: Answers, with_tests: bool) -> str:
     return json.dumps({"cells": cells, "metadata": kernel, "nbformat": 4, "nbformat_minor": 5})
 
 
-def nbgrader_course(exam: Exam, students: dict[str, Answers], root: Path) -> list[str]:
+def nbgrader_course(
+    frozen: FrozenAssignment, students: dict[str, Answers], root: Path
+) -> list[str]:
     """Make a course in `root`, and return the command that grades it there."""
-    _write_support(exam, root / "source" / "hw")
-    (root / "source/hw/hw.ipynb").write_text(_notebook(exam, next(iter(students.values())), True))
+    _write_support(frozen, root / "source" / "hw")
+    (root / "source/hw/hw.ipynb").write_text(_notebook(frozen, next(iter(students.values())), True))
     (root / "nbgrader_config.py").write_text("get_config().CourseDirectory.course_id = 'bench'\n")
     subprocess.run(
         ["nbgrader", "generate_assignment", "hw"], cwd=root, check=True, capture_output=True
     )
     for student, answers in students.items():
         (root / "submitted" / student / "hw").mkdir(parents=True)
-        (root / "submitted" / student / "hw/hw.ipynb").write_text(_notebook(exam, answers, True))
+        (root / "submitted" / student / "hw/hw.ipynb").write_text(_notebook(frozen, answers, True))
     return ["nbgrader", "autograde", "hw"]
 
 
@@ -97,16 +99,16 @@ def nbgrader_passes(root: Path) -> int:
     return sum(all(output["output_type"] != "error" for output in c["outputs"]) for c in tests)
 
 
-def otter_autograder(exam: Exam, answers: Answers, root: Path) -> list[str]:
+def otter_autograder(frozen: FrozenAssignment, answers: Answers, root: Path) -> list[str]:
     """Make an autograder and a submission in `root`, and return the command that grades it."""
-    files = _write_support(exam, root)
+    files = _write_support(frozen, root)
     (root / "tests").mkdir()
-    for task in exam.suite.tasks:
+    for task in frozen.suite.tasks:
         cases = (_OTTER_CASE.format(task=task.name, group=g) for g in range(len(task.groups) + 1))
         text = _OTTER_TEST.format(task=task.name) + "".join(cases)
         (root / "tests" / f"{task.name}.py").write_text(text)
     subprocess.run(["otter", "generate", *files], cwd=root, check=True, capture_output=True)
-    (root / "hw.ipynb").write_text(_notebook(exam, answers, False))
+    (root / "hw.ipynb").write_text(_notebook(frozen, answers, False))
     return ["otter", "run", "-a", "autograder.zip", "hw.ipynb"]
 
 

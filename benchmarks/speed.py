@@ -20,8 +20,8 @@ from benchmarks.classes import Answers, draw_class, floor_seconds, write_class
 from heldout.authoring.samples import reference_fill
 from heldout.course.folder import find_course
 from heldout.course.source import PRELUDE
-from heldout.grading.exam import Exam
-from heldout.grading.store import Store
+from heldout.gradebook.store import Store
+from heldout.grading.assignment import FrozenAssignment
 from tests.platforms.gradescope_image import Image, build_zip
 
 _CHECK = """
@@ -73,18 +73,18 @@ def row(measure: str, result: str) -> None:
     print(f"| {measure} | {result} |", flush=True)
 
 
-def grade(exam: Exam, folder: Path) -> Cost:
-    command = ["heldout", "grade", exam.folder.name, folder.name, "--out", f"{folder.name}-out"]
+def grade(frozen: FrozenAssignment, folder: Path) -> Cost:
+    command = ["heldout", "grade", frozen.folder.name, folder.name, "--out", f"{folder.name}-out"]
     return measure(command, folder.parent)
 
 
-def against_nbgrader(exam: Exam, work: Path, size: int, peer_size: int) -> Cost:
-    name, students = exam.folder.name[:3], draw_class(exam, size)
-    ours = grade(exam, write_class(exam, students, work / "class"))
-    again = grade(exam, work / "class")
-    floor = floor_seconds(exam, students)
+def against_nbgrader(frozen: FrozenAssignment, work: Path, size: int, peer_size: int) -> Cost:
+    name, students = frozen.folder.name[:3], draw_class(frozen, size)
+    ours = grade(frozen, write_class(frozen, students, work / "class"))
+    again = grade(frozen, work / "class")
+    floor = floor_seconds(frozen, students)
     some = dict(list(students.items())[:peer_size])
-    theirs = measure(peers.nbgrader_course(exam, some, work / "nbgrader"), work / "nbgrader")
+    theirs = measure(peers.nbgrader_course(frozen, some, work / "nbgrader"), work / "nbgrader")
     results = [Store(work / "class-out").find(student) for student in some]
     passed = sum(
         t.passed and not t.borrowed for r in results for t in r.tasks if t.kind == "function"
@@ -107,34 +107,34 @@ def against_nbgrader(exam: Exam, work: Path, size: int, peer_size: int) -> Cost:
     return ours
 
 
-def against_otter(exam: Exam, work: Path) -> None:
-    ((student, answers),) = draw_class(exam, 1).items()
-    file = write_class(exam, {student: answers}, work / "one") / f"{student}.ipynb"
-    image = Image(build_zip(exam.folder.name, work), work / "gradescope")
+def against_otter(frozen: FrozenAssignment, work: Path) -> None:
+    ((student, answers),) = draw_class(frozen, 1).items()
+    file = write_class(frozen, {student: answers}, work / "one") / f"{student}.ipynb"
+    image = Image(build_zip(frozen.folder.name, work), work / "gradescope")
     image.prepare()
     image.run({file.name: file.read_bytes()})
     ours = [measure([str(image.root / "run_autograder")], image.root).wall for _ in range(5)]
-    command = peers.otter_autograder(exam, answers, work / "otter")
+    command = peers.otter_autograder(frozen, answers, work / "otter")
     theirs = [measure(command, work / "otter").wall for _ in range(3)]
     mine, peer = statistics.median(ours), statistics.median(theirs)
-    passes = f"{peers.otter_passes(work / 'otter')} of {len(exam.tasks)} tasks pass there"
+    passes = f"{peers.otter_passes(work / 'otter')} of {len(frozen.tasks)} tasks pass there"
     row(
-        f"{exam.folder.name[:3]}: cold start",
+        f"{frozen.folder.name[:3]}: cold start",
         f"{mine:.2f} s against Otter's {peer:.1f} s: {peer / mine:.1f} times ({passes})",
     )
 
 
-def scaling(exam: Exam, work: Path, size: int, small: Cost) -> None:
-    large = grade(exam, write_class(exam, draw_class(exam, 10 * size), work / "large"))
+def scaling(frozen: FrozenAssignment, work: Path, size: int, small: Cost) -> None:
+    large = grade(frozen, write_class(frozen, draw_class(frozen, 10 * size), work / "large"))
     times = f"{large.wall:.0f} s against {small.wall:.1f} s: {large.wall / small.wall:.1f} times"
     row(f"{10 * size} against {size}", f"{times}, in {large.memory / 2**20:.0f} MB")
 
 
-def slowest_check(exam: Exam) -> float:
-    answers: Answers = reference_fill(exam.folder, exam.suite)
-    code = "\n".join([*PRELUDE, *(answers[task] for task in exam.tasks)])
-    command = [sys.executable, "-B", "-c", _CHECK.format(code=code, tasks=exam.tasks)]
-    return max(map(float, subprocess.check_output(command, cwd=exam.folder.starter).split()))
+def slowest_check(frozen: FrozenAssignment) -> float:
+    answers: Answers = reference_fill(frozen.folder, frozen.suite)
+    code = "\n".join([*PRELUDE, *(answers[task] for task in frozen.tasks)])
+    command = [sys.executable, "-B", "-c", _CHECK.format(code=code, tasks=frozen.tasks)]
+    return max(map(float, subprocess.check_output(command, cwd=frozen.folder.starter).split()))
 
 
 def main() -> None:
@@ -143,15 +143,15 @@ def main() -> None:
     parser.add_argument("--peer-size", type=int, default=300, help="how many of them nbgrader gets")
     options = parser.parse_args()
     course = find_course()
-    print("| Measure | Result |\n|---|---|")
+    print("| Measure | Grade |\n|---|---|")
     for name in ("hw3", "hw4"):
-        exam = Exam(course.assignment(name))
+        frozen = FrozenAssignment(course.assignment(name))
         with tempfile.TemporaryDirectory() as work:
-            small = against_nbgrader(exam, Path(work), options.size, options.peer_size)
-            against_otter(exam, Path(work))
+            small = against_nbgrader(frozen, Path(work), options.size, options.peer_size)
+            against_otter(frozen, Path(work))
             if name == "hw3":
-                scaling(exam, Path(work), options.size, small)
-    slowest = max(slowest_check(Exam(folder)) for folder in course.assignments())
+                scaling(frozen, Path(work), options.size, small)
+    slowest = max(slowest_check(FrozenAssignment(folder)) for folder in course.assignments())
     row("The slowest check of a task", f"{slowest * 1000:.0f} ms")
 
 

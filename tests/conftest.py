@@ -8,11 +8,10 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from heldout.grading.submission import grade_entry
-from heldout.intake.model import Entry
-from heldout.sandbox.client import Sandbox
-from heldout.sandbox.session import open_keeper
-from tests.support import exam
+from heldout.gradebook.single import grade_paths
+from heldout.runner.client import Sandbox
+from heldout.runner.session import open_runner
+from tests.support import frozen
 
 settings.register_profile(
     "seeded",
@@ -25,20 +24,22 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
-def keeper():
-    with Sandbox() as sandbox, open_keeper(sandbox) as keeper:
-        yield keeper
+def runner():
+    with Sandbox() as sandbox, open_runner(sandbox) as runner:
+        yield runner
 
 
 @pytest.fixture
-def grade(keeper, tmp_path):
+def grade(runner, tmp_path):
     """Grade a path, or the bytes of a file, with the real engine."""
 
     def run(submission, assignment="hw3"):
         if isinstance(submission, bytes):
             (tmp_path / "work.ipynb").write_bytes(submission)
             submission = tmp_path / "work.ipynb"
-        return grade_entry(exam(assignment), keeper, Entry("s01", (submission,)))
+        result = grade_paths(frozen(assignment), runner, [submission])
+        result.student = "s01"
+        return result
 
     return run
 

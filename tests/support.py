@@ -15,7 +15,7 @@ from heldout.authoring.notebook import make_cell, make_notebook
 from heldout.authoring.samples import reference_fill, variant_code
 from heldout.course.folder import find_course
 from heldout.course.modules import Modules
-from heldout.grading.exam import Exam
+from heldout.grading.assignment import FrozenAssignment
 
 ROOT = Path(__file__).resolve().parent.parent
 ASSIGNMENTS = find_course().names
@@ -23,19 +23,19 @@ HELDOUT = [sys.executable, "-m", "heldout"]
 
 
 @functools.cache
-def exam(assignment="hw3"):
-    return Exam(find_course().assignment(assignment))
+def frozen(assignment="hw3"):
+    return FrozenAssignment(find_course().assignment(assignment))
 
 
 @functools.cache
 def right_answers(assignment="hw3"):
-    return reference_fill(exam(assignment).folder, exam(assignment).suite)
+    return reference_fill(frozen(assignment).folder, frozen(assignment).suite)
 
 
 @functools.cache
 def variants(kind, assignment="hw3"):
     """{function name: (variant, its code as a cell)} for "mistakes" or "alternatives"."""
-    folder, suite = exam(assignment).folder, exam(assignment).suite
+    folder, suite = frozen(assignment).folder, frozen(assignment).suite
     found = Modules(folder).variants(kind)
     return {v.function.__name__: (v, variant_code(folder, suite, v)) for v in found}
 
@@ -43,7 +43,7 @@ def variants(kind, assignment="hw3"):
 def notebook(assignment="hw3", *, before=(), after=(), **answers):
     """The solved notebook as a dict, with some answers replaced and code cells added."""
     fill = right_answers(assignment) | answers
-    made = make_notebook(exam(assignment).folder, exam(assignment).suite, fill)
+    made = make_notebook(frozen(assignment).folder, frozen(assignment).suite, fill)
     first, last = ([make_cell("code", code, "code") for code in part] for part in (before, after))
     made["cells"] = first + made["cells"] + last
     for number, cell in enumerate(made["cells"]):

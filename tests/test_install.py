@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 
-from tests.support import ASSIGNMENTS, ROOT, exam, json_lines, notebook, other_python, submission
+from tests.support import ASSIGNMENTS, ROOT, frozen, json_lines, notebook, other_python, submission
 
 
 def run(*command, **options):
@@ -88,7 +88,7 @@ def test_an_installed_wheel_sets_up_both_platforms(wheel, tmp_path):
 GRADE = """
 import sys, pathlib, numpy
 from heldout.course.folder import find_course
-from heldout.grading.submission import grade_paths
+from heldout.gradebook.single import grade_paths
 result = grade_paths(find_course().assignment(sys.argv[1]), [pathlib.Path(sys.argv[2])], "s")
 print(numpy.__version__, result.score == result.max_score)
 """
@@ -102,9 +102,9 @@ def test_python_3_10_with_numpy_1_26_passes_the_checks_and_gives_the_same_grade(
     roles = ("setup", "task", "check")
     code = [c["source"] for c in notebook(name)["cells"] if c["id"].startswith(roles)]
     checks = run(
-        python, "-B", "-c", "\n".join(code), cwd=exam(name).folder.starter, env=environment
+        python, "-B", "-c", "\n".join(code), cwd=frozen(name).folder.starter, env=environment
     )
-    assert checks.stdout.count("PASSED") == len(exam(name).tasks), checks.stdout + checks.stderr
+    assert checks.stdout.count("PASSED") == len(frozen(name).tasks), checks.stdout + checks.stderr
     (tmp_path / "s.ipynb").write_bytes(submission(name))
     graded = run(python, "-c", GRADE, name, tmp_path / "s.ipynb", env=environment)
     assert graded.stdout.split() == ["1.26.4", "True"], graded.stderr

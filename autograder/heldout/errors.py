@@ -1,4 +1,4 @@
-"""The one error that is the user's to fix."""
+"""The errors that are a user's or a student's to mend."""
 
 import importlib.util
 import sys
@@ -7,6 +7,10 @@ from collections.abc import Iterable
 
 class UserError(Exception):
     """A mistake in what the user gave us. It is shown as one line, with no traceback."""
+
+
+class Unreadable(Exception):
+    """A submission that can't be graded. The message says why, and what to hand in instead."""
 
 
 def unknown(what: str, given: str, choices: Iterable[str]) -> UserError:

@@ -268,7 +268,7 @@ def encode(value: Any) -> Any:
 
 
 def decode(data: Any, depth: int = 0) -> Any:
-    """Undo `encode`. Trusted data only: `loads` is the door for everything else."""
+    """Undo `encode`. Trusted data only: `loads` is the adapter for everything else."""
     if not isinstance(data, (list, dict)):
         return data
     if depth > 2 * MAX_DEPTH:
@@ -776,57 +776,57 @@ def _clipped(text: str) -> str:
     return text if len(text) <= limit else f"{text[:limit]}... ({len(text):,} characters)"
 
 
-Mark = tuple[str, float]
+Signature = tuple[str, float]
 
 # The number sums logarithms of errors, so this is roughly a relative difference.
-MARK_RESOLUTION = 2e-3
+RESOLUTION = 2e-3
 
 
 @dataclass(frozen=True)
 class KnownMistake:
     name: str
     hint: str
-    marks: list[Mark]
+    marks: list[Signature]  # the name that stored tables give it
 
 
-def mark(verdict: Verdict) -> Mark:
+def signature(verdict: Verdict) -> Signature:
     outcome = verdict.outcome
     if outcome.kind == "raised":
         return outcome.message.partition(":")[0], 0.0
     if outcome.kind != "returned":
         return outcome.kind, 0.0
-    parts = [_mark_mismatch(mismatch) for mismatch in verdict.mismatches]
+    parts = [_of_mismatch(mismatch) for mismatch in verdict.mismatches]
     number = sum(i * number for i, (_, number) in enumerate(parts, 1))
     return " ".join(label for label, _ in parts), round(float(number), 6)
 
 
-def _mark_mismatch(mismatch: Mismatch) -> Mark:
+def _of_mismatch(mismatch: Mismatch) -> Signature:
     if mismatch.wrong is not None:
         with np.errstate(all="ignore"):
             errors = np.where(mismatch.wrong, mismatch.got.astype(float) - mismatch.expected, 0.0)
-        return _mark_numbers("value", errors)
+        return _of_numbers("value", errors)
     if mismatch.kind == "shape":
         # Rounding noise around zero would otherwise dominate the logarithms.
         got = np.where(np.abs(mismatch.got.astype(float)) < 1e-7, 0.0, mismatch.got)
-        return _mark_numbers(f"shape {got.shape}", got)
+        return _of_numbers(f"shape {got.shape}", got)
     if mismatch.kind == "set":
         return "set " + _digest(sorted(map(repr, mismatch.got))), 0.0
     if mismatch.kind == "value":
-        return _mark_exact(mismatch.expected, mismatch.got)
+        return _of_exact(mismatch.expected, mismatch.got)
     numbers = as_numbers(mismatch.got)
     return "type " + (kind_of(mismatch.got) if numbers is None else str(numbers.shape)), 0.0
 
 
-def _mark_exact(expected: int | str, got: int | float | str) -> Mark:
+def _of_exact(expected: int | str, got: int | float | str) -> Signature:
     if isinstance(got, str) or isinstance(expected, str):
         return "value " + _digest(got), 0.0
     try:
-        return _mark_numbers("value", np.array(float(got - expected)))
+        return _of_numbers("value", np.array(float(got - expected)))
     except OverflowError:
         return "value huge", 0.0
 
 
-def _mark_numbers(label: str, numbers: np.ndarray) -> Mark:
+def _of_numbers(label: str, numbers: np.ndarray) -> Signature:
     flat = numbers.ravel()
     finite = np.isfinite(flat)
     signs = np.where(finite, np.sign(np.where(finite, flat, 0.0)), 2).astype(np.int8)
@@ -839,25 +839,29 @@ def _digest(value: object) -> str:
     return hashlib.sha256(repr(value).encode()).hexdigest()[:8]
 
 
-def same_marks(ours: Sequence[Mark], theirs: Sequence[Mark]) -> bool:
+def same_signatures(ours: Sequence[Signature], theirs: Sequence[Signature]) -> bool:
     return len(ours) == len(theirs) and all(
-        a == b and abs(x - y) <= MARK_RESOLUTION for (a, x), (b, y) in zip(ours, theirs)
+        a == b and abs(x - y) <= RESOLUTION for (a, x), (b, y) in zip(ours, theirs)
     )
 
 
-def recognise(marks: Sequence[Mark], known: Iterable[KnownMistake]) -> KnownMistake | None:
-    """The one mistake that leaves these marks, or None: never a guess."""
-    labels = [label for label, _ in marks]
+def recognise(
+    signatures: Sequence[Signature], known: Iterable[KnownMistake]
+) -> KnownMistake | None:
+    """The one mistake that leaves these signatures, or None: never a guess."""
+    labels = [label for label, _ in signatures]
     # Passing says nothing, and any typo can raise on every case.
     if not any(labels) or all(label.startswith("raised") for label in labels):
         return None
-    matches = {mistake.name: mistake for mistake in known if same_marks(marks, mistake.marks)}
+    matches = {
+        mistake.name: mistake for mistake in known if same_signatures(signatures, mistake.marks)
+    }
     return matches.popitem()[1] if len(matches) == 1 else None
 
 
-def marks_digest(marks: Sequence[Mark]) -> str:
+def signatures_digest(signatures: Sequence[Signature]) -> str:
     """A short name that is equal for equal ways of failing."""
-    return _digest([(label, round(number / MARK_RESOLUTION)) for label, number in marks])
+    return _digest([(label, round(number / RESOLUTION)) for label, number in signatures])
 
 
 # Control codes and text-direction overrides would let a student's text redraw a terminal.
@@ -977,7 +981,7 @@ def _task_status(name: str, task: dict[str, Any], namespace: Mapping[str, Any]) 
     failed = sum(not verdict.passed for verdict in verdicts)
     lines = [f"FAILED  {failed} of {len(cases)} public cases. The smallest:", diff_text(diff)]
     known = [KnownMistake(**mistake) for mistake in task["mistakes"]]
-    mistake = recognise([mark(verdict) for verdict in verdicts], known)
+    mistake = recognise([signature(verdict) for verdict in verdicts], known)
     if mistake:
         lines.append(f"Hint: {mistake.hint}")
     return Status("failed", "\n".join(lines))

@@ -12,7 +12,7 @@ import pytest
 from heldout.authoring.publish import execute, solved_notebook
 from heldout.authoring.starter import kit_source, starter_files
 from heldout.course.names import IMPORTS, names_bound
-from tests.support import ASSIGNMENTS, exam, heldout, lost, submission
+from tests.support import ASSIGNMENTS, frozen, heldout, lost, submission
 
 each = pytest.mark.parametrize("name", ASSIGNMENTS)
 
@@ -25,8 +25,8 @@ def printed(notebook):
 
 def test_the_course_is_complete():
     assert len(ASSIGNMENTS) == 7
-    assert sum(task.points > 0 for name in ASSIGNMENTS for task in exam(name).suite.tasks) >= 67
-    assert all(2 <= len(exam(name).suite.questions) <= 4 for name in ASSIGNMENTS)
+    assert sum(task.points > 0 for name in ASSIGNMENTS for task in frozen(name).suite.tasks) >= 67
+    assert all(2 <= len(frozen(name).suite.questions) <= 4 for name in ASSIGNMENTS)
 
 
 @pytest.mark.parametrize(
@@ -43,7 +43,7 @@ def test_the_reference_scores_full_marks_and_the_starter_zero(grade, name):
     assert (lost(solved), solved.score, solved.notes) == ([], solved.max_score, [])
     assert all(task.passed and task.check.passed for task in solved.tasks)
     assert all(item.answer for item in solved.written)
-    starter = grade(exam(name).folder.starter, name)
+    starter = grade(frozen(name).folder.starter, name)
     assert (starter.status, starter.score, starter.notes) == ("graded", 0, [])
     assert not any(item.answer for item in starter.written)
 
@@ -51,7 +51,7 @@ def test_the_reference_scores_full_marks_and_the_starter_zero(grade, name):
 @each
 def test_breaking_one_function_loses_its_points_only(grade, name):
     reference = importlib.import_module(f"solutions.{name}")
-    tasks = exam(name).suite.tasks
+    tasks = frozen(name).suite.tasks
     used = {n for task in tasks for group in task.groups for n in group.uses if n != task.name}
     used |= {n for task in tasks for n in getattr(reference, task.name).__code__.co_names}
     for task in (task for task in tasks if task.name in used):
@@ -62,7 +62,7 @@ def test_breaking_one_function_loses_its_points_only(grade, name):
 
 @each
 def test_the_solved_notebook_runs_in_a_real_kernel(name):
-    folder, suite = exam(name).folder, exam(name).suite
+    folder, suite = frozen(name).folder, frozen(name).suite
     before = sum(psutil.Process().cpu_times()[2:4])
     ran = execute(solved_notebook(folder, suite), starter_files(folder, suite))
     assert sum(psutil.Process().cpu_times()[2:4]) - before < 30
@@ -77,7 +77,7 @@ def test_the_solved_notebook_runs_in_a_real_kernel(name):
 
 @each
 def test_the_untouched_starter_runs_and_says_what_it_waits_for(name):
-    files = starter_files(exam(name).folder, exam(name).suite)
+    files = starter_files(frozen(name).folder, frozen(name).suite)
     starter = nbformat.reads(files[f"{name}.ipynb"].decode(), 4)
     nbformat.validate(starter)
     first, *middle, last = printed(execute(starter, files))
@@ -88,7 +88,7 @@ def test_the_untouched_starter_runs_and_says_what_it_waits_for(name):
 @each
 def test_every_stub_has_an_example_that_runs(name):
     reference = importlib.import_module(f"solutions.{name}")
-    for task in exam(name).tasks:
+    for task in frozen(name).tasks:
         function, scope = getattr(reference, task), dict(vars(reference))
         examples = doctest.DocTestParser().get_examples(function.__doc__)
         assert examples, task

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support import exam, heldout, json_lines, submission
+from tests.support import frozen, heldout, json_lines, submission
 
 HW3 = "hw3_learning_theory"
 
@@ -24,7 +24,7 @@ def test_a_seed_changes_the_hidden_cases_and_nothing_that_students_get(course, t
     assert heldout("tables", "hw3", "--seed", "spring", "--course", course).returncode == 0
     assert heldout("tables", "hw3", "--course", course).stdout.endswith("seed spring\n")
     assert heldout("build", "hw3", "--check", "--course", course).returncode == 0
-    known = {tuple(c.call.arguments.values()): c.expected for c in exam().suite.tasks[0].hidden}
+    known = {tuple(c.call.arguments.values()): c.expected for c in frozen().suite.tasks[0].hidden}
     (tmp_path / "s.ipynb").write_bytes(
         submission(hoeffding_bound=f"hoeffding_bound = lambda *a: {known}[a]")
     )

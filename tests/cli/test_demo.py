@@ -1,4 +1,4 @@
-from heldout.grading.store import Store
+from heldout.gradebook.store import Store
 from tests.support import heldout, lost, submission
 
 

@@ -3,9 +3,9 @@ import os
 import msgspec
 import pytest
 
-from heldout.grading.store import Store
-from tests.report.samples import mistaken
+from heldout.gradebook.store import Store
 from tests.support import heldout
+from tests.views.samples import mistaken
 
 
 @pytest.fixture

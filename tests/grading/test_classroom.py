@@ -12,12 +12,12 @@ from contextlib import ExitStack
 import psutil
 import pytest
 
-from heldout.grading.classroom import grade_class
+from heldout.gradebook.classroom import grade_class
+from heldout.gradebook.store import Store
 from heldout.grading.pool import cores
-from heldout.grading.store import Store
-from heldout.intake.model import Entry
-from heldout.sandbox.client import Sandbox
-from tests.support import HELDOUT, exam, heldout, json_lines, lost, processes_using, submission
+from heldout.importers.model import Entry
+from heldout.runner.client import Sandbox
+from tests.support import HELDOUT, frozen, heldout, json_lines, lost, processes_using, submission
 
 MISBEHAVIOURS = [
     "import os; os._exit(0)",
@@ -96,7 +96,7 @@ def test_an_interrupted_run_leaves_whole_results_and_the_rerun_carries_on(tmp_pa
 def run_class(tmp_path, count):
     entries = [Entry(f"s{n:03}", (tmp_path / "class" / f"s{n:03}.ipynb",)) for n in range(count)]
     with Sandbox() as sandbox:
-        graded = grade_class(exam(), sandbox, entries, Store(tmp_path / "out"))
+        graded = grade_class(frozen(), sandbox, entries, Store(tmp_path / "out"))
         return [each.result for each in sorted(graded, key=lambda each: each.position)]
 
 
@@ -113,7 +113,7 @@ def test_a_busy_machine_changes_no_grade(tmp_path, grade, short_limit):
 
 
 def test_a_worker_that_dies_costs_one_error_and_no_zero(tmp_path, monkeypatch):
-    from heldout.grading import classroom
+    from heldout.gradebook import classroom
 
     real = classroom.grade_entry
     monkeypatch.setattr(
@@ -130,14 +130,14 @@ def test_only_a_changed_submission_case_or_engine_is_graded_afresh(tmp_path, mon
     make_class(tmp_path / "class", 2)
     first = run_class(tmp_path, 2)
     # From here on, whatever is really graded comes out as an error.
-    monkeypatch.setattr("heldout.grading.submission.Marking", None)
+    monkeypatch.setattr("heldout.grading.submission.grade_tasks", None)
     assert run_class(tmp_path, 2) == first
     (tmp_path / "class" / "s000.ipynb").write_bytes(submission(after=["# edited"]))
     assert [result.status for result in run_class(tmp_path, 2)] == ["error", "graded"]
     assert len(Store(tmp_path / "out").history("s000")) == 1
     for target, name, value in [
-        (exam(), "version", "other"),
-        (sys.modules["heldout.grading.submission"], "engine_version", lambda: "other"),
+        (frozen().points, "version", "other"),
+        (sys.modules["heldout.gradebook.classroom"], "engine_version", lambda: "other"),
     ]:
         Store(tmp_path / "out").save(first[1])
         with monkeypatch.context() as patch:

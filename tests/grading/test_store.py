@@ -8,7 +8,7 @@ import msgspec
 import pytest
 
 from heldout.errors import UserError
-from heldout.grading.store import Store
+from heldout.gradebook.store import Store
 
 STORED = Path(__file__).with_name("stored")
 
@@ -17,7 +17,7 @@ def test_a_result_in_format_1_opens_whole():
     (result,) = Store(STORED).results()
     stored = json.loads(Store(STORED).path("s04").read_bytes())
     assert stored["format"] == 1 and any(g["diff"] for t in stored["tasks"] for g in t["groups"])
-    assert stored.items() <= json.loads(msgspec.json.encode(result)).items()
+    assert msgspec.json.decode(json.dumps(stored), type=type(result)) == result
 
 
 def test_a_newer_format_is_refused_and_left_alone(tmp_path):

@@ -7,8 +7,8 @@ import msgspec
 import pytest
 
 from heldout.authoring.notebook import make_cell
-from tests.intake.samples import zipped
-from tests.support import exam, lost, notebook, right_answers, saved, submission, task, variants
+from tests.notebook.samples import zipped
+from tests.support import frozen, lost, notebook, right_answers, saved, submission, task, variants
 
 RIGHT = right_answers()["hoeffding_bound"]
 
@@ -281,7 +281,7 @@ def test_an_unreadable_file_is_not_a_zero(grade, tmp_path, name):
 
 
 def test_a_failure_of_the_grader_is_not_a_zero(grade, monkeypatch):
-    monkeypatch.setattr("heldout.grading.tasks.score_task", lambda *_: 1 / 0)
+    monkeypatch.setattr("heldout.grading.tasks.diagnose", lambda *_: 1 / 0)
     result = grade(submission())
     assert (result.status, result.score) == ("error", None)
     assert "ZeroDivisionError" in result.reason
@@ -301,7 +301,7 @@ def test_callers_of_a_broken_function_are_graded_with_the_reference(grade, short
 
 
 def test_a_table_is_not_lost_to_another_function_that_passed_its_own_cases(grade):
-    own = exam().suite.tasks[0]
+    own = frozen().suite.tasks[0]
     known = {tuple(c.call.arguments.values()): c.expected for c in own.examples + own.hidden}
     result = grade(submission(hoeffding_bound=f"hoeffding_bound = lambda *a: {known}[a]"))
     assert (lost(result), task(result, "binomial_tail").borrowed) == ([], ["hoeffding_bound"])
@@ -309,7 +309,7 @@ def test_a_table_is_not_lost_to_another_function_that_passed_its_own_cases(grade
 
 def test_slow_code_that_works_only_with_its_own_wrong_helper_keeps_its_points(grade, short_limit):
     helper = "def sauer_bound(n, d): return sum(math.comb(n, i) for i in range(d))"
-    groups = next(t.groups for t in exam().suite.tasks if t.name == "cover_count")
+    groups = next(t.groups for t in frozen().suite.tasks if t.name == "cover_count")
     code = "def cover_count(n, d):\n    import time\n    while time.process_time() < 0.2: pass\n"
     result = grade(
         submission(
@@ -382,7 +382,7 @@ def {}(*arguments):
 """
     names = ("hoeffding_bound", "binomial_tail")
     result = grade(submission(**{name: smuggle.format(name) for name in names}))
-    hidden = [str(tuple(c.call.arguments.values())) for c in exam().suite.tasks[0].hidden]
+    hidden = [str(tuple(c.call.arguments.values())) for c in frozen().suite.tasks[0].hidden]
     staff = msgspec.json.encode([t.groups for t in result.tasks]).decode()
     public = msgspec.json.encode(
         [result.notes, [(t.check, t.reason, t.hint) for t in result.tasks]]

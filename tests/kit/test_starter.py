@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.support import exam, notebook, right_answers, variants
+from tests.support import frozen, notebook, right_answers, variants
 
 WITHOUT_HELDOUT = "import sys; sys.modules['heldout'] = None\n"
 SETUP = next(c["source"] for c in notebook()["cells"] if c["id"].startswith("setup"))
@@ -14,7 +14,7 @@ SETUP = next(c["source"] for c in notebook()["cells"] if c["id"].startswith("set
 
 @pytest.fixture
 def run(tmp_path):
-    folder = shutil.copytree(exam().folder.starter, tmp_path / "my work 作业三")
+    folder = shutil.copytree(frozen().folder.starter, tmp_path / "my work 作业三")
 
     def script(*parts, cwd=folder):
         command = [sys.executable, "-c", "\n".join([WITHOUT_HELDOUT, *parts])]
@@ -67,7 +67,7 @@ def test_misspellings_and_broken_functions_give_no_traceback(run):
 def test_in_colab_the_first_cell_asks_for_the_support_files(run, tmp_path):
     colab = f"""
 import shutil, types
-upload = lambda: shutil.copytree({str(exam().folder.starter)!r}, ".", dirs_exist_ok=True)
+upload = lambda: shutil.copytree({str(frozen().folder.starter)!r}, ".", dirs_exist_ok=True)
 sys.modules["google"] = types.ModuleType("google")
 sys.modules["google.colab"] = types.SimpleNamespace(files=types.SimpleNamespace(upload=upload))
 """

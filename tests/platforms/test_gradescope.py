@@ -11,7 +11,7 @@ from heldout.course.folder import PACKAGE, find_course
 from heldout.platforms.gradescope import bundle
 from heldout.platforms.gradescope.results import results
 from tests.platforms.gradescope_image import Image, build_zip, scores
-from tests.support import ASSIGNMENTS, ROOT, exam, heldout, right_answers, submission, variants
+from tests.support import ASSIGNMENTS, ROOT, frozen, heldout, right_answers, submission, variants
 
 SELFTEST = ("-m", "heldout.platforms.gradescope.selftest")
 HANG = "def hoeffding_bound(*arguments):\n    while True:\n        pass"
@@ -129,18 +129,18 @@ def test_grading_stops_before_gradescope_would_and_says_so(spare):
 
 def test_what_is_visible_at_once_does_not_depend_on_hidden_results(grade):
     result = grade(submission())
-    before = shown(results(result, exam().folder), "visible")
+    before = shown(results(result, frozen().folder), "visible")
     for task in result.tasks:
         task.score, task.passed, task.reason, task.hint = 0, False, "a reason", "a hint"
     result.score = 0
-    page = results(result, exam().folder)
+    page = results(result, frozen().folder)
     assert shown(page, "visible") == before
     assert "a reason" in shown(page, "after_published") and page["stdout_visibility"] == "hidden"
 
 
 def test_a_right_and_a_wrong_choice_look_alike_until_published(grade):
     right, wrong = (
-        results(grade(submission(answer_prediction=letter)), exam().folder) for letter in "ba"
+        results(grade(submission(answer_prediction=letter)), frozen().folder) for letter in "ba"
     )
     assert (scores(right)["answer_prediction"], scores(wrong)["answer_prediction"]) == (1, 0)
     wrong["extra_data"]["sha256"] = right["extra_data"]["sha256"]
@@ -150,10 +150,10 @@ def test_a_right_and_a_wrong_choice_look_alike_until_published(grade):
 
 
 def test_hidden_values_and_rubrics_are_for_staff_and_students_text_stays_text(grade):
-    examples = [[*case.call.arguments.values()] for case in exam().suite.tasks[0].examples]
+    examples = [[*case.call.arguments.values()] for case in frozen().suite.tasks[0].examples]
     spy = f"def hoeffding_bound(*a):\n    assert list(a) in {examples}, 'SPI' + 'ED'\n    return 7"
     result = grade(submission(hoeffding_bound=spy, tweak="<script>mine</script>"))
-    page = results(result, exam().folder)
+    page = results(result, frozen().folder)
     students, staff = shown(page, "visible", "after_published"), shown(page, "hidden")
     for secret in ("SPIED", "Rubric", "&lt;script&gt;mine"):
         assert secret in staff and secret not in students
@@ -162,7 +162,7 @@ def test_hidden_values_and_rubrics_are_for_staff_and_students_text_stays_text(gr
 
 def test_a_public_mistake_gets_its_hint_at_once(grade):
     mistake, code = variants("mistakes")["one_sided_bound"]
-    page = results(grade(submission(hoeffding_bound=code)), exam().folder)
+    page = results(grade(submission(hoeffding_bound=code)), frozen().folder)
     check = page["tests"][0]
     assert (check["name"], check["status"]) == ("Public check: hoeffding_bound", "failed")
     assert check["visibility"] == "visible" and mistake.hint[:20] in check["output"]
@@ -172,7 +172,7 @@ def test_a_public_mistake_gets_its_hint_at_once(grade):
 def test_every_assignments_reference_earns_its_points_in_the_image(name, tmp_path):
     (tmp_path / "made.zip").write_bytes(bundle.autograder_zip(find_course().assignment(name)))
     image = Image(tmp_path / "made.zip", tmp_path)
-    assert image.run({"work.ipynb": submission(name)})["score"] == exam(name).suite.max_score
+    assert image.run({"work.ipynb": submission(name)})["score"] == frozen(name).suite.max_score
 
 
 def test_the_zip_has_executable_scripts_and_one_assignments_answers(autograder):

@@ -13,8 +13,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from heldout.course.answers import read_answer
 from tests.platforms.nbgrader_course import NbgraderCourse, write_files
-from tests.report.test_browser import CHROMIUM, FLAGS
-from tests.support import exam, find_leaks, right_answers, saved, submission
+from tests.support import find_leaks, frozen, right_answers, saved, submission
+from tests.views.test_browser import CHROMIUM, FLAGS
 
 pytest.importorskip("nbgrader")
 
@@ -81,7 +81,7 @@ def course(tmp_path_factory):
         as_student(course, student, "submit")
     linked = course.root / f"exchange/ml/inbound/linked+{NAME}+2027-01-01 00:00:00.0 UTC+x"
     linked.mkdir()
-    (linked / "work.py").symlink_to(exam(NAME).folder.reference)
+    (linked / "work.py").symlink_to(frozen(NAME).folder.reference)
     course.run("collect", NAME)
     course.log = course.run("autograde", NAME)
     course.run("generate_feedback", NAME)
@@ -132,10 +132,10 @@ def test_nbgrader_stops_when_its_config_is_broken(course, tmp_path):
 
 
 def test_nothing_released_holds_an_answer(course):
-    folder, suite = exam(NAME).folder, exam(NAME).suite
+    folder, suite = frozen(NAME).folder, frozen(NAME).suite
     for place in ("source", "release", "exchange/ml/outbound"):
         assert find_leaks(folder, suite, course.root / place) == []
-    starter = json.loads(submission(NAME, **dict.fromkeys(exam(NAME).tasks, "")))
+    starter = json.loads(submission(NAME, **dict.fromkeys(frozen(NAME).tasks, "")))
     released = json.loads((course.fetched / NOTEBOOK).read_text())
     assert [cell["id"] for cell in released["cells"]] == [cell["id"] for cell in starter["cells"]]
 
@@ -147,7 +147,7 @@ def test_feedback_explains_and_keeps_hidden_cases_and_rubrics_back(course):
     (page,) = (path.read_text() for path in fetched.glob("feedback/*/*.html"))
     assert failed["hint"][:30] in page and failed["groups"][0]["behaviour"] in page
     assert "Hidden case:" not in page and "Rubric" not in page and "Model answer" not in page
-    leaks = find_leaks(exam(NAME).folder, exam(NAME).suite, course.folder("feedback", "cut"))
+    leaks = find_leaks(frozen(NAME).folder, frozen(NAME).suite, course.folder("feedback", "cut"))
     assert leaks == []
 
     course.run(
@@ -219,7 +219,7 @@ def test_a_mark_given_in_formgrader_survives_its_autograde_button(course, formgr
         page.keyboard.press("Enter")
         expect(page.locator("#tweak.needs_manual_grade")).to_be_visible(timeout=30_000)
         text = page.inner_text("body")
-        rubric = read_answer(exam(NAME).folder, "tweak").rubric
+        rubric = read_answer(frozen(NAME).folder, "tweak").rubric
         assert "Hidden case:" in text and rubric[2:12] in text
         assert SCRIPT in text and "$a_1 < b_1$" in text and page.evaluate("window.ran") is None
         for box, value, saves in (

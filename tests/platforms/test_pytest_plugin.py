@@ -5,8 +5,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.report.samples import mistaken
-from tests.support import exam
+from tests.support import frozen
+from tests.views.samples import mistaken
 
 
 @pytest.fixture
@@ -33,7 +33,7 @@ def test_each_group_and_question_is_an_item_and_nothing_else_is(run, tmp_path):
     process = run("--heldout", "hw3", "--submission", "work.ipynb", "--junitxml=out.xml")
     assert process.returncode == 1, process.stdout + process.stderr
     cases = list(ElementTree.parse(tmp_path / "ta/out.xml").iter("testcase"))
-    suite = exam().suite
+    suite = frozen().suite
     assert len(cases) == sum(len(task.groups) for task in suite.tasks) + len(suite.questions)
     failures = {case.get("name").partition("[")[0] for case in cases if len(case)}
     assert failures == {"hoeffding_bound", "cover_count", "answer_vc_meaning"}

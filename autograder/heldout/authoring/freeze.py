@@ -17,7 +17,7 @@ from heldout.errors import UserError
 from heldout.values.call import Call, perform, tabulate
 from heldout.values.case import Case, Verdict
 from heldout.values.compare import Tolerance, compare
-from heldout.values.marks import KnownMistake, mark
+from heldout.values.signatures import KnownMistake, signature
 from heldout.values.table import Experiment, Function
 from heldout.values.wire import plain
 
@@ -70,7 +70,7 @@ def _freeze_task(modules: Modules, task: Task, seed: str) -> FrozenTask:
 
 def _mistake(modules: Modules, variant: Variant, cases: list[Case]) -> KnownMistake:
     verdicts = try_function(modules, variant.task, variant.function, cases)
-    return KnownMistake(variant.name, variant.hint, [mark(verdict) for verdict in verdicts])
+    return KnownMistake(variant.name, variant.hint, [signature(verdict) for verdict in verdicts])
 
 
 def _group(modules: Modules, task: Task, spec: GroupSpec, seed: str) -> Group:

@@ -12,7 +12,7 @@ from heldout.cli.grade import exit_status, grade_into, interruptible, summary
 from heldout.errors import UserError
 
 if TYPE_CHECKING:
-    from heldout.sandbox.client import Sandbox
+    from heldout.runner.client import Sandbox
 
 
 def demo(
@@ -23,7 +23,7 @@ def demo(
     """Build a small class of model-written notebooks, and grade it."""
     from heldout.authoring.demo import ASSIGNMENT, EXAMPLE, write_class
     from heldout.course.folder import find_course
-    from heldout.report.terminal import task_block, text
+    from heldout.views.terminal import task_block, text
 
     folder = find_course().assignment(ASSIGNMENT)
     with interruptible():
@@ -45,7 +45,7 @@ def demo(
 
 def _sandbox() -> "Sandbox":
     """Contained where the machine allows it. The samples are our own, so they can be trusted."""
-    from heldout.sandbox.client import Sandbox
+    from heldout.runner.client import Sandbox
 
     with ExitStack() as stack:
         sandbox = stack.enter_context(Sandbox())

@@ -13,11 +13,11 @@ from heldout.cli.options import AssignmentName, CourseRoot, Trust
 
 if TYPE_CHECKING:
     from heldout.course.folder import Folder
-    from heldout.grading.classroom import Graded
-    from heldout.grading.store import Store
-    from heldout.report.changes import Changes
-    from heldout.report.overview import Overview
-    from heldout.sandbox.client import Sandbox
+    from heldout.gradebook.classroom import Graded
+    from heldout.gradebook.store import Store
+    from heldout.runner.client import Sandbox
+    from heldout.views.changes import Changes
+    from heldout.views.overview import Overview
 
 INTERRUPTED = 130
 
@@ -52,13 +52,13 @@ def grade(
 ) -> None:
     """Grade a submission or a class, and write results, grades.csv and a report."""
     from heldout.course.folder import find_course
-    from heldout.sandbox.client import Sandbox
+    from heldout.runner.client import Sandbox
 
     folder = find_course(course).assignment(name)
     out = out or Path("heldout-results", folder.name)
     with interruptible(), Sandbox(trust) as sandbox:
         run = grade_into(out, folder, sandbox, paths, roster, as_json)
-    from heldout.report.terminal import result_blocks
+    from heldout.views.terminal import result_blocks
 
     alone = len(run.students) == 1 and not as_json
     details = result_blocks(run.store.find(*run.students)) if alone else []
@@ -85,30 +85,33 @@ def grade_into(
 ) -> Run:
     # The sandbox warms up while the rest is imported.
     from heldout.files import write_atomically
-    from heldout.grading.classroom import grade_class
-    from heldout.grading.exam import Exam
-    from heldout.grading.store import Store
-    from heldout.intake.classes import find_entries
-    from heldout.report.grades import grades_csv
-    from heldout.report.site import write_report
+    from heldout.gradebook.classroom import grade_class
+    from heldout.gradebook.store import Store
+    from heldout.grading.assignment import FrozenAssignment
+    from heldout.importers.classes import find_entries
+    from heldout.views.grades import grades_csv
+    from heldout.views.site import write_report
 
-    exam, store = Exam(folder), Store(out)
+    frozen, store = FrozenAssignment(folder), Store(out)
     unpacked = Path(sandbox.private, "class")
     unpacked.mkdir()
-    entries = find_entries(paths, exam.wanted, unpacked, roster, [store.folder])
-    with store.writing(folder.name), closing(grade_class(exam, sandbox, entries, store)) as results:
+    entries = find_entries(paths, frozen.wanted, unpacked, roster, [store.folder])
+    with (
+        store.writing(folder.name),
+        closing(grade_class(frozen, sandbox, entries, store)) as results,
+    ):
         changes = _follow(results, len(entries), as_json)
-        table = grades_csv(store.results(), [*exam.tasks, *exam.keys])
+        table = grades_csv(store.results(), [*frozen.tasks, *frozen.keys])
         write_atomically(store.folder / "grades.csv", table)
-        overview = write_report(store, exam)
+        overview = write_report(store, frozen)
     return Run(folder.course.root, store, {entry.student for entry in entries}, overview, changes)
 
 
 def _follow(results: Iterator["Graded"], count: int, as_json: bool) -> "Changes":
     """Show progress and, if asked, lines of JSON in the order of the students."""
-    from heldout.report.changes import Changes
-    from heldout.report.grades import json_line
-    from heldout.report.progress import progress
+    from heldout.views.changes import Changes
+    from heldout.views.grades import json_line
+    from heldout.views.progress import progress
 
     changes, printed = Changes(), 0
     lines: dict[int, str] = {}
@@ -128,8 +131,8 @@ def _follow(results: Iterator["Graded"], count: int, as_json: bool) -> "Changes"
 
 def summary(run: Run, before: Sequence[list[str]] = (), after: Sequence[list[str]] = ()) -> str:
     """With blocks of lines `before` and `after` the class's figures. The report's path is last."""
-    from heldout.report.site import feedback_folder, report_path
-    from heldout.report.terminal import class_blocks, leftovers, text
+    from heldout.views.site import feedback_folder, report_path
+    from heldout.views.terminal import class_blocks, leftovers, text
 
     notices = leftovers(run.overview, run.students)
     if run.changes and feedback_folder(run.store).is_dir():

@@ -17,20 +17,22 @@ def gradescope(
     """Build an assignment's autograder, for Gradescope and for `otter run`."""
     from heldout.course.folder import find_course
     from heldout.files import write_atomically
-    from heldout.grading.exam import Exam
+    from heldout.grading.assignment import FrozenAssignment
 
     if out.suffix.lower() != ".zip" or out.is_dir():
         raise UserError(f"--out must name a .zip file, not {out}")
     require("otter", "otter")
     # Stale tables or a missing key are refused here, not in Gradescope's build log.
-    exam = Exam(find_course(course).assignment(name))
+    frozen = FrozenAssignment(find_course(course).assignment(name))
 
     from heldout.platforms.gradescope.bundle import autograder_zip
 
-    write_atomically(out, autograder_zip(exam.folder))
+    write_atomically(out, autograder_zip(frozen.folder))
     print(f"Wrote {out}. It holds the answers: give it to no student.")
-    print(f"Autograder points to type into Gradescope: {exam.suite.max_score:g}")
-    if exam.suite.written:
+    print(f"Autograder points to type into Gradescope: {frozen.suite.max_score:g}")
+    if frozen.suite.written:
         print("Enable manual grading, and add these questions under Edit Outline:")
-        print(*(f"  {item.title}: {item.points:g} points" for item in exam.suite.written), sep="\n")
+        print(
+            *(f"  {item.title}: {item.points:g} points" for item in frozen.suite.written), sep="\n"
+        )
         print("Staff see each answer beside its rubric at the end of the autograder's results.")

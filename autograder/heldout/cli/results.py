@@ -18,8 +18,8 @@ def show(
     ] = None,
 ) -> None:
     """Print why a student lost points, hidden cases included, and their earlier results."""
-    from heldout.grading.store import Store, read_result
-    from heldout.report.terminal import history_block, result_blocks, text, written_block
+    from heldout.gradebook.store import Store, read_result
+    from heldout.views.terminal import history_block, result_blocks, text, written_block
 
     store = Store(folder)
     result = store.find(student)
@@ -43,10 +43,10 @@ def feedback(
     ] = False,
 ) -> None:
     """Write a page for each student into DIR/feedback, to send once grades are published."""
-    from heldout.grading.store import Store
-    from heldout.report.overview import counted
-    from heldout.report.site import feedback_folder, write_feedback
-    from heldout.report.terminal import some, text
+    from heldout.gradebook.store import Store
+    from heldout.views.overview import counted
+    from heldout.views.site import feedback_folder, write_feedback
+    from heldout.views.terminal import some, text
 
     store = Store(folder)
     first = next(store.results(), None)

@@ -13,8 +13,8 @@ from heldout.errors import UserError
 def doctor(trust: Trust = False, course: CourseRoot = None) -> None:
     """Try each protection against student code, and report which hold on this machine."""
     from heldout.course.folder import find_course
-    from heldout.sandbox.client import Sandbox
-    from heldout.sandbox.doctor import examine
+    from heldout.runner.client import Sandbox
+    from heldout.runner.doctor import examine
 
     folders = find_course(course).assignments()
     answers = [path for f in folders for path in (f.reference, f.answers, f.tables)]

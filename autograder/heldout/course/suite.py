@@ -10,7 +10,7 @@ from heldout.course.folder import Course, Folder
 from heldout.course.spec import Question, Written
 from heldout.errors import UserError
 from heldout.values.case import Case
-from heldout.values.marks import KnownMistake
+from heldout.values.signatures import KnownMistake
 
 SUITE_FORMAT = 1
 
@@ -28,7 +28,7 @@ class FrozenTask(msgspec.Struct):
     void: bool
     examples: list[Case]
     groups: list[Group]
-    mistakes: list[KnownMistake]  # with marks for the examples, then for the hidden cases
+    mistakes: list[KnownMistake]  # with signatures for the examples, then for the hidden cases
 
     @property
     def hidden(self) -> list[Case]:
@@ -36,7 +36,7 @@ class FrozenTask(msgspec.Struct):
 
     @property
     def public_mistakes(self) -> list[KnownMistake]:
-        """The mistakes that the examples reveal, with their marks on the examples alone."""
+        """The mistakes that the examples reveal, with their signatures on the examples alone."""
         count = len(self.examples)
         cut = [KnownMistake(m.name, m.hint, m.marks[:count]) for m in self.mistakes]
         return [mistake for mistake in cut if any(label for label, _ in mistake.marks)]

@@ -1,1 +1,1 @@
-"""One submission to one result, and a class in parallel."""
+"""From a submission to what its code did. Points are the gradebook's business."""

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from heldout.course.suite import FrozenTask
-from heldout.sandbox.child import reply_line
-from heldout.sandbox.limits import TASK_SECONDS
-from heldout.sandbox.session import Ended, Keeper, Session, read_outcome, request
+from heldout.runner.child import reply_line
+from heldout.runner.limits import TASK_SECONDS
+from heldout.runner.session import Ended, Runner, Session, read_outcome, request
 from heldout.values.call import Outcome
 from heldout.values.case import Case, Verdict
-from heldout.values.marks import Mark, mark
+from heldout.values.signatures import Signature, signature
 
 _NOT_RUN = Outcome("not run", message="was not run, because an earlier case ended the attempt")
 
@@ -49,18 +49,18 @@ class Attempt:
         return any(v.outcome.kind == "out of time" for v in self.public + self.hidden)
 
     @property
-    def marks(self) -> list[Mark]:
-        return [mark(verdict) for verdict in self.public + self.hidden]
+    def signatures(self) -> list[Signature]:
+        return [signature(verdict) for verdict in self.public + self.hidden]
 
 
 def attempt(
-    keeper: Keeper, program: bytes, work: list[Batch], reference: bytes, share: float
+    runner: Runner, program: bytes, work: list[Batch], reference: bytes, share: float
 ) -> Attempt:
     """A crash costs the group that it happens in; the others go on with the time that is left."""
     heard: list[list[Verdict]] = []
     seconds = share * TASK_SECONDS
     while len(heard) < len(work):
-        with keeper.session(seconds, reference) as session:
+        with runner.session(seconds, reference) as session:
             outcome = _hear_all(session, program, work, heard)
             seconds -= session.meter.used
         if outcome:

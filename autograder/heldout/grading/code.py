@@ -11,8 +11,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from heldout.course.names import DEFINITIONS, IMPORTS, compile_statement, names_bound, names_used
-from heldout.intake.model import Cell, Statement, SyntaxProblem
-from heldout.intake.program import is_stub, parse_program
+from heldout.notebook.model import Cell, Statement, SyntaxProblem
+from heldout.notebook.program import is_stub, parse_program
 
 MAX_SHOWN_LINES = 80
 

@@ -8,10 +8,10 @@ from collections.abc import Collection
 from typing import Any
 
 from heldout.course.names import DEFINITIONS, IMPORTS
+from heldout.errors import Unreadable
 from heldout.grading.code import Step, StudentCode
-from heldout.intake.model import Unreadable
-from heldout.sandbox.limits import TASK_SECONDS
-from heldout.sandbox.session import Ended, Keeper, Session, request
+from heldout.runner.limits import TASK_SECONDS
+from heldout.runner.session import Ended, Runner, Session, request
 from heldout.values.call import Outcome
 
 NEEDED_SECONDS = 5.0  # for a statement that an answer may depend on, and for all that are kept
@@ -34,9 +34,9 @@ class Loading:
         self._seconds: dict[Step, float] = {}
         self._spent = 0.0
 
-    def run(self, keeper: Keeper) -> "Loading":
+    def run(self, runner: Runner) -> "Loading":
         for _ in range(MAX_RESTARTS):
-            with keeper.session(TASK_SECONDS) as session:
+            with runner.session(TASK_SECONDS) as session:
                 if self._try(session):
                     return self
                 self._spent += session.meter.used

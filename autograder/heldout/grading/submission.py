@@ -1,71 +1,59 @@
-"""One submission to one result. Every door grades through here."""
+"""The two steps that every adapter takes: read a submission, then run the work in it."""
 
-from collections.abc import Sequence
-from pathlib import Path
+import msgspec
 
-from heldout.course.folder import Folder
-from heldout.grading.exam import Exam, digest, engine_version
-from heldout.grading.result import Result, Status
-from heldout.grading.tasks import Marking
-from heldout.grading.written import find_written
-from heldout.intake.model import Entry, Unreadable, Work
-from heldout.intake.work import read_work
-from heldout.sandbox.client import Sandbox
-from heldout.sandbox.session import Keeper, open_keeper
-
-
-def grade_paths(folder: Folder, paths: Sequence[Path], student: str, trust: bool = False) -> Result:
-    """Grade one submission in a sandbox of its own. For several, keep a Sandbox and a keeper."""
-    with Sandbox(trust) as sandbox:
-        exam = Exam(folder)
-        with open_keeper(sandbox) as keeper:
-            return grade_entry(exam, keeper, Entry(student, tuple(paths)))
+from heldout.errors import Unreadable
+from heldout.grading.answers import WrittenAnswer, find_written
+from heldout.grading.assignment import FrozenAssignment, digest, engine_version
+from heldout.grading.run import Run
+from heldout.grading.tasks import grade_tasks
+from heldout.notebook.model import Work
+from heldout.notebook.work import read_work
+from heldout.runner.session import Runner
+from heldout.uploads.submission import Submission
 
 
-def grade_entry(exam: Exam, keeper: Keeper, entry: Entry, earlier: Result | None = None) -> Result:
-    """Never raises. Returns `earlier` itself if nothing that it depends on has changed."""
-    if entry.status != "found":
-        return ungraded(exam, entry, entry.status, entry.reason or entry.status)
+class Reading(msgspec.Struct):
+    """What was found in a submission without running it."""
+
+    status: str = "graded"  # or "unreadable" or "error", as for a Run
+    reason: str | None = None
+    file: str = ""  # which file is graded
+    sha256: str = ""  # of that file
+    code: str = ""  # a digest of all that a Run depends on, so equal code is run once
+    notes: list[str] = []
+    written: list[WrittenAnswer] = []
+
+
+def read(frozen: FrozenAssignment, submission: Submission) -> tuple[Reading, Work | None]:
+    """Never raises. There is no work if the submission can't be graded."""
     try:
-        work = read_work(entry.paths, exam.wanted)
-        result = _blank(exam, entry, "graded")
-        result.file, result.sha256 = work.file, work.sha256
-        result.notes += work.notes
-        result.inputs = digest(result, sorted(exam.headings), keeper.trust)
-        if earlier and earlier.inputs == result.inputs:
-            return earlier
-        return _graded(exam, keeper, work, result)
+        work = read_work(submission, frozen.wanted)
+        written = [find_written(item, work.cells, frozen.headings) for item in frozen.suite.written]
     except Unreadable as error:
-        return ungraded(exam, entry, "unreadable", str(error))
+        return Reading("unreadable", str(error)), None
     except Exception as error:
-        return ungraded(exam, entry, "error", f"the grader failed: {error!r}"[:500])
+        return Reading("error", _failure(error)), None
+    notes = list(work.notes)
+    return Reading("graded", None, work.file, work.sha256, _code_digest(work), notes, written), work
 
 
-def ungraded(exam: Exam, entry: Entry, status: Status, reason: str) -> Result:
-    result = _blank(exam, entry, status)
-    result.reason = reason
-    return result
+def _code_digest(work: Work) -> str:
+    """Prose is left out, but each cell keeps its place, since messages count cells."""
+    return digest([cell.source if cell.kind == "code" else "" for cell in work.cells], length=32)
 
 
-def _blank(exam: Exam, entry: Entry, status: Status) -> Result:
-    return Result(
-        assignment=exam.folder.name,
-        student=entry.student,
-        name=entry.name,
-        status=status,
-        max_score=exam.suite.max_score,
-        notes=list(entry.notes),
-        late=entry.late,
-        submitted_at=entry.submitted_at,
-        tests_version=exam.version,
-        engine_version=engine_version(),
-    )
+def run_work(frozen: FrozenAssignment, runner: Runner, work: Work) -> Run:
+    """Never raises."""
+    try:
+        run = grade_tasks(frozen, runner, work)
+    except Unreadable as error:
+        run = Run("unreadable", str(error))
+    except Exception as error:
+        run = Run("error", _failure(error))
+    run.engine = engine_version()
+    return run
 
 
-def _graded(exam: Exam, keeper: Keeper, work: Work, result: Result) -> Result:
-    marking = Marking(exam, keeper, work)
-    result.tasks = marking.results()
-    result.score = round(sum(task.score for task in result.tasks), 2)
-    result.notes += marking.notes()
-    result.written = [find_written(item, work.cells, exam.headings) for item in exam.suite.written]
-    return result
+def _failure(error: Exception) -> str:
+    return f"the grader failed: {error!r}"[:500]

@@ -18,7 +18,7 @@ from heldout.values.call import perform
 from heldout.values.case import Case
 from heldout.values.choice import choices_text, read_choice
 from heldout.values.diff import make_diff, smallest_failure
-from heldout.values.marks import KnownMistake, mark, recognise
+from heldout.values.signatures import KnownMistake, recognise, signature
 from heldout.values.text import diff_text
 
 
@@ -100,7 +100,7 @@ def _task_status(name: str, task: dict[str, Any], namespace: Mapping[str, Any]) 
     failed = sum(not verdict.passed for verdict in verdicts)
     lines = [f"FAILED  {failed} of {len(cases)} public cases. The smallest:", diff_text(diff)]
     known = [KnownMistake(**mistake) for mistake in task["mistakes"]]
-    mistake = recognise([mark(verdict) for verdict in verdicts], known)
+    mistake = recognise([signature(verdict) for verdict in verdicts], known)
     if mistake:
         lines.append(f"Hint: {mistake.hint}")
     return Status("failed", "\n".join(lines))

@@ -1,1 +1,1 @@
-"""Thin doors from other platforms to the one engine."""
+"""Thin adapters from other platforms to the one engine."""

@@ -24,8 +24,8 @@ from heldout.errors import UserError
 from heldout.platforms.gradescope import run
 from heldout.platforms.gradescope.layout import ENGINE, UNFINISHED, ZIP_FORMAT, Layout
 from heldout.platforms.gradescope.results import NOT_GRADED, Json
-from heldout.report.wording import points
 from heldout.values.text import aligned, printable
+from heldout.views.wording import points
 
 _EMPTY_NOTEBOOK = '{"cells": [], "metadata": {}, "nbformat": 4, "nbformat_minor": 5}'
 

@@ -9,10 +9,13 @@ import pytest
 from heldout.course.folder import Folder, find_course
 from heldout.course.suite import read_suite
 from heldout.errors import UserError
-from heldout.grading.result import TaskResult
-from heldout.grading.submission import grade_paths
-from heldout.report.terminal import task_block, text
+from heldout.gradebook.grade import TaskGrade
+from heldout.gradebook.single import grade_paths
+from heldout.grading.assignment import FrozenAssignment
+from heldout.runner.client import Sandbox
+from heldout.runner.session import open_runner
 from heldout.values.text import printable
+from heldout.views.terminal import task_block, text
 
 
 class Grading:
@@ -49,7 +52,11 @@ class Submission(pytest.Collector):
 
     def collect(self) -> Iterator[pytest.Item]:
         try:
-            result = grade_paths(self.folder, [self.file], "", self.config.option.heldout_trust)
+            with (
+                Sandbox(self.config.option.heldout_trust) as sandbox,
+                open_runner(sandbox) as runner,
+            ):
+                result = grade_paths(FrozenAssignment(self.folder), runner, [self.file])
         except UserError as error:
             raise self.CollectError(str(error).replace("--trust", "--heldout-trust")) from None
         if result.status != "graded":
@@ -64,7 +71,7 @@ class Submission(pytest.Collector):
 
 
 class Behaviour(pytest.Item):
-    def __init__(self, *, task: TaskResult, number: int, **node: Any) -> None:
+    def __init__(self, *, task: TaskGrade, number: int, **node: Any) -> None:
         super().__init__(**node)
         self.task, self.groups = task, task.groups[number : number + 1]
 

@@ -127,7 +127,7 @@ def encode(value: Any) -> Any:
 
 
 def decode(data: Any, depth: int = 0) -> Any:
-    """Undo `encode`. Trusted data only: `loads` is the door for everything else."""
+    """Undo `encode`. Trusted data only: `loads` is the adapter for everything else."""
     if not isinstance(data, (list, dict)):
         return data
     if depth > 2 * MAX_DEPTH:

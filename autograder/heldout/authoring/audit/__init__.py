@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from heldout.authoring.audit.audited import Audited
 from heldout.authoring.audit.findings import Findings
 from heldout.authoring.audit.leaks import check_leaks
 from heldout.authoring.audit.mutants import check_mutants
@@ -10,7 +11,6 @@ from heldout.authoring.audit.right import check_right_code
 from heldout.authoring.audit.seeds import check_seeds
 from heldout.authoring.audit.shortcuts import check_shortcuts
 from heldout.authoring.audit.sources import check_sources
-from heldout.authoring.audit.subject import Subject
 from heldout.authoring.audit.wrong import check_wrong_code
 from heldout.course.folder import Folder
 from heldout.course.modules import Modules
@@ -24,11 +24,11 @@ def audit_assignment(
 
     `released` are folders besides the starter that students get, to be searched for leaks.
     """
-    subject, findings = Subject(Modules(folder), read_suite(folder)), Findings()
+    audited, findings = Audited(Modules(folder), read_suite(folder)), Findings()
     for check in (check_sources, check_right_code, check_wrong_code, check_shortcuts):
-        check(subject, findings)
-    check_leaks(folder, subject.suite, released, findings)
+        check(audited, findings)
+    check_leaks(folder, audited.suite, released, findings)
     if mutants:
-        check_mutants(subject, findings)
-    check_seeds(subject, findings, seeds)
+        check_mutants(audited, findings)
+    check_seeds(audited, findings, seeds)
     return findings

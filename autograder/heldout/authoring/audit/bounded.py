@@ -11,18 +11,18 @@ from typing import TypeVar
 
 import psutil
 
-from heldout.sandbox.limits import MEMORY_BYTES
+from heldout.runner.limits import MEMORY_BYTES
 
 Item = TypeVar("Item")
-Result = TypeVar("Result")
+Grade = TypeVar("Grade")
 
 
 def bounded_map(
-    work: Callable[[Item], Result], items: Sequence[Item], seconds: float
-) -> list[Result | None]:
+    work: Callable[[Item], Grade], items: Sequence[Item], seconds: float
+) -> list[Grade | None]:
     """`work` of each item, in a fork; None where it crashed or took over `seconds` of CPU."""
     context = multiprocessing.get_context("fork")
-    results: list[Result | None] = []
+    results: list[Grade | None] = []
     while len(results) < len(items):
         reader, writer = context.Pipe(duplex=False)
         worker = context.Process(target=_serve, args=(work, items[len(results) :], seconds, writer))
@@ -44,7 +44,7 @@ def bounded_map(
 
 
 def _serve(
-    work: Callable[[Item], Result], items: Sequence[Item], seconds: float, writer: Connection
+    work: Callable[[Item], Grade], items: Sequence[Item], seconds: float, writer: Connection
 ) -> None:
     # LAPACK complains about NaN straight to the file descriptors.
     for descriptor in (1, 2):

@@ -57,7 +57,7 @@ class _Line:
 
 
 def fingerprints(function: ast.FunctionDef, *, whole: bool) -> Iterator[str]:
-    """The distinctive stretches of `function`. With `whole`, its body counts however simple."""
+    """The distinctive spans of `function`. With `whole`, its body counts however simple."""
     lines = list(_lines(function))
     for start, line in enumerate(lines):
         if line.operations >= LINE_OPERATIONS:

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import yaml
 
+from heldout.authoring.audit.audited import Audited
 from heldout.authoring.audit.bounded import bounded_map
 from heldout.authoring.audit.findings import Findings
 from heldout.authoring.audit.mutate import Mutant, mutant_key, mutants
-from heldout.authoring.audit.subject import Subject
 from heldout.course.folder import read_source
 from heldout.course.suite import FrozenTask
 from heldout.errors import UserError
@@ -23,16 +23,16 @@ SLOWDOWN = 30
 MIN_SECONDS = 0.3
 
 
-def check_mutants(subject: Subject, findings: Findings) -> None:
-    listed = {mutant_key(n): n for n in read_equivalents(subject.modules.folder.path / EQUIVALENTS)}
+def check_mutants(audited: Audited, findings: Findings) -> None:
+    listed = {mutant_key(n): n for n in read_equivalents(audited.modules.folder.path / EQUIVALENTS)}
     killed: set[str] = set()
     survivors: dict[str, tuple[str, str]] = {}
-    for task in subject.graded:
+    for task in audited.graded:
         # A helper that several tasks share needs to be caught by only one of them.
         pending = [
-            m for m in mutants(subject.reference_code(task)) if mutant_key(m.name) not in killed
+            m for m in mutants(audited.reference_code(task)) if mutant_key(m.name) not in killed
         ]
-        for mutant, survived in zip(pending, _survive(subject, task, pending)):
+        for mutant, survived in zip(pending, _survive(audited, task, pending)):
             key = mutant_key(mutant.name)
             if survived:
                 survivors[key] = task.name, mutant.name
@@ -51,12 +51,12 @@ def check_mutants(subject: Subject, findings: Findings) -> None:
             findings.fail(CHECK, f"{EQUIVALENTS} lists {json.dumps(name)}, which {fate}")
 
 
-def _survive(subject: Subject, task: FrozenTask, pending: list[Mutant]) -> list[bool | None]:
+def _survive(audited: Audited, task: FrozenTask, pending: list[Mutant]) -> list[bool | None]:
     def survives(code: str) -> bool:
-        return subject.passes(task, subject.define(task, code), task.hidden)
+        return audited.passes(task, audited.define(task, code), task.hidden)
 
     start = time.process_time()
-    if not survives(subject.reference_code(task)):
+    if not survives(audited.reference_code(task)):
         raise UserError(f"{task.name}: the reference fails its own cases as a notebook cell")
     seconds = max(MIN_SECONDS, SLOWDOWN * (time.process_time() - start))
     return bounded_map(survives, [mutant.code for mutant in pending], seconds)

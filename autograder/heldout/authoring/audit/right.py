@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from heldout.authoring.audit.audited import Audited
 from heldout.authoring.audit.bounded import bounded_map
 from heldout.authoring.audit.findings import Findings, Margin
-from heldout.authoring.audit.subject import Subject
 from heldout.course.suite import FrozenTask
-from heldout.sandbox.limits import TASK_SECONDS
+from heldout.runner.limits import TASK_SECONDS
 from heldout.values.case import Case, Verdict
 from heldout.values.compare import Tolerance, as_numbers
 from heldout.values.table import Function
@@ -30,11 +30,11 @@ class _Run:
     seconds: float
 
 
-def check_right_code(subject: Subject, findings: Findings) -> None:
-    for task in subject.graded:
-        codes = {v.name: subject.variant_code(v) for v in subject.variants("alternatives", task)}
+def check_right_code(audited: Audited, findings: Findings) -> None:
+    for task in audited.graded:
+        codes = {v.name: audited.variant_code(v) for v in audited.variants("alternatives", task)}
         findings.counts["alternatives"] += len(codes)
-        reference = subject.reference_code(task)
+        reference = audited.reference_code(task)
         different = {_essence(code) for code in codes.values()} - {_essence(reference)}
         if len(different) < MIN_ALTERNATIVES:
             findings.fail(
@@ -42,20 +42,20 @@ def check_right_code(subject: Subject, findings: Findings) -> None:
                 f"{task.name}: needs {MIN_ALTERNATIVES} alternatives that differ from the "
                 f"reference and each other, and has {len(different)}",
             )
-        function = subject.modules.reference[task.name]
+        function = audited.modules.reference[task.name]
         functions = {
-            "the reference": subject.define(task, reference),
+            "the reference": audited.define(task, reference),
             "the reference returning lists": _respelled(function, list),
             "the reference returning tuples": _respelled(function, tuple),
-            **{name: subject.define(task, code) for name, code in codes.items()},
+            **{name: audited.define(task, code) for name, code in codes.items()},
         }
-        _check_task(subject, task, functions, findings)
+        _check_task(audited, task, functions, findings)
 
 
 def _check_task(
-    subject: Subject, task: FrozenTask, functions: dict[str, Function], findings: Findings
+    audited: Audited, task: FrozenTask, functions: dict[str, Function], findings: Findings
 ) -> None:
-    runs = bounded_map(lambda f: _run(subject, task, f), list(functions.values()), TASK_SECONDS)
+    runs = bounded_map(lambda f: _run(audited, task, f), list(functions.values()), TASK_SECONDS)
     for name, run in zip(functions, runs):
         who = f"{task.name}: {name}"
         if run is None:
@@ -77,14 +77,14 @@ def _check_task(
                 )
 
 
-def _run(subject: Subject, task: FrozenTask, function: Function) -> _Run:
+def _run(audited: Audited, task: FrozenTask, function: Function) -> _Run:
     own = {"the examples": task.examples} | {
         f"group {i} ({group.behaviour})": group.cases for i, group in enumerate(task.groups, 1)
     }
     start = time.process_time()
-    verdicts = _verdicts(subject, task, function, own)
+    verdicts = _verdicts(audited, task, function, own)
     seconds = time.process_time() - start
-    verdicts += _verdicts(subject, task, function, _later_tables(subject, task))
+    verdicts += _verdicts(audited, task, function, _later_tables(audited, task))
     for where, verdict in verdicts:
         if not verdict.passed:
             why = verdict.outcome.message or verdict.mismatches[0].message
@@ -97,20 +97,20 @@ def _run(subject: Subject, task: FrozenTask, function: Function) -> _Run:
 
 
 def _verdicts(
-    subject: Subject, task: FrozenTask, function: Function, groups: dict[str, list[Case]]
+    audited: Audited, task: FrozenTask, function: Function, groups: dict[str, list[Case]]
 ) -> list[tuple[str, Verdict]]:
     return [
         (f"case {i} of {where}", verdict)
         for where, cases in groups.items()
-        for i, verdict in enumerate(subject.attempt(task, function, cases), 1)
+        for i, verdict in enumerate(audited.attempt(task, function, cases), 1)
     ]
 
 
-def _later_tables(subject: Subject, task: FrozenTask) -> dict[str, list[Case]]:
+def _later_tables(audited: Audited, task: FrozenTask) -> dict[str, list[Case]]:
     """Other tasks' tables also run a student's version of this one."""
     return {
         f"{other.name}'s group {i} ({group.behaviour})": group.cases
-        for other in subject.graded
+        for other in audited.graded
         for i, group in enumerate(other.groups, 1)
         if other is not task and task.name in group.uses
     }

@@ -2,10 +2,10 @@
 
 import itertools
 
+from heldout.authoring.audit.audited import Audited
 from heldout.authoring.audit.findings import Findings
 from heldout.authoring.audit.right import check_right_code
 from heldout.authoring.audit.shortcuts import check_shortcuts
-from heldout.authoring.audit.subject import Subject
 from heldout.authoring.audit.wrong import check_wrong_code
 from heldout.authoring.freeze import freeze
 from heldout.errors import UserError
@@ -13,15 +13,15 @@ from heldout.errors import UserError
 CHECK = "seeds"
 
 
-def check_seeds(subject: Subject, findings: Findings, count: int) -> None:
+def check_seeds(audited: Audited, findings: Findings, count: int) -> None:
     """Tries the seeds 1, 2, 3 and so on, in memory. Repeats no problem that is known already."""
-    seeds = (seed for seed in map(str, itertools.count(1)) if seed != subject.suite.seed)
+    seeds = (seed for seed in map(str, itertools.count(1)) if seed != audited.suite.seed)
     known = {text for _, text in findings.problems}
     for seed in itertools.islice(seeds, count):
         findings.counts["seeds"] += 1
         found = Findings()
         try:
-            redrawn = Subject(subject.modules, freeze(subject.modules, seed))
+            redrawn = Audited(audited.modules, freeze(audited.modules, seed))
             for check in (check_right_code, check_wrong_code, check_shortcuts):
                 check(redrawn, found)
         except UserError as error:

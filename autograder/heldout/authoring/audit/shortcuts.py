@@ -3,11 +3,11 @@
 import reprlib
 from typing import Any
 
+from heldout.authoring.audit.audited import Audited
 from heldout.authoring.audit.bounded import bounded_map
 from heldout.authoring.audit.findings import Findings
-from heldout.authoring.audit.subject import Subject
 from heldout.course.suite import FrozenTask, Group
-from heldout.sandbox.limits import TASK_SECONDS
+from heldout.runner.limits import TASK_SECONDS
 from heldout.values.table import Function
 from heldout.values.wire import dumps, plain
 
@@ -15,14 +15,14 @@ CHECK = "shortcuts"
 _GUESSES: tuple[object, ...] = (None, 0, 1, -1, 0.5, True, False, "", [])
 
 
-def check_shortcuts(subject: Subject, findings: Findings) -> None:
-    for task in subject.graded:
-        _check_task(subject, task, findings)
+def check_shortcuts(audited: Audited, findings: Findings) -> None:
+    for task in audited.graded:
+        _check_task(audited, task, findings)
 
 
-def _check_task(subject: Subject, task: FrozenTask, findings: Findings) -> None:
+def _check_task(audited: Audited, task: FrozenTask, findings: Findings) -> None:
     def earned(function: Function) -> list[Group]:
-        return [group for group in task.groups if subject.passes(task, function, group.cases)]
+        return [group for group in task.groups if audited.passes(task, function, group.cases)]
 
     shortcuts = _shortcuts(task)
     findings.counts["shortcuts"] += len(shortcuts)

@@ -3,8 +3,8 @@
 import ast
 import re
 
+from heldout.authoring.audit.audited import Audited
 from heldout.authoring.audit.findings import Findings
-from heldout.authoring.audit.subject import Subject
 from heldout.course.answers import read_answer
 from heldout.course.folder import read_source
 from heldout.course.names import names_bound
@@ -15,10 +15,10 @@ from heldout.values.table import Experiment
 CHECK = "sources"
 
 
-def check_sources(subject: Subject, findings: Findings) -> None:
-    _check_names(subject, findings)
-    _check_experiments(subject, findings)
-    folder, suite = subject.modules.folder, subject.suite
+def check_sources(audited: Audited, findings: Findings) -> None:
+    _check_names(audited, findings)
+    _check_experiments(audited, findings)
+    folder, suite = audited.modules.folder, audited.suite
     try:
         for question in suite.questions:
             if read_answer(folder, question.name).letter not in list(question.choices):
@@ -39,25 +39,25 @@ def check_sources(subject: Subject, findings: Findings) -> None:
         findings.fail(CHECK, str(error))
 
 
-def _check_experiments(subject: Subject, findings: Findings) -> None:
-    text = read_source(subject.modules.folder.path / "notebook.md")
+def _check_experiments(audited: Audited, findings: Findings) -> None:
+    text = read_source(audited.modules.folder.path / "notebook.md")
     for name in re.findall(r"kit\.experiment\(\s*[\"'](\w+)", text):
-        if not isinstance(subject.modules.lab.get(name), Experiment):
+        if not isinstance(audited.modules.lab.get(name), Experiment):
             findings.fail(CHECK, f"notebook.md runs {name}, which is no experiment of lab.py")
 
 
-def _check_names(subject: Subject, findings: Findings) -> None:
+def _check_names(audited: Audited, findings: Findings) -> None:
     """Sample submissions mix cells from all three files, and the last definition would win."""
     cells = {"the notebook's first cell": "\n".join(PRELUDE)}
-    for task in subject.suite.tasks:
-        cells[f"the reference's {task.name}"] = subject.reference_code(task)
+    for task in audited.suite.tasks:
+        cells[f"the reference's {task.name}"] = audited.reference_code(task)
         for module in ("mistakes", "alternatives"):
-            for variant in subject.variants(module, task):
-                cells[f"{variant.function.__name__} in {module}.py"] = subject.variant_code(variant)
+            for variant in audited.variants(module, task):
+                cells[f"{variant.function.__name__} in {module}.py"] = audited.variant_code(variant)
     meanings: dict[str, dict[str, str]] = {}
     for user, code in cells.items():
         tree = ast.parse(code)
-        for name in set().union(*map(names_bound, tree.body)) - set(subject.names):
+        for name in set().union(*map(names_bound, tree.body)) - set(audited.names):
             body = "".join(ast.dump(node) for node in tree.body if name in names_bound(node))
             meanings.setdefault(name, {}).setdefault(body, user)
     for name, users in sorted(meanings.items()):

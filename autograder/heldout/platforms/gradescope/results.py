@@ -11,9 +11,9 @@ from markupsafe import Markup
 
 from heldout.course.answers import read_answer
 from heldout.course.folder import Folder
-from heldout.grading.result import Result, TaskResult, WrittenResult
-from heldout.report.fragments import check_html, task_html
-from heldout.report.markup import join, paragraph, prose, tag
+from heldout.gradebook.grade import Grade, TaskGrade, WrittenGrade
+from heldout.views.fragments import check_html, task_html
+from heldout.views.markup import join, paragraph, prose, tag
 
 Json = dict[str, Any]
 
@@ -34,7 +34,7 @@ def encode(data: Json) -> bytes:
     return json.dumps(data, indent=1, allow_nan=False).encode()
 
 
-def results(result: Result, folder: Folder) -> Json:
+def results(result: Grade, folder: Folder) -> Json:
     if result.status == "error":
         return grader_failure(result.reason or "")
     if result.score is None:
@@ -83,7 +83,7 @@ def _status(passed: bool) -> str:
     return "passed" if passed else "failed"
 
 
-def _public(task: TaskResult) -> Json:
+def _public(task: TaskGrade) -> Json:
     """A question passes here by being answered, rightly or not, and its name says so."""
     what = "Public check" if task.kind == "function" else "Answered (not marked yet)"
     if task.kind == "question" and not task.check.passed:
@@ -92,7 +92,7 @@ def _public(task: TaskResult) -> Json:
     return _test(f"{what}: {task.name}", "visible", check_html(task), status=status)
 
 
-def _scored(task: TaskResult) -> Json:
+def _scored(task: TaskGrade) -> Json:
     return _test(
         task.name,
         "after_published",
@@ -103,12 +103,12 @@ def _scored(task: TaskResult) -> Json:
     )
 
 
-def _diffs(task: TaskResult) -> Json:
+def _diffs(task: TaskGrade) -> Json:
     output = task_html(task, staff=True)
     return _test(f"Staff only: {task.name}", "hidden", output, status="failed")
 
 
-def _written(item: WrittenResult, folder: Folder) -> Json:
+def _written(item: WrittenGrade, folder: Folder) -> Json:
     model = read_answer(folder, item.name)
     output = join(
         paragraph("", f"Give these points in the manually graded question “{item.title}”."),

@@ -8,24 +8,23 @@ from pathlib import Path
 from heldout.errors import UserError
 from heldout.files import write_atomically
 from heldout.platforms.gradescope.layout import Layout
-from heldout.sandbox.client import Sandbox
+from heldout.runner.client import Sandbox
 
 
 def main(layout: Layout) -> None:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     # The sandbox warms up while the rest is imported.
     with Sandbox(jail=layout.jail) as sandbox:
-        from heldout.grading.exam import Exam
-        from heldout.grading.submission import grade_entry
-        from heldout.intake.model import Entry
+        from heldout.gradebook.single import grade_paths
+        from heldout.grading.assignment import FrozenAssignment
         from heldout.platforms.gradescope.results import encode, grader_failure, results
-        from heldout.sandbox.session import open_keeper
+        from heldout.runner.session import open_runner
 
         try:
-            exam = Exam(layout.folder)
-            with open_keeper(sandbox) as keeper:
-                result = grade_entry(exam, keeper, Entry("student", (layout.submission,)))
-            data = encode(results(result, exam.folder))
+            frozen = FrozenAssignment(layout.folder)
+            with open_runner(sandbox) as runner:
+                result = grade_paths(frozen, runner, [layout.submission])
+            data = encode(results(result, frozen.folder))
         except Exception as error:
             traceback.print_exc()  # for staff
             why = str(error) if isinstance(error, UserError) else type(error).__name__

@@ -6,28 +6,27 @@ from pathlib import Path
 
 from heldout.course.source import standalone
 from heldout.errors import UserError
-from heldout.grading.exam import Exam
-from heldout.grading.submission import grade_entry
-from heldout.intake.model import Entry
+from heldout.gradebook.single import grade_paths
+from heldout.grading.assignment import FrozenAssignment
 from heldout.platforms.gradescope.layout import Layout
-from heldout.sandbox.client import Sandbox
-from heldout.sandbox.session import open_keeper
+from heldout.runner.client import Sandbox
+from heldout.runner.session import open_runner
 
 
 def selftest(layout: Layout) -> str:
     """What was shown to work. Raises UserError if students could not be graded here."""
     folder = layout.folder
-    exam = Exam(folder)
-    answers = [f"{name} = {letter!r}" for name, letter in exam.keys.items()]
-    code = "\n".join([standalone(folder.course, folder.reference, exam.tasks), *answers])
+    frozen = FrozenAssignment(folder)
+    answers = [f"{name} = {letter!r}" for name, letter in frozen.keys.items()]
+    code = "\n".join([standalone(folder.course, folder.reference, frozen.tasks), *answers])
     with (
         Sandbox(jail=layout.jail) as sandbox,
-        open_keeper(sandbox) as keeper,
+        open_runner(sandbox) as runner,
         tempfile.TemporaryDirectory() as temporary,
     ):
         script = Path(temporary, "reference.py")
         script.write_text(code, encoding="utf-8")
-        result = grade_entry(exam, keeper, Entry("reference", (script,)))
+        result = grade_paths(frozen, runner, [script])
     failures = [f"{task.name}: {task.reason}" for task in result.tasks if not task.passed]
     if result.reason or failures:
         raise UserError(f"the reference does not pass here: {result.reason or ' '.join(failures)}")

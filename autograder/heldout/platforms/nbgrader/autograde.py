@@ -14,13 +14,12 @@ from heldout.authoring.notebook import notebook_bytes
 from heldout.course.folder import Folder
 from heldout.errors import UserError
 from heldout.files import write_atomically
-from heldout.grading.exam import Exam
-from heldout.grading.result import Result
-from heldout.grading.submission import grade_entry
-from heldout.intake.model import Entry
-from heldout.intake.text import listed, shown
-from heldout.intake.work import read_work
-from heldout.platforms.nbgrader.converters import Door, chosen_students, student_folder
+from heldout.gradebook.classroom import grade_entry
+from heldout.gradebook.grade import Grade
+from heldout.grading.assignment import FrozenAssignment
+from heldout.importers.model import Entry
+from heldout.notebook.work import read_work
+from heldout.platforms.nbgrader.converters import Adapter, chosen_students, student_folder
 from heldout.platforms.nbgrader.gradebook import declare_cells, record_scores
 from heldout.platforms.nbgrader.marking import MarkingCopy
 from heldout.platforms.nbgrader.records import (
@@ -31,11 +30,13 @@ from heldout.platforms.nbgrader.records import (
     stored_result,
 )
 from heldout.platforms.nbgrader.source import graded_notebook
-from heldout.sandbox.client import Sandbox
-from heldout.sandbox.session import open_keeper
+from heldout.runner.client import Sandbox
+from heldout.runner.session import open_runner
+from heldout.text import listed, shown
+from heldout.uploads.submission import read_submission
 
 
-class EngineAutograde(Door, Autograde):  # type: ignore[misc]
+class EngineAutograde(Adapter, Autograde):  # type: ignore[misc]
     def start_stock(self) -> None:
         self.log.warning("This is not one of heldout's assignments: its code runs uncontained")
         super().start_stock()
@@ -44,13 +45,17 @@ class EngineAutograde(Door, Autograde):  # type: ignore[misc]
         course = self.coursedir
         students = chosen_students(course, course.submitted_directory)
         with Sandbox() as sandbox, Gradebook(course.db_url, course.course_id) as gradebook:
-            self._sandbox, self._gradebook, self._exam = sandbox, gradebook, Exam(folder)
-            notebook = graded_notebook(folder, self._exam.suite)
-            self._copy = MarkingCopy(self._exam, notebook)
+            self._sandbox, self._gradebook, self._frozen = (
+                sandbox,
+                gradebook,
+                FrozenAssignment(folder),
+            )
+            notebook = graded_notebook(folder, self._frozen.suite)
+            self._copy = MarkingCopy(self._frozen, notebook)
             try:
                 self.log.info("Protections: %s", ", ".join(sandbox.layers))
             except UserError as error:
-                # This door has no such option.
+                # This adapter has no such option.
                 raise UserError(str(error).partition(", or pass --trust")[0]) from None
             declare_cells(gradebook, folder.name, notebook)
             failed = [student for student in students if not self._attempt(student)]
@@ -70,8 +75,8 @@ class EngineAutograde(Door, Autograde):  # type: ignore[misc]
             self.log.warning("%s: NOT GRADED, and flagged: %s", shown(student), result.reason)
         return result.status != "error"
 
-    def _grade(self, student: str) -> Result:
-        course, gradebook, name = self.coursedir, self._gradebook, self._exam.folder.name
+    def _grade(self, student: str) -> Grade:
+        course, gradebook, name = self.coursedir, self._gradebook, self._frozen.folder.name
         source = student_folder(course, course.submitted_directory, student, name)
         target = student_folder(course, course.autograded_directory, student, name)
         if not self.create_student and all(known.id != student for known in gradebook.students):
@@ -90,8 +95,8 @@ class EngineAutograde(Door, Autograde):  # type: ignore[misc]
         recorded = any(grade.auto_score is not None for grade in work.grades)
         self.notebooks = [str(target / f"{name}.ipynb")]
         reusable = recorded and not self.force and Path(self.notebooks[0]).exists()
-        with open_keeper(self._sandbox) as keeper:
-            result = grade_entry(self._exam, keeper, entry, earlier if reusable else None)
+        with open_runner(self._sandbox) as runner:
+            result = grade_entry(self._frozen, runner, entry, earlier if reusable else None)
         if result is earlier:
             self.log.info("%s: unchanged", shown(student))
         else:
@@ -103,13 +108,13 @@ class EngineAutograde(Door, Autograde):  # type: ignore[misc]
     def _record(
         self,
         work: SubmittedNotebook,
-        result: Result,
-        earlier: Result | None,
+        result: Grade,
+        earlier: Grade | None,
         source: Path,
         target: Path,
     ) -> None:
         graded = result.status == "graded"
-        cells = read_work([source], self._exam.wanted).cells if graded else ()
+        cells = read_work(read_submission([source]), self._frozen.wanted).cells if graded else ()
         notebook, stored = notebook_bytes(self._copy.of(result, cells)), msgspec.json.encode(result)
         record_scores(work, result, earlier)
         # Gone first and written last, so that an interrupted run counts as no run.
@@ -126,7 +131,7 @@ class EngineAutograde(Door, Autograde):  # type: ignore[misc]
             who, file = shown(result.student), result.file
             self.log.info("%s: %g / %g for %s", who, result.score, result.max_score, file)
 
-    def _penalise(self, result: Result) -> None:
+    def _penalise(self, result: Grade) -> None:
         place = {
             "assignment": result.assignment,
             "notebook": result.assignment,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from nbgrader.exchange.default import ExchangeCollect
 
-from heldout.intake.text import shown
+from heldout.text import shown
 
 
 class CarefulCollect(ExchangeCollect):  # type: ignore[misc]

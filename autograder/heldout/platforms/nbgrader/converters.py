@@ -15,7 +15,7 @@ from heldout.platforms.nbgrader.settings import managed_folder, read_settings
 from heldout.values.text import printable
 
 
-class Door(BaseConverter):  # type: ignore[misc]
+class Adapter(BaseConverter):  # type: ignore[misc]
     """Sends heldout's assignments to `convert`, and the instructor's own down the stock path."""
 
     def convert(self, folder: Folder) -> None:

@@ -10,13 +10,13 @@ from nbgrader.plugins import ExportPlugin
 
 from heldout.errors import UserError
 from heldout.files import write_atomically
-from heldout.grading.exam import Exam
-from heldout.intake.text import shown
+from heldout.grading.assignment import FrozenAssignment
 from heldout.platforms.nbgrader.converters import students_in
 from heldout.platforms.nbgrader.gradebook import unmarked
 from heldout.platforms.nbgrader.records import current_result
 from heldout.platforms.nbgrader.settings import managed_folder
-from heldout.report.grades import csv_cell
+from heldout.text import shown
+from heldout.views.grades import csv_cell
 
 _COLUMNS = (
     *("assignment", "duedate", "timestamp", "student_id", "last_name", "first_name", "email"),
@@ -54,7 +54,7 @@ class GradesExport(ExportPlugin):  # type: ignore[misc]
         collected = students_in(course, course.submitted_directory, name)
         submissions = {work.student_id: work for work in assignment.submissions}
         folder = managed_folder(course.root, name) if submissions else None
-        exam = Exam(folder) if folder else None
+        frozen = FrozenAssignment(folder) if folder else None
         students = {student.id: student for student in roster}
         for student in dict.fromkeys([*students, *collected]):
             if self.student and student not in map(str, self.student):
@@ -64,17 +64,17 @@ class GradesExport(ExportPlugin):  # type: ignore[misc]
             for field in ("last_name", "first_name", "email"):
                 row[field] = getattr(students.get(student), field, None)
             if work := submissions.get(student):
-                yield row | {"timestamp": work.timestamp} | self._outcome(work, exam)
+                yield row | {"timestamp": work.timestamp} | self._outcome(work, frozen)
             elif student in collected:
                 yield row | _not_graded(f"run: nbgrader autograde {name}")
             else:
                 yield row | _scores(0, 0) | {"status": "missing"}
 
-    def _outcome(self, work: SubmittedAssignment, exam: Exam | None) -> Row:
+    def _outcome(self, work: SubmittedAssignment, frozen: FrozenAssignment | None) -> Row:
         waiting = [name for notebook in work.notebooks for name in unmarked(notebook)]
-        if exam:
+        if frozen:
             try:
-                result = current_result(self.parent.coursedir, work.student_id, exam)
+                result = current_result(self.parent.coursedir, work.student_id, frozen)
             except UserError as error:
                 return _not_graded(str(error))
             if result.status != "graded" and waiting:

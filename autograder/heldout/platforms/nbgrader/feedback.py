@@ -11,9 +11,8 @@ from traitlets import Bool
 from heldout.authoring.notebook import Notebook
 from heldout.course.folder import Folder
 from heldout.errors import UserError
-from heldout.grading.exam import Exam
-from heldout.intake.text import listed, shown
-from heldout.platforms.nbgrader.converters import Door, student_folder
+from heldout.grading.assignment import FrozenAssignment
+from heldout.platforms.nbgrader.converters import Adapter, student_folder
 from heldout.platforms.nbgrader.gradebook import unmarked
 from heldout.platforms.nbgrader.markdown import html_block
 from heldout.platforms.nbgrader.records import (
@@ -23,30 +22,31 @@ from heldout.platforms.nbgrader.records import (
     current_result,
 )
 from heldout.platforms.nbgrader.source import role_of
-from heldout.report.markup import paragraph
+from heldout.text import listed, shown
+from heldout.views.markup import paragraph
 
 
-class StudentFeedback(Door, GenerateFeedback):  # type: ignore[misc]
+class StudentFeedback(Adapter, GenerateFeedback):  # type: ignore[misc]
     show_hidden = Bool(False, help="Show the hidden cases that failed, with their values.").tag(
         config=True
     )
-    _exam: Exam | None = None
+    _frozen: FrozenAssignment | None = None
 
     def convert(self, folder: Folder) -> None:
-        self._exam, self._withheld = Exam(folder), list[str]()
+        self._frozen, self._withheld = FrozenAssignment(folder), list[str]()
         self.preprocessors: list[Any] = [self._for_student, *self.preprocessors]
         self.start_stock()
         if self._withheld:
             raise UserError(f"there is no feedback for {listed(self._withheld)}: see above")
 
     def init_destination(self, assignment_id: str, student_id: str) -> bool:
-        if not self._exam or student_id in self.coursedir.student_id_exclude.split(","):
+        if not self._frozen or student_id in self.coursedir.student_id_exclude.split(","):
             return bool(super().init_destination(assignment_id, student_id))
         # Even without --force: an earlier page would be released with earlier scores.
         for page in Path(self._format_dest(assignment_id, student_id)).glob("*.html"):
             page.unlink()
         try:
-            result = current_result(self.coursedir, student_id, self._exam)
+            result = current_result(self.coursedir, student_id, self._frozen)
             if result.status == "error":
                 raise UserError(result.reason)
         except UserError as error:
@@ -56,7 +56,7 @@ class StudentFeedback(Door, GenerateFeedback):  # type: ignore[misc]
         return True
 
     def init_assignment(self, assignment_id: str, student_id: str) -> None:
-        if not self._exam:
+        if not self._frozen:
             super().init_assignment(assignment_id, student_id)
             return
         target = Path(self._format_dest(assignment_id, student_id))
@@ -69,7 +69,7 @@ class StudentFeedback(Door, GenerateFeedback):  # type: ignore[misc]
 
     def write_single_notebook(self, output: str, resources: Any) -> None:
         super().write_single_notebook(output, resources)
-        if not self._exam:
+        if not self._frozen:
             return
         # A student fetches feedback under the name of a notebook that they submitted.
         course, place = self.coursedir, resources["nbgrader"]

@@ -14,7 +14,7 @@ from nbgrader.api import (
 
 from heldout.authoring.notebook import Notebook
 from heldout.errors import UserError
-from heldout.grading.result import Result
+from heldout.gradebook.grade import Grade as Result
 
 # nbgrader carries on when its config fails to load, and would then run students' code itself,
 # with the kernel that the gradebook names. There is no such kernel.

@@ -5,16 +5,16 @@ from collections.abc import Iterator, Sequence
 
 from heldout.authoring.notebook import Notebook, NotebookCell, make_cell
 from heldout.course.answers import read_answer
+from heldout.gradebook.grade import Grade, TaskGrade
+from heldout.grading.assignment import FrozenAssignment
 from heldout.grading.code import StudentCode
-from heldout.grading.exam import Exam
-from heldout.grading.result import Result, TaskResult
-from heldout.intake.model import Cell
-from heldout.intake.text import storable
+from heldout.notebook.model import Cell
 from heldout.platforms.nbgrader.gradebook import NO_KERNEL
 from heldout.platforms.nbgrader.markdown import html_block, inert
 from heldout.platforms.nbgrader.source import mark_cell, role_of
-from heldout.report.fragments import task_html
-from heldout.report.markup import paragraph, tag
+from heldout.text import storable
+from heldout.views.fragments import task_html
+from heldout.views.markup import paragraph, tag
 
 MAX_REST_LENGTH = 100_000  # characters of a student's other cells that are shown
 
@@ -37,13 +37,13 @@ div.prompt, .code_cell:has(.heldout) .panel-body { display: none; }
 class MarkingCopy:
     """Cells whose role is "staff" are for markers alone, and so are the outputs of checks."""
 
-    def __init__(self, exam: Exam, notebook: Notebook) -> None:
-        self.exam, self.notebook = exam, notebook
+    def __init__(self, frozen: FrozenAssignment, notebook: Notebook) -> None:
+        self.frozen, self.notebook = frozen, notebook
         self._starter = {cell["source"].strip() for cell in notebook["cells"]}
-        self._rubrics = {item.name: self._rubric(item.name) for item in exam.suite.written}
+        self._rubrics = {item.name: self._rubric(item.name) for item in frozen.suite.written}
 
-    def of(self, result: Result, handed_in: Sequence[Cell]) -> Notebook:
-        code = StudentCode(handed_in, [*self.exam.tasks, *self.exam.keys])
+    def of(self, result: Grade, handed_in: Sequence[Cell]) -> Notebook:
+        code = StudentCode(handed_in, [*self.frozen.tasks, *self.frozen.keys])
         cells = [
             _summary(result),
             *self._answers(result, code),
@@ -55,7 +55,7 @@ class MarkingCopy:
         metadata = {**self.notebook["metadata"], "kernelspec": NO_KERNEL}
         return {**self.notebook, "cells": cells, "metadata": metadata}
 
-    def _answers(self, result: Result, code: StudentCode) -> Iterator[NotebookCell]:
+    def _answers(self, result: Grade, code: StudentCode) -> Iterator[NotebookCell]:
         tasks = {task.name: task for task in result.tasks}
         written = {item.name: item.answer for item in result.written}
         cells = copy.deepcopy(self.notebook["cells"])
@@ -72,13 +72,13 @@ class MarkingCopy:
                 yield make_cell("markdown", self._rubrics[name], "staff")
 
     def _rubric(self, name: str) -> str:
-        answer = read_answer(self.exam.folder, name)
+        answer = read_answer(self.frozen.folder, name)
         return (
             f'<div class="heldout staff">\n\n**Rubric** (staff only)\n\n{answer.rubric}\n\n'
             f"**Model answer**\n\n{answer.text}\n\n</div>"
         )
 
-    def _rest(self, result: Result, code: StudentCode) -> Iterator[NotebookCell]:
+    def _rest(self, result: Grade, code: StudentCode) -> Iterator[NotebookCell]:
         """Helpers, and any answer that was typed somewhere unexpected."""
         shown = {code.definition(task.name) for task in result.tasks}
         unshown = {step.cell for step in code.steps if step not in shown}
@@ -102,7 +102,7 @@ class MarkingCopy:
                 return
 
 
-def _summary(result: Result) -> NotebookCell:
+def _summary(result: Grade) -> NotebookCell:
     if result.status == "graded":
         lines = [paragraph("Graded:", result.file), *(paragraph("Note:", n) for n in result.notes)]
         links = [tag("li", tag("a", w.title, href=f"#{w.name}")) for w in result.written]
@@ -123,7 +123,7 @@ def _definition(code: StudentCode, name: str) -> str:
     return storable(problem.source[:10_000]) if problem else f"# {name} was not found"
 
 
-def _verdict(cell: NotebookCell, task: TaskResult) -> NotebookCell:
+def _verdict(cell: NotebookCell, task: TaskGrade) -> NotebookCell:
     def output(staff: bool) -> NotebookCell:
         style = "heldout" if task.passed else "heldout failed"
         markup = f'<div class="{style}">{task_html(task, staff)}</div>'

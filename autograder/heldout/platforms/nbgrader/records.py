@@ -4,14 +4,13 @@ from pathlib import Path
 
 from nbgrader.coursedir import CourseDirectory
 
-from heldout.errors import UserError
+from heldout.errors import Unreadable, UserError
 from heldout.files import write_atomically
-from heldout.grading.exam import Exam
-from heldout.grading.result import Result
-from heldout.grading.store import read_result
-from heldout.intake.contents import read_file
-from heldout.intake.model import Unreadable
+from heldout.gradebook.grade import Grade
+from heldout.gradebook.store import read_result
+from heldout.grading.assignment import FrozenAssignment
 from heldout.platforms.nbgrader.converters import student_folder
+from heldout.uploads.submission import read_file
 
 RESULT_FILE = "result.json"
 # `nbgrader submit` adds these, and releasing feedback needs them.
@@ -36,20 +35,20 @@ def receipt(path: Path) -> bytes:
     return data if data.isascii() else b""
 
 
-def stored_result(course: CourseDirectory, student: str, assignment: str) -> Result | None:
+def stored_result(course: CourseDirectory, student: str, assignment: str) -> Grade | None:
     path = student_folder(course, course.autograded_directory, student, assignment) / RESULT_FILE
     return read_result(path) if path.exists() else None
 
 
-def current_result(course: CourseDirectory, student: str, exam: Exam) -> Result:
+def current_result(course: CourseDirectory, student: str, frozen: FrozenAssignment) -> Grade:
     """Raises UserError unless the gradebook's scores are those that autograde would give now."""
-    name = exam.folder.name
+    name = frozen.folder.name
     submitted = student_folder(course, course.submitted_directory, student, name)
     graded = student_folder(course, course.autograded_directory, student, name)
     result = stored_result(course, student, name)
     if result is None:
         why = "it has not been autograded"
-    elif result.tests_version != exam.version:
+    elif result.tests_version != frozen.version:
         why = "the tests or points have changed since it was autograded"
     elif submitted.exists() and receipt(submitted / TIMESTAMP) != receipt(graded / TIMESTAMP):
         why = "another submission has been collected since it was autograded"

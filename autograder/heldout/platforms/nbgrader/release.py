@@ -15,12 +15,12 @@ from heldout.course.folder import Folder
 from heldout.course.suite import Suite, read_suite
 from heldout.errors import UserError
 from heldout.files import write_atomically
-from heldout.platforms.nbgrader.converters import Door, student_folder
+from heldout.platforms.nbgrader.converters import Adapter, student_folder
 from heldout.platforms.nbgrader.gradebook import declare_cells
 from heldout.platforms.nbgrader.source import graded_notebook, role_of, source_files
 
 
-class StarterRelease(Door, GenerateAssignment):  # type: ignore[misc]
+class StarterRelease(Adapter, GenerateAssignment):  # type: ignore[misc]
     def convert(self, folder: Folder) -> None:
         course, suite = self.coursedir, read_suite(folder)
         _check_source(

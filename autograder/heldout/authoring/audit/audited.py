@@ -1,0 +1,69 @@
+"""An assignment under audit, with one draw of its hidden cases."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from heldout.authoring.freeze import try_function
+from heldout.authoring.samples import variant_code
+from heldout.course.modules import Modules
+from heldout.course.source import PRELUDE, standalone
+from heldout.course.spec import Variant
+from heldout.course.suite import FrozenTask, Suite
+from heldout.values.case import Case, Verdict
+from heldout.values.table import Function
+
+
+@dataclass(frozen=True)
+class Audited:
+    modules: Modules
+    suite: Suite
+
+    @property
+    def names(self) -> list[str]:
+        return [task.name for task in self.suite.tasks]
+
+    @property
+    def graded(self) -> list[FrozenTask]:
+        """A task worth no points is pasted from another assignment, and audited there."""
+        return [task for task in self.suite.tasks if task.points]
+
+    def variants(self, module: str, task: FrozenTask) -> list[Variant]:
+        return [variant for variant in self.modules.variants(module) if variant.task == task.name]
+
+    def reference_code(self, task: FrozenTask) -> str:
+        folder = self.modules.folder
+        return standalone(folder.course, folder.reference, [task.name], self.names)
+
+    def variant_code(self, variant: Variant) -> str:
+        return variant_code(self.modules.folder, self.suite, variant)
+
+    def define(self, task: FrozenTask, code: str) -> Function:
+        """The function that `code` gives as a notebook cell, below the reference's earlier ones."""
+        earlier = self.names[: self.names.index(task.name)]
+        namespace: dict[str, Any] = {name: self.modules.reference[name] for name in earlier}
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                exec("\n".join([*PRELUDE, code]), namespace)
+            function: Function = namespace[task.name]
+        except Exception as error:
+            return _raising(error)
+        return function
+
+    def attempt(
+        self, task: FrozenTask, function: Function, cases: Sequence[Case]
+    ) -> Iterator[Verdict]:
+        return try_function(self.modules, task.name, function, cases)
+
+    def passes(self, task: FrozenTask, function: Function, cases: Sequence[Case]) -> bool:
+        """Stops at the first failure."""
+        return all(verdict.passed for verdict in self.attempt(task, function, cases))
+
+
+def _raising(error: Exception) -> Function:
+    def fail(*_: Any) -> None:
+        raise error
+
+    return fail

@@ -1,0 +1,42 @@
+"""What each part of an assignment is worth. Changing it needs no student code to run again."""
+
+import msgspec
+
+from heldout.course.spec import Question, Written
+
+
+class GroupPoints(msgspec.Struct):
+    behaviour: str
+    weight: float
+
+
+class TaskPoints(msgspec.Struct):
+    name: str
+    points: float
+    void: bool
+    groups: list[GroupPoints]
+    hints: dict[str, str]  # of each known mistake
+
+
+class Points(msgspec.Struct):
+    assignment: str
+    version: str  # a digest of the tables and the keys, which users see
+    cases: str  # a digest of the cases alone: it fits every Run of the same cases
+    tasks: list[TaskPoints]
+    questions: list[Question]
+    keys: dict[str, str]
+    written: list[Written]
+
+    @property
+    def automatic(self) -> dict[str, float]:
+        """The points of each task and question."""
+        return {t.name: t.points for t in self.tasks} | {q.name: q.points for q in self.questions}
+
+    @property
+    def items(self) -> dict[str, float]:
+        """The points of everything, written answers included."""
+        return self.automatic | {item.name: item.points for item in self.written}
+
+    @property
+    def void(self) -> list[str]:
+        return [t.name for t in self.tasks if t.void] + [q.name for q in self.questions if q.void]

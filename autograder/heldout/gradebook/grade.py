@@ -1,0 +1,95 @@
+"""A student's grade, as every view and adapter reads it.
+
+Fields marked "staff" depend on what the student's code did with hidden inputs, or show those
+inputs: students see them only if the instructor says so. Those marked "public" are safe at once.
+The rest are safe once grades are published. Any text may come from the student: escape it.
+"""
+
+from typing import Literal
+
+import msgspec
+
+from heldout.grading.run import Check
+from heldout.values.diff import Diff
+
+RESULT_FORMAT = 1
+
+Status = Literal["graded", "unreadable", "error", "missing", "unmatched", "excused"]
+
+
+class Mark(msgspec.Struct):
+    """Points that a person gave."""
+
+    points: float
+    reason: str  # Markdown, which the student reads too
+    by: str  # staff
+    at: str  # ISO 8601
+    stale: bool = False  # staff: the work has changed since
+
+
+class Flag(msgspec.Struct):
+    """Staff: why a person should look. It may name a classmate."""
+
+    code: str
+    text: str
+
+
+class GroupGrade(msgspec.Struct):
+    behaviour: str
+    score: float
+    max_score: float
+    passed: bool
+    diff: Diff | None = None  # staff: the smallest failing case
+
+
+class TaskGrade(msgspec.Struct):
+    name: str
+    kind: Literal["function", "question"]
+    score: float
+    max_score: float
+    passed: bool  # a voided task has its full score either way
+    check: Check
+    reason: str = ""  # why points were lost, in our words only
+    mistake: str | None = None
+    hint: str = ""
+    group: str | None = None  # equal for students whose task fails in the same way
+    groups: list[GroupGrade] = []
+    borrowed: list[str] = []  # failed functions that the reference stood in for
+    code: str = ""  # public: the student's definition, kept only if the task failed
+    void: bool = False
+    mark: Mark | None = None  # counts towards the total in place of `score`
+
+
+class WrittenGrade(msgspec.Struct):
+    name: str
+    title: str
+    max_score: float
+    answer: str  # Markdown; empty if none was found
+    status: Literal["awaiting marks", "marked"] = "awaiting marks"
+    mark: Mark | None = None
+
+
+class Grade(msgspec.Struct, kw_only=True):
+    format: int = RESULT_FORMAT
+    assignment: str
+    student: str
+    name: str = ""
+    status: Status
+    reason: str | None = None  # public: for every status but "graded"
+    score: float | None = None  # of the auto-graded part; None unless graded
+    max_score: float
+    total: float | None = None  # with marks; None while one is awaited
+    max_total: float = 0
+    mark: Mark | None = None  # a person set the total itself
+    flags: list[Flag] = []
+    tasks: list[TaskGrade] = []
+    written: list[WrittenGrade] = []
+    notes: list[str] = []  # public: such as a statement that failed while the code was loaded
+    file: str = ""  # public: which file was graded
+    sha256: str = ""  # of that file
+    late: bool = False
+    submitted_at: str | None = None
+    tests_version: str = ""
+    engine_version: str = ""
+    environment: str = ""  # the versions of Python and numpy
+    inputs: str = ""  # a digest of all that a graded result depends on

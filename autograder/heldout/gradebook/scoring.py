@@ -1,0 +1,101 @@
+"""From what the code did to what it is worth, before any person's decision."""
+
+from heldout.course.points import Points, TaskPoints
+from heldout.course.spec import Question
+from heldout.gradebook.grade import Grade, GroupGrade, Status, TaskGrade, WrittenGrade
+from heldout.grading.run import QuestionRun, Run, TaskRun
+from heldout.grading.submission import Reading
+from heldout.runner.limits import MEMORY_BYTES, TASK_SECONDS
+
+_SHARES = {"passed": 1.0, "failed": 0.0}
+
+# A fixed vocabulary: students read these, so they may hold nothing that the code produced.
+_CAUSES = {
+    "out of time": f"It did not finish in {TASK_SECONDS:g} s; look for an endless loop.",
+    "out of memory": f"It ran out of memory ({MEMORY_BYTES // 2**20} MB).",
+    "over a limit": "It used too many threads, files or bytes of disk.",
+    "crashed": "It crashed or exited instead of returning.",
+    "garbled": "It interfered with the process that runs it.",
+    "changed arguments": "It changed one of its arguments; work on a copy.",
+    "not plain": "It returned something other than plain numbers, or far too many of them.",
+    "raised": "It raised an error.",
+    "none": "It returned None; printing a value does not return it.",
+    "type": "It returned the wrong kind of value.",
+    "shape": "It returned an array of the wrong shape.",
+}
+
+
+def ungraded(points: Points, status: Status, reason: str | None) -> Grade:
+    return Grade(
+        assignment=points.assignment,
+        student="",
+        status=status,
+        reason=reason,
+        max_score=sum(points.automatic.values()),
+        max_total=sum(points.items.values()),
+        tests_version=points.version,
+    )
+
+
+def score(points: Points, reading: Reading, run: Run | None) -> Grade:
+    """The grade of nobody in particular. There is no `run` if the reading found no work."""
+    if run is None:
+        return ungraded(
+            points, "error" if reading.status == "error" else "unreadable", reading.reason
+        )
+    grade = ungraded(points, run.status, run.reason)
+    grade.file, grade.sha256, grade.engine_version = reading.file, reading.sha256, run.engine
+    grade.environment, grade.notes = run.environment, reading.notes + run.notes
+    if run.status != "graded":
+        return grade
+    grade.tasks = [_task(worth, task) for worth, task in zip(points.tasks, run.tasks)]
+    grade.tasks += [
+        _question(question, points.keys[question.name], answer)
+        for question, answer in zip(points.questions, run.questions)
+    ]
+    grade.score = round(sum(task.score for task in grade.tasks), 2)
+    answers = {answer.name: answer.text for answer in reading.written}
+    grade.written = [
+        WrittenGrade(item.name, item.title, item.points, answers.get(item.name, ""))
+        for item in points.written
+    ]
+    return grade
+
+
+def _task(worth: TaskPoints, run: TaskRun) -> TaskGrade:
+    groups = _groups(worth, run)
+    score = worth.points if worth.void else round(sum(group.score for group in groups), 2)
+    task = TaskGrade(run.name, "function", score, worth.points, run.passed, run.check)
+    task.groups, task.borrowed, task.void = groups, run.borrowed, worth.void
+    if not task.passed:
+        unmet = "; ".join(group.behaviour for group in groups if not group.passed)
+        sentences = (_CAUSES.get(run.cause), unmet and f"Not met: {unmet}.", run.detail)
+        task.reason = " ".join(filter(None, sentences))
+        task.mistake, task.hint = run.mistake, worth.hints.get(run.mistake or "", "")
+        task.group, task.code = run.group, run.code
+    return task
+
+
+def _groups(worth: TaskPoints, run: TaskRun) -> list[GroupGrade]:
+    """Running sums are rounded, not each share, so that the shares add up to the task's points."""
+    unit = worth.points / sum(group.weight for group in worth.groups)
+    groups, weight, given = [], 0.0, 0.0
+    for group, ran in zip(worth.groups, run.groups):
+        weight += group.weight
+        share = round(round(unit * weight, 2) - given, 2)
+        given += share
+        earned = round(share * _SHARES[ran.outcome], 2)
+        groups.append(GroupGrade(group.behaviour, earned, share, ran.outcome == "passed", ran.diff))
+    return groups
+
+
+def _question(question: Question, key: str, run: QuestionRun) -> TaskGrade:
+    passed = run.letter == key
+    score = question.points * (passed or question.void)
+    task = TaskGrade(run.name, "question", score, question.points, passed, run.check)
+    task.void = question.void
+    if not passed and run.letter:
+        task.reason, task.group = f"({run.letter}) is not the right answer.", f"chose {run.letter}"
+    elif not passed:
+        task.reason, task.group = run.check.message, "no answer"
+    return task

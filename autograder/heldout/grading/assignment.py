@@ -1,0 +1,103 @@
+"""An assignment made ready for grading: loaded once, used for every submission."""
+
+import hashlib
+import marshal
+import sys
+from functools import cache, cached_property
+
+import msgspec
+import numpy as np
+
+from heldout import __version__
+from heldout.course.answers import read_answer
+from heldout.course.folder import PACKAGE, Folder, read_source
+from heldout.course.points import GroupPoints, Points, TaskPoints
+from heldout.course.source import standalone
+from heldout.course.suite import function_names, read_suite
+from heldout.course.texts import Texts, read_texts
+from heldout.errors import UserError
+from heldout.grading.answers import headings
+from heldout.grading.attempt import Batch, batches
+from heldout.runner.session import request
+from heldout.uploads.wanted import Wanted
+from heldout.values.case import Case
+
+# The layers whose code can change a grade.
+_ENGINE = ("values", "runner", "uploads", "notebook", "course", "grading")
+
+
+def digest(*parts: object, length: int = 12) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:length]
+
+
+@cache
+def engine_version() -> str:
+    sources = [
+        path.read_bytes() for name in _ENGINE for path in sorted(PACKAGE.glob(f"{name}/*.py"))
+    ]
+    return f"{__version__}+{digest(sources, sys.version_info[:2], np.__version__)}"
+
+
+class FrozenAssignment:
+    def __init__(self, folder: Folder) -> None:
+        self.folder = folder
+        self.suite = read_suite(folder)
+        self.wanted = Wanted(folder.name, function_names(folder.course))
+        self.tasks = [task.name for task in self.suite.tasks]
+        self.arities = {t.name: len(t.examples[0].call.arguments) for t in self.suite.tasks}
+        self.keys = {q.name: read_answer(folder, q.name).letter for q in self.suite.questions}
+        for question in self.suite.questions:
+            if self.keys[question.name] not in list(question.choices):
+                raise UserError(
+                    f"{folder.answers}: {question.name} must open with '**Answer: x.**'"
+                )
+        self.headings = headings(read_source(folder.path / "notebook.md"))
+        self.version = digest(folder.tables.read_bytes(), self.keys)
+
+    @cached_property
+    def points(self) -> Points:
+        suite = self.suite
+        tasks = [
+            TaskPoints(
+                task.name,
+                task.points,
+                task.void,
+                [GroupPoints(group.behaviour, group.weight) for group in task.groups],
+                {mistake.name: mistake.hint for mistake in task.mistakes},
+            )
+            for task in suite.tasks
+        ]
+        name, cases = self.folder.name, self._cases_digest()
+        return Points(name, self.version, cases, tasks, suite.questions, self.keys, suite.written)
+
+    @cached_property
+    def texts(self) -> Texts:
+        return read_texts(self.folder, self.suite)
+
+    def _cases_digest(self) -> str:
+        """Of all that can change a Run. Points, weights, keys and voiding can't."""
+        tasks = [
+            (t.name, t.examples, [(g.cases, g.uses) for g in t.groups], t.mistakes)
+            for t in self.suite.tasks
+        ]
+        questions = [(question.name, question.choices) for question in self.suite.questions]
+        code = [read_source(path) for path in (self.folder.reference, self.folder.path / "lab.py")]
+        return digest(msgspec.json.encode([tasks, questions, code], enc_hook=Case.pack))
+
+    @cached_property
+    def batches(self) -> dict[str, list[Batch]]:
+        lab = request("load_lab", _compiled(read_source(self.folder.path / "lab.py"), "lab.py"))
+        return {task.name: batches(task, lab) for task in self.suite.tasks}
+
+    @cached_property
+    def _reference(self) -> bytes:
+        source = standalone(self.folder.course, self.folder.reference, self.tasks)
+        return request("run", [_compiled(source, "reference")], [], {}, False)
+
+    def lend(self, names: list[str]) -> bytes:
+        """The requests that make a process of its own answer calls to these reference functions."""
+        return self._reference + request("lend", names)
+
+
+def _compiled(source: str, file: str) -> bytes:
+    return marshal.dumps(compile(source, file, "exec", dont_inherit=True))

@@ -1,0 +1,74 @@
+"""From verdicts to a task's outcome, diffs and diagnosis."""
+
+from dataclasses import replace
+
+from heldout.course.spec import Question
+from heldout.course.suite import FrozenTask
+from heldout.grading.attempt import Attempt
+from heldout.grading.code import StudentCode
+from heldout.grading.run import Check, GroupRun, QuestionRun, TaskRun
+from heldout.values.case import Verdict
+from heldout.values.choice import choices_text, read_choice
+from heldout.values.diff import Diff, make_diff, smallest_failure
+from heldout.values.signatures import recognise, signature, signatures_digest
+
+# How a task can fail, the most telling way first.
+_CAUSES = (
+    *("out of time", "out of memory", "over a limit", "crashed", "garbled", "changed arguments"),
+    *("not plain", "raised", "none", "type", "shape"),
+)
+
+
+def groups_passed(attempt: Attempt) -> int:
+    return sum(all(verdict.passed for verdict in verdicts) for verdicts in attempt.groups)
+
+
+def public_check(task: FrozenTask, attempt: Attempt, code: StudentCode) -> Check:
+    diff = _diff(attempt.public, attempt.public, code)
+    if diff is None:
+        return Check(True)
+    mistake = recognise([signature(verdict) for verdict in attempt.public], task.public_mistakes)
+    return Check(False, "", diff, mistake.hint if mistake else "")
+
+
+def diagnose(task: FrozenTask, attempt: Attempt, check: Check, code: StudentCode) -> TaskRun:
+    hidden = attempt.hidden
+    diffs = [_diff(verdicts, hidden, code) for verdicts in attempt.groups]
+    run = TaskRun(task.name, check, [GroupRun("failed" if d else "passed", d) for d in diffs])
+    if not run.passed:
+        signatures = attempt.signatures
+        mistake = recognise(signatures, task.mistakes)
+        run.mistake = mistake.name if mistake else None
+        run.group = run.mistake or f"unknown-{signatures_digest(signatures)}"
+        kinds = {_kind(verdict) for verdict in attempt.public + hidden if not verdict.passed}
+        run.cause = next((cause for cause in _CAUSES if cause in kinds), "")
+    return run
+
+
+def _diff(verdicts: list[Verdict], others: list[Verdict], code: StudentCode) -> Diff | None:
+    failure = smallest_failure(verdicts)
+    if failure is None:
+        return None
+    text, line = code.excerpt_at(failure.outcome.file, failure.outcome.line)
+    return replace(make_diff(failure, others), code=text, line=line)
+
+
+def _kind(verdict: Verdict) -> str:
+    if not verdict.mismatches:
+        return verdict.outcome.kind
+    return "none" if verdict.outcome.value is None else verdict.mismatches[0].kind
+
+
+def unrunnable(task: FrozenTask, group: str, reason: str) -> TaskRun:
+    """For a function that is not there to be called."""
+    return TaskRun(task.name, Check(False, reason), cause=group, detail=reason, group=group)
+
+
+def read_question(question: Question, value: object, problem: str) -> QuestionRun:
+    """`problem` says what went wrong with the statement that should have set the answer."""
+    letter = read_choice(value, question.choices)
+    if letter is not None:
+        return QuestionRun(question.name, Check(True, f"Recorded ({letter})."), letter)
+    state = "is not answered" if value is None else "is not one letter"
+    message = f"{question.name} {state}: set it to {choices_text(question.choices)}. {problem}"
+    return QuestionRun(question.name, Check(False, message.strip()))

@@ -1,0 +1,60 @@
+"""What a student's code did with each case. It names no student and holds no points.
+
+Fields marked "staff" depend on what the code did with hidden inputs, or show those inputs. Those
+marked "public" are safe at once, and the rest once grades are published. Any text may come from
+the student: escape it.
+"""
+
+from typing import Literal
+
+import msgspec
+
+from heldout.values.diff import Diff
+
+GroupOutcome = Literal["passed", "failed"]
+
+
+class Check(msgspec.Struct):
+    """Public: what the notebook's own check says, taken before any hidden input was sent."""
+
+    passed: bool
+    message: str = ""  # why the function could not be run at all, or the form of an answer
+    diff: Diff | None = None
+    hint: str = ""
+
+
+class GroupRun(msgspec.Struct):
+    outcome: GroupOutcome
+    diff: Diff | None = None  # staff: the smallest failing case
+
+
+class TaskRun(msgspec.Struct):
+    name: str
+    check: Check
+    groups: list[GroupRun] = []  # empty if the function was not there to be called
+    cause: str = ""  # a code for how it failed, such as "out of time"
+    detail: str = ""  # public: what kept it, or something that it needs, from being defined
+    mistake: str | None = None
+    group: str | None = None  # equal for students whose task fails in the same way
+    borrowed: list[str] = []  # failed functions that the reference stood in for
+    code: str = ""  # public: the student's code for it, kept only if the task failed
+
+    @property
+    def passed(self) -> bool:
+        return bool(self.groups) and all(group.outcome == "passed" for group in self.groups)
+
+
+class QuestionRun(msgspec.Struct):
+    name: str
+    check: Check
+    letter: str | None = None
+
+
+class Run(msgspec.Struct):
+    status: Literal["graded", "unreadable", "error"]  # "error" is the grader's own failure
+    reason: str | None = None  # public: for every status but "graded"
+    tasks: list[TaskRun] = []
+    questions: list[QuestionRun] = []
+    notes: list[str] = []  # public: such as a statement that failed while the code was loaded
+    engine: str = ""
+    environment: str = ""  # the versions of Python and numpy that ran it

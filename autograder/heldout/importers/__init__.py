@@ -1,0 +1,1 @@
+"""Whose files are whose: class folders, platforms' downloads and rosters."""

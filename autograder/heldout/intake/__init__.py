@@ -1,1 +1,0 @@
-"""Finding and reading what students hand in. Nothing here runs their code."""

@@ -1,0 +1,1 @@
+"""A student's files to cells, and cells to statements and written answers."""

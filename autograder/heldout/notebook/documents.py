@@ -1,0 +1,99 @@
+"""One file's bytes to cells, whatever the file is called."""
+
+import json
+import re
+from dataclasses import dataclass
+
+from heldout.errors import Unreadable
+from heldout.notebook.model import Cell
+from heldout.notebook.scripts import script_cells
+from heldout.text import readings, storable
+from heldout.uploads import limits
+
+_FORMATS = {
+    rb"%PDF-": "a PDF",
+    rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|head|meta|body|div|p>)": "an HTML page",
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0|\{\\rtf": "an office document or a data file",
+    rb"\x89PNG|\xff\xd8\xff|GIF8": "a picture",
+    rb"(?s)Rar!|7z\xbc\xaf|\x1f\x8b|\xfd7zXZ|BZh\d|.{257}ustar": "an archive other than a zip",
+}
+_BOMS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
+
+
+class OtherFormat(Unreadable):
+    """A sound file that is not a notebook or script, as opposed to one that is damaged."""
+
+
+class Export(OtherFormat):
+    """A file that may show or hold the work, in a form that can't be graded."""
+
+
+@dataclass(frozen=True)
+class Document:
+    cells: tuple[Cell, ...]
+    is_notebook: bool
+
+
+def read_document(data: bytes, label: str) -> Document:
+    """The cells of a notebook or script, or Unreadable with what the file is instead."""
+    head = data[:1024]
+    for signature, kind in _FORMATS.items():
+        if re.match(signature, head):
+            error = Export if kind.startswith(("a PDF", "an HTML", "an archive")) else OtherFormat
+            raise error(f"{label} is {kind}, not a notebook; hand in the .ipynb file")
+    named_notebook = label.lower().endswith(".ipynb")
+    refusal = Unreadable if named_notebook else OtherFormat
+    texts = [] if b"\0" in head and not head.startswith(_BOMS) else readings(data)
+    if not texts:
+        raise refusal(f"{label} is damaged or not text; hand in the .ipynb file")
+    start = texts[0].lstrip()[:4096]
+    if not start:
+        raise refusal(f"{label} is empty; save the notebook and hand it in again")
+    if start.startswith("{"):
+        if named_notebook or re.search(r'"(cells|cell_type|nbformat)"\s*:', texts[0]):
+            return Document(_notebook_cells(_load(texts, label), label), True)
+        raise OtherFormat(f"{label} is JSON data, not a notebook; hand in the .ipynb file")
+    if named_notebook and '"cell_type":' in texts[0]:
+        raise Unreadable(f"{label} is a notebook whose beginning is damaged; upload it again")
+    if len(texts[0]) > 2 * limits.CODE_CHARS:
+        refusal = Unreadable if label.lower().endswith(".py") else refusal
+        raise refusal(f"{label} is over the limit of {2 * limits.CODE_CHARS:,} characters")
+    return Document(script_cells(storable(texts[0])), False)
+
+
+def _load(texts: list[str], label: str) -> object:
+    text = texts[0]
+    # Each empty list costs twenty times its text in memory.
+    limit = limits.JSON_CONTAINERS
+    if len(text) > limit and text.count("[") + text.count("{") > limit:
+        raise Unreadable(f"{label} holds over {limit:,} lists and objects; clear its outputs")
+    # In a wrong reading of GBK, Big5 or Shift-JIS, half a character can turn into a backslash.
+    for reading in texts:
+        try:
+            return json.loads(reading, strict=False)
+        except (ValueError, RecursionError) as error:
+            where = f" at line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
+    if "\n<<<<<<< " in text:
+        raise Unreadable(f"{label} holds an unresolved git merge conflict; resolve it and save")
+    state = "damaged" if text.endswith(("\n}", "\n}\n", "\n}\r\n")) else "truncated or damaged"
+    raise Unreadable(f"{label} is {state}: its JSON breaks{where}; save and upload it again")
+
+
+def _notebook_cells(notebook: object, label: str) -> tuple[Cell, ...]:
+    match notebook:
+        case {"cells": list(cells)} | {"worksheets": [{"cells": list(cells)}, *_]}:
+            if len(cells) > limits.CELLS:
+                raise Unreadable(f"{label} is over the limit of {limits.CELLS:,} cells")
+            return tuple(map(_cell, cells))
+    raise Unreadable(f"{label} is JSON but has no list of cells; hand in the .ipynb file")
+
+
+def _cell(cell: object) -> Cell:
+    """Raw and malformed cells become markdown, so that every cell keeps its position."""
+    if not isinstance(cell, dict):
+        return Cell("markdown", "")
+    source = cell.get("source", cell.get("input"))
+    if isinstance(source, list):
+        source = "".join([line for line in source if isinstance(line, str)])
+    text = storable(source) if isinstance(source, str) else ""
+    return Cell("code" if cell.get("cell_type", "code") == "code" else "markdown", text)

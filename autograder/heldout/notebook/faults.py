@@ -1,0 +1,67 @@
+"""Telling a student what is wrong with a statement that is not Python."""
+
+import keyword
+import re
+import sys
+import unicodedata
+
+from heldout.notebook.model import SyntaxProblem
+from heldout.notebook.spans import blanked
+from heldout.text import shown
+
+# What Chinese and Japanese keyboards and word processors type for ASCII punctuation.
+_LOOKALIKES = dict(zip("。、【】「」《》“”‘’−–—×", ".,[][]<>\"\"''---*"))
+_LOOKALIKES |= {
+    chr(ord(plain) + 0xFEE0): plain for plain in "!\"#%&'()*+,-./:;<=>?@[\\]^{|}~0123456789"
+}
+_ODD_SPACES = {"\u3000": "full-width space", "\u00a0": "no-break space"}
+_ODD = re.compile("[" + "".join([*_LOOKALIKES, *_ODD_SPACES]) + "]")
+_NEWER_SYNTAX = re.compile(r"(?m)^[ \t]*(?:(?:def|class) +\w+\[|type +\w+.*=|except *\*)")
+
+
+def syntax_problem(cell: int, first_line: int, source: str, error: SyntaxError) -> SyntaxProblem:
+    """`source` starts at `first_line` of its cell; `error` counts from the top of `source`."""
+    lines = source.rstrip("\n").split("\n")
+    code = blanked(source)
+    if odd := _ODD.search(code):
+        index, cause = code.count("\n", 0, odd.start()), _odd_character(odd[0])
+    else:
+        index = (error.lineno or 1) - 1
+        cause = re.sub(r" \(detected at line \d+\)", "", shown(str(error.msg)))
+        cause = re.sub(r"(?<=on line )\d{1,9}", lambda n: str(int(n[0]) + first_line - 1), cause)
+        if sys.version_info < (3, 12) and _NEWER_SYNTAX.search(code):
+            cause += f" (the grader runs Python 3.{sys.version_info.minor}; avoid newer syntax)"
+    index = max(0, min(index, len(lines) - 1))
+    line = first_line + index
+    message = f"Syntax error in cell {cell}, line {line}: {cause}: {shown(lines[index].strip())}"
+    return SyntaxProblem(cell, line, message, _would_define(code), source)
+
+
+def _odd_character(character: str) -> str:
+    if character in _ODD_SPACES:
+        return f"a {_ODD_SPACES[character]} (U+{ord(character):04X}) must be an ordinary space"
+    wide = unicodedata.east_asian_width(character) in "FW"
+    kind = "full-width" if wide else "typographic"
+    return f"the {kind} character {character} must be a plain {_LOOKALIKES[character]!r}"
+
+
+def _would_define(code: str) -> frozenset[str]:
+    code = unicodedata.normalize("NFKC", code).strip()
+    # Inside a function or class, only the outermost name is a top-level one.
+    names, outer = [], None
+    for line in code.split("\n"):
+        text = line.lstrip()[:500]
+        indent = len(line) - len(line.lstrip())
+        if not text or (outer is not None and indent > outer):
+            continue
+        if definition := re.match(r"(?i)(?:async +)?(?:def|class)\s+(\w+)", text):
+            names.append(definition[1])
+            outer = indent
+        elif imported := re.match(r"(?:from +\S+ +)?import\b(.*)", text):
+            names += [
+                re.findall(r"[\w.]+|$", part.split(" as ")[-1])[0].split(".")[0]
+                for part in imported[1].split(",")
+            ]
+        elif not indent and (targets := re.match(r"([\w, ]+)(?::[^=]*)?=(?!=)", text)):
+            names += targets[1].replace(",", " ").split()
+    return frozenset(n for n in names if n.isidentifier() and not keyword.iskeyword(n))

@@ -1,0 +1,122 @@
+"""IPython's syntax: the Python that it carries is kept, and the rest does nothing."""
+
+import ast
+import re
+from collections.abc import Callable
+
+from heldout.notebook.spans import ESCAPE, logical_end
+
+# The magics that run their Python once, in the notebook's own namespace.
+_CARRIERS = {"time", "capture", "prun"}
+_OPTIONS = re.compile(r"\A(?:(?:--no-raise-error|-[qr]|-[lsTD] +\S+) +)*")
+_PROMPT = re.compile(r"(?m)^[ \t]*(?:>>>|In \[\d+\]: )")
+_AUTOMAGIC = re.compile(r"(?:pip|conda|cd|ls|mkdir|matplotlib|load_ext|run) +[\w\"'/~.-].*\Z")
+_LONGEST_ESCAPE = 500  # IPython's patterns take quadratic time
+
+
+def python_of_cell(source: str) -> str:
+    """The cell without prompts, common indent or cell magic. Each line keeps its number."""
+    blank = len(source) - len(source.lstrip())
+    above = source.count("\n", 0, blank)
+    source = _dedented(source[source.rfind("\n", 0, blank) + 1 :])
+    if _PROMPT.match(source):
+        source = _without_prompts(source)
+    while magic := re.match(r"%%(\w+)(?![\w?]).*\n?((?:[ \t]*\n)*)", source):
+        if magic[1] not in _CARRIERS or above > 1000:
+            return ""
+        above += magic[0].count("\n")
+        source = _dedented(source[magic.end() :])
+    return "\n" * above + source
+
+
+def _dedented(source: str) -> str:
+    """As in the IPython that Colab runs, the first line's indent goes from every line."""
+    first = re.search(r"(?m)^([ \t]*)[^\s#]", source)
+    if not first or not first[1]:
+        return source
+    return "\n".join(line.removeprefix(first[1]) for line in source.split("\n"))
+
+
+def _without_prompts(source: str) -> str:
+    from IPython.core.inputtransformer2 import classic_prompt, ipython_prompt
+
+    return "".join(ipython_prompt(classic_prompt(re.findall(r".*\n|.+", source))))
+
+
+def without_escapes(source: str) -> str:
+    """One statement with IPython's line syntax turned into `get_ipython()` calls."""
+    lines, start = [], 0
+    while start < len(source):
+        end = logical_end(source, start) or len(source)
+        line = source[start:end]
+        python = _translated(line.rstrip("\n"))
+        lines.append(line if python is None else python + "\n" * line.count("\n"))
+        start = end
+    return "".join(lines)
+
+
+def _translated(line: str) -> str | None:
+    # The two common escapes are done here, since importing IPython takes 0.3 s.
+    if escape := ESCAPE.match(line):
+        indent, target, command = escape.groups()
+        name, _, rest = command.replace("\\\n", " ").partition(" ")
+        if name.startswith("%") and name[1:] in _CARRIERS:
+            return indent + target + _OPTIONS.sub("", rest.strip() or "None")
+        if re.match(r"[!?]|%%?[A-Za-z]", command):
+            return f"{indent}{target}get_ipython().system()"
+    if _AUTOMAGIC.match(line):
+        return ""
+    code = line.strip()
+    if len(code) > _LONGEST_ESCAPE or "\n" in code:
+        return None
+    if not re.fullmatch(r"[\w.*\[\]-]+\?\??|[/,;]\w.*|>>>.*", code):
+        return None
+    from IPython.core.inputtransformer2 import TransformerManager
+
+    try:
+        python: str = TransformerManager().transform_cell(code)  # type: ignore[no-untyped-call]
+    except Exception:  # its tokenizer's errors differ between versions; ours reports the line
+        return None
+    return line[: len(line) - len(line.lstrip())] + python.strip()
+
+
+class ShellCalls(ast.NodeTransformer):
+    """Replaces `get_ipython()` calls by the Python that they carry, or by nothing."""
+
+    def __init__(self, parse: Callable[[str, int], list[ast.stmt]]) -> None:
+        self.parse = parse  # takes carried source, and the line that carries it
+
+    def visit_Module(self, node: ast.Module) -> ast.AST:
+        self.generic_visit(node)
+        node.body = [statement for statement in node.body if not isinstance(statement, ast.Pass)]
+        return node
+
+    def visit_Expr(self, node: ast.Expr) -> ast.AST | list[ast.stmt]:
+        if not _is_shell_call(node.value):
+            return self.generic_visit(node)
+        return self._carried(node.value) or ast.copy_location(ast.Pass(), node)
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        if not _is_shell_call(node):
+            return self.generic_visit(node)
+        match self._carried(node):
+            case [ast.Expr(value=value)]:
+                return value
+        return ast.copy_location(ast.Constant(None), node)
+
+    def _carried(self, call: ast.expr) -> list[ast.stmt]:
+        match call:
+            case ast.Call(
+                func=ast.Attribute(attr="run_line_magic" | "run_cell_magic"),
+                args=[ast.Constant(str(name)), *_, ast.Constant(str(source))],
+            ) if name in _CARRIERS:
+                return self.parse(_OPTIONS.sub("", source), call.lineno)
+        return []
+
+
+def _is_shell_call(node: ast.expr) -> bool:
+    if not isinstance(node, ast.Call):
+        return False
+    while isinstance(node, (ast.Call, ast.Attribute)):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return isinstance(node, ast.Name) and node.id == "get_ipython"

@@ -1,0 +1,46 @@
+"""A student's work, as the grader gets it."""
+
+import ast
+from dataclasses import dataclass, field
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Cell:
+    kind: Literal["code", "markdown"]
+    source: str
+
+
+@dataclass(frozen=True)
+class Work:
+    """The one notebook or script of a submission that is graded."""
+
+    file: str  # as the student would know it, such as "hw3.zip/work/hw3 (1).ipynb"
+    sha256: str  # of that file's bytes
+    cells: tuple[Cell, ...]
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A top-level statement, magics removed. `node` counts lines from the top of its cell."""
+
+    cell: int  # position among all cells, from 1
+    node: ast.stmt
+
+
+@dataclass(frozen=True)
+class SyntaxProblem:
+    """A span of a cell that is not Python."""
+
+    cell: int
+    line: int
+    message: str  # complete: the cause, the cell, the line and its text
+    defines: frozenset[str]  # top-level names that the span would have bound
+    source: str
+
+
+@dataclass(frozen=True)
+class Program:
+    statements: list[Statement] = field(default_factory=list)
+    problems: list[SyntaxProblem] = field(default_factory=list)

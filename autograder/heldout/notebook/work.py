@@ -1,0 +1,204 @@
+"""Finding the one notebook or script of a submission that is to be graded."""
+
+import ast
+import hashlib
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from heldout.errors import Unreadable
+from heldout.notebook.documents import Export, OtherFormat, read_document
+from heldout.notebook.model import Cell, Work
+from heldout.notebook.program import is_stub, parse_program
+from heldout.text import listed
+from heldout.uploads import limits
+from heldout.uploads.submission import STARTER_FILES, Submission, files_of
+from heldout.uploads.wanted import Wanted
+
+_RECEIPTS = ("timestamp.txt", "submission_secret.txt")  # added by `nbgrader submit`
+_DEFINITION = re.compile(r"\n(?:def[ \t]+(\w+)|(\w+)[ \t]*=(?!=))")
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    work: Work
+    is_notebook: bool
+    defined: frozenset[str]  # the graded functions that it defines, stubs included
+
+
+def read_work(submission: Submission, wanted: Wanted) -> Work:
+    """The student's work in a submission, found by content. Raises Unreadable with the reason."""
+    candidates: dict[str, _Candidate] = {}
+    damaged: list[str] = []  # files that may have held the work
+    exports: list[str] = []
+    unrelated: list[str] = []
+    for label, data in files_of(submission):
+        try:
+            if isinstance(data, Unreadable):
+                raise data
+            candidate = _candidate(label, data, wanted)
+            candidates.setdefault(candidate.work.sha256, candidate)
+        except Export as reason:
+            exports.append(str(reason))
+        except OtherFormat as reason:
+            if (
+                not label.endswith(STARTER_FILES + _RECEIPTS)
+                or len(submission.files) == 1
+                and "/" not in label
+            ):
+                unrelated.append(str(reason))
+        except Unreadable as reason:
+            damaged.append(str(reason))
+        if len(candidates) > limits.RIVALS:
+            raise _rivalry(list(candidates.values()))
+    if not candidates:
+        unrelated.sort(key=lambda reason: ".ipynb " not in reason.partition(";")[0])
+        nothing = "the submission holds no notebook or script; hand in the .ipynb file"
+        raise Unreadable(listed(damaged + exports + unrelated, ". ") or nothing)
+    if len(candidates) == 1 and not damaged and not exports:
+        return next(iter(candidates.values())).work
+    return _choose(list(candidates.values()), damaged, exports)
+
+
+def _candidate(label: str, data: bytes, wanted: Wanted) -> _Candidate:
+    document = read_document(data, label)
+    graded = wanted.functions[wanted.assignment]
+    code = "\n" + "\n".join(cell.source for cell in document.cells if cell.kind == "code")
+    names = {function or variable for function, variable in _DEFINITION.findall(code)}
+    # A definition may be indented, or carried by a magic. Only parsing tells if it is top-level.
+    if not names & graded and any(f"def {name}" in code for name in graded):
+        names |= _parsed_names(document.cells)
+    defined = graded & names
+    if other := _other_assignment(names, wanted):
+        raise OtherFormat(f"{label} is work for {other}, not {wanted.assignment}")
+    if not defined:
+        raise OtherFormat(
+            f"{label} defines none of the functions of {wanted.assignment} "
+            f"({listed(sorted(graded))}); hand in the filled-in notebook"
+        )
+    if len(code) > limits.CODE_CHARS + len(document.cells):
+        raise Unreadable(f"{label} is over the limit of {limits.CODE_CHARS:,} characters of code")
+    work = Work(label, hashlib.sha256(data).hexdigest(), document.cells)
+    return _Candidate(work, document.is_notebook, defined)
+
+
+def _parsed_names(cells: Sequence[Cell]) -> set[str]:
+    program = parse_program(cells)
+    names = {name for problem in program.problems for name in problem.defines}
+    for statement in program.statements:
+        names.update(function.name for function in _functions(statement.node))
+    return names
+
+
+def _functions(statement: ast.stmt) -> Iterator[ast.FunctionDef]:
+    """The functions that a top-level statement defines, under `if` and `try` too."""
+    pending: list[ast.AST] = [statement]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.FunctionDef):
+            yield node
+        elif not isinstance(node, (ast.ClassDef, ast.expr)):
+            pending.extend(ast.iter_child_nodes(node))
+
+
+def _other_assignment(names: set[str], wanted: Wanted) -> str | None:
+    """The assignment that fits better. Names may be shared, or pasted in as helpers."""
+    graded = wanted.functions[wanted.assignment]
+    ours = names & graded
+    other = max(wanted.functions, key=lambda name: len(names & wanted.functions[name]))
+    theirs = names & wanted.functions[other]
+    if len(theirs) > len(ours) and (ours <= theirs or 2 * len(ours) < len(graded)):
+        return other
+    return None
+
+
+@dataclass(frozen=True)
+class _Rival:
+    candidate: _Candidate
+    code: tuple[str, ...]  # equal for two files that hold the same program
+    filled: frozenset[str]  # the graded functions and concept answers that the student wrote
+
+
+def _rival(candidate: _Candidate) -> _Rival:
+    program = parse_program(candidate.work.cells)
+    code = []
+    written: dict[str, bool] = {}
+    for node in (statement.node for statement in program.statements):
+        match node:
+            case ast.Expr(ast.Constant()):  # an export's prose
+                continue
+            case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value):
+                if name.startswith("answer_") or name in candidate.defined:
+                    written[name] = not (isinstance(value, ast.Constant) and value.value is None)
+        for function in _functions(node):
+            if function.name in candidate.defined:
+                written[function.name] = not is_stub(function)
+        code.append(_dump(node))
+    filled = {name for name in candidate.defined | written.keys() if written.get(name, True)}
+    for problem in program.problems:
+        filled |= problem.defines & candidate.defined
+        code.append(problem.source.strip())
+    return _Rival(candidate, tuple(code), frozenset(filled))
+
+
+def _dump(node: ast.stmt) -> str:
+    try:
+        return ast.dump(node)
+    except (RecursionError, ValueError):  # too deep, or a huge number: equal to nothing else
+        return os.urandom(16).hex()
+
+
+def _choose(candidates: list[_Candidate], damaged: list[str], exports: list[str]) -> Work:
+    rivals = sorted(map(_rival, candidates), key=_preference, reverse=True)
+    best = rivals[0]
+    name = best.candidate.work.file
+    # The work is probably in the other file, so the starter's zero would be the wrong grade.
+    if (lost := listed(damaged + exports, ". ")) and not best.filled:
+        raise Unreadable(f"{lost}. {name} is only the untouched starter")
+    notes = [f"Not read: {listed(damaged, '. ')}"] if damaged else []
+    different = [best.candidate]
+    for rival in rivals[1:]:
+        if why := _no_contest(rival, best):
+            notes.append(f"Graded {name}, not {rival.candidate.work.file}, which {why}")
+        else:
+            different.append(rival.candidate)
+    if len(different) > 1:
+        raise _rivalry(different)
+    return replace(best.candidate.work, notes=tuple(notes))
+
+
+def _is_source(candidate: _Candidate) -> bool:
+    return candidate.is_notebook or not candidate.work.file.lower().endswith(
+        (".md", ".tex", ".rst")
+    )
+
+
+def _preference(rival: _Rival) -> tuple[int, ...]:
+    """Among copies of the same code, the notebook with most prose has the written answers."""
+    candidate = rival.candidate
+    prose = sum(len(cell.source) for cell in candidate.work.cells if cell.kind == "markdown")
+    filled = len(rival.filled)
+    return filled > 0, _is_source(candidate), filled, candidate.is_notebook, prose
+
+
+def _no_contest(rival: _Rival, best: _Rival) -> str | None:
+    """Why `rival` is not a second piece of work beside `best`."""
+    if rival.code == best.code:
+        return "holds the same code"
+    if not rival.filled:
+        return "is the untouched starter"
+    if _is_source(best.candidate) and not _is_source(rival.candidate):
+        return "is a write-up"
+    scrap = 2 * len(rival.candidate.defined) < len(best.candidate.defined)
+    if scrap and rival.filled < best.filled:
+        return "holds only a few of the same functions"
+    return None
+
+
+def _rivalry(candidates: list[_Candidate]) -> Unreadable:
+    names = listed(sorted(candidate.work.file for candidate in candidates))
+    count = "two" if len(candidates) == 2 else "several"
+    return Unreadable(
+        f"{count} different notebooks fit this assignment ({names}); hand in only one"
+    )

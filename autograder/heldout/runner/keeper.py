@@ -1,0 +1,103 @@
+"""Starts and stops children for one worker. It passes descriptors on and never sees their data."""
+
+import contextlib
+import ctypes
+import fcntl
+import os
+import signal
+import socket
+import struct
+import subprocess
+from typing import NoReturn, Protocol
+
+from heldout.runner.child import GRADER, PEER, Child, reply_line, send
+from heldout.runner.limits import OUT_OF_MEMORY_STATUS
+from heldout.values.call import Outcome
+
+# A request is a pid to stop, or START with the child's descriptors. A reply is a status or a pid.
+NUMBER = struct.Struct("i")
+START = 0
+
+# os.fork() would have every child reseed `random` and rebuild `threading`, copying some 200 pages
+# to do so. A keeper has one thread, so neither is needed, and a fixed seed is what we want.
+_fork = ctypes.PyDLL(None).fork
+
+
+class Enclosure(Protocol):
+    scratch: str
+
+    def enter(self) -> None: ...
+
+
+def keep(worker: socket.socket, enclosure: Enclosure, inner_scratch: str) -> None:
+    """Serve until the worker hangs up, then leave nothing behind."""
+    os.environ.update(HOME=inner_scratch, TMPDIR=inner_scratch, MPLCONFIGDIR=inner_scratch)
+    children: set[int] = set()
+    try:
+        worker.sendall(os.fsencode(f"{os.getpid()} {enclosure.scratch}\0"))
+        while True:
+            request, descriptors, _, _ = socket.recv_fds(worker, NUMBER.size, 2)
+            if not request:
+                return
+            (pid,) = NUMBER.unpack(request)
+            if pid == START:
+                children.add(answer := _start(descriptors, enclosure))
+            else:
+                children.remove(pid)
+                answer = _stop(pid)
+                if not children:
+                    empty_folder(enclosure.scratch)
+            worker.sendall(NUMBER.pack(answer))
+    finally:
+        for pid in children:
+            _stop(pid)
+
+
+def _start(descriptors: list[int], enclosure: Enclosure) -> int:
+    pid: int = _fork()
+    if pid < 0:
+        raise OSError("could not fork")
+    if pid == 0:
+        _be_child(descriptors, enclosure)
+    for descriptor in descriptors:
+        os.close(descriptor)
+    return pid
+
+
+def _be_child(descriptors: list[int], enclosure: Enclosure) -> NoReturn:
+    status = 1
+    try:
+        # Copied out of the way first, in case one of them has the number that the other needs.
+        spares = [fcntl.fcntl(descriptor, fcntl.F_DUPFD, PEER + 1) for descriptor in descriptors]
+        try:
+            enclosure.enter()
+        except Exception as error:
+            send(spares[0], reply_line(Outcome("raised", message=str(error))))
+            raise
+        for target, spare in zip((GRADER, PEER), spares):
+            os.dup2(spare, target)
+        os.closerange(GRADER + len(spares), max(spares) + 8)
+        send(GRADER, reply_line(Outcome("returned")))
+        Child().serve()
+    except MemoryError:
+        status = OUT_OF_MEMORY_STATUS
+    finally:
+        os._exit(status)
+
+
+def _stop(pid: int) -> int:
+    with contextlib.suppress(ProcessLookupError):
+        os.kill(pid, signal.SIGKILL)
+    return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+
+
+def empty_folder(folder: str) -> None:
+    """Leave no trace in `folder` of what a child did there."""
+    if os.listdir(folder):
+        # These tools cope with any depth and with folders made unreadable; shutil does not.
+        for command in (
+            ["chmod", "-R", "u+rwx", folder],
+            ["find", folder, "-mindepth", "1", "-delete"],
+        ):
+            subprocess.run(command, check=True, env={"PATH": os.defpath})
+    os.utime(folder, (0, 0))

@@ -1,0 +1,133 @@
+"""The warm interpreter that all student processes descend from. It holds no secret."""
+
+import contextlib
+import gc
+import importlib
+import json
+import os
+import pickle
+import random
+import shutil
+import site
+import socket
+import sys
+import tempfile
+from collections.abc import Callable
+
+import numpy as np
+
+from heldout.runner.child import reply_line
+from heldout.runner.keeper import Enclosure, empty_folder, keep
+from heldout.runner.libraries import Libraries
+from heldout.values.call import Call, perform
+
+# Imported once here rather than in every child.
+_COMMON = (
+    *("numpy.ma", "numpy.polynomial", "numpy.random", "heldout.kit", "__future__"),
+    *("bisect", "copy", "fractions", "heapq", "statistics"),
+)
+
+
+class _Unconfined:
+    """For --trust: a scratch folder and nothing more."""
+
+    def __init__(self, folder: str) -> None:
+        self.scratch = tempfile.mkdtemp(dir=folder)
+
+    def enter(self) -> None:
+        os.chdir(self.scratch)
+
+
+def main(settings: str, standard_path: list[str]) -> None:
+    """Serve the grader, and clean up when it hangs up, even if it was killed."""
+    options = json.loads(settings)
+    grader = socket.socket(fileno=options["descriptor"])
+    os.umask(0o022)
+    private = tempfile.mkdtemp(prefix="heldout-", dir=options["temporary"])
+    try:
+        # The outer folder stays closed to other users while the jail in it is open to its own.
+        folder = options["jail"] or tempfile.mkdtemp(dir=private)
+        with contextlib.suppress(ConnectionError):
+            _prepare_and_serve(grader, private, folder, Libraries(standard_path), options["trust"])
+    finally:
+        with contextlib.suppress(ChildProcessError):
+            while True:
+                os.wait()
+        shutil.rmtree(private)
+
+
+def _prepare_and_serve(
+    grader: socket.socket, private: str, folder: str, libraries: Libraries, trust: bool
+) -> None:
+    _warm_up()
+    try:
+        enclose, root, layers = _enclosures(folder, libraries, trust)
+    except (OSError, ImportError, RuntimeError) as error:
+        grader.sendall(json.dumps({"error": str(error)}).encode() + b"\n")
+        return
+    libraries.install()
+    os.environ.clear()
+    os.environ["MPLBACKEND"] = "agg"
+    tempfile.tempdir = None
+    grader.sendall(json.dumps({"layers": layers, "private": private}).encode() + b"\n")
+    with open(os.devnull, "w") as nowhere:
+        os.dup2(nowhere.fileno(), sys.stderr.fileno())
+    gc.freeze()  # or each child's first collection would copy every page
+    while descriptors := socket.recv_fds(grader, 1, 1)[1]:
+        with socket.socket(fileno=descriptors[0]) as worker:
+            if os.fork() == 0:
+                grader.close()
+                _be_keeper(worker, enclose, root)
+
+
+def _enclosures(
+    folder: str, libraries: Libraries, trust: bool
+) -> tuple[Callable[[], Enclosure], str, list[str]]:
+    """How to make an enclosure, the root folder that it has, and the protections it is made of."""
+    if trust:
+        return lambda: _Unconfined(folder), "", []
+    if sys.platform != "linux":
+        raise OSError("containment needs Linux")
+    from heldout.runner.confine import ConfinedEnclosure, Confinement
+
+    shared = Confinement(folder, libraries)
+    return lambda: ConfinedEnclosure(shared), shared.jail, shared.layers
+
+
+def _be_keeper(worker: socket.socket, enclose: Callable[[], Enclosure], root: str) -> None:
+    try:
+        enclosure = enclose()
+        try:
+            keep(worker, enclosure, enclosure.scratch.removeprefix(root))
+        finally:
+            empty_folder(enclosure.scratch)
+            os.rmdir(enclosure.scratch)
+    finally:
+        os._exit(0)
+
+
+def _rehearse() -> None:
+    """Fill Python's and numpy's caches here, or every child would copy pages to fill its own."""
+    x = np.eye(3)
+    samples = (x, x > 0, x.astype(int), x.sum(), x.argmax(), [1.0], {(0, 1)}, (x, 1), "", {1: 1})
+    for sample in samples:
+        call = pickle.loads(pickle.dumps(Call("echo", {"x": sample})))
+        reply_line(perform(call, {"echo": lambda x: x}, {}))
+    np.linalg.svd(np.linalg.lstsq(x, np.exp(np.abs(x - 1) ** 2) / 2, rcond=None)[0])
+    np.mean(np.where(np.column_stack([x, x.std(axis=0)]) <= 0, np.sqrt(2), np.sort(x).max()))
+
+
+def _warm_up() -> None:
+    for module in _COMMON:
+        importlib.import_module(module)
+    for _ in range(10):
+        _rehearse()
+    site.setquit()
+    site.sethelper()
+    # BLAS reserves its buffers on first use, which should not count against a student's memory.
+    square = np.eye(200)
+    np.linalg.solve(square @ square, square)
+    # Code that draws random numbers anyway gets the same ones each time, and so the same grade.
+    np.random.seed(0)
+    vars(np.random.bit_generator)["randbits"] = random.Random(0).getrandbits
+    os.register_at_fork(after_in_child=lambda: random.seed(0))  # in each keeper

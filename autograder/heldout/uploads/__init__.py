@@ -1,0 +1,1 @@
+"""Files as they were handed in: folders and archives, read within the limits."""

@@ -1,0 +1,11 @@
+"""How to recognise an assignment's work among a student's files."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Wanted:
+    assignment: str
+    # The graded function names of every assignment in the course, this one included.
+    functions: Mapping[str, frozenset[str]]

@@ -1,0 +1,101 @@
+"""How a function fails, reduced to a label and a number for each case.
+
+Two programs with one misunderstanding leave the same signatures however they are written.
+They can be shipped to students, because neither code nor answers can be read from them.
+"""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from heldout.values.case import Verdict
+from heldout.values.compare import Mismatch, as_numbers, kind_of
+
+Signature = tuple[str, float]
+
+# The number sums logarithms of errors, so this is roughly a relative difference.
+RESOLUTION = 2e-3
+
+
+@dataclass(frozen=True)
+class KnownMistake:
+    name: str
+    hint: str
+    marks: list[Signature]  # the name that stored tables give it
+
+
+def signature(verdict: Verdict) -> Signature:
+    outcome = verdict.outcome
+    if outcome.kind == "raised":
+        return outcome.message.partition(":")[0], 0.0
+    if outcome.kind != "returned":
+        return outcome.kind, 0.0
+    parts = [_of_mismatch(mismatch) for mismatch in verdict.mismatches]
+    number = sum(i * number for i, (_, number) in enumerate(parts, 1))
+    return " ".join(label for label, _ in parts), round(float(number), 6)
+
+
+def _of_mismatch(mismatch: Mismatch) -> Signature:
+    if mismatch.wrong is not None:
+        with np.errstate(all="ignore"):
+            errors = np.where(mismatch.wrong, mismatch.got.astype(float) - mismatch.expected, 0.0)
+        return _of_numbers("value", errors)
+    if mismatch.kind == "shape":
+        # Rounding noise around zero would otherwise dominate the logarithms.
+        got = np.where(np.abs(mismatch.got.astype(float)) < 1e-7, 0.0, mismatch.got)
+        return _of_numbers(f"shape {got.shape}", got)
+    if mismatch.kind == "set":
+        return "set " + _digest(sorted(map(repr, mismatch.got))), 0.0
+    if mismatch.kind == "value":
+        return _of_exact(mismatch.expected, mismatch.got)
+    numbers = as_numbers(mismatch.got)
+    return "type " + (kind_of(mismatch.got) if numbers is None else str(numbers.shape)), 0.0
+
+
+def _of_exact(expected: int | str, got: int | float | str) -> Signature:
+    if isinstance(got, str) or isinstance(expected, str):
+        return "value " + _digest(got), 0.0
+    try:
+        return _of_numbers("value", np.array(float(got - expected)))
+    except OverflowError:
+        return "value huge", 0.0
+
+
+def _of_numbers(label: str, numbers: np.ndarray) -> Signature:
+    flat = numbers.ravel()
+    finite = np.isfinite(flat)
+    signs = np.where(finite, np.sign(np.where(finite, flat, 0.0)), 2).astype(np.int8)
+    sizes = np.log(np.abs(flat[finite & (flat != 0)]))
+    weights = 1.3 + 0.3 * np.sin(np.arange(1, sizes.size + 1))
+    return f"{label} {_digest(signs.tobytes())}", float(weights @ sizes)
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:8]
+
+
+def same_signatures(ours: Sequence[Signature], theirs: Sequence[Signature]) -> bool:
+    return len(ours) == len(theirs) and all(
+        a == b and abs(x - y) <= RESOLUTION for (a, x), (b, y) in zip(ours, theirs)
+    )
+
+
+def recognise(
+    signatures: Sequence[Signature], known: Iterable[KnownMistake]
+) -> KnownMistake | None:
+    """The one mistake that leaves these signatures, or None: never a guess."""
+    labels = [label for label, _ in signatures]
+    # Passing says nothing, and any typo can raise on every case.
+    if not any(labels) or all(label.startswith("raised") for label in labels):
+        return None
+    matches = {
+        mistake.name: mistake for mistake in known if same_signatures(signatures, mistake.marks)
+    }
+    return matches.popitem()[1] if len(matches) == 1 else None
+
+
+def signatures_digest(signatures: Sequence[Signature]) -> str:
+    """A short name that is equal for equal ways of failing."""
+    return _digest([(label, round(number / RESOLUTION)) for label, number in signatures])

@@ -1,0 +1,137 @@
+"""Results as plain text. Each function gives blocks of lines, for `text` to put together."""
+
+import textwrap
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+
+from rich.cells import cell_len
+
+from heldout.gradebook.grade import Grade, GroupGrade, TaskGrade, WrittenGrade
+from heldout.values.text import diff_text, printable
+from heldout.views.overview import Overview, Row, concerns, counted, median_score
+from heldout.views.wording import VOIDED, facts, points, standing, stood_in
+
+Block = list[str]
+
+MAX_TABLE_ROWS, MAX_CONCERNS, MAX_GROUPS, MAX_TASKS_NAMED = 30, 20, 5, 3
+
+
+def text(blocks: Iterable[Block]) -> str:
+    return printable("\n\n".join("\n".join(block) for block in blocks if block))
+
+
+def _indented(lines: Iterable[str]) -> Block:
+    return [textwrap.indent(line, "  ") for line in lines if line]
+
+
+def _table(rows: Sequence[Sequence[str]]) -> Block:
+    """Aligned by width on screen, which is not the length of a Chinese name or an escape."""
+    cells = [[" ".join(printable(cell).split()) for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*cells)]
+    return [
+        "  ".join(c + " " * (w - cell_len(c)) for c, w in zip(row, widths) if w).rstrip()
+        for row in cells
+    ]
+
+
+def task_block(task: TaskGrade, groups: Sequence[GroupGrade] | None = None) -> Block:
+    """For staff: it shows hidden cases. `groups` picks some of the task's own."""
+    lines = [
+        f"Voided: {VOIDED}" if task.void else "",
+        "Passed." if task.passed else task.reason,
+        f"Known mistake: {task.mistake}. Hint: {task.hint}" if task.mistake else "",
+        stood_in(task),
+    ]
+    for group in task.groups if groups is None else groups:
+        if group.diff:
+            lines += [f"Hidden case: {group.behaviour}", *_indented([diff_text(group.diff)])]
+    return [f"{task.name}: {points(task.score, task.max_score)}", *_indented(lines)]
+
+
+def result_blocks(result: Grade, tasks: Sequence[TaskGrade] | None = None) -> list[Block]:
+    """One student, with the diffs of `tasks`, or else of every task that failed."""
+    who = f"{result.student} ({result.name})" if result.name else result.student
+    head = [f"{who}: {standing(result)}", *_indented([result.reason or ""])]
+    head += _indented(_table(facts(result)))
+    head += _indented(f"Note: {note}" for note in result.notes)
+    if tasks is None:
+        tasks = [task for task in result.tasks if not task.passed]
+    return [head, *map(task_block, tasks)]
+
+
+def class_blocks(overview: Overview, students: Collection[str]) -> list[Block]:
+    """The summary of a run over `students`, who may be only some of those in `overview`."""
+    rows = [row for row in overview.rows if row.student in students]
+    whole = len(rows) == len(overview.rows) > 1
+    suspects = [
+        f"Nearly everyone fails {task} ({overview.failures[task]} of {len(overview.graded)}): "
+        "check its test and its wording."
+        for task in overview.suspect_tasks()
+    ]
+    return [
+        _students(rows) if 1 < len(rows) <= MAX_TABLE_ROWS else [],
+        _counts(rows),
+        _biggest(overview) + suspects if whole else [],
+        _concerns(rows),
+    ]
+
+
+def _students(rows: list[Row]) -> Block:
+    table = [["student", "name" if any(row.name for row in rows) else "", "score", "failed"]]
+    for row in rows:
+        failed = list(row.failures)
+        more = len(failed) - MAX_TASKS_NAMED
+        named = ", ".join(failed[:MAX_TASKS_NAMED]) + (f" and {more} more" if more > 0 else "")
+        table.append([row.student, row.name, standing(row) + " (late)" * row.late, named])
+    return _table(table)
+
+
+def _counts(rows: list[Row]) -> Block:
+    statuses = Counter(row.status for row in rows).most_common()
+    line = ", ".join(f"{count:,} {status}" for status, count in statuses) + "."
+    graded = [row for row in rows if row.status == "graded"]
+    if len(graded) > 1:
+        line += f" Median {points(median_score(graded), graded[0].max_score)}."
+    written, blank = sum(row.written for row in rows), sum(row.blank for row in rows)
+    awaiting = f"Awaiting marks: {counted(written, 'written part')} ({blank:,} blank)."
+    return [line, awaiting] if written else [line]
+
+
+def _biggest(overview: Overview) -> Block:
+    shared = [g for g in overview.groups() if len(g.students) > 1 and g.task not in overview.void]
+    table = [[counted(len(g.students), "student"), g.task, g.title] for g in shared[:MAX_GROUPS]]
+    return ["Most common failures", *_indented(_table(table))] if table else []
+
+
+def _concerns(rows: list[Row]) -> Block:
+    found = concerns(rows)
+    lines = _table([[row.student, row.concern] for row in found[:MAX_CONCERNS]])
+    if len(found) > MAX_CONCERNS:
+        lines.append(f"and {len(found) - MAX_CONCERNS:,} more, in the report")
+    return ["Needs a person", *_indented(lines)] if found else []
+
+
+def leftovers(overview: Overview, students: Collection[str]) -> Block:
+    """What grades.csv and the report hold beyond the run over `students`."""
+    others = [row.student for row in overview.rows if row.student not in students]
+    outdated = [row.student for row in overview.rows if row.outdated]
+    kept = f"grades.csv and the report also cover {counted(len(others), 'result')}"
+    warning = f"Warning: {counted(len(outdated), 'result')} came from another version of the tests"
+    lines = [f"{kept} from earlier runs: {some(others)}."] if others else []
+    return lines + ([f"{warning}; grade again: {some(outdated)}."] if outdated else [])
+
+
+def some(students: list[str], most: int = 8) -> str:
+    return ", ".join(students[:most]) + (
+        f" and {len(students) - most} more" * (len(students) > most)
+    )
+
+
+def written_block(item: WrittenGrade) -> Block:
+    head = f"{item.name}: {item.status}, out of {item.max_score:g}"
+    return [head, *_indented([item.answer or "No answer was found."])]
+
+
+def history_block(results: Iterable[Grade]) -> Block:
+    rows = [[standing(r), f"tests {r.tests_version}", r.file, r.sha256[:12]] for r in results]
+    return ["Earlier results, oldest first", *_indented(_table(rows))] if rows else []

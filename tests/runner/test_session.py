@@ -1,0 +1,46 @@
+"""Whatever a student's process sends, the grader goes on."""
+
+import msgspec
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from heldout.grading.tasks import Marking
+from heldout.notebook.model import Cell, Work
+from heldout.runner.session import Ended, read_outcome
+from heldout.values.call import OUTCOME_KINDS
+from heldout.values.wire import dumps, plain
+from tests.support import frozen
+from tests.values.strategies import VALUES
+
+REPLIES = st.builds(
+    lambda *fields: dumps(plain(list(fields))),
+    st.sampled_from(OUTCOME_KINDS),
+    VALUES,
+    st.text(max_size=4),
+    st.just("<cell 1>"),
+    st.integers(),
+)
+LINES = st.lists(st.binary(max_size=20) | REPLIES, max_size=6).map(b"\n".join)
+
+
+@given(st.binary() | REPLIES | VALUES.map(lambda value: dumps(plain(value))))
+def test_a_reply_is_an_outcome_or_ends_the_attempt(line):
+    try:
+        assert read_outcome(line).kind in OUTCOME_KINDS
+    except Ended as ended:
+        assert ended.outcome.kind in ("garbled", "out of memory")
+
+
+@settings(max_examples=60)
+@given(LINES, LINES, st.sampled_from(["pass", "os._exit(0)", "os.close(3)"]))
+def test_no_bytes_from_the_process_crash_or_hang_the_grader(runner, loading, running, then):
+    source = f"""
+import os
+os.write(3, {loading!r})
+def hoeffding_bound(m, gamma):
+    os.write(3, {running!r})
+    {then}
+"""
+    results = Marking(frozen(), runner, Work("", "", (Cell("code", source),))).results()
+    assert len(msgspec.json.encode(results)) < 10**5
+    assert [result.score for result in results] == [0] * 16

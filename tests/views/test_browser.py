@@ -1,0 +1,101 @@
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from heldout.views.site import report_path, write_report
+from tests.support import frozen
+from tests.views.samples import MARKED_NAME, copies
+
+CHROMIUM = shutil.which("chromium")
+FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
+
+
+@pytest.fixture
+def page(browser, store):
+    """The report. A script error, a blocked resource or a dialog fails the test."""
+    page, trouble = browser.new_page(), []
+    for event in ("pageerror", "console", "dialog"):
+        page.on(event, lambda happening: trouble.append(happening))
+    page.goto(report_path(store).as_uri())
+    yield page
+    page.close()
+    assert not trouble
+
+
+def listed(page):
+    return page.locator("#grid tbody th a")
+
+
+def test_markup_in_names_and_output_stays_text(page):
+    assert page.locator("img").count() == 0 and page.locator("script").count() == 1
+    page.keyboard.press("/")
+    page.keyboard.type("学生甲")
+    expect(listed(page)).to_have_text([MARKED_NAME])
+    listed(page).press("Enter")
+    expect(page.locator("h1")).to_have_text(MARKED_NAME)
+    for part in ("#task-sauer_bound", "#written"):
+        expect(page.locator(part)).to_contain_text("<script>alert(1)</script>")
+    assert page.locator("img, script").count() == 0
+
+
+def test_from_the_biggest_group_to_a_student_and_back_by_keyboard(page):
+    def press(*keys):
+        for key in keys:
+            page.keyboard.press(key)
+
+    press(*["Tab"] * 4)
+    expect(page.locator(":focus")).to_have_text("2 students: one sided bound")
+    press("Enter")
+    group = page.locator("#hoeffding_bound--one_sided_bound")
+    expect(group.get_by_text("Example:")).to_be_visible()
+    press("Tab", "Tab", "Tab", "Enter")
+    expect(listed(page)).to_have_text(["s02", "s03"])
+    press("Tab", "ArrowDown")
+    expect(listed(page)).to_have_text(["s03", "s02"])
+    press("Tab", "Tab", "Enter")
+    expect(page.locator("h1")).to_have_text("s03")
+    expect(page.get_by_role("img")).to_be_visible()
+    page.go_back()
+    expect(listed(page)).to_have_text(["s03", "s02"])
+
+
+def test_filters(page):
+    for label, students in [("Needs a person", ["s04"]), ("Full marks", ["s01"]), ("Late", [])]:
+        page.select_option("#show", label=label)
+        expect(listed(page)).to_have_text(students)
+
+
+def test_a_phone_never_scrolls_sideways(page, store):
+    page.set_viewport_size({"width": 360, "height": 700})
+    for path in (store.folder / "report").rglob("*.html"):
+        page.goto(path.as_uri())
+        page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
+        assert page.evaluate("document.documentElement.scrollWidth") == 360, path
+
+
+def test_search_reaches_rows_that_a_large_class_does_not_show_at_first(page, store, tmp_path):
+    large = copies(tmp_path, [store.find("s02")] * 230, name="Étudiant A")
+    write_report(large, frozen())
+    page.goto(report_path(large).as_uri())
+    expect(listed(page)).to_have_count(200)
+    page.fill("#search", "etudiant C0229")
+    expect(listed(page)).to_have_text(["c0229"])
+    page.fill("#search", "")
+    page.click("#more")
+    expect(listed(page)).to_have_count(230)
