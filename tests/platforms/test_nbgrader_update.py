@@ -121,7 +121,7 @@ def test_export_is_safe_and_shows_lateness_and_doubt(course, folder):
 def test_a_graders_failure_is_no_zero_and_is_tried_again(course, folder):
     course.place("s01", work(folder))
     config = course.root / "nbgrader_config.py"
-    fault = "import heldout.grading.submission as broken; broken.Marking = None"
+    fault = "import heldout.grading.submission as broken; broken.grade_tasks = None"
     course.configure(fault)
     assert "the grader failed" in course.run("autograde", NAME, status=1)
     row = course.export()["s01"]

@@ -14,10 +14,9 @@ from heldout.authoring.notebook import notebook_bytes
 from heldout.course.folder import Folder
 from heldout.errors import UserError
 from heldout.files import write_atomically
-from heldout.gradebook.classroom import grade_entry
 from heldout.gradebook.grade import Grade
+from heldout.gradebook.single import grade_paths
 from heldout.grading.assignment import FrozenAssignment
-from heldout.importers.model import Entry
 from heldout.notebook.work import read_work
 from heldout.platforms.nbgrader.converters import Adapter, chosen_students, student_folder
 from heldout.platforms.nbgrader.gradebook import declare_cells, record_scores
@@ -87,17 +86,16 @@ class EngineAutograde(Adapter, Autograde):  # type: ignore[misc]
             submission = gradebook.update_or_create_submission(name, student, timestamp=time)
         work = gradebook.find_submission_notebook(name, name, student)
         stamp = f"{time.isoformat()}+00:00" if time else None
-        entry = Entry(
-            student, (source,), late=submission.total_seconds_late > 0, submitted_at=stamp
-        )
 
         earlier = stored_result(course, student, name)
         recorded = any(grade.auto_score is not None for grade in work.grades)
         self.notebooks = [str(target / f"{name}.ipynb")]
         reusable = recorded and not self.force and Path(self.notebooks[0]).exists()
         with open_runner(self._sandbox) as runner:
-            result = grade_entry(self._frozen, runner, entry, earlier if reusable else None)
-        if result is earlier:
+            result = grade_paths(self._frozen, runner, [source])
+        result.student, result.submitted_at = student, stamp
+        result.late = submission.total_seconds_late > 0
+        if reusable and result == earlier:
             self.log.info("%s: unchanged", shown(student))
         else:
             self.run_pre_convert_hook()

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+import msgspec
 from nbgrader.coursedir import CourseDirectory
 
 from heldout.errors import Unreadable, UserError
 from heldout.files import write_atomically
 from heldout.gradebook.grade import Grade
-from heldout.gradebook.store import read_result
 from heldout.grading.assignment import FrozenAssignment
 from heldout.platforms.nbgrader.converters import student_folder
 from heldout.uploads.submission import read_file
@@ -37,7 +37,10 @@ def receipt(path: Path) -> bytes:
 
 def stored_result(course: CourseDirectory, student: str, assignment: str) -> Grade | None:
     path = student_folder(course, course.autograded_directory, student, assignment) / RESULT_FILE
-    return read_result(path) if path.exists() else None
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=Grade) if path.exists() else None
+    except msgspec.DecodeError as error:
+        raise UserError(f"{path} is not a result ({error}); move it away and grade again") from None
 
 
 def current_result(course: CourseDirectory, student: str, frozen: FrozenAssignment) -> Grade:
