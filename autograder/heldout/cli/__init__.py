@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from heldout import __version__
-from heldout.cli import audit, author, demo, grade, gradescope, nbgrader, results, setup
+from heldout.cli import audit, author, demo, grade, gradescope, nbgrader, pytest, results, setup
 from heldout.errors import UserError
 
 app = typer.Typer(
@@ -51,6 +51,7 @@ for command in (
     audit.audit,
 ):
     app.command()(command)
+app.command(context_settings={"ignore_unknown_options": True})(pytest.pytest)
 
 
 def main() -> None:

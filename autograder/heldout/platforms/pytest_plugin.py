@@ -1,50 +1,80 @@
-"""`pytest --heldout ASSIGNMENT --submission FILE`.
+"""Reports a submission's grade through pytest, so that `-k`, `-x` and `--junitxml` work on it.
 
-Every pytest run in this environment loads this file, so it holds only the options.
+The submission is graded first. pytest is given only the verdicts, and never learns its path.
 """
 
 import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import pytest
 
-
-def pytest_addoption(parser: pytest.Parser) -> None:
-    group = parser.getgroup("heldout", "grade a submission with heldout")
-    group.addoption("--heldout", metavar="ASSIGNMENT", help="Run its hidden cases, and no tests.")
-    group.addoption("--submission", metavar="FILE", help="The notebook to run them on.")
-    group.addoption(
-        "--heldout-course",
-        metavar="DIR",
-        default=os.environ.get("HELDOUT_COURSE"),
-        help="Your own copy of the course.",
-    )
-    group.addoption("--heldout-trust", action="store_true", help="Run the code uncontained.")
+# The command may be typed in a student's folder, where any of these would run their code:
+# a pytest.ini, a conftest.py, or the tests that xdist's workers collect for themselves.
+_ISOLATED = ("-c", os.devnull, "--noconftest", "-p", "no:cacheprovider", "-p", "no:xdist")
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
-    options = early_config.known_args_namespace
-    if options.heldout is None:
-        return
-    # In a student's folder, conftest.py would be their code, run outside the sandbox.
-    options.noconftest = True
-    # pytest picks its root before it knows our options, so it may take FILE for a test's path.
-    here = early_config.invocation_params.dir
-    if here.is_relative_to(early_config.rootpath) or options.inifilename or options.rootdir:
-        return
-    if early_config.inipath:
-        raise pytest.UsageError(
-            f"pytest took its settings from {early_config.inipath}; write --submission=FILE"
-        )
-    for writes_there in ("cacheprovider", "stepwise"):
-        early_config.pluginmanager.set_blocked(writes_there)
+@dataclass(frozen=True)
+class Verdict:
+    """One item: a group of hidden cases, or a question."""
+
+    name: str
+    failure: str = ""  # empty if it passed
+    void: bool = False
 
 
-def pytest_configure(config: pytest.Config) -> None:
-    given = [config.option.heldout is not None, config.option.submission is not None]
-    if all(given):
-        from heldout.platforms.pytest_items import Grading
+@dataclass(frozen=True, eq=False)
+class Report:
+    """A plugin that puts the verdicts in place of whatever pytest would have collected."""
 
-        config.pluginmanager.register(Grading(config))
-    elif any(given):
-        raise pytest.UsageError("--heldout ASSIGNMENT and --submission FILE go together")
+    assignment: str
+    verdicts: Sequence[Verdict] = ()
+    error: str = ""  # why there are no verdicts
+
+    def run(self, options: Sequence[str]) -> int:
+        """pytest's exit status."""
+        # Some installed plugins read files in the current folder too.
+        os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+        return pytest.main([*_ISOLATED, "--rootdir=.", *options], plugins=[self])
+
+    def pytest_configure(self, config: pytest.Config) -> None:
+        if others := config.option.file_or_dir:
+            raise pytest.UsageError(f"name one submission; {others[0]!r} is not an option")
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_make_collect_report(
+        self, collector: pytest.Collector
+    ) -> pytest.CollectReport | None:
+        if not isinstance(collector, pytest.Session):
+            return None
+        name = self.assignment
+        submission = _Submission.from_parent(collector, name=name, nodeid=name, report=self)
+        return pytest.CollectReport(collector.nodeid, "passed", None, [submission])
+
+
+class _Submission(pytest.Collector):
+    def __init__(self, *, report: Report, **node: Any) -> None:
+        super().__init__(**node)
+        self.report = report
+
+    def collect(self) -> Iterator[pytest.Item]:
+        if self.report.error:
+            raise self.CollectError(self.report.error)
+        for verdict in self.report.verdicts:
+            yield _Item.from_parent(self, name=verdict.name, verdict=verdict)
+
+
+class _Item(pytest.Item):
+    def __init__(self, *, verdict: Verdict, **node: Any) -> None:
+        super().__init__(**node)
+        self.verdict = verdict
+
+    def runtest(self) -> None:
+        if self.verdict.void:
+            pytest.skip("the task is voided")
+        if self.verdict.failure:
+            pytest.fail(self.verdict.failure, pytrace=False)
+
+    def reportinfo(self) -> tuple[str, int, str]:
+        return str(self.config.rootpath / self.nodeid.partition("::")[0]), 0, self.name
