@@ -4,8 +4,8 @@ import io
 from hypothesis import given
 from hypothesis import strategies as st
 
+from heldout.files import file_stem
 from heldout.gradebook.grade import Grade
-from heldout.gradebook.store import file_stem
 from heldout.views.grades import grades_csv
 
 NAMES = st.text(st.sampled_from(list('=+-@ \t\r\n,;"a甲/.')), max_size=8)

@@ -6,11 +6,25 @@ from dataclasses import dataclass
 from heldout.course.folder import Folder, read_source
 from heldout.errors import UserError
 
+# "- 2 points: what earns them", with any indented lines below it.
+_RUBRIC_ITEM = re.compile(r"^[-*] +(\d+(?:\.\d+)?) *\w*[:：] *(.*(?:\n+ +\S.*)*)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class RubricItem:
+    points: float
+    text: str  # Markdown
+
 
 @dataclass(frozen=True)
 class Answer:
     text: str  # Markdown
     rubric: str
+
+    @property
+    def items(self) -> list[RubricItem]:
+        """The rubric's lines that state their points. A rubric in free prose has none."""
+        return [RubricItem(float(n), text) for n, text in _RUBRIC_ITEM.findall(self.rubric)]
 
     @property
     def letter(self) -> str:

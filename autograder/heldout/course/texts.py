@@ -1,17 +1,65 @@
 """The author's words that pages show. A gradebook keeps them, so that pages need no course."""
 
+import re
+
 import msgspec
 
 from heldout.course.answers import Answer, read_answer
-from heldout.course.folder import Folder
+from heldout.course.folder import Folder, read_source
 from heldout.course.suite import Suite
+from heldout.course.written import given_paragraphs
+from heldout.kit.answers import Starter
+
+# Fenced code is matched too, so that a comment in it is not taken for a heading.
+_LANDMARK = re.compile(
+    r"^```(?s:.*?)^```|^(?P<heading>#+ .*)|^\{\{ *(?P<role>\w+) *(?P<name>\w*).*\}\} *$",
+    re.MULTILINE,
+)
+_OPTION = re.compile(r"^[-*] +\**\(([a-z])\)\** *(.*(?:\n +\S.*)*)\n?", re.MULTILINE)
+
+
+class Prompt(msgspec.Struct):
+    """What the notebook asks, as Markdown."""
+
+    title: str = ""
+    text: str = ""
+    options: dict[str, str] = {}  # of a question, by letter
 
 
 class Texts(msgspec.Struct):
     """Stored as JSON, so give a new field a default."""
 
-    answers: dict[str, Answer] = {}  # the model answer and rubric of each written item
+    answers: dict[str, Answer] = {}  # staff: each model answer and rubric, and each question's key
+    prompts: dict[str, Prompt] = {}  # of each written item and question
+    starter: Starter = Starter()
 
 
 def read_texts(folder: Folder, suite: Suite) -> Texts:
-    return Texts({item.name: read_answer(folder, item.name) for item in suite.written})
+    questions = [question.name for question in suite.questions]
+    names = questions + [item.name for item in suite.written]
+    starter = Starter(
+        tuple((item.name, item.title) for item in suite.written),
+        (*(task.name for task in suite.tasks), *questions),
+        " ".join(sorted(given_paragraphs(folder))),
+    )
+    prompts = _prompts(read_source(folder.path / "notebook.md"))
+    return Texts({name: read_answer(folder, name) for name in names}, prompts, starter)
+
+
+def _prompts(notebook: str) -> dict[str, Prompt]:
+    """A prompt is the prose between a question or written item and the heading above it."""
+    prompts = {}
+    title, text, at = "", "", 0
+    for landmark in _LANDMARK.finditer(notebook):
+        text, at = text + notebook[at : landmark.start()], landmark.end()
+        if landmark["heading"]:
+            title, text = landmark["heading"].strip("# "), ""
+        elif landmark["role"] == "written":
+            prompts[landmark["name"]], text = Prompt(title, text.strip()), ""
+        elif landmark["role"] == "question":
+            options = dict(_OPTION.findall(text))
+            prompts[landmark["name"]] = Prompt(title, _OPTION.sub("", text).strip(), options)
+            text = ""
+        elif not landmark["role"]:
+            text += landmark[0]
+    return prompts

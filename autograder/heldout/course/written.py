@@ -1,8 +1,35 @@
-"""The text around a written answer, which both the notebook and the grader must know."""
+"""Which paragraphs students were given, so that none is taken for a part of their answers."""
 
-PLACEHOLDER = "*Double-click and replace this line with your answer.*"
+import json
+from pathlib import Path
+
+from heldout.course.folder import Folder, read_source
+from heldout.kit.answers import PLACEHOLDER as PLACEHOLDER
+from heldout.kit.answers import answer_marker as answer_marker
+from heldout.kit.answers import paragraph_prints
+
 HAND_IN_HEADING = "Before you hand in"
 
 
-def answer_marker(title: str) -> str:
-    return f"**Your answer ({title}):**"
+def given_paragraphs(folder: Folder) -> set[str]:
+    """The prints of the notebook as it is written, as it is built, and as it once was."""
+    texts = [read_source(folder.path / "notebook.md"), f"## {HAND_IN_HEADING}"]
+    return paragraph_prints(texts + _built_cells(folder)) | _remembered(folder)
+
+
+def history_path(folder: Folder) -> Path:
+    return folder.tables.with_name("paragraphs.txt")
+
+
+def _remembered(folder: Folder) -> set[str]:
+    path = history_path(folder)
+    lines = read_source(path).splitlines() if path.exists() else []
+    return {line for line in lines if line and not line.startswith("#")}
+
+
+def _built_cells(folder: Folder) -> list[str]:
+    try:
+        cells = json.loads((folder.starter / f"{folder.name}.ipynb").read_bytes())["cells"]
+        return ["".join(cell["source"]) for cell in cells]
+    except (OSError, ValueError, LookupError, TypeError):
+        return []  # not built yet, or spoilt: the next build replaces it

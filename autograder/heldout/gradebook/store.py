@@ -1,8 +1,6 @@
 """The folder that a class is graded into."""
 
 import fcntl
-import hashlib
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,16 +8,8 @@ from pathlib import Path
 import msgspec
 
 from heldout.errors import UserError, unknown
-from heldout.files import write_atomically
+from heldout.files import file_stem, write_atomically
 from heldout.gradebook.grade import RESULT_FORMAT, Grade
-
-
-def file_stem(student: str) -> str:
-    """A file name that is safe on any system and differs for every student."""
-    if re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,60}", student):
-        return student
-    readable = re.sub(r"\W+", "_", student)[:40].strip("_") or "student"
-    return f"{readable}.{hashlib.sha256(ascii(student).encode()).hexdigest()[:8]}"
 
 
 class _Versioned(msgspec.Struct):

@@ -1,62 +1,82 @@
-"""Finding written answers by the text around them."""
+"""A submission's written answers, as the cells that a marker is shown and as stored text."""
 
 import hashlib
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
+from urllib.parse import unquote
 
 import msgspec
 
-from heldout.course.spec import Written
-from heldout.course.written import HAND_IN_HEADING, PLACEHOLDER, answer_marker
+from heldout.kit.answers import Passage, Starter, is_answered, split_cells
 from heldout.notebook.model import Cell
+from heldout.notebook.scripts import comments_as_prose
 
-MAX_ANSWER_LENGTH = 20_000
+# Of the copy that is stored with a grade. Pages show the answer from the submission itself.
+MAX_STORED_LENGTH = 20_000
 
-_HEADING = re.compile(r"^#+ +(.+?) *$", re.MULTILINE)
+_ELSEWHERE = "*Nothing was found under this prompt. This is the student's other text.*"
+_CUT = "\n\n[Cut short: see the submission for the rest.]"
 
 
 class WrittenAnswer(msgspec.Struct):
     name: str
-    text: str  # Markdown; empty if the student wrote nothing
+    text: str  # Markdown, without its pictures; empty if the student wrote nothing
     digest: str  # differs whenever a marker would see something else
 
 
-def headings(notebook_text: str) -> frozenset[str]:
-    """The starter's own headings, at which an answer ends. A student's headings are part of it."""
-    return frozenset([*_HEADING.findall(notebook_text), HAND_IN_HEADING])
+class SplitNotebook:
+    """A student's notebook, with their own text told apart from the starter's."""
+
+    def __init__(self, cells: Sequence[Cell], starter: Starter) -> None:
+        if len(cells) == 1 and cells[0].kind == "code" and not cells[0].outputs:
+            cells = comments_as_prose(cells[0].source)
+        self.cells = cells
+        self.passages = split_cells([(cell.kind, cell.source) for cell in cells], starter)
+
+    def cell(self, passage: Passage) -> Cell:
+        """The passage, with the pictures and outputs of the cell that it is in."""
+        cell = self.cells[passage.cell]
+        return cell if cell.source == passage.text else replace(cell, source=passage.text)
+
+    def answer(self, name: str) -> list[Cell]:
+        """What to show a marker. Empty only if there is nothing of the student's."""
+        under = [p for p in self.passages if p.answer == name]
+        if is_answered(under, name):
+            # Code that is copied from the starter is there for its output.
+            return [self.cell(p) for p in under if p.own or self.cells[p.cell].outputs]
+        if under:
+            other = [p for p in self.passages if p.own and not p.answer and p.kind != "code"]
+        else:  # With its prompt and label gone, it may have run into another answer.
+            other = [p for p in self.passages if p.own and not p.graded]
+        return [Cell("markdown", _ELSEWHERE), *map(self.cell, other)] if other else []
 
 
-def find_written(item: Written, cells: Sequence[Cell], known: Collection[str]) -> WrittenAnswer:
-    """The text after the prompt, or after the answer cell's label if the prompt is gone."""
-    marker = answer_marker(item.title)
-    titles = [_heading(cell) for cell in cells]
-    starts = [i + 1 for i, title in enumerate(titles) if title in known and _is_for(title, item)]
-    starts += [i for i, cell in enumerate(cells) if marker in cell.source]
-    answers = [_read_from(cells[i:], titles[i:], marker, known) for i in starts[:10]]
-    answer = max(answers, key=len, default="")
-    if len(answer) > MAX_ANSWER_LENGTH:
-        answer = answer[:MAX_ANSWER_LENGTH] + "\n\n[Cut short: see the submission for the rest.]"
-    return WrittenAnswer(item.name, answer, hashlib.sha256(answer.encode()).hexdigest()[:16])
+def find_written(cells: Sequence[Cell], starter: Starter) -> list[WrittenAnswer]:
+    notebook = SplitNotebook(cells, starter)
+    return [_stored(name, notebook.answer(name)) for name, _ in starter.titles]
 
 
-def _is_for(heading: str, item: Written) -> bool:
-    return re.match(rf"{re.escape(item.title)}(:|$)", heading) is not None
+def _stored(name: str, cells: list[Cell]) -> WrittenAnswer:
+    text = "\n\n".join(map(_as_markdown, cells))
+    digest = hashlib.sha256(text.encode())
+    for cell in cells:
+        mentions = cell.source + unquote(cell.source) if cell.attachments else ""
+        for media in (*(a for a in cell.attachments[:1000] if a.name in mentions), *cell.outputs):
+            digest.update(f"\0{media.mime}\0{media.data}".encode())
+    if len(text) > MAX_STORED_LENGTH:
+        text = text[:MAX_STORED_LENGTH] + _CUT
+    return WrittenAnswer(name, text, digest.hexdigest()[:16])
 
 
-def _heading(cell: Cell) -> str:
-    match = _HEADING.match(cell.source[:300].lstrip()) if cell.kind == "markdown" else None
-    return match[1] if match else ""
+def _as_markdown(cell: Cell) -> str:
+    if cell.kind == "markdown":
+        return cell.source.strip()
+    printed = "".join(output.data for output in cell.outputs if output.mime == "text/plain")
+    code = _fenced(cell.source, "python" if cell.kind == "code" else "")
+    return f"{code}\n\n{_fenced(printed, '')}" if printed.strip() else code
 
 
-def _read_from(
-    cells: Sequence[Cell], titles: list[str], marker: str, known: Collection[str]
-) -> str:
-    parts = []
-    for cell, title in zip(cells, titles):
-        if title in known and marker not in cell.source:
-            break
-        text = cell.source.rpartition(marker)[2] if title in known else cell.source
-        text = text.replace(marker, "").replace(PLACEHOLDER, "").strip()
-        if text:
-            parts.append(text if cell.kind == "markdown" else f"```python\n{text}\n```")
-    return "\n\n".join(parts)
+def _fenced(text: str, language: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text.strip()}\n{fence}"

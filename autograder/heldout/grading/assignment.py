@@ -16,7 +16,6 @@ from heldout.course.source import standalone
 from heldout.course.suite import function_names, read_suite
 from heldout.course.texts import Texts, read_texts
 from heldout.errors import UserError
-from heldout.grading.answers import headings
 from heldout.grading.attempt import Batch, batches
 from heldout.runner.session import request
 from heldout.uploads.wanted import Wanted
@@ -51,7 +50,6 @@ class FrozenAssignment:
                 raise UserError(
                     f"{folder.answers}: {question.name} must open with '**Answer: x.**'"
                 )
-        self.headings = headings(read_source(folder.path / "notebook.md"))
         self.version = digest(folder.tables.read_bytes(), self.keys)
 
     @cached_property

@@ -29,7 +29,7 @@ def read(frozen: FrozenAssignment, submission: Submission) -> tuple[Reading, Wor
     """Never raises. There is no work if the submission can't be graded."""
     try:
         work = read_work(submission, frozen.wanted)
-        written = [find_written(item, work.cells, frozen.headings) for item in frozen.suite.written]
+        written = find_written(work.cells, frozen.texts.starter)
     except Unreadable as error:
         return Reading("unreadable", str(error)), None
     except Exception as error:

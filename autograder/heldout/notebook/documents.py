@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 
 from heldout.errors import Unreadable
+from heldout.notebook.cells import PICTURE_ADDRESS, read_cell
 from heldout.notebook.model import Cell
 from heldout.notebook.scripts import script_cells
 from heldout.text import readings, storable
@@ -55,10 +56,10 @@ def read_document(data: bytes, label: str) -> Document:
         raise OtherFormat(f"{label} is JSON data, not a notebook; hand in the .ipynb file")
     if named_notebook and '"cell_type":' in texts[0]:
         raise Unreadable(f"{label} is a notebook whose beginning is damaged; upload it again")
-    if len(texts[0]) > 2 * limits.CODE_CHARS:
+    if len(PICTURE_ADDRESS.sub("", texts[0])) > 2 * limits.CODE_CHARS:
         refusal = Unreadable if label.lower().endswith(".py") else refusal
         raise refusal(f"{label} is over the limit of {2 * limits.CODE_CHARS:,} characters")
-    return Document(script_cells(storable(texts[0])), False)
+    return Document(script_cells(storable(texts[0]), label), False)
 
 
 def _load(texts: list[str], label: str) -> object:
@@ -84,16 +85,5 @@ def _notebook_cells(notebook: object, label: str) -> tuple[Cell, ...]:
         case {"cells": list(cells)} | {"worksheets": [{"cells": list(cells)}, *_]}:
             if len(cells) > limits.CELLS:
                 raise Unreadable(f"{label} is over the limit of {limits.CELLS:,} cells")
-            return tuple(map(_cell, cells))
+            return tuple(map(read_cell, cells))
     raise Unreadable(f"{label} is JSON but has no list of cells; hand in the .ipynb file")
-
-
-def _cell(cell: object) -> Cell:
-    """Raw and malformed cells become markdown, so that every cell keeps its position."""
-    if not isinstance(cell, dict):
-        return Cell("markdown", "")
-    source = cell.get("source", cell.get("input"))
-    if isinstance(source, list):
-        source = "".join([line for line in source if isinstance(line, str)])
-    text = storable(source) if isinstance(source, str) else ""
-    return Cell("code" if cell.get("cell_type", "code") == "code" else "markdown", text)

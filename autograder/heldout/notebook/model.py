@@ -6,9 +6,20 @@ from typing import Literal
 
 
 @dataclass(frozen=True)
+class Media:
+    """A picture pasted into a cell, or one of its saved outputs. Nothing in it has been checked."""
+
+    mime: str
+    data: str  # base64 if it is a picture
+    name: str = ""  # of a pasted picture, which the cell's text calls "attachment:name"
+
+
+@dataclass(frozen=True)
 class Cell:
-    kind: Literal["code", "markdown"]
+    kind: Literal["code", "markdown", "raw"]
     source: str
+    attachments: tuple[Media, ...] = ()
+    outputs: tuple[Media, ...] = ()
 
 
 @dataclass(frozen=True)

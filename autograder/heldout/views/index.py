@@ -1,171 +1,115 @@
 """The class report's front page: what went wrong, and for whom."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from functools import cache
+from urllib.parse import quote
 
-from markupsafe import Markup
-
-from heldout.gradebook.store import Store
-from heldout.views.fragments import task_html
-from heldout.views.grid import grid, student_link
-from heldout.views.markup import join, paragraph, tag
+from heldout.course.texts import Texts
+from heldout.files import file_stem
+from heldout.gradebook.grade import Grade, TaskGrade
+from heldout.views.fragments import chosen_letter, task_html
 from heldout.views.overview import Group, Overview, Row, concerns, counted, median_score
-from heldout.views.page import asset, document, group_anchor, section
-from heldout.views.wording import points
+from heldout.views.page import group_anchor, macros, render
+from heldout.views.wording import points, standing
 
-MAX_BIGGEST, MAX_CONCERNS, MAX_NAMED = 6, 4, 30
 # For each task. Smaller groups are listed without one, which bounds the size of the page.
 MAX_EXAMPLES = 12
 
 
-def index_page(overview: Overview, store: Store) -> bytes:
-    groups = overview.groups()
-    by_task = {task: [g for g in groups if g.task == task] for task in overview.tasks}
-    links = (tag("a", name, href=f"#{name.lower()}") for name in ("Tasks", "Students"))
-    header = tag(
-        "header",
-        tag("p", "Class report · for staff only: it shows hidden cases", class_="aside"),
-        tag("h1", overview.assignment),
-        tag("nav", *links, tag("a", "grades.csv", href="../grades.csv")),
-    )
-    tasks = sorted(overview.tasks, key=lambda task: -overview.failures[task])
-    return document(
-        f"{overview.assignment}: class report",
-        header,
-        _figures(overview),
-        *(_suspect(overview, task) for task in overview.suspect_tasks()),
-        tag(
-            "div",
-            _biggest([group for group in groups if group.task not in overview.void]),
-            tag("div", _distribution(overview.graded), _concerns(overview.rows)),
-            class_="pair",
-        ),
-        section("tasks", "Tasks", *(_task(overview, t, by_task[t], store) for t in tasks)),
-        section("students", "Students", grid(overview, by_task)),
-        tag("footer", f"Tests {overview.version}. Scores cover the auto-graded part."),
-        style=asset("index.css"),
-        script=asset("index.js"),
-    )
+def index_page(
+    overview: Overview, example: Callable[[str], Grade], texts: Texts | None = None
+) -> bytes:
+    """`example` gives a student's grade. With `texts`, a wrong option is quoted."""
+    groups, graded = overview.groups(), overview.graded
+    grade_of = cache(example)
+    draw_cells = macros("grid.html").cells
+
+    def example_of(group: Group) -> TaskGrade:
+        return next(task for task in grade_of(group.students[0]).tasks if task.name == group.task)
+
+    @cache  # many students lose the same points
+    def cells(outcomes: tuple[tuple[bool, float | None], ...]) -> str:
+        return draw_cells(outcomes)  # type: ignore[no-any-return]
+
+    def cells_of(row: Row) -> str:
+        return cells(tuple([(t in row.failures, row.scores.get(t)) for t in overview.tasks]))
+
+    return render(
+        "index.html",
+        styles=["page.css", "index.css"],
+        script="index.js",
+        MAX_EXAMPLES=MAX_EXAMPLES,
+        overview=overview,
+        graded=graded,
+        figures=_figures(overview.rows, graded),
+        tenths=_tenths(graded),
+        concerns=concerns(overview.rows),
+        names={row.student: row.name for row in overview.rows},
+        biggest=[group for group in groups if group.task not in overview.void],
+        by_task={task: [g for g in groups if g.task == task] for task in overview.tasks},
+        worst_first=sorted(overview.tasks, key=lambda task: -overview.failures[task]),
+        titles=_titles(groups, texts or Texts()),
+        grid=[
+            (_address(r.student), r.student, r.name, _standing(r), _tags(r), r.score, cells_of(r))
+            for r in overview.rows
+        ],
+        address=_address,
+        counted=counted,
+        example_of=example_of,
+        task_html=task_html,
+    ).encode()
 
 
-def _figures(overview: Overview) -> Markup:
-    rows, graded = overview.rows, overview.graded
-    figures = [
+def _address(student: str) -> str:
+    return f"students/{quote(file_stem(student))}.html"
+
+
+def _figures(rows: list[Row], graded: list[Row]) -> list[tuple[str, str]]:
+    return [
         (f"{len(graded):,} of {len(rows):,}", "graded"),
         (points(median_score(graded), graded[0].max_score) if graded else "none", "median score"),
         (f"{sum(row.score == row.max_score for row in graded):,}", "with full marks"),
         (f"{len(concerns(rows)):,}", "for a person to look at"),
         (f"{sum(row.written for row in rows):,}", "written parts to mark"),
     ]
-    return tag("ul", *(tag("li", tag("b", n), " ", what) for n, what in figures), class_="figures")
 
 
-def _suspect(overview: Overview, task: str) -> Markup:
-    return tag(
-        "p",
-        tag("b", "Nearly everyone fails ", tag("a", task, href=f"#task-{task}")),
-        f" ({overview.failures[task]:,} of {len(overview.graded):,}). Check its test and wording.",
-        class_="notice",
-    )
-
-
-def _bar(share: float) -> Markup:
-    return tag("span", class_="bar", style=f"--share:{share:.3f}")
-
-
-def _biggest(groups: list[Group]) -> Markup:
-    items = [
-        tag(
-            "li",
-            tag("a", _headline(group), href=f"#{group_anchor(group.task, group.key)}"),
-            " ",
-            tag("code", group.task),
-            _bar(len(group.students) / len(groups[0].students)),
-            paragraph("", group.hint, "aside"),
-        )
-        for group in groups[:MAX_BIGGEST]
-    ]
-    body = tag("ol", *items) if items else paragraph("", "No task failed.", "aside")
-    return section("biggest", "Most common failures", body)
-
-
-def _headline(group: Group) -> Markup:
-    return join(tag("b", counted(len(group.students), "student")), f": {group.title}")
-
-
-def _distribution(graded: list[Row]) -> Markup:
+def _tenths(graded: list[Row]) -> list[int]:
+    """How many students scored 0 to 9%, 10 to 19%, and so on up to 100%."""
     # The margin keeps a score of exactly 70% from rounding into the sixties.
-    tenths = Counter(int(10 * (row.score or 0) / (row.max_score or 1) + 1e-9) for row in graded)
-    tallest = max(tenths.values(), default=1)
-    columns = (
-        tag(
-            "li",
-            tag("b", str(tenths[i] or "")),
-            _bar(tenths[i] / tallest),
-            tag("span", str(10 * i)),
-            aria_label=f"From {10 * i}%: {counted(tenths[i], 'student')}",
-        )
-        for i in range(11)
-    )
-    caption = paragraph("", "Students by percentage, rounded down to ten", "aside")
-    return section("scores", "Scores", tag("ol", *columns), caption)
+    counts = Counter(int(10 * (row.score or 0) / (row.max_score or 1) + 1e-9) for row in graded)
+    return [counts[tenth] for tenth in range(11)]
 
 
-def _concerns(rows: list[Row]) -> Markup:
-    found = concerns(rows)
-    items = [tag("li", student_link(row.student), " ", row.concern) for row in found[:MAX_CONCERNS]]
-    return section(
-        "concerns",
-        "Needs a person",
-        tag("ul", *items) if items else paragraph("", "Nobody.", "aside"),
-        _show(f"List all {len(found):,}", "concern") if len(found) > MAX_CONCERNS else "",
-    )
+def _titles(groups: list[Group], texts: Texts) -> dict[tuple[str, str], str]:
+    """By task and key. No two groups of one task have the same title."""
+    alike = defaultdict(list)
+    for group in groups:
+        prompt = texts.prompts.get(group.task)
+        option = prompt.options.get(chosen_letter(group.key), "") if prompt else ""
+        alike[group.task, f"{group.title} {option.replace('$', '')}".strip()].append(group.key)
+    return {
+        (task, key): title if len(keys) == 1 else f"{title} (way {number} of {len(keys)})"
+        for (task, title), keys in alike.items()
+        for number, key in enumerate(keys, 1)
+    }
 
 
-def _show(label: str, choice: str) -> Markup:
-    """A button that filters the table of students."""
-    return tag("button", label, type="button", data_show=choice)
+def _standing(row: Row) -> str:
+    return standing(row) + ", late" * row.late + ", other tests" * row.outdated
 
 
-def _task(overview: Overview, task: str, groups: list[Group], store: Store) -> Markup:
-    failures, size = overview.failures[task], len(overview.graded)
-    summary = tag(
-        "summary",
-        tag("code", task, " (voided)" * (task in overview.void)),
-        _bar(failures / (size or 1)),
-        tag("span", f"{failures:,} of {size:,} fail"),
-    )
-    rest = [
-        tag("li", _headline(g), " ", _members(g), id=group_anchor(task, g.key))
-        for g in groups[MAX_EXAMPLES:]
-    ]
-    return tag(
-        "details",
-        summary,
-        *(_group(group, store) for group in groups[:MAX_EXAMPLES]),
-        tag("details", tag("summary", counted(len(rest), "more group")), tag("ul", *rest))
-        if rest
-        else "",
-        "" if groups else paragraph("", "Nobody fails it.", "aside"),
-        id=f"task-{task}",
-    )
-
-
-def _members(group: Group) -> Markup:
-    links = (student_link(student, group.task) for student in group.students[:MAX_NAMED])
-    return join(Markup(", ").join(links), ", … " if len(group.students) > MAX_NAMED else " ")
-
-
-def _group(group: Group, store: Store) -> Markup:
-    anchor, example = group_anchor(group.task, group.key), store.find(group.students[0])
-    task = next(task for task in example.tasks if task.name == group.task)
-    return tag(
-        "details",
-        tag("summary", _headline(group)),
-        tag("p", _members(group), _show("Show in the table", anchor)),
-        tag(
-            "article",
-            tag("h3", "Example: ", tag("bdi", example.student)),
-            Markup(task_html(task, staff=True)),
-        ),
-        id=anchor,
-    )
+def _tags(row: Row) -> str:
+    """The choices of the "Show" menu that list this student."""
+    kinds = {
+        "concern": row.concern,
+        "lost": row.score is not None and row.score < row.max_score,
+        "full": row.score == row.max_score,
+        "late": row.late,
+        "noted": row.noted,
+    }
+    tags = [kind for kind, applies in kinds.items() if applies]
+    for task, group in row.failures.items():
+        tags += [f"{task}--", group_anchor(task, group)]
+    return " ".join(tags)

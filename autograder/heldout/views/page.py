@@ -1,39 +1,81 @@
-"""The frame of every page: one file, which fetches nothing and runs no script but ours."""
+"""The Jinja templates that all HTML comes from. They escape every value that is not yet markup."""
 
 import base64
 import hashlib
+import re
 from functools import cache
 from pathlib import Path
+from typing import Any
 
-from markupsafe import Markup
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
 
-from heldout.views.markup import join, tag
+from heldout.values.text import printable
 
 HERE = Path(__file__).parent
+TEMPLATES = HERE / "templates"
+
+_TEX = re.compile(r"[$\\]+")
+
+
+def render(name: str, /, **values: object) -> str:
+    """`name` is a file of views/templates, or a path within the package."""
+    return _environment().get_template(name).render(values)
+
+
+@cache
+def macros(name: str) -> Any:
+    """The macros of a template, as functions that return markup."""
+    return _environment().get_template(name).module
 
 
 @cache
 def asset(name: str) -> Markup:
-    return Markup((HERE / name).read_text(encoding="utf-8"))
+    """One of our own style sheets or scripts."""
+    return Markup((TEMPLATES / name).read_text(encoding="utf-8"))
 
 
-def document(title: str, *body: str, style: str = "", script: str = "") -> bytes:
-    policy = "default-src 'none'; style-src 'unsafe-inline'"
-    if script:
-        digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-        policy += f"; script-src 'sha256-{digest}'"
-    head = Markup(
-        '<!doctype html><html lang="en"><meta charset="utf-8">'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        '<meta http-equiv="Content-Security-Policy" content="{}">'
-    ).format(policy)
-    parts = (tag("title", title), tag("style", asset("page.css"), style), tag("main", *body))
-    return join(head, *parts, tag("script", script) if script else "").encode()
-
-
-def section(anchor: str, title: str, *children: str) -> Markup:
-    return tag("section", tag("h2", title), *children, id=anchor)
+@cache
+def sources_digest() -> bytes:
+    """Differs whenever the code that draws pages does, so that old pages can be redrawn."""
+    paths = sorted([*HERE.glob("*.py"), *TEMPLATES.iterdir()])
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).digest()
 
 
 def group_anchor(task: str, group: str) -> str:
     return f"{task}--{group.replace(' ', '-')}"
+
+
+@cache
+def _policy(script: str) -> str:
+    """A page fetches nothing, and runs no script but the one of ours that it names."""
+    policy = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'"
+    if not script:
+        return policy
+    digest = base64.b64encode(hashlib.sha256(asset(script).encode()).digest()).decode()
+    return f"{policy}; script-src 'sha256-{digest}'"
+
+
+def _literal(text: str) -> Markup:
+    """Text that a platform's MathJax leaves alone: it skips <code>, so delimiters go in one."""
+    return Markup(_TEX.sub(r"<code>\g<0></code>", str(escape(printable(text)))))
+
+
+def _without_controls(value: object) -> object:
+    return printable(value) if type(value) is str and not value.isprintable() else value
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader([TEMPLATES, HERE.parent]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_without_controls,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters.update(literal=_literal, number="{:g}".format, thousands="{:,}".format)
+    environment.globals.update(asset=asset, policy=_policy, group_anchor=group_anchor, zip=zip)
+    return environment

@@ -2,19 +2,18 @@
 
 import hashlib
 from collections.abc import Iterable
-from functools import cache
 from pathlib import Path
 
 import msgspec
 
-from heldout.course.answers import read_answer
-from heldout.files import write_atomically
+from heldout.course.texts import Texts
+from heldout.files import file_stem, write_atomically
 from heldout.gradebook.grade import Grade
-from heldout.gradebook.store import Store, file_stem
+from heldout.gradebook.store import Store
 from heldout.grading.assignment import FrozenAssignment
 from heldout.views.index import index_page
 from heldout.views.overview import Overview
-from heldout.views.page import HERE
+from heldout.views.page import sources_digest
 from heldout.views.student import Audience, student_page
 
 _STAMP = b"<!-- heldout page "
@@ -38,11 +37,12 @@ def write_report(store: Store, frozen: FrozenAssignment) -> Overview:
         overview.add(result)
         return result
 
-    answers = {item.name: read_answer(frozen.folder, item.name) for item in suite.written}
-    staff = Audience(hidden=True, staff=True, answers=answers)
-    _write_pages(map(tallied, store.results()), report_path(store).with_name("students"), staff)
+    staff = Audience(hidden=True, staff=True)
+    _write_pages(
+        map(tallied, store.results()), report_path(store).with_name("students"), staff, frozen.texts
+    )
     overview.rows.sort(key=lambda row: row.student)
-    write_atomically(report_path(store), index_page(overview, store))
+    write_atomically(report_path(store), index_page(overview, store.find, frozen.texts))
     return overview
 
 
@@ -58,19 +58,21 @@ def write_feedback(store: Store, hidden: bool) -> tuple[int, list[str]]:
         return True
 
     results = filter(sendable, store.results())
-    return _write_pages(results, feedback_folder(store), Audience(hidden)), held
+    return _write_pages(results, feedback_folder(store), Audience(hidden), Texts()), held
 
 
-def _write_pages(results: Iterable[Grade], folder: Path, audience: Audience) -> int:
+def _write_pages(results: Iterable[Grade], folder: Path, audience: Audience, texts: Texts) -> int:
     """Each page opens with a digest of what it was made from, so an unchanged one is left."""
-    common = hashlib.sha256(_sources() + repr(audience).encode()).digest()
+    common = hashlib.sha256(
+        sources_digest() + msgspec.json.encode(texts) + repr(audience).encode()
+    ).digest()
     current = set()
     for result in results:
         path = folder / f"{file_stem(result.student)}.html"
         digest = hashlib.sha256(common + msgspec.json.encode(result)).hexdigest()
         stamp = _STAMP + f"{digest} -->\n".encode()
         if not _opens_with(path, stamp):
-            write_atomically(path, stamp + student_page(result, audience))
+            write_atomically(path, stamp + student_page(result, audience, texts, None))
         current.add(path.name)
     for path in folder.glob("*.html"):
         if path.name not in current and _opens_with(path, _STAMP):
@@ -84,8 +86,3 @@ def _opens_with(path: Path, start: bytes) -> bool:
             return file.read(len(start)) == start
     except FileNotFoundError:
         return False
-
-
-@cache
-def _sources() -> bytes:
-    return b"".join(path.read_bytes() for path in sorted([*HERE.glob("*.py"), HERE / "page.css"]))

@@ -9,7 +9,7 @@ from rich.cells import cell_len
 from heldout.gradebook.grade import Grade, GroupGrade, TaskGrade, WrittenGrade
 from heldout.values.text import diff_text, printable
 from heldout.views.overview import Overview, Row, concerns, counted, median_score
-from heldout.views.wording import VOIDED, facts, points, standing, stood_in
+from heldout.views.wording import VOIDED, facts, only_hidden, points, standing, stood_in
 
 Block = list[str]
 
@@ -40,6 +40,7 @@ def task_block(task: TaskGrade, groups: Sequence[GroupGrade] | None = None) -> B
         f"Voided: {VOIDED}" if task.void else "",
         "Passed." if task.passed else task.reason,
         f"Known mistake: {task.mistake}. Hint: {task.hint}" if task.mistake else "",
+        only_hidden(task),
         stood_in(task),
     ]
     for group in task.groups if groups is None else groups:

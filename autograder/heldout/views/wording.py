@@ -20,6 +20,13 @@ def stood_in(task: TaskGrade) -> str:
     return f"Graded with a right {names}, so that a mistake costs once." if names else ""
 
 
+def only_hidden(task: TaskGrade) -> str:
+    """For a student who saw PASSED in the notebook, and still lost points."""
+    if task.kind == "function" and task.check.passed and not task.passed:
+        return "The public check passed: only hidden cases fail."
+    return ""
+
+
 def facts(result: Grade) -> list[tuple[str, str]]:
     """What was graded, and with what: the record that settles a regrade request."""
     handed_in = " ".join(filter(None, [result.submitted_at, "late" * result.late]))

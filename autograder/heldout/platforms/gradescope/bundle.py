@@ -9,6 +9,7 @@ import msgspec
 
 from heldout.course.folder import BUNDLED, PACKAGE, Course, Folder
 from heldout.course.suite import SUITE_FORMAT, function_names
+from heldout.course.written import history_path
 from heldout.platforms.gradescope import layout
 from heldout.platforms.gradescope.results import encode, grader_failure
 from heldout.platforms.otter import otter_files
@@ -50,13 +51,14 @@ def _image_files() -> dict[str, bytes]:
 
 def _engine() -> dict[Path, bytes]:
     """In an installed package, BUNDLED holds every assignment's answers."""
-    return {
-        path: path.read_bytes() for path in PACKAGE.rglob("*.py") if BUNDLED not in path.parents
-    }
+    paths = [*PACKAGE.rglob("*.py"), *PACKAGE.glob("**/templates/*")]
+    return {path: path.read_bytes() for path in paths if BUNDLED not in path.parents}
 
 
 def _own(folder: Folder) -> dict[Path, bytes]:
     paths = [*folder.sources(), folder.tables, folder.answers, folder.path / "notebook.md"]
+    # These two tell the starter's text from a student's.
+    paths += filter(Path.exists, [folder.starter / f"{folder.name}.ipynb", history_path(folder)])
     return {path: path.read_bytes() for path in paths}
 
 

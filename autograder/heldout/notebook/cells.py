@@ -1,0 +1,78 @@
+"""A cell of a notebook's JSON to a Cell, with its pasted pictures and saved outputs."""
+
+import base64
+import re
+from collections.abc import Iterator
+from urllib.parse import unquote
+
+from heldout.notebook.model import Cell, Media
+from heldout.text import storable
+
+PICTURE_ADDRESS = re.compile(
+    r"data:(image/[\w.+-]{1,20})(?:;[\w=.-]{1,40}){0,3};base64,([A-Za-z0-9+/=%]+)"
+)
+_SVG = "image/svg+xml"
+# An output comes in several forms. The first of these that it has is kept.
+_FORMS = (
+    *("image/png", "image/jpeg", "image/gif", "image/webp", _SVG),
+    *("text/html", "text/markdown", "text/latex", "text/plain"),
+)
+
+
+def read_cell(cell: object) -> Cell:
+    """A malformed cell becomes an empty one, so that every cell keeps its position."""
+    if not isinstance(cell, dict):
+        return Cell("markdown", "")
+    source = storable(_joined(cell.get("source", cell.get("input"))))
+    kind = cell.get("cell_type", "code")
+    if kind == "code":
+        outputs = cell.get("outputs")
+        saved = map(_output, outputs) if isinstance(outputs, list) else ()
+        return Cell("code", source, outputs=tuple(output for output in saved if output))
+    if kind == "raw":
+        return Cell("raw", source)
+    return markdown_cell(source, tuple(_attachments(cell.get("attachments"))))
+
+
+def markdown_cell(source: str, attachments: tuple[Media, ...] = ()) -> Cell:
+    """Colab pastes a picture into the text itself. It becomes an attachment, as in Jupyter."""
+    pictures = list(attachments)
+
+    def attach(address: re.Match[str]) -> str:
+        pictures.append(Media(address[1], unquote(address[2]), f"pasted-{len(pictures) + 1}"))
+        return f"attachment:{pictures[-1].name}"
+
+    text = PICTURE_ADDRESS.sub(attach, source)
+    return Cell("markdown", text, tuple(pictures))
+
+
+def _joined(text: object) -> str:
+    """A notebook stores text either whole or as a list of lines."""
+    if isinstance(text, list):
+        return "".join([line for line in text if isinstance(line, str)])
+    return text if isinstance(text, str) else ""
+
+
+def _attachments(attachments: object) -> Iterator[Media]:
+    for name, forms in attachments.items() if isinstance(attachments, dict) else ():
+        if isinstance(forms, dict) and forms:
+            yield _best_form(forms, storable(name))
+
+
+def _output(output: object) -> Media | None:
+    match output:
+        case {"data": dict(forms)} if forms:
+            return _best_form(forms)
+        case {"text": text}:
+            return Media("text/plain", storable(_joined(text)))
+        case {"ename": str(name), "evalue": str(value)}:
+            return Media("text/plain", storable(f"{name}: {value}"))
+    return None
+
+
+def _best_form(forms: dict[str, object], name: str = "") -> Media:
+    mime = next((form for form in _FORMS if form in forms), next(iter(forms)))
+    data = storable(_joined(forms[mime]))
+    if mime == _SVG and "<" in data:
+        data = base64.b64encode(data.encode()).decode()
+    return Media(storable(mime), data, name)
