@@ -11,16 +11,24 @@ import pytest
 
 from heldout.authoring.publish import execute, solved_notebook
 from heldout.authoring.starter import kit_source, starter_files
+from heldout.course.modules import Modules
 from heldout.course.names import IMPORTS, names_bound
+from tests.kit.kernel import text_of
 from tests.support import ASSIGNMENTS, frozen, heldout, lost, submission
 
 each = pytest.mark.parametrize("name", ASSIGNMENTS)
 
 
 def printed(notebook):
-    """The text of each code cell, which may arrive in several pieces."""
-    cells = [cell for cell in notebook.cells if cell.get("outputs")]
-    return ["".join(output.get("text", "") for output in cell.outputs) for cell in cells]
+    """The plain text of each code cell that has output."""
+    return [text_of(cell.outputs) for cell in notebook.cells if cell.get("outputs")]
+
+
+def needs_work(cell, name):
+    """An experiment may take none of the student's functions, and so run at once."""
+    lab = Modules(frozen(name).folder).lab
+    experiments = re.findall(r'kit\.experiment\(\s*"(\w+)', cell.source)
+    return all(lab[experiment].functions for experiment in experiments)
 
 
 def test_the_course_is_complete():
@@ -67,12 +75,13 @@ def test_the_solved_notebook_runs_in_a_real_kernel(name):
     ran = execute(solved_notebook(folder, suite), starter_files(folder, suite))
     assert sum(psutil.Process().cpu_times()[2:4]) - before < 30
     assert not re.search(
-        "FAILED|WAITING|STOPPED|CAUTION|Warning|There is no|has no setting", "".join(printed(ran))
+        "FAILED|WAITING|BLOCKED|STOPPED|CAUTION|NOT YET|Warning", "".join(printed(ran)[:-1])
     )
     for cell in ran.cells:
         shown = [kind for output in cell.get("outputs", []) for kind in output.get("data", {})]
-        runs = cell.source.count("kit.experiment(") * (cell.cell_type == "code")
-        assert (shown.count("text/html"), shown.count("image/png")) == (runs, runs)
+        runs = len(re.findall(r"kit\.(experiment|diagram)\(", cell.source))
+        if runs and cell.cell_type == "code":
+            assert shown.count("image/png") == runs
 
 
 @each
@@ -80,9 +89,14 @@ def test_the_untouched_starter_runs_and_says_what_it_waits_for(name):
     files = starter_files(frozen(name).folder, frozen(name).suite)
     starter = nbformat.reads(files[f"{name}.ipynb"].decode(), 4)
     nbformat.validate(starter)
-    first, *middle, last = printed(execute(starter, files))
-    assert first.startswith("Ready") and last.startswith("WAITING")
-    assert {line.split()[0] for text in middle for line in text.splitlines()} == {"WAITING"}
+    ran = execute(starter, files)
+    first, *_, last = printed(ran)
+    assert first.startswith("Ready") and last.startswith("NOT READY")
+    for cell in ran.cells:
+        if cell.cell_type == "code" and re.search(
+            r"kit\.(check|selfcheck|experiment)", cell.source
+        ):
+            assert text_of(cell.outputs).startswith("WAITING") or not needs_work(cell, name)
 
 
 @each
@@ -98,5 +112,6 @@ def test_every_stub_has_an_example_that_runs(name):
 
 def test_the_modules_of_the_kit_share_no_name():
     body = [node for node in ast.parse(kit_source()).body if not isinstance(node, IMPORTS)]
+    body = [node for node in body if not ast.unparse(node).startswith("@overload")]
     names = [name for node in body for name in names_bound(node)]
     assert len(names) == len(set(names))

@@ -60,7 +60,7 @@ def test_misspellings_and_broken_functions_give_no_traceback(run):
         "kit.check('hoefding'); kit.experiment('prices'); kit.experiment('price_list', gama=1)",
         "sample_complexity = lambda *_: None; kit.experiment('price_list', counts=3)",
     )
-    for part in ("hoeffding_bound,", "price_list,", "no setting 'gama'", "CAUTION", "STOPPED"):
+    for part in ('hoeffding_bound",', 'price_list",', "no setting 'gama'", "CAUTION", "STOPPED"):
         assert part in text
 
 

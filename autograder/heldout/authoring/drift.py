@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-import msgspec
-
 from heldout.course.suite import FrozenTask, Suite
 from heldout.values.case import Case
 from heldout.values.compare import Tolerance, compare
@@ -25,9 +23,7 @@ def drift(stored: Suite, fresh: Suite) -> Iterator[str]:
 
 
 def _settings(suite: Suite) -> object:
-    return msgspec.to_builtins(
-        [[*map(_task_settings, suite.tasks)], suite.questions, suite.written]
-    )
+    return [*map(_task_settings, suite.tasks)], suite.questions, suite.written
 
 
 def _task_settings(task: FrozenTask) -> object:

@@ -12,7 +12,14 @@ import numpy as np
 from heldout.course.folder import Folder
 from heldout.course.modules import Modules
 from heldout.course.spec import GroupSpec, Task, Variant
-from heldout.course.suite import SUITE_FORMAT, FrozenTask, Group, Suite, read_outline
+from heldout.course.suite import (
+    SUITE_FORMAT,
+    FrozenTask,
+    Group,
+    Suite,
+    give_tables_their_forms,
+    read_outline,
+)
 from heldout.errors import UserError
 from heldout.values.call import Call, perform, tabulate
 from heldout.values.case import Case, Verdict
@@ -37,6 +44,10 @@ def freeze(modules: Modules, seed: str) -> Suite:
     folder, spec = modules.folder, modules.spec
     with modules.blaming_author():
         tasks = [_freeze_task(modules, task, seed) for task in spec.tasks]
+        give_tables_their_forms(tasks)
+        variants = modules.variants("mistakes")
+        for task in tasks:
+            task.mistakes = [_mistake(modules, v, task) for v in variants if v.task == task.name]
     questions, written = list(spec.questions), list(spec.written)
     return Suite(
         SUITE_FORMAT, folder.name, seed, folder.sources_digest(), tasks, questions, written
@@ -62,14 +73,11 @@ def _freeze_task(modules: Modules, task: Task, seed: str) -> FrozenTask:
         raise UserError(f"{task.name} needs at least one example and one group of hidden cases")
     examples = [_case(modules, task.name, arguments, task.tolerance) for arguments in task.examples]
     groups = [_group(modules, task, group, seed) for group in task.groups]
-    frozen = FrozenTask(task.name, float(task.points), task.void, examples, groups, [])
-    variants = [variant for variant in modules.variants("mistakes") if variant.task == task.name]
-    frozen.mistakes = [_mistake(modules, variant, examples + frozen.hidden) for variant in variants]
-    return frozen
+    return FrozenTask(task.name, float(task.points), task.void, examples, groups, [])
 
 
-def _mistake(modules: Modules, variant: Variant, cases: list[Case]) -> KnownMistake:
-    verdicts = try_function(modules, variant.task, variant.function, cases)
+def _mistake(modules: Modules, variant: Variant, task: FrozenTask) -> KnownMistake:
+    verdicts = try_function(modules, variant.task, variant.function, task.examples + task.hidden)
     return KnownMistake(variant.name, variant.hint, [signature(verdict) for verdict in verdicts])
 
 

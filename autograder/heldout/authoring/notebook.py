@@ -1,5 +1,6 @@
 """From `notebook.md` to a notebook, with its answer cells empty or filled."""
 
+import html
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -7,11 +8,13 @@ from typing import Any
 import jupytext
 import nbformat
 
+from heldout.authoring.hints import read_hints
 from heldout.course.folder import Folder, read_source
 from heldout.course.source import PRELUDE, stub
 from heldout.course.suite import Suite
 from heldout.course.written import HAND_IN_HEADING, PLACEHOLDER, answer_marker
 from heldout.errors import UserError
+from heldout.values.case import SHARES
 from heldout.values.choice import choices_text
 
 # A notebook is the JSON of its file, as nested dicts and lists.
@@ -19,47 +22,66 @@ Notebook = dict[str, Any]
 NotebookCell = dict[str, Any]
 
 _DIRECTIVE = re.compile(r"^\{\{ *(\w+) *(\w*) *\}\} *$", re.MULTILINE)
+_FOLD = re.compile(r"^\{\{ *fold\b *(.*?) *\}\} *\n((?s:.*?))^\{\{ *end *\}\} *$", re.MULTILINE)
 
 _SETUP = """\
 {prelude}
 import os
 import sys
 
-if "google.colab" in sys.modules and not os.path.exists("kit.py"):
-    from google.colab import files
-
-    print("Choose kit.py, lab.py and checks.json from the assignment's folder.")
-    files.upload()
+while not os.path.exists("kit.py"):
+    print("kit.py is not here yet. This notebook needs kit.py, lab.py and checks.json beside it.")
+    if "google.colab" not in sys.modules or not sys.modules["google.colab"].files.upload():
+        break
 
 import kit
 
 kit.start("{name}")"""
 
 _HOW_TO = """\
-**How this works.** Keep this notebook beside `kit.py`, `lab.py` and `checks.json` (in Colab, the \
-next cell asks for them). Fill in each function using numpy and the standard library only, leave \
-its arguments unchanged, and run the check under it. A function may call any function above it, \
-and you may add cells and helpers freely. Experiments run *your* functions; their code is in \
-`lab.py`."""
+**How this works.**
+
+- Keep this notebook beside `kit.py`, `lab.py` and `checks.json`. In Colab, the next cell asks \
+for them.
+- Fill in each function using numpy and the standard library, and run the check under it. Keep \
+its name and arguments. It may call any function above it, and you may add cells and helpers.
+- Experiments run *your* functions. Their code is in `lab.py`."""
+
+_ABOUT_HINTS = """
+- Stuck? Run `kit.hint("name_of_the_function")` in a new cell, and again for the next hint. Hints \
+cost nothing."""
+
+_ABOUT_SELFCHECKS = """
+- Self-checks answer at once, and are not graded."""
+
+_ABOUT_FOLDS = """
+- Some answers are folded away. Decide what you think before you open one."""
+
+_ABOUT_PREDICTIONS = """
+- A prediction earns its point whichever letter you choose. Your explanation is what is marked."""
 
 _HAND_IN = f"""\
 ## {HAND_IN_HEADING}
 
-Restart the kernel, run all cells, read the list below, and save. Hand in this notebook alone. \
+Save, restart the kernel, run all cells, read the list below, and save again. Hand in this \
+notebook alone.
+
 Your functions are graded on hidden cases, which test only what the docstrings and this text \
 state, and on the experiments rerun with other settings. A mistake in one function costs that \
-function's points only, even where later ones call it."""
+function's points only, even where later ones call it. Right numbers in the wrong form, such as \
+a column for a vector, or from a function that changes its arguments, earn \
+{SHARES["wrong form"]:.0%} of their points."""
 
 
 def make_notebook(folder: Folder, suite: Suite, fill: Mapping[str, str] | None = None) -> Notebook:
     """The starter, with what `fill` gives by name: a task's code, a letter or a written answer.
 
-    Each cell's `metadata.heldout` has its `role` (text, code, setup, task, check, question or
-    written) and `name`. Grading never reads it.
+    Each cell's `metadata.heldout` has its `role` (text, code, setup, task, check, question,
+    selfcheck, fold or written) and `name`. Grading never reads it.
     """
     maker = _CellMaker(folder, suite, fill or {})
-    cells = [cell for source in _source_cells(folder) for cell in maker.expand(source)]
-    _validate(folder, suite, cells)
+    cells = maker.cells()
+    _validate(folder, suite, cells, list(maker.hints.selfchecks))
     for number, cell in enumerate(cells, 1):
         own = cell["metadata"]["heldout"]
         cell["id"] = f"{own['role']}-{own['name'] or number}"[:64]
@@ -85,9 +107,9 @@ def make_cell(kind: str, source: str, role: str, name: str = "") -> NotebookCell
     return {**cell, "execution_count": None, "outputs": []} if kind == "code" else cell
 
 
-def _source_cells(folder: Folder) -> list[NotebookCell]:
+def _source_cells(text: str) -> list[NotebookCell]:
     # Fenced, a directive becomes a cell of its own.
-    text = _DIRECTIVE.sub(r"\n```python\n\g<0>\n```\n", read_source(folder.path / "notebook.md"))
+    text = _DIRECTIVE.sub(r"\n```python\n\g<0>\n```\n", text)
     cells = jupytext.reads(text, {"extension": ".md", "split_at_heading": True}).cells
     return [cell for cell in cells if cell["source"].strip()]
 
@@ -95,10 +117,35 @@ def _source_cells(folder: Folder) -> list[NotebookCell]:
 class _CellMaker:
     def __init__(self, folder: Folder, suite: Suite, fill: Mapping[str, str]) -> None:
         self.folder, self.suite, self.fill = folder, suite, fill
+        self.text = read_source(folder.path / "notebook.md")
+        self.hints = read_hints(folder, suite)
+
+    def cells(self) -> list[NotebookCell]:
+        pieces, cells = _FOLD.split(self.text), []
+        for at in range(0, len(pieces), 3):  # text, and then a fold's label and body
+            cells += [cell for source in _source_cells(pieces[at]) for cell in self.expand(source)]
+            if pieces[at + 1 :]:
+                cells.append(self.fold(*pieces[at + 1 : at + 3]))
+        return cells
+
+    def fold(self, label: str, body: str) -> NotebookCell:
+        if re.search(r"(?m)^(\{\{|#+ |```python)", body):
+            raise UserError(
+                f"{self.folder.name}/notebook.md: the fold that begins {body.strip()[:40]!r} holds "
+                "a heading, code cell or directive. Is its {{end}} missing?"
+            )
+        summary = f"<summary><b>{html.escape(label or 'Show the answer', False)}</b></summary>"
+        return make_cell(
+            "markdown", f"<details>\n{summary}\n\n{body.strip()}\n\n</details>", "fold"
+        )
 
     def expand(self, cell: NotebookCell) -> list[NotebookCell]:
         source = cell["source"].strip()
         directive = _DIRECTIVE.fullmatch(source)
+        if re.search(r"(?m)^\{\{ *(fold|end)\b", source):
+            raise UserError(
+                f"{self.folder.name}/notebook.md: {{{{fold}}}} and {{{{end}}}} must pair up"
+            )
         if not directive:
             return [make_cell(cell["cell_type"], source, "code" if "outputs" in cell else "text")]
         role, name = directive.groups()
@@ -109,6 +156,8 @@ class _CellMaker:
                 make_cell("markdown", _HAND_IN, "text"),
                 make_cell("code", "kit.summary()", "code"),
             ]
+        if role == "selfcheck":
+            return [self.selfcheck(name)]
         for task in self.suite.tasks:
             if (role, name) == ("task", task.name):
                 code = self.fill.get(name) or stub(self.folder.course, self.folder.reference, name)
@@ -124,6 +173,15 @@ class _CellMaker:
                 return [make_cell("markdown", text, role, name)]
         raise UserError(f"{self.folder.name}/notebook.md: {source} names nothing in tasks.py")
 
+    def selfcheck(self, name: str) -> NotebookCell:
+        if name not in self.hints.selfchecks:
+            raise UserError(f"{self.folder.name}/hints.md has no self-check '## {name}'")
+        choices = self.hints.selfchecks[name].choices
+        wanted = choices_text(choices) if choices else "a number"
+        code = f'kit.selfcheck("{name}", {self.fill.get(name)})'
+        advice = "" if name in self.fill else f"  # replace None with {wanted}"
+        return make_cell("code", code + advice, "selfcheck", name)
+
     def setup(self) -> list[NotebookCell]:
         code = _SETUP.format(prelude="\n".join(PRELUDE), name=self.folder.name)
         written = sum(item.points for item in self.suite.written)
@@ -131,7 +189,14 @@ class _CellMaker:
             f"**Points.** {self.suite.max_score:g} are graded automatically, and {written:g} more "
             "for written answers are marked by a person."
         )
-        text = make_cell("markdown", f"{points}\n\n{_HOW_TO}", "text")
+        features = {
+            _ABOUT_HINTS: self.hints.tasks,
+            _ABOUT_SELFCHECKS: self.hints.selfchecks,
+            _ABOUT_FOLDS: _FOLD.search(self.text),
+            _ABOUT_PREDICTIONS: any(question.prediction for question in self.suite.questions),
+        }
+        how_to = _HOW_TO + "".join(line for line, used in features.items() if used)
+        text = make_cell("markdown", f"{points}\n\n{how_to}", "text")
         return [text, make_cell("code", code, "setup")]
 
 
@@ -139,7 +204,9 @@ def _check_cell(name: str) -> NotebookCell:
     return make_cell("code", f'kit.check("{name}")', "check", name)
 
 
-def _validate(folder: Folder, suite: Suite, cells: list[NotebookCell]) -> None:
+def _validate(
+    folder: Folder, suite: Suite, cells: list[NotebookCell], selfchecks: list[str]
+) -> None:
     where = f"{folder.name}/notebook.md"
     roles = [(c["metadata"]["heldout"]["role"], c["metadata"]["heldout"]["name"]) for c in cells]
     needed = [
@@ -147,6 +214,7 @@ def _validate(folder: Folder, suite: Suite, cells: list[NotebookCell]) -> None:
         *(("task", task.name) for task in suite.tasks),
         *(("question", question.name) for question in suite.questions),
         *(("written", written.name) for written in suite.written),
+        *(("selfcheck", name) for name in selfchecks),
     ]
     for role, name in needed:
         if roles.count((role, name)) != 1:

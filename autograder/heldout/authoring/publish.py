@@ -1,10 +1,12 @@
 """The solved notebook, executed, for publishing after the deadline."""
 
 import importlib
+import json
 import tempfile
 from pathlib import Path
 from typing import Any
 
+from heldout.authoring.hints import read_hints
 from heldout.authoring.notebook import Notebook, make_cell, make_notebook, notebook_bytes
 from heldout.authoring.samples import reference_fill
 from heldout.authoring.starter import starter_files
@@ -13,11 +15,14 @@ from heldout.course.folder import Folder
 from heldout.course.suite import Suite
 from heldout.errors import UserError, require
 from heldout.files import write_atomically
+from heldout.kit.experiments import WIDGET_FORMAT
 
 
 def solved_notebook(folder: Folder, suite: Suite) -> Notebook:
     """Filled with the reference and the model answers, each question followed by its reason."""
-    notebook = make_notebook(folder, suite, reference_fill(folder, suite))
+    selfchecks = read_hints(folder, suite).selfchecks
+    keys = {name: json.dumps(asked.key) for name, asked in selfchecks.items()}
+    notebook = make_notebook(folder, suite, reference_fill(folder, suite) | keys)
     questions = {question.name for question in suite.questions}
     cells = []
     for cell in notebook["cells"]:
@@ -37,7 +42,9 @@ def execute(notebook: Notebook, files: dict[str, bytes]) -> Any:
     with tempfile.TemporaryDirectory(prefix="heldout-") as folder:
         for name, data in files.items():
             Path(folder, name).write_bytes(data)
-        client = nbclient.NotebookClient(node, timeout=300, record_timing=False)
+        client = nbclient.NotebookClient(
+            node, timeout=300, record_timing=False, store_widget_state=False
+        )
         try:
             return client.execute(cwd=folder)
         except nbclient.exceptions.CellExecutionError as error:
@@ -50,6 +57,8 @@ def publish(folder: Folder, suite: Suite, out: Path) -> list[Path]:
     files = starter_files(folder, suite)
     del files[f"{folder.name}.ipynb"]
     executed = execute(solved_notebook(folder, suite), files)
+    for output in (output for cell in executed.cells for output in cell.get("outputs", [])):
+        output.get("data", {}).pop(WIDGET_FORMAT, None)  # sliders need a kernel; the picture stays
     exporter = importlib.import_module("nbconvert").HTMLExporter()
     page, _ = exporter.from_notebook_node(executed, {"metadata": {"name": folder.name}})
     written = {

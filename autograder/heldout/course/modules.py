@@ -37,6 +37,10 @@ class Modules:
     def lab(self) -> dict[str, Any]:
         return self._own("lab")
 
+    @property
+    def diagrams(self) -> dict[str, Any]:
+        return self._own("diagrams")
+
     def variants(self, module: str) -> list[Variant]:
         """Everything declared in "mistakes" or "alternatives"."""
         variants = [value for value in self._own(module).values() if isinstance(value, Variant)]

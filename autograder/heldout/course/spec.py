@@ -22,6 +22,7 @@ class GroupSpec:
     weight: float
     tolerance: Tolerance
     experiment: str | None = None
+    corner: str = ""
 
     @property
     def behaviour(self) -> str:
@@ -38,31 +39,36 @@ class Task:
     void: bool = False  # everyone gets the points
     examples: list[tuple[Any, ...]] = field(default_factory=list, init=False)
     groups: list[GroupSpec] = field(default_factory=list, init=False)
+    public_corners: set[str] = field(default_factory=set, init=False)
 
-    def example(self, *arguments: Any) -> None:
-        """Add a public case. Students see it, so it earns nothing."""
+    def example(self, *arguments: Any, corner: str = "") -> None:
+        """Add a public case. Students see it, so it earns nothing. It may show a `corner`."""
         self.examples.append(arguments)
+        if corner:
+            self.public_corners.add(corner)
 
     def cases(
-        self, weight: float = 1, tolerance: Tolerance | None = None
+        self, weight: float = 1, tolerance: Tolerance | None = None, corner: str = ""
     ) -> Callable[[Draw], Draw]:
         """Decorator for a group of hidden cases, which earns its share if all of them pass.
 
         The function yields argument tuples. Its docstring names the behaviour to students.
+        A group that tests programming and not the subject names its `corner`, such as "ties".
         """
-        return self._group(weight, tolerance, None)
+        return self._group(weight, tolerance, None, corner)
 
     def table(
         self, experiment: str, weight: float = 1, tolerance: Tolerance | None = None
     ) -> Callable[[Draw], Draw]:
         """Like `cases`, for a function that returns hidden settings for an experiment."""
-        return self._group(weight, tolerance, experiment)
+        return self._group(weight, tolerance, experiment, "")
 
     def _group(
-        self, weight: float, tolerance: Tolerance | None, experiment: str | None
+        self, weight: float, tolerance: Tolerance | None, experiment: str | None, corner: str
     ) -> Callable[[Draw], Draw]:
         def add(draw: Draw) -> Draw:
-            self.groups.append(GroupSpec(draw, weight, tolerance or self.tolerance, experiment))
+            group = GroupSpec(draw, weight, tolerance or self.tolerance, experiment, corner)
+            self.groups.append(group)
             return draw
 
         return add
@@ -76,6 +82,7 @@ class Question:
     points: float = 1
     choices: str = "abcd"
     void: bool = False
+    prediction: bool = False  # asked before an experiment, so any choice earns the points
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ import msgspec
 from heldout.course.folder import Course, Folder
 from heldout.course.spec import Question, Written
 from heldout.errors import UserError
-from heldout.values.case import Case
-from heldout.values.signatures import KnownMistake
+from heldout.values.case import Case, form_of
+from heldout.values.signatures import ANY_SIGNATURE, KnownMistake
 
-SUITE_FORMAT = 1
+SUITE_FORMAT = 2
 
 
 class Group(msgspec.Struct):
@@ -91,7 +91,7 @@ def read_outline(path: Path) -> Outline:
 
 def read_suite(folder: Folder) -> Suite:
     """The stored suite, refused if the author's code has changed since it was frozen."""
-    if read_outline(folder.tables).format != SUITE_FORMAT:
+    if read_outline(folder.tables).format > SUITE_FORMAT:
         raise UserError(f"{folder.tables} was written by a newer heldout; upgrade to read it")
     suite = msgspec.json.decode(folder.tables.read_bytes(), type=Suite, dec_hook=_unpack)
     if suite.sources != folder.sources_digest():
@@ -99,7 +99,29 @@ def read_suite(folder: Folder) -> Suite:
             f"the code of {folder.name} has changed since its tables were frozen; "
             f"run: heldout tables {folder.name}"
         )
+    give_tables_their_forms(suite.tasks)
+    if suite.format == 1:
+        for task in suite.tasks:
+            _forget_how_forms_broke_tables(task)
     return suite
+
+
+def give_tables_their_forms(tasks: list[FrozenTask]) -> None:
+    """Tell each table the form of its functions' results. That is worked out, and never stored."""
+    forms = {task.name: form_of(task.examples + task.hidden) for task in tasks}
+    for group in (group for task in tasks for group in task.groups):
+        for case in group.cases:
+            case.call.forms.update({name: forms[name] for name in group.uses})
+
+
+def _forget_how_forms_broke_tables(task: FrozenTask) -> None:
+    """In format 1 a wrong form or a changed argument also failed tables. Now it need not."""
+    cases = task.examples + task.hidden
+    for mistake in task.mistakes:
+        pairs = list(zip(cases, mistake.marks))
+        own = " ".join(label for case, (label, _) in pairs if not case.call.experiment)
+        if {"shape", "type", "changed"} & set(own.split()):
+            mistake.marks[:] = [ANY_SIGNATURE if c.call.experiment else mark for c, mark in pairs]
 
 
 def function_names(course: Course) -> dict[str, frozenset[str]]:

@@ -1,13 +1,14 @@
 """From what the code did to what it is worth, before any person's decision."""
 
+import math
+
 from heldout.course.points import Points, TaskPoints
 from heldout.course.spec import Question
 from heldout.gradebook.grade import Grade, GroupGrade, Status, TaskGrade, WrittenGrade
 from heldout.grading.run import QuestionRun, Run, TaskRun
 from heldout.grading.submission import Reading
 from heldout.runner.limits import MEMORY_BYTES, TASK_SECONDS
-
-_SHARES = {"passed": 1.0, "failed": 0.0}
+from heldout.values.case import SHARES
 
 # A fixed vocabulary: students read these, so they may hold nothing that the code produced.
 _CAUSES = {
@@ -68,12 +69,25 @@ def _task(worth: TaskPoints, run: TaskRun) -> TaskGrade:
     task = TaskGrade(run.name, "function", score, worth.points, run.passed, run.check)
     task.groups, task.borrowed, task.void = groups, run.borrowed, worth.void
     if not task.passed:
-        unmet = "; ".join(group.behaviour for group in groups if not group.passed)
-        sentences = (_CAUSES.get(run.cause), unmet and f"Not met: {unmet}.", run.detail)
+        sentences = (_CAUSES.get(run.cause), *_shortfalls(worth, run), run.detail)
         task.reason = " ".join(filter(None, sentences))
         task.mistake, task.hint = run.mistake, worth.hints.get(run.mistake or "", "")
         task.group, task.code = run.group, run.code
     return task
+
+
+def _shortfalls(worth: TaskPoints, run: TaskRun) -> list[str]:
+    """A sentence for the groups that earned a share, and one for those that earned nothing."""
+    openings = {
+        "wrong form": f"Right numbers in the wrong form earn {SHARES['wrong form']:.0%} of",
+        "failed": "Not met",
+    }
+    sentences = []
+    for outcome, opening in openings.items():
+        names = [g.behaviour for g, ran in zip(worth.groups, run.groups) if ran.outcome == outcome]
+        if names:
+            sentences.append(f"{opening}: {'; '.join(names)}.")
+    return sentences
 
 
 def _groups(worth: TaskPoints, run: TaskRun) -> list[GroupGrade]:
@@ -84,13 +98,13 @@ def _groups(worth: TaskPoints, run: TaskRun) -> list[GroupGrade]:
         weight += group.weight
         share = round(round(unit * weight, 2) - given, 2)
         given += share
-        earned = round(share * _SHARES[ran.outcome], 2)
+        earned = math.ceil(round(100 * share) * SHARES[ran.outcome]) / 100  # never under its share
         groups.append(GroupGrade(group.behaviour, earned, share, ran.outcome == "passed", ran.diff))
     return groups
 
 
 def _question(question: Question, key: str, run: QuestionRun) -> TaskGrade:
-    passed = run.letter == key
+    passed = bool(run.letter) if question.prediction else run.letter == key
     score = question.points * (passed or question.void)
     task = TaskGrade(run.name, "question", score, question.points, passed, run.check)
     task.void = question.void

@@ -7,7 +7,7 @@ from heldout.course.suite import FrozenTask
 from heldout.grading.attempt import Attempt
 from heldout.grading.code import StudentCode
 from heldout.grading.run import Check, GroupRun, QuestionRun, TaskRun
-from heldout.values.case import Verdict
+from heldout.values.case import SHARES, Verdict, group_outcome
 from heldout.values.choice import choices_text, read_choice
 from heldout.values.diff import Diff, make_diff, smallest_failure
 from heldout.values.signatures import recognise, signature, signatures_digest
@@ -19,8 +19,9 @@ _CAUSES = (
 )
 
 
-def groups_passed(attempt: Attempt) -> int:
-    return sum(all(verdict.passed for verdict in verdicts) for verdicts in attempt.groups)
+def groups_passed(attempt: Attempt) -> float:
+    """A group in the wrong form counts as the share that it earns."""
+    return sum(SHARES[group_outcome(verdicts)] for verdicts in attempt.groups)
 
 
 def public_check(task: FrozenTask, attempt: Attempt, code: StudentCode) -> Check:
@@ -33,16 +34,25 @@ def public_check(task: FrozenTask, attempt: Attempt, code: StudentCode) -> Check
 
 def diagnose(task: FrozenTask, attempt: Attempt, check: Check, code: StudentCode) -> TaskRun:
     hidden = attempt.hidden
-    diffs = [_diff(verdicts, hidden, code) for verdicts in attempt.groups]
-    run = TaskRun(task.name, check, [GroupRun("failed" if d else "passed", d) for d in diffs])
+    groups = [
+        GroupRun(group_outcome(group), _diff(group, hidden, code)) for group in attempt.groups
+    ]
+    run = TaskRun(task.name, check, groups)
     if not run.passed:
         signatures = attempt.signatures
         mistake = recognise(signatures, task.mistakes)
         run.mistake = mistake.name if mistake else None
         run.group = run.mistake or f"unknown-{signatures_digest(signatures)}"
-        kinds = {_kind(verdict) for verdict in attempt.public + hidden if not verdict.passed}
-        run.cause = next((cause for cause in _CAUSES if cause in kinds), "")
+        run.cause = _cause([verdict for verdict in attempt.public + hidden if not verdict.passed])
     return run
+
+
+def _cause(failed: list[Verdict]) -> str:
+    own = {_kind(verdict) for verdict in failed if not verdict.case.call.experiment}
+    tables = {_kind(verdict) for verdict in failed if verdict.case.call.experiment}
+    # An experiment that is handed a wrong result may raise, though the function itself did not.
+    kinds = own | (tables - {"raised"} if own else tables)
+    return next((cause for cause in _CAUSES if cause in kinds), "")
 
 
 def _diff(verdicts: list[Verdict], others: list[Verdict], code: StudentCode) -> Diff | None:

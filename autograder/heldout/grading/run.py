@@ -9,9 +9,8 @@ from typing import Literal
 
 import msgspec
 
+from heldout.values.case import GroupOutcome
 from heldout.values.diff import Diff
-
-GroupOutcome = Literal["passed", "failed"]
 
 
 class Check(msgspec.Struct):

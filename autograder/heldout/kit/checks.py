@@ -1,117 +1,235 @@
 """The instant checks of a notebook: public cases only."""
 
-import contextlib
+import dis
 import functools
-import io
-import json
-import linecache
-import os
+import inspect
 import sys
-import textwrap
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from types import CodeType, FunctionType
 from typing import Any
 
+from heldout.kit.display import (
+    Block,
+    card,
+    diff_block,
+    folded,
+    paragraph,
+    stop,
+    tell,
+    tell_validator,
+    validating,
+)
+from heldout.kit.guard import OutOfTime, Printed, TimeLimit, captured, own_line
 from heldout.kit.imports import foreign_modules
-from heldout.values.call import perform
-from heldout.values.case import Case
+from heldout.kit.support import choose_from, meant_name, public_checks
+from heldout.values.call import Outcome, perform
+from heldout.values.case import SHARES, Case, Verdict, group_outcome
 from heldout.values.choice import choices_text, read_choice
-from heldout.values.diff import make_diff, smallest_failure
+from heldout.values.diff import as_code, make_diff, smallest_failure
 from heldout.values.signatures import KnownMistake, recognise, signature
-from heldout.values.text import diff_text
+
+# For all of a function's public cases, which right code answers in milliseconds.
+CHECK_SECONDS = 3.0
+# A loop around a function that is known to be wrong is not worth waiting out.
+HURRIED_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
 class Status:
-    state: str  # "passed", "waiting" or "failed"
-    text: str
+    word: str  # PASSED, RECORDED, WAITING, BLOCKED or FAILED
+    headline: str
+    blocks: Sequence[Block] = ()
+    remark: str = ""  # the gist, for the hand-in list
+    endless: bool = False  # it ran out of time
+
+    @property
+    def ready(self) -> bool:
+        return self.word in ("PASSED", "RECORDED")
 
 
-@functools.cache
-def public_checks() -> dict[str, Any]:
-    text = Path(__file__).with_name("checks.json").read_text(encoding="utf-8")
-    checks: dict[str, Any] = json.loads(text)
-    return checks
+@dataclass
+class _Trial:
+    """One public case, with what the student's code printed and raised on it."""
+
+    verdict: Verdict
+    printed: Printed
+    place: list[Block] = field(default_factory=list)
 
 
-def start(assignment: str) -> None:
-    """Make sure that the files beside the notebook belong to it."""
-    found = public_checks()["assignment"]
-    if found != assignment:
-        sys.exit(
-            f"These support files belong to {found}, not {assignment}. Keep each assignment in "
-            "its own folder, then restart the kernel."
-        )
-    print(f"Ready: {assignment}")
-
-
-def check(name: str) -> None:
+def check(name: object) -> None:
     """Try one of your functions on its public cases, or check the form of an answer."""
     namespace = sys._getframe(1).f_globals
-    if "NBGRADER_VALIDATING" not in os.environ:
-        print(status(name, namespace).text)
-        return
-    # `nbgrader validate` fails a cell for any stderr, even a warning, and cuts long lines short.
-    with contextlib.redirect_stderr(io.StringIO()):
-        found = status(name, namespace)
-    lines = [textwrap.fill(line, 82) for line in found.text.splitlines()]
-    print(*lines, sep="\n", file=sys.stdout if found.state == "passed" else sys.stderr)
+    status = Checker(namespace).status(meant_name(name, namespace))
+    message = card(status.word, status.headline, status.blocks)
+    if validating():
+        tell_validator(message, status.ready)
+    else:
+        tell(message)
 
 
-def status(name: str, namespace: Mapping[str, Any]) -> Status:
-    checks = public_checks()
-    if name in checks["questions"]:
-        return _question_status(name, checks["questions"][name], namespace.get(name))
-    if name not in checks["tasks"]:
-        names = ", ".join([*checks["tasks"], *checks["questions"]])
-        return Status("failed", f"There is no check named {name!r}. Choose from: {names}.")
-    if name not in namespace:
-        return Status("waiting", f"WAITING  {name} is not defined: run the cell that defines it.")
-    return _task_status(name, checks["tasks"][name], namespace)
+def public_cases(name: str) -> list[Case]:
+    return [Case.unpack(data) for data in public_checks()["tasks"][name]["examples"]]
 
 
-def _question_status(name: str, choices: str, value: object) -> Status:
-    letter = read_choice(value, choices)
-    if letter:
-        text = f"RECORDED  {name} is ({letter}). Whether that is right shows after grading."
-        return Status("passed", text)
-    state = "waiting" if value is None else "failed"
-    return Status(state, f"{state.upper()}  Set {name} to {choices_text(choices)}.")
+class Checker:
+    """The state of the kernel's functions and answers. Runs each function's cases at most once."""
+
+    def __init__(self, namespace: dict[str, Any]) -> None:
+        self.namespace = namespace
+        self.tasks, self.questions = public_checks()["tasks"], public_checks()["questions"]
+        self.printed = 0  # lines, by all the cases so far
+        self._known: dict[str, Status] = {}
+
+    def status(self, name: str) -> Status:
+        if name in self.questions:
+            return self._question(name)
+        if name not in self.tasks:
+            return Status("FAILED", choose_from("check", name, [*self.tasks, *self.questions]))
+        if name not in self._known:
+            self._known[name] = self._task(name)
+        return self._known[name]
+
+    def _question(self, name: str) -> Status:
+        value, choices = self.namespace.get(name), self.questions[name]
+        letter = read_choice(value, choices)
+        if not letter:
+            word = "WAITING" if value is None else "FAILED"
+            return Status(
+                word, f"Set {name} to {choices_text(choices)}.", remark="no letter is set"
+            )
+        if name in public_checks().get("predictions", ()):
+            return Status("RECORDED", f"{name} is ({letter}). Any prediction earns its point.")
+        return Status("RECORDED", f"{name} is ({letter}). Whether it is right shows after grading.")
+
+    def _task(self, name: str) -> Status:
+        if name not in self.namespace:
+            headline = f"{name} is not defined: run the cell that defines it."
+            return Status("WAITING", headline, remark="not defined")
+        if not callable(self.namespace[name]):
+            headline = f"{name} is no longer a function: a cell has reused the name. Rename that "
+            return Status("FAILED", f"{headline}variable, and run the function's cell again.")
+        foreign = ", ".join(sorted(foreign_modules(self.namespace[name], self.namespace)))
+        if foreign:
+            advice = "Write it with numpy and the standard library only."
+            return Status("FAILED", f"{name} uses {foreign}, which the grader lacks. {advice}")
+        broken = self._first_broken_call(name)
+        trials = self._try(name, HURRIED_SECONDS if broken else CHECK_SECONDS)
+        status = self._judge(name, trials)
+        return status if status.ready or not broken else self._blocked(name, broken, status)
+
+    def _first_broken_call(self, name: str) -> str:
+        """The earliest task that `name` relies on and that fails its own check, or ""."""
+        order, used = list(self.tasks), names_reached([name], self.namespace)
+        earlier = (task for task in order[: order.index(name)] if task in used)
+        return next((task for task in earlier if not self.status(task).ready), "")
+
+    def _blocked(self, name: str, broken: str, own: Status) -> Status:
+        if self.status(broken).word == "WAITING":
+            headline = f"{name} calls {broken}: write {broken} first, and run its cell."
+            return Status("WAITING", headline, remark=f"write {broken} first")
+        headline = (
+            f"Mend {broken} first: it fails its own check, and {name} calls it. If {name} itself "
+            "is right, it keeps its points."
+        )
+        details = folded("What happened meanwhile", own.blocks)
+        return Status("BLOCKED", headline, [details], f"mend {broken} first", own.endless)
+
+    def _try(self, name: str, seconds: float) -> list[_Trial]:
+        limit, trials = TimeLimit(seconds), []
+        for case in public_cases(name):
+            trials.append(self._try_case(case, limit))
+            self.printed += trials[-1].printed.count
+            if trials[-1].verdict.outcome.kind == "out of time":
+                break
+        return trials
+
+    def _try_case(self, case: Case, limit: TimeLimit) -> _Trial:
+        printed, errors = Printed(), list[BaseException]()
+        try:
+            with captured(printed):
+                work = functools.partial(perform, case.call, self.namespace, {}, errors.append)
+                outcome = limit.run(work)
+        except OutOfTime as error:
+            errors.append(error)
+            message = f"was still running after {limit.seconds:g} s; look for an endless loop"
+            outcome = Outcome("out of time", message=message)
+        except KeyboardInterrupt as error:
+            stop(card("STOPPED", "Interrupted.", own_line(error, self.namespace)).text)
+        place = own_line(errors[-1], self.namespace) if errors else []
+        return _Trial(case.judge(outcome), printed, place)
+
+    def _judge(self, name: str, trials: list[_Trial]) -> Status:
+        verdicts = [trial.verdict for trial in trials]
+        endless = verdicts[-1].outcome.kind == "out of time"
+        failure = verdicts[-1] if endless else smallest_failure(verdicts)
+        if failure is None:
+            rest = "Hidden cases remain: they try every sentence of the docstring."
+            headline = f"{name}: all {len(trials)} public cases. {rest}"
+            return Status("PASSED", headline, _all_printed(trials))
+        trial = next(trial for trial in trials if trial.verdict is failure)
+        stuck = f' Stuck? Run kit.hint("{name}").' if self.tasks[name].get("hints") else ""
+        if failure.outcome.message.startswith("raised NotImplementedError"):
+            headline = f"{name} is not written yet: it still raises NotImplementedError.{stuck}"
+            return Status("WAITING", headline, remark="not written yet")
+        blocks = _failure_blocks(trial, verdicts) + self._advice(name, verdicts, stuck)
+        if endless:
+            return Status("FAILED", f"{name} did not finish.", blocks, "did not finish", True)
+        failed = f"{sum(not verdict.passed for verdict in verdicts)} of {len(trials)} public cases"
+        return Status("FAILED", f"{failed}. The smallest:", blocks, f"fails {failed}")
+
+    def _advice(self, name: str, verdicts: list[Verdict], stuck: str) -> list[Block]:
+        known = [KnownMistake(**mistake) for mistake in self.tasks[name]["mistakes"]]
+        mistake = recognise([signature(verdict) for verdict in verdicts], known)
+        lines = [f"Hint: {mistake.hint}"] if mistake else []
+        if group_outcome(verdicts) == "wrong form":
+            lines.append(
+                "Your numbers are right. Right numbers in the wrong form, or with an argument "
+                f"changed, earn {SHARES['wrong form']:.0%} of their points."
+            )
+        return [paragraph(line) for line in lines or [stuck.strip()] if line]
 
 
-def _task_status(name: str, task: dict[str, Any], namespace: Mapping[str, Any]) -> Status:
-    cases = [Case.unpack(data) for data in task["examples"]]
-    verdicts = [case.judge(perform(case.call, namespace, {})) for case in cases]
-    failure = smallest_failure(verdicts)
-    foreign = ", ".join(sorted(foreign_modules(namespace[name], namespace)))
-    if foreign:
-        advice = "Write it with numpy and the standard library only."
-        return Status("failed", f"FAILED  {name} uses {foreign}, which the grader lacks. {advice}")
-    if failure is None:
-        rest = "Hidden cases remain: they try every sentence of the docstring."
-        return Status("passed", f"PASSED  {name}: all {len(cases)} public cases. {rest}")
-    outcome = failure.outcome
-    line = linecache.getline(outcome.file, outcome.line).strip()
-    if outcome.message.startswith("raised NotImplementedError"):
-        what = "or a function that it calls still raises NotImplementedError"
-        return Status("waiting", f"WAITING  {name} {what}.")
-    diff = replace(make_diff(failure, verdicts), code=line, line=1)
-    failed = sum(not verdict.passed for verdict in verdicts)
-    lines = [f"FAILED  {failed} of {len(cases)} public cases. The smallest:", diff_text(diff)]
-    known = [KnownMistake(**mistake) for mistake in task["mistakes"]]
-    mistake = recognise([signature(verdict) for verdict in verdicts], known)
-    if mistake:
-        lines.append(f"Hint: {mistake.hint}")
-    return Status("failed", "\n".join(lines))
+def _failure_blocks(trial: _Trial, verdicts: list[Verdict]) -> list[Block]:
+    # However long an input is, it is shown whole here, so that it can be pasted into a cell.
+    inputs = [(name, as_code(value)) for name, value in trial.verdict.case.call.arguments.items()]
+    diff = replace(make_diff(trial.verdict, verdicts), inputs=inputs)
+    return [diff_block(diff), *trial.place, *trial.printed.blocks("On this case it printed:")]
 
 
-def summary() -> None:
-    """List what is done and what is not, before you hand in."""
-    checks, namespace = public_checks(), sys._getframe(1).f_globals
-    names = [*checks["tasks"], *checks["questions"]]
-    states = [status(name, namespace).state for name in names]
-    for name, state in zip(names, states):
-        answered = state == "passed" and name in checks["questions"]
-        print(f"{'RECORDED' if answered else state.upper():<10}{name}")
-    print(f"\n{states.count('passed')} of {len(names)} ready. Hidden cases and marking remain.")
+def _all_printed(trials: list[_Trial]) -> list[Block]:
+    together = Printed()
+    for trial in trials:
+        together.write("".join(f"{line}\n" for line in trial.printed.lines))
+        together.count += trial.printed.count - len(trial.printed.lines)
+    return together.blocks()
+
+
+def names_reached(names: Sequence[str], namespace: Mapping[str, Any]) -> set[str]:
+    """`names`, and every global that their code may look up, through helpers and classes too."""
+    reached, pending = set(), list(names)
+    while pending:
+        name = pending.pop()
+        if name not in reached:
+            reached.add(name)
+            for code in _own_code(namespace.get(name), namespace):
+                pending += _globals_read(code)
+    return reached
+
+
+def _own_code(value: object, namespace: Mapping[str, Any]) -> Iterator[CodeType]:
+    kind = value if isinstance(value, type) else type(value)
+    own_class = kind.__module__ == namespace.get("__name__")
+    for member in [value, *(vars(kind).values() if own_class else ())]:
+        member = member.func if isinstance(member, functools.partial) else member
+        for function in (member, inspect.getattr_static(member, "__wrapped__", None)):
+            if isinstance(function, FunctionType) and function.__globals__ is namespace:
+                yield function.__code__
+
+
+def _globals_read(code: CodeType) -> Iterator[str]:
+    for instruction in dis.get_instructions(code):
+        if instruction.opname == "LOAD_GLOBAL":
+            yield instruction.argval
+        elif isinstance(instruction.argval, CodeType):
+            yield from _globals_read(instruction.argval)

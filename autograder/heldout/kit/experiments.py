@@ -1,15 +1,28 @@
-"""Running an experiment in a notebook, and showing its table and plot."""
+"""Running an experiment or a diagram of `lab.py`, and showing its table, picture and sliders."""
 
+import base64
+import functools
 import html
 import importlib
+import io
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
-from heldout.kit.checks import status
+from heldout.kit.checks import Checker, public_cases
+from heldout.kit.display import Block, card, in_jupyter, publish, stop, tell
+from heldout.kit.guard import OutOfTime, Printed, TimeLimit, captured, own_line
+from heldout.kit.support import choose_from, lab_names, meant_name
 from heldout.values.call import Call, describe_error, tabulate
-from heldout.values.table import Experiment, Table
+from heldout.values.case import form_of
+from heldout.values.table import FIGURE_SIZE, Diagram, Experiment, Function, Table
 from heldout.values.text import aligned
+from heldout.values.wire import plain
+
+# For each call of a student's function. An experiment as a whole may be as large as they like.
+CALL_SECONDS = 20.0
+WIDGET_FORMAT = "application/vnd.jupyter.widget-view+json"
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
 PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
@@ -28,73 +41,227 @@ _STYLE = {
 }
 
 
-def experiment(name: str, **settings: Any) -> None:
+@dataclass(frozen=True)
+class Slider:
+    values: list[Any]
+    start: int  # an index into `values`
+
+
+def slider(values: Iterable[Any], start: Any = None) -> Slider:
+    """A setting to drag through `values`. Without ipywidgets it stays at `start`."""
+    options = [plain(value) for value in values]
+    if not options or (start is not None and start not in options):
+        stop("A slider needs some values, and its start must be one of them.")
+    return Slider(options, 0 if start is None else options.index(start))
+
+
+@dataclass(frozen=True)
+class _View:
+    """What one choice of settings shows."""
+
+    blocks: list[Block]
+    picture: bytes = b""  # PNG
+    description: str = ""
+
+
+def experiment(name: str, /, **settings: Any) -> None:
     """Run an experiment of `lab.py` with your functions. Keywords change its settings."""
     namespace = sys._getframe(1).f_globals
-    lab = vars(importlib.import_module("lab"))
-    problem = _misspelling(name, settings, lab)
-    if problem:
-        print(problem)
-        return
-    states = {function: status(function, namespace).state for function in lab[name].functions}
-    waiting = [function for function, state in states.items() if state == "waiting"]
+    chosen = _find(Experiment, "experiment", name, settings)
+    if chosen and _can_run(chosen, Checker(namespace)):
+        _present(functools.partial(_experiment_view, chosen, namespace), settings)
+
+
+def diagram(name: str, /, **settings: Any) -> None:
+    """Draw a diagram of `lab.py`. Keywords change its settings."""
+    chosen = _find(Diagram, "diagram", name, settings)
+    if chosen:
+        _present(functools.partial(_diagram_view, chosen), settings)
+
+
+def _find(
+    kind: type[Experiment | Diagram], what: str, given: object, settings: Mapping[str, Any]
+) -> Any:
+    """The experiment or diagram, or None once the student has been told what is misspelt."""
+    known = {name: value for name, value in lab_names().items() if isinstance(value, kind)}
+    name = meant_name(given, {})
+    if name not in known:
+        tell(card("STOPPED", choose_from(what, name, list(known))))
+        return None
+    offered = known[name].settings
+    for setting in sorted(settings.keys() - offered.keys()):
+        listed = ", ".join(offered) or "none"
+        tell(card("STOPPED", f"{name} has no setting {setting!r}. It has: {listed}."))
+        return None
+    return known[name]
+
+
+def _can_run(chosen: Experiment, checker: Checker) -> bool:
+    """Says why not, or why the result may be wrong."""
+    states = {name: checker.status(name) for name in chosen.functions}
+    waiting = ", ".join(name for name, status in states.items() if status.word == "WAITING")
     if waiting:
-        print(f"WAITING  This experiment needs {', '.join(waiting)}. Run it again once written.")
-        return
-    failed = [function for function, state in states.items() if state == "failed"]
+        tell(card("WAITING", f"This experiment needs {waiting}. Run it again once written."))
+        return False
+    for name, status in states.items():
+        if status.endless:
+            tell(card("STOPPED", f"This experiment needs {name}, which hangs.", status.blocks))
+            return False
+    failed = [f"{name} ({s.remark or 'it fails'})" for name, s in states.items() if not s.ready]
     if failed:
-        print(f"CAUTION  The check of {', '.join(failed)} fails, so this result may be wrong.")
+        tell(card("CAUTION", f"This result may be wrong. See the check of {', '.join(failed)}."))
+    return True
+
+
+def _experiment_view(
+    chosen: Experiment, namespace: dict[str, Any], settings: dict[str, Any]
+) -> _View:
+    limit, printed = TimeLimit(CALL_SECONDS), Printed()
+    functions = {name: _renewing(limit, namespace[name]) for name in chosen.functions}
+    call = Call("chosen", settings, True, {name: form_of(public_cases(name)) for name in functions})
     try:
-        _display(lab[name], tabulate(Call(name, settings, True), namespace, lab))
+        with captured(printed):
+            table = limit.run(lambda: tabulate(call, functions, {call.name: chosen}))
+        picture = _render(functools.partial(chosen.plot, table), FIGURE_SIZE)
+    except KeyboardInterrupt as error:
+        stop(card("STOPPED", "Interrupted.", own_line(error, namespace)).text)
+    except (Exception, SystemExit, OutOfTime) as error:
+        place = own_line(error, namespace)
+        message = card("STOPPED", _why_stopped(error, bool(place)), place + printed.blocks())
+        return _View([message])
+    return _View([*printed.blocks(), _table_block(table)], picture, f"A plot of: {table.title}")
+
+
+def _renewing(limit: TimeLimit, function: Function) -> Function:
+    def call(*arguments: Any) -> Any:
+        limit.renew()
+        return function(*arguments)
+
+    return call
+
+
+def _why_stopped(error: BaseException, in_own_code: bool) -> str:
+    if isinstance(error, OutOfTime):
+        return f"One step was still running after {CALL_SECONDS:g} s; look for an endless loop."
+    message = describe_error(error, {}).message.rstrip(".")
+    if in_own_code:
+        return f"Your code {message}."
+    return f"The experiment {message}. Check its settings, and what your functions return."
+
+
+def _diagram_view(chosen: Diagram, settings: dict[str, Any]) -> _View:
+    try:
+        picture = _render(functools.partial(chosen.draw, **settings), chosen.size)
     except Exception as error:
-        outcome = describe_error(error, namespace)
-        where = f" at line {outcome.line} of one of your cells" if outcome.line else ""
-        print(f"STOPPED  The experiment {outcome.message}{where}.")
+        message = describe_error(error, {}).message.rstrip(".")
+        return _View([card("STOPPED", f"The diagram {message}. Check its settings.")])
+    return _View([], picture, " ".join((chosen.draw.__doc__ or "A diagram").split()))
 
 
-def _misspelling(name: str, settings: Mapping[str, Any], lab: Mapping[str, Any]) -> str:
-    names = [key for key, value in lab.items() if isinstance(value, Experiment)]
-    if name not in names:
-        return f"There is no experiment named {name!r}. Choose from: {', '.join(names)}."
-    known = lab[name].settings
-    for setting in settings.keys() - known.keys():
-        return f"{name} has no setting {setting!r}. It has: {', '.join(known) or 'none'}."
-    return ""
-
-
-def _display(chosen: Experiment, table: Table) -> None:
+def _render(draw: Callable[[Any], None], size: tuple[float, float]) -> bytes:
+    """Dark on opaque white, whatever the theme and the student's own style, so always legible."""
     # Imported here so that checks, which draw nothing, start quickly.
+    with importlib.import_module("matplotlib.style").context(["default", _STYLE]):
+        figure = importlib.import_module("matplotlib.figure").Figure(size, layout="constrained")
+        draw(figure)
+        picture = io.BytesIO()
+        figure.savefig(picture, format="png", bbox_inches="tight")
+    return picture.getvalue()
+
+
+def _present(view_of: Callable[[dict[str, Any]], _View], settings: dict[str, Any]) -> None:
+    sliders = {name: value for name, value in settings.items() if isinstance(value, Slider)}
+    starts = {name: each.values[each.start] for name, each in sliders.items()}
+    view = view_of(settings | starts)
+    widgets = _ipywidgets() if sliders and view.picture else None
+    if widgets:
+        box = _slider_box(widgets, sliders, view, lambda moved: view_of(settings | moved))
+        # Whatever can't show a widget, such as an exported page, shows the picture beside it.
+        model = {"version_major": 2, "version_minor": 0, "model_id": box.model_id}
+        _show_picture(view, {WIDGET_FORMAT: model})
+        return
+    for block in view.blocks:
+        tell(block)
+    if view.picture:
+        _show_picture(view, {})
+    if view.picture and sliders:
+        shown = ", ".join(f"{name}={_label(value)}" for name, value in starts.items())
+        print(f"Shown for {shown}. For sliders, install ipywidgets; or type other values.")
+
+
+def _show_picture(view: _View, richer: dict[str, Any]) -> None:
+    if in_jupyter():
+        data = base64.b64encode(view.picture).decode()
+        bundle = {**richer, "image/png": data, "text/plain": view.description}
+        publish(bundle, {"image/png": {"alt": view.description}})
+        return
     plt = importlib.import_module("matplotlib.pyplot")
-    display = importlib.import_module("IPython.display").display
-    display({"text/html": _table_html(table), "text/plain": _table_text(table)}, raw=True)
-    with plt.rc_context(_STYLE):
-        figure = plt.figure(figsize=(8, 3.6), layout="constrained")
-        try:
-            chosen.plot(table, figure)
-            plt.show()
-        finally:
-            plt.close(figure)
+    figure = plt.figure()
+    figure.figimage(plt.imread(io.BytesIO(view.picture)), resize=True)
+    plt.show()
+    plt.close(figure)
 
 
-def _cells(table: Table) -> list[list[str]]:
+def _ipywidgets() -> Any:
+    try:
+        return importlib.import_module("ipywidgets") if in_jupyter() else None
+    except ImportError:
+        return None
+
+
+def _slider_box(
+    widgets: Any,
+    sliders: dict[str, Slider],
+    first: _View,
+    view_of: Callable[[dict[str, Any]], _View],
+) -> Any:
+    controls = {
+        name: widgets.SelectionSlider(
+            options=[(_label(value), index) for index, value in enumerate(each.values)],
+            value=each.start,
+            description=name,
+            continuous_update=False,
+            style={"description_width": "7em"},
+            layout={"width": "32em", "max_width": "95%"},
+        )
+        for name, each in sliders.items()
+    }
+    picture = widgets.Image(format="png", layout={"align_self": "flex-start", "max_width": "100%"})
+    text = widgets.HTML()
+
+    def show_view(view: _View) -> None:
+        picture.value = view.picture
+        picture.layout.display = None if view.picture else "none"
+        markup = "".join(block.html for block in view.blocks)
+        # The class gives a table in a widget the look of any other table in JupyterLab.
+        text.value = f'<div class="jp-RenderedHTMLCommon" style="line-height:1.4">{markup}</div>'
+
+    def redraw(_: object) -> None:
+        show_view(view_of({name: sliders[name].values[c.value] for name, c in controls.items()}))
+
+    show_view(first)
+    for control in controls.values():
+        control.observe(redraw, "value")
+    return widgets.VBox([*controls.values(), picture, text])
+
+
+def _label(value: object) -> str:
+    return f"{value:.3g}" if isinstance(value, float) else str(value)
+
+
+def _table_block(table: Table) -> Block:
     body = [[str(name), *map(_figure, row)] for name, row in zip(table.rows, table.values)]
-    return [[table.index, *table.columns], *body]
+    cells = [[table.index, *table.columns], *body]
+    head, *escaped = [[html.escape(cell) for cell in row] for row in cells]
+    rows = "".join(
+        f"<tr><th>{name}</th><td>{'</td><td>'.join(rest)}</td></tr>" for name, *rest in escaped
+    )
+    markup = (
+        f"<p><b>{html.escape(table.title)}</b></p><table><thead><tr>"
+        f"<th>{'</th><th>'.join(head)}</th></tr></thead><tbody>{rows}</tbody></table>"
+    )
+    return Block("\n".join([table.title, *aligned(cells)]), markup)
 
 
 def _figure(number: float) -> str:
     return f"{number:,.0f}" if 1e3 <= abs(number) < 1e9 else f"{number:.4g}"
-
-
-def _table_text(table: Table) -> str:
-    return "\n".join([table.title, *aligned(_cells(table))])
-
-
-def _table_html(table: Table) -> str:
-    head, *body = [[html.escape(cell) for cell in row] for row in _cells(table)]
-    rows = "".join(
-        f"<tr><th>{name}</th><td>{'</td><td>'.join(cells)}</td></tr>" for name, *cells in body
-    )
-    return (
-        f"<p><b>{html.escape(table.title)}</b></p><table><thead><tr>"
-        f"<th>{'</th><th>'.join(head)}</th></tr></thead><tbody>{rows}</tbody></table>"
-    )

@@ -1,12 +1,14 @@
 """Calling a function on one input and capturing what happened. Holds no expected value."""
 
+import copy
 import traceback
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from heldout.values.forms import Form, conformed
 from heldout.values.table import Function, Table
 from heldout.values.wire import NotPlain, plain
 
@@ -21,11 +23,12 @@ class Call:
     name: str
     arguments: dict[str, Any]
     experiment: bool = False
+    forms: dict[str, Form] = field(default_factory=dict)  # of the functions in an experiment
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """A returned value, or why there is none."""
+    """A returned value, or why there is none. A call that changed its arguments has both."""
 
     kind: str  # one of OUTCOME_KINDS, or the sandbox's word for why the process ended
     value: Any = None
@@ -38,39 +41,52 @@ class Outcome:
 OUT_OF_MEMORY = Outcome("out of memory", message="ran out of memory")
 
 
-def perform(call: Call, namespace: Mapping[str, Any], lab: Mapping[str, Any]) -> Outcome:
+def perform(
+    call: Call,
+    namespace: Mapping[str, Any],
+    lab: Mapping[str, Any],
+    on_error: Callable[[BaseException], object] = lambda error: None,
+) -> Outcome:
     """Make `call` with the functions in `namespace`, on a copy of its arguments."""
     arguments = plain(call.arguments)
     try:
         if call.experiment:
             return Outcome("returned", plain(tabulate(call, namespace, lab).values))
         # By position, so that a student may rename parameters.
-        value = namespace[call.name](*arguments.values())
+        value = plain(namespace[call.name](*arguments.values()))
         changed = [k for k, v in call.arguments.items() if not _identical(v, arguments[k])]
         if changed:
-            return Outcome("changed arguments", message=f"changed its argument {changed[0]}")
-        return Outcome("returned", plain(value))
+            return Outcome("changed arguments", value, f"changed its argument {changed[0]}")
+        return Outcome("returned", value)
     except NotPlain as error:
         return Outcome("not plain", message=f"returned {error}")
     except MemoryError:
         return OUT_OF_MEMORY
     except (Exception, SystemExit) as error:
+        on_error(error)
         return describe_error(error, namespace)
 
 
 def tabulate(call: Call, namespace: Mapping[str, Any], lab: Mapping[str, Any]) -> Table:
-    """Run an experiment. Its code sees only plain results, whatever the functions return."""
+    """Run an experiment. Its code sees only plain results, whatever the functions return.
+
+    A function's own cases charge for a wrong form or a changed argument, so a table does not.
+    """
     experiment = lab[call.name]
-    functions = {n: _plainly(namespace[n]) for n in experiment.functions if n in namespace}
+    names = [name for name in experiment.functions if name in namespace]
+    functions = {name: _plainly(namespace[name], call.forms.get(name, {})) for name in names}
     table: Table = experiment(functions, **call.arguments)
     return table
 
 
-def _plainly(function: Function) -> Function:
+def _plainly(function: Function, form: Form) -> Function:
     def wrapper(*arguments: Any) -> Any:
-        value = function(*arguments)
+        copies = [copy.copy(a) if isinstance(a, (np.ndarray, list)) else a for a in arguments]
+        value = function(*copies)
         # Arrays inside an experiment may be larger than a result is allowed to be.
-        return value if type(value) is np.ndarray and value.dtype == float else plain(value)
+        if isinstance(value, np.ndarray) and value.dtype == float and value.ndim:
+            return conformed(form, arguments, np.asarray(value))
+        return conformed(form, arguments, plain(value))
 
     return wrapper
 
@@ -93,4 +109,6 @@ def _identical(before: Any, after: Any) -> bool:
         return bool(before.shape == after.shape and before.tobytes() == after.tobytes())
     if isinstance(before, (list, tuple)):
         return len(before) == len(after) and all(map(_identical, before, after))
+    if isinstance(before, dict):
+        return _identical(list(before.items()), list(after.items()))
     return before is after or bool(before == after)

@@ -1,11 +1,18 @@
 """A call with its expected value, and the verdict on one attempt at it."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass
-from typing import Any
+from typing import Any, Literal
 
 from heldout.values.call import Call, Outcome
 from heldout.values.compare import Mismatch, Tolerance, compare
+from heldout.values.forms import Form, learn_form, reshaped
 from heldout.values.wire import decode, encode
+
+GroupOutcome = Literal["passed", "wrong form", "failed"]
+
+# The share of its points that a group of cases earns.
+SHARES: dict[GroupOutcome, float] = {"passed": 1.0, "wrong form": 0.5, "failed": 0.0}
 
 
 class Case:
@@ -49,3 +56,30 @@ class Verdict:
     @property
     def passed(self) -> bool:
         return self.outcome.kind == "returned" and not self.mismatches
+
+    @property
+    def right_numbers(self) -> bool:
+        """Whether it passed, or would have but for its form or a changed argument."""
+        if self.passed:
+            return True
+        if self.outcome.kind not in ("returned", "changed arguments"):
+            return False
+        expected = self.case.expected
+        return not compare(expected, reshaped(expected, self.outcome.value), self.case.tolerance)
+
+
+def group_outcome(verdicts: Iterable[Verdict]) -> GroupOutcome:
+    """What cases earn together. Takes no more verdicts once one has wrong numbers."""
+    outcome: GroupOutcome = "passed"
+    for verdict in verdicts:
+        if not verdict.right_numbers:
+            return "failed"
+        if not verdict.passed:
+            outcome = "wrong form"
+    return outcome
+
+
+def form_of(cases: Sequence[Case]) -> Form:
+    """The form of a function's results, as its cases show it."""
+    own = [case for case in cases if not case.call.experiment]
+    return learn_form((case.call.arguments.values(), case.expected) for case in own)

@@ -1,6 +1,8 @@
 """Reading the answer to a multiple-choice question."""
 
+import ast
 import unicodedata
+from collections.abc import Collection
 
 
 def read_choice(value: object, choices: str) -> str | None:
@@ -16,3 +18,16 @@ def read_choice(value: object, choices: str) -> str | None:
 def choices_text(choices: str) -> str:
     quoted = [f'"{letter}"' for letter in choices]
     return f"{', '.join(quoted[:-1])} or {quoted[-1]}"
+
+
+def quote_letter(statement: ast.stmt, questions: Collection[str]) -> None:
+    """Change `answer = b` to `answer = "b"`, where `answer` is one of the `questions`."""
+    match statement:
+        case ast.Assign(targets=[ast.Name(name)]) if name in questions:
+            statement.value = quoted_if_letter(statement.value)
+
+
+def quoted_if_letter(node: ast.expr) -> ast.expr:
+    if isinstance(node, ast.Name) and len(node.id) == 1:
+        return ast.copy_location(ast.Constant(node.id), node)
+    return node

@@ -75,9 +75,9 @@ def as_numbers(value: Any) -> np.ndarray | None:
 def kind_of(value: Any) -> str:
     if value is None:
         return "None"
-    if isinstance(value, np.ndarray):
+    if isinstance(value, np.ndarray) and value.ndim:
         return f"an array of shape {value.shape}"
-    if isinstance(value, (int, float)):
+    if isinstance(value, (int, float, np.ndarray)):
         return "a single number"
     if isinstance(value, str):
         return "a string"
@@ -91,13 +91,25 @@ def _wrong_type(wanted: str, expected: Any, got: Any) -> Mismatch:
 
 def _compare_parts(expected: tuple[Any, ...], got: Any, tolerance: Tolerance) -> list[Mismatch]:
     if not isinstance(got, (tuple, list, np.ndarray)) or len(got) != len(expected):
-        return [_wrong_type(f"{len(expected)} results", expected, got)]
+        return [_wrong_count(expected, got)]
     parts = got.tolist() if isinstance(got, np.ndarray) and got.ndim == 1 else got
-    return [
+    mismatches = [
         replace(mismatch, message=f"result {i} of {len(expected)}: {mismatch.message}")
         for i, (want, have) in enumerate(zip(expected, parts), 1)
         for mismatch in compare(want, have, tolerance)
     ]
+    if isinstance(got, np.ndarray) and any(mismatch.kind == "shape" for mismatch in mismatches):
+        # Most likely one of the results, whose length only happens to be their number.
+        message = _wrong_count(expected, got).message
+        return [replace(mismatch, message=message) for mismatch in mismatches]
+    return mismatches
+
+
+def _wrong_count(expected: tuple[Any, ...], got: Any) -> Mismatch:
+    wanted = f"{len(expected)} results"
+    if got is None or isinstance(got, (tuple, list)):
+        return _wrong_type(wanted, expected, got)
+    return Mismatch("type", f"expected {wanted}, got only one: {kind_of(got)}", expected, got)
 
 
 def _compare_sets(expected: set[Any], got: Any) -> list[Mismatch]:

@@ -1,18 +1,21 @@
 """The one description of a failed case that every terminal, page and platform draws."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from heldout.values.case import Case, Verdict
+from heldout.values.case import Verdict
 from heldout.values.compare import Mismatch
 from heldout.values.patterns import find_pattern
 
 MAX_SHOWN_VALUES = 150
 MAX_GRID_ROWS = 20
 MAX_GRID_COLUMNS = 8
+
+_BRACKETS: dict[type, tuple[str, str]] = {list: ("[", "]"), tuple: ("(", ")"), set: ("{", "}")}
 
 
 @dataclass(frozen=True)
@@ -49,31 +52,32 @@ class Diff:
 
 
 def smallest_failure(verdicts: Sequence[Verdict]) -> Verdict | None:
-    """The failed case that is easiest to work through by hand."""
-    failed = [verdict for verdict in verdicts if not verdict.passed]
-    return min(failed, key=lambda v: (v.outcome.kind == "not run", _size(v.case)), default=None)
+    """The failed case that is easiest to work through by hand. Wrong numbers come first."""
+    return min((v for v in verdicts if not v.passed), key=_rank, default=None)
 
 
-def _size(case: Case) -> tuple[bool, int]:
-    sizes = (v.size if isinstance(v, np.ndarray) else 1 for v in case.call.arguments.values())
-    return case.call.experiment, sum(sizes)
+def _rank(verdict: Verdict) -> tuple[bool, bool, bool, int]:
+    call = verdict.case.call
+    size = sum(v.size if isinstance(v, np.ndarray) else 1 for v in call.arguments.values())
+    return verdict.right_numbers, verdict.outcome.kind == "not run", call.experiment, size
 
 
 def make_diff(verdict: Verdict, others: Sequence[Verdict] = ()) -> Diff:
     """Describe a failed case. `others`, from the same task, help to show a pattern."""
     case, outcome = verdict.case, verdict.outcome
-    inputs = [(name, show(value)) for name, value in case.call.arguments.items()]
+    inputs = [(name, _shown_input(value)) for name, value in case.call.arguments.items()]
     diff = Diff(case.call.name, inputs, outcome.kind, outcome.message, show(case.expected))
     if not verdict.mismatches:
         return diff
     first = verdict.mismatches[0]
-    peers = [v.mismatches[0] for v in others if v.mismatches and not v.case.call.experiment]
+    peers = [v.mismatches[0] for v in others if v.mismatches and _is_comparable(v)]
+    pattern = find_pattern(first, [] if case.call.experiment else peers)
     diff = replace(
         diff,
         kind=first.kind,
-        message="; ".join(mismatch.message for mismatch in verdict.mismatches),
+        message="; ".join(dict.fromkeys(mismatch.message for mismatch in verdict.mismatches)),
         got=show(outcome.value),
-        pattern=find_pattern(first, [] if case.call.experiment else peers),
+        pattern="" if _is_choice(verdict) else pattern,
     )
     if first.kind == "set":
         missing, extra = first.expected - first.got, first.got - first.expected
@@ -83,6 +87,23 @@ def make_diff(verdict: Verdict, others: Sequence[Verdict] = ()) -> Diff:
     rounded = np.asarray(first.expected).dtype.kind == "f"
     tolerance = str(case.tolerance) if rounded else "exact"
     return replace(diff, tolerance=tolerance, grid=_grid(first, case.labels))
+
+
+def _is_comparable(verdict: Verdict) -> bool:
+    return not verdict.case.call.experiment and not _is_choice(verdict)
+
+
+def _is_choice(verdict: Verdict) -> bool:
+    """A whole number, or one picked from an argument, has no sign or offset to get wrong."""
+    first = verdict.mismatches[0]
+    if first.kind != "value" or np.ndim(first.expected):
+        return False
+    lists = [v for v in verdict.case.call.arguments.values() if isinstance(v, (np.ndarray, list))]
+    offered = (np.ravel(v).tolist() if isinstance(v, np.ndarray) else v for v in lists)
+    expected = np.asarray(first.expected).item()
+    return not isinstance(expected, float) or any(
+        isinstance(entry, (int, float)) and entry == expected for v in offered for entry in v
+    )
 
 
 def _members(members: set[Any]) -> list[str]:
@@ -117,8 +138,29 @@ def _grid(mismatch: Mismatch, labels: list[list[str]] | None) -> Grid | None:
     )
 
 
+def as_code(value: Any) -> str:
+    """Python that makes a plain value again, exactly, where `np` is numpy."""
+    if isinstance(value, np.ndarray):
+        if not value.size:
+            return f"np.zeros({value.shape}, dtype={type(value.dtype.type().item()).__name__})"
+        return f"np.array({as_code(value.tolist())})"
+    if isinstance(value, float):
+        return re.sub("inf|nan", r"np.\g<0>", repr(value))
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{as_code(k)}: {as_code(v)}" for k, v in value.items()) + "}"
+    if not isinstance(value, (list, tuple, set)) or not value:
+        return repr(value)
+    return _bracketed(value, ", ".join(map(as_code, _in_order(value))))
+
+
+def _shown_input(value: Any) -> str:
+    if isinstance(value, np.ndarray) and value.size > MAX_SHOWN_VALUES:
+        return show(value)
+    return _clipped(as_code(value))
+
+
 def show(value: Any) -> str:
-    """A plain value as Python would read it, whole unless it is very long."""
+    """A plain value for reading: rounded, and whole unless it is very long."""
     if isinstance(value, float):
         return f"{value:.9g}"
     if isinstance(value, np.ndarray):
@@ -128,14 +170,21 @@ def show(value: Any) -> str:
         return show(value.tolist())
     if not isinstance(value, (list, tuple, set)):
         return _clipped(repr(value))
-    items = sorted(value, key=repr) if isinstance(value, set) else value
+    items = _in_order(value)
     text = ", ".join(show(item) for item in items[:MAX_SHOWN_VALUES])
     if len(items) > MAX_SHOWN_VALUES:
         text += f", ... {len(items)} in all"
-    if isinstance(value, tuple) and len(value) == 1:
-        text += ","
-    brackets = {list: "[]", tuple: "()", set: "{}"}[type(value)]
-    return _clipped(brackets[0] + text + brackets[1])
+    return _clipped(_bracketed(value, text))
+
+
+def _in_order(container: Any) -> Sequence[Any]:
+    return sorted(container, key=repr) if isinstance(container, set) else container
+
+
+def _bracketed(container: Any, text: str) -> str:
+    comma = "," if isinstance(container, tuple) and len(container) == 1 else ""
+    opening, closing = _BRACKETS[type(container)]
+    return opening + text + comma + closing
 
 
 def _clipped(text: str) -> str:

@@ -18,6 +18,9 @@ Signature = tuple[str, float]
 # The number sums logarithms of errors, so this is roughly a relative difference.
 RESOLUTION = 2e-3
 
+# In a known mistake: whatever happens on this case.
+ANY_SIGNATURE: Signature = ("*", 0.0)
+
 
 @dataclass(frozen=True)
 class KnownMistake:
@@ -78,7 +81,8 @@ def _digest(value: object) -> str:
 
 def same_signatures(ours: Sequence[Signature], theirs: Sequence[Signature]) -> bool:
     return len(ours) == len(theirs) and all(
-        a == b and abs(x - y) <= RESOLUTION for (a, x), (b, y) in zip(ours, theirs)
+        (b, y) == ANY_SIGNATURE or (a == b and abs(x - y) <= RESOLUTION)
+        for (a, x), (b, y) in zip(ours, theirs)
     )
 
 

@@ -1,14 +1,16 @@
-"""What an experiment is, and the table that it returns."""
+"""What `lab.py` is made of: experiments, the tables that they return, and diagrams."""
 
 import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 
 # One of the student's functions, as an experiment receives it.
 Function = Callable[..., Any]
+
+FIGURE_SIZE = (8.0, 3.6)  # inches
 
 
 @dataclass
@@ -68,3 +70,27 @@ class Experiment:
 def plotted(plot: Callable[[Table, Any], None]) -> Callable[[Callable[..., Table]], Experiment]:
     """Decorator: make a function of `lab.py` an experiment that `plot` draws."""
     return lambda run: Experiment(run, plot)
+
+
+@dataclass(frozen=True)
+class Diagram:
+    """A picture that needs none of the student's functions.
+
+    `draw` takes an empty matplotlib Figure, and its settings as keyword-only parameters.
+    """
+
+    draw: Callable[..., None]
+    size: tuple[float, float]
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return dict(self.draw.__kwdefaults__ or {})
+
+
+@overload
+def as_diagram(draw: Callable[..., None], /) -> Diagram: ...
+@overload
+def as_diagram(*, size: tuple[float, float]) -> Callable[[Callable[..., None]], Diagram]: ...
+def as_diagram(draw: Any = None, /, *, size: tuple[float, float] = FIGURE_SIZE) -> Any:
+    """Decorator: make a function of `lab.py` a diagram. Its docstring describes the picture."""
+    return Diagram(draw, size) if draw else lambda draw: Diagram(draw, size)

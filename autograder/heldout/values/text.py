@@ -19,16 +19,21 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
-def diff_text(diff: Diff) -> str:
-    inputs = [f"{name} = {value}" for name, value in diff.inputs] or ["(none)"]
-    fields = [("input" if i == 0 else "", text) for i, text in enumerate(inputs)]
+def diff_fields(diff: Diff) -> list[tuple[str, str]]:
+    """The labelled lines of a diff. The input's lines can be pasted into a cell."""
+    fields = [("input", "\n".join(f"{name} = {value}" for name, value in diff.inputs) or "(none)")]
     if diff.missing or diff.extra:
         fields += [("missing", ", ".join(diff.missing)), ("extra", ", ".join(diff.extra))]
     elif not (diff.grid and diff.grid.is_table):
         fields += [("expected", diff.expected), ("got", diff.got)]
     fields += [("tolerance", diff.tolerance), ("note", diff.pattern)]
+    return [(label, text) for label, text in fields if text]
+
+
+def diff_text(diff: Diff) -> str:
     lines = [f"{diff.call}: {diff.message}"]
-    lines += [f"  {label:<10}{text}" for label, text in fields if text]
+    for label, text in diff_fields(diff):
+        lines.append(f"  {label:<10}" + text.replace("\n", "\n" + " " * 12))
     if diff.grid:
         lines += [f"    {line}" for line in _grid_lines(diff.grid)]
     for number, line in enumerate(diff.code.splitlines(), 1):

@@ -11,6 +11,7 @@ from heldout.authoring.audit.right import check_right_code
 from heldout.authoring.audit.seeds import check_seeds
 from heldout.authoring.audit.shortcuts import check_shortcuts
 from heldout.authoring.audit.sources import check_sources
+from heldout.authoring.audit.teaching import advise, check_corners
 from heldout.authoring.audit.wrong import check_wrong_code
 from heldout.course.folder import Folder
 from heldout.course.modules import Modules
@@ -27,6 +28,8 @@ def audit_assignment(
     audited, findings = Audited(Modules(folder), read_suite(folder)), Findings()
     for check in (check_sources, check_right_code, check_wrong_code, check_shortcuts):
         check(audited, findings)
+    check_corners(audited, findings)
+    advise(audited, findings)
     check_leaks(folder, audited.suite, released, findings)
     if mutants:
         check_mutants(audited, findings)

@@ -16,7 +16,9 @@ class Margin:
 @dataclass
 class Findings:
     problems: list[tuple[str, str]] = field(default_factory=list)  # the check, and what is wrong
+    advice: list[str] = field(default_factory=list)  # worth mending, but no failure
     counts: Counter[str] = field(default_factory=Counter)
+    corners: float = 0.0  # their share of the automatic points
     rounding: Margin = field(default_factory=Margin)
     cpu: Margin = field(default_factory=Margin)
 

@@ -220,6 +220,8 @@ def _answer_secrets(folder: Folder, suite: Suite) -> Iterator[_Secret]:
             letter = f"[{answer.letter}{answer.letter.upper()}]"
             given = rf"""["']?\s*(?:==?|:)\s*(?:["']{letter}["']|{letter}$)"""
             yield _pattern(f"the key of {name}", rf"(?m)\b{name}{given}")
+        if any(question.name == name and question.prediction for question in suite.questions):
+            continue  # the notebook may explain the outcome, since any choice earns the points
         for sentence in re.split(r"\n|(?<=[.?!])\s|[。？！]", f"{answer.text}\n{answer.rubric}"):
             # Formulas are shared with the notebook's text by design.
             if len(_words(re.sub(r"\$+.*?\$+", "", sentence)).encode()) >= SENTENCE_BYTES:

@@ -8,6 +8,7 @@ from heldout.authoring.audit.bounded import bounded_map
 from heldout.authoring.audit.findings import Findings
 from heldout.course.suite import FrozenTask, Group
 from heldout.runner.limits import TASK_SECONDS
+from heldout.values.case import group_outcome
 from heldout.values.table import Function
 from heldout.values.wire import dumps, plain
 
@@ -22,7 +23,9 @@ def check_shortcuts(audited: Audited, findings: Findings) -> None:
 
 def _check_task(audited: Audited, task: FrozenTask, findings: Findings) -> None:
     def earned(function: Function) -> list[Group]:
-        return [group for group in task.groups if audited.passes(task, function, group.cases)]
+        """Wholly, or the share for right numbers in the wrong form."""
+        outcomes = (group_outcome(audited.attempt(task, function, g.cases)) for g in task.groups)
+        return [group for group, outcome in zip(task.groups, outcomes) if outcome != "failed"]
 
     shortcuts = _shortcuts(task)
     findings.counts["shortcuts"] += len(shortcuts)

@@ -10,7 +10,7 @@ from heldout.course.folder import read_source
 from heldout.course.names import names_bound
 from heldout.course.source import PRELUDE
 from heldout.errors import UserError
-from heldout.values.table import Experiment
+from heldout.values.table import Diagram, Experiment
 
 CHECK = "sources"
 
@@ -40,10 +40,17 @@ def check_sources(audited: Audited, findings: Findings) -> None:
 
 
 def _check_experiments(audited: Audited, findings: Findings) -> None:
-    text = read_source(audited.modules.folder.path / "notebook.md")
-    for name in re.findall(r"kit\.experiment\(\s*[\"'](\w+)", text):
-        if not isinstance(audited.modules.lab.get(name), Experiment):
-            findings.fail(CHECK, f"notebook.md runs {name}, which is no experiment of lab.py")
+    folder, lab = audited.modules.folder, audited.modules.lab
+    if (folder.path / "diagrams.py").exists():
+        lab = lab | audited.modules.diagrams
+    text = read_source(folder.path / "notebook.md")
+    for what, name in re.findall(r"kit\.(experiment|diagram)\(\s*[\"'](\w+)", text):
+        found = lab.get(name)
+        if not isinstance(found, Experiment if what == "experiment" else Diagram):
+            findings.fail(CHECK, f"notebook.md runs {name}, which is no {what} of lab.py")
+        elif isinstance(found, Experiment):
+            for needed in sorted(set(found.functions) - set(audited.names)):
+                findings.fail(CHECK, f"the experiment {name} needs {needed}, which is no task")
 
 
 def _check_names(audited: Audited, findings: Findings) -> None:

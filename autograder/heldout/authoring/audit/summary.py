@@ -17,6 +17,7 @@ def summary_lines(name: str, findings: Findings) -> Iterator[str]:
         if "mutants" in counts
         else "not tried",
         "shortcuts": counts["shortcuts"],
+        "corners": f"{findings.corners:.1%} of the points" if findings.corners else "none declared",
         "files searched": counts["files"],
         "other seeds": counts["seeds"],
         "worst rounding": _margin(findings.rounding, "the tolerance"),
@@ -25,6 +26,7 @@ def summary_lines(name: str, findings: Findings) -> Iterator[str]:
     if counts:
         yield from (f"  {label:<16}{value}" for label, value in rows.items())
     yield from (f"  FAIL [{check}] {text}" for check, text in problems)
+    yield from (f"  advice: {text}" for text in findings.advice)
     if any(check == mutants.CHECK for check, _ in problems):
         yield (
             "  Add a case that kills each surviving mutant. If one is a right solution, list it "

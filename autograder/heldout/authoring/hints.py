@@ -1,0 +1,91 @@
+"""Reading `hints.md`: the hints for each task, and the answers to the self-checks."""
+
+import re
+import textwrap
+from dataclasses import dataclass
+
+from heldout.course.folder import Folder, read_source
+from heldout.course.suite import Suite
+from heldout.errors import UserError
+
+MAX_HINTS = 3
+DEFAULT_PRECISION = 0.01  # of a self-check's number
+
+_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+_KEY = re.compile(rf"\*\*Answer: (?:\(?([a-z])\)?|({_NUMBER})(?: *± *({_NUMBER}))?)\.?\*\*")
+_REPLY = re.compile(r"^- \*\*\((.+?)\)\*\* *", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class SelfCheck:
+    choices: str  # its letters; empty if the answer is a number
+    key: str | float
+    within: float
+    why: str
+    replies: list[tuple[str | float, str]]  # to particular wrong answers
+
+
+@dataclass(frozen=True)
+class Hints:
+    tasks: dict[str, list[str]]
+    selfchecks: dict[str, SelfCheck]
+
+
+def read_hints(folder: Folder, suite: Suite) -> Hints:
+    """The file is optional. A section that is named after no task is a self-check."""
+    path, hints = folder.path / "hints.md", Hints({}, {})
+    _, *sections = re.split(r"(?m)^## +(\S+) *$", read_source(path) if path.exists() else "")
+    for name, body in zip(sections[::2], sections[1::2]):
+        where = f"{folder.name}/hints.md: '## {name}'"
+        if name in hints.tasks or name in hints.selfchecks:
+            raise UserError(f"{where} is there twice")
+        if name in [task.name for task in suite.tasks]:
+            hints.tasks[name] = _numbered(body, where)
+        else:
+            letters = "".join(read_options(folder, "selfcheck", name))
+            hints.selfchecks[name] = _selfcheck(body.strip(), letters, where)
+    return hints
+
+
+def read_options(folder: Folder, role: str, name: str) -> dict[str, str]:
+    """The options listed between a question's directive and the heading or directive before it."""
+    text = read_source(folder.path / "notebook.md")
+    before, *after = re.split(rf"(?m)^\{{\{{ *{role} +{re.escape(name)} *\}}\}}", text)
+    prompt = re.split(r"(?m)^(?:#+ |\{\{)", before)[-1] if after else ""
+    _, *items = _REPLY.split(prompt)
+    pairs = zip(items[::2], items[1::2])
+    return {letter: " ".join(rest.split("\n\n")[0].split()) for letter, rest in pairs}
+
+
+def _numbered(body: str, where: str) -> list[str]:
+    opening, *items = re.split(r"(?m)^\d+\. +", body)
+    if opening.strip() or not 1 <= len(items) <= MAX_HINTS:
+        raise UserError(f"{where} must be a numbered list of 1 to {MAX_HINTS} hints")
+    return [_unindented(item) for item in items]
+
+
+def _selfcheck(body: str, letters: str, where: str) -> SelfCheck:
+    match = _KEY.match(body)
+    if not match:
+        raise UserError(
+            f"{where} is no task, so it must be a self-check that opens with a key such as "
+            "**Answer: b.** or **Answer: 0.25 ± 0.01.**"
+        )
+    why, *rest = _REPLY.split(body[match.end() :])
+    replies = list(zip(rest[::2], map(_unindented, rest[1::2])))
+    letter, number, within = match.groups()
+    if letter:
+        for used in {letter, *dict(replies)} - set(letters):
+            raise UserError(
+                f"{where} names ({used}), which is not among its options in notebook.md"
+            )
+        return SelfCheck(letters, letter, 0.0, why.strip(), list(replies))
+    if not all(re.fullmatch(_NUMBER, wrong) for wrong, _ in replies):
+        raise UserError(f"{where} asks for a number, so its replies must be to numbers")
+    precision = float(within) if within else DEFAULT_PRECISION * abs(float(number))
+    return SelfCheck("", float(number), precision, why.strip(), [(float(w), r) for w, r in replies])
+
+
+def _unindented(item: str) -> str:
+    first, _, rest = item.strip().partition("\n")
+    return f"{first}\n{textwrap.dedent(rest)}".strip()

@@ -1,0 +1,159 @@
+"""What the kit says: coloured and laid out in Jupyter, and as plain text everywhere else."""
+
+import html
+import os
+import sys
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+from heldout.values.diff import Diff, Grid
+from heldout.values.text import diff_fields, diff_text, printable
+
+# Badges are white on a dark colour. All else takes the theme's own colours, under a faint tint.
+_GREEN, _RED, _AMBER, _GREY, _BLUE = "#1a7f37", "#c62828", "#9a6700", "#66707a", "#0969da"
+_COLOURS = {
+    **dict.fromkeys(("PASSED", "RIGHT", "READY", "WRITTEN"), _GREEN),
+    **dict.fromkeys(("FAILED", "STOPPED", "NOT READY", "BLANK"), _RED),
+    **dict.fromkeys(("BLOCKED", "CAUTION", "NOT YET", "UNKNOWN"), _AMBER),
+    **dict.fromkeys(("RECORDED", "HINT"), _BLUE),
+}
+_CELL = "padding:2px 12px 2px 0;text-align:left;vertical-align:top;border:0"
+_CODE = "margin:0;padding:0;background:none;color:inherit;white-space:pre-wrap"
+
+
+@dataclass(frozen=True)
+class Block:
+    """One piece of a message, in both of its spellings."""
+
+    text: str
+    html: str
+
+
+class Stopped(Exception):
+    """Ends a cell, and Run All, with a sentence in place of a traceback."""
+
+    def _render_traceback_(self) -> list[str]:  # IPython looks for this name
+        return [str(self)]
+
+
+def stop(message: str) -> NoReturn:
+    raise (Stopped if shell() else SystemExit)(message) from None
+
+
+def shell() -> Any:
+    """The running IPython, or None."""
+    return getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
+
+
+def validating() -> bool:
+    return "NBGRADER_VALIDATING" in os.environ
+
+
+def in_jupyter() -> bool:
+    return hasattr(shell(), "kernel")
+
+
+def publish(bundle: dict[str, Any], metadata: dict[str, Any] | None = None) -> None:
+    """Show one output, given in several formats, of which Jupyter picks the richest."""
+    if in_jupyter() and not validating():
+        sys.modules["IPython.display"].display(bundle, metadata=metadata, raw=True)
+    else:
+        # A Windows pipe may have no way to write a Greek letter.
+        encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+        print(bundle["text/plain"].encode(encoding, "backslashreplace").decode(encoding))
+
+
+def tell(block: Block) -> None:
+    publish({"text/plain": block.text, "text/html": block.html})
+
+
+def tell_validator(block: Block, passed: bool) -> None:
+    """`nbgrader validate` fails a cell for any stderr, and cuts long lines short."""
+    lines = [textwrap.fill(line, 82) for line in block.text.splitlines()]
+    print(*lines, sep="\n", file=sys.stdout if passed else sys.stderr)
+
+
+def tell_markdown(word: str, text: str) -> None:
+    """For an author's words, which may hold formulas."""
+    publish({"text/plain": f"{word}  {text}", "text/markdown": f"{badge(word)} {text}"})
+
+
+def badge(word: str) -> str:
+    style = "color:#fff;padding:1px 7px;border-radius:4px;font-weight:bold;white-space:nowrap"
+    return f'<span style="background-color:{_COLOURS.get(word, _GREY)};{style}">{word}</span>'
+
+
+def card(word: str, headline: str, blocks: Sequence[Block] = ()) -> Block:
+    """A verdict in a word, a sentence about it, and the details."""
+    text = "\n".join([printable(f"{word}  {headline}"), *(b.text for b in blocks if b.text)])
+    details = "".join(f'<div style="margin-top:6px">{block.html}</div>' for block in blocks)
+    style = (
+        f"border-left:4px solid {_COLOURS.get(word, _GREY)};padding:6px 10px;line-height:1.5;"
+        "background-color:rgba(128,128,128,0.08)"
+    )
+    # The classes keep MathJax away from dollar signs in a student's text.
+    opening = f'<div class="tex2jax_ignore mathjax_ignore" style="{style}">'
+    return Block(text, f"{opening}{badge(word)} {_escaped(headline)}{details}</div>")
+
+
+def paragraph(text: str) -> Block:
+    return Block(printable(text), _escaped(text))
+
+
+def listing(caption: str, text: str) -> Block:
+    """Code or printed output, under a caption."""
+    indented = textwrap.indent(text, "    ")
+    markup = f'{_escaped(caption)}<div style="margin-left:2em">{_preformatted(text)}</div>'
+    return Block(printable(f"{caption}\n{indented}"), markup)
+
+
+def folded(caption: str, blocks: Sequence[Block]) -> Block:
+    """Details that open on a click. Plain text leaves them out."""
+    inside = "".join(f"<div>{block.html}</div>" for block in blocks)
+    summary = f'<summary style="cursor:pointer">{_escaped(caption)}</summary>'
+    return Block("", f"<details>{summary}{inside}</details>")
+
+
+def checklist(rows: Sequence[tuple[str, str, str]]) -> Block:
+    """Rows of a verdict, a name and a remark."""
+    text = "\n".join(f"{word:<10}{name}{remark and f': {remark}'}" for word, name, remark in rows)
+    cells = [[badge(word), _escaped(name), _escaped(remark)] for word, name, remark in rows]
+    return Block(printable(text), _layout(cells))
+
+
+def diff_block(diff: Diff) -> Block:
+    rows = [[label, _preformatted(text)] for label, text in diff_fields(diff)]
+    if diff.grid:
+        rows.append(["entries", _grid_html(diff.grid)])
+    return Block(
+        diff_text(diff), f"<b>{_escaped(f'{diff.call}: {diff.message}')}</b>{_layout(rows)}"
+    )
+
+
+def _grid_html(grid: Grid) -> str:
+    tint = '<span style="background-color:rgba(220,50,50,0.25);padding:1px 4px">'
+    rows = [["", *map(_escaped, grid.columns)]] if any(grid.columns) else []
+    for name, *entries in zip(grid.rows, grid.expected, grid.got, grid.wrong):
+        cells = [
+            f"{tint}<b>{got}</b> (expected {expected})</span>" if wrong else got
+            for expected, got, wrong in zip(*entries)
+        ]
+        rows.append([_escaped(name), *cells])
+    return _layout(rows) + (f"Showing {grid.note}." if grid.note else "")
+
+
+def _layout(rows: Sequence[Sequence[str]]) -> str:
+    """Cells of HTML in columns, without the stripes and centring that Jupyter gives a table."""
+    cells = ("".join(f'<td style="{_CELL}">{cell}</td>' for cell in row) for row in rows)
+    body = "".join(f'<tr style="background:none">{row}</tr>' for row in cells)
+    return f'<table style="margin:0;font-size:inherit;table-layout:auto">{body}</table>'
+
+
+def _preformatted(text: str) -> str:
+    return f'<pre style="{_CODE}">{_escaped(text)}</pre>'
+
+
+def _escaped(text: str) -> str:
+    return html.escape(printable(text))

@@ -1,0 +1,189 @@
+"""Running a student's function in their own kernel, without hanging it or flooding the page."""
+
+import contextlib
+import ctypes
+import io
+import linecache
+import signal
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable, Iterator, Mapping
+from types import FrameType
+from typing import Any, TypeVar
+
+from heldout.kit.display import Block, listing, shell
+
+Result = TypeVar("Result")
+
+MAX_PRINTED_LINES = 6
+MAX_PRINTED_WIDTH = 200
+_TICK_SECONDS = 0.05
+
+
+class OutOfTime(BaseException):
+    """Not an Exception, so that a student's `except Exception` lets it through."""
+
+
+class _StillOutOfTime(OutOfTime):
+    """For code that swallowed the first one: it is raised again inside the `except` clause."""
+
+    def __init__(self) -> None:
+        for frame in _timed_frames(sys._getframe(1)):
+            frame.f_trace = _raise_at_next_line
+        sys.settrace(lambda *_: None)
+
+
+def _raise_at_next_line(frame: FrameType, event: str, argument: Any) -> Any:
+    if event == "line":
+        raise OutOfTime
+    return _raise_at_next_line
+
+
+def _timed(work: Callable[[], Result]) -> Result:
+    """Marks the stack: only what runs under this frame is ever interrupted."""
+    return work()
+
+
+def _timed_frames(frame: FrameType | None) -> list[FrameType]:
+    frames = []
+    while frame and frame.f_code is not _timed.__code__:
+        frames.append(frame)
+        frame = frame.f_back
+    return frames if frame else []
+
+
+class TimeLimit:
+    """An allowance of seconds, which every `run` draws on."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        self.renew()
+
+    def renew(self) -> None:
+        self._used, self._last_tick, self._raised = 0.0, time.monotonic(), False
+
+    def run(self, work: Callable[[], Result]) -> Result:
+        """Raises OutOfTime from inside `work` once the allowance is spent."""
+        main = threading.current_thread() is threading.main_thread()
+        timer = self._alarm if main and hasattr(signal, "setitimer") else self._watcher
+        tracer, self._last_tick = sys.gettrace(), time.monotonic()
+        try:
+            with timer():
+                return _timed(work)
+        finally:
+            if self._raised:
+                sys.settrace(tracer)
+
+    def _tick(self, frame: FrameType | None) -> type[OutOfTime] | None:
+        """What to raise in the code that is running `frame`, if anything."""
+        now = time.monotonic()
+        elapsed, self._last_tick = now - self._last_tick, now
+        modules = {str(frame.f_globals.get("__name__")) for frame in _timed_frames(frame)}
+        # A first import can be slow and must not be left half done. A debugger waits for a person.
+        if not modules or modules & {"importlib._bootstrap", "bdb"}:
+            return None
+        self._used += elapsed
+        if self._used < self.seconds:
+            return None
+        again, self._raised = self._raised, True
+        return _StillOutOfTime if again else OutOfTime
+
+    @contextlib.contextmanager
+    def _alarm(self) -> Iterator[None]:
+        """A signal also ends a sleep, or arithmetic on a huge whole number."""
+
+        def ring(number: int, frame: FrameType | None) -> None:
+            if error := self._tick(frame):
+                raise error
+
+        handler = signal.signal(signal.SIGALRM, ring)
+        timer = signal.setitimer(signal.ITIMER_REAL, _TICK_SECONDS, _TICK_SECONDS)
+        try:
+            yield
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, *timer)
+            signal.signal(signal.SIGALRM, handler or signal.SIG_DFL)
+
+    @contextlib.contextmanager
+    def _watcher(self) -> Iterator[None]:
+        """Windows has no alarm, and nor has the thread in which Jupyter runs a slider."""
+        target, done = threading.get_ident(), threading.Event()
+
+        def watch() -> None:
+            while not done.wait(_TICK_SECONDS):
+                if error := self._tick(sys._current_frames().get(target)):
+                    raise_in = ctypes.pythonapi.PyThreadState_SetAsyncExc
+                    raise_in(ctypes.c_ulong(target), ctypes.py_object(error))
+
+        with contextlib.suppress(RuntimeError):  # Python in a browser has no threads either
+            threading.Thread(target=watch, daemon=True).start()
+        try:
+            yield
+        finally:
+            done.set()
+
+
+class Printed(io.StringIO):
+    """Stands in for the output streams: keeps the first few lines, and counts the rest."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.lines: list[str] = []
+        self.count = 0
+        self._in_line = False
+
+    def write(self, text: str) -> int:
+        for piece in text.splitlines(keepends=True):
+            self.count += not self._in_line
+            if self.count <= MAX_PRINTED_LINES:
+                start = self.lines.pop() if self._in_line else ""
+                self.lines.append((start + piece.rstrip("\r\n"))[:MAX_PRINTED_WIDTH])
+            self._in_line = not piece.endswith("\n")
+        return len(text)
+
+    def blocks(self, caption: str = "Your code printed:") -> list[Block]:
+        more = self.count - len(self.lines)
+        lines = self.lines + ([f"... and {more:,} more lines"] if more else [])
+        return [listing(caption, "\n".join(lines))] if lines else []
+
+
+@contextlib.contextmanager
+def captured(printed: Printed) -> Iterator[None]:
+    """Send to `printed` all that would appear under the cell: text, warnings and `display`."""
+    publisher = getattr(shell(), "display_pub", None)
+    figures = _open_figures()
+
+    def as_text(data: Mapping[str, Any], *_: Any, **__: Any) -> None:
+        print(data.get("text/plain", "(a picture)"), file=printed)
+
+    with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(printed):
+        if publisher:
+            original, publisher.publish = publisher.publish, as_text
+        try:
+            yield
+        finally:
+            if publisher:
+                publisher.publish = original
+            for number in _open_figures() - figures:
+                sys.modules["matplotlib.pyplot"].close(number)
+
+
+def _open_figures() -> set[int]:
+    return set(getattr(sys.modules.get("matplotlib.pyplot"), "get_fignums", list)())
+
+
+def own_line(error: BaseException, namespace: Mapping[str, Any]) -> list[Block]:
+    """The innermost line of the student's code that `error` came through, if there is one."""
+    steps = traceback.walk_tb(error.__traceback__)
+    own = [(frame.f_code, line) for frame, line in steps if frame.f_globals is namespace]
+    if not own:
+        return []
+    # Comprehensions and lambdas have names such as "<lambda>", which would help nobody.
+    names = list(dict.fromkeys(c.co_name for c, _ in reversed(own) if c.co_name.isidentifier()))
+    code, line = own[-1]
+    line = line or code.co_firstlineno
+    callers = f" (called by {', '.join(names[1:4])})" if names[1:] else ""
+    caption = f"In {names[0] if names else 'your code'}{callers}, at line {line} of its cell:"
+    return [listing(caption, linecache.getline(code.co_filename, line).strip())]
