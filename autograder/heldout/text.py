@@ -3,17 +3,17 @@
 import re
 from collections.abc import Iterable
 
-from charset_normalizer import from_bytes
-
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "gb18030", "cp950", "cp932", "cp1252"]
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
-def readings(data: bytes) -> list[str]:
-    """The texts that `data` may stand for, the likeliest first."""
-    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=9.0, preemptive_behaviour=False)
-    # Text in a legacy encoding is hardly ever valid UTF-8 by chance.
-    return [str(m) for m in sorted(matches, key=lambda m: "utf_8" not in m.could_be_from_charset)]
+def decoded(data: bytes) -> str:
+    """The text that `data` stands for, in whichever encoding it was saved."""
+    import chardet
+
+    # Only these lines tell encodings apart, and a notebook's pictures would drown them.
+    telling = b"\n".join(line for line in data.split(b"\n") if not line.isascii())
+    found = chardet.detect(telling, prefer_superset=True)
+    return data.decode(found["encoding"] or "utf-8", "replace")
 
 
 def storable(text: str) -> str:

@@ -105,7 +105,7 @@ def test_a_starter_or_a_single_function_is_gradable(tmp_path, cells):
         ({"a.pdf": "%PDF-1.7", "b.ipynb": notebook(STARTER)}, "a PDF.*untouched starter"),
         ({"a.ipynb": "%PDF-1.7"}, "is a PDF"),
         ({"a.html": "<!DOCTYPE html>\ndef bound(m): 1"}, "HTML"),
-        ({"a.rar": "Rar!"}, "other than a zip"),
+        ({"a.rar": "Rar!"}, "other than zip or tar"),
         ({"a.ipynb": notebook(["def fit_ridge(): 0", "def loocv(): 0"])}, "work for hw2_ridge"),
         ({"a.ipynb": notebook(["# def bound(m): 1"])}, "defines none"),
         ({"a.ipynb": GOOD, "b.ipynb": OTHER}, r"two different notebooks.*a.ipynb, b.ipynb"),

@@ -1,151 +1,218 @@
-"""Placing submissions on a roster, without ever guessing between two students."""
+"""Placing a claim on the roster, without ever guessing between two students."""
 
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
-from heldout.importers.downloads import Handin
-from heldout.importers.layouts import personal_words
-from heldout.importers.model import Entry
-from heldout.importers.roster import Student, folded
-from heldout.text import listed
+from heldout.importers.model import Claim, Student
+from heldout.importers.names import folded, personal_words, unpadded
 
-# How a submission was placed, the surest way first.
-_ID, _UNPADDED_ID, _ID_IN_NAME, _NAME = range(4)
+# Rows of the roster by an id of theirs, each with the kind of that id.
+_Index = dict[str, list[tuple[str, int]]]
+# Participant numbers are new for each assignment, so they mean nothing outside Moodle.
+_LASTING = ("sid", "id", "canvas", "login", "email")
 
 
-def _unpadded(key: str) -> str:
-    return key.lstrip("0") or "0" if key.isdigit() else key
+@dataclass(frozen=True)
+class Fit:
+    """Whose a submission is, as far as the roster tells."""
+
+    students: tuple[Student, ...] = ()  # the sure owner, or every member of a Moodle team
+    candidates: tuple[Student, ...] = ()  # whose it might be, if that is not sure
+    by_name: bool = False  # so a namesake who is not on the roster would fit too
+    team: bool = False  # it looks like a team's, whose other members are not known
+
+
+def padded_id(student: Student, claim: Claim) -> str:
+    """The student's id, with the leading zeros that a spreadsheet dropped and the claim has."""
+    has_them = claim.id.startswith("0") and unpadded(claim.id) == student.id
+    return claim.id if has_them else student.id
+
+
+class Matcher:
+    """Fits claims to one roster. Each index is built when a claim first needs it."""
+
+    def __init__(self, roster: Sequence[Student], assignment: str) -> None:
+        self.roster = roster
+        self.assignment = assignment
+
+    def fit(self, claim: Claim) -> Fit:
+        if not self.roster or claim.scheme == "canvas anonymous":
+            return Fit()
+        match claim.scheme:
+            case "roster":
+                return self._fit(self._by_own_id.get(claim.id, ()))
+            case "unnamed":
+                fits = (self._typed(Claim("file", folder)) for folder in claim.folders)
+                return next((fit for fit in fits if fit.students or fit.candidates), Fit())
+            case "file" | "nbgrader":
+                return self._typed(claim)
+            case "canvas":
+                return self._canvas(claim)
+            case "moodle":
+                return self._moodle(claim)
+            case "brightspace":
+                return self._brightspace(claim)
+        return self._by_id(claim, _LASTING) or self._fit(self._named(claim.name), by_name=True)
+
+    @property
+    def lists_canvas_ids(self) -> bool:
+        return "canvas" in self._kinds
+
+    def _typed(self, claim: Claim) -> Fit:
+        if fit := self._by_id(claim, _LASTING):
+            return fit
+        words = re.findall(r"[a-z0-9]+|[^\W_a-z0-9]+", _key(claim.id))
+        # All of the name must fit: a longer one that merely contains it is someone else's.
+        letters = [w for w in personal_words(words, self.assignment) if not re.search(r"\d", w)]
+        named = self._named(claim.id) or self._named("".join(letters))
+        # A short number in a file name is more likely a version than an id.
+        ids = [word for word in words if len(word) >= (4 if word.isdigit() else 3)]
+        if rows := {row for id_ in ids for row in self._with_id(id_, _LASTING)}:
+            return self._fit(rows if rows & named else rows | named)
+        if self._kinds and any(word.isdigit() and len(word) > 4 for word in words):
+            return Fit(candidates=self._students(named))  # it bears an id, which is not theirs
+        return self._fit(named, by_name=True)
+
+    def _canvas(self, claim: Claim) -> Fit:
+        kinds = self._kinds & {"canvas"} or self._kinds & {"id"} or _LASTING
+        fit = self._by_id(claim, kinds)
+        if fit is None:
+            return self._fit(self._without("canvas", self._named(claim.name)), by_name=True)
+        # A team's file bears the team's name, and the id of one member.
+        if fit.students and not _may_be_called(fit.students[0], claim.name):
+            return Fit(fit.students, team=True)
+        return fit
+
+    def _moodle(self, claim: Claim) -> Fit:
+        rows = self._with_id(claim.id, ["participant"])
+        team = self._teams.get(folded(claim.name), set())
+        if len(rows) == 1:
+            student = self.roster[min(rows)]
+            # A group's number can equal a participant's, so the name has to agree too.
+            if folded(claim.name) in _spellings(student.name) | {folded(student.alias)}:
+                return Fit((student,))
+        if team:
+            groups = {self.roster[row].group for row in team}
+            exact = {row for row in team if self.roster[row].group == claim.name}
+            if len(groups) == 1 or exact:
+                return Fit(self._students(exact or team))
+            return Fit(candidates=self._students(team), team=True)
+        named = self._named(claim.name)
+        if not rows:
+            return self._fit(self._without("participant", named), by_name=True)
+        if not named and all(_is_part_of(self.roster[row].name, claim.name) for row in rows):
+            return self._fit(rows)
+        return Fit(candidates=self._students(rows | named), team=not named)
+
+    def _brightspace(self, claim: Claim) -> Fit:
+        """Its downloads bear a number that its rosters lack, and sometimes the username."""
+        rows = self._with_id(claim.id, _LASTING)
+        rows |= self._with_id(claim.name.partition(" ")[0], ["login", "sid"])
+        rows = {row for row in rows if _is_part_of(self.roster[row].name, claim.name)}
+        return self._fit(rows) if rows else self._fit(self._named(claim.name), by_name=True)
+
+    def _by_id(self, claim: Claim, kinds: Collection[str]) -> Fit | None:
+        mailed = self._with_id(claim.email, _LASTING) if claim.email else set()
+        rows = self._with_id(claim.id, kinds) | mailed
+        if not rows:
+            return None
+        # Ids of two systems can coincide, and students mistype their own.
+        if claim.name and not mailed:
+            name = folded(claim.name)
+            if not any(name in _spellings(self.roster[row].name) for row in rows):
+                rows |= self._named(claim.name)
+        return self._fit(rows)
+
+    def _with_id(self, id_: str, kinds: Collection[str]) -> set[int]:
+        key = _key(id_)
+        exact = {row for kind, row in self._ids.get(key, ()) if kind in kinds}
+        return exact or {row for kind, row in self._loose.get(unpadded(key), ()) if kind in kinds}
+
+    def _named(self, name: str) -> set[int]:
+        return self._names.get(folded(name), set()) if name else set()
+
+    def _without(self, kind: str, rows: set[int]) -> set[int]:
+        """Where a row has the platform's own id, another id is another person."""
+        return {row for row in rows if kind not in dict(self.roster[row].keys)}
+
+    def _students(self, rows: Iterable[int]) -> tuple[Student, ...]:
+        return tuple(self.roster[row] for row in sorted(rows))
+
+    def _fit(self, rows: Collection[int], by_name: bool = False) -> Fit:
+        students = self._students(rows)
+        return Fit(students, by_name=by_name) if len(rows) == 1 else Fit(candidates=students)
+
+    @cached_property
+    def _by_own_id(self) -> dict[str, tuple[int]]:
+        return {student.id: (row,) for row, student in enumerate(self.roster)}
+
+    @cached_property
+    def _kinds(self) -> set[str]:
+        return {kind for student in self.roster for kind, _ in student.keys}
+
+    @cached_property
+    def _ids(self) -> _Index:
+        index: _Index = defaultdict(list)
+        for row, student in enumerate(self.roster):
+            for kind, id_ in student.keys:
+                index[_key(id_)].append((kind, row))
+        return index
+
+    @cached_property
+    def _loose(self) -> _Index:
+        """By ids without their leading zeros, and by emails without their domains."""
+        index: _Index = defaultdict(list)
+        for key, rows in self._ids.items():
+            index[unpadded(key.partition("@")[0])] += rows
+        return index
+
+    @cached_property
+    def _names(self) -> dict[str, set[int]]:
+        index = defaultdict(set)
+        for row, student in enumerate(self.roster):
+            for spelling in _spellings(student.name):
+                index[spelling].add(row)
+        return index
+
+    @cached_property
+    def _teams(self) -> dict[str, set[int]]:
+        index = defaultdict(set)
+        for row, student in enumerate(self.roster):
+            if student.group:
+                index[folded(student.group)].add(row)
+        return index
+
+
+def _key(id_: str) -> str:
+    return unicodedata.normalize("NFKC", id_).casefold()
+
+
+def _words(name: str) -> list[str]:
+    return [word for word in map(folded, re.split(r"[\s,]+", name)[:8]) if word]
 
 
 def _spellings(name: str) -> set[str]:
     """A name run together from each of its words on: Canvas puts the family name first."""
-    words = [folded(word) for word in re.split(r"[\s,]+", name)[:8]]
-    return {"".join(words[i:] + words[:i]) for i in range(len(words))} - {""}
+    words = _words(name)
+    return {"".join(words[i:] + words[:i]) for i in range(len(words))}
 
 
-class _Index:
-    def __init__(self, roster: Sequence[Student], assignment: str) -> None:
-        self.assignment = assignment
-        self.ids: dict[str, set[tuple[str, int]]] = defaultdict(set)
-        self.unpadded: dict[str, set[tuple[str, int]]] = defaultdict(set)
-        self.names: dict[str, set[int]] = defaultdict(set)
-        for row, student in enumerate(roster):
-            mailboxes = [(kind, key.split("@")[0]) for kind, key in student.keys if "@" in key]
-            for kind, key in (*student.keys, *mailboxes):
-                self.ids[key.casefold()].add((kind, row))
-                self.unpadded[_unpadded(key.casefold())].add((kind, row))
-            for spelling in _spellings(student.name):
-                self.names[spelling].add(row)
-        self.kinds = {kind for student in roster for kind, _ in student.keys}
-
-    def candidates(self, handin: Handin) -> tuple[int, set[int]]:
-        """The rows that a submission may belong to, and by what evidence."""
-        entry = handin.entry
-        given = unicodedata.normalize("NFKC", entry.student).casefold()
-        kinds = self._comparable(handin)
-        named = self.names.get(folded(entry.name or entry.student), set())
-        mailed = _rows(self.ids, [handin.email.casefold()], self.kinds)
-        for way, table, key in (
-            (_ID, self.ids, given),
-            (_UNPADDED_ID, self.unpadded, _unpadded(given)),
-        ):
-            if rows := _rows(table, [key], kinds) | mailed:
-                # Ids of two systems can coincide, and students mistype their own.
-                disputed = entry.name and named and not named & rows and not mailed
-                return way, rows | named if disputed else rows
-        if handin.scheme != "file":
-            # Where the roster lists the platform's own ids, another id is another person.
-            has_own_ids = "participant" in kinds or (
-                handin.scheme == "canvas" and kinds == {"id"} and "login" in self.kinds
-            )
-            return _NAME, set() if has_own_ids else named
-        words = re.findall(r"[a-z0-9]+|[^\W_a-z0-9]+", given)
-        # A short number in a file name is more likely a version than an id.
-        ids = [_unpadded(word) for word in words if len(word) >= (4 if word.isdigit() else 3)]
-        # All of the name must fit: a longer one that merely contains it is someone else's.
-        letters = [w for w in personal_words(words, self.assignment) if not re.search(r"\d", w)]
-        named = named or self.names.get(folded("".join(letters)), set())
-        if rows := _rows(self.unpadded, ids, kinds):
-            return _ID_IN_NAME, rows | named if not rows & named else rows
-        foreign_id = self.kinds and any(word.isdigit() and len(word) > 4 for word in words)
-        return _NAME, set() if foreign_id else named
-
-    def _comparable(self, handin: Handin) -> set[str]:
-        if handin.scheme == "moodle":  # its participant numbers are new for each assignment
-            return self.kinds & {"participant"}
-        if handin.scheme == "canvas" and "id" in self.kinds:
-            return {"id"}
-        return self.kinds - {"participant"}
+def _is_part_of(name: str, longer: str) -> bool:
+    """Whether one name has all the words of the other, as with a middle name left out."""
+    ours, theirs = set(_words(name)), set(_words(longer.replace("-", " "))) | set(_words(longer))
+    return ours <= theirs or (len(theirs) > 1 and theirs <= ours)
 
 
-def _rows(table: dict[str, set[tuple[str, int]]], keys: Iterable[str], kinds: set[str]) -> set[int]:
-    return {row for key in keys for kind, row in table.get(key, ()) if kind in kinds}
-
-
-def match(handins: Sequence[Handin], roster: Sequence[Student], assignment: str) -> list[Entry]:
-    """An entry for every student of the roster, then one for every submission left over."""
-    index = _Index(roster, assignment)
-    claims: dict[int, list[tuple[int, Handin]]] = defaultdict(list)
-    doubts: dict[int, list[str]] = defaultdict(list)
-    left: list[Entry] = []
-    for handin in handins:
-        way, rows = index.candidates(handin)
-        if len(rows) == 1:
-            claims[min(rows)].append((way, handin))
-            continue
-        fits = listed(roster[row].id for row in sorted(rows))
-        left.append(
-            _unmatched(handin, f"could belong to {fits}" if rows else "is not on the roster")
-        )
-        for row in rows:
-            doubts[row].append(handin.entry.student)
-    entries = []
-    for row, student in enumerate(roster):
-        entry, losers = _settle(student, claims[row])
-        left += [_unmatched(h, f"is one of several that fit {student.id}") for h in losers]
-        if entry is None:
-            maybe = listed(doubts[row] + [handin.entry.student for handin in losers])
-            reason = f"no sure match; see the unmatched {maybe}" if maybe else "nothing handed in"
-            entry = Entry(student.id, (), student.name, status="missing", reason=reason)
-        entries.append(entry)
-    return entries + left
-
-
-def _settle(
-    student: Student, claims: list[tuple[int, Handin]]
-) -> tuple[Entry | None, list[Handin]]:
-    """The student's entry, and the submissions that fit them but were not taken."""
-    if not claims:
-        return None, []
-    way = min(way for way, _ in claims)
-    surest = [handin for how, handin in claims if how == way]
-    # Files of one folder that bear the same id are one submission; their content decides.
-    by_id = [h for how, h in claims if how < _NAME and h.scheme == "file" and h.entry.paths]
-    together = len(by_id) > 1 and len({h.entry.paths[0].parent for h in by_id}) == 1
-    if len(surest) > 1 and not together:
-        return None, [handin for _, handin in claims]
-    taken = by_id if together else surest
-    entry = taken[0].entry
-    notes = entry.notes
-    if way == _NAME:
-        notes += (f"Matched to the roster by name, from {entry.student}",)
-    # A spreadsheet drops leading zeros; the submission still has them.
-    padded = entry.student.startswith("0") and _unpadded(entry.student) == student.id
-    placed = replace(
-        entry,
-        student=entry.student if padded else student.id,
-        name=student.name or entry.name,
-        paths=tuple(path for handin in taken for path in handin.entry.paths),
-        notes=notes,
+def _may_be_called(student: Student, run_together: str) -> bool:
+    """Whether a name from Canvas can be the student's. It may have a nickname in it."""
+    name, words = folded(run_together), _words(student.name)
+    return (
+        not words
+        or name in _spellings(student.name)
+        or name in words
+        or any(len(word) > 1 and name.startswith(word) and name.isalpha() for word in words)
     )
-    return placed, [handin for _, handin in claims if handin not in taken]
-
-
-def _unmatched(handin: Handin, why: str) -> Entry:
-    entry = handin.entry
-    who = f"{entry.student} ({entry.name})" if entry.name else entry.student
-    reason = "; ".join(filter(None, [f"{who} {why}", entry.reason]))
-    return replace(entry, status="unmatched", reason=reason)

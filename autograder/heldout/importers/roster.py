@@ -1,98 +1,55 @@
-"""Reading a class list as a spreadsheet or a learning platform saved it."""
+"""Who is in the class: the students of a sheet, and of all the sheets of a term."""
 
-import csv
-import io
 import re
 import unicodedata
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from msgspec import structs
+
 from heldout.errors import Unreadable, UserError
-from heldout.text import readings, shown, storable
-from heldout.uploads import limits
-from heldout.uploads.submission import read_file
+from heldout.importers.classes import must_exist
+from heldout.importers.model import Student
+from heldout.importers.names import folded, unpadded
+from heldout.importers.sheets import Sheet, participant, read_sheets
+from heldout.text import shown
 
-# Headings, folded. A student is known by the first of these kinds that their row fills in.
-_HEADINGS = {
-    "sid": "studentid sid studentnumber studentno idnumber matriculationnumber 学号 學號 学籍番号",
-    "id": "id userid canvasid canvasuserid",
-    "login": "sisuserid sisloginid loginid login username netid lmsuserid",
-    "email": "email emailaddress mail 邮箱 电子邮箱 電子郵件",
-    "participant": "identifier",
-    "name": "name fullname studentname student 姓名 学生姓名 学生 氏名",
-    "first": "firstname givenname first 名",
-    "last": "lastname surname familyname last 姓",
-}
-_KINDS = {heading: kind for kind, headings in _HEADINGS.items() for heading in headings.split()}
-_ID_KINDS = ("sid", "id", "login", "email", "participant")
+# A student is known by the first of these columns that their row fills in.
+_ID_COLUMNS = ("sid", "id", "canvas", "sis", "login", "email", "participant")
+# Kinds of id, the surest first.
+_STRENGTH = ("sid", "canvas", "id", "login", "email", "participant")
 _NOT_STUDENTS = {"pointspossible", "total", "合计", "总计"}
-_TITLE_ROWS = 30
-
-
-@dataclass(frozen=True)
-class Student:
-    id: str
-    name: str
-    keys: tuple[tuple[str, str], ...]  # every id of theirs, each with its kind
-
-
-def folded(text: str) -> str:
-    """Letters and digits alone, without case or accents."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
+_STAFF = re.compile(
+    r"ta|.*(?:instructor|teacher|assistant).*|reader|grader|tutor|observer|designer|教师|助教"
+)
 
 
 def read_roster(path: Path) -> list[Student]:
     """Raises UserError, naming the line, where the file leaves in doubt who is who."""
+    must_exist("roster", path)
     try:
-        data = read_file(path, str(path))
+        sheets = read_sheets(path)
     except Unreadable as reason:
         raise UserError(f"roster {reason}") from None
-    if len(data) > limits.ROSTER_BYTES:
-        raise UserError(f"roster {path} is over {limits.ROSTER_BYTES // limits.MB} MB")
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise UserError(f"roster {path} is a workbook; save it as CSV")
     try:
-        return _students(*_table(data))
-    except (csv.Error, ValueError) as error:
+        students = merged([_students(sheet) for sheet in sheets])
+    except ValueError as error:
         raise UserError(f"roster {path}: {error}") from None
+    if not students:
+        raise UserError(f"roster {path}: there are no students below its header")
+    return students
 
 
-def _kinds(row: list[str]) -> list[str]:
-    return [_KINDS.get(folded(cell), "") for cell in row]
-
-
-def _table(data: bytes) -> tuple[list[str], list[tuple[int, list[str]]]]:
-    """The kind of each column and the numbered rows, by the reading that names most columns."""
-    best: tuple[int, str, str, int] | None = None
-    for text in (storable(reading.replace("\0", "")) for reading in readings(data)):
-        for number, line in enumerate(text.split("\n", _TITLE_ROWS)[:_TITLE_ROWS]):
-            for delimiter in ",;\t|":
-                row = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-                known = len(set(_kinds(row)) - {""})
-                if known > (best[0] if best else 0):
-                    best = (known, text, delimiter, number)
-    if not best:
-        raise ValueError("no header row names a column such as id, student id, email or name")
-    _, text, delimiter, skipped = best
-    table = text.split("\n", skipped)[-1]
-    # The added blank line comes out as an empty row, unless an open quotation swallows it.
-    reader = csv.reader(io.StringIO(table + "\n\n"), delimiter=delimiter, skipinitialspace=True)
-    rows = [(skipped + reader.line_num, row) for row in reader]
-    if rows[-1][1]:
-        opened = rows[-2][0] + 1 if len(rows) > 1 else skipped + 1
-        raise ValueError(f"line {opened}: a quotation mark is never closed")
-    return _kinds(rows[0][1]), rows[1:]
-
-
-def _students(kinds: list[str], rows: list[tuple[int, list[str]]]) -> list[Student]:
+def _students(sheet: Sheet) -> list[Student]:
     students: dict[str, tuple[int, Student]] = {}
-    for line, row in rows:
+    headings = sheet.rows[sheet.header]
+    for line, row in sheet.body():
         first = folded(next((cell for cell in row if cell.strip()), ""))
-        if not first or first in _NOT_STUDENTS or row[0].startswith("# "):
+        is_header = first == folded(headings[0]) and [*map(folded, row)] == [*map(folded, headings)]
+        if not first or first in _NOT_STUDENTS or row[0].startswith("# ") or is_header:
             continue
-        if first in _KINDS and _kinds(row) == kinds:  # the header again
-            continue
-        student = _student(kinds, row, line)
+        student = student_in(sheet, row, line)
         if student is None:
             continue
         # Namesakes without ids are two people; a repeated row is one.
@@ -100,35 +57,160 @@ def _students(kinds: list[str], rows: list[tuple[int, list[str]]]) -> list[Stude
         other_line, other = students.setdefault(key, (line, student))
         if other != student:
             raise ValueError(f"lines {other_line} and {line} give two students the id {student.id}")
-    if not students:
-        raise ValueError("there are no students below its header")
     return [student for _, student in students.values()]
 
 
-def _student(kinds: list[str], row: list[str], line: int) -> Student | None:
-    cells = [(kind, value) for kind, cell in zip(kinds, row) if kind and (value := _value(cell))]
-    keys = [(kind, _id(value)) for want in _ID_KINDS for kind, value in cells if kind == want]
+def student_in(sheet: Sheet, row: list[str], line: int) -> Student | None:
+    """The student that a row lists, if it lists one."""
+    cells = [(kind, text) for kind, cell in zip(sheet.kinds, row) if kind and (text := _text(cell))]
     fields = dict(reversed(cells))
     name = fields.get("name") or " ".join(filter(None, map(fields.get, ("first", "last"))))
-    if not keys and not name:
+    alias, number = participant(fields.get("participant", "")) or ("", "")
+    keys = [
+        ("sid" if kind == "sis" else kind, id_)
+        for column in _ID_COLUMNS
+        for kind, text in cells
+        if kind == column and (id_ := number if kind == "participant" and number else _id(text))
+    ]
+    if not (keys or name) or _is_not_enrolled(sheet, fields, name):
         return None
-    if keys and re.fullmatch(r"\d([.,]\d+)?[Ee]\+\d+", keys[0][1]):
+    if keys and _is_rounded(keys[0][1]):
         raise ValueError(
             f"line {line}: a spreadsheet rounded the id to {keys[0][1]}; "
             "format the column as text and enter the ids again"
         )
-    return Student(keys[0][1] if keys else name, name, tuple(keys))
+    keys = [key for key in keys if not _is_rounded(key[1])]
+    group = fields.get("group", "") if "participant" in fields else ""
+    return Student(keys[0][1] if keys else name, name, tuple(keys), group, alias)
 
 
-def _value(cell: str) -> str:
+def _is_not_enrolled(sheet: Sheet, fields: dict[str, str], name: str) -> bool:
+    """Staff, and the pretend students with which teachers try a course out."""
+    login = fields.get("login", "")
+    if _STAFF.fullmatch(folded(fields.get("role", ""))) or login.endswith("_previewuser"):
+        return True
+    if "canvas" not in sheet.kinds or "sis" in fields or "sid" in fields:
+        return False
+    # Canvas translates the name of its Test Student, whose login is always a long hash.
+    return (
+        bool(re.fullmatch("[0-9a-f]{32,}", login))
+        or folded(name) in ("studenttest", "teststudent")
+        or (fields.keys() == {"name"} and "sis" in sheet.kinds)  # Points Possible, translated
+    )
+
+
+def _text(cell: str) -> str:
     text = " ".join(re.sub("[\u200b\ufeff]", "", cell).split())
     return "" if text in ("-", "N/A", "#N/A", "NULL", "None") else shown(text)
 
 
-def _id(value: str) -> str:
-    """An id without what spreadsheets and Moodle put around it."""
-    value = unicodedata.normalize("NFKC", value)
-    number = re.fullmatch(r"(?:=\"|'|Participant )?(\d+)(?:[.,]0+|\")?", value)
-    if re.fullmatch(r"\d{1,3}([, ]\d{3})+", value):
-        return re.sub(r"\D", "", value)
-    return number[1] if number else value
+def _id(text: str) -> str:
+    """An id without what spreadsheets and Brightspace put around it."""
+    text = unicodedata.normalize("NFKC", text).removeprefix("#").strip()
+    if re.fullmatch(r"\d{1,3}([, ]\d{3})+", text):
+        return re.sub(r"\D", "", text)
+    number = re.fullmatch(r"(?:=\"|')?(\d+)(?:[.,]0+|\")?", text)
+    return number[1] if number else text
+
+
+def _is_rounded(id_: str) -> bool:
+    return bool(re.fullmatch(r"\d([.,]\d+)?[Ee]\+\d+", id_))
+
+
+def for_other_assignments(students: Sequence[Student]) -> list[Student]:
+    """The students without Moodle's numbers and teams, which hold for one assignment only."""
+    lasting = []
+    for student in students:
+        keys = tuple(key for key in student.keys if key[0] != "participant")
+        if keys or student.name:
+            # Next time, the number that they were known by may be somebody else's.
+            is_number = ("participant", student.id) in student.keys and not keys
+            lasting.append(Student(student.name if is_number else student.id, student.name, keys))
+    return lasting
+
+
+def merged(rosters: Sequence[Sequence[Student]]) -> list[Student]:
+    """One row for each student on any of the rosters, which come oldest first."""
+    students: list[Student] = []
+    taken: set[str] = set()
+    for roster in rosters:
+        places = _places(students, roster) if students else {}
+        for row, new in enumerate(roster):
+            if row in places:
+                students[places[row]] = _joined(students[places[row]], new)
+                continue
+            # Results are stored by id, and on some systems case makes no difference to a name.
+            id_, count = new.id, 1
+            while id_.casefold() in taken:
+                count += 1
+                id_ = f"{new.id} ({count})"
+            taken.add(id_.casefold())
+            students.append(new if id_ == new.id else structs.replace(new, id=id_))
+    return students
+
+
+def _joined(old: Student, new: Student) -> Student:
+    # A later worksheet replaces an earlier one's number and team.
+    is_worksheet = "participant" in dict(new.keys)
+    kept = [key for key in old.keys if not (is_worksheet and key[0] == "participant")]
+    keys = tuple(dict.fromkeys([*kept, *new.keys]))
+    latest = new if is_worksheet or new.group else old
+    return Student(old.id, new.name or old.name, keys, latest.group, latest.alias)
+
+
+def _places(students: list[Student], roster: Sequence[Student]) -> dict[int, int]:
+    """For the rows of a new roster, the place in `students` of the same person."""
+    index = defaultdict(list)
+    for place, student in enumerate(students):
+        for clue in _clues(student):
+            index[clue].append(place)
+    pairs = []
+    for row, new in enumerate(roster):
+        near = {place for clue in _clues(new) for place in index.get(clue, ())}
+        ranked = sorted((doubt, place) for place in near for doubt in _doubt(students[place], new))
+        if len(ranked) == 1 or (ranked and ranked[0][0] < ranked[1][0]):
+            pairs.append((*ranked[0], row))
+    places: dict[int, int] = {}
+    # Two rows of one roster are two people, so only the surer one joins an earlier student.
+    for _, place, row in sorted(pairs):
+        places.setdefault(place, row)
+    return {row: place for place, row in places.items()}
+
+
+def _plain(ids: Iterable[str]) -> set[str]:
+    return {unpadded(id_.casefold()) for id_ in ids}
+
+
+def _clues(student: Student) -> set[str]:
+    """What another row of the same student must share with this one."""
+    ids = (student.id, student.name, *(id_.partition("@")[0] for _, id_ in student.keys))
+    return _plain(ids) - {""}
+
+
+def _doubt(old: Student, new: Student) -> Iterator[float]:
+    """Nothing if the two rows are two people. Otherwise a number: the lower, the surer."""
+    if (old.id, old.keys) == (new.id, new.keys):
+        yield -1
+        return
+    shared = dict(old.keys).keys() & dict(new.keys).keys()
+    for rank, kind in enumerate(_STRENGTH):
+        if kind in shared:
+            ours, theirs = ({id_ for k, id_ in row.keys if k == kind} for row in (old, new))
+            if _plain(ours) & _plain(theirs):
+                yield rank if ours & theirs else rank + 0.5
+            return
+    # They share no kind of id. A short number of one system is often another's in the next.
+    ours, theirs = (
+        _plain(id_.partition("@")[0] for kind, id_ in row.keys if kind != "participant")
+        for row in (old, new)
+    )
+    are_namesakes = bool(old.name) and sorted(folded(old.name)) == sorted(folded(new.name))
+    own_ids = _plain([old.id, new.id])
+    if ours & theirs and are_namesakes:
+        yield len(_STRENGTH)
+    elif own_ids & ours & theirs and (
+        len(own_ids) == 1 or "canvas" not in dict(old.keys + new.keys)
+    ):
+        yield len(_STRENGTH) + 1
+    elif not (ours and theirs) and old.name and old.name == new.name:
+        yield len(_STRENGTH) + 2

@@ -8,7 +8,7 @@ from heldout.errors import Unreadable
 from heldout.notebook.cells import PICTURE_ADDRESS, read_cell
 from heldout.notebook.model import Cell
 from heldout.notebook.scripts import script_cells
-from heldout.text import readings, storable
+from heldout.text import decoded, storable
 from heldout.uploads import limits
 
 _FORMATS = {
@@ -16,7 +16,7 @@ _FORMATS = {
     rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|head|meta|body|div|p>)": "an HTML page",
     rb"PK\x03\x04|\xd0\xcf\x11\xe0|\{\\rtf": "an office document or a data file",
     rb"\x89PNG|\xff\xd8\xff|GIF8": "a picture",
-    rb"(?s)Rar!|7z\xbc\xaf|\x1f\x8b|\xfd7zXZ|BZh\d|.{257}ustar": "an archive other than a zip",
+    rb"(?s)Rar!|7z\xbc\xaf|\x1f\x8b|\xfd7zXZ|BZh\d|.{257}ustar": "an archive other than zip or tar",
 }
 _BOMS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
 
@@ -44,36 +44,33 @@ def read_document(data: bytes, label: str) -> Document:
             raise error(f"{label} is {kind}, not a notebook; hand in the .ipynb file")
     named_notebook = label.lower().endswith(".ipynb")
     refusal = Unreadable if named_notebook else OtherFormat
-    texts = [] if b"\0" in head and not head.startswith(_BOMS) else readings(data)
-    if not texts:
+    if b"\0" in head and not head.startswith(_BOMS):
         raise refusal(f"{label} is damaged or not text; hand in the .ipynb file")
-    start = texts[0].lstrip()[:4096]
+    text = decoded(data)
+    start = text.lstrip()[:4096]
     if not start:
         raise refusal(f"{label} is empty; save the notebook and hand it in again")
     if start.startswith("{"):
-        if named_notebook or re.search(r'"(cells|cell_type|nbformat)"\s*:', texts[0]):
-            return Document(_notebook_cells(_load(texts, label), label), True)
+        if named_notebook or re.search(r'"(cells|cell_type|nbformat)"\s*:', text):
+            return Document(_notebook_cells(_load(text, label), label), True)
         raise OtherFormat(f"{label} is JSON data, not a notebook; hand in the .ipynb file")
-    if named_notebook and '"cell_type":' in texts[0]:
+    if named_notebook and '"cell_type":' in text:
         raise Unreadable(f"{label} is a notebook whose beginning is damaged; upload it again")
-    if len(PICTURE_ADDRESS.sub("", texts[0])) > 2 * limits.CODE_CHARS:
+    if len(PICTURE_ADDRESS.sub("", text)) > 2 * limits.CODE_CHARS:
         refusal = Unreadable if label.lower().endswith(".py") else refusal
         raise refusal(f"{label} is over the limit of {2 * limits.CODE_CHARS:,} characters")
-    return Document(script_cells(storable(texts[0]), label), False)
+    return Document(script_cells(storable(text), label), False)
 
 
-def _load(texts: list[str], label: str) -> object:
-    text = texts[0]
+def _load(text: str, label: str) -> object:
     # Each empty list costs twenty times its text in memory.
     limit = limits.JSON_CONTAINERS
     if len(text) > limit and text.count("[") + text.count("{") > limit:
         raise Unreadable(f"{label} holds over {limit:,} lists and objects; clear its outputs")
-    # In a wrong reading of GBK, Big5 or Shift-JIS, half a character can turn into a backslash.
-    for reading in texts:
-        try:
-            return json.loads(reading, strict=False)
-        except (ValueError, RecursionError) as error:
-            where = f" at line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
+    try:
+        return json.loads(text, strict=False)
+    except (ValueError, RecursionError) as error:
+        where = f" at line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
     if "\n<<<<<<< " in text:
         raise Unreadable(f"{label} holds an unresolved git merge conflict; resolve it and save")
     state = "damaged" if text.endswith(("\n}", "\n}\n", "\n}\r\n")) else "truncated or damaged"

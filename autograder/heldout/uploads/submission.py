@@ -1,24 +1,27 @@
-"""Every file of one submission, through folders and zips, within the limits."""
+"""Every file of one submission, through folders and archives, within the limits."""
 
 import io
 import os
 import stat
-import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from heldout.errors import Unreadable
 from heldout.text import shown
-from heldout.uploads import limits, zips
+from heldout.uploads import archives, limits
 
 # A file's name as the student knows it, with its bytes or the reason there are none.
 File = tuple[str, bytes | Unreadable]
 
 STARTER_FILES = ("kit.py", "lab.py", "checks.json")
 
-# These are zips too, but never hold a notebook.
-_NOT_ARCHIVES = (".docx", ".xlsx", ".pptx", ".odt", ".pages", ".npz", ".whl")
+# A folder that holds one of these is heldout's own output, and nobody's work.
+OUTPUT_MARKERS = ("gradebook.sqlite", ".heldout-views.json")
+
+
+def is_output(folder: Path | str) -> bool:
+    return any(os.path.isfile(os.path.join(folder, name)) for name in OUTPUT_MARKERS)
 
 
 def read_file(path: Path, label: str, limit: int = limits.FILE_BYTES) -> bytes:
@@ -28,7 +31,7 @@ def read_file(path: Path, label: str, limit: int = limits.FILE_BYTES) -> bytes:
         if not stat.S_ISREG(status.st_mode):
             raise Unreadable(f"{label} is not an ordinary file")
         if status.st_size > limit:
-            raise zips.too_large(label)
+            raise archives.too_large(label)
         return path.read_bytes()
     except OSError as error:
         raise _cannot_open(label, error) from None
@@ -87,7 +90,7 @@ class _Walk:
         if depth > limits.FOLDER_DEPTH:
             raise Unreadable(f"folders are nested past the limit of {limits.FOLDER_DEPTH} levels")
         try:
-            names = sorted(name for name in os.listdir(path) if not zips.is_clutter(name))
+            names = sorted(name for name in os.listdir(path) if not archives.is_clutter(name))
         except OSError as error:
             yield prefix, _cannot_open(prefix or shown(path.name), error)
             return
@@ -95,11 +98,11 @@ class _Walk:
         for name in names:
             child, label = path / name, prefix + shown(name)
             if os.path.islink(child):
-                yield label, zips.is_a_link(label)
-            elif os.path.isdir(child):
-                yield from self.folder(child, label + "/", depth + 1)
-            else:
+                yield label, archives.is_a_link(label)
+            elif not os.path.isdir(child):
                 yield from self.file(child, label)
+            elif not is_output(child):
+                yield from self.folder(child, label + "/", depth + 1)
 
     def file(self, path: Path, label: str) -> Iterator[File]:
         try:
@@ -111,35 +114,36 @@ class _Walk:
         yield label, data
 
     def opened(self, data: bytes, label: str, depth: int) -> Iterator[File]:
-        if not data.startswith(zips.MAGIC) or label.lower().endswith(_NOT_ARCHIVES):
+        file = io.BytesIO(data)
+        if not archives.is_archive(file, label):
             yield label, data
             return
-        if depth == limits.ZIP_DEPTH:
-            raise Unreadable(f"{label}: zips are nested past the limit of {depth} levels")
+        if depth == limits.ARCHIVE_DEPTH:
+            raise Unreadable(f"{label}: archives are nested past the limit of {depth} levels")
         # Counted before zipfile lists them, which takes seconds for a million.
         if (count := data.count(b"PK\x01\x02")) > limits.CLASS_FILES:
             self.spend(count, 0)
         try:
-            archive = zipfile.ZipFile(io.BytesIO(data))
-        except zips.ERRORS:
-            yield label, Unreadable(f"{label} is a damaged or truncated zip; upload it again")
-            return
-        with archive:
-            yield from self.archive(archive, label, depth)
+            members = archives.members(file, label, limits.SUBMISSION_BYTES - self.size)
+        except archives.Oversized as past:
+            self.spend(past.files, past.size)
+            raise
+        except Unreadable as reason:
+            yield label, reason
+        else:
+            yield from self.archive(members, label, depth)
 
-    def archive(self, archive: zipfile.ZipFile, label: str, depth: int) -> Iterator[File]:
-        members = zips.members(archive)
+    def archive(self, members: list[archives.Member], label: str, depth: int) -> Iterator[File]:
         for member in members:
             if member.escapes:
-                raise zips.leaves_archive(label, member)
-        sizes = [member.info.file_size for member in members]
-        self.spend(len(sizes), sum(size for size in sizes if size <= limits.FILE_BYTES))
+                raise archives.leaves_archive(label, member)
+        self.spend(len(members), archives.unpacked_size(members))
         for member in members:
             if member.is_folder:
                 continue
             name = f"{label}/{shown('/'.join(member.parts))}"
             try:
-                data = zips.read_member(archive, member, name)
+                data = member.read(name)
             except Unreadable as reason:
                 yield name, reason
             else:

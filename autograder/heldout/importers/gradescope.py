@@ -1,0 +1,88 @@
+"""Gradescope's export: `submission_N/` folders, and one file that says whose each is."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from heldout.importers.listing import Listing, text_of, timestamp
+from heldout.importers.model import Claim, Found, Handin
+from heldout.text import listed, shown
+
+_METADATA = "submission_metadata.yml"
+_FOLDER = re.compile(r"submission_\d+")
+# A field of a submission with its nested lines. The test results beside it are huge.
+_FIELD = re.compile(r"(?m)^  :(?:submitters|created_at):.*\n(?:(?:  - |   ).*\n)*")
+
+
+@dataclass(frozen=True)
+class _Record:
+    folder: str
+    people: list[tuple[str, ...]]  # each submitter's name, student id and email
+    time: str | None
+
+
+def recognise(listing: Listing) -> bool:
+    return _METADATA in listing.tree or (
+        not listing.is_whole
+        and any(is_students_folder(listing.root / name, "") for name in listing.tree)
+    )
+
+
+def is_students_folder(folder: Path, assignment: str) -> bool:
+    return bool(_FOLDER.fullmatch(folder.name)) and (folder.parent / _METADATA).is_file()
+
+
+def take(listing: Listing) -> Iterator[Found]:
+    listing.take([_METADATA])
+    owners = listing.by_owner()
+    records = list(_records(text_of(listing.root / _METADATA)))
+    # Students type their own ids. Where two gave the same one, their emails tell them apart.
+    emails = defaultdict(set)
+    for _, sid, email in (person for record in records for person in record.people):
+        emails[sid].add(email.lower())
+    for record in records:
+        names = tuple(owners.get(record.folder, ()))
+        if not names and not listing.is_whole:
+            continue
+        claims = []
+        for name, sid, email in record.people:
+            own_sid = sid if len(emails[sid] - {""}) < 2 else ""
+            claims.append(
+                Claim("gradescope", own_sid or email or sid or name or record.folder, name, email)
+            )
+        team = listed(claim.name or claim.id for claim in claims)
+        notes = (f"Group submission of {team}",) if len(claims) > 1 else ()
+        number = int(record.folder.partition("_")[2][-18:])
+        handin = Handin(
+            tuple(claims), record.time, False, 0 if record.time else number, notes, names
+        )
+        problem = "" if names else f"the download lacks {record.folder}"
+        yield Found(handin, listing.take(names), problem)
+
+
+def _records(text: str) -> Iterator[_Record]:
+    """Each is parsed by itself, so that one damaged record spoils no other."""
+    import yaml
+
+    # The base loader keeps every value a string, so an id keeps its leading zeros.
+    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+    text = text.replace("\r\n", "\n").replace("\n...\n", "\n") + "\n"
+    pieces = re.split(r"(?m)^['\"]?(submission_\d+)[.\w]*['\"]?:.*\n", text)
+    for folder, body in zip(pieces[1::2], pieces[2::2]):
+        try:
+            record = yaml.load("".join(_FIELD.findall(body))[:10_000], loader)
+            people = [
+                tuple(_scalar(person.get(field)) for field in (":name", ":sid", ":email"))
+                for person in record[":submitters"]
+            ]
+        except (yaml.YAMLError, RecursionError, TypeError, KeyError, AttributeError):
+            continue  # its folder stays in the class, under its own name
+        if people:
+            yield _Record(folder, people, timestamp(_scalar(record.get(":created_at"))))
+
+
+def _scalar(value: Any) -> str:
+    return shown(value.strip()) if isinstance(value, str) and value not in ("~", "null") else ""

@@ -1,0 +1,77 @@
+"""Unpacking a class's archive, so that one bad file costs only its own student."""
+
+import errno
+import os
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+from msgspec import structs
+
+from heldout.errors import Unreadable, UserError
+from heldout.importers.model import Found
+from heldout.importers.names import may_be_work
+from heldout.text import listed, shown
+from heldout.uploads import archives, limits
+from heldout.uploads.archives import Member
+
+# For each file left out and the folders above it: why, and whether it may have been the work.
+Losses = dict[Path, list[tuple[str, bool]]]
+
+
+def too_large(path: Path) -> UserError:
+    return UserError(
+        f"{path} is over the limit of {limits.CLASS_FILES:,} files or "
+        f"{limits.CLASS_BYTES // limits.MB // 1024} GB unpacked; unpack it and name the folder"
+    )
+
+
+def unpack(path: Path, members: list[Member], folder: Path) -> Losses:
+    if len(members) > limits.CLASS_FILES or archives.unpacked_size(members) > limits.CLASS_BYTES:
+        raise too_large(path)
+    losses: Losses = defaultdict(list)
+    for member in members:
+        target = folder.joinpath(*member.parts)
+        try:
+            _write(member, target)
+        except Unreadable as reason:
+            for lost in (target, *target.parents[: limits.FOLDER_DEPTH]):
+                losses[lost].append((str(reason), may_be_work(target.name)))
+    return losses
+
+
+def _write(member: Member, target: Path) -> None:
+    label = shown(member.parts[-1])
+    if len(member.parts) > limits.FOLDER_DEPTH:
+        raise Unreadable(f"{label} is nested past the limit of {limits.FOLDER_DEPTH} levels")
+    # On Windows, a part such as "C:" would start the path afresh.
+    if any(Path(part).drive for part in member.parts):
+        raise Unreadable(f"{label} can't be unpacked under that name")
+    try:
+        os.makedirs(target if member.is_folder else target.parent, exist_ok=True)
+        if not member.is_folder:
+            data = member.read(label)
+            with target.open("xb") as file:
+                file.write(data)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise UserError(f"no room to unpack the class into {target.parent}") from None
+        raise Unreadable(f"{label} can't be unpacked ({error.strerror})") from None
+    except ValueError:
+        raise Unreadable(f"{label} can't be unpacked in this locale; use a UTF-8 one") from None
+
+
+def with_losses(found: Found, losses: Losses) -> Found:
+    """Losing a data file is worth a note. Losing what may be the work must not become a grade."""
+    lost = [loss for path in found.paths for loss in losses.get(path, ())]
+    if not lost:
+        return found
+    reason = listed((reason for reason, _ in lost), ". ")
+    paths = tuple(filter(os.path.exists, found.paths))
+    if not paths or any(was_work for _, was_work in lost):
+        return replace(found, paths=paths, problem=reason)
+    return noted(replace(found, paths=paths), f"Not read: {reason}")
+
+
+def noted(found: Found, note: str) -> Found:
+    return replace(found, handin=structs.replace(found.handin, notes=(*found.handin.notes, note)))

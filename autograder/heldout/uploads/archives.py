@@ -1,0 +1,218 @@
+"""Reading zips and tars that may be damaged, oversized or made on any system."""
+
+import bz2
+import gzip
+import lzma
+import re
+import stat
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import IO, cast
+
+from heldout.errors import Unreadable
+from heldout.text import decoded, shown
+from heldout.uploads import limits
+
+TAR_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.xz", ".txz", ".tar.bz2", ".tbz2")
+
+_ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
+# These are zips too, but never hold a notebook.
+_NOT_ARCHIVES = (".docx", ".xlsx", ".pptx", ".odt", ".ods", ".pages", ".npz", ".whl")
+# All that the standard library raises on a damaged archive.
+_ERRORS = (
+    *(zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError),
+    *(OSError, EOFError, ValueError, RuntimeError, OverflowError, IndexError),
+)
+_ENCRYPTED, _UTF8_NAME = 0x1, 0x800
+_CLUTTER = {"__macosx", "__pycache__", "node_modules", "site-packages", "venv"}
+_CLUTTER |= {"thumbs.db", "desktop.ini"}
+
+
+def is_clutter(name: str) -> bool:
+    """Whether a file or folder is something that tools leave behind, checkpoints included."""
+    return name.startswith((".", "~$")) or name.lower() in _CLUTTER
+
+
+@dataclass(frozen=True)
+class Member:
+    """A file or folder in an archive."""
+
+    name: str  # its whole path, as the archive spells it
+    size: int
+    is_folder: bool
+    # Gives its bytes while the archive is open, or raises Unreadable with the label that it gets.
+    read: Callable[[str], bytes]
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        return tuple(part for part in self.name.replace("\\", "/").split("/") if part not in _HERE)
+
+    @property
+    def escapes(self) -> bool:
+        """Whether its path leads out of the archive."""
+        return ".." in self.parts or bool(re.match(r"[/\\]|[A-Za-z]:[/\\]", self.name))
+
+
+_HERE = ("", ".")
+
+
+class Oversized(Unreadable):
+    """A tar that was given up part way, with how much of it had been seen by then."""
+
+    def __init__(self, files: int, size: int) -> None:
+        super().__init__("the archive is over the limit on its size; hand in the notebook alone")
+        self.files, self.size = files, size
+
+
+def is_archive(file: IO[bytes], name: str) -> bool:
+    """Whether a file is a zip or a tar. Its first bytes tell, unless they are damaged."""
+    if _is_zip(file):
+        return not name.lower().endswith(_NOT_ARCHIVES)
+    try:
+        return _uncompressed(file).read(262)[257:] == b"ustar"
+    except _ERRORS:
+        return name.lower().endswith(TAR_SUFFIXES)
+
+
+def members(file: IO[bytes], label: str, room: int) -> list[Member]:
+    """An archive's files and folders, without clutter. Raises Unreadable if it is damaged.
+
+    A tar has to be unpacked to be listed, so that stops with Oversized after `room` bytes.
+    """
+    is_zip = _is_zip(file)
+    try:
+        found = list(_zip_members(file) if is_zip else _tar_members(file, room))
+    except _ERRORS:
+        kind = "zip" if is_zip else "tar archive"
+        raise Unreadable(f"{label} is a damaged or truncated {kind}; upload it again") from None
+    return [m for m in found if m.parts and (m.escapes or not any(map(is_clutter, m.parts)))]
+
+
+def unpacked_size(found: Sequence[Member]) -> int:
+    """The size of the members that are small enough to be read."""
+    return sum(member.size for member in found if member.size <= limits.FILE_BYTES)
+
+
+def _is_zip(file: IO[bytes]) -> bool:
+    file.seek(0)
+    return file.read(4) in _ZIP_MAGIC
+
+
+def _as_typed(names: Sequence[bytes]) -> list[str]:
+    """Names whose encoding was not recorded. One is too short to tell by, so they go together."""
+    lines = decoded(b"\n".join(name.replace(b"\n", b" ") for name in names)).split("\n")
+    return lines if len(lines) == len(names) else [name.decode("cp437") for name in names]
+
+
+def _zip_members(file: IO[bytes]) -> Iterator[Member]:
+    archive = zipfile.ZipFile(file)
+    infos = archive.infolist()
+    unmarked = [info for info in infos if not info.flag_bits & _UTF8_NAME]
+    typed = dict(zip(unmarked, _as_typed([i.orig_filename.encode("cp437") for i in unmarked])))
+    for info in infos:
+        name = typed.get(info, info.filename).partition("\0")[0]
+        read = partial(_read_from_zip, archive, info)
+        yield Member(name, info.file_size, name.endswith(("/", "\\")), read)
+
+
+def _read_from_zip(archive: zipfile.ZipFile, info: zipfile.ZipInfo, label: str) -> bytes:
+    if stat.S_ISLNK(info.external_attr >> 16):
+        raise is_a_link(label)
+    if info.file_size > limits.FILE_BYTES:
+        raise too_large(label)
+    if info.flag_bits & _ENCRYPTED:
+        raise Unreadable(f"{label} is locked with a password; zip it again without one")
+    # zipfile can't bound the memory that the other methods take.
+    if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise Unreadable(f"{label} is packed by an unusual method; hand in an ordinary zip")
+    try:
+        with archive.open(info) as stream:
+            return stream.read(info.file_size + 1)
+    except _ERRORS:
+        raise Unreadable(f"{label} is damaged inside its zip; upload it again") from None
+
+
+def _uncompressed(file: IO[bytes]) -> IO[bytes]:
+    file.seek(0)
+    head = file.read(6)
+    file.seek(0)
+    if head.startswith(b"\x1f\x8b"):
+        return cast(IO[bytes], gzip.GzipFile(fileobj=file, mode="rb"))
+    if head.startswith(b"\xfd7zXZ"):
+        return lzma.LZMAFile(file)
+    return bz2.BZ2File(file) if head.startswith(b"BZh") else file
+
+
+class _Bounded:
+    """A tar's stream, which refuses to go past `room`: tarfile believes any size in a header."""
+
+    def __init__(self, stream: IO[bytes], room: int) -> None:
+        self.stream, self.room = stream, room
+        self.tell = stream.tell
+
+    def seek(self, position: int) -> int:
+        if position > self.room:
+            raise Oversized(0, position)
+        return self.stream.seek(position)
+
+    def read(self, size: int) -> bytes:
+        if not 0 <= size <= limits.FILE_BYTES:
+            raise tarfile.ReadError("a header is too long")
+        if self.tell() + size > self.room:
+            raise Oversized(0, self.tell() + size)
+        return self.stream.read(size)
+
+
+def _tar_members(file: IO[bytes], room: int) -> Iterator[Member]:
+    stream = _Bounded(_uncompressed(file), room)
+    archive = tarfile.TarFile(fileobj=cast(IO[bytes], stream), encoding="utf-8")
+    infos: list[tarfile.TarInfo] = []
+    for info in archive:
+        if len(infos) == limits.CLASS_FILES:
+            raise Oversized(len(infos) + 1, 0)
+        # A negative size would send tarfile back to an earlier header, for ever.
+        if info.size < 0 or archive.offset <= info.offset:
+            raise tarfile.ReadError("a size is negative")
+        infos.append(info)
+    # tarfile takes a cut or spoilt header for the end, which is really a block of zeros.
+    if stream.tell() != archive.offset + tarfile.BLOCKSIZE:
+        raise tarfile.ReadError("the end is missing")
+    # A checksum comes last, and is checked by reading up to it.
+    while rest := stream.read(tarfile.RECORDSIZE):
+        if rest.strip(b"\0"):
+            raise tarfile.ReadError("files follow a damaged header")
+    names = _as_typed([info.name.encode("utf-8", "surrogateescape") for info in infos])
+    for info, name in zip(infos, names):
+        yield Member(name, info.size, info.isdir(), partial(_read_from_tar, archive, info))
+
+
+def _read_from_tar(archive: tarfile.TarFile, info: tarfile.TarInfo, label: str) -> bytes:
+    if info.issym() or info.islnk():
+        raise is_a_link(label)
+    if info.size > limits.FILE_BYTES:
+        raise too_large(label)
+    try:
+        stream = archive.extractfile(info) if info.isfile() else None
+        if stream is None:
+            raise Unreadable(f"{label} is not an ordinary file")
+        return stream.read()
+    except _ERRORS:
+        raise Unreadable(f"{label} is damaged inside its archive; upload it again") from None
+
+
+def too_large(label: str) -> Unreadable:
+    size = limits.FILE_BYTES // limits.MB
+    return Unreadable(f"{label} is over the limit of {size} MB; clear its outputs or remove data")
+
+
+def is_a_link(label: str) -> Unreadable:
+    return Unreadable(f"{label} is a symbolic link, which is not followed; hand in the file itself")
+
+
+def leaves_archive(label: str, member: Member) -> Unreadable:
+    path = shown(member.name)
+    return Unreadable(f"{label} holds a path that leaves the archive ({path}); zip the work again")

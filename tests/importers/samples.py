@@ -1,0 +1,55 @@
+"""Model-written classes and rosters, and short ways to say what was found in them."""
+
+import io
+import tarfile
+
+from heldout.importers.classes import find_handins
+from heldout.importers.matching import Matcher
+from heldout.importers.roster import read_roster
+from heldout.notebook.work import read_work
+from heldout.uploads.submission import read_submission
+from tests.notebook.samples import STARTER, WANTED, notebook, write
+
+BLANK = notebook(STARTER)
+
+
+def tarred(files, compression="gz", **options):
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode=f"w:{compression}", **options) as archive:
+        for name, data in files.items():
+            data = data if isinstance(data, bytes) else data.encode()
+            info = tarfile.TarInfo(name)
+            info.size = len(data)
+            archive.addfile(info, io.BytesIO(data))
+    return buffer.getvalue()
+
+
+def roster_of(tmp_path, data):
+    return read_roster(write(tmp_path, {"roster.csv": data}) / "roster.csv")
+
+
+def find(tmp_path, *paths, **options):
+    return find_handins([tmp_path / path for path in paths], WANTED, tmp_path / "u", **options)
+
+
+def claim(found):
+    (only,) = found.handin.claims
+    return only
+
+
+def ids(founds):
+    return [claim(found).id for found in founds]
+
+
+def graded(found):
+    """The name of the file that would be graded."""
+    return read_work(read_submission(found.paths), WANTED).file
+
+
+def fit(roster, found):
+    return Matcher(roster, WANTED.assignment).fit(claim(found))
+
+
+def owners(roster, founds):
+    """For each attempt, the ids of the students who surely own it, as one word."""
+    return ["+".join(student.id for student in fit(roster, found).students) for found in founds]
