@@ -20,9 +20,9 @@ from benchmarks.classes import Answers, draw_class, floor_seconds, write_class
 from heldout.authoring.samples import reference_fill
 from heldout.course.folder import find_course
 from heldout.course.source import PRELUDE
-from heldout.gradebook.store import Store
 from heldout.grading.assignment import FrozenAssignment
 from tests.platforms.gradescope_image import Image, build_zip
+from tests.support import Written
 
 _CHECK = """
 import kit, time
@@ -85,7 +85,7 @@ def against_nbgrader(frozen: FrozenAssignment, work: Path, size: int, peer_size:
     floor = floor_seconds(frozen, students)
     some = dict(list(students.items())[:peer_size])
     theirs = measure(peers.nbgrader_course(frozen, some, work / "nbgrader"), work / "nbgrader")
-    results = [Store(work / "class-out").find(student) for student in some]
+    results = [Written(work / "class-out").find(student) for student in some]
     passed = sum(
         t.passed and not t.borrowed for r in results for t in r.tasks if t.kind == "function"
     )

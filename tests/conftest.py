@@ -12,6 +12,7 @@ from heldout.gradebook.single import grade_paths
 from heldout.runner.client import Sandbox
 from heldout.runner.session import open_runner
 from tests.support import frozen
+from tests.term import Class, share_runner
 
 settings.register_profile(
     "seeded",
@@ -57,3 +58,16 @@ def short_limit(monkeypatch):
     """Half a second a task, for tests that would otherwise wait out the real limit."""
     monkeypatch.setattr("heldout.grading.attempt.TASK_SECONDS", 0.5)
     monkeypatch.setattr("heldout.grading.loading.NEEDED_SECONDS", 0.5)
+
+
+@pytest.fixture
+def ran(runner, monkeypatch, tmp_path):
+    """For commands given through `tests.term`: the work whose code they have asked to run."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("HELDOUT_COURSE", raising=False)
+    return share_runner(monkeypatch, runner)
+
+
+@pytest.fixture
+def hw3(ran):
+    return Class()

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import msgspec
 import psutil
 import pytest
 
@@ -15,6 +16,8 @@ from heldout.authoring.notebook import make_cell, make_notebook
 from heldout.authoring.samples import reference_fill, variant_code
 from heldout.course.folder import find_course
 from heldout.course.modules import Modules
+from heldout.files import file_stem
+from heldout.gradebook.grade import Grade
 from heldout.grading.assignment import FrozenAssignment
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -68,6 +71,18 @@ def lost(result):
 
 def task(result, name):
     return next(task for task in result.tasks if task.name == name)
+
+
+class Written:
+    """A results folder, read as a user's own program would read it."""
+
+    def __init__(self, folder):
+        self.folder = Path(folder)
+        self.report = self.folder / "report/index.html"
+
+    def find(self, student):
+        data = (self.folder / "results" / f"{file_stem(student)}.json").read_bytes()
+        return msgspec.json.decode(data, type=Grade)
 
 
 def heldout(*arguments, prefix=(), **options):

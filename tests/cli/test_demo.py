@@ -1,5 +1,4 @@
-from heldout.gradebook.store import Store
-from tests.support import heldout, lost, submission
+from tests.support import Written, heldout, lost, submission
 
 
 def test_the_demo_grades_its_class_and_can_be_rerun(tmp_path):
@@ -7,7 +6,7 @@ def test_the_demo_grades_its_class_and_can_be_rerun(tmp_path):
     assert first.returncode == 0, first.stderr
     assert first.stdout.splitlines()[-1] == "Report: heldout-demo/report/index.html"
     assert "4 students  hoeffding_bound" in first.stdout and "0.5 times" in first.stdout
-    store = Store(tmp_path / "heldout-demo")
+    store = Written(tmp_path / "heldout-demo")
     assert lost(store.find("s01")) == lost(store.find("s02")) == []
     assert "full-width" in store.find("s09").notes[0]
     assert lost(store.find("s10")) == ["cover_count"]
@@ -16,7 +15,7 @@ def test_the_demo_grades_its_class_and_can_be_rerun(tmp_path):
     own = store.folder / "class" / "mine.ipynb"
     own.write_bytes(submission())
     assert "No score has changed" in heldout("demo", cwd=tmp_path).stdout
-    assert own.read_bytes() == submission() and store.latest("mine") is None
+    assert own.read_bytes() == submission() and not list(store.folder.glob("results/mine*"))
 
 
 def test_the_demo_refuses_a_folder_of_real_results(tmp_path):

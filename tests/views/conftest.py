@@ -1,7 +1,6 @@
 import pytest
 
-from heldout.gradebook.store import Store
-from tests.support import heldout
+from tests.support import Written, heldout
 from tests.views.samples import SUBMISSIONS
 
 
@@ -14,7 +13,7 @@ def graded(tmp_path_factory):
         (root / "class" / f"{student}.ipynb").write_bytes(make())
     process = heldout("grade", "hw3", root / "class", "--out", root / "out")
     assert process.returncode == 0, process.stderr
-    return Store(root / "out"), process
+    return Written(root / "out"), process
 
 
 @pytest.fixture

@@ -2,8 +2,9 @@
 
 import msgspec
 
-from heldout.gradebook.store import Store
-from tests.support import submission, task, variants
+from heldout.views.index import index_page
+from heldout.views.overview import Overview, summarise
+from tests.support import frozen, submission, task, variants
 
 MARKED_NAME = "<img src=x onerror=alert(1)> [red]学生甲 #1"
 MARKUP = "</pre></script><script>alert(1)</script>[bold]$x$ \\(y\\)\x1b[2J"
@@ -28,9 +29,9 @@ def failed(store, student, name):
     return task(store.find(student), name)
 
 
-def copies(folder, results, **changes):
-    """A store in which c0000, c0001, ... have `results`."""
-    store = Store(folder)
-    for number, result in enumerate(results):
-        store.save(msgspec.structs.replace(result, student=f"c{number:04}", **changes))
-    return store
+def class_report(grades, **changes):
+    """The overview and front page of a class in which c0000, c0001, ... have `grades`."""
+    named = {f"c{number:04}": grade for number, grade in enumerate(grades)}
+    named = {s: msgspec.structs.replace(grade, student=s, **changes) for s, grade in named.items()}
+    overview = Overview(frozen().points, list(map(summarise, named.values())))
+    return overview, index_page(overview, named.get, frozen().texts).decode()

@@ -3,9 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from heldout.views.site import report_path, write_report
-from tests.support import frozen
-from tests.views.samples import MARKED_NAME, copies
+from tests.views.samples import MARKED_NAME, class_report
 
 CHROMIUM = shutil.which("chromium")
 FLAGS = [
@@ -32,7 +30,7 @@ def page(browser, store):
     page, trouble = browser.new_page(), []
     for event in ("pageerror", "console", "dialog"):
         page.on(event, lambda happening: trouble.append(happening))
-    page.goto(report_path(store).as_uri())
+    page.goto(store.report.as_uri())
     yield page
     page.close()
     assert not trouble
@@ -90,9 +88,9 @@ def test_a_phone_never_scrolls_sideways(page, store):
 
 
 def test_search_reaches_rows_that_a_large_class_does_not_show_at_first(page, store, tmp_path):
-    large = copies(tmp_path, [store.find("s02")] * 230, name="Étudiant A")
-    write_report(large, frozen())
-    page.goto(report_path(large).as_uri())
+    large = tmp_path / "index.html"
+    large.write_text(class_report([store.find("s02")] * 230, name="Étudiant A")[1])
+    page.goto(large.as_uri())
     expect(listed(page)).to_have_count(200)
     page.fill("#search", "etudiant C0229")
     expect(listed(page)).to_have_text(["c0229"])

@@ -4,16 +4,20 @@ import io
 from hypothesis import given
 from hypothesis import strategies as st
 
+from heldout.course.points import Points
 from heldout.files import file_stem
 from heldout.gradebook.grade import Grade
 from heldout.views.grades import grades_csv
+from heldout.views.overview import Overview, summarise
 
 NAMES = st.text(st.sampled_from(list('=+-@ \t\r\n,;"a甲/.')), max_size=8)
 
 
 def cells(name, delimiter):
     result = Grade(assignment="a", student=name, name=name, status="missing", max_score=1)
-    text = grades_csv([result], []).decode("utf-8-sig")
+    text = grades_csv(Overview(Points("a", "", "", [], [], {}, []), [summarise(result)])).decode(
+        "utf-8-sig"
+    )
     return list(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter))[1:]
 
 

@@ -1,15 +1,10 @@
 import json
 import os
 import pty
-import shutil
 import signal
 import subprocess
 
-import msgspec
-
-from heldout.gradebook.store import Store
-from heldout.views.changes import Changes
-from tests.support import HELDOUT, heldout, submission, task
+from tests.support import HELDOUT, Written, submission
 from tests.views.samples import MARKED_NAME, SUBMISSIONS
 
 
@@ -27,37 +22,19 @@ def test_a_class_gets_a_table_counts_and_paths(graded):
     ]
 
 
-def test_a_regrade_of_one_shows_diffs_changes_and_what_it_left(store, tmp_path):
-    mine = Store(shutil.copytree(store.folder, tmp_path / "out"))
-    mine.save(msgspec.structs.replace(mine.find("s03"), tests_version="earlier"))
-    (tmp_path / "s02.ipynb").write_bytes(SUBMISSIONS[MARKED_NAME]())
-    output = heldout("grade", "hw3", tmp_path / "s02.ipynb", "--out", mine.folder).stdout
+def test_a_regrade_of_one_shows_diffs_changes_and_what_it_left(hw3):
+    hw3.hand_in("class", {f"{s}.ipynb": SUBMISSIONS[s]() for s in ("s01", "s02", "s04")})
+    output = hw3.hand_in_file("s02.ipynb", SUBMISSIONS[MARKED_NAME]())
     assert "[bold]$x$ \\(y\\)\\x1b[2J n=" in output and "\x1b" not in output
     assert "Since the last run: 0 gained, 1 lost" in output
     assert "  hoeffding_bound\n    gained 2: s02 (new file)" in output
     assert "  sauer_bound\n    lost 3: s02 (new file)" in output
-    assert "also cover 4 results from earlier runs" in output
-    assert "another version of the tests; grade again: s03." in output
-    assert "other tests" in (mine.folder / "report/index.html").read_text()
-
-
-def test_changes_name_a_voided_task_and_a_new_status(store):
-    changes, voided = Changes(), store.find("s02")
-    changes.add(store.find("s01"), store.find("s01"))
-    assert changes.lines() == ["No score has changed since the last run."]
-    task(voided, "hoeffding_bound").score, voided.score = 2, 50
-    changes.add(store.find("s02"), voided)
-    changes.add(store.find("s04"), store.find("s01"))
-    assert changes.lines() == [
-        "Since the last run: 1 gained, 0 lost",
-        "  hoeffding_bound",
-        "    gained 2: s02",
-        "  unreadable -> graded: s01",
-    ]
+    assert "also cover 2 results from earlier runs" in output
+    assert "unreadable -> graded: s04" in hw3.hand_in_file("s04.ipynb", submission(tweak="Four."))
 
 
 def test_json_has_standard_output_to_itself_while_a_terminal_shows_progress(store, tmp_path):
-    out = shutil.copytree(store.folder, tmp_path / "out")
+    out = tmp_path / "out"
     screen, terminal = pty.openpty()
     command = [*HELDOUT, "grade", "hw3", store.folder.with_name("class"), "--out", out, "--json"]
     environment = os.environ | {"TERM": "xterm"}
@@ -69,7 +46,7 @@ def test_json_has_standard_output_to_itself_while_a_terminal_shows_progress(stor
     os.close(screen)
     os.close(terminal)
     assert students == sorted(SUBMISSIONS)
-    assert b"Grading" in shown and b"/5" in shown
+    assert b"Grading" in shown and b"/4" in shown
 
 
 def test_ctrl_c_gives_one_line_and_keeps_what_was_graded(tmp_path):
@@ -92,4 +69,4 @@ def test_ctrl_c_gives_one_line_and_keeps_what_was_graded(tmp_path):
         errors = [line for line in run.stderr if not line.startswith("Graded ")]
     assert run.returncode == 130
     assert errors == ["heldout: interrupted; the same command carries on from here\n"]
-    assert Store(tmp_path / "out").find("a").status == "unreadable"
+    assert Written(tmp_path / "out").find("a").status == "unreadable"

@@ -35,7 +35,7 @@ _WRITTEN_ANSWERS = {
 _EXITS = "import os\n\n\ndef cover_count(n, d):\n    os._exit(0)\n"
 
 _MARKER = ".heldout-demo"
-_OUTPUTS = ("class", "results", "history", "report", "grades.csv")
+_OUTPUTS = ("class", "results", "history", "report", "grades.csv", "gradebook.sqlite")
 
 
 def write_class(folder: Folder, out: Path) -> list[Path]:

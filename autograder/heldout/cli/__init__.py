@@ -8,7 +8,18 @@ from typing import Annotated
 import typer
 
 from heldout import __version__
-from heldout.cli import audit, author, demo, grade, gradescope, nbgrader, pytest, results, setup
+from heldout.cli import (
+    audit,
+    author,
+    decide,
+    demo,
+    grade,
+    gradescope,
+    nbgrader,
+    pytest,
+    results,
+    setup,
+)
 from heldout.errors import UserError
 
 app = typer.Typer(
@@ -40,6 +51,15 @@ for command in (
     grade.grade,
     results.show,
     results.feedback,
+    decide.adjust,
+    decide.choose,
+    decide.assign,
+    decide.team,
+    decide.excuse,
+    decide.drop,
+    decide.rename,
+    decide.confirm,
+    decide.undo,
     nbgrader.nbgrader,
     setup.doctor,
     setup.init,

@@ -2,17 +2,13 @@
 
 import shlex
 import sys
-from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from heldout.cli.grade import exit_status, grade_into, interruptible, summary
+from heldout.cli.grade import interruptible
 from heldout.errors import UserError
-
-if TYPE_CHECKING:
-    from heldout.runner.client import Sandbox
 
 
 def demo(
@@ -22,37 +18,41 @@ def demo(
 ) -> None:
     """Build a small class of model-written notebooks, and grade it."""
     from heldout.authoring.demo import ASSIGNMENT, EXAMPLE, write_class
+    from heldout.cli.grading import Request, grade_into, summary
     from heldout.course.folder import find_course
+    from heldout.gradebook.database import open_gradebook
+    from heldout.gradebook.records import Records
+    from heldout.gradebook.standing import grade_of
     from heldout.views.terminal import task_block, text
 
-    folder = find_course().assignment(ASSIGNMENT)
+    course = find_course()
     with interruptible():
         # Only these files are graded, since anything else in the folder may not be trusted.
-        paths = write_class(folder, out)
+        paths = write_class(course.assignment(ASSIGNMENT), out)
         print(text([[f"Grading {len(paths)} model-written notebooks in {paths[0].parent}"]]) + "\n")
-        with _sandbox() as sandbox:
-            run = grade_into(out, folder, sandbox, paths)
+        graded = grade_into(Request(ASSIGNMENT, paths, out, term=out, trust=_must_trust()))
     student, name = EXAMPLE
+    with open_gradebook(out) as book:
+        records = Records(book, ASSIGNMENT)
+        tasks = grade_of(records, records[student]).tasks
     command = shlex.join(["heldout", "show", str(out), student, name])
     diffs = [
         [f"One diff; '{command}' prints the rest.", *task_block(task, task.groups[:1])]
-        for task in run.store.find(student).tasks
+        for task in tasks
         if task.name == name
     ]
-    print(summary(run, after=diffs))
-    raise typer.Exit(exit_status(run))
+    print(summary(graded, after=diffs))
+    raise typer.Exit(graded.exit_status)
 
 
-def _sandbox() -> "Sandbox":
-    """Contained where the machine allows it. The samples are our own, so they can be trusted."""
+def _must_trust() -> bool:
+    """The samples are our own, so they can run on a machine that can't contain them."""
     from heldout.runner.client import Sandbox
 
-    with ExitStack() as stack:
-        sandbox = stack.enter_context(Sandbox())
-        try:
+    try:
+        with Sandbox() as sandbox:
             _ = sandbox.layers
-        except UserError:
-            print("This machine can't contain code, so the samples run trusted.", file=sys.stderr)
-            return Sandbox(trust=True)
-        stack.pop_all()
-        return sandbox
+    except UserError:
+        print("This machine can't contain code, so the samples run trusted.", file=sys.stderr)
+        return True
+    return False

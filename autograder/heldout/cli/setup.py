@@ -29,14 +29,13 @@ def doctor(trust: Trust = False, course: CourseRoot = None) -> None:
 
 
 def init(directory: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
-    """Copy the bundled course into DIR, to reseed or edit and then use with --course DIR."""
-    from heldout.course.folder import find_course
+    """Copy the bundled course into DIR, to reseed or edit as your own."""
+    from heldout.course.folder import PARTS, find_course
 
-    parts = ("assignments", "solutions", "student_starter")
-    for part in parts:
+    for part in PARTS:
         if (directory / part).exists():
             raise UserError(f"{directory / part} exists already; choose another folder")
-    for part in parts:
+    for part in PARTS:
         ignored = shutil.ignore_patterns("__pycache__", ".*")
         shutil.copytree(find_course().root / part, directory / part, ignore=ignored)
-    print(f"Copied the course, answers included, to {directory}. Use it with --course {directory}")
+    print(f"Copied the course, answers included, to {directory}. Work there, or pass --course.")

@@ -10,6 +10,8 @@ from heldout.errors import UserError, unknown
 PACKAGE = Path(__file__).resolve().parent.parent
 BUNDLED = PACKAGE / "bundled"  # present in a wheel, not in a checkout
 
+PARTS = ("assignments", "solutions", "student_starter")
+
 _COURSE_IMPORT = re.compile(r"^from ((?:solutions|assignments)[\w.]*) import", re.MULTILINE)
 
 
@@ -43,8 +45,31 @@ class Course:
         """Those named, or all."""
         return [self.assignment(name) for name in given or self.names]
 
+    def files(self) -> list[Path]:
+        """All that an author wrote, froze or built."""
+        found = (p for part in PARTS for p in (self.root / part).rglob("*"))
+        return sorted(
+            path
+            for path in found
+            if path.is_file()
+            and not any(
+                p.startswith((".", "__pycache__")) for p in path.relative_to(self.root).parts
+            )
+        )
+
     def module_path(self, module: str) -> Path:
         return self.root.joinpath(*module.split(".")).with_suffix(".py")
+
+
+def is_course(root: Path) -> bool:
+    return (root / "solutions").is_dir() and any(root.glob("assignments/*/tasks.py"))
+
+
+def enclosing_course() -> Path | None:
+    """The course whose folder we are standing in, unless that is the bundled one."""
+    here = Path.cwd()
+    root = next((folder for folder in (here, *here.parents) if is_course(folder)), None)
+    return None if root == find_course().root else root
 
 
 def find_course(root: Path | None = None) -> Course:

@@ -12,7 +12,11 @@ import msgspec
 from heldout.grading.run import Check
 from heldout.values.diff import Diff
 
-RESULT_FORMAT = 1
+RESULT_FORMAT = 2
+
+TOTAL = "total"  # the item that stands for the whole assignment
+# With one of these flags there is no total and no feedback: the work may not be what counts.
+BLOCKING = ("passed", "error")
 
 Status = Literal["graded", "unreadable", "error", "missing", "unmatched", "excused"]
 
@@ -87,9 +91,24 @@ class Grade(msgspec.Struct, kw_only=True):
     notes: list[str] = []  # public: such as a statement that failed while the code was loaded
     file: str = ""  # public: which file was graded
     sha256: str = ""  # of that file
+    attempt: int | None = None  # its number in the gradebook
     late: bool = False
     submitted_at: str | None = None
     tests_version: str = ""
     engine_version: str = ""
     environment: str = ""  # the versions of Python and numpy
     inputs: str = ""  # a digest of all that a graded result depends on
+
+    def marks(self) -> dict[str, Mark]:
+        """All that people have given, by item."""
+        found = {task.name: task.mark for task in self.tasks}
+        found |= {item.name: item.mark for item in self.written} | {TOTAL: self.mark}
+        return {item: mark for item, mark in found.items() if mark}
+
+    @property
+    def withheld(self) -> str:
+        """Why the student may be sent no feedback, as a status or a flag's code; or ""."""
+        # The reason for a missing or unmatched submission may name classmates.
+        if self.status not in ("graded", "unreadable"):
+            return self.status
+        return next((flag.code for flag in self.flags if flag.code in BLOCKING), "")

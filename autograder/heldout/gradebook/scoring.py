@@ -5,6 +5,7 @@ import math
 from heldout.course.points import Points, TaskPoints
 from heldout.course.spec import Question
 from heldout.gradebook.grade import Grade, GroupGrade, Status, TaskGrade, WrittenGrade
+from heldout.grading.assignment import digest
 from heldout.grading.run import QuestionRun, Run, TaskRun
 from heldout.grading.submission import Reading
 from heldout.runner.limits import MEMORY_BYTES, TASK_SECONDS
@@ -38,6 +39,12 @@ def ungraded(points: Points, status: Status, reason: str | None) -> Grade:
     )
 
 
+def is_blank(run: Run) -> bool:
+    """Whether no function was attempted and no question answered."""
+    untouched = all(task.group == "not attempted" for task in run.tasks)
+    return run.status == "graded" and untouched and not any(q.letter for q in run.questions)
+
+
 def score(points: Points, reading: Reading, run: Run | None) -> Grade:
     """The grade of nobody in particular. There is no `run` if the reading found no work."""
     if run is None:
@@ -55,6 +62,7 @@ def score(points: Points, reading: Reading, run: Run | None) -> Grade:
         for question, answer in zip(points.questions, run.questions)
     ]
     grade.score = round(sum(task.score for task in grade.tasks), 2)
+    grade.inputs = digest(reading.sha256, reading.code, points.version, run.engine)
     answers = {answer.name: answer.text for answer in reading.written}
     grade.written = [
         WrittenGrade(item.name, item.title, item.points, answers.get(item.name, ""))

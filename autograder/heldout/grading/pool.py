@@ -6,45 +6,51 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Generator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Generic, TypeVar
 
+Job = TypeVar("Job")
 Answer = TypeVar("Answer")
-# Entered once in each worker; gives the function that does job number i.
-Setup = Callable[[], AbstractContextManager[Callable[[int], Answer]]]
+# Entered once in each worker; gives the function that does a job.
+Setup = Callable[[], AbstractContextManager[Callable[[Job], Answer]]]
 
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-class Pool(Generic[Answer]):
+class Pool(Generic[Job, Answer]):
     """The standard pools fail every waiting job, or hang, when one worker is killed."""
 
-    def __init__(self, setup: Setup[Answer]) -> None:
+    def __init__(self, setup: Setup[Job, Answer]) -> None:
         self._setup = setup
         self._workers: dict[Connection, BaseProcess] = {}
         self._jobs: dict[Connection, int] = {}
         self._free_cores: list[int] = []
 
-    def run(self, count: int) -> Generator[tuple[int, Answer | None], None, None]:
-        """Each job's number and answer as it ends; None for a job whose worker died."""
+    def run(
+        self, count: int, job: Callable[[int], Job]
+    ) -> Generator[tuple[int, Answer | None], None, None]:
+        """Each job's number and answer as it ends; None for a job whose worker died.
+
+        `job` makes a job from its number when a worker is free, so that few are in memory.
+        """
         waiting = list(reversed(range(count)))
         # A worker and its children take turns, which is a tenth faster if they stay on one core.
         if count >= cores() and sys.platform == "linux":
             self._free_cores = list(os.sched_getaffinity(0))
         try:
             for _ in range(min(cores(), count)):
-                self._assign(self._start(), waiting.pop())
+                self._assign(self._start(), waiting.pop(), job)
             while self._jobs:
                 ready = wait(list(self._jobs))
                 for line in [line for line in self._jobs if line in ready]:
-                    job, answer = self._jobs.pop(line), self._receive(line)
+                    number, answer = self._jobs.pop(line), self._receive(line)
                     if waiting:
-                        self._assign(self._start() if line.closed else line, waiting.pop())
-                    yield job, answer
+                        self._assign(self._start() if line.closed else line, waiting.pop(), job)
+                    yield number, answer
         finally:
             for line in list(self._workers):
                 self._stop(line)
@@ -64,9 +70,10 @@ class Pool(Generic[Answer]):
         worker.join()
         line.close()
 
-    def _assign(self, line: Connection, job: int) -> None:
-        self._jobs[line] = job
-        line.send(job)
+    def _assign(self, line: Connection, number: int, job: Callable[[int], Job]) -> None:
+        self._jobs[line] = number
+        with suppress(ConnectionError):  # it has ended, and `_receive` will say why
+            line.send(job(number))
 
     def _receive(self, line: Connection) -> Answer | None:
         try:

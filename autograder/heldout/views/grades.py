@@ -4,33 +4,42 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterable
 
 from heldout.gradebook.grade import Grade
+from heldout.views.overview import Overview
 
 _COLUMNS = ("student", "name", "status", "score", "max_score")
 _DETAILS = ("late", "submitted_at", "reason", "file", "tests_version")
+_JSON_ONLY = ("sha256", "notes", "attempt", "total", "max_total")
 _TASK_FIELDS = ("name", "score", "max_score", "mistake", "group", "reason")
 
 # Where the list separator is a semicolon, Excel starts a new cell at one even inside quotes.
 _FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])""")
 
 
-def grades_csv(results: Iterable[Grade], tasks: list[str]) -> bytes:
+def grades_csv(overview: Overview) -> bytes:
     """With the byte-order mark that makes Excel read it as UTF-8."""
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow([*_COLUMNS, "written", *tasks, *_DETAILS])
-    for result in results:
-        scores = {task.name: task.score for task in result.tasks}
-        row = [
-            *(getattr(result, column) for column in _COLUMNS),
-            "awaiting marks" if result.written else "",
-            *map(scores.get, tasks),
-            *(getattr(result, column) for column in _DETAILS),
+    tasks, written = overview.tasks, overview.written
+    writer.writerow([*_COLUMNS, "written", *tasks, *_DETAILS, "adjustment", "total", "max_total"])
+    for row in overview.rows:
+        marks = [row.marks[item] for item in written if item in row.marks]
+        changes = [row.marks[task] - row.scores[task] for task in row.marks if task in row.scores]
+        reason = ". ".join(filter(None, [row.reason, *row.flags.values()]))
+        cells = [
+            *(row.student, row.name, row.status, row.score, row.max_score),
+            "awaiting marks" if row.written else _sum(marks),
+            *map(row.scores.get, tasks),
+            *(row.late, row.submitted_at, reason, row.file, row.tests_version),
+            *(_sum(changes), row.total, row.max_total),
         ]
-        writer.writerow(map(csv_cell, row))
+        writer.writerow(map(csv_cell, cells))
     return text.getvalue().encode("utf-8-sig")
+
+
+def _sum(points: list[float]) -> float | None:
+    return round(sum(points), 2) if points else None
 
 
 def csv_cell(value: object) -> str:
@@ -43,7 +52,9 @@ def csv_cell(value: object) -> str:
 
 def json_line(result: Grade) -> str:
     """A summary in ASCII. The stored result has the diffs and the written answers too."""
-    line = {key: getattr(result, key) for key in (*_COLUMNS, *_DETAILS, "sha256", "notes")}
+    line = {key: getattr(result, key) for key in (*_COLUMNS, *_DETAILS, *_JSON_ONLY)}
+    line["flags"] = [{"code": flag.code, "text": flag.text} for flag in result.flags]
+    line["marks"] = {item: mark.points for item, mark in result.marks().items()}
     line["tasks"] = [{key: getattr(task, key) for key in _TASK_FIELDS} for task in result.tasks]
     line["written"] = [
         {"name": item.name, "max_score": item.max_score, "status": item.status}

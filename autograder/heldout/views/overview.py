@@ -5,6 +5,9 @@ import statistics
 from collections import Counter
 from dataclasses import dataclass, field
 
+import msgspec
+
+from heldout.course.points import Points
 from heldout.gradebook.grade import Grade, Status, TaskGrade
 
 # A task is suspect if this share of a class of at least this size fails it.
@@ -25,21 +28,74 @@ def group_title(task: TaskGrade) -> str:
     return f"no known mistake: {diff.pattern or diff.message}"[:100]
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(msgspec.Struct, array_like=True):
+    """One student's line in grades.csv, the report's grid and the terminal's table."""
+
     student: str
     name: str
     status: Status
+    reason: str
     score: float | None
     max_score: float
+    total: float | None
+    max_total: float
     late: bool
+    submitted_at: str | None
+    file: str
+    sha256: str
+    tests_version: str
     noted: bool
-    outdated: bool  # graded with other tests than today's
+    flags: dict[str, str]  # the text of each code
     concern: str  # why a person should look, if one should
+    withheld: str  # why there is no feedback page, if there is none
     scores: dict[str, float]
     failures: dict[str, str]  # the group of each failed task
-    written: int
-    blank: int  # written parts with no answer
+    titles: dict[str, tuple[str, str]]  # that group's title and hint
+    marks: dict[str, float]  # what people gave, by item
+    written: int  # written parts that await a mark
+    blank: int  # those of them with no answer
+
+    @property
+    def outdated(self) -> bool:
+        """Graded with other tests than today's."""
+        return "outdated" in self.flags
+
+    @property
+    def failed(self) -> bool:
+        """The grader itself did."""
+        return self.status == "error" or "error" in self.flags
+
+
+def summarise(grade: Grade) -> Row:
+    failed = [task for task in grade.tasks if task.group]
+    waiting = [] if grade.mark else [item for item in grade.written if not item.mark]
+    settled = grade.status in ("graded", "excused") or grade.mark
+    concerns = [] if settled else [f"{grade.status}: {grade.reason}"]
+    return Row(
+        student=grade.student,
+        name=grade.name,
+        status=grade.status,
+        reason=grade.reason or "",
+        score=grade.score,
+        max_score=grade.max_score,
+        total=grade.total,
+        max_total=grade.max_total,
+        late=grade.late,
+        submitted_at=grade.submitted_at,
+        file=grade.file,
+        sha256=grade.sha256,
+        tests_version=grade.tests_version,
+        noted=bool(grade.notes),
+        flags={flag.code: flag.text for flag in grade.flags},
+        concern=". ".join([*concerns, *(flag.text for flag in grade.flags)]),
+        withheld=grade.withheld,
+        scores={task.name: task.score for task in grade.tasks},
+        failures={task.name: task.group or "" for task in failed},
+        titles={task.name: (group_title(task), task.hint) for task in failed},
+        marks={item: mark.points for item, mark in grade.marks().items()},
+        written=len(waiting),
+        blank=sum(not item.answer for item in waiting),
+    )
 
 
 @dataclass
@@ -54,37 +110,20 @@ class Group:
 
 
 class Overview:
-    def __init__(self, assignment: str, version: str, tasks: list[str], void: list[str]) -> None:
-        self.assignment, self.version, self.tasks, self.void = assignment, version, tasks, void
-        self.rows: list[Row] = []
+    def __init__(self, points: Points, rows: list[Row]) -> None:
+        self.assignment, self.version, self.void = points.assignment, points.version, points.void
+        self.tasks, self.written = list(points.automatic), [item.name for item in points.written]
+        self.rows = rows
         self._groups: dict[tuple[str, str], Group] = {}
         self.failures: Counter[str] = Counter()
-
-    def add(self, result: Grade) -> None:
-        failed = [task for task in result.tasks if task.group and task.name in self.tasks]
-        for task in failed:
-            key = (task.name, task.group or "")
-            if key not in self._groups:
-                self._groups[key] = Group(*key, group_title(task), task.hint)
-            self._groups[key].students.append(result.student)
-            self.failures[task.name] += 1
-        outdated = result.status == "graded" and result.tests_version != self.version
-        row = Row(
-            student=result.student,
-            name=result.name,
-            status=result.status,
-            score=result.score,
-            max_score=result.max_score,
-            late=result.late,
-            noted=bool(result.notes),
-            outdated=outdated,
-            concern=_concern(result, outdated),
-            scores={task.name: task.score for task in result.tasks},
-            failures={task.name: task.group or "" for task in failed},
-            written=len(result.written),
-            blank=sum(not item.answer for item in result.written),
-        )
-        self.rows.append(row)
+        for row in rows:
+            for key in row.failures.items():
+                # An old result may have a task that the assignment no longer has.
+                if (task := key[0]) in self.tasks:
+                    if key not in self._groups:
+                        self._groups[key] = Group(*key, *row.titles[task])
+                    self._groups[key].students.append(row.student)
+                    self.failures[task] += 1
 
     @property
     def graded(self) -> list[Row]:
@@ -114,13 +153,3 @@ def median_score(rows: list[Row]) -> float:
 def concerns(rows: list[Row]) -> list[Row]:
     """Those who need a person. A long list of missing students must not bury the rest."""
     return sorted((row for row in rows if row.concern), key=lambda row: row.status == "missing")
-
-
-def _concern(result: Grade, outdated: bool) -> str:
-    if result.status != "graded":
-        return f"{result.status}: {result.reason}"
-    if outdated:
-        return "graded with another version of the tests; grade again"
-    if all(task.group in ("not attempted", "no answer") for task in result.tasks):
-        return "nothing is attempted; it may be the wrong copy of the notebook"
-    return ""

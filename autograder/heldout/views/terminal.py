@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from rich.cells import cell_len
 
-from heldout.gradebook.grade import Grade, GroupGrade, TaskGrade, WrittenGrade
+from heldout.gradebook.grade import Grade, GroupGrade, Mark, TaskGrade, WrittenGrade
 from heldout.values.text import diff_text, printable
 from heldout.views.overview import Overview, Row, concerns, counted, median_score
 from heldout.views.wording import VOIDED, facts, only_hidden, points, standing, stood_in
@@ -34,6 +34,21 @@ def _table(rows: Sequence[Sequence[str]]) -> Block:
     ]
 
 
+def table_block(title: str, rows: Sequence[Sequence[str]]) -> Block:
+    return [title, *_indented(_table(rows))] if rows else []
+
+
+def _mark_line(mark: Mark | None) -> str:
+    if mark is None:
+        return ""
+    stale = " The work has changed since." * mark.stale
+    return f"Given {mark.points:g} by {mark.by}: {mark.reason}{stale}"
+
+
+def _total(grade: Grade | Row) -> str:
+    return "" if grade.total is None else f"total {points(grade.total, grade.max_total)}"
+
+
 def task_block(task: TaskGrade, groups: Sequence[GroupGrade] | None = None) -> Block:
     """For staff: it shows hidden cases. `groups` picks some of the task's own."""
     lines = [
@@ -42,6 +57,7 @@ def task_block(task: TaskGrade, groups: Sequence[GroupGrade] | None = None) -> B
         f"Known mistake: {task.mistake}. Hint: {task.hint}" if task.mistake else "",
         only_hidden(task),
         stood_in(task),
+        _mark_line(task.mark),
     ]
     for group in task.groups if groups is None else groups:
         if group.diff:
@@ -52,11 +68,13 @@ def task_block(task: TaskGrade, groups: Sequence[GroupGrade] | None = None) -> B
 def result_blocks(result: Grade, tasks: Sequence[TaskGrade] | None = None) -> list[Block]:
     """One student, with the diffs of `tasks`, or else of every task that failed."""
     who = f"{result.student} ({result.name})" if result.name else result.student
-    head = [f"{who}: {standing(result)}", *_indented([result.reason or ""])]
+    head = [", ".join(filter(None, [f"{who}: {standing(result)}", _total(result)]))]
+    head += _indented([result.reason or "", _mark_line(result.mark)])
+    head += _indented(f"Needs a person: {flag.text}" for flag in result.flags)
     head += _indented(_table(facts(result)))
     head += _indented(f"Note: {note}" for note in result.notes)
     if tasks is None:
-        tasks = [task for task in result.tasks if not task.passed]
+        tasks = [task for task in result.tasks if not task.passed or task.mark]
     return [head, *map(task_block, tasks)]
 
 
@@ -87,9 +105,24 @@ def _students(rows: list[Row]) -> Block:
     return _table(table)
 
 
+def standing_lines(rows: list[Row]) -> Block:
+    """Where some students stand after a decision."""
+    table = [
+        [
+            row.student,
+            standing(row),
+            _total(row) or f"{counted(row.written, 'mark')} awaited" * bool(row.written),
+            row.concern,
+        ]
+        for row in rows[:MAX_CONCERNS]
+    ]
+    more = len(rows) - MAX_CONCERNS
+    return _indented([*_table(table), f"and {more:,} more" * (more > 0)])
+
+
 def _counts(rows: list[Row]) -> Block:
     statuses = Counter(row.status for row in rows).most_common()
-    line = ", ".join(f"{count:,} {status}" for status, count in statuses) + "."
+    line = (", ".join(f"{count:,} {status}" for status, count in statuses) or "Nobody") + "."
     graded = [row for row in rows if row.status == "graded"]
     if len(graded) > 1:
         line += f" Median {points(median_score(graded), graded[0].max_score)}."
@@ -101,7 +134,7 @@ def _counts(rows: list[Row]) -> Block:
 def _biggest(overview: Overview) -> Block:
     shared = [g for g in overview.groups() if len(g.students) > 1 and g.task not in overview.void]
     table = [[counted(len(g.students), "student"), g.task, g.title] for g in shared[:MAX_GROUPS]]
-    return ["Most common failures", *_indented(_table(table))] if table else []
+    return table_block("Most common failures", table)
 
 
 def _concerns(rows: list[Row]) -> Block:
@@ -130,9 +163,9 @@ def some(students: list[str], most: int = 8) -> str:
 
 def written_block(item: WrittenGrade) -> Block:
     head = f"{item.name}: {item.status}, out of {item.max_score:g}"
-    return [head, *_indented([item.answer or "No answer was found."])]
+    return [head, *_indented([item.answer or "No answer was found.", _mark_line(item.mark)])]
 
 
 def history_block(results: Iterable[Grade]) -> Block:
     rows = [[standing(r), f"tests {r.tests_version}", r.file, r.sha256[:12]] for r in results]
-    return ["Earlier results, oldest first", *_indented(_table(rows))] if rows else []
+    return table_block("Earlier results, oldest first", rows)

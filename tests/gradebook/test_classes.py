@@ -12,12 +12,13 @@ from contextlib import ExitStack
 import psutil
 import pytest
 
-from heldout.gradebook.classroom import grade_class
-from heldout.gradebook.store import Store
+from heldout.cli.grading import Request, grade_into
+from heldout.gradebook import running
+from heldout.gradebook.database import open_gradebook
+from heldout.grading.assignment import FrozenAssignment
 from heldout.grading.pool import cores
-from heldout.importers.model import Entry
-from heldout.runner.client import Sandbox
-from tests.support import HELDOUT, frozen, heldout, json_lines, lost, processes_using, submission
+from tests.support import HELDOUT, heldout, json_lines, lost, processes_using, submission
+from tests.term import work
 
 MISBEHAVIOURS = [
     "import os; os._exit(0)",
@@ -83,21 +84,19 @@ def test_an_interrupted_run_leaves_whole_results_and_the_rerun_carries_on(tmp_pa
         (os.killpg if stop == signal.SIGINT else os.kill)(process.pid, stop)
         assert "Traceback" not in process.communicate()[1]
     assert_nothing_is_left(tmp_path)
-    store = Store(tmp_path / "out")
-    done = {path: path.stat().st_mtime_ns for path in store.paths()}
-    assert 0 < len(list(store.results())) < 8 * cores()
+    done = stored_runs(tmp_path / "out")
+    assert 0 < len(done) < 8 * cores()
 
     with start(tmp_path) as process:
-        process.communicate()
-    assert [lost(result) for result in store.results()] == [[]] * 8 * cores()
-    assert {path: path.stat().st_mtime_ns for path in done} == done
+        lines = process.communicate()[0].splitlines()
+    assert [json.loads(line)["score"] for line in lines] == [50] * 8 * cores()
+    runs = stored_runs(tmp_path / "out")
+    assert runs[: len(done)] == done and len(runs) == 8 * cores()
 
 
-def run_class(tmp_path, count):
-    entries = [Entry(f"s{n:03}", (tmp_path / "class" / f"s{n:03}.ipynb",)) for n in range(count)]
-    with Sandbox() as sandbox:
-        graded = grade_class(frozen(), sandbox, entries, Store(tmp_path / "out"))
-        return [each.result for each in sorted(graded, key=lambda each: each.position)]
+def stored_runs(folder):
+    with open_gradebook(folder) as book:
+        return book.rows("SELECT id, code FROM runs ORDER BY id")
 
 
 def test_a_busy_machine_changes_no_grade(tmp_path, grade, short_limit):
@@ -113,36 +112,31 @@ def test_a_busy_machine_changes_no_grade(tmp_path, grade, short_limit):
 
 
 def test_a_worker_that_dies_costs_one_error_and_no_zero(tmp_path, monkeypatch):
-    from heldout.gradebook import classroom
-
-    real = classroom.grade_entry
+    real = running.run_work
     monkeypatch.setattr(
-        classroom,
-        "grade_entry",
-        lambda e, k, entry, r: os._exit(1) if entry.student == "s001" else real(e, k, entry, r),
+        running,
+        "run_work",
+        lambda f, r, w: os._exit(1) if w.file == "s001.ipynb" else real(f, r, w),
     )
     make_class(tmp_path / "class", 4)
-    scores = [(result.status, result.score) for result in run_class(tmp_path, 4)]
+    graded = grade_into(Request("hw3", [tmp_path / "class"], tmp_path / "out"))
+    scores = [(row.status, row.score) for row in graded.views.overview.rows]
     assert scores == [("graded", 50), ("error", None), ("graded", 50), ("graded", 50)]
+    assert graded.exit_status == 1
 
 
-def test_only_a_changed_submission_case_or_engine_is_graded_afresh(tmp_path, monkeypatch):
-    make_class(tmp_path / "class", 2)
-    first = run_class(tmp_path, 2)
-    # From here on, whatever is really graded comes out as an error.
-    monkeypatch.setattr("heldout.grading.submission.grade_tasks", None)
-    assert run_class(tmp_path, 2) == first
-    (tmp_path / "class" / "s000.ipynb").write_bytes(submission(after=["# edited"]))
-    assert [result.status for result in run_class(tmp_path, 2)] == ["error", "graded"]
-    assert len(Store(tmp_path / "out").history("s000")) == 1
-    for target, name, value in [
-        (frozen().points, "version", "other"),
-        (sys.modules["heldout.gradebook.classroom"], "engine_version", lambda: "other"),
-    ]:
-        Store(tmp_path / "out").save(first[1])
-        with monkeypatch.context() as patch:
-            patch.setattr(target, name, value)
-            assert run_class(tmp_path, 2)[1].status == "error"
+def test_only_changed_code_cases_or_engine_are_run_afresh(hw3, ran, monkeypatch):
+    hw3.hand_in("class", {"s01.ipynb": work("One."), "s02.ipynb": work("Two.", "rounded_down")})
+    hw3.grade("class")
+    assert len(ran) == 2
+    hw3.hand_in("class", {"s01.ipynb": work("One.", "one_sided_bound")})
+    assert len(ran) == 3
+    monkeypatch.setattr(running, "engine_version", lambda: "other")
+    hw3.grade()
+    assert len(ran) == 6
+    monkeypatch.setattr(FrozenAssignment, "_cases_digest", lambda _: "other")
+    hw3.grade()
+    assert len(ran) == 9
 
 
 def test_with_a_roster_everyone_and_every_file_is_accounted_for(tmp_path):
@@ -164,7 +158,7 @@ def test_with_a_roster_everyone_and_every_file_is_accounted_for(tmp_path):
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
 
     # A late file graded by itself joins the others, and turns nobody into a missing student.
-    (tmp_path / "1003.ipynb").write_bytes(submission())
+    (tmp_path / "1003.ipynb").write_bytes(work("Three."))
     json_lines(heldout("grade", "hw3", tmp_path / "1003.ipynb", *options))
     table = (tmp_path / "out" / "grades.csv").read_bytes()
     assert table.startswith(b"\xef\xbb\xbf")

@@ -1,0 +1,105 @@
+"""Why a person should look at a student's grade, and what they can do about it."""
+
+from collections.abc import Iterator
+
+from heldout.course.points import Points
+from heldout.gradebook.attempts import Attempt
+from heldout.gradebook.decisions import Choose, Confirm, Drop, Excuse
+from heldout.gradebook.grade import Flag, Grade
+from heldout.gradebook.records import Record
+from heldout.text import listed
+
+# A flag, and the newest attempt that gives rise to it. Confirming holds until there is a newer.
+_Raised = tuple[Flag, int]
+
+
+def flags(record: Record, counted: Attempt | None, grade: Grade, points: Points) -> list[Flag]:
+    """Those that nobody has confirmed."""
+    raised = list(_after_decisions(record))
+    if counted and grade.status not in ("unmatched", "excused"):
+        raised += [*_whose(record, counted), *_which(record, counted)]
+    if counted and grade.status == "graded":
+        raised += _grading(counted, grade, points)
+    found = [flag for flag, since in raised if not _is_confirmed(record, flag, since)]
+    if changed := [item for item, mark in grade.marks().items() if mark.stale]:
+        found.append(Flag("changed", f"{listed(changed)} changed after it was marked; look again"))
+    if grade.status != "excused" and counted and counted.grading and _failed(record, counted):
+        found.append(Flag("error", "the grader has not finished an attempt; grade again"))
+    return found
+
+
+def _is_confirmed(record: Record, flag: Flag, since: int) -> bool:
+    return any(
+        isinstance(d.action, Confirm) and flag.code in d.action.flags and d.last_attempt >= since
+        for d in record.decided(Confirm)
+    )
+
+
+def _later(record: Record, counted: Attempt) -> list[Attempt]:
+    """The attempts that would have counted, had they been graded."""
+    return [] if record.decided(Choose) else record.attempts[record.attempts.index(counted) + 1 :]
+
+
+def _failed(record: Record, counted: Attempt) -> bool:
+    unfinished = any(attempt.status == "error" for attempt in _later(record, counted))
+    return counted.status != "error" and (unfinished or counted.gradings[-1].status == "error")
+
+
+def _after_decisions(record: Record) -> Iterator[_Raised]:
+    for kind, code, text in (
+        (Choose, "newer", "an attempt has come since one was chosen; choose again"),
+        (Excuse, "excused", "excused, but has handed in work since; undo that, or confirm it"),
+        (Drop, "dropped", "dropped, but has handed in work since; undo that, or drop again"),
+    ):
+        decisions = record.decided(kind)
+        if decisions and decisions[-1].last_attempt < record.newest:
+            yield Flag(code, text), record.newest
+
+
+def _whose(record: Record, counted: Attempt) -> Iterator[_Raised]:
+    passed = [each for each in record.passed if each.attempt in counted.numbers]
+    if passed:
+        others = listed(dict.fromkeys(student for each in passed for student in each.students))
+        text = f"attempt {counted.number} came again as the work of {others}; assign it to one"
+        yield Flag("passed", text), max(each.again for each in passed)
+    if record.owner.standing == "unlisted":
+        fits = listed(record.owner.candidates)
+        yield Flag("unlisted", "not on the roster" + (f", but could be {fits}" if fits else "")), 0
+    if record.owner.standing == "unnamed":
+        yield Flag("unnamed", "the file's name does not say whose it is; assign it"), 0
+    if record.team_unknown:
+        yield Flag("team", "this looks like a team's work; name the team"), 0
+
+
+def _which(record: Record, counted: Attempt) -> Iterator[_Raised]:
+    for attempt in _later(record, counted)[-1:]:
+        if attempt.status == "unreadable":
+            text = (
+                f"attempt {attempt.number} is unreadable, so the score of {counted.number} stands"
+            )
+            yield Flag("damaged", text), attempt.number
+    rivals = [a for a in record.attempts if a is not counted and _is_tie(a, counted)]
+    if rivals and not record.decided(Choose):
+        numbers = listed(str(attempt.number) for attempt in rivals)
+        text = (
+            f"attempts {numbers} and {counted.number} came together with no times; the last counts"
+        )
+        yield Flag("tie", text), counted.number
+
+
+def _is_tie(one: Attempt, other: Attempt) -> bool:
+    undated = not any(a.handin.submitted_at or a.handin.order or a.copies for a in (one, other))
+    together = one.imported == other.imported and bool(one.submission)
+    return undated and together and one.status == other.status == "graded"
+
+
+def _grading(counted: Attempt, grade: Grade, points: Points) -> Iterator[_Raised]:
+    if grade.tests_version != points.version:
+        remedy = "grade again" if counted.submission else "its file was not kept, so grade that"
+        yield (
+            Flag("outdated", f"graded with another version of the tests; {remedy}"),
+            counted.number,
+        )
+    if all(task.group in ("not attempted", "no answer") for task in grade.tasks):
+        text = "nothing is attempted; it may be the wrong copy of the notebook"
+        yield Flag("blank", text), counted.number

@@ -1,0 +1,97 @@
+"""Taking in a results folder of format 1, which had no gradebook and kept no submitted file."""
+
+from datetime import datetime, timezone
+from pathlib import Path
+
+import msgspec
+
+from heldout.course.points import Points, TaskPoints
+from heldout.course.spec import Question, Written
+from heldout.course.texts import Texts
+from heldout.errors import UserError
+from heldout.gradebook.database import FILE_NAME, Gradebook, this_user, to_json
+from heldout.gradebook.editions import add_edition
+from heldout.gradebook.grade import RESULT_FORMAT, Grade
+from heldout.importers.model import Claim, Handin
+from heldout.uploads.wanted import Wanted
+
+
+class _Versioned(msgspec.Struct):
+    format: int
+
+
+def old_assignment(folder: Path) -> str | None:
+    """The assignment of which `folder` holds results in format 1, if it does."""
+    path = next(folder.glob("results/*.json"), None)
+    return _read(path).assignment if path else None
+
+
+def _read(path: Path) -> Grade:
+    data = path.read_bytes()
+    try:
+        version = msgspec.json.decode(data, type=_Versioned).format
+        if version > RESULT_FORMAT:
+            raise UserError(f"{path} was written by a newer heldout; upgrade to read it")
+        if version > 1:
+            raise UserError(
+                f"{path.parent.parent} has lost its {FILE_NAME}, which was in it or in the folder "
+                "above it; put them together again"
+            )
+        return msgspec.json.decode(data, type=Grade)
+    except msgspec.DecodeError as error:
+        raise UserError(f"{path} is not a result ({error}); move it away and try again") from None
+
+
+def add_old_results(book: Gradebook, folder: Path, assignment: str) -> None:
+    """Each file that was graded becomes an attempt with no bytes. Doing it twice adds nothing."""
+    paths = sorted(folder.glob("results/*.json"))
+    with book.transaction():
+        latest = None
+        for path in paths:
+            grade = _read(path)
+            latest = grade if grade.tasks or latest is None else latest
+            if not book.value("SELECT 1 FROM old_results WHERE body = ?", path.read_bytes()):
+                _add_student(book, path, sorted(folder.glob(f"history/{path.stem}/*.json")))
+        if latest and not book.value("SELECT 1 FROM editions WHERE assignment = ?", assignment):
+            add_edition(book, _points(latest), Texts(), Wanted(assignment, {}))
+
+
+def _add_student(book: Gradebook, current: Path, history: list[Path]) -> None:
+    results = [(path, _read(path)) for path in (*history, current)]
+    last = results[-1][1]
+    claims = (Claim("file", last.student, last.name),)
+    # In the order in which each file was last graded. Results with no file go by their status.
+    newest = {grade.sha256 or grade.status: grade for _, grade in results}
+    kinds = sorted(newest, key=lambda kind: [g for _, g in results].index(newest[kind]))
+    attempts = {}
+    for kind in kinds:
+        grade = newest[kind]
+        # Only the current result's time of grading is known, and the others came before it.
+        seconds = current.stat().st_mtime if grade is last and grade.status != "missing" else 0
+        at = datetime.fromtimestamp(seconds, timezone.utc).isoformat(timespec="seconds")
+        unmatched = last.status == "unmatched"
+        batch = book.add("imports", who=this_user(), at=at, with_roster=unmatched, repeated="[]")
+        handin = to_json(Handin(claims, grade.submitted_at, grade.late))
+        attempts[kind] = book.add(
+            "attempts", assignment=last.assignment, handin=handin, imported=batch
+        )
+    for path, grade in results:
+        book.add(
+            "gradings",
+            attempt=attempts[grade.sha256 or grade.status],
+            old_result=book.add("old_results", body=path.read_bytes()),
+            status=grade.status,
+            sha256=grade.sha256,
+            code="",
+            blank=False,
+        )
+
+
+def _points(grade: Grade) -> Points:
+    """As much as a result tells, for the views to go by until the class is graded again."""
+    functions = [task for task in grade.tasks if task.kind == "function"]
+    tasks = [TaskPoints(task.name, task.max_score, task.void, [], {}) for task in functions]
+    others = [task for task in grade.tasks if task.kind == "question"]
+    questions = [Question(task.name, task.max_score, void=task.void) for task in others]
+    written = [Written(item.name, item.title, item.max_score) for item in grade.written]
+    return Points(grade.assignment, grade.tests_version, "", tasks, questions, {}, written)

@@ -1,0 +1,150 @@
+"""Bringing every attempt up to date with the assignment, running only code that has not been."""
+
+from collections import defaultdict
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing, contextmanager
+
+import msgspec
+
+from heldout.gradebook.attempts import Attempt, read_attempts
+from heldout.gradebook.database import Gradebook, to_json
+from heldout.gradebook.scoring import is_blank
+from heldout.gradebook.stored import stored_reading, stored_run
+from heldout.gradebook.submissions import stored_submission
+from heldout.grading.assignment import FrozenAssignment, digest, engine_version
+from heldout.grading.pool import Pool
+from heldout.grading.run import Run
+from heldout.grading.submission import read, run_work
+from heldout.notebook.work import read_work
+from heldout.runner.client import Sandbox
+from heldout.runner.session import open_runner
+from heldout.uploads.submission import Submission
+
+_DIED = Run("error", "the grading process died; grade again")
+
+
+class Backlog:
+    """Making one settles every attempt that needs no code run. `run` does the rest."""
+
+    def __init__(
+        self, book: Gradebook, frozen: FrozenAssignment, edition: int, trust: bool
+    ) -> None:
+        self._book, self._frozen, self._edition, self._trust = book, frozen, edition, trust
+        functions = sorted((name, sorted(own)) for name, own in frozen.wanted.functions.items())
+        self._reader = digest(
+            engine_version(), frozen.folder.name, functions, frozen.texts, frozen.points.written
+        )
+        # By the digest of their code: attempts, each with the number of its reading.
+        self._waiting: dict[str, list[tuple[Attempt, int]]] = defaultdict(list)
+        for attempt in read_attempts(book, frozen.folder.name):
+            if attempt.submission:
+                self._settle(attempt, attempt.submission)
+
+    def __len__(self) -> int:
+        return len(self._waiting)
+
+    @property
+    def attempts(self) -> frozenset[int]:
+        """Those whose code has yet to run."""
+        return frozenset(a.number for waiting in self._waiting.values() for a, _ in waiting)
+
+    def keep_only(self, attempts: Iterable[int]) -> None:
+        """Leave the code of every other attempt for a later command."""
+        wanted = set(attempts)
+        for code, waiting in list(self._waiting.items()):
+            if wanted.isdisjoint(attempt.number for attempt, _ in waiting):
+                del self._waiting[code]
+
+    def _settle(self, attempt: Attempt, submission: str) -> None:
+        reading, code = self._reading(submission)
+        run = self._book.value(
+            "SELECT max(id) FROM runs WHERE code = ? AND cases = ? AND engine = ? "
+            "AND trusted <= ? AND status != 'error'",
+            *(code, self._frozen.points.cases, engine_version(), self._trust),
+        )
+        if code and not run:
+            self._waiting[code].append((attempt, reading))
+            return
+        last = attempt.gradings[-1] if attempt.gradings else None
+        if not last or (last.reading, last.run, last.edition) != (reading, run, self._edition):
+            with self._book.transaction(durable=False):
+                self._add_grading(attempt, reading, run)
+
+    def _reading(self, submission: str) -> tuple[int, str]:
+        """Its number, and the digest of the code that it found, if any."""
+        query = (
+            "SELECT id, code FROM readings WHERE reader = ? AND submission = ? "
+            "AND status != 'error'"
+        )
+        for number, code in self._book.rows(query, self._reader, submission):
+            return number, code
+        reading, _ = read(self._frozen, stored_submission(self._book, submission))
+        with self._book.transaction(durable=False):
+            number = self._book.add(
+                "readings",
+                submission=submission,
+                reader=self._reader,
+                status=reading.status,
+                code=reading.code,
+                body=to_json(reading),
+            )
+        return number, reading.code
+
+    def _add_grading(self, attempt: Attempt, reading: int, run: int | None) -> None:
+        found, ran = stored_reading(self._book, reading), stored_run(self._book, run)
+        self._book.add(
+            "gradings",
+            attempt=attempt.number,
+            reading=reading,
+            run=run,
+            edition=self._edition,
+            status=(ran or found).status,
+            sha256=found.sha256,
+            code=found.code,
+            blank=bool(ran and is_blank(ran) and not any(a.text for a in found.written)),
+        )
+
+    def run(self, sandbox: Sandbox) -> Generator[None, None, None]:
+        """On all cores. Each run is stored at once, so an interruption loses nothing."""
+        frozen = self._frozen
+        _ = sandbox.layers, frozen.batches  # done once here, not in every worker
+
+        @contextmanager
+        def setup() -> Iterator[Callable[[Submission], bytes]]:
+            with open_runner(sandbox) as runner:
+                yield lambda job: _encoded(run_work(frozen, runner, read_work(job, frozen.wanted)))
+
+        codes = list(self._waiting)
+
+        def job(position: int) -> Submission:
+            attempt, _ = self._waiting[codes[position]][0]
+            return stored_submission(self._book, attempt.submission or "")
+
+        with closing(Pool(setup).run(len(codes), job)) as answers:
+            for position, answer in answers:
+                self._add_run(
+                    codes[position], msgspec.json.decode(answer, type=Run) if answer else _DIED
+                )
+                yield
+
+    def _add_run(self, code: str, run: Run) -> None:
+        with self._book.transaction(durable=False):
+            number = self._book.add(
+                "runs",
+                code=code,
+                cases=self._frozen.points.cases,
+                engine=engine_version(),
+                trusted=self._trust,
+                status=run.status,
+                body=to_json(run),
+            )
+            for attempt, reading in self._waiting.pop(code):
+                self._add_grading(attempt, reading, number)
+
+
+def _encoded(run: Run) -> bytes:
+    try:
+        return msgspec.json.encode(run)
+    except (UnicodeEncodeError, OverflowError) as error:
+        reason = f"the grader could not store the result: {error!r}"[:200]
+        return msgspec.json.encode(Run("error", reason))

@@ -1,0 +1,54 @@
+"""Opening what a grading points to."""
+
+from functools import lru_cache
+
+import msgspec
+
+from heldout.errors import Unreadable
+from heldout.gradebook.attempts import Attempt, Grading
+from heldout.gradebook.database import Gradebook
+from heldout.gradebook.editions import read_edition
+from heldout.gradebook.grade import Grade
+from heldout.gradebook.scoring import score
+from heldout.gradebook.submissions import stored_submission
+from heldout.grading.run import Run
+from heldout.grading.submission import Reading
+from heldout.notebook.model import Work
+from heldout.notebook.work import read_work
+
+_edition = lru_cache(maxsize=16)(read_edition)
+
+
+def stored_reading(book: Gradebook, number: int) -> Reading:
+    body = book.value("SELECT body FROM readings WHERE id = ?", number)
+    return msgspec.json.decode(body, type=Reading)
+
+
+def stored_run(book: Gradebook, number: int | None) -> Run | None:
+    body = book.value("SELECT body FROM runs WHERE id = ?", number)
+    return msgspec.json.decode(body, type=Run) if body else None
+
+
+def old_result(book: Gradebook, number: int) -> bytes:
+    return bytes(book.value("SELECT body FROM old_results WHERE id = ?", number))
+
+
+def automatic_grade(book: Gradebook, grading: Grading) -> Grade:
+    """As the grader gave it, before any decision."""
+    if grading.old_result:
+        return msgspec.json.decode(old_result(book, grading.old_result), type=Grade)
+    assert grading.edition and grading.reading
+    points = _edition(book, grading.edition).points
+    return score(points, stored_reading(book, grading.reading), stored_run(book, grading.run))
+
+
+def stored_work(book: Gradebook, attempt: Attempt) -> Work | None:
+    """The graded notebook, read again from its bytes. An old result has none."""
+    grading = attempt.grading
+    if not (attempt.submission and grading and grading.edition and grading.sha256):
+        return None
+    edition = _edition(book, grading.edition)
+    try:
+        return read_work(stored_submission(book, attempt.submission), edition.wanted)
+    except Unreadable:  # by a later release's rules
+        return None

@@ -1,0 +1,78 @@
+"""Keeping the bytes that were handed in, and getting them back."""
+
+import hashlib
+import re
+from pathlib import Path
+
+import msgspec
+
+from heldout.errors import Unreadable, UserError
+from heldout.files import write_atomically
+from heldout.gradebook.database import Gradebook, to_json
+from heldout.uploads.submission import Submission, files_of
+
+
+class _File(msgspec.Struct, omit_defaults=True):
+    name: str
+    sha256: str = ""
+    problem: str = ""  # why its bytes could not be had
+
+
+def add_submission(book: Gradebook, submission: Submission) -> str:
+    """Returns its id, which the same files always get."""
+    files = [
+        _File(name, problem=str(data))
+        if isinstance(data, Unreadable)
+        else _File(name, hashlib.sha256(data).hexdigest())
+        for name, data in submission.files
+    ]
+    listing = to_json(files)
+    key = _digest(listing)
+    if not book.value("SELECT 1 FROM submissions WHERE id = ?", key):
+        content = _digest(to_json(sorted(file.sha256 or file.problem for file in files)))
+        with book.transaction(durable=False):
+            for _, data in submission.files:
+                if isinstance(data, bytes):
+                    book.add_file(data)
+            book.add("submissions", id=key, content=content, files=listing)
+    return key
+
+
+def stored_submission(book: Gradebook, key: str) -> Submission:
+    listing = book.value("SELECT files FROM submissions WHERE id = ?", key)
+    return Submission(
+        tuple(
+            (file.name, book.file(file.sha256) if file.sha256 else Unreadable(file.problem))
+            for file in msgspec.json.decode(listing, type=list[_File])
+        )
+    )
+
+
+def write_out(book: Gradebook, key: str, graded: str, target: Path) -> list[Path]:
+    """Write the file whose SHA-256 is `graded`, or into a folder all the files as handed in."""
+    submission = stored_submission(book, key)
+    kept = [(name, data) for name, data in submission.files if isinstance(data, bytes)]
+    if target.is_dir():
+        files = {target.joinpath(*_safe_parts(name)): data for name, data in kept}
+    elif graded:
+        inside = (data for _, data in files_of(submission) if isinstance(data, bytes))
+        files = {target: next(d for d in inside if hashlib.sha256(d).hexdigest() == graded)}
+    elif len(kept) == 1:
+        files = {target: kept[0][1]}
+    else:
+        raise UserError(f"none of its {len(kept)} files was graded; name a folder to get them all")
+    for path, data in files.items():
+        if path.exists() and path.read_bytes() != data:
+            raise UserError(f"{path} exists already; choose another name")
+    for path, data in files.items():
+        write_atomically(path, data)
+    return list(files)
+
+
+def _safe_parts(name: str) -> list[str]:
+    """A student chose the name, perhaps on a system with other rules than this one's."""
+    return [re.sub(r'[\\:*?"<>|]|^\.*$', "_", part) for part in name.split("/")]
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()

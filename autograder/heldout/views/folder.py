@@ -1,0 +1,181 @@
+"""A results folder: grades.csv, results/, history/, report/ and feedback/, made from the gradebook.
+
+Every command that changes the gradebook ends here, so no view is ever stale. Only the files of
+students whose record has changed are made again.
+"""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import msgspec
+from filelock import FileLock
+
+from heldout.course.folder import PACKAGE
+from heldout.errors import UserError
+from heldout.files import file_stem, write_atomically
+from heldout.gradebook.database import Gradebook
+from heldout.gradebook.grade import Grade
+from heldout.gradebook.records import Record, Records
+from heldout.gradebook.standing import counted_attempt, earlier_gradings, grade_of, owned
+from heldout.gradebook.stored import automatic_grade, old_result, stored_work
+from heldout.text import listed
+from heldout.views.grades import grades_csv
+from heldout.views.index import index_page
+from heldout.views.overview import Overview, Row, summarise
+from heldout.views.page import sources_digest
+from heldout.views.student import Audience, student_page
+from heldout.views.writer import PAGE_STAMP, Writer, our_pages
+
+GRADES, REPORT, FEEDBACK = "grades.csv", "report/index.html", "feedback"
+SETTINGS_FORMAT = 1
+
+_STAFF_PAGES = "report/students"
+_SETTINGS_FILE, _ROWS_FILE = ".heldout-views.json", ".heldout-rows.json"
+
+
+class Settings(msgspec.Struct):
+    """What a folder shows."""
+
+    assignment: str
+    feedback: bool = False  # once asked for, it is kept up to date
+    hidden: bool = False  # feedback shows hidden cases
+    format: int = SETTINGS_FORMAT
+
+
+def read_settings(folder: Path) -> Settings | None:
+    path = folder / _SETTINGS_FILE
+    try:
+        settings = msgspec.json.decode(path.read_bytes(), type=Settings)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except msgspec.DecodeError:
+        raise UserError(f"{path} is damaged; grade into a new folder beside {folder}") from None
+    if settings.format > SETTINGS_FORMAT:
+        raise UserError(f"{folder} was written by a newer heldout; upgrade to read it")
+    return settings
+
+
+def write_settings(folder: Path, settings: Settings) -> None:
+    write_atomically(folder / _SETTINGS_FILE, msgspec.json.encode(settings))
+
+
+class _Made(msgspec.Struct, array_like=True):
+    """What was last made for one student."""
+
+    fingerprint: str  # of all that it was made from
+    row: Row
+    files: list[str]
+
+
+@dataclass
+class Refreshed:
+    records: Records
+    overview: Overview
+    before: dict[str, Row]  # the class as the folder showed it
+    notices: list[str]
+
+
+def refresh(folder: Path, book: Gradebook, assignment: str) -> Refreshed:
+    # The class is read under the lock, so that an older state never overwrites a newer.
+    with FileLock(folder / ".lock"):
+        records, writer, before = Records(book, assignment), Writer(folder), _read_rows(folder)
+
+        def example(student: str) -> Grade:
+            return grade_of(records, records[student])
+
+        try:
+            made = _write_students(records, writer, read_settings(folder) or Settings(""), before)
+            overview = Overview(records.edition.points, [each.row for each in made.values()])
+            writer.write(GRADES, grades_csv(overview))
+            writer.write(REPORT, index_page(overview, example, records.edition.texts))
+        finally:
+            writer.save()
+        write_atomically(folder / _ROWS_FILE, msgspec.json.encode(made))
+    notice = (
+        f"Set aside, since heldout did not write it so: {listed(writer.set_aside)}. "
+        "Edits there change no grade; use 'heldout adjust'."
+    )
+    rows = {student: each.row for student, each in before.items()}
+    return Refreshed(records, overview, rows, [notice] if writer.set_aside else [])
+
+
+def _read_rows(folder: Path) -> dict[str, _Made]:
+    try:
+        return msgspec.json.decode((folder / _ROWS_FILE).read_bytes(), type=dict[str, _Made])
+    except (FileNotFoundError, msgspec.DecodeError):  # another release's; all is made again
+        return {}
+
+
+def _write_students(
+    records: Records, writer: Writer, settings: Settings, before: dict[str, _Made]
+) -> dict[str, _Made]:
+    edition = records.edition
+    common = hashlib.sha256(
+        _sources() + msgspec.json.encode([edition.points, edition.texts, settings])
+    ).digest()
+    made = {}
+    for record in records:
+        fingerprint = hashlib.sha256(common + msgspec.json.encode(record)).hexdigest()[:20]
+        old = before.get(record.id)
+        if old and old.fingerprint == fingerprint and all(map(writer.is_intact, old.files)):
+            made[record.id] = old
+            continue
+        grade = grade_of(records, record)
+        files = dict(_student_files(records, record, grade, settings))
+        for name, data in files.items():
+            writer.write(name, data)
+        made[record.id] = _Made(fingerprint, summarise(grade), list(files))
+    _remove_others(writer, frozenset(name for each in made.values() for name in each.files))
+    return made
+
+
+def _remove_others(writer: Writer, current: frozenset[str]) -> None:
+    """Pages are looked for on disk too, in case a killed command left one that we don't know."""
+    folder = writer.folder
+    pages = [*our_pages(folder, _STAFF_PAGES, current), *our_pages(folder, FEEDBACK, current)]
+    names = writer.names() | {page.relative_to(folder).as_posix() for page in pages}
+    for name in sorted(names - current - {GRADES, REPORT}):
+        writer.remove(name)
+
+
+def _student_files(
+    records: Records, record: Record, grade: Grade, settings: Settings
+) -> Iterator[tuple[str, bytes]]:
+    stem, counted = file_stem(record.id), counted_attempt(record)
+    yield f"results/{stem}.json", msgspec.json.encode(grade)
+    for number, data in enumerate(history(records.book, record), 1):
+        yield f"history/{stem}/{number:04}.json", data
+    work = stored_work(records.book, counted) if counted else None
+    audiences = {_STAFF_PAGES: Audience(hidden=True, staff=True)}
+    if settings.feedback and not grade.withheld:
+        audiences[FEEDBACK] = Audience(hidden=settings.hidden)
+    for below, audience in audiences.items():
+        page = student_page(grade, audience, records.edition.texts, work)
+        yield f"{below}/{stem}.html", PAGE_STAMP + b"-->\n" + page
+
+
+def history(book: Gradebook, record: Record) -> list[bytes]:
+    """The student's earlier results as JSON, oldest first. Old ones are as they were written."""
+    earlier = earlier_gradings(record)
+    counted = counted_attempt(record)
+    if not earlier or not counted:
+        return []
+    results = [
+        old_result(book, grading.old_result)
+        if grading.old_result
+        else msgspec.json.encode(owned(automatic_grade(book, grading), record, attempt))
+        for attempt, grading in [*earlier, *([(counted, counted.grading)] * bool(counted.grading))]
+        if grading
+    ]
+    present = results.pop() if counted.grading else b""
+    # A reworded prompt, say, is a new grading that comes to the same result.
+    return [data for data, after in zip(results, [*results[1:], present]) if data != after]
+
+
+@cache
+def _sources() -> bytes:
+    """So that another release makes every view again."""
+    return sources_digest() + b"".join(map(Path.read_bytes, sorted(PACKAGE.glob("gradebook/*.py"))))

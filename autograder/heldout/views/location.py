@@ -1,0 +1,127 @@
+"""Where a results folder's gradebook is, and opening the two together.
+
+The gradebook is in the folder itself or in its parent. The parent's holds a whole term.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from heldout.errors import UserError
+from heldout.gradebook.database import FILE_NAME, Gradebook, open_gradebook
+from heldout.gradebook.old_results import add_old_results, old_assignment
+from heldout.gradebook.records import Records
+from heldout.views.folder import Refreshed, Settings, read_settings, refresh, write_settings
+from heldout.views.writer import adopt_files
+
+DEFAULT_TERM = Path("heldout-results")
+
+
+@dataclass(frozen=True)
+class Location:
+    term: Path  # the folder of the gradebook
+    folder: Path  # the folder of the views
+    assignment: str
+    is_old: bool = False  # it holds results of format 1
+
+    @property
+    def exists(self) -> bool:
+        return _existing(self.folder) is not None
+
+    @property
+    def has_gradebook(self) -> bool:
+        return (self.term / FILE_NAME).exists()
+
+
+def term_folder(folder: Path) -> Path:
+    """Where `folder`'s gradebook is, or would be made."""
+    parent = folder.resolve().parent
+    if (folder / FILE_NAME).exists():
+        return folder
+    return parent if (parent / FILE_NAME).exists() or parent.name == DEFAULT_TERM.name else folder
+
+
+def view_folders(term: Path) -> dict[Path, str]:
+    """The folders that show the gradebook in `term`, each with its assignment."""
+    below = [f for f in sorted(term.iterdir()) if f.is_dir() and not _has_own_gradebook(f)]
+    return {f: settings.assignment for f in (term, *below) if (settings := read_settings(f))}
+
+
+def _has_own_gradebook(folder: Path) -> bool:
+    try:
+        return (folder / FILE_NAME).exists()
+    except PermissionError:  # someone else's folder
+        return True
+
+
+def _existing(folder: Path) -> Location | None:
+    term = term_folder(folder)
+    settings = read_settings(folder)
+    if settings and (term / FILE_NAME).exists():
+        return Location(term, folder, settings.assignment)
+    old = old_assignment(folder)
+    return Location(term, folder, old, is_old=True) if old else None
+
+
+def locate(folder: Path) -> Location:
+    """Of results that exist. A term's folder will do if it has only one assignment."""
+    if location := _existing(folder):
+        return location
+    if (folder / FILE_NAME).exists() and (folders := view_folders(folder)):
+        if len(folders) == 1:
+            return Location(folder, *folders.popitem())
+        raise UserError(f"{folder} is a whole term; name one of: {', '.join(map(str, folders))}")
+    raise UserError(f"{folder} holds no results; it is the --out of 'heldout grade'")
+
+
+def locate_for_grading(assignment: str, out: Path | None, term: Path | None) -> Location:
+    """Where to grade into. A term's folder stands for the assignment's folder in it."""
+    if out and (out / FILE_NAME).exists() and not _existing(out):
+        out, term = None, out
+    if out is None:
+        term = term or DEFAULT_TERM
+        folders = view_folders(term) if (term / FILE_NAME).exists() else {}
+        out = next((f for f in folders if folders[f] == assignment), term / assignment)
+    found = _existing(out)
+    if found and found.assignment != assignment:
+        raise UserError(f"{out} holds {found.assignment}; choose another --out")
+    if found and not found.is_old:
+        return found
+    return Location(term or term_folder(out), out, assignment, is_old=bool(found))
+
+
+@dataclass(frozen=True)
+class Results:
+    """One assignment in an open gradebook."""
+
+    book: Gradebook
+    location: Location
+
+    def records(self) -> Records:
+        return Records(self.book, self.location.assignment)
+
+    def refresh(self, whole_term: bool = False) -> Refreshed:
+        """Bring the views up to date. Returns how this folder's went, with every one's notices."""
+        here, assignment = self.location.folder, self.location.assignment
+        own = refresh(here, self.book, assignment)
+        known = self.book.assignments()
+        for folder, other in view_folders(self.location.term).items():
+            if (other == assignment or whole_term and other in known) and not folder.samefile(here):
+                own.notices += refresh(folder, self.book, other).notices
+        return own
+
+
+@contextmanager
+def open_results(location: Location, writing: bool = True) -> Iterator[Results]:
+    """Old results move into a gradebook: one in memory, unless the command is `writing`."""
+    folder, assignment = location.folder, location.assignment
+    if writing and not location.is_old and not read_settings(folder):
+        write_settings(folder, Settings(assignment))
+    with open_gradebook(location.term, in_memory=location.is_old and not writing) as book:
+        if location.is_old:
+            add_old_results(book, folder, assignment)
+        if location.is_old and writing:
+            adopt_files(folder)
+            write_settings(folder, Settings(assignment, (folder / "feedback").is_dir()))
+        yield Results(book, location)

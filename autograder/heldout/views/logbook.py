@@ -1,0 +1,78 @@
+"""A student's attempts and decisions, in words."""
+
+from heldout.gradebook import decisions as kinds
+from heldout.gradebook.attempts import Attempt
+from heldout.gradebook.decisions import Decision
+from heldout.gradebook.records import Record, Records
+from heldout.gradebook.standing import counted_attempt
+from heldout.gradebook.stored import automatic_grade
+from heldout.importers.model import Claim
+from heldout.views.wording import standing
+
+
+def attempt_rows(records: Records, record: Record) -> list[list[str]]:
+    """Oldest first: its number, when it came, its score, its file, and whether it counts."""
+    counted = counted_attempt(record)
+    return [
+        [
+            str(attempt.number),
+            _when(attempt),
+            *_outcome(records, attempt),
+            "counts" * (attempt is counted),
+        ]
+        for attempt in record.attempts
+    ]
+
+
+def _when(attempt: Attempt) -> str:
+    handin = attempt.handin
+    if handin.submitted_at:
+        return f"handed in {handin.submitted_at}" + ", late" * handin.late
+    when = f"imported {attempt.moment.isoformat()}" if attempt.submission else "an old result"
+    return when + ", late" * handin.late
+
+
+def _outcome(records: Records, attempt: Attempt) -> tuple[str, str]:
+    if attempt.grading is None:
+        return "not run yet", ""
+    grade = automatic_grade(records.book, attempt.grading)
+    return standing(grade), grade.file or grade.reason or ""
+
+
+def decision_rows(records: Records, decisions: list[Decision]) -> list[list[str]]:
+    """Oldest first: its number, what was decided, by whom, when and why."""
+    return [
+        [
+            str(decision.number),
+            describe(records, decision.action) + " (undone)" * bool(decision.undone_by),
+            decision.who,
+            decision.at,
+            decision.reason,
+        ]
+        for decision in decisions
+    ]
+
+
+def describe(records: Records, action: kinds.Action) -> str:
+    def who(*claims: Claim) -> str:
+        return ", ".join(records.ids(claims))
+
+    match action:
+        case kinds.Adjust(item, points):
+            return f"{item} is {points:g} for {', '.join(records.concerned(action))}"
+        case kinds.Assign(attempts, students):
+            return f"attempt {', '.join(map(str, attempts))} is the work of {who(*students)}"
+        case kinds.Choose(student, attempt):
+            return f"attempt {attempt} counts for {who(student)}"
+        case kinds.Team(students):
+            return f"{who(*students)} are a team"
+        case kinds.Excuse(student):
+            return f"{who(student)} is excused"
+        case kinds.Drop(student):
+            return f"{who(student)} is dropped"
+        case kinds.Rename(student, new_id, name):
+            return f"{student.id} is renamed {' '.join(filter(None, [new_id, name]))}"
+        case kinds.Confirm(student, flags):
+            return f"the grade of {who(student)} stands ({', '.join(flags)})"
+        case kinds.Undo(number):
+            return f"decision {number} is undone"

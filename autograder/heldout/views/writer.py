@@ -1,0 +1,122 @@
+"""Writing a results folder's files. One that a person has edited is set aside, never erased."""
+
+import hashlib
+import os
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+import msgspec
+
+from heldout.files import write_atomically
+
+SET_ASIDE = "set-aside"
+
+_STAMPS_FILE = ".heldout-stamps.json"
+
+
+class _Stamp(msgspec.Struct, array_like=True):
+    """Of a file as we wrote it. While its size and time are the same, it need not be read."""
+
+    digest: str
+    size: int
+    modified: int
+
+
+class Writer:
+    """Files are named by their path from `folder`, with forward slashes."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.set_aside: list[str] = []  # where the edited files went
+        try:
+            data = (folder / _STAMPS_FILE).read_bytes()
+            self._stamps = msgspec.json.decode(data, type=dict[str, _Stamp])
+        except (FileNotFoundError, msgspec.DecodeError):
+            self._stamps = {}
+
+    def names(self) -> set[str]:
+        """The files that we wrote."""
+        return set(self._stamps)
+
+    def is_intact(self, name: str) -> bool:
+        stamp = self._stamps.get(name)
+        return stamp is not None and self._digest_on_disk(name) == stamp.digest
+
+    def write(self, name: str, data: bytes) -> None:
+        digest = _digest(data)
+        if self._digest_on_disk(name) != digest:
+            self._keep_if_edited(name)
+            write_atomically(self.folder / name, data)
+        self._stamp(name, digest)
+
+    def remove(self, name: str) -> None:
+        self._keep_if_edited(name)
+        (self.folder / name).unlink(missing_ok=True)
+        self._stamps.pop(name, None)
+        if name.count("/") > 1:
+            with suppress(OSError):  # if it is now empty
+                (self.folder / name).parent.rmdir()
+
+    def adopt(self, name: str) -> None:
+        """Take a file as ours, whatever it holds."""
+        self._stamp(name, _digest((self.folder / name).read_bytes()))
+
+    def save(self) -> None:
+        write_atomically(self.folder / _STAMPS_FILE, msgspec.json.encode(self._stamps))
+
+    def _stamp(self, name: str, digest: str) -> None:
+        status = os.stat(f"{self.folder}/{name}")
+        self._stamps[name] = _Stamp(digest, status.st_size, status.st_mtime_ns)
+
+    def _digest_on_disk(self, name: str) -> str | None:
+        try:
+            status = os.stat(f"{self.folder}/{name}")
+        except FileNotFoundError:
+            return None
+        stamp = self._stamps.get(name)
+        if stamp and (stamp.size, stamp.modified) == (status.st_size, status.st_mtime_ns):
+            return stamp.digest
+        digest = _digest((self.folder / name).read_bytes())
+        if stamp and stamp.digest == digest:  # the folder was copied
+            self._stamp(name, digest)
+        return digest
+
+    def _keep_if_edited(self, name: str) -> None:
+        path = self.folder / name
+        if path.exists() and not self.is_intact(name):
+            first = self.folder / SET_ASIDE / name
+            numbered = (first.with_stem(f"{first.stem}-{number}") for number in count(1))
+            target = next(place for place in numbered if not place.exists())
+            target.parent.mkdir(parents=True, exist_ok=True)
+            path.rename(target)
+            self.set_aside.append(str(target))
+
+
+def adopt_files(folder: Path) -> None:
+    """Of a folder in format 1. Not `grades.csv`, in which someone may have typed marks."""
+    writer = Writer(folder)
+    patterns = ("results/*.json", "history/*/*.json", "report/index.html")
+    paths = [path for pattern in patterns for path in folder.glob(pattern)]
+    for path in (*paths, *our_pages(folder, "report/students"), *our_pages(folder, "feedback")):
+        writer.adopt(path.relative_to(folder).as_posix())
+    writer.save()
+
+
+# Every student's page opens with this, which tells it from a TA's own file beside it.
+PAGE_STAMP = b"<!-- heldout page "
+
+
+def our_pages(folder: Path, below: str, skipping: frozenset[str] = frozenset()) -> list[Path]:
+    pages = []
+    with suppress(FileNotFoundError):
+        for name in os.listdir(folder / below):
+            if name.endswith(".html") and f"{below}/{name}" not in skipping:
+                with open(folder / below / name, "rb") as file:
+                    if file.read(len(PAGE_STAMP)) == PAGE_STAMP:
+                        pages.append(folder / below / name)
+    return pages
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:20]

@@ -1,0 +1,72 @@
+"""The course is remembered, and what it is worth can change without running any code."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support import frozen
+from tests.term import Class, command, work
+
+NAME = "hw3_learning_theory"
+
+
+@pytest.fixture
+def course(ran):
+    """A course of our own with hw3 alone, whose first task is worth 12 and not 2."""
+    root, own = frozen().folder.course.root, Path("course").resolve()
+    shutil.copytree(root / "assignments" / NAME, own / "assignments" / NAME)
+    shutil.copytree(root / "solutions", own / "solutions")
+    edit(own, r'Task\("hoeffding_bound", (points=)?2', 'Task("hoeffding_bound", points=12')
+    return own
+
+
+def edit(course, old, new):
+    tasks = course / "assignments" / NAME / "tasks.py"
+    text, count = re.subn(old, new, tasks.read_text())
+    assert count == 1
+    tasks.write_text(text)
+    command("tables", "--course", course)
+
+
+def test_the_course_is_remembered_until_another_is_named(hw3, course, monkeypatch):
+    hw3.hand_in_file("s01.ipynb", work("One."), "--course", course)
+    hw3.hand_in_file("s02.ipynb", work("Two."))
+    assert hw3.column("score") == {"s01": "60", "s02": "60"}
+    monkeypatch.setenv("HELDOUT_COURSE", str(frozen().folder.course.root))
+    assert "To switch, pass --course" in hw3.grade()
+    assert hw3.column("score") == {"s01": "60", "s02": "60"}
+    hw3.grade("--course", frozen().folder.course.root)
+    assert hw3.column("score") == {"s01": "50", "s02": "50"}
+
+
+def test_standing_inside_a_course_selects_it(hw3, course, monkeypatch):
+    monkeypatch.chdir(course / "assignments")
+    hw3.hand_in_file("s01.ipynb", work("One."))
+    assert hw3.column("score") == {"s01": "60"}
+    assert command("tables", NAME).startswith(f"{NAME}: froze")
+
+
+def test_changing_points_or_voiding_runs_no_code(hw3, course, ran):
+    hw3.hand_in_file(
+        "s01.ipynb", work("One.", "one_sided_bound", "rounded_down"), "--course", course
+    )
+    hw3.decide("adjust", "s01", "hoeffding_bound", 1)
+    hw3.mark_all("s01")
+    ran.clear()
+    edit(course, "points=12", "points=4, void=True")
+    assert "gained 4: s01" in hw3.grade("s01.ipynb")
+    row = hw3.rows()["s01"]
+    assert (row["score"], row["max_score"], row["total"], ran) == ("49", "52", "55", [])
+
+
+def test_a_term_is_whole_on_a_machine_without_its_course(hw3, course, tmp_path):
+    hw3.hand_in_file("s01.ipynb", work("One."), "--course", course)
+    hw3.mark_all("s01")
+    moved = Class(shutil.copytree("out", tmp_path / "elsewhere/copy", copy_function=shutil.copy))
+    for path in ("out", course):
+        shutil.rmtree(path)
+    assert "own copy" in moved.hand_in_file("s02.ipynb", work("Two.", "rounded_down"))
+    assert moved.column("score") == {"s01": "60", "s02": "57"}
+    assert moved.column("total")["s01"] == "66" and not (moved.out / "set-aside").exists()
