@@ -1,6 +1,7 @@
 """Finding TeX in Markdown as Jupyter does, and typesetting it as MathML, which needs no script."""
 
 import re
+import threading
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -9,7 +10,10 @@ import nh3
 from math_core import LatexError, LatexToMathML
 
 MAX_FORMULA_LENGTH = 10_000  # characters, with the student's own commands written out
-_MAX_EXPANSIONS, _MAX_COMMANDS = 500, 200
+_MAX_COMMANDS, _MAX_GROWTH = 200, 30
+# The library takes about 3 kB of stack for each level of nesting, and a level can be one character.
+_SAFE_LENGTH, _STACK_BYTES = 100, 64 * 2**20
+_STACK_SETTING = threading.Lock()
 
 # The name, number of arguments and body of each command that a notebook defines.
 Commands = tuple[tuple[str, int, str], ...]
@@ -67,7 +71,7 @@ def _in_text(text: str, start: int, at: int) -> bool:
 
 _DEFINITION = re.compile(
     r"\\(?:(?:re)?newcommand|providecommand|def|(?P<operator>DeclareMathOperator))(?P<star>\*?)"
-    r"\s*\{?\s*\\(?P<name>[A-Za-z]+)\s*\}?\s*(?:\[(?P<count>\d)\]|(?P<marks>(?:#\d)*))\s*(?=\{)"
+    r"[\s{]*\\(?P<name>[A-Za-z]+)[\s}]*(?:\[(?P<count>\d)\]|(?P<marks>(?:#\d)*)) ?(?=\{)"
 )
 _ARGUMENT_TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\S", re.DOTALL)
 
@@ -106,17 +110,18 @@ def _expanded(tex: str, commands: Commands) -> str | None:
         return tex
     known = {name: (count, body) for name, count, body in commands}
     use, at = re.compile(rf"(?<!\\)((?:\\\\)*)\\({'|'.join(known)})(?![A-Za-z])"), 0
-    for _ in range(_MAX_EXPANSIONS):
+    longest = min(MAX_FORMULA_LENGTH, _MAX_GROWTH * (len(tex) + 10))
+    for _ in range(10 * tex.count("\\") + 1):
         if not (found := use.search(tex, at)):
             return tex
         (count, body), at, end = known[found[2]], found.start(), found.end()
         for number in range(1, count + 1):
             argument, end = _argument(tex, end)
-            if body.count(f"#{number}") * len(argument) > MAX_FORMULA_LENGTH:
+            if body.count(f"#{number}") * len(argument) > longest:
                 return None
             body = body.replace(f"#{number}", f" {argument} ")
         tex = f"{tex[: found.end(1)]} {body} {tex[end:]}"
-        if len(tex) > MAX_FORMULA_LENGTH:
+        if len(tex) > longest:
             return None
     return None
 
@@ -164,9 +169,28 @@ def mathml(tex: str, display: bool, commands: Commands = ()) -> str | None:
         return None
     if not expanded.strip():
         return ""
+    convert = _convert if len(expanded) <= _SAFE_LENGTH else _convert_with_deep_stack
+    return convert(_for_library(expanded), display)
+
+
+def _convert_with_deep_stack(tex: str, display: bool) -> str | None:
+    """On an ordinary stack, a deeply nested formula would crash the whole process."""
+    results: list[str | None] = []
+    thread = threading.Thread(target=lambda: results.append(_convert(tex, display)))
+    with _STACK_SETTING:
+        usual = threading.stack_size(_STACK_BYTES)
+        try:
+            thread.start()
+        finally:
+            threading.stack_size(usual)
+    thread.join()
+    return results[0] if results else None
+
+
+def _convert(tex: str, display: bool) -> str | None:
     converter, cleaner = _tools()
     try:
-        markup = converter.convert_with_local_state(_for_library(expanded), displaystyle=display)
+        markup = converter.convert_with_local_state(tex, displaystyle=display)
     except LatexError:
         return None
     return cleaner.clean(markup)

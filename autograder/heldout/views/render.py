@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 MAX_CELL_LENGTH = 100_000  # characters of one cell or output
 MAX_TAGS = 10_000  # in one cell or output; with more, it is shown as its source
-_MAX_NESTING, _MAX_CACHED_LENGTH = 60, 10_000
+_MAX_NESTING, _MAX_CACHED_LENGTH = 20, 10_000
 
 
 @dataclass(frozen=True)
@@ -108,6 +108,8 @@ class Renderer:
         rest = _left_out(f"{len(text) - len(kept):,} more characters") if kept != text else ""
         if mime == "text/plain":
             return _preformatted(kept) + rest
+        # Links and formulas take far longer than plain words, so they use up more of the room.
+        self.text_room -= 20 * sum(map(kept.count, "[$\\"))
         convert = _cached_parts if len(kept) < _MAX_CACHED_LENGTH else _parts
         parts = convert(kept, mime == "text/html", self.medium.mathml, self.commands)
         pictures = {picture.name: picture for picture in attachments}
