@@ -57,6 +57,7 @@ def build(names: AssignmentNames = None, check: Check = False, course: CourseRoo
     from heldout.authoring.starter import stale_files, starter_files
     from heldout.course.folder import find_course
     from heldout.course.suite import read_suite
+    from heldout.course.written import remember_paragraphs
 
     problems: list[str] = []
     for folder in (find_course if check else writable_course)(course).assignments(names):
@@ -65,6 +66,7 @@ def build(names: AssignmentNames = None, check: Check = False, course: CourseRoo
         if check:
             problems += [f"{path} is stale" for path in stale]
             continue
+        remember_paragraphs(folder, files[f"{folder.name}.ipynb"])
         for path in stale:
             write_atomically(path, files[path.name])
         print(f"{folder.starter}: {len(stale)} of {len(files)} files changed")

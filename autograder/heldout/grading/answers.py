@@ -39,16 +39,18 @@ class SplitNotebook:
         cell = self.cells[passage.cell]
         return cell if cell.source == passage.text else replace(cell, source=passage.text)
 
+    def other_text(self) -> list[Passage]:
+        """The student's prose that is under no prompt."""
+        return [p for p in self.passages if p.own and not p.answer and p.kind != "code"]
+
     def answer(self, name: str) -> list[Cell]:
         """What to show a marker. Empty only if there is nothing of the student's."""
         under = [p for p in self.passages if p.answer == name]
         if is_answered(under, name):
             # Code that is copied from the starter is there for its output.
             return [self.cell(p) for p in under if p.own or self.cells[p.cell].outputs]
-        if under:
-            other = [p for p in self.passages if p.own and not p.answer and p.kind != "code"]
-        else:  # With its prompt and label gone, it may have run into another answer.
-            other = [p for p in self.passages if p.own and not p.graded]
+        # With its prompt and label gone, it may have run into another answer.
+        other = self.other_text() if under else [p for p in self.passages if p.own and not p.graded]
         return [Cell("markdown", _ELSEWHERE), *map(self.cell, other)] if other else []
 
 

@@ -159,7 +159,6 @@ def _place_spans(spans: list[_Span], answer: str) -> Iterator[tuple[_Span, bool,
 
     In the midst of an answer the starter's words are the student's, who is quoting them.
     """
-    last_own = max((i for i, span in enumerate(spans) if span.kind == "own"), default=-1)
     quoting = False
     for index, span in enumerate(spans):
         following = spans[index + 1].kind if index + 1 < len(spans) else "given"
@@ -172,7 +171,7 @@ def _place_spans(spans: list[_Span], answer: str) -> Iterator[tuple[_Span, bool,
         else:
             answer = span.opens or answer
             quoting = quoting or (index == 0 and span.kind == "own")
-            yield span, span.kind == "own" or (quoting and bool(answer) and last_own >= 0), answer
+            yield span, span.kind == "own" or (quoting and bool(answer)), answer
 
 
 @lru_cache(maxsize=16)

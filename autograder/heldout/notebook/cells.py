@@ -2,16 +2,19 @@
 
 import base64
 import re
-from collections.abc import Iterator
-from urllib.parse import unquote
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from urllib.parse import quote, unquote
 
-from heldout.notebook.model import Cell, Media
+from heldout.notebook.model import Cell, Media, Work
 from heldout.text import storable
 
 PICTURE_ADDRESS = re.compile(
     r"data:(image/[\w.+-]{1,20})(?:;[\w=.-]{1,40}){0,3};base64,([A-Za-z0-9+/=%]+)"
 )
 _SVG = "image/svg+xml"
+_PICTURE_FILE = re.compile(r"\.(png|jpe?g|gif|webp|bmp|avif|hei[cf]|svg)$", re.IGNORECASE)
+_MAX_PICTURE_FILES = 100
 # An output comes in several forms. The first of these that it has is kept.
 _FORMS = (
     *("image/png", "image/jpeg", "image/gif", "image/webp", _SVG),
@@ -44,6 +47,43 @@ def markdown_cell(source: str, attachments: tuple[Media, ...] = ()) -> Cell:
 
     text = PICTURE_ADDRESS.sub(attach, source)
     return Cell("markdown", text, tuple(pictures))
+
+
+def is_picture(name: str) -> bool:
+    return bool(_PICTURE_FILE.search(name))
+
+
+def with_pictures(work: Work, files: Mapping[str, bytes]) -> Work:
+    """Pictures handed in beside a notebook are attached to the cells that name them.
+
+    The others follow in a cell of their own, since a photograph may be all of an answer.
+    """
+    if not files or len(work.cells) == 1:  # a plain script must stay one cell
+        return work
+    folder = work.file[: work.file.rfind("/") + 1]
+    pictures = [
+        Media(
+            _SVG if label.lower().endswith(".svg") else "image/*",
+            base64.b64encode(files[label]).decode(),
+            label.removeprefix(folder),
+        )
+        for label in sorted(files)[:_MAX_PICTURE_FILES]
+    ]
+    cells = list(work.cells)
+    shown: set[str] = set()
+    for index, cell in enumerate(cells):
+        if cell.kind == "markdown" and ("![" in cell.source or "<img" in cell.source):
+            text = unquote(cell.source)
+            named = [picture for picture in pictures if picture.name in text]
+            cells[index] = replace(cell, attachments=(*named, *cell.attachments))
+            shown.update(picture.name for picture in named)
+    rest = tuple(picture for picture in pictures if picture.name not in shown)
+    lines = [f"![Handed in beside the notebook]({quote(picture.name)})" for picture in rest]
+    if len(files) > len(pictures):
+        lines.append(f"[{len(files) - len(pictures):,} more pictures are not shown.]")
+    if lines:
+        cells.append(Cell("markdown", "\n\n".join(lines), rest))
+    return replace(work, cells=tuple(cells))
 
 
 def _joined(text: object) -> str:

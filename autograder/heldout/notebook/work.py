@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from heldout.errors import Unreadable
+from heldout.notebook.cells import is_picture, with_pictures
 from heldout.notebook.documents import Export, OtherFormat, read_document
 from heldout.notebook.model import Cell, Work
 from heldout.notebook.program import is_stub, parse_program
@@ -33,7 +34,10 @@ def read_work(submission: Submission, wanted: Wanted) -> Work:
     damaged: list[str] = []  # files that may have held the work
     exports: list[str] = []
     unrelated: list[str] = []
+    pictures: dict[str, bytes] = {}
     for label, data in files_of(submission):
+        if is_picture(label) and isinstance(data, bytes):
+            pictures[label] = data
         try:
             if isinstance(data, Unreadable):
                 raise data
@@ -57,8 +61,8 @@ def read_work(submission: Submission, wanted: Wanted) -> Work:
         nothing = "the submission holds no notebook or script; hand in the .ipynb file"
         raise Unreadable(listed(damaged + exports + unrelated, ". ") or nothing)
     if len(candidates) == 1 and not damaged and not exports:
-        return next(iter(candidates.values())).work
-    return _choose(list(candidates.values()), damaged, exports)
+        return with_pictures(next(iter(candidates.values())).work, pictures)
+    return with_pictures(_choose(list(candidates.values()), damaged, exports), pictures)
 
 
 def _candidate(label: str, data: bytes, wanted: Wanted) -> _Candidate:

@@ -40,7 +40,9 @@ def find_formulas(text: str) -> Iterator[Formula]:
     opener, closer, start, depth, at = "", "", 0, 0, 0
     while found := _TOKEN.search(text, at):
         token, at = found[0], found.end()
-        if not opener:
+        if not opener and text.startswith("\\\\$", found.start()):
+            at += 1  # Jupyter's guide says to write a dollar with two backslashes
+        elif not opener:
             closer = _CLOSERS.get(token) or token.replace(r"\begin", r"\end")
             is_environment = token.startswith(r"\begin") and last_ends.get(closer, 0) >= at
             if token in _CLOSERS or is_environment:

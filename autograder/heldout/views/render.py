@@ -108,8 +108,7 @@ class Renderer:
         rest = _left_out(f"{len(text) - len(kept):,} more characters") if kept != text else ""
         if mime == "text/plain":
             return _preformatted(kept) + rest
-        # Links and formulas take far longer than plain words, so they use up more of the room.
-        self.text_room -= 20 * sum(map(kept.count, "[$\\"))
+        self.text_room -= _effort(kept)
         convert = _cached_parts if len(kept) < _MAX_CACHED_LENGTH else _parts
         parts = convert(kept, mime == "text/html", self.medium.mathml, self.commands)
         pictures = {picture.name: picture for picture in attachments}
@@ -117,10 +116,10 @@ class Renderer:
         return "".join(filled) + rest
 
     def _attached(self, image: "_Image", pictures: dict[str, Media]) -> str:
-        name = image.address.removeprefix("attachment:")
+        name = image.address.removeprefix("attachment:").removeprefix("./")
         picture = pictures.get(name) or pictures.get(unquote(name))
         if picture is None:
-            return _left_out(f"the picture {shown(unquote(name))}, which is not in the notebook")
+            return _left_out(f"the picture {shown(unquote(name))}, which was not handed in")
         return self._picture(picture, image.label, image.width)
 
     def _picture(self, picture: Media, label: str, width: str = "") -> str:
@@ -132,6 +131,13 @@ class Renderer:
             return _left_out("a picture that is damaged, or in a format that browsers do not show")
         size = f' width="{width}"' if width else ""
         return f'<img src="{address}" alt="{html.escape(shown(label))}"{size}>'
+
+
+def _effort(text: str) -> int:
+    """Links, formulas and tables take far longer than plain words, so they use up more room."""
+    rows = text.split("\n") if "|" in text and "-" in text else [""]
+    entries = len(rows) * max(row.count("|") for row in rows if "-" in row or not row)
+    return 20 * sum(map(text.count, "[$\\")) + 5 * entries
 
 
 def _left_out(what: str) -> str:

@@ -29,7 +29,7 @@ class Audience:
 
 def student_page(grade: Grade, audience: Audience, texts: Texts, work: Work | None) -> bytes:
     """It depends on no classmate. With no `work`, answers are shown from the grade's own copy."""
-    notebook = Markup()
+    notebook, has_other_text = Markup(), False
     if work is None:
         answers = {item.name: markdown_html(item.answer) for item in grade.written}
     else:
@@ -41,6 +41,7 @@ def student_page(grade: Grade, audience: Audience, texts: Texts, work: Work | No
         }
         if audience.staff:
             notebook = notebook_html(split, answers)
+            has_other_text = bool(split.other_text())
     return render(
         "student.html",
         styles=["page.css", "prose.css"],
@@ -54,6 +55,7 @@ def student_page(grade: Grade, audience: Audience, texts: Texts, work: Work | No
         explained=[task for task in grade.tasks if task.mark or not task.passed],
         answers=answers,
         notebook=notebook,
+        has_other_text=has_other_text,
         group_title=group_title,
         markdown=markdown_html,
         points=points,
