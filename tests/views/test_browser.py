@@ -1,8 +1,11 @@
 import shutil
 
+import msgspec
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from heldout.views.student import Audience, student_page
+from tests.support import frozen, write_files
 from tests.views.samples import MARKED_NAME, class_report
 
 CHROMIUM = shutil.which("chromium")
@@ -97,3 +100,49 @@ def test_search_reaches_rows_that_a_large_class_does_not_show_at_first(page, sto
     page.fill("#search", "")
     page.click("#more")
     expect(listed(page)).to_have_count(230)
+
+
+@pytest.fixture
+def large_report(store, tmp_path):
+    """A class of 230, of which the odd students lost points, with the pages of its last few."""
+    grades = [store.find("s02" if number % 2 else "s01") for number in range(230)]
+    files = {"index.html": class_report(grades, name="Étudiante Anonyme-Exemple")[1].encode()}
+    for number in range(224, 230):
+        grade = msgspec.structs.replace(grades[number], student=f"c{number:04}")
+        made = student_page(grade, Audience(True, True), frozen().texts, None)
+        files[f"students/{grade.student}.html"] = made
+    write_files(tmp_path, files)
+    return (tmp_path / "index.html").as_uri()
+
+
+def test_going_back_keeps_the_place_in_a_large_class(page, large_report):
+    page.goto(large_report)
+    page.click("#more")
+    for go_back in (page.go_back, lambda: page.get_by_text("Class report").click()):
+        page.get_by_role("link", name="c0226").last.click()
+        expect(page.locator("h1")).to_have_text("c0226")
+        go_back()
+        expect(page.locator(":focus")).to_have_text("c0226")
+        expect(page.locator(":focus")).to_be_in_viewport()
+
+
+def test_next_follows_the_filter_and_ends_at_the_report(page, large_report):
+    page.goto(large_report)
+    page.fill("#search", "c022")
+    page.select_option("#show", label="Lost points")
+    page.locator("#grid tr", has_text="c0225").locator(".wrong").click()
+    expect(page.locator("#task-hoeffding_bound")).to_be_in_viewport()
+    for key, student in [("n", "c0227"), ("p", "c0225"), ("n", "c0227"), ("n", "c0229")]:
+        page.keyboard.press(key)
+        expect(page.locator("h1")).to_have_text(student)
+        page.wait_for_load_state()
+    page.get_by_text("Next").click()
+    expect(listed(page)).to_have_text([f"c022{digit}" for digit in "13579"])
+    expect(page.locator(":focus")).to_have_text("c0229")
+
+
+def test_a_phone_cuts_no_name_off(page, large_report):
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto(large_report)
+    name = page.locator("#grid tbody th").first
+    assert name.evaluate("cell => cell.scrollWidth <= cell.clientWidth && cell.clientWidth < 200")

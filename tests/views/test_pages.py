@@ -3,7 +3,6 @@
 import copy
 import re
 
-import msgspec
 import pytest
 
 from heldout.course.points import GroupPoints, Points, TaskPoints
@@ -12,12 +11,11 @@ from heldout.gradebook.scoring import score
 from heldout.gradebook.single import grade_paths
 from heldout.grading.run import Check, GroupRun, Run, TaskRun
 from heldout.grading.submission import Reading
-from heldout.views.index import index_page
-from heldout.views.overview import Overview
 from heldout.views.render import markdown_html
 from heldout.views.student import Audience, student_page
 from tests.support import frozen, notebook, right_answers, saved, submission, task
 from tests.views.answers import Parsed, code, display, markdown, picture, position, work_of
+from tests.views.samples import class_report
 
 STAFF, STUDENT = Audience(hidden=True, staff=True), Audience()
 QUESTION = "answer_vc_meaning"
@@ -132,16 +130,11 @@ def test_the_parts_of_a_task_add_up_to_its_points(weights):
 
 
 def test_the_index_names_people_and_tells_groups_apart(result):
-    overview = Overview("hw3", result.tests_version, [t.name for t in result.tasks], [])
-    grades = {}
-    for number in range(3):
-        grades[f"s{number}"] = grade = msgspec.structs.replace(
-            copy.deepcopy(result), student=f"s{number}"
-        )
+    grades = [copy.deepcopy(result) for _ in range(3)]
+    for number, grade in enumerate(grades):
         task(grade, "hoeffding_bound").group = f"unknown-{number}"
-        overview.add(grade)
-    markup = index_page(overview, grades.__getitem__, frozen().texts).decode()
+    markup = class_report(grades)[1]
     titles = re.findall('value="hoeffding_bound--unknown-.">(.*?)<', markup)
     assert len(set(titles)) == 3
-    assert "s0 学生甲" in Parsed(part(markup, "hoeffding_bound--unknown-0")).text
+    assert "c0000 学生甲" in Parsed(part(markup, "hoeffding_bound--unknown-0")).text
     assert frozen().texts.prompts[QUESTION].options[WRONG].split("$")[0] in Parsed(markup).text

@@ -84,43 +84,45 @@ class _Splitter:
         self.given = frozenset(starter.paragraphs.split())
         self.names = {_title_letters(title): name for name, title in starter.titles}
         self.labels = {answer_marker(title).strip("*:"): name for name, title in starter.titles}
-        frames = "|".join(map(re.escape, [*self.labels, PLACEHOLDER.strip("*")]))
+        self.words = [*self.labels, PLACEHOLDER.strip("*")]
+        frames = "|".join(map(re.escape, self.words))
         self.frame = re.compile(rf"(?:^#+ +)?\*{{0,2}}({frames})(?::?\*{{1,2}}:?|:)?", re.MULTILINE)
         graded = "|".join(starter.graded) or "(?!)"
         self.graded = re.compile(
             rf"^(?:def +(?:{graded})\b|(?:{graded}) *=|kit\.(?:check|summary|start)\()", re.M
         )
         # Most cells are the same for the whole class.
-        self._cached_spans = lru_cache(maxsize=1024)(self._find_spans)
+        self._cached_runs = lru_cache(maxsize=1024)(self._runs)
 
     def split(self, cells: Iterable[tuple[str, str]]) -> Iterator[Passage]:
         answer = ""
         for index, (kind, source) in enumerate(cells):
-            short = len(source) < _LONGEST_GIVEN
-            spans = (self._cached_spans if short else self._find_spans)(source)
-            if kind == "code" and spans and not self._is_prose(source, spans):
-                own = any(span.kind == "own" for span in spans)
-                graded = bool(self.graded.search(source))
-                yield Passage(index, kind, source, own, "" if graded else answer, graded)
-                continue
-            places = list(_place_spans(spans, answer))
-            for (own, answer), run in groupby(places, key=lambda place: place[1:]):
-                part = [span for span, _, _ in run]
-                yield Passage(index, kind, source[part[0].start : part[-1].end], own, answer)
+            runs = self._cached_runs if len(source) < _LONGEST_GIVEN else self._runs
+            for text, own, within, graded in runs(kind, source, answer):
+                yield Passage(index, kind, text, own, "" if graded else within, graded)
+                answer = within
 
-    def _is_prose(self, code: str, spans: list[_Span]) -> bool:
-        """One key press turns a prompt, or the cell for its answer, into a code cell."""
-        opens_as_prose = bool(spans) and spans[0].kind in ("frame", "heading")
-        return opens_as_prose and not code.startswith("# ") and not self.graded.search(code)
+    def _runs(self, kind: str, source: str, answer: str) -> list[tuple[str, bool, str, bool]]:
+        """The text, `own`, `answer` and `graded` of each passage of one cell."""
+        if kind == "code" and source.strip():
+            graded = bool(self.graded.search(source))
+            # One key press turns a prompt, or the cell for its answer, into a code cell.
+            is_prose = next(self._spans(source)).kind in ("frame", "heading")
+            if graded or not is_prose or source.startswith("# "):
+                own = any(span.kind == "own" for span in self._spans(source))
+                return [(source, own, answer, graded)]
+        places = _place_spans(list(self._spans(source)), answer)
+        runs = [(key, list(run)) for key, run in groupby(places, key=lambda place: place[1:])]
+        return [(source[run[0][0].start : run[-1][0].end], *key, False) for key, run in runs]
 
-    def _find_spans(self, text: str) -> list[_Span]:
-        spans: list[_Span] = []
+    def _spans(self, text: str) -> Iterator[_Span]:
         at = 0
-        for frame in self.frame.finditer(text):
-            spans += self._paragraphs(text, at, frame.start())
-            spans.append(_Span("frame", *frame.span(), self.labels.get(frame[1], "")))
+        # Looking for the plain words first is many times faster.
+        for frame in self.frame.finditer(text) if any(w in text for w in self.words) else ():
+            yield from self._paragraphs(text, at, frame.start())
+            yield _Span("frame", *frame.span(), self.labels.get(frame[1], ""))
             at = frame.end()
-        return spans + list(self._paragraphs(text, at, len(text)))
+        yield from self._paragraphs(text, at, len(text))
 
     def _paragraphs(self, text: str, start: int, end: int) -> Iterator[_Span]:
         for count, found in enumerate(PARAGRAPH.finditer(text[start:end])):

@@ -2,8 +2,9 @@
 
 import re
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache, lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 import nh3
@@ -12,7 +13,7 @@ from math_core import LatexError, LatexToMathML
 MAX_FORMULA_LENGTH = 10_000  # characters, with the student's own commands written out
 _MAX_COMMANDS, _MAX_GROWTH = 200, 30
 # The library takes about 3 kB of stack for each level of nesting, and a level can be one character.
-_SAFE_LENGTH, _STACK_BYTES = 100, 64 * 2**20
+_SAFE_LENGTH, _STACK_BYTES = 150, 64 * 2**20
 _STACK_SETTING = threading.Lock()
 
 # The name, number of arguments and body of each command that a notebook defines.
@@ -78,16 +79,16 @@ _DEFINITION = re.compile(
 _ARGUMENT_TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\S", re.DOTALL)
 
 
-def defined_commands(texts: Iterable[str]) -> Commands:
+@lru_cache(maxsize=2)  # asked for each answer of one notebook
+def defined_commands(text: str) -> Commands:
     """In a notebook, a command that one formula defines serves in every other."""
-    commands: dict[str, tuple[str, int, str]] = {}
-    for text in texts:
-        for found, _ in zip(_DEFINITION.finditer(text), range(_MAX_COMMANDS - len(commands))):
-            body, _end = _argument(text[found.end() : found.end() + 1000], 0)
-            if found["operator"]:
-                body = rf"\operatorname{found['star']}{{{body}}}"
-            count = int(found["count"] or len(found["marks"]) // 2)
-            commands[found["name"]] = (found["name"], count, body)
+    commands = {}
+    for found in islice(_DEFINITION.finditer(text), _MAX_COMMANDS):
+        body, _ = _argument(text[found.end() : found.end() + 1000], 0)
+        if found["operator"]:
+            body = rf"\operatorname{found['star']}{{{body}}}"
+        count = int(found["count"] or len(found["marks"]) // 2)
+        commands[found["name"]] = (found["name"], count, body)
     return tuple(commands.values())
 
 

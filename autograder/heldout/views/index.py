@@ -5,6 +5,8 @@ from collections.abc import Callable
 from functools import cache
 from urllib.parse import quote
 
+from markupsafe import Markup
+
 from heldout.course.texts import Texts
 from heldout.files import file_stem
 from heldout.gradebook.grade import Grade, TaskGrade
@@ -23,17 +25,15 @@ def index_page(
     """`example` gives a student's grade. With `texts`, a wrong option is quoted."""
     groups, graded = overview.groups(), overview.graded
     grade_of = cache(example)
-    draw_cells = macros("grid.html").cells
+    draw_cell = cache(macros("fragments.html").grid_cell)  # a large class has 50,000, few distinct
+    address = cache(_address)
 
     def example_of(group: Group) -> TaskGrade:
         return next(task for task in grade_of(group.students[0]).tasks if task.name == group.task)
 
-    @cache  # many students lose the same points
-    def cells(outcomes: tuple[tuple[bool, float | None], ...]) -> str:
-        return draw_cells(outcomes)  # type: ignore[no-any-return]
-
-    def cells_of(row: Row) -> str:
-        return cells(tuple([(t in row.failures, row.scores.get(t)) for t in overview.tasks]))
+    def cells_of(row: Row) -> Markup:
+        cells = [draw_cell(task in row.failures, row.scores.get(task)) for task in overview.tasks]
+        return Markup("".join(cells))
 
     return render(
         "index.html",
@@ -50,11 +50,9 @@ def index_page(
         by_task={task: [g for g in groups if g.task == task] for task in overview.tasks},
         worst_first=sorted(overview.tasks, key=lambda task: -overview.failures[task]),
         titles=_titles(groups, texts or Texts()),
-        grid=[
-            (_address(r.student), r.student, r.name, _standing(r), _tags(r), r.score, cells_of(r))
-            for r in overview.rows
-        ],
-        address=_address,
+        grid=[(row, address(row.student), _tags(row), cells_of(row)) for row in overview.rows],
+        standing=_standing,
+        address=address,
         counted=counted,
         example_of=example_of,
         task_html=task_html,
@@ -106,6 +104,7 @@ def _tags(row: Row) -> str:
         "concern": row.concern,
         "lost": row.score is not None and row.score < row.max_score,
         "full": row.score == row.max_score,
+        "unmarked": row.written,
         "late": row.late,
         "noted": row.noted,
     }

@@ -47,7 +47,15 @@ BROWSER = Medium()
 
 def markdown_html(text: str, medium: Medium = BROWSER) -> Markup:
     """Any Markdown, whoever wrote it: a prompt, a rubric, a marker's comment."""
+    short = len(text) < _MAX_CACHED_LENGTH
+    return (_cached_markdown if short else _markdown_html)(text, medium)
+
+
+def _markdown_html(text: str, medium: Medium) -> Markup:
     return cells_html([markdown_cell(text)], medium) if text.strip() else Markup()
+
+
+_cached_markdown = lru_cache(maxsize=256)(_markdown_html)
 
 
 def answer_html(work: Work, texts: Texts, name: str, medium: Medium = BROWSER) -> Markup:
@@ -68,7 +76,8 @@ class Renderer:
 
     def __init__(self, notebook: Iterable[Cell], medium: Medium = BROWSER) -> None:
         self.medium = medium
-        self.commands = defined_commands(c.source for c in notebook if c.kind == "markdown")
+        prose = "\n".join([cell.source for cell in notebook if cell.kind == "markdown"])
+        self.commands = defined_commands(prose)
         self.text_room, self.picture_room = medium.text_length, medium.picture_length
         self.full = False
 
@@ -94,26 +103,27 @@ class Renderer:
             return self._picture(output, "output")
         if output.mime in ("text/plain", "text/html", "text/markdown", "text/latex"):
             return self._text(output.mime, output.data)
-        return self._text("text/plain", "") and _left_out("an output that needs a running notebook")
+        return self._text("text/html", "")  # which says that it needs a running notebook
 
     def _text(self, mime: str, text: str, attachments: Sequence[Media] = ()) -> str:
         if self.text_room <= 0:
-            said, self.full = self.full, True
-            return "" if said else _left_out("the rest, which is over the limit on length")
+            return self._the_rest()
         if mime == "text/html":
             cell = markdown_cell(text)
             text, attachments = cell.source, cell.attachments
         kept = text[: min(MAX_CELL_LENGTH, self.text_room)]
         self.text_room -= len(kept) + 20
         rest = _left_out(f"{len(text) - len(kept):,} more characters") if kept != text else ""
-        if mime == "text/plain":
-            return _preformatted(kept) + rest
-        self.text_room -= _effort(kept)
-        convert = _cached_parts if len(kept) < _MAX_CACHED_LENGTH else _parts
-        parts = convert(kept, mime == "text/html", self.medium.mathml, self.commands)
+        convert = _cached_convert if len(kept) < _MAX_CACHED_LENGTH else _convert
+        parts, effort = convert(kept, mime, self.medium.mathml, self.commands)
+        self.text_room -= effort
         pictures = {picture.name: picture for picture in attachments}
         filled = (p if isinstance(p, str) else self._attached(p, pictures) for p in parts)
         return "".join(filled) + rest
+
+    def _the_rest(self) -> str:
+        said, self.full = self.full, True
+        return "" if said else _left_out("the rest, which is over the limit on length")
 
     def _attached(self, image: "_Image", pictures: dict[str, Media]) -> str:
         name = image.address.removeprefix("attachment:").removeprefix("./")
@@ -123,9 +133,12 @@ class Renderer:
         return self._picture(picture, image.label, image.width)
 
     def _picture(self, picture: Media, label: str, width: str = "") -> str:
+        self.text_room -= 100  # for what is said of it
+        if self.text_room <= 0:
+            return self._the_rest()
         if len(picture.data) > self.picture_room:
             return _left_out("a picture that is too large to show here")
-        self.picture_room -= len(picture.data) + 100
+        self.picture_room -= len(picture.data)
         address = picture_address(picture)
         if address is None:
             return _left_out("a picture that is damaged, or in a format that browsers do not show")
@@ -166,6 +179,14 @@ _IMAGE_OR_LINK = re.compile(r"<(img|a)\s([^<>]*)>", re.IGNORECASE)
 _ATTRIBUTE = re.compile(r"""(?<![\w-])([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"']+))""")
 
 
+def _convert(
+    text: str, mime: str, typeset: bool, commands: Commands
+) -> tuple[list[str | _Image], int]:
+    if mime == "text/plain":
+        return [_preformatted(text)], 0
+    return _parts(text, mime == "text/html", typeset, commands), _effort(text)
+
+
 def _parts(text: str, is_html: bool, typeset: bool, commands: Commands) -> list[str | _Image]:
     """Safe HTML, with gaps for the pictures. Those differ among students whose text does not."""
     text = printable(text).replace("\ue000", "\ufffd")
@@ -174,7 +195,8 @@ def _parts(text: str, is_html: bool, typeset: bool, commands: Commands) -> list[
     if markup is None or markup.count("<") > MAX_TAGS:
         return [_preformatted(text)]
     markup = _IMAGE_OR_LINK.sub(lambda tag: _lift_tag(tag, slots), markup)
-    markup = _cleaner().clean(markup)
+    # A notebook's headings rank below those of the page that shows it.
+    markup = re.sub(r"<(/?)h[1-4]\b", r"<\1h5", _cleaner().clean(markup))
     if is_html and not markup.strip():
         return [_left_out("an output that needs a running notebook")]
     parts: list[str | _Image] = []
@@ -192,7 +214,7 @@ def _parts(text: str, is_html: bool, typeset: bool, commands: Commands) -> list[
     return parts if any(isinstance(p, _Image) for p in parts) else ["".join(map(str, parts))]
 
 
-_cached_parts = lru_cache(maxsize=1024)(_parts)
+_cached_convert = lru_cache(maxsize=1024)(_convert)  # most cells are the same for the whole class
 
 
 def _lift(thing: Formula | _Image, slots: dict[str, Formula | _Image]) -> str:
