@@ -10,6 +10,26 @@ from heldout.gradebook.database import Gradebook, now, to_json
 from heldout.importers.model import Claim
 
 
+class Line(msgspec.Struct, frozen=True):
+    """One item of a rubric."""
+
+    number: int  # how marks name it, wherever it stands and however it is reworded
+    points: float
+    text: str  # Markdown
+    released: bool = False  # students may read it
+
+
+class Ticks(msgspec.Struct, frozen=True):
+    """A mark by rubric: the numbers of the lines that apply, and any points besides."""
+
+    lines: tuple[int, ...]
+    extra: float = 0
+
+    def worth(self, rubric: tuple[Line, ...], most: float) -> float:
+        points = sum(line.points for line in rubric if line.number in self.lines) + self.extra
+        return round(min(max(0.0, points), most), 2)
+
+
 class Adjust(msgspec.Struct, tag="adjust", frozen=True):
     """Points for an item. They go with the attempt, to every owner unless `student` is set."""
 
@@ -18,6 +38,42 @@ class Adjust(msgspec.Struct, tag="adjust", frozen=True):
     attempt: int | None  # None if there was no work
     student: Claim | None = None
     automatic: float | None = None  # what the grader gave at the time
+    ticks: Ticks | None = None  # if given, `points` is only what they came to at the time
+    comment: str | None = None  # what the student reads, if not the decision's reason
+
+
+class Rubric(msgspec.Struct, tag="rubric", frozen=True):
+    """The whole rubric of a written item, in place of any earlier one."""
+
+    item: str
+    lines: tuple[Line, ...]
+    authors: tuple[Line, ...]  # what solutions/ said at the time
+
+
+class Credit(msgspec.Struct, tag="credit", frozen=True):
+    """Points for a group whose task fails alike, in place of any earlier credit for it."""
+
+    task: str
+    group: str
+    points: float
+    members: dict[int, float]  # attempts, each with what the grader gave at the time
+    without: tuple[int, ...] = ()  # attempts that were taken out
+
+
+class Request(msgspec.Struct, tag="request", frozen=True):
+    """A student has asked for a regrade. The decision's reason is what they asked."""
+
+    student: Claim
+    item: str
+
+
+class Reply(msgspec.Struct, tag="reply", frozen=True):
+    """An answer to the request with that decision number."""
+
+    student: Claim
+    request: int
+    text: str  # Markdown, which the student reads
+    closes: bool
 
 
 class Assign(msgspec.Struct, tag="assign", frozen=True):
@@ -64,7 +120,8 @@ class Undo(msgspec.Struct, tag="undo", frozen=True):
     decision: int
 
 
-Action = Adjust | Assign | Choose | Team | Excuse | Drop | Rename | Confirm | Undo
+Marking = Adjust | Rubric | Credit | Request | Reply
+Action = Marking | Assign | Choose | Team | Excuse | Drop | Rename | Confirm | Undo
 
 _DECODER: msgspec.json.Decoder[Action] = msgspec.json.Decoder(Action)
 
@@ -94,14 +151,20 @@ def decide(book: Gradebook, assignment: str | None, action: Action, who: str, re
         )
 
 
-def read_decisions(book: Gradebook, assignment: str) -> list[Decision]:
-    """The assignment's and the term's, oldest first, those that were undone included."""
+def decisions_after(book: Gradebook, assignment: str, number: int) -> list[Decision]:
+    """The assignment's and the term's, oldest first, without saying which were undone."""
     rows = book.rows(
         "SELECT id, assignment, action, who, at, reason, last_attempt FROM decisions "
-        "WHERE assignment = ? OR assignment IS NULL ORDER BY id",
+        "WHERE id > ? AND coalesce(assignment = ?, 1) ORDER BY id",
+        number,
         assignment,
     )
-    found = {row[0]: Decision(row[0], row[1], _DECODER.decode(row[2]), *row[3:]) for row in rows}
+    return [Decision(row[0], row[1], _DECODER.decode(row[2]), *row[3:]) for row in rows]
+
+
+def read_decisions(book: Gradebook, assignment: str) -> list[Decision]:
+    """All of them, those that were undone included."""
+    found = {decision.number: decision for decision in decisions_after(book, assignment, 0)}
     # From the newest back, since an undo can be undone.
     for decision in reversed(found.values()):
         if isinstance(decision.action, Undo) and not decision.undone_by:

@@ -21,6 +21,14 @@ BLOCKING = ("passed", "error")
 Status = Literal["graded", "unreadable", "error", "missing", "unmatched", "excused"]
 
 
+class Criterion(msgspec.Struct):
+    """A line of the rubric, and whether it applies to this answer."""
+
+    text: str  # Markdown
+    points: float
+    applies: bool
+
+
 class Mark(msgspec.Struct):
     """Points that a person gave."""
 
@@ -29,6 +37,9 @@ class Mark(msgspec.Struct):
     by: str  # staff
     at: str  # ISO 8601
     stale: bool = False  # staff: the work has changed since
+    decision: int = 0  # staff: its number
+    rubric: list[Criterion] = []  # the lines that staff have released
+    unreleased: list[Criterion] = []  # staff: the other lines
 
 
 class Flag(msgspec.Struct):
@@ -86,6 +97,7 @@ class Grade(msgspec.Struct, kw_only=True):
     max_total: float = 0
     mark: Mark | None = None  # a person set the total itself
     flags: list[Flag] = []
+    replies: list[tuple[str, str]] = []  # to regrade requests: the item, and Markdown
     tasks: list[TaskGrade] = []
     written: list[WrittenGrade] = []
     notes: list[str] = []  # public: such as a statement that failed while the code was loaded

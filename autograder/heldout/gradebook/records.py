@@ -1,6 +1,6 @@
 """A class as it stands: for each student, the attempts and decisions that are theirs."""
 
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
@@ -10,11 +10,14 @@ from heldout.errors import UserError, unknown
 from heldout.gradebook import decisions as kinds
 from heldout.gradebook.attempts import Attempt, in_order, read_attempts
 from heldout.gradebook.database import Gradebook
-from heldout.gradebook.decisions import Decision, read_decisions
+from heldout.gradebook.decisions import Decision, decisions_after, read_decisions
 from heldout.gradebook.editions import Edition, current_edition
 from heldout.gradebook.owners import Owner, Owners, Placement
 from heldout.gradebook.rosters import class_list
 from heldout.importers.model import Claim
+
+# Decisions that move no attempt and change nobody's row, so that they can simply be appended.
+_APPENDED = kinds.Marking | kinds.Choose | kinds.Excuse | kinds.Confirm
 
 
 class Passed(msgspec.Struct):
@@ -26,7 +29,7 @@ class Passed(msgspec.Struct):
 
 
 class Record(msgspec.Struct):
-    """With the edition in force, it is all that the student's grade is made from."""
+    """With the edition and the rubrics in force, it is all that a grade is made from."""
 
     owner: Owner
     attempts: list[Attempt] = []  # oldest first
@@ -84,7 +87,51 @@ class Records:
                 self._all[self._owners.now(self._owners.listed[candidate]).id].maybe.append(
                     record.id
                 )
-        self._add_decisions()
+        self.numbered: dict[int, Decision] = {}
+        self.rubrics: dict[str, list[Decision]] = {}  # each item's, those undone included
+        self._concerned: dict[int, list[str]] = {}
+        for decision in self.decisions:
+            self._add_decision(decision)
+
+    def catch_up(self) -> list[Decision] | None:
+        """Take in the decisions made since, and return them: far quicker than reading a class.
+
+        Returns None, and changes nothing, if one of them means that the class must be read again.
+        """
+        last = self.decisions[-1].number if self.decisions else 0
+        new = decisions_after(self.book, self.assignment, last)
+        known = ChainMap({decision.number: decision for decision in new}, self.numbered)
+        undone = {
+            d.number: known[d.action.decision] for d in new if isinstance(d.action, kinds.Undo)
+        }
+        if not all(self._can_append(undone.get(d.number, d).action) for d in new):
+            return None
+        for decision in new:
+            if target := undone.get(decision.number):
+                target.undone_by = target.undone_by or decision.number
+            self.decisions.append(decision)
+            self._add_decision(decision)
+        return new
+
+    def _can_append(self, action: kinds.Action) -> bool:
+        known = self._placement.owners
+        return isinstance(action, _APPENDED) and all(n in known for n in _attempts_marked(action))
+
+    def rubric(self, item: str) -> kinds.Rubric | None:
+        """The one in force. There is none until the item is first marked or its rubric edited."""
+        for decision in reversed(self.rubrics.get(item, ())):
+            if not decision.undone_by and isinstance(decision.action, kinds.Rubric):
+                return decision.action
+        return None
+
+    def rubrics_of(self, record: Record) -> list[kinds.Rubric | None]:
+        """Those that the student's marks are worked out from."""
+        actions = (decision.action for decision in record.decisions)
+        return [self.rubric(a.item) for a in actions if isinstance(a, kinds.Adjust) and a.ticks]
+
+    def concerned_by(self, decision: Decision) -> list[str]:
+        """The ids of the students in whose records it is."""
+        return self._concerned[decision.number]
 
     def __iter__(self) -> Iterator[Record]:
         """In the order of their ids, without those who were dropped."""
@@ -154,19 +201,18 @@ class Records:
                 if twin.number > settled and owner not in others:
                     record.passed.append(Passed(number, twin.number, [o.id for o in others]))
 
-    def _add_decisions(self) -> None:
-        concerned: dict[int, list[str]] = {}
-        for decision in self.decisions:
-            action = decision.action
-            ids = (
-                concerned[action.decision]
-                if isinstance(action, kinds.Undo)
-                else self.concerned(action)
-            )
-            concerned[decision.number] = ids
-            for student in dict.fromkeys(ids):
-                if student in self._all:
-                    self._all[student].decisions.append(decision)
+    def _add_decision(self, decision: Decision) -> None:
+        action = decision.action
+        if isinstance(action, kinds.Undo):
+            ids = self._concerned[action.decision]
+        else:
+            ids = self.concerned(action)
+        ids = [student for student in dict.fromkeys(ids) if student in self._all]
+        self.numbered[decision.number], self._concerned[decision.number] = decision, ids
+        for student in ids:
+            self._all[student].decisions.append(decision)
+        if isinstance(action, kinds.Rubric):
+            self.rubrics.setdefault(action.item, []).append(decision)
 
     def concerned(self, action: kinds.Action) -> list[str]:
         """The ids of the students whom a decision concerns."""
@@ -174,11 +220,19 @@ class Records:
             ids = [owner.id for owner in self._placement.owners[action.attempt]]
             alone = self.ids([action.student]) if action.student else ids
             return [student for student in ids if student in alone]
+        if isinstance(action, kinds.Credit):
+            return [record.id for n in _attempts_marked(action) for record in self.owners(n)]
         claims = getattr(action, "students", None) or [getattr(action, "student", None)]
         return self.ids([claim for claim in claims if claim])
 
     def ids(self, claims: Iterable[Claim]) -> list[str]:
         return [owner.id for claim in claims for owner in self._owners.of(claim)]
+
+
+def _attempts_marked(action: kinds.Action) -> list[int]:
+    if isinstance(action, kinds.Credit):
+        return [*action.members, *action.without]
+    return [action.attempt] if isinstance(action, kinds.Adjust) and action.attempt else []
 
 
 def _name(attempt: Attempt, owners: tuple[Owner, ...]) -> str:

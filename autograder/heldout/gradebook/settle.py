@@ -3,11 +3,13 @@
 import math
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from heldout.errors import UserError, unknown
 from heldout.gradebook import decisions as kinds
 from heldout.gradebook.attempts import Attempt
 from heldout.gradebook.decisions import Action, decide
-from heldout.gradebook.grade import TOTAL
+from heldout.gradebook.grade import TOTAL, Mark
 from heldout.gradebook.records import Record, Records
 from heldout.gradebook.standing import grade_of
 from heldout.importers.model import Claim
@@ -135,9 +137,7 @@ def confirm(records: Records, record: Record) -> list[Action]:
     """Let the grade stand: its flags are put aside, and its marks hold for the present work."""
     grade = grade_of(records, record)
     actions: list[Action] = [
-        adjust(records, record, item, mark.points, bonus=True, alone=bool(record.teammates))
-        for item, mark in grade.marks().items()
-        if mark.stale
+        _again(records, record, item, mark) for item, mark in grade.marks().items() if mark.stale
     ]
     if codes := tuple(flag.code for flag in grade.flags if flag.code not in ("changed", "error")):
         actions.append(kinds.Confirm(record.owner.claim, codes))
@@ -147,16 +147,31 @@ def confirm(records: Records, record: Record) -> list[Action]:
     return actions
 
 
+def _again(records: Records, record: Record, item: str, mark: Mark) -> kinds.Adjust:
+    """The same mark, with its rubric lines and its comment, for the work that counts now."""
+    new = adjust(records, record, item, mark.points, bonus=True, alone=bool(record.teammates))
+    old = records.numbered[mark.decision].action
+    return replace(
+        new, ticks=old.ticks if isinstance(old, kinds.Adjust) else None, comment=mark.reason
+    )
+
+
 def undo(records: Records, number: int) -> kinds.Undo:
     if by := _decision(records, number).undone_by:
         raise UserError(f"decision {number} was undone already, by decision {by}")
+    if is_first_rubric(records, number):
+        raise UserError(f"decision {number} is the rubric that marking began with; edit it instead")
     return kinds.Undo(number)
 
 
+def is_first_rubric(records: Records, number: int) -> bool:
+    """Marks name its lines, so it has to stay."""
+    return any(decisions[0].number == number for decisions in records.rubrics.values())
+
+
 def _decision(records: Records, number: int) -> kinds.Decision:
-    for decision in records.decisions:
-        if decision.number == number:
-            return decision
+    if decision := records.numbered.get(number):
+        return decision
     raise UserError(f"{records.assignment} has no decision {number}; 'heldout show' lists them")
 
 

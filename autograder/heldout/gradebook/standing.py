@@ -1,12 +1,13 @@
 """From a student's record to their grade: which work counts, and what people made of it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from heldout.gradebook.attempts import Attempt, Grading
 from heldout.gradebook.database import Gradebook
-from heldout.gradebook.decisions import Adjust, Choose, Decision, Excuse
+from heldout.gradebook.decisions import Adjust, Choose, Credit, Decision, Excuse, Reply, Request
 from heldout.gradebook.flags import flags
-from heldout.gradebook.grade import BLOCKING, RESULT_FORMAT, TOTAL, Grade, Mark
+from heldout.gradebook.grade import BLOCKING, RESULT_FORMAT, TOTAL, Criterion, Grade, Mark
 from heldout.gradebook.records import Record, Records
 from heldout.gradebook.scoring import ungraded
 from heldout.gradebook.stored import automatic_grade, stored_reading
@@ -30,7 +31,8 @@ def grade_of(records: Records, record: Record) -> Grade:
     counted = counted_attempt(record)
     grade = _before_marks(records, record, counted)
     if grade.status not in ("unmatched", "excused"):
-        _add_marks(_Work(records.book, record, counted, grade), grade)
+        _add_marks(records, _Work(records.book, record, counted, grade), grade)
+    grade.replies = list(_replies(records, record))
     grade.flags = flags(record, counted, grade, records.edition.points)
     if not any(flag.code in BLOCKING for flag in grade.flags):
         grade.total = _total(grade)
@@ -121,11 +123,12 @@ class _Work:
         return tasks or [part.answer for part in grade.written if part.name == item]
 
 
-def _add_marks(work: _Work, grade: Grade) -> None:
-    by_item: dict[str, list[Decision]] = {}
-    for decision in work.record.decided(Adjust):
-        assert isinstance(decision.action, Adjust)
-        by_item.setdefault(decision.action.item, []).append(decision)
+def _add_marks(records: Records, work: _Work, grade: Grade) -> None:
+    by_item: dict[str, list[tuple[Decision, Adjust]]] = {}
+    # Credits come first, so that a student's own mark always counts over their group's.
+    own = ((d, d.action) for d in work.record.decided(Adjust) if isinstance(d.action, Adjust))
+    for decision, adjust in (*_credits(work), *own):
+        by_item.setdefault(adjust.item, []).append((decision, adjust))
     grade.mark = _mark(work, by_item.get(TOTAL, []))
     for task in grade.tasks:
         # Voiding gives everyone the points, those with partial credit too.
@@ -133,19 +136,58 @@ def _add_marks(work: _Work, grade: Grade) -> None:
     for item in grade.written:
         item.mark = _mark(work, by_item.get(item.name, []))
         item.status = "marked" if item.mark else "awaiting marks"
+        if item.mark:
+            _apply_rubric(records, item.mark, item.max_score)
 
 
-def _mark(work: _Work, decisions: list[Decision]) -> Mark | None:
+def _credits(work: _Work) -> Iterator[tuple[Decision, Adjust]]:
+    """The student's share of each group's latest credit, as if it were given to them alone."""
+    latest = {
+        (d.action.task, d.action.group): (d, d.action)
+        for d in work.record.decided(Credit)
+        if isinstance(d.action, Credit)
+    }
+    for decision, credit in sorted(latest.values(), key=lambda pair: pair[0].number):
+        if work.counted and not set(work.counted.numbers).isdisjoint(credit.without):
+            continue
+        score = next((task.score for task in work.grade.tasks if task.name == credit.task), 0)
+        numbers = (number for attempt in work.record.attempts for number in attempt.numbers)
+        for number in (number for number in numbers if number in credit.members):
+            adjust = Adjust(credit.task, credit.points, number, automatic=credit.members[number])
+            # Partial credit must not hold back a student who has since done better.
+            if credit.points > score or work.is_unchanged(adjust):
+                yield decision, adjust
+
+
+def _mark(work: _Work, given: list[tuple[Decision, Adjust]]) -> Mark | None:
     """The latest that was given to this very work, or else the latest, for a second look."""
     marks = []
-    for decision in reversed(decisions):
-        action = decision.action
-        assert isinstance(action, Adjust)
-        stale = not work.is_unchanged(action)
-        marks.append(Mark(action.points, decision.reason, decision.who, decision.at, stale))
+    for decision, adjust in reversed(given):
+        stale = not work.is_unchanged(adjust)
+        comment = decision.reason if adjust.comment is None else adjust.comment
+        marks.append(
+            Mark(adjust.points, comment, decision.who, decision.at, stale, decision.number)
+        )
         if not stale:
             return marks[-1]
     return marks[0] if marks else None
+
+
+def _apply_rubric(records: Records, mark: Mark, most: float) -> None:
+    adjust = records.numbered[mark.decision].action
+    if isinstance(adjust, Adjust) and adjust.ticks and (rubric := records.rubric(adjust.item)):
+        mark.points = adjust.ticks.worth(rubric.lines, most)
+        for line in rubric.lines:
+            criterion = Criterion(line.text, line.points, line.number in adjust.ticks.lines)
+            (mark.rubric if line.released else mark.unreleased).append(criterion)
+
+
+def _replies(records: Records, record: Record) -> Iterator[tuple[str, str]]:
+    for reply in (decision.action for decision in record.decided(Reply)):
+        assert isinstance(reply, Reply)
+        request = records.numbered[reply.request]
+        if reply.text and not request.undone_by and isinstance(request.action, Request):
+            yield request.action.item, reply.text
 
 
 def _total(grade: Grade) -> float | None:

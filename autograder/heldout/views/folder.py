@@ -118,7 +118,8 @@ def _write_students(
     ).digest()
     made = {}
     for record in records:
-        fingerprint = hashlib.sha256(common + msgspec.json.encode(record)).hexdigest()[:20]
+        own = msgspec.json.encode([record, records.rubrics_of(record)])
+        fingerprint = hashlib.sha256(common + own).hexdigest()[:20]
         old = before.get(record.id)
         if old and old.fingerprint == fingerprint and all(map(writer.is_intact, old.files)):
             made[record.id] = old

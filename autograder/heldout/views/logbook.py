@@ -58,8 +58,21 @@ def describe(records: Records, action: kinds.Action) -> str:
         return ", ".join(records.ids(claims))
 
     match action:
-        case kinds.Adjust(item, points):
+        case kinds.Adjust(item, points, ticks=ticks):
+            if ticks and (rubric := records.rubric(item)):
+                points = ticks.worth(rubric.lines, records.edition.points.items.get(item, points))
             return f"{item} is {points:g} for {', '.join(records.concerned(action))}"
+        case kinds.Rubric(item, lines):
+            worth = ", ".join(f"{line.points:g}" for line in lines) or "nothing"
+            released = sum(line.released for line in lines)
+            return f"the rubric of {item} has items worth {worth} ({released} released)"
+        case kinds.Credit(task, group, points, members, without):
+            taken_out = f", and not for {len(without)}" * bool(without)
+            return f"{task} is {points:g} for {len(members)} in the group {group}{taken_out}"
+        case kinds.Request(student, item):
+            return f"{who(student)} asks for a regrade of {item}"
+        case kinds.Reply(student, request, _, closes):
+            return f"request {request} of {who(student)} is {'closed' if closes else 'answered'}"
         case kinds.Assign(attempts, students):
             return f"attempt {', '.join(map(str, attempts))} is the work of {who(*students)}"
         case kinds.Choose(student, attempt):

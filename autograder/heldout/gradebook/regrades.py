@@ -1,0 +1,48 @@
+"""Regrade requests: noted, answered and closed. Any change of points is a decision of its own."""
+
+from dataclasses import dataclass, field
+
+from heldout.errors import UserError, unknown
+from heldout.gradebook.decisions import Decision, Reply, Request
+from heldout.gradebook.grade import TOTAL
+from heldout.gradebook.records import Record, Records
+from heldout.text import storable
+
+
+@dataclass
+class Regrade:
+    """A request, and what has come of it."""
+
+    asked: Decision
+    item: str
+    replies: list[tuple[Decision, str]] = field(default_factory=list)
+    is_open: bool = True
+
+
+def regrades(record: Record) -> list[Regrade]:
+    """Oldest first."""
+    found: dict[int, Regrade] = {}
+    for decision in record.decided(Request, Reply):
+        action = decision.action
+        if isinstance(action, Request):
+            found[decision.number] = Regrade(decision, action.item)
+        elif isinstance(action, Reply) and action.request in found:
+            found[action.request].replies.append((decision, action.text))
+            found[action.request].is_open = not action.closes
+    return list(found.values())
+
+
+def request(records: Records, record: Record, item: str) -> Request:
+    items = [*records.edition.points.items, TOTAL]
+    if item not in items:
+        raise unknown("item", item, items)
+    return Request(record.owner.claim, item)
+
+
+def reply(record: Record, number: int, text: str, closes: bool) -> Reply:
+    regrade = next((each for each in regrades(record) if each.asked.number == number), None)
+    if regrade is None or not regrade.is_open:
+        raise UserError(f"{record.id} has no open request {number}")
+    if not text.strip() and not (closes and regrade.replies):
+        raise UserError("write the answer that the student will read")
+    return Reply(record.owner.claim, number, storable(text.strip()), closes)

@@ -1,0 +1,89 @@
+"""Marking by rubric. A mark names lines, and is worth what the rubric in force says they are.
+
+A rubric starts as the author's. The first mark or edit copies it into the gradebook, where each
+line has a number for good. So rewording or reordering solutions/ can never move a mark.
+"""
+
+import math
+from collections.abc import Sequence
+from itertools import count
+
+from msgspec.structs import replace
+
+from heldout.errors import UserError, unknown
+from heldout.gradebook.decisions import Action, Adjust, Line, Rubric, Ticks
+from heldout.gradebook.records import Record, Records
+from heldout.gradebook.settle import MAX_REASON_LENGTH, adjust
+from heldout.text import storable
+
+MAX_LINES, MAX_LINE_LENGTH = 50, 2_000
+
+
+def authors_lines(records: Records, item: str) -> tuple[Line, ...]:
+    """The rubric as solutions/ had it when the class was last graded."""
+    answer = records.edition.texts.answers.get(item)
+    found = answer.items if answer else []
+    return tuple(Line(number, line.points, line.text) for number, line in enumerate(found, 1))
+
+
+def rubric_lines(records: Records, item: str) -> tuple[Line, ...]:
+    rubric = records.rubric(item)
+    return rubric.lines if rubric else authors_lines(records, item)
+
+
+def author_has_changed(records: Records, item: str) -> bool:
+    """Whether solutions/ has changed since anyone last saved the rubric."""
+    rubric = records.rubric(item)
+    return rubric is not None and rubric.authors != authors_lines(records, item)
+
+
+def first_rubric(records: Records, item: str) -> list[Action]:
+    """What to record before a mark or an edit: the author's rubric, unless that is done."""
+    lines = authors_lines(records, item)
+    return [] if records.rubric(item) else [Rubric(item, lines, lines)]
+
+
+def mark(records: Records, record: Record, item: str, ticks: Ticks, comment: str) -> Adjust:
+    lines, most = rubric_lines(records, item), _most(records, item)
+    if not set(ticks.lines) <= {line.number for line in lines}:
+        raise UserError("that mark names an item which the rubric no longer has")
+    if not math.isfinite(ticks.extra) or abs(ticks.extra) > most:
+        raise UserError(f"{item} is out of {most:g}, so add or take off at most that")
+    if len(comment) > MAX_REASON_LENGTH:
+        raise UserError(f"the comment is over the limit of {MAX_REASON_LENGTH:,} characters")
+    given = adjust(records, record, item, ticks.worth(lines, most))
+    return replace(given, ticks=ticks, comment=storable(comment.strip()))
+
+
+def edit_rubric(records: Records, item: str, lines: Sequence[Line]) -> Rubric:
+    """`lines` is the whole rubric. A new line has the number 0, and gets one never used before."""
+    most = _most(records, item)
+    if len(lines) > MAX_LINES:
+        raise UserError(f"a rubric may have at most {MAX_LINES} items")
+    kept = [line.number for line in lines if line.number]
+    present = {line.number for line in rubric_lines(records, item)}
+    if len(set(kept)) < len(kept) or not present.issuperset(kept):
+        raise UserError("that names an item which the rubric does not have")
+    earlier = [d.action for d in records.rubrics.get(item, ()) if isinstance(d.action, Rubric)]
+    used = present | {line.number for rubric in earlier for line in rubric.lines}
+    fresh = count(max(used, default=0) + 1)
+    checked = (replace(_checked(line, most), number=line.number or next(fresh)) for line in lines)
+    return Rubric(item, tuple(checked), authors_lines(records, item))
+
+
+def _checked(line: Line, most: float) -> Line:
+    text = storable(line.text.strip())
+    if not text:
+        raise UserError("each item needs words as well as points")
+    if len(text) > MAX_LINE_LENGTH:
+        raise UserError(f"an item is over the limit of {MAX_LINE_LENGTH:,} characters")
+    if not math.isfinite(line.points) or abs(line.points) > most:
+        raise UserError(f"an item may be worth from -{most:g} to {most:g}")
+    return replace(line, text=text, points=round(line.points, 2))
+
+
+def _most(records: Records, item: str) -> float:
+    most = {written.name: written.points for written in records.edition.points.written}
+    if item not in most:
+        raise unknown("written item", item, most)
+    return most[item]
