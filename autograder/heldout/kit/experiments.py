@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from heldout.kit.checks import Checker, public_cases
 from heldout.kit.display import Block, card, in_jupyter, publish, stop, tell
 from heldout.kit.guard import OutOfTime, Printed, TimeLimit, captured, own_line
@@ -120,7 +122,7 @@ def _experiment_view(
     functions = {name: _renewing(limit, namespace[name]) for name in chosen.functions}
     call = Call("chosen", settings, True, {name: form_of(public_cases(name)) for name in functions})
     try:
-        with captured(printed):
+        with captured(printed), _usual_float_errors():
             table = limit.run(lambda: tabulate(call, functions, {call.name: chosen}))
         picture = _render(functools.partial(chosen.plot, table), FIGURE_SIZE)
     except KeyboardInterrupt as error:
@@ -130,6 +132,11 @@ def _experiment_view(
         message = card("STOPPED", _why_stopped(error, bool(place)), place + printed.blocks())
         return _View([message])
     return _View([*printed.blocks(), _table_block(table)], picture, f"A plot of: {table.title}")
+
+
+def _usual_float_errors() -> np.errstate:
+    """`lab.py` counts on numpy's defaults, which a student may have changed with `np.seterr`."""
+    return np.errstate(all="warn", under="ignore")
 
 
 def _renewing(limit: TimeLimit, function: Function) -> Function:
@@ -161,7 +168,8 @@ def _diagram_view(chosen: Diagram, settings: dict[str, Any]) -> _View:
 def _render(draw: Callable[[Any], None], size: tuple[float, float]) -> bytes:
     """Dark on opaque white, whatever the theme and the student's own style, so always legible."""
     # Imported here so that checks, which draw nothing, start quickly.
-    with importlib.import_module("matplotlib.style").context(["default", _STYLE]):
+    style = importlib.import_module("matplotlib.style").context(["default", _STYLE])
+    with style, _usual_float_errors():
         figure = importlib.import_module("matplotlib.figure").Figure(size, layout="constrained")
         draw(figure)
         picture = io.BytesIO()

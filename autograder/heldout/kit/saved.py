@@ -1,0 +1,119 @@
+"""The notebook as it is saved, which is what gets graded, and how the kernel differs from it."""
+
+import ast
+import contextlib
+import dis
+import importlib
+import json
+import re
+import sys
+import time
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from heldout.kit.display import shell
+from heldout.kit.support import beside_kit, public_checks
+
+
+@dataclass(frozen=True)
+class Saved:
+    origin: str  # completes "This list read ..."
+    cells: list[tuple[str, str]]  # the kind and source of each
+
+    @property
+    def code(self) -> list[str]:
+        return [source for kind, source in self.cells if kind == "code" and source.strip()]
+
+
+def find_saved(namespace: Mapping[str, Any]) -> Saved | None:
+    """The notebook that this kernel runs: the one that its editor names, or else the only one."""
+    if "google.colab" in sys.modules:
+        return _ask_colab()
+    named = [Path(str(namespace.get(key))) for key in ("__vsc_ipynb_file__", "__session__")]
+    for saved in _read_all([*named, *(beside_kit(path.name) for path in named if path.name)]):
+        return saved
+    found = list(_read_all(beside_kit("kit.py").parent.glob("*.ipynb")))
+    return found[0] if len(found) == 1 else None
+
+
+def _read_all(paths: Iterable[Path]) -> Iterator[Saved]:
+    """Those that are notebooks of this assignment."""
+    for path in paths:
+        try:
+            cells = _cells_of(json.loads(path.read_bytes()))
+            when = time.strftime("%H:%M on %d %b", time.localtime(path.stat().st_mtime))
+        except (OSError, ValueError, LookupError, TypeError):
+            continue
+        if any(task in source for _, source in cells for task in public_checks()["tasks"]):
+            yield Saved(f"{path.name} as it was saved at {when}", cells)
+
+
+def _ask_colab() -> Saved | None:
+    """Colab keeps no file beside the kernel, but its page will send the notebook."""
+    with contextlib.suppress(Exception):  # this is no documented interface, and it may go away
+        message = importlib.import_module("google.colab._message")
+        reply = message.blocking_request("get_ipynb", request="", timeout_sec=5)
+        return Saved("the notebook that is open in Colab", _cells_of(reply["ipynb"]))
+    return None
+
+
+def _cells_of(notebook: Any) -> list[tuple[str, str]]:
+    return [(cell["cell_type"], "".join(cell["source"])) for cell in notebook["cells"]]
+
+
+def cells_run() -> list[str]:
+    """The source of each cell that this kernel has run, in order."""
+    return [source for source in shell().history_manager.input_hist_raw if source.strip()]
+
+
+def ran_once_in_order(saved: Saved) -> bool:
+    ran = [source.strip() for source in cells_run()]
+    return ran == [source.strip() for source in saved.code[: len(ran)]]
+
+
+@dataclass(frozen=True)
+class _Definition:
+    tree: str  # the statement, without its layout and comments
+    reads: frozenset[str]  # the globals that running it reads
+
+
+def stale_names(names: Iterable[str], saved: Saved) -> tuple[list[str], list[str]]:
+    """Of `names` and what they were made from: those that `saved` lacks, and those it changes."""
+    ran, written = _definitions(cells_run()), _definitions(saved.code)
+    # Any name may have come from an `import *`.
+    pending, used = [*names, *(name for name in ran if name.endswith("*"))], set()
+    while pending:
+        name = pending.pop()
+        if name in ran and name not in used:
+            used.add(name)
+            pending += ran[name].reads
+    changed = [name for name in used & written.keys() if ran[name].tree != written[name].tree]
+    return sorted(used - written.keys()), sorted(changed)
+
+
+def _definitions(cells: list[str]) -> dict[str, _Definition]:
+    """The last top-level statement to set each name."""
+    found = {}
+    for statement, steps in (pair for source in cells for pair in _compiled(source)):
+        reads = frozenset(step.argval for step in steps if step.opname == "LOAD_NAME")
+        names = [step.argval for step in steps if step.opname in ("STORE_NAME", "STORE_GLOBAL")]
+        if isinstance(statement, ast.ImportFrom) and statement.names[0].name == "*":
+            names = [f"{statement.module}.*"]
+        found |= dict.fromkeys(names, _Definition(ast.dump(statement), reads))
+    return found
+
+
+def _compiled(source: str) -> list[tuple[ast.stmt, list[dis.Instruction]]]:
+    """A cell's statements, or none if it could not run."""
+    source = re.sub(r"\A\s*%%(time|capture)\b.*", "", source)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            statements = ast.parse(shell().transform_cell(source)).body
+            codes = [compile(ast.Module([s], []), "<cell>", "exec") for s in statements]
+    except (SyntaxError, ValueError, RecursionError):
+        return []
+    return [(s, list(dis.get_instructions(code))) for s, code in zip(statements, codes)]
