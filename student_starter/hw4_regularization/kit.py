@@ -33,9 +33,9 @@ import threading
 import time
 import traceback
 import unicodedata
+import warnings
 from collections import Counter
 from collections.abc import Callable
-from collections.abc import Collection
 from collections.abc import Iterable
 from collections.abc import Iterator
 from collections.abc import Mapping
@@ -47,6 +47,8 @@ from dataclasses import dataclass
 from dataclasses import field
 from dataclasses import replace
 from decimal import Decimal
+from functools import lru_cache
+from itertools import groupby
 from numbers import Real
 from pathlib import Path
 from types import CodeType
@@ -55,6 +57,7 @@ from types import FunctionType
 from types import ModuleType
 from typing import Any
 from typing import Literal
+from typing import NamedTuple
 from typing import NoReturn
 from typing import TypeVar
 from typing import overload
@@ -1356,15 +1359,15 @@ def choices_text(choices: str) -> str:
     return f"{', '.join(quoted[:-1])} or {quoted[-1]}"
 
 
-def quote_letter(statement: ast.stmt, questions: Collection[str]) -> None:
-    """Change `answer = b` to `answer = "b"`, where `answer` is one of the `questions`."""
+def quote_letter(statement: ast.stmt, questions: Mapping[str, str]) -> None:
+    """Change `answer = b` to `answer = "b"`, given the choices of each question by its name."""
     match statement:
         case ast.Assign(targets=[ast.Name(name)]) if name in questions:
-            statement.value = quoted_if_letter(statement.value)
+            statement.value = quoted_if_letter(statement.value, questions[name])
 
 
-def quoted_if_letter(node: ast.expr) -> ast.expr:
-    if isinstance(node, ast.Name) and len(node.id) == 1:
+def quoted_if_letter(node: ast.expr, choices: str) -> ast.expr:
+    if isinstance(node, ast.Name) and read_choice(node.id, choices):
         return ast.copy_location(ast.Constant(node.id), node)
     return node
 
@@ -1437,14 +1440,17 @@ class _BareLetters(ast.NodeTransformer):
     """Has the kernel read a letter without quotes as the letter, as the grader does."""
 
     def __init__(self) -> None:
-        self.questions = list(public_checks()["questions"])
+        self.questions = public_checks()["questions"]
+        self.selfchecks = public_checks().get("selfchecks", {})
 
     def visit_Module(self, cell: ast.Module) -> ast.Module:
         for statement in cell.body:
             quote_letter(statement, self.questions)
             match statement:
-                case ast.Expr(ast.Call(ast.Attribute(ast.Name("kit"), "selfcheck"), arguments)):
-                    arguments[1:] = map(quoted_if_letter, arguments[1:])
+                case ast.Expr(
+                    ast.Call(ast.Attribute(attr="selfcheck"), [ast.Constant(name), answer]) as call
+                ) if name in self.selfchecks:
+                    call.args[1] = quoted_if_letter(answer, self.selfchecks[name]["choices"])
         return cell
 
 
@@ -1861,7 +1867,7 @@ def _experiment_view(
     functions = {name: _renewing(limit, namespace[name]) for name in chosen.functions}
     call = Call("chosen", settings, True, {name: form_of(public_cases(name)) for name in functions})
     try:
-        with captured(printed):
+        with captured(printed), _usual_float_errors():
             table = limit.run(lambda: tabulate(call, functions, {call.name: chosen}))
         picture = _render(functools.partial(chosen.plot, table), FIGURE_SIZE)
     except KeyboardInterrupt as error:
@@ -1871,6 +1877,11 @@ def _experiment_view(
         message = card("STOPPED", _why_stopped(error, bool(place)), place + printed.blocks())
         return _View([message])
     return _View([*printed.blocks(), _table_block(table)], picture, f"A plot of: {table.title}")
+
+
+def _usual_float_errors() -> np.errstate:
+    """`lab.py` counts on numpy's defaults, which a student may have changed with `np.seterr`."""
+    return np.errstate(all="warn", under="ignore")
 
 
 def _renewing(limit: TimeLimit, function: Function) -> Function:
@@ -1902,7 +1913,8 @@ def _diagram_view(chosen: Diagram, settings: dict[str, Any]) -> _View:
 def _render(draw: Callable[[Any], None], size: tuple[float, float]) -> bytes:
     """Dark on opaque white, whatever the theme and the student's own style, so always legible."""
     # Imported here so that checks, which draw nothing, start quickly.
-    with importlib.import_module("matplotlib.style").context(["default", _STYLE]):
+    style = importlib.import_module("matplotlib.style").context(["default", _STYLE])
+    with style, _usual_float_errors():
         figure = importlib.import_module("matplotlib.figure").Figure(size, layout="constrained")
         draw(figure)
         picture = io.BytesIO()
@@ -2061,11 +2073,345 @@ def _matches(given: str | float, wanted: Any, asked: dict[str, Any]) -> bool:
     return bool(abs(given - wanted) <= asked["within"] * (1 + 1e-9) + 1e-12 * abs(wanted))
 
 
+PLACEHOLDER = "*Double-click and replace this line with your answer.*"
+
+# A heading, or lines up to the next blank line or heading.
+PARAGRAPH = re.compile(r"^#{1,6} .*|^[^\S\n]*\S.*(?:\n(?!#{1,6} )[^\S\n]*\S.*)*", re.MULTILINE)
+# A picture is the same whether it is attached or written out in the text.
+_PICTURE_SOURCE = re.compile(r"(?:attachment:|data:image/)[^\s)\"'>]*")
+# Far more than a starter has in one cell, or in one paragraph. The rest is the student's.
+_MAX_PARAGRAPHS, _MAX_GIVEN_LINES, _LONGEST_GIVEN = 2_000, 30, 10_000
+
+
+def answer_marker(title: str) -> str:
+    return f"**Your answer ({title}):**"
+
+
+def paragraph_print(paragraph: str) -> str:
+    """A short digest. Exports and editors change spacing, so that is left out."""
+    text = "".join(_PICTURE_SOURCE.sub("", paragraph).split())
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:10]
+
+
+def paragraph_prints(texts: Iterable[str]) -> set[str]:
+    return {paragraph_print(paragraph) for text in texts for paragraph in PARAGRAPH.findall(text)}
+
+
+@dataclass(frozen=True)
+class Starter:
+    """What students were given. It is plain data, to be stored as JSON."""
+
+    titles: Sequence[tuple[str, str]] = ()  # the name and title of each written item
+    graded: Sequence[str] = ()  # the names of the tasks and questions
+    paragraphs: str = ""  # the print of each, with spaces between
+
+
+class Passage(NamedTuple):
+    """A cell, or a part of one that is all the starter's or all the student's."""
+
+    cell: int  # from 0
+    kind: str
+    text: str
+    own: bool  # the student wrote or changed it
+    answer: str = ""  # the written item whose prompt or answer it is part of
+    graded: bool = False  # it is the code of a task or question, or a check of one
+
+
+def split_cells(cells: Iterable[tuple[str, str]], starter: Starter) -> list[Passage]:
+    """A whole notebook in order, from the kind and the source of each cell."""
+    titles = tuple((name, title) for name, title in starter.titles)
+    return list(_splitter(Starter(titles, tuple(starter.graded), starter.paragraphs)).split(cells))
+
+
+def is_answered(passages: Iterable[Passage], name: str) -> bool:
+    """Whether the student put anything under this item's prompt or label."""
+    return any(passage.own and passage.answer == name for passage in passages)
+
+
+class _Span(NamedTuple):
+    """A paragraph of a cell. A "frame" is an answer's label or placeholder."""
+
+    kind: Literal["own", "given", "heading", "frame"]
+    start: int
+    end: int
+    opens: str = ""  # the written item that it names
+
+
+class _Splitter:
+    """Splits notebooks that were begun from one starter."""
+
+    def __init__(self, starter: Starter) -> None:
+        self.given = frozenset(starter.paragraphs.split())
+        self.names = {_title_letters(title): name for name, title in starter.titles}
+        self.labels = {answer_marker(title).strip("*:"): name for name, title in starter.titles}
+        self.words = [*self.labels, PLACEHOLDER.strip("*")]
+        frames = "|".join(map(re.escape, self.words))
+        self.frame = re.compile(rf"(?:^#+ +)?\*{{0,2}}({frames})(?::?\*{{1,2}}:?|:)?", re.MULTILINE)
+        graded = "|".join(starter.graded) or "(?!)"
+        self.graded = re.compile(
+            rf"^(?:def +(?:{graded})\b|(?:{graded}) *=|kit\.(?:check|summary|start)\()", re.M
+        )
+        # Most cells are the same for the whole class.
+        self._cached_runs = lru_cache(maxsize=1024)(self._runs)
+
+    def split(self, cells: Iterable[tuple[str, str]]) -> Iterator[Passage]:
+        answer = ""
+        for index, (kind, source) in enumerate(cells):
+            runs = self._cached_runs if len(source) < _LONGEST_GIVEN else self._runs
+            for text, own, within, graded in runs(kind, source, answer):
+                yield Passage(index, kind, text, own, "" if graded else within, graded)
+                answer = within
+
+    def _runs(self, kind: str, source: str, answer: str) -> list[tuple[str, bool, str, bool]]:
+        """The text, `own`, `answer` and `graded` of each passage of one cell."""
+        if kind == "code" and source.strip():
+            graded = bool(self.graded.search(source))
+            # One key press turns a prompt, or the cell for its answer, into a code cell.
+            is_prose = next(self._spans(source)).kind in ("frame", "heading")
+            if graded or not is_prose or source.startswith("# "):
+                own = any(span.kind == "own" for span in self._spans(source))
+                return [(source, own, answer, graded)]
+        places = _place_spans(list(self._spans(source)), answer)
+        runs = [(key, list(run)) for key, run in groupby(places, key=lambda place: place[1:])]
+        return [(source[run[0][0].start : run[-1][0].end], *key, False) for key, run in runs]
+
+    def _spans(self, text: str) -> Iterator[_Span]:
+        at = 0
+        # Looking for the plain words first is many times faster.
+        for frame in self.frame.finditer(text) if any(w in text for w in self.words) else ():
+            yield from self._paragraphs(text, at, frame.start())
+            yield _Span("frame", *frame.span(), self.labels.get(frame[1], ""))
+            at = frame.end()
+        yield from self._paragraphs(text, at, len(text))
+
+    def _paragraphs(self, text: str, start: int, end: int) -> Iterator[_Span]:
+        for count, found in enumerate(PARAGRAPH.finditer(text[start:end])):
+            paragraph, at = found[0], start + found.start()
+            if count == _MAX_PARAGRAPHS:
+                yield _Span("own", at, end)
+                return
+            given = self._given_length(paragraph)
+            opens = self._item_named(paragraph)
+            if given:
+                yield _Span("heading" if paragraph[0] == "#" else "given", at, at + given, opens)
+            if given < len(paragraph):
+                yield _Span("own", at + given + bool(given), at + len(paragraph), opens)
+
+    def _given_length(self, paragraph: str) -> int:
+        """How much of it is the starter's: a student may type on the very next line."""
+        if len(paragraph) > _LONGEST_GIVEN:
+            return 0
+        if paragraph_print(paragraph) in self.given:
+            return len(paragraph)
+        ends = [line.start() for line in re.finditer("\n", paragraph)][:_MAX_GIVEN_LINES]
+        return next((n for n in reversed(ends) if paragraph_print(paragraph[:n]) in self.given), 0)
+
+    def _item_named(self, paragraph: str) -> str:
+        """The item whose title opens this heading or bold line, whatever its case and spacing."""
+        title = re.match(r"#+ +([^:：\n]{1,200})|\*\*([^:：*\n]{1,200})[:：]?\*\*", paragraph)
+        return self.names.get(_title_letters(title[1] or title[2]), "") if title else ""
+
+
+def _title_letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", text).casefold()
+
+
+def _place_spans(spans: list[_Span], answer: str) -> Iterator[tuple[_Span, bool, str]]:
+    """Each paragraph of a cell, whether it counts as the student's, and the answer that it is in.
+
+    In the midst of an answer the starter's words are the student's, who is quoting them.
+    """
+    quoting = False
+    for index, span in enumerate(spans):
+        following = spans[index + 1].kind if index + 1 < len(spans) else "given"
+        if span.kind == "heading" and (index == 0 or span.opens or following != "own"):
+            answer, quoting = span.opens, False
+            yield span, False, answer
+        elif span.kind == "frame":
+            answer, quoting = span.opens or answer, True
+            yield span, False, answer
+        else:
+            answer = span.opens or answer
+            quoting = quoting or (index == 0 and span.kind == "own")
+            yield span, span.kind == "own" or (quoting and bool(answer)), answer
+
+
+@lru_cache(maxsize=16)
+def _splitter(starter: Starter) -> _Splitter:
+    return _Splitter(starter)
+
+
+@dataclass(frozen=True)
+class Saved:
+    origin: str  # completes "This list read ..."
+    cells: list[tuple[str, str]]  # the kind and source of each
+
+    @property
+    def code(self) -> list[str]:
+        return [source for kind, source in self.cells if kind == "code" and source.strip()]
+
+
+def find_saved(namespace: Mapping[str, Any]) -> Saved | None:
+    """The notebook that this kernel runs: the one that its editor names, or else the only one."""
+    if "google.colab" in sys.modules:
+        return _ask_colab()
+    named = [Path(str(namespace.get(key))) for key in ("__vsc_ipynb_file__", "__session__")]
+    for saved in _read_all([*named, *(beside_kit(path.name) for path in named if path.name)]):
+        return saved
+    found = list(_read_all(beside_kit("kit.py").parent.glob("*.ipynb")))
+    return found[0] if len(found) == 1 else None
+
+
+def _read_all(paths: Iterable[Path]) -> Iterator[Saved]:
+    """Those that are notebooks of this assignment."""
+    for path in paths:
+        try:
+            cells = _cells_of(json.loads(path.read_bytes()))
+            when = time.strftime("%H:%M on %d %b", time.localtime(path.stat().st_mtime))
+        except (OSError, ValueError, LookupError, TypeError):
+            continue
+        if any(task in source for _, source in cells for task in public_checks()["tasks"]):
+            yield Saved(f"{path.name} as it was saved at {when}", cells)
+
+
+def _ask_colab() -> Saved | None:
+    """Colab keeps no file beside the kernel, but its page will send the notebook."""
+    with contextlib.suppress(Exception):  # this is no documented interface, and it may go away
+        message = importlib.import_module("google.colab._message")
+        reply = message.blocking_request("get_ipynb", request="", timeout_sec=5)
+        return Saved("the notebook that is open in Colab", _cells_of(reply["ipynb"]))
+    return None
+
+
+def _cells_of(notebook: Any) -> list[tuple[str, str]]:
+    return [(cell["cell_type"], "".join(cell["source"])) for cell in notebook["cells"]]
+
+
+def cells_run() -> list[str]:
+    """The source of each cell that this kernel has run, in order."""
+    return [source for source in shell().history_manager.input_hist_raw if source.strip()]
+
+
+def ran_once_in_order(saved: Saved) -> bool:
+    ran = [source.strip() for source in cells_run()]
+    return ran == [source.strip() for source in saved.code[: len(ran)]]
+
+
+@dataclass(frozen=True)
+class _Definition:
+    tree: str  # the statement, without its layout and comments
+    reads: frozenset[str]  # the globals that running it reads
+
+
+def stale_names(names: Iterable[str], saved: Saved) -> tuple[list[str], list[str]]:
+    """Of `names` and what they were made from: those that `saved` lacks, and those it changes."""
+    ran, written = _definitions(cells_run()), _definitions(saved.code)
+    # Any name may have come from an `import *`.
+    pending, used = [*names, *(name for name in ran if name.endswith("*"))], set()
+    while pending:
+        name = pending.pop()
+        if name in ran and name not in used:
+            used.add(name)
+            pending += ran[name].reads
+    changed = [name for name in used & written.keys() if ran[name].tree != written[name].tree]
+    return sorted(used - written.keys()), sorted(changed)
+
+
+def _definitions(cells: list[str]) -> dict[str, _Definition]:
+    """The last top-level statement to set each name."""
+    found: dict[str, _Definition] = {}
+    for statement, steps in (pair for source in cells for pair in _compiled(source)):
+        reads = frozenset(step.argval for step in steps if step.opname == "LOAD_NAME")
+        names = [step.argval for step in steps if step.opname in ("STORE_NAME", "STORE_GLOBAL")]
+        if isinstance(statement, ast.ImportFrom) and statement.names[0].name == "*":
+            names = [f"{statement.module}.*"]
+        found |= dict.fromkeys(names, _Definition(ast.dump(statement), reads))
+    return found
+
+
+def _compiled(source: str) -> list[tuple[ast.stmt, list[dis.Instruction]]]:
+    """A cell's statements, or none if it could not run."""
+    source = re.sub(r"\A\s*%%(time|capture)\b.*", "", source)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            statements = ast.parse(shell().transform_cell(source)).body
+            codes = [compile(ast.Module([s], []), "<cell>", "exec") for s in statements]
+    except (SyntaxError, ValueError, RecursionError):
+        return []
+    return [(s, list(dis.get_instructions(code))) for s, code in zip(statements, codes)]
+
+
+_START_AFRESH = "Save, restart the kernel and run all cells."
+
+
 def summary() -> None:
     """List what is done and what is not, before you hand in."""
-    checker = Checker(sys._getframe(1).f_globals)
+    namespace = sys._getframe(1).f_globals
+    checker, saved = Checker(namespace), find_saved(namespace)
     states = {name: checker.status(name) for name in [*checker.tasks, *checker.questions]}
     rows = [(status.word, name, status.remark) for name, status in states.items()]
-    ready = sum(status.ready for status in states.values())
-    word = "READY" if ready == len(rows) else "NOT READY"
-    tell(card(word, f"{ready} of {len(rows)} are done.", [checklist(rows)]))
+    rows += _written_rows(saved)
+    words = [word for word, _, _ in rows]
+    done = sum(word in ("PASSED", "RECORDED", "WRITTEN") for word in words)
+    mismatches = _mismatches(list(states), namespace, saved)
+    doubts = [] if mismatches else _doubts(saved)
+    if mismatches or done + words.count("UNKNOWN") < len(rows):
+        word = "NOT READY"
+    else:
+        word = "CAUTION" if doubts or "UNKNOWN" in words else "READY"
+    notes = [f"This list read {saved.origin}."] if saved else []
+    if checker.printed:
+        notes.append(f"Your functions printed {checker.printed:,} lines, which are left out here.")
+    notes.append("Hidden cases and a person's marking remain.")
+    warned = [card("CAUTION", text) for text in mismatches + doubts]
+    blocks = [*warned, checklist(rows), paragraph(" ".join(notes))]
+    tell(card(word, f"{done} of {len(rows)} are done.", blocks))
+
+
+def _written_rows(saved: Saved | None) -> list[tuple[str, str, str]]:
+    if "starter" not in public_checks():
+        return [("UNKNOWN", "Written answers", "checks.json is too old to list them")]
+    starter = Starter(**public_checks()["starter"])
+    if not saved:
+        return [("UNKNOWN", title, "look at it yourself") for _, title in starter.titles]
+    passages, rows = split_cells(saved.cells, starter), []
+    for name, title in starter.titles:
+        if is_answered(passages, name):
+            rows.append(("WRITTEN", title, ""))
+        elif any(passage.answer == name for passage in passages):
+            rows.append(("BLANK", title, "nothing is saved under its prompt"))
+        else:
+            rows.append(("UNKNOWN", title, "its prompt is gone; put this title above your answer"))
+    return rows
+
+
+def _mismatches(names: list[str], namespace: dict[str, Any], saved: Saved | None) -> list[str]:
+    """Where the results above come from code that would not be handed in."""
+    if not saved or not shell():
+        return []
+    gone, changed = stale_names(names_reached(names, namespace), saved)
+    problems = {
+        "The kernel still has {}, but no cell of the saved notebook does.": gone,
+        "The saved notebook's version of {} is not the one that was last run.": changed,
+    }
+    advice = f"Only the saved notebook is graded. {_START_AFRESH}"
+    return [
+        f"{text.format(', '.join(found))} {advice}" for text, found in problems.items() if found
+    ]
+
+
+def _doubts(saved: Saved | None) -> list[str]:
+    if not saved:
+        return [
+            "This list can't tell which file is your notebook, so it can't see your written "
+            f"answers, or whether the kernel matches the file. {_START_AFRESH}"
+        ]
+    if not shell():
+        return ["Outside Jupyter, this list can't tell whether it ran the saved notebook's code."]
+    if not ran_once_in_order(saved):
+        return [
+            "The kernel has not run exactly the saved cells, once each and in order, so this list "
+            f"can't be sure that the file works by itself. {_START_AFRESH}"
+        ]
+    return []

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from heldout.course.folder import Folder, read_source
 from heldout.course.suite import Suite
+from heldout.course.texts import Prompt, read_prompts
 from heldout.errors import UserError
 
 MAX_HINTS = 3
@@ -42,19 +43,9 @@ def read_hints(folder: Folder, suite: Suite) -> Hints:
         if name in [task.name for task in suite.tasks]:
             hints.tasks[name] = _numbered(body, where)
         else:
-            letters = "".join(read_options(folder, "selfcheck", name))
+            letters = "".join(read_prompts(folder).get(name, Prompt()).options)
             hints.selfchecks[name] = _selfcheck(body.strip(), letters, where)
     return hints
-
-
-def read_options(folder: Folder, role: str, name: str) -> dict[str, str]:
-    """The options listed between a question's directive and the heading or directive before it."""
-    text = read_source(folder.path / "notebook.md")
-    before, *after = re.split(rf"(?m)^\{{\{{ *{role} +{re.escape(name)} *\}}\}}", text)
-    prompt = re.split(r"(?m)^(?:#+ |\{\{)", before)[-1] if after else ""
-    _, *items = _REPLY.split(prompt)
-    pairs = zip(items[::2], items[1::2])
-    return {letter: " ".join(rest.split("\n\n")[0].split()) for letter, rest in pairs}
 
 
 def _numbered(body: str, where: str) -> list[str]:

@@ -35,19 +35,22 @@ class Texts(msgspec.Struct):
 
 
 def read_texts(folder: Folder, suite: Suite) -> Texts:
-    questions = [question.name for question in suite.questions]
-    names = questions + [item.name for item in suite.written]
-    starter = Starter(
+    names = [question.name for question in suite.questions] + [item.name for item in suite.written]
+    answers = {name: read_answer(folder, name) for name in names}
+    return Texts(answers, read_prompts(folder), read_starter(folder, suite))
+
+
+def read_starter(folder: Folder, suite: Suite) -> Starter:
+    return Starter(
         tuple((item.name, item.title) for item in suite.written),
-        (*(task.name for task in suite.tasks), *questions),
+        (*(task.name for task in suite.tasks), *(question.name for question in suite.questions)),
         " ".join(sorted(given_paragraphs(folder))),
     )
-    prompts = _prompts(read_source(folder.path / "notebook.md"))
-    return Texts({name: read_answer(folder, name) for name in names}, prompts, starter)
 
 
-def _prompts(notebook: str) -> dict[str, Prompt]:
+def read_prompts(folder: Folder) -> dict[str, Prompt]:
     """A prompt is the prose between a question or written item and the heading above it."""
+    notebook = read_source(folder.path / "notebook.md")
     prompts = {}
     title, text, at = "", "", 0
     for landmark in _LANDMARK.finditer(notebook):
@@ -56,7 +59,7 @@ def _prompts(notebook: str) -> dict[str, Prompt]:
             title, text = landmark["heading"].strip("# "), ""
         elif landmark["role"] == "written":
             prompts[landmark["name"]], text = Prompt(title, text.strip()), ""
-        elif landmark["role"] == "question":
+        elif landmark["role"] in ("question", "selfcheck"):
             options = dict(_OPTION.findall(text))
             prompts[landmark["name"]] = Prompt(title, _OPTION.sub("", text).strip(), options)
             text = ""

@@ -63,7 +63,9 @@ def _mismatches(names: list[str], namespace: dict[str, Any], saved: Saved | None
         "The saved notebook's version of {} is not the one that was last run.": changed,
     }
     advice = f"Only the saved notebook is graded. {_START_AFRESH}"
-    return [f"{text.format(', '.join(found))} {advice}" for text, found in problems.items() if found]
+    return [
+        f"{text.format(', '.join(found))} {advice}" for text, found in problems.items() if found
+    ]
 
 
 def _doubts(saved: Saved | None) -> list[str]:

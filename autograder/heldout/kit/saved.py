@@ -96,7 +96,7 @@ def stale_names(names: Iterable[str], saved: Saved) -> tuple[list[str], list[str
 
 def _definitions(cells: list[str]) -> dict[str, _Definition]:
     """The last top-level statement to set each name."""
-    found = {}
+    found: dict[str, _Definition] = {}
     for statement, steps in (pair for source in cells for pair in _compiled(source)):
         reads = frozenset(step.argval for step in steps if step.opname == "LOAD_NAME")
         names = [step.argval for step in steps if step.opname in ("STORE_NAME", "STORE_GLOBAL")]

@@ -79,14 +79,17 @@ class _BareLetters(ast.NodeTransformer):
     """Has the kernel read a letter without quotes as the letter, as the grader does."""
 
     def __init__(self) -> None:
-        self.questions = list(public_checks()["questions"])
+        self.questions = public_checks()["questions"]
+        self.selfchecks = public_checks().get("selfchecks", {})
 
     def visit_Module(self, cell: ast.Module) -> ast.Module:
         for statement in cell.body:
             quote_letter(statement, self.questions)
             match statement:
-                case ast.Expr(ast.Call(ast.Attribute(ast.Name("kit"), "selfcheck"), arguments)):
-                    arguments[1:] = map(quoted_if_letter, arguments[1:])
+                case ast.Expr(
+                    ast.Call(ast.Attribute(attr="selfcheck"), [ast.Constant(name), answer]) as call
+                ) if name in self.selfchecks:
+                    call.args[1] = quoted_if_letter(answer, self.selfchecks[name]["choices"])
         return cell
 
 

@@ -2,7 +2,7 @@
 
 import ast
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Mapping
 
 
 def read_choice(value: object, choices: str) -> str | None:
@@ -20,14 +20,14 @@ def choices_text(choices: str) -> str:
     return f"{', '.join(quoted[:-1])} or {quoted[-1]}"
 
 
-def quote_letter(statement: ast.stmt, questions: Collection[str]) -> None:
-    """Change `answer = b` to `answer = "b"`, where `answer` is one of the `questions`."""
+def quote_letter(statement: ast.stmt, questions: Mapping[str, str]) -> None:
+    """Change `answer = b` to `answer = "b"`, given the choices of each question by its name."""
     match statement:
         case ast.Assign(targets=[ast.Name(name)]) if name in questions:
-            statement.value = quoted_if_letter(statement.value)
+            statement.value = quoted_if_letter(statement.value, questions[name])
 
 
-def quoted_if_letter(node: ast.expr) -> ast.expr:
-    if isinstance(node, ast.Name) and len(node.id) == 1:
+def quoted_if_letter(node: ast.expr, choices: str) -> ast.expr:
+    if isinstance(node, ast.Name) and read_choice(node.id, choices):
         return ast.copy_location(ast.Constant(node.id), node)
     return node

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 from heldout.authoring.audit.audited import Audited
 from heldout.authoring.audit.findings import Findings
-from heldout.authoring.hints import read_hints, read_options
+from heldout.authoring.hints import read_hints
 from heldout.course.answers import read_answer
 from heldout.course.folder import Folder
 from heldout.course.spec import Task
 from heldout.course.suite import FrozenTask, Suite
+from heldout.course.texts import Prompt, read_prompts
 from heldout.errors import UserError
 
 CHECK = "corners"
@@ -65,17 +66,10 @@ def missing_hints(folder: Folder, suite: Suite) -> Iterator[str]:
 
 def guessable_keys(folder: Folder, suite: Suite) -> Iterator[str]:
     """Where a student who picks the longest or the shortest option would do well."""
-    graded = {
-        q.name: _lengths(
-            read_options(folder, "question", q.name), read_answer(folder, q.name).letter
-        )
-        for q in suite.questions
-        if not q.prediction
-    }
-    ungraded = {
-        name: _lengths(read_options(folder, "selfcheck", name), str(asked.key))
-        for name, asked in read_hints(folder, suite).selfchecks.items()
-    }
+    prompts, selfchecks = read_prompts(folder), read_hints(folder, suite).selfchecks
+    questions = [question.name for question in suite.questions if not question.prediction]
+    graded = {n: _lengths(prompts.get(n), read_answer(folder, n).letter) for n in questions}
+    ungraded = {n: _lengths(prompts.get(n), str(asked.key)) for n, asked in selfchecks.items()}
     for name, (key, others) in (graded | ungraded).items():
         if others and _far_longer(key, max(others)):
             yield f"{name}: the key is by far the longest option, {key} letters to {max(others)}"
@@ -91,11 +85,11 @@ def guessable_keys(folder: Folder, suite: Suite) -> Iterator[str]:
             yield f"the key is the {word} option in most questions: {', '.join(won)}"
 
 
-def _lengths(options: dict[str, str], key: str) -> tuple[int, list[int]]:
+def _lengths(prompt: Prompt | None, key: str) -> tuple[int, list[int]]:
     """Of the key and of the other options, about as they are read: a TeX command counts as one."""
     sizes = {
-        letter: len(re.sub(r"[$`*{}^_]", "", re.sub(r"\\[A-Za-z]+ ?", "x", text)))
-        for letter, text in options.items()
+        letter: len(re.sub(r"[$`*{}^_]", "", re.sub(r"\\[A-Za-z]+ ?|\s+", " ", text)))
+        for letter, text in (prompt.options if prompt else {}).items()
     }
     return (sizes.pop(key), list(sizes.values())) if key in sizes else (0, [])
 
