@@ -151,7 +151,7 @@ HEIC = base64.b64encode(b"\0\0\0\x18ftypheic" + bytes(99)).decode()
 @pytest.mark.parametrize(
     ("cell", "medium", "said"),
     [
-        (markdown("![](https://example.org/a.png)"), {}, "example.org/a.png, which was not handed"),
+        (markdown("![](https://example.org/a.png)"), {}, "example.org/a.png, of which there is no"),
         (markdown("![](attachment:a)", a=HEIC), {}, "format that browsers do not show"),
         (markdown("![](attachment:a)", a=picture()), {"picture_length": 50}, "too large"),
         (markdown("a" * (MAX_CELL_LENGTH + 7)), {}, "7 more characters"),

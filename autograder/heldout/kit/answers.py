@@ -112,8 +112,11 @@ class _Splitter:
                 own = any(span.kind == "own" for span in self._spans(source))
                 return [(source, own, answer, graded)]
         places = _place_spans(list(self._spans(source)), answer)
-        runs = [(key, list(run)) for key, run in groupby(places, key=lambda place: place[1:])]
-        return [(source[run[0][0].start : run[-1][0].end], *key, False) for key, run in runs]
+        runs = []
+        for (own, within), run in groupby(places, key=lambda place: place[1:]):
+            spans = [span for span, _, _ in run]
+            runs.append((source[spans[0].start : spans[-1].end], own, within, False))
+        return runs
 
     def _spans(self, text: str) -> Iterator[_Span]:
         at = 0

@@ -129,7 +129,7 @@ class Renderer:
         name = image.address.removeprefix("attachment:").removeprefix("./")
         picture = pictures.get(name) or pictures.get(unquote(name))
         if picture is None:
-            return _left_out(f"the picture {shown(unquote(name))}, which was not handed in")
+            return _left_out(f"the picture {shown(unquote(name))}, of which there is no copy")
         return self._picture(picture, image.label, image.width)
 
     def _picture(self, picture: Media, label: str, width: str = "") -> str:
