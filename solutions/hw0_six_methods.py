@@ -6,65 +6,115 @@ import numpy as np
 
 
 def mean_squared_error(y: np.ndarray, prediction: np.ndarray) -> float:
-    """The mean of the squared differences between y and prediction, not halved.
+    """The mean of the squared differences between labels and predictions.
 
-    y, prediction: (n,) with n >= 1. Here and in every task, an array may hold integers. Unless a
-    task says otherwise, entries are below 1e7 in size, so that their squares don't overflow.
+    Args:
+        y: shape (n,), the labels.
+        prediction: shape (n,), one prediction for each label.
 
-    >>> mean_squared_error(np.array([1, 2]), np.array([2, 4]))
-    2.5
+    Returns:
+        One number. It is not divided by 2.
+
+    Example:
+        >>> mean_squared_error(np.array([1, 2]), np.array([2, 4]))
+        2.5
+
+    Details:
+        - n >= 1.
+        - In every task of this assignment, an array may hold integers, and its entries
+          are below 1e7 in size.
     """
     return float(np.mean((y - prediction) ** 2))
 
 
 def margin_losses(margin: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The (0/1, hinge, logistic) losses of each margin: three arrays shaped like `margin`.
+    """The 0/1 loss, the hinge loss and the logistic loss of each margin.
 
-    margin: an array with one or more axes, its entries from -1000 to 1000. A margin of exactly 0
-    counts as a mistake. The logarithm is natural, and the logistic loss must be right, to within
-    1e-9 or six digits, over that whole range.
+    Args:
+        margin: an array of any shape, with at least one axis.
 
-    >>> margin_losses(np.array([0.0, 0.5]))
-    (array([1., 0.]), array([1. , 0.5]), array([0.69314718, 0.47407698]))
+    Returns:
+        Three arrays (zero_one, hinge, logistic), each with the shape of margin.
+
+    Example:
+        >>> margin_losses(np.array([0.0, 0.5]))
+        (array([1., 0.]), array([1. , 0.5]), array([0.69314718, 0.47407698]))
+
+    Details:
+        - A margin of exactly 0 counts as a mistake.
+        - The logarithm is the natural one.
+        - Margins run from -1000 to 1000, and may be integers. The logistic loss must be
+          right over this whole range, to six digits or to within 1e-9.
     """
     return (margin <= 0).astype(float), np.maximum(0.0, 1 - margin), np.logaddexp(0.0, -margin)
 
 
 def poly_features(x: np.ndarray, degree: int, scale: float) -> np.ndarray:
-    """The design matrix (n, degree + 1) whose column j is (x / scale)^j, for j = 0 ... degree.
+    """The design matrix of a polynomial in x / scale.
 
-    x: (n,) with n >= 1, in any order; it may hold large integers. degree >= 0 and scale > 0.
-    Column 0 is all ones, even where x is 0.
+    Args:
+        x: shape (n,), the inputs.
+        degree: the highest power, 0 or more.
+        scale: a positive number that divides x.
 
-    >>> poly_features(np.array([1, 4]), 2, 2)
-    array([[1.  , 0.5 , 0.25],
-           [1.  , 2.  , 4.  ]])
+    Returns:
+        Shape (n, degree + 1). Column j holds (x / scale)^j, for j from 0 to degree.
+
+    Example:
+        >>> poly_features(np.array([1, 4]), 2, 2)
+        array([[1.  , 0.5 , 0.25],
+               [1.  , 2.  , 4.  ]])
+
+    Details:
+        - Column 0 is all ones, even where x is 0.
+        - n >= 1. x is not sorted, and may hold large integers.
     """
     return np.vander(x / scale, degree + 1, increasing=True)
 
 
 def fit_least_squares(A: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """The weights w, (p,), that minimise |A w - y|^2.
+    """The weights w that minimize ||A w - y||^2.
 
-    A: (n, p) with n >= p >= 1 and linearly independent columns, used as it is: add no column of
-    ones. y: (n,). Entries are below 1e7 in size. In graded cases the condition number of A is
-    below 1e5, where the normal equations are accurate enough.
+    Args:
+        A: shape (n, p), the design matrix. Use it as it is: add no column of ones.
+        y: shape (n,), the labels.
 
-    >>> fit_least_squares(np.array([[1, 0], [1, 1], [1, 2]]), np.array([0, 3, 3]))
-    array([0.5, 1.5])
+    Returns:
+        w, of shape (p,).
+
+    Example:
+        >>> fit_least_squares(np.array([[1, 0], [1, 1], [1, 2]]), np.array([0, 3, 3]))
+        array([0.5, 1.5])
+
+    Details:
+        - n >= p >= 1, and the columns of A are linearly independent.
+        - The entries of A may be integers, or very small numbers.
+        - In graded cases the condition number of A is below 1e5, so the normal
+          equations are accurate enough.
     """
     return np.asarray(np.linalg.lstsq(A, y, rcond=None)[0])
 
 
 def fit_l2(A: np.ndarray, y: np.ndarray, lam: float) -> np.ndarray:
-    """The weights w, (p,), that minimise |A w - y|^2 + lam |w|^2.
+    """The weights w that minimize ||A w - y||^2 + lam ||w||^2.
 
-    A: (n, p), used as it is. y: (n,). Every weight is penalised, the first included, and nothing
-    is divided by n. lam >= 0. With lam > 0, p may exceed n and columns may repeat; with lam = 0
-    the columns are linearly independent.
+    Args:
+        A: shape (n, p), the design matrix. Use it as it is.
+        y: shape (n,), the labels.
+        lam: the penalty, 0 or more.
 
-    >>> fit_l2(np.array([[1, 0], [1, 0], [0, 1]]), np.array([1, 3, 6]), 2.0)
-    array([1., 2.])
+    Returns:
+        w, of shape (p,).
+
+    Example:
+        >>> fit_l2(np.array([[1, 0], [1, 0], [0, 1]]), np.array([1, 3, 6]), 2.0)
+        array([1., 2.])
+
+    Details:
+        - Every weight is penalized, also the first. Nothing is divided by n.
+        - If lam > 0, p may be larger than n, and columns may repeat. If lam = 0, the
+          columns are linearly independent.
+        - A and y may hold integers even when lam is a fraction.
     """
     p = A.shape[1]
     # The penalty as p more rows, which avoids squaring the condition number.
@@ -75,14 +125,26 @@ def fit_l2(A: np.ndarray, y: np.ndarray, lam: float) -> np.ndarray:
 def knn_predict(
     x_train: np.ndarray, y_train: np.ndarray, x_query: np.ndarray, k: int
 ) -> np.ndarray:
-    """For each query, the mean label of its k nearest training points. Returns (m,).
+    """For each query, the mean label of its k nearest training points.
 
-    x_train, y_train: (n,). x_query: (m,) with m >= 1. 1 <= k <= n. Inputs come in any order and
-    may repeat; a training point equal to the query is a neighbour like any other. Use exactly k
-    neighbours: of equally distant points, the one with the lowest index is nearer.
+    Args:
+        x_train: shape (n,), the training inputs.
+        y_train: shape (n,), their labels.
+        x_query: shape (m,), the inputs at which to predict.
+        k: the number of neighbours, from 1 to n.
 
-    >>> knn_predict(np.array([0, 1, 5]), np.array([2, 3, 9]), np.array([0.25, 4.0]), 2)
-    array([2.5, 6. ])
+    Returns:
+        Shape (m,), one prediction for each query.
+
+    Example:
+        >>> knn_predict(np.array([0, 1, 5]), np.array([2, 3, 9]), np.array([0.25, 4.0]), 2)
+        array([2.5, 6. ])
+
+    Details:
+        - Use exactly k neighbours. If two points are equally far from the query, the
+          one with the lower index counts as nearer.
+        - A training point that equals the query is a neighbour too.
+        - m >= 1. Inputs are not sorted, and may repeat. The arrays may hold integers.
     """
     distances = np.abs(x_query[:, None] - x_train)
     nearest = np.argsort(distances, axis=1, kind="stable")[:, :k]
@@ -92,15 +154,25 @@ def knn_predict(
 def kernel_smooth(
     x_train: np.ndarray, y_train: np.ndarray, x_query: np.ndarray, bandwidth: float
 ) -> np.ndarray:
-    """For each query, the average of all labels, weighted by exp(-d^2 / (2 h^2)). Returns (m,).
+    """For each query, the average of all labels, weighted by a Gaussian kernel.
 
-    d is the distance from the query to the training point, and h = bandwidth > 0.
-    x_train, y_train: (n,) with n >= 1, in any order. x_query: (m,) with m >= 1. The result must
-    be the true weighted average even for a query 1000 bandwidths from every training point, where
-    each weight by itself rounds to 0.
+    Args:
+        x_train: shape (n,), the training inputs.
+        y_train: shape (n,), their labels.
+        x_query: shape (m,), the inputs at which to predict.
+        bandwidth: h > 0. A point at distance d has the weight exp(-d^2 / (2 h^2)).
 
-    >>> kernel_smooth(np.array([0, 2]), np.array([0, 10]), np.array([1, 2]), 1.0)
-    array([5.        , 8.80797078])
+    Returns:
+        Shape (m,), one prediction for each query.
+
+    Example:
+        >>> kernel_smooth(np.array([0, 2]), np.array([0, 10]), np.array([1, 2]), 1.0)
+        array([5.        , 8.80797078])
+
+    Details:
+        - A query may be 1000 bandwidths from every training point, where each weight
+          rounds to 0. The result must still be the true weighted average.
+        - n >= 1 and m >= 1. Inputs are not sorted. The arrays may hold integers.
     """
     log_weights = -((x_query[:, None] - x_train) ** 2) / (2 * bandwidth**2)
     # A common factor cancels in the average, so make each query's largest weight 1.
@@ -111,15 +183,27 @@ def kernel_smooth(
 def holdout_select(
     A: np.ndarray, y: np.ndarray, lams: np.ndarray, is_validation: np.ndarray
 ) -> float:
-    """The value in lams whose fit_l2 has the least MSE on the validation rows.
+    """The penalty whose fit_l2 has the lowest MSE on the validation rows.
 
-    A: (n, p). y: (n,). lams: one or more positive numbers, in any order. is_validation: (n,)
-    booleans, with at least one of each kind, anywhere. Fit on the rows where it is False, and
-    score on those where it is True. Of equally good values, return the first in lams.
+    Args:
+        A: shape (n, p), the design matrix of all rows.
+        y: shape (n,), the labels of all rows.
+        lams: the candidate penalties, an array of positive numbers.
+        is_validation: shape (n,), booleans. Fit on the rows where it is False, and
+            measure the MSE on the rows where it is True.
 
-    >>> A, y = np.array([[1], [1]]), np.array([4, 1])
-    >>> holdout_select(A, y, np.array([0.1, 3.0, 50.0]), np.array([False, True]))
-    3.0
+    Returns:
+        One of the values in lams (the value, not its index).
+
+    Example:
+        >>> A, y = np.array([[1], [1]]), np.array([4, 1])
+        >>> holdout_select(A, y, np.array([0.1, 3.0, 50.0]), np.array([False, True]))
+        3.0
+
+    Details:
+        - If several values are equally good, return the first of them in lams.
+        - lams has at least one value, and is not sorted.
+        - There is at least one row of each kind, and they may be in any order.
     """
     fits = [fit_l2(A[~is_validation], y[~is_validation], lam) for lam in lams]
     errors = [mean_squared_error(y[is_validation], A[is_validation] @ w) for w in fits]
@@ -133,25 +217,38 @@ def compare_methods(
     y_test: np.ndarray,
     lams: np.ndarray,
 ) -> np.ndarray:
-    """The test MSEs, (6,), of six methods fitted to the training data, in this order:
+    """The test MSEs of six methods, all fitted to the same training data.
 
-    least-squares polynomials of degree 1, 5 and 12; degree 12 by fit_l2, with the value in lams
-    that does best on the test data; 5 nearest neighbours; the kernel smoother with bandwidth 0.5.
+    Args:
+        x_train: shape (n,), the training inputs.
+        y_train: shape (n,), their labels.
+        x_test: shape (m,), the test inputs.
+        y_test: shape (m,), their labels.
+        lams: the candidate penalties, an array of positive numbers.
 
-    Every polynomial uses poly_features with scale 3, whatever the range of x. The last two
-    methods use x as it is. x_train, y_train: (n,), with at least 13 distinct inputs. x_test,
-    y_test: (m,) with m >= 1. lams: one or more positive numbers, all to be tried.
-    Nothing is sorted.
+    Returns:
+        Shape (6,), the test MSE of each method in this order:
+        [0], [1], [2]: least-squares polynomials of degree 1, 5 and 12;
+        [3]: degree 12 by fit_l2, with the value in lams that is best on the test data;
+        [4]: 5 nearest neighbours;
+        [5]: the kernel smoother with bandwidth 0.5.
 
-    >>> x, x_test = np.linspace(-3, 3, 25), np.array([-2.2, 0.3, 2.9])
-    >>> compare_methods(x, np.abs(x), x_test, np.abs(x_test), np.array([0.1, 1.0])).round(3)
-    array([1.264, 0.006, 0.002, 0.027, 0.055, 0.033])
+    Example:
+        >>> x, x_test = np.linspace(-3, 3, 25), np.array([-2.2, 0.3, 2.9])
+        >>> compare_methods(x, np.abs(x), x_test, np.abs(x_test), np.array([0.1, 1.0])).round(3)
+        array([1.264, 0.006, 0.002, 0.027, 0.055, 0.033])
+
+    Details:
+        - Every polynomial uses poly_features with scale 3, whatever the range of x. The
+          last two methods use x as it is.
+        - Try every value in lams. There is at least one.
+        - x_train has at least 13 different values, and m >= 1. No array is sorted.
     """
     predictions = []
     for degree in (1, 5, 12):
         A, A_test = poly_features(x_train, degree, 3), poly_features(x_test, degree, 3)
         predictions.append(A_test @ fit_least_squares(A, y_train))
-    # This peeks at the test labels, which the assignment goes on to measure the cost of.
+    # The test labels choose lam, as in the lecture. The notebook measures what that costs.
     penalised = [A_test @ fit_l2(A, y_train, lam) for lam in lams]
     predictions.append(min(penalised, key=lambda p: mean_squared_error(y_test, p)))
     predictions.append(knn_predict(x_train, y_train, x_test, 5))

@@ -74,6 +74,11 @@ def make_data(seed: int | None = None, noise: float = NOISE, split: str = "alter
     return Data(x[~test], y[~test], x[test], y[test])
 
 
+def data_sets(sets: int, seed: int, split: str = "alternate") -> list[Data]:
+    """New data sets. Two different seeds share none of them."""
+    return [make_data(seed * sets + i, split=split) for i in range(sets)]
+
+
 def floats(function: Function, *arguments: object) -> np.ndarray:
     """Call one of your functions, which may answer with a list."""
     return np.asarray(function(*arguments), dtype=float)
@@ -93,10 +98,10 @@ def three_errors(mse: Function, data: Data, predictions: Sequence[np.ndarray]) -
     return [training, test, distance + NOISE**2]
 
 
-def draw_data(axes: Axes, data: Data) -> None:
+def draw_data(axes: Axes, data: Data, size: float = 3) -> None:
     axes.plot(grid(), truth(grid()), color="grey", linewidth=3, alpha=0.4, label="truth")
-    axes.plot(data.x_train, data.y_train, "ko", markersize=3, label="training")
-    axes.plot(data.x_test, data.y_test, "kx", markersize=3, alpha=0.6, label="test")
+    axes.plot(data.x_train, data.y_train, "ko", markersize=size, label="training")
+    axes.plot(data.x_test, data.y_test, "kx", markersize=size, alpha=0.6, label="test")
 
 
 def draw_curves(axes: Axes, data: Data, curves: dict[str, np.ndarray]) -> None:
@@ -126,14 +131,14 @@ def three_losses(
     dense = np.linspace(-3, 3, 601)
     extra = {"curves": (dense, floats(margin_losses, dense))}
     columns = ["0/1", "hinge", "logistic"]
-    return Table("What a classifier pays", "margin m", margins, columns, values, extra)
+    return Table("Three losses for a classifier", "margin m", margins, columns, values, extra)
 
 
 def plot_degrees(table: Table, figure: Figure) -> None:
     left, right = figure.subplots(1, 2)
     draw_curves(left, table.extra["data"], table.extra["curves"])
     right.axhline(NOISE**2, color="grey", linewidth=1, label="noise floor")
-    table.draw(right, ERRORS, "MSE", yscale="log")
+    table.draw(right, ERRORS, "MSE", ylim=(-0.02, 0.7))
 
 
 @plotted(plot_degrees)
@@ -185,23 +190,50 @@ def penalties(
     return Table("Degree 12 with a penalty", "penalty λ", lams, columns, np.array(rows), extra)
 
 
+def plot_one_fit(table: Table, figure: Figure) -> None:
+    left, right = figure.subplots(1, 2, width_ratios=[3, 2])
+    draw_curves(left, table.extra["data"], {"fit": table.extra["curve"]})
+    w = table.extra["weights"]
+    right.bar(range(len(w)), w)
+    right.set(xlabel="power j", ylabel="weight (logarithmic beyond ±1)", yscale="symlog")
+    right.set(xlim=(-0.7, 12.7), ylim=(-2000, 2000), xticks=range(0, 13, 2))
+
+
+@plotted(plot_one_fit)
+def one_fit(
+    mean_squared_error: Function,
+    poly_features: Function,
+    fit_l2: Function,
+    *,
+    degree: int = 12,
+    lam: float = 0,
+    seed: int | None = None,
+) -> Table:
+    data = make_data(seed)
+    designs = [floats(poly_features, x, degree, 3) for x in places(data)]
+    w = floats(fit_l2, designs[0], data.y_train, float(lam))
+    errors = three_errors(mean_squared_error, data, [A @ w for A in designs])
+    extra = {"data": data, "curve": designs[-1] @ w, "weights": w}
+    return Table(f"One fit with λ = {lam:g}", "degree", [degree], ERRORS, np.array([errors]), extra)
+
+
 def local_averages(
-    mse: Function, method: Function, knob: str, values: Sequence[float], seed: int | None
+    mse: Function, method: Function, setting: str, values: Sequence[float], seed: int | None
 ) -> Table:
     data = make_data(seed)
     rows, curves = [], {}
     for value in values:
         predictions = [floats(method, data.x_train, data.y_train, x, value) for x in places(data)]
         rows.append(three_errors(mse, data, predictions))
-        curves[f"{knob[-1]} = {value:g}"] = predictions[-1]
+        curves[f"{setting[-1]} = {value:g}"] = predictions[-1]
     extra = {"data": data, "curves": curves}
-    return Table(f"Local averages by {knob}", knob, values, ERRORS, np.array(rows), extra)
+    return Table(f"Local averages by {setting}", setting, values, ERRORS, np.array(rows), extra)
 
 
 def plot_local(table: Table, figure: Figure) -> None:
     plot_penalties(table, figure)
-    # A training error of zero has no place on a logarithmic axis.
-    figure.axes[1].set(yscale="linear", ylim=(-0.02, None))
+    figure.axes[1].set_xticks(np.array(table.rows), labels=[f"{row:g}" for row in table.rows])
+    figure.axes[1].minorticks_off()
 
 
 @plotted(plot_local)
@@ -251,9 +283,8 @@ def peeking(
 ) -> Table:
     errors = np.zeros((2, len(ERRORS), sets))
     candidates = np.array(lams, dtype=float)
-    for i in range(sets):
-        # Only a random split makes the test points independent of the training points.
-        data = make_data(seed + i, split="random")
+    # Only a random split makes the test points independent of the training points.
+    for i, data in enumerate(data_sets(sets, seed, "random")):
         designs = [floats(poly_features, x, 12, 3) for x in places(data)]
         both = np.vstack(designs[:2]), np.concatenate([data.y_train, data.y_test])
         peeked = holdout_select(*both, candidates, np.arange(50) >= 25)
@@ -317,16 +348,16 @@ def plot_rematch(table: Table, figure: Figure) -> None:
     errors = table.extra["errors"]
     spread = np.linspace(-0.25, 0.25, len(errors))
     for position, column in enumerate(errors.T):
-        axes.semilogy(position + spread, column, ".", color="C0", alpha=0.3)
+        axes.semilogy(position + spread, np.minimum(column, 10), ".", color="C0", alpha=0.3)
     axes.plot(METHODS, table["median test MSE"], "_", color="C1", ms=50, mew=2, label="median")
-    axes.set(xlabel="method", ylabel="test MSE (a dot for each data set)")
+    axes.set(xlabel="method", ylabel="test MSE (cut at 10)", title="a dot for each data set")
     axes.legend(markerscale=0.3)
 
 
 @plotted(plot_rematch)
 def rematch(compare_methods: Function, *, sets: int = 500, seed: int = 0) -> Table:
     lams = np.array(LAMS)
-    errors = np.array([floats(compare_methods, *make_data(seed + i), lams) for i in range(sets)])
+    errors = np.array([floats(compare_methods, *data, lams) for data in data_sets(sets, seed)])
     best = errors == errors.min(axis=1, keepdims=True)
     worst = errors == errors.max(axis=1, keepdims=True)
     return Table(

@@ -57,7 +57,7 @@ def clipped_margin(margin: Array) -> Losses:
     return margin <= 0, np.maximum(0, 1 - margin), np.logaddexp(0, -np.clip(margin, -500, 500))
 
 
-@mistake("margin_losses", "A large positive margin is a confident right answer. Is it cheap?")
+@mistake("margin_losses", "A large positive margin is a confident right answer. Is its loss small?")
 def logistic_mirrored(margin: Array) -> Losses:
     return margin <= 0, np.maximum(0, 1 - margin), np.logaddexp(0, margin)
 
@@ -77,7 +77,7 @@ def scaled_afterwards(x: Array, degree: int, scale: float) -> Array:
     return np.asarray(np.vander(x.astype(float), degree + 1, increasing=True) / scale)
 
 
-@mistake("poly_features", "numpy's integers wrap round silently above 9e18. Divide earlier.")
+@mistake("poly_features", "numpy's integers overflow above 9e18, with no error. Divide earlier.")
 def integer_powers(x: Array, degree: int, scale: float) -> Array:
     return np.column_stack([x**j / float(scale) ** j for j in range(degree + 1)])
 
@@ -107,7 +107,7 @@ def penalty_times_n(A: Array, y: Array, lam: float) -> Array:
     return np.linalg.solve(A.T @ A + len(y) * lam * np.eye(A.shape[1]), A.T @ y)
 
 
-@mistake("fit_l2", "In this assignment no weight is exempt from the penalty.")
+@mistake("fit_l2", "In this assignment every weight is penalized, also the first.")
 def first_weight_free(A: Array, y: Array, lam: float) -> Array:
     return np.linalg.solve(A.T @ A + lam * np.diag(np.arange(A.shape[1]) > 0), A.T @ y)
 
@@ -135,7 +135,7 @@ def all_tied_points(x_train: Array, y_train: Array, x_query: Array, k: int) -> A
     return np.array([y_train[d <= np.sort(d)[k - 1]].mean() for d in distances])
 
 
-@mistake("knn_predict", "Sorting (distance, label) pairs lets the label settle ties.")
+@mistake("knn_predict", "Sorting (distance, label) pairs lets the label decide ties.")
 def ties_by_label(x_train: Array, y_train: Array, x_query: Array, k: int) -> Array:
     ranked = [sorted(zip(np.abs(x_train - q), y_train)) for q in x_query]
     return np.array([np.mean([y for _, y in pairs[:k]]) for pairs in ranked])
@@ -192,7 +192,7 @@ def _scores(A: Array, y: Array, lams: Array, fitted: Array, scored: Array) -> Ar
     return np.array([mean_squared_error(y[scored], A[scored] @ w) for w in fits])
 
 
-@mistake("holdout_select", "The fit has seen the rows that judge it.")
+@mistake("holdout_select", "The fit has already seen the rows that score it.")
 def fitted_on_everything(A: Array, y: Array, lams: Array, is_validation: Array) -> float:
     return float(lams[_scores(A, y, lams, np.ones(len(y), bool), is_validation).argmin()])
 

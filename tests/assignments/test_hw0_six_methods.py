@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 from scipy.special import log_expit, softmax
 from sklearn import metrics
@@ -11,11 +12,13 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.preprocessing import PolynomialFeatures
 
 import solutions.hw0_six_methods as reference
-from assignments.hw0_six_methods import lab
+from assignments.hw0_six_methods import diagrams, lab
+from tests.support import lost, right_answers, submission, variants
 
 TWENTY = np.logspace(-8, 4, 20)
 FLOOR = 0.35**2
 DATA = lab.make_data()
+OTHER_SEEDS = range(1, 21)
 
 
 def run(experiment, **settings):
@@ -28,6 +31,94 @@ def cell(table, row, column):
 
 def printed(values, digits=3):
     return np.round(values, digits).tolist()
+
+
+def true_options(options):
+    return "".join(letter for letter, holds in zip("abcd", options) if holds)
+
+
+def errors_on(seed, **settings):
+    data = lab.make_data(seed, **settings)
+    return reference.compare_methods(*data, np.array(lab.LAMS))
+
+
+@pytest.mark.parametrize("seed", [None, *OTHER_SEEDS])
+def test_the_keys_about_noise_and_the_ordered_split_hold_on_every_seed(seed):
+    keys, usual = right_answers("hw0"), errors_on(seed)
+    helped = np.flatnonzero(usual / errors_on(seed, noise=0.05) > 10).tolist()
+    options = [[0, 1, 2, 3, 4, 5], [4, 5], [1, 2, 3, 4, 5], [1, 2, 3]]
+    assert true_options(helped == option for option in options) == keys["answer_low_noise"]
+
+    ordered = errors_on(seed, split="ordered")
+    worse = ordered > usual
+    options = [
+        worse.all() and ordered[2] > 100 * np.delete(ordered, 2).max(),
+        not worse.any(),
+        not worse[:4].any(),
+        np.allclose(ordered, usual, rtol=0.5),
+    ]
+    assert true_options(options) == keys["answer_ordered_split"]
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_the_key_about_more_candidates_holds_on_other_data_sets(seed):
+    eight, twenty = (
+        run(lab.peeking, lams=lams, sets=150, seed=seed) for lams in (lab.LAMS, TWENTY)
+    )
+    report, _, ratio = twenty.values[0] - eight.values[0]
+    options = [
+        report > 0,
+        report < 0 and ratio > -0.005,
+        report < 0 and ratio <= -0.005,
+        report == 0,
+    ]
+    assert true_options(options) == right_answers("hw0")["answer_more_candidates"]
+
+
+def test_the_key_about_a_high_training_error_holds_on_other_seeds():
+    def risk(x, y, degree, lam):
+        w = reference.fit_l2(reference.poly_features(x, degree, 3), y, lam)
+        fit = reference.poly_features(lab.grid(), degree, 3) @ w
+        return reference.mean_squared_error(lab.truth(lab.grid()), fit) + FLOOR
+
+    found = []
+    for seed in OTHER_SEEDS:
+        x, y = np.hstack([data[:2] for data in lab.data_sets(20, seed)])
+        few = x[:50], y[:50]
+        half = risk(*few, 1, 0) / 2
+        steps = risk(*few, 1, 10), risk(*few, 5, 0), risk(x, y, 1, 0)
+        found.append(true_options([*(step < half for step in steps), min(steps) >= half]))
+    assert found.count(right_answers("hw0")["answer_gap"]) >= 19
+
+
+def test_two_seeds_share_no_data_set():
+    firsts = {data.x_train[0] for seed in (0, 1) for data in lab.data_sets(30, seed)}
+    assert len(firsts) == 60
+
+
+def test_a_penalty_helps_degree_12_and_not_the_line():
+    def risks(degree):
+        return np.array([run(lab.one_fit, degree=degree, lam=lam).values[0, 2] for lam in lab.LAMS])
+
+    assert np.array(lab.LAMS)[risks(12) < 0.15].tolist() == [0.001, 0.01]
+    assert risks(1).min() > 0.55
+
+
+def test_the_diagram_of_shares_shows_the_two_methods():
+    figure = Figure()
+    diagrams.who_counts.draw(figure)
+    knn, kernel = (axes.containers[0].markerline.get_ydata() @ DATA.y_train for axes in figure.axes)
+    assert knn == pytest.approx(reference.knn_predict(*DATA[:2], np.array([1.2]), 5)[0])
+    assert kernel == pytest.approx(reference.kernel_smooth(*DATA[:2], np.array([1.2]), 0.5)[0])
+
+
+def test_the_lectures_own_code_fails_a_public_case_and_loses_only_a_corner(grade):
+    knn = """def knn_predict(x, y, at, k):
+    return y[np.argsort((at[:, None] - x) ** 2, 1)[:, :k]].mean(1)"""
+    kernel = variants("mistakes", "hw0")["zero_over_zero"][1]
+    result = grade(submission("hw0", knn_predict=knn, kernel_smooth=kernel), "hw0")
+    assert lost(result) == ["knn_predict", "kernel_smooth"] and result.score == 49.25
+    assert [task.name for task in result.tasks if not task.check.passed] == lost(result)
 
 
 def test_six_methods_match_the_lecture_to_every_printed_digit():
