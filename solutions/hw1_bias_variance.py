@@ -6,17 +6,27 @@ import numpy as np
 
 
 def fit_ridge(X: np.ndarray, y: np.ndarray, lam: float) -> np.ndarray:
-    """The theta that minimises |theta[0] + X theta[1:] - y|^2 / (2n) + (lam/2) |theta[1:]|^2.
+    """Ridge regression with an intercept that is not penalized.
 
-    X: (n, p) with n >= 1 and p >= 1, and no column of ones. y: (n,). Either may hold integers.
-    Return theta, (p + 1,), with the intercept first. The intercept is not penalised, and the
-    columns are not rescaled.
+    Args:
+        X: shape (n, p), one example in each row, with no column of ones.
+        y: shape (n,), the labels.
+        lam: the penalty, 0 or more.
 
-    lam >= 0. With lam > 0, p may exceed n and columns may repeat. lam = 0 is least squares;
-    then the columns of X and a column of ones are linearly independent.
+    Returns:
+        theta, of shape (p + 1,), with the intercept first. It minimizes
+        ||theta[0] + X theta[1:] - y||^2 / (2n) + (lam / 2) ||theta[1:]||^2.
 
-    >>> fit_ridge(np.array([[0], [2]]), np.array([1, 5]), 1.0)
-    array([2., 1.])
+    Example:
+        >>> fit_ridge(np.array([[0], [2]]), np.array([1, 5]), 1.0)
+        array([2., 1.])
+
+    Details:
+        - Do not rescale the columns of X.
+        - If lam > 0, p may be larger than n, and columns may repeat.
+        - lam = 0 is least squares. Then the columns of X, together with a column of
+          ones, are linearly independent.
+        - n >= 1 and p >= 1. The arrays may hold integers.
     """
     n, p = X.shape
     design = np.column_stack([np.ones(n), X])
@@ -27,14 +37,24 @@ def fit_ridge(X: np.ndarray, y: np.ndarray, lam: float) -> np.ndarray:
 
 
 def bias_variance(predictions: np.ndarray, f_true: np.ndarray) -> tuple[float, float]:
-    """(squared bias, variance), each worked out at every test point and then averaged over them.
+    """The squared bias and the variance of a method, measured on many training sets.
 
-    predictions: (sets, points), both at least 1; row r comes from the model fitted to training
-    set r. f_true: (points,), the noiseless values there. Either may hold integers. The variance
-    divides by the number of sets (ddof 0), so it is 0 for a single set.
+    Args:
+        predictions: shape (sets, points). Row r holds the predictions, at the test
+            points, of the model fitted to training set r.
+        f_true: shape (points,), the true values at the test points, without noise.
 
-    >>> bias_variance(np.array([[1, 0], [3, 4]]), np.array([1, 5]))
-    (5.0, 2.5)
+    Returns:
+        Two numbers (squared_bias, variance). Compute each at every test point, and then
+        average it over the test points.
+
+    Example:
+        >>> bias_variance(np.array([[1, 0], [3, 4]]), np.array([1, 5]))
+        (5.0, 2.5)
+
+    Details:
+        - The variance divides by the number of sets (ddof 0), so it is 0 for one set.
+        - There is at least one set and one point. The arrays may hold integers.
     """
     average_model = predictions.mean(axis=0)
     squared_bias = np.mean((average_model - f_true) ** 2)
@@ -45,18 +65,31 @@ def bias_variance(predictions: np.ndarray, f_true: np.ndarray) -> tuple[float, f
 def knn_bias_variance(
     x_train: np.ndarray, f_train: np.ndarray, x0: float, f0: float, k: int, sigma: float
 ) -> tuple[float, float]:
-    """The exact (bias, variance) at x0 of the mean of the k nearest noisy labels.
+    """The exact bias and variance of the k-nearest-neighbour prediction at x0.
 
-    x_train: (n,) fixed inputs, in any order; they may repeat, or equal x0. f_train: (n,), the
-    noiseless values there. Either may hold integers. Each label is its noiseless value plus
-    independent noise of mean 0 and standard deviation sigma >= 0. f0 is the noiseless value at x0.
+    Args:
+        x_train: shape (n,), the fixed training inputs.
+        f_train: shape (n,), the true values at those inputs, without noise.
+        x0: the input at which we predict.
+        f0: the true value at x0.
+        k: the number of neighbours, from 1 to n.
+        sigma: the standard deviation of each label's noise, 0 or more.
 
-    1 <= k <= n. Use exactly k neighbours: of equally distant points, the lowest index is nearer.
-    The bias is signed and not squared: the expected prediction minus f0. The variance is that of
-    the prediction alone, without the noise of a new label.
+    Returns:
+        Two numbers (bias, variance). The bias is the expected prediction minus f0: it
+        has a sign, and is not squared.
 
-    >>> knn_bias_variance(np.array([0, 1, 5]), np.array([2, 4, 9]), 0.75, 3.5, 2, 3.0)
-    (-0.5, 4.5)
+    Example:
+        >>> knn_bias_variance(np.array([0, 1, 5]), np.array([2, 4, 9]), 0.75, 3.5, 2, 3.0)
+        (-0.5, 4.5)
+
+    Details:
+        - Each label is its true value plus independent noise of mean 0.
+        - The variance is that of the prediction alone, without a new label's noise.
+        - Use exactly k neighbours. If two points are equally far from x0, the one with
+          the lower index counts as nearer.
+        - Inputs are not sorted, and may repeat or equal x0. Any argument may hold
+          integers.
     """
     nearest = np.argsort(np.abs(x_train - x0), kind="stable")[:k]
     return float(f_train[nearest].mean() - f0), sigma**2 / k
@@ -65,17 +98,27 @@ def knn_bias_variance(
 def approximation_estimation(
     A: np.ndarray, f_true: np.ndarray, prediction: np.ndarray
 ) -> tuple[float, float]:
-    """(approximation error, estimation error) of a prediction, for the class of models A w.
+    """The approximation error of a class, and the estimation error of one prediction.
 
-    A: (points, p), of full column rank, used as it is: add no column of ones. f_true and
-    prediction: (points,). Any of them may hold integers.
+    Args:
+        A: shape (points, p), the features at the test points. The class is all vectors
+            A w. Use A as it is: add no column of ones.
+        f_true: shape (points,), the true values at the test points.
+        prediction: shape (points,), one model's predictions there.
 
-    The best model in the class is the least-squares fit of f_true on A. The approximation error
-    is the MSE between it and f_true; the estimation error is the MSE between it and prediction,
-    which may lie outside the class. MSE is the mean squared difference, not halved.
+    Returns:
+        Two numbers (approximation, estimation). The best model in the class is the
+        least-squares fit of f_true on A. The first number is its MSE to f_true, and the
+        second is its MSE to prediction.
 
-    >>> approximation_estimation(np.array([[1], [0]]), np.array([1, 4]), np.array([3, 0]))
-    (8.0, 2.0)
+    Example:
+        >>> approximation_estimation(np.array([[1], [0]]), np.array([1, 4]), np.array([3, 0]))
+        (8.0, 2.0)
+
+    Details:
+        - The MSE is the mean squared difference. It is not divided by 2.
+        - prediction may lie outside the class.
+        - The columns of A are linearly independent. The arrays may hold integers.
     """
     best = A @ np.linalg.lstsq(A, f_true, rcond=None)[0]
     return float(np.mean((best - f_true) ** 2)), float(np.mean((prediction - best) ** 2))
@@ -88,22 +131,33 @@ def error_by_degree(
     f_test: np.ndarray,
     degrees: np.ndarray,
 ) -> np.ndarray:
-    """The mean and the median, over training sets, of a polynomial fit's error, for each degree.
+    """For each degree, the mean and the median error of polynomial fits to many sets.
 
-    x_sets, y_sets: (sets, n), a training set in each row, its inputs distinct and in [0, 1].
-    x_test, f_test: (points,). Any of these may hold integers. degrees: at least one integer, each
-    from 0 (a constant) to n - 1, in any order; they may repeat. In graded cases the powers of u
-    have a condition number below 1e5, where the normal equations are accurate enough.
+    Args:
+        x_sets: shape (sets, n). Each row holds the inputs of one training set.
+        y_sets: shape (sets, n), their labels.
+        x_test: shape (points,), the test inputs.
+        f_test: shape (points,), the true values there.
+        degrees: an array of integers, each from 0 (a constant) to n - 1.
 
-    For each degree and set, fit the least-squares polynomial in u = 2x - 1, constant term
-    included. Its error is the MSE, not halved, between its values at x_test and f_test.
-    Return (len(degrees), 2): a row [mean, median] for each degree, in the order given. The
-    median of an even number of errors is the average of the middle two.
+    Returns:
+        Shape (len(degrees), 2). Row i is [mean, median] of the sets' errors at
+        degrees[i]. To get one set's error, fit the least-squares polynomial in u = 2x -
+        1, with a constant term, and take its MSE to f_test at x_test.
 
-    >>> x_sets, y_sets = np.array([[0, 1]] * 3), np.array([[0, 2], [1, 3], [0, 8]])
-    >>> error_by_degree(x_sets, y_sets, np.array([1]), np.array([2]), np.array([1, 0])).round(2)
-    array([[12.33,  1.  ],
-           [ 1.67,  1.  ]])
+    Example:
+        >>> x_sets, y_sets = np.array([[0, 1]] * 3), np.array([[0, 2], [1, 3], [0, 8]])
+        >>> error_by_degree(x_sets, y_sets, np.array([1]), np.array([2]), np.array([1, 0])).round(2)
+        array([[12.33,  1.  ],
+               [ 1.67,  1.  ]])
+
+    Details:
+        - degrees has at least one entry. It is not sorted, and may repeat.
+        - The median of an even number of errors is the average of the middle two.
+        - The MSE is not divided by 2. The arrays may hold integers.
+        - The inputs of a set are all different, and lie in [0, 1]. In graded cases the
+          powers of u have a condition number below 1e5, so the normal equations are
+          accurate enough.
     """
     rows = []
     for degree in degrees:

@@ -74,7 +74,10 @@ def _near(x: Array, f: Array, x0: float, k: int) -> Array:
     return f[np.argsort(np.abs(x - x0), kind="stable")[:k]]
 
 
-@mistake("knn_bias_variance", "This bias keeps its sign: it says which way the prediction is off.")
+@mistake(
+    "knn_bias_variance",
+    "This bias keeps its sign: it says whether the prediction is too high or too low.",
+)
 def bias_squared(x: Array, f: Array, x0: float, f0: float, k: int, sigma: float) -> Pair:
     return (_near(x, f, x0, k).mean() - f0) ** 2, sigma**2 / k
 

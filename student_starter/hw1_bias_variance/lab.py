@@ -10,6 +10,7 @@ import numpy as np
 from kit import Function, Table, plotted
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 NOISE = 0.3  # the standard deviation of a label around the truth
@@ -48,14 +49,21 @@ def curves(fit_ridge: Function, draw: Draw, degree: int, lam: float, at: np.ndar
     return np.asarray(thetas[:, :1] + thetas[:, 1:] @ features(at, degree).T)
 
 
+def draw_fits(axes: Axes, x: np.ndarray, fits: np.ndarray) -> None:
+    """Up to forty of the fits, and the average of them all."""
+    axes.plot(x, fits[:40].T, color="C0", linewidth=0.6, alpha=0.35)[0].set_label("one fit")
+    axes.plot(x, fits.mean(axis=0), color="C1", linewidth=2, label="average fit")
+    axes.plot(x, truth(x), "k--", label="truth")
+    axes.set(xlabel="x", ylim=(-2.2, 2.2))
+
+
 def plot_fits(table: Table, figure: Figure) -> None:
     panels = figure.subplots(1, len(table.rows), sharey=True, squeeze=False)[0]
-    x = table.extra["x"]
     for axes, degree, fits in zip(panels, table.rows, table.extra["fits"]):
-        axes.plot(x, fits.T, color="C0", linewidth=0.6, alpha=0.35)[0].set_label("one fit")
-        axes.plot(x, fits.mean(axis=0), color="C1", linewidth=2, label="average fit")
-        axes.plot(x, truth(x), "k--", label="truth")
-        axes.set(title=f"degree {degree}", xlabel="x", ylim=(-2.2, 2.2))
+        draw_fits(axes, table.extra["x"], fits)
+        axes.set(title=f"degree {degree}")
+        if (outside := np.abs(fits).max(axis=1) > 2.2).any():
+            axes.set(title=f"degree {degree}: {outside.sum()} leave the picture")
     panels[0].set_ylabel("prediction")
     panels[0].legend()
 
@@ -92,9 +100,15 @@ def decompose(bias_variance: Function, predictions: np.ndarray, seed: int) -> li
 
 
 def plot_parts(table: Table, figure: Figure) -> None:
-    axes = figure.subplots()
-    axes.axhline(NOISE**2, color="grey", linewidth=1, label="noise σ²")
-    table.draw(axes, [*PARTS[:2], *PARTS[3:]], "squared error", yscale="log")
+    """A plain axis shows the U, and a logarithmic one shows the values that leave it."""
+    left, right = figure.subplots(1, 2, sharex=True)
+    for axes in (left, right):
+        axes.axhline(NOISE**2, color="grey", linewidth=1, label="noise σ²")
+        table.draw(axes, [*PARTS[:2], *PARTS[3:]], "squared error")
+        axes.legend().remove()
+    left.set(title="errors up to 0.8", ylim=(-0.02, 0.8))
+    right.set(title="all errors, on a logarithmic axis", yscale="log")
+    figure.legend(*left.get_legend_handles_labels(), loc="outside lower center", ncols=5)
 
 
 @plotted(plot_parts)
@@ -119,7 +133,7 @@ def plot_unlucky(table: Table, figure: Figure) -> None:
     gaps, errors, (x_train, y_train), fit = table.extra["last"]
     left.semilogy(gaps, errors, ".", alpha=0.3)
     left.set(title=f"degree {table.rows[-1]}: a dot for each training set")
-    left.set(xlabel="widest empty stretch at an end of [0, 1]", ylabel="MSE to the truth")
+    left.set(xlabel="widest empty space at an end of [0, 1]", ylabel="MSE to the truth")
     x = grid(len(fit))
     right.plot(x, fit, color="C1", label="fit")
     right.plot(x, truth(x), "k--", label="truth")
@@ -148,7 +162,7 @@ def unlucky_sets(
         rows.append([shares[0], shares[(sets - 1) // 100], shares[(sets - 1) // 2]])
     worst = errors.argmax()
     return Table(
-        f"Who causes the error: % of the total over {sets} training sets, noise left out",
+        f"Share of the total error, in %, over {sets} training sets, noise left out",
         "degree",
         degrees,
         ["the worst set", "the worst 1%", "the worse half"],
@@ -190,10 +204,39 @@ def ridge_sweep(
     return Table(title, "penalty λ", lams, PARTS, np.array(rows))
 
 
+def plot_method(table: Table, figure: Figure) -> None:
+    left, right = figure.subplots(1, 2, width_ratios=[3, 2])
+    fits = table.extra["fits"]
+    draw_fits(left, grid(fits.shape[1]), fits)
+    left.set(ylabel="prediction")
+    left.legend(loc="upper center", ncols=3, frameon=True)
+    names, parts = ["bias²", "variance", "noise σ²"], [*table.values[0, :2], NOISE**2]
+    bars = right.bar(names, np.minimum(parts, 0.6), color=["C0", "C1", "grey"])
+    right.bar_label(bars, [f"{part:.2g}" + " ↑" * int(part > 0.6) for part in parts])
+    right.set(ylabel="squared error (cut at 0.6)", ylim=(0, 0.68))
+
+
+@plotted(plot_method)
+def one_method(
+    fit_ridge: Function,
+    bias_variance: Function,
+    *,
+    degree: int = 9,
+    lam: float = 0.0,
+    n: int = 30,
+    sets: int = 200,
+    seed: int = 0,
+) -> Table:
+    fits = curves(fit_ridge, (sets, n, seed), degree, float(lam), grid(200))
+    title = f"Ridge with λ = {lam:g} on {sets} training sets of {n} points"
+    row = decompose(bias_variance, fits, seed)
+    return Table(title, "degree", [degree], PARTS, np.array([row]), {"fits": fits})
+
+
 def plot_neighbours(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
     table.draw(axes, ["bias²", "variance", "bias² + variance"], "squared error", xscale="log")
-    axes.set(yscale="log")
+    axes.set(title=table.title, ylim=(-0.004, 0.12))
     axes.set_xticks(np.array(table.rows), labels=[str(k) for k in table.rows])
 
 
@@ -287,3 +330,58 @@ def typical_and_expected(
     columns = [f"{summary}, n = {n}" for n in sizes for summary in ("mean", "median")]
     title = f"MSE to the truth, noise left out, over {sets} training sets"
     return Table(title, "degree", degrees, columns, np.hstack(blocks))
+
+
+"""The diagrams of assignment 1."""
+
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from kit import as_diagram as diagram
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@diagram(size=(8, 2.3))
+def at_one_input(figure: Figure) -> None:
+    """Predictions scatter around their average, and that average is away from the truth."""
+    rng, axes = np.random.RandomState(0), figure.subplots()
+    scatter = rng.normal(size=40)
+    scatter = (scatter - scatter.mean()) / scatter.std()
+    axes.plot(4 + scatter, rng.uniform(-0.2, 0.2, size=40), "o", alpha=0.6)
+    axes.vlines(0, -0.6, 0.85, color="k", linestyle="--")
+    axes.vlines(4, -0.6, 0.85, color="C1")
+    axes.text(0, 0.95, "truth $f(x)$", ha="center")
+    axes.text(4, 0.95, r"average prediction $\bar f(x)$", ha="center", color="C1")
+    axes.text(6.3, 0, "one dot for each\ntraining set", va="center", color="C0")
+    for start, end, height, label in ((0, 4, 0.45, "bias"), (4, 5, -0.5, "")):
+        axes.annotate("", (end, height), (start, height), arrowprops={"arrowstyle": "<->"})
+        axes.text((start + end) / 2, height + 0.07, label, ha="center")
+    axes.text(5.1, -0.5, "standard deviation = √variance", va="center")
+    axes.set(xlim=(-0.8, 8.3), ylim=(-0.8, 1.25), xticks=[], yticks=[])
+    axes.set_xlabel("value predicted at one input x")
+    axes.spines["left"].set_visible(False)
+
+
+@diagram(size=(8, 2.8))
+def right_triangle(figure: Figure) -> None:
+    """The truth, the best model in the class and the fit form a right triangle."""
+    axes = figure.subplots()
+    axes.fill([-2.5, 6, 8, -0.5], [-1, -1, 0.8, 0.8], color="grey", alpha=0.15)
+    axes.plot([0, 0], [0, 2.6], color="C1", linewidth=2.5)
+    axes.plot([0, 4.5], [0, 0], color="C0", linewidth=2.5)
+    axes.plot([0, 4.5], [2.6, 0], "k--")
+    axes.plot([0, 0.3, 0.3], [0.3, 0.3, 0], "k", linewidth=1)
+    axes.plot([0, 0, 4.5], [2.6, 0, 0], "ko", markersize=7)
+    axes.text(0.2, 2.7, "truth $f$")
+    axes.text(-0.1, -0.45, r"best model $h^\star$", ha="center")
+    axes.text(4.7, 0, r"your fit $\hat h$", va="center")
+    axes.text(-0.15, 1.5, "approximation", ha="right", color="C1")
+    axes.text(2.4, -0.4, "estimation", ha="center", color="C0")
+    axes.text(2.4, 1.45, "total")
+    axes.text(5.9, -0.85, "all models in the class", ha="right", style="italic")
+    axes.set(aspect="equal", ylim=(-1.1, 3.1))
+    axes.axis("off")

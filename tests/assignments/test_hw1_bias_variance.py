@@ -8,6 +8,7 @@ from sklearn.neighbors import KNeighborsRegressor
 
 import solutions.hw1_bias_variance as reference
 from assignments.hw1_bias_variance import lab
+from tests.support import lost, right_answers, submission, task
 
 MEAN, MEDIAN = "mean test MSE", "median test MSE"
 
@@ -112,12 +113,63 @@ def test_the_best_degree_grows_with_n_and_the_rule_needs_a_fitting_class():
     assert (ratio[2:, 0] > 2).all()
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_halving_the_data_spares_the_line_and_wrecks_degree_9(seed):
-    table = run(lab.typical_and_expected, sizes=[30, 15], degrees=[1, 9], seed=seed)
+@pytest.mark.parametrize("seed", range(10))
+def test_the_key_about_halving_the_data_holds_on_other_seeds(seed):
+    table = run(lab.typical_and_expected, sizes=[30, 15], degrees=[1, 9], sets=300, seed=seed)
     line, ninth = table["mean, n = 15"] / table["mean, n = 30"]
-    assert 1 < line < 1.15 and ninth > 100
-    assert 10 < table["median, n = 15"][1] < 20
+    doubles, stays = 1.5 < line < 3, 1 < line < 1.2
+    options = {
+        "a": doubles and 1.5 < ninth < 3,
+        "b": stays and ninth > 100,
+        "c": stays and 1.5 < ninth < 3,
+        "d": doubles and ninth < 1,
+    }
+    assert [k for k in options if options[k]] == [right_answers("hw1")["answer_prediction"]]
+
+
+def test_the_key_about_even_degrees_is_the_cause():
+    x = lab.grid(1000)
+
+    def gain_from_degree_2(f):
+        designs = (np.vander(2 * x - 1, columns) for columns in (2, 3))
+        return -np.diff([reference.approximation_estimation(A, f, f)[0] for A in designs])[0]
+
+    # With unlimited data, no noise and no penalty, only a truth that is not odd gains.
+    assert gain_from_degree_2(lab.truth(x)) == pytest.approx(0, abs=1e-12)
+    assert gain_from_degree_2(np.cos(2 * np.pi * x)) > 0.4
+    assert right_answers("hw1")["answer_even_degrees"] == "c"
+
+
+def nearest_option(value, options):
+    return "abcd"[np.abs(np.array(options) - value).argmin()]
+
+
+@pytest.mark.parametrize("seed", range(1, 21))
+def test_the_key_about_measured_bias_holds_on_every_seed(seed):
+    predictions = np.random.RandomState(seed).normal(0, 200**0.5, size=(100, 200))
+    measured, _ = reference.bias_variance(predictions, np.zeros(200))
+    assert nearest_option(measured, [2, 0, 20, 0.09]) == right_answers("hw1")["answer_rising_bias"]
+
+
+def test_the_key_about_a_million_points_follows_from_the_two_errors():
+    floor, slope = np.linalg.solve([[1, 1 / 50], [1, 1 / 100]], [0.5, 0.35])
+    found = nearest_option(floor + slope / 1e6, [0.00004, 0.09, 0.11, 0.2])
+    assert found == right_answers("hw1")["answer_more_data"]
+
+
+def test_three_sliders_lower_the_variance_and_only_data_lowers_the_bias_too():
+    start = run(lab.one_method).values[0, :2]
+    moves = [{"degree": 1}, {"lam": 1}, {"n": 300}]
+    lower = [(run(lab.one_method, **move).values[0, :2] < start).tolist() for move in moves]
+    assert lower == [[False, True], [False, True], [True, True]]
+
+
+def test_the_default_sort_fails_a_public_case_and_loses_only_a_corner(grade):
+    code = """def knn_bias_variance(x, f, x0, f0, k, sigma):
+    return f[np.argsort(abs(x - x0))[:k]].mean() - f0, sigma**2 / k"""
+    result = grade(submission("hw1", knn_bias_variance=code), "hw1")
+    assert lost(result) == ["knn_bias_variance"] and result.score == 49.5
+    assert not task(result, "knn_bias_variance").check.passed
 
 
 @pytest.mark.parametrize("n, p, lam", [(20, 3, 0.1), (4, 7, 2.0), (20, 3, 0.0)])
