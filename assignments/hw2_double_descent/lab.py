@@ -18,11 +18,11 @@ NOISE = 0.3
 TARGETS = ("linear + quadratic", "linear", "tanh")
 
 
-def labels(rng: np.random.RandomState, X: np.ndarray) -> np.ndarray:
+def labels(rng: np.random.RandomState, X: np.ndarray, noise: float = NOISE) -> np.ndarray:
     """Noisy labels, with a row for each of TARGETS."""
     first, second = X[:, 0], X[:, 1]
     clean = np.array([first + (second**2 - 1) / 2, first, np.tanh(first)])
-    return np.asarray(clean + NOISE * rng.normal(size=len(X)))
+    return np.asarray(clean + noise * rng.normal(size=len(X)))
 
 
 @dataclass
@@ -41,11 +41,13 @@ class Problem:
         return [float(miss @ miss) / len(miss) for miss in misses]
 
 
-def draw_problem(relu_features: Function, n: int, p: int, tests: int, key: list[int]) -> Problem:
+def draw_problem(
+    relu_features: Function, n: int, p: int, tests: int, key: list[int], noise: float = NOISE
+) -> Problem:
     """One key gives the same data for every p, and a larger p only adds columns to W."""
     rng = np.random.RandomState(key)
     X = rng.normal(size=(n + tests, DIMENSION))
-    Y = labels(rng, X)
+    Y = labels(rng, X, noise)
     features = np.asarray(relu_features(X, rng.normal(size=(p, DIMENSION)).T), dtype=float)
     return Problem(features[:n], Y[:, :n], features[n:], Y[:, n:])
 
@@ -91,6 +93,33 @@ def error_by_width(
     title = f"Minimum-norm fit, and ridge at λ = {lam}: n = {n}, mean of {runs} runs"
     columns = ["training MSE", "test MSE", "s_min", "‖θ‖", "ridge test MSE"]
     return Table(title, "features p", widths, columns, rows, {"n": n})
+
+
+def plot_quick(table: Table, figure: Figure) -> None:
+    axes, curve = figure.subplots(), table.extra["curve"]
+    axes.axvline(curve.extra["n"], color="grey", linewidth=1, label="p = n")
+    curve.draw(axes, ["test MSE", "ridge test MSE"], "MSE (spike cut off)", xscale="log")
+    axes.set(ylim=(0, 5))
+    axes.legend(loc="upper left")
+
+
+@plotted(plot_quick)
+def quick_curve(
+    relu_features: Function,
+    min_norm_fit: Function,
+    ridge_dual: Function,
+    *,
+    n: int = 80,
+    lam: float = 0.01,
+    seed: int = 0,
+) -> Table:
+    """A smaller error_by_width, which is quick enough for sliders."""
+    widths = sorted({5, 10, 20, 40, 80, 160, 320, n // 2, 3 * n // 4, n, 4 * n // 3, 2 * n})
+    functions = relu_features, min_norm_fit, ridge_dual
+    curve = error_by_width.run(*functions, n=n, widths=widths, lam=lam, runs=5, seed=seed)
+    columns, at_n = ["test MSE", "ridge test MSE", "s_min"], widths.index(n)
+    values = np.array([[curve[column][at_n] for column in columns]])
+    return Table(curve.title, "features p", [n], columns, values, {"curve": curve})
 
 
 def plot_noise(table: Table, figure: Figure) -> None:
@@ -147,6 +176,7 @@ def three_targets(
     n: int = 100,
     widths: Sequence[int] = (10, 20, 30, 40, 50, 70, 100, 150, 400, 3000),
     lams: Sequence[float] = (0.0003, 0.001, 0.003, 0.01, 0.03),
+    noise: float = NOISE,
     runs: int = 20,
     tests: int = 200,
     seed: int = 0,
@@ -156,7 +186,7 @@ def three_targets(
         raise ValueError("at least one of the widths must be below n")
     curves, ridge = np.zeros((len(TARGETS), len(widths))), np.zeros((len(TARGETS), len(lams)))
     for run in range(runs):
-        problems = [draw_problem(relu_features, n, p, tests, [seed, run]) for p in widths]
+        problems = [draw_problem(relu_features, n, p, tests, [seed, run], noise) for p in widths]
         wide = problems[-1]
         for target, y in enumerate(wide.Y):
             curves[target] += [one.errors(min_norm_fit(one.Phi, y), target)[1] for one in problems]
@@ -220,6 +250,7 @@ def plot_sizes(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
     axes.axhline(NOISE**2, color="grey", linewidth=1, label="noise")
     table.draw(axes, table.columns, "test MSE", xscale="log", yscale="log")
+    axes.set(title=table.title, ylim=(0.07, 1000))
 
 
 @plotted(plot_sizes)

@@ -11,7 +11,7 @@ from solutions.hw2_double_descent import gradient_descent, min_norm_fit
 SCALE = "Check the divisor: which size does it use, and to what power?"
 ANY_RANK = "The matrix that you invert can be singular. Phi may have any shape and any rank."
 PENALTY = "Set the gradient of the stated objective to zero. What multiplies lam?"
-GRADIENT = "Differentiate the stated objective again, and follow the 2 and the n."
+GRADIENT = "Differentiate the stated objective again, and watch the 2 and the n."
 INTEGERS = "An array made from integers stays integer, and can't hold fractions."
 FIRST_ROWS = "Each fit uses exactly the first m rows: those numbered 0 to m - 1."
 MSE = "The MSE is the plain mean of the squared errors: no half, no root and no sum."
@@ -69,7 +69,7 @@ def absolute_cutoff(Phi: ndarray, y: ndarray) -> ndarray:
     return _fit_above(Phi, y, 1e-10)
 
 
-@mistake("min_norm_fit", "A tiny penalty is not no penalty: it damps the small singular values.")
+@mistake("min_norm_fit", "A tiny penalty is not no penalty: it weakens the small singular values.")
 def tiny_ridge(Phi: ndarray, y: ndarray) -> ndarray:
     return np.linalg.solve(Phi.T @ Phi + 1e-8 * np.eye(Phi.shape[1]), Phi.T @ y)
 
@@ -93,7 +93,7 @@ def row_weights_returned(Phi: ndarray, y: ndarray, lam: float) -> ndarray:
     return np.linalg.solve(Phi @ Phi.T + len(y) * lam * np.eye(len(y)), y)
 
 
-@mistake("ridge_dual", "There is no intercept here, so no entry of theta escapes the penalty.")
+@mistake("ridge_dual", "There is no intercept here, so every entry of theta is penalized.")
 def first_weight_exempt(Phi: ndarray, y: ndarray, lam: float) -> ndarray:
     penalty = np.diag([0.0] + [len(y) * lam] * (Phi.shape[1] - 1))
     return np.linalg.solve(Phi.T @ Phi + penalty, Phi.T @ y)
@@ -137,7 +137,7 @@ def gradient_doubled(Phi: ndarray, y: ndarray, theta0: ndarray, step: float, ste
     return _descend(Phi, y, theta0, 2 * step / len(y), steps)
 
 
-@mistake("gradient_descent", "The first step leaves from theta0, wherever that is.")
+@mistake("gradient_descent", "The first step starts at theta0, wherever that is.")
 def starts_at_zero(Phi: ndarray, y: ndarray, theta0: ndarray, step: float, steps: int) -> ndarray:
     return _descend(Phi, y, np.zeros(len(theta0)), step / len(y), steps)
 
@@ -168,7 +168,7 @@ def start_forgotten(Phi: ndarray, y: ndarray, theta0: ndarray) -> ndarray:
     return min_norm_fit(Phi, y)
 
 
-@mistake("gradient_descent_limit", "Only part of theta0 survives. Does your answer still fit y?")
+@mistake("gradient_descent_limit", "Only part of theta0 remains. Does your answer still fit y?")
 def whole_start_kept(Phi: ndarray, y: ndarray, theta0: ndarray) -> ndarray:
     return np.asarray(theta0 + min_norm_fit(Phi, y))
 

@@ -49,12 +49,12 @@ def _small_run(rng: RandomState, **settings: Any) -> Settings:
 
 
 relu = Task("relu_features", points=4)
-relu.example(np.array([[1, 2]]), np.array([[1, 0, -1, 2], [0, 1, 0, 2]]))
+relu.example(np.array([[1, 2]]), np.array([[1, 0, -1, 2], [0, 1, 0, 2]]), corner="integers")
 relu.example(np.array([[1.0, -2.0], [-0.5, 3.0], [0.0, 1.0]]), np.array([[2.0, -1.0], [0.5, 1.0]]))
 relu.example(np.array([[-1.5], [2.0]]), np.array([[-2.0, 0.25, 1.0]]))
 
 
-@relu.cases(weight=2)
+@relu.cases(weight=3.75)
 def features_in_general(rng: RandomState) -> Cases:
     """cuts off negative products and divides by the root of the number of features"""
     yield np.array([[2.0, -1.0]]), np.array([[1.5, -1.0, 0.25], [1.0, 3.0, 0.0]])
@@ -62,7 +62,7 @@ def features_in_general(rng: RandomState) -> Cases:
         yield _reals(rng, n, d), _reals(rng, d, p)
 
 
-@relu.cases()
+@relu.cases(weight=0.25, corner="integers")
 def features_of_integers(rng: RandomState) -> Cases:
     """keeps the fractions when X and W hold integers"""
     for n, d, p in ((4, 2, 3), (3, 3, 7)):
@@ -73,42 +73,40 @@ def features_of_integers(rng: RandomState) -> Cases:
 fit = Task("min_norm_fit", points=9, tolerance=WEIGHTS)
 fit.example(np.array([[1, 2]]), np.array([5]))
 fit.example(TALL, np.array([1.0, 0.0, 4.0]))
-fit.example(RANK_ONE, np.array([1, 5]))
-fit.example(np.array([[2e-12, 0.0], [0.0, 1e-12]]), np.array([4e-12, 3e-12]))
+fit.example(RANK_ONE, np.array([1, 5]), corner="integers")
+fit.example(np.array([[2e-12, 0.0], [0.0, 1e-12]]), np.array([4e-12, 3e-12]), corner="scale")
 fit.example(np.array([[0.0, 1.0], [1e-4, 0.0]]), np.array([1.0, 1.0]))
 
 
-@fit.cases(weight=2)
+@fit.cases(weight=2.5)
 def fit_tall(rng: RandomState) -> Cases:
     """is least squares when there are at least as many rows as columns"""
-    yield _design(rng, 3, 2, whole=True), _whole(rng, 3)
-    for n, p in ((4, 1), (4, 4), (12, 5)):
+    for n, p in ((3, 2), (4, 1), (4, 4), (12, 5)):
         yield _design(rng, n, p), _reals(rng, n)
 
 
-@fit.cases(weight=3)
+@fit.cases(weight=4)
 def fit_wide(rng: RandomState) -> Cases:
     """picks the shortest exact fit when there are more columns than rows"""
-    yield _design(rng, 2, 3, whole=True), _whole(rng, 2)
-    for n, p in ((1, 4), (4, 5), (6, 20)):
+    for n, p in ((2, 3), (1, 4), (4, 5), (6, 20)):
         yield _design(rng, n, p), _reals(rng, n)
 
 
-@fit.cases(weight=2)
+@fit.cases(weight=1.5)
 def fit_deficient(rng: RandomState) -> Cases:
     """handles a Phi without full rank"""
     for n, p, rank in ((3, 3, 2), (7, 4, 2), (4, 8, 3)):
         yield _deficient(rng, n, p, rank), _reals(rng, n)
 
 
-@fit.cases()
+@fit.cases(weight=0.5)
 def fit_weak(rng: RandomState) -> Cases:
     """keeps small singular values that are above the cut-off"""
     for n, p in ((3, 3), (3, 6), (6, 3)):
         yield _weak(rng, n, p), _reals(rng, n)
 
 
-@fit.cases()
+@fit.cases(weight=0.25, corner="scale")
 def fit_at_any_scale(rng: RandomState) -> Cases:
     """measures the cut-off against the largest singular value, even if that is zero"""
     yield _design(rng, 3, 3) * 2.0**-45, _reals(rng, 3) * 2.0**-45
@@ -116,13 +114,20 @@ def fit_at_any_scale(rng: RandomState) -> Cases:
     yield np.zeros((2, 3)), _reals(rng, 2)
 
 
+@fit.cases(weight=0.25, corner="integers")
+def fit_of_integers(rng: RandomState) -> Cases:
+    """keeps the fractions when the arrays hold integers"""
+    for n, p in ((3, 2), (2, 3)):
+        yield _design(rng, n, p, whole=True), _whole(rng, n)
+
+
 ridge = Task("ridge_dual", points=7, tolerance=WEIGHTS)
 ridge.example(np.array([[1, 0, 1], [0, 1, 0]]), np.array([6, 4]), 0.5)
 ridge.example(TALL, np.array([1.0, 0.0, 4.0]), 0.1)
-ridge.example(RANK_ONE, np.array([1, 5]), 0.3)
+ridge.example(RANK_ONE, np.array([1, 5]), 0.3, corner="integers")
 
 
-@ridge.cases(weight=3)
+@ridge.cases(weight=3.75)
 def ridge_wide(rng: RandomState) -> Cases:
     """minimises the stated objective when there are more columns than rows"""
     for n, p, lam in ((2, 3, 0.5), (1, 4, 2.0), (5, 9, 1e-3), (6, 20, 30.0)):
@@ -137,7 +142,7 @@ def ridge_other_shapes(rng: RandomState) -> Cases:
     yield _deficient(rng, 4, 6, 2), _reals(rng, 4), 0.01
 
 
-@ridge.cases()
+@ridge.cases(weight=0.25, corner="integers")
 def ridge_of_integers(rng: RandomState) -> Cases:
     """keeps the whole penalty when Phi holds integers"""
     for n, p, lam in ((2, 4, 0.35), (3, 5, 0.9)):
@@ -164,21 +169,21 @@ noise.example(10, 11)
 noise.example(10, 8)
 
 
-@noise.cases()
+@noise.cases(weight=1.25)
 def noise_below(rng: RandomState) -> Cases:
     """follows the formula for p < n"""
     for p in (1, 7, 45):
         yield p + 50 + rng.randint(40), p
 
 
-@noise.cases()
+@noise.cases(weight=1.25)
 def noise_above(rng: RandomState) -> Cases:
     """follows the formula for p > n"""
     for n in (1, 7, 45):
         yield n, n + 50 + rng.randint(400)
 
 
-@noise.cases()
+@noise.cases(weight=0.5)
 def noise_at_the_threshold(rng: RandomState) -> Cases:
     """is infinite where n and p differ by 1 or less, and only there"""
     n = rng.randint(12, 90)
@@ -194,34 +199,37 @@ def noise_table(rng: RandomState) -> Settings:
 
 
 descent = Task("gradient_descent", points=7, tolerance=WEIGHTS)
-descent.example(np.array([[1, 0], [0, 2]]), np.array([4, 4]), np.array([0, 1]), 0.5, 1)
+descent.example(
+    np.array([[1, 0], [0, 2]]), np.array([4, 4]), np.array([0, 1]), 0.5, 1, corner="integers"
+)
 descent.example(TALL, np.array([1.0, 0.0, 4.0]), np.array([1.0, -1.0]), 0.1, 3)
 descent.example(WIDE, np.array([3.0, 1.0]), np.array([0.5, 0.0, 2.0]), 0.2, 0)
 descent.example(WIDE, np.array([3.0, 1.0]), np.zeros(3), 0.01, 50)
+descent.example(TALL, np.array([1.0, 0.0, 4.0]), np.zeros(2), 1e-9, 500)
 
 
-@descent.cases(weight=3)
+@descent.cases(weight=3.75)
 def descent_from_zero(rng: RandomState) -> Cases:
     """takes the stated number of steps down the gradient"""
     for n, p, step, steps in ((2, 1, 0.25, 1), (3, 3, 0.1, 2), (8, 3, 0.05, 15), (4, 9, 0.01, 120)):
         yield _design(rng, n, p), _reals(rng, n), np.zeros(p), step, steps
 
 
-@descent.cases(weight=2)
+@descent.cases(weight=2.5)
 def descent_from_elsewhere(rng: RandomState) -> Cases:
     """starts from theta0, and is still there after no steps"""
     for n, p, steps in ((2, 3, 0), (2, 3, 1), (5, 2, 6), (3, 7, 40)):
         yield _design(rng, n, p), _reals(rng, n), _reals(rng, p), 0.05, steps
 
 
-@descent.cases()
+@descent.cases(weight=0.25, corner="integers")
 def descent_of_integers(rng: RandomState) -> Cases:
     """keeps the fractions when the arrays hold integers"""
     for n, p in ((3, 2), (2, 4)):
         yield _design(rng, n, p, whole=True), _whole(rng, n), _whole(rng, p), 0.013, 4
 
 
-@descent.cases()
+@descent.cases(weight=0.5)
 def descent_never_stops_early(rng: RandomState) -> Cases:
     """goes on when the steps are tiny, and when they grow"""
     yield _design(rng, 3, 2), _reals(rng, 3), np.zeros(2), 1e-9, 1000
@@ -232,11 +240,11 @@ limit = Task("gradient_descent_limit", points=8, tolerance=WEIGHTS)
 limit.example(np.array([[1, 1]]), np.array([5]), np.array([3, 0]))
 limit.example(WIDE, np.array([3.0, 1.0]), np.array([0.5, 0.0, 2.0]))
 limit.example(TALL, np.array([1.0, 0.0, 4.0]), np.array([7.0, -1.0]))
-limit.example(RANK_ONE, np.array([1, 5]), np.array([2, -1, 4]))
+limit.example(RANK_ONE, np.array([1, 5]), np.array([2, -1, 4]), corner="integers")
 limit.example(np.array([[0.0, 1.0, 0.0], [1e-4, 0.0, 0.0]]), np.ones(2), np.ones(3))
 
 
-@limit.cases(weight=3)
+@limit.cases(weight=4)
 def limit_wide(rng: RandomState) -> Cases:
     """fits the data and keeps the part of theta0 that the data can't see"""
     for n, p in ((1, 2), (2, 3), (5, 12)):
@@ -244,7 +252,7 @@ def limit_wide(rng: RandomState) -> Cases:
     yield _design(rng, 3, 5), _reals(rng, 3), np.zeros(5)
 
 
-@limit.cases()
+@limit.cases(weight=1.25)
 def limit_of_any_rank(rng: RandomState) -> Cases:
     """handles a tall or square Phi, and one without full rank"""
     for Phi in (_design(rng, 6, 2), _design(rng, 3, 3), _deficient(rng, 6, 4, 2)):
@@ -252,14 +260,14 @@ def limit_of_any_rank(rng: RandomState) -> Cases:
     yield _deficient(rng, 3, 6, 2), _reals(rng, 3), _reals(rng, 6)
 
 
-@limit.cases()
+@limit.cases(weight=0.25, corner="integers")
 def limit_of_integers(rng: RandomState) -> Cases:
     """keeps the fractions when the arrays hold integers"""
     for n, p in ((1, 3), (3, 5)):
         yield _design(rng, n, p, whole=True), _whole(rng, n), _whole(rng, p)
 
 
-@limit.cases()
+@limit.cases(weight=0.5)
 def limit_far_away(rng: RandomState) -> Cases:
     """is exact where the steps themselves would converge very slowly"""
     for n, p in ((2, 3), (4, 7)):
@@ -276,8 +284,12 @@ by_size = Task("error_by_sample_size", points=7)
 by_size.example(
     np.eye(2, dtype=int), np.array([1, 2]), np.array([[1, 1]]), np.array([4]), np.array([1, 2])
 )
-by_size.example(TALL, np.array([1.0, 0.0, 4.0]), WIDE.T, np.arange(3.0), np.array([3, 1, 2, 3]))
-by_size.example(RANK_ONE, np.array([1, 5]), np.eye(3, dtype=int), np.arange(3), np.array([2]))
+by_size.example(
+    TALL, np.array([1.0, 0.0, 4.0]), WIDE.T, np.arange(3.0), np.array([3, 1, 2, 3]), corner="order"
+)
+by_size.example(
+    RANK_ONE, np.array([1, 5]), np.eye(3, dtype=int), np.arange(3), np.array([2]), corner="integers"
+)
 
 
 def _sized(rng: RandomState, p: int, sizes: list[int], whole: bool = False) -> tuple[Any, ...]:
@@ -289,14 +301,14 @@ def _sized(rng: RandomState, p: int, sizes: list[int], whole: bool = False) -> t
             return Phi, draw(rng, n), draw(rng, 5, p), draw(rng, 5), np.array(sizes)
 
 
-@by_size.cases(weight=2)
+@by_size.cases(weight=2.5)
 def sizes_above_p(rng: RandomState) -> Cases:
     """fits the first m rows and scores on the test set"""
     yield _sized(rng, 1, [2])
     yield _sized(rng, 3, [4, 6, 9, 12])
 
 
-@by_size.cases(weight=2)
+@by_size.cases(weight=2.5)
 def sizes_through_p(rng: RandomState) -> Cases:
     """uses the minimum-norm fit when the rows don't determine theta"""
     yield _sized(rng, 2, [1, 2])
@@ -304,14 +316,14 @@ def sizes_through_p(rng: RandomState) -> Cases:
     yield _deficient(rng, 6, 4, 2), _reals(rng, 6), _reals(rng, 3, 4), _reals(rng, 3), np.array([6])
 
 
-@by_size.cases()
+@by_size.cases(weight=0.25, corner="order")
 def sizes_in_any_order(rng: RandomState) -> Cases:
     """answers in the order of sizes, repeats included"""
     yield _sized(rng, 2, [6, 3, 4])
     yield _sized(rng, 3, [5, 9, 5, 4])
 
 
-@by_size.cases(weight=0.5)
+@by_size.cases(weight=0.25, corner="integers")
 def sizes_of_integers(rng: RandomState) -> Cases:
     """keeps the fractions when the arrays hold integers"""
     for p in (2, 3):
@@ -330,7 +342,7 @@ ASSIGNMENT = Assignment(
         Question("answer_spike"),
         Question("answer_targets"),
         Question("answer_initialization"),
-        Question("answer_prediction"),
+        Question("answer_prediction", prediction=True),
     ],
     written=[
         Written("nearest_fit", "Exercise: the nearest exact fit", 4),

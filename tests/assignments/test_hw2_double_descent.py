@@ -9,6 +9,7 @@ from sklearn.linear_model import LinearRegression, Ridge
 
 import solutions.hw2_double_descent as reference
 from assignments.hw2_double_descent import lab
+from tests.support import right_answers
 
 SHAPES = [(12, 4, 4), (6, 6, 6), (5, 11, 5), (9, 7, 3), (4, 10, 2)]  # rows, columns, rank
 
@@ -21,6 +22,11 @@ def problem(n, p, rank):
 
 def by_row(table, column):
     return dict(zip(table.rows, table[column]))
+
+
+def assert_key(question, **options):
+    """Only the option that the course counts as right is true."""
+    assert [letter for letter in options if options[letter]] == [right_answers("hw2")[question]]
 
 
 @pytest.fixture(scope="module")
@@ -111,19 +117,60 @@ def test_interpolation_wins_clearly_wins_narrowly_and_loses():
     assert np.all(ridge < np.minimum(narrow, wide))
 
 
-def test_more_noise_turns_the_narrow_win_into_a_loss(monkeypatch):
-    monkeypatch.setattr(lab, "NOISE", 1.0)
-    table = lab.three_targets(vars(reference), widths=[20, 3000], lams=[0.03], runs=2)
-    _, narrow, wide, ridge = table.values[1]
-    assert wide > narrow + 0.2 and wide > ridge + 0.5
+@pytest.mark.parametrize("seed", range(1, 6))
+def test_the_key_about_more_noise_holds_on_other_seeds(seed):
+    settings = {"widths": [20, 40, 3000], "lams": [0.003, 0.03], "runs": 2, "seed": seed}
+    quiet, loud = (lab.three_targets(vars(reference), noise=s, **settings) for s in (0.3, 1))
+    (_, _, quiet_wide, quiet_ridge), (_, narrow, wide, ridge) = quiet.values[1], loud.values[1]
+    stays = abs(wide - narrow) < 0.1
+    assert_key(
+        "answer_targets",
+        a=wide < narrow - 0.1,
+        b=stays and ridge < wide,
+        c=stays and ridge >= wide,
+        d=wide > narrow + 0.1 and wide - ridge > quiet_wide - quiet_ridge,
+    )
 
 
-def test_repeated_rows_and_a_start_fitted_to_other_labels_change_no_fit():
-    Phi, y, _ = problem(5, 11, 5)
-    theta = reference.min_norm_fit(Phi, y)
-    assert reference.min_norm_fit(np.vstack([Phi, Phi]), np.tile(y, 2)) == pytest.approx(theta)
-    old = reference.gradient_descent_limit(Phi, y[::-1], np.zeros(11))
-    assert reference.gradient_descent_limit(Phi, y, old) == pytest.approx(theta)
+@pytest.mark.parametrize("seed", range(1, 21))
+def test_the_keys_about_repeated_rows_and_corrected_labels_hold_on_every_seed(seed):
+    square = lab.draw_problem(reference.relu_features, 100, 100, 50, [seed, 0])
+    Phi, y = square.Phi, square.Y[0]
+    once = square.errors(reference.min_norm_fit(Phi, y))[1]
+    twice = square.errors(reference.min_norm_fit(np.vstack([Phi, Phi]), np.tile(y, 2)))[1]
+    ratio = round(twice / once, 4)
+    assert_key("answer_spike", a=ratio < 0.4, b=ratio == 1, c=0.4 <= ratio < 1, d=ratio > 1)
+
+    Phi, y = Phi[:30], y[:30]
+    old = reference.gradient_descent_limit(Phi, y[::-1], np.zeros(100))
+    end, shortest = reference.gradient_descent_limit(Phi, y, old), reference.min_norm_fit(Phi, y)
+    assert_key(
+        "answer_initialization",
+        a=np.allclose(end, shortest),
+        b=np.allclose(end, shortest + old),
+        c=np.linalg.norm(end) > 1.000001 * np.linalg.norm(shortest),
+    )
+
+
+@pytest.mark.parametrize("seed", range(1, 21))
+def test_the_key_about_more_data_holds_on_every_seed(seed):
+    table = lab.more_data(vars(reference), p=100, sizes=[40, 100, 1000], runs=3, seed=seed)
+    first, second = table["median"][1:] / table["median"][:-1]
+    assert_key(
+        "answer_prediction",
+        a=first < 0.8 and second < 1,
+        b=0.8 <= first <= 1.25 and second < 1,
+        c=first > 1.25 and second < 1,
+        d=first < 0.8 and second > 1,
+    )
+
+
+@pytest.mark.parametrize("n", [20, 160])
+def test_the_sliders_move_the_spike_and_remove_it(n):
+    weak, strong = (lab.quick_curve(vars(reference), n=n, lam=lam) for lam in (1e-7, 0.1))
+    curve = weak.extra["curve"]
+    assert {curve.rows[curve[column].argmax()] for column in ("test MSE", "ridge test MSE")} == {n}
+    assert strong["ridge test MSE"][0] < 1.59
 
 
 def test_every_start_interpolates_and_keeps_its_null_space_part(starts):
