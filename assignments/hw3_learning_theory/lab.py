@@ -33,17 +33,19 @@ def true_error(threshold: np.ndarray) -> np.ndarray:
     return np.asarray(FLIP + (1 - 2 * FLIP) * np.abs(threshold - BOUNDARY))
 
 
+def training_errors(x: np.ndarray, y: np.ndarray, grid: np.ndarray) -> np.ndarray:
+    """The error on (x, y) of each threshold in a sorted grid that ends at 1."""
+    # The number of errors moves by one each time the threshold passes a point.
+    moves = np.bincount(np.searchsorted(grid, x), weights=2 * y - 1, minlength=len(grid))
+    return np.asarray((len(y) - y.sum() + moves.cumsum()) / len(y))
+
+
 def largest_gap(k: int, m: int, runs: int, seed: int) -> float:
     """The largest |training error - true error| among k thresholds: its 95th percentile."""
     rng = np.random.RandomState(seed)
     grid = np.linspace(0, 1, k)
     truth = true_error(grid)
-    gaps = []
-    for _ in range(runs):
-        x, y = noisy_sample(rng, m)
-        # The error count moves by one each time the threshold passes a point.
-        moves = np.bincount(np.searchsorted(grid, x), weights=2 * y - 1, minlength=k)
-        gaps.append(np.abs((m - y.sum() + moves.cumsum()) / m - truth).max())
+    gaps = [np.abs(training_errors(*noisy_sample(rng, m), grid) - truth).max() for _ in range(runs)]
     return float(np.quantile(gaps, 0.95))
 
 
@@ -59,6 +61,7 @@ def scattered_points(rng: np.random.RandomState, n: int) -> np.ndarray:
 def plot_tails(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
     table.draw(axes, table.columns[:2], "probability of a large gap", yscale="log")
+    axes.set_title(table.title)
 
 
 @plotted(plot_tails)
@@ -74,7 +77,7 @@ def bound_against_tail(
     exact = np.array([binomial_tail(m, phi, gamma) for m in sizes], dtype=float)
     ratio = np.divide(bound, exact, out=np.full(len(sizes), np.inf), where=exact > 0)
     return Table(
-        f"Chance that the sample mean misses φ = {phi} by more than γ = {gamma}",
+        f"Probability of a gap above γ = {gamma}, when the true error is φ = {phi}",
         "sample size m",
         sizes,
         ["Hoeffding bound", "exact", "bound / exact"],
@@ -102,6 +105,28 @@ def price_list(
         [f"k = {k:,}" for k in counts],
         np.array([[sample_complexity(k, gamma, delta) for k in counts] for gamma in gammas]),
     )
+
+
+def plot_training_set(table: Table, figure: Figure) -> None:
+    axes = figure.subplots()
+    grid, errors = table.extra["curve"]
+    truth, gamma = true_error(grid), table["bound γ"][0]
+    axes.fill_between(grid, truth - gamma, truth + gamma, alpha=0.15, label="true error ± γ")
+    axes.plot(grid, truth, "--", color="C0", label="true error")
+    axes.step(grid, errors, where="mid", color="C1", label="training error")
+    axes.set(xlabel="threshold t", ylabel="error rate", ylim=(0, 1))
+    axes.legend(loc="upper left")
+
+
+@plotted(plot_training_set)
+def one_training_set(
+    uniform_deviation_bound: Function, *, m: int = 100, k: int = 101, seed: int = 0
+) -> Table:
+    grid = np.linspace(0, 1, k)
+    errors = training_errors(*noisy_sample(np.random.RandomState(seed), m), grid)
+    row = [uniform_deviation_bound(k, m, 0.05), np.abs(errors - true_error(grid)).max()]
+    title, columns = f"{k} thresholds on one training set", ["bound γ", "largest gap"]
+    return Table(title, "sample size m", [m], columns, np.array([row]), {"curve": (grid, errors)})
 
 
 def gap_table(title: str, index: str, rows: Sequence[int], pairs: list[list[float]]) -> Table:
@@ -229,7 +254,7 @@ def shattering(
 def plot_growth(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
     columns = [column for column in table.columns if column != "VC dimension"]
-    table.draw(axes, columns, "labelings", yscale="log")
+    table.draw(axes, columns, "labelings", yscale="log", title=table.title)
 
 
 @plotted(plot_growth)
@@ -246,6 +271,28 @@ def growth(
     rows = [[2**n, sauer_bound(n, 3), cover_count(n, 2), c] for n, c in zip(sizes, counted)]
     columns = ["all labelings", "Sauer's bound", "Cover's count", "enumerated"]
     return Table("Half-planes on scattered points", "points n", sizes, columns, np.array(rows))
+
+
+def plot_vc_bound(table: Table, figure: Figure) -> None:
+    table.draw(figure.subplots(), table.columns, "largest gap", xscale="log", yscale="log")
+
+
+@plotted(plot_vc_bound)
+def vc_bound(
+    uniform_deviation_bound: Function,
+    sauer_bound: Function,
+    *,
+    sizes: Sequence[int] = (25, 100, 400, 1600),
+    runs: int = 500,
+    seed: int = 0,
+) -> Table:
+    k, delta, rows = 1001, 0.05, []
+    for m in sizes:
+        vc = np.sqrt(8 / m * np.log(4 * float(sauer_bound(2 * m, 1)) / delta))
+        rows.append([vc, uniform_deviation_bound(k, m, delta), largest_gap(k, m, runs, seed)])
+    columns = ["VC bound, all thresholds", f"union bound, k = {k}", f"measured, k = {k}"]
+    title = f"Two bounds on the largest gap, with δ = {delta}"
+    return Table(title, "sample size m", sizes, columns, np.array(rows))
 
 
 @plotted(plot_growth)

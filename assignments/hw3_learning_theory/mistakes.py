@@ -14,10 +14,10 @@ Labelings = set[tuple[int, ...]]
 BOTH_SIDES = "The sample mean can miss on either side of the truth. Are both sides counted?"
 NOT_CAPPED = "A bound may be useless and still be the bound. Read what the docstring says about 1."
 ROUND_UP = "Put your m back into the inequality. Does it hold?"
-NATURAL_LOG = "Which logarithm undoes exp?"
+NATURAL_LOG = "Which logarithm is the inverse of exp?"
 IN_PLACE = "Sorting in place reorders the caller's array. Work on a copy."
 EXACT = "Floats hold about 16 digits. Keep every step in Python's whole numbers."
-WRAPS = "numpy's integers wrap around at 2^63, without an error. Python's own never do."
+WRAPS = "numpy's integers overflow at 2^63, with no error. Python's own never do."
 
 
 @mistake("hoeffding_bound", BOTH_SIDES)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import RandomState
 
 from assignments.hw3_learning_theory.counting_tasks import cover, intervals, sauer, table_seed, vc
-from assignments.hw3_learning_theory.lab import SHAPES, scattered_points
+from assignments.hw3_learning_theory.lab import SHAPES, noisy_sample, scattered_points
 from heldout.course import Assignment, Cases, Question, Settings, Task, Tolerance, Written
 
 RELATIVE = Tolerance(rtol=1e-6, atol=0)  # tiny probabilities must not pass as zero
@@ -41,7 +41,7 @@ def _delta(rng: RandomState) -> float:
 
 bound = Task("hoeffding_bound", points=2, tolerance=RELATIVE)
 bound.example(100, 0.1)
-bound.example(10, 0.1)
+bound.example(10, 0.1, corner="above one")
 bound.example(2000, 0.05)
 
 
@@ -52,7 +52,7 @@ def bound_in_general(rng: RandomState) -> Cases:
         yield m + rng.randint(50), round(rng.uniform(0.08, 0.2), 3)
 
 
-@bound.cases()
+@bound.cases(corner="above one")
 def bound_above_one(rng: RandomState) -> Cases:
     """exceeds 1 for small samples"""
     for m in (1, 3, 8):
@@ -60,13 +60,14 @@ def bound_above_one(rng: RandomState) -> Cases:
 
 
 tail = Task("binomial_tail", points=5, tolerance=RELATIVE)
-tail.example(4, 0.5, 0.25)
+tail.example(4, 0.5, 0.25, corner="ties")
 tail.example(7, 0.2, 0.15)
-tail.example(10, 0.3, 0.1)
-tail.example(1500, 0.25, 0.2)
+tail.example(10, 0.3, 0.1, corner="ties")
+tail.example(200, 0.5, 0.401, corner="tiny tail")
+tail.example(1500, 0.25, 0.2, corner="overflow")
 
 
-@tail.cases()
+@tail.cases(weight=3)
 def tail_in_general(rng: RandomState) -> Cases:
     """adds up both tails"""
     for m in (1, 6, 23, 60):
@@ -75,7 +76,7 @@ def tail_in_general(rng: RandomState) -> Cases:
     yield 5, 0.5, 0.6
 
 
-@tail.cases()
+@tail.cases(weight=0.25, corner="ties")
 def tail_on_the_boundary(rng: RandomState) -> Cases:
     """leaves out a deviation equal to gamma, and nothing beyond 1e-9 of it"""
     yield 100, 0.3, 0.1
@@ -86,7 +87,7 @@ def tail_on_the_boundary(rng: RandomState) -> Cases:
     yield 8, 0.5, 0.25 - 1.4e-9
 
 
-@tail.cases()
+@tail.cases(weight=0.25, corner="tiny tail")
 def tiny_tails(rng: RandomState) -> Cases:
     """keeps six digits of a tiny tail"""
     for m in (200, 600):
@@ -94,17 +95,18 @@ def tiny_tails(rng: RandomState) -> Cases:
     yield 500, 0.125, 0.58123  # just above 1e-200
 
 
-@tail.cases()
+@tail.cases(weight=0.25, corner="overflow")
 def long_samples(rng: RandomState) -> Cases:
     """works up to m = 2000"""
     yield 2000, _eighths(rng), round(rng.uniform(0.01, 0.04), 3) + 1.7e-4
     yield 1200 + rng.randint(100), 0.5, 0.36123
 
 
-@tail.table("bound_against_tail")
+@tail.table("bound_against_tail", weight=1.25)
 def tail_table(rng: RandomState) -> Settings:
     """reproduces the table of bound against exact tail"""
-    return {"phi": _eighths(rng), "gamma": int(rng.randint(6, 15)) / 100, "sizes": [10, 50, 200]}
+    gamma = round(int(rng.randint(6, 15)) / 100 + 1.7e-4, 5)  # no deviation is equal to it
+    return {"phi": _eighths(rng), "gamma": gamma, "sizes": [10, 50, 200]}
 
 
 samples = Task("sample_complexity", points=3)
@@ -119,13 +121,13 @@ def _sample_cases(rng: RandomState, fraction: Callable[[float], bool]) -> Cases:
         yield k, _gamma_for(rng, math.log(2 * k / delta), fraction), delta
 
 
-@samples.cases()
+@samples.cases(weight=1.5)
 def samples_in_general(rng: RandomState) -> Cases:
     """solves the inequality for m"""
     return _sample_cases(rng, _high)
 
 
-@samples.cases()
+@samples.cases(weight=0.5)
 def samples_round_up(rng: RandomState) -> Cases:
     """rounds up, even when m is only just above a whole number"""
     return _sample_cases(rng, _low)
@@ -135,24 +137,24 @@ def samples_round_up(rng: RandomState) -> Cases:
 def samples_table(rng: RandomState) -> Settings:
     """reproduces the table of sample sizes"""
     delta, k = _delta(rng), int(rng.randint(2, 10**4))
-    gammas = [_gamma_for(rng, math.log(2 * k / delta), side) for side in (_low, _high, _low)]
+    gammas = [_gamma_for(rng, math.log(2 * k / delta), _high) for _ in range(3)]
     return {"delta": delta, "gammas": gammas, "counts": [k]}
 
 
 deviation = Task("uniform_deviation_bound", points=3)
 deviation.example(10, 100, 0.05)
 deviation.example(1, 2000, 0.01)
-deviation.example(500, 3, 0.1)
+deviation.example(500, 3, 0.1, corner="above one")
 
 
-@deviation.cases()
+@deviation.cases(weight=1.75)
 def deviation_in_general(rng: RandomState) -> Cases:
     """solves the equation for gamma"""
     for k in (1, 40, 10**9):
         yield k, rng.randint(50, 5000), _delta(rng)
 
 
-@deviation.cases()
+@deviation.cases(weight=0.25, corner="above one")
 def deviation_above_one(rng: RandomState) -> Cases:
     """exceeds 1 for small samples"""
     for m in (1, 2):
@@ -173,12 +175,12 @@ def deviation_by_m(rng: RandomState) -> Settings:
 
 erm = Task("erm_threshold", points=4)
 erm.example(np.array([1, 2, 3]), np.array([0, 0, 1]), np.array([0.5, 2.5, 3.5]))
-erm.example(np.array([3, 1, 2]), np.array([1, 0, 0]), np.array([3, 1, 2, 0]))
+erm.example(np.array([3, 1, 2]), np.array([1, 0, 0]), np.array([3, 1, 2, 0]), corner="equality")
 erm.example(np.array([1, 2, 3, 4]), np.array([0, 1, 0, 0]), np.array([3.5, 4.5]))
-erm.example(np.array([1.0, 4.0]), np.array([0, 1]), np.array([5.0, 3.0, 2.0]))
+erm.example(np.array([1.0, 4.0]), np.array([0, 1]), np.array([5.0, 3.0, 2.0]), corner="ties")
 
 
-@erm.cases()
+@erm.cases(weight=2.5)
 def erm_in_general(rng: RandomState) -> Cases:
     """counts both kinds of error, on unsorted inputs and thresholds"""
     for best, (m, k) in enumerate([(9, 4), (30, 7), (12, 12), (40, 5)]):
@@ -193,7 +195,7 @@ def erm_in_general(rng: RandomState) -> Cases:
     yield np.array([0.2]), np.array([1]), np.array([0.7])
 
 
-@erm.cases()
+@erm.cases(weight=0.25, corner="equality")
 def erm_on_a_threshold(rng: RandomState) -> Cases:
     """predicts 0 for a point that equals the threshold"""
     for shift in range(3):
@@ -201,7 +203,7 @@ def erm_on_a_threshold(rng: RandomState) -> Cases:
         yield x, (x > shift - 1).astype(int), np.arange(-3, 4)
 
 
-@erm.cases()
+@erm.cases(weight=0.25, corner="ties")
 def erm_ties(rng: RandomState) -> Cases:
     """breaks ties by the lowest index"""
     x = rng.permutation(np.array([0.0, 1.0, 6.0, 7.0])) + rng.randint(5)
@@ -212,28 +214,44 @@ def erm_ties(rng: RandomState) -> Cases:
 @erm.table("erm_in_practice")
 def erm_table(rng: RandomState) -> Settings:
     """reproduces the table of ERM's errors"""
-    return {"k": 21, "sizes": [10, 40], "runs": 8, "seed": table_seed(rng)}
+    grid, sizes, runs = np.linspace(0, 1, 21), [40, 100], 3
+    while True:  # until no sample has two best thresholds, since ties have their own group
+        seed = table_seed(rng)
+        draws = RandomState(seed)
+        samples = [noisy_sample(draws, m) for m in sizes for _ in range(runs)]
+        ranked = np.sort([((x > grid[:, None]) != y).sum(axis=1) for x, y in samples])
+        if (ranked[:, 0] < ranked[:, 1]).all():
+            return {"k": len(grid), "sizes": sizes, "runs": runs, "seed": seed}
 
 
 floats = Task("float_sample_complexity", points=3)
 floats.example(1, 0.1, 0.05, 8)
 floats.example(3, 0.2, 0.01, 16)
-floats.example(5000, 0.1, 0.1, 64)
+floats.example(5000, 0.1, 0.1, 64, corner="overflow")
 
 
-def _float_case(rng: RandomState, p: int, bits: int) -> tuple[int, float, float, int]:
+def _float_case(
+    rng: RandomState, p: int, bits: int, fraction: Callable[[float], bool] = _high
+) -> tuple[int, float, float, int]:
     delta = _delta(rng)
-    return p, _gamma_for(rng, bits * p * math.log(2) + math.log(2 / delta), _low), delta, bits
+    return p, _gamma_for(rng, bits * p * math.log(2) + math.log(2 / delta), fraction), delta, bits
 
 
-@floats.cases()
+@floats.cases(weight=1.5)
 def small_models(rng: RandomState) -> Cases:
-    """counts 2^(bits p) hypotheses, and rounds up"""
+    """counts every setting of the bits as a hypothesis"""
     for p, bits in ((1, 1), (3, 8), (rng.randint(4, 12), 32)):
         yield _float_case(rng, p, bits)
 
 
-@floats.cases()
+@floats.cases(weight=0.25)
+def floats_round_up(rng: RandomState) -> Cases:
+    """rounds up, even when m is only just above a whole number"""
+    for p in (2, 5):
+        yield _float_case(rng, p, 64, _low)
+
+
+@floats.cases(weight=0.25, corner="overflow")
 def large_models(rng: RandomState) -> Cases:
     """does not overflow for large models"""
     for p, bits in ((rng.randint(100, 900), 16), (10_000, 64)):
@@ -242,9 +260,9 @@ def large_models(rng: RandomState) -> Cases:
 
 @floats.table("parameters_as_bits", tolerance=Tolerance(rtol=0, atol=0.01))
 def floats_table(rng: RandomState) -> Settings:
-    """reproduces the table of Exercise 3 (b)"""
+    """reproduces the table of parameters and bits"""
     while True:
-        p, gamma, delta, bits = _float_case(rng, int(rng.randint(101, 200)), 64)
+        p, gamma, delta, bits = _float_case(rng, int(rng.randint(5, 15)), 64)  # k fits a float
         if _high((2 * bits * math.log(2) + math.log(2 / delta)) / (2 * gamma**2) % 1):
             return {"gamma": gamma, "delta": delta, "sizes": [2, p], "widths": [bits]}
 
@@ -263,9 +281,9 @@ def _sliver(rng: RandomState) -> np.ndarray:
 
 halfplanes = Task("halfplane_labelings", points=8)
 halfplanes.example(np.array([[0, 0], [1, 0]]))
-halfplanes.example(np.array([[0, 0], [2, 2], [1, 1]]))
+halfplanes.example(np.array([[0, 0], [2, 2], [1, 1]]), corner="collinear")
 halfplanes.example(np.array([[1, 1], [4, 1], [4, 4], [1, 4]]))
-halfplanes.example(np.array([[0, 0], [100, 99], [99, 98]]))
+halfplanes.example(np.array([[0, 0], [100, 99], [99, 98]]), corner="narrow")
 
 
 @halfplanes.cases()
@@ -276,7 +294,7 @@ def one_or_two_points(rng: RandomState) -> Cases:
     yield (scattered_points(rng, 2),)
 
 
-@halfplanes.cases(weight=2)
+@halfplanes.cases(corner="collinear")
 def collinear_points(rng: RandomState) -> Cases:
     """handles three or more points on a line"""
     yield (np.array([[2, 5], [2, -1], [2, 1], [2, 9]]),)
@@ -285,14 +303,14 @@ def collinear_points(rng: RandomState) -> Cases:
     yield _moved(rng, list(itertools.product(range(3), range(2))))
 
 
-@halfplanes.cases()
+@halfplanes.cases(weight=0.5, corner="narrow")
 def narrow_directions(rng: RandomState) -> Cases:
     """finds labelings that only a narrow range of directions gives"""
     yield (rng.permutation(_sliver(rng)),)
     yield (np.vstack([_sliver(rng), [[rng.randint(5, 30), -3]]]),)
 
 
-@halfplanes.cases(weight=4)
+@halfplanes.cases(weight=5.5)
 def scattered(rng: RandomState) -> Cases:
     """finds the labelings of scattered points"""
     for n in (3, 4, 5, 7, 10):
@@ -337,7 +355,7 @@ ASSIGNMENT = Assignment(
         Question("answer_saturation"),
         Question("answer_training_error"),
         Question("answer_vc_meaning"),
-        Question("answer_prediction"),
+        Question("answer_prediction", prediction=True),
     ],
     written=[
         Written("exercise_3a", "Exercise 3 (a)", 3),

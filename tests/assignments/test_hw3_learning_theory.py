@@ -1,3 +1,5 @@
+"""Assignment 3 against the lecture's figures, its own text, and SciPy."""
+
 import itertools
 import math
 from fractions import Fraction
@@ -6,12 +8,14 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from matplotlib.figure import Figure
 from scipy.linalg import block_diag
 from scipy.optimize import linprog
 from scipy.stats import binom
 
-from assignments.hw3_learning_theory import lab
+from assignments.hw3_learning_theory import diagrams, lab
 from solutions import hw3_learning_theory as hw3
+from tests.support import right_answers
 
 REFERENCE = vars(hw3)
 
@@ -78,6 +82,84 @@ def test_intervals_meet_sauers_bound():
     assert (table["enumerated"] == table["Sauer's bound"]).all()
     assert table["VC dimension"].max() == 2
     assert lab.growth_of_a_class(REFERENCE)["VC dimension"].max() == 3
+
+
+def assert_key(question, **options):
+    """Only the option that the course counts as right is true."""
+    assert [letter for letter in options if options[letter]] == [right_answers()[question]]
+
+
+@pytest.mark.parametrize("seed", range(1, 21))
+def test_the_key_about_saturation_holds_on_every_seed(seed):
+    x, y = lab.noisy_sample(np.random.RandomState(seed), 100)
+    behaviours = np.unique((x[:, None] < np.linspace(0, 1, 10001)).sum(axis=0))
+    gaps = [lab.largest_gap(k, 100, 60, seed) for k in (1001, 10001)]
+    assert_key(
+        "answer_saturation",
+        a=lab.largest_gap(1001, 10, 60, seed) < 0.2,  # the same noise, on fewer examples
+        b=gaps[1] > gaps[0] + 0.01,
+        c=len(behaviours) <= len(y) + 1,
+        d=gaps[1] > hw3.uniform_deviation_bound(10001, 100, 0.05),
+    )
+
+
+@pytest.mark.parametrize("seed", range(1, 21))
+def test_the_key_about_erms_training_error_holds_on_every_seed(seed):
+    rng, grid = np.random.RandomState(seed), np.linspace(0, 1, 101)
+    errors = np.array([lab.training_errors(*lab.noisy_sample(rng, 10), grid) for _ in range(300)])
+    luck, rows = errors - lab.true_error(grid), np.arange(len(errors))
+    first, last = errors.argmin(axis=1), -1 - errors[:, ::-1].argmin(axis=1)
+    assert_key(
+        "answer_training_error",
+        a=luck[rows, first].mean() < -0.03,
+        b=lab.true_error(grid).min() > lab.FLIP + 1e-9,
+        c=luck[rows, last].mean() > -0.03,  # the other rule for ties would remove the effect
+        d=luck.mean() < -0.03,
+    )
+
+
+@pytest.mark.parametrize("seed", range(1, 21))
+def test_the_key_about_intervals_holds_on_every_seed(seed):
+    table = lab.growth_of_a_class(REFERENCE, family="intervals", sizes=[3, 5], seed=seed)
+    dimension, tight = table["VC dimension"].max(), table["enumerated"] == table["Sauer's bound"]
+    assert_key(
+        "answer_prediction",
+        a=dimension == 1,
+        b=dimension == 2 and tight.all(),
+        c=dimension == 2 and not tight.any(),
+        d=dimension == 3,
+    )
+
+
+def test_the_key_about_vc_dimension_5_holds_for_a_class_that_refutes_the_others():
+    # At most five ones on seven points, and an eighth point that is always labelled 0.
+    rows = np.array([(*r, 0) for r in itertools.product((0, 1), repeat=7) if sum(r) <= 5])
+
+    def shattered(size):
+        subsets = itertools.combinations(range(8), size)
+        return [len(np.unique(rows[:, s], axis=0)) == 2**size for s in subsets]
+
+    assert hw3.vc_dimension(rows) == 5
+    assert_key("answer_vc_meaning", a=all(shattered(5)), c=len(rows) <= 32, d=not any(shattered(6)))
+
+
+def test_the_vc_bound_is_several_times_looser_and_still_falls():
+    vc, union, measured = lab.vc_bound(REFERENCE).values.T
+    assert (vc > 3 * union).all() and (union > measured).all() and (np.diff(vc) < 0).all()
+
+
+def test_no_training_set_of_the_sliders_leaves_the_band():
+    for m, seed in itertools.product((10, 100, 4000), range(20)):
+        bound, gap = lab.one_training_set(REFERENCE, m=m, seed=seed).values[0]
+        assert gap < bound
+
+
+def test_the_slider_of_the_turning_line_reaches_all_six_orders():
+    axes, orders = Figure().subplots(), set()
+    for angle in range(5, 180, 10):
+        diagrams.draw_direction(axes, angle)
+        orders.add(axes.get_xlabel())
+    assert len(orders) == 6 and not any("=" in order for order in orders)
 
 
 def separable_labelings(points):
