@@ -59,7 +59,7 @@ def test_scores_are_the_engines_and_uploaded_modules_are_never_imported(image, g
     work = submission(
         before=["%%time\nimport matplotlib"],
         binomial_tail=variants("mistakes")["inclusive_tail"][1],
-        answer_prediction="a",
+        answer_vc_meaning="a",
     )
     trap = f"open({str(tmp_path / 'imported')!r}, 'w')".encode()
     modules = dict.fromkeys(["numpy.py", "sitecustomize.py", "heldout/__init__.py"], trap)
@@ -140,9 +140,9 @@ def test_what_is_visible_at_once_does_not_depend_on_hidden_results(grade):
 
 def test_a_right_and_a_wrong_choice_look_alike_until_published(grade):
     right, wrong = (
-        results(grade(submission(answer_prediction=letter)), frozen().folder) for letter in "ba"
+        results(grade(submission(answer_vc_meaning=letter)), frozen().folder) for letter in "da"
     )
-    assert (scores(right)["answer_prediction"], scores(wrong)["answer_prediction"]) == (1, 0)
+    assert (scores(right)["answer_vc_meaning"], scores(wrong)["answer_vc_meaning"]) == (1, 0)
     wrong["extra_data"]["sha256"] = right["extra_data"]["sha256"]
     assert shown(wrong, "visible").replace("(a)", "(b)") == shown(right, "visible").replace(
         "(a)", "(b)"
