@@ -1,18 +1,22 @@
 """Bytes to text, and text that is safe to store and show."""
 
+import io
 import re
 from collections.abc import Iterable
+from itertools import islice
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_NON_ASCII_WORD = re.compile(rb"(?<![\x000-\xff])[\x000-\x7f]*[\x80-\xff][\x000-\xff]*")
 
 
 def decoded(data: bytes) -> str:
     """The text that `data` stands for, in whichever encoding it was saved."""
     import chardet
 
-    # Only these lines tell encodings apart, and a notebook's pictures would drown them.
-    telling = b"\n".join(line for line in data.split(b"\n") if not line.isascii())
-    found = chardet.detect(telling, prefer_superset=True)
+    # Only the words outside ASCII tell encodings apart, and a notebook's code would drown them.
+    lines = (line for line in io.BytesIO(data) if not line.isascii())
+    words = (word[0] for line in lines for word in _NON_ASCII_WORD.finditer(line))
+    found = chardet.detect(b",".join(islice(words, 1000)), prefer_superset=True)
     return data.decode(found["encoding"] or "utf-8", "replace")
 
 

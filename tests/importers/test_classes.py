@@ -156,3 +156,34 @@ def test_a_mistake_on_the_command_line_is_named(tmp_path, path, options, message
     write(tmp_path, {"class/s01.ipynb": GOOD})
     with pytest.raises(UserError, match=message):
         find(tmp_path, path, **options)
+
+
+def test_a_students_own_files_may_fit_canvass_pattern(download):
+    files = {"hw3.ipynb": GOOD, "fit_10_100_a.png": "", "loss_20_200_b.png": ""}
+    assert ids(download(files | {"run_30_300_c.py": PLOTTING})) == ["class"]
+
+
+@pytest.mark.parametrize(
+    ("path", "files"),
+    [
+        ("s01", {"s01/mine.ipynb": GOOD}),
+        ("s01", {"s01/mine.ipynb": GOOD, "s01/report.pdf": ""}),
+        ("s01.zip", {"s01.zip": zipped({"s02.ipynb": GOOD})}),
+        ("hw3.zip", {"hw3.zip": zipped({"s01.ipynb": GOOD})}),
+        ("downloads.zip", {"downloads.zip": zipped({"class/s01/hw3.ipynb": GOOD})}),
+    ],
+)
+def test_the_roster_tells_which_name_is_the_students(tmp_path, path, files):
+    roster = roster_of(tmp_path, ROSTER)
+    assert owners(roster, find(write(tmp_path, files), path, roster=roster)) == ["s01"]
+
+
+def test_a_folder_with_one_draft_is_its_students(tmp_path):
+    write(tmp_path, {"s01/final.ipynb": GOOD, "s02/final.ipynb": OTHER})
+    assert ids(find(tmp_path, "s01", "s02")) == ["s01", "s02"]
+
+
+def test_a_shell_may_list_what_is_nobodys_work(tmp_path):
+    files = {"s01.ipynb": GOOD, "list.csv": ROSTER, "README.md": "", **KIT}
+    write(tmp_path, files | {"results/gradebook.sqlite": "", "results/hw3/grades.csv": ""})
+    assert ids(find(tmp_path, *files, "results", ignore=[tmp_path / "list.csv"])) == ["s01"]

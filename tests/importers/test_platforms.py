@@ -3,9 +3,11 @@
 import pytest
 
 from heldout.errors import UserError
+from heldout.importers.classes import find_handins
 from heldout.importers.model import Claim
 from tests.importers.samples import BLANK, claim, find, fit, graded, ids, owners, roster_of
 from tests.notebook.samples import GOOD, OTHER, write
+from tests.support import ROOT, frozen, submission
 
 METADATA = """---
 submission_1:
@@ -240,3 +242,16 @@ def test_files_that_a_shell_listed_one_by_one_go_together(tmp_path):
     files = {"a_1001_501_hw3.ipynb": GOOD, "a_1001_502_hw3.pdf": "", "b_1002_503_hw3.ipynb": GOOD}
     write(tmp_path / "c", files)
     assert find(tmp_path, *(f"c/{name}" for name in files)) == find(tmp_path, "c")
+
+
+def test_the_real_starter_never_replaces_work_on_canvas(tmp_path):
+    starter = next((ROOT / "student_starter").glob("hw3*/*.ipynb")).read_bytes()
+    write(tmp_path / "c", {"a_11_501_hw3.ipynb": submission(), "a_11_502_hw3-1.ipynb": starter})
+    (found,) = find_handins([tmp_path / "c"], frozen().wanted, tmp_path / "u")
+    assert len(found.paths) == 2
+
+
+def test_a_canvas_download_that_contradicts_itself_is_asked_about(download):
+    names = ("a_11_501", "b_12_502", "c_13_503", "d_13_504")
+    with pytest.raises(UserError, match="--from canvas"):
+        download({f"{name}_hw3.ipynb": GOOD for name in names})

@@ -2,6 +2,7 @@
 
 import io
 import random
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -42,6 +43,7 @@ SAVED = {
     "workbook": workbook(
         [["名单"], [], [None, "学号", "姓名"], [None, 12, "学生甲"], [1, 13.0, "学生乙"]]
     ),
+    "xls": Path(__file__).with_name("roster.xls").read_bytes(),
     "sections": workbook([["id", "name"], ["0012", "学生甲"]], [["name", "id"], ["学生乙", 13]]),
 }
 
@@ -158,7 +160,7 @@ def test_joining_loses_nobody_and_a_repeated_roster_adds_nobody(seed):
         (workbook([["id"], [20230100310001234]]), "line 2: a spreadsheet rounded"),
         ('id,name\n1,"A\n2,B\n', "line 2: a quotation mark is never closed"),
         ("PK\x03\x04", "workbook is a damaged"),
-        (b"\xd0\xcf\x11\xe0", "workbook is damaged"),
+        (b"\xd0\xcf\x11\xe0", "workbook is damaged, too large"),
     ],
     ids=range(8),
 )

@@ -84,6 +84,8 @@ def _username(owner: str, titles: Collection[str], listing: Listing) -> str:
         is_personal(piece, listing.assignment) and not piece.isdigit() for piece in pieces[1:-1]
     ):
         return pieces[-1]
+    if not listing.may_ask:
+        return owner
     raise UserError(
         f"can't tell where the username begins in {shown(owner)}; put Blackboard's .txt receipt "
         "beside the file, or add --roster or --student ID"

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from heldout.errors import UserError
-from heldout.importers.listing import Listing, work_in
+from heldout.importers.listing import Listing, holds_work, work_in
 from heldout.importers.model import Claim, Found, Handin
 from heldout.importers.names import is_personal, may_be_work, names_assignment, stem
 from heldout.text import shown
@@ -17,6 +17,8 @@ from heldout.text import shown
 _FILE = r"(?:(?P<attachment>[1-9]\d{0,17})_(?P<file>.+)|(?:text|link)\.html)"
 _NAMED = re.compile(r"(?P<name>.*?)(?P<late>_(?:LATE|late))?_(?P<id>[1-9]\d*)_" + _FILE)
 _ANONYMOUS = re.compile(r"(?P<late>LATE_)?anon_(?P<id>[A-Za-z0-9]{5})_" + _FILE)
+# So many files in its pattern are from Canvas, whatever else the folder holds.
+_SURELY_A_DOWNLOAD = 5
 _YEAR = re.compile(r"20[2-4]\d")
 # Canvas adds -1, -2... to a name that the student has used before, and browsers add (1).
 _COPY_NUMBERS = re.compile(r"(?:-\d{1,3}| ?\(\d{1,3}\))+(?=(?:\.\w+)+$)")
@@ -66,55 +68,69 @@ def _uploads(listing: Listing) -> list[_Upload]:
     if listing.platform == "canvas":
         return uploads
     # Nobody types Canvas's own marks, so they vouch for all the files of that student.
-    marked = {u.claim for u in uploads if "_LATE_" in u.name and u.late or not u.claim.name}
-    uploads = [u for u in uploads if u.claim in marked or not _looks_typed(u, listing)]
-    if not uploads or 2 * len(uploads) < len(listing.tree) and len(uploads) < 5:
+    marked = {u.claim for u in uploads if (u.late and "_LATE_" in u.name) or not u.claim.name}
+    uploads = [u for u in uploads if u.claim in marked or not _looks_typed(u, listing.assignment)]
+    if not _are_most(uploads, listing):
         return [upload for upload in uploads if upload.claim in marked]
-    if not _agree(uploads, listing.assignment):
-        if marked and any(upload.claim not in marked for upload in uploads):
-            raise _in_doubt(uploads[0])
-        return uploads if marked else []
-    # Taking a year for an id would give one student everybody's files.
-    is_year = not marked and all(_YEAR.fullmatch(upload.claim.id) for upload in uploads)
-    if is_year and not listing.matcher.fit(uploads[0].claim).students:
-        raise _in_doubt(uploads[0])
-    return uploads
+    claims = {upload.claim for upload in uploads}
+    if claims == marked:
+        return uploads
+    is_vouched = bool(marked) or any(listing.matcher.fit(claim).students for claim in claims)
+    if not is_vouched and all(listing.on_roster(str(upload.attachment)) for upload in uploads):
+        return []  # the second numbers are the students' ids
+    if not _agree(uploads):
+        # Too much of it is like Canvas to be passed over.
+        is_in_doubt = is_vouched or len({claim.id for claim in claims}) > 2
+    elif is_vouched:
+        return uploads
+    elif _are_several_peoples(uploads, listing.assignment):
+        is_in_doubt = False
+    elif all(_YEAR.fullmatch(claim.id) for claim in claims):
+        is_in_doubt = True  # taking a year for an id would give one student everybody's files
+    else:
+        return uploads
+    if is_in_doubt and listing.may_ask:
+        raise UserError(
+            f"can't tell whether Canvas or a person named {shown(uploads[0].name)}; "
+            "add --from canvas, --from folder or --student ID"
+        )
+    return []
 
 
-def _looks_typed(upload: _Upload, listing: Listing) -> bool:
-    """Whether it has the assignment, a version, a date or a student's id in the wrong place."""
-    claim, attachment = upload.claim, upload.attachment
-    return (
-        any(names_assignment(word, listing.assignment) for word in claim.name.split("_"))
-        or 0 < attachment < 10
-        or (0 < attachment <= 12 and bool(_YEAR.fullmatch(claim.id)))
-        or (listing.on_roster(str(attachment)) and not listing.matcher.fit(claim).students)
-        and listing.matcher.fit(Claim("file", stem(upload.name))).students != ()
-        and not listing.matcher.lists_canvas_ids
+def _looks_typed(upload: _Upload, assignment: str) -> bool:
+    """Whether it has the assignment for a name, or a version or a month for an attachment."""
+    months = 12 if _YEAR.fullmatch(upload.claim.id) else 0
+    return 0 < upload.attachment <= max(9, months) or any(
+        names_assignment(word, assignment) for word in upload.claim.name.split("_")
     )
 
 
-def _agree(uploads: list[_Upload], assignment: str) -> bool:
-    """Whether one download could hold all of these."""
+def _are_most(uploads: list[_Upload], listing: Listing) -> bool:
+    """Whether they are most of the work here: a student's own files can fit the pattern too."""
+    work = {name for name, below in listing.tree.items() if holds_work(name, below)}
+    counted = work or set(listing.tree)
+    ours = counted & {upload.name for upload in uploads}
+    others = counted - ours
+    is_own_folder = any(not is_personal(stem(name), listing.assignment) for name in others)
+    return bool(ours) and len(ours) >= min(len(others) + is_own_folder, _SURELY_A_DOWNLOAD)
+
+
+def _agree(uploads: list[_Upload]) -> bool:
+    """Whether each id has one name, and each attachment one file, as in a download."""
     claims = {upload.claim for upload in uploads}
     ids = {claim.id for claim in claims}
     attachments = {(upload.claim.id, upload.attachment or upload.name) for upload in uploads}
-    if len(ids) < len(claims) or len(attachments) < len(uploads) or max(map(len, ids)) < 2:
+    return len(ids) == len(claims) and len(attachments) == len(uploads) and max(map(len, ids)) > 1
+
+
+def _are_several_peoples(uploads: list[_Upload], assignment: str) -> bool:
+    """Whether files that all begin with one name hold a notebook for each of several people."""
+    if len({upload.claim.name for upload in uploads}) > 1:
         return False
-    if len({claim.name for claim in claims}) > 1 or len(ids) > 1 and len(ids) == len(uploads):
-        return True
-    # Under one name, the files must be one person's, not a notebook for each of several people.
     files = [(upload.claim.id, upload.file) for upload in uploads]
     notebooks = {(id_, _original(file)) for id_, file in files if file.lower().endswith(".ipynb")}
     personal = [id_ for id_, file in notebooks if is_personal(stem(file), assignment)]
-    return len(set(files)) == len(files) and len(set(personal)) == len(personal)
-
-
-def _in_doubt(upload: _Upload) -> UserError:
-    return UserError(
-        f"can't tell whether Canvas or a person named {shown(upload.name)}; "
-        "add --from canvas, --from folder or --student ID"
-    )
+    return len(set(files)) < len(files) or len(set(personal)) < len(personal)
 
 
 def _original(file: str) -> str:

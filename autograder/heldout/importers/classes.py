@@ -1,7 +1,7 @@
 """From the paths on the command line to the attempts that they hold.
 
-A path is a class, or else one submission. Either way each platform's module takes the names
-that follow its pattern, and `plain` takes the rest.
+A path is a class or else one submission, which `layouts` tells apart. Either way each platform's
+module takes the names that follow its pattern, and `plain` takes the rest.
 """
 
 import os
@@ -10,32 +10,25 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import IO
 
 from msgspec import structs
 
 from heldout.errors import Unreadable, UserError, unknown
-from heldout.importers import blackboard, brightspace, canvas, gradescope, moodle, nbgrader, plain
-from heldout.importers.listing import Listing, Tree, holds_work, tree_of_folder, tree_of_names
+from heldout.importers import nbgrader
+from heldout.importers.layouts import MODULES, class_in, students_folder, take_all
+from heldout.importers.listing import Listing, Tree, tree_of_folder, tree_of_names
 from heldout.importers.matching import Matcher
 from heldout.importers.model import Claim, Found, Handin, Student
-from heldout.importers.names import is_personal, stem
-from heldout.importers.unpacking import noted, too_large, unpack, with_losses
+from heldout.importers.names import is_courses_own, stem
+from heldout.importers.unpacking import too_large, unpack, with_losses
 from heldout.text import listed, shown
 from heldout.uploads import archives, limits
-from heldout.uploads.submission import STARTER_FILES
+from heldout.uploads.submission import is_output
 from heldout.uploads.wanted import Wanted
 
-# The most distinctive names come first: a Moodle file's name can also fit Canvas's pattern.
-_MODULES = {
-    "gradescope": gradescope,
-    "moodle": moodle,
-    "blackboard": blackboard,
-    "brightspace": brightspace,
-    "canvas": canvas,
-    "nbgrader": nbgrader,
-}
-_WITH_STUDENTS_FOLDERS = ("gradescope", "moodle", "brightspace", "nbgrader")
-PLATFORMS = (*sorted(_MODULES), "folder")
+PLATFORMS = (*sorted(MODULES), "folder")
+_TYPED = ("file", "unnamed")
 
 
 def find_handins(
@@ -58,13 +51,16 @@ def find_handins(
     for path in paths:
         must_exist("file or folder", path)
     skip = {os.path.realpath(path) for path in (*ignore, unpack_to)}
-    blank = Listing(Path(), {}, wanted, Matcher(roster, wanted.assignment), platform)
+    matcher = Matcher(roster, wanted.assignment)
+    blank = Listing(Path(), {}, wanted, matcher, platform, may_ask=not one_student)
     finder = _Finder(blank, skip, unpack_to)
     distinct = list(dict.fromkeys(map(_resolved, paths)))
     if one_student and distinct:
         return [finder.as_one(distinct)]
-    found = finder.find([path for path in distinct if not (path.is_file() and str(path) in skip)])
-    if platform in _MODULES and found and not any(_is_from(platform, one) for one in found):
+    # A shell's `*` also lists the roster, the starter's files and earlier results.
+    kept = [path for path in distinct if not finder.is_no_work(path)]
+    found = finder.find(kept if len(distinct) > 1 else distinct)
+    if platform in MODULES and found and not any(_is_from(platform, one) for one in found):
         raise UserError(
             f"nothing in {listed(shown(str(path)) for path in paths)} is named as in a download "
             f"from {platform}; leave out --from, or add --student ID"
@@ -97,12 +93,15 @@ class _Finder:
     skip: set[str]
     unpack_to: Path
 
+    def is_no_work(self, path: Path) -> bool:
+        return str(path) in self.skip or is_courses_own(path.name) or is_output(path)
+
     def find(self, paths: list[Path]) -> list[Found]:
         # Submissions from one folder are read together, as when a shell has expanded `*`.
         lone: dict[Path, dict[Path, list[Path]]] = defaultdict(lambda: defaultdict(list))
         places: dict[Path, list[Found]] = {}
         for path in paths:
-            owner = self._students_folder(path)
+            owner = students_folder(path, self.blank.platform, self.blank.assignment)
             found = None if owner else self._as_class(path)
             if found is None:
                 owner = owner or path
@@ -117,7 +116,7 @@ class _Finder:
         """All the paths as one attempt, with what a platform says about it."""
         try:
             found = self.find(paths)
-        except UserError:  # it was in doubt whose they are, and the user has said
+        except UserError:  # they are no class, so its rules and limits don't apply
             found = []
         known = [one.handin for one in found if one.handin.claims[0].scheme not in _TYPED]
         if len({frozenset(claim.id for claim in one.claims) for one in known}) > 1:
@@ -142,20 +141,10 @@ class _Finder:
         except OSError as error:
             raise UserError(f"can't open {folder}: {error.strerror}") from None
 
-    def _students_folder(self, path: Path) -> Path | None:
-        """The folder that a platform made for one student, if `path` is one or lies in one."""
-        for folder in (path, *path.parents[:2]):
-            for name in _WITH_STUDENTS_FOLDERS:
-                if self.blank.platform in (None, name) and _MODULES[name].is_students_folder(
-                    folder, self.blank.assignment
-                ):
-                    return folder
-        return None
-
     def _submissions(self, folder: Path, owners: dict[Path, list[Path]]) -> Iterator[Found]:
         """`owners` are children of `folder`, each with the paths in it that the user named."""
         tree = {path.name: self._tree(path) if path.is_dir() else None for path in owners}
-        for found in _take_all(replace(self.blank, root=folder, tree=tree, is_whole=False)):
+        for found in take_all(replace(self.blank, root=folder, tree=tree, is_whole=False)):
             owner = folder / found.handin.names[0]
             paths = found.paths if owner in owners[owner] else owners[owner]
             yield replace(found, paths=tuple(p for x in paths for p in self._without_skipped(x)))
@@ -170,19 +159,31 @@ class _Finder:
     def _as_class(self, path: Path) -> list[Found] | None:
         """The attempts in a folder or an archive, or None if it is one submission."""
         if path.is_dir():
-            listing = _class_in(replace(self.blank, root=path, tree=self._tree(path)), False)
-            return None if listing is None else list(_take_all(listing))
+            listing = class_in(replace(self.blank, root=path, tree=self._tree(path)))
+            return None if listing is None else list(take_all(listing))
         if not path.is_file():
             return None
         try:
             with path.open("rb") as file:
                 if not archives.is_archive(file, path.name):
                     return None
-                return self._in_archive(path, archives.members(file, "", limits.CLASS_BYTES))
-        except archives.Oversized:
-            raise too_large(path) from None
+                return self._in_archive(path, self._members(path, file))
         except (Unreadable, PermissionError):  # reading it as a submission will say why
             return None
+
+    def _members(self, path: Path, file: IO[bytes]) -> list[archives.Member]:
+        """A tar may be larger than one submission only if its first names are a class's."""
+        try:
+            return archives.members(file, "", limits.SUBMISSION_BYTES)
+        except archives.Oversized as past:
+            parts = (archives.parts_of(name) for name in past.names)
+            tree = tree_of_names((some, False) for some in parts if some)
+            if class_in(replace(self.blank, tree=tree), stem(path.name), look_inside=False) is None:
+                raise
+        try:
+            return archives.members(file, "", limits.CLASS_BYTES)
+        except archives.Oversized:
+            raise too_large(path) from None
 
     def _in_archive(self, path: Path, members: list[archives.Member]) -> list[Found] | None:
         safe = [member for member in members if not member.escapes]
@@ -191,13 +192,13 @@ class _Finder:
         tree = tree_of_names((member.parts, member.is_folder) for member in safe)
         whole = replace(self.blank, root=folder, tree=tree)
         # Most archives of one student are told by their names, and need not be unpacked.
-        if _class_in(whole, True, look_inside=False) is None:
+        if class_in(whole, stem(path.name), look_inside=False) is None:
             return None
         losses = unpack(path, safe, folder)
-        listing = _class_in(whole, True, look_inside=not losses)
+        listing = class_in(whole, stem(path.name), look_inside=not losses)
         if listing is None:
             return None
-        found = [with_losses(one, losses) for one in _take_all(listing)]
+        found = [with_losses(one, losses) for one in take_all(listing)]
         for member in members:
             if member.escapes:
                 handin = Handin((Claim("file", shown(stem(member.parts[-1]))),))
@@ -205,100 +206,3 @@ class _Finder:
                     Found(handin, (), str(archives.leaves_archive("the download", member)))
                 )
         return found
-
-
-_TYPED = ("file", "unnamed")
-
-
-def _platforms(listing: Listing) -> Iterator[str]:
-    """The platforms that named something in the listing, each asked only when its turn comes."""
-    for name, module in _MODULES.items():
-        if listing.platform in (None, name) and module.recognise(listing):
-            yield name
-
-
-def _class_in(top: Listing, is_archive: bool, look_inside: bool = True) -> Listing | None:
-    """The folder with a child for each student, at the top or inside lone folders, if any."""
-    if top.platform == "folder" and not is_archive:
-        return top
-    listing, way = top, []
-    while not any(_platforms(listing)):
-        folders = [name for name, below in listing.tree.items() if below]
-        if top.platform in (None, "nbgrader") and nbgrader.is_course(listing):
-            folders = [nbgrader.SUBMITTED]
-        elif len(folders) != 1 or any(holds_work(n, None) for n in listing.tree if n != folders[0]):
-            break
-        listing = listing.inside(folders[0])
-        way.append(folders[0])
-    else:
-        return listing
-    if top.platform == "nbgrader":
-        return listing if len(listing.tree) > 1 and all(listing.tree.values()) else top
-    students, has_notebook = plain.students_in(listing, look_inside=False)
-    if top.platform == "folder":
-        return listing if students > 1 or not way else top
-    if any(_is_section(listing, name) for name in listing.tree):
-        return listing
-    if look_inside and (is_archive or has_notebook or way or "kit.py" in listing.tree):
-        students, _ = plain.students_in(listing, look_inside=True)
-    is_starter = "kit.py" in listing.tree and students <= 1 + has_notebook
-    # Below a lone subfolder, two notebooks are more likely one student's drafts than a class.
-    if not is_starter and students >= (3 if way and not is_archive else 2):
-        return listing
-    if is_archive:
-        return None
-    if way:
-        return top if is_personal(way[0], top.assignment) or plain.is_section(top, way[0]) else None
-    return None if is_starter or (has_notebook and not students) else top
-
-
-def _is_section(listing: Listing, name: str) -> bool:
-    """Whether a folder in a class holds students, and is not one."""
-    if len(listing.tree[name] or ()) > 1 and not listing.on_roster(name):
-        inside = listing.inside(name)
-        inside = replace(inside, tree=dict(inside.tree))
-        try:
-            taken = [one for p in _platforms(inside) for one in _MODULES[p].take(inside)]
-        except UserError:  # a student's own odd names must not stop the class
-            taken = []
-        if len({one.handin.claims for one in taken}) > 1:
-            return True
-    return plain.is_section(listing, name)
-
-
-def _take_all(listing: Listing) -> Iterator[Found]:
-    """Every child ends up in some attempt, but for the course's own files."""
-    listing = replace(listing, tree=dict(listing.tree))
-    if listing.is_whole:
-        listing.take([n for n in listing.tree if n in STARTER_FILES or n.lower()[:7] == "readme."])
-    found: list[Found] = []
-    for name in _platforms(listing):
-        found += _MODULES[name].take(listing)
-    if listing.is_whole:
-        if listing.platform == "nbgrader":
-            found += nbgrader.take(listing)
-        for name in [name for name in listing.tree if _is_section(listing, name)]:
-            found += (_in_section(one, name, listing) for one in _take_all(listing.inside(name)))
-            listing.take([name])
-    found += plain.take(listing)
-    return map(_without_links, found) if listing.is_whole else iter(found)
-
-
-def _in_section(found: Found, section: str, listing: Listing) -> Found:
-    """Files of two sections that are named only after the assignment are not one student's."""
-    claim = found.handin.claims[0]
-    if claim.scheme != "file" or is_personal(claim.id, listing.assignment):
-        return found
-    claims = (Claim("file", shown(f"{section} {claim.id}")),)
-    return replace(found, handin=structs.replace(found.handin, claims=claims))
-
-
-def _without_links(found: Found) -> Found:
-    """A link in a class could lead to a classmate's work or to the solutions."""
-    links = [path for path in found.paths if os.path.islink(path)]
-    if not links:
-        return found
-    reason = str(archives.is_a_link(shown(links[0].name)))
-    if paths := tuple(path for path in found.paths if path not in links):
-        return noted(replace(found, paths=paths), reason)
-    return replace(found, paths=(), problem=reason)

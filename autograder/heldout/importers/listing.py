@@ -34,6 +34,7 @@ class Listing:
     matcher: Matcher
     platform: str | None = None  # what the user says that it is
     is_whole: bool = True  # False if `tree` has only the children that the user named
+    may_ask: bool = True  # False once the user has said whose the files are
 
     @property
     def assignment(self) -> str:

@@ -58,10 +58,6 @@ class Matcher:
                 return self._brightspace(claim)
         return self._by_id(claim, _LASTING) or self._fit(self._named(claim.name), by_name=True)
 
-    @property
-    def lists_canvas_ids(self) -> bool:
-        return "canvas" in self._kinds
-
     def _typed(self, claim: Claim) -> Fit:
         if fit := self._by_id(claim, _LASTING):
             return fit

@@ -37,6 +37,10 @@ def may_be_work(file_name: str) -> bool:
     return file_name.lower().endswith(_WORK) and file_name not in STARTER_FILES
 
 
+def is_courses_own(file_name: str) -> bool:
+    return file_name in STARTER_FILES or file_name.lower().startswith("readme.")
+
+
 def short_name(assignment: str) -> str:
     return assignment.partition("_")[0].lower()
 

@@ -1,6 +1,7 @@
 """Files and folders that people named themselves, and telling a class of them from one student."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -33,6 +34,7 @@ def take(listing: Listing) -> Iterator[Found]:
 
 
 def _claim(owner: str, listing: Listing) -> Claim:
+    owner = unicodedata.normalize("NFC", owner)  # macOS writes an accent as a second character
     if listing.is_whole or is_personal(owner, listing.assignment) or listing.on_roster(owner):
         return Claim("file", shown(owner))
     around = [name for name in listing.root.parts[:0:-1] if is_personal(name, listing.assignment)]
@@ -49,33 +51,41 @@ def is_section(listing: Listing, name: str) -> bool:
     )
 
 
-def students_in(listing: Listing, look_inside: bool) -> tuple[int, bool]:
-    """How many children may be students, and whether another is named after the assignment.
+def has_assignments_name(listing: Listing) -> bool:
+    """Whether some work here is named after the assignment, and after nobody."""
+    names = [owner for owner in _work(listing) if not is_personal(owner, listing.assignment)]
+    words = re.findall(r"[^\W_]+", " ".join(names))
+    return any(names_assignment(word, listing.assignment) for word in words)
 
-    With `look_inside`, a file that only goes with another, such as `plotting.py`, is no student.
+
+def count_students(listing: Listing, look_inside: bool) -> int:
+    """How many children hold work and bear a name that may be a person's.
+
+    With `look_inside`, those that define under half as many of an assignment's functions as
+    the fullest file, such as `plotting.py`, don't count.
     """
-    owners = {
+    work = _work(listing)
+    personal = [owner for owner in work if is_personal(owner, listing.assignment)]
+    unsure = [owner for owner in personal if not listing.on_roster(owner)]
+    if not has_assignments_name(listing):  # then a number in a name is more likely an id
+        unsure = [owner for owner in unsure if not re.search(r"\d\d", owner)]
+    if not look_inside or not unsure or len(work) > limits.RIVALS:
+        return len(personal)
+    counts = {
+        owner: [count for name in names for count in _defined(listing.root / name, listing.wanted)]
+        for owner, names in work.items()
+    }
+    most = max((count or 0 for found in counts.values() for count in found), default=0)
+    helpers = [o for o in unsure if all(n is not None and 2 * n < most for n in counts[o])]
+    return len(personal) - len(helpers)
+
+
+def _work(listing: Listing) -> dict[str, list[str]]:
+    return {
         owner: work
         for owner, names in listing.by_owner().items()
         if (work := [name for name in names if holds_work(name, listing.tree[name])])
     }
-    personal = {owner for owner in owners if is_personal(owner, listing.assignment)}
-    words = re.findall(r"[^\W_]+", " ".join(owners.keys() - personal))
-    has_notebook = any(names_assignment(word, listing.assignment) for word in words)
-    if look_inside and personal and len(owners) <= limits.RIVALS:
-        counts = {
-            owner: [n for name in names for n in _defined(listing.root / name, listing.wanted)]
-            for owner, names in owners.items()
-        }
-        most = max((count or 0 for found in counts.values() for count in found), default=0)
-        personal = {
-            owner
-            for owner in personal
-            if any(count is None or 2 * count >= most for count in counts[owner])
-            or re.search(r"\d\d", owner)  # as in an id
-            or listing.on_roster(owner)
-        }
-    return len(personal), has_notebook
 
 
 def _defined(path: Path, wanted: Wanted) -> Iterator[int | None]:

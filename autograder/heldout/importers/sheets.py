@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,7 +27,7 @@ _HEADINGS = {
     "name": "name fullname studentname student vollstandigername 姓名 全名 学生姓名 学生 氏名",
     "first": "firstname givenname first vorname 名",
     "last": "lastname surname familyname last nachname 姓",
-    "group": "group gruppe groupe grupo gruppo groep grupa группа 小组 组 分组 群組 クルーフ",
+    "group": "group gruppe groupe grupo gruppo groep grupa группа 小组 组 分组 群組 グループ",
     "role": "role rolle 角色",
 }
 _KINDS = {folded(word): kind for kind, words in _HEADINGS.items() for word in words.split()}
@@ -180,7 +181,10 @@ def _tables(data: bytes) -> Iterator[list[list[str]]]:
         for index, about in enumerate(workbook.sheets_metadata):
             if about.visible != SheetVisibleEnum.Visible:
                 continue
-            sheet = workbook.get_sheet_by_index(index)
+            # It asks for an argument that its last version for Python 3.10 lacks.
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", DeprecationWarning)
+                sheet = workbook.get_sheet_by_index(index)
             height, width = sheet.end or (0, 0)
             if height * width > limits.ROSTER_CELLS:
                 raise too_large
@@ -188,7 +192,7 @@ def _tables(data: bytes) -> Iterator[list[list[str]]]:
             left = sheet.start[1] if sheet.start else 0
             yield [[_text(cell) for cell in row[left:]] for row in rows]
     except CalamineError:
-        raise Unreadable("the workbook is damaged or has a password; save it as CSV") from None
+        raise Unreadable("the workbook is damaged, too large or locked; save it as CSV") from None
 
 
 def _text(cell: object) -> str:

@@ -55,6 +55,7 @@ def read_document(data: bytes, label: str) -> Document:
             return Document(_notebook_cells(_load(text, label), label), True)
         raise OtherFormat(f"{label} is JSON data, not a notebook; hand in the .ipynb file")
     if named_notebook and '"cell_type":' in text:
+        _refuse_conflict(text, label)
         raise Unreadable(f"{label} is a notebook whose beginning is damaged; upload it again")
     if len(PICTURE_ADDRESS.sub("", text)) > 2 * limits.CODE_CHARS:
         refusal = Unreadable if label.lower().endswith(".py") else refusal
@@ -71,10 +72,14 @@ def _load(text: str, label: str) -> object:
         return json.loads(text, strict=False)
     except (ValueError, RecursionError) as error:
         where = f" at line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
-    if "\n<<<<<<< " in text:
-        raise Unreadable(f"{label} holds an unresolved git merge conflict; resolve it and save")
+    _refuse_conflict(text, label)
     state = "damaged" if text.endswith(("\n}", "\n}\n", "\n}\r\n")) else "truncated or damaged"
     raise Unreadable(f"{label} is {state}: its JSON breaks{where}; save and upload it again")
+
+
+def _refuse_conflict(text: str, label: str) -> None:
+    if re.search(r"(?m)^[ \t]*<{7}", text):
+        raise Unreadable(f"{label} holds an unresolved git merge conflict; resolve it and save")
 
 
 def _notebook_cells(notebook: object, label: str) -> tuple[Cell, ...]:

@@ -10,7 +10,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import IO, cast
 
 from heldout.errors import Unreadable
@@ -47,9 +47,9 @@ class Member:
     # Gives its bytes while the archive is open, or raises Unreadable with the label that it gets.
     read: Callable[[str], bytes]
 
-    @property
+    @cached_property
     def parts(self) -> tuple[str, ...]:
-        return tuple(part for part in self.name.replace("\\", "/").split("/") if part not in _HERE)
+        return parts_of(self.name)
 
     @property
     def escapes(self) -> bool:
@@ -57,15 +57,17 @@ class Member:
         return ".." in self.parts or bool(re.match(r"[/\\]|[A-Za-z]:[/\\]", self.name))
 
 
-_HERE = ("", ".")
+def parts_of(name: str) -> tuple[str, ...]:
+    return tuple(part for part in re.split(r"[/\\]", name) if part not in ("", "."))
 
 
 class Oversized(Unreadable):
-    """A tar that was given up part way, with how much of it had been seen by then."""
+    """A tar that was given up part way, with its size and its members' names up to there."""
 
-    def __init__(self, files: int, size: int) -> None:
+    def __init__(self, size: int) -> None:
         super().__init__("the archive is over the limit on its size; hand in the notebook alone")
-        self.files, self.size = files, size
+        self.size = size
+        self.names: list[str] = []
 
 
 def is_archive(file: IO[bytes], name: str) -> bool:
@@ -114,9 +116,19 @@ def _zip_members(file: IO[bytes]) -> Iterator[Member]:
     unmarked = [info for info in infos if not info.flag_bits & _UTF8_NAME]
     typed = dict(zip(unmarked, _as_typed([i.orig_filename.encode("cp437") for i in unmarked])))
     for info in infos:
-        name = typed.get(info, info.filename).partition("\0")[0]
+        name = (_unicode_name(info) or typed.get(info, info.filename)).partition("\0")[0]
         read = partial(_read_from_zip, archive, info)
         yield Member(name, info.file_size, name.endswith(("/", "\\")), read)
+
+
+def _unicode_name(info: zipfile.ZipInfo) -> str:
+    """The UTF-8 name that WinRAR and others keep in an extra field, after the plain name's CRC."""
+    checksum = zlib.crc32(info.orig_filename.encode("cp437", "replace")).to_bytes(4, "little")
+    field = re.search(b"(?s)up(..)\x01(....)", info.extra)
+    if not field or field[2] != checksum:
+        return ""
+    end = field.end(1) + int.from_bytes(field[1], "little")
+    return info.extra[field.end() : end].decode("utf-8", "replace")
 
 
 def _read_from_zip(archive: zipfile.ZipFile, info: zipfile.ZipInfo, label: str) -> bytes:
@@ -152,42 +164,50 @@ class _Bounded:
 
     def __init__(self, stream: IO[bytes], room: int) -> None:
         self.stream, self.room = stream, room
-        self.tell = stream.tell
+        self.tell, self.seekable = stream.tell, stream.seekable
 
     def seek(self, position: int) -> int:
         if position > self.room:
-            raise Oversized(0, position)
+            raise Oversized(position)
         return self.stream.seek(position)
 
     def read(self, size: int) -> bytes:
         if not 0 <= size <= limits.FILE_BYTES:
             raise tarfile.ReadError("a header is too long")
         if self.tell() + size > self.room:
-            raise Oversized(0, self.tell() + size)
+            raise Oversized(self.tell() + size)
         return self.stream.read(size)
 
 
 def _tar_members(file: IO[bytes], room: int) -> Iterator[Member]:
     stream = _Bounded(_uncompressed(file), room)
-    archive = tarfile.TarFile(fileobj=cast(IO[bytes], stream), encoding="utf-8")
     infos: list[tarfile.TarInfo] = []
-    for info in archive:
-        if len(infos) == limits.CLASS_FILES:
-            raise Oversized(len(infos) + 1, 0)
-        # A negative size would send tarfile back to an earlier header, for ever.
-        if info.size < 0 or archive.offset <= info.offset:
-            raise tarfile.ReadError("a size is negative")
-        infos.append(info)
-    # tarfile takes a cut or spoilt header for the end, which is really a block of zeros.
-    if stream.tell() != archive.offset + tarfile.BLOCKSIZE:
-        raise tarfile.ReadError("the end is missing")
-    # A checksum comes last, and is checked by reading up to it.
-    while rest := stream.read(tarfile.RECORDSIZE):
-        if rest.strip(b"\0"):
-            raise tarfile.ReadError("files follow a damaged header")
+    try:
+        archive = tarfile.TarFile(fileobj=cast(IO[bytes], stream), encoding="utf-8")
+        for info in archive:
+            infos.append(info)
+            if len(infos) > limits.CLASS_FILES:
+                raise Oversized(stream.tell())
+            # A negative size would send tarfile back to an earlier header, for ever.
+            if info.size < 0 or archive.offset <= info.offset:
+                raise tarfile.ReadError("a size is negative")
+        _check_end(stream, archive.offset)
+    except Oversized as past:
+        past.names = [info.name for info in infos]
+        raise
     names = _as_typed([info.name.encode("utf-8", "surrogateescape") for info in infos])
     for info, name in zip(infos, names):
         yield Member(name, info.size, info.isdir(), partial(_read_from_tar, archive, info))
+
+
+def _check_end(stream: _Bounded, offset: int) -> None:
+    """tarfile takes a cut or spoilt header for the end, which is really marked by zeros."""
+    if stream.tell() != offset + tarfile.BLOCKSIZE:
+        raise tarfile.ReadError("the end is missing")
+    # Reading on to the last byte also checks the compression's checksum.
+    while rest := stream.read(tarfile.RECORDSIZE):
+        if rest.strip(b"\0"):
+            raise tarfile.ReadError("files follow a damaged header")
 
 
 def _read_from_tar(archive: tarfile.TarFile, info: tarfile.TarInfo, label: str) -> bytes:

@@ -126,7 +126,7 @@ class _Walk:
         try:
             members = archives.members(file, label, limits.SUBMISSION_BYTES - self.size)
         except archives.Oversized as past:
-            self.spend(past.files, past.size)
+            self.spend(len(past.names), past.size)
             raise
         except Unreadable as reason:
             yield label, reason

@@ -1,0 +1,160 @@
+"""Telling a class from one submission, and handing each name in it to the right importer."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from msgspec import structs
+
+from heldout.errors import UserError
+from heldout.importers import blackboard, brightspace, canvas, gradescope, moodle, nbgrader, plain
+from heldout.importers.listing import Listing, holds_work
+from heldout.importers.model import Claim, Found
+from heldout.importers.names import is_courses_own, is_personal, stem
+from heldout.importers.unpacking import noted
+from heldout.text import shown
+from heldout.uploads import archives
+
+# Each has `recognise(listing)`, which goes by names alone, and `take(listing)`.
+# The most distinctive names come first: a Moodle file's name can also fit Canvas's pattern.
+MODULES = {
+    "gradescope": gradescope,
+    "moodle": moodle,
+    "blackboard": blackboard,
+    "brightspace": brightspace,
+    "canvas": canvas,
+    "nbgrader": nbgrader,
+}
+_WITH_STUDENTS_FOLDERS = ("gradescope", "moodle", "brightspace", "nbgrader")
+
+
+def students_folder(path: Path, platform: str | None, assignment: str) -> Path | None:
+    """The folder that a platform made for one student, if `path` is one or lies in one."""
+    for folder in (path, *path.parents[:2]):
+        for name in _WITH_STUDENTS_FOLDERS:
+            if platform in (None, name) and MODULES[name].is_students_folder(folder, assignment):
+                return folder
+    return None
+
+
+def _platforms(listing: Listing) -> Iterator[str]:
+    """The platforms that named something in the listing, each asked only when its turn comes."""
+    for name, module in MODULES.items():
+        if listing.platform in (None, name) and module.recognise(listing):
+            yield name
+
+
+def class_in(top: Listing, archive: str = "", look_inside: bool = True) -> Listing | None:
+    """The folder with a child for each student, or None if `top` is one submission.
+
+    `archive` is the name of the archive that `top` lists, if it is one. Without `look_inside`
+    only names are used, which may take one submission for a class but never the reverse.
+    """
+    if top.platform == "folder" and not archive:
+        return top
+    listing, way = _below_lone_folders(top)
+    if any(_platforms(listing)):
+        return listing
+    if top.platform is not None:
+        is_wrapped = len(listing.tree) > 1 and (
+            top.platform == "folder" or all(listing.tree.values())
+        )
+        return listing if is_wrapped else top
+    # Where the roster knows a name, the outermost such name is the student's.
+    work = [name for name, below in listing.tree.items() if holds_work(name, below)]
+    is_known_inside = any(top.on_roster(stem(name)) or _is_section(listing, name) for name in work)
+    if top.on_roster(archive or top.root.name):
+        if len(work) == 1 and not is_known_inside:
+            return None
+    elif any(map(top.on_roster, way)):
+        return top
+    elif is_known_inside and "kit.py" not in listing.tree:
+        return listing
+    return _plain_class(top, listing, way, bool(archive), look_inside)
+
+
+def _below_lone_folders(listing: Listing) -> tuple[Listing, list[str]]:
+    """What lies inside the folders that only wrap it, and their names."""
+    way: list[str] = []
+    while not any(_platforms(listing)):
+        folders = [name for name, below in listing.tree.items() if below]
+        if listing.platform in (None, "nbgrader") and nbgrader.is_course(listing):
+            folders = [nbgrader.SUBMITTED]
+        elif len(folders) != 1 or any(holds_work(n, None) for n in listing.tree if n != folders[0]):
+            break
+        listing = listing.inside(folders[0])
+        way.append(folders[0])
+    return listing, way
+
+
+def _plain_class(
+    top: Listing, listing: Listing, way: list[str], is_archive: bool, look_inside: bool
+) -> Listing | None:
+    """The same where people chose the names. `way` leads from `top` down to `listing`."""
+    has_kit = "kit.py" in listing.tree
+    has_notebook = plain.has_assignments_name(listing)
+    may_be_one = is_archive or has_kit or has_notebook or bool(way)
+    students = plain.count_students(listing, look_inside and may_be_one)
+    is_starter = has_kit and students <= 1 + has_notebook
+    # Below a lone subfolder, two notebooks are more likely one student's drafts than a class.
+    if not is_starter and students >= (3 if way and not is_archive else 2):
+        return listing
+    if is_archive:
+        return None
+    if way:
+        return top if is_personal(way[0], top.assignment) else None
+    is_lone = sum(holds_work(*child) for child in listing.tree.items()) == 1
+    return None if is_starter or (not students and (has_notebook or is_lone)) else top
+
+
+def _is_section(listing: Listing, name: str) -> bool:
+    """Whether a folder in a class holds students, and is not one."""
+    if len(listing.tree[name] or ()) > 1 and not listing.on_roster(name):
+        inside = listing.inside(name)
+        inside = replace(inside, tree=dict(inside.tree))
+        try:
+            taken = [one for p in _platforms(inside) for one in MODULES[p].take(inside)]
+        except UserError:  # a student's own odd names must not stop the class
+            taken = []
+        if len({one.handin.claims for one in taken}) > 1:
+            return True
+    return plain.is_section(listing, name)
+
+
+def take_all(listing: Listing) -> Iterator[Found]:
+    """Every child ends up in some attempt, but for the course's own files."""
+    listing = replace(listing, tree=dict(listing.tree))
+    if listing.is_whole:
+        listing.take(list(filter(is_courses_own, listing.tree)))
+    found: list[Found] = []
+    for name in _platforms(listing):
+        found += MODULES[name].take(listing)
+    if listing.is_whole:
+        if listing.platform == "nbgrader":
+            found += nbgrader.take(listing)
+        for name in [name for name in listing.tree if _is_section(listing, name)]:
+            found += (_in_section(one, name, listing) for one in take_all(listing.inside(name)))
+            listing.take([name])
+    found += plain.take(listing)
+    return map(_without_links, found) if listing.is_whole else iter(found)
+
+
+def _in_section(found: Found, section: str, listing: Listing) -> Found:
+    """Files of two sections that are named only after the assignment are not one student's."""
+    claim = found.handin.claims[0]
+    if claim.scheme != "file" or is_personal(claim.id, listing.assignment):
+        return found
+    claims = (Claim("file", shown(f"{section} {claim.id}")),)
+    return replace(found, handin=structs.replace(found.handin, claims=claims))
+
+
+def _without_links(found: Found) -> Found:
+    """A link in a class could lead to a classmate's work or to the solutions."""
+    links = [path for path in found.paths if os.path.islink(path)]
+    if not links:
+        return found
+    reason = str(archives.is_a_link(shown(links[0].name)))
+    if paths := tuple(path for path in found.paths if path not in links):
+        return noted(replace(found, paths=paths), reason)
+    return replace(found, paths=(), problem=reason)
