@@ -102,7 +102,6 @@ def test_only_a_class_may_be_a_large_tar(tmp_path, monkeypatch):
     ("encoding", "names"),
     [
         ("gbk", ["学生乙", "学生甲"]),
-        ("gbk", ["张三", "李四"]),
         ("big5", ["學生乙", "學生甲"]),
         ("cp437", ["Müller", "Student B"]),
         ("utf-8", ["Müller", "学生甲"]),

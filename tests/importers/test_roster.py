@@ -38,6 +38,7 @@ SAVED = {
     "tabs": 'SID\tName\n="0012"\t学生甲\n13\t学生乙\n13\t学生乙\n',
     "canvas": "Student,ID,SIS User ID,SIS Login ID\n    Points Possible,,,\n学生甲,12,a,a\n"
     f'学生乙,13,,b\n"Student, Test",14,,\n"学生, 测试",15,,{"5e" * 20}\n',
+    "canvas, reordered": "HW,SIS Login ID,ID,Student\n9,,,Punkte\n,a,12,学生甲\n,b,13,学生乙\n",
     "gradescope": "Name,SID,Role\n学生甲,12,Student\nTA A,,TA\n学生乙,13,Student\nB,9,Instructor",
     "brightspace": "OrgDefinedId,Name,End-of-Line Indicator\n#12,学生甲,#\n#13,学生乙,#\n",
     "workbook": workbook(
@@ -127,6 +128,15 @@ def test_a_terms_rosters_are_joined(tmp_path):
     )
     lasting = for_other_assignments(roster)
     assert (len(lasting), placed(lasting, "moodle", "9", "T")) == (4, [])
+
+
+def test_a_blind_worksheets_rows_join_the_class_once_they_are_revealed(tmp_path):
+    texts = ["email,name\na@x.edu,Student A", "Identifier,Grade\nParticipant 5,"]
+    texts += ["Identifier,Full name,Email address\nParticipant 5,Student A,a@x.edu"]
+    rosters = [roster_of(tmp_path, text) for text in texts]
+    assert placed(merged(rosters[:2]), "moodle", "5", "Participant") == ["5"]
+    assert placed(merged(rosters), "moodle", "5", "Participant") == ["a@x.edu"]
+    assert len(merged(rosters)) == 1
 
 
 def test_rows_that_disagree_on_the_strongest_id_are_two_students():

@@ -100,7 +100,10 @@ class Matcher:
         named = self._named(claim.name)
         if not rows:
             return self._fit(self._without("participant", named), by_name=True)
-        if not named and all(_is_part_of(self.roster[row].name, claim.name) for row in rows):
+        names = [self.roster[row].name for row in rows]
+        # Where there are teams, a row without a name can't vouch for its number.
+        is_checked = all(names) or not self._teams
+        if is_checked and not named and all(_is_part_of(name, claim.name) for name in names):
             return self._fit(rows)
         return Fit(candidates=self._students(rows | named), team=not named)
 

@@ -95,7 +95,7 @@ def _is_not_enrolled(sheet: Sheet, fields: dict[str, str], name: str) -> bool:
     return (
         bool(re.fullmatch("[0-9a-f]{32,}", login))
         or folded(name) in ("studenttest", "teststudent")
-        or (fields.keys() == {"name"} and "sis" in sheet.kinds)  # Points Possible, translated
+        or fields.keys() <= {"name", "first", "last"}  # Points Possible, in any language
     )
 
 
@@ -146,7 +146,17 @@ def merged(rosters: Sequence[Sequence[Student]]) -> list[Student]:
                 id_ = f"{new.id} ({count})"
             taken.add(id_.casefold())
             students.append(new if id_ == new.id else structs.replace(new, id=id_))
+        students = _without_revealed(students)
     return students
+
+
+def _without_revealed(students: list[Student]) -> list[Student]:
+    """A blind worksheet's row is only a number, until a later worksheet says whose it is."""
+    blind = {s for s in students if not s.name and [kind for kind, _ in s.keys] == ["participant"]}
+    if not blind:
+        return students
+    known = {key for student in students if student not in blind for key in student.keys}
+    return [s for s in students if s not in blind or s.keys[0] not in known]
 
 
 def _joined(old: Student, new: Student) -> Student:

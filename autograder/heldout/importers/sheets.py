@@ -117,10 +117,8 @@ def _kinds(header: list[str], below: list[list[str]]) -> list[str]:
         # The name comes second, unless marking is blind. Then there is no email either.
         if "email" in kinds[2:] and not kinds[1] and "name" not in kinds:
             kinds[1] = "name"
-    elif {"sisuserid", "sisloginid", "section"} & set(map(folded, header)) and "id" in kinds[1:3]:
-        # Canvas's gradebook begins with the name, then its own id.
-        is_canvas = header[0].strip() in ("Student", "LastName") or "sis" in kinds
-        kinds[kinds.index("id")] = "canvas" if is_canvas else "id"
+    elif {"sisuserid", "sisloginid"} & set(map(folded, header)):  # Canvas's gradebook
+        kinds = ["canvas" if kind == "id" else kind for kind in kinds]
     return kinds
 
 
