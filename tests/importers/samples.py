@@ -3,12 +3,14 @@
 import io
 import tarfile
 
+import openpyxl
+
 from heldout.importers.classes import find_handins
 from heldout.importers.matching import Matcher
 from heldout.importers.roster import read_roster
 from heldout.notebook.work import read_work
 from heldout.uploads.submission import read_submission
-from tests.notebook.samples import STARTER, WANTED, notebook, write
+from tests.notebook.samples import GOOD, STARTER, WANTED, notebook, write, zipped
 
 BLANK = notebook(STARTER)
 
@@ -21,6 +23,25 @@ def tarred(files, compression="gz", **options):
             info = tarfile.TarInfo(name)
             info.size = len(data)
             archive.addfile(info, io.BytesIO(data))
+    return buffer.getvalue()
+
+
+def zipped_in(encoding, names, work=GOOD):
+    """A zip as Windows makes it, which does not say how its names are encoded."""
+    spelt = {chr(65 + n) * len(name.encode(encoding)): name for n, name in enumerate(names)}
+    data = zipped({f"{letters}.ipynb": work for letters in spelt})
+    for letters, name in spelt.items():
+        data = data.replace(f"{letters}.ipynb".encode(), f"{name}.ipynb".encode(encoding))
+    return data
+
+
+def workbook(*tables):
+    book, buffer = openpyxl.Workbook(), io.BytesIO()
+    for table in tables:
+        sheet = book.create_sheet()
+        for row in table:
+            sheet.append(row)
+    book.save(buffer)
     return buffer.getvalue()
 
 

@@ -13,7 +13,7 @@ from heldout.errors import Unreadable, UserError
 from heldout.notebook.work import read_work
 from heldout.uploads import limits
 from heldout.uploads.submission import Submission
-from tests.importers.samples import find, graded, ids, roster_of, tarred
+from tests.importers.samples import find, graded, ids, roster_of, tarred, zipped_in
 from tests.notebook.samples import GOOD, OTHER, WANTED, write, zipped
 
 PLAIN = tarred({"a.txt": "a", "b.ipynb": GOOD}, "")
@@ -28,15 +28,6 @@ def header(name, **fields):
     for field, value in fields.items():
         setattr(info, field, value)
     return info.tobuf(tarfile.GNU_FORMAT)
-
-
-def zipped_in(encoding, names):
-    """A zip as Windows makes it, which does not say how its names are encoded."""
-    spelt = {chr(65 + n) * len(name.encode(encoding)): name for n, name in enumerate(names)}
-    data = zipped({f"{letters}.ipynb": GOOD for letters in spelt})
-    for letters, name in spelt.items():
-        data = data.replace(f"{letters}.ipynb".encode(), f"{name}.ipynb".encode(encoding))
-    return data
 
 
 @pytest.mark.parametrize("compression", ["", "gz", "xz", "bz2"])

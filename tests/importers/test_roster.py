@@ -1,10 +1,8 @@
 """Reading rosters, joining them, and placing claims on them."""
 
-import io
 import random
 from pathlib import Path
 
-import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -13,21 +11,11 @@ from heldout.errors import UserError
 from heldout.importers.matching import Matcher, padded_id
 from heldout.importers.model import Claim, Student
 from heldout.importers.roster import for_other_assignments, merged
-from tests.importers.samples import roster_of
+from tests.importers.samples import roster_of, workbook
 
 
 def placed(roster, *claim):
     return [student.id for student in Matcher(roster, "hw3").fit(Claim(*claim)).students]
-
-
-def workbook(*tables):
-    book, buffer = openpyxl.Workbook(), io.BytesIO()
-    for table in tables:
-        sheet = book.create_sheet()
-        for row in table:
-            sheet.append(row)
-    book.save(buffer)
-    return buffer.getvalue()
 
 
 SAVED = {
@@ -171,8 +159,9 @@ def test_joining_loses_nobody_and_a_repeated_roster_adds_nobody(seed):
         ('id,name\n1,"A\n2,B\n', "line 2: a quotation mark is never closed"),
         ("PK\x03\x04", "workbook is a damaged"),
         (b"\xd0\xcf\x11\xe0", "workbook is damaged, too large"),
+        (workbook([["id"], {"XFD": "x"}, *[[]] * 400, [1]]), "the workbook is too large"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_doubtful_roster_is_refused(tmp_path, roster, reason):
     with pytest.raises(UserError, match=reason):

@@ -174,6 +174,10 @@ def _tables(data: bytes) -> Iterator[list[list[str]]]:
         members = archives.members(file, "the workbook", 0)
         if sum(member.size for member in members) > limits.SUBMISSION_BYTES:
             raise too_large
+        # On Python 3.10, calamine makes room for every cell up to the farthest, or aborts trying.
+        sheets = (member for member in members if "worksheets" in member.parts[:-1])
+        if any(_area(sheet.read("the workbook")) > limits.ROSTER_CELLS for sheet in sheets):
+            raise too_large
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for index, about in enumerate(workbook.sheets_metadata):
@@ -191,6 +195,15 @@ def _tables(data: bytes) -> Iterator[list[list[str]]]:
             yield [[_text(cell) for cell in row[left:]] for row in rows]
     except CalamineError:
         raise Unreadable("the workbook is damaged, too large or locked; save it as CSV") from None
+
+
+def _area(xml: bytes) -> int:
+    """How many cells an .xlsx sheet spans, up to the last row and column that hold a value."""
+    height = width = 0
+    for cell in re.finditer(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^<>/]*>', xml):
+        column = sum((letter - 64) * 26**place for place, letter in enumerate(cell[1][::-1]))
+        height, width = max(height, int(cell[2])), max(width, column)
+    return height * width
 
 
 def _text(cell: object) -> str:
