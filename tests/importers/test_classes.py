@@ -101,6 +101,7 @@ def test_heldouts_own_output_is_nobodys_work(tmp_path):
     files |= {"results/gradebook.sqlite": "", "kept/hw3/.heldout-views.json": ""}
     write(tmp_path / "c", files | {"kept/hw3/s02.ipynb": GOOD})
     assert ids(find(tmp_path, "c", ignore=[tmp_path / "c/out/hw3"])) == ["s01"]
+    assert find(tmp_path, "c/kept/hw3") == []
     write(tmp_path / "s02", {"hw3.ipynb": GOOD, "r/gradebook.sqlite": "", "r/a.ipynb": OTHER})
     assert graded(*find(tmp_path, "s02")) == "hw3.ipynb"
 
@@ -167,7 +168,7 @@ def test_a_students_own_files_may_fit_canvass_pattern(download):
     ("path", "files"),
     [
         ("s01", {"s01/mine.ipynb": GOOD}),
-        ("s01", {"s01/mine.ipynb": GOOD, "s01/report.pdf": ""}),
+        ("s01", {"s01/mine.ipynb": GOOD, "s01/plotting.py": PLOTTING}),
         ("s01.zip", {"s01.zip": zipped({"s02.ipynb": GOOD})}),
         ("hw3.zip", {"hw3.zip": zipped({"s01.ipynb": GOOD})}),
         ("downloads.zip", {"downloads.zip": zipped({"class/s01/hw3.ipynb": GOOD})}),

@@ -6,7 +6,7 @@ from heldout.errors import UserError
 from heldout.importers.classes import find_handins
 from heldout.importers.model import Claim
 from tests.importers.samples import BLANK, claim, find, fit, graded, ids, owners, roster_of
-from tests.notebook.samples import GOOD, OTHER, write
+from tests.notebook.samples import GOOD, OTHER, write, zipped
 from tests.support import ROOT, frozen, submission
 
 METADATA = """---
@@ -255,3 +255,11 @@ def test_a_canvas_download_that_contradicts_itself_is_asked_about(download):
     names = ("a_11_501", "b_12_502", "c_13_503", "d_13_504")
     with pytest.raises(UserError, match="--from canvas"):
         download({f"{name}_hw3.ipynb": GOOD for name in names})
+
+
+@pytest.mark.parametrize("platform", [None, "canvas"])
+def test_a_zip_that_canvas_named_is_one_students(tmp_path, platform):
+    name = "astudent_LATE_1001_501_work.zip"
+    write(tmp_path, {name: zipped({"Student A.ipynb": GOOD, "tuesday.ipynb": GOOD})})
+    (found,) = find(tmp_path, name, platform=platform, roster=roster_of(tmp_path, GRADEBOOK))
+    assert (claim(found).id, found.handin.late) == ("1001", True)

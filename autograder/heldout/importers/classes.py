@@ -57,9 +57,9 @@ def find_handins(
     distinct = list(dict.fromkeys(map(_resolved, paths)))
     if one_student and distinct:
         return [finder.as_one(distinct)]
-    # A shell's `*` also lists the roster, the starter's files and earlier results.
-    kept = [path for path in distinct if not finder.is_no_work(path)]
-    found = finder.find(kept if len(distinct) > 1 else distinct)
+    if len(distinct) > 1:  # a shell's `*` also lists the roster and the starter's files
+        distinct = [p for p in distinct if str(p) not in skip and not is_courses_own(p.name)]
+    found = finder.find([path for path in distinct if not is_output(path)])
     if platform in MODULES and found and not any(_is_from(platform, one) for one in found):
         raise UserError(
             f"nothing in {listed(shown(str(path)) for path in paths)} is named as in a download "
@@ -92,9 +92,6 @@ class _Finder:
     blank: Listing  # what all listings share
     skip: set[str]
     unpack_to: Path
-
-    def is_no_work(self, path: Path) -> bool:
-        return str(path) in self.skip or is_courses_own(path.name) or is_output(path)
 
     def find(self, paths: list[Path]) -> list[Found]:
         # Submissions from one folder are read together, as when a shell has expanded `*`.
@@ -178,7 +175,7 @@ class _Finder:
         except archives.Oversized as past:
             parts = (archives.parts_of(name) for name in past.names)
             tree = tree_of_names((some, False) for some in parts if some)
-            if class_in(replace(self.blank, tree=tree), stem(path.name), look_inside=False) is None:
+            if class_in(replace(self.blank, tree=tree), path.name, look_inside=False) is None:
                 raise
         try:
             return archives.members(file, "", limits.CLASS_BYTES)
@@ -192,10 +189,10 @@ class _Finder:
         tree = tree_of_names((member.parts, member.is_folder) for member in safe)
         whole = replace(self.blank, root=folder, tree=tree)
         # Most archives of one student are told by their names, and need not be unpacked.
-        if class_in(whole, stem(path.name), look_inside=False) is None:
+        if class_in(whole, path.name, look_inside=False) is None:
             return None
         losses = unpack(path, safe, folder)
-        listing = class_in(whole, stem(path.name), look_inside=not losses)
+        listing = class_in(whole, path.name, look_inside=not losses)
         if listing is None:
             return None
         found = [with_losses(one, losses) for one in take_all(listing)]

@@ -56,19 +56,23 @@ def class_in(top: Listing, archive: str = "", look_inside: bool = True) -> Listi
     listing, way = _below_lone_folders(top)
     if any(_platforms(listing)):
         return listing
+    # A platform names a student's archive as it does their other files.
+    named = replace(top, tree={archive: None}, is_whole=False, may_ask=False)
+    if archive and any(_platforms(named)) and plain.count_students(listing, False) < 3:
+        return None
     if top.platform is not None:
         is_wrapped = len(listing.tree) > 1 and (
             top.platform == "folder" or all(listing.tree.values())
         )
         return listing if is_wrapped else top
-    # Where the roster knows a name, the outermost such name is the student's.
+    # Where the roster knows a name, that name is the student's.
     work = [name for name, below in listing.tree.items() if holds_work(name, below)]
     is_known_inside = any(top.on_roster(stem(name)) or _is_section(listing, name) for name in work)
-    if top.on_roster(archive or top.root.name):
-        if len(work) == 1 and not is_known_inside:
-            return None
-    elif any(map(top.on_roster, way)):
+    if any(map(top.on_roster, way)):
         return top
+    if top.on_roster(stem(archive) or top.root.name):
+        if not is_known_inside:
+            return None
     elif is_known_inside and "kit.py" not in listing.tree:
         return listing
     return _plain_class(top, listing, way, bool(archive), look_inside)
