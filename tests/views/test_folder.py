@@ -12,7 +12,7 @@ from tests.views.samples import class_report, failed
 
 
 @pytest.fixture
-def graded(hw3):
+def folder(hw3):
     files = {"s01.ipynb": work("Words of one.", "one_sided_bound"), "s02.ipynb": work("Two.")}
     hw3.hand_in(
         "class",
@@ -22,67 +22,67 @@ def graded(hw3):
     return hw3
 
 
-def test_only_the_files_of_changed_students_are_rewritten(graded):
-    pages = sorted(graded.out.glob("report/students/*"))
+def test_only_the_files_of_changed_students_are_rewritten(folder):
+    pages = sorted(folder.out.glob("report/students/*"))
     before = [page.stat().st_ino for page in pages]
-    (graded.out / "report/students/notes.html").write_text("a TA's own file")
-    graded.decide("adjust", "s02", "tweak", 1, reason="Half is shown.")
-    graded.decide("drop", "s03")
+    (folder.out / "report/students/notes.html").write_text("a TA's own file")
+    folder.decide("adjust", "s02", "tweak", 1, reason="Half is shown.")
+    folder.decide("drop", "s03")
     assert pages[0].stat().st_ino == before[0]
     assert "Half is shown." in pages[1].read_text()
     assert not pages[2].exists()
-    assert (graded.out / "report/students/notes.html").exists()
+    assert (folder.out / "report/students/notes.html").exists()
 
 
 @pytest.mark.parametrize("name", ["grades.csv", "results/s01.json", "feedback/s01.html"])
-def test_an_edited_view_is_set_aside_with_a_message(graded, name):
+def test_an_edited_view_is_set_aside_with_a_message(folder, name):
     command("feedback", "out")
-    path = graded.out / name
+    path = folder.out / name
     original = path.read_bytes()
     for number in (1, 2):
         path.write_bytes(original + b"typed %d" % number)
-        kept = (graded.out / "set-aside" / name).with_stem(f"{path.stem}-{number}")
-        assert str(kept) in graded.grade("class")
+        kept = (folder.out / "set-aside" / name).with_stem(f"{path.stem}-{number}")
+        assert str(kept) in folder.grade("class")
         assert (path.read_bytes(), kept.read_bytes()) == (original, original + b"typed %d" % number)
 
 
-def test_deleted_views_come_back(graded):
-    graded.hand_in_file("s01.ipynb", work("Again."))
-    before = graded.files()
-    for folder in ("results", "history", "report"):
-        shutil.rmtree(graded.out / folder)
-    (graded.out / "grades.csv").unlink()
-    graded.grade()
-    assert graded.files() == before
+def test_deleted_views_come_back(folder):
+    folder.hand_in_file("s01.ipynb", work("Again."))
+    before = folder.files()
+    for name in ("results", "history", "report"):
+        shutil.rmtree(folder.out / name)
+    (folder.out / "grades.csv").unlink()
+    folder.grade()
+    assert folder.files() == before
 
 
-def test_feedback_follows_a_changed_written_answer_with_no_code_run(graded, ran):
+def test_feedback_follows_a_changed_written_answer_with_no_code_run(folder, ran):
     command("feedback", "out")
     ran.clear()
-    graded.hand_in_file("s02.ipynb", work("Better words."))
-    assert "Better words." in graded.feedback()["s02"] and ran == []
+    folder.hand_in_file("s02.ipynb", work("Better words."))
+    assert "Better words." in folder.feedback()["s02"] and ran == []
 
 
-def test_feedback_holds_no_key_hidden_case_or_classmate(graded):
+def test_feedback_holds_no_key_hidden_case_or_classmate(folder):
     hidden_value = failed(Written("out"), "s01", "hoeffding_bound").groups[0].diff.expected
     keys = ["Rubric", "Model answer", "index.html", "one sided bound", "TA 1"]
     command("adjust", "out", "s01", "tweak", 1, "--reason", "Say why.", "--by", "TA 1")
-    staff = (graded.out / "report/students/s01.html").read_text()
+    staff = (folder.out / "report/students/s01.html").read_text()
     assert [text for text in [hidden_value, *keys] if text not in staff] == []
     for options in (["--hidden"], []):
         assert command("feedback", "out", *options).endswith("out/feedback\n")
-        page = graded.feedback()["s01"]
+        page = folder.feedback()["s01"]
         assert (hidden_value in page) == bool(options)
         assert "Words of one." in page and "either side" in page and "Say why." in page
         assert not [text for text in [*keys, "s02"] if text in page]
 
 
-def test_no_feedback_until_staff_have_settled_whose_work_it_is(graded):
+def test_no_feedback_until_staff_have_settled_whose_work_it_is(folder):
     assert "s04 (missing), who (unmatched)" in command("feedback", "out")
-    assert sorted(graded.feedback()) == ["s01", "s02", "s03"]
+    assert sorted(folder.feedback()) == ["s01", "s02", "s03"]
 
 
-def test_a_folder_without_its_gradebook_says_so(graded):
+def test_a_folder_without_its_gradebook_says_so(folder):
     Path("out/gradebook.sqlite").rename("elsewhere")
     assert "lost its gradebook.sqlite" in refusal("grade", "hw3", "class", "--out", "out")
     Path("out/gradebook.sqlite").write_bytes(b"not a database" * 99)

@@ -11,6 +11,7 @@ from heldout import __version__
 from heldout.cli import (
     audit,
     author,
+    deadlines,
     decide,
     demo,
     grade,
@@ -60,6 +61,10 @@ for command in (
     decide.rename,
     decide.confirm,
     decide.undo,
+    deadlines.deadline,
+    deadlines.extend,
+    deadlines.slip_days,
+    deadlines.received,
     nbgrader.nbgrader,
     setup.doctor,
     setup.init,

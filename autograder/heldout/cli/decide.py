@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from heldout.cli.options import By, ResultsFolder, Student
+from heldout.cli.options import By, Reason, ResultsFolder, Student
 
 if TYPE_CHECKING:
     from heldout.gradebook.decisions import Action
     from heldout.gradebook.records import Records
+    from heldout.views.folder import Refreshed
 
-Reason = Annotated[str, typer.Option(metavar="TEXT", help="Why. It is kept with the decision.")]
 Students = Annotated[list[str], typer.Argument(metavar="STUDENT...", help="Ids, or full names.")]
 
 
 def decide(
     folder: Path, by: str, reason: str, make: Callable[["Records"], Sequence["Action"]]
-) -> None:
+) -> "Refreshed":
     """Record all of the actions or none, bring the views up to date, and say what came of it."""
     from heldout.gradebook.database import this_user
     from heldout.gradebook.settle import holds_for_term, record_decision
@@ -38,6 +38,7 @@ def decide(
     changed = [row for row in done.overview.rows if done.before.get(row.student, row) != row]
     if lines := text([standing_lines(changed), done.notices]):
         print(lines)
+    return done
 
 
 def adjust(

@@ -85,8 +85,6 @@ def grade_into(request: Request) -> Graded:
         # Started only if there is code to run, so that everything else works on any system.
         sandbox = cache(lambda: stack.enter_context(Sandbox(request.trust)))
         course, location = _place(stack, request)
-        if not request.paths and not request.roster and not location.exists:
-            raise UserError(f"{location.folder} holds no results; give a PATH to grade")
         frozen = FrozenAssignment(course.course.assignment(location.assignment))
         results, imported = _import(stack, request, location, frozen, course, sandbox)
         lines = _JsonLines(results, request, imported)

@@ -42,3 +42,4 @@ By = Annotated[
         metavar="NAME", envvar="HELDOUT_BY", help="Who you are.", show_default="your login"
     ),
 ]
+Reason = Annotated[str, typer.Option(metavar="TEXT", help="Why. It is kept with the decision.")]

@@ -73,7 +73,7 @@ def _student_blocks(
     grade = grade_of(records, record)
     if number is not None and (attempt := find_attempt(record, number)).grading:
         grade = owned(automatic_grade(records.book, attempt.grading), record, attempt)
-    earlier = [msgspec.json.decode(data, type=Grade) for data in history(records.book, record)]
+    earlier = [msgspec.json.decode(data, type=Grade) for data in history(records, record)]
     return [
         ["Dropped from the term."] * record.dropped,
         *_grade_blocks(grade, task),
@@ -102,7 +102,7 @@ def _save(records: "Records", student: str, number: int | None, target: Path) ->
     from heldout.gradebook.submissions import write_out
 
     record = records.find(student)
-    attempt = counted_attempt(record) if number is None else find_attempt(record, number)
+    attempt = counted_attempt(records, record) if number is None else find_attempt(record, number)
     if attempt is None:
         raise UserError(f"{record.id} has handed nothing in")
     if attempt.submission is None:

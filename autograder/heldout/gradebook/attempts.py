@@ -118,9 +118,9 @@ def _is_dated(attempt: Attempt) -> bool:
 
 
 def _sorted(attempts: Iterable[Attempt]) -> list[Attempt]:
-    """By time. Those that a platform numbered but gave no time take their places in its order."""
+    """By time. Those that a platform numbered take their places in its order."""
     found = sorted(attempts, key=lambda attempt: (attempt.moment, min(attempt.numbers)))
-    places = [i for i, a in enumerate(found) if a.handin.order and not a.handin.submitted_at]
+    places = [i for i, a in enumerate(found) if a.handin.order]
     numbered = sorted((found[i] for i in places), key=lambda attempt: attempt.handin.order)
     for place, attempt in zip(places, numbered):
         found[place] = attempt

@@ -7,6 +7,7 @@ arrives or they are renamed.
 import msgspec
 
 from heldout.gradebook.database import Gradebook, now, to_json
+from heldout.gradebook.times import Time
 from heldout.importers.model import Claim
 
 
@@ -116,12 +117,37 @@ class Confirm(msgspec.Struct, tag="confirm", frozen=True):
     flags: tuple[str, ...]
 
 
+class Deadline(msgspec.Struct, tag="deadline", frozen=True):
+    due: Time
+    grace: int  # minutes
+    percent: float  # of the assignment's points, for each day or part of one
+
+
+class Extend(msgspec.Struct, tag="extend", frozen=True):
+    student: Claim
+    due: Time
+
+
+class Received(msgspec.Struct, tag="received", frozen=True):
+    """When an attempt, and its copies, were handed in."""
+
+    attempts: tuple[int, ...]
+    time: Time
+
+
+class SlipDays(msgspec.Struct, tag="slip days", frozen=True):
+    """Days of free lateness that each student has for the whole term."""
+
+    days: int
+
+
 class Undo(msgspec.Struct, tag="undo", frozen=True):
     decision: int
 
 
 Marking = Adjust | Rubric | Credit | Request | Reply
-Action = Marking | Assign | Choose | Team | Excuse | Drop | Rename | Confirm | Undo
+Timing = Deadline | Extend | Received | SlipDays
+Action = Marking | Timing | Assign | Choose | Team | Excuse | Drop | Rename | Confirm | Undo
 
 _DECODER: msgspec.json.Decoder[Action] = msgspec.json.Decoder(Action)
 

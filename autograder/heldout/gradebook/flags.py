@@ -28,6 +28,19 @@ def flags(record: Record, counted: Attempt | None, grade: Grade, points: Points)
     return found
 
 
+def late_flags(record: Record, grade: Grade, rivals: list[Grade], hopes: list[Grade]) -> list[Flag]:
+    """`rivals` are the other attempts that might count. With full marks, the `hopes` would."""
+    untimed = [g for g in (grade, *rivals) if g.lateness and g.lateness.days is None]
+    if untimed and not grade.mark:
+        numbers = listed(str(each.attempt) for each in untimed)
+        return [
+            Flag("untimed", f"attempt {numbers} is late; give its time with 'heldout received'")
+        ]
+    numbers = listed(str(each.attempt) for each in hopes)
+    flag = Flag("rival", f"the written answers of attempt {numbers} might earn more; look at them")
+    return [flag] if hopes and not _is_confirmed(record, flag, record.newest) else []
+
+
 def _is_confirmed(record: Record, flag: Flag, since: int) -> bool:
     return any(
         isinstance(d.action, Confirm) and flag.code in d.action.flags and d.last_attempt >= since

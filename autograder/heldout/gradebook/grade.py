@@ -16,7 +16,7 @@ RESULT_FORMAT = 2
 
 TOTAL = "total"  # the item that stands for the whole assignment
 # With one of these flags there is no total and no feedback: the work may not be what counts.
-BLOCKING = ("passed", "error")
+BLOCKING = ("passed", "error", "untimed")
 
 Status = Literal["graded", "unreadable", "error", "missing", "unmatched", "excused"]
 
@@ -40,6 +40,17 @@ class Mark(msgspec.Struct):
     decision: int = 0  # staff: its number
     rubric: list[Criterion] = []  # the lines that staff have released
     unreleased: list[Criterion] = []  # staff: the other lines
+
+
+class Lateness(msgspec.Struct):
+    """Of an assignment that has a deadline."""
+
+    due: str  # this student's, with its zone
+    days: int | None  # or parts of one; None until someone says when the work came
+    penalty: float  # points taken off the total
+    slip_used: int
+    slip_left: int  # after this assignment
+    slip_days: int  # for the whole term
 
 
 class Flag(msgspec.Struct):
@@ -93,9 +104,10 @@ class Grade(msgspec.Struct, kw_only=True):
     reason: str | None = None  # public: for every status but "graded"
     score: float | None = None  # of the auto-graded part; None unless graded
     max_score: float
-    total: float | None = None  # with marks; None while one is awaited
+    total: float | None = None  # with marks and any penalty; None while one is awaited
     max_total: float = 0
     mark: Mark | None = None  # a person set the total itself
+    lateness: Lateness | None = None
     flags: list[Flag] = []
     replies: list[tuple[str, str]] = []  # to regrade requests: the item, and Markdown
     tasks: list[TaskGrade] = []

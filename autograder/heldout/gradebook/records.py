@@ -3,6 +3,7 @@
 from collections import ChainMap, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from typing import TypeVar
 
 import msgspec
 
@@ -18,6 +19,7 @@ from heldout.importers.model import Claim
 
 # Decisions that move no attempt and change nobody's row, so that they can simply be appended.
 _APPENDED = kinds.Marking | kinds.Choose | kinds.Excuse | kinds.Confirm
+_Action = TypeVar("_Action")
 
 
 class Passed(msgspec.Struct):
@@ -76,6 +78,7 @@ class Records:
             in_force = [decision for decision in self.decisions if not decision.undone_by]
             self._owners = Owners(assignment, self.roster, attempts, in_force)
             self._placement = Placement(self._owners, attempts, in_force, repeated)
+        _set_times(attempts, in_force)
         self._all: dict[str, Record] = {}
         for owner in self._owners.listed.values():
             self._record(self._owners.now(owner))
@@ -139,6 +142,40 @@ class Records:
 
     def __getitem__(self, student: str) -> Record:
         return self._all[student]
+
+    def get(self, student: str) -> Record | None:
+        return self._all.get(student)
+
+    @cached_property
+    def deadline(self) -> kinds.Deadline | None:
+        return _last(self.decisions, kinds.Deadline)
+
+    @cached_property
+    def slip_days(self) -> int:
+        action = _last(self.decisions, kinds.SlipDays)
+        return action.days if action else 0
+
+    @cached_property
+    def earlier(self) -> list["Records"]:
+        """The term's assignments that were due before this one, in that order."""
+        dues = {
+            name: rule.due.moment
+            for name in self.book.assignments()
+            if (rule := _last(read_decisions(self.book, name), kinds.Deadline))
+        }
+        names = sorted(dues, key=lambda name: (dues[name], name))
+        before = names[: names.index(self.assignment)] if self.assignment in dues else []
+        return [Records(self.book, name) for name in before]
+
+    def lasts(self, claim: Claim) -> bool:
+        """Whether it names the same person in other assignments, as Moodle's numbers do not."""
+        if claim.scheme == "roster":
+            return claim.id not in self._only_participants
+        return claim.scheme not in ("moodle", "canvas anonymous", "unnamed")
+
+    @cached_property
+    def _only_participants(self) -> set[str]:
+        return {s.id for s in self.roster if {kind for kind, _ in s.keys} == {"participant"}}
 
     def owners(self, attempt: int) -> list[Record]:
         return [self._all[owner.id] for owner in self._placement.owners.get(attempt, ())]
@@ -222,6 +259,8 @@ class Records:
             return [student for student in ids if student in alone]
         if isinstance(action, kinds.Credit):
             return [record.id for n in _attempts_marked(action) for record in self.owners(n)]
+        if isinstance(action, kinds.Received):
+            return [owner.id for owner in self._placement.owners[action.attempts[0]]]
         claims = getattr(action, "students", None) or [getattr(action, "student", None)]
         return self.ids([claim for claim in claims if claim])
 
@@ -233,6 +272,21 @@ def _attempts_marked(action: kinds.Action) -> list[int]:
     if isinstance(action, kinds.Credit):
         return [*action.members, *action.without]
     return [action.attempt] if isinstance(action, kinds.Adjust) and action.attempt else []
+
+
+def _last(decisions: list[Decision], kind: type[_Action]) -> _Action | None:
+    actions = (decision.action for decision in reversed(decisions) if not decision.undone_by)
+    return next((action for action in actions if isinstance(action, kind)), None)
+
+
+def _set_times(attempts: list[Attempt], decisions: list[Decision]) -> None:
+    """A time that a person gave replaces the download's."""
+    actions = [d.action for d in decisions if isinstance(d.action, kinds.Received)]
+    times = {number: action.time.iso for action in actions for number in action.attempts}
+    for attempt in attempts:
+        if attempt.number in times:
+            handin = attempt.handin
+            attempt.handin = msgspec.structs.replace(handin, submitted_at=times[attempt.number])
 
 
 def _name(attempt: Attempt, owners: tuple[Owner, ...]) -> str:

@@ -1,13 +1,13 @@
 """From what the code did to what it is worth, before any person's decision."""
 
+import hashlib
 import math
 
 from heldout.course.points import Points, TaskPoints
 from heldout.course.spec import Question
 from heldout.gradebook.grade import Grade, GroupGrade, Status, TaskGrade, WrittenGrade
-from heldout.grading.assignment import digest
+from heldout.grading.reading import Reading
 from heldout.grading.run import QuestionRun, Run, TaskRun
-from heldout.grading.submission import Reading
 from heldout.runner.limits import MEMORY_BYTES, TASK_SECONDS
 from heldout.values.case import SHARES
 
@@ -62,7 +62,8 @@ def score(points: Points, reading: Reading, run: Run | None) -> Grade:
         for question, answer in zip(points.questions, run.questions)
     ]
     grade.score = round(sum(task.score for task in grade.tasks), 2)
-    grade.inputs = digest(reading.sha256, reading.code, points.version, run.engine)
+    inputs = " ".join([reading.sha256, reading.code, points.version, run.engine])
+    grade.inputs = hashlib.sha256(inputs.encode()).hexdigest()[:12]
     answers = {answer.name: answer.text for answer in reading.written}
     grade.written = [
         WrittenGrade(item.name, item.title, item.points, answers.get(item.name, ""))

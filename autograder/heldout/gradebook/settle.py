@@ -17,8 +17,8 @@ from heldout.text import shown, storable
 
 MAX_REASON_LENGTH = 20_000
 
-# Names that mean another person in the next assignment.
-_FOR_ONE_ASSIGNMENT = ("moodle", "canvas anonymous", "unnamed")
+# Each of these has its own remedy, without which the total would be a guess.
+_NOT_CONFIRMABLE = ("changed", "error", "untimed")
 _REMEDIES = {
     "missing": f"; excuse or drop them, or adjust the {TOTAL}",
     "unreadable": f"; grade another file of theirs, or adjust the {TOTAL}",
@@ -40,12 +40,9 @@ def record_decision(records: Records, action: Action, who: str, reason: str) -> 
 def holds_for_term(records: Records, action: Action) -> bool:
     if isinstance(action, kinds.Undo):
         return _decision(records, action.decision).assignment is None
-    if not isinstance(action, (kinds.Drop, kinds.Rename)):
-        return False
-    listed = [student for student in records.roster if student.id == action.student.id]
-    if action.student.scheme == "roster" and listed:
-        return any(kind != "participant" for kind, _ in listed[0].keys) or not listed[0].keys
-    return action.student.scheme not in _FOR_ONE_ASSIGNMENT
+    if isinstance(action, (kinds.Drop, kinds.Rename)):
+        return records.lasts(action.student)
+    return isinstance(action, kinds.SlipDays)
 
 
 def adjust(
@@ -139,7 +136,7 @@ def confirm(records: Records, record: Record) -> list[Action]:
     actions: list[Action] = [
         _again(records, record, item, mark) for item, mark in grade.marks().items() if mark.stale
     ]
-    if codes := tuple(flag.code for flag in grade.flags if flag.code not in ("changed", "error")):
+    if codes := tuple(flag.code for flag in grade.flags if flag.code not in _NOT_CONFIRMABLE):
         actions.append(kinds.Confirm(record.owner.claim, codes))
     if not actions:
         advice = _REMEDIES.get(grade.status, "")

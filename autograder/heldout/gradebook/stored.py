@@ -11,8 +11,8 @@ from heldout.gradebook.editions import read_edition
 from heldout.gradebook.grade import Grade
 from heldout.gradebook.scoring import score
 from heldout.gradebook.submissions import stored_submission
+from heldout.grading.reading import Reading
 from heldout.grading.run import Run
-from heldout.grading.submission import Reading
 from heldout.notebook.model import Work
 from heldout.notebook.work import read_work
 

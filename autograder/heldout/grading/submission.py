@@ -1,28 +1,15 @@
 """The two steps that every adapter takes: read a submission, then run the work in it."""
 
-import msgspec
-
 from heldout.errors import Unreadable
-from heldout.grading.answers import WrittenAnswer, find_written
+from heldout.grading.answers import find_written
 from heldout.grading.assignment import FrozenAssignment, digest, engine_version
+from heldout.grading.reading import Reading
 from heldout.grading.run import Run
 from heldout.grading.tasks import grade_tasks
 from heldout.notebook.model import Work
 from heldout.notebook.work import read_work
 from heldout.runner.session import Runner
 from heldout.uploads.submission import Submission
-
-
-class Reading(msgspec.Struct):
-    """What was found in a submission without running it."""
-
-    status: str = "graded"  # or "unreadable" or "error", as for a Run
-    reason: str | None = None
-    file: str = ""  # which file is graded
-    sha256: str = ""  # of that file
-    code: str = ""  # a digest of all that a Run depends on, so equal code is run once
-    notes: list[str] = []
-    written: list[WrittenAnswer] = []
 
 
 def read(frozen: FrozenAssignment, submission: Submission) -> tuple[Reading, Work | None]:

@@ -19,7 +19,7 @@ from heldout.files import file_stem, write_atomically
 from heldout.gradebook.database import Gradebook
 from heldout.gradebook.grade import Grade
 from heldout.gradebook.records import Record, Records
-from heldout.gradebook.standing import counted_attempt, earlier_gradings, grade_of, owned
+from heldout.gradebook.standing import allowance, counted_attempt, earlier_gradings, grade_of, owned
 from heldout.gradebook.stored import automatic_grade, old_result, stored_work
 from heldout.text import listed
 from heldout.views.grades import grades_csv
@@ -77,6 +77,11 @@ class Refreshed:
     before: dict[str, Row]  # the class as the folder showed it
     notices: list[str]
 
+    @property
+    def lateness_changed(self) -> bool:
+        then = {student: row.lateness for student, row in self.before.items()}
+        return then != {row.student: row.lateness for row in self.overview.rows}
+
 
 def refresh(folder: Path, book: Gradebook, assignment: str) -> Refreshed:
     # The class is read under the lock, so that an older state never overwrites a newer.
@@ -118,8 +123,10 @@ def _write_students(
     ).digest()
     made = {}
     for record in records:
-        own = msgspec.json.encode([record, records.rubrics_of(record)])
-        fingerprint = hashlib.sha256(common + own).hexdigest()[:20]
+        inputs = msgspec.json.encode(
+            [record, records.rubrics_of(record), allowance(records, record)]
+        )
+        fingerprint = hashlib.sha256(common + inputs).hexdigest()[:20]
         old = before.get(record.id)
         if old and old.fingerprint == fingerprint and all(map(writer.is_intact, old.files)):
             made[record.id] = old
@@ -145,9 +152,9 @@ def _remove_others(writer: Writer, current: frozenset[str]) -> None:
 def _student_files(
     records: Records, record: Record, grade: Grade, settings: Settings
 ) -> Iterator[tuple[str, bytes]]:
-    stem, counted = file_stem(record.id), counted_attempt(record)
+    stem, counted = file_stem(record.id), counted_attempt(records, record)
     yield f"results/{stem}.json", msgspec.json.encode(grade)
-    for number, data in enumerate(history(records.book, record), 1):
+    for number, data in enumerate(history(records, record), 1):
         yield f"history/{stem}/{number:04}.json", data
     work = stored_work(records.book, counted) if counted else None
     audiences = {_STAFF_PAGES: Audience(hidden=True, staff=True)}
@@ -158,10 +165,10 @@ def _student_files(
         yield f"{below}/{stem}.html", PAGE_STAMP + b"-->\n" + page
 
 
-def history(book: Gradebook, record: Record) -> list[bytes]:
+def history(records: Records, record: Record) -> list[bytes]:
     """The student's earlier results as JSON, oldest first. Old ones are as they were written."""
-    earlier = earlier_gradings(record)
-    counted = counted_attempt(record)
+    book, earlier = records.book, earlier_gradings(records, record)
+    counted = counted_attempt(records, record)
     if not earlier or not counted:
         return []
     results = [

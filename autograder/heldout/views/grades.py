@@ -11,6 +11,7 @@ from heldout.views.overview import Overview
 _COLUMNS = ("student", "name", "status", "score", "max_score")
 _DETAILS = ("late", "submitted_at", "reason", "file", "tests_version")
 _JSON_ONLY = ("sha256", "notes", "attempt", "total", "max_total")
+_TOTALS = ("adjustment", "penalty", "total", "max_total")
 _TASK_FIELDS = ("name", "score", "max_score", "mistake", "group", "reason")
 
 # Where the list separator is a semicolon, Excel starts a new cell at one even inside quotes.
@@ -22,7 +23,7 @@ def grades_csv(overview: Overview) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text)
     tasks, written = overview.tasks, overview.written
-    writer.writerow([*_COLUMNS, "written", *tasks, *_DETAILS, "adjustment", "total", "max_total"])
+    writer.writerow([*_COLUMNS, "written", *tasks, *_DETAILS, *_TOTALS])
     for row in overview.rows:
         marks = [row.marks[item] for item in written if item in row.marks]
         changes = [row.marks[task] - row.scores[task] for task in row.marks if task in row.scores]
@@ -32,7 +33,7 @@ def grades_csv(overview: Overview) -> bytes:
             "awaiting marks" if row.written else _sum(marks),
             *map(row.scores.get, tasks),
             *(row.late, row.submitted_at, reason, row.file, row.tests_version),
-            *(_sum(changes), row.total, row.max_total),
+            *(_sum(changes), row.lateness and row.lateness.penalty, row.total, row.max_total),
         ]
         writer.writerow(map(csv_cell, cells))
     return text.getvalue().encode("utf-8-sig")
@@ -54,6 +55,7 @@ def json_line(result: Grade) -> str:
     """A summary in ASCII. The stored result has the diffs and the written answers too."""
     line = {key: getattr(result, key) for key in (*_COLUMNS, *_DETAILS, *_JSON_ONLY)}
     line["flags"] = [{"code": flag.code, "text": flag.text} for flag in result.flags]
+    line["penalty"] = result.lateness.penalty if result.lateness else 0
     line["marks"] = {item: mark.points for item, mark in result.marks().items()}
     line["tasks"] = [{key: getattr(task, key) for key in _TASK_FIELDS} for task in result.tasks]
     line["written"] = [

@@ -26,10 +26,6 @@ class Location:
     is_old: bool = False  # it holds results of format 1
 
     @property
-    def exists(self) -> bool:
-        return _existing(self.folder) is not None
-
-    @property
     def has_gradebook(self) -> bool:
         return (self.term / FILE_NAME).exists()
 
@@ -72,7 +68,7 @@ def locate(folder: Path) -> Location:
         if len(folders) == 1:
             return Location(folder, *folders.popitem())
         raise UserError(f"{folder} is a whole term; name one of: {', '.join(map(str, folders))}")
-    raise UserError(f"{folder} holds no results; it is the --out of 'heldout grade'")
+    raise UserError(f"{folder} holds no results; to start one: heldout grade ASSIGNMENT --out DIR")
 
 
 def locate_for_grading(assignment: str, out: Path | None, term: Path | None) -> Location:
@@ -106,6 +102,8 @@ class Results:
         here, assignment = self.location.folder, self.location.assignment
         own = refresh(here, self.book, assignment)
         known = self.book.assignments()
+        # Slip days that one assignment takes or gives back are another's to spend.
+        whole_term = whole_term or bool(own.records.slip_days and own.lateness_changed)
         for folder, other in view_folders(self.location.term).items():
             if (other == assignment or whole_term and other in known) and not folder.samefile(here):
                 own.notices += refresh(folder, self.book, other).notices

@@ -12,7 +12,7 @@ from heldout.views.wording import standing
 
 def attempt_rows(records: Records, record: Record) -> list[list[str]]:
     """Oldest first: its number, when it came, its score, its file, and whether it counts."""
-    counted = counted_attempt(record)
+    counted = counted_attempt(records, record)
     return [
         [
             str(attempt.number),
@@ -87,5 +87,13 @@ def describe(records: Records, action: kinds.Action) -> str:
             return f"{student.id} is renamed {' '.join(filter(None, [new_id, name]))}"
         case kinds.Confirm(student, flags):
             return f"the grade of {who(student)} stands ({', '.join(flags)})"
+        case kinds.Deadline(due, grace, percent):
+            return f"due {due}, with {grace} minutes' grace and {percent:g}% off a day"
+        case kinds.Extend(student, due):
+            return f"{who(student)} has until {due}"
+        case kinds.Received(attempts, time):
+            return f"attempt {attempts[0]} was handed in at {time}"
+        case kinds.SlipDays(days):
+            return f"each student has {days} slip days for the term"
         case kinds.Undo(number):
             return f"decision {number} is undone"

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import msgspec
 
 from heldout.course.points import Points
-from heldout.gradebook.grade import Grade, Status, TaskGrade
+from heldout.gradebook.grade import Grade, Lateness, Status, TaskGrade
 
 # A task is suspect if this share of a class of at least this size fails it.
 NEARLY_EVERYONE, FEWEST_TO_JUDGE = 0.8, 5
@@ -40,6 +40,7 @@ class Row(msgspec.Struct, array_like=True):
     total: float | None
     max_total: float
     late: bool
+    lateness: Lateness | None
     submitted_at: str | None
     file: str
     sha256: str
@@ -81,6 +82,7 @@ def summarise(grade: Grade) -> Row:
         total=grade.total,
         max_total=grade.max_total,
         late=grade.late,
+        lateness=grade.lateness,
         submitted_at=grade.submitted_at,
         file=grade.file,
         sha256=grade.sha256,

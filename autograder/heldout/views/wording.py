@@ -30,9 +30,15 @@ def only_hidden(task: TaskGrade) -> str:
 def facts(result: Grade) -> list[tuple[str, str]]:
     """What was graded, and with what: the record that settles a regrade request."""
     handed_in = " ".join(filter(None, [result.submitted_at, "late" * result.late]))
+    late = result.lateness
     pairs = [
         ("file", result.file),
         ("handed in", handed_in),
+        ("due", late.due if late else ""),
+        (
+            "slip days",
+            f"{late.slip_left} of {late.slip_days} remain" if late and late.slip_days else "",
+        ),
         ("SHA-256", result.sha256),
         ("tests", result.tests_version),
     ]

@@ -1,0 +1,69 @@
+"""Making decisions about time. Each function checks what was asked, and returns the action."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from heldout.errors import Unreadable, UserError
+from heldout.gradebook.decisions import Deadline, Extend, Received, SlipDays
+from heldout.gradebook.records import Record, Records
+from heldout.gradebook.settle import find_attempt, student_claim
+from heldout.gradebook.times import read_time
+from heldout.importers.names import folded
+from heldout.importers.sheets import read_sheets
+
+MAX_GRACE_MINUTES, MAX_SLIP_DAYS = 7 * 24 * 60, 365
+
+
+def deadline(records: Records, time: str, grace: int | None, percent: float | None) -> Deadline:
+    """What is not given stays as it was."""
+    old = records.deadline
+    grace = grace if grace is not None else old.grace if old else 0
+    percent = percent if percent is not None else old.percent if old else 0.0
+    if not 0 <= grace <= MAX_GRACE_MINUTES:
+        raise UserError(f"the grace is from 0 to {MAX_GRACE_MINUTES:,} minutes")
+    if not 0 <= percent <= 100:
+        raise UserError("the penalty is a percentage, from 0 to 100")
+    return Deadline(read_time(time), grace, percent)
+
+
+def extend(records: Records, student: str, time: str) -> Extend:
+    due, rule = read_time(time), records.deadline
+    if rule and due.moment <= rule.due.moment:
+        raise UserError(f"that is no later than the deadline, {rule.due}")
+    return Extend(student_claim(records, student), due)
+
+
+def slip_days(days: int) -> SlipDays:
+    if not 0 <= days <= MAX_SLIP_DAYS:
+        raise UserError(f"give from 0 to {MAX_SLIP_DAYS} slip days")
+    return SlipDays(days)
+
+
+def received(record: Record, time: str, number: int | None = None) -> Received:
+    """Of attempt `number`, or else of the latest that is late with no time, or else the latest."""
+    if not record.attempts:
+        raise UserError(f"{record.id} has handed nothing in")
+    untimed = [a for a in record.attempts if a.handin.late and not a.handin.submitted_at]
+    attempt = (untimed or record.attempts)[-1] if number is None else find_attempt(record, number)
+    return Received(tuple(attempt.numbers), read_time(time))
+
+
+def received_from(records: Records, path: Path) -> Iterator[Received]:
+    """One for each row of a sheet that has a student and a time."""
+    try:
+        sheet = read_sheets(path)[0]
+    except Unreadable as reason:
+        raise UserError(str(reason)) from None
+    headings = [folded(heading) for heading in sheet.rows[sheet.header]]
+    times = [i for i, heading in enumerate(headings) if heading in ("time", "submittedat")]
+    if not times:
+        raise UserError(f"{path} needs a column headed 'time'")
+    # An id tells namesakes apart, so a name serves only where the sheet has none.
+    column = min((kind == "name", i) for i, kind in enumerate(sheet.kinds) if kind)[1]
+    for line, row in sheet.body():
+        student, time = (row[i].strip() if i < len(row) else "" for i in (column, times[0]))
+        try:
+            if time:
+                yield received(records.find(student), time)
+        except UserError as error:
+            raise UserError(f"{path}, line {line}: {error}") from None

@@ -1,0 +1,56 @@
+"""What being late costs. It is derived, so moving a deadline changes every total at once."""
+
+from datetime import datetime, timezone
+
+import msgspec
+
+from heldout.gradebook.attempts import Attempt
+from heldout.gradebook.decisions import Extend
+from heldout.gradebook.grade import Lateness
+from heldout.gradebook.records import Record, Records
+from heldout.gradebook.times import Time, days_late
+
+
+class Allowance(msgspec.Struct, frozen=True):
+    """How late one student may be with one assignment."""
+
+    due: Time
+    grace: int  # minutes
+    percent: float  # of the assignment's points, for each day that no slip day covers
+    slip_days: int  # for the whole term
+    slip_left: int  # after the assignments that were due before this one
+
+
+def allowance_of(records: Records, record: Record, slip_used: int) -> Allowance | None:
+    """None if there is no deadline. An extension never brings one forward."""
+    rule = records.deadline
+    dues = [d.action.due for d in record.decided(Extend)[-1:] if isinstance(d.action, Extend)]
+    dues += [rule.due] if rule else []
+    if not dues:
+        return None
+    due = max(dues, key=lambda time: time.moment)
+    grace, percent = (rule.grace, rule.percent) if rule else (0, 0.0)
+    return Allowance(due, grace, percent, records.slip_days, max(0, records.slip_days - slip_used))
+
+
+def attempt_days(attempt: Attempt, allowance: Allowance) -> int | None:
+    """How many days late it is. None if a platform calls it late, and nobody has said when."""
+    handin = attempt.handin
+    if handin.submitted_at:
+        moment = datetime.fromisoformat(handin.submitted_at)
+        if not moment.tzinfo and handin.claims[0].scheme == "nbgrader":
+            moment = moment.replace(tzinfo=timezone.utc)  # as nbgrader itself reads it
+        return days_late(moment, allowance.due, allowance.grace)
+    # What was imported before it was due was handed in before it was due.
+    return None if handin.late and days_late(attempt.moment, allowance.due, allowance.grace) else 0
+
+
+def lateness_of(attempt: Attempt | None, allowance: Allowance, max_total: float) -> Lateness:
+    """Slip days are spent first, and only where they save points."""
+    days = attempt_days(attempt, allowance) if attempt else 0
+    if days is None and not allowance.percent:
+        days = 1  # at least, and more would cost nothing
+    used = min(days or 0, allowance.slip_left) if allowance.percent else 0
+    penalty = min(100, ((days or 0) - used) * allowance.percent) * max_total / 100
+    left = allowance.slip_left - used
+    return Lateness(str(allowance.due), days, round(penalty, 2), used, left, allowance.slip_days)

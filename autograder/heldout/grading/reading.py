@@ -1,0 +1,15 @@
+"""What is found in a submission without running it."""
+
+import msgspec
+
+from heldout.grading.answers import WrittenAnswer
+
+
+class Reading(msgspec.Struct):
+    status: str = "graded"  # or "unreadable" or "error", as for a Run
+    reason: str | None = None
+    file: str = ""  # which file is graded
+    sha256: str = ""  # of that file
+    code: str = ""  # a digest of all that a Run depends on, so equal code is run once
+    notes: list[str] = []
+    written: list[WrittenAnswer] = []
