@@ -144,8 +144,8 @@ def test_a_right_and_a_wrong_choice_look_alike_until_published(grade):
     )
     assert (scores(right)["answer_vc_meaning"], scores(wrong)["answer_vc_meaning"]) == (1, 0)
     wrong["extra_data"]["sha256"] = right["extra_data"]["sha256"]
-    assert shown(wrong, "visible").replace("(a)", "(b)") == shown(right, "visible").replace(
-        "(a)", "(b)"
+    assert shown(wrong, "visible").replace("(a)", "(d)") == shown(right, "visible").replace(
+        "(a)", "(d)"
     )
 
 
