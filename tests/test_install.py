@@ -45,7 +45,7 @@ def install(wheel, python, folder):
 
 def test_the_wheel_adds_one_top_level_package(wheel):
     tops = {name.split("/")[0] for name in zipfile.ZipFile(wheel).namelist()}
-    assert {top for top in tops if not top.endswith(".dist-info")} == {"heldout"}
+    assert {top for top in tops if not top.endswith((".dist-info", ".data"))} == {"heldout"}
 
 
 THEFTS = {
@@ -81,6 +81,9 @@ def test_an_installed_wheel_sets_up_both_platforms(wheel, tmp_path):
         process = heldout(*arguments)
         assert process.returncode == 0, process.stderr
     assert sorted(path.name for path in (tmp_path / "course/source").iterdir()) == ASSIGNMENTS
+    assert (
+        "guard" in (tmp_path / "venv/etc/jupyter/jupyter_server_config.d/heldout.json").read_text()
+    )
     inside = zipfile.ZipFile(tmp_path / "a.zip").namelist()
     assert "run_autograder" in inside and not any("bundled" in name for name in inside)
 

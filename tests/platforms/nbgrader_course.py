@@ -1,15 +1,23 @@
 """An nbgrader course, driven by the real commands."""
 
 import csv
+import json
 import multiprocessing
 import os
 import sys
 import tempfile
+import time
+from contextlib import contextmanager
 from importlib.metadata import entry_points
 from pathlib import Path
 
+from heldout.authoring.notebook import make_notebook, notebook_bytes
+from heldout.authoring.samples import reference_fill
 from heldout.course.folder import find_course
+from heldout.course.suite import read_suite
 from tests.support import write_files
+
+SMALL = "hw7_small"
 
 # Importing nbgrader takes four seconds, so each command is forked from a process that has.
 _FORKS = multiprocessing.get_context("forkserver")
@@ -37,7 +45,8 @@ class NbgraderCourse:
             f"JUPYTER_{kind}_DIR": str(self.home / "jupyter" / kind)
             for kind in ("CONFIG", "DATA", "RUNTIME")
         }
-        self.update(*options)
+        if not self.root.exists():
+            self.update(*options)
 
     def start(self, *command, cwd=None):
         """A console script in a process of its own, and the file that it writes to."""
@@ -102,14 +111,56 @@ class NbgraderCourse:
         with open(self.root / "grades.csv", encoding="utf-8-sig", newline="") as file:
             return {row["student_id"]: row for row in csv.DictReader(file)}
 
+    @contextmanager
+    def jupyter(self, cwd=None, extensions=()):
+        """The address of a Jupyter server, whose token is "test"."""
+        options = ["--ip=127.0.0.1", "--port=0", "--allow-root", "--IdentityProvider.token=test"]
+        # Nothing here should look for updates or language servers.
+        chosen = dict.fromkeys(["jupyterlab", "jupyter_lsp", "notebook"], False) | dict(extensions)
+        options.append(f"--ServerApp.jpserver_extensions={chosen}")
+        server, log = self.start("jupyter-server", *options, cwd=cwd)
+        runtime, deadline = self.home / "jupyter/RUNTIME", time.monotonic() + 240
+        try:
+            while not (runtime / f"jpserver-{server.pid}-open.html").exists():
+                assert server.is_alive() and time.monotonic() < deadline, log.read_text()
+                time.sleep(0.1)
+            yield json.loads((runtime / f"jpserver-{server.pid}.json").read_text())["url"]
+        finally:
+            server.terminate()
+            server.join()
+
     def feedback(self, student):
         return (self.folder("feedback", student) / f"{self.name}.html").read_text()
+
+
+def start_gradebook(root):
+    """nbgrader takes four seconds over this, which the test of the cycle covers."""
+    from nbgrader.api import Base
+    from sqlalchemy import create_engine
+
+    Base.metadata.create_all(create_engine(f"sqlite:///{root}/gradebook.db"))
 
 
 def autograde(tmp_path, assignment, submissions):
     """{student: {filename: bytes}} to the gradebook's {student: {task: score} or None}."""
     course = NbgraderCourse(tmp_path / "nbgrader", find_course().assignment(assignment).name)
+    start_gradebook(course.root)
     for student, files in submissions.items():
         course.place(student, files)
     course.run("autograde", course.name)
     return course.scores()
+
+
+def work(folder, time="2027-03-01 12:00:00.0 UTC", **answers):
+    suite = read_suite(folder)
+    notebook = make_notebook(folder, suite, reference_fill(folder, suite) | answers)
+    return {f"{folder.name}.ipynb": notebook_bytes(notebook), "timestamp.txt": time.encode()}
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def outcome(row):
+    return row["score"], row["max_score"], row["status"]

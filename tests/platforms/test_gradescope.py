@@ -4,10 +4,13 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from base64 import b64encode
+from html import escape
 
 import pytest
 
 from heldout.course.folder import PACKAGE, find_course
+from heldout.gradebook.single import read_paths
 from heldout.platforms.gradescope import bundle
 from heldout.platforms.gradescope.results import results
 from tests.platforms.gradescope_image import Image, build_zip, scores
@@ -31,6 +34,17 @@ def image(autograder, tmp_path_factory):
 def spare(autograder, tmp_path):
     """An image to break."""
     return Image(autograder, tmp_path / "a folder with spaces")
+
+
+@pytest.fixture
+def page_of(grade, tmp_path):
+    """results.json for a notebook's bytes. `change` may alter the result first."""
+
+    def made(notebook, change=lambda result: None):
+        change(result := grade(notebook))
+        return results(result, frozen().texts, read_paths(frozen(), [tmp_path / "work.ipynb"])[1])
+
+    return made
 
 
 def shown(page, *visibilities):
@@ -127,42 +141,60 @@ def test_grading_stops_before_gradescope_would_and_says_so(spare):
     assert_not_graded(page, "error", "10 minutes")
 
 
-def test_what_is_visible_at_once_does_not_depend_on_hidden_results(grade):
-    result = grade(submission())
-    before = shown(results(result, frozen().folder), "visible")
-    for task in result.tasks:
-        task.score, task.passed, task.reason, task.hint = 0, False, "a reason", "a hint"
-    result.score = 0
-    page = results(result, frozen().folder)
+def test_what_is_visible_at_once_does_not_depend_on_hidden_results(page_of):
+    def fail_all(result):
+        for task in result.tasks:
+            task.score, task.passed, task.reason, task.hint = 0, False, "a reason", "a hint"
+        result.score = 0
+
+    before, page = shown(page_of(submission()), "visible"), page_of(submission(), fail_all)
     assert shown(page, "visible") == before
     assert "a reason" in shown(page, "after_published") and page["stdout_visibility"] == "hidden"
 
 
-def test_a_right_and_a_wrong_choice_look_alike_until_published(grade):
-    right, wrong = (
-        results(grade(submission(answer_vc_meaning=letter)), frozen().folder) for letter in "da"
-    )
-    assert (scores(right)["answer_vc_meaning"], scores(wrong)["answer_vc_meaning"]) == (1, 0)
+def test_a_right_and_a_wrong_choice_look_alike_until_published(page_of):
+    name = "answer_vc_meaning"
+    key = frozen().keys[name]
+    other = "b" if key == "a" else "a"
+    right, wrong = (page_of(submission(**{name: letter})) for letter in (key, other))
+    assert (scores(right)[name], scores(wrong)[name]) == (1, 0)
     wrong["extra_data"]["sha256"] = right["extra_data"]["sha256"]
-    assert shown(wrong, "visible").replace("(a)", "(d)") == shown(right, "visible").replace(
-        "(a)", "(d)"
-    )
+    visible = [shown(page, "visible").replace(f"({other})", f"({key})") for page in (right, wrong)]
+    assert visible[0] == visible[1]
 
 
-def test_hidden_values_and_rubrics_are_for_staff_and_students_text_stays_text(grade):
+def test_hidden_values_and_rubrics_are_for_staff_and_students_text_stays_text(page_of):
     examples = [[*case.call.arguments.values()] for case in frozen().suite.tasks[0].examples]
     spy = f"def hoeffding_bound(*a):\n    assert list(a) in {examples}, 'SPI' + 'ED'\n    return 7"
-    result = grade(submission(hoeffding_bound=spy, tweak="<script>mine</script>"))
-    page = results(result, frozen().folder)
+    page = page_of(submission(hoeffding_bound=spy, tweak="<script>mine</script>"))
     students, staff = shown(page, "visible", "after_published"), shown(page, "hidden")
     for secret in ("SPIED", "Rubric", "&lt;script&gt;mine"):
         assert secret in staff and secret not in students
     assert "<script>" not in json.dumps(page)
 
 
-def test_a_public_mistake_gets_its_hint_at_once(grade):
+def test_the_total_is_stated_once_grades_are_published_and_adds_no_points(page_of):
+    page = page_of(submission(hoeffding_bound=variants("mistakes")["one_sided_bound"][1]))
+    total = f"Autograder total: {page['score']:g} / 50"
+    (test,) = (test for test in page["tests"] if test["name"] == total)
+    assert test["visibility"] == "after_published" and "score" not in test and page["score"] < 50
+    assert "total" not in shown(page, "visible")
+
+
+def test_staff_see_an_answers_pictures_and_tables_and_are_told_what_is_left_out(page_of):
+    small, large = (b64encode(b"\x89PNG" + bytes(size)).decode() for size in (50, 2_000_000))
+    pictures = "".join(f"![proof](data:image/png;base64,{data})\n\n" for data in (small, large))
+    rows = r"\begin{align} a &\le b \\ c &\le d \end{align}"
+    page = page_of(submission(tweak=f"{pictures}{rows}\n\n| n | m |\n|---|---|\n| 1 | 2 |"))
+    (output,) = (test["output"] for test in page["tests"] if small in test["output"])
+    assert large not in output and "too large to show here. See the submitted file" in output
+    assert escape(rows) in output and "<td>2</td>" in output and "<math" not in json.dumps(page)
+    assert small not in shown(page, "visible", "after_published")
+
+
+def test_a_public_mistake_gets_its_hint_at_once(page_of):
     mistake, code = variants("mistakes")["one_sided_bound"]
-    page = results(grade(submission(hoeffding_bound=code)), frozen().folder)
+    page = page_of(submission(hoeffding_bound=code))
     check = page["tests"][0]
     assert (check["name"], check["status"]) == ("Public check: hoeffding_bound", "failed")
     assert check["visibility"] == "visible" and mistake.hint[:20] in check["output"]

@@ -2,16 +2,21 @@
 
 import io
 import json
+import re
 import shutil
-import time
 import zipfile
+from urllib.error import HTTPError
+from urllib.parse import quote
+from urllib.request import ProxyHandler, Request, build_opener
 
 import nbformat
 import pytest
 from nbclient import NotebookClient
 from playwright.sync_api import expect, sync_playwright
 
+from heldout.authoring.starter import starter_files
 from heldout.course.answers import read_answer
+from heldout.course.folder import PACKAGE
 from tests.platforms.nbgrader_course import NbgraderCourse, write_files
 from tests.support import find_leaks, frozen, right_answers, saved, submission
 from tests.views.test_browser import CHROMIUM, FLAGS
@@ -135,6 +140,8 @@ def test_nothing_released_holds_an_answer(course):
     folder, suite = frozen(NAME).folder, frozen(NAME).suite
     for place in ("source", "release", "exchange/ml/outbound"):
         assert find_leaks(folder, suite, course.root / place) == []
+    for name, data in starter_files(folder, suite).items():
+        assert name == NOTEBOOK or (course.fetched / name).read_bytes() == data
     starter = json.loads(submission(NAME, **dict.fromkeys(frozen(NAME).tasks, "")))
     released = json.loads((course.fetched / NOTEBOOK).read_text())
     assert [cell["id"] for cell in released["cells"]] == [cell["id"] for cell in starter["cells"]]
@@ -189,22 +196,10 @@ def test_validate_agrees_with_the_notebooks_own_checks(course, tmp_path):
     assert "Hint:" in said and "Traceback" not in said
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def formgrader(course):
-    options = ["--ip=127.0.0.1", "--port=0", "--allow-root", "--IdentityProvider.token=test"]
-    # Nothing here should look for updates or language servers.
-    others = dict.fromkeys(["jupyterlab", "jupyter_lsp", "notebook"], False)
-    options.append(f"--ServerApp.jpserver_extensions={others}")
-    server, log = course.start("jupyter-server", *options)
-    try:
-        deadline = time.monotonic() + 120
-        while not (found := list(course.home.glob("jupyter/RUNTIME/jpserver-*-open.html"))):
-            assert server.is_alive() and time.monotonic() < deadline, log.read_text()
-            time.sleep(0.1)
-        yield json.loads(found[0].with_name(f"jpserver-{server.pid}.json").read_text())["url"]
-    finally:
-        server.terminate()
-        server.join()
+    with course.jupyter() as address:
+        yield address
 
 
 @pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
@@ -221,7 +216,8 @@ def test_a_mark_given_in_formgrader_survives_its_autograde_button(course, formgr
         text = page.inner_text("body")
         rubric = read_answer(frozen(NAME).folder, "tweak").rubric
         assert "Hidden case:" in text and rubric[2:12] in text
-        assert SCRIPT in text and "$a_1 < b_1$" in text and page.evaluate("window.ran") is None
+        assert "My own words" in text and page.evaluate("window.ran") is None
+        assert "b" in page.locator(".nbgrader_cell math").last.text_content()
         for box, value, saves in (
             ("#tweak", "2.5", "grade"),
             ("#tweak-comment", "Why?", "comment"),
@@ -237,8 +233,68 @@ def test_a_mark_given_in_formgrader_survives_its_autograde_button(course, formgr
         course.run("generate_feedback", NAME, "--student=wrong")
         page.goto((course.folder("feedback", "wrong") / f"{NAME}.html").as_uri())
         text = page.inner_text("body")
-        assert "Score: 2.5 / 4" in text and "Why?" in text and page.evaluate("window.ran") is None
+        assert "Test cell" not in text and "Not final" in text
+        assert "2.5 / 4" in text and "Why?" in text and page.evaluate("window.ran") is None
     row = course.export()["wrong"]
     assert float(row["score"]) == pytest.approx(sum(course.scores()["wrong"].values()) + 2.5)
-    assert (row["status"], row["reason"]) == ("awaiting marks", "nearest_fit is not marked")
+    assert row["status"] == "awaiting marks" and "nearest_fit is not marked" in row["reason"]
     assert not (course.home / "ran").exists()
+
+
+def ask(server, path, body=None, method=None):
+    """The status and the JSON that one of Jupyter's buttons would get."""
+    data = None if body is None else json.dumps(body).encode()
+    request = Request(server + quote(path), data, {"Authorization": "token test"}, method=method)
+    try:
+        response = build_opener(ProxyHandler({})).open(request)
+    except HTTPError as refusal:
+        response = refusal
+    with response:
+        return response.status, json.load(response)
+
+
+def test_formgrader_gives_a_damaged_file_no_score_and_leaves_it_out_of_averages(course, formgrader):
+    def rows(path):
+        return {row["student"]: row for row in ask(formgrader, f"formgrader/api/{path}")[1]}
+
+    managed, marking = rows(f"submissions/{NAME}"), rows(f"submitted_notebooks/{NAME}/{NAME}")
+    assert not managed["cut"]["autograded"] and managed["right"]["autograded"]
+    assert re.search("NOT GRADED: .*truncated", managed["cut"]["display_timestamp"])
+    assert (marking["cut"]["max_score"], marking["cut"]["flagged"]) == (0, True)
+    scores = [row["score"] for student, row in marking.items() if student not in ("cut", "linked")]
+    for path in (f"notebooks/{NAME}", "assignments"):
+        (row,) = ask(formgrader, f"formgrader/api/{path}")[1]
+        assert row["average_score"] == pytest.approx(sum(scores) / len(scores))
+    _, pressed = ask(formgrader, f"formgrader/api/submission/{NAME}/cut/autograde", {})
+    assert not pressed["success"] and "truncated" in pressed["log"]
+
+
+def assert_work_is_guarded(course, server, prefix=""):
+    (inbound,) = course.root.glob("exchange/ml/inbound/wrong+*")
+    for folder in (
+        *(course.folder(step, "wrong") for step in ("submitted", "autograded")),
+        inbound,
+    ):
+        file = folder / NOTEBOOK
+        path, before = f"{prefix}{file.relative_to(course.root)}", file.read_bytes()
+        # Opening it in JupyterLab asks for a kernel; Validate saves it, and then asks to run it.
+        session = {"path": path, "type": "notebook", "kernel": {"name": "python3"}}
+        assert "uncontained" in ask(server, "api/sessions", session)[1]["message"]
+        model = {"type": "notebook", "content": json.loads(before)}
+        assert ask(server, f"api/contents/{path}", model, "PUT")[0] == 403
+        _, validated = ask(server, "assignments/validate", {"path": path})
+        assert not validated["success"] and "uncontained" in validated["value"]
+        assert file.read_bytes() == before
+    assert ask(server, "api/kernels")[1] == [] and not (course.home / "ran").exists()
+    for _ in range(2):
+        assert ask(server, f"api/contents/{prefix}mine.ipynb", model, "PUT")[0] in (200, 201)
+
+
+def test_jupyters_buttons_neither_run_nor_overwrite_a_submitted_notebook(course, formgrader):
+    assert_work_is_guarded(course, formgrader)
+
+
+def test_nor_do_they_when_jupyter_starts_outside_the_course(course):
+    installed = json.loads((PACKAGE / "platforms/nbgrader/guard.json").read_text())
+    with course.jupyter(course.home, installed["ServerApp"]["jpserver_extensions"]) as server:
+        assert_work_is_guarded(course, server, "course/")

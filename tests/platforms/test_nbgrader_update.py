@@ -4,54 +4,14 @@ import json
 import shutil
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from heldout.authoring.notebook import make_notebook, notebook_bytes
-from heldout.authoring.samples import reference_fill
-from heldout.authoring.scaffold import scaffold
-from heldout.course.folder import Course
-from heldout.course.suite import read_suite
-from tests.platforms.nbgrader_course import NbgraderCourse
+from tests.platforms.nbgrader_course import SMALL, NbgraderCourse, edit, outcome, work
 
 pytest.importorskip("nbgrader")
 
-NAME = "hw7_small"
+NAME = SMALL
 NOTEBOOK = f"{NAME}.ipynb"
 WRONG = "def trimmed_mean(x, cut):\n    return -1e9"
-
-
-@pytest.fixture
-def folder(tmp_path):
-    own = Course(tmp_path / "own")
-    scaffold(own, NAME)
-    return own.assignment(NAME)
-
-
-@pytest.fixture
-def course(tmp_path, folder):
-    from nbgrader.api import Base
-    from sqlalchemy import create_engine
-
-    course = NbgraderCourse(tmp_path, NAME, "--course", folder.course.root)
-    # nbgrader takes four seconds to start a gradebook, which the test of the cycle covers.
-    Base.metadata.create_all(create_engine(f"sqlite:///{course.root}/gradebook.db"))
-    return course
-
-
-def work(folder, time="2027-03-01 12:00:00.0 UTC", **answers):
-    suite = read_suite(folder)
-    notebook = make_notebook(folder, suite, reference_fill(folder, suite) | answers)
-    return {NOTEBOOK: notebook_bytes(notebook), "timestamp.txt": time.encode()}
-
-
-def edit(path, old, new):
-    assert old in path.read_text()
-    path.write_text(path.read_text().replace(old, new))
-
-
-def outcome(row):
-    return row["score"], row["max_score"], row["status"]
 
 
 def test_marks_and_settings_survive_changes_to_the_assignment(course, folder):
@@ -84,6 +44,7 @@ def test_marks_and_settings_survive_changes_to_the_assignment(course, folder):
     for path in (folder.path / "tasks.py", folder.path / "notebook.md", folder.answers):
         edit(path, "trade_off", "renamed")
     course.heldout("tables", "--course", folder.course.root)
+    assert "s01 has a manual mark" in course.update(status=2)
     assert "s01 has a manual mark" in course.run("autograde", NAME, status=1)
 
 
@@ -103,9 +64,9 @@ def test_export_is_safe_and_shows_lateness_and_doubt(course, folder):
     course.mark("by_hand", "trimmed_mean", 3)
     course.mark("by_hand", "answer_median", 0)
     course.place("again", work(folder, "2027-03-01 12:30:00.0 UTC", trade_off="New text."))
-    assert "another submission" in course.export()["again"]["reason"]
+    assert "files have changed" in course.export()["again"]["reason"]
 
-    course.run("autograde", NAME, "--force", status=1)
+    course.run("autograde", NAME, status=1)
     rows = course.export()
     assert {student: outcome(row) for student, row in rows.items()} == {
         "absent": ("0", "7", "missing"),
@@ -181,16 +142,9 @@ def test_a_bad_option_changes_nothing(course, option, message):
     assert (course.root / "heldout.json").read_text() == before
 
 
-PIECES = ["<script>", "<img src=x>", "</div>", "\n", "\n\n", "$", "$$", "```", "`", "\\", "    "]
-PIECES += ["[a](javascript:b)", "![a](attachment:b)", "\\begin{a}", "\\end{a}", "# ", '"', "\r"]
-
-
-@given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
-def test_a_written_answer_stays_text_through_nbgraders_markdown(answer):
-    from nbconvert.filters import markdown2html
-
-    from heldout.platforms.nbgrader.markdown import inert
-
-    page = markdown2html(inert(answer))
-    assert page.strip() == inert(answer) and page.count("</div>") == 1
-    assert not any(opening in page for opening in ("<script", "<img", "<a "))
+def test_with_no_names_a_course_keeps_the_assignments_that_it_has(tmp_path, folder):
+    course = NbgraderCourse(tmp_path, "hw1", "hw2")
+    said = course.run("nbgrader", course.root, program="heldout", cwd=folder.course.root)
+    names = sorted(path.name for path in (course.root / "source").iterdir())
+    assert names == ["hw1_bias_variance", "hw2_double_descent"]
+    assert all(f"{name}: 0 of" in said for name in names)

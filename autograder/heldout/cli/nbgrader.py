@@ -6,13 +6,16 @@ from typing import Annotated
 
 import typer
 
-from heldout.cli.options import AssignmentNames, CourseRoot
+from heldout.cli.options import usual_course
 from heldout.errors import require
 
 
 def nbgrader(
     directory: Annotated[Path, typer.Argument(metavar="DIR", help="The nbgrader course.")],
-    names: AssignmentNames = None,
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="ASSIGNMENT", help="If none: those that DIR has, or at first all."),
+    ] = None,
     course_id: Annotated[
         str, typer.Option(metavar="ID", help="Its name in the exchange.", show_default="DIR's name")
     ] = "",
@@ -23,13 +26,19 @@ def nbgrader(
     timezone: Annotated[
         str, typer.Option(metavar="ZONE", help="For formgrader's dates.", show_default="UTC")
     ] = "",
-    course: CourseRoot = None,
+    course: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Your own course.", show_default="the one that DIR has"),
+    ] = None,
 ) -> None:
     """Make or update an nbgrader course that grades through heldout. Options are remembered."""
     require("nbgrader", "nbgrader")
     from heldout.platforms.nbgrader.course import make_course
-    from heldout.platforms.nbgrader.settings import Settings
+    from heldout.platforms.nbgrader.settings import SETTINGS_FILE, Settings
 
+    # Where one stands chooses the course of a new DIR, and never changes that of an old one.
+    if not course and not (directory / SETTINGS_FILE).exists():
+        course = usual_course()
     given = Settings(
         course=os.path.abspath(course) if course else "",
         course_id=course_id,

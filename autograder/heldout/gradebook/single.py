@@ -5,18 +5,24 @@ from pathlib import Path
 
 from heldout.errors import Unreadable
 from heldout.gradebook.grade import Grade
-from heldout.gradebook.scoring import score, ungraded
+from heldout.gradebook.scoring import score
 from heldout.grading.assignment import FrozenAssignment
-from heldout.grading.submission import read, run_work
+from heldout.grading.submission import Reading, read, run_work
+from heldout.notebook.model import Work
 from heldout.runner.session import Runner
 from heldout.uploads.submission import read_submission
 
 
 def grade_paths(frozen: FrozenAssignment, runner: Runner, paths: Sequence[Path]) -> Grade:
     """`paths` together are one submission. Never raises."""
+    reading, work = read_paths(frozen, paths)
+    return score(frozen.points, reading, run_work(frozen, runner, work) if work else None)
+
+
+def read_paths(frozen: FrozenAssignment, paths: Sequence[Path]) -> tuple[Reading, Work | None]:
+    """Never raises. There is no work if the submission can't be graded."""
     try:
         submission = read_submission(paths)
     except Unreadable as error:
-        return ungraded(frozen.points, "unreadable", str(error))
-    reading, work = read(frozen, submission)
-    return score(frozen.points, reading, run_work(frozen, runner, work) if work else None)
+        return Reading("unreadable", str(error)), None
+    return read(frozen, submission)

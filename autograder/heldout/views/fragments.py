@@ -3,6 +3,9 @@
 They need no style sheet, and stay readable once a sanitiser has stripped style, class and svg.
 """
 
+from functools import partial
+from typing import TYPE_CHECKING
+
 from markupsafe import Markup
 
 from heldout.course.texts import Texts
@@ -11,6 +14,9 @@ from heldout.values.diff import Diff
 from heldout.views import wording
 from heldout.views.page import macros
 from heldout.views.plots import parity_plot
+
+if TYPE_CHECKING:
+    from heldout.views.render import Medium
 
 
 def check_html(task: TaskGrade) -> str:
@@ -23,15 +29,16 @@ def task_html(task: TaskGrade, staff: bool) -> str:
     return str(macros("fragments.html").outcome(task, staff, diff_markup, wording))
 
 
-def question_html(task: TaskGrade, texts: Texts, key: bool) -> str:
+def question_html(task: TaskGrade, texts: Texts, key: bool, medium: "Medium | None" = None) -> str:
     """A concept question and its options, with the one chosen. `key` adds the right one."""
-    from heldout.views.render import markdown_html  # slow to import, and the index has no need
+    from heldout.views.render import BROWSER, markdown_html  # slow, and the index has no need
 
     prompt, answer = texts.prompts.get(task.name), texts.answers.get(task.name) if key else None
     if prompt is None:
         return ""
     chosen = chosen_letter(task.group)
-    return str(macros("fragments.html").question(prompt, chosen, answer, markdown_html))
+    markdown = partial(markdown_html, medium=medium or BROWSER)
+    return str(macros("fragments.html").question(prompt, chosen, answer, markdown))
 
 
 def chosen_letter(group: str | None) -> str:

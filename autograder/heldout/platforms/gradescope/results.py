@@ -5,60 +5,56 @@ public fields alone, and that rules out `execution_time`: code could spell a hid
 """
 
 import json
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
-from markupsafe import Markup
-
-from heldout.course.answers import read_answer
-from heldout.course.folder import Folder
+from heldout.course.texts import Texts
 from heldout.gradebook.grade import Grade, TaskGrade, WrittenGrade
-from heldout.views.fragments import check_html, task_html
-from heldout.views.markup import join, paragraph, prose, tag
+from heldout.notebook.model import Work
+from heldout.views.fragments import check_html, question_html, task_html
+from heldout.views.page import macros
+from heldout.views.render import Medium, answer_html, markdown_html
+from heldout.views.wording import points
 
 Json = dict[str, Any]
 
 NOT_GRADED = "NOT GRADED"
 
-_RESUBMIT = "Put this right and upload again: until you do, Gradescope counts this upload as 0."
-_TELL_STAFF = (
-    "This is the grader's failure, and the 0 that Gradescope shows is not your grade. Please tell "
-    "the course staff, who can grade this same upload again."
-)
-_POINTS_LATER = (
-    "The public checks are the ones in your notebook, and earn no points. Points come from hidden "
-    "cases, and appear here when grades are published."
-)
+# Gradescope does not say what its sanitiser keeps, or how large results.json may be. MathML with
+# its tags stripped would read as another formula, and a refused file would cost the whole grade.
+_MEDIUM = Medium(mathml=False, text_length=100_000, picture_length=1_000_000)
+
+_TEMPLATE = "platforms/gradescope/templates/results.html"
 
 
 def encode(data: Json) -> bytes:
     return json.dumps(data, indent=1, allow_nan=False).encode()
 
 
-def results(result: Grade, folder: Folder) -> Json:
-    if result.status == "error":
-        return grader_failure(result.reason or "")
-    if result.score is None:
-        return _not_graded(result.status, result.reason or "", _RESUBMIT)
+def results(result: Grade, texts: Texts, work: Work | None, unfinished: Sequence[str] = ()) -> Json:
+    """`unfinished` names the tasks that were cut off by the overall time limit."""
+    if result.score is None or work is None:
+        return _not_graded(result.status, result.reason or "")
     tests = [_public(task) for task in result.tasks]
+    # Gradescope hides its own total while any test is hidden, and those for staff always are.
+    total = f"Autograder total: {points(result.score, result.max_score)}"
+    tests.append(_test(total, "after_published", macros(_TEMPLATE).total(result, unfinished)))
     tests += [_scored(task) for task in result.tasks]
-    tests += [_written(item, folder) for item in result.written]
-    tests += [_diffs(task) for task in result.tasks if task.kind == "function" and not task.passed]
-    output = join(
-        tag("p", tag("b", "Graded file:"), " ", tag("code", result.file)),
-        tag("ul", *(tag("li", prose(note)) for note in result.notes)) if result.notes else "",
-        paragraph("", _POINTS_LATER),
-    )
+    tests += [_written(item, texts, work) for item in result.written]
+    tests += [_diffs(task, texts) for task in result.tasks if not task.passed]
     fields = ("status", "file", "sha256", "tests_version", "engine_version")
-    return _page(result.score, output, tests, {name: getattr(result, name) for name in fields})
+    extra = {name: getattr(result, name) for name in fields}
+    return _page(result.score, macros(_TEMPLATE).graded(result), tests, extra)
 
 
 def grader_failure(reason: str) -> Json:
-    return _not_graded("error", reason, _TELL_STAFF)
+    return _not_graded("error", reason)
 
 
-def _not_graded(status: str, reason: str, advice: str) -> Json:
+def _not_graded(status: str, reason: str) -> Json:
     """The format has no way to give no score, so the 0 comes with all the noise that it allows."""
-    output = join(paragraph(f"{NOT_GRADED}:", f"{reason.rstrip('.')}."), paragraph("", advice))
+    output = macros(_TEMPLATE).not_graded(status, reason)
     test = _test(NOT_GRADED, "visible", output, status="failed")
     return _page(0, output, [test], {"status": status, "reason": reason})
 
@@ -103,23 +99,17 @@ def _scored(task: TaskGrade) -> Json:
     )
 
 
-def _diffs(task: TaskGrade) -> Json:
-    output = task_html(task, staff=True)
+def _diffs(task: TaskGrade, texts: Texts) -> Json:
+    output = task_html(task, staff=True) + question_html(task, texts, True, _MEDIUM)
     return _test(f"Staff only: {task.name}", "hidden", output, status="failed")
 
 
-def _written(item: WrittenGrade, folder: Folder) -> Json:
-    model = read_answer(folder, item.name)
-    output = join(
-        paragraph("", f"Give these points in the manually graded question “{item.title}”."),
-        _quoted("Answer", item.answer or "None was found; look in the notebook."),
-        _quoted("Rubric", model.rubric),
-        _quoted("Model answer", model.text),
+def _written(item: WrittenGrade, texts: Texts, work: Work) -> Json:
+    output = macros(_TEMPLATE).written(
+        item.title,
+        texts.prompts.get(item.name),
+        answer_html(work, texts, item.name, _MEDIUM),
+        texts.answers[item.name],
+        partial(markdown_html, medium=_MEDIUM),
     )
     return _test(f"Staff only: {item.title}, {item.max_score:g} points by hand", "hidden", output)
-
-
-def _quoted(title: str, text: str) -> Markup:
-    """Line by line, since <pre> would not wrap a long paragraph."""
-    lines = (join(prose(line), Markup("<br>")) for line in text.splitlines())
-    return join(tag("p", tag("b", title)), tag("blockquote", *lines))

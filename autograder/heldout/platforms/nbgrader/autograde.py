@@ -2,12 +2,9 @@
 
 from datetime import datetime
 from pathlib import Path
-from types import SimpleNamespace
 
-import msgspec
-from nbgrader.api import Gradebook, SubmittedNotebook
+from nbgrader.api import Gradebook, SubmittedAssignment
 from nbgrader.converters import Autograde
-from nbgrader.preprocessors import AssignLatePenalties
 from nbgrader.utils import parse_utc
 
 from heldout.authoring.notebook import notebook_bytes
@@ -15,24 +12,27 @@ from heldout.course.folder import Folder
 from heldout.errors import UserError
 from heldout.files import write_atomically
 from heldout.gradebook.grade import Grade
-from heldout.gradebook.single import grade_paths
-from heldout.grading.assignment import FrozenAssignment
-from heldout.notebook.work import read_work
-from heldout.platforms.nbgrader.converters import Adapter, chosen_students, student_folder
+from heldout.gradebook.scoring import score
+from heldout.grading.assignment import FrozenAssignment, digest, engine_version
+from heldout.grading.submission import Reading, run_work
+from heldout.notebook.model import Work
+from heldout.platforms.nbgrader.converters import Adapter, chosen_students
 from heldout.platforms.nbgrader.gradebook import declare_cells, record_scores
 from heldout.platforms.nbgrader.marking import MarkingCopy
 from heldout.platforms.nbgrader.records import (
-    RESULT_FILE,
     TIMESTAMP,
+    Record,
+    Records,
+    Submitted,
     copy_receipts,
     receipt,
-    stored_result,
 )
+from heldout.platforms.nbgrader.settings import held_advice
 from heldout.platforms.nbgrader.source import graded_notebook
+from heldout.platforms.nbgrader.standing import LatePenalties, is_late
 from heldout.runner.client import Sandbox
 from heldout.runner.session import open_runner
 from heldout.text import listed, shown
-from heldout.uploads.submission import read_submission
 
 
 class EngineAutograde(Adapter, Autograde):  # type: ignore[misc]
@@ -44,99 +44,135 @@ class EngineAutograde(Adapter, Autograde):  # type: ignore[misc]
         course = self.coursedir
         students = chosen_students(course, course.submitted_directory)
         with Sandbox() as sandbox, Gradebook(course.db_url, course.course_id) as gradebook:
-            self._sandbox, self._gradebook, self._frozen = (
-                sandbox,
-                gradebook,
-                FrozenAssignment(folder),
-            )
-            notebook = graded_notebook(folder, self._frozen.suite)
-            self._copy = MarkingCopy(self._frozen, notebook)
-            try:
-                self.log.info("Protections: %s", ", ".join(sandbox.layers))
-            except UserError as error:
-                # This adapter has no such option.
-                raise UserError(str(error).partition(", or pass --trust")[0]) from None
-            declare_cells(gradebook, folder.name, notebook)
-            failed = [student for student in students if not self._attempt(student)]
-        if failed:
+            self._sandbox, self._gradebook = sandbox, gradebook
+            self._frozen = FrozenAssignment(folder)
+            self._records, self._penalties = Records(course, self._frozen), LatePenalties(self)
+            if self._records.held:
+                self.log.warning(held_advice(folder.name, Path(course.root)))
+            else:
+                self._prepare(folder)
+            statuses = {student: self._attempt(student) for student in students}
+        if failed := [shown(student) for student in students if statuses[student] == "error"]:
             raise UserError(f"grading failed for {listed(failed)}: see above, and run it again")
+        # Formgrader's button names one student, and would otherwise say "Success".
+        if statuses.get(course.student_id, "graded") != "graded":
+            raise UserError(f"{shown(course.student_id)} is NOT GRADED: see above")
 
-    def _attempt(self, student: str) -> bool:
-        """Whether the grader did its part. A failure stops nobody else."""
+    def _prepare(self, folder: Folder) -> None:
+        self._starter = graded_notebook(folder, self._frozen.suite)
         try:
-            result = self._grade(student)
+            self.log.info("Protections: %s", ", ".join(self._sandbox.layers))
+        except UserError as error:
+            # This adapter has no such option.
+            raise UserError(str(error).partition(", or pass --trust")[0]) from None
+        declare_cells(self._gradebook, folder.name, self._starter)
+
+    def _attempt(self, student: str) -> str:
+        """The status of the student's result. A failure stops nobody else."""
+        try:
+            result = self._keep(student) if self._records.held else self._grade(student)
+            entry = self._gradebook.find_submission(self._records.name, student)
+            self._penalties.renew(self._gradebook, [entry])
         except Exception as error:
             self._gradebook.db.rollback()
             unforeseen = not isinstance(error, UserError)
             self.log.error("%s: NOT GRADED: %s", shown(student), error, exc_info=unforeseen)
-            return False
+            return "error"
         if result.status != "graded":
             self.log.warning("%s: NOT GRADED, and flagged: %s", shown(student), result.reason)
-        return result.status != "error"
+        return result.status
 
-    def _grade(self, student: str) -> Grade:
-        course, gradebook, name = self.coursedir, self._gradebook, self._frozen.folder.name
-        source = student_folder(course, course.submitted_directory, student, name)
-        target = student_folder(course, course.autograded_directory, student, name)
-        if not self.create_student and all(known.id != student for known in gradebook.students):
-            raise UserError("there is no such student in the gradebook")
-        time = _submitted_at(source)
-        gradebook.update_or_create_student(student)
-        with gradebook.db.no_autoflush:  # or SQLAlchemy warns about nbgrader's code, at length
-            submission = gradebook.update_or_create_submission(name, student, timestamp=time)
-        work = gradebook.find_submission_notebook(name, name, student)
-        stamp = f"{time.isoformat()}+00:00" if time else None
-
-        earlier = stored_result(course, student, name)
-        recorded = any(grade.auto_score is not None for grade in work.grades)
-        self.notebooks = [str(target / f"{name}.ipynb")]
-        reusable = recorded and not self.force and Path(self.notebooks[0]).exists()
-        with open_runner(self._sandbox) as runner:
-            result = grade_paths(self._frozen, runner, [source])
-        result.student, result.submitted_at = student, stamp
-        result.late = submission.total_seconds_late > 0
-        if reusable and result == earlier:
-            self.log.info("%s: unchanged", shown(student))
-        else:
-            self.run_pre_convert_hook()
-            self._record(work, result, earlier, source, target)
-            self.run_post_convert_hook()
+    def _keep(self, student: str) -> Grade:
+        """The result that the tests of an older heldout gave."""
+        try:
+            result = self._records.current_result(student)
+        except UserError:
+            raise UserError("the tests that were handed out are gone: see the warning") from None
+        self.log.info("%s: unchanged", shown(student))
         return result
 
-    def _record(
-        self,
-        work: SubmittedNotebook,
-        result: Grade,
-        earlier: Grade | None,
-        source: Path,
-        target: Path,
-    ) -> None:
-        graded = result.status == "graded"
-        cells = read_work(read_submission([source]), self._frozen.wanted).cells if graded else ()
-        notebook, stored = notebook_bytes(self._copy.of(result, cells)), msgspec.json.encode(result)
-        record_scores(work, result, earlier)
-        # Gone first and written last, so that an interrupted run counts as no run.
-        (target / RESULT_FILE).unlink(missing_ok=True)
-        work.late_submission_penalty = None
-        self._gradebook.db.commit()
-        if result.late:
-            self._penalise(result)
-        write_atomically(Path(self.notebooks[0]), notebook)
-        copy_receipts(source, target)
-        write_atomically(target / RESULT_FILE, stored)
-        self.set_permissions(result.assignment, result.student)
-        if graded:
-            who, file = shown(result.student), result.file
-            self.log.info("%s: %g / %g for %s", who, result.score, result.max_score, file)
+    def _grade(self, student: str) -> Grade:
+        source, earlier = self._records.submitted(student), self._records.record(student)
+        time = _submitted_at(source)
+        self._admit(student)
+        submitted = Submitted.at(source)
+        reading, work = submitted.read(self._frozen)
+        record = self._run(reading, work, None if self.force else earlier)
+        record.files = submitted.digest()
+        entry = self._entry(student, time)
+        result = score(self._frozen.points, reading, record.run)
+        result.student, result.late = student, is_late(entry)
+        result.submitted_at = f"{time.isoformat()}+00:00" if time else None
+        copy = MarkingCopy(self._frozen, result, work)
+        # Marks on work that can't be read were given for the files as a whole.
+        record.seen = copy.seen(reading) or dict.fromkeys(self._frozen.points.items, record.files)
+        self._store(entry, result, record, notebook_bytes(copy.notebook(self._starter)))
+        return result
 
-    def _penalise(self, result: Grade) -> None:
-        place = {
-            "assignment": result.assignment,
-            "notebook": result.assignment,
-            "student": result.student,
-            "db_url": self.coursedir.db_url,
-        }
-        AssignLatePenalties(parent=self)(SimpleNamespace(cells=[]), {"nbgrader": place})
+    def _admit(self, student: str) -> None:
+        known = self._gradebook.students
+        if not self.create_student and all(other.id != student for other in known):
+            raise UserError("there is no such student in the gradebook")
+        self._gradebook.update_or_create_student(student)
+
+    def _entry(self, student: str, time: datetime | None) -> SubmittedAssignment:
+        gradebook, name = self._gradebook, self._records.name
+        with gradebook.db.no_autoflush:  # or SQLAlchemy warns about nbgrader's code, at length
+            return gradebook.update_or_create_submission(name, student, timestamp=time)
+
+    def _run(self, reading: Reading, work: Work | None, earlier: Record | None) -> Record:
+        """Code is run again only if it, the cases or the engine changed."""
+        if work is None:
+            return Record()
+        key = digest(reading.code, self._frozen.points.cases, engine_version())
+        if earlier and earlier.run and earlier.run_key == key and earlier.run.status == "graded":
+            return Record(run=earlier.run, run_key=key)
+        with open_runner(self._sandbox) as runner:
+            return Record(run=run_work(self._frozen, runner, work), run_key=key)
+
+    def _store(
+        self, entry: SubmittedAssignment, result: Grade, record: Record, notebook: bytes
+    ) -> None:
+        records, student = self._records, result.student
+        earlier, before = records.result(student), records.record(student)
+        seen = before.seen if before else _seen_without_record(earlier, result, record.seen)
+        changed = {name for name, now in record.seen.items() if seen.get(name) != now}
+        path = records.autograded(student) / f"{records.name}.ipynb"
+        same = (result, record) == (earlier, before) and path.exists()
+        self.notebooks = [str(path)]
+        if same and not self.force and path.read_bytes() == notebook:
+            record_scores(entry.notebooks[0], result, changed)  # in case the gradebook is new
+            self.log.info("%s: unchanged", shown(student))
+            return
+        self.run_pre_convert_hook()
+        # Emptied first and written last, so that an interrupted run counts as no run.
+        records.save(student, Record(seen=seen))
+        record_scores(entry.notebooks[0], result, changed)
+        if result.status != "graded" or (earlier and earlier.status != "graded"):
+            entry.notebooks[0].flagged = result.status != "graded"
+        self._penalties.renew(self._gradebook, [entry])
+        write_atomically(path, notebook)
+        copy_receipts(records.submitted(student), path.parent)
+        records.save(student, result)
+        records.save(student, record)
+        self.set_permissions(records.name, student)
+        self.run_post_convert_hook()
+        if result.status == "graded":
+            who = shown(student)
+            self.log.info("%s: %g / %g for %s", who, result.score, result.max_score, result.file)
+
+
+def _seen_without_record(
+    earlier: Grade | None, result: Grade, seen: dict[str, str]
+) -> dict[str, str]:
+    """The part of `seen` that an earlier result alone shows a marker to have seen already."""
+    if earlier is None or earlier.sha256 != result.sha256:
+        return {}
+    before, now = (
+        {task.name: task.score for task in grade.tasks} | {w.name: w.answer for w in grade.written}
+        for grade in (earlier, result)
+    )
+    return {name: seen[name] for name in seen if before.get(name) == now.get(name)}
 
 
 def _submitted_at(source: Path) -> datetime | None:

@@ -2,16 +2,21 @@
 
 import os
 import sysconfig
+from functools import partial
 from pathlib import Path
 
-from nbgrader.apps import api, autogradeapp, generateassignmentapp, generatefeedbackapp, validateapp
+from nbgrader.apps import api, autogradeapp, generateassignmentapp, generatefeedbackapp
+from nbgrader.coursedir import CourseDirectory
+from nbgrader.exchange.default import Exchange
+from nbgrader.server_extensions.formgrader import base
 from traitlets.config import Config
 
 from heldout.platforms.nbgrader.autograde import EngineAutograde
 from heldout.platforms.nbgrader.feedback import StudentFeedback
+from heldout.platforms.nbgrader.guard import guard_course
 from heldout.platforms.nbgrader.release import StarterRelease
 from heldout.platforms.nbgrader.settings import read_settings
-from heldout.platforms.nbgrader.validate import CarefulValidator
+from heldout.platforms.nbgrader.tables import TrueTables
 
 
 def configure(config: Config, config_file: str) -> None:
@@ -26,14 +31,24 @@ def configure(config: Config, config_file: str) -> None:
         # The exchange stays on UTC. It would stamp Shanghai's time "CST", and misread that later.
         config.NbGraderAPI.timezone = settings.timezone
     config.ExportApp.plugin_class = f"{__package__}.export.GradesExport"
-    config.ExchangeFactory.collect = f"{__package__}.collect.CarefulCollect"
+    config.ExchangeFactory.collect = f"{__package__}.exchange.CarefulCollect"
+    config.ExchangeFactory.release_feedback = f"{__package__}.exchange.CurrentFeedback"
     _replace_converters()
-    validateapp.Validator = CarefulValidator
+    base.NbGraderAPI = TrueTables
+    guard_course(root, partial(_folders_of_work, config, root))
 
     # A new gradebook runs `alembic`, which lies beside `nbgrader` but may not be on the PATH.
     scripts, path = sysconfig.get_path("scripts"), os.environ.get("PATH", os.defpath)
     if scripts not in path.split(os.pathsep):
         os.environ["PATH"] = path + os.pathsep + scripts
+
+
+def _folders_of_work(config: Config, root: Path) -> list[Path]:
+    """Asked for late, since the instructor's own settings follow the call to `configure`."""
+    course = CourseDirectory(config=config)
+    exchange = Path(Exchange(config=config).root, course.course_id, "inbound")
+    folders = (course.submitted_directory, course.autograded_directory, exchange)
+    return [root / folder for folder in folders]
 
 
 def _replace_converters() -> None:

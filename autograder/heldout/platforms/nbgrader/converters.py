@@ -11,6 +11,7 @@ from nbgrader.coursedir import CourseDirectory
 
 from heldout.course.folder import Folder
 from heldout.errors import UserError
+from heldout.platforms.nbgrader.access import close_course
 from heldout.platforms.nbgrader.settings import managed_folder, read_settings
 from heldout.values.text import printable
 
@@ -23,6 +24,7 @@ class Adapter(BaseConverter):  # type: ignore[misc]
 
     def start(self) -> None:
         try:
+            close_course(self.coursedir)
             folder = self._folder()
             if folder:
                 self.convert(folder)

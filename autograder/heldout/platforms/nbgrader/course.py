@@ -7,21 +7,26 @@ import zoneinfo
 from collections.abc import Iterator
 from pathlib import Path
 
+from nbgrader.api import Gradebook
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.exchange.default import Exchange
 from traitlets.config.loader import Config, PyFileConfigLoader
 
 from heldout.course.folder import read_source
-from heldout.course.suite import read_suite
 from heldout.errors import UserError
 from heldout.files import write_atomically
+from heldout.grading.assignment import FrozenAssignment
+from heldout.platforms.nbgrader.access import REPLACED, close_answers, close_course
+from heldout.platforms.nbgrader.converters import students_in
+from heldout.platforms.nbgrader.gradebook import refuse_to_lose_marks
 from heldout.platforms.nbgrader.settings import (
     SETTINGS_FILE,
     Settings,
+    held_advice,
     read_settings,
     write_settings,
 )
-from heldout.platforms.nbgrader.source import source_files
+from heldout.platforms.nbgrader.source import graded_notebook, source_files
 
 CONFIG_FILE = "nbgrader_config.py"
 
@@ -39,22 +44,36 @@ configure(c, __file__)  # grades through heldout, with the settings in {SETTINGS
 
 
 def make_course(root: Path, names: list[str], given: Settings) -> Iterator[str]:
-    """Yields a line about each thing done. What `given` leaves empty stays as it was."""
+    """Yields a line about each thing done. What `given` leaves empty stays as it was.
+
+    With no `names`, a new course gets every assignment, and any other keeps those that it has.
+    """
     root = Path(os.path.abspath(root))
     settings = _settings(root, given)
-    folders = settings.find_course(root).assignments(names)
-    sources = {folder.name: source_files(folder, read_suite(folder)) for folder in folders}
+    answers = settings.find_course(root)
+    chosen = [FrozenAssignment(f) for f in answers.assignments(names or [*settings.assignments])]
+    sources = {frozen: source_files(frozen.folder, frozen.suite) for frozen in chosen}
     write_settings(root, settings)
     config = _config(root / CONFIG_FILE)
     course = CourseDirectory(config=config)
     if not os.path.exists(course.root) or not root.samefile(course.root):
         raise UserError(f"{root / CONFIG_FILE} puts the course in {course.root}; name that folder")
     exchange = root / Exchange(config=config).root
-    _make_folders(course, exchange)
-    for name, files in sources.items():
+    if not exchange.exists():
+        exchange.mkdir(parents=True)
+        exchange.chmod(0o1777)
+    close_course(course)
+    for frozen, files in sources.items():
+        name = frozen.folder.name
+        if not names and settings.holds(name, frozen.version) and _is_under_way(course, name):
+            yield f"{name}: left as it is. {held_advice(name, root)}"
+            continue
+        _check_marks(course, frozen)
         yield from _update(course, name, files, settings.assignments.get(name, {}))
+        settings.versions[name] = frozen.version
         settings.assignments[name] = {file: _digest(data) for file, data in files.items()}
         write_settings(root, settings)
+    yield from close_answers(answers, bool(settings.course), course)
     yield f"Course {course.course_id} is ready in {root}, with its exchange in {exchange}"
 
 
@@ -88,19 +107,21 @@ def _config(path: Path) -> Config:
         raise UserError(f"{path} fails to load: {type(error).__name__}: {error}") from None
 
 
-def _make_folders(course: CourseDirectory, exchange: Path) -> None:
-    """Students may share this machine: they need the exchange, and must not read the rest."""
-    root = Path(course.root)
-    private = 0o2770 if course.groupshared else 0o700
-    steps = (course.submitted_directory, course.autograded_directory, course.feedback_directory)
-    for folder, mode in {exchange: 0o1777, **{root / step: private for step in steps}}.items():
-        if not folder.exists():
-            folder.mkdir(parents=True)
-            folder.chmod(mode)
-    database = root / "gradebook.db"
-    if course.db_url == f"sqlite:///{database}" and not database.exists():
-        database.touch()
-        database.chmod(private & 0o666)
+def _is_under_way(course: CourseDirectory, name: str) -> bool:
+    steps = (course.submitted_directory, course.autograded_directory)
+    return _is_generated(course, name) or any(students_in(course, step, name) for step in steps)
+
+
+def _is_generated(course: CourseDirectory, name: str) -> bool:
+    return os.path.exists(course.format_path(course.release_directory, ".", name))
+
+
+def _check_marks(course: CourseDirectory, frozen: FrozenAssignment) -> None:
+    """Refuse now what autograde would refuse, while the old scores still stand."""
+    name = frozen.folder.name
+    if students_in(course, course.autograded_directory, name):
+        with Gradebook(course.db_url, course.course_id) as gradebook:
+            refuse_to_lose_marks(gradebook, name, graded_notebook(frozen.folder, frozen.suite))
 
 
 def _update(
@@ -111,14 +132,15 @@ def _update(
     changed = [file for file, data in files.items() if found.get(file) != data]
     for file in changed:
         if file in found and _digest(found[file]) != earlier.get(file):
-            kept = Path(course.root, "replaced", name, _digest(found[file]), file)
+            kept = Path(course.root, REPLACED, name, _digest(found[file]), file)
             write_atomically(kept, found[file])
+            close_course(course)
             yield f"{name}: your own version of {file} is kept as {kept}"
         write_atomically(source / file, files[file])
     yield f"{name}: {len(changed)} of {len(files)} files written"
-    if changed and os.path.exists(course.format_path(course.release_directory, ".", name)):
+    if changed and _is_generated(course, name):
         yield f"  to renew the students' copy: nbgrader generate_assignment {name} --force"
-    if any(Path(course.root, course.autograded_directory).glob(f"*/{name}")):
+    if students_in(course, course.autograded_directory, name):
         yield f"  to regrade, if tests or points changed: nbgrader autograde {name}"
 
 

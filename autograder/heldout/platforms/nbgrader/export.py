@@ -3,18 +3,20 @@
 import csv
 import io
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 
-from nbgrader.api import Assignment, Gradebook, Student, SubmittedAssignment
+from nbgrader.api import Assignment, Gradebook
 from nbgrader.plugins import ExportPlugin
 
 from heldout.errors import UserError
 from heldout.files import write_atomically
 from heldout.grading.assignment import FrozenAssignment
+from heldout.platforms.nbgrader.access import close
 from heldout.platforms.nbgrader.converters import students_in
-from heldout.platforms.nbgrader.gradebook import unmarked
-from heldout.platforms.nbgrader.records import current_result
+from heldout.platforms.nbgrader.records import Records
 from heldout.platforms.nbgrader.settings import managed_folder
+from heldout.platforms.nbgrader.standing import LatePenalties, Standing, present_standing
 from heldout.text import shown
 from heldout.views.grades import csv_cell
 
@@ -40,6 +42,7 @@ class GradesExport(ExportPlugin):  # type: ignore[misc]
                     self.log.warning("%s: %s: %s", who, row["status"], row["reason"])
             # The byte-order mark makes Excel read it as UTF-8.
             write_atomically(path, text.getvalue().encode("utf-8-sig", errors="replace"))
+            close(path, self.parent.coursedir)
         except (UserError, OSError) as error:
             self.parent.fail("%s", error)
         self.log.info("Exported grades to %s", path)
@@ -47,49 +50,41 @@ class GradesExport(ExportPlugin):  # type: ignore[misc]
     def _rows(self, gradebook: Gradebook) -> Iterator[Row]:
         for assignment in gradebook.assignments:
             if not self.assignment or assignment.name in map(str, self.assignment):
-                yield from self._assignment_rows(assignment, gradebook.students)
+                yield from self._assignment_rows(assignment, gradebook)
 
-    def _assignment_rows(self, assignment: Assignment, roster: list[Student]) -> Iterator[Row]:
+    def _assignment_rows(self, assignment: Assignment, gradebook: Gradebook) -> Iterator[Row]:
         course, name = self.parent.coursedir, assignment.name
         collected = students_in(course, course.submitted_directory, name)
         submissions = {work.student_id: work for work in assignment.submissions}
         folder = managed_folder(course.root, name) if submissions else None
-        frozen = FrozenAssignment(folder) if folder else None
-        students = {student.id: student for student in roster}
+        records = Records(course, FrozenAssignment(folder)) if folder else None
+        if records:
+            LatePenalties(self.parent).renew(gradebook, submissions.values())
+        students = {student.id: student for student in gradebook.students}
         for student in dict.fromkeys([*students, *collected]):
             if self.student and student not in map(str, self.student):
                 continue
-            row = {"assignment": name, "duedate": assignment.duedate, "student_id": student}
-            row["max_score"] = assignment.max_score
+            row = {"assignment": name, "student_id": student, "max_score": assignment.max_score}
+            row["duedate"] = _with_zone(assignment.duedate)
             for field in ("last_name", "first_name", "email"):
                 row[field] = getattr(students.get(student), field, None)
             if work := submissions.get(student):
-                yield row | {"timestamp": work.timestamp} | self._outcome(work, frozen)
+                row["timestamp"] = _with_zone(work.timestamp)
+                yield row | _columns(present_standing(work, records))
             elif student in collected:
-                yield row | _not_graded(f"run: nbgrader autograde {name}")
+                yield row | _columns(Standing("not graded", f"run: nbgrader autograde {name}"))
             else:
-                yield row | _scores(0, 0) | {"status": "missing"}
-
-    def _outcome(self, work: SubmittedAssignment, frozen: FrozenAssignment | None) -> Row:
-        waiting = [name for notebook in work.notebooks for name in unmarked(notebook)]
-        if frozen:
-            try:
-                result = current_result(self.parent.coursedir, work.student_id, frozen)
-            except UserError as error:
-                return _not_graded(str(error))
-            if result.status != "graded" and waiting:
-                return _not_graded(result.reason or result.status)
-        grades = [grade for notebook in work.notebooks for grade in notebook.grades]
-        doubted = [g.name for g in grades if g.needs_manual_grade and g.manual_score is not None]
-        reasons = [f"{name} is not marked" for name in waiting]
-        reasons += [f"{name} changed after it was marked" for name in sorted(doubted)]
-        status = {"status": "awaiting marks" if reasons else "graded", "reason": ", ".join(reasons)}
-        return _scores(work.score, work.late_submission_penalty) | status
+                yield row | _columns(Standing("missing"))
 
 
-def _scores(raw: float, penalty: float) -> Row:
-    return {"raw_score": raw, "late_submission_penalty": penalty, "score": max(0, raw - penalty)}
+def _columns(now: Standing) -> Row:
+    row: Row = {"status": now.status, "reason": now.reason}
+    if now.status == "not graded":
+        return row
+    scores = {"raw_score": now.raw_score, "late_submission_penalty": now.penalty}
+    return row | scores | {"score": now.score}
 
 
-def _not_graded(reason: str) -> Row:
-    return {"status": "not graded", "reason": reason}
+def _with_zone(time: datetime | None) -> str:
+    """nbgrader keeps UTC, and its own export does not say so."""
+    return f"{time}+00:00" if time else ""

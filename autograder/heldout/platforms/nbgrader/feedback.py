@@ -1,96 +1,162 @@
-"""`nbgrader generate_feedback`: the autograded notebook, less what is for staff alone."""
+"""`nbgrader generate_feedback`: the page that `heldout feedback` makes, with formgrader's marks.
+
+It is made from the result, and not from the autograded notebook, which holds the rubrics.
+"""
 
 import secrets
+from datetime import datetime, timezone
 from pathlib import Path
-from typing import Any
 
-from nbgrader.api import Gradebook
+from nbgrader.api import Gradebook, MissingEntry, SubmittedAssignment, SubmittedNotebook
 from nbgrader.converters import GenerateFeedback
+from nbgrader.utils import as_timezone
 from traitlets import Bool
 
-from heldout.authoring.notebook import Notebook
 from heldout.course.folder import Folder
+from heldout.course.texts import Texts
 from heldout.errors import UserError
-from heldout.grading.assignment import FrozenAssignment
-from heldout.platforms.nbgrader.converters import Adapter, student_folder
-from heldout.platforms.nbgrader.gradebook import unmarked
-from heldout.platforms.nbgrader.markdown import html_block
-from heldout.platforms.nbgrader.records import (
-    SECRET,
-    TIMESTAMP,
-    copy_receipts,
-    current_result,
+from heldout.files import write_atomically
+from heldout.gradebook.grade import Grade, Mark, TaskGrade, WrittenGrade
+from heldout.gradebook.single import read_paths
+from heldout.grading.assignment import FrozenAssignment, digest
+from heldout.platforms.nbgrader.converters import (
+    Adapter,
+    chosen_students,
+    student_folder,
+    students_in,
 )
-from heldout.platforms.nbgrader.source import role_of
+from heldout.platforms.nbgrader.records import SECRET, TIMESTAMP, Records, copy_receipts
+from heldout.platforms.nbgrader.standing import LatePenalties, is_late, standing
 from heldout.text import listed, shown
-from heldout.views.markup import paragraph
+from heldout.views.student import Audience, student_page
+
+GRADE_DIGEST = "grade.digest"  # of what the page beside it says
 
 
 class StudentFeedback(Adapter, GenerateFeedback):  # type: ignore[misc]
     show_hidden = Bool(False, help="Show the hidden cases that failed, with their values.").tag(
         config=True
     )
-    _frozen: FrozenAssignment | None = None
 
     def convert(self, folder: Folder) -> None:
-        self._frozen, self._withheld = FrozenAssignment(folder), list[str]()
-        self.preprocessors: list[Any] = [self._for_student, *self.preprocessors]
-        self.start_stock()
-        if self._withheld:
-            raise UserError(f"there is no feedback for {listed(self._withheld)}: see above")
+        course = self.coursedir
+        students = chosen_students(course, course.autograded_directory)
+        if withheld := self._make_pages(folder, students, only_stale=False):
+            raise UserError(withheld)
 
-    def init_destination(self, assignment_id: str, student_id: str) -> bool:
-        if not self._frozen or student_id in self.coursedir.student_id_exclude.split(","):
-            return bool(super().init_destination(assignment_id, student_id))
-        # Even without --force: an earlier page would be released with earlier scores.
-        for page in Path(self._format_dest(assignment_id, student_id)).glob("*.html"):
-            page.unlink()
-        try:
-            result = current_result(self.coursedir, student_id, self._frozen)
-            if result.status == "error":
-                raise UserError(result.reason)
-        except UserError as error:
-            self.log.error("%s: %s", shown(student_id), error)
-            self._withheld.append(shown(student_id))
-            return False
-        return True
+    def renew_stale_pages(self) -> str:
+        """Make again each page that is no longer true. Says whose had to be withdrawn, if any."""
+        course = self.coursedir
+        folder = self._folder()
+        if not folder or not students_in(course, course.feedback_directory, folder.name):
+            return ""
+        students = chosen_students(course, course.feedback_directory)
+        return self._make_pages(folder, students, only_stale=True)
 
-    def init_assignment(self, assignment_id: str, student_id: str) -> None:
-        if not self._frozen:
-            super().init_assignment(assignment_id, student_id)
-            return
-        target = Path(self._format_dest(assignment_id, student_id))
-        target.mkdir(parents=True, exist_ok=True)
-        copy_receipts(Path(self._format_source(assignment_id, student_id)), target)
+    def _make_pages(self, folder: Folder, students: list[str], only_stale: bool) -> str:
+        course, withheld = self.coursedir, []
+        self._records = Records(course, FrozenAssignment(folder))
+        penalties = LatePenalties(self)
+        with Gradebook(course.db_url, course.course_id) as gradebook:
+            for student in students:
+                target = student_folder(course, course.feedback_directory, student, folder.name)
+                try:
+                    result = self._records.current_result(student)
+                    work = _submission(gradebook, folder.name, student)
+                    penalties.renew(gradebook, [work])
+                    grade = with_marks(result, work, self._timezone())
+                except UserError as error:
+                    _withdraw(target)
+                    self.log.error("%s: %s", shown(student), error)
+                    withheld.append(shown(student))
+                    continue
+                if not (only_stale and _says(target, grade)):
+                    self._write(grade, target)
+        return f"there is no feedback for {listed(withheld)}: see above" if withheld else ""
+
+    def _timezone(self) -> str:
+        return str(self.config.NbGraderAPI.get("timezone", "UTC"))
+
+    def _write(self, grade: Grade, target: Path) -> None:
+        records, student = self._records, grade.student
+        self.notebooks = [str(records.autograded(student) / f"{records.name}.ipynb")]
+        self.run_pre_convert_hook()
+        # The words of an assignment that an upgrade has changed are not those that were answered.
+        texts = Texts() if records.held else records.frozen.texts
+        work = read_paths(records.frozen, [records.submitted(student)])[1]
+        page = student_page(grade, Audience(hidden=self.show_hidden), texts, work)
+        _withdraw(target)
+        # A student fetches feedback under the name of a notebook that they submitted.
+        names = sorted(path.stem for path in records.submitted(student).glob("[!.]*.ipynb"))
+        for name in {records.name, *([] if records.name in names else names[:1])}:
+            write_atomically(target / f"{name}.html", page)
+        copy_receipts(records.autograded(student), target)
         # Work that did not come through the exchange lacks these, which would stop the release.
         (target / TIMESTAMP).touch()
         if not (target / SECRET).exists():
             (target / SECRET).write_text(secrets.token_hex(64))
+        write_atomically(target / GRADE_DIGEST, digest(grade).encode())
+        self.set_permissions(records.name, student)
+        self.run_post_convert_hook()
+        self.log.info("%s: wrote feedback in %s", shown(student), shown(str(target), 500))
 
-    def write_single_notebook(self, output: str, resources: Any) -> None:
-        super().write_single_notebook(output, resources)
-        if not self._frozen:
-            return
-        # A student fetches feedback under the name of a notebook that they submitted.
-        course, place = self.coursedir, resources["nbgrader"]
-        submitted = student_folder(
-            course, course.submitted_directory, place["student"], place["assignment"]
-        )
-        names = sorted(path.stem for path in submitted.glob("[!.]*.ipynb"))
-        if names and place["notebook"] not in names:
-            super().write_single_notebook(output, {**resources, "unique_key": names[0]})
 
-    def _for_student(self, notebook: Notebook, resources: Any) -> tuple[Notebook, Any]:
-        notebook["cells"] = [cell for cell in notebook["cells"] if role_of(cell)[0] != "staff"]
-        for cell in notebook["cells"]:
-            if cell.get("outputs") and not self.show_hidden:
-                cell["outputs"] = cell["metadata"]["heldout"]["student_outputs"]
-        place = resources["nbgrader"]
-        with Gradebook(place["db_url"], self.coursedir.course_id) as gradebook:
-            work = gradebook.find_submission_notebook(
-                place["notebook"], place["assignment"], place["student"]
-            )
-            waiting = ", ".join(unmarked(work))
-        note = paragraph("Not marked yet, and shown as 0:", waiting)
-        notebook["cells"][0]["source"] += f"\n\n{html_block(note)}"
-        return notebook, resources
+def _submission(gradebook: Gradebook, assignment: str, student: str) -> SubmittedAssignment:
+    try:
+        return gradebook.find_submission(assignment, student)
+    except MissingEntry:
+        raise UserError(
+            f"it is not in the gradebook; run: nbgrader autograde {assignment}"
+        ) from None
+
+
+def _withdraw(target: Path) -> None:
+    for path in (target / GRADE_DIGEST, *target.glob("*.html")):
+        path.unlink(missing_ok=True)
+
+
+def _says(target: Path, grade: Grade) -> bool:
+    path = target / GRADE_DIGEST
+    return path.exists() and path.read_bytes() == digest(grade).encode()
+
+
+def with_marks(grade: Grade, work: SubmittedAssignment, zone: str) -> Grade:
+    """Add to `grade` what is in nbgrader's gradebook. It has a total only if that is final."""
+    now = standing(work, grade)
+    if now.status == "not graded" and grade.status == "error":
+        raise UserError(now.reason)
+    _add_marks(grade, work.notebooks[0])
+    grade.max_total, grade.late = work.max_score, is_late(work)
+    grade.total = now.score if now.status == "graded" else None
+    grade.submitted_at = _local(work.timestamp, zone) if work.timestamp else None
+    if grade.late:
+        cost = f" The total is {now.penalty:g} points lower for that." if now.penalty else ""
+        grade.notes.insert(0, f"Handed in late: it was due at {_local(work.duedate, zone)}.{cost}")
+    if now.status == "awaiting marks":
+        grade.notes.insert(0, f"Not final, with {now.score:g} points so far: {now.reason}.")
+    if grade.status != "graded" and grade.total is not None:
+        grade.mark = Mark(grade.total, "", "", "")
+    return grade
+
+
+def _add_marks(grade: Grade, notebook: SubmittedNotebook) -> None:
+    comments = {c.name.removesuffix("-answer"): c.comment for c in notebook.comments if c.comment}
+    items: dict[str, TaskGrade | WrittenGrade] = {task.name: task for task in grade.tasks}
+    items |= {item.name: item for item in grade.written}
+    for given in sorted(notebook.grades, key=lambda given: given.name):
+        item, comment = items.get(given.name), comments.get(given.name, "")
+        by_hand = given.manual_score is not None
+        scored = by_hand or given.auto_score is not None
+        if item and scored and (by_hand or given.extra_credit or comment):
+            item.mark = Mark(given.score, comment, "", "")
+        elif by_hand or comment:  # the page has no place for it
+            points = f"{given.score:g} of {given.max_score:g} points. " if by_hand else ""
+            grade.notes.append(f"{given.name}: {points}{comment}".strip())
+    for item in grade.written:
+        item.status = "marked" if item.mark else "awaiting marks"
+
+
+def _local(time: datetime, zone: str) -> str:
+    # nbgrader finds the zone, but its own sum is an hour out around a change of the clocks.
+    local = as_timezone(time, zone).tzinfo or timezone.utc
+    return time.replace(tzinfo=timezone.utc).astimezone(local).isoformat(" ", "seconds")

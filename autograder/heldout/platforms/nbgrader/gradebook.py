@@ -1,13 +1,14 @@
 """Writing an assignment's cells and a submission's scores into nbgrader's gradebook."""
 
 import json
+from collections.abc import Collection
 
 from nbgrader.api import (
-    BaseCell,
     Comment,
     Grade,
     Gradebook,
     GradeCell,
+    MissingEntry,
     SolutionCell,
     SubmittedNotebook,
 )
@@ -27,6 +28,7 @@ NO_KERNEL = {
 
 def declare_cells(gradebook: Gradebook, assignment: str, notebook: Notebook) -> None:
     """Bring cells and points up to date. Unlike nbgrader, also once there are submissions."""
+    refuse_to_lose_marks(gradebook, assignment, notebook)
     gradebook.update_or_create_assignment(assignment)
     stored = gradebook.update_or_create_notebook(
         assignment, assignment, kernelspec=json.dumps(NO_KERNEL)
@@ -47,7 +49,8 @@ def declare_cells(gradebook: Gradebook, assignment: str, notebook: Notebook) -> 
             added.notebook = stored
             gradebook.db.add_all([added, *(Grade(cell=added, notebook=s) for s in submissions)])
     for cell in unused.values():
-        _remove(gradebook, cell)
+        for row in (*(cell.grades or []), *(cell.comments or []), cell):
+            gradebook.db.delete(row)
     gradebook.db.commit()
 
 
@@ -58,43 +61,32 @@ def _set_points(cell: GradeCell, points: float) -> None:
             grade.needs_manual_grade |= grade.manual_score is not None
 
 
-def _remove(gradebook: Gradebook, cell: BaseCell) -> None:
-    grades, comments = cell.grades or [], cell.comments or []
-    marked = [grade for grade in grades if grade.manual_score is not None or grade.extra_credit]
-    marked += [comment for comment in comments if comment.manual_comment]
-    if marked:
-        raise UserError(
-            f"{cell.name.removesuffix('-answer')} is no longer in the assignment, but "
-            f"{marked[0].student.id} has a manual mark or comment on it; put it back (it may be "
-            "voided, or worth 0), or clear those in formgrader"
-        )
-    for row in (*grades, *comments, cell):
-        gradebook.db.delete(row)
+def refuse_to_lose_marks(gradebook: Gradebook, assignment: str, notebook: Notebook) -> None:
+    """Raises UserError if a person has marked something that `notebook` no longer has."""
+    try:
+        stored = gradebook.find_notebook(assignment, assignment)
+    except MissingEntry:
+        return
+    kept = [cell["metadata"].get("nbgrader", {}) for cell in notebook["cells"]]
+    graded, solved = ({m["grade_id"] for m in kept if m.get(k)} for k in ("grade", "solution"))
+    gone = [cell for cell in stored.grade_cells if cell.name not in graded]
+    for cell in gone + [cell for cell in stored.solution_cells if cell.name not in solved]:
+        marked = [g for g in cell.grades or [] if g.manual_score is not None or g.extra_credit]
+        marked += [comment for comment in cell.comments or [] if comment.manual_comment]
+        if marked:
+            raise UserError(
+                f"{cell.name.removesuffix('-answer')} is no longer in the assignment, but "
+                f"{marked[0].student.id} has a manual mark or comment on it; put it back (it may "
+                "be voided, or worth 0), or clear those in formgrader"
+            )
 
 
-def record_scores(work: SubmittedNotebook, result: Result, earlier: Result | None) -> None:
-    """Manual marks stay. One that was given for something else is raised for a second look."""
+def record_scores(work: SubmittedNotebook, result: Result, changed: Collection[str]) -> None:
+    """Manual marks stay. One on an item that has `changed` is raised for a second look."""
     scores = {task.name: task.score for task in result.tasks}
-    now, before = _marked(result), _marked(earlier or result)
     for grade in work.grades:
-        name = grade.name
-        grade.auto_score = scores.get(name)
+        grade.auto_score = scores.get(grade.name)
         if grade.manual_score is None:
             grade.needs_manual_grade = grade.auto_score is None
-        elif now.get(name) != before.get(name):
+        elif grade.name in changed:
             grade.needs_manual_grade = True
-    if result.status != "graded":
-        work.flagged = True
-    elif earlier and earlier.status != "graded":
-        work.flagged = False
-
-
-def _marked(result: Result) -> dict[str, object]:
-    """What a person who gave a mark was looking at."""
-    tasks: dict[str, object] = {task.name: (task.score, task.code) for task in result.tasks}
-    return tasks | {written.name: written.answer for written in result.written}
-
-
-def unmarked(work: SubmittedNotebook) -> list[str]:
-    """The cells that have no score of any kind, which nbgrader counts as 0."""
-    return sorted(g.name for g in work.grades if g.auto_score is None and g.manual_score is None)

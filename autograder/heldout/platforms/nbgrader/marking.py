@@ -1,136 +1,95 @@
-"""The autograded notebook: our own cells, with a student's code and answers in them as text."""
+"""The autograded notebook, which formgrader shows: our own cells, around a student's work."""
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+
+from msgspec.structs import replace
 
 from heldout.authoring.notebook import Notebook, NotebookCell, make_cell
-from heldout.course.answers import read_answer
 from heldout.gradebook.grade import Grade, TaskGrade
-from heldout.grading.assignment import FrozenAssignment
+from heldout.grading.answers import SplitNotebook
+from heldout.grading.assignment import FrozenAssignment, digest
 from heldout.grading.code import StudentCode
-from heldout.notebook.model import Cell
+from heldout.grading.submission import Reading
+from heldout.notebook.model import Work
 from heldout.platforms.nbgrader.gradebook import NO_KERNEL
-from heldout.platforms.nbgrader.markdown import html_block, inert
 from heldout.platforms.nbgrader.source import mark_cell, role_of
 from heldout.text import storable
 from heldout.views.fragments import task_html
-from heldout.views.markup import paragraph, tag
+from heldout.views.page import macros
+from heldout.views.render import cells_html, markdown_html
+from heldout.views.student import notebook_html
 
-MAX_REST_LENGTH = 100_000  # characters of a student's other cells that are shown
-
-_STYLE = """<style>
-div.prompt, .code_cell:has(.heldout) .panel-body { display: none; }
-.code_cell:has(.heldout) .nbgrader_cell { margin-bottom: 0; }
-.heldout { margin-bottom: 2em; padding: 0.4em 0.8em; border-left: 4px solid #009E73; }
-.heldout.failed { border-color: #D55E00; }
-.heldout.staff { border-color: #0072B2; background: #F2F7FB; }
-.rendered_html .heldout table { margin: 0.5em 0; table-layout: auto; }
-.rendered_html .heldout td, .rendered_html .heldout th { text-align: left; padding: 0.2em 0.6em; }
-.rendered_html .heldout p { margin: 0.4em 0; text-align: left; }
-.rendered_html .heldout pre { margin: 0.5em 0; padding: 0.4em; background: #F7F7F7; }
-.heldout code { color: inherit; white-space: pre-wrap; }
-.heldout .wrong { background: #FBE9DF; }
-.heldout .beside { display: flex; flex-wrap: wrap; gap: 1em; align-items: flex-start; }
-</style>"""
+_TEMPLATE = "platforms/nbgrader/templates/marking.html"
+# nbgrader's filters take these for Markdown, for formulas or for links to files.
+_ENTITIES = {ord(character): f"&#{ord(character)};" for character in "\n\r$\\["}
 
 
 class MarkingCopy:
-    """Cells whose role is "staff" are for markers alone, and so are the outputs of checks."""
+    """One student's autograded notebook. It holds rubrics and hidden cases, so it is for staff."""
 
-    def __init__(self, frozen: FrozenAssignment, notebook: Notebook) -> None:
-        self.frozen, self.notebook = frozen, notebook
-        self._starter = {cell["source"].strip() for cell in notebook["cells"]}
-        self._rubrics = {item.name: self._rubric(item.name) for item in frozen.suite.written}
+    def __init__(self, frozen: FrozenAssignment, result: Grade, work: Work | None) -> None:
+        self.texts, self.result, self.draw = frozen.texts, result, macros(_TEMPLATE)
+        cells = work.cells if work else ()
+        self.code = StudentCode(cells, [*frozen.tasks, *frozen.keys])
+        self.split = SplitNotebook(cells, self.texts.starter)
 
-    def of(self, result: Grade, handed_in: Sequence[Cell]) -> Notebook:
-        code = StudentCode(handed_in, [*self.frozen.tasks, *self.frozen.keys])
-        cells = [
-            _summary(result),
-            *self._answers(result, code),
-            *self._rest(result, code),
-            _stock_feedback_stopper(),
-        ]
+    def notebook(self, starter: Notebook) -> Notebook:
+        """`starter` has nbgrader's marks on its cells, and gives their order."""
+        summary = f"{html_block(self.draw.summary(self.result))}\n\n{self.draw.style()}"
+        cells = [make_cell("markdown", summary, "summary")]
+        for cell in copy.deepcopy(starter["cells"]):
+            cells += self._in_place_of(cell)
+        if self.split.cells:
+            answers = [item.name for item in self.result.written]
+            cells.append(_html_cell(self.draw.whole(notebook_html(self.split, answers))))
+        cells.append(_stock_feedback_stopper())
         for number, cell in enumerate(cells):
             cell["id"] = f"cell-{number}"
-        metadata = {**self.notebook["metadata"], "kernelspec": NO_KERNEL}
-        return {**self.notebook, "cells": cells, "metadata": metadata}
+        metadata = {**starter["metadata"], "kernelspec": NO_KERNEL}
+        return {**starter, "cells": cells, "metadata": metadata}
 
-    def _answers(self, result: Grade, code: StudentCode) -> Iterator[NotebookCell]:
-        tasks = {task.name: task for task in result.tasks}
-        written = {item.name: item.answer for item in result.written}
-        cells = copy.deepcopy(self.notebook["cells"])
-        for before, cell in zip(cells, cells[1:]):
-            role, name = role_of(cell)
-            if role in ("question", "written") and role_of(before)[0] == "text":
-                yield before
-            if role in ("task", "question"):
-                yield {**cell, "source": _definition(code, name)}
-            elif role == "check":
-                yield _verdict(cell, tasks[name]) if name in tasks else cell
-            elif role == "written":
-                yield {**cell, "source": inert(written.get(name) or "*No answer was found.*")}
-                yield make_cell("markdown", self._rubrics[name], "staff")
+    def seen(self, reading: Reading) -> dict[str, str]:
+        """For each item, a digest of what a person who marks it is looking at."""
+        if self.result.status != "graded":
+            return {}
+        seen = {t.name: digest(t.score, self._definition(t.name)) for t in self.result.tasks}
+        return seen | {answer.name: answer.digest for answer in reading.written}
 
-    def _rubric(self, name: str) -> str:
-        answer = read_answer(self.frozen.folder, name)
-        return (
-            f'<div class="heldout staff">\n\n**Rubric** (staff only)\n\n{answer.rubric}\n\n'
-            f"**Model answer**\n\n{answer.text}\n\n</div>"
-        )
+    def _in_place_of(self, cell: NotebookCell) -> Iterator[NotebookCell]:
+        role, name = role_of(cell)
+        if role in ("question", "written") and name in self.texts.prompts:
+            yield _html_cell(self.draw.prompt(name, self.texts.prompts[name], markdown_html))
+        if role in ("task", "question"):
+            yield {**cell, "source": self._definition(name)}
+        elif role == "check":
+            tasks = [task for task in self.result.tasks if task.name == name]
+            yield {**cell, "source": f"# {name}", "outputs": [*map(self._verdict, tasks)]}
+        elif role == "written":
+            answer = cells_html(self.split.answer(name), notebook=self.split.cells)
+            yield {**cell, "source": html_block(self.draw.answer(answer, self.split.cells))}
+            yield _html_cell(self.draw.rubric(self.texts.answers[name], markdown_html))
 
-    def _rest(self, result: Grade, code: StudentCode) -> Iterator[NotebookCell]:
-        """Helpers, and any answer that was typed somewhere unexpected."""
-        shown = {code.definition(task.name) for task in result.tasks}
-        unshown = {step.cell for step in code.steps if step not in shown}
-        unshown |= {problem.cell for problem in code.problems}
-        answers = "\n".join(item.answer for item in result.written)
-        room, heading = MAX_REST_LENGTH, [make_cell("markdown", "## Other cells", "text")]
-        for number, cell in enumerate(code.cells, 1):
-            text = storable(cell.source).strip()
-            own = text.rpartition("):**")[2].strip()  # what follows an answer's label
-            is_new = number in unshown if cell.kind == "code" else own not in answers
-            if text in self._starter or not is_new:
-                continue
-            yield from heading
-            heading = []
-            yield make_cell(
-                cell.kind, text[:room] if cell.kind == "code" else inert(text[:room]), ""
-            )
-            room -= len(text) + 100
-            if room <= 0:
-                yield make_cell("markdown", "*The rest is in the submitted file only.*", "text")
-                return
+    def _definition(self, name: str) -> str:
+        if step := self.code.definition(name):
+            return storable(self.code.excerpt(step)[0])
+        problem = self.code.problem_for([name])
+        return storable(problem.source[:10_000]) if problem else f"# {name} was not found"
+
+    def _verdict(self, task: TaskGrade) -> NotebookCell:
+        # The code is in the cell above already.
+        outcome = task_html(replace(task, code=""), staff=True)
+        markup = self.draw.verdict(task, outcome, self.texts.answers.get(task.name))
+        return {"output_type": "display_data", "metadata": {}, "data": {"text/html": str(markup)}}
 
 
-def _summary(result: Grade) -> NotebookCell:
-    if result.status == "graded":
-        lines = [paragraph("Graded:", result.file), *(paragraph("Note:", n) for n in result.notes)]
-        links = [tag("li", tag("a", w.title, href=f"#{w.name}")) for w in result.written]
-        lines += [tag("p", tag("b", "Written answers:")), tag("ul", *links)] if links else []
-    else:
-        lines = [
-            paragraph("NOT GRADED:", result.reason or result.status),
-            paragraph("", "Scores here count only if course staff have entered them by hand."),
-        ]
-    box = tag("div", *lines, class_="heldout" if result.status == "graded" else "heldout failed")
-    return make_cell("markdown", f"{html_block(box)}\n\n{_STYLE}", "summary")
+def html_block(markup: str) -> str:
+    """One line of HTML, which nbgrader's own Markdown filter passes through unread."""
+    return f"<div>{str(markup).strip().translate(_ENTITIES)}</div>"
 
 
-def _definition(code: StudentCode, name: str) -> str:
-    if step := code.definition(name):
-        return storable(code.excerpt(step)[0])
-    problem = code.problem_for([name])
-    return storable(problem.source[:10_000]) if problem else f"# {name} was not found"
-
-
-def _verdict(cell: NotebookCell, task: TaskGrade) -> NotebookCell:
-    def output(staff: bool) -> NotebookCell:
-        style = "heldout" if task.passed else "heldout failed"
-        markup = f'<div class="{style}">{task_html(task, staff)}</div>'
-        return {"output_type": "display_data", "metadata": {}, "data": {"text/html": markup}}
-
-    cell["metadata"]["heldout"]["student_outputs"] = [output(staff=False)]
-    return {**cell, "source": f"# {task.name}", "outputs": [output(staff=True)]}
+def _html_cell(markup: str) -> NotebookCell:
+    return make_cell("markdown", html_block(markup), "text")
 
 
 def _stock_feedback_stopper() -> NotebookCell:

@@ -1,21 +1,136 @@
 """What is kept beside each autograded notebook, and whether it still holds."""
 
+import hashlib
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 from nbgrader.coursedir import CourseDirectory
 
 from heldout.errors import Unreadable, UserError
 from heldout.files import write_atomically
-from heldout.gradebook.grade import Grade
-from heldout.grading.assignment import FrozenAssignment
+from heldout.gradebook.grade import RESULT_FORMAT, Grade
+from heldout.grading.assignment import FrozenAssignment, digest
+from heldout.grading.run import Run
+from heldout.grading.submission import Reading, read
+from heldout.notebook.model import Work
 from heldout.platforms.nbgrader.converters import student_folder
-from heldout.uploads.submission import read_file
+from heldout.platforms.nbgrader.settings import read_settings
+from heldout.uploads.submission import Submission, read_file, read_submission
 
-RESULT_FILE = "result.json"
+RESULT_FILE = "result.json"  # the Grade whose scores are in nbgrader's gradebook
+RECORD_FILE = "record.json"
+RECORD_FORMAT = 1
 # `nbgrader submit` adds these, and releasing feedback needs them.
 TIMESTAMP, SECRET = "timestamp.txt", "submission_secret.txt"
 _RECEIPT_BYTES = 1000
+
+Stored = TypeVar("Stored", "Record", Grade)
+
+
+class Record(msgspec.Struct, kw_only=True):
+    """What a result was made from. Results of heldout 0.1 have none."""
+
+    format: int = RECORD_FORMAT
+    files: str = ""  # a digest of the submitted folder; empty while a result is being written
+    run: Run | None = None  # kept so that points can change with no code run
+    run_key: str = ""  # a digest of all that the run depends on
+    seen: dict[str, str] = {}  # for each item, a digest of what a marker sees
+
+
+class _Versioned(msgspec.Struct):
+    format: int
+
+
+@dataclass(frozen=True)
+class Submitted:
+    """A student's submitted folder, as it is now."""
+
+    submission: Submission | Unreadable
+
+    @classmethod
+    def at(cls, folder: Path) -> "Submitted":
+        try:
+            return cls(read_submission([folder]))
+        except Unreadable as reason:
+            return cls(reason)
+
+    def digest(self) -> str:
+        if isinstance(self.submission, Unreadable):
+            return digest(str(self.submission))
+        contents = [
+            (name, hashlib.sha256(data).digest() if isinstance(data, bytes) else str(data))
+            for name, data in self.submission.files
+        ]
+        return digest(contents, length=32)
+
+    def read(self, frozen: FrozenAssignment) -> tuple[Reading, Work | None]:
+        if isinstance(self.submission, Unreadable):
+            return Reading("unreadable", str(self.submission)), None
+        return read(frozen, self.submission)
+
+
+class Records:
+    """One assignment's results, for every student."""
+
+    def __init__(self, course: CourseDirectory, frozen: FrozenAssignment) -> None:
+        self.course, self.frozen, self.name = course, frozen, frozen.folder.name
+        settings = read_settings(Path(course.root))
+        self.held = settings.holds(self.name, frozen.version)
+        # None for an assignment that heldout 0.1 set up: it did not note the version.
+        self._version = settings.versions.get(self.name) if self.held else frozen.version
+
+    def submitted(self, student: str) -> Path:
+        return student_folder(self.course, self.course.submitted_directory, student, self.name)
+
+    def autograded(self, student: str) -> Path:
+        return student_folder(self.course, self.course.autograded_directory, student, self.name)
+
+    def result(self, student: str) -> Grade | None:
+        return _load(self.autograded(student) / RESULT_FILE, Grade)
+
+    def record(self, student: str) -> Record | None:
+        return _load(self.autograded(student) / RECORD_FILE, Record)
+
+    def save(self, student: str, stored: Record | Grade) -> None:
+        file = RECORD_FILE if isinstance(stored, Record) else RESULT_FILE
+        write_atomically(self.autograded(student) / file, msgspec.json.encode(stored))
+
+    def current_result(self, student: str) -> Grade:
+        """Raises UserError unless the gradebook's scores are for today's files and tests."""
+        result, record = self.result(student), self.record(student)
+        if result is None or (record and not record.files):
+            why = "it has not been autograded"
+        elif self._version not in (None, result.tests_version):
+            why = "the tests or points have changed since it was autograded"
+        elif self._replaced(student, result, record):
+            why = "the submitted files have changed since it was autograded"
+        else:
+            return result
+        raise UserError(f"{why}; run: nbgrader autograde {self.name}")
+
+    def _replaced(self, student: str, result: Grade, record: Record | None) -> bool:
+        folder = self.submitted(student)
+        if not folder.exists():  # archiving the files takes no grade away
+            return False
+        if record:
+            return Submitted.at(folder).digest() != record.files
+        if receipt(folder / TIMESTAMP) != receipt(self.autograded(student) / TIMESTAMP):
+            return True
+        return Submitted.at(folder).read(self.frozen)[0].sha256 != result.sha256
+
+
+def _load(path: Path, kind: type[Stored]) -> Stored | None:
+    """None if it is absent or damaged, since autograde makes it anew."""
+    newest = RECORD_FORMAT if kind is Record else RESULT_FORMAT
+    try:
+        data = path.read_bytes()
+        if msgspec.json.decode(data, type=_Versioned).format > newest:
+            raise UserError(f"{path} was written by a newer heldout; upgrade to read it")
+        return msgspec.json.decode(data, type=kind)
+    except (FileNotFoundError, msgspec.DecodeError):
+        return None
 
 
 def copy_receipts(source: Path, target: Path) -> None:
@@ -33,28 +148,3 @@ def receipt(path: Path) -> bytes:
     except Unreadable:
         return b""
     return data if data.isascii() else b""
-
-
-def stored_result(course: CourseDirectory, student: str, assignment: str) -> Grade | None:
-    path = student_folder(course, course.autograded_directory, student, assignment) / RESULT_FILE
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=Grade) if path.exists() else None
-    except msgspec.DecodeError as error:
-        raise UserError(f"{path} is not a result ({error}); move it away and grade again") from None
-
-
-def current_result(course: CourseDirectory, student: str, frozen: FrozenAssignment) -> Grade:
-    """Raises UserError unless the gradebook's scores are those that autograde would give now."""
-    name = frozen.folder.name
-    submitted = student_folder(course, course.submitted_directory, student, name)
-    graded = student_folder(course, course.autograded_directory, student, name)
-    result = stored_result(course, student, name)
-    if result is None:
-        why = "it has not been autograded"
-    elif result.tests_version != frozen.version:
-        why = "the tests or points have changed since it was autograded"
-    elif submitted.exists() and receipt(submitted / TIMESTAMP) != receipt(graded / TIMESTAMP):
-        why = "another submission has been collected since it was autograded"
-    else:
-        return result
-    raise UserError(f"{why}; run: nbgrader autograde {name}")

@@ -54,8 +54,8 @@ def _check_source(source: Path, folder: Folder, suite: Suite) -> None:
     for path in (source / name for name in files):
         if not path.is_file() or _text(path, path.read_bytes()) != _text(path, files[path.name]):
             raise UserError(
-                f"{path} was edited, or the course has changed; run 'heldout nbgrader' on this "
-                "folder again, which keeps a copy of any edits"
+                f"{path} was edited, or the course has changed; run 'heldout nbgrader . "
+                f"{folder.name}' in the course's folder, which keeps a copy of any edits"
             )
 
 

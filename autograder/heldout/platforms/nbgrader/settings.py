@@ -22,9 +22,26 @@ class Settings(msgspec.Struct, kw_only=True):
     timezone: str = ""
     # For each assignment, a digest of each file as it was written into source/.
     assignments: dict[str, dict[str, str]] = {}
+    # For each, the version of its tests and points when those files were written.
+    versions: dict[str, str] = {}
+
+    def holds(self, assignment: str, version: str) -> bool:
+        """Whether upgrading heldout has changed a bundled assignment under this course.
+
+        Nobody chose that change, so it takes no score away until the instructor asks for it.
+        """
+        return not self.course and self.versions.get(assignment) != version
 
     def find_course(self, root: Path) -> Course:
         return find_course(root / self.course if self.course else None)
+
+
+def held_advice(assignment: str, root: Path) -> str:
+    return (
+        f"heldout's own {assignment} has changed since it was set up here, and the scores given so "
+        f"far stand. To regrade everyone on the new one, run: heldout nbgrader {root} {assignment}."
+        " To finish on the old one, give --course a copy that the older heldout's 'init' made"
+    )
 
 
 def read_settings(root: Path) -> Settings:
