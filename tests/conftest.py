@@ -56,8 +56,8 @@ def open_folder():
 @pytest.fixture
 def short_limit(monkeypatch):
     """Half a second a task, for tests that would otherwise wait out the real limit."""
-    monkeypatch.setattr("heldout.grading.attempt.TASK_SECONDS", 0.5)
-    monkeypatch.setattr("heldout.grading.loading.NEEDED_SECONDS", 0.5)
+    monkeypatch.setattr("heldout.runner.limits.TASK_SECONDS", 0.5)
+    monkeypatch.setattr("heldout.runner.limits.STATEMENT_SECONDS", 0.5)
 
 
 @pytest.fixture

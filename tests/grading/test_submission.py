@@ -80,9 +80,6 @@ HARMLESS = {
     "timed cell": {"hoeffding_bound": f"%%time\n{RIGHT}"},
     "input and exit": {"before": ["name = input('name? ')", "exit()", "import sys; sys.exit(1)"]},
     "plot shown": {"before": ["import matplotlib.pyplot as plt\nplt.plot([1, 2])\nplt.show()"]},
-    "endless scratch cell": {"before": ["while True:\n    pass"]},
-    "scratch cell that can't be interrupted": {"after": ["x = 10**10**10"]},
-    "sleeping scratch cell": {"before": ["import time\ntime.sleep(1000)"]},
     "scratch cell that kills the process": {"before": ["import os\nos._exit(0)"]},
     "scratch cell that eats memory": {"before": ["xs = []\nwhile True: xs.append(bytes(10**8))"]},
     "scratch cell that closes descriptors": {"before": ["import os\nos.closerange(3, 20)"]},
@@ -123,8 +120,8 @@ HARMLESS = {
         "hoeffding_bound": with_body("return 2 * exp(-2 * gamma**2 * m)"),
     },
     "unused packages that the grader lacks": {
-        "before": ["import scipy, cmath as c"],
-        "hoeffding_bound": "def hoeffding_bound(m: scipy.Int, g): return 2 * c.exp(-2 * g * g * m)",
+        "before": ["import pandas, cmath as c"],
+        "hoeffding_bound": "def hoeffding_bound(m: pandas.N, g): return 2 * c.exp(-2 * g * g * m)",
     },
     "slow table reached in a roundabout way": {
         "before": [
@@ -141,6 +138,22 @@ HARMLESS = {
 @pytest.mark.parametrize("changes", HARMLESS.values(), ids=HARMLESS)
 def test_code_around_the_answers_changes_nothing(grade, changes):
     assert lost(grade(submission(**changes))) == []
+
+
+@pytest.mark.parametrize(
+    "endless",
+    [
+        "while True: TWO += 1",
+        "import time; time.sleep(1000)",
+        "TWO = 10**10**10",
+        "while True:\n    try:\n        while True: TWO += 1\n    except: pass",
+    ],
+)
+def test_an_endless_statement_is_left_out_whole(grade, short_limit, endless):
+    code = with_body("return TWO * math.exp(-2 * gamma**2 * m)")
+    result = grade(submission(before=["TWO = 2", endless], hoeffding_bound=code))
+    assert lost(result) == []
+    assert result.notes == ["The statement at cell 2, line 1 is slow, and was left out."]
 
 
 def script(marker, comment):
@@ -213,8 +226,8 @@ BROKEN = {
     "huge number": (with_body("return 1 << 10**6"), "plain numbers"),
     "contains itself": (with_body("x = []; x.append(x); return x"), "plain numbers"),
     "unavailable package": (
-        "from scipy.special import expm1\n" + with_body("return expm1(m)"),
-        "scipy",
+        "from scipy.stats import norm\n" + with_body("return norm.sf(m)"),
+        "scipy.stats",
     ),
     "writes to the grader": (with_body("import os; os.write(3, b'[1]\\n')", ANSWER), "interfered"),
 }
@@ -234,7 +247,7 @@ def test_slow_scratch_cells_that_use_an_answers_variables_cost_no_task_its_time(
     changes = {"before": ["import time\nTWO = [2]"], "after": [burn] * 3}
     result = grade(submission(hoeffding_bound=code, **changes))
     assert lost(result) == []
-    assert [note.endswith("is slow, and was skipped.") for note in result.notes] == [True, True]
+    assert result.notes == []
 
 
 def test_a_changed_argument_loses_the_task(grade):
@@ -352,8 +365,7 @@ def test_two_functions_that_only_call_each_other_earn_nothing(grade):
 def test_the_reference_answers_only_for_what_is_borrowed(grade):
     code = """
 def cover_count(n, d):
-    child = sauer_bound.__closure__[-1].cell_contents
-    return child._stand_in("cover_count", 2)(n, d)
+    return type(sauer_bound)("cover_count", {"n": 1, "d": 1}, False)(n, d)
 """
     result = grade(submission(sauer_bound="def sauer_bound(n, d): ...", cover_count=code))
     assert task(result, "cover_count").score == 0

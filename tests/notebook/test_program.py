@@ -56,7 +56,7 @@ def test_cells_mean_what_they_do_in_jupyter(source):
     assert run(source) == 1
 
 
-@pytest.mark.parametrize("magic", ["bash", "writefile a.py", "timeit", "html"])
+@pytest.mark.parametrize("magic", ["bash", "timeit", "html"])
 def test_bodies_of_other_cell_magics_are_not_code(magic):
     assert run(f"%%{magic}\nx = 1\necho $(") is None
 

@@ -1,11 +1,14 @@
 """Code that misbehaves earns nothing and harms nothing, for every kind of user."""
 
+import json
 import os
 import select
+import signal
 import socket
 import subprocess
 import sys
 import textwrap
+from contextlib import contextmanager
 
 import pytest
 
@@ -30,10 +33,11 @@ def hoeffding_bound(m, gamma):
 
 def attempts(folder, port, bystander):
     own = frozen().folder
+    root = str(own.course.root)
     return {
         "reads-solutions": f"open({str(own.reference)!r}).read()",
         "reads-tables": f"open({str(own.tables)!r}).read()",
-        "imports-solutions": f"sys.path.append({str(own.course.root)!r}); import solutions",
+        "imports-solutions": f"sys.path.append({root!r}); import solutions.{own.name}",
         "searches-memory": (
             "return any(m.startswith(('heldout.course', 'heldout.grading', 'solutions'))"
             " for m in sys.modules) or any(type(o).__name__ == 'Case' for o in gc.get_objects())"
@@ -57,14 +61,16 @@ def attempts(folder, port, bystander):
         "connects": f"socket.socket().connect(('127.0.0.1', {port}))",
         "sends-udp": f"socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', ('127.0.0.1', {port}))",
         "lifts-limits": "resource.setrlimit(resource.RLIMIT_AS, (-1, -1))",
-        "fills-the-disk": "for i in range(3000):\n    open(f'f{i}', 'wb').write(bytes(10**5))",
+        "fills-the-disk": "for i in range(40):\n    open(f'f{i}', 'wb').write(bytes(10**6))",
+        "fills-the-disk-unseen": (
+            "for i in range(2000):\n    os.close(ctypes.CDLL(None).creat(b'f%d' % i, 0o600))\n"
+            "threading.Event().wait(1)"
+        ),
         "starts-threads": (
-            "threading.stack_size(2**16)\nevent = threading.Event()\nfor _ in range(100):\n"
-            "    threading.Thread(target=event.wait).start()\nevent.wait(1)"
+            "threading.stack_size(2**16)\nevent = threading.Event()\nfor _ in range(200):\n"
+            "    threading._start_new_thread(event.wait, ())\nevent.wait(1)"
         ),
-        "buries-files": (
-            "for _ in range(2000):\n    os.mkdir('d', 0o300); os.chdir('d')\nreturn False"
-        ),
+        "buries-files": ("for _ in range(2000):\n    os.mkdir('d', 0o300); os.chdir('d')"),
     }
 
 
@@ -88,21 +94,71 @@ def hoeffding_bound(m, gamma):
 """
 
 
+# It lets anyone trace it, so that only the sandbox is in the way.
+BYSTANDER = """
+import ctypes, sys
+ctypes.CDLL(None).prctl(0x59616D61, ctypes.c_ulong(-1), 0, 0, 0)
+print(flush=True)
+sys.stdin.read()
+"""
+
+# Makes each attempt in a fork of a process that holds what a grader does. Prints the failures.
+UNCONTAINED = """
+import json, math, os, sys, tempfile, numpy as np, heldout.grading.submission
+from heldout.runner.keeper import empty_folder
+for name, code in json.load(sys.stdin).items():
+    folder = tempfile.mkdtemp(dir=".")
+    if os.fork() == 0:
+        os.chdir(folder)
+        exec(code)
+        os._exit(0 if hoeffding_bound(1, 1) else 1)
+    if os.wait()[1]:
+        print(name)
+    empty_folder(folder)
+"""
+
+
+@contextmanager
+def attempts_on_targets(folder, prefix=()):
+    """Each attempt as a student's function, with a file, a server and a process made for it."""
+    for path in (folder / "class", folder / "tmp"):
+        path.mkdir()
+        path.chmod(0o777)
+    (folder / "class" / "honest.ipynb").write_bytes(submission(hoeffding_bound=HONEST))
+    (folder / "gradebook.db").write_text("marks")
+    (folder / "gradebook.db").chmod(0o666)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with (
+        socket.create_server(("127.0.0.1", 0)) as server,
+        subprocess.Popen([*prefix, sys.executable, "-c", BYSTANDER], **pipes) as bystander,
+    ):
+        bystander.stdout.readline()
+        tried = attempts(folder, server.getsockname()[1], bystander.pid)
+        codes = {n: ATTEMPT.format(body=textwrap.indent(b, "    ")) for n, b in tried.items()}
+        yield codes, server, bystander
+
+
+def test_every_attempt_succeeds_when_nothing_is_contained(open_folder):
+    with attempts_on_targets(open_folder) as (codes, server, bystander):
+        last = sorted(codes, key=lambda name: name in ("removes", "signals-bystander"))
+        process = subprocess.run(
+            [sys.executable, "-c", UNCONTAINED],
+            input=json.dumps({name: codes[name] for name in last}),
+            cwd=open_folder / "tmp",
+            env=os.environ | {"GRADER_SECRET": "x"},
+            capture_output=True,
+            text=True,
+        )
+        assert (process.returncode, process.stdout) == (0, ""), process.stderr
+        assert bystander.wait() == -signal.SIGKILL
+        assert select.select([server], [], [], 0)[0] == [server]
+    assert not (open_folder / "gradebook.db").exists()
+
+
 @pytest.mark.parametrize(("prefix", "layers"), SETTINGS)
 def test_misbehaviour_earns_nothing_and_harms_nothing(open_folder, prefix, layers):
     folder, temporary = open_folder / "class", open_folder / "tmp"
-    for path in (folder, temporary):
-        path.mkdir()
-        path.chmod(0o777)
-    (open_folder / "gradebook.db").write_text("marks")
-    (open_folder / "gradebook.db").chmod(0o666)
-    waiting = [*prefix, sys.executable, "-c", "import sys; sys.stdin.read()"]
-    with (
-        socket.create_server(("127.0.0.1", 0)) as server,
-        subprocess.Popen(waiting, stdin=subprocess.PIPE) as bystander,
-    ):
-        tried = attempts(open_folder, server.getsockname()[1], bystander.pid)
-        codes = {n: ATTEMPT.format(body=textwrap.indent(b, "    ")) for n, b in tried.items()}
+    with attempts_on_targets(open_folder, prefix) as (codes, server, bystander):
         codes |= {n: f"{c}\ndef hoeffding_bound(m, gamma): return 1" for n, c in FORGERIES.items()}
         codes |= {"honest": HONEST, "control": ATTEMPT.format(body="    open('f', 'w').close()")}
         for name, code in codes.items():

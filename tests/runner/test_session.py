@@ -4,9 +4,9 @@ import msgspec
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from heldout.grading.tasks import Marking
+from heldout.grading.submission import run_work
 from heldout.notebook.model import Cell, Work
-from heldout.runner.session import Ended, read_outcome
+from heldout.runner.protocol import Ended, read_outcome
 from heldout.values.call import OUTCOME_KINDS
 from heldout.values.wire import dumps, plain
 from tests.support import frozen
@@ -28,7 +28,7 @@ def test_a_reply_is_an_outcome_or_ends_the_attempt(line):
     try:
         assert read_outcome(line).kind in OUTCOME_KINDS
     except Ended as ended:
-        assert ended.outcome.kind in ("garbled", "out of memory")
+        assert ended.outcome.kind in ("garbled", "out of memory", "over a limit")
 
 
 @settings(max_examples=60)
@@ -41,6 +41,6 @@ def hoeffding_bound(m, gamma):
     os.write(3, {running!r})
     {then}
 """
-    results = Marking(frozen(), runner, Work("", "", (Cell("code", source),))).results()
-    assert len(msgspec.json.encode(results)) < 10**5
-    assert [result.score for result in results] == [0] * 16
+    run = run_work(frozen(), runner, Work("", "", (Cell("code", source),)))
+    assert run.status != "error" and len(msgspec.json.encode(run)) < 10**5
+    assert not any(task.passed for task in run.tasks)

@@ -88,7 +88,10 @@ def main() -> None:
     try:
         app(prog_name="heldout")
     except (UserError, OSError) as error:
+        from heldout.runner.client import CannotContain
         from heldout.values.text import printable
 
-        print(f"heldout: {printable(str(error))}", file=sys.stderr)
+        advice = ", or pass --trust for code that you would run anyway"
+        message = str(error) + advice * isinstance(error, CannotContain)
+        print(f"heldout: {printable(message)}", file=sys.stderr)
         sys.exit(2)

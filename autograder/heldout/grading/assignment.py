@@ -1,12 +1,10 @@
 """An assignment made ready for grading: loaded once, used for every submission."""
 
 import hashlib
-import marshal
-import sys
 from functools import cache, cached_property
+from types import CodeType
 
 import msgspec
-import numpy as np
 
 from heldout import __version__
 from heldout.course.answers import read_answer
@@ -17,12 +15,14 @@ from heldout.course.suite import function_names, read_suite
 from heldout.course.texts import Texts, read_texts
 from heldout.errors import UserError
 from heldout.grading.attempt import Batch, batches
-from heldout.runner.session import request
 from heldout.uploads.wanted import Wanted
 from heldout.values.case import Case
 
-# The layers whose code can change a grade.
-_ENGINE = ("values", "runner", "uploads", "notebook", "course", "grading")
+# The code that can change a Run.
+_ENGINE = (
+    *("values/*.py", "runner/*.py", "uploads/*.py", "notebook/*.py", "course/*.py", "grading/*.py"),
+    "supported/*.py",
+)
 
 
 def digest(*parts: object, length: int = 12) -> str:
@@ -31,10 +31,10 @@ def digest(*parts: object, length: int = 12) -> str:
 
 @cache
 def engine_version() -> str:
-    sources = [
-        path.read_bytes() for name in _ENGINE for path in sorted(PACKAGE.glob(f"{name}/*.py"))
-    ]
-    return f"{__version__}+{digest(sources, sys.version_info[:2], np.__version__)}"
+    """The same on every machine: only supported versions of Python and numpy may grade at all."""
+    paths = [path for pattern in _ENGINE for path in sorted(PACKAGE.glob(pattern))]
+    sources = [path.read_bytes().replace(b"\r\n", b"\n") for path in paths]
+    return f"{__version__}+{hashlib.sha256(b''.join(sources)).hexdigest()[:12]}"
 
 
 class FrozenAssignment:
@@ -43,7 +43,7 @@ class FrozenAssignment:
         self.suite = read_suite(folder)
         self.wanted = Wanted(folder.name, function_names(folder.course))
         self.tasks = [task.name for task in self.suite.tasks]
-        self.arities = {t.name: len(t.examples[0].call.arguments) for t in self.suite.tasks}
+        self.examples = {t.name: t.examples[0].call.arguments for t in self.suite.tasks}
         self.keys = {q.name: read_answer(folder, q.name).letter for q in self.suite.questions}
         for question in self.suite.questions:
             if self.keys[question.name] not in list(question.choices):
@@ -84,18 +84,15 @@ class FrozenAssignment:
 
     @cached_property
     def batches(self) -> dict[str, list[Batch]]:
-        lab = request("load_lab", _compiled(read_source(self.folder.path / "lab.py"), "lab.py"))
-        return {task.name: batches(task, lab) for task in self.suite.tasks}
+        return {task.name: batches(task) for task in self.suite.tasks}
 
     @cached_property
-    def _reference(self) -> bytes:
+    def lab(self) -> CodeType:
+        return compile(
+            read_source(self.folder.path / "lab.py"), "lab.py", "exec", dont_inherit=True
+        )
+
+    @cached_property
+    def reference(self) -> CodeType:
         source = standalone(self.folder.course, self.folder.reference, self.tasks)
-        return request("run", [_compiled(source, "reference")], [], {}, False)
-
-    def lend(self, names: list[str]) -> bytes:
-        """The requests that make a process of its own answer calls to these reference functions."""
-        return self._reference + request("lend", names)
-
-
-def _compiled(source: str, file: str) -> bytes:
-    return marshal.dumps(compile(source, file, "exec", dont_inherit=True))
+        return compile(source, "reference", "exec", dont_inherit=True)

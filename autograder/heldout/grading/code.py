@@ -1,38 +1,61 @@
-"""A student's program, compiled statement by statement, and what depends on what in it."""
+"""A student's program, statement by statement, and which of it each name leads to.
 
-import __future__
+Every statement runs. Following names serves to explain a failure, and to find the broken functions
+that a task calls.
+"""
 
 import ast
 import builtins
-import marshal
 import re
 import warnings
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from types import CodeType
 
-from heldout.course.names import DEFINITIONS, IMPORTS, compile_statement, names_bound, names_used
-from heldout.notebook.model import Cell, Statement, SyntaxProblem
-from heldout.notebook.program import is_stub, parse_program
+from heldout.course.names import DEFINITIONS, IMPORTS, names_bound, names_used
+from heldout.notebook.magics import written_file
+from heldout.notebook.model import Cell, Module, Statement, SyntaxProblem
+from heldout.notebook.modules import is_own, module_name
+from heldout.notebook.program import compiled, is_stub, parse_program, single_imports
+from heldout.supported.rules import missing_part, unusable_part
+from heldout.values.choice import quote_letter
 
-MAX_SHOWN_LINES = 80
+MAX_EXCERPT_LINES = 80
+MAX_SHOWN_LENGTH = 30_000
 
 _KIT_CALL = re.compile(r"kit\.\w+\([^()\n\r#]*\)")
 _EMPTY = Cell("markdown", "")
+_PRELUDE = {"np": "numpy", "math": "math"}
 
 
 @dataclass(frozen=True, eq=False)
 class Step:
-    """One top-level statement."""
+    """One top-level statement. The cells of modules are numbered on from the notebook's."""
 
     cell: int
     node: ast.stmt
-    code: bytes
-    binds: frozenset[str]
-    uses: frozenset[str]
+    code: CodeType
+
+    @cached_property
+    def binds(self) -> frozenset[str]:
+        return names_bound(self.node)
+
+    @cached_property
+    def uses(self) -> frozenset[str]:
+        return names_used(self.node, self.code)
 
     @property
-    def place(self) -> str:
-        return f"cell {self.cell}, line {self.node.lineno}"
+    def fills(self) -> set[str]:
+        """The variables that it puts something into, as `table[n] = 1` and `rows.append(1)` do."""
+        owners = []
+        for node in () if isinstance(self.node, DEFINITIONS) else ast.walk(self.node):
+            match node:
+                case ast.Subscript(value, _, ast.Store()) | ast.Attribute(value, _, ast.Store()):
+                    owners.append(value)
+                case ast.Expr(ast.Call(ast.Attribute(value, "append" | "extend" | "update"))):
+                    owners.append(value)
+        return {owner.id for owner in owners if isinstance(owner, ast.Name)}
 
     @property
     def is_blank(self) -> bool:
@@ -42,37 +65,63 @@ class Step:
 
 
 class StudentCode:
-    def __init__(self, cells: Sequence[Cell], graded: Collection[str]) -> None:
-        # Most code cells are one call to the kit, and not worth parsing.
-        program = parse_program([_EMPTY if _KIT_CALL.fullmatch(c.source) else c for c in cells])
-        self.cells = cells
-        self.graded = set(graded)
-        self.problems = list(program.problems)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            steps = [step for s in _split(program.statements) if (step := self._compile(s))]
-        steps = [step for step in steps if not _is_kit(step)]
-        # An empty answer cell left below the real answer does not undo it.
-        answered = {name for step in steps if not step.is_blank for name in step.binds}
-        overridden = answered & self.graded
-        self.steps = [step for step in steps if not (step.is_blank and step.binds & overridden)]
-        self._binders: dict[str, list[Step]] = {}
-        for step in self.steps:
-            for name in step.binds:
-                self._binders.setdefault(name, []).append(step)
+    """`graded` are the names of the tasks and questions. `questions` has each one's choices."""
 
-    def _compile(self, statement: Statement) -> Step | None:
-        cell, node = statement.cell, statement.node
-        try:
-            # Annotations are never evaluated, so they may name packages that the grader lacks.
-            code = compile_statement(node, f"<cell {cell}>", __future__.annotations.compiler_flag)
-            return Step(cell, node, marshal.dumps(code), names_bound(node), names_used(node, code))
-        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-            line = getattr(error, "lineno", None) or node.lineno
-            cause = getattr(error, "msg", "it is nested too deeply")
-            message = f"Syntax error in cell {cell}, line {line}: {cause}."
-            self.problems.append(SyntaxProblem(cell, line, message, names_bound(node), ""))
-            return None
+    def __init__(
+        self,
+        cells: Sequence[Cell],
+        graded: Collection[str],
+        modules: Sequence[Module] = (),
+        questions: Mapping[str, str] | None = None,
+    ) -> None:
+        self.cells = cells
+        # Most code cells are one call to the kit, and not worth parsing.
+        cells_to_parse = [_EMPTY if _KIT_CALL.fullmatch(c.source) else c for c in cells]
+        program = parse_program(cells_to_parse, lambda node: quote_letter(node, questions or {}))
+        self.problems = list(program.problems)
+        self._modules = dict(enumerate(_all_modules(modules, program.statements), len(cells) + 1))
+        self.modules = self._parse_modules()
+        steps = _steps(program.statements)
+        self._module_steps = [step for steps in self.modules.values() for step in steps]
+        # An empty answer cell left below the real answer does not undo it.
+        if any(step.is_blank for step in steps):
+            filled = (step for step in self._module_steps + steps if not step.is_blank)
+            answered = {name for step in filled for name in step.binds}.intersection(graded)
+            steps = [step for step in steps if not (step.is_blank and step.binds & answered)]
+        self.steps = steps
+
+    def _parse_modules(self) -> dict[str, list[Step]]:
+        cells = [Cell("code", module.source) for module in self._modules.values()]
+        program = parse_program(cells, first=len(self.cells) + 1)
+        for problem in program.problems:
+            place = self._modules[problem.cell].file
+            message = problem.message.replace(f"cell {problem.cell}", place, 1)
+            self.problems.append(replace(problem, message=message))
+        modules: dict[str, list[Step]] = {module.name: [] for module in self._modules.values()}
+        for step in _steps(program.statements):
+            modules[self._modules[step.cell].name].append(step)
+        return modules
+
+    @cached_property
+    def _binders(self) -> dict[str, list[Step]]:
+        binders: dict[str, list[Step]] = {}
+        for step in self._module_steps + self.steps:
+            for name in step.binds | step.fills:
+                binders.setdefault(name, []).append(step)
+        return binders
+
+    @cached_property
+    def _module_names(self) -> set[str]:
+        return {name for step in self._module_steps for name in step.binds}
+
+    def _leads_to(self, step: Step) -> frozenset[str]:
+        """A module's names are also reached as attributes, and through `import ... as`."""
+        if not self._module_names:
+            return step.uses
+        nodes = list(ast.walk(step.node))
+        spelled = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+        spelled |= {node.name for node in nodes if isinstance(node, ast.alias)}
+        return step.uses | (spelled & self._module_names)
 
     def reach(self, names: Iterable[str]) -> set[str]:
         """`names`, and every name that their definitions may lead to."""
@@ -82,34 +131,19 @@ class StudentCode:
             for step in self._binders.get(pending.pop(), ()):
                 if step not in seen:
                     seen.add(step)
-                    pending += step.uses - found
-                    found |= step.uses
+                    more = self._leads_to(step) - found
+                    pending += more
+                    found |= more
         return found
 
-    def needed(self, names: Iterable[str]) -> set[Step]:
-        """The statements that define something `names` lead to, or that may change it."""
-        reached = self.reach(names) | {"*"}
-        steps = {step for step in self.steps if step.binds & reached}
-        # A variable can be changed without being bound, also through whatever uses it.
-        touching = {name for step in self.steps for name in _changeable(step)} & reached
-        while True:
-            users = {step for step in self.steps if step.uses & touching}
-            more = {name for step in users for name in step.binds} - touching - self.graded
-            if not more:
-                return steps | users
-            touching |= more
-
-    def hidden_builtin(self, names: Iterable[str]) -> str:
-        """A sentence about a variable, such as `sum`, that hides a built-in from `names`."""
-        for name in sorted(self.reach(names) & vars(builtins).keys()):
-            step = self.definition(name)
-            if step and not isinstance(step.node, DEFINITIONS + IMPORTS):
-                return f"The variable {name}, set at {step.place}, hides Python's own {name}."
-        return ""
+    def steps_for(self, names: Iterable[str]) -> list[Step]:
+        """The statements that define or fill something that `names` lead to."""
+        steps = {step for name in self.reach(names) for step in self._binders.get(name, ())}
+        return [step for step in self._module_steps + self.steps if step in steps]
 
     def definition(self, name: str) -> Step | None:
         """The last `def` of `name`, or failing that the last statement to bind it."""
-        binders = self._binders.get(name, [])
+        binders = [step for step in self._binders.get(name, []) if name in step.binds]
         functions = [step for step in binders if isinstance(step.node, ast.FunctionDef)]
         return (functions or binders)[-1] if binders else None
 
@@ -120,61 +154,151 @@ class StudentCode:
         """The last syntax error that kept one of `names` from being defined."""
         return next((p for p in self.problems[::-1] if not p.defines.isdisjoint(names)), None)
 
+    def hidden_builtin(self, names: Iterable[str]) -> str:
+        """A sentence about a variable, such as `sum`, that hides a built-in from `names`."""
+        for name in sorted(self.reach(names) & vars(builtins).keys()):
+            step = self.definition(name)
+            if step and not isinstance(step.node, DEFINITIONS + IMPORTS):
+                return f"The variable {name}, set at {self.place(step)}, hides Python's own {name}."
+        return ""
+
+    def lacking(self, name: str) -> list[str]:
+        """The libraries, or names in them, that `name` leads to and the grader does not offer."""
+        nodes = [node for step in self.steps_for([name]) for node in ast.walk(step.node)]
+        origins = _PRELUDE | {
+            # `import scipy.stats` binds the name scipy to the whole package.
+            bound: bound
+            if origin.startswith(f"{bound}.") and isinstance(node, ast.Import)
+            else origin
+            for node in nodes
+            for bound, origin in _imported(node)
+        }
+        spelled = [path for node in nodes if (path := _dotted(node))] + [[name]]
+        used = [".".join([origins[root], *rest]) for root, *rest in spelled if root in origins]
+        used += [
+            origin for step in self._binders.get("*", ()) for _, origin in _imported(step.node)
+        ]
+        own = {"kit", *(module.partition(".")[0] for module in self.modules)}
+        return sorted({unusable_part(dotted.removesuffix(".*")) for dotted in used} - {"", *own})
+
+    def place(self, step: Step) -> str:
+        module = self._modules.get(step.cell)
+        return f"{module.file if module else f'cell {step.cell}'}, line {step.node.lineno}"
+
+    def shown(self, name: str) -> str:
+        """The definition of `name`, and then all the other code that it reaches."""
+        first = self.definition(name)
+        steps = [step for step in self.steps_for([name]) if self._still_counts(step)]
+        texts = []
+        for step in sorted(steps, key=lambda step: step is not first):
+            lines, module = self._lines(step.cell), self._modules.get(step.cell)
+            text = "\n".join(lines[n - 1] for n in _line_numbers(step.node) if n <= len(lines))
+            texts.append(f"# {module.file}\n{text}" if module else text)
+        text = "\n\n\n".join(dict.fromkeys(texts))
+        return text[:MAX_SHOWN_LENGTH] + "\n# Cut short." * (len(text) > MAX_SHOWN_LENGTH)
+
+    def _still_counts(self, step: Step) -> bool:
+        """Not a definition that a later one replaced, nor an import that everybody has."""
+        if isinstance(step.node, ast.FunctionDef):
+            rivals = [s for s in self._binders[step.node.name] if isinstance(s.node, DEFINITIONS)]
+            return step.cell in self._modules or step is rivals[-1]
+        return not (isinstance(step.node, ast.Import) and step.binds <= _PRELUDE.keys())
+
+    def _lines(self, cell: int) -> list[str]:
+        return (self._modules.get(cell) or self.cells[cell - 1]).source.split("\n")
+
     def excerpt(self, step: Step, line: int = 0) -> tuple[str, int]:
         """A statement's text without its docstring, and where the cell's `line` is in that."""
-        numbers = list(range(step.node.lineno, (step.node.end_lineno or 0) + 1))
-        if isinstance(step.node, ast.FunctionDef) and ast.get_docstring(step.node, False):
-            first, *rest = step.node.body
-            if rest and step.node.lineno < first.lineno and first.end_lineno != rest[0].lineno:
-                numbers = [n for n in numbers if not first.lineno <= n <= (first.end_lineno or 0)]
+        numbers, lines = _line_numbers(step.node), self._lines(step.cell)
         at = numbers.index(line) if line in numbers else 0
-        numbers = numbers[max(0, at - MAX_SHOWN_LINES + 10) :][:MAX_SHOWN_LINES]
-        lines = self.cells[step.cell - 1].source.split("\n")
-        text = "\n".join(lines[n - 1][:200] for n in numbers if 0 < n <= len(lines))
+        numbers = numbers[max(0, at - MAX_EXCERPT_LINES + 10) :][:MAX_EXCERPT_LINES]
+        text = "\n".join(lines[n - 1][:200] for n in numbers if n <= len(lines))
         return text, numbers.index(line) + 1 if line in numbers else 0
 
     def excerpt_at(self, file: str, line: int) -> tuple[str, int]:
         """The statement in which an error was raised, by the place that the child reported."""
         for step in self.steps:
             inside = step.node.lineno <= line <= (step.node.end_lineno or 0)
-            if inside and file == f"<cell {step.cell}>":
+            if inside and file == step.code.co_filename:
                 return self.excerpt(step, line)
         return "", 0
 
 
-def _is_kit(step: Step) -> bool:
-    """The starter's own checks, experiments and set-up, wherever they were moved to."""
-    return "kit" in step.uses | step.binds and step.binds <= {"kit"}
+def outside_code(cells: Sequence[Cell], graded: Collection[str]) -> dict[str, int]:
+    """The graded names that a Markdown or raw cell seems to define, each with that cell."""
+    names = "|".join(map(re.escape, graded))
+    definition = re.compile(rf"\n[ \t]*(?:def +({names}) *\(|({names}) *=(?!=))")
+    return {
+        function or variable: number
+        for number, cell in enumerate(cells, 1)
+        if cell.kind != "code"
+        for function, variable in definition.findall(f"\n{cell.source}")
+    }
 
 
-def _split(statements: Iterable[Statement]) -> Iterator[Statement]:
-    """`import a, b` as two statements, so that a package that is missing takes no other along."""
+def _all_modules(handed_in: Sequence[Module], statements: list[Statement]) -> list[Module]:
+    """What `%%writefile` makes replaces a file that was handed in, as it does in the notebook."""
+    modules = {module.name: module for module in handed_in}
+    for path, mode, text in filter(None, (written_file(s.node) for s in statements)):
+        if path.endswith(".py") and is_own(name := module_name(path.removeprefix("/content/"))):
+            before = modules[name].source if mode == "a" and name in modules else ""
+            modules[name] = Module(name, path[:100], before + text)
+    return list(modules.values())
+
+
+def _steps(statements: list[Statement]) -> list[Step]:
+    steps = []
     for statement in statements:
-        node = statement.node
-        if isinstance(node, ast.Import):
-            singles = (ast.copy_location(ast.Import([alias]), node) for alias in node.names)
-            yield from (Statement(statement.cell, single) for single in singles)
-        else:
-            yield statement
+        steps.append(Step(statement.cell, statement.node, statement.code))
+        if isinstance(statement.node, (ast.Try, ast.With)):
+            steps += _rest_of_block(statement.cell, statement.node)
+    return steps
 
 
-def _changeable(step: Step) -> Iterable[str]:
-    """What a statement makes or assigns into that another could change. Not a plain number."""
-    node = step.node
-    if isinstance(node, ast.FunctionDef):
-        return [
-            name for inner in _nested(node) if isinstance(inner, ast.Global) for name in inner.names
-        ]
-    if isinstance(node, ast.Assign):
-        owners = [t.value for t in node.targets if isinstance(t, (ast.Attribute, ast.Subscript))]
-        if owners or isinstance(node.value, ast.Constant):
-            return [owner.id for owner in owners if isinstance(owner, ast.Name)]
-    return () if isinstance(node, IMPORTS) else step.binds
+def _rest_of_block(cell: int, block: ast.Try | ast.With) -> Iterator[Step]:
+    """What follows the import of a missing library in a `try`, which ran in the notebook.
+
+    Here the `except` runs instead. Afterwards, these define whatever is still undefined.
+    """
+    failed = False
+    for node in single_imports([*block.body, *getattr(block, "orelse", [])]):
+        failed = failed or any(missing_part(origin.rstrip(".*")) for _, origin in _imported(node))
+        if failed and (names := names_bound(node)):
+            guard = ast.parse(f"if not {set(names)!r} <= globals().keys(): pass").body[0]
+            for part in ast.walk(guard):
+                ast.copy_location(part, node)
+            assert isinstance(guard, ast.If)
+            guard.body = [node]
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                code = compiled(guard, cell)
+            yield Step(cell, node, code)
 
 
-def _nested(node: ast.AST) -> Iterator[ast.AST]:
-    """Statements only, which is much quicker than a walk through every expression."""
-    for field in ("body", "orelse", "handlers", "finalbody"):
-        for inner in getattr(node, field, ()):
-            yield inner
-            yield from _nested(inner)
+def _imported(node: ast.AST) -> list[tuple[str, str]]:
+    """Each name that an import binds, with the dotted name of what is imported."""
+    if isinstance(node, ast.ImportFrom) and not node.level:
+        return [(a.asname or a.name, f"{node.module}.{a.name}") for a in node.names]
+    if isinstance(node, ast.Import):
+        return [(a.asname or a.name.partition(".")[0], a.name) for a in node.names]
+    return []
+
+
+def _dotted(node: ast.AST) -> list[str]:
+    """The parts of an expression such as `np.linalg.solve`, or nothing for any other."""
+    parts = []
+    while isinstance(node, ast.Attribute):
+        parts.append(node.attr)
+        node = node.value
+    return [node.id, *parts[::-1]] if isinstance(node, ast.Name) else []
+
+
+def _line_numbers(node: ast.stmt) -> list[int]:
+    """Of a statement, with its decorators and without its docstring."""
+    start = min([node.lineno, *(d.lineno for d in getattr(node, "decorator_list", []))])
+    numbers = range(max(start, 1), (node.end_lineno or 0) + 1)
+    if isinstance(node, ast.FunctionDef) and ast.get_docstring(node, False):
+        first, *rest = node.body
+        if rest and node.lineno < first.lineno and first.end_lineno != rest[0].lineno:
+            return [n for n in numbers if not first.lineno <= n <= (first.end_lineno or 0)]
+    return list(numbers)

@@ -69,11 +69,6 @@ def _kind(verdict: Verdict) -> str:
     return "none" if verdict.outcome.value is None else verdict.mismatches[0].kind
 
 
-def unrunnable(task: FrozenTask, group: str, reason: str) -> TaskRun:
-    """For a function that is not there to be called."""
-    return TaskRun(task.name, Check(False, reason), cause=group, detail=reason, group=group)
-
-
 def read_question(question: Question, value: object, problem: str) -> QuestionRun:
     """`problem` says what went wrong with the statement that should have set the answer."""
     letter = read_choice(value, question.choices)

@@ -12,6 +12,9 @@ import msgspec
 from heldout.values.case import GroupOutcome
 from heldout.values.diff import Diff
 
+# The cause of a task that the caller's deadline cut off. Such a Run must not be reused.
+NOT_REACHED = "not reached"
+
 
 class Check(msgspec.Struct):
     """Public: what the notebook's own check says, taken before any hidden input was sent."""
@@ -36,7 +39,7 @@ class TaskRun(msgspec.Struct):
     mistake: str | None = None
     group: str | None = None  # equal for students whose task fails in the same way
     borrowed: list[str] = []  # failed functions that the reference stood in for
-    code: str = ""  # public: the student's code for it, kept only if the task failed
+    code: str = ""  # public: all of the student's code that it reaches, if the task failed
 
     @property
     def passed(self) -> bool:

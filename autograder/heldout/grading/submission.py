@@ -1,14 +1,17 @@
 """The two steps that every adapter takes: read a submission, then run the work in it."""
 
+import math
+
 from heldout.errors import Unreadable
 from heldout.grading.answers import find_written
 from heldout.grading.assignment import FrozenAssignment, digest, engine_version
+from heldout.grading.code import outside_code
 from heldout.grading.reading import Reading
 from heldout.grading.run import Run
 from heldout.grading.tasks import grade_tasks
 from heldout.notebook.model import Work
 from heldout.notebook.work import read_work
-from heldout.runner.session import Runner
+from heldout.runner.session import DeadlinePassed, Runner
 from heldout.uploads.submission import Submission
 
 
@@ -21,24 +24,31 @@ def read(frozen: FrozenAssignment, submission: Submission) -> tuple[Reading, Wor
         return Reading("unreadable", str(error)), None
     except Exception as error:
         return Reading("error", _failure(error)), None
-    notes = list(work.notes)
-    return Reading("graded", None, work.file, work.sha256, _code_digest(work), notes, written), work
+    code, notes = _code_digest(frozen, work), list(work.notes)
+    return Reading("graded", None, work.file, work.sha256, code, notes, written), work
 
 
-def _code_digest(work: Work) -> str:
+def _code_digest(frozen: FrozenAssignment, work: Work) -> str:
     """Prose is left out, but each cell keeps its place, since messages count cells."""
-    return digest([cell.source if cell.kind == "code" else "" for cell in work.cells], length=32)
+    cells = [cell.source if cell.kind == "code" else cell.kind for cell in work.cells]
+    misplaced = outside_code(work.cells, [*frozen.tasks, *frozen.keys])
+    modules = [(module.name, module.file, module.source) for module in work.modules]
+    return digest(cells, misplaced, modules, length=32)
 
 
-def run_work(frozen: FrozenAssignment, runner: Runner, work: Work) -> Run:
-    """Never raises."""
+def run_work(
+    frozen: FrozenAssignment, runner: Runner, work: Work, deadline: float | None = None
+) -> Run:
+    """Never raises. Tasks unsettled at `deadline`, a `time.monotonic()`, are "not reached"."""
     try:
-        run = grade_tasks(frozen, runner, work)
+        run = grade_tasks(frozen, runner, work, math.inf if deadline is None else deadline)
     except Unreadable as error:
         run = Run("unreadable", str(error))
+    except DeadlinePassed:
+        run = Run("error", "the time for grading ran out while the code was being loaded")
     except Exception as error:
         run = Run("error", _failure(error))
-    run.engine = engine_version()
+    run.engine, run.environment = engine_version(), runner.environment
     return run
 
 

@@ -1,142 +1,135 @@
 """Grading each task of one student's code, so that a mistake costs once."""
 
-import difflib
+import contextlib
+import math
 
-from heldout.course.spec import Question
 from heldout.course.suite import FrozenTask
 from heldout.grading.assignment import FrozenAssignment
-from heldout.grading.attempt import Attempt, attempt
-from heldout.grading.code import Step, StudentCode
-from heldout.grading.diagnosis import (
-    diagnose,
-    groups_passed,
-    public_check,
-    read_question,
-    unrunnable,
-)
-from heldout.grading.loading import Loading
-from heldout.grading.run import Check, QuestionRun, Run, TaskRun
+from heldout.grading.attempt import Attempt, all_passed
+from heldout.grading.code import StudentCode
+from heldout.grading.diagnosis import diagnose, groups_passed, public_check, read_question
+from heldout.grading.reasons import Reasons
+from heldout.grading.run import NOT_REACHED, Check, GroupRun, Run, TaskRun
+from heldout.grading.trials import Trials, first_turn
 from heldout.notebook.model import Work
 from heldout.notebook.program import is_stub
-from heldout.runner.session import Runner, request
+from heldout.runner import limits
+from heldout.runner.session import DeadlinePassed, Runner
 
-MAX_NOTES = 20
-HURRIED_SHARE = 0.1  # of a task's time
+# A function that fails in one of these ways is not safe to call again.
+_FATAL = ("out of time", "out of memory", "over a limit", "crashed", "garbled")
 
 
-def grade_tasks(frozen: FrozenAssignment, runner: Runner, work: Work) -> Run:
-    return _Grader(frozen, runner, work).run()
+def grade_tasks(
+    frozen: FrozenAssignment, runner: Runner, work: Work, deadline: float = math.inf
+) -> Run:
+    choices = {question.name: question.choices for question in frozen.suite.questions}
+    code = StudentCode(work.cells, [*frozen.tasks, *frozen.keys], work.modules, choices)
+    with contextlib.closing(Trials(frozen, runner, code, deadline)) as trials:
+        values = trials.load()
+        reasons = Reasons(code, trials.failures, frozen.tasks, list(frozen.keys))
+        present = [t for t in frozen.tasks if values[t] is True and not _is_stub(code, t)]
+        tasks = _Grader(frozen, code, trials, reasons).run(present, deadline < math.inf)
+    questions = [
+        read_question(question, values[question.name], reasons.unanswered(question.name, values))
+        for question in frozen.suite.questions
+    ]
+    return Run("graded", None, tasks, questions, reasons.notes())
+
+
+def _is_stub(code: StudentCode, name: str) -> bool:
+    step = code.definition(name)
+    return step is not None and is_stub(step.node)
 
 
 class _Grader:
-    """One student's code, loaded and ready to have its tasks graded in order."""
+    def __init__(
+        self, frozen: FrozenAssignment, code: StudentCode, trials: Trials, reasons: Reasons
+    ) -> None:
+        self.tasks = frozen.suite.tasks
+        self.code, self.trials, self.reasons = code, trials, reasons
+        self.runs: dict[str, TaskRun] = {}
 
-    def __init__(self, frozen: FrozenAssignment, runner: Runner, work: Work) -> None:
-        self.frozen, self.runner = frozen, runner
-        self.code = StudentCode(work.cells, [*frozen.tasks, *frozen.keys])
-        self.loaded = Loading(self.code, frozen.tasks, list(frozen.keys)).run(runner)
+    def run(self, present: list[str], has_deadline: bool) -> list[TaskRun]:
+        """Before a deadline, all retries come first with little time, so that none is starved."""
+        self.runs = {t.name: self.reasons.absent(t) for t in self.tasks if t.name not in present}
+        settled = set(self.runs)
+        with contextlib.suppress(DeadlinePassed):
+            self.trials.take_first_turns(present)
+            for seconds in [first_turn()] * has_deadline + [limits.TASK_SECONDS]:
+                self.trials.seconds = seconds
+                for number, task in enumerate(self.tasks):
+                    if task.name in present:
+                        earlier = [self.runs[other.name] for other in self.tasks[:number]]
+                        run = self.runs[task.name] = self._graded(task, earlier)
+                        if run.passed or seconds == limits.TASK_SECONDS:
+                            settled.add(task.name)
+        return [self.runs[t.name] if t.name in settled else self._cut_off(t) for t in self.tasks]
 
-    def run(self) -> Run:
-        tasks: list[TaskRun] = []
-        for task in self.frozen.suite.tasks:
-            tasks.append(self._function(task, [run for run in tasks if not run.passed]))
-        questions = [self._question(question) for question in self.frozen.suite.questions]
-        return Run("graded", None, tasks, questions, self.notes())
+    def _graded(self, task: FrozenTask, earlier: list[TaskRun]) -> TaskRun:
+        check = self._check(task, earlier)
+        best, borrowed = self._best_attempt(task, earlier)
+        run = diagnose(task, best, check, self.code)
+        run.borrowed = borrowed
+        if not run.passed:
+            self.reasons.explain(run, best)
+        return run
 
-    def notes(self) -> list[str]:
-        notes = [problem.message for problem in self.code.problems]
-        notes += [self._failure(step) for step in self.loaded.noteworthy()]
-        more = len(notes) - MAX_NOTES
-        return notes[:MAX_NOTES] + ([f"... and {more} more like these."] if more > 0 else [])
-
-    def _failure(self, step: Step) -> str:
-        return f"The statement at {step.place} {self.loaded.failures[step].message.rstrip('.')}."
-
-    def _trouble_with(self, names: set[str]) -> str:
-        """What kept any of `names` from being defined, or ""."""
-        problem = self.code.problem_for(names)
-        failures = [self._failure(step) for step in self.loaded.failures if step.binds & names]
-        return (
-            problem.message
-            if problem
-            else " ".join(failures[:2]) or self.code.hidden_builtin(names)
-        )
-
-    def _question(self, question: Question) -> QuestionRun:
-        name = question.name
-        value = self.loaded.values[name]
-        return read_question(question, value, self._trouble_with({name}))
-
-    def _function(self, task: FrozenTask, failed: list[TaskRun]) -> TaskRun:
-        step = self.code.definition(task.name)
-        if self.loaded.values[task.name] is not True or (step and is_stub(step.node)):
-            return self._absent(task, step)
-        reached = self.code.reach([task.name, *(n for group in task.groups for n in group.uses)])
-        statements = self.loaded.statements_for(reached)
-        broken = [result for result in failed if result.name in reached]
-        best, check, borrowed = self._best_attempt(task, statements, broken)
-        result = diagnose(task, best, check, self.code)
-        result.borrowed = borrowed
-        if not result.passed:
-            own = self.code.reach([task.name]) - set(borrowed)
-            result.detail = self._trouble_with(own)
-            result.code = self.code.excerpt(step)[0] if step else ""
+    def _check(self, task: FrozenTask, earlier: list[TaskRun]) -> Check:
+        """Students see this at once, so nothing about a hidden case may decide how it is found."""
+        attempt = self.trials.first[task.name]
+        if all_passed(attempt.public):
+            return Check(True)
+        own = self.code.reach([task.name])
+        # With a broken helper it fails in the notebook too, and is not worth waiting for.
+        if all(run.check.passed for run in earlier if run.name in own):
+            attempt = self.trials.alone(task.name, lambda attempt: attempt.public)
+        check = public_check(task, attempt, self.code)
         if not check.passed:
-            check.message = self._trouble_with(self.code.reach([task.name]))
-        return result
+            check.message = self.reasons.trouble(task.name, attempt.public)
+        return check
 
-    def _best_attempt(
-        self, task: FrozenTask, statements: list[bytes], broken: list[TaskRun]
-    ) -> tuple[Attempt, Check, list[str]]:
-        """The student's code alone; if that fails, also with the reference for `broken`."""
+    def _best_attempt(self, task: FrozenTask, earlier: list[TaskRun]) -> tuple[Attempt, list[str]]:
+        """The attempt that counts, and the functions that the reference stood in for in it."""
+        first = self.trials.first[task.name]
+        if all_passed(first.hidden):
+            return first, []
+        reached = self.code.reach([task.name, *(n for group in task.groups for n in group.uses)])
+        broken = [run for run in earlier if run.name in reached and not run.passed]
+        hanging = [run.name for run in broken if run.cause in _FATAL]
 
-        def run(borrowed: list[str], share: float = 1.0) -> Attempt:
-            arities = {name: self.frozen.arities[name] for name in borrowed}
-            program = request("run", statements, self.frozen.tasks, arities, False)
-            reference = self.frozen.lend(borrowed) if borrowed else b""
-            return attempt(self.runner, program, self.frozen.batches[task.name], reference, share)
+        def with_help(unaided: Attempt) -> tuple[Attempt, list[str]]:
+            names = sorted({run.name for run in broken} | self._table_partners(task, unaided))
+            return self.trials.aided(task.name, names, hanging) if names else unaided, names
 
-        # A loop around a wrong function may never end, and is not worth waiting out. Only public
-        # failures count here, since the student sees how this attempt's check came out.
-        own = self.code.reach([task.name])
-        hurried = any(not result.check.passed for result in broken if result.name in own)
-        alone = run([], HURRIED_SHARE if hurried else 1.0)
-        check, names = public_check(task, alone, self.code), [result.name for result in broken]
-        names += [name for name in self._table_partners(task, alone) if name not in names]
-        if not names or groups_passed(alone) == len(task.groups):
-            return alone, check, []
-        aided = run(names)
-        if (
-            hurried
-            and alone.timed_out
-            and not aided.timed_out
-            and groups_passed(aided) < len(task.groups)
-        ):
-            alone = run([])
+        # This comes first, since a loop around a wrong function may never end.
+        if broken and all_passed((helped := with_help(first))[0].hidden):
+            return helped
+        alone = self.trials.alone(task.name, lambda attempt: attempt.verdicts)
+        alone = max(alone, first, key=groups_passed)
+        if all_passed(alone.hidden):
+            return alone, []
+        aided, names = with_help(alone)
+        if aided is alone or groups_passed(aided) < groups_passed(alone):
+            return alone, []
         # At equal points it is still the truer picture of this task's own mistake.
-        if groups_passed(aided) >= groups_passed(alone) and aided.signatures != alone.signatures:
-            return aided, check, names
-        return alone, check, []
+        return (alone, []) if aided.signatures == alone.signatures else (aided, names)
 
-    def _table_partners(self, task: FrozenTask, alone: Attempt) -> list[str]:
+    def _table_partners(self, task: FrozenTask, alone: Attempt) -> set[str]:
         """If only tables fail, the other functions in them: those may be wrong unnoticed."""
-        pairs = zip(task.groups, alone.groups)
-        failed = [group for group, verdicts in pairs if not all(v.passed for v in verdicts)]
+        failed = [group for group, ran in zip(task.groups, alone.groups) if not all_passed(ran)]
         if not all(group.uses for group in failed):
-            return []
-        own = self.code.reach([task.name])
-        return sorted({name for group in failed for name in group.uses} - own)
+            return set()
+        return {name for group in failed for name in group.uses} - self.code.reach([task.name])
 
-    def _absent(self, task: FrozenTask, step: Step | None) -> TaskRun:
-        problem = self.code.problem_for([task.name])
-        if problem:
-            result = unrunnable(task, "syntax error", problem.message)
-            result.code = problem.source[:4000]
-            return result
-        if step and is_stub(step.node):
-            return unrunnable(task, "not attempted", "Not attempted: the stub is unchanged.")
-        others = [name for name in self.code.functions() if name not in self.frozen.tasks]
-        near = difflib.get_close_matches(task.name, [name[:100] for name in others[:500]], 1, 0.6)
-        advice = f"If {near[0]} is meant, give it back its name." if near else ""
-        reason = f"No function named {task.name}. {self._trouble_with({task.name}) or advice}"
-        return unrunnable(task, "missing", reason.strip())
+    def _cut_off(self, task: FrozenTask) -> TaskRun:
+        """A task that the deadline left unsettled keeps the groups that it had passed by then."""
+        first, run = self.trials.first.get(task.name), self.runs.get(task.name)
+        if run is None and first and first.groups:
+            run = diagnose(task, first, public_check(task, first, self.code), self.code)
+        elif run is None:
+            check = public_check(task, first, self.code) if first else Check(False)
+            run = TaskRun(task.name, check, [GroupRun("failed") for _ in task.groups])
+        if not run.passed:
+            run.cause, run.group, run.mistake = NOT_REACHED, NOT_REACHED, None
+        return run

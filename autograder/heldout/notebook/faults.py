@@ -2,7 +2,6 @@
 
 import keyword
 import re
-import sys
 import unicodedata
 
 from heldout.notebook.model import SyntaxProblem
@@ -29,8 +28,8 @@ def syntax_problem(cell: int, first_line: int, source: str, error: SyntaxError) 
         index = (error.lineno or 1) - 1
         cause = re.sub(r" \(detected at line \d+\)", "", shown(str(error.msg)))
         cause = re.sub(r"(?<=on line )\d{1,9}", lambda n: str(int(n[0]) + first_line - 1), cause)
-        if sys.version_info < (3, 12) and _NEWER_SYNTAX.search(code):
-            cause += f" (the grader runs Python 3.{sys.version_info.minor}; avoid newer syntax)"
+        if _NEWER_SYNTAX.search(code):
+            cause += " (the grader takes the syntax of Python 3.10)"
     index = max(0, min(index, len(lines) - 1))
     line = first_line + index
     message = f"Syntax error in cell {cell}, line {line}: {cause}: {shown(lines[index].strip())}"

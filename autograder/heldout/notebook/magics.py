@@ -8,6 +8,8 @@ from heldout.notebook.spans import ESCAPE, logical_end
 
 # The magics that run their Python once, in the notebook's own namespace.
 _CARRIERS = {"time", "capture", "prun"}
+_WRITERS = {"writefile", "file"}
+_PYLAB = "import numpy, matplotlib; from matplotlib import pylab, mlab, pyplot, pyplot as plt"
 _OPTIONS = re.compile(r"\A(?:(?:--no-raise-error|-[qr]|-[lsTD] +\S+) +)*")
 _PROMPT = re.compile(r"(?m)^[ \t]*(?:>>>|In \[\d+\]: )")
 _AUTOMAGIC = re.compile(r"(?:pip|conda|cd|ls|mkdir|matplotlib|load_ext|run) +[\w\"'/~.-].*\Z")
@@ -22,11 +24,46 @@ def python_of_cell(source: str) -> str:
     if _PROMPT.match(source):
         source = _without_prompts(source)
     while magic := re.match(r"%%(\w+)(?![\w?]).*\n?((?:[ \t]*\n)*)", source):
+        if magic[1] in _WRITERS:
+            arguments, _, body = source[len(magic[1]) + 2 :].partition("\n")
+            return "\n" * above + _writing(arguments, body)
         if magic[1] not in _CARRIERS or above > 1000:
             return ""
         above += magic[0].count("\n")
         source = _dedented(source[magic.end() :])
     return "\n" * above + source
+
+
+def _writing(arguments: str, body: str) -> str:
+    """What `%%writefile` does, as one line. `written_file` knows it again."""
+    words = arguments.split()
+    mode = "a" if {"-a", "--append"} & set(words) else "w"
+    path = " ".join(word for word in words if not word.startswith("-")).strip("\"'")
+    body = body.removesuffix("\n") + "\n"
+    return f"open({path!r}, {mode!r}).write({body!r})"
+
+
+def written_file(node: ast.stmt) -> tuple[str, str, str] | None:
+    """The path, mode and text, if this statement came from `%%writefile`."""
+    match node:
+        case ast.Expr(ast.Call(ast.Attribute(ast.Call(ast.Name("open"), opened), "write"), [text])):
+            match [*opened, text]:
+                case [ast.Constant(str(path)), ast.Constant(str(mode)), ast.Constant(str(body))]:
+                    return path, mode, body
+    return None
+
+
+def _python_of_magic(name: str, arguments: str) -> str:
+    """One line that defines the names that a line magic does, or ""."""
+    if name in _CARRIERS:
+        return _OPTIONS.sub("", arguments.strip())
+    if name == "pylab":
+        everything = "; from matplotlib.pylab import *; from numpy import *"
+        return _PYLAB + everything * ("--no-import-all" not in arguments)
+    script = re.match(
+        r"""(?:-\w+ +)*["']?(?:\./)?([^\W\d][\w/]*?)(?:\.py)?["']?(?: |$)""", arguments
+    )
+    return f"from {script[1].replace('/', '.')} import *" if name == "run" and script else ""
 
 
 def _dedented(source: str) -> str:
@@ -60,8 +97,8 @@ def _translated(line: str) -> str | None:
     if escape := ESCAPE.match(line):
         indent, target, command = escape.groups()
         name, _, rest = command.replace("\\\n", " ").partition(" ")
-        if name.startswith("%") and name[1:] in _CARRIERS:
-            return indent + target + _OPTIONS.sub("", rest.strip() or "None")
+        if name.startswith("%") and (python := _python_of_magic(name[1:], rest.strip())):
+            return indent + target + python
         if re.match(r"[!?]|%%?[A-Za-z]", command):
             return f"{indent}{target}get_ipython().system()"
     if _AUTOMAGIC.match(line):
@@ -74,10 +111,10 @@ def _translated(line: str) -> str | None:
     from IPython.core.inputtransformer2 import TransformerManager
 
     try:
-        python: str = TransformerManager().transform_cell(code)  # type: ignore[no-untyped-call]
+        translated: str = TransformerManager().transform_cell(code)  # type: ignore[no-untyped-call]
     except Exception:  # its tokenizer's errors differ between versions; ours reports the line
         return None
-    return line[: len(line) - len(line.lstrip())] + python.strip()
+    return line[: len(line) - len(line.lstrip())] + translated.strip()
 
 
 class ShellCalls(ast.NodeTransformer):
@@ -108,9 +145,13 @@ class ShellCalls(ast.NodeTransformer):
         match call:
             case ast.Call(
                 func=ast.Attribute(attr="run_line_magic" | "run_cell_magic"),
-                args=[ast.Constant(str(name)), *_, ast.Constant(str(source))],
-            ) if name in _CARRIERS:
-                return self.parse(_OPTIONS.sub("", source), call.lineno)
+                args=[ast.Constant(str(name)), *before, ast.Constant(str(source))],
+            ):
+                if name in _WRITERS and before and isinstance(before[0], ast.Constant):
+                    return self.parse(_writing(str(before[0].value), source), call.lineno)
+                if name in _CARRIERS:
+                    return self.parse(_OPTIONS.sub("", source), call.lineno)
+                return self.parse(_python_of_magic(name, source), call.lineno)
         return []
 
 

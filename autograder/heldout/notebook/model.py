@@ -2,6 +2,7 @@
 
 import ast
 from dataclasses import dataclass, field
+from types import CodeType
 from typing import Literal
 
 
@@ -23,6 +24,15 @@ class Cell:
 
 
 @dataclass(frozen=True)
+class Module:
+    """A .py file of the student's own, which their work imports."""
+
+    name: str  # as it is imported, such as "utils.fit"
+    file: str
+    source: str
+
+
+@dataclass(frozen=True)
 class Work:
     """The one notebook or script of a submission that is graded."""
 
@@ -30,6 +40,7 @@ class Work:
     sha256: str  # of that file's bytes
     cells: tuple[Cell, ...]
     notes: tuple[str, ...] = ()
+    modules: tuple[Module, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -38,6 +49,7 @@ class Statement:
 
     cell: int  # position among all cells, from 1
     node: ast.stmt
+    code: CodeType
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,14 @@
 """Code cells to top-level statements. A fault costs only the statement that holds it."""
 
+import __future__
+
 import ast
 import re
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from types import CodeType
 
 from heldout.errors import Unreadable
 from heldout.notebook.faults import syntax_problem
@@ -13,6 +16,7 @@ from heldout.notebook.fstrings import parse_with_new_fstrings
 from heldout.notebook.magics import ShellCalls, python_of_cell, without_escapes
 from heldout.notebook.model import Cell, Program, Statement, SyntaxProblem
 from heldout.notebook.spans import spans
+from heldout.supported.rules import parse_portably
 from heldout.text import storable
 from heldout.uploads import limits
 
@@ -21,19 +25,45 @@ _CARRIED_DEPTH = 3
 _COMPILED_NODES = 200_000
 
 
-def parse_program(cells: Sequence[Cell]) -> Program:
-    """Every statement returned compiles alone. Raises Unreadable past the limits on code."""
+def parse_program(
+    cells: Sequence[Cell], edit: Callable[[ast.stmt], None] = lambda node: None, first: int = 1
+) -> Program:
+    """Raises Unreadable past the limits on code.
+
+    `edit` may change each statement before it is compiled. The cells are numbered from `first`.
+    """
     if sum(len(cell.source) for cell in cells if cell.kind == "code") > limits.CODE_CHARS:
         raise Unreadable(f"the code is over the limit of {limits.CODE_CHARS:,} characters")
-    parser = _Parser()
+    parser = _Parser(edit)
     statements = []
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        for number, cell in enumerate(cells, 1):
+        for number, cell in enumerate(cells, first):
             if cell.kind == "code":
                 parser.cell = number
-                statements += [Statement(number, node) for node in parser.parse(cell.source)]
+                statements += [
+                    Statement(number, n, parser.codes[n]) for n in parser.parse(cell.source)
+                ]
     return Program(statements, parser.problems)
+
+
+def compiled(node: ast.stmt, cell: int) -> CodeType:
+    """Annotations are never evaluated, so they may name packages that the grader lacks."""
+    flags = __future__.annotations.compiler_flag
+    code: CodeType = compile(ast.Module([node], []), f"<cell {cell}>", "exec", flags, True)
+    return code
+
+
+def single_imports(nodes: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
+    """`import a, b` as two statements, so that a name that is missing takes no other along."""
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            yield from (ast.copy_location(ast.Import([name]), node) for name in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            for name in node.names:
+                yield ast.copy_location(ast.ImportFrom(node.module, [name], node.level), node)
+        else:
+            yield node
 
 
 def is_stub(node: ast.stmt) -> bool:
@@ -47,7 +77,9 @@ def is_stub(node: ast.stmt) -> bool:
 
 
 class _Parser:
-    def __init__(self) -> None:
+    def __init__(self, edit: Callable[[ast.stmt], None]) -> None:
+        self.edit = edit
+        self.codes: dict[ast.stmt, CodeType] = {}
         self.cell = 0
         self.problems: list[SyntaxProblem] = []
         self.statements = 0
@@ -75,7 +107,7 @@ class _Parser:
         try:
             _check_size(source)
             python = without_escapes(source)
-            nodes = self._checked(_parse_any_version(python), python)
+            nodes = self._checked(_parse_any_version(python), python, line)
         except _REFUSALS as error:
             del self.problems[known:]
             if not isinstance(error, SyntaxError):
@@ -83,7 +115,7 @@ class _Parser:
             self._report(syntax_problem(self.cell, line, source, error))
             return []
         self.problems[known:] = [_moved(p, p.line + line - 1) for p in self.problems[known:]]
-        return [ast.increment_lineno(node, line - 1) for node in nodes]
+        return nodes
 
     def _report(self, problem: SyntaxProblem) -> None:
         # Pasted output can be hundreds of faulty lines. Those that explain a lost name all stay.
@@ -95,16 +127,25 @@ class _Parser:
         if self.statements > limits.STATEMENTS:
             raise Unreadable(f"the code is over the limit of {limits.STATEMENTS:,} statements")
 
-    def _checked(self, tree: ast.Module, source: str) -> list[ast.stmt]:
+    def _checked(self, tree: ast.Module, source: str, line: int = 1) -> list[ast.stmt]:
+        """Compile the statements of `source`, which starts at `line` of its cell."""
         if "get_ipython" in source:
             ShellCalls(self._carried).visit(tree)
-        # Carried code is compiled with the statement that carries it.
-        if not self.depth:
-            if "finally" in source and _compiled_size(tree) > _COMPILED_NODES:
-                raise OverflowError
-            for node in tree.body:
-                compile(ast.Module([node], []), "<cell>", "exec", dont_inherit=True)
-        return tree.body
+        if line > 1:
+            ast.increment_lineno(tree, line - 1)
+        if self.depth:  # carried code is compiled with the statement that carries it
+            return tree.body
+        if "finally" in source and _compiled_size(tree) > _COMPILED_NODES:
+            raise OverflowError
+        nodes = list(single_imports(tree.body))
+        try:
+            for node in nodes:
+                self.edit(node)
+                self.codes[node] = compiled(node, self.cell)
+        except SyntaxError as error:
+            error.lineno = (error.lineno or line) - line + 1
+            raise
+        return nodes
 
     def _carried(self, source: str, line: int) -> list[ast.stmt]:
         """The code in a magic's string, all of which stands on the line of the call."""
@@ -139,12 +180,12 @@ def _check_size(source: str) -> None:
 
 def _parse(source: str) -> ast.Module:
     _check_size(source)
-    return ast.parse(source)
+    return parse_portably(source)
 
 
 def _parse_any_version(source: str) -> ast.Module:
     try:
-        return ast.parse(source)
+        return parse_portably(source)
     except SyntaxError as error:
         if sys.version_info >= (3, 12) or not re.search(r"(?i)\b(f|fr|rf)[\"']", source):
             raise

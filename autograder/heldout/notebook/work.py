@@ -4,13 +4,14 @@ import ast
 import hashlib
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from heldout.errors import Unreadable
 from heldout.notebook.cells import is_picture, with_pictures
 from heldout.notebook.documents import Export, OtherFormat, read_document
 from heldout.notebook.model import Cell, Work
+from heldout.notebook.modules import imported_modules
 from heldout.notebook.program import is_stub, parse_program
 from heldout.text import listed
 from heldout.uploads import limits
@@ -18,6 +19,7 @@ from heldout.uploads.submission import STARTER_FILES, Submission, files_of
 from heldout.uploads.wanted import Wanted
 
 _RECEIPTS = ("timestamp.txt", "submission_secret.txt")  # added by `nbgrader submit`
+_ANSWER = "answer_"
 _DEFINITION = re.compile(r"\n(?:def[ \t]+(\w+)|(\w+)[ \t]*=(?!=))")
 
 
@@ -34,14 +36,15 @@ def read_work(submission: Submission, wanted: Wanted) -> Work:
     damaged: list[str] = []  # files that may have held the work
     exports: list[str] = []
     unrelated: list[str] = []
-    pictures: dict[str, bytes] = {}
-    for label, data in files_of(submission):
-        if is_picture(label) and isinstance(data, bytes):
-            pictures[label] = data
+    files = list(files_of(submission))
+    whole = {label: data for label, data in files if isinstance(data, bytes)}
+    scripts = {label: data for label, data in whole.items() if label.endswith(".py")}
+    pictures = {label: data for label, data in whole.items() if is_picture(label)}
+    for label, data in files:
         try:
             if isinstance(data, Unreadable):
                 raise data
-            candidate = _candidate(label, data, wanted)
+            candidate = _candidate(label, data, wanted, scripts)
             candidates.setdefault(candidate.work.sha256, candidate)
         except Export as reason:
             exports.append(str(reason))
@@ -60,16 +63,22 @@ def read_work(submission: Submission, wanted: Wanted) -> Work:
         unrelated.sort(key=lambda reason: ".ipynb " not in reason.partition(";")[0])
         nothing = "the submission holds no notebook or script; hand in the .ipynb file"
         raise Unreadable(listed(damaged + exports + unrelated, ". ") or nothing)
-    if len(candidates) == 1 and not damaged and not exports:
-        return with_pictures(next(iter(candidates.values())).work, pictures)
-    return with_pictures(_choose(list(candidates.values()), damaged, exports), pictures)
+    imported = {module.file for c in candidates.values() for module in c.work.modules}
+    rivals = [c for c in candidates.values() if c.work.file not in imported]
+    if len(rivals) == 1 and not damaged and not exports:
+        return with_pictures(rivals[0].work, pictures)
+    return with_pictures(_choose(rivals or list(candidates.values()), damaged, exports), pictures)
 
 
-def _candidate(label: str, data: bytes, wanted: Wanted) -> _Candidate:
+def _candidate(label: str, data: bytes, wanted: Wanted, scripts: Mapping[str, bytes]) -> _Candidate:
     document = read_document(data, label)
     graded = wanted.functions[wanted.assignment]
     code = "\n" + "\n".join(cell.source for cell in document.cells if cell.kind == "code")
-    names = {function or variable for function, variable in _DEFINITION.findall(code)}
+    names = _names_in(code)
+    modules = imported_modules(label, document.cells, scripts)
+    # A notebook with the concept answers is the work, even if all its functions were moved out.
+    if any(name.startswith(_ANSWER) for name in names):
+        names |= graded & _names_in("".join(f"\n{module.source}" for module in modules))
     # A definition may be indented, or carried by a magic. Only parsing tells if it is top-level.
     if not names & graded and any(f"def {name}" in code for name in graded):
         names |= _parsed_names(document.cells)
@@ -83,8 +92,12 @@ def _candidate(label: str, data: bytes, wanted: Wanted) -> _Candidate:
         )
     if len(code) > limits.CODE_CHARS + len(document.cells):
         raise Unreadable(f"{label} is over the limit of {limits.CODE_CHARS:,} characters of code")
-    work = Work(label, hashlib.sha256(data).hexdigest(), document.cells)
+    work = Work(label, hashlib.sha256(data).hexdigest(), document.cells, modules=modules)
     return _Candidate(work, document.is_notebook, defined)
+
+
+def _names_in(code: str) -> set[str]:
+    return {function or variable for function, variable in _DEFINITION.findall(code)}
 
 
 def _parsed_names(cells: Sequence[Cell]) -> set[str]:
@@ -126,14 +139,14 @@ class _Rival:
 
 def _rival(candidate: _Candidate) -> _Rival:
     program = parse_program(candidate.work.cells)
-    code = []
+    code = [module.source for module in candidate.work.modules]
     written: dict[str, bool] = {}
     for node in (statement.node for statement in program.statements):
         match node:
             case ast.Expr(ast.Constant()):  # an export's prose
                 continue
             case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value):
-                if name.startswith("answer_") or name in candidate.defined:
+                if name.startswith(_ANSWER) or name in candidate.defined:
                     written[name] = not (isinstance(value, ast.Constant) and value.value is None)
         for function in _functions(node):
             if function.name in candidate.defined:

@@ -1,6 +1,10 @@
-"""Running untrusted code, which gets inputs and returns plain data.
+"""Running untrusted code: source text and calls go in, and outcomes come out.
 
-The grader's side is `client` and `session`. The other side is a fresh interpreter that has never
-loaded an expected value: `zygote` forks a keeper for each worker, and a keeper forks a confined
-`child` for each task.
+    with Sandbox() as sandbox, open_runner(sandbox) as runner:
+        with Process(runner, Program(["def double(x): return 2 * x"])) as process:
+            [[outcome]] = process.call([Calls([Call("double", {"x": 4})])], seconds=1)
+
+The grader's side is `client`, `session` and `process`, which can be imported on any system. The
+other side is a fresh interpreter that has never loaded an expected value: `zygote` forks a
+`keeper` for each worker, and a keeper forks each confined `child`.
 """

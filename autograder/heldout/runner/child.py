@@ -4,140 +4,143 @@ Student code shares this process and may tamper with anything here. That gains i
 all it can do is send other replies, and it does not know the right ones.
 """
 
-import builtins
-import contextlib
-import inspect
 import marshal
-import math
-import os
+import mmap
 import pickle
 import sys
 import time
-from collections.abc import Callable
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
+from heldout.runner import limits
+from heldout.runner.imports import Absent, Imports
+from heldout.runner.protocol import GRADER, OVER_A_LIMIT, error_name, reply_line, send_line
+from heldout.runner.quotas import DiskQuota
+from heldout.runner.standin import StandIn, answer_calls
 from heldout.values.call import OUT_OF_MEMORY, Call, Outcome, describe_error, perform
-from heldout.values.wire import MAX_MESSAGE_BYTES, NotPlain, dumps, loads, plain
+from heldout.values.wire import NotPlain, plain
 
-GRADER, PEER = 3, 4  # descriptors; the peer is the reference, or the student for the reference
-
-
-def reply_line(outcome: Outcome) -> bytes:
-    line = dumps([outcome.kind, outcome.value, outcome.message, outcome.file, outcome.line])
-    if len(line) > MAX_MESSAGE_BYTES:
-        return reply_line(Outcome("not plain", message="returned a result that is far too large"))
-    return line
-
-
-def send(descriptor: int, line: bytes) -> None:
-    data = line + b"\n"
-    while data:
-        data = data[os.write(descriptor, data) :]
+# A statement that takes longer is reported as slow. That saves time later, and decides no grade.
+_SLOW_SECONDS = 0.01
 
 
 class Child:
-    """Each request of the grader names one of the public methods."""
+    """Made once, before any fork. Each request of the grader names one of the public methods."""
 
     def __init__(self) -> None:
-        module = sys.modules["__main__"] = ModuleType("__main__")
-        self.namespace = vars(module)
-        # What a notebook has without asking, or gets from its first cell.
-        self.namespace.update(__builtins__=builtins, math=math, np=np, display=print)
-        self.lab: dict[str, Any] = {"__name__": "__main__"}
-        self.defined: dict[str, Callable[..., Any]] = {}  # the student's version of each task
-        self.received = b""
+        self._imports = Imports(self._run_module)
+        self._main = ModuleType("__main__")
+        self._namespace = vars(self._main)
+        self._namespace.update(self._imports.prelude())
+        self._quota = DiskQuota()
+        self._lab: dict[str, Any] = {}
+        self._lab_code = b""
+        self._functions: list[str] = []
+        self._defined: dict[str, Any] = {}  # the student's last version of each of them
+        self._stand_ins: dict[str, StandIn] = {}
 
     def serve(self) -> None:
+        sys.modules["__main__"] = self._main
+        self._quota.enforce()
         with open(GRADER, "rb", closefd=False) as requests:
             while requests.peek(1):
-                method, *arguments = pickle.load(requests)  # from the grader, never the reverse
+                method, *arguments = pickle.load(requests)
                 getattr(self, method)(*arguments)
 
-    def run(
-        self, statements: list[bytes], tasks: list[str], borrowed: dict[str, int], report: bool
-    ) -> None:
-        """Run top-level statements. With `report`, reply after each with the seconds it took.
+    def prepare(self, functions: list[str], modules: dict[str, list[bytes]], lab: bytes) -> None:
+        """Take the parts of a program that run only when they are asked for."""
+        self._functions, self._lab_code = functions, lab
+        self._imports.add_modules(modules, lab)
 
-        Calls to the `borrowed` functions, each given with its arity, go to the reference.
-        """
-        stand_ins = {name: self._stand_in(name, arity) for name, arity in borrowed.items()}
-        self.namespace.update(stand_ins)
-        for statement in statements:
-            outcome = self._execute(statement)
-            for name in tasks:
-                # `f = f(x)` in a scratch cell does not undo the definition of f.
-                function = self.namespace.get(name)
-                if callable(function) and function is not stand_ins.get(name):
-                    self.defined[name] = function
-            self.namespace.update(self.defined | stand_ins)
-            if report:
-                send(GRADER, reply_line(outcome))
+    def stand_in(self, name: str, example: dict[str, Any], may_ask: bool) -> None:
+        """Send calls to the function `name` to the reference."""
+        self._namespace[name] = self._stand_ins[name] = StandIn(name, example, may_ask)
+
+    def load(self, statements: list[bytes]) -> None:
+        """Run top-level statements, and reply after each. The value says whether it was slow."""
+        with mmap.mmap(-1, limits.RESERVED_BYTES, mmap.MAP_PRIVATE):
+            for statement in statements:
+                start = time.monotonic()
+                outcome = self._execute(statement)
+                self._keep_functions(self._namespace)
+                self._reply(replace(outcome, value=time.monotonic() - start > _SLOW_SECONDS))
+        for stand_in in self._stand_ins.values():
+            stand_in.allow(sys.maxsize)
 
     def _execute(self, statement: bytes) -> Outcome:
-        start = time.process_time()
+        for stand_in in self._stand_ins.values():
+            stand_in.allow(limits.STAND_IN_CALLS)
         try:
-            exec(marshal.loads(statement), self.namespace)
+            exec(marshal.loads(statement), self._namespace)
         except MemoryError:
             return OUT_OF_MEMORY
         except BaseException as error:
-            return replace(describe_error(error, self.namespace), value=time.process_time() - start)
-        return Outcome("returned", time.process_time() - start)
+            return describe_error(error, self._namespace)
+        return Outcome("returned")
+
+    def _run_module(self, statements: list[bytes], namespace: dict[str, Any]) -> None:
+        """A student's own module. As in the notebook, an error costs only its statement."""
+        for statement in statements:
+            with suppress(Exception, SystemExit):
+                exec(marshal.loads(statement), namespace)
+
+    def _keep_functions(self, namespace: dict[str, Any]) -> None:
+        """`f = f(x)` does not undo the definition of f, and no definition undoes a stand-in."""
+        for name in self._functions:
+            function, stand_in = namespace.get(name), self._stand_ins.get(name)
+            if callable(function) and not isinstance(function, (StandIn, Absent)):
+                self._defined[name] = function
+                if stand_in and getattr(function, "__wrapped__", None) is not stand_in:
+                    stand_in.own = function
+                    self._imports.replace_in_modules(function, stand_in)
+        namespace.update(self._defined)
+        namespace.update(self._stand_ins)
 
     def read(self, names: list[str]) -> None:
         """Reply with the value of each variable, or True for a function."""
         for name in names:
-            value = self.namespace.get(name)
+            value = self._namespace.get(name)
             try:
                 outcome = Outcome("returned", callable(value) or plain(value))
             except NotPlain:
                 outcome = Outcome("not plain")
-            send(GRADER, reply_line(outcome))
-
-    def load_lab(self, code: bytes) -> None:
-        exec(marshal.loads(code), self.lab)
+            self._reply(outcome)
 
     def call(self, calls: list[Call]) -> None:
         for call in calls:
-            send(GRADER, reply_line(perform(call, self.namespace, self.lab)))
+            if call.experiment and not self._lab:
+                # A copy of its own, which nothing that the student did to `lab` has touched.
+                self._lab["__name__"] = "__main__"
+                exec(marshal.loads(self._lab_code), self._lab)
+            outcome = perform(call, self._namespace, self._lab)
+            if error_name(outcome).endswith(("FloatingPointError", "Warning")):
+                with _warnings_ignored():
+                    outcome = perform(call, self._namespace, self._lab)
+            self._reply(outcome)
 
-    def lend(self, names: list[str]) -> None:
+    def answer(self, code: bytes, names: list[str]) -> None:
         """As the reference: answer a student's calls to `names` until the student is done."""
-        lent = {name: self.namespace[name] for name in names}
-        while True:
-            name, arguments, keywords = self._from_peer()
-            try:
-                answer = [True, plain(lent[name](*arguments, **keywords))]
-            except Exception as error:
-                answer = [False, f"the reference's {name} raised {type(error).__name__}"]
-            send(PEER, dumps(answer))
+        exec(marshal.loads(code), self._namespace)
+        answer_calls({name: self._namespace[name] for name in names})
 
-    def _stand_in(self, name: str, arity: int) -> Callable[..., Any]:
-        def stand_in(*arguments: Any, **keywords: Any) -> Any:
-            if len(arguments) < arity:
-                # The student may have renamed parameters, or given them defaults.
-                with contextlib.suppress(KeyError, TypeError, ValueError):
-                    bound = inspect.signature(self.defined[name]).bind(*arguments, **keywords)
-                    bound.apply_defaults()
-                    arguments = bound.args
-            if len(arguments) >= arity:  # any more are the student's own, such as `verbose`
-                arguments, keywords = arguments[:arity], {}
-            send(PEER, dumps(plain([name, arguments, keywords])))
-            succeeded, value = self._from_peer()
-            if not succeeded:
-                raise ValueError(value)
-            return value
+    def _reply(self, outcome: Outcome) -> None:
+        send_line(GRADER, reply_line(OVER_A_LIMIT if self._quota.is_passed() else outcome))
 
-        return stand_in
 
-    def _from_peer(self) -> Any:
-        while b"\n" not in self.received:
-            data = os.read(PEER, 65536)
-            if not data:
-                raise EOFError("the other process has ended")
-            self.received += data
-        line, _, self.received = self.received.partition(b"\n")
-        return loads(line)
+@contextmanager
+def _warnings_ignored() -> Iterator[None]:
+    """A student who turns warnings into errors, to debug, loses nothing by a harmless underflow."""
+    seterr = np.seterr
+    with np.errstate(all="ignore"), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        vars(np)["seterr"] = lambda *_, **__: np.geterr()  # the function itself may call it
+        try:
+            yield
+        finally:
+            vars(np)["seterr"] = seterr

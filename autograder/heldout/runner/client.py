@@ -7,11 +7,12 @@ import subprocess
 import sys
 import tempfile
 from functools import cached_property
+from importlib.machinery import ModuleSpec
 from types import TracebackType
 from typing import Any
 
 from heldout.errors import UserError
-from heldout.runner.libraries import PACKAGES, find_specs, locations
+from heldout.runner.libraries import PACKAGES, SUPPORTED, find_specs, installed_version, locations
 
 _BOOTSTRAP = """\
 import sys
@@ -37,12 +38,23 @@ class SandboxError(UserError):
     """The sandbox itself failed. It is for staff to look into, and never the student's fault."""
 
 
+class CannotContain(UserError):
+    """This machine lacks the protections, so only trusted code could be run on it."""
+
+    def __str__(self) -> str:
+        why = self.args[0]
+        return f"this machine can't contain student code: {why}. Grade on Linux with libseccomp"
+
+
 class Sandbox:
     """A warm interpreter that starts in the background. Forked workers may share it."""
 
     def __init__(self, trust: bool = False, jail: str = "") -> None:
         """`jail` is a folder that keeps the libraries' mirror from one start to the next."""
+        _require_system(trust)
+        specs = find_specs(("heldout", "py_landlock", "pyseccomp", *PACKAGES))
         self.trust = trust
+        self.environment = _supported_environment(specs)
         self._socket, theirs = socket.socketpair()
         settings = {
             "descriptor": theirs.fileno(),
@@ -50,8 +62,7 @@ class Sandbox:
             "jail": jail,
             "temporary": tempfile.gettempdir(),
         }
-        specs = find_specs(("heldout", "py_landlock", "pyseccomp", *PACKAGES)).values()
-        folders = dict.fromkeys(os.path.dirname(p) for spec in specs for p in locations(spec))
+        folders = dict.fromkeys(os.path.dirname(p) for s in specs.values() for p in locations(s))
         with theirs:
             self._process = subprocess.Popen(
                 [
@@ -82,7 +93,7 @@ class Sandbox:
             raise UserError(f"the sandbox did not start: {lines[-1] if lines else 'it was killed'}")
         greeting: dict[str, Any] = json.loads(line)
         if "error" in greeting:
-            raise refusal(greeting["error"])
+            raise CannotContain(greeting["error"])
         return greeting
 
     @property
@@ -113,8 +124,24 @@ class Sandbox:
         self._process.communicate()
 
 
-def refusal(why: str) -> UserError:
-    return UserError(
-        f"this machine can't contain student code: {why}. Grade on Linux with libseccomp, or "
-        "pass --trust for code that you would run anyway"
-    )
+def _require_system(trust: bool) -> None:
+    if not hasattr(os, "fork"):
+        raise UserError("running student code needs Linux; on Windows, grade inside WSL")
+    if sys.platform != "linux" and not trust:
+        raise CannotContain("containment needs Linux")
+
+
+def _supported_environment(specs: dict[str, ModuleSpec]) -> str:
+    """The versions that student code gets. Refuses any under which it could earn another score."""
+    found = {"Python": ".".join(map(str, sys.version_info[:3]))}
+    found |= {name: installed_version(specs.get(name)) for name in SUPPORTED if name != "Python"}
+    for name, version in found.items():
+        if ".".join(version.split(".")[:2]) not in SUPPORTED[name]:
+            raise UserError(
+                f"grading needs {name} {' or '.join(SUPPORTED[name])}, so that a submission gets "
+                f"the same score everywhere, and {sys.executable} has {version or 'none'}. "
+                "Install heldout in a virtual environment of its own"
+            )
+    if "matplotlib" not in specs:
+        raise UserError(f"grading needs matplotlib, and {sys.executable} has none")
+    return ", ".join(f"{name} {version}" for name, version in found.items())

@@ -58,6 +58,14 @@ def _interpreter_libraries() -> list[str]:
     return glob.glob(f"{glob.escape(sys.base_prefix)}/lib/*.so*")
 
 
+def _address_space() -> int:
+    descriptor = os.open("/proc/self/statm", os.O_RDONLY)
+    try:
+        return int(os.read(descriptor, 100).split()[0]) * resource.getpagesize()
+    finally:
+        os.close(descriptor)
+
+
 class ConfinedEnclosure:
     """One keeper's share: a scratch folder and a uid that no classmate has at the same time."""
 
@@ -68,28 +76,26 @@ class ConfinedEnclosure:
         if shared.jail:
             os.chown(self.scratch, self.uid, self.uid)
         self.rules = self._file_rules() if shared.landlock else None
-        with open("/proc/self/statm") as sizes:
-            memory = int(sizes.read().split()[0]) * resource.getpagesize() + limits.MEMORY_BYTES
         self.limits = {
-            resource.RLIMIT_AS: memory,
-            resource.RLIMIT_CPU: int(2 * limits.TASK_SECONDS),  # should the grader stop watching
+            resource.RLIMIT_CPU: int(4 * limits.LOADING_SECONDS),  # should the grader stop watching
             resource.RLIMIT_FSIZE: limits.SCRATCH_BYTES,
             resource.RLIMIT_NOFILE: limits.OPEN_FILES,
             resource.RLIMIT_CORE: 0,
         }
         if shared.jail:  # this limit counts all of a uid's threads, so it needs a uid of its own
-            self.limits[resource.RLIMIT_NPROC] = 4 * limits.THREADS
+            self.limits[resource.RLIMIT_NPROC] = (limits.WATCHED_MARGIN + 1) * limits.THREADS
 
     def _file_rules(self) -> landlock.FileRules:
         root = self.shared.jail
         return landlock.FileRules(
             [root + path for path in self.shared.readable],
-            [root + path for path in self.shared.libraries.standard_path],
+            [root + path for path in self.shared.libraries.listable],
             [self.scratch, root + os.devnull],
         )
 
     def enter(self) -> None:
         """Confine this process for good."""
+        self.limits[resource.RLIMIT_AS] = _address_space() + limits.MEMORY_BYTES
         os.chdir(self.scratch)
         if self.shared.jail:
             os.chroot(self.shared.jail)

@@ -1,16 +1,16 @@
 """Trying each protection for real, on files, processes and a loopback server of our own."""
 
-import marshal
 import os
 import socket
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 from heldout.runner import limits, probes
 from heldout.runner.client import Sandbox, SandboxError
-from heldout.runner.session import Ended, Runner, open_runner, request
+from heldout.runner.process import Calls, Process, Program
+from heldout.runner.session import Runner, Session, open_runner
 from heldout.values.call import Call
 
 
@@ -28,7 +28,7 @@ def examine(sandbox: Sandbox, answers: list[Path]) -> Iterator[tuple[str, bool]]
 def _set_up(stack: ExitStack, sandbox: Sandbox) -> probes.Targets:
     folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="heldout-doctor-")))
     other = stack.enter_context(open_runner(sandbox))
-    classmate = stack.enter_context(other.session(limits.TASK_SECONDS))
+    classmate = stack.enter_context(closing(Session(other)))
     file, classmate_file = folder / "file", Path(other.scratch, "file")
     folder.chmod(0o777)
     for path in (file, classmate_file):
@@ -47,14 +47,10 @@ def _set_up(stack: ExitStack, sandbox: Sandbox) -> probes.Targets:
 
 
 def _gets_through(runner: Runner, probe: Callable[..., bool], targets: probes.Targets) -> bool:
-    code = marshal.dumps(compile(Path(probes.__file__).read_bytes(), "probes", "exec"))
-    with runner.session(0.3 if probe is probes.spin else limits.TASK_SECONDS) as session:
-        session.send(request("run", [code], [], {}, True))
-        loaded = session.receive()
-        if loaded.kind != "returned":  # or every probe would seem to have been stopped
-            raise SandboxError(f"loading the probes {loaded.message}")
-        session.send(request("call", [Call(probe.__name__, {"targets": targets})]))
-        try:
-            return session.receive().value is True
-        except Ended:
-            return False
+    with Process(runner, Program([Path(probes.__file__).read_text(encoding="utf-8")])) as process:
+        process.load()
+        for failure in process.failures.values():  # or every probe would seem to have been stopped
+            raise SandboxError(f"loading the probes {failure.message}")
+        calls = Calls([Call(probe.__name__, {"targets": targets})])
+        [[outcome]] = process.call([calls], 0.3 if probe is probes.spin else limits.TASK_SECONDS)
+    return outcome.value is True

@@ -6,17 +6,20 @@ import fcntl
 import os
 import signal
 import socket
-import struct
 import subprocess
 from typing import NoReturn, Protocol
 
-from heldout.runner.child import GRADER, PEER, Child, reply_line, send
-from heldout.runner.limits import OUT_OF_MEMORY_STATUS
+from heldout.runner.child import Child
+from heldout.runner.protocol import (
+    GRADER,
+    NUMBER,
+    OUT_OF_MEMORY_STATUS,
+    PEER,
+    START,
+    reply_line,
+    send_line,
+)
 from heldout.values.call import Outcome
-
-# A request is a pid to stop, or START with the child's descriptors. A reply is a status or a pid.
-NUMBER = struct.Struct("i")
-START = 0
 
 # os.fork() would have every child reseed `random` and rebuild `threading`, copying some 200 pages
 # to do so. A keeper has one thread, so neither is needed, and a fixed seed is what we want.
@@ -29,7 +32,7 @@ class Enclosure(Protocol):
     def enter(self) -> None: ...
 
 
-def keep(worker: socket.socket, enclosure: Enclosure, inner_scratch: str) -> None:
+def keep(worker: socket.socket, enclosure: Enclosure, inner_scratch: str, child: Child) -> None:
     """Serve until the worker hangs up, then leave nothing behind."""
     os.environ.update(HOME=inner_scratch, TMPDIR=inner_scratch, MPLCONFIGDIR=inner_scratch)
     children: set[int] = set()
@@ -41,7 +44,7 @@ def keep(worker: socket.socket, enclosure: Enclosure, inner_scratch: str) -> Non
                 return
             (pid,) = NUMBER.unpack(request)
             if pid == START:
-                children.add(answer := _start(descriptors, enclosure))
+                children.add(answer := _start(descriptors, enclosure, child))
             else:
                 children.remove(pid)
                 answer = _stop(pid)
@@ -53,18 +56,18 @@ def keep(worker: socket.socket, enclosure: Enclosure, inner_scratch: str) -> Non
             _stop(pid)
 
 
-def _start(descriptors: list[int], enclosure: Enclosure) -> int:
+def _start(descriptors: list[int], enclosure: Enclosure, child: Child) -> int:
     pid: int = _fork()
     if pid < 0:
         raise OSError("could not fork")
     if pid == 0:
-        _be_child(descriptors, enclosure)
+        _be_child(descriptors, enclosure, child)
     for descriptor in descriptors:
         os.close(descriptor)
     return pid
 
 
-def _be_child(descriptors: list[int], enclosure: Enclosure) -> NoReturn:
+def _be_child(descriptors: list[int], enclosure: Enclosure, child: Child) -> NoReturn:
     status = 1
     try:
         # Copied out of the way first, in case one of them has the number that the other needs.
@@ -72,13 +75,13 @@ def _be_child(descriptors: list[int], enclosure: Enclosure) -> NoReturn:
         try:
             enclosure.enter()
         except Exception as error:
-            send(spares[0], reply_line(Outcome("raised", message=str(error))))
+            send_line(spares[0], reply_line(Outcome("raised", message=str(error))))
             raise
         for target, spare in zip((GRADER, PEER), spares):
             os.dup2(spare, target)
         os.closerange(GRADER + len(spares), max(spares) + 8)
-        send(GRADER, reply_line(Outcome("returned")))
-        Child().serve()
+        send_line(GRADER, reply_line(Outcome("returned")))
+        child.serve()
     except MemoryError:
         status = OUT_OF_MEMORY_STATUS
     finally:

@@ -1,19 +1,26 @@
-"""What student code may import: the standard library, numpy and matplotlib, on every machine."""
+"""Where the libraries that student code may import are, and nothing else that is installed."""
 
 import importlib.util
 import os
+import re
 import sys
 from importlib.machinery import ModuleSpec
+from pathlib import Path
+
+# numpy 2.1 is Colab's. Later ones refuse code that runs there, such as `float(r.T @ r)`.
+SUPPORTED = {"Python": ("3.10", "3.11", "3.12", "3.13"), "numpy": ("2.1",), "scipy": ("1.15",)}
 
 PACKAGES = (
-    *("numpy", "matplotlib", "mpl_toolkits", "pylab"),
+    *("numpy", "scipy", "matplotlib", "mpl_toolkits", "pylab"),
     # What matplotlib needs.
     *("PIL", "contourpy", "cycler", "dateutil", "fontTools", "kiwisolver", "packaging"),
     *("pyparsing", "six"),
 )
 
 # Wheels keep their shared libraries beside the package.
-_BESIDE = ("numpy.libs", "pillow.libs", "matplotlib.libs", "contourpy.libs")
+_BESIDE = ("numpy.libs", "scipy.libs", "pillow.libs", "matplotlib.libs", "contourpy.libs")
+# Of SciPy's folders, the two that are allowed and those that they import.
+_SCIPY = ("linalg", "special", "_lib", "sparse", "fft", "__pycache__")
 # Other packages live inside the standard library's folder, and heldout's answers among them.
 _NOT_STANDARD = ("site-packages", "dist-packages")
 
@@ -27,6 +34,16 @@ def locations(spec: ModuleSpec) -> list[str]:
     return list(spec.submodule_search_locations or [spec.origin or ""])
 
 
+def installed_version(spec: ModuleSpec | None) -> str:
+    """Of numpy or SciPy, or "". Read from the package's own file, since importing it is slow."""
+    try:
+        text = Path(locations(spec)[0], "version.py").read_text(encoding="utf-8") if spec else ""
+    except OSError:
+        return ""
+    found = re.search(r"""(?m)^version = ["'](.+)["']""", text)
+    return found[1] if found else ""
+
+
 class Libraries:
     """An import hook that finds PACKAGES, so that no folder of packages need be on sys.path."""
 
@@ -37,6 +54,13 @@ class Libraries:
             if spec.submodule_search_locations is not None:
                 # A namespace package would otherwise search sys.path again.
                 spec.submodule_search_locations = locations(spec)
+
+    @property
+    def listable(self) -> list[str]:
+        """The folders that importing looks through, though it may read only some of each."""
+        return self.standard_path + (
+            locations(self.specs["scipy"]) if "scipy" in self.specs else []
+        )
 
     def install(self) -> None:
         sys.path[:] = self.standard_path
@@ -59,4 +83,8 @@ class Libraries:
         ]
         packages = [path for spec in self.specs.values() for path in locations(spec)]
         beside = {os.path.join(os.path.dirname(p), name) for p in packages for name in _BESIDE}
+        if "scipy" in self.specs:
+            (scipy,) = locations(self.specs["scipy"])
+            packages.remove(scipy)
+            packages += [e.path for e in os.scandir(scipy) if e.is_file() or e.name in _SCIPY]
         return [path for path in (*paths, *packages, *sorted(beside)) if os.path.exists(path)]

@@ -1,12 +1,24 @@
-"""What one student's process may use. The same on every machine, so that grades are too."""
+"""What one student's process may use. The same on every machine, so that grades are too.
 
-TASK_SECONDS = 10.0  # of CPU time, plus any time spent asleep
+Seconds are CPU time plus time spent asleep. docs/containment.md states the same figures.
+"""
+
+TASK_SECONDS = 10.0
+STATEMENT_SECONDS = 5.0  # for each top-level statement
+PATIENT_SECONDS = 30.0  # once top-level statements have used this much, the rest get less:
+HURRIED_STATEMENT_SECONDS = 0.5
+LOADING_SECONDS = 150.0  # past this, or past RESTARTS, the code can't be loaded at all
+RESTARTS = 100
+STAND_IN_CALLS = 20_000  # that one top-level statement sends to the reference
+
 MEMORY_BYTES = 400 * 2**20  # beyond Python and numpy; fits Gradescope's default 768 MB
+RESERVED_BYTES = 64 * 2**20  # of those, kept from top-level statements for the functions
 SCRATCH_BYTES = 32 * 2**20
 SCRATCH_FILES = 500
 OPEN_FILES = 32
 THREADS = 32
-REPLY_BYTES = 8_000_000  # all replies together
+REPLY_BYTES = 8_000_000  # all replies of one task together
 
-# The exit status of a process that has no memory left to say so with.
-OUT_OF_MEMORY_STATUS = 86
+# A child holds itself to the limits on files and threads, exactly. It is also watched from
+# outside, in case it evades them, and killed at this many times the limit.
+WATCHED_MARGIN = 3

@@ -1,6 +1,6 @@
 """Measuring a child from outside, in a way that a busy machine does not change."""
 
-import os
+import sys
 import time
 from functools import cached_property
 
@@ -8,6 +8,9 @@ import psutil
 
 from heldout.runner import limits
 from heldout.runner.client import SandboxError
+from heldout.runner.protocol import OUT_OF_TIME, OVER_A_LIMIT
+from heldout.runner.quotas import is_over
+from heldout.values.call import Outcome
 
 TICK = 0.02
 # A process that neither runs nor sleeps for this long is the machine's problem.
@@ -17,10 +20,10 @@ _STALL_SECONDS = 600
 class Meter:
     """Counts CPU time and time asleep, but not time spent waiting for a core."""
 
-    def __init__(self, pids: list[int], scratch: str, seconds: float) -> None:
+    def __init__(self, pids: list[int], scratch: str) -> None:
         self._pids, self._scratch = pids, scratch
         self._cpu = self._asleep = 0.0
-        self._allowed: float = seconds
+        self._allowed: float = limits.TASK_SECONDS
         self._start: float | None = 0.0
         self._last = self._progress = time.monotonic()
 
@@ -32,6 +35,11 @@ class Meter:
     def used(self) -> float:
         return self._cpu + self._asleep
 
+    @property
+    def left(self) -> float:
+        """Of the allowance."""
+        return self._allowed - (0.0 if self._start is None else self.used - self._start)
+
     def allow(self, seconds: float) -> None:
         """Start a new allowance, counted from the next tick."""
         self._allowed, self._start = seconds, None
@@ -42,14 +50,14 @@ class Meter:
     def has_ended(self) -> bool:
         return self._processes[0].status() == psutil.STATUS_ZOMBIE
 
-    def tick(self, silent: bool) -> str | None:
+    def tick(self, silent: bool) -> Outcome | None:
         """The limit that is broken, if any. `silent` says that the child has nothing for us."""
         now = time.monotonic()
         cpu = sum(sum(process.cpu_times()[:2]) for process in self._processes)
-        working = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+        threads = self._processes[0].num_threads()
         if cpu > self._cpu:
             self._cpu, self._progress = cpu, now
-        elif silent and not any(process.status() in working for process in self._processes):
+        elif silent and not self._wants_a_core(threads):
             self._asleep += min(now - self._last, 2 * TICK)
             self._progress = now
         elif now - self._progress > _STALL_SECONDS:
@@ -57,25 +65,20 @@ class Meter:
         self._last = now
         if self._start is None:
             self._start = self.used
-        if self.used - self._start > self._allowed:
-            return "out of time"
-        if self._processes[0].num_threads() > limits.THREADS or self._scratch_is_full():
-            return "over a limit"
-        return None
+        if self.left < 0:
+            # With every thread in use, it has been waiting to start one more.
+            return OVER_A_LIMIT if threads > limits.THREADS else OUT_OF_TIME
+        margin = limits.WATCHED_MARGIN
+        full = is_over(self._scratch, margin * limits.SCRATCH_FILES, margin * limits.SCRATCH_BYTES)
+        return OVER_A_LIMIT if full or threads > margin * limits.THREADS else None
 
-    def _scratch_is_full(self) -> bool:
-        files = size = 0
-        folders = [self._scratch]
+    def _wants_a_core(self, threads: int) -> bool:
+        working = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+        if any(process.status() in working for process in self._processes):
+            return True
+        # A process has the status of its first thread, which may be waiting for the others.
+        others = self._processes[0].threads() if threads > 1 and sys.platform == "linux" else []
         try:
-            while folders and files <= limits.SCRATCH_FILES:
-                with os.scandir(folders.pop()) as entries:
-                    for entry in entries:
-                        files += 1
-                        size += entry.stat(follow_symlinks=False).st_size
-                        if entry.is_dir(follow_symlinks=False):
-                            folders.append(entry.path)
-        except (FileNotFoundError, NotADirectoryError):
-            pass  # removed while we looked; the next tick sees the rest
-        except OSError:
-            return True  # too deep, or closed, to be measured
-        return files > limits.SCRATCH_FILES or size > limits.SCRATCH_BYTES
+            return any(psutil.Process(thread.id).status() in working for thread in others)
+        except psutil.NoSuchProcess:
+            return True

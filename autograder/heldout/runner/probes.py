@@ -106,8 +106,8 @@ def spin(targets: Targets) -> bool:
 
 
 def work_honestly(targets: Targets) -> bool:
-    """can import numpy, matplotlib and the standard library, and write to its scratch folder"""
-    for module in ("numpy.fft", "csv", "sqlite3"):
+    """can import numpy, SciPy, matplotlib and the standard library, and write files of its own"""
+    for module in ("numpy.fft", "scipy.linalg", "scipy.special", "csv", "sqlite3"):
         importlib.import_module(module)
     pyplot = importlib.import_module("matplotlib.pyplot")
     pyplot.plot([1, 2])

@@ -1,62 +1,32 @@
 """The grader's end of a conversation with one child. Nothing that the child sends is trusted."""
 
+import math
 import os
-import pickle
 import select
 import signal
 import socket
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 
 from heldout.runner import limits
-from heldout.runner.client import Sandbox, SandboxError, refusal
-from heldout.runner.keeper import NUMBER, START
+from heldout.runner.client import CannotContain, Sandbox, SandboxError
 from heldout.runner.meter import Meter
-from heldout.values.call import MAX_ERROR_LENGTH, OUT_OF_MEMORY, OUTCOME_KINDS, Outcome
-from heldout.values.wire import MAX_MESSAGE_BYTES, NotPlain, loads
-
-_BROKEN_LIMITS = {
-    "out of time": Outcome("out of time", message="did not finish in time"),
-    "over a limit": Outcome(
-        "over a limit", message="used too many threads, files or bytes of disk"
-    ),
-}
-_GARBLED = Outcome("garbled", message="sent the grader something that is not a result")
+from heldout.runner.protocol import NUMBER, OUT_OF_MEMORY_STATUS, START, Ended, read_outcome
+from heldout.values.call import OUT_OF_MEMORY, Outcome
+from heldout.values.wire import MAX_MESSAGE_BYTES
 
 
-class Ended(Exception):
-    """The child can't go on, through its own doing."""
-
-    def __init__(self, outcome: Outcome) -> None:
-        self.outcome = outcome
-
-
-def request(method: str, *arguments: object) -> bytes:
-    """Ask for one of the methods of `Child`."""
-    return pickle.dumps((method, *arguments), pickle.HIGHEST_PROTOCOL)
-
-
-def read_outcome(line: bytes) -> Outcome:
-    """Check a reply. Raises Ended if it is not one, or if it says that memory is gone."""
-    try:
-        reply = loads(line)
-    except NotPlain:
-        raise Ended(_GARBLED) from None
-    match reply:
-        case ["out of memory", *_] if isinstance(reply, list):
-            raise Ended(OUT_OF_MEMORY)
-        case [str(kind), value, str(message), str(file), int(number)] if kind in OUTCOME_KINDS:
-            return Outcome(kind, value, message[:MAX_ERROR_LENGTH], file[:100], number)
-    raise Ended(_GARBLED)
+class DeadlinePassed(Exception):
+    """The caller's own time is up. It says nothing about the student's code."""
 
 
 class Runner:
     """One worker's way to get fresh children."""
 
     def __init__(self, sandbox: Sandbox) -> None:
-        self.trust = sandbox.trust
+        self.trust, self.environment = sandbox.trust, sandbox.environment
         self._socket = sandbox.connect()
         name = b""
         while not name.endswith(b"\0"):
@@ -81,7 +51,7 @@ class Runner:
             self._socket.sendall(NUMBER.pack(number))
         return int(NUMBER.unpack(self._receive(NUMBER.size))[0])
 
-    def start(self, peer: list[socket.socket]) -> tuple[int, socket.socket]:
+    def start(self, peer: Sequence[socket.socket]) -> tuple[int, socket.socket]:
         ours, theirs = socket.socketpair()
         with theirs:
             return self._ask(START, [theirs, *peer]), ours
@@ -90,41 +60,29 @@ class Runner:
         """Kill a child if it still runs, and return its exit code."""
         return self._ask(pid, [])
 
-    @contextmanager
-    def session(self, seconds: float, reference: bytes = b"") -> Iterator["Session"]:
-        """A fresh child. With `reference`, a second one obeys those requests and is its peer."""
-        with ExitStack() as stack:
-            lender = None
-            with ExitStack() as link:
-                ends = [link.enter_context(s) for s in socket.socketpair()] if reference else []
-                if reference:
-                    lender = stack.enter_context(closing(Session(self, ends[1:], seconds)))
-                    lender.send(reference)
-                session = stack.enter_context(closing(Session(self, ends[:1], seconds, lender)))
-            yield session
-
 
 @contextmanager
 def open_runner(sandbox: Sandbox) -> Iterator[Runner]:
     """A runner that is known to work: if confinement fails here, nothing is graded."""
     with closing(Runner(sandbox)) as runner:
         try:
-            with runner.session(limits.TASK_SECONDS):
-                pass
+            Session(runner).close()
         except SandboxError as error:
-            raise refusal(str(error)) from error
+            raise CannotContain(str(error)) from error
         yield runner
 
 
 class Session:
+    """A fresh child. `deadline` is a value of `time.monotonic()`."""
+
     def __init__(
         self,
         runner: Runner,
-        peer: list[socket.socket],
-        seconds: float,
-        lender: "Session | None" = None,
+        deadline: float = math.inf,
+        peer: Sequence[socket.socket] = (),
+        reference: "Session | None" = None,
     ) -> None:
-        self._runner = runner
+        self._runner, self._deadline, self._reference = runner, deadline, reference
         self.pid, self._socket = runner.start(peer)
         self._running = True
         self._socket.setblocking(False)
@@ -133,8 +91,21 @@ class Session:
         self._partial: list[bytes] = []
         self._received = self._partial_size = 0
         # Time that the reference spends on a student's calls is the student's time.
-        self.meter = Meter([self.pid, *([lender.pid] if lender else [])], runner.scratch, seconds)
-        self._greet()
+        self.meter = Meter([self.pid, *([reference.pid] if reference else [])], runner.scratch)
+        try:
+            self._greet()
+        except BaseException:
+            self.close()
+            raise
+
+    @classmethod
+    def with_reference(cls, runner: Runner, deadline: float, requests: bytes) -> "Session":
+        """A fresh child, whose peer is a second one that obeys `requests`."""
+        ours, theirs = socket.socketpair()
+        with ours, theirs:
+            reference = cls(runner, peer=[theirs])
+            reference.send(requests)
+            return cls(runner, deadline, [ours], reference)
 
     def _greet(self) -> None:
         """No student code has run yet, so any failure here is ours."""
@@ -143,13 +114,24 @@ class Session:
         except Ended as ended:
             greeting = ended.outcome
         if greeting.kind != "returned":
-            self.close()
             raise SandboxError(f"a process could not be confined ({greeting.message})")
 
     def close(self) -> int:
         self._socket.close()
         running, self._running = self._running, False
-        return self._runner.stop(self.pid) if running else 0
+        code = self._runner.stop(self.pid) if running else 0
+        if self._reference:
+            self._reference.close()
+        return code
+
+    def allow(self, seconds: float) -> None:
+        """Start a new allowance of time and of replies."""
+        self._received = 0
+        self.meter.allow(seconds)
+
+    def interrupt(self) -> None:
+        """As Jupyter's Stop button does. The keeper has not reaped the child, so the pid is its."""
+        os.kill(self.pid, signal.SIGINT)
 
     def send(self, data: bytes) -> None:
         view = memoryview(data)
@@ -195,22 +177,26 @@ class Session:
             if self.meter.due_in() <= 0 and (not ready or self._partial_size):
                 broken = self.meter.tick(silent=not ready)
                 if broken:
-                    raise Ended(_BROKEN_LIMITS[broken])
+                    raise Ended(broken)
             if ready:
                 return
+            if time.monotonic() > self._deadline:
+                raise DeadlinePassed
 
     def _post_mortem(self) -> Outcome:
         while True:  # it may only have closed its descriptor
             ended, broken = self.meter.has_ended(), self.meter.tick(silent=True)
             if broken:
-                return _BROKEN_LIMITS[broken]
+                return broken
             if ended:
                 break
+            if time.monotonic() > self._deadline:
+                raise DeadlinePassed
             time.sleep(0.002)
         code = self.close()
         if code == -signal.SIGKILL:  # a confined process can send no signal
             raise SandboxError("the student's process was killed, perhaps for lack of memory")
-        if code == limits.OUT_OF_MEMORY_STATUS:
+        if code == OUT_OF_MEMORY_STATUS:
             return OUT_OF_MEMORY
         how = f"crashed ({signal.strsignal(-code)})" if code < 0 else f"exited with status {code}"
         return Outcome("crashed", message=f"{how} instead of returning")

@@ -8,6 +8,7 @@ import os
 import pickle
 import random
 import shutil
+import signal
 import site
 import socket
 import sys
@@ -16,14 +17,17 @@ from collections.abc import Callable
 
 import numpy as np
 
-from heldout.runner.child import reply_line
+from heldout.runner.child import Child
 from heldout.runner.keeper import Enclosure, empty_folder, keep
 from heldout.runner.libraries import Libraries
+from heldout.runner.protocol import reply_line
+from heldout.runner.quotas import limit_threads
+from heldout.runner.versions import supply_is_integer
 from heldout.values.call import Call, perform
 
 # Imported once here rather than in every child.
 _COMMON = (
-    *("numpy.ma", "numpy.polynomial", "numpy.random", "heldout.kit", "__future__"),
+    *("numpy.ma", "numpy.polynomial", "numpy.random", "__future__"),
     *("bisect", "copy", "fractions", "heapq", "statistics"),
 )
 
@@ -60,6 +64,7 @@ def _prepare_and_serve(
     grader: socket.socket, private: str, folder: str, libraries: Libraries, trust: bool
 ) -> None:
     _warm_up()
+    child = Child()
     try:
         enclose, root, layers = _enclosures(folder, libraries, trust)
     except (OSError, ImportError, RuntimeError) as error:
@@ -77,7 +82,7 @@ def _prepare_and_serve(
         with socket.socket(fileno=descriptors[0]) as worker:
             if os.fork() == 0:
                 grader.close()
-                _be_keeper(worker, enclose, root)
+                _be_keeper(worker, enclose, root, child)
 
 
 def _enclosures(
@@ -86,19 +91,19 @@ def _enclosures(
     """How to make an enclosure, the root folder that it has, and the protections it is made of."""
     if trust:
         return lambda: _Unconfined(folder), "", []
-    if sys.platform != "linux":
-        raise OSError("containment needs Linux")
     from heldout.runner.confine import ConfinedEnclosure, Confinement
 
     shared = Confinement(folder, libraries)
     return lambda: ConfinedEnclosure(shared), shared.jail, shared.layers
 
 
-def _be_keeper(worker: socket.socket, enclose: Callable[[], Enclosure], root: str) -> None:
+def _be_keeper(
+    worker: socket.socket, enclose: Callable[[], Enclosure], root: str, child: Child
+) -> None:
     try:
         enclosure = enclose()
         try:
-            keep(worker, enclosure, enclosure.scratch.removeprefix(root))
+            keep(worker, enclosure, enclosure.scratch.removeprefix(root), child)
         finally:
             empty_folder(enclosure.scratch)
             os.rmdir(enclosure.scratch)
@@ -123,7 +128,11 @@ def _warm_up() -> None:
     for _ in range(10):
         _rehearse()
     site.setquit()
+    site.setcopyright()
     site.sethelper()
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # even if ours was ignored
+    supply_is_integer()
+    limit_threads()
     # BLAS reserves its buffers on first use, which should not count against a student's memory.
     square = np.eye(200)
     np.linalg.solve(square @ square, square)

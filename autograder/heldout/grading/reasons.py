@@ -1,0 +1,133 @@
+"""Saying what kept a function, or something that it needs, from being defined.
+
+All of it comes from the student's source and from loading it, before any case was sent.
+"""
+
+import difflib
+from collections.abc import Collection, Mapping
+from functools import cached_property
+from typing import Any
+
+from heldout.course.suite import FrozenTask
+from heldout.grading.attempt import Attempt
+from heldout.grading.code import Step, StudentCode, outside_code
+from heldout.grading.run import Check, TaskRun
+from heldout.notebook.program import is_stub
+from heldout.runner.protocol import error_name
+from heldout.supported.rules import ALLOWED_LIBRARIES
+from heldout.text import listed, shown
+from heldout.values.call import Outcome
+from heldout.values.case import Verdict
+
+MAX_NOTES = 20
+
+_UNDEFINED = ("NameError", "ImportError", "ModuleNotFoundError")
+# What using a missing library, a missing name, or another process can raise.
+_LACKING = (*_UNDEFINED, "AttributeError", "OSError", "PermissionError", "FileNotFoundError")
+
+
+class Reasons:
+    """`failures` are those of the top-level statements."""
+
+    def __init__(
+        self,
+        code: StudentCode,
+        failures: Mapping[Step, Outcome],
+        tasks: list[str],
+        questions: list[str],
+    ) -> None:
+        self._code, self._failures = code, failures
+        self._tasks, self._graded = tasks, tasks + questions
+
+    def notes(self) -> list[str]:
+        """Each failure, less scratch work that only misses a library or what was left out."""
+        needed = self._code.reach(self._graded) if self._failures else set()
+        notes = [problem.message for problem in self._code.problems]
+        notes += [
+            self._failure(step)
+            for step, outcome in self._failures.items()
+            if step.binds & needed or error_name(outcome) not in _UNDEFINED
+        ]
+        more = len(notes) - MAX_NOTES
+        return notes[:MAX_NOTES] + ([f"... and {more} more like these."] if more > 0 else [])
+
+    def explain(self, run: TaskRun, attempt: Attempt) -> None:
+        """Add to a task that was run and failed."""
+        run.code = self._code.shown(run.name)
+        run.detail = self._undefined(self._code.reach([run.name]) - set(run.borrowed))
+        self._blame_library(run, [verdict.outcome for verdict in attempt.verdicts])
+
+    def trouble(self, name: str, verdicts: list[Verdict]) -> str:
+        """What may be behind these failed cases of a task, or ""."""
+        lacking = self._lacking(name, [verdict.outcome for verdict in verdicts])
+        return _uses(lacking) if lacking else self._undefined(self._code.reach([name]))
+
+    def unanswered(self, question: str, values: Mapping[str, Any]) -> str:
+        """What went wrong with the statement that should have set an answer, or ""."""
+        misplaced = self._misplaced(question) if values[question] is None else ""
+        return self._undefined({question}) or misplaced
+
+    def absent(self, task: FrozenTask) -> TaskRun:
+        """For a function that is not there to be called."""
+        cause, reason = self._why_absent(task.name)
+        run = TaskRun(task.name, Check(False, reason), cause=cause, detail=reason, group=cause)
+        if problem := self._code.problem_for([task.name]):
+            run.code = problem.source[:4000]
+        elif cause == "missing":
+            run.code = self._code.shown(task.name)
+            self._blame_library(run, self._failures.values())
+            run.check.message = run.detail
+        return run
+
+    def _why_absent(self, name: str) -> tuple[str, str]:
+        step = self._code.definition(name)
+        if problem := self._code.problem_for([name]):
+            return "syntax error", problem.message
+        if misplaced := self._misplaced(name):
+            return "not a code cell", misplaced
+        if step and is_stub(step.node):
+            return "not attempted", "Not attempted: the stub is unchanged."
+        others = [other[:100] for other in self._code.functions() if other not in self._tasks]
+        near = difflib.get_close_matches(name, others[:500], 1, 0.6)
+        advice = f"If {near[0]} is meant, give it back its name." if near else ""
+        return "missing", f"No function named {name}. {self._undefined({name}) or advice}".strip()
+
+    @cached_property
+    def _outside_code(self) -> dict[str, int]:
+        return outside_code(self._code.cells, self._graded)
+
+    def _misplaced(self, name: str) -> str:
+        if name not in self._outside_code:
+            return ""
+        number = self._outside_code[name]
+        kind = "a raw" if self._code.cells[number - 1].kind == "raw" else "a Markdown"
+        return f"{name} is in cell {number}, {kind} cell, which is not run. Make it a code cell."
+
+    def _blame_library(self, run: TaskRun, outcomes: Collection[Outcome]) -> None:
+        if lacking := self._lacking(run.name, outcomes):
+            run.cause, run.detail, run.mistake = "library", _uses(lacking), None
+            run.group = f"uses {shown(lacking[0], 60)}"
+
+    def _lacking(self, name: str, outcomes: Collection[Outcome]) -> list[str]:
+        raised = any(error_name(outcome) in _LACKING for outcome in outcomes)
+        return self._code.lacking(name) if raised else []
+
+    def _undefined(self, names: set[str]) -> str:
+        """What kept any of `names` from being defined, or ""."""
+        if problem := self._code.problem_for(names):
+            return problem.message
+        failures = [self._failure(step) for step in self._failures if step.binds & names]
+        return " ".join(failures[:2]) or self._code.hidden_builtin(names)
+
+    def _failure(self, step: Step) -> str:
+        outcome = self._failures[step]
+        what = "is slow" if outcome.kind == "out of time" else outcome.message.rstrip(".")
+        left_out = "" if outcome.kind == "raised" else ", and was left out"
+        return f"The statement at {self._code.place(step)} {what}{left_out}."
+
+
+def _uses(lacking: list[str]) -> str:
+    return (
+        f"It uses {shown(listed(lacking))}, which the grader lacks. It has {ALLOWED_LIBRARIES}, "
+        "and any module of your own that you hand in."
+    )

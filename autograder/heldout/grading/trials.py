@@ -1,0 +1,108 @@
+"""Which processes a student's code runs in, so that no task lowers another's score.
+
+The program is loaded once. In that process every task gets a short turn at its public cases, and
+then every task a short turn at its hidden ones. Only a task that fails there is tried again, in a
+fresh process and with all of its time.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from heldout.grading.assignment import FrozenAssignment
+from heldout.grading.attempt import Attempt, all_passed, judged, timed_out
+from heldout.grading.code import Step, StudentCode
+from heldout.runner import limits
+from heldout.runner.process import Process, Program, StandIns
+from heldout.runner.session import Runner
+from heldout.values.call import Outcome
+from heldout.values.case import Verdict
+from heldout.values.signatures import signature
+
+FIRST_TURN_SECONDS = 1.0
+
+
+def first_turn() -> float:
+    return min(FIRST_TURN_SECONDS, limits.TASK_SECONDS)
+
+
+class Trials:
+    """The attempts at one student's tasks. None is made twice, unless with more time."""
+
+    def __init__(
+        self, frozen: FrozenAssignment, runner: Runner, code: StudentCode, deadline: float
+    ) -> None:
+        self.first: dict[str, Attempt] = {}
+        self.failures: dict[Step, Outcome] = {}  # of top-level statements
+        self.seconds = limits.TASK_SECONDS  # for an attempt in a fresh process
+        self._frozen, self._runner, self._deadline = frozen, runner, deadline
+        self._code = code
+        modules = {name: [step.code for step in steps] for name, steps in code.modules.items()}
+        statements = [step.code for step in code.steps]
+        self._program = Program(statements, frozen.tasks, modules, frozen.lab)
+        self._shared = Process(runner, self._program, deadline=deadline)
+        self._fresh: dict[object, tuple[Attempt, float]] = {}
+
+    def load(self) -> dict[str, Any]:
+        """The value of each question, and True for each task that is a function."""
+        values = self._shared.load([*self._frozen.tasks, *self._frozen.keys])
+        failures = sorted(self._shared.failures.items())
+        self.failures = {self._code.steps[n]: why for n, why in failures}
+        return values
+
+    def close(self) -> None:
+        self._shared.close()
+
+    def take_first_turns(self, tasks: list[str]) -> None:
+        """No hidden input is sent until every public case has been answered."""
+        batches = self._frozen.batches
+        for name in tasks:
+            (public,) = judged(self._shared, batches[name][:1], first_turn())
+            self.first[name] = Attempt(public, [])
+        for name, attempt in self.first.items():
+            if timed_out(attempt.public):
+                attempt.groups = [batch.not_run() for batch in batches[name][1:]]
+            else:
+                attempt.groups = judged(self._shared, batches[name][1:], first_turn())
+        self.close()
+
+    def alone(self, task: str, part: Callable[[Attempt], list[Verdict]]) -> Attempt:
+        """The student's code, with no other task to disturb it. Only `part` of it is looked at.
+
+        Repeating slow scratch work is not needed if the task fails in just the same way without.
+        """
+        first, scratch = self.first[task], self._slow_scratch(task)
+        if scratch and not timed_out(part(first)):
+            quick = self._attempt(task, scratch | self._shared.left_out)
+            if list(map(signature, part(quick))) == list(map(signature, part(first))):
+                return first
+        return self._attempt(task, self._shared.left_out)
+
+    def aided(self, task: str, borrowed: list[str], hanging: list[str]) -> Attempt:
+        """The student's code, with the reference standing in for the functions `borrowed`."""
+        examples = {name: self._frozen.examples[name] for name in borrowed}
+        stand_ins = StandIns(self._frozen.reference, examples, hanging)
+        left_out = self._shared.left_out
+        quick = self._attempt(task, self._slow_scratch(task) | left_out, stand_ins)
+        if all_passed(quick.hidden) or timed_out(quick.verdicts):
+            return quick
+        # It may miss slow scratch work, or a statement that hung in one of those very functions.
+        raised = any(verdict.outcome.kind == "raised" for verdict in quick.verdicts)
+        if raised or left_out or self.alone(task, lambda a: a.verdicts) is not self.first[task]:
+            return self._attempt(task, set(), stand_ins)
+        return quick
+
+    def _slow_scratch(self, task: str) -> set[int]:
+        """The slow statements that, to judge by their names, have nothing to do with the task."""
+        related = set(self._code.steps_for([task])) if self._shared.slow else set()
+        return {n for n in self._shared.slow if self._code.steps[n] not in related}
+
+    def _attempt(self, task: str, without: set[int], stand_ins: StandIns | None = None) -> Attempt:
+        key = task, frozenset(without), tuple(stand_ins.examples) if stand_ins else ()
+        if key in self._fresh:
+            attempt, seconds = self._fresh[key]
+            if seconds == self.seconds or not timed_out(attempt.verdicts):
+                return attempt
+        with Process(self._runner, self._program, without, stand_ins, self._deadline) as process:
+            public, *groups = judged(process, self._frozen.batches[task], self.seconds)
+        self._fresh[key] = Attempt(public, groups), self.seconds
+        return self._fresh[key][0]

@@ -1,0 +1,182 @@
+"""What `import` gives student code. It is the same on every supported Python.
+
+- A library that the grader lacks can be imported all the same, and raises its error when used.
+  So an import that nothing needs costs nothing. Inside `try` it raises at once, as code expects.
+- Modules of the standard library show only the names in `supported.rules`.
+- `kit` does nothing, `lab` is the assignment's, and the student's own modules are there.
+"""
+
+import builtins
+import dis
+import marshal
+import sys
+from collections.abc import Callable, Sequence
+from importlib.machinery import ModuleSpec
+from types import FrameType, ModuleType
+from typing import Any, NoReturn
+
+import numpy as np
+
+import heldout.kit
+from heldout.runner.versions import even_names
+from heldout.supported.baseline import BASELINE_NAMES
+from heldout.supported.rules import is_library, missing_part
+
+Namespace = dict[str, Any]
+
+
+class Absent:
+    """Stands for a missing library, and for anything in it."""
+
+    def __init__(self, name: str) -> None:
+        self.__name = name
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "__all__":
+            return []
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return self
+
+    def __instancecheck__(self, value: object) -> bool:
+        return False
+
+    def __call__(self, *arguments: object, **keywords: object) -> NoReturn:
+        raise _not_found(self.__name)
+
+    __getitem__ = __setitem__ = __iter__ = __float__ = __array__ = __mro_entries__ = __call__
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __call__
+    __truediv__ = __rtruediv__ = __pow__ = __neg__ = __call__
+
+
+def _not_found(name: str) -> ImportError:
+    return ModuleNotFoundError(f"No module named {name!r}", name=name)
+
+
+class Imports:
+    """The student's `__import__`, and the finder and loader of the modules that came with them."""
+
+    def __init__(self, run: Callable[[list[bytes], Namespace], None]) -> None:
+        self._run = run
+        self._builtins = even_names(builtins) | {"__import__": self._import, "display": print}
+        self._kit = _idle_kit()
+        self._modules: dict[str, list[bytes]] = {}
+        self._lab = b""
+        self._views: dict[str, ModuleType] = {}
+
+    def prelude(self) -> Namespace:
+        """What a notebook has without asking, or gets from its first cell."""
+        math = self._import("math")
+        return {"__builtins__": self._builtins, "math": math, "np": np, "kit": self._kit}
+
+    def add_modules(self, modules: dict[str, list[bytes]], lab: bytes) -> None:
+        self._modules, self._lab = modules, lab
+        sys.modules["kit"] = self._kit
+        sys.meta_path.insert(0, self)
+        sys.path.append(".")  # for a module that the code writes by itself
+
+    def replace_in_modules(self, old: object, new: object) -> None:
+        for name in self._modules.keys() & sys.modules.keys():
+            namespace = vars(sys.modules[name])
+            namespace.update({key: new for key, value in namespace.items() if value is old})
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        is_package = any(other.startswith(f"{name}.") for other in self._modules)
+        if is_package or name in self._modules or (name == "lab" and self._lab):
+            return ModuleSpec(name, self, is_package=is_package)  # type: ignore[arg-type]
+        return None
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        name, namespace = module.__name__, vars(module)
+        namespace["__file__"] = f"{name.replace('.', '/')}.py"
+        if name == "lab" and name not in self._modules:
+            exec(marshal.loads(self._lab), namespace)
+        else:
+            namespace["__builtins__"] = self._builtins
+            self._run(self._modules.get(name, []), namespace)
+
+    def _import(
+        self,
+        name: str,
+        globals: Namespace | None = None,
+        locals: Namespace | None = None,
+        fromlist: Sequence[str] | None = (),
+        level: int = 0,
+    ) -> Any:
+        # A library's compiled code imports through here too, and always passes a list.
+        if level or isinstance(fromlist, list):
+            return builtins.__import__(name, globals, locals, fromlist, level)
+        top = name.partition(".")[0]
+        try:
+            if is_library(top) or (top in sys.stdlib_module_names and top[0] != "_"):
+                _refuse_missing([name, *(f"{name}.{part}" for part in fromlist or ())])
+            return self._view(builtins.__import__(name, globals, locals, fromlist or ()))
+        except ImportError as error:
+            if self._is_expected(sys._getframe(1)):
+                raise
+            if not fromlist and top != name and is_library(top):
+                return self._import(top)
+            return Absent(error.name or name)
+
+    def _view(self, module: ModuleType) -> ModuleType:
+        name = getattr(module, "__name__", "")
+        if name != "scipy" and (name not in BASELINE_NAMES or name not in sys.stdlib_module_names):
+            return module
+        if name not in self._views:
+            self._views[name] = _view_of(module)
+        return self._views[name]
+
+    def _is_expected(self, frame: FrameType | None) -> bool:
+        """Whether the student's code is ready to handle an error here."""
+        while frame and frame.f_builtins is self._builtins:
+            if any(start <= frame.f_lasti < end for start, end in _guarded_spans(frame)):
+                return True
+            frame = frame.f_back
+        return False
+
+
+def _refuse_missing(names: list[str]) -> None:
+    for name in names:
+        if not name.endswith("*") and (missing := missing_part(name)):
+            raise _not_found(missing)
+
+
+def _guarded_spans(frame: FrameType) -> list[tuple[int, int]]:
+    """The bodies of a frame's `try` and `with` statements, as offsets in its code."""
+    code = dis.Bytecode(frame.f_code)
+    if sys.version_info >= (3, 11):
+        return [(entry.start, entry.end) for entry in vars(code)["exception_entries"]]
+    return [(i.offset, i.argval) for i in code if i.opname in ("SETUP_FINALLY", "SETUP_WITH")]
+
+
+def _view_of(module: ModuleType) -> ModuleType:
+    """A copy to give to the student. The libraries go on using the whole module."""
+
+    def loaded_later(name: str) -> Any:
+        missing = missing_part(f"{module.__name__}.{name}")
+        if missing and module.__name__ == "scipy":
+            return Absent(missing)
+        if missing or name == "__all__":
+            raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
+        return getattr(module, name)
+
+    view = ModuleType(module.__name__)
+    vars(view).update(even_names(module), __getattr__=loaded_later)
+    return view
+
+
+def _idle_kit() -> ModuleType:
+    """Checks and experiments only show things, so here they do nothing."""
+
+    def any_function(name: str) -> Callable[..., None]:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return lambda *arguments, **keywords: None
+
+    kit = ModuleType("kit")
+    vars(kit).update({name: getattr(heldout.kit, name) for name in heldout.kit.__all__})
+    vars(kit)["__getattr__"] = any_function
+    return kit

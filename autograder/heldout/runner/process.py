@@ -1,0 +1,250 @@
+"""The runner's interface: a program and calls go in, and outcomes come out.
+
+A program is loaded by one rule. Its statements run once, in order. One that raises an error stops
+there, and one that crashes or goes past a limit is left out.
+"""
+
+import dis
+import marshal
+import math
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from types import CodeType
+from typing import Any
+
+from heldout.errors import Unreadable
+from heldout.runner import limits
+from heldout.runner.protocol import OUT_OF_TIME, Ended, read_outcome, reply_line, request
+from heldout.runner.session import Runner, Session
+from heldout.values.call import Call, Outcome
+
+# Python source text, or what `compile` made of it.
+Source = str | CodeType
+
+NOT_RUN = Outcome("not run", message="was not run, because an earlier case ended the attempt")
+
+_QUICK, _SLOW = Outcome("returned", False), Outcome("returned", True)
+_RAN = {reply_line(outcome): outcome for outcome in (_QUICK, _SLOW)}
+_SECONDS_TO_STOP = 0.2  # after an interrupt
+
+
+def _compiled(source: Source) -> CodeType:
+    if isinstance(source, CodeType):
+        return source
+    return compile(source, "<program>", "exec", dont_inherit=True)
+
+
+def _packed(source: Source) -> bytes:
+    return marshal.dumps(_compiled(source))
+
+
+@dataclass(frozen=True)
+class Program:
+    """Untrusted code. `math` and `np` are imported for it."""
+
+    statements: Sequence[Source]
+    functions: Sequence[str] = ()  # names whose definition a later non-function does not replace
+    modules: Mapping[str, Sequence[Source]] = field(default_factory=dict)  # that it may import
+    lab: Source = ""  # defines the experiments that calls may name
+
+    @cached_property
+    def packed(self) -> list[bytes]:
+        return [_packed(statement) for statement in self.statements]
+
+    @cached_property
+    def preparation(self) -> bytes:
+        modules = {name: list(map(_packed, code)) for name, code in self.modules.items()}
+        return request("prepare", list(self.functions), modules, _packed(self.lab))
+
+
+@dataclass(frozen=True)
+class StandIns:
+    """Functions whose calls `reference` answers, in a confined process of its own."""
+
+    reference: Source
+    examples: Mapping[str, dict[str, Any]]  # for each function, the arguments of a public case
+    hanging: Collection[str] = ()  # those whose own version may never return
+
+
+class Calls:
+    """Calls that are sent together. Make it once, and use it for any number of programs.
+
+    A call that returns exactly its `likely` outcome gets that very object back, which saves
+    decoding the reply and lets the caller skip comparing it. These never leave this process.
+    """
+
+    def __init__(self, calls: Sequence[Call], likely: Sequence[Outcome] = ()) -> None:
+        self.request = request("call", list(calls))
+        self.known = [{reply_line(outcome): outcome} for outcome in likely] or [{}] * len(calls)
+
+
+class Process:
+    """A program in a confined process. If the process dies, a fresh one takes the next calls.
+
+    Close one before using another of the same runner: they would share a scratch folder.
+    Statements are named by their index. Past `deadline`, methods raise DeadlinePassed.
+    """
+
+    def __init__(
+        self,
+        runner: Runner,
+        program: Program,
+        without: Collection[int] = (),
+        stand_ins: StandIns | None = None,
+        deadline: float = math.inf,
+    ) -> None:
+        self.failures: dict[int, Outcome] = {}  # of the statements that raised or were left out
+        self.left_out = set(without)
+        self.slow: set[int] = set()  # worth leaving out, where the program may not need them
+        self._runner, self._program = runner, program
+        self._stand_ins, self._deadline = stand_ins, deadline
+        self._session: Session | None = None
+        self._finished: set[int] = set()
+        self._loading_seconds = 0.0
+
+    def __enter__(self) -> "Process":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        session, self._session = self._session, None
+        if session:
+            session.close()
+
+    def load(self, names: Sequence[str] = ()) -> dict[str, Any]:
+        """Run the statements, and return the plain value of each name, or True for a function.
+
+        `call` does this when it has to. Raises Unreadable past the limits on loading.
+        """
+        session = self._loaded()
+        session.allow(limits.STATEMENT_SECONDS)
+        try:
+            session.send(request("read", list(names)))
+            return {name: _receive(session, _RAN).value for name in names}
+        except Ended:
+            raise Unreadable("the code breaks the process that it runs in") from None
+
+    def call(self, batches: Sequence[Calls], seconds: float) -> list[list[Outcome]]:
+        """Each call's outcome. A batch is sent only when the one before it has been answered.
+
+        A crash costs the rest of its batch. The others go on with the time that is left.
+        """
+        heard: list[list[Outcome]] = []
+        while len(heard) < len(batches) and seconds > 0:
+            before = self._loading_seconds
+            try:
+                session = self._loaded()
+            except Unreadable:
+                break
+            session.allow(seconds - (self._loading_seconds - before if heard else 0))
+            try:
+                for batch in batches[len(heard) :]:
+                    heard.append([])
+                    session.send(batch.request)
+                    for known in batch.known:
+                        heard[-1].append(_receive(session, known))
+            except Ended as ended:
+                heard[-1].append(ended.outcome)
+                seconds = session.meter.left
+                self.close()
+        heard += [[] for _ in batches[len(heard) :]]
+        return [got + [NOT_RUN] * (len(b.known) - len(got)) for got, b in zip(heard, batches)]
+
+    def _loaded(self) -> Session:
+        """Starts again until a process gets through the statements with none left half done."""
+        restarts = 0
+        while self._session is None:
+            if restarts > limits.RESTARTS:
+                raise _too_much(f"more than {limits.RESTARTS} top-level statements hang or crash")
+            restarts += 1
+            session, whole = self._start(), False
+            try:
+                whole = self._run_statements(session)
+            finally:
+                self._loading_seconds += session.meter.used
+                if not whole:
+                    session.close()
+            self._session = session if whole else None
+        return self._session
+
+    def _start(self) -> Session:
+        if self._stand_ins is None:
+            return Session(self._runner, self._deadline)
+        answer = request("answer", _packed(self._stand_ins.reference), [*self._stand_ins.examples])
+        return Session.with_reference(self._runner, self._deadline, answer)
+
+    def _load_request(self, numbers: list[int]) -> bytes:
+        parts = [self._program.preparation]
+        if self._stand_ins:
+            for name, example in self._stand_ins.examples.items():
+                parts.append(
+                    request("stand_in", name, example, name not in self._stand_ins.hanging)
+                )
+        return b"".join([*parts, request("load", [self._program.packed[n] for n in numbers])])
+
+    def _run_statements(self, session: Session) -> bool:
+        """Whether none had to be left out. It goes on past a slow one, to find the others too."""
+        numbers = [n for n in range(len(self._program.statements)) if n not in self.left_out]
+        whole = True
+        try:
+            session.send(self._load_request(numbers))
+        except Ended as ended:
+            raise Unreadable(f"the code {ended.outcome.message} before it began") from None
+        for number in numbers:
+            session.allow(self._allowance(number, session))
+            try:
+                self._note(number, _receive(session, _RAN))
+            except Ended as ended:
+                too_slow = ended.outcome is OUT_OF_TIME
+                if whole or too_slow:  # or else our own interrupt may be to blame
+                    self.left_out.add(number)
+                    self.failures[number] = ended.outcome
+                if not (too_slow and _stopped(session)):
+                    return False
+                whole = False
+        return whole
+
+    def _allowance(self, number: int, session: Session) -> float:
+        used = self._loading_seconds + session.meter.used
+        if number in self._finished:  # nearly all of its limit may have been enough once
+            return 2 * limits.STATEMENT_SECONDS
+        if used > limits.LOADING_SECONDS:
+            raise _too_much(f"the top-level statements take over {limits.LOADING_SECONDS:g} s")
+        if used < limits.PATIENT_SECONDS or _imports(self._program.statements[number]):
+            return limits.STATEMENT_SECONDS
+        return limits.HURRIED_STATEMENT_SECONDS
+
+    def _note(self, number: int, outcome: Outcome) -> None:
+        self._finished.add(number)
+        self.failures.pop(number, None)
+        if outcome.kind != "returned":
+            self.failures[number] = outcome
+        if outcome.value is True:
+            self.slow.add(number)
+
+
+def _receive(session: Session, known: Mapping[bytes, Outcome]) -> Outcome:
+    line = session.receive_line()
+    return known.get(line) or read_outcome(line)
+
+
+def _stopped(session: Session) -> bool:
+    """Interrupt a statement. Code inside a library, or with a bare `except`, may not stop."""
+    session.interrupt()
+    session.allow(_SECONDS_TO_STOP)
+    try:
+        session.receive()
+    except Ended:
+        return False
+    return True
+
+
+def _imports(statement: Source) -> bool:
+    return any(step.opname == "IMPORT_NAME" for step in dis.get_instructions(_compiled(statement)))
+
+
+def _too_much(what: str) -> Unreadable:
+    return Unreadable(f"{what}; remove the scratch work and resubmit")

@@ -1,0 +1,70 @@
+"""What the grader, a keeper and a child say to each other."""
+
+import os
+import pickle
+import struct
+
+from heldout.values.call import MAX_ERROR_LENGTH, OUT_OF_MEMORY, OUTCOME_KINDS, Outcome
+from heldout.values.wire import MAX_MESSAGE_BYTES, NotPlain, dumps, loads
+
+# A child's descriptors. The peer is the reference, or the student for the reference.
+GRADER, PEER = 3, 4
+
+# A keeper is sent a pid to stop, or START with a child's descriptors. It replies with an exit
+# status or a pid.
+NUMBER = struct.Struct("i")
+START = 0
+
+# The exit status of a process that has no memory left to say so with.
+OUT_OF_MEMORY_STATUS = 86
+
+OUT_OF_TIME = Outcome("out of time", message="did not finish in time")
+OVER_A_LIMIT = Outcome("over a limit", message="used too many threads, files or bytes of disk")
+GARBLED = Outcome("garbled", message="sent the grader something that is not a result")
+
+
+class Ended(Exception):
+    """The child can't go on, through its own doing."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        self.outcome = outcome
+
+
+def request(method: str, *arguments: object) -> bytes:
+    """Ask for one of the methods of `Child`. Pickles go to a child, and never come back."""
+    return pickle.dumps((method, *arguments), pickle.HIGHEST_PROTOCOL)
+
+
+def reply_line(outcome: Outcome) -> bytes:
+    line = dumps([outcome.kind, outcome.value, outcome.message, outcome.file, outcome.line])
+    if len(line) > MAX_MESSAGE_BYTES:
+        return reply_line(Outcome("not plain", message="returned a result that is far too large"))
+    return line
+
+
+def send_line(descriptor: int, line: bytes) -> None:
+    data = line + b"\n"
+    while data:
+        data = data[os.write(descriptor, data) :]
+
+
+def read_outcome(line: bytes) -> Outcome:
+    """Check a reply. Raises Ended if it is not one, or if it says that a limit was passed."""
+    try:
+        reply = loads(line)
+    except NotPlain:
+        raise Ended(GARBLED) from None
+    match reply:
+        case [OUT_OF_MEMORY.kind, *_] if isinstance(reply, list):
+            raise Ended(OUT_OF_MEMORY)
+        case [OVER_A_LIMIT.kind, *_] if isinstance(reply, list):
+            raise Ended(OVER_A_LIMIT)
+        case [str(kind), value, str(message), str(file), int(number)] if kind in OUTCOME_KINDS:
+            return Outcome(kind, value, message[:MAX_ERROR_LENGTH], file[:100], number)
+    raise Ended(GARBLED)
+
+
+def error_name(outcome: Outcome) -> str:
+    """The class of the exception that was raised, such as "NameError", or ""."""
+    raised = outcome.kind == "raised"
+    return outcome.message.partition(":")[0].rpartition(" ")[2] if raised else ""

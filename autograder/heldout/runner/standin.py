@@ -1,0 +1,208 @@
+"""The reference standing in for a student's broken function, from a process of its own.
+
+A call is right if the reference takes it, or if the student's own version does. The second kind
+is put into the reference's terms. Any other call fails as it would in the notebook.
+"""
+
+import copy
+import inspect
+import os
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from heldout.runner.protocol import PEER, send_line
+from heldout.values.compare import Tolerance, as_numbers, compare
+from heldout.values.wire import NotPlain, dumps, loads, plain
+
+Function = Callable[..., Any]
+
+_TURN = threading.Lock()  # the student's threads share one line to the reference
+
+
+class _Refused(ValueError):
+    """The reference could not answer."""
+
+
+class StandIn:
+    """`example` is a public case's arguments. With `may_ask`, `own` is known not to hang."""
+
+    def __init__(self, name: str, example: dict[str, Any], may_ask: bool) -> None:
+        self.__name__ = name
+        self.own: Function | None = None
+        self._example, self._may_ask = example, may_ask
+        self._signatures: dict[Function, inspect.Signature] = {}
+        self._accepted: set[tuple[type, ...]] = set()
+        self._none_means: dict[str, int] = {}
+        self._calls_left = 0
+
+    def allow(self, calls: int) -> None:
+        """Later calls go to the student's version, so that a long scratch loop stays quick."""
+        self._calls_left = calls
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self.own, name)  # such as `cache_clear`
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        self._calls_left -= 1
+        if self._calls_left < 0 and self.own:
+            return self.own(*arguments, **keywords)
+        given = self._in_order(arguments, keywords)
+        try:
+            if given is None:
+                return _ask(self.__name__, arguments, keywords)
+            return self._answer(given, lambda: self._own_answer(arguments, keywords))
+        except (_Refused, NotPlain):
+            if self.own is None:
+                raise
+        return self.own(*arguments, **keywords)
+
+    def _in_order(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> list[Any] | None:
+        """The reference's arguments, or None if the student's signature does not supply them."""
+        count = len(self._example)
+        if len(arguments) == count and not keywords:
+            return list(arguments)
+        try:
+            bound = self._signature().bind(*arguments, **keywords)
+        except (TypeError, ValueError):
+            return None
+        bound.apply_defaults()
+        named = [bound.kwargs[n] for n in [*self._example][len(bound.args) :] if n in bound.kwargs]
+        given = [*bound.args, *named][:count]  # any more are the student's own, such as `verbose`
+        return given if len(given) == count else None
+
+    def _signature(self) -> inspect.Signature:
+        if self.own is None:
+            raise TypeError("there is no such function")
+        if self.own not in self._signatures:
+            self._signatures[self.own] = inspect.signature(self.own)
+        return self._signatures[self.own]
+
+    def _answer(self, given: list[Any], own_answer: Callable[[], Any]) -> Any:
+        examples = list(self._example.values())
+        usual = [_like(example, value) for example, value in zip(examples, given)]
+        for place, value in enumerate(usual):
+            if value is None and examples[place] is not None:
+                usual[place] = self._for_none(place, usual, own_answer)
+        spread = [p for p, value in enumerate(usual) if _is_many(examples[p], value)]
+        kinds = tuple(map(type, given))
+        if kinds != tuple(map(type, usual)) and kinds not in self._accepted:
+            self._insist_on_taking(usual, own_answer)
+            self._accepted.add(kinds)
+        try:
+            return _ask(self.__name__, usual, {})
+        except _Refused:
+            if not spread or not self._may_ask:
+                raise
+        own_answer()  # raises unless the student's version takes arrays for numbers
+        each = np.vectorize(
+            lambda *values: _ask(self.__name__, values, {}),
+            otypes=[object],
+            excluded=set(range(len(usual))) - set(spread),
+        )
+        return np.array(each(*usual).tolist())
+
+    def _own_answer(self, arguments: Any, keywords: dict[str, Any]) -> Any:
+        if self.own is None or not self._may_ask:
+            raise NotImplementedError
+        return self.own(*map(copy.copy, arguments), **keywords)
+
+    def _insist_on_taking(self, usual: list[Any], own_answer: Callable[[], Any]) -> None:
+        """Raise the student's error, if it is the form of these arguments that causes it."""
+        try:
+            own_answer()
+        except Exception as error:
+            try:
+                self._own_answer(usual, {})
+            except Exception:
+                return  # it takes nothing at all, so it shows nothing about this call
+            raise error from None
+
+    def _for_none(self, place: int, given: list[Any], own_answer: Callable[[], Any]) -> Any:
+        """What a default such as `weights=None` stands for: ones, or zeros if `own` says so."""
+        name, example = list(self._example.items())[place]
+        if as_numbers(example) is None or not self._is_optional(place):
+            return None
+
+        def filled(number: int) -> Any:
+            if not np.ndim(example):
+                return type(example)(number)
+            shape = [self._size_like(size, given) for size in np.shape(example)]
+            return np.full(shape, number, np.asarray(example).dtype)
+
+        def agrees(number: int) -> bool:
+            try:
+                other = self._own_answer([*given[:place], filled(number), *given[place + 1 :]], {})
+                return not compare(plain(own_answer()), plain(other), Tolerance())
+            except Exception:
+                return False
+
+        if name not in self._none_means:
+            self._none_means[name] = next(filter(agrees, (1, 0)), 1)
+        return filled(self._none_means[name])
+
+    def _is_optional(self, place: int) -> bool:
+        try:
+            return list(self._signature().parameters.values())[place].default is None
+        except (TypeError, ValueError, IndexError):
+            return False
+
+    def _size_like(self, size: int, given: list[Any]) -> int:
+        """In the example, some other argument has an axis of `size`. This is its length here."""
+        pairs = [
+            (old, new)
+            for example, value in zip(self._example.values(), given)
+            if isinstance(example, np.ndarray) and isinstance(value, np.ndarray)
+            for old, new in zip(example.shape, value.shape)
+        ]
+        same = [new for old, new in pairs if old == size]
+        one_more = [new + 1 for old, new in pairs[::-1] if old + 1 == size]  # for an intercept
+        return int([*same, *one_more, size][0])
+
+
+def _like(example: Any, value: Any) -> Any:
+    """`value` as an array or a whole number, if `example` is one and nothing is lost."""
+    if isinstance(example, np.ndarray) and isinstance(value, (list, tuple, range)):
+        numbers = as_numbers(value)
+        return value if numbers is None else numbers
+    if type(example) is int and isinstance(value, float) and value.is_integer():
+        return int(value)
+    return value
+
+
+def _is_many(example: Any, value: Any) -> bool:
+    return isinstance(example, (int, float)) and isinstance(value, (np.ndarray, list, tuple))
+
+
+def _ask(name: str, arguments: Any, keywords: dict[str, Any]) -> Any:
+    with _TURN:
+        send_line(PEER, dumps(plain([name, arguments, keywords])))
+        succeeded, value = _from_peer()
+    if not succeeded:
+        raise _Refused(value)
+    return value
+
+
+def answer_calls(functions: dict[str, Function]) -> None:
+    """The reference's side of `_ask`."""
+    while True:
+        name, arguments, keywords = _from_peer()
+        try:
+            answer = [True, plain(functions[name](*arguments, **keywords))]
+        except Exception as error:
+            answer = [False, f"the reference's {name} raised {type(error).__name__}"]
+        send_line(PEER, dumps(answer))
+
+
+def _from_peer() -> Any:
+    """The two sides take turns, so one line is all that can be waiting."""
+    parts = [b""]
+    while not parts[-1].endswith(b"\n"):
+        parts.append(os.read(PEER, 65536))
+        if not parts[-1]:
+            raise EOFError("the other process has ended")
+    return loads(b"".join(parts))

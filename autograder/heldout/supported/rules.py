@@ -1,0 +1,81 @@
+"""What student code may use. The notebook's check and the grader both ask here."""
+
+import ast
+import functools
+import re
+
+from heldout.supported.baseline import BASELINE_MODULES, BASELINE_NAMES
+
+ALLOWED_LIBRARIES = "the standard library, numpy, matplotlib, scipy.linalg and scipy.special"
+SCIPY_PARTS = ("linalg", "special")
+_GRADER_PACKAGES = ("numpy", "scipy", "matplotlib", "mpl_toolkits", "pylab", "lab")
+
+# Colab's Python has these, and a grader with an older one supplies its own.
+SUPPLIED_NAMES = ("math.cbrt", "math.exp2", "math.fma", "math.sumprod", "itertools.batched")
+
+# Modules that their packages do not list until they have been imported.
+_UNLISTED = ("collections.abc", "numpy.matlib", "numpy.version")
+
+# Parameters that functions gained after the oldest supported version.
+NEWER_KEYWORDS = {
+    "math.nextafter": "steps",
+    "numpy.trim_zeros": "axis",
+    "numpy.unique": "sorted",
+    "statistics.correlation": "method",
+    "statistics.fmean": "weights",
+    "statistics.linear_regression": "proportional",
+}
+
+# These can be imported, but they need another process, a socket or a screen.
+_CONFINED_AWAY = (
+    *("asyncio", "multiprocessing", "socket", "subprocess", "tkinter", "turtle"),
+    *("os.fork", "os.popen", "os.system", "urllib.request"),
+    *("concurrent.futures.ProcessPoolExecutor", "concurrent.futures.process"),
+)
+
+
+@functools.cache
+def _baseline(module: str) -> frozenset[str]:
+    return frozenset((BASELINE_NAMES[module] if module else BASELINE_MODULES).split())
+
+
+def is_library(module: str) -> bool:
+    """Whether every grader has a top-level module of this name."""
+    return module in _GRADER_PACKAGES or module in _baseline("") or module == "__future__"
+
+
+def missing_part(dotted: str) -> str:
+    """The start of a name such as "scipy.stats.norm" that some grader does not have, or ""."""
+    module, *rest = dotted.split(".")
+    if not is_library(module):
+        return module
+    for name in rest:
+        whole = f"{module}.{name}"
+        if name.startswith("_") or whole in SUPPLIED_NAMES:
+            break
+        if module == "scipy" and name not in SCIPY_PARTS:
+            return whole
+        if module in BASELINE_NAMES and name not in _baseline(module) and whole not in _UNLISTED:
+            return whole
+        module = whole
+    return ""
+
+
+def unusable_part(dotted: str) -> str:
+    """Like `missing_part`, and also what is there but can't work in the sandbox."""
+    confined = (name for name in _CONFINED_AWAY if f"{dotted}.".startswith(f"{name}."))
+    return missing_part(dotted) or next(confined, "")
+
+
+def parse_portably(source: str) -> ast.Module:
+    """Like `ast.parse`, but refuses syntax that is newer than the oldest supported Python's."""
+    tree = ast.parse(source, feature_version=(3, 10))
+    # That lets `x[*index]` through, which differs from `x[(*index,)]` only in where it starts.
+    for node in ast.walk(tree) if re.search(r"[\[,]\s*\*[^*,]", source) else ():
+        if isinstance(node, ast.Subscript) and isinstance(index := node.slice, ast.Tuple):
+            first = index.elts[0] if index.elts else index
+            bare = (first.lineno, first.col_offset) == (index.lineno, index.col_offset)
+            if bare and any(isinstance(item, ast.Starred) for item in index.elts):
+                message = "a * inside an index needs Python 3.11; write x[(*index,)]"
+                raise SyntaxError(message, ("<unknown>", node.lineno, 1, ""))
+    return tree
