@@ -1,4 +1,4 @@
-"""Random inputs for the hidden cases of assignment 4, on which right solutions agree."""
+"""Inputs for the cases of assignment 4, on which right solutions agree."""
 
 from collections.abc import Callable, Sequence
 
@@ -7,6 +7,9 @@ from numpy.random import RandomState
 
 from assignments.hw4_regularization.lab import Data, regression_problem
 from solutions.hw4_regularization import lasso_coordinate_descent, lasso_lambda_max
+
+TINY = np.array([[1, 0], [0, 2]]), np.array([4, 3])
+TALL = np.array([[1.0, 2.0], [-1.0, 0.5], [2.0, 1.0]]), np.array([-3.0, 1.5, -2.0])
 
 
 def seed(rng: RandomState) -> int:

@@ -16,6 +16,7 @@ Data = tuple[np.ndarray, np.ndarray]
 
 HOUSES = {"typical": [2000, 3], "big, one bedroom": [3800, 1], "mansion": [6000, 8]}
 SPARSE = (3.0, -2.0, 1.5, 1.0, -1.0)  # the coefficients that are not zero, evenly spaced
+GRID = np.linspace(0.0025, 0.9975, 200)  # test inputs for the sine wave
 
 
 def true_price(X: np.ndarray, bedroom: float = 10) -> np.ndarray:
@@ -39,7 +40,7 @@ def standardized(X: np.ndarray, training: np.ndarray) -> np.ndarray:
 
 
 def regression_problem(seed: int, n: int, p: int, tests: int, truth: str) -> list[np.ndarray]:
-    """X, y, X_test, y_test and θ. Neighbouring features have correlation 0.5; the noise is 1."""
+    """X, y, X_test, y_test and θ. Neighboring features have correlation 0.5; the noise is 1."""
     if truth not in ("sparse", "dense"):
         raise ValueError('truth must be "sparse" or "dense"')
     rng = np.random.RandomState(seed)
@@ -78,6 +79,7 @@ def plot_one_sample(table: Table, figure: Figure) -> None:
     table.draw(axes, table.columns[:2], "standardized coefficient")
     axes.set_xscale("symlog", linthresh=0.01, linscale=0.5)
     axes.axhline(0, color="grey", linewidth=1)
+    axes.set_title("The two coefficients, in one sample")
 
 
 @plotted(plot_one_sample)
@@ -97,6 +99,8 @@ def one_housing_sample(
 def plot_many_samples(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
     table.draw(axes, table.columns[1:], "error in the price of a bedroom")
+    axes.update_datalim([(0, -13), (0, 18)])  # one scale for both truths
+    axes.set_title(table.title)
     axes.set_xscale("symlog", linthresh=0.001, linscale=0.5)
 
 
@@ -124,12 +128,16 @@ def many_housing_samples(
 
 def plot_posterior(table: Table, figure: Figure) -> None:
     axes, (X, places, grid, stds) = figure.subplots(), table.extra["map"]
-    axes.clabel(axes.contour(*grid, stds, levels=[4, 6, 10, 15, 20, 30], colors="darkgrey"))
+    shades = ["1.0", "0.93", "0.86", "0.78", "0.69", "0.6", "0.5"]
+    bands = axes.contourf(*grid, stds, [0, 4, 6, 10, 15, 20, 30], colors=shades, extend="max")
+    figure.colorbar(bands, label="posterior std, $1000")
     axes.scatter(X[:, 0], X[:, 1], s=8, label="training houses")
     axes.scatter(places[:, 0], places[:, 1], s=70, marker="X", label="houses to price", zorder=3)
+    card = {"boxstyle": "round", "facecolor": "white", "edgecolor": "C1"}
     for name, place in zip(table.rows, places):
-        axes.annotate(str(name), place, (0, 7), textcoords="offset points", ha="center")
-    axes.set(xlabel="area (square feet)", ylabel="bedrooms", title="Contours of the posterior std")
+        axes.annotate(str(name), place, (-10, 4), textcoords="offset points", ha="right", bbox=card)
+    axes.set(xlabel="area (square feet)", ylabel="bedrooms", title=table.title)
+    axes.grid(False)
     figure.legend(loc="outside lower center", ncols=2)
 
 
@@ -155,17 +163,51 @@ def posterior(
     return Table(f"Prices in $1000, with τ = {tau}", "house", list(houses), columns, values, extra)
 
 
+def plot_coefficients(table: Table, figure: Figure) -> None:
+    theta, panels = table.extra["truth"], figure.subplots(1, 2, sharey=True)
+    for axes, name, fit, color in zip(panels, table.rows, table.extra["fits"], ("C0", "C1")):
+        places = np.arange(len(theta))
+        axes.bar(places, fit, color=color, label="estimate")
+        axes.plot(places, theta, "k_", markersize=7, label="truth")
+        axes.set(title=name, xlabel="feature", ylim=(-3.5, 3.5))
+        axes.legend()
+    panels[0].set_ylabel("coefficient")
+
+
+@plotted(plot_coefficients)
+def coefficients(
+    ridge_filter: Function,
+    filtered_fit: Function,
+    lasso_coordinate_descent: Function,
+    *,
+    lam: float = 0.3,
+    n: int = 50,
+    truth: str = "sparse",
+    seed: int = 0,
+) -> Table:
+    # The total is fixed, so that a larger n adds rows to the same sample.
+    X, y, X_test, y_test, theta = regression_problem(seed, n, 30, 5050 - n, truth)
+    (ridge,) = ridge_fits(ridge_filter, filtered_fit, (X, y), [lam])
+    fits = np.array([ridge, lasso_coordinate_descent(X, y, lam)])
+    rows = [[np.sum(np.abs(fit) < 1e-9), score(fit, X_test, y_test)] for fit in fits]
+    title, extra = f"Two fits at λ = {lam:g}, n = {n}", {"truth": theta, "fits": fits}
+    columns = ["zeros, of 30", "test MSE"]
+    return Table(title, "method", ["ridge", "lasso"], columns, np.array(rows), extra)
+
+
 def plot_path(table: Table, figure: Figure) -> None:
     left, right = figure.subplots(1, 2)
     fits, real = table.extra["fits"], table.extra["real"]
     idle = left.plot(table.rows, fits[:, ~real], "--", color="grey", linewidth=0.8)
-    active = left.plot(table.rows, fits[:, real], "o-", color="C0")
+    active = left.plot(table.rows, fits[:, real], "s-", color="C1")
     left.legend([active[0], *idle[:1]], ["true features", "false features"])
     left.set(xlabel=table.index, ylabel="lasso coefficient", xscale="log")
     right.axhline(table["least squares"][0], color="grey", linestyle="-.", label="least squares")
     right.axhline(table["oracle"][0], color="black", linewidth=1, label="oracle")
-    table.draw(right, table.columns[3:6], "test MSE", xscale="log", yscale="log")
-    right.legend(loc="upper left")
+    table.draw(right, ["ridge", "lasso", "relaxed lasso"], "test MSE", xscale="log", yscale="log")
+    right.legend(loc="upper center", ncols=2)
+    right.set_ylim(0.9, 60)
+    right.set_yticks([1, 2, 5, 10, 20], ["1", "2", "5", "10", "20"])
 
 
 @plotted(plot_path)
@@ -200,14 +242,52 @@ def lasso_path(
     return Table(title, "λ / λ_max", fractions, columns, np.array([lams, *kept, *errors]).T, extra)
 
 
+def wave_problem(rng: np.random.RandomState, n: int, degree: int) -> tuple[np.ndarray, ...]:
+    """Inputs, centered powers, the sine wave and n labels. GRID follows the n training rows."""
+    x = np.concatenate([rng.uniform(size=n), GRID])
+    Phi, f = np.cumprod(np.tile(2 * x[:, None] - 1, degree), axis=1), np.sin(2 * np.pi * x)
+    return x, Phi - Phi[:n].mean(axis=0), f, f[:n] + rng.normal(0, 0.3, n)
+
+
+def plot_one_run(table: Table, figure: Figure) -> None:
+    axes = figure.subplots()
+    axes.plot(GRID, np.sin(2 * np.pi * GRID), color="grey", linewidth=1, label="truth")
+    for name, fit, line in zip(table.rows, table.extra["fits"], ("-", "--")):
+        axes.plot(GRID, fit, line, label=name)
+    axes.plot(*table.extra["data"], "ko", label="training data")
+    axes.set(xlabel="x", ylabel="y", ylim=(-2.5, 2.5))
+    figure.legend(loc="outside right center")
+
+
+@plotted(plot_one_run)
+def one_training_run(
+    ridge_filter: Function,
+    filtered_fit: Function,
+    early_stopping_filter: Function,
+    *,
+    steps: int = 100,
+    degree: int = 14,
+    n: int = 15,
+    seed: int = 0,
+) -> Table:
+    x, Phi, f, y = wave_problem(np.random.RandomState(seed), n, degree)
+    s, lam = np.linalg.svd(Phi[:n], compute_uv=False), 2 / steps
+    filters = np.array([ridge_filter(s, n, lam), early_stopping_filter(s, n, 0.5, steps)])
+    fits = np.array([filtered_fit(Phi[:n], y - y.mean(), w) for w in filters]) @ Phi.T + y.mean()
+    errors = [[np.var(fit[:n] - y), 0.3**2 + np.mean((fit - f)[n:] ** 2)] for fit in fits]
+    title = f"Degree {degree}, n = {n}: {steps:,} steps, against ridge with λ = {lam:g}"
+    rows, extra = ["ridge", "early stopping"], {"data": (x[:n], y), "fits": fits[:, n:]}
+    return Table(title, "method", rows, ["training MSE", "test MSE"], np.array(errors), extra)
+
+
 def plot_stopping(table: Table, figure: Figure) -> None:
     left, right = figure.subplots(1, 2)
     shares = table.extra["shares"]
-    for column, line in zip(shares.columns, ["-", "--"]):
+    for column, line in zip(["ridge", "early stopping"], ["-", "--"]):
         left.plot(shares.rows, shares[column], line, label=column)
     left.set(xlabel=shares.index, ylabel="share fitted", xscale="log", title=shares.title)
     left.legend()
-    table.draw(right, table.columns[1:], "mean test MSE", xscale="log", yscale="log")
+    table.draw(right, ["ridge", "early stopping"], "mean test MSE", xscale="log", yscale="log")
 
 
 @plotted(plot_stopping)
@@ -228,9 +308,7 @@ def stop_or_penalize(
 
     rng, errors = np.random.RandomState(seed), np.zeros((len(times), 2))
     for _ in range(sets):
-        x = np.concatenate([rng.uniform(size=n), np.linspace(0.0025, 0.9975, 200)])
-        Phi, f = np.cumprod(np.tile(2 * x[:, None] - 1, degree), axis=1), np.sin(2 * np.pi * x)
-        Phi, y = Phi - Phi[:n].mean(axis=0), f[:n] + rng.normal(0, 0.3, n)
+        _, Phi, f, y = wave_problem(rng, n, degree)
         s = np.linalg.svd(Phi[:n], compute_uv=False)
         for i, t in enumerate(times):
             fits = [np.asarray(filtered_fit(Phi[:n], y - y.mean(), w)) for w in both_filters(s, t)]
@@ -244,10 +322,50 @@ def stop_or_penalize(
     return Table(title, "steps t", times, ["λ", *names], values, {"shares": shares})
 
 
+def plot_twins(table: Table, figure: Figure) -> None:
+    figure.set_size_inches(8, 2.9)
+    panels = figure.subplots(1, len(table.rows), sharey=True, squeeze=False)[0]
+    for axes, ridge_lam, fits in zip(panels, table.rows, table.extra["fits"]):
+        axes.plot(*fits[:, :2].T, "o", color="C1", alpha=0.6, clip_on=False, label="one sample")
+        axes.plot(1, 1, "k+", markersize=12, label="truth")
+        name = f"elastic net, λ₂ = {ridge_lam}" if ridge_lam else "lasso"
+        axes.set(title=name, xlabel="θ₁", xlim=(-0.1, 2.6), ylim=(-0.1, 2.6), aspect=1)
+    panels[0].set_ylabel("θ₂")
+    panels[-1].legend()
+
+
+@plotted(plot_twins)
+def twin_features(
+    lasso_coordinate_descent: Function,
+    ridge_as_data: Function,
+    *,
+    lam: float = 0.4,
+    ridge_lams: Sequence[float] = (0, 0.1, 0.5),
+    sets: int = 60,
+    seed: int = 0,
+) -> Table:
+    def elastic_net(X: np.ndarray, y: np.ndarray, ridge_lam: float) -> np.ndarray:
+        X_more, y_more = map(np.asarray, ridge_as_data(X, y, ridge_lam))
+        # Your solver averages its loss over the made-up rows too, so λ is scaled to match.
+        return np.asarray(lasso_coordinate_descent(X_more, y_more, lam * len(y) / len(y_more)))
+
+    rng, correlation = np.random.RandomState(seed), np.eye(4)
+    correlation[0, 1] = correlation[1, 0] = 0.95
+    inputs = rng.normal(size=(sets, 30, 4)) @ np.linalg.cholesky(correlation).T
+    labels = inputs[..., 0] + inputs[..., 1] + rng.normal(0, 1.5, (sets, 30))
+    fits = np.array([[elastic_net(*data, r) for data in zip(inputs, labels)] for r in ridge_lams])
+    zero, gap = np.abs(fits) < 1e-9, np.abs(fits[..., 0] - fits[..., 1])
+    measures = [gap, 100 * zero[..., :2].any(axis=2), 100 * zero[..., 2:].mean(axis=2)]
+    columns = ["mean |θ₁ − θ₂|", "a twin is dropped, %", "useless features dropped, %"]
+    title = f"Twin features in {sets} samples, with λ₁ = {lam:g}"
+    return Table(title, "λ₂", ridge_lams, columns, np.mean(measures, axis=2).T, {"fits": fits})
+
+
 def plot_copies(table: Table, figure: Figure) -> None:
     left, right = figure.subplots(1, 2)
     table.draw(left, table.columns[:3], "standardized bedroom coefficient", xscale="log")
     table.draw(right, table.columns[3:], "distance to ridge", xscale="log", yscale="log")
+    right.update_datalim([(1, 0.1), (1, 10)])
 
 
 @plotted(plot_copies)
@@ -284,8 +402,9 @@ def plot_duel(table: Table, figure: Figure) -> None:
     axes.bar(x - 0.2, table["ridge"], 0.4, label="ridge")
     axes.bar(x + 0.2, table["lasso"], 0.4, label="lasso", hatch="//", edgecolor="white")
     axes.set_xticks(x, list(map(str, table.rows)))
-    axes.set(xlabel=table.index, ylabel="least test MSE")
-    figure.legend(loc="outside upper center", ncols=2)
+    top = max(5, 1.05 * table.values.max())  # one scale for both truths
+    axes.set(xlabel=table.index, ylabel="least test MSE", ylim=(0, top), title=table.title)
+    figure.legend(loc="outside right center")
 
 
 @plotted(plot_duel)

@@ -18,6 +18,8 @@ AS_GIVEN = "Use X and y as given: no intercept, no centring and no scaling."
 WHOLE = "An array made from an integer array holds integers, and drops the fractions put in it."
 NOT_YOURS = "This writes into an array that belongs to the caller. Work on a copy."
 TOO_SOON = "Yours stops too soon. It must go on until no coordinate at all moves by 1e-8."
+LARGEST = "Yours stops when the largest coefficient is still. It is the largest move that counts."
+ON_LAM = "What does yours do with an entry whose size is exactly lam?"
 
 
 @mistake("ridge_filter", MEAN_LOSS)
@@ -67,7 +69,7 @@ def _belief(X: Array, y: Array, noise: float, prior: float, intercept: float = 0
     return inverse @ A.T @ y, noise * inverse
 
 
-@mistake("gaussian_posterior", "A flat prior says nothing about the intercept. Yours pulls it in.")
+@mistake("gaussian_posterior", "The intercept has a flat prior. Yours shrinks it towards zero.")
 def prior_on_the_intercept(X: Array, y: Array, sigma: float, tau: float) -> Pair:
     return _belief(X, y, sigma**2, tau**2, 1)
 
@@ -117,6 +119,21 @@ def shrinks_past_zero(z: Array, lam: float) -> Array:
     return np.asarray(z - lam * np.sign(z))
 
 
+@mistake("soft_threshold", ON_LAM, "threshold_left_out")
+def threshold_left_as_it_is(z: Array, lam: float) -> Array:
+    return np.where(np.abs(z) == lam, z, z - np.clip(z, -lam, lam))
+
+
+@mistake("soft_threshold", ON_LAM, "threshold_left_out")
+def threshold_taken_as_negative(z: Array, lam: float) -> Array:
+    return np.where(z > lam, z - lam, np.where(np.abs(z) < lam, 0, z + lam))
+
+
+@mistake("soft_threshold", ON_LAM, "threshold_left_out")
+def threshold_taken_as_positive(z: Array, lam: float) -> Array:
+    return np.where(z < -lam, z + lam, np.where(np.abs(z) < lam, 0, z - lam))
+
+
 @mistake("soft_threshold", WHOLE)
 def result_of_the_same_type(z: Array, lam: float) -> Array:
     return np.asarray(np.sign(z) * np.maximum(np.abs(z) - lam, 0)).astype(np.asarray(z).dtype)
@@ -141,7 +158,7 @@ def _descend(
     X: Array,
     y: Array,
     lam: float | Array,
-    done: Callable[[Array], object] = lambda moves: np.abs(moves).max() < 1e-8,
+    done: Callable[[Array, Array], object] = lambda old, new: np.abs(new - old).max() < 1e-8,
     sweeps: int = 2000,
     unit: bool = False,
 ) -> Array:
@@ -151,7 +168,7 @@ def _descend(
         for j, x in enumerate(X.T):
             pull = x @ (y - X @ theta + x * theta[j]) / len(y)
             theta[j] = soft_threshold(pull, lams[j]) / (1 if unit else np.mean(x**2))
-        if done(theta - before):
+        if done(before, theta):
             break
     return theta
 
@@ -188,12 +205,32 @@ def a_hundred_sweeps(X: Array, y: Array, lam: float) -> Array:
 
 @mistake("lasso_coordinate_descent", TOO_SOON)
 def watches_the_last_coordinate(X: Array, y: Array, lam: float) -> Array:
-    return _descend(X, y, lam, lambda moves: abs(moves[-1]) < 1e-8)
+    return _descend(X, y, lam, lambda old, new: abs(new[-1] - old[-1]) < 1e-8)
+
+
+@mistake("lasso_coordinate_descent", LARGEST, "watches_the_largest_coefficient")
+def watches_the_largest_value(X: Array, y: Array, lam: float) -> Array:
+    return _descend(X, y, lam, lambda old, new: abs(new.max() - old.max()) < 1e-8)
+
+
+@mistake("lasso_coordinate_descent", LARGEST, "watches_the_largest_coefficient")
+def watches_the_largest_size(X: Array, y: Array, lam: float) -> Array:
+    return _descend(X, y, lam, lambda old, new: abs(abs(new).max() - abs(old).max()) < 1e-8)
+
+
+@mistake("lasso_coordinate_descent", "Coordinates can move while the norm of theta is unchanged.")
+def watches_the_norm(X: Array, y: Array, lam: float) -> Array:
+    return _descend(X, y, lam, lambda old, new: abs(abs(new).sum() - abs(old).sum()) < 1e-8)
+
+
+@mistake("lasso_coordinate_descent", "A coordinate that is zero now may move in a later sweep.")
+def zeros_stay_zero(X: Array, y: Array, lam: float) -> Array:
+    return _descend(X, y, np.where(_descend(X, y, lam, sweeps=1), lam, 1e300))
 
 
 @mistake("lasso_coordinate_descent", "A coordinate that moves down has moved too.")
 def signed_moves(X: Array, y: Array, lam: float) -> Array:
-    return _descend(X, y, lam, lambda moves: moves.max() < 1e-8)
+    return _descend(X, y, lam, lambda old, new: (new - old).max() < 1e-8)
 
 
 @mistake("lasso_coordinate_descent", NOT_YOURS)
@@ -313,6 +350,12 @@ def error_halved(X: Array, y: Array, X_test: Array, y_test: Array, lams: Array) 
 
 def _misses(z: Array, theta: Array, lam: float) -> Array:
     return np.asarray(np.array([z / (1 + lam), soft_threshold(z, lam)]) - theta)
+
+
+@mistake("shrinkage_errors", "Ridge's penalty is lam / 2 times the square. Differentiate it again.")
+def penalty_not_halved(z: Array, theta: Array, lam: float) -> Array:
+    misses = np.array([_misses(z, theta, 2 * lam)[0], _misses(z, theta, lam)[1]])
+    return np.asarray(np.sum(misses**2, axis=2).mean(axis=1))
 
 
 @mistake("shrinkage_errors", "Only the rows are averaged. What happens to the coordinates?")

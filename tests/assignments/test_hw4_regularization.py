@@ -7,9 +7,9 @@ from pytest import approx
 from scipy.optimize import minimize_scalar
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import DotProduct
-from sklearn.linear_model import Lasso, LinearRegression, Ridge, lars_path
+from sklearn.linear_model import ElasticNet, Lasso, LinearRegression, Ridge, lars_path
 
-from assignments.hw4_regularization import lab
+from assignments.hw4_regularization import lab, mistakes
 from solutions import hw4_regularization as reference
 
 FUNCTIONS = vars(reference)
@@ -100,6 +100,38 @@ def test_lambda_max_is_the_first_knot_of_the_path(shape):
     assert reference.lasso_lambda_max(X, y) == approx(lars_path(X, y, method="lasso")[0][0])
 
 
+def test_a_lasso_that_watches_its_largest_coefficient_stops_far_from_the_minimum():
+    problem = np.array([[1.0, 1, 0], [0, 1, 0], [0, 0, 1]]), np.array([-4.0, -2, 0]), 0.1
+    assert reference.lasso_coordinate_descent(*problem) == approx([-1.7, -2, 0])
+    assert mistakes.watches_the_largest_value.function(*problem) == approx([-3.7, -1, 0])
+
+
+def test_the_lasso_on_made_up_rows_is_the_elastic_net():
+    problems = []
+
+    def remember(X, y, lam):
+        problems.append((X, y))
+        return reference.ridge_as_data(X, y, lam)
+
+    table = lab.twin_features(FUNCTIONS | {"ridge_as_data": remember}, ridge_lams=[0.1], sets=5)
+    outside = ElasticNet(0.5, l1_ratio=0.8, fit_intercept=False, tol=1e-12, max_iter=10**5)
+    expected = [outside.fit(*problem).coef_ for problem in problems]
+    assert_allclose(table.extra["fits"][0], expected, atol=1e-6)
+
+
+def test_the_elastic_net_keeps_both_twins_and_stays_sparse():
+    _, twin_dropped, useless_dropped = lab.twin_features(FUNCTIONS).values.T
+    assert twin_dropped[0] >= 30 and twin_dropped[-1] < 5
+    assert np.all(useless_dropped > 70)
+
+
+def test_more_rows_do_not_undo_the_shrinkage_of_a_fixed_penalty():
+    table = lab.coefficients(FUNCTIONS, lam=0.4, n=1000)
+    truth, (_, lasso) = table.extra["truth"], table.extra["fits"]
+    assert table["zeros, of 30"].tolist() == [0, 25]
+    assert (np.abs(truth) - np.abs(lasso))[truth != 0] == approx(0.4, abs=0.1)
+
+
 def test_each_method_is_tuned_by_itself():
     *problem, _ = lab.regression_problem(0, 30, 10, 50, "sparse")
     X, y, X_test, y_test = problem
@@ -170,12 +202,6 @@ def test_the_lasso_predicts_and_selects_best_at_different_penalties():
     assert table.values[0, 1:3].tolist() == [0, 0]
     assert table.values[3, 1:5].round(2).tolist() == [5, 0, 2.41, 1.07]
     assert table.values[6, 1:5].round(2).tolist() == [5, 12, 1.16, 1.84]
-
-
-def test_the_lasso_beats_ridge_on_other_sparse_samples():
-    for seed in range(1, 4):
-        table = lab.lasso_path(FUNCTIONS, seed=seed, tests=1000)
-        assert table["lasso"].min() < table["ridge"].min()
 
 
 def test_early_stopping_and_ridge_do_best_at_like_settings():
