@@ -22,15 +22,26 @@ __all__ = [
 
 
 def kfold_errors(X: np.ndarray, y: np.ndarray, lam: float, folds: np.ndarray) -> np.ndarray:
-    """(k,) errors: entry f is the MSE on fold f of fit_ridge, with this lam, on all other rows.
+    """The validation error of ridge in each fold of a cross-validation.
 
-    X: (n, p), with no column of ones. y: (n,). Either may hold integers. lam >= 0, and every fit
-    is unique. folds: (n,), each row's fold, from 0 to k - 1, with k >= 2. No fold is empty, but
-    folds may differ in size and their rows need not be adjacent. The MSE is not halved.
+    Args:
+        X: (n, p) inputs, with no column of ones.
+        y: (n,) labels.
+        lam: the penalty for fit_ridge, at least 0.
+        folds: (n,) the fold of each row, from 0 to k - 1, with k >= 2.
 
-    >>> X, y = np.array([[0], [1], [2], [3]]), np.array([0, 1, 2, 7])
-    >>> kfold_errors(X, y, 0.0, np.array([0, 1, 0, 1]))
-    array([4., 8.])
+    Returns:
+        (k,) errors. Entry f is the MSE on fold f of fit_ridge, fitted to all other rows.
+
+    Example:
+        >>> X, y = np.array([[0], [1], [2], [3]]), np.array([0, 1, 2, 7])
+        >>> kfold_errors(X, y, 0.0, np.array([0, 1, 0, 1]))
+        array([4., 8.])
+
+    Details:
+        - The MSE is not halved. Every fit is unique.
+        - No fold is empty. Folds may differ in size, and their rows need not be adjacent.
+        - X and y may hold integers.
     """
     errors = []
     for fold in range(folds.max() + 1):
@@ -41,15 +52,25 @@ def kfold_errors(X: np.ndarray, y: np.ndarray, lam: float, folds: np.ndarray) ->
 
 
 def hat_matrix(X: np.ndarray, lam: float) -> np.ndarray:
-    """The (n, n) matrix H for which H @ y is fit_ridge's prediction on X, whatever y is.
+    """The matrix that turns labels into ridge's predictions on the training inputs.
 
-    X: (n, p), with no column of ones; it may hold integers. As in fit_ridge, there is an
-    unpenalised intercept. lam >= 0. With lam > 0, p may exceed n and columns may repeat. With
-    lam = 0, the columns of X and a column of ones are linearly independent.
+    Args:
+        X: (n, p) inputs, with no column of ones.
+        lam: the penalty for fit_ridge, at least 0.
 
-    >>> hat_matrix(np.array([[0], [2]]), 1.0)
-    array([[0.75, 0.25],
-           [0.25, 0.75]])
+    Returns:
+        (n, n) the H for which H @ y is fit_ridge's prediction on X, for every y.
+
+    Example:
+        >>> hat_matrix(np.array([[0], [2]]), 1.0)
+        array([[0.75, 0.25],
+               [0.25, 0.75]])
+
+    Details:
+        - As in fit_ridge, there is an intercept, and it is not penalized.
+        - With lam > 0, p may exceed n and columns may repeat. With lam = 0, the columns of X
+          and a column of ones are linearly independent.
+        - X may hold integers.
     """
     n = len(X)
     # The intercept fits the mean; the slopes fit what centring leaves, each direction shrunk.
@@ -58,43 +79,73 @@ def hat_matrix(X: np.ndarray, lam: float) -> np.ndarray:
 
 
 def loo_residuals(y: np.ndarray, y_hat: np.ndarray, leverage: np.ndarray) -> np.ndarray:
-    """(n,) residuals: each label minus what a fit without its row would have predicted for it.
+    """The leave-one-out residuals, computed from the fit to all rows.
 
-    y: (n,) labels. y_hat: (n,) predictions of the fit to all rows. leverage: (n,), the diagonal
-    of its hat matrix, each at least 0 and below 1, and in graded cases at most 0.9999. y and
-    y_hat may hold integers. Keep the signs.
+    Args:
+        y: (n,) labels.
+        y_hat: (n,) predictions of the fit to all rows.
+        leverage: (n,) the diagonal of that fit's hat matrix.
 
-    >>> loo_residuals(np.array([3, 1]), np.array([2, 2]), np.array([0.5, 0.75]))
-    array([ 2., -4.])
+    Returns:
+        (n,) each label, minus what a fit without its row would have predicted for it.
+
+    Example:
+        >>> loo_residuals(np.array([3, 1]), np.array([2, 2]), np.array([0.5, 0.75]))
+        array([ 2., -4.])
+
+    Details:
+        - Keep the signs.
+        - Each leverage is at least 0 and below 1. In graded cases it is at most 0.9999.
+        - y and y_hat may hold integers.
     """
     return np.asarray((y - y_hat) / (1 - leverage))
 
 
 def ridge_loocv(X: np.ndarray, y: np.ndarray, lam: float) -> float:
-    """The mean of the squared leave-one-out residuals of ridge, from one fit to all n rows.
+    """The leave-one-out error of ridge, from one fit to all n rows.
 
-    X: (n, p) with n >= 2, and lam, as for hat_matrix; every leverage is below 1. y: (n,). Either
-    may hold integers. The shortcut keeps the penalty at n * lam when a row is left out, so it
-    equals n refits by fit_ridge with lam * n / (n - 1), and not with lam.
+    Args:
+        X: (n, p) inputs, as for hat_matrix, with n >= 2.
+        y: (n,) labels.
+        lam: the penalty, as for hat_matrix.
 
-    >>> round(ridge_loocv(np.array([[0], [1], [2]]), np.array([0, 3, 0]), 0.0), 6)
-    27.0
+    Returns:
+        The mean of the squared leave-one-out residuals.
+
+    Example:
+        >>> round(ridge_loocv(np.array([[0], [1], [2]]), np.array([0, 3, 0]), 0.0), 6)
+        27.0
+
+    Details:
+        - The shortcut keeps the penalty at n * lam when a row is left out. So it equals
+          n refits by fit_ridge with lam * n / (n - 1), and not with lam.
+        - Every leverage is below 1.
+        - X and y may hold integers.
     """
     H = hat_matrix(X, lam)
     return float(np.mean(loo_residuals(y, H @ y, np.diag(H)) ** 2))
 
 
 def one_standard_error_rule(lams: np.ndarray, fold_errors: np.ndarray) -> float:
-    """The largest lam whose mean error is at most the least mean error plus one standard error.
+    """The largest penalty whose mean error is within one standard error of the least.
 
-    lams: (m,) distinct values, in any order. fold_errors: (m, k) with k >= 2; row i holds the
-    fold errors of lams[i], and may hold integers. The standard error is that of the row with the
-    least mean, the first such row if several tie: its standard deviation (ddof 1) over sqrt(k).
-    A mean exactly on the limit qualifies. Ties in graded cases are exact in floating point, so
-    no tolerance is needed. Return the value of lam, not its index.
+    Args:
+        lams: (m,) distinct penalties, in any order.
+        fold_errors: (m, k), with k >= 2. Row i holds the k fold errors of lams[i].
 
-    >>> one_standard_error_rule(np.array([0.1, 1.0, 10.0]), np.array([[1, 5], [4, 4], [6, 7]]))
-    1.0
+    Returns:
+        The chosen value of lam, not its index.
+
+    Example:
+        >>> one_standard_error_rule(np.array([0.1, 1.0, 10.0]), np.array([[1, 5], [4, 4], [6, 7]]))
+        1.0
+
+    Details:
+        - The standard error is that of the row with the least mean: the standard deviation
+          of that row (ddof 1), divided by sqrt(k).
+        - If several rows have the least mean, use the first. A mean exactly on the limit
+          qualifies. Ties in graded cases are exact, so you need no tolerance.
+        - fold_errors may hold integers.
     """
     means = fold_errors.mean(axis=1)
     best = fold_errors[np.argmin(means)]
@@ -103,19 +154,28 @@ def one_standard_error_rule(lams: np.ndarray, fold_errors: np.ndarray) -> float:
 
 
 def best_single_feature(X: np.ndarray, y: np.ndarray, folds: np.ndarray) -> tuple[int, float]:
-    """(column, CV error) of the candidate with the lowest cross-validation error.
+    """Choose, by cross-validation, the one column that predicts y best.
 
-    The candidates are the intercept alone, called column -1, and for each column j = 0 ... p - 1
-    an intercept plus that column. All are fitted by least squares, afresh for each fold. The CV
-    error is the plain mean of the k fold MSEs, even if the folds differ in size. Ties go to the
-    lowest column number. Ties in graded cases are exact, so no tolerance is needed.
+    Args:
+        X: (n, p) inputs, with p >= 1.
+        y: (n,) labels.
+        folds: (n,) as for kfold_errors.
 
-    X: (n, p), p >= 1; no column is constant on the training rows of any fold. y: (n,). Either
-    may hold integers. folds: as for kfold_errors.
+    Returns:
+        (column, CV error) of the candidate with the lowest CV error. Candidate j is an
+        intercept plus column j. Candidate -1 is the intercept alone.
 
-    >>> X, y = np.array([[3, 0], [0, 1], [1, 2], [2, 3]]), np.array([0, 2, 4, 8])
-    >>> best_single_feature(X, y, np.array([0, 1, 0, 1]))
-    (1, 1.5)
+    Example:
+        >>> X, y = np.array([[3, 0], [0, 1], [1, 2], [2, 3]]), np.array([0, 2, 4, 8])
+        >>> best_single_feature(X, y, np.array([0, 1, 0, 1]))
+        (1, 1.5)
+
+    Details:
+        - Fit every candidate by least squares, again for each fold.
+        - The CV error is the plain mean of the k fold MSEs, even if folds differ in size.
+        - In a tie, the lowest column number wins. Ties in graded cases are exact, so you
+          need no tolerance.
+        - No column is constant on the training rows of any fold. X and y may hold integers.
     """
     fold_errors = []
     for fold in np.unique(folds):
@@ -130,19 +190,28 @@ def best_single_feature(X: np.ndarray, y: np.ndarray, folds: np.ndarray) -> tupl
 
 
 def nested_cv_error(X: np.ndarray, y: np.ndarray, folds: np.ndarray, inner_k: int) -> float:
-    """The cross-validation error of the whole procedure "choose by best_single_feature, refit".
+    """The cross-validation error of the procedure "choose by best_single_feature, then refit".
 
-    For each outer fold in `folds`, take the other rows, in their order in X. The i-th of them,
-    counting from 0, is in inner fold i % inner_k. Choose a candidate on those rows with those
-    inner folds, refit it on all of them, and take its MSE on the outer fold. Return the plain
-    mean of these MSEs, even if the outer folds differ in size.
+    Args:
+        X, y: as for best_single_feature.
+        folds: (n,) the outer fold of each row, as for kfold_errors.
+        inner_k: the number of inner folds, at least 2.
 
-    X, y, folds: as for best_single_feature, whose conditions hold in every inner search too.
-    inner_k is at least 2, and at most the number of those other rows.
+    Returns:
+        The mean of the outer folds' MSEs. For each outer fold, the candidate is chosen on
+        the other rows, refitted to all of those rows, and scored on the fold.
 
-    >>> X, y = np.arange(8).reshape(8, 1), np.array([0, 1, 2, 3, 6, 7, 8, 9])
-    >>> round(nested_cv_error(X, y, np.array([0, 0, 0, 0, 1, 1, 1, 1]), 2), 6)
-    4.0
+    Example:
+        >>> X, y = np.arange(8).reshape(8, 1), np.array([0, 1, 2, 3, 6, 7, 8, 9])
+        >>> round(nested_cv_error(X, y, np.array([0, 0, 0, 0, 1, 1, 1, 1]), 2), 6)
+        4.0
+
+    Details:
+        - Keep the other rows in their order in X. The i-th of them, counting from 0, is in
+          inner fold i % inner_k. There are at least inner_k of them.
+        - Take the plain mean, even if the outer folds differ in size.
+        - The conditions of best_single_feature hold in every inner search too.
+        - X and y may hold integers.
     """
     errors = []
     for fold in np.unique(folds):
@@ -159,39 +228,67 @@ def nested_cv_error(X: np.ndarray, y: np.ndarray, folds: np.ndarray, inner_k: in
 
 
 def expected_max_bound(count: int, std: float) -> float:
-    """The bound on the expected largest of `count` normal variables with mean 0.
+    """An upper bound on the expected largest of several normal variables with mean 0.
 
-    count >= 1. std >= 0 is the standard deviation of each. The logarithm is natural.
+    Args:
+        count: the number of variables, at least 1.
+        std: the standard deviation of each, at least 0.
 
-    >>> expected_max_bound(10, 0.5)
-    1.07298...
+    Returns:
+        The bound in the text above.
+
+    Example:
+        >>> expected_max_bound(10, 0.5)
+        1.07298...
+
+    Details:
+        - The logarithm is natural.
     """
     return std * math.sqrt(2 * math.log(count))
 
 
 def information_criteria(rss: float, n: int, p: int) -> tuple[float, float]:
-    """(AIC, BIC) of a least-squares fit with Gaussian noise, every constant term included.
+    """The AIC and the BIC of a least-squares fit with Gaussian noise.
 
-    rss > 0 is the sum of the n squared training residuals, n >= 1. p >= 0 is the number of
-    parameters to charge for, used as given: add nothing for the intercept or the noise level.
-    The noise variance is estimated by rss / n. Logarithms are natural.
+    Args:
+        rss: the sum of the squared training residuals, above 0.
+        n: the number of training rows, at least 1.
+        p: the number of parameters, at least 0.
 
-    >>> information_criteria(5.0, 10, 3)
-    (27.4472..., 28.3550...)
+    Returns:
+        (AIC, BIC), with every constant term included.
+
+    Example:
+        >>> information_criteria(5.0, 10, 3)
+        (27.4472..., 28.3550...)
+
+    Details:
+        - Use p as given: add nothing for the intercept or the noise level.
+        - The noise variance is estimated by rss / n. Logarithms are natural.
     """
     misfit = n * math.log(2 * math.pi * rss / n) + n
     return misfit + 2 * p, misfit + p * math.log(n)
 
 
 def winner_optimism(scores: np.ndarray, truth: np.ndarray) -> float:
-    """The mean, over trials, of the winner's true error minus the winner's score.
+    """How much better the winner's score is than its true error, on average.
 
-    scores: (trials, M), both at least 1: the measured error of each candidate in each trial.
-    truth: (M,), their true errors. Either may hold integers. A trial's winner has the lowest
-    score in its row; ties go to the lowest index. Keep the signs: the result can be negative.
+    Args:
+        scores: (trials, M) the measured error of each candidate in each trial.
+        truth: (M,) the true errors of the candidates.
 
-    >>> winner_optimism(np.array([[1, 4], [5, 2]]), np.array([3, 5]))
-    2.5
+    Returns:
+        The mean, over the trials, of the winner's true error minus the winner's score.
+        The winner of a trial has the lowest score in its row.
+
+    Example:
+        >>> winner_optimism(np.array([[1, 4], [5, 2]]), np.array([3, 5]))
+        2.5
+
+    Details:
+        - Keep the signs: the result can be negative.
+        - In a tie, the lowest index wins.
+        - trials and M are at least 1. The arrays may hold integers.
     """
     winners = np.argmin(scores, axis=1)
     return float(np.mean(truth[winners] - scores.min(axis=1)))

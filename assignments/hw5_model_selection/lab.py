@@ -11,6 +11,7 @@ import numpy as np
 from heldout.kit import Function, Table, plotted
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 NOISE = 0.3
@@ -38,6 +39,48 @@ def true_error(theta: object) -> float:
     """The MSE of that polynomial on new examples, their noise included."""
     miss = curve(theta, GRID) - WAVE
     return float(miss @ miss) / len(GRID) + NOISE**2
+
+
+def draw_fit(axes: Axes, table: Table, label: str) -> None:
+    axes.plot(GRID, WAVE, color="grey", linewidth=1, label="truth")
+    axes.plot(*table.extra["data"], "o", color="black", markersize=3, label="training data")
+    axes.plot(GRID, table.extra["fit"], label=label)
+    axes.set(xlabel="x", ylabel="y", ylim=(-3, 3))
+    axes.legend(loc="lower center", frameon=True)
+
+
+def plot_one_model(table: Table, figure: Figure) -> None:
+    left, right = figure.subplots(1, 2, width_ratios=[3, 2])
+    draw_fit(left, table, "fit")
+    shown = np.minimum(table["MSE"], 0.7)  # a taller bar is cut, and its label gives its height
+    bars = right.bar([str(row) for row in table.rows], shown, color=["grey", "C1", "C2"])
+    right.bar_label(bars, [f"{error:.3g}" for error in table["MSE"]])
+    right.axhline(NOISE**2, color="black", linestyle=":", linewidth=1)
+    right.set(ylabel="MSE (dotted: the noise alone)", ylim=(0, 0.77))
+
+
+@plotted(plot_one_model)
+def one_model(
+    fit_ridge: Function,
+    kfold_errors: Function,
+    *,
+    degree: int = 3,
+    lam: float = 1e-6,
+    n: int = 30,
+    seed: int = 6,
+) -> Table:
+    # A larger n adds rows to the same sample.
+    x, y = (part[:n] for part in noisy_wave(np.random.RandomState(seed), max(n, 300)))
+    theta = fit_ridge(powers(x, degree), y, lam)
+    miss, by_fold = curve(theta, x) - y, kfold_errors(powers(x, degree), y, lam, np.arange(n) % 5)
+    return Table(
+        f"One polynomial: degree {degree}, λ = {lam:g}, n = {n}",
+        "error",
+        ["training", "5-fold CV", "true"],
+        ["MSE"],
+        np.array([[miss @ miss / n], [np.mean(by_fold)], [true_error(theta)]]),
+        {"data": (x, y), "fit": curve(theta, GRID)},
+    )
 
 
 def plot_shortcut(table: Table, figure: Figure) -> None:
@@ -72,11 +115,7 @@ def shortcut_against_refits(
 def plot_one_set(table: Table, figure: Figure) -> None:
     left, right = figure.subplots(1, 2)
     table.draw(left, table.columns, "MSE", xscale="log", yscale="log")
-    right.plot(GRID, WAVE, color="grey", linewidth=1, label="truth")
-    right.plot(GRID, table.extra["fit"], label=f"fit at λ = {table.extra['lam']:g}")
-    right.plot(*table.extra["data"], "o", color="black", label="training data")
-    right.set(xlabel="x", ylabel="y", ylim=(-3, 3))
-    right.legend(loc="lower center", frameon=True)
+    draw_fit(right, table, f"LOOCV's choice, λ = {table.extra['lam']:g}")
 
 
 @plotted(plot_one_set)
@@ -103,6 +142,45 @@ def one_data_set(
         ["LOOCV", "5-fold", "true error"],
         np.column_stack([loo, five, [true_error(theta) for theta in fits]]),
         {"data": (x, y), "fit": curve(fits[best], GRID), "lam": lams[best]},
+    )
+
+
+def plot_error_bars(table: Table, figure: Figure) -> None:
+    axes, lams = figure.subplots(), np.array(table.rows)
+    means, bars = table["CV error"], table["standard error"]
+    best, yours = int(np.argmin(means)), table.extra["choice"]
+    limit = means[best] + bars[best]
+    axes.errorbar(lams, means, bars, fmt="o-", capsize=3, label="CV error ± one standard error")
+    axes.plot(lams, table["true error"], "^:", color="C2", label="true error")
+    axes.axhline(limit, color="black", linestyle="--", linewidth=1, label="the rule's limit")
+    axes.plot(lams[best], means[best], "s", color="black", ms=8, zorder=3, label="least CV error")
+    axes.axvline(yours, color="C1", label=f"your rule: λ = {yours:g}")
+    axes.set(xlabel=table.index, ylabel="MSE", xscale="log", ylim=(0, 0.5))
+    figure.legend(loc="outside right center")
+
+
+@plotted(plot_error_bars)
+def cv_curve(
+    fit_ridge: Function,
+    kfold_errors: Function,
+    one_standard_error_rule: Function,
+    *,
+    n: int = 30,
+    degree: int = 14,
+    lams: Sequence[float] = LAMS[4:14],
+    seed: int = 6,
+) -> Table:
+    x, y = (part[:n] for part in noisy_wave(np.random.RandomState(seed), max(n, 300)))
+    X, k = powers(x, degree), 10
+    errors = np.array([kfold_errors(X, y, lam, np.arange(n) % k) for lam in lams])
+    truths = [true_error(fit_ridge(X, y, lam)) for lam in lams]
+    return Table(
+        f"{k}-fold CV on one data set: degree {degree}, n = {n}",
+        "penalty λ",
+        lams,
+        ["CV error", "standard error", "true error"],
+        np.column_stack([errors.mean(axis=1), np.sqrt(errors.var(axis=1) / (k - 1)), truths]),
+        {"choice": float(one_standard_error_rule(np.array(lams, float), errors))},
     )
 
 
@@ -157,7 +235,7 @@ def selection_rules(
 def plot_search(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
     axes.axhline(1, color="grey", linewidth=1, label="best possible")
-    table.draw(axes, table.columns[:3], "MSE", xscale="log")
+    table.draw(axes, ["winner's CV error", "nested CV", "true error"], "MSE", xscale="log")
 
 
 @plotted(plot_search)
@@ -194,7 +272,8 @@ def mean_of_maximum(count: int) -> float:
     """The expected largest of `count` independent N(0, 1) variables, by numerical integration."""
     edges = np.linspace(-9, 9, 901)
     below = np.array([math.erfc(-z / math.sqrt(2)) / 2 for z in edges])
-    return round(float(np.diff(below**count) @ (edges[1:] + edges[:-1]) / 2), 12) + 0.0
+    with np.errstate(under="ignore"):  # far to the left, the chance that all are below is 0
+        return round(float(np.diff(below**count) @ (edges[1:] + edges[:-1]) / 2), 12) + 0.0
 
 
 def plot_maximum(table: Table, figure: Figure) -> None:
@@ -251,7 +330,7 @@ def criteria_by_degree(
 
 def plot_leaderboard(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
-    table.draw(axes, table.columns, "true error − winning score", xscale="log")
+    table.draw(axes, table.columns, "true error − winning score", xscale="log", title=table.title)
 
 
 @plotted(plot_leaderboard)

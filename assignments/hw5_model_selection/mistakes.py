@@ -15,9 +15,13 @@ from solutions.hw5_model_selection import (
 )
 
 LEAK = "The rows that you score on must play no part in the fit."
-PENALTY = "Go back to the objective of fit_ridge. What multiplies lam, and which entries pay it?"
-INTEGERS = "An array made from integers stays integer, and can't hold fractions."
+PENALTY = "Go back to the objective of fit_ridge. What multiplies lam? What is penalized?"
+INTEGERS = "An array made from integers stays integer, and cannot hold fractions."
 EQUAL_FOLDS = "Each fold counts once, however many rows it has."
+CHOSEN_ONCE = (
+    "Yours chooses one column on all the rows, so each outer fold helps to choose the model that "
+    "it then scores. Search again for each outer fold, without its rows."
+)
 NATURAL_LOG = "Every logarithm here is natural."
 
 
@@ -36,7 +40,7 @@ def roles_swapped(X: ndarray, y: ndarray, lam: float, folds: ndarray) -> list[fl
     return [_ridge_mse(X, y, lam, folds == f, folds != f) for f in np.unique(folds)]
 
 
-@mistake("kfold_errors", "Don't cut the rows into blocks yourself: `folds` says where each goes.")
+@mistake("kfold_errors", "Do not cut the rows into blocks yourself: `folds` says where each goes.")
 def folds_as_blocks(X: ndarray, y: ndarray, lam: float, folds: ndarray) -> list[float]:
     blocks = np.sort(folds)
     return [_ridge_mse(X, y, lam, blocks != f, blocks == f) for f in np.unique(folds)]
@@ -110,7 +114,7 @@ def training_error_returned(X: ndarray, y: ndarray, lam: float) -> float:
     return float(np.mean((y - hat_matrix(X, lam) @ y) ** 2))
 
 
-@mistake("ridge_loocv", "Each row has a leverage of its own; their average won't do.")
+@mistake("ridge_loocv", "Use each row's own leverage, not the average leverage.")
 def average_leverage(X: ndarray, y: ndarray, lam: float) -> float:
     H = hat_matrix(X, lam)
     return float(np.mean((y - H @ y) ** 2) / (1 - np.trace(H) / len(y)) ** 2)
@@ -213,13 +217,36 @@ def _outer_errors(X: ndarray, y: ndarray, folds: ndarray, columns: list[int]) ->
     return np.array([_line_mse(X, y, j, folds != f, folds == f) for f, j in enumerate(columns)])
 
 
-@mistake("nested_cv_error", "Choosing the column is part of the fit: it must not see the fold.")
+@mistake("nested_cv_error", CHOSEN_ONCE)
 def chosen_on_all_rows(X: ndarray, y: ndarray, folds: ndarray, inner_k: int) -> float:
     column, _ = _inner_search(X, y, folds >= 0, inner_k)
     return float(_outer_errors(X, y, folds, [column] * (folds.max() + 1)).mean())
 
 
-@mistake("nested_cv_error", "The inner score chose the winner, so it can't also judge it.")
+@mistake("nested_cv_error", CHOSEN_ONCE, "chosen_on_all_rows")
+def chosen_by_the_outer_folds(X: ndarray, y: ndarray, folds: ndarray, inner_k: int) -> float:
+    return best_single_feature(X, y, folds)[1]
+
+
+@mistake("nested_cv_error", CHOSEN_ONCE, "chosen_on_all_rows")
+def one_search_reported(X: ndarray, y: ndarray, folds: ndarray, inner_k: int) -> float:
+    return _inner_search(X, y, folds >= 0, inner_k)[1]
+
+
+@mistake("nested_cv_error", "The refit must not see the outer fold either.")
+def refitted_on_all_rows(X: ndarray, y: ndarray, folds: ndarray, inner_k: int) -> float:
+    columns = {f: _inner_search(X, y, folds != f, inner_k)[0] for f in np.unique(folds)}
+    return float(np.mean([_line_mse(X, y, j, folds >= 0, folds == f) for f, j in columns.items()]))
+
+
+@mistake("nested_cv_error", "Number the rows that remain from 0, then make the inner folds.")
+def inner_folds_by_old_numbers(X: ndarray, y: ndarray, folds: ndarray, inner_k: int) -> float:
+    kept = [np.flatnonzero(folds != f) for f in np.unique(folds)]
+    columns = [best_single_feature(X[rows], y[rows], rows % inner_k)[0] for rows in kept]
+    return float(_outer_errors(X, y, folds, columns).mean())
+
+
+@mistake("nested_cv_error", "The inner score chose the winner, so it cannot also judge it.")
 def inner_scores_reported(X: ndarray, y: ndarray, folds: ndarray, inner_k: int) -> float:
     return float(np.mean([_inner_search(X, y, folds != f, inner_k)[1] for f in np.unique(folds)]))
 
@@ -236,7 +263,7 @@ def outer_folds_pooled(X: ndarray, y: ndarray, folds: ndarray, inner_k: int) -> 
     return float(_outer_errors(X, y, folds, columns) @ np.bincount(folds) / len(y))
 
 
-@mistake("nested_cv_error", "Inner folds are dealt out in turn, like cards, not cut in blocks.")
+@mistake("nested_cv_error", "The inner folds go 0, 1, 2, ..., 0, 1, 2, ... Yours are blocks.")
 def inner_folds_as_blocks(X: ndarray, y: ndarray, folds: ndarray, inner_k: int) -> float:
     columns = [
         best_single_feature(X[rows], y[rows], np.sort(np.arange(rows.sum()) % inner_k))[0]
@@ -265,7 +292,7 @@ def constants_dropped(rss: float, n: int, p: int) -> tuple[float, float]:
     return n * math.log(rss / n) + 2 * p, n * math.log(rss / n) + p * math.log(n)
 
 
-@mistake("information_criteria", "p already counts everything that is to be charged for.")
+@mistake("information_criteria", "p already counts every parameter. Add nothing to it.")
 def extra_parameter(rss: float, n: int, p: int) -> tuple[float, float]:
     fit = n * (math.log(2 * math.pi * rss / n) + 1)
     return fit + 2 * (p + 1), fit + (p + 1) * math.log(n)

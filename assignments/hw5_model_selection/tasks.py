@@ -1,37 +1,22 @@
-"""Points and cases for assignment 5."""
-
-from collections.abc import Callable
-from typing import Any
+"""Points and cases for assignment 5. Those of part 2 are in search_tasks.py."""
 
 import numpy as np
 from numpy.random import RandomState
 
+from assignments.hw5_model_selection.draws import (
+    HEIGHTS,
+    LINE,
+    PLANE,
+    UNEVEN,
+    Data,
+    regression,
+    seeded,
+    shuffled_folds,
+)
+from assignments.hw5_model_selection.search_tasks import maximum, nested, single
 from heldout.course import Assignment, Cases, Question, Settings, Task, Tolerance, Written
-from solutions.hw5_model_selection import best_single_feature, nested_cv_error
 
 ENTRIES = Tolerance(scale=1e-6)  # a small entry carries the rounding of the large ones
-Data = tuple[Any, ...]
-
-LINE = np.array([[0], [1], [2], [3]])
-PLANE = np.array([[1.0, 0.5], [2.0, -1.0], [4.0, 0.0], [5.0, 2.0], [7.0, 1.5]])
-HEIGHTS = np.array([1.0, 3.0, 2.5, 6.0, 4.0])
-UNEVEN = np.array([1, 0, 1, 0, 1])
-SEARCH = np.array([[3, 0, 5], [0, 1, 7], [1, 2, 0], [2, 3, 6], [5, 4, 1], [4, 5, 3], [8, 6, 2]])
-
-
-def _data(rng: RandomState, n: int, p: int, whole: bool = False) -> Data:
-    """Off-centre data. No column repeats a value, so none is constant on any rows."""
-    X = np.array([rng.permutation(41)[:n] - 12 for _ in range(p)]).T
-    y = rng.randint(-15, 36, size=n)
-    return (X, y) if whole else (X / 8, (y / 8 + rng.uniform(size=n)).round(2))
-
-
-def _folds(rng: RandomState, *sizes: int) -> np.ndarray:
-    return rng.permutation(np.repeat(np.arange(len(sizes)), sizes))
-
-
-def _run(rng: RandomState, **settings: Any) -> Settings:
-    return {**settings, "seed": int(rng.randint(1, 10**6))}
 
 
 ridge = Task("fit_ridge", points=0, tolerance=ENTRIES)
@@ -45,73 +30,80 @@ ridge.example(np.array([[1, 2, 0], [3, 1, 1]]), np.array([1, 4]), 0.2)
 def ridge_as_before(rng: RandomState) -> Cases:
     """is the ridge regression of assignment 1"""
     for n, p, lam in ((1, 2, 0.5), (2, 1, 0.0), (12, 3, 0.0), (9, 4, 1e-3), (3, 6, 30.0)):
-        yield *_data(rng, n, p), lam
-    yield *_data(rng, 5, 2, whole=True), 0.35
+        yield *regression(rng, n, p), lam
+    yield *regression(rng, 5, 2, whole=True), 0.35
 
 
 kfold = Task("kfold_errors", points=6)
 kfold.example(LINE, np.array([0, 1, 2, 7]), 0.0, np.array([0, 1, 0, 1]))
+kfold.example(LINE, np.array([0, 1, 2, 7]), 0.5, np.array([0, 0, 1, 1]), corner="integers")
 kfold.example(PLANE, HEIGHTS, 0.5, UNEVEN)
 kfold.example(PLANE, HEIGHTS, 0.1, np.array([0, 0, 1, 1, 2]))
 
 
-@kfold.cases(weight=3)
+@kfold.cases(weight=3.5)
 def kfold_in_blocks(rng: RandomState) -> Cases:
     """fits on the other folds and scores on the one held out"""
     for k, size, p, lam in ((2, 2, 1, 0.5), (3, 5, 2, 0.0), (5, 3, 4, 0.02), (2, 3, 5, 2.0)):
-        yield *_data(rng, k * size, p), lam, np.repeat(np.arange(k), size)
+        yield *regression(rng, k * size, p), lam, np.repeat(np.arange(k), size)
 
 
 @kfold.cases(weight=2)
 def kfold_in_any_order(rng: RandomState) -> Cases:
     """follows `folds` when they are shuffled, unequal or single rows"""
-    yield *_data(rng, 5, 1), 0.3, np.array([2, 0, 1, 0, 2])
-    yield *_data(rng, 12, 3), 0.1, _folds(rng, 2, 6, 1, 3)
-    yield *_data(rng, 6, 2), 1.0, rng.permutation(6)
+    yield *regression(rng, 5, 1), 0.3, np.array([2, 0, 1, 0, 2])
+    yield *regression(rng, 12, 3), 0.1, shuffled_folds(rng, 2, 6, 1, 3)
+    yield *regression(rng, 6, 2), 1.0, rng.permutation(6)
 
 
-@kfold.cases()
+@kfold.cases(weight=0.5, corner="integers")
 def kfold_of_integers(rng: RandomState) -> Cases:
     """keeps the fractions when X and y hold integers"""
     for p in (1, 2):
-        yield *_data(rng, 6, p, whole=True), 0.35, np.arange(6) // 2
+        yield *regression(rng, 6, p, whole=True), 0.35, np.arange(6) // 2
 
 
 hat = Task("hat_matrix", points=5, tolerance=ENTRIES)
 hat.example(np.array([[0], [2]]), 1.0)
 hat.example(LINE, 0.0)
-hat.example(np.array([[1, 0], [2, 2], [5, 1]]), 0.25)
+hat.example(np.array([[1, 0], [2, 2], [5, 1]]), 0.25, corner="integers")
 
 
 @hat.cases()
 def hat_of_least_squares(rng: RandomState) -> Cases:
     """includes the intercept, at lam = 0"""
     for n, p in ((3, 1), (9, 3)):
-        yield _data(rng, n, p)[0], 0.0
+        yield regression(rng, n, p)[0], 0.0
 
 
 @hat.cases(weight=3)
 def hat_of_ridge(rng: RandomState) -> Cases:
     """penalises the slopes as fit_ridge does, and not the intercept"""
     for n, p, lam in ((2, 1, 0.5), (6, 2, 0.01), (8, 4, 20.0)):
-        yield _data(rng, n, p)[0], lam
+        yield regression(rng, n, p)[0], lam
 
 
-@hat.cases()
+@hat.cases(weight=0.75)
 def hat_of_awkward_columns(rng: RandomState) -> Cases:
-    """handles p > n, repeated columns and integers"""
-    yield _data(rng, 3, 5)[0], 0.4
-    yield _data(rng, 5, 2)[0][:, [0, 1, 0]], 0.1
-    yield _data(rng, 4, 2, whole=True)[0], 0.35
+    """handles p > n, and repeated columns"""
+    yield regression(rng, 3, 5)[0], 0.4
+    yield regression(rng, 5, 2)[0][:, [0, 1, 0]], 0.1
+
+
+@hat.cases(weight=0.25, corner="integers")
+def hat_of_integers(rng: RandomState) -> Cases:
+    """keeps the fractions when X holds integers"""
+    for n, p in ((3, 1), (4, 2)):
+        yield regression(rng, n, p, whole=True)[0], 0.35
 
 
 residuals = Task("loo_residuals", points=3)
 residuals.example(np.array([3, 1]), np.array([2, 2]), np.array([0.5, 0.75]))
 residuals.example(np.array([0.5, 2.0, -1.0]), np.array([1.0, 1.25, -1.0]), np.array([0, 0.9, 0.3]))
-residuals.example(np.array([4]), np.array([3]), np.array([0.2]))
+residuals.example(np.array([4]), np.array([3]), np.array([0.2]), corner="integers")
 
 
-@residuals.cases(weight=2)
+@residuals.cases(weight=2.75)
 def residuals_in_general(rng: RandomState) -> Cases:
     """enlarges each residual by its own leverage, and keeps its sign"""
     yield np.array([1.0, -2.0, 0.5]), np.array([1.5, -2.25, 0.0]), np.array([0.0, 0.5, 0.96])
@@ -120,7 +112,7 @@ def residuals_in_general(rng: RandomState) -> Cases:
         yield y, y_hat, rng.uniform(0.05, 0.9, size=n).round(2)
 
 
-@residuals.cases()
+@residuals.cases(weight=0.25, corner="integers")
 def residuals_of_integers(rng: RandomState) -> Cases:
     """keeps the fractions when y and y_hat hold integers"""
     for n in (3, 5):
@@ -131,34 +123,42 @@ def residuals_of_integers(rng: RandomState) -> Cases:
 loocv = Task("ridge_loocv", points=5)
 loocv.example(np.array([[0], [1], [2]]), np.array([0, 3, 0]), 0.0)
 loocv.example(PLANE, HEIGHTS, 0.5)
-loocv.example(np.array([[1, 2, 0], [3, 1, 1], [0, 0, 4]]), np.array([1, 4, 0]), 1.0)
+loocv.example(
+    np.array([[1, 2, 0], [3, 1, 1], [0, 0, 4]]), np.array([1, 4, 0]), 1.0, corner="integers"
+)
 
 
 @loocv.cases()
 def loocv_of_least_squares(rng: RandomState) -> Cases:
     """is the leave-one-out MSE of least squares, at lam = 0"""
     for n, p in ((4, 1), (14, 3)):
-        yield *_data(rng, n, p), 0.0
+        yield *regression(rng, n, p), 0.0
 
 
-@loocv.cases(weight=2)
+@loocv.cases(weight=1.75)
 def loocv_of_ridge(rng: RandomState) -> Cases:
-    """keeps the penalty at n * lam, for any shape and for integers"""
+    """keeps the penalty at n * lam, for any shape"""
     for n, p, lam in ((3, 1, 0.5), (12, 4, 0.01), (4, 6, 2.0)):
-        yield *_data(rng, n, p), lam
-    yield *_data(rng, 6, 2, whole=True), 3.35
+        yield *regression(rng, n, p), lam
+
+
+@loocv.cases(weight=0.25, corner="integers")
+def loocv_of_integers(rng: RandomState) -> Cases:
+    """keeps the fractions when X and y hold integers"""
+    for n, p in ((4, 1), (6, 2)):
+        yield *regression(rng, n, p, whole=True), 3.35
 
 
 @loocv.table("shortcut_against_refits", tolerance=Tolerance(atol=1e-6))
 def shortcut_table(rng: RandomState) -> Settings:
     """reproduces the table of the shortcut against n refits"""
-    return _run(rng, n=10, degree=3, lams=[0.003, 0.05, 1.0])
+    return seeded(rng, n=10, degree=3, lams=[0.003, 0.05, 1.0])
 
 
 @loocv.table("one_data_set")
 def one_set_table(rng: RandomState) -> Settings:
     """reproduces the table of errors on one data set"""
-    return _run(rng, n=20, degree=5, lams=[0.001, 0.03, 1.0])
+    return seeded(rng, n=20, degree=5, lams=[0.001, 0.03, 1.0])
 
 
 def _rows(rng: RandomState, lams: list[float], rows: list[list[float]]) -> Data:
@@ -179,13 +179,17 @@ def _curve(best: int, means: list[float]) -> list[list[float]]:
 
 rule = Task("one_standard_error_rule", points=6, tolerance=Tolerance(atol=0))
 rule.example(np.array([0.1, 1.0, 10.0]), np.array([[1, 5], [4, 4], [6, 7]]))
-rule.example(np.array([1.0, 8.0, 2.0, 4.0]), np.array(_curve(2, [5.5, 6.5, 5, 5.9375])))
-rule.example(np.array([1.0, 2.0, 3.0, 4.0]), np.array(_curve(0, [5, 8, 6, 9])))
-rule.example(np.array([3.0, 1.0, 5.0]), np.array([[2, 2, 2, 2], [5, 1, 1, 1], [3, 3, 2, 2]]))
+rule.example(
+    np.array([1.0, 8.0, 2.0, 4.0]), np.array(_curve(2, [5.5, 6.5, 5, 5.9375])), corner="order"
+)
+rule.example(np.array([1.0, 2.0, 3.0, 4.0]), np.array(_curve(0, [5, 8, 6, 9])), corner="ties")
+rule.example(
+    np.array([3.0, 1.0, 5.0]), np.array([[2, 2, 2, 2], [5, 1, 1, 1], [3, 3, 2, 2]]), corner="ties"
+)
 rule.example(np.array([9.0, 1.0, 3.0]), np.array(_curve(1, [5.5, 5, 5.25])))
 
 
-@rule.cases(weight=3)
+@rule.cases(weight=4)
 def rule_in_general(rng: RandomState) -> Cases:
     """allows one standard error of the best row, with ddof 1"""
     lams = [1e-7, 1e-5, 0.001, 0.1, 10.0]
@@ -193,19 +197,19 @@ def rule_in_general(rng: RandomState) -> Cases:
     yield _rows(rng, lams, _curve(0, [5, 5.75, 6.25, 6.75, 9]))
     yield _rows(rng, lams, _curve(2, [5.5, 5.25, 5, 7, 8]))
     yield _rows(rng, lams[:3], _curve(2, [9, 7, 5]))
-    yield _rows(rng, lams[2:], [[1, 9, 5, 3, 7], [6, 6, 7, 6, 7], [7, 6, 7, 6, 7]])
+    yield _rows(rng, lams[2:], [[1.0, 9, 5, 3, 7], [6, 6, 7, 6, 7], [7, 6, 7, 6, 7]])
     yield _rows(rng, lams[2:], [[5, 5, 5.5, 5.5], [0.5, 11, 0.5, 11], [6, 6, 6, 6]])
+    yield _rows(rng, lams[1:], _curve(0, [5, 8, 5.5, 9]))
 
 
-@rule.cases()
+@rule.cases(weight=0.5, corner="order")
 def rule_in_any_order(rng: RandomState) -> Cases:
     """takes the largest value that qualifies, wherever it is listed"""
     yield _rows(rng, [10.0, 1.0, 0.1, 0.01], _curve(2, [8, 5.5, 5, 5.25]))
     yield _rows(rng, [0.1, 100.0, 1.0, 1000.0, 10.0], _curve(2, [5.5, 5.75, 5, 7, 5.25]))
-    yield _rows(rng, [0.001, 0.01, 0.1, 1.0], _curve(0, [5, 8, 5.5, 9]))
 
 
-@rule.cases()
+@rule.cases(weight=0.5, corner="ties")
 def rule_on_ties(rng: RandomState) -> Cases:
     """lets a mean on the limit qualify, and takes the first of equally good rows"""
     lams = [0.01, 0.1, 1.0, 10.0]
@@ -218,131 +222,7 @@ def rule_on_ties(rng: RandomState) -> Cases:
 @rule.table("selection_rules")
 def rules_table(rng: RandomState) -> Settings:
     """reproduces the table of selection rules"""
-    return _run(rng, n=20, degree=5, lams=[0.001, 0.004, 0.02, 0.1, 0.5], sets=4)
-
-
-def _search(rng: RandomState, folds: np.ndarray, p: int, winner: int, whole: bool = False) -> Data:
-    """Data on which the given column wins."""
-    while True:
-        X, y = _data(rng, len(folds), p, whole)
-        if best_single_feature(X, y, folds)[0] == winner:
-            return X, y, folds
-
-
-single = Task("best_single_feature", points=7)
-single.example(SEARCH[:4, :2], np.array([0, 2, 4, 8]), np.array([0, 1, 0, 1]))
-single.example(PLANE, HEIGHTS, UNEVEN)
-single.example(SEARCH[:, :2], np.array([1, 5, 0, 6, 4, 0, 3]), np.array([0, 0, 0, 1, 1, 2, 2]))
-single.example(LINE[:, [0, 0]], np.array([0, 1, 2, 4]), np.array([0, 1, 0, 1]))
-
-
-@single.cases(weight=3)
-def a_column_wins(rng: RandomState) -> Cases:
-    """finds the best column and its cross-validation error"""
-    for n, k, p, winner in ((6, 2, 1, 0), (9, 3, 3, 2), (12, 4, 6, 1), (10, 5, 12, 7)):
-        yield _search(rng, np.repeat(np.arange(k), n // k), p, winner)
-
-
-@single.cases(weight=1.5)
-def the_intercept_wins(rng: RandomState) -> Cases:
-    """returns column -1 when no column beats the training rows' mean"""
-    for n, k, p in ((6, 2, 1), (12, 3, 3)):
-        yield _search(rng, np.repeat(np.arange(k), n // k), p, -1)
-
-
-@single.cases(weight=1.5)
-def search_on_unequal_folds(rng: RandomState) -> Cases:
-    """gives shuffled folds of unequal size the same weight"""
-    yield _search(rng, _folds(rng, 3, 5), 2, 1)
-    yield _search(rng, _folds(rng, 6, 1, 3), 4, 0)
-
-
-@single.cases(weight=0.5)
-def search_of_integers(rng: RandomState) -> Cases:
-    """keeps the fractions when X and y hold integers"""
-    for winner in (0, 2):
-        yield _search(rng, np.arange(9) // 3, 3, winner, whole=True)
-
-
-@single.cases(weight=0.5)
-def search_with_copies(rng: RandomState) -> Cases:
-    """takes the first of two identical columns"""
-    # Signs that balance in each fold of four keep every sum exact, so that the tie is real.
-    signs = np.tile([[1.0, 1.0], [1.0, -1.0], [-1.0, 1.0], [-1.0, -1.0]], (3, 1))
-    for columns in ([0, 0], [1, 0, 1, 0]):
-        y = 8 * signs[:, 0] + rng.randint(5, size=12)
-        yield signs[:, columns], y, np.arange(12) // 4
-
-
-def _nested(
-    rng: RandomState, folds: np.ndarray, p: int, inner_k: int, wanted: Callable[[set[int]], bool]
-) -> Data:
-    """Data whose inner winners are as wanted, and where inner_k matters."""
-    while True:
-        X, y = _data(rng, len(folds), p)
-        kept = [folds != fold for fold in np.unique(folds)]
-        winners = {best_single_feature(X[t], y[t], np.arange(t.sum()) % inner_k)[0] for t in kept}
-        errors = {nested_cv_error(X, y, folds, k) for k in (inner_k, inner_k + 1)}
-        if wanted(winners) and len(errors) == 2:
-            return X, y, folds, inner_k
-
-
-def _several_columns(winners: set[int]) -> bool:
-    return len(winners) > 1 and -1 not in winners
-
-
-nested = Task("nested_cv_error", points=7)
-nested.example(np.arange(8).reshape(8, 1), np.array([0, 1, 2, 3, 6, 7, 8, 9]), np.arange(8) // 4, 2)
-nested.example(SEARCH, np.array([1, 5, 0, 6, 4, 0, 3]), np.array([0, 0, 0, 1, 1, 2, 2]), 2)
-nested.example(SEARCH, np.array([2.0, 0.5, 1.0, 7.0, 4.0, 6.5, 3.0]), np.arange(7) % 3, 4)
-
-
-@nested.cases(weight=3)
-def nested_in_general(rng: RandomState) -> Cases:
-    """chooses afresh inside each outer fold, and refits there"""
-    for n, k, p, inner_k in ((8, 2, 3, 2), (12, 3, 8, 4), (16, 4, 10, 3)):
-        yield _nested(rng, np.repeat(np.arange(k), n // k), p, inner_k, _several_columns)
-
-
-@nested.cases(weight=1.5)
-def nested_with_the_intercept(rng: RandomState) -> Cases:
-    """predicts the training rows' mean where the intercept wins"""
-    for n, k, p in ((8, 2, 1), (12, 3, 2)):
-        yield _nested(rng, np.repeat(np.arange(k), n // k), p, 2, lambda won: {-1, 0} <= won)
-
-
-@nested.cases(weight=1.5)
-def nested_on_unequal_folds(rng: RandomState) -> Cases:
-    """handles shuffled folds of unequal size, and integers"""
-    yield _nested(rng, _folds(rng, 6, 2, 4), 6, 3, _several_columns)
-    X, y, folds, inner_k = _nested(rng, _folds(rng, 4, 7), 4, 2, _several_columns)
-    yield (8 * X).astype(int), (100 * y).round().astype(int), folds, inner_k
-
-
-@nested.table("searching_noise")
-def search_table(rng: RandomState) -> Settings:
-    """reproduces the table of the search among useless features"""
-    return _run(rng, n=18, counts=[1, 12], k=3, sets=3)
-
-
-maximum = Task("expected_max_bound", points=2)
-maximum.example(10, 0.5)
-maximum.example(1, 2.0)
-maximum.example(1000, 3.0)
-
-
-@maximum.cases(weight=3)
-def maximum_in_general(rng: RandomState) -> Cases:
-    """follows the formula, from one variable to very many"""
-    for count in (1, 2, rng.randint(20, 900), 10**9):
-        yield count, round(rng.uniform(1.1, 4), 2)
-    yield 5, 0.0
-
-
-@maximum.table("largest_of_many")
-def maximum_table(rng: RandomState) -> Settings:
-    """reproduces the table of expected maxima"""
-    return {"counts": [3, int(rng.randint(20, 900))], "std": round(rng.uniform(0.1, 0.9), 2)}
+    return seeded(rng, n=20, degree=5, lams=[0.001, 0.004, 0.02, 0.1, 0.5], sets=4)
 
 
 criteria = Task("information_criteria", points=3)
@@ -361,16 +241,16 @@ def criteria_in_general(rng: RandomState) -> Cases:
 @criteria.table("criteria_by_degree")
 def criteria_table(rng: RandomState) -> Settings:
     """reproduces the table of criteria by degree"""
-    return _run(rng, n=30, degrees=[1, 3, 4], sets=4)
+    return seeded(rng, n=30, degrees=[1, 3, 4], sets=4)
 
 
 optimism = Task("winner_optimism", points=3)
 optimism.example(np.array([[1, 4], [5, 2]]), np.array([3, 5]))
 optimism.example(np.array([[0.5, 0.25, 0.75], [1.5, 2.0, 3.0]]), np.array([0.5, 1.0, 0.25]))
-optimism.example(np.array([[2, 1, 1], [0, 3, 0], [4, 2, 3]]), np.array([1, 2, 9]))
+optimism.example(np.array([[2, 1, 1], [0, 3, 0], [4, 2, 3]]), np.array([1, 2, 9]), corner="ties")
 
 
-@optimism.cases(weight=3)
+@optimism.cases(weight=3.5)
 def optimism_in_general(rng: RandomState) -> Cases:
     """sets each trial's winner against that winner's own true error"""
     yield np.array([[0.5, 2.0], [3.0, 1.5], [0.25, 1.0]]), np.array([1.0, 0.25])
@@ -379,9 +259,9 @@ def optimism_in_general(rng: RandomState) -> Cases:
         yield scores, (rng.uniform(2, 3, size=count) + shift).round(3)
 
 
-@optimism.cases()
+@optimism.cases(weight=0.5, corner="ties")
 def optimism_on_ties(rng: RandomState) -> Cases:
-    """gives a tie to the lowest index, and keeps the fractions of integers"""
+    """gives a tie to the lowest index"""
     truth = np.array([4, 7, 12]) + rng.randint(6)
     for scores in ([[1, 1, 2], [3, 0, 0]], [[2, 2, 2], [1, 4, 1], [5, 3, 4]]):
         yield np.array(scores), truth
@@ -390,11 +270,15 @@ def optimism_on_ties(rng: RandomState) -> Cases:
 @optimism.table("leaderboard")
 def leaderboard_table(rng: RandomState) -> Settings:
     """reproduces the table of the tweak"""
-    return _run(rng, correlation=0.5, lead=0.1, counts=[2, 8, 30], trials=20)
+    return seeded(rng, correlation=0.5, lead=0.1, counts=[2, 8, 30], trials=20)
 
 
 ASSIGNMENT = Assignment(
     tasks=[ridge, kfold, hat, residuals, loocv, rule, single, nested, maximum, criteria, optimism],
-    questions=[Question(f"answer_{name}") for name in ("blind_spot", "nested", "prediction")],
+    questions=[
+        Question("answer_blind_spot"),
+        Question("answer_nested"),
+        Question("answer_prediction", prediction=True),
+    ],
     written=[Written("exercise_5", "Exercise 5", 6), Written("tweak", "Explain the tweak", 4)],
 )

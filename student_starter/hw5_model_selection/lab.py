@@ -11,6 +11,7 @@ import numpy as np
 from kit import Function, Table, plotted
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 NOISE = 0.3
@@ -38,6 +39,48 @@ def true_error(theta: object) -> float:
     """The MSE of that polynomial on new examples, their noise included."""
     miss = curve(theta, GRID) - WAVE
     return float(miss @ miss) / len(GRID) + NOISE**2
+
+
+def draw_fit(axes: Axes, table: Table, label: str) -> None:
+    axes.plot(GRID, WAVE, color="grey", linewidth=1, label="truth")
+    axes.plot(*table.extra["data"], "o", color="black", markersize=3, label="training data")
+    axes.plot(GRID, table.extra["fit"], label=label)
+    axes.set(xlabel="x", ylabel="y", ylim=(-3, 3))
+    axes.legend(loc="lower center", frameon=True)
+
+
+def plot_one_model(table: Table, figure: Figure) -> None:
+    left, right = figure.subplots(1, 2, width_ratios=[3, 2])
+    draw_fit(left, table, "fit")
+    shown = np.minimum(table["MSE"], 0.7)  # a taller bar is cut, and its label gives its height
+    bars = right.bar([str(row) for row in table.rows], shown, color=["grey", "C1", "C2"])
+    right.bar_label(bars, [f"{error:.3g}" for error in table["MSE"]])
+    right.axhline(NOISE**2, color="black", linestyle=":", linewidth=1)
+    right.set(ylabel="MSE (dotted: the noise alone)", ylim=(0, 0.77))
+
+
+@plotted(plot_one_model)
+def one_model(
+    fit_ridge: Function,
+    kfold_errors: Function,
+    *,
+    degree: int = 3,
+    lam: float = 1e-6,
+    n: int = 30,
+    seed: int = 6,
+) -> Table:
+    # A larger n adds rows to the same sample.
+    x, y = (part[:n] for part in noisy_wave(np.random.RandomState(seed), max(n, 300)))
+    theta = fit_ridge(powers(x, degree), y, lam)
+    miss, by_fold = curve(theta, x) - y, kfold_errors(powers(x, degree), y, lam, np.arange(n) % 5)
+    return Table(
+        f"One polynomial: degree {degree}, λ = {lam:g}, n = {n}",
+        "error",
+        ["training", "5-fold CV", "true"],
+        ["MSE"],
+        np.array([[miss @ miss / n], [np.mean(by_fold)], [true_error(theta)]]),
+        {"data": (x, y), "fit": curve(theta, GRID)},
+    )
 
 
 def plot_shortcut(table: Table, figure: Figure) -> None:
@@ -72,11 +115,7 @@ def shortcut_against_refits(
 def plot_one_set(table: Table, figure: Figure) -> None:
     left, right = figure.subplots(1, 2)
     table.draw(left, table.columns, "MSE", xscale="log", yscale="log")
-    right.plot(GRID, WAVE, color="grey", linewidth=1, label="truth")
-    right.plot(GRID, table.extra["fit"], label=f"fit at λ = {table.extra['lam']:g}")
-    right.plot(*table.extra["data"], "o", color="black", label="training data")
-    right.set(xlabel="x", ylabel="y", ylim=(-3, 3))
-    right.legend(loc="lower center", frameon=True)
+    draw_fit(right, table, f"LOOCV's choice, λ = {table.extra['lam']:g}")
 
 
 @plotted(plot_one_set)
@@ -103,6 +142,45 @@ def one_data_set(
         ["LOOCV", "5-fold", "true error"],
         np.column_stack([loo, five, [true_error(theta) for theta in fits]]),
         {"data": (x, y), "fit": curve(fits[best], GRID), "lam": lams[best]},
+    )
+
+
+def plot_error_bars(table: Table, figure: Figure) -> None:
+    axes, lams = figure.subplots(), np.array(table.rows)
+    means, bars = table["CV error"], table["standard error"]
+    best, yours = int(np.argmin(means)), table.extra["choice"]
+    limit = means[best] + bars[best]
+    axes.errorbar(lams, means, bars, fmt="o-", capsize=3, label="CV error ± one standard error")
+    axes.plot(lams, table["true error"], "^:", color="C2", label="true error")
+    axes.axhline(limit, color="black", linestyle="--", linewidth=1, label="the rule's limit")
+    axes.plot(lams[best], means[best], "s", color="black", ms=8, zorder=3, label="least CV error")
+    axes.axvline(yours, color="C1", label=f"your rule: λ = {yours:g}")
+    axes.set(xlabel=table.index, ylabel="MSE", xscale="log", ylim=(0, 0.5))
+    figure.legend(loc="outside right center")
+
+
+@plotted(plot_error_bars)
+def cv_curve(
+    fit_ridge: Function,
+    kfold_errors: Function,
+    one_standard_error_rule: Function,
+    *,
+    n: int = 30,
+    degree: int = 14,
+    lams: Sequence[float] = LAMS[4:14],
+    seed: int = 6,
+) -> Table:
+    x, y = (part[:n] for part in noisy_wave(np.random.RandomState(seed), max(n, 300)))
+    X, k = powers(x, degree), 10
+    errors = np.array([kfold_errors(X, y, lam, np.arange(n) % k) for lam in lams])
+    truths = [true_error(fit_ridge(X, y, lam)) for lam in lams]
+    return Table(
+        f"{k}-fold CV on one data set: degree {degree}, n = {n}",
+        "penalty λ",
+        lams,
+        ["CV error", "standard error", "true error"],
+        np.column_stack([errors.mean(axis=1), np.sqrt(errors.var(axis=1) / (k - 1)), truths]),
+        {"choice": float(one_standard_error_rule(np.array(lams, float), errors))},
     )
 
 
@@ -157,7 +235,7 @@ def selection_rules(
 def plot_search(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
     axes.axhline(1, color="grey", linewidth=1, label="best possible")
-    table.draw(axes, table.columns[:3], "MSE", xscale="log")
+    table.draw(axes, ["winner's CV error", "nested CV", "true error"], "MSE", xscale="log")
 
 
 @plotted(plot_search)
@@ -194,7 +272,8 @@ def mean_of_maximum(count: int) -> float:
     """The expected largest of `count` independent N(0, 1) variables, by numerical integration."""
     edges = np.linspace(-9, 9, 901)
     below = np.array([math.erfc(-z / math.sqrt(2)) / 2 for z in edges])
-    return round(float(np.diff(below**count) @ (edges[1:] + edges[:-1]) / 2), 12) + 0.0
+    with np.errstate(under="ignore"):  # far to the left, the chance that all are below is 0
+        return round(float(np.diff(below**count) @ (edges[1:] + edges[:-1]) / 2), 12) + 0.0
 
 
 def plot_maximum(table: Table, figure: Figure) -> None:
@@ -251,7 +330,7 @@ def criteria_by_degree(
 
 def plot_leaderboard(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
-    table.draw(axes, table.columns, "true error − winning score", xscale="log")
+    table.draw(axes, table.columns, "true error − winning score", xscale="log", title=table.title)
 
 
 @plotted(plot_leaderboard)
@@ -280,3 +359,90 @@ def leaderboard(
     title = f"The winner's optimism: scores with noise {std:g} and correlation {correlation:g}"
     columns = ["bound", "all equally good", f"one better by {lead:g}"]
     return Table(title, "candidates M", counts, columns, np.round(rows, 12) + 0.0)
+
+
+"""The diagrams of assignment 5. They use none of your functions."""
+
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from kit import as_diagram as diagram
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+
+def draw_rounds(axes: Axes, k: int, name: str, held: str, color: str) -> None:
+    """A strip of k blocks for each of k rounds, with another block held out in each."""
+    for fold in range(k):
+        colors = [color if block == fold else "0.85" for block in range(k)]
+        axes.barh(fold, 0.95, 0.8, left=np.arange(k), color=colors)
+        for block in range(k) if k <= 5 else [fold]:
+            text, ink = (held, "white") if block == fold else ("fit", "black")
+            axes.text(block + 0.475, fold, text, color=ink, ha="center", va="center", size="small")
+    axes.set_yticks(range(k), [f"{name} {fold}" for fold in range(k)])
+    axes.set(xticks=[], xlim=(0, k), ylim=(k - 0.5, -0.5), frame_on=False)
+    axes.tick_params(length=0)
+    axes.grid(False)
+
+
+@diagram(size=(8, 2.8))
+def k_folds(figure: Figure, *, k: int = 5) -> None:
+    """In each of k rounds, one fold is scored by a model fitted to all the other folds."""
+    axes = figure.subplots()
+    draw_rounds(axes, k, "round", "score", "C1")
+    for fold in range(k):
+        axes.text(k, fold, f"→ error {fold}", va="center")
+    axes.set_xticks(np.arange(k) + 0.475, [f"fold {fold}" for fold in range(k)])
+    axes.set_title(f"{k}-fold CV: each fit uses {1 - 1 / k:.0%} of the rows")
+
+
+@diagram
+def nested_folds(figure: Figure) -> None:
+    """The inner folds divide only the training rows of an outer round, and never its test fold."""
+    outer, inner = figure.subplots(1, 2, width_ratios=[4, 3], gridspec_kw={"wspace": 0.12})
+    draw_rounds(outer, 4, "outer", "test", "C1")
+    outer.barh(3, 3.01, 0.92, left=-0.03, fill=False, edgecolor="C0", linewidth=2, clip_on=False)
+    outer.set_title("Outer loop: score the whole procedure")
+    outer.set_xlabel("3. Score that model on the test fold.\n4. Average over the outer rounds.")
+    draw_rounds(inner, 3, "inner", "compare", "C0")
+    inner.barh(1, 3.05, 2.96, left=-0.05, fill=False, edgecolor="C0", linewidth=2, clip_on=False)
+    inner.tick_params(pad=8)
+    inner.set_title("Inner loop: only the rows in the frame")
+    inner.set_xlabel("1. Choose a candidate by CV.\n2. Refit it to all rows in the frame.")
+
+
+@diagram
+def leaving_one_out(figure: Figure, *, place: float = 8) -> None:
+    """A far point pulls the line towards itself, so its training residual is misleadingly small."""
+    axes = figure.subplots()
+    x, y = np.array([0, 1, 2, 3, 4, place]), np.array([1.2, 0.8, 1.7, 1.4, 2.1, 4 + place / 5])
+    everything, without = np.polyfit(x, y, 1), np.polyfit(x[:-1], y[:-1], 1)
+    ends, fitted, left_out = [-0.5, 11], np.polyval(everything, place), np.polyval(without, place)
+    axes.plot(x, y, "ko")
+    axes.plot(ends, np.polyval(everything, ends), color="C0", label="fit to all rows")
+    axes.plot(ends, np.polyval(without, ends), "--", color="C1", label="fit without row i")
+    axes.plot([place, place], [left_out, y[-1]], ":", color="grey")
+    marks = [("$y_i$", y[-1], "k", 6), (r"$\hat y_i$", fitted, "C0", -9)]
+    for name, height, color, lift in [*marks, (r"$\tilde y_i$", left_out, "C1", -14)]:
+        axes.plot(place, height, "o", color=color, markersize=7)
+        axes.annotate(name, (place, height), (7, lift), textcoords="offset points", color=color)
+    residuals = y[-1] - fitted, y[-1] - left_out
+    axes.set_title("Training residual {:.2f}, leave-one-out residual {:.2f}".format(*residuals))
+    axes.set(xlabel="x", ylabel="y", xlim=ends, ylim=(0, 7))
+    axes.legend(loc="upper left")
+
+
+@diagram(size=(6, 3))
+def jensen(figure: Figure) -> None:
+    """The straight line between two points of a convex curve lies above the curve."""
+    axes, w = figure.subplots(), np.linspace(-1.5, 3.3)
+    axes.plot(w, w**2, label="g(w) = w²")
+    axes.plot([-1, 3], [1, 9], "o--", color="grey", label="W is −1 or 3, equally often")
+    axes.plot(1, 5, "s", color="C1", markersize=8, label="mean of g(W) = 5")
+    axes.plot(1, 1, "D", color="C2", markersize=7, label="g(mean of W) = 1")
+    axes.set(xlabel="w", ylabel="g(w)")
+    axes.legend(loc="upper left")

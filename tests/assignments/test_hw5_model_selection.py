@@ -93,6 +93,23 @@ def test_loocv_is_blind_outside_the_range_of_the_inputs():
     assert squares[outside].sum() > 0.99 * squares.sum()
 
 
+def test_each_slider_can_lower_the_true_error_and_raises_the_training_error():
+    start = {"degree": 12, "lam": 1e-7, "n": 30}
+    before = lab.one_model(vars(reference), **start)["MSE"]
+    for change in ({"degree": 3}, {"lam": 1e-3}, {"n": 300}):
+        training, five_fold, true = lab.one_model(vars(reference), **start | change)["MSE"]
+        assert training > before[0] and five_fold < before[1] and true < 0.15 < before[2]
+
+
+def test_the_plotted_error_bars_are_those_that_the_rule_uses():
+    few, many = (lab.cv_curve(vars(reference), n=n) for n in (30, 300))
+    for table in (few, many):
+        means, bars, _ = table.values.T
+        within = np.array(table.rows)[means <= means.min() + bars[means.argmin()]]
+        assert len(within) >= 4 and within.max() == table.extra["choice"]
+    assert np.all(many["standard error"] < few["standard error"] / 2)
+
+
 def test_rules_agree_in_the_median_and_one_standard_error_has_the_best_mean():
     table = lab.selection_rules(vars(reference), seed=1)
     median, mean, _, log_lam = table.values.T
