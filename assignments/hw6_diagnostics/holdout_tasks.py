@@ -30,7 +30,9 @@ from solutions.hw6_diagnostics import (
 )
 
 accuracy = Task("holdout_accuracy", points=4)
-accuracy.example(as_column(0, 0, 0, 1, 1, 1, 0, 1, 1, 1), as_labels("0011100110"), 6)
+accuracy.example(
+    as_column(0, 0, 0, 1, 1, 1, 0, 1, 1, 1), as_labels("0011100110"), 6, corner="integers"
+)
 accuracy.example(np.empty((10, 0)), as_labels("1101100010"), 5)
 accuracy.example(as_column(1, 2, 3, 4, 5, 6, 7, 0.5, 2, 5.5, 6, 9), as_labels("010010100001"), 7)
 
@@ -55,19 +57,28 @@ def accuracy_in_general(rng: RandomState) -> Cases:
         yield _holdout_case(rng, n, p, n_train)
 
 
-@accuracy.cases()
-def accuracy_on_unusual_arrays(rng: RandomState) -> Cases:
-    """handles integer arrays, and X with no columns"""
+@accuracy.cases(weight=0.75)
+def accuracy_on_no_columns(rng: RandomState) -> Cases:
+    """handles X with no columns"""
     for train, test in (("10110", "0001001"), ("0100100", "00101")):
         yield (
             np.empty((12, 0)),
             np.append(rng.permutation(as_labels(train)), as_labels(test)),
             len(train),
         )
-    yield _holdout_case(rng, 43, 2, 20, whole=True)
+
+
+@accuracy.cases(weight=0.25, corner="integers")
+def accuracy_on_integers(rng: RandomState) -> Cases:
+    """handles integer arrays"""
+    # 11 and 23 rows are scored, so the two accuracies differ.
+    for n, p, n_train in ((21, 1, 10), (43, 2, 20)):
+        yield _holdout_case(rng, n, p, n_train, whole=True)
 
 
 def _repair_case(rng: RandomState, n: int, p: int, n_train: int, whole: str = "") -> Case:
+    """`whole` names the array that holds integers. For "truth", some gain is below zero."""
+
     def draw() -> Case:
         truth, y = labelled(rng, n, p, whole == "truth")
         estimated = (truth + rng.normal(1, 1.2, size=(n, p))).round(1)
@@ -90,8 +101,8 @@ def _repair_case(rng: RandomState, n: int, p: int, n_train: int, whole: str = ""
 repair = Task("error_analysis", points=4)
 _seen, _real = as_column(0, 0, 0, 1, 1, 1, 1, 1), as_column(0, 0, 0, 1, 1, 1, 0, 1)
 repair.example(_seen, _real, as_labels("00111001"), 6)
-repair.example(*_repair_case(RandomState(0), 22, 2, 12, "estimated"))
-repair.example(*_repair_case(RandomState(1), 22, 2, 12, "truth"))
+repair.example(*_repair_case(RandomState(0), 22, 2, 12, "estimated"), corner="integers")
+repair.example(*_repair_case(RandomState(1), 22, 2, 12, "truth"), corner="integers")
 
 
 @repair.cases(weight=4)
@@ -101,9 +112,17 @@ def repair_in_general(rng: RandomState) -> Cases:
         yield _repair_case(rng, n, p, n_train)
 
 
-@repair.cases()
+@repair.cases(weight=0.5)
+def repair_that_hurts(rng: RandomState) -> Cases:
+    """keeps the sign of a gain below zero"""
+    for n in (44, 50):
+        estimated, truth, y, n_train = _repair_case(rng, n, 2, 21, "truth")
+        yield estimated, truth.astype(float), y, n_train
+
+
+@repair.cases(weight=0.5, corner="integers")
 def repair_of_whole_numbers(rng: RandomState) -> Cases:
-    """handles an integer array beside one of fractions, and gains below zero"""
+    """handles an integer array beside one of fractions"""
     for n, whole in ((50, "estimated"), (52, "truth")):
         yield _repair_case(rng, n, 2, 21, whole)
 
@@ -157,7 +176,7 @@ def removal_of_any_groups(rng: RandomState) -> Cases:
 
 @removal.cases()
 def removal_of_everything(rng: RandomState) -> Cases:
-    """falls back on the intercept when no column is left"""
+    """uses the intercept alone when no column is left"""
     yield _removal_case(rng, 30, 2, [[0, 1]])
     yield _removal_case(rng, 50, 2, [[1], [0]])
 
@@ -178,7 +197,7 @@ for _prices in ((6, 2), (1, 1), (0.5, 4.5)):
 
 @cutoff.cases(weight=3)
 def threshold_in_general(rng: RandomState) -> Cases:
-    """balances the two expected costs, whichever error is dearer"""
+    """balances the two expected costs, whichever error costs more"""
     yield rng.randint(11, 30), 2
     yield 3, rng.randint(4, 20)
     yield round(rng.uniform(0.3, 0.6), 2), 0.25
@@ -204,18 +223,18 @@ def _tweak_case(rng: RandomState, n: int, p: int, *costs: float, whole: bool = F
 tweak = Task("threshold_versus_weights", points=5)
 tweak.example(as_column(0, 0, 0, 1, 1, 1, 0, 1, 1, 1), as_labels("0011100110"), 6, 3, 1)
 tweak.example(*_tweak_case(RandomState(0), 25, 1, 5, 2))
-tweak.example(*_tweak_case(RandomState(1), 25, 1, 0.5, 2.5))
+tweak.example(*_tweak_case(RandomState(1), 25, 1, 0.5, 2.5, whole=True), corner="integers")
 
 
-@tweak.cases(weight=3)
+@tweak.cases(weight=3.5)
 def tweak_in_general(rng: RandomState) -> Cases:
-    """fits twice on the training rows, and costs three classifiers on the others"""
+    """fits twice on the training rows, and scores three classifiers on the others"""
     yield _tweak_case(rng, 25, 1, 4, 1)
     yield _tweak_case(rng, 90, 2, 9, 2)
     yield _tweak_case(rng, 90, 3, 2, 7)
 
 
-@tweak.cases()
+@tweak.cases(weight=0.5, corner="integers")
 def tweak_with_fractions(rng: RandomState) -> Cases:
     """handles costs that are not whole numbers, beside integer arrays"""
     yield _tweak_case(rng, 60, 2, 0.75, 2.5, whole=True)

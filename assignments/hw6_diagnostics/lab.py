@@ -57,8 +57,9 @@ def sensors(n: int, seed: int) -> Data:
 
 
 def chance_of_spam(theta: np.ndarray, X: np.ndarray) -> np.ndarray:
-    """The formula as written, which is safe for the modest logits of this mail."""
-    return np.asarray(1 / (1 + np.exp(-theta[0] - X @ theta[1:])))
+    """The formula as written. Where exp leaves the range of floats, it still gives 0 or 1."""
+    with np.errstate(over="ignore", under="ignore"):
+        return np.asarray(1 / (1 + np.exp(-theta[0] - X @ theta[1:])))
 
 
 def mailbox(
@@ -141,9 +142,27 @@ def learning_curves(
     )
 
 
+def plot_own_curve(table: Table, figure: Figure) -> None:
+    axes = figure.subplots()
+    axes.axhline(TARGET, color="black", linestyle=":", linewidth=1, label="target")
+    table.draw(axes, table.columns, "median MSE", ylim=(0, 0.6), title=table.title)
+    tick_the_rows(axes, table)
+    axes.legend(loc="upper right")
+
+
+@plotted(plot_own_curve)
+def your_learning_curve(
+    learning_curve: Function, *, degree: int = 1, lam: float = 0.0, n: int = 160, seed: int = 0
+) -> Table:
+    sizes = [m for m in (20, 30, 40, 60, 80, 160, 320) if m < n] + [n]
+    errors = np.median(many_curves(learning_curve, degree, lam, sizes, 30, seed), axis=0)
+    title = f"Learning curves of {model_name(degree, lam)}: median of 30 training sets"
+    return Table(title, "training rows m", sizes, ["training", "validation"], errors.T)
+
+
 def plot_diagnoses(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
-    table.draw(axes, table.columns, "share of training sets")
+    table.draw(axes, table.columns, "share of training sets", title=table.title)
     tick_the_rows(axes, table)
 
 
@@ -241,7 +260,8 @@ def what_to_fix(
     )
 
 
-def draw_bars(table: Table, figure: Figure, columns: Sequence[str], label: str) -> None:
+def draw_bars(table: Table, figure: Figure, columns: Sequence[str], label: str, top: float) -> None:
+    """`top` gives every run of an experiment the same scale, unless a bar needs more."""
     axes = figure.subplots()
     places, width = np.arange(len(table.rows)), 0.7 / len(columns)
     for i, (column, hatch) in enumerate(zip(columns, ("", "//"))):
@@ -249,15 +269,16 @@ def draw_bars(table: Table, figure: Figure, columns: Sequence[str], label: str) 
         bars = axes.bar(places + offset, table[column], width, label=column, hatch=hatch)
         axes.bar_label(bars, [f"{round(value, 1) + 0:.1f}" for value in table[column]])  # no "-0.0"
     axes.set_xticks(places, [str(row) for row in table.rows])
-    axes.set(xlabel=table.index, ylabel=label)
+    axes.set(xlabel=table.index, ylabel=label, title=table.title)
     axes.margins(y=0.1)
+    axes.set_ylim(top=max(top, axes.get_ylim()[1]))
     if len(columns) > 1:
-        axes.legend()
+        axes.legend(loc="upper left")
 
 
 def plot_gains(table: Table, figure: Figure) -> None:
     figure.set_size_inches(5, 2.8)
-    draw_bars(table, figure, ["points gained"], "accuracy gained (points)")
+    draw_bars(table, figure, ["points gained"], "accuracy gained (points)", top=12)
 
 
 @plotted(plot_gains)
@@ -283,7 +304,7 @@ def what_to_improve(
 
 
 def plot_losses(table: Table, figure: Figure) -> None:
-    draw_bars(table, figure, table.columns, "accuracy lost (points)")
+    draw_bars(table, figure, table.columns, "accuracy lost (points)", top=26)
 
 
 def columns_of(name: str) -> list[int]:
@@ -346,9 +367,10 @@ def cost_by_threshold(
 
 def plot_repairs(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
-    table.draw(axes, table.columns, "average cost", yscale="log")
+    table.draw(axes, table.columns, "average cost", yscale="log", title=table.title)
     tick_the_rows(axes, table)
     axes.set_yticks([0.1, 0.2, 0.5, 1, 2], ["0.1", "0.2", "0.5", "1", "2"])
+    axes.set_ylim(min(0.06, table.values.min()), max(4, table.values.max()))
 
 
 @plotted(plot_repairs)
@@ -368,4 +390,38 @@ def two_repairs(
         fp_costs,
         ["no repair", "threshold moved", "loss weighted"],
         np.array([threshold_versus_weights(X, y, n_train, cost, 1) for cost in fp_costs], float),
+    )
+
+
+def plot_boundaries(table: Table, figure: Figure) -> None:
+    axes, (X, y) = figure.subplots(), table.extra["mail"]
+    axes.plot(*X[y == 1].T, "x", color="C4", markersize=3, alpha=0.6, label="spam")
+    axes.plot(*X[y == 0].T, ".", color="0.3", markersize=3, label="real mail")
+    heights, styles = np.array([-18, 28]), ("C0-", "C1--", "C2:")
+    for name, (a, b, c), style in zip(table.rows, table.values, styles):
+        axes.plot(-(a + c * heights) / b, heights, style, linewidth=2, label=name)
+    axes.set(xlabel="first feature", ylabel="second feature", xlim=(-4, 9), ylim=heights)
+    axes.set_title(table.title)
+    figure.legend(loc="outside right center")
+
+
+@plotted(plot_boundaries)
+def boundaries(
+    fit_logistic_newton: Function,
+    cost_threshold: Function,
+    *,
+    newsletters: float = 0.0,
+    fp_cost: float = 50,
+    seed: int = 0,
+) -> Table:
+    X, y = (part[:2000] for part in mail(22000, seed, newsletters))
+    plain, weighted = (np.asarray(fit_logistic_newton(X, y, c ** (1.0 - y))) for c in (1, fp_cost))
+    cut = float(cost_threshold(fp_cost, 1))
+    return Table(
+        f"Flag if θ₀ + θ₁x₁ + θ₂x₂ > 0 ({newsletters:.0%} newsletters, costs {fp_cost:g} : 1)",
+        "filter",
+        ["no repair", "threshold moved", "loss weighted"],
+        ["θ₀", "θ₁", "θ₂"],
+        np.array([plain, plain - [np.log(cut / (1 - cut)), 0, 0], weighted]),
+        {"mail": (X, y)},
     )

@@ -85,7 +85,7 @@ def gap_against_target(train: float, validation: float, target: float) -> str:
     return "high variance" if validation - train > target else "good"
 
 
-@mistake("diagnose_fit", "A lucky validation score does not excuse a training error that misses.")
+@mistake("diagnose_fit", "If the training error is too high, the validation error does not matter.")
 def good_checked_first(train: float, validation: float, target: float) -> str:
     return "good" if validation <= target else "high bias" if train > target else "high variance"
 
@@ -104,7 +104,7 @@ def loss_unweighted(theta: Array, X: Array, y: Array, w: Array) -> float:
     return float(np.mean(_row_losses(theta, X, y)))
 
 
-@mistake("weighted_log_loss", "Far out, a probability rounds to 0 or 1. Work from the logit.")
+@mistake("weighted_log_loss", "At a huge logit, p rounds to 0 or 1. Work from the logit.")
 def log_of_probability(theta: Array, X: Array, y: Array, w: Array) -> float:
     p = _sigma(theta, X)
     return float(-w @ (y * np.log(p) + (1 - y) * np.log(1 - p)) / w.sum())
@@ -131,9 +131,7 @@ def gradient_over_n(theta: Array, X: Array, y: Array, w: Array) -> Array:
     return _pull(X, w * (_sigma(theta, X) - y) / len(y))
 
 
-@mistake(
-    "log_loss_gradient", "That is the way downhill. A gradient points to where the loss rises."
-)
+@mistake("log_loss_gradient", "The sign is reversed. A gradient points to where the loss rises.")
 def gradient_of_likelihood(theta: Array, X: Array, y: Array, w: Array) -> Array:
     return _pull(X, w * (y - _sigma(theta, X)) / w.sum())
 
@@ -344,9 +342,7 @@ def columns_renumbered(X: Array, y: Array, groups: Groups, n: int) -> Pair:
     return alone[0] - alone[1:], -np.diff(scores)
 
 
-@mistake(
-    "cost_threshold", "If false positives get dearer, should you predict 1 more often or less?"
-)
+@mistake("cost_threshold", "If false positives cost more, should you predict 1 more often or less?")
 def threshold_mirrored(fp_cost: float, fn_cost: float) -> float:
     return fn_cost / (fp_cost + fn_cost)
 
@@ -375,7 +371,7 @@ def weights_swapped(X: Array, y: Array, n: int, fp: float, fn: float) -> list[fl
     return _three_costs(X, y, n, fp, fn, np.where(y[:n], fp, fn))
 
 
-@mistake("threshold_versus_weights", "The weighted fit has allowed for the costs already.")
+@mistake("threshold_versus_weights", "The weighted fit already includes the costs. Use 1/2.")
 def repaired_twice(X: Array, y: Array, n: int, fp: float, fn: float) -> list[float]:
     return _three_costs(X, y, n, fp, fn, np.where(y[:n], fn, fp), cost_threshold(fp, fn))
 

@@ -60,8 +60,8 @@ def ridge_as_before(rng: RandomState) -> Cases:
 
 curve = Task("learning_curve", points=4)
 _points = as_column(0, 1, 2, 4), np.array([0, 1, 5, 6]), as_column(3, 5, 6), np.array([6, 9, 9])
-curve.example(*_points, np.array([3]), 0.0)
-curve.example(*_points, np.array([4, 2, 3]), 0.5)
+curve.example(*_points, np.array([3]), 0.0, corner="integers")
+curve.example(*_points, np.array([4, 2, 3]), 0.5, corner="order")
 
 
 def _curve_case(rng: RandomState, p: int, sizes: list[int], lam: float, scale: int = 0) -> Case:
@@ -86,11 +86,18 @@ def curve_with_a_penalty(rng: RandomState) -> Cases:
     yield _curve_case(rng, 2, [3, 10], 2.0)
 
 
-@curve.cases(weight=0.5)
+@curve.cases(weight=0.25, corner="order")
 def curve_of_any_sizes(rng: RandomState) -> Cases:
-    """handles integer arrays, and sizes in any order"""
-    yield _curve_case(rng, 2, [12, 5, 8], 0.0, scale=3)
-    yield _curve_case(rng, 1, [7, 3], 0.5, scale=3)
+    """keeps the order of sizes"""
+    yield _curve_case(rng, 2, [12, 5, 8], 0.0)
+    yield _curve_case(rng, 1, [7, 3], 0.5)
+
+
+@curve.cases(weight=0.25, corner="integers")
+def curve_of_integers(rng: RandomState) -> Cases:
+    """handles integer arrays"""
+    yield _curve_case(rng, 2, [8], 0.0, scale=3)
+    yield _curve_case(rng, 1, [3, 7], 0.5, scale=3)
 
 
 @curve.table("learning_curves", weight=0.5)
@@ -101,8 +108,9 @@ def curve_table(rng: RandomState) -> Settings:
 
 
 diagnosis = Task("diagnose_fit", points=2)
-for _errors in ((0.05, 0.4), (0.2, 0.9), (0.02, 0.11), (0.12, 0.12), (0.13, 0.1), (0.1, 0.15)):
+for _errors in ((0.05, 0.4), (0.2, 0.9), (0.02, 0.11), (0.13, 0.1), (0.1, 0.15)):
     diagnosis.example(*_errors, 0.12)
+diagnosis.example(0.12, 0.12, 0.12, corner="ties")
 
 
 def _around(rng: RandomState, *ratios: tuple[float, float]) -> Cases:
@@ -111,14 +119,14 @@ def _around(rng: RandomState, *ratios: tuple[float, float]) -> Cases:
         yield train * target, validation * target, target
 
 
-@diagnosis.cases(weight=2)
+@diagnosis.cases(weight=2.5)
 def diagnosis_in_general(rng: RandomState) -> Cases:
     """compares each error with the target, training error first"""
     ratios = (1.5, 1.625), (0.25, 2), (0.125, 0.875), (1.125, 9), (1.25, 0.75), (0.96875, 1.03125)
     return _around(rng, *ratios, (0.75, 0.5))
 
 
-@diagnosis.cases()
+@diagnosis.cases(weight=0.5, corner="ties")
 def diagnosis_on_the_target(rng: RandomState) -> Cases:
     """counts an error as too high only when it is above the target"""
     return _around(rng, (1, 2), (0.5, 1), (1, 1), (1 + 2**-20, 1))
@@ -142,11 +150,16 @@ def diagnosis_table(rng: RandomState) -> Settings:
 loss = Task("weighted_log_loss", points=4)
 gradient = Task("log_loss_gradient", points=3)
 for _task in (loss, gradient):
-    _task.example(np.array([0, 0]), as_column(2, 4), as_labels("01"), np.array([3, 1]))
+    _task.example(
+        np.array([0, 0]), as_column(2, 4), as_labels("01"), np.array([3, 1]), corner="integers"
+    )
     _rows = np.array([[1, 0], [0, 2], [3, 1]]), as_labels("101")
     _task.example(np.array([0.5, -1, 2]), *_rows, np.array([1, 0.5, 2]))
-    _task.example(np.array([0, 1]), as_column(1000, -1000, 900), as_labels("011"), np.ones(3))
-    _task.example(np.array([0, 1]), as_column(40, -2), as_labels("01"), np.ones(2))
+    _rows = as_column(1000, -1000, 900), as_labels("011")
+    _task.example(np.array([0, 1]), *_rows, np.ones(3), corner="overflow")
+    _task.example(
+        np.array([0, 1]), as_column(40, -2), as_labels("01"), np.ones(2), corner="overflow"
+    )
     _task.example(np.array([1.0]), np.empty((3, 0)), as_labels("011"), np.array([2, 1, 1]))
 
 
@@ -166,9 +179,15 @@ def unequal_weights(rng: RandomState) -> Cases:
         yield _loss_case(rng, n, p, rng.uniform(0.1, 5, size=n).round(2))
 
 
-def unusual_arrays(rng: RandomState) -> Cases:
-    """handles integer arrays, and X with no columns"""
-    yield _loss_case(rng, 5, 0, np.ones(5))
+def no_columns(rng: RandomState) -> Cases:
+    """handles X with no columns"""
+    for n in (2, 5):
+        yield _loss_case(rng, n, 0, np.ones(n))
+
+
+def integer_arrays(rng: RandomState) -> Cases:
+    """handles integer arrays"""
+    yield np.array([-1, 2]), *labelled(rng, 3, 1, whole=True), np.ones(3, dtype=int)
     yield np.array([1, -1, 2]), *labelled(rng, 6, 2, whole=True), np.ones(6, dtype=int)
 
 
@@ -180,16 +199,14 @@ def huge_logits(rng: RandomState) -> Cases:
 
 
 for _task in (loss, gradient):
-    for _draw, _weight in (
-        (equal_weights, 3),
-        (unequal_weights, 2),
-        (unusual_arrays, 1),
-        (huge_logits, 2 if _task is loss else 1),
-    ):
-        _task.cases(_weight)(_draw)
+    _task.cases(3.5)(equal_weights)
+    _task.cases(2.5)(unequal_weights)
+    _task.cases(0.5)(no_columns)
+    _task.cases(0.5, corner="integers")(integer_arrays)
+    _task.cases(1, corner="overflow")(huge_logits)
 
 newton = Task("fit_logistic_newton", points=6, tolerance=FITTED)
-newton.example(as_column(0, 0, 1, 1), as_labels("0101"), np.array([2, 1, 1, 2]))
+newton.example(as_column(0, 0, 1, 1), as_labels("0101"), np.array([2, 1, 1, 2]), corner="integers")
 newton.example(as_column(0.5, 1, 2, 2.5, 4, 6), as_labels("001011"), np.ones(6))
 newton.example(as_column(-3, -2, -1, 1, 2, 3), as_labels("001011"), np.ones(6))
 newton.example(np.empty((3, 0)), as_labels("011"), np.array([8, 0.5, 1.5]))
@@ -218,11 +235,18 @@ def newton_with_weights(rng: RandomState) -> Cases:
     yield _fit_case(rng, 2, rng.uniform(1, 5, size=20).round(1) / 1000)
 
 
-@newton.cases()
-def newton_on_unusual_arrays(rng: RandomState) -> Cases:
-    """handles integer arrays, and X with no columns"""
-    yield _fit_case(rng, 0, np.ones(7))
-    yield _fit_case(rng, 2, np.ones(20, dtype=int), whole=True)
+@newton.cases(weight=0.5)
+def newton_on_no_columns(rng: RandomState) -> Cases:
+    """handles X with no columns"""
+    for n in (4, 7):
+        yield _fit_case(rng, 0, np.ones(n))
+
+
+@newton.cases(weight=0.5, corner="integers")
+def newton_on_integers(rng: RandomState) -> Cases:
+    """handles integer arrays"""
+    for n, p in ((8, 1), (20, 2)):
+        yield _fit_case(rng, p, np.ones(n, dtype=int), whole=True)
 
 
 def _mirrored(rng: RandomState, p: int) -> Case:
@@ -251,11 +275,11 @@ def newton_table(rng: RandomState) -> Settings:
 
 cost = Task("average_cost", points=3)
 cost.example(as_labels("0111"), np.array([0.7, 0.2, 0.4, 0.9]), 0.5, 10, 1)
-cost.example(as_labels("00110"), np.array([0.75, 0.5, 0.75, 0.6, 1]), 0.75, 2.5, 4)
+cost.example(as_labels("00110"), np.array([0.75, 0.5, 0.75, 0.6, 1]), 0.75, 2.5, 4, corner="ties")
 cost.example(as_labels("000"), np.array([0.1, 0.6, 0.3]), 0.2, 3, 1)
 
 
-@cost.cases(weight=4)
+@cost.cases(weight=4.5)
 def cost_in_general(rng: RandomState) -> Cases:
     """charges each kind of error its own cost, and averages over all rows"""
     for threshold, costs in ((0.5, (7, 2)), (0.305, (0.5, 2.25)), (0.805, (12.5, 1))):
@@ -265,7 +289,7 @@ def cost_in_general(rng: RandomState) -> Cases:
         yield y, chance.round(2), threshold, *costs
 
 
-@cost.cases()
+@cost.cases(weight=0.5, corner="ties")
 def cost_on_the_threshold(rng: RandomState) -> Cases:
     """predicts 0 for a probability that equals the threshold"""
     for threshold in (0.0, 0.25, 1.0):
@@ -281,11 +305,13 @@ def cost_of_one_class(rng: RandomState) -> Cases:
 
 
 verdict = Task("optimizer_or_objective", points=3)
-for _losses, _costs in itertools.product(
-    [(0.2, 0.3), (0.5, 0.3), (0.3, 0.3)], [(0.45, 0.22), (0.22, 0.22)]
-):
-    verdict.example(*_losses, *_costs)
+verdict.example(0.2, 0.3, 0.45, 0.22)
+verdict.example(0.5, 0.3, 0.45, 0.22)
 verdict.example(0.5, 0.3, 0.22, 0.45)
+verdict.example(0.2, 0.3, 0.22, 0.45)
+verdict.example(0.3, 0.3, 0.45, 0.22, corner="ties")
+for _loss in (0.2, 0.3, 0.5):
+    verdict.example(_loss, 0.3, 0.22, 0.22, corner="ties")
 
 
 def _rivals(rng: RandomState, *changes: tuple[float, float]) -> Cases:
@@ -295,13 +321,13 @@ def _rivals(rng: RandomState, *changes: tuple[float, float]) -> Cases:
         yield loss_a + shift, loss_a + shift + dloss, cost_a + shift, cost_a + shift + dcost
 
 
-@verdict.cases(weight=3)
+@verdict.cases(weight=3.5)
 def verdict_in_general(rng: RandomState) -> Cases:
     """compares the costs first, and then the losses"""
     return _rivals(rng, *itertools.product([-0.5, 0.5], [-0.25, 0.25]))
 
 
-@verdict.cases()
+@verdict.cases(weight=0.5, corner="ties")
 def verdict_on_ties(rng: RandomState) -> Cases:
     """takes "lower" to mean strictly lower, by however little"""
     return _rivals(rng, (0, -0.5), (-0.5, 0), (0.5, 0), (0, 0), (-(2**-20), -(2**-20)))
@@ -335,8 +361,8 @@ ASSIGNMENT = Assignment(
     questions=[
         Question("answer_next_step"),
         Question("answer_component"),
-        Question("answer_ablation"),
-        Question("answer_prediction"),
+        Question("answer_ablation", choices="abcdef"),
+        Question("answer_prediction", prediction=True),
     ],
     written=[
         Written("exercise_6a", "Exercise 6 (a)", 3),

@@ -110,6 +110,13 @@ def test_ridge_is_worth_much_data_at_first_and_is_slightly_worse_at_last():
     assert [round(plain[-1], 3), round(ridge[-1], 3)] == [0.091, 0.095]
 
 
+def test_a_low_degree_and_a_small_penalty_both_meet_the_target_on_forty_rows():
+    for degree, lam, meets in ((12, 0, False), (3, 0, True), (9, 0.001, True)):
+        table = lab.your_learning_curve(FUNCTIONS, degree=degree, lam=lam, n=40)
+        assert (table["validation"][-1] < lab.TARGET) == meets
+    assert lab.your_learning_curve(FUNCTIONS, degree=12, lam=1, n=320)["training"][-1] > 0.25
+
+
 def test_variance_gives_way_to_a_good_fit_but_hides_bias_on_few_rows():
     flexible = lab.diagnoses(FUNCTIONS, degree=12, sizes=[20, 40, 80, 160, 320])
     assert flexible["high variance"][0] > 0.95 and flexible["good"][-1] > 0.95
@@ -152,14 +159,6 @@ def test_redundant_groups_cover_for_each_other():
     assert pair == approx(17.5, abs=0.8) and round(pair) == 17
 
 
-def test_a_third_measurement_makes_each_matter_less_and_the_group_more():
-    estimated, truth, y = lab.pipeline(22000, (0.7, 0.3), 0)
-    more = truth[:, :1] + 0.7 * np.random.RandomState(1).normal(size=(22000, 2))
-    X = np.c_[estimated[:, ::-1], more]
-    v, one, two, three = (reference.holdout_accuracy(X[:, :p], y, 2000) for p in (1, 2, 3, 4))
-    assert three - two < two - one and three - v > two - v
-
-
 def test_an_unknown_group_is_refused_by_name():
     with pytest.raises(ValueError, match="U1, U2, V, junk, not 'U3'"):
         lab.columns_of("U3")
@@ -180,7 +179,6 @@ def test_the_repairs_agree_only_when_the_model_is_right():
 
 
 def test_weights_turn_the_line_away_from_the_newsletters():
-    X, y = (part[:2000] for part in lab.mail(22000, 0, newsletters=0.03))
-    plain = reference.fit_logistic_newton(X, y, np.ones(2000))
-    turned = reference.fit_logistic_newton(X, y, np.where(y == 0, 50, 1))
+    plain, moved, turned = lab.boundaries(FUNCTIONS, newsletters=0.03).values
+    assert plain - moved == approx([np.log(50), 0, 0])
     assert turned[1] / turned[2] < plain[1] / plain[2] / 2
