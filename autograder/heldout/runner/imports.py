@@ -17,7 +17,6 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-import heldout.kit
 from heldout.runner.versions import even_names
 from heldout.supported.baseline import BASELINE_NAMES
 from heldout.supported.rules import is_library, missing_part
@@ -177,6 +176,5 @@ def _idle_kit() -> ModuleType:
         return lambda *arguments, **keywords: None
 
     kit = ModuleType("kit")
-    vars(kit).update({name: getattr(heldout.kit, name) for name in heldout.kit.__all__})
     vars(kit)["__getattr__"] = any_function
     return kit

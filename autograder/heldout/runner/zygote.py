@@ -27,7 +27,7 @@ from heldout.values.call import Call, perform
 
 # Imported once here rather than in every child.
 _COMMON = (
-    *("numpy.ma", "numpy.polynomial", "numpy.random", "__future__"),
+    *("numpy.ma", "numpy.polynomial", "numpy.random", "heldout.kit", "__future__"),
     *("bisect", "copy", "fractions", "heapq", "statistics"),
 )
 
