@@ -4,6 +4,8 @@ import json
 import shutil
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.platforms.nbgrader_course import SMALL, NbgraderCourse, edit, outcome, work
 
@@ -148,3 +150,18 @@ def test_with_no_names_a_course_keeps_the_assignments_that_it_has(tmp_path, fold
     names = sorted(path.name for path in (course.root / "source").iterdir())
     assert names == ["hw1_bias_variance", "hw2_double_descent"]
     assert all(f"{name}: 0 of" in said for name in names)
+
+
+PIECES = ["<script>", "<img src=x>", "</div>", "\n", "\n\n", "$", "$$", "```", "`", "\\", "    "]
+PIECES += ["[a](files/b)", "![a](attachment:b)", "\\begin{a}", "\\end{a}", "# ", '"', "\r", "*"]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
+def test_nbgraders_own_filters_leave_a_rendered_answer_as_it_is(answer):
+    from nbconvert.filters import markdown2html, strip_files_prefix
+
+    from heldout.platforms.nbgrader.marking import html_block
+    from heldout.views.render import markdown_html
+
+    cell = html_block(markdown_html(answer))
+    assert strip_files_prefix(markdown2html(cell)).strip() == cell

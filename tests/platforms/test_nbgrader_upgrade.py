@@ -49,11 +49,13 @@ def test_its_scores_marks_and_feedback_stand_through_every_command(course):
     assert outcomes(course.export()) == THEN and len(given) == 6
 
     assert "left as it is" in course.heldout("nbgrader", course.root)
+    assert "has changed since" in course.run("generate_assignment", NAME, "--force", status=1)
     assert "s01: unchanged" in course.run("autograde", NAME, "--force")
     course.run("generate_feedback", NAME)
     course.run("release_feedback", NAME)
     assert outcomes(course.export()) == THEN and (course.scores(), marks(course)) == (scores, given)
     page = course.feedback("s01")
+    assert "relu_features(" not in page  # the answers are not mistaken for the whole notebook
     assert all(text in page for text in ("56.5 / 58", "Say why, too.", "A model-written answer"))
 
     # New work is not measured by other tests than its classmates' were.

@@ -110,10 +110,10 @@ class EngineAutograde(Adapter, Autograde):  # type: ignore[misc]
         return result
 
     def _admit(self, student: str) -> None:
-        known = self._gradebook.students
-        if not self.create_student and all(other.id != student for other in known):
+        gradebook = self._gradebook
+        if not self.create_student and all(known.id != student for known in gradebook.students):
             raise UserError("there is no such student in the gradebook")
-        self._gradebook.update_or_create_student(student)
+        gradebook.update_or_create_student(student)
 
     def _entry(self, student: str, time: datetime | None) -> SubmittedAssignment:
         gradebook, name = self._gradebook, self._records.name

@@ -5,6 +5,7 @@ import os
 import re
 import zoneinfo
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from nbgrader.api import Gradebook
@@ -53,7 +54,39 @@ def make_course(root: Path, names: list[str], given: Settings) -> Iterator[str]:
     answers = settings.find_course(root)
     chosen = [FrozenAssignment(f) for f in answers.assignments(names or [*settings.assignments])]
     sources = {frozen: source_files(frozen.folder, frozen.suite) for frozen in chosen}
-    write_settings(root, settings)
+    with _undone_on_refusal(root / SETTINGS_FILE):
+        write_settings(root, settings)  # which the config reads
+        course, exchange = _open_course(root)
+        held = [] if names else [frozen for frozen in chosen if _is_held(course, frozen)]
+        for frozen in chosen:
+            if frozen not in held:
+                _check_marks(course, frozen)
+    for frozen, files in sources.items():
+        name = frozen.folder.name
+        if frozen in held:
+            yield f"{name}: left as it is. {held_advice(name, root)}"
+            continue
+        yield from _update(course, name, files, settings.assignments.get(name, {}))
+        settings.versions[name] = frozen.version
+        settings.assignments[name] = {file: _digest(data) for file, data in files.items()}
+        write_settings(root, settings)
+    yield from close_answers(answers, bool(settings.course), course)
+    yield f"Course {course.course_id} is ready in {root}, with its exchange in {exchange}"
+
+
+@contextmanager
+def _undone_on_refusal(path: Path) -> Iterator[None]:
+    before = path.read_bytes() if path.exists() else None
+    try:
+        yield
+    except UserError:
+        if before is not None:
+            write_atomically(path, before)
+        raise
+
+
+def _open_course(root: Path) -> tuple[CourseDirectory, Path]:
+    """The course and its exchange as its config has them, with their folders made."""
     config = _config(root / CONFIG_FILE)
     course = CourseDirectory(config=config)
     if not os.path.exists(course.root) or not root.samefile(course.root):
@@ -63,18 +96,7 @@ def make_course(root: Path, names: list[str], given: Settings) -> Iterator[str]:
         exchange.mkdir(parents=True)
         exchange.chmod(0o1777)
     close_course(course)
-    for frozen, files in sources.items():
-        name = frozen.folder.name
-        if not names and settings.holds(name, frozen.version) and _is_under_way(course, name):
-            yield f"{name}: left as it is. {held_advice(name, root)}"
-            continue
-        _check_marks(course, frozen)
-        yield from _update(course, name, files, settings.assignments.get(name, {}))
-        settings.versions[name] = frozen.version
-        settings.assignments[name] = {file: _digest(data) for file, data in files.items()}
-        write_settings(root, settings)
-    yield from close_answers(answers, bool(settings.course), course)
-    yield f"Course {course.course_id} is ready in {root}, with its exchange in {exchange}"
+    return course, exchange
 
 
 def _settings(root: Path, given: Settings) -> Settings:
@@ -107,9 +129,11 @@ def _config(path: Path) -> Config:
         raise UserError(f"{path} fails to load: {type(error).__name__}: {error}") from None
 
 
-def _is_under_way(course: CourseDirectory, name: str) -> bool:
-    steps = (course.submitted_directory, course.autograded_directory)
-    return _is_generated(course, name) or any(students_in(course, step, name) for step in steps)
+def _is_held(course: CourseDirectory, frozen: FrozenAssignment) -> bool:
+    """Whether an upgrade has changed an assignment that students may already have."""
+    name, steps = frozen.folder.name, (course.submitted_directory, course.autograded_directory)
+    is_out = _is_generated(course, name) or any(students_in(course, s, name) for s in steps)
+    return is_out and read_settings(Path(course.root)).holds(name, frozen.version)
 
 
 def _is_generated(course: CourseDirectory, name: str) -> bool:

@@ -1,7 +1,6 @@
 """`nbgrader collect` and `release_feedback`, made safe for a folder that students write to."""
 
 import os
-import pwd
 import shutil
 from datetime import datetime
 from pathlib import Path
@@ -55,6 +54,8 @@ class CarefulCollect(ExchangeCollect):  # type: ignore[misc]
 
 def _is_anothers(path: str, student: str) -> bool:
     """False where ids are not accounts, as under JupyterHub. Staff may submit for a student."""
+    import pwd  # which Windows lacks, as it does the exchange
+
     try:
         account = pwd.getpwnam(student).pw_uid
     except KeyError:

@@ -81,9 +81,11 @@ class StudentFeedback(Adapter, GenerateFeedback):  # type: ignore[misc]
         records, student = self._records, grade.student
         self.notebooks = [str(records.autograded(student) / f"{records.name}.ipynb")]
         self.run_pre_convert_hook()
-        # The words of an assignment that an upgrade has changed are not those that were answered.
-        texts = Texts() if records.held else records.frozen.texts
-        work = read_paths(records.frozen, [records.submitted(student)])[1]
+        if records.held:  # the prompts are no longer those that were answered
+            texts, work = Texts(), None
+        else:
+            texts = records.frozen.texts
+            _, work = read_paths(records.frozen, [records.submitted(student)])
         page = student_page(grade, Audience(hidden=self.show_hidden), texts, work)
         _withdraw(target)
         # A student fetches feedback under the name of a notebook that they submitted.
@@ -126,6 +128,7 @@ def with_marks(grade: Grade, work: SubmittedAssignment, zone: str) -> Grade:
     if now.status == "not graded" and grade.status == "error":
         raise UserError(now.reason)
     _add_marks(grade, work.notebooks[0])
+    grade.name = " ".join(filter(None, [work.student.first_name, work.student.last_name]))
     grade.max_total, grade.late = work.max_score, is_late(work)
     grade.total = now.score if now.status == "graded" else None
     grade.submitted_at = _local(work.timestamp, zone) if work.timestamp else None

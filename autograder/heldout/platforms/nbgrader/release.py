@@ -15,14 +15,19 @@ from heldout.course.folder import Folder
 from heldout.course.suite import Suite, read_suite
 from heldout.errors import UserError
 from heldout.files import write_atomically
+from heldout.grading.assignment import FrozenAssignment
 from heldout.platforms.nbgrader.converters import Adapter, student_folder
 from heldout.platforms.nbgrader.gradebook import declare_cells
+from heldout.platforms.nbgrader.records import Records
+from heldout.platforms.nbgrader.settings import held_advice
 from heldout.platforms.nbgrader.source import graded_notebook, role_of, source_files
 
 
 class StarterRelease(Adapter, GenerateAssignment):  # type: ignore[misc]
     def convert(self, folder: Folder) -> None:
         course, suite = self.coursedir, read_suite(folder)
+        if not self.no_database and Records(course, FrozenAssignment(folder)).held:
+            raise UserError(held_advice(folder.name, Path(course.root)))
         _check_source(
             student_folder(course, course.source_directory, ".", folder.name), folder, suite
         )

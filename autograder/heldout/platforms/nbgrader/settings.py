@@ -38,8 +38,8 @@ class Settings(msgspec.Struct, kw_only=True):
 
 def held_advice(assignment: str, root: Path) -> str:
     return (
-        f"heldout's own {assignment} has changed since it was set up here, and the scores given so "
-        f"far stand. To regrade everyone on the new one, run: heldout nbgrader {root} {assignment}."
+        f"heldout's own {assignment} has changed since it was set up here. Any scores given so "
+        f"far stand. To move everyone to the new one, run: heldout nbgrader {root} {assignment}."
         " To finish on the old one, give --course a copy that the older heldout's 'init' made"
     )
 

@@ -25,8 +25,10 @@ class TrueTables(NbGraderAPI):  # type: ignore[misc]
     def get_submissions(self, assignment_id: str) -> list[Row]:
         return self._blanked(assignment_id, super().get_submissions(assignment_id))
 
-    def get_submission(self, assignment_id: str, student_id: str, **known: Any) -> Row | None:
-        row = super().get_submission(assignment_id, student_id, **known)
+    def get_submission(
+        self, assignment_id: str, student_id: str, ungraded: Any = None, students: Any = None
+    ) -> Row | None:
+        row = super().get_submission(assignment_id, student_id, ungraded, students)
         return self._blanked(assignment_id, [row])[0] if row else None
 
     def get_notebook_submissions(self, assignment_id: str, notebook_id: str) -> list[Row]:
