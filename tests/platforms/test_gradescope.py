@@ -1,4 +1,5 @@
 import json
+import math
 import os
 import shutil
 import subprocess
@@ -6,15 +7,28 @@ import sys
 import zipfile
 from base64 import b64encode
 from html import escape
+from types import SimpleNamespace
 
 import pytest
 
 from heldout.course.folder import PACKAGE, find_course
 from heldout.gradebook.single import read_paths
-from heldout.platforms.gradescope import bundle
+from heldout.grading import trials
+from heldout.platforms.gradescope import bundle, run
+from heldout.platforms.gradescope.layout import Layout
 from heldout.platforms.gradescope.results import results
+from heldout.runner import limits, session
 from tests.platforms.gradescope_image import Image, build_zip, scores
-from tests.support import ASSIGNMENTS, ROOT, frozen, heldout, right_answers, submission, variants
+from tests.support import (
+    ASSIGNMENTS,
+    ROOT,
+    frozen,
+    heldout,
+    right_answers,
+    submission,
+    variants,
+    write_files,
+)
 
 SELFTEST = ("-m", "heldout.platforms.gradescope.selftest")
 HANG = "def hoeffding_bound(*arguments):\n    while True:\n        pass"
@@ -123,8 +137,8 @@ def test_a_machine_that_cannot_contain_fails_the_build_and_grades_nobody(spare):
 
 def test_the_build_checks_the_reference_in_the_sandbox(spare):
     assert "earns all 50 points, contained by" in spare.python(*SELFTEST, spare.root).stdout
-    with open(spare.source / "engine/heldout/sandbox/limits.py", "a") as limits:
-        limits.write("REPLY_BYTES = 2000\n")
+    with open(spare.source / "engine/heldout/runner/limits.py", "a") as file:
+        file.write("REPLY_BYTES = 2000\n")
     process = spare.python(*SELFTEST, spare.root)
     assert process.returncode == 1 and "the reference does not pass here" in process.stderr
 
@@ -134,7 +148,43 @@ def test_results_are_left_even_if_python_does_not_start(spare):
     assert_not_graded(spare.run({"hw3.ipynb": submission()}), "error", "stopped before it finished")
 
 
-def test_grading_stops_before_gradescope_would_and_says_so(spare):
+def hanging_on_hidden_cases(task, assignment="hw3"):
+    public = [repr([*case.call.arguments.values()]) for case in task.examples]
+    return (
+        f"{right_answers(assignment)[task.name]}\n\n"
+        f"def {task.name}(*a, own={task.name}, **k):\n"
+        f"    while repr([*a, *k.values()]) not in {public}:\n        pass\n"
+        "    return own(*a, **k)"
+    )
+
+
+def test_when_time_runs_out_the_tasks_that_finished_count(spare, monkeypatch):
+    right, tasks = "sauer_bound", frozen().suite.tasks
+    hanging = {task.name: hanging_on_hidden_cases(task) for task in tasks if task.name != right}
+    write_files(spare.root / "submission", {"hw3.ipynb": submission(**hanging)})
+
+    # The clock stands still until a task is given its full time, and is then past the deadline.
+    clock, alone = SimpleNamespace(monotonic=lambda: 0), trials.Trials.alone
+
+    def alone_too_late(self, *arguments):
+        if self.seconds == limits.TASK_SECONDS:
+            clock.monotonic = lambda: math.inf
+        return alone(self, *arguments)
+
+    monkeypatch.setattr(session, "time", clock)
+    monkeypatch.setattr(trials.Trials, "alone", alone_too_late)
+    monkeypatch.setattr(trials, "FIRST_TURN_SECONDS", 0.1)
+    run.main(Layout(spare.root), 540)
+    page = json.loads(Layout(spare.root).results.read_bytes())
+    earned = frozen().points.automatic
+    assert page["score"] == sum(earned[name] for name in (right, *frozen().keys))
+    assert scores(page)[right] == earned[right]
+    assert "had finished: hoeffding_bound, " in shown(page, "after_published")
+    assert page["tests"][0]["status"] == "passed"  # its public check
+    assert "ran out" not in shown(page, "visible")
+
+
+def test_a_grader_that_hangs_is_stopped_before_gradescope_would_and_says_so(spare):
     script = spare.root / "run_autograder"
     script.write_text(script.read_text().replace("timeout 585 ", "timeout 1.5 "))
     page = spare.run({"hw3.ipynb": submission(hoeffding_bound=HANG)})
@@ -222,7 +272,7 @@ def test_the_zip_has_executable_scripts_and_one_assignments_answers(autograder):
 
 def test_an_installed_package_builds_the_same_zip(autograder, tmp_path):
     package = shutil.copytree(PACKAGE, tmp_path / "heldout")
-    for part in ("assignments", "solutions"):
+    for part in ("assignments", "solutions", "student_starter"):
         shutil.copytree(ROOT / part, package / "bundled" / part)
     process = heldout("gradescope", "hw3", "--out", "new/hw3.zip", cwd=tmp_path)
     assert "points to type into Gradescope: 50\n" in process.stdout

@@ -100,6 +100,20 @@ def test_a_mark_needs_resolving_when_only_its_picture_changes(course, folder):
     assert PICTURES[1] in (course.folder("autograded", "changed") / NOTEBOOK).read_text()
 
 
+def test_formgrader_shows_a_function_once_with_its_import_and_helper(course, folder):
+    code = "import statistics\n\ndef middle(x):\n    return statistics.median(x) + 1e9\n\n"
+    course.place(
+        "s01", work(folder, trimmed_mean=f"{code}def trimmed_mean(x, cut):\n    return middle(x)")
+    )
+    course.run("autograde", SMALL)
+    *cells, whole, _ = json.loads((course.folder("autograded", "s01") / NOTEBOOK).read_text())[
+        "cells"
+    ]
+    for text in ("import statistics", "def middle", "def trimmed_mean"):
+        assert json.dumps(cells).count(text) == 1 and text in "".join(whole["source"])
+    assert "".join(whole["source"]).startswith("<div><details ")  # folded away
+
+
 def test_points_change_with_no_code_run(course, folder):
     course.place("s01", work(folder))
     course.run("autograde", SMALL)

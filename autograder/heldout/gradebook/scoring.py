@@ -20,6 +20,7 @@ _CAUSES = {
     "garbled": "It interfered with the process that runs it.",
     "changed arguments": "It changed one of its arguments; work on a copy.",
     "not plain": "It returned something other than plain numbers, or far too many of them.",
+    "not reached": "The time for grading ran out before it had finished.",
     "raised": "It raised an error.",
     "none": "It returned None; printing a value does not return it.",
     "type": "It returned the wrong kind of value.",

@@ -7,7 +7,8 @@ from heldout.errors import Unreadable
 from heldout.gradebook.grade import Grade
 from heldout.gradebook.scoring import score
 from heldout.grading.assignment import FrozenAssignment
-from heldout.grading.submission import Reading, read, run_work
+from heldout.grading.reading import Reading
+from heldout.grading.submission import read, run_work
 from heldout.notebook.model import Work
 from heldout.runner.session import Runner
 from heldout.uploads.submission import read_submission

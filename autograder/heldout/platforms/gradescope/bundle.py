@@ -19,7 +19,7 @@ _SCRIPTS = ("setup.sh", "run_autograder")
 # run_autograder falls back on these, which need no working Python.
 _STAND_INS = {
     layout.UNFINISHED: "the grader stopped before it finished, perhaps for lack of memory",
-    layout.OVERTIME: "grading did not fit in Gradescope's 10 minutes; it needs a larger CPU share",
+    layout.OVERTIME: "the grader did not stop within Gradescope's 10 minutes",
 }
 
 

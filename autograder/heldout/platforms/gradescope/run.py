@@ -1,7 +1,14 @@
-"""Grade the submission in Gradescope's folders: python -m heldout.platforms.gradescope.run ROOT."""
+"""Grade the submission in Gradescope's folders.
 
+python -m heldout.platforms.gradescope.run ROOT [SECONDS]
+
+After SECONDS, the tasks that have finished count, and the rest are reported as unfinished.
+"""
+
+import math
 import os
 import sys
+import time
 import traceback
 from pathlib import Path
 
@@ -11,35 +18,38 @@ from heldout.platforms.gradescope.layout import Layout
 from heldout.runner.client import Sandbox
 
 
-def main(layout: Layout) -> None:
+def main(layout: Layout, seconds: float = math.inf) -> None:
+    deadline = time.monotonic() + seconds
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    # The sandbox warms up while the rest is imported.
-    with Sandbox(jail=layout.jail) as sandbox:
+    try:
+        with Sandbox(jail=layout.jail) as sandbox:
+            _write_results(layout, sandbox, deadline)
+    except Exception as error:
         from heldout.platforms.gradescope.results import encode, grader_failure
 
-        try:
-            data = encode(_grade(layout, sandbox))
-        except Exception as error:
-            traceback.print_exc()  # for staff
-            why = str(error) if isinstance(error, UserError) else type(error).__name__
-            data = encode(grader_failure(f"the grader failed: {why}"))
-        write_atomically(layout.results, data)
+        traceback.print_exc()  # for staff
+        why = str(error) if isinstance(error, UserError) else type(error).__name__
+        write_atomically(layout.results, encode(grader_failure(f"the grader failed: {why}")))
 
 
-def _grade(layout: Layout, sandbox: Sandbox) -> dict[str, object]:
+def _write_results(layout: Layout, sandbox: Sandbox, deadline: float) -> None:
+    # The sandbox warms up while these are imported.
     from heldout.gradebook.scoring import score
     from heldout.gradebook.single import read_paths
     from heldout.grading.assignment import FrozenAssignment
+    from heldout.grading.run import NOT_REACHED
     from heldout.grading.submission import run_work
-    from heldout.platforms.gradescope.results import results
+    from heldout.platforms.gradescope.results import encode, results
     from heldout.runner.session import open_runner
 
     frozen = FrozenAssignment(layout.folder)
     reading, work = read_paths(frozen, [layout.submission])
     with open_runner(sandbox) as runner:
-        run = run_work(frozen, runner, work) if work else None
-    return results(score(frozen.points, reading, run), frozen.texts, work)
+        run = run_work(frozen, runner, work, deadline) if work else None
+    unfinished = [task.name for task in run.tasks if task.cause == NOT_REACHED] if run else []
+    page = results(score(frozen.points, reading, run), frozen.texts, work, unfinished)
+    write_atomically(layout.results, encode(page))
 
 
 if __name__ == "__main__":
-    main(Layout(Path(sys.argv[1])))
+    main(Layout(Path(sys.argv[1])), *map(float, sys.argv[2:]))

@@ -14,7 +14,8 @@ from heldout.files import write_atomically
 from heldout.gradebook.grade import Grade
 from heldout.gradebook.scoring import score
 from heldout.grading.assignment import FrozenAssignment, digest, engine_version
-from heldout.grading.submission import Reading, run_work
+from heldout.grading.reading import Reading
+from heldout.grading.submission import run_work
 from heldout.notebook.model import Work
 from heldout.platforms.nbgrader.converters import Adapter, chosen_students
 from heldout.platforms.nbgrader.gradebook import declare_cells, record_scores
@@ -60,11 +61,7 @@ class EngineAutograde(Adapter, Autograde):  # type: ignore[misc]
 
     def _prepare(self, folder: Folder) -> None:
         self._starter = graded_notebook(folder, self._frozen.suite)
-        try:
-            self.log.info("Protections: %s", ", ".join(self._sandbox.layers))
-        except UserError as error:
-            # This adapter has no such option.
-            raise UserError(str(error).partition(", or pass --trust")[0]) from None
+        self.log.info("Protections: %s", ", ".join(self._sandbox.layers))
         declare_cells(self._gradebook, folder.name, self._starter)
 
     def _attempt(self, student: str) -> str:

@@ -10,7 +10,7 @@ from heldout.gradebook.grade import Grade, TaskGrade
 from heldout.grading.answers import SplitNotebook
 from heldout.grading.assignment import FrozenAssignment, digest
 from heldout.grading.code import StudentCode
-from heldout.grading.submission import Reading
+from heldout.grading.reading import Reading
 from heldout.notebook.model import Work
 from heldout.platforms.nbgrader.gradebook import NO_KERNEL
 from heldout.platforms.nbgrader.source import mark_cell, role_of
@@ -30,8 +30,9 @@ class MarkingCopy:
 
     def __init__(self, frozen: FrozenAssignment, result: Grade, work: Work | None) -> None:
         self.texts, self.result, self.draw = frozen.texts, result, macros(_TEMPLATE)
-        cells = work.cells if work else ()
-        self.code = StudentCode(cells, [*frozen.tasks, *frozen.keys])
+        cells, modules = (work.cells, work.modules) if work else ((), ())
+        choices = {question.name: question.choices for question in frozen.suite.questions}
+        self.code = StudentCode(cells, [*frozen.tasks, *frozen.keys], modules, choices)
         self.split = SplitNotebook(cells, self.texts.starter)
 
     def notebook(self, starter: Notebook) -> Notebook:
@@ -71,8 +72,9 @@ class MarkingCopy:
             yield _html_cell(self.draw.rubric(self.texts.answers[name], markdown_html))
 
     def _definition(self, name: str) -> str:
-        if step := self.code.definition(name):
-            return storable(self.code.excerpt(step)[0])
+        """With the helpers and imports that it reaches."""
+        if self.code.definition(name):
+            return storable(self.code.shown(name))
         problem = self.code.problem_for([name])
         return storable(problem.source[:10_000]) if problem else f"# {name} was not found"
 

@@ -12,8 +12,9 @@ from heldout.errors import Unreadable, UserError
 from heldout.files import write_atomically
 from heldout.gradebook.grade import RESULT_FORMAT, Grade
 from heldout.grading.assignment import FrozenAssignment, digest
+from heldout.grading.reading import Reading
 from heldout.grading.run import Run
-from heldout.grading.submission import Reading, read
+from heldout.grading.submission import read
 from heldout.notebook.model import Work
 from heldout.platforms.nbgrader.converters import student_folder
 from heldout.platforms.nbgrader.settings import read_settings
