@@ -2,12 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test lint benchmark bytecode
 
 demo: .venv/installed
 	$(BIN)/heldout demo
 
-test: .venv/installed-dev .venv/other-pythons
+test: .venv/installed-dev .venv/other-pythons bytecode
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/pytest --numprocesses auto --dist worksteal
 
 lint: .venv/installed-dev .venv/other-pythons
@@ -16,8 +16,12 @@ lint: .venv/installed-dev .venv/other-pythons
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
-benchmark: .venv/installed-dev
+benchmark: .venv/installed-dev bytecode
 	OPENBLAS_NUM_THREADS=1 PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python -m benchmarks.speed
+
+# As an installed package has it. Where Python is told to write none, every command would compile it all.
+bytecode: .venv/installed
+	$(BIN)/python -m compileall -q autograder
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -7,17 +7,16 @@ from hypothesis import strategies as st
 from heldout.course.points import Points
 from heldout.files import file_stem
 from heldout.gradebook.grade import Grade
-from heldout.views.grades import grades_csv
-from heldout.views.overview import Overview, summarise
+from heldout.views.grades import csv_line, grades_csv
+from heldout.views.overview import summarise
 
 NAMES = st.text(st.sampled_from(list('=+-@ \t\r\n,;"a甲/.')), max_size=8)
 
 
 def cells(name, delimiter):
     result = Grade(assignment="a", student=name, name=name, status="missing", max_score=1)
-    text = grades_csv(Overview(Points("a", "", "", [], [], {}, []), [summarise(result)])).decode(
-        "utf-8-sig"
-    )
+    points = Points("a", "", "", [], [], {}, [])
+    text = grades_csv(points, [csv_line(points, summarise(result))]).decode("utf-8-sig")
     return list(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter))[1:]
 
 

@@ -1,5 +1,6 @@
 """The `heldout` command. Each command imports what it needs when it runs, to start quickly."""
 
+import gc
 import io
 import os
 import sys
@@ -82,6 +83,8 @@ app.command(context_settings={"ignore_unknown_options": True})(pytest.pytest)
 def main() -> None:
     # The matrices here are tiny, and starting BLAS's threads would cost more than they save.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A class is many small objects that all stay in use, so looking for cycles often is wasted.
+    gc.set_threshold(200_000)
     # A name that the terminal's encoding lacks must not cost the rest of the output.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

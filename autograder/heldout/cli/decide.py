@@ -34,7 +34,7 @@ def decide(
             numbers = [record_decision(records, a, by or this_user(), reason) for a in actions]
         said = [f"Decision {n}: {describe(records, a)}." for n, a in zip(numbers, actions)]
         print(text([said]), flush=True)
-        done = results.refresh(any(holds_for_term(records, action) for action in actions))
+        done = results.refresh(any(holds_for_term(records, action) for action in actions), records)
     changed = [row for row in done.overview.rows if done.before.get(row.student, row) != row]
     if lines := text([standing_lines(changed), done.notices]):
         print(lines)

@@ -70,6 +70,7 @@ class Records:
     def __init__(self, book: Gradebook, assignment: str) -> None:
         self.book, self.assignment = book, assignment
         with book.snapshot():
+            self._version = book.value("PRAGMA data_version")
             self.edition: Edition = current_edition(book, assignment)
             self.roster = class_list(book, assignment)
             self.decisions = read_decisions(book, assignment)
@@ -115,6 +116,16 @@ class Records:
             self.decisions.append(decision)
             self._add_decision(decision)
         return new
+
+    def after_own_decisions(self) -> "Records":
+        """The class as it is now, given that this connection has added only decisions since."""
+        with self.book.snapshot():
+            alone = self.book.value("PRAGMA data_version") == self._version
+            return (
+                self
+                if alone and self.catch_up() is not None
+                else Records(self.book, self.assignment)
+            )
 
     def _can_append(self, action: kinds.Action) -> bool:
         known = self._placement.owners

@@ -5,7 +5,7 @@ students whose record has changed are made again.
 """
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -16,13 +16,12 @@ from filelock import FileLock
 from heldout.course.folder import PACKAGE
 from heldout.errors import UserError
 from heldout.files import file_stem, write_atomically
-from heldout.gradebook.database import Gradebook
 from heldout.gradebook.grade import Grade
 from heldout.gradebook.records import Record, Records
 from heldout.gradebook.standing import allowance, counted_attempt, earlier_gradings, grade_of, owned
 from heldout.gradebook.stored import automatic_grade, old_result, stored_work
 from heldout.text import listed
-from heldout.views.grades import grades_csv
+from heldout.views.grades import csv_line, grades_csv
 from heldout.views.index import index_page
 from heldout.views.overview import Overview, Row, summarise
 from heldout.views.page import sources_digest
@@ -67,6 +66,7 @@ class _Made(msgspec.Struct, array_like=True):
 
     fingerprint: str  # of all that it was made from
     row: Row
+    line: str  # of grades.csv
     files: list[str]
 
 
@@ -83,10 +83,10 @@ class Refreshed:
         return then != {row.student: row.lateness for row in self.overview.rows}
 
 
-def refresh(folder: Path, book: Gradebook, assignment: str) -> Refreshed:
+def refresh(folder: Path, read_class: Callable[[], Records]) -> Refreshed:
     # The class is read under the lock, so that an older state never overwrites a newer.
     with FileLock(folder / ".lock"):
-        records, writer, before = Records(book, assignment), Writer(folder), _read_rows(folder)
+        records, writer, before = read_class(), Writer(folder), _read_rows(folder)
 
         def example(student: str) -> Grade:
             return grade_of(records, records[student])
@@ -94,7 +94,9 @@ def refresh(folder: Path, book: Gradebook, assignment: str) -> Refreshed:
         try:
             made = _write_students(records, writer, read_settings(folder) or Settings(""), before)
             overview = Overview(records.edition.points, [each.row for each in made.values()])
-            writer.write(GRADES, grades_csv(overview))
+            writer.write(
+                GRADES, grades_csv(records.edition.points, (each.line for each in made.values()))
+            )
             writer.write(REPORT, index_page(overview, example, records.edition.texts))
         finally:
             writer.save()
@@ -135,7 +137,8 @@ def _write_students(
         files = dict(_student_files(records, record, grade, settings))
         for name, data in files.items():
             writer.write(name, data)
-        made[record.id] = _Made(fingerprint, summarise(grade), list(files))
+        row = summarise(grade)
+        made[record.id] = _Made(fingerprint, row, csv_line(edition.points, row), list(files))
     _remove_others(writer, frozenset(name for each in made.values() for name in each.files))
     return made
 

@@ -4,9 +4,11 @@ import csv
 import io
 import json
 import re
+from collections.abc import Iterable
 
+from heldout.course.points import Points
 from heldout.gradebook.grade import Grade
-from heldout.views.overview import Overview
+from heldout.views.overview import Row
 
 _COLUMNS = ("student", "name", "status", "score", "max_score")
 _DETAILS = ("late", "submitted_at", "reason", "file", "tests_version")
@@ -18,25 +20,31 @@ _TASK_FIELDS = ("name", "score", "max_score", "mistake", "group", "reason")
 _FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])""")
 
 
-def grades_csv(overview: Overview) -> bytes:
+def grades_csv(points: Points, lines: Iterable[str]) -> bytes:
     """With the byte-order mark that makes Excel read it as UTF-8."""
-    text = io.StringIO()
-    writer = csv.writer(text)
-    tasks, written = overview.tasks, overview.written
-    writer.writerow([*_COLUMNS, "written", *tasks, *_DETAILS, *_TOTALS])
-    for row in overview.rows:
-        marks = [row.marks[item] for item in written if item in row.marks]
-        changes = [row.marks[task] - row.scores[task] for task in row.marks if task in row.scores]
-        reason = ". ".join(filter(None, [row.reason, *row.flags.values()]))
-        cells = [
+    header = _line([*_COLUMNS, "written", *points.automatic, *_DETAILS, *_TOTALS])
+    return "".join([header, *lines]).encode("utf-8-sig")
+
+
+def csv_line(points: Points, row: Row) -> str:
+    marks = [row.marks[item.name] for item in points.written if item.name in row.marks]
+    changes = [row.marks[task] - row.scores[task] for task in row.marks if task in row.scores]
+    reason = ". ".join(filter(None, [row.reason, *row.flags.values()]))
+    return _line(
+        [
             *(row.student, row.name, row.status, row.score, row.max_score),
             "awaiting marks" if row.written else _sum(marks),
-            *map(row.scores.get, tasks),
+            *map(row.scores.get, points.automatic),
             *(row.late, row.submitted_at, reason, row.file, row.tests_version),
             *(_sum(changes), row.lateness and row.lateness.penalty, row.total, row.max_total),
         ]
-        writer.writerow(map(csv_cell, cells))
-    return text.getvalue().encode("utf-8-sig")
+    )
+
+
+def _line(cells: list[object]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerow(map(csv_cell, cells))
+    return text.getvalue()
 
 
 def _sum(points: list[float]) -> float | None:

@@ -6,6 +6,7 @@ The gradebook is in the folder itself or in its parent. The parent's holds a who
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from heldout.errors import UserError
@@ -97,16 +98,19 @@ class Results:
     def records(self) -> Records:
         return Records(self.book, self.location.assignment)
 
-    def refresh(self, whole_term: bool = False) -> Refreshed:
-        """Bring the views up to date. Returns how this folder's went, with every one's notices."""
+    def refresh(self, whole_term: bool = False, decided_on: Records | None = None) -> Refreshed:
+        """Bring the views up to date. Returns how this folder's went, with every one's notices.
+
+        `decided_on` is the class as read for decisions just made, which saves reading it again.
+        """
         here, assignment = self.location.folder, self.location.assignment
-        own = refresh(here, self.book, assignment)
+        own = refresh(here, decided_on.after_own_decisions if decided_on else self.records)
         known = self.book.assignments()
         # Slip days that one assignment takes or gives back are another's to spend.
         whole_term = whole_term or bool(own.records.slip_days and own.lateness_changed)
         for folder, other in view_folders(self.location.term).items():
             if (other == assignment or whole_term and other in known) and not folder.samefile(here):
-                own.notices += refresh(folder, self.book, other).notices
+                own.notices += refresh(folder, partial(Records, self.book, other)).notices
         return own
 
 
