@@ -20,6 +20,7 @@ from heldout.cli import (
     nbgrader,
     pytest,
     results,
+    serve,
     setup,
 )
 from heldout.errors import UserError
@@ -53,6 +54,8 @@ for command in (
     grade.grade,
     results.show,
     results.feedback,
+    serve.serve,
+    serve.link,
     decide.adjust,
     decide.choose,
     decide.assign,

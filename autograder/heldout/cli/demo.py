@@ -1,6 +1,7 @@
 """The `demo` command."""
 
 import shlex
+import shutil
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -35,14 +36,24 @@ def demo(
     with open_gradebook(out) as book:
         records = Records(book, ASSIGNMENT)
         tasks = grade_of(records, records[student]).tasks
-    command = shlex.join(["heldout", "show", str(out), student, name])
+    command = shlex.join([*_program(), "show", str(out), student, name])
     diffs = [
         [f"One diff; '{command}' prints the rest.", *task_block(task, task.groups[:1])]
         for task in tasks
         if task.name == name
     ]
-    print(summary(graded, after=diffs))
+    marking = [f"Mark it in your browser: {shlex.join([*_program(), 'serve', str(out)])}"]
+    print(summary(graded, after=[*diffs, marking]))
     raise typer.Exit(graded.exit_status)
+
+
+def _program() -> list[str]:
+    """What to type for heldout. After `make demo` it is not on the PATH."""
+    if shutil.which("heldout"):
+        return ["heldout"]
+    return (
+        [sys.argv[0]] if Path(sys.argv[0]).stem == "heldout" else [sys.executable, "-m", "heldout"]
+    )
 
 
 def _must_trust() -> bool:

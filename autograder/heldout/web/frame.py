@@ -1,0 +1,44 @@
+"""Drawing a page of the app. Its style and script are inside it, so there are no static files."""
+
+import base64
+import hashlib
+from functools import cache
+from pathlib import Path
+
+from markupsafe import Markup
+
+from heldout.views.overview import counted
+from heldout.views.page import asset, render
+from heldout.views.render import markdown_html
+from heldout.views.wording import points
+
+_TEMPLATES = Path(__file__).with_name("templates")
+
+
+def draw(template: str, /, **values: object) -> str:
+    """`template` is a file of web/templates."""
+    return render(
+        f"web/templates/{template}",
+        style=asset("page.css") + asset("prose.css") + _asset("app.css"),
+        script=_asset("app.js"),
+        counted=counted,
+        markdown=markdown_html,
+        points=points,
+        **values,
+    )
+
+
+@cache
+def content_policy() -> str:
+    """A page runs no script but ours, talks to no other site, and can't be put in a frame."""
+    digest = base64.b64encode(hashlib.sha256(_asset("app.js").encode()).digest()).decode()
+    return (
+        f"default-src 'none'; script-src 'sha256-{digest}'; style-src 'unsafe-inline'; "
+        "img-src data:; connect-src 'self'; form-action 'self'; base-uri 'none'; "
+        "frame-ancestors 'none'"
+    )
+
+
+@cache
+def _asset(name: str) -> Markup:
+    return Markup((_TEMPLATES / name).read_text(encoding="utf-8"))

@@ -1,0 +1,69 @@
+"""The deadline, slip days, extensions, and when work was handed in."""
+
+from heldout.errors import UserError
+from heldout.gradebook import deadlines
+from heldout.gradebook.decisions import Extend, Received
+from heldout.gradebook.saves import Save
+from heldout.views.logbook import describe
+from heldout.web.pages.home import log_lines
+from heldout.web.pages.students import settled, unchanged_student
+from heldout.web.visit import Routes, Visit, fingerprint
+
+routes = Routes("deadlines")
+
+
+def _time(visit: Visit) -> str:
+    return f"{visit.text('time')} {visit.text('zone')}".replace("T", " ", 1)
+
+
+def _whole_number(visit: Visit, name: str) -> int:
+    number = visit.number(name, 0)
+    if number != int(number):
+        raise UserError(f"{number:g} is not a whole number")
+    return int(number)
+
+
+@routes.page("/deadline")
+def deadline(visit: Visit) -> str:
+    records, rows = visit.records, [summary.row for summary in visit.room.summaries.values()]
+    timed = [d for d in records.decisions if isinstance(d.action, (Extend, Received))]
+    return visit.render(
+        "deadline.html",
+        rule=records.deadline,
+        rule_state=fingerprint(records.deadline),
+        slip_state=fingerprint(records.slip_days),
+        late=[row for row in rows if row.lateness and row.lateness.days != 0],
+        untimed=sum(bool(row.file) and not row.submitted_at and not row.late for row in rows),
+        lines=log_lines(visit, [decision for decision in timed if not decision.undone_by]),
+    )
+
+
+@routes.action("/deadline/set")
+def set_deadline(visit: Visit) -> Save:
+    records = visit.records
+    visit.require_unchanged(fingerprint(records.deadline), "The deadline has changed meanwhile")
+    grace, percent = _whole_number(visit, "grace"), visit.number("penalty", 0)
+    action = deadlines.deadline(records, _time(visit), grace, percent)
+    visit.decide([action], "The assignment's deadline.")
+    return Save(describe(records, action), visit.url("deadlines.deadline"))
+
+
+@routes.action("/deadline/slip-days")
+def set_slip_days(visit: Visit) -> Save:
+    records = visit.records
+    visit.require_unchanged(fingerprint(records.slip_days), "The slip days have changed meanwhile")
+    action = deadlines.slip_days(_whole_number(visit, "days"))
+    visit.decide([action], "The term's slip days.")
+    return Save(describe(records, action), visit.url("deadlines.deadline"))
+
+
+@routes.action("/student/extend")
+def extend(visit: Visit) -> Save:
+    record = unchanged_student(visit)
+    return settled(visit, [deadlines.extend(visit.records, record.id, _time(visit))])
+
+
+@routes.action("/student/received")
+def received(visit: Visit) -> Save:
+    record, number = unchanged_student(visit), next(iter(visit.integers("attempt")), None)
+    return settled(visit, [deadlines.received(record, _time(visit), number)])

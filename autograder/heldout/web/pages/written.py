@@ -1,0 +1,220 @@
+"""Marking written answers, one question at a time."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from flask import abort, redirect, request
+from flask.typing import ResponseReturnValue
+from markupsafe import Markup
+
+from heldout.course.spec import Written
+from heldout.errors import UserError
+from heldout.gradebook import rubrics
+from heldout.gradebook.attempts import Attempt
+from heldout.gradebook.decisions import Adjust, Ticks
+from heldout.gradebook.saves import Save
+from heldout.gradebook.stored import automatic_grade, stored_work
+from heldout.views.overview import counted
+from heldout.views.render import answer_html, markdown_html
+from heldout.views.wording import points
+from heldout.web.classroom import Answer
+from heldout.web.handouts import Handouts
+from heldout.web.visit import Routes, Stale, Visit, fingerprint
+
+routes = Routes("written")
+
+REUSE_KEYS = "qwert"
+_MAX_REUSABLE, _LIST_LENGTH = 40, 250
+_BY_RUBRIC = "Marked by the rubric."
+
+
+def written_item(visit: Visit, name: str) -> Written:
+    found = (item for item in visit.records.edition.points.written if item.name == name)
+    return next(found, None) or abort(404, "There is no such written question.")
+
+
+def given_ticks(visit: Visit, answer: Answer) -> Ticks | None:
+    """Its mark as the form would show it. `heldout adjust` gives points and names no line."""
+    if answer.mark is None:
+        return None
+    action = visit.records.numbered[answer.mark.decision].action
+    return isinstance(action, Adjust) and action.ticks or Ticks((), answer.mark.points)
+
+
+def _handouts(visit: Visit, item: str) -> Handouts:
+    return visit.site.handouts[visit.room.assignment, item]
+
+
+def _next_url(visit: Visit, item: str, after: Answer | None) -> str:
+    answers = visit.room.answers[item].values()
+    attempt = _handouts(visit, item).hand_out(visit.marker, answers, after)
+    if attempt is None:
+        return visit.url("written.answers", item=item)
+    return visit.url("written.answer", item=item, attempt=attempt)
+
+
+@routes.page("/written/<item>/next", hurried=True)
+def next_answer(visit: Visit, item: str) -> ResponseReturnValue:
+    written_item(visit, item)
+    after = visit.room.answers[item].get(request.args.get("after", 0, type=int))
+    return redirect(_next_url(visit, item, after), 303)
+
+
+@routes.page("/written/<item>/<int:attempt>", hurried=True)
+def answer(visit: Visit, item: str, attempt: int) -> ResponseReturnValue:
+    written, records = written_item(visit, item), visit.records
+    shown = visit.room.answers[item].get(attempt)
+    if shown is None:
+        return _to_replacement(visit, item, attempt)
+    record, everyone = records[shown.students[0]], list(visit.room.answers[item].values())
+    lines = rubrics.rubric_lines(records, item)
+    stale = (
+        records.numbered[shown.mark.decision].action if shown.mark and shown.mark.stale else None
+    )
+    earlier = record.attempt(stale.attempt) if isinstance(stale, Adjust) else None
+    return visit.render(
+        "answer.html",
+        item=written,
+        answer=shown,
+        text=_answer_html(visit, record.attempt(attempt), item),
+        earlier=_answer_html(visit, earlier, item),
+        holder=_handouts(visit, item).open(visit.marker, attempt),
+        lines=lines,
+        ticks=given_ticks(visit, shown),
+        comments=_reusable(everyone),
+        reuse_keys=REUSE_KEYS,
+        everyone=everyone,
+        done=sum(not each.waiting for each in everyone),
+        back=_marked_before(visit.marker, everyone, shown),
+        state=fingerprint(shown.state),
+        rubric_state=_rubric_state(visit, item),
+    )
+
+
+def _to_replacement(visit: Visit, item: str, attempt: int) -> ResponseReturnValue:
+    for record in visit.records.owners(attempt):
+        summary = visit.room.summaries.get(record.id)
+        if summary and item in summary.answers:
+            return redirect(visit.url("written.answer", item=item, attempt=summary.attempt), 303)
+    return abort(
+        404, "That answer is not one to mark: its student may have been excused or dropped."
+    )
+
+
+def _answer_html(visit: Visit, attempt: Attempt | None, item: str) -> Markup:
+    if attempt is None or attempt.grading is None:
+        return Markup()
+    work = stored_work(visit.site.book, attempt)
+    if work and (markup := answer_html(work, visit.records.edition.texts, item)):
+        return markup
+    parts = automatic_grade(visit.site.book, attempt.grading).written  # an old result's own copy
+    return markdown_html("".join(part.answer for part in parts if part.name == item))
+
+
+def _rubric_state(visit: Visit, item: str) -> str:
+    lines = rubrics.rubric_lines(visit.records, item)
+    return fingerprint([(line.number, line.points, line.text) for line in lines])
+
+
+def _reusable(answers: Iterable[Answer]) -> list[str]:
+    """The most used come first. Those with keys are in a steady order, for the fingers' sake."""
+    used = Counter(a.mark.reason for a in answers if a.mark and a.mark.reason and a.digest)
+    comments = [comment for comment, _ in used.most_common(_MAX_REUSABLE)]
+    return sorted(comments[: len(REUSE_KEYS)]) + comments[len(REUSE_KEYS) :]
+
+
+def _marked_before(marker: str, answers: Iterable[Answer], shown: Answer) -> int | None:
+    """The attempt that the marker did just before this one."""
+    own = {a.mark.decision: a for a in answers if a.mark and a.digest and a.mark.by == marker}
+    mine = shown.mark.decision if shown.mark and shown.mark.decision in own else None
+    earlier = [number for number in own if mine is None or number < mine]
+    return own[max(earlier)].attempt if earlier else None
+
+
+@routes.action("/written/<item>/<int:attempt>/mark", hurried=True)
+def mark(visit: Visit, item: str, attempt: int) -> Save:
+    written, records = written_item(visit, item), visit.records
+    marked = visit.room.answers[item].get(attempt)
+    if marked is None:
+        raise Stale("This attempt no longer counts")
+    visit.require_unchanged(fingerprint(marked.state), _what_changed(marked, written))
+    why = "The rubric has changed since you opened this answer"
+    visit.require_unchanged(_rubric_state(visit, item), why, "rubric")
+    ticks = Ticks(tuple(sorted(visit.integers("line"))), round(visit.number("extra", 0), 2))
+    # So that a key pressed twice does not give the next student nothing.
+    if not (ticks.lines or visit.text("extra") or visit.text("none")):
+        raise UserError("Tick an item, or press 0 for none of them")
+    comment = visit.text("comment")
+    given = rubrics.mark(records, records[marked.students[0]], item, ticks, comment)
+    visit.decide(rubrics.first_rubric(records, item), "Marking began.")
+    # Passing over someone's mark with Enter leaves it theirs.
+    if marked.waiting or (ticks, given.comment) != (given_ticks(visit, marked), _comment(marked)):
+        visit.decide([given], comment or _BY_RUBRIC)
+    summary = f"{points(given.points, written.points)} for answer {marked.place + 1} of {item}"
+    return Save(summary, _next_url(visit, item, marked))
+
+
+def _comment(answer: Answer) -> str:
+    return answer.mark.reason if answer.mark else ""
+
+
+def _what_changed(answer: Answer, item: Written) -> str:
+    if answer.mark and not answer.mark.stale:
+        given = points(answer.mark.points, item.points)
+        return (
+            f"This answer has changed since you opened it: it now has {given} from {answer.mark.by}"
+        )
+    return "This answer or its mark has changed since you opened it"
+
+
+@routes.page("/written/<item>")
+def answers(visit: Visit, item: str) -> str:
+    """All of them with their marks, or those that one marker or one line of the rubric has."""
+    written, everyone = written_item(visit, item), visit.room.answers[item].values()
+    marker, line = request.args.get("marker", ""), request.args.get("line", 0, type=int)
+    rows = [(each, given_ticks(visit, each)) for each in everyone]
+    if marker:
+        rows = [(each, ticks) for each, ticks in rows if each.mark and each.mark.by == marker]
+    if line:
+        rows = [(each, ticks) for each, ticks in rows if ticks and line in ticks.lines]
+    start = max(request.args.get("start", 0, type=int), 0)
+    later = start + _LIST_LENGTH
+    filters = {"marker": marker or None, "line": line or None}
+    return visit.render(
+        "answers.html",
+        item=written,
+        rows=rows[start:later],
+        more=len(rows) > later and visit.url("written.answers", item=item, start=later, **filters),
+        marker=marker,
+        line=line,
+        lines=rubrics.rubric_lines(visit.records, item),
+        held=_handouts(visit, item).held(),
+        waiting=[each for each in everyone if each.waiting and each.digest],
+        blanks=len(_blanks(visit, item)),
+    )
+
+
+def _blanks(visit: Visit, item: str) -> list[Answer]:
+    return [each for each in visit.room.answers[item].values() if each.waiting and not each.digest]
+
+
+@routes.page("/written/<item>/blanks")
+def blanks(visit: Visit, item: str) -> str:
+    written, found = written_item(visit, item), _blanks(visit, item)
+    return visit.render("blanks.html", item=written, blanks=found)
+
+
+@routes.action("/written/<item>/blanks/confirm")
+def confirm_blanks(visit: Visit, item: str) -> Save:
+    written_item(visit, item)
+    records, waiting = visit.records, {each.attempt: each for each in _blanks(visit, item)}
+    chosen, comment = visit.integers("attempt"), visit.text("comment")
+    if not chosen:
+        raise UserError("Tick at least one")
+    if not waiting.keys() >= set(chosen):
+        raise Stale("Some of these have been marked or replaced since you opened the list")
+    students = (records[waiting[attempt].students[0]] for attempt in chosen)
+    marks = [rubrics.mark(records, record, item, Ticks(()), comment) for record in students]
+    visit.decide(rubrics.first_rubric(records, item), "Marking began.")
+    visit.decide(marks, comment or "Blank.")
+    return Save(f"0 for {counted(len(marks), 'blank')} of {item}", visit.url("home.overview"))

@@ -1,0 +1,115 @@
+"""Keeping grades.csv and the pages up to date while people mark.
+
+That takes far longer than a save, so it is done a little later, by a process of its own with low
+priority. Run as a program, this module is that process.
+"""
+
+import os
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Collection
+from pathlib import Path
+
+import heldout
+from heldout.errors import UserError
+from heldout.gradebook.database import Gradebook, open_gradebook
+from heldout.views.folder import refresh
+from heldout.views.location import view_folders
+
+_PAUSE_SECONDS = 3  # after a save, since more are likely to follow
+_MAX_PAUSE_SECONDS = 30
+
+WHOLE_TERM = ""
+
+
+def refresh_views(term: Path, assignments: Collection[str]) -> list[str]:
+    """Returns what staff should know, such as that a file was set aside."""
+    notices = []
+    with open_gradebook(term) as book:
+        graded = graded_assignments(book)
+        for folder, name in view_folders(term).items():
+            if name in graded and (name in assignments or WHOLE_TERM in assignments):
+                notices += refresh(folder, book, name).notices
+    return notices
+
+
+def graded_assignments(book: Gradebook) -> list[str]:
+    return [name for (name,) in book.rows("SELECT DISTINCT assignment FROM editions ORDER BY 1")]
+
+
+class Refresher:
+    def __init__(self, term: Path) -> None:
+        self.notices: list[str] = []
+        self.problem = ""  # why the last try failed
+        self._term = term.resolve()
+        self._due: set[str] = set()
+        self._lock, self._stopping = threading.Lock(), threading.Event()
+        self._thread = threading.Thread(target=self._work, daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def ask(self, *assignments: str) -> None:
+        with self._lock:
+            self._due.update(assignments)
+
+    def refresh_now(self) -> None:
+        """Do whatever is due, in this process."""
+        due = self._take()
+        try:
+            self.notices += refresh_views(self._term, due)
+            self.problem = ""
+        except (UserError, OSError) as error:
+            self.problem = str(error)
+            self.ask(*due)
+
+    def stop(self) -> None:
+        self._stopping.set()
+        if self._thread.is_alive():
+            self._thread.join()
+        self.refresh_now()
+
+    def _take(self) -> list[str]:
+        with self._lock:
+            due, self._due = sorted(self._due), set()
+        return due
+
+    def _work(self) -> None:
+        pause: float = _PAUSE_SECONDS
+        while not self._stopping.wait(pause):
+            began = time.monotonic()
+            if due := self._take():
+                self._run(due)
+            # A large class takes longer, and so is done less often.
+            pause = min(_PAUSE_SECONDS + 3 * (time.monotonic() - began), _MAX_PAUSE_SECONDS)
+
+    def _run(self, due: list[str]) -> None:
+        try:
+            done = subprocess.run(
+                [sys.executable, "-X", "utf8", "-m", __name__, self._term, *due],
+                # Python imports from the folder that it starts in, where students' files may lie.
+                cwd=Path(heldout.__file__).parent.parent,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+            )
+            self.notices += done.stdout.splitlines()
+            last_words = ["it was stopped", *done.stderr.splitlines()][-1]
+            self.problem = last_words if done.returncode else ""
+        except OSError as error:
+            self.problem = str(error)
+        if self.problem:
+            self.ask(*due)
+
+
+if __name__ == "__main__":
+    if sys.platform != "win32":
+        os.nice(10)
+    try:
+        for notice in refresh_views(Path(sys.argv[1]), sys.argv[2:]):
+            print(notice)
+    except (UserError, OSError) as failure:
+        sys.exit(str(failure))

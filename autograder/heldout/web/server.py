@@ -1,0 +1,75 @@
+"""Serving the app with waitress, until Ctrl-C."""
+
+import gc
+import logging
+import signal
+import socket
+from collections.abc import Callable
+from urllib.parse import urlsplit
+
+from waitress.server import create_server
+
+from heldout.errors import UserError
+from heldout.web.app import LOOPBACK, MAX_FORM_BYTES, create_app
+from heldout.web.site import Site
+
+
+def public_url(given: str | None, host: str) -> str:
+    """--url, spelt as a browser would send it. Empty if the app is only for this machine."""
+    if given is None:
+        if host not in LOOPBACK:
+            raise UserError("with --host, give --url too: the address that markers will type")
+        return ""
+    try:
+        parts = urlsplit(given.strip())
+        name, port = (parts.hostname or "").encode("idna").decode(), parts.port
+    except ValueError:
+        parts, name, port = urlsplit(""), "", None
+    if parts.scheme not in ("http", "https") or not name or parts.path.strip("/") or parts.query:
+        raise UserError("--url is an address with no path, such as https://marking.example.edu")
+    is_usual = port in (None, 443 if parts.scheme == "https" else 80)
+    return f"{parts.scheme}://{_bracketed(name)}" + ("" if is_usual else f":{port}")
+
+
+def listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        why = f"can't listen on {host}, port {port} ({error.strerror})"
+        raise UserError(
+            f"{why}; if the app is not running already, choose another --port"
+        ) from None
+
+
+def local_url(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://{_bracketed(host)}:{port}"
+
+
+def _bracketed(host: str) -> str:
+    return f"[{host}]" if ":" in host else host
+
+
+def serve(site: Site, listener: socket.socket, announce: Callable[[], None]) -> None:
+    """The views have every mark when `announce` is called, and again when this returns."""
+    names = site.assignments()
+    # A server that was killed may have left them behind.
+    site.refresher.ask(*names)
+    site.refresher.refresh_now()
+    if len(names) == 1:
+        site.classroom(names[0])
+    gc.freeze()  # or else the collector would stop every marker to walk through the class
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # requests do take turns
+    server = create_server(
+        create_app(site), sockets=[listener], max_request_body_size=2 * MAX_FORM_BYTES, ident=""
+    )
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    site.refresher.start()
+    try:
+        announce()
+        server.run()  # returns on Ctrl-C
+    finally:
+        listener.close()
+        with site.lock:
+            site.refresher.stop()

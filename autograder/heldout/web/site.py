@@ -1,0 +1,54 @@
+"""What one running app serves: a gradebook, and the assignments of it that were asked for."""
+
+import hashlib
+import threading
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from heldout.gradebook.database import FILE_NAME, Gradebook, open_gradebook
+from heldout.views.location import locate, open_results
+from heldout.web.classroom import Classroom
+from heldout.web.handouts import Handouts
+from heldout.web.refresher import Refresher, graded_assignments
+
+
+class Site:
+    """Requests take turns, under `lock`: each needs a few milliseconds of the one connection."""
+
+    def __init__(self, book: Gradebook, only: str | None) -> None:
+        """`only` is the one assignment to show, if not the whole term."""
+        self.book, self._only = book, only
+        self.url = ""  # where markers reach it, if not on this machine
+        self.lock, self.refresher = threading.Lock(), Refresher(book.folder)
+        self.handouts: dict[tuple[str, str], Handouts] = defaultdict(Handouts)
+        # Browsers keep cookies by host and not by port, so each gradebook has a name of its own.
+        place = ascii(book.folder.resolve()).encode()
+        self.cookie = f"heldout-{hashlib.sha256(place).hexdigest()[:8]}"
+        self._classrooms: dict[str, Classroom] = {}
+
+    def assignments(self) -> list[str]:
+        """One that is graded while the app runs appears by itself."""
+        return [name for name in graded_assignments(self.book) if self._only in (None, name)]
+
+    def classroom(self, assignment: str, hurried: bool = False) -> Classroom | None:
+        """The class as the gradebook has it now."""
+        room = self._classrooms.get(assignment)
+        if room and room.is_sound:
+            room.catch_up(hurried)
+        elif assignment in self.assignments():
+            self._classrooms[assignment] = Classroom(self.book, assignment)
+        return self._classrooms.get(assignment)
+
+
+@contextmanager
+def open_site(folder: Path) -> Iterator[Site]:
+    """`folder` is one assignment's results, or a whole term's."""
+    if (folder / FILE_NAME).exists():
+        with open_gradebook(folder) as book:
+            yield Site(book, None)
+    else:
+        location = locate(folder)
+        with open_results(location) as results:
+            yield Site(results.book, location.assignment)
