@@ -123,6 +123,14 @@ def test_an_empty_answer_offers_text_that_is_under_no_prompt():
     assert offered == MINE and "Nothing was found under this prompt" in notice
 
 
+def test_an_empty_answer_offers_comments_but_not_scratch_code():
+    made = starter()
+    made["cells"].append(code("scratch = 1  # try"))
+    assert texts(made) == {}
+    made["cells"].append(code("# The variance grows.\nprint(1)"))
+    assert "The variance grows." in texts(made)[LAST]
+
+
 def test_an_answer_may_quote_the_starter_and_use_its_headings():
     made = starter()
     prompt = made["cells"][position(made, FIRST) - 1]["source"].split("\n\n")[-1]

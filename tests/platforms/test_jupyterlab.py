@@ -31,7 +31,7 @@ COPY = """async (data) => {
 
 def answer_in_jupyterlab(page, server, file):
     page.goto(f"{server}lab/tree/{file}?token=test")
-    cell = page.locator(".jp-MarkdownCell", has_text="Your answer")
+    cell = page.locator(".jp-MarkdownCell", has_text="Your answer (").first
     cell.locator(".jp-RenderedMarkdown").dblclick()
     cell.locator(".cm-content").press("Control+End")
     page.keyboard.type(TYPED)
@@ -61,10 +61,9 @@ def test_a_pasted_picture_and_a_derivation_reach_the_report_and_formgrader(tmp_p
     start_gradebook(course.root)
     made = notebook(NAME, tweak="")
     at = position(made, "tweak")
-    # Few cells, since JupyterLab draws only those in view.
-    made["cells"] = made["cells"][at - 1 : at + 1] + [
-        cell for cell in made["cells"] if cell["id"].startswith("task")
-    ]
+    # The answer goes to the top, since JupyterLab draws only the cells in view.
+    cells = made["cells"]
+    made["cells"] = cells[at - 1 : at + 1] + cells[: at - 1] + cells[at + 1 :]
     write_files(course.root, {file: saved(made)})
     settings = {"jupyter_server_config.json": json.dumps({"LabApp": OFFLINE}).encode()}
     write_files(tmp_path / "jupyter" / "CONFIG", settings)

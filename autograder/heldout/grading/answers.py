@@ -16,6 +16,7 @@ from heldout.notebook.scripts import comments_as_prose
 MAX_STORED_LENGTH = 20_000
 
 _ELSEWHERE = "*Nothing was found under this prompt. This is the student's other text.*"
+_COMMENT = re.compile("^(#|'''|\"\"\")", re.MULTILINE)
 _CUT = "\n\n[Cut short: see the submission for the rest.]"
 
 
@@ -40,8 +41,9 @@ class SplitNotebook:
         return cell if cell.source == passage.text else replace(cell, source=passage.text)
 
     def other_text(self) -> list[Passage]:
-        """The student's prose that is under no prompt."""
-        return [p for p in self.passages if p.own and not p.answer and p.kind != "code"]
+        """The student's prose that is under no prompt, even if it is typed in a code cell."""
+        loose = [p for p in self.passages if p.own and not p.answer and not p.graded]
+        return [p for p in loose if p.kind != "code" or _COMMENT.search(p.text)]
 
     def answer(self, name: str) -> list[Cell]:
         """What to show a marker. Empty only if there is nothing of the student's."""

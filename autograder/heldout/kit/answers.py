@@ -89,7 +89,7 @@ class _Splitter:
         self.frame = re.compile(rf"(?:^#+ +)?\*{{0,2}}({frames})(?::?\*{{1,2}}:?|:)?", re.MULTILINE)
         graded = "|".join(starter.graded) or "(?!)"
         self.graded = re.compile(
-            rf"^(?:def +(?:{graded})\b|(?:{graded}) *=|kit\.(?:check|summary|start)\()", re.M
+            rf"^(?:def +(?:{graded})\b|(?:{graded}) *=|kit\.(?:check|selfcheck|summary|start)\()", re.M
         )
         # Most cells are the same for the whole class.
         self._cached_runs = lru_cache(maxsize=1024)(self._runs)
