@@ -176,6 +176,11 @@ def test_an_export_gives_the_same_answers(name):
     exported = EXPORTS[name](nbformat.from_dict(made))
     for data in (exported.encode(), exported.replace("\n", "\r\n").encode("utf-8-sig")):
         assert texts(data, name=name) == {FIRST: MINE, LAST: "Last."}
+    padded = texts(exported.replace("\n", " \n").encode(), name=name)
+    assert {item: text.split() for item, text in padded.items()} == {
+        FIRST: MINE.split(),
+        LAST: ["Last."],
+    }
 
 
 def test_the_digest_follows_what_a_marker_sees_and_nothing_else():
@@ -183,7 +188,7 @@ def test_the_digest_follows_what_a_marker_sees_and_nothing_else():
         made = starter()
         at = position(made, FIRST)
         made["cells"][at : at + 1] = [
-            markdown("![](attachment:one)", one=picture(pasted), two=picture(unused)),
+            markdown("$\\a$ ![](attachment:one)", one=picture(pasted), two=picture(unused)),
             code("plot()", display(image_png=picture(plotted))),
         ]
         made["cells"].insert(0, markdown(elsewhere))
@@ -192,6 +197,7 @@ def test_the_digest_follows_what_a_marker_sees_and_nothing_else():
     same = digest("red", "red")
     assert same == digest("red", "red", unused="black", elsewhere="A note.")
     assert len({same, digest("blue", "red"), digest("red", "blue")}) == 3
+    assert same != digest("red", "red", elsewhere="$\\newcommand{\\a}{b}$")
 
 
 def test_stored_text_stays_small_and_the_digest_covers_the_rest():

@@ -94,6 +94,10 @@ def test_when_only_hidden_cases_fail_it_says_that_the_check_passed(page, result)
     assert "The public check passed" not in page(STUDENT)
 
 
+def test_staff_see_the_helper_that_holds_the_bug(page):
+    assert HELPER in Parsed(part(page(STAFF), "task-hoeffding_bound")).text
+
+
 def test_a_column_is_called_a_wrong_shape_though_the_table_raised(grade):
     right = right_answers("hw4")["predictive_std"].replace("def predictive_std", "def flat")
     column = f"{right}\ndef predictive_std(X_new, c):\n    return flat(X_new, c)[:, None]"

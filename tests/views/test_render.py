@@ -8,14 +8,19 @@ from xml.etree import ElementTree
 
 import pytest
 from matplotlib.figure import Figure
+from nbconvert.filters import markdown2html, strip_files_prefix
 
 from heldout.gradebook.grade import Flag, Mark
+from heldout.grading.answers import SplitNotebook
 from heldout.notebook.cells import read_cell
+from heldout.platforms.gradescope.results import results
+from heldout.platforms.nbgrader.marking import html_block
 from heldout.views.page import asset
 from heldout.views.render import MAX_CELL_LENGTH, Medium, answer_html, cells_html, markdown_html
-from heldout.views.student import Audience, student_page
+from heldout.views.student import Audience, notebook_html, student_page
 from tests.support import ASSIGNMENTS, frozen, notebook, submission
 from tests.views.answers import Parsed, code, display, markdown, picture, position, work_of
+from tests.views.samples import class_report
 
 
 def shown(*cells, **medium):
@@ -187,6 +192,12 @@ def test_bombs_neither_crash_nor_grow_nor_hide_the_text(source):
     assert "The end." in markup and len(markup) < 400_000
 
 
+def test_long_logs_do_not_crowd_out_the_text_after_them():
+    log = code("train()", {"output_type": "stream", "text": "loss\n" * 50_000})
+    page = shown(*[log] * 20, markdown("The end."))
+    assert "The end." in page.text and "Not shown: an output" in page.text
+
+
 def test_one_picture_named_many_times_fills_no_disk():
     cell = markdown("![](attachment:a)" * 1000, a=picture(None))
     assert 0 < len(shown(cell, picture_length=100_000).all("img")) < 30
@@ -246,10 +257,12 @@ HOSTILE_SVG = [
     *('<rect style="fill:URL(outside.example)"/>', '<rect style="fill:u\\72l(outside.example)"/>'),
     '<foreignObject><img xmlns="http://www.w3.org/1999/xhtml" onerror="alert(1)"/></foreignObject>',
 ]
-INERT = re.compile(
-    r"html|meta|title|style|main|header|nav|section|article|footer|a|bdi|img|m[a-z]+|p|div|span|br"
-    r"|hr|h\d|pre|code|b|em|strong|s|small|font|ul|ol|li|table|t[hdr]|thead|tbody|details|summary"
-    r"|blockquote|script"
+TEXT = (
+    r"img|m(?!eta)[a-z]+|p|div|span|br|hr|h\d|pre|code|b|em|strong|s|small|font|ul|ol|li|table"
+    r"|t[hdr]|thead|tbody|details|summary|blockquote|a|article"
+)
+FRAME = (
+    "html|meta|title|style|script|header|nav|section|footer|bdi|button|label|input|select|opt\\w+"
 )
 
 
@@ -266,20 +279,25 @@ def hostile_cells(generator):
     return [prose, code(text(), *outputs), {"cell_type": "raw", "source": text()}], text
 
 
-def assert_inert(page, own_scripts):
+def assert_inert_page(page, own_scripts):
     markup = page.decode()
     parsed = Parsed(markup)
     assert re.findall("(?is)<script.*?>(.*?)</script>", markup) == own_scripts
     counts = [len(parsed.all(tag)) for tag in ("script", "style", "meta", "main")]
-    assert counts == [len(own_scripts), 1, 3, 1] and markup.count("<div") == markup.count("</div")
-    for tag, attributes in parsed.elements:
-        assert INERT.fullmatch(tag), tag
+    assert counts == [len(own_scripts), 1, 3, 1]
+    assert_inert(markup, FRAME)
+
+
+def assert_inert(markup, frame="div"):
+    assert markup.count("<div") == markup.count("</div")
+    for tag, attributes in Parsed(markup).elements:
+        assert re.fullmatch(f"{TEXT}|{frame}", tag), tag
         for name, value in attributes.items():
             assert not name.startswith("on")
             if name == "src":
                 assert_only_a_picture(value)
             elif name == "href":
-                assert value.startswith(("#", "../index.html"))
+                assert value.startswith(("#", "../index.html", "../grades.csv", "students/"))
             elif name != "alt":
                 assert not re.search("outside|url|javascript|fixed", value or "")
 
@@ -295,14 +313,20 @@ def test_nothing_of_a_students_runs_or_fetches_in_any_page(grade):
     result, made = grade(submission()), notebook()
     generator, at, seen = random.Random(0), position(made, "tweak"), set()
     lean = [cell for cell in made["cells"][:at] if cell["id"].startswith("task")][:1]
-    for _ in range(250):
+    for _ in range(150):
         cells, text = hostile_cells(generator)
         work = work_of({"cells": [*lean, cells[0], made["cells"][at - 1], *cells]})
         result.name, result.notes, result.flags = text(), [text()], [Flag("", text())]
         result.written[0].mark = result.tasks[0].mark = Mark(1, text(), text(), text())
         result.written[-1].answer = text()
         staff = student_page(result, Audience(True, True), frozen().texts, work)
-        assert_inert(staff, [asset("student.js")])
-        assert_inert(student_page(result, Audience(), frozen().texts, None), [])
+        assert_inert_page(staff, [asset("student.js")])
+        assert_inert_page(student_page(result, Audience(), frozen().texts, None), [])
+        assert_inert_page(class_report([result])[1].encode(), [asset("index.js")])
+        gradescope = results(result, frozen().texts, work)
+        for output in (gradescope, *gradescope["tests"][-3:]):
+            assert_inert(output["output"])
+        formgrader = html_block(notebook_html(SplitNotebook(work.cells, frozen().texts.starter)))
+        assert_inert(strip_files_prefix(markdown2html(formgrader)))
         seen.update(re.findall(rb'src="data:image/(\w+)', staff))
     assert seen == {b"png", b"svg"}

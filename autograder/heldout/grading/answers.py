@@ -17,6 +17,7 @@ MAX_STORED_LENGTH = 20_000
 
 _ELSEWHERE = "*Nothing was found under this prompt. This is the student's other text.*"
 _COMMENT = re.compile("^(#|'''|\"\"\")", re.MULTILINE)
+_TEX_COMMAND = re.compile(r"\\(?:\w{3,7}command|def\b|DeclareMathOperator).*")
 _CUT = "\n\n[Cut short: see the submission for the rest.]"
 
 
@@ -58,12 +59,15 @@ class SplitNotebook:
 
 def find_written(cells: Sequence[Cell], starter: Starter) -> list[WrittenAnswer]:
     notebook = SplitNotebook(cells, starter)
-    return [_stored(name, notebook.answer(name)) for name, _ in starter.titles]
+    prose = "\n".join(cell.source for cell in notebook.cells if cell.kind == "markdown")
+    commands = "\n".join(_TEX_COMMAND.findall(prose))
+    return [_stored(name, notebook.answer(name), commands) for name, _ in starter.titles]
 
 
-def _stored(name: str, cells: list[Cell]) -> WrittenAnswer:
+def _stored(name: str, cells: list[Cell], commands: str) -> WrittenAnswer:
+    """`commands` are defined anywhere in the notebook, and change what its formulas show."""
     text = "\n\n".join(map(_as_markdown, cells))
-    digest = hashlib.sha256(text.encode())
+    digest = hashlib.sha256((text + commands if "\\" in text else text).encode())
     for cell in cells:
         mentions = cell.source + unquote(cell.source) if cell.attachments else ""
         for media in (*(a for a in cell.attachments[:1000] if a.name in mentions), *cell.outputs):

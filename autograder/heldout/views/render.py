@@ -99,6 +99,9 @@ class Renderer:
         )
 
     def _output(self, output: Media) -> str:
+        if self.text_room < self.medium.text_length / 2:  # long logs must not crowd out the text
+            self.text_room -= 100
+            return _left_out("an output") if self.text_room > 0 else self._the_rest()
         if output.mime.startswith("image/"):
             return self._picture(output, "output")
         if output.mime in ("text/plain", "text/html", "text/markdown", "text/latex"):
