@@ -11,6 +11,7 @@ from heldout.gradebook.scoring import score
 from heldout.gradebook.single import grade_paths
 from heldout.grading.run import Check, GroupRun, Run, TaskRun
 from heldout.grading.submission import Reading
+from heldout.views.index import index_page
 from heldout.views.render import markdown_html
 from heldout.views.student import Audience, student_page
 from tests.support import frozen, notebook, right_answers, saved, submission, task
@@ -142,3 +143,10 @@ def test_the_index_names_people_and_tells_groups_apart(result):
     assert len(set(titles)) == 3
     assert "c0000 学生甲" in Parsed(part(markup, "hoeffding_bound--unknown-0")).text
     assert frozen().texts.prompts[QUESTION].options[WRONG].split("$")[0] in Parsed(markup).text
+
+
+def test_the_index_typesets_a_wrong_option(result):
+    texts = copy.deepcopy(frozen().texts)
+    texts.prompts[QUESTION].options[WRONG] = "At most $2^5$ <b>."
+    markup = index_page(class_report([result])[0], lambda _: result, texts).decode()
+    assert "At most <math><msup>" in markup and "</math> &lt;b&gt;." in markup

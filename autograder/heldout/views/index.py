@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from urllib.parse import quote
 
 from markupsafe import Markup
@@ -10,6 +10,7 @@ from markupsafe import Markup
 from heldout.course.texts import Texts
 from heldout.files import file_stem
 from heldout.gradebook.grade import Grade, TaskGrade
+from heldout.views.formulas import find_formulas, mathml
 from heldout.views.fragments import chosen_letter, task_html
 from heldout.views.overview import Group, Overview, Row, concerns, counted, median_score
 from heldout.views.page import group_anchor, macros, render
@@ -37,7 +38,7 @@ def index_page(
 
     return render(
         "index.html",
-        styles=["page.css", "index.css"],
+        styles=["page.css", "prose.css", "index.css"],
         script="index.js",
         MAX_EXAMPLES=MAX_EXAMPLES,
         overview=overview,
@@ -49,7 +50,8 @@ def index_page(
         biggest=[group for group in groups if group.task not in overview.void],
         by_task={task: [g for g in groups if g.task == task] for task in overview.tasks},
         worst_first=sorted(overview.tasks, key=lambda task: -overview.failures[task]),
-        titles=_titles(groups, texts or Texts()),
+        titles=_titles(groups),
+        option_of=partial(_option, texts or Texts()),
         grid=[(row, address(row.student), _tags(row), cells_of(row)) for row in overview.rows],
         standing=_standing,
         address=address,
@@ -80,18 +82,29 @@ def _tenths(graded: list[Row]) -> list[int]:
     return [counts[tenth] for tenth in range(11)]
 
 
-def _titles(groups: list[Group], texts: Texts) -> dict[tuple[str, str], str]:
+def _titles(groups: list[Group]) -> dict[tuple[str, str], str]:
     """By task and key. No two groups of one task have the same title."""
     alike = defaultdict(list)
     for group in groups:
-        prompt = texts.prompts.get(group.task)
-        option = prompt.options.get(chosen_letter(group.key), "") if prompt else ""
-        alike[group.task, f"{group.title} {option.replace('$', '')}".strip()].append(group.key)
+        alike[group.task, group.title].append(group.key)
     return {
         (task, key): title if len(keys) == 1 else f"{title} (way {number} of {len(keys)})"
         for (task, title), keys in alike.items()
         for number, key in enumerate(keys, 1)
     }
+
+
+def _option(texts: Texts, group: Group) -> Markup:
+    """The wrong option that the group chose, if any. Only its formulas are typeset, since the
+    whole renderer takes long to import, and this page is redrawn after every mark."""
+    prompt = texts.prompts.get(group.task)
+    text = prompt.options.get(chosen_letter(group.key), "") if prompt else ""
+    parts, at = [], 0
+    for formula in find_formulas(text):
+        if typeset := mathml(formula.tex, False):
+            parts += [text[at : formula.start], Markup(typeset)]
+            at = formula.end
+    return Markup().join([*parts, text[at:]])
 
 
 def _standing(row: Row) -> str:
