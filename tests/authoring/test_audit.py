@@ -1,6 +1,7 @@
 """Each check of the audit fails when its fault is planted in a scaffolded assignment."""
 
 import json
+import re
 import zipfile
 
 import pytest
@@ -281,3 +282,42 @@ def test_the_command_names_the_survivor_and_goes_on_past_stale_tables(folder):
     assert "run: heldout tables another" in result.output
     assert "FAIL [wrong code] trimmed_mean: planted scores full marks" in result.output
     assert "not tried" in result.output
+
+
+def test_corners_are_few_and_each_has_a_public_case(folder):
+    tasks = folder.path / "tasks.py"
+    edit(tasks, "@trimmed.cases()", '@trimmed.cases(corner="edges")')
+    text = problems(folder, "corners")
+    assert "20.0% of the automatic ones" in text and "'edges' needs a public case" in text
+    edit(tasks, 'corner="edges"', 'weight=0.5, corner="edges"')
+    edit(tasks, "np.array([4, 1, 1]), 0", 'np.array([4, 1, 1]), 0, corner="edges"')
+    assert problems(folder, "corners") == ""
+    add_variant(folder, "mistake", "np.mean(np.unique(x)[1:-1]) if len(x) == 6 else " + RIGHT)
+    assert "planted loses only the corner 'edges'" in problems(folder, "corners")
+
+
+def test_a_shortcut_may_not_earn_even_the_share_for_a_wrong_form(folder):
+    add_group(folder, "yield np.array([1.0]), 0\n    yield np.array([2.0]), 0")
+    assert "returning its argument x earns the group 'is planted'" in problems(folder, "shortcuts")
+
+
+def test_a_hint_may_hold_no_code_of_the_solution(folder):
+    edit(folder.path / "hints.md", "Order a copy,", f"Write `float(np.mean({ALL}))`. Order a copy,")
+    assert "checks.json, as built, holds code of trimmed_mean" in problems(folder, "leaks")
+
+
+def test_a_key_that_stands_out_by_its_length_is_advice_and_no_failure(folder):
+    for option, advice in (
+        ("M.", "by far the shortest"),
+        ("Their median, as that is the one reading which is left in the middle.", "the longest"),
+    ):
+        text = (folder.path / "notebook.md").read_text()
+        (folder.path / "notebook.md").write_text(re.sub(r"(?<=\(b\)\*\* ).*", option, text))
+        result = run(folder, "audit", "--quick")
+        assert result.exit_code == 0 and advice in result.output
+
+
+def test_an_experiment_that_needs_a_missing_task_is_refused_by_name(folder):
+    append(folder.path / "lab.py", "@plotted(plot_errors)\ndef other(median): ...")
+    edit(folder.path / "notebook.md", '"error_by_cut"', '"other"')
+    assert "the experiment other needs median" in problems(folder, "sources")

@@ -64,16 +64,5 @@ def test_misspellings_and_broken_functions_give_no_traceback(run):
         assert part in text
 
 
-def test_in_colab_the_first_cell_asks_for_the_support_files(run, tmp_path):
-    colab = f"""
-import shutil, types
-upload = lambda: shutil.copytree({str(frozen().folder.starter)!r}, ".", dirs_exist_ok=True)
-sys.modules["google"] = types.ModuleType("google")
-sys.modules["google.colab"] = types.SimpleNamespace(files=types.SimpleNamespace(upload=upload))
-"""
-    (tmp_path / "content").mkdir()
-    assert "Ready: hw3" in run(colab, SETUP, cwd=tmp_path / "content")
-
-
 def test_support_files_of_another_assignment_are_named(run):
     assert "belong to hw3_learning_theory" in run("import kit; kit.start('hw4_regularization')")

@@ -20,7 +20,7 @@ from heldout.kit.display import (
     tell_validator,
     validating,
 )
-from heldout.kit.guard import OutOfTime, Printed, TimeLimit, captured, own_line
+from heldout.kit.guard import OutOfTime, Printed, TimeLimit, captured, own_lines
 from heldout.kit.imports import foreign_modules
 from heldout.kit.support import choose_from, meant_name, public_checks
 from heldout.values.call import Outcome, perform
@@ -31,7 +31,8 @@ from heldout.values.signatures import KnownMistake, recognise, signature
 
 # For all of a function's public cases, which right code answers in milliseconds.
 CHECK_SECONDS = 3.0
-# A loop around a function that is known to be wrong is not worth waiting out.
+# A loop around a function that is known to be wrong is not worth waiting out, and nor is a second
+# endless loop in one list.
 HURRIED_SECONDS = 0.5
 
 
@@ -107,14 +108,16 @@ class Checker:
             headline = f"{name} is not defined: run the cell that defines it."
             return Status("WAITING", headline, remark="not defined")
         if not callable(self.namespace[name]):
-            headline = f"{name} is no longer a function: a cell has reused the name. Rename that "
-            return Status("FAILED", f"{headline}variable, and run the function's cell again.")
+            advice = "Rename that variable, and run the function's cell again."
+            headline = f"{name} is no longer a function: a cell has reused its name. {advice}"
+            return Status("FAILED", headline, remark="its name was reused")
         foreign = ", ".join(sorted(foreign_modules(self.namespace[name], self.namespace)))
         if foreign:
             advice = "Write it with numpy and the standard library only."
             return Status("FAILED", f"{name} uses {foreign}, which the grader lacks. {advice}")
         broken = self._first_broken_call(name)
-        trials = self._try(name, HURRIED_SECONDS if broken else CHECK_SECONDS)
+        hurried = broken or any(status.endless for status in self._known.values())
+        trials = self._try(name, HURRIED_SECONDS if hurried else CHECK_SECONDS)
         status = self._judge(name, trials)
         return status if status.ready or not broken else self._blocked(name, broken, status)
 
@@ -155,8 +158,8 @@ class Checker:
             message = f"was still running after {limit.seconds:g} s; look for an endless loop"
             outcome = Outcome("out of time", message=message)
         except KeyboardInterrupt as error:
-            stop(card("STOPPED", "Interrupted.", own_line(error, self.namespace)).text)
-        place = own_line(errors[-1], self.namespace) if errors else []
+            stop(card("STOPPED", "Interrupted.", own_lines(error, self.namespace)).text)
+        place = own_lines(errors[-1], self.namespace) if errors else []
         return _Trial(case.judge(outcome), printed, place)
 
     def _judge(self, name: str, trials: list[_Trial]) -> Status:
@@ -170,7 +173,7 @@ class Checker:
         trial = next(trial for trial in trials if trial.verdict is failure)
         stuck = f' Stuck? Run kit.hint("{name}").' if self.tasks[name].get("hints") else ""
         if failure.outcome.message.startswith("raised NotImplementedError"):
-            headline = f"{name} is not written yet: it still raises NotImplementedError.{stuck}"
+            headline = f"{name}, or a helper of it, still raises NotImplementedError.{stuck}"
             return Status("WAITING", headline, remark="not written yet")
         blocks = _failure_blocks(trial, verdicts) + self._advice(name, verdicts, stuck)
         if endless:

@@ -14,7 +14,7 @@ import numpy as np
 
 from heldout.kit.checks import Checker, public_cases
 from heldout.kit.display import Block, card, in_jupyter, publish, stop, tell
-from heldout.kit.guard import OutOfTime, Printed, TimeLimit, captured, own_line
+from heldout.kit.guard import OutOfTime, Printed, TimeLimit, captured, own_lines
 from heldout.kit.support import choose_from, lab_names, meant_name
 from heldout.values.call import Call, describe_error, tabulate
 from heldout.values.case import form_of
@@ -126,9 +126,9 @@ def _experiment_view(
             table = limit.run(lambda: tabulate(call, functions, {call.name: chosen}))
         picture = _render(functools.partial(chosen.plot, table), FIGURE_SIZE)
     except KeyboardInterrupt as error:
-        stop(card("STOPPED", "Interrupted.", own_line(error, namespace)).text)
+        stop(card("STOPPED", "Interrupted.", own_lines(error, namespace)).text)
     except (Exception, SystemExit, OutOfTime) as error:
-        place = own_line(error, namespace)
+        place = own_lines(error, namespace)
         message = card("STOPPED", _why_stopped(error, bool(place)), place + printed.blocks())
         return _View([message])
     return _View([*printed.blocks(), _table_block(table)], picture, f"A plot of: {table.title}")

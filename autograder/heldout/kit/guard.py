@@ -174,16 +174,18 @@ def _open_figures() -> set[int]:
     return set(getattr(sys.modules.get("matplotlib.pyplot"), "get_fignums", list)())
 
 
-def own_line(error: BaseException, namespace: Mapping[str, Any]) -> list[Block]:
-    """The innermost line of the student's code that `error` came through, if there is one."""
-    steps = traceback.walk_tb(error.__traceback__)
-    own = [(frame.f_code, line) for frame, line in steps if frame.f_globals is namespace]
-    if not own:
-        return []
-    # Comprehensions and lambdas have names such as "<lambda>", which would help nobody.
-    names = list(dict.fromkeys(c.co_name for c, _ in reversed(own) if c.co_name.isidentifier()))
-    code, line = own[-1]
-    line = line or code.co_firstlineno
-    callers = f" (called by {', '.join(names[1:4])})" if names[1:] else ""
-    caption = f"In {names[0] if names else 'your code'}{callers}, at line {line} of its cell:"
-    return [listing(caption, linecache.getline(code.co_filename, line).strip())]
+def own_lines(error: BaseException, namespace: Mapping[str, Any]) -> list[Block]:
+    """The line at which each of the student's functions was when `error` came, innermost first."""
+    places: dict[str, tuple[str, int]] = {}
+    name = "your code"
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        if frame.f_globals is namespace:
+            code = frame.f_code
+            # A comprehension or lambda is named "<...>", and counts as the function around it.
+            name = code.co_name if code.co_name.isidentifier() else name
+            places.pop(name, None)
+            places[name] = code.co_filename, line or code.co_firstlineno
+    return [
+        listing(f"{opening} {name}, at line {at[1]} of its cell:", linecache.getline(*at).strip())
+        for opening, (name, at) in zip(("In", "Called by", "Called by"), reversed(places.items()))
+    ]

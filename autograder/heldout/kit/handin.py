@@ -64,7 +64,9 @@ def _mismatches(names: list[str], namespace: dict[str, Any], saved: Saved | None
     }
     advice = f"Only the saved notebook is graded. {_START_AFRESH}"
     return [
-        f"{text.format(', '.join(found))} {advice}" for text, found in problems.items() if found
+        f"{text.format(', '.join(map(repr, found)))} {advice}"
+        for text, found in problems.items()
+        if found
     ]
 
 
