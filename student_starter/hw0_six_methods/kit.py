@@ -1283,19 +1283,21 @@ def _open_figures() -> set[int]:
     return set(getattr(sys.modules.get("matplotlib.pyplot"), "get_fignums", list)())
 
 
-def own_line(error: BaseException, namespace: Mapping[str, Any]) -> list[Block]:
-    """The innermost line of the student's code that `error` came through, if there is one."""
-    steps = traceback.walk_tb(error.__traceback__)
-    own = [(frame.f_code, line) for frame, line in steps if frame.f_globals is namespace]
-    if not own:
-        return []
-    # Comprehensions and lambdas have names such as "<lambda>", which would help nobody.
-    names = list(dict.fromkeys(c.co_name for c, _ in reversed(own) if c.co_name.isidentifier()))
-    code, line = own[-1]
-    line = line or code.co_firstlineno
-    callers = f" (called by {', '.join(names[1:4])})" if names[1:] else ""
-    caption = f"In {names[0] if names else 'your code'}{callers}, at line {line} of its cell:"
-    return [listing(caption, linecache.getline(code.co_filename, line).strip())]
+def own_lines(error: BaseException, namespace: Mapping[str, Any]) -> list[Block]:
+    """The line at which each of the student's functions was when `error` came, innermost first."""
+    places: dict[str, tuple[str, int]] = {}
+    name = "your code"
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        if frame.f_globals is namespace:
+            code = frame.f_code
+            # A comprehension or lambda is named "<...>", and counts as the function around it.
+            name = code.co_name if code.co_name.isidentifier() else name
+            places.pop(name, None)
+            places[name] = code.co_filename, line or code.co_firstlineno
+    return [
+        listing(f"{opening} {name}, at line {at[1]} of its cell:", linecache.getline(*at).strip())
+        for opening, (name, at) in zip(("In", "Called by", "Called by"), reversed(places.items()))
+    ]
 
 
 GRADER_PACKAGES = ("numpy", "matplotlib")
@@ -1563,7 +1565,8 @@ def signatures_digest(signatures: Sequence[Signature]) -> str:
 
 # For all of a function's public cases, which right code answers in milliseconds.
 CHECK_SECONDS = 3.0
-# A loop around a function that is known to be wrong is not worth waiting out.
+# A loop around a function that is known to be wrong is not worth waiting out, and nor is a second
+# endless loop in one list.
 HURRIED_SECONDS = 0.5
 
 
@@ -1639,14 +1642,16 @@ class Checker:
             headline = f"{name} is not defined: run the cell that defines it."
             return Status("WAITING", headline, remark="not defined")
         if not callable(self.namespace[name]):
-            headline = f"{name} is no longer a function: a cell has reused the name. Rename that "
-            return Status("FAILED", f"{headline}variable, and run the function's cell again.")
+            advice = "Rename that variable, and run the function's cell again."
+            headline = f"{name} is no longer a function: a cell has reused its name. {advice}"
+            return Status("FAILED", headline, remark="its name was reused")
         foreign = ", ".join(sorted(foreign_modules(self.namespace[name], self.namespace)))
         if foreign:
             advice = "Write it with numpy and the standard library only."
             return Status("FAILED", f"{name} uses {foreign}, which the grader lacks. {advice}")
         broken = self._first_broken_call(name)
-        trials = self._try(name, HURRIED_SECONDS if broken else CHECK_SECONDS)
+        hurried = broken or any(status.endless for status in self._known.values())
+        trials = self._try(name, HURRIED_SECONDS if hurried else CHECK_SECONDS)
         status = self._judge(name, trials)
         return status if status.ready or not broken else self._blocked(name, broken, status)
 
@@ -1687,8 +1692,8 @@ class Checker:
             message = f"was still running after {limit.seconds:g} s; look for an endless loop"
             outcome = Outcome("out of time", message=message)
         except KeyboardInterrupt as error:
-            stop(card("STOPPED", "Interrupted.", own_line(error, self.namespace)).text)
-        place = own_line(errors[-1], self.namespace) if errors else []
+            stop(card("STOPPED", "Interrupted.", own_lines(error, self.namespace)).text)
+        place = own_lines(errors[-1], self.namespace) if errors else []
         return _Trial(case.judge(outcome), printed, place)
 
     def _judge(self, name: str, trials: list[_Trial]) -> Status:
@@ -1702,7 +1707,7 @@ class Checker:
         trial = next(trial for trial in trials if trial.verdict is failure)
         stuck = f' Stuck? Run kit.hint("{name}").' if self.tasks[name].get("hints") else ""
         if failure.outcome.message.startswith("raised NotImplementedError"):
-            headline = f"{name} is not written yet: it still raises NotImplementedError.{stuck}"
+            headline = f"{name}, or a helper of it, still raises NotImplementedError.{stuck}"
             return Status("WAITING", headline, remark="not written yet")
         blocks = _failure_blocks(trial, verdicts) + self._advice(name, verdicts, stuck)
         if endless:
@@ -1714,12 +1719,22 @@ class Checker:
         known = [KnownMistake(**mistake) for mistake in self.tasks[name]["mistakes"]]
         mistake = recognise([signature(verdict) for verdict in verdicts], known)
         lines = [f"Hint: {mistake.hint}"] if mistake else []
+        corner = _failing_corner(self.tasks[name].get("corners", []), verdicts)
+        if corner:
+            lines.append(f"Every case that fails is about one corner: {corner}. See the docstring.")
         if group_outcome(verdicts) == "wrong form":
             lines.append(
                 "Your numbers are right. Right numbers in the wrong form, or with an argument "
                 f"changed, earn {SHARES['wrong form']:.0%} of their points."
             )
         return [paragraph(line) for line in lines or [stuck.strip()] if line]
+
+
+def _failing_corner(corners: list[str], verdicts: list[Verdict]) -> str:
+    """The corner that all the failures share, if cases about something else pass."""
+    failing = {corner for corner, verdict in zip(corners, verdicts) if not verdict.passed}
+    alone = len(failing) == 1 and len(set(corners)) > 1 and len(verdicts) == len(corners)
+    return failing.pop() if alone else ""
 
 
 def _failure_blocks(trial: _Trial, verdicts: list[Verdict]) -> list[Block]:
@@ -1871,9 +1886,9 @@ def _experiment_view(
             table = limit.run(lambda: tabulate(call, functions, {call.name: chosen}))
         picture = _render(functools.partial(chosen.plot, table), FIGURE_SIZE)
     except KeyboardInterrupt as error:
-        stop(card("STOPPED", "Interrupted.", own_line(error, namespace)).text)
+        stop(card("STOPPED", "Interrupted.", own_lines(error, namespace)).text)
     except (Exception, SystemExit, OutOfTime) as error:
-        place = own_line(error, namespace)
+        place = own_lines(error, namespace)
         message = card("STOPPED", _why_stopped(error, bool(place)), place + printed.blocks())
         return _View([message])
     return _View([*printed.blocks(), _table_block(table)], picture, f"A plot of: {table.title}")
@@ -2010,14 +2025,15 @@ def _table_block(table: Table) -> Block:
         f"<tr><th>{name}</th><td>{'</td><td>'.join(rest)}</td></tr>" for name, *rest in escaped
     )
     markup = (
-        f"<p><b>{html.escape(table.title)}</b></p><table><thead><tr>"
+        f"<p><b>{html.escape(table.title)}</b></p><table style='margin-left:0'><thead><tr>"
         f"<th>{'</th><th>'.join(head)}</th></tr></thead><tbody>{rows}</tbody></table>"
     )
     return Block("\n".join([table.title, *aligned(cells)]), markup)
 
 
 def _figure(number: float) -> str:
-    return f"{number:,.0f}" if 1e3 <= abs(number) < 1e9 else f"{number:.4g}"
+    """With no comma below 10,000, where "3,108" would be misread beside "3.881"."""
+    return f"{number:,.0f}" if 1e4 <= abs(number) < 1e9 else f"{number:.4g}"
 
 
 _hints_shown: Counter[str] = Counter()
@@ -2399,7 +2415,9 @@ def _mismatches(names: list[str], namespace: dict[str, Any], saved: Saved | None
     }
     advice = f"Only the saved notebook is graded. {_START_AFRESH}"
     return [
-        f"{text.format(', '.join(found))} {advice}" for text, found in problems.items() if found
+        f"{text.format(', '.join(map(repr, found)))} {advice}"
+        for text, found in problems.items()
+        if found
     ]
 
 

@@ -51,9 +51,8 @@ def test_a_bad_or_taken_name_changes_nothing(tmp_path, name):
 def test_a_fold_is_a_cell_of_its_own_and_hints_need_no_new_tables(tmp_path):
     scaffold(Course(tmp_path), "demo")
     folder = Course(tmp_path).assignment("demo")
-    (folder.path / "hints.md").write_bytes(
-        "\ufeff## trimmed_mean\r\n1. 排序\r\n   first.\r\n## by_hand\r\n**Answer: -4e1 ± 2.** Why.".encode()
-    )
+    hints = "## trimmed_mean\n1. 排序\n   first.\n## by_hand\n**Answer: -4e1 ± 2.** Why."
+    (folder.path / "hints.md").write_text(hints, "utf-8-sig", newline="\r\n")
     files = starter_files(folder, read_suite(folder))
     checks = json.loads(files["checks.json"])
     assert checks["tasks"]["trimmed_mean"]["hints"] == ["排序\nfirst."]

@@ -55,7 +55,7 @@ def test_an_endless_loop_ends_with_its_input_and_the_students_line(hw4):
     [
         "while True: pass",
         "while True: time.sleep(0.01)",
-        "while True:\n        try:\n            np.linalg.svd(np.eye(200))\n        except: pass",
+        "while True:\n        try:\n            np.linalg.svd(np.eye(40))\n        except: pass",
     ],
 )
 def test_any_kind_of_loop_is_ended_on_any_system(hw4, alarm, body):
@@ -73,8 +73,9 @@ def test_a_slow_first_import_is_not_taken_for_a_loop(hw4):
 
 
 def test_interrupt_shows_the_students_line_and_nothing_of_the_kit(hw4):
-    announced = "def soft_threshold(z, lam):\n    print(1, file=out, flush=True)\n    while True: 0"
-    hw4.run("kit.CHECK_SECONDS = 100; out = sys.stdout", announced)
+    announced = "def soft_threshold(z, lam):\n    say()\n    while True: 0"
+    say = "builtins.say = functools.partial(print, file=sys.stdout, flush=True)"
+    hw4.run("kit.CHECK_SECONDS = 100; import builtins, functools", say, announced)
     outputs = hw4.outputs(
         "kit.check('soft_threshold')",
         lambda output: output["output_type"] == "stream" and hw4.manager.interrupt_kernel(),
@@ -133,6 +134,15 @@ def test_a_checks_input_can_be_pasted_into_the_function(hw4):
 def test_right_numbers_in_the_wrong_form_say_what_they_earn(hw4):
     text = hw4.run(LASSO.replace("return theta", "return theta[:, None]"), CHECK)
     assert text.startswith("FAILED") and "earn 50% of their points" in text
+
+
+def test_a_failure_in_a_corner_alone_names_the_corner(kernel, tmp_path):
+    kernel.open(tmp_path, "hw1")
+    last_of_ties = "right = knn_bias_variance\n"
+    last_of_ties += "def knn_bias_variance(x, f, *rest): return right(x[::-1], f[::-1], *rest)"
+    assert "one corner: ties" in kernel.run(last_of_ties, "kit.check(knn_bias_variance)")
+    wrong = "def knn_bias_variance(*_): return 7.0, 7.0"
+    assert "corner" not in kernel.run(wrong, "kit.check(knn_bias_variance)")
 
 
 def test_a_wrong_choice_is_not_called_a_wrong_sign_or_an_offset(kernel, tmp_path):

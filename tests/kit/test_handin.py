@@ -53,7 +53,7 @@ def test_blank_answers_are_named_as_the_grader_finds_them(hw1):
         assert f"{'WRITTEN' if found else 'BLANK':<10}{title}" in text
 
 
-@pytest.mark.parametrize(("name", "source"), zip(["HALF", "ONE", "mean"], HELPERS))
+@pytest.mark.parametrize(("name", "source"), list(zip(["HALF", "ONE", "mean"], HELPERS)))
 def test_a_deleted_cell_that_the_kernel_remembers_is_a_warning(hw1, name, source):
     hw1.notebook["cells"].remove(cell(hw1, source))
     hw1.save()

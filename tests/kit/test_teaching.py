@@ -91,7 +91,8 @@ def test_a_slider_redraws_and_leaves_a_still_picture_for_pages(demo):
     still = formats_of(demo.outputs("kit.diagram('kept_readings', cut=2)"))["image/png"]
     shown = formats_of(demo.outputs(SLIDER))
     assert WIDGET_FORMAT in shown and shown["image/png"] == still
-    move = "control, picture, _ = made[-1].children; control.value = 3\n"
+    move = "(box,) = [w for w in made if isinstance(w, ipywidgets.VBox)]\n"
+    move += "control, picture, _ = box.children; control.value = 3\n"
     moved = demo.run(move + "import base64; print(base64.b64encode(picture.value).decode())")
     assert (
         moved.strip()

@@ -73,7 +73,8 @@ def _freeze_task(modules: Modules, task: Task, seed: str) -> FrozenTask:
         raise UserError(f"{task.name} needs at least one example and one group of hidden cases")
     examples = [_case(modules, task.name, arguments, task.tolerance) for arguments in task.examples]
     groups = [_group(modules, task, group, seed) for group in task.groups]
-    return FrozenTask(task.name, float(task.points), task.void, examples, groups, [])
+    corners = task.example_corners
+    return FrozenTask(task.name, float(task.points), task.void, examples, groups, [], corners)
 
 
 def _mistake(modules: Modules, variant: Variant, task: FrozenTask) -> KnownMistake:

@@ -85,6 +85,7 @@ def _checks(folder: Folder, suite: Suite, notebook: Notebook) -> bytes:
         task.name: {
             "examples": [case.pack() for case in task.examples],
             "mistakes": [asdict(mistake) for mistake in task.public_mistakes],
+            "corners": task.example_corners,
             "hints": hints.tasks.get(task.name, []),
         }
         for task in suite.tasks

@@ -39,13 +39,12 @@ class Task:
     void: bool = False  # everyone gets the points
     examples: list[tuple[Any, ...]] = field(default_factory=list, init=False)
     groups: list[GroupSpec] = field(default_factory=list, init=False)
-    public_corners: set[str] = field(default_factory=set, init=False)
+    example_corners: list[str] = field(default_factory=list, init=False)
 
     def example(self, *arguments: Any, corner: str = "") -> None:
         """Add a public case. Students see it, so it earns nothing. It may show a `corner`."""
         self.examples.append(arguments)
-        if corner:
-            self.public_corners.add(corner)
+        self.example_corners.append(corner)
 
     def cases(
         self, weight: float = 1, tolerance: Tolerance | None = None, corner: str = ""

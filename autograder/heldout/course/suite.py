@@ -29,6 +29,7 @@ class FrozenTask(msgspec.Struct):
     examples: list[Case]
     groups: list[Group]
     mistakes: list[KnownMistake]  # with signatures for the examples, then for the hidden cases
+    example_corners: list[str] = []  # the corner that each example shows, or ""; none in format 1
 
     @property
     def hidden(self) -> list[Case]:

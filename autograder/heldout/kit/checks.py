@@ -185,12 +185,22 @@ class Checker:
         known = [KnownMistake(**mistake) for mistake in self.tasks[name]["mistakes"]]
         mistake = recognise([signature(verdict) for verdict in verdicts], known)
         lines = [f"Hint: {mistake.hint}"] if mistake else []
+        corner = _failing_corner(self.tasks[name].get("corners", []), verdicts)
+        if corner:
+            lines.append(f"Every case that fails is about one corner: {corner}. See the docstring.")
         if group_outcome(verdicts) == "wrong form":
             lines.append(
                 "Your numbers are right. Right numbers in the wrong form, or with an argument "
                 f"changed, earn {SHARES['wrong form']:.0%} of their points."
             )
         return [paragraph(line) for line in lines or [stuck.strip()] if line]
+
+
+def _failing_corner(corners: list[str], verdicts: list[Verdict]) -> str:
+    """The corner that all the failures share, if cases about something else pass."""
+    failing = {corner for corner, verdict in zip(corners, verdicts) if not verdict.passed}
+    alone = len(failing) == 1 and len(set(corners)) > 1 and len(verdicts) == len(corners)
+    return failing.pop() if alone else ""
 
 
 def _failure_blocks(trial: _Trial, verdicts: list[Verdict]) -> list[Block]:

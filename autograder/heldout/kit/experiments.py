@@ -265,11 +265,12 @@ def _table_block(table: Table) -> Block:
         f"<tr><th>{name}</th><td>{'</td><td>'.join(rest)}</td></tr>" for name, *rest in escaped
     )
     markup = (
-        f"<p><b>{html.escape(table.title)}</b></p><table><thead><tr>"
+        f"<p><b>{html.escape(table.title)}</b></p><table style='margin-left:0'><thead><tr>"
         f"<th>{'</th><th>'.join(head)}</th></tr></thead><tbody>{rows}</tbody></table>"
     )
     return Block("\n".join([table.title, *aligned(cells)]), markup)
 
 
 def _figure(number: float) -> str:
-    return f"{number:,.0f}" if 1e3 <= abs(number) < 1e9 else f"{number:.4g}"
+    """With no comma below 10,000, where "3,108" would be misread beside "3.881"."""
+    return f"{number:,.0f}" if 1e4 <= abs(number) < 1e9 else f"{number:.4g}"

@@ -38,7 +38,7 @@ def check_corners(audited: Audited, findings: Findings) -> None:
 
 
 def _unfair_corners(spec: Task, task: FrozenTask) -> Iterator[str]:
-    for corner in sorted({group.corner for group in spec.groups} - {"", *spec.public_corners}):
+    for corner in sorted({group.corner for group in spec.groups} - {"", *spec.example_corners}):
         yield f"the corner {corner!r} needs a public case: example(..., corner={corner!r})"
     corners = [own.corner for own, group in zip(spec.groups, task.groups) for _ in group.cases]
     public = len(task.examples)

@@ -14,6 +14,7 @@ from nbgrader.exchange.default import Exchange
 from traitlets.config.loader import Config, PyFileConfigLoader
 
 from heldout.course.folder import read_source
+from heldout.course.written import remember_paragraphs
 from heldout.errors import UserError
 from heldout.files import write_atomically
 from heldout.grading.assignment import FrozenAssignment
@@ -54,6 +55,8 @@ def make_course(root: Path, names: list[str], given: Settings) -> Iterator[str]:
     answers = settings.find_course(root)
     chosen = [FrozenAssignment(f) for f in answers.assignments(names or [*settings.assignments])]
     sources = {frozen: source_files(frozen.folder, frozen.suite) for frozen in chosen}
+    for frozen, files in sources.items():
+        remember_paragraphs(frozen.folder, files[f"{frozen.folder.name}.ipynb"])
     with _undone_on_refusal(root / SETTINGS_FILE):
         write_settings(root, settings)  # which the config reads
         course, exchange = _open_course(root)

@@ -10,7 +10,6 @@ from heldout.authoring.notebook import (
 from heldout.authoring.starter import starter_files
 from heldout.course.folder import Folder
 from heldout.course.suite import Suite
-from heldout.course.written import remember_paragraphs
 
 # nbgrader carries on when its config fails to load, and would then blank every stub. It stops at
 # a solution region that has no end.
@@ -24,7 +23,6 @@ Students don't get this cell.
 
 def source_files(folder: Folder, suite: Suite) -> dict[str, bytes]:
     notebook = graded_notebook(folder, suite)
-    remember_paragraphs(folder, notebook_bytes(notebook))
     notebook["cells"].insert(0, {**make_cell("markdown", _NOTICE, "notice"), "id": "notice"})
     return starter_files(folder, suite) | {f"{folder.name}.ipynb": notebook_bytes(notebook)}
 
