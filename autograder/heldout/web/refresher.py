@@ -10,11 +10,13 @@ import sys
 import threading
 import time
 from collections.abc import Collection
+from functools import partial
 from pathlib import Path
 
 import heldout
 from heldout.errors import UserError
 from heldout.gradebook.database import Gradebook, open_gradebook
+from heldout.gradebook.records import Records
 from heldout.views.folder import refresh
 from heldout.views.location import view_folders
 
@@ -31,7 +33,7 @@ def refresh_views(term: Path, assignments: Collection[str]) -> list[str]:
         graded = graded_assignments(book)
         for folder, name in view_folders(term).items():
             if name in graded and (name in assignments or WHOLE_TERM in assignments):
-                notices += refresh(folder, book, name).notices
+                notices += refresh(folder, partial(Records, book, name)).notices
     return notices
 
 
