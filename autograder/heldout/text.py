@@ -11,13 +11,17 @@ _NON_ASCII_WORD = re.compile(rb"(?<![\x000-\xff])[\x000-\x7f]*[\x80-\xff][\x000-
 
 def decoded(data: bytes) -> str:
     """The text that `data` stands for, in whichever encoding it was saved."""
+    return data.decode(encoding_of(data), "replace")
+
+
+def encoding_of(data: bytes) -> str:
     import chardet
 
     # Only the words outside ASCII tell encodings apart, and a notebook's code would drown them.
     lines = (line for line in io.BytesIO(data) if not line.isascii())
     words = (word[0] for line in lines for word in _NON_ASCII_WORD.finditer(line))
     found = chardet.detect(b",".join(islice(words, 1000)), prefer_superset=True)
-    return data.decode(found["encoding"] or "utf-8", "replace")
+    return found["encoding"] or "utf-8"
 
 
 def storable(text: str) -> str:

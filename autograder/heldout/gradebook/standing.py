@@ -87,7 +87,7 @@ def grade_of(records: Records, record: Record) -> Grade:
         grade.flags += late_flags(record, grade, rivals, hopes)
         grade.notes += _notes(records.book, record, counted, grade)
     if not any(flag.code in BLOCKING for flag in grade.flags):
-        grade.total = _total(grade)
+        grade.total = total_of(grade)
     return grade
 
 
@@ -157,7 +157,7 @@ def _before_marks(records: Records, record: Record, counted: Attempt | None) -> 
     return owned(grade, record, counted)
 
 
-def _total(grade: Grade) -> float | None:
+def total_of(grade: Grade) -> float | None:
     if grade.mark:
         return grade.mark.points
     if grade.status != "graded" or not all(item.mark for item in grade.written):

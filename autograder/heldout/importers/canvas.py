@@ -50,6 +50,16 @@ def take(listing: Listing) -> Iterator[Found]:
             yield Found(handin, listing.take(names))
 
 
+def attachment_owner(name: str) -> str | None:
+    """The id of the user whose attachment has this name in a download. A text has none."""
+    upload = _parse(name)
+    return (
+        upload.claim.id
+        if upload and upload.attachment and upload.claim.scheme == "canvas"
+        else None
+    )
+
+
 def _parse(name: str) -> _Upload | None:
     if match := _ANONYMOUS.fullmatch(name):
         claim = Claim("canvas anonymous", match["id"])

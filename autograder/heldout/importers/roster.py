@@ -41,17 +41,21 @@ def read_roster(path: Path) -> list[Student]:
     return students
 
 
-def _students(sheet: Sheet) -> list[Student]:
-    students: dict[str, tuple[int, Student]] = {}
+def listed_students(sheet: Sheet) -> Iterator[tuple[int, Student]]:
+    """Each row that lists a student, after its line. Raises ValueError for a rounded id."""
     headings = sheet.rows[sheet.header]
     for line, row in sheet.body():
         first = folded(next((cell for cell in row if cell.strip()), ""))
         is_header = first == folded(headings[0]) and [*map(folded, row)] == [*map(folded, headings)]
         if not first or first in _NOT_STUDENTS or row[0].startswith("# ") or is_header:
             continue
-        student = student_in(sheet, row, line)
-        if student is None:
-            continue
+        if student := student_in(sheet, row, line):
+            yield line, student
+
+
+def _students(sheet: Sheet) -> list[Student]:
+    students: dict[str, tuple[int, Student]] = {}
+    for line, student in listed_students(sheet):
         # Namesakes without ids are two people; a repeated row is one.
         key = student.id.casefold() if student.keys else f"line {line}"
         other_line, other = students.setdefault(key, (line, student))

@@ -5,7 +5,7 @@ import io
 import re
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from heldout.errors import Unreadable
@@ -48,6 +48,8 @@ class Sheet:
     header: int  # the index of the row of headings
     kinds: list[str]  # of each column: a key of _HEADINGS, or ""
     delimiter: str  # empty for a workbook
+    tab: str = ""  # its name in a workbook
+    left: int = 0  # how many empty columns a workbook has before the first of `rows`
 
     def body(self) -> Iterator[tuple[int, list[str]]]:
         """The rows below the header, each after its line."""
@@ -56,7 +58,11 @@ class Sheet:
 
 def read_sheets(path: Path) -> list[Sheet]:
     """A CSV file's one sheet, or those of a workbook that have a header. Raises Unreadable."""
-    data = read_file(path, str(path))
+    return sheets_in(read_file(path, str(path)), str(path))
+
+
+def sheets_in(data: bytes, path: str) -> list[Sheet]:
+    """The same, of a file that has been read. `path` is for messages."""
     if len(data) > limits.ROSTER_BYTES:
         raise Unreadable(f"{path} is over {limits.ROSTER_BYTES // limits.MB} MB")
     try:
@@ -74,6 +80,14 @@ def participant(cell: str) -> tuple[str, str] | None:
     """The word and the number of Moodle's `Participant 11`, in any language."""
     match = _PARTICIPANT.fullmatch(cell.strip())
     return (match["word"], match["number"]) if match else None
+
+
+def is_canvas(header: list[str]) -> bool:
+    """Whether it heads Canvas's gradebook, which has its SIS columns unless someone cut them."""
+    words = set(map(folded, header))
+    has_assignment = any(re.search(r"\(\d+\)\s*$", heading) for heading in header)
+    is_least = has_assignment and {"student", "id", "section"} <= words
+    return is_least or bool({"sisuserid", "sisloginid"} & words)
 
 
 def _headings(row: list[str]) -> list[str]:
@@ -117,7 +131,7 @@ def _kinds(header: list[str], below: list[list[str]]) -> list[str]:
         # The name comes second, unless marking is blind. Then there is no email either.
         if "email" in kinds[2:] and not kinds[1] and "name" not in kinds:
             kinds[1] = "name"
-    elif {"sisuserid", "sisloginid"} & set(map(folded, header)):  # Canvas's gradebook
+    elif is_canvas(header):
         kinds = ["canvas" if kind == "id" else kind for kind in kinds]
     return kinds
 
@@ -158,14 +172,15 @@ def _reader(line: str, delimiter: str) -> Iterator[list[str]]:
 
 
 def _workbook(data: bytes) -> Iterator[Sheet]:
-    for rows in _tables(data):
+    for tab, left, rows in _tables(data):
         known, header = _header(rows)
         if known:
-            yield _sheet(rows, list(range(1, len(rows) + 1)), header, "")
+            sheet = _sheet(rows, list(range(1, len(rows) + 1)), header, "")
+            yield replace(sheet, tab=tab, left=left)
 
 
-def _tables(data: bytes) -> Iterator[list[list[str]]]:
-    """The cells of each sheet that is not hidden."""
+def _tables(data: bytes) -> Iterator[tuple[str, int, list[list[str]]]]:
+    """The name, the left margin and the cells of each sheet that is not hidden."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     too_large = Unreadable("the workbook is too large; save the class list alone, as CSV")
@@ -192,7 +207,7 @@ def _tables(data: bytes) -> Iterator[list[list[str]]]:
                 raise too_large
             rows = sheet.to_python(skip_empty_area=False)
             left = sheet.start[1] if sheet.start else 0
-            yield [[_text(cell) for cell in row[left:]] for row in rows]
+            yield about.name, left, [[_text(cell) for cell in row[left:]] for row in rows]
     except CalamineError:
         raise Unreadable("the workbook is damaged, too large or locked; save it as CSV") from None
 

@@ -3,6 +3,7 @@
 The gradebook is in the folder itself or in its parent. The parent's holds a whole term.
 """
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -70,6 +71,19 @@ def locate(folder: Path) -> Location:
             return Location(folder, *folders.popitem())
         raise UserError(f"{folder} is a whole term; name one of: {', '.join(map(str, folders))}")
     raise UserError(f"{folder} holds no results; to start one: heldout grade ASSIGNMENT --out DIR")
+
+
+def locate_all(folder: Path) -> list[Location]:
+    """Of the results in `folder`, and in the folders directly below it."""
+    below = (
+        [f for f in sorted(folder.iterdir()) if os.access(f, os.X_OK)] if folder.is_dir() else []
+    )
+    found = [location for f in (folder, *below) if f.is_dir() and (location := _existing(f))]
+    if (folder / FILE_NAME).exists():  # an assignment still counts if its views were deleted
+        shown = {at.assignment for at in found if at.term.resolve() == folder.resolve()}
+        with open_gradebook(folder) as book:
+            found += [Location(folder, folder / a, a) for a in book.assignments() if a not in shown]
+    return found or [locate(folder)]
 
 
 def locate_for_grading(assignment: str, out: Path | None, term: Path | None) -> Location:

@@ -1,0 +1,214 @@
+"""Commands that take grades out of the gradebook."""
+
+from enum import Enum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from heldout.cli.options import ResultsFolder
+from heldout.errors import UserError
+
+if TYPE_CHECKING:
+    from heldout.exports.filling import Filling
+
+_MOST_LISTED = 20  # of those who hold up a command
+_ANSWERS = {
+    "column": "name one with --column",
+    "scale": "change that, or add --scale to convert the totals, or --no-scale to keep them",
+    "late": "add '--late heldout' if that policy is off, or '--late platform' to write the "
+    "totals before the penalty",
+}
+
+
+class Late(str, Enum):
+    heldout = "heldout"
+    platform = "platform"
+
+
+LeaveOut = Annotated[
+    bool, typer.Option("--leave-out", help="Go on without those who need a person or a mark.")
+]
+ZeroMissing = Annotated[
+    bool, typer.Option("--zero-missing", help="Give 0 to those who handed nothing in.")
+]
+
+
+def export(
+    folder: ResultsFolder,
+    sheet: Annotated[
+        Path, typer.Argument(metavar="SHEET", help="The platform's sheet of grades, or a roster.")
+    ],
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="For the filled copy. Without it, nothing is written."),
+    ] = None,
+    column: Annotated[
+        str, typer.Option(metavar="NAME", help="If it is not named after the assignment.")
+    ] = "",
+    leave_out: LeaveOut = False,
+    zero_missing: ZeroMissing = False,
+    scale: Annotated[
+        bool | None, typer.Option(help="Whether to convert to the column's maximum, if it differs.")
+    ] = None,
+    late: Annotated[Late | None, typer.Option(help="Which takes the late penalty.")] = None,
+    feedback: Annotated[
+        bool, typer.Option(help="Write the zip that Canvas or Moodle takes, beside FILE.")
+    ] = True,
+) -> None:
+    """Fill in a copy of a Canvas, Moodle, Blackboard or Brightspace sheet, or of your own."""
+    from heldout.exports.filling import Choices, Filling
+    from heldout.exports.totals import Undecided
+    from heldout.views.folder import read_settings
+    from heldout.views.location import locate, open_results
+    from heldout.views.terminal import text
+
+    location = locate(folder)
+    data, settings = _read(sheet), read_settings(location.folder)
+    choices = Choices(column.strip(), scale, late.value if late else None, zero_missing)
+    with open_results(location, writing=False) as results:
+        try:
+            filling = Filling(results.records(), str(sheet), data, choices)
+            if out:
+                _check_target(out, sheet, filling)
+                _refuse_while_waiting(filling.waiting, leave_out)
+            filled = filling.file()
+        except Undecided as question:
+            raise UserError(f"{question}; {_ANSWERS[question.topic]}") from None
+        done = ["Nothing was written. To write it, add --out FILE."]
+        if out:
+            done = _write(filling, filled, out, feedback, bool(settings and settings.hidden))
+    print(text([*_report(filling), done]))
+
+
+def _read(sheet: Path) -> bytes:
+    from heldout.errors import Unreadable
+    from heldout.importers.classes import must_exist
+    from heldout.uploads.submission import read_file
+
+    must_exist("sheet", sheet)
+    try:
+        return read_file(sheet, str(sheet))
+    except Unreadable as reason:
+        raise UserError(str(reason)) from None
+
+
+def _check_target(out: Path, sheet: Path, filling: "Filling") -> None:
+    from heldout.exports.saving import workbook_suffix
+
+    if out.exists() and out.samefile(sheet):
+        raise UserError(f"{sheet} is never overwritten; give --out another name")
+    if filling.is_workbook:
+        _check_suffix(out, workbook_suffix(sheet.name))
+    else:  # Blackboard calls its text files .xls
+        _check_suffix(out, ".csv", ".tsv", ".txt", ".xls")
+
+
+def _check_suffix(out: Path, *suffixes: str) -> None:
+    if out.suffix.lower() not in suffixes or out.is_dir():
+        raise UserError(f"--out must name a file that ends in {' or '.join(suffixes[:2])}")
+
+
+def _refuse_while_waiting(waiting: dict[str, str], leave_out: bool) -> None:
+    from heldout.views.overview import counted
+    from heldout.views.terminal import table_block, text
+
+    if waiting and not leave_out:
+        rows = list(waiting.items())
+        title = f"No grade yet for {counted(len(rows), 'student')}:"
+        more = [f"  and {len(rows) - _MOST_LISTED:,} more"] * (len(rows) > _MOST_LISTED)
+        lines = text([table_block(title, rows[:_MOST_LISTED]) + more])
+        raise UserError(f"nothing was written. {lines}\nSettle those, or add --leave-out.")
+
+
+def _write(filling: "Filling", filled: bytes, out: Path, feedback: bool, hidden: bool) -> list[str]:
+    from heldout.exports.feedback import PLATFORMS, feedback_archive
+    from heldout.files import write_atomically
+    from heldout.views.overview import counted
+
+    write_atomically(out, filled)
+    lines = [f"Wrote {out}"]
+    if feedback and filling.platform in PLATFORMS:
+        archive, path = feedback_archive(filling, hidden), out.with_name(f"{out.stem}-feedback.zip")
+        write_atomically(path, archive.data)
+        pages, shown = counted(archive.count, "page"), "with" if hidden else "without"
+        lines.append(f"Wrote {path}: {pages} of feedback, {shown} hidden cases")
+        if archive.without:
+            lines.append(f"Canvas can't take a page of their own for: {', '.join(archive.without)}")
+    if filling.platform == "Canvas":
+        lines.append("Canvas reads every column, so upload it before any grade changes there.")
+    return lines
+
+
+def _report(filling: "Filling") -> list[list[str]]:
+    from heldout.views.overview import counted
+    from heldout.views.terminal import table_block
+
+    changes, column = filling.changes, filling.column
+    rows = [[e.row.id, e.row.name, e.old or "(empty)", "->", e.new] for e in changes]
+    where = f"{'the new column' if column.is_new else 'column'} {column.heading!r}"
+    same = len(filling.entries) - len(changes)
+    return [
+        table_block("Changes", rows),
+        table_block("Left out", list(filling.waiting.items())),
+        [f"{text}: {', '.join(students)}." for text, students in filling.notices()],
+        [f"{counted(len(changes), 'change')} in {where}, and {same:,} the same as before."],
+    ]
+
+
+def term(
+    folders: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="[DIR]...",
+            help="A term's folder, or some assignments'.",
+            show_default="heldout-results",
+        ),
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="An .xlsx or .csv file. Else it is printed.")
+    ] = None,
+    weight: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=NUMBER", help="For each assignment.", show_default="its points"),
+    ] = None,
+    drop: Annotated[int, typer.Option(metavar="N", help="Each student's N lowest scores.")] = 0,
+    leave_out: LeaveOut = False,
+    zero_missing: ZeroMissing = False,
+) -> None:
+    """Make one sheet of all the assignments, with each student's weighted percentage."""
+    from heldout.exports.term import Term, open_term
+    from heldout.files import write_atomically
+    from heldout.views.grades import csv_cell
+    from heldout.views.location import DEFAULT_TERM
+    from heldout.views.overview import counted
+    from heldout.views.terminal import table_block, text
+
+    weights = _weights(weight or [])
+    if out:
+        _check_suffix(out, ".xlsx", ".csv")
+    with open_term(folders or [DEFAULT_TERM]) as classes:
+        sheet = Term(classes, weights, drop, zero_missing)
+    rows = [[n, f"out of {m:g}", f"weight {sheet.weights[n]:g}"] for n, m in sheet.maxima.items()]
+    blocks = [table_block("Assignments", rows)]
+    if out:
+        _refuse_while_waiting(sheet.waiting, leave_out)
+        write_atomically(out, sheet.workbook() if out.suffix.lower() == ".xlsx" else sheet.csv())
+        blocks.append(table_block("With no percentage", list(sheet.waiting.items())))
+        blocks.append([f"Wrote {out}: {counted(len(sheet.lines), 'student')}"])
+    else:
+        blocks.append(table_block("Students", [[*map(csv_cell, row)] for row in sheet.table()]))
+    print(text(blocks))
+
+
+def _weights(given: list[str]) -> dict[str, float]:
+    weights: dict[str, float] = {}
+    for each in given:
+        name, _, number = (part.strip() for part in each.partition("="))
+        if name in weights:
+            raise UserError(f"give {name} one weight")
+        try:
+            weights[name] = float(number.removesuffix("%"))
+        except ValueError:
+            raise UserError(f"--weight {each}: write it as in --weight hw3=20") from None
+    return weights

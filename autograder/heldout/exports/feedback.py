@@ -1,0 +1,135 @@
+"""The zip of feedback that Canvas or Moodle hands out to the students."""
+
+import html
+import io
+import json
+import re
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from msgspec.structs import replace
+
+from heldout.exports.filling import Entry, Filling
+from heldout.exports.rows import ids_of
+from heldout.gradebook.grade import Grade
+from heldout.gradebook.standing import counted_attempt
+from heldout.gradebook.stored import stored_work
+from heldout.importers.canvas import attachment_owner
+from heldout.importers.names import short_name
+from heldout.views.student import Audience, student_page
+
+PLATFORMS = ("Canvas", "Moodle")
+_CANVAS_SUFFIXES = (".ipynb", ".zip", ".html", ".py", ".txt")  # those that we can write, best first
+
+
+@dataclass(frozen=True)
+class Archive:
+    data: bytes
+    count: int
+    without: list[str]  # the students who have feedback that can't go this way
+
+
+def feedback_archive(filling: Filling, hidden: bool) -> Archive:
+    """For the students whose grades are in the sheet. `hidden` shows them hidden cases."""
+    entries = [entry for entry in filling.entries if not entry.total.grade.withheld]
+    grades = {entry.total.record.id: entry.total.grade for entry in entries}
+    files: dict[str, bytes] = {}
+    without = []
+    for entry in entries:
+        if filling.platform == "Moodle":
+            name = _moodle_name(entry, filling.records.assignment)
+            files[name] = _page(filling, entry, entry.total.grade, hidden)
+        elif (name := _canvas_name(entry)) and (grade := _for_team(entry, grades)):
+            files[name] = _as_kind_of(name, _page(filling, entry, grade, hidden))
+        else:
+            without.append(entry.total.record.id)
+    return Archive(zipped(files), len(files), without)
+
+
+def zipped(files: dict[str, bytes]) -> bytes:
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return file.getvalue()
+
+
+def _page(filling: Filling, entry: Entry, grade: Grade, hidden: bool) -> bytes:
+    records = filling.records
+    counted = counted_attempt(records, entry.total.record)
+    work = stored_work(records.book, counted) if counted else None
+    return student_page(grade, Audience(hidden=hidden), records.edition.texts, work)
+
+
+def _moodle_name(entry: Entry, assignment: str) -> str:
+    """Moodle splits it at underscores, and goes by the number. Every version reads this form."""
+    name = " ".join(re.findall(r"[^\W_]+", entry.row.name))[:60] or "Participant"
+    number = min(ids_of(entry.row, "participant"))
+    return f"{name}_{number}_assignsubmission_file_{short_name(assignment)}-feedback.html"
+
+
+def _canvas_name(entry: Entry) -> str:
+    """That of a file which this very user uploaded, since Canvas attaches feedback to one."""
+    for attempt in reversed(entry.total.record.attempts):
+        own = [
+            n for n in attempt.handin.names if attachment_owner(n) in ids_of(entry.row, "canvas")
+        ]
+        for suffix in _CANVAS_SUFFIXES:
+            for name in (name for name in own if name.lower().endswith(suffix)):
+                # Canvas skips a name whose last piece starts with "link".
+                return re.sub(r"[/\\]|(?<=_)(?=link[^_]*$)", "-", name)
+    return ""
+
+
+def _for_team(entry: Entry, grades: dict[str, Grade]) -> Grade | None:
+    """Canvas shows a comment to the whole group, so it must be one that is true of them all."""
+    record = entry.total.record
+    if not record.teammates:
+        return entry.total.grade
+    members = sorted([record.id, *record.teammates])
+    if not all(member in grades for member in members):
+        return None
+    first, *others = _without_own_facts([grades[member] for member in members])
+    return first if all(other == first for other in others) else None
+
+
+def _without_own_facts(grades: list[Grade]) -> Iterator[Grade]:
+    team = ", ".join(grade.student for grade in grades)
+    for grade in grades:
+        lateness = grade.lateness and replace(grade.lateness, slip_days=0, slip_left=0)
+        yield replace(grade, student=team, name="", lateness=lateness)
+
+
+def _as_kind_of(name: str, page: bytes) -> bytes:
+    """Canvas gives the feedback the name of the student's own file, so it has to open as one."""
+    suffix = PurePosixPath(name.lower()).suffix
+    if suffix == ".html":
+        return page
+    if suffix == ".zip":
+        return zipped({"feedback.html": page})
+    body = page.decode().partition("<main>")[2].rpartition("</main>")[0]
+    if suffix == ".ipynb":
+        return _notebook(body)
+    return "".join(f"# {line}\n" for line in _lines(body)).encode()
+
+
+def _lines(body: str) -> list[str]:
+    """The words of a page of ours, in which a student's own angle brackets are all escaped."""
+    text = re.sub(r"<[^>]*>", "", re.sub(r"</(?:td|th|dt|span)>", " ", body))
+    return [line.rstrip() for line in html.unescape(text).splitlines() if line.strip()]
+
+
+def _notebook(body: str) -> bytes:
+    """The page as a saved output, where no Markdown reads the student's words a second time."""
+    data = {"text/html": body, "text/plain": "\n".join(_lines(body))}
+    cell: dict[str, object] = {
+        "cell_type": "code",
+        "execution_count": None,
+        "metadata": {},
+        "source": "# Your feedback is below. Running this cell would erase it.",
+        "outputs": [{"output_type": "display_data", "metadata": {}, "data": data}],
+    }
+    notebook = {"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
+    return json.dumps(notebook, ensure_ascii=False, indent=1).encode()

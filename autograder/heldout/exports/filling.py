@@ -1,0 +1,229 @@
+"""Filling in a sheet: which cell gets which grade, and who gets none and why."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Literal
+
+from msgspec.structs import replace
+
+from heldout.errors import Unreadable, UserError
+from heldout.exports.columns import Column, Form, cell_at, choose_columns, number
+from heldout.exports.rows import ids_of, known_students, pair
+from heldout.exports.saving import Edits, edited_csv, edited_workbook
+from heldout.exports.totals import EXCUSED, Total, Undecided, plain_number, totals
+from heldout.gradebook.records import Records
+from heldout.gradebook.standing import total_of
+from heldout.importers.model import Student
+from heldout.importers.sheets import sheets_in
+from heldout.text import listed
+from heldout.views.overview import counted
+
+# What a platform shows for a student who is to have no grade.
+_NO_GRADE_WANTED = ("ex", "excused", "exempt", "n/a")
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the instructor has said. None is a question that they have not been asked."""
+
+    column: str = ""
+    scale: bool | None = None
+    late: Literal["heldout", "platform"] | None = None  # which of them takes the penalty
+    zero_missing: bool = False
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One student's cell."""
+
+    total: Total
+    row: Student  # as the sheet lists them
+    old: str
+    new: str  # the same as `old` if the cell is right already
+
+
+@dataclass(frozen=True)
+class _Cell:
+    form: Form
+    row: int
+
+
+class Filling:
+    """All that filling in a sheet would do. Nothing is written until `file` is asked for."""
+
+    def __init__(self, records: Records, name: str, data: bytes, choices: Choices) -> None:
+        self.records, self.name, self.choices, self._data = records, name, choices, data
+        self._columns = choose_columns(_forms(name, data), records.assignment, choices.column)
+        form, self.column = next(iter(self._columns.items()))
+        self.platform, self.is_workbook = form.platform, not form.sheet.delimiter
+        self.maximum = sum(records.edition.points.items.values())
+        self._edits = {f: Edits(f.sheet, column.index) for f, column in self._columns.items()}
+        self.entries: list[Entry] = []
+        self.waiting: dict[str, str] = {}  # the students who get no grade yet, and why
+        self.without_row: list[str] = []
+        self.to_excuse: list[str] = []  # by hand, since the platform's sheet has no word for it
+        self._check_maximum()
+        self._place_all()
+
+    @property
+    def changes(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.new != entry.old]
+
+    @property
+    def penalised(self) -> list[str]:
+        grades = (entry.total.grade for entry in self.entries)
+        return [grade.student for grade in grades if grade.lateness and grade.lateness.penalty]
+
+    def check_lateness(self) -> None:
+        """Canvas applies its own late policy to whatever is uploaded, and no sheet shows it."""
+        if self.platform == "Canvas" and self.penalised and not self.choices.late:
+            raise Undecided(
+                "late",
+                f"{counted(len(self.penalised), 'student')} lost points for lateness, and a late "
+                "policy in Canvas would take them off again",
+            )
+
+    def file(self) -> bytes:
+        """The sheet, filled in. The cells of those who are `waiting` stay as they were."""
+        self.check_lateness()
+        for form, column in self._columns.items():
+            if column.is_new:
+                self._edits[form].cells[form.sheet.header] = column.heading
+        if self.is_workbook:
+            return edited_workbook(self._data, self.name, self._edits.values())
+        return edited_csv(self._data, *self._edits.values())
+
+    def _check_maximum(self) -> None:
+        for column in self._columns.values():
+            if column.maximum not in (None, self.maximum) and self.choices.scale is None:
+                raise Undecided(
+                    "scale",
+                    f"{column.heading!r} is out of {column.maximum:g}, but "
+                    f"{self.records.assignment} is out of {self.maximum:g}",
+                )
+            if self.choices.scale and not column.maximum:
+                raise UserError(f"the sheet gives {column.heading!r} no maximum to scale to")
+
+    def _place_all(self) -> None:
+        rows, cells = _rows(list(self._columns))
+        pairing = pair(self.records, rows)
+        self._check_participants({s: rows[places[0]] for s, places in pairing.rows.items()})
+        if not pairing.rows and not pairing.doubts:
+            raise UserError(
+                f"nobody in {self.name} is in the gradebook; if it is the right sheet, "
+                "grade again with a --roster that has its ids"
+            )
+        all_totals = totals(self.records, self.choices.zero_missing)
+        for total in all_totals:
+            student = total.record.id
+            places = pairing.rows.get(student, [])
+            if total.waiting:
+                self.waiting[student] = total.waiting
+            elif doubts := pairing.doubts.get(student):
+                could_be = listed(_label(rows[place]) for place in doubts)
+                self.waiting[student] = f"no row is surely theirs; it could be {could_be}"
+            elif not places:
+                self.without_row.append(student)
+            for place in places:
+                for cell in cells[place]:
+                    self._place(total, rows[place], cell)
+        self.by_name = [
+            e.total.record.id for e in self.entries if e.total.record.id in pairing.by_name
+        ]
+        fits = pairing.rows | pairing.doubts
+        taken = {place for total in all_totals for place in fits.get(total.record.id, ())}
+        self.strangers = [_label(row) for place, row in enumerate(rows) if place not in taken]
+
+    def _check_participants(self, rows: dict[str, Student]) -> None:
+        """Moodle numbers its participants anew for each assignment."""
+        known = known_students(self.records) if self.platform == "Moodle" else {}
+        for student in known.keys() & rows.keys():
+            ours, theirs = (ids_of(each[student], "participant") for each in (known, rows))
+            if ours and not ours & theirs:
+                raise UserError(
+                    f"{self.name} is not the worksheet of {self.records.assignment}: "
+                    "its participants have other numbers"
+                )
+
+    def _place(self, total: Total, row: Student, cell: _Cell) -> None:
+        student, column, edits = total.record.id, self._columns[cell.form], self._edits[cell.form]
+        old = cell_at(cell.form.sheet.rows[cell.row], column.index)
+        points = self._points(total, column)
+        if points is not None and (obstacle := self._obstacle(points, old, column)):
+            self.waiting[student] = obstacle
+        if student in self.waiting:
+            # Canvas would take an empty cell for an order to clear a grade given since.
+            edits.removed |= {cell.row} if self.platform == "Canvas" and not old else set()
+            return
+        if points is None and self.platform not in ("Canvas", "roster"):
+            self.to_excuse.append(student)
+            return
+        if points is None:
+            new = old if old.casefold() in _NO_GRADE_WANTED else EXCUSED
+        else:
+            is_assumed = total.grade.total is None  # a zero for missing work replaces no grade
+            stays = number(old) == points or (is_assumed and bool(old))
+            new = old if stays else cell.form.written(points)
+        self.entries.append(Entry(total, row, old, new))
+        if new != old:
+            edits.cells[cell.row] = new
+
+    def _points(self, total: Total, column: Column) -> float | None:
+        points = total.points
+        if points is None:
+            return None
+        if self.choices.late == "platform" and total.grade.lateness:
+            points = total_of(replace(total.grade, lateness=None)) or 0
+        if self.choices.scale and column.maximum and total.grade.max_total:
+            points *= column.maximum / total.grade.max_total
+        return round(points, 2)
+
+    def _obstacle(self, points: float, old: str, column: Column) -> str:
+        if old.casefold() in _NO_GRADE_WANTED and self.platform != "roster":
+            return f"the sheet says {old}; excuse them here, or change that in {self.platform}"
+        if self.platform == "Moodle" and column.maximum is not None and points > column.maximum:
+            return f"Moodle would skip {plain_number(points)}, which is over its maximum"
+        return ""
+
+    def notices(self) -> list[tuple[str, list[str]]]:
+        """What the instructor should know before uploading, each with those whom it concerns."""
+        is_platforms = self.choices.late == "platform"
+        late = "Written before their late penalty" if is_platforms else "Penalised for lateness"
+        if not is_platforms and self.platform != "roster":
+            late += f", so {self.platform} must take nothing off"
+        notices = [
+            (late, self.penalised),
+            ("Matched by name alone", self.by_name),
+            (f"Excused, which you have to set in {self.platform} by hand", self.to_excuse),
+            ("In the gradebook, but with no row in the sheet", self.without_row),
+            ("In the sheet, but not in the gradebook, and left as they are", self.strangers),
+        ]
+        return [(text, students) for text, students in notices if students]
+
+
+def _forms(name: str, data: bytes) -> list[Form]:
+    try:
+        forms = [Form(sheet) for sheet in sheets_in(data, name)]
+    except Unreadable as reason:
+        raise UserError(str(reason)) from None
+    except ValueError as error:
+        raise UserError(f"{name}: {error}") from None
+    if forms := [form for form in forms if form.students]:
+        return forms
+    raise UserError(f"{name}: there are no students below its header")
+
+
+def _rows(forms: list[Form]) -> tuple[list[Student], list[list[_Cell]]]:
+    """Each student of the sheets with their cells, of which one in two sections has two."""
+    students: dict[object, Student] = {}
+    cells = defaultdict(list)
+    for form in forms:
+        for row, student in form.students.items():
+            key = student if student.keys else (form, row)  # namesakes without ids are two people
+            students[key] = student
+            cells[key].append(_Cell(form, row))
+    return list(students.values()), list(cells.values())
+
+
+def _label(row: Student) -> str:
+    return f"{row.id} ({row.name})" if row.name not in ("", row.id) else row.id

@@ -1,0 +1,130 @@
+"""Writing a sheet back with some cells changed, and all else as it was."""
+
+import codecs
+import io
+import re
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from heldout.errors import UserError
+from heldout.importers.sheets import Sheet
+from heldout.text import encoding_of, shown
+
+
+@dataclass
+class Edits:
+    """To one column of one sheet. Rows are counted as in `Sheet.rows`."""
+
+    sheet: Sheet
+    column: int
+    cells: dict[int, str] = field(default_factory=dict)
+    removed: set[int] = field(default_factory=set)  # from a CSV file only
+
+
+def edited_csv(data: bytes, edits: Edits) -> bytes:
+    """Only the edited cells' bytes differ, so quotes, line ends and the encoding all survive."""
+    # Python's "utf-16" would write the byte order of this machine.
+    encoding = "utf-16-be" if data.startswith(codecs.BOM_UTF16_BE) else encoding_of(data)
+    try:
+        text = data.decode(encoding, "surrogateescape")
+        lines = re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text)
+        _edit_lines(lines, edits)
+        return "".join(lines).encode(encoding, "surrogateescape")
+    except UnicodeError:
+        raise UserError(f"the sheet can't be written as {encoding}; save it as UTF-8") from None
+
+
+def _edit_lines(lines: list[str], edits: Edits) -> None:
+    starts = [line - 1 for line in edits.sheet.lines] + [len(lines)]
+    # From the bottom, so that a row of several lines moves none that is still to be edited.
+    for row in sorted({*edits.cells, *edits.removed}, reverse=True):
+        span = slice(starts[row], starts[row + 1])
+        if row in edits.removed:
+            del lines[span]
+        else:
+            text, delimiter = "".join(lines[span]), edits.sheet.delimiter
+            lines[span] = [_with_cell(text, delimiter, edits.column, edits.cells[row])]
+
+
+def _with_cell(row: str, delimiter: str, column: int, value: str) -> str:
+    """The csv module would rewrite the quoting of the whole row."""
+    body, mark = row.rstrip("\r\n"), re.escape(delimiter)
+    cells = re.findall(rf'((?: *"(?:[^"]|"")*")?[^{mark}]*){mark}', body + delimiter)
+    all_quoted = all(cell.endswith('"') for cell in cells)
+    cells += [""] * (column + 1 - len(cells))
+    if all_quoted or cells[column].endswith('"') or delimiter in value or '"' in value:
+        value = '"' + value.replace('"', '""') + '"'
+    cells[column] = value
+    return delimiter.join(cells) + row[len(body) :]
+
+
+def workbook_suffix(name: str) -> str:
+    """What the filled copy of a workbook ends in. Macros need their own kind of file."""
+    return ".xlsm" if name.lower().endswith(".xlsm") else ".xlsx"
+
+
+def edited_workbook(data: bytes, name: str, all_edits: Iterable[Edits]) -> bytes:
+    book = _open(data, name)
+    for edits in all_edits:
+        tab = book[edits.sheet.tab]
+        for row, text in edits.cells.items():
+            cell = tab.cell(row + 1, edits.sheet.left + edits.column + 1)
+            if cell.data_type == "f" or cell.coordinate in tab.merged_cells:
+                raise UserError(
+                    f"cell {cell.coordinate} of {tab.title} holds a formula or is merged; "
+                    "name another column"
+                )
+            is_points = row != edits.sheet.header and re.fullmatch(r"[\d.]+", text)
+            put(cell, float(text) if is_points else text)
+    return saved(book)
+
+
+def _open(data: bytes, name: str) -> Any:
+    """An .xlsx file whole. Of .xls and .ods files, which openpyxl can't read, the values."""
+    import openpyxl
+    from python_calamine import CalamineWorkbook
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        if data.startswith(b"PK") and b"xl/workbook.xml" in data:
+            has_macros = workbook_suffix(name) == ".xlsm"
+            try:
+                return openpyxl.load_workbook(io.BytesIO(data), keep_vba=has_macros, rich_text=True)
+            except Exception:  # it has no error of its own for a file that it can't read
+                raise UserError(f"{name} can't be copied; save it again, or as CSV") from None
+        old = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        tabs = {tab: old.get_sheet_by_name(tab) for tab in old.sheet_names}
+        return new_workbook({t: s.to_python(skip_empty_area=False) for t, s in tabs.items()})
+
+
+def new_workbook(tabs: dict[str, Sequence[Sequence[object]]]) -> Any:
+    import openpyxl
+
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in tabs.items():
+        tab = book.create_sheet(title)
+        for row, values in enumerate(rows, 1):
+            for column, value in enumerate(values, 1):
+                if value not in ("", None):
+                    put(tab.cell(row, column), value)
+    return book
+
+
+def put(cell: Any, value: object) -> None:
+    """Text stays text: it keeps its leading zeros, and is never a formula."""
+    if isinstance(value, str):
+        cell.value = "\n".join(shown(line, 32_767) for line in value.split("\n"))
+        cell.data_type = "s"
+        if value.isdigit() or value.startswith(("=", "+", "-", "@")):
+            cell.number_format = "@"  # even after someone edits the cell
+    else:
+        cell.value = value
+
+
+def saved(book: Any) -> bytes:
+    file = io.BytesIO()
+    book.save(file)
+    return file.getvalue()
