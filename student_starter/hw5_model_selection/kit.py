@@ -7,13 +7,16 @@ kit.diagram("name")      draw a diagram of lab.py
 kit.summary()            list what is done
 """
 
+import __future__
 import ast
 import base64
+import builtins
 import contextlib
 import copy
 import ctypes
 import dis
 import functools
+import gc
 import hashlib
 import html
 import importlib
@@ -51,11 +54,14 @@ from functools import lru_cache
 from itertools import groupby
 from numbers import Real
 from pathlib import Path
+from types import CellType
 from types import CodeType
 from types import FrameType
 from types import FunctionType
+from types import MethodType
 from types import ModuleType
 from typing import Any
+from typing import Final
 from typing import Literal
 from typing import NamedTuple
 from typing import NoReturn
@@ -1300,50 +1306,580 @@ def own_lines(error: BaseException, namespace: Mapping[str, Any]) -> list[Block]
     ]
 
 
-GRADER_PACKAGES = ("numpy", "matplotlib")
+BASELINE_MODULES: Final = """
+    abc antigravity argparse array ast asyncio atexit base64 bdb binascii bisect builtins bz2
+    cProfile calendar cmath cmd code codecs codeop collections colorsys compileall concurrent
+    configparser contextlib contextvars copy copyreg csv ctypes curses dataclasses datetime dbm
+    decimal difflib dis doctest email encodings ensurepip enum errno faulthandler fcntl filecmp
+    fileinput fnmatch fractions ftplib functools gc genericpath getopt getpass gettext glob
+    graphlib grp gzip hashlib heapq hmac html http idlelib imaplib importlib inspect io
+    ipaddress itertools json keyword linecache locale logging lzma mailbox marshal math
+    mimetypes mmap modulefinder msvcrt multiprocessing netrc nt ntpath nturl2path numbers opcode
+    operator optparse os pathlib pdb pickle pickletools pkgutil platform plistlib poplib posix
+    posixpath pprint profile pstats pty pwd py_compile pyclbr pydoc pydoc_data pyexpat queue
+    quopri random re readline reprlib resource rlcompleter runpy sched secrets select selectors
+    shelve shlex shutil signal site smtplib socket socketserver sqlite3 sre_compile
+    sre_constants sre_parse ssl stat statistics string stringprep struct subprocess symtable sys
+    sysconfig syslog tabnanny tarfile tempfile termios textwrap this threading time timeit
+    tkinter token tokenize trace traceback tracemalloc tty turtle turtledemo types typing
+    unicodedata unittest urllib uuid venv warnings wave weakref webbrowser winreg winsound
+    wsgiref xml xmlrpc zipapp zipfile zipimport zlib zoneinfo
+    """
+
+BASELINE_NAMES: Final = {
+    "builtins": """
+        ArithmeticError AssertionError AttributeError BaseException BlockingIOError
+        BrokenPipeError BufferError BytesWarning ChildProcessError ConnectionAbortedError
+        ConnectionError ConnectionRefusedError ConnectionResetError DeprecationWarning EOFError
+        Ellipsis EncodingWarning EnvironmentError Exception False FileExistsError
+        FileNotFoundError FloatingPointError FutureWarning GeneratorExit IOError ImportError
+        ImportWarning IndentationError IndexError InterruptedError IsADirectoryError KeyError
+        KeyboardInterrupt LookupError MemoryError ModuleNotFoundError NameError None
+        NotADirectoryError NotImplemented NotImplementedError OSError OverflowError
+        PendingDeprecationWarning PermissionError ProcessLookupError RecursionError
+        ReferenceError ResourceWarning RuntimeError RuntimeWarning StopAsyncIteration
+        StopIteration SyntaxError SyntaxWarning SystemError SystemExit TabError TimeoutError
+        True TypeError UnboundLocalError UnicodeDecodeError UnicodeEncodeError UnicodeError
+        UnicodeTranslateError UnicodeWarning UserWarning ValueError Warning ZeroDivisionError
+        abs aiter all anext any ascii bin bool breakpoint bytearray bytes callable chr
+        classmethod compile complex copyright credits delattr dict dir divmod enumerate eval
+        exec exit filter float format frozenset getattr globals hasattr hash help hex id input
+        int isinstance issubclass iter len license list locals map max memoryview min next
+        object oct open ord pow print property quit range repr reversed round set setattr slice
+        sorted staticmethod str sum super tuple type vars zip
+        """,
+    "bisect": """
+        bisect bisect_left bisect_right insort insort_left insort_right
+        """,
+    "cmath": """
+        acos acosh asin asinh atan atanh cos cosh e exp inf infj isclose isfinite isinf isnan
+        log log10 nan nanj phase pi polar rect sin sinh sqrt tan tanh tau
+        """,
+    "collections": """
+        ChainMap Counter OrderedDict UserDict UserList UserString defaultdict deque namedtuple
+        """,
+    "contextlib": """
+        AbstractAsyncContextManager AbstractContextManager AsyncContextDecorator AsyncExitStack
+        ContextDecorator ExitStack GenericAlias MethodType abc aclosing asynccontextmanager
+        closing contextmanager deque nullcontext redirect_stderr redirect_stdout suppress sys
+        wraps
+        """,
+    "copy": """
+        Error copy deepcopy dispatch_table error
+        """,
+    "dataclasses": """
+        Field FrozenInstanceError InitVar KW_ONLY MISSING abc asdict astuple copy dataclass
+        field fields inspect is_dataclass keyword make_dataclass re replace sys types
+        """,
+    "decimal": """
+        BasicContext Clamped Context ConversionSyntax Decimal DecimalException DecimalTuple
+        DefaultContext DivisionByZero DivisionImpossible DivisionUndefined ExtendedContext
+        FloatOperation HAVE_CONTEXTVAR HAVE_THREADS Inexact InvalidContext InvalidOperation
+        MAX_EMAX MAX_PREC MIN_EMIN MIN_ETINY Overflow ROUND_05UP ROUND_CEILING ROUND_DOWN
+        ROUND_FLOOR ROUND_HALF_DOWN ROUND_HALF_EVEN ROUND_HALF_UP ROUND_UP Rounded Subnormal
+        Underflow getcontext localcontext setcontext
+        """,
+    "enum": """
+        DynamicClassAttribute Enum EnumMeta Flag IntEnum IntFlag MappingProxyType auto sys
+        unique
+        """,
+    "fractions": """
+        Decimal Fraction math numbers operator re sys
+        """,
+    "functools": """
+        GenericAlias RLock WRAPPER_ASSIGNMENTS WRAPPER_UPDATES cache cached_property cmp_to_key
+        get_cache_token lru_cache namedtuple partial partialmethod recursive_repr reduce
+        singledispatch singledispatchmethod total_ordering update_wrapper wraps
+        """,
+    "heapq": """
+        heapify heappop heappush heappushpop heapreplace merge nlargest nsmallest
+        """,
+    "itertools": """
+        accumulate chain combinations combinations_with_replacement compress count cycle
+        dropwhile filterfalse groupby islice pairwise permutations product repeat starmap
+        takewhile tee zip_longest
+        """,
+    "math": """
+        acos acosh asin asinh atan atan2 atanh ceil comb copysign cos cosh degrees dist e erf
+        erfc exp expm1 fabs factorial floor fmod frexp fsum gamma gcd hypot inf isclose isfinite
+        isinf isnan isqrt lcm ldexp lgamma log log10 log1p log2 modf nan nextafter perm pi pow
+        prod radians remainder sin sinh sqrt tan tanh tau trunc ulp
+        """,
+    "operator": """
+        abs add and_ attrgetter concat contains countOf delitem eq floordiv ge getitem gt iadd
+        iand iconcat ifloordiv ilshift imatmul imod imul index indexOf inv invert ior ipow
+        irshift is_ is_not isub itemgetter itruediv ixor le length_hint lshift lt matmul
+        methodcaller mod mul ne neg not_ or_ pos pow rshift setitem sub truediv truth xor
+        """,
+    "random": """
+        BPF LOG4 NV_MAGICCONST RECIP_BPF Random SG_MAGICCONST SystemRandom TWOPI betavariate
+        choice choices expovariate gammavariate gauss getrandbits getstate lognormvariate
+        normalvariate paretovariate randbytes randint random randrange sample seed setstate
+        shuffle triangular uniform vonmisesvariate weibullvariate
+        """,
+    "re": """
+        A ASCII DEBUG DOTALL I IGNORECASE L LOCALE M MULTILINE Match Pattern RegexFlag S Scanner
+        U UNICODE VERBOSE X compile copyreg enum error escape findall finditer fullmatch
+        functools match purge search split sub subn
+        """,
+    "statistics": """
+        Counter Decimal Fraction LinearRegression NormalDist StatisticsError bisect_left
+        bisect_right correlation covariance erf exp fabs fmean fsum geometric_mean groupby
+        harmonic_mean hypot itemgetter linear_regression log math mean median median_grouped
+        median_high median_low mode multimode namedtuple numbers pstdev pvariance quantiles
+        random repeat sqrt stdev tau variance
+        """,
+    "time": """
+        CLOCK_BOOTTIME CLOCK_MONOTONIC CLOCK_MONOTONIC_RAW CLOCK_PROCESS_CPUTIME_ID
+        CLOCK_REALTIME CLOCK_TAI CLOCK_THREAD_CPUTIME_ID altzone asctime clock_getres
+        clock_gettime clock_gettime_ns clock_settime clock_settime_ns ctime daylight
+        get_clock_info gmtime localtime mktime monotonic monotonic_ns perf_counter
+        perf_counter_ns process_time process_time_ns pthread_getcpuclockid sleep strftime
+        strptime struct_time thread_time thread_time_ns time time_ns timezone tzname tzset
+        """,
+    "typing": """
+        ABCMeta AbstractSet Annotated Any AnyStr AsyncGenerator AsyncIterable AsyncIterator
+        Awaitable BinaryIO ByteString CT_co Callable ChainMap ClassVar Collection Concatenate
+        Container Coroutine Counter DefaultDict Deque Dict EXCLUDED_ATTRIBUTES Final ForwardRef
+        FrozenSet Generator Generic GenericAlias Hashable IO ItemsView Iterable Iterator KT
+        KeysView List Literal Mapping MappingView MethodDescriptorType MethodWrapperType
+        MutableMapping MutableSequence MutableSet NamedTuple NamedTupleMeta NewType NoReturn
+        Optional OrderedDict ParamSpec ParamSpecArgs ParamSpecKwargs Protocol Reversible
+        Sequence Set Sized SupportsAbs SupportsBytes SupportsComplex SupportsFloat SupportsIndex
+        SupportsInt SupportsRound T TYPE_CHECKING T_co T_contra Text TextIO Tuple Type TypeAlias
+        TypeGuard TypeVar TypedDict Union VT VT_co V_co ValuesView WrapperDescriptorType
+        abstractmethod cast collections final functools get_args get_origin get_type_hints
+        is_typeddict no_type_check no_type_check_decorator operator overload runtime_checkable
+        sys types
+        """,
+    "warnings": """
+        WarningMessage catch_warnings defaultaction filters filterwarnings formatwarning
+        onceregistry resetwarnings showwarning simplefilter sys warn warn_explicit
+        """,
+    "numpy": """
+        False_ ScalarType True_ abs absolute acos acosh add all allclose amax amin angle any
+        append apply_along_axis apply_over_axes arange arccos arccosh arcsin arcsinh arctan
+        arctan2 arctanh argmax argmin argpartition argsort argwhere around array array2string
+        array_equal array_equiv array_repr array_split array_str asanyarray asarray
+        asarray_chkfinite ascontiguousarray asfortranarray asin asinh asmatrix astype atan atan2
+        atanh atleast_1d atleast_2d atleast_3d average bartlett base_repr binary_repr bincount
+        bitwise_and bitwise_count bitwise_invert bitwise_left_shift bitwise_not bitwise_or
+        bitwise_right_shift bitwise_xor blackman block bmat bool bool_ broadcast
+        broadcast_arrays broadcast_shapes broadcast_to busday_count busday_offset busdaycalendar
+        byte bytes_ c_ can_cast cbrt cdouble ceil char character choose clip clongdouble
+        column_stack common_type complex128 complex256 complex64 complexfloating compress concat
+        concatenate conj conjugate convolve copy copysign copyto core corrcoef correlate cos
+        cosh count_nonzero cov cross csingle ctypeslib cumprod cumsum cumulative_prod
+        cumulative_sum datetime64 datetime_as_string datetime_data deg2rad degrees delete diag
+        diag_indices diag_indices_from diagflat diagonal diff digitize divide divmod dot double
+        dsplit dstack dtype dtypes e ediff1d einsum einsum_path emath empty empty_like equal
+        errstate euler_gamma exceptions exp exp2 expand_dims expm1 extract eye f2py fabs fft
+        fill_diagonal finfo fix flatiter flatnonzero flexible flip fliplr flipud float128
+        float16 float32 float64 float_power floating floor floor_divide fmax fmin fmod
+        format_float_positional format_float_scientific frexp from_dlpack frombuffer fromfile
+        fromfunction fromiter frompyfunc fromregex fromstring full full_like gcd generic
+        genfromtxt geomspace get_include get_printoptions getbufsize geterr geterrcall gradient
+        greater greater_equal half hamming hanning heaviside histogram histogram2d
+        histogram_bin_edges histogramdd hsplit hstack hypot i0 identity iinfo imag in1d
+        index_exp indices inexact inf info inner insert int16 int32 int64 int8 int_ intc integer
+        interp intersect1d intp invert is_busday isclose iscomplex iscomplexobj isdtype isfinite
+        isfortran isin isinf isnan isnat isneginf isposinf isreal isrealobj isscalar issubdtype
+        iterable ix_ kaiser kron lcm ldexp left_shift less less_equal lexsort lib linalg
+        linspace little_endian load loadtxt log log10 log1p log2 logaddexp logaddexp2
+        logical_and logical_not logical_or logical_xor logspace long longdouble longlong ma
+        mask_indices matmul matrix matrix_transpose max maximum may_share_memory mean median
+        memmap meshgrid mgrid min min_scalar_type minimum mintypecode mod modf moveaxis multiply
+        nan nan_to_num nanargmax nanargmin nancumprod nancumsum nanmax nanmean nanmedian nanmin
+        nanpercentile nanprod nanquantile nanstd nansum nanvar ndarray ndenumerate ndim ndindex
+        nditer negative nested_iters newaxis nextafter nonzero not_equal number object_ ogrid
+        ones ones_like outer packbits pad partition percentile permute_dims pi piecewise place
+        poly poly1d polyadd polyder polydiv polyfit polyint polymul polynomial polysub polyval
+        positive pow power printoptions prod promote_types ptp put put_along_axis putmask
+        quantile r_ rad2deg radians random ravel ravel_multi_index real real_if_close rec
+        recarray reciprocal record remainder repeat require reshape resize result_type
+        right_shift rint roll rollaxis roots rot90 round row_stack s_ save savetxt savez
+        savez_compressed sctypeDict searchsorted select set_printoptions setbufsize setdiff1d
+        seterr seterrcall setxor1d shape shares_memory short show_config show_runtime sign
+        signbit signedinteger sin sinc single sinh size sort sort_complex spacing split sqrt
+        square squeeze stack std str_ strings subtract sum swapaxes take take_along_axis tan
+        tanh tensordot test testing tile timedelta64 trace transpose trapezoid trapz tri tril
+        tril_indices tril_indices_from trim_zeros triu triu_indices triu_indices_from
+        true_divide trunc typecodes typename typing ubyte ufunc uint uint16 uint32 uint64 uint8
+        uintc uintp ulong ulonglong union1d unique unique_all unique_counts unique_inverse
+        unique_values unpackbits unravel_index unsignedinteger unstack unwrap ushort vander var
+        vdot vecdot vectorize void vsplit vstack where zeros zeros_like
+        """,
+    "numpy.linalg": """
+        LinAlgError cholesky cond cross det diagonal eig eigh eigvals eigvalsh inv linalg lstsq
+        matmul matrix_norm matrix_power matrix_rank matrix_transpose multi_dot norm outer pinv
+        qr slogdet solve svd svdvals tensordot tensorinv tensorsolve test trace vecdot
+        vector_norm
+        """,
+    "numpy.random": """
+        BitGenerator Generator MT19937 PCG64 PCG64DXSM Philox RandomState SFC64 SeedSequence
+        beta binomial bit_generator bytes chisquare choice default_rng dirichlet exponential f
+        gamma geometric get_bit_generator get_state gumbel hypergeometric laplace logistic
+        lognormal logseries mtrand multinomial multivariate_normal negative_binomial
+        noncentral_chisquare noncentral_f normal pareto permutation poisson power rand randint
+        randn random random_integers random_sample ranf rayleigh sample seed set_bit_generator
+        set_state shuffle standard_cauchy standard_exponential standard_gamma standard_normal
+        standard_t test triangular uniform vonmises wald weibull zipf
+        """,
+    "scipy.linalg": """
+        LinAlgError LinAlgWarning bandwidth basic blas block_diag cdf2rdf cho_factor cho_solve
+        cho_solve_banded cholesky cholesky_banded circulant clarkson_woodruff_transform
+        companion convolution_matrix coshm cosm cossin cython_blas cython_lapack decomp
+        decomp_cholesky decomp_lu decomp_qr decomp_schur decomp_svd det dft diagsvd eig
+        eig_banded eigh eigh_tridiagonal eigvals eigvals_banded eigvalsh eigvalsh_tridiagonal
+        expm expm_cond expm_frechet fiedler fiedler_companion find_best_blas_type
+        fractional_matrix_power funm get_blas_funcs get_lapack_funcs hadamard hankel helmert
+        hessenberg hilbert inv invhilbert invpascal ishermitian issymmetric khatri_rao kron
+        lapack ldl leslie logm lstsq lu lu_factor lu_solve matfuncs matmul_toeplitz
+        matrix_balance misc norm null_space ordqz orth orthogonal_procrustes pascal pinv pinvh
+        polar qr qr_delete qr_insert qr_multiply qr_update qz rq rsf2csf schur signm sinhm sinm
+        solve solve_banded solve_circulant solve_continuous_are solve_continuous_lyapunov
+        solve_discrete_are solve_discrete_lyapunov solve_lyapunov solve_sylvester solve_toeplitz
+        solve_triangular solveh_banded special_matrices sqrtm subspace_angles svd svdvals tanhm
+        tanm test toeplitz
+        """,
+    "scipy.special": """
+        SpecialFunctionError SpecialFunctionWarning add_newdocs agm ai_zeros airy airye
+        assoc_laguerre assoc_legendre_p assoc_legendre_p_all basic bdtr bdtrc bdtri bdtrik
+        bdtrin bei bei_zeros beip beip_zeros ber ber_zeros bernoulli berp berp_zeros besselpoly
+        beta betainc betaincc betainccinv betaincinv betaln bi_zeros binom boxcox boxcox1p
+        btdtria btdtrib c_roots cbrt cg_roots chdtr chdtrc chdtri chdtriv chebyc chebys chebyt
+        chebyu chndtr chndtridf chndtrinc chndtrix clpmn comb cosdg cosm1 cotdg dawsn digamma
+        diric ellip_harm ellip_harm_2 ellip_normal ellipe ellipeinc ellipj ellipk ellipkinc
+        ellipkm1 elliprc elliprd elliprf elliprg elliprj entr erf erf_zeros erfc erfcinv erfcx
+        erfi erfinv errstate euler eval_chebyc eval_chebys eval_chebyt eval_chebyu
+        eval_gegenbauer eval_genlaguerre eval_hermite eval_hermitenorm eval_jacobi eval_laguerre
+        eval_legendre eval_sh_chebyt eval_sh_chebyu eval_sh_jacobi eval_sh_legendre exp1 exp10
+        exp2 expi expit expm1 expn exprel factorial factorial2 factorialk fdtr fdtrc fdtri
+        fdtridfd fresnel fresnel_zeros fresnelc_zeros fresnels_zeros gamma gammainc gammaincc
+        gammainccinv gammaincinv gammaln gammasgn gdtr gdtrc gdtria gdtrib gdtrix gegenbauer
+        genlaguerre geterr h1vp h2vp h_roots hankel1 hankel1e hankel2 hankel2e he_roots hermite
+        hermitenorm huber hyp0f1 hyp1f1 hyp2f1 hyperu i0 i0e i1 i1e inv_boxcox inv_boxcox1p
+        it2i0k0 it2j0y0 it2struve0 itairy iti0k0 itj0y0 itmodstruve0 itstruve0 iv ive ivp j0 j1
+        j_roots jacobi jn jn_zeros jnjnp_zeros jnp_zeros jnyn_zeros js_roots jv jve jvp k0 k0e
+        k1 k1e kei kei_zeros keip keip_zeros kelvin kelvin_zeros ker ker_zeros kerp kerp_zeros
+        kl_div kn kolmogi kolmogorov kv kve kvp l_roots la_roots laguerre lambertw legendre
+        legendre_p legendre_p_all lmbda log1p log_expit log_ndtr log_softmax log_wright_bessel
+        loggamma logit logsumexp lpmn lpmv lpn lqmn lqn mathieu_a mathieu_b mathieu_cem
+        mathieu_even_coef mathieu_modcem1 mathieu_modcem2 mathieu_modsem1 mathieu_modsem2
+        mathieu_odd_coef mathieu_sem modfresnelm modfresnelp modstruve multigammaln nbdtr nbdtrc
+        nbdtri nbdtrik nbdtrin ncfdtr ncfdtri ncfdtridfd ncfdtridfn ncfdtrinc nctdtr nctdtridf
+        nctdtrinc nctdtrit ndtr ndtri ndtri_exp nrdtrimn nrdtrisd obl_ang1 obl_ang1_cv obl_cv
+        obl_cv_seq obl_rad1 obl_rad1_cv obl_rad2 obl_rad2_cv orthogonal os owens_t p_roots
+        pbdn_seq pbdv pbdv_seq pbvv pbvv_seq pbwa pdtr pdtrc pdtri pdtrik perm poch polygamma
+        powm1 pro_ang1 pro_ang1_cv pro_cv pro_cv_seq pro_rad1 pro_rad1_cv pro_rad2 pro_rad2_cv
+        ps_roots pseudo_huber psi radian rel_entr rgamma riccati_jn riccati_yn roots_chebyc
+        roots_chebys roots_chebyt roots_chebyu roots_gegenbauer roots_genlaguerre roots_hermite
+        roots_hermitenorm roots_jacobi roots_laguerre roots_legendre roots_sh_chebyt
+        roots_sh_chebyu roots_sh_jacobi roots_sh_legendre round s_roots seterr sf_error
+        sh_chebyt sh_chebyu sh_jacobi sh_legendre shichi sici sinc sindg smirnov smirnovi
+        softmax softplus specfun spence spfun_stats sph_harm sph_harm_y sph_harm_y_all
+        sph_legendre_p sph_legendre_p_all spherical_in spherical_jn spherical_kn spherical_yn
+        stdtr stdtridf stdtrit stirling2 struve t_roots tandg test tklmbda ts_roots u_roots
+        us_roots voigt_profile warnings wofz wright_bessel wrightomega xlog1py xlogy y0 y0_zeros
+        y1 y1_zeros y1p_zeros yn yn_zeros ynp_zeros yv yve yvp zeta zetac
+        """,
+}
 
 
-def foreign_modules(function: object, namespace: Mapping[str, Any]) -> set[str]:
-    """Packages beyond the standard library and the grader's that `function` or its helpers use."""
-    found: set[str] = set()
-    seen: set[object] = set()
-    pending = [function]
-    while pending:
-        value = pending.pop()
-        value = getattr(value, "__wrapped__", value)
-        kind = value if isinstance(value, type) else type(value)
-        if kind.__module__ == namespace.get("__name__") and kind not in seen:
-            seen.add(kind)
-            pending += vars(kind).values()  # the methods of a student's own class
-        if not isinstance(value, FunctionType) or value.__globals__ is not namespace:
-            found.add(_package_of(value))
+ALLOWED_LIBRARIES = "the standard library, numpy, matplotlib, scipy.linalg and scipy.special"
+SCIPY_PARTS = ("linalg", "special")
+_GRADER_PACKAGES = ("numpy", "scipy", "matplotlib", "mpl_toolkits", "pylab", "lab")
+
+# Colab's Python has these, and a grader with an older one supplies its own.
+SUPPLIED_NAMES = ("math.cbrt", "math.exp2", "math.fma", "math.sumprod", "itertools.batched")
+
+# Modules that their packages do not list until they have been imported.
+_UNLISTED = ("collections.abc", "numpy.matlib", "numpy.version")
+
+# Parameters that functions gained after the oldest supported version.
+NEWER_KEYWORDS = {
+    "math.nextafter": "steps",
+    "numpy.trim_zeros": "axis",
+    "numpy.unique": "sorted",
+    "statistics.correlation": "method",
+    "statistics.fmean": "weights",
+    "statistics.linear_regression": "proportional",
+}
+
+# These can be imported, but they need another process, a socket or a screen.
+_CONFINED_AWAY = (
+    *("asyncio", "multiprocessing", "socket", "subprocess", "tkinter", "turtle"),
+    *("os.fork", "os.popen", "os.system", "urllib.request"),
+    *("concurrent.futures.ProcessPoolExecutor", "concurrent.futures.process"),
+)
+
+
+@functools.cache
+def _baseline(module: str) -> frozenset[str]:
+    return frozenset((BASELINE_NAMES[module] if module else BASELINE_MODULES).split())
+
+
+def is_library(module: str) -> bool:
+    """Whether every grader has a top-level module of this name."""
+    return module in _GRADER_PACKAGES or module in _baseline("") or module == "__future__"
+
+
+def missing_part(dotted: str) -> str:
+    """The start of a name such as "scipy.stats.norm" that some grader does not have, or ""."""
+    module, *rest = dotted.split(".")
+    if not is_library(module):
+        return module
+    for name in rest:
+        whole = f"{module}.{name}"
+        if name.startswith("_") or whole in SUPPLIED_NAMES:
+            break
+        if module == "scipy" and name not in SCIPY_PARTS:
+            return whole
+        if module in BASELINE_NAMES and name not in _baseline(module) and whole not in _UNLISTED:
+            return whole
+        module = whole
+    return ""
+
+
+def unusable_part(dotted: str) -> str:
+    """Like `missing_part`, and also what is there but can't work in the sandbox."""
+    confined = (name for name in _CONFINED_AWAY if f"{dotted}.".startswith(f"{name}."))
+    return missing_part(dotted) or next(confined, "")
+
+
+def parse_portably(source: str) -> ast.Module:
+    """Like `ast.parse`, but refuses syntax that is newer than the oldest supported Python's."""
+    tree = ast.parse(source, feature_version=(3, 10))
+    # That lets `x[*index]` through, which differs from `x[(*index,)]` only in where it starts.
+    for node in ast.walk(tree) if re.search(r"[\[,]\s*\*[^*,]", source) else ():
+        if isinstance(node, ast.Subscript) and isinstance(index := node.slice, ast.Tuple):
+            first = index.elts[0] if index.elts else index
+            bare = (first.lineno, first.col_offset) == (index.lineno, index.col_offset)
+            if bare and any(isinstance(item, ast.Starred) for item in index.elts):
+                message = "a * inside an index needs Python 3.11; write x[(*index,)]"
+                raise SyntaxError(message, ("<unknown>", node.lineno, 1, ""))
+    return tree
+
+
+# Values that are looked into, since they may hold a function.
+_HOLDERS = (
+    *(list, tuple, set, frozenset, dict, CellType, MethodType, functools.partial, np.vectorize),
+    *(property, staticmethod, classmethod),
+)
+_MAX_VALUES = 20_000
+_OLD_ARRAY_METHODS = ("ptp", "itemset", "newbyteorder")  # gone in numpy 2
+
+
+@dataclass(frozen=True)
+class Portability:
+    problem: str  # a sentence, if the grader could not run the function
+    reminder: str  # a sentence, if it can only with the student's own files
+
+
+def portability(name: str, namespace: Mapping[str, Any]) -> Portability:
+    """What stands between the function `name`, with all that it uses, and the grader."""
+    search = _NeedsSearch(namespace)
+    search.follow(name)
+    lacking, files = ", ".join(sorted(search.lacking)), " and ".join(sorted(search.files))
+    advice = f"It has Python 3.10 and numpy 2.1 at least, with {ALLOWED_LIBRARIES}."
+    return Portability(
+        lacking and f"{name} uses {lacking}, which the grader lacks. {advice}",
+        files and f"It needs {files}: hand that in too, unless %%writefile makes it.",
+    )
+
+
+class _NeedsSearch:
+    """Follows the live objects, and the cells that made them: a number does not show its origin."""
+
+    def __init__(self, notebook: Mapping[str, Any]) -> None:
+        self.lacking: set[str] = set()
+        self.files: set[str] = set()
+        self._notebook = notebook
+        self._history: list[str] = list(notebook.get("_ih", ()))  # the cells that IPython has run
+        self._names: list[tuple[str, Mapping[str, Any]]] = []
+        self._values: list[object] = []
+
+    def follow(self, name: str) -> None:
+        self._names.append((name, self._notebook))
+        seen_names, seen_values = set(), dict[int, object]()
+        while (self._names or self._values) and len(seen_values) < _MAX_VALUES:
+            if self._names:
+                name, namespace = self._names.pop()
+                if (name, id(namespace)) not in seen_names:
+                    seen_names.add((name, id(namespace)))
+                    self._global(name, namespace)
+            elif id(value := self._values.pop()) not in seen_values:
+                seen_values[id(value)] = value
+                self._value(value)
+
+    def _global(self, name: str, namespace: Mapping[str, Any]) -> None:
+        value = namespace.get(name, vars(builtins).get(name))
+        if name in namespace:
+            self._values.append(value)
+        elif name not in ("display", "get_ipython"):  # the grader has these of IPython's too
+            self._use(f"builtins.{name}")
+        if namespace is self._notebook and (origin := _last_binding(name, self._history)):
+            self._statement(name, *origin)
+        elif name in namespace and vars(np).get(name, builtins) is value:  # from numpy import *
+            self._use(f"numpy.{name}")
+        elif name in ("max", "min") and value is vars(builtins)[name] and self._all_of_numpy():
+            self.lacking.add(f"Python's own {name} after importing * from numpy")
+
+    def _all_of_numpy(self) -> bool:
+        """From numpy 2 on, that replaces `max` and `min`. With numpy 1 the student can't see it."""
+        everything = re.compile(r"from numpy import \*|magic\('pylab', '(?!.*--no-import-all)")
+        return np.__version__.startswith("1.") and any(map(everything.search, self._history))
+
+    def _statement(self, name: str, statement: ast.stmt, cell: str) -> None:
+        if isinstance(statement, ast.ImportFrom):
+            alias = next(a for a in statement.names if (a.asname or a.name) == name)
+            self._use(f"{statement.module}.{alias.name}")
+            return
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            try:
+                parse_portably(ast.get_source_segment(cell, statement) or "")
+            except SyntaxError as error:
+                self.lacking.add(f"newer syntax ({error.msg})")
+            flags = __future__.annotations.compiler_flag
+            with contextlib.suppress(SyntaxError):
+                code = compile(ast.Module([statement], []), "<cell>", "exec", flags, True)
+                self._code(code, self._notebook, {})
+
+    def _value(self, value: object) -> None:
+        if isinstance(value, ModuleType):
+            self._use(value.__name__)
+        elif isinstance(value, FunctionType) and self._is_own(value.__globals__.get("__name__")):
+            self._code(value.__code__, value.__globals__, {})
+            self._values += [value.__defaults__, value.__kwdefaults__, value.__closure__]
+        else:
+            self._object(value)
+
+    def _object(self, value: object) -> None:
+        named = value if callable(value) and hasattr(value, "__name__") else type(value)
+        module = getattr(named, "__module__", None)
+        if isinstance(value, _HOLDERS):
+            self._values += gc.get_referents(value)[:1000]
+        if self._is_own(module):
+            kind = value if isinstance(value, type) else type(value)
+            self._values += [*kind.__mro__, *getattr(value, "__dict__", {}).values()]
+        elif isinstance(module, str) and module != "kit":  # lab has some of the kit's classes
+            name = str(getattr(named, "__name__", ""))
+            is_public = named is value and _names_of(module).get(name) is value
+            self._use(f"{module}.{name}" if is_public else module)
+
+    def _is_own(self, module: object) -> bool:
+        """Whether this is the notebook, or a file of the student's, which is then noted."""
+        if module == self._notebook.get("__name__"):
+            return True
+        top = str(module).partition(".")[0]
+        if is_library(top) or top in sys.stdlib_module_names or top in ("kit", "heldout"):
+            return False
+        names = _names_of(str(module))
+        path = Path(names.get("__file__") or next(iter(names.get("__path__", ())), ""))
+        if not path.name or {"site-packages", "dist-packages"} & set(path.parts):
+            return False
+        self.files.add(f"{top}.py" if path.name == f"{top}.py" else f"the folder {top}")
+        return True
+
+    def _use(self, dotted: str) -> None:
+        top, *rest = dotted.split(".")
+        if top and self._is_own(top):
+            value = sys.modules.get(top)
+            while rest and isinstance(value, ModuleType):
+                self._names.append((rest[0], vars(value)))
+                value = vars(value).get(rest.pop(0))
+        elif top and not top.startswith("_") and (part := unusable_part(dotted)):
+            self.lacking |= set() if _is_misspelt(part) else {part.removeprefix("builtins.")}
+
+    def _code(self, code: CodeType, namespace: Mapping[str, Any], local: dict[str, str]) -> None:
+        """`local` has the dotted name of what each variable was imported as."""
+        used = set()
+        for root, is_global, attributes in _name_chains(code, local):
+            value = namespace.get(root) if is_global else None
+            if is_global and root not in local:
+                self._names.append((root, namespace))
+            if root in local or isinstance(value, ModuleType):
+                used.add(".".join([local.get(root) or vars(value)["__name__"], *attributes]))
+            elif callable(value) and (dotted := _dotted_name(value)) in NEWER_KEYWORDS:
+                used.add(dotted)
+            elif np.__version__.startswith("1."):
+                self.lacking |= {f"ndarray.{a}" for a in attributes if a in _OLD_ARRAY_METHODS}
+        keywords = {word for words in code.co_consts if type(words) is tuple for word in words}
+        for dotted in used:
+            self._use(dotted)
+            if NEWER_KEYWORDS.get(dotted, code) in keywords:
+                self.lacking.add(f"{dotted}({NEWER_KEYWORDS[dotted]}=)")
+        never_copies = "copy" in keywords and any(value is False for value in code.co_consts)
+        if never_copies and "numpy.array" in used and np.__version__.startswith("1."):
+            self.lacking.add("numpy 1's array(copy=False)")
+        for inner in code.co_consts:
+            if isinstance(inner, CodeType):
+                self._code(inner, namespace, dict(local))
+
+
+def _names_of(module: str) -> dict[str, Any]:
+    return getattr(sys.modules.get(module), "__dict__", {})
+
+
+def _dotted_name(function: object) -> str:
+    return f"{getattr(function, '__module__', '')}.{getattr(function, '__name__', '')}"
+
+
+def _is_misspelt(dotted: str) -> bool:
+    """A name that is missing here too is better explained by the error that it raises."""
+    module, _, name = dotted.rpartition(".")
+    return module in BASELINE_NAMES and module in sys.modules and name not in _names_of(module)
+
+
+def _name_chains(code: CodeType, imported: dict[str, str]) -> Iterator[tuple[str, bool, list[str]]]:
+    """Each `a.b.c` that the code reads, and whether `a` is global. Notes its imports on the way."""
+    chain: tuple[str, bool, list[str]] = ("", False, [])
+    module = last_import = ""
+    whole_package = False
+    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    for before, step in zip([steps[0], *steps], steps):
+        # Newer Pythons join two steps in one, and then give both names.
+        names = step.argval if isinstance(step.argval, tuple) and step.argval else (step.argval,)
+        if step.opname in ("LOAD_ATTR", "LOAD_METHOD"):
+            chain[2].append(step.argval)
             continue
-        for operation, name in _lookups(value.__code__):
-            if operation == "IMPORT_NAME":
-                found.add(name.partition(".")[0])
-            elif name in namespace and name not in seen:
-                seen.add(name)
-                pending.append(namespace[name])
-    return found - {*sys.stdlib_module_names, *GRADER_PACKAGES, namespace.get("__name__"), ""}
+        yield chain
+        chain = ("", False, [])
+        if step.opname == "IMPORT_NAME":
+            whole_package = before.argval is None
+            module = last_import = step.argval.partition(".")[0] if whole_package else step.argval
+        elif step.opname == "IMPORT_FROM":
+            last_import = f"{last_import if whole_package else module}.{step.argval}"
+        elif step.opname.startswith("STORE_") and last_import:
+            imported[names[0]], last_import = last_import, ""
+        if re.search("LOAD_(GLOBAL|NAME|FAST|DEREF)", step.opname):
+            if len(names) > 1 and step.opname.startswith("LOAD"):
+                yield names[0], False, []
+            chain = (names[-1], step.opname in ("LOAD_GLOBAL", "LOAD_NAME"), [])
 
 
-def _lookups(code: CodeType) -> Iterator[tuple[str, str]]:
-    for instruction in dis.get_instructions(code):
-        if instruction.opname in ("IMPORT_NAME", "LOAD_GLOBAL"):
-            yield instruction.opname, instruction.argval
-        elif isinstance(instruction.argval, CodeType):
-            yield from _lookups(instruction.argval)
+def _last_binding(name: str, history: list[str]) -> tuple[ast.stmt, str] | None:
+    """The latest simple top-level statement that set `name`, and its cell."""
+    for cell in (cell for cell in reversed(history) if name in cell):
+        for statement in reversed(_statements_of(cell)):
+            match statement:
+                case ast.FunctionDef(bound) | ast.ClassDef(bound) if bound == name:
+                    return statement, cell
+                case ast.ImportFrom(_, aliases) if name in [a.asname or a.name for a in aliases]:
+                    return statement, cell
+                case ast.Assign([target, *_]) | ast.AnnAssign(target):
+                    if any(getattr(node, "id", "") == name for node in ast.walk(target)):
+                        return statement, cell
+    return None
 
 
-def _package_of(value: object) -> str:
-    if isinstance(value, ModuleType):
-        return value.__name__.partition(".")[0]
-    module = getattr(value, "__module__", None)
-    if module is None and type(value).__name__ == "ufunc":
-        # SciPy's special functions are numpy ufuncs that name no module.
-        name = getattr(value, "__name__", "")
-        module = "scipy" if getattr(sys.modules.get("scipy.special"), name, None) is value else ""
-    return str(module or "").partition(".")[0]
+@functools.lru_cache(maxsize=1000)
+def _statements_of(cell: str) -> list[ast.stmt]:
+    with warnings.catch_warnings(), contextlib.suppress(SyntaxError, ValueError, RecursionError):
+        warnings.simplefilter("ignore")
+        return ast.parse(cell).body
+    return []
 
 
 def read_choice(value: object, choices: str) -> str | None:
@@ -1645,14 +2181,16 @@ class Checker:
             advice = "Rename that variable, and run the function's cell again."
             headline = f"{name} is no longer a function: a cell has reused its name. {advice}"
             return Status("FAILED", headline, remark="its name was reused")
-        foreign = ", ".join(sorted(foreign_modules(self.namespace[name], self.namespace)))
-        if foreign:
-            advice = "Write it with numpy and the standard library only."
-            return Status("FAILED", f"{name} uses {foreign}, which the grader lacks. {advice}")
+        needs = portability(name, self.namespace)
+        if needs.problem:
+            return Status("FAILED", needs.problem, remark="uses what the grader lacks")
         broken = self._first_broken_call(name)
         hurried = broken or any(status.endless for status in self._known.values())
         trials = self._try(name, HURRIED_SECONDS if hurried else CHECK_SECONDS)
         status = self._judge(name, trials)
+        if status.ready and needs.reminder:
+            headline = f"{status.headline} {needs.reminder}"
+            return replace(status, headline=headline, remark=needs.reminder)
         return status if status.ready or not broken else self._blocked(name, broken, status)
 
     def _first_broken_call(self, name: str) -> str:

@@ -21,7 +21,7 @@ from heldout.kit.display import (
     validating,
 )
 from heldout.kit.guard import OutOfTime, Printed, TimeLimit, captured, own_lines
-from heldout.kit.imports import foreign_modules
+from heldout.kit.imports import portability
 from heldout.kit.support import choose_from, meant_name, public_checks
 from heldout.values.call import Outcome, perform
 from heldout.values.case import SHARES, Case, Verdict, group_outcome
@@ -111,14 +111,16 @@ class Checker:
             advice = "Rename that variable, and run the function's cell again."
             headline = f"{name} is no longer a function: a cell has reused its name. {advice}"
             return Status("FAILED", headline, remark="its name was reused")
-        foreign = ", ".join(sorted(foreign_modules(self.namespace[name], self.namespace)))
-        if foreign:
-            advice = "Write it with numpy and the standard library only."
-            return Status("FAILED", f"{name} uses {foreign}, which the grader lacks. {advice}")
+        needs = portability(name, self.namespace)
+        if needs.problem:
+            return Status("FAILED", needs.problem, remark="uses what the grader lacks")
         broken = self._first_broken_call(name)
         hurried = broken or any(status.endless for status in self._known.values())
         trials = self._try(name, HURRIED_SECONDS if hurried else CHECK_SECONDS)
         status = self._judge(name, trials)
+        if status.ready and needs.reminder:
+            headline = f"{status.headline} {needs.reminder}"
+            return replace(status, headline=headline, remark=needs.reminder)
         return status if status.ready or not broken else self._blocked(name, broken, status)
 
     def _first_broken_call(self, name: str) -> str:

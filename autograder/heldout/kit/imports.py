@@ -1,52 +1,249 @@
 """Spotting, while there is still time, a function that needs what the grader does not have."""
 
+import __future__
+
+import ast
+import builtins
+import contextlib
 import dis
+import functools
+import gc
+import re
 import sys
+import warnings
 from collections.abc import Iterator, Mapping
-from types import CodeType, FunctionType, ModuleType
+from dataclasses import dataclass
+from pathlib import Path
+from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-GRADER_PACKAGES = ("numpy", "matplotlib")
+import numpy as np
+
+from heldout.supported.baseline import BASELINE_NAMES
+from heldout.supported.rules import (
+    ALLOWED_LIBRARIES,
+    NEWER_KEYWORDS,
+    is_library,
+    parse_portably,
+    unusable_part,
+)
+
+# Values that are looked into, since they may hold a function.
+_HOLDERS = (
+    *(list, tuple, set, frozenset, dict, CellType, MethodType, functools.partial, np.vectorize),
+    *(property, staticmethod, classmethod),
+)
+_MAX_VALUES = 20_000
+_OLD_ARRAY_METHODS = ("ptp", "itemset", "newbyteorder")  # gone in numpy 2
 
 
-def foreign_modules(function: object, namespace: Mapping[str, Any]) -> set[str]:
-    """Packages beyond the standard library and the grader's that `function` or its helpers use."""
-    found: set[str] = set()
-    seen: set[object] = set()
-    pending = [function]
-    while pending:
-        value = pending.pop()
-        value = getattr(value, "__wrapped__", value)
-        kind = value if isinstance(value, type) else type(value)
-        if kind.__module__ == namespace.get("__name__") and kind not in seen:
-            seen.add(kind)
-            pending += vars(kind).values()  # the methods of a student's own class
-        if not isinstance(value, FunctionType) or value.__globals__ is not namespace:
-            found.add(_package_of(value))
+@dataclass(frozen=True)
+class Portability:
+    problem: str  # a sentence, if the grader could not run the function
+    reminder: str  # a sentence, if it can only with the student's own files
+
+
+def portability(name: str, namespace: Mapping[str, Any]) -> Portability:
+    """What stands between the function `name`, with all that it uses, and the grader."""
+    search = _NeedsSearch(namespace)
+    search.follow(name)
+    lacking, files = ", ".join(sorted(search.lacking)), " and ".join(sorted(search.files))
+    advice = f"It has Python 3.10 and numpy 2.1 at least, with {ALLOWED_LIBRARIES}."
+    return Portability(
+        lacking and f"{name} uses {lacking}, which the grader lacks. {advice}",
+        files and f"It needs {files}: hand that in too, unless %%writefile makes it.",
+    )
+
+
+class _NeedsSearch:
+    """Follows the live objects, and the cells that made them: a number does not show its origin."""
+
+    def __init__(self, notebook: Mapping[str, Any]) -> None:
+        self.lacking: set[str] = set()
+        self.files: set[str] = set()
+        self._notebook = notebook
+        self._history: list[str] = list(notebook.get("_ih", ()))  # the cells that IPython has run
+        self._names: list[tuple[str, Mapping[str, Any]]] = []
+        self._values: list[object] = []
+
+    def follow(self, name: str) -> None:
+        self._names.append((name, self._notebook))
+        seen_names, seen_values = set(), dict[int, object]()
+        while (self._names or self._values) and len(seen_values) < _MAX_VALUES:
+            if self._names:
+                name, namespace = self._names.pop()
+                if (name, id(namespace)) not in seen_names:
+                    seen_names.add((name, id(namespace)))
+                    self._global(name, namespace)
+            elif id(value := self._values.pop()) not in seen_values:
+                seen_values[id(value)] = value
+                self._value(value)
+
+    def _global(self, name: str, namespace: Mapping[str, Any]) -> None:
+        value = namespace.get(name, vars(builtins).get(name))
+        if name in namespace:
+            self._values.append(value)
+        elif name not in ("display", "get_ipython"):  # the grader has these of IPython's too
+            self._use(f"builtins.{name}")
+        if namespace is self._notebook and (origin := _last_binding(name, self._history)):
+            self._statement(name, *origin)
+        elif name in namespace and vars(np).get(name, builtins) is value:  # from numpy import *
+            self._use(f"numpy.{name}")
+        elif name in ("max", "min") and value is vars(builtins)[name] and self._all_of_numpy():
+            self.lacking.add(f"Python's own {name} after importing * from numpy")
+
+    def _all_of_numpy(self) -> bool:
+        """From numpy 2 on, that replaces `max` and `min`. With numpy 1 the student can't see it."""
+        everything = re.compile(r"from numpy import \*|magic\('pylab', '(?!.*--no-import-all)")
+        return np.__version__.startswith("1.") and any(map(everything.search, self._history))
+
+    def _statement(self, name: str, statement: ast.stmt, cell: str) -> None:
+        if isinstance(statement, ast.ImportFrom):
+            alias = next(a for a in statement.names if (a.asname or a.name) == name)
+            self._use(f"{statement.module}.{alias.name}")
+            return
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            try:
+                parse_portably(ast.get_source_segment(cell, statement) or "")
+            except SyntaxError as error:
+                self.lacking.add(f"newer syntax ({error.msg})")
+            flags = __future__.annotations.compiler_flag
+            with contextlib.suppress(SyntaxError):
+                code = compile(ast.Module([statement], []), "<cell>", "exec", flags, True)
+                self._code(code, self._notebook, {})
+
+    def _value(self, value: object) -> None:
+        if isinstance(value, ModuleType):
+            self._use(value.__name__)
+        elif isinstance(value, FunctionType) and self._is_own(value.__globals__.get("__name__")):
+            self._code(value.__code__, value.__globals__, {})
+            self._values += [value.__defaults__, value.__kwdefaults__, value.__closure__]
+        else:
+            self._object(value)
+
+    def _object(self, value: object) -> None:
+        named = value if callable(value) and hasattr(value, "__name__") else type(value)
+        module = getattr(named, "__module__", None)
+        if isinstance(value, _HOLDERS):
+            self._values += gc.get_referents(value)[:1000]
+        if self._is_own(module):
+            kind = value if isinstance(value, type) else type(value)
+            self._values += [*kind.__mro__, *getattr(value, "__dict__", {}).values()]
+        elif isinstance(module, str) and module != "kit":  # lab has some of the kit's classes
+            name = str(getattr(named, "__name__", ""))
+            is_public = named is value and _names_of(module).get(name) is value
+            self._use(f"{module}.{name}" if is_public else module)
+
+    def _is_own(self, module: object) -> bool:
+        """Whether this is the notebook, or a file of the student's, which is then noted."""
+        if module == self._notebook.get("__name__"):
+            return True
+        top = str(module).partition(".")[0]
+        if is_library(top) or top in sys.stdlib_module_names or top in ("kit", "heldout"):
+            return False
+        names = _names_of(str(module))
+        path = Path(names.get("__file__") or next(iter(names.get("__path__", ())), ""))
+        if not path.name or {"site-packages", "dist-packages"} & set(path.parts):
+            return False
+        self.files.add(f"{top}.py" if path.name == f"{top}.py" else f"the folder {top}")
+        return True
+
+    def _use(self, dotted: str) -> None:
+        top, *rest = dotted.split(".")
+        if top and self._is_own(top):
+            value = sys.modules.get(top)
+            while rest and isinstance(value, ModuleType):
+                self._names.append((rest[0], vars(value)))
+                value = vars(value).get(rest.pop(0))
+        elif top and not top.startswith("_") and (part := unusable_part(dotted)):
+            self.lacking |= set() if _is_misspelt(part) else {part.removeprefix("builtins.")}
+
+    def _code(self, code: CodeType, namespace: Mapping[str, Any], local: dict[str, str]) -> None:
+        """`local` has the dotted name of what each variable was imported as."""
+        used = set()
+        for root, is_global, attributes in _name_chains(code, local):
+            value = namespace.get(root) if is_global else None
+            if is_global and root not in local:
+                self._names.append((root, namespace))
+            if root in local or isinstance(value, ModuleType):
+                used.add(".".join([local.get(root) or vars(value)["__name__"], *attributes]))
+            elif callable(value) and (dotted := _dotted_name(value)) in NEWER_KEYWORDS:
+                used.add(dotted)
+            elif np.__version__.startswith("1."):
+                self.lacking |= {f"ndarray.{a}" for a in attributes if a in _OLD_ARRAY_METHODS}
+        keywords = {word for words in code.co_consts if type(words) is tuple for word in words}
+        for dotted in used:
+            self._use(dotted)
+            if NEWER_KEYWORDS.get(dotted, code) in keywords:
+                self.lacking.add(f"{dotted}({NEWER_KEYWORDS[dotted]}=)")
+        never_copies = "copy" in keywords and any(value is False for value in code.co_consts)
+        if never_copies and "numpy.array" in used and np.__version__.startswith("1."):
+            self.lacking.add("numpy 1's array(copy=False)")
+        for inner in code.co_consts:
+            if isinstance(inner, CodeType):
+                self._code(inner, namespace, dict(local))
+
+
+def _names_of(module: str) -> dict[str, Any]:
+    return getattr(sys.modules.get(module), "__dict__", {})
+
+
+def _dotted_name(function: object) -> str:
+    return f"{getattr(function, '__module__', '')}.{getattr(function, '__name__', '')}"
+
+
+def _is_misspelt(dotted: str) -> bool:
+    """A name that is missing here too is better explained by the error that it raises."""
+    module, _, name = dotted.rpartition(".")
+    return module in BASELINE_NAMES and module in sys.modules and name not in _names_of(module)
+
+
+def _name_chains(code: CodeType, imported: dict[str, str]) -> Iterator[tuple[str, bool, list[str]]]:
+    """Each `a.b.c` that the code reads, and whether `a` is global. Notes its imports on the way."""
+    chain: tuple[str, bool, list[str]] = ("", False, [])
+    module = last_import = ""
+    whole_package = False
+    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    for before, step in zip([steps[0], *steps], steps):
+        # Newer Pythons join two steps in one, and then give both names.
+        names = step.argval if isinstance(step.argval, tuple) and step.argval else (step.argval,)
+        if step.opname in ("LOAD_ATTR", "LOAD_METHOD"):
+            chain[2].append(step.argval)
             continue
-        for operation, name in _lookups(value.__code__):
-            if operation == "IMPORT_NAME":
-                found.add(name.partition(".")[0])
-            elif name in namespace and name not in seen:
-                seen.add(name)
-                pending.append(namespace[name])
-    return found - {*sys.stdlib_module_names, *GRADER_PACKAGES, namespace.get("__name__"), ""}
+        yield chain
+        chain = ("", False, [])
+        if step.opname == "IMPORT_NAME":
+            whole_package = before.argval is None
+            module = last_import = step.argval.partition(".")[0] if whole_package else step.argval
+        elif step.opname == "IMPORT_FROM":
+            last_import = f"{last_import if whole_package else module}.{step.argval}"
+        elif step.opname.startswith("STORE_") and last_import:
+            imported[names[0]], last_import = last_import, ""
+        if re.search("LOAD_(GLOBAL|NAME|FAST|DEREF)", step.opname):
+            if len(names) > 1 and step.opname.startswith("LOAD"):
+                yield names[0], False, []
+            chain = (names[-1], step.opname in ("LOAD_GLOBAL", "LOAD_NAME"), [])
 
 
-def _lookups(code: CodeType) -> Iterator[tuple[str, str]]:
-    for instruction in dis.get_instructions(code):
-        if instruction.opname in ("IMPORT_NAME", "LOAD_GLOBAL"):
-            yield instruction.opname, instruction.argval
-        elif isinstance(instruction.argval, CodeType):
-            yield from _lookups(instruction.argval)
+def _last_binding(name: str, history: list[str]) -> tuple[ast.stmt, str] | None:
+    """The latest simple top-level statement that set `name`, and its cell."""
+    for cell in (cell for cell in reversed(history) if name in cell):
+        for statement in reversed(_statements_of(cell)):
+            match statement:
+                case ast.FunctionDef(bound) | ast.ClassDef(bound) if bound == name:
+                    return statement, cell
+                case ast.ImportFrom(_, aliases) if name in [a.asname or a.name for a in aliases]:
+                    return statement, cell
+                case ast.Assign([target, *_]) | ast.AnnAssign(target):
+                    if any(getattr(node, "id", "") == name for node in ast.walk(target)):
+                        return statement, cell
+    return None
 
 
-def _package_of(value: object) -> str:
-    if isinstance(value, ModuleType):
-        return value.__name__.partition(".")[0]
-    module = getattr(value, "__module__", None)
-    if module is None and type(value).__name__ == "ufunc":
-        # SciPy's special functions are numpy ufuncs that name no module.
-        name = getattr(value, "__name__", "")
-        module = "scipy" if getattr(sys.modules.get("scipy.special"), name, None) is value else ""
-    return str(module or "").partition(".")[0]
+@functools.lru_cache(maxsize=1000)
+def _statements_of(cell: str) -> list[ast.stmt]:
+    with warnings.catch_warnings(), contextlib.suppress(SyntaxError, ValueError, RecursionError):
+        warnings.simplefilter("ignore")
+        return ast.parse(cell).body
+    return []
