@@ -37,7 +37,7 @@ def answer_in_jupyterlab(page, server, file):
     page.keyboard.type(TYPED)
     page.evaluate(COPY, picture("teal", size=(120, 80)))
     page.keyboard.press("Control+v")
-    expect(cell).to_contain_text("attachment:", timeout=60_000)
+    expect(cell).to_contain_text("attachment:")
     page.keyboard.press("Control+Enter")
     cell.locator("mjx-container").wait_for()
     cell.locator("img").wait_for()
