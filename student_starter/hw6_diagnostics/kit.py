@@ -1136,6 +1136,10 @@ MAX_PRINTED_LINES = 6
 MAX_PRINTED_WIDTH = 200
 _TICK_SECONDS = 0.05
 
+# Jupyter may redraw a slider in a thread of its own while a cell runs. Whatever swaps the output
+# streams or matplotlib's style holds this, or the two could put them back in the wrong order.
+ONE_AT_A_TIME = threading.RLock()
+
 
 class OutOfTime(BaseException):
     """Not an Exception, so that a student's `except Exception` lets it through."""
@@ -1273,7 +1277,7 @@ def captured(printed: Printed) -> Iterator[None]:
     def as_text(data: Mapping[str, Any], *_: Any, **__: Any) -> None:
         print(data.get("text/plain", "(a picture)"), file=printed)
 
-    with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(printed):
+    with ONE_AT_A_TIME, contextlib.redirect_stdout(printed), contextlib.redirect_stderr(printed):
         if publisher:
             original, publisher.publish = publisher.publish, as_text
         try:
@@ -2467,7 +2471,7 @@ def _render(draw: Callable[[Any], None], size: tuple[float, float]) -> bytes:
     """Dark on opaque white, whatever the theme and the student's own style, so always legible."""
     # Imported here so that checks, which draw nothing, start quickly.
     style = importlib.import_module("matplotlib.style").context(["default", _STYLE])
-    with style, _usual_float_errors():
+    with ONE_AT_A_TIME, style, _usual_float_errors():
         figure = importlib.import_module("matplotlib.figure").Figure(size, layout="constrained")
         draw(figure)
         picture = io.BytesIO()

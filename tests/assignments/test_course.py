@@ -4,6 +4,7 @@ import ast
 import doctest
 import importlib
 import re
+from collections import Counter
 
 import nbformat
 import psutil
@@ -12,7 +13,7 @@ import pytest
 from heldout.authoring.publish import execute, solved_notebook
 from heldout.authoring.starter import kit_source, starter_files
 from heldout.course.modules import Modules
-from heldout.course.names import IMPORTS, names_bound
+from heldout.course.names import names_bound
 from tests.kit.kernel import text_of
 from tests.support import ASSIGNMENTS, frozen, heldout, lost, submission
 
@@ -111,7 +112,7 @@ def test_every_stub_has_an_example_that_runs(name):
 
 
 def test_the_modules_of_the_kit_share_no_name():
-    body = [node for node in ast.parse(kit_source()).body if not isinstance(node, IMPORTS)]
-    body = [node for node in body if not ast.unparse(node).startswith("@overload")]
-    names = [name for node in body for name in names_bound(node)]
-    assert len(names) == len(set(names))
+    body = ast.parse(kit_source()).body
+    kept = [node for node in body if not ast.unparse(node).startswith("@overload")]
+    names = [name for node in kept for name in names_bound(node)]
+    assert [name for name, count in Counter(names).items() if count > 1] == []

@@ -1,12 +1,13 @@
 """A starter folder by itself, with nothing of heldout in reach."""
 
+import os
 import shutil
 import subprocess
 import sys
 
 import pytest
 
-from tests.support import frozen, notebook, right_answers, variants
+from tests.support import ROOT, frozen, notebook, other_python, right_answers, variants
 
 WITHOUT_HELDOUT = "import sys; sys.modules['heldout'] = None\n"
 SETUP = next(c["source"] for c in notebook()["cells"] if c["id"].startswith("setup"))
@@ -57,3 +58,27 @@ def test_misspellings_and_broken_functions_give_no_traceback(run):
 
 def test_support_files_of_another_assignment_are_named(run):
     assert "belong to hw3_learning_theory" in run("import kit; kit.start('hw4_regularization')")
+
+
+@pytest.mark.parametrize("python", ["py310", "py313", "newest"])
+def test_the_kit_works_on_other_pythons_and_numpys_without_jupyter_or_an_alarm(python):
+    script = f"""{WITHOUT_HELDOUT}
+sys.modules["IPython"] = None
+import math, signal, numpy as np, kit
+del signal.setitimer
+kit.start("hw3_learning_theory")
+kit.CHECK_SECONDS = 0.3
+def hoeffding_bound(m, gamma):
+    while True:
+        try: print(np.linalg.svd(np.eye(40))[1][0])
+        except: pass
+{right_answers()["sample_complexity"]}
+kit.check(hoeffding_bound); kit.hint(hoeffding_bound); kit.summary()
+"""
+    oldest_numpy = str(ROOT / ".venv" / "numpy126") if python == "py310" else ""
+    env = os.environ | {"PYTHONPATH": oldest_numpy, "PYTHONIOENCODING": "cp1252"}
+    command = [other_python(python), "-B", "-c", script]
+    ran = subprocess.run(command, cwd=frozen().folder.starter, env=env, capture_output=True)
+    assert ran.stderr == b""
+    for part in ("did not finish", "In hoeffding_bound", "HINT", "PASSED    sample_c", "BLANK"):
+        assert part.encode() in ran.stdout

@@ -14,7 +14,7 @@ import numpy as np
 
 from heldout.kit.checks import Checker, public_cases
 from heldout.kit.display import Block, card, in_jupyter, publish, stop, tell
-from heldout.kit.guard import OutOfTime, Printed, TimeLimit, captured, own_lines
+from heldout.kit.guard import ONE_AT_A_TIME, OutOfTime, Printed, TimeLimit, captured, own_lines
 from heldout.kit.support import choose_from, lab_names, meant_name
 from heldout.values.call import Call, describe_error, tabulate
 from heldout.values.case import form_of
@@ -169,7 +169,7 @@ def _render(draw: Callable[[Any], None], size: tuple[float, float]) -> bytes:
     """Dark on opaque white, whatever the theme and the student's own style, so always legible."""
     # Imported here so that checks, which draw nothing, start quickly.
     style = importlib.import_module("matplotlib.style").context(["default", _STYLE])
-    with style, _usual_float_errors():
+    with ONE_AT_A_TIME, style, _usual_float_errors():
         figure = importlib.import_module("matplotlib.figure").Figure(size, layout="constrained")
         draw(figure)
         picture = io.BytesIO()
