@@ -17,7 +17,7 @@ from tests.web.samples import HW3, LONG_NAME, MARKUP, Marker, Page
 TYPED = {"who": "s9", "zone": "UTC", "what": "excuse", "student": "s9", "line": "1"}
 TYPED |= {"number": "1", "datetime-local": "2031-03-01T23:59", "text-1": "Reworded."}
 ALWAYS_TYPED = ("line", "student", "text-1")
-DECIDES_NOTHING = ("leave", "home.names", "home.preview")
+DECIDES_NOTHING = ("leave", "home.names", "home.preview", "export.fill")
 
 
 @contextmanager

@@ -122,21 +122,19 @@ def _refuse_while_waiting(waiting: dict[str, str], leave_out: bool) -> None:
 
 
 def _write(filling: "Filling", filled: bytes, out: Path, feedback: bool, hidden: bool) -> list[str]:
-    from heldout.exports.feedback import PLATFORMS, feedback_archive
+    from heldout.exports.feedback import PLATFORMS, Feedback
     from heldout.files import write_atomically
     from heldout.views.overview import counted
 
     write_atomically(out, filled)
     lines = [f"Wrote {out}"]
     if feedback and filling.platform in PLATFORMS:
-        archive, path = feedback_archive(filling, hidden), out.with_name(f"{out.stem}-feedback.zip")
-        write_atomically(path, archive.data)
-        pages, shown = counted(archive.count, "page"), "with" if hidden else "without"
+        zipped, path = Feedback(filling), out.with_name(f"{out.stem}-feedback.zip")
+        write_atomically(path, zipped.archive(hidden))
+        pages, shown = counted(len(zipped.files), "page"), "with" if hidden else "without"
         lines.append(f"Wrote {path}: {pages} of feedback, {shown} hidden cases")
-        if archive.without:
-            lines.append(f"Canvas can't take a page of their own for: {', '.join(archive.without)}")
-    if filling.platform == "Canvas":
-        lines.append("Canvas reads every column, so upload it before any grade changes there.")
+        if zipped.without:
+            lines.append(f"No feedback can go through Canvas to: {', '.join(zipped.without)}")
     return lines
 
 
@@ -153,6 +151,7 @@ def _report(filling: "Filling") -> list[list[str]]:
         table_block("Left out", list(filling.waiting.items())),
         [f"{text}: {', '.join(students)}." for text, students in filling.notices()],
         [f"{counted(len(changes), 'change')} in {where}, and {same:,} the same as before."],
+        [filling.caution] * bool(filling.caution),
     ]
 
 

@@ -159,7 +159,7 @@ def choose_columns(forms: list[Form], assignment: str, given: str) -> dict[Form,
     found = {form: form.named(given) if given else form.named_after(assignment) for form in forms}
     for columns in found.values():
         if len(columns) > 1:
-            raise Undecided("column", f"several columns fit: {_quoted(columns)}")
+            raise _which("several columns fit:", columns)
     if chosen := {form: columns[0] for form, columns in found.items() if columns}:
         return chosen
     form = forms[0]
@@ -169,12 +169,13 @@ def choose_columns(forms: list[Form], assignment: str, given: str) -> dict[Form,
         return {each: each.new_column(given or assignment) for each in forms}
     if form.columns:
         what = repr(given) if given else f"after {assignment}"
-        raise Undecided("column", f"no column is named {what}; there are {_quoted(form.columns)}")
+        raise _which(f"no column is named {what}; there are", form.columns)
     raise UserError(
         f"the sheet has no column of points; in {form.platform}, make the assignment one that "
         "is graded in points, and download the sheet again"
     )
 
 
-def _quoted(columns: list[Column]) -> str:
-    return ", ".join(repr(column.heading) for column in columns)
+def _which(problem: str, columns: list[Column]) -> Undecided:
+    headings = [column.heading for column in columns]
+    return Undecided("column", f"{problem} {', '.join(map(repr, headings))}", headings)

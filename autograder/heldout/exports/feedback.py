@@ -6,7 +6,6 @@ import json
 import re
 import zipfile
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from msgspec.structs import replace
@@ -24,43 +23,45 @@ PLATFORMS = ("Canvas", "Moodle")
 _CANVAS_SUFFIXES = (".ipynb", ".zip", ".html", ".py", ".txt")  # those that we can write, best first
 
 
-@dataclass(frozen=True)
-class Archive:
-    data: bytes
-    count: int
-    without: list[str]  # the students who have feedback that can't go this way
+class Feedback:
+    """For the students whose grades are in the sheet."""
+
+    def __init__(self, filling: Filling) -> None:
+        self._records = filling.records
+        self.files: dict[str, tuple[Entry, Grade]] = {}  # by the name that the platform goes by
+        entries = [entry for entry in filling.entries if not entry.total.grade.withheld]
+        grades = {entry.total.record.id: entry.total.grade for entry in entries}
+        for entry in entries:
+            if filling.platform == "Moodle":
+                name = _moodle_name(entry, filling.records.assignment)
+                self.files[name] = entry, entry.total.grade
+            elif (name := _canvas_name(entry)) and (grade := _for_team(entry, grades)):
+                self.files[name] = entry, grade
+        reached = {
+            student
+            for entry, _ in self.files.values()
+            for student in (entry.total.record.id, *entry.total.record.teammates)
+        }
+        # Those whose feedback can't go this way.
+        self.without = [student for student in grades if student not in reached]
+
+    def archive(self, hidden: bool) -> bytes:
+        """`hidden` shows each student the hidden cases that they failed."""
+        records, files = self._records, {}
+        for name, (entry, grade) in self.files.items():
+            counted = counted_attempt(records, entry.total.record)
+            work = stored_work(records.book, counted) if counted else None
+            page = student_page(grade, Audience(hidden=hidden), records.edition.texts, work)
+            files[name] = _as_kind_of(name, page)
+        return _zipped(files)
 
 
-def feedback_archive(filling: Filling, hidden: bool) -> Archive:
-    """For the students whose grades are in the sheet. `hidden` shows them hidden cases."""
-    entries = [entry for entry in filling.entries if not entry.total.grade.withheld]
-    grades = {entry.total.record.id: entry.total.grade for entry in entries}
-    files: dict[str, bytes] = {}
-    without = []
-    for entry in entries:
-        if filling.platform == "Moodle":
-            name = _moodle_name(entry, filling.records.assignment)
-            files[name] = _page(filling, entry, entry.total.grade, hidden)
-        elif (name := _canvas_name(entry)) and (grade := _for_team(entry, grades)):
-            files[name] = _as_kind_of(name, _page(filling, entry, grade, hidden))
-        else:
-            without.append(entry.total.record.id)
-    return Archive(zipped(files), len(files), without)
-
-
-def zipped(files: dict[str, bytes]) -> bytes:
+def _zipped(files: dict[str, bytes]) -> bytes:
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, data in files.items():
             archive.writestr(name, data)
     return file.getvalue()
-
-
-def _page(filling: Filling, entry: Entry, grade: Grade, hidden: bool) -> bytes:
-    records = filling.records
-    counted = counted_attempt(records, entry.total.record)
-    work = stored_work(records.book, counted) if counted else None
-    return student_page(grade, Audience(hidden=hidden), records.edition.texts, work)
 
 
 def _moodle_name(entry: Entry, assignment: str) -> str:
@@ -108,7 +109,7 @@ def _as_kind_of(name: str, page: bytes) -> bytes:
     if suffix == ".html":
         return page
     if suffix == ".zip":
-        return zipped({"feedback.html": page})
+        return _zipped({"feedback.html": page})
     body = page.decode().partition("<main>")[2].rpartition("</main>")[0]
     if suffix == ".ipynb":
         return _notebook(body)

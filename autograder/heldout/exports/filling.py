@@ -185,6 +185,12 @@ class Filling:
             return f"Moodle would skip {plain_number(points)}, which is over its maximum"
         return ""
 
+    @property
+    def caution(self) -> str:
+        if self.platform in ("Moodle", "roster"):
+            return ""
+        return f"{self.platform} reads every column, so an old download would undo newer grades."
+
     def notices(self) -> list[tuple[str, list[str]]]:
         """What the instructor should know before uploading, each with those whom it concerns."""
         is_platforms = self.choices.late == "platform"

@@ -1,5 +1,6 @@
 """Which totals are ready to leave the gradebook, and the questions that a person must answer."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,13 +12,15 @@ from heldout.views.overview import counted, summarise
 
 EXCUSED = "EX"  # as Canvas spells it
 
+_Topic = Literal["column", "scale", "late"]
+
 
 class Undecided(UserError):
     """It says what is in doubt. The command and the app each add how to answer."""
 
-    def __init__(self, topic: Literal["column", "scale", "late"], text: str) -> None:
+    def __init__(self, topic: _Topic, text: str, options: Sequence[str] = ()) -> None:
         super().__init__(text)
-        self.topic = topic
+        self.topic, self.options = topic, options
 
 
 @dataclass(frozen=True)

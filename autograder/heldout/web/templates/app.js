@@ -7,6 +7,8 @@ const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const isTick = (field) => field.type === "checkbox" || field.type === "radio";
 const isText = (element) => element.matches("textarea, select, input") && !isTick(element);
 const typedFields = (form) => all("input:not([type=hidden]), textarea, select", form);
+// A native form sends a file or fetches one, which is the browser's own job.
+const isSaved = (form) => form.matches("[method=post]:not([data-native])");
 const isSaving = () => document.body.ariaBusy === "true";
 
 // Drafts. What was typed outlives a failed save, a reload or a look at another page.
@@ -85,7 +87,7 @@ function prepare() {
   for (const zone of all("[name=zone]")) {
     zone.defaultValue ||= Intl.DateTimeFormat().resolvedOptions().timeZone;
   }
-  for (const form of all("main form[method=post]")) {
+  for (const form of all("main form[method=post]:not([data-native])")) {
     if (typedFields(form).length) restoreDraft(form);
     showTotal(form);
   }
@@ -110,7 +112,7 @@ function showTotal(form) {
 
 function changed(field) {
   const form = field.form;
-  if (form?.getAttribute("method") !== "post") return;
+  if (!form || !isSaved(form)) return;
   if (field.name === "none" && field.checked) tick(form, "line", () => false);
   if (field.name === "line") tick(form, "none", () => false);
   showTotal(form);
@@ -245,7 +247,7 @@ addEventListener("click", (event) => {
 
 addEventListener("input", (event) => changed(event.target));
 addEventListener("submit", (event) => {
-  if (event.target.getAttribute("method") !== "post") return;
+  if (!isSaved(event.target)) return;
   event.preventDefault();
   if (!isSaving()) save(event.target, event.submitter);
 });
