@@ -12,7 +12,7 @@ knn.example(np.array([4, 0, 2, 7]), np.array([1, 8, 3, 20]), np.array([2, 1, 3])
 knn.example(np.array([0, 1, 5]), np.array([2, 3, 8]), np.array([0, 4]), 2, corner="integers")
 knn.example(np.array([2.0, 9.0, 0.0, 5.0]), np.array([1, 7, 2, 40]), np.array([1.5]), 3)
 # The default np.argsort keeps ties in order on short arrays, so only a long one shows that slip.
-knn.example(np.arange(24) % 2, np.arange(24), np.array([0.0, 1.0]), 5, corner="ties")
+knn.example(np.arange(24) % 2, np.arange(24) ** 2, np.array([0.0, 1.0]), 5, corner="ties")
 
 
 def _scattered(rng: RandomState, n: int, m: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

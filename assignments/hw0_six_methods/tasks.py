@@ -161,7 +161,7 @@ def squares_table(rng: RandomState) -> Settings:
 
 l2 = Task("fit_l2", points=6, tolerance=WEIGHTS)
 l2.example(np.array([[1, 0], [1, 0], [0, 1]]), np.array([1, 3, 6]), 2.0)
-l2.example(np.array([[1, 2, 0], [1, -1, 3]]), np.array([4, 1]), 0.5, corner="integers")
+l2.example(np.array([[1, 2, 0], [1, -1, 2]]), np.array([4, 1]), 0.5, corner="integers")
 l2.example(np.array([[1.0, 0.5], [1.0, 2.0], [1.0, 3.0]]), np.array([2.0, 1.0, 4.0]), 0.0)
 
 

@@ -111,6 +111,11 @@ def one_numerator(n: int, p: int) -> float:
     return p / (abs(n - p) - 1) if abs(n - p) > 1 else math.inf
 
 
+@mistake("noise_amplification", "An expected square cannot be negative. Where is it infinite?")
+def never_infinite(n: int, p: int) -> float:
+    return min(n, p) / (abs(n - p) - 1)
+
+
 @mistake("noise_amplification", "The expectation is infinite beside p = n too, not only at it.")
 def infinite_only_at_n(n: int, p: int) -> float:
     return min(n, p) / (abs(n - p) - 1) if n != p else math.inf

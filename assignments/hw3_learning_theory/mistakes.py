@@ -65,6 +65,14 @@ def coefficient_overflows(m: int, phi: float, gamma: float) -> float:
 
 
 @mistake(
+    "binomial_tail", "This is the right sum. Now handle the floating-point problems in the task."
+)
+def plain_sum(m: int, phi: float, gamma: float) -> float:
+    far = [k for k in range(m + 1) if abs(k / m - phi) > gamma]
+    return sum(math.comb(m, k) * phi**k * (1 - phi) ** (m - k) for k in far)
+
+
+@mistake(
     "binomial_tail", "One minus a number close to one keeps no digits. Add up the tail itself."
 )
 def one_minus_the_middle(m: int, phi: float, gamma: float) -> float:
