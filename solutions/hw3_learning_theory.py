@@ -100,7 +100,7 @@ def uniform_deviation_bound(k: int, m: int, delta: float) -> float:
 
 
 def erm_threshold(x: np.ndarray, y: np.ndarray, thresholds: np.ndarray) -> int:
-    """The threshold t whose rule "predict 1 where x > t" makes the fewest errors.
+    """Find the best threshold t for the rule "predict 1 where x > t".
 
     Args:
         x: shape (m,), the inputs.
@@ -108,7 +108,7 @@ def erm_threshold(x: np.ndarray, y: np.ndarray, thresholds: np.ndarray) -> int:
         thresholds: shape (k,), the candidates for t.
 
     Returns:
-        An int: the index of the best candidate in thresholds.
+        An int: the index in thresholds of the t that makes the fewest errors.
 
     Example:
         >>> erm_threshold(np.array([1, 2, 3]), np.array([0, 0, 1]), np.array([0.5, 2.5, 3.5]))

@@ -176,6 +176,7 @@ def plot_erm(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
     axes.axhline(FLIP, color="grey", linewidth=1, label="best possible")
     table.draw(axes, table.columns, "error rate", xscale="log", yscale="log")
+    axes.set_yticks([0.1, 0.2, 0.5, 1], labels=["0.1", "0.2", "0.5", "1"])
 
 
 @plotted(plot_erm)

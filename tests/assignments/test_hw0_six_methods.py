@@ -13,7 +13,8 @@ from sklearn.preprocessing import PolynomialFeatures
 
 import solutions.hw0_six_methods as reference
 from assignments.hw0_six_methods import diagrams, lab
-from tests.support import lost, right_answers, submission, variants
+from tests.assignments.keys import assert_key
+from tests.support import lost, submission, variants
 
 TWENTY = np.logspace(-8, 4, 20)
 FLOOR = 0.35**2
@@ -33,10 +34,6 @@ def printed(values, digits=3):
     return np.round(values, digits).tolist()
 
 
-def true_options(options):
-    return "".join(letter for letter, holds in zip("abcd", options) if holds)
-
-
 def errors_on(seed, **settings):
     data = lab.make_data(seed, **settings)
     return reference.compare_methods(*data, np.array(lab.LAMS))
@@ -44,20 +41,27 @@ def errors_on(seed, **settings):
 
 @pytest.mark.parametrize("seed", [None, *OTHER_SEEDS])
 def test_the_keys_about_noise_and_the_ordered_split_hold_on_every_seed(seed):
-    keys, usual = right_answers("hw0"), errors_on(seed)
+    usual = errors_on(seed)
     helped = np.flatnonzero(usual / errors_on(seed, noise=0.05) > 10).tolist()
-    options = [[0, 1, 2, 3, 4, 5], [4, 5], [1, 2, 3, 4, 5], [1, 2, 3]]
-    assert true_options(helped == option for option in options) == keys["answer_low_noise"]
+    assert_key(
+        "hw0",
+        "answer_low_noise",
+        a=len(helped) == 6,
+        b=helped == [4, 5],
+        c=helped == [1, 2, 3, 4, 5],
+        d=helped == [1, 2, 3],
+    )
 
     ordered = errors_on(seed, split="ordered")
     worse = ordered > usual
-    options = [
-        worse.all() and ordered[2] > 100 * np.delete(ordered, 2).max(),
-        not worse.any(),
-        not worse[:4].any(),
-        np.allclose(ordered, usual, rtol=0.5),
-    ]
-    assert true_options(options) == keys["answer_ordered_split"]
+    assert_key(
+        "hw0",
+        "answer_ordered_split",
+        a=worse.all() and ordered[2] > 100 * np.delete(ordered, 2).max(),
+        b=not worse.any(),
+        c=not worse[:4].any(),
+        d=np.allclose(ordered, usual, rtol=0.5),
+    )
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])
@@ -66,13 +70,14 @@ def test_the_key_about_more_candidates_holds_on_other_data_sets(seed):
         run(lab.peeking, lams=lams, sets=150, seed=seed) for lams in (lab.LAMS, TWENTY)
     )
     report, _, ratio = twenty.values[0] - eight.values[0]
-    options = [
-        report > 0,
-        report < 0 and ratio > -0.005,
-        report < 0 and ratio <= -0.005,
-        report == 0,
-    ]
-    assert true_options(options) == right_answers("hw0")["answer_more_candidates"]
+    assert_key(
+        "hw0",
+        "answer_more_candidates",
+        a=report > 0,
+        b=report < 0 and ratio > -0.005,
+        c=report < 0 and ratio <= -0.005,
+        d=report == 0,
+    )
 
 
 def test_the_key_about_a_high_training_error_holds_on_other_seeds():
@@ -81,14 +86,12 @@ def test_the_key_about_a_high_training_error_holds_on_other_seeds():
         fit = reference.poly_features(lab.grid(), degree, 3) @ w
         return reference.mean_squared_error(lab.truth(lab.grid()), fit) + FLOOR
 
-    found = []
     for seed in OTHER_SEEDS:
         x, y = np.hstack([data[:2] for data in lab.data_sets(20, seed)])
         few = x[:50], y[:50]
         half = risk(*few, 1, 0) / 2
-        steps = risk(*few, 1, 10), risk(*few, 5, 0), risk(x, y, 1, 0)
-        found.append(true_options([*(step < half for step in steps), min(steps) >= half]))
-    assert found.count(right_answers("hw0")["answer_gap"]) >= 19
+        shrunk, raised, more = risk(*few, 1, 10), risk(*few, 5, 0), risk(x, y, 1, 0)
+        assert_key("hw0", "answer_gap", a=shrunk < half, b=raised < half, c=more < half)
 
 
 def test_two_seeds_share_no_data_set():

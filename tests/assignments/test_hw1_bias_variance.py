@@ -8,6 +8,7 @@ from sklearn.neighbors import KNeighborsRegressor
 
 import solutions.hw1_bias_variance as reference
 from assignments.hw1_bias_variance import lab
+from tests.assignments.keys import assert_key
 from tests.support import lost, right_answers, submission, task
 
 MEAN, MEDIAN = "mean test MSE", "median test MSE"
@@ -118,13 +119,14 @@ def test_the_key_about_halving_the_data_holds_on_other_seeds(seed):
     table = run(lab.typical_and_expected, sizes=[30, 15], degrees=[1, 9], sets=300, seed=seed)
     line, ninth = table["mean, n = 15"] / table["mean, n = 30"]
     doubles, stays = 1.5 < line < 3, 1 < line < 1.2
-    options = {
-        "a": doubles and 1.5 < ninth < 3,
-        "b": stays and ninth > 100,
-        "c": stays and 1.5 < ninth < 3,
-        "d": doubles and ninth < 1,
-    }
-    assert [k for k in options if options[k]] == [right_answers("hw1")["answer_prediction"]]
+    assert_key(
+        "hw1",
+        "answer_prediction",
+        a=doubles and 1.5 < ninth < 3,
+        b=stays and ninth > 100,
+        c=stays and 1.5 < ninth < 3,
+        d=doubles and ninth < 1,
+    )
 
 
 def test_the_key_about_even_degrees_is_the_cause():

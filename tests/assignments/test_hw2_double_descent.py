@@ -9,7 +9,7 @@ from sklearn.linear_model import LinearRegression, Ridge
 
 import solutions.hw2_double_descent as reference
 from assignments.hw2_double_descent import lab
-from tests.support import right_answers
+from tests.assignments.keys import assert_key
 
 SHAPES = [(12, 4, 4), (6, 6, 6), (5, 11, 5), (9, 7, 3), (4, 10, 2)]  # rows, columns, rank
 
@@ -22,11 +22,6 @@ def problem(n, p, rank):
 
 def by_row(table, column):
     return dict(zip(table.rows, table[column]))
-
-
-def assert_key(question, **options):
-    """Only the option that the course counts as right is true."""
-    assert [letter for letter in options if options[letter]] == [right_answers("hw2")[question]]
 
 
 @pytest.fixture(scope="module")
@@ -124,6 +119,7 @@ def test_the_key_about_more_noise_holds_on_other_seeds(seed):
     (_, _, quiet_wide, quiet_ridge), (_, narrow, wide, ridge) = quiet.values[1], loud.values[1]
     stays = abs(wide - narrow) < 0.1
     assert_key(
+        "hw2",
         "answer_targets",
         a=wide < narrow - 0.1,
         b=stays and ridge < wide,
@@ -139,12 +135,13 @@ def test_the_keys_about_repeated_rows_and_corrected_labels_hold_on_every_seed(se
     once = square.errors(reference.min_norm_fit(Phi, y))[1]
     twice = square.errors(reference.min_norm_fit(np.vstack([Phi, Phi]), np.tile(y, 2)))[1]
     ratio = round(twice / once, 4)
-    assert_key("answer_spike", a=ratio < 0.4, b=ratio == 1, c=0.4 <= ratio < 1, d=ratio > 1)
+    assert_key("hw2", "answer_spike", a=ratio < 0.4, b=ratio == 1, c=0.4 <= ratio < 1, d=ratio > 1)
 
     Phi, y = Phi[:30], y[:30]
     old = reference.gradient_descent_limit(Phi, y[::-1], np.zeros(100))
     end, shortest = reference.gradient_descent_limit(Phi, y, old), reference.min_norm_fit(Phi, y)
     assert_key(
+        "hw2",
         "answer_initialization",
         a=np.allclose(end, shortest),
         b=np.allclose(end, shortest + old),
@@ -157,6 +154,7 @@ def test_the_key_about_more_data_holds_on_every_seed(seed):
     table = lab.more_data(vars(reference), p=100, sizes=[40, 100, 1000], runs=3, seed=seed)
     first, second = table["median"][1:] / table["median"][:-1]
     assert_key(
+        "hw2",
         "answer_prediction",
         a=first < 0.8 and second < 1,
         b=0.8 <= first <= 1.25 and second < 1,

@@ -15,7 +15,7 @@ from scipy.stats import binom
 
 from assignments.hw3_learning_theory import diagrams, lab
 from solutions import hw3_learning_theory as hw3
-from tests.support import right_answers
+from tests.assignments.keys import assert_key
 
 REFERENCE = vars(hw3)
 
@@ -84,17 +84,13 @@ def test_intervals_meet_sauers_bound():
     assert lab.growth_of_a_class(REFERENCE)["VC dimension"].max() == 3
 
 
-def assert_key(question, **options):
-    """Only the option that the course counts as right is true."""
-    assert [letter for letter in options if options[letter]] == [right_answers()[question]]
-
-
 @pytest.mark.parametrize("seed", range(1, 21))
 def test_the_key_about_saturation_holds_on_every_seed(seed):
     x, y = lab.noisy_sample(np.random.RandomState(seed), 100)
     behaviours = np.unique((x[:, None] < np.linspace(0, 1, 10001)).sum(axis=0))
     gaps = [lab.largest_gap(k, 100, 60, seed) for k in (1001, 10001)]
     assert_key(
+        "hw3",
         "answer_saturation",
         a=lab.largest_gap(1001, 10, 60, seed) < 0.2,  # the same noise, on fewer examples
         b=gaps[1] > gaps[0] + 0.01,
@@ -110,6 +106,7 @@ def test_the_key_about_erms_training_error_holds_on_every_seed(seed):
     luck, rows = errors - lab.true_error(grid), np.arange(len(errors))
     first, last = errors.argmin(axis=1), -1 - errors[:, ::-1].argmin(axis=1)
     assert_key(
+        "hw3",
         "answer_training_error",
         a=luck[rows, first].mean() < -0.03,
         b=lab.true_error(grid).min() > lab.FLIP + 1e-9,
@@ -123,6 +120,7 @@ def test_the_key_about_intervals_holds_on_every_seed(seed):
     table = lab.growth_of_a_class(REFERENCE, family="intervals", sizes=[3, 5], seed=seed)
     dimension, tight = table["VC dimension"].max(), table["enumerated"] == table["Sauer's bound"]
     assert_key(
+        "hw3",
         "answer_prediction",
         a=dimension == 1,
         b=dimension == 2 and tight.all(),
@@ -140,7 +138,9 @@ def test_the_key_about_vc_dimension_5_holds_for_a_class_that_refutes_the_others(
         return [len(np.unique(rows[:, s], axis=0)) == 2**size for s in subsets]
 
     assert hw3.vc_dimension(rows) == 5
-    assert_key("answer_vc_meaning", a=all(shattered(5)), c=len(rows) <= 32, d=not any(shattered(6)))
+    assert_key(
+        "hw3", "answer_vc_meaning", a=all(shattered(5)), c=len(rows) <= 32, d=not any(shattered(6))
+    )
 
 
 def test_the_vc_bound_is_several_times_looser_and_still_falls():
