@@ -17,6 +17,7 @@ from playwright.sync_api import expect, sync_playwright
 from heldout.authoring.starter import starter_files
 from heldout.course.answers import read_answer
 from heldout.course.folder import PACKAGE
+from tests.kit.kernel import text_of
 from tests.platforms.nbgrader_course import NbgraderCourse, write_files
 from tests.support import find_leaks, frozen, right_answers, saved, submission
 from tests.views.test_browser import CHROMIUM, FLAGS
@@ -186,7 +187,7 @@ def test_validate_agrees_with_the_notebooks_own_checks(course, tmp_path):
     by_hand = nbformat.read(home / NOTEBOOK, 4)
     NotebookClient(by_hand, resources={"metadata": {"path": home}}).execute()  # raises on an error
     checks = {
-        cell.source: "".join(o.text for o in cell.outputs if o.name == "stdout").split()[0]
+        cell.source: text_of(cell.outputs).split()[0]
         for cell in by_hand.cells
         if cell.metadata.heldout.role == "check"
     }
