@@ -159,7 +159,7 @@ def hanging_on_hidden_cases(task, assignment="hw3"):
 
 
 def test_when_time_runs_out_the_tasks_that_finished_count(spare, monkeypatch):
-    right, tasks = "sauer_bound", frozen().suite.tasks
+    right, tasks = "interval_labelings", frozen().suite.tasks
     hanging = {task.name: hanging_on_hidden_cases(task) for task in tasks if task.name != right}
     write_files(spare.root / "submission", {"hw3.ipynb": submission(**hanging)})
 

@@ -60,7 +60,8 @@ def test_export_is_safe_and_shows_lateness_and_doubt(course, folder):
     course.place("late", work(folder, "2027-03-01 13:00:01.0 UTC"))
     course.place("by_hand", {"work.pdf": b"%PDF-1.7"})
     course.place("bad_time", work(folder, "soon"))
-    assert "holds no time" in course.run("autograde", NAME, status=1)
+    course.place("odd_time", work(folder, "\ufeff2027-03-01 14:00:00.0 UTC"))
+    assert course.run("autograde", NAME, status=1).count("holds no time") == 2
     for student in ("again", "学生[乙]", "late", "by_hand"):
         course.mark(student, "trade_off", 2)
     course.mark("by_hand", "trimmed_mean", 3)
@@ -74,6 +75,7 @@ def test_export_is_safe_and_shows_lateness_and_doubt(course, folder):
         "absent": ("0", "7", "missing"),
         "again": ("7", "7", "awaiting marks"),
         "bad_time": ("", "7", "not graded"),
+        "odd_time": ("", "7", "not graded"),
         "by_hand": ("5", "7", "graded"),
         "late": ("0", "7", "graded"),
         "学生[乙]": ("7", "7", "graded"),

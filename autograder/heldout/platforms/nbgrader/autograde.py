@@ -1,5 +1,6 @@
 """`nbgrader autograde`: the engine grades whatever is in a student's submitted folder."""
 
+import os
 from datetime import datetime
 from pathlib import Path
 
@@ -173,9 +174,14 @@ def _seen_without_record(
 
 
 def _submitted_at(source: Path) -> datetime | None:
-    text = receipt(source / TIMESTAMP).decode().strip()
+    """A stamp that can't be read is refused, or late work would pass as on time."""
+    path = source / TIMESTAMP
+    if not os.path.lexists(path):
+        return None
     try:
-        time: datetime | None = parse_utc(text or None)
+        time: datetime = parse_utc(receipt(path).decode().strip())
     except (ValueError, OverflowError):
-        raise UserError(f"{source / TIMESTAMP} holds no time; correct it or delete it") from None
+        raise UserError(
+            f"{path} holds no time; write one in plain ASCII, such as 2027-03-01 12:00:00 UTC"
+        ) from None
     return time
