@@ -13,6 +13,7 @@ from nbgrader.coursedir import CourseDirectory
 from nbgrader.exchange.default import Exchange
 from traitlets.config.loader import Config, PyFileConfigLoader
 
+from heldout.authoring.notebook import make_notebook, notebook_bytes
 from heldout.course.folder import read_source
 from heldout.course.written import remember_paragraphs
 from heldout.errors import UserError
@@ -54,9 +55,11 @@ def make_course(root: Path, names: list[str], given: Settings) -> Iterator[str]:
     settings = _settings(root, given)
     answers = settings.find_course(root)
     chosen = [FrozenAssignment(f) for f in answers.assignments(names or [*settings.assignments])]
+    if settings.course:  # which its author may have edited, and not built
+        for frozen in chosen:
+            starter = make_notebook(frozen.folder, frozen.suite)
+            remember_paragraphs(frozen.folder, notebook_bytes(starter))
     sources = {frozen: source_files(frozen.folder, frozen.suite) for frozen in chosen}
-    for frozen, files in sources.items():
-        remember_paragraphs(frozen.folder, files[f"{frozen.folder.name}.ipynb"])
     with _undone_on_refusal(root / SETTINGS_FILE):
         write_settings(root, settings)  # which the config reads
         course, exchange = _open_course(root)
