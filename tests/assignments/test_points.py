@@ -74,3 +74,9 @@ def test_tasks_have_hints_keys_are_not_guessable_and_predictions_are_declared(na
     folder, suite = frozen(name).folder, frozen(name).suite
     assert [*missing_hints(folder, suite), *guessable_keys(folder, suite)] == []
     assert all(q.prediction for q in suite.questions if "predict" in q.name)
+
+
+def test_the_grader_reads_a_letter_without_quotes_as_the_check_does(grade):
+    name, key = next(iter(frozen("hw1").keys.items()))
+    work = submission("hw1", after=[f"{name} = {key}"], **{name: "z"})
+    assert lost(grade(work, "hw1")) == []

@@ -76,13 +76,12 @@ class Kernel:
                 self.run(cell["source"])
                 assert self.succeeded, cell["source"]
 
-    def outputs(self, code, on_output=lambda output: None, **options):
+    def outputs(self, code, **options):
         found = []
 
         def hear(message):
             if message["msg_type"] in ("stream", "display_data", "execute_result", "error"):
                 found.append(output_from_msg(message))
-                on_output(found[-1])
 
         options |= {"output_hook": hear, "timeout": 120, "stop_on_error": False}
         reply = self.client.execute_interactive(code, **options)

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.kit.kernel import formats_of, text_of
+from tests.kit.kernel import formats_of
 from tests.support import frozen
 
 SOFT = "def soft_threshold(z, lam):\n    return np.sign(z) * np.maximum(np.abs(z) - lam, 0)"
@@ -73,14 +73,8 @@ def test_a_slow_first_import_is_not_taken_for_a_loop(hw4):
 
 
 def test_interrupt_shows_the_students_line_and_nothing_of_the_kit(hw4):
-    announced = "def soft_threshold(z, lam):\n    say()\n    while True: 0"
-    say = "builtins.say = functools.partial(print, file=sys.stdout, flush=True)"
-    hw4.run("kit.CHECK_SECONDS = 100; import builtins, functools", say, announced)
-    outputs = hw4.outputs(
-        "kit.check('soft_threshold')",
-        lambda output: output["output_type"] == "stream" and hw4.manager.interrupt_kernel(),
-    )
-    text = text_of(outputs)
+    button = "import signal\ndef soft_threshold(z, lam):\n    signal.raise_signal(signal.SIGINT)"
+    text = hw4.run(button, "kit.check('soft_threshold')")
     assert "Interrupted" in text and "In soft_threshold, at line" in text and "kit.py" not in text
     assert not hw4.succeeded  # so Run All stops too
 
