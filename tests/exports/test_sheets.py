@@ -61,6 +61,7 @@ SHEETS = {
     "blackboard": (_BLACKBOARD, "utf-16", "45.5", "30"),
     "big-endian": ("\ufeff" + _BLACKBOARD, "utf-16-be", "45.5", "30"),
     "brightspace": (_BRIGHTSPACE, "utf-8", "45.5", "30"),
+    "a dash first": ("note,id,hw3\n-,0012,{a}\n#,13,{b}\n", "utf-8", "45.5", "30"),
     "own": (_OWN, "gbk", "45,5", "30"),
 }
 
@@ -133,6 +134,7 @@ def test_nobody_without_a_grade_is_passed_over_or_cleared(graded):
 
 def test_excused_work(graded):
     assert "the sheet says EX" in refused(CANVAS.format(a="EX", b=""))
+    assert "the sheet says N/A" in refused(CANVAS.format(a="N/A", b=""))
     graded.decide("excuse", "0012")
     export(CANVAS.format(a="", b=""))
     assert uploaded() == CANVAS.format(a="EX", b="30.00")
@@ -193,7 +195,7 @@ def test_a_grade_never_reaches_another_students_row(graded):
     assert "no row in the sheet: 0012." in export("Student ID,name\n99,学生甲\n13,学生乙")
     assert "by name alone: 0012, 13." in export("name\n学生乙\n学生甲")
     export("Student ID,name\n12,学生丙\n0012,学生甲\n13,学生乙\n13,学生乙\n")
-    assert [row[2:] for row in rows_of("up.csv")[1:]] == [[], ["45.5"], ["30"], ["30"]]
+    assert [row[2:] for row in rows_of("up.csv")[1:]] == [[""], ["45.5"], ["30"], ["30"]]
     assert "nobody in sheet.csv" in refused("id\n77\n")
     graded.decide("rename", "13", "--id", "31")
     export("Student ID\n31\n")

@@ -1,6 +1,7 @@
 """Which platform a sheet is from, which of its columns takes the grades, and how it writes them."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,7 +9,7 @@ from heldout.errors import UserError
 from heldout.exports.totals import Undecided, plain_number
 from heldout.importers.names import folded, short_name
 from heldout.importers.roster import listed_students
-from heldout.importers.sheets import Sheet, is_canvas, participant
+from heldout.importers.sheets import Sheet, is_canvas
 
 # A "roster" is the instructor's own sheet.
 Platform = Literal["Canvas", "Moodle", "Blackboard", "Brightspace", "roster"]
@@ -19,10 +20,11 @@ _HEADINGS: dict[Platform, re.Pattern[str]] = {
     "Canvas": re.compile(r"(?P<title>.*?) ?\(\d+\)"),
     "Blackboard": re.compile(rf"(?P<title>.*?) ?(?:\[[^\d\[]*(?P<most>{_NUMBER})[^\[]*\])? ?\|\d+"),
     "Brightspace": re.compile(
-        rf"(?i)(?P<title>.*) Points Grade(?: ?<.*?(?:MaxPoints:(?P<most>{_NUMBER}).*)?>)?"
+        rf"(?i)(?P<title>.*) Points Grade(?: ?<.*?(?:Max ?Points: ?(?P<most>{_NUMBER}).*)?>)?"
     ),
-    "roster": re.compile(rf"(?P<title>.+?) ?[(（\[/][^\d%]*(?P<most>{_NUMBER})[^\d%]*"),
+    "roster": re.compile(rf"(?P<title>.+?) ?[(\[/][^\d%]*(?P<most>{_NUMBER})[^\d%]*"),
 }
+_MOODLES_GRADE = ("grade", "bewertung", "成绩")
 _LONGEST_HEADING = 500
 
 
@@ -37,10 +39,15 @@ class Column:
 
 def number(cell: str) -> float | None:
     """The last point or comma is the decimal mark, as it is for Canvas."""
-    if not re.fullmatch(_NUMBER, cell.strip()):
+    if not re.fullmatch(_NUMBER, cell := _plain(cell)):
         return None
-    *whole, fraction = re.split("[.,]", cell.strip())
+    *whole, fraction = re.split("[.,]", cell)
     return float(f"{''.join(whole)}.{fraction}" if whole else fraction)
+
+
+def _plain(text: str) -> str:
+    """Without full-width forms, or spaces that say nothing."""
+    return " ".join(unicodedata.normalize("NFKC", text).split())
 
 
 def cell_at(row: list[str], index: int) -> str:
@@ -52,10 +59,12 @@ class Form:
 
     def __init__(self, sheet: Sheet) -> None:
         self.sheet = sheet
-        self.headings = [" ".join(h.split())[:_LONGEST_HEADING] for h in sheet.rows[sheet.header]]
+        self.headings = [_plain(h)[:_LONGEST_HEADING] for h in sheet.rows[sheet.header]]
         rows = {line: row for row, line in enumerate(sheet.lines)}
         self.students = {rows[line]: student for line, student in listed_students(sheet)}
         self.platform = self._platform()
+        if self.platform == "Moodle":  # a row with no number is a note that someone added
+            self.students = {row: s for row, s in self.students.items() if s.alias}
         self.columns = self._columns()  # those that can take grades
         self._decimal_mark = self._find_decimal_mark()
 
@@ -66,7 +75,7 @@ class Form:
 
     def named(self, given: str) -> list[Column]:
         """The column with that heading, or else those with that title."""
-        wanted = " ".join(given.split()).casefold()
+        wanted = _plain(given).casefold()
         whole = [column for column in self.columns if column.heading.casefold() == wanted]
         return whole or [column for column in self.columns if column.title.casefold() == wanted]
 
@@ -84,15 +93,18 @@ class Form:
     def _platform(self) -> Platform:
         if is_canvas(self.headings):
             return "Canvas"
-        if "participant" in self.sheet.kinds and all(
-            map(participant, self._cells(self.sheet.kinds.index("participant")))
-        ):
+        if self._is_worksheet():
             return "Moodle"
         if "endoflineindicator" in map(folded, self.headings):
             return "Brightspace"
-        if any(map(_HEADINGS["Blackboard"].fullmatch, self.headings)):
-            return "Blackboard"
+        for platform in ("Blackboard", "Brightspace"):
+            if any(map(_HEADINGS[platform].fullmatch, self.headings)):
+                return platform
         return "roster"
+
+    def _is_worksheet(self) -> bool:
+        """Most of its rows begin as `Participant 11` does."""
+        return 2 * sum(bool(s.alias) for s in self.students.values()) >= len(self.students)
 
     def _cells(self, index: int) -> list[str]:
         return [cell_at(self.sheet.rows[row], index) for row in self.students]
@@ -118,8 +130,8 @@ class Form:
 
     def _moodles_columns(self, free: list[int]) -> list[Column]:
         """Its headings are translated, but only the maximum is the same number in every row."""
-        numeric = [i for i in free if all(number(c) is not None for c in self._cells(i) if c)]
-        values = {index: set(map(number, self._cells(index))) for index in numeric}
+        values = {index: set(map(number, self._cells(index))) for index in free}
+        numeric = [i for i in free if values[i] != {None} or not any(self._cells(i))]
         same = [i for i in numeric if len(values[i]) == 1 and None not in values[i]]
         self._maximum_at = max(same, default=-1)
         most = values[self._maximum_at].pop() if same else None
@@ -127,7 +139,9 @@ class Form:
         return [Column(i, self.headings[i], self.headings[i], most) for i in others if same]
 
     def _moodles_grade(self) -> list[Column]:
-        return [column for column in self.columns if column.index == self._maximum_at - 1]
+        """Where we don't know the language, it is the one before the maximum."""
+        known = [column for column in self.columns if folded(column.heading) in _MOODLES_GRADE]
+        return known or [c for c in self.columns if c.index == self._maximum_at - 1]
 
     def _find_decimal_mark(self) -> str:
         """That of the sheet's own numbers. With none to go by, semicolons come with commas."""

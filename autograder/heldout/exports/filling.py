@@ -18,8 +18,7 @@ from heldout.importers.sheets import sheets_in
 from heldout.text import listed
 from heldout.views.overview import counted
 
-# What a platform shows for a student who is to have no grade.
-_NO_GRADE_WANTED = ("ex", "excused", "exempt", "n/a")
+_EXCUSED = ("ex", "excused", "exempt")
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,7 @@ class Filling:
         form, self.column = next(iter(self._columns.items()))
         self.platform, self.is_workbook = form.platform, not form.sheet.delimiter
         self.maximum = sum(records.edition.points.items.values())
-        self._edits = {f: Edits(f.sheet, column.index) for f, column in self._columns.items()}
+        self._edits = {f: _first_edits(f, column) for f, column in self._columns.items()}
         self.entries: list[Entry] = []
         self.waiting: dict[str, str] = {}  # the students who get no grade yet, and why
         self.without_row: list[str] = []
@@ -86,9 +85,6 @@ class Filling:
     def file(self) -> bytes:
         """The sheet, filled in. The cells of those who are `waiting` stay as they were."""
         self.check_lateness()
-        for form, column in self._columns.items():
-            if column.is_new:
-                self._edits[form].cells[form.sheet.header] = column.heading
         if self.is_workbook:
             return edited_workbook(self._data, self.name, self._edits.values())
         return edited_csv(self._data, *self._edits.values())
@@ -159,7 +155,7 @@ class Filling:
             self.to_excuse.append(student)
             return
         if points is None:
-            new = old if old.casefold() in _NO_GRADE_WANTED else EXCUSED
+            new = old if old.casefold() in (*_EXCUSED, "n/a") else EXCUSED
         else:
             is_assumed = total.grade.total is None  # a zero for missing work replaces no grade
             stays = number(old) == points or (is_assumed and bool(old))
@@ -179,17 +175,20 @@ class Filling:
         return round(points, 2)
 
     def _obstacle(self, points: float, old: str, column: Column) -> str:
-        if old.casefold() in _NO_GRADE_WANTED and self.platform != "roster":
-            return f"the sheet says {old}; excuse them here, or change that in {self.platform}"
+        if old.casefold() in _EXCUSED:
+            return f"the sheet says {old}; excuse them here too, or change that there"
+        if old == "N/A" and self.platform == "Canvas":
+            return "the sheet says N/A: Canvas has not assigned it to them, or hides who they are"
         if self.platform == "Moodle" and column.maximum is not None and points > column.maximum:
             return f"Moodle would skip {plain_number(points)}, which is over its maximum"
         return ""
 
     @property
     def caution(self) -> str:
-        if self.platform in ("Moodle", "roster"):
-            return ""
-        return f"{self.platform} reads every column, so an old download would undo newer grades."
+        unchecked = f"The sheet gives no maximum; these are out of {self.maximum:g}. "
+        stale = f"{self.platform} reads every column, so an old download would undo newer grades."
+        reads_all = self.platform not in ("Moodle", "roster")
+        return (unchecked * (self.column.maximum is None) + stale * reads_all).strip()
 
     def notices(self) -> list[tuple[str, list[str]]]:
         """What the instructor should know before uploading, each with those whom it concerns."""
@@ -217,6 +216,15 @@ def _forms(name: str, data: bytes) -> list[Form]:
     if forms := [form for form in forms if form.students]:
         return forms
     raise UserError(f"{name}: there are no students below its header")
+
+
+def _first_edits(form: Form, column: Column) -> Edits:
+    """A new column needs its heading, and in a CSV file a cell in every student's row."""
+    edits = Edits(form.sheet, column.index)
+    if column.is_new:
+        edits.cells = dict.fromkeys(form.students if form.sheet.delimiter else (), "")
+        edits.cells[form.sheet.header] = column.heading
+    return edits
 
 
 def _rows(forms: list[Form]) -> tuple[list[Student], list[list[_Cell]]]:

@@ -45,7 +45,7 @@ def listed_students(sheet: Sheet) -> Iterator[tuple[int, Student]]:
     """Each row that lists a student, after its line. Raises ValueError for a rounded id."""
     headings = sheet.rows[sheet.header]
     for line, row in sheet.body():
-        first = folded(next((cell for cell in row if cell.strip()), ""))
+        first = next(filter(None, map(folded, row)), "")
         is_header = first == folded(headings[0]) and [*map(folded, row)] == [*map(folded, headings)]
         if not first or first in _NOT_STUDENTS or row[0].startswith("# ") or is_header:
             continue

@@ -23,7 +23,7 @@ _HEADINGS = {
     "sis": "sisuserid",
     "login": "sisloginid loginid login username netid lmsuserid 用户名",
     "email": "email emailaddress mail emailadresse 邮箱 电子邮箱 电子邮件 电子邮件地址 電子郵件",
-    "participant": "identifier",
+    "participant": "identifier 标识符",
     "name": "name fullname studentname student vollstandigername 姓名 全名 学生姓名 学生 氏名",
     "first": "firstname givenname first vorname 名",
     "last": "lastname surname familyname last nachname 姓",
@@ -85,7 +85,7 @@ def participant(cell: str) -> tuple[str, str] | None:
 def is_canvas(header: list[str]) -> bool:
     """Whether it heads Canvas's gradebook, which has its SIS columns unless someone cut them."""
     words = set(map(folded, header))
-    has_assignment = any(re.search(r"\(\d+\)\s*$", heading) for heading in header)
+    has_assignment = any(re.search(r"[(（]\d+[)）]\s*$", heading) for heading in header)
     is_least = has_assignment and {"student", "id", "section"} <= words
     return is_least or bool({"sisuserid", "sisloginid"} & words)
 
