@@ -199,6 +199,7 @@ def test_a_term_of_250_on_canvas(ran):
         assert list(term[user][2:5]) == [
             cells[n] if cells[n] == "EX" else float(cells[n]) for n in COLUMNS
         ]
+        assert term[user][-1] == str(1249 - student)
         assert abs(term[user][6] - expected_percent(totals)) < 0.00501
         if comment := comments.get((user, f"72{student:03}")):
             page = json.loads(comment)["cells"][0]["outputs"][0]["data"]["text/plain"]

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from heldout.errors import UserError, unknown
-from heldout.exports.rows import name_words
+from heldout.exports.rows import known_students, name_words
 from heldout.exports.saving import new_workbook, saved
 from heldout.exports.totals import EXCUSED, Total, all_work_is_placed, totals
 from heldout.gradebook.records import Records
@@ -27,6 +27,7 @@ class Line:
 
     student: str
     name: str
+    number: str = ""  # their student number, where they are known by another id
     points: dict[str, Value] = field(default_factory=dict)  # or EXCUSED, by assignment
     shares: dict[str, float] = field(default_factory=dict)  # of each assignment's maximum
     waiting: dict[str, str] = field(default_factory=dict)  # what a person has still to do
@@ -99,11 +100,14 @@ class Term:
             line.percent = round(100 * mean, 2)
 
     def table(self) -> list[list[Value]]:
-        rows: list[list[Value]] = [["student", "name", *self.maxima, "dropped", "percent", "note"]]
+        heads = ["student", "name", *self.maxima, "dropped", "percent", "note", "student number"]
+        rows: list[list[Value]] = [[*heads]]
         for line in self.lines:
             points, dropped = map(line.points.get, self.maxima), " ".join(sorted(line.dropped))
-            rows.append([line.student, line.name, *points, dropped, line.percent, line.note])
-        return rows
+            rows.append(
+                [line.student, line.name, *points, dropped, line.percent, line.note, line.number]
+            )
+        return rows if any(line.number for line in self.lines) else [row[:-1] for row in rows]
 
     def csv(self) -> bytes:
         text = io.StringIO()
@@ -142,10 +146,16 @@ def _lines(classes: Sequence[Records], zero_missing: bool) -> list[Line]:
     people = _People(classes)
     lines: dict[object, Line] = {}
     for records in classes:
+        known = known_students(records)
         for total in totals(records, zero_missing):
             key = people.key(records, total)
             line = lines.setdefault(key or object(), Line(total.record.id, ""))
             _enter(line, records, total)
+            if student := known.get(total.record.id):
+                numbers = [id_ for kind, id_ in student.keys if kind == "sid"]
+                line.number = (
+                    numbers[-1] if numbers and student.keys[0][0] != "sid" else line.number
+                )
             if not key and len(classes) > 1 and not total.waiting:
                 line.waiting[records.assignment] = (
                     "nothing says who this is in other assignments; grade with a roster"
