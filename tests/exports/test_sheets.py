@@ -258,7 +258,7 @@ def test_a_workbook_keeps_its_formulas_styles_and_other_sheets(graded):
 
 
 def test_canvas_feedback_opens_as_the_file_whose_name_it_gets(hw3):
-    words = "<script>alert(1)</script> and </main>"
+    words = "<script>alert(1)</script> and </main> and $x^2$"
     files = {
         "a_1_501_hw3_linked.ipynb": work(words, "one_sided_bound"),
         "b_2_502_hw3.zip": zipped({"hw3.ipynb": work("B.")}),
@@ -281,8 +281,21 @@ def test_canvas_feedback_opens_as_the_file_whose_name_it_gets(hw3):
     nbformat.validate(json.loads(comments["1", "501"]))
     page = json.loads(comments["1", "501"])["cells"][0]["outputs"][0]["data"]["text/html"]
     assert "40 / 60" in page and "<script" not in page and "SHA-256" in page
+    assert "x^2" in page and "<math" not in page
     assert comments["2", "502"].startswith(b"PK") and b"# 40 / 60 in all" in comments["3", "503"]
     assert b"4, 6" in comments["4", "504"] and "Hidden case:" not in page
     command("feedback", "out", "--hidden")
     export(sheet)
     assert b"Hidden case:" in platforms.canvas_comments("up-feedback.zip")["1", "501"]
+
+
+def test_a_blind_worksheet_and_a_team_need_no_roster(hw3):
+    folders = {"参与人_4": "A.", "第一组_5": "B."}
+    files = {f"{f}_assignsubmission_file/hw3.ipynb": work(words) for f, words in folders.items()}
+    hw3.hand_in("class", files)
+    hw3.decide("adjust", 4, "total", 45.5)
+    hw3.decide("adjust", 5, "total", 30)
+    groups = {4: "", 5: "", 6: "第一组", 7: "第一组"}
+    export(worksheet("zh", [(number, "", "", group, "") for number, group in groups.items()]))
+    assert [row[5] for row in rows_of("up.csv")[1:]] == ["45.50", "", "30.00", "30.00"]
+    assert sorted(platforms.moodle_feedback("up-feedback.zip")) == [4, 6, 7]

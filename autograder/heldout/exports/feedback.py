@@ -17,6 +17,7 @@ from heldout.gradebook.standing import counted_attempt
 from heldout.gradebook.stored import stored_work
 from heldout.importers.canvas import attachment_owner
 from heldout.importers.names import short_name
+from heldout.views.render import Medium
 from heldout.views.student import Audience, student_page
 
 PLATFORMS = ("Canvas", "Moodle")
@@ -51,7 +52,9 @@ class Feedback:
         for name, (entry, grade) in self.files.items():
             counted = counted_attempt(records, entry.total.record)
             work = stored_work(records.book, counted) if counted else None
-            page = student_page(grade, Audience(hidden=hidden), records.edition.texts, work)
+            # Jupyter strips the MathML out of a notebook that it has not run.
+            medium = Medium(mathml=name.lower().endswith((".html", ".zip")))
+            page = student_page(grade, Audience(hidden), records.edition.texts, work, medium)
             files[name] = _as_kind_of(name, page)
         return _zipped(files)
 
@@ -132,5 +135,6 @@ def _notebook(body: str) -> bytes:
         "source": "# Your feedback is below. Running this cell would erase it.",
         "outputs": [{"output_type": "display_data", "metadata": {}, "data": data}],
     }
-    notebook = {"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
+    metadata = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+    notebook = {"cells": [cell], "metadata": metadata, "nbformat": 4, "nbformat_minor": 4}
     return json.dumps(notebook, ensure_ascii=False, indent=1).encode()

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 
 from markupsafe import Markup
@@ -15,7 +16,7 @@ from heldout.notebook.model import Work
 from heldout.views.fragments import question_html, task_html
 from heldout.views.overview import group_title
 from heldout.views.page import render
-from heldout.views.render import Renderer, cells_html, markdown_html
+from heldout.views.render import BROWSER, Medium, Renderer, cells_html, markdown_html
 from heldout.views.wording import facts, points, standing
 
 
@@ -27,16 +28,19 @@ class Audience:
     staff: bool = False  # keys, rubrics, flags, the whole notebook, and links into the report
 
 
-def student_page(grade: Grade, audience: Audience, texts: Texts, work: Work | None) -> bytes:
+def student_page(
+    grade: Grade, audience: Audience, texts: Texts, work: Work | None, medium: Medium = BROWSER
+) -> bytes:
     """It depends on no classmate. With no `work`, answers are shown from the grade's own copy."""
     notebook, has_other_text = Markup(), False
+    markdown = partial(markdown_html, medium=medium)
     if work is None:
-        answers = {item.name: markdown_html(item.answer) for item in grade.written}
+        answers = {item.name: markdown(item.answer) for item in grade.written}
     else:
         split = SplitNotebook(work.cells, texts.starter)
         answers = {
-            item.name: cells_html(split.answer(item.name), notebook=work.cells)
-            or markdown_html(item.answer)
+            item.name: cells_html(split.answer(item.name), medium, work.cells)
+            or markdown(item.answer)
             for item in grade.written
         }
         if audience.staff:
@@ -57,9 +61,9 @@ def student_page(grade: Grade, audience: Audience, texts: Texts, work: Work | No
         notebook=notebook,
         has_other_text=has_other_text,
         group_title=group_title,
-        markdown=markdown_html,
+        markdown=markdown,
         points=points,
-        question_html=question_html,
+        question_html=partial(question_html, medium=medium),
         task_html=task_html,
     ).encode()
 
