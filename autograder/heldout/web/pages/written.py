@@ -38,7 +38,10 @@ def given_ticks(visit: Visit, answer: Answer) -> Ticks | None:
     if answer.mark is None:
         return None
     action = visit.records.numbered[answer.mark.decision].action
-    return isinstance(action, Adjust) and action.ticks or Ticks((), answer.mark.points)
+    if not isinstance(action, Adjust) or action.ticks is None:
+        return Ticks((), answer.mark.points)
+    present = {line.number for line in rubrics.rubric_lines(visit.records, action.item)}
+    return Ticks(tuple(sorted(present.intersection(action.ticks.lines))), action.ticks.extra)
 
 
 def _handouts(visit: Visit, item: str) -> Handouts:
@@ -87,6 +90,7 @@ def answer(visit: Visit, item: str, attempt: int) -> ResponseReturnValue:
         done=sum(not each.waiting for each in everyone),
         back=_marked_before(visit.marker, everyone, shown),
         state=fingerprint(shown.state),
+        draft=fingerprint(records.assignment, item, record.id),  # it outlives a resubmission
         rubric_state=_rubric_state(visit, item),
     )
 

@@ -13,7 +13,8 @@ const isSaving = () => document.body.ariaBusy === "true";
 
 // Drafts. What was typed outlives a failed save, a reload or a look at another page.
 
-const draftKey = (form) => `${one("#top").dataset.marker} ${form.getAttribute("action")}`;
+const draftKey = (form) =>
+  `${one("#top").dataset.marker} ${form.dataset.whole ?? form.getAttribute("action")}`;
 const fieldKeys = (form) => {
   const seen = {};
   return typedFields(form).map((field) => {
