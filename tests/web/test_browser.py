@@ -149,6 +149,9 @@ def test_two_tas_mark_the_demo_class_and_a_kill_loses_nothing(ran, browser):
         assert "/link/" not in printed
         rows, feedback = hw3.rows(), hw3.feedback()
         assert {rows[student]["written"] for student in written} == {"6.5"}
+        assert {tuple(map(rows[student].get, WRITTEN)) for student in written} == {
+            ("1.5", "4", "1")
+        }
         assert (rows["s01"]["total"], rows["s11"]["total"]) == ("56.5", "0")
         adjusted = {
             student: row["adjustment"] for student, row in rows.items() if row["adjustment"]
@@ -158,7 +161,7 @@ def test_two_tas_mark_the_demo_class_and_a_kill_loses_nothing(ran, browser):
         assert sum("is meant?" in page for page in feedback.values()) == 9
         for page in map(feedback.get, written):
             assert "the bound is attained" in page and page.count("Marked:") == len(WRITTEN)
-            assert not re.search("for staff alone|in sorted order|with the reason", page)
+            assert not re.search("for staff alone|in sorted order|derived from the union", page)
         one.save("Control+Enter")
         one.sees("#status").to_contain_text("Saved: 4 / 4")
         server.terminate()

@@ -8,7 +8,9 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from heldout.gradebook.links import add_link
 from heldout.web.app import create_app
+from heldout.web.server import public_url
 from heldout.web.site import open_site
 from tests.term import command
 from tests.web.samples import HW3, LONG_NAME, MARKUP, Marker, Page
@@ -219,3 +221,14 @@ def test_a_full_disk_saves_nothing_and_shows_what_was_typed(ta, site, monkeypatc
     assert not ta.answer("s1").text("#marked")
     ta.send(form, line=1, comment="A long comment.")
     assert "gave 1 / 3" in ta.answer("s1").text("#marked")
+
+
+def test_behind_a_proxy_the_app_answers_to_its_public_name(app, site):
+    site.url = public_url("HTTPS://Marking.Invalid:443/", "127.0.0.1")
+    client, there = app.test_client(), {"base_url": "https://marking.invalid"}
+    entered = client.get(f"/link/{add_link(site.book, 'TA one')}", **there)
+    assert "Secure" in entered.headers["Set-Cookie"]
+    form = Page(client.get(f"{HW3}/written/tweak/1", **there)).form("/mark")
+    fields, origin = form.fields | {"line": 1}, {"Origin": "https://marking.invalid"}
+    assert client.post(form.action, data=fields, headers=origin, **there).status_code == 303
+    assert client.get("/", base_url="https://other.invalid").status_code == 400

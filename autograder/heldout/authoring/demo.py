@@ -27,10 +27,31 @@ _VARIANTS = {
     "s10": ["tail_by_convolution"],
 }
 _WRONG_ANSWERS = {"s04": "a", "s05": "a", "s08": "c"}  # to answer_vc_meaning
+# Students take these in turn, so that there is something to mark.
 _WRITTEN_ANSWERS = {
-    "exercise_3a": "There are at most 2^(64p) settings, so log k = 64p log 2 and m is linear in p.",
-    "exercise_3c": "Linear in p is good news, but the bound shrinks if we only store fewer bits.",
-    "tweak": "Choose where the run of ones starts and ends, or take none: 1 + n(n+1)/2 ways.",
+    "exercise_3a": [
+        "There are at most 2^(64p) settings, so log k = 64p log 2 and m is linear in p.",
+        r"""Each of the $p$ parameters is one of $2^{64}$ bit patterns, so $k \le 2^{64p}$.
+By Hoeffding and the union bound, some gap exceeds $\gamma$ with probability at most
+$2k e^{-2\gamma^2 m}$. Setting that to $\delta$ and solving,
+
+$$m \ge \frac{64p \log 2 + \log(2/\delta)}{2\gamma^2}.$$
+
+So twice the parameters need twice the data, and so does half the tolerance $\gamma$.""",
+        r"With $k = 64p$ hypotheses, $m$ grows like $\log p / \gamma^2$.",
+    ],
+    "exercise_3c": [
+        "Linear in p is good news, but the bound shrinks if we only store fewer bits.",
+        "It is linear in $p$. But 887,967 examples for 100 parameters is far more than anyone "
+        "uses, and most of the bit patterns make the same predictions.",
+    ],
+    "tweak": [
+        "Choose where the run of ones starts and ends, or take none: 1 + n(n+1)/2 ways.",
+        r"There are $1 + n + \binom{n}{2}$ runs, and none gives 1, 0, 1. That is Sauer's bound "
+        "for $d = 2$ exactly, so no smaller bound holds for every class.",
+        "An interval has two ends, so there are $n^2$ labelings.",
+        "区间标不出 1, 0, 1，所以 VC 维是 2。",
+    ],
 }
 _EXITS = "import os\n\n\ndef cover_count(n, d):\n    os._exit(0)\n"
 
@@ -52,13 +73,15 @@ def write_class(folder: Folder, out: Path) -> list[Path]:
 
 def _notebooks(folder: Folder) -> dict[str, bytes]:
     suite, modules = read_suite(folder), Modules(folder)
-    right = reference_fill(folder, suite) | _WRITTEN_ANSWERS
+    right = reference_fill(folder, suite)
     variants = modules.variants("alternatives") + modules.variants("mistakes")
     named = {variant.function.__name__: variant for variant in variants}
     fills = {
         student: right | {named[n].task: variant_code(folder, suite, named[n]) for n in names}
         for student, names in _VARIANTS.items()
     }
+    for turn, fill in enumerate(fills.values()):
+        fill |= {item: answers[turn % len(answers)] for item, answers in _WRITTEN_ANSWERS.items()}
     for student, letter in _WRONG_ANSWERS.items():
         fills[student]["answer_vc_meaning"] = letter
     # The colon that a Chinese keyboard types.

@@ -22,7 +22,8 @@ _FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])""")
 
 def grades_csv(points: Points, lines: Iterable[str]) -> bytes:
     """With the byte-order mark that makes Excel read it as UTF-8."""
-    header = _line([*_COLUMNS, "written", *points.automatic, *_DETAILS, *_TOTALS])
+    written = [item.name for item in points.written]
+    header = _line([*_COLUMNS, "written", *points.automatic, *_DETAILS, *_TOTALS, *written])
     return "".join([header, *lines]).encode("utf-8-sig")
 
 
@@ -37,6 +38,7 @@ def csv_line(points: Points, row: Row) -> str:
             *map(row.scores.get, points.automatic),
             *(row.late, row.submitted_at, reason, row.file, row.tests_version),
             *(_sum(changes), row.lateness and row.lateness.penalty, row.total, row.max_total),
+            *(row.marks.get(item.name) for item in points.written),
         ]
     )
 

@@ -93,6 +93,7 @@ function prepare() {
     showTotal(form);
   }
   all("[data-preview]").forEach(preview);
+  one("[autofocus]")?.focus(); // at once, before the next key is pressed
   for (const time of all("time")) {
     const style = { dateStyle: "medium", timeStyle: "short" };
     time.textContent = new Date(time.textContent).toLocaleString([], style);
