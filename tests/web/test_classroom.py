@@ -133,3 +133,11 @@ def test_a_terms_folder_shows_every_assignment_and_an_assignments_only_itself(ra
     assert Class(f"heldout-results/{NAME}").rows() == {}
     with open_site(Path("heldout-results", NAME)) as site:
         assert Marker(create_app(site), site, "TA two").open(hw0).status == 404
+
+
+def test_a_mark_given_while_a_large_class_lags_is_flagged(ta, hw3, views, monkeypatch):
+    monkeypatch.setattr("heldout.web.classroom._STUDENTS_PER_SECOND", 0.001)
+    form = ta.answer("s1").form("/mark")
+    hw3.hand_in("late", {"s1.ipynb": work("Other words.", "one_sided_bound")})
+    ta.send(form, line=1)
+    assert views().flags("s1") == ["changed"] and "tweak changed" in ta.open("queue").text()

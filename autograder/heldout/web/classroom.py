@@ -15,8 +15,9 @@ from heldout.gradebook.standing import allowance, grade_of
 from heldout.gradebook.stored import stored_reading
 from heldout.views.overview import Overview, Row, summarise
 
-# While `heldout grade` runs, a large class is not read again between every two marks: each second
-# of delay is worth this many students. A mark on work that has been replaced is flagged anyway.
+# While `heldout grade` runs, reading a large class again between every two marks would slow them
+# all. So the marking pages may lag, by a second for each this many students. That is safe, since a
+# mark on work that has been replaced meanwhile is flagged for a second look.
 _STUDENTS_PER_SECOND = 300
 
 _NEWEST_ROWS = "SELECT " + ", ".join(

@@ -9,7 +9,8 @@ const isText = (element) => element.matches("textarea, select, input") && !isTic
 const typedFields = (form) => all("input:not([type=hidden]), textarea, select", form);
 // A native form sends a file or fetches one, which is the browser's own job.
 const isSaved = (form) => form.matches("[method=post]:not([data-native])");
-const isSaving = () => document.body.ariaBusy === "true";
+const isVisible = (element) => element.checkVisibility?.() ?? element.offsetParent !== null;
+const isSaving = () => document.body.getAttribute("aria-busy") === "true";
 
 // Drafts. What was typed outlives a failed save, a reload or a look at another page.
 
@@ -48,8 +49,9 @@ function restoreDraft(form) {
 // Saving. The page changes only once the server has the decision.
 
 async function save(form, button) {
-  const body = new URLSearchParams(new FormData(form, button));
-  document.body.ariaBusy = "true";
+  const body = new URLSearchParams(new FormData(form));
+  if (button?.name) body.append(button.name, button.value);
+  document.body.setAttribute("aria-busy", "true");
   try {
     const signal = AbortSignal.timeout(SAVE_SECONDS * 1000);
     const response = await fetch(form.getAttribute("action"), { method: "POST", body, signal });
@@ -64,7 +66,7 @@ async function save(form, button) {
   } catch {
     fail("The server did not answer. It is safe to save again.", false);
   } finally {
-    document.body.ariaBusy = "false";
+    document.body.setAttribute("aria-busy", "false");
   }
 }
 
@@ -184,7 +186,7 @@ function keyOf(event) {
 }
 
 function moveFocus(step) {
-  const rows = all("[data-row]").filter((row) => row.checkVisibility());
+  const rows = all("[data-row]").filter(isVisible);
   const at = rows.indexOf(document.activeElement);
   rows[at < 0 ? 0 : at + step]?.focus();
 }
@@ -192,7 +194,7 @@ function moveFocus(step) {
 function press(key, target) {
   const extra = one("[name=extra]");
   const step = { "+": 0.5, "=": 0.5, "-": -0.5 }[key];
-  const found = all(`[data-key="${CSS.escape(key)}"]`).filter((each) => each.checkVisibility());
+  const found = all(`[data-key="${CSS.escape(key)}"]`).filter(isVisible);
   const element = found.at(-1); // the page's own before the menu's
   if (key === "Enter") {
     const form = one("form[data-main]");
