@@ -334,8 +334,8 @@ def cost_threshold(fp_cost: float, fn_cost: float) -> float:
     """The probability of label 1 above which predicting 1 has the lower expected cost.
 
     Args:
-        fp_cost: the cost of predicting 1 when the label is 0, above 0.
-        fn_cost: the cost of predicting 0 when the label is 1, above 0.
+        fp_cost: the cost of predicting 1 when the label is 0. It is positive.
+        fn_cost: the cost of predicting 0 when the label is 1. It is positive.
 
     Returns:
         A probability.

@@ -14,11 +14,11 @@ MEAN_LOSS = "The loss is an average over the n rows. Where does that n appear in
 ROWS = "n is the number of training rows, which the length of s does not tell you."
 SQUARED = "Doubling the data makes the loss four times as curved. Does s enter yours that way?"
 SIGNS = "A negative value can be just as far from zero as a positive one."
-AS_GIVEN = "Use X and y as given: no intercept, no centring and no scaling."
+AS_GIVEN = "Use X and y as given: no intercept, no centering and no scaling."
 WHOLE = "An array made from an integer array holds integers, and drops the fractions put in it."
 NOT_YOURS = "This writes into an array that belongs to the caller. Work on a copy."
 TOO_SOON = "Yours stops too soon. It must go on until no coordinate at all moves by 1e-8."
-LARGEST = "Yours stops when the largest coefficient is still. It is the largest move that counts."
+LARGEST = "Yours tests the change of the largest coefficient. Test the largest change instead."
 ON_LAM = "What does yours do with an entry whose size is exactly lam?"
 
 
@@ -47,7 +47,7 @@ def no_cut_off(Phi: Array, y: Array, weights: Array) -> Array:
     return _filtered(Phi, y, weights, lambda s: s >= 0)
 
 
-@mistake("filtered_fit", "Whether a singular value is negligible can't depend on Phi's units.")
+@mistake("filtered_fit", "Whether a singular value is negligible cannot depend on Phi's units.")
 def absolute_cut_off(Phi: Array, y: Array, weights: Array) -> Array:
     return _filtered(Phi, y, weights, lambda s: s > 1e-10)
 
@@ -338,7 +338,7 @@ def one_lam_for_both(X: Array, y: Array, X_test: Array, y_test: Array, lams: Arr
     return np.asarray(min(_duel(X, y, X_test, y_test, lams, len(y)), key=lambda row: row[0]))
 
 
-@mistake("ridge_versus_lasso", "The training error always favours the smallest penalty.")
+@mistake("ridge_versus_lasso", "The training error always favors the smallest penalty.")
 def scored_on_training(X: Array, y: Array, X_test: Array, y_test: Array, lams: Array) -> Array:
     return np.asarray(_duel(X, y, X, y, lams, len(y)).min(axis=0))
 

@@ -52,11 +52,11 @@ def draw_fit(axes: Axes, table: Table, label: str) -> None:
 def plot_one_model(table: Table, figure: Figure) -> None:
     left, right = figure.subplots(1, 2, width_ratios=[3, 2])
     draw_fit(left, table, "fit")
-    shown = np.minimum(table["MSE"], 0.7)  # a taller bar is cut, and its label gives its height
+    shown = np.minimum(table["MSE"], 0.7)
     bars = right.bar([str(row) for row in table.rows], shown, color=["grey", "C1", "C2"])
     right.bar_label(bars, [f"{error:.3g}" for error in table["MSE"]])
     right.axhline(NOISE**2, color="black", linestyle=":", linewidth=1)
-    right.set(ylabel="MSE (dotted: the noise alone)", ylim=(0, 0.77))
+    right.set(ylabel="MSE (dotted: the noise alone)", ylim=(0, 0.77), title="Bars are cut at 0.7")
 
 
 @plotted(plot_one_model)

@@ -147,7 +147,7 @@ def plot_own_curve(table: Table, figure: Figure) -> None:
     axes.axhline(TARGET, color="black", linestyle=":", linewidth=1, label="target")
     table.draw(axes, table.columns, "median MSE", ylim=(0, 0.6), title=table.title)
     tick_the_rows(axes, table)
-    axes.legend(loc="upper right")
+    axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
 
 
 @plotted(plot_own_curve)

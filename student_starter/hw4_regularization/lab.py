@@ -93,7 +93,7 @@ def one_housing_sample(
     fits = ridge_fits(ridge_filter, filtered_fit, (standardized(X, X), y - y.mean()), lams)
     columns = ["area", "bedrooms", "price of a bedroom (truly 10)"]
     values = np.column_stack([fits, fits[:, 1] / X[:, 1].std()])
-    return Table("Ridge on one unlucky sample of 200 houses", "penalty λ", lams, columns, values)
+    return Table("Ridge on one sample of 200 houses", "penalty λ", lams, columns, values)
 
 
 def plot_many_samples(table: Table, figure: Figure) -> None:
@@ -365,7 +365,8 @@ def plot_copies(table: Table, figure: Figure) -> None:
     left, right = figure.subplots(1, 2)
     table.draw(left, table.columns[:3], "standardized bedroom coefficient", xscale="log")
     table.draw(right, table.columns[3:], "distance to ridge", xscale="log", yscale="log")
-    right.update_datalim([(1, 0.1), (1, 10)])
+    right.update_datalim([(1, 0.1), (1, 10)])  # whole decades, for short labels
+    right.autoscale()
 
 
 @plotted(plot_copies)

@@ -1,7 +1,10 @@
-"""The answer keys of assignments 4 to 6, worked out again on other data.
+"""The keys and self-checks of assignments 4 to 6, worked out again.
 
-Each function below turns the options into measurements, and returns the letter that they pick.
+Each question's function turns its options into measurements on new data, and returns the
+letter that they pick.
 """
+
+import json
 
 import numpy as np
 import pytest
@@ -167,6 +170,31 @@ def test_every_question_is_measured():
 def test_the_key_holds_on_nineteen_of_twenty_other_seeds(name, question):
     picked = [KEYS[name, question](seed) for seed in SEEDS]
     assert picked.count(frozen(name).texts.answers[question].letter) >= 19, picked
+
+
+def test_the_self_checks_agree_with_the_references():
+    key = {
+        name: check["key"]
+        for path in (frozen(name).folder.starter / "checks.json" for name in LABS)
+        for name, check in json.loads(path.read_bytes())["selfchecks"].items()
+    }
+    assert hw4.ridge_filter(np.array([key["half_kept"]]), 200, 0.02) == pytest.approx(0.5)
+    # One row with x = 2 and y = 1.5 has c = 4 and z = 3.
+    fit = hw4.lasso_coordinate_descent(np.array([[2]]), np.array([1.5]), 1)
+    assert fit == pytest.approx(key["one_coordinate"])
+    s = np.array([0.1, 0.3])
+    shares = hw4.early_stopping_filter(s, 15, 0.1, key["smaller_step"])
+    assert shares == pytest.approx(hw4.early_stopping_filter(s, 15, 0.5, 400), rel=0.01)
+    assert hw5.loo_residuals(0.1, 0, key["leverage"]) == pytest.approx(2)
+    extra = np.subtract(*(hw5.information_criteria(1.0, 100, p) for p in (4, 3)))
+    aic, bic = extra < 3
+    assert key["one_more_parameter"] == only(a=aic and bic, b=bic > aic, d=aic > bic)
+    slope = hw6.log_loss_gradient(np.zeros(1), np.empty((4, 0)), np.r_[1, 1, 1, 0], np.ones(4))
+    assert -slope / 0.25 == pytest.approx(key["newton_step"])
+    verdict = hw6.optimizer_or_objective(120, 95, 1, 0)
+    assert key["higher_is_better"] == {"objective": "a", "optimizer": "b"}[verdict]
+    cost = hw6.average_cost(np.r_[1, 1, 1, 1, 0], np.full(5, 0.8), 0, 3, 1)
+    assert cost == pytest.approx(key["one_message"])
 
 
 @pytest.mark.parametrize("name", LABS)
