@@ -23,6 +23,7 @@ from heldout.cli import (
     results,
     serve,
     setup,
+    similar,
 )
 from heldout.errors import UserError
 
@@ -57,6 +58,7 @@ for command in (
     results.feedback,
     serve.serve,
     serve.link,
+    similar.similar,
     decide.adjust,
     decide.choose,
     decide.assign,

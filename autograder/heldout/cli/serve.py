@@ -8,6 +8,7 @@ import typer
 
 from heldout.cli.grade import interruptible
 from heldout.cli.options import By
+from heldout.cli.similar import Earlier
 from heldout.errors import UserError
 
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ def serve(
         str | None,
         typer.Option("--url", metavar="URL", help="What markers type, if not this machine's."),
     ] = None,
+    earlier: Earlier = None,
     by: By = "",
 ) -> None:
     """Open the marking app: written answers, partial credit, and whatever needs a person."""
@@ -45,6 +47,7 @@ def serve(
     public = server.public_url(url, host)
     with interruptible(), open_site(folder) as site, server.listen(host, port) as listener:
         site.url, address = public, public or server.local_url(listener)
+        site.earlier = earlier or []
         names = [links.marker_name(site.book, name) for name in tas or []]
 
         def announce() -> None:

@@ -15,7 +15,7 @@ from heldout.notebook.scripts import comments_as_prose
 # Of the copy that is stored with a grade. Pages show the answer from the submission itself.
 MAX_STORED_LENGTH = 20_000
 
-_ELSEWHERE = "*Nothing was found under this prompt. This is the student's other text.*"
+ELSEWHERE = "*Nothing was found under this prompt. This is the student's other text.*"
 _COMMENT = re.compile("^(#|'''|\"\"\")", re.MULTILINE)
 _TEX_COMMAND = re.compile(r"\\(?:\w{3,7}command|def\b|DeclareMathOperator).*")
 _CUT = "\n\n[Cut short: see the submission for the rest.]"
@@ -54,7 +54,7 @@ class SplitNotebook:
             return [self.cell(p) for p in under if p.own or self.cells[p.cell].outputs]
         # With its prompt and label gone, it may have run into another answer.
         other = self.other_text() if under else [p for p in self.passages if p.own and not p.graded]
-        return [Cell("markdown", _ELSEWHERE), *map(self.cell, other)] if other else []
+        return [Cell("markdown", ELSEWHERE), *map(self.cell, other)] if other else []
 
 
 def find_written(cells: Sequence[Cell], starter: Starter) -> list[WrittenAnswer]:

@@ -13,11 +13,21 @@ from werkzeug.wrappers import Response
 from heldout.errors import UserError
 from heldout.gradebook.links import holder
 from heldout.web.frame import content_policy, draw
-from heldout.web.pages import deadlines, export, groups, home, queue, rubric, students, written
+from heldout.web.pages import (
+    deadlines,
+    export,
+    groups,
+    home,
+    queue,
+    rubric,
+    similar,
+    students,
+    written,
+)
 from heldout.web.site import Site
 from heldout.web.visit import Stale, form_token
 
-PAGES = (home, written, rubric, groups, queue, students, deadlines, export)
+PAGES = (home, written, rubric, groups, queue, students, deadlines, export, similar)
 
 MAX_FORM_BYTES = 2_000_000
 LOOPBACK = ("127.0.0.1", "localhost", "::1")

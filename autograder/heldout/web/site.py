@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from heldout.gradebook.database import FILE_NAME, Gradebook, open_gradebook
+from heldout.gradebook.records import Records
+from heldout.insight.entries import Findings, find_similar
 from heldout.views.location import locate, open_results
 from heldout.web.classroom import Classroom
 from heldout.web.handouts import Handouts
@@ -27,6 +29,9 @@ class Site:
         place = ascii(book.folder.resolve()).encode()
         self.cookie = f"heldout-{hashlib.sha256(place).hexdigest()[:8]}"
         self._classrooms: dict[str, Classroom] = {}
+        self.earlier: list[Path] = []  # other terms' results, in which to look for similar work
+        self._findings: dict[str, tuple[object, Findings]] = {}  # each with what it was found in
+        self._comparing = threading.Lock()
 
     def assignments(self) -> list[str]:
         """One that is graded while the app runs appears by itself."""
@@ -40,6 +45,22 @@ class Site:
         elif assignment in self.assignments():
             self._classrooms[assignment] = Classroom(self.book, assignment)
         return self._classrooms.get(assignment)
+
+    def similar(self, room: Classroom) -> Findings:
+        """Comparing takes seconds, so the request gives up its turn meanwhile."""
+        name, records = room.assignment, room.records
+        counted = ((r, r.attempt(room.summaries[r.id].attempt)) for r in records)
+        state = [(r.id, r.teammates, attempt.grading) for r, attempt in counted if attempt]
+        if name in self._findings and self._findings[name][0] == state:
+            return self._findings[name][1]
+        self.lock.release()
+        try:
+            with self._comparing, open_gradebook(self.book.folder) as book:
+                if name not in self._findings or self._findings[name][0] != state:
+                    self._findings[name] = state, find_similar(Records(book, name), self.earlier)
+                return self._findings[name][1]
+        finally:
+            self.lock.acquire()
 
 
 @contextmanager

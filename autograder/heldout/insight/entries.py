@@ -1,0 +1,173 @@
+"""The work to compare: a class, earlier terms and the reference. Nothing is run or written."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from heldout.course.source import standalone
+from heldout.errors import UserError
+from heldout.gradebook.attempts import Attempt
+from heldout.gradebook.courses import choose_course
+from heldout.gradebook.database import FILE_NAME, open_gradebook
+from heldout.gradebook.editions import Edition, current_edition
+from heldout.gradebook.records import Records
+from heldout.gradebook.standing import counted_attempt
+from heldout.gradebook.stored import stored_run, stored_work
+from heldout.grading.answers import ELSEWHERE, SplitNotebook
+from heldout.grading.run import TaskRun
+from heldout.insight.pieces import (
+    Part,
+    Piece,
+    code_pieces,
+    make_piece,
+    phrases,
+    plain_text,
+    written_piece,
+)
+from heldout.insight.similar import Entry, Pair, similar_pairs
+from heldout.notebook.model import Work
+from heldout.text import listed
+
+_MIN_LISTED = 100
+# The ways of failing in which a function gives outputs of its own.
+_WRONG_OUTPUTS = ("", "type", "shape", "changed arguments")
+
+
+@dataclass
+class Findings:
+    pairs: list[Pair] = field(default_factory=list)
+    compared: int = 0  # submissions of the class
+    notices: list[str] = field(default_factory=list)
+
+
+def find_similar(records: Records, earlier: Sequence[Path] = (), most: int = 0) -> Findings:
+    """Unless `most` is given, it lists at most as many pairs as the class has submissions."""
+    findings = Findings()
+    books = dict.fromkeys(_gradebook_file(path, records) for path in earlier)
+    entries = _class_entries(records, findings.notices)
+    findings.compared = len(entries)
+    entries.append(_reference(records, findings.notices))
+    for number, path in enumerate(books, 1):
+        entries += [
+            replace(entry, key=f"{number}-{entry.key}", origin="earlier", term=_term_name(path))
+            for entry in _earlier_entries(path, records.edition, findings.notices)
+        ]
+    findings.pairs = similar_pairs(entries, most or max(findings.compared, _MIN_LISTED))
+    return findings
+
+
+def _class_entries(records: Records, notices: list[str], where: str = "") -> list[Entry]:
+    """The attempt that counts, once for a whole team. Blank work is left out."""
+    entries: dict[int, Entry] = {}
+    unread, given = [], _given_phrases(records.edition)
+    for record in records:
+        attempt = counted_attempt(records, record)
+        if attempt is None:
+            continue
+        if attempt.number not in entries:
+            work = stored_work(records.book, attempt)
+            if work is None:
+                unread.append(record.id)
+                continue
+            pieces = _pieces(work, records.edition, given) | _outputs(records, attempt)
+            key, number = str(attempt.number), attempt.number
+            entries[number] = Entry(key, [], pieces, attempt=number, file=work.sha256)
+        entries[attempt.number].students.append(record.id)
+        entries[attempt.number].partners.update(record.teammates)
+    if unread:
+        notices.append(f"Not compared{where}, having no readable file: {listed(unread)}.")
+    return [entry for entry in entries.values() if any(p.features for p in entry.pieces.values())]
+
+
+def _given_phrases(edition: Edition) -> frozenset[int]:
+    prompts = (f"{prompt.title}\n{prompt.text}" for prompt in edition.texts.prompts.values())
+    return frozenset(phrase for text in prompts for phrase in phrases(plain_text(text)))
+
+
+def _tasks(edition: Edition) -> tuple[str, ...]:
+    return tuple(task.name for task in edition.points.tasks)
+
+
+def _pieces(work: Work, edition: Edition, given: frozenset[int]) -> dict[Part, Piece]:
+    # A task's cell holds no written answer, and is slow to split. A script may be one such cell.
+    openings = tuple(f"def {task}(" for task in _tasks(edition))
+    others = [c for c in work.cells if c.kind != "code" or not c.source.startswith(openings)]
+    notebook = SplitNotebook(others if len(others) > 1 else work.cells, edition.texts.starter)
+    starter = {passage.text for passage in notebook.passages if not passage.own}
+    own = (c.source for c in work.cells if c.kind == "code" and c.source not in starter)
+    pieces = code_pieces([*(module.source for module in work.modules), *own], _tasks(edition))
+    for item in edition.points.written:
+        cells = [cell for cell in notebook.answer(item.name) if cell.source != ELSEWHERE]
+        text = "\n\n".join(cell.source for cell in cells if cell.source not in starter)
+        pieces["written", item.name] = written_piece(text, given)
+        if pictures := [hash(media.data) for cell in cells for media in cell.attachments]:
+            pieces["picture", item.name] = make_piece(pictures)
+    return pieces
+
+
+def _outputs(records: Records, attempt: Attempt) -> dict[Part, Piece]:
+    run = stored_run(records.book, attempt.grading.run if attempt.grading else None)
+    tasks = filter(_has_wrong_outputs, run.tasks if run else ())
+    return {("outputs", task.name): make_piece([hash(task.group)]) for task in tasks}
+
+
+def _has_wrong_outputs(task: TaskRun) -> bool:
+    """Hanging says nothing, and nor does failing everywhere with an error, as any typo may."""
+    works_at_times = any(group.outcome == "passed" for group in task.groups)
+    is_own = task.cause in _WRONG_OUTPUTS or (task.cause in ("raised", "none") and works_at_times)
+    return bool(task.group and is_own)
+
+
+def _reference(records: Records, notices: list[str]) -> Entry:
+    edition, given = records.edition, _given_phrases(records.edition)
+    pieces: dict[Part, Piece] = {
+        ("written", item.name): written_piece(edition.texts.answers[item.name].text, given)
+        for item in edition.points.written
+        if item.name in edition.texts.answers
+    }
+    try:
+        with choose_course(records.book, None, None) as chosen:
+            folder = chosen.course.assignment(records.assignment)
+            source = standalone(chosen.course, folder.reference, _tasks(edition))
+        pieces |= code_pieces([source], _tasks(edition))
+    except (UserError, SyntaxError) as error:
+        notices.append(f"The reference's code was not compared: {error}.")
+    return Entry("reference", [], pieces, "reference")
+
+
+def _gradebook_file(given: Path, records: Records) -> Path:
+    """`given` is a term's folder, an assignment's folder in it, or the file itself."""
+    places = (given, given / FILE_NAME, given.resolve().parent / FILE_NAME)
+    path = next((place for place in places if place.is_file()), None) if given.exists() else None
+    if path is None:
+        raise UserError(f"{given} has no {FILE_NAME}; grade that term's files to make one")
+    own = records.book.folder / FILE_NAME
+    if own.exists() and path.samefile(own):
+        raise UserError(f"{given} is this term's own gradebook; name an earlier term's")
+    return path.resolve()
+
+
+def _term_name(path: Path) -> str:
+    """Two folders, since every term's own may well be called heldout-results."""
+    return "/".join(path.parts[1:-1][-2:])
+
+
+def _earlier_entries(path: Path, edition: Edition, notices: list[str]) -> Iterator[Entry]:
+    """Of each assignment that has a task of this one. Opening may migrate, so it opens a copy."""
+    with tempfile.TemporaryDirectory(prefix="heldout-earlier-") as copy:
+        for ending in ("", "-wal"):
+            if Path(f"{path}{ending}").exists():
+                shutil.copyfile(f"{path}{ending}", Path(copy, FILE_NAME + ending))
+        try:
+            with open_gradebook(Path(copy)) as book:
+                graded = [name for (name,) in book.rows("SELECT DISTINCT assignment FROM editions")]
+                tasks = set(_tasks(edition))
+                names = [n for n in graded if tasks & set(_tasks(current_edition(book, n)))]
+                for name in sorted(names):
+                    yield from _class_entries(Records(book, name), notices, f" in {path.parent}")
+        except UserError as error:
+            raise UserError(str(error).replace(str(Path(copy, FILE_NAME)), str(path))) from None
+    if not names:
+        notices.append(f"{path.parent} has no assignment with any of these tasks.")
