@@ -115,8 +115,7 @@ def test_each_kind_of_copy_is_found_and_nothing_else(graded):
         ("wrong1", "wrong2"): ("outputs", "hoeffding_bound"),
     }.items()
     assert next(iter(found)) == ("same1", "same2")
-    assert not any("honest" in student for pair in list(found)[:7] for student in pair)
-    assert not any("blank" in student for pair in found for student in pair)
+    assert len(found) == 7
     scores = [line["score"] for line in found.values()]
     assert scores == sorted(scores, reverse=True)
     assert contents(graded) == before

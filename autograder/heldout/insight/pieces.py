@@ -118,7 +118,8 @@ def _docstring_lines(node: ast.stmt | None) -> range:
 
 @lru_cache(maxsize=512)
 def _definitions(source: str, tasks: tuple[str, ...]) -> dict[str, _Definition]:
-    found, lines = {}, source.split("\n")
+    found: dict[str, _Definition] = {}
+    lines = source.split("\n")
     nodes, problems = _parse(source)
     for problem in problems:
         own = _STUB_LINE.sub("", _DOCSTRING.sub("", problem.source)).split("\n")

@@ -21,6 +21,7 @@ MIN_SCORE = 2.0
 _LEVELS = 20  # of likeness, above none
 _ROWS = 256  # that are worked on at a time
 _ODDS = 8  # how much more often a copy matches in a part than differs
+_EXPLAINED = 0.8  # of the evidence of wrong outputs, where the code's is as strong
 _SAME_FILE = 1000.0
 _LARGE_GROUP = 10  # past this many with one file, each is paired only with the first
 
@@ -38,7 +39,7 @@ class _Scale(NamedTuple):
 _SCALES: dict[Kind, _Scale] = {
     "code": _Scale(0.3, 1.0, 1.5, 12, 1.0),
     "program": _Scale(0.7, 1.0, 1.0, 3, 1.0),
-    "outputs": _Scale(0.0, 1.0, 1.0, 1, 0.3),
+    "outputs": _Scale(0.0, 1.0, 1.0, 1, 1.0),
     "names": _Scale(0.5, 1.0, 1.0, 10, 0.5),
     "comments": _Scale(0.4, 0.9, 1.0, 20, 1.0),
     # Unlike small functions, paragraphs don't coincide.
@@ -61,7 +62,7 @@ class Entry:
     partners: set[str] = field(default_factory=set)  # students whose work may rightly be the same
 
 
-@dataclass(frozen=True)
+@dataclass
 class Reason:
     kind: Kind | Literal["file"]
     part: str
@@ -86,11 +87,14 @@ def similar_pairs(entries: Sequence[Entry], most: int) -> list[Pair]:
     if len(entries) > MAX_ENTRIES:
         raise UserError(f"at most {MAX_ENTRIES:,} submissions can be compared at once")
     parts = dict.fromkeys(part for entry in entries for part in entry.pieces)
-    comparisons = [_Comparison(part, entries) for part in parts]
+    comparisons = {part: _Comparison(part, entries) for part in parts}
     ours = sum(entry.origin == "class" for entry in entries)
     scores = np.zeros((ours, len(entries)), np.float32)
-    for comparison in comparisons:
-        comparison.add_to(scores)
+    for (kind, name), comparison in comparisons.items():
+        if kind != "outputs" or ("code", name) not in comparisons:
+            scores += (evidence := comparison.evidence(ours))
+        if kind == "code" and ("outputs", name) in comparisons:
+            scores += _beyond_code(comparisons["outputs", name].evidence(ours), evidence)
     files = _same_files(entries)
     for group in files.values():
         members = [n for n in group if n < ours]
@@ -100,14 +104,22 @@ def similar_pairs(entries: Sequence[Entry], most: int) -> list[Pair]:
     _leave_out_partners(scores, entries[:ours])
     firsts, seconds = _best(scores, most)
     pairs = [Pair(entries[a], entries[b], []) for a, b in zip(firsts, seconds)]
-    for comparison in comparisons:
+    for comparison in comparisons.values():
         for position, reason in comparison.reasons(firsts, seconds):
             pairs[position].reasons.append(reason)
     for pair in pairs:
+        code = {reason.part: reason.score for reason in pair.reasons if reason.kind == "code"}
+        for reason in (reason for reason in pair.reasons if reason.kind == "outputs"):
+            reason.score = float(_beyond_code(reason.score, code.get(reason.part, 0)))
         if pair.first.file and pair.first.file == pair.second.file:
             pair.reasons.append(Reason("file", "", 1, len(files[pair.first.file]) - 2, _SAME_FILE))
         pair.reasons.sort(key=lambda reason: -reason.score)
     return sorted(pairs, key=lambda pair: -pair.score)
+
+
+def _beyond_code(outputs: np.ndarray | float, code: np.ndarray | float) -> np.ndarray:
+    """The same code gives the same outputs, which then tell little that is new."""
+    return np.asarray(outputs - _EXPLAINED * np.minimum(outputs, code))
 
 
 def _same_files(entries: Sequence[Entry]) -> dict[str, list[int]]:
@@ -169,16 +181,18 @@ class _Comparison:
         cosines = shared / self._norms[firsts] / self._norms[seconds]
         return np.asarray(cosines * _LEVELS + 1e-9, np.uint8)
 
-    def _evidence(self, forms: np.ndarray, levels: np.ndarray, near: np.ndarray) -> np.ndarray:
+    def _worth(self, forms: np.ndarray, levels: np.ndarray, near: np.ndarray) -> np.ndarray:
         least, most, power, size, weight = self._scale
         strength = np.clip((levels / _LEVELS - least) / (most - least), 0, 1) ** power
         # Those with no such piece count as unlike only where that is the usual thing.
         everyone = len(self._forms) - self._holders[0] * (self._part[0] in ("code", "written"))
-        rarity = np.log2(1 + _ODDS * np.maximum(everyone - near, 0) / np.maximum(near, 1))
+        # What half of the class has counts for nothing, unless it is prose.
+        unlike = everyone - near - (near - 1) * (self._part[0] != "written")
+        rarity = np.log2(1 + _ODDS * np.maximum(unlike, 0) / np.maximum(near, 1))
         return np.asarray(weight * np.minimum(self._sizes[forms] / size, 1) * strength * rarity)
 
-    def add_to(self, scores: np.ndarray) -> None:
-        """Add each pair's evidence: the lesser of what it is from the side of each."""
+    def evidence(self, ours: int) -> np.ndarray:
+        """Of the first `ours` entries with every entry: the lesser of what each side makes it."""
         forms, steps = np.arange(len(self._sizes)), np.arange(_LEVELS + 1)
         evidence = np.empty((len(forms), len(forms)), np.float32)
         transposed = self._present.T.tocsr()
@@ -188,15 +202,13 @@ class _Comparison:
             levels = self._levels(shared, rows[:, None], forms)
             at = np.array([np.bincount(row, self._holders, len(steps)) for row in levels])
             self._near[rows] = at[:, ::-1].cumsum(axis=1)[:, ::-1] - 1
-            worth = self._evidence(rows[:, None], steps, self._near[rows]).astype(np.float32)
+            worth = self._worth(rows[:, None], steps, self._near[rows]).astype(np.float32)
             evidence[rows] = [of_row.take(row) for of_row, row in zip(worth, levels)]
         evidence = np.minimum(evidence, evidence.T)
-        ours = np.arange(len(scores))
+        scores = evidence.take(self._forms[:ours], axis=0).take(self._forms, axis=1)
         for model in np.flatnonzero(self._is_model):
-            scores[:, model] += self._between(ours, np.full_like(ours, model))[2]
-        theirs = np.where(self._is_model, 0, self._forms)
-        for row in np.flatnonzero(self._forms[ours]):
-            scores[row] += evidence[self._forms[row]].take(theirs)
+            scores[:, model] = self._between(np.arange(ours), np.full(ours, model))[2]
+        return scores
 
     def _between(self, firsts: np.ndarray, seconds: np.ndarray) -> tuple[np.ndarray, ...]:
         """The level, how many are as near, and the evidence, for each of those pairs of entries."""
@@ -204,13 +216,13 @@ class _Comparison:
         levels = self._levels(self._weighted[a].multiply(self._present[b]).sum(axis=1), a, b)
         near = np.maximum(self._near[a, levels], self._near[b, levels])
         sides = [
-            self._evidence(f, levels, np.where(self._is_model[seconds], 1, self._near[f, levels]))
+            self._worth(f, levels, np.where(self._is_model[seconds], 1, self._near[f, levels]))
             for f in (a, b)
         ]
         return levels, near, np.minimum(*sides)
 
     def reasons(self, firsts: np.ndarray, seconds: np.ndarray) -> Iterator[tuple[int, Reason]]:
-        """Each with the position of its pair. Call `add_to` first."""
+        """Each with the position of its pair. Call `evidence` first."""
         levels, near, evidence = self._between(firsts, seconds)
         for n in np.flatnonzero(evidence):
             likeness, others = int(levels[n]) / _LEVELS, int(near[n]) - 1
