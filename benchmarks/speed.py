@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import json
 import os
 import resource
 import select
@@ -22,14 +23,13 @@ from heldout.course.folder import find_course
 from heldout.course.source import PRELUDE
 from heldout.grading.assignment import FrozenAssignment
 from tests.platforms.gradescope_image import Image, build_zip
-from tests.support import Written
 
 _CHECK = """
 import kit, time
 exec({code!r})
 for name in {tasks!r}:
     start = time.perf_counter()
-    kit.status(name, globals())
+    kit.Checker(globals()).status(name)
     print(time.perf_counter() - start)
 """
 
@@ -39,20 +39,23 @@ class Cost:
     wall: float
     cpu: float
     memory: int  # the peak, over all of its processes together
+    output: bytes
 
 
 def measure(command: list[str], folder: Path) -> Cost:
     before, start, peak = _children_cpu(), time.perf_counter(), 0
-    with tempfile.TemporaryFile() as log:
-        process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
+    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as log:
+        process = subprocess.Popen(command, cwd=folder, stdout=output, stderr=log)
         watcher = os.pidfd_open(process.pid)
         while not select.select([watcher], [], [], 1)[0]:
             peak = max(peak, _memory(process.pid))
         os.close(watcher)
-        if process.wait():
-            log.seek(0)
-            sys.exit(f"{command} failed:\n{log.read().decode()[-2000:]}")
-    return Cost(time.perf_counter() - start, _children_cpu() - before, peak)
+        status, wall = process.wait(), time.perf_counter() - start
+        output.seek(0)
+        log.seek(0)
+        if status:
+            sys.exit(f"{command} failed:\n{(output.read() + log.read()).decode()[-2000:]}")
+        return Cost(wall, _children_cpu() - before, peak, output.read())
 
 
 def _children_cpu() -> float:
@@ -73,55 +76,65 @@ def row(measure: str, result: str) -> None:
     print(f"| {measure} | {result} |", flush=True)
 
 
-def grade(frozen: FrozenAssignment, folder: Path) -> Cost:
+def grade(frozen: FrozenAssignment, folder: Path, *options: str) -> Cost:
     command = ["heldout", "grade", frozen.folder.name, folder.name, "--out", f"{folder.name}-out"]
-    return measure(command, folder.parent)
+    return measure([*command, *options], folder.parent)
 
 
-def against_nbgrader(frozen: FrozenAssignment, work: Path, size: int, peer_size: int) -> Cost:
+def whole_class(frozen: FrozenAssignment, work: Path, size: int, peer_size: int) -> Cost:
     name, students = frozen.folder.name[:3], draw_class(frozen, size)
     ours = grade(frozen, write_class(frozen, students, work / "class"))
-    again = grade(frozen, work / "class")
-    floor = floor_seconds(frozen, students)
-    some = dict(list(students.items())[:peer_size])
-    theirs = measure(peers.nbgrader_course(frozen, some, work / "nbgrader"), work / "nbgrader")
-    results = [Written(work / "class-out").find(student) for student in some]
-    passed = sum(
-        t.passed and not t.borrowed for r in results for t in r.tasks if t.kind == "function"
-    )
-    rate, peer_rate = size / ours.wall, len(some) / theirs.wall
-    row(
-        f"{name}: submissions a second",
-        f"{rate:.1f} against nbgrader's {peer_rate:.2f}: {rate / peer_rate:.0f} times",
-    )
-    row(
-        f"{name}: tasks passed unaided",
-        f"{passed} here, {peers.nbgrader_passes(work / 'nbgrader')} there",
-    )
-    cpu = ours.cpu / size
+    cpu, floor = ours.cpu / size, floor_seconds(frozen, students)
     row(
         f"{name}: CPU above the floor",
         f"{(cpu - floor) * 1000:.0f} ms ({cpu * 1000:.0f} less {floor * 1000:.0f})",
     )
-    row(f"{name}: the unchanged class again", f"{again.wall:.2f} s")
+    row(f"{name}: the unchanged class again", f"{grade(frozen, work / 'class').wall:.2f} s")
+    if peer_size:
+        some = dict(list(students.items())[:peer_size])
+        theirs = nbgrader_seconds(frozen, some, size, work)
+        rates = f"{size / ours.wall:.1f} against nbgrader's {size / theirs:.2f}"
+        row(f"{name}: submissions a second", f"{rates}: {theirs / ours.wall:.1f} times")
+        lines = map(json.loads, grade(frozen, work / "class", "--json").output.splitlines())
+        tasks = [task for line in lines if line["student"] in some for task in line["tasks"]]
+        passed = sum(task["name"] in frozen.tasks and not task["group"] for task in tasks)
+        there = peers.nbgrader_passes(work / "nbgrader")
+        row(f"{name}: tasks passed", f"{passed} here; {there} there, where no reference stands in")
     return ours
 
 
-def against_otter(frozen: FrozenAssignment, work: Path) -> None:
+def nbgrader_seconds(
+    frozen: FrozenAssignment, students: dict[str, Answers], size: int, work: Path
+) -> float:
+    """For a class of `size`. If `students` are fewer, its start-up is still counted only once."""
+
+    def wall(some: dict[str, Answers], root: Path) -> float:
+        return measure(peers.nbgrader_course(frozen, some, root), root).wall
+
+    seconds = wall(students, work / "nbgrader")
+    if not 1 < len(students) < size:
+        return seconds * size / len(students)
+    one = wall(dict([next(iter(students.items()))]), work / "nbgrader-one")
+    return one + (seconds - one) * (size - 1) / (len(students) - 1)
+
+
+def cold_start(frozen: FrozenAssignment, work: Path, peer_runs: int) -> None:
     ((student, answers),) = draw_class(frozen, 1).items()
     file = write_class(frozen, {student: answers}, work / "one") / f"{student}.ipynb"
     image = Image(build_zip(frozen.folder.name, work), work / "gradescope")
     image.prepare()
-    image.run({file.name: file.read_bytes()})
-    ours = [measure([str(image.root / "run_autograder")], image.root).wall for _ in range(5)]
-    command = peers.otter_autograder(frozen, answers, work / "otter")
-    theirs = [measure(command, work / "otter").wall for _ in range(3)]
-    mine, peer = statistics.median(ours), statistics.median(theirs)
-    passes = f"{peers.otter_passes(work / 'otter')} of {len(frozen.tasks)} tasks pass there"
-    row(
-        f"{frozen.folder.name[:3]}: cold start",
-        f"{mine:.2f} s against Otter's {peer:.1f} s: {peer / mine:.1f} times ({passes})",
-    )
+    results = image.run({file.name: file.read_bytes()})
+    if results["extra_data"]["status"] != "graded":
+        sys.exit(f"the submission was not graded: {results}")
+    ours = [measure([str(image.root / "run_autograder")], image.root) for _ in range(7)]
+    mine = statistics.median(cost.wall for cost in ours)
+    result = f"{mine:.2f} s, using {statistics.median(cost.cpu for cost in ours):.2f} s of CPU"
+    if peer_runs:
+        command = peers.otter_autograder(frozen, answers, work / "otter")
+        peer = statistics.median(measure(command, work / "otter").wall for _ in range(peer_runs))
+        passes = f"{peers.otter_passes(work / 'otter')} of {len(frozen.tasks)} tasks pass there"
+        result += f", against Otter's {peer:.1f} s: {peer / mine:.1f} times ({passes})"
+    row(f"{frozen.folder.name[:3]}: cold start", result)
 
 
 def scaling(frozen: FrozenAssignment, work: Path, size: int, small: Cost) -> None:
@@ -138,21 +151,28 @@ def slowest_check(frozen: FrozenAssignment) -> float:
 
 
 def main() -> None:
+    parts = ["class", "cold", "scaling", "check"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", type=int, default=300, help="students in a class")
     parser.add_argument("--peer-size", type=int, default=300, help="how many of them nbgrader gets")
+    parser.add_argument("--peer-runs", type=int, default=3, help="how often Otter is timed")
+    parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--assignments", nargs="+", default=["hw3", "hw4"])
     options = parser.parse_args()
     course = find_course()
-    print("| Measure | Grade |\n|---|---|")
-    for name in ("hw3", "hw4"):
-        frozen = FrozenAssignment(course.assignment(name))
+    print("| Measure | Result |\n|---|---|")
+    for number, folder in enumerate(course.assignments(options.assignments)):
+        frozen = FrozenAssignment(folder)
         with tempfile.TemporaryDirectory() as work:
-            small = against_nbgrader(frozen, Path(work), options.size, options.peer_size)
-            against_otter(frozen, Path(work))
-            if name == "hw3":
-                scaling(frozen, Path(work), options.size, small)
-    slowest = max(slowest_check(FrozenAssignment(folder)) for folder in course.assignments())
-    row("The slowest check of a task", f"{slowest * 1000:.0f} ms")
+            if "cold" in options.parts:
+                cold_start(frozen, Path(work), options.peer_runs)
+            if "class" in options.parts:
+                small = whole_class(frozen, Path(work), options.size, options.peer_size)
+                if "scaling" in options.parts and number == 0:
+                    scaling(frozen, Path(work), options.size, small)
+    if "check" in options.parts:
+        slowest = max(slowest_check(FrozenAssignment(folder)) for folder in course.assignments())
+        row("The slowest check of a task", f"{slowest * 1000:.0f} ms")
 
 
 if __name__ == "__main__":

@@ -1617,6 +1617,8 @@ _CONFINED_AWAY = (
     *("concurrent.futures.ProcessPoolExecutor", "concurrent.futures.process"),
 )
 
+_STARRED_INDEX = re.compile(r"[\w)\]]\[(?:.{0,200},)? *\*[^*,]")
+
 
 @functools.cache
 def _baseline(module: str) -> frozenset[str]:
@@ -1655,7 +1657,7 @@ def parse_portably(source: str) -> ast.Module:
     """Like `ast.parse`, but refuses syntax that is newer than the oldest supported Python's."""
     tree = ast.parse(source, feature_version=(3, 10))
     # That lets `x[*index]` through, which differs from `x[(*index,)]` only in where it starts.
-    for node in ast.walk(tree) if re.search(r"[\[,]\s*\*[^*,]", source) else ():
+    for node in ast.walk(tree) if _STARRED_INDEX.search(source) else ():
         if isinstance(node, ast.Subscript) and isinstance(index := node.slice, ast.Tuple):
             first = index.elts[0] if index.elts else index
             bare = (first.lineno, first.col_offset) == (index.lineno, index.col_offset)

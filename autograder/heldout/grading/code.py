@@ -24,8 +24,12 @@ from heldout.values.choice import quote_letter
 MAX_EXCERPT_LINES = 80
 MAX_SHOWN_LENGTH = 30_000
 
-_KIT_CALL = re.compile(r"kit\.\w+\([^()\n\r#]*\)")
+# Calls to the kit, such as `kit.check("f")`, whose arguments can have no effect.
+_KIT_CALL = re.compile(
+    r"kit\.\w+\((?:[^()#:]|\b(?:kit\.slider|range)\((?:[^()#:]|range\([^()]*\))*\))*\)(?: +#.*)?"
+)
 _EMPTY = Cell("markdown", "")
+_FILLERS = {"append", "extend", "update"}
 _PRELUDE = {"np": "numpy", "math": "math"}
 
 
@@ -49,11 +53,11 @@ class Step:
     def fills(self) -> set[str]:
         """The variables that it puts something into, as `table[n] = 1` and `rows.append(1)` do."""
         owners = []
-        for node in () if isinstance(self.node, DEFINITIONS) else ast.walk(self.node):
+        for node in () if isinstance(self.node, DEFINITIONS + IMPORTS) else ast.walk(self.node):
             match node:
                 case ast.Subscript(value, _, ast.Store()) | ast.Attribute(value, _, ast.Store()):
                     owners.append(value)
-                case ast.Expr(ast.Call(ast.Attribute(value, "append" | "extend" | "update"))):
+                case ast.Expr(ast.Call(ast.Attribute(value, method))) if method in _FILLERS:
                     owners.append(value)
         return {owner.id for owner in owners if isinstance(owner, ast.Name)}
 
@@ -84,7 +88,8 @@ class StudentCode:
         steps = _steps(program.statements)
         self._module_steps = [step for steps in self.modules.values() for step in steps]
         # An empty answer cell left below the real answer does not undo it.
-        if any(step.is_blank for step in steps):
+        self._has_blanks = any(step.is_blank for step in steps)
+        if self._has_blanks:
             filled = (step for step in self._module_steps + steps if not step.is_blank)
             answered = {name for step in filled for name in step.binds}.intersection(graded)
             steps = [step for step in steps if not (step.is_blank and step.binds & answered)]
@@ -146,6 +151,10 @@ class StudentCode:
         binders = [step for step in self._binders.get(name, []) if name in step.binds]
         functions = [step for step in binders if isinstance(step.node, ast.FunctionDef)]
         return (functions or binders)[-1] if binders else None
+
+    def is_stub(self, name: str) -> bool:
+        step = self.definition(name) if self._has_blanks else None
+        return step is not None and is_stub(step.node)
 
     def functions(self) -> list[str]:
         return [step.node.name for step in self.steps if isinstance(step.node, ast.FunctionDef)]

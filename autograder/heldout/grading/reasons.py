@@ -12,7 +12,6 @@ from heldout.course.suite import FrozenTask
 from heldout.grading.attempt import Attempt
 from heldout.grading.code import Step, StudentCode, outside_code
 from heldout.grading.run import Check, TaskRun
-from heldout.notebook.program import is_stub
 from heldout.runner.protocol import error_name
 from heldout.supported.rules import ALLOWED_LIBRARIES
 from heldout.text import listed, shown
@@ -80,12 +79,11 @@ class Reasons:
         return run
 
     def _why_absent(self, name: str) -> tuple[str, str]:
-        step = self._code.definition(name)
         if problem := self._code.problem_for([name]):
             return "syntax error", problem.message
         if misplaced := self._misplaced(name):
             return "not a code cell", misplaced
-        if step and is_stub(step.node):
+        if self._code.is_stub(name):
             return "not attempted", "Not attempted: the stub is unchanged."
         others = [other[:100] for other in self._code.functions() if other not in self._tasks]
         near = difflib.get_close_matches(name, others[:500], 1, 0.6)

@@ -12,7 +12,6 @@ from heldout.grading.reasons import Reasons
 from heldout.grading.run import NOT_REACHED, Check, GroupRun, Run, TaskRun
 from heldout.grading.trials import Trials, first_turn
 from heldout.notebook.model import Work
-from heldout.notebook.program import is_stub
 from heldout.runner import limits
 from heldout.runner.session import DeadlinePassed, Runner
 
@@ -28,18 +27,13 @@ def grade_tasks(
     with contextlib.closing(Trials(frozen, runner, code, deadline)) as trials:
         values = trials.load()
         reasons = Reasons(code, trials.failures, frozen.tasks, list(frozen.keys))
-        present = [t for t in frozen.tasks if values[t] is True and not _is_stub(code, t)]
+        present = [t for t in frozen.tasks if values[t] is True and not code.is_stub(t)]
         tasks = _Grader(frozen, code, trials, reasons).run(present, deadline < math.inf)
     questions = [
         read_question(question, values[question.name], reasons.unanswered(question.name, values))
         for question in frozen.suite.questions
     ]
     return Run("graded", None, tasks, questions, reasons.notes())
-
-
-def _is_stub(code: StudentCode, name: str) -> bool:
-    step = code.definition(name)
-    return step is not None and is_stub(step.node)
 
 
 class _Grader:
@@ -98,26 +92,25 @@ class _Grader:
         broken = [run for run in earlier if run.name in reached and not run.passed]
         hanging = [run.name for run in broken if run.cause in _FATAL]
 
-        def with_help(unaided: Attempt) -> tuple[Attempt, list[str]]:
-            names = sorted({run.name for run in broken} | self._table_partners(task, unaided))
-            return self.trials.aided(task.name, names, hanging) if names else unaided, names
-
+        names = [run.name for run in broken]
         # This comes first, since a loop around a wrong function may never end.
-        if broken and all_passed((helped := with_help(first))[0].hidden):
-            return helped
+        aided = self.trials.aided(task.name, names, hanging) if names else None
+        if aided and all_passed(aided.hidden):
+            return aided, names
         alone = self.trials.alone(task.name, lambda attempt: attempt.verdicts)
-        alone = max(alone, first, key=groups_passed)
         if all_passed(alone.hidden):
             return alone, []
-        aided, names = with_help(alone)
-        if aided is alone or groups_passed(aided) < groups_passed(alone):
+        if partners := self._table_partners(task, aided or alone) - set(names):
+            names += sorted(partners)
+            aided = self.trials.aided(task.name, names, hanging)
+        if aided is None or groups_passed(aided) < groups_passed(alone):
             return alone, []
         # At equal points it is still the truer picture of this task's own mistake.
         return (alone, []) if aided.signatures == alone.signatures else (aided, names)
 
-    def _table_partners(self, task: FrozenTask, alone: Attempt) -> set[str]:
+    def _table_partners(self, task: FrozenTask, attempt: Attempt) -> set[str]:
         """If only tables fail, the other functions in them: those may be wrong unnoticed."""
-        failed = [group for group, ran in zip(task.groups, alone.groups) if not all_passed(ran)]
+        failed = [group for group, ran in zip(task.groups, attempt.groups) if not all_passed(ran)]
         if not all(group.uses for group in failed):
             return set()
         return {name for group in failed for name in group.uses} - self.code.reach([task.name])

@@ -8,6 +8,7 @@ fresh process and with all of its time.
 from collections.abc import Callable
 from typing import Any
 
+from heldout.course.suite import FrozenTask
 from heldout.grading.assignment import FrozenAssignment
 from heldout.grading.attempt import Attempt, all_passed, judged, timed_out
 from heldout.grading.code import Step, StudentCode
@@ -39,7 +40,8 @@ class Trials:
         modules = {name: [step.code for step in steps] for name, steps in code.modules.items()}
         statements = [step.code for step in code.steps]
         self._program = Program(statements, frozen.tasks, modules, frozen.lab)
-        self._shared = Process(runner, self._program, deadline=deadline)
+        self._shared = self._last = Process(runner, self._program, deadline=deadline)
+        self._last_setting: object = None
         self._fresh: dict[object, tuple[Attempt, float]] = {}
 
     def load(self) -> dict[str, Any]:
@@ -50,20 +52,34 @@ class Trials:
         return values
 
     def close(self) -> None:
-        self._shared.close()
+        self._last.close()
 
     def take_first_turns(self, tasks: list[str]) -> None:
         """No hidden input is sent until every public case has been answered."""
-        batches = self._frozen.batches
         for name in tasks:
-            (public,) = judged(self._shared, batches[name][:1], first_turn())
+            (public,) = judged(self._shared, self._frozen.batches[name][:1], first_turn())
             self.first[name] = Attempt(public, [])
-        for name, attempt in self.first.items():
-            if timed_out(attempt.public):
-                attempt.groups = [batch.not_run() for batch in batches[name][1:]]
-            else:
-                attempt.groups = judged(self._shared, batches[name][1:], first_turn())
-        self.close()
+        failed: set[str] = set()
+        for task in (task for task in self._frozen.suite.tasks if task.name in tasks):
+            self._take_hidden_turn(task, failed)
+            failed |= set() if all_passed(self.first[task.name].verdicts) else {task.name}
+
+    def _take_hidden_turn(self, task: FrozenTask, failed: set[str]) -> None:
+        """The turn ends at the first failure, or at a table with one of the `failed` in it.
+
+        The task will be tried again, so the rest would be run twice. But if there is slow scratch
+        work, it is run here as well: see `alone`.
+        """
+        attempt, (_, *batches) = self.first[task.name], self._frozen.batches[task.name]
+        seconds = min(first_turn(), limits.TASK_SECONDS / (1 + len(batches)))
+        groups, last = [], attempt.public
+        for group, batch in zip(task.groups, batches):
+            hopeless = not all_passed(last) or not failed.isdisjoint(group.uses)
+            if timed_out(last) or (hopeless and not self._shared.slow):
+                break
+            (last,) = judged(self._shared, [batch], seconds)
+            groups.append(last)
+        attempt.groups = groups + [batch.not_run() for batch in batches[len(groups) :]]
 
     def alone(self, task: str, part: Callable[[Attempt], list[Verdict]]) -> Attempt:
         """The student's code, with no other task to disturb it. Only `part` of it is looked at.
@@ -87,9 +103,15 @@ class Trials:
             return quick
         # It may miss slow scratch work, or a statement that hung in one of those very functions.
         raised = any(verdict.outcome.kind == "raised" for verdict in quick.verdicts)
-        if raised or left_out or self.alone(task, lambda a: a.verdicts) is not self.first[task]:
+        if raised or left_out or self._needs_scratch(task):
             return self._attempt(task, set(), stand_ins)
         return quick
+
+    def _needs_scratch(self, task: str) -> bool:
+        first = self.first[task]
+        return (
+            bool(self._slow_scratch(task)) and self.alone(task, lambda a: a.verdicts) is not first
+        )
 
     def _slow_scratch(self, task: str) -> set[int]:
         """The slow statements that, to judge by their names, have nothing to do with the task."""
@@ -99,10 +121,20 @@ class Trials:
     def _attempt(self, task: str, without: set[int], stand_ins: StandIns | None = None) -> Attempt:
         key = task, frozenset(without), tuple(stand_ins.examples) if stand_ins else ()
         if key in self._fresh:
-            attempt, seconds = self._fresh[key]
-            if seconds == self.seconds or not timed_out(attempt.verdicts):
-                return attempt
-        with Process(self._runner, self._program, without, stand_ins, self._deadline) as process:
-            public, *groups = judged(process, self._frozen.batches[task], self.seconds)
-        self._fresh[key] = Attempt(public, groups), self.seconds
-        return self._fresh[key][0]
+            earlier, seconds = self._fresh[key]
+            if seconds == self.seconds or not timed_out(earlier.verdicts):
+                return earlier
+        # Callers of the same broken functions share a process too, until one of them fails.
+        shares = bool(stand_ins) and self._last_setting == key[1:]
+        attempt = self._run(task) if shares else None
+        if attempt is None or not all_passed(attempt.hidden):
+            self._last.close()
+            self._last = Process(self._runner, self._program, without, stand_ins, self._deadline)
+            attempt = self._run(task)
+        self._last_setting = key[1:] if all_passed(attempt.hidden) else None
+        self._fresh[key] = attempt, self.seconds
+        return attempt
+
+    def _run(self, task: str) -> Attempt:
+        public, *groups = judged(self._last, self._frozen.batches[task], self.seconds)
+        return Attempt(public, groups)

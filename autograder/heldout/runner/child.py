@@ -28,6 +28,7 @@ from heldout.values.wire import NotPlain, plain
 
 # A statement that takes longer is reported as slow. That saves time later, and decides no grade.
 _SLOW_SECONDS = 0.01
+_RAN = Outcome("returned", False)
 
 
 class Child:
@@ -66,10 +67,11 @@ class Child:
         """Run top-level statements, and reply after each. The value says whether it was slow."""
         with mmap.mmap(-1, limits.RESERVED_BYTES, mmap.MAP_PRIVATE):
             for statement in statements:
-                start = time.monotonic()
+                start = _clock()
                 outcome = self._execute(statement)
                 self._keep_functions(self._namespace)
-                self._reply(replace(outcome, value=time.monotonic() - start > _SLOW_SECONDS))
+                slow = _clock() - start > _SLOW_SECONDS
+                self._reply(replace(outcome, value=slow) if slow or outcome is not _RAN else _RAN)
         for stand_in in self._stand_ins.values():
             stand_in.allow(sys.maxsize)
 
@@ -82,7 +84,7 @@ class Child:
             return OUT_OF_MEMORY
         except BaseException as error:
             return describe_error(error, self._namespace)
-        return Outcome("returned")
+        return _RAN
 
     def _run_module(self, statements: list[bytes], namespace: dict[str, Any]) -> None:
         """A student's own module. As in the notebook, an error costs only its statement."""
@@ -131,6 +133,11 @@ class Child:
 
     def _reply(self, outcome: Outcome) -> None:
         send_line(GRADER, reply_line(OVER_A_LIMIT if self._quota.is_passed() else outcome))
+
+
+def _clock() -> float:
+    """Mostly CPU time, which a busy machine does not stretch, but it notices a long sleep too."""
+    return time.process_time() + time.monotonic() / 50
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from heldout.runner.protocol import OUT_OF_TIME, OVER_A_LIMIT
 from heldout.runner.quotas import is_over
 from heldout.values.call import Outcome
 
-TICK = 0.02
+TICK = 0.05
 # A process that neither runs nor sleeps for this long is the machine's problem.
 _STALL_SECONDS = 600
 

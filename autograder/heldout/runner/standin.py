@@ -5,11 +5,13 @@ is put into the reference's terms. Any other call fails as it would in the noteb
 """
 
 import copy
+import functools
 import inspect
-import os
+import pickle
+import struct
 import threading
 from collections.abc import Callable
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -179,30 +181,35 @@ def _is_many(example: Any, value: Any) -> bool:
 
 
 def _ask(name: str, arguments: Any, keywords: dict[str, Any]) -> Any:
+    if not keywords and all(isinstance(argument, float) for argument in arguments):
+        # Calls on single numbers come by the thousand, from inside loops.
+        line = f"{name} {struct.pack(f'{len(arguments)}d', *arguments).hex()}".encode()
+    else:
+        line = dumps(plain([name, arguments, keywords]))
     with _TURN:
-        send_line(PEER, dumps(plain([name, arguments, keywords])))
-        succeeded, value = _from_peer()
+        send_line(PEER, line)
+        succeeded, value = pickle.load(_from_peer())
+        _from_peer().readline()
     if not succeeded:
         raise _Refused(value)
     return value
 
 
 def answer_calls(functions: dict[str, Function]) -> None:
-    """The reference's side of `_ask`."""
-    while True:
-        name, arguments, keywords = _from_peer()
+    """The reference's side of `_ask`. It reads only plain data, and may answer with a pickle."""
+    for line in _from_peer():
+        if line.startswith(b"["):
+            name, arguments, keywords = loads(line)
+        else:
+            name, _, numbers = line.decode().partition(" ")
+            arguments, keywords = memoryview(bytes.fromhex(numbers)).cast("d").tolist(), {}
         try:
             answer = [True, plain(functions[name](*arguments, **keywords))]
         except Exception as error:
             answer = [False, f"the reference's {name} raised {type(error).__name__}"]
-        send_line(PEER, dumps(answer))
+        send_line(PEER, pickle.dumps(answer))
 
 
-def _from_peer() -> Any:
-    """The two sides take turns, so one line is all that can be waiting."""
-    parts = [b""]
-    while not parts[-1].endswith(b"\n"):
-        parts.append(os.read(PEER, 65536))
-        if not parts[-1]:
-            raise EOFError("the other process has ended")
-    return loads(b"".join(parts))
+@functools.cache
+def _from_peer() -> BinaryIO:
+    return open(PEER, "rb", closefd=False)
