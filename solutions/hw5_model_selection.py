@@ -173,8 +173,8 @@ def best_single_feature(X: np.ndarray, y: np.ndarray, folds: np.ndarray) -> tupl
     Details:
         - Fit every candidate by least squares, again for each fold.
         - The CV error is the plain mean of the k fold MSEs, even if folds differ in size.
-        - In a tie, the lowest column number wins. Ties in graded cases are exact, so you
-          need no tolerance.
+        - In a tie, the lowest column number wins, and -1 is the lowest. Ties in graded cases
+          are exact, so you need no tolerance.
         - No column is constant on the training rows of any fold. X and y may hold integers.
     """
     fold_errors = []

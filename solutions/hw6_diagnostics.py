@@ -118,7 +118,7 @@ def weighted_log_loss(
     Details:
         - The result must be right, and not only finite, for logits from -1000 to 1000.
           Right means to six digits, or to within 1e-9. So a loss of 1e-20 may come out as 0.
-        - p may be 0, which leaves the intercept alone.
+        - X may have no columns: only the intercept is left.
         - The arrays may hold integers.
     """
     logits = _linear_score(theta, X)
@@ -143,7 +143,8 @@ def log_loss_gradient(
         array([0.25, 0.25])
 
     Details:
-        - Here too, logits reach -1000 and 1000, p may be 0, and the arrays may hold integers.
+        - Here too, logits reach -1000 and 1000, X may have no columns, and the arrays may hold
+          integers.
     """
     residuals = _probability_of_one(theta, X) - y
     return np.asarray(_ones_then_columns(X).T @ (weights * residuals) / weights.sum())
@@ -167,7 +168,7 @@ def fit_logistic_newton(X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np
         - Start from zero, and take full Newton steps.
         - Stop after a step in which no coordinate moved by 1e-10 or more, or after 100 steps.
         - The minimizer is finite and unique.
-        - p may be 0, which leaves the intercept alone. The arrays may hold integers.
+        - X may have no columns: only the intercept is left. The arrays may hold integers.
     """
     design = _ones_then_columns(X)
     theta = np.zeros(design.shape[1])
@@ -252,7 +253,7 @@ def holdout_accuracy(X: np.ndarray, y: np.ndarray, n_train: int) -> float:
         - Predict 1 where the logit is above 0. In graded cases, no logit is within 1e-6 of
           its threshold.
         - All rows have the same weight. The fit is finite and unique.
-        - p may be 0, which leaves the intercept alone. X may hold integers.
+        - X may have no columns: only the intercept is left. X may hold integers.
     """
     theta = fit_logistic_newton(X[:n_train], y[:n_train], np.ones(n_train))
     return float(np.mean((_linear_score(theta, X[n_train:]) > 0) == y[n_train:]))
@@ -311,7 +312,7 @@ def ablation(
         (array([0.5]), array([0.5]))
 
     Details:
-        - Refit after every removal. A loss is a fraction, and it can be negative.
+        - Refit after every removal. Lost accuracy is a fraction, and it can be negative.
         - No group is empty, and no column is in two groups. Columns may come in any order.
         - A column in no group is never removed. If every column is in a group, the last
           model has no columns.
