@@ -1,4 +1,4 @@
-"""What a student might do to hide a copy. Each function changes a syntax tree in place."""
+"""What a student might do to hide a copy. None of it changes what the code returns."""
 
 import ast
 import copy
@@ -33,6 +33,12 @@ def disguise(source: str, tasks: Collection[str], rng: random.Random, rewrite: b
         f"{line}  # {rng.choice(_COMMENTS)}" if rng.random() < 0.2 else line for line in lines
     )
     return "\n".join(commented) + "\n"
+
+
+def renamed(source: str, tasks: Collection[str], rng: random.Random) -> str:
+    tree = ast.parse(source)
+    _rename(tree, tasks, rng)
+    return ast.unparse(tree) + "\n"
 
 
 def _functions(tree: ast.Module) -> list[ast.FunctionDef]:

@@ -24,7 +24,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from benchmarks.classes import draw_class
-from benchmarks.disguises import disguise
+from benchmarks.disguises import disguise, renamed
 from benchmarks.speed import measure, row
 from heldout.authoring.notebook import make_notebook
 from heldout.cli import app
@@ -40,8 +40,13 @@ from heldout.runner.session import Runner, open_runner
 from heldout.text import decoded
 from heldout.values.call import Call
 
-# What is done to the copies. Each class has one kind.
-KINDS = ("disguised", "disguised and rewritten", "disguised, with one question their own")
+# What is done to the copies. Each class has one kind. The first shows that both tools are working.
+KINDS = RENAMED, DISGUISED, REWRITTEN, PARTLY = (
+    "renamed",
+    "disguised",
+    "disguised and rewritten",
+    "disguised, with one question their own",
+)
 _SECONDS = 0.2  # for all of a file's calls
 
 Scores = dict[tuple[int, int], float]
@@ -91,11 +96,13 @@ def assemble(
     students = [list(files) for files in zip(*(rng.sample(q.files, size) for q in questions))]
     planted = {(number, size - 1 - number) for number in range(copies)}
     for original, copier in sorted(planted):
-        own = rng.randrange(len(questions)) if kind == KINDS[2] else None
+        own = rng.randrange(len(questions)) if kind == PARTLY else None
         for n, question in enumerate(questions):
-            if n != own:
-                source = students[original][n]
-                students[copier][n] = disguise(source, question.tasks, rng, kind == KINDS[1])
+            source = students[original][n]
+            if kind == RENAMED:
+                students[copier][n] = renamed(source, question.tasks, rng)
+            elif n != own:
+                students[copier][n] = disguise(source, question.tasks, rng, kind == REWRITTEN)
     return students, planted
 
 

@@ -18,7 +18,7 @@ from heldout.web.app import create_app
 from heldout.web.site import open_site
 from tests.support import frozen, right_answers, submission, variants, write_files
 from tests.term import WRITTEN, Class, command, refusal, share_runner
-from tests.web.samples import HW3, MARKUP, Marker
+from tests.web.samples import HW3, MARKUP, Marker, photographed
 
 TASKS = tuple(frozen().tasks)
 ENGLISH = (
@@ -148,6 +148,18 @@ def test_a_file_that_comes_later_under_another_name_is_found(hw3):
     assert pairs("out")["honest3", "late"]["reasons"][0]["kind"] == "file"
 
 
+def test_a_class_with_nothing_to_compare_has_no_pairs(ran):
+    Class().hand_in("in", {"cut.ipynb": work("cut")[:999]})
+    assert "No pair stands out among 0 submissions." in command("similar", "out")
+
+
+def test_a_pasted_picture_is_found_under_other_words(ran):
+    photograph = photographed(dpi=10)
+    files = {"a": photograph, "b": photograph.replace(b"My page", b"Mine"), "c": work("c")}
+    Class().hand_in("in", {f"{student}.ipynb": data for student, data in files.items()})
+    assert "picture" in [reason["kind"] for reason in pairs("out")["a", "b"]["reasons"]]
+
+
 def test_a_wrong_earlier_term_is_refused(hw3):
     write_files(Path("terms"), {"empty/notes.txt": b"", "spoilt/gradebook.sqlite": b"x" * 999})
     assert "own gradebook" in refusal("similar", "out", "--earlier", "out")
@@ -226,7 +238,7 @@ def test_the_benchmark_reads_a_question_with_several_functions_and_globals(runne
     assert question.tasks == ("a", "b") and len(question.files) == 8
     assert not benchmark.wrong_outputs(runner, question, source(1))
     assert len(benchmark.wrong_outputs(runner, question, source(2))) == 2
-    students, planted = benchmark.assemble([question], 8, benchmark.KINDS[0], 0)
+    students, planted = benchmark.assemble([question], 8, benchmark.DISGUISED, 0)
     scores = benchmark.heldout_scores(runner, [question], students)
     assert [scores[pair] for pair in planted] == [max(scores.values())]
     assert benchmark.above_the_rest({(0, 1): 3, (2, 3): 2, (4, 5): 2}, {(0, 1), (2, 3)}) == 1

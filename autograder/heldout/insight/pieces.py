@@ -24,6 +24,7 @@ Kind = Literal["code", "program", "outputs", "written", "picture", "names", "com
 Part = tuple[Kind, str]
 
 PHRASE = 3  # words in a row
+_MAX_HELPERS = 50  # that count as part of one task
 
 # Scripts that put no spaces between words: each character counts as one.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
@@ -177,7 +178,7 @@ def _reached(
     for name in names:
         new = sorted(n for n in defined[name].shape.needs if n in defined and n not in seen)
         seen.update(new)
-        names += new
+        names += new[: _MAX_HELPERS + 1 - len(names)]
     return [defined[name] for name in names]
 
 

@@ -161,9 +161,8 @@ class _Comparison:
         # For each form and level: how many other entries are at least that like it.
         self._near = np.zeros((len(forms), _LEVELS + 1))
         # However many have the model answer's words, nobody has them by chance.
-        self._is_model = np.array([e.origin == "reference" for e in entries]) & (
-            part[0] == "written"
-        )
+        is_reference = np.array([entry.origin == "reference" for entry in entries])
+        self._is_model = is_reference & (part[0] == "written")
 
     def _weigh_features(self, features: np.ndarray) -> None:
         """The rarer, the heavier. Whole numbers make sums the same in any order."""
