@@ -58,6 +58,14 @@ def problems(folder, check, mutants=False, seeds=0):
     return "\n".join(text for _, text in found)
 
 
+def advice(folder):
+    """Of an audit that passes."""
+    assert run(folder, "tables").exit_code == 0
+    found = audit_assignment(folder, mutants=False, seeds=0)
+    assert not found.problems
+    return "\n".join(found.advice)
+
+
 @pytest.mark.parametrize(
     ("expression", "message"),
     [
@@ -85,7 +93,7 @@ def test_a_copy_of_the_reference_is_no_alternative(folder):
     (folder.path / "alternatives.py").write_text("from heldout.course import alternative")
     add_variant(folder, "alternative", f"float(np.mean({ALL}))", "copied")
     add_variant(folder, "alternative", RIGHT)
-    assert "needs 2 alternatives" in problems(folder, "right code")
+    assert "its cases are fair; it has 1" in advice(folder)
 
 
 def test_an_experiment_must_accept_lists(folder):
@@ -109,9 +117,9 @@ def test_a_mistake_must_lose_points_and_be_diagnosed(folder, expression, message
     assert message in problems(folder, "wrong code")
 
 
-def test_three_mistakes_are_needed(folder):
+def test_three_mistakes_are_advised(folder):
     edit(folder.path / "mistakes.py", 'when cut is 0?")', 'when cut is 0?", "not_sorted")')
-    assert "needs 3 mistakes, and has 2" in problems(folder, "wrong code")
+    assert "give students hints; it has 2" in advice(folder)
 
 
 def test_a_surviving_mutant_of_a_helper_is_named_until_listed(folder):
@@ -194,13 +202,12 @@ def test_helpers_of_one_name_must_agree(folder):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("Answer: b", "Answer: d", "answer_median: its section"),
-        ("**Answer: b.**", "", "answer_median: its section"),
-        ("### Rubric", "", "trade_off: its section"),
+        ("Answer: b", "Answer: d", "answer_median: its answer"),
+        ("**Answer: b.**", "", "answer_median: its answer"),
         ("## trade_off", "## other", "no section '## trade_off'"),
     ],
 )
-def test_keys_and_rubrics_must_be_there(folder, old, new, message):
+def test_keys_and_model_answers_must_be_there(folder, old, new, message):
     edit(folder.answers, old, new)
     assert message in problems(folder, "sources")
 
@@ -321,3 +328,8 @@ def test_an_experiment_that_needs_a_missing_task_is_refused_by_name(folder):
     append(folder.path / "lab.py", "@plotted(plot_errors)\ndef other(median): ...")
     edit(folder.path / "notebook.md", '"error_by_cut"', '"other"')
     assert "the experiment other needs median" in problems(folder, "sources")
+
+
+def test_a_rubric_is_advised(folder):
+    edit(folder.answers, "### Rubric", "")
+    assert "trade_off has no '### Rubric'" in advice(folder)

@@ -27,7 +27,7 @@ def snapshot(root):
 
 def test_a_new_assignment_is_built_and_passes_the_whole_audit(tmp_path):
     (tmp_path / "assignments").mkdir()
-    assert "tasks.py" in heldout(tmp_path, "new", "hw7_kernels")
+    assert "tasks.py" in heldout(tmp_path, "new", "hw7_kernels", "--files")
     assert heldout(tmp_path, "build", "--check") == "Up to date.\n"
     before = snapshot(tmp_path)
     report = " ".join(heldout(tmp_path, "audit", "hw7").split())

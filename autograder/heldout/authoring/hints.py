@@ -35,7 +35,7 @@ class Hints:
 def read_hints(folder: Folder, suite: Suite) -> Hints:
     """The file is optional. A section that is named after no task is a self-check."""
     path, hints = folder.path / "hints.md", Hints({}, {})
-    _, *sections = re.split(r"(?m)^## +(\S+) *$", read_source(path) if path.exists() else "")
+    _, *sections = re.split(r"(?m)^## +(\S+) *$", read_source(path))
     for name, body in zip(sections[::2], sections[1::2]):
         where = f"{folder.name}/hints.md: '## {name}'"
         if name in hints.tasks or name in hints.selfchecks:

@@ -10,6 +10,7 @@ import nbformat
 
 from heldout.authoring.hints import read_hints
 from heldout.course.folder import Folder, read_source
+from heldout.course.single.prose import SHOWN_ONLY
 from heldout.course.source import PRELUDE, stub
 from heldout.course.suite import Suite
 from heldout.course.written import HAND_IN_HEADING, PLACEHOLDER, answer_marker
@@ -140,7 +141,7 @@ class _CellMaker:
         )
 
     def expand(self, cell: NotebookCell) -> list[NotebookCell]:
-        source = cell["source"].strip()
+        source = cell["source"].strip().replace(SHOWN_ONLY, "")
         directive = _DIRECTIVE.fullmatch(source)
         if re.search(r"(?m)^\{\{ *(fold|end)\b", source):
             raise UserError(

@@ -17,16 +17,26 @@ MAX_NAME_LENGTH = 60
 
 
 def scaffold(course: Course, name: str) -> list[Path]:
-    """Write the sources, tables and starter of a new assignment. Returns the sources."""
+    """Write the files, tables and starter of a new assignment. Returns the sources."""
     folder = Folder(course, name)
-    _check_name(folder)
     elsewhere = {"solution.py": folder.reference, "solution.md": folder.answers}
     sources = {
         elsewhere.get(template.stem, folder.path / template.stem): read_source(template)
         for template in sorted(TEMPLATE.glob("*.txt"))
     }
+    return _start(folder, sources)
+
+
+def scaffold_notebook(course: Course, name: str) -> list[Path]:
+    """Like `scaffold`, for an assignment that is one notebook."""
+    folder = Folder(course, name)
+    return _start(folder, {folder.notebook: read_source(TEMPLATE / folder.notebook.name)})
+
+
+def _start(folder: Folder, sources: dict[Path, str]) -> list[Path]:
+    check_name(folder)
     for path, text in sources.items():
-        write_atomically(path, text.replace("__NAME__", name).encode())
+        write_atomically(path, text.replace("__NAME__", folder.name).encode())
     suite = freeze(Modules(folder), course_seed(folder))
     write_atomically(folder.tables, encode_suite(suite))
     for file, data in starter_files(folder, suite).items():
@@ -34,7 +44,7 @@ def scaffold(course: Course, name: str) -> list[Path]:
     return sorted(sources)
 
 
-def _check_name(folder: Folder) -> None:
+def check_name(folder: Folder) -> None:
     name = folder.name
     # It becomes the name of a Python module.
     if not re.fullmatch("[a-z][a-z0-9_]*", name) or keyword.iskeyword(name):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from heldout.authoring.hints import read_hints
 from heldout.authoring.notebook import Notebook, make_notebook, notebook_bytes
-from heldout.course.folder import PACKAGE, Folder, read_source
+from heldout.course.folder import PACKAGE, Folder, has_source, read_source
 from heldout.course.names import IMPORTS, names_bound
 from heldout.course.suite import Suite
 from heldout.course.texts import read_starter
@@ -47,7 +47,7 @@ def stale_files(folder: Folder, files: dict[str, bytes]) -> list[Path]:
 def lab_source(folder: Folder) -> str:
     """The students' `lab.py`: the author's, and then `diagrams.py` if there is one."""
     text = read_source(folder.path / "lab.py")
-    if (folder.path / "diagrams.py").exists():
+    if has_source(folder.path / "diagrams.py"):
         text += "\n\n" + _diagrams_source(folder, text)
 
     def from_kit(match: re.Match[str]) -> str:

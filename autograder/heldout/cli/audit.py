@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from heldout.cli.author import writable_course
+from heldout.cli.author import course_to_add_to, next_steps
 from heldout.cli.options import AssignmentNames, CourseRoot
 from heldout.errors import UserError
 
@@ -19,14 +19,16 @@ OTHER_SEEDS = 5
 
 def new(
     name: Annotated[str, typer.Argument(help="A Python name, such as hw7_kernels.")],
+    files: Annotated[
+        bool, typer.Option("--files", help="As separate files, like hw0 to hw6, not one notebook.")
+    ] = False,
     course: CourseRoot = None,
 ) -> None:
     """Start an assignment from a small working one."""
-    from heldout.authoring.scaffold import scaffold
+    from heldout.authoring.scaffold import scaffold, scaffold_notebook
 
-    print(*scaffold(writable_course(course), name), sep="\n")
-    steps = ", ".join(f"heldout {command} {name}" for command in ("tables", "build", "audit"))
-    print(f"Edit these, then run{' with the same --course' if course else ''}: {steps}")
+    print(*(scaffold if files else scaffold_notebook)(course_to_add_to(course), name), sep="\n")
+    print(next_steps(name, course))
 
 
 def audit(
@@ -58,7 +60,7 @@ def audit(
             with TemporaryDirectory() as scratch:
                 released = _nbgrader_release(folder, Path(scratch))
                 findings = audit_assignment(
-                    folder, mutants=not quick, seeds=seeds, released=released
+                    folder, mutants=not quick, seeds=seeds, released=released, sandbox=True
                 )
         except UserError as error:
             # One broken assignment should not hide the state of the others.

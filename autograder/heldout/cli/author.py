@@ -25,6 +25,20 @@ def writable_course(root: Path | None) -> "Course":
     return course
 
 
+def course_to_add_to(root: Path | None) -> "Course":
+    """A folder that is empty or not there yet becomes a course with its first assignment."""
+    from heldout.course.folder import Course
+
+    if root and not (root.exists() and any(root.iterdir())):
+        return Course(root.resolve())
+    return writable_course(root)
+
+
+def next_steps(name: str, root: Path | None) -> str:
+    steps = ", ".join(f"heldout {command} {name}" for command in ("tables", "build", "audit"))
+    return f"Edit, then run{' with the same --course' if root else ''}: {steps}"
+
+
 def tables(
     names: AssignmentNames = None,
     seed: Annotated[

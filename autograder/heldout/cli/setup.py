@@ -17,7 +17,7 @@ def doctor(trust: Trust = False, course: CourseRoot = None) -> None:
     from heldout.runner.doctor import examine
 
     folders = find_course(course).assignments()
-    answers = [path for f in folders for path in (f.reference, f.answers, f.tables)]
+    answers = [path for f in folders for path in (f.notebook, f.reference, f.answers, f.tables)]
     failures = 0
     with Sandbox(trust) as sandbox:
         print(f"Protections: {', '.join(sandbox.layers) or 'none'}. Student code")

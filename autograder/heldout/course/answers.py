@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from heldout.course.folder import Folder, read_source
+from heldout.course.folder import Folder, place, read_source
 from heldout.errors import UserError
 
 # "- 2 points: what earns them", with any indented lines below it.
@@ -38,6 +38,6 @@ def read_answer(folder: Folder, name: str) -> Answer:
     _, *sections = re.split(r"^## +(\w+) *$", read_source(folder.answers), flags=re.MULTILINE)
     body = dict(zip(sections[::2], sections[1::2])).get(name)
     if body is None:
-        raise UserError(f"{folder.answers} has no section '## {name}'")
+        raise UserError(f"{place(folder.answers)} has no section '## {name}'")
     text, _, rubric = body.partition("### Rubric")
     return Answer(text.strip(), rubric.strip())

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from heldout.course.single import NOTEBOOK, derived_with
 from heldout.errors import UserError, unknown
 
 PACKAGE = Path(__file__).resolve().parent.parent
@@ -12,17 +13,39 @@ BUNDLED = PACKAGE / "bundled"  # present in a wheel, not in a checkout
 
 PARTS = ("assignments", "solutions", "student_starter")
 
+_OPTIONAL = ("lab.py", "mistakes.py", "alternatives.py", "hints.md")  # read as empty if absent
 _COURSE_IMPORT = re.compile(r"^from ((?:solutions|assignments)[\w.]*) import", re.MULTILINE)
 
 
 def read_source(path: Path) -> str:
-    """The text of a file that an author wrote."""
+    """The text of a file that an author wrote, or that an assignment's one notebook stands for."""
+    derived = derived_with(path)
+    if derived and path in derived.texts:
+        if path.exists():
+            raise UserError(f"{derived.notebook} has cells in place of {path}; keep one of the two")
+        return derived.texts[path]
     try:
         return path.read_text(encoding="utf-8-sig")
     except FileNotFoundError:
+        if path.name in _OPTIONAL and path.parent.parent.name == "assignments":
+            return ""
         raise UserError(f"{path} is missing") from None
     except UnicodeDecodeError:
         raise UserError(f"{path} is not UTF-8; save it as UTF-8") from None
+
+
+def has_source(path: Path) -> bool:
+    derived = derived_with(path)
+    return path.exists() or bool(derived and path in derived.texts)
+
+
+def place(path: Path, line: int | None = None) -> str:
+    """Where an author will find a source file, or one line of it."""
+    derived = derived_with(path)
+    if not derived or path not in derived.texts:
+        return f"{path}, line {line}" if line else str(path)
+    cell, line = derived.modules[path].origin(line) if line else (0, 0)
+    return f"{derived.notebook}, cell {cell}, line {line}" if cell else str(derived.notebook)
 
 
 @dataclass(frozen=True)
@@ -31,7 +54,8 @@ class Course:
 
     @property
     def names(self) -> list[str]:
-        return sorted(path.parent.name for path in self.root.glob("assignments/*/tasks.py"))
+        patterns = ("assignments/*/tasks.py", f"assignments/*/{NOTEBOOK}")
+        return sorted({path.parent.name for p in patterns for path in self.root.glob(p)})
 
     def assignment(self, given: str) -> "Folder":
         """By its name, or by the part before the first underscore, such as "hw3"."""
@@ -62,7 +86,8 @@ class Course:
 
 
 def is_course(root: Path) -> bool:
-    return (root / "solutions").is_dir() and any(root.glob("assignments/*/tasks.py"))
+    in_files = (root / "solutions").is_dir() and any(root.glob("assignments/*/tasks.py"))
+    return in_files or any(root.glob(f"assignments/*/{NOTEBOOK}"))
 
 
 def enclosing_course() -> Path | None:
@@ -91,6 +116,11 @@ class Folder:
     @property
     def path(self) -> Path:
         return self.course.root / "assignments" / self.name
+
+    @property
+    def notebook(self) -> Path:
+        """If it exists, it stands for the reference, the answers and the other sources."""
+        return self.path / NOTEBOOK
 
     @property
     def reference(self) -> Path:

@@ -1,14 +1,16 @@
 """Running an author's Python files, without touching `sys.path` or `sys.modules`."""
 
 import builtins
+import linecache
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from heldout.course.folder import Folder, read_source
+from heldout.course.folder import Folder, place, read_source
 from heldout.course.spec import Assignment, Variant
 from heldout.errors import UserError
 
@@ -56,7 +58,8 @@ class Modules:
         try:
             yield
         except SyntaxError as error:
-            raise UserError(f"{error.filename}, line {error.lineno}: {error.msg}") from error
+            where = place(Path(error.filename or ""), error.lineno)
+            raise UserError(f"{where}: {error.msg}") from error
         except UserError:
             raise
         except Exception as error:
@@ -64,8 +67,8 @@ class Modules:
             frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename in files]
             if not frames:
                 raise
-            place = f"{frames[-1].filename}, line {frames[-1].lineno}"
-            raise UserError(f"{place}: {type(error).__name__}: {error}") from error
+            where = place(Path(frames[-1].filename), frames[-1].lineno)
+            raise UserError(f"{where}: {type(error).__name__}: {error}") from error
 
     def _own(self, module: str) -> dict[str, Any]:
         return vars(self._load(f"assignments.{self.folder.name}.{module}"))
@@ -77,8 +80,11 @@ class Modules:
             module = self._loaded[name] = ModuleType(__name__)
             module.__file__ = str(path)
             vars(module)["__builtins__"] = {**vars(builtins), "__import__": self._import}
+            text = read_source(path)
+            # `inspect` looks here first, and a notebook's modules are in no file.
+            linecache.cache[str(path)] = (len(text), None, text.splitlines(True), str(path))
             with self.blaming_author():
-                exec(compile(read_source(path), path, "exec"), vars(module))
+                exec(compile(text, path, "exec"), vars(module))
         return self._loaded[name]
 
     def _import(self, name: str, *arguments: Any, **keywords: Any) -> ModuleType:

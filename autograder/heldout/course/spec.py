@@ -95,7 +95,7 @@ class Written:
 
 @dataclass(frozen=True)
 class Assignment:
-    tasks: Sequence[Task]  # in the notebook's order
+    tasks: Sequence[Task] = ()  # in the notebook's order
     questions: Sequence[Question] = ()
     written: Sequence[Written] = ()
 

@@ -6,6 +6,7 @@ import msgspec
 
 from heldout.course.answers import Answer, read_answer
 from heldout.course.folder import Folder, read_source
+from heldout.course.single.prose import SHOWN_ONLY
 from heldout.course.suite import Suite
 from heldout.course.written import given_paragraphs
 from heldout.kit.answers import Starter
@@ -64,5 +65,5 @@ def read_prompts(folder: Folder) -> dict[str, Prompt]:
             prompts[landmark["name"]] = Prompt(title, _OPTION.sub("", text).strip(), options)
             text = ""
         elif not landmark["role"]:
-            text += landmark[0]
+            text += landmark[0].replace(SHOWN_ONLY, "")
     return prompts

@@ -10,6 +10,7 @@ from heldout.authoring.audit.mutants import check_mutants
 from heldout.authoring.audit.right import check_right_code
 from heldout.authoring.audit.seeds import check_seeds
 from heldout.authoring.audit.shortcuts import check_shortcuts
+from heldout.authoring.audit.solved import check_solved
 from heldout.authoring.audit.sources import check_sources
 from heldout.authoring.audit.teaching import advise, check_corners
 from heldout.authoring.audit.wrong import check_wrong_code
@@ -19,16 +20,24 @@ from heldout.course.suite import read_suite
 
 
 def audit_assignment(
-    folder: Folder, *, mutants: bool, seeds: int, released: Iterable[Path] = ()
+    folder: Folder,
+    *,
+    mutants: bool,
+    seeds: int,
+    released: Iterable[Path] = (),
+    sandbox: bool = False,
 ) -> Findings:
     """Audit the stored tables, and those that `seeds` other seeds would give. Writes nothing.
 
-    `released` are folders besides the starter that students get, to be searched for leaks.
+    `released` are folders besides the starter that students get, to be searched for leaks. With
+    `sandbox`, the solved notebook is also graded as a student's would be.
     """
     audited, findings = Audited(Modules(folder), read_suite(folder)), Findings()
     for check in (check_sources, check_right_code, check_wrong_code, check_shortcuts):
         check(audited, findings)
     check_corners(audited, findings)
+    if sandbox:
+        check_solved(folder, findings)
     advise(audited, findings)
     check_leaks(folder, audited.suite, released, findings)
     if mutants:

@@ -19,6 +19,7 @@ class Findings:
     advice: list[str] = field(default_factory=list)  # worth mending, but no failure
     counts: Counter[str] = field(default_factory=Counter)
     corners: float = 0.0  # their share of the automatic points
+    solved: str = "not graded"  # how the solved notebook fared
     rounding: Margin = field(default_factory=Margin)
     cpu: Margin = field(default_factory=Margin)
 

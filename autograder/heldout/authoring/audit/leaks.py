@@ -18,7 +18,7 @@ from heldout.authoring.audit.findings import Findings
 from heldout.authoring.audit.fingerprints import NUMBER, Tokens, fingerprints
 from heldout.authoring.starter import kit_source, starter_files
 from heldout.course.answers import read_answer
-from heldout.course.folder import Folder, read_source
+from heldout.course.folder import Folder, has_source, read_source
 from heldout.course.suite import Suite
 from heldout.errors import UserError
 from heldout.values.case import Case
@@ -112,8 +112,12 @@ def _secrets(folder: Folder, suite: Suite) -> list[_Secret]:
 
 
 def _code_secrets(folder: Folder) -> Iterator[_Secret]:
-    references = sorted(folder.reference.parent.glob("*.py"))
-    for path in (*references, folder.path / "mistakes.py", folder.path / "alternatives.py"):
+    references = {folder.reference, *folder.reference.parent.glob("*.py")}
+    for other in folder.course.assignments():
+        with contextlib.suppress(UserError):  # its own audit says what is wrong with it
+            references.update(filter(has_source, [other.reference]))
+    variants = (folder.path / "mistakes.py", folder.path / "alternatives.py")
+    for path in (*sorted(references), *variants):
         try:
             tree = ast.parse(read_source(path))
         except SyntaxError as error:

@@ -37,10 +37,9 @@ def check_right_code(audited: Audited, findings: Findings) -> None:
         reference = audited.reference_code(task)
         different = {_essence(code) for code in codes.values()} - {_essence(reference)}
         if len(different) < MIN_ALTERNATIVES:
-            findings.fail(
-                CHECK,
-                f"{task.name}: needs {MIN_ALTERNATIVES} alternatives that differ from the "
-                f"reference and each other, and has {len(different)}",
+            findings.advice.append(
+                f"{task.name}: {MIN_ALTERNATIVES} alternatives that differ from the reference and "
+                f"each other would show that its cases are fair; it has {len(different)}"
             )
         function = audited.modules.reference[task.name]
         functions = {

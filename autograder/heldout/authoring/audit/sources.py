@@ -6,7 +6,7 @@ import re
 from heldout.authoring.audit.audited import Audited
 from heldout.authoring.audit.findings import Findings
 from heldout.course.answers import read_answer
-from heldout.course.folder import read_source
+from heldout.course.folder import has_source, read_source
 from heldout.course.names import names_bound
 from heldout.course.source import PRELUDE
 from heldout.errors import UserError
@@ -24,30 +24,28 @@ def check_sources(audited: Audited, findings: Findings) -> None:
             if read_answer(folder, question.name).letter not in list(question.choices):
                 findings.fail(
                     CHECK,
-                    f"{question.name}: its section in {folder.answers.name} must open with a key "
+                    f"{question.name}: its answer must open with a key "
                     f"such as **Answer: {question.choices[0]}.**, one of {question.choices!r}",
                 )
         for written in suite.written:
             answer = read_answer(folder, written.name)
-            if not answer.text or not answer.rubric:
-                findings.fail(
-                    CHECK,
-                    f"{written.name}: its section in {folder.answers.name} needs a model answer, "
-                    "then '### Rubric' and a rubric",
-                )
+            if not answer.text:
+                findings.fail(CHECK, f"{written.name} needs a model answer")
+            elif not answer.rubric:
+                findings.advice.append(f"{written.name} has no '### Rubric' below its model answer")
     except UserError as error:
         findings.fail(CHECK, str(error))
 
 
 def _check_experiments(audited: Audited, findings: Findings) -> None:
     folder, lab = audited.modules.folder, audited.modules.lab
-    if (folder.path / "diagrams.py").exists():
+    if has_source(folder.path / "diagrams.py"):
         lab = lab | audited.modules.diagrams
     text = read_source(folder.path / "notebook.md")
     for what, name in re.findall(r"kit\.(experiment|diagram)\(\s*[\"'](\w+)", text):
         found = lab.get(name)
         if not isinstance(found, Experiment if what == "experiment" else Diagram):
-            findings.fail(CHECK, f"notebook.md runs {name}, which is no {what} of lab.py")
+            findings.fail(CHECK, f"the notebook runs {name}, which is no {what} of lab.py")
         elif isinstance(found, Experiment):
             for needed in sorted(set(found.functions) - set(audited.names)):
                 findings.fail(CHECK, f"the experiment {name} needs {needed}, which is no task")

@@ -19,6 +19,7 @@ def summary_lines(name: str, findings: Findings) -> Iterator[str]:
         "shortcuts": counts["shortcuts"],
         "corners": f"{findings.corners:.1%} of the points" if findings.corners else "none declared",
         "files searched": counts["files"],
+        "solved notebook": findings.solved,
         "other seeds": counts["seeds"],
         "worst rounding": _margin(findings.rounding, "the tolerance"),
         "worst CPU": _margin(findings.cpu, "the limit"),

@@ -61,7 +61,7 @@ def missing_hints(folder: Folder, suite: Suite) -> Iterator[str]:
     hints = read_hints(folder, suite).tasks
     bare = [task.name for task in suite.tasks if task.points and task.name not in hints]
     if bare:
-        yield f"hints.md has no hints for {', '.join(bare)}"
+        yield f"there are no hints for {', '.join(bare)}"
 
 
 def guessable_keys(folder: Folder, suite: Suite) -> Iterator[str]:

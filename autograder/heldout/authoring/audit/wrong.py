@@ -26,7 +26,10 @@ def _check_task(audited: Audited, task: FrozenTask, findings: Findings) -> None:
     count = len({mistake.name for mistake in mistakes})
     findings.counts["mistakes"] += count
     if count < MIN_MISTAKES:
-        findings.fail(CHECK, f"{task.name}: needs {MIN_MISTAKES} mistakes, and has {count}")
+        findings.advice.append(
+            f"{task.name}: {MIN_MISTAKES} mistakes would show that its cases are strict, and give "
+            f"students hints; it has {count}"
+        )
     codes = [audited.variant_code(mistake) for mistake in mistakes]
     for mistake, signatures in zip(mistakes, bounded_map(run, codes, TASK_SECONDS)):
         if fault := _fault(task, mistake, signatures):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from heldout.course.folder import BUNDLED, PACKAGE, Course, Folder
+from heldout.course.folder import BUNDLED, PACKAGE, Course, Folder, read_source
 from heldout.course.suite import SUITE_FORMAT, function_names
 from heldout.course.written import history_path
 from heldout.platforms.gradescope import layout
@@ -56,10 +56,12 @@ def _engine() -> dict[Path, bytes]:
 
 
 def _own(folder: Folder) -> dict[Path, bytes]:
-    paths = [*folder.sources(), folder.tables, folder.answers, folder.path / "notebook.md"]
+    sources = [*folder.sources(), folder.answers, folder.path / "notebook.md"]
+    paths = [folder.tables]
     # These two tell the starter's text from a student's.
     paths += filter(Path.exists, [folder.starter / f"{folder.name}.ipynb", history_path(folder)])
-    return {path: path.read_bytes() for path in paths}
+    files = {path: read_source(path).encode() for path in sources}
+    return files | {path: path.read_bytes() for path in paths}
 
 
 def _outlines(course: Course) -> dict[Path, bytes]:

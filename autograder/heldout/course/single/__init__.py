@@ -1,0 +1,49 @@
+"""An assignment that is one notebook, read as the files that it stands for.
+
+`course.folder.read_source` serves those files, so nothing else needs to know both forms.
+"""
+
+import functools
+from dataclasses import dataclass
+from pathlib import Path
+
+from heldout.course.single.cells import read_cells
+from heldout.course.single.code import Module, python_files, task_names
+from heldout.course.single.prose import markdown_files
+
+NOTEBOOK = "source.ipynb"
+
+
+@dataclass(frozen=True)
+class Derived:
+    notebook: Path
+    texts: dict[Path, str]  # no path of these is on disk
+    modules: dict[Path, Module]
+
+
+def derived_with(path: Path) -> Derived | None:
+    """The files of the notebook that may stand for `path`, if its assignment has one."""
+    if path.parent.name == "solutions" and path.parent.parent.name != "assignments":
+        notebook = path.parent.with_name("assignments") / path.stem / NOTEBOOK
+    else:
+        notebook = path.parent / NOTEBOOK
+    if notebook.parent.parent.name != "assignments" or not notebook.is_file():
+        return None
+    return _derive(notebook, notebook.read_bytes())
+
+
+@functools.lru_cache(maxsize=32)
+def _derive(notebook: Path, data: bytes) -> Derived:
+    cells, folder = read_cells(notebook, data), notebook.parent
+    tasks = task_names(cells)
+    prose = markdown_files(cells, tasks)
+    code = python_files(cells, folder.name, tasks, prose.items)
+    modules = {_path(folder, name): module for name, module in code.items()}
+    texts = {_path(folder, name): text for name, text in prose.files.items()}
+    return Derived(notebook, texts | {path: m.text for path, m in modules.items()}, modules)
+
+
+def _path(folder: Path, name: str) -> Path:
+    if name.startswith("solution."):
+        return folder.parent.with_name("solutions") / name.replace("solution", folder.name)
+    return folder / name

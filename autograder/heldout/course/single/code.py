@@ -1,0 +1,172 @@
+"""The Python files that the code cells of an author's notebook stand for."""
+
+import ast
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from heldout.course.names import DEFINITIONS
+from heldout.course.single.cells import SourceCell, Statement, statements_of
+from heldout.course.spec import Question, Written
+
+# The file for each role. A file may use the names of those before it.
+_FILES = {
+    "lab": "lab",
+    "diagrams": "diagrams",
+    "given": "given",
+    "solution": "solution",
+    "tests": "tasks",
+    "mistakes": "mistakes",
+    "alternatives": "alternatives",
+}
+
+_CLOSING = """\
+import dataclasses as _dataclasses
+from heldout import course as _course
+ASSIGNMENT = _dataclasses.replace(
+    globals().get("ASSIGNMENT", _course.Assignment()),
+    tasks=[{}],
+    questions=[{}],
+    written=[{}],
+)"""
+
+
+@dataclass(frozen=True)
+class Module:
+    statements: Sequence[Statement]
+
+    @property
+    def text(self) -> str:
+        """It holds no cell numbers, so that editing the prose leaves the tables current."""
+        return "\n\n".join(statement.text for statement in self.statements) + "\n"
+
+    def origin(self, line: int) -> tuple[int, int]:
+        """The cell that a line of `text` came from, and its line there. Cell 0 is none."""
+        for statement in self.statements:
+            length = statement.text.count("\n") + 2
+            if line <= length:
+                return statement.cell, statement.line + line - 1
+            line -= length
+        return 0, 0
+
+
+def task_names(cells: list[SourceCell]) -> dict[str, int]:
+    """Each task with the number of the cell that solves it, in the notebook's order."""
+    declared: dict[str, SourceCell] = {}
+    for cell in _having(cells, "tests"):
+        for name, _ in filter(None, map(_declaration, cell.statements)):
+            if name in declared:
+                raise cell.error(f"the task {name} is declared twice")
+            declared[name] = cell
+    tasks: dict[str, int] = {}
+    for cell in _having(cells, "solution"):
+        names = [s.node.name for s in cell.statements if isinstance(s.node, DEFINITIONS)]
+        if not declared.keys() & names:
+            raise cell.error(
+                'a solution cell must define a task. Declare it as task = Task("its_name", '
+                "points=2), in a cell that begins '# heldout: tests'"
+            )
+        for name in (name for name in names if name in declared):
+            if tasks.setdefault(name, cell.number) != cell.number:
+                raise cell.error(f"{name} is solved in cell {tasks[name]} already")
+    for name in sorted(declared.keys() - tasks.keys()):
+        raise declared[name].error(f"no cell that begins '# heldout: solution' defines {name}")
+    return tasks
+
+
+def _declaration(statement: Statement) -> tuple[str, str] | None:
+    """The task's name and its variable, of `variable = Task("name", ...)`."""
+    match statement.node:
+        case ast.Assign(targets=[ast.Name(id=variable)], value=ast.Call() as call):
+            names = [*call.args[:1], *(k.value for k in call.keywords if k.arg == "name")]
+            if ast.unparse(call.func).rpartition(".")[2] == "Task" and names:
+                return str(getattr(names[0], "value", ast.unparse(names[0]))), variable
+    return None
+
+
+def _having(cells: Iterable[SourceCell], role: str) -> list[SourceCell]:
+    return [cell for cell in cells if cell.role == role]
+
+
+def statements_in(cells: Iterable[SourceCell], *roles: str) -> list[Statement]:
+    return [statement for cell in cells if cell.role in roles for statement in cell.statements]
+
+
+def bound_by(statements: Iterable[Statement]) -> set[str]:
+    return {name for statement in statements for name in statement.binds}
+
+
+def used_by(statements: Iterable[Statement]) -> set[str]:
+    return {name for statement in statements for name in statement.uses}
+
+
+def imports_for(names: set[str], cells: list[SourceCell]) -> list[Statement]:
+    """An import of each of `names` that some cell imports: the first, where several do."""
+    found: dict[str, Statement] = {}
+    for statement in statements_in(cells, *_FILES):
+        node = statement.node
+        if not isinstance(node, ast.Import | ast.ImportFrom):
+            continue
+        origin = f"from {node.module} " if isinstance(node, ast.ImportFrom) else ""
+        for alias in node.names:
+            (single,) = statements_of(f"{origin}import {ast.unparse(alias)}")
+            if single.binds & names:
+                placed = Statement(single.node, single.text, statement.cell, statement.line)
+                found.setdefault(alias.asname or alias.name, placed)
+    return list(found.values())
+
+
+def python_files(
+    cells: list[SourceCell], name: str, tasks: Iterable[str], items: Sequence[Question | Written]
+) -> dict[str, Module]:
+    """By file name. The reference is "solution.py"."""
+    own = {role: statements_in(cells, role) for role in _FILES}
+    # What a solution cell prints or asserts is for its author.
+    own["solution"] = [s for s in own["solution"] if not isinstance(s.node, ast.Expr | ast.Assert)]
+    own["given"] = _needed(cells, [s for role in _FILES if role != "given" for s in own[role]])
+    files: dict[str, Module] = {}
+    homes: dict[str, str] = {}  # the module that defines each name so far
+    for role, file in _FILES.items():
+        body = own[role]
+        wanted = used_by(body) - bound_by(body)
+        lines = [f"from {homes[n]} import {n}" for n in sorted(wanted & homes.keys())]
+        head = [*imports_for(wanted - homes.keys(), cells), *statements_of("\n".join(lines))]
+        if role == "tests":
+            body = _with_assignment(body, tasks, items)
+        future = [s for s in body if getattr(s.node, "module", "") == "__future__"]
+        if body or role == "solution":
+            files[f"{file}.py"] = Module([*future, *head, *(s for s in body if s not in future)])
+        module = f"solutions.{name}" if role == "solution" else f"assignments.{name}.{file}"
+        if role != "diagrams":
+            homes |= dict.fromkeys(bound_by(s for s in body if not s.is_import), module)
+    return files
+
+
+def _needed(cells: list[SourceCell], users: list[Statement]) -> list[Statement]:
+    """The statements of unmarked cells that set the names which marked cells below them use."""
+    needed: set[Statement] = set()
+    given = [statement for statement in statements_in(cells, "given") if not statement.is_import]
+    marked = bound_by(users)
+    pending = [(name, user.cell) for user in users for name in user.uses - marked]
+    while pending:
+        name, below = pending.pop()
+        for statement in given:
+            if name in statement.binds and statement.cell < below and statement not in needed:
+                needed.add(statement)
+                pending += [(used, below) for used in statement.uses]
+    return [statement for statement in given if statement in needed]
+
+
+def _with_assignment(
+    body: list[Statement], tasks: Iterable[str], items: Sequence[Question | Written]
+) -> list[Statement]:
+    """Each task is noted as it is declared, so that all may use one variable in turn."""
+    statements = list(statements_of("_tasks = {}"))
+    for statement in body:
+        statements.append(statement)
+        if declared := _declaration(statement):
+            statements += statements_of("_tasks[{!r}] = {}".format(*declared))
+    lists = [
+        [f"_tasks[{task!r}]" for task in tasks],
+        *([f"_course.{i!r}" for i in items if isinstance(i, kind)] for kind in (Question, Written)),
+    ]
+    return [*statements, *statements_of(_CLOSING.format(*map(", ".join, lists)))]
