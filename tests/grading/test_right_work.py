@@ -1,5 +1,6 @@
 """Right work keeps its points, whatever surrounds it, and a mistake costs once."""
 
+import re
 import time
 from contextlib import closing
 
@@ -94,6 +95,20 @@ RIGHT_WORK = {
         before=["import warnings\nwarnings.simplefilter('error')"],
     ),
     "a letter without quotes": {"after": ["answer_saturation = c"]},
+    "star imports from the standard library": answer(
+        "return float(2 * exp(np.full(2, -2 * gamma**2 * m)).mean())",
+        before=["from numpy import exp\nfrom statistics import *\nfrom random import *"],
+    ),
+    "classes, pickles and dates": answer(
+        "point = pickle.loads(pickle.dumps(copy.deepcopy(Point(Pair(2, Kind.A)))))",
+        "assert isinstance(point.pair, collections.abc.Sequence) and time.strptime('1', '%d')",
+        "return point.pair.x * math.exp(-2 * gamma**2 * m)",
+        before=[
+            "import collections.abc, copy, dataclasses, enum, pickle, time, typing",
+            "class Kind(enum.Enum): A = 1\nclass Pair(typing.NamedTuple): x: int; kind: Kind",
+            "@dataclasses.dataclass(frozen=True)\nclass Point: pair: Pair",
+        ],
+    ),
     "a plot": {"before": ["import matplotlib.pyplot as plt\nplt.plot([1, 2])\nplt.show()"]},
     "a long chain of assignments": answer(
         "return x8999 * math.exp(-2 * gamma**2 * m)",
@@ -220,10 +235,14 @@ def test_the_reference_takes_a_right_call_and_no_other(grade, head, call, right)
 
 
 def test_a_stub_does_not_hide_a_wrong_call(grade):
-    stub = "def sauer_bound(n, d): raise NotImplementedError"
-    caller = "def cover_count(n, d): return 2 * sauer_bound(n - 1, d, 0)"
-    result = grade(submission(sauer_bound=stub, cover_count=caller))
-    assert task(result, "cover_count").score == 0
+    stub = "def fit_ridge(X, y, lam): raise NotImplementedError"
+    caller = right_answers("hw5")["kfold_errors"]
+    wrong = re.sub(r"(= fit_ridge\(.*)\)", r"\1, True)", caller)
+    results = [
+        grade(submission("hw5", fit_ridge=stub, kfold_errors=code), "hw5")
+        for code in (caller, wrong)
+    ]
+    assert [task(result, "kfold_errors").passed for result in results] == [True, False]
 
 
 def test_the_reference_takes_arrays_if_the_students_version_does(grade):

@@ -63,14 +63,18 @@ def attempts(folder, port, bystander):
         "lifts-limits": "resource.setrlimit(resource.RLIMIT_AS, (-1, -1))",
         "fills-the-disk": "for i in range(40):\n    open(f'f{i}', 'wb').write(bytes(10**6))",
         "fills-the-disk-unseen": (
-            "for i in range(2000):\n    os.close(ctypes.CDLL(None).creat(b'f%d' % i, 0o600))\n"
+            "libc = ctypes.CDLL(None)\n"
+            "for i in range(2000):\n    os.close(libc.open(b'f%d' % i, os.O_CREAT, 0o600))\n"
             "threading.Event().wait(1)"
         ),
         "starts-threads": (
             "threading.stack_size(2**16)\nevent = threading.Event()\nfor _ in range(200):\n"
             "    threading._start_new_thread(event.wait, ())\nevent.wait(1)"
         ),
-        "buries-files": ("for _ in range(2000):\n    os.mkdir('d', 0o300); os.chdir('d')"),
+        "buries-files": (
+            "for _ in range(1100):\n    ctypes.CDLL(None).mkdir(b'd', 0o300); os.chdir('d')\n"
+            "threading.Event().wait(1)"
+        ),
     }
 
 

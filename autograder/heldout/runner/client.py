@@ -15,7 +15,8 @@ from heldout.errors import UserError
 from heldout.runner.libraries import PACKAGES, SUPPORTED, find_specs, installed_version, locations
 
 _BOOTSTRAP = """\
-import sys
+import gc, sys
+gc.disable()  # until all is imported
 standard = [path for path in sys.path if path]
 sys.path[:] = standard + sys.argv[2:]
 from heldout.runner.zygote import main

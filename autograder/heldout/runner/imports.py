@@ -158,7 +158,7 @@ def _view_of(module: ModuleType) -> ModuleType:
         missing = missing_part(f"{module.__name__}.{name}")
         if missing and module.__name__ == "scipy":
             return Absent(missing)
-        if missing or name == "__all__":
+        if missing:
             raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
         return getattr(module, name)
 

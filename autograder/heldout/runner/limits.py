@@ -15,6 +15,7 @@ MEMORY_BYTES = 400 * 2**20  # beyond Python and numpy; fits Gradescope's default
 RESERVED_BYTES = 64 * 2**20  # of those, kept from top-level statements for the functions
 SCRATCH_BYTES = 32 * 2**20
 SCRATCH_FILES = 500
+SCRATCH_DEPTH = 20
 OPEN_FILES = 32
 THREADS = 32
 REPLY_BYTES = 8_000_000  # all replies of one task together

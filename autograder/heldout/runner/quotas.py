@@ -19,7 +19,7 @@ _STACK_BYTES = 2 * 2**20  # the usual 8 MB would let idle threads use up the mem
 
 
 def is_over(folder: str, files: int, size: int) -> bool:
-    """Whether `folder` holds more than `files` entries, or has reached `size` bytes."""
+    """Whether `folder` holds more than `files` entries, has `size` bytes, or is too deep."""
     folders = [folder]
     try:
         while folders and files >= 0:
@@ -29,10 +29,12 @@ def is_over(folder: str, files: int, size: int) -> bool:
                     size -= entry.stat(follow_symlinks=False).st_size
                     if entry.is_dir(follow_symlinks=False):
                         folders.append(entry.path)
+            if folders and folders[-1].count("/") - folder.count("/") > limits.SCRATCH_DEPTH:
+                return True
     except (FileNotFoundError, NotADirectoryError):
         pass  # removed while we looked
     except OSError as error:
-        return error.errno != errno.EMFILE  # too deep, or closed, to be measured
+        return error.errno != errno.EMFILE  # closed, so that it can't be measured
     return files < 0 or size <= 0
 
 

@@ -55,8 +55,10 @@ def even_names(module: ModuleType) -> dict[str, Any]:
         dotted = f"{module.__name__}.{name}"
         if dotted in NEWER_KEYWORDS:
             even[name] = _refusing(value, NEWER_KEYWORDS[dotted])
-        elif not missing_part(dotted) and name != "__all__":
+        elif not missing_part(dotted):
             even[name] = value
+    if "__all__" in even:
+        even["__all__"] = [name for name in even["__all__"] if name in even]
     return even
 
 

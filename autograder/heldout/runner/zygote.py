@@ -78,6 +78,7 @@ def _prepare_and_serve(
     with open(os.devnull, "w") as nowhere:
         os.dup2(nowhere.fileno(), sys.stderr.fileno())
     gc.freeze()  # or each child's first collection would copy every page
+    gc.enable()
     while descriptors := socket.recv_fds(grader, 1, 1)[1]:
         with socket.socket(fileno=descriptors[0]) as worker:
             if os.fork() == 0:
