@@ -100,11 +100,10 @@ def after(seconds: float) -> Callable[[], bool]:
 def run(folder: Path, students: int, count: int, seconds: float) -> None:
     frozen, out = FrozenAssignment(find_course().assignment(ASSIGNMENT)), folder / "results"
     grade = [*HELDOUT, "grade", ASSIGNMENT, "--out", out]
-    if not out.exists():
-        write_large_class(frozen, students, folder / "class")
-        subprocess.run([*grade, folder / "class"], check=True, stdout=subprocess.DEVNULL)
+    write_large_class(frozen, students, folder / "class")
+    subprocess.run([*grade, folder / "class"], check=True, stdout=subprocess.DEVNULL)
     # Late work, each with code of its own, so that grading it keeps every core busy.
-    late = write_class(frozen, draw_class(frozen, 100), Path(tempfile.mkdtemp(dir=folder), "late"))
+    late = write_class(frozen, draw_class(frozen, 100), folder / "late")
     first, second, third = (item.name for item in frozen.suite.written)
     with subprocess.Popen([*HELDOUT, "serve", out, "--port", "0"], stdout=subprocess.PIPE) as app:
         try:
@@ -131,12 +130,9 @@ def main() -> None:
     parser.add_argument("--students", type=int, default=3000)
     parser.add_argument("--markers", type=int, default=8)
     parser.add_argument("--seconds", type=float, default=15)
-    parser.add_argument("--keep", type=Path, help="a folder in which to make the class only once")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        folder = options.keep or Path(scratch)
-        folder.mkdir(exist_ok=True)
-        run(folder, options.students, options.markers, options.seconds)
+        run(Path(scratch), options.students, options.markers, options.seconds)
 
 
 if __name__ == "__main__":

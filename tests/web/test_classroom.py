@@ -46,7 +46,13 @@ def some_actions(records, rng):
 
 def contents(room):
     answers = {item: list(answers.values()) for item, answers in room.answers.items()}
-    return list(room.records), room.records.decisions, list(room.summaries.items()), answers
+    return (
+        list(room.records),
+        room.records.decisions,
+        [*room.summaries.items()],
+        answers,
+        room.queue,
+    )
 
 
 def test_the_class_in_memory_equals_one_read_afresh(site, hw3):

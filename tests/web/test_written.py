@@ -158,6 +158,7 @@ def test_undo_goes_back_through_ones_own_saves(ta, other, views):
     ta.mark("s1", 1)
     ta.mark("s1", 1, 2)
     other.mark("s2", 3)
+    assert ta.answer("s2").link("Back") == ta.answer("s1").url
     page = ta.send(ta.open("").form("/undo"))
     assert "Words of one" in page.text("#answer") and mark_of(views(), "s1")["points"] == 1
     page = ta.send(page.form("/undo"))

@@ -65,10 +65,10 @@ class Classroom:
         self.book, self.assignment = book, assignment
         self.summaries: dict[str, Summary] = {}  # in the order of the students' ids
         self.answers: dict[str, dict[int, Answer]] = {}  # by written item, then by attempt
+        self.queue: set[str] = set()  # the students who need a person
         self.is_sound = True  # if not, catching up failed halfway, and it must be made afresh
         self._read()
-        self.summaries = {record.id: self._summarise(record) for record in self.records}
-        self._list_answers()
+        self._take_summaries({record.id: self._summarise(record) for record in self.records})
 
     def catch_up(self, hurried: bool = False) -> None:
         """Take in what this or any other process has added. If `hurried`, new work may wait."""
@@ -111,13 +111,18 @@ class Classroom:
         affected = {student for decision in new for student in self._affected(decision)}
         if old.edition.number != self.records.edition.number:
             kept = {}
-        self.summaries = {}
+        summaries = {}
         for record in self.records:
             summary = None if record.id in affected else kept.get(record.id)
             inputs = record, allowance(self.records, record)
             if summary is None or inputs != (old[record.id], summary.allowance):
                 summary = self._summarise(record)
-            self.summaries[record.id] = summary
+            summaries[record.id] = summary
+        self._take_summaries(summaries)
+
+    def _take_summaries(self, summaries: dict[str, Summary]) -> None:
+        self.summaries = summaries
+        self.queue = {student for student, each in summaries.items() if each.needs_a_person}
         self._list_answers()
 
     def _affected(self, decision: Decision) -> Iterable[str]:
@@ -135,6 +140,7 @@ class Classroom:
         for student in changed:
             old, new = self.summaries[student], self._summarise(self.records[student])
             self.summaries[student] = new
+            (self.queue.add if new.needs_a_person else self.queue.discard)(student)
             moved |= (old.attempt, old.answers) != (new.attempt, new.answers)
         if moved:
             self._list_answers()

@@ -1,7 +1,6 @@
 """Which marker has which answer open, so that two are not handed the same one."""
 
 import time
-from collections.abc import Collection
 
 from heldout.web.classroom import Answer
 
@@ -28,19 +27,16 @@ class Handouts:
             self._held.pop(marker, None)
         return holder
 
-    def hand_out(
-        self, marker: str, answers: Collection[Answer], after: Answer | None
-    ) -> int | None:
+    def hand_out(self, marker: str, answers: list[Answer], after: Answer | None) -> int | None:
         """The attempt of the next free answer, going round from `after`. Blanks are left out."""
         held = self.held()
-        free = [a for a in answers if a.waiting and a.digest and a is not after]
-        free = [a for a in free if held.get(a.attempt, marker) == marker]
-        if not free:
-            self._held.pop(marker, None)
-            return None
         if after:
-            answer = next((a for a in free if a.place > after.place), free[0])
-        else:  # back to where they were
-            answer = next((a for a in free if a.attempt in held), free[0])
-        self.open(marker, answer.attempt)
-        return answer.attempt
+            candidates = answers[after.place + 1 :] + answers[: after.place]
+        else:  # back to where they were, if that still waits
+            candidates = [a for a in answers if held.get(a.attempt) == marker] + answers
+        for answer in candidates:
+            if answer.waiting and answer.digest and held.get(answer.attempt, marker) == marker:
+                self.open(marker, answer.attempt)
+                return answer.attempt
+        self._held.pop(marker, None)
+        return None

@@ -60,9 +60,10 @@ def serve(site: Site, listener: socket.socket, announce: Callable[[], None]) -> 
     if len(names) == 1:
         site.classroom(names[0])
     gc.freeze()  # or else the collector would stop every marker to walk through the class
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # requests do take turns
+    # Requests take turns anyway. With one thread they do so in order, and a queue is no news.
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     server = create_server(
-        create_app(site), sockets=[listener], max_request_body_size=2 * MAX_FORM_BYTES, ident=""
+        create_app(site), sockets=[listener], threads=1, max_request_body_size=2 * MAX_FORM_BYTES
     )
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     site.refresher.start()

@@ -80,7 +80,7 @@ class Visit:
             section=request.blueprint,
             token=form_token(g.secret),
             once=secrets.token_hex(8),
-            queued=sum(summary.needs_a_person for summary in self.room.summaries.values()),
+            queued=len(self.room.queue),
             last=last_save(book, self.marker, assignment),
             to_undo=save_to_undo(book, self.marker, assignment),
             **values,

@@ -19,7 +19,7 @@ def _is_only_missing(summary: Summary) -> bool:
 
 @routes.page("/queue")
 def queue(visit: Visit) -> str:
-    waiting = [summary for summary in visit.room.summaries.values() if summary.needs_a_person]
+    waiting = [visit.room.summaries[student] for student in sorted(visit.room.queue)]
     return visit.render(
         "queue.html",
         cases=[summary for summary in waiting if not _is_only_missing(summary)],

@@ -12,6 +12,7 @@ from heldout.errors import UserError
 from heldout.gradebook import rubrics
 from heldout.gradebook.attempts import Attempt
 from heldout.gradebook.decisions import Adjust, Ticks
+from heldout.gradebook.grade import Mark
 from heldout.gradebook.saves import Save
 from heldout.gradebook.stored import automatic_grade, stored_work
 from heldout.views.overview import counted
@@ -49,7 +50,7 @@ def _handouts(visit: Visit, item: str) -> Handouts:
 
 
 def _next_url(visit: Visit, item: str, after: Answer | None) -> str:
-    answers = visit.room.answers[item].values()
+    answers = list(visit.room.answers[item].values())
     attempt = _handouts(visit, item).hand_out(visit.marker, answers, after)
     if attempt is None:
         return visit.url("written.answers", item=item)
@@ -70,7 +71,7 @@ def answer(visit: Visit, item: str, attempt: int) -> ResponseReturnValue:
     if shown is None:
         return _to_replacement(visit, item, attempt)
     record, everyone = records[shown.students[0]], list(visit.room.answers[item].values())
-    lines = rubrics.rubric_lines(records, item)
+    marks = {each.attempt: each.mark for each in everyone if each.mark and each.digest}
     stale = (
         records.numbered[shown.mark.decision].action if shown.mark and shown.mark.stale else None
     )
@@ -82,13 +83,13 @@ def answer(visit: Visit, item: str, attempt: int) -> ResponseReturnValue:
         text=_answer_html(visit, record.attempt(attempt), item),
         earlier=_answer_html(visit, earlier, item),
         holder=_handouts(visit, item).open(visit.marker, attempt),
-        lines=lines,
+        lines=rubrics.rubric_lines(records, item),
         ticks=given_ticks(visit, shown),
-        comments=_reusable(everyone),
+        comments=_reusable(marks.values()),
         reuse_keys=REUSE_KEYS,
         everyone=everyone,
-        done=sum(not each.waiting for each in everyone),
-        back=_marked_before(visit.marker, everyone, shown),
+        done=len([each for each in everyone if not each.waiting]),
+        back=_marked_before(visit.marker, marks, attempt),
         state=fingerprint(shown.state),
         draft=fingerprint(records.assignment, item, record.id),  # it outlives a resubmission
         rubric_state=_rubric_state(visit, item),
@@ -120,19 +121,18 @@ def _rubric_state(visit: Visit, item: str) -> str:
     return fingerprint([(line.number, line.points, line.text) for line in lines])
 
 
-def _reusable(answers: Iterable[Answer]) -> list[str]:
+def _reusable(marks: Iterable[Mark]) -> list[str]:
     """The most used come first. Those with keys are in a steady order, for the fingers' sake."""
-    used = Counter(a.mark.reason for a in answers if a.mark and a.mark.reason and a.digest)
+    used = Counter([mark.reason for mark in marks if mark.reason])
     comments = [comment for comment, _ in used.most_common(_MAX_REUSABLE)]
     return sorted(comments[: len(REUSE_KEYS)]) + comments[len(REUSE_KEYS) :]
 
 
-def _marked_before(marker: str, answers: Iterable[Answer], shown: Answer) -> int | None:
-    """The attempt that the marker did just before this one."""
-    own = {a.mark.decision: a for a in answers if a.mark and a.digest and a.mark.by == marker}
-    mine = shown.mark.decision if shown.mark and shown.mark.decision in own else None
-    earlier = [number for number in own if mine is None or number < mine]
-    return own[max(earlier)].attempt if earlier else None
+def _marked_before(marker: str, marks: dict[int, Mark], shown: int) -> int | None:
+    """The attempt that the marker did just before the one that is shown."""
+    own = {attempt: mark.decision for attempt, mark in marks.items() if mark.by == marker}
+    earlier = [attempt for attempt in own if shown not in own or own[attempt] < own[shown]]
+    return max(earlier, key=own.__getitem__, default=None)
 
 
 @routes.action("/written/<item>/<int:attempt>/mark", hurried=True)
