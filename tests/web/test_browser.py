@@ -72,7 +72,7 @@ class Keyboard:
 
 
 def test_two_tas_mark_the_demo_class_and_a_kill_loses_nothing(ran, browser):
-    command("demo", "--out", "out")
+    assert re.search("(?m)heldout serve out$", command("demo", "--out", "out"))
     command("feedback", "out")
     with serving("--ta", "TA one", "--ta", "助教乙", "--by", "Instructor") as (server, printed):
         _, *links = re.findall(r"http\S+/link/\w+", printed)
