@@ -61,6 +61,17 @@ def test_changing_points_or_voiding_runs_no_code(hw3, course, ran):
     assert (row["score"], row["max_score"], row["total"], ran) == ("49", "52", "55", [])
 
 
+def test_a_mark_or_a_total_gets_a_second_look_when_the_points_under_it_change(hw3, course):
+    hw3.hand_in("class", {"s01.ipynb": work("One."), "s02.ipynb": work("Two.")})
+    hw3.decide("adjust", "s01", "tweak", 3)
+    hw3.decide("adjust", "s02", "total", 55)
+    edit(course, '"Explain the tweak", 3', '"Explain the tweak", 5')
+    hw3.grade("--course", course)
+    assert hw3.flags("s01") == hw3.flags("s02") == ["changed"]
+    hw3.decide("confirm", "s01", "s02")
+    assert hw3.flags("s01") == hw3.flags("s02") == []
+
+
 def test_a_term_is_whole_on_a_machine_without_its_course(hw3, course, tmp_path):
     hw3.hand_in_file("s01.ipynb", work("One."), "--course", course)
     hw3.mark_all("s01")

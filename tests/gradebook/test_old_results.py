@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.term import command, refusal, work
+from tests.term import Class, command, refusal, work
 
 
 @pytest.fixture
@@ -78,3 +78,13 @@ def test_newer_formats_are_refused_and_left_alone(old):
 
 def test_another_assignment_does_not_overwrite_it(old):
     assert "holds hw3" in refusal("grade", "hw4", "class", "--out", "out")
+
+
+@pytest.mark.parametrize("give", [("feedback",), ("grade", "hw3", "--out")])
+def test_a_second_old_folder_of_an_assignment_is_kept_apart(old, give):
+    shutil.copytree("out", "heldout-results/backup")
+    shutil.copytree("out", "heldout-results/hw3")
+    hw3, backup = Class("heldout-results/hw3"), Class("heldout-results/backup")
+    hw3.mark_all("s01")
+    command(*give, backup.out)
+    assert (hw3.column("total")["s01"], backup.column("total")["s01"]) == ("56", "")

@@ -22,6 +22,7 @@ def decide(
     """Record all of the actions or none, bring the views up to date, and say what came of it."""
     from heldout.gradebook.database import this_user
     from heldout.gradebook.settle import holds_for_term, record_decision
+    from heldout.views.changes import moved_rows
     from heldout.views.location import locate, open_results
     from heldout.views.logbook import describe
     from heldout.views.terminal import standing_lines, text
@@ -35,7 +36,7 @@ def decide(
         said = [f"Decision {n}: {describe(records, a)}." for n, a in zip(numbers, actions)]
         print(text([said]), flush=True)
         done = results.refresh(any(holds_for_term(records, action) for action in actions), records)
-    changed = [row for row in done.overview.rows if done.before.get(row.student, row) != row]
+    changed = moved_rows(done.before, done.overview.rows)
     if lines := text([standing_lines(changed), done.notices]):
         print(lines)
     return done

@@ -6,7 +6,8 @@ from typing import Literal
 
 from heldout.errors import UserError
 from heldout.gradebook.grade import Grade
-from heldout.gradebook.records import Record, Records
+from heldout.gradebook.record import Record
+from heldout.gradebook.records import Records
 from heldout.gradebook.standing import grade_of
 from heldout.views.overview import counted, summarise
 

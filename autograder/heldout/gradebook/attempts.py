@@ -1,11 +1,12 @@
 """Attempts as the gradebook lists them, and the order of one student's."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import datetime, timezone
 
 import msgspec
 
 from heldout.gradebook.database import Gradebook
+from heldout.gradebook.decisions import Decision, Received
 from heldout.importers.model import Handin
 
 _HANDIN = msgspec.json.Decoder(Handin)
@@ -52,6 +53,11 @@ class Attempt(msgspec.Struct):
         return [self.number, *(copy.number for copy in self.copies)]
 
     @property
+    def is_dated(self) -> bool:
+        """Whether it has a time, or a place in a platform's order."""
+        return bool(self.handin.submitted_at or self.handin.order)
+
+    @property
     def moment(self) -> datetime:
         """When it was handed in, or else first imported."""
         first = min(attempt.imported_at for attempt in (self, *self.copies))
@@ -91,6 +97,27 @@ def read_attempts(book: Gradebook, assignment: str) -> list[Attempt]:
     return list(attempts.values())
 
 
+class Repeated(dict[int, set[int]]):
+    """The known attempts that came again with each import. Read only when asked for: few are."""
+
+    def __init__(self, book: Gradebook) -> None:
+        self._book = book
+
+    def __missing__(self, number: int) -> set[int]:
+        text = self._book.value("SELECT repeated FROM imports WHERE id = ?", number)
+        return self.setdefault(number, msgspec.json.decode(text, type=set[int]))
+
+
+def set_times(attempts: Sequence[Attempt], decisions: Sequence[Decision]) -> None:
+    """A time that a person gave replaces the download's."""
+    actions = [d.action for d in decisions if isinstance(d.action, Received)]
+    times = {number: action.time.iso for action in actions for number in action.attempts}
+    for attempt in attempts:
+        if attempt.number in times:
+            handin = attempt.handin
+            attempt.handin = msgspec.structs.replace(handin, submitted_at=times[attempt.number])
+
+
 def in_order(attempts: Sequence[Attempt]) -> list[Attempt]:
     """One student's attempts, oldest first, with the same work handed in again folded into one.
 
@@ -99,27 +126,30 @@ def in_order(attempts: Sequence[Attempt]) -> list[Attempt]:
     if len(attempts) < 2:
         return list(attempts)
     groups: list[list[Attempt]] = []
-    for attempt in _sorted(a for a in attempts if _is_dated(a)):
+    for attempt in _sorted([a for a in attempts if a.is_dated]):
         if groups and groups[-1][0].same_work(attempt):
             groups[-1].append(attempt)
         else:
             groups.append([attempt])
-    for attempt in (a for a in attempts if not _is_dated(a)):
+    for attempt in (a for a in attempts if not a.is_dated):
         group = next((group for group in groups if group[0].same_work(attempt)), None)
         if group:
             group.append(attempt)
         else:
             groups.append([attempt])
-    return _sorted(map(_folded, groups))
+    return _sorted([_folded(group) for group in groups])
 
 
-def _is_dated(attempt: Attempt) -> bool:
-    return bool(attempt.handin.submitted_at or attempt.handin.order)
-
-
-def _sorted(attempts: Iterable[Attempt]) -> list[Attempt]:
+def _sorted(attempts: Sequence[Attempt]) -> list[Attempt]:
     """By time. Those that a platform numbered take their places in its order."""
-    found = sorted(attempts, key=lambda attempt: (attempt.moment, min(attempt.numbers)))
+
+    def when(attempt: Attempt) -> tuple[datetime, int]:
+        # A time with no zone is read as UTC, and so may seem later than an import that followed it.
+        first = min(attempt.numbers)
+        before = [] if attempt.is_dated else [a for a in attempts if min(a.numbers) < first]
+        return max(a.moment for a in (attempt, *before)), first
+
+    found = sorted(attempts, key=when)
     places = [i for i, a in enumerate(found) if a.handin.order]
     numbered = sorted((found[i] for i in places), key=lambda attempt: attempt.handin.order)
     for place, attempt in zip(places, numbered):

@@ -5,7 +5,8 @@ from collections.abc import Collection, Sequence
 
 from heldout.errors import UserError
 from heldout.gradebook.decisions import Credit, Decision
-from heldout.gradebook.records import Record, Records
+from heldout.gradebook.record import Record
+from heldout.gradebook.records import Records
 from heldout.gradebook.standing import grade_of
 
 

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from heldout.errors import Unreadable, UserError
 from heldout.gradebook.decisions import Deadline, Extend, Received, SlipDays
-from heldout.gradebook.records import Record, Records
+from heldout.gradebook.record import Record
+from heldout.gradebook.records import Records
 from heldout.gradebook.settle import find_attempt, student_claim
 from heldout.gradebook.times import read_time
 from heldout.importers.names import folded

@@ -41,6 +41,7 @@ class Adjust(msgspec.Struct, tag="adjust", frozen=True):
     automatic: float | None = None  # what the grader gave at the time
     ticks: Ticks | None = None  # if given, `points` is only what they came to at the time
     comment: str | None = None  # what the student reads, if not the decision's reason
+    out_of: float | None = None  # what a written item was worth at the time
 
 
 class Rubric(msgspec.Struct, tag="rubric", frozen=True):

@@ -6,7 +6,7 @@ from heldout.course.points import Points
 from heldout.gradebook.attempts import Attempt
 from heldout.gradebook.decisions import Choose, Confirm, Drop, Excuse
 from heldout.gradebook.grade import Flag, Grade
-from heldout.gradebook.records import Record
+from heldout.gradebook.record import Record
 from heldout.text import listed
 
 # A flag, and the newest attempt that gives rise to it. Confirming holds until there is a newer.
@@ -41,6 +41,22 @@ def late_flags(record: Record, grade: Grade, rivals: list[Grade], hopes: list[Gr
     return [flag] if hopes and not _is_confirmed(record, flag, record.newest) else []
 
 
+def order_flags(record: Record, counted: Attempt, on_time: list[Attempt]) -> list[Flag]:
+    """Work with no time goes by its import, which may have been long after it was handed in."""
+    if counted.handin.submitted_at or record.decided(Choose):
+        return []
+    newer = [
+        attempt.number
+        for attempt in on_time
+        if attempt.handin.submitted_at
+        and min(attempt.numbers) > max(counted.numbers)
+        and not (attempt.handin.order and counted.handin.order)
+    ]
+    text = f"attempt {counted.number} has no time, and may be older than {listed(map(str, newer))}"
+    flag = Flag("tie", f"{text}; choose one")
+    return [flag] if newer and not _is_confirmed(record, flag, max(newer)) else []
+
+
 def _is_confirmed(record: Record, flag: Flag, since: int) -> bool:
     return any(
         isinstance(d.action, Confirm) and flag.code in d.action.flags and d.last_attempt >= since
@@ -67,6 +83,9 @@ def _after_decisions(record: Record) -> Iterator[_Raised]:
         decisions = record.decided(kind)
         if decisions and decisions[-1].last_attempt < record.newest:
             yield Flag(code, text), record.newest
+        elif kind is Drop and decisions and record.is_listed_since(decisions[-1]):
+            text = "dropped, but a roster has listed them since; undo that, or drop again"
+            yield Flag(code, text), 0
 
 
 def _whose(record: Record, counted: Attempt) -> Iterator[_Raised]:
@@ -101,7 +120,7 @@ def _which(record: Record, counted: Attempt) -> Iterator[_Raised]:
 
 
 def _is_tie(one: Attempt, other: Attempt) -> bool:
-    undated = not any(a.handin.submitted_at or a.handin.order or a.copies for a in (one, other))
+    undated = not any(a.is_dated or a.copies for a in (one, other))
     together = one.imported == other.imported and bool(one.submission)
     return undated and together and one.status == other.status == "graded"
 

@@ -7,7 +7,8 @@ import msgspec
 from heldout.gradebook.attempts import Attempt
 from heldout.gradebook.decisions import Extend
 from heldout.gradebook.grade import Lateness
-from heldout.gradebook.records import Record, Records
+from heldout.gradebook.record import Record
+from heldout.gradebook.records import Records
 from heldout.gradebook.times import Time, days_late
 
 
@@ -19,6 +20,7 @@ class Allowance(msgspec.Struct, frozen=True):
     percent: float  # of the assignment's points, for each day that no slip day covers
     slip_days: int  # for the whole term
     slip_left: int  # after the assignments that were due before this one
+    after_late: tuple[int, ...] = ()  # attempts with no time that came after a late one
 
 
 def allowance_of(records: Records, record: Record, slip_used: int) -> Allowance | None:
@@ -30,19 +32,31 @@ def allowance_of(records: Records, record: Record, slip_used: int) -> Allowance 
         return None
     due = max(dues, key=lambda time: time.moment)
     grace, percent = (rule.grace, rule.percent) if rule else (0, 0.0)
-    return Allowance(due, grace, percent, records.slip_days, max(0, records.slip_days - slip_used))
+    left = max(0, records.slip_days - slip_used)
+    allowed = Allowance(due, grace, percent, records.slip_days, left)
+    return msgspec.structs.replace(allowed, after_late=_after_late(record, allowed))
+
+
+def _after_late(record: Record, allowed: Allowance) -> tuple[int, ...]:
+    """To take these to be on time would let any second upload cancel the first one's penalty."""
+    if len(record.attempts) < 2:
+        return ()
+    late = [min(a.numbers) for a in record.attempts if attempt_days(a, allowed) != 0]
+    undated = (attempt for attempt in record.attempts if not attempt.is_dated)
+    return tuple(a.number for a in undated if late and min(a.numbers) > min(late))
 
 
 def attempt_days(attempt: Attempt, allowance: Allowance) -> int | None:
-    """How many days late it is. None if a platform calls it late, and nobody has said when."""
+    """How many days late it is. None if it is known to be late, and nobody has said when."""
     handin = attempt.handin
     if handin.submitted_at:
         moment = datetime.fromisoformat(handin.submitted_at)
         if not moment.tzinfo and handin.claims[0].scheme == "nbgrader":
             moment = moment.replace(tzinfo=timezone.utc)  # as nbgrader itself reads it
         return days_late(moment, allowance.due, allowance.grace)
+    is_late = handin.late or attempt.number in allowance.after_late
     # What was imported before it was due was handed in before it was due.
-    return None if handin.late and days_late(attempt.moment, allowance.due, allowance.grace) else 0
+    return None if is_late and days_late(attempt.moment, allowance.due, allowance.grace) else 0
 
 
 def lateness_of(attempt: Attempt | None, allowance: Allowance, max_total: float) -> Lateness:

@@ -7,7 +7,8 @@ from heldout.gradebook.attempts import Attempt
 from heldout.gradebook.database import Gradebook
 from heldout.gradebook.decisions import Adjust, Credit, Decision, Reply, Request
 from heldout.gradebook.grade import TOTAL, Criterion, Grade, Mark
-from heldout.gradebook.records import Record, Records
+from heldout.gradebook.record import Record
+from heldout.gradebook.records import Records
 from heldout.gradebook.stored import automatic_grade, stored_reading
 
 
@@ -25,9 +26,21 @@ class _Work:
         task = next((task for task in self.grade.tasks if task.name == adjust.item), None)
         if task and task.score != adjust.automatic:
             return False
-        if adjust.item == TOTAL or marked is self.counted:
-            return marked is self.counted
-        return self._part(marked, adjust.item) == self._part(self.counted, adjust.item)
+        if adjust.item == TOTAL:
+            return marked is self.counted and self.grade.score == adjust.automatic
+        parts = (part for part in self.grade.written if part.name == adjust.item)
+        if any(adjust.out_of not in (None, part.max_score) for part in parts):
+            return False
+        return marked is self.counted or (
+            self._part(marked, adjust.item) == self._part(self.counted, adjust.item)
+        )
+
+    def may_be_anothers(self, adjust: Adjust) -> bool:
+        """Whether it was given to an earlier file that has since come as someone else's."""
+        marked = self.record.attempt(adjust.attempt)
+        if marked is None or marked is self.counted:
+            return False
+        return any(passed.attempt in marked.numbers for passed in self.record.passed)
 
     def _part(self, attempt: Attempt | None, item: str) -> object:
         """All that a marker of `item` would have seen."""
@@ -86,6 +99,8 @@ def _mark(work: _Work, given: list[tuple[Decision, Adjust]]) -> Mark | None:
     marks = []
     for decision, adjust in reversed(given):
         stale = not work.is_unchanged(adjust)
+        if stale and work.may_be_anothers(adjust):
+            continue  # its points and its comment are about a classmate's answer
         comment = decision.reason if adjust.comment is None else adjust.comment
         marks.append(
             Mark(adjust.points, comment, decision.who, decision.at, stale, decision.number)

@@ -20,26 +20,27 @@ class _Versioned(msgspec.Struct):
     format: int
 
 
-def old_assignment(folder: Path) -> str | None:
-    """The assignment of which `folder` holds results in format 1, if it does."""
+def any_result(folder: Path) -> Grade | None:
+    """One of the results in `folder`, which tells their assignment and their format."""
     path = next(folder.glob("results/*.json"), None)
-    return _read(path).assignment if path else None
+    return _read(path) if path else None
 
 
 def _read(path: Path) -> Grade:
     data = path.read_bytes()
     try:
-        version = msgspec.json.decode(data, type=_Versioned).format
-        if version > RESULT_FORMAT:
+        if msgspec.json.decode(data, type=_Versioned).format > RESULT_FORMAT:
             raise UserError(f"{path} was written by a newer heldout; upgrade to read it")
-        if version > 1:
-            raise UserError(
-                f"{path.parent.parent} has lost its {FILE_NAME}, which was in it or in the folder "
-                "above it; put them together again"
-            )
         return msgspec.json.decode(data, type=Grade)
     except msgspec.DecodeError as error:
         raise UserError(f"{path} is not a result ({error}); move it away and try again") from None
+
+
+def lost_gradebook(folder: Path) -> UserError:
+    return UserError(
+        f"{folder} has lost its {FILE_NAME}, which was in it or in the folder above it; "
+        "put them together again"
+    )
 
 
 def add_old_results(book: Gradebook, folder: Path, assignment: str) -> None:
@@ -49,6 +50,8 @@ def add_old_results(book: Gradebook, folder: Path, assignment: str) -> None:
         latest = None
         for path in paths:
             grade = _read(path)
+            if grade.format > 1:
+                raise lost_gradebook(folder)
             latest = grade if grade.tasks or latest is None else latest
             if not book.value("SELECT 1 FROM old_results WHERE body = ?", path.read_bytes()):
                 _add_student(book, path, sorted(folder.glob(f"history/{path.stem}/*.json")))

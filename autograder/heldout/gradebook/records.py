@@ -1,67 +1,25 @@
-"""A class as it stands: for each student, the attempts and decisions that are theirs."""
+"""A class as it stands: its students' records, with each decision in those that it concerns."""
 
 from collections import ChainMap, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import TypeVar
 
-import msgspec
-
 from heldout.errors import UserError, unknown
 from heldout.gradebook import decisions as kinds
-from heldout.gradebook.attempts import Attempt, in_order, read_attempts
+from heldout.gradebook.attempts import Repeated, read_attempts, set_times
 from heldout.gradebook.database import Gradebook
 from heldout.gradebook.decisions import Decision, decisions_after, read_decisions
 from heldout.gradebook.editions import Edition, current_edition
-from heldout.gradebook.owners import Owner, Owners, Placement
+from heldout.gradebook.owners import Owners
+from heldout.gradebook.placement import Placement
+from heldout.gradebook.record import Record, file_attempts
 from heldout.gradebook.rosters import class_list
 from heldout.importers.model import Claim
 
 # Decisions that move no attempt and change nobody's row, so that they can simply be appended.
 _APPENDED = kinds.Marking | kinds.Choose | kinds.Excuse | kinds.Confirm
 _Action = TypeVar("_Action")
-
-
-class Passed(msgspec.Struct):
-    """One of a student's files came again later, as someone else's."""
-
-    attempt: int
-    again: int  # the other attempt
-    students: list[str]
-
-
-class Record(msgspec.Struct):
-    """With the edition and the rubrics in force, it is all that a grade is made from."""
-
-    owner: Owner
-    attempts: list[Attempt] = []  # oldest first
-    decisions: list[Decision] = []  # oldest first, those that were undone included
-    passed: list[Passed] = []
-    teammates: list[str] = []
-    team_unknown: bool = False  # the work looks like a team's, whose members nobody has named
-    by_name: bool = False  # placed on the roster by a name alone
-    maybe: list[str] = []  # unmatched rows that could be this student's
-
-    @property
-    def id(self) -> str:
-        return self.owner.id
-
-    @property
-    def newest(self) -> int:
-        """The highest number among the attempts, to tell what came after a decision."""
-        return max((min(attempt.numbers) for attempt in self.attempts), default=0)
-
-    def decided(self, *actions: type) -> list[Decision]:
-        """The decisions of those kinds that are in force, oldest first."""
-        return [d for d in self.decisions if isinstance(d.action, actions) and not d.undone_by]
-
-    def attempt(self, number: int | None) -> Attempt | None:
-        return next((attempt for attempt in self.attempts if number in attempt.numbers), None)
-
-    @property
-    def dropped(self) -> bool:
-        """Work that comes after the decision brings the student back, flagged."""
-        return any(drop.last_attempt >= self.newest for drop in self.decided(kinds.Drop))
 
 
 class Records:
@@ -75,22 +33,11 @@ class Records:
             self.roster = class_list(book, assignment)
             self.decisions = read_decisions(book, assignment)
             attempts = read_attempts(book, assignment)
-            repeated = _Repeated(book)
             in_force = [decision for decision in self.decisions if not decision.undone_by]
             self._owners = Owners(assignment, self.roster, attempts, in_force)
-            self._placement = Placement(self._owners, attempts, in_force, repeated)
-        _set_times(attempts, in_force)
-        self._all: dict[str, Record] = {}
-        for owner in self._owners.listed.values():
-            self._record(self._owners.now(owner))
-        for attempt in attempts:
-            self._add_attempt(attempt)
-        for record in self._all.values():
-            record.attempts = in_order(record.attempts)
-            for candidate in record.owner.candidates:
-                self._all[self._owners.now(self._owners.listed[candidate]).id].maybe.append(
-                    record.id
-                )
+            self._placement = Placement(self._owners, attempts, in_force, Repeated(book))
+        set_times(attempts, in_force)
+        self._all = file_attempts(book, attempts, self._owners, self._placement)
         self.numbered: dict[int, Decision] = {}
         self.rubrics: dict[str, list[Decision]] = {}  # each item's, those undone included
         self._concerned: dict[int, list[str]] = {}
@@ -148,8 +95,9 @@ class Records:
         return self._concerned[decision.number]
 
     def __iter__(self) -> Iterator[Record]:
-        """In the order of their ids, without those who were dropped."""
-        return (self._all[key] for key in sorted(self._all) if not self._all[key].dropped)
+        """In the order of their ids, without those who were dropped or are no student."""
+        records = (self._all[key] for key in sorted(self._all))
+        return (record for record in records if not record.dropped and not record.is_section)
 
     def __getitem__(self, student: str) -> Record:
         return self._all[student]
@@ -222,33 +170,6 @@ class Records:
                 aliases[key.casefold()].add(self._owners.now(self._owners.listed[student.id]).id)
         return aliases
 
-    def _record(self, owner: Owner) -> Record:
-        if owner.id not in self._all:
-            self._all[owner.id] = Record(owner)
-        return self._all[owner.id]
-
-    def _add_attempt(self, attempt: Attempt) -> None:
-        placement, number = self._placement, attempt.number
-        owners = placement.owners[number]
-        settled = placement.assigned.get(number, 0)
-        fits = [] if settled else [self._owners.fits[claim] for claim in attempt.handin.claims]
-        for owner in owners:
-            record = self._record(owner)
-            if not attempt.submission and not attempt.gradings:
-                continue  # a download lists the student, with nothing
-            record.attempts.append(attempt)
-            record.teammates += [
-                o.id for o in owners if o != owner and o.id not in record.teammates
-            ]
-            record.team_unknown |= any(f.team for f in fits) and owner.id not in placement.teamed
-            record.by_name |= any(fit.by_name for fit in fits)
-            if not record.owner.name and len(attempt.handin.claims) == 1 and not settled:
-                record.owner = msgspec.structs.replace(owner, name=_name(attempt, owners))
-            for twin in placement.passed.get(number, ()):
-                others = placement.owners[twin.number]
-                if twin.number > settled and owner not in others:
-                    record.passed.append(Passed(number, twin.number, [o.id for o in others]))
-
     def _add_decision(self, decision: Decision) -> None:
         action = decision.action
         if isinstance(action, kinds.Undo):
@@ -288,29 +209,3 @@ def _attempts_marked(action: kinds.Action) -> list[int]:
 def _last(decisions: list[Decision], kind: type[_Action]) -> _Action | None:
     actions = (decision.action for decision in reversed(decisions) if not decision.undone_by)
     return next((action for action in actions if isinstance(action, kind)), None)
-
-
-def _set_times(attempts: list[Attempt], decisions: list[Decision]) -> None:
-    """A time that a person gave replaces the download's."""
-    actions = [d.action for d in decisions if isinstance(d.action, kinds.Received)]
-    times = {number: action.time.iso for action in actions for number in action.attempts}
-    for attempt in attempts:
-        if attempt.number in times:
-            handin = attempt.handin
-            attempt.handin = msgspec.structs.replace(handin, submitted_at=times[attempt.number])
-
-
-def _name(attempt: Attempt, owners: tuple[Owner, ...]) -> str:
-    """For a student whom neither the roster nor their first file names."""
-    return attempt.handin.claims[0].name if len(owners) == 1 else ""
-
-
-class _Repeated(dict[int, set[int]]):
-    """Each import's known attempts, read only when asked for: few imports are."""
-
-    def __init__(self, book: Gradebook) -> None:
-        self._book = book
-
-    def __missing__(self, number: int) -> set[int]:
-        text = self._book.value("SELECT repeated FROM imports WHERE id = ?", number)
-        return self.setdefault(number, msgspec.json.decode(text, type=set[int]))

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from heldout.errors import UserError, unknown
 from heldout.gradebook.decisions import Decision, Reply, Request
 from heldout.gradebook.grade import TOTAL
-from heldout.gradebook.records import Record, Records
+from heldout.gradebook.record import Record
+from heldout.gradebook.records import Records
 from heldout.text import storable
 
 

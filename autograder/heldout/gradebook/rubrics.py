@@ -12,7 +12,8 @@ from msgspec.structs import replace
 
 from heldout.errors import UserError, unknown
 from heldout.gradebook.decisions import Action, Adjust, Line, Rubric, Ticks
-from heldout.gradebook.records import Record, Records
+from heldout.gradebook.record import Record
+from heldout.gradebook.records import Records
 from heldout.gradebook.settle import MAX_REASON_LENGTH, adjust
 from heldout.text import storable
 

@@ -10,7 +10,8 @@ from heldout.gradebook import decisions as kinds
 from heldout.gradebook.attempts import Attempt
 from heldout.gradebook.decisions import Action, decide
 from heldout.gradebook.grade import TOTAL, Mark
-from heldout.gradebook.records import Record, Records
+from heldout.gradebook.record import Record
+from heldout.gradebook.records import Records
 from heldout.gradebook.standing import grade_of
 from heldout.importers.model import Claim
 from heldout.text import shown, storable
@@ -69,8 +70,9 @@ def adjust(
     if task and task.void:
         raise UserError(f"{item} is voided, so everyone has its points")
     student = record.owner.claim if alone or grade.attempt is None else None
-    automatic = task.score if task else None
-    return kinds.Adjust(item, round(points, 2), grade.attempt, student, automatic)
+    automatic = task.score if task else grade.score if item == TOTAL else None
+    out_of = None if task or item == TOTAL else most[item]
+    return kinds.Adjust(item, round(points, 2), grade.attempt, student, automatic, out_of=out_of)
 
 
 def choose(record: Record, number: int) -> kinds.Choose:
@@ -92,7 +94,7 @@ def assign(record: Record, students: Sequence[Claim], number: int | None = None)
     owner = record.owner
     if number is not None:
         return kinds.Assign(tuple(find_attempt(record, number).numbers), tuple(students))
-    is_a_name = owner.standing != "student" and owner.claim.scheme != "unnamed"
+    is_a_name = owner.standing != "student" and not owner.is_anyones
     if not record.attempts:
         raise UserError(f"{record.id} has no attempt to assign")
     if len(record.attempts) > 1 and not is_a_name:

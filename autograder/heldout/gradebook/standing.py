@@ -3,11 +3,12 @@
 from heldout.gradebook.attempts import Attempt, Grading
 from heldout.gradebook.database import Gradebook
 from heldout.gradebook.decisions import Choose, Excuse
-from heldout.gradebook.flags import flags, late_flags
+from heldout.gradebook.flags import flags, late_flags, order_flags
 from heldout.gradebook.grade import BLOCKING, RESULT_FORMAT, Grade
 from heldout.gradebook.lateness import Allowance, allowance_of, attempt_days, lateness_of
 from heldout.gradebook.marks import add_marks, replies
-from heldout.gradebook.records import Record, Records
+from heldout.gradebook.record import Record
+from heldout.gradebook.records import Records
 from heldout.gradebook.scoring import ungraded
 from heldout.gradebook.stored import automatic_grade
 from heldout.text import listed
@@ -54,9 +55,14 @@ def _counted(records: Records, record: Record, allowed: Allowance | None) -> Att
 
 def _contenders(record: Record, allowed: Allowance | None) -> list[Attempt | None]:
     """Of those that were graded: the last that was on time, and then the late ones."""
-    graded = [attempt for attempt in record.attempts if attempt.status == "graded"]
-    late = [a for a in graded if allowed and attempt_days(a, allowed) != 0]
-    return [*[attempt for attempt in graded if attempt not in late][-1:], *late]
+    on_time = _on_time(record, allowed)
+    late = [a for a in record.attempts if a.status == "graded" and a not in on_time]
+    return [*on_time[-1:], *late]
+
+
+def _on_time(record: Record, allowed: Allowance | None) -> list[Attempt]:
+    graded = (attempt for attempt in record.attempts if attempt.status == "graded")
+    return [attempt for attempt in graded if not allowed or attempt_days(attempt, allowed) == 0]
 
 
 def _worth(grade: Grade, hopeful: bool = False) -> float:
@@ -85,6 +91,7 @@ def grade_of(records: Records, record: Record) -> Grade:
         rivals = [_graded(records, record, a, allowed) for a in others if a is not counted]
         hopes = [r for r in rivals if round(_worth(r, hopeful=True) - _worth(grade), 2) > 0]
         grade.flags += late_flags(record, grade, rivals, hopes)
+        grade.flags += order_flags(record, counted, _on_time(record, allowed))
         grade.notes += _notes(records.book, record, counted, grade)
     if not any(flag.code in BLOCKING for flag in grade.flags):
         grade.total = total_of(grade)

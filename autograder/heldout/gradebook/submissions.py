@@ -38,12 +38,21 @@ def add_submission(book: Gradebook, submission: Submission) -> str:
     return key
 
 
-def stored_submission(book: Gradebook, key: str) -> Submission:
+def _files(book: Gradebook, key: str) -> list[_File]:
     listing = book.value("SELECT files FROM submissions WHERE id = ?", key)
+    return msgspec.json.decode(listing, type=list[_File])
+
+
+def file_digests(book: Gradebook, key: str) -> list[str]:
+    """The SHA-256 of each file as it was handed in."""
+    return [file.sha256 for file in _files(book, key) if file.sha256]
+
+
+def stored_submission(book: Gradebook, key: str) -> Submission:
     return Submission(
         tuple(
             (file.name, book.file(file.sha256) if file.sha256 else Unreadable(file.problem))
-            for file in msgspec.json.decode(listing, type=list[_File])
+            for file in _files(book, key)
         )
     )
 

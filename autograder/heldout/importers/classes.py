@@ -24,7 +24,7 @@ from heldout.importers.names import is_courses_own, stem
 from heldout.importers.unpacking import too_large, unpack, with_losses
 from heldout.text import listed, shown
 from heldout.uploads import archives, limits
-from heldout.uploads.submission import is_output
+from heldout.uploads.submission import is_output, is_written_by_us
 from heldout.uploads.wanted import Wanted
 
 PLATFORMS = (*sorted(MODULES), "folder")
@@ -59,7 +59,10 @@ def find_handins(
         return [finder.as_one(distinct)]
     if len(distinct) > 1:  # a shell's `*` also lists the roster and the starter's files
         distinct = [p for p in distinct if str(p) not in skip and not is_courses_own(p.name)]
-    found = finder.find([path for path in distinct if not is_output(path)])
+        distinct = [p for p in distinct if not is_output(p) and not is_written_by_us(p)]
+    elif distinct and is_output(distinct[0]) and not finder.tree(distinct[0]):
+        return []
+    found = finder.find(distinct)
     if platform in MODULES and found and not any(_is_from(platform, one) for one in found):
         raise UserError(
             f"nothing in {listed(shown(str(path)) for path in paths)} is named as in a download "
@@ -132,7 +135,7 @@ class _Finder:
             return replace(found[0], handin=structs.replace(handin, notes=found[0].handin.notes))
         return Found(handin, tuple(part for path in paths for part in self._without_skipped(path)))
 
-    def _tree(self, folder: Path) -> Tree:
+    def tree(self, folder: Path) -> Tree:
         try:
             return tree_of_folder(folder, self.skip)
         except OSError as error:
@@ -140,7 +143,7 @@ class _Finder:
 
     def _submissions(self, folder: Path, owners: dict[Path, list[Path]]) -> Iterator[Found]:
         """`owners` are children of `folder`, each with the paths in it that the user named."""
-        tree = {path.name: self._tree(path) if path.is_dir() else None for path in owners}
+        tree = {path.name: self.tree(path) if path.is_dir() else None for path in owners}
         for found in take_all(replace(self.blank, root=folder, tree=tree, is_whole=False)):
             owner = folder / found.handin.names[0]
             paths = found.paths if owner in owners[owner] else owners[owner]
@@ -151,12 +154,12 @@ class _Finder:
             Path(skipped).parent == path and os.path.exists(skipped) for skipped in self.skip
         ):
             return [path]
-        return [path / name for name in self._tree(path) if not os.path.islink(path / name)]
+        return [path / name for name in self.tree(path) if not os.path.islink(path / name)]
 
     def _as_class(self, path: Path) -> list[Found] | None:
         """The attempts in a folder or an archive, or None if it is one submission."""
         if path.is_dir():
-            listing = class_in(replace(self.blank, root=path, tree=self._tree(path)))
+            listing = class_in(replace(self.blank, root=path, tree=self.tree(path)))
             return None if listing is None else list(take_all(listing))
         if not path.is_file():
             return None

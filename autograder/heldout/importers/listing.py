@@ -14,7 +14,13 @@ from heldout.importers.model import Claim
 from heldout.importers.names import may_be_work, stem
 from heldout.text import decoded
 from heldout.uploads.archives import is_clutter
-from heldout.uploads.submission import files_of, is_output, read_file, read_submission
+from heldout.uploads.submission import (
+    files_of,
+    is_output,
+    is_written_by_us,
+    read_file,
+    read_submission,
+)
 from heldout.uploads.wanted import Wanted
 
 # A folder's children by name. A file or link is None.
@@ -68,7 +74,7 @@ def tree_of_folder(folder: Path | str, skip: Collection[str], depth: int = _DEPT
     tree: Tree = {}
     with os.scandir(folder) as children:
         for child in sorted(children, key=lambda child: child.name):
-            if is_clutter(child.name) or child.path in skip:
+            if is_clutter(child.name) or child.path in skip or is_written_by_us(child.path):
                 continue
             if not child.is_dir(follow_symlinks=False):
                 tree[child.name] = None

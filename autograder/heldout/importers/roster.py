@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from pathlib import Path
 
 from msgspec import structs
@@ -139,9 +139,10 @@ def merged(rosters: Sequence[Sequence[Student]]) -> list[Student]:
     taken: set[str] = set()
     for roster in rosters:
         places = _places(students, roster) if students else {}
+        given = {key for new in roster for key in new.keys} if places else set()
         for row, new in enumerate(roster):
             if row in places:
-                students[places[row]] = _joined(students[places[row]], new)
+                students[places[row]] = _joined(students[places[row]], new, given)
                 continue
             # Results are stored by id, and on some systems case makes no difference to a name.
             id_, count = new.id, 1
@@ -163,10 +164,13 @@ def _without_revealed(students: list[Student]) -> list[Student]:
     return [s for s in students if s not in blind or s.keys[0] not in known]
 
 
-def _joined(old: Student, new: Student) -> Student:
+def _joined(old: Student, new: Student, given: Set[tuple[str, str]]) -> Student:
+    """`given` are the ids of everyone on `new`'s roster."""
     # A later worksheet replaces an earlier one's number and team.
     is_worksheet = "participant" in dict(new.keys)
     kept = [key for key in old.keys if not (is_worksheet and key[0] == "participant")]
+    # An id that the roster now gives to someone else was a mistake, which it corrects.
+    kept = [key for key in kept if key in new.keys or key not in given]
     keys = tuple(dict.fromkeys([*kept, *new.keys]))
     latest = new if is_worksheet or new.group else old
     return Student(old.id, new.name or old.name, keys, latest.group, latest.alias)

@@ -18,10 +18,17 @@ STARTER_FILES = ("kit.py", "lab.py", "checks.json")
 
 # A folder that holds one of these is heldout's own output, and nobody's work.
 OUTPUT_MARKERS = ("gradebook.sqlite", ".heldout-views.json")
+_OUTPUT_NAMES = {"grades.csv", "results", "history", "report", "feedback", "set-aside"}
 
 
 def is_output(folder: Path | str) -> bool:
     return any(os.path.isfile(os.path.join(folder, name)) for name in OUTPUT_MARKERS)
+
+
+def is_written_by_us(path: Path | str) -> bool:
+    """Whether it is a view or a gradebook, which lie among the work if --out is its folder."""
+    folder, name = os.path.split(path)
+    return (name in _OUTPUT_NAMES or name.startswith(OUTPUT_MARKERS)) and is_output(folder)
 
 
 def read_file(path: Path, label: str, limit: int = limits.FILE_BYTES) -> bytes:
@@ -94,6 +101,7 @@ class _Walk:
         except OSError as error:
             yield prefix, _cannot_open(prefix or shown(path.name), error)
             return
+        names = [name for name in names if not is_written_by_us(path / name)]
         self.spend(len(names), 0)
         for name in names:
             child, label = path / name, prefix + shown(name)

@@ -1,9 +1,19 @@
-"""Who gains and who loses when a class is graded again."""
+"""Who gains and who loses when a class is graded again, or something is decided."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from heldout.views.overview import Row
+
+
+def moved_rows(before: Mapping[str, Row], rows: Iterable[Row]) -> list[Row]:
+    """Those whose points, marks or need of a person are not as they were."""
+
+    def seen(row: Row) -> object:
+        penalty = row.lateness.penalty if row.lateness else 0
+        return row.status, row.score, row.total, row.marks, penalty, row.concern
+
+    return [row for row in rows if seen(before.get(row.student, row)) != seen(row)]
 
 
 def change_lines(before: Mapping[str, Row], rows: Iterable[Row]) -> list[str]:

@@ -17,7 +17,8 @@ from heldout.course.folder import PACKAGE
 from heldout.errors import UserError
 from heldout.files import file_stem, write_atomically
 from heldout.gradebook.grade import Grade
-from heldout.gradebook.records import Record, Records
+from heldout.gradebook.record import Record
+from heldout.gradebook.records import Records
 from heldout.gradebook.standing import allowance, counted_attempt, earlier_gradings, grade_of, owned
 from heldout.gradebook.stored import automatic_grade, old_result, stored_work
 from heldout.text import listed

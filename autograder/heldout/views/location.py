@@ -10,12 +10,19 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from heldout.errors import UserError
+from heldout.errors import UserError, unknown
 from heldout.gradebook.database import FILE_NAME, Gradebook, open_gradebook
-from heldout.gradebook.old_results import add_old_results, old_assignment
+from heldout.gradebook.old_results import add_old_results, any_result, lost_gradebook
 from heldout.gradebook.records import Records
-from heldout.views.folder import Refreshed, Settings, read_settings, refresh, write_settings
-from heldout.views.writer import adopt_files
+from heldout.views.folder import (
+    FEEDBACK,
+    Refreshed,
+    Settings,
+    read_settings,
+    refresh,
+    write_settings,
+)
+from heldout.views.writer import adopt_files, our_pages
 
 DEFAULT_TERM = Path("heldout-results")
 
@@ -58,8 +65,17 @@ def _existing(folder: Path) -> Location | None:
     settings = read_settings(folder)
     if settings and (term / FILE_NAME).exists():
         return Location(term, folder, settings.assignment)
-    old = old_assignment(folder)
-    return Location(term, folder, old, is_old=True) if old else None
+    result = any_result(folder)
+    if result is None:
+        return None
+    if result.format > 1:  # its settings are a hidden file, which `cp *` leaves behind
+        if not (term / FILE_NAME).exists():
+            raise lost_gradebook(folder)
+        return Location(term, folder, result.assignment)
+    # A second old folder of an assignment is a backup or another class, and is kept apart.
+    if (term / FILE_NAME).exists() and result.assignment in view_folders(term).values():
+        term = folder
+    return Location(term, folder, result.assignment, is_old=True)
 
 
 def locate(folder: Path) -> Location:
@@ -70,6 +86,8 @@ def locate(folder: Path) -> Location:
         if len(folders) == 1:
             return Location(folder, *folders.popitem())
         raise UserError(f"{folder} is a whole term; name one of: {', '.join(map(str, folders))}")
+    if not folder.exists() and (folder.parent / FILE_NAME).exists():
+        raise unknown("results folder", str(folder), list(map(str, view_folders(folder.parent))))
     raise UserError(f"{folder} holds no results; to start one: heldout grade ASSIGNMENT --out DIR")
 
 
@@ -93,11 +111,12 @@ def locate_for_grading(assignment: str, out: Path | None, term: Path | None) -> 
     if out is None:
         term = term or DEFAULT_TERM
         folders = view_folders(term) if (term / FILE_NAME).exists() else {}
-        out = next((f for f in folders if folders[f] == assignment), term / assignment)
+        own = [folder for folder in folders if folders[folder] == assignment]
+        out = own[0] if own and term / assignment not in own else term / assignment
     found = _existing(out)
     if found and found.assignment != assignment:
         raise UserError(f"{out} holds {found.assignment}; choose another --out")
-    if found and not found.is_old:
+    if found and (not found.is_old or found.term != term_folder(out)):
         return found
     return Location(term or term_folder(out), out, assignment, is_old=bool(found))
 
@@ -133,11 +152,13 @@ def open_results(location: Location, writing: bool = True) -> Iterator[Results]:
     """Old results move into a gradebook: one in memory, unless the command is `writing`."""
     folder, assignment = location.folder, location.assignment
     if writing and not location.is_old and not read_settings(folder):
-        write_settings(folder, Settings(assignment))
+        write_settings(folder, Settings(assignment, bool(our_pages(folder, FEEDBACK))))
     with open_gradebook(location.term, in_memory=location.is_old and not writing) as book:
         if location.is_old:
             add_old_results(book, folder, assignment)
+        elif assignment not in book.assignments() and any_result(folder):
+            raise lost_gradebook(folder)  # these views may be all that is left of its marks
         if location.is_old and writing:
             adopt_files(folder)
-            write_settings(folder, Settings(assignment, (folder / "feedback").is_dir()))
+            write_settings(folder, Settings(assignment, (folder / FEEDBACK).is_dir()))
         yield Results(book, location)

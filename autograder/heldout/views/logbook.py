@@ -3,22 +3,24 @@
 from heldout.gradebook import decisions as kinds
 from heldout.gradebook.attempts import Attempt
 from heldout.gradebook.decisions import Decision
-from heldout.gradebook.records import Record, Records
+from heldout.gradebook.record import Record
+from heldout.gradebook.records import Records
 from heldout.gradebook.standing import counted_attempt
 from heldout.gradebook.stored import automatic_grade
 from heldout.importers.model import Claim
+from heldout.views.overview import counted
 from heldout.views.wording import standing
 
 
 def attempt_rows(records: Records, record: Record) -> list[list[str]]:
     """Oldest first: its number, when it came, its score, its file, and whether it counts."""
-    counted = counted_attempt(records, record)
+    counts = counted_attempt(records, record)
     return [
         [
             str(attempt.number),
             _when(attempt),
             *_outcome(records, attempt),
-            "counts" * (attempt is counted),
+            "counts" * (attempt is counts),
         ]
         for attempt in record.attempts
     ]
@@ -88,12 +90,12 @@ def describe(records: Records, action: kinds.Action) -> str:
         case kinds.Confirm(student, flags):
             return f"the grade of {who(student)} stands ({', '.join(flags)})"
         case kinds.Deadline(due, grace, percent):
-            return f"due {due}, with {grace} minutes' grace and {percent:g}% off a day"
+            return f"due {due}, with {counted(grace, 'minute')} of grace and {percent:g}% off a day"
         case kinds.Extend(student, due):
             return f"{who(student)} has until {due}"
         case kinds.Received(attempts, time):
             return f"attempt {attempts[0]} was handed in at {time}"
         case kinds.SlipDays(days):
-            return f"each student has {days} slip days for the term"
+            return f"each student has {counted(days, 'slip day')} for the term"
         case kinds.Undo(number):
             return f"decision {number} is undone"

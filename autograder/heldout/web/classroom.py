@@ -9,7 +9,8 @@ from heldout.gradebook.database import Gradebook
 from heldout.gradebook.decisions import Decision, Rubric, Undo
 from heldout.gradebook.grade import TOTAL, Grade, Mark
 from heldout.gradebook.lateness import Allowance
-from heldout.gradebook.records import Record, Records
+from heldout.gradebook.record import Record
+from heldout.gradebook.records import Records
 from heldout.gradebook.regrades import regrades
 from heldout.gradebook.standing import allowance, grade_of
 from heldout.gradebook.stored import stored_reading

@@ -28,7 +28,7 @@ from flask.typing import ResponseReturnValue
 
 from heldout.errors import UserError
 from heldout.gradebook.decisions import Action
-from heldout.gradebook.records import Record
+from heldout.gradebook.record import Record
 from heldout.gradebook.saves import Save, add_save, last_save, save_of_form, save_to_undo
 from heldout.gradebook.settle import holds_for_term, record_decision
 from heldout.text import shown

@@ -12,7 +12,7 @@ from heldout.errors import UserError
 from heldout.gradebook import regrades, settle
 from heldout.gradebook.attempts import Attempt
 from heldout.gradebook.decisions import Action, Drop, Excuse
-from heldout.gradebook.records import Record
+from heldout.gradebook.record import Record
 from heldout.gradebook.saves import Save
 from heldout.gradebook.standing import counted_attempt, grade_of
 from heldout.gradebook.stored import stored_work
