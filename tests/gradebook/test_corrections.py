@@ -33,6 +33,13 @@ def test_a_name_that_blind_marking_hid_is_still_one_person(hw3):
     assert (hw3.column("score"), hw3.flags("12")) == ({"12": "50"}, [])
 
 
+def test_anonymous_marks_go_to_the_student_whom_a_later_download_reveals(hw3):
+    hw3.hand_in("blind", {"anon_Qw9Er_501_hw3.ipynb": A})
+    hw3.decide("adjust", "Qw9Er", "total", 55)
+    hw3.hand_in("revealed", {"studenta_1001_501_hw3.ipynb": A})
+    assert (hw3.column("total"), hw3.flags("1001")) == ({"1001": "55"}, [])
+
+
 def test_a_section_leaves_no_row_once_its_students_have_theirs(hw3):
     hw3.hand_in("class", {"secA/s01.ipynb": A, "secA/s02.ipynb": B, "secB/s03.ipynb": AGAIN})
     assert hw3.column("status")["secA"] == "unreadable"
@@ -47,6 +54,13 @@ def test_a_corrected_roster_takes_back_the_ids_that_it_swapped(hw3):
     Path("roster.csv").write_text("id,email\ns01,a@example.edu\ns02,b@example.edu\n")
     hw3.grade("--roster", "roster.csv")
     assert hw3.column("score") == {"s01": "50", "s02": "48"}
+
+
+def test_a_corrected_student_number_takes_its_account_along(hw3):
+    for number in ("2021010", "2021001"):
+        Path("roster.csv").write_text(f"Student ID,email\n{number},a@example.edu\n")
+        hw3.hand_in_file("a@example.edu.ipynb", A, "--roster", "roster.csv")
+    assert hw3.column("status") == {"2021001": "graded", "2021010": "missing"}
 
 
 def test_dropping_a_stray_row_never_hides_the_student_whom_a_roster_finds_in_it(hw3):
@@ -91,6 +105,8 @@ def test_giving_a_resubmission_its_time_does_not_quietly_bring_back_the_first(hw
     hw3.hand_in_file("s01.ipynb", AGAIN)
     command("received", "out", "s01", DUE)
     assert hw3.flags("s01") == ["tie"]
+    Path("times.csv").write_text(f"id,time\ns01,{DUE}\ns01,2020-03-04 10:00 UTC\n")
+    assert "line 3: an earlier line" in refusal("received", "out", "--sheet", "times.csv")
     hw3.decide("choose", "s01", 2)
     assert (hw3.column("score")["s01"], hw3.flags("s01")) == ("47", [])
 
@@ -128,3 +144,5 @@ def test_a_terms_own_folder_is_found_beside_a_copy_of_it(ran):
     shutil.copytree(own, "heldout-results/backup")
     assert f"Grades: {own}" in command("grade", "hw3")
     assert str(own) in refusal("show", "heldout-results/hw3")
+    own.symlink_to(own.rename("elsewhere").resolve())
+    assert "s01: 50" in command("show", own, "s01")

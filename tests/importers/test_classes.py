@@ -101,7 +101,9 @@ def test_heldouts_own_output_is_nobodys_work(tmp_path):
     files |= {"results/gradebook.sqlite": "", "kept/hw3/.heldout-views.json": ""}
     write(tmp_path / "c", files | {"kept/hw3/s02.ipynb": GOOD})
     assert ids(find(tmp_path, "c", ignore=[tmp_path / "c/out/hw3"])) == ["s01"]
-    assert find(tmp_path, "c/kept/hw3") == []
+    write(tmp_path / "c/kept/hw3", {"results/s09.json": "", "report/students/s09.html": ""})
+    assert ids(find(tmp_path, "c/kept/hw3")) == ["s02"]  # named itself, it is work less its views
+    assert find(tmp_path, "c/results") == []
     write(tmp_path / "s02", {"hw3.ipynb": GOOD, "r/gradebook.sqlite": "", "r/a.ipynb": OTHER})
     assert graded(*find(tmp_path, "s02")) == "hw3.ipynb"
 

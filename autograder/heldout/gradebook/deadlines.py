@@ -1,6 +1,5 @@
 """Making decisions about time. Each function checks what was asked, and returns the action."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 from heldout.errors import Unreadable, UserError
@@ -49,8 +48,8 @@ def received(record: Record, time: str, number: int | None = None) -> Received:
     return Received(tuple(attempt.numbers), read_time(time))
 
 
-def received_from(records: Records, path: Path) -> Iterator[Received]:
-    """One for each row of a sheet that has a student and a time."""
+def received_from(records: Records, path: Path) -> list[Received]:
+    """One for each attempt to which a sheet of students and times gives a time."""
     try:
         sheet = read_sheets(path)[0]
     except Unreadable as reason:
@@ -61,10 +60,14 @@ def received_from(records: Records, path: Path) -> Iterator[Received]:
         raise UserError(f"{path} needs a column headed 'time'")
     # An id tells namesakes apart, so a name serves only where the sheet has none.
     column = min((kind == "name", i) for i, kind in enumerate(sheet.kinds) if kind)[1]
+    given: dict[tuple[int, ...], Received] = {}
     for line, row in sheet.body():
         student, time = (row[i].strip() if i < len(row) else "" for i in (column, times[0]))
         try:
             if time:
-                yield received(records.find(student), time)
+                action = received(records.find(student), time)
+                if given.setdefault(action.attempts, action).time.moment != action.time.moment:
+                    raise UserError(f"an earlier line gives the work of {student} another time")
         except UserError as error:
             raise UserError(f"{path}, line {line}: {error}") from None
+    return list(given.values())

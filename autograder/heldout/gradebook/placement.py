@@ -59,9 +59,9 @@ class Placement:
     def _follow_mended_names(self) -> None:
         """A file that was nobody's, and came again under one student's name, is that student's."""
         for number, twins in self.passed.items():
-            if all(owner.standing != "student" for owner in self.owners[number]):
+            if not any(map(_is_somebody, self.owners[number])):
                 heirs = {self.owners[twin.number] for twin in twins}
-                heirs = {owners for owners in heirs if owners[0].standing == "student"}
+                heirs = {owners for owners in heirs if _is_somebody(owners[0])}
                 if len(heirs) == 1:
                     self.owners[number] = heirs.pop()
 
@@ -70,6 +70,11 @@ class Placement:
         for number, owners in self.owners.items() if teams else ():
             members = (member for owner in owners for member in teams.get(owner.id, [owner]))
             self.owners[number] = tuple(dict.fromkeys(members))
+
+
+def _is_somebody(owner: Owner) -> bool:
+    """An anonymous id only stands in for a student, until a later download reveals them."""
+    return owner.standing == "student" and owner.claim.scheme != "canvas anonymous"
 
 
 def _each(owners: Owners, claims: Sequence[Claim]) -> tuple[Owner, ...]:

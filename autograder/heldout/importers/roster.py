@@ -139,7 +139,9 @@ def merged(rosters: Sequence[Sequence[Student]]) -> list[Student]:
     taken: set[str] = set()
     for roster in rosters:
         places = _places(students, roster) if students else {}
-        given = {key for new in roster for key in new.keys} if places else set()
+        given = {key for new in roster for key in new.keys}
+        for place in set(range(len(students))) - set(places.values()):
+            students[place] = _without_given(students[place], given)
         for row, new in enumerate(roster):
             if row in places:
                 students[places[row]] = _joined(students[places[row]], new, given)
@@ -153,6 +155,12 @@ def merged(rosters: Sequence[Sequence[Student]]) -> list[Student]:
             students.append(new if id_ == new.id else structs.replace(new, id=id_))
         students = _without_revealed(students)
     return students
+
+
+def _without_given(old: Student, given: Set[tuple[str, str]]) -> Student:
+    """For one whom a roster omits, as when it corrects their number: an account is one person's."""
+    keys = tuple(key for key in old.keys if key not in given or key[0] not in ("canvas", "email"))
+    return old if keys == old.keys else structs.replace(old, keys=keys)
 
 
 def _without_revealed(students: list[Student]) -> list[Student]:

@@ -41,10 +41,9 @@ class Location:
 
 def term_folder(folder: Path) -> Path:
     """Where `folder`'s gradebook is, or would be made."""
-    parent = folder.resolve().parent
-    if (folder / FILE_NAME).exists():
-        return folder
-    return parent if (parent / FILE_NAME).exists() or parent.name == DEFAULT_TERM.name else folder
+    parents = folder.resolve().parent, Path(os.path.abspath(folder)).parent  # a link has two
+    holding = (place for place in (folder, *parents) if (place / FILE_NAME).exists())
+    return next(holding, next((p for p in parents if p.name == DEFAULT_TERM.name), folder))
 
 
 def view_folders(term: Path) -> dict[Path, str]:
