@@ -129,7 +129,10 @@ def test_a_blind_worksheets_rows_join_the_class_once_they_are_revealed(tmp_path)
 
 def test_rows_that_disagree_on_the_strongest_id_are_two_students():
     first, second = (Student(n, "Student A", (("sid", n), ("email", "a@x.edu"))) for n in "12")
-    assert merged([[first], [second]]) == [first, second]
+    corrected = Student("1", "Student A", (("sid", "1"),))
+    assert merged([[first], [second]]) == [corrected, second]
+    other = Student("2", "Student B", second.keys)
+    assert merged([[first], [other]]) == [first, other]
 
 
 @pytest.mark.parametrize("seed", range(20))

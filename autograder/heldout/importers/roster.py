@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from msgspec import structs
@@ -19,6 +19,8 @@ from heldout.text import shown
 _ID_COLUMNS = ("sid", "id", "canvas", "sis", "login", "email", "participant")
 # Kinds of id, the surest first.
 _STRENGTH = ("sid", "canvas", "id", "login", "email", "participant")
+# Every id on one roster, with the name of who has it.
+_Holders = Mapping[tuple[str, str], str]
 _NOT_STUDENTS = {"pointspossible", "total", "合计", "总计"}
 _STAFF = re.compile(
     r"ta|.*(?:instructor|teacher|assistant).*|reader|grader|tutor|observer|designer|教师|助教"
@@ -139,7 +141,7 @@ def merged(rosters: Sequence[Sequence[Student]]) -> list[Student]:
     taken: set[str] = set()
     for roster in rosters:
         places = _places(students, roster) if students else {}
-        given = {key for new in roster for key in new.keys}
+        given = {key: new.name for new in roster for key in new.keys}
         for place in set(range(len(students))) - set(places.values()):
             students[place] = _without_given(students[place], given)
         for row, new in enumerate(roster):
@@ -157,10 +159,10 @@ def merged(rosters: Sequence[Sequence[Student]]) -> list[Student]:
     return students
 
 
-def _without_given(old: Student, given: Set[tuple[str, str]]) -> Student:
-    """For one whom a roster omits, as when it corrects their number: an account is one person's."""
-    keys = tuple(key for key in old.keys if key not in given or key[0] not in ("canvas", "email"))
-    return old if keys == old.keys else structs.replace(old, keys=keys)
+def _without_given(old: Student, given: _Holders) -> Student:
+    """A roster that gives their account to a new row of the same name has corrected their id."""
+    moved = [k for k in old.keys if k[0] in ("canvas", "email") and given.get(k) == old.name]
+    return structs.replace(old, keys=tuple(k for k in old.keys if k not in moved)) if moved else old
 
 
 def _without_revealed(students: list[Student]) -> list[Student]:
@@ -172,8 +174,7 @@ def _without_revealed(students: list[Student]) -> list[Student]:
     return [s for s in students if s not in blind or s.keys[0] not in known]
 
 
-def _joined(old: Student, new: Student, given: Set[tuple[str, str]]) -> Student:
-    """`given` are the ids of everyone on `new`'s roster."""
+def _joined(old: Student, new: Student, given: _Holders) -> Student:
     # A later worksheet replaces an earlier one's number and team.
     is_worksheet = "participant" in dict(new.keys)
     kept = [key for key in old.keys if not (is_worksheet and key[0] == "participant")]
