@@ -27,7 +27,7 @@ def now() -> str:
 def this_user() -> str:
     try:
         return getpass.getuser()
-    except (KeyError, OSError):  # as in a container whose user has no name
+    except (ImportError, KeyError, OSError):  # a nameless user, as in a container or a service
         return "unknown"
 
 

@@ -111,7 +111,8 @@ class Owners:
             if self._has_roster:
                 standing = "unmatched" if with_roster else "unlisted"
             candidates = tuple(student.id for student in self.fits.get(claim, Fit()).candidates)
-            is_anyones = claim.scheme in _TYPED and not is_personal(claim.id, self._assignment)
+            is_stray = standing != "student" and claim.scheme in _TYPED
+            is_anyones = is_stray and not is_personal(claim.id, self._assignment)
             self._others[key] = Owner(label, claim.name, standing, claim, candidates, is_anyones)
         return self._others[key]
 
