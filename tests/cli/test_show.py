@@ -57,7 +57,7 @@ def test_feedback_on_a_mistyped_folder_makes_nothing(tmp_path):
 # Libraries choose their ways by the platform's name, so they are loaded before it is taken away.
 WITHOUT_UNIX = """
 import os, sys
-import filelock, multiprocessing.connection, psutil, subprocess, typer
+import filelock, multiprocessing.connection, nbgrader.apps, psutil, subprocess, typer
 sys.modules.update(dict.fromkeys(["fcntl", "resource", "pwd", "grp", "termios", "pyseccomp"]))
 del os.fork, os.sched_getaffinity, os.geteuid
 from heldout.cli import app

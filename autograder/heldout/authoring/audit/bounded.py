@@ -3,7 +3,6 @@
 import contextlib
 import multiprocessing
 import os
-import resource
 import signal
 from collections.abc import Callable, Sequence
 from multiprocessing.connection import Connection
@@ -16,11 +15,15 @@ from heldout.runner.limits import MEMORY_BYTES
 Item = TypeVar("Item")
 Grade = TypeVar("Grade")
 
+CAN_BOUND = hasattr(os, "fork")  # Windows can't
+
 
 def bounded_map(
     work: Callable[[Item], Grade], items: Sequence[Item], seconds: float
 ) -> list[Grade | None]:
     """`work` of each item, in a fork; None where it crashed or took over `seconds` of CPU."""
+    if not CAN_BOUND:
+        return [work(item) for item in items]
     context = multiprocessing.get_context("fork")
     results: list[Grade | None] = []
     while len(results) < len(items):
@@ -46,6 +49,8 @@ def bounded_map(
 def _serve(
     work: Callable[[Item], Grade], items: Sequence[Item], seconds: float, writer: Connection
 ) -> None:
+    import resource  # only where there are forks
+
     # LAPACK complains about NaN straight to the file descriptors.
     for descriptor in (1, 2):
         os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)

@@ -7,7 +7,7 @@ from pathlib import Path
 import yaml
 
 from heldout.authoring.audit.audited import Audited
-from heldout.authoring.audit.bounded import bounded_map
+from heldout.authoring.audit.bounded import CAN_BOUND, bounded_map
 from heldout.authoring.audit.findings import Findings
 from heldout.authoring.audit.mutate import Mutant, mutant_key, mutants
 from heldout.course.folder import read_source
@@ -24,6 +24,9 @@ MIN_SECONDS = 0.3
 
 
 def check_mutants(audited: Audited, findings: Findings) -> None:
+    if not CAN_BOUND:  # some mutants never end
+        findings.advice.append("audit again on Linux or macOS, to try the mutants")
+        return
     listed = {mutant_key(n): n for n in read_equivalents(audited.modules.folder.path / EQUIVALENTS)}
     killed: set[str] = set()
     survivors: dict[str, tuple[str, str]] = {}
