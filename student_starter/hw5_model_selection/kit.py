@@ -14,6 +14,7 @@ import builtins
 import contextlib
 import copy
 import ctypes
+import datetime
 import dis
 import functools
 import gc
@@ -29,6 +30,7 @@ import math
 import numpy as np
 import os
 import re
+import reprlib
 import signal
 import sys
 import textwrap
@@ -39,12 +41,14 @@ import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Callable
+from collections.abc import Collection
 from collections.abc import Iterable
 from collections.abc import Iterator
 from collections.abc import Mapping
 from collections.abc import Sequence
 from collections.abc import Set
 from collections.abc import ValuesView
+from contextlib import suppress
 from dataclasses import astuple
 from dataclasses import dataclass
 from dataclasses import field
@@ -69,9 +73,252 @@ from typing import TypeVar
 from typing import overload
 
 
+def forbidden_use(name: str, namespace: Mapping[str, Any], forbidden: Collection[str]) -> str:
+    """A forbidden name that the function `name` or its helpers use, or ""."""
+    search = _NameSearch(namespace)
+    search.follow(namespace.get(name))
+    used = search.borrowed | (search.attributes - search.own_attributes)
+    return next((word for word in forbidden if word in used), "")
+
+
+class _NameSearch:
+    """Follows live objects. What the student defined may have any name, and is looked into."""
+
+    def __init__(self, notebook: Mapping[str, Any]) -> None:
+        self.borrowed: set[str] = set()  # the names of built-ins, libraries and their members
+        self.attributes: set[str] = set()
+        self.own_attributes: set[str] = set()
+        self._notebook = notebook
+        self._seen: dict[int, object] = {}
+        self._pending: list[object] = []
+        self._own_modules: list[dict[str, Any]] = []
+
+    def follow(self, start: object) -> None:
+        self._pending.append(start)
+        while self._pending:
+            value = self._pending.pop()
+            if id(value) not in self._seen:
+                self._seen[id(value)] = value
+                self._look_at(value)
+            if not self._pending:  # of a student's own module, only what is used counts
+                members = [m[a] for m in self._own_modules for a in self.attributes & m.keys()]
+                self._pending = [member for member in members if id(member) not in self._seen]
+
+    def _look_at(self, value: Any) -> None:
+        if isinstance(value, (list, tuple, dict)):
+            members = value.values() if isinstance(value, dict) else value
+            self._pending += filter(callable, members)
+        elif isinstance(value, functools.partial):
+            self._pending += [value.func, value.args, value.keywords]
+        elif isinstance(value, (staticmethod, classmethod, property)):
+            self._pending.append(value.fget if isinstance(value, property) else value.__func__)
+        elif isinstance(value, ModuleType) and self._is_own(vars(value)):
+            self._own_modules.append(vars(value))
+            self.own_attributes.update(vars(value))
+        elif self._is_own_function(value):
+            self._function(value)
+        elif self._is_own_class(kind := value if isinstance(value, type) else type(value)):
+            self.own_attributes.update(vars(kind))
+            self._pending += [*vars(kind).values(), *kind.__bases__]
+        elif self._is_own_function(wrapped := inspect.getattr_static(value, "__wrapped__", None)):
+            self._pending.append(wrapped)
+        elif callable(value) or isinstance(value, ModuleType):
+            self._borrowed(value)
+
+    def _is_own_function(self, value: object) -> bool:
+        return isinstance(value, FunctionType) and self._is_own(value.__globals__)
+
+    def _borrowed(self, value: object) -> None:
+        """By its real name, so that `from heapq import nlargest as top` hides nothing."""
+        module = str(getattr(value, "__module__", ""))
+        if not module.startswith("heldout."):  # the reference, standing in for a helper
+            self.borrowed.update(str(getattr(value, "__name__", "")).split("."))
+            self.borrowed.add(module.partition(".")[0].lstrip("_"))
+
+    def _function(self, function: FunctionType) -> None:
+        self._pending += [function.__defaults__, function.__kwdefaults__]
+        for cell in function.__closure__ or ():
+            with suppress(ValueError):  # not set yet
+                self._pending.append(cell.cell_contents)
+        for step, name in _steps_of(function.__code__):
+            if step in ("LOAD_GLOBAL", "LOAD_NAME") and name in function.__globals__:
+                self._pending.append(function.__globals__[name])
+            elif step in ("LOAD_GLOBAL", "LOAD_NAME", "IMPORT_NAME", "IMPORT_FROM"):
+                self.borrowed.update(name.split("."))
+            elif step in ("LOAD_ATTR", "LOAD_METHOD"):
+                self.attributes.add(name)
+            elif step == "STORE_ATTR":
+                self.own_attributes.add(name)
+
+    def _is_own_class(self, kind: type) -> bool:
+        in_notebook = kind.__module__ == self._notebook.get("__name__")
+        return in_notebook or any(map(self._is_own_function, vars(kind).values()))
+
+    def _is_own(self, module: Mapping[str, Any]) -> bool:
+        if module is self._notebook:
+            return True
+        top, file = str(module.get("__name__")).partition(".")[0], module.get("__file__")
+        if top in sys.stdlib_module_names or top in ("heldout", "kit", "lab") or not file:
+            return False
+        return not re.search("(site|dist)-packages", file)
+
+
+def _steps_of(code: CodeType) -> Iterator[tuple[str, Any]]:
+    for instruction in dis.get_instructions(code):
+        if isinstance(instruction.argval, CodeType):
+            yield from _steps_of(instruction.argval)
+        else:
+            yield instruction.opname, instruction.argval
+
+
+# A column's type and its entries: a list or a vector. The type of a categorical column is a pair
+# of its categories and whether they are ordered.
+Column = tuple[Any, Any]
+
+# A student's process may name any type, and some would make pandas claim gigabytes.
+_COLUMN_TYPE = re.compile(
+    r"(?i:u?int|float)(8|16|32|64)|bool|boolean|str|string|object"
+    r"|(datetime|timedelta)64\[[mun]?s(, [\w/+-]{1,40})?\]"
+)
+
+
+@dataclass
+class Frame:
+    """A DataFrame or a Series. It can be stored, compared and shown without pandas."""
+
+    is_series: bool
+    labels: list[Any]  # of the columns; for a Series, its name
+    columns: list[Column]
+    index_names: list[Any]
+    index: list[Column]  # one for each level
+
+    @property
+    def parts(self) -> list[Any]:
+        return [self.is_series, self.labels, self.columns, self.index_names, self.index]
+
+    @property
+    def kind(self) -> str:
+        return "Series" if self.is_series else "DataFrame"
+
+    @property
+    def rows(self) -> list[Any]:
+        """The label of each row."""
+        levels = [entries_of(level) for level in self.index]
+        return levels[0] if len(levels) == 1 else list(zip(*levels))
+
+    def is_sound(self) -> bool:
+        """Whether plain parts from anywhere make a table."""
+        if not all(type(part) is list for part in self.parts[1:]):
+            return False
+        every = self.columns + self.index
+        return (
+            type(self.is_series) is bool
+            and all(map(_is_column, every))
+            and len({len(entries) for _, entries in every}) == 1
+            and len(self.index_names) == len(self.index) > 0
+            and len(self.labels) == len(self.columns)
+            and (len(self.columns) == 1 or not self.is_series)
+        )
+
+    def to_pandas(self) -> Any:
+        pd = importlib.import_module("pandas")
+        levels = [_as_series(pd, level) for level in self.index]
+        if len(levels) > 1:
+            index = pd.MultiIndex.from_arrays(levels, names=self.index_names)
+        else:
+            index = pd.Index(levels[0], name=self.index_names[0])
+        columns = [_as_series(pd, column) for column in self.columns]
+        if self.is_series:
+            return columns[0].set_axis(index).rename(self.labels[0])
+        table = pd.DataFrame(dict(enumerate(columns)), index=range(len(index)))
+        return table.set_axis(index).set_axis(pd.Index(self.labels), axis=1)
+
+
+def entries_of(column: Column) -> list[Any]:
+    """As a list, with None for each missing entry."""
+    entries = column[1].tolist() if isinstance(column[1], np.ndarray) else column[1]
+    return [None if isinstance(x, float) and x != x else x for x in entries]
+
+
+def _is_column(column: Any) -> bool:
+    match column:
+        case (str(kind), entries) if _COLUMN_TYPE.fullmatch(kind):
+            pass
+        case ((list(), bool()), entries):
+            pass
+        case _:
+            return False
+    return type(entries) is list or (isinstance(entries, np.ndarray) and entries.ndim == 1)
+
+
+def _as_series(pd: Any, column: Column) -> Any:
+    kind, entries = column
+    return pd.Series(entries, dtype=kind if isinstance(kind, str) else pd.CategoricalDtype(*kind))
+
+
+def is_pandas(value: object) -> bool:
+    pd = sys.modules.get("pandas")
+    return pd is not None and isinstance(value, (pd.DataFrame, pd.Series))
+
+
+def from_pandas(table: Any) -> Frame:
+    """Its parts still have to be made plain."""
+    if table.ndim == 1:
+        labels, columns = [table.name], [table]
+    else:
+        labels, columns = list(table.columns), [column for _, column in table.items()]
+    levels = [table.index.get_level_values(level) for level in range(table.index.nlevels)]
+    return Frame(
+        table.ndim == 1,
+        list(map(_entry, labels)),
+        list(map(_column, columns)),
+        list(table.index.names),
+        list(map(_column, levels)),
+    )
+
+
+def _column(values: Any) -> Column:
+    kind = str(values.dtype)
+    if isinstance(values.dtype, np.dtype) and values.dtype.kind in "biuf":
+        return kind, values.to_numpy()
+    entries = [None if missing else _entry(x) for x, missing in zip(values, values.isna())]
+    if kind == "category":
+        return (list(map(_entry, values.dtype.categories)), bool(values.dtype.ordered)), entries
+    return kind if _COLUMN_TYPE.fullmatch(kind) else "object", entries
+
+
+def _entry(value: Any) -> Any:
+    """Dates, spans and intervals go as their text."""
+    pd = sys.modules["pandas"]
+    if isinstance(value, tuple):
+        return tuple(map(_entry, value))
+    kinds = (datetime.date, datetime.time, datetime.timedelta, pd.Period, pd.Interval)
+    return str(value) if isinstance(value, kinds) else value
+
+
+@dataclass(frozen=True)
+class Code:
+    """An author's function, as source that defines `name`. It never comes from a student."""
+
+    name: str
+    source: str
+
+    def load(self) -> Any:
+        """Afresh each time, so that no call sees what an earlier one left behind."""
+        namespace: dict[str, Any] = {"__name__": "__main__"}
+        exec(_compiled_source(self.source), namespace)
+        return namespace[self.name]
+
+
+@functools.lru_cache(maxsize=256)
+def _compiled_source(source: str) -> CodeType:
+    return compile(source, "<the assignment's code>", "exec", dont_inherit=True)
+
+
 MAX_MESSAGE_BYTES = 4_000_000
 MAX_DEPTH = 12
 MAX_ITEMS = 200_000
+MAX_ARGUMENT_ITEMS = 2_000_000  # these come from the author
 # Members can be chosen to collide, which makes building a set quadratic.
 MAX_SET_SIZE = 4096
 MAX_INT_BITS = 13_000  # Python refuses to print much more
@@ -88,14 +335,35 @@ def plain(value: object) -> Any:
     return _Copier().copy(value, 0)
 
 
+def plain_arguments(value: object, as_source: Callable[[Any], Code] | None = None) -> Any:
+    """Like `plain`, for an author's values. `as_source` makes a function among them plain."""
+    return _Copier(MAX_ARGUMENT_ITEMS, as_source).copy(value, 0)
+
+
+def live(value: object) -> Any:
+    """A copy of a result for code to work on: plain, but with pandas' own tables."""
+    return _Copier(alive=True).copy(value, 0)
+
+
+def live_arguments(value: object) -> Any:
+    """Like `live`, for an author's values. Their functions are made from source again."""
+    return _Copier(MAX_ARGUMENT_ITEMS, Code.load, alive=True).copy(value, 0)
+
+
 class _Copier:
-    def __init__(self) -> None:
+    def __init__(
+        self,
+        most: int = MAX_ITEMS,
+        convert_code: Callable[[Any], Any] | None = None,
+        alive: bool = False,
+    ) -> None:
         self.items = 0
+        self.most, self.convert_code, self.alive = most, convert_code, alive
 
     def count(self, items: int) -> None:
         self.items += items
-        if self.items > MAX_ITEMS:
-            raise NotPlain(f"more than {MAX_ITEMS:,} values")
+        if self.items > self.most:
+            raise NotPlain(f"more than {self.most:,} values")
 
     def copy(self, value: Any, depth: int) -> Any:
         if value is None or type(value) in (float, bool):
@@ -136,7 +404,7 @@ class _Copier:
 
     def container(self, value: Any, depth: int) -> Any:
         if not isinstance(value, (Sequence, Set, Mapping, ValuesView)):
-            raise NotPlain(f"a {type(value).__name__} object, which is not plain data")
+            return self.other(value, depth)
         self.count(len(value))
         if isinstance(value, (Set, Mapping)) and len(value) > MAX_SET_SIZE:
             raise NotPlain(f"a set or dict of more than {MAX_SET_SIZE:,} members")
@@ -146,6 +414,21 @@ class _Copier:
             return {self.member(item, depth) for item in value}
         items = [self.copy(item, depth) for item in value]
         return tuple(items) if isinstance(value, tuple) else items
+
+    def other(self, value: Any, depth: int) -> Any:
+        if self.convert_code and (callable(value) or isinstance(value, Code)):
+            return self.convert_code(value)
+        if isinstance(value, Frame) or is_pandas(value):
+            return self.frame(value if isinstance(value, Frame) else from_pandas(value), depth)
+        if type(value).__module__.startswith("pandas") and hasattr(value, "tolist"):
+            return self.copy(value.tolist(), depth)  # an Index, or what `unique` returns
+        raise NotPlain(f"a {type(value).__name__} object, which is not plain data")
+
+    def frame(self, value: Frame, depth: int) -> Any:
+        frame = Frame(*(self.copy(part, depth) for part in value.parts))
+        if not frame.is_sound():
+            raise NotPlain("a table whose parts do not fit together")
+        return frame.to_pandas() if self.alive else frame
 
     def member(self, value: Any, depth: int) -> Any:
         member = self.copy(value, depth)
@@ -182,6 +465,10 @@ def encode(value: Any) -> Any:
         return {"dict": [[encode(k), encode(v)] for k, v in value.items()]}
     if isinstance(value, float) and not math.isfinite(value):
         return {"float": repr(value)}
+    if isinstance(value, Frame):
+        return {"frame": encode(value.parts)}
+    if isinstance(value, Code):
+        return {"code": [value.name, value.source]}
     return value
 
 
@@ -200,6 +487,10 @@ def decode(data: Any, depth: int = 0) -> Any:
         return _decode_array(*body)
     if tag == "float":
         return float(body)
+    if tag == "frame":
+        return Frame(*decode(body, depth + 1))
+    if tag == "code":
+        return Code(*body)  # `loads` goes on to refuse it
     if tag not in ("set", "dict") or len(body) > MAX_SET_SIZE:
         raise NotPlain("an unknown or oversized container")
     members = [decode(item, depth + 1) for item in body]
@@ -255,19 +546,34 @@ class Tolerance:
 class Mismatch:
     """One way in which a result, or one part of a tuple of results, is wrong."""
 
-    kind: str  # "type", "shape", "value" or "set"
+    kind: str  # "type", "shape", "value", "set", "content" (keys, labels, length) or "judged"
     message: str
     expected: Any
     got: Any
     wrong: np.ndarray | None = None  # for numbers of the right shape: which entries
+    path: str = ""  # to the first difference inside a nest; `expected` and `got` are what is there
 
 
 def compare(expected: Any, got: Any, tolerance: Tolerance) -> list[Mismatch]:
     """What is wrong with plain `got`; nothing if it is any honest spelling of `expected`."""
     if isinstance(expected, tuple):
         return _compare_parts(expected, got, tolerance)
+    found = _compare_nest(expected, got, tolerance)
+    return [replace(m, message=f"at {m.path}: {m.message}") if m.path else m for m in found]
+
+
+def _compare_nest(expected: Any, got: Any, tolerance: Tolerance) -> list[Mismatch]:
+    """The first difference, if there is one."""
+    if expected is None:
+        return [] if got is None else [_wrong_type("None", expected, got)]
     if isinstance(expected, set):
         return _compare_sets(expected, got)
+    if isinstance(expected, dict):
+        return _compare_dicts(expected, got, tolerance)
+    if isinstance(expected, Frame):
+        return _compare_frames(expected, got, tolerance)
+    if isinstance(expected, tuple) or (isinstance(expected, list) and not _is_array(expected)):
+        return _compare_items(expected, got, tolerance)
     if isinstance(expected, str):
         if not isinstance(got, str):
             return [_wrong_type("a string", expected, got)]
@@ -280,6 +586,11 @@ def compare(expected: Any, got: Any, tolerance: Tolerance) -> list[Mismatch]:
 
 def as_numbers(value: Any) -> np.ndarray | None:
     """`value` as an array, if it is a number or a rectangular nest of numbers."""
+    if isinstance(value, Frame):
+        columns = as_numbers([entries for _, entries in value.columns])
+        return None if columns is None else columns[0] if value.is_series else columns.T
+    if _holds_text(value):  # numpy would pad every entry to the length of the longest
+        return None
     try:
         array = np.asarray(value)
         if array.dtype.kind == "O" and all(isinstance(x, (int, float)) for x in array.flat):
@@ -287,6 +598,31 @@ def as_numbers(value: Any) -> np.ndarray | None:
     except (ValueError, OverflowError):
         return None
     return array if array.dtype.kind in "bif" else None
+
+
+def _holds_text(value: Any) -> bool:
+    return isinstance(value, str) or (type(value) in (list, tuple) and any(map(_holds_text, value)))
+
+
+def _is_array(items: list[Any]) -> bool:
+    """Whether numpy can hold these as numbers. It rounds the largest whole ones."""
+    numbers = as_numbers(items)
+    return numbers is not None and (numbers.dtype.kind != "f" or not _holds_huge(items))
+
+
+def _holds_huge(value: Any) -> bool:
+    if isinstance(value, (list, tuple)):
+        return any(map(_holds_huge, value))
+    return isinstance(value, int) and abs(value) > 2**53
+
+
+def brief(value: Any) -> str:
+    """A plain value in a few words, for a message."""
+    if isinstance(value, (np.ndarray, np.generic)):
+        value = value.tolist()
+    if isinstance(value, Frame):
+        return kind_of(value)
+    return f"{value:.9g}" if isinstance(value, float) else reprlib.repr(value)
 
 
 def kind_of(value: Any) -> str:
@@ -298,6 +634,8 @@ def kind_of(value: Any) -> str:
         return "a single number"
     if isinstance(value, str):
         return "a string"
+    if isinstance(value, Frame):
+        return f"a {value.kind} of {len(value.rows)} rows"
     return f"a {type(value).__name__} of length {len(value)}"
 
 
@@ -329,6 +667,92 @@ def _wrong_count(expected: tuple[Any, ...], got: Any) -> Mismatch:
     return Mismatch("type", f"expected {wanted}, got only one: {kind_of(got)}", expected, got)
 
 
+def _first_difference(
+    parts: Iterable[tuple[str, Any, Any]], tolerance: Tolerance
+) -> list[Mismatch]:
+    """`parts` are each one's step of the path, and what was expected and got there."""
+    for step, expected, got in parts:
+        for found in _compare_nest(expected, got, tolerance):
+            message = found.message
+            if found.kind == "value" and not np.ndim(found.expected):
+                message = f"expected {brief(found.expected)}, got {brief(found.got)}"
+            elif found.kind == "type" and found.got is None:  # nothing to do with printing
+                message = f"expected {brief(found.expected)}, got None"
+            return [replace(found, message=message, path=step + found.path)]
+    return []
+
+
+def _compare_items(expected: Any, got: Any, tolerance: Tolerance) -> list[Mismatch]:
+    if isinstance(got, Frame) and got.is_series:
+        got = entries_of(got.columns[0])
+    if not isinstance(got, (list, tuple, np.ndarray)):
+        return [_wrong_type(kind_of(expected), expected, got)]
+    items = got.tolist() if isinstance(got, np.ndarray) else got
+    steps = (f"[{place}]" for place in range(len(expected)))
+    found = _first_difference(zip(steps, expected, items), tolerance)
+    if len(items) == len(expected):
+        return found
+    message = f"expected {len(expected)} items, got {len(items)}"
+    if found:
+        message += f"; at {found[0].path}: {found[0].message}"
+    elif len(items) < len(expected):
+        message += f"; the first missing is {brief(expected[len(items)])}"
+    else:
+        message += f"; the first extra is {brief(items[len(expected)])}"
+    return [Mismatch("content", message, expected, got)]
+
+
+def _compare_dicts(expected: dict[Any, Any], got: Any, tolerance: Tolerance) -> list[Mismatch]:
+    if not isinstance(got, dict):
+        return [_wrong_type("a dict", expected, got)]
+    if expected.keys() != got.keys():
+        return [Mismatch("content", _unshared("keys", [*expected], [*got]), expected, got)]
+    parts = ((f"[{brief(key)}]", value, got[key]) for key, value in expected.items())
+    return _first_difference(parts, tolerance)
+
+
+def _unshared(what: str, expected: list[Any], got: list[Any]) -> str:
+    """How two lists of keys or labels differ, given that they do."""
+    wanted, given = ({repr(_as_member(x)): x for x in labels} for labels in (expected, got))
+    missing = [label for text, label in wanted.items() if text not in given]
+    extra = [label for text, label in given.items() if text not in wanted]
+    lists = [f"{word} {brief(x)}" for word, x in (("missing", missing), ("extra", extra)) if x]
+    if lists:
+        return f"wrong {what}: {', '.join(lists)}"
+    how = "in another order" if len(expected) == len(got) else "not as many times each"
+    return f"the right {what}, but {how}: expected {brief(expected)}, got {brief(got)}"
+
+
+def _compare_frames(expected: Frame, got: Any, tolerance: Tolerance) -> list[Mismatch]:
+    """Labels, order and entries count. The types of columns, and the names of axes, do not."""
+    if not isinstance(got, Frame) or got.is_series != expected.is_series:
+        return [_wrong_type(f"a {expected.kind}", expected, got)]
+    rows, problem = expected.rows, ""
+    if not expected.is_series and _compare_items(expected.labels, got.labels, tolerance):
+        problem = _unshared("columns", expected.labels, got.labels)
+    elif _compare_items(rows, got.rows, tolerance):
+        count = f"expected {len(rows)} rows, got {len(got.rows)}; " * (len(rows) != len(got.rows))
+        problem = count + _unshared("row labels", rows, got.rows)
+    if problem:
+        return [Mismatch("content", problem, expected, got)]
+    for label, want, have in zip(expected.labels, expected.columns, got.columns):
+        if _is_close_column(want[1], have[1], tolerance):
+            continue
+        column = "" if expected.is_series else f", {brief(label)}"
+        steps = (f".loc[{brief(row)}{column}]" for row in rows)
+        if found := _first_difference(zip(steps, entries_of(want), entries_of(have)), tolerance):
+            return found
+    return []
+
+
+def _is_close_column(want: Any, have: Any, tolerance: Tolerance) -> bool:
+    """Quick, and lets the tolerance's `scale` see the whole column."""
+    if not isinstance(want, np.ndarray) or not isinstance(have, np.ndarray):
+        return False
+    kept = ~(np.isnan(want) & np.isnan(have))
+    return not _compare_numbers(want[kept], have[kept], tolerance)
+
+
 def _compare_sets(expected: set[Any], got: Any) -> list[Mismatch]:
     if not isinstance(got, (set, list, tuple, np.ndarray)):
         return [_wrong_type("a set", expected, got)]
@@ -337,7 +761,7 @@ def _compare_sets(expected: set[Any], got: Any) -> list[Mismatch]:
     try:
         members = {_as_member(item) for item in got}
     except TypeError:
-        return [_wrong_type("a set of numbers or tuples", expected, got)]
+        return [_wrong_type("a set of numbers, strings or tuples", expected, got)]
     if members != expected:
         counts = f"{len(expected - members)} missing, {len(members - expected)} extra"
         return [Mismatch("set", f"wrong members: {counts}", expected, members)]
@@ -359,10 +783,15 @@ def _as_member(item: Any) -> Any:
 def _compare_numbers(expected: Any, got: Any, tolerance: Tolerance) -> list[Mismatch]:
     want, have = np.asarray(expected), as_numbers(got)
     wanted = f"an array of shape {want.shape}" if want.ndim else "a single number"
+    if have is None and isinstance(expected, list):
+        return _compare_items(expected, got, tolerance)
     if have is None:
         return [_wrong_type(wanted, expected, got)]
     if have.shape != want.shape:
-        return [Mismatch("shape", f"expected {wanted}, got {kind_of(have)}", want, have)]
+        message = f"expected {wanted}, got {kind_of(have)}"
+        if isinstance(expected, list) and want.ndim == have.ndim == 1:
+            message = _compare_items(expected, have, tolerance)[0].message
+        return [Mismatch("shape", message, want, have)]
     with np.errstate(all="ignore"):
         # Equality lets an expected infinity pass; NaN fails both tests.
         right = have == want
@@ -528,7 +957,10 @@ def as_diagram(draw: Any = None, /, *, size: tuple[float, float] = FIGURE_SIZE) 
 
 
 MAX_ERROR_LENGTH = 500
-OUTCOME_KINDS = ("returned", "raised", "not plain", "changed arguments", "out of memory")
+_MUTABLE = (np.ndarray, list, dict, set)
+OUTCOME_KINDS = (
+    *("returned", "raised", "not plain", "changed arguments", "out of memory", "forbidden"),
+)
 
 
 @dataclass(frozen=True)
@@ -539,6 +971,10 @@ class Call:
     arguments: dict[str, Any]
     experiment: bool = False
     forms: dict[str, Form] = field(default_factory=dict)  # of the functions in an experiment
+    using: Code | None = None  # is called instead, with the function and then the arguments
+    # "allowed" lets it change its arguments. With "judged", what they become is its result.
+    in_place: str = ""
+    forbid: dict[str, list[str]] = field(default_factory=dict)  # by the function's name
 
 
 @dataclass(frozen=True)
@@ -546,7 +982,7 @@ class Outcome:
     """A returned value, or why there is none. A call that changed its arguments has both."""
 
     kind: str  # one of OUTCOME_KINDS, or the sandbox's word for why the process ended
-    value: Any = None
+    value: Any = None  # for a call that raised, the names of the error's classes
     message: str = ""
     file: str = ""  # where the student's code raised
     line: int = 0
@@ -563,23 +999,40 @@ def perform(
     on_error: Callable[[BaseException], object] = lambda error: None,
 ) -> Outcome:
     """Make `call` with the functions in `namespace`, on a copy of its arguments."""
-    arguments = plain(call.arguments)
     try:
+        for name, forbidden in call.forbid.items():
+            if used := forbidden_use(name, namespace, forbidden):
+                return Outcome("forbidden", message=f"uses {used}, which this task does not allow")
         if call.experiment:
             return Outcome("returned", plain(tabulate(call, namespace, lab).values))
-        # By position, so that a student may rename parameters.
-        value = plain(namespace[call.name](*arguments.values()))
-        changed = [k for k, v in call.arguments.items() if not _identical(v, arguments[k])]
-        if changed:
-            return Outcome("changed arguments", value, f"changed its argument {changed[0]}")
-        return Outcome("returned", value)
+        return _call_function(call, namespace[call.name])
     except NotPlain as error:
         return Outcome("not plain", message=f"returned {error}")
     except MemoryError:
         return OUT_OF_MEMORY
     except (Exception, SystemExit) as error:
         on_error(error)
-        return describe_error(error, namespace)
+        return replace(describe_error(error, namespace), value=_classes_of(error))
+
+
+def _call_function(call: Call, function: Function) -> Outcome:
+    # By position, so that a student may rename parameters.
+    arguments = list(live_arguments(call.arguments).values())
+    result = call.using.load()(function, *arguments) if call.using else function(*arguments)
+    if call.in_place == "judged":
+        kept = [argument for argument in arguments if not callable(argument)]
+        return Outcome("returned", plain(kept[0] if len(kept) == 1 else tuple(kept)))
+    value = plain(result)
+    for (name, before), after in zip(call.arguments.items(), arguments):
+        if not call.in_place and not _identical(before, after):
+            return Outcome("changed arguments", value, f"changed its argument {name}")
+    return Outcome("returned", value)
+
+
+def _classes_of(error: BaseException) -> list[str]:
+    """A stub's error is a RuntimeError too, and must not pass for one that a case asks for."""
+    classes = type(error).__mro__[: 1 if isinstance(error, NotImplementedError) else 20]
+    return [kind.__name__[:100] for kind in classes]
 
 
 def tabulate(call: Call, namespace: Mapping[str, Any], lab: Mapping[str, Any]) -> Table:
@@ -590,18 +1043,21 @@ def tabulate(call: Call, namespace: Mapping[str, Any], lab: Mapping[str, Any]) -
     experiment = lab[call.name]
     names = [name for name in experiment.functions if name in namespace]
     functions = {name: _plainly(namespace[name], call.forms.get(name, {})) for name in names}
-    table: Table = experiment(functions, **call.arguments)
+    table: Table = experiment(functions, **live_arguments(call.arguments))
     return table
 
 
 def _plainly(function: Function, form: Form) -> Function:
+    if isinstance(function, type):
+        return function  # its instances are not plain
+
     def wrapper(*arguments: Any) -> Any:
-        copies = [copy.copy(a) if isinstance(a, (np.ndarray, list)) else a for a in arguments]
+        copies = [copy.copy(a) if isinstance(a, _MUTABLE) or is_pandas(a) else a for a in arguments]
         value = function(*copies)
         # Arrays inside an experiment may be larger than a result is allowed to be.
         if isinstance(value, np.ndarray) and value.dtype == float and value.ndim:
             return conformed(form, arguments, np.asarray(value))
-        return conformed(form, arguments, plain(value))
+        return conformed(form, arguments, live(value))
 
     return wrapper
 
@@ -619,7 +1075,9 @@ def describe_error(error: BaseException, namespace: Mapping[str, Any]) -> Outcom
 
 def _identical(before: Any, after: Any) -> bool:
     if type(before) is not type(after):
-        return False
+        return isinstance(before, Code) or (
+            isinstance(before, Frame) and _same_table(before, after)
+        )
     if isinstance(before, np.ndarray):
         return bool(before.shape == after.shape and before.tobytes() == after.tobytes())
     if isinstance(before, (list, tuple)):
@@ -629,42 +1087,118 @@ def _identical(before: Any, after: Any) -> bool:
     return before is after or bool(before == after)
 
 
+def _same_table(before: Frame, after: Any) -> bool:
+    try:
+        return dumps(plain_arguments(before.to_pandas())) == dumps(plain_arguments(after))
+    except NotPlain:
+        return False
+
+
 GroupOutcome = Literal["passed", "wrong form", "failed"]
 
 # The share of its points that a group of cases earns.
 SHARES: dict[GroupOutcome, float] = {"passed": 1.0, "wrong form": 0.5, "failed": 0.0}
 
 
+@dataclass(frozen=True)
+class Judge:
+    """An author's test of a result, where many results are right. It is no part of a Call."""
+
+    code: Code
+    text: str  # what it asks for
+    hidden: dict[str, Any]  # its keywords, such as the labels of the test rows
+
+    def objection(self, result: Any, arguments: dict[str, Any]) -> str:
+        """What is wrong with the plain `result`, or ""."""
+        test, given = self.code.load(), live_arguments(arguments).values()
+        hidden = live_arguments(self.hidden)
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                answer = test(live(result), *given, **hidden)
+        except (ImportError, MemoryError):
+            raise  # the machine's fault, which must not cost a student
+        except Exception as error:
+            why = str(error) if isinstance(error, AssertionError) else ""
+            return why or f"the result, {brief(result)}, could not be judged: {error!r}"
+        if isinstance(answer, str):
+            return answer or "the result is not accepted"
+        # Not any true value: an array of comparisons, or a score, is the judge's own slip.
+        return "" if repr(answer) in ("True", "np.True_") else "the result is not accepted"
+
+
 class Case:
-    """`labels` are the row and column labels when the call is an experiment."""
+    """`labels` are the row and column labels when the call is an experiment.
+
+    If it is `judged_by` an author's test, `expected` is only the reference's own result. If it
+    `raises`, that names the error that the call must end in, and `expected` says so in words.
+    """
 
     def __init__(
-        self, call: Call, expected: Any, tolerance: Tolerance, labels: list[list[str]] | None = None
+        self,
+        call: Call,
+        expected: Any,
+        tolerance: Tolerance,
+        labels: list[list[str]] | None = None,
+        judged_by: Judge | None = None,
+        raises: str = "",
     ) -> None:
         self.call = call
         self.expected = expected
         self.tolerance = tolerance
         self.labels = labels
+        self.judged_by = judged_by
+        self.raises = raises
 
     def pack(self) -> dict[str, Any]:
+        judge = self.judged_by
+        optional = {
+            "using": encode(self.call.using),
+            "in_place": self.call.in_place,
+            "forbid": self.call.forbid,
+            "judge": judge and encode([judge.code, judge.text, judge.hidden]),
+            "raises": self.raises,
+        }
         return {
             "call": self.call.name,
             "arguments": {name: encode(value) for name, value in self.call.arguments.items()},
             "expected": encode(self.expected),
             "tolerance": astuple(self.tolerance),
             "labels": self.labels,
-        }
+        } | {key: value for key, value in optional.items() if value}
 
     @classmethod
     def unpack(cls, data: dict[str, Any]) -> "Case":
         arguments = {name: decode(value) for name, value in data["arguments"].items()}
-        call = Call(data["call"], arguments, experiment=data["labels"] is not None)
-        return cls(call, decode(data["expected"]), Tolerance(*data["tolerance"]), data["labels"])
+        call = Call(
+            data["call"],
+            arguments,
+            experiment=data["labels"] is not None,
+            using=decode(data.get("using")),
+            in_place=data.get("in_place", ""),
+            forbid=data.get("forbid", {}),
+        )
+        judge = Judge(*decode(data["judge"])) if "judge" in data else None
+        expected, tolerance = decode(data["expected"]), Tolerance(*data["tolerance"])
+        return cls(call, expected, tolerance, data["labels"], judge, data.get("raises", ""))
 
     def judge(self, outcome: Outcome) -> "Verdict":
-        if outcome.kind != "returned":
-            return Verdict(self, outcome, [])
-        return Verdict(self, outcome, compare(self.expected, outcome.value, self.tolerance))
+        if outcome.kind == "returned":
+            return Verdict(self, outcome, self.mismatches(outcome.value))
+        classes = outcome.value if outcome.kind == "raised" else None
+        if self.raises and isinstance(classes, list) and repr(self.raises) in map(repr, classes):
+            return Verdict(self, Outcome("returned", self.expected), [])
+        return Verdict(self, outcome, [])
+
+    def mismatches(self, result: Any) -> list[Mismatch]:
+        """What is wrong with a plain value that the call returned."""
+        if self.raises:
+            problem = f"should raise {self.raises}, but returned {brief(result)}"
+        elif self.judged_by:
+            problem = self.judged_by.objection(result, self.call.arguments)[:MAX_ERROR_LENGTH]
+        else:
+            return compare(self.expected, result, self.tolerance)
+        return [Mismatch("judged", problem, self.expected, result)] if problem else []
 
 
 @dataclass(frozen=True)
@@ -684,8 +1218,7 @@ class Verdict:
             return True
         if self.outcome.kind not in ("returned", "changed arguments"):
             return False
-        expected = self.case.expected
-        return not compare(expected, reshaped(expected, self.outcome.value), self.case.tolerance)
+        return not self.case.mismatches(reshaped(self.case.expected, self.outcome.value))
 
 
 def group_outcome(verdicts: Iterable[Verdict]) -> GroupOutcome:
@@ -701,7 +1234,7 @@ def group_outcome(verdicts: Iterable[Verdict]) -> GroupOutcome:
 
 def form_of(cases: Sequence[Case]) -> Form:
     """The form of a function's results, as its cases show it."""
-    own = [case for case in cases if not case.call.experiment]
+    own = [case for case in cases if not (case.call.experiment or case.call.using or case.raises)]
     return learn_form((case.call.arguments.values(), case.expected) for case in own)
 
 
@@ -795,6 +1328,7 @@ class Diff:
     # Where it raised: the code around that line, which is line `line` of `code`, from 1.
     code: str = ""
     line: int = 0
+    setup: str = ""  # the author's code in the call: functions among its inputs, and its `using`
 
 
 def smallest_failure(verdicts: Sequence[Verdict]) -> Verdict | None:
@@ -812,7 +1346,8 @@ def make_diff(verdict: Verdict, others: Sequence[Verdict] = ()) -> Diff:
     """Describe a failed case. `others`, from the same task, help to show a pattern."""
     case, outcome = verdict.case, verdict.outcome
     inputs = [(name, _shown_input(value)) for name, value in case.call.arguments.items()]
-    diff = Diff(case.call.name, inputs, outcome.kind, outcome.message, show(case.expected))
+    wanted, setup = _wanted(case), _setup(case.call)
+    diff = Diff(case.call.name, inputs, outcome.kind, outcome.message, wanted, setup=setup)
     if not verdict.mismatches:
         return diff
     first = verdict.mismatches[0]
@@ -823,7 +1358,7 @@ def make_diff(verdict: Verdict, others: Sequence[Verdict] = ()) -> Diff:
         kind=first.kind,
         message="; ".join(dict.fromkeys(mismatch.message for mismatch in verdict.mismatches)),
         got=show(outcome.value),
-        pattern="" if _is_choice(verdict) else pattern,
+        pattern="" if first.path or _is_choice(verdict) else pattern,
     )
     if first.kind == "set":
         missing, extra = first.expected - first.got, first.got - first.expected
@@ -835,8 +1370,32 @@ def make_diff(verdict: Verdict, others: Sequence[Verdict] = ()) -> Diff:
     return replace(diff, tolerance=tolerance, grid=_grid(first, case.labels))
 
 
+def _wanted(case: Case) -> str:
+    if case.raises:
+        return str(case.expected)
+    if case.judged_by:
+        return case.judged_by.text
+    afterwards = " (its arguments, after the call)" * (case.call.in_place == "judged")
+    return show(case.expected) + afterwards
+
+
+def _setup(call: Call) -> str:
+    sources = [code.source for code in _code_in([call.arguments, call.using])]
+    if call.using:
+        sources.append(f"{call.using.name}({', '.join([call.name, *call.arguments])})")
+    return _clipped("\n".join(dict.fromkeys(sources)))
+
+
+def _code_in(value: Any) -> list[Code]:
+    if isinstance(value, (list, tuple, dict)):
+        items = value.values() if isinstance(value, dict) else value
+        return [code for item in items for code in _code_in(item)]
+    return [value] if isinstance(value, Code) else []
+
+
 def _is_comparable(verdict: Verdict) -> bool:
-    return not verdict.case.call.experiment and not _is_choice(verdict)
+    nested = verdict.mismatches[0].path
+    return not verdict.case.call.experiment and not nested and not _is_choice(verdict)
 
 
 def _is_choice(verdict: Verdict) -> bool:
@@ -885,7 +1444,11 @@ def _grid(mismatch: Mismatch, labels: list[list[str]] | None) -> Grid | None:
 
 
 def as_code(value: Any) -> str:
-    """Python that makes a plain value again, exactly, where `np` is numpy."""
+    """Python that makes a plain value again, exactly, where `np` is numpy and `pd` pandas."""
+    if isinstance(value, Code):
+        return value.name
+    if isinstance(value, Frame):
+        return _frame_code(value)
     if isinstance(value, np.ndarray):
         if not value.size:
             return f"np.zeros({value.shape}, dtype={type(value.dtype.type().item()).__name__})"
@@ -899,7 +1462,43 @@ def as_code(value: Any) -> str:
     return _bracketed(value, ", ".join(map(as_code, _in_order(value))))
 
 
+def _frame_code(frame: Frame) -> str:
+    def series(column: tuple[Any, Any]) -> str:
+        kind = column[0]
+        dtype = repr(kind) if isinstance(kind, str) else f"pd.CategoricalDtype{as_code(kind)}"
+        return f"pd.Series({as_code(entries_of(column))}, dtype={dtype})"
+
+    if frame.is_series:
+        text = f"{series(frame.columns[0])}.rename({as_code(frame.labels[0])})"
+    else:
+        pairs = (f"{as_code(k)}: {series(v)}" for k, v in zip(frame.labels, frame.columns))
+        text = "pd.DataFrame({" + ", ".join(pairs) + "})"
+    names = as_code(frame.index_names)
+    if frame.index_names == [None] and as_code(frame.rows) == str([*range(len(frame.rows))]):
+        return text
+    levels = ", ".join(map(series, frame.index))
+    if len(frame.index) > 1:
+        return f"{text}.set_axis(pd.MultiIndex.from_arrays([{levels}], names={names}))"
+    return f"{text}.set_axis(pd.Index({levels}, name={names[1:-1]}))"
+
+
+def _frame_text(frame: Frame) -> str:
+    """The first rows and columns, one row to a line."""
+    height, width = len(frame.rows), len(frame.columns)
+    columns = [["", *map(show, frame.rows[:MAX_GRID_ROWS])]]
+    for label, column in zip(frame.labels[:MAX_GRID_COLUMNS], frame.columns):
+        entries = entries_of(column)[:MAX_GRID_ROWS]
+        columns.append(["" if frame.is_series else show(label), *map(show, entries)])
+    columns = [[text[:30] for text in column] for column in columns]
+    widths = [max(map(len, column)) for column in columns]
+    lines = ["  ".join(map(str.rjust, row, widths)).rstrip() for row in zip(*columns)]
+    size = f"{height} rows" + f" and {width} columns" * (not frame.is_series)
+    return "\n".join([f"a {frame.kind} of {size}", *filter(None, lines)])
+
+
 def _shown_input(value: Any) -> str:
+    if isinstance(value, Frame) and len(value.rows) * len(value.columns) > MAX_SHOWN_VALUES:
+        return show(value)
     if isinstance(value, np.ndarray) and value.size > MAX_SHOWN_VALUES:
         return show(value)
     return _clipped(as_code(value))
@@ -914,6 +1513,14 @@ def show(value: Any) -> str:
             start = show(value.ravel()[:6].tolist())[:-1]
             return f"array of shape {value.shape}, starting {start}, ...]"
         return show(value.tolist())
+    if isinstance(value, Frame):
+        return _frame_text(value)
+    if isinstance(value, dict):
+        pairs = [f"{show(k)}: {show(v)}" for k, v in list(value.items())[:MAX_SHOWN_VALUES]]
+        rest = f", ... {len(value)} in all" * (len(value) > MAX_SHOWN_VALUES)
+        return _clipped("{" + ", ".join(pairs) + rest + "}")
+    if isinstance(value, set) and not value:
+        return "set()"
     if not isinstance(value, (list, tuple, set)):
         return _clipped(repr(value))
     items = _in_order(value)
@@ -955,6 +1562,7 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
 def diff_fields(diff: Diff) -> list[tuple[str, str]]:
     """The labelled lines of a diff. The input's lines can be pasted into a cell."""
     fields = [("input", "\n".join(f"{name} = {value}" for name, value in diff.inputs) or "(none)")]
+    fields.append(("code", diff.setup))
     if diff.missing or diff.extra:
         fields += [("missing", ", ".join(diff.missing)), ("extra", ", ".join(diff.extra))]
     elif not (diff.grid and diff.grid.is_table):
@@ -1630,9 +2238,19 @@ def is_library(module: str) -> bool:
     return module in _GRADER_PACKAGES or module in _baseline("") or module == "__future__"
 
 
-def missing_part(dotted: str) -> str:
-    """The start of a name such as "scipy.stats.norm" that some grader does not have, or ""."""
+def allowed_libraries(packages: Collection[str]) -> str:
+    """In words, for an assignment that declares `packages`."""
+    return ALLOWED_LIBRARIES + (f", and also {', '.join(packages)}" if packages else "")
+
+
+def missing_part(dotted: str, declared: Collection[str] = ()) -> str:
+    """The start of a name such as "scipy.stats.norm" that some grader does not have, or "".
+
+    `declared` are the modules of the assignment's own packages, which are there whole.
+    """
     module, *rest = dotted.split(".")
+    if module in declared and module != "numpy":
+        return ""
     if not is_library(module):
         return module
     for name in rest:
@@ -1647,10 +2265,10 @@ def missing_part(dotted: str) -> str:
     return ""
 
 
-def unusable_part(dotted: str) -> str:
+def unusable_part(dotted: str, declared: Collection[str] = ()) -> str:
     """Like `missing_part`, and also what is there but can't work in the sandbox."""
     confined = (name for name in _CONFINED_AWAY if f"{dotted}.".startswith(f"{name}."))
-    return missing_part(dotted) or next(confined, "")
+    return missing_part(dotted, declared) or next(confined, "")
 
 
 def parse_portably(source: str) -> ast.Module:
@@ -1682,12 +2300,20 @@ class Portability:
     reminder: str  # a sentence, if it can only with the student's own files
 
 
-def portability(name: str, namespace: Mapping[str, Any]) -> Portability:
-    """What stands between the function `name`, with all that it uses, and the grader."""
-    search = _NeedsSearch(namespace)
+def portability(
+    name: str,
+    namespace: Mapping[str, Any],
+    packages: Collection[str] = (),
+    modules: Collection[str] = (),
+) -> Portability:
+    """What stands between the function `name`, with all that it uses, and the grader.
+
+    `packages` are the assignment's own, and `modules` the names that they are imported by.
+    """
+    search = _NeedsSearch(namespace, modules)
     search.follow(name)
     lacking, files = ", ".join(sorted(search.lacking)), " and ".join(sorted(search.files))
-    advice = f"It has Python 3.10 and numpy 2.1 at least, with {ALLOWED_LIBRARIES}."
+    advice = f"It has Python 3.10 and numpy 2.1 at least, with {allowed_libraries(packages)}."
     return Portability(
         lacking and f"{name} uses {lacking}, which the grader lacks. {advice}",
         files and f"It needs {files}: hand that in too, unless %%writefile makes it.",
@@ -1697,7 +2323,8 @@ def portability(name: str, namespace: Mapping[str, Any]) -> Portability:
 class _NeedsSearch:
     """Follows the live objects, and the cells that made them: a number does not show its origin."""
 
-    def __init__(self, notebook: Mapping[str, Any]) -> None:
+    def __init__(self, notebook: Mapping[str, Any], declared: Collection[str]) -> None:
+        self._declared = declared
         self.lacking: set[str] = set()
         self.files: set[str] = set()
         self._notebook = notebook
@@ -1795,7 +2422,7 @@ class _NeedsSearch:
             while rest and isinstance(value, ModuleType):
                 self._names.append((rest[0], vars(value)))
                 value = vars(value).get(rest.pop(0))
-        elif top and not top.startswith("_") and (part := unusable_part(dotted)):
+        elif top and not top.startswith("_") and (part := unusable_part(dotted, self._declared)):
             self.lacking |= set() if _is_misspelt(part) else {part.removeprefix("builtins.")}
 
     def _code(self, code: CodeType, namespace: Mapping[str, Any], local: dict[str, str]) -> None:
@@ -1920,7 +2547,7 @@ _MAX_UPLOADS = 3
 
 
 def beside_kit(name: str) -> Path:
-    return Path(__file__).with_name(name)
+    return Path(__file__).parent / name
 
 
 def _require(*names: str) -> None:
@@ -1953,7 +2580,7 @@ def lab_names() -> dict[str, Any]:
 
 def start(assignment: str) -> None:
     """Make sure that the files beside the notebook are all there, and belong to it."""
-    _ask_for_uploads()
+    _ask_for_uploads("lab.py", "checks.json")
     _require("lab.py", "checks.json")
     public_checks.cache_clear()
     importlib.invalidate_caches()
@@ -1963,16 +2590,36 @@ def start(assignment: str) -> None:
             f"These support files belong to {found}, not {assignment}. Keep each assignment in "
             "its own folder, then restart the kernel."
         )
+    _require_declared()
     lab_names()
     if shell() and not any(isinstance(t, _BareLetters) for t in shell().ast_transformers):
         shell().ast_transformers.append(_BareLetters())
     print(f"Ready: {assignment}")
 
 
-def _ask_for_uploads() -> None:
+def _require_declared() -> None:
+    """The assignment's data files and packages. Warns of a release other than the grader's."""
+    files, packages = public_checks().get("data", []), public_checks().get("packages", {})
+    _ask_for_uploads(*files)
+    _require(*files)
+    for name, graders in packages.items():
+        install = f"Run %pip install {name}=={graders} in a new cell, and restart the kernel."
+        try:
+            version = importlib.import_module("importlib.metadata").version(name)
+        except ImportError:
+            stop(f"This assignment needs {name}. {install}")
+        if version.split(".")[:2] != graders.split(".")[:2]:
+            print(f"You have {name} {version}, and the grader has {graders}. {install}")
+
+
+def _ask_for_uploads(*names: str) -> None:
     """In Colab, ask until the files have come or the student cancels."""
     for _ in range(_MAX_UPLOADS if "google.colab" in sys.modules else 0):
-        missing = [name for name in ("lab.py", "checks.json") if not beside_kit(name).is_file()]
+        for name in (name for name in names if "/" in name):  # uploads all land in one folder
+            if beside_kit(Path(name).name).is_file() and not beside_kit(name).exists():
+                beside_kit(name).parent.mkdir(parents=True, exist_ok=True)
+                beside_kit(Path(name).name).rename(beside_kit(name))
+        missing = [name for name in names if not beside_kit(name).is_file()]
         if not missing:
             return
         print(f"Still missing: {' and '.join(missing)}. Choose from the assignment's folder.")
@@ -2037,7 +2684,8 @@ def signature(verdict: Verdict) -> Signature:
         return outcome.kind, 0.0
     parts = [_of_mismatch(mismatch) for mismatch in verdict.mismatches]
     number = sum(i * number for i, (_, number) in enumerate(parts, 1))
-    return " ".join(label for label, _ in parts), round(float(number), 6)
+    paths = [_digest(mismatch.path) for mismatch in verdict.mismatches if mismatch.path]
+    return " ".join([*(label for label, _ in parts), *paths]), round(float(number), 6)
 
 
 def _of_mismatch(mismatch: Mismatch) -> Signature:
@@ -2049,6 +2697,10 @@ def _of_mismatch(mismatch: Mismatch) -> Signature:
         # Rounding noise around zero would otherwise dominate the logarithms.
         got = np.where(np.abs(mismatch.got.astype(float)) < 1e-7, 0.0, mismatch.got)
         return _of_numbers(f"shape {got.shape}", got)
+    if mismatch.kind in ("content", "judged"):
+        # To four digits, since the last ones differ between machines.
+        text = re.sub(r"\d+\.\d+", lambda m: f"{float(m[0]):.4g}", show(mismatch.got))
+        return f"{mismatch.kind} {_digest(text)}", 0.0
     if mismatch.kind == "set":
         return "set " + _digest(sorted(map(repr, mismatch.got))), 0.0
     if mismatch.kind == "value":
@@ -2187,12 +2839,17 @@ class Checker:
             advice = "Rename that variable, and run the function's cell again."
             headline = f"{name} is no longer a function: a cell has reused its name. {advice}"
             return Status("FAILED", headline, remark="its name was reused")
-        needs = portability(name, self.namespace)
+        checks = public_checks()
+        needs = portability(
+            name, self.namespace, checks.get("packages", ()), checks.get("modules", ())
+        )
         if needs.problem:
             return Status("FAILED", needs.problem, remark="uses what the grader lacks")
         broken = self._first_broken_call(name)
         hurried = broken or any(status.endless for status in self._known.values())
-        trials = self._try(name, HURRIED_SECONDS if hurried else CHECK_SECONDS)
+        seconds = HURRIED_SECONDS if hurried else CHECK_SECONDS
+        # An assignment with a time limit of its own has these in the same proportion.
+        trials = self._try(name, seconds * checks.get("time_scale", 1))
         status = self._judge(name, trials)
         if status.ready and needs.reminder:
             headline = f"{status.headline} {needs.reminder}"
@@ -2253,6 +2910,10 @@ class Checker:
         if failure.outcome.message.startswith("raised NotImplementedError"):
             headline = f"{name}, or a helper of it, still raises NotImplementedError.{stuck}"
             return Status("WAITING", headline, remark="not written yet")
+        if failure.outcome.kind == "forbidden":
+            return Status(
+                "FAILED", f"{name} {failure.outcome.message}.", remark="uses a banned name"
+            )
         blocks = _failure_blocks(trial, verdicts) + self._advice(name, verdicts, stuck)
         if endless:
             return Status("FAILED", f"{name} did not finish.", blocks, "did not finish", True)

@@ -217,14 +217,14 @@ BROKEN = {
     "renamed": (RIGHT.replace("def hoeffding_bound", "def hoefding"), "If hoefding is meant"),
     "not attempted": (STUB, "Not attempted"),
     "prints": (with_body("print(2 * math.exp(-2 * gamma**2 * m))"), "returned None"),
-    "equal to everything": (with_body(*EQUAL_TO_ALL.format("").split("\n")), "plain numbers"),
+    "equal to everything": (with_body(*EQUAL_TO_ALL.format("").split("\n")), "plain data"),
     "a float equal to everything": (
         with_body(*EQUAL_TO_ALL.format("(float)").split("\n")),
         "Not met",
     ),
     "huge array": (with_body("return np.zeros(10**7)"), "far too many"),
-    "huge number": (with_body("return 1 << 10**6"), "plain numbers"),
-    "contains itself": (with_body("x = []; x.append(x); return x"), "plain numbers"),
+    "huge number": (with_body("return 1 << 10**6"), "plain data"),
+    "contains itself": (with_body("x = []; x.append(x); return x"), "plain data"),
     "unavailable package": (
         "from scipy.stats import norm\n" + with_body("return norm.sf(m)"),
         "scipy.stats",

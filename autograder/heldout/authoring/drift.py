@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from heldout.course.suite import FrozenTask, Suite
 from heldout.values.case import Case
 from heldout.values.compare import Tolerance, compare
+from heldout.values.objects import Code
+from heldout.values.wire import dumps
 
 # Inputs may differ by this much between machines, whose linear algebra rounds differently.
 _SAME_INPUT = Tolerance(rtol=1e-9, atol=1e-12)
@@ -23,7 +25,12 @@ def drift(stored: Suite, fresh: Suite) -> Iterator[str]:
 
 
 def _settings(suite: Suite) -> object:
-    return [*map(_task_settings, suite.tasks)], suite.questions, suite.written
+    return [*map(_task_settings, suite.tasks)], suite.questions, suite.written, _needs(suite)
+
+
+def _needs(suite: Suite) -> object:
+    """Without the packages' versions, which the grader checks for itself."""
+    return list(suite.needs.packages), suite.needs.data, suite.needs.limits
 
 
 def _task_settings(task: FrozenTask) -> object:
@@ -36,7 +43,8 @@ def _same_case(old: Case, new: Case) -> bool:
     return (
         (old.call.name, old.tolerance, old.labels) == (new.call.name, new.tolerance, new.labels)
         and _same_input(old.call.arguments, new.call.arguments)
-        and not compare(old.expected, new.expected, old.tolerance)
+        and old.raises == new.raises
+        and (bool(old.raises) or not old.mismatches(new.expected))
     )
 
 
@@ -45,4 +53,6 @@ def _same_input(old: object, new: object) -> bool:
         return _same_input(list(old.items()), list(new.items()))
     if isinstance(old, (list, tuple)) and isinstance(new, (list, tuple)):
         return len(old) == len(new) and all(map(_same_input, old, new))
-    return old is new or not compare(old, new, _SAME_INPUT)
+    if isinstance(old, Code) or isinstance(new, Code):
+        return type(old) is type(new)  # the digest of the sources covers its text
+    return dumps(old) == dumps(new) or not compare(old, new, _SAME_INPUT)

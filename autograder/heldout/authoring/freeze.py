@@ -1,17 +1,22 @@
 """Drawing the hidden cases and freezing the reference's answers to them."""
 
 import contextlib
+import dis
 import hashlib
 import inspect
 import warnings
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from heldout.course.folder import Folder
+from heldout.authoring.portable import portable
+from heldout.course.folder import Folder, place
 from heldout.course.modules import Modules
-from heldout.course.spec import GroupSpec, Task, Variant
+from heldout.course.needs import freeze_needs
+from heldout.course.spec import GroupSpec, Hidden, Method, Task, Variant
 from heldout.course.suite import (
     SUITE_FORMAT,
     FrozenTask,
@@ -22,13 +27,18 @@ from heldout.course.suite import (
 )
 from heldout.errors import UserError
 from heldout.values.call import Call, perform, tabulate
-from heldout.values.case import Case, Verdict
+from heldout.values.case import Case, Judge, Verdict
 from heldout.values.compare import Tolerance, compare
 from heldout.values.signatures import KnownMistake, signature
 from heldout.values.table import Experiment, Function
-from heldout.values.wire import plain
+from heldout.values.wire import NotPlain, live_arguments, plain, plain_arguments
 
 DEFAULT_SEED = "0"
+
+_ADVICE = {
+    "changed arguments": "; if students may too, declare Task(..., in_place=True)",
+    "not plain": "; to test an object, give the task a function `using` it",
+}
 
 
 def course_seed(folder: Folder) -> str:
@@ -42,7 +52,8 @@ def course_seed(folder: Folder) -> str:
 def freeze(modules: Modules, seed: str) -> Suite:
     """Everything that grading needs, computed afresh from the author's code."""
     folder, spec = modules.folder, modules.spec
-    with modules.blaming_author():
+    needs = freeze_needs(folder, spec)
+    with modules.blaming_author(), modules.at_home():
         tasks = [_freeze_task(modules, task, seed) for task in spec.tasks]
         give_tables_their_forms(tasks)
         variants = modules.variants("mistakes")
@@ -50,7 +61,7 @@ def freeze(modules: Modules, seed: str) -> Suite:
             task.mistakes = [_mistake(modules, v, task) for v in variants if v.task == task.name]
     questions, written = list(spec.questions), list(spec.written)
     return Suite(
-        SUITE_FORMAT, folder.name, seed, folder.sources_digest(), tasks, questions, written
+        SUITE_FORMAT, folder.name, seed, folder.sources_digest(), tasks, questions, written, needs
     )
 
 
@@ -60,7 +71,7 @@ def try_function(
     """Judge an author's own version of one task, in this process, among the reference's others."""
     namespace = {**modules.reference, name: function}
     for case in cases:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), modules.at_home():
             warnings.simplefilter("ignore")
             outcome = perform(case.call, namespace, modules.lab)
         yield case.judge(outcome)
@@ -68,13 +79,24 @@ def try_function(
 
 def _freeze_task(modules: Modules, task: Task, seed: str) -> FrozenTask:
     if task.name not in modules.reference:
-        raise UserError(f"{modules.folder.reference} has no function {task.name}")
+        raise UserError(f"{place(modules.folder.reference)} has no function {task.name}")
     if not task.examples or not task.groups:
         raise UserError(f"{task.name} needs at least one example and one group of hidden cases")
-    examples = [_case(modules, task.name, arguments, task.tolerance) for arguments in task.examples]
+    _check_options(task)
+    examples = [
+        _case(modules, task, arguments, task.tolerance, method, public=True)
+        for arguments, method in zip(task.examples, task.example_methods, strict=True)
+    ]
     groups = [_group(modules, task, group, seed) for group in task.groups]
     corners = task.example_corners
     return FrozenTask(task.name, float(task.points), task.void, examples, groups, [], corners)
+
+
+def _check_options(task: Task) -> None:
+    if isinstance(task.forbid, str) or not all(str(name).isidentifier() for name in task.forbid):
+        raise UserError(f'{task.name}: forbid must be a list of plain names, such as ["sorted"]')
+    if not isinstance(task.raises, (list, tuple)) or not all(map(inspect.isclass, task.raises)):
+        raise UserError(f"{task.name}: raises must be a list of classes, such as [ValueError]")
 
 
 def _mistake(modules: Modules, variant: Variant, task: FrozenTask) -> KnownMistake:
@@ -91,10 +113,15 @@ def _group(modules: Modules, task: Task, spec: GroupSpec, seed: str) -> Group:
     drawn = spec.draw(np.random.RandomState(np.frombuffer(key, "<u4")))
     if spec.experiment:
         uses = _experiment_functions(modules, task, spec.experiment)
-        case = _table_case(modules, Call(spec.experiment, plain(drawn), True), spec.tolerance)
+        settings = _plain(drawn, _secret_files(modules), task)
+        call = Call(spec.experiment, settings, True, forbid=_forbidden(task))
+        case = _table_case(modules, call, spec.tolerance)
         return Group(spec.behaviour, float(spec.weight), [case], uses)
-    cases = [_case(modules, task.name, arguments, spec.tolerance) for arguments in drawn]
-    if not any(compare(cases[0].expected, case.expected, spec.tolerance) for case in cases):
+    cases = [_case(modules, task, given, spec.tolerance, spec.method, False) for given in drawn]
+    if not cases:
+        raise UserError(f"{where} yields no case")
+    differ = any(compare(cases[0].expected, case.expected, spec.tolerance) for case in cases)
+    if not differ and not spec.method.judge:
         raise UserError(f"{where} needs cases with different answers, or a constant would pass")
     return Group(spec.behaviour, float(spec.weight), cases)
 
@@ -110,31 +137,106 @@ def _experiment_functions(modules: Modules, task: Task, name: str) -> list[str]:
     return experiment.functions
 
 
-def _case(modules: Modules, name: str, arguments: tuple[Any, ...], tolerance: Tolerance) -> Case:
-    parameters = list(inspect.signature(modules.reference[name]).parameters)
-    if not isinstance(arguments, tuple) or len(arguments) != len(parameters):
-        raise UserError(f"each case of {name} must be a tuple ({', '.join(parameters)},)")
-    return _answered(modules, Call(name, plain(dict(zip(parameters, arguments)))), tolerance)
-
-
 def _table_case(modules: Modules, call: Call, tolerance: Tolerance) -> Case:
     table = tabulate(call, modules.reference, modules.lab)
     rows = [f"{table.index} = {row}" if not isinstance(row, str) else row for row in table.rows]
     return _comparable(Case(call, plain(table.values), tolerance, [rows, list(table.columns)]))
 
 
-def _answered(modules: Modules, call: Call, tolerance: Tolerance) -> Case:
+def _case(
+    modules: Modules, task: Task, given: Any, tolerance: Tolerance, method: Method, public: bool
+) -> Case:
+    hidden = Hidden()
+    if isinstance(given, tuple) and given and isinstance(given[-1], Hidden):
+        given, hidden = given[:-1], given[-1]
+        if not method.judge:
+            raise UserError(f"a case of {task.name} has Hidden(...), but no judge to give it to")
+    secret = _secret_files(modules)
+    call = Call(
+        task.name,
+        _plain(_named_arguments(modules, task, given, method), secret, task),
+        using=portable(method.using, "use", secret) if method.using else None,
+        in_place="allowed" if task.in_place else "",
+        forbid=_forbidden(task),
+    )
+    case = _answered(modules, task, call, tolerance)
+    if method.judge and not case.raises:
+        secret = secret if public else []  # only a public case's judge leaves the grader
+        text = " ".join((inspect.getdoc(method.judge) or "").split())
+        if not text:
+            raise UserError(f"a judge of {task.name} needs a docstring that says what it asks for")
+        code = portable(method.judge, "judge", secret)
+        case.judged_by = Judge(code, text, _plain(hidden, secret, task))
+    return _comparable(case)
+
+
+def _secret_files(modules: Modules) -> list[str]:
+    course = modules.folder.course
+    references = [folder.reference for folder in course.assignments()]
+    return [str(path) for path in (*references, *course.root.glob("solutions/*.py"))]
+
+
+def _forbidden(task: Task) -> dict[str, list[str]]:
+    return {task.name: list(task.forbid)} if task.forbid else {}
+
+
+def _named_arguments(modules: Modules, task: Task, given: Any, method: Method) -> dict[str, Any]:
+    """Parameters that have a default may be left out, from the last one back."""
+    function = method.using or modules.reference[task.name]
+    parameters = list(inspect.signature(function).parameters.values())[bool(method.using) :]
+    names = [parameter.name for parameter in parameters]
+    least = sum(parameter.default is parameter.empty for parameter in parameters)
+    if not isinstance(given, tuple) or not least <= len(given) <= len(names):
+        raise UserError(f"each case of {task.name} must be a tuple ({', '.join(names)},)")
+    return dict(zip(names, given))
+
+
+def _plain(values: dict[str, Any], secret: list[str], task: Task) -> dict[str, Any]:
+    try:
+        copies = {
+            name: plain_arguments(value, partial(portable, name=name, secret_files=secret))
+            for name, value in values.items()
+        }
+        live_arguments(copies)  # together they may be too large, or too deep
+    except NotPlain as error:
+        raise UserError(f"a case of {task.name} holds {error}") from None
+    return copies
+
+
+def _answered(modules: Modules, task: Task, call: Call, tolerance: Tolerance) -> Case:
     outcome = perform(call, modules.reference, modules.lab)
+    if task.in_place and outcome.kind == "returned" and outcome.value is None:
+        changing = replace(call, in_place="judged")
+        if not _returns_values(modules, task):
+            call, outcome = changing, perform(changing, modules.reference, modules.lab)
+    for error in task.raises if outcome.kind == "raised" else ():
+        if error.__name__ in outcome.value:
+            return Case(call, f"raises {error.__name__}", tolerance, raises=error.__name__)
     if outcome.kind != "returned":
-        place = f" at line {outcome.line}" if outcome.line else ""
-        raise UserError(f"the reference's {call.name} {outcome.message}{place}")
-    return _comparable(Case(call, outcome.value, tolerance))
+        where = f" at {place(modules.folder.reference, outcome.line)}" if outcome.line else ""
+        advice = _ADVICE.get(outcome.kind, "")
+        raise UserError(f"the reference's {call.name} {outcome.message}{where}{advice}")
+    return Case(call, outcome.value, tolerance)
+
+
+def _returns_values(modules: Modules, task: Task) -> bool:
+    """Whether None is one result among others, as it is for a search that finds nothing."""
+    code = getattr(inspect.unwrap(modules.reference[task.name]), "__code__", None)
+    steps = list(dis.get_instructions(code)) if code else []
+    return code is None or any(
+        (step.opname == "RETURN_VALUE" and (before.opname, before.argval) != ("LOAD_CONST", None))
+        or (step.opname == "RETURN_CONST" and step.argval is not None)
+        for before, step in zip(steps, steps[1:])
+    )
 
 
 def _comparable(case: Case) -> Case:
-    if compare(case.expected, case.expected, case.tolerance):
-        raise UserError(
-            f"the reference's {case.call.name} returned NaN, or something other than numbers, "
-            "a string, a set or a tuple of those"
-        )
+    for mismatch in [] if case.raises else case.mismatches(case.expected):
+        if case.judged_by:
+            judge = case.judged_by.code.name
+            raise UserError(
+                f"the reference's {case.call.name} does not pass the judge {judge}, which must "
+                f"return True: {mismatch.message}"
+            )
+        raise UserError(f"the reference's {case.call.name} returned NaN, which equals nothing")
     return case

@@ -42,10 +42,11 @@ kit.start("{name}")"""
 _HOW_TO = """\
 **How this works.**
 
-- Keep this notebook beside `kit.py`, `lab.py` and `checks.json`. In Colab, the next cell asks \
-for them.
-- Fill in each function using numpy and the standard library, and run the check under it. Keep \
-its name and arguments. It may call any function above it, and you may add cells and helpers.
+- Keep this notebook beside `kit.py`, `lab.py`{data} and `checks.json`. In Colab, the next \
+cell asks for them.
+- Fill in each function using {libraries} and the standard library, and run the check under \
+it. Keep its name and arguments. It may call any function above it, and you may add cells and \
+helpers.
 - Experiments run *your* functions. Their code is in `lab.py`."""
 
 _ABOUT_HINTS = """
@@ -196,7 +197,12 @@ class _CellMaker:
             _ABOUT_FOLDS: _FOLD.search(self.text),
             _ABOUT_PREDICTIONS: any(question.prediction for question in self.suite.questions),
         }
-        how_to = _HOW_TO + "".join(line for line, used in features.items() if used)
+        needs = self.suite.needs
+        how_to = _HOW_TO.format(
+            libraries=", ".join(dict.fromkeys(["numpy", *needs.packages])),
+            data="".join(f", `{name}`" for name in needs.data),
+        )
+        how_to += "".join(line for line, used in features.items() if used)
         text = make_cell("markdown", f"{points}\n\n{how_to}", "text")
         return [text, make_cell("code", code, "setup")]
 

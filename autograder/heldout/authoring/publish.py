@@ -41,7 +41,7 @@ def execute(notebook: Notebook, files: dict[str, bytes]) -> Any:
     node = nbformat.from_dict(notebook)
     with tempfile.TemporaryDirectory(prefix="heldout-") as folder:
         for name, data in files.items():
-            Path(folder, name).write_bytes(data)
+            write_atomically(Path(folder, name), data)
         client = nbclient.NotebookClient(
             node, timeout=300, record_timing=False, store_widget_state=False
         )

@@ -3,6 +3,7 @@
 from heldout.course.spec import (
     Assignment,
     Cases,
+    Hidden,
     Question,
     Settings,
     Task,
@@ -10,11 +11,14 @@ from heldout.course.spec import (
     alternative,
     mistake,
 )
+from heldout.supported.needs import Limits
 from heldout.values.compare import Tolerance
 
 __all__ = [
     "Assignment",
     "Cases",
+    "Hidden",
+    "Limits",
     "Question",
     "Settings",
     "Task",

@@ -2,6 +2,7 @@
 
 import builtins
 import linecache
+import os
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -70,6 +71,16 @@ class Modules:
             where = place(Path(frames[-1].filename), frames[-1].lineno)
             raise UserError(f"{where}: {type(error).__name__}: {error}") from error
 
+    @contextmanager
+    def at_home(self) -> Iterator[None]:
+        """Work in the assignment's folder, so that the author's code finds its data files."""
+        before = os.getcwd()
+        os.chdir(self.folder.path)
+        try:
+            yield
+        finally:
+            os.chdir(before)
+
     def _own(self, module: str) -> dict[str, Any]:
         return vars(self._load(f"assignments.{self.folder.name}.{module}"))
 
@@ -83,7 +94,7 @@ class Modules:
             text = read_source(path)
             # `inspect` looks here first, and a notebook's modules are in no file.
             linecache.cache[str(path)] = (len(text), None, text.splitlines(True), str(path))
-            with self.blaming_author():
+            with self.blaming_author(), self.at_home():
                 exec(compile(text, path, "exec"), vars(module))
         return self._loaded[name]
 

@@ -3,6 +3,7 @@
 import msgspec
 
 from heldout.course.spec import Question, Written
+from heldout.supported.needs import Limits
 
 
 class GroupPoints(msgspec.Struct):
@@ -26,6 +27,7 @@ class Points(msgspec.Struct):
     questions: list[Question]
     keys: dict[str, str]
     written: list[Written]
+    limits: Limits = Limits()  # for the sentences that name them
 
     @property
     def automatic(self) -> dict[str, float]:

@@ -78,11 +78,38 @@ def standalone(
 
 
 def stub(course: Course, path: Path, name: str) -> str:
-    """The signature and docstring of a reference function, with an empty body."""
+    """The signature and docstring of a reference function, with an empty body.
+
+    Of a class, its docstring, and `__init__` and the public methods in the same way.
+    """
     for piece in _gather(course, path, [name], ()):
         node = piece.node
+        if isinstance(node, ast.ClassDef) and node.name == name and ast.get_docstring(node):
+            return _class_stub(node, piece.text)
         if isinstance(node, ast.FunctionDef) and node.name == name and ast.get_docstring(node):
             length = (node.body[0].end_lineno or 0) - node.lineno + 1
             head = piece.text[piece.text.index(f"def {name}(") :].split("\n")[:length]
             return "\n".join([*head, "    raise NotImplementedError  # replace this line"])
-    raise UserError(f"{path} needs a function {name} with a docstring")
+    raise UserError(f"{path} needs a function or class {name} with a docstring")
+
+
+def _class_stub(node: ast.ClassDef, text: str) -> str:
+    lines = text.split("\n")
+    first = (node.end_lineno or 0) - len(lines) + 1
+
+    def head(of: ast.ClassDef | ast.FunctionDef) -> str:
+        start = min(part.lineno for part in [of, *of.decorator_list])
+        end = of.body[0].end_lineno if ast.get_docstring(of) else of.body[0].lineno - 1
+        if not ast.get_docstring(of):  # a comment above the first statement is the solution's
+            while end and end > start and lines[end - first].strip()[:1] in ("", "#"):
+                end -= 1
+        if of.body[0].lineno == of.lineno:
+            raise UserError(f"{node.name}: put the body of {of.name} on a line of its own")
+        return "\n".join(lines[start - first : (end or 0) - first + 1])
+
+    parts = [head(node)]
+    for method in node.body:
+        if isinstance(method, ast.FunctionDef) and not re.match(r"_(?!_\w+__$)", method.name):
+            indent = " " * method.body[0].col_offset
+            parts.append(f"{head(method)}\n{indent}raise NotImplementedError  # replace this line")
+    return "\n\n".join(parts)

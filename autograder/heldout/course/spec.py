@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from heldout.supported.needs import Limits
 from heldout.values.compare import Tolerance
 from heldout.values.table import Function
 
@@ -16,6 +17,22 @@ Settings = dict[str, Any]  # the keywords of an experiment
 Draw = Callable[["RandomState"], Any]
 
 
+class Hidden(dict[str, Any]):
+    """The last member of a case: keywords for its judge, which the student's code never gets."""
+
+
+@dataclass(frozen=True)
+class Method:
+    """How a case is tried, where calling the function and comparing its result won't do."""
+
+    # Runs beside the student's code. Gets the student's function or class and then the case's
+    # arguments, and returns plain data.
+    using: Function | None = None
+    # Runs in the grader. Gets the result, the arguments and what is `Hidden`, and returns True,
+    # or else False or a sentence that says what is wrong.
+    judge: Function | None = None
+
+
 @dataclass(frozen=True)
 class GroupSpec:
     draw: Draw
@@ -23,6 +40,7 @@ class GroupSpec:
     tolerance: Tolerance
     experiment: str | None = None
     corner: str = ""
+    method: Method = Method()
 
     @property
     def behaviour(self) -> str:
@@ -31,42 +49,66 @@ class GroupSpec:
 
 @dataclass
 class Task:
-    """A graded function. It may call any task that comes before it in the assignment."""
+    """A graded function or class. It may call any task that comes before it in the assignment."""
 
     name: str
     points: float
     tolerance: Tolerance = field(default_factory=Tolerance)
     void: bool = False  # everyone gets the points
+    in_place: bool = False  # it may change its arguments
+    forbid: Sequence[str] = ()  # names that it and its helpers may not use, such as "sorted"
+    raises: Sequence[type[Exception]] = ()  # to be raised wherever the reference raises them
+    using: Function | None = None  # for cases that don't name their own; see Method
+    judge: Function | None = None  # likewise
     examples: list[tuple[Any, ...]] = field(default_factory=list, init=False)
     groups: list[GroupSpec] = field(default_factory=list, init=False)
     example_corners: list[str] = field(default_factory=list, init=False)
+    example_methods: list[Method] = field(default_factory=list, init=False)
 
-    def example(self, *arguments: Any, corner: str = "") -> None:
+    def example(
+        self,
+        *arguments: Any,
+        corner: str = "",
+        using: Function | None = None,
+        judge: Function | None = None,
+    ) -> None:
         """Add a public case. Students see it, so it earns nothing. It may show a `corner`."""
         self.examples.append(arguments)
         self.example_corners.append(corner)
+        self.example_methods.append(Method(using or self.using, judge or self.judge))
 
     def cases(
-        self, weight: float = 1, tolerance: Tolerance | None = None, corner: str = ""
+        self,
+        weight: float = 1,
+        tolerance: Tolerance | None = None,
+        corner: str = "",
+        using: Function | None = None,
+        judge: Function | None = None,
     ) -> Callable[[Draw], Draw]:
         """Decorator for a group of hidden cases, which earns its share if all of them pass.
 
         The function yields argument tuples. Its docstring names the behaviour to students.
         A group that tests programming and not the subject names its `corner`, such as "ties".
         """
-        return self._group(weight, tolerance, None, corner)
+        method = Method(using or self.using, judge or self.judge)
+        return self._group(weight, tolerance, None, corner, method)
 
     def table(
         self, experiment: str, weight: float = 1, tolerance: Tolerance | None = None
     ) -> Callable[[Draw], Draw]:
         """Like `cases`, for a function that returns hidden settings for an experiment."""
-        return self._group(weight, tolerance, experiment, "")
+        return self._group(weight, tolerance, experiment, "", Method())
 
     def _group(
-        self, weight: float, tolerance: Tolerance | None, experiment: str | None, corner: str
+        self,
+        weight: float,
+        tolerance: Tolerance | None,
+        experiment: str | None,
+        corner: str,
+        method: Method,
     ) -> Callable[[Draw], Draw]:
         def add(draw: Draw) -> Draw:
-            group = GroupSpec(draw, weight, tolerance or self.tolerance, experiment, corner)
+            group = GroupSpec(draw, weight, tolerance or self.tolerance, experiment, corner, method)
             self.groups.append(group)
             return draw
 
@@ -98,6 +140,9 @@ class Assignment:
     tasks: Sequence[Task] = ()  # in the notebook's order
     questions: Sequence[Question] = ()
     written: Sequence[Written] = ()
+    packages: Sequence[str] = ()  # as pip names them; beyond numpy and matplotlib
+    data: Sequence[str] = ()  # files in the assignment's folder, put beside the student's code
+    limits: Limits = Limits()
 
 
 @dataclass(frozen=True)

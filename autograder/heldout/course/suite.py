@@ -9,6 +9,7 @@ import msgspec
 from heldout.course.folder import Course, Folder
 from heldout.course.spec import Question, Written
 from heldout.errors import UserError
+from heldout.supported.needs import NO_NEEDS, Needs
 from heldout.values.case import Case, form_of
 from heldout.values.signatures import ANY_SIGNATURE, KnownMistake
 
@@ -36,6 +37,14 @@ class FrozenTask(msgspec.Struct):
         return [case for group in self.groups for case in group.cases]
 
     @property
+    def sample_arguments(self) -> dict[str, Any]:
+        """Of a public case that calls the function itself with all that any case gives it."""
+        calls = [case.call for case in self.examples + self.hidden if not case.call.experiment]
+        most = max((len(call.arguments) for call in calls if not call.using), default=0)
+        public = (call for call in calls[: len(self.examples)] if not call.using)
+        return next((call.arguments for call in public if len(call.arguments) == most), {})
+
+    @property
     def public_mistakes(self) -> list[KnownMistake]:
         """The mistakes that the examples reveal, with their signatures on the examples alone."""
         count = len(self.examples)
@@ -43,7 +52,7 @@ class FrozenTask(msgspec.Struct):
         return [mistake for mistake in cut if any(label for label, _ in mistake.marks)]
 
 
-class Suite(msgspec.Struct):
+class Suite(msgspec.Struct, omit_defaults=True):
     format: int
     assignment: str
     seed: str
@@ -51,6 +60,7 @@ class Suite(msgspec.Struct):
     tasks: list[FrozenTask]
     questions: list[Question]
     written: list[Written]
+    needs: Needs = NO_NEEDS
 
     @property
     def max_score(self) -> float:

@@ -9,17 +9,19 @@ from heldout.gradebook.grade import Grade, GroupGrade, Status, TaskGrade, Writte
 from heldout.grading.reading import Reading
 from heldout.grading.run import QuestionRun, Run, TaskRun
 from heldout.runner.limits import MEMORY_BYTES, TASK_SECONDS
+from heldout.supported.needs import Limits
 from heldout.values.case import SHARES
 
 # A fixed vocabulary: students read these, so they may hold nothing that the code produced.
 _CAUSES = {
-    "out of time": f"It did not finish in {TASK_SECONDS:g} s; look for an endless loop.",
-    "out of memory": f"It ran out of memory ({MEMORY_BYTES // 2**20} MB).",
+    "out of time": "It did not finish in {seconds:g} s; look for an endless loop.",
+    "out of memory": "It ran out of memory ({megabytes} MB).",
     "over a limit": "It used too many threads, files or bytes of disk.",
     "crashed": "It crashed or exited instead of returning.",
     "garbled": "It interfered with the process that runs it.",
     "changed arguments": "It changed one of its arguments; work on a copy.",
-    "not plain": "It returned something other than plain numbers, or far too many of them.",
+    "forbidden": "It uses a name that this task does not allow.",
+    "not plain": "It returned something other than plain data, or far too much of it.",
     "not reached": "The time for grading ran out before it had finished.",
     "raised": "It raised an error.",
     "none": "It returned None; printing a value does not return it.",
@@ -57,7 +59,9 @@ def score(points: Points, reading: Reading, run: Run | None) -> Grade:
     grade.environment, grade.notes = run.environment, reading.notes + run.notes
     if run.status != "graded":
         return grade
-    grade.tasks = [_task(worth, task) for worth, task in zip(points.tasks, run.tasks)]
+    grade.tasks = [
+        _task(worth, task, points.limits) for worth, task in zip(points.tasks, run.tasks)
+    ]
     grade.tasks += [
         _question(question, points.keys[question.name], answer)
         for question, answer in zip(points.questions, run.questions)
@@ -73,13 +77,17 @@ def score(points: Points, reading: Reading, run: Run | None) -> Grade:
     return grade
 
 
-def _task(worth: TaskPoints, run: TaskRun) -> TaskGrade:
+def _task(worth: TaskPoints, run: TaskRun, limits: Limits) -> TaskGrade:
     groups = _groups(worth, run)
     score = worth.points if worth.void else round(sum(group.score for group in groups), 2)
     task = TaskGrade(run.name, "function", score, worth.points, run.passed, run.check)
     task.groups, task.borrowed, task.void = groups, run.borrowed, worth.void
     if not task.passed:
-        sentences = (_CAUSES.get(run.cause), *_shortfalls(worth, run), run.detail)
+        cause = _CAUSES.get(run.cause, "").format(
+            seconds=limits.task_seconds or TASK_SECONDS,
+            megabytes=limits.memory_mb or MEMORY_BYTES // 2**20,
+        )
+        sentences = (cause, *_shortfalls(worth, run), run.detail)
         task.reason = " ".join(filter(None, sentences))
         task.mistake, task.hint = run.mistake, worth.hints.get(run.mistake or "", "")
         task.group, task.code = run.group, run.code

@@ -9,12 +9,14 @@ import msgspec
 from heldout import __version__
 from heldout.course.answers import read_answer
 from heldout.course.folder import PACKAGE, Folder, read_source
+from heldout.course.needs import data_files
 from heldout.course.points import GroupPoints, Points, TaskPoints
 from heldout.course.source import standalone
 from heldout.course.suite import function_names, read_suite
 from heldout.course.texts import Texts, read_texts
 from heldout.errors import UserError
 from heldout.grading.attempt import Batch, batches
+from heldout.runner import limits
 from heldout.uploads.wanted import Wanted
 from heldout.values.case import Case
 
@@ -41,9 +43,11 @@ class FrozenAssignment:
     def __init__(self, folder: Folder) -> None:
         self.folder = folder
         self.suite = read_suite(folder)
+        self.needs = self.suite.needs
+        self.data = data_files(folder, self.needs)
         self.wanted = Wanted(folder.name, function_names(folder.course))
         self.tasks = [task.name for task in self.suite.tasks]
-        self.examples = {t.name: t.examples[0].call.arguments for t in self.suite.tasks}
+        self.examples = {task.name: task.sample_arguments for task in self.suite.tasks}
         self.keys = {q.name: read_answer(folder, q.name).letter for q in self.suite.questions}
         for question in self.suite.questions:
             if self.keys[question.name] not in list(question.choices):
@@ -66,7 +70,20 @@ class FrozenAssignment:
             for task in suite.tasks
         ]
         name, cases = self.folder.name, self._cases_digest()
-        return Points(name, self.version, cases, tasks, suite.questions, self.keys, suite.written)
+        return Points(
+            name,
+            self.version,
+            cases,
+            tasks,
+            suite.questions,
+            self.keys,
+            suite.written,
+            self.needs.limits,
+        )
+
+    @property
+    def task_seconds(self) -> float:
+        return self.needs.limits.task_seconds or limits.TASK_SECONDS
 
     @cached_property
     def texts(self) -> Texts:
@@ -80,7 +97,7 @@ class FrozenAssignment:
         ]
         questions = [(question.name, question.choices) for question in self.suite.questions]
         code = [read_source(path) for path in (self.folder.reference, self.folder.path / "lab.py")]
-        return digest(msgspec.json.encode([tasks, questions, code], enc_hook=Case.pack))
+        return digest(msgspec.json.encode([tasks, questions, code, self.needs], enc_hook=Case.pack))
 
     @cached_property
     def batches(self) -> dict[str, list[Batch]]:

@@ -15,7 +15,8 @@ class Batch:
 
     def __init__(self, cases: list[Case]) -> None:
         self._right = [Verdict(case, Outcome("returned", case.expected), []) for case in cases]
-        self.calls = Calls([case.call for case in cases], [right.outcome for right in self._right])
+        likely = [None if right.case.raises else right.outcome for right in self._right]
+        self.calls = Calls([case.call for case in cases], likely)
 
     def judge(self, outcomes: list[Outcome]) -> list[Verdict]:
         return [

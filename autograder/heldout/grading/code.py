@@ -18,6 +18,7 @@ from heldout.notebook.magics import written_file
 from heldout.notebook.model import Cell, Module, Statement, SyntaxProblem
 from heldout.notebook.modules import is_own, module_name
 from heldout.notebook.program import compiled, is_stub, parse_program, single_imports
+from heldout.supported.needs import NO_NEEDS, Needs
 from heldout.supported.rules import missing_part, unusable_part
 from heldout.values.choice import quote_letter
 
@@ -77,15 +78,16 @@ class StudentCode:
         graded: Collection[str],
         modules: Sequence[Module] = (),
         questions: Mapping[str, str] | None = None,
+        needs: Needs = NO_NEEDS,
     ) -> None:
-        self.cells = cells
+        self.cells, self.needs = cells, needs
         # Most code cells are one call to the kit, and not worth parsing.
         cells_to_parse = [_EMPTY if _KIT_CALL.fullmatch(c.source) else c for c in cells]
         program = parse_program(cells_to_parse, lambda node: quote_letter(node, questions or {}))
         self.problems = list(program.problems)
         self._modules = dict(enumerate(_all_modules(modules, program.statements), len(cells) + 1))
         self.modules = self._parse_modules()
-        steps = _steps(program.statements)
+        steps = _steps(program.statements, needs.modules)
         self._module_steps = [step for steps in self.modules.values() for step in steps]
         # An empty answer cell left below the real answer does not undo it.
         self._has_blanks = any(step.is_blank for step in steps)
@@ -103,7 +105,7 @@ class StudentCode:
             message = problem.message.replace(f"cell {problem.cell}", place, 1)
             self.problems.append(replace(problem, message=message))
         modules: dict[str, list[Step]] = {module.name: [] for module in self._modules.values()}
-        for step in _steps(program.statements):
+        for step in _steps(program.statements, self.needs.modules):
             modules[self._modules[step.cell].name].append(step)
         return modules
 
@@ -147,9 +149,9 @@ class StudentCode:
         return [step for step in self._module_steps + self.steps if step in steps]
 
     def definition(self, name: str) -> Step | None:
-        """The last `def` of `name`, or failing that the last statement to bind it."""
+        """The last `def` or `class` of `name`, or failing that the last statement to bind it."""
         binders = [step for step in self._binders.get(name, []) if name in step.binds]
-        functions = [step for step in binders if isinstance(step.node, ast.FunctionDef)]
+        functions = [step for step in binders if isinstance(step.node, DEFINITIONS)]
         return (functions or binders)[-1] if binders else None
 
     def is_stub(self, name: str) -> bool:
@@ -188,7 +190,8 @@ class StudentCode:
             origin for step in self._binders.get("*", ()) for _, origin in _imported(step.node)
         ]
         own = {"kit", *(module.partition(".")[0] for module in self.modules)}
-        return sorted({unusable_part(dotted.removesuffix(".*")) for dotted in used} - {"", *own})
+        parts = {unusable_part(dotted.removesuffix(".*"), self.needs.modules) for dotted in used}
+        return sorted(parts - {"", *own})
 
     def place(self, step: Step) -> str:
         module = self._modules.get(step.cell)
@@ -255,23 +258,27 @@ def _all_modules(handed_in: Sequence[Module], statements: list[Statement]) -> li
     return list(modules.values())
 
 
-def _steps(statements: list[Statement]) -> list[Step]:
+def _steps(statements: list[Statement], declared: Collection[str]) -> list[Step]:
     steps = []
     for statement in statements:
         steps.append(Step(statement.cell, statement.node, statement.code))
         if isinstance(statement.node, (ast.Try, ast.With)):
-            steps += _rest_of_block(statement.cell, statement.node)
+            steps += _rest_of_block(statement.cell, statement.node, declared)
     return steps
 
 
-def _rest_of_block(cell: int, block: ast.Try | ast.With) -> Iterator[Step]:
+def _rest_of_block(
+    cell: int, block: ast.Try | ast.With, declared: Collection[str]
+) -> Iterator[Step]:
     """What follows the import of a missing library in a `try`, which ran in the notebook.
 
     Here the `except` runs instead. Afterwards, these define whatever is still undefined.
     """
     failed = False
     for node in single_imports([*block.body, *getattr(block, "orelse", [])]):
-        failed = failed or any(missing_part(origin.rstrip(".*")) for _, origin in _imported(node))
+        failed = failed or any(
+            missing_part(origin.rstrip(".*"), declared) for _, origin in _imported(node)
+        )
         if failed and (names := names_bound(node)):
             guard = ast.parse(f"if not {set(names)!r} <= globals().keys(): pass").body[0]
             for part in ast.walk(guard):

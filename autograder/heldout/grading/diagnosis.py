@@ -14,6 +14,7 @@ from heldout.values.signatures import recognise, signature, signatures_digest
 
 # How a task can fail, the most telling way first.
 _CAUSES = (
+    "forbidden",
     *("out of time", "out of memory", "over a limit", "crashed", "garbled", "changed arguments"),
     *("not plain", "raised", "none", "type", "shape"),
 )
@@ -66,7 +67,10 @@ def _diff(verdicts: list[Verdict], others: list[Verdict], code: StudentCode) -> 
 def _kind(verdict: Verdict) -> str:
     if not verdict.mismatches:
         return verdict.outcome.kind
-    return "none" if verdict.outcome.value is None else verdict.mismatches[0].kind
+    first = verdict.mismatches[0]
+    if verdict.outcome.value is None and not verdict.case.raises:
+        return "none"
+    return "content" if first.path else first.kind
 
 
 def read_question(question: Question, value: object, problem: str) -> QuestionRun:

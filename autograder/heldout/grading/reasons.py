@@ -13,7 +13,7 @@ from heldout.grading.attempt import Attempt
 from heldout.grading.code import Step, StudentCode, outside_code
 from heldout.grading.run import Check, TaskRun
 from heldout.runner.protocol import error_name
-from heldout.supported.rules import ALLOWED_LIBRARIES
+from heldout.supported.rules import allowed_libraries
 from heldout.text import listed, shown
 from heldout.values.call import Outcome
 from heldout.values.case import Verdict
@@ -59,7 +59,7 @@ class Reasons:
     def trouble(self, name: str, verdicts: list[Verdict]) -> str:
         """What may be behind these failed cases of a task, or ""."""
         lacking = self._lacking(name, [verdict.outcome for verdict in verdicts])
-        return _uses(lacking) if lacking else self._undefined(self._code.reach([name]))
+        return self._uses(lacking) if lacking else self._undefined(self._code.reach([name]))
 
     def unanswered(self, question: str, values: Mapping[str, Any]) -> str:
         """What went wrong with the statement that should have set an answer, or ""."""
@@ -103,7 +103,7 @@ class Reasons:
 
     def _blame_library(self, run: TaskRun, outcomes: Collection[Outcome]) -> None:
         if lacking := self._lacking(run.name, outcomes):
-            run.cause, run.detail, run.mistake = "library", _uses(lacking), None
+            run.cause, run.detail, run.mistake = "library", self._uses(lacking), None
             run.group = f"uses {shown(lacking[0], 60)}"
 
     def _lacking(self, name: str, outcomes: Collection[Outcome]) -> list[str]:
@@ -123,9 +123,9 @@ class Reasons:
         left_out = "" if outcome.kind == "raised" else ", and was left out"
         return f"The statement at {self._code.place(step)} {what}{left_out}."
 
-
-def _uses(lacking: list[str]) -> str:
-    return (
-        f"It uses {shown(listed(lacking))}, which the grader lacks. It has {ALLOWED_LIBRARIES}, "
-        "and any module of your own that you hand in."
-    )
+    def _uses(self, lacking: list[str]) -> str:
+        allowed = allowed_libraries(self._code.needs.packages)
+        return (
+            f"It uses {shown(listed(lacking))}, which the grader lacks. It has {allowed}, "
+            "and any module of your own that you hand in."
+        )

@@ -2,7 +2,7 @@
 
 import math
 
-from heldout.errors import Unreadable
+from heldout.errors import Unreadable, UserError
 from heldout.grading.answers import find_written
 from heldout.grading.assignment import FrozenAssignment, digest, engine_version
 from heldout.grading.code import outside_code
@@ -41,6 +41,7 @@ def run_work(
 ) -> Run:
     """Never raises. Tasks unsettled at `deadline`, a `time.monotonic()`, are "not reached"."""
     try:
+        runner = runner.suited_to(frozen.needs)
         run = grade_tasks(frozen, runner, work, math.inf if deadline is None else deadline)
     except Unreadable as error:
         run = Run("unreadable", str(error))
@@ -53,4 +54,4 @@ def run_work(
 
 
 def _failure(error: Exception) -> str:
-    return f"the grader failed: {error!r}"[:500]
+    return f"the grader failed: {error if isinstance(error, UserError) else repr(error)}"[:500]

@@ -12,7 +12,6 @@ from heldout.grading.reasons import Reasons
 from heldout.grading.run import NOT_REACHED, Check, GroupRun, Run, TaskRun
 from heldout.grading.trials import Trials, first_turn
 from heldout.notebook.model import Work
-from heldout.runner import limits
 from heldout.runner.session import DeadlinePassed, Runner
 
 # A function that fails in one of these ways is not safe to call again.
@@ -23,7 +22,9 @@ def grade_tasks(
     frozen: FrozenAssignment, runner: Runner, work: Work, deadline: float = math.inf
 ) -> Run:
     choices = {question.name: question.choices for question in frozen.suite.questions}
-    code = StudentCode(work.cells, [*frozen.tasks, *frozen.keys], work.modules, choices)
+    code = StudentCode(
+        work.cells, [*frozen.tasks, *frozen.keys], work.modules, choices, frozen.needs
+    )
     with contextlib.closing(Trials(frozen, runner, code, deadline)) as trials:
         values = trials.load()
         reasons = Reasons(code, trials.failures, frozen.tasks, list(frozen.keys))
@@ -40,7 +41,7 @@ class _Grader:
     def __init__(
         self, frozen: FrozenAssignment, code: StudentCode, trials: Trials, reasons: Reasons
     ) -> None:
-        self.tasks = frozen.suite.tasks
+        self.tasks, self.seconds = frozen.suite.tasks, frozen.task_seconds
         self.code, self.trials, self.reasons = code, trials, reasons
         self.runs: dict[str, TaskRun] = {}
 
@@ -50,13 +51,13 @@ class _Grader:
         settled = set(self.runs)
         with contextlib.suppress(DeadlinePassed):
             self.trials.take_first_turns(present)
-            for seconds in [first_turn()] * has_deadline + [limits.TASK_SECONDS]:
+            for seconds in [first_turn(self.seconds)] * has_deadline + [self.seconds]:
                 self.trials.seconds = seconds
                 for number, task in enumerate(self.tasks):
                     if task.name in present:
                         earlier = [self.runs[other.name] for other in self.tasks[:number]]
                         run = self.runs[task.name] = self._graded(task, earlier)
-                        if run.passed or seconds == limits.TASK_SECONDS:
+                        if run.passed or seconds == self.seconds:
                             settled.add(task.name)
         return [self.runs[t.name] if t.name in settled else self._cut_off(t) for t in self.tasks]
 

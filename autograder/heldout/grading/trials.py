@@ -12,7 +12,6 @@ from heldout.course.suite import FrozenTask
 from heldout.grading.assignment import FrozenAssignment
 from heldout.grading.attempt import Attempt, all_passed, judged, timed_out
 from heldout.grading.code import Step, StudentCode
-from heldout.runner import limits
 from heldout.runner.process import Process, Program, StandIns
 from heldout.runner.session import Runner
 from heldout.values.call import Outcome
@@ -22,8 +21,8 @@ from heldout.values.signatures import signature
 FIRST_TURN_SECONDS = 1.0
 
 
-def first_turn() -> float:
-    return min(FIRST_TURN_SECONDS, limits.TASK_SECONDS)
+def first_turn(task_seconds: float) -> float:
+    return min(max(FIRST_TURN_SECONDS, task_seconds / 10), task_seconds)
 
 
 class Trials:
@@ -34,12 +33,13 @@ class Trials:
     ) -> None:
         self.first: dict[str, Attempt] = {}
         self.failures: dict[Step, Outcome] = {}  # of top-level statements
-        self.seconds = limits.TASK_SECONDS  # for an attempt in a fresh process
+        self.seconds = frozen.task_seconds  # for an attempt in a fresh process
         self._frozen, self._runner, self._deadline = frozen, runner, deadline
         self._code = code
         modules = {name: [step.code for step in steps] for name, steps in code.modules.items()}
         statements = [step.code for step in code.steps]
-        self._program = Program(statements, frozen.tasks, modules, frozen.lab)
+        seconds = frozen.needs.limits.statement_seconds
+        self._program = Program(statements, frozen.tasks, modules, frozen.lab, frozen.data, seconds)
         self._shared = self._last = Process(runner, self._program, deadline=deadline)
         self._last_setting: object = None
         self._fresh: dict[object, tuple[Attempt, float]] = {}
@@ -56,8 +56,9 @@ class Trials:
 
     def take_first_turns(self, tasks: list[str]) -> None:
         """No hidden input is sent until every public case has been answered."""
+        seconds = first_turn(self._frozen.task_seconds)
         for name in tasks:
-            (public,) = judged(self._shared, self._frozen.batches[name][:1], first_turn())
+            (public,) = judged(self._shared, self._frozen.batches[name][:1], seconds)
             self.first[name] = Attempt(public, [])
         failed: set[str] = set()
         for task in (task for task in self._frozen.suite.tasks if task.name in tasks):
@@ -71,7 +72,8 @@ class Trials:
         work, it is run here as well: see `alone`.
         """
         attempt, (_, *batches) = self.first[task.name], self._frozen.batches[task.name]
-        seconds = min(first_turn(), limits.TASK_SECONDS / (1 + len(batches)))
+        whole = self._frozen.task_seconds
+        seconds = min(first_turn(whole), whole / (1 + len(batches)))
         groups, last = [], attempt.public
         for group, batch in zip(task.groups, batches):
             hopeless = not all_passed(last) or not failed.isdisjoint(group.uses)

@@ -111,12 +111,17 @@ class Checker:
             advice = "Rename that variable, and run the function's cell again."
             headline = f"{name} is no longer a function: a cell has reused its name. {advice}"
             return Status("FAILED", headline, remark="its name was reused")
-        needs = portability(name, self.namespace)
+        checks = public_checks()
+        needs = portability(
+            name, self.namespace, checks.get("packages", ()), checks.get("modules", ())
+        )
         if needs.problem:
             return Status("FAILED", needs.problem, remark="uses what the grader lacks")
         broken = self._first_broken_call(name)
         hurried = broken or any(status.endless for status in self._known.values())
-        trials = self._try(name, HURRIED_SECONDS if hurried else CHECK_SECONDS)
+        seconds = HURRIED_SECONDS if hurried else CHECK_SECONDS
+        # An assignment with a time limit of its own has these in the same proportion.
+        trials = self._try(name, seconds * checks.get("time_scale", 1))
         status = self._judge(name, trials)
         if status.ready and needs.reminder:
             headline = f"{status.headline} {needs.reminder}"
@@ -177,6 +182,10 @@ class Checker:
         if failure.outcome.message.startswith("raised NotImplementedError"):
             headline = f"{name}, or a helper of it, still raises NotImplementedError.{stuck}"
             return Status("WAITING", headline, remark="not written yet")
+        if failure.outcome.kind == "forbidden":
+            return Status(
+                "FAILED", f"{name} {failure.outcome.message}.", remark="uses a banned name"
+            )
         blocks = _failure_blocks(trial, verdicts) + self._advice(name, verdicts, stuck)
         if endless:
             return Status("FAILED", f"{name} did not finish.", blocks, "did not finish", True)

@@ -11,7 +11,7 @@ import gc
 import re
 import sys
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from types import CellType, CodeType, FunctionType, MethodType, ModuleType
@@ -21,8 +21,8 @@ import numpy as np
 
 from heldout.supported.baseline import BASELINE_NAMES
 from heldout.supported.rules import (
-    ALLOWED_LIBRARIES,
     NEWER_KEYWORDS,
+    allowed_libraries,
     is_library,
     parse_portably,
     unusable_part,
@@ -43,12 +43,20 @@ class Portability:
     reminder: str  # a sentence, if it can only with the student's own files
 
 
-def portability(name: str, namespace: Mapping[str, Any]) -> Portability:
-    """What stands between the function `name`, with all that it uses, and the grader."""
-    search = _NeedsSearch(namespace)
+def portability(
+    name: str,
+    namespace: Mapping[str, Any],
+    packages: Collection[str] = (),
+    modules: Collection[str] = (),
+) -> Portability:
+    """What stands between the function `name`, with all that it uses, and the grader.
+
+    `packages` are the assignment's own, and `modules` the names that they are imported by.
+    """
+    search = _NeedsSearch(namespace, modules)
     search.follow(name)
     lacking, files = ", ".join(sorted(search.lacking)), " and ".join(sorted(search.files))
-    advice = f"It has Python 3.10 and numpy 2.1 at least, with {ALLOWED_LIBRARIES}."
+    advice = f"It has Python 3.10 and numpy 2.1 at least, with {allowed_libraries(packages)}."
     return Portability(
         lacking and f"{name} uses {lacking}, which the grader lacks. {advice}",
         files and f"It needs {files}: hand that in too, unless %%writefile makes it.",
@@ -58,7 +66,8 @@ def portability(name: str, namespace: Mapping[str, Any]) -> Portability:
 class _NeedsSearch:
     """Follows the live objects, and the cells that made them: a number does not show its origin."""
 
-    def __init__(self, notebook: Mapping[str, Any]) -> None:
+    def __init__(self, notebook: Mapping[str, Any], declared: Collection[str]) -> None:
+        self._declared = declared
         self.lacking: set[str] = set()
         self.files: set[str] = set()
         self._notebook = notebook
@@ -156,7 +165,7 @@ class _NeedsSearch:
             while rest and isinstance(value, ModuleType):
                 self._names.append((rest[0], vars(value)))
                 value = vars(value).get(rest.pop(0))
-        elif top and not top.startswith("_") and (part := unusable_part(dotted)):
+        elif top and not top.startswith("_") and (part := unusable_part(dotted, self._declared)):
             self.lacking |= set() if _is_misspelt(part) else {part.removeprefix("builtins.")}
 
     def _code(self, code: CodeType, namespace: Mapping[str, Any], local: dict[str, str]) -> None:

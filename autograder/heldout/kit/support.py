@@ -15,7 +15,7 @@ _MAX_UPLOADS = 3
 
 
 def beside_kit(name: str) -> Path:
-    return Path(__file__).with_name(name)
+    return Path(__file__).parent / name
 
 
 def _require(*names: str) -> None:
@@ -48,7 +48,7 @@ def lab_names() -> dict[str, Any]:
 
 def start(assignment: str) -> None:
     """Make sure that the files beside the notebook are all there, and belong to it."""
-    _ask_for_uploads()
+    _ask_for_uploads("lab.py", "checks.json")
     _require("lab.py", "checks.json")
     public_checks.cache_clear()
     importlib.invalidate_caches()
@@ -58,16 +58,36 @@ def start(assignment: str) -> None:
             f"These support files belong to {found}, not {assignment}. Keep each assignment in "
             "its own folder, then restart the kernel."
         )
+    _require_declared()
     lab_names()
     if shell() and not any(isinstance(t, _BareLetters) for t in shell().ast_transformers):
         shell().ast_transformers.append(_BareLetters())
     print(f"Ready: {assignment}")
 
 
-def _ask_for_uploads() -> None:
+def _require_declared() -> None:
+    """The assignment's data files and packages. Warns of a release other than the grader's."""
+    files, packages = public_checks().get("data", []), public_checks().get("packages", {})
+    _ask_for_uploads(*files)
+    _require(*files)
+    for name, graders in packages.items():
+        install = f"Run %pip install {name}=={graders} in a new cell, and restart the kernel."
+        try:
+            version = importlib.import_module("importlib.metadata").version(name)
+        except ImportError:
+            stop(f"This assignment needs {name}. {install}")
+        if version.split(".")[:2] != graders.split(".")[:2]:
+            print(f"You have {name} {version}, and the grader has {graders}. {install}")
+
+
+def _ask_for_uploads(*names: str) -> None:
     """In Colab, ask until the files have come or the student cancels."""
     for _ in range(_MAX_UPLOADS if "google.colab" in sys.modules else 0):
-        missing = [name for name in ("lab.py", "checks.json") if not beside_kit(name).is_file()]
+        for name in (name for name in names if "/" in name):  # uploads all land in one folder
+            if beside_kit(Path(name).name).is_file() and not beside_kit(name).exists():
+                beside_kit(name).parent.mkdir(parents=True, exist_ok=True)
+                beside_kit(Path(name).name).rename(beside_kit(name))
+        missing = [name for name in names if not beside_kit(name).is_file()]
         if not missing:
             return
         print(f"Still missing: {' and '.join(missing)}. Choose from the assignment's folder.")

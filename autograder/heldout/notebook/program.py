@@ -67,7 +67,10 @@ def single_imports(nodes: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
 
 
 def is_stub(node: ast.stmt) -> bool:
-    """Whether this is a function that is still as the starter had it."""
+    """Whether this is a function or class that is still as the starter had it."""
+    if isinstance(node, ast.ClassDef):
+        members = node.body[1:] if ast.get_docstring(node, clean=False) else node.body
+        return bool(members) and all(map(is_stub, members))
     if not isinstance(node, ast.FunctionDef):
         return False
     match node.body[1:] if ast.get_docstring(node, clean=False) else node.body:

@@ -6,13 +6,15 @@ all it can do is send other replies, and it does not know the right ones.
 
 import marshal
 import mmap
+import os
 import pickle
 import sys
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -20,9 +22,10 @@ import numpy as np
 
 from heldout.runner import limits
 from heldout.runner.imports import Absent, Imports
+from heldout.runner.peer import Reference
 from heldout.runner.protocol import GRADER, OVER_A_LIMIT, error_name, reply_line, send_line
 from heldout.runner.quotas import DiskQuota
-from heldout.runner.standin import StandIn, answer_calls
+from heldout.runner.standin import StandIn
 from heldout.values.call import OUT_OF_MEMORY, Call, Outcome, describe_error, perform
 from heldout.values.wire import NotPlain, plain
 
@@ -34,8 +37,8 @@ _RAN = Outcome("returned", False)
 class Child:
     """Made once, before any fork. Each request of the grader names one of the public methods."""
 
-    def __init__(self) -> None:
-        self._imports = Imports(self._run_module)
+    def __init__(self, declared: Collection[str] = ()) -> None:
+        self._imports = Imports(self._run_module, declared)
         self._main = ModuleType("__main__")
         self._namespace = vars(self._main)
         self._namespace.update(self._imports.prelude())
@@ -58,6 +61,15 @@ class Child:
         """Take the parts of a program that run only when they are asked for."""
         self._functions, self._lab_code = functions, lab
         self._imports.add_modules(modules, lab)
+
+    def place(self, files: dict[str, bytes]) -> None:
+        """Write the assignment's data files. The reference shares the folder, and does so too."""
+        for name, data in files.items():
+            path, draft = Path(name), Path(f"{name}.{os.getpid()}")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if not path.exists():
+                draft.write_bytes(data)
+                draft.replace(path)
 
     def stand_in(self, name: str, example: dict[str, Any], may_ask: bool) -> None:
         """Send calls to the function `name` to the reference."""
@@ -129,7 +141,7 @@ class Child:
     def answer(self, code: bytes, names: list[str]) -> None:
         """As the reference: answer a student's calls to `names` until the student is done."""
         exec(marshal.loads(code), self._namespace)
-        answer_calls({name: self._namespace[name] for name in names})
+        Reference({name: self._namespace[name] for name in names}).serve()
 
     def _reply(self, outcome: Outcome) -> None:
         send_line(GRADER, reply_line(OVER_A_LIMIT if self._quota.is_passed() else outcome))

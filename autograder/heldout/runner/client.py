@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from functools import cached_property
 from importlib.machinery import ModuleSpec
 from types import TracebackType
@@ -13,6 +14,7 @@ from typing import Any
 
 from heldout.errors import UserError
 from heldout.runner.libraries import PACKAGES, SUPPORTED, find_specs, installed_version, locations
+from heldout.supported.needs import NO_NEEDS, Needs
 
 _BOOTSTRAP = """\
 import gc, sys
@@ -30,6 +32,8 @@ _ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
     "MKL_NUM_THREADS": "1",
     "MALLOC_ARENA_MAX": "1",
+    "JOBLIB_MULTIPROCESSING": "0",  # so that n_jobs=-1 works, where no process can be started
+    "PYTHONTZPATH": "",  # time zones come from the package tzdata, which can be read
 }
 # Python and numpy may need these to start at all; they are cleared before student code runs.
 _INHERITED = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
@@ -50,17 +54,20 @@ class CannotContain(UserError):
 class Sandbox:
     """A warm interpreter that starts in the background. Forked workers may share it."""
 
-    def __init__(self, trust: bool = False, jail: str = "") -> None:
+    def __init__(self, trust: bool = False, jail: str = "", needs: Needs = NO_NEEDS) -> None:
         """`jail` is a folder that keeps the libraries' mirror from one start to the next."""
         _require_system(trust)
-        specs = find_specs(("heldout", "py_landlock", "pyseccomp", *PACKAGES))
-        self.trust = trust
-        self.environment = _supported_environment(specs)
+        modules = [*needs.modules, "tzdata"] if needs.modules else []
+        specs = find_specs(("heldout", "py_landlock", "pyseccomp", *PACKAGES, *modules))
+        self.trust, self.jail = trust, jail
+        self.environment = ", ".join([_supported_environment(specs), *_declared_versions(needs)])
         self._socket, theirs = socket.socketpair()
         settings = {
             "descriptor": theirs.fileno(),
             "trust": trust,
             "jail": jail,
+            "modules": [module for module in modules if module in specs],
+            "memory": (needs.limits.memory_mb or 0) * 2**20,
             "temporary": tempfile.gettempdir(),
         }
         folders = dict.fromkeys(os.path.dirname(p) for s in specs.values() for p in locations(s))
@@ -130,6 +137,23 @@ def _require_system(trust: bool) -> None:
         raise UserError("running student code needs Linux; on Windows, grade inside WSL")
     if sys.platform != "linux" and not trust:
         raise CannotContain("containment needs Linux")
+
+
+def _declared_versions(needs: Needs) -> Iterator[str]:
+    """Refuses a release of a package other than the one that the tables were frozen with."""
+    for name, frozen in needs.packages.items():
+        from importlib import metadata  # slow, and most assignments declare nothing
+
+        try:
+            version = metadata.version(name)
+        except metadata.PackageNotFoundError:
+            version = ""
+        if version.split(".")[:2] != frozen.split(".")[:2]:
+            raise SandboxError(
+                f"this assignment needs {name} {frozen}, and {sys.executable} has "
+                f"{version or 'none'}. Run: pip install {name}=={frozen}"
+            )
+        yield f"{name} {version}"
 
 
 def _supported_environment(specs: dict[str, ModuleSpec]) -> str:

@@ -10,7 +10,7 @@ import builtins
 import dis
 import marshal
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from importlib.machinery import ModuleSpec
 from types import FrameType, ModuleType
 from typing import Any, NoReturn
@@ -55,8 +55,11 @@ def _not_found(name: str) -> ImportError:
 class Imports:
     """The student's `__import__`, and the finder and loader of the modules that came with them."""
 
-    def __init__(self, run: Callable[[list[bytes], Namespace], None]) -> None:
-        self._run = run
+    def __init__(
+        self, run: Callable[[list[bytes], Namespace], None], declared: Collection[str]
+    ) -> None:
+        """`declared` are the modules of the assignment's own packages."""
+        self._run, self._declared = run, declared
         self._builtins = even_names(builtins) | {"__import__": self._import, "display": print}
         self._kit = _idle_kit()
         self._modules: dict[str, list[bytes]] = {}
@@ -111,17 +114,20 @@ class Imports:
         top = name.partition(".")[0]
         try:
             if is_library(top) or (top in sys.stdlib_module_names and top[0] != "_"):
-                _refuse_missing([name, *(f"{name}.{part}" for part in fromlist or ())])
+                names = [name, *(f"{name}.{part}" for part in fromlist or ())]
+                _refuse_missing(names, self._declared)
             return self._view(builtins.__import__(name, globals, locals, fromlist or ()))
         except ImportError as error:
             if self._is_expected(sys._getframe(1)):
                 raise
-            if not fromlist and top != name and is_library(top):
+            if not fromlist and top != name and (is_library(top) or top in self._declared):
                 return self._import(top)
             return Absent(error.name or name)
 
     def _view(self, module: ModuleType) -> ModuleType:
         name = getattr(module, "__name__", "")
+        if name in self._declared:
+            return module
         if name != "scipy" and (name not in BASELINE_NAMES or name not in sys.stdlib_module_names):
             return module
         if name not in self._views:
@@ -137,9 +143,9 @@ class Imports:
         return False
 
 
-def _refuse_missing(names: list[str]) -> None:
+def _refuse_missing(names: list[str], declared: Collection[str]) -> None:
     for name in names:
-        if not name.endswith("*") and (missing := missing_part(name)):
+        if not name.endswith("*") and (missing := missing_part(name, declared)):
             raise _not_found(missing)
 
 

@@ -1,9 +1,11 @@
 """Where the libraries that student code may import are, and nothing else that is installed."""
 
+import glob
 import importlib.util
 import os
 import re
 import sys
+from collections.abc import Sequence
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 
@@ -47,9 +49,11 @@ def installed_version(spec: ModuleSpec | None) -> str:
 class Libraries:
     """An import hook that finds PACKAGES, so that no folder of packages need be on sys.path."""
 
-    def __init__(self, standard_path: list[str]) -> None:
+    def __init__(self, standard_path: list[str], declared: Sequence[str] = ()) -> None:
+        """`declared` are the modules of an assignment's own packages."""
+        self.declared = declared
         self.standard_path = [path for path in standard_path if os.path.isdir(path)]
-        self.specs = find_specs(PACKAGES)
+        self.specs = find_specs((*PACKAGES, *declared))
         for spec in self.specs.values():
             if spec.submodule_search_locations is not None:
                 # A namespace package would otherwise search sys.path again.
@@ -83,7 +87,9 @@ class Libraries:
         ]
         packages = [path for spec in self.specs.values() for path in locations(spec)]
         beside = {os.path.join(os.path.dirname(p), name) for p in packages for name in _BESIDE}
-        if "scipy" in self.specs:
+        for folder in {os.path.dirname(path) for path in packages} if self.declared else ():
+            beside.update(glob.glob(f"{glob.escape(folder)}/*.libs"))
+        if "scipy" in self.specs and "scipy" not in self.declared:
             (scipy,) = locations(self.specs["scipy"])
             packages.remove(scipy)
             packages += [e.path for e in os.scandir(scipy) if e.is_file() or e.name in _SCIPY]

@@ -47,6 +47,12 @@ class Program:
     functions: Sequence[str] = ()  # names whose definition a later non-function does not replace
     modules: Mapping[str, Sequence[Source]] = field(default_factory=dict)  # that it may import
     lab: Source = ""  # defines the experiments that calls may name
+    files: Mapping[str, bytes] = field(default_factory=dict)  # put in its working folder
+    statement_seconds: float | None = None  # instead of the usual limit
+
+    @cached_property
+    def placing(self) -> bytes:
+        return request("place", dict(self.files)) if self.files else b""
 
     @cached_property
     def packed(self) -> list[bytes]:
@@ -55,7 +61,7 @@ class Program:
     @cached_property
     def preparation(self) -> bytes:
         modules = {name: list(map(_packed, code)) for name, code in self.modules.items()}
-        return request("prepare", list(self.functions), modules, _packed(self.lab))
+        return self.placing + request("prepare", list(self.functions), modules, _packed(self.lab))
 
 
 @dataclass(frozen=True)
@@ -74,9 +80,9 @@ class Calls:
     decoding the reply and lets the caller skip comparing it. These never leave this process.
     """
 
-    def __init__(self, calls: Sequence[Call], likely: Sequence[Outcome] = ()) -> None:
+    def __init__(self, calls: Sequence[Call], likely: Sequence[Outcome | None] = ()) -> None:
         self.request = request("call", list(calls))
-        self.known = [{reply_line(outcome): outcome} for outcome in likely] or [{}] * len(calls)
+        self.known = [{reply_line(o): o} if o else {} for o in likely or [None] * len(calls)]
 
 
 class Process:
@@ -174,7 +180,7 @@ class Process:
         if self._stand_ins is None:
             return Session(self._runner, self._deadline)
         answer = request("answer", _packed(self._stand_ins.reference), [*self._stand_ins.examples])
-        return Session.with_reference(self._runner, self._deadline, answer)
+        return Session.with_reference(self._runner, self._deadline, self._program.placing + answer)
 
     def _load_request(self, numbers: list[int]) -> bytes:
         parts = [self._program.preparation]
@@ -209,12 +215,14 @@ class Process:
 
     def _allowance(self, number: int, session: Session) -> float:
         used = self._loading_seconds + session.meter.used
+        seconds = self._program.statement_seconds or limits.STATEMENT_SECONDS
         if number in self._finished:  # nearly all of its limit may have been enough once
-            return 2 * limits.STATEMENT_SECONDS
+            return 2 * seconds
         if used > limits.LOADING_SECONDS:
             raise _too_much(f"the top-level statements take over {limits.LOADING_SECONDS:g} s")
-        if used < limits.PATIENT_SECONDS or _imports(self._program.statements[number]):
-            return limits.STATEMENT_SECONDS
+        patience = max(limits.PATIENT_SECONDS, 2 * (self._program.statement_seconds or 0))
+        if used < patience or _imports(self._program.statements[number]):
+            return seconds
         return limits.HURRIED_STATEMENT_SECONDS
 
     def _note(self, number: int, outcome: Outcome) -> None:

@@ -8,12 +8,13 @@ import socket
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 
 from heldout.runner import limits
 from heldout.runner.client import CannotContain, Sandbox, SandboxError
 from heldout.runner.meter import Meter
 from heldout.runner.protocol import NUMBER, OUT_OF_MEMORY_STATUS, START, Ended, read_outcome
+from heldout.supported.needs import Needs
 from heldout.values.call import OUT_OF_MEMORY, Outcome
 from heldout.values.wire import MAX_MESSAGE_BYTES
 
@@ -27,6 +28,9 @@ class Runner:
 
     def __init__(self, sandbox: Sandbox) -> None:
         self.trust, self.environment = sandbox.trust, sandbox.environment
+        self._jail = sandbox.jail
+        self._others: dict[object, Runner] = {}
+        self._opened = ExitStack()
         self._socket = sandbox.connect()
         name = b""
         while not name.endswith(b"\0"):
@@ -35,7 +39,21 @@ class Runner:
         if sys.platform == "linux":  # children run where their worker does
             os.sched_setaffinity(int(pid), os.sched_getaffinity(0))
 
+    def suited_to(self, needs: Needs) -> "Runner":
+        """Itself, or one whose sandbox has an assignment's packages and memory. That is kept."""
+        if not needs.modules and not needs.limits.memory_mb:
+            return self
+        key = (*needs.packages.items(), *needs.modules, needs.limits.memory_mb)
+        if key not in self._others:
+            jail = self._jail and f"{self._jail}-packages"
+            if jail:
+                os.makedirs(jail, exist_ok=True)
+            sandbox = self._opened.enter_context(Sandbox(self.trust, jail, needs))
+            self._others[key] = self._opened.enter_context(open_runner(sandbox))
+        return self._others[key]
+
     def close(self) -> None:
+        self._opened.close()
         self._socket.close()
 
     def _receive(self, size: int) -> bytes:

@@ -5,31 +5,24 @@ is put into the reference's terms. Any other call fails as it would in the noteb
 """
 
 import copy
-import functools
 import inspect
-import pickle
-import struct
-import threading
 from collections.abc import Callable
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 
-from heldout.runner.protocol import PEER, send_line
+from heldout.runner.peer import Refused, Remote, ask
 from heldout.values.compare import Tolerance, as_numbers, compare
-from heldout.values.wire import NotPlain, dumps, loads, plain
+from heldout.values.wire import NotPlain, plain
 
 Function = Callable[..., Any]
 
-_TURN = threading.Lock()  # the student's threads share one line to the reference
-
-
-class _Refused(ValueError):
-    """The reference could not answer."""
-
 
 class StandIn:
-    """`example` is a public case's arguments. With `may_ask`, `own` is known not to hang."""
+    """`example` is a public case's arguments, or empty if none shows how it is called.
+
+    With `may_ask`, `own` is known not to hang.
+    """
 
     def __init__(self, name: str, example: dict[str, Any], may_ask: bool) -> None:
         self.__name__ = name
@@ -49,6 +42,12 @@ class StandIn:
             raise AttributeError(name)
         return getattr(self.own, name)  # such as `cache_clear`
 
+    def __instancecheck__(self, value: object) -> bool:
+        return isinstance(value, Remote) or type(value) is self.own
+
+    def __mro_entries__(self, bases: object) -> tuple[Any, ...]:
+        return (self.own or object,)  # a class in another process can't be inherited from
+
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         self._calls_left -= 1
         if self._calls_left < 0 and self.own:
@@ -56,9 +55,9 @@ class StandIn:
         given = self._in_order(arguments, keywords)
         try:
             if given is None:
-                return _ask(self.__name__, arguments, keywords)
+                return ask(self.__name__, arguments, keywords)
             return self._answer(given, lambda: self._own_answer(arguments, keywords))
-        except (_Refused, NotPlain):
+        except (Refused, NotPlain):
             if self.own is None:
                 raise
         return self.own(*arguments, **keywords)
@@ -66,6 +65,8 @@ class StandIn:
     def _in_order(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> list[Any] | None:
         """The reference's arguments, or None if the student's signature does not supply them."""
         count = len(self._example)
+        if not count:
+            return None
         if len(arguments) == count and not keywords:
             return list(arguments)
         try:
@@ -96,13 +97,13 @@ class StandIn:
             self._insist_on_taking(usual, own_answer)
             self._accepted.add(kinds)
         try:
-            return _ask(self.__name__, usual, {})
-        except _Refused:
+            return ask(self.__name__, usual, {})
+        except Refused:
             if not spread or not self._may_ask:
                 raise
         own_answer()  # raises unless the student's version takes arrays for numbers
         each = np.vectorize(
-            lambda *values: _ask(self.__name__, values, {}),
+            lambda *values: ask(self.__name__, values, {}),
             otypes=[object],
             excluded=set(range(len(usual))) - set(spread),
         )
@@ -178,38 +179,3 @@ def _like(example: Any, value: Any) -> Any:
 
 def _is_many(example: Any, value: Any) -> bool:
     return isinstance(example, (int, float)) and isinstance(value, (np.ndarray, list, tuple))
-
-
-def _ask(name: str, arguments: Any, keywords: dict[str, Any]) -> Any:
-    if not keywords and all(isinstance(argument, float) for argument in arguments):
-        # Calls on single numbers come by the thousand, from inside loops.
-        line = f"{name} {struct.pack(f'{len(arguments)}d', *arguments).hex()}".encode()
-    else:
-        line = dumps(plain([name, arguments, keywords]))
-    with _TURN:
-        send_line(PEER, line)
-        succeeded, value = pickle.load(_from_peer())
-        _from_peer().readline()
-    if not succeeded:
-        raise _Refused(value)
-    return value
-
-
-def answer_calls(functions: dict[str, Function]) -> None:
-    """The reference's side of `_ask`. It reads only plain data, and may answer with a pickle."""
-    for line in _from_peer():
-        if line.startswith(b"["):
-            name, arguments, keywords = loads(line)
-        else:
-            name, _, numbers = line.decode().partition(" ")
-            arguments, keywords = memoryview(bytes.fromhex(numbers)).cast("d").tolist(), {}
-        try:
-            answer = [True, plain(functions[name](*arguments, **keywords))]
-        except Exception as error:
-            answer = [False, f"the reference's {name} raised {type(error).__name__}"]
-        send_line(PEER, pickle.dumps(answer))
-
-
-@functools.cache
-def _from_peer() -> BinaryIO:
-    return open(PEER, "rb", closefd=False)

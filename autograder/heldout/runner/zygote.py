@@ -13,10 +13,11 @@ import site
 import socket
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from heldout.runner import limits
 from heldout.runner.child import Child
 from heldout.runner.keeper import Enclosure, empty_folder, keep
 from heldout.runner.libraries import Libraries
@@ -47,12 +48,14 @@ def main(settings: str, standard_path: list[str]) -> None:
     options = json.loads(settings)
     grader = socket.socket(fileno=options["descriptor"])
     os.umask(0o022)
+    limits.MEMORY_BYTES = options["memory"] or limits.MEMORY_BYTES
+    libraries = Libraries(standard_path, options["modules"])
     private = tempfile.mkdtemp(prefix="heldout-", dir=options["temporary"])
     try:
         # The outer folder stays closed to other users while the jail in it is open to its own.
         folder = options["jail"] or tempfile.mkdtemp(dir=private)
         with contextlib.suppress(ConnectionError):
-            _prepare_and_serve(grader, private, folder, Libraries(standard_path), options["trust"])
+            _prepare_and_serve(grader, private, folder, libraries, options["trust"])
     finally:
         with contextlib.suppress(ChildProcessError):
             while True:
@@ -64,13 +67,15 @@ def _prepare_and_serve(
     grader: socket.socket, private: str, folder: str, libraries: Libraries, trust: bool
 ) -> None:
     _warm_up()
-    child = Child()
+    child = Child(libraries.declared)
     try:
         enclose, root, layers = _enclosures(folder, libraries, trust)
     except (OSError, ImportError, RuntimeError) as error:
         grader.sendall(json.dumps({"error": str(error)}).encode() + b"\n")
         return
     libraries.install()
+    _load_packages(libraries.declared)
+    _seed()
     os.environ.clear()
     os.environ["MPLBACKEND"] = "agg"
     tempfile.tempdir = None
@@ -137,7 +142,24 @@ def _warm_up() -> None:
     # BLAS reserves its buffers on first use, which should not count against a student's memory.
     square = np.eye(200)
     np.linalg.solve(square @ square, square)
-    # Code that draws random numbers anyway gets the same ones each time, and so the same grade.
+
+
+def _load_packages(modules: Sequence[str]) -> None:
+    """Import an assignment's packages now, so that it counts against no student's limits."""
+    for name in modules:
+        if name != "numpy" and not name.startswith("_"):
+            module = importlib.import_module(name)
+            for part in getattr(module, "__all__", ()):  # some load their parts on first use
+                with contextlib.suppress(Exception):
+                    getattr(module, part)
+    if "scipy.linalg" in sys.modules:  # it has a BLAS of its own
+        sys.modules["scipy.linalg"].solve(np.eye(200) + 1, np.eye(200))
+    if "sklearn" in modules:  # the first search for thread pools reads files that children can't
+        sys.modules["sklearn.cluster"].KMeans(1, n_init=1).fit(np.eye(2))
+
+
+def _seed() -> None:
+    """Code that draws random numbers anyway gets the same ones each time, and so the same grade."""
     np.random.seed(0)
     vars(np.random.bit_generator)["randbits"] = random.Random(0).getrandbits
     os.register_at_fork(after_in_child=lambda: random.seed(0))  # in each keeper

@@ -3,6 +3,7 @@
 import ast
 import functools
 import re
+from collections.abc import Collection
 
 from heldout.supported.baseline import BASELINE_MODULES, BASELINE_NAMES
 
@@ -46,9 +47,19 @@ def is_library(module: str) -> bool:
     return module in _GRADER_PACKAGES or module in _baseline("") or module == "__future__"
 
 
-def missing_part(dotted: str) -> str:
-    """The start of a name such as "scipy.stats.norm" that some grader does not have, or ""."""
+def allowed_libraries(packages: Collection[str]) -> str:
+    """In words, for an assignment that declares `packages`."""
+    return ALLOWED_LIBRARIES + (f", and also {', '.join(packages)}" if packages else "")
+
+
+def missing_part(dotted: str, declared: Collection[str] = ()) -> str:
+    """The start of a name such as "scipy.stats.norm" that some grader does not have, or "".
+
+    `declared` are the modules of the assignment's own packages, which are there whole.
+    """
     module, *rest = dotted.split(".")
+    if module in declared and module != "numpy":
+        return ""
     if not is_library(module):
         return module
     for name in rest:
@@ -63,10 +74,10 @@ def missing_part(dotted: str) -> str:
     return ""
 
 
-def unusable_part(dotted: str) -> str:
+def unusable_part(dotted: str, declared: Collection[str] = ()) -> str:
     """Like `missing_part`, and also what is there but can't work in the sandbox."""
     confined = (name for name in _CONFINED_AWAY if f"{dotted}.".startswith(f"{name}."))
-    return missing_part(dotted) or next(confined, "")
+    return missing_part(dotted, declared) or next(confined, "")
 
 
 def parse_portably(source: str) -> ast.Module:

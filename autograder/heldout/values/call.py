@@ -3,17 +3,22 @@
 import copy
 import traceback
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
+from heldout.values.forbidden import forbidden_use
 from heldout.values.forms import Form, conformed
+from heldout.values.objects import Code, Frame, is_pandas
 from heldout.values.table import Function, Table
-from heldout.values.wire import NotPlain, plain
+from heldout.values.wire import NotPlain, dumps, live, live_arguments, plain, plain_arguments
 
 MAX_ERROR_LENGTH = 500
-OUTCOME_KINDS = ("returned", "raised", "not plain", "changed arguments", "out of memory")
+_MUTABLE = (np.ndarray, list, dict, set)
+OUTCOME_KINDS = (
+    *("returned", "raised", "not plain", "changed arguments", "out of memory", "forbidden"),
+)
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,10 @@ class Call:
     arguments: dict[str, Any]
     experiment: bool = False
     forms: dict[str, Form] = field(default_factory=dict)  # of the functions in an experiment
+    using: Code | None = None  # is called instead, with the function and then the arguments
+    # "allowed" lets it change its arguments. With "judged", what they become is its result.
+    in_place: str = ""
+    forbid: dict[str, list[str]] = field(default_factory=dict)  # by the function's name
 
 
 @dataclass(frozen=True)
@@ -31,7 +40,7 @@ class Outcome:
     """A returned value, or why there is none. A call that changed its arguments has both."""
 
     kind: str  # one of OUTCOME_KINDS, or the sandbox's word for why the process ended
-    value: Any = None
+    value: Any = None  # for a call that raised, the names of the error's classes
     message: str = ""
     file: str = ""  # where the student's code raised
     line: int = 0
@@ -48,23 +57,40 @@ def perform(
     on_error: Callable[[BaseException], object] = lambda error: None,
 ) -> Outcome:
     """Make `call` with the functions in `namespace`, on a copy of its arguments."""
-    arguments = plain(call.arguments)
     try:
+        for name, forbidden in call.forbid.items():
+            if used := forbidden_use(name, namespace, forbidden):
+                return Outcome("forbidden", message=f"uses {used}, which this task does not allow")
         if call.experiment:
             return Outcome("returned", plain(tabulate(call, namespace, lab).values))
-        # By position, so that a student may rename parameters.
-        value = plain(namespace[call.name](*arguments.values()))
-        changed = [k for k, v in call.arguments.items() if not _identical(v, arguments[k])]
-        if changed:
-            return Outcome("changed arguments", value, f"changed its argument {changed[0]}")
-        return Outcome("returned", value)
+        return _call_function(call, namespace[call.name])
     except NotPlain as error:
         return Outcome("not plain", message=f"returned {error}")
     except MemoryError:
         return OUT_OF_MEMORY
     except (Exception, SystemExit) as error:
         on_error(error)
-        return describe_error(error, namespace)
+        return replace(describe_error(error, namespace), value=_classes_of(error))
+
+
+def _call_function(call: Call, function: Function) -> Outcome:
+    # By position, so that a student may rename parameters.
+    arguments = list(live_arguments(call.arguments).values())
+    result = call.using.load()(function, *arguments) if call.using else function(*arguments)
+    if call.in_place == "judged":
+        kept = [argument for argument in arguments if not callable(argument)]
+        return Outcome("returned", plain(kept[0] if len(kept) == 1 else tuple(kept)))
+    value = plain(result)
+    for (name, before), after in zip(call.arguments.items(), arguments):
+        if not call.in_place and not _identical(before, after):
+            return Outcome("changed arguments", value, f"changed its argument {name}")
+    return Outcome("returned", value)
+
+
+def _classes_of(error: BaseException) -> list[str]:
+    """A stub's error is a RuntimeError too, and must not pass for one that a case asks for."""
+    classes = type(error).__mro__[: 1 if isinstance(error, NotImplementedError) else 20]
+    return [kind.__name__[:100] for kind in classes]
 
 
 def tabulate(call: Call, namespace: Mapping[str, Any], lab: Mapping[str, Any]) -> Table:
@@ -75,18 +101,21 @@ def tabulate(call: Call, namespace: Mapping[str, Any], lab: Mapping[str, Any]) -
     experiment = lab[call.name]
     names = [name for name in experiment.functions if name in namespace]
     functions = {name: _plainly(namespace[name], call.forms.get(name, {})) for name in names}
-    table: Table = experiment(functions, **call.arguments)
+    table: Table = experiment(functions, **live_arguments(call.arguments))
     return table
 
 
 def _plainly(function: Function, form: Form) -> Function:
+    if isinstance(function, type):
+        return function  # its instances are not plain
+
     def wrapper(*arguments: Any) -> Any:
-        copies = [copy.copy(a) if isinstance(a, (np.ndarray, list)) else a for a in arguments]
+        copies = [copy.copy(a) if isinstance(a, _MUTABLE) or is_pandas(a) else a for a in arguments]
         value = function(*copies)
         # Arrays inside an experiment may be larger than a result is allowed to be.
         if isinstance(value, np.ndarray) and value.dtype == float and value.ndim:
             return conformed(form, arguments, np.asarray(value))
-        return conformed(form, arguments, plain(value))
+        return conformed(form, arguments, live(value))
 
     return wrapper
 
@@ -104,7 +133,9 @@ def describe_error(error: BaseException, namespace: Mapping[str, Any]) -> Outcom
 
 def _identical(before: Any, after: Any) -> bool:
     if type(before) is not type(after):
-        return False
+        return isinstance(before, Code) or (
+            isinstance(before, Frame) and _same_table(before, after)
+        )
     if isinstance(before, np.ndarray):
         return bool(before.shape == after.shape and before.tobytes() == after.tobytes())
     if isinstance(before, (list, tuple)):
@@ -112,3 +143,10 @@ def _identical(before: Any, after: Any) -> bool:
     if isinstance(before, dict):
         return _identical(list(before.items()), list(after.items()))
     return before is after or bool(before == after)
+
+
+def _same_table(before: Frame, after: Any) -> bool:
+    try:
+        return dumps(plain_arguments(before.to_pandas())) == dumps(plain_arguments(after))
+    except NotPlain:
+        return False

@@ -1,13 +1,15 @@
 """A call with its expected value, and the verdict on one attempt at it."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass
 from typing import Any, Literal
 
-from heldout.values.call import Call, Outcome
-from heldout.values.compare import Mismatch, Tolerance, compare
+from heldout.values.call import MAX_ERROR_LENGTH, Call, Outcome
+from heldout.values.compare import Mismatch, Tolerance, brief, compare
 from heldout.values.forms import Form, learn_form, reshaped
-from heldout.values.wire import decode, encode
+from heldout.values.objects import Code
+from heldout.values.wire import decode, encode, live, live_arguments
 
 GroupOutcome = Literal["passed", "wrong form", "failed"]
 
@@ -15,36 +17,105 @@ GroupOutcome = Literal["passed", "wrong form", "failed"]
 SHARES: dict[GroupOutcome, float] = {"passed": 1.0, "wrong form": 0.5, "failed": 0.0}
 
 
+@dataclass(frozen=True)
+class Judge:
+    """An author's test of a result, where many results are right. It is no part of a Call."""
+
+    code: Code
+    text: str  # what it asks for
+    hidden: dict[str, Any]  # its keywords, such as the labels of the test rows
+
+    def objection(self, result: Any, arguments: dict[str, Any]) -> str:
+        """What is wrong with the plain `result`, or ""."""
+        test, given = self.code.load(), live_arguments(arguments).values()
+        hidden = live_arguments(self.hidden)
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                answer = test(live(result), *given, **hidden)
+        except (ImportError, MemoryError):
+            raise  # the machine's fault, which must not cost a student
+        except Exception as error:
+            why = str(error) if isinstance(error, AssertionError) else ""
+            return why or f"the result, {brief(result)}, could not be judged: {error!r}"
+        if isinstance(answer, str):
+            return answer or "the result is not accepted"
+        # Not any true value: an array of comparisons, or a score, is the judge's own slip.
+        return "" if repr(answer) in ("True", "np.True_") else "the result is not accepted"
+
+
 class Case:
-    """`labels` are the row and column labels when the call is an experiment."""
+    """`labels` are the row and column labels when the call is an experiment.
+
+    If it is `judged_by` an author's test, `expected` is only the reference's own result. If it
+    `raises`, that names the error that the call must end in, and `expected` says so in words.
+    """
 
     def __init__(
-        self, call: Call, expected: Any, tolerance: Tolerance, labels: list[list[str]] | None = None
+        self,
+        call: Call,
+        expected: Any,
+        tolerance: Tolerance,
+        labels: list[list[str]] | None = None,
+        judged_by: Judge | None = None,
+        raises: str = "",
     ) -> None:
         self.call = call
         self.expected = expected
         self.tolerance = tolerance
         self.labels = labels
+        self.judged_by = judged_by
+        self.raises = raises
 
     def pack(self) -> dict[str, Any]:
+        judge = self.judged_by
+        optional = {
+            "using": encode(self.call.using),
+            "in_place": self.call.in_place,
+            "forbid": self.call.forbid,
+            "judge": judge and encode([judge.code, judge.text, judge.hidden]),
+            "raises": self.raises,
+        }
         return {
             "call": self.call.name,
             "arguments": {name: encode(value) for name, value in self.call.arguments.items()},
             "expected": encode(self.expected),
             "tolerance": astuple(self.tolerance),
             "labels": self.labels,
-        }
+        } | {key: value for key, value in optional.items() if value}
 
     @classmethod
     def unpack(cls, data: dict[str, Any]) -> "Case":
         arguments = {name: decode(value) for name, value in data["arguments"].items()}
-        call = Call(data["call"], arguments, experiment=data["labels"] is not None)
-        return cls(call, decode(data["expected"]), Tolerance(*data["tolerance"]), data["labels"])
+        call = Call(
+            data["call"],
+            arguments,
+            experiment=data["labels"] is not None,
+            using=decode(data.get("using")),
+            in_place=data.get("in_place", ""),
+            forbid=data.get("forbid", {}),
+        )
+        judge = Judge(*decode(data["judge"])) if "judge" in data else None
+        expected, tolerance = decode(data["expected"]), Tolerance(*data["tolerance"])
+        return cls(call, expected, tolerance, data["labels"], judge, data.get("raises", ""))
 
     def judge(self, outcome: Outcome) -> "Verdict":
-        if outcome.kind != "returned":
-            return Verdict(self, outcome, [])
-        return Verdict(self, outcome, compare(self.expected, outcome.value, self.tolerance))
+        if outcome.kind == "returned":
+            return Verdict(self, outcome, self.mismatches(outcome.value))
+        classes = outcome.value if outcome.kind == "raised" else None
+        if self.raises and isinstance(classes, list) and repr(self.raises) in map(repr, classes):
+            return Verdict(self, Outcome("returned", self.expected), [])
+        return Verdict(self, outcome, [])
+
+    def mismatches(self, result: Any) -> list[Mismatch]:
+        """What is wrong with a plain value that the call returned."""
+        if self.raises:
+            problem = f"should raise {self.raises}, but returned {brief(result)}"
+        elif self.judged_by:
+            problem = self.judged_by.objection(result, self.call.arguments)[:MAX_ERROR_LENGTH]
+        else:
+            return compare(self.expected, result, self.tolerance)
+        return [Mismatch("judged", problem, self.expected, result)] if problem else []
 
 
 @dataclass(frozen=True)
@@ -64,8 +135,7 @@ class Verdict:
             return True
         if self.outcome.kind not in ("returned", "changed arguments"):
             return False
-        expected = self.case.expected
-        return not compare(expected, reshaped(expected, self.outcome.value), self.case.tolerance)
+        return not self.case.mismatches(reshaped(self.case.expected, self.outcome.value))
 
 
 def group_outcome(verdicts: Iterable[Verdict]) -> GroupOutcome:
@@ -81,5 +151,5 @@ def group_outcome(verdicts: Iterable[Verdict]) -> GroupOutcome:
 
 def form_of(cases: Sequence[Case]) -> Form:
     """The form of a function's results, as its cases show it."""
-    own = [case for case in cases if not case.call.experiment]
+    own = [case for case in cases if not (case.call.experiment or case.call.using or case.raises)]
     return learn_form((case.call.arguments.values(), case.expected) for case in own)

@@ -1,10 +1,13 @@
 """Is this the right value? Type first, then shape, then finiteness, then numbers."""
 
+import reprlib
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from heldout.values.objects import Frame, entries_of
 from heldout.values.wire import MAX_SET_SIZE
 
 
@@ -38,19 +41,34 @@ class Tolerance:
 class Mismatch:
     """One way in which a result, or one part of a tuple of results, is wrong."""
 
-    kind: str  # "type", "shape", "value" or "set"
+    kind: str  # "type", "shape", "value", "set", "content" (keys, labels, length) or "judged"
     message: str
     expected: Any
     got: Any
     wrong: np.ndarray | None = None  # for numbers of the right shape: which entries
+    path: str = ""  # to the first difference inside a nest; `expected` and `got` are what is there
 
 
 def compare(expected: Any, got: Any, tolerance: Tolerance) -> list[Mismatch]:
     """What is wrong with plain `got`; nothing if it is any honest spelling of `expected`."""
     if isinstance(expected, tuple):
         return _compare_parts(expected, got, tolerance)
+    found = _compare_nest(expected, got, tolerance)
+    return [replace(m, message=f"at {m.path}: {m.message}") if m.path else m for m in found]
+
+
+def _compare_nest(expected: Any, got: Any, tolerance: Tolerance) -> list[Mismatch]:
+    """The first difference, if there is one."""
+    if expected is None:
+        return [] if got is None else [_wrong_type("None", expected, got)]
     if isinstance(expected, set):
         return _compare_sets(expected, got)
+    if isinstance(expected, dict):
+        return _compare_dicts(expected, got, tolerance)
+    if isinstance(expected, Frame):
+        return _compare_frames(expected, got, tolerance)
+    if isinstance(expected, tuple) or (isinstance(expected, list) and not _is_array(expected)):
+        return _compare_items(expected, got, tolerance)
     if isinstance(expected, str):
         if not isinstance(got, str):
             return [_wrong_type("a string", expected, got)]
@@ -63,6 +81,11 @@ def compare(expected: Any, got: Any, tolerance: Tolerance) -> list[Mismatch]:
 
 def as_numbers(value: Any) -> np.ndarray | None:
     """`value` as an array, if it is a number or a rectangular nest of numbers."""
+    if isinstance(value, Frame):
+        columns = as_numbers([entries for _, entries in value.columns])
+        return None if columns is None else columns[0] if value.is_series else columns.T
+    if _holds_text(value):  # numpy would pad every entry to the length of the longest
+        return None
     try:
         array = np.asarray(value)
         if array.dtype.kind == "O" and all(isinstance(x, (int, float)) for x in array.flat):
@@ -70,6 +93,31 @@ def as_numbers(value: Any) -> np.ndarray | None:
     except (ValueError, OverflowError):
         return None
     return array if array.dtype.kind in "bif" else None
+
+
+def _holds_text(value: Any) -> bool:
+    return isinstance(value, str) or (type(value) in (list, tuple) and any(map(_holds_text, value)))
+
+
+def _is_array(items: list[Any]) -> bool:
+    """Whether numpy can hold these as numbers. It rounds the largest whole ones."""
+    numbers = as_numbers(items)
+    return numbers is not None and (numbers.dtype.kind != "f" or not _holds_huge(items))
+
+
+def _holds_huge(value: Any) -> bool:
+    if isinstance(value, (list, tuple)):
+        return any(map(_holds_huge, value))
+    return isinstance(value, int) and abs(value) > 2**53
+
+
+def brief(value: Any) -> str:
+    """A plain value in a few words, for a message."""
+    if isinstance(value, (np.ndarray, np.generic)):
+        value = value.tolist()
+    if isinstance(value, Frame):
+        return kind_of(value)
+    return f"{value:.9g}" if isinstance(value, float) else reprlib.repr(value)
 
 
 def kind_of(value: Any) -> str:
@@ -81,6 +129,8 @@ def kind_of(value: Any) -> str:
         return "a single number"
     if isinstance(value, str):
         return "a string"
+    if isinstance(value, Frame):
+        return f"a {value.kind} of {len(value.rows)} rows"
     return f"a {type(value).__name__} of length {len(value)}"
 
 
@@ -112,6 +162,92 @@ def _wrong_count(expected: tuple[Any, ...], got: Any) -> Mismatch:
     return Mismatch("type", f"expected {wanted}, got only one: {kind_of(got)}", expected, got)
 
 
+def _first_difference(
+    parts: Iterable[tuple[str, Any, Any]], tolerance: Tolerance
+) -> list[Mismatch]:
+    """`parts` are each one's step of the path, and what was expected and got there."""
+    for step, expected, got in parts:
+        for found in _compare_nest(expected, got, tolerance):
+            message = found.message
+            if found.kind == "value" and not np.ndim(found.expected):
+                message = f"expected {brief(found.expected)}, got {brief(found.got)}"
+            elif found.kind == "type" and found.got is None:  # nothing to do with printing
+                message = f"expected {brief(found.expected)}, got None"
+            return [replace(found, message=message, path=step + found.path)]
+    return []
+
+
+def _compare_items(expected: Any, got: Any, tolerance: Tolerance) -> list[Mismatch]:
+    if isinstance(got, Frame) and got.is_series:
+        got = entries_of(got.columns[0])
+    if not isinstance(got, (list, tuple, np.ndarray)):
+        return [_wrong_type(kind_of(expected), expected, got)]
+    items = got.tolist() if isinstance(got, np.ndarray) else got
+    steps = (f"[{place}]" for place in range(len(expected)))
+    found = _first_difference(zip(steps, expected, items), tolerance)
+    if len(items) == len(expected):
+        return found
+    message = f"expected {len(expected)} items, got {len(items)}"
+    if found:
+        message += f"; at {found[0].path}: {found[0].message}"
+    elif len(items) < len(expected):
+        message += f"; the first missing is {brief(expected[len(items)])}"
+    else:
+        message += f"; the first extra is {brief(items[len(expected)])}"
+    return [Mismatch("content", message, expected, got)]
+
+
+def _compare_dicts(expected: dict[Any, Any], got: Any, tolerance: Tolerance) -> list[Mismatch]:
+    if not isinstance(got, dict):
+        return [_wrong_type("a dict", expected, got)]
+    if expected.keys() != got.keys():
+        return [Mismatch("content", _unshared("keys", [*expected], [*got]), expected, got)]
+    parts = ((f"[{brief(key)}]", value, got[key]) for key, value in expected.items())
+    return _first_difference(parts, tolerance)
+
+
+def _unshared(what: str, expected: list[Any], got: list[Any]) -> str:
+    """How two lists of keys or labels differ, given that they do."""
+    wanted, given = ({repr(_as_member(x)): x for x in labels} for labels in (expected, got))
+    missing = [label for text, label in wanted.items() if text not in given]
+    extra = [label for text, label in given.items() if text not in wanted]
+    lists = [f"{word} {brief(x)}" for word, x in (("missing", missing), ("extra", extra)) if x]
+    if lists:
+        return f"wrong {what}: {', '.join(lists)}"
+    how = "in another order" if len(expected) == len(got) else "not as many times each"
+    return f"the right {what}, but {how}: expected {brief(expected)}, got {brief(got)}"
+
+
+def _compare_frames(expected: Frame, got: Any, tolerance: Tolerance) -> list[Mismatch]:
+    """Labels, order and entries count. The types of columns, and the names of axes, do not."""
+    if not isinstance(got, Frame) or got.is_series != expected.is_series:
+        return [_wrong_type(f"a {expected.kind}", expected, got)]
+    rows, problem = expected.rows, ""
+    if not expected.is_series and _compare_items(expected.labels, got.labels, tolerance):
+        problem = _unshared("columns", expected.labels, got.labels)
+    elif _compare_items(rows, got.rows, tolerance):
+        count = f"expected {len(rows)} rows, got {len(got.rows)}; " * (len(rows) != len(got.rows))
+        problem = count + _unshared("row labels", rows, got.rows)
+    if problem:
+        return [Mismatch("content", problem, expected, got)]
+    for label, want, have in zip(expected.labels, expected.columns, got.columns):
+        if _is_close_column(want[1], have[1], tolerance):
+            continue
+        column = "" if expected.is_series else f", {brief(label)}"
+        steps = (f".loc[{brief(row)}{column}]" for row in rows)
+        if found := _first_difference(zip(steps, entries_of(want), entries_of(have)), tolerance):
+            return found
+    return []
+
+
+def _is_close_column(want: Any, have: Any, tolerance: Tolerance) -> bool:
+    """Quick, and lets the tolerance's `scale` see the whole column."""
+    if not isinstance(want, np.ndarray) or not isinstance(have, np.ndarray):
+        return False
+    kept = ~(np.isnan(want) & np.isnan(have))
+    return not _compare_numbers(want[kept], have[kept], tolerance)
+
+
 def _compare_sets(expected: set[Any], got: Any) -> list[Mismatch]:
     if not isinstance(got, (set, list, tuple, np.ndarray)):
         return [_wrong_type("a set", expected, got)]
@@ -120,7 +256,7 @@ def _compare_sets(expected: set[Any], got: Any) -> list[Mismatch]:
     try:
         members = {_as_member(item) for item in got}
     except TypeError:
-        return [_wrong_type("a set of numbers or tuples", expected, got)]
+        return [_wrong_type("a set of numbers, strings or tuples", expected, got)]
     if members != expected:
         counts = f"{len(expected - members)} missing, {len(members - expected)} extra"
         return [Mismatch("set", f"wrong members: {counts}", expected, members)]
@@ -142,10 +278,15 @@ def _as_member(item: Any) -> Any:
 def _compare_numbers(expected: Any, got: Any, tolerance: Tolerance) -> list[Mismatch]:
     want, have = np.asarray(expected), as_numbers(got)
     wanted = f"an array of shape {want.shape}" if want.ndim else "a single number"
+    if have is None and isinstance(expected, list):
+        return _compare_items(expected, got, tolerance)
     if have is None:
         return [_wrong_type(wanted, expected, got)]
     if have.shape != want.shape:
-        return [Mismatch("shape", f"expected {wanted}, got {kind_of(have)}", want, have)]
+        message = f"expected {wanted}, got {kind_of(have)}"
+        if isinstance(expected, list) and want.ndim == have.ndim == 1:
+            message = _compare_items(expected, have, tolerance)[0].message
+        return [Mismatch("shape", message, want, have)]
     with np.errstate(all="ignore"):
         # Equality lets an expected infinity pass; NaN fails both tests.
         right = have == want

@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from heldout.values.case import Verdict
+from heldout.values.call import Call
+from heldout.values.case import Case, Verdict
 from heldout.values.compare import Mismatch
+from heldout.values.objects import Code, Frame, entries_of
 from heldout.values.patterns import find_pattern
 
 MAX_SHOWN_VALUES = 150
@@ -49,6 +51,7 @@ class Diff:
     # Where it raised: the code around that line, which is line `line` of `code`, from 1.
     code: str = ""
     line: int = 0
+    setup: str = ""  # the author's code in the call: functions among its inputs, and its `using`
 
 
 def smallest_failure(verdicts: Sequence[Verdict]) -> Verdict | None:
@@ -66,7 +69,8 @@ def make_diff(verdict: Verdict, others: Sequence[Verdict] = ()) -> Diff:
     """Describe a failed case. `others`, from the same task, help to show a pattern."""
     case, outcome = verdict.case, verdict.outcome
     inputs = [(name, _shown_input(value)) for name, value in case.call.arguments.items()]
-    diff = Diff(case.call.name, inputs, outcome.kind, outcome.message, show(case.expected))
+    wanted, setup = _wanted(case), _setup(case.call)
+    diff = Diff(case.call.name, inputs, outcome.kind, outcome.message, wanted, setup=setup)
     if not verdict.mismatches:
         return diff
     first = verdict.mismatches[0]
@@ -77,7 +81,7 @@ def make_diff(verdict: Verdict, others: Sequence[Verdict] = ()) -> Diff:
         kind=first.kind,
         message="; ".join(dict.fromkeys(mismatch.message for mismatch in verdict.mismatches)),
         got=show(outcome.value),
-        pattern="" if _is_choice(verdict) else pattern,
+        pattern="" if first.path or _is_choice(verdict) else pattern,
     )
     if first.kind == "set":
         missing, extra = first.expected - first.got, first.got - first.expected
@@ -89,8 +93,32 @@ def make_diff(verdict: Verdict, others: Sequence[Verdict] = ()) -> Diff:
     return replace(diff, tolerance=tolerance, grid=_grid(first, case.labels))
 
 
+def _wanted(case: Case) -> str:
+    if case.raises:
+        return str(case.expected)
+    if case.judged_by:
+        return case.judged_by.text
+    afterwards = " (its arguments, after the call)" * (case.call.in_place == "judged")
+    return show(case.expected) + afterwards
+
+
+def _setup(call: Call) -> str:
+    sources = [code.source for code in _code_in([call.arguments, call.using])]
+    if call.using:
+        sources.append(f"{call.using.name}({', '.join([call.name, *call.arguments])})")
+    return _clipped("\n".join(dict.fromkeys(sources)))
+
+
+def _code_in(value: Any) -> list[Code]:
+    if isinstance(value, (list, tuple, dict)):
+        items = value.values() if isinstance(value, dict) else value
+        return [code for item in items for code in _code_in(item)]
+    return [value] if isinstance(value, Code) else []
+
+
 def _is_comparable(verdict: Verdict) -> bool:
-    return not verdict.case.call.experiment and not _is_choice(verdict)
+    nested = verdict.mismatches[0].path
+    return not verdict.case.call.experiment and not nested and not _is_choice(verdict)
 
 
 def _is_choice(verdict: Verdict) -> bool:
@@ -139,7 +167,11 @@ def _grid(mismatch: Mismatch, labels: list[list[str]] | None) -> Grid | None:
 
 
 def as_code(value: Any) -> str:
-    """Python that makes a plain value again, exactly, where `np` is numpy."""
+    """Python that makes a plain value again, exactly, where `np` is numpy and `pd` pandas."""
+    if isinstance(value, Code):
+        return value.name
+    if isinstance(value, Frame):
+        return _frame_code(value)
     if isinstance(value, np.ndarray):
         if not value.size:
             return f"np.zeros({value.shape}, dtype={type(value.dtype.type().item()).__name__})"
@@ -153,7 +185,43 @@ def as_code(value: Any) -> str:
     return _bracketed(value, ", ".join(map(as_code, _in_order(value))))
 
 
+def _frame_code(frame: Frame) -> str:
+    def series(column: tuple[Any, Any]) -> str:
+        kind = column[0]
+        dtype = repr(kind) if isinstance(kind, str) else f"pd.CategoricalDtype{as_code(kind)}"
+        return f"pd.Series({as_code(entries_of(column))}, dtype={dtype})"
+
+    if frame.is_series:
+        text = f"{series(frame.columns[0])}.rename({as_code(frame.labels[0])})"
+    else:
+        pairs = (f"{as_code(k)}: {series(v)}" for k, v in zip(frame.labels, frame.columns))
+        text = "pd.DataFrame({" + ", ".join(pairs) + "})"
+    names = as_code(frame.index_names)
+    if frame.index_names == [None] and as_code(frame.rows) == str([*range(len(frame.rows))]):
+        return text
+    levels = ", ".join(map(series, frame.index))
+    if len(frame.index) > 1:
+        return f"{text}.set_axis(pd.MultiIndex.from_arrays([{levels}], names={names}))"
+    return f"{text}.set_axis(pd.Index({levels}, name={names[1:-1]}))"
+
+
+def _frame_text(frame: Frame) -> str:
+    """The first rows and columns, one row to a line."""
+    height, width = len(frame.rows), len(frame.columns)
+    columns = [["", *map(show, frame.rows[:MAX_GRID_ROWS])]]
+    for label, column in zip(frame.labels[:MAX_GRID_COLUMNS], frame.columns):
+        entries = entries_of(column)[:MAX_GRID_ROWS]
+        columns.append(["" if frame.is_series else show(label), *map(show, entries)])
+    columns = [[text[:30] for text in column] for column in columns]
+    widths = [max(map(len, column)) for column in columns]
+    lines = ["  ".join(map(str.rjust, row, widths)).rstrip() for row in zip(*columns)]
+    size = f"{height} rows" + f" and {width} columns" * (not frame.is_series)
+    return "\n".join([f"a {frame.kind} of {size}", *filter(None, lines)])
+
+
 def _shown_input(value: Any) -> str:
+    if isinstance(value, Frame) and len(value.rows) * len(value.columns) > MAX_SHOWN_VALUES:
+        return show(value)
     if isinstance(value, np.ndarray) and value.size > MAX_SHOWN_VALUES:
         return show(value)
     return _clipped(as_code(value))
@@ -168,6 +236,14 @@ def show(value: Any) -> str:
             start = show(value.ravel()[:6].tolist())[:-1]
             return f"array of shape {value.shape}, starting {start}, ...]"
         return show(value.tolist())
+    if isinstance(value, Frame):
+        return _frame_text(value)
+    if isinstance(value, dict):
+        pairs = [f"{show(k)}: {show(v)}" for k, v in list(value.items())[:MAX_SHOWN_VALUES]]
+        rest = f", ... {len(value)} in all" * (len(value) > MAX_SHOWN_VALUES)
+        return _clipped("{" + ", ".join(pairs) + rest + "}")
+    if isinstance(value, set) and not value:
+        return "set()"
     if not isinstance(value, (list, tuple, set)):
         return _clipped(repr(value))
     items = _in_order(value)

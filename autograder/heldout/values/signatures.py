@@ -5,6 +5,7 @@ They can be shipped to students, because neither code nor answers can be read fr
 """
 
 import hashlib
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ import numpy as np
 
 from heldout.values.case import Verdict
 from heldout.values.compare import Mismatch, as_numbers, kind_of
+from heldout.values.diff import show
 
 Signature = tuple[str, float]
 
@@ -37,7 +39,8 @@ def signature(verdict: Verdict) -> Signature:
         return outcome.kind, 0.0
     parts = [_of_mismatch(mismatch) for mismatch in verdict.mismatches]
     number = sum(i * number for i, (_, number) in enumerate(parts, 1))
-    return " ".join(label for label, _ in parts), round(float(number), 6)
+    paths = [_digest(mismatch.path) for mismatch in verdict.mismatches if mismatch.path]
+    return " ".join([*(label for label, _ in parts), *paths]), round(float(number), 6)
 
 
 def _of_mismatch(mismatch: Mismatch) -> Signature:
@@ -49,6 +52,10 @@ def _of_mismatch(mismatch: Mismatch) -> Signature:
         # Rounding noise around zero would otherwise dominate the logarithms.
         got = np.where(np.abs(mismatch.got.astype(float)) < 1e-7, 0.0, mismatch.got)
         return _of_numbers(f"shape {got.shape}", got)
+    if mismatch.kind in ("content", "judged"):
+        # To four digits, since the last ones differ between machines.
+        text = re.sub(r"\d+\.\d+", lambda m: f"{float(m[0]):.4g}", show(mismatch.got))
+        return f"{mismatch.kind} {_digest(text)}", 0.0
     if mismatch.kind == "set":
         return "set " + _digest(sorted(map(repr, mismatch.got))), 0.0
     if mismatch.kind == "value":

@@ -22,6 +22,7 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
 def diff_fields(diff: Diff) -> list[tuple[str, str]]:
     """The labelled lines of a diff. The input's lines can be pasted into a cell."""
     fields = [("input", "\n".join(f"{name} = {value}" for name, value in diff.inputs) or "(none)")]
+    fields.append(("code", diff.setup))
     if diff.missing or diff.extra:
         fields += [("missing", ", ".join(diff.missing)), ("extra", ", ".join(diff.extra))]
     elif not (diff.grid and diff.grid.is_table):

@@ -3,16 +3,19 @@
 import base64
 import json
 import math
-from collections.abc import Mapping, Sequence, Set, ValuesView
+from collections.abc import Callable, Mapping, Sequence, Set, ValuesView
 from decimal import Decimal
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from heldout.values.objects import Code, Frame, from_pandas, is_pandas
+
 MAX_MESSAGE_BYTES = 4_000_000
 MAX_DEPTH = 12
 MAX_ITEMS = 200_000
+MAX_ARGUMENT_ITEMS = 2_000_000  # these come from the author
 # Members can be chosen to collide, which makes building a set quadratic.
 MAX_SET_SIZE = 4096
 MAX_INT_BITS = 13_000  # Python refuses to print much more
@@ -29,14 +32,35 @@ def plain(value: object) -> Any:
     return _Copier().copy(value, 0)
 
 
+def plain_arguments(value: object, as_source: Callable[[Any], Code] | None = None) -> Any:
+    """Like `plain`, for an author's values. `as_source` makes a function among them plain."""
+    return _Copier(MAX_ARGUMENT_ITEMS, as_source).copy(value, 0)
+
+
+def live(value: object) -> Any:
+    """A copy of a result for code to work on: plain, but with pandas' own tables."""
+    return _Copier(alive=True).copy(value, 0)
+
+
+def live_arguments(value: object) -> Any:
+    """Like `live`, for an author's values. Their functions are made from source again."""
+    return _Copier(MAX_ARGUMENT_ITEMS, Code.load, alive=True).copy(value, 0)
+
+
 class _Copier:
-    def __init__(self) -> None:
+    def __init__(
+        self,
+        most: int = MAX_ITEMS,
+        convert_code: Callable[[Any], Any] | None = None,
+        alive: bool = False,
+    ) -> None:
         self.items = 0
+        self.most, self.convert_code, self.alive = most, convert_code, alive
 
     def count(self, items: int) -> None:
         self.items += items
-        if self.items > MAX_ITEMS:
-            raise NotPlain(f"more than {MAX_ITEMS:,} values")
+        if self.items > self.most:
+            raise NotPlain(f"more than {self.most:,} values")
 
     def copy(self, value: Any, depth: int) -> Any:
         if value is None or type(value) in (float, bool):
@@ -77,7 +101,7 @@ class _Copier:
 
     def container(self, value: Any, depth: int) -> Any:
         if not isinstance(value, (Sequence, Set, Mapping, ValuesView)):
-            raise NotPlain(f"a {type(value).__name__} object, which is not plain data")
+            return self.other(value, depth)
         self.count(len(value))
         if isinstance(value, (Set, Mapping)) and len(value) > MAX_SET_SIZE:
             raise NotPlain(f"a set or dict of more than {MAX_SET_SIZE:,} members")
@@ -87,6 +111,21 @@ class _Copier:
             return {self.member(item, depth) for item in value}
         items = [self.copy(item, depth) for item in value]
         return tuple(items) if isinstance(value, tuple) else items
+
+    def other(self, value: Any, depth: int) -> Any:
+        if self.convert_code and (callable(value) or isinstance(value, Code)):
+            return self.convert_code(value)
+        if isinstance(value, Frame) or is_pandas(value):
+            return self.frame(value if isinstance(value, Frame) else from_pandas(value), depth)
+        if type(value).__module__.startswith("pandas") and hasattr(value, "tolist"):
+            return self.copy(value.tolist(), depth)  # an Index, or what `unique` returns
+        raise NotPlain(f"a {type(value).__name__} object, which is not plain data")
+
+    def frame(self, value: Frame, depth: int) -> Any:
+        frame = Frame(*(self.copy(part, depth) for part in value.parts))
+        if not frame.is_sound():
+            raise NotPlain("a table whose parts do not fit together")
+        return frame.to_pandas() if self.alive else frame
 
     def member(self, value: Any, depth: int) -> Any:
         member = self.copy(value, depth)
@@ -123,6 +162,10 @@ def encode(value: Any) -> Any:
         return {"dict": [[encode(k), encode(v)] for k, v in value.items()]}
     if isinstance(value, float) and not math.isfinite(value):
         return {"float": repr(value)}
+    if isinstance(value, Frame):
+        return {"frame": encode(value.parts)}
+    if isinstance(value, Code):
+        return {"code": [value.name, value.source]}
     return value
 
 
@@ -141,6 +184,10 @@ def decode(data: Any, depth: int = 0) -> Any:
         return _decode_array(*body)
     if tag == "float":
         return float(body)
+    if tag == "frame":
+        return Frame(*decode(body, depth + 1))
+    if tag == "code":
+        return Code(*body)  # `loads` goes on to refuse it
     if tag not in ("set", "dict") or len(body) > MAX_SET_SIZE:
         raise NotPlain("an unknown or oversized container")
     members = [decode(item, depth + 1) for item in body]

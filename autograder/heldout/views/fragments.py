@@ -48,6 +48,7 @@ def chosen_letter(group: str | None) -> str:
 
 def diff_markup(diff: Diff) -> Markup:
     fields = [("" if i else "input", f"{n} = {value}") for i, (n, value) in enumerate(diff.inputs)]
+    fields.append(("code", diff.setup))
     is_table = diff.grid and diff.grid.is_table
     if diff.missing or diff.extra:
         fields += [("missing", ", ".join(diff.missing)), ("extra", ", ".join(diff.extra))]

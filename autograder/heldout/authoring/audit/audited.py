@@ -11,6 +11,7 @@ from heldout.course.modules import Modules
 from heldout.course.source import PRELUDE, standalone
 from heldout.course.spec import Variant
 from heldout.course.suite import FrozenTask, Suite
+from heldout.runner.limits import TASK_SECONDS
 from heldout.values.case import Case, Verdict
 from heldout.values.table import Function
 
@@ -29,6 +30,11 @@ class Audited:
         """A task worth no points is pasted from another assignment, and audited there."""
         return [task for task in self.suite.tasks if task.points]
 
+    @property
+    def seconds(self) -> float:
+        """The limit on one task."""
+        return self.suite.needs.limits.task_seconds or TASK_SECONDS
+
     def variants(self, module: str, task: FrozenTask) -> list[Variant]:
         return [variant for variant in self.modules.variants(module) if variant.task == task.name]
 
@@ -44,7 +50,7 @@ class Audited:
         earlier = self.names[: self.names.index(task.name)]
         namespace: dict[str, Any] = {name: self.modules.reference[name] for name in earlier}
         try:
-            with warnings.catch_warnings():
+            with warnings.catch_warnings(), self.modules.at_home():
                 warnings.simplefilter("ignore")
                 exec("\n".join([*PRELUDE, code]), namespace)
             function: Function = namespace[task.name]

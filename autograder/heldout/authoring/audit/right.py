@@ -12,11 +12,10 @@ from heldout.authoring.audit.audited import Audited
 from heldout.authoring.audit.bounded import bounded_map
 from heldout.authoring.audit.findings import Findings, Margin
 from heldout.course.suite import FrozenTask
-from heldout.runner.limits import TASK_SECONDS
 from heldout.values.case import Case, Verdict
 from heldout.values.compare import Tolerance, as_numbers
 from heldout.values.table import Function
-from heldout.values.wire import plain
+from heldout.values.wire import live
 
 CHECK = "right code"
 MIN_ALTERNATIVES = 2
@@ -54,16 +53,16 @@ def check_right_code(audited: Audited, findings: Findings) -> None:
 def _check_task(
     audited: Audited, task: FrozenTask, functions: dict[str, Function], findings: Findings
 ) -> None:
-    runs = bounded_map(lambda f: _run(audited, task, f), list(functions.values()), TASK_SECONDS)
+    runs = bounded_map(lambda f: _run(audited, task, f), list(functions.values()), audited.seconds)
     for name, run in zip(functions, runs):
         who = f"{task.name}: {name}"
         if run is None:
-            findings.fail(CHECK, f"{who} crashed or took over {TASK_SECONDS:g} s of CPU")
+            findings.fail(CHECK, f"{who} crashed or took over {audited.seconds:g} s of CPU")
             continue
         if run.failure:
             findings.fail(CHECK, f"{who} fails {run.failure}")
             continue
-        cpu = TASK_SECONDS / max(run.seconds, 1e-6)
+        cpu = audited.seconds / max(run.seconds, 1e-6)
         findings.cpu = min(findings.cpu, Margin(cpu, name))
         findings.rounding = min(findings.rounding, Margin(run.rounding.times, name))
         for times, limit in (
@@ -89,7 +88,12 @@ def _run(audited: Audited, task: FrozenTask, function: Function) -> _Run:
             why = verdict.outcome.message or verdict.mismatches[0].message
             return _Run(f"{where}: {why}", Margin(), seconds)
     rounding = min(
-        Margin(_room(v.case.expected, v.outcome.value, v.case.tolerance), where)
+        Margin(
+            math.inf
+            if v.case.judged_by
+            else _room(v.case.expected, v.outcome.value, v.case.tolerance),
+            where,
+        )
         for where, v in verdicts
     )
     return _Run("", rounding, seconds)
@@ -119,16 +123,21 @@ def _room(expected: Any, got: Any, tolerance: Tolerance) -> float:
     """How many times the error of a passing result fits into its tolerance."""
     if isinstance(expected, tuple):
         return min((_room(*pair, tolerance) for pair in zip(expected, got)), default=math.inf)
+    if isinstance(expected, dict):
+        return min((_room(v, got[k], tolerance) for k, v in expected.items()), default=math.inf)
     want, have = as_numbers(expected), as_numbers(got)
     if isinstance(expected, int) or want is None or have is None or want.dtype.kind != "f":
         return math.inf
-    off = want != have
+    off = (want != have) & ~np.isnan(want)  # a table may have missing entries
     errors = np.abs(want[off] - have[off])
     with np.errstate(over="ignore"):
         return float((tolerance.allowed(want)[off] / errors).min(initial=math.inf))
 
 
 def _respelled(function: Function, container: type) -> Function:
+    if isinstance(function, type):
+        return function
+
     def respell(value: Any) -> Any:
         if isinstance(value, np.ndarray):
             value = value.tolist()
@@ -139,7 +148,7 @@ def _respelled(function: Function, container: type) -> Function:
     def respelled(*arguments: Any) -> Any:
         value = function(*arguments)
         # An experiment may pass around arrays that are too large to be a result.
-        return respell(value if isinstance(value, np.ndarray) else plain(value))
+        return respell(value if isinstance(value, np.ndarray) else live(value))
 
     return respelled
 

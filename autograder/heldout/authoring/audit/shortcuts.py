@@ -7,7 +7,6 @@ from heldout.authoring.audit.audited import Audited
 from heldout.authoring.audit.bounded import bounded_map
 from heldout.authoring.audit.findings import Findings
 from heldout.course.suite import FrozenTask, Group
-from heldout.runner.limits import TASK_SECONDS
 from heldout.values.case import group_outcome
 from heldout.values.table import Function
 from heldout.values.wire import dumps, plain
@@ -30,7 +29,9 @@ def _check_task(audited: Audited, task: FrozenTask, findings: Findings) -> None:
     shortcuts = _shortcuts(task)
     findings.counts["shortcuts"] += len(shortcuts)
     results = bounded_map(
-        lambda shortcut: [group.behaviour for group in earned(shortcut[1])], shortcuts, TASK_SECONDS
+        lambda shortcut: [group.behaviour for group in earned(shortcut[1])],
+        shortcuts,
+        audited.seconds,
     )
     first: dict[str, str] = {}
     for (name, _), behaviours in zip(shortcuts, results):

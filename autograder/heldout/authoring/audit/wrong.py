@@ -5,7 +5,6 @@ from heldout.authoring.audit.bounded import bounded_map
 from heldout.authoring.audit.findings import Findings
 from heldout.course.spec import Variant
 from heldout.course.suite import FrozenTask
-from heldout.runner.limits import TASK_SECONDS
 from heldout.values.signatures import Signature, recognise, same_signatures, signature
 
 CHECK = "wrong code"
@@ -31,14 +30,14 @@ def _check_task(audited: Audited, task: FrozenTask, findings: Findings) -> None:
             f"students hints; it has {count}"
         )
     codes = [audited.variant_code(mistake) for mistake in mistakes]
-    for mistake, signatures in zip(mistakes, bounded_map(run, codes, TASK_SECONDS)):
+    for mistake, signatures in zip(mistakes, bounded_map(run, codes, audited.seconds)):
         if fault := _fault(task, mistake, signatures):
             findings.fail(CHECK, f"{task.name}: {mistake.function.__name__} {fault}")
 
 
 def _fault(task: FrozenTask, mistake: Variant, signatures: list[Signature] | None) -> str:
     if signatures is None:
-        return f"crashed or took over {TASK_SECONDS:g} s of CPU"
+        return "crashed or ran out of time"
     if not any(label for label, _ in signatures[len(task.examples) :]):
         return "scores full marks"
     found = recognise(signatures, task.mistakes)

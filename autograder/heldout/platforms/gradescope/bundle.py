@@ -1,6 +1,7 @@
 """Building the zip: Otter's files, our scripts, the engine, and one assignment."""
 
 import io
+import re
 import stat
 import zipfile
 from pathlib import Path
@@ -8,11 +9,14 @@ from pathlib import Path
 import msgspec
 
 from heldout.course.folder import BUNDLED, PACKAGE, Course, Folder, read_source
-from heldout.course.suite import SUITE_FORMAT, function_names
+from heldout.course.needs import data_files
+from heldout.course.suite import SUITE_FORMAT, function_names, read_suite
 from heldout.course.written import history_path
+from heldout.errors import UserError
 from heldout.platforms.gradescope import layout
 from heldout.platforms.gradescope.results import encode, grader_failure
 from heldout.platforms.otter import otter_files
+from heldout.supported.needs import Needs
 
 _SCRIPTS = ("setup.sh", "run_autograder")
 
@@ -25,11 +29,14 @@ _STAND_INS = {
 
 def autograder_zip(folder: Folder) -> bytes:
     """The same sources give the same bytes."""
+    needs = read_suite(folder).needs
     # Ours replace Otter's scripts, which install Miniforge under /root and run the notebook.
-    files = otter_files(folder.name) | _image_files()
+    files = otter_files(folder.name) | _image_files(needs)
     files[layout.ASSIGNMENT] = folder.name.encode()
     files |= _under(f"{layout.ENGINE}/{PACKAGE.name}", PACKAGE, _engine())
-    files |= _under(layout.COURSE, folder.course.root, _outlines(folder.course) | _own(folder))
+    files |= _under(
+        layout.COURSE, folder.course.root, _outlines(folder.course) | _own(folder, needs)
+    )
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, data in sorted(files.items()):
@@ -43,10 +50,25 @@ def _under(prefix: str, root: Path, files: dict[Path, bytes]) -> dict[str, bytes
     return {f"{prefix}/{path.relative_to(root).as_posix()}": data for path, data in files.items()}
 
 
-def _image_files() -> dict[str, bytes]:
+def _image_files(needs: Needs) -> dict[str, bytes]:
     here = Path(__file__).parent
     files = {name: (here / name).read_bytes() for name in (*_SCRIPTS, "requirements.txt")}
+    files["requirements.txt"] += _more_requirements(needs, files["requirements.txt"].decode())
+    if needs.python not in ("3.10", "3.11"):
+        raise UserError(
+            f"these versions of {', '.join(needs.packages)} need Python {needs.python}, which "
+            "Gradescope's image lacks. Install older ones, and freeze the tables again"
+        )
+    if needs.python == "3.11":  # Ubuntu 22.04 has it as a package of its own
+        files["setup.sh"] = files["setup.sh"].replace(b"python3", b"python3.11")
     return files | {name: encode(grader_failure(why)) for name, why in _STAND_INS.items()}
+
+
+def _more_requirements(needs: Needs, usual: str) -> bytes:
+    """The assignment's packages, as they were when its tables were frozen."""
+    pinned = {re.sub("[_.]", "-", line.partition("==")[0].lower()) for line in usual.splitlines()}
+    every = needs.packages | needs.required
+    return "".join(f"{name}=={every[name]}\n" for name in every if name not in pinned).encode()
 
 
 def _engine() -> dict[Path, bytes]:
@@ -55,12 +77,13 @@ def _engine() -> dict[Path, bytes]:
     return {path: path.read_bytes() for path in paths if BUNDLED not in path.parents}
 
 
-def _own(folder: Folder) -> dict[Path, bytes]:
+def _own(folder: Folder, needs: Needs) -> dict[Path, bytes]:
     sources = [*folder.sources(), folder.answers, folder.path / "notebook.md"]
     paths = [folder.tables]
     # These two tell the starter's text from a student's.
     paths += filter(Path.exists, [folder.starter / f"{folder.name}.ipynb", history_path(folder)])
     files = {path: read_source(path).encode() for path in sources}
+    files |= {folder.path / name: data for name, data in data_files(folder, needs).items()}
     return files | {path: path.read_bytes() for path in paths}
 
 

@@ -1,0 +1,202 @@
+"""An author's live function as source that runs anywhere, with all that it uses."""
+
+import ast
+import copy
+import dis
+import functools
+import inspect
+import linecache
+import sys
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+from heldout.course import modules
+from heldout.course.names import compile_statement, names_used
+from heldout.errors import UserError
+from heldout.values.diff import as_code
+from heldout.values.objects import Code
+from heldout.values.wire import NotPlain, plain_arguments
+
+_Definition = ast.FunctionDef | ast.Lambda | ast.ClassDef
+
+
+def portable(function: Any, name: str, secret_files: Collection[str]) -> Code:
+    """`name` is for a lambda. Refuses a function that leads to code in one of `secret_files`."""
+    own = getattr(function, "__name__", "")
+    name = own if own.isidentifier() else name
+    gatherer = _Gatherer(name, secret_files)
+    gatherer.bind(name, function)
+    return Code(name, "\n".join([*sorted(gatherer.imports), *gatherer.statements]))
+
+
+class _Gatherer:
+    def __init__(self, subject: str, secret_files: Collection[str]) -> None:
+        self.imports: set[str] = set()
+        self.statements: list[str] = []
+        self._subject, self._secret_files = subject, secret_files
+        self._bound: dict[str, object] = {}
+
+    def bind(self, name: str, value: Any) -> None:
+        """Add the source that gives `name` this value."""
+        if name in self._bound:
+            if self._bound[name] is not value:
+                raise self._refusal(f"two different things named {name}; rename one")
+            return
+        self._bound[name] = value
+        if isinstance(value, ModuleType):
+            self._import(value.__name__, "", name)
+        elif callable(value) and _is_authors(inspect.unwrap(value)):
+            self._define(name, inspect.unwrap(value))
+        elif callable(value) and (home := _library_of(value)):
+            self._import(home, value.__name__, name)
+        else:
+            self._assign(name, value)
+
+    def _import(self, module: str, member: str, name: str) -> None:
+        if module.partition(".")[0] == "heldout":
+            raise self._refusal(f"{name}, which students don't have; import functions by name")
+        start = f"from {module} import {member}" if member else f"import {module}"
+        self.imports.add(start if name == (member or module) else f"{start} as {name}")
+
+    def _assign(self, name: str, value: object) -> None:
+        try:
+            text = as_code(plain_arguments(value))
+        except NotPlain as error:
+            raise self._refusal(
+                f"{name}, which holds {error}; make it inside the function"
+            ) from None
+        for short, module in (("np", "numpy"), ("pd", "pandas")):
+            if f"{short}." in text and module in sys.modules:
+                self.bind(short, sys.modules[module])
+        self.statements.append(f"{name} = {text}")
+
+    def _define(self, name: str, value: Any) -> None:
+        functions = _functions_of(value)
+        file = functions[0].__code__.co_filename if functions else ""
+        if file in self._secret_files:
+            raise self._refusal(f"the reference's {name}, which students' code must never be near")
+        node = _find(value, functions[0].__code__) if functions else None
+        if node is None:
+            raise self._refusal(f"{name}, whose source can't be found; write it with def")
+        scope = _scope_of(functions)
+        if not isinstance(node, ast.ClassDef):
+            scope |= _name_defaults(node.args, value, name)
+        text = ast.unparse(_WithoutTypes().visit(node))
+        own = getattr(node, "name", name)
+        (statement,) = ast.parse(f"{name} = {text}" if isinstance(node, ast.Lambda) else text).body
+        try:
+            used = names_used(statement, compile_statement(statement, file))
+        except SyntaxError:
+            raise self._refusal("a nonlocal variable; keep it in a list instead") from None
+        for other in sorted(used & scope.keys() - {own}):
+            self.bind(other, scope[other])
+        self.statements += [ast.unparse(statement), *[f"{name} = {own}"] * (own != name)]
+
+    def _refusal(self, what: str) -> UserError:
+        return UserError(f"{self._subject} can't be frozen: it uses {what}")
+
+
+def _is_authors(value: object) -> bool:
+    is_code = isinstance(value, (FunctionType, type))
+    return is_code and (value.__module__ == modules.__name__ or not _library_of(value))
+
+
+def _library_of(value: object) -> str:
+    """The shortest module that has it, since private ones move between versions. Or ""."""
+    parts = str(getattr(value, "__module__", "")).split(".")
+    homes = [".".join(parts[:length]) for length in range(1, len(parts) + 1)]
+    name = getattr(value, "__name__", "")
+    homes += ["numpy", "scipy.special"]  # their ufuncs don't say where they are from
+    return next((home for home in homes if getattr(sys.modules.get(home), name, 0) is value), "")
+
+
+def _functions_of(value: Any) -> list[FunctionType]:
+    """The function itself, or those methods of a class that were written out."""
+    members = vars(value).values() if isinstance(value, type) else [value]
+    functions = (getattr(member, "__func__", member) for member in members)
+    written = (
+        f for f in functions if isinstance(f, FunctionType) and not hasattr(f, "__wrapped__")
+    )
+    return [function for function in written if linecache.getlines(function.__code__.co_filename)]
+
+
+def _scope_of(functions: list[FunctionType]) -> dict[str, Any]:
+    scope = dict(functions[0].__globals__)
+    for function in functions:
+        for name, cell in zip(function.__code__.co_freevars, function.__closure__ or ()):
+            with suppress(ValueError):  # not set yet
+                scope[name] = cell.cell_contents
+    return {name: value for name, value in scope.items() if not name.startswith("__")}
+
+
+@functools.lru_cache(maxsize=8)
+def _definitions(text: str) -> list[_Definition]:
+    return [node for node in ast.walk(ast.parse(text)) if isinstance(node, _Definition)]
+
+
+def _find(value: Any, code: CodeType) -> _Definition | None:
+    """A copy of the definition of a function or class. `code` is its own, or a method's."""
+    linecache.checkcache(code.co_filename)
+    found: list[_Definition] = []
+    for node in _definitions("".join(linecache.getlines(code.co_filename))):
+        first = min(n.lineno for n in [node, *getattr(node, "decorator_list", [])])
+        if getattr(node, "name", "<lambda>") != value.__name__:
+            continue
+        if isinstance(node, ast.ClassDef):
+            found += [node] * (first <= code.co_firstlineno <= (node.end_lineno or 0))
+        elif first == code.co_firstlineno:
+            found.append(node)
+    if len(found) > 1:  # several lambdas on one line
+        found = [node for node in found if _compiles_to(node, code)]
+    return copy.deepcopy(found[0]) if len(set(map(ast.dump, found))) == 1 else None
+
+
+def _compiles_to(node: _Definition, code: CodeType) -> bool:
+    text = f"lambda {', '.join(code.co_freevars)}: ({ast.unparse(node)})"
+    (outer,) = _inner_code(compile(text, "", "eval"))
+    return _essence(_inner_code(outer)[-1]) == _essence(code)
+
+
+def _inner_code(code: CodeType) -> list[CodeType]:
+    return [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+
+
+def _essence(code: CodeType) -> object:
+    """What a lambda does. Calls on an imported module compile differently, so leave them out."""
+    calling = ("PUSH_NULL", "LOAD_ATTR", "LOAD_METHOD", "LOAD_GLOBAL")
+    steps = [s for s in dis.get_instructions(code) if s.opname not in calling]
+    moves = [(s.opname, None if "JUMP" in s.opname else s.arg) for s in steps]
+    constants = [_essence(c) if isinstance(c, CodeType) else repr(c) for c in code.co_consts]
+    return moves, constants, code.co_names, code.co_varnames
+
+
+def _name_defaults(arguments: ast.arguments, function: Any, name: str) -> Mapping[str, Any]:
+    """`lambda x, a=a: ...` keeps a value that `a` may no longer have, so take the kept one."""
+    kept: dict[str, Any] = {}
+
+    def named(parameter: ast.arg, node: Any) -> Any:
+        if node is None or isinstance(node, ast.Constant):
+            return node
+        kept[f"{name}_{parameter.arg}"] = parameters[parameter.arg].default
+        return ast.Name(f"{name}_{parameter.arg}", ast.Load())
+
+    parameters = inspect.signature(function).parameters
+    positional = [*arguments.posonlyargs, *arguments.args]
+    with_defaults = positional[len(positional) - len(arguments.defaults) :]
+    arguments.defaults = list(map(named, with_defaults, arguments.defaults))
+    arguments.kw_defaults = list(map(named, arguments.kwonlyargs, arguments.kw_defaults))
+    return kept
+
+
+class _WithoutTypes(ast.NodeTransformer):
+    """Annotations may name things, such as `Function`, that students don't have."""
+
+    def visit_arg(self, node: ast.arg) -> ast.AST:
+        node.annotation = None
+        return node
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
+        node.returns = None
+        return self.generic_visit(node)

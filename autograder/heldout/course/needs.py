@@ -1,0 +1,123 @@
+"""Checking the packages, data files and limits that an assignment declares, and freezing them."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
+
+from heldout.course.folder import Folder
+from heldout.course.spec import Assignment
+from heldout.errors import UserError
+from heldout.supported.needs import NO_NEEDS, Limits, Needs
+
+if TYPE_CHECKING:
+    from importlib.metadata import Distribution
+
+MAX_DATA_BYTES = 16 * 2**20  # half of the sandbox's working folder
+MAX_DATA_FILES = 200
+
+_RANGES = {"task_seconds": (0.1, 300), "statement_seconds": (0.1, 60), "memory_mb": (100, 16_000)}
+_PYTHONS = ("3.10", "3.11", "3.12", "3.13")
+# Files of these names hold answers, or would take the place of one of the starter's.
+_NOT_DATA = ("*.py", "*.ipynb", "checks.json", "notebook.md", "hints.md", "equivalents.yaml")
+
+
+def freeze_needs(folder: Folder, spec: Assignment) -> Needs:
+    for name, given in (("packages", spec.packages), ("data", spec.data)):
+        if isinstance(given, str):
+            raise UserError(f'{folder.name}: {name} must be a list, as in {name}=["{given}"]')
+    _check_limits(spec.limits)
+    declared, every = _installed(spec.packages) if spec.packages else ([], {})
+    needs = Needs(
+        packages={name: every[name].version for name in declared},
+        required={name: every[name].version for name in sorted(every) if name not in declared},
+        modules=sorted({module for package in every.values() for module in _modules(package)}),
+        python=_oldest_python(every.values()) if every else NO_NEEDS.python,
+        data={name: _digest(data) for name, data in _read(folder, spec.data).items()},
+        limits=spec.limits,
+    )
+    return NO_NEEDS if needs == NO_NEEDS else needs  # that very object is left out of the tables
+
+
+def data_files(folder: Folder, needs: Needs) -> dict[str, bytes]:
+    """The files that lie beside the student's code, refused if the tables are older."""
+    files = _read(folder, list(needs.data))
+    for name, data in files.items():
+        if _digest(data) != needs.data[name]:
+            raise UserError(
+                f"{folder.path / name} has changed since the tables were frozen; "
+                f"run: heldout tables {folder.name}"
+            )
+    return files
+
+
+def _digest(data: bytes) -> str:
+    """Version control may change the line endings of a text file."""
+    return hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest()[:16]
+
+
+def _read(folder: Folder, names: Sequence[str]) -> dict[str, bytes]:
+    paths = [PurePosixPath(name) for name in names]
+    for path in paths:
+        if path.is_absolute() or ".." in path.parts or not (folder.path / path).is_file():
+            raise UserError(f"the data file {path} is not a file inside {folder.path}")
+        if path.parts[0] == "tables" or any(map(path.match, _NOT_DATA)):
+            raise UserError(f"{path} can't be a data file: those are given to students as they are")
+    size = sum((folder.path / path).stat().st_size for path in paths)
+    if size > MAX_DATA_BYTES or len(paths) > MAX_DATA_FILES:
+        most = f"{MAX_DATA_FILES} data files of {MAX_DATA_BYTES // 2**20} MB in all"
+        raise UserError(f"{folder.name} may have at most {most}")
+    return {str(path): (folder.path / path).read_bytes() for path in paths}
+
+
+def _check_limits(limits: Limits) -> None:
+    if not isinstance(limits, Limits):
+        raise UserError("limits must be given as Limits(...), such as Limits(task_seconds=30)")
+    for name, (least, most) in _RANGES.items():
+        value = getattr(limits, name)
+        kinds = int if name == "memory_mb" else (int, float)
+        if value is not None and not (isinstance(value, kinds) and least <= value <= most):
+            whole = "whole " * (kinds is int)
+            raise UserError(f"Limits: {name} must be a {whole}number from {least} to {most}")
+
+
+def _installed(names: Sequence[str]) -> tuple[list[str], dict[str, "Distribution"]]:
+    """The usual spellings of `names`, and those packages with all that they need."""
+    # These are slow to import, and grading does not need them.
+    from importlib import metadata
+
+    from packaging.requirements import Requirement
+    from packaging.utils import canonicalize_name
+
+    declared: list[str] = [canonicalize_name(name) for name in names]
+    found: dict[str, Distribution] = {}
+    pending = list(declared)
+    while pending:
+        name: str = canonicalize_name(pending.pop())
+        if name == "heldout":
+            raise UserError("heldout can't be among an assignment's packages: it holds answers")
+        if name not in found:
+            try:
+                found[name] = metadata.distribution(name)
+            except (metadata.PackageNotFoundError, ValueError):
+                raise UserError(
+                    f"the package {name} is not installed. Name it as pip does, with no version "
+                    '("scikit-learn", not "sklearn"), and install it beside heldout'
+                ) from None
+            wanted = map(Requirement, found[name].requires or [])
+            pending += [w.name for w in wanted if not w.marker or w.marker.evaluate({"extra": ""})]
+    return declared, found
+
+
+def _modules(package: "Distribution") -> set[str]:
+    code = (file for file in package.files or [] if file.suffix in (".py", ".so", ".pyd"))
+    tops = {file.parts[0] if file.parts[1:] else file.name.partition(".")[0] for file in code}
+    return {top for top in tops if top.isidentifier()}
+
+
+def _oldest_python(packages: Iterable["Distribution"]) -> str:
+    from packaging.specifiers import SpecifierSet
+
+    headers = [package.metadata.get_all("Requires-Python") or [] for package in packages]
+    wanted = SpecifierSet(",".join(line for lines in headers for line in lines))
+    return next((version for version in _PYTHONS if f"{version}.99" in wanted), _PYTHONS[-1])

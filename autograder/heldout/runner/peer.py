@@ -1,0 +1,155 @@
+"""The line between a student's process and the reference's, while that stands in.
+
+The reference reads only plain data, and may answer with a pickle. A student's function stays in
+its own process and is called back. An object of the reference's stays in its own too, and the
+student's code gets a `Remote` for it.
+"""
+
+import functools
+import pickle
+import struct
+import threading
+from collections.abc import Callable
+from typing import Any, BinaryIO
+
+from heldout.runner.protocol import PEER, send_line
+from heldout.values.wire import dumps, live, loads, plain
+
+Function = Callable[..., Any]
+
+_TURN = threading.RLock()  # the student's threads share the line, and a callback may use it again
+_CALLBACKS: list[Function] = []
+# What may be asked of an object, besides its public attributes.
+_SPECIAL = ("call", "len", "bool", "contains", "getitem", "setitem", "iter", "str", "repr")
+
+
+class Refused(ValueError):
+    """The reference could not answer."""
+
+
+def ask(name: str, arguments: Any, keywords: dict[str, Any]) -> Any:
+    """Call a function of the reference, or with the name "." work on one of its objects."""
+    if not keywords and all(isinstance(argument, float) for argument in arguments):
+        # Calls on single numbers come by the thousand, from inside loops.
+        line = f"{name} {struct.pack(f'{len(arguments)}d', *arguments).hex()}".encode()
+    else:
+        named = {key: _sent(value) for key, value in keywords.items()}
+        line = dumps(plain([name, list(map(_sent, arguments)), named]))
+    with _TURN:
+        while True:
+            send_line(PEER, line)
+            kind, value = pickle.load(_from_peer())
+            _from_peer().readline()
+            if kind != "callback":
+                break
+            line = b"=" + _called_back(*value)
+    if kind == "refused":
+        raise Refused(value)
+    if kind == "no attribute":
+        raise AttributeError(value)
+    return Remote(value) if kind == "object" else value
+
+
+def _sent(value: Any) -> list[Any]:
+    if isinstance(value, Remote):
+        return ["object", vars(value)["_number"]]
+    if callable(value):
+        _CALLBACKS.append(value)
+        return ["callback", len(_CALLBACKS) - 1]
+    return ["value", value]
+
+
+def _called_back(number: int, arguments: Any, keywords: dict[str, Any]) -> bytes:
+    try:
+        return dumps([plain(_CALLBACKS[number](*arguments, **keywords))])
+    except Exception:
+        return dumps([])
+
+
+class Remote:
+    """An instance of one of the reference's classes, or a method of one."""
+
+    def __init__(self, number: int) -> None:
+        vars(self)["_number"] = number
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return ask(".", [self, "getattr", name], {})
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        ask(".", [self, "setattr", name, value], {})
+
+
+def _forwarding(action: str) -> Function:
+    def forward(self: Remote, /, *arguments: Any, **keywords: Any) -> Any:
+        answer = ask(".", [self, action, *arguments], keywords)
+        return iter(answer) if action == "iter" else answer
+
+    return forward
+
+
+for _action in _SPECIAL:
+    setattr(Remote, f"__{_action}__", _forwarding(_action))
+
+
+class Reference:
+    """The other side of `ask`."""
+
+    def __init__(self, functions: dict[str, Function]) -> None:
+        self._functions = functions | {".": self._on_object}
+        self._objects: list[Any] = []
+
+    def serve(self) -> Any:
+        """Answer calls until the student is done, or until a callback's result comes."""
+        for line in _from_peer():
+            if line.startswith(b"="):
+                return live(loads(line[1:]))
+            if line.startswith(b"["):
+                name, given, named = live(loads(line))
+                arguments = list(map(self._received, given))
+                keywords = {key: self._received(value) for key, value in named.items()}
+            else:
+                name, _, numbers = line.decode().partition(" ")
+                arguments, keywords = [*memoryview(bytes.fromhex(numbers)).cast("d")], {}
+            send_line(PEER, pickle.dumps(self._answer(name, arguments, keywords)))
+        return []
+
+    def _answer(self, name: str, arguments: list[Any], keywords: dict[str, Any]) -> tuple[str, Any]:
+        try:
+            value = self._functions[name](*arguments, **keywords)
+            if type(getattr(value, "__self__", value)).__module__ != "__main__":
+                return "value", live(value)
+        except Exception as error:
+            kind = "no attribute" if name == "." and type(error) is AttributeError else "refused"
+            return kind, f"the reference's {name} raised {type(error).__name__}"
+        self._objects.append(value)
+        return "object", len(self._objects) - 1
+
+    def _received(self, sent: list[Any]) -> Any:
+        kind, value = sent
+        if kind == "callback":
+            return functools.partial(self._call_back, value)
+        return self._objects[value] if kind == "object" else value
+
+    def _call_back(self, number: int, /, *arguments: Any, **keywords: Any) -> Any:
+        send_line(PEER, pickle.dumps(("callback", live([number, arguments, keywords]))))
+        (result,) = self.serve()  # there is none if it raised
+        return result
+
+    def _on_object(self, target: Any, action: str, /, *arguments: Any, **keywords: Any) -> Any:
+        """Only public attributes: the others would lead to the reference's code."""
+        if not any(target is known for known in reversed(self._objects)):
+            raise TypeError("not one of the reference's objects")
+        if action in ("getattr", "setattr") and not arguments[0].startswith("_"):
+            return (getattr if action == "getattr" else setattr)(target, *arguments)
+        if action not in _SPECIAL:
+            raise AttributeError(action)
+        if action in ("iter", "bool"):
+            return list(target) if action == "iter" else bool(target)
+        return getattr(target, f"__{action}__")(*arguments, **keywords)
+
+
+@functools.cache
+def _from_peer() -> BinaryIO:
+    return open(PEER, "rb", closefd=False)

@@ -1,0 +1,27 @@
+"""What an assignment needs beyond what every one gets: packages, data files and other limits."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What a student's code may use. One that is left out has the runner's usual value."""
+
+    task_seconds: float | None = None  # for all the cases of one task
+    statement_seconds: float | None = None  # for each top-level statement
+    memory_mb: int | None = None
+
+
+@dataclass(frozen=True)
+class Needs:
+    """As frozen in the tables, so that every machine grades with the same."""
+
+    packages: dict[str, str] = field(default_factory=dict)  # those declared, with their versions
+    required: dict[str, str] = field(default_factory=dict)  # those that they need in turn
+    modules: list[str] = field(default_factory=list)  # the names that all of those are imported by
+    python: str = "3.10"  # the oldest that they all run on
+    data: dict[str, str] = field(default_factory=dict)  # each file's name and digest
+    limits: Limits = Limits()
+
+
+NO_NEEDS = Needs()
