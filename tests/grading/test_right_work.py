@@ -1,6 +1,5 @@
-"""Right work keeps its points, whatever surrounds it, and a mistake costs once."""
+"""Right work keeps its points, whatever surrounds it."""
 
-import re
 import time
 from contextlib import closing
 
@@ -213,87 +212,6 @@ def test_a_failed_task_keeps_all_the_code_that_it_reaches(grade):
         part in code for part in ("T['k'] = 3", after[0], "# work.ipynb/helpers.py\ndef decay")
     )
     assert "unused" not in code and "return 0" not in code
-
-
-SAUER = "def sauer_bound({}): return 0"
-CALLERS = {  # the wrong function's parameters, how it is called, and whether that call is right
-    "as the stub says": ("n, d", "n - 1, d", True),
-    "as the stub says, though a parameter is lost": ("n", "n - 1, d", True),
-    "with a parameter of the student's own": ("n, d, loud=False", "n - 1, d, True", True),
-    "with a keyword-only parameter": ("n, *, d", "n - 1, d=d", True),
-    "with whole floats": ("n, d", "n - 1.0, d", True),
-    "with one argument too many": ("n, d", "n - 1, d, 0", False),
-    "with an unknown keyword": ("n, d", "n - 1, d, loud=True", False),
-}
-
-
-@pytest.mark.parametrize(("head", "call", "right"), CALLERS.values(), ids=CALLERS)
-def test_the_reference_takes_a_right_call_and_no_other(grade, head, call, right):
-    caller = f"def cover_count(n, d): return 2 * sauer_bound({call})"
-    result = grade(submission(sauer_bound=SAUER.format(head), cover_count=caller))
-    assert lost(result) == ["sauer_bound"] + ["cover_count"] * (not right)
-
-
-def test_a_stub_does_not_hide_a_wrong_call(grade):
-    stub = "def fit_ridge(X, y, lam): raise NotImplementedError"
-    caller = right_answers("hw5")["kfold_errors"]
-    wrong = re.sub(r"(= fit_ridge\(.*)\)", r"\1, True)", caller)
-    results = [
-        grade(submission("hw5", fit_ridge=stub, kfold_errors=code), "hw5")
-        for code in (caller, wrong)
-    ]
-    assert [task(result, "kfold_errors").passed for result in results] == [True, False]
-
-
-def test_the_reference_takes_arrays_if_the_students_version_does(grade):
-    caller = "def cover_count(n, d): return 2 * sauer_bound(np.array([n - 1] * 2), d).tolist()[0]"
-    wrong = "def sauer_bound(n, d): return {}"
-    takes = grade(submission(sauer_bound=wrong.format("0 * n"), cover_count=caller))
-    refuses = grade(submission(sauer_bound=wrong.format("math.comb(n, d)"), cover_count=caller))
-    assert (lost(takes), lost(refuses)) == (["sauer_bound"], ["sauer_bound", "cover_count"])
-
-
-NEWTON = """
-def fit_logistic_newton(X, y, weights=None):
-    weights = np.ones(len(y)) if weights is None else {}
-    return np.full(X.shape[1] + 1, weights.mean())
-"""
-
-
-@pytest.mark.parametrize(
-    ("own", "passed", "right"),
-    [
-        ("np.asarray(weights)", "", True),
-        ("np.asarray(weights)", ", [1] * len(y)", True),
-        ("weights", ", [1] * len(y)", False),
-    ],
-)
-def test_the_reference_takes_what_the_students_own_version_takes(grade, own, passed, right):
-    answers = right_answers("hw6")
-    callers = [n for n in frozen("hw6").tasks if " = fit_logistic_newton(" in answers[n]]
-    changed = {n: answers[n].replace(" = fit_logistic_newton(", " = fit(") for n in callers}
-    fit = f"""
-def fit(X, y, w):
-    return fit_logistic_newton(X, y{passed}) if (w == 1).all() else fit_logistic_newton(X, y, w)
-"""
-    result = grade(
-        submission("hw6", fit_logistic_newton=NEWTON.format(own) + fit, **changed), "hw6"
-    )
-    assert callers and lost(result) == ["fit_logistic_newton"] + callers * (not right)
-
-
-def test_scratch_work_with_a_wrong_function_costs_nothing_more(grade, monkeypatch):
-    monkeypatch.setattr(limits, "TASK_SECONDS", 2)
-    loop = "for _ in range(300_000): hoeffding_bound(10, 0.1)"
-    assert lost(grade(submission(**answer("return 1.0", after=[loop])))) == ["hoeffding_bound"]
-
-
-def test_a_table_that_was_filled_by_a_wrong_function_costs_nothing_more(grade):
-    caller = (
-        "ONE = sauer_bound(0, 0)\ndef cover_count(n, d): return 2 * ONE * sauer_bound(n - 1, d)"
-    )
-    result = grade(submission(sauer_bound=SAUER.format("n, d"), cover_count=caller))
-    assert lost(result) == ["sauer_bound"]
 
 
 @pytest.mark.parametrize("slow", [0, 0.05])

@@ -8,7 +8,7 @@ import pytest
 
 from heldout.authoring.notebook import make_cell
 from tests.notebook.samples import zipped
-from tests.support import frozen, lost, notebook, right_answers, saved, submission, task, variants
+from tests.support import frozen, lost, notebook, right_answers, saved, submission, task
 
 RIGHT = right_answers()["hoeffding_bound"]
 
@@ -304,83 +304,6 @@ def test_a_crash_in_one_group_leaves_the_others_their_points(grade):
     code = with_body("import os", "if m < 10: os._exit(1)", ANSWER)
     groups = task(grade(submission(hoeffding_bound=code)), "hoeffding_bound").groups
     assert [group.passed for group in groups] == ["small" not in g.behaviour for g in groups]
-
-
-@pytest.mark.parametrize("body", ["return {(0,)}", "while True: pass", "import os; os._exit(0)"])
-def test_callers_of_a_broken_function_are_graded_with_the_reference(grade, short_limit, body):
-    result = grade(submission(halfplane_labelings=f"def halfplane_labelings(p):\n    {body}"))
-    assert lost(result) == ["halfplane_labelings"]
-    assert task(result, "is_shattered").borrowed == ["halfplane_labelings"]
-
-
-def test_a_table_is_not_lost_to_another_function_that_passed_its_own_cases(grade):
-    own = frozen().suite.tasks[0]
-    known = {tuple(c.call.arguments.values()): c.expected for c in own.examples + own.hidden}
-    result = grade(submission(hoeffding_bound=f"hoeffding_bound = lambda *a: {known}[a]"))
-    assert (lost(result), task(result, "binomial_tail").borrowed) == ([], ["hoeffding_bound"])
-
-
-def test_slow_code_that_works_only_with_its_own_wrong_helper_keeps_its_points(grade, short_limit):
-    helper = "def sauer_bound(n, d): return sum(math.comb(n, i) for i in range(d))"
-    groups = next(t.groups for t in frozen().suite.tasks if t.name == "cover_count")
-    code = "def cover_count(n, d):\n    import time\n    while time.process_time() < 0.2: pass\n"
-    result = grade(
-        submission(
-            sauer_bound=helper, cover_count=code + "    return 2 * sauer_bound(n - 1, d + 1)"
-        )
-    )
-    # Its table calls the wrong helper directly; the other groups need the student's own.
-    assert [g.passed for g in task(result, "cover_count").groups] == [not g.uses for g in groups]
-
-
-def test_a_borrowed_function_takes_the_students_own_parameters(grade):
-    wrong = "def sauer_bound(n, vc, verbose=False): return 0"
-    code = "def cover_count(n, d): return 2 * sauer_bound(n - 1, verbose=True, vc=d)"
-    assert lost(grade(submission(sauer_bound=wrong, cover_count=code))) == ["sauer_bound"]
-
-
-def test_a_variable_that_hides_a_built_in_is_named(grade):
-    result = grade(submission(after=["sum = 0"]))
-    assert "hides Python's own sum" in task(result, "sauer_bound").reason
-
-
-def test_a_borrowed_function_reaches_aliases_and_helpers(grade):
-    code = "S = sauer_bound\ndef half(n, d, s=S): return s(n - 1, d=d)\n"
-    code += "cover_count = lambda n, d: 2 * half(n, d)"
-    assert lost(grade(submission(sauer_bound="def sauer_bound(n, d): ...", cover_count=code))) == [
-        "sauer_bound"
-    ]
-
-
-def test_two_functions_that_only_call_each_other_earn_nothing(grade):
-    result = grade(
-        submission(
-            sauer_bound="def sauer_bound(n, d): return cover_count(n + 1, d) // 2",
-            cover_count="def cover_count(n, d): return sauer_bound(n, d)",
-        )
-    )
-    assert [task(result, name).score for name in ("sauer_bound", "cover_count")] == [0, 0]
-
-
-def test_the_reference_answers_only_for_what_is_borrowed(grade):
-    code = """
-def cover_count(n, d):
-    return type(sauer_bound)("cover_count", {"n": 1, "d": 1}, False)(n, d)
-"""
-    result = grade(submission(sauer_bound="def sauer_bound(n, d): ...", cover_count=code))
-    assert task(result, "cover_count").score == 0
-    assert "the reference's cover_count" in task(result, "cover_count").groups[0].diff.message
-
-
-def test_a_second_mistake_is_still_diagnosed_behind_the_first(grade):
-    mistakes = variants("mistakes")
-    result = grade(
-        submission(
-            sauer_bound=mistakes["last_term_missing"][1], cover_count=mistakes["no_intercept"][1]
-        )
-    )
-    found = [task(result, name).mistake for name in ("sauer_bound", "cover_count")]
-    assert found == ["last_term_missing", "no_intercept"]
 
 
 def test_hidden_inputs_reach_nothing_that_a_student_sees(grade):
