@@ -92,7 +92,6 @@ class _Grader:
         reached = self.code.reach([task.name, *(n for group in task.groups for n in group.uses)])
         broken = [run for run in earlier if run.name in reached and not run.passed]
         hanging = [run.name for run in broken if run.cause in _FATAL]
-
         names = [run.name for run in broken]
         # This comes first, since a loop around a wrong function may never end.
         aided = self.trials.aided(task.name, names, hanging) if names else None

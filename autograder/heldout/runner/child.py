@@ -31,7 +31,6 @@ from heldout.values.wire import NotPlain, plain
 
 # A statement that takes longer is reported as slow. That saves time later, and decides no grade.
 _SLOW_SECONDS = 0.01
-_RAN = Outcome("returned", False)
 
 
 class Child:
@@ -83,7 +82,7 @@ class Child:
                 outcome = self._execute(statement)
                 self._keep_functions(self._namespace)
                 slow = _clock() - start > _SLOW_SECONDS
-                self._reply(replace(outcome, value=slow) if slow or outcome is not _RAN else _RAN)
+                self._reply(replace(outcome, value=slow))
         for stand_in in self._stand_ins.values():
             stand_in.allow(sys.maxsize)
 
@@ -96,7 +95,7 @@ class Child:
             return OUT_OF_MEMORY
         except BaseException as error:
             return describe_error(error, self._namespace)
-        return _RAN
+        return Outcome("returned")
 
     def _run_module(self, statements: list[bytes], namespace: dict[str, Any]) -> None:
         """A student's own module. As in the notebook, an error costs only its statement."""
