@@ -12,7 +12,6 @@ from contextlib import ExitStack, closing, contextmanager
 
 from heldout.runner import limits
 from heldout.runner.client import CannotContain, Sandbox, SandboxError
-from heldout.runner.meter import Meter
 from heldout.runner.protocol import NUMBER, OUT_OF_MEMORY_STATUS, START, Ended, read_outcome
 from heldout.supported.needs import Needs
 from heldout.values.call import OUT_OF_MEMORY, Outcome
@@ -100,6 +99,8 @@ class Session:
         peer: Sequence[socket.socket] = (),
         reference: "Session | None" = None,
     ) -> None:
+        from heldout.runner.meter import Meter  # psutil is loaded only where code runs
+
         self._runner, self._deadline, self._reference = runner, deadline, reference
         self.pid, self._socket = runner.start(peer)
         self._running = True
