@@ -50,7 +50,7 @@ _SUPPLIED: dict[str, dict[str, Any]] = {
 def even_names(module: ModuleType) -> dict[str, Any]:
     """A module's contents, as they are on every grader."""
     names = _SUPPLIED.get(module.__name__, {}) | vars(module)
-    even = {}
+    even: dict[str, Any] = {}
     for name, value in names.items():
         dotted = f"{module.__name__}.{name}"
         if dotted in NEWER_KEYWORDS:
