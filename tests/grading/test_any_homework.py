@@ -22,6 +22,7 @@ from heldout.errors import UserError
 from heldout.gradebook.single import grade_paths
 from heldout.grading.assignment import FrozenAssignment
 from heldout.platforms.gradescope.bundle import autograder_zip
+from heldout.platforms.nbgrader.release import trial_release
 from heldout.runner import doctor
 from heldout.runner.client import Sandbox
 from heldout.runner.process import Calls, Process, Program
@@ -321,7 +322,8 @@ def test_changing_a_table_is_noticed(tables, graded):
     assert "changed one of its arguments" in task(graded(tables, means=code), "means").reason
 
 
-def test_declarations_reach_the_starter_the_check_and_gradescope(tables):
+def test_declarations_reach_the_starter_the_check_and_the_platforms(tables, tmp_path):
+    assert (trial_release(tables.folder, tmp_path) / "data/trees.csv").read_bytes() == TREES
     assert (tables.folder.starter / "data/trees.csv").read_bytes() == TREES
     assert not (tables.folder.starter / "unlisted.csv").exists()
     assert "numpy, pandas, scikit-learn and" in (tables.folder.starter / "hw.ipynb").read_text()

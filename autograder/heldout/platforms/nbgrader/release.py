@@ -56,8 +56,8 @@ def _check_source(source: Path, folder: Folder, suite: Suite) -> None:
     for path in source.glob("*.ipynb"):
         if path.name not in files:
             raise UserError(f"{path} is not part of {folder.name}; move it out of source/")
-    for path in (source / name for name in files):
-        if not path.is_file() or _text(path, path.read_bytes()) != _text(path, files[path.name]):
+    for path, data in ((source / name, data) for name, data in files.items()):
+        if not path.is_file() or _text(path, path.read_bytes()) != _text(path, data):
             raise UserError(
                 f"{path} was edited, or the course has changed; run 'heldout nbgrader . "
                 f"{folder.name}' in the course's folder, which keeps a copy of any edits"
