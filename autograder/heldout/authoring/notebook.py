@@ -87,6 +87,10 @@ def make_notebook(folder: Folder, suite: Suite, fill: Mapping[str, str] | None =
     for number, cell in enumerate(cells, 1):
         own = cell["metadata"]["heldout"]
         cell["id"] = f"{own['role']}-{own['name'] or number}"[:64]
+    return notebook_of(cells)
+
+
+def notebook_of(cells: list[NotebookCell]) -> Notebook:
     metadata = {
         "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
         "language_info": {"name": "python"},

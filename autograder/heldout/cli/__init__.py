@@ -12,6 +12,7 @@ from heldout import __version__
 from heldout.cli import (
     audit,
     author,
+    convert,
     deadlines,
     decide,
     demo,
@@ -85,6 +86,7 @@ for command in (
     audit.audit,
 ):
     app.command()(command)
+app.command("import")(convert.import_notebook)
 app.command(context_settings={"ignore_unknown_options": True})(pytest.pytest)
 
 
