@@ -28,4 +28,4 @@ def variant_code(folder: Folder, suite: Suite, variant: Variant) -> str:
     for later in names[names.index(variant.task) :]:
         if re.search(rf"(?<![\w.]){later}\(", code):
             raise UserError(f"{path}: {own} may call only tasks before {variant.task}, not {later}")
-    return re.sub(rf"(?<![\w.]){own}\(", f"{variant.task}(", code)
+    return re.sub(rf"(?<![\w.]){own}(?=\()|(?<=class ){own}\b", variant.task, code)

@@ -122,7 +122,8 @@ def _code_secrets(folder: Folder) -> Iterator[_Secret]:
             tree = ast.parse(read_source(path))
         except SyntaxError as error:
             raise UserError(f"{path}, line {error.lineno}: {error.msg}") from None
-        for node in tree.body:
+        methods = [m for node in tree.body if isinstance(node, ast.ClassDef) for m in node.body]
+        for node in (*tree.body, *methods):
             if isinstance(node, ast.FunctionDef):
                 what = f"code of {node.name} in {path.parent.name}/{path.name}"
                 whole = path in references and not node.name.startswith("_")
