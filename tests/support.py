@@ -21,7 +21,8 @@ from heldout.gradebook.grade import Grade
 from heldout.grading.assignment import FrozenAssignment
 
 ROOT = Path(__file__).resolve().parent.parent
-ASSIGNMENTS = find_course().names
+CAPSTONE = "project_honest_error"
+ASSIGNMENTS = [name for name in find_course().names if name != CAPSTONE]  # numpy alone, 50 points
 HELDOUT = [sys.executable, "-m", "heldout"]
 
 

@@ -80,7 +80,8 @@ def test_an_installed_wheel_sets_up_both_platforms(wheel, tmp_path):
     for arguments in (("nbgrader", "course"), ("gradescope", "hw3", "--out", "a.zip")):
         process = heldout(*arguments)
         assert process.returncode == 0, process.stderr
-    assert sorted(path.name for path in (tmp_path / "course/source").iterdir()) == ASSIGNMENTS
+    made = sorted(path.name for path in (tmp_path / "course/source").iterdir())
+    assert made == [*ASSIGNMENTS, "project_honest_error"]
     assert (
         "guard" in (tmp_path / "venv/etc/jupyter/jupyter_server_config.d/heldout.json").read_text()
     )

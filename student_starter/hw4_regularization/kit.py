@@ -3370,7 +3370,9 @@ class _Splitter:
         self.frame = re.compile(rf"(?:^#+ +)?\*{{0,2}}({frames})(?::?\*{{1,2}}:?|:)?", re.MULTILINE)
         graded = "|".join(starter.graded) or "(?!)"
         calls = r"kit\.(?:check|selfcheck|summary|start)\("
-        self.graded = re.compile(rf"^(?:def +(?:{graded})\b|(?:{graded}) *=|{calls})", re.MULTILINE)
+        self.graded = re.compile(
+            rf"^(?:(?:def|class) +(?:{graded})\b|(?:{graded}) *=|{calls})", re.MULTILINE
+        )
         # Most cells are the same for the whole class.
         self._cached_runs = lru_cache(maxsize=1024)(self._runs)
 

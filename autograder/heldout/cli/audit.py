@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from heldout.cli.author import course_to_add_to, next_steps
+from heldout.cli.author import course_to_add_to, next_steps, runnable
 from heldout.cli.options import AssignmentNames, CourseRoot
 from heldout.errors import UserError
 
@@ -51,11 +51,10 @@ def audit(
 
     if seeds is None:
         seeds = 0 if quick else OTHER_SEEDS
-    folders = find_course(course).assignments(names)
-    if not folders:
+    if not names and not find_course(course).names:
         raise UserError("the course has no assignments; start one with: heldout new NAME")
     failed = False
-    for folder in folders:
+    for folder in runnable(find_course(course), names):
         try:
             with TemporaryDirectory() as scratch:
                 released = _nbgrader_release(folder, Path(scratch))

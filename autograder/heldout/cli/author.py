@@ -10,7 +10,7 @@ from heldout.errors import UserError
 from heldout.files import write_atomically
 
 if TYPE_CHECKING:
-    from heldout.course.folder import Course
+    from heldout.course.folder import Course, Folder
 
 Check = Annotated[bool, typer.Option("--check", help="Write nothing; fail if out of date.")]
 
@@ -39,6 +39,19 @@ def next_steps(name: str, root: Path | None) -> str:
     return f"Edit, then run{' with the same --course' if root else ''}: {steps}"
 
 
+def runnable(course: "Course", names: list[str] | None) -> list["Folder"]:
+    """Those named. If none is, all but those whose packages are missing, each with a line."""
+    from heldout.course.suite import missing_packages
+
+    folders = []
+    for folder in course.assignments(names):
+        if not names and (missing := missing_packages(folder)):
+            print(f"{folder.name}: left out, until you run: pip install {' '.join(missing)}")
+        else:
+            folders.append(folder)
+    return folders
+
+
 def tables(
     names: AssignmentNames = None,
     seed: Annotated[
@@ -55,7 +68,7 @@ def tables(
     from heldout.course.suite import encode_suite, read_suite
 
     problems: list[str] = []
-    for folder in (find_course if check else writable_course)(course).assignments(names):
+    for folder in runnable((find_course if check else writable_course)(course), names):
         suite = freeze(Modules(folder), seed or course_seed(folder))
         if check:
             problems += drift(read_suite(folder), suite)

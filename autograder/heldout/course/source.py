@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from heldout.course.folder import Course, read_source
+from heldout.course.folder import Course, place, read_source
 from heldout.course.names import IMPORTS, compile_statement, names_bound, names_used
 from heldout.errors import UserError
 
@@ -90,7 +90,7 @@ def stub(course: Course, path: Path, name: str) -> str:
             length = (node.body[0].end_lineno or 0) - node.lineno + 1
             head = piece.text[piece.text.index(f"def {name}(") :].split("\n")[:length]
             return "\n".join([*head, "    raise NotImplementedError  # replace this line"])
-    raise UserError(f"{path} needs a function or class {name} with a docstring")
+    raise UserError(f"{place(path)} needs a function or class {name} with a docstring")
 
 
 def _class_stub(node: ast.ClassDef, text: str) -> str:

@@ -20,7 +20,7 @@ from heldout.uploads.wanted import Wanted
 
 _RECEIPTS = ("timestamp.txt", "submission_secret.txt")  # added by `nbgrader submit`
 _ANSWER = "answer_"
-_DEFINITION = re.compile(r"\n(?:def[ \t]+(\w+)|(\w+)[ \t]*=(?!=))")
+_DEFINITION = re.compile(r"\n(?:(?:def|class)[ \t]+(\w+)|(\w+)[ \t]*=(?!=))")
 
 
 @dataclass(frozen=True)
@@ -76,8 +76,8 @@ def _candidate(label: str, data: bytes, wanted: Wanted, scripts: Mapping[str, by
     code = "\n" + "\n".join(cell.source for cell in document.cells if cell.kind == "code")
     names = _names_in(code)
     modules = imported_modules(label, document.cells, scripts)
-    # A notebook with the concept answers is the work, even if all its functions were moved out.
-    if any(name.startswith(_ANSWER) for name in names):
+    # The starter, or a notebook with the concept answers, is the work even with no function in it.
+    if "\nkit.start(" in code or any(name.startswith(_ANSWER) for name in names):
         names |= graded & _names_in("".join(f"\n{module.source}" for module in modules))
     # A definition may be indented, or carried by a magic. Only parsing tells if it is top-level.
     if not names & graded and any(f"def {name}" in code for name in graded):

@@ -31,6 +31,8 @@ def check_mutants(audited: Audited, findings: Findings) -> None:
     killed: set[str] = set()
     survivors: dict[str, tuple[str, str]] = {}
     for task in audited.graded:
+        if all(case.judged_by for case in task.hidden):
+            continue  # it has no one right result, so most changes to the reference are right too
         # A helper that several tasks share needs to be caught by only one of them.
         pending = [
             m for m in mutants(audited.reference_code(task)) if mutant_key(m.name) not in killed
