@@ -138,6 +138,7 @@ def test_only_code_and_points_make_the_tables_stale(tmp_path):
         ([code('other = Task("f", 1)')], "students get this cell, but not Task"),
         ([code("# heldout: solution\ndef f(): ...")], "must define a task"),
         ([code('# heldout: tests\nf = Task("f", 1)'), code("def f(): ...")], "defines f"),
+        ([code('# heldout: tests\nt = Task("duble", 1)')], "duble; they define: double"),
         ([code(SOLUTION)], "solved in cell 1 already"),
         ([code("# heldout: tests\n\nx = (")], "cell 3: line 3"),
         ([code("# heldout: tests\nx = 1\n\ntask.exmple(2)")], "cell 3, line 4: AttributeError"),
@@ -165,6 +166,21 @@ def test_a_damaged_notebook_and_a_rival_file_are_refused(tmp_path):
     folder.notebook.write_bytes(folder.notebook.read_bytes()[:-9])
     with pytest.raises(UserError, match="is not a notebook"):
         starter(folder)
+
+
+@pytest.mark.parametrize(
+    ("cells", "remedy"),
+    [
+        ([SOLUTION, TESTS, 'print(open("./sales.csv").read())'], 'data=["sales.csv"]'),
+        ([SOLUTION.replace("return", "import yaml\n    return"), TESTS], 'packages=["yaml"]'),
+        (["from pandas import Series", SOLUTION, f"{TESTS}\ntask.example(Series([1]))"], "pandas"),
+    ],
+)
+def test_what_students_would_lack_is_refused_with_its_declaration(tmp_path, cells, remedy):
+    (written(tmp_path, *map(code, cells)).path / "sales.csv").write_text("1")
+    run(tmp_path, "tables")
+    with pytest.raises(UserError, match=re.escape(remedy)):
+        run(tmp_path, "build")
 
 
 def test_the_audit_fails_a_reference_that_the_sandbox_cannot_run(tmp_path):

@@ -46,7 +46,9 @@ _HOW_TO = """\
 cell asks for them.
 - Fill in each function using {libraries} and the standard library, and run the check under \
 it. Keep its name and arguments. It may call any function above it, and you may add cells and \
-helpers.
+helpers."""
+
+_ABOUT_EXPERIMENTS = """
 - Experiments run *your* functions. Their code is in `lab.py`."""
 
 _ABOUT_HINTS = """
@@ -66,10 +68,10 @@ _HAND_IN = f"""\
 ## {HAND_IN_HEADING}
 
 Save, restart the kernel, run all cells, read the list below, and save again. Hand in this \
-notebook alone.
+notebook, and any modules of your own that it imports.
 
 Your functions are graded on hidden cases, which test only what the docstrings and this text \
-state, and on the experiments rerun with other settings. A mistake in one function costs that \
+state{{experiments}}. A mistake in one function costs that \
 function's points only, even where later ones call it. Right numbers in the wrong form, such as \
 a column for a vector, or from a function that changes its arguments, earn \
 {SHARES["wrong form"]:.0%} of their points."""
@@ -158,8 +160,10 @@ class _CellMaker:
         if role == "setup":
             return self.setup()
         if role == "hand_in":
+            tables = any(group.uses for task in self.suite.tasks for group in task.groups)
+            rerun = ", and on the experiments rerun with other settings" * tables
             return [
-                make_cell("markdown", _HAND_IN, "text"),
+                make_cell("markdown", _HAND_IN.format(experiments=rerun), "text"),
                 make_cell("code", "kit.summary()", "code"),
             ]
         if role == "selfcheck":
@@ -196,6 +200,7 @@ class _CellMaker:
             "for written answers are marked by a person."
         )
         features = {
+            _ABOUT_EXPERIMENTS: "kit.experiment(" in self.text,
             _ABOUT_HINTS: self.hints.tasks,
             _ABOUT_SELFCHECKS: self.hints.selfchecks,
             _ABOUT_FOLDS: _FOLD.search(self.text),

@@ -82,13 +82,16 @@ def tables(
 def build(names: AssignmentNames = None, check: Check = False, course: CourseRoot = None) -> None:
     """Make each assignment's folder in student_starter/."""
     from heldout.authoring.starter import stale_files, starter_files
+    from heldout.authoring.undeclared import refuse_undeclared
     from heldout.course.folder import find_course
     from heldout.course.suite import read_suite
     from heldout.course.written import remember_paragraphs
 
     problems: list[str] = []
     for folder in (find_course if check else writable_course)(course).assignments(names):
-        files = starter_files(folder, read_suite(folder))
+        suite = read_suite(folder)
+        refuse_undeclared(folder, suite)
+        files = starter_files(folder, suite)
         stale = stale_files(folder, files)
         if check:
             problems += [f"{path} is stale" for path in stale]

@@ -39,5 +39,7 @@ def check_solved(folder: Folder, findings: Findings) -> None:
     findings.solved = f"{grade.score:g} of {grade.max_score:g} in the sandbox"
     for task in grade.tasks:
         if not task.passed:
-            findings.fail(CHECK, f"{task.name} fails in the sandbox: {task.reason}")
+            causes = [group.diff.message for group in task.groups if group.diff]
+            why = " ".join([task.reason, *causes[:1]])
+            findings.fail(CHECK, f"{task.name} fails in the sandbox: {why}")
     findings.advice += [f"the solved notebook gets this note: {note}" for note in grade.notes]

@@ -57,9 +57,15 @@ def task_names(cells: list[SourceCell]) -> dict[str, int]:
             if name in declared:
                 raise cell.error(f"the task {name} is declared twice")
             declared[name] = cell
+    solved = sorted(bound_by(s for s in statements_in(cells, "solution") if _defines(s)))
+    for name in sorted(declared.keys() - solved):
+        raise declared[name].error(
+            f"no cell that begins '# heldout: solution' defines {name}; "
+            f"they define: {', '.join(solved) or 'nothing'}"
+        )
     tasks: dict[str, int] = {}
     for cell in _having(cells, "solution"):
-        names = [s.node.name for s in cell.statements if isinstance(s.node, DEFINITIONS)]
+        names = [name for s in cell.statements if _defines(s) for name in s.binds]
         if not declared.keys() & names:
             raise cell.error(
                 'a solution cell must define a task. Declare it as task = Task("its_name", '
@@ -68,9 +74,11 @@ def task_names(cells: list[SourceCell]) -> dict[str, int]:
         for name in (name for name in names if name in declared):
             if tasks.setdefault(name, cell.number) != cell.number:
                 raise cell.error(f"{name} is solved in cell {tasks[name]} already")
-    for name in sorted(declared.keys() - tasks.keys()):
-        raise declared[name].error(f"no cell that begins '# heldout: solution' defines {name}")
     return tasks
+
+
+def _defines(statement: Statement) -> bool:
+    return isinstance(statement.node, DEFINITIONS)
 
 
 def _declaration(statement: Statement) -> tuple[str, str] | None:
