@@ -15,7 +15,7 @@ import numpy as np
 from heldout.authoring.portable import portable
 from heldout.course.folder import Folder, place
 from heldout.course.modules import Modules
-from heldout.course.needs import freeze_needs
+from heldout.course.needs import freeze_needs, require_packages
 from heldout.course.spec import GroupSpec, Hidden, Method, Task, Variant
 from heldout.course.suite import (
     SUITE_FORMAT,
@@ -55,6 +55,7 @@ def freeze(modules: Modules, seed: str) -> Suite:
     needs = freeze_needs(folder, spec)
     with modules.blaming_author(), modules.at_home():
         tasks = [_freeze_task(modules, task, seed) for task in spec.tasks]
+        require_packages([case for task in tasks for case in task.examples + task.hidden], needs)
         give_tables_their_forms(tasks)
         variants = modules.variants("mistakes")
         for task in tasks:
@@ -122,7 +123,10 @@ def _group(modules: Modules, task: Task, spec: GroupSpec, seed: str) -> Group:
         raise UserError(f"{where} yields no case")
     differ = any(compare(cases[0].expected, case.expected, spec.tolerance) for case in cases)
     if not differ and not spec.method.judge:
-        raise UserError(f"{where} needs cases with different answers, or a constant would pass")
+        raise UserError(
+            f"{where} needs cases with different answers, or a constant would pass. "
+            "To test a threshold, give the group a judge"
+        )
     return Group(spec.behaviour, float(spec.weight), cases)
 
 
@@ -183,6 +187,11 @@ def _forbidden(task: Task) -> dict[str, list[str]]:
 def _named_arguments(modules: Modules, task: Task, given: Any, method: Method) -> dict[str, Any]:
     """Parameters that have a default may be left out, from the last one back."""
     function = method.using or modules.reference[task.name]
+    if not method.using and isinstance(function, type):
+        raise UserError(
+            f"{task.name} is a class, so its cases need a function that tries it: "
+            f'Task("{task.name}", ..., using=f), where f takes the class and then the arguments'
+        )
     parameters = list(inspect.signature(function).parameters.values())[bool(method.using) :]
     names = [parameter.name for parameter in parameters]
     least = sum(parameter.default is parameter.empty for parameter in parameters)

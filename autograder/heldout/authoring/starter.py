@@ -10,7 +10,7 @@ from heldout.authoring.hints import read_hints
 from heldout.authoring.notebook import Notebook, make_notebook, notebook_bytes
 from heldout.course.folder import PACKAGE, Folder, has_source, read_source
 from heldout.course.names import IMPORTS, names_bound
-from heldout.course.needs import data_files
+from heldout.course.needs import data_files, require_data
 from heldout.course.suite import Suite
 from heldout.course.texts import read_starter
 from heldout.errors import UserError
@@ -33,6 +33,8 @@ kit.summary()            list what is done
 def starter_files(folder: Folder, suite: Suite) -> dict[str, bytes]:
     """Each file's name and bytes, which depend on the sources alone and not on the seed."""
     notebook = make_notebook(folder, suite)
+    code = "\n".join(cell["source"] for cell in notebook["cells"] if cell["cell_type"] == "code")
+    require_data(folder, suite.needs, code)
     return {
         f"{folder.name}.ipynb": notebook_bytes(notebook),
         "kit.py": kit_source().encode(),

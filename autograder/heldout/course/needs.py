@@ -1,14 +1,18 @@
 """Checking the packages, data files and limits that an assignment declares, and freezing them."""
 
+import ast
 import hashlib
-from collections.abc import Iterable, Sequence
-from pathlib import PurePosixPath
-from typing import TYPE_CHECKING
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING, Any
 
 from heldout.course.folder import Folder
 from heldout.course.spec import Assignment
 from heldout.errors import UserError
 from heldout.supported.needs import NO_NEEDS, Limits, Needs
+from heldout.supported.rules import missing_part
+from heldout.values.case import Case
 
 if TYPE_CHECKING:
     from importlib.metadata import Distribution
@@ -49,6 +53,46 @@ def data_files(folder: Folder, needs: Needs) -> dict[str, bytes]:
                 f"run: heldout tables {folder.name}"
             )
     return files
+
+
+def require_packages(cases: Sequence[Case], needs: Needs) -> None:
+    """Refuse cases that can't be made where only the declared packages are: no code could pass."""
+    for case in cases:
+        packed = case.pack()
+        parts = [*packed["arguments"].values(), *map(packed.get, ("expected", "using", "judge"))]
+        for module in _modules_in(parts):
+            if missing := missing_part(module, needs.modules):
+                raise UserError(
+                    f"a case of {case.call.name} needs {missing}. Declare its package, as pip "
+                    'names it: Assignment(..., packages=["pandas", "scikit-learn"])'
+                )
+
+
+def _modules_in(packed: Any) -> Iterator[str]:
+    match packed:
+        case {"frame": _}:
+            yield "pandas"
+        case {"code": [_, source]}:
+            for node in ast.walk(ast.parse(source)):
+                if isinstance(node, (ast.Import, ast.ImportFrom)):
+                    start = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+                    yield from (start + alias.name for alias in node.names)
+        case dict() | list():
+            for part in packed.values() if isinstance(packed, dict) else packed:
+                yield from _modules_in(part) if isinstance(part, (dict, list)) else ()
+
+
+def require_data(folder: Folder, needs: Needs, code: str) -> None:
+    """Refuse a starter whose `code` names a file of the author's that students would not get."""
+    for path in sorted(filter(Path.is_file, folder.path.rglob("*"))):
+        name = path.relative_to(folder.path).as_posix()
+        quoted = re.search(rf"""["'](\./)?{re.escape(name)}["']""", code)
+        if quoted and name not in needs.data and not any(map(path.match, _NOT_DATA)):
+            raise UserError(
+                f"the notebook of {folder.name} reads {name}, which students would not get. "
+                f'Declare it: Assignment(..., data=["{name}"]). If it is secret, read it only '
+                "among the tests"
+            )
 
 
 def _digest(data: bytes) -> str:
