@@ -506,12 +506,12 @@ def dumps(value: Any) -> bytes:
     return json.dumps(encode(value)).encode()
 
 
-def loads(message: bytes) -> Any:
-    """Read bytes from anyone. Returns plain data or raises NotPlain."""
+def loads(message: bytes, copy: Callable[[Any], Any] = plain) -> Any:
+    """Read bytes from anyone. Returns plain data, or `live` data if asked, or raises NotPlain."""
     if len(message) > MAX_MESSAGE_BYTES:
         raise NotPlain("an oversized message")
     try:
-        return plain(decode(json.loads(message)))
+        return copy(decode(json.loads(message)))
     except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:
         raise NotPlain("a message that could not be read") from error
 

@@ -129,7 +129,8 @@ class Sandbox:
         self, kind: type | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         self._socket.close()
-        self._process.communicate()
+        if self._process.returncode is None:  # or it failed to start, and has been heard out
+            self._process.communicate()
 
 
 def _require_system(trust: bool) -> None:

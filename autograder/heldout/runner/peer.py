@@ -104,9 +104,9 @@ class Reference:
         """Answer calls until the student is done, or until a callback's result comes."""
         for line in _from_peer():
             if line.startswith(b"="):
-                return live(loads(line[1:]))
+                return loads(line[1:], live)
             if line.startswith(b"["):
-                name, given, named = live(loads(line))
+                name, given, named = loads(line, live)
                 arguments = list(map(self._received, given))
                 keywords = {key: self._received(value) for key, value in named.items()}
             else:

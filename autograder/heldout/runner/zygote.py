@@ -20,7 +20,7 @@ import numpy as np
 from heldout.runner import limits
 from heldout.runner.child import Child
 from heldout.runner.keeper import Enclosure, empty_folder, keep
-from heldout.runner.libraries import Libraries
+from heldout.runner.libraries import PACKAGES, Libraries
 from heldout.runner.protocol import reply_line
 from heldout.runner.quotas import limit_threads
 from heldout.runner.versions import supply_is_integer
@@ -147,7 +147,7 @@ def _warm_up() -> None:
 def _load_packages(modules: Sequence[str]) -> None:
     """Import an assignment's packages now, so that it counts against no student's limits."""
     for name in modules:
-        if name != "numpy" and not name.startswith("_"):
+        if name == "scipy" or not (name in PACKAGES or name.startswith("_")):
             module = importlib.import_module(name)
             for part in getattr(module, "__all__", ()):  # some load their parts on first use
                 with contextlib.suppress(Exception):
