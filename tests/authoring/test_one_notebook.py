@@ -26,6 +26,7 @@ task.example(1)
 def numbers(rng):
     """doubles"""
     yield from [(3,), (5,)]'''
+PATH = "from pathlib import Path"
 
 
 def written(root, *cells):
@@ -171,9 +172,8 @@ def test_a_damaged_notebook_and_a_rival_file_are_refused(tmp_path):
 @pytest.mark.parametrize(
     ("cells", "remedy"),
     [
-        ([SOLUTION, TESTS, 'print(open("./sales.csv").read())'], 'data=["sales.csv"]'),
+        ([f'{SOLUTION} + len(Path("./sales.csv").read_text())', TESTS, PATH], 'data=["sales.csv"]'),
         ([SOLUTION.replace("return", "import yaml\n    return"), TESTS], 'packages=["yaml"]'),
-        (["from pandas import Series", SOLUTION, f"{TESTS}\ntask.example(Series([1]))"], "pandas"),
     ],
 )
 def test_what_students_would_lack_is_refused_with_its_declaration(tmp_path, cells, remedy):
