@@ -90,16 +90,21 @@ def test_an_installed_wheel_sets_up_both_platforms(wheel, tmp_path):
 
 
 GRADE = """
-import sys, pathlib, numpy
+import sys, pathlib
 from heldout.course.folder import find_course
 from heldout.gradebook.single import grade_paths
-result = grade_paths(find_course().assignment(sys.argv[1]), [pathlib.Path(sys.argv[2])], "s")
-print(numpy.__version__, result.score == result.max_score)
+from heldout.grading.assignment import FrozenAssignment
+from heldout.runner.client import Sandbox
+from heldout.runner.session import open_runner
+with Sandbox() as sandbox, open_runner(sandbox) as runner:
+    frozen = FrozenAssignment(find_course().assignment(sys.argv[1]))
+    result = grade_paths(frozen, runner, [pathlib.Path(sys.argv[2])])
+print(result.score == result.max_score, result.environment)
 """
 
 
 @pytest.mark.parametrize("name", ASSIGNMENTS)
-def test_python_3_10_with_numpy_1_26_passes_the_checks_and_gives_the_same_grade(name, tmp_path):
+def test_numpy_1_26_passes_the_checks_and_python_3_10_gives_the_same_grade(name, tmp_path):
     python = other_python("py310")
     path = os.pathsep.join(map(str, [ROOT / ".venv/numpy126", ROOT / "autograder"]))
     environment = os.environ | {"PYTHONPATH": path}
@@ -110,5 +115,6 @@ def test_python_3_10_with_numpy_1_26_passes_the_checks_and_gives_the_same_grade(
     )
     assert checks.stdout.count("PASSED") == len(frozen(name).tasks), checks.stdout + checks.stderr
     (tmp_path / "s.ipynb").write_bytes(submission(name))
+    environment["PYTHONPATH"] = str(ROOT / "autograder")  # a grader has the pinned numpy
     graded = run(python, "-c", GRADE, name, tmp_path / "s.ipynb", env=environment)
-    assert graded.stdout.split() == ["1.26.4", "True"], graded.stderr
+    assert graded.stdout.startswith("True Python 3.10"), graded.stdout + graded.stderr

@@ -36,7 +36,7 @@ def test_a_seed_changes_the_hidden_cases_and_nothing_that_students_get(course, t
 
 
 def test_check_fails_on_a_stale_starter_and_on_drift(course):
-    edit(course / "assignments" / HW3 / "notebook.md", "coin flips", "coin tosses")
+    edit(course / "assignments" / HW3 / "notebook.md", "training set. But", "training set. Yet")
     stale = heldout("build", "hw3", "--check", "--course", course)
     assert stale.returncode == 1 and f"{HW3}.ipynb is stale" in stale.stdout
     edit(
@@ -58,9 +58,7 @@ def test_grading_refuses_tables_that_the_code_has_left_behind(course, tmp_path):
 
 
 def test_an_authors_error_is_one_line_with_its_place(course):
-    edit(
-        course / "assignments" / HW3 / "tasks.py", "bound.example(10, 0.1)", "bound.exmple(10, 0.1)"
-    )
+    edit(course / "assignments" / HW3 / "tasks.py", "bound.example(", "bound.exmple(")
     process = heldout("tables", "hw3", "--course", course)
     assert (process.returncode, process.stderr.count("\n")) == (2, 1)
     assert "tasks.py, line" in process.stderr and "exmple" in process.stderr

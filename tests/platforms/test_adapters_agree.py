@@ -91,7 +91,7 @@ def submissions(sprung):
     }
 
 
-def test_every_door_gives_the_same_points_for_each_task(tmp_path):
+def test_every_adapter_gives_the_same_points_for_each_task(tmp_path):
     handed_in = submissions(tmp_path / "sprung")
     files = {student: files for student, (files, _) in handed_in.items()}
     for student in files:
