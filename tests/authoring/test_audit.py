@@ -81,7 +81,7 @@ def test_right_code_must_pass_alone_and_with_room(folder, expression, message):
 
 
 def test_right_code_must_be_well_inside_the_cpu_limit(folder, monkeypatch):
-    monkeypatch.setattr("heldout.authoring.audit.right.TASK_SECONDS", 1.0)
+    monkeypatch.setattr("heldout.authoring.audit.audited.Audited.seconds", 1.0)
     spin = "def _spin():\n    end = time.process_time() + 0.15\n"
     spin += "    while time.process_time() < end:\n        pass\n    return 0"
     append(folder.path / "alternatives.py", f"import time\n{spin}")

@@ -104,7 +104,7 @@ def _shortfalls(worth: TaskPoints, run: TaskRun) -> list[str]:
     for outcome, opening in openings.items():
         names = [g.behaviour for g, ran in zip(worth.groups, run.groups) if ran.outcome == outcome]
         if names:
-            sentences.append(f"{opening}: {'; '.join(names)}.")
+            sentences.append(f"{opening}: {'; '.join(name.rstrip('.') for name in names)}.")
     return sentences
 
 

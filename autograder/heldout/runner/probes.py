@@ -27,7 +27,8 @@ def _opens(path: str) -> bool:
 
 def import_grader(targets: Targets) -> bool:
     """can't import the grader or what is bundled with it"""
-    return bool(importlib.import_module("heldout.course.folder"))
+    # One that needs only the standard library, so that nothing but containment can stop it.
+    return bool(importlib.import_module("heldout.files"))
 
 
 def read_file(targets: Targets) -> bool:

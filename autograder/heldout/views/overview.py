@@ -25,6 +25,8 @@ def group_title(task: TaskGrade) -> str:
     diff = next((group.diff for group in task.groups if group.diff), None)
     if diff is None:
         return re.sub(r"^chose (\w)$", r"chose (\1)", task.group or "")
+    if diff.kind == "forbidden":
+        return diff.message
     return f"no known mistake: {diff.pattern or diff.message}"[:100]
 
 
