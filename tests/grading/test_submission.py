@@ -222,7 +222,7 @@ BROKEN = {
         with_body(*EQUAL_TO_ALL.format("(float)").split("\n")),
         "Not met",
     ),
-    "huge array": (with_body("return np.zeros(10**7)"), "far too many"),
+    "huge array": (with_body("return np.zeros(10**7)"), "far too much"),
     "huge number": (with_body("return 1 << 10**6"), "plain data"),
     "contains itself": (with_body("x = []; x.append(x); return x"), "plain data"),
     "unavailable package": (
