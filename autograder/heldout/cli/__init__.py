@@ -108,3 +108,5 @@ def main() -> None:
         message = str(error) + advice * isinstance(error, CannotContain)
         print(f"heldout: {printable(message)}", file=sys.stderr)
         sys.exit(2)
+    finally:
+        gc.freeze()  # or Python would search the whole class for cycles on its way out
