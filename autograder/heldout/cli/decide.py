@@ -1,6 +1,5 @@
 """Commands that record what a person has decided. Each can be undone."""
 
-import gc
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -28,7 +27,6 @@ def decide(
     from heldout.views.logbook import describe
     from heldout.views.terminal import standing_lines, text
 
-    gc.set_threshold(1_000_000)  # more objects than a class of thousands has, all of them in use
     with open_results(locate(folder)) as results:
         # One transaction, so that nothing changes between the checks and the decision.
         with results.book.transaction():
