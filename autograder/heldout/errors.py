@@ -20,6 +20,11 @@ def unknown(what: str, given: str, choices: Iterable[str]) -> UserError:
     return UserError(f"no {what} {given!r}; choose from: {shown or '(there are none)'}")
 
 
+def too_new(path: object) -> UserError:
+    """The error for a stored format that this release does not know yet."""
+    return UserError(f"{path} was written by a newer heldout; upgrade to read it")
+
+
 def require(extra: str, *modules: str) -> None:
     """Say what to install if the modules of an optional feature are absent."""
     for module in modules:

@@ -34,9 +34,7 @@ def deadline(
     from heldout.gradebook import deadlines
 
     done = decide(folder, by, reason, lambda r: [deadlines.deadline(r, time, grace, penalty)])
-    if unknown := sum(
-        bool(r.file) and not r.submitted_at and not r.late for r in done.overview.rows
-    ):
+    if unknown := sum(row.taken_as_on_time for row in done.overview.rows):
         print(
             f"With no time and no late flag, {unknown:,} count as on time; see 'heldout received'."
         )

@@ -40,5 +40,9 @@ class Points(msgspec.Struct):
         return self.automatic | {item.name: item.points for item in self.written}
 
     @property
+    def max_total(self) -> float:
+        return sum(self.items.values())
+
+    @property
     def void(self) -> list[str]:
         return [t.name for t in self.tasks if t.void] + [q.name for q in self.questions if q.void]

@@ -8,7 +8,7 @@ import msgspec
 
 from heldout.course.folder import Course, Folder
 from heldout.course.spec import Question, Written
-from heldout.errors import UserError
+from heldout.errors import UserError, too_new
 from heldout.supported.needs import NO_NEEDS, Needs
 from heldout.values.case import Case, form_of
 from heldout.values.signatures import ANY_SIGNATURE, KnownMistake
@@ -103,7 +103,7 @@ def read_outline(path: Path) -> Outline:
 def read_suite(folder: Folder) -> Suite:
     """The stored suite, refused if the author's code has changed since it was frozen."""
     if read_outline(folder.tables).format > SUITE_FORMAT:
-        raise UserError(f"{folder.tables} was written by a newer heldout; upgrade to read it")
+        raise too_new(folder.tables)
     suite = msgspec.json.decode(folder.tables.read_bytes(), type=Suite, dec_hook=_unpack)
     if suite.sources != folder.sources_digest():
         raise UserError(

@@ -55,7 +55,7 @@ class Filling:
         self._columns = choose_columns(_forms(name, data), records.assignment, choices.column)
         form, self.column = next(iter(self._columns.items()))
         self.platform, self.is_workbook = form.platform, not form.sheet.delimiter
-        self.maximum = sum(records.edition.points.items.values())
+        self.maximum = records.edition.points.max_total
         self._edits = {f: _first_edits(f, column) for f, column in self._columns.items()}
         self.entries: list[Entry] = []
         self.waiting: dict[str, str] = {}  # the students who get no grade yet, and why

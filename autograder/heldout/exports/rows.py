@@ -9,7 +9,7 @@ from heldout.gradebook.record import Record
 from heldout.gradebook.records import Records
 from heldout.importers.matching import Matcher
 from heldout.importers.model import Claim, Student
-from heldout.importers.names import folded, unpadded
+from heldout.importers.names import folded, loose_id
 
 # Kinds of id that mean the same in every sheet, the surest first. A plain `id` may be anything.
 _KINDS = ("canvas", "sid", "login", "email", "participant")
@@ -102,13 +102,9 @@ def ids_of(student: Student, kind: str) -> set[str]:
     return {id_.casefold() for each, id_ in student.keys if each == kind}
 
 
-def _loose(ids: Iterable[str]) -> set[str]:
-    return {unpadded(id_.casefold()) for id_ in ids}
-
-
 def _any_ids(student: Student, kinds: Iterable[str] = ("id", *_KINDS[:-1])) -> set[str]:
     """A login is often the first half of an email address."""
-    return _loose(id_.partition("@")[0] for kind in kinds for id_ in ids_of(student, kind))
+    return {loose_id(id_.partition("@")[0]) for kind in kinds for id_ in ids_of(student, kind)}
 
 
 def name_words(name: str) -> tuple[str, ...]:
@@ -134,7 +130,7 @@ def _rank(student: Student, row: Student) -> Iterator[float]:
         if (own := ids_of(student, kind)) and (other := ids_of(row, kind)):
             if kind == "participant" and names_differ and own & other:
                 yield _DOUBTFUL  # these numbers are given anew for each assignment
-            elif _loose(own) & _loose(other):
+            elif set(map(loose_id, own)) & set(map(loose_id, other)):
                 yield rank if own & other else rank + 0.5
             return
     same_name = bool(ours) and ours == theirs

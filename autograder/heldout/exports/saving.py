@@ -50,8 +50,8 @@ def _edit_lines(lines: list[str], edits: Edits) -> None:
 
 def _with_cell(row: str, delimiter: str, column: int, value: str) -> str:
     """The csv module would rewrite the quoting of the whole row."""
-    body, mark = row.rstrip("\r\n"), re.escape(delimiter)
-    cells = re.findall(rf'((?: *"(?:[^"]|"")*")?[^{mark}]*){mark}', body + delimiter)
+    body, separator = row.rstrip("\r\n"), re.escape(delimiter)
+    cells = re.findall(rf'((?: *"(?:[^"]|"")*")?[^{separator}]*){separator}', body + delimiter)
     all_quoted = all(cell.endswith('"') for cell in cells)
     cells += [""] * (column + 1 - len(cells))
     if all_quoted or cells[column].endswith('"') or delimiter in value or '"' in value:

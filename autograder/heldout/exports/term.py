@@ -1,7 +1,5 @@
 """One sheet for a whole term: each assignment's total, and their weighted mean."""
 
-import csv
-import io
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,8 +12,8 @@ from heldout.exports.rows import known_students, name_words
 from heldout.exports.saving import new_workbook, saved
 from heldout.exports.totals import EXCUSED, Total, all_work_is_placed, totals
 from heldout.gradebook.records import Records
-from heldout.importers.names import short_name, unpadded
-from heldout.views.grades import csv_cell
+from heldout.importers.names import loose_id, short_name, unpadded
+from heldout.views.grades import csv_row
 from heldout.views.location import locate_all, open_results
 
 Value = str | float | None
@@ -71,7 +69,7 @@ class Term:
         zero_missing: bool = False,
     ) -> None:
         """With no `weights`, each assignment weighs as much as it has points."""
-        self.maxima = {c.assignment: sum(c.edition.points.items.values()) for c in classes}
+        self.maxima = {c.assignment: c.edition.points.max_total for c in classes}
         self.weights = _checked(weights, list(self.maxima)) if weights else self.maxima
         most = sum(weight > 0 for weight in self.weights.values()) - 1
         if most < 0:
@@ -110,9 +108,7 @@ class Term:
         return rows if any(line.number for line in self.lines) else [row[:-1] for row in rows]
 
     def csv(self) -> bytes:
-        text = io.StringIO()
-        csv.writer(text).writerows(map(csv_cell, row) for row in self.table())
-        return text.getvalue().encode("utf-8-sig")
+        return "".join(map(csv_row, self.table())).encode("utf-8-sig")
 
     def workbook(self) -> bytes:
         weights = [[name, most, self.weights[name]] for name, most in self.maxima.items()]
@@ -197,7 +193,7 @@ class _People:
         self._namesakes: set[tuple[str, ...]] = set()
         self._ids = defaultdict(set)  # by name
         for records in classes:
-            ids = Counter(_loose(record.id) for record in records)
+            ids = Counter(loose_id(record.id) for record in records)
             names = Counter(name_words(record.owner.name) for record in records)
             self._alike |= {id_ for id_, count in ids.items() if count > 1}
             self._namesakes |= {name for name, count in names.items() if count > 1}
@@ -206,7 +202,7 @@ class _People:
                 self._ids[name_words(record.owner.name)].add(self._id(record.id))
 
     def _id(self, student: str) -> str:
-        return student if _loose(student) in self._alike else _loose(student)
+        return student if loose_id(student) in self._alike else loose_id(student)
 
     def key(self, records: Records, total: Total) -> object:
         """Equal for one person's rows. None if nobody can tell."""
@@ -218,7 +214,3 @@ class _People:
             return min(self._ids[name], default=name)
         self.all_known = False
         return None
-
-
-def _loose(student: str) -> str:
-    return unpadded(student.casefold())

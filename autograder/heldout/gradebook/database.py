@@ -12,7 +12,7 @@ from typing import Any
 
 import msgspec
 
-from heldout.errors import UserError
+from heldout.errors import UserError, too_new
 
 FILE_NAME = "gradebook.sqlite"
 
@@ -57,9 +57,7 @@ class Gradebook:
         newest = len(list(_SCHEMA.glob("*.sql")))
         version = self.value("PRAGMA user_version")
         if version > newest:
-            raise UserError(
-                f"{self.folder / FILE_NAME} was written by a newer heldout; upgrade to read it"
-            )
+            raise too_new(self.folder / FILE_NAME)
         if version == newest:
             return
         # With a write-ahead log, reading never waits for a write.

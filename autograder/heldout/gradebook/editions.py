@@ -41,6 +41,10 @@ def read_edition(book: Gradebook, number: int) -> Edition:
     return Edition(number, decode(points, type=Points), decode(texts, type=Texts), wanted)
 
 
+def graded_assignments(book: Gradebook) -> list[str]:
+    return [name for (name,) in book.rows("SELECT DISTINCT assignment FROM editions ORDER BY 1")]
+
+
 def current_edition(book: Gradebook, assignment: str) -> Edition:
     number = book.value("SELECT max(id) FROM editions WHERE assignment = ?", assignment)
     if number is None:

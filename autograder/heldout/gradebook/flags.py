@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from heldout.course.points import Points
 from heldout.gradebook.attempts import Attempt
 from heldout.gradebook.decisions import Choose, Confirm, Drop, Excuse
-from heldout.gradebook.grade import Flag, Grade
+from heldout.gradebook.grade import NO_WORK, Flag, Grade
 from heldout.gradebook.record import Record
 from heldout.text import listed
 
@@ -59,8 +59,8 @@ def order_flags(record: Record, counted: Attempt, on_time: list[Attempt]) -> lis
 
 def _is_confirmed(record: Record, flag: Flag, since: int) -> bool:
     return any(
-        isinstance(d.action, Confirm) and flag.code in d.action.flags and d.last_attempt >= since
-        for d in record.decided(Confirm)
+        flag.code in confirm.flags and decision.last_attempt >= since
+        for decision, confirm in record.actions(Confirm)
     )
 
 
@@ -132,6 +132,6 @@ def _grading(counted: Attempt, grade: Grade, points: Points) -> Iterator[_Raised
             Flag("outdated", f"graded with another version of the tests; {remedy}"),
             counted.number,
         )
-    if all(task.group in ("not attempted", "no answer") for task in grade.tasks):
+    if all(task.group in NO_WORK for task in grade.tasks):
         text = "nothing is attempted; it may be the wrong copy of the notebook"
         yield Flag("blank", text), counted.number

@@ -18,7 +18,15 @@ TOTAL = "total"  # the item that stands for the whole assignment
 # With one of these flags there is no total and no feedback: the work may not be what counts.
 BLOCKING = ("passed", "error", "untimed")
 
+# The groups of a function that is still its stub, and of a question with no answer.
+NO_WORK = ("not attempted", "no answer")
+
 Status = Literal["graded", "unreadable", "error", "missing", "unmatched", "excused"]
+
+
+def chosen_letter(group: str | None) -> str:
+    """The wrong option that a group of students has in common, if that is what they share."""
+    return group.removeprefix("chose ") if group and group.startswith("chose ") else ""
 
 
 class Criterion(msgspec.Struct):

@@ -26,7 +26,7 @@ class Allowance(msgspec.Struct, frozen=True):
 def allowance_of(records: Records, record: Record, slip_used: int) -> Allowance | None:
     """None if there is no deadline. An extension never brings one forward."""
     rule = records.deadline
-    dues = [d.action.due for d in record.decided(Extend)[-1:] if isinstance(d.action, Extend)]
+    dues = [extension.due for _, extension in record.actions(Extend)[-1:]]
     dues += [rule.due] if rule else []
     if not dues:
         return None

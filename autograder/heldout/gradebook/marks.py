@@ -61,8 +61,7 @@ def add_marks(records: Records, record: Record, attempt: Attempt | None, grade: 
     work = _Work(records.book, record, attempt, grade)
     by_item: dict[str, list[tuple[Decision, Adjust]]] = {}
     # Credits come first, so that a student's own mark always counts over their group's.
-    own = ((d, d.action) for d in work.record.decided(Adjust) if isinstance(d.action, Adjust))
-    for decision, adjust in (*_credits(work), *own):
+    for decision, adjust in (*_credits(work), *record.actions(Adjust)):
         by_item.setdefault(adjust.item, []).append((decision, adjust))
     grade.mark = _mark(work, by_item.get(TOTAL, []))
     for task in grade.tasks:
@@ -77,11 +76,7 @@ def add_marks(records: Records, record: Record, attempt: Attempt | None, grade: 
 
 def _credits(work: _Work) -> Iterator[tuple[Decision, Adjust]]:
     """The student's share of each group's latest credit, as if it were given to them alone."""
-    latest = {
-        (d.action.task, d.action.group): (d, d.action)
-        for d in work.record.decided(Credit)
-        if isinstance(d.action, Credit)
-    }
+    latest = {(c.task, c.group): (d, c) for d, c in work.record.actions(Credit)}
     for decision, credit in sorted(latest.values(), key=lambda pair: pair[0].number):
         if work.counted and not set(work.counted.numbers).isdisjoint(credit.without):
             continue
@@ -120,8 +115,7 @@ def _apply_rubric(records: Records, mark: Mark, most: float) -> None:
 
 
 def replies(records: Records, record: Record) -> Iterator[tuple[str, str]]:
-    for reply in (decision.action for decision in record.decided(Reply)):
-        assert isinstance(reply, Reply)
+    for _, reply in record.actions(Reply):
         request = records.numbered[reply.request]
         if reply.text and not request.undone_by and isinstance(request.action, Request):
             yield request.action.item, reply.text

@@ -8,7 +8,7 @@ import msgspec
 from heldout.course.points import Points, TaskPoints
 from heldout.course.spec import Question, Written
 from heldout.course.texts import Texts
-from heldout.errors import UserError
+from heldout.errors import UserError, too_new
 from heldout.gradebook.database import FILE_NAME, Gradebook, this_user, to_json
 from heldout.gradebook.editions import add_edition
 from heldout.gradebook.grade import RESULT_FORMAT, Grade
@@ -30,7 +30,7 @@ def _read(path: Path) -> Grade:
     data = path.read_bytes()
     try:
         if msgspec.json.decode(data, type=_Versioned).format > RESULT_FORMAT:
-            raise UserError(f"{path} was written by a newer heldout; upgrade to read it")
+            raise too_new(path)
         return msgspec.json.decode(data, type=Grade)
     except msgspec.DecodeError as error:
         raise UserError(f"{path} is not a result ({error}); move it away and try again") from None

@@ -11,15 +11,13 @@ import msgspec
 from heldout.gradebook.attempts import Attempt
 from heldout.gradebook.decisions import Decision, Rename
 from heldout.importers.matching import Fit, Matcher, padded_id
-from heldout.importers.model import Claim, Student
-from heldout.importers.names import folded, is_personal
+from heldout.importers.model import TYPED, Claim, Student
+from heldout.importers.names import is_personal, same_letters
 
 # "student" is on the roster, or there is none. "unlisted" had a row before the roster came, and
 # keeps it. "unmatched" came after, and fits nobody. "unnamed" is named after the assignment.
 Standing = Literal["student", "unlisted", "unmatched", "unnamed"]
 
-# Names that a person typed, of which one student may well use several.
-_TYPED = ("file", "unnamed", "roster")
 # Platforms that number their users themselves, so that the same number is someone else elsewhere.
 _OWN_NUMBERS = ("canvas", "moodle", "brightspace")
 
@@ -94,7 +92,7 @@ class Owners:
     def _other(self, claim: Claim, with_roster: bool) -> Owner:
         """The row of someone who is not on the roster."""
         label = claim.id
-        if label in self._renamed and claim.scheme in _TYPED:
+        if label in self._renamed and claim.scheme in TYPED:
             return self._renamed[label]
         if label.casefold() in self._taken:  # an id of another system, or a mistyped one
             label += " (unmatched)"
@@ -111,7 +109,7 @@ class Owners:
             if self._has_roster:
                 standing = "unmatched" if with_roster else "unlisted"
             candidates = tuple(student.id for student in self.fits.get(claim, Fit()).candidates)
-            is_stray = standing != "student" and claim.scheme in _TYPED
+            is_stray = standing != "student" and claim.scheme in TYPED
             is_anyones = is_stray and not is_personal(claim.id, self._assignment)
             self._others[key] = Owner(label, claim.name, standing, claim, candidates, is_anyones)
         return self._others[key]
@@ -121,13 +119,13 @@ class Owners:
         if one.email and other.email:
             return one.email.casefold() != other.email.casefold()
         schemes = {one.scheme, other.scheme}
-        if schemes.isdisjoint(_OWN_NUMBERS) or not schemes.isdisjoint(_TYPED):
+        if schemes.isdisjoint(_OWN_NUMBERS) or not schemes.isdisjoint(TYPED):
             return False
         # One platform's number is one user, but Moodle numbers its groups too.
         if len(schemes) == 1 and schemes != {"moodle"}:
             return False
-        # Canvas puts the family name first. The same file shows a name that was hidden or changed.
-        is_same_name = sorted(folded(one.name)) == sorted(folded(other.name))
+        # The same file shows a name that was hidden or changed.
+        is_same_name = same_letters(one.name, other.name)
         return not is_same_name and self._contents[one].isdisjoint(self._contents[other])
 
     def _rename(self, rename: Rename) -> None:
@@ -148,7 +146,7 @@ def _without_rivals(fits: dict[Claim, Fit]) -> dict[Claim, Fit]:
     return {
         claim: Fit(candidates=fit.students)
         if fit.by_name
-        and claim.scheme not in _TYPED
+        and claim.scheme not in TYPED
         and any(len(users[claim.scheme, student.id]) > 1 for student in fit.students)
         else fit
         for claim, fit in fits.items()

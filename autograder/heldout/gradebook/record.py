@@ -1,6 +1,7 @@
 """One student's record, and filing each attempt in the records of its owners."""
 
 from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
 import msgspec
 
@@ -11,6 +12,8 @@ from heldout.gradebook.decisions import Decision
 from heldout.gradebook.owners import Owner, Owners
 from heldout.gradebook.placement import Placement
 from heldout.gradebook.submissions import file_digests
+
+_Action = TypeVar("_Action")
 
 
 class Passed(msgspec.Struct):
@@ -46,6 +49,10 @@ class Record(msgspec.Struct):
     def decided(self, *actions: type) -> list[Decision]:
         """The decisions of those kinds that are in force, oldest first."""
         return [d for d in self.decisions if isinstance(d.action, actions) and not d.undone_by]
+
+    def actions(self, kind: type[_Action]) -> list[tuple[Decision, _Action]]:
+        """The same for one kind, each with its action."""
+        return [(d, d.action) for d in self.decided(kind) if isinstance(d.action, kind)]
 
     def attempt(self, number: int | None) -> Attempt | None:
         return next((attempt for attempt in self.attempts if number in attempt.numbers), None)

@@ -37,7 +37,7 @@ def ungraded(points: Points, status: Status, reason: str | None) -> Grade:
         status=status,
         reason=reason,
         max_score=sum(points.automatic.values()),
-        max_total=sum(points.items.values()),
+        max_total=points.max_total,
         tests_version=points.version,
     )
 

@@ -38,9 +38,8 @@ def _counted(records: Records, record: Record, allowed: Allowance | None) -> Att
 
     A late one that earns less than an earlier one does not replace it.
     """
-    for decision in reversed(record.decided(Choose)):
-        assert isinstance(decision.action, Choose)
-        if attempt := record.attempt(decision.action.attempt):
+    for _, choice in reversed(record.actions(Choose)):
+        if attempt := record.attempt(choice.attempt):
             return attempt
     best, *later = _contenders(record, allowed) or record.attempts[-1:] or [None]
     for attempt in later:
@@ -160,7 +159,7 @@ def _before_marks(records: Records, record: Record, counted: Attempt | None) -> 
         grade = automatic_grade(records.book, counted.grading)
     # An old result has only its own parts, and no such field.
     written = sum(item.max_score for item in grade.written)
-    grade.max_total = grade.max_score + written if grade.tasks else sum(points.items.values())
+    grade.max_total = grade.max_score + written if grade.tasks else points.max_total
     return owned(grade, record, counted)
 
 

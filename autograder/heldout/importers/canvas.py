@@ -77,15 +77,15 @@ def _uploads(listing: Listing) -> list[_Upload]:
     uploads = [upload for upload in parsed if upload]
     if listing.platform == "canvas":
         return uploads
-    # Nobody types Canvas's own marks, so they vouch for all the files of that student.
-    marked = {u.claim for u in uploads if (u.late and "_LATE_" in u.name) or not u.claim.name}
-    uploads = [u for u in uploads if u.claim in marked or not _looks_typed(u, listing.assignment)]
+    # Nobody types Canvas's own words, so they vouch for all the files of that student.
+    certain = {u.claim for u in uploads if (u.late and "_LATE_" in u.name) or not u.claim.name}
+    uploads = [u for u in uploads if u.claim in certain or not _looks_typed(u, listing.assignment)]
     if not _are_most(uploads, listing):
-        return [upload for upload in uploads if upload.claim in marked]
+        return [upload for upload in uploads if upload.claim in certain]
     claims = {upload.claim for upload in uploads}
-    if claims == marked:
+    if claims == certain:
         return uploads
-    is_vouched = bool(marked) or any(listing.matcher.fit(claim).students for claim in claims)
+    is_vouched = bool(certain) or any(listing.matcher.fit(claim).students for claim in claims)
     if not is_vouched and all(listing.on_roster(str(upload.attachment)) for upload in uploads):
         return []  # the second numbers are the students' ids
     if not _agree(uploads):

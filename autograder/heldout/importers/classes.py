@@ -19,7 +19,7 @@ from heldout.importers import nbgrader
 from heldout.importers.layouts import MODULES, class_in, students_folder, take_all
 from heldout.importers.listing import Listing, Tree, tree_of_folder, tree_of_names
 from heldout.importers.matching import Matcher
-from heldout.importers.model import Claim, Found, Handin, Student
+from heldout.importers.model import TYPED, Claim, Found, Handin, Student
 from heldout.importers.names import is_courses_own, stem
 from heldout.importers.unpacking import too_large, unpack, with_losses
 from heldout.text import listed, shown
@@ -28,7 +28,6 @@ from heldout.uploads.submission import is_output, is_written_by_us
 from heldout.uploads.wanted import Wanted
 
 PLATFORMS = (*sorted(MODULES), "folder")
-_TYPED = ("file", "unnamed")
 
 
 def find_handins(
@@ -118,7 +117,7 @@ class _Finder:
             found = self.find(paths)
         except UserError:  # they are no class, so its rules and limits don't apply
             found = []
-        known = [one.handin for one in found if one.handin.claims[0].scheme not in _TYPED]
+        known = [one.handin for one in found if one.handin.claims[0].scheme not in TYPED]
         if len({frozenset(claim.id for claim in one.claims) for one in known}) > 1:
             raise UserError("--student takes one student's files, and these are several students'")
         stamps = [nbgrader.submitted_at(path if path.is_dir() else path.parent) for path in paths]

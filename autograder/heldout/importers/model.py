@@ -5,6 +5,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
+# The schemes of names that a person typed, of which one student may well use several.
+TYPED = ("file", "unnamed", "roster")
+
 
 class Claim(Struct, frozen=True):
     """Whom a download says that a file belongs to."""

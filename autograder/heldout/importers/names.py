@@ -28,6 +28,16 @@ def unpadded(id_: str) -> str:
     return id_.lstrip("0") or "0" if id_.isdigit() else id_
 
 
+def loose_id(id_: str) -> str:
+    """Equal for ids that differ only in case or in leading zeros."""
+    return unpadded(id_.casefold())
+
+
+def same_letters(name: str, other: str) -> bool:
+    """Whether two names may be one, run together in another order as Canvas does."""
+    return sorted(folded(name)) == sorted(folded(other))
+
+
 def stem(file_name: str) -> str:
     """A file's name without its extension, or both of them in `a.tar.gz` and `a.ipynb.txt`."""
     return re.sub(r"(?i)(?<=.)\.(ipynb|py|tar)$", "", os.path.splitext(file_name)[0])

@@ -11,7 +11,7 @@ from msgspec import structs
 from heldout.errors import Unreadable, UserError
 from heldout.importers.classes import must_exist
 from heldout.importers.model import Student
-from heldout.importers.names import folded, unpadded
+from heldout.importers.names import folded, loose_id, same_letters
 from heldout.importers.sheets import Sheet, participant, read_sheets
 from heldout.text import shown
 
@@ -204,14 +204,14 @@ def _places(students: list[Student], roster: Sequence[Student]) -> dict[int, int
     return {row: place for place, row in places.items()}
 
 
-def _plain(ids: Iterable[str]) -> set[str]:
-    return {unpadded(id_.casefold()) for id_ in ids}
+def _loose_ids(ids: Iterable[str]) -> set[str]:
+    return set(map(loose_id, ids))
 
 
 def _clues(student: Student) -> set[str]:
     """What another row of the same student must share with this one."""
     ids = (student.id, student.name, *(id_.partition("@")[0] for _, id_ in student.keys))
-    return _plain(ids) - {""}
+    return _loose_ids(ids) - {""}
 
 
 def _doubt(old: Student, new: Student) -> Iterator[float]:
@@ -223,16 +223,16 @@ def _doubt(old: Student, new: Student) -> Iterator[float]:
     for rank, kind in enumerate(_STRENGTH):
         if kind in shared:
             ours, theirs = ({id_ for k, id_ in row.keys if k == kind} for row in (old, new))
-            if _plain(ours) & _plain(theirs):
+            if _loose_ids(ours) & _loose_ids(theirs):
                 yield rank if ours & theirs else rank + 0.5
             return
     # They share no kind of id. A short number of one system is often another's in the next.
     ours, theirs = (
-        _plain(id_.partition("@")[0] for kind, id_ in row.keys if kind != "participant")
+        _loose_ids(id_.partition("@")[0] for kind, id_ in row.keys if kind != "participant")
         for row in (old, new)
     )
-    are_namesakes = bool(old.name) and sorted(folded(old.name)) == sorted(folded(new.name))
-    own_ids = _plain([old.id, new.id])
+    are_namesakes = bool(old.name) and same_letters(old.name, new.name)
+    own_ids = _loose_ids([old.id, new.id])
     if ours & theirs and are_namesakes:
         yield len(_STRENGTH)
     elif own_ids & ours & theirs and (

@@ -11,7 +11,7 @@ from heldout.errors import UserError
 from heldout.gradebook.attempts import Attempt
 from heldout.gradebook.courses import choose_course
 from heldout.gradebook.database import FILE_NAME, open_gradebook
-from heldout.gradebook.editions import Edition, current_edition
+from heldout.gradebook.editions import Edition, current_edition, graded_assignments
 from heldout.gradebook.records import Records
 from heldout.gradebook.standing import counted_attempt
 from heldout.gradebook.stored import stored_run, stored_work
@@ -162,10 +162,10 @@ def _earlier_entries(path: Path, edition: Edition, notices: list[str]) -> Iterat
                 shutil.copyfile(f"{path}{ending}", Path(copy, FILE_NAME + ending))
         try:
             with open_gradebook(Path(copy)) as book:
-                graded = [name for (name,) in book.rows("SELECT DISTINCT assignment FROM editions")]
+                graded = graded_assignments(book)
                 tasks = set(_tasks(edition))
                 names = [n for n in graded if tasks & set(_tasks(current_edition(book, n)))]
-                for name in sorted(names):
+                for name in names:
                     yield from _class_entries(Records(book, name), notices, f" in {path.parent}")
         except UserError as error:
             raise UserError(str(error).replace(str(Path(copy, FILE_NAME)), str(path))) from None

@@ -9,7 +9,7 @@ import tempfile
 from heldout.runner import jail, landlock, limits, syscalls
 from heldout.runner.libraries import Libraries
 
-# No real account has these: systemd lends them out to services for the same purpose.
+# No real account has these: systemd hands them out to services for the same purpose.
 _FIRST_UID, _UIDS = 61184, 4096
 
 

@@ -14,7 +14,7 @@ import msgspec
 from filelock import FileLock
 
 from heldout.course.folder import PACKAGE
-from heldout.errors import UserError
+from heldout.errors import UserError, too_new
 from heldout.files import file_stem, write_atomically
 from heldout.gradebook.grade import Grade
 from heldout.gradebook.record import Record
@@ -54,7 +54,7 @@ def read_settings(folder: Path) -> Settings | None:
     except msgspec.DecodeError:
         raise UserError(f"{path} is damaged; grade into a new folder beside {folder}") from None
     if settings.format > SETTINGS_FORMAT:
-        raise UserError(f"{folder} was written by a newer heldout; upgrade to read it")
+        raise too_new(folder)
     return settings
 
 

@@ -74,7 +74,7 @@ def _in_text(text: str, start: int, at: int) -> bool:
 
 _DEFINITION = re.compile(
     r"\\(?:(?:re)?newcommand|providecommand|def|(?P<operator>DeclareMathOperator))(?P<star>\*?)"
-    r"[\s{]*\\(?P<name>[A-Za-z]+)[\s}]*(?:\[(?P<count>\d)\]|(?P<marks>(?:#\d)*)) ?(?=\{)"
+    r"[\s{]*\\(?P<name>[A-Za-z]+)[\s}]*(?:\[(?P<count>\d)\]|(?P<parameters>(?:#\d)*)) ?(?=\{)"
 )
 _ARGUMENT_TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\S", re.DOTALL)
 
@@ -87,7 +87,7 @@ def defined_commands(text: str) -> Commands:
         body, _ = _argument(text[found.end() : found.end() + 1000], 0)
         if found["operator"]:
             body = rf"\operatorname{found['star']}{{{body}}}"
-        count = int(found["count"] or len(found["marks"]) // 2)
+        count = int(found["count"] or len(found["parameters"]) // 2)
         commands[found["name"]] = (found["name"], count, body)
     return tuple(commands.values())
 

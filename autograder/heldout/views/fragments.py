@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from markupsafe import Markup
 
 from heldout.course.texts import Texts
-from heldout.gradebook.grade import TaskGrade
+from heldout.gradebook.grade import TaskGrade, chosen_letter
 from heldout.values.diff import Diff
 from heldout.views import wording
 from heldout.views.page import macros
@@ -39,11 +39,6 @@ def question_html(task: TaskGrade, texts: Texts, key: bool, medium: "Medium | No
     chosen = chosen_letter(task.group)
     markdown = partial(markdown_html, medium=medium or BROWSER)
     return str(macros("fragments.html").question(prompt, chosen, answer, markdown))
-
-
-def chosen_letter(group: str | None) -> str:
-    """The wrong option that a group of students has in common, if that is what they share."""
-    return group.removeprefix("chose ") if group and group.startswith("chose ") else ""
 
 
 def diff_markup(diff: Diff) -> Markup:

@@ -23,7 +23,7 @@ _FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])""")
 def grades_csv(points: Points, lines: Iterable[str]) -> bytes:
     """With the byte-order mark that makes Excel read it as UTF-8."""
     written = [item.name for item in points.written]
-    header = _line([*_COLUMNS, "written", *points.automatic, *_DETAILS, *_TOTALS, *written])
+    header = csv_row([*_COLUMNS, "written", *points.automatic, *_DETAILS, *_TOTALS, *written])
     return "".join([header, *lines]).encode("utf-8-sig")
 
 
@@ -31,7 +31,7 @@ def csv_line(points: Points, row: Row) -> str:
     marks = [row.marks[item.name] for item in points.written if item.name in row.marks]
     changes = [row.marks[task] - row.scores[task] for task in row.marks if task in row.scores]
     reason = ". ".join(filter(None, [row.reason, *row.flags.values()]))
-    return _line(
+    return csv_row(
         [
             *(row.student, row.name, row.status, row.score, row.max_score),
             "awaiting marks" if row.written else _sum(marks),
@@ -43,7 +43,8 @@ def csv_line(points: Points, row: Row) -> str:
     )
 
 
-def _line(cells: list[object]) -> str:
+def csv_row(cells: Iterable[object]) -> str:
+    """With its line end. No cell is a formula."""
     text = io.StringIO()
     csv.writer(text).writerow(map(csv_cell, cells))
     return text.getvalue()

@@ -9,9 +9,9 @@ from markupsafe import Markup
 
 from heldout.course.texts import Texts
 from heldout.files import file_stem
-from heldout.gradebook.grade import Grade, TaskGrade
+from heldout.gradebook.grade import Grade, TaskGrade, chosen_letter
 from heldout.views.formulas import find_formulas, mathml
-from heldout.views.fragments import chosen_letter, task_html
+from heldout.views.fragments import task_html
 from heldout.views.overview import Group, Overview, Row, concerns, counted, median_score
 from heldout.views.page import group_anchor, macros, render
 from heldout.views.wording import points, standing

@@ -1,6 +1,5 @@
 """What a class's results add up to. It keeps a few figures for each student, and no diffs."""
 
-import re
 import statistics
 from collections import Counter
 from dataclasses import dataclass, field
@@ -8,7 +7,7 @@ from dataclasses import dataclass, field
 import msgspec
 
 from heldout.course.points import Points
-from heldout.gradebook.grade import Grade, Lateness, Status, TaskGrade
+from heldout.gradebook.grade import Grade, Lateness, Status, TaskGrade, chosen_letter
 
 # A task is suspect if this share of a class of at least this size fails it.
 NEARLY_EVERYONE, FEWEST_TO_JUDGE = 0.8, 5
@@ -24,7 +23,8 @@ def group_title(task: TaskGrade) -> str:
         return task.mistake.replace("_", " ")
     diff = next((group.diff for group in task.groups if group.diff), None)
     if diff is None:
-        return re.sub(r"^chose (\w)$", r"chose (\1)", task.group or "")
+        letter = chosen_letter(task.group)
+        return f"chose ({letter})" if letter else task.group or ""
     if diff.kind == "forbidden":
         return diff.message
     return f"no known mistake: {diff.pattern or diff.message}"[:100]
@@ -62,6 +62,11 @@ class Row(msgspec.Struct, array_like=True):
     def outdated(self) -> bool:
         """Graded with other tests than today's."""
         return "outdated" in self.flags
+
+    @property
+    def taken_as_on_time(self) -> bool:
+        """Its work has no time and no late flag."""
+        return bool(self.file) and not self.submitted_at and not self.late
 
     @property
     def failed(self) -> bool:

@@ -52,8 +52,13 @@ def _policy(script: str) -> str:
     policy = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'"
     if not script:
         return policy
-    digest = base64.b64encode(hashlib.sha256(asset(script).encode()).digest()).decode()
-    return f"{policy}; script-src 'sha256-{digest}'"
+    return f"{policy}; {only_script(asset(script))}"
+
+
+def only_script(script: str) -> str:
+    """The part of a content security policy that lets this script run, and no other."""
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    return f"script-src 'sha256-{digest}'"
 
 
 def _literal(text: str) -> Markup:

@@ -1,14 +1,12 @@
 """Drawing a page of the app. Its style and script are inside it, so there are no static files."""
 
-import base64
-import hashlib
 from functools import cache
 from pathlib import Path
 
 from markupsafe import Markup
 
 from heldout.views.overview import counted
-from heldout.views.page import asset, render
+from heldout.views.page import asset, only_script, render
 from heldout.views.render import markdown_html
 from heldout.views.wording import points
 
@@ -31,9 +29,8 @@ def draw(template: str, /, **values: object) -> str:
 @cache
 def content_policy() -> str:
     """A page runs no script but ours, talks to no other site, and can't be put in a frame."""
-    digest = base64.b64encode(hashlib.sha256(_asset("app.js").encode()).digest()).decode()
     return (
-        f"default-src 'none'; script-src 'sha256-{digest}'; style-src 'unsafe-inline'; "
+        f"default-src 'none'; {only_script(_asset('app.js'))}; style-src 'unsafe-inline'; "
         "img-src data:; connect-src 'self'; form-action 'self'; base-uri 'none'; "
         "frame-ancestors 'none'"
     )

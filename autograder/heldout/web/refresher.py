@@ -15,7 +15,8 @@ from pathlib import Path
 
 import heldout
 from heldout.errors import UserError
-from heldout.gradebook.database import Gradebook, open_gradebook
+from heldout.gradebook.database import open_gradebook
+from heldout.gradebook.editions import graded_assignments
 from heldout.gradebook.records import Records
 from heldout.views.folder import refresh
 from heldout.views.location import view_folders
@@ -35,10 +36,6 @@ def refresh_views(term: Path, assignments: Collection[str]) -> list[str]:
             if name in graded and (name in assignments or WHOLE_TERM in assignments):
                 notices += refresh(folder, partial(Records, book, name)).notices
     return notices
-
-
-def graded_assignments(book: Gradebook) -> list[str]:
-    return [name for (name,) in book.rows("SELECT DISTINCT assignment FROM editions ORDER BY 1")]
 
 
 class Refresher:

@@ -8,12 +8,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from heldout.gradebook.database import FILE_NAME, Gradebook, open_gradebook
+from heldout.gradebook.editions import graded_assignments
 from heldout.gradebook.records import Records
 from heldout.insight.entries import Findings, find_similar
 from heldout.views.location import locate, open_results
 from heldout.web.classroom import Classroom
 from heldout.web.handouts import Handouts
-from heldout.web.refresher import Refresher, graded_assignments
+from heldout.web.refresher import Refresher
 
 
 class Site:

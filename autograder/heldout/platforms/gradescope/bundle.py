@@ -21,7 +21,7 @@ from heldout.supported.needs import Needs
 _SCRIPTS = ("setup.sh", "run_autograder")
 
 # run_autograder falls back on these, which need no working Python.
-_STAND_INS = {
+_FALLBACKS = {
     layout.UNFINISHED: "the grader stopped before it finished, perhaps for lack of memory",
     layout.OVERTIME: "the grader did not stop within Gradescope's 10 minutes",
 }
@@ -61,7 +61,7 @@ def _image_files(needs: Needs) -> dict[str, bytes]:
         )
     if needs.python == "3.11":  # Ubuntu 22.04 has it as a package of its own
         files["setup.sh"] = files["setup.sh"].replace(b"python3", b"python3.11")
-    return files | {name: encode(grader_failure(why)) for name, why in _STAND_INS.items()}
+    return files | {name: encode(grader_failure(why)) for name, why in _FALLBACKS.items()}
 
 
 def _more_requirements(needs: Needs, usual: str) -> bytes:

@@ -1,7 +1,5 @@
 """`nbgrader export`: the stock columns, safely quoted, and why a score is absent or not final."""
 
-import csv
-import io
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
@@ -18,7 +16,7 @@ from heldout.platforms.nbgrader.records import Records
 from heldout.platforms.nbgrader.settings import managed_folder
 from heldout.platforms.nbgrader.standing import LatePenalties, Standing, present_standing
 from heldout.text import shown
-from heldout.views.grades import csv_cell
+from heldout.views.grades import csv_row
 
 _COLUMNS = (
     *("assignment", "duedate", "timestamp", "student_id", "last_name", "first_name", "email"),
@@ -30,18 +28,15 @@ Row = dict[str, object]
 
 class GradesExport(ExportPlugin):  # type: ignore[misc]
     def export(self, gradebook: Gradebook) -> None:
-        text = io.StringIO()
-        writer = csv.writer(text)
-        writer.writerow(_COLUMNS)
-        path = Path(self.to or "grades.csv")
+        lines, path = [csv_row(_COLUMNS)], Path(self.to or "grades.csv")
         try:
             for row in self._rows(gradebook):
-                writer.writerow(csv_cell(row.get(column)) for column in _COLUMNS)
+                lines.append(csv_row(map(row.get, _COLUMNS)))
                 if row["status"] not in ("graded", "missing"):
                     who = f"{row['assignment']}, {shown(str(row['student_id']))}"
                     self.log.warning("%s: %s: %s", who, row["status"], row["reason"])
             # The byte-order mark makes Excel read it as UTF-8.
-            write_atomically(path, text.getvalue().encode("utf-8-sig", errors="replace"))
+            write_atomically(path, "".join(lines).encode("utf-8-sig", errors="replace"))
             close(path, self.parent.coursedir)
         except (UserError, OSError) as error:
             self.parent.fail("%s", error)

@@ -36,16 +36,16 @@ def declare_cells(gradebook: Gradebook, assignment: str, notebook: Notebook) -> 
     submissions = list(stored.submissions)
     unused = {(type(cell), cell.name): cell for cell in stored.grade_cells + stored.solution_cells}
     for cell in notebook["cells"]:
-        marks = cell["metadata"].get("nbgrader", {})
-        name = marks.get("grade_id")
-        if marks.get("solution") and not unused.pop((SolutionCell, name), None):
+        declared = cell["metadata"].get("nbgrader", {})
+        name = declared.get("grade_id")
+        if declared.get("solution") and not unused.pop((SolutionCell, name), None):
             added = SolutionCell(name=name, notebook=stored)
             gradebook.db.add_all([added, *(Comment(cell=added, notebook=s) for s in submissions)])
-        if marks.get("grade"):
+        if declared.get("grade"):
             if known := unused.pop((GradeCell, name), None):
-                _set_points(known, marks["points"])
+                _set_points(known, declared["points"])
                 continue
-            added = GradeCell(name=name, max_score=marks["points"], cell_type=cell["cell_type"])
+            added = GradeCell(name=name, max_score=declared["points"], cell_type=cell["cell_type"])
             added.notebook = stored
             gradebook.db.add_all([added, *(Grade(cell=added, notebook=s) for s in submissions)])
     for cell in unused.values():

@@ -13,7 +13,7 @@ from heldout.grading.code import StudentCode
 from heldout.grading.reading import Reading
 from heldout.notebook.model import Work
 from heldout.platforms.nbgrader.gradebook import NO_KERNEL
-from heldout.platforms.nbgrader.source import mark_cell, role_of
+from heldout.platforms.nbgrader.source import declare_cell, role_of
 from heldout.text import storable
 from heldout.views.fragments import task_html
 from heldout.views.page import macros
@@ -36,7 +36,7 @@ class MarkingCopy:
         self.split = SplitNotebook(cells, self.texts.starter)
 
     def notebook(self, starter: Notebook) -> Notebook:
-        """`starter` has nbgrader's marks on its cells, and gives their order."""
+        """`starter` has nbgrader's metadata on its cells, and gives their order."""
         summary = f"{html_block(self.draw.summary(self.result))}\n\n{self.draw.style()}"
         cells = [make_cell("markdown", summary, "summary")]
         for cell in copy.deepcopy(starter["cells"]):
@@ -100,5 +100,5 @@ def _stock_feedback_stopper() -> NotebookCell:
     It stops at a cell that is not in the gradebook. A raw cell is never shown.
     """
     cell = make_cell("raw", "", "staff")
-    mark_cell(cell, "feedback-needs-heldout-in-nbgrader_config.py", solution=True)
+    declare_cell(cell, "feedback-needs-heldout-in-nbgrader_config.py", solution=True)
     return cell

@@ -8,7 +8,7 @@ from typing import TypeVar
 import msgspec
 from nbgrader.coursedir import CourseDirectory
 
-from heldout.errors import Unreadable, UserError
+from heldout.errors import Unreadable, UserError, too_new
 from heldout.files import write_atomically
 from heldout.gradebook.grade import RESULT_FORMAT, Grade
 from heldout.grading.assignment import FrozenAssignment, digest
@@ -128,7 +128,7 @@ def _load(path: Path, kind: type[Stored]) -> Stored | None:
     try:
         data = path.read_bytes()
         if msgspec.json.decode(data, type=_Versioned).format > newest:
-            raise UserError(f"{path} was written by a newer heldout; upgrade to read it")
+            raise too_new(path)
         return msgspec.json.decode(data, type=kind)
     except (FileNotFoundError, msgspec.DecodeError):
         return None

@@ -5,7 +5,7 @@ from pathlib import Path
 import msgspec
 
 from heldout.course.folder import Course, Folder, find_course, read_source
-from heldout.errors import UserError
+from heldout.errors import UserError, too_new
 from heldout.files import write_atomically
 
 SETTINGS_FILE = "heldout.json"
@@ -55,7 +55,7 @@ def read_settings(root: Path) -> Settings:
             f"{path} is damaged ({error}); move it away and run 'heldout nbgrader' with its options"
         ) from None
     if settings.format > SETTINGS_FORMAT:
-        raise UserError(f"{path} was written by a newer heldout; upgrade to read it")
+        raise too_new(path)
     return settings
 
 

@@ -1,4 +1,4 @@
-"""An assignment's folder in `source/`: the starter, with nbgrader's marks on its cells."""
+"""An assignment's folder in `source/`: the starter, with nbgrader's metadata on its cells."""
 
 from heldout.authoring.notebook import (
     Notebook,
@@ -33,9 +33,9 @@ def graded_notebook(folder: Folder, suite: Suite) -> Notebook:
     for cell in notebook["cells"]:
         role, name = role_of(cell)
         if role in ("task", "question"):
-            mark_cell(cell, f"{name}-answer", solution=True)
+            declare_cell(cell, f"{name}-answer", solution=True)
         elif role in ("check", "written"):
-            mark_cell(cell, name, solution=role == "written", points=points[name])
+            declare_cell(cell, name, solution=role == "written", points=points[name])
     return notebook
 
 
@@ -52,7 +52,9 @@ def role_of(cell: NotebookCell) -> tuple[str, str]:
     return own.get("role", ""), own.get("name", "")
 
 
-def mark_cell(cell: NotebookCell, name: str, solution: bool, points: float | None = None) -> None:
+def declare_cell(
+    cell: NotebookCell, name: str, solution: bool, points: float | None = None
+) -> None:
     """A solution cell gets a comment box in formgrader, and one with points a score box."""
     cell["metadata"]["nbgrader"] = {
         "schema_version": 3,

@@ -33,7 +33,7 @@ def deadline(visit: Visit) -> str:
         rule_state=fingerprint(records.deadline),
         slip_state=fingerprint(records.slip_days),
         late=[row for row in rows if row.lateness and row.lateness.days != 0],
-        untimed=sum(bool(row.file) and not row.submitted_at and not row.late for row in rows),
+        untimed=sum(row.taken_as_on_time for row in rows),
         lines=log_lines(visit, [decision for decision in timed if not decision.undone_by]),
     )
 

@@ -104,7 +104,7 @@ def _attachment(data: bytes, name: str) -> ResponseReturnValue:
 def term(visit: Visit) -> ResponseReturnValue:
     site, sent = visit.site, request.args
     classes = [room.records for name in site.assignments() if (room := site.classroom(name))]
-    maxima = {c.assignment: sum(c.edition.points.items.values()) for c in classes}
+    maxima = {c.assignment: c.edition.points.max_total for c in classes}
     weights = {name: sent.get(f"weight-{name}", most, float) for name, most in maxima.items()}
     drop, sheet, problem = sent.get("drop", 0, int), None, ""
     try:

@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from heldout.gradebook import credits
 from heldout.gradebook.decisions import Credit, Decision
-from heldout.gradebook.grade import Mark, TaskGrade
+from heldout.gradebook.grade import NO_WORK, Mark, TaskGrade, chosen_letter
 from heldout.gradebook.saves import Save
 from heldout.gradebook.standing import grade_of
 from heldout.views.fragments import question_html, task_html
@@ -20,7 +20,6 @@ routes = Routes("groups")
 
 _MAX_SAMPLES = 3  # of different code, side by side
 _MAX_READ = 100  # members whose code the page has; the others have a link to their notebook
-_NO_WORK = ("not attempted", "no answer")
 
 
 @dataclass
@@ -52,7 +51,7 @@ class Failing:
     @property
     def has_work(self) -> bool:
         """Whether there is any code to read."""
-        return self.group.key not in _NO_WORK and not self.group.key.startswith("chose ")
+        return self.group.key not in NO_WORK and not chosen_letter(self.group.key)
 
     @property
     def state(self) -> str:
