@@ -69,6 +69,7 @@ def test_an_installed_wheel_grades_on_python_3_13_and_keeps_its_answers(wheel, t
     for arguments, advice in [
         (("nbgrader", "course"), "[nbgrader]"),
         (("gradescope", "hw3", "--out", "a.zip"), "[otter]"),
+        (("pytest", "hw3", "class/honest.ipynb"), "[pytest]"),
         (("tables", "--seed", "mine"), "heldout init"),
     ]:
         refused = heldout(*arguments)

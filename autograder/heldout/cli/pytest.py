@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from heldout.cli.options import AssignmentName, CourseRoot, Trust
-from heldout.errors import UserError
+from heldout.errors import UserError, require
 
 if TYPE_CHECKING:
     from heldout.course.points import Points
@@ -27,6 +27,7 @@ def pytest(
     trust: Trust = False,
 ) -> None:
     """Grade one submission, and report each group of hidden cases as a pytest item."""
+    require("pytest", "pytest")
     from heldout.course.folder import find_course
     from heldout.gradebook.single import grade_paths
     from heldout.grading.assignment import FrozenAssignment
