@@ -1019,6 +1019,11 @@ def _call_function(call: Call, function: Function) -> Outcome:
     # By position, so that a student may rename parameters.
     arguments = list(live_arguments(call.arguments).values())
     result = call.using.load()(function, *arguments) if call.using else function(*arguments)
+    return outcome_of(call, arguments, result)
+
+
+def outcome_of(call: Call, arguments: list[Any], result: Any) -> Outcome:
+    """Of a call that returned `result`, and left its `arguments` as they are now."""
     if call.in_place == "judged":
         kept = [argument for argument in arguments if not callable(argument)]
         return Outcome("returned", plain(kept[0] if len(kept) == 1 else tuple(kept)))

@@ -66,6 +66,16 @@ def freeze(modules: Modules, seed: str) -> Suite:
     )
 
 
+def redraw(modules: Modules, task: str, seed: str) -> list[Case]:
+    """A task's hidden cases under another seed, but no table. A group that fails is left out."""
+    cases: list[Case] = []
+    for spec in (spec for spec in modules.spec.tasks if spec.name == task):
+        for group in (group for group in spec.groups if not group.experiment):
+            with contextlib.suppress(UserError), modules.blaming_author(), modules.at_home():
+                cases += _group(modules, spec, group, seed).cases
+    return cases
+
+
 def try_function(
     modules: Modules, name: str, function: Function, cases: Sequence[Case]
 ) -> Iterator[Verdict]:

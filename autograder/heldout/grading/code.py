@@ -203,7 +203,7 @@ class StudentCode:
         steps = [step for step in self.steps_for([name]) if self._still_counts(step)]
         texts = []
         for step in sorted(steps, key=lambda step: step is not first):
-            lines, module = self._lines(step.cell), self._modules.get(step.cell)
+            lines, module = self.lines(step.cell), self._modules.get(step.cell)
             text = "\n".join(lines[n - 1] for n in _line_numbers(step.node) if n <= len(lines))
             texts.append(f"# {module.file}\n{text}" if module else text)
         text = "\n\n\n".join(dict.fromkeys(texts))
@@ -216,12 +216,12 @@ class StudentCode:
             return step.cell in self._modules or step is rivals[-1]
         return not (isinstance(step.node, ast.Import) and step.binds <= _PRELUDE.keys())
 
-    def _lines(self, cell: int) -> list[str]:
+    def lines(self, cell: int) -> list[str]:
         return (self._modules.get(cell) or self.cells[cell - 1]).source.split("\n")
 
     def excerpt(self, step: Step, line: int = 0) -> tuple[str, int]:
         """A statement's text without its docstring, and where the cell's `line` is in that."""
-        numbers, lines = _line_numbers(step.node), self._lines(step.cell)
+        numbers, lines = _line_numbers(step.node), self.lines(step.cell)
         at = numbers.index(line) if line in numbers else 0
         numbers = numbers[max(0, at - MAX_EXCERPT_LINES + 10) :][:MAX_EXCERPT_LINES]
         text = "\n".join(lines[n - 1][:200] for n in numbers if n <= len(lines))
