@@ -18,6 +18,7 @@ import datetime
 import dis
 import functools
 import gc
+import gettext
 import hashlib
 import html
 import importlib
@@ -55,6 +56,7 @@ from dataclasses import field
 from dataclasses import replace
 from decimal import Decimal
 from functools import lru_cache
+from functools import reduce
 from itertools import groupby
 from numbers import Real
 from pathlib import Path
@@ -2520,6 +2522,144 @@ def _statements_of(cell: str) -> list[ast.stmt]:
     return []
 
 
+# {name}, {name!r} or {name:.3g}. A template is never given to str.format, so it can do no harm.
+PLACEHOLDER = re.compile(r"\{(([A-Za-z_]\w*)(!r)?(?::([^{}]*))?)\}")
+
+
+class Message(str):
+    """English text that can be translated. Make one with `say`, `plural` or `joined`."""
+
+    template: str  # the catalogue's key
+    values: Mapping[str, str] = {}  # by what is between a placeholder's braces, already formatted
+    items: tuple[str, ...] = ()  # of a list, whose template joins two of them
+    number: int | None = None  # chooses among the plural forms
+
+    def __add__(self, other: str) -> "Message":
+        return joined([self, other], "{a}{b}") if isinstance(other, str) else NotImplemented
+
+    def __radd__(self, other: str) -> "Message":
+        return joined([other, self], "{a}{b}") if isinstance(other, str) else NotImplemented
+
+
+def say(template: str, /, **values: object) -> Message:
+    """Braces that name none of the `values`, as in a formula, stay as they are."""
+    formatted = {
+        key: _format_value(values[name], as_repr, spec)
+        for key, name, as_repr, spec in _placeholders(template)
+        if name in values
+    }
+    message = Message(_fill(template, formatted))
+    message.template, message.values = template, formatted
+    return message
+
+
+def plural(one: str, many: str, number: int, /, **values: object) -> Message:
+    """As in `plural("{n} row", "{n} rows", count)`, where `n` is the number."""
+    message = say(many, **{"n": number, **values})
+    if number == 1:
+        english = Message(say(one, **{"n": number, **values}))
+        english.values, message = message.values, english
+    message.template, message.number = one, int(number)
+    return message
+
+
+def joined(items: Iterable[str], pair: str = "") -> Message:
+    """The items that are not empty, as a list with commas, or as `pair` joins two of them."""
+    kept = tuple(filter(None, items))
+    template = getattr(pair, "template", pair) or say("{a}, {b}").template
+    message = Message(_join_items(template, kept))
+    message.template, message.items = template, kept
+    return message
+
+
+def clauses(items: Iterable[str]) -> Message:
+    return joined(items, say("{a}; {b}"))
+
+
+def sentences(items: Iterable[str]) -> Message:
+    return joined(items, say("{a} {b}"))
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    """The translations of one language. It is plain data, and `Catalogue()` is English."""
+
+    language: str = "en"
+    entries: dict[str, list[str]] = field(default_factory=dict)  # each template's plural forms
+    plural_rule: str = "n != 1"  # as in a .po file's header
+
+    def translate(self, text: str) -> str:
+        """A message in this language, as far as it has been translated. Other text is kept."""
+        if not (isinstance(text, Message) and self.entries and text):
+            return str(text)
+        forms = self.entries.get(text.template)
+        if text.items:
+            return _join_items(
+                forms[0] if forms else text.template, map(self.translate, text.items)
+            )
+        if text.number is None:
+            template = forms[0] if forms else text.template
+        elif forms:
+            template = forms[min(_plural_chooser(self.plural_rule)(text.number), len(forms) - 1)]
+        else:
+            return str(text)
+        return _fill(template, {key: self.translate(value) for key, value in text.values.items()})
+
+    def lookup(self, text: str) -> str:
+        """For an author's plain text, such as a mistake's hint, which is its own key."""
+        return self.entries.get(text, [text])[0]
+
+
+def pack_message(text: str) -> Any:
+    """Plain data for JSON, from which `unpack_message` makes the same text."""
+    if not isinstance(text, Message):
+        return text
+    if text.items:
+        return {"say": text.template, "items": [pack_message(item) for item in text.items]}
+    values = {key: pack_message(value) for key, value in text.values.items()}
+    counted = {} if text.number is None else {"number": text.number, "english": str(text)}
+    return {"say": text.template, "values": values, **counted} if text else ""
+
+
+def unpack_message(data: Any) -> str:
+    """Only for data that the engine packed: a student's process could send anything."""
+    if isinstance(data, str):
+        return data
+    if "items" in data:
+        return joined(map(unpack_message, data["items"]), data["say"])
+    values = {key: unpack_message(value) for key, value in data["values"].items()}
+    message = Message(data.get("english") or _fill(data["say"], values))
+    message.template, message.values, message.number = data["say"], values, data.get("number")
+    return message
+
+
+@lru_cache(maxsize=1024)
+def _placeholders(template: str) -> list[tuple[str, str, str, str]]:
+    return PLACEHOLDER.findall(template)
+
+
+def _format_value(value: object, as_repr: str, spec: str) -> str:
+    if isinstance(value, Message) and not as_repr:
+        return value
+    return format(repr(value) if as_repr else value, spec)
+
+
+def _fill(template: str, values: Mapping[str, str]) -> str:
+    if not values:
+        return template
+    return PLACEHOLDER.sub(lambda match: values.get(match[1], match[0]), template)
+
+
+def _join_items(pair: str, items: Iterable[str]) -> str:
+    texts = [str(item) for item in items] or [""]
+    return reduce(lambda a, b: _fill(pair, {"a": a, "b": b}), texts)
+
+
+@lru_cache(maxsize=8)
+def _plural_chooser(rule: str) -> Callable[[int], int]:
+    return gettext.c2py(rule)
+
+
 def read_choice(value: object, choices: str) -> str | None:
     """The letter meant by "b", "B", " (b) ", "b." or ["b"]; None if it is not one of `choices`."""
     if isinstance(value, (list, tuple, set)) and len(value) == 1:
@@ -2532,7 +2672,7 @@ def read_choice(value: object, choices: str) -> str | None:
 
 def choices_text(choices: str) -> str:
     quoted = [f'"{letter}"' for letter in choices]
-    return f"{', '.join(quoted[:-1])} or {quoted[-1]}"
+    return say("{others} or {last}", others=joined(quoted[:-1]), last=quoted[-1])
 
 
 def quote_letter(statement: ast.stmt, questions: Mapping[str, str]) -> None:

@@ -19,6 +19,7 @@ from heldout.cli import (
     export,
     grade,
     gradescope,
+    messages,
     nbgrader,
     pytest,
     results,
@@ -82,6 +83,7 @@ for command in (
     author.tables,
     author.build,
     author.solutions,
+    messages.messages,
     audit.new,
     audit.audit,
 ):

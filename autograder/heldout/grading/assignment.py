@@ -23,7 +23,7 @@ from heldout.values.case import Case
 # The code that can change a Run.
 _ENGINE = (
     *("values/*.py", "runner/*.py", "uploads/*.py", "notebook/*.py", "course/*.py", "grading/*.py"),
-    "supported/*.py",
+    *("supported/*.py", "messages.py"),
 )
 
 

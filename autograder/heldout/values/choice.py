@@ -4,6 +4,8 @@ import ast
 import unicodedata
 from collections.abc import Mapping
 
+from heldout.messages import joined, say
+
 
 def read_choice(value: object, choices: str) -> str | None:
     """The letter meant by "b", "B", " (b) ", "b." or ["b"]; None if it is not one of `choices`."""
@@ -17,7 +19,7 @@ def read_choice(value: object, choices: str) -> str | None:
 
 def choices_text(choices: str) -> str:
     quoted = [f'"{letter}"' for letter in choices]
-    return f"{', '.join(quoted[:-1])} or {quoted[-1]}"
+    return say("{others} or {last}", others=joined(quoted[:-1]), last=quoted[-1])
 
 
 def quote_letter(statement: ast.stmt, questions: Mapping[str, str]) -> None:

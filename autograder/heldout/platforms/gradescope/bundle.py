@@ -73,7 +73,7 @@ def _more_requirements(needs: Needs, usual: str) -> bytes:
 
 def _engine() -> dict[Path, bytes]:
     """In an installed package, BUNDLED holds every assignment's answers."""
-    paths = [*PACKAGE.rglob("*.py"), *PACKAGE.glob("**/templates/*")]
+    paths = [*PACKAGE.rglob("*.py"), *PACKAGE.glob("**/templates/*"), *PACKAGE.glob("locales/*.po")]
     return {path: path.read_bytes() for path in paths if BUNDLED not in path.parents}
 
 

@@ -1,0 +1,32 @@
+"""The command that starts or updates a translation of the engine's messages."""
+
+from typing import Annotated
+
+import typer
+
+from heldout.cli.options import CourseRoot
+from heldout.errors import UserError
+
+
+def messages(
+    language: Annotated[str, typer.Argument(metavar="LANGUAGE", help="A code, such as fr.")],
+    engine: Annotated[
+        bool, typer.Option("--engine", help="Update heldout's own file, as its developers do.")
+    ] = False,
+    course: CourseRoot = None,
+) -> None:
+    """Make or update locales/LANGUAGE.po in your course: what checks and feedback say."""
+    from heldout.locales import engine_files, read_catalogue
+    from heldout.locales.updating import engine_messages, po_faults, require_language, update_po
+
+    require_language(language)
+    if course is None and not engine:
+        raise UserError("stand in your own course, or pass --course; 'heldout init DIR' makes one")
+    path = engine_files(language, None if engine else course)[-1]
+    wanted, known = engine_messages(), read_catalogue(language, *engine_files(language))
+    # The engine's own history is in git.
+    update_po(path, language, wanted, known, keep_unused=not engine)
+    faults = po_faults(path, wanted)
+    print(f"Wrote {path}: {len(wanted) - len(faults)} of {len(wanted)} messages are translated.")
+    for fault in faults[:10]:
+        print(f"  {fault}")

@@ -1,0 +1,78 @@
+"""Reading catalogues, which are gettext .po files. Babel is imported only when one is read."""
+
+import io
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from heldout.errors import UserError
+from heldout.messages import PLACEHOLDER, Catalogue
+
+if TYPE_CHECKING:
+    from babel import messages as babel
+
+ENGLISH = "en"
+ENGINE_LOCALES = Path(__file__).parent
+
+
+def engine_files(language: str, course: Path | None = None) -> list[Path]:
+    """Where the engine's messages may be translated: in the engine, and then in the course."""
+    folders = [ENGINE_LOCALES, *([course / "locales"] if course else [])]
+    return [folder / f"{language}.po" for folder in folders]
+
+
+def read_catalogue(language: str, *paths: Path) -> Catalogue:
+    """The usable entries of those `paths` that exist. Where two have one, the later counts."""
+    entries: dict[str, list[str]] = {}
+    rule = Catalogue.plural_rule
+    for path in paths:
+        if path.is_file():
+            found, rule = _usable(path, path.read_bytes())
+            entries |= found
+    return Catalogue(language, entries, rule)
+
+
+@lru_cache(maxsize=32)
+def _usable(path: Path, data: bytes) -> tuple[dict[str, list[str]], str]:
+    po = parse_po(path, data)
+    entries = {forms(m.id)[0]: forms(m.string) for m in po if m.id and not fault_of(m)}
+    return entries, po.plural_expr
+
+
+def parse_po(path: Path, data: bytes) -> "babel.Catalog":
+    import gettext
+
+    from babel.messages.pofile import PoFileError, read_po
+
+    try:
+        po = read_po(io.StringIO(data.decode("utf-8-sig"), newline=None), abort_invalid=True)
+        gettext.c2py(po.plural_expr)
+    except UnicodeDecodeError:
+        raise UserError(f"{path} is not UTF-8; save it again in that encoding") from None
+    except (PoFileError, ValueError, LookupError) as error:
+        raise UserError(f"{path} can't be read as a .po file: {error}") from None
+    return po
+
+
+def forms(text: object) -> list[str]:
+    """An entry's English or its translation, as one string for each plural form."""
+    return list(text) if isinstance(text, (list, tuple)) else [str(text or "")]
+
+
+def fault_of(entry: "babel.Message") -> str:
+    """Why an entry can't be used, or "". English is shown in its place."""
+    translations = forms(entry.string)
+    if not all(translations):
+        return "is not translated"
+    if entry.fuzzy:
+        return "is marked fuzzy"
+    wanted = _placeholders(forms(entry.id)[-1])
+    # A plural form may spell its number out, as in "one row".
+    optional = {"n"} if entry.pluralizable else set()
+    if any(not wanted - optional <= _placeholders(text) <= wanted for text in translations):
+        return "has other placeholders than the English"
+    return ""
+
+
+def _placeholders(text: str) -> set[str]:
+    return {match[1] for match in PLACEHOLDER.finditer(text)}
