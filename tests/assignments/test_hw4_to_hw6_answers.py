@@ -72,21 +72,14 @@ def dense_truth(seed):
 
 
 def blind_spot(seed):
-    """The check that reports the largest error, for a polynomial that fails at 13 tons."""
-    rng = np.random.RandomState(seed)
-
-    def beam(n):
-        loads = np.linspace(1, 10, n)
-        return lab5.powers((loads - 1) / 9, 5), loads**1.5 + rng.normal(size=n), loads
-
-    X, y, loads = beam(60)
-    reported = [
-        hw5.kfold_errors(X, y, 0.0, np.arange(60)).mean(),
-        np.mean([hw5.kfold_errors(X, y, 0.0, rng.permutation(60) % 10) for _ in range(3)]),
-        hw5.kfold_errors(X, y, 0.0, (loads > 8).astype(int))[1],
-        hw5.ridge_loocv(*beam(300)[:2], 0.0),
-    ]
-    return "abcd"[np.argmax(reported)]
+    """The hidden loads on which the error is largest, over five sets of measurements."""
+    rng, loads = np.random.RandomState(seed), np.linspace(1, 10, 37)
+    X, bending = lab5.powers((loads - 1) / 9, 8), loads**1.5 + rng.normal(size=(5, 37))
+    spans = (1.25, 9.75, 0.5), (4.25, 6.75, 0.25), (1, 2.5, 0.25), (7.5, 9, 0.25)
+    hidden = [np.isin(loads, np.arange(low, high + 0.1, step)) for low, high, step in spans]
+    assert np.sum(hidden, axis=1).tolist() == [18, 11, 7, 7]
+    errors = [[hw5.kfold_errors(X, y, 1e-12, 1 * rows)[1] for rows in hidden] for y in bending]
+    return "abcd"[np.argmax(np.mean(errors, axis=0))]
 
 
 def genes_chosen_outside(seed):
@@ -112,9 +105,13 @@ def correlated_scores(seed):
 
 
 def next_step(seed):
-    plans = (12, 1.0, 300), (12, 0.001, 300), (20, 0.0, 30), (6, 1.0, 30)
-    errors = [lab6.many_curves(hw6.learning_curve, d, lam, [n], 1, seed) for d, lam, n in plans]
-    return only(**{letter: e[0, 1, 0] <= lab6.TARGET for letter, e in zip("abcd", errors)})
+    """Four linear models whose errors on 40 rows are, on average, those of the question."""
+    rng, reached = np.random.RandomState(seed), set()
+    for model, (columns, floor) in enumerate([(0, 0.145), (19, 0.1), (19, 0.3), (31, 0.1)], 1):
+        X, y = rng.normal(size=(6000, columns)), np.sqrt(floor) * rng.normal(size=6000)
+        _, (error,) = hw6.learning_curve(X, y, X[4000:], y[4000:], np.array([4000]), 0.0)
+        reached |= {model} if error <= lab6.TARGET else set()
+    return only(a=reached == {1, 2}, b=reached == {2, 4}, c=reached == {3, 4}, d=reached == {1, 3})
 
 
 def same_sign(seed):
