@@ -102,16 +102,19 @@ def test_the_key_about_saturation_holds_on_every_seed(seed):
 @pytest.mark.parametrize("seed", range(1, 21))
 def test_the_key_about_erms_training_error_holds_on_every_seed(seed):
     rng, grid = np.random.RandomState(seed), np.linspace(0, 1, 101)
-    errors = np.array([lab.training_errors(*lab.noisy_sample(rng, 10), grid) for _ in range(300)])
-    luck, rows = errors - lab.true_error(grid), np.arange(len(errors))
-    first, last = errors.argmin(axis=1), -1 - errors[:, ::-1].argmin(axis=1)
+    errors = np.array([lab.training_errors(*lab.noisy_sample(rng, 10), grid) for _ in range(2000)])
+    true = lab.true_error(grid)
+    erm, best = errors.argmin(axis=1), true.argmin()
+    averages = [errors.min(axis=1).mean(), errors[:, best].mean(), true[best], true[erm].mean()]
+    steps = np.diff(averages)  # each has a standard error of about 0.002
+    signs = "".join("=" if abs(step) < 0.01 else "<" if step > 0 else ">" for step in steps)
     assert_key(
         "hw3",
         "answer_training_error",
-        a=luck[rows, first].mean() < -0.03,
-        b=lab.true_error(grid).min() > lab.FLIP + 1e-9,
-        c=luck[rows, last].mean() > -0.03,  # the other rule for ties would remove the effect
-        d=luck.mean() < -0.03,
+        a=signs == "<=<",
+        b=signs == "<<<",
+        c=signs == "<<=",
+        d=signs == "=<<",
     )
 
 
