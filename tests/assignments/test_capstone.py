@@ -3,9 +3,9 @@
 import shutil
 
 from heldout.authoring.audit import audit_assignment
-from heldout.authoring.drift import drift
-from heldout.authoring.freeze import freeze, try_function
 from heldout.authoring.starter import stale_files, starter_files
+from heldout.course.drift import drift
+from heldout.course.freeze import freeze, try_function
 from heldout.course.modules import Modules
 from tests.authoring.notebooks import run
 from tests.support import CAPSTONE, frozen

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from heldout.authoring.audit.teaching import guessable_keys, missing_hints
-from heldout.authoring.freeze import try_function
+from heldout.course.freeze import try_function
 from heldout.course.modules import Modules
 from heldout.values.case import group_outcome
 from tests.support import ASSIGNMENTS, frozen, lost, right_answers, submission, task

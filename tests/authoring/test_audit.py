@@ -281,7 +281,7 @@ def test_further_folders_are_searched_and_must_exist(folder, tmp_path):
 
 def test_the_command_names_the_survivor_and_goes_on_past_stale_tables(folder):
     scaffold(folder.course, "another")
-    append(folder.course.assignment("another").reference, "# edited")
+    append(folder.course.assignment("another").reference, "EDITED = 1")
     add_variant(folder, "mistake", RIGHT)
     run(folder, "tables", "demo")
     result = run(folder, "audit", "--quick")

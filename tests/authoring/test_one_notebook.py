@@ -6,10 +6,10 @@ import re
 import msgspec
 import pytest
 
-from heldout.authoring.freeze import freeze
 from heldout.authoring.scaffold import scaffold, scaffold_notebook
 from heldout.authoring.starter import starter_files
 from heldout.course.folder import Course, Folder, is_course
+from heldout.course.freeze import freeze
 from heldout.course.modules import Modules
 from heldout.course.suite import encode_suite, read_suite
 from heldout.course.texts import read_texts
@@ -84,9 +84,9 @@ def test_both_forms_give_the_same_assignment(tmp_path):
     single = written(tmp_path / "single", *cells)
 
     ours, theirs = freeze(Modules(single), "0"), read_suite(files)
-    assert encode_suite(msgspec.structs.replace(ours, sources=theirs.sources)) == encode_suite(
-        theirs
-    )
+    assert encode_suite(
+        msgspec.structs.replace(ours, sources=theirs.sources, code=theirs.code)
+    ) == encode_suite(theirs)
     assert read_texts(single, ours).answers == read_texts(files, theirs).answers
     assert read_texts(single, ours).prompts == read_texts(files, theirs).prompts
     assert starter(single) == starter(files)

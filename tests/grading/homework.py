@@ -1,8 +1,8 @@
 """Two model-written assignments that use every declaration."""
 
-from heldout.authoring.freeze import freeze
 from heldout.authoring.starter import starter_files
 from heldout.course.folder import Course, Folder
+from heldout.course.freeze import freeze
 from heldout.course.modules import Modules
 from heldout.course.suite import encode_suite
 from heldout.grading.assignment import FrozenAssignment

@@ -9,11 +9,11 @@ from dataclasses import replace
 
 import pytest
 
-from heldout.authoring.drift import drift
-from heldout.authoring.freeze import freeze
 from heldout.authoring.samples import reference_fill
 from heldout.authoring.starter import starter_files
 from heldout.course import Limits
+from heldout.course.drift import drift
+from heldout.course.freeze import freeze
 from heldout.course.modules import Modules
 from heldout.course.source import stub
 from heldout.errors import UserError

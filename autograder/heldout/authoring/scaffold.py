@@ -4,9 +4,9 @@ import keyword
 import re
 from pathlib import Path
 
-from heldout.authoring.freeze import course_seed, freeze
 from heldout.authoring.starter import starter_files
 from heldout.course.folder import Course, Folder, read_source
+from heldout.course.freeze import course_seed, freeze
 from heldout.course.modules import Modules
 from heldout.course.suite import encode_suite
 from heldout.errors import UserError

@@ -61,11 +61,12 @@ def tables(
     course: CourseRoot = None,
 ) -> None:
     """Draw the hidden cases and freeze the reference's answers."""
-    from heldout.authoring.drift import drift
-    from heldout.authoring.freeze import course_seed, freeze
+    from heldout.authoring.tables import tables_bytes
+    from heldout.course.drift import drift
     from heldout.course.folder import find_course
+    from heldout.course.freeze import course_seed, freeze
     from heldout.course.modules import Modules
-    from heldout.course.suite import encode_suite, read_suite
+    from heldout.course.suite import read_suite
 
     problems: list[str] = []
     for folder in runnable((find_course if check else writable_course)(course), names):
@@ -73,7 +74,7 @@ def tables(
         if check:
             problems += drift(read_suite(folder), suite)
         else:
-            write_atomically(folder.tables, encode_suite(suite))
+            write_atomically(folder.tables, tables_bytes(folder, suite))
             count = sum(len(task.hidden) for task in suite.tasks)
             print(f"{folder.name}: froze {count} hidden cases with seed {suite.seed}")
     _finish(check, problems, "heldout tables")

@@ -1,9 +1,11 @@
 """The answer key, model answers and rubrics, in `solutions/<assignment>.md`."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from heldout.course.folder import Folder, place, read_source
+from heldout.course.spec import Question
 from heldout.errors import UserError
 
 # "- 2 points: what earns them", with any indented lines below it.
@@ -31,6 +33,10 @@ class Answer:
         """The key of a question: its text opens with "**Answer: b.**"."""
         match = re.match(r"\W*Answer: \(?([a-z])\b", self.text)
         return match[1] if match else ""
+
+
+def read_keys(folder: Folder, questions: Iterable[Question]) -> dict[str, str]:
+    return {question.name: read_answer(folder, question.name).letter for question in questions}
 
 
 def read_answer(folder: Folder, name: str) -> Answer:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from heldout.course.single import NOTEBOOK, derived_with
+from heldout.course.wordless import wordless_digest
 from heldout.errors import UserError, unknown
 
 PACKAGE = Path(__file__).resolve().parent.parent
@@ -151,3 +152,10 @@ class Folder:
 
     def sources_digest(self) -> str:
         return hashlib.sha256("\0".join(self.sources().values()).encode()).hexdigest()[:16]
+
+    def code_digests(self) -> dict[str, str]:
+        """Of each source without its words, by its path in the course."""
+        return {
+            path.relative_to(self.course.root).as_posix(): wordless_digest(text)
+            for path, text in self.sources().items()
+        }

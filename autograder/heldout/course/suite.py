@@ -8,7 +8,7 @@ import msgspec
 
 from heldout.course.folder import Course, Folder
 from heldout.course.spec import Question, Written
-from heldout.errors import UserError, too_new
+from heldout.errors import UserError
 from heldout.supported.needs import NO_NEEDS, Needs
 from heldout.values.case import Case, form_of
 from heldout.values.signatures import ANY_SIGNATURE, KnownMistake
@@ -61,6 +61,9 @@ class Suite(msgspec.Struct, omit_defaults=True):
     questions: list[Question]
     written: list[Written]
     needs: Needs = NO_NEEDS
+    code: dict[str, str] = {}  # Folder.code_digests() at that time; older tables have none
+    # The version that these cases had before their words changed, by the digest of their keys.
+    versions: dict[str, str] = {}
 
     @property
     def max_score(self) -> float:
@@ -101,15 +104,19 @@ def read_outline(path: Path) -> Outline:
 
 
 def read_suite(folder: Folder) -> Suite:
-    """The stored suite, refused if the author's code has changed since it was frozen."""
+    """The stored cases with the author's present words. Refused if anything else has changed."""
+    suite = stored_suite(folder)
+    if suite.sources == folder.sources_digest():
+        return suite
+    from heldout.course.drift import reworded  # it freezes, which most commands never need
+
+    return reworded(folder, suite)
+
+
+def stored_suite(folder: Folder) -> Suite:
     if read_outline(folder.tables).format > SUITE_FORMAT:
-        raise too_new(folder.tables)
+        raise UserError(f"{folder.tables} was written by a newer heldout; upgrade to read it")
     suite = msgspec.json.decode(folder.tables.read_bytes(), type=Suite, dec_hook=_unpack)
-    if suite.sources != folder.sources_digest():
-        raise UserError(
-            f"the code of {folder.name} has changed since its tables were frozen; "
-            f"run: heldout tables {folder.name}"
-        )
     give_tables_their_forms(suite.tasks)
     if suite.format == 1:
         for task in suite.tasks:

@@ -3,6 +3,8 @@
 import hashlib
 import math
 
+import msgspec
+
 from heldout.course.points import Points, TaskPoints
 from heldout.course.spec import Question
 from heldout.gradebook.grade import Grade, GroupGrade, Status, TaskGrade, WrittenGrade
@@ -80,7 +82,9 @@ def score(points: Points, reading: Reading, run: Run | None) -> Grade:
 def _task(worth: TaskPoints, run: TaskRun, limits: Limits) -> TaskGrade:
     groups = _groups(worth, run)
     score = worth.points if worth.void else round(sum(group.score for group in groups), 2)
-    task = TaskGrade(run.name, "function", score, worth.points, run.passed, run.check)
+    hint = worth.hints.get(run.public_mistake, run.check.hint)
+    check = msgspec.structs.replace(run.check, hint=hint)
+    task = TaskGrade(run.name, "function", score, worth.points, run.passed, check)
     task.groups, task.borrowed, task.void = groups, run.borrowed, worth.void
     if not task.passed:
         cause = _CAUSES.get(run.cause, "").format(

@@ -7,18 +7,18 @@ from types import CodeType
 import msgspec
 
 from heldout import __version__
-from heldout.course.answers import read_answer
+from heldout.course.answers import read_keys
 from heldout.course.folder import PACKAGE, Folder, read_source
 from heldout.course.needs import data_files
 from heldout.course.points import GroupPoints, Points, TaskPoints
 from heldout.course.source import standalone
-from heldout.course.suite import function_names, read_suite
+from heldout.course.suite import Suite, function_names, read_suite
 from heldout.course.texts import Texts, read_texts
+from heldout.course.wordless import wordless_case
 from heldout.errors import UserError
 from heldout.grading.attempt import Batch, batches
 from heldout.runner import limits
 from heldout.uploads.wanted import Wanted
-from heldout.values.case import Case
 
 # The code that can change a Run.
 _ENGINE = (
@@ -39,6 +39,11 @@ def engine_version() -> str:
     return f"{__version__}+{hashlib.sha256(b''.join(sources)).hexdigest()[:12]}"
 
 
+def tests_version(folder: Folder, suite: Suite, keys: dict[str, str]) -> str:
+    """What users see as the version of an assignment's cases, points and keys."""
+    return suite.versions.get(digest(keys)) or digest(folder.tables.read_bytes(), keys)
+
+
 class FrozenAssignment:
     def __init__(self, folder: Folder) -> None:
         self.folder = folder
@@ -48,13 +53,13 @@ class FrozenAssignment:
         self.wanted = Wanted(folder.name, function_names(folder.course))
         self.tasks = [task.name for task in self.suite.tasks]
         self.examples = {task.name: task.sample_arguments for task in self.suite.tasks}
-        self.keys = {q.name: read_answer(folder, q.name).letter for q in self.suite.questions}
+        self.keys = read_keys(folder, self.suite.questions)
         for question in self.suite.questions:
             if self.keys[question.name] not in list(question.choices):
                 raise UserError(
                     f"{folder.answers}: {question.name} must open with '**Answer: x.**'"
                 )
-        self.version = digest(folder.tables.read_bytes(), self.keys)
+        self.version = tests_version(folder, self.suite, self.keys)
 
     @cached_property
     def points(self) -> Points:
@@ -90,14 +95,18 @@ class FrozenAssignment:
         return read_texts(self.folder, self.suite)
 
     def _cases_digest(self) -> str:
-        """Of all that can change a Run. Points, weights, keys and voiding can't."""
+        """Of all that can change a Run. Points, weights, keys, voiding and words can't."""
+        suite, name = self.suite, self.folder.name
         tasks = [
-            (t.name, t.examples, [(g.cases, g.uses) for g in t.groups], t.mistakes)
-            for t in self.suite.tasks
+            (t.name, t.examples, [(g.cases, g.uses) for g in t.groups])
+            + tuple((mistake.name, mistake.marks) for mistake in t.mistakes)
+            for t in suite.tasks
         ]
-        questions = [(question.name, question.choices) for question in self.suite.questions]
-        code = [read_source(path) for path in (self.folder.reference, self.folder.path / "lab.py")]
-        return digest(msgspec.json.encode([tasks, questions, code, self.needs], enc_hook=Case.pack))
+        questions = [(question.name, question.choices) for question in suite.questions]
+        digests = suite.code or self.folder.code_digests()
+        code = [digests.get(f"solutions/{name}.py"), digests.get(f"assignments/{name}/lab.py")]
+        parts = [tasks, questions, code, self.needs]
+        return digest(msgspec.json.encode(parts, enc_hook=wordless_case))
 
     @cached_property
     def batches(self) -> dict[str, list[Batch]]:

@@ -39,6 +39,7 @@ def diagnose(task: FrozenTask, attempt: Attempt, check: Check, code: StudentCode
         GroupRun(group_outcome(group), _diff(group, hidden, code)) for group in attempt.groups
     ]
     run = TaskRun(task.name, check, groups)
+    run.public_mistake = next((m.name for m in task.mistakes if m.hint == check.hint), "")
     if not run.passed:
         signatures = attempt.signatures
         mistake = recognise(signatures, task.mistakes)

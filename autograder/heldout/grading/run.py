@@ -40,6 +40,7 @@ class TaskRun(msgspec.Struct):
     group: str | None = None  # equal for students whose task fails in the same way
     borrowed: list[str] = []  # failed functions that the reference stood in for
     code: str = ""  # public: all of the student's code that it reaches, if the task failed
+    public_mistake: str = ""  # the one whose hint `check` has, which may since have been reworded
 
     @property
     def passed(self) -> bool:

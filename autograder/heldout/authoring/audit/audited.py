@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from heldout.authoring.freeze import try_function
 from heldout.authoring.samples import variant_code
+from heldout.course.freeze import try_function
 from heldout.course.modules import Modules
 from heldout.course.source import PRELUDE, standalone
 from heldout.course.spec import Variant

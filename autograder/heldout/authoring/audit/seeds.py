@@ -7,7 +7,7 @@ from heldout.authoring.audit.findings import Findings
 from heldout.authoring.audit.right import check_right_code
 from heldout.authoring.audit.shortcuts import check_shortcuts
 from heldout.authoring.audit.wrong import check_wrong_code
-from heldout.authoring.freeze import freeze
+from heldout.course.freeze import freeze
 from heldout.errors import UserError
 
 CHECK = "seeds"

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import msgspec
 
+from heldout.authoring.tables import tables_bytes
 from heldout.course.folder import BUNDLED, PACKAGE, Course, Folder, read_source
 from heldout.course.needs import data_files
-from heldout.course.suite import SUITE_FORMAT, function_names, read_suite
+from heldout.course.suite import SUITE_FORMAT, Suite, function_names, read_suite
 from heldout.course.written import history_path
 from heldout.errors import UserError
 from heldout.platforms.gradescope import layout
@@ -29,13 +30,14 @@ _FALLBACKS = {
 
 def autograder_zip(folder: Folder) -> bytes:
     """The same sources give the same bytes."""
-    needs = read_suite(folder).needs
+    suite = read_suite(folder)
+    needs = suite.needs
     # Ours replace Otter's scripts, which install Miniforge under /root and run the notebook.
     files = otter_files(folder.name) | _image_files(needs)
     files[layout.ASSIGNMENT] = folder.name.encode()
     files |= _under(f"{layout.ENGINE}/{PACKAGE.name}", PACKAGE, _engine())
     files |= _under(
-        layout.COURSE, folder.course.root, _outlines(folder.course) | _own(folder, needs)
+        layout.COURSE, folder.course.root, _outlines(folder.course) | _own(folder, suite)
     )
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
@@ -77,13 +79,13 @@ def _engine() -> dict[Path, bytes]:
     return {path: path.read_bytes() for path in paths if BUNDLED not in path.parents}
 
 
-def _own(folder: Folder, needs: Needs) -> dict[Path, bytes]:
+def _own(folder: Folder, suite: Suite) -> dict[Path, bytes]:
     sources = [*folder.sources(), folder.answers, folder.path / "notebook.md"]
-    paths = [folder.tables]
     # These two tell the starter's text from a student's.
-    paths += filter(Path.exists, [folder.starter / f"{folder.name}.ipynb", history_path(folder)])
+    paths = filter(Path.exists, [folder.starter / f"{folder.name}.ipynb", history_path(folder)])
     files = {path: read_source(path).encode() for path in sources}
-    files |= {folder.path / name: data for name, data in data_files(folder, needs).items()}
+    files |= {folder.path / name: data for name, data in data_files(folder, suite.needs).items()}
+    files[folder.tables] = tables_bytes(folder, suite)
     return files | {path: path.read_bytes() for path in paths}
 
 

@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from heldout.authoring.portable import portable
 from heldout.course.folder import Folder, place
 from heldout.course.modules import Modules
 from heldout.course.needs import freeze_needs, require_packages
+from heldout.course.portable import portable
 from heldout.course.spec import GroupSpec, Hidden, Method, Task, Variant
 from heldout.course.suite import (
     SUITE_FORMAT,
@@ -49,8 +49,11 @@ def course_seed(folder: Folder) -> str:
     return DEFAULT_SEED
 
 
-def freeze(modules: Modules, seed: str) -> Suite:
-    """Everything that grading needs, computed afresh from the author's code."""
+def freeze(modules: Modules, seed: str, *, signatures: bool = True) -> Suite:
+    """Everything that grading needs, computed afresh from the author's code.
+
+    Most of the time goes on the known mistakes' `signatures`.
+    """
     folder, spec = modules.folder, modules.spec
     needs = freeze_needs(folder, spec)
     with modules.blaming_author(), modules.at_home():
@@ -59,11 +62,11 @@ def freeze(modules: Modules, seed: str) -> Suite:
         give_tables_their_forms(tasks)
         variants = modules.variants("mistakes")
         for task in tasks:
-            task.mistakes = [_mistake(modules, v, task) for v in variants if v.task == task.name]
+            cases = task.examples + task.hidden if signatures else []
+            task.mistakes = [_mistake(modules, v, cases) for v in variants if v.task == task.name]
     questions, written = list(spec.questions), list(spec.written)
-    return Suite(
-        SUITE_FORMAT, folder.name, seed, folder.sources_digest(), tasks, questions, written, needs
-    )
+    sources, code = folder.sources_digest(), folder.code_digests()
+    return Suite(SUITE_FORMAT, folder.name, seed, sources, tasks, questions, written, needs, code)
 
 
 def redraw(modules: Modules, task: str, seed: str) -> list[Case]:
@@ -110,8 +113,8 @@ def _check_options(task: Task) -> None:
         raise UserError(f"{task.name}: raises must be a list of classes, such as [ValueError]")
 
 
-def _mistake(modules: Modules, variant: Variant, task: FrozenTask) -> KnownMistake:
-    verdicts = try_function(modules, variant.task, variant.function, task.examples + task.hidden)
+def _mistake(modules: Modules, variant: Variant, cases: list[Case]) -> KnownMistake:
+    verdicts = try_function(modules, variant.task, variant.function, cases)
     return KnownMistake(variant.name, variant.hint, [signature(verdict) for verdict in verdicts])
 
 

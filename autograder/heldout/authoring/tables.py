@@ -1,0 +1,29 @@
+"""Writing an assignment's tables, which keep their version for as long as they test the same."""
+
+from contextlib import suppress
+
+import msgspec
+
+from heldout.course.answers import read_keys
+from heldout.course.drift import drift
+from heldout.course.folder import Folder
+from heldout.course.suite import Suite, encode_suite, stored_suite
+from heldout.errors import UserError
+from heldout.grading.assignment import digest, tests_version
+
+
+def tables_bytes(folder: Folder, suite: Suite) -> bytes:
+    """The file that holds `suite` in place of the stored one.
+
+    Platforms take a new version for new tests, so new words alone must not make one.
+    """
+    with suppress(UserError, msgspec.DecodeError):  # nothing is stored yet, or a key is missing
+        stored = stored_suite(folder)
+        same = msgspec.structs.replace(suite, versions=stored.versions)
+        if encode_suite(same) == encode_suite(stored):
+            return folder.tables.read_bytes()
+        if stored.seed == suite.seed and not any(drift(stored, suite)):
+            keys = read_keys(folder, stored.questions)
+            same.versions = {digest(keys): tests_version(folder, stored, keys)}
+            return encode_suite(same)
+    return encode_suite(suite)

@@ -1,0 +1,110 @@
+"""Do the stored tables still say what the author's code says, whatever their words?"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+
+from heldout.course.folder import Folder
+from heldout.course.freeze import freeze
+from heldout.course.modules import Modules
+from heldout.course.suite import FrozenTask, Suite
+from heldout.course.wordless import wordless_digest
+from heldout.errors import UserError
+from heldout.values.case import Case
+from heldout.values.compare import Tolerance, compare
+from heldout.values.objects import Code
+from heldout.values.wire import dumps
+
+# Inputs may differ by this much between machines, whose linear algebra rounds differently.
+_SAME_INPUT = Tolerance(rtol=1e-9, atol=1e-12)
+
+
+def reworded(folder: Folder, stored: Suite) -> Suite:
+    """Give `stored` the words that its sources have now.
+
+    A string may be more than words, as a column's name is, so the cases are drawn again to see.
+    """
+    if stored.code in ({}, folder.code_digests()):
+        fresh = _drawn_again(folder, stored.seed, folder.sources_digest())
+        if not any(drift(stored, fresh)):
+            stored.sources, stored.code, stored.written = fresh.sources, fresh.code, fresh.written
+            for old, new in zip(stored.tasks, fresh.tasks):
+                _take_words(old, new)
+            return stored
+    raise UserError(
+        f"the code of {folder.name} has changed since its tables were frozen; "
+        f"run: heldout tables {folder.name}"
+    )
+
+
+@lru_cache(maxsize=8)
+def _drawn_again(folder: Folder, seed: str, _sources: str) -> Suite:
+    return freeze(Modules(folder), seed, signatures=False)
+
+
+def _take_words(old: FrozenTask, new: FrozenTask) -> None:
+    old.example_corners = new.example_corners
+    old.mistakes = [replace(a, hint=b.hint) for a, b in zip(old.mistakes, new.mistakes)]
+    for group, fresh_group in zip(old.groups, new.groups):
+        group.behaviour = fresh_group.behaviour
+    for case, fresh in zip(old.examples + old.hidden, new.examples + new.hidden):
+        case.call = replace(case.call, using=fresh.call.using)
+        case.labels = fresh.labels
+        if case.judged_by and fresh.judged_by:
+            case.judged_by = replace(fresh.judged_by, hidden=case.judged_by.hidden)
+
+
+def drift(stored: Suite, fresh: Suite) -> Iterator[str]:
+    """A line for each difference that is more than rounding or wording."""
+    if _settings(stored) != _settings(fresh):
+        yield f"{stored.assignment}: tasks, points, groups or mistakes differ"
+        return
+    for old, new in zip(stored.tasks, fresh.tasks):
+        pairs = zip(old.examples + old.hidden, new.examples + new.hidden)
+        changed = sum(not _same_case(a, b) for a, b in pairs)
+        if changed:
+            yield f"{stored.assignment}: {changed} stored case(s) of {old.name} have drifted"
+
+
+def _settings(suite: Suite) -> object:
+    written = [(item.name, item.points) for item in suite.written]
+    return [*map(_task_settings, suite.tasks)], suite.questions, written, _needs(suite)
+
+
+def _needs(suite: Suite) -> object:
+    """Without the packages' versions, which the grader checks for itself."""
+    return list(suite.needs.packages), suite.needs.data, suite.needs.limits
+
+
+def _task_settings(task: FrozenTask) -> object:
+    groups = [(group.weight, len(group.cases), group.uses) for group in task.groups]
+    mistakes = [mistake.name for mistake in task.mistakes]
+    return task.name, task.points, task.void, len(task.examples), groups, mistakes
+
+
+def _same_case(old: Case, new: Case) -> bool:
+    return (
+        _how_tried(old) == _how_tried(new)
+        and _same_input(_inputs(old), _inputs(new))
+        and (bool(old.raises) or not old.mismatches(new.expected))
+    )
+
+
+def _how_tried(case: Case) -> object:
+    call, judge = case.call, case.judged_by
+    code = [each and wordless_digest(each.source) for each in (call.using, judge and judge.code)]
+    return call.name, call.in_place, call.forbid, case.tolerance, case.raises, code
+
+
+def _inputs(case: Case) -> object:
+    return case.call.arguments, case.judged_by.hidden if case.judged_by else {}
+
+
+def _same_input(old: object, new: object) -> bool:
+    if isinstance(old, dict) and isinstance(new, dict):
+        return _same_input(list(old.items()), list(new.items()))
+    if isinstance(old, (list, tuple)) and isinstance(new, (list, tuple)):
+        return len(old) == len(new) and all(map(_same_input, old, new))
+    if isinstance(old, Code) or isinstance(new, Code):
+        return type(old) is type(new)  # what it does shows in the expected value
+    return dumps(old) == dumps(new) or not compare(old, new, _SAME_INPUT)
