@@ -22,6 +22,17 @@ def work(words, *mistakes):
     return submission(tweak=words, **{variant.task: code for variant, code in chosen})
 
 
+class InProcess:
+    """In place of a Pool."""
+
+    def __init__(self, setup):
+        self.setup = setup
+
+    def run(self, count, job):
+        with self.setup() as do:
+            yield from ((number, do(job(number))) for number in range(count))
+
+
 def share_runner(monkeypatch, runner):
     """Have commands use the tests' own sandbox, and run the same code once for all tests.
 
@@ -35,14 +46,6 @@ def share_runner(monkeypatch, runner):
         if key not in _RUNS:
             _RUNS[key] = run_work(frozen, runner, found)
         return _RUNS[key]
-
-    class InProcess:
-        def __init__(self, setup):
-            self.setup = setup
-
-        def run(self, count, job):
-            with self.setup() as do:
-                yield from ((number, do(job(number))) for number in range(count))
 
     sandbox = SimpleNamespace(layers=[])
     monkeypatch.setattr("heldout.cli.grading.Sandbox", lambda _: contextlib.nullcontext(sandbox))

@@ -65,6 +65,31 @@ def adjust(
     )
 
 
+def credit(
+    folder: ResultsFolder,
+    student: Student,
+    task: Annotated[str, typer.Argument(metavar="TASK", help="A task that the student failed.")],
+    points: Annotated[float, typer.Argument(metavar="POINTS", help="What it earns.")],
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why. The students read it too.")],
+    without: Annotated[
+        list[str] | None, typer.Option(metavar="STUDENT", help="Take them out. Repeatable.")
+    ] = None,
+    everyone: Annotated[
+        bool,
+        typer.Option("--all", help="Also those taken out before, or credited in another group."),
+    ] = False,
+    by: By = "",
+) -> None:
+    """Set a task's points for a student and for everyone in their group."""
+    from heldout.gradebook.credits import credit_alike
+
+    def make(records: "Records") -> list["Action"]:
+        others = [records.find(other) for other in without or ()]
+        return [credit_alike(records, records.find(student), task, points, others, everyone)]
+
+    decide(folder, by, reason, make)
+
+
 def choose(
     folder: ResultsFolder,
     student: Student,

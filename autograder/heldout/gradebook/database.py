@@ -2,6 +2,7 @@
 
 import getpass
 import hashlib
+import os
 import sqlite3
 import zlib
 from collections.abc import Iterator
@@ -47,7 +48,12 @@ class Gradebook:
             check_same_thread=False,
         )
         self._db.execute("PRAGMA foreign_keys = ON")
-        self._migrate()
+        try:
+            self._migrate()
+        except sqlite3.OperationalError:
+            if in_memory or os.access(folder / FILE_NAME, os.W_OK):
+                raise
+            self._migrate_a_copy()
 
     def close(self) -> None:
         self._db.close()
@@ -67,6 +73,14 @@ class Gradebook:
                 for statement in _statements(_SCHEMA / f"{number}.sql"):
                     self._db.execute(statement)
             self._db.execute(f"PRAGMA user_version = {newest}")
+
+    def _migrate_a_copy(self) -> None:
+        """So that an older gradebook that is read-only, such as last term's, can still be read."""
+        with closing(self._db) as file:
+            self._db = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+            file.backup(self._db)
+        self._migrate()
+        self._db.execute("PRAGMA query_only = ON")
 
     @contextmanager
     def transaction(self, durable: bool = True) -> Iterator[None]:

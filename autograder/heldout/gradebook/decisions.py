@@ -142,13 +142,21 @@ class SlipDays(msgspec.Struct, tag="slip days", frozen=True):
     days: int
 
 
+class ReleaseRepairs(msgspec.Struct, tag="release repairs", frozen=True):
+    """Whether each student's feedback has their own repairs, those found later included."""
+
+    shown: bool
+    solutions: bool = False  # also what a repair borrows from the reference and the alternatives
+
+
 class Undo(msgspec.Struct, tag="undo", frozen=True):
     decision: int
 
 
 Marking = Adjust | Rubric | Credit | Request | Reply
 Timing = Deadline | Extend | Received | SlipDays
-Action = Marking | Timing | Assign | Choose | Team | Excuse | Drop | Rename | Confirm | Undo
+Settling = Assign | Choose | Team | Excuse | Drop | Rename | Confirm
+Action = Marking | Timing | Settling | ReleaseRepairs | Undo
 
 _DECODER: msgspec.json.Decoder[Action] = msgspec.json.Decoder(Action)
 

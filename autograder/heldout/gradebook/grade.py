@@ -76,6 +76,22 @@ class GroupGrade(msgspec.Struct):
     diff: Diff | None = None  # staff: the smallest failing case
 
 
+class Explanation(msgspec.Struct):
+    """Staff, until released: a small change that makes a failing function right.
+
+    If nothing is `repaired` there is no such change, and `lines` has the first that goes astray.
+    """
+
+    # Each line's sign and text: "-" goes, "+" comes, "!" goes astray, " " stays, and "…" is a gap.
+    lines: list[tuple[str, str]]
+    original: str  # the function with its helpers
+    repaired: str | None = None  # the same, changed
+    origin: Literal["none", "reference", "classmate"] = "none"  # whose code the change borrows
+    group: str = ""  # equal for the same repair, whatever the student's names and layout
+    title: str = ""  # of that group
+    released: Literal["nothing", "place", "all"] = "nothing"  # "place" is without the new lines
+
+
 class TaskGrade(msgspec.Struct):
     name: str
     kind: Literal["function", "question"]
@@ -92,6 +108,14 @@ class TaskGrade(msgspec.Struct):
     code: str = ""  # public: the student's definition, kept only if the task failed
     void: bool = False
     mark: Mark | None = None  # counts towards the total in place of `score`
+    repair: Explanation | None = None  # once `heldout explain` has run
+
+    @property
+    def listed_group(self) -> str | None:
+        """The group that staff see and credit: by known mistake, else repair, else outputs."""
+        if self.repair and self.repair.group and not self.mistake:
+            return self.repair.group
+        return self.group
 
 
 class WrittenGrade(msgspec.Struct):
@@ -130,6 +154,11 @@ class Grade(msgspec.Struct, kw_only=True):
     engine_version: str = ""
     environment: str = ""  # the versions of Python and numpy
     inputs: str = ""  # a digest of all that a graded result depends on
+
+    @property
+    def failed_functions(self) -> list[TaskGrade]:
+        """Without those that are voided, whose tests are not to be believed."""
+        return [t for t in self.tasks if t.kind == "function" and not t.passed and not t.void]
 
     def marks(self) -> dict[str, Mark]:
         """All that people have given, by item."""

@@ -14,6 +14,7 @@ from heldout.gradebook.editions import Edition, current_edition
 from heldout.gradebook.owners import Owners
 from heldout.gradebook.placement import Placement
 from heldout.gradebook.record import Record, file_attempts
+from heldout.gradebook.repairs import read_explanations
 from heldout.gradebook.rosters import class_list
 from heldout.importers.model import Claim
 
@@ -33,6 +34,7 @@ class Records:
             self.roster = class_list(book, assignment)
             self.decisions = read_decisions(book, assignment)
             attempts = read_attempts(book, assignment)
+            self.explanations = read_explanations(book, assignment)
             in_force = [decision for decision in self.decisions if not decision.undone_by]
             self._owners = Owners(assignment, self.roster, attempts, in_force)
             self._placement = Placement(self._owners, attempts, in_force, Repeated(book))
@@ -90,6 +92,12 @@ class Records:
         actions = (decision.action for decision in record.decisions)
         return [self.rubric(a.item) for a in actions if isinstance(a, kinds.Adjust) and a.ticks]
 
+    def repairs_of(self, record: Record) -> list[object]:
+        """Differs whenever the student's repairs may have, or how much of them is released."""
+        runs = (attempt.grading.run for attempt in record.attempts if attempt.grading)
+        searches = [self.explanations[run] for run in runs if run in self.explanations]
+        return [*searches, self.release] if searches else []
+
     def concerned_by(self, decision: Decision) -> list[str]:
         """The ids of the students in whose records it is."""
         return self._concerned[decision.number]
@@ -108,6 +116,10 @@ class Records:
     @cached_property
     def deadline(self) -> kinds.Deadline | None:
         return _last(self.decisions, kinds.Deadline)
+
+    @cached_property
+    def release(self) -> kinds.ReleaseRepairs | None:
+        return _last(self.decisions, kinds.ReleaseRepairs)
 
     @cached_property
     def slip_days(self) -> int:

@@ -9,6 +9,7 @@ from heldout.gradebook.lateness import Allowance, allowance_of, attempt_days, la
 from heldout.gradebook.marks import add_marks, replies
 from heldout.gradebook.record import Record
 from heldout.gradebook.records import Records
+from heldout.gradebook.repairs import add_repairs
 from heldout.gradebook.scoring import ungraded
 from heldout.gradebook.stored import automatic_grade
 from heldout.text import listed
@@ -92,6 +93,8 @@ def grade_of(records: Records, record: Record) -> Grade:
         grade.flags += late_flags(record, grade, rivals, hopes)
         grade.flags += order_flags(record, counted, _on_time(record, allowed))
         grade.notes += _notes(records.book, record, counted, grade)
+        if counted.grading and (searches := records.explanations.get(counted.grading.run or 0)):
+            add_repairs(records.book, searches, records.release, grade)
     if not any(flag.code in BLOCKING for flag in grade.flags):
         grade.total = total_of(grade)
     return grade

@@ -127,7 +127,12 @@ def _write_students(
     made = {}
     for record in records:
         inputs = msgspec.json.encode(
-            [record, records.rubrics_of(record), allowance(records, record)]
+            [
+                record,
+                records.rubrics_of(record),
+                records.repairs_of(record),
+                allowance(records, record),
+            ]
         )
         fingerprint = hashlib.sha256(common + inputs).hexdigest()[:20]
         old = before.get(record.id)

@@ -14,6 +14,7 @@ from heldout.views.formulas import find_formulas, mathml
 from heldout.views.fragments import task_html
 from heldout.views.overview import Group, Overview, Row, concerns, counted, median_score
 from heldout.views.page import group_anchor, macros, render
+from heldout.views.repairs import repair_html
 from heldout.views.wording import points, standing
 
 # For each task. Smaller groups are listed without one, which bounds the size of the page.
@@ -57,6 +58,7 @@ def index_page(
         address=address,
         counted=counted,
         example_of=example_of,
+        repair_html=repair_html,
         task_html=task_html,
     ).encode()
 

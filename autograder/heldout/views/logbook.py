@@ -97,5 +97,8 @@ def describe(records: Records, action: kinds.Action) -> str:
             return f"attempt {attempts[0]} was handed in at {time}"
         case kinds.SlipDays(days):
             return f"each student has {counted(days, 'slip day')} for the term"
+        case kinds.ReleaseRepairs(shown, solutions):
+            pieces = f", {'with' if solutions else 'without'} pieces of the reference"
+            return f"students see their repairs{pieces}" if shown else "students see no repairs"
         case kinds.Undo(number):
             return f"decision {number} is undone"

@@ -18,9 +18,11 @@ def counted(count: int, noun: str) -> str:
 
 
 def group_title(task: TaskGrade) -> str:
-    """The known mistake, or else what was seen: never a guess."""
+    """The known mistake, or else the repair, or else what was seen: never a guess."""
     if task.mistake:
         return task.mistake.replace("_", " ")
+    if task.repair and task.repair.group:
+        return task.repair.title
     diff = next((group.diff for group in task.groups if group.diff), None)
     if diff is None:
         letter = chosen_letter(task.group)
@@ -99,7 +101,7 @@ def summarise(grade: Grade) -> Row:
         concern=". ".join([*concerns, *(flag.text for flag in grade.flags)]),
         withheld=grade.withheld,
         scores={task.name: task.score for task in grade.tasks},
-        failures={task.name: task.group or "" for task in failed},
+        failures={task.name: task.listed_group or "" for task in failed},
         titles={task.name: (group_title(task), task.hint) for task in failed},
         marks={item: mark.points for item, mark in grade.marks().items()},
         written=len(waiting),

@@ -9,18 +9,21 @@ SECONDS_BETWEEN_FRAMES, SECONDS_BETWEEN_LINES = 0.1, 5
 
 
 @contextmanager
-def progress(total: int, bar: bool) -> Iterator[Callable[[int], None]]:
+def progress(
+    total: int, bar: bool, doing: str = "Grading", done: str = "Graded"
+) -> Iterator[Callable[[int], None]]:
     """Gives a function to call with the count so far. Without `bar`, it prints lines for a log."""
     if not bar:
         yield _at_most_every(
-            SECONDS_BETWEEN_LINES, lambda done: print(f"Graded {done} of {total}", file=sys.stderr)
+            SECONDS_BETWEEN_LINES,
+            lambda count: print(f"{done} {count} of {total}", file=sys.stderr),
         )
         return
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
     with Progress(
-        "Grading",
+        doing,
         BarColumn(),
         MofNCompleteColumn(),
         TimeRemainingColumn(),
@@ -32,7 +35,8 @@ def progress(total: int, bar: bool) -> Iterator[Callable[[int], None]]:
     ) as display:
         task = display.add_task("", total=total)
         yield _at_most_every(
-            SECONDS_BETWEEN_FRAMES, lambda done: display.update(task, completed=done, refresh=True)
+            SECONDS_BETWEEN_FRAMES,
+            lambda count: display.update(task, completed=count, refresh=True),
         )
 
 

@@ -17,6 +17,7 @@ from heldout.views.fragments import question_html, task_html
 from heldout.views.overview import group_title
 from heldout.views.page import render
 from heldout.views.render import BROWSER, Medium, Renderer, cells_html, markdown_html
+from heldout.views.repairs import repair_html
 from heldout.views.wording import facts, points, standing
 
 
@@ -64,6 +65,7 @@ def student_page(
         markdown=markdown,
         points=points,
         question_html=partial(question_html, medium=medium),
+        repair_html=repair_html,
         task_html=task_html,
     ).encode()
 

@@ -9,6 +9,7 @@ from rich.cells import cell_len
 from heldout.gradebook.grade import Grade, GroupGrade, Mark, TaskGrade, WrittenGrade
 from heldout.values.text import diff_text, printable
 from heldout.views.overview import Overview, Row, concerns, counted, median_score
+from heldout.views.repairs import repair_lines
 from heldout.views.wording import VOIDED, facts, only_hidden, points, standing, stood_in
 
 Block = list[str]
@@ -58,6 +59,7 @@ def task_block(task: TaskGrade, groups: Sequence[GroupGrade] | None = None) -> B
         only_hidden(task),
         stood_in(task),
         _mark_line(task.mark),
+        *repair_lines(task.repair),
     ]
     for group in task.groups if groups is None else groups:
         if group.diff:

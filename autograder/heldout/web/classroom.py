@@ -22,7 +22,8 @@ from heldout.views.overview import Overview, Row, summarise
 _STUDENTS_PER_SECOND = 300
 
 _NEWEST_ROWS = "SELECT " + ", ".join(
-    f"(SELECT max(id) FROM {table})" for table in ("attempts", "gradings", "editions", "rosters")
+    f"(SELECT max(id) FROM {table})"
+    for table in ("attempts", "gradings", "editions", "rosters", "explanations")
 )
 
 
@@ -115,8 +116,8 @@ class Classroom:
         summaries = {}
         for record in self.records:
             summary = None if record.id in affected else kept.get(record.id)
-            inputs = record, allowance(self.records, record)
-            if summary is None or inputs != (old[record.id], summary.allowance):
+            inputs = record, allowance(self.records, record), self.records.repairs_of(record)
+            if not summary or inputs != (old[record.id], summary.allowance, old.repairs_of(record)):
                 summary = self._summarise(record)
             summaries[record.id] = summary
         self._take_summaries(summaries)

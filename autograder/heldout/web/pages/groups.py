@@ -1,18 +1,19 @@
 """Failing code, by group: one decision for everyone whose task fails in the same way."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from flask import abort, request
 from markupsafe import Markup
 
 from heldout.gradebook import credits
-from heldout.gradebook.decisions import Credit, Decision
+from heldout.gradebook.decisions import Credit, Decision, ReleaseRepairs
 from heldout.gradebook.grade import NO_WORK, Mark, TaskGrade, chosen_letter
 from heldout.gradebook.saves import Save
 from heldout.gradebook.standing import grade_of
 from heldout.views.fragments import question_html, task_html
+from heldout.views.logbook import describe
 from heldout.views.overview import Group, counted
+from heldout.views.repairs import repair_html
 from heldout.views.wording import points
 from heldout.web.visit import Routes, Stale, Visit, fingerprint
 
@@ -20,6 +21,11 @@ routes = Routes("groups")
 
 _MAX_SAMPLES = 3  # of different code, side by side
 _MAX_READ = 100  # members whose code the page has; the others have a link to their notebook
+_RELEASES = {
+    "nothing": ReleaseRepairs(False),
+    "edits": ReleaseRepairs(True),
+    "solutions": ReleaseRepairs(True, solutions=True),
+}
 
 
 @dataclass
@@ -27,8 +33,7 @@ class Member:
     attempt: int
     students: list[str]  # several for a team
     mark: Mark | None
-    # "open" is one about whom the group's credit, if there is any, says nothing.
-    standing: Literal["open", "credited", "taken out", "own mark"]
+    standing: credits.Standing
 
 
 @dataclass
@@ -37,7 +42,7 @@ class Failing:
 
     group: Group
     members: list[Member]
-    decision: Decision | None  # of its credit
+    decision: Decision | None  # of its credit, or else of the latest that a member has
 
     @property
     def credit(self) -> Credit | None:
@@ -64,25 +69,24 @@ def failing_groups(visit: Visit) -> list[Failing]:
     found = []
     for group in overview.groups():
         if group.task not in overview.void:
-            failing = Failing(group, [], given.get((group.task, group.key)))
-            failing.members = _members(visit, failing)
-            found.append(failing)
+            members = _members(visit, group)
+            others = [m.mark.decision for m in members if m.mark and m.standing == "other credit"]
+            latest = visit.records.numbered.get(max(others, default=0))
+            found.append(Failing(group, members, given.get((group.task, group.key), latest)))
     return sorted(found, key=lambda failing: not failing.has_work)
 
 
-def _members(visit: Visit, failing: Failing) -> list[Member]:
+def _members(visit: Visit, group: Group) -> list[Member]:
     members: dict[int, Member] = {}
-    records, credit = visit.records, failing.credit
-    for student in failing.group.students:
+    records = visit.records
+    for student in group.students:
         summary = visit.room.summaries[student]
-        attempt, mark = summary.attempt or 0, summary.marks.get(failing.group.task)
+        attempt, mark = summary.attempt or 0, summary.marks.get(group.task)
         member = members.setdefault(attempt, Member(attempt, [], mark, "open"))
         member.students.append(student)
-        if mark and not mark.stale:
-            is_credit = isinstance(records.numbered[mark.decision].action, Credit)
-            member.standing = "credited" if is_credit else "own mark"
-        elif credit and credits.is_taken_out(records[student], credit):
-            member.standing = "taken out"
+        standing = credits.standing(records, records[student], group.task, group.key, attempt, mark)
+        if standing != "open":
+            member.standing, member.mark = standing, mark
     return list(members.values())
 
 
@@ -109,7 +113,19 @@ def _failed_task(visit: Visit, member: Member, name: str) -> TaskGrade:
 
 @routes.page("/code")
 def groups(visit: Visit) -> str:
-    return visit.render("groups.html", groups=failing_groups(visit))
+    return visit.render("groups.html", groups=failing_groups(visit), state=_release_state(visit))
+
+
+def _release_state(visit: Visit) -> str:
+    return fingerprint(visit.records.release)
+
+
+@routes.action("/repairs")
+def release(visit: Visit) -> Save:
+    visit.require_unchanged(_release_state(visit), "What students see has been changed meanwhile")
+    action = _RELEASES.get(visit.text("students_see")) or abort(400, "Choose what they see.")
+    visit.decide([action], "Chosen in the app.")
+    return Save(describe(visit.records, action), visit.url("groups.groups"))
 
 
 @routes.page("/code/<task>")
@@ -121,6 +137,7 @@ def group(visit: Visit, task: str) -> str:
     tasks = {member.attempt: _failed_task(visit, member, task) for member in members[:_MAX_READ]}
     example = tasks[members[0].attempt]
     codes = {attempt: failed.code for attempt, failed in tasks.items()}
+    scores = [visit.room.summaries[member.students[0]].row.scores[task] for member in members]
     samples: dict[str, list[Member]] = {}
     for member in members[:_MAX_READ]:
         samples.setdefault(codes[member.attempt], []).append(member)
@@ -135,6 +152,9 @@ def group(visit: Visit, task: str) -> str:
         diff=Markup(task_html(example, staff=True) + asked),
         samples=[pair for pair in samples.items() if pair[0]][:_MAX_SAMPLES],
         codes=codes,
+        repairs={attempt: repair_html(failed, staff=True) for attempt, failed in tasks.items()},
+        lowest=min(scores),
+        highest=max(scores),
         following=_url(visit, _following(everyone, failing)),
     )
 
@@ -145,7 +165,7 @@ def credit(visit: Visit, task: str) -> Save:
     failing, shown = _find(everyone, task), set(visit.integers("shown"))
     members = [m for m in failing.members if m.attempt in shown] if failing else []
     if failing is None or len(members) < len(shown):
-        raise Stale("Some of this group have been graded again since you opened it")
+        raise Stale("Some of this group have been graded again or regrouped since you opened it")
     who = failing.decision.who if failing.decision else "Someone"
     visit.require_unchanged(failing.state, f"{who} has changed this group's credit meanwhile")
     students = [records[student] for member in members for student in member.students]

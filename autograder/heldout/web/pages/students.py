@@ -22,6 +22,7 @@ from heldout.text import shown
 from heldout.views.fragments import task_html
 from heldout.views.logbook import attempt_rows, describe
 from heldout.views.overview import group_title
+from heldout.views.repairs import repair_html
 from heldout.views.student import notebook_html
 from heldout.web.pages.home import log_lines
 from heldout.web.visit import Routes, Visit, fingerprint
@@ -84,7 +85,7 @@ def student(visit: Visit) -> str:
         is_from_queue=bool(request.args.get("queue")),
         state=fingerprint(record),
         group_title=group_title,
-        diff=lambda task: Markup(task_html(task, staff=True)),
+        diff=lambda task: repair_html(task, staff=True) + Markup(task_html(task, staff=True)),
     )
 
 

@@ -1,0 +1,90 @@
+"""What `explain` and `demo` do: search for the repairs that are missing, and write the views."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from heldout.authoring.freeze import redraw
+from heldout.course.modules import Modules
+from heldout.errors import UserError
+from heldout.gradebook.courses import choose_course
+from heldout.gradebook.records import Records
+from heldout.grading.assignment import FrozenAssignment
+from heldout.insight.explaining import Searches
+from heldout.runner.client import Sandbox
+from heldout.views.explained import FailedTask, failed_tasks, summary_blocks
+from heldout.views.folder import REPORT
+from heldout.views.location import locate, open_results
+from heldout.views.overview import counted
+from heldout.views.progress import progress
+from heldout.views.terminal import some, text
+
+
+@dataclass(frozen=True)
+class Explained:
+    lines: list[FailedTask]
+    summary: str
+
+    @property
+    def exit_status(self) -> int:
+        """1 if a search itself failed."""
+        return int(any(line.status == "error" for line in self.lines))
+
+
+def explain_class(folder: Path, trust: bool, course: Path | None = None) -> Explained:
+    location = locate(folder)
+    with open_results(location) as results, choose_course(results.book, course, None) as chosen:
+        records = results.records()
+        frozen = FrozenAssignment(chosen.course.assignment(location.assignment))
+        searches = Searches(records, frozen, trust)
+        _follow(searches.read(), len(list(records)), "Reading", "Read")
+        try:
+            searches.reuse()
+            if searches.waiting:
+                _run(searches, frozen, trust)
+        except (KeyboardInterrupt, UserError):
+            results.refresh()  # to show what has been found
+            raise
+        views = results.refresh()
+        lines = list(failed_tasks(views.records, searches.errors))
+    work = (
+        f"{counted(searches.distinct, 'distinct function')}, {len(searches.waiting):,} of them new."
+    )
+    notices = [*_notices(records, frozen, searches), chosen.notice, *views.notices]
+    report = f"Report: {location.folder / REPORT}"
+    blocks = [*summary_blocks(lines, work), list(filter(None, notices)), [report]]
+    return Explained(lines, text(blocks))
+
+
+def _run(searches: Searches, frozen: FrozenAssignment, trust: bool) -> None:
+    count = len(searches.waiting)
+    # The sandbox starts only if there is code to run, so that the rest works on any system.
+    with Sandbox(trust) as sandbox:
+        _ = sandbox.layers
+        print(f"Looking for repairs of {counted(count, 'function')}", file=sys.stderr)
+        with closing(searches.run(sandbox, partial(redraw, Modules(frozen.folder)))) as steps:
+            _follow(steps, count, "Searching", "Searched")
+
+
+def _follow(steps: Iterator[None], count: int, doing: str, done: str) -> None:
+    with progress(count, count > 1 and sys.stderr.isatty(), doing, done) as show:
+        for number, _ in enumerate(steps, 1):
+            show(number)
+
+
+def _notices(records: Records, frozen: FrozenAssignment, searches: Searches) -> Iterator[str]:
+    if searches.without_file:
+        yield (
+            f"Not searched, having no file that can be read: {some(searches.without_file)}. "
+            "Results from before the gradebook kept none; grade those files again."
+        )
+    elif frozen.points.cases != records.edition.points.cases:
+        yield (
+            "The tests have changed since this class was graded, and repairs are checked against "
+            "today's. Grade again, and then explain again."
+        )
+    if records.release and records.release.shown:
+        yield "Repairs are released, so students' feedback shows the new ones too."

@@ -1,0 +1,63 @@
+"""What `heldout explain` found, as the gradebook keeps it. No score depends on any of it."""
+
+from collections import defaultdict
+
+import msgspec
+
+from heldout.gradebook.database import Gradebook, to_json
+from heldout.gradebook.decisions import ReleaseRepairs
+from heldout.gradebook.grade import Explanation, Grade
+
+_DECODER: msgspec.json.Decoder[Explanation | None] = msgspec.json.Decoder(Explanation | None)
+
+
+def read_explanations(book: Gradebook, assignment: str) -> dict[int, dict[str, int]]:
+    """The number of the search in force, by the number of the run and then by task."""
+    found: dict[int, dict[str, int]] = defaultdict(dict)
+    for run, task, search in book.rows(
+        "SELECT runs.id, task, search FROM explanations JOIN runs USING (code, cases) "
+        "WHERE assignment = ? ORDER BY explanations.id",
+        assignment,
+    ):
+        found[run][task] = search
+    return dict(found)
+
+
+def add_explanation(book: Gradebook, assignment: str, run: int, task: str, search: int) -> None:
+    """It holds for every run of the same code and cases, so it outlasts a new release."""
+    ((code, cases),) = book.rows("SELECT code, cases FROM runs WHERE id = ?", run)
+    book.add(
+        "explanations", assignment=assignment, code=code, cases=cases, task=task, search=search
+    )
+
+
+def find_search(book: Gradebook, inputs: str, donors: str, trust: bool) -> int | None:
+    """The number of one that need not be made again."""
+    number: int | None = book.value(
+        "SELECT max(id) FROM searches WHERE inputs = ? AND donors IN ('', ?) AND trusted <= ?",
+        *(inputs, donors, trust),
+    )
+    return number
+
+
+def add_search(
+    book: Gradebook, inputs: str, donors: str, trust: bool, repair: Explanation | None
+) -> int:
+    return book.add("searches", inputs=inputs, donors=donors, trusted=trust, body=to_json(repair))
+
+
+def add_repairs(
+    book: Gradebook, searches: dict[str, int], release: ReleaseRepairs | None, grade: Grade
+) -> None:
+    """Put into `grade` what the `searches` for its tasks found, and how much the student sees."""
+    for task in grade.failed_functions:
+        if task.name in searches:
+            body = book.value("SELECT body FROM searches WHERE id = ?", searches[task.name])
+            task.repair = _DECODER.decode(body)
+            if task.repair and release and release.shown:
+                task.repair.released = "all" if _may_show(task.repair, release) else "place"
+
+
+def _may_show(repair: Explanation, release: ReleaseRepairs) -> bool:
+    """Whether the student may read the new lines. A classmate's code they never may."""
+    return repair.origin == "none" or (repair.origin == "reference" and release.solutions)

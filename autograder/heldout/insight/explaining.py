@@ -1,0 +1,193 @@
+"""Bringing a class's repairs up to date, searching only for what has not been searched for.
+
+What is found depends on the work that counts and on nothing else: not on the order in which it
+came, on the number of workers, or on what was found before.
+"""
+
+import difflib
+import textwrap
+from collections import defaultdict
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+
+from heldout.errors import Unreadable, UserError
+from heldout.gradebook.attempts import Attempt
+from heldout.gradebook.grade import Explanation
+from heldout.gradebook.records import Records
+from heldout.gradebook.repairs import add_explanation, add_search, find_search
+from heldout.gradebook.standing import grade_of
+from heldout.gradebook.stored import stored_run, stored_work
+from heldout.grading.assignment import FrozenAssignment, digest, engine_version
+from heldout.grading.pool import Pool
+from heldout.insight.repair.model import Problem, Repair
+from heldout.insight.repair.problem import Excerpts
+from heldout.insight.repair.repairer import SEARCH_VERSION, Redraw, Repairer
+from heldout.runner.client import Sandbox
+from heldout.runner.session import open_runner
+
+_DIED = "the searching process died"
+
+
+@dataclass
+class _Failing:
+    """One distinct failing function."""
+
+    problem: Problem
+    runs: list[int] = field(default_factory=list)  # in which it failed
+
+
+class Searches:
+    """Call `read`, then `reuse`, and then `run` if any search is `waiting`."""
+
+    def __init__(self, records: Records, frozen: FrozenAssignment, trust: bool) -> None:
+        self._records, self._book, self._frozen, self._trust = records, records.book, frozen, trust
+        self._failing: dict[str, _Failing] = {}
+        self._classmates: dict[str, list[str]] = defaultdict(list)  # right code, by task
+        self._donors: dict[str, str] = defaultdict(str)  # a digest of each of those lists
+        self.waiting: list[_Failing] = []
+        self.without_file: list[str] = []  # students with a failed function that can't be read
+        self.errors: dict[tuple[int, str], str] = {}  # why a search failed, by run and task
+
+    @property
+    def distinct(self) -> int:
+        return len(self._failing)
+
+    def read(self) -> Iterator[None]:
+        """Cut the functions out of each student's work, a step for each student. Runs no code."""
+        is_read: dict[int, bool] = {0: False}  # by run; an old result has none
+        for record in self._records:
+            yield
+            grade = grade_of(self._records, record)
+            attempt = record.attempt(grade.attempt)
+            if not grade.tasks or attempt is None or attempt.grading is None:
+                continue
+            number = attempt.grading.run or 0
+            failed = [task.name for task in grade.failed_functions]
+            if number not in is_read:
+                is_read[number] = self._read_work(attempt, number, failed)
+            if failed and not is_read[number]:
+                self.without_file.append(record.id)
+
+    def _read_work(self, attempt: Attempt, number: int, failed: list[str]) -> bool:
+        work, run = stored_work(self._book, attempt), stored_run(self._book, number)
+        if work is None or run is None:
+            return False
+        tasks = self._frozen.tasks
+        try:
+            excerpts = Excerpts(self._frozen, work, run)
+            right = {task: excerpts.right_code(task) for task in tasks}
+            problems = [excerpts.problem(task) for task in tasks if task in failed]
+        except (Unreadable, RecursionError):  # one student's code must not stop the class
+            return False
+        for task, code in right.items():
+            self._classmates[task] += [code] if code else []
+        for problem in filter(None, problems):
+            self._failing.setdefault(problem.key, _Failing(problem)).runs.append(number)
+        return True
+
+    def reuse(self) -> None:
+        """Settle each function for which the same search has been made before."""
+        for task, codes in self._classmates.items():
+            codes.sort()
+            self._donors[task] = digest(codes, length=32)
+        with self._book.transaction(durable=False):
+            # By task, since a worker takes a while to prepare each.
+            for failing in sorted(self._failing.values(), key=_order):
+                inputs, donors = self._inputs(failing.problem), self._donors[failing.problem.task]
+                if search := find_search(self._book, inputs, donors, self._trust):
+                    self._settle(failing, search)
+                else:
+                    self.waiting.append(failing)
+
+    def _inputs(self, problem: Problem) -> str:
+        versions = self._frozen.points.cases, engine_version(), SEARCH_VERSION
+        return digest(problem.key, *versions, length=32)
+
+    def _settle(self, failing: _Failing, search: int) -> None:
+        records, task = self._records, failing.problem.task
+        for run in failing.runs:
+            if records.explanations.get(run, {}).get(task) != search:
+                add_explanation(self._book, records.assignment, run, task, search)
+
+    def run(self, sandbox: Sandbox, redraw: Redraw) -> Generator[None, None, None]:
+        """On all cores. Each search is stored as it ends, so an interruption loses no other."""
+        frozen = self._frozen
+        _ = sandbox.layers, frozen.batches  # done once here, not in every worker
+
+        @contextmanager
+        def setup() -> Iterator[Callable[[Problem], Repair | str]]:
+            with open_runner(sandbox) as runner:
+                repairer = Repairer(frozen, runner, self._classmates, redraw)
+                yield lambda problem: _search(repairer, problem)
+
+        problems = [failing.problem for failing in self.waiting]
+        with closing(Pool(setup).run(len(problems), problems.__getitem__)) as answers:
+            for position, answer in answers:
+                self._store(self.waiting[position], answer or _DIED)
+                yield
+
+    def _store(self, failing: _Failing, found: Repair | str) -> None:
+        """A search that failed is not kept, so that the next command tries it again."""
+        task = failing.problem.task
+        if isinstance(found, str):
+            self.errors |= {(run, task): found for run in failing.runs}
+            return
+        inputs = self._inputs(failing.problem)
+        donors = self._donors[task] if found.tried_classmates else ""
+        with self._book.transaction(durable=False):
+            search = add_search(self._book, inputs, donors, self._trust, explanation_of(found))
+            self._settle(failing, search)
+
+
+def _order(failing: _Failing) -> tuple[str, str]:
+    return failing.problem.task, failing.problem.key
+
+
+def _search(repairer: Repairer, problem: Problem) -> Repair | str:
+    """What was found, or why the search itself failed."""
+    try:
+        return repairer.repair(problem)
+    except Exception as error:
+        return (str(error) if isinstance(error, UserError) else repr(error))[:500]
+
+
+def explanation_of(found: Repair) -> Explanation | None:
+    """As the gradebook keeps it, in a form that does not change with the search."""
+    before = found.before.split("\n")
+    if found.after is None:
+        lines = [("!", before[found.astray - 1].strip())] if found.astray else []
+        return Explanation(lines, found.before) if lines else None
+    return Explanation(
+        _dedented(list(_diff(before, found.after.split("\n")))),
+        found.before,
+        found.after,
+        "reference" if found.origin == "alternative" else found.origin,
+        f"repair-{digest(found.key, length=8)}",
+        textwrap.shorten(f"repair: {found.label}", 100, placeholder=" …"),
+    )
+
+
+def _diff(before: list[str], after: list[str]) -> Iterator[tuple[str, str]]:
+    """The lines that change. One that only comes or goes has its neighbours, to show where."""
+    shown = 0  # how far `before` has been dealt with
+    changes = difflib.SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
+    changes = [change for change in changes if change[0] != "equal"]
+    limits = [start for _, start, *_ in changes[1:]] + [len(before)]
+    for number, ((kind, start, stop, new_start, new_stop), limit) in enumerate(
+        zip(changes, limits)
+    ):
+        margin = kind != "replace"
+        first = max(shown, start - margin)
+        if number and first > shown:
+            yield "…", ""
+        shown = min(stop + margin, limit)
+        yield from ((" ", line) for line in before[first:start] if line.strip())
+        yield from (("-", line) for line in before[start:stop])
+        yield from (("+", line) for line in after[new_start:new_stop])
+        yield from ((" ", line) for line in before[stop:shown] if line.strip())
+
+
+def _dedented(lines: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    texts = textwrap.dedent("\n".join(text for _, text in lines)).split("\n")
+    return [(sign, text) for (sign, _), text in zip(lines, texts)]
