@@ -151,6 +151,8 @@ def test_each_failing_function_has_a_line_and_no_score_moves(hw3, searched):
     assert (hw3.out / "grades.csv").read_bytes() == grades
     assert f"no hint yet\n  {TASK}, 4 students" in command("explain", "out")
     assert f"+ return {RIGHT}" in command("show", "out", "s1", TASK)
+    assert not explained("out", "--task", "cover_count")
+    assert "cover_count" in refusal("explain", "out", "--task", "cover_cuont")
     assert "! lost = m + gamma" in command("show", "out", "s8")
 
 

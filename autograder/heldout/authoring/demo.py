@@ -12,6 +12,7 @@ from heldout.files import write_atomically
 
 ASSIGNMENT = "hw3_learning_theory"
 EXAMPLE = ("s03", "hoeffding_bound")  # whose diff the demo prints
+REPAIRED = "uniform_deviation_bound"  # that student's task whose repair it prints
 
 # The alternatives and mistakes that each student uses in place of the reference.
 _VARIANTS = {
@@ -53,6 +54,11 @@ So twice the parameters need twice the data, and so does half the tolerance $\ga
         "区间标不出 1, 0, 1，所以 VC 维是 2。",
     ],
 }
+# One slip that is no known mistake, in two students' own words.
+_UNBRACKETED = {
+    "s03": "return math.sqrt(math.log(2 * k / delta) / 2 * m)",
+    "s07": "confidence = np.log(2 * k / delta)\n    return np.sqrt(confidence/2*m)",
+}
 _EXITS = "import os\n\n\ndef cover_count(n, d):\n    os._exit(0)\n"
 
 _MARKER = ".heldout-demo"
@@ -84,6 +90,8 @@ def _notebooks(folder: Folder) -> dict[str, bytes]:
         fill |= {item: answers[turn % len(answers)] for item, answers in _WRITTEN_ANSWERS.items()}
     for student, letter in _WRONG_ANSWERS.items():
         fills[student]["answer_vc_meaning"] = letter
+    for student, body in _UNBRACKETED.items():
+        fills[student][REPAIRED] = f"def {REPAIRED}(k, m, delta):\n    {body}\n"
     # The colon that a Chinese keyboard types.
     fills["s09"]["sauer_bound"] = right["sauer_bound"].replace(":\n", "：\n", 1)
     fills["s10"]["cover_count"] = _EXITS

@@ -17,13 +17,15 @@ def demo(
         "heldout-demo"
     ),
 ) -> None:
-    """Build a small class of model-written notebooks, and grade it."""
-    from heldout.authoring.demo import ASSIGNMENT, EXAMPLE, write_class
+    """Build a small class of model-written notebooks, grade it, and find a repair."""
+    from heldout.authoring.demo import ASSIGNMENT, EXAMPLE, REPAIRED, write_class
+    from heldout.cli.explaining import explain_class
     from heldout.cli.grading import Request, grade_into, summary
     from heldout.course.folder import find_course
     from heldout.gradebook.database import open_gradebook
     from heldout.gradebook.records import Records
     from heldout.gradebook.standing import grade_of
+    from heldout.views.repairs import repair_lines
     from heldout.views.terminal import task_block, text
 
     course = find_course()
@@ -31,7 +33,11 @@ def demo(
         # Only these files are graded, since anything else in the folder may not be trusted.
         paths = write_class(course.assignment(ASSIGNMENT), out)
         print(text([[f"Grading {len(paths)} model-written notebooks in {paths[0].parent}"]]) + "\n")
-        graded = grade_into(Request(ASSIGNMENT, paths, out, term=out, trust=_must_trust()))
+        trust = _must_trust()
+        graded = grade_into(Request(ASSIGNMENT, paths, out, term=out, trust=trust))
+        # For the same reason, nothing is searched uncontained once other work is in the gradebook.
+        if not trust or graded.students == [row.student for row in graded.views.overview.rows]:
+            explain_class(out, [REPAIRED], trust)
     student, name = EXAMPLE
     with open_gradebook(out) as book:
         records = Records(book, ASSIGNMENT)
@@ -42,8 +48,14 @@ def demo(
         for task in tasks
         if task.name == name
     ]
+    explain = shlex.join([*_program(), "explain", str(out)])
+    repairs = [
+        [f"One repair, of {student}'s {REPAIRED}; '{explain}' finds the rest.", *lines]
+        for task in tasks
+        if task.name == REPAIRED and (lines := repair_lines(task.repair)[1:])
+    ]
     marking = [f"Mark it in your browser: {shlex.join([*_program(), 'serve', str(out)])}"]
-    print(summary(graded, after=[*diffs, marking]))
+    print(summary(graded, after=[*diffs, *repairs, marking]))
     raise typer.Exit(graded.exit_status)
 
 

@@ -14,6 +14,9 @@ from heldout.errors import UserError
 
 def explain(
     folder: ResultsFolder,
+    tasks: Annotated[
+        list[str] | None, typer.Option("--task", metavar="TASK", help="Only this one. Repeatable.")
+    ] = None,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print a line of JSON for each failing task.")
     ] = False,
@@ -26,7 +29,7 @@ def explain(
     from heldout.cli.explaining import explain_class
 
     with interruptible():
-        explained = explain_class(folder, trust, course)
+        explained = explain_class(folder, tasks or [], trust, course)
     for line in explained.lines if as_json else ():
         print(line.json())
     print(explained.summary, file=sys.stderr if as_json else sys.stdout)

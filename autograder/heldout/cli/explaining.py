@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from heldout.authoring.freeze import redraw
+from heldout.course.freeze import redraw
 from heldout.course.modules import Modules
-from heldout.errors import UserError
+from heldout.errors import UserError, unknown
 from heldout.gradebook.courses import choose_course
 from heldout.gradebook.records import Records
 from heldout.grading.assignment import FrozenAssignment
@@ -34,12 +34,18 @@ class Explained:
         return int(any(line.status == "error" for line in self.lines))
 
 
-def explain_class(folder: Path, trust: bool, course: Path | None = None) -> Explained:
+def explain_class(
+    folder: Path, tasks: list[str], trust: bool, course: Path | None = None
+) -> Explained:
+    """With no `tasks`, all of them."""
     location = locate(folder)
     with open_results(location) as results, choose_course(results.book, course, None) as chosen:
         records = results.records()
         frozen = FrozenAssignment(chosen.course.assignment(location.assignment))
-        searches = Searches(records, frozen, trust)
+        for task in tasks:
+            if task not in frozen.tasks:
+                raise unknown("task", task, frozen.tasks)
+        searches = Searches(records, frozen, tasks or frozen.tasks, trust)
         _follow(searches.read(), len(list(records)), "Reading", "Read")
         try:
             searches.reuse()
@@ -49,7 +55,8 @@ def explain_class(folder: Path, trust: bool, course: Path | None = None) -> Expl
             results.refresh()  # to show what has been found
             raise
         views = results.refresh()
-        lines = list(failed_tasks(views.records, searches.errors))
+        failed = failed_tasks(views.records, searches.errors)
+        lines = [each for each in failed if each.task.name in tasks or not tasks]
     work = (
         f"{counted(searches.distinct, 'distinct function')}, {len(searches.waiting):,} of them new."
     )

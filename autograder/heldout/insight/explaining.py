@@ -40,8 +40,11 @@ class _Failing:
 class Searches:
     """Call `read`, then `reuse`, and then `run` if any search is `waiting`."""
 
-    def __init__(self, records: Records, frozen: FrozenAssignment, trust: bool) -> None:
+    def __init__(
+        self, records: Records, frozen: FrozenAssignment, tasks: list[str], trust: bool
+    ) -> None:
         self._records, self._book, self._frozen, self._trust = records, records.book, frozen, trust
+        self._tasks = list(dict.fromkeys(tasks))
         self._failing: dict[str, _Failing] = {}
         self._classmates: dict[str, list[str]] = defaultdict(list)  # right code, by task
         self._donors: dict[str, str] = defaultdict(str)  # a digest of each of those lists
@@ -73,11 +76,10 @@ class Searches:
         work, run = stored_work(self._book, attempt), stored_run(self._book, number)
         if work is None or run is None:
             return False
-        tasks = self._frozen.tasks
         try:
             excerpts = Excerpts(self._frozen, work, run)
-            right = {task: excerpts.right_code(task) for task in tasks}
-            problems = [excerpts.problem(task) for task in tasks if task in failed]
+            right = {task: excerpts.right_code(task) for task in self._tasks}
+            problems = [excerpts.problem(task) for task in self._tasks if task in failed]
         except (Unreadable, RecursionError):  # one student's code must not stop the class
             return False
         for task, code in right.items():
