@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from heldout.kit import diagram
+from heldout.kit import diagram, say
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,7 +27,13 @@ def draw_direction(axes: Axes, angle: float) -> None:
         circle = {"boxstyle": "circle,pad=0.2", "facecolor": "white"}
         axes.text(point[0], point[1], name, ha="center", va="center", bbox=circle)
     order = ", ".join(" = ".join(np.array(list("ABCD"))[heights == level]) for level in levels)
-    axes.set(xlabel=f"order: {order}", xlim=(-3, 3), ylim=(-2.7, 2.7), xticks=[], yticks=[])
+    axes.set(
+        xlabel=say("order: {order}", order=order),
+        xlim=(-3, 3),
+        ylim=(-2.7, 2.7),
+        xticks=[],
+        yticks=[],
+    )
     axes.set_aspect("equal")
     axes.spines[:].set(visible=True, color="lightgrey")
 
@@ -35,7 +41,7 @@ def draw_direction(axes: Axes, angle: float) -> None:
 @diagram(size=(8, 2.9))
 def turning_line(figure: Figure) -> None:
     """As a line turns past the direction from A to B, those two points swap places in the order."""
-    moments = {"just before": -12, "parallel to AB": 0, "just after": 12}
+    moments = {say("just before"): -12, say("parallel to AB"): 0, say("just after"): 12}
     for axes, (title, angle) in zip(figure.subplots(1, 3), moments.items()):
         draw_direction(axes, angle)
         axes.plot([-2, 2], [0, 0], color="C1")  # the segment from A to B
@@ -47,4 +53,4 @@ def any_direction(figure: Figure, *, angle: float = 35) -> None:
     """Parallel lines between four points, and the order in which a sliding line meets them."""
     axes = figure.subplots()
     draw_direction(axes, angle)
-    axes.set_title(f"lines at {angle}°")
+    axes.set_title(say("lines at {angle}°", angle=angle))

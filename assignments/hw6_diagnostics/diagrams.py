@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from heldout.kit import diagram
+from heldout.kit import diagram, say
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -33,16 +33,22 @@ def two_components(figure: Figure) -> None:
     axes = figure.subplots()
     axes.set(xlim=(0, 10), ylim=(-1.6, 2.4))
     axes.set_axis_off()
-    classifier = draw_box(axes, (6.6, 0), "logistic\nregression")
-    draw_arrow(axes, classifier, draw_box(axes, (9, 0), "predicted\nlabel", "white"))
+    classifier = draw_box(axes, (6.6, 0), say("logistic\nregression"))
+    draw_arrow(axes, classifier, draw_box(axes, (9, 0), say("predicted\nlabel"), "white"))
     for name, height in (("u", 0.9), ("v", -0.9)):
-        truth = draw_box(axes, (0.8, height), f"true {name}", "white")
-        component = draw_box(axes, (3.4, height), f"component {name.upper()}\n{name} + noise")
+        truth = draw_box(axes, (0.8, height), say("true {name}", name=name), "white")
+        component = draw_box(
+            axes,
+            (3.4, height),
+            say("component {component}\n{name} + noise", component=name.upper(), name=name),
+        )
         draw_arrow(axes, truth, component)
         draw_arrow(axes, component, classifier)
     axes.plot([0.8, 0.8, 6.6], [0.9, 1.9, 1.9], "--", color="C1")
     axes.annotate("", (6.6, 0.55), (6.6, 1.9), arrowprops={"arrowstyle": "-|>", "color": "C1"})
-    axes.text(3.7, 2.05, "error analysis of U: use the true u, and refit", color="C1", ha="center")
+    axes.text(
+        3.7, 2.05, say("error analysis of U: use the true u, and refit"), color="C1", ha="center"
+    )
 
 
 @diagram(size=(8, 3))
@@ -53,10 +59,14 @@ def two_ablations(figure: Figure) -> None:
     for place, (gone, left) in enumerate((("P", "Q  R"), ("Q", "P  R"), ("R", "P  Q"))):
         draw_arrow(alone, full, draw_box(alone, (place, 1), left, "white"), f"− {gone}")
     last = draw_box(in_order, (1, 3), "P  Q  R")
-    for height, gone, left in ((2, "P", "Q  R"), (1, "Q", "R"), (0, "R", "the intercept alone")):
+    for height, gone, left in (
+        (2, "P", "Q  R"),
+        (1, "Q", "R"),
+        (0, "R", say("the intercept alone")),
+    ):
         step = draw_box(in_order, (1, height), left, "white")
         draw_arrow(in_order, last, step, f"− {gone}")
         last = step
-    for axes, title in ((alone, "Each group alone"), (in_order, "The groups in order")):
+    for axes, title in ((alone, say("Each group alone")), (in_order, say("The groups in order"))):
         axes.set(xlim=(-0.5, 2.5), ylim=(-0.4, 3.4), title=title)
         axes.set_axis_off()
