@@ -13,7 +13,7 @@ from functools import lru_cache, reduce
 from typing import Any
 
 # {name}, {name!r} or {name:.3g}. A template is never given to str.format, so it can do no harm.
-PLACEHOLDER = re.compile(r"\{(([A-Za-z_]\w*)(!r)?(?::([^{}]*))?)\}")
+TEMPLATE_FIELD = re.compile(r"\{(([A-Za-z_]\w*)(!r)?(?::([^{}]*))?)\}")
 
 
 class Message(str):
@@ -125,7 +125,7 @@ def unpack_message(data: Any) -> str:
 
 @lru_cache(maxsize=1024)
 def _placeholders(template: str) -> list[tuple[str, str, str, str]]:
-    return PLACEHOLDER.findall(template)
+    return TEMPLATE_FIELD.findall(template)
 
 
 def _format_value(value: object, as_repr: str, spec: str) -> str:
@@ -137,7 +137,7 @@ def _format_value(value: object, as_repr: str, spec: str) -> str:
 def _fill(template: str, values: Mapping[str, str]) -> str:
     if not values:
         return template
-    return PLACEHOLDER.sub(lambda match: values.get(match[1], match[0]), template)
+    return TEMPLATE_FIELD.sub(lambda match: values.get(match[1], match[0]), template)
 
 
 def _join_items(pair: str, items: Iterable[str]) -> str:

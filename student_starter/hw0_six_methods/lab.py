@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from kit import Function, Table, plotted
+from kit import Function, Table, plotted, say_in_lab as say
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -16,8 +16,15 @@ if TYPE_CHECKING:
 
 NOISE = 0.35  # the standard deviation of a label around the truth
 LAMS = (1e-6, 1e-4, 1e-3, 1e-2, 0.1, 1.0, 10.0, 100.0)
-METHODS = ("degree 1", "degree 5", "degree 12", "degree 12 + L2", "5-NN", "kernel")
-DISCUSSED = ("degree 5", "λ = 0.001", "k = 5", "h = 0.25")  # drawn beside a table's two ends
+METHODS = (
+    say("degree 1"),
+    say("degree 5"),
+    say("degree 12"),
+    say("degree 12 + L2"),
+    say("5-NN"),
+    say("kernel"),
+)
+DISCUSSED = (say("degree 5"), "λ = 0.001", "k = 5", "h = 0.25")  # drawn beside a table's two ends
 
 # The lecture's 50 inputs, and their noise in standard deviations.
 # fmt: off
@@ -69,7 +76,7 @@ def make_data(seed: int | None = None, noise: float = NOISE, split: str = "alter
     rank = np.arange(50)
     masks = {"alternate": rank % 2 == 1, "ordered": rank >= 25, "random": rng.permutation(50) >= 25}
     if split not in masks:
-        raise ValueError('split must be "alternate", "ordered" or "random"')
+        raise ValueError(say('split must be "alternate", "ordered" or "random"'))
     y, test = truth(x) + noise * z, masks[split]
     return Data(x[~test], y[~test], x[test], y[test])
 
@@ -84,7 +91,7 @@ def floats(function: Function, *arguments: object) -> np.ndarray:
     return np.asarray(function(*arguments), dtype=float)
 
 
-ERRORS = ("training MSE", "test MSE", "true risk")
+ERRORS = (say("training MSE"), say("test MSE"), say("true risk"))
 
 
 def places(data: Data) -> tuple[np.ndarray, ...]:
@@ -99,9 +106,9 @@ def three_errors(mse: Function, data: Data, predictions: Sequence[np.ndarray]) -
 
 
 def draw_data(axes: Axes, data: Data, size: float = 3) -> None:
-    axes.plot(grid(), truth(grid()), color="grey", linewidth=3, alpha=0.4, label="truth")
-    axes.plot(data.x_train, data.y_train, "ko", markersize=size, label="training")
-    axes.plot(data.x_test, data.y_test, "kx", markersize=size, alpha=0.6, label="test")
+    axes.plot(grid(), truth(grid()), color="grey", linewidth=3, alpha=0.4, label=say("truth"))
+    axes.plot(data.x_train, data.y_train, "ko", markersize=size, label=say("training"))
+    axes.plot(data.x_test, data.y_test, "kx", markersize=size, alpha=0.6, label=say("test"))
 
 
 def draw_curves(axes: Axes, data: Data, curves: dict[str, np.ndarray]) -> None:
@@ -119,7 +126,7 @@ def plot_losses(table: Table, figure: Figure) -> None:
     margin, losses = table.extra["curves"]
     for name, loss, line in zip(table.columns, losses, ["-", "--", "-."]):
         axes.plot(margin, loss, line, label=name)
-    axes.set(xlabel="margin m", ylabel="loss")
+    axes.set(xlabel=say("margin m"), ylabel=say("loss"))
     axes.legend()
 
 
@@ -130,14 +137,16 @@ def three_losses(
     values = floats(margin_losses, np.array(margins, dtype=float)).T
     dense = np.linspace(-3, 3, 601)
     extra = {"curves": (dense, floats(margin_losses, dense))}
-    columns = ["0/1", "hinge", "logistic"]
-    return Table("Three losses for a classifier", "margin m", margins, columns, values, extra)
+    columns = ["0/1", say("hinge"), say("logistic")]
+    return Table(
+        say("Three losses for a classifier"), say("margin m"), margins, columns, values, extra
+    )
 
 
 def plot_degrees(table: Table, figure: Figure) -> None:
     left, right = figure.subplots(1, 2)
     draw_curves(left, table.extra["data"], table.extra["curves"])
-    right.axhline(NOISE**2, color="grey", linewidth=1, label="noise floor")
+    right.axhline(NOISE**2, color="grey", linewidth=1, label=say("noise floor"))
     table.draw(right, ERRORS, "MSE", ylim=(-0.02, 0.7))
 
 
@@ -158,10 +167,13 @@ def polynomials(
         w = floats(fit_least_squares, designs[0], data.y_train)
         errors = three_errors(mean_squared_error, data, [A @ w for A in designs])
         rows.append([*errors, np.linalg.cond(designs[0])])
-        curves[f"degree {degree}"] = designs[-1] @ w
-    title, columns = f"Least-squares polynomials in x/{scale}", [*ERRORS, "condition number"]
+        curves[say("degree {degree}", degree=degree)] = designs[-1] @ w
+    title, columns = (
+        say("Least-squares polynomials in x/{scale}", scale=scale),
+        [*ERRORS, say("condition number")],
+    )
     extra = {"data": data, "curves": curves}
-    return Table(title, "degree", degrees, columns, np.array(rows), extra)
+    return Table(title, say("degree"), degrees, columns, np.array(rows), extra)
 
 
 def plot_penalties(table: Table, figure: Figure) -> None:
@@ -186,16 +198,18 @@ def penalties(
         errors = three_errors(mean_squared_error, data, [A @ w for A in designs])
         rows.append([*errors, np.abs(w).max()])
         curves[f"λ = {lam:g}"] = designs[-1] @ w
-    columns, extra = [*ERRORS, "largest |weight|"], {"data": data, "curves": curves}
-    return Table("Degree 12 with a penalty", "penalty λ", lams, columns, np.array(rows), extra)
+    columns, extra = [*ERRORS, say("largest |weight|")], {"data": data, "curves": curves}
+    return Table(
+        say("Degree 12 with a penalty"), say("penalty λ"), lams, columns, np.array(rows), extra
+    )
 
 
 def plot_one_fit(table: Table, figure: Figure) -> None:
     left, right = figure.subplots(1, 2, width_ratios=[3, 2])
-    draw_curves(left, table.extra["data"], {"fit": table.extra["curve"]})
+    draw_curves(left, table.extra["data"], {say("fit"): table.extra["curve"]})
     w = table.extra["weights"]
     right.bar(range(len(w)), w)
-    right.set(xlabel="power j", ylabel="weight (logarithmic beyond ±1)", yscale="symlog")
+    right.set(xlabel=say("power j"), ylabel=say("weight (logarithmic beyond ±1)"), yscale="symlog")
     right.set(xlim=(-0.7, 12.7), ylim=(-2000, 2000), xticks=range(0, 13, 2))
 
 
@@ -214,7 +228,14 @@ def one_fit(
     w = floats(fit_l2, designs[0], data.y_train, float(lam))
     errors = three_errors(mean_squared_error, data, [A @ w for A in designs])
     extra = {"data": data, "curve": designs[-1] @ w, "weights": w}
-    return Table(f"One fit with λ = {lam:g}", "degree", [degree], ERRORS, np.array([errors]), extra)
+    return Table(
+        say("One fit with λ = {lam:g}", lam=lam),
+        say("degree"),
+        [degree],
+        ERRORS,
+        np.array([errors]),
+        extra,
+    )
 
 
 def local_averages(
@@ -227,7 +248,14 @@ def local_averages(
         rows.append(three_errors(mse, data, predictions))
         curves[f"{setting[-1]} = {value:g}"] = predictions[-1]
     extra = {"data": data, "curves": curves}
-    return Table(f"Local averages by {setting}", setting, values, ERRORS, np.array(rows), extra)
+    return Table(
+        say("Local averages by {setting}", setting=setting),
+        setting,
+        values,
+        ERRORS,
+        np.array(rows),
+        extra,
+    )
 
 
 def plot_local(table: Table, figure: Figure) -> None:
@@ -244,7 +272,7 @@ def neighbours(
     ks: Sequence[int] = (1, 2, 3, 5, 10, 25),
     seed: int | None = None,
 ) -> Table:
-    return local_averages(mean_squared_error, knn_predict, "neighbours k", ks, seed)
+    return local_averages(mean_squared_error, knn_predict, say("neighbours k"), ks, seed)
 
 
 @plotted(plot_local)
@@ -255,18 +283,25 @@ def bandwidths(
     widths: Sequence[float] = (0.005, 0.1, 0.25, 0.5, 1, 5),
     seed: int | None = None,
 ) -> Table:
-    return local_averages(mean_squared_error, kernel_smooth, "bandwidth h", widths, seed)
+    return local_averages(mean_squared_error, kernel_smooth, say("bandwidth h"), widths, seed)
 
 
 def plot_peeking(table: Table, figure: Figure) -> None:
     panels = figure.subplots(1, 2, sharex=True, sharey=True)
     for axes, name, (_, test, risk) in zip(panels, table.rows, table.extra["errors"]):
-        axes.loglog(risk, test, ".", alpha=0.5, label="one data set")
-        axes.plot([0.03, 3], [0.03, 3], color="grey", linewidth=1, label="test MSE = true risk")
-        axes.set(title=f"λ chosen on {name}", xlabel="true risk", xlim=(0.1, 3), ylim=(0.03, 3))
+        axes.loglog(risk, test, ".", alpha=0.5, label=say("one data set"))
+        axes.plot(
+            [0.03, 3], [0.03, 3], color="grey", linewidth=1, label=say("test MSE = true risk")
+        )
+        axes.set(
+            title=say("λ chosen on {name}", name=name),
+            xlabel=say("true risk"),
+            xlim=(0.1, 3),
+            ylim=(0.03, 3),
+        )
         axes.set_xticks([0.1, 0.3, 1, 3], labels=["0.1", "0.3", "1", "3"])
         axes.tick_params(which="minor", labelbottom=False)
-    panels[0].set_ylabel("test MSE")
+    panels[0].set_ylabel(say("test MSE"))
     panels[0].legend()
 
 
@@ -294,10 +329,14 @@ def peeking(
             errors[row, :, i] = three_errors(mean_squared_error, data, [A @ w for A in designs])
     _, test, risk = errors.swapaxes(0, 1)
     return Table(
-        f"Degree 12 with {len(lams)} candidates for λ, over {sets} data sets",
-        "λ chosen on",
-        ["the test set", "held-out training rows"],
-        ["median test MSE", "median true risk", "mean of test MSE / true risk"],
+        say(
+            "Degree 12 with {count} candidates for λ, over {sets} data sets",
+            count=len(lams),
+            sets=sets,
+        ),
+        say("λ chosen on"),
+        [say("the test set"), say("held-out training rows")],
+        [say("median test MSE"), say("median true risk"), say("mean of test MSE / true risk")],
         np.column_stack([np.median(test, axis=1), np.median(risk, axis=1), (test / risk).mean(1)]),
         {"errors": errors},
     )
@@ -317,7 +356,7 @@ def plot_methods(table: Table, figure: Figure) -> None:
     x = grid()[::2]
     for axes, name, curve in zip(panels.flat, METHODS, table.extra["curves"](x).T):
         draw_data(axes, table.extra["data"])
-        axes.plot(x, curve, label="fit")
+        axes.plot(x, curve, label=say("fit"))
         axes.set(title=name, xlabel="x", ylabel="y", ylim=(-2.5, 2.5))
         axes.label_outer()
     figure.legend(*panels[0, 0].get_legend_handles_labels(), loc="outside right center")
@@ -337,10 +376,16 @@ def six_methods(
     # Offer the candidates one at a time to learn which won, then score it on the training set.
     winner = min(lams, key=lambda lam: compare_methods(*data, np.array([float(lam)]))[3])
     training = floats(compare_methods, *data[:2], *data[:2], np.array([float(winner)]))
-    title = f"Noise {noise}, {split} split; λ = {winner:.3g} is the best of {len(lams)}"
+    title = say(
+        "Noise {noise}, {split} split; λ = {lam:.3g} is the best of {count}",
+        noise=noise,
+        split=split,
+        lam=winner,
+        count=len(lams),
+    )
     values = np.column_stack([training, test])
     extra = {"data": data, "curves": partial(six_curves, compare_methods, data, winner)}
-    return Table(title, "method", METHODS, ERRORS[:2], values, extra)
+    return Table(title, say("method"), METHODS, ERRORS[:2], values, extra)
 
 
 def plot_rematch(table: Table, figure: Figure) -> None:
@@ -349,8 +394,12 @@ def plot_rematch(table: Table, figure: Figure) -> None:
     spread = np.linspace(-0.25, 0.25, len(errors))
     for position, column in enumerate(errors.T):
         axes.semilogy(position + spread, np.minimum(column, 10), ".", color="C0", alpha=0.3)
-    axes.plot(METHODS, table["median test MSE"], "_", color="C1", ms=50, mew=2, label="median")
-    axes.set(xlabel="method", ylabel="test MSE (cut at 10)", title="a dot for each data set")
+    axes.plot(METHODS, table["median test MSE"], "_", color="C1", ms=50, mew=2, label=say("median"))
+    axes.set(
+        xlabel=say("method"),
+        ylabel=say("test MSE (cut at 10)"),
+        title=say("a dot for each data set"),
+    )
     axes.legend(markerscale=0.3)
 
 
@@ -361,10 +410,10 @@ def rematch(compare_methods: Function, *, sets: int = 500, seed: int = 0) -> Tab
     best = errors == errors.min(axis=1, keepdims=True)
     worst = errors == errors.max(axis=1, keepdims=True)
     return Table(
-        f"The same contest on {sets} new data sets",
-        "method",
+        say("The same contest on {sets} new data sets", sets=sets),
+        say("method"),
         METHODS,
-        ["median test MSE", "best (% of sets)", "worst (% of sets)"],
+        [say("median test MSE"), say("best (% of sets)"), say("worst (% of sets)")],
         np.column_stack([np.median(errors, axis=0), 100 * best.mean(0), 100 * worst.mean(0)]),
         {"errors": errors},
     )
@@ -377,7 +426,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kit import as_diagram as diagram
+from kit import as_diagram as diagram, say_in_lab as say
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -399,11 +448,11 @@ def who_counts(figure: Figure) -> None:
     left, right = figure.subplots(1, 2, sharey=True)
     nearest_five = np.abs(x - query) < 0.6
     for axes, counts in ((left, nearest_five), (right, np.exp(-2 * (x - query) ** 2))):
-        axes.axvline(query, color="C1", linestyle="--", label="query")
-        axes.stem(x, counts / counts.sum(), basefmt=" ", label="training point")
+        axes.axvline(query, color="C1", linestyle="--", label=say("query"))
+        axes.stem(x, counts / counts.sum(), basefmt=" ", label=say("training point"))
         axes.set(xlabel="x")
-    left.set(title="5 nearest neighbours", ylabel="share of the average")
-    right.set(title="Gaussian kernel, h = 0.5")
+    left.set(title=say("5 nearest neighbours"), ylabel=say("share of the average"))
+    right.set(title=say("Gaussian kernel, h = 0.5"))
     left.legend(loc="upper left")
 
 
@@ -411,18 +460,24 @@ def who_counts(figure: Figure) -> None:
 def two_ways_to_choose(figure: Figure) -> None:
     """Peeking chooses λ on the test points. Holding out chooses it on 8 training points."""
     ways = {
-        "holding out": [(17, "fit", "C0"), (8, "choose λ", "C1"), (25, "report", "C2")],
-        "peeking": [(25, "fit", "C0"), (25, "choose λ, and also report", "C1")],
+        say("holding out"): [
+            (17, say("fit"), "C0"),
+            (8, say("choose λ"), "C1"),
+            (25, say("report"), "C2"),
+        ],
+        say("peeking"): [(25, say("fit"), "C0"), (25, say("choose λ, and also report"), "C1")],
     }
     axes = figure.subplots()
     for name, parts in ways.items():
         start = 0
         for size, job, colour in parts:
             bar = axes.barh(name, size, left=start, color=colour, alpha=0.35, edgecolor="k")
-            axes.bar_label(bar, [f"{job}\n{size} points"], label_type="center")
+            axes.bar_label(
+                bar, [say("{job}\n{size} points", job=job, size=size)], label_type="center"
+            )
             start += size
     axes.axvline(25, color="k", linewidth=2)
-    axes.set_xticks([12.5, 37.5], labels=["training set", "test set"])
+    axes.set_xticks([12.5, 37.5], labels=[say("training set"), say("test set")])
     axes.tick_params(length=0, labeltop=True, labelbottom=False)
     axes.set(xlim=(0, 50), frame_on=False)
     axes.grid(False)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kit import Function, Table, plotted
+from kit import Function, Table, plotted, say_in_lab as say
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -51,9 +51,9 @@ def curves(fit_ridge: Function, draw: Draw, degree: int, lam: float, at: np.ndar
 
 def draw_fits(axes: Axes, x: np.ndarray, fits: np.ndarray) -> None:
     """Up to forty of the fits, and the average of them all."""
-    axes.plot(x, fits[:40].T, color="C0", linewidth=0.6, alpha=0.35)[0].set_label("one fit")
-    axes.plot(x, fits.mean(axis=0), color="C1", linewidth=2, label="average fit")
-    axes.plot(x, truth(x), "k--", label="truth")
+    axes.plot(x, fits[:40].T, color="C0", linewidth=0.6, alpha=0.35)[0].set_label(say("one fit"))
+    axes.plot(x, fits.mean(axis=0), color="C1", linewidth=2, label=say("average fit"))
+    axes.plot(x, truth(x), "k--", label=say("truth"))
     axes.set(xlabel="x", ylim=(-2.2, 2.2))
 
 
@@ -61,10 +61,14 @@ def plot_fits(table: Table, figure: Figure) -> None:
     panels = figure.subplots(1, len(table.rows), sharey=True, squeeze=False)[0]
     for axes, degree, fits in zip(panels, table.rows, table.extra["fits"]):
         draw_fits(axes, table.extra["x"], fits)
-        axes.set(title=f"degree {degree}")
+        axes.set(title=say("degree {degree}", degree=degree))
         if (outside := np.abs(fits).max(axis=1) > 2.2).any():
-            axes.set(title=f"degree {degree}: {outside.sum()} leave the picture")
-    panels[0].set_ylabel("prediction")
+            axes.set(
+                title=say(
+                    "degree {degree}: {count} leave the picture", degree=degree, count=outside.sum()
+                )
+            )
+    panels[0].set_ylabel(say("prediction"))
     panels[0].legend()
 
 
@@ -81,12 +85,25 @@ def many_fits(
     draw, x = (sets, n, seed), np.linspace(0, 1, 101)
     fits = [curves(fit_ridge, draw, degree, lam, x) for degree in degrees]
     rows = [[f[:, 25].min(), f[:, 25].max(), f[:, 100].min(), f[:, 100].max()] for f in fits]
-    columns = [f"{end} at x = {at}" for at in (0.25, 1) for end in ("lowest", "highest")]
-    title = f"Predictions from {sets} training sets; the truth is 1 at x = 0.25 and 0 at x = 1"
-    return Table(title, "degree", degrees, columns, np.array(rows), {"x": x, "fits": fits})
+    columns = [
+        column
+        for at in (0.25, 1)
+        for column in (say("lowest at x = {at}", at=at), say("highest at x = {at}", at=at))
+    ]
+    title = say(
+        "Predictions from {sets} training sets; the truth is 1 at x = 0.25 and 0 at x = 1",
+        sets=sets,
+    )
+    return Table(title, say("degree"), degrees, columns, np.array(rows), {"x": x, "fits": fits})
 
 
-PARTS = ("bias²", "variance", "bias² + variance + σ²", "mean test MSE", "median test MSE")
+PARTS = (
+    say("bias²"),
+    say("variance"),
+    say("bias² + variance + σ²"),
+    say("mean test MSE"),
+    say("median test MSE"),
+)
 
 
 def decompose(bias_variance: Function, predictions: np.ndarray, seed: int) -> list[float]:
@@ -103,11 +120,11 @@ def plot_parts(table: Table, figure: Figure) -> None:
     """A plain axis shows the U, and a logarithmic one shows the values that leave it."""
     left, right = figure.subplots(1, 2, sharex=True)
     for axes in (left, right):
-        axes.axhline(NOISE**2, color="grey", linewidth=1, label="noise σ²")
-        table.draw(axes, [*PARTS[:2], *PARTS[3:]], "squared error")
+        axes.axhline(NOISE**2, color="grey", linewidth=1, label=say("noise σ²"))
+        table.draw(axes, [*PARTS[:2], *PARTS[3:]], say("squared error"))
         axes.legend().remove()
-    left.set(title="errors up to 0.8", ylim=(-0.02, 0.8))
-    right.set(title="all errors, on a logarithmic axis", yscale="log")
+    left.set(title=say("errors up to 0.8"), ylim=(-0.02, 0.8))
+    right.set(title=say("all errors, on a logarithmic axis"), yscale="log")
     figure.legend(*left.get_legend_handles_labels(), loc="outside lower center", ncols=5)
 
 
@@ -124,21 +141,21 @@ def degree_sweep(
 ) -> Table:
     draw, x = (sets, n, seed), grid(points)
     rows = [decompose(bias_variance, curves(fit_ridge, draw, d, 0.0, x), seed) for d in degrees]
-    title = f"Least-squares polynomials on {sets} training sets of {n} points"
-    return Table(title, "degree", degrees, PARTS, np.array(rows))
+    title = say("Least-squares polynomials on {sets} training sets of {n} points", sets=sets, n=n)
+    return Table(title, say("degree"), degrees, PARTS, np.array(rows))
 
 
 def plot_unlucky(table: Table, figure: Figure) -> None:
     left, right = figure.subplots(1, 2)
     gaps, errors, (x_train, y_train), fit = table.extra["last"]
     left.semilogy(gaps, errors, ".", alpha=0.3)
-    left.set(title=f"degree {table.rows[-1]}: a dot for each training set")
-    left.set(xlabel="widest empty space at an end of [0, 1]", ylabel="MSE to the truth")
+    left.set(title=say("degree {degree}: a dot for each training set", degree=table.rows[-1]))
+    left.set(xlabel=say("widest empty space at an end of [0, 1]"), ylabel=say("MSE to the truth"))
     x = grid(len(fit))
-    right.plot(x, fit, color="C1", label="fit")
-    right.plot(x, truth(x), "k--", label="truth")
-    right.plot(x_train, y_train, "o", color="C0", label="training points")
-    right.set(title="the worst of them", xlabel="x", ylabel="y", ylim=(-3, 3))
+    right.plot(x, fit, color="C1", label=say("fit"))
+    right.plot(x, truth(x), "k--", label=say("truth"))
+    right.plot(x_train, y_train, "o", color="C0", label=say("training points"))
+    right.set(title=say("the worst of them"), xlabel="x", ylabel="y", ylim=(-3, 3))
     right.legend()
 
 
@@ -162,10 +179,10 @@ def unlucky_sets(
         rows.append([shares[0], shares[(sets - 1) // 100], shares[(sets - 1) // 2]])
     worst = errors.argmax()
     return Table(
-        f"Share of the total error, in %, over {sets} training sets, noise left out",
-        "degree",
+        say("Share of the total error, in %, over {sets} training sets, noise left out", sets=sets),
+        say("degree"),
         degrees,
-        ["the worst set", "the worst 1%", "the worse half"],
+        [say("the worst set"), say("the worst 1%"), say("the worse half")],
         np.array(rows),
         {"last": (gaps, errors, (x_sets[worst], y_sets[worst]), fits[worst])},
     )
@@ -200,20 +217,28 @@ def ridge_sweep(
 
     draw, x = (sets, n, seed), grid(points)
     rows = [decompose(bias_variance, curves(fit, draw, degree, lam, x), seed) for lam in lams]
-    title = f"Ridge at degree {degree} on {sets} training sets of {n} points"
-    return Table(title, "penalty λ", lams, PARTS, np.array(rows))
+    title = say(
+        "Ridge at degree {degree} on {sets} training sets of {n} points",
+        degree=degree,
+        sets=sets,
+        n=n,
+    )
+    return Table(title, say("penalty λ"), lams, PARTS, np.array(rows))
 
 
 def plot_method(table: Table, figure: Figure) -> None:
     left, right = figure.subplots(1, 2, width_ratios=[3, 2])
     fits = table.extra["fits"]
     draw_fits(left, grid(fits.shape[1]), fits)
-    left.set(ylabel="prediction")
+    left.set(ylabel=say("prediction"))
     left.legend(loc="upper center", ncols=3, frameon=True)
-    names, parts = ["bias²", "variance", "noise σ²"], [*table.values[0, :2], NOISE**2]
+    names, parts = (
+        [say("bias²"), say("variance"), say("noise σ²")],
+        [*table.values[0, :2], NOISE**2],
+    )
     bars = right.bar(names, np.minimum(parts, 0.6), color=["C0", "C1", "grey"])
     right.bar_label(bars, [f"{part:.2g}" + " ↑" * int(part > 0.6) for part in parts])
-    right.set(ylabel="squared error (cut at 0.6)", ylim=(0, 0.68))
+    right.set(ylabel=say("squared error (cut at 0.6)"), ylim=(0, 0.68))
 
 
 @plotted(plot_method)
@@ -228,14 +253,16 @@ def one_method(
     seed: int = 0,
 ) -> Table:
     fits = curves(fit_ridge, (sets, n, seed), degree, float(lam), grid(200))
-    title = f"Ridge with λ = {lam:g} on {sets} training sets of {n} points"
+    title = say(
+        "Ridge with λ = {lam:g} on {sets} training sets of {n} points", lam=lam, sets=sets, n=n
+    )
     row = decompose(bias_variance, fits, seed)
-    return Table(title, "degree", [degree], PARTS, np.array([row]), {"fits": fits})
+    return Table(title, say("degree"), [degree], PARTS, np.array([row]), {"fits": fits})
 
 
 def plot_neighbours(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
-    table.draw(axes, ["bias²", "variance", "bias² + variance"], "squared error", xscale="log")
+    table.draw(axes, ["bias²", "variance", "bias² + variance"], say("squared error"), xscale="log")
     axes.set(title=table.title, ylim=(-0.004, 0.12))
     axes.set_xticks(np.array(table.rows), labels=[str(k) for k in table.rows])
 
@@ -260,19 +287,39 @@ def neighbour_sweep(
         # Given noisy labels in place of f, the "bias" is the miss of that one prediction.
         misses = np.array([knn_bias_variance(x, y, x0, f0, k, 0.0)[0] for y in y_sets], dtype=float)
         rows.append([bias, bias**2, variance, bias**2 + variance, misses @ misses / sets])
-    columns = ["bias", "bias²", "variance", "bias² + variance", "simulated"]
-    return Table(f"k nearest neighbours at x0 = {x0}", "neighbours k", ks, columns, np.array(rows))
+    columns = [
+        say("bias"),
+        say("bias²"),
+        say("variance"),
+        say("bias² + variance"),
+        say("simulated"),
+    ]
+    return Table(
+        say("k nearest neighbours at x0 = {x0}", x0=x0),
+        say("neighbours k"),
+        ks,
+        columns,
+        np.array(rows),
+    )
 
 
 def plot_sources(table: Table, figure: Figure) -> None:
     left, right = figure.subplots(1, 2)
     degrees, sizes = table.extra["degrees"], table.extra["sizes"]
-    ratio, total = (table[c].reshape(len(degrees), -1) for c in ("estimation / rule", "total"))
-    by_size = Table("", "training points n", sizes, [f"degree {d}" for d in degrees], ratio.T)
+    ratio, total = (
+        table[c].reshape(len(degrees), -1) for c in (say("estimation / rule"), say("total"))
+    )
+    by_size = Table(
+        "",
+        say("training points n"),
+        sizes,
+        [say("degree {degree}", degree=d) for d in degrees],
+        ratio.T,
+    )
     left.axhline(1, color="grey", linewidth=1)
-    by_size.draw(left, by_size.columns, "estimation / rule", xscale="log", yscale="log")
-    by_degree = Table("", "degree", degrees, [f"n = {n}" for n in sizes], total)
-    label = "approximation + estimation"
+    by_size.draw(left, by_size.columns, say("estimation / rule"), xscale="log", yscale="log")
+    by_degree = Table("", say("degree"), degrees, [f"n = {n}" for n in sizes], total)
+    label = say("approximation + estimation")
     by_degree.draw(right, by_degree.columns, label, yscale="log", xticks=degrees)
 
 
@@ -296,20 +343,20 @@ def error_sources(
             pairs = [approximation_estimation(A, truth(x), fit) for fit in fits]
             approximation, estimation = np.array(pairs, dtype=float).mean(axis=0)
             rule = (degree + 1) * NOISE**2 / n
-            names.append(f"degree {degree}, n = {n}")
+            names.append(say("degree {degree}, n = {n}", degree=degree, n=n))
             rows.append([approximation, estimation, approximation + estimation, estimation / rule])
     return Table(
-        f"Means over {sets} training sets; the rule is (degree + 1) σ² / n",
-        "model and data",
+        say("Means over {sets} training sets; the rule is (degree + 1) σ² / n", sets=sets),
+        say("model and data"),
         names,
-        ["approximation", "estimation", "total", "estimation / rule"],
+        [say("approximation"), say("estimation"), say("total"), say("estimation / rule")],
         np.array(rows),
         {"degrees": degrees, "sizes": sizes},
     )
 
 
 def plot_sizes(table: Table, figure: Figure) -> None:
-    table.draw(figure.subplots(), table.columns, "MSE to the truth", yscale="log")
+    table.draw(figure.subplots(), table.columns, say("MSE to the truth"), yscale="log")
 
 
 @plotted(plot_sizes)
@@ -327,9 +374,9 @@ def typical_and_expected(
         error_by_degree(*training_sets(sets, n, seed), x, truth(x), np.array(degrees))
         for n in sizes
     ]
-    columns = [f"{summary}, n = {n}" for n in sizes for summary in ("mean", "median")]
-    title = f"MSE to the truth, noise left out, over {sets} training sets"
-    return Table(title, "degree", degrees, columns, np.hstack(blocks))
+    columns = [c for n in sizes for c in (say("mean, n = {n}", n=n), say("median, n = {n}", n=n))]
+    title = say("MSE to the truth, noise left out, over {sets} training sets", sets=sets)
+    return Table(title, say("degree"), degrees, columns, np.hstack(blocks))
 
 
 """The diagrams of assignment 1."""
@@ -339,7 +386,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kit import as_diagram as diagram
+from kit import as_diagram as diagram, say_in_lab as say
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -354,15 +401,15 @@ def at_one_input(figure: Figure) -> None:
     axes.plot(4 + scatter, rng.uniform(-0.2, 0.2, size=40), "o", alpha=0.6)
     axes.vlines(0, -0.6, 0.85, color="k", linestyle="--")
     axes.vlines(4, -0.6, 0.85, color="C1")
-    axes.text(0, 0.95, "truth $f(x)$", ha="center")
-    axes.text(4, 0.95, r"average prediction $\bar f(x)$", ha="center", color="C1")
-    axes.text(6.3, 0, "one dot for each\ntraining set", va="center", color="C0")
-    for start, end, height, label in ((0, 4, 0.45, "bias"), (4, 5, -0.5, "")):
+    axes.text(0, 0.95, say("truth $f(x)$"), ha="center")
+    axes.text(4, 0.95, say(r"average prediction $\bar f(x)$"), ha="center", color="C1")
+    axes.text(6.3, 0, say("one dot for each\ntraining set"), va="center", color="C0")
+    for start, end, height, label in ((0, 4, 0.45, say("bias")), (4, 5, -0.5, "")):
         axes.annotate("", (end, height), (start, height), arrowprops={"arrowstyle": "<->"})
         axes.text((start + end) / 2, height + 0.07, label, ha="center")
-    axes.text(5.1, -0.5, "standard deviation = √variance", va="center")
+    axes.text(5.1, -0.5, say("standard deviation = √variance"), va="center")
     axes.set(xlim=(-0.8, 8.3), ylim=(-0.8, 1.25), xticks=[], yticks=[])
-    axes.set_xlabel("value predicted at one input x")
+    axes.set_xlabel(say("value predicted at one input x"))
     axes.spines["left"].set_visible(False)
 
 
@@ -376,12 +423,12 @@ def right_triangle(figure: Figure) -> None:
     axes.plot([0, 4.5], [2.6, 0], "k--")
     axes.plot([0, 0.3, 0.3], [0.3, 0.3, 0], "k", linewidth=1)
     axes.plot([0, 0, 4.5], [2.6, 0, 0], "ko", markersize=7)
-    axes.text(0.2, 2.7, "truth $f$")
-    axes.text(-0.1, -0.45, r"best model $h^\star$", ha="center")
-    axes.text(4.7, 0, r"your fit $\hat h$", va="center")
-    axes.text(-0.15, 1.5, "approximation", ha="right", color="C1")
-    axes.text(2.4, -0.4, "estimation", ha="center", color="C0")
-    axes.text(2.4, 1.45, "total")
-    axes.text(5.9, -0.85, "all models in the class", ha="right", style="italic")
+    axes.text(0.2, 2.7, say("truth $f$"))
+    axes.text(-0.1, -0.45, say(r"best model $h^\star$"), ha="center")
+    axes.text(4.7, 0, say(r"your fit $\hat h$"), va="center")
+    axes.text(-0.15, 1.5, say("approximation"), ha="right", color="C1")
+    axes.text(2.4, -0.4, say("estimation"), ha="center", color="C0")
+    axes.text(2.4, 1.45, say("total"))
+    axes.text(5.9, -0.85, say("all models in the class"), ha="right", style="italic")
     axes.set(aspect="equal", ylim=(-1.1, 3.1))
     axes.axis("off")

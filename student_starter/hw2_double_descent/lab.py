@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kit import Function, Table, plotted
+from kit import Function, Table, plotted, say_in_lab as say
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 DIMENSION = 10
 NOISE = 0.3
-TARGETS = ("linear + quadratic", "linear", "tanh")
+TARGETS = (say("linear + quadratic"), say("linear"), "tanh")
 
 
 def labels(rng: np.random.RandomState, X: np.ndarray, noise: float = NOISE) -> np.ndarray:
@@ -65,8 +65,8 @@ def plot_curve(table: Table, figure: Figure) -> None:
         axes.axvline(table.extra["n"], color="grey", linewidth=1, label="p = n")
         axes.tick_params(axis="x", which="minor", labelbottom=False)
     errors = ["test MSE", "ridge test MSE", "training MSE"]
-    table.draw(left, errors, "MSE (spike cut off)", xscale="log", ylim=(-0.1, 3))
-    table.draw(right, ["‖θ‖", "s_min"], "norm, or singular value", yscale="log")
+    table.draw(left, errors, say("MSE (spike cut off)"), xscale="log", ylim=(-0.1, 3))
+    table.draw(right, ["‖θ‖", "s_min"], say("norm, or singular value"), yscale="log")
 
 
 @plotted(plot_curve)
@@ -90,15 +90,20 @@ def error_by_width(
         return [*problem.errors(theta), smallest, float(np.linalg.norm(theta)), ridge]
 
     rows = np.mean([[measure(p, run) for p in widths] for run in range(runs)], axis=0)
-    title = f"Minimum-norm fit, and ridge at λ = {lam}: n = {n}, mean of {runs} runs"
-    columns = ["training MSE", "test MSE", "s_min", "‖θ‖", "ridge test MSE"]
-    return Table(title, "features p", widths, columns, rows, {"n": n})
+    title = say(
+        "Minimum-norm fit, and ridge at λ = {lam}: n = {n}, mean of {runs} runs",
+        lam=lam,
+        n=n,
+        runs=runs,
+    )
+    columns = [say("training MSE"), say("test MSE"), "s_min", "‖θ‖", say("ridge test MSE")]
+    return Table(title, say("features p"), widths, columns, rows, {"n": n})
 
 
 def plot_quick(table: Table, figure: Figure) -> None:
     axes, curve = figure.subplots(), table.extra["curve"]
     axes.axvline(curve.extra["n"], color="grey", linewidth=1, label="p = n")
-    curve.draw(axes, ["test MSE", "ridge test MSE"], "MSE (spike cut off)", xscale="log")
+    curve.draw(axes, ["test MSE", "ridge test MSE"], say("MSE (spike cut off)"), xscale="log")
     axes.set(ylim=(0, 5))
     axes.legend(loc="upper left")
 
@@ -117,17 +122,19 @@ def quick_curve(
     widths = sorted({5, 10, 20, 40, 80, 160, 320, n // 2, 3 * n // 4, n, 4 * n // 3, 2 * n})
     functions = relu_features, min_norm_fit, ridge_dual
     curve = error_by_width.run(*functions, n=n, widths=widths, lam=lam, runs=5, seed=seed)
-    columns, at_n = ["test MSE", "ridge test MSE", "s_min"], widths.index(n)
+    columns, at_n = [say("test MSE"), say("ridge test MSE"), "s_min"], widths.index(n)
     values = np.array([[curve[column][at_n] for column in columns]])
-    return Table(curve.title, "features p", [n], columns, values, {"curve": curve})
+    return Table(curve.title, say("features p"), [n], columns, values, {"curve": curve})
 
 
 def plot_noise(table: Table, figure: Figure) -> None:
     left, right = figure.subplots(1, 2, sharex=True)
     # Even spacing keeps the widths around n apart.
-    spaced = replace(table, index="features p (not to scale)", rows=[str(p) for p in table.rows])
+    spaced = replace(
+        table, index=say("features p (not to scale)"), rows=[str(p) for p in table.rows]
+    )
     spaced.draw(left, table.columns[:3], "‖θ‖²", yscale="log")
-    spaced.draw(right, table.columns[3:], "smallest singular value")
+    spaced.draw(right, table.columns[3:], say("smallest singular value"))
     for axes in (left, right):
         axes.tick_params(axis="x", labelsize="small")
 
@@ -150,20 +157,20 @@ def pure_noise(
         smallest = singular_values(designs).min(axis=1).mean()
         formula = float(noise_amplification(n, p))
         rows.append([formula, np.mean(sizes), np.median(sizes), smallest, abs(n**0.5 - p**0.5)])
-    title = f"‖θ‖² of the minimum-norm fit to pure noise: n = {n}, {runs} runs"
-    columns = ["formula", "mean", "median", "mean s_min", "|√n − √p|"]
-    return Table(title, "features p", widths, columns, np.array(rows))
+    title = say("‖θ‖² of the minimum-norm fit to pure noise: n = {n}, {runs} runs", n=n, runs=runs)
+    columns = [say("formula"), say("mean"), say("median"), say("mean s_min"), "|√n − √p|"]
+    return Table(title, say("features p"), widths, columns, np.array(rows))
 
 
 def plot_targets(table: Table, figure: Figure) -> None:
     widths, curves = table.extra["widths"], table.extra["curves"]
     panels = figure.subplots(1, len(TARGETS))
     for axes, name, curve, (_, narrow, _, ridge) in zip(panels, TARGETS, curves, table.values):
-        axes.plot(widths, curve, "o-", label="minimum norm")
-        axes.axhline(narrow, color="C1", linestyle="--", label="best with p < n")
-        axes.plot(widths[-1], ridge, "*", color="C2", markersize=10, label="tuned ridge")
-        axes.set(title=name, xlabel="features p", xscale="log", ylim=(0, 3 * narrow))
-    panels[0].set_ylabel("test MSE (spike cut off)")
+        axes.plot(widths, curve, "o-", label=say("minimum norm"))
+        axes.axhline(narrow, color="C1", linestyle="--", label=say("best with p < n"))
+        axes.plot(widths[-1], ridge, "*", color="C2", markersize=10, label=say("tuned ridge"))
+        axes.set(title=name, xlabel=say("features p"), xscale="log", ylim=(0, 3 * narrow))
+    panels[0].set_ylabel(say("test MSE (spike cut off)"))
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
 
 
@@ -183,7 +190,7 @@ def three_targets(
 ) -> Table:
     widths = sorted(widths)
     if widths[0] >= n:
-        raise ValueError("at least one of the widths must be below n")
+        raise ValueError(say("at least one of the widths must be below n"))
     curves, ridge = np.zeros((len(TARGETS), len(widths))), np.zeros((len(TARGETS), len(lams)))
     for run in range(runs):
         problems = [draw_problem(relu_features, n, p, tests, [seed, run], noise) for p in widths]
@@ -195,14 +202,14 @@ def three_targets(
     narrow = curves[:, np.array(widths) < n]
     best = np.array(widths)[narrow.argmin(axis=1)]
     return Table(
-        f"Test MSE on three targets: n = {n}, mean of {runs} runs",
-        "target",
+        say("Test MSE on three targets: n = {n}, mean of {runs} runs", n=n, runs=runs),
+        say("target"),
         TARGETS,
         [
-            "best p < n",
-            "MSE at that p",
-            f"MSE at p = {widths[-1]}",
-            f"tuned ridge at p = {widths[-1]}",
+            say("best p < n"),
+            say("MSE at that p"),
+            say("MSE at p = {p}", p=widths[-1]),
+            say("tuned ridge at p = {p}", p=widths[-1]),
         ],
         np.column_stack([best, narrow.min(axis=1), curves[:, -1], ridge.min(axis=1)]),
         {"widths": widths, "curves": curves},
@@ -239,17 +246,22 @@ def starting_points(
         rows.append(
             [*problem.errors(limit), np.linalg.norm(limit), *problem.errors(reached), drift]
         )
-    columns = ["limit: training MSE", "limit: test MSE", "limit: ‖θ‖"]
-    columns += ["GD: training MSE", "GD: test MSE", "null-space drift"]
-    title = f"GD after {steps:,} steps, and its limit: n = {n}, p = {p}"
-    title += f", s_max / s_min = {s[0] / s[-1]:.0f}"
-    return Table(title, "spread of the start", spreads, columns, np.array(rows))
+    columns = [say("limit: training MSE"), say("limit: test MSE"), say("limit: ‖θ‖")]
+    columns += [say("GD: training MSE"), say("GD: test MSE"), say("null-space drift")]
+    title = say(
+        "GD after {steps:,} steps, and its limit: n = {n}, p = {p}, s_max / s_min = {ratio:.0f}",
+        steps=steps,
+        n=n,
+        p=p,
+        ratio=s[0] / s[-1],
+    )
+    return Table(title, say("spread of the start"), spreads, columns, np.array(rows))
 
 
 def plot_sizes(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
-    axes.axhline(NOISE**2, color="grey", linewidth=1, label="noise")
-    table.draw(axes, table.columns, "test MSE", xscale="log", yscale="log")
+    axes.axhline(NOISE**2, color="grey", linewidth=1, label=say("noise"))
+    table.draw(axes, table.columns, say("test MSE"), xscale="log", yscale="log")
     axes.set(title=table.title, ylim=(0.07, 1000))
 
 
@@ -269,9 +281,11 @@ def more_data(
         data = draw_problem(relu_features, max(sizes), p, tests, [seed, run])
         arguments = data.Phi, data.Y[0], data.Phi_test, data.Y_test[0], np.array(sizes)
         errors.append(np.asarray(error_by_sample_size(*arguments), dtype=float))
-    title = f"Test MSE of the minimum-norm fit with p = {p} features, {runs} runs"
+    title = say(
+        "Test MSE of the minimum-norm fit with p = {p} features, {runs} runs", p=p, runs=runs
+    )
     values = np.column_stack([np.mean(errors, axis=0), np.median(errors, axis=0)])
-    return Table(title, "training examples n", sizes, ["mean", "median"], values)
+    return Table(title, say("training examples n"), sizes, [say("mean"), say("median")], values)
 
 
 """The diagrams of assignment 2."""
@@ -279,7 +293,7 @@ def more_data(
 
 from typing import TYPE_CHECKING
 
-from kit import as_diagram as diagram
+from kit import as_diagram as diagram, say_in_lab as say
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -289,16 +303,20 @@ if TYPE_CHECKING:
 def row_and_null_space(figure: Figure) -> None:
     """The exact fits form a line parallel to the null space. The shortest is in the row space."""
     axes = figure.subplots()
-    axes.axline((0, 0), (1, 2), color="C0", linewidth=1, label="row space: multiples of (1, 2)")
-    axes.axline((0, 0), (2, -1), color="C1", linestyle="--", label="null space: Φθ = 0")
-    axes.axline((1, 2), (5, 0), color="C2", linewidth=5, alpha=0.35, label="exact fits: Φθ = 5")
+    axes.axline(
+        (0, 0), (1, 2), color="C0", linewidth=1, label=say("row space: multiples of (1, 2)")
+    )
+    axes.axline((0, 0), (2, -1), color="C1", linestyle="--", label=say("null space: Φθ = 0"))
+    axes.axline(
+        (1, 2), (5, 0), color="C2", linewidth=5, alpha=0.35, label=say("exact fits: Φθ = 5")
+    )
     for start, end, colour in (((0, 0), (1, 2), "C0"), ((1, 2), (4, 0.5), "C1")):
         axes.annotate("", end, start, arrowprops={"arrowstyle": "-|>", "color": colour, "lw": 2})
     axes.annotate("", (4, 0.5), (0, 0), arrowprops={"arrowstyle": "-|>", "color": "k"})
     axes.plot([0.87, 1.13, 1.26], [1.74, 1.61, 1.87], "k", linewidth=1)
-    axes.plot(1, 2, "k*", markersize=12, label="minimum-norm fit")
-    axes.text(4.1, 0.65, "an exact fit θ")
-    axes.text(0.35, 1, "its row-space\npart", ha="right", color="C0")
-    axes.text(2.5, 1.45, "its null-space part", color="C1")
+    axes.plot(1, 2, "k*", markersize=12, label=say("minimum-norm fit"))
+    axes.text(4.1, 0.65, say("an exact fit θ"))
+    axes.text(0.35, 1, say("its row-space\npart"), ha="right", color="C0")
+    axes.text(2.5, 1.45, say("its null-space part"), color="C1")
     axes.set(xlabel="$θ_1$", ylabel="$θ_2$", xlim=(-1.6, 5.8), ylim=(-1.5, 3.3), aspect="equal")
     axes.legend(loc="upper right")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kit import Function, Table, plotted
+from kit import Function, Table, plotted, say_in_lab as say
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -16,11 +16,12 @@ if TYPE_CHECKING:
 BOUNDARY = 0.3  # the label is 1 to the right of this ...
 FLIP = 0.1  # ... and is then flipped with this probability
 
+FAMILIES = {"half-planes": say("half-planes"), "intervals": say("intervals")}
 SHAPES = {
-    "triangle": [[0, 0], [4, 0], [2, 3]],
-    "three in a row": [[0, 0], [2, 1], [4, 2]],
-    "square": [[0, 0], [3, 0], [3, 3], [0, 3]],
-    "point in a triangle": [[0, 0], [4, 0], [2, 3], [2, 1]],
+    say("triangle"): [[0, 0], [4, 0], [2, 3]],
+    say("three in a row"): [[0, 0], [2, 1], [4, 2]],
+    say("square"): [[0, 0], [3, 0], [3, 3], [0, 3]],
+    say("point in a triangle"): [[0, 0], [4, 0], [2, 3], [2, 1]],
 }
 
 
@@ -60,7 +61,7 @@ def scattered_points(rng: np.random.RandomState, n: int) -> np.ndarray:
 
 def plot_tails(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
-    table.draw(axes, table.columns[:2], "probability of a large gap", yscale="log")
+    table.draw(axes, table.columns[:2], say("probability of a large gap"), yscale="log")
     axes.set_title(table.title)
 
 
@@ -77,17 +78,21 @@ def bound_against_tail(
     exact = np.array([binomial_tail(m, phi, gamma) for m in sizes], dtype=float)
     ratio = np.divide(bound, exact, out=np.full(len(sizes), np.inf), where=exact > 0)
     return Table(
-        f"Probability of a gap above γ = {gamma}, when the true error is φ = {phi}",
-        "sample size m",
+        say(
+            "Probability of a gap above γ = {gamma}, when the true error is φ = {phi}",
+            gamma=gamma,
+            phi=phi,
+        ),
+        say("sample size m"),
         sizes,
-        ["Hoeffding bound", "exact", "bound / exact"],
+        [say("Hoeffding bound"), say("exact"), say("bound / exact")],
         np.column_stack([bound, exact, ratio]),
     )
 
 
 def plot_samples(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
-    table.draw(axes, table.columns, "examples needed", xscale="log", yscale="log")
+    table.draw(axes, table.columns, say("examples needed"), xscale="log", yscale="log")
 
 
 @plotted(plot_samples)
@@ -99,8 +104,10 @@ def price_list(
     counts: Sequence[int] = (1, 1000, 1_000_000),
 ) -> Table:
     return Table(
-        f"Examples needed to trust all k error rates to within γ, with δ = {delta}",
-        "accuracy γ",
+        say(
+            "Examples needed to trust all k error rates to within γ, with δ = {delta}", delta=delta
+        ),
+        say("accuracy γ"),
         gammas,
         [f"k = {k:,}" for k in counts],
         np.array([[sample_complexity(k, gamma, delta) for k in counts] for gamma in gammas]),
@@ -111,10 +118,10 @@ def plot_training_set(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
     grid, errors = table.extra["curve"]
     truth, gamma = true_error(grid), table["bound γ"][0]
-    axes.fill_between(grid, truth - gamma, truth + gamma, alpha=0.15, label="true error ± γ")
-    axes.plot(grid, truth, "--", color="C0", label="true error")
-    axes.step(grid, errors, where="mid", color="C1", label="training error")
-    axes.set(xlabel="threshold t", ylabel="error rate", ylim=(0, 1))
+    axes.fill_between(grid, truth - gamma, truth + gamma, alpha=0.15, label=say("true error ± γ"))
+    axes.plot(grid, truth, "--", color="C0", label=say("true error"))
+    axes.step(grid, errors, where="mid", color="C1", label=say("training error"))
+    axes.set(xlabel=say("threshold t"), ylabel=say("error rate"), ylim=(0, 1))
     axes.legend(loc="upper left")
 
 
@@ -125,18 +132,25 @@ def one_training_set(
     grid = np.linspace(0, 1, k)
     errors = training_errors(*noisy_sample(np.random.RandomState(seed), m), grid)
     row = [uniform_deviation_bound(k, m, 0.05), np.abs(errors - true_error(grid)).max()]
-    title, columns = f"{k} thresholds on one training set", ["bound γ", "largest gap"]
-    return Table(title, "sample size m", [m], columns, np.array([row]), {"curve": (grid, errors)})
+    title, columns = (
+        say("{k} thresholds on one training set", k=k),
+        [say("bound γ"), say("largest gap")],
+    )
+    return Table(
+        title, say("sample size m"), [m], columns, np.array([row]), {"curve": (grid, errors)}
+    )
 
 
 def gap_table(title: str, index: str, rows: Sequence[int], pairs: list[list[float]]) -> Table:
     values = np.array([[bound, gap, bound / gap] for bound, gap in pairs])
-    return Table(title, index, rows, ["union bound", "measured", "bound / measured"], values)
+    return Table(
+        title, index, rows, [say("union bound"), say("measured"), say("bound / measured")], values
+    )
 
 
 def plot_gap_by_k(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
-    table.draw(axes, table.columns[:2], "largest gap (95th percentile)", xscale="log")
+    table.draw(axes, table.columns[:2], say("largest gap (95th percentile)"), xscale="log")
     axes.set_ylim(bottom=0)
 
 
@@ -150,12 +164,14 @@ def gap_by_class_size(
     seed: int = 0,
 ) -> Table:
     pairs = [[uniform_deviation_bound(k, m, 0.05), largest_gap(k, m, runs, seed)] for k in counts]
-    return gap_table(f"Largest gap among k thresholds, m = {m}", "thresholds k", counts, pairs)
+    return gap_table(
+        say("Largest gap among k thresholds, m = {m}", m=m), say("thresholds k"), counts, pairs
+    )
 
 
 def plot_gap_by_m(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
-    label = "largest gap (95th percentile)"
+    label = say("largest gap (95th percentile)")
     table.draw(axes, table.columns[:2], label, xscale="log", yscale="log")
 
 
@@ -169,13 +185,15 @@ def gap_by_sample_size(
     seed: int = 0,
 ) -> Table:
     pairs = [[uniform_deviation_bound(k, m, 0.05), largest_gap(k, m, runs, seed)] for m in sizes]
-    return gap_table(f"Largest gap among {k} thresholds", "sample size m", sizes, pairs)
+    return gap_table(
+        say("Largest gap among {k} thresholds", k=k), say("sample size m"), sizes, pairs
+    )
 
 
 def plot_erm(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
-    axes.axhline(FLIP, color="grey", linewidth=1, label="best possible")
-    table.draw(axes, table.columns, "error rate", xscale="log", yscale="log")
+    axes.axhline(FLIP, color="grey", linewidth=1, label=say("best possible"))
+    table.draw(axes, table.columns, say("error rate"), xscale="log", yscale="log")
     axes.set_yticks([0.1, 0.2, 0.5, 1], labels=["0.1", "0.2", "0.5", "1"])
 
 
@@ -198,9 +216,9 @@ def erm_in_practice(
         training = np.mean([(x > t) != y for (x, y), t in zip(samples, chosen)])
         guarantee = true_error(grid).min() + 2 * uniform_deviation_bound(k, m, 0.05)
         rows.append([training, true_error(chosen).mean(), guarantee])
-    columns = ["training error", "true error", "guarantee"]
-    title = f"The threshold that ERM picks, averaged over {runs} samples"
-    return Table(title, "sample size m", sizes, columns, np.array(rows))
+    columns = [say("training error"), say("true error"), say("guarantee")]
+    title = say("The threshold that ERM picks, averaged over {runs} samples", runs=runs)
+    return Table(title, say("sample size m"), sizes, columns, np.array(rows))
 
 
 @plotted(plot_samples)
@@ -213,10 +231,10 @@ def parameters_as_bits(
     widths: Sequence[int] = (64, 16, 4),
 ) -> Table:
     return Table(
-        f"Examples needed for γ = {gamma}, δ = {delta}",
-        "parameters p",
+        say("Examples needed for γ = {gamma}, δ = {delta}", gamma=gamma, delta=delta),
+        say("parameters p"),
         sizes,
-        [f"{bits} bits" for bits in widths],
+        [say("{bits} bits", bits=bits) for bits in widths],
         np.array([[float_sample_complexity(p, gamma, delta, b) for b in widths] for p in sizes]),
     )
 
@@ -226,10 +244,14 @@ def plot_shapes(table: Table, figure: Figure) -> None:
     for axes, name in zip(figure.subplots(1, len(table.rows), squeeze=False)[0], table.rows):
         points, missing = table.extra[str(name)]
         labels = np.array(missing[0] if missing else [0] * len(points))
-        axes.scatter(*points[labels == 0].T, s=70, marker="o", label="label 0")
-        axes.scatter(*points[labels == 1].T, s=70, marker="X", label="label 1")
-        verdict = "no line gives this" if missing else "every labeling works"
-        axes.set(title=f"{name}:\n{verdict}", xlabel="$x_1$", ylabel="$x_2$")
+        axes.scatter(*points[labels == 0].T, s=70, marker="o", label=say("label 0"))
+        axes.scatter(*points[labels == 1].T, s=70, marker="X", label=say("label 1"))
+        verdict = say("no line gives this") if missing else say("every labeling works")
+        axes.set(
+            title=say("{name}:\n{verdict}", name=name, verdict=verdict),
+            xlabel="$x_1$",
+            ylabel="$x_2$",
+        )
         axes.margins(0.2)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2)
 
@@ -248,14 +270,16 @@ def shattering(
         every = list(itertools.product((0, 1), repeat=len(points)))
         rows.append([len(every), len(found), is_shattered(points)])
         extra[name] = points, [labeling for labeling in every if labeling not in found]
-    columns = ["labelings", "by half-planes", "shattered (1 = yes)"]
-    return Table("What a line can do", "points", list(shapes), columns, np.array(rows), extra)
+    columns = [say("labelings"), say("by half-planes"), say("shattered (1 = yes)")]
+    return Table(
+        say("What a line can do"), say("points"), list(shapes), columns, np.array(rows), extra
+    )
 
 
 def plot_growth(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
     columns = [column for column in table.columns if column != "VC dimension"]
-    table.draw(axes, columns, "labelings", yscale="log", title=table.title)
+    table.draw(axes, columns, say("labelings"), yscale="log", title=table.title)
 
 
 @plotted(plot_growth)
@@ -270,12 +294,14 @@ def growth(
     rng = np.random.RandomState(seed)
     counted = [len(halfplane_labelings(scattered_points(rng, n))) for n in sizes]
     rows = [[2**n, sauer_bound(n, 3), cover_count(n, 2), c] for n, c in zip(sizes, counted)]
-    columns = ["all labelings", "Sauer's bound", "Cover's count", "enumerated"]
-    return Table("Half-planes on scattered points", "points n", sizes, columns, np.array(rows))
+    columns = [say("all labelings"), say("Sauer's bound"), say("Cover's count"), say("enumerated")]
+    return Table(
+        say("Half-planes on scattered points"), say("points n"), sizes, columns, np.array(rows)
+    )
 
 
 def plot_vc_bound(table: Table, figure: Figure) -> None:
-    table.draw(figure.subplots(), table.columns, "largest gap", xscale="log", yscale="log")
+    table.draw(figure.subplots(), table.columns, say("largest gap"), xscale="log", yscale="log")
 
 
 @plotted(plot_vc_bound)
@@ -291,9 +317,13 @@ def vc_bound(
     for m in sizes:
         vc = np.sqrt(8 / m * np.log(4 * float(sauer_bound(2 * m, 1)) / delta))
         rows.append([vc, uniform_deviation_bound(k, m, delta), largest_gap(k, m, runs, seed)])
-    columns = ["VC bound, all thresholds", f"union bound, k = {k}", f"measured, k = {k}"]
-    title = f"Two bounds on the largest gap, with δ = {delta}"
-    return Table(title, "sample size m", sizes, columns, np.array(rows))
+    columns = [
+        say("VC bound, all thresholds"),
+        say("union bound, k = {k}", k=k),
+        say("measured, k = {k}", k=k),
+    ]
+    title = say("Two bounds on the largest gap, with δ = {delta}", delta=delta)
+    return Table(title, say("sample size m"), sizes, columns, np.array(rows))
 
 
 @plotted(plot_growth)
@@ -307,8 +337,8 @@ def growth_of_a_class(
     sizes: Sequence[int] = (1, 2, 3, 4, 5, 6, 8),
     seed: int = 0,
 ) -> Table:
-    if family not in ("half-planes", "intervals"):
-        raise ValueError('family must be "half-planes" or "intervals"')
+    if family not in FAMILIES:
+        raise ValueError(say('family must be "half-planes" or "intervals"'))
     rng = np.random.RandomState(seed)
     rows = []
     for n in sizes:
@@ -318,8 +348,9 @@ def growth_of_a_class(
             labelings = halfplane_labelings(scattered_points(rng, n))
         dimension = int(vc_dimension(np.array(list(labelings), dtype=int)))
         rows.append([2**n, sauer_bound(n, dimension), len(labelings), dimension])
-    columns = ["all labelings", "Sauer's bound", "enumerated", "VC dimension"]
-    return Table(f"Labelings by {family}", "points n", sizes, columns, np.array(rows))
+    columns = [say("all labelings"), say("Sauer's bound"), say("enumerated"), say("VC dimension")]
+    title = say("Labelings by {family}", family=FAMILIES[family])
+    return Table(title, say("points n"), sizes, columns, np.array(rows))
 
 
 """The diagrams of assignment 3."""
@@ -329,7 +360,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kit import as_diagram as diagram
+from kit import as_diagram as diagram, say_in_lab as say
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -350,7 +381,13 @@ def draw_direction(axes: Axes, angle: float) -> None:
         circle = {"boxstyle": "circle,pad=0.2", "facecolor": "white"}
         axes.text(point[0], point[1], name, ha="center", va="center", bbox=circle)
     order = ", ".join(" = ".join(np.array(list("ABCD"))[heights == level]) for level in levels)
-    axes.set(xlabel=f"order: {order}", xlim=(-3, 3), ylim=(-2.7, 2.7), xticks=[], yticks=[])
+    axes.set(
+        xlabel=say("order: {order}", order=order),
+        xlim=(-3, 3),
+        ylim=(-2.7, 2.7),
+        xticks=[],
+        yticks=[],
+    )
     axes.set_aspect("equal")
     axes.spines[:].set(visible=True, color="lightgrey")
 
@@ -358,7 +395,7 @@ def draw_direction(axes: Axes, angle: float) -> None:
 @diagram(size=(8, 2.9))
 def turning_line(figure: Figure) -> None:
     """As a line turns past the direction from A to B, those two points swap places in the order."""
-    moments = {"just before": -12, "parallel to AB": 0, "just after": 12}
+    moments = {say("just before"): -12, say("parallel to AB"): 0, say("just after"): 12}
     for axes, (title, angle) in zip(figure.subplots(1, 3), moments.items()):
         draw_direction(axes, angle)
         axes.plot([-2, 2], [0, 0], color="C1")  # the segment from A to B
@@ -370,4 +407,4 @@ def any_direction(figure: Figure, *, angle: float = 35) -> None:
     """Parallel lines between four points, and the order in which a sliding line meets them."""
     axes = figure.subplots()
     draw_direction(axes, angle)
-    axes.set_title(f"lines at {angle}°")
+    axes.set_title(say("lines at {angle}°", angle=angle))

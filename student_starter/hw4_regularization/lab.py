@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kit import Function, Table, plotted
+from kit import Function, Table, plotted, say_in_lab as say
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Data = tuple[np.ndarray, np.ndarray]
 
-HOUSES = {"typical": [2000, 3], "big, one bedroom": [3800, 1], "mansion": [6000, 8]}
+HOUSES = {say("typical"): [2000, 3], say("big, one bedroom"): [3800, 1], say("mansion"): [6000, 8]}
+TRUTHS = {"sparse": say("sparse"), "dense": say("dense")}
 SPARSE = (3.0, -2.0, 1.5, 1.0, -1.0)  # the coefficients that are not zero, evenly spaced
 GRID = np.linspace(0.0025, 0.9975, 200)  # test inputs for the sine wave
 
@@ -41,8 +42,8 @@ def standardized(X: np.ndarray, training: np.ndarray) -> np.ndarray:
 
 def regression_problem(seed: int, n: int, p: int, tests: int, truth: str) -> list[np.ndarray]:
     """X, y, X_test, y_test and θ. Neighboring features have correlation 0.5; the noise is 1."""
-    if truth not in ("sparse", "dense"):
-        raise ValueError('truth must be "sparse" or "dense"')
+    if truth not in TRUTHS:
+        raise ValueError(say('truth must be "sparse" or "dense"'))
     rng = np.random.RandomState(seed)
     lags = np.abs(np.subtract.outer(np.arange(p), np.arange(p)))
     X = rng.normal(size=(n + tests, p)) @ np.linalg.cholesky(0.5**lags).T
@@ -76,10 +77,10 @@ def ridge_fits(
 
 def plot_one_sample(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
-    table.draw(axes, table.columns[:2], "standardized coefficient")
+    table.draw(axes, table.columns[:2], say("standardized coefficient"))
     axes.set_xscale("symlog", linthresh=0.01, linscale=0.5)
     axes.axhline(0, color="grey", linewidth=1)
-    axes.set_title("The two coefficients, in one sample")
+    axes.set_title(say("The two coefficients, in one sample"))
 
 
 @plotted(plot_one_sample)
@@ -91,14 +92,14 @@ def one_housing_sample(
 ) -> Table:
     X, y = stored_houses(UNLUCKY_SAMPLE)
     fits = ridge_fits(ridge_filter, filtered_fit, (standardized(X, X), y - y.mean()), lams)
-    columns = ["area", "bedrooms", "price of a bedroom (truly 10)"]
+    columns = [say("area"), say("bedrooms"), say("price of a bedroom (truly 10)")]
     values = np.column_stack([fits, fits[:, 1] / X[:, 1].std()])
-    return Table("Ridge on one sample of 200 houses", "penalty λ", lams, columns, values)
+    return Table(say("Ridge on one sample of 200 houses"), say("penalty λ"), lams, columns, values)
 
 
 def plot_many_samples(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
-    table.draw(axes, table.columns[1:], "error in the price of a bedroom")
+    table.draw(axes, table.columns[1:], say("error in the price of a bedroom"))
     axes.update_datalim([(0, -13), (0, 18)])  # one scale for both truths
     axes.set_title(table.title)
     axes.set_xscale("symlog", linthresh=0.001, linscale=0.5)
@@ -122,21 +123,33 @@ def many_housing_samples(
         prices[i] = fits[:, 1] / X[:, 1].std()
     mean, spread = prices.mean(axis=0), prices.std(axis=0)
     values = np.column_stack([mean, mean - bedroom, spread, np.hypot(mean - bedroom, spread)])
-    title = f"The estimated price of a bedroom, truly {bedroom}, over {sets} samples"
-    return Table(title, "penalty λ", lams, ["mean", "bias", "standard deviation", "RMSE"], values)
+    title = say(
+        "The estimated price of a bedroom, truly {bedroom}, over {sets} samples",
+        bedroom=bedroom,
+        sets=sets,
+    )
+    return Table(
+        title,
+        say("penalty λ"),
+        lams,
+        [say("mean"), say("bias"), say("standard deviation"), "RMSE"],
+        values,
+    )
 
 
 def plot_posterior(table: Table, figure: Figure) -> None:
     axes, (X, places, grid, stds) = figure.subplots(), table.extra["map"]
     shades = ["1.0", "0.93", "0.86", "0.78", "0.69", "0.6", "0.5"]
     bands = axes.contourf(*grid, stds, [0, 4, 6, 10, 15, 20, 30], colors=shades, extend="max")
-    figure.colorbar(bands, label="posterior std, $1000")
-    axes.scatter(X[:, 0], X[:, 1], s=8, label="training houses")
-    axes.scatter(places[:, 0], places[:, 1], s=70, marker="X", label="houses to price", zorder=3)
+    figure.colorbar(bands, label=say("posterior std, $1000"))
+    axes.scatter(X[:, 0], X[:, 1], s=8, label=say("training houses"))
+    axes.scatter(
+        places[:, 0], places[:, 1], s=70, marker="X", label=say("houses to price"), zorder=3
+    )
     card = {"boxstyle": "round", "facecolor": "white", "edgecolor": "C1"}
     for name, place in zip(table.rows, places):
         axes.annotate(str(name), place, (-10, 4), textcoords="offset points", ha="right", bbox=card)
-    axes.set(xlabel="area (square feet)", ylabel="bedrooms", title=table.title)
+    axes.set(xlabel=say("area (square feet)"), ylabel=say("bedrooms"), title=table.title)
     axes.grid(False)
     figure.legend(loc="outside lower center", ncols=2)
 
@@ -158,20 +171,27 @@ def posterior(
     std, rest = np.split(np.asarray(predictive_std(new, covariance), dtype=float), [len(places)])
     truth, predicted = true_price(places), mean[0] + new[: len(places)] @ mean[1:]
     values = np.column_stack([truth, predicted, std, (predicted - truth) / std])
-    columns = ["true price", "posterior mean", "posterior std", "error in stds"]
+    columns = [say("true price"), say("posterior mean"), say("posterior std"), say("error in stds")]
     extra = {"map": (X, places, grid, rest.reshape(grid[0].shape))}
-    return Table(f"Prices in $1000, with τ = {tau}", "house", list(houses), columns, values, extra)
+    return Table(
+        say("Prices in $1000, with τ = {tau}", tau=tau),
+        say("house"),
+        list(houses),
+        columns,
+        values,
+        extra,
+    )
 
 
 def plot_coefficients(table: Table, figure: Figure) -> None:
     theta, panels = table.extra["truth"], figure.subplots(1, 2, sharey=True)
     for axes, name, fit, color in zip(panels, table.rows, table.extra["fits"], ("C0", "C1")):
         places = np.arange(len(theta))
-        axes.bar(places, fit, color=color, label="estimate")
-        axes.plot(places, theta, "k_", markersize=7, label="truth")
-        axes.set(title=name, xlabel="feature", ylim=(-3.5, 3.5))
+        axes.bar(places, fit, color=color, label=say("estimate"))
+        axes.plot(places, theta, "k_", markersize=7, label=say("truth"))
+        axes.set(title=name, xlabel=say("feature"), ylim=(-3.5, 3.5))
         axes.legend()
-    panels[0].set_ylabel("coefficient")
+    panels[0].set_ylabel(say("coefficient"))
 
 
 @plotted(plot_coefficients)
@@ -190,9 +210,12 @@ def coefficients(
     (ridge,) = ridge_fits(ridge_filter, filtered_fit, (X, y), [lam])
     fits = np.array([ridge, lasso_coordinate_descent(X, y, lam)])
     rows = [[np.sum(np.abs(fit) < 1e-9), score(fit, X_test, y_test)] for fit in fits]
-    title, extra = f"Two fits at λ = {lam:g}, n = {n}", {"truth": theta, "fits": fits}
-    columns = ["zeros, of 30", "test MSE"]
-    return Table(title, "method", ["ridge", "lasso"], columns, np.array(rows), extra)
+    title, extra = (
+        say("Two fits at λ = {lam:g}, n = {n}", lam=lam, n=n),
+        {"truth": theta, "fits": fits},
+    )
+    columns = [say("zeros, of 30"), say("test MSE")]
+    return Table(title, say("method"), [say("ridge"), say("lasso")], columns, np.array(rows), extra)
 
 
 def plot_path(table: Table, figure: Figure) -> None:
@@ -200,11 +223,15 @@ def plot_path(table: Table, figure: Figure) -> None:
     fits, real = table.extra["fits"], table.extra["real"]
     idle = left.plot(table.rows, fits[:, ~real], "--", color="grey", linewidth=0.8)
     active = left.plot(table.rows, fits[:, real], "s-", color="C1")
-    left.legend([active[0], *idle[:1]], ["true features", "false features"])
-    left.set(xlabel=table.index, ylabel="lasso coefficient", xscale="log")
-    right.axhline(table["least squares"][0], color="grey", linestyle="-.", label="least squares")
-    right.axhline(table["oracle"][0], color="black", linewidth=1, label="oracle")
-    table.draw(right, ["ridge", "lasso", "relaxed lasso"], "test MSE", xscale="log", yscale="log")
+    left.legend([active[0], *idle[:1]], [say("true features"), say("false features")])
+    left.set(xlabel=table.index, ylabel=say("lasso coefficient"), xscale="log")
+    right.axhline(
+        table["least squares"][0], color="grey", linestyle="-.", label=say("least squares")
+    )
+    right.axhline(table["oracle"][0], color="black", linewidth=1, label=say("oracle"))
+    table.draw(
+        right, ["ridge", "lasso", "relaxed lasso"], say("test MSE"), xscale="log", yscale="log"
+    )
     right.legend(loc="upper center", ncols=2)
     right.set_ylim(0.9, 60)
     right.set_yticks([1, 2, 5, 10, 20], ["1", "2", "5", "10", "20"])
@@ -229,16 +256,19 @@ def lasso_path(
     oracle = np.zeros(p)
     oracle[real] = unpenalized(filtered_fit, X[:, real], y)
     fits = {
-        "lasso": np.array([lasso_coordinate_descent(X, y, lam) for lam in lams]),
-        "relaxed lasso": np.array([relaxed_lasso(X, y, lam) for lam in lams]),
-        "ridge": ridge_fits(ridge_filter, filtered_fit, (X, y), list(lams)),
-        "least squares": np.tile(unpenalized(filtered_fit, X, y), (len(lams), 1)),
-        "oracle": np.tile(oracle, (len(lams), 1)),
+        say("lasso"): np.array([lasso_coordinate_descent(X, y, lam) for lam in lams]),
+        say("relaxed lasso"): np.array([relaxed_lasso(X, y, lam) for lam in lams]),
+        say("ridge"): ridge_fits(ridge_filter, filtered_fit, (X, y), list(lams)),
+        say("least squares"): np.tile(unpenalized(filtered_fit, X, y), (len(lams), 1)),
+        say("oracle"): np.tile(oracle, (len(lams), 1)),
     }
     kept = [np.sum(np.abs(fits["lasso"][:, which]) > 1e-6, axis=1) for which in (real, ~real)]
     errors = [[score(fit, X_test, y_test) for fit in path] for path in fits.values()]
-    title = "The features that the lasso keeps, and the test MSE of five fits"
-    columns, extra = ["λ", "true kept", "false kept", *fits], {"fits": fits["lasso"], "real": real}
+    title = say("The features that the lasso keeps, and the test MSE of five fits")
+    columns, extra = (
+        ["λ", say("true kept"), say("false kept"), *fits],
+        {"fits": fits["lasso"], "real": real},
+    )
     return Table(title, "λ / λ_max", fractions, columns, np.array([lams, *kept, *errors]).T, extra)
 
 
@@ -251,10 +281,10 @@ def wave_problem(rng: np.random.RandomState, n: int, degree: int) -> tuple[np.nd
 
 def plot_one_run(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
-    axes.plot(GRID, np.sin(2 * np.pi * GRID), color="grey", linewidth=1, label="truth")
+    axes.plot(GRID, np.sin(2 * np.pi * GRID), color="grey", linewidth=1, label=say("truth"))
     for name, fit, line in zip(table.rows, table.extra["fits"], ("-", "--")):
         axes.plot(GRID, fit, line, label=name)
-    axes.plot(*table.extra["data"], "ko", label="training data")
+    axes.plot(*table.extra["data"], "ko", label=say("training data"))
     axes.set(xlabel="x", ylabel="y", ylim=(-2.5, 2.5))
     figure.legend(loc="outside right center")
 
@@ -275,19 +305,27 @@ def one_training_run(
     filters = np.array([ridge_filter(s, n, lam), early_stopping_filter(s, n, 0.5, steps)])
     fits = np.array([filtered_fit(Phi[:n], y - y.mean(), w) for w in filters]) @ Phi.T + y.mean()
     errors = [[np.var(fit[:n] - y), 0.3**2 + np.mean((fit - f)[n:] ** 2)] for fit in fits]
-    title = f"Degree {degree}, n = {n}: {steps:,} steps, against ridge with λ = {lam:g}"
-    rows, extra = ["ridge", "early stopping"], {"data": (x[:n], y), "fits": fits[:, n:]}
-    return Table(title, "method", rows, ["training MSE", "test MSE"], np.array(errors), extra)
+    title = say(
+        "Degree {degree}, n = {n}: {steps:,} steps, against ridge with λ = {lam:g}",
+        degree=degree,
+        n=n,
+        steps=steps,
+        lam=lam,
+    )
+    rows, extra = [say("ridge"), say("early stopping")], {"data": (x[:n], y), "fits": fits[:, n:]}
+    return Table(
+        title, say("method"), rows, [say("training MSE"), say("test MSE")], np.array(errors), extra
+    )
 
 
 def plot_stopping(table: Table, figure: Figure) -> None:
     left, right = figure.subplots(1, 2)
     shares = table.extra["shares"]
-    for column, line in zip(["ridge", "early stopping"], ["-", "--"]):
+    for column, line in zip([say("ridge"), say("early stopping")], ["-", "--"]):
         left.plot(shares.rows, shares[column], line, label=column)
-    left.set(xlabel=shares.index, ylabel="share fitted", xscale="log", title=shares.title)
+    left.set(xlabel=shares.index, ylabel=say("share fitted"), xscale="log", title=shares.title)
     left.legend()
-    table.draw(right, ["ridge", "early stopping"], "mean test MSE", xscale="log", yscale="log")
+    table.draw(right, ["ridge", "early stopping"], say("mean test MSE"), xscale="log", yscale="log")
 
 
 @plotted(plot_stopping)
@@ -313,22 +351,28 @@ def stop_or_penalize(
         for i, t in enumerate(times):
             fits = [np.asarray(filtered_fit(Phi[:n], y - y.mean(), w)) for w in both_filters(s, t)]
             errors[i] += [0.3**2 + score(fit, Phi[n:], f[n:] - y.mean()) for fit in fits]
-    names, s = ["early stopping", "ridge"], np.geomspace(0.02, 5, 60)
+    names, s = [say("early stopping"), say("ridge")], np.geomspace(0.02, 5, 60)
     shares = Table(
-        "After t = 100 steps", "singular value s", list(s), names, both_filters(s, 100).T
+        say("After t = 100 steps"), say("singular value s"), list(s), names, both_filters(s, 100).T
     )
     values = np.column_stack([1 / (step * np.array(times)), errors / sets])
-    title = f"Mean test MSE over {sets} samples: t steps, against ridge with λ = 1/(αt)"
-    return Table(title, "steps t", times, ["λ", *names], values, {"shares": shares})
+    title = say(
+        "Mean test MSE over {sets} samples: t steps, against ridge with λ = 1/(αt)", sets=sets
+    )
+    return Table(title, say("steps t"), times, ["λ", *names], values, {"shares": shares})
 
 
 def plot_twins(table: Table, figure: Figure) -> None:
     figure.set_size_inches(8, 2.9)
     panels = figure.subplots(1, len(table.rows), sharey=True, squeeze=False)[0]
     for axes, ridge_lam, fits in zip(panels, table.rows, table.extra["fits"]):
-        axes.plot(*fits[:, :2].T, "o", color="C1", alpha=0.6, clip_on=False, label="one sample")
-        axes.plot(1, 1, "k+", markersize=12, label="truth")
-        name = f"elastic net, λ₂ = {ridge_lam}" if ridge_lam else "lasso"
+        axes.plot(
+            *fits[:, :2].T, "o", color="C1", alpha=0.6, clip_on=False, label=say("one sample")
+        )
+        axes.plot(1, 1, "k+", markersize=12, label=say("truth"))
+        name = (
+            say("elastic net, λ₂ = {ridge_lam}", ridge_lam=ridge_lam) if ridge_lam else say("lasso")
+        )
         axes.set(title=name, xlabel="θ₁", xlim=(-0.1, 2.6), ylim=(-0.1, 2.6), aspect=1)
     panels[0].set_ylabel("θ₂")
     panels[-1].legend()
@@ -356,15 +400,19 @@ def twin_features(
     fits = np.array([[elastic_net(*data, r) for data in zip(inputs, labels)] for r in ridge_lams])
     zero, gap = np.abs(fits) < 1e-9, np.abs(fits[..., 0] - fits[..., 1])
     measures = [gap, 100 * zero[..., :2].any(axis=2), 100 * zero[..., 2:].mean(axis=2)]
-    columns = ["mean |θ₁ − θ₂|", "a twin is dropped, %", "useless features dropped, %"]
-    title = f"Twin features in {sets} samples, with λ₁ = {lam:g}"
+    columns = [
+        say("mean |θ₁ − θ₂|"),
+        say("a twin is dropped, %"),
+        say("useless features dropped, %"),
+    ]
+    title = say("Twin features in {sets} samples, with λ₁ = {lam:g}", sets=sets, lam=lam)
     return Table(title, "λ₂", ridge_lams, columns, np.mean(measures, axis=2).T, {"fits": fits})
 
 
 def plot_copies(table: Table, figure: Figure) -> None:
     left, right = figure.subplots(1, 2)
-    table.draw(left, table.columns[:3], "standardized bedroom coefficient", xscale="log")
-    table.draw(right, table.columns[3:], "distance to ridge", xscale="log", yscale="log")
+    table.draw(left, table.columns[:3], say("standardized bedroom coefficient"), xscale="log")
+    table.draw(right, table.columns[3:], say("distance to ridge"), xscale="log", yscale="log")
     right.update_datalim([(1, 0.1), (1, 10)])  # whole decades, for short labels
     right.autoscale()
 
@@ -393,18 +441,21 @@ def augmentation(
         fits = np.array([fit_copies(rng.normal(0, spread, (K, *X.shape))) for _ in range(repeats)])
         distance = np.linalg.norm(fits - ridge) / np.sqrt(repeats)
         rows.append([fits[:, 1].mean(), ridge[1], clean[1], distance])
-    columns = ["noisy copies", "ridge as data", "clean data", "RMS distance"]
-    title = f"Least squares on three data sets: the bedroom coefficient, over {repeats} repeats"
-    return Table(title, "copies K", copies, columns, np.array(rows))
+    columns = [say("noisy copies"), say("ridge as data"), say("clean data"), say("RMS distance")]
+    title = say(
+        "Least squares on three data sets: the bedroom coefficient, over {repeats} repeats",
+        repeats=repeats,
+    )
+    return Table(title, say("copies K"), copies, columns, np.array(rows))
 
 
 def plot_duel(table: Table, figure: Figure) -> None:
     axes, x = figure.subplots(), np.arange(len(table.rows))
-    axes.bar(x - 0.2, table["ridge"], 0.4, label="ridge")
-    axes.bar(x + 0.2, table["lasso"], 0.4, label="lasso", hatch="//", edgecolor="white")
+    axes.bar(x - 0.2, table["ridge"], 0.4, label=say("ridge"))
+    axes.bar(x + 0.2, table["lasso"], 0.4, label=say("lasso"), hatch="//", edgecolor="white")
     axes.set_xticks(x, list(map(str, table.rows)))
     top = max(5, 1.05 * table.values.max())  # one scale for both truths
-    axes.set(xlabel=table.index, ylabel="least test MSE", ylim=(0, top), title=table.title)
+    axes.set(xlabel=table.index, ylabel=say("least test MSE"), ylim=(0, top), title=table.title)
     figure.legend(loc="outside right center")
 
 
@@ -422,13 +473,14 @@ def sparse_or_dense(
 ) -> Table:
     problems = [regression_problem(seed + i, n, p, tests, truth)[:4] for i in range(sets)]
     errors = np.array([ridge_versus_lasso(*problem, np.array(lams)) for problem in problems])
-    rows, values = [*range(1, sets + 1), "mean"], np.vstack([errors, errors.mean(axis=0)])
-    return Table(f"Least test MSE, {truth} truth", "sample", rows, ["ridge", "lasso"], values)
+    rows, values = [*range(1, sets + 1), say("mean")], np.vstack([errors, errors.mean(axis=0)])
+    title = say("Least test MSE, {truth} truth", truth=TRUTHS[truth])
+    return Table(title, say("sample"), rows, [say("ridge"), say("lasso")], values)
 
 
 def plot_shrinkage(table: Table, figure: Figure) -> None:
     for axes, i in zip(figure.subplots(1, 2, sharey=True), (0, 2)):
-        table.draw(axes, table.columns[i : i + 2], "squared error")
+        table.draw(axes, table.columns[i : i + 2], say("squared error"))
 
 
 @plotted(plot_shrinkage)
@@ -442,8 +494,8 @@ def orthonormal_design(
     noise = np.random.RandomState(seed).normal(size=(draws, 50))
     truths = np.repeat([5.0, 0.0], [2, 48]), np.ones(50)
     rows = [[e for t in truths for e in shrinkage_errors(t + noise, t, lam)] for lam in lams]
-    columns = ["ridge, sparse", "lasso, sparse", "ridge, dense", "lasso, dense"]
-    return Table("Squared error in θ", "penalty λ", lams, columns, np.array(rows))
+    columns = [say("ridge, sparse"), say("lasso, sparse"), say("ridge, dense"), say("lasso, dense")]
+    return Table(say("Squared error in θ"), say("penalty λ"), lams, columns, np.array(rows))
 
 
 # Two synthetic samples from the model of `random_houses`: area, bedrooms and price of each house.
@@ -518,7 +570,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kit import as_diagram as diagram
+from kit import as_diagram as diagram, say_in_lab as say
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -530,10 +582,12 @@ def strong_and_weak(figure: Figure) -> None:
     left, right = figure.subplots(1, 2)
     X, _ = stored_houses(UNLUCKY_SAMPLE)
     left.plot(*standardized(X, X).T, ".", color="grey", alpha=0.5)
-    for tip, name, color in (((1.9, 1.9), "strong", "C2"), ((0.9, -0.9), "weak", "C3")):
+    for tip, name, color in (((1.9, 1.9), say("strong"), "C2"), ((0.9, -0.9), say("weak"), "C3")):
         left.annotate("", tip, (0, 0), arrowprops={"color": color, "width": 1.5, "headwidth": 8})
         left.annotate(name, tip, (3, 0), textcoords="offset points", va="top")
-    left.set(xlabel="area", ylabel="bedrooms", title="The standardized houses", aspect=1)
+    left.set(
+        xlabel=say("area"), ylabel=say("bedrooms"), title=say("The standardized houses"), aspect=1
+    )
     left.set(xlim=(-2.3, 3), ylim=(-2.3, 2.5))
 
     correlation, truth, lams = np.array([[1, 0.9], [0.9, 1]]), [111, 15], [0, 0.03, 0.1, 1, 10]
@@ -541,14 +595,14 @@ def strong_and_weak(figure: Figure) -> None:
         lam: np.linalg.solve(correlation + lam * np.eye(2), correlation @ truth)
         for lam in sorted({*lams, *np.geomspace(0.001, 1000, 80)})
     }
-    right.axline((0, 0), slope=1, color="C2", linestyle=":", label="the strong direction")
-    right.plot(*np.transpose(list(path.values())), color="C0", label="ridge, on average")
+    right.axline((0, 0), slope=1, color="C2", linestyle=":", label=say("the strong direction"))
+    right.plot(*np.transpose(list(path.values())), color="C0", label=say("ridge, on average"))
     for lam in lams:
         right.plot(*path[lam], "o", color="C0" if lam else "k")
-        name, shift = f"λ = {lam:g}" if lam else "truth", (6, 2) if lam < 1 else (6, -9)
+        name, shift = f"λ = {lam:g}" if lam else say("truth"), (6, 2) if lam < 1 else (6, -9)
         right.annotate(name, path[lam], shift, textcoords="offset points")
-    right.set(xlabel="coefficient of area", ylabel="coefficient of bedrooms", aspect=1)
-    right.set(xlim=(0, 140), ylim=(0, 130), title="The coefficients as λ grows")
+    right.set(xlabel=say("coefficient of area"), ylabel=say("coefficient of bedrooms"), aspect=1)
+    right.set(xlim=(0, 140), ylim=(0, 130), title=say("The coefficients as λ grows"))
     right.legend(loc="upper left")
 
 
@@ -558,7 +612,10 @@ def circle_and_diamond(figure: Figure, *, lam: float = 0.8) -> None:
     first, second = np.meshgrid(np.arange(-300, 341) / 100, np.arange(-260, 261) / 100)
     dx, dy = first - 2, second - 0.5
     loss = (dx**2 + 0.6 * dx * dy + dy**2) / 2
-    penalties = {"ridge": (first**2 + second**2) / 2, "lasso": np.abs(first) + np.abs(second)}
+    penalties = {
+        say("ridge"): (first**2 + second**2) / 2,
+        say("lasso"): np.abs(first) + np.abs(second),
+    }
     panels = figure.subplots(1, 2, sharey=True)
     for axes, (name, penalty), color in zip(panels, penalties.items(), ("C0", "C1")):
         best = np.unravel_index(np.argmin(loss + lam * penalty), loss.shape)  # try every point
@@ -567,7 +624,7 @@ def circle_and_diamond(figure: Figure, *, lam: float = 0.8) -> None:
         axes.contour(first, second, loss, [loss[best] + 1e-9], colors="k", linewidths=1.2)
         axes.axhline(0, color="grey", linewidth=0.8)
         axes.axvline(0, color="grey", linewidth=0.8)
-        axes.plot(2, 0.5, "k+", markersize=9, label="least squares")
+        axes.plot(2, 0.5, "k+", markersize=9, label=say("least squares"))
         axes.plot(first[best], second[best], "o", color=color, mec="k", ms=8, label=name)
         axes.set(title=f"λ = {lam:g}: θ = ({first[best]:g}, {second[best]:g})", xlabel="θ₁")
         axes.set_aspect(1)

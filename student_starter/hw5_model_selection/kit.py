@@ -75,6 +75,278 @@ from typing import TypeVar
 from typing import overload
 
 
+# {name}, {name!r} or {name:.3g}. A template is never given to str.format, so it can do no harm.
+TEMPLATE_FIELD = re.compile(r"\{(([A-Za-z_]\w*)(!r)?(?::([^{}]*))?)\}")
+
+
+class Message(str):
+    """English text that can be translated. Make one with `say`, `plural` or `joined`."""
+
+    template: str  # the catalogue's key
+    values: Mapping[str, str] = {}  # by what is between a placeholder's braces, already formatted
+    items: tuple[str, ...] = ()  # of a list, whose template joins two of them
+    number: int | None = None  # chooses among the plural forms
+
+    def __add__(self, other: str) -> "Message":
+        return joined([self, other], "{a}{b}") if isinstance(other, str) else NotImplemented
+
+    def __radd__(self, other: str) -> "Message":
+        return joined([other, self], "{a}{b}") if isinstance(other, str) else NotImplemented
+
+
+def say(template: str, /, **values: object) -> Message:
+    """Braces that name none of the `values`, as in a formula, stay as they are."""
+    formatted = {
+        key: _format_value(values[name], as_repr, spec)
+        for key, name, as_repr, spec in _placeholders(template)
+        if name in values
+    }
+    message = Message(_fill(template, formatted))
+    message.template, message.values = template, formatted
+    return message
+
+
+def plural(one: str, many: str, number: int, /, **values: object) -> Message:
+    """As in `plural("{n} row", "{n} rows", count)`, where `n` is the number."""
+    message = say(many, **{"n": number, **values})
+    if number == 1:
+        english = Message(say(one, **{"n": number, **values}))
+        english.values, message = message.values, english
+    message.template, message.number = one, int(number)
+    return message
+
+
+def joined(items: Iterable[str], pair: str = "") -> Message:
+    """The items that are not empty, as a list with commas, or as `pair` joins two of them."""
+    kept = tuple(filter(None, items))
+    template = getattr(pair, "template", pair) or say("{a}, {b}").template
+    message = Message(_join_items(template, kept))
+    message.template, message.items = template, kept
+    return message
+
+
+def clauses(items: Iterable[str]) -> Message:
+    return joined(items, say("{a}; {b}"))
+
+
+def sentences(items: Iterable[str]) -> Message:
+    return joined(items, say("{a} {b}"))
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    """The translations of one language. It is plain data, and `Catalogue()` is English."""
+
+    language: str = "en"
+    entries: dict[str, list[str]] = field(default_factory=dict)  # each template's plural forms
+    plural_rule: str = "n != 1"  # as in a .po file's header
+
+    def translate(self, text: str) -> str:
+        """A message in this language, as far as it has been translated. Other text is kept."""
+        if not (isinstance(text, Message) and self.entries and text):
+            return str(text)
+        forms = self.entries.get(text.template)
+        if text.items:
+            return _join_items(
+                forms[0] if forms else text.template, map(self.translate, text.items)
+            )
+        if text.number is None:
+            template = forms[0] if forms else text.template
+        elif forms:
+            template = forms[min(_plural_chooser(self.plural_rule)(text.number), len(forms) - 1)]
+        else:
+            return str(text)
+        return _fill(template, {key: self.translate(value) for key, value in text.values.items()})
+
+    def lookup(self, text: str) -> str:
+        """For an author's plain text, such as a mistake's hint, which is its own key."""
+        return self.entries.get(text, [text])[0]
+
+
+def pack_message(text: str) -> Any:
+    """Plain data for JSON, from which `unpack_message` makes the same text."""
+    if not isinstance(text, Message):
+        return text
+    if text.items:
+        return {"say": text.template, "items": [pack_message(item) for item in text.items]}
+    values = {key: pack_message(value) for key, value in text.values.items()}
+    counted = {} if text.number is None else {"number": text.number, "english": str(text)}
+    return {"say": text.template, "values": values, **counted} if text else ""
+
+
+def unpack_message(data: Any) -> str:
+    """Only for data that the engine packed: a student's process could send anything."""
+    if isinstance(data, str):
+        return data
+    if "items" in data:
+        return joined(map(unpack_message, data["items"]), data["say"])
+    values = {key: unpack_message(value) for key, value in data["values"].items()}
+    message = Message(data.get("english") or _fill(data["say"], values))
+    message.template, message.values, message.number = data["say"], values, data.get("number")
+    return message
+
+
+@lru_cache(maxsize=1024)
+def _placeholders(template: str) -> list[tuple[str, str, str, str]]:
+    return TEMPLATE_FIELD.findall(template)
+
+
+def _format_value(value: object, as_repr: str, spec: str) -> str:
+    if isinstance(value, Message) and not as_repr:
+        return value
+    return format(repr(value) if as_repr else value, spec)
+
+
+def _fill(template: str, values: Mapping[str, str]) -> str:
+    if not values:
+        return template
+    return TEMPLATE_FIELD.sub(lambda match: values.get(match[1], match[0]), template)
+
+
+def _join_items(pair: str, items: Iterable[str]) -> str:
+    texts = [str(item) for item in items] or [""]
+    return reduce(lambda a, b: _fill(pair, {"a": a, "b": b}), texts)
+
+
+@lru_cache(maxsize=8)
+def _plural_chooser(rule: str) -> Callable[[int], int]:
+    return gettext.c2py(rule)
+
+
+# One of the student's functions, as an experiment receives it.
+Function = Callable[..., Any]
+
+FIGURE_SIZE = (8.0, 3.6)  # inches
+
+# What lab.py has said, by its English. numpy and matplotlib keep no more of a message than that.
+_SAID: dict[str, str] = {}
+
+
+def say_in_lab(template: str, /, **values: object) -> str:
+    """Mark a title or label for translation, as in `say("degree {d}", d=3)`.
+
+    The result is plain English, so a table is the same in every language. Wherever that text is
+    shown whole, in a table or a plot, the notebook shows its translation.
+    """
+    message = say(template, **{name: said(value) for name, value in values.items()})
+    _SAID[str(message)] = message
+    return str(message)
+
+
+def said(text: Any) -> Any:
+    """The message that `lab.py` made this text from. Anything else comes back as it is."""
+    return _SAID.get(text, text) if isinstance(text, str) else text
+
+
+@dataclass
+class Table:
+    """Numbers with row and column labels. Only `values` is ever graded."""
+
+    title: str
+    index: str  # what the rows are, such as "degree"
+    rows: Sequence[object]
+    columns: Sequence[str]
+    values: np.ndarray
+    extra: Mapping[str, Any] = field(default_factory=dict)  # more data for the plot
+
+    def __post_init__(self) -> None:
+        self.values = np.asarray(self.values, dtype=float)
+        shape = (len(self.rows), len(self.columns))
+        if self.values.shape != shape:
+            raise ValueError(f"the table came out with shape {self.values.shape}, not {shape}")
+
+    def __getitem__(self, column: str) -> np.ndarray:
+        return self.values[:, list(self.columns).index(column)]
+
+    def draw(self, axes: Any, columns: Sequence[str], ylabel: str, **style: Any) -> None:
+        """Plot columns against the rows, told apart by marker and dash as well as by colour."""
+        for column, line in zip(columns, itertools.cycle(["o-", "s--", "^:", "v-.", "D-", "x--"])):
+            axes.plot(self.rows, self[column], line, label=column)
+        axes.set(xlabel=self.index, ylabel=ylabel, **style)
+        axes.legend()
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """A table made from the student's functions, and how to draw it.
+
+    `run` takes the functions that it needs as positional parameters, by their names, and its
+    settings as keyword-only ones.
+    """
+
+    run: Callable[..., Table]
+    plot: Callable[[Table, Any], None]  # draws on an empty matplotlib Figure
+
+    @property
+    def functions(self) -> list[str]:
+        return list(self.run.__code__.co_varnames[: self.run.__code__.co_argcount])
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return dict(self.run.__kwdefaults__ or {})
+
+    def __call__(self, namespace: Mapping[str, Any], /, **settings: Any) -> Table:
+        missing = [name for name in self.functions if name not in namespace]
+        if missing:
+            raise NameError(f"name {missing[0]!r} is not defined")
+        return self.run(*(namespace[name] for name in self.functions), **settings)
+
+
+def plotted(plot: Callable[[Table, Any], None]) -> Callable[[Callable[..., Table]], Experiment]:
+    """Decorator: make a function of `lab.py` an experiment that `plot` draws."""
+    return lambda run: Experiment(run, plot)
+
+
+@dataclass(frozen=True)
+class Diagram:
+    """A picture that needs none of the student's functions.
+
+    `draw` takes an empty matplotlib Figure, and its settings as keyword-only parameters.
+    """
+
+    draw: Callable[..., None]
+    size: tuple[float, float]
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return dict(self.draw.__kwdefaults__ or {})
+
+
+@overload
+def as_diagram(draw: Callable[..., None], /) -> Diagram: ...
+@overload
+def as_diagram(*, size: tuple[float, float]) -> Callable[[Callable[..., None]], Diagram]: ...
+def as_diagram(draw: Any = None, /, *, size: tuple[float, float] = FIGURE_SIZE) -> Any:
+    """Decorator: make a function of `lab.py` a diagram. Its docstring describes the picture."""
+    return Diagram(draw, size) if draw else lambda draw: Diagram(draw, size)
+
+
+_spoken = Catalogue()
+
+
+def speak(language: str, checks: Mapping[str, Any]) -> None:
+    """From now on use `language`, if this checks.json has its messages, and otherwise English."""
+    global _spoken
+    _spoken = Catalogue()
+    if checks.get("language") == language:
+        found = checks.get("messages", {}).items()
+        entries = {key: [text] if isinstance(text, str) else text for key, text in found}
+        _spoken = Catalogue(language, entries, checks.get("plural_rule", Catalogue.plural_rule))
+
+
+def spoken() -> Catalogue:
+    return _spoken
+
+
+def translated(text: str) -> str:
+    return _spoken.translate(text)
+
+
+def lab_wording(text: str) -> str:
+    """A title or label in the notebook's language, if `lab.py` marked it with `say`."""
+    return translated(said(text))
+
+
 def forbidden_use(name: str, namespace: Mapping[str, Any], forbidden: Collection[str]) -> str:
     """A forbidden name that the function `name` or its helpers use, or ""."""
     search = _NameSearch(namespace)
@@ -869,95 +1141,6 @@ def _with_axes(value: Any, axes: int) -> Any:
     return array if array.ndim else array.item()
 
 
-# One of the student's functions, as an experiment receives it.
-Function = Callable[..., Any]
-
-FIGURE_SIZE = (8.0, 3.6)  # inches
-
-
-@dataclass
-class Table:
-    """Numbers with row and column labels. Only `values` is ever graded."""
-
-    title: str
-    index: str  # what the rows are, such as "degree"
-    rows: Sequence[object]
-    columns: Sequence[str]
-    values: np.ndarray
-    extra: Mapping[str, Any] = field(default_factory=dict)  # more data for the plot
-
-    def __post_init__(self) -> None:
-        self.values = np.asarray(self.values, dtype=float)
-        shape = (len(self.rows), len(self.columns))
-        if self.values.shape != shape:
-            raise ValueError(f"the table came out with shape {self.values.shape}, not {shape}")
-
-    def __getitem__(self, column: str) -> np.ndarray:
-        return self.values[:, list(self.columns).index(column)]
-
-    def draw(self, axes: Any, columns: Sequence[str], ylabel: str, **style: Any) -> None:
-        """Plot columns against the rows, told apart by marker and dash as well as by colour."""
-        for column, line in zip(columns, itertools.cycle(["o-", "s--", "^:", "v-.", "D-", "x--"])):
-            axes.plot(self.rows, self[column], line, label=column)
-        axes.set(xlabel=self.index, ylabel=ylabel, **style)
-        axes.legend()
-
-
-@dataclass(frozen=True)
-class Experiment:
-    """A table made from the student's functions, and how to draw it.
-
-    `run` takes the functions that it needs as positional parameters, by their names, and its
-    settings as keyword-only ones.
-    """
-
-    run: Callable[..., Table]
-    plot: Callable[[Table, Any], None]  # draws on an empty matplotlib Figure
-
-    @property
-    def functions(self) -> list[str]:
-        return list(self.run.__code__.co_varnames[: self.run.__code__.co_argcount])
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        return dict(self.run.__kwdefaults__ or {})
-
-    def __call__(self, namespace: Mapping[str, Any], /, **settings: Any) -> Table:
-        missing = [name for name in self.functions if name not in namespace]
-        if missing:
-            raise NameError(f"name {missing[0]!r} is not defined")
-        return self.run(*(namespace[name] for name in self.functions), **settings)
-
-
-def plotted(plot: Callable[[Table, Any], None]) -> Callable[[Callable[..., Table]], Experiment]:
-    """Decorator: make a function of `lab.py` an experiment that `plot` draws."""
-    return lambda run: Experiment(run, plot)
-
-
-@dataclass(frozen=True)
-class Diagram:
-    """A picture that needs none of the student's functions.
-
-    `draw` takes an empty matplotlib Figure, and its settings as keyword-only parameters.
-    """
-
-    draw: Callable[..., None]
-    size: tuple[float, float]
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        return dict(self.draw.__kwdefaults__ or {})
-
-
-@overload
-def as_diagram(draw: Callable[..., None], /) -> Diagram: ...
-@overload
-def as_diagram(*, size: tuple[float, float]) -> Callable[[Callable[..., None]], Diagram]: ...
-def as_diagram(draw: Any = None, /, *, size: tuple[float, float] = FIGURE_SIZE) -> Any:
-    """Decorator: make a function of `lab.py` a diagram. Its docstring describes the picture."""
-    return Diagram(draw, size) if draw else lambda draw: Diagram(draw, size)
-
-
 MAX_ERROR_LENGTH = 500
 _MUTABLE = (np.ndarray, list, dict, set)
 OUTCOME_KINDS = (
@@ -1561,9 +1744,18 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
+def text_width(text: str) -> int:
+    """In columns of a terminal, where a Chinese character takes two."""
+    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)
+
+
+def padded(text: str, width: int) -> str:
+    return text + " " * (width - text_width(text))
+
+
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    widths = [max(map(text_width, column)) for column in zip(*rows)]
+    return ["  ".join(map(padded, row, widths)).rstrip() for row in rows]
 
 
 def diff_fields(diff: Diff) -> list[tuple[str, str]]:
@@ -1599,11 +1791,12 @@ def _grid_lines(grid: Grid) -> list[str]:
 
 # Badges are white on a dark colour. All else takes the theme's own colours, under a faint tint.
 _GREEN, _RED, _AMBER, _GREY, _BLUE = "#1a7f37", "#c62828", "#9a6700", "#66707a", "#0969da"
-_COLOURS = {
-    **dict.fromkeys(("PASSED", "RIGHT", "READY", "WRITTEN"), _GREEN),
-    **dict.fromkeys(("FAILED", "STOPPED", "NOT READY", "BLANK"), _RED),
-    **dict.fromkeys(("BLOCKED", "CAUTION", "NOT YET", "UNKNOWN"), _AMBER),
-    **dict.fromkeys(("RECORDED", "HINT"), _BLUE),
+_COLOURS: dict[str, str] = {
+    **dict.fromkeys((say("PASSED"), say("RIGHT"), say("READY"), say("WRITTEN")), _GREEN),
+    **dict.fromkeys((say("FAILED"), say("STOPPED"), say("NOT READY"), say("BLANK")), _RED),
+    **dict.fromkeys((say("BLOCKED"), say("CAUTION"), say("NOT YET"), say("UNKNOWN")), _AMBER),
+    **dict.fromkeys((say("RECORDED"), say("HINT")), _BLUE),
+    say("WAITING"): _GREY,
 }
 _CELL = "padding:2px 12px 2px 0;text-align:left;vertical-align:top;border:0"
 _CODE = "margin:0;padding:0;background:none;color:inherit;white-space:pre-wrap"
@@ -1625,7 +1818,7 @@ class Stopped(Exception):
 
 
 def stop(message: str) -> NoReturn:
-    raise (Stopped if shell() else SystemExit)(message) from None
+    raise (Stopped if shell() else SystemExit)(translated(message)) from None
 
 
 def shell() -> Any:
@@ -1646,9 +1839,13 @@ def publish(bundle: dict[str, Any], metadata: dict[str, Any] | None = None) -> N
     if in_jupyter() and not validating():
         sys.modules["IPython.display"].display(bundle, metadata=metadata, raw=True)
     else:
-        # A Windows pipe may have no way to write a Greek letter.
-        encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
-        print(bundle["text/plain"].encode(encoding, "backslashreplace").decode(encoding))
+        tell_plainly(bundle["text/plain"])
+
+
+def tell_plainly(text: str) -> None:
+    # A Windows pipe may have no way to write a Greek letter.
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    print(translated(text).encode(encoding, "backslashreplace").decode(encoding))
 
 
 def tell(block: Block) -> None:
@@ -1663,36 +1860,41 @@ def tell_validator(block: Block, passed: bool) -> None:
 
 def tell_markdown(word: str, text: str) -> None:
     """For an author's words, which may hold formulas."""
-    publish({"text/plain": f"{word}  {text}", "text/markdown": f"{badge(word)} {text}"})
+    text = translated(text)
+    plain = f"{spoken().lookup(word)}  {text}"
+    publish({"text/plain": plain, "text/markdown": f"{badge(word)} {text}"})
 
 
 def badge(word: str) -> str:
     style = "color:#fff;padding:1px 7px;border-radius:4px;font-weight:bold;white-space:nowrap"
-    return f'<span style="background-color:{_COLOURS.get(word, _GREY)};{style}">{word}</span>'
+    name = _escaped(spoken().lookup(word))
+    return f'<span style="background-color:{_COLOURS[word]};{style}">{name}</span>'
 
 
 def card(word: str, headline: str, blocks: Sequence[Block] = ()) -> Block:
     """A verdict in a word, a sentence about it, and the details."""
-    text = "\n".join([printable(f"{word}  {headline}"), *(b.text for b in blocks if b.text)])
+    first_line = printable(f"{spoken().lookup(word)}  {translated(headline)}")
+    text = "\n".join([first_line, *(b.text for b in blocks if b.text)])
     details = "".join(f'<div style="margin-top:6px">{block.html}</div>' for block in blocks)
     style = (
-        f"border-left:4px solid {_COLOURS.get(word, _GREY)};padding:6px 10px;line-height:1.5;"
+        f"border-left:4px solid {_COLOURS[word]};padding:6px 10px;line-height:1.5;"
         "background-color:rgba(128,128,128,0.08)"
     )
     # The classes keep MathJax away from dollar signs in a student's text.
-    opening = f'<div class="tex2jax_ignore mathjax_ignore" style="{style}">'
+    language = html.escape(spoken().language)  # a browser chooses its font by this
+    opening = f'<div class="tex2jax_ignore mathjax_ignore" lang="{language}" style="{style}">'
     return Block(text, f"{opening}{badge(word)} {_escaped(headline)}{details}</div>")
 
 
 def paragraph(text: str) -> Block:
-    return Block(printable(text), _escaped(text))
+    return Block(printable(translated(text)), _escaped(text))
 
 
 def listing(caption: str, text: str) -> Block:
     """Code or printed output, under a caption."""
-    indented = textwrap.indent(text, "    ")
+    indented = textwrap.indent(translated(text), "    ")
     markup = f'{_escaped(caption)}<div style="margin-left:2em">{_preformatted(text)}</div>'
-    return Block(printable(f"{caption}\n{indented}"), markup)
+    return Block(printable(f"{translated(caption)}\n{indented}"), markup)
 
 
 def folded(caption: str, blocks: Sequence[Block]) -> Block:
@@ -1704,9 +1906,10 @@ def folded(caption: str, blocks: Sequence[Block]) -> Block:
 
 def checklist(rows: Sequence[tuple[str, str, str]]) -> Block:
     """Rows of a verdict, a name and a remark."""
-    text = "\n".join(f"{word:<10}{name}{remark and f': {remark}'}" for word, name, remark in rows)
+    about = say("{a}: {b}")
+    lines = [padded(spoken().lookup(w), 10) + translated(joined(rest, about)) for w, *rest in rows]
     cells = [[badge(word), _escaped(name), _escaped(remark)] for word, name, remark in rows]
-    return Block(printable(text), _layout(cells))
+    return Block(printable("\n".join(lines)), _layout(cells))
 
 
 def diff_block(diff: Diff) -> Block:
@@ -1742,13 +1945,14 @@ def _preformatted(text: str) -> str:
 
 
 def _escaped(text: str) -> str:
-    return html.escape(printable(text))
+    return html.escape(printable(translated(text)))
 
 
 Result = TypeVar("Result")
 
 MAX_PRINTED_LINES = 6
 MAX_PRINTED_WIDTH = 200
+_MAX_PLACES = 3
 _TICK_SECONDS = 0.05
 
 # Jupyter may redraw a slider in a thread of its own while a cell runs. Whatever swaps the output
@@ -1877,10 +2081,11 @@ class Printed(io.StringIO):
             self._in_line = not piece.endswith("\n")
         return len(text)
 
-    def blocks(self, caption: str = "Your code printed:") -> list[Block]:
+    def blocks(self, caption: str = "") -> list[Block]:
         more = self.count - len(self.lines)
-        lines = self.lines + ([f"... and {more:,} more lines"] if more else [])
-        return [listing(caption, "\n".join(lines))] if lines else []
+        rest = plural("... and {n:,} more line", "... and {n:,} more lines", more)
+        lines = self.lines + ([translated(rest)] if more else [])
+        return [listing(caption or say("Your code printed:"), "\n".join(lines))] if lines else []
 
 
 @contextlib.contextmanager
@@ -1890,7 +2095,7 @@ def captured(printed: Printed) -> Iterator[None]:
     figures = _open_figures()
 
     def as_text(data: Mapping[str, Any], *_: Any, **__: Any) -> None:
-        print(data.get("text/plain", "(a picture)"), file=printed)
+        print(data.get("text/plain", translated(say("(a picture)"))), file=printed)
 
     with ONE_AT_A_TIME, contextlib.redirect_stdout(printed), contextlib.redirect_stderr(printed):
         if publisher:
@@ -1911,7 +2116,7 @@ def _open_figures() -> set[int]:
 def own_lines(error: BaseException, namespace: Mapping[str, Any]) -> list[Block]:
     """The line at which each of the student's functions was when `error` came, innermost first."""
     places: dict[str, tuple[str, int]] = {}
-    name = "your code"
+    name: str = say("your code")
     for frame, line in traceback.walk_tb(error.__traceback__):
         if frame.f_globals is namespace:
             code = frame.f_code
@@ -1919,10 +2124,19 @@ def own_lines(error: BaseException, namespace: Mapping[str, Any]) -> list[Block]
             name = code.co_name if code.co_name.isidentifier() else name
             places.pop(name, None)
             places[name] = code.co_filename, line or code.co_firstlineno
-    return [
-        listing(f"{opening} {name}, at line {at[1]} of its cell:", linecache.getline(*at).strip())
-        for opening, (name, at) in zip(("In", "Called by", "Called by"), reversed(places.items()))
-    ]
+    blocks: list[Block] = []
+    for name, (file, line) in list(reversed(places.items()))[:_MAX_PLACES]:
+        if blocks:
+            caption = say("Called by {name}, at line {line} of its cell:", name=name, line=line)
+        else:
+            caption = say("In {name}, at line {line} of its cell:", name=name, line=line)
+        blocks.append(listing(caption, linecache.getline(file, line).strip()))
+    return blocks
+
+
+def stop_interrupted(error: KeyboardInterrupt, namespace: Mapping[str, Any]) -> NoReturn:
+    """End the cell, showing where the student's code was and nothing of the kit's."""
+    stop(card("STOPPED", say("Interrupted."), own_lines(error, namespace)).text)
 
 
 BASELINE_MODULES: Final = """
@@ -2319,12 +2533,16 @@ def portability(
     """
     search = _NeedsSearch(namespace, modules)
     search.follow(name)
-    lacking, files = ", ".join(sorted(search.lacking)), " and ".join(sorted(search.files))
-    advice = f"It has Python 3.10 and numpy 2.1 at least, with {allowed_libraries(packages)}."
-    return Portability(
-        lacking and f"{name} uses {lacking}, which the grader lacks. {advice}",
-        files and f"It needs {files}: hand that in too, unless %%writefile makes it.",
+    problem = say(
+        "{name} uses {lacking}, which the grader lacks. It has Python 3.10 and numpy 2.1 at "
+        "least, with {libraries}.",
+        name=name,
+        lacking=joined(sorted(search.lacking)),
+        libraries=allowed_libraries(packages),
     )
+    files = joined(sorted(search.files), say("{a} and {b}"))
+    reminder = say("It needs {files}: hand that in too, unless %%writefile makes it.", files=files)
+    return Portability(problem if search.lacking else "", reminder if files else "")
 
 
 class _NeedsSearch:
@@ -2363,7 +2581,7 @@ class _NeedsSearch:
         elif name in namespace and vars(np).get(name, builtins) is value:  # from numpy import *
             self._use(f"numpy.{name}")
         elif name in ("max", "min") and value is vars(builtins)[name] and self._all_of_numpy():
-            self.lacking.add(f"Python's own {name} after importing * from numpy")
+            self.lacking.add(say("Python's own {name} after importing * from numpy", name=name))
 
     def _all_of_numpy(self) -> bool:
         """From numpy 2 on, that replaces `max` and `min`. With numpy 1 the student can't see it."""
@@ -2380,7 +2598,7 @@ class _NeedsSearch:
             try:
                 parse_portably(ast.get_source_segment(cell, statement) or "")
             except SyntaxError as error:
-                self.lacking.add(f"newer syntax ({error.msg})")
+                self.lacking.add(say("newer syntax ({cause})", cause=error.msg))
             flags = __future__.annotations.compiler_flag
             with contextlib.suppress(SyntaxError):
                 code = compile(ast.Module([statement], []), "<cell>", "exec", flags, True)
@@ -2419,7 +2637,8 @@ class _NeedsSearch:
         path = Path(names.get("__file__") or next(iter(names.get("__path__", ())), ""))
         if not path.name or {"site-packages", "dist-packages"} & set(path.parts):
             return False
-        self.files.add(f"{top}.py" if path.name == f"{top}.py" else f"the folder {top}")
+        is_file = path.name == f"{top}.py"
+        self.files.add(path.name if is_file else say("the folder {name}", name=top))
         return True
 
     def _use(self, dotted: str) -> None:
@@ -2452,7 +2671,7 @@ class _NeedsSearch:
                 self.lacking.add(f"{dotted}({NEWER_KEYWORDS[dotted]}=)")
         never_copies = "copy" in keywords and any(value is False for value in code.co_consts)
         if never_copies and "numpy.array" in used and np.__version__.startswith("1."):
-            self.lacking.add("numpy 1's array(copy=False)")
+            self.lacking.add(say("numpy 1's array(copy=False)"))
         for inner in code.co_consts:
             if isinstance(inner, CodeType):
                 self._code(inner, namespace, dict(local))
@@ -2522,152 +2741,33 @@ def _statements_of(cell: str) -> list[ast.stmt]:
     return []
 
 
-# {name}, {name!r} or {name:.3g}. A template is never given to str.format, so it can do no harm.
-PLACEHOLDER = re.compile(r"\{(([A-Za-z_]\w*)(!r)?(?::([^{}]*))?)\}")
-
-
-class Message(str):
-    """English text that can be translated. Make one with `say`, `plural` or `joined`."""
-
-    template: str  # the catalogue's key
-    values: Mapping[str, str] = {}  # by what is between a placeholder's braces, already formatted
-    items: tuple[str, ...] = ()  # of a list, whose template joins two of them
-    number: int | None = None  # chooses among the plural forms
-
-    def __add__(self, other: str) -> "Message":
-        return joined([self, other], "{a}{b}") if isinstance(other, str) else NotImplemented
-
-    def __radd__(self, other: str) -> "Message":
-        return joined([other, self], "{a}{b}") if isinstance(other, str) else NotImplemented
-
-
-def say(template: str, /, **values: object) -> Message:
-    """Braces that name none of the `values`, as in a formula, stay as they are."""
-    formatted = {
-        key: _format_value(values[name], as_repr, spec)
-        for key, name, as_repr, spec in _placeholders(template)
-        if name in values
-    }
-    message = Message(_fill(template, formatted))
-    message.template, message.values = template, formatted
-    return message
-
-
-def plural(one: str, many: str, number: int, /, **values: object) -> Message:
-    """As in `plural("{n} row", "{n} rows", count)`, where `n` is the number."""
-    message = say(many, **{"n": number, **values})
-    if number == 1:
-        english = Message(say(one, **{"n": number, **values}))
-        english.values, message = message.values, english
-    message.template, message.number = one, int(number)
-    return message
-
-
-def joined(items: Iterable[str], pair: str = "") -> Message:
-    """The items that are not empty, as a list with commas, or as `pair` joins two of them."""
-    kept = tuple(filter(None, items))
-    template = getattr(pair, "template", pair) or say("{a}, {b}").template
-    message = Message(_join_items(template, kept))
-    message.template, message.items = template, kept
-    return message
-
-
-def clauses(items: Iterable[str]) -> Message:
-    return joined(items, say("{a}; {b}"))
-
-
-def sentences(items: Iterable[str]) -> Message:
-    return joined(items, say("{a} {b}"))
-
-
-@dataclass(frozen=True)
-class Catalogue:
-    """The translations of one language. It is plain data, and `Catalogue()` is English."""
-
-    language: str = "en"
-    entries: dict[str, list[str]] = field(default_factory=dict)  # each template's plural forms
-    plural_rule: str = "n != 1"  # as in a .po file's header
-
-    def translate(self, text: str) -> str:
-        """A message in this language, as far as it has been translated. Other text is kept."""
-        if not (isinstance(text, Message) and self.entries and text):
-            return str(text)
-        forms = self.entries.get(text.template)
-        if text.items:
-            return _join_items(
-                forms[0] if forms else text.template, map(self.translate, text.items)
-            )
-        if text.number is None:
-            template = forms[0] if forms else text.template
-        elif forms:
-            template = forms[min(_plural_chooser(self.plural_rule)(text.number), len(forms) - 1)]
-        else:
-            return str(text)
-        return _fill(template, {key: self.translate(value) for key, value in text.values.items()})
-
-    def lookup(self, text: str) -> str:
-        """For an author's plain text, such as a mistake's hint, which is its own key."""
-        return self.entries.get(text, [text])[0]
-
-
-def pack_message(text: str) -> Any:
-    """Plain data for JSON, from which `unpack_message` makes the same text."""
-    if not isinstance(text, Message):
-        return text
-    if text.items:
-        return {"say": text.template, "items": [pack_message(item) for item in text.items]}
-    values = {key: pack_message(value) for key, value in text.values.items()}
-    counted = {} if text.number is None else {"number": text.number, "english": str(text)}
-    return {"say": text.template, "values": values, **counted} if text else ""
-
-
-def unpack_message(data: Any) -> str:
-    """Only for data that the engine packed: a student's process could send anything."""
-    if isinstance(data, str):
-        return data
-    if "items" in data:
-        return joined(map(unpack_message, data["items"]), data["say"])
-    values = {key: unpack_message(value) for key, value in data["values"].items()}
-    message = Message(data.get("english") or _fill(data["say"], values))
-    message.template, message.values, message.number = data["say"], values, data.get("number")
-    return message
-
-
-@lru_cache(maxsize=1024)
-def _placeholders(template: str) -> list[tuple[str, str, str, str]]:
-    return PLACEHOLDER.findall(template)
-
-
-def _format_value(value: object, as_repr: str, spec: str) -> str:
-    if isinstance(value, Message) and not as_repr:
-        return value
-    return format(repr(value) if as_repr else value, spec)
-
-
-def _fill(template: str, values: Mapping[str, str]) -> str:
-    if not values:
-        return template
-    return PLACEHOLDER.sub(lambda match: values.get(match[1], match[0]), template)
-
-
-def _join_items(pair: str, items: Iterable[str]) -> str:
-    texts = [str(item) for item in items] or [""]
-    return reduce(lambda a, b: _fill(pair, {"a": a, "b": b}), texts)
-
-
-@lru_cache(maxsize=8)
-def _plural_chooser(rule: str) -> Callable[[int], int]:
-    return gettext.c2py(rule)
+# Spaces, brackets, quotes and stops, in ASCII and as Chinese input methods type them.
+_DRESSING = re.compile(r"""[\s\u200b\ufeff()\[\]{}【】〔〕「」『』《》'"`“”‘’.,:;!。、]""")
+# The letter may follow Chinese for "I choose" or "the answer is", and be followed by "option".
+_LETTER = re.compile("(?:我?选[择项]?|答案?[是为]?)?选?([a-z])(?:选?项)?")
+# NFKC would do most of this, but it also reads 10² as 102.
+_PLAIN_SIGNS = str.maketrans("．。＋－−–ｅＥ", "..+---ee")
 
 
 def read_choice(value: object, choices: str) -> str | None:
-    """The letter meant by "b", "B", " (b) ", "b." or ["b"]; None if it is not one of `choices`."""
+    """The letter meant by "B", " (b) ", "选 b。" or ["b"]; None if it is not one of `choices`."""
     if isinstance(value, (list, tuple, set)) and len(value) == 1:
         (value,) = value
     if not isinstance(value, str):
         return None
-    letter = unicodedata.normalize("NFKC", value).strip(" \t\n()[].。'\"“”‘’").lower()
-    return letter if letter in list(choices) else None
+    found = _LETTER.fullmatch(_DRESSING.sub("", unicodedata.normalize("NFKC", value)).lower())
+    return found[1] if found and found[1] in choices else None
+
+
+def read_number(value: object) -> float | None:
+    """The number meant by -0.5, [-0.5], "-0.5" or "－０．５。"; None if it is not one number."""
+    try:
+        if isinstance(value, str):  # float() reads the digits of any script
+            value = float(value.strip().strip("（）()“”‘’").rstrip("。").translate(_PLAIN_SIGNS))
+        number = as_numbers(value)
+    except ValueError:
+        return None
+    return float(number.item()) if number is not None and number.size == 1 else None
 
 
 def choices_text(choices: str) -> str:
@@ -2695,12 +2795,20 @@ def beside_kit(name: str) -> Path:
     return Path(__file__).parent / name
 
 
+def _missing(names: Iterable[str]) -> str:
+    """Those of the files that are not beside the kit, as a list in words."""
+    return joined((name for name in names if not beside_kit(name).is_file()), say("{a} and {b}"))
+
+
 def _require(*names: str) -> None:
-    missing = [name for name in names if not beside_kit(name).is_file()]
-    if missing:
+    if missing := _missing(names):
         stop(
-            f"Missing: {' and '.join(missing)}. Copy from the assignment's folder to "
-            f"{Path(__file__).parent}, then run the first code cell again."
+            say(
+                "Missing: {files}. Copy from the assignment's folder to {folder}, then run the "
+                "first code cell again.",
+                files=missing,
+                folder=Path(__file__).parent,
+            )
         )
 
 
@@ -2711,7 +2819,11 @@ def public_checks() -> dict[str, Any]:
         checks: dict[str, Any] = json.loads(beside_kit("checks.json").read_bytes())
         checks["assignment"], checks["tasks"], checks["questions"]
     except (ValueError, LookupError, TypeError):
-        stop("checks.json is damaged. Replace it with the assignment's, and run this cell again.")
+        stop(
+            say(
+                "checks.json is damaged. Replace it with the assignment's, and run this cell again."
+            )
+        )
     return checks
 
 
@@ -2720,26 +2832,46 @@ def lab_names() -> dict[str, Any]:
     try:
         return vars(importlib.import_module("lab"))
     except Exception as error:
-        stop(f"lab.py can't be loaded ({error}). Replace it with the assignment's, and try again.")
+        stop(
+            say(
+                "lab.py can't be loaded ({error}). Replace it with the assignment's, and try "
+                "again.",
+                error=error,
+            )
+        )
 
 
-def start(assignment: str) -> None:
+def start(assignment: str, language: str = "en") -> None:
     """Make sure that the files beside the notebook are all there, and belong to it."""
+    public_checks.cache_clear()
+    if beside_kit("checks.json").is_file():
+        speak(language, public_checks())  # so as to ask for the rest in that language
     _ask_for_uploads("lab.py", "checks.json")
     _require("lab.py", "checks.json")
-    public_checks.cache_clear()
+    speak(language, public_checks())
     importlib.invalidate_caches()
     found = public_checks()["assignment"]
     if found != assignment:
         stop(
-            f"These support files belong to {found}, not {assignment}. Keep each assignment in "
-            "its own folder, then restart the kernel."
+            say(
+                "These support files belong to {found}, not {assignment}. Keep each assignment "
+                "in its own folder, then restart the kernel.",
+                found=found,
+                assignment=assignment,
+            )
         )
     _require_declared()
     lab_names()
     if shell() and not any(isinstance(t, _BareLetters) for t in shell().ast_transformers):
         shell().ast_transformers.append(_BareLetters())
-    print(f"Ready: {assignment}")
+    tell_plainly(say("Ready: {assignment}", assignment=assignment))
+    if (theirs := public_checks().get("language", "en")) != language:
+        # In English, which is all that the kit can speak when the two differ.
+        tell_plainly(
+            f"This notebook's language is {language!r}, and that of checks.json is {theirs!r}. "
+            "Checks and your grade are the same. For hints and messages in the notebook's "
+            "language, use the checks.json that came with it."
+        )
 
 
 def _require_declared() -> None:
@@ -2748,13 +2880,23 @@ def _require_declared() -> None:
     _ask_for_uploads(*files)
     _require(*files)
     for name, graders in packages.items():
-        install = f"Run %pip install {name}=={graders} in a new cell, and restart the kernel."
+        install = say(
+            "Run %pip install {name}=={version} in a new cell, and restart the kernel.",
+            name=name,
+            version=graders,
+        )
         try:
             version = importlib.import_module("importlib.metadata").version(name)
         except ImportError:
-            stop(f"This assignment needs {name}. {install}")
+            stop(sentences([say("This assignment needs {name}.", name=name), install]))
         if version.split(".")[:2] != graders.split(".")[:2]:
-            print(f"You have {name} {version}, and the grader has {graders}. {install}")
+            differs = say(
+                "You have {name} {yours}, and the grader has {graders}.",
+                name=name,
+                yours=version,
+                graders=graders,
+            )
+            tell_plainly(sentences([differs, install]))
 
 
 def _ask_for_uploads(*names: str) -> None:
@@ -2764,10 +2906,11 @@ def _ask_for_uploads(*names: str) -> None:
             if beside_kit(Path(name).name).is_file() and not beside_kit(name).exists():
                 beside_kit(name).parent.mkdir(parents=True, exist_ok=True)
                 beside_kit(Path(name).name).rename(beside_kit(name))
-        missing = [name for name in names if not beside_kit(name).is_file()]
-        if not missing:
+        if not (missing := _missing(names)):
             return
-        print(f"Still missing: {' and '.join(missing)}. Choose from the assignment's folder.")
+        tell_plainly(
+            say("Still missing: {files}. Choose from the assignment's folder.", files=missing)
+        )
         if not sys.modules["google.colab"].files.upload():
             return
 
@@ -2800,9 +2943,12 @@ def meant_name(given: object, namespace: dict[str, Any]) -> str:
 
 def choose_from(what: str, given: str, names: list[str]) -> str:
     """What to say when `given` is none of `names`."""
-    problem = f"There is no {what} named {given!r}." if given else f"Name the {what}, in quotes."
-    quoted = ", ".join(f'"{name}"' for name in names)
-    return f"{problem} Choose from: {quoted}." if names else f"{problem} This notebook has none."
+    if given:
+        problem = say("There is no {what} named {given!r}.", what=what, given=given)
+    else:
+        problem = say("Name the {what}, in quotes.", what=what)
+    offer = say("Choose from: {names}.", names=joined(f'"{name}"' for name in names))
+    return sentences([problem, offer if names else say("This notebook has none.")])
 
 
 Signature = tuple[str, float]
@@ -2959,7 +3105,8 @@ class Checker:
         if name in self.questions:
             return self._question(name)
         if name not in self.tasks:
-            return Status("FAILED", choose_from("check", name, [*self.tasks, *self.questions]))
+            names = [*self.tasks, *self.questions]
+            return Status("FAILED", choose_from(say("check"), name, names))
         if name not in self._known:
             self._known[name] = self._task(name)
         return self._known[name]
@@ -2969,27 +3116,32 @@ class Checker:
         letter = read_choice(value, choices)
         if not letter:
             word = "WAITING" if value is None else "FAILED"
-            return Status(
-                word, f"Set {name} to {choices_text(choices)}.", remark="no letter is set"
-            )
+            headline = say("Set {name} to {choices}.", name=name, choices=choices_text(choices))
+            return Status(word, headline, remark=say("no letter is set"))
         if name in public_checks().get("predictions", ()):
-            return Status("RECORDED", f"{name} is ({letter}). Any prediction earns its point.")
-        return Status("RECORDED", f"{name} is ({letter}). Whether it is right shows after grading.")
+            worth = say("Any prediction earns its point.")
+        else:
+            worth = say("Whether it is right shows after grading.")
+        chosen = say("{name} is ({letter}).", name=name, letter=letter)
+        return Status("RECORDED", sentences([chosen, worth]))
 
     def _task(self, name: str) -> Status:
         if name not in self.namespace:
-            headline = f"{name} is not defined: run the cell that defines it."
-            return Status("WAITING", headline, remark="not defined")
+            headline = say("{name} is not defined: run the cell that defines it.", name=name)
+            return Status("WAITING", headline, remark=say("not defined"))
         if not callable(self.namespace[name]):
-            advice = "Rename that variable, and run the function's cell again."
-            headline = f"{name} is no longer a function: a cell has reused its name. {advice}"
-            return Status("FAILED", headline, remark="its name was reused")
+            headline = say(
+                "{name} is no longer a function: a cell has reused its name. Rename that variable, "
+                "and run the function's cell again.",
+                name=name,
+            )
+            return Status("FAILED", headline, remark=say("its name was reused"))
         checks = public_checks()
         needs = portability(
             name, self.namespace, checks.get("packages", ()), checks.get("modules", ())
         )
         if needs.problem:
-            return Status("FAILED", needs.problem, remark="uses what the grader lacks")
+            return Status("FAILED", needs.problem, remark=say("uses what the grader lacks"))
         broken = self._first_broken_call(name)
         hurried = broken or any(status.endless for status in self._known.values())
         seconds = HURRIED_SECONDS if hurried else CHECK_SECONDS
@@ -2997,7 +3149,7 @@ class Checker:
         trials = self._try(name, seconds * checks.get("time_scale", 1))
         status = self._judge(name, trials)
         if status.ready and needs.reminder:
-            headline = f"{status.headline} {needs.reminder}"
+            headline = sentences([status.headline, needs.reminder])
             return replace(status, headline=headline, remark=needs.reminder)
         return status if status.ready or not broken else self._blocked(name, broken, status)
 
@@ -3009,14 +3161,21 @@ class Checker:
 
     def _blocked(self, name: str, broken: str, own: Status) -> Status:
         if self.status(broken).word == "WAITING":
-            headline = f"{name} calls {broken}: write {broken} first, and run its cell."
-            return Status("WAITING", headline, remark=f"write {broken} first")
-        headline = (
-            f"Mend {broken} first: it fails its own check, and {name} calls it. If {name} itself "
-            "is right, it keeps its points."
+            headline = say(
+                "{name} calls {broken}: write {broken} first, and run its cell.",
+                name=name,
+                broken=broken,
+            )
+            return Status("WAITING", headline, remark=say("write {name} first", name=broken))
+        headline = say(
+            "Mend {broken} first: it fails its own check, and {name} calls it. If {name} itself "
+            "is right, it keeps its points.",
+            name=name,
+            broken=broken,
         )
-        details = folded("What happened meanwhile", own.blocks)
-        return Status("BLOCKED", headline, [details], f"mend {broken} first", own.endless)
+        details = folded(say("What happened meanwhile"), own.blocks)
+        remark = say("mend {name} first", name=broken)
+        return Status("BLOCKED", headline, [details], remark, own.endless)
 
     def _try(self, name: str, seconds: float) -> list[_Trial]:
         limit, trials = TimeLimit(seconds), []
@@ -3035,10 +3194,13 @@ class Checker:
                 outcome = limit.run(work)
         except OutOfTime as error:
             errors.append(error)
-            message = f"was still running after {limit.seconds:g} s; look for an endless loop"
+            message = say(
+                "was still running after {seconds:g} s; look for an endless loop",
+                seconds=limit.seconds,
+            )
             outcome = Outcome("out of time", message=message)
         except KeyboardInterrupt as error:
-            stop(card("STOPPED", "Interrupted.", own_lines(error, self.namespace)).text)
+            stop_interrupted(error, self.namespace)
         place = own_lines(errors[-1], self.namespace) if errors else []
         return _Trial(case.judge(outcome), printed, place)
 
@@ -3047,37 +3209,55 @@ class Checker:
         endless = verdicts[-1].outcome.kind == "out of time"
         failure = verdicts[-1] if endless else smallest_failure(verdicts)
         if failure is None:
-            rest = "Hidden cases remain: they try every sentence of the docstring."
-            headline = f"{name}: all {len(trials)} public cases. {rest}"
+            headline = say(
+                "{name}: all {count} public cases. Hidden cases remain: they try every sentence "
+                "of the docstring.",
+                name=name,
+                count=len(trials),
+            )
             return Status("PASSED", headline, _all_printed(trials))
         trial = next(trial for trial in trials if trial.verdict is failure)
-        stuck = f' Stuck? Run kit.hint("{name}").' if self.tasks[name].get("hints") else ""
-        if failure.outcome.message.startswith("raised NotImplementedError"):
-            headline = f"{name}, or a helper of it, still raises NotImplementedError.{stuck}"
-            return Status("WAITING", headline, remark="not written yet")
-        if failure.outcome.kind == "forbidden":
-            return Status(
-                "FAILED", f"{name} {failure.outcome.message}.", remark="uses a banned name"
+        has_hints = self.tasks[name].get("hints")
+        stuck = say('Stuck? Run kit.hint("{name}").', name=name) if has_hints else ""
+        if failure.outcome.kind == "raised" and failure.outcome.value == ["NotImplementedError"]:
+            headline = say(
+                "{name}, or a helper of it, still raises NotImplementedError.", name=name
             )
+            return Status("WAITING", sentences([headline, stuck]), remark=say("not written yet"))
+        if failure.outcome.kind == "forbidden":
+            headline = say("{name} {fault}.", name=name, fault=failure.outcome.message)
+            return Status("FAILED", headline, remark=say("uses a banned name"))
         blocks = _failure_blocks(trial, verdicts) + self._advice(name, verdicts, stuck)
         if endless:
-            return Status("FAILED", f"{name} did not finish.", blocks, "did not finish", True)
-        failed = f"{sum(not verdict.passed for verdict in verdicts)} of {len(trials)} public cases"
-        return Status("FAILED", f"{failed}. The smallest:", blocks, f"fails {failed}")
+            headline = say("{name} did not finish.", name=name)
+            return Status("FAILED", headline, blocks, say("did not finish"), endless=True)
+        counts = {"failed": sum(not verdict.passed for verdict in verdicts), "total": len(trials)}
+        headline = say("{failed} of {total} public cases. The smallest:", **counts)
+        return Status(
+            "FAILED", headline, blocks, say("fails {failed} of {total} public cases", **counts)
+        )
 
     def _advice(self, name: str, verdicts: list[Verdict], stuck: str) -> list[Block]:
         known = [KnownMistake(**mistake) for mistake in self.tasks[name]["mistakes"]]
         mistake = recognise([signature(verdict) for verdict in verdicts], known)
-        lines = [f"Hint: {mistake.hint}"] if mistake else []
+        lines: list[str] = [say("Hint: {hint}", hint=mistake.hint)] if mistake else []
         corner = _failing_corner(self.tasks[name].get("corners", []), verdicts)
         if corner:
-            lines.append(f"Every case that fails is about one corner: {corner}. See the docstring.")
+            lines.append(
+                say(
+                    "Every case that fails is about one corner: {corner}. See the docstring.",
+                    corner=spoken().lookup(corner),
+                )
+            )
         if group_outcome(verdicts) == "wrong form":
             lines.append(
-                "Your numbers are right. Right numbers in the wrong form, or with an argument "
-                f"changed, earn {SHARES['wrong form']:.0%} of their points."
+                say(
+                    "Your numbers are right. Right numbers in the wrong form, or with an argument "
+                    "changed, earn {share:.0%} of their points.",
+                    share=SHARES["wrong form"],
+                )
             )
-        return [paragraph(line) for line in lines or [stuck.strip()] if line]
+        return [paragraph(line) for line in lines or [stuck] if line]
 
 
 def _failing_corner(corners: list[str], verdicts: list[Verdict]) -> str:
@@ -3088,10 +3268,13 @@ def _failing_corner(corners: list[str], verdicts: list[Verdict]) -> str:
 
 
 def _failure_blocks(trial: _Trial, verdicts: list[Verdict]) -> list[Block]:
-    # However long an input is, it is shown whole here, so that it can be pasted into a cell.
-    inputs = [(name, as_code(value)) for name, value in trial.verdict.case.call.arguments.items()]
-    diff = replace(make_diff(trial.verdict, verdicts), inputs=inputs)
-    return [diff_block(diff), *trial.place, *trial.printed.blocks("On this case it printed:")]
+    diff = make_diff(trial.verdict, verdicts)
+    whole = [(name, as_code(value)) for name, value in trial.verdict.case.call.arguments.items()]
+    blocks = [diff_block(diff)]
+    if whole != diff.inputs:  # a diff cuts a long input short
+        code = listing("", "\n".join(f"{name} = {value}" for name, value in whole))
+        blocks.append(folded(say("The whole input, to paste into a cell"), [code]))
+    return [*blocks, *trial.place, *trial.printed.blocks(say("On this case it printed:"))]
 
 
 def _all_printed(trials: list[_Trial]) -> list[Block]:
@@ -3132,10 +3315,6 @@ def _globals_read(code: CodeType) -> Iterator[str]:
             yield from _globals_read(instruction.argval)
 
 
-# For each call of a student's function. An experiment as a whole may be as large as they like.
-CALL_SECONDS = 20.0
-WIDGET_FORMAT = "application/vnd.jupyter.widget-view+json"
-
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
 PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
 
@@ -3152,6 +3331,140 @@ _STYLE = {
     "lines.markersize": 4.5,
 }
 
+# matplotlib's own font. Its translation lists the fonts that suit a language, the best first.
+_USUAL_FONT = say("DejaVu Sans")
+# Unicode has no character here. A font that claims one draws a box for every character.
+_NO_CHARACTER = "\u0378"
+_FORMULA = re.compile(r"(?<!\\)\$.*?(?<!\\)\$")
+
+
+@dataclass(frozen=True)
+class Picture:
+    png: bytes = b""
+    lacks_font: bool = False  # so it is in English
+
+
+def usual_float_errors() -> np.errstate:
+    """`lab.py` counts on numpy's defaults, which a student may have changed with `np.seterr`."""
+    return np.errstate(all="warn", under="ignore")
+
+
+def draw_picture(draw: Callable[[Any], None], size: tuple[float, float]) -> Picture:
+    """Dark on opaque white, whatever the theme and the student's own style, so always legible."""
+    with ONE_AT_A_TIME, _matplotlib("style").context(["default", _STYLE]), usual_float_errors():
+        figure = _matplotlib("figure").Figure(size, layout="constrained")
+        draw(figure)
+        lacks_font = not _translate_figure(figure)
+        png = io.BytesIO()
+        figure.savefig(png, format="png", bbox_inches="tight")
+    return Picture(png.getvalue(), lacks_font)
+
+
+def _matplotlib(part: str) -> Any:
+    return importlib.import_module(f"matplotlib.{part}")
+
+
+def _translate_figure(figure: Any) -> bool:
+    """Replace the words that `lab.py` has said. Without a font, change none and return False."""
+    ticks = {axis: _tick_labels(axis) for axis in figure.findobj(_matplotlib("axis").Axis)}
+    texts = {
+        text: lab_wording(text.get_text()) for text in figure.findobj(_matplotlib("text").Text)
+    }
+    wordings = [
+        *texts.values(),
+        *(lab_wording(t) for each in ticks.values() for t in each.values()),
+    ]
+    needed = frozenset().union(*map(_beyond_usual_font, wordings))
+    font = _font_with(needed, translated(_USUAL_FONT)) if needed else _USUAL_FONT
+    if not font:
+        return False
+    for text, wording in texts.items():
+        text.set_text(wording)
+        if _beyond_usual_font(wording):
+            text.set_fontfamily(_families(font, wording))
+    for axis, labels in ticks.items():
+        _relabel(axis, labels, font)
+    return True
+
+
+def _tick_labels(axis: Any) -> dict[float, str]:
+    places = axis.get_majorticklocs()
+    return dict(zip(places, axis.get_major_formatter().format_ticks(places)))
+
+
+def _relabel(axis: Any, labels: dict[float, str], font: str) -> None:
+    """An axis writes its labels anew whenever it is drawn, so it needs a new formatter."""
+    wordings = {place: lab_wording(label) for place, label in labels.items()}
+    if wordings != labels:
+        axis.set_major_formatter(lambda place, _: wordings.get(place, ""))
+    if foreign := "".join(filter(_beyond_usual_font, wordings.values())):
+        axis.set_tick_params(labelfontfamily=_families(font, foreign))
+
+
+def _families(font: str, text: str) -> list[str]:
+    """Digits and Latin letters keep the usual font. Beside a formula only the first one counts."""
+    return [font, str(_USUAL_FONT)] if _FORMULA.search(text) else [str(_USUAL_FONT), font]
+
+
+def _beyond_usual_font(text: str) -> set[str]:
+    """The characters that `text` would need from another font."""
+    words = set(_FORMULA.sub("", text)) - {"\n"}
+    manager = _matplotlib("font_manager")
+    usual = manager.get_font(manager.findfont(str(_USUAL_FONT)))
+    lacking = {character for character in words if not usual.get_char_index(ord(character))}
+    return words if lacking and _FORMULA.search(text) else lacking
+
+
+@functools.cache
+def _font_with(characters: frozenset[str], preferred: str) -> str:
+    """The family of an installed font that has all these characters, or ""."""
+    ranks = {name.strip(): rank for rank, name in enumerate(preferred.split(","))}
+
+    def unsuitability(font: Any) -> tuple[int, bool, int]:
+        weight = font.weight if isinstance(font.weight, int) else 400
+        return ranks.get(font.name, len(ranks)), font.style != "normal", abs(weight - 400)
+
+    for fonts in _installed_fonts():
+        for font in sorted(fonts, key=unsuitability):
+            if _has_characters(font, characters):
+                return _family_for(font)
+    return ""
+
+
+def _installed_fonts() -> Iterator[list[Any]]:
+    """Those in matplotlib's list, which it makes only once; then any that have come since."""
+    manager = _matplotlib("font_manager")
+    listed = manager.fontManager.ttflist
+    yield listed
+    count = len(listed)
+    for path in sorted(set(manager.findSystemFonts()) - {font.fname for font in listed}):
+        with contextlib.suppress(OSError, RuntimeError, ValueError):  # not a font that it reads
+            manager.fontManager.addfont(path)
+    yield listed[count:]
+
+
+def _has_characters(font: Any, characters: frozenset[str]) -> bool:
+    # From matplotlib 3.11 on, each face of a collection is listed. Before, only the first is.
+    face = {"face_index": font.index} if getattr(font, "index", 0) else {}
+    try:
+        glyph_of = _matplotlib("ft2font").FT2Font(font.fname, **face).get_char_index
+    except (OSError, RuntimeError):  # removed since it was listed
+        return False
+    return not glyph_of(ord(_NO_CHARACTER)) and all(glyph_of(ord(c)) for c in characters)
+
+
+def _family_for(font: Any) -> str:
+    """List this face under a new name, at the usual weights: matplotlib warns of a missing one."""
+    family, listed = f"{font.name} (kit)", _matplotlib("font_manager").fontManager.ttflist
+    if all(other.name != family for other in listed):
+        listed += [replace(font, name=family, weight=weight) for weight in (400, 700)]
+    return family
+
+
+# For each call of a student's function. An experiment as a whole may be as large as they like.
+CALL_SECONDS = 20.0
+WIDGET_FORMAT = "application/vnd.jupyter.widget-view+json"
+
 
 @dataclass(frozen=True)
 class Slider:
@@ -3163,7 +3476,7 @@ def slider(values: Iterable[Any], start: Any = None) -> Slider:
     """A setting to drag through `values`. Without ipywidgets it stays at `start`."""
     options = [plain(value) for value in values]
     if not options or (start is not None and start not in options):
-        stop("A slider needs some values, and its start must be one of them.")
+        stop(say("A slider needs some values, and its start must be one of them."))
     return Slider(options, 0 if start is None else options.index(start))
 
 
@@ -3172,21 +3485,21 @@ class _View:
     """What one choice of settings shows."""
 
     blocks: list[Block]
-    picture: bytes = b""  # PNG
-    description: str = ""
+    picture: Picture = Picture()
+    description: str = ""  # of the picture, for those who can't see it
 
 
 def experiment(name: str, /, **settings: Any) -> None:
     """Run an experiment of `lab.py` with your functions. Keywords change its settings."""
     namespace = sys._getframe(1).f_globals
-    chosen = _find(Experiment, "experiment", name, settings)
+    chosen = _find(Experiment, say("experiment"), name, settings)
     if chosen and _can_run(chosen, Checker(namespace)):
         _present(functools.partial(_experiment_view, chosen, namespace), settings)
 
 
 def diagram(name: str, /, **settings: Any) -> None:
     """Draw a diagram of `lab.py`. Keywords change its settings."""
-    chosen = _find(Diagram, "diagram", name, settings)
+    chosen = _find(Diagram, say("diagram"), name, settings)
     if chosen:
         _present(functools.partial(_diagram_view, chosen), settings)
 
@@ -3202,8 +3515,13 @@ def _find(
         return None
     offered = known[name].settings
     for setting in sorted(settings.keys() - offered.keys()):
-        listed = ", ".join(offered) or "none"
-        tell(card("STOPPED", f"{name} has no setting {setting!r}. It has: {listed}."))
+        problem = say(
+            "{name} has no setting {setting!r}. It has: {offered}.",
+            name=name,
+            setting=setting,
+            offered=joined(offered) or say("none"),
+        )
+        tell(card("STOPPED", problem))
         return None
     return known[name]
 
@@ -3211,17 +3529,24 @@ def _find(
 def _can_run(chosen: Experiment, checker: Checker) -> bool:
     """Says why not, or why the result may be wrong."""
     states = {name: checker.status(name) for name in chosen.functions}
-    waiting = ", ".join(name for name, status in states.items() if status.word == "WAITING")
+    waiting = joined(name for name, status in states.items() if status.word == "WAITING")
     if waiting:
-        tell(card("WAITING", f"This experiment needs {waiting}. Run it again once written."))
+        needs = say("This experiment needs {names}. Run it again once written.", names=waiting)
+        tell(card("WAITING", needs))
         return False
     for name, status in states.items():
         if status.endless:
-            tell(card("STOPPED", f"This experiment needs {name}, which hangs.", status.blocks))
+            needs = say("This experiment needs {name}, which hangs.", name=name)
+            tell(card("STOPPED", needs, status.blocks))
             return False
-    failed = [f"{name} ({s.remark or 'it fails'})" for name, s in states.items() if not s.ready]
+    failed = joined(
+        say("{name} ({remark})", name=name, remark=status.remark)
+        for name, status in states.items()
+        if not status.ready
+    )
     if failed:
-        tell(card("CAUTION", f"This result may be wrong. See the check of {', '.join(failed)}."))
+        doubt = say("This result may be wrong. See the check of {failed}.", failed=failed)
+        tell(card("CAUTION", doubt))
     return True
 
 
@@ -3232,21 +3557,17 @@ def _experiment_view(
     functions = {name: _renewing(limit, namespace[name]) for name in chosen.functions}
     call = Call("chosen", settings, True, {name: form_of(public_cases(name)) for name in functions})
     try:
-        with captured(printed), _usual_float_errors():
+        with captured(printed), usual_float_errors():
             table = limit.run(lambda: tabulate(call, functions, {call.name: chosen}))
-        picture = _render(functools.partial(chosen.plot, table), FIGURE_SIZE)
+        picture = draw_picture(functools.partial(chosen.plot, table), FIGURE_SIZE)
     except KeyboardInterrupt as error:
-        stop(card("STOPPED", "Interrupted.", own_lines(error, namespace)).text)
+        stop_interrupted(error, namespace)
     except (Exception, SystemExit, OutOfTime) as error:
         place = own_lines(error, namespace)
         message = card("STOPPED", _why_stopped(error, bool(place)), place + printed.blocks())
         return _View([message])
-    return _View([*printed.blocks(), _table_block(table)], picture, f"A plot of: {table.title}")
-
-
-def _usual_float_errors() -> np.errstate:
-    """`lab.py` counts on numpy's defaults, which a student may have changed with `np.seterr`."""
-    return np.errstate(all="warn", under="ignore")
+    description = translated(say("A plot of: {title}", title=said(table.title)))
+    return _View([*printed.blocks(), _table_block(table)], picture, description)
 
 
 def _renewing(limit: TimeLimit, function: Function) -> Function:
@@ -3259,39 +3580,41 @@ def _renewing(limit: TimeLimit, function: Function) -> Function:
 
 def _why_stopped(error: BaseException, in_own_code: bool) -> str:
     if isinstance(error, OutOfTime):
-        return f"One step was still running after {CALL_SECONDS:g} s; look for an endless loop."
-    message = describe_error(error, {}).message.rstrip(".")
+        return say(
+            "One step was still running after {seconds:g} s; look for an endless loop.",
+            seconds=CALL_SECONDS,
+        )
     if in_own_code:
-        return f"Your code {message}."
-    return f"The experiment {message}. Check its settings, and what your functions return."
+        return say("Your code raised {error}.", error=_error_text(error))
+    return say(
+        "The experiment raised {error}. Check its settings, and what your functions return.",
+        error=_error_text(error),
+    )
+
+
+def _error_text(error: BaseException) -> str:
+    """Its class and its text, which `lab.py` may have marked for translation."""
+    text = lab_wording(str(error))[:MAX_ERROR_LENGTH].rstrip(".")
+    return type(error).__name__ + (text and f": {text}")
 
 
 def _diagram_view(chosen: Diagram, settings: dict[str, Any]) -> _View:
     try:
-        picture = _render(functools.partial(chosen.draw, **settings), chosen.size)
+        picture = draw_picture(functools.partial(chosen.draw, **settings), chosen.size)
     except Exception as error:
-        message = describe_error(error, {}).message.rstrip(".")
-        return _View([card("STOPPED", f"The diagram {message}. Check its settings.")])
-    return _View([], picture, " ".join((chosen.draw.__doc__ or "A diagram").split()))
-
-
-def _render(draw: Callable[[Any], None], size: tuple[float, float]) -> bytes:
-    """Dark on opaque white, whatever the theme and the student's own style, so always legible."""
-    # Imported here so that checks, which draw nothing, start quickly.
-    style = importlib.import_module("matplotlib.style").context(["default", _STYLE])
-    with ONE_AT_A_TIME, style, _usual_float_errors():
-        figure = importlib.import_module("matplotlib.figure").Figure(size, layout="constrained")
-        draw(figure)
-        picture = io.BytesIO()
-        figure.savefig(picture, format="png", bbox_inches="tight")
-    return picture.getvalue()
+        problem = say("The diagram raised {error}. Check its settings.", error=_error_text(error))
+        return _View([card("STOPPED", problem)])
+    description = spoken().lookup(inspect.getdoc(chosen.draw) or say("A diagram"))
+    return _View([], picture, " ".join(description.split()))
 
 
 def _present(view_of: Callable[[dict[str, Any]], _View], settings: dict[str, Any]) -> None:
     sliders = {name: value for name, value in settings.items() if isinstance(value, Slider)}
     starts = {name: each.values[each.start] for name, each in sliders.items()}
     view = view_of(settings | starts)
-    widgets = _ipywidgets() if sliders and view.picture else None
+    if view.picture.lacks_font:
+        _mention_missing_font()
+    widgets = _ipywidgets() if sliders and view.picture.png else None
     if widgets:
         box = _slider_box(widgets, sliders, view, lambda moved: view_of(settings | moved))
         # Whatever can't show a widget, such as an exported page, shows the picture beside it.
@@ -3300,22 +3623,37 @@ def _present(view_of: Callable[[dict[str, Any]], _View], settings: dict[str, Any
         return
     for block in view.blocks:
         tell(block)
-    if view.picture:
+    if view.picture.png:
         _show_picture(view, {})
-    if view.picture and sliders:
+    if view.picture.png and sliders:
         shown = ", ".join(f"{name}={_label(value)}" for name, value in starts.items())
-        print(f"Shown for {shown}. For sliders, install ipywidgets; or type other values.")
+        tell_plainly(
+            say(
+                "Shown for {settings}. For sliders, install ipywidgets; or type other values.",
+                settings=shown,
+            )
+        )
+
+
+@functools.cache  # once is enough
+def _mention_missing_font() -> None:
+    tell_plainly(
+        say(
+            "Plots are labelled in English, because no font here has this notebook's characters. "
+            "To change that, install one and restart the kernel."
+        )
+    )
 
 
 def _show_picture(view: _View, richer: dict[str, Any]) -> None:
     if in_jupyter():
-        data = base64.b64encode(view.picture).decode()
+        data = base64.b64encode(view.picture.png).decode()
         bundle = {**richer, "image/png": data, "text/plain": view.description}
         publish(bundle, {"image/png": {"alt": view.description}})
         return
     plt = importlib.import_module("matplotlib.pyplot")
     figure = plt.figure()
-    figure.figimage(plt.imread(io.BytesIO(view.picture)), resize=True)
+    figure.figimage(plt.imread(io.BytesIO(view.picture.png)), resize=True)
     plt.show()
     plt.close(figure)
 
@@ -3348,8 +3686,8 @@ def _slider_box(
     text = widgets.HTML()
 
     def show_view(view: _View) -> None:
-        picture.value = view.picture
-        picture.layout.display = None if view.picture else "none"
+        picture.value = view.picture.png
+        picture.layout.display = None if view.picture.png else "none"
         markup = "".join(block.html for block in view.blocks)
         # The class gives a table in a widget the look of any other table in JupyterLab.
         text.value = f'<div class="jp-RenderedHTMLCommon" style="line-height:1.4">{markup}</div>'
@@ -3368,17 +3706,19 @@ def _label(value: object) -> str:
 
 
 def _table_block(table: Table) -> Block:
-    body = [[str(name), *map(_figure, row)] for name, row in zip(table.rows, table.values)]
-    cells = [[table.index, *table.columns], *body]
+    title = lab_wording(table.title)
+    names = [lab_wording(str(row)) for row in table.rows]
+    body = [[name, *map(_figure, row)] for name, row in zip(names, table.values)]
+    cells = [[lab_wording(name) for name in (table.index, *table.columns)], *body]
     head, *escaped = [[html.escape(cell) for cell in row] for row in cells]
     rows = "".join(
         f"<tr><th>{name}</th><td>{'</td><td>'.join(rest)}</td></tr>" for name, *rest in escaped
     )
     markup = (
-        f"<p><b>{html.escape(table.title)}</b></p><table style='margin-left:0'><thead><tr>"
+        f"<p><b>{html.escape(title)}</b></p><table style='margin-left:0'><thead><tr>"
         f"<th>{'</th><th>'.join(head)}</th></tr></thead><tbody>{rows}</tbody></table>"
     )
-    return Block("\n".join([table.title, *aligned(cells)]), markup)
+    return Block("\n".join([title, *aligned(cells)]), markup)
 
 
 def _figure(number: float) -> str:
@@ -3394,42 +3734,45 @@ def hint(name: object) -> None:
     tasks = public_checks()["tasks"]
     task = meant_name(name, sys._getframe(1).f_globals)
     if task not in tasks:
-        tell(card("STOPPED", choose_from("task", task, list(tasks))))
+        tell(card("STOPPED", choose_from(say("task"), task, list(tasks))))
         return
     hints = tasks[task].get("hints", [])
     if not hints:
-        tell(card("HINT", f"{task} has no hints. Try the example in its docstring by hand."))
+        advice = say("{task} has no hints. Try the example in its docstring by hand.", task=task)
+        tell(card("HINT", advice))
         return
     _hints_shown[task] = shown = min(_hints_shown[task] + 1, len(hints))
     for number, text in enumerate(hints[:shown], 1):
-        more = "\n\nRun this cell again for the next hint." * (number == shown < len(hints))
-        tell_markdown("HINT", f"{number} of {len(hints)}: {text}{more}")
+        message = say("{number} of {total}: {hint}", number=number, total=len(hints), hint=text)
+        if number == shown < len(hints):
+            message += "\n\n" + say("Run this cell again for the next hint.")
+        tell_markdown("HINT", message)
 
 
 def selfcheck(name: str, answer: object = None) -> None:
     """Find out at once whether you have understood. Nothing is recorded or graded."""
     known, name = public_checks().get("selfchecks", {}), meant_name(name, {})
     if name not in known:
-        tell(card("STOPPED", choose_from("self-check", name, list(known))))
+        tell(card("STOPPED", choose_from(say("self-check"), name, list(known))))
         return
     asked = known[name]
-    given = read_choice(answer, asked["choices"]) if asked["choices"] else _read_number(answer)
+    given = read_choice(answer, asked["choices"]) if asked["choices"] else read_number(answer)
     if given is None:
-        wanted = choices_text(asked["choices"]) if asked["choices"] else "a number"
-        tell(card("WAITING", f"Give {wanted} as your answer, and run the cell. It is not graded."))
+        tell(card("WAITING", _how_to_answer(asked["choices"])))
     elif _matches(given, asked["key"], asked):
         tell_markdown("RIGHT", asked["why"])
     else:
         replies = (text for wrong, text in asked["replies"] if _matches(given, wrong, asked))
-        tell_markdown("NOT YET", next(replies, "Think again, and try another answer."))
+        tell_markdown("NOT YET", next(replies, say("Think again, and try another answer.")))
 
 
-def _read_number(answer: object) -> float | None:
-    try:
-        number = as_numbers(float(answer) if isinstance(answer, str) else answer)
-    except ValueError:
-        return None
-    return float(number.item()) if number is not None and number.size == 1 else None
+def _how_to_answer(choices: str) -> str:
+    if not choices:
+        return say("Give a number as your answer, and run the cell. It is not graded.")
+    return say(
+        "Give {choices} as your answer, and run the cell. It is not graded.",
+        choices=choices_text(choices),
+    )
 
 
 def _matches(given: str | float, wanted: Any, asked: dict[str, Any]) -> bool:
@@ -3613,7 +3956,7 @@ def _splitter(starter: Starter) -> _Splitter:
 
 @dataclass(frozen=True)
 class Saved:
-    origin: str  # completes "This list read ..."
+    origin: str  # a sentence for the hand-in list
     cells: list[tuple[str, str]]  # the kind and source of each
 
     @property
@@ -3637,11 +3980,14 @@ def _read_all(paths: Iterable[Path]) -> Iterator[Saved]:
     for path in paths:
         try:
             cells = _cells_of(json.loads(path.read_bytes()))
-            when = time.strftime("%H:%M on %d %b", time.localtime(path.stat().st_mtime))
+            when = time.strftime("%Y-%m-%d %H:%M", time.localtime(path.stat().st_mtime))
         except (OSError, ValueError, LookupError, TypeError):
             continue
         if any(task in source for _, source in cells for task in public_checks()["tasks"]):
-            yield Saved(f"{path.name} as it was saved at {when}", cells)
+            origin = say(
+                "This list read {name} as it was saved at {when}.", name=path.name, when=when
+            )
+            yield Saved(origin, cells)
 
 
 def _ask_colab() -> Saved | None:
@@ -3649,7 +3995,8 @@ def _ask_colab() -> Saved | None:
     with contextlib.suppress(Exception):  # this is no documented interface, and it may go away
         message = importlib.import_module("google.colab._message")
         reply = message.blocking_request("get_ipynb", request="", timeout_sec=5)
-        return Saved("the notebook that is open in Colab", _cells_of(reply["ipynb"]))
+        origin = say("This list read the notebook that is open in Colab.")
+        return Saved(origin, _cells_of(reply["ipynb"]))
     return None
 
 
@@ -3712,7 +4059,7 @@ def _compiled(source: str) -> list[tuple[ast.stmt, list[dis.Instruction]]]:
     return [(s, list(dis.get_instructions(code))) for s, code in zip(statements, codes)]
 
 
-_START_AFRESH = "Save, restart the kernel and run all cells."
+_START_AFRESH = say("Save, restart the kernel and run all cells.")
 
 
 def summary() -> None:
@@ -3730,29 +4077,37 @@ def summary() -> None:
         word = "NOT READY"
     else:
         word = "CAUTION" if doubts or "UNKNOWN" in words else "READY"
-    notes = [f"This list read {saved.origin}."] if saved else []
+    notes = [saved.origin] if saved else []
     if checker.printed:
-        notes.append(f"Your functions printed {checker.printed:,} lines, which are left out here.")
-    notes.append("Hidden cases and a person's marking remain.")
+        notes.append(
+            plural(
+                "Your functions printed {n:,} line, which is left out here.",
+                "Your functions printed {n:,} lines, which are left out here.",
+                checker.printed,
+            )
+        )
+    notes.append(say("Hidden cases and a person's marking remain."))
     warned = [card("CAUTION", text) for text in mismatches + doubts]
-    blocks = [*warned, checklist(rows), paragraph(" ".join(notes))]
-    tell(card(word, f"{done} of {len(rows)} are done.", blocks))
+    blocks = [*warned, checklist(rows), paragraph(sentences(notes))]
+    tell(card(word, say("{done} of {total} are done.", done=done, total=len(rows)), blocks))
 
 
 def _written_rows(saved: Saved | None) -> list[tuple[str, str, str]]:
     if "starter" not in public_checks():
-        return [("UNKNOWN", "Written answers", "checks.json is too old to list them")]
+        return [("UNKNOWN", say("Written answers"), say("checks.json is too old to list them"))]
     starter = Starter(**public_checks()["starter"])
     if not saved:
-        return [("UNKNOWN", title, "look at it yourself") for _, title in starter.titles]
-    passages, rows = split_cells(saved.cells, starter), []
+        return [("UNKNOWN", title, say("look at it yourself")) for _, title in starter.titles]
+    passages = split_cells(saved.cells, starter)
+    rows: list[tuple[str, str, str]] = []
     for name, title in starter.titles:
         if is_answered(passages, name):
             rows.append(("WRITTEN", title, ""))
         elif any(passage.answer == name for passage in passages):
-            rows.append(("BLANK", title, "nothing is saved under its prompt"))
+            rows.append(("BLANK", title, say("nothing is saved under its prompt")))
         else:
-            rows.append(("UNKNOWN", title, "its prompt is gone; put this title above your answer"))
+            advice = say("its prompt is gone; put this title above your answer")
+            rows.append(("UNKNOWN", title, advice))
     return rows
 
 
@@ -3761,29 +4116,41 @@ def _mismatches(names: list[str], namespace: dict[str, Any], saved: Saved | None
     if not saved or not shell():
         return []
     gone, changed = stale_names(names_reached(names, namespace), saved)
-    problems = {
-        "The kernel still has {}, but no cell of the saved notebook does.": gone,
-        "The saved notebook's version of {} is not the one that was last run.": changed,
-    }
-    advice = f"Only the saved notebook is graded. {_START_AFRESH}"
-    return [
-        f"{text.format(', '.join(map(repr, found)))} {advice}"
-        for text, found in problems.items()
-        if found
-    ]
+    problems = []
+    if gone:
+        problems.append(
+            say(
+                "The kernel still has {names}, but no cell of the saved notebook does.",
+                names=joined(map(repr, gone)),
+            )
+        )
+    if changed:
+        problems.append(
+            say(
+                "The saved notebook's version of {names} is not the one that was last run.",
+                names=joined(map(repr, changed)),
+            )
+        )
+    graded = say("Only the saved notebook is graded.")
+    return [sentences([problem, graded, _START_AFRESH]) for problem in problems]
 
 
 def _doubts(saved: Saved | None) -> list[str]:
+    """Why the list can't vouch for the file, if it can't."""
     if not saved:
-        return [
+        doubt = say(
             "This list can't tell which file is your notebook, so it can't see your written "
-            f"answers, or whether the kernel matches the file. {_START_AFRESH}"
-        ]
-    if not shell():
-        return ["Outside Jupyter, this list can't tell whether it ran the saved notebook's code."]
-    if not ran_once_in_order(saved):
+            "answers, or whether the kernel matches the file."
+        )
+    elif not shell():
         return [
-            "The kernel has not run exactly the saved cells, once each and in order, so this list "
-            f"can't be sure that the file works by itself. {_START_AFRESH}"
+            say("Outside Jupyter, this list can't tell whether it ran the saved notebook's code.")
         ]
-    return []
+    elif not ran_once_in_order(saved):
+        doubt = say(
+            "The kernel has not run exactly the saved cells, once each and in order, so this list "
+            "can't be sure that the file works by itself."
+        )
+    else:
+        return []
+    return [sentences([doubt, _START_AFRESH])]

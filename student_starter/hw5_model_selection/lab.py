@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kit import Function, Table, plotted
+from kit import Function, Table, plotted, say_in_lab as say
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -42,8 +42,8 @@ def true_error(theta: object) -> float:
 
 
 def draw_fit(axes: Axes, table: Table, label: str) -> None:
-    axes.plot(GRID, WAVE, color="grey", linewidth=1, label="truth")
-    axes.plot(*table.extra["data"], "o", color="black", markersize=3, label="training data")
+    axes.plot(GRID, WAVE, color="grey", linewidth=1, label=say("truth"))
+    axes.plot(*table.extra["data"], "o", color="black", markersize=3, label=say("training data"))
     axes.plot(GRID, table.extra["fit"], label=label)
     axes.set(xlabel="x", ylabel="y", ylim=(-3, 3))
     axes.legend(loc="lower center", frameon=True)
@@ -51,12 +51,16 @@ def draw_fit(axes: Axes, table: Table, label: str) -> None:
 
 def plot_one_model(table: Table, figure: Figure) -> None:
     left, right = figure.subplots(1, 2, width_ratios=[3, 2])
-    draw_fit(left, table, "fit")
+    draw_fit(left, table, say("fit"))
     shown = np.minimum(table["MSE"], 0.7)
     bars = right.bar([str(row) for row in table.rows], shown, color=["grey", "C1", "C2"])
     right.bar_label(bars, [f"{error:.3g}" for error in table["MSE"]])
     right.axhline(NOISE**2, color="black", linestyle=":", linewidth=1)
-    right.set(ylabel="MSE (dotted: the noise alone)", ylim=(0, 0.77), title="Bars are cut at 0.7")
+    right.set(
+        ylabel=say("MSE (dotted: the noise alone)"),
+        ylim=(0, 0.77),
+        title=say("Bars are cut at 0.7"),
+    )
 
 
 @plotted(plot_one_model)
@@ -74,9 +78,9 @@ def one_model(
     theta = fit_ridge(powers(x, degree), y, lam)
     miss, by_fold = curve(theta, x) - y, kfold_errors(powers(x, degree), y, lam, np.arange(n) % 5)
     return Table(
-        f"One polynomial: degree {degree}, λ = {lam:g}, n = {n}",
-        "error",
-        ["training", "5-fold CV", "true"],
+        say("One polynomial: degree {degree}, λ = {lam:g}, n = {n}", degree=degree, lam=lam, n=n),
+        say("error"),
+        [say("training"), say("5-fold CV"), say("true")],
         ["MSE"],
         np.array([[miss @ miss / n], [np.mean(by_fold)], [true_error(theta)]]),
         {"data": (x, y), "fit": curve(theta, GRID)},
@@ -85,10 +89,10 @@ def one_model(
 
 def plot_shortcut(table: Table, figure: Figure) -> None:
     left, right = figure.subplots(1, 2, sharex=True)
-    table.draw(left, table.columns[:3], "leave-one-out MSE", xscale="log", yscale="log")
+    table.draw(left, table.columns[:3], say("leave-one-out MSE"), xscale="log", yscale="log")
     for column, line in zip(table.columns[1:3], ("C1s--", "C2^:")):
         right.plot(table.rows, 100 * (table[column] / table["one fit"] - 1), line)
-    right.set(xlabel=table.index, ylabel="difference from one fit, %")
+    right.set(xlabel=table.index, ylabel=say("difference from one fit, %"))
 
 
 @plotted(plot_shortcut)
@@ -107,15 +111,20 @@ def shortcut_against_refits(
         shortcut = float(ridge_loocv(X, y, lam))
         fair, naive = (np.mean(kfold_errors(X, y, lam * n / m, np.arange(n))) for m in (n - 1, n))
         rows.append([shortcut, fair, naive, 100 * (naive / shortcut - 1)])
-    columns = ["one fit", "refits at λn/(n−1)", "refits at λ", "last against first, %"]
-    title = f"Leave-one-out error three ways: degree {degree}, n = {n}"
-    return Table(title, "penalty λ", lams, columns, np.array(rows))
+    columns = [
+        say("one fit"),
+        say("refits at λn/(n−1)"),
+        say("refits at λ"),
+        say("last against first, %"),
+    ]
+    title = say("Leave-one-out error three ways: degree {degree}, n = {n}", degree=degree, n=n)
+    return Table(title, say("penalty λ"), lams, columns, np.array(rows))
 
 
 def plot_one_set(table: Table, figure: Figure) -> None:
     left, right = figure.subplots(1, 2)
     table.draw(left, table.columns, "MSE", xscale="log", yscale="log")
-    draw_fit(right, table, f"LOOCV's choice, λ = {table.extra['lam']:g}")
+    draw_fit(right, table, say("LOOCV's choice, λ = {lam:g}", lam=table.extra["lam"]))
 
 
 @plotted(plot_one_set)
@@ -136,10 +145,12 @@ def one_data_set(
     five = [np.mean(kfold_errors(X, y, lam, np.arange(n) % 5)) for lam in lams]
     best = int(np.argmin(loo))
     return Table(
-        f"Estimated and true error on one data set: degree {degree}, n = {n}",
-        "penalty λ",
+        say(
+            "Estimated and true error on one data set: degree {degree}, n = {n}", degree=degree, n=n
+        ),
+        say("penalty λ"),
         lams,
-        ["LOOCV", "5-fold", "true error"],
+        ["LOOCV", say("5-fold"), say("true error")],
         np.column_stack([loo, five, [true_error(theta) for theta in fits]]),
         {"data": (x, y), "fit": curve(fits[best], GRID), "lam": lams[best]},
     )
@@ -150,11 +161,15 @@ def plot_error_bars(table: Table, figure: Figure) -> None:
     means, bars = table["CV error"], table["standard error"]
     best, yours = int(np.argmin(means)), table.extra["choice"]
     limit = means[best] + bars[best]
-    axes.errorbar(lams, means, bars, fmt="o-", capsize=3, label="CV error ± one standard error")
-    axes.plot(lams, table["true error"], "^:", color="C2", label="true error")
-    axes.axhline(limit, color="black", linestyle="--", linewidth=1, label="the rule's limit")
-    axes.plot(lams[best], means[best], "s", color="black", ms=8, zorder=3, label="least CV error")
-    axes.axvline(yours, color="C1", label=f"your rule: λ = {yours:g}")
+    axes.errorbar(
+        lams, means, bars, fmt="o-", capsize=3, label=say("CV error ± one standard error")
+    )
+    axes.plot(lams, table["true error"], "^:", color="C2", label=say("true error"))
+    axes.axhline(limit, color="black", linestyle="--", linewidth=1, label=say("the rule's limit"))
+    axes.plot(
+        lams[best], means[best], "s", color="black", ms=8, zorder=3, label=say("least CV error")
+    )
+    axes.axvline(yours, color="C1", label=say("your rule: λ = {lam:g}", lam=yours))
     axes.set(xlabel=table.index, ylabel="MSE", xscale="log", ylim=(0, 0.5))
     figure.legend(loc="outside right center")
 
@@ -175,10 +190,10 @@ def cv_curve(
     errors = np.array([kfold_errors(X, y, lam, np.arange(n) % k) for lam in lams])
     truths = [true_error(fit_ridge(X, y, lam)) for lam in lams]
     return Table(
-        f"{k}-fold CV on one data set: degree {degree}, n = {n}",
-        "penalty λ",
+        say("{k}-fold CV on one data set: degree {degree}, n = {n}", k=k, degree=degree, n=n),
+        say("penalty λ"),
         lams,
-        ["CV error", "standard error", "true error"],
+        [say("CV error"), say("standard error"), say("true error")],
         np.column_stack([errors.mean(axis=1), np.sqrt(errors.var(axis=1) / (k - 1)), truths]),
         {"choice": float(one_standard_error_rule(np.array(lams, float), errors))},
     )
@@ -188,11 +203,11 @@ def plot_rules(table: Table, figure: Figure) -> None:
     axes, errors = figure.subplots(), table.extra["errors"]
     places = np.arange(len(table.rows))
     spread = np.linspace(-0.25, 0.25, len(errors))[:, None]
-    axes.plot((places + spread).ravel(), errors.ravel(), ".", alpha=0.4, label="one data set")
-    axes.plot(places, table["mean error"], "D", markersize=7, label="mean")
+    axes.plot((places + spread).ravel(), errors.ravel(), ".", alpha=0.4, label=say("one data set"))
+    axes.plot(places, table["mean error"], "D", markersize=7, label=say("mean"))
     axes.plot(places, table["median error"], "_", color="black", markersize=60)
-    axes.plot([], [], color="black", linewidth=1, label="median")
-    axes.set(xlabel=table.index, ylabel="true error of the chosen fit", yscale="log")
+    axes.plot([], [], color="black", linewidth=1, label=say("median"))
+    axes.set(xlabel=table.index, ylabel=say("true error of the chosen fit"), yscale="log")
     axes.set_xticks(places, [str(row) for row in table.rows])
     figure.legend(loc="outside right center")
 
@@ -223,10 +238,15 @@ def selection_rules(
         errors.append([true_error(fit_ridge(X, y, lam)) for lam in picks])
     summaries = [summary(errors, axis=0) for summary in (np.median, np.mean, np.max)]
     return Table(
-        f"True error after choosing λ and refitting: degree {degree}, n = {n}, {sets} data sets",
-        "rule",
-        ["2-fold", "5-fold", "10-fold", "LOOCV", "10-fold, one SE"],
-        ["median error", "mean error", "worst error", "mean log₁₀ λ"],
+        say(
+            "True error after choosing λ and refitting: degree {degree}, n = {n}, {sets} data sets",
+            degree=degree,
+            n=n,
+            sets=sets,
+        ),
+        say("rule"),
+        [say("2-fold"), say("5-fold"), say("10-fold"), "LOOCV", say("10-fold, one SE")],
+        [say("median error"), say("mean error"), say("worst error"), say("mean log₁₀ λ")],
         np.column_stack([*summaries, np.log10(chosen).mean(axis=0)]),
         {"errors": np.array(errors)},
     )
@@ -234,7 +254,7 @@ def selection_rules(
 
 def plot_search(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
-    axes.axhline(1, color="grey", linewidth=1, label="best possible")
+    axes.axhline(1, color="grey", linewidth=1, label=say("best possible"))
     table.draw(axes, ["winner's CV error", "nested CV", "true error"], "MSE", xscale="log")
 
 
@@ -263,9 +283,19 @@ def searching_noise(
     for _ in range(sets):
         X, y = rng.normal(size=(n, max(counts))), rng.normal(size=n)
         results.append([search(X[:, :count], y) for count in counts])
-    title = f"The best of M useless features: n = {n}, {k} folds, mean of {sets} data sets"
-    columns = ["winner's CV error", "true error", "nested CV", "intercept wins, %"]
-    return Table(title, "features M", counts, columns, np.mean(results, axis=0))
+    title = say(
+        "The best of M useless features: n = {n}, {k} folds, mean of {sets} data sets",
+        n=n,
+        k=k,
+        sets=sets,
+    )
+    columns = [
+        say("winner's CV error"),
+        say("true error"),
+        say("nested CV"),
+        say("intercept wins, %"),
+    ]
+    return Table(title, say("features M"), counts, columns, np.mean(results, axis=0))
 
 
 def mean_of_maximum(count: int) -> float:
@@ -278,7 +308,7 @@ def mean_of_maximum(count: int) -> float:
 
 def plot_maximum(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
-    table.draw(axes, table.columns, "expected maximum", xscale="log")
+    table.draw(axes, table.columns, say("expected maximum"), xscale="log")
 
 
 @plotted(plot_maximum)
@@ -289,14 +319,16 @@ def largest_of_many(
     std: float = 1.0,
 ) -> Table:
     rows = [[expected_max_bound(count, std), std * mean_of_maximum(count)] for count in counts]
-    title = f"The expected largest of M independent normals with standard deviation {std:g}"
-    return Table(title, "variables M", counts, ["bound", "exact"], np.array(rows))
+    title = say(
+        "The expected largest of M independent normals with standard deviation {std:g}", std=std
+    )
+    return Table(title, say("variables M"), counts, [say("bound"), say("exact")], np.array(rows))
 
 
 def plot_criteria(table: Table, figure: Figure) -> None:
     left, right = figure.subplots(1, 2)
-    table.draw(left, ["mean AIC", "mean BIC"], "criterion (lower is better)")
-    table.draw(right, ["AIC picks, %", "BIC picks, %"], "share of data sets, %")
+    table.draw(left, ["mean AIC", "mean BIC"], say("criterion (lower is better)"))
+    table.draw(right, ["AIC picks, %", "BIC picks, %"], say("share of data sets, %"))
 
 
 @plotted(plot_criteria)
@@ -320,17 +352,25 @@ def criteria_by_degree(
     criteria, errors = results[:, :, :2], results[:, :, 2]
     picks = 100 * np.mean(criteria == criteria.min(axis=1, keepdims=True), axis=0)
     return Table(
-        f"Least-squares polynomials: n = {n}, {sets} data sets",
-        "degree",
+        say("Least-squares polynomials: n = {n}, {sets} data sets", n=n, sets=sets),
+        say("degree"),
         degrees,
-        ["mean AIC", "mean BIC", "AIC picks, %", "BIC picks, %", "median true error"],
+        [
+            say("mean AIC"),
+            say("mean BIC"),
+            say("AIC picks, %"),
+            say("BIC picks, %"),
+            say("median true error"),
+        ],
         np.column_stack([criteria.mean(axis=0), picks, np.median(errors, axis=0)]),
     )
 
 
 def plot_leaderboard(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
-    table.draw(axes, table.columns, "true error − winning score", xscale="log", title=table.title)
+    table.draw(
+        axes, table.columns, say("true error − winning score"), xscale="log", title=table.title
+    )
 
 
 @plotted(plot_leaderboard)
@@ -346,7 +386,7 @@ def leaderboard(
     seed: int = 0,
 ) -> Table:
     if not 0 <= correlation <= 1:
-        raise ValueError("correlation must be between 0 and 1")
+        raise ValueError(say("correlation must be between 0 and 1"))
     rng = np.random.RandomState(seed)
     shared, own = rng.normal(size=(trials, 1)), rng.normal(size=(trials, max(counts)))
     luck = std * (math.sqrt(correlation) * shared + math.sqrt(1 - correlation) * own)
@@ -356,9 +396,13 @@ def leaderboard(
         truths = np.ones(count), 1 - lead * (np.arange(count) == 0)
         optimism = [winner_optimism(truth + luck[:, :count], truth) for truth in truths]
         rows.append([expected_max_bound(count, std), *optimism])
-    title = f"The winner's optimism: scores with noise {std:g} and correlation {correlation:g}"
-    columns = ["bound", "all equally good", f"one better by {lead:g}"]
-    return Table(title, "candidates M", counts, columns, np.round(rows, 12) + 0.0)
+    title = say(
+        "The winner's optimism: scores with noise {std:g} and correlation {correlation:g}",
+        std=std,
+        correlation=correlation,
+    )
+    columns = [say("bound"), say("all equally good"), say("one better by {lead:g}", lead=lead)]
+    return Table(title, say("candidates M"), counts, columns, np.round(rows, 12) + 0.0)
 
 
 """The diagrams of assignment 5. They use none of your functions."""
@@ -368,22 +412,23 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kit import as_diagram as diagram
+from kit import as_diagram as diagram, say_in_lab as say
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 
-def draw_rounds(axes: Axes, k: int, name: str, held: str, color: str) -> None:
+def draw_rounds(axes: Axes, rounds: list[str], held: str, color: str) -> None:
     """A strip of k blocks for each of k rounds, with another block held out in each."""
+    k = len(rounds)
     for fold in range(k):
         colors = [color if block == fold else "0.85" for block in range(k)]
         axes.barh(fold, 0.95, 0.8, left=np.arange(k), color=colors)
         for block in range(k) if k <= 5 else [fold]:
-            text, ink = (held, "white") if block == fold else ("fit", "black")
+            text, ink = (held, "white") if block == fold else (say("fit"), "black")
             axes.text(block + 0.475, fold, text, color=ink, ha="center", va="center", size="small")
-    axes.set_yticks(range(k), [f"{name} {fold}" for fold in range(k)])
+    axes.set_yticks(range(k), rounds)
     axes.set(xticks=[], xlim=(0, k), ylim=(k - 0.5, -0.5), frame_on=False)
     axes.tick_params(length=0)
     axes.grid(False)
@@ -393,26 +438,28 @@ def draw_rounds(axes: Axes, k: int, name: str, held: str, color: str) -> None:
 def k_folds(figure: Figure, *, k: int = 5) -> None:
     """In each of k rounds, one fold is scored by a model fitted to all the other folds."""
     axes = figure.subplots()
-    draw_rounds(axes, k, "round", "score", "C1")
+    draw_rounds(axes, [say("round {i}", i=i) for i in range(k)], say("score"), "C1")
     for fold in range(k):
-        axes.text(k, fold, f"→ error {fold}", va="center")
-    axes.set_xticks(np.arange(k) + 0.475, [f"fold {fold}" for fold in range(k)])
-    axes.set_title(f"{k}-fold CV: each fit uses {1 - 1 / k:.0%} of the rows")
+        axes.text(k, fold, say("→ error {fold}", fold=fold), va="center")
+    axes.set_xticks(np.arange(k) + 0.475, [say("fold {fold}", fold=fold) for fold in range(k)])
+    axes.set_title(say("{k}-fold CV: each fit uses {share:.0%} of the rows", k=k, share=1 - 1 / k))
 
 
 @diagram
 def nested_folds(figure: Figure) -> None:
     """The inner folds divide only the training rows of an outer round, and never its test fold."""
     outer, inner = figure.subplots(1, 2, width_ratios=[4, 3], gridspec_kw={"wspace": 0.12})
-    draw_rounds(outer, 4, "outer", "test", "C1")
+    draw_rounds(outer, [say("outer {i}", i=i) for i in range(4)], say("test"), "C1")
     outer.barh(3, 3.01, 0.92, left=-0.03, fill=False, edgecolor="C0", linewidth=2, clip_on=False)
-    outer.set_title("Outer loop: score the whole procedure")
-    outer.set_xlabel("3. Score that model on the test fold.\n4. Average over the outer rounds.")
-    draw_rounds(inner, 3, "inner", "compare", "C0")
+    outer.set_title(say("Outer loop: score the whole procedure"))
+    outer.set_xlabel(
+        say("3. Score that model on the test fold.\n4. Average over the outer rounds.")
+    )
+    draw_rounds(inner, [say("inner {i}", i=i) for i in range(3)], say("compare"), "C0")
     inner.barh(1, 3.05, 2.96, left=-0.05, fill=False, edgecolor="C0", linewidth=2, clip_on=False)
     inner.tick_params(pad=8)
-    inner.set_title("Inner loop: only the rows in the frame")
-    inner.set_xlabel("1. Choose a candidate by CV.\n2. Refit it to all rows in the frame.")
+    inner.set_title(say("Inner loop: only the rows in the frame"))
+    inner.set_xlabel(say("1. Choose a candidate by CV.\n2. Refit it to all rows in the frame."))
 
 
 @diagram
@@ -423,15 +470,19 @@ def leaving_one_out(figure: Figure, *, place: float = 8) -> None:
     everything, without = np.polyfit(x, y, 1), np.polyfit(x[:-1], y[:-1], 1)
     ends, fitted, left_out = [-0.5, 11], np.polyval(everything, place), np.polyval(without, place)
     axes.plot(x, y, "ko")
-    axes.plot(ends, np.polyval(everything, ends), color="C0", label="fit to all rows")
-    axes.plot(ends, np.polyval(without, ends), "--", color="C1", label="fit without row i")
+    axes.plot(ends, np.polyval(everything, ends), color="C0", label=say("fit to all rows"))
+    axes.plot(ends, np.polyval(without, ends), "--", color="C1", label=say("fit without row i"))
     axes.plot([place, place], [left_out, y[-1]], ":", color="grey")
     marks = [("$y_i$", y[-1], "k", 6), (r"$\hat y_i$", fitted, "C0", -9)]
     for name, height, color, lift in [*marks, (r"$\tilde y_i$", left_out, "C1", -14)]:
         axes.plot(place, height, "o", color=color, markersize=7)
         axes.annotate(name, (place, height), (7, lift), textcoords="offset points", color=color)
-    residuals = y[-1] - fitted, y[-1] - left_out
-    axes.set_title("Training residual {:.2f}, leave-one-out residual {:.2f}".format(*residuals))
+    title = say(
+        "Training residual {training:.2f}, leave-one-out residual {left_out:.2f}",
+        training=y[-1] - fitted,
+        left_out=y[-1] - left_out,
+    )
+    axes.set_title(title)
     axes.set(xlabel="x", ylabel="y", xlim=ends, ylim=(0, 7))
     axes.legend(loc="upper left")
 
@@ -441,8 +492,8 @@ def jensen(figure: Figure) -> None:
     """The straight line between two points of a convex curve lies above the curve."""
     axes, w = figure.subplots(), np.linspace(-1.5, 3.3)
     axes.plot(w, w**2, label="g(w) = w²")
-    axes.plot([-1, 3], [1, 9], "o--", color="grey", label="W is −1 or 3, equally often")
-    axes.plot(1, 5, "s", color="C1", markersize=8, label="mean of g(W) = 5")
-    axes.plot(1, 1, "D", color="C2", markersize=7, label="g(mean of W) = 1")
+    axes.plot([-1, 3], [1, 9], "o--", color="grey", label=say("W is −1 or 3, equally often"))
+    axes.plot(1, 5, "s", color="C1", markersize=8, label=say("mean of g(W) = 5"))
+    axes.plot(1, 1, "D", color="C2", markersize=7, label=say("g(mean of W) = 1"))
     axes.set(xlabel="w", ylabel="g(w)")
     axes.legend(loc="upper left")

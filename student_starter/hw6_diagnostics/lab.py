@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kit import Function, Table, plotted
+from kit import Function, Table, plotted, say_in_lab as say
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -17,7 +17,7 @@ Data = tuple[np.ndarray, np.ndarray]
 
 NOISE = 0.3  # of the sine wave's labels
 TARGET = 0.12
-FITS = ("high bias", "high variance", "good")
+FITS = (say("high bias"), say("high variance"), say("good"))
 SHIFT = 1.98  # how far spam lies from real mail on each feature, in standard deviations
 COLUMNS = {"U1": [0], "U2": [1], "V": [2], "junk": list(range(3, 13))}
 
@@ -95,7 +95,9 @@ def descend(gradient: Function, data: Data, step: float, stops: Sequence[int]) -
 
 
 def model_name(degree: float, lam: float) -> str:
-    return f"degree {degree}" + (f", λ = {lam:g}" if lam else "")
+    if lam:
+        return say("degree {degree}, λ = {lam:g}", degree=degree, lam=lam)
+    return say("degree {degree}", degree=degree)
 
 
 def tick_the_rows(axes: Axes, table: Table) -> None:
@@ -109,15 +111,15 @@ def plot_curves(table: Table, figure: Figure) -> None:
     names = table.extra["models"]
     panels = figure.subplots(1, len(names), sharey=True, squeeze=False)[0]
     for axes, name, errors in zip(panels, names, np.hsplit(table.values, len(names))):
-        axes.plot(table.rows, errors[:, 0], "o-", label="training")
-        axes.plot(table.rows, errors[:, 1], "s--", label="validation")
-        axes.axhline(TARGET, color="black", linestyle=":", linewidth=1, label="target")
+        axes.plot(table.rows, errors[:, 0], "o-", label=say("training"))
+        axes.plot(table.rows, errors[:, 1], "s--", label=say("validation"))
+        axes.axhline(TARGET, color="black", linestyle=":", linewidth=1, label=say("target"))
         axes.set(title=name, xlabel=table.index, ylim=(0, 0.4))
         tick_the_rows(axes, table)
         if errors[0, 1] > 0.4:
-            note = f"{errors[0, 1]:.3g} at m = {table.rows[0]}"
+            note = say("{error:.3g} at m = {m}", error=errors[0, 1], m=table.rows[0])
             axes.text(0.27, 0.93, note, transform=axes.transAxes, fontsize="small")
-    panels[0].set_ylabel("median MSE")
+    panels[0].set_ylabel(say("median MSE"))
     panels[-1].legend()
 
 
@@ -133,10 +135,10 @@ def learning_curves(
     names = [model_name(*model) for model in models]
     curves = [many_curves(learning_curve, *model, sizes, sets, seed) for model in models]
     return Table(
-        f"Median MSE over {sets} training sets",
-        "training rows m",
+        say("Median MSE over {sets} training sets", sets=sets),
+        say("training rows m"),
         sizes,
-        [f"{name}: {part}" for name in names for part in ("train", "val")],
+        [c for m in names for c in (say("{model}: train", model=m), say("{model}: val", model=m))],
         np.vstack([np.median(errors, axis=0) for errors in curves]).T,
         {"models": names},
     )
@@ -144,8 +146,8 @@ def learning_curves(
 
 def plot_own_curve(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
-    axes.axhline(TARGET, color="black", linestyle=":", linewidth=1, label="target")
-    table.draw(axes, table.columns, "median MSE", ylim=(0, 0.6), title=table.title)
+    axes.axhline(TARGET, color="black", linestyle=":", linewidth=1, label=say("target"))
+    table.draw(axes, table.columns, say("median MSE"), ylim=(0, 0.6), title=table.title)
     tick_the_rows(axes, table)
     axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
 
@@ -156,13 +158,17 @@ def your_learning_curve(
 ) -> Table:
     sizes = [m for m in (20, 30, 40, 60, 80, 160, 320) if m < n] + [n]
     errors = np.median(many_curves(learning_curve, degree, lam, sizes, 30, seed), axis=0)
-    title = f"Learning curves of {model_name(degree, lam)}: median of 30 training sets"
-    return Table(title, "training rows m", sizes, ["training", "validation"], errors.T)
+    title = say(
+        "Learning curves of {model}: median of 30 training sets", model=model_name(degree, lam)
+    )
+    return Table(
+        title, say("training rows m"), sizes, [say("training"), say("validation")], errors.T
+    )
 
 
 def plot_diagnoses(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
-    table.draw(axes, table.columns, "share of training sets", title=table.title)
+    table.draw(axes, table.columns, say("share of training sets"), title=table.title)
     tick_the_rows(axes, table)
 
 
@@ -181,14 +187,18 @@ def diagnoses(
     curves = many_curves(learning_curve, degree, lam, sizes, sets, seed)
     said = np.array([[diagnose_fit(*pair, target) for pair in one.T.tolist()] for one in curves])
     shares = np.column_stack([np.mean(said == fit, axis=0) for fit in FITS])
-    title = f"What single training sets say about {model_name(degree, lam)}, target {target}"
-    return Table(title, "training rows m", sizes, FITS, shares)
+    title = say(
+        "What single training sets say about {model}, target {target}",
+        model=model_name(degree, lam),
+        target=target,
+    )
+    return Table(title, say("training rows m"), sizes, FITS, shares)
 
 
 def plot_descent(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
-    axes.axhline(table["Newton"][0], color="black", linestyle=":", linewidth=1, label="Newton")
-    table.draw(axes, table.columns[:2], "training loss J")
+    axes.axhline(table["Newton"][0], color="black", linestyle=":", linewidth=1, label=say("Newton"))
+    table.draw(axes, table.columns[:2], say("training loss J"))
     tick_the_rows(axes, table)
 
 
@@ -211,14 +221,16 @@ def slow_descent(
         for Z, step in ((X, 0.1), (standard, 4.0))
     ]
     least = weighted_log_loss(np.asarray(fit_logistic_newton(X, y, ones), float), X, y, ones)
-    columns = ["raw features", "standardized", "Newton"]
+    columns = [say("raw features"), say("standardized"), say("Newton")]
     values = np.column_stack([*losses, [least] * len(steps)])
-    return Table("Training loss J under gradient descent", "steps", steps, columns, values)
+    return Table(
+        say("Training loss J under gradient descent"), say("steps"), steps, columns, values
+    )
 
 
 def plot_verdicts(table: Table, figure: Figure) -> None:
     names = [str(row) for row in table.rows]
-    labels = {"J": "A's objective J", "cost": "average cost"}
+    labels = {"J": say("A's objective J"), "cost": say("average cost")}
     for axes, (measure, label) in zip(figure.subplots(1, 2), labels.items()):
         axes.plot(names, table[f"{measure} of A"], "o-", label="A")
         axes.plot(names, table[f"{measure} of B"], "--", label="B")
@@ -252,10 +264,17 @@ def what_to_fix(
         said = optimizer_or_objective(loss_a, loss_b, cost_a, cost_b)
         rows.append([loss_a, loss_b, cost_a, cost_b, said == "optimizer", said == "objective"])
     return Table(
-        "A against B, and your diagnosis (1 = yes)",
-        "steps taken by A",
-        [*steps, "Newton"],
-        ["J of A", "J of B", "cost of A", "cost of B", "optimizer", "objective"],
+        say("A against B, and your diagnosis (1 = yes)"),
+        say("steps taken by A"),
+        [*steps, say("Newton")],
+        [
+            say("J of A"),
+            say("J of B"),
+            say("cost of A"),
+            say("cost of B"),
+            say("optimizer"),
+            say("objective"),
+        ],
         np.array(rows),
     )
 
@@ -278,7 +297,7 @@ def draw_bars(table: Table, figure: Figure, columns: Sequence[str], label: str, 
 
 def plot_gains(table: Table, figure: Figure) -> None:
     figure.set_size_inches(5, 2.8)
-    draw_bars(table, figure, ["points gained"], "accuracy gained (points)", top=12)
+    draw_bars(table, figure, [say("points gained")], say("accuracy gained (points)"), top=12)
 
 
 @plotted(plot_gains)
@@ -295,23 +314,25 @@ def what_to_improve(
     gains = np.asarray(error_analysis(estimated, truth, y, n_train), float)
     now = float(holdout_accuracy(estimated, y, n_train))
     return Table(
-        f"Making one component perfect, from an accuracy of {now:.1%}",
-        "component",
+        say("Making one component perfect, from an accuracy of {accuracy:.1%}", accuracy=now),
+        say("component"),
         ["U", "V"],
-        ["its noise", "points gained"],
+        [say("its noise"), say("points gained")],
         np.column_stack([noise, 100 * gains]),
     )
 
 
 def plot_losses(table: Table, figure: Figure) -> None:
-    draw_bars(table, figure, table.columns, "accuracy lost (points)", top=26)
+    draw_bars(table, figure, table.columns, say("accuracy lost (points)"), top=26)
 
 
 def columns_of(name: str) -> list[int]:
     """The columns of a group such as "V", or of several, as in "U1+U2"."""
     parts = [part.strip() for part in name.split("+")]
     if not set(parts) <= set(COLUMNS):
-        raise ValueError(f"the groups are {', '.join(COLUMNS)}, not {name!r}")
+        raise ValueError(
+            say("the groups are {groups}, not {name!r}", groups=", ".join(COLUMNS), name=name)
+        )
     return [column for part in parts for column in COLUMNS[part]]
 
 
@@ -327,16 +348,25 @@ def what_to_keep(
 ) -> Table:
     X, y = sensors(n_train + n_test, seed)
     lost = np.array(ablation(X, y, [columns_of(name) for name in order], n_train), float)
-    title = f"Points lost, from an accuracy of {float(holdout_accuracy(X, y, n_train)):.1%}"
-    return Table(title, "group", order, ["removed alone", "removed in this order"], 100 * lost.T)
+    title = say(
+        "Points lost, from an accuracy of {accuracy:.1%}",
+        accuracy=float(holdout_accuracy(X, y, n_train)),
+    )
+    return Table(
+        title,
+        say("group"),
+        order,
+        [say("removed alone"), say("removed in this order")],
+        100 * lost.T,
+    )
 
 
 def plot_thresholds(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
     *grid, yours = zip(table.extra["thresholds"], table["average cost"])
-    axes.plot(*np.transpose(grid), "o-", label="fixed thresholds")
-    axes.plot(*yours, "*", markersize=13, label="your cost_threshold")
-    axes.set(xlabel="threshold", ylabel="average cost", ylim=(0, None))
+    axes.plot(*np.transpose(grid), "o-", label=say("fixed thresholds"))
+    axes.plot(*yours, "*", markersize=13, label=say("your cost_threshold"))
+    axes.set(xlabel=say("threshold"), ylabel=say("average cost"), ylim=(0, None))
     axes.legend()
 
 
@@ -356,10 +386,14 @@ def cost_by_threshold(
     theta = np.asarray(fit_logistic_newton(*training, np.ones(n_train)), float)
     cuts = np.array([*thresholds, float(cost_threshold(fp_cost, 1))])
     return Table(
-        f"System A when a false positive costs {fp_cost:g}. Your threshold is {cuts[-1]:.3f}",
-        "threshold",
-        [*thresholds, "yours"],
-        ["as odds p/(1−p)", "average cost"],
+        say(
+            "System A when a false positive costs {fp_cost:g}. Your threshold is {threshold:.3f}",
+            fp_cost=fp_cost,
+            threshold=cuts[-1],
+        ),
+        say("threshold"),
+        [*thresholds, say("yours")],
+        [say("as odds p/(1−p)"), say("average cost")],
         np.column_stack([cuts / (1 - cuts), [bill(theta, cut) for cut in cuts.tolist()]]),
         {"thresholds": cuts},
     )
@@ -367,7 +401,7 @@ def cost_by_threshold(
 
 def plot_repairs(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
-    table.draw(axes, table.columns, "average cost", yscale="log", title=table.title)
+    table.draw(axes, table.columns, say("average cost"), yscale="log", title=table.title)
     tick_the_rows(axes, table)
     axes.set_yticks([0.1, 0.2, 0.5, 1, 2], ["0.1", "0.2", "0.5", "1", "2"])
     axes.set_ylim(min(0.06, table.values.min()), max(4, table.values.max()))
@@ -385,22 +419,25 @@ def two_repairs(
 ) -> Table:
     X, y = mail(n_train + n_test, seed, newsletters)
     return Table(
-        f"Average cost when {newsletters:.0%} of real mail is newsletters",
-        "cost of a false positive",
+        say(
+            "Average cost when {newsletters:.0%} of real mail is newsletters",
+            newsletters=newsletters,
+        ),
+        say("cost of a false positive"),
         fp_costs,
-        ["no repair", "threshold moved", "loss weighted"],
+        [say("no repair"), say("threshold moved"), say("loss weighted")],
         np.array([threshold_versus_weights(X, y, n_train, cost, 1) for cost in fp_costs], float),
     )
 
 
 def plot_boundaries(table: Table, figure: Figure) -> None:
     axes, (X, y) = figure.subplots(), table.extra["mail"]
-    axes.plot(*X[y == 1].T, "x", color="C4", markersize=3, alpha=0.6, label="spam")
-    axes.plot(*X[y == 0].T, ".", color="0.3", markersize=3, label="real mail")
+    axes.plot(*X[y == 1].T, "x", color="C4", markersize=3, alpha=0.6, label=say("spam"))
+    axes.plot(*X[y == 0].T, ".", color="0.3", markersize=3, label=say("real mail"))
     heights, styles = np.array([-18, 28]), ("C0-", "C1--", "C2:")
     for name, (a, b, c), style in zip(table.rows, table.values, styles):
         axes.plot(-(a + c * heights) / b, heights, style, linewidth=2, label=name)
-    axes.set(xlabel="first feature", ylabel="second feature", xlim=(-4, 9), ylim=heights)
+    axes.set(xlabel=say("first feature"), ylabel=say("second feature"), xlim=(-4, 9), ylim=heights)
     axes.set_title(table.title)
     figure.legend(loc="outside right center")
 
@@ -418,9 +455,13 @@ def boundaries(
     plain, weighted = (np.asarray(fit_logistic_newton(X, y, c ** (1.0 - y))) for c in (1, fp_cost))
     cut = float(cost_threshold(fp_cost, 1))
     return Table(
-        f"Flag if θ₀ + θ₁x₁ + θ₂x₂ > 0 ({newsletters:.0%} newsletters, costs {fp_cost:g} : 1)",
-        "filter",
-        ["no repair", "threshold moved", "loss weighted"],
+        say(
+            "Flag if θ₀ + θ₁x₁ + θ₂x₂ > 0 ({newsletters:.0%} newsletters, costs {fp_cost:g} : 1)",
+            newsletters=newsletters,
+            fp_cost=fp_cost,
+        ),
+        say("filter"),
+        [say("no repair"), say("threshold moved"), say("loss weighted")],
         ["θ₀", "θ₁", "θ₂"],
         np.array([plain, plain - [np.log(cut / (1 - cut)), 0, 0], weighted]),
         {"mail": (X, y)},
@@ -434,7 +475,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kit import as_diagram as diagram
+from kit import as_diagram as diagram, say_in_lab as say
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -461,16 +502,22 @@ def two_components(figure: Figure) -> None:
     axes = figure.subplots()
     axes.set(xlim=(0, 10), ylim=(-1.6, 2.4))
     axes.set_axis_off()
-    classifier = draw_box(axes, (6.6, 0), "logistic\nregression")
-    draw_arrow(axes, classifier, draw_box(axes, (9, 0), "predicted\nlabel", "white"))
+    classifier = draw_box(axes, (6.6, 0), say("logistic\nregression"))
+    draw_arrow(axes, classifier, draw_box(axes, (9, 0), say("predicted\nlabel"), "white"))
     for name, height in (("u", 0.9), ("v", -0.9)):
-        truth = draw_box(axes, (0.8, height), f"true {name}", "white")
-        component = draw_box(axes, (3.4, height), f"component {name.upper()}\n{name} + noise")
+        truth = draw_box(axes, (0.8, height), say("true {name}", name=name), "white")
+        component = draw_box(
+            axes,
+            (3.4, height),
+            say("component {component}\n{name} + noise", component=name.upper(), name=name),
+        )
         draw_arrow(axes, truth, component)
         draw_arrow(axes, component, classifier)
     axes.plot([0.8, 0.8, 6.6], [0.9, 1.9, 1.9], "--", color="C1")
     axes.annotate("", (6.6, 0.55), (6.6, 1.9), arrowprops={"arrowstyle": "-|>", "color": "C1"})
-    axes.text(3.7, 2.05, "error analysis of U: use the true u, and refit", color="C1", ha="center")
+    axes.text(
+        3.7, 2.05, say("error analysis of U: use the true u, and refit"), color="C1", ha="center"
+    )
 
 
 @diagram(size=(8, 3))
@@ -481,10 +528,14 @@ def two_ablations(figure: Figure) -> None:
     for place, (gone, left) in enumerate((("P", "Q  R"), ("Q", "P  R"), ("R", "P  Q"))):
         draw_arrow(alone, full, draw_box(alone, (place, 1), left, "white"), f"− {gone}")
     last = draw_box(in_order, (1, 3), "P  Q  R")
-    for height, gone, left in ((2, "P", "Q  R"), (1, "Q", "R"), (0, "R", "the intercept alone")):
+    for height, gone, left in (
+        (2, "P", "Q  R"),
+        (1, "Q", "R"),
+        (0, "R", say("the intercept alone")),
+    ):
         step = draw_box(in_order, (1, height), left, "white")
         draw_arrow(in_order, last, step, f"− {gone}")
         last = step
-    for axes, title in ((alone, "Each group alone"), (in_order, "The groups in order")):
+    for axes, title in ((alone, say("Each group alone")), (in_order, say("The groups in order"))):
         axes.set(xlim=(-0.5, 2.5), ylim=(-0.4, 3.4), title=title)
         axes.set_axis_off()

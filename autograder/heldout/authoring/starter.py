@@ -56,8 +56,9 @@ def lab_source(folder: Folder) -> str:
         text += "\n\n" + _diagrams_source(folder, text)
 
     def from_kit(match: re.Match[str]) -> str:
-        # In kit.py, `diagram` is what a notebook calls, and the decorator has another name.
-        return "from kit import " + re.sub(r"\bdiagram\b", "as_diagram as diagram", match[1])
+        # kit.py has another `diagram` and another `say`, so there these have longer names.
+        names = re.sub(r"\bdiagram\b", "as_diagram as diagram", match[1])
+        return "from kit import " + re.sub(r"\bsay\b", "say_in_lab as say", names)
 
     return re.sub(r"from heldout\.kit import (\([^)]*\)|.*)", from_kit, text)
 

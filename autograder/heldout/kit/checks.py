@@ -14,15 +14,17 @@ from heldout.kit.display import (
     card,
     diff_block,
     folded,
+    listing,
     paragraph,
-    stop,
     tell,
     tell_validator,
     validating,
 )
-from heldout.kit.guard import OutOfTime, Printed, TimeLimit, captured, own_lines
+from heldout.kit.guard import OutOfTime, Printed, TimeLimit, captured, own_lines, stop_interrupted
 from heldout.kit.imports import portability
+from heldout.kit.language import spoken
 from heldout.kit.support import choose_from, meant_name, public_checks
+from heldout.messages import say, sentences
 from heldout.values.call import Outcome, perform
 from heldout.values.case import SHARES, Case, Verdict, group_outcome
 from heldout.values.choice import choices_text, read_choice
@@ -86,7 +88,8 @@ class Checker:
         if name in self.questions:
             return self._question(name)
         if name not in self.tasks:
-            return Status("FAILED", choose_from("check", name, [*self.tasks, *self.questions]))
+            names = [*self.tasks, *self.questions]
+            return Status("FAILED", choose_from(say("check"), name, names))
         if name not in self._known:
             self._known[name] = self._task(name)
         return self._known[name]
@@ -96,27 +99,32 @@ class Checker:
         letter = read_choice(value, choices)
         if not letter:
             word = "WAITING" if value is None else "FAILED"
-            return Status(
-                word, f"Set {name} to {choices_text(choices)}.", remark="no letter is set"
-            )
+            headline = say("Set {name} to {choices}.", name=name, choices=choices_text(choices))
+            return Status(word, headline, remark=say("no letter is set"))
         if name in public_checks().get("predictions", ()):
-            return Status("RECORDED", f"{name} is ({letter}). Any prediction earns its point.")
-        return Status("RECORDED", f"{name} is ({letter}). Whether it is right shows after grading.")
+            worth = say("Any prediction earns its point.")
+        else:
+            worth = say("Whether it is right shows after grading.")
+        chosen = say("{name} is ({letter}).", name=name, letter=letter)
+        return Status("RECORDED", sentences([chosen, worth]))
 
     def _task(self, name: str) -> Status:
         if name not in self.namespace:
-            headline = f"{name} is not defined: run the cell that defines it."
-            return Status("WAITING", headline, remark="not defined")
+            headline = say("{name} is not defined: run the cell that defines it.", name=name)
+            return Status("WAITING", headline, remark=say("not defined"))
         if not callable(self.namespace[name]):
-            advice = "Rename that variable, and run the function's cell again."
-            headline = f"{name} is no longer a function: a cell has reused its name. {advice}"
-            return Status("FAILED", headline, remark="its name was reused")
+            headline = say(
+                "{name} is no longer a function: a cell has reused its name. Rename that variable, "
+                "and run the function's cell again.",
+                name=name,
+            )
+            return Status("FAILED", headline, remark=say("its name was reused"))
         checks = public_checks()
         needs = portability(
             name, self.namespace, checks.get("packages", ()), checks.get("modules", ())
         )
         if needs.problem:
-            return Status("FAILED", needs.problem, remark="uses what the grader lacks")
+            return Status("FAILED", needs.problem, remark=say("uses what the grader lacks"))
         broken = self._first_broken_call(name)
         hurried = broken or any(status.endless for status in self._known.values())
         seconds = HURRIED_SECONDS if hurried else CHECK_SECONDS
@@ -124,7 +132,7 @@ class Checker:
         trials = self._try(name, seconds * checks.get("time_scale", 1))
         status = self._judge(name, trials)
         if status.ready and needs.reminder:
-            headline = f"{status.headline} {needs.reminder}"
+            headline = sentences([status.headline, needs.reminder])
             return replace(status, headline=headline, remark=needs.reminder)
         return status if status.ready or not broken else self._blocked(name, broken, status)
 
@@ -136,14 +144,21 @@ class Checker:
 
     def _blocked(self, name: str, broken: str, own: Status) -> Status:
         if self.status(broken).word == "WAITING":
-            headline = f"{name} calls {broken}: write {broken} first, and run its cell."
-            return Status("WAITING", headline, remark=f"write {broken} first")
-        headline = (
-            f"Mend {broken} first: it fails its own check, and {name} calls it. If {name} itself "
-            "is right, it keeps its points."
+            headline = say(
+                "{name} calls {broken}: write {broken} first, and run its cell.",
+                name=name,
+                broken=broken,
+            )
+            return Status("WAITING", headline, remark=say("write {name} first", name=broken))
+        headline = say(
+            "Mend {broken} first: it fails its own check, and {name} calls it. If {name} itself "
+            "is right, it keeps its points.",
+            name=name,
+            broken=broken,
         )
-        details = folded("What happened meanwhile", own.blocks)
-        return Status("BLOCKED", headline, [details], f"mend {broken} first", own.endless)
+        details = folded(say("What happened meanwhile"), own.blocks)
+        remark = say("mend {name} first", name=broken)
+        return Status("BLOCKED", headline, [details], remark, own.endless)
 
     def _try(self, name: str, seconds: float) -> list[_Trial]:
         limit, trials = TimeLimit(seconds), []
@@ -162,10 +177,13 @@ class Checker:
                 outcome = limit.run(work)
         except OutOfTime as error:
             errors.append(error)
-            message = f"was still running after {limit.seconds:g} s; look for an endless loop"
+            message = say(
+                "was still running after {seconds:g} s; look for an endless loop",
+                seconds=limit.seconds,
+            )
             outcome = Outcome("out of time", message=message)
         except KeyboardInterrupt as error:
-            stop(card("STOPPED", "Interrupted.", own_lines(error, self.namespace)).text)
+            stop_interrupted(error, self.namespace)
         place = own_lines(errors[-1], self.namespace) if errors else []
         return _Trial(case.judge(outcome), printed, place)
 
@@ -174,37 +192,55 @@ class Checker:
         endless = verdicts[-1].outcome.kind == "out of time"
         failure = verdicts[-1] if endless else smallest_failure(verdicts)
         if failure is None:
-            rest = "Hidden cases remain: they try every sentence of the docstring."
-            headline = f"{name}: all {len(trials)} public cases. {rest}"
+            headline = say(
+                "{name}: all {count} public cases. Hidden cases remain: they try every sentence "
+                "of the docstring.",
+                name=name,
+                count=len(trials),
+            )
             return Status("PASSED", headline, _all_printed(trials))
         trial = next(trial for trial in trials if trial.verdict is failure)
-        stuck = f' Stuck? Run kit.hint("{name}").' if self.tasks[name].get("hints") else ""
-        if failure.outcome.message.startswith("raised NotImplementedError"):
-            headline = f"{name}, or a helper of it, still raises NotImplementedError.{stuck}"
-            return Status("WAITING", headline, remark="not written yet")
-        if failure.outcome.kind == "forbidden":
-            return Status(
-                "FAILED", f"{name} {failure.outcome.message}.", remark="uses a banned name"
+        has_hints = self.tasks[name].get("hints")
+        stuck = say('Stuck? Run kit.hint("{name}").', name=name) if has_hints else ""
+        if failure.outcome.kind == "raised" and failure.outcome.value == ["NotImplementedError"]:
+            headline = say(
+                "{name}, or a helper of it, still raises NotImplementedError.", name=name
             )
+            return Status("WAITING", sentences([headline, stuck]), remark=say("not written yet"))
+        if failure.outcome.kind == "forbidden":
+            headline = say("{name} {fault}.", name=name, fault=failure.outcome.message)
+            return Status("FAILED", headline, remark=say("uses a banned name"))
         blocks = _failure_blocks(trial, verdicts) + self._advice(name, verdicts, stuck)
         if endless:
-            return Status("FAILED", f"{name} did not finish.", blocks, "did not finish", True)
-        failed = f"{sum(not verdict.passed for verdict in verdicts)} of {len(trials)} public cases"
-        return Status("FAILED", f"{failed}. The smallest:", blocks, f"fails {failed}")
+            headline = say("{name} did not finish.", name=name)
+            return Status("FAILED", headline, blocks, say("did not finish"), endless=True)
+        counts = {"failed": sum(not verdict.passed for verdict in verdicts), "total": len(trials)}
+        headline = say("{failed} of {total} public cases. The smallest:", **counts)
+        return Status(
+            "FAILED", headline, blocks, say("fails {failed} of {total} public cases", **counts)
+        )
 
     def _advice(self, name: str, verdicts: list[Verdict], stuck: str) -> list[Block]:
         known = [KnownMistake(**mistake) for mistake in self.tasks[name]["mistakes"]]
         mistake = recognise([signature(verdict) for verdict in verdicts], known)
-        lines = [f"Hint: {mistake.hint}"] if mistake else []
+        lines: list[str] = [say("Hint: {hint}", hint=mistake.hint)] if mistake else []
         corner = _failing_corner(self.tasks[name].get("corners", []), verdicts)
         if corner:
-            lines.append(f"Every case that fails is about one corner: {corner}. See the docstring.")
+            lines.append(
+                say(
+                    "Every case that fails is about one corner: {corner}. See the docstring.",
+                    corner=spoken().lookup(corner),
+                )
+            )
         if group_outcome(verdicts) == "wrong form":
             lines.append(
-                "Your numbers are right. Right numbers in the wrong form, or with an argument "
-                f"changed, earn {SHARES['wrong form']:.0%} of their points."
+                say(
+                    "Your numbers are right. Right numbers in the wrong form, or with an argument "
+                    "changed, earn {share:.0%} of their points.",
+                    share=SHARES["wrong form"],
+                )
             )
-        return [paragraph(line) for line in lines or [stuck.strip()] if line]
+        return [paragraph(line) for line in lines or [stuck] if line]
 
 
 def _failing_corner(corners: list[str], verdicts: list[Verdict]) -> str:
@@ -215,10 +251,13 @@ def _failing_corner(corners: list[str], verdicts: list[Verdict]) -> str:
 
 
 def _failure_blocks(trial: _Trial, verdicts: list[Verdict]) -> list[Block]:
-    # However long an input is, it is shown whole here, so that it can be pasted into a cell.
-    inputs = [(name, as_code(value)) for name, value in trial.verdict.case.call.arguments.items()]
-    diff = replace(make_diff(trial.verdict, verdicts), inputs=inputs)
-    return [diff_block(diff), *trial.place, *trial.printed.blocks("On this case it printed:")]
+    diff = make_diff(trial.verdict, verdicts)
+    whole = [(name, as_code(value)) for name, value in trial.verdict.case.call.arguments.items()]
+    blocks = [diff_block(diff)]
+    if whole != diff.inputs:  # a diff cuts a long input short
+        code = listing("", "\n".join(f"{name} = {value}" for name, value in whole))
+        blocks.append(folded(say("The whole input, to paste into a cell"), [code]))
+    return [*blocks, *trial.place, *trial.printed.blocks(say("On this case it printed:"))]
 
 
 def _all_printed(trials: list[_Trial]) -> list[Block]:

@@ -1,4 +1,7 @@
-"""What the kit says: coloured and laid out in Jupyter, and as plain text everywhere else."""
+"""What the kit says: coloured and laid out in Jupyter, and as plain text everywhere else.
+
+Messages are put into the notebook's language here, as they become blocks.
+"""
 
 import html
 import os
@@ -8,16 +11,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
+from heldout.kit.language import spoken, translated
+from heldout.messages import joined, say
 from heldout.values.diff import Diff, Grid
-from heldout.values.text import diff_fields, diff_text, printable
+from heldout.values.text import diff_fields, diff_text, padded, printable
 
 # Badges are white on a dark colour. All else takes the theme's own colours, under a faint tint.
 _GREEN, _RED, _AMBER, _GREY, _BLUE = "#1a7f37", "#c62828", "#9a6700", "#66707a", "#0969da"
-_COLOURS = {
-    **dict.fromkeys(("PASSED", "RIGHT", "READY", "WRITTEN"), _GREEN),
-    **dict.fromkeys(("FAILED", "STOPPED", "NOT READY", "BLANK"), _RED),
-    **dict.fromkeys(("BLOCKED", "CAUTION", "NOT YET", "UNKNOWN"), _AMBER),
-    **dict.fromkeys(("RECORDED", "HINT"), _BLUE),
+_COLOURS: dict[str, str] = {
+    **dict.fromkeys((say("PASSED"), say("RIGHT"), say("READY"), say("WRITTEN")), _GREEN),
+    **dict.fromkeys((say("FAILED"), say("STOPPED"), say("NOT READY"), say("BLANK")), _RED),
+    **dict.fromkeys((say("BLOCKED"), say("CAUTION"), say("NOT YET"), say("UNKNOWN")), _AMBER),
+    **dict.fromkeys((say("RECORDED"), say("HINT")), _BLUE),
+    say("WAITING"): _GREY,
 }
 _CELL = "padding:2px 12px 2px 0;text-align:left;vertical-align:top;border:0"
 _CODE = "margin:0;padding:0;background:none;color:inherit;white-space:pre-wrap"
@@ -39,7 +45,7 @@ class Stopped(Exception):
 
 
 def stop(message: str) -> NoReturn:
-    raise (Stopped if shell() else SystemExit)(message) from None
+    raise (Stopped if shell() else SystemExit)(translated(message)) from None
 
 
 def shell() -> Any:
@@ -60,9 +66,13 @@ def publish(bundle: dict[str, Any], metadata: dict[str, Any] | None = None) -> N
     if in_jupyter() and not validating():
         sys.modules["IPython.display"].display(bundle, metadata=metadata, raw=True)
     else:
-        # A Windows pipe may have no way to write a Greek letter.
-        encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
-        print(bundle["text/plain"].encode(encoding, "backslashreplace").decode(encoding))
+        tell_plainly(bundle["text/plain"])
+
+
+def tell_plainly(text: str) -> None:
+    # A Windows pipe may have no way to write a Greek letter.
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    print(translated(text).encode(encoding, "backslashreplace").decode(encoding))
 
 
 def tell(block: Block) -> None:
@@ -77,36 +87,41 @@ def tell_validator(block: Block, passed: bool) -> None:
 
 def tell_markdown(word: str, text: str) -> None:
     """For an author's words, which may hold formulas."""
-    publish({"text/plain": f"{word}  {text}", "text/markdown": f"{badge(word)} {text}"})
+    text = translated(text)
+    plain = f"{spoken().lookup(word)}  {text}"
+    publish({"text/plain": plain, "text/markdown": f"{badge(word)} {text}"})
 
 
 def badge(word: str) -> str:
     style = "color:#fff;padding:1px 7px;border-radius:4px;font-weight:bold;white-space:nowrap"
-    return f'<span style="background-color:{_COLOURS.get(word, _GREY)};{style}">{word}</span>'
+    name = _escaped(spoken().lookup(word))
+    return f'<span style="background-color:{_COLOURS[word]};{style}">{name}</span>'
 
 
 def card(word: str, headline: str, blocks: Sequence[Block] = ()) -> Block:
     """A verdict in a word, a sentence about it, and the details."""
-    text = "\n".join([printable(f"{word}  {headline}"), *(b.text for b in blocks if b.text)])
+    first_line = printable(f"{spoken().lookup(word)}  {translated(headline)}")
+    text = "\n".join([first_line, *(b.text for b in blocks if b.text)])
     details = "".join(f'<div style="margin-top:6px">{block.html}</div>' for block in blocks)
     style = (
-        f"border-left:4px solid {_COLOURS.get(word, _GREY)};padding:6px 10px;line-height:1.5;"
+        f"border-left:4px solid {_COLOURS[word]};padding:6px 10px;line-height:1.5;"
         "background-color:rgba(128,128,128,0.08)"
     )
     # The classes keep MathJax away from dollar signs in a student's text.
-    opening = f'<div class="tex2jax_ignore mathjax_ignore" style="{style}">'
+    language = html.escape(spoken().language)  # a browser chooses its font by this
+    opening = f'<div class="tex2jax_ignore mathjax_ignore" lang="{language}" style="{style}">'
     return Block(text, f"{opening}{badge(word)} {_escaped(headline)}{details}</div>")
 
 
 def paragraph(text: str) -> Block:
-    return Block(printable(text), _escaped(text))
+    return Block(printable(translated(text)), _escaped(text))
 
 
 def listing(caption: str, text: str) -> Block:
     """Code or printed output, under a caption."""
-    indented = textwrap.indent(text, "    ")
+    indented = textwrap.indent(translated(text), "    ")
     markup = f'{_escaped(caption)}<div style="margin-left:2em">{_preformatted(text)}</div>'
-    return Block(printable(f"{caption}\n{indented}"), markup)
+    return Block(printable(f"{translated(caption)}\n{indented}"), markup)
 
 
 def folded(caption: str, blocks: Sequence[Block]) -> Block:
@@ -118,9 +133,10 @@ def folded(caption: str, blocks: Sequence[Block]) -> Block:
 
 def checklist(rows: Sequence[tuple[str, str, str]]) -> Block:
     """Rows of a verdict, a name and a remark."""
-    text = "\n".join(f"{word:<10}{name}{remark and f': {remark}'}" for word, name, remark in rows)
+    about = say("{a}: {b}")
+    lines = [padded(spoken().lookup(w), 10) + translated(joined(rest, about)) for w, *rest in rows]
     cells = [[badge(word), _escaped(name), _escaped(remark)] for word, name, remark in rows]
-    return Block(printable(text), _layout(cells))
+    return Block(printable("\n".join(lines)), _layout(cells))
 
 
 def diff_block(diff: Diff) -> Block:
@@ -156,4 +172,4 @@ def _preformatted(text: str) -> str:
 
 
 def _escaped(text: str) -> str:
-    return html.escape(printable(text))
+    return html.escape(printable(translated(text)))

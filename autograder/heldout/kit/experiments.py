@@ -4,43 +4,29 @@ import base64
 import functools
 import html
 import importlib
+import inspect
 import io
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from heldout.kit.checks import Checker, public_cases
-from heldout.kit.display import Block, card, in_jupyter, publish, stop, tell
-from heldout.kit.guard import ONE_AT_A_TIME, OutOfTime, Printed, TimeLimit, captured, own_lines
+from heldout.kit.display import Block, card, in_jupyter, publish, stop, tell, tell_plainly
+from heldout.kit.guard import OutOfTime, Printed, TimeLimit, captured, own_lines, stop_interrupted
+from heldout.kit.language import lab_wording, spoken, translated
+from heldout.kit.pictures import Picture, draw_picture, usual_float_errors
 from heldout.kit.support import choose_from, lab_names, meant_name
-from heldout.values.call import Call, describe_error, tabulate
+from heldout.messages import joined, say
+from heldout.values.call import MAX_ERROR_LENGTH, Call, tabulate
 from heldout.values.case import form_of
-from heldout.values.table import FIGURE_SIZE, Diagram, Experiment, Function, Table
+from heldout.values.table import FIGURE_SIZE, Diagram, Experiment, Function, Table, said
 from heldout.values.text import aligned
 from heldout.values.wire import plain
 
 # For each call of a student's function. An experiment as a whole may be as large as they like.
 CALL_SECONDS = 20.0
 WIDGET_FORMAT = "application/vnd.jupyter.widget-view+json"
-
-# Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
-PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
-
-_STYLE = {
-    "axes.prop_cycle": f"cycler(color={PALETTE})",
-    "axes.grid": True,
-    "axes.axisbelow": True,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.titlesize": "medium",
-    "grid.alpha": 0.25,
-    "legend.frameon": False,
-    "legend.fontsize": "small",
-    "lines.markersize": 4.5,
-}
 
 
 @dataclass(frozen=True)
@@ -53,7 +39,7 @@ def slider(values: Iterable[Any], start: Any = None) -> Slider:
     """A setting to drag through `values`. Without ipywidgets it stays at `start`."""
     options = [plain(value) for value in values]
     if not options or (start is not None and start not in options):
-        stop("A slider needs some values, and its start must be one of them.")
+        stop(say("A slider needs some values, and its start must be one of them."))
     return Slider(options, 0 if start is None else options.index(start))
 
 
@@ -62,21 +48,21 @@ class _View:
     """What one choice of settings shows."""
 
     blocks: list[Block]
-    picture: bytes = b""  # PNG
-    description: str = ""
+    picture: Picture = Picture()
+    description: str = ""  # of the picture, for those who can't see it
 
 
 def experiment(name: str, /, **settings: Any) -> None:
     """Run an experiment of `lab.py` with your functions. Keywords change its settings."""
     namespace = sys._getframe(1).f_globals
-    chosen = _find(Experiment, "experiment", name, settings)
+    chosen = _find(Experiment, say("experiment"), name, settings)
     if chosen and _can_run(chosen, Checker(namespace)):
         _present(functools.partial(_experiment_view, chosen, namespace), settings)
 
 
 def diagram(name: str, /, **settings: Any) -> None:
     """Draw a diagram of `lab.py`. Keywords change its settings."""
-    chosen = _find(Diagram, "diagram", name, settings)
+    chosen = _find(Diagram, say("diagram"), name, settings)
     if chosen:
         _present(functools.partial(_diagram_view, chosen), settings)
 
@@ -92,8 +78,13 @@ def _find(
         return None
     offered = known[name].settings
     for setting in sorted(settings.keys() - offered.keys()):
-        listed = ", ".join(offered) or "none"
-        tell(card("STOPPED", f"{name} has no setting {setting!r}. It has: {listed}."))
+        problem = say(
+            "{name} has no setting {setting!r}. It has: {offered}.",
+            name=name,
+            setting=setting,
+            offered=joined(offered) or say("none"),
+        )
+        tell(card("STOPPED", problem))
         return None
     return known[name]
 
@@ -101,17 +92,24 @@ def _find(
 def _can_run(chosen: Experiment, checker: Checker) -> bool:
     """Says why not, or why the result may be wrong."""
     states = {name: checker.status(name) for name in chosen.functions}
-    waiting = ", ".join(name for name, status in states.items() if status.word == "WAITING")
+    waiting = joined(name for name, status in states.items() if status.word == "WAITING")
     if waiting:
-        tell(card("WAITING", f"This experiment needs {waiting}. Run it again once written."))
+        needs = say("This experiment needs {names}. Run it again once written.", names=waiting)
+        tell(card("WAITING", needs))
         return False
     for name, status in states.items():
         if status.endless:
-            tell(card("STOPPED", f"This experiment needs {name}, which hangs.", status.blocks))
+            needs = say("This experiment needs {name}, which hangs.", name=name)
+            tell(card("STOPPED", needs, status.blocks))
             return False
-    failed = [f"{name} ({s.remark or 'it fails'})" for name, s in states.items() if not s.ready]
+    failed = joined(
+        say("{name} ({remark})", name=name, remark=status.remark)
+        for name, status in states.items()
+        if not status.ready
+    )
     if failed:
-        tell(card("CAUTION", f"This result may be wrong. See the check of {', '.join(failed)}."))
+        doubt = say("This result may be wrong. See the check of {failed}.", failed=failed)
+        tell(card("CAUTION", doubt))
     return True
 
 
@@ -122,21 +120,17 @@ def _experiment_view(
     functions = {name: _renewing(limit, namespace[name]) for name in chosen.functions}
     call = Call("chosen", settings, True, {name: form_of(public_cases(name)) for name in functions})
     try:
-        with captured(printed), _usual_float_errors():
+        with captured(printed), usual_float_errors():
             table = limit.run(lambda: tabulate(call, functions, {call.name: chosen}))
-        picture = _render(functools.partial(chosen.plot, table), FIGURE_SIZE)
+        picture = draw_picture(functools.partial(chosen.plot, table), FIGURE_SIZE)
     except KeyboardInterrupt as error:
-        stop(card("STOPPED", "Interrupted.", own_lines(error, namespace)).text)
+        stop_interrupted(error, namespace)
     except (Exception, SystemExit, OutOfTime) as error:
         place = own_lines(error, namespace)
         message = card("STOPPED", _why_stopped(error, bool(place)), place + printed.blocks())
         return _View([message])
-    return _View([*printed.blocks(), _table_block(table)], picture, f"A plot of: {table.title}")
-
-
-def _usual_float_errors() -> np.errstate:
-    """`lab.py` counts on numpy's defaults, which a student may have changed with `np.seterr`."""
-    return np.errstate(all="warn", under="ignore")
+    description = translated(say("A plot of: {title}", title=said(table.title)))
+    return _View([*printed.blocks(), _table_block(table)], picture, description)
 
 
 def _renewing(limit: TimeLimit, function: Function) -> Function:
@@ -149,39 +143,41 @@ def _renewing(limit: TimeLimit, function: Function) -> Function:
 
 def _why_stopped(error: BaseException, in_own_code: bool) -> str:
     if isinstance(error, OutOfTime):
-        return f"One step was still running after {CALL_SECONDS:g} s; look for an endless loop."
-    message = describe_error(error, {}).message.rstrip(".")
+        return say(
+            "One step was still running after {seconds:g} s; look for an endless loop.",
+            seconds=CALL_SECONDS,
+        )
     if in_own_code:
-        return f"Your code {message}."
-    return f"The experiment {message}. Check its settings, and what your functions return."
+        return say("Your code raised {error}.", error=_error_text(error))
+    return say(
+        "The experiment raised {error}. Check its settings, and what your functions return.",
+        error=_error_text(error),
+    )
+
+
+def _error_text(error: BaseException) -> str:
+    """Its class and its text, which `lab.py` may have marked for translation."""
+    text = lab_wording(str(error))[:MAX_ERROR_LENGTH].rstrip(".")
+    return type(error).__name__ + (text and f": {text}")
 
 
 def _diagram_view(chosen: Diagram, settings: dict[str, Any]) -> _View:
     try:
-        picture = _render(functools.partial(chosen.draw, **settings), chosen.size)
+        picture = draw_picture(functools.partial(chosen.draw, **settings), chosen.size)
     except Exception as error:
-        message = describe_error(error, {}).message.rstrip(".")
-        return _View([card("STOPPED", f"The diagram {message}. Check its settings.")])
-    return _View([], picture, " ".join((chosen.draw.__doc__ or "A diagram").split()))
-
-
-def _render(draw: Callable[[Any], None], size: tuple[float, float]) -> bytes:
-    """Dark on opaque white, whatever the theme and the student's own style, so always legible."""
-    # Imported here so that checks, which draw nothing, start quickly.
-    style = importlib.import_module("matplotlib.style").context(["default", _STYLE])
-    with ONE_AT_A_TIME, style, _usual_float_errors():
-        figure = importlib.import_module("matplotlib.figure").Figure(size, layout="constrained")
-        draw(figure)
-        picture = io.BytesIO()
-        figure.savefig(picture, format="png", bbox_inches="tight")
-    return picture.getvalue()
+        problem = say("The diagram raised {error}. Check its settings.", error=_error_text(error))
+        return _View([card("STOPPED", problem)])
+    description = spoken().lookup(inspect.getdoc(chosen.draw) or say("A diagram"))
+    return _View([], picture, " ".join(description.split()))
 
 
 def _present(view_of: Callable[[dict[str, Any]], _View], settings: dict[str, Any]) -> None:
     sliders = {name: value for name, value in settings.items() if isinstance(value, Slider)}
     starts = {name: each.values[each.start] for name, each in sliders.items()}
     view = view_of(settings | starts)
-    widgets = _ipywidgets() if sliders and view.picture else None
+    if view.picture.lacks_font:
+        _mention_missing_font()
+    widgets = _ipywidgets() if sliders and view.picture.png else None
     if widgets:
         box = _slider_box(widgets, sliders, view, lambda moved: view_of(settings | moved))
         # Whatever can't show a widget, such as an exported page, shows the picture beside it.
@@ -190,22 +186,37 @@ def _present(view_of: Callable[[dict[str, Any]], _View], settings: dict[str, Any
         return
     for block in view.blocks:
         tell(block)
-    if view.picture:
+    if view.picture.png:
         _show_picture(view, {})
-    if view.picture and sliders:
+    if view.picture.png and sliders:
         shown = ", ".join(f"{name}={_label(value)}" for name, value in starts.items())
-        print(f"Shown for {shown}. For sliders, install ipywidgets; or type other values.")
+        tell_plainly(
+            say(
+                "Shown for {settings}. For sliders, install ipywidgets; or type other values.",
+                settings=shown,
+            )
+        )
+
+
+@functools.cache  # once is enough
+def _mention_missing_font() -> None:
+    tell_plainly(
+        say(
+            "Plots are labelled in English, because no font here has this notebook's characters. "
+            "To change that, install one and restart the kernel."
+        )
+    )
 
 
 def _show_picture(view: _View, richer: dict[str, Any]) -> None:
     if in_jupyter():
-        data = base64.b64encode(view.picture).decode()
+        data = base64.b64encode(view.picture.png).decode()
         bundle = {**richer, "image/png": data, "text/plain": view.description}
         publish(bundle, {"image/png": {"alt": view.description}})
         return
     plt = importlib.import_module("matplotlib.pyplot")
     figure = plt.figure()
-    figure.figimage(plt.imread(io.BytesIO(view.picture)), resize=True)
+    figure.figimage(plt.imread(io.BytesIO(view.picture.png)), resize=True)
     plt.show()
     plt.close(figure)
 
@@ -238,8 +249,8 @@ def _slider_box(
     text = widgets.HTML()
 
     def show_view(view: _View) -> None:
-        picture.value = view.picture
-        picture.layout.display = None if view.picture else "none"
+        picture.value = view.picture.png
+        picture.layout.display = None if view.picture.png else "none"
         markup = "".join(block.html for block in view.blocks)
         # The class gives a table in a widget the look of any other table in JupyterLab.
         text.value = f'<div class="jp-RenderedHTMLCommon" style="line-height:1.4">{markup}</div>'
@@ -258,17 +269,19 @@ def _label(value: object) -> str:
 
 
 def _table_block(table: Table) -> Block:
-    body = [[str(name), *map(_figure, row)] for name, row in zip(table.rows, table.values)]
-    cells = [[table.index, *table.columns], *body]
+    title = lab_wording(table.title)
+    names = [lab_wording(str(row)) for row in table.rows]
+    body = [[name, *map(_figure, row)] for name, row in zip(names, table.values)]
+    cells = [[lab_wording(name) for name in (table.index, *table.columns)], *body]
     head, *escaped = [[html.escape(cell) for cell in row] for row in cells]
     rows = "".join(
         f"<tr><th>{name}</th><td>{'</td><td>'.join(rest)}</td></tr>" for name, *rest in escaped
     )
     markup = (
-        f"<p><b>{html.escape(table.title)}</b></p><table style='margin-left:0'><thead><tr>"
+        f"<p><b>{html.escape(title)}</b></p><table style='margin-left:0'><thead><tr>"
         f"<th>{'</th><th>'.join(head)}</th></tr></thead><tbody>{rows}</tbody></table>"
     )
-    return Block("\n".join([table.title, *aligned(cells)]), markup)
+    return Block("\n".join([title, *aligned(cells)]), markup)
 
 
 def _figure(number: float) -> str:

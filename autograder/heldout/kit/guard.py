@@ -11,14 +11,17 @@ import time
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from types import FrameType
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
-from heldout.kit.display import Block, listing, shell
+from heldout.kit.display import Block, card, listing, shell, stop
+from heldout.kit.language import translated
+from heldout.messages import plural, say
 
 Result = TypeVar("Result")
 
 MAX_PRINTED_LINES = 6
 MAX_PRINTED_WIDTH = 200
+_MAX_PLACES = 3
 _TICK_SECONDS = 0.05
 
 # Jupyter may redraw a slider in a thread of its own while a cell runs. Whatever swaps the output
@@ -147,10 +150,11 @@ class Printed(io.StringIO):
             self._in_line = not piece.endswith("\n")
         return len(text)
 
-    def blocks(self, caption: str = "Your code printed:") -> list[Block]:
+    def blocks(self, caption: str = "") -> list[Block]:
         more = self.count - len(self.lines)
-        lines = self.lines + ([f"... and {more:,} more lines"] if more else [])
-        return [listing(caption, "\n".join(lines))] if lines else []
+        rest = plural("... and {n:,} more line", "... and {n:,} more lines", more)
+        lines = self.lines + ([translated(rest)] if more else [])
+        return [listing(caption or say("Your code printed:"), "\n".join(lines))] if lines else []
 
 
 @contextlib.contextmanager
@@ -160,7 +164,7 @@ def captured(printed: Printed) -> Iterator[None]:
     figures = _open_figures()
 
     def as_text(data: Mapping[str, Any], *_: Any, **__: Any) -> None:
-        print(data.get("text/plain", "(a picture)"), file=printed)
+        print(data.get("text/plain", translated(say("(a picture)"))), file=printed)
 
     with ONE_AT_A_TIME, contextlib.redirect_stdout(printed), contextlib.redirect_stderr(printed):
         if publisher:
@@ -181,7 +185,7 @@ def _open_figures() -> set[int]:
 def own_lines(error: BaseException, namespace: Mapping[str, Any]) -> list[Block]:
     """The line at which each of the student's functions was when `error` came, innermost first."""
     places: dict[str, tuple[str, int]] = {}
-    name = "your code"
+    name: str = say("your code")
     for frame, line in traceback.walk_tb(error.__traceback__):
         if frame.f_globals is namespace:
             code = frame.f_code
@@ -189,7 +193,16 @@ def own_lines(error: BaseException, namespace: Mapping[str, Any]) -> list[Block]
             name = code.co_name if code.co_name.isidentifier() else name
             places.pop(name, None)
             places[name] = code.co_filename, line or code.co_firstlineno
-    return [
-        listing(f"{opening} {name}, at line {at[1]} of its cell:", linecache.getline(*at).strip())
-        for opening, (name, at) in zip(("In", "Called by", "Called by"), reversed(places.items()))
-    ]
+    blocks: list[Block] = []
+    for name, (file, line) in list(reversed(places.items()))[:_MAX_PLACES]:
+        if blocks:
+            caption = say("Called by {name}, at line {line} of its cell:", name=name, line=line)
+        else:
+            caption = say("In {name}, at line {line} of its cell:", name=name, line=line)
+        blocks.append(listing(caption, linecache.getline(file, line).strip()))
+    return blocks
+
+
+def stop_interrupted(error: KeyboardInterrupt, namespace: Mapping[str, Any]) -> NoReturn:
+    """End the cell, showing where the student's code was and nothing of the kit's."""
+    stop(card("STOPPED", say("Interrupted."), own_lines(error, namespace)).text)

@@ -8,8 +8,9 @@ from heldout.kit.checks import Checker, names_reached
 from heldout.kit.display import card, checklist, paragraph, shell, tell
 from heldout.kit.saved import Saved, find_saved, ran_once_in_order, stale_names
 from heldout.kit.support import public_checks
+from heldout.messages import joined, plural, say, sentences
 
-_START_AFRESH = "Save, restart the kernel and run all cells."
+_START_AFRESH = say("Save, restart the kernel and run all cells.")
 
 
 def summary() -> None:
@@ -27,29 +28,37 @@ def summary() -> None:
         word = "NOT READY"
     else:
         word = "CAUTION" if doubts or "UNKNOWN" in words else "READY"
-    notes = [f"This list read {saved.origin}."] if saved else []
+    notes = [saved.origin] if saved else []
     if checker.printed:
-        notes.append(f"Your functions printed {checker.printed:,} lines, which are left out here.")
-    notes.append("Hidden cases and a person's marking remain.")
+        notes.append(
+            plural(
+                "Your functions printed {n:,} line, which is left out here.",
+                "Your functions printed {n:,} lines, which are left out here.",
+                checker.printed,
+            )
+        )
+    notes.append(say("Hidden cases and a person's marking remain."))
     warned = [card("CAUTION", text) for text in mismatches + doubts]
-    blocks = [*warned, checklist(rows), paragraph(" ".join(notes))]
-    tell(card(word, f"{done} of {len(rows)} are done.", blocks))
+    blocks = [*warned, checklist(rows), paragraph(sentences(notes))]
+    tell(card(word, say("{done} of {total} are done.", done=done, total=len(rows)), blocks))
 
 
 def _written_rows(saved: Saved | None) -> list[tuple[str, str, str]]:
     if "starter" not in public_checks():
-        return [("UNKNOWN", "Written answers", "checks.json is too old to list them")]
+        return [("UNKNOWN", say("Written answers"), say("checks.json is too old to list them"))]
     starter = Starter(**public_checks()["starter"])
     if not saved:
-        return [("UNKNOWN", title, "look at it yourself") for _, title in starter.titles]
-    passages, rows = split_cells(saved.cells, starter), []
+        return [("UNKNOWN", title, say("look at it yourself")) for _, title in starter.titles]
+    passages = split_cells(saved.cells, starter)
+    rows: list[tuple[str, str, str]] = []
     for name, title in starter.titles:
         if is_answered(passages, name):
             rows.append(("WRITTEN", title, ""))
         elif any(passage.answer == name for passage in passages):
-            rows.append(("BLANK", title, "nothing is saved under its prompt"))
+            rows.append(("BLANK", title, say("nothing is saved under its prompt")))
         else:
-            rows.append(("UNKNOWN", title, "its prompt is gone; put this title above your answer"))
+            advice = say("its prompt is gone; put this title above your answer")
+            rows.append(("UNKNOWN", title, advice))
     return rows
 
 
@@ -58,29 +67,41 @@ def _mismatches(names: list[str], namespace: dict[str, Any], saved: Saved | None
     if not saved or not shell():
         return []
     gone, changed = stale_names(names_reached(names, namespace), saved)
-    problems = {
-        "The kernel still has {}, but no cell of the saved notebook does.": gone,
-        "The saved notebook's version of {} is not the one that was last run.": changed,
-    }
-    advice = f"Only the saved notebook is graded. {_START_AFRESH}"
-    return [
-        f"{text.format(', '.join(map(repr, found)))} {advice}"
-        for text, found in problems.items()
-        if found
-    ]
+    problems = []
+    if gone:
+        problems.append(
+            say(
+                "The kernel still has {names}, but no cell of the saved notebook does.",
+                names=joined(map(repr, gone)),
+            )
+        )
+    if changed:
+        problems.append(
+            say(
+                "The saved notebook's version of {names} is not the one that was last run.",
+                names=joined(map(repr, changed)),
+            )
+        )
+    graded = say("Only the saved notebook is graded.")
+    return [sentences([problem, graded, _START_AFRESH]) for problem in problems]
 
 
 def _doubts(saved: Saved | None) -> list[str]:
+    """Why the list can't vouch for the file, if it can't."""
     if not saved:
-        return [
+        doubt = say(
             "This list can't tell which file is your notebook, so it can't see your written "
-            f"answers, or whether the kernel matches the file. {_START_AFRESH}"
-        ]
-    if not shell():
-        return ["Outside Jupyter, this list can't tell whether it ran the saved notebook's code."]
-    if not ran_once_in_order(saved):
+            "answers, or whether the kernel matches the file."
+        )
+    elif not shell():
         return [
-            "The kernel has not run exactly the saved cells, once each and in order, so this list "
-            f"can't be sure that the file works by itself. {_START_AFRESH}"
+            say("Outside Jupyter, this list can't tell whether it ran the saved notebook's code.")
         ]
-    return []
+    elif not ran_once_in_order(saved):
+        doubt = say(
+            "The kernel has not run exactly the saved cells, once each and in order, so this list "
+            "can't be sure that the file works by itself."
+        )
+    else:
+        return []
+    return [sentences([doubt, _START_AFRESH])]

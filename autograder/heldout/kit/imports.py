@@ -19,6 +19,7 @@ from typing import Any
 
 import numpy as np
 
+from heldout.messages import joined, say
 from heldout.supported.baseline import BASELINE_NAMES
 from heldout.supported.rules import (
     NEWER_KEYWORDS,
@@ -55,12 +56,16 @@ def portability(
     """
     search = _NeedsSearch(namespace, modules)
     search.follow(name)
-    lacking, files = ", ".join(sorted(search.lacking)), " and ".join(sorted(search.files))
-    advice = f"It has Python 3.10 and numpy 2.1 at least, with {allowed_libraries(packages)}."
-    return Portability(
-        lacking and f"{name} uses {lacking}, which the grader lacks. {advice}",
-        files and f"It needs {files}: hand that in too, unless %%writefile makes it.",
+    problem = say(
+        "{name} uses {lacking}, which the grader lacks. It has Python 3.10 and numpy 2.1 at "
+        "least, with {libraries}.",
+        name=name,
+        lacking=joined(sorted(search.lacking)),
+        libraries=allowed_libraries(packages),
     )
+    files = joined(sorted(search.files), say("{a} and {b}"))
+    reminder = say("It needs {files}: hand that in too, unless %%writefile makes it.", files=files)
+    return Portability(problem if search.lacking else "", reminder if files else "")
 
 
 class _NeedsSearch:
@@ -99,7 +104,7 @@ class _NeedsSearch:
         elif name in namespace and vars(np).get(name, builtins) is value:  # from numpy import *
             self._use(f"numpy.{name}")
         elif name in ("max", "min") and value is vars(builtins)[name] and self._all_of_numpy():
-            self.lacking.add(f"Python's own {name} after importing * from numpy")
+            self.lacking.add(say("Python's own {name} after importing * from numpy", name=name))
 
     def _all_of_numpy(self) -> bool:
         """From numpy 2 on, that replaces `max` and `min`. With numpy 1 the student can't see it."""
@@ -116,7 +121,7 @@ class _NeedsSearch:
             try:
                 parse_portably(ast.get_source_segment(cell, statement) or "")
             except SyntaxError as error:
-                self.lacking.add(f"newer syntax ({error.msg})")
+                self.lacking.add(say("newer syntax ({cause})", cause=error.msg))
             flags = __future__.annotations.compiler_flag
             with contextlib.suppress(SyntaxError):
                 code = compile(ast.Module([statement], []), "<cell>", "exec", flags, True)
@@ -155,7 +160,8 @@ class _NeedsSearch:
         path = Path(names.get("__file__") or next(iter(names.get("__path__", ())), ""))
         if not path.name or {"site-packages", "dist-packages"} & set(path.parts):
             return False
-        self.files.add(f"{top}.py" if path.name == f"{top}.py" else f"the folder {top}")
+        is_file = path.name == f"{top}.py"
+        self.files.add(path.name if is_file else say("the folder {name}", name=top))
         return True
 
     def _use(self, dotted: str) -> None:
@@ -188,7 +194,7 @@ class _NeedsSearch:
                 self.lacking.add(f"{dotted}({NEWER_KEYWORDS[dotted]}=)")
         never_copies = "copy" in keywords and any(value is False for value in code.co_consts)
         if never_copies and "numpy.array" in used and np.__version__.startswith("1."):
-            self.lacking.add("numpy 1's array(copy=False)")
+            self.lacking.add(say("numpy 1's array(copy=False)"))
         for inner in code.co_consts:
             if isinstance(inner, CodeType):
                 self._code(inner, namespace, dict(local))

@@ -16,11 +16,12 @@ from typing import Any
 
 from heldout.kit.display import shell
 from heldout.kit.support import beside_kit, public_checks
+from heldout.messages import say
 
 
 @dataclass(frozen=True)
 class Saved:
-    origin: str  # completes "This list read ..."
+    origin: str  # a sentence for the hand-in list
     cells: list[tuple[str, str]]  # the kind and source of each
 
     @property
@@ -44,11 +45,14 @@ def _read_all(paths: Iterable[Path]) -> Iterator[Saved]:
     for path in paths:
         try:
             cells = _cells_of(json.loads(path.read_bytes()))
-            when = time.strftime("%H:%M on %d %b", time.localtime(path.stat().st_mtime))
+            when = time.strftime("%Y-%m-%d %H:%M", time.localtime(path.stat().st_mtime))
         except (OSError, ValueError, LookupError, TypeError):
             continue
         if any(task in source for _, source in cells for task in public_checks()["tasks"]):
-            yield Saved(f"{path.name} as it was saved at {when}", cells)
+            origin = say(
+                "This list read {name} as it was saved at {when}.", name=path.name, when=when
+            )
+            yield Saved(origin, cells)
 
 
 def _ask_colab() -> Saved | None:
@@ -56,7 +60,8 @@ def _ask_colab() -> Saved | None:
     with contextlib.suppress(Exception):  # this is no documented interface, and it may go away
         message = importlib.import_module("google.colab._message")
         reply = message.blocking_request("get_ipynb", request="", timeout_sec=5)
-        return Saved("the notebook that is open in Colab", _cells_of(reply["ipynb"]))
+        origin = say("This list read the notebook that is open in Colab.")
+        return Saved(origin, _cells_of(reply["ipynb"]))
     return None
 
 

@@ -5,10 +5,13 @@ import functools
 import importlib
 import json
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from heldout.kit.display import shell, stop
+from heldout.kit.display import shell, stop, tell_plainly
+from heldout.kit.language import speak
+from heldout.messages import joined, say, sentences
 from heldout.values.choice import quote_letter, quoted_if_letter
 
 _MAX_UPLOADS = 3
@@ -18,12 +21,20 @@ def beside_kit(name: str) -> Path:
     return Path(__file__).parent / name
 
 
+def _missing(names: Iterable[str]) -> str:
+    """Those of the files that are not beside the kit, as a list in words."""
+    return joined((name for name in names if not beside_kit(name).is_file()), say("{a} and {b}"))
+
+
 def _require(*names: str) -> None:
-    missing = [name for name in names if not beside_kit(name).is_file()]
-    if missing:
+    if missing := _missing(names):
         stop(
-            f"Missing: {' and '.join(missing)}. Copy from the assignment's folder to "
-            f"{Path(__file__).parent}, then run the first code cell again."
+            say(
+                "Missing: {files}. Copy from the assignment's folder to {folder}, then run the "
+                "first code cell again.",
+                files=missing,
+                folder=Path(__file__).parent,
+            )
         )
 
 
@@ -34,7 +45,11 @@ def public_checks() -> dict[str, Any]:
         checks: dict[str, Any] = json.loads(beside_kit("checks.json").read_bytes())
         checks["assignment"], checks["tasks"], checks["questions"]
     except (ValueError, LookupError, TypeError):
-        stop("checks.json is damaged. Replace it with the assignment's, and run this cell again.")
+        stop(
+            say(
+                "checks.json is damaged. Replace it with the assignment's, and run this cell again."
+            )
+        )
     return checks
 
 
@@ -43,26 +58,46 @@ def lab_names() -> dict[str, Any]:
     try:
         return vars(importlib.import_module("lab"))
     except Exception as error:
-        stop(f"lab.py can't be loaded ({error}). Replace it with the assignment's, and try again.")
+        stop(
+            say(
+                "lab.py can't be loaded ({error}). Replace it with the assignment's, and try "
+                "again.",
+                error=error,
+            )
+        )
 
 
-def start(assignment: str) -> None:
+def start(assignment: str, language: str = "en") -> None:
     """Make sure that the files beside the notebook are all there, and belong to it."""
+    public_checks.cache_clear()
+    if beside_kit("checks.json").is_file():
+        speak(language, public_checks())  # so as to ask for the rest in that language
     _ask_for_uploads("lab.py", "checks.json")
     _require("lab.py", "checks.json")
-    public_checks.cache_clear()
+    speak(language, public_checks())
     importlib.invalidate_caches()
     found = public_checks()["assignment"]
     if found != assignment:
         stop(
-            f"These support files belong to {found}, not {assignment}. Keep each assignment in "
-            "its own folder, then restart the kernel."
+            say(
+                "These support files belong to {found}, not {assignment}. Keep each assignment "
+                "in its own folder, then restart the kernel.",
+                found=found,
+                assignment=assignment,
+            )
         )
     _require_declared()
     lab_names()
     if shell() and not any(isinstance(t, _BareLetters) for t in shell().ast_transformers):
         shell().ast_transformers.append(_BareLetters())
-    print(f"Ready: {assignment}")
+    tell_plainly(say("Ready: {assignment}", assignment=assignment))
+    if (theirs := public_checks().get("language", "en")) != language:
+        # In English, which is all that the kit can speak when the two differ.
+        tell_plainly(
+            f"This notebook's language is {language!r}, and that of checks.json is {theirs!r}. "
+            "Checks and your grade are the same. For hints and messages in the notebook's "
+            "language, use the checks.json that came with it."
+        )
 
 
 def _require_declared() -> None:
@@ -71,13 +106,23 @@ def _require_declared() -> None:
     _ask_for_uploads(*files)
     _require(*files)
     for name, graders in packages.items():
-        install = f"Run %pip install {name}=={graders} in a new cell, and restart the kernel."
+        install = say(
+            "Run %pip install {name}=={version} in a new cell, and restart the kernel.",
+            name=name,
+            version=graders,
+        )
         try:
             version = importlib.import_module("importlib.metadata").version(name)
         except ImportError:
-            stop(f"This assignment needs {name}. {install}")
+            stop(sentences([say("This assignment needs {name}.", name=name), install]))
         if version.split(".")[:2] != graders.split(".")[:2]:
-            print(f"You have {name} {version}, and the grader has {graders}. {install}")
+            differs = say(
+                "You have {name} {yours}, and the grader has {graders}.",
+                name=name,
+                yours=version,
+                graders=graders,
+            )
+            tell_plainly(sentences([differs, install]))
 
 
 def _ask_for_uploads(*names: str) -> None:
@@ -87,10 +132,11 @@ def _ask_for_uploads(*names: str) -> None:
             if beside_kit(Path(name).name).is_file() and not beside_kit(name).exists():
                 beside_kit(name).parent.mkdir(parents=True, exist_ok=True)
                 beside_kit(Path(name).name).rename(beside_kit(name))
-        missing = [name for name in names if not beside_kit(name).is_file()]
-        if not missing:
+        if not (missing := _missing(names)):
             return
-        print(f"Still missing: {' and '.join(missing)}. Choose from the assignment's folder.")
+        tell_plainly(
+            say("Still missing: {files}. Choose from the assignment's folder.", files=missing)
+        )
         if not sys.modules["google.colab"].files.upload():
             return
 
@@ -123,6 +169,9 @@ def meant_name(given: object, namespace: dict[str, Any]) -> str:
 
 def choose_from(what: str, given: str, names: list[str]) -> str:
     """What to say when `given` is none of `names`."""
-    problem = f"There is no {what} named {given!r}." if given else f"Name the {what}, in quotes."
-    quoted = ", ".join(f'"{name}"' for name in names)
-    return f"{problem} Choose from: {quoted}." if names else f"{problem} This notebook has none."
+    if given:
+        problem = say("There is no {what} named {given!r}.", what=what, given=given)
+    else:
+        problem = say("Name the {what}, in quotes.", what=what)
+    offer = say("Choose from: {names}.", names=joined(f'"{name}"' for name in names))
+    return sentences([problem, offer if names else say("This notebook has none.")])

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from heldout.errors import UserError
-from heldout.messages import PLACEHOLDER, Catalogue
+from heldout.messages import TEMPLATE_FIELD, Catalogue
 
 if TYPE_CHECKING:
     from babel import messages as babel
@@ -75,4 +75,4 @@ def fault_of(entry: "babel.Message") -> str:
 
 
 def _placeholders(text: str) -> set[str]:
-    return {match[1] for match in PLACEHOLDER.finditer(text)}
+    return {match[1] for match in TEMPLATE_FIELD.finditer(text)}

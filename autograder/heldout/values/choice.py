@@ -1,20 +1,40 @@
-"""Reading the answer to a multiple-choice question."""
+"""Reading the answer to a question or self-check, however a keyboard has dressed it."""
 
 import ast
+import re
 import unicodedata
 from collections.abc import Mapping
 
 from heldout.messages import joined, say
+from heldout.values.compare import as_numbers
+
+# Spaces, brackets, quotes and stops, in ASCII and as Chinese input methods type them.
+_DRESSING = re.compile(r"""[\s\u200b\ufeff()\[\]{}【】〔〕「」『』《》'"`“”‘’.,:;!。、]""")
+# The letter may follow Chinese for "I choose" or "the answer is", and be followed by "option".
+_LETTER = re.compile("(?:我?选[择项]?|答案?[是为]?)?选?([a-z])(?:选?项)?")
+# NFKC would do most of this, but it also reads 10² as 102.
+_PLAIN_SIGNS = str.maketrans("．。＋－−–ｅＥ", "..+---ee")
 
 
 def read_choice(value: object, choices: str) -> str | None:
-    """The letter meant by "b", "B", " (b) ", "b." or ["b"]; None if it is not one of `choices`."""
+    """The letter meant by "B", " (b) ", "选 b。" or ["b"]; None if it is not one of `choices`."""
     if isinstance(value, (list, tuple, set)) and len(value) == 1:
         (value,) = value
     if not isinstance(value, str):
         return None
-    letter = unicodedata.normalize("NFKC", value).strip(" \t\n()[].。'\"“”‘’").lower()
-    return letter if letter in list(choices) else None
+    found = _LETTER.fullmatch(_DRESSING.sub("", unicodedata.normalize("NFKC", value)).lower())
+    return found[1] if found and found[1] in choices else None
+
+
+def read_number(value: object) -> float | None:
+    """The number meant by -0.5, [-0.5], "-0.5" or "－０．５。"; None if it is not one number."""
+    try:
+        if isinstance(value, str):  # float() reads the digits of any script
+            value = float(value.strip().strip("（）()“”‘’").rstrip("。").translate(_PLAIN_SIGNS))
+        number = as_numbers(value)
+    except ValueError:
+        return None
+    return float(number.item()) if number is not None and number.size == 1 else None
 
 
 def choices_text(choices: str) -> str:

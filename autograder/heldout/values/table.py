@@ -7,10 +7,31 @@ from typing import Any, overload
 
 import numpy as np
 
+from heldout.messages import say
+
 # One of the student's functions, as an experiment receives it.
 Function = Callable[..., Any]
 
 FIGURE_SIZE = (8.0, 3.6)  # inches
+
+# What lab.py has said, by its English. numpy and matplotlib keep no more of a message than that.
+_SAID: dict[str, str] = {}
+
+
+def say_in_lab(template: str, /, **values: object) -> str:
+    """Mark a title or label for translation, as in `say("degree {d}", d=3)`.
+
+    The result is plain English, so a table is the same in every language. Wherever that text is
+    shown whole, in a table or a plot, the notebook shows its translation.
+    """
+    message = say(template, **{name: said(value) for name, value in values.items()})
+    _SAID[str(message)] = message
+    return str(message)
+
+
+def said(text: Any) -> Any:
+    """The message that `lab.py` made this text from. Anything else comes back as it is."""
+    return _SAID.get(text, text) if isinstance(text, str) else text
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """A diff as plain text, for notebooks, terminals and test logs."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 from heldout.values.diff import Diff, Grid
@@ -14,9 +15,18 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
+def text_width(text: str) -> int:
+    """In columns of a terminal, where a Chinese character takes two."""
+    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)
+
+
+def padded(text: str, width: int) -> str:
+    return text + " " * (width - text_width(text))
+
+
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    widths = [max(map(text_width, column)) for column in zip(*rows)]
+    return ["  ".join(map(padded, row, widths)).rstrip() for row in rows]
 
 
 def diff_fields(diff: Diff) -> list[tuple[str, str]]:

@@ -1,0 +1,32 @@
+"""The language that the kit speaks, which the notebook's first cell chooses."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from heldout.messages import Catalogue
+from heldout.values.table import said
+
+_spoken = Catalogue()
+
+
+def speak(language: str, checks: Mapping[str, Any]) -> None:
+    """From now on use `language`, if this checks.json has its messages, and otherwise English."""
+    global _spoken
+    _spoken = Catalogue()
+    if checks.get("language") == language:
+        found = checks.get("messages", {}).items()
+        entries = {key: [text] if isinstance(text, str) else text for key, text in found}
+        _spoken = Catalogue(language, entries, checks.get("plural_rule", Catalogue.plural_rule))
+
+
+def spoken() -> Catalogue:
+    return _spoken
+
+
+def translated(text: str) -> str:
+    return _spoken.translate(text)
+
+
+def lab_wording(text: str) -> str:
+    """A title or label in the notebook's language, if `lab.py` marked it with `say`."""
+    return translated(said(text))
