@@ -8,6 +8,7 @@
 
 import builtins
 import dis
+import importlib
 import marshal
 import sys
 from collections.abc import Callable, Collection, Sequence
@@ -22,6 +23,12 @@ from heldout.supported.baseline import BASELINE_NAMES
 from heldout.supported.rules import is_library, missing_part
 
 Namespace = dict[str, Any]
+
+# Most notebooks import some of these. Making them ready once saves each child a millisecond.
+_USUAL = (
+    *("collections", "collections.abc", "decimal", "fractions", "functools", "itertools", "os"),
+    *("random", "sys", "time", "typing", "warnings"),
+)
 
 
 class Absent:
@@ -65,6 +72,9 @@ class Imports:
         self._modules: dict[str, list[bytes]] = {}
         self._lab = b""
         self._views: dict[str, ModuleType] = {}
+        for name in _USUAL:
+            self._view(importlib.import_module(name))
+        missing_part("numpy.linalg.solve")  # which reads the lists of numpy's names
 
     def prelude(self) -> Namespace:
         """What a notebook has without asking, or gets from its first cell."""
