@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 from heldout.course.suite import FrozenTask
 from heldout.runner.process import NOT_RUN, Calls, Process
@@ -9,23 +10,36 @@ from heldout.values.call import Outcome
 from heldout.values.case import Case, Verdict
 from heldout.values.signatures import Signature, signature
 
+_SIGNATURES: WeakKeyDictionary[Verdict, Signature] = WeakKeyDictionary()
+
 
 class Batch:
     """Cases that are sent together: a task's examples, or one group. Prepared once for a class."""
 
     def __init__(self, cases: list[Case]) -> None:
-        self._right = [Verdict(case, Outcome("returned", case.expected), []) for case in cases]
-        likely = [None if right.case.raises else right.outcome for right in self._right]
+        self._cases = cases
+        likely = [None if case.raises else Outcome("returned", case.expected) for case in cases]
         self.calls = Calls([case.call for case in cases], likely)
+        # By the case's position, and the id of an outcome that `calls` may give again.
+        self._verdicts = {
+            (position, id(right)): Verdict(cases[position], right, [])
+            for position, right in enumerate(likely)
+            if right
+        }
 
     def judge(self, outcomes: list[Outcome]) -> list[Verdict]:
-        return [
-            right if outcome is right.outcome else right.case.judge(outcome)
-            for right, outcome in zip(self._right, outcomes)
-        ]
+        return [self._verdict(position, outcome) for position, outcome in enumerate(outcomes)]
+
+    def _verdict(self, position: int, outcome: Outcome) -> Verdict:
+        verdict = self._verdicts.get((position, id(outcome)))
+        if verdict is None:
+            verdict = self._cases[position].judge(outcome)
+            if self.calls.keeps(outcome):
+                self._verdicts[position, id(outcome)] = verdict
+        return verdict
 
     def not_run(self) -> list[Verdict]:
-        return self.judge([NOT_RUN] * len(self._right))
+        return self.judge([NOT_RUN] * len(self._cases))
 
 
 def batches(task: FrozenTask) -> list[Batch]:
@@ -46,6 +60,14 @@ def all_passed(verdicts: list[Verdict]) -> bool:
     return all(verdict.passed for verdict in verdicts)
 
 
+def signatures(verdicts: list[Verdict]) -> list[Signature]:
+    """Each is worked out once, and kept for as long as its verdict is."""
+    for verdict in verdicts:
+        if verdict not in _SIGNATURES:
+            _SIGNATURES[verdict] = signature(verdict)
+    return [_SIGNATURES[verdict] for verdict in verdicts]
+
+
 @dataclass
 class Attempt:
     public: list[Verdict]
@@ -61,4 +83,4 @@ class Attempt:
 
     @property
     def signatures(self) -> list[Signature]:
-        return [signature(verdict) for verdict in self.verdicts]
+        return signatures(self.verdicts)

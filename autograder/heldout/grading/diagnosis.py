@@ -1,16 +1,18 @@
 """From verdicts to a task's outcome, diffs and diagnosis."""
 
 from dataclasses import replace
+from functools import lru_cache
+from weakref import ref
 
 from heldout.course.spec import Question
 from heldout.course.suite import FrozenTask
-from heldout.grading.attempt import Attempt
+from heldout.grading.attempt import Attempt, signatures
 from heldout.grading.code import StudentCode
 from heldout.grading.run import Check, GroupRun, QuestionRun, TaskRun
 from heldout.values.case import SHARES, Verdict, group_outcome
 from heldout.values.choice import choices_text, read_choice
 from heldout.values.diff import Diff, make_diff, smallest_failure
-from heldout.values.signatures import recognise, signature, signatures_digest
+from heldout.values.signatures import recognise, signatures_digest
 
 # How a task can fail, the most telling way first.
 _CAUSES = (
@@ -29,7 +31,7 @@ def public_check(task: FrozenTask, attempt: Attempt, code: StudentCode) -> Check
     diff = _diff(attempt.public, attempt.public, code)
     if diff is None:
         return Check(True)
-    mistake = recognise([signature(verdict) for verdict in attempt.public], task.public_mistakes)
+    mistake = recognise(signatures(attempt.public), task.public_mistakes)
     return Check(False, "", diff, mistake.hint if mistake else "")
 
 
@@ -41,10 +43,9 @@ def diagnose(task: FrozenTask, attempt: Attempt, check: Check, code: StudentCode
     run = TaskRun(task.name, check, groups)
     run.public_mistake = next((m.name for m in task.mistakes if m.hint == check.hint), "")
     if not run.passed:
-        signatures = attempt.signatures
-        mistake = recognise(signatures, task.mistakes)
+        mistake = recognise(attempt.signatures, task.mistakes)
         run.mistake = mistake.name if mistake else None
-        run.group = run.mistake or f"unknown-{signatures_digest(signatures)}"
+        run.group = run.mistake or f"unknown-{signatures_digest(attempt.signatures)}"
         run.cause = _cause([verdict for verdict in attempt.public + hidden if not verdict.passed])
     return run
 
@@ -62,7 +63,14 @@ def _diff(verdicts: list[Verdict], others: list[Verdict], code: StudentCode) -> 
     if failure is None:
         return None
     text, line = code.excerpt_at(failure.outcome.file, failure.outcome.line)
-    return replace(make_diff(failure, others), code=text, line=line)
+    return replace(_described(ref(failure), *map(ref, others)), code=text, line=line)
+
+
+@lru_cache(maxsize=1024)
+def _described(*verdicts: ref[Verdict]) -> Diff:
+    """Classmates who make one mistake share its verdicts. Weak keys keep no huge result alive."""
+    failure, *others = filter(None, (verdict() for verdict in verdicts))
+    return make_diff(failure, others)
 
 
 def _kind(verdict: Verdict) -> str:

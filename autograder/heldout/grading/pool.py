@@ -6,7 +6,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Generator
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Generic, TypeVar
@@ -15,6 +15,8 @@ Job = TypeVar("Job")
 Answer = TypeVar("Answer")
 # Entered once in each worker; gives the function that does a job.
 Setup = Callable[[], AbstractContextManager[Callable[[Job], Answer]]]
+
+_WORTH_FORKING = 50  # jobs of a few milliseconds each
 
 
 def cores() -> int:
@@ -88,6 +90,9 @@ class Pool(Generic[Job, Answer]):
     def _work(self, line: Connection, core: int | None) -> None:
         if core is not None:
             os.sched_setaffinity(0, {core})
+            # Then it reads a child's replies together, rather than interrupt the child for each.
+            with suppress(OSError):
+                os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
         threading.Thread(target=_exit_with_parent, daemon=True).start()
         try:
@@ -96,6 +101,22 @@ class Pool(Generic[Job, Answer]):
                     line.send(do(line.recv()))
         except Exception as error:
             line.send(error)
+
+
+def on_all_cores(
+    do: Callable[[Job], Answer], count: int, job: Callable[[int], Job]
+) -> Generator[tuple[int, Answer], None, None]:
+    """Like `Pool.run`, for the engine's own short jobs, which can be done on any system."""
+    # A fork would copy the locks that another thread holds, such as one of the marking app's.
+    can_fork = sys.platform == "linux" and threading.active_count() == 1 and cores() > 1
+    # The first is done here in any case, so that workers inherit what it imports and caches.
+    here = 1 if can_fork and count >= _WORTH_FORKING else count
+    for number in range(here):
+        yield number, do(job(number))
+    pool: Pool[Job, Answer] = Pool(lambda: nullcontext(do))
+    with closing(pool.run(count - here, lambda position: job(here + position))) as answers:
+        for position, answer in answers:
+            yield here + position, do(job(here + position)) if answer is None else answer
 
 
 def _exit_with_parent() -> None:

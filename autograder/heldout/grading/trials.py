@@ -10,13 +10,12 @@ from typing import Any
 
 from heldout.course.suite import FrozenTask
 from heldout.grading.assignment import FrozenAssignment
-from heldout.grading.attempt import Attempt, all_passed, judged, timed_out
+from heldout.grading.attempt import Attempt, all_passed, judged, signatures, timed_out
 from heldout.grading.code import Step, StudentCode
 from heldout.runner.process import Process, Program, StandIns
 from heldout.runner.session import Runner
 from heldout.values.call import Outcome
 from heldout.values.case import Verdict
-from heldout.values.signatures import signature
 
 FIRST_TURN_SECONDS = 1.0
 
@@ -91,7 +90,7 @@ class Trials:
         first, scratch = self.first[task], self._slow_scratch(task)
         if scratch and not timed_out(part(first)):
             quick = self._attempt(task, scratch | self._shared.left_out)
-            if list(map(signature, part(quick))) == list(map(signature, part(first))):
+            if signatures(part(quick)) == signatures(part(first)):
                 return first
         return self._attempt(task, self._shared.left_out)
 

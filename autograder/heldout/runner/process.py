@@ -27,6 +27,7 @@ NOT_RUN = Outcome("not run", message="was not run, because an earlier case ended
 _QUICK, _SLOW = Outcome("returned", False), Outcome("returned", True)
 _RAN = {reply_line(outcome): outcome for outcome in (_QUICK, _SLOW)}
 _SECONDS_TO_STOP = 0.2  # after an interrupt
+_KEPT_BYTES = 100_000  # of the replies to one set of calls
 
 
 def _compiled(source: Source) -> CodeType:
@@ -76,13 +77,34 @@ class StandIns:
 class Calls:
     """Calls that are sent together. Make it once, and use it for any number of programs.
 
-    A call that returns exactly its `likely` outcome gets that very object back, which saves
-    decoding the reply and lets the caller skip comparing it. These never leave this process.
+    Classmates' results are often equal to the last bit. A reply that has been heard before, or that
+    is the call's `likely` outcome, gives the very same object again. That saves decoding it, and
+    lets the caller skip comparing it. These never leave this process.
     """
 
     def __init__(self, calls: Sequence[Call], likely: Sequence[Outcome | None] = ()) -> None:
         self.request = request("call", list(calls))
-        self.known = [{reply_line(o): o} if o else {} for o in likely or [None] * len(calls)]
+        self._known = [{reply_line(o): o} if o else {} for o in likely or [None] * len(calls)]
+        self._kept = {id(outcome) for outcome in (*likely, NOT_RUN)}
+        self._room = _KEPT_BYTES
+
+    def __len__(self) -> int:
+        return len(self._known)
+
+    def outcome(self, position: int, reply: bytes) -> Outcome:
+        known = self._known[position]
+        if reply in known:
+            return known[reply]
+        outcome = read_outcome(reply)
+        if len(reply) <= self._room:
+            self._room -= len(reply)
+            known[reply] = outcome
+            self._kept.add(id(outcome))
+        return outcome
+
+    def keeps(self, outcome: Outcome) -> bool:
+        """Whether this very object may be given again."""
+        return id(outcome) in self._kept
 
 
 class Process:
@@ -129,7 +151,7 @@ class Process:
         session.allow(limits.STATEMENT_SECONDS)
         try:
             session.send(request("read", list(names)))
-            return {name: _receive(session, _RAN).value for name in names}
+            return {name: _receive(session).value for name in names}
         except Ended:
             raise Unreadable("the code breaks the process that it runs in") from None
 
@@ -150,14 +172,14 @@ class Process:
                 for batch in batches[len(heard) :]:
                     heard.append([])
                     session.send(batch.request)
-                    for known in batch.known:
-                        heard[-1].append(_receive(session, known))
+                    for position in range(len(batch)):
+                        heard[-1].append(batch.outcome(position, session.receive_line()))
             except Ended as ended:
                 heard[-1].append(ended.outcome)
                 seconds = session.meter.left
                 self.close()
         heard += [[] for _ in batches[len(heard) :]]
-        return [got + [NOT_RUN] * (len(b.known) - len(got)) for got, b in zip(heard, batches)]
+        return [got + [NOT_RUN] * (len(b) - len(got)) for got, b in zip(heard, batches)]
 
     def _loaded(self) -> Session:
         """Starts again until a process gets through the statements with none left half done."""
@@ -202,7 +224,7 @@ class Process:
         for number in numbers:
             session.allow(self._allowance(number, session))
             try:
-                self._note(number, _receive(session, _RAN))
+                self._note(number, _receive(session))
             except Ended as ended:
                 too_slow = ended.outcome is OUT_OF_TIME
                 if whole or too_slow:  # or else our own interrupt may be to blame
@@ -234,9 +256,9 @@ class Process:
             self.slow.add(number)
 
 
-def _receive(session: Session, known: Mapping[bytes, Outcome]) -> Outcome:
+def _receive(session: Session) -> Outcome:
     line = session.receive_line()
-    return known.get(line) or read_outcome(line)
+    return _RAN.get(line) or read_outcome(line)
 
 
 def _stopped(session: Session) -> bool:

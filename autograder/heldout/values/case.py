@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 from heldout.values.call import MAX_ERROR_LENGTH, Call, Outcome
@@ -118,7 +119,7 @@ class Case:
         return [Mismatch("judged", problem, self.expected, result)] if problem else []
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Verdict:
     case: Case
     outcome: Outcome
@@ -128,7 +129,7 @@ class Verdict:
     def passed(self) -> bool:
         return self.outcome.kind == "returned" and not self.mismatches
 
-    @property
+    @cached_property
     def right_numbers(self) -> bool:
         """Whether it passed, or would have but for its form or a changed argument."""
         if self.passed:
