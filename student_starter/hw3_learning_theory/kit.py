@@ -55,6 +55,7 @@ from dataclasses import dataclass
 from dataclasses import field
 from dataclasses import replace
 from decimal import Decimal
+from functools import cached_property
 from functools import lru_cache
 from functools import reduce
 from itertools import groupby
@@ -1391,7 +1392,7 @@ class Case:
         return [Mismatch("judged", problem, self.expected, result)] if problem else []
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Verdict:
     case: Case
     outcome: Outcome
@@ -1401,7 +1402,7 @@ class Verdict:
     def passed(self) -> bool:
         return self.outcome.kind == "returned" and not self.mismatches
 
-    @property
+    @cached_property
     def right_numbers(self) -> bool:
         """Whether it passed, or would have but for its form or a changed argument."""
         if self.passed:

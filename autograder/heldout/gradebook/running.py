@@ -12,7 +12,7 @@ from heldout.gradebook.scoring import is_blank
 from heldout.gradebook.stored import stored_reading, stored_run
 from heldout.gradebook.submissions import stored_submission
 from heldout.grading.assignment import FrozenAssignment, digest, engine_version
-from heldout.grading.pool import Pool
+from heldout.grading.pool import Pool, on_all_cores
 from heldout.grading.run import Run
 from heldout.grading.submission import read, run_work
 from heldout.notebook.work import read_work
@@ -36,9 +36,11 @@ class Backlog:
         )
         # By the digest of their code: attempts, each with the number of its reading.
         self._waiting: dict[str, list[tuple[Attempt, int]]] = defaultdict(list)
-        for attempt in read_attempts(book, frozen.folder.name):
+        attempts = read_attempts(book, frozen.folder.name)
+        readings = self._readings([each.submission for each in attempts if each.submission])
+        for attempt in attempts:
             if attempt.submission:
-                self._settle(attempt, attempt.submission)
+                self._settle(attempt, *readings[attempt.submission])
 
     def __len__(self) -> int:
         return len(self._waiting)
@@ -55,8 +57,7 @@ class Backlog:
             if wanted.isdisjoint(attempt.number for attempt, _ in waiting):
                 del self._waiting[code]
 
-    def _settle(self, attempt: Attempt, submission: str) -> None:
-        reading, code = self._reading(submission)
+    def _settle(self, attempt: Attempt, reading: int, code: str) -> None:
         run = self._book.value(
             "SELECT max(id) FROM runs WHERE code = ? AND cases = ? AND engine = ? "
             "AND trusted <= ? AND status != 'error'",
@@ -70,25 +71,25 @@ class Backlog:
             with self._book.transaction(durable=False):
                 self._add_grading(attempt, reading, run)
 
-    def _reading(self, submission: str) -> tuple[int, str]:
-        """Its number, and the digest of the code that it found, if any."""
-        query = (
-            "SELECT id, code FROM readings WHERE reader = ? AND submission = ? "
-            "AND status != 'error'"
-        )
-        for number, code in self._book.rows(query, self._reader, submission):
-            return number, code
-        reading, _ = read(self._frozen, stored_submission(self._book, submission))
-        with self._book.transaction(durable=False):
-            number = self._book.add(
-                "readings",
-                submission=submission,
-                reader=self._reader,
-                status=reading.status,
-                code=reading.code,
-                body=to_json(reading),
-            )
-        return number, reading.code
+    def _readings(self, submissions: list[str]) -> dict[str, tuple[int, str]]:
+        """For each, the number of its reading and the digest of the code that it found, if any."""
+        query = "SELECT submission, id, code FROM readings WHERE reader = ? AND status != 'error'"
+        rows = self._book.rows(f"{query} ORDER BY id DESC", self._reader)
+        readings = {submission: (number, code) for submission, number, code in rows}
+        new = [key for key in dict.fromkeys(submissions) if key not in readings]
+
+        def columns(submission: Submission) -> dict[str, str]:
+            reading, _ = read(self._frozen, submission)
+            return {"status": reading.status, "code": reading.code, "body": to_json(reading)}
+
+        for position, row in on_all_cores(
+            columns, len(new), lambda position: stored_submission(self._book, new[position])
+        ):
+            key = new[position]
+            with self._book.transaction(durable=False):
+                number = self._book.add("readings", submission=key, reader=self._reader, **row)
+            readings[key] = number, row["code"]
+        return readings
 
     def _add_grading(self, attempt: Attempt, reading: int, run: int | None) -> None:
         found, ran = stored_reading(self._book, reading), stored_run(self._book, run)

@@ -15,6 +15,11 @@ from heldout.grading.reading import Reading
 from heldout.grading.run import Run
 from heldout.notebook.model import Work
 from heldout.notebook.work import read_work
+from heldout.uploads.submission import Submission
+from heldout.uploads.wanted import Wanted
+
+# What was handed in, and what the grader looked for in it.
+GradedFiles = tuple[Submission, Wanted] | None
 
 _edition = lru_cache(maxsize=16)(read_edition)
 
@@ -44,11 +49,19 @@ def automatic_grade(book: Gradebook, grading: Grading) -> Grade:
 
 def stored_work(book: Gradebook, attempt: Attempt) -> Work | None:
     """The graded notebook, read again from its bytes. An old result has none."""
+    return work_in(graded_files(book, attempt))
+
+
+def graded_files(book: Gradebook, attempt: Attempt) -> GradedFiles:
     grading = attempt.grading
     if not (attempt.submission and grading and grading.edition and grading.sha256):
         return None
-    edition = _edition(book, grading.edition)
+    return stored_submission(book, attempt.submission), _edition(book, grading.edition).wanted
+
+
+def work_in(files: GradedFiles) -> Work | None:
+    """The slow half of `stored_work`, which needs no gradebook."""
     try:
-        return read_work(stored_submission(book, attempt.submission), edition.wanted)
+        return read_work(*files) if files else None
     except Unreadable:  # by a later release's rules
         return None

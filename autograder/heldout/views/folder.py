@@ -5,22 +5,31 @@ students whose record has changed are made again.
 """
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 from filelock import FileLock
 
 from heldout.course.folder import PACKAGE
+from heldout.course.texts import Texts
 from heldout.errors import UserError, too_new
 from heldout.files import file_stem, write_atomically
 from heldout.gradebook.grade import Grade
 from heldout.gradebook.record import Record
 from heldout.gradebook.records import Records
 from heldout.gradebook.standing import allowance, counted_attempt, earlier_gradings, grade_of, owned
-from heldout.gradebook.stored import automatic_grade, old_result, stored_work
+from heldout.gradebook.stored import (
+    GradedFiles,
+    automatic_grade,
+    graded_files,
+    old_result,
+    work_in,
+)
+from heldout.grading.pool import on_all_cores
 from heldout.text import listed
 from heldout.views.grades import csv_line, grades_csv
 from heldout.views.index import index_page
@@ -124,7 +133,8 @@ def _write_students(
     common = hashlib.sha256(
         _sources() + msgspec.json.encode([edition.points, edition.texts, settings])
     ).digest()
-    made = {}
+    made: dict[str, _Made] = {}
+    changed: list[tuple[Record, str]] = []
     for record in records:
         inputs = msgspec.json.encode(
             [
@@ -138,15 +148,19 @@ def _write_students(
         old = before.get(record.id)
         if old and old.fingerprint == fingerprint and all(map(writer.is_intact, old.files)):
             made[record.id] = old
-            continue
-        grade = grade_of(records, record)
-        files = dict(_student_files(records, record, grade, settings))
+        else:
+            changed.append((record, fingerprint))
+    for position, (row, files) in on_all_cores(
+        lambda student: _draw(student, edition.texts, settings),
+        len(changed),
+        lambda position: _fetch(records, changed[position][0]),
+    ):
+        record, fingerprint = changed[position]
         for name, data in files.items():
             writer.write(name, data)
-        row = summarise(grade)
         made[record.id] = _Made(fingerprint, row, csv_line(edition.points, row), list(files))
     _remove_others(writer, frozenset(name for each in made.values() for name in each.files))
-    return made
+    return {record.id: made[record.id] for record in records}
 
 
 def _remove_others(writer: Writer, current: frozenset[str]) -> None:
@@ -158,20 +172,34 @@ def _remove_others(writer: Writer, current: frozenset[str]) -> None:
         writer.remove(name)
 
 
-def _student_files(
-    records: Records, record: Record, grade: Grade, settings: Settings
-) -> Iterator[tuple[str, bytes]]:
-    stem, counted = file_stem(record.id), counted_attempt(records, record)
-    yield f"results/{stem}.json", msgspec.json.encode(grade)
-    for number, data in enumerate(history(records, record), 1):
-        yield f"history/{stem}/{number:04}.json", data
-    work = stored_work(records.book, counted) if counted else None
+class _Student(NamedTuple):
+    """All that one student's files are made from, so that a worker needs no gradebook."""
+
+    id: str
+    grade: Grade
+    history: list[bytes]
+    files: GradedFiles
+
+
+def _fetch(records: Records, record: Record) -> _Student:
+    counted = counted_attempt(records, record)
+    files = graded_files(records.book, counted) if counted else None
+    return _Student(record.id, grade_of(records, record), history(records, record), files)
+
+
+def _draw(student: _Student, texts: Texts, settings: Settings) -> tuple[Row, dict[str, bytes]]:
+    """The student's row in the overview, and their files by name."""
+    stem, grade, work = file_stem(student.id), student.grade, work_in(student.files)
+    files = {f"results/{stem}.json": msgspec.json.encode(grade)}
+    for number, data in enumerate(student.history, 1):
+        files[f"history/{stem}/{number:04}.json"] = data
     audiences = {_STAFF_PAGES: Audience(hidden=True, staff=True)}
     if settings.feedback and not grade.withheld:
         audiences[FEEDBACK] = Audience(hidden=settings.hidden)
     for below, audience in audiences.items():
-        page = student_page(grade, audience, records.edition.texts, work)
-        yield f"{below}/{stem}.html", PAGE_STAMP + b"-->\n" + page
+        page = student_page(grade, audience, texts, work)
+        files[f"{below}/{stem}.html"] = PAGE_STAMP + b"-->\n" + page
+    return summarise(grade), files
 
 
 def history(records: Records, record: Record) -> list[bytes]:
