@@ -54,6 +54,19 @@ def test_what_has_no_translation_stays_english():
     assert POLISH.translate("{n} row") == "{n} row"
 
 
+def test_chinese_has_spaces_only_beside_what_is_not_chinese():
+    chinese = Catalogue("zh", {"is {x}.": ["是 {x} 吗"], "one": ["一个"]})
+    assert chinese.translate(say("is {x}.", x=say("one"))) == "是一个吗"
+    assert chinese.translate(say("is {x}.", x=3)) == "是 3 吗"
+
+
+@pytest.mark.parametrize(("language", "count"), [("zh", 1), ("pl", 3)])
+def test_a_plural_has_as_many_forms_as_its_language(tmp_path, language, count):
+    for _ in range(2):
+        update_po(tmp_path / "x.po", language, [("{n} row", "{n} rows")])
+        assert (tmp_path / "x.po").read_text("utf-8").count("msgstr[") == count
+
+
 def test_braces_in_values_and_formulas_are_only_text():
     message = say(r"$\hat{f}$ of {a} and {b!r}", a="{b!r} {0.__class__}", b="{a}")
     assert message == POLISH.translate(message) == r"$\hat{f}$ of {b!r} {0.__class__} and '{a}'"

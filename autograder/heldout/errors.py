@@ -12,6 +12,12 @@ class UserError(Exception):
 class Unreadable(Exception):
     """A submission that can't be graded. The message says why, and what to hand in instead."""
 
+    @property
+    def reason(self) -> str:
+        """The message as it was given. `str` would lose what is needed to translate it."""
+        reason: str = self.args[0]
+        return reason
+
 
 def unknown(what: str, given: str, choices: Iterable[str]) -> UserError:
     """The error for a mistyped name, listing what would have worked."""

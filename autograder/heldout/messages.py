@@ -5,15 +5,17 @@ and values. A `Catalogue` looks the template up, and fills the same values into 
 Slicing, `str.join` and f-strings give plain English, so build with `say`, `joined` and `+`.
 """
 
+import abc
 import gettext
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache, reduce
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 # {name}, {name!r} or {name:.3g}. A template is never given to str.format, so it can do no harm.
 TEMPLATE_FIELD = re.compile(r"\{(([A-Za-z_]\w*)(!r)?(?::([^{}]*))?)\}")
+_HAN = "[\u3000-\u30ff\u4e00-\u9fff\uff00-\uff60]"  # with its punctuation
 
 
 class Message(str):
@@ -29,6 +31,16 @@ class Message(str):
 
     def __radd__(self, other: str) -> "Message":
         return joined([other, self], "{a}{b}") if isinstance(other, str) else NotImplemented
+
+
+if TYPE_CHECKING:
+    Translatable = str
+else:
+
+    class Translatable(abc.ABC):  # noqa: B024
+        """The type of a stored field that may hold a message, for which msgspec asks our hook."""
+
+    Translatable.register(str)
 
 
 def say(template: str, /, **values: object) -> Message:
@@ -51,6 +63,11 @@ def plural(one: str, many: str, number: int, /, **values: object) -> Message:
         english.values, message = message.values, english
     message.template, message.number = one, int(number)
     return message
+
+
+def authored(text: str) -> str:
+    """An author's plain text, such as a mistake's hint, as a message that is its own key."""
+    return text if isinstance(text, Message) else say(text)
 
 
 def joined(items: Iterable[str], pair: str = "") -> Message:
@@ -93,11 +110,15 @@ class Catalogue:
             template = forms[min(_plural_chooser(self.plural_rule)(text.number), len(forms) - 1)]
         else:
             return str(text)
-        return _fill(template, {key: self.translate(value) for key, value in text.values.items()})
+        values = {key: self.translate(value) for key, value in text.values.items()}
+        return _fill(_tightened(template, values), values)
 
     def lookup(self, text: str) -> str:
         """For an author's plain text, such as a mistake's hint, which is its own key."""
         return self.entries.get(text, [text])[0]
+
+
+UNTRANSLATED = Catalogue()
 
 
 def pack_message(text: str) -> Any:
@@ -140,8 +161,21 @@ def _fill(template: str, values: Mapping[str, str]) -> str:
     return TEMPLATE_FIELD.sub(lambda match: values.get(match[1], match[0]), template)
 
 
+def _tightened(template: str, values: Mapping[str, str]) -> str:
+    """Chinese puts a space beside a number or a name, but none beside a value that is Chinese."""
+    for key, value in values.items():
+        place = re.escape(f"{{{key}}}")
+        if re.match(_HAN, value):
+            template = re.sub(f"(?<={_HAN}) (?={place})", "", template)
+        if re.match(_HAN, value[-1:]):
+            template = re.sub(f"(?<={place}) (?={_HAN})", "", template)
+    return template
+
+
 def _join_items(pair: str, items: Iterable[str]) -> str:
     texts = [str(item) for item in items] or [""]
+    if pair.startswith("{a}") and pair.endswith("{b}"):
+        return pair[3:-3].join(texts)
     return reduce(lambda a, b: _fill(pair, {"a": a, "b": b}), texts)
 
 

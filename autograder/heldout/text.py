@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable
 from itertools import islice
 
+from heldout.messages import joined, say
+
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _NON_ASCII_WORD = re.compile(rb"(?<![\x000-\xff])[\x000-\x7f]*[\x80-\xff][\x000-\xff]*")
 
@@ -47,7 +49,13 @@ def _printable(character: str) -> str:
     return " " if character.isspace() else "\ufffd"
 
 
-def listed(items: Iterable[str], separator: str = ", ") -> str:
-    """The first few of `items`, and how many more there are."""
+def listed(items: Iterable[str], pair: str = "") -> str:
+    """The first few of `items`, joined as `joined` does, and how many more there are."""
     names = list(items)
-    return separator.join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
+    first = joined(names[:5], pair)
+    return say("{some} and {n} more", some=first, n=len(names) - 5) if names[5:] else first
+
+
+def listed_reasons(reasons: Iterable[str]) -> str:
+    """Like `listed`, for clauses that have no full stop of their own."""
+    return listed(reasons, say("{a}. {b}"))

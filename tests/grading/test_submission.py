@@ -3,10 +3,10 @@
 import base64
 import time
 
-import msgspec
 import pytest
 
 from heldout.authoring.notebook import make_cell
+from heldout.encoding import packed_json
 from tests.notebook.samples import zipped
 from tests.support import frozen, lost, notebook, right_answers, saved, submission, task
 
@@ -318,10 +318,8 @@ def {}(*arguments):
     names = ("hoeffding_bound", "binomial_tail")
     result = grade(submission(**{name: smuggle.format(name) for name in names}))
     hidden = [str(tuple(c.call.arguments.values())) for c in frozen().suite.tasks[0].hidden]
-    staff = msgspec.json.encode([t.groups for t in result.tasks]).decode()
-    public = msgspec.json.encode(
-        [result.notes, [(t.check, t.reason, t.hint) for t in result.tasks]]
-    )
+    staff = packed_json([t.groups for t in result.tasks]).decode()
+    public = packed_json([result.notes, [(t.check, t.reason, t.hint) for t in result.tasks]])
     assert any(text in staff for text in hidden)
     assert not any(text in public.decode() for text in hidden)
 

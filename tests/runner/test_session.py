@@ -1,9 +1,9 @@
 """Whatever a student's process sends, the grader goes on."""
 
-import msgspec
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from heldout.encoding import packed_json
 from heldout.grading.submission import run_work
 from heldout.notebook.model import Cell, Work
 from heldout.runner.protocol import Ended, read_outcome
@@ -42,5 +42,5 @@ def hoeffding_bound(m, gamma):
     {then}
 """
     run = run_work(frozen(), runner, Work("", "", (Cell("code", source),)))
-    assert run.status != "error" and len(msgspec.json.encode(run)) < 10**5
+    assert run.status != "error" and len(packed_json(run)) < 10**5
     assert not any(task.passed for task in run.tasks)

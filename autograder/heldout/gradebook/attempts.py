@@ -5,11 +5,10 @@ from datetime import datetime, timezone
 
 import msgspec
 
+from heldout.encoding import from_json
 from heldout.gradebook.database import Gradebook
 from heldout.gradebook.decisions import Decision, Received
 from heldout.importers.model import Handin
-
-_HANDIN = msgspec.json.Decoder(Handin)
 
 
 class Grading(msgspec.Struct, frozen=True):
@@ -84,7 +83,7 @@ def read_attempts(book: Gradebook, assignment: str) -> list[Attempt]:
         assignment,
     )
     attempts = {
-        number: Attempt(number, _HANDIN.decode(handin), key, content, batch, at, roster, [])
+        number: Attempt(number, from_json(handin, Handin), key, content, batch, at, roster, [])
         for number, handin, key, content, batch, at, roster in rows
     }
     for attempt, *columns in book.rows(

@@ -11,8 +11,7 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
+from heldout.encoding import english_json
 from heldout.errors import UserError, too_new
 
 FILE_NAME = "gradebook.sqlite"
@@ -33,7 +32,7 @@ def this_user() -> str:
 
 
 def to_json(value: object) -> str:
-    return msgspec.json.encode(value).decode()
+    return english_json(value).decode()
 
 
 class Gradebook:

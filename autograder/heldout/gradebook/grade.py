@@ -10,6 +10,7 @@ from typing import Literal
 import msgspec
 
 from heldout.grading.run import Check
+from heldout.messages import Translatable
 from heldout.values.diff import Diff
 
 RESULT_FORMAT = 2
@@ -65,7 +66,7 @@ class Flag(msgspec.Struct):
     """Staff: why a person should look. It may name a classmate."""
 
     code: str
-    text: str
+    text: Translatable
 
 
 class GroupGrade(msgspec.Struct):
@@ -99,13 +100,13 @@ class TaskGrade(msgspec.Struct):
     max_score: float
     passed: bool  # a voided task has its full score either way
     check: Check
-    reason: str = ""  # why points were lost, in our words only
+    reason: Translatable = ""  # why points were lost, in our words only
     mistake: str | None = None
     hint: str = ""
     group: str | None = None  # equal for students whose task fails in the same way
     groups: list[GroupGrade] = []
     borrowed: list[str] = []  # failed functions that the reference stood in for
-    code: str = ""  # public: the student's definition, kept only if the task failed
+    code: Translatable = ""  # public: the student's definition, kept only if the task failed
     void: bool = False
     mark: Mark | None = None  # counts towards the total in place of `score`
     repair: Explanation | None = None  # once `heldout explain` has run
@@ -133,7 +134,7 @@ class Grade(msgspec.Struct, kw_only=True):
     student: str
     name: str = ""
     status: Status
-    reason: str | None = None  # public: for every status but "graded"
+    reason: Translatable | None = None  # public: for every status but "graded"
     score: float | None = None  # of the auto-graded part; None unless graded
     max_score: float
     total: float | None = None  # with marks and any penalty; None while one is awaited
@@ -144,7 +145,9 @@ class Grade(msgspec.Struct, kw_only=True):
     replies: list[tuple[str, str]] = []  # to regrade requests: the item, and Markdown
     tasks: list[TaskGrade] = []
     written: list[WrittenGrade] = []
-    notes: list[str] = []  # public: such as a statement that failed while the code was loaded
+    notes: list[
+        Translatable
+    ] = []  # public: such as a statement that failed while the code was loaded
     file: str = ""  # public: which file was graded
     sha256: str = ""  # of that file
     attempt: int | None = None  # its number in the gradebook

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import msgspec
 
+from heldout.encoding import from_json, packed_json
 from heldout.errors import Unreadable, UserError
 from heldout.gradebook.database import Gradebook, now, to_json
 from heldout.gradebook.records import Records
@@ -74,8 +75,9 @@ def _add_attempts(
 ) -> list[int]:
     """The number of each one's attempt, new or known."""
     query = "SELECT submission, handin, id FROM attempts WHERE assignment = ?"
-    numbers = {(key, handin): number for key, handin, number in book.rows(query, assignment)}
-    keys = [(each.submission, to_json(each.handin)) for each in stored]
+    rows = book.rows(query, assignment)
+    numbers = {(key, from_json(handin, Handin)): number for key, handin, number in rows}
+    keys = [(each.submission, each.handin) for each in stored]
     if new := [key for key in dict.fromkeys(keys) if key not in numbers]:
         repeated = to_json([numbers[key] for key in keys if key in numbers])
         batch = book.add("imports", who=who, at=now(), with_roster=with_roster, repeated=repeated)
@@ -84,7 +86,7 @@ def _add_attempts(
                 "attempts",
                 assignment=assignment,
                 submission=submission,
-                handin=handin,
+                handin=packed_json(handin).decode(),
                 imported=batch,
             )
     return [numbers[key] for key in keys]

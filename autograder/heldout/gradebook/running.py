@@ -4,10 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 
-import msgspec
-
+from heldout.encoding import from_json, packed_json
 from heldout.gradebook.attempts import Attempt, read_attempts
-from heldout.gradebook.database import Gradebook, to_json
+from heldout.gradebook.database import Gradebook
 from heldout.gradebook.scoring import is_blank
 from heldout.gradebook.stored import stored_reading, stored_run
 from heldout.gradebook.submissions import stored_submission
@@ -15,12 +14,13 @@ from heldout.grading.assignment import FrozenAssignment, digest, engine_version
 from heldout.grading.pool import Pool, on_all_cores
 from heldout.grading.run import Run
 from heldout.grading.submission import read, run_work
+from heldout.messages import say
 from heldout.notebook.work import read_work
 from heldout.runner.client import Sandbox
 from heldout.runner.session import open_runner
 from heldout.uploads.submission import Submission
 
-_DIED = Run("error", "the grading process died; grade again")
+_DIED = Run("error", say("the grading process died; grade again"))
 
 
 class Backlog:
@@ -80,7 +80,11 @@ class Backlog:
 
         def columns(submission: Submission) -> dict[str, str]:
             reading, _ = read(self._frozen, submission)
-            return {"status": reading.status, "code": reading.code, "body": to_json(reading)}
+            return {
+                "status": reading.status,
+                "code": reading.code,
+                "body": packed_json(reading).decode(),
+            }
 
         for position, row in on_all_cores(
             columns, len(new), lambda position: stored_submission(self._book, new[position])
@@ -123,9 +127,7 @@ class Backlog:
 
         with closing(Pool(setup).run(len(codes), job)) as answers:
             for position, answer in answers:
-                self._add_run(
-                    codes[position], msgspec.json.decode(answer, type=Run) if answer else _DIED
-                )
+                self._add_run(codes[position], from_json(answer, Run) if answer else _DIED)
                 yield
 
     def _add_run(self, code: str, run: Run) -> None:
@@ -137,7 +139,7 @@ class Backlog:
                 engine=engine_version(),
                 trusted=self._trust,
                 status=run.status,
-                body=to_json(run),
+                body=packed_json(run).decode(),
             )
             for attempt, reading in self._waiting.pop(code):
                 self._add_grading(attempt, reading, number)
@@ -145,7 +147,7 @@ class Backlog:
 
 def _encoded(run: Run) -> bytes:
     try:
-        return msgspec.json.encode(run)
+        return packed_json(run)
     except (UnicodeEncodeError, OverflowError) as error:
         reason = f"the grader could not store the result: {error!r}"[:200]
-        return msgspec.json.encode(Run("error", reason))
+        return packed_json(Run("error", reason))

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from functools import cache
 
 import msgspec
 
@@ -10,26 +11,32 @@ from heldout.course.spec import Question
 from heldout.gradebook.grade import Grade, GroupGrade, Status, TaskGrade, WrittenGrade
 from heldout.grading.reading import Reading
 from heldout.grading.run import QuestionRun, Run, TaskRun
+from heldout.messages import authored, clauses, say, sentences
 from heldout.runner.limits import MEMORY_BYTES, TASK_SECONDS
 from heldout.supported.needs import Limits
-from heldout.values.case import SHARES
+from heldout.values.case import SHARES, GroupOutcome
 
-# A fixed vocabulary: students read these, so they may hold nothing that the code produced.
-_CAUSES = {
-    "out of time": "It did not finish in {seconds:g} s; look for an endless loop.",
-    "out of memory": "It ran out of memory ({megabytes} MB).",
-    "over a limit": "It used too many threads, files or bytes of disk.",
-    "crashed": "It crashed or exited instead of returning.",
-    "garbled": "It interfered with the process that runs it.",
-    "changed arguments": "It changed one of its arguments; work on a copy.",
-    "forbidden": "It uses a name that this task does not allow.",
-    "not plain": "It returned something other than plain data, or far too much of it.",
-    "not reached": "The time for grading ran out before it had finished.",
-    "raised": "It raised an error.",
-    "none": "It returned None; printing a value does not return it.",
-    "type": "It returned the wrong kind of value.",
-    "shape": "It returned an array of the wrong shape.",
-}
+
+@cache
+def _causes(seconds: float, megabytes: int) -> dict[str, str]:
+    """A fixed vocabulary: students read these, so they may hold nothing that the code produced."""
+    return {
+        "out of time": say(
+            "It did not finish in {seconds:g} s; look for an endless loop.", seconds=seconds
+        ),
+        "out of memory": say("It ran out of memory ({megabytes} MB).", megabytes=megabytes),
+        "over a limit": say("It used too many threads, files or bytes of disk."),
+        "crashed": say("It crashed or exited instead of returning."),
+        "garbled": say("It interfered with the process that runs it."),
+        "changed arguments": say("It changed one of its arguments; work on a copy."),
+        "forbidden": say("It uses a name that this task does not allow."),
+        "not plain": say("It returned something other than plain data, or far too much of it."),
+        "not reached": say("The time for grading ran out before it had finished."),
+        "raised": say("It raised an error."),
+        "none": say("It returned None; printing a value does not return it."),
+        "type": say("It returned the wrong kind of value."),
+        "shape": say("It returned an array of the wrong shape."),
+    }
 
 
 def ungraded(points: Points, status: Status, reason: str | None) -> Grade:
@@ -87,12 +94,9 @@ def _task(worth: TaskPoints, run: TaskRun, limits: Limits) -> TaskGrade:
     task = TaskGrade(run.name, "function", score, worth.points, run.passed, check)
     task.groups, task.borrowed, task.void = groups, run.borrowed, worth.void
     if not task.passed:
-        cause = _CAUSES.get(run.cause, "").format(
-            seconds=limits.task_seconds or TASK_SECONDS,
-            megabytes=limits.memory_mb or MEMORY_BYTES // 2**20,
-        )
-        sentences = (cause, *_shortfalls(worth, run), run.detail)
-        task.reason = " ".join(filter(None, sentences))
+        seconds = limits.task_seconds or TASK_SECONDS
+        cause = _causes(seconds, limits.memory_mb or MEMORY_BYTES // 2**20).get(run.cause, "")
+        task.reason = sentences([cause, *_shortfalls(worth, run), run.detail])
         task.mistake, task.hint = run.mistake, worth.hints.get(run.mistake or "", "")
         task.group, task.code = run.group, run.code
     return task
@@ -100,16 +104,21 @@ def _task(worth: TaskPoints, run: TaskRun, limits: Limits) -> TaskGrade:
 
 def _shortfalls(worth: TaskPoints, run: TaskRun) -> list[str]:
     """A sentence for the groups that earned a share, and one for those that earned nothing."""
-    openings = {
-        "wrong form": f"Right numbers in the wrong form earn {SHARES['wrong form']:.0%} of",
-        "failed": "Not met",
-    }
-    sentences = []
-    for outcome, opening in openings.items():
-        names = [g.behaviour for g, ran in zip(worth.groups, run.groups) if ran.outcome == outcome]
-        if names:
-            sentences.append(f"{opening}: {'; '.join(name.rstrip('.') for name in names)}.")
-    return sentences
+
+    def behaviours(outcome: GroupOutcome) -> str:
+        groups = (group for group, ran in zip(worth.groups, run.groups) if ran.outcome == outcome)
+        return clauses(authored(group.behaviour.rstrip(".")) for group in groups)
+
+    halved, failed, share = behaviours("wrong form"), behaviours("failed"), SHARES["wrong form"]
+    return [
+        halved
+        and say(
+            "Right numbers in the wrong form earn {share:.0%} of: {behaviours}.",
+            share=share,
+            behaviours=halved,
+        ),
+        failed and say("Not met: {behaviours}.", behaviours=failed),
+    ]
 
 
 def _groups(worth: TaskPoints, run: TaskRun) -> list[GroupGrade]:
@@ -131,7 +140,8 @@ def _question(question: Question, key: str, run: QuestionRun) -> TaskGrade:
     task = TaskGrade(run.name, "question", score, question.points, passed, run.check)
     task.void = question.void
     if not passed and run.letter:
-        task.reason, task.group = f"({run.letter}) is not the right answer.", f"chose {run.letter}"
+        task.reason = say("({letter}) is not the right answer.", letter=run.letter)
+        task.group = f"chose {run.letter}"
     elif not passed:
         task.reason, task.group = run.check.message, "no answer"
     return task

@@ -25,5 +25,5 @@ def read_paths(frozen: FrozenAssignment, paths: Sequence[Path]) -> tuple[Reading
     try:
         submission = read_submission(paths)
     except Unreadable as error:
-        return Reading("unreadable", str(error)), None
+        return Reading("unreadable", error.reason), None
     return read(frozen, submission)

@@ -12,6 +12,7 @@ from heldout.gradebook.records import Records
 from heldout.gradebook.repairs import add_repairs
 from heldout.gradebook.scoring import ungraded
 from heldout.gradebook.stored import automatic_grade
+from heldout.messages import say
 from heldout.text import listed
 
 _NOT_RUN = "it has not been run yet; give the 'heldout grade' command again"
@@ -178,15 +179,27 @@ def total_of(grade: Grade) -> float | None:
 
 def _notes(book: Gradebook, record: Record, counted: Attempt, grade: Grade) -> list[str]:
     """For the student, who would otherwise wonder which upload this is."""
-    notes = ["Matched to the roster by name"] * record.by_name
+    notes: list[str] = [say("Matched to the roster by name")] if record.by_name else []
     last = record.attempts[-1]
     if last is not counted and last.status == "unreadable" and last.grading:
         reason = automatic_grade(book, last.grading).reason
-        notes.append(f"A later upload can't be graded, so this earlier one counts: {reason}")
+        notes.append(
+            say(
+                "A later upload can't be graded, so this earlier one counts: {reason}",
+                reason=reason,
+            )
+        )
     elif last is not counted and last.status == "graded" and not record.decided(Choose):
-        notes.append("A late upload would not earn more, so this one counts.")
+        notes.append(say("A late upload would not earn more, so this one counts."))
     if grade.lateness and grade.lateness.days:
         late = grade.lateness
-        slips = f", slip days used: {late.slip_used}" * bool(late.slip_used)
-        notes.append(f"Days late: {late.days}{slips}. Points taken off: {late.penalty:g}.")
+        slips = say(", slip days used: {n}", n=late.slip_used) if late.slip_used else ""
+        notes.append(
+            say(
+                "Days late: {days}{slips}. Points taken off: {points:g}.",
+                days=late.days,
+                slips=slips,
+                points=late.penalty,
+            )
+        )
     return notes

@@ -4,6 +4,7 @@ from functools import lru_cache
 
 import msgspec
 
+from heldout.encoding import from_json
 from heldout.errors import Unreadable
 from heldout.gradebook.attempts import Attempt, Grading
 from heldout.gradebook.database import Gradebook
@@ -26,12 +27,12 @@ _edition = lru_cache(maxsize=16)(read_edition)
 
 def stored_reading(book: Gradebook, number: int) -> Reading:
     body = book.value("SELECT body FROM readings WHERE id = ?", number)
-    return msgspec.json.decode(body, type=Reading)
+    return from_json(body, Reading)
 
 
 def stored_run(book: Gradebook, number: int | None) -> Run | None:
     body = book.value("SELECT body FROM runs WHERE id = ?", number)
-    return msgspec.json.decode(body, type=Run) if body else None
+    return from_json(body, Run) if body else None
 
 
 def old_result(book: Gradebook, number: int) -> bytes:

@@ -6,41 +6,42 @@ from pathlib import Path
 
 import msgspec
 
+from heldout.encoding import from_json, packed_json
 from heldout.errors import Unreadable, UserError
 from heldout.files import write_atomically
 from heldout.gradebook.database import Gradebook, to_json
+from heldout.messages import Translatable
 from heldout.uploads.submission import Submission, files_of
 
 
 class _File(msgspec.Struct, omit_defaults=True):
     name: str
     sha256: str = ""
-    problem: str = ""  # why its bytes could not be had
+    problem: Translatable = ""  # why its bytes could not be had
 
 
 def add_submission(book: Gradebook, submission: Submission) -> str:
     """Returns its id, which the same files always get."""
     files = [
-        _File(name, problem=str(data))
+        _File(name, problem=data.reason)
         if isinstance(data, Unreadable)
         else _File(name, hashlib.sha256(data).hexdigest())
         for name, data in submission.files
     ]
-    listing = to_json(files)
-    key = _digest(listing)
+    key = _digest(to_json(files))
     if not book.value("SELECT 1 FROM submissions WHERE id = ?", key):
         content = _digest(to_json(sorted(file.sha256 or file.problem for file in files)))
         with book.transaction(durable=False):
             for _, data in submission.files:
                 if isinstance(data, bytes):
                     book.add_file(data)
-            book.add("submissions", id=key, content=content, files=listing)
+            book.add("submissions", id=key, content=content, files=packed_json(files).decode())
     return key
 
 
 def _files(book: Gradebook, key: str) -> list[_File]:
     listing = book.value("SELECT files FROM submissions WHERE id = ?", key)
-    return msgspec.json.decode(listing, type=list[_File])
+    return from_json(listing, list[_File])
 
 
 def file_digests(book: Gradebook, key: str) -> list[str]:

@@ -14,8 +14,9 @@ from functools import cached_property
 from types import CodeType
 
 from heldout.course.names import DEFINITIONS, IMPORTS, names_bound, names_used
+from heldout.messages import say
 from heldout.notebook.magics import written_file
-from heldout.notebook.model import Cell, Module, Statement, SyntaxProblem
+from heldout.notebook.model import Cell, Module, Statement, SyntaxProblem, place_of
 from heldout.notebook.modules import is_own, module_name
 from heldout.notebook.program import compiled, is_stub, parse_program, single_imports
 from heldout.supported.needs import NO_NEEDS, Needs
@@ -101,9 +102,7 @@ class StudentCode:
         cells = [Cell("code", module.source) for module in self._modules.values()]
         program = parse_program(cells, first=len(self.cells) + 1)
         for problem in program.problems:
-            place = self._modules[problem.cell].file
-            message = problem.message.replace(f"cell {problem.cell}", place, 1)
-            self.problems.append(replace(problem, message=message))
+            self.problems.append(replace(problem, file=self._modules[problem.cell].file))
         modules: dict[str, list[Step]] = {module.name: [] for module in self._modules.values()}
         for step in _steps(program.statements, self.needs.modules):
             modules[self._modules[step.cell].name].append(step)
@@ -170,7 +169,11 @@ class StudentCode:
         for name in sorted(self.reach(names) & vars(builtins).keys()):
             step = self.definition(name)
             if step and not isinstance(step.node, DEFINITIONS + IMPORTS):
-                return f"The variable {name}, set at {self.place(step)}, hides Python's own {name}."
+                return say(
+                    "The variable {name}, set at {place}, hides Python's own {name}.",
+                    name=name,
+                    place=self.place(step),
+                )
         return ""
 
     def lacking(self, name: str) -> list[str]:
@@ -195,7 +198,7 @@ class StudentCode:
 
     def place(self, step: Step) -> str:
         module = self._modules.get(step.cell)
-        return f"{module.file if module else f'cell {step.cell}'}, line {step.node.lineno}"
+        return place_of(module.file if module else "", step.cell, step.node.lineno)
 
     def shown(self, name: str) -> str:
         """The definition of `name`, and then all the other code that it reaches."""
@@ -207,7 +210,9 @@ class StudentCode:
             text = "\n".join(lines[n - 1] for n in _line_numbers(step.node) if n <= len(lines))
             texts.append(f"# {module.file}\n{text}" if module else text)
         text = "\n\n\n".join(dict.fromkeys(texts))
-        return text[:MAX_SHOWN_LENGTH] + "\n# Cut short." * (len(text) > MAX_SHOWN_LENGTH)
+        if len(text) > MAX_SHOWN_LENGTH:
+            return text[:MAX_SHOWN_LENGTH] + "\n# " + say("Cut short.")
+        return text
 
     def _still_counts(self, step: Step) -> bool:
         """Not a definition that a later one replaced, nor an import that everybody has."""

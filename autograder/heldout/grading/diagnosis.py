@@ -9,6 +9,7 @@ from heldout.course.suite import FrozenTask
 from heldout.grading.attempt import Attempt, signatures
 from heldout.grading.code import StudentCode
 from heldout.grading.run import Check, GroupRun, QuestionRun, TaskRun
+from heldout.messages import say, sentences
 from heldout.values.case import SHARES, Verdict, group_outcome
 from heldout.values.choice import choices_text, read_choice
 from heldout.values.diff import Diff, make_diff, smallest_failure
@@ -86,7 +87,11 @@ def read_question(question: Question, value: object, problem: str) -> QuestionRu
     """`problem` says what went wrong with the statement that should have set the answer."""
     letter = read_choice(value, question.choices)
     if letter is not None:
-        return QuestionRun(question.name, Check(True, f"Recorded ({letter})."), letter)
-    state = "is not answered" if value is None else "is not one letter"
-    message = f"{question.name} {state}: set it to {choices_text(question.choices)}. {problem}"
-    return QuestionRun(question.name, Check(False, message.strip()))
+        recorded = say("Recorded ({letter}).", letter=letter)
+        return QuestionRun(question.name, Check(True, recorded), letter)
+    values = {"name": question.name, "choices": choices_text(question.choices)}
+    if value is None:
+        message = say("{name} is not answered: set it to {choices}.", **values)
+    else:
+        message = say("{name} is not one letter: set it to {choices}.", **values)
+    return QuestionRun(question.name, Check(False, sentences([message, problem])))

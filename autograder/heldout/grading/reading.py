@@ -3,13 +3,14 @@
 import msgspec
 
 from heldout.grading.answers import WrittenAnswer
+from heldout.messages import Translatable
 
 
 class Reading(msgspec.Struct):
     status: str = "graded"  # or "unreadable" or "error", as for a Run
-    reason: str | None = None
+    reason: Translatable | None = None
     file: str = ""  # which file is graded
     sha256: str = ""  # of that file
     code: str = ""  # a digest of all that a Run depends on, so equal code is run once
-    notes: list[str] = []
+    notes: list[Translatable] = []
     written: list[WrittenAnswer] = []

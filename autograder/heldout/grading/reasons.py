@@ -12,10 +12,11 @@ from heldout.course.suite import FrozenTask
 from heldout.grading.attempt import Attempt
 from heldout.grading.code import Step, StudentCode, outside_code
 from heldout.grading.run import Check, TaskRun
+from heldout.messages import say, sentences
 from heldout.runner.protocol import error_name
 from heldout.supported.rules import allowed_libraries
 from heldout.text import listed, shown
-from heldout.values.call import Outcome
+from heldout.values.call import Outcome, without_stop
 from heldout.values.case import Verdict
 
 MAX_NOTES = 20
@@ -48,7 +49,8 @@ class Reasons:
             if step.binds & needed or error_name(outcome) not in _UNDEFINED
         ]
         more = len(notes) - MAX_NOTES
-        return notes[:MAX_NOTES] + ([f"... and {more} more like these."] if more > 0 else [])
+        rest: list[str] = [say("... and {n} more like these.", n=more)] if more > 0 else []
+        return notes[:MAX_NOTES] + rest
 
     def explain(self, run: TaskRun, attempt: Attempt) -> None:
         """Add to a task that was run and failed."""
@@ -84,11 +86,12 @@ class Reasons:
         if misplaced := self._misplaced(name):
             return "not a code cell", misplaced
         if self._code.is_stub(name):
-            return "not attempted", "Not attempted: the stub is unchanged."
+            return "not attempted", say("Not attempted: the stub is unchanged.")
         others = [other[:100] for other in self._code.functions() if other not in self._tasks]
         near = difflib.get_close_matches(name, others[:500], 1, 0.6)
-        advice = f"If {near[0]} is meant, give it back its name." if near else ""
-        return "missing", f"No function named {name}. {self._undefined({name}) or advice}".strip()
+        advice = say("If {name} is meant, give it back its name.", name=near[0]) if near else ""
+        missing = say("No function named {name}.", name=name)
+        return "missing", sentences([missing, self._undefined({name}) or advice])
 
     @cached_property
     def _outside_code(self) -> dict[str, int]:
@@ -98,8 +101,13 @@ class Reasons:
         if name not in self._outside_code:
             return ""
         number = self._outside_code[name]
-        kind = "a raw" if self._code.cells[number - 1].kind == "raw" else "a Markdown"
-        return f"{name} is in cell {number}, {kind} cell, which is not run. Make it a code cell."
+        is_raw = self._code.cells[number - 1].kind == "raw"
+        return say(
+            "{name} is in cell {number}, {kind}, which is not run. Make it a code cell.",
+            name=name,
+            number=number,
+            kind=say("a raw cell") if is_raw else say("a Markdown cell"),
+        )
 
     def _blame_library(self, run: TaskRun, outcomes: Collection[Outcome]) -> None:
         if lacking := self._lacking(run.name, outcomes):
@@ -115,17 +123,21 @@ class Reasons:
         if problem := self._code.problem_for(names):
             return problem.message
         failures = [self._failure(step) for step in self._failures if step.binds & names]
-        return " ".join(failures[:2]) or self._code.hidden_builtin(names)
+        return sentences(failures[:2]) or self._code.hidden_builtin(names)
 
     def _failure(self, step: Step) -> str:
         outcome = self._failures[step]
-        what = "is slow" if outcome.kind == "out of time" else outcome.message.rstrip(".")
-        left_out = "" if outcome.kind == "raised" else ", and was left out"
-        return f"The statement at {self._code.place(step)} {what}{left_out}."
+        what = say("is slow") if outcome.kind == "out of time" else without_stop(outcome)
+        place = self._code.place(step)
+        if outcome.kind == "raised":
+            return say("The statement at {place} {what}.", place=place, what=what)
+        return say("The statement at {place} {what}, and was left out.", place=place, what=what)
 
     def _uses(self, lacking: list[str]) -> str:
         allowed = allowed_libraries(self._code.needs.packages)
-        return (
-            f"It uses {shown(listed(lacking))}, which the grader lacks. It has {allowed}, "
-            "and any module of your own that you hand in."
+        return say(
+            "It uses {names}, which the grader lacks. It has {allowed}, "
+            "and any module of your own that you hand in.",
+            names=listed(shown(name, 60) for name in lacking),
+            allowed=allowed,
         )

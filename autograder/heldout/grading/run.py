@@ -9,6 +9,7 @@ from typing import Literal
 
 import msgspec
 
+from heldout.messages import Translatable
 from heldout.values.case import GroupOutcome
 from heldout.values.diff import Diff
 
@@ -20,7 +21,7 @@ class Check(msgspec.Struct):
     """Public: what the notebook's own check says, taken before any hidden input was sent."""
 
     passed: bool
-    message: str = ""  # why the function could not be run at all, or the form of an answer
+    message: Translatable = ""  # why the function could not be run at all, or the form of an answer
     diff: Diff | None = None
     hint: str = ""
 
@@ -35,11 +36,13 @@ class TaskRun(msgspec.Struct):
     check: Check
     groups: list[GroupRun] = []  # empty if the function was not there to be called
     cause: str = ""  # a code for how it failed, such as "out of time"
-    detail: str = ""  # public: what kept it, or something that it needs, from being defined
+    detail: Translatable = (
+        ""  # public: what kept it, or something that it needs, from being defined
+    )
     mistake: str | None = None
     group: str | None = None  # equal for students whose task fails in the same way
     borrowed: list[str] = []  # failed functions that the reference stood in for
-    code: str = ""  # public: all of the student's code that it reaches, if the task failed
+    code: Translatable = ""  # public: all of the student's code that it reaches, if the task failed
     public_mistake: str = ""  # the one whose hint `check` has, which may since have been reworded
 
     @property
@@ -55,9 +58,11 @@ class QuestionRun(msgspec.Struct):
 
 class Run(msgspec.Struct):
     status: Literal["graded", "unreadable", "error"]  # "error" is the grader's own failure
-    reason: str | None = None  # public: for every status but "graded"
+    reason: Translatable | None = None  # public: for every status but "graded"
     tasks: list[TaskRun] = []
     questions: list[QuestionRun] = []
-    notes: list[str] = []  # public: such as a statement that failed while the code was loaded
+    notes: list[
+        Translatable
+    ] = []  # public: such as a statement that failed while the code was loaded
     engine: str = ""
     environment: str = ""  # the versions of Python and numpy that ran it

@@ -9,6 +9,7 @@ from heldout.grading.code import outside_code
 from heldout.grading.reading import Reading
 from heldout.grading.run import Run
 from heldout.grading.tasks import grade_tasks
+from heldout.messages import say
 from heldout.notebook.model import Work
 from heldout.notebook.work import read_work
 from heldout.runner.session import DeadlinePassed, Runner
@@ -21,7 +22,7 @@ def read(frozen: FrozenAssignment, submission: Submission) -> tuple[Reading, Wor
         work = read_work(submission, frozen.wanted)
         written = find_written(work.cells, frozen.texts.starter)
     except Unreadable as error:
-        return Reading("unreadable", str(error)), None
+        return Reading("unreadable", error.reason), None
     except Exception as error:
         return Reading("error", _failure(error)), None
     code, notes = _code_digest(frozen, work), list(work.notes)
@@ -44,9 +45,9 @@ def run_work(
         runner = runner.suited_to(frozen.needs)
         run = grade_tasks(frozen, runner, work, math.inf if deadline is None else deadline)
     except Unreadable as error:
-        run = Run("unreadable", str(error))
+        run = Run("unreadable", error.reason)
     except DeadlinePassed:
-        run = Run("error", "the time for grading ran out while the code was being loaded")
+        run = Run("error", say("the time for grading ran out while the code was being loaded"))
     except Exception as error:
         run = Run("error", _failure(error))
     run.engine, run.environment = engine_version(), runner.environment
@@ -54,4 +55,5 @@ def run_work(
 
 
 def _failure(error: Exception) -> str:
-    return f"the grader failed: {error if isinstance(error, UserError) else repr(error)}"[:500]
+    why = str(error) if isinstance(error, UserError) else repr(error)
+    return say("the grader failed: {why}", why=why[:480])

@@ -9,6 +9,7 @@ from typing import Any
 
 from heldout.importers.listing import Listing, text_of, timestamp
 from heldout.importers.model import Claim, Found, Handin
+from heldout.messages import say
 from heldout.text import listed, shown
 
 _METADATA = "submission_metadata.yml"
@@ -54,7 +55,7 @@ def take(listing: Listing) -> Iterator[Found]:
                 Claim("gradescope", own_sid or email or sid or name or record.folder, name, email)
             )
         team = listed(claim.name or claim.id for claim in claims)
-        notes = (f"Group submission of {team}",) if len(claims) > 1 else ()
+        notes = (say("Group submission of {team}", team=team),) if len(claims) > 1 else ()
         number = int(record.folder.partition("_")[2][-18:])
         handin = Handin(
             tuple(claims), record.time, False, 0 if record.time else number, notes, names

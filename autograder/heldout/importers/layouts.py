@@ -158,7 +158,7 @@ def _without_links(found: Found) -> Found:
     links = [path for path in found.paths if os.path.islink(path)]
     if not links:
         return found
-    reason = str(archives.is_a_link(shown(links[0].name)))
+    reason = archives.is_a_link(shown(links[0].name)).reason
     if paths := tuple(path for path in found.paths if path not in links):
         return noted(replace(found, paths=paths), reason)
     return replace(found, paths=(), problem=reason)

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from heldout.messages import Translatable
+
 # The schemes of names that a person typed, of which one student may well use several.
 TYPED = ("file", "unnamed", "roster")
 
@@ -30,7 +32,7 @@ class Handin(Struct, frozen=True):
     submitted_at: str | None = None  # ISO 8601, without a zone where the platform gives none
     late: bool = False
     order: int = 0  # a platform's own increasing number, where it gives no time
-    notes: tuple[str, ...] = ()  # shown to the student
+    notes: tuple[Translatable, ...] = ()  # shown to the student
     names: tuple[str, ...] = ()  # the download's own names for its files or folders
 
 

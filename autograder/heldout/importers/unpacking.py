@@ -11,7 +11,8 @@ from msgspec import structs
 from heldout.errors import Unreadable, UserError
 from heldout.importers.model import Found
 from heldout.importers.names import may_be_work
-from heldout.text import listed, shown
+from heldout.messages import say
+from heldout.text import listed_reasons, shown
 from heldout.uploads import archives, limits
 from heldout.uploads.archives import Member
 
@@ -34,19 +35,25 @@ def unpack(path: Path, members: list[Member], folder: Path) -> Losses:
         target = folder.joinpath(*member.parts)
         try:
             _write(member, target)
-        except Unreadable as reason:
+        except Unreadable as error:
             for lost in (target, *target.parents[: limits.FOLDER_DEPTH]):
-                losses[lost].append((str(reason), may_be_work(target.name)))
+                losses[lost].append((error.reason, may_be_work(target.name)))
     return losses
 
 
 def _write(member: Member, target: Path) -> None:
     label = shown(member.parts[-1])
     if len(member.parts) > limits.FOLDER_DEPTH:
-        raise Unreadable(f"{label} is nested past the limit of {limits.FOLDER_DEPTH} levels")
+        raise Unreadable(
+            say(
+                "{label} is nested past the limit of {limit} levels",
+                label=label,
+                limit=limits.FOLDER_DEPTH,
+            )
+        )
     # On Windows, a part such as "C:" would start the path afresh.
     if any(Path(part).drive for part in member.parts):
-        raise Unreadable(f"{label} can't be unpacked under that name")
+        raise Unreadable(say("{label} can't be unpacked under that name", label=label))
     try:
         os.makedirs(target if member.is_folder else target.parent, exist_ok=True)
         if not member.is_folder:
@@ -56,9 +63,13 @@ def _write(member: Member, target: Path) -> None:
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
             raise UserError(f"no room to unpack the class into {target.parent}") from None
-        raise Unreadable(f"{label} can't be unpacked ({error.strerror})") from None
+        raise Unreadable(
+            say("{label} can't be unpacked ({strerror})", label=label, strerror=error.strerror)
+        ) from None
     except ValueError:
-        raise Unreadable(f"{label} can't be unpacked in this locale; use a UTF-8 one") from None
+        raise Unreadable(
+            say("{label} can't be unpacked in this locale; use a UTF-8 one", label=label)
+        ) from None
 
 
 def with_losses(found: Found, losses: Losses) -> Found:
@@ -66,11 +77,11 @@ def with_losses(found: Found, losses: Losses) -> Found:
     lost = [loss for path in found.paths for loss in losses.get(path, ())]
     if not lost:
         return found
-    reason = listed((reason for reason, _ in lost), ". ")
+    reason = listed_reasons(reason for reason, _ in lost)
     paths = tuple(filter(os.path.exists, found.paths))
     if not paths or any(was_work for _, was_work in lost):
         return replace(found, paths=paths, problem=reason)
-    return noted(replace(found, paths=paths), f"Not read: {reason}")
+    return noted(replace(found, paths=paths), say("Not read: {reason}", reason=reason))
 
 
 def noted(found: Found, note: str) -> Found:

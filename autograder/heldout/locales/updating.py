@@ -76,7 +76,8 @@ def update_po(
         parse_po(path, path.read_bytes()) if path.is_file() else Catalog(require_language(language))
     )
     earlier = {forms(m.id)[0]: m for m in [*old.obsolete.values(), *old] if m.id}
-    new = Catalog(old.locale)
+    new = Catalog()
+    new.mime_headers = [("Plural-Forms", old.plural_forms)]
     for message in messages:
         key = forms(message)[0]
         before = earlier.pop(key, None) or new.get(key)

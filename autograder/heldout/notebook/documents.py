@@ -5,19 +5,13 @@ import re
 from dataclasses import dataclass
 
 from heldout.errors import Unreadable
+from heldout.messages import say
 from heldout.notebook.cells import PICTURE_ADDRESS, read_cell
 from heldout.notebook.model import Cell
 from heldout.notebook.scripts import script_cells
 from heldout.text import decoded, storable
 from heldout.uploads import limits
 
-_FORMATS = {
-    rb"%PDF-": "a PDF",
-    rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|head|meta|body|div|p>)": "an HTML page",
-    rb"PK\x03\x04|\xd0\xcf\x11\xe0|\{\\rtf": "an office document or a data file",
-    rb"\x89PNG|\xff\xd8\xff|GIF8": "a picture",
-    rb"(?s)Rar!|7z\xbc\xaf|\x1f\x8b|\xfd7zXZ|BZh\d|.{257}ustar": "an archive other than zip or tar",
-}
 _BOMS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
 
 
@@ -29,6 +23,24 @@ class Export(OtherFormat):
     """A file that may show or hold the work, in a form that can't be graded."""
 
 
+# How each kind of file starts, what it is, and how it is refused.
+_FORMATS = [
+    (rb"%PDF-", say("a PDF"), Export),
+    (rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|head|meta|body|div|p>)", say("an HTML page"), Export),
+    (
+        rb"PK\x03\x04|\xd0\xcf\x11\xe0|\{\\rtf",
+        say("an office document or a data file"),
+        OtherFormat,
+    ),
+    (rb"\x89PNG|\xff\xd8\xff|GIF8", say("a picture"), OtherFormat),
+    (
+        rb"(?s)Rar!|7z\xbc\xaf|\x1f\x8b|\xfd7zXZ|BZh\d|.{257}ustar",
+        say("an archive other than zip or tar"),
+        Export,
+    ),
+]
+
+
 @dataclass(frozen=True)
 class Document:
     cells: tuple[Cell, ...]
@@ -38,28 +50,43 @@ class Document:
 def read_document(data: bytes, label: str) -> Document:
     """The cells of a notebook or script, or Unreadable with what the file is instead."""
     head = data[:1024]
-    for signature, kind in _FORMATS.items():
+    for signature, kind, error in _FORMATS:
         if re.match(signature, head):
-            error = Export if kind.startswith(("a PDF", "an HTML", "an archive")) else OtherFormat
-            raise error(f"{label} is {kind}, not a notebook; hand in the .ipynb file")
+            raise error(
+                say(
+                    "{label} is {kind}, not a notebook; hand in the .ipynb file",
+                    label=label,
+                    kind=kind,
+                )
+            )
     named_notebook = label.lower().endswith(".ipynb")
     refusal = Unreadable if named_notebook else OtherFormat
     if b"\0" in head and not head.startswith(_BOMS):
-        raise refusal(f"{label} is damaged or not text; hand in the .ipynb file")
+        raise refusal(say("{label} is damaged or not text; hand in the .ipynb file", label=label))
     text = decoded(data)
     start = text.lstrip()[:4096]
     if not start:
-        raise refusal(f"{label} is empty; save the notebook and hand it in again")
+        raise refusal(say("{label} is empty; save the notebook and hand it in again", label=label))
     if start.startswith("{"):
         if named_notebook or re.search(r'"(cells|cell_type|nbformat)"\s*:', text):
             return Document(_notebook_cells(_load(text, label), label), True)
-        raise OtherFormat(f"{label} is JSON data, not a notebook; hand in the .ipynb file")
+        raise OtherFormat(
+            say("{label} is JSON data, not a notebook; hand in the .ipynb file", label=label)
+        )
     if named_notebook and '"cell_type":' in text:
         _refuse_conflict(text, label)
-        raise Unreadable(f"{label} is a notebook whose beginning is damaged; upload it again")
+        raise Unreadable(
+            say("{label} is a notebook whose beginning is damaged; upload it again", label=label)
+        )
     if len(PICTURE_ADDRESS.sub("", text)) > 2 * limits.CODE_CHARS:
         refusal = Unreadable if label.lower().endswith(".py") else refusal
-        raise refusal(f"{label} is over the limit of {2 * limits.CODE_CHARS:,} characters")
+        raise refusal(
+            say(
+                "{label} is over the limit of {limit:,} characters",
+                label=label,
+                limit=2 * limits.CODE_CHARS,
+            )
+        )
     return Document(script_cells(storable(text), label), False)
 
 
@@ -67,25 +94,50 @@ def _load(text: str, label: str) -> object:
     # Each empty list costs twenty times its text in memory.
     limit = limits.JSON_CONTAINERS
     if len(text) > limit and text.count("[") + text.count("{") > limit:
-        raise Unreadable(f"{label} holds over {limit:,} lists and objects; clear its outputs")
+        raise Unreadable(
+            say(
+                "{label} holds over {limit:,} lists and objects; clear its outputs",
+                label=label,
+                limit=limit,
+            )
+        )
     try:
         return json.loads(text, strict=False)
     except (ValueError, RecursionError) as error:
-        where = f" at line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
+        line = error.lineno if isinstance(error, json.JSONDecodeError) else 0
     _refuse_conflict(text, label)
-    state = "damaged" if text.endswith(("\n}", "\n}\n", "\n}\r\n")) else "truncated or damaged"
-    raise Unreadable(f"{label} is {state}: its JSON breaks{where}; save and upload it again")
+    is_whole = text.endswith(("\n}", "\n}\n", "\n}\r\n"))
+    state = say("damaged") if is_whole else say("truncated or damaged")
+    where = say(" at line {line}", line=line) if line else ""
+    raise Unreadable(
+        say(
+            "{label} is {state}: its JSON breaks{where}; save and upload it again",
+            label=label,
+            state=state,
+            where=where,
+        )
+    )
 
 
 def _refuse_conflict(text: str, label: str) -> None:
     if re.search(r"(?m)^[ \t]*<{7}", text):
-        raise Unreadable(f"{label} holds an unresolved git merge conflict; resolve it and save")
+        raise Unreadable(
+            say("{label} holds an unresolved git merge conflict; resolve it and save", label=label)
+        )
 
 
 def _notebook_cells(notebook: object, label: str) -> tuple[Cell, ...]:
     match notebook:
         case {"cells": list(cells)} | {"worksheets": [{"cells": list(cells)}, *_]}:
             if len(cells) > limits.CELLS:
-                raise Unreadable(f"{label} is over the limit of {limits.CELLS:,} cells")
+                raise Unreadable(
+                    say(
+                        "{label} is over the limit of {limit:,} cells",
+                        label=label,
+                        limit=limits.CELLS,
+                    )
+                )
             return tuple(map(read_cell, cells))
-    raise Unreadable(f"{label} is JSON but has no list of cells; hand in the .ipynb file")
+    raise Unreadable(
+        say("{label} is JSON but has no list of cells; hand in the .ipynb file", label=label)
+    )

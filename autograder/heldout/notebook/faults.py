@@ -4,6 +4,7 @@ import keyword
 import re
 import unicodedata
 
+from heldout.messages import Message, say
 from heldout.notebook.model import SyntaxProblem
 from heldout.notebook.spans import blanked
 from heldout.text import shown
@@ -13,7 +14,7 @@ _LOOKALIKES = dict(zip("。、【】「」《》“”‘’−–—×", ".,[][
 _LOOKALIKES |= {
     chr(ord(plain) + 0xFEE0): plain for plain in "!\"#%&'()*+,-./:;<=>?@[\\]^{|}~0123456789"
 }
-_ODD_SPACES = {"\u3000": "full-width space", "\u00a0": "no-break space"}
+_ODD_SPACES = {"\u3000": say("full-width space"), "\u00a0": say("no-break space")}
 _ODD = re.compile("[" + "".join([*_LOOKALIKES, *_ODD_SPACES]) + "]")
 _NEWER_SYNTAX = re.compile(r"(?m)^[ \t]*(?:(?:def|class) +\w+\[|type +\w+.*=|except *\*)")
 
@@ -26,22 +27,28 @@ def syntax_problem(cell: int, first_line: int, source: str, error: SyntaxError) 
         index, cause = code.count("\n", 0, odd.start()), _odd_character(odd[0])
     else:
         index = (error.lineno or 1) - 1
-        cause = re.sub(r" \(detected at line \d+\)", "", shown(str(error.msg)))
-        cause = re.sub(r"(?<=on line )\d{1,9}", lambda n: str(int(n[0]) + first_line - 1), cause)
+        cause = error.msg if isinstance(error.msg, Message) else _pythons_words(error, first_line)
         if _NEWER_SYNTAX.search(code):
-            cause += " (the grader takes the syntax of Python 3.10)"
+            cause += say(" (the grader takes the syntax of Python 3.10)")
     index = max(0, min(index, len(lines) - 1))
-    line = first_line + index
-    message = f"Syntax error in cell {cell}, line {line}: {cause}: {shown(lines[index].strip())}"
-    return SyntaxProblem(cell, line, message, _would_define(code), source)
+    text = shown(lines[index].strip())
+    return SyntaxProblem(cell, first_line + index, cause, text, _would_define(code), source)
+
+
+def _pythons_words(error: SyntaxError, first_line: int) -> str:
+    """With any line that they name counted from the top of the cell."""
+    words = re.sub(r" \(detected at line \d+\)", "", shown(str(error.msg)))
+    return re.sub(r"(?<=on line )\d{1,9}", lambda n: str(int(n[0]) + first_line - 1), words)
 
 
 def _odd_character(character: str) -> str:
     if character in _ODD_SPACES:
-        return f"a {_ODD_SPACES[character]} (U+{ord(character):04X}) must be an ordinary space"
-    wide = unicodedata.east_asian_width(character) in "FW"
-    kind = "full-width" if wide else "typographic"
-    return f"the {kind} character {character} must be a plain {_LOOKALIKES[character]!r}"
+        space, code = _ODD_SPACES[character], ord(character)
+        return say("a {space} (U+{code:04X}) must be an ordinary space", space=space, code=code)
+    both = {"typed": character, "plain": _LOOKALIKES[character]}
+    if unicodedata.east_asian_width(character) in "FW":
+        return say("the full-width character {typed} must be a plain {plain!r}", **both)
+    return say("the typographic character {typed} must be a plain {plain!r}", **both)
 
 
 def _would_define(code: str) -> frozenset[str]:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from types import CodeType
 from typing import Literal
 
+from heldout.messages import say
+
 
 @dataclass(frozen=True)
 class Media:
@@ -58,9 +60,28 @@ class SyntaxProblem:
 
     cell: int
     line: int
-    message: str  # complete: the cause, the cell, the line and its text
+    cause: str
+    text: str  # of that line
     defines: frozenset[str]  # top-level names that the span would have bound
     source: str
+    file: str = ""  # of the student's own module, if it is in one
+
+    @property
+    def message(self) -> str:
+        place = place_of(self.file, self.cell, self.line)
+        return say(
+            "Syntax error in {place}: {cause}: {text}",
+            place=place,
+            cause=self.cause,
+            text=self.text,
+        )
+
+
+def place_of(file: str, cell: int, line: int) -> str:
+    """A line of the student's module `file`, or else of the notebook's cell."""
+    if file:
+        return say("{file}, line {line}", file=file, line=line)
+    return say("cell {cell}, line {line}", cell=cell, line=line)
 
 
 @dataclass(frozen=True)

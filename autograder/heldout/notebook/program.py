@@ -11,6 +11,7 @@ from dataclasses import replace
 from types import CodeType
 
 from heldout.errors import Unreadable
+from heldout.messages import say
 from heldout.notebook.faults import syntax_problem
 from heldout.notebook.fstrings import parse_with_new_fstrings
 from heldout.notebook.magics import ShellCalls, python_of_cell, without_escapes
@@ -33,7 +34,9 @@ def parse_program(
     `edit` may change each statement before it is compiled. The cells are numbered from `first`.
     """
     if sum(len(cell.source) for cell in cells if cell.kind == "code") > limits.CODE_CHARS:
-        raise Unreadable(f"the code is over the limit of {limits.CODE_CHARS:,} characters")
+        raise Unreadable(
+            say("the code is over the limit of {limit:,} characters", limit=limits.CODE_CHARS)
+        )
     parser = _Parser(edit)
     statements = []
     with warnings.catch_warnings():
@@ -114,10 +117,10 @@ class _Parser:
         except _REFUSALS as error:
             del self.problems[known:]
             if not isinstance(error, SyntaxError):
-                error = SyntaxError("this statement is too long or too deeply nested")
+                error = SyntaxError(say("this statement is too long or too deeply nested"))
             self._report(syntax_problem(self.cell, line, source, error))
             return []
-        self.problems[known:] = [_moved(p, p.line + line - 1) for p in self.problems[known:]]
+        self.problems[known:] = [replace(p, line=p.line + line - 1) for p in self.problems[known:]]
         return nodes
 
     def _report(self, problem: SyntaxProblem) -> None:
@@ -128,7 +131,9 @@ class _Parser:
     def _count(self, statements: int) -> None:
         self.statements += statements
         if self.statements > limits.STATEMENTS:
-            raise Unreadable(f"the code is over the limit of {limits.STATEMENTS:,} statements")
+            raise Unreadable(
+                say("the code is over the limit of {limit:,} statements", limit=limits.STATEMENTS)
+            )
 
     def _checked(self, tree: ast.Module, source: str, line: int = 1) -> list[ast.stmt]:
         """Compile the statements of `source`, which starts at `line` of its cell."""
@@ -160,17 +165,12 @@ class _Parser:
             nodes = self.parse(source)
         finally:
             self.depth -= 1
-        self.problems[known:] = [_moved(problem, line) for problem in self.problems[known:]]
+        self.problems[known:] = [replace(problem, line=line) for problem in self.problems[known:]]
         position = ast.Pass(lineno=line, end_lineno=line, col_offset=0, end_col_offset=0)
         for node in nodes:
             for child in ast.walk(node):
                 ast.copy_location(child, position)
         return nodes
-
-
-def _moved(problem: SyntaxProblem, line: int) -> SyntaxProblem:
-    message = problem.message.replace(f"line {problem.line}:", f"line {line}:", 1)
-    return replace(problem, line=line, message=message)
 
 
 def _check_size(source: str) -> None:

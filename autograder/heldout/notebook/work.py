@@ -8,12 +8,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from heldout.errors import Unreadable
+from heldout.messages import say
 from heldout.notebook.cells import is_picture, with_pictures
 from heldout.notebook.documents import Export, OtherFormat, read_document
 from heldout.notebook.model import Cell, Work
 from heldout.notebook.modules import imported_modules
 from heldout.notebook.program import is_stub, parse_program
-from heldout.text import listed
+from heldout.text import listed, listed_reasons
 from heldout.uploads import limits
 from heldout.uploads.submission import STARTER_FILES, Submission, files_of
 from heldout.uploads.wanted import Wanted
@@ -35,7 +36,7 @@ def read_work(submission: Submission, wanted: Wanted) -> Work:
     candidates: dict[str, _Candidate] = {}
     damaged: list[str] = []  # files that may have held the work
     exports: list[str] = []
-    unrelated: list[str] = []
+    unrelated: list[tuple[str, str]] = []  # each file, and why it is not the work
     files = list(files_of(submission))
     whole = {label: data for label, data in files if isinstance(data, bytes)}
     scripts = {label: data for label, data in whole.items() if label.endswith(".py")}
@@ -46,23 +47,24 @@ def read_work(submission: Submission, wanted: Wanted) -> Work:
                 raise data
             candidate = _candidate(label, data, wanted, scripts)
             candidates.setdefault(candidate.work.sha256, candidate)
-        except Export as reason:
-            exports.append(str(reason))
-        except OtherFormat as reason:
+        except Export as error:
+            exports.append(error.reason)
+        except OtherFormat as error:
             if (
                 not label.endswith(STARTER_FILES + _RECEIPTS)
                 or len(submission.files) == 1
                 and "/" not in label
             ):
-                unrelated.append(str(reason))
-        except Unreadable as reason:
-            damaged.append(str(reason))
+                unrelated.append((label, error.reason))
+        except Unreadable as error:
+            damaged.append(error.reason)
         if len(candidates) > limits.RIVALS:
             raise _rivalry(list(candidates.values()))
     if not candidates:
-        unrelated.sort(key=lambda reason: ".ipynb " not in reason.partition(";")[0])
-        nothing = "the submission holds no notebook or script; hand in the .ipynb file"
-        raise Unreadable(listed(damaged + exports + unrelated, ". ") or nothing)
+        unrelated.sort(key=lambda pair: not pair[0].endswith(".ipynb"))
+        nothing = say("the submission holds no notebook or script; hand in the .ipynb file")
+        reasons = [*damaged, *exports, *(reason for _, reason in unrelated)]
+        raise Unreadable(listed_reasons(reasons) or nothing)
     imported = {module.file for c in candidates.values() for module in c.work.modules}
     rivals = [c for c in candidates.values() if c.work.file not in imported]
     if len(rivals) == 1 and not damaged and not exports:
@@ -84,14 +86,32 @@ def _candidate(label: str, data: bytes, wanted: Wanted, scripts: Mapping[str, by
         names |= _parsed_names(document.cells)
     defined = graded & names
     if other := _other_assignment(names, wanted):
-        raise OtherFormat(f"{label} is work for {other}, not {wanted.assignment}")
+        raise OtherFormat(
+            say(
+                "{label} is work for {other}, not {assignment}",
+                label=label,
+                other=other,
+                assignment=wanted.assignment,
+            )
+        )
     if not defined:
         raise OtherFormat(
-            f"{label} defines none of the functions of {wanted.assignment} "
-            f"({listed(sorted(graded))}); hand in the filled-in notebook"
+            say(
+                "{label} defines none of the functions of {assignment} ({names}); "
+                "hand in the filled-in notebook",
+                label=label,
+                assignment=wanted.assignment,
+                names=listed(sorted(graded)),
+            )
         )
     if len(code) > limits.CODE_CHARS + len(document.cells):
-        raise Unreadable(f"{label} is over the limit of {limits.CODE_CHARS:,} characters of code")
+        raise Unreadable(
+            say(
+                "{label} is over the limit of {limit:,} characters of code",
+                label=label,
+                limit=limits.CODE_CHARS,
+            )
+        )
     work = Work(label, hashlib.sha256(data).hexdigest(), document.cells, modules=modules)
     return _Candidate(work, document.is_notebook, defined)
 
@@ -171,13 +191,18 @@ def _choose(candidates: list[_Candidate], damaged: list[str], exports: list[str]
     best = rivals[0]
     name = best.candidate.work.file
     # The work is probably in the other file, so the starter's zero would be the wrong grade.
-    if (lost := listed(damaged + exports, ". ")) and not best.filled:
-        raise Unreadable(f"{lost}. {name} is only the untouched starter")
-    notes = [f"Not read: {listed(damaged, '. ')}"] if damaged else []
+    if (lost := listed_reasons(damaged + exports)) and not best.filled:
+        raise Unreadable(say("{lost}. {name} is only the untouched starter", lost=lost, name=name))
+    notes: list[str] = (
+        [say("Not read: {reason}", reason=listed_reasons(damaged))] if damaged else []
+    )
     different = [best.candidate]
     for rival in rivals[1:]:
         if why := _no_contest(rival, best):
-            notes.append(f"Graded {name}, not {rival.candidate.work.file}, which {why}")
+            other = rival.candidate.work.file
+            notes.append(
+                say("Graded {name}, not {other}, which {why}", name=name, other=other, why=why)
+            )
         else:
             different.append(rival.candidate)
     if len(different) > 1:
@@ -202,20 +227,24 @@ def _preference(rival: _Rival) -> tuple[int, ...]:
 def _no_contest(rival: _Rival, best: _Rival) -> str | None:
     """Why `rival` is not a second piece of work beside `best`."""
     if rival.code == best.code:
-        return "holds the same code"
+        return say("holds the same code")
     if not rival.filled:
-        return "is the untouched starter"
+        return say("is the untouched starter")
     if _is_source(best.candidate) and not _is_source(rival.candidate):
-        return "is a write-up"
+        return say("is a write-up")
     scrap = 2 * len(rival.candidate.defined) < len(best.candidate.defined)
     if scrap and rival.filled < best.filled:
-        return "holds only a few of the same functions"
+        return say("holds only a few of the same functions")
     return None
 
 
 def _rivalry(candidates: list[_Candidate]) -> Unreadable:
     names = listed(sorted(candidate.work.file for candidate in candidates))
-    count = "two" if len(candidates) == 2 else "several"
+    count = say("two") if len(candidates) == 2 else say("several")
     return Unreadable(
-        f"{count} different notebooks fit this assignment ({names}); hand in only one"
+        say(
+            "{count} different notebooks fit this assignment ({names}); hand in only one",
+            count=count,
+            names=names,
+        )
     )

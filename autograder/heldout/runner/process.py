@@ -14,6 +14,7 @@ from types import CodeType
 from typing import Any
 
 from heldout.errors import Unreadable
+from heldout.messages import say
 from heldout.runner import limits
 from heldout.runner.protocol import OUT_OF_TIME, Ended, read_outcome, reply_line, request
 from heldout.runner.session import Runner, Session
@@ -22,7 +23,7 @@ from heldout.values.call import Call, Outcome
 # Python source text, or what `compile` made of it.
 Source = str | CodeType
 
-NOT_RUN = Outcome("not run", message="was not run, because an earlier case ended the attempt")
+NOT_RUN = Outcome("not run", message=say("was not run, because an earlier case ended the attempt"))
 
 _QUICK, _SLOW = Outcome("returned", False), Outcome("returned", True)
 _RAN = {reply_line(outcome): outcome for outcome in (_QUICK, _SLOW)}
@@ -153,7 +154,7 @@ class Process:
             session.send(request("read", list(names)))
             return {name: _receive(session).value for name in names}
         except Ended:
-            raise Unreadable("the code breaks the process that it runs in") from None
+            raise Unreadable(say("the code breaks the process that it runs in")) from None
 
     def call(self, batches: Sequence[Calls], seconds: float) -> list[list[Outcome]]:
         """Each call's outcome. A batch is sent only when the one before it has been answered.
@@ -186,7 +187,12 @@ class Process:
         restarts = 0
         while self._session is None:
             if restarts > limits.RESTARTS:
-                raise _too_much(f"more than {limits.RESTARTS} top-level statements hang or crash")
+                raise _too_much(
+                    say(
+                        "more than {limit} top-level statements hang or crash",
+                        limit=limits.RESTARTS,
+                    )
+                )
             restarts += 1
             session, whole = self._start(), False
             try:
@@ -220,7 +226,9 @@ class Process:
         try:
             session.send(self._load_request(numbers))
         except Ended as ended:
-            raise Unreadable(f"the code {ended.outcome.message} before it began") from None
+            raise Unreadable(
+                say("the code {what} before it began", what=ended.outcome.message)
+            ) from None
         for number in numbers:
             session.allow(self._allowance(number, session))
             try:
@@ -241,7 +249,9 @@ class Process:
         if number in self._finished:  # nearly all of its limit may have been enough once
             return 2 * seconds
         if used > limits.LOADING_SECONDS:
-            raise _too_much(f"the top-level statements take over {limits.LOADING_SECONDS:g} s")
+            raise _too_much(
+                say("the top-level statements take over {limit:g} s", limit=limits.LOADING_SECONDS)
+            )
         patience = max(limits.PATIENT_SECONDS, 2 * (self._program.statement_seconds or 0))
         if used < patience or _imports(self._program.statements[number]):
             return seconds
@@ -277,4 +287,4 @@ def _imports(statement: Source) -> bool:
 
 
 def _too_much(what: str) -> Unreadable:
-    return Unreadable(f"{what}; remove the scratch work and resubmit")
+    return Unreadable(say("{what}; remove the scratch work and resubmit", what=what))

@@ -3,8 +3,10 @@
 import os
 import pickle
 import struct
+from dataclasses import replace
 
-from heldout.values.call import MAX_ERROR_LENGTH, OUT_OF_MEMORY, OUTCOME_KINDS, Outcome
+from heldout.messages import say
+from heldout.values.call import MAX_ERROR_LENGTH, OUT_OF_MEMORY, OUTCOME_KINDS, Outcome, failed_call
 from heldout.values.wire import MAX_MESSAGE_BYTES, NotPlain, dumps, loads
 
 # A child's descriptors. The peer is the reference, or the student for the reference.
@@ -18,9 +20,9 @@ START = 0
 # The exit status of a process that has no memory left to say so with.
 OUT_OF_MEMORY_STATUS = 86
 
-OUT_OF_TIME = Outcome("out of time", message="did not finish in time")
-OVER_A_LIMIT = Outcome("over a limit", message="used too many threads, files or bytes of disk")
-GARBLED = Outcome("garbled", message="sent the grader something that is not a result")
+OUT_OF_TIME = Outcome("out of time", message=say("did not finish in time"))
+OVER_A_LIMIT = Outcome("over a limit", message=say("used too many threads, files or bytes of disk"))
+GARBLED = Outcome("garbled", message=say("sent the grader something that is not a result"))
 
 
 class Ended(Exception):
@@ -36,9 +38,10 @@ def request(method: str, *arguments: object) -> bytes:
 
 
 def reply_line(outcome: Outcome) -> bytes:
-    line = dumps([outcome.kind, outcome.value, outcome.message, outcome.file, outcome.line])
+    why = [outcome.cause, outcome.detail] if outcome.cause or outcome.detail else outcome.message
+    line = dumps([outcome.kind, outcome.value, why, outcome.file, outcome.line])
     if len(line) > MAX_MESSAGE_BYTES:
-        return reply_line(Outcome("not plain", message="returned a result that is far too large"))
+        return reply_line(failed_call("not plain", "bytes"))
     return line
 
 
@@ -59,6 +62,12 @@ def read_outcome(line: bytes) -> Outcome:
             raise Ended(OUT_OF_MEMORY)
         case [OVER_A_LIMIT.kind, *_] if isinstance(reply, list):
             raise Ended(OVER_A_LIMIT)
+        case [str(kind), value, [str(cause), str(detail)], str(file), int(number)] if (
+            kind in OUTCOME_KINDS
+        ):
+            # The sentence is made here, so no template ever comes from the student's process.
+            outcome = failed_call(kind, cause, detail)
+            return replace(outcome, value=value, file=file[:100], line=number)
         case [str(kind), value, str(message), str(file), int(number)] if kind in OUTCOME_KINDS:
             return Outcome(kind, value, message[:MAX_ERROR_LENGTH], file[:100], number)
     raise Ended(GARBLED)
@@ -66,5 +75,4 @@ def read_outcome(line: bytes) -> Outcome:
 
 def error_name(outcome: Outcome) -> str:
     """The class of the exception that was raised, such as "NameError", or ""."""
-    raised = outcome.kind == "raised"
-    return outcome.message.partition(":")[0].rpartition(" ")[2] if raised else ""
+    return outcome.cause if outcome.kind == "raised" else ""

@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 
+from heldout.messages import say
 from heldout.runner import limits
 from heldout.runner.client import CannotContain, Sandbox, SandboxError
 from heldout.runner.protocol import NUMBER, OUT_OF_MEMORY_STATUS, START, Ended, read_outcome
@@ -186,7 +187,9 @@ class Session:
         self._partial.append(rest)
         self._partial_size += len(rest)
         if self._partial_size > MAX_MESSAGE_BYTES or self._received > limits.REPLY_BYTES:
-            raise Ended(Outcome("not plain", message="returned results that are far too large"))
+            raise Ended(
+                Outcome("not plain", message=say("returned results that are far too large"))
+            )
 
     def _wait(self, event: int) -> None:
         self._poll.register(self._socket, event)
@@ -217,5 +220,8 @@ class Session:
             raise SandboxError("the student's process was killed, perhaps for lack of memory")
         if code == OUT_OF_MEMORY_STATUS:
             return OUT_OF_MEMORY
-        how = f"crashed ({signal.strsignal(-code)})" if code < 0 else f"exited with status {code}"
-        return Outcome("crashed", message=f"{how} instead of returning")
+        if code < 0:
+            how = say("crashed ({signal}) instead of returning", signal=signal.strsignal(-code))
+        else:
+            how = say("exited with status {code} instead of returning", code=code)
+        return Outcome("crashed", message=how)

@@ -5,9 +5,10 @@ import functools
 import re
 from collections.abc import Collection
 
+from heldout.messages import joined, say
 from heldout.supported.baseline import BASELINE_MODULES, BASELINE_NAMES
 
-ALLOWED_LIBRARIES = "the standard library, numpy, matplotlib, scipy.linalg and scipy.special"
+ALLOWED_LIBRARIES = say("the standard library, numpy, matplotlib, scipy.linalg and scipy.special")
 SCIPY_PARTS = ("linalg", "special")
 _GRADER_PACKAGES = ("numpy", "scipy", "matplotlib", "mpl_toolkits", "pylab", "lab")
 
@@ -49,7 +50,9 @@ def is_library(module: str) -> bool:
 
 def allowed_libraries(packages: Collection[str]) -> str:
     """In words, for an assignment that declares `packages`."""
-    return ALLOWED_LIBRARIES + (f", and also {', '.join(packages)}" if packages else "")
+    return ALLOWED_LIBRARIES + (
+        say(", and also {names}", names=joined(packages)) if packages else ""
+    )
 
 
 def missing_part(dotted: str, declared: Collection[str] = ()) -> str:
@@ -89,6 +92,6 @@ def parse_portably(source: str) -> ast.Module:
             first = index.elts[0] if index.elts else index
             bare = (first.lineno, first.col_offset) == (index.lineno, index.col_offset)
             if bare and any(isinstance(item, ast.Starred) for item in index.elts):
-                message = "a * inside an index needs Python 3.11; write x[(*index,)]"
+                message = say("a * inside an index needs Python 3.11; write x[(*index,)]")
                 raise SyntaxError(message, ("<unknown>", node.lineno, 1, ""))
     return tree

@@ -14,6 +14,7 @@ from functools import cached_property, partial
 from typing import IO, cast
 
 from heldout.errors import Unreadable
+from heldout.messages import say
 from heldout.text import decoded, shown
 from heldout.uploads import limits
 
@@ -65,7 +66,9 @@ class Oversized(Unreadable):
     """A tar that was given up part way, with its size and its members' names up to there."""
 
     def __init__(self, size: int) -> None:
-        super().__init__("the archive is over the limit on its size; hand in the notebook alone")
+        super().__init__(
+            say("the archive is over the limit on its size; hand in the notebook alone")
+        )
         self.size = size
         self.names: list[str] = []
 
@@ -89,8 +92,10 @@ def members(file: IO[bytes], label: str, room: int) -> list[Member]:
     try:
         found = list(_zip_members(file) if is_zip else _tar_members(file, room))
     except _ERRORS:
-        kind = "zip" if is_zip else "tar archive"
-        raise Unreadable(f"{label} is a damaged or truncated {kind}; upload it again") from None
+        kind = say("zip") if is_zip else say("tar archive")
+        raise Unreadable(
+            say("{label} is a damaged or truncated {kind}; upload it again", label=label, kind=kind)
+        ) from None
     return [m for m in found if m.parts and (m.escapes or not any(map(is_clutter, m.parts)))]
 
 
@@ -137,15 +142,21 @@ def _read_from_zip(archive: zipfile.ZipFile, info: zipfile.ZipInfo, label: str) 
     if info.file_size > limits.FILE_BYTES:
         raise too_large(label)
     if info.flag_bits & _ENCRYPTED:
-        raise Unreadable(f"{label} is locked with a password; zip it again without one")
+        raise Unreadable(
+            say("{label} is locked with a password; zip it again without one", label=label)
+        )
     # zipfile can't bound the memory that the other methods take.
     if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise Unreadable(f"{label} is packed by an unusual method; hand in an ordinary zip")
+        raise Unreadable(
+            say("{label} is packed by an unusual method; hand in an ordinary zip", label=label)
+        )
     try:
         with archive.open(info) as stream:
             return stream.read(info.file_size + 1)
     except _ERRORS:
-        raise Unreadable(f"{label} is damaged inside its zip; upload it again") from None
+        raise Unreadable(
+            say("{label} is damaged inside its zip; upload it again", label=label)
+        ) from None
 
 
 def _uncompressed(file: IO[bytes]) -> IO[bytes]:
@@ -218,21 +229,40 @@ def _read_from_tar(archive: tarfile.TarFile, info: tarfile.TarInfo, label: str) 
     try:
         stream = archive.extractfile(info) if info.isfile() else None
         if stream is None:
-            raise Unreadable(f"{label} is not an ordinary file")
+            raise Unreadable(say("{label} is not an ordinary file", label=label))
         return stream.read()
     except _ERRORS:
-        raise Unreadable(f"{label} is damaged inside its archive; upload it again") from None
+        raise Unreadable(
+            say("{label} is damaged inside its archive; upload it again", label=label)
+        ) from None
 
 
 def too_large(label: str) -> Unreadable:
     size = limits.FILE_BYTES // limits.MB
-    return Unreadable(f"{label} is over the limit of {size} MB; clear its outputs or remove data")
+    return Unreadable(
+        say(
+            "{label} is over the limit of {size} MB; clear its outputs or remove data",
+            label=label,
+            size=size,
+        )
+    )
 
 
 def is_a_link(label: str) -> Unreadable:
-    return Unreadable(f"{label} is a symbolic link, which is not followed; hand in the file itself")
+    return Unreadable(
+        say(
+            "{label} is a symbolic link, which is not followed; hand in the file itself",
+            label=label,
+        )
+    )
 
 
 def leaves_archive(label: str, member: Member) -> Unreadable:
     path = shown(member.name)
-    return Unreadable(f"{label} holds a path that leaves the archive ({path}); zip the work again")
+    return Unreadable(
+        say(
+            "{label} holds a path that leaves the archive ({path}); zip the work again",
+            label=label,
+            path=path,
+        )
+    )

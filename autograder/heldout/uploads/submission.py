@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from heldout.errors import Unreadable
+from heldout.messages import say
 from heldout.text import shown
 from heldout.uploads import archives, limits
 
@@ -36,7 +37,7 @@ def read_file(path: Path, label: str, limit: int = limits.FILE_BYTES) -> bytes:
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
-            raise Unreadable(f"{label} is not an ordinary file")
+            raise Unreadable(say("{label} is not an ordinary file", label=label))
         if status.st_size > limit:
             raise archives.too_large(label)
         return path.read_bytes()
@@ -45,7 +46,9 @@ def read_file(path: Path, label: str, limit: int = limits.FILE_BYTES) -> bytes:
 
 
 def _cannot_open(label: str, error: OSError) -> Unreadable:
-    return Unreadable(f"{label} can't be opened ({error.strerror})")
+    return Unreadable(
+        say("{label} can't be opened ({strerror})", label=label, strerror=error.strerror)
+    )
 
 
 @dataclass(frozen=True)
@@ -86,16 +89,25 @@ class _Walk:
         self.files += files
         self.size += size
         if self.files > limits.SUBMISSION_FILES:
-            limit = f"{limits.SUBMISSION_FILES:,} files"
+            limit = say("{n:,} files", n=limits.SUBMISSION_FILES)
         elif self.size > limits.SUBMISSION_BYTES:
-            limit = f"{limits.SUBMISSION_BYTES // limits.MB} MB unpacked"
+            limit = say("{size} MB unpacked", size=limits.SUBMISSION_BYTES // limits.MB)
         else:
             return
-        raise Unreadable(f"the submission is over the limit of {limit}; hand in the notebook alone")
+        raise Unreadable(
+            say(
+                "the submission is over the limit of {limit}; hand in the notebook alone",
+                limit=limit,
+            )
+        )
 
     def folder(self, path: Path, prefix: str, depth: int) -> Iterator[File]:
         if depth > limits.FOLDER_DEPTH:
-            raise Unreadable(f"folders are nested past the limit of {limits.FOLDER_DEPTH} levels")
+            raise Unreadable(
+                say(
+                    "folders are nested past the limit of {limit} levels", limit=limits.FOLDER_DEPTH
+                )
+            )
         try:
             names = sorted(name for name in os.listdir(path) if not archives.is_clutter(name))
         except OSError as error:
@@ -127,7 +139,13 @@ class _Walk:
             yield label, data
             return
         if depth == limits.ARCHIVE_DEPTH:
-            raise Unreadable(f"{label}: archives are nested past the limit of {depth} levels")
+            raise Unreadable(
+                say(
+                    "{label}: archives are nested past the limit of {depth} levels",
+                    label=label,
+                    depth=depth,
+                )
+            )
         # Counted before zipfile lists them, which takes seconds for a million.
         if (count := data.count(b"PK\x01\x02")) > limits.CLASS_FILES:
             self.spend(count, 0)

@@ -8,11 +8,20 @@ from typing import Any
 
 import numpy as np
 
+from heldout.messages import say
 from heldout.values.forbidden import forbidden_use
 from heldout.values.forms import Form, conformed
 from heldout.values.objects import Code, Frame, is_pandas
 from heldout.values.table import Function, Table
-from heldout.values.wire import NotPlain, dumps, live, live_arguments, plain, plain_arguments
+from heldout.values.wire import (
+    NotPlain,
+    dumps,
+    live,
+    live_arguments,
+    not_plain_text,
+    plain,
+    plain_arguments,
+)
 
 MAX_ERROR_LENGTH = 500
 _MUTABLE = (np.ndarray, list, dict, set)
@@ -44,10 +53,35 @@ class Outcome:
     message: str = ""
     file: str = ""  # where the student's code raised
     line: int = 0
+    # What `failed_call` made the message from. Only these come back from a student's process.
+    cause: str = ""  # the error's class, or NotPlain's code
+    detail: str = ""  # the error's text, or a name
+
+
+def failed_call(kind: str, cause: str = "", detail: str = "") -> Outcome:
+    """The outcome in our own words. `cause` and `detail` may be anything that a student likes."""
+    cause = cause[:100]
+    detail = detail[: MAX_ERROR_LENGTH - len(f"raised {cause}: ")]
+    if kind == "forbidden":
+        message = say("uses {name}, which this task does not allow", name=detail)
+    elif kind == "changed arguments":
+        message = say("changed its argument {name}", name=detail)
+    elif kind == "not plain":
+        message = say("returned {what}", what=not_plain_text(cause, detail))
+    else:
+        message = say("raised {error}", error=f"{cause}: {detail}" if detail else cause)
+    return Outcome(kind, message=message, cause=cause, detail=detail)
+
+
+def without_stop(outcome: Outcome) -> str:
+    """The message, for the middle of a sentence. An error's own text may end in a full stop."""
+    if outcome.kind != "raised":
+        return outcome.message
+    return failed_call("raised", outcome.cause, outcome.detail.rstrip(".")).message
 
 
 # Made beforehand, while there is memory to make it with.
-OUT_OF_MEMORY = Outcome("out of memory", message="ran out of memory")
+OUT_OF_MEMORY = Outcome("out of memory", message=say("ran out of memory"))
 
 
 def perform(
@@ -60,12 +94,12 @@ def perform(
     try:
         for name, forbidden in call.forbid.items():
             if used := forbidden_use(name, namespace, forbidden):
-                return Outcome("forbidden", message=f"uses {used}, which this task does not allow")
+                return failed_call("forbidden", detail=used)
         if call.experiment:
             return Outcome("returned", plain(tabulate(call, namespace, lab).values))
         return _call_function(call, namespace[call.name])
     except NotPlain as error:
-        return Outcome("not plain", message=f"returned {error}")
+        return failed_call("not plain", error.cause, error.detail)
     except MemoryError:
         return OUT_OF_MEMORY
     except (Exception, SystemExit) as error:
@@ -88,7 +122,7 @@ def outcome_of(call: Call, arguments: list[Any], result: Any) -> Outcome:
     value = plain(result)
     for (name, before), after in zip(call.arguments.items(), arguments):
         if not call.in_place and not _identical(before, after):
-            return Outcome("changed arguments", value, f"changed its argument {name}")
+            return replace(failed_call("changed arguments", detail=name), value=value)
     return Outcome("returned", value)
 
 
@@ -131,9 +165,8 @@ def describe_error(error: BaseException, namespace: Mapping[str, Any]) -> Outcom
     for frame, number in traceback.walk_tb(error.__traceback__):
         if frame.f_globals is namespace:
             file, line = frame.f_code.co_filename, number
-    text = str(error)
-    message = f"raised {type(error).__name__}" + (f": {text}" if text else "")
-    return Outcome("raised", None, plain(message[:MAX_ERROR_LENGTH]), file, line)
+    text = plain(str(error)[:MAX_ERROR_LENGTH])
+    return replace(failed_call("raised", type(error).__name__, text), file=file, line=line)
 
 
 def _identical(before: Any, after: Any) -> bool:

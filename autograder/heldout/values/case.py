@@ -6,6 +6,7 @@ from dataclasses import astuple, dataclass
 from functools import cached_property
 from typing import Any, Literal
 
+from heldout.messages import authored, pack_message, say, unpack_message
 from heldout.values.call import MAX_ERROR_LENGTH, Call, Outcome
 from heldout.values.compare import Mismatch, Tolerance, brief, compare
 from heldout.values.forms import Form, learn_form, reshaped
@@ -38,11 +39,19 @@ class Judge:
             raise  # the machine's fault, which must not cost a student
         except Exception as error:
             why = str(error) if isinstance(error, AssertionError) else ""
-            return why or f"the result, {brief(result)}, could not be judged: {error!r}"
+            return _objection(why) or say(
+                "the result, {result}, could not be judged: {error}",
+                result=brief(result),
+                error=repr(error)[:MAX_ERROR_LENGTH],
+            )
         if isinstance(answer, str):
-            return answer or "the result is not accepted"
+            return _objection(answer) or say("the result is not accepted")
         # Not any true value: an array of comparisons, or a score, is the judge's own slip.
-        return "" if repr(answer) in ("True", "np.True_") else "the result is not accepted"
+        return "" if repr(answer) in ("True", "np.True_") else say("the result is not accepted")
+
+
+def _objection(text: str) -> str:
+    return authored(text) if len(text) <= MAX_ERROR_LENGTH else text[:MAX_ERROR_LENGTH]
 
 
 class Case:
@@ -82,7 +91,7 @@ class Case:
             "arguments": {name: encode(value) for name, value in self.call.arguments.items()},
             "expected": encode(self.expected),
             "tolerance": astuple(self.tolerance),
-            "labels": self.labels,
+            "labels": self.labels and [list(map(pack_message, axis)) for axis in self.labels],
         } | {key: value for key, value in optional.items() if value}
 
     @classmethod
@@ -98,7 +107,8 @@ class Case:
         )
         judge = Judge(*decode(data["judge"])) if "judge" in data else None
         expected, tolerance = decode(data["expected"]), Tolerance(*data["tolerance"])
-        return cls(call, expected, tolerance, data["labels"], judge, data.get("raises", ""))
+        labels = data["labels"] and [list(map(unpack_message, axis)) for axis in data["labels"]]
+        return cls(call, expected, tolerance, labels, judge, data.get("raises", ""))
 
     def judge(self, outcome: Outcome) -> "Verdict":
         if outcome.kind == "returned":
@@ -111,9 +121,13 @@ class Case:
     def mismatches(self, result: Any) -> list[Mismatch]:
         """What is wrong with a plain value that the call returned."""
         if self.raises:
-            problem = f"should raise {self.raises}, but returned {brief(result)}"
+            problem: str = say(
+                "should raise {error}, but returned {result}",
+                error=self.raises,
+                result=brief(result),
+            )
         elif self.judged_by:
-            problem = self.judged_by.objection(result, self.call.arguments)[:MAX_ERROR_LENGTH]
+            problem = self.judged_by.objection(result, self.call.arguments)
         else:
             return compare(self.expected, result, self.tolerance)
         return [Mismatch("judged", problem, self.expected, result)] if problem else []

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from heldout.messages import clauses, joined, say
 from heldout.values.objects import Frame, entries_of
 from heldout.values.wire import MAX_SET_SIZE
 
@@ -28,13 +29,13 @@ class Tolerance:
         size = np.where(np.isfinite(expected), np.abs(expected), 0.0)
         return np.asarray(self.atol + self.rtol * size + self.scale * size.max(initial=0.0))
 
-    def __str__(self) -> str:
+    def in_words(self) -> str:
         terms = [
-            (self.atol, ""),
-            (self.rtol, " of the expected value"),
-            (self.scale, " of the largest expected entry"),
+            (self.atol, f"{self.atol:g}"),
+            (self.rtol, say("{share:g} of the expected value", share=self.rtol)),
+            (self.scale, say("{share:g} of the largest expected entry", share=self.scale)),
         ]
-        return " + ".join(f"{size:g}{of}" for size, of in terms if size) or "exact"
+        return joined((text for size, text in terms if size), "{a} + {b}") or say("exact")
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,15 @@ def compare(expected: Any, got: Any, tolerance: Tolerance) -> list[Mismatch]:
     if isinstance(expected, tuple):
         return _compare_parts(expected, got, tolerance)
     found = _compare_nest(expected, got, tolerance)
-    return [replace(m, message=f"at {m.path}: {m.message}") if m.path else m for m in found]
+    return [replace(m, message=_placed(m)) if m.path else m for m in found]
+
+
+def _placed(mismatch: Mismatch) -> str:
+    return say("at {path}: {message}", path=mismatch.path, message=mismatch.message)
+
+
+def _instead(expected: str, got: str) -> str:
+    return say("expected {expected}, got {got}", expected=expected, got=got)
 
 
 def _compare_nest(expected: Any, got: Any, tolerance: Tolerance) -> list[Mismatch]:
@@ -71,11 +80,11 @@ def _compare_nest(expected: Any, got: Any, tolerance: Tolerance) -> list[Mismatc
         return _compare_items(expected, got, tolerance)
     if isinstance(expected, str):
         if not isinstance(got, str):
-            return [_wrong_type("a string", expected, got)]
-        return [] if got == expected else [Mismatch("value", "wrong value", expected, got)]
+            return [_wrong_type(say("a string"), expected, got)]
+        return [] if got == expected else [Mismatch("value", say("wrong value"), expected, got)]
     if isinstance(expected, int) and isinstance(got, (int, float)):
         # Python compares whole numbers of any size exactly; numpy would round them.
-        return [] if got == expected else [Mismatch("value", "wrong value", expected, got)]
+        return [] if got == expected else [Mismatch("value", say("wrong value"), expected, got)]
     return _compare_numbers(expected, got, tolerance)
 
 
@@ -124,19 +133,19 @@ def kind_of(value: Any) -> str:
     if value is None:
         return "None"
     if isinstance(value, np.ndarray) and value.ndim:
-        return f"an array of shape {value.shape}"
+        return say("an array of shape {shape}", shape=value.shape)
     if isinstance(value, (int, float, np.ndarray)):
-        return "a single number"
+        return say("a single number")
     if isinstance(value, str):
-        return "a string"
+        return say("a string")
     if isinstance(value, Frame):
-        return f"a {value.kind} of {len(value.rows)} rows"
-    return f"a {type(value).__name__} of length {len(value)}"
+        return say("a {kind} of {n} rows", kind=value.kind, n=len(value.rows))
+    return say("a {kind} of length {n}", kind=type(value).__name__, n=len(value))
 
 
 def _wrong_type(wanted: str, expected: Any, got: Any) -> Mismatch:
-    advice = " (printing a value does not return it)" if got is None else ""
-    return Mismatch("type", f"expected {wanted}, got {kind_of(got)}{advice}", expected, got)
+    advice = say(" (printing a value does not return it)") if got is None else ""
+    return Mismatch("type", _instead(wanted, kind_of(got)) + advice, expected, got)
 
 
 def _compare_parts(expected: tuple[Any, ...], got: Any, tolerance: Tolerance) -> list[Mismatch]:
@@ -144,7 +153,12 @@ def _compare_parts(expected: tuple[Any, ...], got: Any, tolerance: Tolerance) ->
         return [_wrong_count(expected, got)]
     parts = got.tolist() if isinstance(got, np.ndarray) and got.ndim == 1 else got
     mismatches = [
-        replace(mismatch, message=f"result {i} of {len(expected)}: {mismatch.message}")
+        replace(
+            mismatch,
+            message=say(
+                "result {i} of {n}: {message}", i=i, n=len(expected), message=mismatch.message
+            ),
+        )
         for i, (want, have) in enumerate(zip(expected, parts), 1)
         for mismatch in compare(want, have, tolerance)
     ]
@@ -156,10 +170,11 @@ def _compare_parts(expected: tuple[Any, ...], got: Any, tolerance: Tolerance) ->
 
 
 def _wrong_count(expected: tuple[Any, ...], got: Any) -> Mismatch:
-    wanted = f"{len(expected)} results"
+    wanted = say("{n} results", n=len(expected))
     if got is None or isinstance(got, (tuple, list)):
         return _wrong_type(wanted, expected, got)
-    return Mismatch("type", f"expected {wanted}, got only one: {kind_of(got)}", expected, got)
+    message = say("expected {expected}, got only one: {got}", expected=wanted, got=kind_of(got))
+    return Mismatch("type", message, expected, got)
 
 
 def _first_difference(
@@ -170,9 +185,9 @@ def _first_difference(
         for found in _compare_nest(expected, got, tolerance):
             message = found.message
             if found.kind == "value" and not np.ndim(found.expected):
-                message = f"expected {brief(found.expected)}, got {brief(found.got)}"
+                message = _instead(brief(found.expected), brief(found.got))
             elif found.kind == "type" and found.got is None:  # nothing to do with printing
-                message = f"expected {brief(found.expected)}, got None"
+                message = _instead(brief(found.expected), "None")
             return [replace(found, message=message, path=step + found.path)]
     return []
 
@@ -187,21 +202,21 @@ def _compare_items(expected: Any, got: Any, tolerance: Tolerance) -> list[Mismat
     found = _first_difference(zip(steps, expected, items), tolerance)
     if len(items) == len(expected):
         return found
-    message = f"expected {len(expected)} items, got {len(items)}"
+    count = say("expected {expected} items, got {got}", expected=len(expected), got=len(items))
     if found:
-        message += f"; at {found[0].path}: {found[0].message}"
+        first = _placed(found[0])
     elif len(items) < len(expected):
-        message += f"; the first missing is {brief(expected[len(items)])}"
+        first = say("the first missing is {item}", item=brief(expected[len(items)]))
     else:
-        message += f"; the first extra is {brief(items[len(expected)])}"
-    return [Mismatch("content", message, expected, got)]
+        first = say("the first extra is {item}", item=brief(items[len(expected)]))
+    return [Mismatch("content", clauses([count, first]), expected, got)]
 
 
 def _compare_dicts(expected: dict[Any, Any], got: Any, tolerance: Tolerance) -> list[Mismatch]:
     if not isinstance(got, dict):
-        return [_wrong_type("a dict", expected, got)]
+        return [_wrong_type(say("a dict"), expected, got)]
     if expected.keys() != got.keys():
-        return [Mismatch("content", _unshared("keys", [*expected], [*got]), expected, got)]
+        return [Mismatch("content", _unshared(say("keys"), [*expected], [*got]), expected, got)]
     parts = ((f"[{brief(key)}]", value, got[key]) for key, value in expected.items())
     return _first_difference(parts, tolerance)
 
@@ -211,23 +226,28 @@ def _unshared(what: str, expected: list[Any], got: list[Any]) -> str:
     wanted, given = ({repr(_as_member(x)): x for x in labels} for labels in (expected, got))
     missing = [label for text, label in wanted.items() if text not in given]
     extra = [label for text, label in given.items() if text not in wanted]
-    lists = [f"{word} {brief(x)}" for word, x in (("missing", missing), ("extra", extra)) if x]
-    if lists:
-        return f"wrong {what}: {', '.join(lists)}"
-    how = "in another order" if len(expected) == len(got) else "not as many times each"
-    return f"the right {what}, but {how}: expected {brief(expected)}, got {brief(got)}"
+    lists = [
+        say("missing {labels}", labels=brief(missing)) if missing else "",
+        say("extra {labels}", labels=brief(extra)) if extra else "",
+    ]
+    if missing or extra:
+        return say("wrong {what}: {lists}", what=what, lists=joined(lists))
+    how = say("in another order") if len(expected) == len(got) else say("not as many times each")
+    both = _instead(brief(expected), brief(got))
+    return say("the right {what}, but {how}: {both}", what=what, how=how, both=both)
 
 
 def _compare_frames(expected: Frame, got: Any, tolerance: Tolerance) -> list[Mismatch]:
     """Labels, order and entries count. The types of columns, and the names of axes, do not."""
     if not isinstance(got, Frame) or got.is_series != expected.is_series:
-        return [_wrong_type(f"a {expected.kind}", expected, got)]
+        return [_wrong_type(say("a {kind}", kind=expected.kind), expected, got)]
     rows, problem = expected.rows, ""
     if not expected.is_series and _compare_items(expected.labels, got.labels, tolerance):
-        problem = _unshared("columns", expected.labels, got.labels)
+        problem = _unshared(say("columns"), expected.labels, got.labels)
     elif _compare_items(rows, got.rows, tolerance):
-        count = f"expected {len(rows)} rows, got {len(got.rows)}; " * (len(rows) != len(got.rows))
-        problem = count + _unshared("row labels", rows, got.rows)
+        count = say("expected {expected} rows, got {got}", expected=len(rows), got=len(got.rows))
+        labels = _unshared(say("row labels"), rows, got.rows)
+        problem = labels if len(rows) == len(got.rows) else clauses([count, labels])
     if problem:
         return [Mismatch("content", problem, expected, got)]
     for label, want, have in zip(expected.labels, expected.columns, got.columns):
@@ -250,18 +270,19 @@ def _is_close_column(want: Any, have: Any, tolerance: Tolerance) -> bool:
 
 def _compare_sets(expected: set[Any], got: Any) -> list[Mismatch]:
     if not isinstance(got, (set, list, tuple, np.ndarray)):
-        return [_wrong_type("a set", expected, got)]
+        return [_wrong_type(say("a set"), expected, got)]
     if len(got) > max(MAX_SET_SIZE, len(expected)):
-        return [_wrong_type(f"{len(expected)} members", expected, got)]
+        return [_wrong_type(say("{n} members", n=len(expected)), expected, got)]
     try:
         members = {_as_member(item) for item in got}
     except TypeError:
-        return [_wrong_type("a set of numbers, strings or tuples", expected, got)]
+        return [_wrong_type(say("a set of numbers, strings or tuples"), expected, got)]
     if members != expected:
-        counts = f"{len(expected - members)} missing, {len(members - expected)} extra"
-        return [Mismatch("set", f"wrong members: {counts}", expected, members)]
+        counts = {"missing": len(expected - members), "extra": len(members - expected)}
+        message = say("wrong members: {missing} missing, {extra} extra", **counts)
+        return [Mismatch("set", message, expected, members)]
     if len(got) != len(members):
-        return [Mismatch("type", "the right members, but some are repeated", expected, got)]
+        return [Mismatch("type", say("the right members, but some are repeated"), expected, got)]
     return []
 
 
@@ -277,13 +298,15 @@ def _as_member(item: Any) -> Any:
 
 def _compare_numbers(expected: Any, got: Any, tolerance: Tolerance) -> list[Mismatch]:
     want, have = np.asarray(expected), as_numbers(got)
-    wanted = f"an array of shape {want.shape}" if want.ndim else "a single number"
+    wanted = (
+        say("an array of shape {shape}", shape=want.shape) if want.ndim else say("a single number")
+    )
     if have is None and isinstance(expected, list):
         return _compare_items(expected, got, tolerance)
     if have is None:
         return [_wrong_type(wanted, expected, got)]
     if have.shape != want.shape:
-        message = f"expected {wanted}, got {kind_of(have)}"
+        message = _instead(wanted, kind_of(have))
         if isinstance(expected, list) and want.ndim == have.ndim == 1:
             message = _compare_items(expected, have, tolerance)[0].message
         return [Mismatch("shape", message, want, have)]
@@ -295,7 +318,10 @@ def _compare_numbers(expected: Any, got: Any, tolerance: Tolerance) -> list[Mism
     if right.all():
         return []
     wrong = np.asarray(~right)
-    message = f"{wrong.sum()} of {wrong.size} entries differ" if want.ndim else "wrong value"
+    if want.ndim:
+        message = say("{wrong} of {n} entries differ", wrong=wrong.sum(), n=wrong.size)
+    else:
+        message = say("wrong value")
     if not np.isfinite(have[wrong]).all():
-        message += ": got NaN or infinity"
+        message += say(": got NaN or infinity")
     return [Mismatch("value", message, want, have, wrong)]

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from heldout.messages import Message, Translatable, authored, clauses, joined, say
 from heldout.values.call import Call
 from heldout.values.case import Case, Verdict
-from heldout.values.compare import Mismatch
+from heldout.values.compare import Mismatch, kind_of
 from heldout.values.objects import Code, Frame, entries_of
 from heldout.values.patterns import find_pattern
 
@@ -24,13 +25,13 @@ _BRACKETS: dict[type, tuple[str, str]] = {list: ("[", "]"), tuple: ("(", ")"), s
 class Grid:
     """Expected beside got, entry by entry. Of a large array, the lines that differ come first."""
 
-    rows: list[str]
-    columns: list[str]
+    rows: list[Translatable]
+    columns: list[Translatable]
     expected: list[list[str]]  # as text that float() reads
     got: list[list[str]]
     wrong: list[list[bool]]
     is_table: bool = False
-    note: str = ""  # says so when rows or columns are left out
+    note: Translatable = ""  # says so when rows or columns are left out
 
 
 @dataclass(frozen=True)
@@ -38,16 +39,16 @@ class Diff:
     """All text here is plain, and may come from the student: escape it."""
 
     call: str  # the function's or experiment's name
-    inputs: list[tuple[str, str]]
+    inputs: list[tuple[str, Translatable]]
     kind: str  # of the Mismatch, or of the Outcome if nothing was returned
-    message: str
-    expected: str
-    got: str = ""
-    tolerance: str = ""
-    pattern: str = ""
+    message: Translatable
+    expected: Translatable
+    got: Translatable = ""
+    tolerance: Translatable = ""
+    pattern: Translatable = ""
     grid: Grid | None = None
-    missing: list[str] = field(default_factory=list)
-    extra: list[str] = field(default_factory=list)
+    missing: list[Translatable] = field(default_factory=list)
+    extra: list[Translatable] = field(default_factory=list)
     # Where it raised: the code around that line, which is line `line` of `code`, from 1.
     code: str = ""
     line: int = 0
@@ -79,7 +80,7 @@ def make_diff(verdict: Verdict, others: Sequence[Verdict] = ()) -> Diff:
     diff = replace(
         diff,
         kind=first.kind,
-        message="; ".join(dict.fromkeys(mismatch.message for mismatch in verdict.mismatches)),
+        message=clauses(dict.fromkeys(mismatch.message for mismatch in verdict.mismatches)),
         got=show(outcome.value),
         pattern="" if first.path or _is_choice(verdict) else pattern,
     )
@@ -89,17 +90,18 @@ def make_diff(verdict: Verdict, others: Sequence[Verdict] = ()) -> Diff:
     if first.kind != "value":
         return diff
     rounded = np.asarray(first.expected).dtype.kind == "f"
-    tolerance = str(case.tolerance) if rounded else "exact"
+    tolerance = case.tolerance.in_words() if rounded else say("exact")
     return replace(diff, tolerance=tolerance, grid=_grid(first, case.labels))
 
 
 def _wanted(case: Case) -> str:
     if case.raises:
-        return str(case.expected)
+        return say("raises {error}", error=case.raises)
     if case.judged_by:
-        return case.judged_by.text
-    afterwards = " (its arguments, after the call)" * (case.call.in_place == "judged")
-    return show(case.expected) + afterwards
+        return authored(case.judged_by.text)
+    if case.call.in_place == "judged":
+        return show(case.expected) + say(" (its arguments, after the call)")
+    return show(case.expected)
 
 
 def _setup(call: Call) -> str:
@@ -137,7 +139,7 @@ def _is_choice(verdict: Verdict) -> bool:
 def _members(members: set[Any]) -> list[str]:
     shown = sorted(show(member) for member in members)
     rest = len(shown) - MAX_GRID_ROWS
-    return shown[:MAX_GRID_ROWS] + ([f"and {rest} more"] if rest > 0 else [])
+    return shown[:MAX_GRID_ROWS] + ([say("and {n} more", n=rest)] if rest > 0 else [])
 
 
 def _grid(mismatch: Mismatch, labels: list[list[str]] | None) -> Grid | None:
@@ -154,7 +156,8 @@ def _grid(mismatch: Mismatch, labels: list[list[str]] | None) -> Grid | None:
     rows = np.sort(np.argsort(~wrong.any(axis=1), kind="stable")[:MAX_GRID_ROWS])
     columns = np.sort(np.argsort(~wrong[rows].any(axis=0), kind="stable")[:MAX_GRID_COLUMNS])
     window = np.ix_(rows, columns)
-    whole = (len(rows), len(columns)) == wrong.shape
+    sizes = {"rows": len(rows), "height": height, "columns": len(columns), "width": width}
+    part = say("{rows} of {height} rows, {columns} of {width} columns", **sizes)
     return Grid(
         [row_names[i] for i in rows],
         [column_names[j] for j in columns],
@@ -162,7 +165,7 @@ def _grid(mismatch: Mismatch, labels: list[list[str]] | None) -> Grid | None:
         [[show(x) for x in row] for row in got[window].astype(float).tolist()],
         wrong[window].tolist(),
         is_table=labels is not None,
-        note="" if whole else f"{len(rows)} of {height} rows, {len(columns)} of {width} columns",
+        note="" if (len(rows), len(columns)) == wrong.shape else part,
     )
 
 
@@ -215,8 +218,8 @@ def _frame_text(frame: Frame) -> str:
     columns = [[text[:30] for text in column] for column in columns]
     widths = [max(map(len, column)) for column in columns]
     lines = ["  ".join(map(str.rjust, row, widths)).rstrip() for row in zip(*columns)]
-    size = f"{height} rows" + f" and {width} columns" * (not frame.is_series)
-    return "\n".join([f"a {frame.kind} of {size}", *filter(None, lines)])
+    size = say("a {kind} of {n} rows and {width} columns", kind=frame.kind, n=height, width=width)
+    return joined([kind_of(frame) if frame.is_series else size, *lines], "{a}\n{b}")
 
 
 def _shown_input(value: Any) -> str:
@@ -233,24 +236,30 @@ def show(value: Any) -> str:
         return f"{value:.9g}"
     if isinstance(value, np.ndarray):
         if max(value.size, len(value)) > MAX_SHOWN_VALUES:
-            start = show(value.ravel()[:6].tolist())[:-1]
-            return f"array of shape {value.shape}, starting {start}, ...]"
+            start = show(value.ravel()[:6].tolist())[:-1] + ", ...]"
+            return say("array of shape {shape}, starting {start}", shape=value.shape, start=start)
         return show(value.tolist())
     if isinstance(value, Frame):
         return _frame_text(value)
     if isinstance(value, dict):
-        pairs = [f"{show(k)}: {show(v)}" for k, v in list(value.items())[:MAX_SHOWN_VALUES]]
-        rest = f", ... {len(value)} in all" * (len(value) > MAX_SHOWN_VALUES)
-        return _clipped("{" + ", ".join(pairs) + rest + "}")
+        pairs = [show(k) + ": " + show(v) for k, v in list(value.items())[:MAX_SHOWN_VALUES]]
+        return _clipped("{" + _with_commas(pairs, len(value)) + "}")
     if isinstance(value, set) and not value:
         return "set()"
     if not isinstance(value, (list, tuple, set)):
         return _clipped(repr(value))
     items = _in_order(value)
-    text = ", ".join(show(item) for item in items[:MAX_SHOWN_VALUES])
-    if len(items) > MAX_SHOWN_VALUES:
-        text += f", ... {len(items)} in all"
+    text = _with_commas([show(item) for item in items[:MAX_SHOWN_VALUES]], len(items))
     return _clipped(_bracketed(value, text))
+
+
+def _with_commas(texts: list[str], count: int) -> str:
+    """The first of `count` items. The commas are Python's, in every language."""
+    if count > len(texts):
+        texts.append(say("... {n} in all", n=count))
+    if not any(isinstance(text, Message) for text in texts):
+        return ", ".join(texts)
+    return joined([part for text in texts for part in (", ", text)][1:], "{a}{b}")
 
 
 def _in_order(container: Any) -> Sequence[Any]:
@@ -265,4 +274,4 @@ def _bracketed(container: Any, text: str) -> str:
 
 def _clipped(text: str) -> str:
     limit = 20 * MAX_SHOWN_VALUES
-    return text if len(text) <= limit else f"{text[:limit]}... ({len(text):,} characters)"
+    return text if len(text) <= limit else text[:limit] + say("... ({n:,} characters)", n=len(text))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from heldout.messages import say
 from heldout.values.compare import Mismatch
 
 
@@ -23,11 +24,11 @@ def _rearranged(mismatch: Mismatch) -> str:
         return ""
     got, expected = mismatch.got.astype(float), mismatch.expected.astype(float)
     if expected.ndim == 2 and _close(got.T, expected):
-        return "The result is the transpose of the expected one."
+        return say("The result is the transpose of the expected one.")
     if got.shape != expected.shape and _close(got.ravel(), expected.ravel()):
-        return "The numbers are right, but their shape is not."
+        return say("The numbers are right, but their shape is not.")
     if got.ndim == 1 and got.size > 1 and _close(got[::-1], expected):
-        return "The entries are right, but in reverse order."
+        return say("The entries are right, but in reverse order.")
     return ""
 
 
@@ -47,13 +48,16 @@ def _rescaled(mismatches: Sequence[Mismatch]) -> str:
         return ""
     # Case by case, or one huge answer would make all the others look alike.
     if all(_close(g, -e) for g, e in pairs):
-        return "The result has the wrong sign."
+        return say("The result has the wrong sign.")
     if len(set(expected[expected != 0].tolist())) < 2:
         return ""
     smallest, largest = np.argmin(np.abs(expected)), np.argmax(np.abs(expected))
     factor, offset = got[largest] / expected[largest], got[smallest] - expected[smallest]
     if offset and all(_close(g - e, np.full(e.shape, offset)) for g, e in pairs):
-        return f"The result is off by a constant: {offset:+.6g}."
+        return say("The result is off by a constant: {offset:+.6g}.", offset=offset)
     if factor and abs(factor - 1) > 1e-4 and all(_close(g, factor * e) for g, e in pairs):
-        return f"The result is off by a constant factor: {factor:.6g} times the expected one."
+        return say(
+            "The result is off by a constant factor: {factor:.6g} times the expected one.",
+            factor=factor,
+        )
     return ""

@@ -34,7 +34,7 @@ class KnownMistake:
 def signature(verdict: Verdict) -> Signature:
     outcome = verdict.outcome
     if outcome.kind == "raised":
-        return outcome.message.partition(":")[0], 0.0
+        return f"raised {outcome.cause}", 0.0
     if outcome.kind != "returned":
         return outcome.kind, 0.0
     parts = [_of_mismatch(mismatch) for mismatch in verdict.mismatches]
@@ -61,7 +61,7 @@ def _of_mismatch(mismatch: Mismatch) -> Signature:
     if mismatch.kind == "value":
         return _of_exact(mismatch.expected, mismatch.got)
     numbers = as_numbers(mismatch.got)
-    return "type " + (kind_of(mismatch.got) if numbers is None else str(numbers.shape)), 0.0
+    return f"type {kind_of(mismatch.got) if numbers is None else numbers.shape}", 0.0
 
 
 def _of_exact(expected: int | str, got: int | float | str) -> Signature:

@@ -3,7 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import replace
 
+from heldout.messages import UNTRANSLATED, Catalogue, authored, clauses, say
 from heldout.values.diff import Diff, Grid
 
 # Control codes and text-direction overrides would let a student's text redraw a terminal.
@@ -29,32 +31,68 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     return ["  ".join(map(padded, row, widths)).rstrip() for row in rows]
 
 
-def diff_fields(diff: Diff) -> list[tuple[str, str]]:
+def translated_diff(diff: Diff, catalogue: Catalogue) -> Diff:
+    """With all of its words in the catalogue's language."""
+    if not catalogue.entries:
+        return diff
+    translate, grid = catalogue.translate, diff.grid
+    return replace(
+        diff,
+        inputs=[(name, translate(value)) for name, value in diff.inputs],
+        message=translate(diff.message),
+        expected=translate(diff.expected),
+        got=translate(diff.got),
+        tolerance=translate(diff.tolerance),
+        pattern=translate(diff.pattern),
+        missing=list(map(translate, diff.missing)),
+        extra=list(map(translate, diff.extra)),
+        grid=grid and _translated_grid(grid, catalogue),
+    )
+
+
+def _translated_grid(grid: Grid, catalogue: Catalogue) -> Grid:
+    rows, columns = (
+        [catalogue.translate(authored(label)) for label in labels]
+        for labels in (grid.rows, grid.columns)
+    )
+    return replace(grid, rows=rows, columns=columns, note=catalogue.translate(grid.note))
+
+
+def diff_fields(diff: Diff, catalogue: Catalogue = UNTRANSLATED) -> list[tuple[str, str]]:
     """The labelled lines of a diff. The input's lines can be pasted into a cell."""
-    fields = [("input", "\n".join(f"{name} = {value}" for name, value in diff.inputs) or "(none)")]
-    fields.append(("code", diff.setup))
+    diff = translated_diff(diff, catalogue)
+    inputs = "\n".join(f"{name} = {value}" for name, value in diff.inputs)
+    fields = [(say("input"), inputs or say("(none)")), (say("code"), diff.setup)]
     if diff.missing or diff.extra:
-        fields += [("missing", ", ".join(diff.missing)), ("extra", ", ".join(diff.extra))]
+        fields += [(say("missing"), ", ".join(diff.missing)), (say("extra"), ", ".join(diff.extra))]
     elif not (diff.grid and diff.grid.is_table):
-        fields += [("expected", diff.expected), ("got", diff.got)]
-    fields += [("tolerance", diff.tolerance), ("note", diff.pattern)]
-    return [(label, text) for label, text in fields if text]
+        fields += [(say("expected"), diff.expected), (say("got"), diff.got)]
+    fields += [(say("tolerance"), diff.tolerance), (say("note"), diff.pattern)]
+    translate = catalogue.translate
+    return [(translate(label), translate(text)) for label, text in fields if text]
 
 
-def diff_text(diff: Diff) -> str:
-    lines = [f"{diff.call}: {diff.message}"]
-    for label, text in diff_fields(diff):
-        lines.append(f"  {label:<10}" + text.replace("\n", "\n" + " " * 12))
+def diff_text(diff: Diff, catalogue: Catalogue = UNTRANSLATED) -> str:
+    lines = [catalogue.translate(say("{a}: {b}", a=diff.call, b=diff.message))]
+    for label, text in diff_fields(diff, catalogue):
+        lines.append(f"  {padded(label, 9)} " + text.replace("\n", "\n" + " " * 12))
     if diff.grid:
-        lines += [f"    {line}" for line in _grid_lines(diff.grid)]
+        lines += [f"    {line}" for line in _grid_lines(diff.grid, catalogue)]
     for number, line in enumerate(diff.code.splitlines(), 1):
         lines.append(f"  {'-->' if number == diff.line else '   '} {line}")
     return printable("\n".join(lines))
 
 
-def _grid_lines(grid: Grid) -> list[str]:
-    rows = [["", *(name or "got" for name in grid.columns)]]
-    for name, expected, got, wrong in zip(grid.rows, grid.expected, grid.got, grid.wrong):
-        cells = [f"*{g} (expected {e})" if w else f" {g}" for e, g, w in zip(expected, got, wrong)]
+def _grid_lines(grid: Grid, catalogue: Catalogue) -> list[str]:
+    grid, translate = _translated_grid(grid, catalogue), catalogue.translate
+    rows = [["", *(name or translate(say("got")) for name in grid.columns)]]
+    for name, *entries in zip(grid.rows, grid.expected, grid.got, grid.wrong):
+        cells = [
+            f"*{got}" + translate(say(" (expected {value})", value=expected))
+            if wrong
+            else f" {got}"
+            for expected, got, wrong in zip(*entries)
+        ]
         rows.append([name, *cells])
-    return [*aligned(rows), "* differs" + (f"; showing {grid.note}" if grid.note else "")]
+    legend = clauses([say("* differs"), grid.note and say("showing {part}", part=grid.note)])
+    return [*aligned(rows), translate(legend)]

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from heldout.messages import say
 from heldout.values.objects import Code, Frame, from_pandas, is_pandas
 
 MAX_MESSAGE_BYTES = 4_000_000
@@ -24,7 +25,30 @@ _DTYPES = {"b": "|b1", "i": "<i8", "u": "<i8", "f": "<f8"}
 
 
 class NotPlain(ValueError):
-    """A value that is not plain data. The message completes "returned ..."."""
+    """A value that is not plain data. `cause` is a code that `not_plain_text` puts into words."""
+
+    def __init__(self, cause: str, detail: str = "") -> None:
+        super().__init__(cause, detail)
+        self.cause, self.detail = cause, detail
+
+    def __str__(self) -> str:
+        return str(not_plain_text(self.cause, self.detail))
+
+
+def not_plain_text(cause: str, detail: str) -> str:
+    """What the value is, to complete "returned ..."."""
+    texts = {
+        "items": say("more than {most} values", most=detail),
+        "depth": say("containers nested more than {most} deep", most=MAX_DEPTH),
+        "complex": say("complex numbers"),
+        "members": say("a set or dict of more than {most:,} members", most=MAX_SET_SIZE),
+        "object": say("a {kind} object, which is not plain data", kind=detail),
+        "table": say("a table whose parts do not fit together"),
+        "member": say("a set or dict with containers other than tuples as members"),
+        "bits": say("a whole number of more than {most:,} bits", most=MAX_INT_BITS),
+        "bytes": say("a result that is far too large"),
+    }
+    return texts.get(cause) or say("something that could not be read")
 
 
 def plain(value: object) -> Any:
@@ -60,7 +84,7 @@ class _Copier:
     def count(self, items: int) -> None:
         self.items += items
         if self.items > self.most:
-            raise NotPlain(f"more than {self.most:,} values")
+            raise NotPlain("items", f"{self.most:,}")
 
     def copy(self, value: Any, depth: int) -> Any:
         if value is None or type(value) in (float, bool):
@@ -79,7 +103,7 @@ class _Copier:
             self.count(len(value))
             return str(value).encode(errors="replace").decode()
         if depth > MAX_DEPTH:
-            raise NotPlain(f"containers nested more than {MAX_DEPTH} deep")
+            raise NotPlain("depth")
         if isinstance(value, np.ndarray):
             return self.array(np.asarray(value), depth)
         if isinstance(value, (Real, Decimal, np.floating)):
@@ -93,7 +117,7 @@ class _Copier:
         self.count(value.size or math.prod(max(n, 1) for n in value.shape))
         if value.dtype.kind == "c":
             if value.imag.any():
-                raise NotPlain("complex numbers")
+                raise NotPlain("complex")
             value = value.real
         if value.ndim == 0 or value.dtype.kind not in _DTYPES:
             return self.copy(value.tolist(), depth + 1)
@@ -104,7 +128,7 @@ class _Copier:
             return self.other(value, depth)
         self.count(len(value))
         if isinstance(value, (Set, Mapping)) and len(value) > MAX_SET_SIZE:
-            raise NotPlain(f"a set or dict of more than {MAX_SET_SIZE:,} members")
+            raise NotPlain("members")
         if isinstance(value, Mapping):
             return {self.member(k, depth): self.copy(v, depth) for k, v in value.items()}
         if isinstance(value, Set):
@@ -119,12 +143,12 @@ class _Copier:
             return self.frame(value if isinstance(value, Frame) else from_pandas(value), depth)
         if type(value).__module__.startswith("pandas") and hasattr(value, "tolist"):
             return self.copy(value.tolist(), depth)  # an Index, or what `unique` returns
-        raise NotPlain(f"a {type(value).__name__} object, which is not plain data")
+        raise NotPlain("object", type(value).__name__)
 
     def frame(self, value: Frame, depth: int) -> Any:
         frame = Frame(*(self.copy(part, depth) for part in value.parts))
         if not frame.is_sound():
-            raise NotPlain("a table whose parts do not fit together")
+            raise NotPlain("table")
         return frame.to_pandas() if self.alive else frame
 
     def member(self, value: Any, depth: int) -> Any:
@@ -132,7 +156,7 @@ class _Copier:
         try:
             hash(member)
         except TypeError:
-            raise NotPlain("a set or dict with containers other than tuples as members") from None
+            raise NotPlain("member") from None
         return member
 
 
@@ -143,7 +167,7 @@ def _is_bits(value: Any) -> bool:
 
 def _bounded(number: int) -> int:
     if number.bit_length() > MAX_INT_BITS:
-        raise NotPlain(f"a whole number of more than {MAX_INT_BITS:,} bits")
+        raise NotPlain("bits")
     return number
 
 
@@ -174,7 +198,7 @@ def decode(data: Any, depth: int = 0) -> Any:
     if not isinstance(data, (list, dict)):
         return data
     if depth > 2 * MAX_DEPTH:
-        raise NotPlain("nested too deeply")
+        raise NotPlain("depth")
     if isinstance(data, list):
         return [decode(item, depth + 1) for item in data]
     ((tag, body),) = data.items()
@@ -189,7 +213,7 @@ def decode(data: Any, depth: int = 0) -> Any:
     if tag == "code":
         return Code(*body)  # `loads` goes on to refuse it
     if tag not in ("set", "dict") or len(body) > MAX_SET_SIZE:
-        raise NotPlain("an unknown or oversized container")
+        raise NotPlain("garbled")
     members = [decode(item, depth + 1) for item in body]
     return set(members) if tag == "set" else dict(members)
 
@@ -206,8 +230,8 @@ def dumps(value: Any) -> bytes:
 def loads(message: bytes, copy: Callable[[Any], Any] = plain) -> Any:
     """Read bytes from anyone. Returns plain data, or `live` data if asked, or raises NotPlain."""
     if len(message) > MAX_MESSAGE_BYTES:
-        raise NotPlain("an oversized message")
+        raise NotPlain("bytes")
     try:
         return copy(decode(json.loads(message)))
     except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:
-        raise NotPlain("a message that could not be read") from error
+        raise NotPlain("garbled") from error

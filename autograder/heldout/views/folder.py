@@ -16,6 +16,7 @@ from filelock import FileLock
 
 from heldout.course.folder import PACKAGE
 from heldout.course.texts import Texts
+from heldout.encoding import english_json
 from heldout.errors import UserError, too_new
 from heldout.files import file_stem, write_atomically
 from heldout.gradebook.grade import Grade
@@ -110,7 +111,7 @@ def refresh(folder: Path, read_class: Callable[[], Records]) -> Refreshed:
             writer.write(REPORT, index_page(overview, example, records.edition.texts))
         finally:
             writer.save()
-        write_atomically(folder / _ROWS_FILE, msgspec.json.encode(made))
+        write_atomically(folder / _ROWS_FILE, english_json(made))
     notice = (
         f"Set aside, since heldout did not write it so: {listed(writer.set_aside)}. "
         "Edits there change no grade; use 'heldout adjust'."
@@ -136,7 +137,7 @@ def _write_students(
     made: dict[str, _Made] = {}
     changed: list[tuple[Record, str]] = []
     for record in records:
-        inputs = msgspec.json.encode(
+        inputs = english_json(
             [
                 record,
                 records.rubrics_of(record),
@@ -190,7 +191,7 @@ def _fetch(records: Records, record: Record) -> _Student:
 def _draw(student: _Student, texts: Texts, settings: Settings) -> tuple[Row, dict[str, bytes]]:
     """The student's row in the overview, and their files by name."""
     stem, grade, work = file_stem(student.id), student.grade, work_in(student.files)
-    files = {f"results/{stem}.json": msgspec.json.encode(grade)}
+    files = {f"results/{stem}.json": english_json(grade)}
     for number, data in enumerate(student.history, 1):
         files[f"history/{stem}/{number:04}.json"] = data
     audiences = {_STAFF_PAGES: Audience(hidden=True, staff=True)}
@@ -211,7 +212,7 @@ def history(records: Records, record: Record) -> list[bytes]:
     results = [
         old_result(book, grading.old_result)
         if grading.old_result
-        else msgspec.json.encode(owned(automatic_grade(book, grading), record, attempt))
+        else english_json(owned(automatic_grade(book, grading), record, attempt))
         for attempt, grading in [*earlier, *([(counted, counted.grading)] * bool(counted.grading))]
         if grading
     ]

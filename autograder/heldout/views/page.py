@@ -10,6 +10,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from heldout.messages import Message
 from heldout.values.text import printable
 
 HERE = Path(__file__).parent
@@ -67,7 +68,11 @@ def _literal(text: str) -> Markup:
 
 
 def _without_controls(value: object) -> object:
-    return printable(value) if type(value) is str and not value.isprintable() else value
+    return (
+        printable(value)
+        if type(value) in (str, Message) and isinstance(value, str) and not value.isprintable()
+        else value
+    )
 
 
 @cache

@@ -22,10 +22,10 @@ from functools import wraps
 from typing import Any, TypeVar
 from urllib.parse import unquote
 
-import msgspec
 from flask import Blueprint, abort, g, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
+from heldout.encoding import english_json
 from heldout.errors import UserError
 from heldout.gradebook.decisions import Action
 from heldout.gradebook.record import Record
@@ -47,7 +47,7 @@ class Stale(UserError):
 
 def fingerprint(*things: object) -> str:
     """Of what a page shows. Its form sends this back, for `Visit.require_unchanged`."""
-    return hashlib.sha256(msgspec.json.encode(things)).hexdigest()[:16]
+    return hashlib.sha256(english_json(things)).hexdigest()[:16]
 
 
 def form_token(secret: str) -> str:

@@ -8,6 +8,7 @@ from typing import TypeVar
 import msgspec
 from nbgrader.coursedir import CourseDirectory
 
+from heldout.encoding import english_json, from_json, packed_json
 from heldout.errors import Unreadable, UserError, too_new
 from heldout.files import write_atomically
 from heldout.gradebook.grade import RESULT_FORMAT, Grade
@@ -68,7 +69,7 @@ class Submitted:
 
     def read(self, frozen: FrozenAssignment) -> tuple[Reading, Work | None]:
         if isinstance(self.submission, Unreadable):
-            return Reading("unreadable", str(self.submission)), None
+            return Reading("unreadable", self.submission.reason), None
         return read(frozen, self.submission)
 
 
@@ -96,7 +97,8 @@ class Records:
 
     def save(self, student: str, stored: Record | Grade) -> None:
         file = RECORD_FILE if isinstance(stored, Record) else RESULT_FILE
-        write_atomically(self.autograded(student) / file, msgspec.json.encode(stored))
+        encode = packed_json if isinstance(stored, Record) else english_json
+        write_atomically(self.autograded(student) / file, encode(stored))
 
     def current_result(self, student: str) -> Grade:
         """Raises UserError unless the gradebook's scores are for today's files and tests."""
@@ -129,7 +131,7 @@ def _load(path: Path, kind: type[Stored]) -> Stored | None:
         data = path.read_bytes()
         if msgspec.json.decode(data, type=_Versioned).format > newest:
             raise too_new(path)
-        return msgspec.json.decode(data, type=kind)
+        return from_json(data, kind)
     except (FileNotFoundError, msgspec.DecodeError):
         return None
 
