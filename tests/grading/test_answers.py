@@ -16,7 +16,7 @@ from heldout.authoring.starter import starter_files
 from heldout.course.answers import Answer, RubricItem
 from heldout.course.folder import Course
 from heldout.course.texts import Texts, read_texts
-from heldout.course.written import PLACEHOLDER, remember_paragraphs
+from heldout.course.written import PLACEHOLDER, remember_starter
 from heldout.grading.answers import MAX_STORED_LENGTH, find_written
 from heldout.notebook.documents import read_document
 from tests.support import ASSIGNMENTS, frozen, saved, write_files
@@ -227,7 +227,7 @@ def test_a_reworded_notebook_still_knows_the_words_that_it_gave_out(tmp_path):
     text = (folder.path / "notebook.md").read_text(encoding="utf-8")
     (folder.path / "notebook.md").write_text(text.replace(" and ", " & "), encoding="utf-8")
     rebuilt = notebook_bytes(make_notebook(folder, suite))
-    remember_paragraphs(folder, rebuilt)
+    remember_starter(folder, rebuilt)
     write_files(folder.starter, {f"{folder.name}.ipynb": rebuilt})
     assert not any(a.text for a in find_written(given, read_texts(folder, suite).starter))
 

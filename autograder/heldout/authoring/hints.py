@@ -4,6 +4,7 @@ import re
 import textwrap
 from dataclasses import dataclass
 
+from heldout.course.answers import KEY_CLOSING, KEY_OPENING
 from heldout.course.folder import Folder, read_source
 from heldout.course.suite import Suite
 from heldout.course.texts import Prompt, read_prompts
@@ -13,8 +14,9 @@ MAX_HINTS = 3
 DEFAULT_PRECISION = 0.01  # of a self-check's number
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
-_KEY = re.compile(rf"\*\*Answer: (?:\(?([a-z])\)?|({_NUMBER})(?: *± *({_NUMBER}))?)\.?\*\*")
-_REPLY = re.compile(r"^- \*\*\((.+?)\)\*\* *", re.MULTILINE)
+KEY = re.compile(rf"{KEY_OPENING}(?:\(?([a-z])\)?|({_NUMBER})(?: *± *({_NUMBER}))?){KEY_CLOSING}")
+REPLY = re.compile(r"^- \*\*\((.+?)\)\*\* *", re.MULTILINE)
+NUMBERED = re.compile(r"^\d+\. +", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Hints:
 
 def read_hints(folder: Folder, suite: Suite) -> Hints:
     """The file is optional. A section that is named after no task is a self-check."""
-    path, hints = folder.path / "hints.md", Hints({}, {})
+    path, hints = folder.markdown("hints.md"), Hints({}, {})
     _, *sections = re.split(r"(?m)^## +(\S+) *$", read_source(path))
     for name, body in zip(sections[::2], sections[1::2]):
         where = f"{folder.name}/hints.md: '## {name}'"
@@ -49,20 +51,20 @@ def read_hints(folder: Folder, suite: Suite) -> Hints:
 
 
 def _numbered(body: str, where: str) -> list[str]:
-    opening, *items = re.split(r"(?m)^\d+\. +", body)
+    opening, *items = NUMBERED.split(body)
     if opening.strip() or not 1 <= len(items) <= MAX_HINTS:
         raise UserError(f"{where} must be a numbered list of 1 to {MAX_HINTS} hints")
     return [_unindented(item) for item in items]
 
 
 def _selfcheck(body: str, letters: str, where: str) -> SelfCheck:
-    match = _KEY.match(body)
+    match = KEY.match(body)
     if not match:
         raise UserError(
             f"{where} is no task, so it must be a self-check that opens with a key such as "
             "**Answer: b.** or **Answer: 0.25 ± 0.01.**"
         )
-    why, *rest = _REPLY.split(body[match.end() :])
+    why, *rest = REPLY.split(body[match.end() :])
     replies = list(zip(rest[::2], map(_unindented, rest[1::2])))
     letter, number, within = match.groups()
     if letter:

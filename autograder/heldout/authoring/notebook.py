@@ -1,20 +1,24 @@
 """From `notebook.md` to a notebook, with its answer cells empty or filled."""
 
 import html
+import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import jupytext
 import nbformat
 
+from heldout.authoring.comments import translated_code
 from heldout.authoring.hints import read_hints
 from heldout.course.folder import Folder, read_source
 from heldout.course.single.prose import SHOWN_ONLY
 from heldout.course.source import PRELUDE, stub
 from heldout.course.suite import Suite
+from heldout.course.texts import read_titles
 from heldout.course.written import HAND_IN_HEADING, PLACEHOLDER, answer_marker
 from heldout.errors import UserError
+from heldout.messages import joined, say, sentences
 from heldout.values.case import SHARES
 from heldout.values.choice import choices_text
 
@@ -30,51 +34,14 @@ _SETUP = """\
 import os
 import sys
 
-while not os.path.exists("kit.py"):
-    print("kit.py is not here yet. This notebook needs kit.py, lab.py and checks.json beside it.")
+while not (os.path.exists("kit.py") and os.path.exists("checks.json")):
+    print({missing})
     if "google.colab" not in sys.modules or not sys.modules["google.colab"].files.upload():
         break
 
 import kit
 
-kit.start("{name}")"""
-
-_HOW_TO = """\
-**How this works.**
-
-- Keep this notebook beside `kit.py`, `lab.py`{data} and `checks.json`. In Colab, the next \
-cell asks for them.
-- Fill in each function using {libraries} and the standard library, and run the check under \
-it. Keep its name and arguments. It may call any function above it, and you may add cells and \
-helpers."""
-
-_ABOUT_EXPERIMENTS = """
-- Experiments run *your* functions. Their code is in `lab.py`."""
-
-_ABOUT_HINTS = """
-- Stuck? Run `kit.hint("name_of_the_function")` in a new cell, and again for the next hint. Hints \
-cost nothing."""
-
-_ABOUT_SELFCHECKS = """
-- Self-checks answer at once, and are not graded."""
-
-_ABOUT_FOLDS = """
-- Some answers are folded away. Decide what you think before you open one."""
-
-_ABOUT_PREDICTIONS = """
-- A prediction earns its point whichever letter you choose. Your explanation is what is marked."""
-
-_HAND_IN = f"""\
-## {HAND_IN_HEADING}
-
-Save, restart the kernel, run all cells, read the list below, and save again. Hand in this \
-notebook, and any modules of your own that it imports.
-
-Your functions are graded on hidden cases, which test only what the docstrings and this text \
-state{{experiments}}. A mistake in one function costs that \
-function's points only, even where later ones call it. Right numbers in the wrong form, such as \
-a column for a vector, or from a function that changes its arguments, earn \
-{SHARES["wrong form"]:.0%} of their points."""
+kit.start({arguments})"""
 
 
 def make_notebook(folder: Folder, suite: Suite, fill: Mapping[str, str] | None = None) -> Notebook:
@@ -85,7 +52,7 @@ def make_notebook(folder: Folder, suite: Suite, fill: Mapping[str, str] | None =
     """
     maker = _CellMaker(folder, suite, fill or {})
     cells = maker.cells()
-    _validate(folder, suite, cells, list(maker.hints.selfchecks))
+    _validate(folder, suite, cells, list(maker.hints.selfchecks), maker.titles)
     for number, cell in enumerate(cells, 1):
         own = cell["metadata"]["heldout"]
         cell["id"] = f"{own['role']}-{own['name'] or number}"[:64]
@@ -125,7 +92,8 @@ def _source_cells(text: str) -> list[NotebookCell]:
 class _CellMaker:
     def __init__(self, folder: Folder, suite: Suite, fill: Mapping[str, str]) -> None:
         self.folder, self.suite, self.fill = folder, suite, fill
-        self.text = read_source(folder.path / "notebook.md")
+        self.text, self.catalogue = read_source(folder.markdown("notebook.md")), folder.catalogue
+        self.translate, self.titles = self.catalogue.translate, read_titles(folder, suite)
         self.hints = read_hints(folder, suite)
 
     def cells(self) -> list[NotebookCell]:
@@ -142,7 +110,8 @@ class _CellMaker:
                 f"{self.folder.name}/notebook.md: the fold that begins {body.strip()[:40]!r} holds "
                 "a heading, code cell or directive. Is its {{end}} missing?"
             )
-        summary = f"<summary><b>{html.escape(label or 'Show the answer', False)}</b></summary>"
+        label = label or self.translate(say("Show the answer"))
+        summary = f"<summary><b>{html.escape(label, False)}</b></summary>"
         return make_cell(
             "markdown", f"<details>\n{summary}\n\n{body.strip()}\n\n</details>", "fold"
         )
@@ -160,60 +129,115 @@ class _CellMaker:
         if role == "setup":
             return self.setup()
         if role == "hand_in":
-            tables = any(group.uses for task in self.suite.tasks for group in task.groups)
-            rerun = ", and on the experiments rerun with other settings" * tables
-            return [
-                make_cell("markdown", _HAND_IN.format(experiments=rerun), "text"),
-                make_cell("code", "kit.summary()", "code"),
-            ]
+            return [self.hand_in(), make_cell("code", "kit.summary()", "code")]
         if role == "selfcheck":
             return [self.selfcheck(name)]
         for task in self.suite.tasks:
             if (role, name) == ("task", task.name):
-                code = self.fill.get(name) or stub(self.folder.course, self.folder.reference, name)
+                code = self.fill.get(name) or self.stub(name)
                 return [make_cell("code", code, role, name), _check_cell(name)]
         for question in self.suite.questions:
             if (role, name) == ("question", question.name):
                 value = f'"{self.fill[name]}"' if name in self.fill else "None"
-                code = f"{name} = {value}  # {choices_text(question.choices)}"
+                code = f"{name} = {value}  # {self.translate(choices_text(question.choices))}"
                 return [make_cell("code", code, role, name), _check_cell(name)]
-        for written in self.suite.written:
-            if (role, name) == ("written", written.name):
-                text = f"{answer_marker(written.title)}\n\n{self.fill.get(name, PLACEHOLDER)}"
-                return [make_cell("markdown", text, role, name)]
+        if role == "written" and name in self.titles:
+            label = self.translate(answer_marker(self.titles[name]))
+            answer = self.fill.get(name, self.translate(PLACEHOLDER))
+            return [make_cell("markdown", f"{label}\n\n{answer}", role, name)]
         raise UserError(f"{self.folder.name}/notebook.md: {source} names nothing in tasks.py")
+
+    def stub(self, name: str) -> str:
+        code = stub(self.folder.course, self.folder.reference, name)
+        return translated_code(code, self.catalogue)
 
     def selfcheck(self, name: str) -> NotebookCell:
         if name not in self.hints.selfchecks:
             raise UserError(f"{self.folder.name}/hints.md has no self-check '## {name}'")
         choices = self.hints.selfchecks[name].choices
-        wanted = choices_text(choices) if choices else "a number"
         code = f'kit.selfcheck("{name}", {self.fill.get(name)})'
-        advice = "" if name in self.fill else f"  # replace None with {wanted}"
-        return make_cell("code", code + advice, "selfcheck", name)
+        if name not in self.fill:
+            advice = say("replace None with a number")
+            if choices:
+                advice = say("replace None with {choices}", choices=choices_text(choices))
+            code += f"  # {self.translate(advice)}"
+        return make_cell("code", code, "selfcheck", name)
 
     def setup(self) -> list[NotebookCell]:
-        code = _SETUP.format(prelude="\n".join(PRELUDE), name=self.folder.name)
-        written = sum(item.points for item in self.suite.written)
-        points = (
-            f"**Points.** {self.suite.max_score:g} are graded automatically, and {written:g} more "
-            "for written answers are marked by a person."
+        missing = say(
+            "A file is not here yet. This notebook needs {files} and checks.json beside it.",
+            files=joined(["kit.py", "lab.py", *self.suite.needs.data]),
         )
-        features = {
-            _ABOUT_EXPERIMENTS: "kit.experiment(" in self.text,
-            _ABOUT_HINTS: self.hints.tasks,
-            _ABOUT_SELFCHECKS: self.hints.selfchecks,
-            _ABOUT_FOLDS: _FOLD.search(self.text),
-            _ABOUT_PREDICTIONS: any(question.prediction for question in self.suite.questions),
-        }
+        # The grader reads a submission's language from this call.
+        language = f', language="{self.folder.language}"' * self.folder.is_translation
+        code = _SETUP.format(
+            prelude="\n".join(PRELUDE),
+            missing=json.dumps(self.translate(missing), ensure_ascii=False),
+            arguments=f'"{self.folder.name}"{language}',
+        )
+        points = say(
+            "**Points.** {automatic:g} are graded automatically, and {written:g} more for written "
+            "answers are marked by a person.",
+            automatic=self.suite.max_score,
+            written=sum(item.points for item in self.suite.written),
+        )
+        how_to = "\n".join(f"- {self.translate(line)}" for line in self.how_to())
+        text = "\n\n".join([*map(self.translate, [points, say("**How this works.**")]), how_to])
+        return [make_cell("markdown", text, "text"), make_cell("code", code, "setup")]
+
+    def how_to(self) -> Iterator[str]:
         needs = self.suite.needs
-        how_to = _HOW_TO.format(
-            libraries=", ".join(dict.fromkeys(["numpy", *needs.packages])),
-            data="".join(f", `{name}`" for name in needs.data),
+        yield say(
+            "Keep this notebook beside {files} and `checks.json`. In Colab, the next cell asks for "
+            "them.",
+            files=joined(f"`{name}`" for name in ("kit.py", "lab.py", *needs.data)),
         )
-        how_to += "".join(line for line, used in features.items() if used)
-        text = make_cell("markdown", f"{points}\n\n{how_to}", "text")
-        return [text, make_cell("code", code, "setup")]
+        yield say(
+            "Fill in each function using {libraries} and the standard library, and run the check "
+            "under it. Keep its name and arguments. It may call any function above it, and you may "
+            "add cells and helpers.",
+            libraries=joined(dict.fromkeys(["numpy", *needs.packages])),
+        )
+        if "kit.experiment(" in self.text:
+            yield say("Experiments run *your* functions. Their code is in `lab.py`.")
+        if self.hints.tasks:
+            yield say(
+                'Stuck? Run `kit.hint("name_of_the_function")` in a new cell, and again for the '
+                "next hint. Hints cost nothing."
+            )
+        if self.hints.selfchecks:
+            yield say("Self-checks answer at once, and are not graded.")
+        if _FOLD.search(self.text):
+            yield say("Some answers are folded away. Decide what you think before you open one.")
+        if any(question.prediction for question in self.suite.questions):
+            yield say(
+                "A prediction earns its point whichever letter you choose. Your explanation is "
+                "what is marked."
+            )
+
+    def hand_in(self) -> NotebookCell:
+        steps = say(
+            "Save, restart the kernel, run all cells, read the list below, and save again. Hand in "
+            "this notebook, and any modules of your own that it imports."
+        )
+        if any(group.uses for task in self.suite.tasks for group in task.groups):
+            graded = say(
+                "Your functions are graded on hidden cases, which test only what the docstrings "
+                "and this text state, and on the experiments rerun with other settings."
+            )
+        else:
+            graded = say(
+                "Your functions are graded on hidden cases, which test only what the docstrings "
+                "and this text state."
+            )
+        costs = say(
+            "A mistake in one function costs that function's points only, even where later ones "
+            "call it. Right numbers in the wrong form, such as a column for a vector, or from a "
+            "function that changes its arguments, earn {share:.0%} of their points.",
+            share=SHARES["wrong form"],
+        )
+        paragraphs = map(self.translate, [HAND_IN_HEADING, steps, sentences([graded, costs])])
+        return make_cell("markdown", "## " + "\n\n".join(paragraphs), "text")
 
 
 def _check_cell(name: str) -> NotebookCell:
@@ -221,7 +245,11 @@ def _check_cell(name: str) -> NotebookCell:
 
 
 def _validate(
-    folder: Folder, suite: Suite, cells: list[NotebookCell], selfchecks: list[str]
+    folder: Folder,
+    suite: Suite,
+    cells: list[NotebookCell],
+    selfchecks: list[str],
+    titles: dict[str, str],
 ) -> None:
     where = f"{folder.name}/notebook.md"
     roles = [(c["metadata"]["heldout"]["role"], c["metadata"]["heldout"]["name"]) for c in cells]
@@ -238,13 +266,15 @@ def _validate(
     if [name for role, name in roles if role == "task"] != [task.name for task in suite.tasks]:
         raise UserError(f"{where} must have its tasks in the order of tasks.py")
     # The grader finds a written answer between its prompt and the next heading.
-    for written in suite.written:
-        at = roles.index(("written", written.name))
+    for name, title in titles.items():
+        at = roles.index(("written", name))
         prompt = cells[at - 1]["source"].lstrip("# ")
-        if not prompt.startswith(written.title) or not all(
+        if not prompt.startswith(title) or not all(
             cell["source"].startswith("#") for cell in (cells[at - 1], *cells[at + 1 : at + 2])
         ):
             raise UserError(
-                f"{where}: {{{{written {written.name}}}}} must follow one cell headed "
-                f"{written.title!r}, and be followed by a heading"
+                f"{where}: {{{{written {name}}}}} must follow one cell headed {title!r}, and be "
+                "followed by a heading"
             )
+        if folder.is_translation and list(titles.values()).count(title) > 1:
+            raise UserError(f"{where}: two written answers' headings begin {title!r}; number them")

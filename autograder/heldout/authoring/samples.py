@@ -2,7 +2,8 @@
 
 import re
 
-from heldout.course.answers import read_answer
+from heldout.authoring.comments import translated_code
+from heldout.course.answers import read_answer, read_keys
 from heldout.course.folder import Folder
 from heldout.course.source import standalone
 from heldout.course.spec import Variant
@@ -14,7 +15,9 @@ def reference_fill(folder: Folder, suite: Suite) -> dict[str, str]:
     """Every answer, right, for `make_notebook`."""
     names = [task.name for task in suite.tasks]
     code = {name: standalone(folder.course, folder.reference, [name], names) for name in names}
-    letters = {q.name: read_answer(folder, q.name).letter for q in suite.questions}
+    catalogue = folder.catalogue
+    code = {name: translated_code(source, catalogue) for name, source in code.items()}
+    letters = read_keys(folder.english, suite.questions)
     written = {item.name: read_answer(folder, item.name).text for item in suite.written}
     return code | letters | written
 

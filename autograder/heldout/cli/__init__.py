@@ -87,6 +87,7 @@ for command in (
     author.tables,
     author.build,
     author.solutions,
+    author.translate,
     messages.messages,
     audit.new,
     audit.audit,

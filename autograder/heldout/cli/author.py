@@ -81,27 +81,71 @@ def tables(
 
 
 def build(names: AssignmentNames = None, check: Check = False, course: CourseRoot = None) -> None:
-    """Make each assignment's folder in student_starter/."""
-    from heldout.authoring.starter import stale_files, starter_files
+    """Make each assignment's folder in student_starter/, and in student_starter/LANGUAGE/."""
+    from heldout.authoring.starter import build_starters, remove_starter, stale_files, starter_files
+    from heldout.authoring.translation import advice, translation_faults
     from heldout.authoring.undeclared import refuse_undeclared
     from heldout.course.folder import find_course
     from heldout.course.suite import read_suite
-    from heldout.course.written import remember_paragraphs
 
     problems: list[str] = []
-    for folder in (find_course if check else writable_course)(course).assignments(names):
-        suite = read_suite(folder)
-        refuse_undeclared(folder, suite)
-        files = starter_files(folder, suite)
-        stale = stale_files(folder, files)
+    for english in (find_course if check else writable_course)(course).assignments(names):
+        suite = read_suite(english)
+        refuse_undeclared(english, suite)
+        usable, notices = [english], []
+        for folder in english.translations:
+            faults = translation_faults(folder, suite)
+            blocking = [fault for fault in faults if fault.blocks]
+            usable += [] if blocking else [folder]
+            if check and faults:
+                problems += [*map(str, faults), f"{advice(folder)}."]
+            elif blocking:
+                remove_starter(folder)
+                notices.append(f"{folder.starter}: NOT BUILT. {blocking[0]}. {advice(folder)}.")
+            elif faults:
+                notices.append(f"{folder.starter}: not up to date with English. {advice(folder)}.")
         if check:
-            problems += [f"{path} is stale" for path in stale]
-            continue
-        remember_paragraphs(folder, files[f"{folder.name}.ipynb"])
-        for path in stale:
-            write_atomically(path, files[path.name])
-        print(f"{folder.starter}: {len(stale)} of {len(files)} files changed")
+            stale = (stale_files(folder, starter_files(folder, suite)) for folder in usable)
+            problems += [f"{path} is stale" for paths in stale for path in paths]
+        else:
+            print(*build_starters(usable, suite), *notices, sep="\n")
     _finish(check, problems, "heldout build")
+
+
+def translate(
+    name: AssignmentName,
+    language: Annotated[str, typer.Argument(metavar="LANGUAGE", help="A code, such as zh or fr.")],
+    done: Annotated[
+        bool, typer.Option("--done", help="Record that it says what the English says now.")
+    ] = False,
+    course: CourseRoot = None,
+) -> None:
+    """Start or update an assignment's translation, and list what is left to do."""
+    from heldout.authoring.translation import (
+        engine_gaps,
+        record_as_current,
+        translation_faults,
+        translation_of,
+        update_translation,
+    )
+    from heldout.course.suite import read_suite
+    from heldout.values.text import printable
+
+    folder = translation_of(writable_course(course).assignment(name), language)
+    suite = read_suite(folder)
+    for path in update_translation(folder, suite):
+        print(f"Wrote {path}")
+    faults = translation_faults(folder, suite)
+    if done and not any(fault.blocks for fault in faults):
+        record_as_current(folder)
+        faults = [fault for fault in faults if not fault.is_reworded]
+    for line in [*map(str, faults), *engine_gaps(folder)]:
+        print(printable(line))
+    if not faults:
+        print(f"{folder.prose} is whole and current. Now run: heldout build {folder.name}")
+        return
+    print(f"{len(faults)} to do. When you have been through them, run this again with --done.")
+    raise typer.Exit(int(done))
 
 
 def _finish(check: bool, problems: list[str], remedy: str) -> None:

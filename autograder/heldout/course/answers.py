@@ -9,7 +9,13 @@ from heldout.course.spec import Question
 from heldout.errors import UserError
 
 # "- 2 points: what earns them", with any indented lines below it.
-_RUBRIC_ITEM = re.compile(r"^[-*] +(\d+(?:\.\d+)?) *\w*[:：] *(.*(?:\n+ +\S.*)*)", re.MULTILINE)
+RUBRIC_ITEM = re.compile(r"^[-*] +(\d+(?:\.\d+)?) *\w* ?[:：] *(.*(?:\n+ +\S.*)*)", re.MULTILINE)
+RUBRIC_HEADING = "### Rubric"  # in every language, since it is never shown
+
+# A key is in bold, after a word in any language and a colon: "**Answer: b.**", "**答案：b。**".
+KEY_OPENING = r"\*\*[^*:：\n]{1,30}[:：] *"
+KEY_CLOSING = r" ?[.。]?\*\*"
+_LETTER = re.compile(rf"\W*Answer: \(?([a-z])\b|{KEY_OPENING}\(?([a-z])\)?{KEY_CLOSING}")
 
 
 @dataclass(frozen=True)
@@ -26,13 +32,13 @@ class Answer:
     @property
     def items(self) -> list[RubricItem]:
         """The rubric's lines that state their points. A rubric in free prose has none."""
-        return [RubricItem(float(n), text) for n, text in _RUBRIC_ITEM.findall(self.rubric)]
+        return [RubricItem(float(n), text) for n, text in RUBRIC_ITEM.findall(self.rubric)]
 
     @property
     def letter(self) -> str:
         """The key of a question: its text opens with "**Answer: b.**"."""
-        match = re.match(r"\W*Answer: \(?([a-z])\b", self.text)
-        return match[1] if match else ""
+        match = _LETTER.match(self.text)
+        return match[1] or match[2] if match else ""
 
 
 def read_keys(folder: Folder, questions: Iterable[Question]) -> dict[str, str]:
@@ -45,5 +51,5 @@ def read_answer(folder: Folder, name: str) -> Answer:
     body = dict(zip(sections[::2], sections[1::2])).get(name)
     if body is None:
         raise UserError(f"{place(folder.answers)} has no section '## {name}'")
-    text, _, rubric = body.partition("### Rubric")
+    text, _, rubric = body.partition(RUBRIC_HEADING)
     return Answer(text.strip(), rubric.strip())

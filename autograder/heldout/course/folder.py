@@ -2,17 +2,21 @@
 
 import hashlib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from heldout.course.single import NOTEBOOK, derived_with
 from heldout.course.wordless import wordless_digest
 from heldout.errors import UserError, unknown
+from heldout.locales import ENGLISH, engine_files, read_catalogue
+from heldout.messages import Catalogue
 
 PACKAGE = Path(__file__).resolve().parent.parent
 BUNDLED = PACKAGE / "bundled"  # present in a wheel, not in a checkout
 
 PARTS = ("assignments", "solutions", "student_starter")
+LANGUAGE = re.compile(r"[a-z]{2,3}(_[A-Z0-9][A-Za-z0-9]+)*")
+MARKDOWN = ("notebook.md", "hints.md", "answers.md")  # the files that a translation has whole
 
 _OPTIONAL = ("lab.py", "mistakes.py", "alternatives.py", "hints.md")  # read as empty if absent
 _COURSE_IMPORT = re.compile(r"^from ((?:solutions|assignments)[\w.]*) import", re.MULTILINE)
@@ -28,7 +32,7 @@ def read_source(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-8-sig")
     except FileNotFoundError:
-        if path.name in _OPTIONAL and path.parent.parent.name == "assignments":
+        if path.name in _OPTIONAL and "assignments" in path.parts[-4:-2]:
             return ""
         raise UserError(f"{path} is missing") from None
     except UnicodeDecodeError:
@@ -72,7 +76,7 @@ class Course:
 
     def files(self) -> list[Path]:
         """All that an author wrote, froze or built."""
-        found = (p for part in PARTS for p in (self.root / part).rglob("*"))
+        found = (p for part in (*PARTS, "locales") for p in (self.root / part).rglob("*"))
         return sorted(
             path
             for path in found
@@ -109,10 +113,62 @@ def find_course(root: Path | None = None) -> Course:
 
 @dataclass(frozen=True)
 class Folder:
-    """One assignment's files."""
+    """One assignment's files, in one language. Only its words differ between languages."""
 
     course: Course
     name: str
+    language: str = ENGLISH
+
+    @property
+    def is_translation(self) -> bool:
+        return self.language != ENGLISH
+
+    @property
+    def english(self) -> "Folder":
+        return replace(self, language=ENGLISH)
+
+    @property
+    def translations(self) -> list["Folder"]:
+        """Each is a folder that is named by a language's code, and has a notebook.md."""
+        codes = sorted({path.parent.name for path in self.path.glob("*/notebook.md")} - {ENGLISH})
+        return [replace(self, language=code) for code in codes if LANGUAGE.fullmatch(code)]
+
+    @property
+    def languages(self) -> list["Folder"]:
+        """English, and then the translations."""
+        return [self.english, *self.translations]
+
+    def in_language(self, language: str) -> "Folder":
+        known = {folder.language: folder for folder in self.languages}
+        if language not in known:
+            raise UserError(
+                f"{self.name} has no language {language!r}; choose from: {', '.join(known)}"
+            )
+        return known[language]
+
+    @property
+    def prose(self) -> Path:
+        """The folder of this language's words."""
+        return self.path / self.language if self.is_translation else self.path
+
+    def markdown(self, file: str) -> Path:
+        """One of MARKDOWN."""
+        if file == "answers.md" and not self.is_translation:
+            return self.reference.with_suffix(".md")
+        return self.prose / file
+
+    @property
+    def messages(self) -> Path:
+        """A translation's docstrings, comments, behaviours, mistakes' hints and labels."""
+        return self.prose / "messages.po"
+
+    @property
+    def catalogue(self) -> Catalogue:
+        """The engine's messages, the course's and the assignment's own."""
+        if not self.is_translation:
+            return Catalogue()
+        shared = engine_files(self.language, self.course.root)
+        return read_catalogue(self.language, *shared, self.messages)
 
     @property
     def path(self) -> Path:
@@ -129,7 +185,7 @@ class Folder:
 
     @property
     def answers(self) -> Path:
-        return self.reference.with_suffix(".md")
+        return self.markdown("answers.md")
 
     @property
     def tables(self) -> Path:
@@ -137,7 +193,11 @@ class Folder:
 
     @property
     def starter(self) -> Path:
-        return self.course.root / "student_starter" / self.name
+        return self.within(self.course.root / "student_starter")
+
+    def within(self, folder: Path) -> Path:
+        """Its place among what is given to students."""
+        return folder / self.language / self.name if self.is_translation else folder / self.name
 
     def sources(self) -> dict[Path, str]:
         """All the code that the tables are frozen from."""

@@ -10,9 +10,12 @@ from pathlib import Path
 from heldout.course.folder import Course, place, read_source
 from heldout.course.names import IMPORTS, compile_statement, names_bound, names_used
 from heldout.errors import UserError
+from heldout.messages import say
 
 # The notebook's first cell imports these, and so does the grader.
 PRELUDE = ("import math", "import numpy as np")
+
+_EMPTY_BODY = f"raise NotImplementedError  # {say('replace this line')}"
 
 
 @dataclass(frozen=True)
@@ -89,7 +92,7 @@ def stub(course: Course, path: Path, name: str) -> str:
         if isinstance(node, ast.FunctionDef) and node.name == name and ast.get_docstring(node):
             length = (node.body[0].end_lineno or 0) - node.lineno + 1
             head = piece.text[piece.text.index(f"def {name}(") :].split("\n")[:length]
-            return "\n".join([*head, "    raise NotImplementedError  # replace this line"])
+            return "\n".join([*head, f"    {_EMPTY_BODY}"])
     raise UserError(f"{place(path)} needs a function or class {name} with a docstring")
 
 
@@ -111,5 +114,5 @@ def _class_stub(node: ast.ClassDef, text: str) -> str:
     for method in node.body:
         if isinstance(method, ast.FunctionDef) and not re.match(r"_(?!_\w+__$)", method.name):
             indent = " " * method.body[0].col_offset
-            parts.append(f"{head(method)}\n{indent}raise NotImplementedError  # replace this line")
+            parts.append(f"{head(method)}\n{indent}{_EMPTY_BODY}")
     return "\n\n".join(parts)

@@ -1,6 +1,8 @@
 """The author's words that pages show. A gradebook keeps them, so that pages need no course."""
 
 import re
+from contextlib import suppress
+from dataclasses import replace
 
 import msgspec
 
@@ -8,15 +10,24 @@ from heldout.course.answers import Answer, read_answer
 from heldout.course.folder import Folder, read_source
 from heldout.course.single.prose import SHOWN_ONLY
 from heldout.course.suite import Suite
-from heldout.course.written import given_paragraphs
+from heldout.course.written import (
+    PLACEHOLDER,
+    answer_marker,
+    given_frames,
+    given_paragraphs,
+    title_in,
+)
+from heldout.errors import UserError
 from heldout.kit.answers import Starter
+from heldout.locales import engine_files, read_catalogue
+from heldout.messages import Catalogue
 
 # Fenced code is matched too, so that a comment in it is not taken for a heading.
 _LANDMARK = re.compile(
     r"^```(?s:.*?)^```|^(?P<heading>#+ .*)|^\{\{ *(?P<role>\w+) *(?P<name>\w*).*\}\} *$",
     re.MULTILINE,
 )
-_OPTION = re.compile(r"^[-*] +\**\(([a-z])\)\** *(.*(?:\n +\S.*)*)\n?", re.MULTILINE)
+OPTION = re.compile(r"^[-*] +\**\(([a-z])\)\** *(.*(?:\n +\S.*)*)\n?", re.MULTILINE)
 
 
 class Prompt(msgspec.Struct):
@@ -27,31 +38,102 @@ class Prompt(msgspec.Struct):
     options: dict[str, str] = {}  # of a question, by letter
 
 
+class Translation(msgspec.Struct):
+    """An assignment's words in one language. Whatever it lacks is shown in English."""
+
+    answers: dict[str, Answer]
+    prompts: dict[str, Prompt]
+    catalogue: Catalogue  # the course's entries and the assignment's, without the engine's
+
+
 class Texts(msgspec.Struct):
     """Stored as JSON, so give a new field a default."""
 
     answers: dict[str, Answer] = {}  # staff: each model answer and rubric, and each question's key
     prompts: dict[str, Prompt] = {}  # of each written item and question
-    starter: Starter = Starter()
+    starter: Starter = Starter()  # of all languages together
+    translations: dict[str, Translation] = {}
+
+    def in_language(self, language: str) -> "Texts":
+        own = self.translations.get(language)
+        if not own:
+            return self
+        return Texts(self.answers | own.answers, self.prompts | own.prompts, self.starter)
+
+    def catalogue(self, language: str) -> Catalogue:
+        """The engine's messages as they are today, with the course's and the assignment's.
+
+        It looks up behaviours, hints, titles, rubric lines and the labels of tables too.
+        """
+        own = self.translations.get(language)
+        if not own:
+            return Catalogue()
+        engine = read_catalogue(language, *engine_files(language))
+        return replace(own.catalogue, entries=engine.entries | own.catalogue.entries)
 
 
 def read_texts(folder: Folder, suite: Suite) -> Texts:
     names = [question.name for question in suite.questions] + [item.name for item in suite.written]
     answers = {name: read_answer(folder, name) for name in names}
-    return Texts(answers, read_prompts(folder), read_starter(folder, suite))
+    texts = Texts(answers, read_prompts(folder), read_starter(folder, suite))
+    texts.translations = {f.language: _translation(f, suite, texts) for f in folder.translations}
+    return texts
+
+
+def _translation(folder: Folder, suite: Suite, english: Texts) -> Translation:
+    """An unfinished one must not stop grading, nor tell a student of another key or rubric."""
+    answers = {}
+    for name, original in english.answers.items():
+        with suppress(UserError):
+            if _marking(answer := read_answer(folder, name)) == _marking(original):
+                answers[name] = answer
+    prompts = {
+        name: prompt
+        for name, prompt in read_prompts(folder).items()
+        if list(prompt.options) == list(english.prompts.get(name, prompt).options)
+    }
+    titles = read_titles(folder, suite)
+    pairs = [(item.title, titles[item.name]) for item in suite.written]
+    for name, answer in answers.items():
+        pairs += [(a.text, b.text) for a, b in zip(english.answers[name].items, answer.items)]
+    _, in_course = engine_files(folder.language, folder.course.root)
+    own = read_catalogue(folder.language, in_course, folder.messages)
+    entries = own.entries | {original: [text] for original, text in pairs}
+    return Translation(answers, prompts, replace(folder.catalogue, entries=entries))
+
+
+def _marking(answer: Answer) -> object:
+    return answer.letter, bool(answer.rubric), [item.points for item in answer.items]
+
+
+def read_titles(folder: Folder, suite: Suite) -> dict[str, str]:
+    """Of each written item. In a translation, that is its heading up to any colon."""
+    prompts = read_prompts(folder) if folder.is_translation else {}
+    return {
+        item.name: title_in(prompts.get(item.name, Prompt()).title) or item.title
+        for item in suite.written
+    }
 
 
 def read_starter(folder: Folder, suite: Suite) -> Starter:
+    """With the titles of `folder`'s language, and all that finds an answer in any language."""
+    frames = given_frames(folder)
+    for each in folder.languages:  # last, since the last use of a title is the one that counts
+        translate = each.catalogue.translate
+        for name, title in read_titles(each, suite).items():
+            frame = name, title, translate(answer_marker(title)), translate(PLACEHOLDER)
+            frames = [*(other for other in frames if other != frame), frame]
     return Starter(
-        tuple((item.name, item.title) for item in suite.written),
+        tuple(read_titles(folder, suite).items()),
         (*(task.name for task in suite.tasks), *(question.name for question in suite.questions)),
         " ".join(sorted(given_paragraphs(folder))),
+        tuple(frames),
     )
 
 
 def read_prompts(folder: Folder) -> dict[str, Prompt]:
     """A prompt is the prose between a question or written item and the heading above it."""
-    notebook = read_source(folder.path / "notebook.md")
+    notebook = read_source(folder.markdown("notebook.md"))
     prompts = {}
     title, text, at = "", "", 0
     for landmark in _LANDMARK.finditer(notebook):
@@ -61,8 +143,8 @@ def read_prompts(folder: Folder) -> dict[str, Prompt]:
         elif landmark["role"] == "written":
             prompts[landmark["name"]], text = Prompt(title, text.strip()), ""
         elif landmark["role"] in ("question", "selfcheck"):
-            options = dict(_OPTION.findall(text))
-            prompts[landmark["name"]] = Prompt(title, _OPTION.sub("", text).strip(), options)
+            options = dict(OPTION.findall(text))
+            prompts[landmark["name"]] = Prompt(title, OPTION.sub("", text).strip(), options)
             text = ""
         elif not landmark["role"]:
             text += landmark[0].replace(SHOWN_ONLY, "")

@@ -1,50 +1,88 @@
-"""Which paragraphs students were given, so that none is taken for a part of their answers."""
+"""What students were given, so that their answers are found and none of it is taken for theirs."""
 
 import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+
+import msgspec
 
 from heldout.course.folder import Folder, read_source
 from heldout.files import write_atomically
 from heldout.kit.answers import PLACEHOLDER as PLACEHOLDER
+from heldout.kit.answers import AnswerFrame, paragraph_prints
 from heldout.kit.answers import answer_marker as answer_marker
-from heldout.kit.answers import paragraph_prints
+from heldout.messages import say
 
-HAND_IN_HEADING = "Before you hand in"
+HAND_IN_HEADING = say("Before you hand in")
 _HISTORY_HEADER = (
-    "# Format 1. A digest of each paragraph of earlier starters; heldout build adds to it."
+    "# Format 2. A digest of each paragraph of earlier starters, and the words around each written "
+    "answer; heldout build adds to it."
 )
 
 
+def title_in(heading: str) -> str:
+    """A heading up to any colon."""
+    return re.split("[:：\n]", heading)[0].strip("# ")
+
+
 def given_paragraphs(folder: Folder) -> set[str]:
-    """The prints of the notebook as it is written, as it is built, and as it once was."""
-    texts = [read_source(folder.path / "notebook.md"), f"## {HAND_IN_HEADING}"]
-    return paragraph_prints(texts + _built_cells(folder)) | _remembered(folder)
+    """The prints of the notebook in each language as it is written and built, and as it once was."""
+    texts = []
+    for each in folder.languages:
+        heading = f"## {each.catalogue.translate(HAND_IN_HEADING)}"
+        texts += [read_source(each.markdown("notebook.md")), heading]
+        texts += [source for source, _ in _built_cells(each)]
+    return paragraph_prints(texts) | {line for line in _history(folder) if line[0] != "["}
 
 
-def remember_paragraphs(folder: Folder, notebook: bytes) -> None:
-    """Call it before `notebook` replaces the built starter, or is given to students."""
-    prints = paragraph_prints(_built_cells(folder) + _sources(notebook))
-    if not prints <= (known := _remembered(folder)):
-        lines = [_HISTORY_HEADER, *sorted(known | prints), ""]
-        write_atomically(history_path(folder), "\n".join(lines).encode())
+def given_frames(folder: Folder) -> list[AnswerFrame]:
+    """Those of the built starters and of earlier ones, whose titles may have been others."""
+    lines = _history(folder).union(*(_frame_lines(_built_cells(f)) for f in folder.languages))
+    frames = []
+    for line in sorted(line for line in lines if line[0] == "["):
+        with suppress(msgspec.DecodeError):
+            frames.append(msgspec.json.decode(line, type=AnswerFrame))
+    return frames
+
+
+def remember_starter(folder: Folder, notebook: bytes | None = None) -> None:
+    """Call it before the built starter is replaced or removed, or `notebook` goes to students."""
+    cells = _built_cells(folder) + (_cells(notebook) if notebook else [])
+    lines = paragraph_prints(source for source, _ in cells) | set(_frame_lines(cells))
+    if not lines <= (known := _history(folder)):
+        text = "\n".join([_HISTORY_HEADER, *sorted(known | lines), ""])
+        write_atomically(history_path(folder), text.encode())
 
 
 def history_path(folder: Folder) -> Path:
     return folder.tables.with_name("paragraphs.txt")
 
 
-def _remembered(folder: Folder) -> set[str]:
+def _history(folder: Folder) -> set[str]:
     path = history_path(folder)
     lines = read_source(path).splitlines() if path.exists() else []
     return {line for line in lines if line and not line.startswith("#")}
 
 
-def _built_cells(folder: Folder) -> list[str]:
+def _frame_lines(cells: list[tuple[str, str]]) -> Iterator[str]:
+    for (prompt, _), (source, name) in zip(cells, cells[1:]):
+        if name and len(parts := source.split("\n\n")) == 2:
+            yield json.dumps([name, title_in(prompt), *parts], ensure_ascii=False)
+
+
+def _built_cells(folder: Folder) -> list[tuple[str, str]]:
     try:
-        return _sources((folder.starter / f"{folder.name}.ipynb").read_bytes())
-    except (OSError, ValueError, LookupError, TypeError):
+        return _cells((folder.starter / f"{folder.name}.ipynb").read_bytes())
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
         return []  # not built yet, or spoilt: the next build replaces it
 
 
-def _sources(notebook: bytes) -> list[str]:
-    return ["".join(cell["source"]) for cell in json.loads(notebook)["cells"]]
+def _cells(notebook: bytes) -> list[tuple[str, str]]:
+    """The source of each, and the written item whose answer it is for, if any."""
+    cells = []
+    for cell in json.loads(notebook)["cells"]:
+        own = cell["metadata"].get("heldout", {})
+        cells.append(("".join(cell["source"]), own["name"] if own.get("role") == "written" else ""))
+    return cells

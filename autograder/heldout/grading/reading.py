@@ -3,6 +3,7 @@
 import msgspec
 
 from heldout.grading.answers import WrittenAnswer
+from heldout.locales import ENGLISH
 from heldout.messages import Translatable
 
 
@@ -14,3 +15,4 @@ class Reading(msgspec.Struct):
     code: str = ""  # a digest of all that a Run depends on, so equal code is run once
     notes: list[Translatable] = []
     written: list[WrittenAnswer] = []
+    language: str = ENGLISH  # that of its notebook, and so of its feedback

@@ -1,6 +1,8 @@
 """The two steps that every adapter takes: read a submission, then run the work in it."""
 
 import math
+import re
+from collections.abc import Collection
 
 from heldout.errors import Unreadable, UserError
 from heldout.grading.answers import find_written
@@ -9,11 +11,15 @@ from heldout.grading.code import outside_code
 from heldout.grading.reading import Reading
 from heldout.grading.run import Run
 from heldout.grading.tasks import grade_tasks
+from heldout.locales import ENGLISH
 from heldout.messages import say
 from heldout.notebook.model import Work
 from heldout.notebook.work import read_work
 from heldout.runner.session import DeadlinePassed, Runner
 from heldout.uploads.submission import Submission
+
+# kit.start("hw3_learning_theory", language="zh"), however a formatter has laid it out.
+_START = re.compile(r"""(?m)^[ \t]*kit\.start\([^(),]{0,200},\s*(?:language\s*=\s*)?["'](\w+)""")
 
 
 def read(frozen: FrozenAssignment, submission: Submission) -> tuple[Reading, Work | None]:
@@ -26,7 +32,15 @@ def read(frozen: FrozenAssignment, submission: Submission) -> tuple[Reading, Wor
     except Exception as error:
         return Reading("error", _failure(error)), None
     code, notes = _code_digest(frozen, work), list(work.notes)
-    return Reading("graded", None, work.file, work.sha256, code, notes, written), work
+    language = _language(work, frozen.texts.translations)
+    return Reading("graded", None, work.file, work.sha256, code, notes, written, language), work
+
+
+def _language(work: Work, translations: Collection[str]) -> str:
+    """The one that its set-up cell names. Code survives every export, as metadata does not."""
+    code = (cell.source for cell in work.cells if cell.kind == "code")
+    named = next(filter(None, map(_START.search, code)), None)
+    return named[1] if named and named[1] in translations else ENGLISH
 
 
 def _code_digest(frozen: FrozenAssignment, work: Work) -> str:

@@ -46,7 +46,7 @@ def summary() -> None:
 def _written_rows(saved: Saved | None) -> list[tuple[str, str, str]]:
     if "starter" not in public_checks():
         return [("UNKNOWN", say("Written answers"), say("checks.json is too old to list them"))]
-    starter = Starter(**public_checks()["starter"])
+    starter = Starter(**public_checks()["starter"], frames=public_checks().get("frames", ()))
     if not saved:
         return [("UNKNOWN", title, say("look at it yourself")) for _, title in starter.titles]
     passages = split_cells(saved.cells, starter)

@@ -15,7 +15,7 @@ from traitlets.config.loader import Config, PyFileConfigLoader
 
 from heldout.authoring.notebook import make_notebook, notebook_bytes
 from heldout.course.folder import read_source
-from heldout.course.written import remember_paragraphs
+from heldout.course.written import remember_starter
 from heldout.errors import UserError
 from heldout.files import write_atomically
 from heldout.grading.assignment import FrozenAssignment
@@ -58,7 +58,7 @@ def make_course(root: Path, names: list[str], given: Settings) -> Iterator[str]:
     if settings.course:  # which its author may have edited, and not built
         for frozen in chosen:
             starter = make_notebook(frozen.folder, frozen.suite)
-            remember_paragraphs(frozen.folder, notebook_bytes(starter))
+            remember_starter(frozen.folder, notebook_bytes(starter))
     sources = {frozen: source_files(frozen.folder, frozen.suite) for frozen in chosen}
     with _undone_on_refusal(root / SETTINGS_FILE):
         write_settings(root, settings)  # which the config reads

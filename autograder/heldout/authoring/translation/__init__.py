@@ -1,0 +1,205 @@
+"""Starting a translation of an assignment, and finding what it lacks or has got wrong."""
+
+import doctest
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from heldout.authoring.comments import remarks_in
+from heldout.authoring.notebook import make_notebook
+from heldout.authoring.samples import reference_fill
+from heldout.authoring.starter import lab_source, messages_of_cases
+from heldout.authoring.translation.sections import (
+    Section,
+    differences_in_facts,
+    differences_in_form,
+    paired,
+    read_sections,
+    unshared_facts,
+)
+from heldout.course.folder import LANGUAGE, MARKDOWN, Folder, has_source, place, read_source
+from heldout.course.suite import Suite
+from heldout.course.wordless import wordless_digest
+from heldout.errors import UserError
+from heldout.files import write_atomically
+from heldout.locales import ENGLISH, forms, read_catalogue
+from heldout.locales.updating import (
+    MessageId,
+    engine_messages,
+    po_faults,
+    python_messages,
+    require_language,
+    update_po,
+)
+
+_RECORD = "translated.txt"
+_RECORD_HEADER = "# Format 1. A digest of each English section, as it was when it was translated."
+
+
+@dataclass(frozen=True)
+class Fault:
+    where: str
+    what: str
+    # Its students would be set other work than the rest, so the translation is not given out.
+    blocks: bool = False
+    # The translator may declare it mended, since no program can tell.
+    is_reworded: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.where}: {self.what}"
+
+
+def translation_of(english: Folder, language: str) -> Folder:
+    """One that may not have been started."""
+    require_language(language)
+    if not LANGUAGE.fullmatch(language):
+        raise UserError(f"write a language's code as in zh, fr or pt_BR, not as {language!r}")
+    if language == ENGLISH:
+        raise UserError("an assignment is written in English; name another language, such as zh")
+    if language in english.course.names:
+        raise UserError(
+            f"student_starter/{language} is the assignment {language}'s; rename that first"
+        )
+    return replace(english, language=language)
+
+
+def engine_gaps(folder: Folder) -> list[str]:
+    """A line, if the kit and the feedback would speak English to its students."""
+    known = folder.catalogue.entries
+    missing = sum(forms(message)[0] not in known for message in engine_messages())
+    command = f"heldout messages {folder.language}"
+    return [f"{missing} of heldout's own messages are in English; run: {command}"] * bool(missing)
+
+
+def update_translation(folder: Folder, suite: Suite) -> list[Path]:
+    """Copy each English file that it lacks, and bring its entries in step. Returns the new files."""
+    paths = [folder.messages, *map(folder.markdown, MARKDOWN)]
+    absent, record = [path for path in paths if not path.exists()], _read_record(folder)
+    update_po(folder.messages, folder.language, _messages(folder, suite))
+    for file in MARKDOWN:
+        if folder.markdown(file) in absent and (text := _text(folder.english, file)):
+            write_atomically(folder.markdown(file), f"{text.rstrip()}\n".encode())
+            record = [line for line in record if line[0] != file] + _record_of(folder, file)
+            _write_record(folder, record)
+    return [path for path in absent if path.exists()]
+
+
+def record_as_current(folder: Folder) -> None:
+    _write_record(folder, [line for file in MARKDOWN for line in _record_of(folder, file)])
+
+
+def translation_faults(folder: Folder, suite: Suite) -> list[Fault]:
+    """Everything that keeps it from being a whole and current translation, with its place."""
+    try:
+        faults = [fault for file in MARKDOWN for fault in _markdown_faults(folder, file)]
+        if not any(fault.blocks for fault in faults):
+            make_notebook(folder, suite)
+        return [*faults, *_entry_faults(folder, suite)]
+    except UserError as error:
+        return [Fault(_shown(folder.prose), str(error), blocks=True)]
+
+
+def require_usable(folder: Folder, suite: Suite) -> None:
+    """Refuse to give out a translation that has drifted from the assignment."""
+    for fault in translation_faults(folder, suite) if folder.is_translation else ():
+        if fault.blocks:
+            raise UserError(f"{fault}. {advice(folder)}")
+
+
+def advice(folder: Folder) -> str:
+    command = f"heldout translate {folder.name} {folder.language}"
+    return f"Run '{command}' for what to do, or delete {_shown(folder.prose)} if you don't need it"
+
+
+def _shown(path: Path | str) -> str:
+    return str(path).removeprefix(os.getcwd() + os.sep)
+
+
+def _text(folder: Folder, file: str) -> str:
+    path = folder.markdown(file)
+    return read_source(path) if has_source(path) else ""
+
+
+def _markdown_faults(folder: Folder, file: str) -> Iterator[Fault]:
+    english, translated = (read_sections(file, _text(f, file)) for f in (folder.english, folder))
+    known = {digest for name, digest, _ in _read_record(folder) if name == file}
+    path = _shown(folder.markdown(file))
+    if english and not translated:
+        yield Fault(path, "it is missing", blocks=True)
+        return
+    if english and not known:
+        yield Fault(path, "it is not recorded which English it stands for", is_reworded=True)
+    for ours, theirs in paired(english, translated):
+        where = f"{path}, line {theirs.line} ({theirs.heading})" if theirs else path
+        if not ours:
+            yield Fault(where, "the English has no such section", blocks=True)
+        elif not theirs:
+            yield Fault(where, f"it lacks the section at {_origin(folder, ours)}", blocks=True)
+        else:
+            if known and ours.digest not in known:
+                changed = (
+                    f"the English has changed since it was translated: {_origin(folder, ours)}"
+                )
+                yield Fault(where, changed, is_reworded=True)
+            if theirs.is_copy_of(ours):
+                yield Fault(where, "it is not translated")
+            yield from (Fault(where, what, True) for what in differences_in_form(ours, theirs))
+            yield from (Fault(where, what) for what in differences_in_facts(ours, theirs))
+
+
+def _origin(folder: Folder, english: Section) -> str:
+    path = folder.english.markdown(english.file)
+    return f"{_shown(place(path, english.line if path.exists() else None))} ({english.heading})"
+
+
+def _messages(folder: Folder, suite: Suite) -> list[MessageId]:
+    """All the assignment's words that students read, except for its Markdown."""
+    lab, fill = lab_source(folder.english), reference_fill(folder.english, suite)
+    sources = [lab, *(fill[task.name] for task in suite.tasks)]
+    found: list[MessageId] = [remark.text for source in sources for remark in remarks_in(source)]
+    found += python_messages(lab)
+    for task in suite.tasks:
+        found += [*task.example_corners, *messages_of_cases(task.examples + task.hidden)]
+        found += [group.behaviour for group in task.groups]
+        found += [mistake.hint for mistake in task.mistakes]
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def _entry_faults(folder: Folder, suite: Suite) -> Iterator[Fault]:
+    path, wanted = _shown(folder.messages), _messages(folder, suite)
+    yield from (Fault(path, fault) for fault in po_faults(folder.messages, wanted))
+    entries = read_catalogue(folder.language, folder.messages).entries
+    for english in (forms(message)[0] for message in wanted):
+        for translated in entries.get(english, []):
+            where = f"{path}, {english.splitlines()[0]!r}"
+            yield from (Fault(where, f"it {what}") for what in unshared_facts(english, translated))
+            if _examples(english) != _examples(translated):
+                yield Fault(where, "its >>> examples differ from the English ones")
+
+
+def _examples(docstring: str) -> object:
+    """Without the comments in them."""
+    try:
+        examples = doctest.DocTestParser().get_examples(docstring)
+    except ValueError:  # doctest finds them badly indented
+        return None
+    return [(wordless_digest(each.source, strings=True), each.want.split()) for each in examples]
+
+
+def _record_of(folder: Folder, file: str) -> list[tuple[str, str, str]]:
+    sections = read_sections(file, _text(folder.english, file))
+    return [(file, section.digest, section.heading) for section in sections]
+
+
+def _read_record(folder: Folder) -> list[tuple[str, str, str]]:
+    path = folder.prose / _RECORD
+    lines = (
+        (line.split(maxsplit=2) for line in read_source(path).splitlines()) if path.exists() else ()
+    )
+    return [(w[0], w[1], "".join(w[2:])) for w in lines if len(w) > 1 and w[0] in MARKDOWN]
+
+
+def _write_record(folder: Folder, record: list[tuple[str, str, str]]) -> None:
+    lines = [_RECORD_HEADER, *(" ".join(line).strip() for line in record), ""]
+    write_atomically(folder.prose / _RECORD, "\n".join(lines).encode())

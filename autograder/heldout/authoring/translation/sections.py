@@ -1,0 +1,188 @@
+"""Comparing a Markdown file with its translation, by what is the same in every language."""
+
+import difflib
+import hashlib
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from heldout.authoring.hints import KEY, NUMBERED, REPLY
+from heldout.course.answers import RUBRIC_HEADING, RUBRIC_ITEM, Answer
+from heldout.course.texts import OPTION
+from heldout.course.wordless import wordless_digest
+
+_FENCE = r"^(?P<fence>`{3,})(?P<kind>.*)\n(?P<code>(?s:.*?))^(?P=fence)`* *$"
+_HEADING = re.compile(rf"{_FENCE}|^(?P<heading>#+ .*)", re.MULTILINE)
+_STEP = re.compile(rf"{_FENCE}|^\{{\{{ *(?P<role>\w+) *(?P<name>.*?) *\}}\}} *$", re.MULTILINE)
+_FORMULA = re.compile(r"`[^`\n]*`|\\\$|\$\$(.+?)\$\$|\$([^$]+)\$", re.DOTALL)
+_WORDS_IN_FORMULA = re.compile(r"\\(?:text(?:rm|bf|it)?|mbox)\s*\{[^{}]*\}")
+_LONE_SYMBOL = re.compile(r"\\?[A-Za-z]+")
+_NUMBER = re.compile(r"(?<![A-Za-z_0-9])[0-9]+(?:[.,][0-9]+)*(?:[eE][-+]?[0-9]+)?(?: ?[%％])?")
+_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}(,[0-9]{3})+")
+# A section with no more words than this may well read the same in two languages.
+_FEW_WORDS = 5
+
+
+@dataclass(frozen=True)
+class Section:
+    """A heading with the text up to the next one, or the text above the first."""
+
+    file: str  # notebook.md, hints.md or answers.md
+    line: int
+    heading: str
+    body: str
+
+    @property
+    def digest(self) -> str:
+        """Breaking its lines elsewhere is no change."""
+        words = " ".join(f"{self.heading} {self.body}".split())
+        return hashlib.sha256(words.encode()).hexdigest()[:10]
+
+    @cached_property
+    def shape(self) -> tuple[str, ...]:
+        """What it shares with its translation even if their details have drifted apart."""
+        level = self.heading.partition(" ")[0]
+        is_name = self.file != "notebook.md" and (level == "##" or self.heading == RUBRIC_HEADING)
+        return (self.heading if is_name else level, *(name for name, _ in self.steps))
+
+    @cached_property
+    def steps(self) -> list[tuple[str, str]]:
+        """Each directive and code cell: what to call it, and a digest of its code."""
+        steps = []
+        for step in _STEP.finditer(self.body):
+            if step["role"]:
+                name = "" if step["role"] == "fold" else step["name"]
+                steps.append(("{{" + f"{step['role']} {name}".strip() + "}}", ""))
+            elif step["kind"].strip() == "python":
+                steps.append(("a code cell", wordless_digest(step["code"], strings=True)))
+        return steps
+
+    @cached_property
+    def prose(self) -> str:
+        def without_code(step: re.Match[str]) -> str:
+            if step["role"]:
+                return step["name"] if step["role"] == "fold" else ""
+            return "" if step["kind"].strip() == "python" else step["code"]
+
+        return _STEP.sub(without_code, self.body)
+
+    @property
+    def key(self) -> str:
+        found = KEY.match(self.body.strip()) if self.file == "hints.md" else None
+        letter = Answer(self.body.strip(), "").letter if self.file == "answers.md" else ""
+        return " ± ".join(filter(None, found.groups())) if found else letter
+
+    @cached_property
+    def items(self) -> list[tuple[str, str]]:
+        """Its options, hints, replies or rubric lines, each with what to call it."""
+        if self.file == "notebook.md":
+            return [(f"option ({letter})", text) for letter, text in OPTION.findall(self.prose)]
+        if self.file == "answers.md":
+            lines = RUBRIC_ITEM.findall(self.prose) if self.heading == RUBRIC_HEADING else []
+            return [(f"a rubric line of {float(points):g}", text) for points, text in lines]
+        if self.key:
+            _, *parts = REPLY.split(self.prose)
+            return [(f"the reply to ({to})", text) for to, text in zip(parts[::2], parts[1::2])]
+        return [(f"hint {n}", text) for n, text in enumerate(NUMBERED.split(self.prose)[1:], 1)]
+
+    def is_copy_of(self, other: "Section") -> bool:
+        words = re.findall(r"[^\W\d]{2,}", _FORMULA.sub("", self.prose))
+        return len(words) > _FEW_WORDS and self.body.split() == other.body.split()
+
+
+def read_sections(file: str, text: str) -> list[Section]:
+    headings = [found for found in _HEADING.finditer(text) if found["heading"]]
+    ends = [*(found.start() for found in headings), len(text)]
+    sections = [Section(file, 1, "", text[: ends[0]])] if text[: ends[0]].strip() else []
+    for found, end in zip(headings, ends[1:]):
+        line = text.count("\n", 0, found.start()) + 1
+        sections.append(Section(file, line, found[0].strip(), text[found.end() : end]))
+    return sections
+
+
+def paired(
+    english: list[Section], translated: list[Section]
+) -> Iterator[tuple[Section | None, Section | None]]:
+    """Each section with its counterpart, or with None."""
+    shapes = [[section.shape for section in side] for side in (english, translated)]
+    matcher = difflib.SequenceMatcher(None, *shapes, autojunk=False)
+    if len(english) == len(translated):
+        yield from zip(english, translated)
+        return
+    for _, start, end, other_start, other_end in matcher.get_opcodes():
+        ours, theirs = english[start:end], translated[other_start:other_end]
+        if len(ours) == len(theirs):
+            yield from zip(ours, theirs)
+        else:
+            yield from [(section, None) for section in ours] + [(None, each) for each in theirs]
+
+
+def differences_in_form(english: Section, translated: Section) -> Iterator[str]:
+    """Those that would set its students other work than the rest of the class."""
+    if english.shape[0] != translated.shape[0]:
+        yield f"its heading must begin {english.shape[0]!r}, as in English"
+    elif english.shape != translated.shape:
+        yield _unequal(english.shape[1:], translated.shape[1:])
+    else:
+        codes = [[code for _, code in each.steps if code] for each in (english, translated)]
+        for number, (ours, theirs) in enumerate(zip(*codes), 1):
+            if ours != theirs:
+                yield f"its code cell {number} differs in more than comments and docstrings"
+    if english.key != translated.key:
+        yield f"its key is {translated.key or 'missing'}, and the English one is {english.key}"
+    names = [tuple(name for name, _ in each.items) for each in (english, translated)]
+    if names[0] != names[1]:
+        yield _unequal(*names)
+
+
+def _unequal(english: tuple[str, ...], translated: tuple[str, ...]) -> str:
+    ours, theirs = (", ".join(names) or "none" for names in (english, translated))
+    return f"it has {theirs}, where the English has {ours}"
+
+
+def differences_in_facts(english: Section, translated: Section) -> list[str]:
+    """Of the section as a whole or, if that has none, of each option, hint and rubric line."""
+    whole = (f"{section.heading}\n{section.prose}" for section in (english, translated))
+    return [f"it {difference}" for difference in unshared_facts(*whole)] or [
+        f"{name} {difference}"
+        for (name, ours), (other, theirs) in zip(english.items, translated.items)
+        for difference in unshared_facts(ours, theirs)
+        if name == other
+    ]
+
+
+def unshared_facts(english: str, translated: str) -> Iterator[str]:
+    """The formulas and numbers that only one of two texts has. Order and repeats are free."""
+    ours, theirs = _facts(english), _facts(translated)
+    for verb, one, other in (("lacks", ours, theirs), ("adds", theirs, ours)):
+        if alone := [text for fact, text in one.items() if not _is_among(fact, other)]:
+            yield f"{verb} {', '.join(alone)}"
+
+
+def _facts(text: str) -> dict[str, str]:
+    """Each formula and number in a form to compare, with the form in which it was written."""
+    facts = {}
+
+    def note(found: re.Match[str]) -> str:
+        if not (formula := found[1] or found[2]):
+            return found[0]
+        bare = re.sub(r"\s", "", _WORDS_IN_FORMULA.sub("", formula)).rstrip(".,;。，；")
+        facts[f"${bare}"] = f"${' '.join(formula.split())}$"
+        return " "
+
+    for number in _NUMBER.findall(_FORMULA.sub(note, text)):
+        digits = number.rstrip(" %％")
+        plain = digits.replace(",", "" if _THOUSANDS.fullmatch(digits) else ".")
+        facts[plain + "%" * (digits != number)] = number
+    return facts
+
+
+def _is_among(fact: str, others: dict[str, str]) -> bool:
+    """A sentence in another language may need to name a symbol, or not need to."""
+    if fact.startswith("$") and _LONE_SYMBOL.fullmatch(symbol := fact[1:]):
+        formulas = (text for text in others.values() if text.startswith("$"))
+        return any(symbol in re.findall(r"\\[A-Za-z]+|[A-Za-z]", text) for text in formulas) or (
+            fact in others
+        )
+    return fact in others
