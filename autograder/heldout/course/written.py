@@ -28,7 +28,7 @@ def title_in(heading: str) -> str:
 
 
 def given_paragraphs(folder: Folder) -> set[str]:
-    """The prints of the notebook in each language as it is written and built, and as it once was."""
+    """The prints of each language's notebook as it is written and built, and as it once was."""
     texts = []
     for each in folder.languages:
         heading = f"## {each.catalogue.translate(HAND_IN_HEADING)}"

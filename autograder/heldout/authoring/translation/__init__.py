@@ -73,7 +73,7 @@ def engine_gaps(folder: Folder) -> list[str]:
 
 
 def update_translation(folder: Folder, suite: Suite) -> list[Path]:
-    """Copy each English file that it lacks, and bring its entries in step. Returns the new files."""
+    """Copy each English file that it lacks, and update its entries. Returns the new files."""
     paths = [folder.messages, *map(folder.markdown, MARKDOWN)]
     absent, record = [path for path in paths if not path.exists()], _read_record(folder)
     update_po(folder.messages, folder.language, _messages(folder, suite))

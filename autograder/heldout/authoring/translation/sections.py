@@ -105,11 +105,11 @@ def paired(
     english: list[Section], translated: list[Section]
 ) -> Iterator[tuple[Section | None, Section | None]]:
     """Each section with its counterpart, or with None."""
-    shapes = [[section.shape for section in side] for side in (english, translated)]
-    matcher = difflib.SequenceMatcher(None, *shapes, autojunk=False)
     if len(english) == len(translated):
         yield from zip(english, translated)
         return
+    a, b = ([section.shape for section in side] for side in (english, translated))
+    matcher = difflib.SequenceMatcher(a=a, b=b, autojunk=False)
     for _, start, end, other_start, other_end in matcher.get_opcodes():
         ours, theirs = english[start:end], translated[other_start:other_end]
         if len(ours) == len(theirs):
