@@ -21,6 +21,8 @@ from tests.term import Class
 REWORDINGS = [
     ("tasks.py", "drops entries from both ends", "trims both ends"),
     ("tasks.py", "Public cases earn nothing.", "A new comment."),
+    ("tasks.py", "Explain the curve", "Why the curve bends"),
+    ("notebook.md", "Explain the curve", "Why the curve bends"),
     ("mistakes.py", "The smallest entries need not be the first ones.", "Is x in order?"),
     ("lab.py", "mean error", "average error"),
     ("lab.py", '"distance from the true value"', 'f"distance ({len(table.rows)} cuts)"'),

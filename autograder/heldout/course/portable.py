@@ -17,6 +17,7 @@ from heldout.course.names import compile_statement, names_used
 from heldout.errors import UserError
 from heldout.values.diff import as_code
 from heldout.values.objects import Code
+from heldout.values.table import say_in_lab
 from heldout.values.wire import NotPlain, plain_arguments
 
 _Definition = ast.FunctionDef | ast.Lambda | ast.ClassDef
@@ -45,6 +46,8 @@ class _Gatherer:
                 raise self._refusal(f"two different things named {name}; rename one")
             return
         self._bound[name] = value
+        if name == "say" and value is say_in_lab:
+            return  # Code.load gives it
         if isinstance(value, ModuleType):
             self._import(value.__name__, "", name)
         elif callable(value) and _is_authors(inspect.unwrap(value)):

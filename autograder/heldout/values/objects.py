@@ -11,6 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from heldout.messages import say
+
 # A column's type and its entries: a list or a vector. The type of a categorical column is a pair
 # of its categories and whether they are ordered.
 Column = tuple[Any, Any]
@@ -145,7 +147,7 @@ class Code:
 
     def load(self) -> Any:
         """Afresh each time, so that no call sees what an earlier one left behind."""
-        namespace: dict[str, Any] = {"__name__": "__main__"}
+        namespace: dict[str, Any] = {"__name__": "__main__", "say": say}
         exec(_compiled_source(self.source), namespace)
         return namespace[self.name]
 

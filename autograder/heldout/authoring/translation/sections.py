@@ -71,7 +71,7 @@ class Section:
     def key(self) -> str:
         found = KEY.match(self.body.strip()) if self.file == "hints.md" else None
         letter = Answer(self.body.strip(), "").letter if self.file == "answers.md" else ""
-        return " ± ".join(filter(None, found.groups())) if found else letter
+        return " ± ".join(part.rstrip(".") for part in found.groups() if part) if found else letter
 
     @cached_property
     def items(self) -> list[tuple[str, str]]:
