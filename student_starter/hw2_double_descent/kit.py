@@ -615,7 +615,7 @@ class Code:
 
     def load(self) -> Any:
         """Afresh each time, so that no call sees what an earlier one left behind."""
-        namespace: dict[str, Any] = {"__name__": "__main__"}
+        namespace: dict[str, Any] = {"__name__": "__main__", "say": say}
         exec(_compiled_source(self.source), namespace)
         return namespace[self.name]
 
@@ -3952,7 +3952,10 @@ def _matches(given: str | float, wanted: Any, asked: dict[str, Any]) -> bool:
     return bool(abs(given - wanted) <= asked["within"] * (1 + 1e-9) + 1e-12 * abs(wanted))
 
 
-PLACEHOLDER = "*Double-click and replace this line with your answer.*"
+PLACEHOLDER = say("*Double-click and replace this line with your answer.*")
+
+# A written item's name, and in one starter its title, and its answer's label and placeholder.
+AnswerFrame = tuple[str, str, str, str]
 
 # A heading, or lines up to the next blank line or heading.
 PARAGRAPH = re.compile(r"^#{1,6} .*|^[^\S\n]*\S.*(?:\n(?!#{1,6} )[^\S\n]*\S.*)*", re.MULTILINE)
@@ -3963,7 +3966,7 @@ _MAX_PARAGRAPHS, _MAX_GIVEN_LINES, _LONGEST_GIVEN = 2_000, 30, 10_000
 
 
 def answer_marker(title: str) -> str:
-    return f"**Your answer ({title}):**"
+    return say("**Your answer ({title}):**", title=title)
 
 
 def paragraph_print(paragraph: str) -> str:
@@ -3983,6 +3986,7 @@ class Starter:
     titles: Sequence[tuple[str, str]] = ()  # the name and title of each written item
     graded: Sequence[str] = ()  # the names of the tasks and questions
     paragraphs: str = ""  # the print of each, with spaces between
+    frames: Sequence[AnswerFrame] = ()  # of its translations, and of earlier starters
 
 
 class Passage(NamedTuple):
@@ -3999,7 +4003,9 @@ class Passage(NamedTuple):
 def split_cells(cells: Iterable[tuple[str, str]], starter: Starter) -> list[Passage]:
     """A whole notebook in order, from the kind and the source of each cell."""
     titles = tuple((name, title) for name, title in starter.titles)
-    return list(_splitter(Starter(titles, tuple(starter.graded), starter.paragraphs)).split(cells))
+    frames = tuple((name, title, label, blank) for name, title, label, blank in starter.frames)
+    hashable = Starter(titles, tuple(starter.graded), starter.paragraphs, frames)
+    return list(_splitter(hashable).split(cells))
 
 
 def is_answered(passages: Iterable[Passage], name: str) -> bool:
@@ -4021,11 +4027,18 @@ class _Splitter:
 
     def __init__(self, starter: Starter) -> None:
         self.given = frozenset(starter.paragraphs.split())
-        self.names = {_title_letters(title): name for name, title in starter.titles}
-        self.labels = {answer_marker(title).strip("*:"): name for name, title in starter.titles}
-        self.words = [*self.labels, PLACEHOLDER.strip("*")]
-        frames = "|".join(map(re.escape, self.words))
-        self.frame = re.compile(rf"(?:^#+ +)?\*{{0,2}}({frames})(?::?\*{{1,2}}:?|:)?", re.MULTILINE)
+        current = [
+            (name, title, answer_marker(title), PLACEHOLDER) for name, title in starter.titles
+        ]
+        frames = [
+            frame for frame in (*starter.frames, *current) if frame[0] in dict(starter.titles)
+        ]
+        self.names = {_title_letters(title): name for name, title, _, _ in frames}
+        self.labels = {label.strip("*:： "): name for name, _, label, _ in frames}
+        blanks = {PLACEHOLDER, *(blank for _, _, _, blank in frames)}
+        self.words = [*self.labels, *sorted(blank.strip("*") for blank in blanks)]
+        words, closing = "|".join(map(re.escape, self.words)), r"(?: ?[:：])?\*{1,2}[:：]?|[:：]"
+        self.frame = re.compile(rf"(?:^#+ +)?\*{{0,2}}({words})(?:{closing})?", re.MULTILINE)
         graded = "|".join(starter.graded) or "(?!)"
         calls = r"kit\.(?:check|selfcheck|summary|start)\("
         self.graded = re.compile(
@@ -4265,7 +4278,7 @@ def summary() -> None:
 def _written_rows(saved: Saved | None) -> list[tuple[str, str, str]]:
     if "starter" not in public_checks():
         return [("UNKNOWN", say("Written answers"), say("checks.json is too old to list them"))]
-    starter = Starter(**public_checks()["starter"])
+    starter = Starter(**public_checks()["starter"], frames=public_checks().get("frames", ()))
     if not saved:
         return [("UNKNOWN", title, say("look at it yourself")) for _, title in starter.titles]
     passages = split_cells(saved.cells, starter)

@@ -25,7 +25,7 @@ REWORDINGS = [
     ("notebook.md", "Explain the curve", "Why the curve bends"),
     ("mistakes.py", "The smallest entries need not be the first ones.", "Is x in order?"),
     ("lab.py", "mean error", "average error"),
-    ("lab.py", '"distance from the true value"', 'f"distance ({len(table.rows)} cuts)"'),
+    ("lab.py", 'say("distance from the true value")', 'f"distance ({len(table.rows)} cuts)"'),
     ("../../solutions/demo.py", "The mean of x without", "The average of x without"),
 ]
 

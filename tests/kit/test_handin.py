@@ -104,7 +104,7 @@ def test_after_a_partial_upload_colab_asks_again_for_what_is_missing(kernel, tmp
     kernel.restart_in(tmp_path)
     as_in_colab(kernel, ["lab.py"], ["kit.py"], [], ["checks.json"])
     text = kernel.run(SETUP)
-    assert text.count("kit.py is not here") == 2 and "Still missing: checks.json" in text
+    assert text.count("is not here yet") == 3 and "Still missing: checks.json" in text
     assert not kernel.succeeded and "Ready" not in text
     assert kernel.run(SETUP).endswith(f"Ready: {HW1.folder.name}\n")
 

@@ -8,6 +8,7 @@ kit.summary()            list what is done
 """
 
 import __future__
+import abc
 import ast
 import base64
 import builtins
@@ -72,12 +73,14 @@ from typing import Final
 from typing import Literal
 from typing import NamedTuple
 from typing import NoReturn
+from typing import TYPE_CHECKING
 from typing import TypeVar
 from typing import overload
 
 
 # {name}, {name!r} or {name:.3g}. A template is never given to str.format, so it can do no harm.
 TEMPLATE_FIELD = re.compile(r"\{(([A-Za-z_]\w*)(!r)?(?::([^{}]*))?)\}")
+_HAN = "[\u3000-\u30ff\u4e00-\u9fff\uff00-\uff60]"  # with its punctuation
 
 
 class Message(str):
@@ -93,6 +96,16 @@ class Message(str):
 
     def __radd__(self, other: str) -> "Message":
         return joined([other, self], "{a}{b}") if isinstance(other, str) else NotImplemented
+
+
+if TYPE_CHECKING:
+    Translatable = str
+else:
+
+    class Translatable(abc.ABC):  # noqa: B024
+        """The type of a stored field that may hold a message, for which msgspec asks our hook."""
+
+    Translatable.register(str)
 
 
 def say(template: str, /, **values: object) -> Message:
@@ -115,6 +128,11 @@ def plural(one: str, many: str, number: int, /, **values: object) -> Message:
         english.values, message = message.values, english
     message.template, message.number = one, int(number)
     return message
+
+
+def authored(text: str) -> str:
+    """An author's plain text, such as a mistake's hint, as a message that is its own key."""
+    return text if isinstance(text, Message) else say(text)
 
 
 def joined(items: Iterable[str], pair: str = "") -> Message:
@@ -157,11 +175,15 @@ class Catalogue:
             template = forms[min(_plural_chooser(self.plural_rule)(text.number), len(forms) - 1)]
         else:
             return str(text)
-        return _fill(template, {key: self.translate(value) for key, value in text.values.items()})
+        values = {key: self.translate(value) for key, value in text.values.items()}
+        return _fill(_tightened(template, values), values)
 
     def lookup(self, text: str) -> str:
         """For an author's plain text, such as a mistake's hint, which is its own key."""
         return self.entries.get(text, [text])[0]
+
+
+UNTRANSLATED = Catalogue()
 
 
 def pack_message(text: str) -> Any:
@@ -204,8 +226,21 @@ def _fill(template: str, values: Mapping[str, str]) -> str:
     return TEMPLATE_FIELD.sub(lambda match: values.get(match[1], match[0]), template)
 
 
+def _tightened(template: str, values: Mapping[str, str]) -> str:
+    """Chinese puts a space beside a number or a name, but none beside a value that is Chinese."""
+    for key, value in values.items():
+        place = re.escape(f"{{{key}}}")
+        if re.match(_HAN, value):
+            template = re.sub(f"(?<={_HAN}) (?={place})", "", template)
+        if re.match(_HAN, value[-1:]):
+            template = re.sub(f"(?<={place}) (?={_HAN})", "", template)
+    return template
+
+
 def _join_items(pair: str, items: Iterable[str]) -> str:
     texts = [str(item) for item in items] or [""]
+    if pair.startswith("{a}") and pair.endswith("{b}"):
+        return pair[3:-3].join(texts)
     return reduce(lambda a, b: _fill(pair, {"a": a, "b": b}), texts)
 
 
@@ -602,7 +637,30 @@ _DTYPES = {"b": "|b1", "i": "<i8", "u": "<i8", "f": "<f8"}
 
 
 class NotPlain(ValueError):
-    """A value that is not plain data. The message completes "returned ..."."""
+    """A value that is not plain data. `cause` is a code that `not_plain_text` puts into words."""
+
+    def __init__(self, cause: str, detail: str = "") -> None:
+        super().__init__(cause, detail)
+        self.cause, self.detail = cause, detail
+
+    def __str__(self) -> str:
+        return str(not_plain_text(self.cause, self.detail))
+
+
+def not_plain_text(cause: str, detail: str) -> str:
+    """What the value is, to complete "returned ..."."""
+    texts = {
+        "items": say("more than {most} values", most=detail),
+        "depth": say("containers nested more than {most} deep", most=MAX_DEPTH),
+        "complex": say("complex numbers"),
+        "members": say("a set or dict of more than {most:,} members", most=MAX_SET_SIZE),
+        "object": say("a {kind} object, which is not plain data", kind=detail),
+        "table": say("a table whose parts do not fit together"),
+        "member": say("a set or dict with containers other than tuples as members"),
+        "bits": say("a whole number of more than {most:,} bits", most=MAX_INT_BITS),
+        "bytes": say("a result that is far too large"),
+    }
+    return texts.get(cause) or say("something that could not be read")
 
 
 def plain(value: object) -> Any:
@@ -638,7 +696,7 @@ class _Copier:
     def count(self, items: int) -> None:
         self.items += items
         if self.items > self.most:
-            raise NotPlain(f"more than {self.most:,} values")
+            raise NotPlain("items", f"{self.most:,}")
 
     def copy(self, value: Any, depth: int) -> Any:
         if value is None or type(value) in (float, bool):
@@ -657,7 +715,7 @@ class _Copier:
             self.count(len(value))
             return str(value).encode(errors="replace").decode()
         if depth > MAX_DEPTH:
-            raise NotPlain(f"containers nested more than {MAX_DEPTH} deep")
+            raise NotPlain("depth")
         if isinstance(value, np.ndarray):
             return self.array(np.asarray(value), depth)
         if isinstance(value, (Real, Decimal, np.floating)):
@@ -671,7 +729,7 @@ class _Copier:
         self.count(value.size or math.prod(max(n, 1) for n in value.shape))
         if value.dtype.kind == "c":
             if value.imag.any():
-                raise NotPlain("complex numbers")
+                raise NotPlain("complex")
             value = value.real
         if value.ndim == 0 or value.dtype.kind not in _DTYPES:
             return self.copy(value.tolist(), depth + 1)
@@ -682,7 +740,7 @@ class _Copier:
             return self.other(value, depth)
         self.count(len(value))
         if isinstance(value, (Set, Mapping)) and len(value) > MAX_SET_SIZE:
-            raise NotPlain(f"a set or dict of more than {MAX_SET_SIZE:,} members")
+            raise NotPlain("members")
         if isinstance(value, Mapping):
             return {self.member(k, depth): self.copy(v, depth) for k, v in value.items()}
         if isinstance(value, Set):
@@ -697,12 +755,12 @@ class _Copier:
             return self.frame(value if isinstance(value, Frame) else from_pandas(value), depth)
         if type(value).__module__.startswith("pandas") and hasattr(value, "tolist"):
             return self.copy(value.tolist(), depth)  # an Index, or what `unique` returns
-        raise NotPlain(f"a {type(value).__name__} object, which is not plain data")
+        raise NotPlain("object", type(value).__name__)
 
     def frame(self, value: Frame, depth: int) -> Any:
         frame = Frame(*(self.copy(part, depth) for part in value.parts))
         if not frame.is_sound():
-            raise NotPlain("a table whose parts do not fit together")
+            raise NotPlain("table")
         return frame.to_pandas() if self.alive else frame
 
     def member(self, value: Any, depth: int) -> Any:
@@ -710,7 +768,7 @@ class _Copier:
         try:
             hash(member)
         except TypeError:
-            raise NotPlain("a set or dict with containers other than tuples as members") from None
+            raise NotPlain("member") from None
         return member
 
 
@@ -721,7 +779,7 @@ def _is_bits(value: Any) -> bool:
 
 def _bounded(number: int) -> int:
     if number.bit_length() > MAX_INT_BITS:
-        raise NotPlain(f"a whole number of more than {MAX_INT_BITS:,} bits")
+        raise NotPlain("bits")
     return number
 
 
@@ -752,7 +810,7 @@ def decode(data: Any, depth: int = 0) -> Any:
     if not isinstance(data, (list, dict)):
         return data
     if depth > 2 * MAX_DEPTH:
-        raise NotPlain("nested too deeply")
+        raise NotPlain("depth")
     if isinstance(data, list):
         return [decode(item, depth + 1) for item in data]
     ((tag, body),) = data.items()
@@ -767,7 +825,7 @@ def decode(data: Any, depth: int = 0) -> Any:
     if tag == "code":
         return Code(*body)  # `loads` goes on to refuse it
     if tag not in ("set", "dict") or len(body) > MAX_SET_SIZE:
-        raise NotPlain("an unknown or oversized container")
+        raise NotPlain("garbled")
     members = [decode(item, depth + 1) for item in body]
     return set(members) if tag == "set" else dict(members)
 
@@ -784,11 +842,11 @@ def dumps(value: Any) -> bytes:
 def loads(message: bytes, copy: Callable[[Any], Any] = plain) -> Any:
     """Read bytes from anyone. Returns plain data, or `live` data if asked, or raises NotPlain."""
     if len(message) > MAX_MESSAGE_BYTES:
-        raise NotPlain("an oversized message")
+        raise NotPlain("bytes")
     try:
         return copy(decode(json.loads(message)))
     except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:
-        raise NotPlain("a message that could not be read") from error
+        raise NotPlain("garbled") from error
 
 
 @dataclass(frozen=True)
@@ -808,13 +866,13 @@ class Tolerance:
         size = np.where(np.isfinite(expected), np.abs(expected), 0.0)
         return np.asarray(self.atol + self.rtol * size + self.scale * size.max(initial=0.0))
 
-    def __str__(self) -> str:
+    def in_words(self) -> str:
         terms = [
-            (self.atol, ""),
-            (self.rtol, " of the expected value"),
-            (self.scale, " of the largest expected entry"),
+            (self.atol, f"{self.atol:g}"),
+            (self.rtol, say("{share:g} of the expected value", share=self.rtol)),
+            (self.scale, say("{share:g} of the largest expected entry", share=self.scale)),
         ]
-        return " + ".join(f"{size:g}{of}" for size, of in terms if size) or "exact"
+        return joined((text for size, text in terms if size), "{a} + {b}") or say("exact")
 
 
 @dataclass(frozen=True)
@@ -834,7 +892,15 @@ def compare(expected: Any, got: Any, tolerance: Tolerance) -> list[Mismatch]:
     if isinstance(expected, tuple):
         return _compare_parts(expected, got, tolerance)
     found = _compare_nest(expected, got, tolerance)
-    return [replace(m, message=f"at {m.path}: {m.message}") if m.path else m for m in found]
+    return [replace(m, message=_placed(m)) if m.path else m for m in found]
+
+
+def _placed(mismatch: Mismatch) -> str:
+    return say("at {path}: {message}", path=mismatch.path, message=mismatch.message)
+
+
+def _instead(expected: str, got: str) -> str:
+    return say("expected {expected}, got {got}", expected=expected, got=got)
 
 
 def _compare_nest(expected: Any, got: Any, tolerance: Tolerance) -> list[Mismatch]:
@@ -851,11 +917,11 @@ def _compare_nest(expected: Any, got: Any, tolerance: Tolerance) -> list[Mismatc
         return _compare_items(expected, got, tolerance)
     if isinstance(expected, str):
         if not isinstance(got, str):
-            return [_wrong_type("a string", expected, got)]
-        return [] if got == expected else [Mismatch("value", "wrong value", expected, got)]
+            return [_wrong_type(say("a string"), expected, got)]
+        return [] if got == expected else [Mismatch("value", say("wrong value"), expected, got)]
     if isinstance(expected, int) and isinstance(got, (int, float)):
         # Python compares whole numbers of any size exactly; numpy would round them.
-        return [] if got == expected else [Mismatch("value", "wrong value", expected, got)]
+        return [] if got == expected else [Mismatch("value", say("wrong value"), expected, got)]
     return _compare_numbers(expected, got, tolerance)
 
 
@@ -904,19 +970,19 @@ def kind_of(value: Any) -> str:
     if value is None:
         return "None"
     if isinstance(value, np.ndarray) and value.ndim:
-        return f"an array of shape {value.shape}"
+        return say("an array of shape {shape}", shape=value.shape)
     if isinstance(value, (int, float, np.ndarray)):
-        return "a single number"
+        return say("a single number")
     if isinstance(value, str):
-        return "a string"
+        return say("a string")
     if isinstance(value, Frame):
-        return f"a {value.kind} of {len(value.rows)} rows"
-    return f"a {type(value).__name__} of length {len(value)}"
+        return say("a {kind} of {n} rows", kind=value.kind, n=len(value.rows))
+    return say("a {kind} of length {n}", kind=type(value).__name__, n=len(value))
 
 
 def _wrong_type(wanted: str, expected: Any, got: Any) -> Mismatch:
-    advice = " (printing a value does not return it)" if got is None else ""
-    return Mismatch("type", f"expected {wanted}, got {kind_of(got)}{advice}", expected, got)
+    advice = say(" (printing a value does not return it)") if got is None else ""
+    return Mismatch("type", _instead(wanted, kind_of(got)) + advice, expected, got)
 
 
 def _compare_parts(expected: tuple[Any, ...], got: Any, tolerance: Tolerance) -> list[Mismatch]:
@@ -924,7 +990,12 @@ def _compare_parts(expected: tuple[Any, ...], got: Any, tolerance: Tolerance) ->
         return [_wrong_count(expected, got)]
     parts = got.tolist() if isinstance(got, np.ndarray) and got.ndim == 1 else got
     mismatches = [
-        replace(mismatch, message=f"result {i} of {len(expected)}: {mismatch.message}")
+        replace(
+            mismatch,
+            message=say(
+                "result {i} of {n}: {message}", i=i, n=len(expected), message=mismatch.message
+            ),
+        )
         for i, (want, have) in enumerate(zip(expected, parts), 1)
         for mismatch in compare(want, have, tolerance)
     ]
@@ -936,10 +1007,11 @@ def _compare_parts(expected: tuple[Any, ...], got: Any, tolerance: Tolerance) ->
 
 
 def _wrong_count(expected: tuple[Any, ...], got: Any) -> Mismatch:
-    wanted = f"{len(expected)} results"
+    wanted = say("{n} results", n=len(expected))
     if got is None or isinstance(got, (tuple, list)):
         return _wrong_type(wanted, expected, got)
-    return Mismatch("type", f"expected {wanted}, got only one: {kind_of(got)}", expected, got)
+    message = say("expected {expected}, got only one: {got}", expected=wanted, got=kind_of(got))
+    return Mismatch("type", message, expected, got)
 
 
 def _first_difference(
@@ -950,9 +1022,9 @@ def _first_difference(
         for found in _compare_nest(expected, got, tolerance):
             message = found.message
             if found.kind == "value" and not np.ndim(found.expected):
-                message = f"expected {brief(found.expected)}, got {brief(found.got)}"
+                message = _instead(brief(found.expected), brief(found.got))
             elif found.kind == "type" and found.got is None:  # nothing to do with printing
-                message = f"expected {brief(found.expected)}, got None"
+                message = _instead(brief(found.expected), "None")
             return [replace(found, message=message, path=step + found.path)]
     return []
 
@@ -967,21 +1039,21 @@ def _compare_items(expected: Any, got: Any, tolerance: Tolerance) -> list[Mismat
     found = _first_difference(zip(steps, expected, items), tolerance)
     if len(items) == len(expected):
         return found
-    message = f"expected {len(expected)} items, got {len(items)}"
+    count = say("expected {expected} items, got {got}", expected=len(expected), got=len(items))
     if found:
-        message += f"; at {found[0].path}: {found[0].message}"
+        first = _placed(found[0])
     elif len(items) < len(expected):
-        message += f"; the first missing is {brief(expected[len(items)])}"
+        first = say("the first missing is {item}", item=brief(expected[len(items)]))
     else:
-        message += f"; the first extra is {brief(items[len(expected)])}"
-    return [Mismatch("content", message, expected, got)]
+        first = say("the first extra is {item}", item=brief(items[len(expected)]))
+    return [Mismatch("content", clauses([count, first]), expected, got)]
 
 
 def _compare_dicts(expected: dict[Any, Any], got: Any, tolerance: Tolerance) -> list[Mismatch]:
     if not isinstance(got, dict):
-        return [_wrong_type("a dict", expected, got)]
+        return [_wrong_type(say("a dict"), expected, got)]
     if expected.keys() != got.keys():
-        return [Mismatch("content", _unshared("keys", [*expected], [*got]), expected, got)]
+        return [Mismatch("content", _unshared(say("keys"), [*expected], [*got]), expected, got)]
     parts = ((f"[{brief(key)}]", value, got[key]) for key, value in expected.items())
     return _first_difference(parts, tolerance)
 
@@ -991,23 +1063,28 @@ def _unshared(what: str, expected: list[Any], got: list[Any]) -> str:
     wanted, given = ({repr(_as_member(x)): x for x in labels} for labels in (expected, got))
     missing = [label for text, label in wanted.items() if text not in given]
     extra = [label for text, label in given.items() if text not in wanted]
-    lists = [f"{word} {brief(x)}" for word, x in (("missing", missing), ("extra", extra)) if x]
-    if lists:
-        return f"wrong {what}: {', '.join(lists)}"
-    how = "in another order" if len(expected) == len(got) else "not as many times each"
-    return f"the right {what}, but {how}: expected {brief(expected)}, got {brief(got)}"
+    lists = [
+        say("missing {labels}", labels=brief(missing)) if missing else "",
+        say("extra {labels}", labels=brief(extra)) if extra else "",
+    ]
+    if missing or extra:
+        return say("wrong {what}: {lists}", what=what, lists=joined(lists))
+    how = say("in another order") if len(expected) == len(got) else say("not as many times each")
+    both = _instead(brief(expected), brief(got))
+    return say("the right {what}, but {how}: {both}", what=what, how=how, both=both)
 
 
 def _compare_frames(expected: Frame, got: Any, tolerance: Tolerance) -> list[Mismatch]:
     """Labels, order and entries count. The types of columns, and the names of axes, do not."""
     if not isinstance(got, Frame) or got.is_series != expected.is_series:
-        return [_wrong_type(f"a {expected.kind}", expected, got)]
+        return [_wrong_type(say("a {kind}", kind=expected.kind), expected, got)]
     rows, problem = expected.rows, ""
     if not expected.is_series and _compare_items(expected.labels, got.labels, tolerance):
-        problem = _unshared("columns", expected.labels, got.labels)
+        problem = _unshared(say("columns"), expected.labels, got.labels)
     elif _compare_items(rows, got.rows, tolerance):
-        count = f"expected {len(rows)} rows, got {len(got.rows)}; " * (len(rows) != len(got.rows))
-        problem = count + _unshared("row labels", rows, got.rows)
+        count = say("expected {expected} rows, got {got}", expected=len(rows), got=len(got.rows))
+        labels = _unshared(say("row labels"), rows, got.rows)
+        problem = labels if len(rows) == len(got.rows) else clauses([count, labels])
     if problem:
         return [Mismatch("content", problem, expected, got)]
     for label, want, have in zip(expected.labels, expected.columns, got.columns):
@@ -1030,18 +1107,19 @@ def _is_close_column(want: Any, have: Any, tolerance: Tolerance) -> bool:
 
 def _compare_sets(expected: set[Any], got: Any) -> list[Mismatch]:
     if not isinstance(got, (set, list, tuple, np.ndarray)):
-        return [_wrong_type("a set", expected, got)]
+        return [_wrong_type(say("a set"), expected, got)]
     if len(got) > max(MAX_SET_SIZE, len(expected)):
-        return [_wrong_type(f"{len(expected)} members", expected, got)]
+        return [_wrong_type(say("{n} members", n=len(expected)), expected, got)]
     try:
         members = {_as_member(item) for item in got}
     except TypeError:
-        return [_wrong_type("a set of numbers, strings or tuples", expected, got)]
+        return [_wrong_type(say("a set of numbers, strings or tuples"), expected, got)]
     if members != expected:
-        counts = f"{len(expected - members)} missing, {len(members - expected)} extra"
-        return [Mismatch("set", f"wrong members: {counts}", expected, members)]
+        counts = {"missing": len(expected - members), "extra": len(members - expected)}
+        message = say("wrong members: {missing} missing, {extra} extra", **counts)
+        return [Mismatch("set", message, expected, members)]
     if len(got) != len(members):
-        return [Mismatch("type", "the right members, but some are repeated", expected, got)]
+        return [Mismatch("type", say("the right members, but some are repeated"), expected, got)]
     return []
 
 
@@ -1057,13 +1135,15 @@ def _as_member(item: Any) -> Any:
 
 def _compare_numbers(expected: Any, got: Any, tolerance: Tolerance) -> list[Mismatch]:
     want, have = np.asarray(expected), as_numbers(got)
-    wanted = f"an array of shape {want.shape}" if want.ndim else "a single number"
+    wanted = (
+        say("an array of shape {shape}", shape=want.shape) if want.ndim else say("a single number")
+    )
     if have is None and isinstance(expected, list):
         return _compare_items(expected, got, tolerance)
     if have is None:
         return [_wrong_type(wanted, expected, got)]
     if have.shape != want.shape:
-        message = f"expected {wanted}, got {kind_of(have)}"
+        message = _instead(wanted, kind_of(have))
         if isinstance(expected, list) and want.ndim == have.ndim == 1:
             message = _compare_items(expected, have, tolerance)[0].message
         return [Mismatch("shape", message, want, have)]
@@ -1075,9 +1155,12 @@ def _compare_numbers(expected: Any, got: Any, tolerance: Tolerance) -> list[Mism
     if right.all():
         return []
     wrong = np.asarray(~right)
-    message = f"{wrong.sum()} of {wrong.size} entries differ" if want.ndim else "wrong value"
+    if want.ndim:
+        message = say("{wrong} of {n} entries differ", wrong=wrong.sum(), n=wrong.size)
+    else:
+        message = say("wrong value")
     if not np.isfinite(have[wrong]).all():
-        message += ": got NaN or infinity"
+        message += say(": got NaN or infinity")
     return [Mismatch("value", message, want, have, wrong)]
 
 
@@ -1172,10 +1255,35 @@ class Outcome:
     message: str = ""
     file: str = ""  # where the student's code raised
     line: int = 0
+    # What `failed_call` made the message from. Only these come back from a student's process.
+    cause: str = ""  # the error's class, or NotPlain's code
+    detail: str = ""  # the error's text, or a name
+
+
+def failed_call(kind: str, cause: str = "", detail: str = "") -> Outcome:
+    """The outcome in our own words. `cause` and `detail` may be anything that a student likes."""
+    cause = cause[:100]
+    detail = detail[: MAX_ERROR_LENGTH - len(f"raised {cause}: ")]
+    if kind == "forbidden":
+        message = say("uses {name}, which this task does not allow", name=detail)
+    elif kind == "changed arguments":
+        message = say("changed its argument {name}", name=detail)
+    elif kind == "not plain":
+        message = say("returned {what}", what=not_plain_text(cause, detail))
+    else:
+        message = say("raised {error}", error=f"{cause}: {detail}" if detail else cause)
+    return Outcome(kind, message=message, cause=cause, detail=detail)
+
+
+def without_stop(outcome: Outcome) -> str:
+    """The message, for the middle of a sentence. An error's own text may end in a full stop."""
+    if outcome.kind != "raised":
+        return outcome.message
+    return failed_call("raised", outcome.cause, outcome.detail.rstrip(".")).message
 
 
 # Made beforehand, while there is memory to make it with.
-OUT_OF_MEMORY = Outcome("out of memory", message="ran out of memory")
+OUT_OF_MEMORY = Outcome("out of memory", message=say("ran out of memory"))
 
 
 def perform(
@@ -1188,12 +1296,12 @@ def perform(
     try:
         for name, forbidden in call.forbid.items():
             if used := forbidden_use(name, namespace, forbidden):
-                return Outcome("forbidden", message=f"uses {used}, which this task does not allow")
+                return failed_call("forbidden", detail=used)
         if call.experiment:
             return Outcome("returned", plain(tabulate(call, namespace, lab).values))
         return _call_function(call, namespace[call.name])
     except NotPlain as error:
-        return Outcome("not plain", message=f"returned {error}")
+        return failed_call("not plain", error.cause, error.detail)
     except MemoryError:
         return OUT_OF_MEMORY
     except (Exception, SystemExit) as error:
@@ -1216,7 +1324,7 @@ def outcome_of(call: Call, arguments: list[Any], result: Any) -> Outcome:
     value = plain(result)
     for (name, before), after in zip(call.arguments.items(), arguments):
         if not call.in_place and not _identical(before, after):
-            return Outcome("changed arguments", value, f"changed its argument {name}")
+            return replace(failed_call("changed arguments", detail=name), value=value)
     return Outcome("returned", value)
 
 
@@ -1259,9 +1367,8 @@ def describe_error(error: BaseException, namespace: Mapping[str, Any]) -> Outcom
     for frame, number in traceback.walk_tb(error.__traceback__):
         if frame.f_globals is namespace:
             file, line = frame.f_code.co_filename, number
-    text = str(error)
-    message = f"raised {type(error).__name__}" + (f": {text}" if text else "")
-    return Outcome("raised", None, plain(message[:MAX_ERROR_LENGTH]), file, line)
+    text = plain(str(error)[:MAX_ERROR_LENGTH])
+    return replace(failed_call("raised", type(error).__name__, text), file=file, line=line)
 
 
 def _identical(before: Any, after: Any) -> bool:
@@ -1311,11 +1418,19 @@ class Judge:
             raise  # the machine's fault, which must not cost a student
         except Exception as error:
             why = str(error) if isinstance(error, AssertionError) else ""
-            return why or f"the result, {brief(result)}, could not be judged: {error!r}"
+            return _objection(why) or say(
+                "the result, {result}, could not be judged: {error}",
+                result=brief(result),
+                error=repr(error)[:MAX_ERROR_LENGTH],
+            )
         if isinstance(answer, str):
-            return answer or "the result is not accepted"
+            return _objection(answer) or say("the result is not accepted")
         # Not any true value: an array of comparisons, or a score, is the judge's own slip.
-        return "" if repr(answer) in ("True", "np.True_") else "the result is not accepted"
+        return "" if repr(answer) in ("True", "np.True_") else say("the result is not accepted")
+
+
+def _objection(text: str) -> str:
+    return authored(text) if len(text) <= MAX_ERROR_LENGTH else text[:MAX_ERROR_LENGTH]
 
 
 class Case:
@@ -1355,7 +1470,7 @@ class Case:
             "arguments": {name: encode(value) for name, value in self.call.arguments.items()},
             "expected": encode(self.expected),
             "tolerance": astuple(self.tolerance),
-            "labels": self.labels,
+            "labels": self.labels and [list(map(pack_message, axis)) for axis in self.labels],
         } | {key: value for key, value in optional.items() if value}
 
     @classmethod
@@ -1371,7 +1486,8 @@ class Case:
         )
         judge = Judge(*decode(data["judge"])) if "judge" in data else None
         expected, tolerance = decode(data["expected"]), Tolerance(*data["tolerance"])
-        return cls(call, expected, tolerance, data["labels"], judge, data.get("raises", ""))
+        labels = data["labels"] and [list(map(unpack_message, axis)) for axis in data["labels"]]
+        return cls(call, expected, tolerance, labels, judge, data.get("raises", ""))
 
     def judge(self, outcome: Outcome) -> "Verdict":
         if outcome.kind == "returned":
@@ -1384,9 +1500,13 @@ class Case:
     def mismatches(self, result: Any) -> list[Mismatch]:
         """What is wrong with a plain value that the call returned."""
         if self.raises:
-            problem = f"should raise {self.raises}, but returned {brief(result)}"
+            problem: str = say(
+                "should raise {error}, but returned {result}",
+                error=self.raises,
+                result=brief(result),
+            )
         elif self.judged_by:
-            problem = self.judged_by.objection(result, self.call.arguments)[:MAX_ERROR_LENGTH]
+            problem = self.judged_by.objection(result, self.call.arguments)
         else:
             return compare(self.expected, result, self.tolerance)
         return [Mismatch("judged", problem, self.expected, result)] if problem else []
@@ -1445,11 +1565,11 @@ def _rearranged(mismatch: Mismatch) -> str:
         return ""
     got, expected = mismatch.got.astype(float), mismatch.expected.astype(float)
     if expected.ndim == 2 and _close(got.T, expected):
-        return "The result is the transpose of the expected one."
+        return say("The result is the transpose of the expected one.")
     if got.shape != expected.shape and _close(got.ravel(), expected.ravel()):
-        return "The numbers are right, but their shape is not."
+        return say("The numbers are right, but their shape is not.")
     if got.ndim == 1 and got.size > 1 and _close(got[::-1], expected):
-        return "The entries are right, but in reverse order."
+        return say("The entries are right, but in reverse order.")
     return ""
 
 
@@ -1469,15 +1589,18 @@ def _rescaled(mismatches: Sequence[Mismatch]) -> str:
         return ""
     # Case by case, or one huge answer would make all the others look alike.
     if all(_close(g, -e) for g, e in pairs):
-        return "The result has the wrong sign."
+        return say("The result has the wrong sign.")
     if len(set(expected[expected != 0].tolist())) < 2:
         return ""
     smallest, largest = np.argmin(np.abs(expected)), np.argmax(np.abs(expected))
     factor, offset = got[largest] / expected[largest], got[smallest] - expected[smallest]
     if offset and all(_close(g - e, np.full(e.shape, offset)) for g, e in pairs):
-        return f"The result is off by a constant: {offset:+.6g}."
+        return say("The result is off by a constant: {offset:+.6g}.", offset=offset)
     if factor and abs(factor - 1) > 1e-4 and all(_close(g, factor * e) for g, e in pairs):
-        return f"The result is off by a constant factor: {factor:.6g} times the expected one."
+        return say(
+            "The result is off by a constant factor: {factor:.6g} times the expected one.",
+            factor=factor,
+        )
     return ""
 
 
@@ -1492,13 +1615,13 @@ _BRACKETS: dict[type, tuple[str, str]] = {list: ("[", "]"), tuple: ("(", ")"), s
 class Grid:
     """Expected beside got, entry by entry. Of a large array, the lines that differ come first."""
 
-    rows: list[str]
-    columns: list[str]
+    rows: list[Translatable]
+    columns: list[Translatable]
     expected: list[list[str]]  # as text that float() reads
     got: list[list[str]]
     wrong: list[list[bool]]
     is_table: bool = False
-    note: str = ""  # says so when rows or columns are left out
+    note: Translatable = ""  # says so when rows or columns are left out
 
 
 @dataclass(frozen=True)
@@ -1506,16 +1629,16 @@ class Diff:
     """All text here is plain, and may come from the student: escape it."""
 
     call: str  # the function's or experiment's name
-    inputs: list[tuple[str, str]]
+    inputs: list[tuple[str, Translatable]]
     kind: str  # of the Mismatch, or of the Outcome if nothing was returned
-    message: str
-    expected: str
-    got: str = ""
-    tolerance: str = ""
-    pattern: str = ""
+    message: Translatable
+    expected: Translatable
+    got: Translatable = ""
+    tolerance: Translatable = ""
+    pattern: Translatable = ""
     grid: Grid | None = None
-    missing: list[str] = field(default_factory=list)
-    extra: list[str] = field(default_factory=list)
+    missing: list[Translatable] = field(default_factory=list)
+    extra: list[Translatable] = field(default_factory=list)
     # Where it raised: the code around that line, which is line `line` of `code`, from 1.
     code: str = ""
     line: int = 0
@@ -1547,7 +1670,7 @@ def make_diff(verdict: Verdict, others: Sequence[Verdict] = ()) -> Diff:
     diff = replace(
         diff,
         kind=first.kind,
-        message="; ".join(dict.fromkeys(mismatch.message for mismatch in verdict.mismatches)),
+        message=clauses(dict.fromkeys(mismatch.message for mismatch in verdict.mismatches)),
         got=show(outcome.value),
         pattern="" if first.path or _is_choice(verdict) else pattern,
     )
@@ -1557,17 +1680,18 @@ def make_diff(verdict: Verdict, others: Sequence[Verdict] = ()) -> Diff:
     if first.kind != "value":
         return diff
     rounded = np.asarray(first.expected).dtype.kind == "f"
-    tolerance = str(case.tolerance) if rounded else "exact"
+    tolerance = case.tolerance.in_words() if rounded else say("exact")
     return replace(diff, tolerance=tolerance, grid=_grid(first, case.labels))
 
 
 def _wanted(case: Case) -> str:
     if case.raises:
-        return str(case.expected)
+        return say("raises {error}", error=case.raises)
     if case.judged_by:
-        return case.judged_by.text
-    afterwards = " (its arguments, after the call)" * (case.call.in_place == "judged")
-    return show(case.expected) + afterwards
+        return authored(case.judged_by.text)
+    if case.call.in_place == "judged":
+        return show(case.expected) + say(" (its arguments, after the call)")
+    return show(case.expected)
 
 
 def _setup(call: Call) -> str:
@@ -1605,7 +1729,7 @@ def _is_choice(verdict: Verdict) -> bool:
 def _members(members: set[Any]) -> list[str]:
     shown = sorted(show(member) for member in members)
     rest = len(shown) - MAX_GRID_ROWS
-    return shown[:MAX_GRID_ROWS] + ([f"and {rest} more"] if rest > 0 else [])
+    return shown[:MAX_GRID_ROWS] + ([say("and {n} more", n=rest)] if rest > 0 else [])
 
 
 def _grid(mismatch: Mismatch, labels: list[list[str]] | None) -> Grid | None:
@@ -1622,7 +1746,8 @@ def _grid(mismatch: Mismatch, labels: list[list[str]] | None) -> Grid | None:
     rows = np.sort(np.argsort(~wrong.any(axis=1), kind="stable")[:MAX_GRID_ROWS])
     columns = np.sort(np.argsort(~wrong[rows].any(axis=0), kind="stable")[:MAX_GRID_COLUMNS])
     window = np.ix_(rows, columns)
-    whole = (len(rows), len(columns)) == wrong.shape
+    sizes = {"rows": len(rows), "height": height, "columns": len(columns), "width": width}
+    part = say("{rows} of {height} rows, {columns} of {width} columns", **sizes)
     return Grid(
         [row_names[i] for i in rows],
         [column_names[j] for j in columns],
@@ -1630,7 +1755,7 @@ def _grid(mismatch: Mismatch, labels: list[list[str]] | None) -> Grid | None:
         [[show(x) for x in row] for row in got[window].astype(float).tolist()],
         wrong[window].tolist(),
         is_table=labels is not None,
-        note="" if whole else f"{len(rows)} of {height} rows, {len(columns)} of {width} columns",
+        note="" if (len(rows), len(columns)) == wrong.shape else part,
     )
 
 
@@ -1683,8 +1808,8 @@ def _frame_text(frame: Frame) -> str:
     columns = [[text[:30] for text in column] for column in columns]
     widths = [max(map(len, column)) for column in columns]
     lines = ["  ".join(map(str.rjust, row, widths)).rstrip() for row in zip(*columns)]
-    size = f"{height} rows" + f" and {width} columns" * (not frame.is_series)
-    return "\n".join([f"a {frame.kind} of {size}", *filter(None, lines)])
+    size = say("a {kind} of {n} rows and {width} columns", kind=frame.kind, n=height, width=width)
+    return joined([kind_of(frame) if frame.is_series else size, *lines], "{a}\n{b}")
 
 
 def _shown_input(value: Any) -> str:
@@ -1701,24 +1826,30 @@ def show(value: Any) -> str:
         return f"{value:.9g}"
     if isinstance(value, np.ndarray):
         if max(value.size, len(value)) > MAX_SHOWN_VALUES:
-            start = show(value.ravel()[:6].tolist())[:-1]
-            return f"array of shape {value.shape}, starting {start}, ...]"
+            start = show(value.ravel()[:6].tolist())[:-1] + ", ...]"
+            return say("array of shape {shape}, starting {start}", shape=value.shape, start=start)
         return show(value.tolist())
     if isinstance(value, Frame):
         return _frame_text(value)
     if isinstance(value, dict):
-        pairs = [f"{show(k)}: {show(v)}" for k, v in list(value.items())[:MAX_SHOWN_VALUES]]
-        rest = f", ... {len(value)} in all" * (len(value) > MAX_SHOWN_VALUES)
-        return _clipped("{" + ", ".join(pairs) + rest + "}")
+        pairs = [show(k) + ": " + show(v) for k, v in list(value.items())[:MAX_SHOWN_VALUES]]
+        return _clipped("{" + _with_commas(pairs, len(value)) + "}")
     if isinstance(value, set) and not value:
         return "set()"
     if not isinstance(value, (list, tuple, set)):
         return _clipped(repr(value))
     items = _in_order(value)
-    text = ", ".join(show(item) for item in items[:MAX_SHOWN_VALUES])
-    if len(items) > MAX_SHOWN_VALUES:
-        text += f", ... {len(items)} in all"
+    text = _with_commas([show(item) for item in items[:MAX_SHOWN_VALUES]], len(items))
     return _clipped(_bracketed(value, text))
+
+
+def _with_commas(texts: list[str], count: int) -> str:
+    """The first of `count` items. The commas are Python's, in every language."""
+    if count > len(texts):
+        texts.append(say("... {n} in all", n=count))
+    if not any(isinstance(text, Message) for text in texts):
+        return ", ".join(texts)
+    return joined([part for text in texts for part in (", ", text)][1:], "{a}{b}")
 
 
 def _in_order(container: Any) -> Sequence[Any]:
@@ -1733,7 +1864,7 @@ def _bracketed(container: Any, text: str) -> str:
 
 def _clipped(text: str) -> str:
     limit = 20 * MAX_SHOWN_VALUES
-    return text if len(text) <= limit else f"{text[:limit]}... ({len(text):,} characters)"
+    return text if len(text) <= limit else text[:limit] + say("... ({n:,} characters)", n=len(text))
 
 
 # Control codes and text-direction overrides would let a student's text redraw a terminal.
@@ -1759,35 +1890,71 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     return ["  ".join(map(padded, row, widths)).rstrip() for row in rows]
 
 
-def diff_fields(diff: Diff) -> list[tuple[str, str]]:
+def translated_diff(diff: Diff, catalogue: Catalogue) -> Diff:
+    """With all of its words in the catalogue's language."""
+    if not catalogue.entries:
+        return diff
+    translate, grid = catalogue.translate, diff.grid
+    return replace(
+        diff,
+        inputs=[(name, translate(value)) for name, value in diff.inputs],
+        message=translate(diff.message),
+        expected=translate(diff.expected),
+        got=translate(diff.got),
+        tolerance=translate(diff.tolerance),
+        pattern=translate(diff.pattern),
+        missing=list(map(translate, diff.missing)),
+        extra=list(map(translate, diff.extra)),
+        grid=grid and _translated_grid(grid, catalogue),
+    )
+
+
+def _translated_grid(grid: Grid, catalogue: Catalogue) -> Grid:
+    rows, columns = (
+        [catalogue.translate(authored(label)) for label in labels]
+        for labels in (grid.rows, grid.columns)
+    )
+    return replace(grid, rows=rows, columns=columns, note=catalogue.translate(grid.note))
+
+
+def diff_fields(diff: Diff, catalogue: Catalogue = UNTRANSLATED) -> list[tuple[str, str]]:
     """The labelled lines of a diff. The input's lines can be pasted into a cell."""
-    fields = [("input", "\n".join(f"{name} = {value}" for name, value in diff.inputs) or "(none)")]
-    fields.append(("code", diff.setup))
+    diff = translated_diff(diff, catalogue)
+    inputs = "\n".join(f"{name} = {value}" for name, value in diff.inputs)
+    fields = [(say("input"), inputs or say("(none)")), (say("code"), diff.setup)]
     if diff.missing or diff.extra:
-        fields += [("missing", ", ".join(diff.missing)), ("extra", ", ".join(diff.extra))]
+        fields += [(say("missing"), ", ".join(diff.missing)), (say("extra"), ", ".join(diff.extra))]
     elif not (diff.grid and diff.grid.is_table):
-        fields += [("expected", diff.expected), ("got", diff.got)]
-    fields += [("tolerance", diff.tolerance), ("note", diff.pattern)]
-    return [(label, text) for label, text in fields if text]
+        fields += [(say("expected"), diff.expected), (say("got"), diff.got)]
+    fields += [(say("tolerance"), diff.tolerance), (say("note"), diff.pattern)]
+    translate = catalogue.translate
+    return [(translate(label), translate(text)) for label, text in fields if text]
 
 
-def diff_text(diff: Diff) -> str:
-    lines = [f"{diff.call}: {diff.message}"]
-    for label, text in diff_fields(diff):
-        lines.append(f"  {label:<10}" + text.replace("\n", "\n" + " " * 12))
+def diff_text(diff: Diff, catalogue: Catalogue = UNTRANSLATED) -> str:
+    lines = [catalogue.translate(say("{a}: {b}", a=diff.call, b=diff.message))]
+    for label, text in diff_fields(diff, catalogue):
+        lines.append(f"  {padded(label, 9)} " + text.replace("\n", "\n" + " " * 12))
     if diff.grid:
-        lines += [f"    {line}" for line in _grid_lines(diff.grid)]
+        lines += [f"    {line}" for line in _grid_lines(diff.grid, catalogue)]
     for number, line in enumerate(diff.code.splitlines(), 1):
         lines.append(f"  {'-->' if number == diff.line else '   '} {line}")
     return printable("\n".join(lines))
 
 
-def _grid_lines(grid: Grid) -> list[str]:
-    rows = [["", *(name or "got" for name in grid.columns)]]
-    for name, expected, got, wrong in zip(grid.rows, grid.expected, grid.got, grid.wrong):
-        cells = [f"*{g} (expected {e})" if w else f" {g}" for e, g, w in zip(expected, got, wrong)]
+def _grid_lines(grid: Grid, catalogue: Catalogue) -> list[str]:
+    grid, translate = _translated_grid(grid, catalogue), catalogue.translate
+    rows = [["", *(name or translate(say("got")) for name in grid.columns)]]
+    for name, *entries in zip(grid.rows, grid.expected, grid.got, grid.wrong):
+        cells = [
+            f"*{got}" + translate(say(" (expected {value})", value=expected))
+            if wrong
+            else f" {got}"
+            for expected, got, wrong in zip(*entries)
+        ]
         rows.append([name, *cells])
-    return [*aligned(rows), "* differs" + (f"; showing {grid.note}" if grid.note else "")]
+    legend = clauses([say("* differs"), grid.note and say("showing {part}", part=grid.note)])
+    return [*aligned(rows), translate(legend)]
 
 
 # Badges are white on a dark colour. All else takes the theme's own colours, under a faint tint.
@@ -2420,7 +2587,7 @@ BASELINE_NAMES: Final = {
 }
 
 
-ALLOWED_LIBRARIES = "the standard library, numpy, matplotlib, scipy.linalg and scipy.special"
+ALLOWED_LIBRARIES = say("the standard library, numpy, matplotlib, scipy.linalg and scipy.special")
 SCIPY_PARTS = ("linalg", "special")
 _GRADER_PACKAGES = ("numpy", "scipy", "matplotlib", "mpl_toolkits", "pylab", "lab")
 
@@ -2462,7 +2629,9 @@ def is_library(module: str) -> bool:
 
 def allowed_libraries(packages: Collection[str]) -> str:
     """In words, for an assignment that declares `packages`."""
-    return ALLOWED_LIBRARIES + (f", and also {', '.join(packages)}" if packages else "")
+    return ALLOWED_LIBRARIES + (
+        say(", and also {names}", names=joined(packages)) if packages else ""
+    )
 
 
 def missing_part(dotted: str, declared: Collection[str] = ()) -> str:
@@ -2502,7 +2671,7 @@ def parse_portably(source: str) -> ast.Module:
             first = index.elts[0] if index.elts else index
             bare = (first.lineno, first.col_offset) == (index.lineno, index.col_offset)
             if bare and any(isinstance(item, ast.Starred) for item in index.elts):
-                message = "a * inside an index needs Python 3.11; write x[(*index,)]"
+                message = say("a * inside an index needs Python 3.11; write x[(*index,)]")
                 raise SyntaxError(message, ("<unknown>", node.lineno, 1, ""))
     return tree
 
@@ -2971,7 +3140,7 @@ class KnownMistake:
 def signature(verdict: Verdict) -> Signature:
     outcome = verdict.outcome
     if outcome.kind == "raised":
-        return outcome.message.partition(":")[0], 0.0
+        return f"raised {outcome.cause}", 0.0
     if outcome.kind != "returned":
         return outcome.kind, 0.0
     parts = [_of_mismatch(mismatch) for mismatch in verdict.mismatches]
@@ -2998,7 +3167,7 @@ def _of_mismatch(mismatch: Mismatch) -> Signature:
     if mismatch.kind == "value":
         return _of_exact(mismatch.expected, mismatch.got)
     numbers = as_numbers(mismatch.got)
-    return "type " + (kind_of(mismatch.got) if numbers is None else str(numbers.shape)), 0.0
+    return f"type {kind_of(mismatch.got) if numbers is None else numbers.shape}", 0.0
 
 
 def _of_exact(expected: int | str, got: int | float | str) -> Signature:
