@@ -19,6 +19,25 @@ from tests.support import ASSIGNMENTS, frozen, heldout, lost, submission
 
 each = pytest.mark.parametrize("name", ASSIGNMENTS)
 
+# Has the kit print each title or label that has a word in it and would stay English. What one
+# experiment said is forgotten before the next, since a student may run any of them alone.
+NOTE_UNMARKED_WORDS = r"""
+import re
+ALIKE_IN_ANY_LANGUAGE = r"\$.*?\$|R?MSE|LOOCV|tanh|junk|[sλ]_m(in|ax)|\d+e[-+]?\d+"
+on_import, plain_wording, plain_find = dict(kit._SAID), kit.lab_wording, kit._find
+
+def noting_wording(text):
+    if text not in kit._SAID and re.search("[A-Za-z]{2}", re.sub(ALIKE_IN_ANY_LANGUAGE, "", text)):
+        print("Not marked with say:", repr(text))
+    return plain_wording(text)
+
+def forgetting_find(*arguments):
+    kit._SAID = dict(on_import)
+    return plain_find(*arguments)
+
+kit.lab_wording, kit._find = noting_wording, forgetting_find
+"""
+
 
 def printed(notebook):
     """The plain text of each code cell that has output."""
@@ -74,8 +93,12 @@ def test_breaking_one_function_loses_its_points_only(grade, name):
 def test_the_solved_notebook_runs_in_a_real_kernel(name):
     folder, suite = frozen(name).folder, frozen(name).suite
     before = sum(psutil.Process().cpu_times()[2:4])
-    ran = execute(solved_notebook(folder, suite), starter_files(folder, suite))
+    solved = solved_notebook(folder, suite)
+    setup = next(cell for cell in solved["cells"] if cell["id"].startswith("setup"))
+    setup["source"] += NOTE_UNMARKED_WORDS
+    ran = execute(solved, starter_files(folder, suite))
     assert sum(psutil.Process().cpu_times()[2:4]) - before < 30
+    assert re.findall("Not marked with say.*", "".join(printed(ran))) == []
     assert not re.search(
         "FAILED|WAITING|BLOCKED|STOPPED|CAUTION|NOT YET|Warning", "".join(printed(ran)[:-1])
     )

@@ -69,26 +69,24 @@ def _matplotlib(part: str) -> Any:
 
 
 def _translate_figure(figure: Any) -> bool:
-    """Replace the words that `lab.py` has said. Without a font, change none and return False."""
+    """Replace the words that `lab.py` has said. Returns False if the want of a font stops that."""
     ticks = {axis: _tick_labels(axis) for axis in figure.findobj(_matplotlib("axis").Axis)}
-    texts = {
-        text: lab_wording(text.get_text()) for text in figure.findobj(_matplotlib("text").Text)
-    }
-    wordings = [
-        *texts.values(),
-        *(lab_wording(t) for each in ticks.values() for t in each.values()),
-    ]
-    needed = frozenset().union(*map(_beyond_usual_font, wordings))
+    texts = {text: text.get_text() for text in figure.findobj(_matplotlib("text").Text)}
+    drawn = {*texts.values(), *(label for labels in ticks.values() for label in labels.values())}
+    wordings = {english: lab_wording(english) for english in drawn}
+    needed = frozenset[str]().union(*map(_beyond_usual_font, wordings.values()))
     font = _font_with(needed, translated(_USUAL_FONT)) if needed else _USUAL_FONT
+    translatable = any(english != wording for english, wording in wordings.items())
     if not font:
-        return False
-    for text, wording in texts.items():
-        text.set_text(wording)
-        if _beyond_usual_font(wording):
-            text.set_fontfamily(_families(font, wording))
+        wordings = {english: _within_usual_font(english) for english in drawn}
+    for text, english in texts.items():
+        text.set_text(wordings[english])
+        if _beyond_usual_font(wordings[english]):
+            text.set_fontfamily(_families(font, wordings[english]))
     for axis, labels in ticks.items():
-        _relabel(axis, labels, font)
-    return True
+        if any(wordings[label] != label or _beyond_usual_font(label) for label in labels.values()):
+            _relabel(axis, {place: wordings[label] for place, label in labels.items()}, font)
+    return bool(font) or not translatable
 
 
 def _tick_labels(axis: Any) -> dict[float, str]:
@@ -98,10 +96,8 @@ def _tick_labels(axis: Any) -> dict[float, str]:
 
 def _relabel(axis: Any, labels: dict[float, str], font: str) -> None:
     """An axis writes its labels anew whenever it is drawn, so it needs a new formatter."""
-    wordings = {place: lab_wording(label) for place, label in labels.items()}
-    if wordings != labels:
-        axis.set_major_formatter(lambda place, _: wordings.get(place, ""))
-    if foreign := "".join(filter(_beyond_usual_font, wordings.values())):
+    axis.set_major_formatter(lambda place, _: labels.get(place, ""))
+    if foreign := "".join(filter(_beyond_usual_font, labels.values())):
         axis.set_tick_params(labelfontfamily=_families(font, foreign))
 
 
@@ -113,10 +109,20 @@ def _families(font: str, text: str) -> list[str]:
 def _beyond_usual_font(text: str) -> set[str]:
     """The characters that `text` would need from another font."""
     words = set(_FORMULA.sub("", text)) - {"\n"}
+    lacking = {character for character in words if not _in_usual_font(character)}
+    return words if lacking and _FORMULA.search(text) else lacking
+
+
+def _within_usual_font(text: str) -> str:
+    """Even English may hold a student's own label, in any script."""
+    return "".join(c if _in_usual_font(c) else "?" for c in text)
+
+
+@functools.cache
+def _in_usual_font(character: str) -> bool:
     manager = _matplotlib("font_manager")
     usual = manager.get_font(manager.findfont(str(_USUAL_FONT)))
-    lacking = {character for character in words if not usual.get_char_index(ord(character))}
-    return words if lacking and _FORMULA.search(text) else lacking
+    return character.isascii() or bool(usual.get_char_index(ord(character)))
 
 
 @functools.cache

@@ -30,7 +30,7 @@ def read_number(value: object) -> float | None:
     """The number meant by -0.5, [-0.5], "-0.5" or "－０．５。"; None if it is not one number."""
     try:
         if isinstance(value, str):  # float() reads the digits of any script
-            value = float(value.strip().strip("（）()“”‘’").rstrip("。").translate(_PLAIN_SIGNS))
+            value = float(value.strip().rstrip("。").strip("（）()“”‘’").translate(_PLAIN_SIGNS))
         number = as_numbers(value)
     except ValueError:
         return None
