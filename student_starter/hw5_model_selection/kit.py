@@ -2029,19 +2029,24 @@ def tell_validator(block: Block, passed: bool) -> None:
 def tell_markdown(word: str, text: str) -> None:
     """For an author's words, which may hold formulas."""
     text = translated(text)
-    plain = f"{spoken().lookup(word)}  {text}"
+    plain = f"{_verdict(word)}  {text}"
     publish({"text/plain": plain, "text/markdown": f"{badge(word)} {text}"})
+
+
+def _verdict(word: str) -> str:
+    """The kit knows a verdict by its English word, such as PASSED."""
+    return translated(authored(word))
 
 
 def badge(word: str) -> str:
     style = "color:#fff;padding:1px 7px;border-radius:4px;font-weight:bold;white-space:nowrap"
-    name = _escaped(spoken().lookup(word))
+    name = _escaped(_verdict(word))
     return f'<span style="background-color:{_COLOURS[word]};{style}">{name}</span>'
 
 
 def card(word: str, headline: str, blocks: Sequence[Block] = ()) -> Block:
     """A verdict in a word, a sentence about it, and the details."""
-    first_line = printable(f"{spoken().lookup(word)}  {translated(headline)}")
+    first_line = printable(f"{_verdict(word)}  {translated(headline)}")
     text = "\n".join([first_line, *(b.text for b in blocks if b.text)])
     details = "".join(f'<div style="margin-top:6px">{block.html}</div>' for block in blocks)
     style = (
@@ -2075,30 +2080,30 @@ def folded(caption: str, blocks: Sequence[Block]) -> Block:
 def checklist(rows: Sequence[tuple[str, str, str]]) -> Block:
     """Rows of a verdict, a name and a remark."""
     about = say("{a}: {b}")
-    lines = [padded(spoken().lookup(w), 10) + translated(joined(rest, about)) for w, *rest in rows]
+    lines = [padded(_verdict(w), 10) + translated(joined(rest, about)) for w, *rest in rows]
     cells = [[badge(word), _escaped(name), _escaped(remark)] for word, name, remark in rows]
     return Block(printable("\n".join(lines)), _layout(cells))
 
 
 def diff_block(diff: Diff) -> Block:
-    rows = [[label, _preformatted(text)] for label, text in diff_fields(diff)]
-    if diff.grid:
-        rows.append(["entries", _grid_html(diff.grid)])
-    return Block(
-        diff_text(diff), f"<b>{_escaped(f'{diff.call}: {diff.message}')}</b>{_layout(rows)}"
-    )
+    rows = [[_escaped(label), _preformatted(text)] for label, text in diff_fields(diff, spoken())]
+    if grid := translated_diff(diff, spoken()).grid:
+        rows.append([_escaped(say("entries")), _grid_html(grid)])
+    heading = _escaped(say("{a}: {b}", a=diff.call, b=diff.message))
+    return Block(diff_text(diff, spoken()), f"<b>{heading}</b>{_layout(rows)}")
 
 
 def _grid_html(grid: Grid) -> str:
-    tint = '<span style="background-color:rgba(220,50,50,0.25);padding:1px 4px">'
     rows = [["", *map(_escaped, grid.columns)]] if any(grid.columns) else []
-    for name, *entries in zip(grid.rows, grid.expected, grid.got, grid.wrong):
-        cells = [
-            f"{tint}<b>{got}</b> (expected {expected})</span>" if wrong else got
-            for expected, got, wrong in zip(*entries)
-        ]
-        rows.append([_escaped(name), *cells])
-    return _layout(rows) + (f"Showing {grid.note}." if grid.note else "")
+    for name, expected, got, wrong in zip(grid.rows, grid.expected, grid.got, grid.wrong):
+        rows.append([_escaped(name), *map(_entry_html, expected, got, wrong)])
+    return _layout(rows) + (grid.note and _escaped(say("Showing {part}.", part=grid.note)))
+
+
+def _entry_html(expected: str, got: str, wrong: bool) -> str:
+    tint = "background-color:rgba(220,50,50,0.25);padding:1px 4px"
+    beside = _escaped(say(" (expected {value})", value=expected))
+    return f'<span style="{tint}"><b>{got}</b>{beside}</span>' if wrong else got
 
 
 def _layout(rows: Sequence[Sequence[str]]) -> str:
@@ -2911,6 +2916,26 @@ def _statements_of(cell: str) -> list[ast.stmt]:
     return []
 
 
+# What Chinese and Japanese keyboards and word processors type for ASCII punctuation.
+_PLAIN_FOR = dict(zip("。、【】「」《》“”‘’−–—×", ".,[][]<>\"\"''---*"))
+_PLAIN_FOR |= {
+    chr(ord(plain) + 0xFEE0): plain for plain in "!\"#%&'()*+,-./:;<=>?@[\\]^{|}~0123456789"
+}
+_ODD_SPACES = {"\u3000": say("full-width space"), "\u00a0": say("no-break space")}
+LOOKALIKE = re.compile("[" + "".join([*_PLAIN_FOR, *_ODD_SPACES]) + "]")
+
+
+def lookalike_fault(character: str) -> str:
+    """What to type instead of a character that LOOKALIKE has found."""
+    if character in _ODD_SPACES:
+        space, code = _ODD_SPACES[character], ord(character)
+        return say("a {space} (U+{code:04X}) must be an ordinary space", space=space, code=code)
+    both = {"typed": character, "plain": _PLAIN_FOR[character]}
+    if unicodedata.east_asian_width(character) in "FW":
+        return say("the full-width character {typed} must be a plain {plain!r}", **both)
+    return say("the typographic character {typed} must be a plain {plain!r}", **both)
+
+
 # Spaces, brackets, quotes and stops, in ASCII and as Chinese input methods type them.
 _DRESSING = re.compile(r"""[\s\u200b\ufeff()\[\]{}【】〔〕「」『』《》'"`“”‘’.,:;!。、]""")
 # The letter may follow Chinese for "I choose" or "the answer is", and be followed by "option".
@@ -2933,7 +2958,7 @@ def read_number(value: object) -> float | None:
     """The number meant by -0.5, [-0.5], "-0.5" or "－０．５。"; None if it is not one number."""
     try:
         if isinstance(value, str):  # float() reads the digits of any script
-            value = float(value.strip().strip("（）()“”‘’").rstrip("。").translate(_PLAIN_SIGNS))
+            value = float(value.strip().rstrip("。").strip("（）()“”‘’").translate(_PLAIN_SIGNS))
         number = as_numbers(value)
     except ValueError:
         return None
@@ -2956,6 +2981,43 @@ def quoted_if_letter(node: ast.expr, choices: str) -> ast.expr:
     if isinstance(node, ast.Name) and read_choice(node.id, choices):
         return ast.copy_location(ast.Constant(node.id), node)
     return node
+
+
+def watch_typing(checks: Mapping[str, Any]) -> None:
+    """From now on, in IPython. The first cell may well be run again."""
+    if shell() and not any(isinstance(t, _BareLetters) for t in shell().ast_transformers):
+        shell().ast_transformers.append(_BareLetters(checks))
+        shell().events.register("post_run_cell", _name_lookalike)
+
+
+def _name_lookalike(result: Any) -> None:
+    """Python shows the character, but not why it is wrong or what to type instead."""
+    error = getattr(result, "error_before_exec", None)
+    if not (isinstance(error, SyntaxError) and error.text and error.offset):
+        return
+    # Python points at the character, or at a digit just before it.
+    if found := LOOKALIKE.search(error.text, error.offset - 1, error.offset + 1):
+        fault = say("Line {line}: {fault}.", line=error.lineno, fault=lookalike_fault(found[0]))
+        advice = say("Type code with an English keyboard. Strings and comments may hold anything.")
+        tell(card("HINT", fault, [paragraph(advice)]))
+
+
+class _BareLetters(ast.NodeTransformer):
+    """Has the kernel read a letter without quotes as the letter, as the grader does."""
+
+    def __init__(self, checks: Mapping[str, Any]) -> None:
+        self.questions = checks["questions"]
+        self.selfchecks = checks.get("selfchecks", {})
+
+    def visit_Module(self, cell: ast.Module) -> ast.Module:
+        for statement in cell.body:
+            quote_letter(statement, self.questions)
+            match statement:
+                case ast.Expr(
+                    ast.Call(ast.Attribute(attr="selfcheck"), [ast.Constant(name), answer]) as call
+                ) if name in self.selfchecks:
+                    call.args[1] = quoted_if_letter(answer, self.selfchecks[name]["choices"])
+        return cell
 
 
 _MAX_UPLOADS = 3
@@ -3032,8 +3094,7 @@ def start(assignment: str, language: str = "en") -> None:
         )
     _require_declared()
     lab_names()
-    if shell() and not any(isinstance(t, _BareLetters) for t in shell().ast_transformers):
-        shell().ast_transformers.append(_BareLetters())
+    watch_typing(public_checks())
     tell_plainly(say("Ready: {assignment}", assignment=assignment))
     if (theirs := public_checks().get("language", "en")) != language:
         # In English, which is all that the kit can speak when the two differ.
@@ -3083,24 +3144,6 @@ def _ask_for_uploads(*names: str) -> None:
         )
         if not sys.modules["google.colab"].files.upload():
             return
-
-
-class _BareLetters(ast.NodeTransformer):
-    """Has the kernel read a letter without quotes as the letter, as the grader does."""
-
-    def __init__(self) -> None:
-        self.questions = public_checks()["questions"]
-        self.selfchecks = public_checks().get("selfchecks", {})
-
-    def visit_Module(self, cell: ast.Module) -> ast.Module:
-        for statement in cell.body:
-            quote_letter(statement, self.questions)
-            match statement:
-                case ast.Expr(
-                    ast.Call(ast.Attribute(attr="selfcheck"), [ast.Constant(name), answer]) as call
-                ) if name in self.selfchecks:
-                    call.args[1] = quoted_if_letter(answer, self.selfchecks[name]["choices"])
-        return cell
 
 
 def meant_name(given: object, namespace: dict[str, Any]) -> str:
@@ -3389,7 +3432,7 @@ class Checker:
         trial = next(trial for trial in trials if trial.verdict is failure)
         has_hints = self.tasks[name].get("hints")
         stuck = say('Stuck? Run kit.hint("{name}").', name=name) if has_hints else ""
-        if failure.outcome.kind == "raised" and failure.outcome.value == ["NotImplementedError"]:
+        if (failure.outcome.kind, failure.outcome.cause) == ("raised", "NotImplementedError"):
             headline = say(
                 "{name}, or a helper of it, still raises NotImplementedError.", name=name
             )
@@ -3416,7 +3459,7 @@ class Checker:
             lines.append(
                 say(
                     "Every case that fails is about one corner: {corner}. See the docstring.",
-                    corner=spoken().lookup(corner),
+                    corner=authored(corner),
                 )
             )
         if group_outcome(verdicts) == "wrong form":
@@ -3535,26 +3578,24 @@ def _matplotlib(part: str) -> Any:
 
 
 def _translate_figure(figure: Any) -> bool:
-    """Replace the words that `lab.py` has said. Without a font, change none and return False."""
+    """Replace the words that `lab.py` has said. Returns False if the want of a font stops that."""
     ticks = {axis: _tick_labels(axis) for axis in figure.findobj(_matplotlib("axis").Axis)}
-    texts = {
-        text: lab_wording(text.get_text()) for text in figure.findobj(_matplotlib("text").Text)
-    }
-    wordings = [
-        *texts.values(),
-        *(lab_wording(t) for each in ticks.values() for t in each.values()),
-    ]
-    needed = frozenset().union(*map(_beyond_usual_font, wordings))
+    texts = {text: text.get_text() for text in figure.findobj(_matplotlib("text").Text)}
+    drawn = {*texts.values(), *(label for labels in ticks.values() for label in labels.values())}
+    wordings = {english: lab_wording(english) for english in drawn}
+    needed = frozenset[str]().union(*map(_beyond_usual_font, wordings.values()))
     font = _font_with(needed, translated(_USUAL_FONT)) if needed else _USUAL_FONT
+    translatable = any(english != wording for english, wording in wordings.items())
     if not font:
-        return False
-    for text, wording in texts.items():
-        text.set_text(wording)
-        if _beyond_usual_font(wording):
-            text.set_fontfamily(_families(font, wording))
+        wordings = {english: _within_usual_font(english) for english in drawn}
+    for text, english in texts.items():
+        text.set_text(wordings[english])
+        if _beyond_usual_font(wordings[english]):
+            text.set_fontfamily(_families(font, wordings[english]))
     for axis, labels in ticks.items():
-        _relabel(axis, labels, font)
-    return True
+        if any(wordings[label] != label or _beyond_usual_font(label) for label in labels.values()):
+            _relabel(axis, {place: wordings[label] for place, label in labels.items()}, font)
+    return bool(font) or not translatable
 
 
 def _tick_labels(axis: Any) -> dict[float, str]:
@@ -3564,10 +3605,8 @@ def _tick_labels(axis: Any) -> dict[float, str]:
 
 def _relabel(axis: Any, labels: dict[float, str], font: str) -> None:
     """An axis writes its labels anew whenever it is drawn, so it needs a new formatter."""
-    wordings = {place: lab_wording(label) for place, label in labels.items()}
-    if wordings != labels:
-        axis.set_major_formatter(lambda place, _: wordings.get(place, ""))
-    if foreign := "".join(filter(_beyond_usual_font, wordings.values())):
+    axis.set_major_formatter(lambda place, _: labels.get(place, ""))
+    if foreign := "".join(filter(_beyond_usual_font, labels.values())):
         axis.set_tick_params(labelfontfamily=_families(font, foreign))
 
 
@@ -3579,10 +3618,20 @@ def _families(font: str, text: str) -> list[str]:
 def _beyond_usual_font(text: str) -> set[str]:
     """The characters that `text` would need from another font."""
     words = set(_FORMULA.sub("", text)) - {"\n"}
+    lacking = {character for character in words if not _in_usual_font(character)}
+    return words if lacking and _FORMULA.search(text) else lacking
+
+
+def _within_usual_font(text: str) -> str:
+    """Even English may hold a student's own label, in any script."""
+    return "".join(c if _in_usual_font(c) else "?" for c in text)
+
+
+@functools.cache
+def _in_usual_font(character: str) -> bool:
     manager = _matplotlib("font_manager")
     usual = manager.get_font(manager.findfont(str(_USUAL_FONT)))
-    lacking = {character for character in words if not usual.get_char_index(ord(character))}
-    return words if lacking and _FORMULA.search(text) else lacking
+    return character.isascii() or bool(usual.get_char_index(ord(character)))
 
 
 @functools.cache
@@ -3755,26 +3804,25 @@ def _why_stopped(error: BaseException, in_own_code: bool) -> str:
             seconds=CALL_SECONDS,
         )
     if in_own_code:
-        return say("Your code raised {error}.", error=_error_text(error))
+        return say("Your code {fault}.", fault=_raised(error))
     return say(
-        "The experiment raised {error}. Check its settings, and what your functions return.",
-        error=_error_text(error),
+        "The experiment {fault}. Check its settings, and what your functions return.",
+        fault=_raised(error),
     )
 
 
-def _error_text(error: BaseException) -> str:
-    """Its class and its text, which `lab.py` may have marked for translation."""
-    text = lab_wording(str(error))[:MAX_ERROR_LENGTH].rstrip(".")
-    return type(error).__name__ + (text and f": {text}")
+def _raised(error: BaseException) -> str:
+    """`lab.py` may have marked the error's text for translation."""
+    return without_stop(failed_call("raised", type(error).__name__, lab_wording(str(error))))
 
 
 def _diagram_view(chosen: Diagram, settings: dict[str, Any]) -> _View:
     try:
         picture = draw_picture(functools.partial(chosen.draw, **settings), chosen.size)
     except Exception as error:
-        problem = say("The diagram raised {error}. Check its settings.", error=_error_text(error))
+        problem = say("The diagram {fault}. Check its settings.", fault=_raised(error))
         return _View([card("STOPPED", problem)])
-    description = spoken().lookup(inspect.getdoc(chosen.draw) or say("A diagram"))
+    description = translated(authored(inspect.getdoc(chosen.draw) or say("A diagram")))
     return _View([], picture, " ".join(description.split()))
 
 

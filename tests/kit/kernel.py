@@ -17,6 +17,8 @@ for name in ("kit", "lab", "google.colab", "google.colab._message"):
 sys.modules["heldout"] = None
 sys.path_importer_cache.clear()
 get_ipython().ast_transformers.clear()
+hooks = get_ipython().events.callbacks["post_run_cell"]
+hooks[:] = [hook for hook in hooks if hook.__module__ != "kit"]
 get_ipython().reset()
 """
 

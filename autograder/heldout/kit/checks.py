@@ -22,9 +22,8 @@ from heldout.kit.display import (
 )
 from heldout.kit.guard import OutOfTime, Printed, TimeLimit, captured, own_lines, stop_interrupted
 from heldout.kit.imports import portability
-from heldout.kit.language import spoken
 from heldout.kit.support import choose_from, meant_name, public_checks
-from heldout.messages import say, sentences
+from heldout.messages import authored, say, sentences
 from heldout.values.call import Outcome, perform
 from heldout.values.case import SHARES, Case, Verdict, group_outcome
 from heldout.values.choice import choices_text, read_choice
@@ -202,7 +201,7 @@ class Checker:
         trial = next(trial for trial in trials if trial.verdict is failure)
         has_hints = self.tasks[name].get("hints")
         stuck = say('Stuck? Run kit.hint("{name}").', name=name) if has_hints else ""
-        if failure.outcome.kind == "raised" and failure.outcome.value == ["NotImplementedError"]:
+        if (failure.outcome.kind, failure.outcome.cause) == ("raised", "NotImplementedError"):
             headline = say(
                 "{name}, or a helper of it, still raises NotImplementedError.", name=name
             )
@@ -229,7 +228,7 @@ class Checker:
             lines.append(
                 say(
                     "Every case that fails is about one corner: {corner}. See the docstring.",
-                    corner=spoken().lookup(corner),
+                    corner=authored(corner),
                 )
             )
         if group_outcome(verdicts) == "wrong form":

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from typing import Any, NoReturn
 
 from heldout.kit.language import spoken, translated
-from heldout.messages import joined, say
+from heldout.messages import authored, joined, say
 from heldout.values.diff import Diff, Grid
-from heldout.values.text import diff_fields, diff_text, padded, printable
+from heldout.values.text import diff_fields, diff_text, padded, printable, translated_diff
 
 # Badges are white on a dark colour. All else takes the theme's own colours, under a faint tint.
 _GREEN, _RED, _AMBER, _GREY, _BLUE = "#1a7f37", "#c62828", "#9a6700", "#66707a", "#0969da"
@@ -88,19 +88,24 @@ def tell_validator(block: Block, passed: bool) -> None:
 def tell_markdown(word: str, text: str) -> None:
     """For an author's words, which may hold formulas."""
     text = translated(text)
-    plain = f"{spoken().lookup(word)}  {text}"
+    plain = f"{_verdict(word)}  {text}"
     publish({"text/plain": plain, "text/markdown": f"{badge(word)} {text}"})
+
+
+def _verdict(word: str) -> str:
+    """The kit knows a verdict by its English word, such as PASSED."""
+    return translated(authored(word))
 
 
 def badge(word: str) -> str:
     style = "color:#fff;padding:1px 7px;border-radius:4px;font-weight:bold;white-space:nowrap"
-    name = _escaped(spoken().lookup(word))
+    name = _escaped(_verdict(word))
     return f'<span style="background-color:{_COLOURS[word]};{style}">{name}</span>'
 
 
 def card(word: str, headline: str, blocks: Sequence[Block] = ()) -> Block:
     """A verdict in a word, a sentence about it, and the details."""
-    first_line = printable(f"{spoken().lookup(word)}  {translated(headline)}")
+    first_line = printable(f"{_verdict(word)}  {translated(headline)}")
     text = "\n".join([first_line, *(b.text for b in blocks if b.text)])
     details = "".join(f'<div style="margin-top:6px">{block.html}</div>' for block in blocks)
     style = (
@@ -134,30 +139,30 @@ def folded(caption: str, blocks: Sequence[Block]) -> Block:
 def checklist(rows: Sequence[tuple[str, str, str]]) -> Block:
     """Rows of a verdict, a name and a remark."""
     about = say("{a}: {b}")
-    lines = [padded(spoken().lookup(w), 10) + translated(joined(rest, about)) for w, *rest in rows]
+    lines = [padded(_verdict(w), 10) + translated(joined(rest, about)) for w, *rest in rows]
     cells = [[badge(word), _escaped(name), _escaped(remark)] for word, name, remark in rows]
     return Block(printable("\n".join(lines)), _layout(cells))
 
 
 def diff_block(diff: Diff) -> Block:
-    rows = [[label, _preformatted(text)] for label, text in diff_fields(diff)]
-    if diff.grid:
-        rows.append(["entries", _grid_html(diff.grid)])
-    return Block(
-        diff_text(diff), f"<b>{_escaped(f'{diff.call}: {diff.message}')}</b>{_layout(rows)}"
-    )
+    rows = [[_escaped(label), _preformatted(text)] for label, text in diff_fields(diff, spoken())]
+    if grid := translated_diff(diff, spoken()).grid:
+        rows.append([_escaped(say("entries")), _grid_html(grid)])
+    heading = _escaped(say("{a}: {b}", a=diff.call, b=diff.message))
+    return Block(diff_text(diff, spoken()), f"<b>{heading}</b>{_layout(rows)}")
 
 
 def _grid_html(grid: Grid) -> str:
-    tint = '<span style="background-color:rgba(220,50,50,0.25);padding:1px 4px">'
     rows = [["", *map(_escaped, grid.columns)]] if any(grid.columns) else []
-    for name, *entries in zip(grid.rows, grid.expected, grid.got, grid.wrong):
-        cells = [
-            f"{tint}<b>{got}</b> (expected {expected})</span>" if wrong else got
-            for expected, got, wrong in zip(*entries)
-        ]
-        rows.append([_escaped(name), *cells])
-    return _layout(rows) + (f"Showing {grid.note}." if grid.note else "")
+    for name, expected, got, wrong in zip(grid.rows, grid.expected, grid.got, grid.wrong):
+        rows.append([_escaped(name), *map(_entry_html, expected, got, wrong)])
+    return _layout(rows) + (grid.note and _escaped(say("Showing {part}.", part=grid.note)))
+
+
+def _entry_html(expected: str, got: str, wrong: bool) -> str:
+    tint = "background-color:rgba(220,50,50,0.25);padding:1px 4px"
+    beside = _escaped(say(" (expected {value})", value=expected))
+    return f'<span style="{tint}"><b>{got}</b>{beside}</span>' if wrong else got
 
 
 def _layout(rows: Sequence[Sequence[str]]) -> str:

@@ -14,11 +14,11 @@ from typing import Any
 from heldout.kit.checks import Checker, public_cases
 from heldout.kit.display import Block, card, in_jupyter, publish, stop, tell, tell_plainly
 from heldout.kit.guard import OutOfTime, Printed, TimeLimit, captured, own_lines, stop_interrupted
-from heldout.kit.language import lab_wording, spoken, translated
+from heldout.kit.language import lab_wording, translated
 from heldout.kit.pictures import Picture, draw_picture, usual_float_errors
 from heldout.kit.support import choose_from, lab_names, meant_name
-from heldout.messages import joined, say
-from heldout.values.call import MAX_ERROR_LENGTH, Call, tabulate
+from heldout.messages import authored, joined, say
+from heldout.values.call import Call, failed_call, tabulate, without_stop
 from heldout.values.case import form_of
 from heldout.values.table import FIGURE_SIZE, Diagram, Experiment, Function, Table, said
 from heldout.values.text import aligned
@@ -148,26 +148,25 @@ def _why_stopped(error: BaseException, in_own_code: bool) -> str:
             seconds=CALL_SECONDS,
         )
     if in_own_code:
-        return say("Your code raised {error}.", error=_error_text(error))
+        return say("Your code {fault}.", fault=_raised(error))
     return say(
-        "The experiment raised {error}. Check its settings, and what your functions return.",
-        error=_error_text(error),
+        "The experiment {fault}. Check its settings, and what your functions return.",
+        fault=_raised(error),
     )
 
 
-def _error_text(error: BaseException) -> str:
-    """Its class and its text, which `lab.py` may have marked for translation."""
-    text = lab_wording(str(error))[:MAX_ERROR_LENGTH].rstrip(".")
-    return type(error).__name__ + (text and f": {text}")
+def _raised(error: BaseException) -> str:
+    """`lab.py` may have marked the error's text for translation."""
+    return without_stop(failed_call("raised", type(error).__name__, lab_wording(str(error))))
 
 
 def _diagram_view(chosen: Diagram, settings: dict[str, Any]) -> _View:
     try:
         picture = draw_picture(functools.partial(chosen.draw, **settings), chosen.size)
     except Exception as error:
-        problem = say("The diagram raised {error}. Check its settings.", error=_error_text(error))
+        problem = say("The diagram {fault}. Check its settings.", fault=_raised(error))
         return _View([card("STOPPED", problem)])
-    description = spoken().lookup(inspect.getdoc(chosen.draw) or say("A diagram"))
+    description = translated(authored(inspect.getdoc(chosen.draw) or say("A diagram")))
     return _View([], picture, " ".join(description.split()))
 
 

@@ -1,6 +1,5 @@
 """The files beside the notebook, and the first cell's test that they are all there."""
 
-import ast
 import functools
 import importlib
 import json
@@ -9,10 +8,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from heldout.kit.display import shell, stop, tell_plainly
+from heldout.kit.display import stop, tell_plainly
+from heldout.kit.keyboard import watch_typing
 from heldout.kit.language import speak
 from heldout.messages import joined, say, sentences
-from heldout.values.choice import quote_letter, quoted_if_letter
 
 _MAX_UPLOADS = 3
 
@@ -88,8 +87,7 @@ def start(assignment: str, language: str = "en") -> None:
         )
     _require_declared()
     lab_names()
-    if shell() and not any(isinstance(t, _BareLetters) for t in shell().ast_transformers):
-        shell().ast_transformers.append(_BareLetters())
+    watch_typing(public_checks())
     tell_plainly(say("Ready: {assignment}", assignment=assignment))
     if (theirs := public_checks().get("language", "en")) != language:
         # In English, which is all that the kit can speak when the two differ.
@@ -139,24 +137,6 @@ def _ask_for_uploads(*names: str) -> None:
         )
         if not sys.modules["google.colab"].files.upload():
             return
-
-
-class _BareLetters(ast.NodeTransformer):
-    """Has the kernel read a letter without quotes as the letter, as the grader does."""
-
-    def __init__(self) -> None:
-        self.questions = public_checks()["questions"]
-        self.selfchecks = public_checks().get("selfchecks", {})
-
-    def visit_Module(self, cell: ast.Module) -> ast.Module:
-        for statement in cell.body:
-            quote_letter(statement, self.questions)
-            match statement:
-                case ast.Expr(
-                    ast.Call(ast.Attribute(attr="selfcheck"), [ast.Constant(name), answer]) as call
-                ) if name in self.selfchecks:
-                    call.args[1] = quoted_if_letter(answer, self.selfchecks[name]["choices"])
-        return cell
 
 
 def meant_name(given: object, namespace: dict[str, Any]) -> str:

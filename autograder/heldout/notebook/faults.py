@@ -7,15 +7,9 @@ import unicodedata
 from heldout.messages import Message, say
 from heldout.notebook.model import SyntaxProblem
 from heldout.notebook.spans import blanked
+from heldout.supported.characters import LOOKALIKE, lookalike_fault
 from heldout.text import shown
 
-# What Chinese and Japanese keyboards and word processors type for ASCII punctuation.
-_LOOKALIKES = dict(zip("。、【】「」《》“”‘’−–—×", ".,[][]<>\"\"''---*"))
-_LOOKALIKES |= {
-    chr(ord(plain) + 0xFEE0): plain for plain in "!\"#%&'()*+,-./:;<=>?@[\\]^{|}~0123456789"
-}
-_ODD_SPACES = {"\u3000": say("full-width space"), "\u00a0": say("no-break space")}
-_ODD = re.compile("[" + "".join([*_LOOKALIKES, *_ODD_SPACES]) + "]")
 _NEWER_SYNTAX = re.compile(r"(?m)^[ \t]*(?:(?:def|class) +\w+\[|type +\w+.*=|except *\*)")
 
 
@@ -23,8 +17,8 @@ def syntax_problem(cell: int, first_line: int, source: str, error: SyntaxError) 
     """`source` starts at `first_line` of its cell; `error` counts from the top of `source`."""
     lines = source.rstrip("\n").split("\n")
     code = blanked(source)
-    if odd := _ODD.search(code):
-        index, cause = code.count("\n", 0, odd.start()), _odd_character(odd[0])
+    if odd := LOOKALIKE.search(code):
+        index, cause = code.count("\n", 0, odd.start()), lookalike_fault(odd[0])
     else:
         index = (error.lineno or 1) - 1
         cause = error.msg if isinstance(error.msg, Message) else _pythons_words(error, first_line)
@@ -39,16 +33,6 @@ def _pythons_words(error: SyntaxError, first_line: int) -> str:
     """With any line that they name counted from the top of the cell."""
     words = re.sub(r" \(detected at line \d+\)", "", shown(str(error.msg)))
     return re.sub(r"(?<=on line )\d{1,9}", lambda n: str(int(n[0]) + first_line - 1), words)
-
-
-def _odd_character(character: str) -> str:
-    if character in _ODD_SPACES:
-        space, code = _ODD_SPACES[character], ord(character)
-        return say("a {space} (U+{code:04X}) must be an ordinary space", space=space, code=code)
-    both = {"typed": character, "plain": _LOOKALIKES[character]}
-    if unicodedata.east_asian_width(character) in "FW":
-        return say("the full-width character {typed} must be a plain {plain!r}", **both)
-    return say("the typographic character {typed} must be a plain {plain!r}", **both)
 
 
 def _would_define(code: str) -> frozenset[str]:

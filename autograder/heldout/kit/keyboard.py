@@ -1,0 +1,47 @@
+"""Meeting two slips of typing in the kernel as the grader does: bare letters, wide punctuation."""
+
+import ast
+from collections.abc import Mapping
+from typing import Any
+
+from heldout.kit.display import card, paragraph, shell, tell
+from heldout.messages import say
+from heldout.supported.characters import LOOKALIKE, lookalike_fault
+from heldout.values.choice import quote_letter, quoted_if_letter
+
+
+def watch_typing(checks: Mapping[str, Any]) -> None:
+    """From now on, in IPython. The first cell may well be run again."""
+    if shell() and not any(isinstance(t, _BareLetters) for t in shell().ast_transformers):
+        shell().ast_transformers.append(_BareLetters(checks))
+        shell().events.register("post_run_cell", _name_lookalike)
+
+
+def _name_lookalike(result: Any) -> None:
+    """Python shows the character, but not why it is wrong or what to type instead."""
+    error = getattr(result, "error_before_exec", None)
+    if not (isinstance(error, SyntaxError) and error.text and error.offset):
+        return
+    # Python points at the character, or at a digit just before it.
+    if found := LOOKALIKE.search(error.text, error.offset - 1, error.offset + 1):
+        fault = say("Line {line}: {fault}.", line=error.lineno, fault=lookalike_fault(found[0]))
+        advice = say("Type code with an English keyboard. Strings and comments may hold anything.")
+        tell(card("HINT", fault, [paragraph(advice)]))
+
+
+class _BareLetters(ast.NodeTransformer):
+    """Has the kernel read a letter without quotes as the letter, as the grader does."""
+
+    def __init__(self, checks: Mapping[str, Any]) -> None:
+        self.questions = checks["questions"]
+        self.selfchecks = checks.get("selfchecks", {})
+
+    def visit_Module(self, cell: ast.Module) -> ast.Module:
+        for statement in cell.body:
+            quote_letter(statement, self.questions)
+            match statement:
+                case ast.Expr(
+                    ast.Call(ast.Attribute(attr="selfcheck"), [ast.Constant(name), answer]) as call
+                ) if name in self.selfchecks:
+                    call.args[1] = quoted_if_letter(answer, self.selfchecks[name]["choices"])
+        return cell

@@ -1,0 +1,25 @@
+"""Characters that look like Python's punctuation and are not. The kit and the grader name them."""
+
+import re
+import unicodedata
+
+from heldout.messages import say
+
+# What Chinese and Japanese keyboards and word processors type for ASCII punctuation.
+_PLAIN_FOR = dict(zip("。、【】「」《》“”‘’−–—×", ".,[][]<>\"\"''---*"))
+_PLAIN_FOR |= {
+    chr(ord(plain) + 0xFEE0): plain for plain in "!\"#%&'()*+,-./:;<=>?@[\\]^{|}~0123456789"
+}
+_ODD_SPACES = {"\u3000": say("full-width space"), "\u00a0": say("no-break space")}
+LOOKALIKE = re.compile("[" + "".join([*_PLAIN_FOR, *_ODD_SPACES]) + "]")
+
+
+def lookalike_fault(character: str) -> str:
+    """What to type instead of a character that LOOKALIKE has found."""
+    if character in _ODD_SPACES:
+        space, code = _ODD_SPACES[character], ord(character)
+        return say("a {space} (U+{code:04X}) must be an ordinary space", space=space, code=code)
+    both = {"typed": character, "plain": _PLAIN_FOR[character]}
+    if unicodedata.east_asian_width(character) in "FW":
+        return say("the full-width character {typed} must be a plain {plain!r}", **both)
+    return say("the typographic character {typed} must be a plain {plain!r}", **both)
