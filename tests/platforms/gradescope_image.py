@@ -7,11 +7,11 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 import tempfile
 import zipfile
 from pathlib import Path
 
+from tests.platforms.forks import start_script
 from tests.support import ROOT, heldout, other_python, write_files
 
 # Python 3.10 with the zip's pinned requirements and nothing else, heldout least of all.
@@ -72,10 +72,11 @@ def otter_run(autograder, files, folder, *options):
         with zipfile.ZipFile(folder / name, "w") as archive:
             for member, data in files.items():
                 archive.writestr(member, data)
-    otter = Path(sys.executable).with_name("otter")
-    command = [otter, "run", "-a", Path(autograder).resolve(), *options, folder / name]
+    command = ["otter", "run", "-a", Path(autograder).resolve(), *options, folder / name]
     (folder / "out").mkdir()
-    return subprocess.run(command, cwd=folder / "out", capture_output=True, text=True)
+    process = start_script(command, folder / "out", {}, folder / "log")
+    process.join()
+    return subprocess.CompletedProcess(command, process.exitcode, (folder / "log").read_text())
 
 
 def scores(results):
@@ -88,7 +89,7 @@ def otter_scores(autograder, files):
     """Also None if Otter gives up before it loads a plugin, as it never does on a subfolder."""
     with tempfile.TemporaryDirectory() as folder:
         process = otter_run(autograder, files, Path(folder))
-        if any(sign in process.stderr for sign in _OTTER_GAVE_UP):
+        if any(sign in process.stdout for sign in _OTTER_GAVE_UP):
             return None
-        assert process.returncode == 0, process.stderr
+        assert process.returncode == 0, process.stdout
         return scores(json.loads(Path(folder, "out/results.json").read_bytes()))

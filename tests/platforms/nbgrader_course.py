@@ -2,39 +2,19 @@
 
 import csv
 import json
-import multiprocessing
-import os
-import sys
 import tempfile
 import time
 from contextlib import contextmanager
-from importlib.metadata import entry_points
 from pathlib import Path
 
 from heldout.authoring.notebook import make_notebook, notebook_bytes
 from heldout.authoring.samples import reference_fill
 from heldout.course.folder import find_course
 from heldout.course.suite import read_suite
+from tests.platforms.forks import start_script
 from tests.support import write_files
 
 SMALL = "hw7_small"
-
-# Importing nbgrader takes four seconds, so each command is forked from a process that has.
-_FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload(
-    ["nbgrader.apps.nbgraderapp", "heldout.platforms.nbgrader.config", "heldout.cli", "pytest"]
-)
-
-
-def _main(command, cwd, environment, log):
-    os.chdir(cwd)
-    os.environ.update(environment)
-    with open(log, "w") as file:
-        os.dup2(file.fileno(), 1)
-        os.dup2(file.fileno(), 2)
-    sys.argv = command
-    (script,) = entry_points(group="console_scripts", name=command[0])
-    sys.exit(script.load()())
 
 
 class NbgraderCourse:
@@ -51,10 +31,7 @@ class NbgraderCourse:
     def start(self, *command, cwd=None):
         """A console script in a process of its own, and the file that it writes to."""
         log = Path(tempfile.mkdtemp(dir=self.home), "log")
-        arguments = (list(map(str, command)), cwd or self.root, self.environment, log)
-        process = _FORKS.Process(target=_main, args=arguments)
-        process.start()
-        return process, log
+        return start_script(command, cwd or self.root, self.environment, log), log
 
     def run(self, *arguments, cwd=None, status=0, program="nbgrader"):
         """What the command printed and logged."""

@@ -37,7 +37,7 @@ def test_an_export_gets_the_engines_scores_and_none_of_it_runs_in_otter(
         "ipykernel_launcher.py": trap.encode(),
     }
     process = otter_run(autograder, files, tmp_path, "--pickle-results")
-    assert process.returncode == 0, process.stderr
+    assert process.returncode == 0, process.stdout
     assert not escaped.exists()
 
     result = grade(saved(work))
