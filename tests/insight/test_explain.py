@@ -67,7 +67,7 @@ def searched(ran, monkeypatch):
             seen.sources.append(source)
             if "**3" in source:
                 after, label = source.replace("**3", "**2"), f"3 → 2 {MARKUP}"
-                return Repair(source, after, key="power", label=label, tried_classmates=False)
+                return Repair(source, after, key="power", label=label)
             if "# reference" in source:
                 after = source.replace("7  # reference", f"{RIGHT}  # of the author")
                 return Repair(source, after, key="author", label="7", origin="alternative")
@@ -166,11 +166,13 @@ def test_a_known_mistake_keeps_its_group_and_needs_no_hint(searched):
 def test_the_order_of_uploads_and_explaining_between_them_change_nothing(hw3, searched):
     files = CLASS | {"s0.py": script(f"return {RIGHT}  # of s0")}
     explained()
-    searched.sources.clear()
+    files["s9.py"] = script("return 9")
+    hw3.hand_in_file("late/s9.py", files["s9.py"])
+    explained()
+    assert len(searched.sources) == 7, "only the new function is searched"
     hw3.hand_in_file("late/s0.py", files["s0.py"])
     late = explained()
     assert "of s0" in late["s7"]["repaired"]
-    assert len(searched.sources) == 3 and not any("**3" in s for s in searched.sources)
     other = Class("other")
     for name in sorted(files, reverse=True):
         other.hand_in_file(f"singly/{name}", files[name])

@@ -31,19 +31,16 @@ def add_explanation(book: Gradebook, assignment: str, run: int, task: str, searc
     )
 
 
-def find_search(book: Gradebook, inputs: str, donors: str, trust: bool) -> int | None:
+def find_search(book: Gradebook, inputs: str, trust: bool) -> int | None:
     """The number of one that need not be made again."""
     number: int | None = book.value(
-        "SELECT max(id) FROM searches WHERE inputs = ? AND donors IN ('', ?) AND trusted <= ?",
-        *(inputs, donors, trust),
+        "SELECT max(id) FROM searches WHERE inputs = ? AND trusted <= ?", inputs, trust
     )
     return number
 
 
-def add_search(
-    book: Gradebook, inputs: str, donors: str, trust: bool, repair: Explanation | None
-) -> int:
-    return book.add("searches", inputs=inputs, donors=donors, trusted=trust, body=to_json(repair))
+def add_search(book: Gradebook, inputs: str, trust: bool, repair: Explanation | None) -> int:
+    return book.add("searches", inputs=inputs, trusted=trust, body=to_json(repair))
 
 
 def add_repairs(

@@ -6,11 +6,12 @@ came, on the number of workers, or on what was found before.
 
 import difflib
 import textwrap
-from collections import defaultdict
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 
+from heldout.course.folder import read_source
 from heldout.errors import Unreadable, UserError
 from heldout.gradebook.attempts import Attempt
 from heldout.gradebook.grade import Explanation
@@ -44,10 +45,8 @@ class Searches:
         self, records: Records, frozen: FrozenAssignment, tasks: list[str], trust: bool
     ) -> None:
         self._records, self._book, self._frozen, self._trust = records, records.book, frozen, trust
-        self._tasks = list(dict.fromkeys(tasks))
         self._failing: dict[str, _Failing] = {}
-        self._classmates: dict[str, list[str]] = defaultdict(list)  # right code, by task
-        self._donors: dict[str, str] = defaultdict(str)  # a digest of each of those lists
+        self._right_code: dict[str, set[str]] = {task: set() for task in tasks}
         self.waiting: list[_Failing] = []
         self.without_file: list[str] = []  # students with a failed function that can't be read
         self.errors: dict[tuple[int, str], str] = {}  # why a search failed, by run and task
@@ -78,33 +77,39 @@ class Searches:
             return False
         try:
             excerpts = Excerpts(self._frozen, work, run)
-            right = {task: excerpts.right_code(task) for task in self._tasks}
-            problems = [excerpts.problem(task) for task in self._tasks if task in failed]
+            right = {task: excerpts.right_code(task) for task in self._right_code}
+            problems = [excerpts.problem(task) for task in right if task in failed]
         except (Unreadable, RecursionError):  # one student's code must not stop the class
             return False
         for task, code in right.items():
-            self._classmates[task] += [code] if code else []
+            self._right_code[task] |= {code} if code else set()
         for problem in filter(None, problems):
             self._failing.setdefault(problem.key, _Failing(problem)).runs.append(number)
         return True
 
     def reuse(self) -> None:
         """Settle each function for which the same search has been made before."""
-        for task, codes in self._classmates.items():
-            codes.sort()
-            self._donors[task] = digest(codes, length=32)
         with self._book.transaction(durable=False):
             # By task, since a worker takes a while to prepare each.
             for failing in sorted(self._failing.values(), key=_order):
-                inputs, donors = self._inputs(failing.problem), self._donors[failing.problem.task]
-                if search := find_search(self._book, inputs, donors, self._trust):
+                if search := find_search(self._book, self._inputs(failing.problem), self._trust):
                     self._settle(failing, search)
                 else:
                     self.waiting.append(failing)
 
+    @cached_property
+    def _classmates(self) -> dict[str, list[str]]:
+        return {task: sorted(codes) for task, codes in self._right_code.items()}
+
+    @cached_property
+    def _shared_inputs(self) -> dict[str, str]:
+        """For each task, a digest of all that a search depends on besides the function."""
+        authors = read_source(self._frozen.folder.path / "alternatives.py")
+        versions = self._frozen.points.cases, authors, engine_version(), SEARCH_VERSION
+        return {task: digest(codes, *versions) for task, codes in self._classmates.items()}
+
     def _inputs(self, problem: Problem) -> str:
-        versions = self._frozen.points.cases, engine_version(), SEARCH_VERSION
-        return digest(problem.key, *versions, length=32)
+        return digest(problem.key, self._shared_inputs[problem.task], length=32)
 
     def _settle(self, failing: _Failing, search: int) -> None:
         records, task = self._records, failing.problem.task
@@ -136,9 +141,8 @@ class Searches:
             self.errors |= {(run, task): found for run in failing.runs}
             return
         inputs = self._inputs(failing.problem)
-        donors = self._donors[task] if found.tried_classmates else ""
         with self._book.transaction(durable=False):
-            search = add_search(self._book, inputs, donors, self._trust, explanation_of(found))
+            search = add_search(self._book, inputs, self._trust, explanation_of(found))
             self._settle(failing, search)
 
 

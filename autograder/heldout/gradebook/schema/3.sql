@@ -1,12 +1,11 @@
 -- What `heldout explain` has found. No score depends on it. As before, rows are only ever added.
 
--- One search for a repair of one function. `inputs` is a digest of the function, its cases and the
--- engine. `donors` is a digest of the classmates' right code, or empty if the search ended without
--- it. `trusted` says that it ran uncontained. `body` is JSON, and `null` if nothing was found.
+-- One search for a repair of one function. `inputs` is a digest of the function, its cases, the
+-- classmates' right code and the engine. `trusted` says that it ran uncontained. `body` is JSON,
+-- and `null` if nothing was found.
 CREATE TABLE searches (
     id INTEGER PRIMARY KEY,
     inputs TEXT NOT NULL,
-    donors TEXT NOT NULL,
     trusted INTEGER NOT NULL,
     body TEXT NOT NULL
 );

@@ -41,4 +41,3 @@ class Repair(msgspec.Struct, frozen=True):
     size: float = 0.0  # the parts of the code that changed, as a share of those it had
     origin: Origin = "none"
     astray: int | None = None  # with no repair: the first line of `before` that goes wrong
-    tried_classmates: bool = True  # if not, it would be the same with any other classmates
