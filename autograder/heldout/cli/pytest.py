@@ -35,6 +35,7 @@ def pytest(
     from heldout.runner.client import Sandbox
     from heldout.runner.session import open_runner
     from heldout.values.text import printable
+    from heldout.views.language import reason_in_each, speaking
 
     options = options or []
     frozen = FrozenAssignment(find_course(course).assignment(name))
@@ -45,8 +46,10 @@ def pytest(
         _ = sandbox.layers  # refuses here, with what to do, if the code can't be contained
         with open_runner(sandbox) as runner:
             grade = grade_paths(frozen, runner, [file])
-    error = "" if grade.status == "graded" else printable(f"{grade.status}: {grade.reason}")
-    report = Report(grade.assignment, list(_verdicts(grade, frozen.points)), error)
+    reasons = reason_in_each(grade.reason or "", grade.language, frozen.texts)
+    error = "" if grade.status == "graded" else printable(f"{grade.status}: " + "\n".join(reasons))
+    with speaking(frozen.texts, grade.language):
+        report = Report(grade.assignment, list(_verdicts(grade, frozen.points)), error)
     raise typer.Exit(report.run(options))
 
 

@@ -28,6 +28,9 @@ def show(
         Path | None,
         typer.Option(metavar="PATH", help="Write the graded file, or into a folder all the files."),
     ] = None,
+    sent: Annotated[
+        bool, typer.Option("--feedback", help="As the student would be sent it, in their language.")
+    ] = False,
 ) -> None:
     """Print why a student lost points, with their attempts and decisions; or else the class."""
     from heldout.views.location import locate, open_results
@@ -35,10 +38,14 @@ def show(
 
     if student is None and (save or attempt):
         raise UserError("--save and --attempt need a student")
+    if sent and (student is None or task or save or attempt):
+        raise UserError("--feedback needs a student, and nothing else")
     with open_results(locate(folder), writing=False) as results:
         records = results.records()
         if student is None:
             print(text(_class_blocks(records)))
+        elif sent:
+            print(text([_feedback_lines(records, student, results.location.folder)]))
         elif save:
             print(text([_save(records, student, attempt, save)]))
         else:
@@ -94,6 +101,23 @@ def _grade_blocks(grade: "Grade", task: str | None) -> list[list[str]]:
         names = [item.name for item in grade.tasks] + [item.name for item in grade.written]
         raise unknown("task", task, names)
     return [*result_blocks(grade, tasks), *map(written_block, written)]
+
+
+def _feedback_lines(records: "Records", student: str, folder: Path) -> list[str]:
+    from heldout.gradebook.standing import counted_attempt, grade_of
+    from heldout.gradebook.stored import stored_work
+    from heldout.views.folder import read_settings
+    from heldout.views.render import Medium
+    from heldout.views.student import Audience, page_lines, student_page
+
+    record, settings = records.find(student), read_settings(folder)
+    grade, counted = grade_of(records, record), counted_attempt(records, record)
+    if grade.withheld:
+        raise UserError(f"{record.id} is sent no feedback ({grade.withheld})")
+    work = stored_work(records.book, counted) if counted else None
+    audience = Audience(hidden=bool(settings and settings.hidden))
+    page = student_page(grade, audience, records.edition.texts, work, Medium(mathml=False))
+    return page_lines(page)
 
 
 def _save(records: "Records", student: str, number: int | None, target: Path) -> list[str]:

@@ -26,11 +26,12 @@ from heldout.course.suite import (
     read_outline,
 )
 from heldout.errors import UserError
+from heldout.messages import authored
 from heldout.values.call import Call, perform, tabulate
 from heldout.values.case import Case, Judge, Verdict
 from heldout.values.compare import Tolerance, compare
 from heldout.values.signatures import KnownMistake, signature
-from heldout.values.table import Experiment, Function
+from heldout.values.table import Experiment, Function, said
 from heldout.values.wire import NotPlain, live_arguments, plain, plain_arguments
 
 DEFAULT_SEED = "0"
@@ -156,8 +157,10 @@ def _experiment_functions(modules: Modules, task: Task, name: str) -> list[str]:
 
 def _table_case(modules: Modules, call: Call, tolerance: Tolerance) -> Case:
     table = tabulate(call, modules.reference, modules.lab)
-    rows = [f"{table.index} = {row}" if not isinstance(row, str) else row for row in table.rows]
-    return _comparable(Case(call, plain(table.values), tolerance, [rows, list(table.columns)]))
+    index = authored(said(table.index))
+    rows = [said(row) if isinstance(row, str) else index + f" = {row}" for row in table.rows]
+    labels = [rows, list(map(said, table.columns))]
+    return _comparable(Case(call, plain(table.values), tolerance, labels))
 
 
 def _case(

@@ -1,6 +1,5 @@
 """The zip of feedback that Canvas or Moodle hands out to the students."""
 
-import html
 import io
 import json
 import re
@@ -17,8 +16,10 @@ from heldout.gradebook.standing import counted_attempt
 from heldout.gradebook.stored import stored_work
 from heldout.importers.canvas import attachment_owner
 from heldout.importers.names import short_name
+from heldout.messages import say
+from heldout.views.language import speaking, spoken, translated
 from heldout.views.render import Medium
-from heldout.views.student import Audience, student_page
+from heldout.views.student import Audience, page_body, page_lines, student_page
 
 PLATFORMS = ("Canvas", "Moodle")
 _CANVAS_SUFFIXES = (".ipynb", ".zip", ".html", ".py", ".txt")  # those that we can write, best first
@@ -55,7 +56,8 @@ class Feedback:
             # Jupyter strips the MathML out of a notebook that it has not run.
             medium = Medium(mathml=name.lower().endswith((".html", ".zip")))
             page = student_page(grade, Audience(hidden), records.edition.texts, work, medium)
-            files[name] = _as_kind_of(name, page)
+            with speaking(records.edition.texts, grade.language):
+                files[name] = _as_kind_of(name, page)
         return _zipped(files)
 
 
@@ -113,26 +115,21 @@ def _as_kind_of(name: str, page: bytes) -> bytes:
         return page
     if suffix == ".zip":
         return _zipped({"feedback.html": page})
-    body = page.decode().partition("<main>")[2].rpartition("</main>")[0]
     if suffix == ".ipynb":
-        return _notebook(body)
-    return "".join(f"# {line}\n" for line in _lines(body)).encode()
+        return _notebook(page)
+    return "".join(f"# {line}\n" for line in page_lines(page)).encode()
 
 
-def _lines(body: str) -> list[str]:
-    """The words of a page of ours, in which a student's own angle brackets are all escaped."""
-    text = re.sub(r"<[^>]*>", "", re.sub(r"</(?:td|th|dt|span)>", " ", body))
-    return [line.rstrip() for line in html.unescape(text).splitlines() if line.strip()]
-
-
-def _notebook(body: str) -> bytes:
+def _notebook(page: bytes) -> bytes:
     """The page as a saved output, where no Markdown reads the student's words a second time."""
-    data = {"text/html": body, "text/plain": "\n".join(_lines(body))}
+    body = f'<div lang="{spoken().language}">{page_body(page)}</div>'
+    data = {"text/html": body, "text/plain": "\n".join(page_lines(page))}
     cell: dict[str, object] = {
         "cell_type": "code",
         "execution_count": None,
         "metadata": {},
-        "source": "# Your feedback is below. Running this cell would erase it.",
+        "source": "# "
+        + translated(say("Your feedback is below. Running this cell would erase it.")),
         "outputs": [{"output_type": "display_data", "metadata": {}, "data": data}],
     }
     metadata = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}

@@ -10,6 +10,7 @@ from typing import Literal
 import msgspec
 
 from heldout.grading.run import Check
+from heldout.locales import ENGLISH
 from heldout.messages import Translatable
 from heldout.values.diff import Diff
 
@@ -150,6 +151,7 @@ class Grade(msgspec.Struct, kw_only=True):
     ] = []  # public: such as a statement that failed while the code was loaded
     file: str = ""  # public: which file was graded
     sha256: str = ""  # of that file
+    language: str = ENGLISH  # of that file, and so of the feedback; "" if none could be read
     attempt: int | None = None  # its number in the gradebook
     late: bool = False
     submitted_at: str | None = None

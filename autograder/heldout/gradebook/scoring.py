@@ -48,6 +48,7 @@ def ungraded(points: Points, status: Status, reason: str | None) -> Grade:
         max_score=sum(points.automatic.values()),
         max_total=points.max_total,
         tests_version=points.version,
+        language="",
     )
 
 
@@ -66,6 +67,7 @@ def score(points: Points, reading: Reading, run: Run | None) -> Grade:
     grade = ungraded(points, run.status, run.reason)
     grade.file, grade.sha256, grade.engine_version = reading.file, reading.sha256, run.engine
     grade.environment, grade.notes = run.environment, reading.notes + run.notes
+    grade.language = reading.language
     if run.status != "graded":
         return grade
     grade.tasks = [

@@ -9,13 +9,14 @@ from urllib.parse import unquote
 import msgspec
 
 from heldout.kit.answers import Passage, Starter, is_answered, split_cells
+from heldout.messages import say
 from heldout.notebook.model import Cell
 from heldout.notebook.scripts import comments_as_prose
 
 # Of the copy that is stored with a grade. Pages show the answer from the submission itself.
 MAX_STORED_LENGTH = 20_000
 
-ELSEWHERE = "*Nothing was found under this prompt. This is the student's other text.*"
+ELSEWHERE = say("*Nothing was found under this prompt. This is the student's other text.*")
 _COMMENT = re.compile("^(#|'''|\"\"\")", re.MULTILINE)
 _TEX_COMMAND = re.compile(r"\\(?:\w{3,7}command|def\b|DeclareMathOperator).*")
 _CUT = "\n\n[Cut short: see the submission for the rest.]"

@@ -23,7 +23,7 @@ from otter.test_files.abstract_test import TestCaseResult
 from heldout.errors import UserError
 from heldout.platforms.gradescope import run
 from heldout.platforms.gradescope.layout import ENGINE, UNFINISHED, ZIP_FORMAT, Layout
-from heldout.platforms.gradescope.results import NOT_GRADED, Json
+from heldout.platforms.gradescope.results import Json, heading
 from heldout.values.text import aligned, printable
 from heldout.views.wording import points
 
@@ -79,10 +79,8 @@ class Heldout(AbstractOtterPlugin):  # type: ignore[misc]  # Otter ships no type
 
     def generate_report(self) -> str:
         extra = self.graded["extra_data"]
-        if "reason" in extra:
-            return printable(f"{NOT_GRADED}: {extra['reason']}")
         rows = [[test["name"], points(test["score"], test["max_score"])] for test in self._scored()]
-        return printable("\n".join([f"Graded file: {extra['file']}", *aligned(rows)]))
+        return printable("\n".join([extra.get("heading") or heading(extra), *aligned(rows)]))
 
     def _scored(self) -> list[Json]:
         return [test for test in self.graded["tests"] if "score" in test]

@@ -10,8 +10,11 @@ from markupsafe import Markup
 
 from heldout.course.texts import Texts
 from heldout.gradebook.grade import TaskGrade, chosen_letter
+from heldout.messages import say
 from heldout.values.diff import Diff
+from heldout.values.text import translated_diff
 from heldout.views import wording
+from heldout.views.language import spoken
 from heldout.views.page import macros
 from heldout.views.plots import parity_plot
 
@@ -42,13 +45,16 @@ def question_html(task: TaskGrade, texts: Texts, key: bool, medium: "Medium | No
 
 
 def diff_markup(diff: Diff) -> Markup:
-    fields = [("" if i else "input", f"{n} = {value}") for i, (n, value) in enumerate(diff.inputs)]
-    fields.append(("code", diff.setup))
+    diff = translated_diff(diff, spoken())
+    fields = [
+        ("" if i else say("input"), f"{n} = {value}") for i, (n, value) in enumerate(diff.inputs)
+    ]
+    fields.append((say("code"), diff.setup))
     is_table = diff.grid and diff.grid.is_table
     if diff.missing or diff.extra:
-        fields += [("missing", ", ".join(diff.missing)), ("extra", ", ".join(diff.extra))]
+        fields += [(say("missing"), ", ".join(diff.missing)), (say("extra"), ", ".join(diff.extra))]
     elif not is_table:
-        fields += [("expected", diff.expected), ("got", diff.got)]
-    fields.append(("tolerance", diff.tolerance))
+        fields += [(say("expected"), diff.expected), (say("got"), diff.got)]
+    fields.append((say("tolerance"), diff.tolerance))
     plot = parity_plot(diff.grid) if diff.grid and is_table else ""
     return Markup(macros("fragments.html").difference(diff, fields, plot))

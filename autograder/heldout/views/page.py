@@ -10,8 +10,10 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from heldout.messages import Message
+from heldout.locales import ENGINE_LOCALES
+from heldout.messages import Message, joined, plural, say
 from heldout.values.text import printable
+from heldout.views.language import spoken, translated
 
 HERE = Path(__file__).parent
 TEMPLATES = HERE / "templates"
@@ -39,7 +41,7 @@ def asset(name: str) -> Markup:
 @cache
 def sources_digest() -> bytes:
     """Differs whenever the code that draws pages does, so that old pages can be redrawn."""
-    paths = sorted([*HERE.glob("*.py"), *TEMPLATES.iterdir()])
+    paths = sorted([*HERE.glob("*.py"), *TEMPLATES.iterdir(), *ENGINE_LOCALES.glob("*.po")])
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).digest()
 
 
@@ -64,15 +66,19 @@ def only_script(script: str) -> str:
 
 def _literal(text: str) -> Markup:
     """Text that a platform's MathJax leaves alone: it skips <code>, so delimiters go in one."""
-    return Markup(_TEX.sub(r"<code>\g<0></code>", str(escape(printable(text)))))
+    return Markup(_TEX.sub(r"<code>\g<0></code>", str(escape(printable(translated(text))))))
 
 
-def _without_controls(value: object) -> object:
-    return (
-        printable(value)
-        if type(value) in (str, Message) and isinstance(value, str) and not value.isprintable()
-        else value
-    )
+def _bold(text: str, part: str) -> Markup:
+    """With `part` in bold, wherever the language has put it."""
+    return _literal(text).replace(part, Markup("<b>{}</b>").format(part), 1)
+
+
+def _finished(value: object) -> object:
+    """What a template prints: translated, and without control characters."""
+    if isinstance(value, Message):
+        value = translated(value)
+    return printable(value) if type(value) is str and not value.isprintable() else value
 
 
 @cache
@@ -81,11 +87,15 @@ def _environment() -> Environment:
         loader=FileSystemLoader([TEMPLATES, HERE.parent]),
         autoescape=True,
         undefined=StrictUndefined,
-        finalize=_without_controls,
+        finalize=_finished,
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters.update(literal=_literal, number="{:g}".format, thousands="{:,}".format)
+    environment.filters.update(
+        literal=_literal, bold=_bold, authored=lambda text: spoken().lookup(text)
+    )
+    environment.filters.update(number="{:g}".format, thousands="{:,}".format)
     environment.globals.update(asset=asset, policy=_policy, group_anchor=group_anchor, zip=zip)
+    environment.globals.update(say=say, plural=plural, joined=joined, spoken=spoken)
     return environment

@@ -18,11 +18,13 @@ from markupsafe import Markup
 
 from heldout.course.texts import Texts
 from heldout.grading.answers import SplitNotebook
+from heldout.messages import say
 from heldout.notebook.cells import markdown_cell
 from heldout.notebook.model import Cell, Media, Work
 from heldout.text import shown
 from heldout.values.text import printable
 from heldout.views.formulas import Commands, Formula, defined_commands, find_formulas, mathml
+from heldout.views.language import spoken, translated
 from heldout.views.pictures import picture_address
 
 if TYPE_CHECKING:
@@ -48,10 +50,11 @@ BROWSER = Medium()
 def markdown_html(text: str, medium: Medium = BROWSER) -> Markup:
     """Any Markdown, whoever wrote it: a prompt, a rubric, a marker's comment."""
     short = len(text) < _MAX_CACHED_LENGTH
-    return (_cached_markdown if short else _markdown_html)(text, medium)
+    return (_cached_markdown if short else _markdown_html)(text, medium, spoken().language)
 
 
-def _markdown_html(text: str, medium: Medium) -> Markup:
+def _markdown_html(text: str, medium: Medium, _language: str) -> Markup:
+    """The language, in which it says what is left out, is a part of the cache's key."""
     return cells_html([markdown_cell(text)], medium) if text.strip() else Markup()
 
 
@@ -88,20 +91,19 @@ class Renderer:
 
     def _cell(self, cell: Cell) -> str:
         if cell.kind == "markdown":
-            return self._text("text/markdown", cell.source, cell.attachments)
+            return self._text("text/markdown", translated(cell.source), cell.attachments)
         source = self._text("text/plain", cell.source)
         outputs = "".join(map(self._output, cell.outputs))
         if not outputs:
             return source
         # It was saved with the notebook, and could say anything: the grader did not produce it.
-        return (
-            f'{source}<div class="output"><small>Output saved by the student</small>{outputs}</div>'
-        )
+        caption = html.escape(translated(say("Output saved by the student")))
+        return f'{source}<div class="output"><small>{caption}</small>{outputs}</div>'
 
     def _output(self, output: Media) -> str:
         if self.text_room < self.medium.text_length / 2:  # long logs must not crowd out the text
             self.text_room -= 100
-            return _left_out("an output") if self.text_room > 0 else self._the_rest()
+            return _left_out(say("an output")) if self.text_room > 0 else self._the_rest()
         if output.mime.startswith("image/"):
             return self._picture(output, "output")
         if output.mime in ("text/plain", "text/html", "text/markdown", "text/latex"):
@@ -116,23 +118,29 @@ class Renderer:
             text, attachments = cell.source, cell.attachments
         kept = text[: min(MAX_CELL_LENGTH, self.text_room)]
         self.text_room -= len(kept) + 20
-        rest = _left_out(f"{len(text) - len(kept):,} more characters") if kept != text else ""
+        rest = (
+            _left_out(say("{n:,} more characters", n=len(text) - len(kept))) if kept != text else ""
+        )
         convert = _cached_convert if len(kept) < _MAX_CACHED_LENGTH else _convert
         parts, effort = convert(kept, mime, self.medium.mathml, self.commands)
         self.text_room -= effort
+        if mime == "text/html" and not parts:
+            return _left_out(say("an output that needs a running notebook")) + rest
         pictures = {picture.name: picture for picture in attachments}
         filled = (p if isinstance(p, str) else self._attached(p, pictures) for p in parts)
         return "".join(filled) + rest
 
     def _the_rest(self) -> str:
         said, self.full = self.full, True
-        return "" if said else _left_out("the rest, which is over the limit on length")
+        return "" if said else _left_out(say("the rest, which is over the limit on length"))
 
     def _attached(self, image: "_Image", pictures: dict[str, Media]) -> str:
         name = image.address.removeprefix("attachment:").removeprefix("./")
         picture = pictures.get(name) or pictures.get(unquote(name))
         if picture is None:
-            return _left_out(f"the picture {shown(unquote(name))}, of which there is no copy")
+            return _left_out(
+                say("the picture {name}, of which there is no copy", name=shown(unquote(name)))
+            )
         return self._picture(picture, image.label, image.width)
 
     def _picture(self, picture: Media, label: str, width: str = "") -> str:
@@ -140,11 +148,13 @@ class Renderer:
         if self.text_room <= 0:
             return self._the_rest()
         if len(picture.data) > self.picture_room:
-            return _left_out("a picture that is too large to show here")
+            return _left_out(say("a picture that is too large to show here"))
         self.picture_room -= len(picture.data)
         address = picture_address(picture)
         if address is None:
-            return _left_out("a picture that is damaged, or in a format that browsers do not show")
+            return _left_out(
+                say("a picture that is damaged, or in a format that browsers do not show")
+            )
         size = f' width="{width}"' if width else ""
         return f'<img src="{address}" alt="{html.escape(shown(label))}"{size}>'
 
@@ -157,7 +167,8 @@ def _effort(text: str) -> int:
 
 
 def _left_out(what: str) -> str:
-    return f'<em class="left-out">[Not shown: {html.escape(what)}. See the submitted file.]</em>'
+    notice = translated(say("[Not shown: {what}. See the submitted file.]", what=what))
+    return f'<em class="left-out">{html.escape(notice)}</em>'
 
 
 def _preformatted(text: str) -> str:
@@ -201,7 +212,7 @@ def _parts(text: str, is_html: bool, typeset: bool, commands: Commands) -> list[
     # A notebook's headings rank below those of the page that shows it.
     markup = re.sub(r"<(/?)h[1-4]\b", r"<\1h5", _cleaner().clean(markup))
     if is_html and not markup.strip():
-        return [_left_out("an output that needs a running notebook")]
+        return []
     parts: list[str | _Image] = []
     in_code = 0
     for part in _SLOT_OR_CODE.split(markup):

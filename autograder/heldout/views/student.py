@@ -1,6 +1,8 @@
 """The page for one student: for staff, or to send as feedback."""
 
-from collections.abc import Collection
+import html
+import re
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
@@ -12,8 +14,11 @@ from heldout.files import file_stem
 from heldout.gradebook.grade import Grade
 from heldout.grading.answers import SplitNotebook
 from heldout.kit.answers import Passage
+from heldout.locales import ENGLISH
+from heldout.messages import say
 from heldout.notebook.model import Work
 from heldout.views.fragments import question_html, task_html
+from heldout.views.language import languages_for, speaking
 from heldout.views.overview import group_title
 from heldout.views.page import render
 from heldout.views.render import BROWSER, Medium, Renderer, cells_html, markdown_html
@@ -33,6 +38,13 @@ def student_page(
     grade: Grade, audience: Audience, texts: Texts, work: Work | None, medium: Medium = BROWSER
 ) -> bytes:
     """It depends on no classmate. With no `work`, answers are shown from the grade's own copy."""
+    with speaking(texts, ENGLISH if audience.staff else grade.language) as words:
+        return _page(grade, audience, words, work, medium)
+
+
+def _page(
+    grade: Grade, audience: Audience, texts: Texts, work: Work | None, medium: Medium
+) -> bytes:
     notebook, has_other_text = Markup(), False
     markdown = partial(markdown_html, medium=medium)
     if work is None:
@@ -58,6 +70,7 @@ def student_page(
         standing=standing(grade),
         facts=facts(grade),
         explained=[task for task in grade.tasks if task.mark or not task.passed],
+        other_reasons=[] if audience.staff else list(_other_reasons(grade, texts)),
         answers=answers,
         notebook=notebook,
         has_other_text=has_other_text,
@@ -68,6 +81,24 @@ def student_page(
         repair_html=repair_html,
         task_html=task_html,
     ).encode()
+
+
+def _other_reasons(grade: Grade, texts: Texts) -> Iterator[tuple[str, str, str]]:
+    """Why there is no grade, in each language besides the page's that the student may need."""
+    for language in languages_for(grade.language, texts)[1:]:
+        translate = texts.catalogue(language).translate
+        if grade.reason and (reason := translate(grade.reason)) != grade.reason:
+            yield language, translate(say("Not graded:")), reason
+
+
+def page_body(page: bytes) -> str:
+    return page.decode().partition("<main>")[2].rpartition("</main>")[0]
+
+
+def page_lines(page: bytes) -> list[str]:
+    """The words of a page of ours, in which a student's own angle brackets are all escaped."""
+    text = re.sub(r"<[^>]*>", "", re.sub(r"</(?:td|th|dt|span)>", " ", page_body(page)))
+    return [line.rstrip() for line in html.unescape(text).splitlines() if line.strip()]
 
 
 def notebook_html(notebook: SplitNotebook, above: Collection[str] = ()) -> Markup:

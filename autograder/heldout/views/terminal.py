@@ -7,7 +7,9 @@ from collections.abc import Collection, Iterable, Sequence
 from rich.cells import cell_len
 
 from heldout.gradebook.grade import Grade, GroupGrade, Mark, TaskGrade, WrittenGrade
+from heldout.messages import authored, say, sentences
 from heldout.values.text import diff_text, printable
+from heldout.views.language import spoken, translated
 from heldout.views.overview import Overview, Row, concerns, counted, median_score
 from heldout.views.repairs import repair_lines
 from heldout.views.wording import VOIDED, facts, only_hidden, points, standing, stood_in
@@ -22,7 +24,7 @@ def text(blocks: Iterable[Block]) -> str:
 
 
 def _indented(lines: Iterable[str]) -> Block:
-    return [textwrap.indent(line, "  ") for line in lines if line]
+    return [textwrap.indent(translated(line), "  ") for line in lines if line]
 
 
 def _table(rows: Sequence[Sequence[str]]) -> Block:
@@ -53,9 +55,11 @@ def _total(grade: Grade | Row) -> str:
 def task_block(task: TaskGrade, groups: Sequence[GroupGrade] | None = None) -> Block:
     """For staff: it shows hidden cases. `groups` picks some of the task's own."""
     lines = [
-        f"Voided: {VOIDED}" if task.void else "",
-        "Passed." if task.passed else task.reason,
-        f"Known mistake: {task.mistake}. Hint: {task.hint}" if task.mistake else "",
+        sentences([say("Voided:"), VOIDED]) if task.void else "",
+        say("Passed.") if task.passed else task.reason,
+        say("Known mistake: {name}. Hint: {hint}", name=task.mistake, hint=authored(task.hint))
+        if task.mistake
+        else "",
         only_hidden(task),
         stood_in(task),
         _mark_line(task.mark),
@@ -63,7 +67,8 @@ def task_block(task: TaskGrade, groups: Sequence[GroupGrade] | None = None) -> B
     ]
     for group in task.groups if groups is None else groups:
         if group.diff:
-            lines += [f"Hidden case: {group.behaviour}", *_indented([diff_text(group.diff)])]
+            lines.append(say("Hidden case: {behaviour}", behaviour=authored(group.behaviour)))
+            lines += _indented([diff_text(group.diff, spoken())])
     return [f"{task.name}: {points(task.score, task.max_score)}", *_indented(lines)]
 
 

@@ -12,8 +12,10 @@ from heldout.authoring.tables import tables_bytes
 from heldout.course.folder import BUNDLED, PACKAGE, Course, Folder, read_source
 from heldout.course.needs import data_files
 from heldout.course.suite import SUITE_FORMAT, Suite, function_names, read_suite
+from heldout.course.texts import read_texts
 from heldout.course.written import history_path
 from heldout.errors import UserError
+from heldout.messages import say
 from heldout.platforms.gradescope import layout
 from heldout.platforms.gradescope.results import encode, grader_failure
 from heldout.platforms.otter import otter_files
@@ -23,8 +25,8 @@ _SCRIPTS = ("setup.sh", "run_autograder")
 
 # run_autograder falls back on these, which need no working Python.
 _FALLBACKS = {
-    layout.UNFINISHED: "the grader stopped before it finished, perhaps for lack of memory",
-    layout.OVERTIME: "the grader did not stop within Gradescope's 10 minutes",
+    layout.UNFINISHED: say("the grader stopped before it finished, perhaps for lack of memory"),
+    layout.OVERTIME: say("the grader did not stop within Gradescope's 10 minutes"),
 }
 
 
@@ -34,6 +36,8 @@ def autograder_zip(folder: Folder) -> bytes:
     needs = suite.needs
     # Ours replace Otter's scripts, which install Miniforge under /root and run the notebook.
     files = otter_files(folder.name) | _image_files(needs)
+    texts = read_texts(folder, read_suite(folder))
+    files |= {name: encode(grader_failure(why, texts)) for name, why in _FALLBACKS.items()}
     files[layout.ASSIGNMENT] = folder.name.encode()
     files |= _under(f"{layout.ENGINE}/{PACKAGE.name}", PACKAGE, _engine())
     files |= _under(
@@ -63,7 +67,7 @@ def _image_files(needs: Needs) -> dict[str, bytes]:
         )
     if needs.python == "3.11":  # Ubuntu 22.04 has it as a package of its own
         files["setup.sh"] = files["setup.sh"].replace(b"python3", b"python3.11")
-    return files | {name: encode(grader_failure(why)) for name, why in _FALLBACKS.items()}
+    return files
 
 
 def _more_requirements(needs: Needs, usual: str) -> bytes:

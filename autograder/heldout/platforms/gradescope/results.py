@@ -11,8 +11,10 @@ from typing import Any
 
 from heldout.course.texts import Texts
 from heldout.gradebook.grade import Grade, TaskGrade, WrittenGrade
+from heldout.messages import say
 from heldout.notebook.model import Work
 from heldout.views.fragments import check_html, question_html, task_html
+from heldout.views.language import languages_for, reason_in_each, speaking, translated
 from heldout.views.page import macros
 from heldout.views.render import Medium, answer_html, markdown_html
 from heldout.views.wording import points
@@ -35,28 +37,48 @@ def encode(data: Json) -> bytes:
 def results(result: Grade, texts: Texts, work: Work | None, unfinished: Sequence[str] = ()) -> Json:
     """`unfinished` names the tasks that were cut off by the overall time limit."""
     if result.score is None or work is None:
-        return _not_graded(result.status, result.reason or "")
-    tests = [_public(task) for task in result.tasks]
-    # Gradescope hides its own total while any test is hidden, and those for staff always are.
-    total = f"Autograder total: {points(result.score, result.max_score)}"
-    tests.append(_test(total, "after_published", macros(_TEMPLATE).total(result, unfinished)))
-    tests += [_scored(task) for task in result.tasks]
+        return _not_graded(result.status, result.reason or "", texts, result.language)
+    with speaking(texts, result.language):
+        tests = [_public(task) for task in result.tasks]
+        # Gradescope hides its own total while any test is hidden, and those for staff always are.
+        total = say("Autograder total: {points}", points=points(result.score, result.max_score))
+        tests.append(_test(total, "after_published", macros(_TEMPLATE).total(result, unfinished)))
+        tests += [_scored(task) for task in result.tasks]
+        output = macros(_TEMPLATE).graded(result)
     tests += [_written(item, texts, work) for item in result.written]
     tests += [_diffs(task, texts) for task in result.tasks if not task.passed]
     fields = ("status", "file", "sha256", "tests_version", "engine_version")
     extra = {name: getattr(result, name) for name in fields}
-    return _page(result.score, macros(_TEMPLATE).graded(result), tests, extra)
+    return _page(result.score, output, tests, extra | _heading(extra, texts, result.language))
 
 
-def grader_failure(reason: str) -> Json:
-    return _not_graded("error", reason)
+def grader_failure(reason: str, texts: Texts | None = None) -> Json:
+    return _not_graded("error", reason, texts or Texts(), "")
 
 
-def _not_graded(status: str, reason: str) -> Json:
+def heading(extra: Json) -> str:
+    """The first line of Otter's report, given `extra_data`."""
+    if "reason" in extra:
+        return say("NOT GRADED: {reason}", reason=extra["reason"])
+    return say("Graded file: {file}", file=extra["file"])
+
+
+def _heading(extra: Json, texts: Texts, language: str) -> Json:
+    """Otter's process has no catalogue, so it is given the heading if that is not just English."""
+    text = "\n".join(reason_in_each(heading(extra), language, texts))
+    return {} if text == heading(extra) else {"heading": text}
+
+
+def _not_graded(status: str, reason: str, texts: Texts, language: str) -> Json:
     """The format has no way to give no score, so the 0 comes with all the noise that it allows."""
-    output = macros(_TEMPLATE).not_graded(status, reason)
+    outputs = []
+    for each in languages_for(language, texts):
+        with speaking(texts, each):
+            clause = translated(reason).rstrip(".")
+            outputs.append(str(macros(_TEMPLATE).not_graded(status, clause)))
+    output, extra = "".join(dict.fromkeys(outputs)), {"status": status, "reason": reason}
     test = _test(NOT_GRADED, "visible", output, status="failed")
-    return _page(0, output, [test], {"status": status, "reason": reason})
+    return _page(0, output, [test], extra | _heading(extra, texts, language))
 
 
 def _page(score: float, output: str, tests: list[Json], extra: Json) -> Json:
@@ -71,7 +93,7 @@ def _page(score: float, output: str, tests: list[Json], extra: Json) -> Json:
 
 
 def _test(name: str, visibility: str, output: str, **more: object) -> Json:
-    shown = {"name": name, "visibility": visibility, "output": str(output)}
+    shown = {"name": translated(name), "visibility": visibility, "output": str(output)}
     return shown | {"output_format": "html"} | more
 
 
@@ -81,11 +103,11 @@ def _status(passed: bool) -> str:
 
 def _public(task: TaskGrade) -> Json:
     """A question passes here by being answered, rightly or not, and its name says so."""
-    what = "Public check" if task.kind == "function" else "Answered (not marked yet)"
+    what = say("Public check") if task.kind == "function" else say("Answered (not marked yet)")
     if task.kind == "question" and not task.check.passed:
-        what = "Not answered"
+        what = say("Not answered")
     status = _status(task.check.passed)
-    return _test(f"{what}: {task.name}", "visible", check_html(task), status=status)
+    return _test(say("{a}: {b}", a=what, b=task.name), "visible", check_html(task), status=status)
 
 
 def _scored(task: TaskGrade) -> Json:

@@ -17,6 +17,7 @@ from heldout.gradebook.scoring import score
 from heldout.grading.assignment import FrozenAssignment, digest, engine_version
 from heldout.grading.reading import Reading
 from heldout.grading.submission import run_work
+from heldout.locales import ENGLISH
 from heldout.notebook.model import Work
 from heldout.platforms.nbgrader.converters import Adapter, chosen_students
 from heldout.platforms.nbgrader.gradebook import declare_cells, record_scores
@@ -101,6 +102,7 @@ class EngineAutograde(Adapter, Autograde):  # type: ignore[misc]
         result = score(self._frozen.points, reading, record.run)
         result.student, result.late = student, is_late(entry)
         result.submitted_at = f"{time.isoformat()}+00:00" if time else None
+        record.result = None if result.language == ENGLISH else result
         copy = MarkingCopy(self._frozen, result, work)
         # Marks on work that can't be read were given for the files as a whole.
         record.seen = copy.seen(reading) or dict.fromkeys(self._frozen.points.items, record.files)

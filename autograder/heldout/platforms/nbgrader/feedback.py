@@ -13,12 +13,13 @@ from nbgrader.utils import as_timezone
 from traitlets import Bool
 
 from heldout.course.folder import Folder
-from heldout.course.texts import Texts
+from heldout.course.texts import Texts, Translation
 from heldout.errors import UserError
 from heldout.files import write_atomically
 from heldout.gradebook.grade import Grade, Mark, TaskGrade, WrittenGrade
 from heldout.gradebook.single import read_paths
 from heldout.grading.assignment import FrozenAssignment, digest
+from heldout.messages import say, sentences
 from heldout.platforms.nbgrader.converters import (
     Adapter,
     chosen_students,
@@ -81,10 +82,13 @@ class StudentFeedback(Adapter, GenerateFeedback):  # type: ignore[misc]
         records, student = self._records, grade.student
         self.notebooks = [str(records.autograded(student) / f"{records.name}.ipynb")]
         self.run_pre_convert_hook()
+        texts = records.frozen.texts
         if records.held:  # the prompts are no longer those that were answered
-            texts, work = Texts(), None
+            bare = {
+                code: Translation({}, {}, t.catalogue) for code, t in texts.translations.items()
+            }
+            texts, work = Texts(translations=bare), None
         else:
-            texts = records.frozen.texts
             _, work = read_paths(records.frozen, [records.submitted(student)])
         page = student_page(grade, Audience(hidden=self.show_hidden), texts, work)
         _withdraw(target)
@@ -133,10 +137,12 @@ def with_marks(grade: Grade, work: SubmittedAssignment, zone: str) -> Grade:
     grade.total = now.score if now.status == "graded" else None
     grade.submitted_at = _local(work.timestamp, zone) if work.timestamp else None
     if grade.late:
-        cost = f" The total is {now.penalty:g} points lower for that." if now.penalty else ""
-        grade.notes.insert(0, f"Handed in late: it was due at {_local(work.duedate, zone)}.{cost}")
+        late = say("Handed in late: it was due at {time}.", time=_local(work.duedate, zone))
+        cost = say("The total is {points:g} points lower for that.", points=now.penalty)
+        grade.notes.insert(0, sentences([late, cost]) if now.penalty else late)
     if now.status == "awaiting marks":
-        grade.notes.insert(0, f"Not final, with {now.score:g} points so far: {now.reason}.")
+        values = {"points": now.score, "reason": now.reason}
+        grade.notes.insert(0, say("Not final, with {points:g} points so far: {reason}.", **values))
     if grade.status != "graded" and grade.total is not None:
         grade.mark = Mark(grade.total, "", "", "")
     return grade
@@ -153,8 +159,9 @@ def _add_marks(grade: Grade, notebook: SubmittedNotebook) -> None:
         if item and scored and (by_hand or given.extra_credit or comment):
             item.mark = Mark(given.score, comment, "", "")
         elif by_hand or comment:  # the page has no place for it
-            points = f"{given.score:g} of {given.max_score:g} points. " if by_hand else ""
-            grade.notes.append(f"{given.name}: {points}{comment}".strip())
+            points = say("{score:g} of {most:g} points.", score=given.score, most=given.max_score)
+            words = sentences([points if by_hand else "", comment.strip()])
+            grade.notes.append(say("{a}: {b}", a=given.name, b=words))
     for item in grade.written:
         item.status = "marked" if item.mark else "awaiting marks"
 

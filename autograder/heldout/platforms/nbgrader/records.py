@@ -39,6 +39,7 @@ class Record(msgspec.Struct, kw_only=True):
     run: Run | None = None  # kept so that points can change with no code run
     run_key: str = ""  # a digest of all that the run depends on
     seen: dict[str, str] = {}  # for each item, a digest of what a marker sees
+    result: Grade | None = None  # with its messages, unless its notebook is in English
 
 
 class _Versioned(msgspec.Struct):
@@ -110,7 +111,7 @@ class Records:
         elif self._replaced(student, result, record):
             why = "the submitted files have changed since it was autograded"
         else:
-            return result
+            return (record and record.result) or result
         raise UserError(f"{why}; run: nbgrader autograde {self.name}")
 
     def _replaced(self, student: str, result: Grade, record: Record | None) -> bool:

@@ -10,6 +10,7 @@ from traitlets.config import Configurable
 
 from heldout.errors import UserError
 from heldout.gradebook.grade import Grade
+from heldout.messages import joined, say
 from heldout.platforms.nbgrader.records import Records
 
 
@@ -40,11 +41,11 @@ def standing(work: SubmittedAssignment, result: Grade | None) -> Standing:
     if result and result.status != "graded" and unmarked:
         return Standing("not graded", result.reason or result.status)
     doubted = [g.name for g in grades if g.needs_manual_grade and g.manual_score is not None]
-    reasons = [f"{name} is not marked" for name in unmarked]
-    reasons += [f"{name} changed after it was marked" for name in doubted]
+    reasons = [say("{name} is not marked", name=name) for name in unmarked]
+    reasons += [say("{name} changed after it was marked", name=name) for name in doubted]
     return Standing(
         "awaiting marks" if reasons else "graded",
-        ", ".join(reasons),
+        joined(reasons),
         work.score,
         work.late_submission_penalty,
     )
