@@ -1,4 +1,4 @@
-"""The experiments of assignment 4. Each takes your functions and returns a table."""
+"""作业 4 的实验。每个实验都接收你的函数，返回一张表。"""
 
 from __future__ import annotations
 
@@ -16,12 +16,12 @@ Data = tuple[np.ndarray, np.ndarray]
 
 HOUSES = {say("typical"): [2000, 3], say("big, one bedroom"): [3800, 1], say("mansion"): [6000, 8]}
 TRUTHS = {"sparse": say("sparse"), "dense": say("dense")}
-SPARSE = (3.0, -2.0, 1.5, 1.0, -1.0)  # the coefficients that are not zero, evenly spaced
-GRID = np.linspace(0.0025, 0.9975, 200)  # test inputs for the sine wave
+SPARSE = (3.0, -2.0, 1.5, 1.0, -1.0)  # 不为零的系数，等间隔排列
+GRID = np.linspace(0.0025, 0.9975, 200)  # 正弦曲线的测试输入
 
 
 def true_price(X: np.ndarray, bedroom: float = 10) -> np.ndarray:
-    """In thousands of dollars, for rows of (area in square feet, bedrooms)."""
+    """每行输入是（面积，卧室数），面积以平方英尺计，房价以千美元计。"""
     return np.asarray(50 + X @ [0.12, bedroom])
 
 
@@ -41,7 +41,7 @@ def standardized(X: np.ndarray, training: np.ndarray) -> np.ndarray:
 
 
 def regression_problem(seed: int, n: int, p: int, tests: int, truth: str) -> list[np.ndarray]:
-    """X, y, X_test, y_test and θ. Neighboring features have correlation 0.5; the noise is 1."""
+    """X、y、X_test、y_test 和 θ。相邻特征的相关系数为 0.5，噪声为 1。"""
     if truth not in TRUTHS:
         raise ValueError(say('truth must be "sparse" or "dense"'))
     rng = np.random.RandomState(seed)
@@ -61,7 +61,7 @@ def score(theta: np.ndarray, X_test: np.ndarray, y_test: np.ndarray) -> float:
 
 
 def unpenalized(filtered_fit: Function, X: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Your fit with every weight 1. QR first cuts the data to a few rows with the same fit."""
+    """用你的函数拟合，权重全取 1。先用 QR 分解把数据压缩成几行，拟合结果不变。"""
     R = np.asarray(np.linalg.qr(np.column_stack([X, y]), mode="r"))
     return np.asarray(filtered_fit(R[:, :-1], R[:, -1], np.ones(min(X.shape))), dtype=float)
 
@@ -69,7 +69,7 @@ def unpenalized(filtered_fit: Function, X: np.ndarray, y: np.ndarray) -> np.ndar
 def ridge_fits(
     ridge_filter: Function, filtered_fit: Function, data: Data, lams: Sequence[float]
 ) -> np.ndarray:
-    """A row of coefficients for each λ."""
+    """每个 λ 对应一行系数。"""
     s, n = np.linalg.svd(data[0], compute_uv=False), len(data[1])
     shares = [ridge_filter(s, n, lam) if lam else np.ones(len(s)) for lam in lams]
     return np.array([filtered_fit(*data, np.asarray(w)) for w in shares], dtype=float)
@@ -100,7 +100,7 @@ def one_housing_sample(
 def plot_many_samples(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
     table.draw(axes, table.columns[1:], say("error in the price of a bedroom"))
-    axes.update_datalim([(0, -13), (0, 18)])  # one scale for both truths
+    axes.update_datalim([(0, -13), (0, 18)])  # 两组真值共用同一刻度
     axes.set_title(table.title)
     axes.set_xscale("symlog", linthresh=0.001, linscale=0.5)
 
@@ -205,7 +205,7 @@ def coefficients(
     truth: str = "sparse",
     seed: int = 0,
 ) -> Table:
-    # The total is fixed, so that a larger n adds rows to the same sample.
+    # 总行数固定，这样增大 n 只是给同一份样本添加新行。
     X, y, X_test, y_test, theta = regression_problem(seed, n, 30, 5050 - n, truth)
     (ridge,) = ridge_fits(ridge_filter, filtered_fit, (X, y), [lam])
     fits = np.array([ridge, lasso_coordinate_descent(X, y, lam)])
@@ -273,7 +273,7 @@ def lasso_path(
 
 
 def wave_problem(rng: np.random.RandomState, n: int, degree: int) -> tuple[np.ndarray, ...]:
-    """Inputs, centered powers, the sine wave and n labels. GRID follows the n training rows."""
+    """输入、中心化后的各次幂、正弦曲线，以及 n 个标签。前 n 行用于训练，其后是 GRID。"""
     x = np.concatenate([rng.uniform(size=n), GRID])
     Phi, f = np.cumprod(np.tile(2 * x[:, None] - 1, degree), axis=1), np.sin(2 * np.pi * x)
     return x, Phi - Phi[:n].mean(axis=0), f, f[:n] + rng.normal(0, 0.3, n)
@@ -390,7 +390,7 @@ def twin_features(
 ) -> Table:
     def elastic_net(X: np.ndarray, y: np.ndarray, ridge_lam: float) -> np.ndarray:
         X_more, y_more = map(np.asarray, ridge_as_data(X, y, ridge_lam))
-        # Your solver averages its loss over the made-up rows too, so λ is scaled to match.
+        # 你的求解器对损失取平均时，把虚构样本也算了进去，所以 λ 要相应地缩放。
         return np.asarray(lasso_coordinate_descent(X_more, y_more, lam * len(y) / len(y_more)))
 
     rng, correlation = np.random.RandomState(seed), np.eye(4)
@@ -413,7 +413,7 @@ def plot_copies(table: Table, figure: Figure) -> None:
     left, right = figure.subplots(1, 2)
     table.draw(left, table.columns[:3], say("standardized bedroom coefficient"), xscale="log")
     table.draw(right, table.columns[3:], say("distance to ridge"), xscale="log", yscale="log")
-    right.update_datalim([(1, 0.1), (1, 10)])  # whole decades, for short labels
+    right.update_datalim([(1, 0.1), (1, 10)])  # 取整数个数量级，让刻度标签短一些
     right.autoscale()
 
 
@@ -429,7 +429,7 @@ def augmentation(
     seed: int = 0,
 ) -> Table:
     def fit_copies(noise: np.ndarray) -> np.ndarray:
-        # A hundred copies at a time, because the size of a function's result is limited.
+        # 函数返回值的大小有上限，所以每次只做一百份副本。
         parts = [noisy_copies(X, y, noise[k : k + 100]) for k in range(0, len(noise), 100)]
         return unpenalized(filtered_fit, *map(np.concatenate, zip(*parts)))
 
@@ -454,7 +454,7 @@ def plot_duel(table: Table, figure: Figure) -> None:
     axes.bar(x - 0.2, table["ridge"], 0.4, label=say("ridge"))
     axes.bar(x + 0.2, table["lasso"], 0.4, label=say("lasso"), hatch="//", edgecolor="white")
     axes.set_xticks(x, list(map(str, table.rows)))
-    top = max(5, 1.05 * table.values.max())  # one scale for both truths
+    top = max(5, 1.05 * table.values.max())  # 两组真值共用同一刻度
     axes.set(xlabel=table.index, ylabel=say("least test MSE"), ylim=(0, top), title=table.title)
     figure.legend(loc="outside right center")
 
@@ -498,7 +498,7 @@ def orthonormal_design(
     return Table(say("Squared error in θ"), say("penalty λ"), lams, columns, np.array(rows))
 
 
-# Two synthetic samples from the model of `random_houses`: area, bedrooms and price of each house.
+# 按 `random_houses` 的模型合成的两份样本：每套房子的面积、卧室数和价格。
 UNLUCKY_SAMPLE = """
 2438,4,390.09 3841,6,580.36 1261,2,186.74 3836,5,589.98 1798,4,250.82 2155,4,326.48 3449,4,484.83
 2109,3,412.63 2559,3,323.08 888,1,189.09 3211,4,513.03 2522,5,417.76 1855,2,339.89 3323,5,458.65
@@ -563,7 +563,7 @@ SECOND_SAMPLE = """
 """
 
 
-"""The diagrams of assignment 4. They use none of your functions."""
+"""作业 4 的示意图，不会用到你的函数。"""
 
 
 from typing import TYPE_CHECKING
@@ -578,7 +578,7 @@ if TYPE_CHECKING:
 
 @diagram
 def strong_and_weak(figure: Figure) -> None:
-    """Houses spread along one diagonal, and ridge moves both coefficients towards that diagonal."""
+    """房屋数据沿一条对角线铺开，岭回归把两个系数都往这条对角线上拉。"""
     left, right = figure.subplots(1, 2)
     X, _ = stored_houses(UNLUCKY_SAMPLE)
     left.plot(*standardized(X, X).T, ".", color="grey", alpha=0.5)
@@ -608,7 +608,7 @@ def strong_and_weak(figure: Figure) -> None:
 
 @diagram(size=(8, 3.9))
 def circle_and_diamond(figure: Figure, *, lam: float = 0.8) -> None:
-    """A contour of the loss touches the circle of ridge and the diamond of the lasso."""
+    """损失的一条等高线，分别与岭回归的圆、lasso 的菱形相接触。"""
     first, second = np.meshgrid(np.arange(-300, 341) / 100, np.arange(-260, 261) / 100)
     dx, dy = first - 2, second - 0.5
     loss = (dx**2 + 0.6 * dx * dy + dy**2) / 2
@@ -618,7 +618,7 @@ def circle_and_diamond(figure: Figure, *, lam: float = 0.8) -> None:
     }
     panels = figure.subplots(1, 2, sharey=True)
     for axes, (name, penalty), color in zip(panels, penalties.items(), ("C0", "C1")):
-        best = np.unravel_index(np.argmin(loss + lam * penalty), loss.shape)  # try every point
+        best = np.unravel_index(np.argmin(loss + lam * penalty), loss.shape)  # 逐点尝试
         axes.contourf(first, second, penalty, [-1, penalty[best] + 1e-9], colors=color, alpha=0.35)
         axes.contour(first, second, loss, [0.1, 0.5, 1.5, 3], colors="0.8", linewidths=0.8)
         axes.contour(first, second, loss, [loss[best] + 1e-9], colors="k", linewidths=1.2)

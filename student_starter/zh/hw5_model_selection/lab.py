@@ -1,4 +1,4 @@
-"""The experiments of assignment 5. Each takes your functions and returns a table."""
+"""作业 5 的实验。每个实验都接收你的函数，返回一张表。"""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 NOISE = 0.3
-GRID = (np.arange(500) + 0.5) / 500  # evenly spread test inputs
+GRID = (np.arange(500) + 0.5) / 500  # 均匀铺开的测试输入
 WAVE = np.sin(2 * np.pi * GRID)
 LAMS = (1e-7, 3e-7, 1e-6, 3e-6, 1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1, 3, 10)
 
@@ -26,17 +26,17 @@ def noisy_wave(rng: np.random.RandomState, n: int) -> tuple[np.ndarray, np.ndarr
 
 
 def powers(x: np.ndarray, degree: int) -> np.ndarray:
-    """Columns u, u^2, ... for u = 2x - 1."""
+    """各列依次是 u、u^2、……，其中 u = 2x - 1。"""
     return np.cumprod(np.tile(2 * x - 1, (degree, 1)), axis=0).T
 
 
 def curve(theta: object, x: np.ndarray) -> np.ndarray:
-    """The polynomial in u = 2x - 1 whose coefficients are theta."""
+    """以 theta 为系数、关于 u = 2x - 1 的多项式。"""
     return np.asarray(np.polyval(np.asarray(theta, dtype=float)[::-1], 2 * x - 1))
 
 
 def true_error(theta: object) -> float:
-    """The MSE of that polynomial on new examples, their noise included."""
+    """这个多项式在新样本上的 MSE，包含新样本的噪声。"""
     miss = curve(theta, GRID) - WAVE
     return float(miss @ miss) / len(GRID) + NOISE**2
 
@@ -73,7 +73,7 @@ def one_model(
     n: int = 30,
     seed: int = 6,
 ) -> Table:
-    # A larger n adds rows to the same sample.
+    # 增大 n 只是给同一份样本添加新行。
     x, y = (part[:n] for part in noisy_wave(np.random.RandomState(seed), max(n, 300)))
     theta = fit_ridge(powers(x, degree), y, lam)
     miss, by_fold = curve(theta, x) - y, kfold_errors(powers(x, degree), y, lam, np.arange(n) % 5)
@@ -275,7 +275,7 @@ def searching_noise(
     def search(X: np.ndarray, y: np.ndarray) -> list[float]:
         column, score = best_single_feature(X, y, folds)
         theta = [y.mean()] if column == -1 else fit_ridge(X[:, [int(column)]], y, 0.0)
-        # New labels and features are independent N(0, 1), so the true error is known exactly.
+        # 新的标签和特征相互独立，都服从 N(0, 1)，所以真实误差可以精确算出。
         truth = 1 + float(np.dot(theta, theta))
         return [score, truth, nested_cv_error(X, y, folds, k), 100 * (column == -1)]
 
@@ -299,10 +299,10 @@ def searching_noise(
 
 
 def mean_of_maximum(count: int) -> float:
-    """The expected largest of `count` independent N(0, 1) variables, by numerical integration."""
+    """用数值积分，求 `count` 个独立的 N(0, 1) 变量的最大值的期望。"""
     edges = np.linspace(-9, 9, 901)
     below = np.array([math.erfc(-z / math.sqrt(2)) / 2 for z in edges])
-    with np.errstate(under="ignore"):  # far to the left, the chance that all are below is 0
+    with np.errstate(under="ignore"):  # 在很靠左的地方，所有变量都不超过它的概率是 0
         return round(float(np.diff(below**count) @ (edges[1:] + edges[:-1]) / 2), 12) + 0.0
 
 
@@ -390,7 +390,7 @@ def leaderboard(
     rng = np.random.RandomState(seed)
     shared, own = rng.normal(size=(trials, 1)), rng.normal(size=(trials, max(counts)))
     luck = std * (math.sqrt(correlation) * shared + math.sqrt(1 - correlation) * own)
-    luck -= luck.mean(axis=0)  # so that each candidate's score is unbiased over these very trials
+    luck -= luck.mean(axis=0)  # 使每个候选的分数恰好在这批试验上是无偏的
     rows = []
     for count in counts:
         truths = np.ones(count), 1 - lead * (np.arange(count) == 0)
@@ -405,7 +405,7 @@ def leaderboard(
     return Table(title, say("candidates M"), counts, columns, np.round(rows, 12) + 0.0)
 
 
-"""The diagrams of assignment 5. They use none of your functions."""
+"""作业 5 的示意图，不会用到你的函数。"""
 
 
 from typing import TYPE_CHECKING
@@ -420,7 +420,7 @@ if TYPE_CHECKING:
 
 
 def draw_rounds(axes: Axes, rounds: list[str], held: str, color: str) -> None:
-    """A strip of k blocks for each of k rounds, with another block held out in each."""
+    """共 k 轮，每轮画一条分成 k 块的横带，各轮留出不同的一块。"""
     k = len(rounds)
     for fold in range(k):
         colors = [color if block == fold else "0.85" for block in range(k)]
@@ -436,7 +436,7 @@ def draw_rounds(axes: Axes, rounds: list[str], held: str, color: str) -> None:
 
 @diagram(size=(8, 2.8))
 def k_folds(figure: Figure, *, k: int = 5) -> None:
-    """In each of k rounds, one fold is scored by a model fitted to all the other folds."""
+    """共 k 轮，每轮取一折打分，模型用其余各折拟合。"""
     axes = figure.subplots()
     draw_rounds(axes, [say("round {i}", i=i) for i in range(k)], say("score"), "C1")
     for fold in range(k):
@@ -447,7 +447,7 @@ def k_folds(figure: Figure, *, k: int = 5) -> None:
 
 @diagram
 def nested_folds(figure: Figure) -> None:
-    """The inner folds divide only the training rows of an outer round, and never its test fold."""
+    """内层各折只划分外层这一轮的训练样本，绝不碰它的测试折。"""
     outer, inner = figure.subplots(1, 2, width_ratios=[4, 3], gridspec_kw={"wspace": 0.12})
     draw_rounds(outer, [say("outer {i}", i=i) for i in range(4)], say("test"), "C1")
     outer.barh(3, 3.01, 0.92, left=-0.03, fill=False, edgecolor="C0", linewidth=2, clip_on=False)
@@ -464,7 +464,7 @@ def nested_folds(figure: Figure) -> None:
 
 @diagram
 def leaving_one_out(figure: Figure, *, place: float = 8) -> None:
-    """A far point pulls the line towards itself, so its training residual is misleadingly small."""
+    """远处的点把直线拉向自己，所以它的训练残差小得有欺骗性。"""
     axes = figure.subplots()
     x, y = np.array([0, 1, 2, 3, 4, place]), np.array([1.2, 0.8, 1.7, 1.4, 2.1, 4 + place / 5])
     everything, without = np.polyfit(x, y, 1), np.polyfit(x[:-1], y[:-1], 1)
@@ -489,7 +489,7 @@ def leaving_one_out(figure: Figure, *, place: float = 8) -> None:
 
 @diagram(size=(6, 3))
 def jensen(figure: Figure) -> None:
-    """The straight line between two points of a convex curve lies above the curve."""
+    """凸函数图像上两点之间的线段，位于图像上方。"""
     axes, w = figure.subplots(), np.linspace(-1.5, 3.3)
     axes.plot(w, w**2, label="g(w) = w²")
     axes.plot([-1, 3], [1, 9], "o--", color="grey", label=say("W is −1 or 3, equally often"))

@@ -1,4 +1,4 @@
-"""The experiments of assignment 6. Each takes your functions and returns a table."""
+"""作业 6 的实验。每个实验都接收你的函数，返回一张表。"""
 
 from __future__ import annotations
 
@@ -15,10 +15,10 @@ if TYPE_CHECKING:
 
 Data = tuple[np.ndarray, np.ndarray]
 
-NOISE = 0.3  # of the sine wave's labels
+NOISE = 0.3  # 正弦曲线标签上的噪声
 TARGET = 0.12
 FITS = (say("high bias"), say("high variance"), say("good"))
-SHIFT = 1.98  # how far spam lies from real mail on each feature, in standard deviations
+SHIFT = 1.98  # 在每个特征上，垃圾邮件与正常邮件相距几个标准差
 COLUMNS = {"U1": [0], "U2": [1], "V": [2], "junk": list(range(3, 13))}
 
 
@@ -29,9 +29,9 @@ def sine_wave(rng: np.random.RandomState, n: int, degree: int) -> Data:
 
 
 def mail(n: int, seed: int, newsletters: float = 0.0) -> Data:
-    """Two features of n messages, and labels: 1 for spam. The second feature has a larger unit.
+    """n 封邮件的两个特征和标签，1 表示垃圾邮件。第二个特征的尺度更大。
 
-    `newsletters` is the share of real mail that looks very much like spam on the first feature.
+    `newsletters` 是正常邮件中，单看第一个特征极像垃圾邮件的那部分所占的比例。
     """
     rng = np.random.RandomState(seed)
     y = rng.randint(2, size=n)
@@ -41,7 +41,7 @@ def mail(n: int, seed: int, newsletters: float = 0.0) -> Data:
 
 
 def pipeline(n: int, noise: Sequence[float], seed: int) -> tuple[np.ndarray, ...]:
-    """Noisy estimates of two hidden quantities, the quantities themselves, and labels."""
+    """两个隐藏量带噪声的估计、隐藏量本身，以及标签。"""
     rng = np.random.RandomState(seed)
     truth = rng.normal(size=(n, 2))
     y = (truth @ [3, 1.5] > rng.logistic(size=n)).astype(int)
@@ -49,7 +49,7 @@ def pipeline(n: int, noise: Sequence[float], seed: int) -> tuple[np.ndarray, ...
 
 
 def sensors(n: int, seed: int) -> Data:
-    """The pipeline with two measurements of its first quantity, and junk: see COLUMNS."""
+    """同一条流水线，但第一个量测了两次，另有无用的 junk 列，见 COLUMNS。"""
     estimated, truth, y = pipeline(n, (0.7, 0.3), seed)
     extra = np.random.RandomState(seed + 1).normal(size=(n, 11))
     again = truth[:, 0] + 0.7 * extra[:, 0]
@@ -57,7 +57,7 @@ def sensors(n: int, seed: int) -> Data:
 
 
 def chance_of_spam(theta: np.ndarray, X: np.ndarray) -> np.ndarray:
-    """The formula as written. Where exp leaves the range of floats, it still gives 0 or 1."""
+    """照公式直接算。即使 exp 超出浮点数的范围，结果仍是 0 或 1。"""
     with np.errstate(over="ignore", under="ignore"):
         return np.asarray(1 / (1 + np.exp(-theta[0] - X @ theta[1:])))
 
@@ -65,7 +65,7 @@ def chance_of_spam(theta: np.ndarray, X: np.ndarray) -> np.ndarray:
 def mailbox(
     average_cost: Function, fp_cost: float, n_train: int, n_test: int, seed: int
 ) -> tuple[Data, Function]:
-    """Mail to train on, and a function that prices a filter on new mail."""
+    """训练用的邮件，以及一个函数，用来算过滤器在新邮件上的代价。"""
     (X, X_new), (y, y_new) = (np.split(part, [n_train]) for part in mail(n_train + n_test, seed))
 
     def bill(theta: np.ndarray, threshold: float) -> float:
@@ -77,7 +77,7 @@ def mailbox(
 def many_curves(
     curve: Function, degree: int, lam: float, sizes: Sequence[int], sets: int, seed: int
 ) -> np.ndarray:
-    """(sets, 2, sizes): training and validation errors, on fresh data each time."""
+    """(sets, 2, sizes)：训练误差和验证误差，每次都用新抽的数据。"""
     rng = np.random.RandomState(seed)
     draws = (
         (sine_wave(rng, max(sizes), degree), sine_wave(rng, 1000, degree)) for _ in range(sets)
@@ -86,7 +86,7 @@ def many_curves(
 
 
 def descend(gradient: Function, data: Data, step: float, stops: Sequence[int]) -> list[np.ndarray]:
-    """Where gradient descent from zero on the unweighted loss stands after each of `stops`."""
+    """从零出发对不加权的损失做梯度下降，走到 `stops` 中各步数时所在的位置。"""
     X, y = data
     path = [np.zeros(X.shape[1] + 1)]
     for _ in range(max(stops)):
@@ -101,7 +101,7 @@ def model_name(degree: float, lam: float) -> str:
 
 
 def tick_the_rows(axes: Axes, table: Table) -> None:
-    """A logarithmic x axis, labelled with the table's rows."""
+    """横轴取对数刻度，用表的各行作为刻度标签。"""
     axes.set_xscale("log")
     axes.set_xticks(np.array(table.rows), [str(row) for row in table.rows])
     axes.set_xticks([], minor=True)
@@ -254,7 +254,7 @@ def what_to_fix(
 ) -> Table:
     (X, y), bill = mailbox(average_cost, fp_cost, n_train, n_test, seed)
     ones = np.ones(n_train)
-    # Every version of A, and then B.
+    # 先是 A 的各个版本，最后是 B。
     fits = descend(log_loss_gradient, (X, y), 0.1, steps)
     fits += [np.asarray(fit_logistic_newton(X, y, w), float) for w in (ones, fp_cost ** (ones - y))]
     *losses, loss_b = (float(weighted_log_loss(theta, X, y, ones)) for theta in fits)
@@ -280,13 +280,13 @@ def what_to_fix(
 
 
 def draw_bars(table: Table, figure: Figure, columns: Sequence[str], label: str, top: float) -> None:
-    """`top` gives every run of an experiment the same scale, unless a bar needs more."""
+    """`top` 让同一实验的每次运行都用相同的刻度，除非有柱子放不下。"""
     axes = figure.subplots()
     places, width = np.arange(len(table.rows)), 0.7 / len(columns)
     for i, (column, hatch) in enumerate(zip(columns, ("", "//"))):
         offset = (i - (len(columns) - 1) / 2) * width
         bars = axes.bar(places + offset, table[column], width, label=column, hatch=hatch)
-        axes.bar_label(bars, [f"{round(value, 1) + 0:.1f}" for value in table[column]])  # no "-0.0"
+        axes.bar_label(bars, [f"{round(value, 1) + 0:.1f}" for value in table[column]])  # 避免出现 "-0.0"
     axes.set_xticks(places, [str(row) for row in table.rows])
     axes.set(xlabel=table.index, ylabel=label, title=table.title)
     axes.margins(y=0.1)
@@ -327,7 +327,7 @@ def plot_losses(table: Table, figure: Figure) -> None:
 
 
 def columns_of(name: str) -> list[int]:
-    """The columns of a group such as "V", or of several, as in "U1+U2"."""
+    """某一组（如 "V"）或某几组（如 "U1+U2"）所含的列。"""
     parts = [part.strip() for part in name.split("+")]
     if not set(parts) <= set(COLUMNS):
         raise ValueError(
@@ -468,7 +468,7 @@ def boundaries(
     )
 
 
-"""The diagrams of assignment 6. They use none of your functions."""
+"""作业 6 的示意图，不会用到你的函数。"""
 
 
 from typing import TYPE_CHECKING
@@ -498,7 +498,7 @@ def draw_arrow(axes: Axes, start: Text, end: Text, label: str = "", line: str = 
 
 @diagram(size=(8, 2.6))
 def two_components(figure: Figure) -> None:
-    """Two noisy components feed one classifier. Error analysis gives it a true value instead."""
+    """两个带噪声的组件，输出送给同一个分类器。误差分析则改送真值。"""
     axes = figure.subplots()
     axes.set(xlim=(0, 10), ylim=(-1.6, 2.4))
     axes.set_axis_off()
@@ -522,7 +522,7 @@ def two_components(figure: Figure) -> None:
 
 @diagram(size=(8, 3))
 def two_ablations(figure: Figure) -> None:
-    """Alone, a removal is compared with the full system; in order, with the step before."""
+    """单独去掉时，与完整的系统比；依次去掉时，与上一步比。"""
     alone, in_order = figure.subplots(1, 2)
     full = draw_box(alone, (1, 3), "P  Q  R")
     for place, (gone, left) in enumerate((("P", "Q  R"), ("Q", "P  R"), ("R", "P  Q"))):
