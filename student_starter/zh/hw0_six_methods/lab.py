@@ -1,4 +1,4 @@
-"""The experiments of assignment 0. Each takes your functions and returns a table."""
+"""作业 0 的实验。每个实验都调用你写的函数，返回一张表。"""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-NOISE = 0.35  # the standard deviation of a label around the truth
+NOISE = 0.35  # 标签围绕真实值的标准差
 LAMS = (1e-6, 1e-4, 1e-3, 1e-2, 0.1, 1.0, 10.0, 100.0)
 METHODS = (
     say("degree 1"),
@@ -24,9 +24,9 @@ METHODS = (
     say("5-NN"),
     say("kernel"),
 )
-DISCUSSED = (say("degree 5"), "λ = 0.001", "k = 5", "h = 0.25")  # drawn beside a table's two ends
+DISCUSSED = (say("degree 5"), "λ = 0.001", "k = 5", "h = 0.25")  # 除了表格首尾两行，还要画出这几条
 
-# The lecture's 50 inputs, and their noise in standard deviations.
+# 讲义里的 50 个输入，以及对应的噪声（以标准差为单位）。
 # fmt: off
 LECTURE_X = (
     -2.97759455, -2.96840817, -2.92923585, -2.78591833, -2.73634795, -2.45102637, -2.07323351,
@@ -63,12 +63,12 @@ def truth(x: np.ndarray) -> np.ndarray:
 
 
 def grid() -> np.ndarray:
-    """Evenly spaced inputs, which stand for all the data that a model may ever meet."""
+    """等间距的输入，代表模型今后可能遇到的全部数据。"""
     return (np.arange(300) + 0.5) / 50 - 3
 
 
 def make_data(seed: int | None = None, noise: float = NOISE, split: str = "alternate") -> Data:
-    """25 training and 25 test points: the lecture's own, or with a seed a new draw like them."""
+    """25 个训练点和 25 个测试点。默认是讲义里的那一份；给定随机种子，则按同样的方式另抽一份。"""
     rng = np.random.RandomState(seed or 0)
     x, z = np.sort(rng.uniform(-3, 3, 50)), rng.normal(size=50)
     if seed is None:
@@ -82,12 +82,12 @@ def make_data(seed: int | None = None, noise: float = NOISE, split: str = "alter
 
 
 def data_sets(sets: int, seed: int, split: str = "alternate") -> list[Data]:
-    """New data sets. Two different seeds share none of them."""
+    """生成若干份新数据。随机种子不同，得到的数据就没有一份相同。"""
     return [make_data(seed * sets + i, split=split) for i in range(sets)]
 
 
 def floats(function: Function, *arguments: object) -> np.ndarray:
-    """Call one of your functions, which may answer with a list."""
+    """调用你写的函数；它返回列表也可以。"""
     return np.asarray(function(*arguments), dtype=float)
 
 
@@ -99,7 +99,7 @@ def places(data: Data) -> tuple[np.ndarray, ...]:
 
 
 def three_errors(mse: Function, data: Data, predictions: Sequence[np.ndarray]) -> list[float]:
-    """The ERRORS of one model, from its predictions at the three places."""
+    """根据模型在三组输入上的预测，算出 ERRORS 里的各项误差。"""
     labels = data.y_train, data.y_test, truth(grid())
     training, test, distance = (float(mse(y, p)) for y, p in zip(labels, predictions))
     return [training, test, distance + NOISE**2]
@@ -318,7 +318,7 @@ def peeking(
 ) -> Table:
     errors = np.zeros((2, len(ERRORS), sets))
     candidates = np.array(lams, dtype=float)
-    # Only a random split makes the test points independent of the training points.
+    # 只有随机切分，测试点才与训练点独立。
     for i, data in enumerate(data_sets(sets, seed, "random")):
         designs = [floats(poly_features, x, 12, 3) for x in places(data)]
         both = np.vstack(designs[:2]), np.concatenate([data.y_train, data.y_test])
@@ -343,7 +343,7 @@ def peeking(
 
 
 def six_curves(compare_methods: Function, data: Data, lam: float, at: np.ndarray) -> np.ndarray:
-    """The six predictions at each input, recovered from errors: (p + 1)² - (p - 1)² = 4p."""
+    """由误差反推出六种方法在每个输入处的预测值，依据是 (p + 1)² - (p - 1)² = 4p。"""
 
     def errors(x: float, label: float) -> np.ndarray:
         return floats(compare_methods, *data[:2], *np.array([[x], [label], [lam]], dtype=float))
@@ -373,7 +373,7 @@ def six_methods(
 ) -> Table:
     data = make_data(seed, noise, split)
     test = floats(compare_methods, *data, np.array(lams, dtype=float))
-    # Offer the candidates one at a time to learn which won, then score it on the training set.
+    # 每次只给一个候选值，查出是哪个胜出，再算它在训练集上的误差。
     winner = min(lams, key=lambda lam: compare_methods(*data, np.array([float(lam)]))[3])
     training = floats(compare_methods, *data[:2], *data[:2], np.array([float(winner)]))
     title = say(
@@ -419,7 +419,7 @@ def rematch(compare_methods: Function, *, sets: int = 500, seed: int = 0) -> Tab
     )
 
 
-"""The diagrams of assignment 0."""
+"""作业 0 的示意图。"""
 
 
 from typing import TYPE_CHECKING
@@ -434,7 +434,7 @@ if TYPE_CHECKING:
 
 @diagram(size=(8, 2.8))
 def the_data(figure: Figure) -> None:
-    """Fifty noisy points around a sine wave, used in turn for training and for testing."""
+    """正弦曲线附近五十个带噪声的点，交替用作训练点和测试点。"""
     axes = figure.subplots()
     draw_data(axes, make_data(), size=5)
     axes.set(xlabel="x", ylabel="y")
@@ -443,7 +443,7 @@ def the_data(figure: Figure) -> None:
 
 @diagram(size=(8, 2.6))
 def who_counts(figure: Figure) -> None:
-    """5-NN counts five points equally. The kernel counts every point, and near ones more."""
+    """5-NN 只看五个点，分量相同；高斯核把每个点都算上，越近分量越大。"""
     x, query = make_data().x_train, 1.2
     left, right = figure.subplots(1, 2, sharey=True)
     nearest_five = np.abs(x - query) < 0.6
@@ -458,7 +458,7 @@ def who_counts(figure: Figure) -> None:
 
 @diagram(size=(8, 2.3))
 def two_ways_to_choose(figure: Figure) -> None:
-    """Peeking chooses λ on the test points. Holding out chooses it on 8 training points."""
+    """偷看是在测试点上选 λ，留出法是在 8 个训练点上选。"""
     ways = {
         say("holding out"): [
             (17, say("fit"), "C0"),

@@ -1,4 +1,4 @@
-"""The experiments of assignment 1. Each takes your functions and returns a table."""
+"""作业 1 的实验。每个实验都调用你写的函数，返回一张表。"""
 
 from __future__ import annotations
 
@@ -13,10 +13,10 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-NOISE = 0.3  # the standard deviation of a label around the truth
+NOISE = 0.3  # 标签围绕真实值的标准差
 
-Sets = tuple[np.ndarray, np.ndarray]  # inputs and labels, with a training set in each row
-Draw = tuple[int, int, int]  # the arguments of training_sets
+Sets = tuple[np.ndarray, np.ndarray]  # 输入和标签，每行是一个训练集
+Draw = tuple[int, int, int]  # training_sets 的参数
 
 
 def truth(x: np.ndarray) -> np.ndarray:
@@ -24,7 +24,7 @@ def truth(x: np.ndarray) -> np.ndarray:
 
 
 def grid(points: int) -> np.ndarray:
-    """Evenly spaced test inputs, which stand for all of [0, 1]."""
+    """等间距的测试输入，代表整个 [0, 1]。"""
     return (np.arange(points) + 0.5) / points
 
 
@@ -35,14 +35,14 @@ def training_sets(sets: int, n: int, seed: int) -> Sets:
 
 
 def features(x: np.ndarray, degree: int) -> np.ndarray:
-    """u, u^2 ... u^degree along a new last axis, where u = 2x - 1."""
+    """在末尾新增一个轴，依次存放 u, u^2 ... u^degree，其中 u = 2x - 1。"""
     return np.cumprod(np.repeat(2 * x[..., None] - 1, degree, axis=-1), axis=-1)
 
 
 def curves(fit_ridge: Function, draw: Draw, degree: int, lam: float, at: np.ndarray) -> np.ndarray:
-    """Draw training sets, and return what ridge on each predicts: (sets, len(at))."""
+    """抽取训练集，返回岭回归在每个训练集上给出的预测，形状 (sets, len(at))。"""
     x_sets, y_sets = training_sets(*draw)
-    if degree == 0:  # the line, with its slope penalised away
+    if degree == 0:  # 用直线代替，靠惩罚项把斜率压成零
         x_sets, degree, lam = np.full_like(x_sets, 0.5), 1, 1.0
     fits = [fit_ridge(X, y, lam) for X, y in zip(features(x_sets, degree), y_sets)]
     thetas = np.array(fits, dtype=float)
@@ -50,7 +50,7 @@ def curves(fit_ridge: Function, draw: Draw, degree: int, lam: float, at: np.ndar
 
 
 def draw_fits(axes: Axes, x: np.ndarray, fits: np.ndarray) -> None:
-    """Up to forty of the fits, and the average of them all."""
+    """画出至多四十条拟合曲线，以及全部曲线的平均。"""
     axes.plot(x, fits[:40].T, color="C0", linewidth=0.6, alpha=0.35)[0].set_label(say("one fit"))
     axes.plot(x, fits.mean(axis=0), color="C1", linewidth=2, label=say("average fit"))
     axes.plot(x, truth(x), "k--", label=say("truth"))
@@ -107,7 +107,7 @@ PARTS = (
 
 
 def decompose(bias_variance: Function, predictions: np.ndarray, seed: int) -> list[float]:
-    """The PARTS: two from your function, their sum, and errors measured on new noisy labels."""
+    """算出 PARTS 的各项：你的函数给出的两项、加总的结果，以及在带噪声的新标签上测得的误差。"""
     f = truth(grid(predictions.shape[1]))
     squared_bias, variance = map(float, bias_variance(predictions, f))
     labels = f + NOISE * np.random.RandomState(seed + 1).normal(size=predictions.shape)
@@ -117,7 +117,7 @@ def decompose(bias_variance: Function, predictions: np.ndarray, seed: int) -> li
 
 
 def plot_parts(table: Table, figure: Figure) -> None:
-    """A plain axis shows the U, and a logarithmic one shows the values that leave it."""
+    """线性坐标能看出 U 形，对数坐标能看到超出范围的值。"""
     left, right = figure.subplots(1, 2, sharex=True)
     for axes in (left, right):
         axes.axhline(NOISE**2, color="grey", linewidth=1, label=say("noise σ²"))
@@ -189,7 +189,7 @@ def unlucky_sets(
 
 
 def plot_ridge(table: Table, figure: Figure) -> None:
-    shown = [i for i, lam in enumerate(table.rows) if lam != 0]  # a log axis has no zero
+    shown = [i for i, lam in enumerate(table.rows) if lam != 0]  # 对数坐标上没有零
     rows = [table.rows[i] for i in shown]
     plot_parts(Table(table.title, table.index, rows, PARTS, table.values[shown]), figure)
     figure.axes[0].set_xscale("log")
@@ -211,8 +211,8 @@ def ridge_sweep(
         try:
             return fit_ridge(X, y, lam)
         except np.linalg.LinAlgError:
-            # Rounding can make correct normal equations singular here; this much penalty is
-            # no larger than that rounding.
+            # 在这里，即使正规方程写对了，舍入误差也可能使它奇异；
+            # 加上的这点惩罚不比舍入误差大。
             return fit_ridge(X, y, lam + 1e-15)
 
     draw, x = (sets, n, seed), grid(points)
@@ -278,13 +278,13 @@ def neighbour_sweep(
     seed: int = 0,
 ) -> Table:
     rng = np.random.RandomState(seed)
-    x = (np.arange(n) + rng.uniform(size=n)) / n  # one input in each n-th of [0, 1]
+    x = (np.arange(n) + rng.uniform(size=n)) / n  # 把 [0, 1] 分成 n 等份，每份里放一个输入
     f, f0 = truth(x), float(truth(np.array(x0)))
     y_sets = f + NOISE * rng.normal(size=(sets, n))
     rows = []
     for k in ks:
         bias, variance = map(float, knn_bias_variance(x, f, x0, f0, k, NOISE))
-        # Given noisy labels in place of f, the "bias" is the miss of that one prediction.
+        # 用带噪声的标签代替 f，得到的“偏差”就是这一次预测与真实值之差。
         misses = np.array([knn_bias_variance(x, y, x0, f0, k, 0.0)[0] for y in y_sets], dtype=float)
         rows.append([bias, bias**2, variance, bias**2 + variance, misses @ misses / sets])
     columns = [
@@ -379,7 +379,7 @@ def typical_and_expected(
     return Table(title, say("degree"), degrees, columns, np.hstack(blocks))
 
 
-"""The diagrams of assignment 1."""
+"""作业 1 的示意图。"""
 
 
 from typing import TYPE_CHECKING
@@ -394,7 +394,7 @@ if TYPE_CHECKING:
 
 @diagram(size=(8, 2.3))
 def at_one_input(figure: Figure) -> None:
-    """Predictions scatter around their average, and that average is away from the truth."""
+    """各次预测散布在平均预测周围，而平均预测又偏离了真实值。"""
     rng, axes = np.random.RandomState(0), figure.subplots()
     scatter = rng.normal(size=40)
     scatter = (scatter - scatter.mean()) / scatter.std()
@@ -415,7 +415,7 @@ def at_one_input(figure: Figure) -> None:
 
 @diagram(size=(8, 2.8))
 def right_triangle(figure: Figure) -> None:
-    """The truth, the best model in the class and the fit form a right triangle."""
+    """真实函数、假设类里最好的模型和拟合结果，构成一个直角三角形。"""
     axes = figure.subplots()
     axes.fill([-2.5, 6, 8, -0.5], [-1, -1, 0.8, 0.8], color="grey", alpha=0.15)
     axes.plot([0, 0], [0, 2.6], color="C1", linewidth=2.5)

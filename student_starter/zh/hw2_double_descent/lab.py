@@ -1,4 +1,4 @@
-"""The experiments of assignment 2. Each takes your functions and returns a table."""
+"""作业 2 的实验。每个实验都调用你写的函数，返回一张表。"""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ TARGETS = (say("linear + quadratic"), say("linear"), "tanh")
 
 
 def labels(rng: np.random.RandomState, X: np.ndarray, noise: float = NOISE) -> np.ndarray:
-    """Noisy labels, with a row for each of TARGETS."""
+    """带噪声的标签，TARGETS 里每个真实函数对应一行。"""
     first, second = X[:, 0], X[:, 1]
     clean = np.array([first + (second**2 - 1) / 2, first, np.tanh(first)])
     return np.asarray(clean + noise * rng.normal(size=len(X)))
@@ -27,7 +27,7 @@ def labels(rng: np.random.RandomState, X: np.ndarray, noise: float = NOISE) -> n
 
 @dataclass
 class Problem:
-    """A training set and a test set, as features. The labels have a row for each target."""
+    """已转换成特征的训练集和测试集。每个真实函数对应一行标签。"""
 
     Phi: np.ndarray
     Y: np.ndarray
@@ -35,7 +35,7 @@ class Problem:
     Y_test: np.ndarray
 
     def errors(self, theta: object, target: int = 0) -> list[float]:
-        """The training error and the test error of theta."""
+        """theta 的训练误差和测试误差。"""
         pairs = ((self.Phi, self.Y), (self.Phi_test, self.Y_test))
         misses = [Phi @ np.asarray(theta, dtype=float) - Y[target] for Phi, Y in pairs]
         return [float(miss @ miss) / len(miss) for miss in misses]
@@ -44,7 +44,7 @@ class Problem:
 def draw_problem(
     relu_features: Function, n: int, p: int, tests: int, key: list[int], noise: float = NOISE
 ) -> Problem:
-    """One key gives the same data for every p, and a larger p only adds columns to W."""
+    """key 相同时，不论 p 是多少，数据都一样；p 增大只是给 W 添加新的列。"""
     rng = np.random.RandomState(key)
     X = rng.normal(size=(n + tests, DIMENSION))
     Y = labels(rng, X, noise)
@@ -53,7 +53,7 @@ def draw_problem(
 
 
 def singular_values(Phi: np.ndarray) -> np.ndarray:
-    """Largest first. Quicker than an SVD, and accurate enough for a table."""
+    """从大到小排列。比 SVD 快，精度对表格来说也足够。"""
     short = Phi if Phi.shape[-2] <= Phi.shape[-1] else Phi.swapaxes(-1, -2)
     squares = np.linalg.eigvalsh(short @ short.swapaxes(-1, -2))
     return np.asarray(np.sqrt(np.abs(squares))[..., ::-1])
@@ -118,7 +118,7 @@ def quick_curve(
     lam: float = 0.01,
     seed: int = 0,
 ) -> Table:
-    """A smaller error_by_width, which is quick enough for sliders."""
+    """缩小版的 error_by_width，速度够快，可以配合滑块使用。"""
     widths = sorted({5, 10, 20, 40, 80, 160, 320, n // 2, 3 * n // 4, n, 4 * n // 3, 2 * n})
     functions = relu_features, min_norm_fit, ridge_dual
     curve = error_by_width.run(*functions, n=n, widths=widths, lam=lam, runs=5, seed=seed)
@@ -129,7 +129,7 @@ def quick_curve(
 
 def plot_noise(table: Table, figure: Figure) -> None:
     left, right = figure.subplots(1, 2, sharex=True)
-    # Even spacing keeps the widths around n apart.
+    # 等间距排列，n 附近的几个特征数才不会挤在一起。
     spaced = replace(
         table, index=say("features p (not to scale)"), rows=[str(p) for p in table.rows]
     )
@@ -288,7 +288,7 @@ def more_data(
     return Table(title, say("training examples n"), sizes, [say("mean"), say("median")], values)
 
 
-"""The diagrams of assignment 2."""
+"""作业 2 的示意图。"""
 
 
 from typing import TYPE_CHECKING
@@ -301,7 +301,7 @@ if TYPE_CHECKING:
 
 @diagram(size=(8, 4.2))
 def row_and_null_space(figure: Figure) -> None:
-    """The exact fits form a line parallel to the null space. The shortest is in the row space."""
+    """全体插值解构成一条与零空间平行的直线，其中最短的解在行空间里。"""
     axes = figure.subplots()
     axes.axline(
         (0, 0), (1, 2), color="C0", linewidth=1, label=say("row space: multiples of (1, 2)")

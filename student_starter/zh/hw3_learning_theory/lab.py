@@ -1,4 +1,4 @@
-"""The experiments of assignment 3. Each takes your functions and returns a table."""
+"""作业 3 的实验。每个实验都调用你写的函数，返回一张表。"""
 
 from __future__ import annotations
 
@@ -13,8 +13,8 @@ from kit import Function, Table, plotted, say_in_lab as say
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-BOUNDARY = 0.3  # the label is 1 to the right of this ...
-FLIP = 0.1  # ... and is then flipped with this probability
+BOUNDARY = 0.3  # 在这个值的右边，标签为 1……
+FLIP = 0.1  # ……然后以这个概率翻转
 
 FAMILIES = {"half-planes": say("half-planes"), "intervals": say("intervals")}
 SHAPES = {
@@ -35,14 +35,14 @@ def true_error(threshold: np.ndarray) -> np.ndarray:
 
 
 def training_errors(x: np.ndarray, y: np.ndarray, grid: np.ndarray) -> np.ndarray:
-    """The error on (x, y) of each threshold in a sorted grid that ends at 1."""
-    # The number of errors moves by one each time the threshold passes a point.
+    """每个阈值在 (x, y) 上的误差。grid 已排好序，最后一个值是 1。"""
+    # 阈值每越过一个点，出错次数就增减一次。
     moves = np.bincount(np.searchsorted(grid, x), weights=2 * y - 1, minlength=len(grid))
     return np.asarray((len(y) - y.sum() + moves.cumsum()) / len(y))
 
 
 def largest_gap(k: int, m: int, runs: int, seed: int) -> float:
-    """The largest |training error - true error| among k thresholds: its 95th percentile."""
+    """k 个阈值中最大的 |训练误差 - 真实误差|，取它的第 95 百分位数。"""
     rng = np.random.RandomState(seed)
     grid = np.linspace(0, 1, k)
     truth = true_error(grid)
@@ -51,7 +51,7 @@ def largest_gap(k: int, m: int, runs: int, seed: int) -> float:
 
 
 def scattered_points(rng: np.random.RandomState, n: int) -> np.ndarray:
-    """Points with whole coordinates, no three of them on a line."""
+    """坐标为整数的点，其中任何三点都不共线。"""
     while True:
         points = rng.randint(-50, 51, size=(n, 2))
         areas = [np.linalg.det([b - a, c - a]) for a, b, c in itertools.combinations(points, 3)]
@@ -353,7 +353,7 @@ def growth_of_a_class(
     return Table(title, say("points n"), sizes, columns, np.array(rows))
 
 
-"""The diagrams of assignment 3."""
+"""作业 3 的示意图。"""
 
 
 from typing import TYPE_CHECKING
@@ -368,7 +368,7 @@ if TYPE_CHECKING:
 
 
 def draw_direction(axes: Axes, angle: float) -> None:
-    """Four points, and a line of this direction at each stop between two of them."""
+    """画出四个点，并在每两个相邻的点之间画一条这个方向的直线。"""
     points = np.array([[-2, 0], [2, 0], [-0.5, 2], [1, -2]])
     turn = np.radians(angle)
     normal = np.array([-np.sin(turn), np.cos(turn)])
@@ -394,17 +394,17 @@ def draw_direction(axes: Axes, angle: float) -> None:
 
 @diagram(size=(8, 2.9))
 def turning_line(figure: Figure) -> None:
-    """As a line turns past the direction from A to B, those two points swap places in the order."""
+    """直线转过从 A 到 B 的方向时，这两个点在顺序中互换位置。"""
     moments = {say("just before"): -12, say("parallel to AB"): 0, say("just after"): 12}
     for axes, (title, angle) in zip(figure.subplots(1, 3), moments.items()):
         draw_direction(axes, angle)
-        axes.plot([-2, 2], [0, 0], color="C1")  # the segment from A to B
+        axes.plot([-2, 2], [0, 0], color="C1")  # 从 A 到 B 的线段
         axes.set_title(title)
 
 
 @diagram(size=(8, 2.9))
 def any_direction(figure: Figure, *, angle: float = 35) -> None:
-    """Parallel lines between four points, and the order in which a sliding line meets them."""
+    """四个点之间的一组平行线，以及直线平移时碰到各点的顺序。"""
     axes = figure.subplots()
     draw_direction(axes, angle)
     axes.set_title(say("lines at {angle}°", angle=angle))
