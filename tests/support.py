@@ -32,8 +32,8 @@ def frozen(assignment="hw3"):
 
 
 @functools.cache
-def right_answers(assignment="hw3"):
-    return reference_fill(frozen(assignment).folder, frozen(assignment).suite)
+def right_answers(assignment="hw3", language="en"):
+    return reference_fill(frozen(assignment).folder.in_language(language), frozen(assignment).suite)
 
 
 @functools.cache
@@ -44,10 +44,12 @@ def variants(kind, assignment="hw3"):
     return {v.function.__name__: (v, variant_code(folder, suite, v)) for v in found}
 
 
-def notebook(assignment="hw3", *, before=(), after=(), **answers):
+def notebook(assignment="hw3", *, before=(), after=(), language="en", **answers):
     """The solved notebook as a dict, with some answers replaced and code cells added."""
-    fill = right_answers(assignment) | answers
-    made = make_notebook(frozen(assignment).folder, frozen(assignment).suite, fill)
+    fill = right_answers(assignment, language) | answers
+    made = make_notebook(
+        frozen(assignment).folder.in_language(language), frozen(assignment).suite, fill
+    )
     first, last = ([make_cell("code", code, "code") for code in part] for part in (before, after))
     made["cells"] = first + made["cells"] + last
     for number, cell in enumerate(made["cells"]):

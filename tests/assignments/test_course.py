@@ -67,12 +67,13 @@ def test_what_is_committed_is_current_and_passes_the_quick_audit(command):
 
 
 @each
-def test_the_reference_scores_full_marks_and_the_starter_zero(grade, name):
-    solved = grade(submission(name), name)
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_the_reference_scores_full_marks_and_the_starter_zero(grade, name, language):
+    solved = grade(submission(name, language=language), name)
     assert (lost(solved), solved.score, solved.notes) == ([], solved.max_score, [])
     assert all(task.passed and task.check.passed for task in solved.tasks)
     assert all(item.answer for item in solved.written)
-    starter = grade(frozen(name).folder.starter, name)
+    starter = grade(frozen(name).folder.in_language(language).starter, name)
     assert (starter.status, starter.score, starter.notes) == ("graded", 0, [])
     assert not any(item.answer for item in starter.written)
 

@@ -66,7 +66,10 @@ def test_an_authors_error_is_one_line_with_its_place(course):
 
 def test_solutions_are_written_executed_with_their_model_answers(tmp_path):
     process = heldout("solutions", "hw0", "--out", tmp_path)
-    notebook, page = (tmp_path / line for line in process.stdout.splitlines())
+    notebook, page, _, chinese = (tmp_path / line for line in process.stdout.splitlines())
+    assert chinese.parent == tmp_path / "zh" / notebook.parent.name
+    assert "答案：" in chinese.read_text() and '<html lang="zh">' in chinese.read_text()
+    assert "Answer:" not in chinese.read_text() and "1 分：" not in chinese.read_text()
     cells = json.loads(notebook.read_text())["cells"]
     assert all(cell["execution_count"] for cell in cells if cell["cell_type"] == "code")
     assert "Answer:" in page.read_text() and "image/png" in page.read_text()

@@ -16,9 +16,11 @@ from heldout.authoring.starter import starter_files
 from heldout.course.answers import Answer, RubricItem
 from heldout.course.folder import Course
 from heldout.course.texts import Texts, read_texts
-from heldout.course.written import PLACEHOLDER, remember_starter
+from heldout.course.written import remember_starter
 from heldout.grading.answers import MAX_STORED_LENGTH, find_written
+from heldout.grading.submission import read
 from heldout.notebook.documents import read_document
+from heldout.uploads.submission import Submission
 from tests.support import ASSIGNMENTS, frozen, saved, write_files
 from tests.views.answers import code, display, markdown, picture, position, work_of
 
@@ -29,6 +31,10 @@ OLD_STARTER = Path(__file__).parent / "stored" / "hw1_starter.ipynb"
 
 def starter(assignment="hw1"):
     return make_notebook(frozen(assignment).folder, frozen(assignment).suite)
+
+
+def chinese_starter(assignment="hw1"):
+    return make_notebook(frozen(assignment).folder.in_language("zh"), frozen(assignment).suite)
 
 
 def old_starter():
@@ -47,9 +53,17 @@ def texts(made, **how):
     return {name: answer.text for name, answer in found(made, **how).items() if answer.text}
 
 
+def in_place_of_placeholder(cell, text):
+    return cell["source"].partition("\n\n")[0] + "\n\n" + text
+
+
+def title_above(cells, at):
+    return cells[at - 1]["source"].partition("\n")[0]
+
+
 def fill(made, name, text):
     cell = made["cells"][position(made, name)]
-    cell["source"] = cell["source"].replace(PLACEHOLDER, text)
+    cell["source"] = in_place_of_placeholder(cell, text)
     return cell
 
 
@@ -58,7 +72,7 @@ def typed(cell, text):
 
 
 def merge_with_neighbours(cells, at):
-    cells[at]["source"] = cells[at]["source"].replace(PLACEHOLDER, MINE)
+    cells[at]["source"] = in_place_of_placeholder(cells[at], MINE)
     cells[at - 1 : at + 2] = [markdown("\n\n".join(c["source"] for c in cells[at - 1 : at + 2]))]
 
 
@@ -75,15 +89,15 @@ PLACES = {
     "in the prompt's cell": lambda cells, at: typed(cells[at - 1], f"\n\n{MINE}"),
     "on the prompt's next line": lambda cells, at: typed(cells[at - 1], f"\n{MINE}"),
     "under a heading like the prompt's": lambda cells, at: cells[at].update(
-        source=f"### Exercise 1 (a)\n{MINE}"
+        source=f"{title_above(cells, at)}\n{MINE}"
     ),
     "with the prompt deleted": lambda cells, at: (typed(cells[at], MINE), cells.pop(at - 1)),
     "in merged cells": merge_with_neighbours,
-    "at the end": lambda cells, at: move_to_the_end(cells, at, "### Exercise 1 (a)"),
+    "at the end": lambda cells, at: move_to_the_end(cells, at, title_above(cells, at)),
 }
 
 
-@pytest.mark.parametrize("begin", [starter, old_starter])
+@pytest.mark.parametrize("begin", [starter, old_starter, chinese_starter])
 @pytest.mark.parametrize("place", PLACES)
 def test_an_answer_is_found_alone_wherever_it_is_typed(begin, place):
     made = begin()
@@ -91,16 +105,25 @@ def test_an_answer_is_found_alone_wherever_it_is_typed(begin, place):
     assert texts(made) == {FIRST: MINE}
 
 
-@pytest.mark.parametrize("heading", ["## exercise 1a: my proof", "**Exercise 1(a)**"])
-def test_the_students_own_heading_names_the_item(heading):
-    made = starter()
+@pytest.mark.parametrize(
+    "begin, heading",
+    [
+        (starter, "## exercise 1a: my proof"),
+        (starter, "**Exercise 1(a)**"),
+        (chinese_starter, "## 练习1（a）：我的证明"),
+        (chinese_starter, "**练习 1(a)：**"),
+    ],
+)
+def test_the_students_own_heading_names_the_item(begin, heading):
+    made = begin()
     move_to_the_end(made["cells"], position(made, FIRST), heading)
     assert texts(made) == {FIRST: f"{heading}\n\n{MINE}"}
 
 
+@pytest.mark.parametrize("begin", [starter, chinese_starter])
 @pytest.mark.parametrize("kind", ["raw", "code"])
-def test_the_answers_cell_may_have_changed_its_kind(kind):
-    made = starter()
+def test_the_answers_cell_may_have_changed_its_kind(begin, kind):
+    made = begin()
     fill(made, FIRST, MINE).update(cell_type=kind)
     assert list(texts(made)) == [FIRST] and MINE in texts(made)[FIRST]
 
@@ -140,10 +163,11 @@ def test_an_answer_may_quote_the_starter_and_use_its_headings():
 
 
 @pytest.mark.parametrize("assignment", ASSIGNMENTS)
-def test_a_starter_is_blank_whichever_cells_are_deleted(assignment):
-    generator = random.Random(0)
+@pytest.mark.parametrize("begin", [starter, chinese_starter])
+def test_a_starter_is_blank_whichever_cells_are_deleted(begin, assignment):
+    generator, whole = random.Random(0), begin(assignment)["cells"]
     for share in (0, 0.1, 0.3, 0.6, 0.9):
-        cells = [cell for cell in starter(assignment)["cells"] if generator.random() >= share]
+        cells = [cell for cell in whole if generator.random() >= share]
         document = read_document(saved({"cells": cells}), "work.ipynb")
         answers = find_written(document.cells, frozen(assignment).texts.starter)
         assert answers and not any(answer.text for answer in answers)
@@ -169,13 +193,15 @@ EXPORTS = {
 
 
 @pytest.mark.parametrize("name", EXPORTS)
-def test_an_export_gives_the_same_answers(name):
-    made = starter()
+@pytest.mark.parametrize("begin, language", [(starter, "en"), (chinese_starter, "zh")])
+def test_an_export_gives_the_same_answers_and_language(begin, language, name):
+    made = begin()
     fill(made, FIRST, MINE)
     fill(made, LAST, "Last.")
     exported = EXPORTS[name](nbformat.from_dict(made))
     for data in (exported.encode(), exported.replace("\n", "\r\n").encode("utf-8-sig")):
         assert texts(data, name=name) == {FIRST: MINE, LAST: "Last."}
+    assert read(frozen("hw1"), Submission([(name, data)]))[0].language == language
     padded = texts(exported.replace("\n", " \n").encode(), name=name)
     assert {item: text.split() for item, text in padded.items()} == {
         FIRST: MINE.split(),

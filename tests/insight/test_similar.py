@@ -121,6 +121,16 @@ def test_each_kind_of_copy_is_found_and_nothing_else(graded):
     assert contents(graded) == before
 
 
+def test_a_chinese_starter_and_its_prompts_are_nobodys_words_but_its_model_answers_are(ran):
+    prompts = frozen().texts.in_language("zh").prompts
+    quoted = {item: prompts[item].text for item in WRITTEN}
+    changes = [quoted | {"tweak": f"{n}\n\n{quoted['tweak']}"} for n in range(2)]
+    changes += [quoted | {"tweak": right_answers("hw3", "zh")["tweak"]}]
+    files = {f"zh{n}.ipynb": submission(language="zh", **own) for n, own in enumerate(changes)}
+    Class().hand_in("in", files | {f"honest{n}.ipynb": work(n) for n in range(4)})
+    assert list(pairs("out")) == [("zh2", "(reference)")]
+
+
 def test_the_table_says_why_and_who_was_left_out(graded):
     printed = command("similar", graded / "now", "--top", 3)
     assert "The 3 pairs most alike among 24 submissions" in printed

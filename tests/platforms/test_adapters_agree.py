@@ -55,6 +55,7 @@ def submissions(sprung):
     """{student: (files, the points that they lose)}. None: not graded."""
     wrong = using("mistakes", "one_sided_bound")
     script = "\n".join(c["source"] for c in notebook()["cells"] if c["cell_type"] == "code")
+    chinese = submission(language="zh")
     traps = {
         ".OTTER_LOG": pickle.dumps(Trap(sprung)),
         "otter.py": f"open({str(sprung)!r}, 'w')".encode(),
@@ -66,8 +67,8 @@ def submissions(sprung):
             0,
         ),
         "script": ({"work/hw3.py": script.encode()}, 0),
-        "windows": (
-            {"work/hw3.ipynb": submission().replace(b"\n", b"\r\n").decode().encode("utf-8-sig")},
+        "windows-in-chinese": (
+            {"work/hw3.ipynb": chinese.replace(b"\n", b"\r\n").decode().encode("utf-8-sig")},
             0,
         ),
         "partly-wrong": ({"hw3.ipynb": using("mistakes", "capped_bound", "splits_counted")}, 4),

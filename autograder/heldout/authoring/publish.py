@@ -60,11 +60,12 @@ def publish(folder: Folder, suite: Suite, out: Path) -> list[Path]:
     for output in (output for cell in executed.cells for output in cell.get("outputs", [])):
         output.get("data", {}).pop(WIDGET_FORMAT, None)  # sliders need a kernel; the picture stays
     exporter = importlib.import_module("nbconvert").HTMLExporter()
+    exporter.language_code = folder.language.partition("_")[0]
     page, _ = exporter.from_notebook_node(executed, {"metadata": {"name": folder.name}})
     written = {
         f"{folder.name}_solutions.ipynb": notebook_bytes(executed),
         f"{folder.name}_solutions.html": page.encode(),
     }
     for name, data in (files | written).items():
-        write_atomically(out / folder.name / name, data)
-    return [out / folder.name / name for name in written]
+        write_atomically(folder.within(out) / name, data)
+    return [folder.within(out) / name for name in written]

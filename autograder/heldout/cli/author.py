@@ -138,7 +138,7 @@ def translate(
     faults = translation_faults(folder, suite)
     if done and not any(fault.blocks for fault in faults):
         record_as_current(folder)
-        faults = [fault for fault in faults if not fault.is_reworded]
+        faults = [fault for fault in faults if not fault.needs_reading]
     for line in [*map(str, faults), *engine_gaps(folder)]:
         print(printable(line))
     if not faults:
@@ -159,12 +159,25 @@ def _finish(check: bool, problems: list[str], remedy: str) -> None:
 def solutions(
     name: AssignmentName,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write into.")],
+    language: Annotated[
+        str, typer.Option(metavar="CODE", help="Only this one, such as zh.", show_default="all")
+    ] = "",
     course: CourseRoot = None,
 ) -> None:
     """Write the solved, executed notebook as .ipynb and HTML, to publish after the deadline."""
     from heldout.authoring.publish import publish
+    from heldout.authoring.translation import require_usable
     from heldout.course.folder import find_course
     from heldout.course.suite import read_suite
 
-    folder = find_course(course).assignment(name)
-    print(*publish(folder, read_suite(folder), out), sep="\n")
+    english = find_course(course).assignment(name)
+    suite = read_suite(english)
+    for folder in [english.in_language(language)] if language else english.languages:
+        try:
+            require_usable(folder, suite)
+        except UserError as error:
+            if language:
+                raise
+            print(f"{folder.within(out)}: NOT WRITTEN. {error}.")
+        else:
+            print(*publish(folder, suite, out), sep="\n")

@@ -26,6 +26,9 @@ def nbgrader(
     timezone: Annotated[
         str, typer.Option(metavar="ZONE", help="For formgrader's dates.", show_default="UTC")
     ] = "",
+    language: Annotated[
+        str, typer.Option(metavar="CODE", help="Of the notebooks, such as zh.", show_default="en")
+    ] = "",
     course: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="Your own course.", show_default="the one that DIR has"),
@@ -44,6 +47,7 @@ def nbgrader(
         course_id=course_id,
         exchange=os.path.abspath(exchange) if exchange else "",
         timezone=timezone,
+        language=language,
     )
     for line in make_course(directory, names or [], given):
         print(line)

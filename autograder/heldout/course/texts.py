@@ -98,7 +98,10 @@ def _translation(folder: Folder, suite: Suite, english: Texts) -> Translation:
         pairs += [(a.text, b.text) for a, b in zip(english.answers[name].items, answer.items)]
     _, in_course = engine_files(folder.language, folder.course.root)
     own = read_catalogue(folder.language, in_course, folder.messages)
-    entries = own.entries | {original: [text] for original, text in pairs}
+    for group in (group for task in suite.tasks for group in task.groups):
+        # A list of behaviours leaves out their full stops.
+        pairs.append((group.behaviour.rstrip("."), own.lookup(group.behaviour).rstrip(".。")))
+    entries = own.entries | {original: [text] for original, text in pairs if text != original}
     return Translation(answers, prompts, replace(folder.catalogue, entries=entries))
 
 

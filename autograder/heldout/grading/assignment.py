@@ -46,7 +46,9 @@ def tests_version(folder: Folder, suite: Suite, keys: dict[str, str]) -> str:
 
 class FrozenAssignment:
     def __init__(self, folder: Folder) -> None:
-        self.folder = folder
+        # The one that it was released in, for a submission that has lost its set-up cell.
+        self.language = folder.language
+        self.folder = folder = folder.english
         self.suite = read_suite(folder)
         self.needs = self.suite.needs
         self.data = data_files(folder, self.needs)

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Collection
 
 from heldout.errors import Unreadable, UserError
 from heldout.grading.answers import find_written
@@ -19,7 +18,9 @@ from heldout.runner.session import DeadlinePassed, Runner
 from heldout.uploads.submission import Submission
 
 # kit.start("hw3_learning_theory", language="zh"), however a formatter has laid it out.
-_START = re.compile(r"""(?m)^[ \t]*kit\.start\([^(),]{0,200},\s*(?:language\s*=\s*)?["'](\w+)""")
+_START = re.compile(
+    r"""(?m)^[ \t]*kit\.start\([^(),]{0,200}(?:,\s*(?:language\s*=\s*)?["'](\w+))?"""
+)
 
 
 def read(frozen: FrozenAssignment, submission: Submission) -> tuple[Reading, Work | None]:
@@ -32,15 +33,17 @@ def read(frozen: FrozenAssignment, submission: Submission) -> tuple[Reading, Wor
     except Exception as error:
         return Reading("error", _failure(error)), None
     code, notes = _code_digest(frozen, work), list(work.notes)
-    language = _language(work, frozen.texts.translations)
+    language = _language(frozen, work)
     return Reading("graded", None, work.file, work.sha256, code, notes, written, language), work
 
 
-def _language(work: Work, translations: Collection[str]) -> str:
+def _language(frozen: FrozenAssignment, work: Work) -> str:
     """The one that its set-up cell names. Code survives every export, as metadata does not."""
     code = (cell.source for cell in work.cells if cell.kind == "code")
-    named = next(filter(None, map(_START.search, code)), None)
-    return named[1] if named and named[1] in translations else ENGLISH
+    start = next(filter(None, map(_START.search, code)), None)
+    if not start:
+        return frozen.language
+    return start[1] if start[1] in frozen.texts.translations else ENGLISH
 
 
 def _code_digest(frozen: FrozenAssignment, work: Work) -> str:

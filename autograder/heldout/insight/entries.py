@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from heldout.course.answers import Answer
 from heldout.course.source import standalone
 from heldout.errors import UserError
 from heldout.gradebook.attempts import Attempt
@@ -48,7 +49,7 @@ def find_similar(records: Records, earlier: Sequence[Path] = (), most: int = 0) 
     books = dict.fromkeys(_gradebook_file(path, records) for path in earlier)
     entries = _class_entries(records, findings.notices)
     findings.compared = len(entries)
-    entries.append(_reference(records, findings.notices))
+    entries += _references(records, findings.notices)
     for number, path in enumerate(books, 1):
         entries += [
             replace(entry, key=f"{number}-{entry.key}", origin="earlier", term=_term_name(path))
@@ -82,7 +83,8 @@ def _class_entries(records: Records, notices: list[str], where: str = "") -> lis
 
 
 def _given_phrases(edition: Edition) -> frozenset[int]:
-    prompts = (f"{prompt.title}\n{prompt.text}" for prompt in edition.texts.prompts.values())
+    languages = [edition.texts, *map(edition.texts.in_language, edition.texts.translations)]
+    prompts = (f"{p.title}\n{p.text}" for texts in languages for p in texts.prompts.values())
     return frozenset(phrase for text in prompts for phrase in phrases(plain_text(text)))
 
 
@@ -120,13 +122,15 @@ def _has_wrong_outputs(task: TaskRun) -> bool:
     return bool(task.group and is_own)
 
 
-def _reference(records: Records, notices: list[str]) -> Entry:
-    edition, given = records.edition, _given_phrases(records.edition)
-    pieces: dict[Part, Piece] = {
-        ("written", item.name): written_piece(edition.texts.answers[item.name].text, given)
-        for item in edition.points.written
-        if item.name in edition.texts.answers
-    }
+def _model_answers(edition: Edition, answers: dict[str, Answer]) -> dict[Part, Piece]:
+    names, given = (item.name for item in edition.points.written), _given_phrases(edition)
+    return {("written", n): written_piece(answers[n].text, given) for n in names if n in answers}
+
+
+def _references(records: Records, notices: list[str]) -> list[Entry]:
+    """The reference with the model answers, and each translation of those answers."""
+    edition = records.edition
+    pieces = _model_answers(edition, edition.texts.answers)
     try:
         with choose_course(records.book, None, None) as chosen:
             folder = chosen.course.assignment(records.assignment)
@@ -134,7 +138,11 @@ def _reference(records: Records, notices: list[str]) -> Entry:
         pieces |= code_pieces([source], _tasks(edition))
     except (UserError, SyntaxError) as error:
         notices.append(f"The reference's code was not compared: {error}.")
-    return Entry("reference", [], pieces, "reference")
+    translated = [
+        Entry(f"reference-{language}", [], _model_answers(edition, own.answers), "reference")
+        for language, own in edition.texts.translations.items()
+    ]
+    return [Entry("reference", [], pieces, "reference"), *translated]
 
 
 def _gradebook_file(given: Path, records: Records) -> Path:

@@ -14,6 +14,7 @@ from heldout.authoring.audit.solved import check_solved
 from heldout.authoring.audit.sources import check_sources
 from heldout.authoring.audit.teaching import advise, check_corners
 from heldout.authoring.audit.wrong import check_wrong_code
+from heldout.authoring.translation import advice, translation_faults
 from heldout.course.folder import Folder
 from heldout.course.modules import Modules
 from heldout.course.suite import read_suite
@@ -39,8 +40,17 @@ def audit_assignment(
     if sandbox:
         check_solved(folder, findings)
     advise(audited, findings)
-    check_leaks(folder, audited.suite, released, findings)
+    usable = [each for each in folder.translations if _check_translation(each, audited, findings)]
+    check_leaks([folder, *usable], audited.suite, released, findings)
     if mutants:
         check_mutants(audited, findings)
     check_seeds(audited, findings, seeds)
     return findings
+
+
+def _check_translation(folder: Folder, audited: Audited, findings: Findings) -> bool:
+    """Whether it can be built."""
+    faults = translation_faults(folder, audited.suite)
+    for line in [*map(str, faults), f"{advice(folder)}."] if faults else ():
+        findings.fail("translation", line)
+    return not any(fault.blocks for fault in faults)

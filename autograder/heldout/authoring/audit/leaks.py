@@ -17,7 +17,7 @@ import numpy as np
 from heldout.authoring.audit.findings import Findings
 from heldout.authoring.audit.fingerprints import NUMBER, Tokens, fingerprints
 from heldout.authoring.starter import kit_source, starter_files
-from heldout.course.answers import read_answer
+from heldout.course.answers import KEY_CLOSING, KEY_OPENING, read_answer
 from heldout.course.folder import Folder, has_source, read_source
 from heldout.course.suite import Suite
 from heldout.errors import UserError
@@ -34,12 +34,16 @@ SENTENCE_BYTES = 50
 
 
 def check_leaks(
-    folder: Folder, suite: Suite, directories: Iterable[Path], findings: Findings
+    languages: list[Folder], suite: Suite, directories: Iterable[Path], findings: Findings
 ) -> None:
-    """Searches the starter as it would be built, as it is on disk, and `directories`."""
-    built = starter_files(folder, suite)
-    files = {f"{name}, as built,": data for name, data in built.items()}
-    for directory in [*([folder.starter] if folder.starter.exists() else []), *directories]:
+    """Searches each language's starter as it would be built and as it is, and `directories`."""
+    built = {
+        f"{f'{each.language}/' * each.is_translation}{name}, as built,": data
+        for each in languages
+        for name, data in starter_files(each, suite).items()
+    }
+    folder, files = languages[0], dict(built)
+    for directory in [*filter(Path.exists, (f.starter for f in folder.languages)), *directories]:
         files |= {
             name: data for name, data in _read(directory).items() if data not in built.values()
         }
@@ -108,7 +112,8 @@ def _search(secrets: list[_Secret], files: Mapping[str, bytes]) -> list[str]:
 
 
 def _secrets(folder: Folder, suite: Suite) -> list[_Secret]:
-    return [*_code_secrets(folder), *_case_secrets(suite), *_answer_secrets(folder, suite)]
+    answers = (secret for each in folder.languages for secret in _answer_secrets(each, suite))
+    return [*_code_secrets(folder), *_case_secrets(suite), *answers]
 
 
 def _code_secrets(folder: Folder) -> Iterator[_Secret]:
@@ -215,7 +220,9 @@ def _pattern(what: str, pattern: str) -> _Secret:
 
 
 def _answer_secrets(folder: Folder, suite: Suite) -> Iterator[_Secret]:
-    yield _pattern("an answer key", r"\*\*Answer: \(?[a-z]\b")
+    yield _pattern(
+        "an answer key", rf"\*\*Answer: \(?[a-z]\b|{KEY_OPENING}\(?[a-z]\)?{KEY_CLOSING}"
+    )
     for name in [*(q.name for q in suite.questions), *(w.name for w in suite.written)]:
         try:
             answer = read_answer(folder, name)

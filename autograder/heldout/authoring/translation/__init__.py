@@ -10,6 +10,7 @@ from heldout.authoring.comments import remarks_in
 from heldout.authoring.notebook import make_notebook
 from heldout.authoring.samples import reference_fill
 from heldout.authoring.starter import lab_source, messages_of_cases
+from heldout.authoring.translation.record import Recorded, read_record, write_record
 from heldout.authoring.translation.sections import (
     Section,
     differences_in_facts,
@@ -33,9 +34,6 @@ from heldout.locales.updating import (
     update_po,
 )
 
-_RECORD = "translated.txt"
-_RECORD_HEADER = "# Format 1. A digest of each English section, as it was when it was translated."
-
 
 @dataclass(frozen=True)
 class Fault:
@@ -43,8 +41,8 @@ class Fault:
     what: str
     # Its students would be set other work than the rest, so the translation is not given out.
     blocks: bool = False
-    # The translator may declare it mended, since no program can tell.
-    is_reworded: bool = False
+    # Only a reader can tell whether it matters, so the translator may declare it mended.
+    needs_reading: bool = False
 
     def __str__(self) -> str:
         return f"{self.where}: {self.what}"
@@ -75,18 +73,24 @@ def engine_gaps(folder: Folder) -> list[str]:
 def update_translation(folder: Folder, suite: Suite) -> list[Path]:
     """Copy each English file that it lacks, and update its entries. Returns the new files."""
     paths = [folder.messages, *map(folder.markdown, MARKDOWN)]
-    absent, record = [path for path in paths if not path.exists()], _read_record(folder)
+    absent, record = [path for path in paths if not path.exists()], read_record(folder)
     update_po(folder.messages, folder.language, _messages(folder, suite))
     for file in MARKDOWN:
         if folder.markdown(file) in absent and (text := _text(folder.english, file)):
             write_atomically(folder.markdown(file), f"{text.rstrip()}\n".encode())
-            record = [line for line in record if line[0] != file] + _record_of(folder, file)
-            _write_record(folder, record)
+            record = [line for line in record if line.file != file]
+            record += [Recorded(file, s.digest, "", s.heading) for s in read_sections(file, text)]
+            write_record(folder, record)
     return [path for path in absent if path.exists()]
 
 
 def record_as_current(folder: Folder) -> None:
-    _write_record(folder, [line for file in MARKDOWN for line in _record_of(folder, file)])
+    record = [
+        Recorded(file, ours.digest, theirs.facts_digest, ours.heading)
+        for file in MARKDOWN
+        for ours, theirs in zip(*_sections(folder, file))
+    ]
+    write_record(folder, record)
 
 
 def translation_faults(folder: Folder, suite: Suite) -> list[Fault]:
@@ -121,15 +125,20 @@ def _text(folder: Folder, file: str) -> str:
     return read_source(path) if has_source(path) else ""
 
 
+def _sections(folder: Folder, file: str) -> list[list[Section]]:
+    """The English ones, and the translated ones."""
+    return [read_sections(file, _text(each, file)) for each in (folder.english, folder)]
+
+
 def _markdown_faults(folder: Folder, file: str) -> Iterator[Fault]:
-    english, translated = (read_sections(file, _text(f, file)) for f in (folder.english, folder))
-    known = {digest for name, digest, _ in _read_record(folder) if name == file}
+    english, translated = _sections(folder, file)
     path = _shown(folder.markdown(file))
+    record = [line for line in read_record(folder) if line.file == file]
     if english and not translated:
         yield Fault(path, "it is missing", blocks=True)
         return
-    if english and not known:
-        yield Fault(path, "it is not recorded which English it stands for", is_reworded=True)
+    if english and not record:
+        yield Fault(path, "it is not recorded which English it stands for", needs_reading=True)
     for ours, theirs in paired(english, translated):
         where = f"{path}, line {theirs.line} ({theirs.heading})" if theirs else path
         if not ours:
@@ -137,15 +146,17 @@ def _markdown_faults(folder: Folder, file: str) -> Iterator[Fault]:
         elif not theirs:
             yield Fault(where, f"it lacks the section at {_origin(folder, ours)}", blocks=True)
         else:
-            if known and ours.digest not in known:
-                changed = (
-                    f"the English has changed since it was translated: {_origin(folder, ours)}"
-                )
-                yield Fault(where, changed, is_reworded=True)
-            if theirs.is_copy_of(ours):
-                yield Fault(where, "it is not translated")
-            yield from (Fault(where, what, True) for what in differences_in_form(ours, theirs))
-            yield from (Fault(where, what) for what in differences_in_facts(ours, theirs))
+            faults = [Fault(where, what, True) for what in differences_in_form(ours, theirs)]
+            faults += [Fault(where, what) for what in differences_in_facts(ours, theirs)]
+            faults += [Fault(where, "it is not translated")] * theirs.is_copy_of(ours)
+            recorded = {line.facts for line in record if line.english == ours.digest}
+            if record and not recorded:
+                what = f"the English has changed since it was translated: {_origin(folder, ours)}"
+                yield Fault(where, what, needs_reading=True)
+            elif recorded and not faults and not recorded & {"", theirs.facts_digest}:
+                what = "its formulas, numbers or options have been edited since it was last done"
+                yield Fault(where, what, needs_reading=True)
+            yield from faults
 
 
 def _origin(folder: Folder, english: Section) -> str:
@@ -185,21 +196,3 @@ def _examples(docstring: str) -> object:
     except ValueError:  # doctest finds them badly indented
         return None
     return [(wordless_digest(each.source, strings=True), each.want.split()) for each in examples]
-
-
-def _record_of(folder: Folder, file: str) -> list[tuple[str, str, str]]:
-    sections = read_sections(file, _text(folder.english, file))
-    return [(file, section.digest, section.heading) for section in sections]
-
-
-def _read_record(folder: Folder) -> list[tuple[str, str, str]]:
-    path = folder.prose / _RECORD
-    lines = (
-        (line.split(maxsplit=2) for line in read_source(path).splitlines()) if path.exists() else ()
-    )
-    return [(w[0], w[1], "".join(w[2:])) for w in lines if len(w) > 1 and w[0] in MARKDOWN]
-
-
-def _write_record(folder: Folder, record: list[tuple[str, str, str]]) -> None:
-    lines = [_RECORD_HEADER, *(" ".join(line).strip() for line in record), ""]
-    write_atomically(folder.prose / _RECORD, "\n".join(lines).encode())

@@ -17,7 +17,7 @@ _HEADING = re.compile(rf"{_FENCE}|^(?P<heading>#+ .*)", re.MULTILINE)
 _STEP = re.compile(rf"{_FENCE}|^\{{\{{ *(?P<role>\w+) *(?P<name>.*?) *\}}\}} *$", re.MULTILINE)
 _FORMULA = re.compile(r"`[^`\n]*`|\\\$|\$\$(.+?)\$\$|\$([^$]+)\$", re.DOTALL)
 _WORDS_IN_FORMULA = re.compile(r"\\(?:text(?:rm|bf|it)?|mbox)\s*\{[^{}]*\}")
-_LONE_SYMBOL = re.compile(r"\\?[A-Za-z]+")
+_LONE_SYMBOL = re.compile(r"\\[A-Za-z]+|[A-Za-z]")
 _NUMBER = re.compile(r"(?<![A-Za-z_0-9])[0-9]+(?:[.,][0-9]+)*(?:[eE][-+]?[0-9]+)?(?: ?[%％])?")
 _THOUSANDS = re.compile(r"[1-9][0-9]{0,2}(,[0-9]{3})+")
 # A section with no more words than this may well read the same in two languages.
@@ -36,8 +36,13 @@ class Section:
     @property
     def digest(self) -> str:
         """Breaking its lines elsewhere is no change."""
-        words = " ".join(f"{self.heading} {self.body}".split())
-        return hashlib.sha256(words.encode()).hexdigest()[:10]
+        return _digest(f"{self.heading} {self.body}")
+
+    @property
+    def facts_digest(self) -> str:
+        """It shows what comparing two languages can't, such as two numbers changing places."""
+        facts = [fact for fact, _ in _facts(f"{self.heading}\n{self.prose}")]
+        return _digest(" ".join([*facts, *map("".join, OPTION.findall(self.prose))]))
 
     @cached_property
     def shape(self) -> tuple[str, ...]:
@@ -89,6 +94,10 @@ class Section:
     def is_copy_of(self, other: "Section") -> bool:
         words = re.findall(r"[^\W\d]{2,}", _FORMULA.sub("", self.prose))
         return len(words) > _FEW_WORDS and self.body.split() == other.body.split()
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(" ".join(text.split()).encode()).hexdigest()[:10]
 
 
 def read_sections(file: str, text: str) -> list[Section]:
@@ -154,35 +163,33 @@ def differences_in_facts(english: Section, translated: Section) -> list[str]:
 
 def unshared_facts(english: str, translated: str) -> Iterator[str]:
     """The formulas and numbers that only one of two texts has. Order and repeats are free."""
-    ours, theirs = _facts(english), _facts(translated)
+    ours, theirs = dict(_facts(english)), dict(_facts(translated))
     for verb, one, other in (("lacks", ours, theirs), ("adds", theirs, ours)):
         if alone := [text for fact, text in one.items() if not _is_among(fact, other)]:
             yield f"{verb} {', '.join(alone)}"
 
 
-def _facts(text: str) -> dict[str, str]:
+def _facts(text: str) -> list[tuple[str, str]]:
     """Each formula and number in a form to compare, with the form in which it was written."""
-    facts = {}
+    facts = []
 
     def note(found: re.Match[str]) -> str:
         if not (formula := found[1] or found[2]):
             return found[0]
         bare = re.sub(r"\s", "", _WORDS_IN_FORMULA.sub("", formula)).rstrip(".,;。，；")
-        facts[f"${bare}"] = f"${' '.join(formula.split())}$"
+        facts.append((f"${bare}", f"${' '.join(formula.split())}$"))
         return " "
 
     for number in _NUMBER.findall(_FORMULA.sub(note, text)):
         digits = number.rstrip(" %％")
         plain = digits.replace(",", "" if _THOUSANDS.fullmatch(digits) else ".")
-        facts[plain + "%" * (digits != number)] = number
+        facts.append((plain + "%" * (digits != number), number))
     return facts
 
 
 def _is_among(fact: str, others: dict[str, str]) -> bool:
     """A sentence in another language may need to name a symbol, or not need to."""
-    if fact.startswith("$") and _LONE_SYMBOL.fullmatch(symbol := fact[1:]):
-        formulas = (text for text in others.values() if text.startswith("$"))
-        return any(symbol in re.findall(r"\\[A-Za-z]+|[A-Za-z]", text) for text in formulas) or (
-            fact in others
-        )
+    if fact not in others and fact.startswith("$") and _LONE_SYMBOL.fullmatch(fact[1:]):
+        formulas = " ".join(text for text in others.values() if text.startswith("$"))
+        return fact[1:] in _LONE_SYMBOL.findall(formulas)
     return fact in others

@@ -9,12 +9,13 @@ from pathlib import Path
 import msgspec
 
 from heldout.authoring.tables import tables_bytes
-from heldout.course.folder import BUNDLED, PACKAGE, Course, Folder, read_source
+from heldout.course.folder import BUNDLED, PACKAGE, Course, Folder, has_source, read_source
 from heldout.course.needs import data_files
 from heldout.course.suite import SUITE_FORMAT, Suite, function_names, read_suite
 from heldout.course.texts import read_texts
 from heldout.course.written import history_path
 from heldout.errors import UserError
+from heldout.locales import engine_files
 from heldout.messages import say
 from heldout.platforms.gradescope import layout
 from heldout.platforms.gradescope.results import encode, grader_failure
@@ -36,9 +37,10 @@ def autograder_zip(folder: Folder) -> bytes:
     needs = suite.needs
     # Ours replace Otter's scripts, which install Miniforge under /root and run the notebook.
     files = otter_files(folder.name) | _image_files(needs)
-    texts = read_texts(folder, read_suite(folder))
+    texts = read_texts(folder.english, suite)
     files |= {name: encode(grader_failure(why, texts)) for name, why in _FALLBACKS.items()}
     files[layout.ASSIGNMENT] = folder.name.encode()
+    files[layout.LANGUAGE] = folder.language.encode()
     files |= _under(f"{layout.ENGINE}/{PACKAGE.name}", PACKAGE, _engine())
     files |= _under(
         layout.COURSE, folder.course.root, _outlines(folder.course) | _own(folder, suite)
@@ -84,13 +86,16 @@ def _engine() -> dict[Path, bytes]:
 
 
 def _own(folder: Folder, suite: Suite) -> dict[Path, bytes]:
-    sources = [*folder.sources(), folder.answers, folder.path / "notebook.md"]
-    # These two tell the starter's text from a student's.
-    paths = filter(Path.exists, [folder.starter / f"{folder.name}.ipynb", history_path(folder)])
+    sources, paths = list(folder.sources()), [history_path(folder)]
+    for each in folder.languages:
+        sources += filter(has_source, [each.answers, each.markdown("notebook.md")])
+        # The starters and their history tell the text that students were given from their own.
+        paths.append(each.starter / f"{folder.name}.ipynb")
+        paths += [each.messages, engine_files(each.language, folder.course.root)[-1]]
     files = {path: read_source(path).encode() for path in sources}
     files |= {folder.path / name: data for name, data in data_files(folder, suite.needs).items()}
     files[folder.tables] = tables_bytes(folder, suite)
-    return files | {path: path.read_bytes() for path in paths}
+    return files | {path: path.read_bytes() for path in paths if path.exists()}
 
 
 def _outlines(course: Course) -> dict[Path, bytes]:

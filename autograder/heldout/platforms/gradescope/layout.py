@@ -13,6 +13,7 @@ ZIP_FORMAT = 1
 ENGINE = "engine"
 COURSE = "course"
 ASSIGNMENT = "assignment.txt"
+LANGUAGE = "language.txt"
 UNFINISHED = "unfinished.json"
 OVERTIME = "overtime.json"
 
@@ -46,5 +47,7 @@ class Layout:
         # This loads numpy, which should wait until the sandbox has been started.
         from heldout.course.folder import Course, Folder
 
-        name = (self.source / ASSIGNMENT).read_text(encoding="utf-8")
-        return Folder(Course(self.source / COURSE), name)
+        name, language = (
+            (self.source / file).read_text(encoding="utf-8") for file in (ASSIGNMENT, LANGUAGE)
+        )
+        return Folder(Course(self.source / COURSE), name, language)

@@ -62,7 +62,7 @@ class EngineAutograde(Adapter, Autograde):  # type: ignore[misc]
             raise UserError(f"{shown(course.student_id)} is NOT GRADED: see above")
 
     def _prepare(self, folder: Folder) -> None:
-        self._starter = graded_notebook(folder, self._frozen.suite)
+        self._starter = graded_notebook(folder.english, self._frozen.suite)
         self.log.info("Protections: %s", ", ".join(self._sandbox.layers))
         declare_cells(self._gradebook, folder.name, self._starter)
 

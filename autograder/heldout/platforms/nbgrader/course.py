@@ -14,9 +14,10 @@ from nbgrader.exchange.default import Exchange
 from traitlets.config.loader import Config, PyFileConfigLoader
 
 from heldout.authoring.notebook import make_notebook, notebook_bytes
+from heldout.authoring.translation import require_usable
 from heldout.course.folder import read_source
 from heldout.course.written import remember_starter
-from heldout.errors import UserError
+from heldout.errors import UserError, unknown
 from heldout.files import write_atomically
 from heldout.grading.assignment import FrozenAssignment
 from heldout.platforms.nbgrader.access import REPLACED, close_answers, close_course
@@ -27,6 +28,7 @@ from heldout.platforms.nbgrader.settings import (
     Settings,
     held_advice,
     read_settings,
+    released_in,
     write_settings,
 )
 from heldout.platforms.nbgrader.source import graded_notebook, source_files
@@ -55,11 +57,15 @@ def make_course(root: Path, names: list[str], given: Settings) -> Iterator[str]:
     settings = _settings(root, given)
     answers = settings.find_course(root)
     chosen = [FrozenAssignment(f) for f in answers.assignments(names or [*settings.assignments])]
-    if settings.course:  # which its author may have edited, and not built
-        for frozen in chosen:
-            starter = make_notebook(frozen.folder, frozen.suite)
-            remember_starter(frozen.folder, notebook_bytes(starter))
-    sources = {frozen: source_files(frozen.folder, frozen.suite) for frozen in chosen}
+    known = {each.language for folder in answers.assignments() for each in folder.languages}
+    if given.language and given.language not in known:
+        raise unknown("language", given.language, sorted(known))
+    released = {frozen: released_in(frozen.folder, settings.language) for frozen in chosen}
+    for frozen, folder in released.items():
+        require_usable(folder, frozen.suite)
+        if settings.course:  # which its author may have edited, and not built
+            remember_starter(folder, notebook_bytes(make_notebook(folder, frozen.suite)))
+    sources = {frozen: source_files(released[frozen], frozen.suite) for frozen in chosen}
     with _undone_on_refusal(root / SETTINGS_FILE):
         write_settings(root, settings)  # which the config reads
         course, exchange = _open_course(root)
@@ -73,6 +79,9 @@ def make_course(root: Path, names: list[str], given: Settings) -> Iterator[str]:
             yield f"{name}: left as it is. {held_advice(name, root)}"
             continue
         yield from _update(course, name, files, settings.assignments.get(name, {}))
+        language = settings.languages[name] = released[frozen].language
+        if settings.language not in ("", language):
+            yield f"  in English, since it has no translation into {settings.language}"
         settings.versions[name] = frozen.version
         settings.assignments[name] = {file: _digest(data) for file, data in files.items()}
         write_settings(root, settings)
@@ -115,7 +124,7 @@ def _settings(root: Path, given: Settings) -> Settings:
     if not (root / SETTINGS_FILE).exists() and not _is_foreign(root / CONFIG_FILE):
         settings.course_id = re.sub(r"[^\w.-]+", "-", root.name).strip(".-") or "course"
         settings.exchange = "exchange"
-    for option in ("course", "course_id", "exchange", "timezone"):
+    for option in ("course", "course_id", "exchange", "timezone", "language"):
         setattr(settings, option, getattr(given, option) or getattr(settings, option))
     return settings
 

@@ -11,6 +11,7 @@ from nbgrader.converters import GenerateAssignment
 from nbgrader.coursedir import CourseDirectory
 
 from heldout.authoring.notebook import Notebook
+from heldout.authoring.translation import require_usable
 from heldout.course.folder import Folder
 from heldout.course.suite import Suite, read_suite
 from heldout.errors import UserError
@@ -28,6 +29,7 @@ class StarterRelease(Adapter, GenerateAssignment):  # type: ignore[misc]
         course, suite = self.coursedir, read_suite(folder)
         if not self.no_database and Records(course, FrozenAssignment(folder)).held:
             raise UserError(held_advice(folder.name, Path(course.root)))
+        require_usable(folder, suite)
         _check_source(
             student_folder(course, course.source_directory, ".", folder.name), folder, suite
         )

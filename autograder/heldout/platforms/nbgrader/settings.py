@@ -20,10 +20,13 @@ class Settings(msgspec.Struct, kw_only=True):
     course_id: str = ""
     exchange: str = ""
     timezone: str = ""
+    language: str = ""  # empty for English
     # For each assignment, a digest of each file as it was written into source/.
     assignments: dict[str, dict[str, str]] = {}
     # For each, the version of its tests and points when those files were written.
     versions: dict[str, str] = {}
+    # For each, the language of those files. Naming assignments changes only theirs.
+    languages: dict[str, str] = {}
 
     def holds(self, assignment: str, version: str) -> bool:
         """Whether upgrading heldout has changed a bundled assignment under this course.
@@ -69,4 +72,10 @@ def managed_folder(root: str, assignment: str) -> Folder | None:
     settings = read_settings(Path(root))
     if assignment not in settings.assignments:
         return None
-    return settings.find_course(Path(root)).assignment(assignment)
+    folder = settings.find_course(Path(root)).assignment(assignment)
+    return released_in(folder, settings.languages.get(assignment, ""))
+
+
+def released_in(english: Folder, language: str) -> Folder:
+    """An assignment that has no such translation is released in English."""
+    return next((each for each in english.translations if each.language == language), english)

@@ -1,0 +1,31 @@
+"""`translated.txt`: which English a translation stands for, section by section."""
+
+import re
+from typing import NamedTuple
+
+from heldout.course.folder import Folder, read_source
+from heldout.files import write_atomically
+
+_FILE = "translated.txt"
+_HEADER = (
+    "# Format 1. For each section, a digest of the English, and then of the translation's "
+    "formulas, numbers and options."
+)
+_LINE = re.compile(r"^(\w+\.md) +(\w+)(?: +(\w+))? *(.*)", re.MULTILINE)
+
+
+class Recorded(NamedTuple):
+    file: str
+    english: str  # Section.digest
+    facts: str  # the translation's Section.facts_digest; empty until it is declared done
+    heading: str  # for a person who reads the file
+
+
+def read_record(folder: Folder) -> list[Recorded]:
+    path = folder.prose / _FILE
+    return [Recorded(*line) for line in _LINE.findall(read_source(path) if path.exists() else "")]
+
+
+def write_record(folder: Folder, record: list[Recorded]) -> None:
+    lines = [_HEADER, *(" ".join(filter(None, line)) for line in record), ""]
+    write_atomically(folder.prose / _FILE, "\n".join(lines).encode())
