@@ -56,6 +56,13 @@ class Nearest:
     def _nearest(self, new):
         return np.abs(new[:, None] - self.x).argmin(axis=1)
 
+class Contrary(Nearest):
+    """The other label."""
+
+    def predict(self, new):
+        """A label for each."""
+        return 1 - super().predict(new)
+
 def score(x, y, new, labels):
     """The accuracy of Nearest."""
     return float(np.mean(Nearest().fit(x, y).predict(new) == labels))
@@ -116,6 +123,13 @@ def new_points(rng):
     """New points."""
     *given, labels = points(rng)
     yield *given, Hidden(labels=labels)
+
+contrary = Task("Contrary", 1, using=fit_predict)
+contrary.example(np.array([-1.0, 1]), np.array([0, 1]), np.array([2.0]))
+@contrary.cases()
+def many_points(rng):
+    """Many points."""
+    yield points(rng)[:3]
 
 score = Task("score", 1)
 score.example(*points(np.random.RandomState(0)))

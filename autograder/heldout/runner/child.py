@@ -22,6 +22,7 @@ import numpy as np
 
 from heldout.runner import limits
 from heldout.runner.imports import Absent, Imports
+from heldout.runner.inheritance import Twins
 from heldout.runner.peer import Reference
 from heldout.runner.protocol import GRADER, OVER_A_LIMIT, error_name, reply_line, send_line
 from heldout.runner.quotas import DiskQuota
@@ -140,7 +141,8 @@ class Child:
     def answer(self, code: bytes, names: list[str]) -> None:
         """As the reference: answer a student's calls to `names` until the student is done."""
         exec(marshal.loads(code), self._namespace)
-        Reference({name: self._namespace[name] for name in names}).serve()
+        functions = {name: self._namespace[name] for name in names}
+        Reference(functions | Twins(functions).requests).serve()
 
     def _reply(self, outcome: Outcome) -> None:
         send_line(GRADER, reply_line(OVER_A_LIMIT if self._quota.is_passed() else outcome))

@@ -13,14 +13,19 @@ from collections.abc import Callable
 from typing import Any, BinaryIO
 
 from heldout.runner.protocol import PEER, send_line
-from heldout.values.wire import dumps, live, loads, plain
+from heldout.values.wire import NotPlain, dumps, live, loads, plain
 
 Function = Callable[..., Any]
 
 _TURN = threading.RLock()  # the student's threads share the line, and a callback may use it again
 _CALLBACKS: list[Function] = []
+_ARITHMETIC = ("add", "sub", "mul", "matmul", "truediv", "floordiv", "mod", "pow", "and", "or")
+_BINARY = (*_ARITHMETIC, *(f"r{name}" for name in _ARITHMETIC), "eq", "lt", "le", "gt", "ge")
 # What may be asked of an object, besides its public attributes.
-_SPECIAL = ("call", "len", "bool", "contains", "getitem", "setitem", "iter", "str", "repr")
+_SPECIAL = (
+    *("call", "len", "bool", "contains", "getitem", "setitem", "delitem", "iter", "str", "repr"),
+    *("neg", "abs", "float", "hash", *_BINARY),
+)
 
 
 class Refused(ValueError):
@@ -83,7 +88,12 @@ class Remote:
 
 def _forwarding(action: str) -> Function:
     def forward(self: Remote, /, *arguments: Any, **keywords: Any) -> Any:
-        answer = ask(".", [self, action, *arguments], keywords)
+        try:
+            answer = ask(".", [self, action, *arguments], keywords)
+        except (Refused, NotPlain, AttributeError):
+            if action in _BINARY:
+                return NotImplemented  # so that Python asks the other operand
+            raise
         return iter(answer) if action == "iter" else answer
 
     return forward
@@ -98,7 +108,8 @@ class Reference:
 
     def __init__(self, functions: dict[str, Function]) -> None:
         self._functions = functions | {".": self._on_object}
-        self._objects: list[Any] = []
+        self._objects: dict[int, Any] = {}  # by number
+        self._numbers: dict[int, int] = {}  # by id
 
     def serve(self) -> Any:
         """Answer calls until the student is done, or until a callback's result comes."""
@@ -123,8 +134,9 @@ class Reference:
         except Exception as error:
             kind = "no attribute" if name == "." and type(error) is AttributeError else "refused"
             return kind, f"the reference's {name} raised {type(error).__name__}"
-        self._objects.append(value)
-        return "object", len(self._objects) - 1
+        number = self._numbers.setdefault(id(value), len(self._numbers))
+        self._objects[number] = value
+        return "object", number
 
     def _received(self, sent: list[Any]) -> Any:
         kind, value = sent
@@ -139,7 +151,7 @@ class Reference:
 
     def _on_object(self, target: Any, action: str, /, *arguments: Any, **keywords: Any) -> Any:
         """Only public attributes: the others would lead to the reference's code."""
-        if not any(target is known for known in reversed(self._objects)):
+        if id(target) not in self._numbers:
             raise TypeError("not one of the reference's objects")
         if action in ("getattr", "setattr") and not arguments[0].startswith("_"):
             return (getattr if action == "getattr" else setattr)(target, *arguments)

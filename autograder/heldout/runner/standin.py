@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from heldout.runner.inheritance import StandInBase
 from heldout.runner.peer import Refused, Remote, ask
 from heldout.values.compare import Tolerance, as_numbers, compare
 from heldout.values.wire import NotPlain, plain
@@ -32,6 +33,7 @@ class StandIn:
         self._accepted: set[tuple[type, ...]] = set()
         self._none_means: dict[str, int] = {}
         self._calls_left = 0
+        self._base: type | None = None  # what the student's classes inherit from instead
 
     def allow(self, calls: int) -> None:
         """Later calls go to the student's version, so that a long scratch loop stays quick."""
@@ -40,13 +42,19 @@ class StandIn:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        return getattr(self.own, name)  # such as `cache_clear`
+        return getattr(self._base or self.own, name)  # such as `cache_clear`
 
     def __instancecheck__(self, value: object) -> bool:
-        return isinstance(value, Remote) or type(value) is self.own
+        classes = [each for each in (Remote, self.own, self._base) if isinstance(each, type)]
+        return isinstance(value, tuple(classes))
 
     def __mro_entries__(self, bases: object) -> tuple[Any, ...]:
-        return (self.own or object,)  # a class in another process can't be inherited from
+        own = self.own if isinstance(self.own, type) else object
+        if self._base is None or self._base.__base__ is not own:
+            self._base = StandInBase(self.__name__, own).base
+            # For `Base.__init__(self)`, which would otherwise find this object's own.
+            vars(self)["__init__"] = inspect.getattr_static(self._base, "__init__")
+        return (self._base,)
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         self._calls_left -= 1
