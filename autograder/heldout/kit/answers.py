@@ -123,9 +123,10 @@ class _Splitter:
         if kind == "code" and source.strip():
             graded = bool(self.graded.search(source))
             # One key press turns a prompt, or the cell for its answer, into a code cell.
-            is_prose = next(self._spans(source)).kind in ("frame", "heading")
-            if graded or not is_prose or source.startswith("# "):
-                own = any(span.kind == "own" for span in self._spans(source))
+            kinds = (span.kind for span in self._spans(source))
+            first = next(kinds)
+            if graded or first not in ("frame", "heading") or source.startswith("# "):
+                own = first == "own" or "own" in kinds
                 return [(source, own, answer, graded)]
         places = _place_spans(list(self._spans(source)), answer)
         runs = []

@@ -138,4 +138,5 @@ class Twins:
 
     def _inherited(self, twin: object, name: str, /, *arguments: Any, **keywords: Any) -> Any:
         member = self._twins[id(twin)][1][name]
-        return getattr(member, "fget", member)(twin, *arguments, **keywords)
+        value = member.__get__(twin)
+        return value if isinstance(member, property) else value(*arguments, **keywords)

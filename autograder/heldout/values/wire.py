@@ -89,6 +89,8 @@ class _Copier:
     def copy(self, value: Any, depth: int) -> Any:
         if value is None or type(value) in (float, bool):
             return value
+        if isinstance(value, (float, np.floating)):
+            return float(value)
         if isinstance(value, (int, np.integer)):
             return _bounded(int(value))
         if type(value) is list and depth <= MAX_DEPTH:  # common, and the tests below are slow
@@ -106,7 +108,7 @@ class _Copier:
             raise NotPlain("depth")
         if isinstance(value, np.ndarray):
             return self.array(np.asarray(value), depth)
-        if isinstance(value, (Real, Decimal, np.floating)):
+        if isinstance(value, (Real, Decimal)):
             return float(value)
         if isinstance(value, (complex, np.complexfloating)):
             return self.array(np.asarray(value), depth)

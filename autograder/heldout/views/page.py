@@ -13,6 +13,7 @@ from markupsafe import Markup, escape
 from heldout.locales import ENGINE_LOCALES
 from heldout.messages import Message, joined, plural, say
 from heldout.values.text import printable
+from heldout.views.compiled import CompiledTemplates
 from heldout.views.language import spoken, translated
 
 HERE = Path(__file__).parent
@@ -91,6 +92,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        bytecode_cache=CompiledTemplates(sources_digest().hex()),
     )
     environment.filters.update(
         literal=_literal, bold=_bold, authored=lambda text: spoken().lookup(text)

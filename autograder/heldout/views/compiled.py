@@ -1,0 +1,25 @@
+"""Keeping compiled templates as Python keeps compiled modules, so that commands start sooner."""
+
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import jinja2
+from jinja2.bccache import Bucket
+
+
+class CompiledTemplates(jinja2.FileSystemBytecodeCache):
+    """They go in `__pycache__`, if it may be written. `version` is of the code that sets up Jinja."""
+
+    def __init__(self, version: str) -> None:
+        super().__init__(str(Path(__file__).with_name("__pycache__")), "%s.jinja")
+        self._compiler = jinja2.__version__ + version
+
+    def get_source_checksum(self, source: str) -> str:
+        """Jinja would look at the template alone, though its settings shape the code too."""
+        return super().get_source_checksum(self._compiler + source)
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        if not sys.dont_write_bytecode:
+            with suppress(OSError):
+                super().dump_bytecode(bucket)
