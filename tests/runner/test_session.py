@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 from heldout.encoding import packed_json
 from heldout.grading.submission import run_work
 from heldout.notebook.model import Cell, Work
+from heldout.runner.process import Calls, Process, Program
 from heldout.runner.protocol import Ended, read_outcome
-from heldout.values.call import OUTCOME_KINDS
+from heldout.values.call import OUTCOME_KINDS, Call
 from heldout.values.wire import dumps, plain
 from tests.support import frozen
 from tests.values.strategies import VALUES
@@ -44,3 +45,15 @@ def hoeffding_bound(m, gamma):
     run = run_work(frozen(), runner, Work("", "", (Cell("code", source),)))
     assert run.status != "error" and len(packed_json(run)) < 10**5
     assert not any(task.passed for task in run.tasks)
+
+
+def test_equal_replies_share_an_outcome_until_their_room_is_used_up(runner):
+    calls = Calls([Call("text", {"length": length}) for length in (60_000, 60_000)])
+    heard = []
+    for letter in "aab":
+        with Process(runner, Program([f"def text(length): return {letter!r} * length"])) as process:
+            heard += process.call([calls], 5)
+    first, again, other = heard
+    assert again == first and again[0] is first[0]
+    assert [calls.keeps(outcome) for outcome in again + other] == [True, False, False, False]
+    assert other[0].value == "b" * 60_000

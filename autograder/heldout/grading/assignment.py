@@ -16,7 +16,7 @@ from heldout.course.suite import Suite, function_names, read_suite
 from heldout.course.texts import Texts, read_texts
 from heldout.course.wordless import wordless_case
 from heldout.errors import UserError
-from heldout.grading.attempt import Batch, batches
+from heldout.grading.batches import Batch, batches
 from heldout.runner import limits
 from heldout.uploads.wanted import Wanted
 

@@ -6,7 +6,7 @@ from weakref import ref
 
 from heldout.course.spec import Question
 from heldout.course.suite import FrozenTask
-from heldout.grading.attempt import Attempt, signatures
+from heldout.grading.batches import Trial, signatures
 from heldout.grading.code import StudentCode
 from heldout.grading.run import Check, GroupRun, QuestionRun, TaskRun
 from heldout.messages import say, sentences
@@ -23,31 +23,29 @@ _CAUSES = (
 )
 
 
-def groups_passed(attempt: Attempt) -> float:
+def groups_passed(trial: Trial) -> float:
     """A group in the wrong form counts as the share that it earns."""
-    return sum(SHARES[group_outcome(verdicts)] for verdicts in attempt.groups)
+    return sum(SHARES[group_outcome(verdicts)] for verdicts in trial.groups)
 
 
-def public_check(task: FrozenTask, attempt: Attempt, code: StudentCode) -> Check:
-    diff = _diff(attempt.public, attempt.public, code)
+def public_check(task: FrozenTask, trial: Trial, code: StudentCode) -> Check:
+    diff = _diff(trial.public, trial.public, code)
     if diff is None:
         return Check(True)
-    mistake = recognise(signatures(attempt.public), task.public_mistakes)
+    mistake = recognise(signatures(trial.public), task.public_mistakes)
     return Check(False, "", diff, mistake.hint if mistake else "")
 
 
-def diagnose(task: FrozenTask, attempt: Attempt, check: Check, code: StudentCode) -> TaskRun:
-    hidden = attempt.hidden
-    groups = [
-        GroupRun(group_outcome(group), _diff(group, hidden, code)) for group in attempt.groups
-    ]
+def diagnose(task: FrozenTask, trial: Trial, check: Check, code: StudentCode) -> TaskRun:
+    hidden = trial.hidden
+    groups = [GroupRun(group_outcome(group), _diff(group, hidden, code)) for group in trial.groups]
     run = TaskRun(task.name, check, groups)
     run.public_mistake = next((m.name for m in task.mistakes if m.hint == check.hint), "")
     if not run.passed:
-        mistake = recognise(attempt.signatures, task.mistakes)
+        mistake = recognise(trial.signatures, task.mistakes)
         run.mistake = mistake.name if mistake else None
-        run.group = run.mistake or f"unknown-{signatures_digest(attempt.signatures)}"
-        run.cause = _cause([verdict for verdict in attempt.public + hidden if not verdict.passed])
+        run.group = run.mistake or f"unknown-{signatures_digest(trial.signatures)}"
+        run.cause = _cause([verdict for verdict in trial.public + hidden if not verdict.passed])
     return run
 
 

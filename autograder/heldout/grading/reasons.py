@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from heldout.course.suite import FrozenTask
-from heldout.grading.attempt import Attempt
+from heldout.grading.batches import Trial
 from heldout.grading.code import Step, StudentCode, outside_code
 from heldout.grading.run import Check, TaskRun
 from heldout.messages import say, sentences
@@ -52,11 +52,11 @@ class Reasons:
         rest: list[str] = [say("... and {n} more like these.", n=more)] if more > 0 else []
         return notes[:MAX_NOTES] + rest
 
-    def explain(self, run: TaskRun, attempt: Attempt) -> None:
+    def explain(self, run: TaskRun, trial: Trial) -> None:
         """Add to a task that was run and failed."""
         run.code = self._code.shown(run.name)
         run.detail = self._undefined(self._code.reach([run.name]) - set(run.borrowed))
-        self._blame_library(run, [verdict.outcome for verdict in attempt.verdicts])
+        self._blame_library(run, [verdict.outcome for verdict in trial.verdicts])
 
     def trouble(self, name: str, verdicts: list[Verdict]) -> str:
         """What may be behind these failed cases of a task, or ""."""

@@ -5,7 +5,7 @@ import math
 
 from heldout.course.suite import FrozenTask
 from heldout.grading.assignment import FrozenAssignment
-from heldout.grading.attempt import Attempt, all_passed
+from heldout.grading.batches import Trial, all_passed
 from heldout.grading.code import StudentCode
 from heldout.grading.diagnosis import diagnose, groups_passed, public_check, read_question
 from heldout.grading.reasons import Reasons
@@ -63,29 +63,29 @@ class _Grader:
 
     def _graded(self, task: FrozenTask, earlier: list[TaskRun]) -> TaskRun:
         check = self._check(task, earlier)
-        best, borrowed = self._best_attempt(task, earlier)
+        best, stand_ins = self._best_trial(task, earlier)
         run = diagnose(task, best, check, self.code)
-        run.borrowed = borrowed
+        run.borrowed = stand_ins
         if not run.passed:
             self.reasons.explain(run, best)
         return run
 
     def _check(self, task: FrozenTask, earlier: list[TaskRun]) -> Check:
         """Students see this at once, so nothing about a hidden case may decide how it is found."""
-        attempt = self.trials.first[task.name]
-        if all_passed(attempt.public):
+        trial = self.trials.first[task.name]
+        if all_passed(trial.public):
             return Check(True)
         own = self.code.reach([task.name])
         # With a broken helper it fails in the notebook too, and is not worth waiting for.
         if all(run.check.passed for run in earlier if run.name in own):
-            attempt = self.trials.alone(task.name, lambda attempt: attempt.public)
-        check = public_check(task, attempt, self.code)
+            trial = self.trials.alone(task.name, lambda trial: trial.public)
+        check = public_check(task, trial, self.code)
         if not check.passed:
-            check.message = self.reasons.trouble(task.name, attempt.public)
+            check.message = self.reasons.trouble(task.name, trial.public)
         return check
 
-    def _best_attempt(self, task: FrozenTask, earlier: list[TaskRun]) -> tuple[Attempt, list[str]]:
-        """The attempt that counts, and the functions that the reference stood in for in it."""
+    def _best_trial(self, task: FrozenTask, earlier: list[TaskRun]) -> tuple[Trial, list[str]]:
+        """The trial that counts, and the functions that the reference stood in for in it."""
         first = self.trials.first[task.name]
         if all_passed(first.hidden):
             return first, []
@@ -94,23 +94,23 @@ class _Grader:
         hanging = [run.name for run in broken if run.cause in _FATAL]
         names = [run.name for run in broken]
         # This comes first, since a loop around a wrong function may never end.
-        aided = self.trials.aided(task.name, names, hanging) if names else None
-        if aided and all_passed(aided.hidden):
-            return aided, names
-        alone = self.trials.alone(task.name, lambda attempt: attempt.verdicts)
+        stood_in = self.trials.with_stand_ins(task.name, names, hanging) if names else None
+        if stood_in and all_passed(stood_in.hidden):
+            return stood_in, names
+        alone = self.trials.alone(task.name, lambda trial: trial.verdicts)
         if all_passed(alone.hidden):
             return alone, []
-        if partners := self._table_partners(task, aided or alone) - set(names):
+        if partners := self._table_partners(task, stood_in or alone) - set(names):
             names += sorted(partners)
-            aided = self.trials.aided(task.name, names, hanging)
-        if aided is None or groups_passed(aided) < groups_passed(alone):
+            stood_in = self.trials.with_stand_ins(task.name, names, hanging)
+        if stood_in is None or groups_passed(stood_in) < groups_passed(alone):
             return alone, []
         # At equal points it is still the truer picture of this task's own mistake.
-        return (alone, []) if aided.signatures == alone.signatures else (aided, names)
+        return (alone, []) if stood_in.signatures == alone.signatures else (stood_in, names)
 
-    def _table_partners(self, task: FrozenTask, attempt: Attempt) -> set[str]:
+    def _table_partners(self, task: FrozenTask, trial: Trial) -> set[str]:
         """If only tables fail, the other functions in them: those may be wrong unnoticed."""
-        failed = [group for group, ran in zip(task.groups, attempt.groups) if not all_passed(ran)]
+        failed = [group for group, ran in zip(task.groups, trial.groups) if not all_passed(ran)]
         if not all(group.uses for group in failed):
             return set()
         return {name for group in failed for name in group.uses} - self.code.reach([task.name])

@@ -10,7 +10,7 @@ from typing import Any
 
 from heldout.course.suite import FrozenTask
 from heldout.grading.assignment import FrozenAssignment
-from heldout.grading.attempt import Attempt, all_passed, judged, signatures, timed_out
+from heldout.grading.batches import Trial, all_passed, judged, signatures, timed_out
 from heldout.grading.code import Step, StudentCode
 from heldout.runner.process import Process, Program, StandIns
 from heldout.runner.session import Runner
@@ -25,14 +25,14 @@ def first_turn(task_seconds: float) -> float:
 
 
 class Trials:
-    """The attempts at one student's tasks. None is made twice, unless with more time."""
+    """The trials of one student's tasks. None is made twice, unless with more time."""
 
     def __init__(
         self, frozen: FrozenAssignment, runner: Runner, code: StudentCode, deadline: float
     ) -> None:
-        self.first: dict[str, Attempt] = {}
+        self.first: dict[str, Trial] = {}
         self.failures: dict[Step, Outcome] = {}  # of top-level statements
-        self.seconds = frozen.task_seconds  # for an attempt in a fresh process
+        self.seconds = frozen.task_seconds  # for a trial in a fresh process
         self._frozen, self._runner, self._deadline = frozen, runner, deadline
         self._code = code
         modules = {name: [step.code for step in steps] for name, steps in code.modules.items()}
@@ -41,7 +41,7 @@ class Trials:
         self._program = Program(statements, frozen.tasks, modules, frozen.lab, frozen.data, seconds)
         self._shared = self._last = Process(runner, self._program, deadline=deadline)
         self._last_setting: object = None
-        self._fresh: dict[object, tuple[Attempt, float]] = {}
+        self._fresh: dict[object, tuple[Trial, float]] = {}
 
     def load(self) -> dict[str, Any]:
         """The value of each question, and True for each task that is a function."""
@@ -58,7 +58,7 @@ class Trials:
         seconds = first_turn(self._frozen.task_seconds)
         for name in tasks:
             (public,) = judged(self._shared, self._frozen.batches[name][:1], seconds)
-            self.first[name] = Attempt(public, [])
+            self.first[name] = Trial(public, [])
         failed: set[str] = set()
         for task in (task for task in self._frozen.suite.tasks if task.name in tasks):
             self._take_hidden_turn(task, failed)
@@ -70,42 +70,42 @@ class Trials:
         The task will be tried again, so the rest would be run twice. But if there is slow scratch
         work, it is run here as well: see `alone`.
         """
-        attempt, (_, *batches) = self.first[task.name], self._frozen.batches[task.name]
+        trial, (_, *batches) = self.first[task.name], self._frozen.batches[task.name]
         whole = self._frozen.task_seconds
         seconds = min(first_turn(whole), whole / (1 + len(batches)))
-        groups, last = [], attempt.public
+        groups, last = [], trial.public
         for group, batch in zip(task.groups, batches):
             hopeless = not all_passed(last) or not failed.isdisjoint(group.uses)
             if timed_out(last) or (hopeless and not self._shared.slow):
                 break
             (last,) = judged(self._shared, [batch], seconds)
             groups.append(last)
-        attempt.groups = groups + [batch.not_run() for batch in batches[len(groups) :]]
+        trial.groups = groups + [batch.not_run() for batch in batches[len(groups) :]]
 
-    def alone(self, task: str, part: Callable[[Attempt], list[Verdict]]) -> Attempt:
+    def alone(self, task: str, part: Callable[[Trial], list[Verdict]]) -> Trial:
         """The student's code, with no other task to disturb it. Only `part` of it is looked at.
 
         Repeating slow scratch work is not needed if the task fails in just the same way without.
         """
         first, scratch = self.first[task], self._slow_scratch(task)
         if scratch and not timed_out(part(first)):
-            quick = self._attempt(task, scratch | self._shared.left_out)
+            quick = self._fresh_trial(task, scratch | self._shared.left_out)
             if signatures(part(quick)) == signatures(part(first)):
                 return first
-        return self._attempt(task, self._shared.left_out)
+        return self._fresh_trial(task, self._shared.left_out)
 
-    def aided(self, task: str, borrowed: list[str], hanging: list[str]) -> Attempt:
-        """The student's code, with the reference standing in for the functions `borrowed`."""
-        examples = {name: self._frozen.examples[name] for name in borrowed}
+    def with_stand_ins(self, task: str, broken: list[str], hanging: list[str]) -> Trial:
+        """The student's code, with the reference standing in for the functions `broken`."""
+        examples = {name: self._frozen.examples[name] for name in broken}
         stand_ins = StandIns(self._frozen.reference, examples, hanging)
         left_out = self._shared.left_out
-        quick = self._attempt(task, self._slow_scratch(task) | left_out, stand_ins)
+        quick = self._fresh_trial(task, self._slow_scratch(task) | left_out, stand_ins)
         if all_passed(quick.hidden) or timed_out(quick.verdicts):
             return quick
         # It may miss slow scratch work, or a statement that hung in one of those very functions.
         raised = any(verdict.outcome.kind == "raised" for verdict in quick.verdicts)
         if raised or left_out or self._needs_scratch(task):
-            return self._attempt(task, set(), stand_ins)
+            return self._fresh_trial(task, set(), stand_ins)
         return quick
 
     def _needs_scratch(self, task: str) -> bool:
@@ -119,7 +119,9 @@ class Trials:
         related = set(self._code.steps_for([task])) if self._shared.slow else set()
         return {n for n in self._shared.slow if self._code.steps[n] not in related}
 
-    def _attempt(self, task: str, without: set[int], stand_ins: StandIns | None = None) -> Attempt:
+    def _fresh_trial(
+        self, task: str, without: set[int], stand_ins: StandIns | None = None
+    ) -> Trial:
         key = task, frozenset(without), tuple(stand_ins.examples) if stand_ins else ()
         if key in self._fresh:
             earlier, seconds = self._fresh[key]
@@ -127,15 +129,15 @@ class Trials:
                 return earlier
         # Callers of the same broken functions share a process too, until one of them fails.
         shares = bool(stand_ins) and self._last_setting == key[1:]
-        attempt = self._run(task) if shares else None
-        if attempt is None or not all_passed(attempt.hidden):
+        trial = self._run(task) if shares else None
+        if trial is None or not all_passed(trial.hidden):
             self._last.close()
             self._last = Process(self._runner, self._program, without, stand_ins, self._deadline)
-            attempt = self._run(task)
-        self._last_setting = key[1:] if all_passed(attempt.hidden) else None
-        self._fresh[key] = attempt, self.seconds
-        return attempt
+            trial = self._run(task)
+        self._last_setting = key[1:] if all_passed(trial.hidden) else None
+        self._fresh[key] = trial, self.seconds
+        return trial
 
-    def _run(self, task: str) -> Attempt:
+    def _run(self, task: str) -> Trial:
         public, *groups = judged(self._last, self._frozen.batches[task], self.seconds)
-        return Attempt(public, groups)
+        return Trial(public, groups)

@@ -51,19 +51,19 @@ class _Fields(ast.NodeTransformer):
         if not quote or not prefix:
             return quoted[0], quoted.end()
         named = "" if "r" in prefix[0].lower() else r"\\N\{[\w -]*\}|"
-        marks = re.compile(named + r"\\[^{}]|[{}]|" + quote)
+        tokens = re.compile(named + r"\\[^{}]|[{}]|" + quote)
         pieces, done, open_fields = [quote], quoted.start() + len(quote), 0
-        while mark := marks.search(source, done):
-            pieces.append(source[done : mark.end()])
-            done = mark.end()
-            if mark[0] == quote:
+        while token := tokens.search(source, done):
+            pieces.append(source[done : token.end()])
+            done = token.end()
+            if token[0] == quote:
                 return "".join(pieces), done
-            if mark[0] == "}":
+            if token[0] == "}":
                 open_fields = max(open_fields - 1, 0)
-            elif mark[0] == "{" and not open_fields and source.startswith("{", done):
+            elif token[0] == "{" and not open_fields and source.startswith("{", done):
                 pieces.append("{")
                 done += 1
-            elif mark[0] == "{":
+            elif token[0] == "{":
                 end = self._field_end(source, done)
                 pieces[-1] = pieces[-1][:-1] + self._placeholder(source[done:end], source[end])
                 done, open_fields = end, open_fields + 1

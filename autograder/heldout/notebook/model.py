@@ -85,6 +85,6 @@ def place_of(file: str, cell: int, line: int) -> str:
 
 
 @dataclass(frozen=True)
-class Program:
+class ParsedCode:
     statements: list[Statement] = field(default_factory=list)
     problems: list[SyntaxProblem] = field(default_factory=list)

@@ -15,7 +15,7 @@ from heldout.messages import say
 from heldout.notebook.faults import syntax_problem
 from heldout.notebook.fstrings import parse_with_new_fstrings
 from heldout.notebook.magics import ShellCalls, python_of_cell, without_escapes
-from heldout.notebook.model import Cell, Program, Statement, SyntaxProblem
+from heldout.notebook.model import Cell, ParsedCode, Statement, SyntaxProblem
 from heldout.notebook.spans import spans
 from heldout.supported.rules import parse_portably
 from heldout.text import storable
@@ -28,7 +28,7 @@ _COMPILED_NODES = 200_000
 
 def parse_program(
     cells: Sequence[Cell], edit: Callable[[ast.stmt], None] = lambda node: None, first: int = 1
-) -> Program:
+) -> ParsedCode:
     """Raises Unreadable past the limits on code.
 
     `edit` may change each statement before it is compiled. The cells are numbered from `first`.
@@ -47,7 +47,7 @@ def parse_program(
                 statements += [
                     Statement(number, n, parser.codes[n]) for n in parser.parse(cell.source)
                 ]
-    return Program(statements, parser.problems)
+    return ParsedCode(statements, parser.problems)
 
 
 def compiled(node: ast.stmt, cell: int) -> CodeType:

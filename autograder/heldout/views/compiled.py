@@ -9,7 +9,7 @@ from jinja2.bccache import Bucket
 
 
 class CompiledTemplates(jinja2.FileSystemBytecodeCache):
-    """They go in `__pycache__`, if it may be written. `version` is of the code that sets up Jinja."""
+    """They go in `__pycache__`, if it may be written. `version` is of the code that uses them."""
 
     def __init__(self, version: str) -> None:
         super().__init__(str(Path(__file__).with_name("__pycache__")), "%s.jinja")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 
 from heldout.grading.assignment import FrozenAssignment, digest
-from heldout.grading.attempt import Batch, all_passed, judged
+from heldout.grading.batches import Batch, all_passed, judged
 from heldout.insight.repair.model import Change, Problem, Repair
 from heldout.runner.process import Process, Program, StandIns
 from heldout.runner.session import Runner

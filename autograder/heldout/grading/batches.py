@@ -1,4 +1,4 @@
-"""One attempt at one task: its cases go to a process, and verdicts come back."""
+"""A task's cases go to a process in batches, and verdicts come back."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -69,7 +69,9 @@ def signatures(verdicts: list[Verdict]) -> list[Signature]:
 
 
 @dataclass
-class Attempt:
+class Trial:
+    """How one task's cases went in one process."""
+
     public: list[Verdict]
     groups: list[list[Verdict]]
 
