@@ -701,6 +701,8 @@ class _Copier:
     def copy(self, value: Any, depth: int) -> Any:
         if value is None or type(value) in (float, bool):
             return value
+        if isinstance(value, (float, np.floating)):
+            return float(value)
         if isinstance(value, (int, np.integer)):
             return _bounded(int(value))
         if type(value) is list and depth <= MAX_DEPTH:  # common, and the tests below are slow
@@ -718,7 +720,7 @@ class _Copier:
             raise NotPlain("depth")
         if isinstance(value, np.ndarray):
             return self.array(np.asarray(value), depth)
-        if isinstance(value, (Real, Decimal, np.floating)):
+        if isinstance(value, (Real, Decimal)):
             return float(value)
         if isinstance(value, (complex, np.complexfloating)):
             return self.array(np.asarray(value), depth)
@@ -4108,9 +4110,10 @@ class _Splitter:
         if kind == "code" and source.strip():
             graded = bool(self.graded.search(source))
             # One key press turns a prompt, or the cell for its answer, into a code cell.
-            is_prose = next(self._spans(source)).kind in ("frame", "heading")
-            if graded or not is_prose or source.startswith("# "):
-                own = any(span.kind == "own" for span in self._spans(source))
+            kinds = (span.kind for span in self._spans(source))
+            first = next(kinds)
+            if graded or first not in ("frame", "heading") or source.startswith("# "):
+                own = first == "own" or "own" in kinds
                 return [(source, own, answer, graded)]
         places = _place_spans(list(self._spans(source)), answer)
         runs = []

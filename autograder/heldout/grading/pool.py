@@ -108,15 +108,15 @@ def on_all_cores(
 ) -> Generator[tuple[int, Answer], None, None]:
     """Like `Pool.run`, for the engine's own short jobs, which can be done on any system."""
     # A fork would copy the locks that another thread holds, such as one of the marking app's.
-    can_fork = sys.platform == "linux" and threading.active_count() == 1 and cores() > 1
-    # The first is done here in any case, so that workers inherit what it imports and caches.
-    here = 1 if can_fork and count >= _WORTH_FORKING else count
-    for number in range(here):
-        yield number, do(job(number))
+    can_fork = sys.platform == "linux" and threading.active_count() == 1
+    if count < _WORTH_FORKING or not can_fork or cores() == 1:
+        yield from ((number, do(job(number))) for number in range(count))
+        return
+    yield 0, do(job(0))  # here, so that the workers inherit what it imports and caches
     pool: Pool[Job, Answer] = Pool(lambda: nullcontext(do))
-    with closing(pool.run(count - here, lambda position: job(here + position))) as answers:
+    with closing(pool.run(count - 1, lambda position: job(position + 1))) as answers:
         for position, answer in answers:
-            yield here + position, do(job(here + position)) if answer is None else answer
+            yield position + 1, do(job(position + 1)) if answer is None else answer
 
 
 def _exit_with_parent() -> None:
