@@ -174,3 +174,13 @@ def test_nbgraders_validation_gets_plain_text_and_stderr_only_for_a_failure(hw4)
     for code, stream in ((noisy, "stdout"), ("soft_threshold = max", "stderr")):
         hw4.run(code)
         assert {output.get("name") for output in hw4.outputs(check)} == {stream}
+
+
+def test_a_long_input_is_cut_short_and_is_whole_under_a_fold(hw4):
+    longer = "(case, *_) = kit.public_checks()['tasks']['soft_threshold']['examples']\n"
+    longer += "case = kit.Case.unpack(case); case.call.arguments['z'] = np.arange(5000.0)\n"
+    longer += "kit.public_cases = lambda name: [case]"
+    hw4.run(longer, "def soft_threshold(z, lam): return 0")
+    shown = formats_of(hw4.outputs("kit.check('soft_threshold')"))
+    above, _, folded = shown["text/html"].partition("<details>")
+    assert len(shown["text/plain"]) < 1000 and "4999" not in above and "4999.0])" in folded
