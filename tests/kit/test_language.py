@@ -9,7 +9,7 @@ import pytest
 from heldout.supported.characters import LOOKALIKE
 from heldout.values.text import text_width
 from tests.kit.kernel import formats_of, text_of
-from tests.support import frozen, right_answers, submission
+from tests.support import frozen, lost, right_answers, submission
 
 HW3 = frozen("hw3").folder
 START = f"import math, numpy as np, kit; kit.start('{HW3.name}'{{}})"
@@ -86,11 +86,14 @@ def test_a_missing_file_is_asked_for_in_chinese(chinese, tmp_path):
 
 def test_the_check_and_the_grader_read_a_typed_letter_alike(chinese, grade):
     names = [question.name for question in frozen().suite.questions]
-    cells = [f"{n} = {typed}" for n, typed in zip(names, ['"（b）"', '"选 Ｂ。"', "ｂ", '"“b”"'])]
-    for name, cell in zip(names, cells):
-        assert f"已记录  {name} 选的是 (b)" in chinese.run(cell, f"kit.check('{name}')")
-    result = grade(submission(after=cells))
-    assert [question.answer for question in result.questions] == ["b"] * 4
+    keys = [right_answers()[name] for name in names]
+    wide = [chr(ord(key) + 0xFEE0) for key in keys]
+    typed = [f'"（{keys[0]}）"', f'"选 {wide[1].upper()}。"', wide[2], f'"“{keys[3]}”"']
+    cells = [f"{name} = {text}" for name, text in zip(names, typed)]
+    for name, key, cell in zip(names, keys, cells):
+        assert f"已记录  {name} 选的是 ({key})" in chinese.run(cell, f"kit.check('{name}')")
+    unanswered = [f"{name} = None" for name in names]
+    assert lost(grade(submission(after=unanswered + cells))) == []
 
 
 def test_a_selfcheck_reads_full_width_digits(chinese, tmp_path):

@@ -34,6 +34,7 @@ import os
 import re
 import reprlib
 import signal
+import string
 import sys
 import textwrap
 import threading
@@ -2998,7 +2999,7 @@ def _name_lookalike(result: Any) -> None:
     if not (isinstance(error, SyntaxError) and error.text and error.offset):
         return
     # Python points at the character, or at a digit just before it.
-    if found := LOOKALIKE.search(error.text, error.offset - 1, error.offset + 1):
+    if found := LOOKALIKE.match(error.text[error.offset - 1 :].lstrip(string.digits)):
         fault = say("Line {line}: {fault}.", line=error.lineno, fault=lookalike_fault(found[0]))
         advice = say("Type code with an English keyboard. Strings and comments may hold anything.")
         tell(card("HINT", fault, [paragraph(advice)]))
