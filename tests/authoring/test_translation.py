@@ -14,6 +14,11 @@ from heldout.authoring.notebook import make_notebook
 from heldout.authoring.samples import reference_fill
 from heldout.authoring.scaffold import scaffold, scaffold_notebook
 from heldout.authoring.translation import record_as_current, translation_faults
+from heldout.authoring.translation.sections import (
+    differences_in_facts,
+    differences_in_form,
+    read_sections,
+)
 from heldout.course.folder import Course, find_course
 from heldout.course.suite import read_suite
 from heldout.course.wordless import wordless_digest
@@ -25,7 +30,7 @@ from heldout.locales.updating import update_po
 from heldout.messages import Catalogue
 from heldout.uploads.submission import Submission
 from tests.authoring.notebooks import run, sources
-from tests.support import frozen, saved, submission, write_files
+from tests.support import ROOT, frozen, saved, submission, write_files
 
 
 def edit(path, old, new):
@@ -58,6 +63,23 @@ def test_a_chinese_starter_has_the_same_code_and_cases_and_no_secret_words(name)
     ]
     groups = [group for task in read_suite(english).tasks for group in task.groups]
     assert not checks[1]["messages"].keys() & {group.behaviour for group in groups}
+
+
+def test_the_chinese_guide_for_students_is_whole_and_current():
+    english, chinese = (
+        read_sections("notebook.md", (ROOT / path).read_text(encoding="utf-8"))
+        for path in ("docs/student.md", "docs/zh/student.md")
+    )
+    assert len(english) == len(chinese)
+    recorded = (ROOT / "docs/zh/translated.txt").read_text(encoding="utf-8").splitlines()
+    for ours, theirs in zip(english, chinese):
+        differences = [*differences_in_form(ours, theirs), *differences_in_facts(ours, theirs)]
+        assert not differences, f"docs/zh/student.md, line {theirs.line}"
+        line = f"student.md {ours.digest} {ours.heading}"
+        assert line in recorded, (
+            f"docs/student.md has changed at line {ours.line}. Bring docs/zh/student.md up to "
+            f"date, and put this line in docs/zh/translated.txt: {line}"
+        )
 
 
 def pseudo(text):
