@@ -45,7 +45,7 @@ def test_all_that_the_kit_says_is_in_chinese(chinese):
         "kit.selfcheck('half_the_gap', -7)": "还不对",
         "kit.diagram('any_direction', angel=3)": "已停止",
         "answer_saturation = 'e'; kit.check('answer_saturation')": "未通过",
-        "kit.summary()": "还不能提交",
+        "kit.summary()": "还没准备好",
     }
     for cell, verdict in cells.items():
         outputs = chinese.outputs(cell)
@@ -117,3 +117,16 @@ def test_full_width_punctuation_in_code_is_named(chinese, line):
 def test_another_syntax_error_is_not_blamed_on_a_string_or_comment(chinese):
     for line in ("x = = '，'  # 好。", "x = '，", "x = 1 '，'"):
         assert "SyntaxError" in chinese.run(line) and "提示" not in chinese.run(line)
+
+
+def test_without_a_chinese_font_a_plot_is_in_english_and_that_is_said_once(kernel, tmp_path):
+    diagram = "kit.diagram('any_direction')"
+    begin(kernel, tmp_path / "en", "en", "en")
+    english = formats_of(kernel.outputs(diagram))["image/png"]
+    begin(kernel, tmp_path / "zh")
+    first, second = (
+        kernel.outputs(f"kit._installed_fonts = list\n{diagram}"),
+        kernel.outputs(diagram),
+    )
+    assert formats_of(first)["image/png"] == english
+    assert "没有找到中文字体" in text_of(first) and len(second) == 1

@@ -1969,7 +1969,8 @@ _COLOURS: dict[str, str] = {
     **dict.fromkeys((say("RECORDED"), say("HINT")), _BLUE),
     say("WAITING"): _GREY,
 }
-_CELL = "padding:2px 12px 2px 0;text-align:left;vertical-align:top;border:0"
+# Without keep-all, a narrow column would break a Chinese label after every character.
+_CELL = "padding:2px 1em 2px 0;text-align:left;vertical-align:baseline;border:0;word-break:keep-all"
 _CODE = "margin:0;padding:0;background:none;color:inherit;white-space:pre-wrap"
 
 
