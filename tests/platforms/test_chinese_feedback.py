@@ -32,7 +32,8 @@ FAULTS = {
     "hoeffding_bound": variants("mistakes")["one_sided_bound"][1],
     "binomial_tail": "def binomial_tail(m, phi, gamma):\n    return np.full(200, 0.5)",
     "sample_complexity": "def sample_complexity(k, gamma, delta):\n    raise ValueError('错了')",
-    "uniform_deviation_bound": "def uniform_deviation_bound(k, m, delta):\n    print(k)",
+    "uniform_deviation_bound": variants("mistakes")["root_forgotten"][1],
+    "is_shattered": "def is_shattered(points):\n    print(points)",
     "erm_threshold": "def erm_threshold(x, y, thresholds):\n    x += 1\n    return 0",
     "float_sample_complexity": "def float_sample_complexity(p，gamma):\n    return 1",
     "halfplane_labelings": "def halfplane_labelings(points):\n    return {(0,) * len(points)}",
@@ -46,8 +47,7 @@ FAULTS = {
     "exercise_3c": "",
     "tweak": "因为 $k$ 变大了。",
 }
-# Python's own words, and the names of things.
-NAMES = "ValueError ModuleNotFoundError No module named None np array SHA ipynb pdf png zeros"
+NAMES = "None np array zeros SHA UTC ipynb png"
 
 
 def chinese(**answers):
@@ -66,6 +66,8 @@ def english_in(text):
     known = [re.sub(r"\{.*?\}", "", forms[0]) for forms in translations]
     known += [f"{prompt.text} {prompt.options}" for prompt in own.prompts.values()]
     known += [NAMES, *FAULTS, *FAULTS.values()]
+    text = re.sub(r"抛出了 \w+Error: [ -~]*", "", text)  # Python's own words
+    text = re.sub(r"[a-z]+ = |growth ?：", "", text)  # an argument's name, or an experiment's
     return set(WORD.findall(text)) - set(WORD.findall(" ".join(known)))
 
 
@@ -83,20 +85,20 @@ def graded(runner):
 
 
 def test_pages_and_archives_are_chinese_for_the_student_and_english_for_staff(hw3):
-    sheet = "Student,ID,Section,HW3 (73)\n甲,1,A,\n"
+    sheet = "Student,ID,Section,HW3 (73)\na,1,A,\n"
     Path("roster.csv").write_text(sheet, "utf-8")
-    hw3.hand_in("class", {"x_1_501_hw3.ipynb": chinese()}, "--roster=roster.csv", "--from=canvas")
+    hw3.hand_in("class", {"a_1_501_hw3.ipynb": chinese()}, "--roster=roster.csv", "--from=canvas")
     command("deadline", "out", "2020-01-01 12:00 UTC", "--penalty", 1)
     hw3.decide("received", 1, "2020-01-03 09:00 UTC")
     hw3.decide("adjust", 1, "cover_count", 1, reason="思路对。")
     hw3.mark_all(1)
     command("feedback", "out", "--hidden")
-    command("export", "out", "roster.csv", "--out", "up.csv")
+    command("export", "out", "roster.csv", "--out", "up.csv", "--late=heldout")
     page = Path("out/feedback/1.html").read_text("utf-8")
     (cell,) = json.loads(platforms.canvas_comments("up-feedback.zip")["1", "501"])["cells"]
-    assert '<html lang="zh">' in page and "迟交 2 天" in page and "隐藏用例" in page
+    assert '<html lang="zh">' in page and "迟交 2 天" in page and "<svg" in page
     for markup in (page, cell["source"] + cell["outputs"][0]["data"]["text/html"]):
-        assert english_in(words_of(markup).replace("A reason.", "")) <= {"UTC"}
+        assert not english_in(words_of(markup).replace("A reason.", ""))
     assert "迟交 2 天" in command("show", "out", 1, "--feedback")
     staff = Path("out/report/students/1.html").read_text("utf-8")
     assert '<html lang="en">' in staff and "It raised an error. Not met:" in staff
