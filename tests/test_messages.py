@@ -3,11 +3,14 @@
 import copy
 import json
 import pickle
+import subprocess
+import sys
 
 import pytest
 from typer.testing import CliRunner
 
 from heldout.cli import app
+from heldout.course.folder import find_course
 from heldout.errors import UserError
 from heldout.locales import ENGINE_LOCALES, engine_files, read_catalogue
 from heldout.locales.updating import engine_messages, messages_in, po_faults, update_po
@@ -47,6 +50,25 @@ def test_a_message_is_english_until_it_is_translated(kept):
     message = kept(nested())
     assert message == Catalogue().translate(message) == "> got 1 row, 3 rows, 5 rows at 0.50!"
     assert POLISH.translate(message) == "> przy 0.50: 1 wiersz / 3 wiersze / 5 wierszy!"
+
+
+def test_no_assignment_gives_another_meaning_to_a_message_of_the_engines():
+    for folder in (each for f in find_course().assignments() for each in f.translations):
+        engine = read_catalogue(folder.language, *engine_files(folder.language)).entries
+        own = read_catalogue(folder.language, folder.messages).entries
+        assert not [key for key in own if engine.get(key, own[key]) != own[key]], folder.name
+
+
+def test_a_catalogue_is_parsed_again_only_when_it_changes(tmp_path):
+    path = tmp_path / "fr.po"
+    script = (
+        "import pathlib, sys; from heldout.locales import read_catalogue; "
+        "print(read_catalogue('fr', pathlib.Path(sys.argv[1])).lookup('a'), 'babel' in sys.modules)"
+    )
+    for word, expected in [("un", "un True"), ("un", "un False"), ("le", "le True")]:
+        path.write_text(f'msgid "a"\nmsgstr "{word}"\n')
+        printed = subprocess.check_output([sys.executable, "-c", script, path], text=True)
+        assert printed.strip() == expected
 
 
 def test_what_has_no_translation_stays_english():

@@ -47,7 +47,7 @@ FAULTS = {
     "exercise_3c": "",
     "tweak": "因为 $k$ 变大了。",
 }
-NAMES = "None np array zeros SHA UTC ipynb png"
+NAMES = "nan None np array zeros SHA UTC ipynb png"
 
 
 def chinese(**answers):
@@ -67,7 +67,7 @@ def english_in(text):
     known += [f"{prompt.text} {prompt.options}" for prompt in own.prompts.values()]
     known += [NAMES, *FAULTS, *FAULTS.values()]
     text = re.sub(r"抛出了 \w+Error: [ -~]*", "", text)  # Python's own words
-    text = re.sub(r"[a-z]+ = |growth ?：", "", text)  # an argument's name, or an experiment's
+    text = re.sub(r"[a-z]+ = [ -~]*|(growth|shattering) ?：", "", text)  # inputs, and experiments
     return set(WORD.findall(text)) - set(WORD.findall(" ".join(known)))
 
 

@@ -1,11 +1,16 @@
-"""Reading catalogues, which are gettext .po files. Babel is imported only when one is read."""
+"""Reading catalogues, which are gettext .po files. Only a changed one needs Babel."""
 
+import gettext
+import hashlib
 import io
+import json
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from heldout.errors import UserError
+from heldout.files import write_atomically
 from heldout.messages import TEMPLATE_FIELD, Catalogue
 
 if TYPE_CHECKING:
@@ -34,14 +39,21 @@ def read_catalogue(language: str, *paths: Path) -> Catalogue:
 
 @lru_cache(maxsize=32)
 def _usable(path: Path, data: bytes) -> tuple[dict[str, list[str]], str]:
+    """Kept in `__pycache__`, where it may be, since even English work reads every language."""
+    kept = path.parent / "__pycache__" / f"{path.name}.json"
+    digest = hashlib.sha256(Path(__file__).read_bytes() + data).hexdigest()
+    with suppress(OSError, ValueError):
+        made_from, entries, rule = json.loads(kept.read_bytes())
+        if made_from == digest:
+            return entries, rule
     po = parse_po(path, data)
     entries = {forms(m.id)[0]: forms(m.string) for m in po if m.id and not fault_of(m)}
+    with suppress(OSError):
+        write_atomically(kept, json.dumps([digest, entries, po.plural_expr]).encode())
     return entries, po.plural_expr
 
 
 def parse_po(path: Path, data: bytes) -> "babel.Catalog":
-    import gettext
-
     from babel.messages.pofile import PoFileError, read_po
 
     try:

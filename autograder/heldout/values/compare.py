@@ -35,7 +35,7 @@ class Tolerance:
             (self.rtol, say("{share:g} of the expected value", share=self.rtol)),
             (self.scale, say("{share:g} of the largest expected entry", share=self.scale)),
         ]
-        return joined((text for size, text in terms if size), "{a} + {b}") or say("exact")
+        return joined((text for size, text in terms if size), "{a} + {b}") or say("exact match")
 
 
 @dataclass(frozen=True)

@@ -90,7 +90,7 @@ def make_diff(verdict: Verdict, others: Sequence[Verdict] = ()) -> Diff:
     if first.kind != "value":
         return diff
     rounded = np.asarray(first.expected).dtype.kind == "f"
-    tolerance = case.tolerance.in_words() if rounded else say("exact")
+    tolerance = case.tolerance.in_words() if rounded else say("exact match")
     return replace(diff, tolerance=tolerance, grid=_grid(first, case.labels))
 
 

@@ -6,7 +6,6 @@ Templates translate every message that they print, so a fragment needs no langua
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import replace
 
 from heldout.course.texts import Texts
 from heldout.locales import ENGLISH
@@ -18,7 +17,7 @@ _SPOKEN = ContextVar("spoken", default=UNTRANSLATED)
 @contextmanager
 def speaking(texts: Texts, language: str) -> Iterator[Texts]:
     """Gives the assignment's words in `language`. One that it lacks is English."""
-    token = _SPOKEN.set(_with_clauses(texts.catalogue(language)))
+    token = _SPOKEN.set(texts.catalogue(language))
     try:
         yield texts.in_language(language)
     finally:
@@ -42,13 +41,3 @@ def reason_in_each(reason: str, language: str, texts: Texts) -> list[str]:
     """For plain text. A language that lacks the reason does not repeat the English."""
     catalogues = map(texts.catalogue, languages_for(language, texts))
     return list(dict.fromkeys(catalogue.translate(reason) for catalogue in catalogues))
-
-
-def _with_clauses(catalogue: Catalogue) -> Catalogue:
-    """A list of behaviours quotes each one without its full stop."""
-    clauses = {
-        english.rstrip("."): [forms[0].rstrip(".。")]
-        for english, forms in catalogue.entries.items()
-        if english.endswith(".")
-    }
-    return replace(catalogue, entries=clauses | catalogue.entries)
