@@ -875,7 +875,7 @@ class Tolerance:
             (self.rtol, say("{share:g} of the expected value", share=self.rtol)),
             (self.scale, say("{share:g} of the largest expected entry", share=self.scale)),
         ]
-        return joined((text for size, text in terms if size), "{a} + {b}") or say("exact")
+        return joined((text for size, text in terms if size), "{a} + {b}") or say("exact match")
 
 
 @dataclass(frozen=True)
@@ -1683,7 +1683,7 @@ def make_diff(verdict: Verdict, others: Sequence[Verdict] = ()) -> Diff:
     if first.kind != "value":
         return diff
     rounded = np.asarray(first.expected).dtype.kind == "f"
-    tolerance = case.tolerance.in_words() if rounded else say("exact")
+    tolerance = case.tolerance.in_words() if rounded else say("exact match")
     return replace(diff, tolerance=tolerance, grid=_grid(first, case.labels))
 
 
