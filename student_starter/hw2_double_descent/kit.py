@@ -2921,9 +2921,8 @@ def _statements_of(cell: str) -> list[ast.stmt]:
 
 
 # What Chinese and Japanese keyboards and word processors type for ASCII punctuation.
-_PLAIN_FOR = dict(zip("。、【】「」《》“”‘’−–—×", ".,[][]<>\"\"''---*"))
-_PLAIN_FOR |= {
-    chr(ord(plain) + 0xFEE0): plain for plain in "!\"#%&'()*+,-./:;<=>?@[\\]^{|}~0123456789"
+_PLAIN_FOR = dict(zip("。、【】「」《》“”‘’−–—×", ".,[][]<>\"\"''---*")) | {
+    chr(ord(sign) + 0xFEE0): sign for sign in "!\"#%&'()*+,-./:;<=>?@[\\]^{|}~0123456789"
 }
 _ODD_SPACES = {"\u3000": say("full-width space"), "\u00a0": say("no-break space")}
 LOOKALIKE = re.compile("[" + "".join([*_PLAIN_FOR, *_ODD_SPACES]) + "]")

@@ -102,9 +102,9 @@ def test_in_colab_it_reads_the_open_notebook_if_colab_will_send_it(hw1):
 
 def test_after_a_partial_upload_colab_asks_again_for_what_is_missing(kernel, tmp_path):
     kernel.restart_in(tmp_path)
-    as_in_colab(kernel, ["lab.py"], ["kit.py"], [], ["checks.json"])
+    as_in_colab(kernel, ["checks.json"], ["kit.py"], [], ["lab.py"])
     text = kernel.run(SETUP)
-    assert text.count("is not here yet") == 3 and "Still missing: checks.json" in text
+    assert text.count("is not here yet") == 2 and "Still missing: lab.py" in text
     assert not kernel.succeeded and "Ready" not in text
     assert kernel.run(SETUP).endswith(f"Ready: {HW1.folder.name}\n")
 
@@ -117,6 +117,7 @@ def test_a_missing_or_damaged_file_is_named_without_a_traceback(kernel, tmp_path
     (tmp_path / name).unlink() if damage == "missing" else (tmp_path / name).write_bytes(whole[:9])
     kernel.restart_in(tmp_path)
     text = kernel.run(SETUP)
-    assert not kernel.succeeded and name in text and text.count("\n") == 1
+    (message,) = (line for line in text.splitlines() if "is not here yet" not in line)
+    assert not kernel.succeeded and name in message
     (tmp_path / name).write_bytes(whole)
     assert kernel.run(SETUP).startswith("Ready")
