@@ -18,13 +18,14 @@ from bs4 import BeautifulSoup
 from hypothesis import given
 from hypothesis import strategies as st
 
+from heldout.authoring.notebook import make_notebook
 from heldout.cli import app
 from heldout.gradebook.database import open_gradebook
 from heldout.insight.explaining import explanation_of
 from heldout.insight.repair.model import Repair
 from heldout.web.app import create_app
 from heldout.web.site import open_site
-from tests.support import ROOT, heldout, lost
+from tests.support import ROOT, frozen, heldout, lost, saved
 from tests.term import Class, InProcess, command, refusal, roster, work
 from tests.web.samples import MARKUP, Marker
 
@@ -193,7 +194,7 @@ def test_an_interrupted_or_failed_search_is_carried_on(hw3, searched):
     searched.hooks[:] = [lambda source: 1 / ("lost" not in source)]
     code, output = status()
     assert code == 1 and "ZeroDivisionError" in output and "(s8)" in output
-    searched.hooks.clear()
+    searched.hooks[:] = [print]  # as an author's generator might
     assert explained()["s8"]["status"] == "astray" and len(searched.sources) == 6
     files, searched.trusted[:] = hw3.files(), []
     explained()
@@ -284,7 +285,7 @@ def test_a_running_app_follows_and_refuses_a_group_that_has_changed(hw3):
         explained()
         assert "regrouped" in ta.send(form, 409, points=1, comment="Late.").text()
         pages = [ta.open("code"), group_page(ta, "s3"), ta.student("s3")]
-    assert f"4 students: repair: 3 → 2 {MARKUP}" in pages[0].text()
+    assert f"4 students: repaired by 3 → 2 {MARKUP}" in pages[0].text()
     assert all("+ power = -2 * gamma**2 * m" in page.text(".repair") for page in pages[1:])
     report = [path.read_text() for path in hw3.out.glob("report/**/*.html")]
     assert not any(MARKUP in html for html in [*report, *(page.html for page in pages)])
@@ -316,6 +317,17 @@ def test_students_see_only_what_is_released(hw3):
     assert shown() == edits
     hw3.decide("release-repairs", "--withdraw")
     assert hw3.feedback() == before
+
+
+def test_a_student_reads_their_repair_in_their_notebooks_language(searched):
+    hw3, fill = Class(), {TASK: CLASS["s1.py"].decode()}
+    made = make_notebook(frozen().folder.in_language("zh"), frozen().suite, fill)
+    hw3.hand_in("in", {"s1.ipynb": saved(made)})
+    explained()
+    hw3.decide("release-repairs")
+    command("feedback", "out")
+    assert "你的函数就正确了" in repair_shown(hw3.feedback()["s1"])
+    assert "Repair" in repair_shown((hw3.out / "report/students/s1.html").read_text())
 
 
 def test_exported_feedback_follows_the_release(searched):

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, redirect_stdout
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -69,7 +69,8 @@ def explain_class(
 def _run(searches: Searches, frozen: FrozenAssignment, trust: bool) -> None:
     count = len(searches.waiting)
     # The sandbox starts only if there is code to run, so that the rest works on any system.
-    with Sandbox(trust) as sandbox:
+    # What the author's generators print must not come between the lines of JSON.
+    with Sandbox(trust) as sandbox, redirect_stdout(sys.stderr):
         _ = sandbox.layers
         print(f"Looking for repairs of {counted(count, 'function')}", file=sys.stderr)
         with closing(searches.run(sandbox, partial(redraw, Modules(frozen.folder)))) as steps:

@@ -170,7 +170,7 @@ def explanation_of(found: Repair) -> Explanation | None:
         found.after,
         "reference" if found.origin == "alternative" else found.origin,
         f"repair-{digest(found.key, length=8)}",
-        textwrap.shorten(f"repair: {found.label}", 100, placeholder=" …"),
+        textwrap.shorten(f"repaired by {found.label}", 100, placeholder=" …"),
     )
 
 

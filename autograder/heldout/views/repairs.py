@@ -45,7 +45,7 @@ def repair_html(task: TaskGrade, staff: bool) -> Markup:
         return Markup()
     draw = macros("repair.html").repair
     if staff:
-        return Markup(draw(heading(repair), _marked(repair.lines), _SEEN[repair.released]))
+        return Markup(draw(f"{heading(repair)}.", _marked(repair.lines), _SEEN[repair.released]))
     lines = repair.lines if repair.released == "all" else _place_only(repair.lines)
     return Markup(draw(_advice(repair), _marked(lines)))
 
