@@ -128,7 +128,7 @@ class Twins:
             return shared.instance if is_self else result
 
         inherited = self._inheritable(name)
-        added: Attributes = {m: partial(call_back, m) for m in methods}
+        added: Attributes = {m: staticmethod(partial(call_back, m)) for m in methods}
         # The student chose these names, and Python's own would change how the twin is made.
         body = {n: v for n, v in (constants | added).items() if n in inherited or n[:2] != "__"}
         kind = type(name, (self._classes[name],), body | {"__module__": "__main__"})
