@@ -269,7 +269,7 @@ def test_a_language_needs_its_code(french, code):
 
 
 def test_files_as_an_editor_on_windows_saves_them_are_the_same_translation(french):
-    files = {path.name: path.read_text(encoding="utf-8") for path in french.prose.iterdir()}
+    files = {p.name: p.read_text(encoding="utf-8") for p in french.prose.iterdir() if p.is_file()}
     write_files(
         french.prose, {n: t.replace("\n", "\r\n").encode("utf-8-sig") for n, t in files.items()}
     )
