@@ -205,7 +205,7 @@ def coefficients(
     truth: str = "sparse",
     seed: int = 0,
 ) -> Table:
-    # 总行数固定，这样增大 n 只是给同一份样本添加新行。
+    # 总行数固定，这样增大 n 只是给同一份数据添加新行。
     X, y, X_test, y_test, theta = regression_problem(seed, n, 30, 5050 - n, truth)
     (ridge,) = ridge_fits(ridge_filter, filtered_fit, (X, y), [lam])
     fits = np.array([ridge, lasso_coordinate_descent(X, y, lam)])
@@ -498,7 +498,7 @@ def orthonormal_design(
     return Table(say("Squared error in θ"), say("penalty λ"), lams, columns, np.array(rows))
 
 
-# 按 `random_houses` 的模型合成的两份样本：每套房子的面积、卧室数和价格。
+# 按 `random_houses` 的模型合成的两份数据：每套房子的面积、卧室数和价格。
 UNLUCKY_SAMPLE = """
 2438,4,390.09 3841,6,580.36 1261,2,186.74 3836,5,589.98 1798,4,250.82 2155,4,326.48 3449,4,484.83
 2109,3,412.63 2559,3,323.08 888,1,189.09 3211,4,513.03 2522,5,417.76 1855,2,339.89 3323,5,458.65

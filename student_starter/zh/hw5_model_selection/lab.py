@@ -464,7 +464,7 @@ def nested_folds(figure: Figure) -> None:
 
 @diagram
 def leaving_one_out(figure: Figure, *, place: float = 8) -> None:
-    """远处的点把直线拉向自己，所以它的训练残差小得有欺骗性。"""
+    """远处的点把直线拉向自己，所以它的训练残差虽小，却是假象。"""
     axes = figure.subplots()
     x, y = np.array([0, 1, 2, 3, 4, place]), np.array([1.2, 0.8, 1.7, 1.4, 2.1, 4 + place / 5])
     everything, without = np.polyfit(x, y, 1), np.polyfit(x[:-1], y[:-1], 1)
