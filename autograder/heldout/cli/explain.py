@@ -22,7 +22,7 @@ def explain(
     ] = False,
     trust: Trust = False,
     course: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Your own course, if it has moved.")
+        Path | None, typer.Option(metavar="DIR", help="In place of the gradebook's course.")
     ] = None,
 ) -> None:
     """Find the small change that makes each failing function right. It changes no score."""

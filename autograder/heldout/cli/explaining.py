@@ -22,6 +22,8 @@ from heldout.views.overview import counted
 from heldout.views.progress import progress
 from heldout.views.terminal import some, text
 
+_USED_COPY = "The course is not on this machine, so the gradebook's own copy was used."
+
 
 @dataclass(frozen=True)
 class Explained:
@@ -60,7 +62,7 @@ def explain_class(
     work = (
         f"{counted(searches.distinct, 'distinct function')}, {len(searches.waiting):,} of them new."
     )
-    notices = [*_notices(records, frozen, searches), chosen.notice, *views.notices]
+    notices = [*_notices(records, frozen, searches), _USED_COPY * chosen.is_copy, *views.notices]
     report = f"Report: {location.folder / REPORT}"
     blocks = [*summary_blocks(lines, work), list(filter(None, notices)), [report]]
     return Explained(lines, text(blocks))
