@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from heldout.cli.options import usual_course
 from heldout.course.freeze import redraw
 from heldout.course.modules import Modules
 from heldout.errors import UserError, unknown
@@ -41,7 +42,10 @@ def explain_class(
 ) -> Explained:
     """With no `tasks`, all of them."""
     location = locate(folder)
-    with open_results(location) as results, choose_course(results.book, course, None) as chosen:
+    with (
+        open_results(location) as results,
+        choose_course(results.book, course, usual_course()) as chosen,
+    ):
         records = results.records()
         frozen = FrozenAssignment(chosen.course.assignment(location.assignment))
         for task in tasks:
@@ -59,9 +63,8 @@ def explain_class(
         views = results.refresh()
         failed = failed_tasks(views.records, searches.errors)
         lines = [each for each in failed if each.task.name in tasks or not tasks]
-    work = (
-        f"{counted(searches.distinct, 'distinct function')}, {len(searches.waiting):,} of them new."
-    )
+    distinct = counted(searches.distinct, "distinct function")
+    work = f"{distinct}, {len(searches.waiting):,} of them new."
     notices = [*_notices(records, frozen, searches), _USED_COPY * chosen.is_copy, *views.notices]
     report = f"Report: {location.folder / REPORT}"
     blocks = [*summary_blocks(lines, work), list(filter(None, notices)), [report]]
