@@ -1699,6 +1699,8 @@ def _wanted(case: Case) -> str:
 
 def _setup(call: Call) -> str:
     sources = [code.source for code in _code_in([call.arguments, call.using])]
+    if any(re.search(r"\bsay\(", source) for source in sources):
+        sources.insert(0, "from kit import say")  # so that it runs when pasted into a cell
     if call.using:
         sources.append(f"{call.using.name}({', '.join([call.name, *call.arguments])})")
     return _clipped("\n".join(dict.fromkeys(sources)))
