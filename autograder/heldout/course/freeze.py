@@ -7,7 +7,7 @@ import inspect
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -190,6 +190,7 @@ def _case(
     return _comparable(case)
 
 
+@lru_cache(maxsize=1)  # it is asked for each case
 def _secret_files(modules: Modules) -> list[str]:
     course = modules.folder.course
     references = [folder.reference for folder in course.assignments()]

@@ -1,26 +1,45 @@
 """The search's interface: a problem goes in, and a repair comes out."""
 
-import re
-from collections.abc import Callable, Mapping, Sequence
+import ast
+import contextlib
+import warnings
+from collections.abc import Mapping, Sequence
 
+from heldout.course.names import names_bound
+from heldout.errors import Unreadable
 from heldout.grading.assignment import FrozenAssignment, digest
 from heldout.grading.batches import Batch, all_passed, judged
+from heldout.insight.repair.astray import first_astray
+from heldout.insight.repair.bench import Bench, open_process, tasks_called
+from heldout.insight.repair.changes import changes_of, label_of
+from heldout.insight.repair.differences import align
+from heldout.insight.repair.donors import MAX_LINES
+from heldout.insight.repair.layout import rewritten
+from heldout.insight.repair.lines import lines_of, parse, written_lines
+from heldout.insight.repair.material import Material, Redraw
 from heldout.insight.repair.model import Change, Problem, Repair
-from heldout.runner.process import Process, Program, StandIns
+from heldout.insight.repair.price import labels_of
+from heldout.insight.repair.search import Found, Search
+from heldout.insight.repair.syntax import readings
+from heldout.notebook.program import compiled
+from heldout.runner.process import Process, Source
 from heldout.runner.session import Runner
 from heldout.values.case import Case
 
-# Draws a task's hidden cases again, given its name and a seed.
-Redraw = Callable[[str, str], list[Case]]
-
 # Goes up when the search changes, so that stored repairs can be looked for again.
-SEARCH_VERSION = 1
+SEARCH_VERSION = 2
 
-_SWAPS = {"<": "<=", "<=": "<", ">": ">=", ">=": ">", "+": "-", "-": "+", "return": "return 2 *"}
+__all__ = ["SEARCH_VERSION", "Redraw", "Repairer"]
+
+_CHECKED = 3  # repairs of one function, at most
 
 
 class Repairer:
-    """Make one for an assignment, and give it one task's problems after another."""
+    """Make one for an assignment, and give it one task's problems after another.
+
+    `classmates` holds right code for each task. A problem's repair does not depend on their order,
+    nor on which problems came before it.
+    """
 
     def __init__(
         self,
@@ -31,28 +50,87 @@ class Repairer:
     ) -> None:
         self._frozen, self._runner = frozen, runner.suited_to(frozen.needs)
         self._classmates, self._redraw = classmates, redraw
+        self._materials: dict[str, Material] = {}
 
     def repair(self, problem: Problem) -> Repair:
-        source = problem.source
-        for found in re.finditer(r"[<>]=?|[-+]|return", source.rpartition('"""')[2]):
-            start = source.rfind('"""') + 3 * ('"""' in source) + ('"""' not in source)
-            old, new = found[0], _SWAPS[found[0]]
-            after = source[: start + found.start()] + new + source[start + found.end() :]
-            if self._is_right(problem, after):
-                line = source.count("\n", 0, start + found.start()) + 1
-                changes = [Change("replace", line, old, new)]
-                return Repair(source, after, changes, digest(old, new), f"{old} → {new}", 0.05)
-        return Repair(source)
-
-    def _is_right(self, problem: Problem, source: str) -> bool:
-        frozen, task = self._frozen, problem.task
-        earlier = frozen.tasks[: frozen.tasks.index(task)]
-        stand_ins = StandIns(frozen.reference, {name: frozen.examples[name] for name in earlier})
         try:
-            code = compile(source, "repair", "exec")
-        except SyntaxError:
-            return False
-        program = Program([problem.setup, code], frozen.tasks, {}, frozen.lab, frozen.data)
-        batches = [*frozen.batches[task], Batch(self._redraw(task, "check"))]
-        with Process(self._runner, program, stand_ins=stand_ins) as process:
-            return all(all_passed(judged(process, [batch], 1)[0]) for batch in batches)
+            return self._repair(problem)
+        except (Unreadable, RecursionError):  # it breaks every process, or is nested very deeply
+            return Repair(problem.source)
+
+    def passes(self, problem: Problem, source: str, cases: Sequence[Case]) -> bool:
+        """Whether `source` passes the task's frozen cases and `cases`, as the grader runs them."""
+        batches = [*self._frozen.batches[problem.task], Batch(list(cases))]
+        seconds = self._frozen.task_seconds
+        with self._process(problem, source, _statements(source)) as process:
+            return all(all_passed(judged(process, [batch], seconds)[0]) for batch in batches)
+
+    def _material(self, name: str) -> Material:
+        if name not in self._materials:
+            task = self._frozen.suite.tasks[self._frozen.tasks.index(name)]
+            classmates = self._classmates.get(name, [])
+            material = Material(self._frozen, self._runner, task, classmates, self._redraw)
+            self._materials[name] = material
+        return self._materials[name]
+
+    def _process(self, problem: Problem, source: str, statements: list[Source]) -> Process:
+        """The reference stands in for the other tasks, unless the student's own are given."""
+        code = f"{problem.setup}\n{source}"
+        wanted = self._material(problem.task).borrowed
+        wanted = wanted + tasks_called(self._frozen, problem.task, [code])
+        own = {name for node in _nodes(code) for name in names_bound(node)}
+        borrowed = [name for name in dict.fromkeys(wanted) if name not in own]
+        # Either may need the other to have run first, so the source comes before and after.
+        first = _statements(source) if problem.setup else []
+        statements = [*first, *_statements(problem.setup), *statements]
+        return open_process(self._frozen, self._runner, statements, borrowed)
+
+    def _repair(self, problem: Problem) -> Repair:
+        material, versions = self._material(problem.task), readings(problem.source)
+        if not versions or not material.cases:
+            return Repair(problem.source)
+        for source, slips in versions:
+            if slips and self.passes(problem, source, material.unseen):
+                return _described(problem, source, slips, Found(lines_of(source), 0, "none"))
+        source, slips = versions[0]
+        lines = lines_of(source)
+        if not 0 < len(lines) <= MAX_LINES:
+            return Repair(problem.source)
+        with self._process(problem, source, [material.probe]) as process:
+            search = Search(material, Bench(process, material.cases, material.effort), lines)
+            best = search.run()[:_CHECKED]
+            trace = search.trace()
+        for found in best:
+            if self.passes(problem, rewritten(source, found.lines), material.unseen):
+                return _described(problem, source, slips, found)
+        place = first_astray(material, search.student, trace)
+        return Repair(problem.source, astray=None if place is None else _numbers(source)[place])
+
+
+def _nodes(source: str) -> list[ast.stmt]:
+    tree = parse(source)
+    return tree.body if tree else []
+
+
+def _statements(source: str) -> list[Source]:
+    statements: list[Source] = []
+    for node in _nodes(source):
+        with contextlib.suppress(SyntaxError), warnings.catch_warnings():  # a stray `break`, say
+            warnings.simplefilter("ignore")
+            statements.append(compiled(node, 1))
+    return statements
+
+
+def _numbers(source: str) -> list[int]:
+    """Where each of the search's lines begins in the student's text."""
+    return [source.count("\n", 0, line.start) + 1 for line in written_lines(source)]
+
+
+def _described(problem: Problem, source: str, slips: list[Change], found: Found) -> Repair:
+    """`source` is the problem's, with its `slips` of syntax mended."""
+    lines = lines_of(source)
+    changes = slips + changes_of(lines, found.lines, _numbers(source))
+    key = digest(sorted({(change.kind, change.old, change.new) for change in changes}))
+    size = (len(slips) + align(lines, found.lines)[0]) / len(labels_of(lines))
+    after = rewritten(source, found.lines)
+    return Repair(problem.source, after, changes, key, label_of(changes), size, found.origin)

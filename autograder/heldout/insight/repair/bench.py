@@ -1,0 +1,217 @@
+"""The trusted side of trying candidates: it sends them to a probe, and judges what comes back.
+
+Nothing that a probe says is trusted. A false reply can mislead the search, but no repair stands
+until the grader's own code has checked it in a fresh process.
+"""
+
+import marshal
+import math
+import pickle
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from heldout.grading.assignment import FrozenAssignment
+from heldout.insight.repair.lines import names_in
+from heldout.runner.process import Calls, Process, Program, Source, StandIns
+from heldout.runner.session import Runner
+from heldout.values.call import Call, Outcome
+from heldout.values.case import Case
+
+# Work is counted in units of about a microsecond, but from counts alone, never from a clock.
+_WORK_A_CHARACTER, _WORK_A_RUN, _WORK_AN_OUTCOME, _WORK_A_REQUEST = 0.5, 12, 100, 400
+_WORK_A_STEP, _WORK_A_NUMPY_STEP, _WORK_A_RESTART = 0.8, 3, 200_000
+_RESTARTS = 6
+_REPLY_SECONDS = 10.0
+
+_ENTRY = "_heldout_probe"
+_LOAD = """\
+def {entry}():
+    import builtins, marshal
+    scope = {{"__name__": "probe"}}
+    exec(marshal.loads({code!r}), scope)
+    return scope["Probe"](globals(), {task!r}, {calls!r})
+{entry} = {entry}()
+"""
+
+
+@dataclass(frozen=True)
+class Result:
+    """What one candidate did with one case."""
+
+    kind: str
+    passed: bool = False
+    nearness: float = 0.0  # to passing, from 0 to 1
+    line: int = 0  # where it raised, from 1
+    marks: frozenset[int] = frozenset()  # of its variables as it ended
+
+
+@dataclass(frozen=True)
+class Event:
+    """A line ran, and gave a variable a new value. A result is the variable "return"."""
+
+    line: int  # from 0
+    name: str
+    mark: int
+
+
+_BROKE = Result("crashed")
+
+
+def open_process(
+    frozen: FrozenAssignment, runner: Runner, statements: list[Source], borrowed: Collection[str]
+) -> Process:
+    """The reference answers calls to the tasks `borrowed`, from a process of its own."""
+    seconds = frozen.needs.limits.statement_seconds
+    program = Program(statements, list(borrowed), {}, frozen.lab, frozen.data, seconds)
+    examples = {name: frozen.examples[name] for name in borrowed}
+    return Process(runner, program, (), StandIns(frozen.reference, examples) if borrowed else None)
+
+
+def tasks_called(frozen: FrozenAssignment, task: str, texts: Collection[str]) -> list[str]:
+    names = {name for text in texts for name in names_in(text)}
+    return [name for name in frozen.tasks if name in names and name != task]
+
+
+@cache
+def _probe_code() -> bytes:
+    source = Path(__file__).with_name("probe.py").read_text(encoding="utf-8")
+    return marshal.dumps(compile(source, "probe", "exec", dont_inherit=True))
+
+
+def probe_statement(task: str, cases: Sequence[Case]) -> Source:
+    """Starts a probe that holds the inputs of `cases`, and nothing else of them."""
+    calls = pickle.dumps([case.call for case in cases])
+    text = _LOAD.format(entry=_ENTRY, code=_probe_code(), task=task, calls=calls)
+    return compile(text, "probe", "exec", dont_inherit=True)
+
+
+class Bench:
+    """`process` has run the `probe_statement` of `cases`. Cases are named by their places."""
+
+    def __init__(self, process: Process, cases: Sequence[Case], limits: Sequence[int]) -> None:
+        self.cases, self.limits = cases, list(limits)
+        self.work = 0.0
+        self.most_restarts = _RESTARTS
+        self.has_arrays = any(map(has_arrays, cases[:5]))
+        self.steps: list[list[int]] = []  # that each source of the last `run` took on each case
+        self._process, self._restarts = process, 0
+        self._results: list[Result] = []
+
+    def run(
+        self, sources: Sequence[str], cases: Sequence[int], look: bool = False
+    ) -> list[list[Result]]:
+        """For each source, the result of each case."""
+        rows: list[list[Result]] = []
+        self.steps, most = [], len(sources)
+        limits = [self.limits[case] for case in cases]
+        while len(rows) < len(sources):
+            some = list(sources[len(rows) : len(rows) + most])
+            if self._restarts > self.most_restarts:  # nearly every candidate breaks the process
+                self.steps += [limits] * (len(sources) - len(rows))
+                self.work += _WORK_A_RESTART
+                return rows + [[_BROKE] * len(cases)] * (len(sources) - len(rows))
+            try:
+                rows += self._read(self._ask("run", some, list(cases), limits, look), some, cases)
+            except (TypeError, ValueError, IndexError):
+                self._restart()
+                most = 1 if len(some) > 1 else len(sources)  # one by one, to find which broke it
+                if len(some) == 1:
+                    rows.append([_BROKE] * len(cases))
+                    self.steps.append(limits)
+        return rows
+
+    def watch(self, source: str, case: int) -> list[Event]:
+        """Each line that ran comes once more at the end, with no name."""
+        self.work += 20 * _WORK_AN_OUTCOME
+        try:
+            reply = self._ask("watch", source, case, self.limits[case])
+            return [Event(int(line) - 1, str(name), int(mark)) for line, name, mark in reply]
+        except (TypeError, ValueError, OverflowError):
+            self._restart()
+            return []
+
+    def _ask(self, method: str, *arguments: object) -> Any:
+        call = Call(_ENTRY, {"method": method, "arguments": list(arguments)}, in_place="allowed")
+        self.work += _WORK_A_REQUEST
+        ((outcome,),) = self._process.call([Calls([call])], _REPLY_SECONDS)
+        return outcome.value if outcome.kind == "returned" else None
+
+    def _restart(self) -> None:
+        self._process.close()
+        self._results = []
+        self.work += _WORK_A_RESTART
+        self._restarts += 1
+
+    def _read(self, reply: Any, sources: list[str], cases: Sequence[int]) -> list[list[Result]]:
+        """Raises TypeError, ValueError or IndexError if the reply is not what was asked for."""
+        rows, new, stuck = reply
+        if not 0 < len(rows) <= len(sources) or any(len(row) != 2 * len(cases) for row in rows):
+            raise ValueError("not a row for each source")
+        self._results += [self._judged(*outcome) for outcome in new]
+        results = [[self._results[number] for number in row[::2]] for row in rows]
+        steps = [[max(0, int(count)) for count in row[1::2]] for row in rows]
+        self.steps += steps
+        self.work += (
+            sum(map(len, sources[: len(rows)])) * _WORK_A_CHARACTER
+            + len(rows) * len(cases) * _WORK_A_RUN
+            + len(new) * _WORK_AN_OUTCOME * (1 + self.has_arrays)
+            + sum(map(sum, steps)) * (_WORK_A_NUMPY_STEP if self.has_arrays else _WORK_A_STEP)
+        )
+        if stuck:  # it may have been stopped halfway through a call to the reference
+            self._restart()
+        return results
+
+    def _judged(self, place: int, kind: str, value: Any, line: int, marks: list[int]) -> Result:
+        case = self.cases[place]
+        if kind == "returned" and _is_exactly(case.expected, value) and not case.raises:
+            passed = True
+        else:
+            passed = case.judge(Outcome(kind, value)).passed
+        if kind in ("returned", "changed arguments") and not passed:
+            near = 0.15 if value is None else 0.2 + 0.5 * _nearness(case.expected, value)
+        else:
+            near = 1.0 if passed else 0.05 * (kind in ("raised", "out of time", "not plain"))
+        return Result(str(kind), passed, near, int(line), frozenset(marks))
+
+
+def has_arrays(case: Case) -> bool:
+    return any(isinstance(value, np.ndarray) for value in case.call.arguments.values())
+
+
+def _is_exactly(expected: Any, got: Any) -> bool:
+    """Far quicker than the grader's comparison, and settles most results that are right."""
+    if type(expected) is not type(got) or isinstance(got, np.ndarray):
+        return False
+    if isinstance(got, (list, tuple)):
+        return len(expected) == len(got) and all(map(_is_exactly, expected, got))
+    return isinstance(got, (int, float, str, set)) and bool(expected == got)
+
+
+def _nearness(expected: Any, got: Any) -> float:
+    """From 0 to 1: how much a wrong result is like the right one."""
+    if isinstance(expected, (float, np.ndarray)):
+        return _nearness_of_numbers(np.asarray(expected, dtype=float), got)
+    if isinstance(expected, (list, tuple, set)) and isinstance(got, (list, tuple, set)):
+        if isinstance(expected, tuple) and len(expected) == len(got) > 0:
+            return sum(map(_nearness, expected, got)) / len(got)
+        wanted, given = list(map(repr, expected)), list(map(repr, got))
+        common = len(set(wanted) & set(given)) + sum(map(str.__eq__, wanted, given))
+        return 0.2 + 0.4 * common / max(len(wanted), len(given), 1)
+    return 0.0 if type(expected) is not type(got) else 1.0 if repr(expected) == repr(got) else 0.3
+
+
+def _nearness_of_numbers(expected: np.ndarray, got: Any) -> float:
+    if not isinstance(got, (int, float, np.ndarray)) or (type(got) is int and abs(got) > 1e300):
+        return 0.0
+    numbers = np.asarray(got, dtype=float)
+    if numbers.shape != expected.shape or not numbers.size:
+        return 0.1 * (numbers.size == expected.size)
+    with np.errstate(all="ignore"):
+        gaps = np.abs(numbers - expected) / (np.abs(numbers) + np.abs(expected) + 1e-300)
+        near = 1 - 0.8 * float((gaps**0.25).sum()) / gaps.size
+    return near if math.isfinite(near) else 0.1

@@ -1,0 +1,171 @@
+"""Right solutions to borrow from, and how to put one into a student's own names."""
+
+import ast
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from heldout.insight.repair.bench import Event
+from heldout.insight.repair.lines import (
+    Lines,
+    bound_by,
+    functions,
+    lines_of,
+    names_in,
+    parse,
+    part_of,
+    renamed,
+    top_blocks,
+    variables,
+    words,
+)
+from heldout.insight.repair.model import Origin
+
+MAX_LINES = 150  # of a function with its helpers. Comparing two takes the product of their lengths
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """A version of a task's function, right or wrong."""
+
+    task: str
+    lines: Lines
+    origin: Origin = "none"
+    # The marks of the values that each variable takes, on one case that is the same for all.
+    values: Mapping[str, frozenset[int]] = field(default_factory=dict)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Those that its writer chose."""
+        helpers = [name for name in functions(self.lines) if name != self.task]
+        return list(dict.fromkeys([*variables(self.lines), *helpers]))
+
+    @cached_property
+    def parameters(self) -> tuple[str, ...]:
+        place = functions(self.lines).get(self.task)
+        return () if place is None else bound_by(self.lines[place][1])
+
+    @cached_property
+    def nameless(self) -> Lines:
+        """Equal for solutions that differ only in their names."""
+        numbers = {name: f"v{number}" for number, name in enumerate(self.names)}
+        return tuple((depth, renamed(code, numbers)) for depth, code in self.lines)
+
+    @cached_property
+    def _shapes(self) -> list[list[str]]:
+        own = set(self.names)
+        return [["_" if word in own else word for word in words(code)] for _, code in self.lines]
+
+    @cached_property
+    def phrases(self) -> frozenset[tuple[object, int]]:
+        """Its lines and their runs of three words, with names blanked. Repeats are numbered."""
+        runs = [run for shape in self._shapes for run in zip(["", *shape], shape, [*shape[1:], ""])]
+        return _numbered([*runs, *map(tuple, self._shapes)])
+
+    @cached_property
+    def uses(self) -> dict[str, frozenset[tuple[object, int]]]:
+        """For each of its names, the words around it wherever it is used."""
+        found: dict[str, list[object]] = defaultdict(list)
+        for (_, code), shape in zip(self.lines, self._shapes):
+            padded = ["", "", *shape, "", ""]
+            for place, word in enumerate(words(code)):
+                if shape[place] == "_":
+                    before, after = padded[place : place + 2], padded[place + 3 : place + 5]
+                    found[word] += [(before[1], 0), (0, after[0]), (*before, 0), (0, *after)]
+                    found[word].append((*shape, place))
+        return {name: _numbered(found[name]) for name in self.names}
+
+    def watched(self, events: Iterable[Event]) -> "Solution":
+        values: dict[str, set[int]] = defaultdict(set)
+        for event in events:
+            values[event.name].add(event.mark)
+        return replace(self, values={name: frozenset(marks) for name, marks in values.items()})
+
+
+def _numbered(items: Iterable[object]) -> frozenset[tuple[object, int]]:
+    return frozenset((item, n) for item, count in Counter(items).items() for n in range(count))
+
+
+def _overlap(a: frozenset[object], b: frozenset[object]) -> float:
+    return 2 * len(a & b) / (len(a) + len(b)) if a and b else 0.0
+
+
+def distinct_solutions(task: str, sources: Iterable[tuple[str, Origin]]) -> list[Solution]:
+    """The first of each, where several differ only in names and layout."""
+    found: dict[Lines, Solution] = {}
+    for source, origin in sources:
+        if parse(source) and 0 < len(lines := lines_of(source)) <= MAX_LINES:
+            solution = Solution(task, lines, origin)
+            found.setdefault(solution.nameless, solution)
+    return list(found.values())
+
+
+def nearest(student: Solution, donors: Sequence[Solution], count: int) -> list[Solution]:
+    """The author's own, and the `count` classmates' that are most like the student's."""
+    ranked = sorted(donors, key=lambda donor: -_overlap(student.phrases, donor.phrases))
+    classmates = [donor for donor in ranked if donor.origin == "classmate"][:count]
+    return [donor for donor in ranked if donor.origin != "classmate" or donor in classmates]
+
+
+def counterparts(student: Solution, donor: Solution) -> dict[str, str]:
+    """The student's name for each of the donor's that plays the same part, by value or by use."""
+    names = dict(zip(donor.parameters, student.parameters))
+    helpers = _signatures(student.lines), _signatures(donor.lines)
+    scores = []
+    for theirs, ours in itertools.product(donor.names, student.names):
+        if helpers[0].get(ours) == helpers[1].get(theirs):
+            values = (s.values.get(n, frozenset()) for s, n in ((donor, theirs), (student, ours)))
+            score = _overlap(donor.uses[theirs], student.uses[ours]) + _overlap(*values) / 2
+            scores.append((score + (theirs == ours) / 8, theirs, ours))
+    for score, theirs, ours in sorted(scores, reverse=True):
+        if score > 0.15 and theirs not in names and ours not in names.values():
+            names[theirs] = ours
+    return names
+
+
+def _signatures(lines: Lines) -> dict[str, tuple[int, int]]:
+    """The depth of each function, and how many parameters it has."""
+    heads = {name: lines[place] for name, place in functions(lines).items()}
+    return {name: (depth, len(bound_by(code))) for name, (depth, code) in heads.items()}
+
+
+def translated(student: Solution, donor: Solution) -> Solution:
+    """The donor in the student's names."""
+    names = counterparts(student, donor)
+    taken = {name for _, code in student.lines for name in names_in(code)}
+    for name in (name for name in donor.names if name not in names):
+        numbered = (f"{name}{number}" for number in itertools.count(2))
+        free = next(other for other in numbered if other not in taken and other not in donor.names)
+        names[name] = free if name in taken else name
+        taken.add(names[name])
+    lines = tuple((depth, renamed(code, names)) for depth, code in donor.lines)
+    return Solution(donor.task, lines, donor.origin)
+
+
+def grafted(student: Lines, donor: Lines) -> Lines:
+    """The student's functions, each replaced by the donor's of that name, after its others."""
+    ours, theirs = (
+        {tuple(functions(block))[:1] or block: block for block in top_blocks(lines)}
+        for lines in (student, donor)
+    )
+    blocks = [block for name, block in theirs.items() if name not in ours]
+    return tuple(itertools.chain(*blocks, *(theirs.get(name, ours[name]) for name in ours)))
+
+
+def definitions(lines: Lines) -> dict[str, str]:
+    """What each variable that is set only once stands for."""
+    counts = Counter(name for _, code in lines for name in bound_by(code))
+    found = {}
+    for part in (part_of(code) for _, code in lines):
+        if isinstance(part.node, ast.Assign) and len(part.children) == 2:
+            target, value = part.children
+            if isinstance(target.node, ast.Name):
+                found[target.text] = value.operand
+            elif isinstance(target.node, ast.Tuple):
+                items = [f"{value.operand}[{place}]" for place in range(len(target.children))]
+                if isinstance(value.node, ast.Tuple):
+                    items = [child.operand for child in value.children]
+                found |= dict(zip((child.text for child in target.children), items))
+    return {name: text for name, text in found.items() if counts[name] == 1 and text != "[]"}

@@ -1,0 +1,309 @@
+"""Every single edit of a function that is worth trying, the likeliest first."""
+
+import ast
+import math
+import re
+import sys
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from heldout.insight.repair.bench import has_arrays
+from heldout.insight.repair.differences import align, match_lines, size_of
+from heldout.insight.repair.donors import Solution, translated
+from heldout.insight.repair.lines import (
+    EXITS,
+    Lines,
+    block_end,
+    bound_by,
+    functions,
+    is_head,
+    names_in,
+    parents,
+    part_of,
+    renamed,
+    shifted,
+    tidied,
+    top_blocks,
+    variables,
+    words,
+)
+from heldout.insight.repair.model import Origin
+from heldout.insight.repair.price import removal_price
+from heldout.insight.repair.rewrites import rewrites
+from heldout.insight.repair.stock import Scope, Stock, least_secret, most_secret, pairs_in
+from heldout.values.case import Case
+
+_FIXED = ("def ", "class ", "@", "import ", "from ")
+_CLAUSES = ("elif ", "else:", "except", "finally:")
+_FURTHEST_MOVE = 8
+
+
+class Edit(NamedTuple):
+    """Puts `lines` in place of those from `start` to `stop`."""
+
+    odds: float  # how unlikely it is
+    cost: float  # about how many parts it changes
+    start: int
+    stop: int
+    lines: Lines
+    origin: Origin = "none"
+
+    def applied(self, to: Lines) -> Lines:
+        return to[: self.start] + self.lines + to[self.stop :]
+
+
+class Editor:
+    """For one student. Work on a line is kept, since later versions share most of their lines."""
+
+    def __init__(self, student: Solution, donors: Sequence[Solution], example: Case) -> None:
+        self.made = 0  # edits, as a measure of work
+        self._student, self._donors = student, donors
+        given = list(example.call.arguments.values())
+        has_reals = any(isinstance(v, (float, np.ndarray)) for v in (example.expected, *given))
+        self._kinds = has_arrays(example), has_reals
+        self._tables = [n for n, v in zip(student.parameters, given) if getattr(v, "ndim", 0) == 2]
+        kinds = {name: {mark % 2 for mark in marks} for name, marks in student.values.items()}
+        self._single = frozenset(name for name in kinds if kinds[name] == {0})
+        self._many = frozenset(name for name in kinds if kinds[name] == {1})
+        self._stocks: dict[str, Stock] = {}
+        for block in top_blocks(student.lines):
+            self._scope(block)
+        # The pairs of words that right solutions have, and that the student's version has.
+        self.usual = {pair for stock in self._stocks.values() for pair in stock.pairs}
+        self._own_pairs = {pair for _, code in student.lines for pair in pairs_in(code)}
+        self._rewriters: dict[tuple[Scope, str], dict[tuple[str, ...], Origin]] = {}
+        self._rewritten: dict[tuple[Scope, str], list[tuple[float, float, str, Origin]]] = {}
+
+    def _scope(self, block: Lines) -> Scope:
+        """A helper has variables of its own, so the donors are put into its names afresh."""
+        name = next(iter(functions(block)), "")
+        if name not in self._stocks:
+            own = replace(self._student, lines=block)
+            helpers = [other for other in functions(self._student.lines) if other != own.task]
+            donors = [translated(own, donor) for donor in self._donors if name]
+            self._stocks[name] = Stock(own, donors, helpers)
+        names = tuple(variables(block)[:16])
+        tables = tuple(name for name in self._tables if name in names)[:2]
+        return Scope(names, self._single, self._many, tables, *self._kinds, self._stocks[name])
+
+    def edits(self, lines: Lines, ran: Collection[int], raised: int | None) -> list[Edit]:
+        """Only an edit at a line that `ran` can change the outcome. `raised` is one of those."""
+        found = list(_imports(lines))
+        for start, (depth, head) in enumerate(lines):
+            if depth == 0:
+                stop = block_end(lines, start)
+                scope = self._scope(lines[start:stop])
+                places = [
+                    place
+                    for place in range(start, stop)
+                    if place in ran or not is_head(head) or _is_open(lines, place, ran)
+                ]
+                for place in places:
+                    found += self._at(lines, place, scope, -0.7 * (place == raised))
+                for place, above in enumerate(parents(lines)[start + 1 : stop], start + 1):
+                    if place in places or (above in places and above > start):
+                        found += _moves(lines, place)  # it may be wrong that it did not run
+                if is_head(head) and places:
+                    found += self._insertions(lines, sorted({start, *places}), scope)
+                    found += _renamings(lines, start, stop)
+        self.made += len(found) // 8
+        return sorted(found, key=lambda edit: edit.odds)
+
+    def origin(self, old: Lines, new: Lines) -> Origin:
+        """The least secret source that has all that `new` adds, however the search came by it."""
+        scopes = [scope for block in top_blocks(old) for scope in [self._scope(block)] * len(block)]
+        origins: list[Origin] = ["none"]
+        scope = scopes[0]
+        for i, j in align(old, new)[1]:
+            scope = scope if i is None else scopes[i]
+            if j is not None and (i is None or old[i][1] != new[j][1]):
+                code = new[j][1]
+                own = [*(text for _, text in old), *dict(_common_statements(scope)), "else:"]
+                whole = "none" if code in own else scope.stock.lines.get(code, "classmate")
+                steps = whole if i is None else self._rewriter(old[i][1], code, scope)
+                origins.append(least_secret(whole, steps))
+        return most_secret(*origins)
+
+    def _rewriter(self, old: str, new: str, scope: Scope) -> Origin:
+        """Whose rewrites make `new` of `old`, at once or step by step."""
+        if (scope, old) not in self._rewriters:
+            found = self._rewriters[scope, old] = {}
+            for *_, text, origin in self._rewrites(old, scope):
+                key = tuple(words(text))
+                found[key] = least_secret(origin, found.get(key, origin))
+        known, match = self._rewriters[scope, old], match_lines(old, new)
+        texts = [new, *(match.blend([step]) for step in match.steps())]
+        whole, *steps = (known.get(tuple(words(text)), "classmate") for text in texts)
+        return least_secret(whole, most_secret("none", *steps))
+
+    def _at(self, lines: Lines, place: int, scope: Scope, bonus: float) -> Iterator[Edit]:
+        depth, code = lines[place]
+        if code.startswith(_FIXED):
+            return
+        for odds, cost, text, origin in self._rewrites(code, scope):
+            yield Edit(odds + bonus, cost, place, place + 1, ((depth, text),), origin)
+        if depth:
+            yield from _removals(lines, place)
+            yield from _repeated(lines, place, self._rewrites(code, scope))
+
+    def _rewrites(self, code: str, scope: Scope) -> list[tuple[float, float, str, Origin]]:
+        if (scope, code) not in self._rewritten:
+            guesses = list(rewrites(code, scope))
+            if is_head(code):
+                guesses += [(head, 2.5, origin) for head, origin in scope.stock.heads.items()]
+            else:
+                blocks = scope.stock.blocks.items()
+                guesses += [(block[0][1], 2.5, origin) for block, origin in blocks if not block[1:]]
+            found: dict[str, tuple[float, float, str, Origin]] = {}
+            old = pairs_in(code)
+            for text, odds, origin in guesses:
+                cost, surprise = self._weigh(old, pairs_in(text))
+                best, *_, source = found.get(text, (math.inf, origin))
+                found[text] = min(best, odds + surprise), cost, text, least_secret(source, origin)
+            self.made += len(guesses)
+            self._rewritten[scope, code] = sorted(found.values())
+        return self._rewritten[scope, code]
+
+    def _weigh(self, old: set[tuple[str, str]], new: set[tuple[str, str]]) -> tuple[float, float]:
+        """An edit's cost, and its surprise: less if it makes the code read like right solutions."""
+        come, gone, known = new - old, old - new, self.usual
+        usual = come & known
+        surprise = 0.35 * len(come - known) + 0.12 * len(usual) + 0.15 * len(gone & known)
+        surprise -= min(0.8, 0.3 * len(usual - self._own_pairs))
+        return max(len(come) - 1, 0.4 * len(gone), 1), surprise
+
+    def _insertions(self, lines: Lines, places: list[int], scope: Scope) -> Iterator[Edit]:
+        """After each line that ran, and after each block that it heads."""
+        blocks: list[tuple[Lines, float, Origin]] = [
+            (((0, code),), odds, "none") for code, odds in _common_statements(scope)
+        ]
+        for block, origin in scope.stock.blocks.items():
+            new = {pair for _, code in block for pair in pairs_in(code)}
+            blocks.append((block, 1.8 + self._weigh(set(), new)[1], origin))
+        weighed = [(b, odds, sum(size_of(code) for _, code in b), o) for b, odds, o in blocks]
+        spots = {(p + 1, lines[p][0] + 1) for p in places if is_head(lines[p][1])}
+        for place in places:
+            if lines[place][0] and not lines[place][1].startswith(EXITS):
+                spots.add((block_end(lines, place), lines[place][0]))
+        for spot, depth in sorted(spots):
+            below, following = lines[spot] if spot < len(lines) else (0, "")
+            if below == depth and following.startswith(_CLAUSES):
+                continue
+            for block, odds, cost, origin in weighed:
+                # Nothing can follow an exit in its block.
+                if below < depth or not block[0][1].startswith(EXITS):
+                    yield Edit(odds + 0.2 * depth, cost, spot, spot, shifted(block, depth), origin)
+        for place in places[1:]:
+            depth, code = lines[place]
+            if not code.startswith(_CLAUSES + _FIXED):
+                stop = block_end(lines, place)
+                for head, origin in scope.stock.heads.items():
+                    if not head.startswith(_CLAUSES):
+                        inside = ((depth, head), *shifted(lines[place:stop], 1))
+                        yield Edit(3.5, size_of(head), place, stop, inside, origin)
+
+
+def _is_open(lines: Lines, place: int, ran: Collection[int]) -> bool:
+    """An `else:` is never seen to run, though the line under it is."""
+    return lines[place][1] == "else:" and place + 1 in ran
+
+
+def _common_statements(scope: Scope) -> Iterator[tuple[str, float]]:
+    yield from [("break", 1.5), ("continue", 3), ("return 0", 2), ("return False", 2.5)]
+    for name in scope.names:
+        yield from [(f"return {name}", 0.7), (f"{name} = 0", 2.5), (f"{name} = []", 2.5)]
+        if name not in scope.many:
+            yield from [(f"{name} += 1", 2), (f"{name} -= 1", 2.5)]
+        if name not in scope.single:
+            copied = f"np.array({name}, dtype=float)" if scope.has_arrays else f"list({name})"
+            yield from [(f"{name} = {name}.copy()", 2), (f"{name} = {copied}", 2.2)]
+            yield from [(f"return len({name})", 2), (f"{name}.reverse()", 3)]
+
+
+def _removals(lines: Lines, place: int) -> Iterator[Edit]:
+    (depth, code), stop = lines[place], block_end(lines, place)
+    cost = sum(removal_price(text) for _, text in lines[place:stop])
+    rest = lines[stop:]
+    if code.startswith("if ") and rest and rest[0][0] == depth:
+        if rest[0][1].startswith("elif "):
+            rest = ((depth, rest[0][1][2:]), *rest[1:])
+        elif rest[0][1] == "else:":
+            end = block_end(rest, 0)
+            rest = shifted(rest[1:end], -1) + rest[end:]
+    yield Edit(0.5 + cost / 10, cost, 0, len(lines), tidied(lines[:place] + rest))
+    if is_head(code):
+        body = shifted(lines[place + 1 : stop], -1)
+        yield Edit(1.2, removal_price(code), place, stop, body)
+        for out in range(1, depth) if code == "else:" else ():  # what comes after the loop
+            yield Edit(0.8, 2, place, stop, shifted(body, -out))
+
+
+def _moves(lines: Lines, place: int) -> Iterator[Edit]:
+    """A statement goes in or out of a block, alone or with those after it, or to another place."""
+    (depth, code), stop = lines[place], block_end(lines, place)
+    last = block_end(lines, parents(lines)[place])
+    for end in {stop, last}:
+        for by in (1, 2, *range(-1, -depth, -1)):
+            moved = tidied(lines[:place] + shifted(lines[place:end], by) + lines[end:])
+            yield Edit(0.3 * abs(by), 1, 0, len(lines), moved)
+    if code.startswith(_CLAUSES):
+        return
+    while stop < len(lines) and lines[stop][0] == depth and lines[stop][1].startswith(_CLAUSES):
+        stop = block_end(lines, stop)
+    block, rest = lines[place:stop], lines[:place] + lines[stop:]
+    cost = sum(removal_price(text) for _, text in block)
+    for spot in range(max(1, place - _FURTHEST_MOVE), min(len(rest), place + _FURTHEST_MOVE) + 1):
+        deepest = rest[spot - 1][0] + is_head(rest[spot - 1][1])
+        below = rest[spot][0] if spot < len(rest) else 0
+        for new in range(max(below, 1), deepest + 1) if spot != place else ():
+            moved = tidied(rest[:spot] + shifted(block, new - depth) + rest[spot:])
+            yield Edit(1 + abs(spot - place) / 5, cost, 0, len(lines), moved)
+            if len(block) == 1 and isinstance(part_of(code).node, ast.Assign):  # to set it again
+                at = spot if spot < place else spot + 1
+                yield Edit(3, size_of(code), at, at, ((new, code),))
+
+
+def _repeated(
+    lines: Lines, place: int, rewritten: list[tuple[float, float, str, Origin]]
+) -> Iterator[Edit]:
+    """A slip is often made twice, so a likely rewrite is also tried wherever else it fits."""
+    old = lines[place][1]
+    parts = {part.text: part for part in part_of(old).walk() if part.children or "." in part.text}
+    patterns = {t: re.compile(rf"(?<![\w.]){re.escape(t)}(?!\w)") for t in parts if t != old}
+    whole = "\n".join(code for _, code in lines)
+    for text, pattern in patterns.items():
+        count = len(pattern.findall(whole))
+        before, after = old[: parts[text].start], old[parts[text].end :]
+        for odds, cost, new, origin in rewritten[:300] if count > 1 else ():
+            if new.startswith(before) and new.endswith(after):
+                middle = new[len(before) : len(new) - len(after)].replace("\\", r"\\")
+                changed = tuple((depth, pattern.sub(middle, code)) for depth, code in lines)
+                yield Edit(odds + 0.8, cost * count, 0, len(lines), changed, origin)
+
+
+def _renamings(lines: Lines, start: int, stop: int) -> Iterator[Edit]:
+    """One name taken for another throughout, or a variable that hides a function."""
+    body = lines[start + 1 : stop]
+    own = variables(lines[start:stop])
+    used = [name for _, code in body for name in names_in(code)]
+    values = {p.text for _, code in body for p in part_of(code).walk() if p.text.isidentifier()}
+    for name in (name for name in dict.fromkeys(used) if name in values and used.count(name) > 1):
+        for other in own[:12]:
+            for names in ({name: other}, {name: other, other: name}):
+                changed = tuple((depth, renamed(code, names)) for depth, code in body)
+                yield Edit(3 if name in own else 1.5, used.count(name), start + 1, stop, changed)
+        if name in own and any(re.search(rf"(?<![\w.]){name}\(", code) for _, code in body):
+            variable = re.compile(rf"(?<![\w.]){name}\b(?!\()")
+            changed = tuple((d, variable.sub(f"{name}_", code)) for d, code in lines[start:stop])
+            yield Edit(0, used.count(name), start, stop, changed)
+
+
+def _imports(lines: Lines) -> Iterator[Edit]:
+    bound = {name for _, code in lines for name in bound_by(code)}
+    bound |= {word for _, code in lines if code.startswith(_FIXED) for word in words(code)}
+    owners = {name for _, code in lines for name in re.findall(r"(?<![\w.])(\w+)\.", code)}
+    for name in sorted(owners & {"numpy", *sys.stdlib_module_names} - bound - {"math"}):
+        yield Edit(0, 1, 0, 0, ((0, f"import {name}"),))

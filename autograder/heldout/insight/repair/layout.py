@@ -1,0 +1,92 @@
+"""Writing a repair into the student's own text, so that all the rest stays as they typed it."""
+
+import re
+
+from heldout.insight.repair.differences import align, match_lines
+from heldout.insight.repair.lines import (
+    Lines,
+    Written,
+    is_head,
+    lines_of,
+    parse,
+    spelled,
+    text_of,
+    written_lines,
+)
+
+# Brackets that may prove needless, until that is known. No source holds these characters.
+_OPEN, _CLOSE = "\ud800", "\ud801"
+_BRACKETS = str.maketrans(_OPEN + _CLOSE, "()")
+_INNERMOST = re.compile(f"{_OPEN}([^{_OPEN}{_CLOSE}]*){_CLOSE}")
+
+
+def rewritten(source: str, repaired: Lines) -> str:
+    for split in (False, True):
+        text = _Writer(source, split).write(repaired)
+        if parse(text) and lines_of(text) == repaired:
+            return text
+    return text_of(repaired) + "\n"
+
+
+def _edited(text: str, wanted: str) -> str:
+    """The student's spelling of a line, changed as little as it takes to mean `wanted`."""
+    if spelled(text) == wanted:
+        return text
+    match = match_lines(text, wanted)
+    text = match.blend(list(match.steps()), _OPEN + _CLOSE)
+    while found := _INNERMOST.search(text):
+        bare = text[: found.start()] + found[1] + text[found.end() :]
+        is_same = spelled(bare.translate(_BRACKETS)) == wanted
+        text = bare if is_same else f"{text[: found.start()]}({found[1]}){text[found.end() :]}"
+    return text if spelled(text) == wanted else wanted
+
+
+class _Writer:
+    """With `split`, statements that share a line, as in `if a: b`, each get one of their own."""
+
+    def __init__(self, source: str, split: bool) -> None:
+        self._source, self._split = source, split
+        self._lines = written_lines(source)
+        self._unit = next(filter(None, map(self._indent, self._lines)), "    ")
+
+    def write(self, repaired: Lines) -> str:
+        old = tuple((line.depth, line.code) for line in self._lines)
+        text = self._source[: self._lines[0].start]
+        indents = [""]  # for each depth
+        waiting = ""  # comments and blank lines, which stay above the line that they were above
+        for i, j in align(old, repaired)[1]:
+            beside, below = self._after(i)
+            if i is not None:
+                text, waiting = text + waiting, ""
+            if j is not None:
+                depth, code = repaired[j]
+                del indents[depth + 1 :]
+                if is_head(code):
+                    indents.append(self._inner_indent(i, indents[-1]))
+                if i is not None:
+                    code = _edited(self._source[self._lines[i].start : self._lines[i].end], code)
+                text += indents[depth] * (text.endswith("\n")) + code + beside
+                if code.startswith(("def ", "class ")):  # a docstring must stay first
+                    text, below = text + below, ""
+            waiting += below
+        return text + waiting
+
+    def _indent(self, line: Written) -> str | None:
+        """None if it does not begin a line of the text."""
+        before = self._source[self._source.rfind("\n", 0, line.start) + 1 : line.start]
+        return None if before.strip() else before
+
+    def _inner_indent(self, place: int | None, outer: str) -> str:
+        if place is not None and self._indent(self._lines[place]) == outer:
+            return self._indent(self._lines[place + 1]) or outer + self._unit
+        return outer + self._unit
+
+    def _after(self, place: int | None) -> tuple[str, str]:
+        """What follows a line's code: the rest of its own line, and the whole lines after that."""
+        if place is None:
+            return "\n", ""
+        following = self._lines[place + 1].start if self._lines[place + 1 :] else None
+        beside, newline, below = self._source[self._lines[place].end : following].partition("\n")
+        if not newline:
+            return "\n" if self._split or following is None else beside, ""
+        return beside + newline, below[: below.rfind("\n") + 1]

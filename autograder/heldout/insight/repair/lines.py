@@ -1,0 +1,292 @@
+"""Code as the search sees it: a row of lines, each with its depth, in one spelling.
+
+A line is a simple statement, or the head of a block. Comments, docstrings and layout are left
+behind here, and `layout.py` brings them back.
+"""
+
+import ast
+import contextlib
+import io
+import itertools
+import re
+import tokenize
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+Line = tuple[int, str]
+Lines = tuple[Line, ...]
+
+CACHED_LINES = 20_000
+DEFINING = ("def ", "class ")
+EXITS = ("return ", "break", "continue", "raise ")
+_HEADS = ("if", "elif", "else", "for", "while", "def", "class", "try", "except", "finally", "with")
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+# Not an attribute, nor the keyword of an argument, which is spelled with no space before its `=`.
+_NAME = re.compile(rf"{_QUOTED}|(?<![\w.])[^\W\d]\w*\b(?!=)")
+_WORD = re.compile(rf"{_QUOTED}|\d[\d.]*(?:e-?\d+)?|\.?\w+|[<>=!*/+-]=|\*\*|//|[^\s()]")
+_TIGHT = (
+    *(ast.Name, ast.Constant, ast.Call, ast.Attribute, ast.Subscript, ast.JoinedStr, ast.Starred),
+    *(ast.List, ast.Set, ast.Dict, ast.ListComp, ast.SetComp, ast.DictComp, ast.Slice),
+)
+
+
+@dataclass(frozen=True)
+class Written:
+    """A line, and where its code is in the source."""
+
+    depth: int
+    code: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """A line's statement, or an expression in it."""
+
+    node: ast.AST
+    start: int
+    text: str
+    label: str  # all that it is apart from its children, such as "BinOp Add"
+    children: tuple["Part", ...]
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        return (self.label, *(label for child in self.children for label in child.labels))
+
+    @cached_property
+    def is_tight(self) -> bool:
+        """Whether it never needs brackets around it."""
+        if isinstance(self.node, ast.Tuple):
+            return any(isinstance(item, ast.Slice) for item in self.node.elts)
+        return isinstance(self.node, _TIGHT)
+
+    @property
+    def operand(self) -> str:
+        return self.text if self.is_tight else f"({self.text})"
+
+    def walk(self) -> Iterator["Part"]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    def filled(self, texts: Mapping[int, str]) -> str:
+        """Its text, with others in place of some of its children."""
+        text = self.text
+        for place in sorted(texts, reverse=True):
+            child = self.children[place]
+            text = text[: child.start - self.start] + texts[place] + text[child.end - self.start :]
+        return text
+
+
+def parse(source: str) -> ast.Module | None:
+    with warnings.catch_warnings(), contextlib.suppress(SyntaxError, ValueError, RecursionError):
+        warnings.simplefilter("ignore")
+        return ast.parse(source)
+    return None
+
+
+def is_head(code: str) -> bool:
+    return code.endswith(":")
+
+
+def _statement(code: str) -> ast.stmt | None:
+    """None for a line that can't stand alone, such as `else:`."""
+    alone = f"if  {code[4:]}" if re.match(r"elif\b", code) else code
+    tree = parse(alone + " pass" * is_head(code))
+    return tree.body[0] if tree and len(tree.body) == 1 else None
+
+
+@lru_cache(CACHED_LINES)
+def spelled(code: str) -> str:
+    """The one spelling of a line."""
+    node = _statement(code)
+    if node is None:
+        return re.sub(r"\s+(?=:$)", "", " ".join(code.split()))
+    if isinstance(node, ast.FunctionDef):
+        node.returns = None
+        for parameter in (part for part in ast.walk(node) if isinstance(part, ast.arg)):
+            parameter.annotation = None
+    return "el" * bool(re.match(r"elif\b", code)) + ast.unparse(node).strip().partition("\n")[0]
+
+
+@lru_cache(CACHED_LINES)
+def part_of(code: str) -> Part:
+    node = _statement(code)
+    if node is None or isinstance(node, (ast.FunctionDef, ast.ClassDef)):
+        return Part(node or ast.Pass(), 0, code, spelled(code), ())
+    rows = code.split("\n")
+    starts = [0, *itertools.accumulate(len(row) + 1 for row in rows)]
+
+    def offset(row: int, column: int) -> int:
+        return starts[row - 1] + len(rows[row - 1].encode()[:column].decode())
+
+    def made(inner: ast.expr) -> Part:
+        start = offset(inner.lineno, inner.col_offset)
+        end = offset(inner.end_lineno or 1, inner.end_col_offset or 0)
+        return Part(inner, start, code[start:end], _label(inner), children(inner))
+
+    def children(outer: ast.AST) -> tuple[Part, ...]:
+        return tuple(sorted(map(made, _expressions_in(outer)), key=lambda part: part.start))
+
+    label = "Elif" if re.match(r"elif\b", code) else _label(node)
+    return Part(node, 0, code, label, children(node))
+
+
+def _expressions_in(node: ast.AST) -> Iterator[ast.expr]:
+    for child in () if isinstance(node, ast.JoinedStr) else ast.iter_child_nodes(node):
+        if isinstance(child, (ast.keyword, ast.comprehension, ast.withitem)):
+            yield from _expressions_in(child)
+        elif isinstance(child, ast.expr) and child is not getattr(node, "annotation", None):
+            yield child
+
+
+def _label(node: ast.AST) -> str:
+    details: Iterable[object] = ()
+    match node:
+        case ast.Name(name):
+            return name
+        case ast.Constant() | ast.JoinedStr() | ast.Import() | ast.ImportFrom() | ast.Global():
+            return ast.unparse(node)
+        case ast.Attribute(attr=name):
+            return f".{name}"
+        case ast.BinOp() | ast.UnaryOp() | ast.AugAssign() | ast.BoolOp():
+            details = [type(node.op).__name__]
+        case ast.Compare(ops=operators):
+            details = [type(operator).__name__ for operator in operators]
+        case ast.Call(keywords=keywords):
+            details = [keyword.arg for keyword in keywords]
+        case ast.Slice(lower, upper, step):
+            details = [bound is None for bound in (lower, upper, step)]
+        case ast.Lambda(parameters):
+            details = [ast.unparse(parameters)]
+    return " ".join(map(str, [type(node).__name__, *details]))
+
+
+def written_lines(source: str) -> list[Written]:
+    """Of source that parses. A string that stands alone is a comment, unless a block needs it."""
+    found = list(_cut(source))
+    kept: list[Written] = []
+    for line, after in zip(found, [*found[1:], None]):
+        is_last = after is None or after.depth < line.depth
+        is_needed = is_last and bool(kept) and is_head(kept[-1].code)
+        if is_needed or not _is_text(line.code):
+            kept.append(line)
+    return kept
+
+
+def _is_text(code: str) -> bool:
+    node = _statement(code) if re.match(r"[bu]?['\"]", code) else None
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+
+
+def _cut(source: str) -> Iterator[Written]:
+    starts = [0, *itertools.accumulate(len(row) + 1 for row in source.split("\n"))]
+    depth = inline = brackets = start = end = 0
+    first = ""
+    for kind, text, begins, ends, _ in tokenize.generate_tokens(io.StringIO(source).readline):
+        depth += (kind == tokenize.INDENT) - (kind == tokenize.DEDENT)
+        if kind in (tokenize.INDENT, tokenize.DEDENT, tokenize.COMMENT, tokenize.NL):
+            continue
+        mark = text if kind == tokenize.OP else ""
+        brackets += (mark in ("(", "[", "{")) - (mark in (")", "]", "}"))
+        is_over = kind in (tokenize.NEWLINE, tokenize.ENDMARKER) or mark == ";"
+        if not is_over:
+            start = start if first else starts[begins[0] - 1] + begins[1]
+            first, end = first or text, starts[ends[0] - 1] + ends[1]
+        opens = mark == ":" and not brackets and first in _HEADS
+        if first and (is_over or opens):
+            yield Written(depth + inline, spelled(source[start:end]), start, end)
+            first = ""
+        inline = 0 if kind == tokenize.NEWLINE else inline + opens
+
+
+def lines_of(source: str) -> Lines:
+    return tuple((line.depth, line.code) for line in written_lines(source))
+
+
+def text_of(lines: Lines) -> str:
+    return "\n".join([" " * depth + code for depth, code in lines])
+
+
+def respelled(lines: Lines) -> Lines:
+    return tuple((depth, spelled(code)) for depth, code in lines)
+
+
+def block_end(lines: Lines, place: int) -> int:
+    """The place after the line at `place` and all that is under it."""
+    end = place + 1
+    while end < len(lines) and lines[end][0] > lines[place][0]:
+        end += 1
+    return end
+
+
+def top_blocks(lines: Lines) -> list[Lines]:
+    """Each function, import or constant."""
+    starts = [place for place, (depth, _) in enumerate(lines) if depth == 0]
+    return [lines[start : block_end(lines, start)] for start in starts]
+
+
+def shifted(lines: Lines, by: int) -> Lines:
+    return tuple((depth + by, code) for depth, code in lines)
+
+
+def parents(lines: Lines) -> list[int]:
+    """The place of the head that each line is under, or -1."""
+    found: list[int] = []
+    for place, (depth, _) in enumerate(lines):
+        above = place - 1
+        while above >= 0 and lines[above][0] >= depth:
+            above = found[above]
+        found.append(above)
+    return found
+
+
+def tidied(lines: Sequence[Line]) -> Lines:
+    """Without the heads that an edit has left with nothing under them."""
+    kept: list[Line] = []
+    for depth, code in reversed(lines):
+        below, following = kept[-1] if kept else (-1, "")
+        if is_head(code) and below <= depth:
+            if below < depth or not re.match(r"(elif|else|except|finally)\b", following):
+                continue
+            kept.append((depth + 1, "pass"))
+        kept.append((depth, code))
+    return tuple(reversed(kept))
+
+
+def words(code: str) -> list[str]:
+    """A line's names, numbers and signs, without its round brackets."""
+    return _WORD.findall(code)
+
+
+def names_in(code: str) -> list[str]:
+    return [name for name in _NAME.findall(code) if name[0] not in "'\""]
+
+
+def renamed(code: str, names: Mapping[str, str]) -> str:
+    return _NAME.sub(lambda found: names.get(found[0], found[0]), code)
+
+
+@lru_cache(CACHED_LINES)
+def bound_by(code: str) -> tuple[str, ...]:
+    """The variables that a line sets, or that are its parameters."""
+    nodes = list(ast.walk(part_of(code).node))
+    stored = [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
+    return (*stored, *(node.arg for node in nodes if isinstance(node, ast.arg)))
+
+
+def variables(lines: Lines) -> list[str]:
+    return list(dict.fromkeys(name for _, code in lines for name in bound_by(code)))
+
+
+def functions(lines: Lines) -> dict[str, int]:
+    """The place of each function's head."""
+    heads = ((re.match(r"def (\w+)", code), place) for place, (_, code) in enumerate(lines))
+    return {found[1]: place for found, place in heads if found}

@@ -1,0 +1,184 @@
+"""The pieces of right solutions that one student's repair may borrow, in that student's names."""
+
+import ast
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from heldout.insight.repair.donors import Solution, definitions
+from heldout.insight.repair.lines import (
+    Lines,
+    Part,
+    block_end,
+    bound_by,
+    is_head,
+    names_in,
+    part_of,
+    renamed,
+    shifted,
+    spelled,
+    words,
+)
+from heldout.insight.repair.model import Origin
+
+Piece = TypeVar("Piece")
+
+HOLE = "HOLE_"
+_NAMES = (ast.Name, ast.Attribute, ast.Starred)
+_MAX_BLOCK_LINES = 4
+_MAX_FRAME_PARTS = 9
+_MOST = 120  # pieces of each kind, from the nearest donors first
+_LEAST_SECRET_FIRST = ("none", "reference", "alternative", "classmate")
+
+
+def most_secret(*origins: Origin) -> Origin:
+    return max(origins, key=_LEAST_SECRET_FIRST.index)
+
+
+def least_secret(*origins: Origin) -> Origin:
+    return min(origins, key=_LEAST_SECRET_FIRST.index)
+
+
+def pairs_in(code: str) -> set[tuple[str, str]]:
+    """Each word of a line with the next."""
+    found = words(code)
+    return set(zip(["", *found], [*found, ""]))
+
+
+@dataclass(frozen=True)
+class Frame:
+    """An expression with a hole, such as `np.maximum(0, HOLE_)`, to put around another."""
+
+    text: str
+    held: frozenset[str]  # the labels of what the donor had in the hole
+
+
+class Stock:
+    """Each piece comes with whose it is. The author's is named where a classmate has it too."""
+
+    def __init__(self, student: Solution, donors: Sequence[Solution], helpers: list[str]) -> None:
+        """`student` is one function, which may call the student's `helpers`."""
+        self.lines: dict[str, Origin] = {}
+        self.expressions: dict[str, Origin] = {}
+        self.frames: dict[Frame, Origin] = {}
+        self.blocks: dict[Lines, Origin] = {}  # a statement, or a short block, from depth 0
+        self.heads: dict[str, Origin] = {}
+        self.keywords: dict[tuple[str, str], Origin] = {}  # a function's last name, and `a=b`
+        self.callees: dict[str, Origin] = dict.fromkeys(helpers, "none")
+        self.pairs: set[tuple[str, str]] = set()  # of words that right solutions put side by side
+        self._student = student
+        self._short = {
+            spelled(text): name for name, text in definitions(student.lines).items() if "(" in text
+        }
+        for donor in donors:
+            self._take(donor)
+        for _, code in student.lines:  # what is right in one place may be needed in another
+            for part in itertools.islice(part_of(code).walk(), 1, None):
+                if 1 < len(part.labels) < 8:
+                    self._take_expression(part.text, "none")
+
+    def _take(self, donor: Solution) -> None:
+        self._foreign = set(donor.names) - set(self._student.names)
+        self._meanings = definitions(donor.lines)
+        for place, (depth, code) in enumerate(donor.lines):
+            self.pairs |= pairs_in(code)
+            _add(self.lines, code, donor.origin)
+            if code.startswith(("def ", "class ", "@")):
+                continue
+            block = shifted(donor.lines[place : block_end(donor.lines, place)], -depth)
+            if len(block) <= _MAX_BLOCK_LINES:
+                self._take_block(block, donor.origin)
+            for version in self._versions(code):
+                self.pairs |= pairs_in(version)
+                _add(self.lines, version, donor.origin)
+                if is_head(version):
+                    _add(self.heads, version, donor.origin)
+                else:
+                    _add(self.blocks, ((0, version),), donor.origin)
+                    self._take_update(version, donor.origin)
+            for part in itertools.islice(part_of(code).walk(), 1, None):
+                for version in self._versions(part.text):
+                    self._take_expression(version, donor.origin)
+                for frame in self._frames(part):
+                    _add(self.frames, frame, donor.origin)
+                self._take_call(part, donor.origin)
+
+    def _take_update(self, code: str, origin: Origin) -> None:
+        """Such as `a[0] = 0`, which may be needed for another variable than the likeliest."""
+        if (found := re.fullmatch(r"\w+(\[.{1,12}\] .?= .{1,12})", code)) and origin != "classmate":
+            for name in self._student.names:
+                _add(self.blocks, ((0, name + found[1]),), origin)
+
+    def _take_block(self, block: Lines, origin: Origin) -> None:
+        needed = {name for _, code in block for name in names_in(code)}
+        needed -= {name for _, code in block if is_head(code) for name in bound_by(code)}
+        if len(block) > 1 and not needed & self._foreign:
+            # An `elif` that stands first is an `if`.
+            first = block[0][1][2:] if block[0][1].startswith("elif ") else block[0][1]
+            _add(self.blocks, ((0, first), *block[1:]), origin)
+
+    def _take_expression(self, text: str, origin: Origin) -> None:
+        statement = part_of(text)
+        if isinstance(statement.node, ast.Expr) and not isinstance(statement.node.value, _NAMES):
+            _add(self.expressions, text, origin)
+
+    def _take_call(self, part: Part, origin: Origin) -> None:
+        if isinstance(part.node, ast.Call):
+            callee = part.children[0].text
+            if self._foreign.isdisjoint(names_in(callee)):
+                _add(self.callees, callee, origin)
+            for keyword in map(ast.unparse, part.node.keywords):
+                _add(self.keywords, (callee.rpartition(".")[2], keyword), origin)
+
+    def _frames(self, part: Part) -> Iterator[Frame]:
+        inner = [(part, place) for place in range(len(part.children))]
+        if isinstance(part.node, ast.Call):  # the hole is not the function, but may be its owner
+            method = part.children[0]
+            is_method = isinstance(method.node, ast.Attribute)
+            inner = inner[1:] + [(method, 0)] * (is_method and not method.text.startswith("np."))
+        for owner, place in inner:
+            child = owner.children[place]
+            if len(part.labels) - len(child.labels) <= _MAX_FRAME_PARTS and child.text != "np":
+                text = part.text[: child.start - part.start] + HOLE
+                for version in self._versions(text + part.text[child.end - part.start :]):
+                    yield Frame(version, frozenset(child.labels))
+
+    def _versions(self, text: str) -> list[str]:
+        """The ways to say `text` with only the student's variables."""
+        meanings = {n: meaning for n, meaning in self._meanings.items() if n in self._foreign}
+        sets = bound_by(text)
+        for _ in range(4):
+            text = renamed(text, {name: meanings[name] for name in meanings if name not in sets})
+        local = () if isinstance(part_of(text).node, (ast.Assign, ast.For)) else sets
+        unknown = self._foreign.intersection(names_in(text)).difference(local)
+        if len(unknown) > 1 or len(text) > 300:
+            return []
+        if unknown:
+            few = self._student.names[:8] if len(words(text)) < 12 else []
+            return [renamed(spelled(text), dict.fromkeys(unknown, name)) for name in few]
+        text = short = spelled(text)
+        for meaning, name in self._short.items():
+            short = short.replace(meaning, name) if meaning != short else short
+        return list(dict.fromkeys([short, text]))
+
+
+def _add(pieces: dict[Piece, Origin], piece: Piece, origin: Origin) -> None:
+    if piece in pieces:
+        pieces[piece] = least_secret(pieces[piece], origin)
+    elif len(pieces) < _MOST or origin != "classmate":
+        pieces[piece] = origin
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What is known of the function that a line is in."""
+
+    names: tuple[str, ...]  # its variables
+    single: frozenset[str]  # those that were seen to hold only lone values
+    many: frozenset[str]  # those that were seen to hold only arrays and lists
+    tables: tuple[str, ...]  # its parameters that are arrays of two dimensions
+    has_arrays: bool
+    has_reals: bool
+    stock: Stock
