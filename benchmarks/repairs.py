@@ -28,9 +28,9 @@ from apted import APTED
 from apted.helpers import Tree
 
 from benchmarks.real_students import as_assignment, text_of
-from heldout.course.freeze import redraw
 from heldout.authoring.samples import reference_fill, variant_code
 from heldout.course.folder import find_course
+from heldout.course.freeze import redraw
 from heldout.course.modules import Modules
 from heldout.grading.assignment import FrozenAssignment
 from heldout.grading.run import Run

@@ -66,6 +66,19 @@ def test_a_task_that_passed_is_used_but_never_changed(course, runner):
     assert excerpts.right_code("sauer_bound") and not excerpts.right_code("cover_count")
 
 
+def test_a_repair_keeps_another_task_that_shares_the_helper_right(course, runner):
+    cells = [
+        "def half(x, k):\n    return x / 2",
+        "def hoeffding_bound(m, g):\n    return half(4, 2) * math.exp(-2 * g * g * m)",
+        "def uniform_deviation_bound(k, m, d):\n"
+        "    return math.sqrt(half(math.log(2 * k / d), 2 * m))",
+    ]
+    problem = graded(frozen(), runner, cells)[1].problem("uniform_deviation_bound")
+    assert course.passes(problem, problem.source.replace("x / 2", "x / k"), [])
+    other = problem.source.replace("x / 2", "x / k / 2").replace("2 * m", "m")
+    assert not course.passes(problem, other, [])
+
+
 def test_the_probe_holds_no_expected_value():
     task = frozen().suite.tasks[0]
     held = b"".join(
@@ -161,7 +174,7 @@ def test_with_no_repair_the_first_wrong_value_is_shown(peaks, monkeypatch):
 
 @pytest.mark.parametrize("line", ["import os; os._exit(3)", "a += enumerate(a)", "9 ** 9 ** 9"])
 def test_code_that_breaks_its_process_ends_no_search(peaks, monkeypatch, line):
-    monkeypatch.setattr(search, "MOST_WORK", 300_000)
+    monkeypatch.setattr(search, "MOST_WORK", 400_000)
     source = BY_INDEX.replace("    top", f"    {line}\n    top")
     repair = peaks.repair(Problem("peak", source))
     assert repair.before == source and line not in (repair.after or "")

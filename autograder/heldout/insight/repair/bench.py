@@ -4,6 +4,7 @@ Nothing that a probe says is trusted. A false reply can mislead the search, but 
 until the grader's own code has checked it in a fresh process.
 """
 
+import itertools
 import marshal
 import math
 import pickle
@@ -24,9 +25,9 @@ from heldout.values.case import Case
 
 # Work is counted in units of about a microsecond, but from counts alone, never from a clock.
 _WORK_A_CHARACTER, _WORK_A_RUN, _WORK_AN_OUTCOME, _WORK_A_REQUEST = 0.5, 12, 100, 400
-_WORK_A_STEP, _WORK_A_NUMPY_STEP, _WORK_A_RESTART = 0.8, 3, 200_000
-_RESTARTS = 6
-_REPLY_SECONDS = 10.0
+_WORK_A_STEP, _WORK_A_NUMPY_STEP, _WORK_A_RESTART = 0.8, 3, 300_000
+_WORK_A_HANG = 1_000_000
+_REPLY_SECONDS = 5.0
 
 _ENTRY = "_heldout_probe"
 _LOAD = """\
@@ -48,6 +49,7 @@ class Result:
     nearness: float = 0.0  # to passing, from 0 to 1
     line: int = 0  # where it raised, from 1
     marks: frozenset[int] = frozenset()  # of its variables as it ended
+    number: int = -1  # equal for equal outcomes
 
 
 @dataclass(frozen=True)
@@ -96,11 +98,12 @@ class Bench:
     def __init__(self, process: Process, cases: Sequence[Case], limits: Sequence[int]) -> None:
         self.cases, self.limits = cases, list(limits)
         self.work = 0.0
-        self.most_restarts = _RESTARTS
+        self.most_work = math.inf  # past this, no candidate is run
         self.has_arrays = any(map(has_arrays, cases[:5]))
         self.steps: list[list[int]] = []  # that each source of the last `run` took on each case
-        self._process, self._restarts = process, 0
+        self._process = process
         self._results: list[Result] = []
+        self._numbers = itertools.count()
 
     def run(
         self, sources: Sequence[str], cases: Sequence[int], look: bool = False
@@ -111,9 +114,8 @@ class Bench:
         limits = [self.limits[case] for case in cases]
         while len(rows) < len(sources):
             some = list(sources[len(rows) : len(rows) + most])
-            if self._restarts > self.most_restarts:  # nearly every candidate breaks the process
+            if self.work > self.most_work:
                 self.steps += [limits] * (len(sources) - len(rows))
-                self.work += _WORK_A_RESTART
                 return rows + [[_BROKE] * len(cases)] * (len(sources) - len(rows))
             try:
                 rows += self._read(self._ask("run", some, list(cases), limits, look), some, cases)
@@ -139,13 +141,13 @@ class Bench:
         call = Call(_ENTRY, {"method": method, "arguments": list(arguments)}, in_place="allowed")
         self.work += _WORK_A_REQUEST
         ((outcome,),) = self._process.call([Calls([call])], _REPLY_SECONDS)
+        self.work += _WORK_A_HANG * (outcome.kind == "out of time")
         return outcome.value if outcome.kind == "returned" else None
 
     def _restart(self) -> None:
         self._process.close()
         self._results = []
         self.work += _WORK_A_RESTART
-        self._restarts += 1
 
     def _read(self, reply: Any, sources: list[str], cases: Sequence[int]) -> list[list[Result]]:
         """Raises TypeError, ValueError or IndexError if the reply is not what was asked for."""
@@ -176,7 +178,7 @@ class Bench:
             near = 0.15 if value is None else 0.2 + 0.5 * _nearness(case.expected, value)
         else:
             near = 1.0 if passed else 0.05 * (kind in ("raised", "out of time", "not plain"))
-        return Result(str(kind), passed, near, int(line), frozenset(marks))
+        return Result(str(kind), passed, near, int(line), frozenset(marks), next(self._numbers))
 
 
 def has_arrays(case: Case) -> bool:

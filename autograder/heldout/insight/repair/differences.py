@@ -117,7 +117,10 @@ def line_cost(old: str, new: str) -> float:
 
 def align(old: Lines, new: Lines) -> tuple[float, list[Pair]]:
     """The cheapest way to pair the lines in order, and about how many parts it changes."""
-    gone, come = ([size_of(code) for _, code in lines] for lines in (old, new))
+    # A function that both have is always paired, however alike the others' bodies are.
+    both = set(old) & set(new)
+    fixed = {line for line in both if not line[0] and line[1].startswith(DEFINING)}
+    gone, come = ([size_of(line[1]) + 99 * (line in fixed) for line in of] for of in (old, new))
     table = [[0.0] * (len(new) + 1) for _ in range(len(old) + 1)]
 
     def paired(i: int, j: int) -> float:

@@ -151,7 +151,11 @@ def grafted(student: Lines, donor: Lines) -> Lines:
         for lines in (student, donor)
     )
     blocks = [block for name, block in theirs.items() if name not in ours]
-    return tuple(itertools.chain(*blocks, *(theirs.get(name, ours[name]) for name in ours)))
+    for name, block in ours.items():
+        other = theirs.get(name, block)
+        is_same = bound_by(other[0][1]) == bound_by(block[0][1])  # their defaults may differ
+        blocks.append((block[0], *other[1:]) if is_same else other)
+    return tuple(itertools.chain(*blocks))
 
 
 def definitions(lines: Lines) -> dict[str, str]:

@@ -65,9 +65,7 @@ class Material:
         """For right solutions. A student's code never runs in the same process as they do."""
         statements = [probe or probe_statement(self.task.name, cases)]
         with open_process(self._frozen, self._runner, statements, self.borrowed) as process:
-            bench = Bench(process, cases, [_DONOR_STEPS] * len(cases))
-            bench.most_restarts = MAX_DONORS
-            yield bench
+            yield Bench(process, cases, [_DONOR_STEPS] * len(cases))
 
     def _derived(self, given: list[Case], voters: list[Solution]) -> list[Case]:
         """Cases with new inputs, of the kinds on which right solutions agree with the reference."""
@@ -103,6 +101,8 @@ class Material:
             steps = bench.steps[0] if donors else [0] * len(cases)
             sizes = [len(dumps(case.call.arguments)) // 12 for case in cases]
             effort = [20 + count + size for count, size in zip(steps, sizes)]
+            # A table calls the function many times, and is the last resort.
+            effort = [n + 1000 * case.call.experiment for n, case in zip(effort, cases)]
             places, spent = [], 0
             for place in sorted(range(len(cases)), key=lambda place: effort[place]):
                 spent += effort[place] * (place >= len(given))

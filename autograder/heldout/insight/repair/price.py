@@ -15,12 +15,14 @@ from heldout.insight.repair.lines import (
     names_in,
     parents,
     part_of,
+    words,
 )
 
 # Changing this many parts is small, however short the function is.
 ALWAYS_SMALL = 8
 
 _NO_EFFECT = re.compile(r"( [-+] 0| (\*\*?|/) 1|\b1 \*)(?![\w.*])|\b0 [+*] ")
+_BY_ITSELF = re.compile(r"(?<![\w.])(\w+) [-*/] \1(?![\w.(\[])")
 
 
 def labels_of(lines: Lines) -> list[str]:
@@ -33,10 +35,12 @@ def is_small(old: Lines, new: Lines) -> bool:
     So a solution that is pasted in above the student's, and returns first, is not small.
     """
     unused = _unused(new)
-    never_used = {old[place][1] for place in _unused(old)} & {new[place][1] for place in unused}
+    idle = {new[place][1] for place in unused}
+    never_used = idle & {old[place][1] for place in _unused(old)}
     before = labels_of(tuple(line for line in old if line[1] not in never_used))
     after = labels_of(tuple(line for place, line in enumerate(new) if place not in unused))
-    kept = shared(before, after)
+    idle -= {code for place, (_, code) in enumerate(new) if place not in unused}
+    kept = shared(labels_of(tuple(line for line in old if line[1] not in idle)), after)
     return max(len(before), len(after)) - kept <= max(kept, ALWAYS_SMALL * (kept > 3))
 
 
@@ -69,17 +73,20 @@ def removal_price(code: str) -> float:
 
 def _change_price(old: str, new: str) -> float:
     """Leaving a part out is easier to follow than bringing one in."""
+    if sorted(words(old)) == sorted(words(new)):  # the same parts, in another order or grouping
+        return min(2.0, 0.5 + line_cost(old, new))
     cost, shrinking = line_cost(old, new), max(0, size_of(old) - size_of(new))
     is_idle = len(_NO_EFFECT.findall(new)) > len(_NO_EFFECT.findall(old)) or _is_foregone(new)
+    is_idle |= len(_BY_ITSELF.findall(new)) > len(_BY_ITSELF.findall(old))
     is_other = part_of(old).label != part_of(new).label
-    return 0.5 + cost - 0.4 * shrinking + is_other / 2 + 4 * (is_idle or old.startswith(DEFINING))
+    return 0.5 + cost - 0.4 * shrinking + is_other / 2 + 8 * (is_idle or old.startswith(DEFINING))
 
 
 def _is_foregone(code: str) -> bool:
     match part_of(code).node:
-        case ast.If(ast.Constant()) | ast.While(ast.Constant(0)):
+        case ast.If(ast.Constant() | ast.Call(ast.Name(), [ast.Constant()])):
             return True
-        case ast.Assign([ast.Name(a)], ast.Name(b)):
+        case ast.Assign([ast.Name(a)], ast.Name(b)) | ast.For(ast.Name(a), ast.Name(b)):
             return a == b
         case ast.If(ast.Compare(ast.Name(a), _, [ast.Name(b)])):
             return a == b
@@ -130,7 +137,8 @@ def _changed_by(code: str) -> frozenset[str] | None:
     if is_head(code) or code.startswith("print("):
         return frozenset()
     if isinstance(part.node, ast.Expr) and not isinstance(part.node.value, ast.Yield):
-        return frozenset(names_in(code) if "(" in code else ())
+        owner = re.match(r"(?!np\.)(\w+)[.\[]", code)  # a method changes only what it belongs to
+        return frozenset([owner[1]] if owner else names_in(code)) if "(" in code else frozenset()
     if isinstance(part.node, (ast.Assign, ast.AugAssign, ast.AnnAssign)):
         targets = " ".join(child.text for child in part.children[:-1])
         return None if "." in targets else frozenset(names_in(targets))

@@ -22,10 +22,12 @@ from heldout.values.call import Call, Outcome, outcome_of, perform
 from heldout.values.forbidden import forbidden_use
 from heldout.values.wire import NotPlain, live_arguments
 
+_FULL = b"out of memory"
 _FILE = "<candidate>"
 _ANNOTATIONS = 0x1000000  # the flag of `from __future__ import annotations`
 _MAX_RESULT_BYTES = 200_000
 _MAX_REPLY_BYTES = 100_000  # the rest is asked for again
+_MAX_REPLY_STEPS = 150_000
 _MAX_LENGTH = 50_000  # of a variable, in a candidate that is taking long
 _MAX_WATCHED = 400
 _FREE_BYTES = 48 * 2**20
@@ -69,15 +71,14 @@ class Probe:
         """
         rows: list[list[int]] = []
         new: list[Any] = []
-        sent = 0
+        sent = steps = 0
         for source in sources:
             refusal = self._define(source)
             rows.append([])
             for case, limit in zip(cases, limits):
                 self._steps, self._last = 0, None
                 key, finish = (refusal.encode(), None) if refusal else self._try(case, limit)
-                last = self._last if look else None
-                marks = [_mark(value) for value in last.f_locals.values()] if last else []
+                marks = _marks_in(self._last if look else None)
                 key += repr(marks).encode() if marks else b""
                 if (case, key) not in self._numbers:
                     self._numbers[case, key] = len(self._numbers)
@@ -85,9 +86,11 @@ class Probe:
                     new.append([case, outcome.kind, outcome.value, outcome.line, marks])
                     sent += len(key) + 20
                 rows[-1] += self._numbers[case, key], self._steps
-                refusal = "out of time" if self._stuck else refusal
+                steps += self._steps
+                # Neither is worth waiting for again with the other cases.
+                refusal = "out of time" if self._stuck or key.startswith(_FULL) else refusal
             sent += 4 * len(cases)
-            if sent > _MAX_REPLY_BYTES or self._stuck:
+            if sent > _MAX_REPLY_BYTES or steps > _MAX_REPLY_STEPS or self._stuck:
                 break
         return [rows, new, self._stuck]
 
@@ -161,7 +164,7 @@ class Probe:
         except MemoryError:
             self._last, arguments = None, None
             self._steps += _STEPS_TO_FILL_MEMORY
-            return b"stopped", lambda: Outcome("out of time")
+            return _FULL, lambda: Outcome("out of time")
         except BaseException as error:
             raised = Outcome("raised", [c.__name__ for c in type(error).__mro__], line=_line(error))
             return f"{raised.value[0]} {raised.line}".encode(), lambda: raised
@@ -248,6 +251,10 @@ def _names_in(code: CodeType) -> Iterator[str]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _names_in(constant)
+
+
+def _marks_in(frame: FrameType | None) -> list[int]:
+    return [_mark(value) for value in frame.f_locals.values()] if frame else []
 
 
 def _mark(value: Any) -> int:

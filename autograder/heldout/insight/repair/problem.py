@@ -38,6 +38,10 @@ class Excerpts:
             editable = [step for step in editable if not step.is_blank]
         elif self._code.is_stub(task) or not any(task in step.binds for step in editable):
             return None
+        # A repair must not break a task that passed, and that shares a helper with this one.
+        helpers = {name for s in editable if not isinstance(s.node, IMPORTS) for name in s.binds}
+        helpers.discard(task)
+        names |= {other for other in self._passed if helpers and helpers & self._own_names(other)}
         rest = [step for step in self._steps(names, broken) if step not in editable]
         source = _joined([*map(self._text, editable), *unparsed])
         setup = _joined([ast.unparse(_undocumented(step.node)) for step in rest])
@@ -61,6 +65,10 @@ class Excerpts:
                 break
             names = names.union(*(step.uses for step in more))
         return [step for step in every if step in found]
+
+    def _own_names(self, task: str) -> set[str]:
+        steps = self._steps({task}, set(self._tasks) - {task})
+        return {name for step in steps for name in step.binds}
 
     def _imports_own(self, step: Step) -> bool:
         """A student's module is laid out beside the notebook's code, so it needs no import."""

@@ -62,8 +62,17 @@ class Repairer:
         """Whether `source` passes the task's frozen cases and `cases`, as the grader runs them."""
         batches = [*self._frozen.batches[problem.task], Batch(list(cases))]
         seconds = self._frozen.task_seconds
+        for other in self._sharing(problem):
+            groups = self._frozen.suite.tasks[self._frozen.tasks.index(other)].groups
+            batches += [Batch(group.cases) for group in groups if not group.uses]
         with self._process(problem, source, _statements(source)) as process:
             return all(all_passed(judged(process, [batch], seconds)[0]) for batch in batches)
+
+    def _sharing(self, problem: Problem) -> list[str]:
+        """The student's other tasks that pass, if a change to a helper might break them."""
+        has_helpers = len(_nodes(problem.source)) > 1
+        given = {name for node in _nodes(problem.setup) for name in names_bound(node)}
+        return [task for task in self._frozen.tasks if task in given and has_helpers]
 
     def _material(self, name: str) -> Material:
         if name not in self._materials:

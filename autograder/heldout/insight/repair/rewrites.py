@@ -211,7 +211,7 @@ def _of_constant(value: object, scope: Scope) -> Iterator[Guess]:
         spellings = (value.lower(), value.strip(), value.replace("_", " "))
         yield from ((repr(other), 0.5) for other in spellings)
     yield from ((other, 1) for other in ("0", "[]", "False") if not value)
-    yield from ((name, 1.5) for name in scope.names)
+    yield from ((name, 1.2) for name in scope.names)
 
 
 def _of_operation(part: Part) -> Iterator[Guess]:

@@ -16,20 +16,22 @@ from heldout.insight.repair.bench import Bench, Result
 from heldout.insight.repair.differences import Differences, Step, align
 from heldout.insight.repair.donors import Solution, grafted, nearest, translated
 from heldout.insight.repair.edits import Edit, Editor
-from heldout.insight.repair.lines import Lines, respelled, text_of
+from heldout.insight.repair.lines import Lines, functions, respelled, text_of
 from heldout.insight.repair.material import Material
 from heldout.insight.repair.model import Origin
 from heldout.insight.repair.price import is_small, labels_of, price
 from heldout.insight.repair.stock import least_secret, most_secret, pairs_in
 
 # In the units of `Bench.work`. Once there is a repair, the work allowed depends on its cost.
-MOST_WORK = 3_500_000
+MOST_WORK = 3_000_000
 _WORK_A_PART = 45_000
 _WORK_AN_EDIT, _WORK_A_LINE_PAIR = 9, 4
 
 _EDITS_A_TURN = 120
 _FIRST_TURNS = 3
-_KEPT_A_TURN = 16
+_KEPT_A_TURN = 12
+_LOST_A_TURN = 0.06  # of a version's promise
+_STEPS_IN_USE = 6000  # of the quickest cases together. The others are tried only at the end
 _NEAR_DONORS, _STOCKED_DONORS, _FOLLOWED_DONORS = 24, 12, 8
 _MOST_STEPS = 60
 _SCORED_CASES = 10
@@ -64,8 +66,11 @@ class Search:
         self._tried = {text_of(lines)}
         self._verdicts: dict[str, bool] = {}
         self._queue: list[tuple[float, int, _Version]] = []
+        self._behaviours: dict[tuple[int, ...], float] = {}  # the best promise of each
         self._arrivals = itertools.count()
         self._size = len(labels_of(lines))
+        self._in_use = 0  # how many of the cases, from the quickest
+        bench.most_work = 1.5 * MOST_WORK
         self._set_limits()
         self._choose_cases()
         events = bench.watch(text_of(lines), material.telling)
@@ -80,19 +85,39 @@ class Search:
     def run(self) -> list[Found]:
         """The small repairs that were found, the best first."""
         if self.failing:
-            self._push(_Version(self._lines, 0, "none", 1.0))
-            for _ in range(_FIRST_TURNS):
-                self._take_turn(only_first=True)
-            for target, origin in self._targets:
-                if self._work < self._allowed:
-                    self._follow(target, origin)
-            self._followed = self._work
-            while self._queue and self._work < self._allowed:
-                self._take_turn()
+            self._search()
+        count = len(self._material.cases)
+        if self.found and self._in_use < count:
+            self._in_use = count
+            self._verdicts = {text: False for text, right in self._verdicts.items() if not right}
+            best = min(self.found, key=lambda found: found.cost)
+            if not self._is_right(best.lines):  # only a slow case shows it, so start again
+                self.found, self._queue = [], []
+                self._tried.clear()
+                self._behaviours.clear()
+                self._search()
+        return sorted(self.found, key=lambda found: found.cost)
+
+    def _search(self) -> None:
+        own = _Version(self._lines, 0, "none", 0)
+        for _ in range(_FIRST_TURNS):
+            self._take_turn(own)
+        for target, origin in self._targets:
+            if self._work < self._allowed:
+                self._follow(target, origin)
+        self._followed = self._work
+        # The student's own version has every other turn, since most slips need only one edit.
+        while (self._queue or own.edits) and self._work < self._allowed:
+            if self._queue:
+                *_, version = heapq.heappop(self._queue)
+                self._take_turn(version)
+                version.promise -= _LOST_A_TURN
+                if version.edits:
+                    self._push(version)
+            self._take_turn(own)
         if self.found:
             best = min(self.found, key=lambda found: found.cost)
             self._follow(best.lines, best.origin)
-        return sorted(self.found, key=lambda found: found.cost)
 
     def trace(self) -> Trace | None:
         """What the student's own version does on a failing case that is not the very smallest."""
@@ -152,32 +177,25 @@ class Search:
             quick = [place for place in some if effort[place] <= most]
             count = count // 2 + 1 if self._bench.has_arrays else count
             self._scored += quick[:: max(1, len(quick) * 2 // (3 * count))][:count]
+        few = sum(total <= _STEPS_IN_USE for total in itertools.accumulate(effort))
+        few = few if self._bench.has_arrays else len(effort)
+        self._in_use = max([few, *(place + 1 for place in self._scored)])
         self._killers = list(self._scored)  # the cases that have caught candidates, the last first
 
     def _push(self, version: _Version) -> None:
         heapq.heappush(self._queue, (-version.promise, next(self._arrivals), version))
 
-    def _take_turn(self, only_first: bool = False) -> None:
-        """Try the next few edits of the most promising version."""
-        place = 0
-        if only_first:
-            place = next((n for n, (*_, v) in enumerate(self._queue) if not v.cost), -1)
-        if place < 0:
-            return
-        *_, version = self._queue.pop(place)
-        heapq.heapify(self._queue)
-        if version.cost + 1.8 >= self._bound or not (version.result or self._open(version)):
-            return
-        self._try(version, list(itertools.islice(self._untried(version), _EDITS_A_TURN)))
-        if version.edits:
-            # The student's own version keeps its turn longest: most slips need only one edit.
-            version.promise -= 0.06 if version.cost else 0.03
-            self._push(version)
+    def _take_turn(self, version: _Version) -> None:
+        """Try a version's next few edits."""
+        if version.cost + 1.8 >= self._bound:
+            version.edits = []
+        elif version.result or self._open(version):
+            self._try(version, list(itertools.islice(self._untried(version), _EDITS_A_TURN)))
 
     def _open(self, version: _Version) -> bool:
         """Finds a case that the version fails, and the edits that could change its outcome."""
         text, look = text_of(version.lines), self._bench.has_arrays
-        for places in (sorted(self._killers), range(len(self._material.cases))):
+        for places in (sorted(self._killers), range(self._in_use)):
             (results,) = self._bench.run([text], places, look)
             failing = [(p, result) for p, result in zip(places, results) if not result.passed]
             if failing:
@@ -212,11 +230,11 @@ class Search:
             (lines, most_secret(version.origin, edit.origin), edit.odds)
             for edit, lines, _ in itertools.compress(passing, alive)
         )
-        # An edit that changes nothing yet may still be half of a repair, if it is a likely one.
+        # An edit that gains nothing yet may still be half of a repair, if it is a likely one.
         ranked = sorted(
             (edit.odds / 10 + edit.cost / 50 - gain, place)
             for place, ((edit, *_), gain) in enumerate(zip(edits, gains))
-            if gain > 0.005 or (edit.odds < 0.3 and rows[place][0].kind != "garbled")
+            if gain > 0.005 or (edit.odds < 1 and gain > -0.1 and rows[place] != [version.result])
         )
         kept = [edits[place] for _, place in ranked[:_KEPT_A_TURN]]
         self._offer([(lines, most_secret(version.origin, e.origin)) for e, lines, _ in kept])
@@ -227,19 +245,23 @@ class Search:
         return result.nearness + 0.1 * result.line / len(self._lines) + 0.08 * agreeing
 
     def _offer(self, versions: list[tuple[Lines, Origin]]) -> None:
-        """Scores versions that are not right, to go on from."""
+        """Scores versions that are not right, to go on from. Of those that act alike, the best."""
         versions = [(v, origin) for v, origin in versions if not self._verdicts.get(text_of(v))]
-        if self._bound <= 3.5:
+        if self._bound <= 3.5 or not versions:
             return
         texts, look = [text_of(lines) for lines, _ in versions], self._bench.has_arrays
         rows = self._bench.run([text_of(self._lines), *texts], self._scored, look)
         base, *merits = (sum(map(self._merit, row, self._scored)) / len(row) for row in rows)
-        for (lines, origin), merit in zip(versions, merits):
+        for (lines, origin), merit, row in zip(versions, merits, rows[1:]):
             if merit > base - 0.15:
                 lines = respelled(lines)
                 cost = self._price(lines)
-                promise = 0.72 + (merit - base) / max(2 - 2 * base, 0.6) * 0.8 - 0.012 * cost
-                self._push(_Version(lines, cost, origin, promise - 0.03 * self._oddness(lines)))
+                gain = (merit - base) / max(1 - base, 0.3)
+                promise = 0.4 * gain - 0.015 * cost - 0.03 * self._oddness(lines)
+                behaviour = tuple(result.number for result in row)
+                if promise > self._behaviours.get(behaviour, -math.inf) + 0.02:
+                    self._behaviours[behaviour] = promise
+                    self._push(_Version(lines, cost, origin, promise))
 
     def _oddness(self, lines: Lines) -> float:
         """How much less like right solutions it reads than the student's own version does."""
@@ -260,7 +282,7 @@ class Search:
 
     def _is_right(self, lines: Lines) -> bool:
         """Whether it passes every case that the search has."""
-        text, count = text_of(lines), len(self._material.cases)
+        text, count = text_of(lines), self._in_use
         if text not in self._verdicts:
             self._verdicts[text] = True
             for places in (self._killers[:4], range(0, count, 5), range(count)):
@@ -282,10 +304,12 @@ class Search:
                 if origin != "none":
                     origin = least_secret(origin, self._editor.origin(self._lines, lines))
                 priced.append(Found(lines, cost + _secrecy(origin), origin))
-        for found in sorted(priced, key=lambda found: found.cost):
-            if self._is_right(found.lines):
-                self.found += [found] * (found not in self.found)
-                break
+        ranked = sorted(priced, key=lambda found: found.cost)
+        right = (found for found in ranked if self._is_right(found.lines))
+        # A helper may serve other tasks too, so that the last check refuses the first choice.
+        wanted = 3 if len(functions(self._lines)) > 1 else 1
+        best = itertools.islice(right, wanted)
+        self.found += [found for found in best if found not in self.found]
 
     def _follow(self, target: Lines, origin: Origin) -> None:
         """Take every step towards a right version, and then take back all that are not needed."""

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterator
 
 from heldout.insight.repair.model import Change
-from heldout.supported.characters import LOOKALIKES
+from heldout.supported.characters import PLAIN_FOR
 
 _MOST_SLIPS = 4
 _MOST_READINGS = 12
@@ -77,9 +77,9 @@ def _mended(source: str, number: int) -> Iterator[tuple[str, Change]]:
 
 def _row_changes(row: str, indents: list[str]) -> Iterator[tuple[str, str, str]]:
     """Each new row, with what was taken out and put in."""
-    if (plain := row.translate(str.maketrans(LOOKALIKES))) != row:
-        odd = next(character for character in row if character in LOOKALIKES)
-        yield plain, odd, LOOKALIKES[odd]
+    if (plain := row.translate(str.maketrans(PLAIN_FOR))) != row:
+        odd = next(character for character in row if character in PLAIN_FOR)
+        yield plain, odd, PLAIN_FOR[odd]
     code, sign, comment = row.partition("#")
     tokens, rest = _TOKEN.findall(code.rstrip()), code[len(code.rstrip()) :] + sign + comment
     for indent in (*indents, *(indent + "    " for indent in indents)):
