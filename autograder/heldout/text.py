@@ -49,11 +49,11 @@ def _printable(character: str) -> str:
     return " " if character.isspace() else "\ufffd"
 
 
-def listed(items: Iterable[str], pair: str = "") -> str:
+def listed(items: Iterable[str], pair: str = "", most: int = 5) -> str:
     """The first few of `items`, joined as `joined` does, and how many more there are."""
     names = list(items)
-    first = joined(names[:5], pair)
-    return say("{some} and {n} more", some=first, n=len(names) - 5) if names[5:] else first
+    first = joined(names[:most], pair)
+    return say("{some} and {n} more", some=first, n=len(names) - most) if names[most:] else first
 
 
 def listed_reasons(reasons: Iterable[str]) -> str:

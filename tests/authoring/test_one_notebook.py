@@ -133,7 +133,7 @@ def test_only_code_and_points_make_the_tables_stale(tmp_path):
 @pytest.mark.parametrize(
     ("extra", "message"),
     [
-        ([code("# heldout: solutoin\nx = 1")], "cell 3: '# heldout: solutoin' is no mark"),
+        ([code("# heldout: solutoin\nx = 1")], "cell 3: '# heldout: solutoin' is no role"),
         ([code("x = 1\n# heldout: tests")], "must be the first line"),
         ([code("task.example(7)")], "students get this cell, but not task"),
         ([code('other = Task("f", 1)')], "students get this cell, but not Task"),

@@ -12,7 +12,7 @@ from contextlib import ExitStack
 import psutil
 import pytest
 
-from heldout.cli.grading import Request, grade_into
+from heldout.cli.grading import GradeOptions, grade_into
 from heldout.gradebook import running
 from heldout.gradebook.database import open_gradebook
 from heldout.grading.assignment import FrozenAssignment
@@ -119,7 +119,7 @@ def test_a_worker_that_dies_costs_one_error_and_no_zero(tmp_path, monkeypatch):
         lambda f, r, w: os._exit(1) if w.file == "s001.ipynb" else real(f, r, w),
     )
     make_class(tmp_path / "class", 4)
-    graded = grade_into(Request("hw3", [tmp_path / "class"], tmp_path / "out"))
+    graded = grade_into(GradeOptions("hw3", [tmp_path / "class"], tmp_path / "out"))
     scores = [(row.status, row.score) for row in graded.views.overview.rows]
     assert scores == [("graded", 50), ("error", None), ("graded", 50), ("graded", 50)]
     assert graded.exit_status == 1

@@ -13,7 +13,7 @@ from nbconvert import PythonExporter
 
 from heldout.authoring.notebook import make_notebook, notebook_bytes
 from heldout.authoring.starter import starter_files
-from heldout.course.answers import Answer, RubricItem
+from heldout.course.answers import ModelAnswer, RubricItem
 from heldout.course.folder import Course
 from heldout.course.texts import Texts, read_texts
 from heldout.course.written import remember_starter
@@ -277,7 +277,7 @@ def test_texts_hold_every_prompt_option_and_rubric_as_json(assignment):
 
 def test_rubric_items_may_be_long_fractional_or_in_another_language():
     rubric = "Be kind.\n\n- 1.5 points: one,\n  continued.\n- 2 分：两个\n- No points here."
-    assert Answer("", rubric).items == [
+    assert ModelAnswer("", rubric).items == [
         RubricItem(1.5, "one,\n  continued."),
         RubricItem(2, "两个"),
     ]

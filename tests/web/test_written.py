@@ -2,7 +2,7 @@ from pathlib import Path
 
 import msgspec
 
-from heldout.course.answers import Answer
+from heldout.course.answers import ModelAnswer
 from heldout.gradebook.editions import add_edition, current_edition
 from tests.term import command, refusal, work
 from tests.web.samples import LONG_NAME
@@ -97,7 +97,7 @@ def test_feedback_has_only_the_items_that_are_released(ta, views):
 def test_rewording_the_authors_rubric_moves_no_mark(ta, site, views):
     ta.mark("s1", 1)
     old = current_edition(site.book, NAME)
-    answers = old.texts.answers | {"tweak": Answer("Model.", "- 3 points: a new first line")}
+    answers = old.texts.answers | {"tweak": ModelAnswer("Model.", "- 3 points: a new first line")}
     add_edition(
         site.book, old.points, msgspec.structs.replace(old.texts, answers=answers), old.wanted
     )

@@ -20,7 +20,7 @@ def demo(
     """Build a small class of model-written notebooks, grade it, and find a repair."""
     from heldout.authoring.demo import ASSIGNMENT, EXAMPLE, REPAIRED, write_class
     from heldout.cli.explaining import explain_class
-    from heldout.cli.grading import Request, grade_into, summary
+    from heldout.cli.grading import GradeOptions, grade_into, summary
     from heldout.course.folder import find_course
     from heldout.gradebook.database import open_gradebook
     from heldout.gradebook.records import Records
@@ -34,7 +34,7 @@ def demo(
         paths = write_class(course.assignment(ASSIGNMENT), out)
         print(text([[f"Grading {len(paths)} model-written notebooks in {paths[0].parent}"]]) + "\n")
         trust = _must_trust()
-        graded = grade_into(Request(ASSIGNMENT, paths, out, term=out, trust=trust))
+        graded = grade_into(GradeOptions(ASSIGNMENT, paths, out, term=out, trust=trust))
         # For the same reason, nothing is searched uncontained once other work is in the gradebook.
         if not trust or graded.students == [row.student for row in graded.views.overview.rows]:
             explain_class(out, [REPAIRED], trust)

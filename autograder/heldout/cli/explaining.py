@@ -16,12 +16,13 @@ from heldout.gradebook.records import Records
 from heldout.grading.assignment import FrozenAssignment
 from heldout.insight.explaining import Searches
 from heldout.runner.client import Sandbox
+from heldout.text import listed
 from heldout.views.explained import FailedTask, failed_tasks, summary_blocks
 from heldout.views.folder import REPORT
 from heldout.views.location import locate, open_results
-from heldout.views.overview import counted
+from heldout.views.overview import how_many
 from heldout.views.progress import progress
-from heldout.views.terminal import some, text
+from heldout.views.terminal import text
 
 _USED_COPY = "The course is not on this machine, so the gradebook's own copy was used."
 
@@ -63,7 +64,7 @@ def explain_class(
         views = results.refresh()
         failed = failed_tasks(views.records, searches.errors)
         lines = [each for each in failed if each.task.name in tasks or not tasks]
-    distinct = counted(searches.distinct, "distinct function")
+    distinct = how_many(searches.distinct, "distinct function")
     work = f"{distinct}, {len(searches.waiting):,} of them new."
     notices = [*_notices(records, frozen, searches), _USED_COPY * chosen.is_copy, *views.notices]
     report = f"Report: {location.folder / REPORT}"
@@ -77,7 +78,7 @@ def _run(searches: Searches, frozen: FrozenAssignment, trust: bool) -> None:
     # What the author's generators print must not come between the lines of JSON.
     with Sandbox(trust) as sandbox, redirect_stdout(sys.stderr):
         _ = sandbox.layers
-        print(f"Looking for repairs of {counted(count, 'function')}", file=sys.stderr)
+        print(f"Looking for repairs of {how_many(count, 'function')}", file=sys.stderr)
         with closing(searches.run(sandbox, partial(redraw, Modules(frozen.folder)))) as steps:
             _follow(steps, count, "Searching", "Searched")
 
@@ -91,7 +92,7 @@ def _follow(steps: Iterator[None], count: int, doing: str, done: str) -> None:
 def _notices(records: Records, frozen: FrozenAssignment, searches: Searches) -> Iterator[str]:
     if searches.without_file:
         yield (
-            f"Not searched, having no file that can be read: {some(searches.without_file)}. "
+            f"Not searched, having no file that can be read: {listed(searches.without_file)}. "
             "Results from before the gradebook kept none; grade those files again."
         )
     elif frozen.points.cases != records.edition.points.cases:

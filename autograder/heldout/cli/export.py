@@ -110,12 +110,12 @@ def _check_suffix(out: Path, *suffixes: str) -> None:
 
 
 def _refuse_while_waiting(waiting: dict[str, str], leave_out: bool) -> None:
-    from heldout.views.overview import counted
+    from heldout.views.overview import how_many
     from heldout.views.terminal import table_block, text
 
     if waiting and not leave_out:
         rows = list(waiting.items())
-        title = f"No grade yet for {counted(len(rows), 'student')}:"
+        title = f"No grade yet for {how_many(len(rows), 'student')}:"
         more = [f"  and {len(rows) - _MOST_LISTED:,} more"] * (len(rows) > _MOST_LISTED)
         lines = text([table_block(title, rows[:_MOST_LISTED]) + more])
         raise UserError(f"nothing was written. {lines}\nSettle those, or add --leave-out.")
@@ -124,14 +124,14 @@ def _refuse_while_waiting(waiting: dict[str, str], leave_out: bool) -> None:
 def _write(filling: "Filling", filled: bytes, out: Path, feedback: bool, hidden: bool) -> list[str]:
     from heldout.exports.feedback import PLATFORMS, Feedback
     from heldout.files import write_atomically
-    from heldout.views.overview import counted
+    from heldout.views.overview import how_many
 
     write_atomically(out, filled)
     lines = [f"Wrote {out}"]
     if feedback and filling.platform in PLATFORMS:
         zipped, path = Feedback(filling), out.with_name(f"{out.stem}-feedback.zip")
         write_atomically(path, zipped.archive(hidden))
-        pages, shown = counted(len(zipped.files), "page"), "with" if hidden else "without"
+        pages, shown = how_many(len(zipped.files), "page"), "with" if hidden else "without"
         lines.append(f"Wrote {path}: {pages} of feedback, {shown} hidden cases")
         if zipped.without:
             lines.append(f"No feedback can go through Canvas to: {', '.join(zipped.without)}")
@@ -139,7 +139,7 @@ def _write(filling: "Filling", filled: bytes, out: Path, feedback: bool, hidden:
 
 
 def _report(filling: "Filling") -> list[list[str]]:
-    from heldout.views.overview import counted
+    from heldout.views.overview import how_many
     from heldout.views.terminal import table_block
 
     changes, column = filling.changes, filling.column
@@ -150,7 +150,7 @@ def _report(filling: "Filling") -> list[list[str]]:
         table_block("Changes", rows),
         table_block("Left out", list(filling.waiting.items())),
         [f"{text}: {', '.join(students)}." for text, students in filling.notices()],
-        [f"{counted(len(changes), 'change')} in {where}, and {same:,} the same as before."],
+        [f"{how_many(len(changes), 'change')} in {where}, and {same:,} the same as before."],
         [filling.caution] * bool(filling.caution),
     ]
 
@@ -180,7 +180,7 @@ def term(
     from heldout.files import write_atomically
     from heldout.views.grades import csv_cell
     from heldout.views.location import DEFAULT_TERM
-    from heldout.views.overview import counted
+    from heldout.views.overview import how_many
     from heldout.views.terminal import table_block, text
 
     weights = _weights(weight or [])
@@ -194,7 +194,7 @@ def term(
         _refuse_while_waiting(sheet.waiting, leave_out)
         write_atomically(out, sheet.workbook() if out.suffix.lower() == ".xlsx" else sheet.csv())
         blocks.append(table_block("With no percentage", list(sheet.waiting.items())))
-        blocks.append([f"Wrote {out}: {counted(len(sheet.lines), 'student')}"])
+        blocks.append([f"Wrote {out}: {how_many(len(sheet.lines), 'student')}"])
     else:
         blocks.append(table_block("Students", [[*map(csv_cell, row)] for row in sheet.table()]))
     print(text(blocks))

@@ -51,13 +51,13 @@ def grade(
     by: By = "",
 ) -> None:
     """Keep and grade a submission or a class, and write results, grades.csv and a report."""
-    from heldout.cli.grading import Request, grade_into, summary
+    from heldout.cli.grading import GradeOptions, grade_into, summary
 
     if out and term:
         raise UserError("give --out or --term, not both")
     if (student is not None or platform) and not paths:
         raise UserError("--student and --from need a PATH to grade")
-    request = Request(
+    request = GradeOptions(
         name,
         paths or [],
         out,

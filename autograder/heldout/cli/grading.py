@@ -42,7 +42,7 @@ _REREAD_SHARE = 30
 
 
 @dataclass(frozen=True)
-class Request:
+class GradeOptions:
     assignment: str
     paths: Sequence[Path]
     out: Path | None = None
@@ -80,7 +80,7 @@ class _Imported:
     roster_changed: bool = False
 
 
-def grade_into(request: Request) -> Graded:
+def grade_into(request: GradeOptions) -> Graded:
     with ExitStack() as stack:
         # Started only if there is code to run, so that everything else works on any system.
         sandbox = cache(lambda: stack.enter_context(Sandbox(request.trust)))
@@ -104,7 +104,7 @@ def grade_into(request: Request) -> Graded:
     return Graded(course, location.folder, students, views, alone)
 
 
-def _place(stack: ExitStack, request: Request) -> tuple[ChosenCourse, Location]:
+def _place(stack: ExitStack, request: GradeOptions) -> tuple[ChosenCourse, Location]:
     """The gradebook names the course, and the course knows the assignment's full name."""
 
     def course_of(term: Path) -> ChosenCourse:
@@ -121,7 +121,7 @@ def _place(stack: ExitStack, request: Request) -> tuple[ChosenCourse, Location]:
 
 def _import(
     stack: ExitStack,
-    request: Request,
+    request: GradeOptions,
     location: Location,
     frozen: FrozenAssignment,
     course: ChosenCourse,
@@ -163,7 +163,7 @@ def _import(
     return results, imported
 
 
-def _students(records: Records, request: Request, imported: _Imported) -> list[str]:
+def _students(records: Records, request: GradeOptions, imported: _Imported) -> list[str]:
     """Those whose work was given. A class also accounts for the missing, and a roster for all."""
     given = {record.id for number in imported.attempts for record in records.owners(number)}
     return [
@@ -179,7 +179,7 @@ def _students(records: Records, request: Request, imported: _Imported) -> list[s
 class _JsonLines:
     """For --json: each student's line as soon as it and all before it are known."""
 
-    def __init__(self, results: Results, request: Request, imported: _Imported) -> None:
+    def __init__(self, results: Results, request: GradeOptions, imported: _Imported) -> None:
         self._results, self._request, self._imported = results, request, imported
         self._printed: set[str] = set()
         self._not_before = 0.0

@@ -37,12 +37,12 @@ def nbgrader(
     """Make or update an nbgrader course that grades through heldout. Options are remembered."""
     require("nbgrader", "nbgrader")
     from heldout.platforms.nbgrader.course import make_course
-    from heldout.platforms.nbgrader.settings import SETTINGS_FILE, Settings
+    from heldout.platforms.nbgrader.settings import SETTINGS_FILE, CourseSettings
 
     # Where one stands chooses the course of a new DIR, and never changes that of an old one.
     if not course and not (directory / SETTINGS_FILE).exists():
         course = usual_course()
-    given = Settings(
+    given = CourseSettings(
         course=os.path.abspath(course) if course else "",
         course_id=course_id,
         exchange=os.path.abspath(exchange) if exchange else "",

@@ -13,7 +13,7 @@ from heldout.errors import UserError, require
 if TYPE_CHECKING:
     from heldout.course.points import Points
     from heldout.gradebook.grade import Grade
-    from heldout.platforms.pytest_plugin import Verdict
+    from heldout.platforms.pytest_plugin import ItemResult
 
 
 def pytest(
@@ -61,8 +61,8 @@ def _refuse_more_files(options: list[str]) -> None:
             raise UserError(f"name one submission, then pytest's options; {word} is not an option")
 
 
-def _verdicts(grade: "Grade", points: "Points") -> Iterator["Verdict"]:
-    from heldout.platforms.pytest_plugin import Verdict
+def _verdicts(grade: "Grade", points: "Points") -> Iterator["ItemResult"]:
+    from heldout.platforms.pytest_plugin import ItemResult
     from heldout.views.terminal import task_block, text
 
     # From the points, since a function that could not be run has no groups in its grade.
@@ -72,4 +72,4 @@ def _verdicts(grade: "Grade", points: "Points") -> Iterator["Verdict"]:
             groups = task.groups[number : number + 1]
             passed = (groups[0] if groups else task).passed
             name = f"{task.name}[{behaviour}]" if behaviour else task.name
-            yield Verdict(name, "" if passed else text([task_block(task, groups)]), task.void)
+            yield ItemResult(name, "" if passed else text([task_block(task, groups)]), task.void)

@@ -7,6 +7,7 @@ import typer
 
 from heldout.cli.options import ResultsFolder
 from heldout.errors import UserError, unknown
+from heldout.text import listed
 
 if TYPE_CHECKING:
     from heldout.gradebook.grade import Grade
@@ -142,18 +143,20 @@ def feedback(
     ] = False,
 ) -> None:
     """Write a page for each student into DIR/feedback, and keep them up to date from then on."""
-    from heldout.views.folder import FEEDBACK, Settings, write_settings
+    from heldout.views.folder import FEEDBACK, FolderSettings, write_settings
     from heldout.views.location import locate, open_results
-    from heldout.views.overview import counted
-    from heldout.views.terminal import some, text
+    from heldout.views.overview import how_many
+    from heldout.views.terminal import text
 
     location = locate(folder)
     with open_results(location) as results:
-        write_settings(location.folder, Settings(location.assignment, True, hidden))
+        write_settings(location.folder, FolderSettings(location.assignment, True, hidden))
         done = results.refresh()
     rows = done.overview.rows
     held = [f"{row.student} ({row.withheld})" for row in rows if row.withheld]
-    lines = [f"No page for {counted(len(held), 'student')}: {some(held)}."] if held else []
-    pages, shown = counted(len(rows) - len(held), "page"), "with" if hidden else "without"
+    lines = (
+        [f"No page for {how_many(len(held), 'student')}: {listed(held, most=8)}."] if held else []
+    )
+    pages, shown = how_many(len(rows) - len(held), "page"), "with" if hidden else "without"
     lines.append(f"{pages}, {shown} hidden cases: {location.folder / FEEDBACK}")
     print(text([done.notices, lines]))

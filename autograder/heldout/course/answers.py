@@ -25,7 +25,7 @@ class RubricItem:
 
 
 @dataclass(frozen=True)
-class Answer:
+class ModelAnswer:
     text: str  # Markdown
     rubric: str
 
@@ -45,11 +45,11 @@ def read_keys(folder: Folder, questions: Iterable[Question]) -> dict[str, str]:
     return {question.name: read_answer(folder, question.name).letter for question in questions}
 
 
-def read_answer(folder: Folder, name: str) -> Answer:
+def read_answer(folder: Folder, name: str) -> ModelAnswer:
     """The section headed "## name"; what follows its "### Rubric" is the rubric."""
     _, *sections = re.split(r"^## +(\w+) *$", read_source(folder.answers), flags=re.MULTILINE)
     body = dict(zip(sections[::2], sections[1::2])).get(name)
     if body is None:
         raise UserError(f"{place(folder.answers)} has no section '## {name}'")
     text, _, rubric = body.partition(RUBRIC_HEADING)
-    return Answer(text.strip(), rubric.strip())
+    return ModelAnswer(text.strip(), rubric.strip())

@@ -19,7 +19,7 @@ _EMPTY_BODY = f"raise NotImplementedError  # {say('replace this line')}"
 
 
 @dataclass(frozen=True)
-class _Piece:
+class _TopLevel:
     node: ast.stmt
     text: str
     binds: frozenset[str]
@@ -27,7 +27,7 @@ class _Piece:
 
 
 @functools.lru_cache(maxsize=64)
-def _pieces(text: str) -> list[_Piece]:
+def _pieces(text: str) -> list[_TopLevel]:
     pieces, lines = [], text.split("\n")
     for node in ast.parse(text).body:
         if isinstance(node, IMPORTS):
@@ -39,23 +39,25 @@ def _pieces(text: str) -> list[_Piece]:
         start = min([node.lineno, *(decorator.lineno for decorator in decorators)])
         source = "\n".join(lines[start - 1 : node.end_lineno])
         pieces.append(
-            _Piece(node, source, names_bound(node), names_used(node, compile_statement(node, "")))
+            _TopLevel(
+                node, source, names_bound(node), names_used(node, compile_statement(node, ""))
+            )
         )
     return pieces
 
 
-def _import_piece(node: ast.Import | ast.ImportFrom, alias: ast.alias) -> _Piece:
+def _import_piece(node: ast.Import | ast.ImportFrom, alias: ast.alias) -> _TopLevel:
     single = (
         ast.Import([alias])
         if isinstance(node, ast.Import)
         else ast.ImportFrom(node.module, [alias], 0)
     )
-    return _Piece(single, ast.unparse(single), names_bound(single), frozenset())
+    return _TopLevel(single, ast.unparse(single), names_bound(single), frozenset())
 
 
 def _gather(
     course: Course, path: Path, names: Iterable[str], given: Collection[str]
-) -> list[_Piece]:
+) -> list[_TopLevel]:
     pieces, wanted = _pieces(read_source(path)), set(names)
     while more := {n for p in pieces if p.binds & wanted for n in p.uses} - wanted - set(given):
         wanted |= more

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import msgspec
 
-from heldout.course.answers import Answer, read_answer
+from heldout.course.answers import ModelAnswer, read_answer
 from heldout.course.folder import Folder, read_source
 from heldout.course.single.prose import SHOWN_ONLY
 from heldout.course.suite import Suite
@@ -41,7 +41,7 @@ class Prompt(msgspec.Struct):
 class Translation(msgspec.Struct):
     """An assignment's words in one language. Whatever it lacks is shown in English."""
 
-    answers: dict[str, Answer]
+    answers: dict[str, ModelAnswer]
     prompts: dict[str, Prompt]
     catalogue: Catalogue  # the course's entries and the assignment's, without the engine's
 
@@ -49,7 +49,9 @@ class Translation(msgspec.Struct):
 class Texts(msgspec.Struct):
     """Stored as JSON, so give a new field a default."""
 
-    answers: dict[str, Answer] = {}  # staff: each model answer and rubric, and each question's key
+    answers: dict[
+        str, ModelAnswer
+    ] = {}  # staff: each model answer and rubric, and each question's key
     prompts: dict[str, Prompt] = {}  # of each written item and question
     starter: Starter = Starter()  # of all languages together
     translations: dict[str, Translation] = {}
@@ -105,7 +107,7 @@ def _translation(folder: Folder, suite: Suite, english: Texts) -> Translation:
     return Translation(answers, prompts, replace(folder.catalogue, entries=entries))
 
 
-def _marking(answer: Answer) -> object:
+def _marking(answer: ModelAnswer) -> object:
     return answer.letter, bool(answer.rubric), [item.points for item in answer.items]
 
 

@@ -54,7 +54,7 @@ def cell_at(row: list[str], index: int) -> str:
     return row[index].strip() if index < len(row) else ""
 
 
-class Form:
+class GradeSheet:
     """One sheet, as something to be filled in. Rows are counted as in `Sheet.rows`."""
 
     def __init__(self, sheet: Sheet) -> None:
@@ -168,7 +168,9 @@ def _names(title: str, assignment: str) -> bool:
     return bool(re.search(rf"(?i)(?<![a-z]){word}{digits}(?![a-z\d]|\.\d)", title))
 
 
-def choose_columns(forms: list[Form], assignment: str, given: str) -> dict[Form, Column]:
+def choose_columns(
+    forms: list[GradeSheet], assignment: str, given: str
+) -> dict[GradeSheet, Column]:
     """The sheets that have the column. If none has, the instructor's own sheets gain it."""
     found = {form: form.named(given) if given else form.named_after(assignment) for form in forms}
     for columns in found.values():

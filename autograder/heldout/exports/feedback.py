@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 
 from msgspec.structs import replace
 
-from heldout.exports.filling import Entry, Filling
+from heldout.exports.filling import Filled, Filling
 from heldout.exports.rows import ids_of
 from heldout.gradebook.grade import Grade
 from heldout.gradebook.standing import counted_attempt
@@ -30,7 +30,7 @@ class Feedback:
 
     def __init__(self, filling: Filling) -> None:
         self._records = filling.records
-        self.files: dict[str, tuple[Entry, Grade]] = {}  # by the name that the platform goes by
+        self.files: dict[str, tuple[Filled, Grade]] = {}  # by the name that the platform goes by
         entries = [entry for entry in filling.entries if not entry.total.grade.withheld]
         grades = {entry.total.record.id: entry.total.grade for entry in entries}
         for entry in entries:
@@ -69,14 +69,14 @@ def _zipped(files: dict[str, bytes]) -> bytes:
     return file.getvalue()
 
 
-def _moodle_name(entry: Entry, assignment: str) -> str:
+def _moodle_name(entry: Filled, assignment: str) -> str:
     """Moodle splits it at underscores, and goes by the number. Every version reads this form."""
     name = " ".join(re.findall(r"[^\W_]+", entry.row.name))[:60] or "Participant"
     number = min(ids_of(entry.row, "participant"))
     return f"{name}_{number}_assignsubmission_file_{short_name(assignment)}-feedback.html"
 
 
-def _canvas_name(entry: Entry) -> str:
+def _canvas_name(entry: Filled) -> str:
     """That of a file which this very user uploaded, since Canvas attaches feedback to one."""
     for attempt in reversed(entry.total.record.attempts):
         own = [
@@ -89,7 +89,7 @@ def _canvas_name(entry: Entry) -> str:
     return ""
 
 
-def _for_team(entry: Entry, grades: dict[str, Grade]) -> Grade | None:
+def _for_team(entry: Filled, grades: dict[str, Grade]) -> Grade | None:
     """Canvas shows a comment to the whole group, so it must be one that is true of them all."""
     record = entry.total.record
     if not record.teammates:

@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from heldout.errors import Unreadable, UserError
-from heldout.exports.columns import Column, Form, cell_at, choose_columns, number
+from heldout.exports.columns import Column, GradeSheet, cell_at, choose_columns, number
 from heldout.exports.rows import ids_of, known_students, pair
 from heldout.exports.saving import Edits, edited_csv, edited_workbook
 from heldout.exports.totals import EXCUSED, Total, Undecided, plain_number, totals
@@ -16,7 +16,7 @@ from heldout.gradebook.standing import total_of
 from heldout.importers.model import Student
 from heldout.importers.sheets import sheets_in
 from heldout.text import listed
-from heldout.views.overview import counted
+from heldout.views.overview import how_many
 
 _EXCUSED = ("ex", "excused", "exempt")
 
@@ -32,7 +32,7 @@ class Choices:
 
 
 @dataclass(frozen=True)
-class Entry:
+class Filled:
     """One student's cell."""
 
     total: Total
@@ -42,8 +42,8 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class _Cell:
-    form: Form
+class _Spot:
+    form: GradeSheet
     row: int
 
 
@@ -57,7 +57,7 @@ class Filling:
         self.platform, self.is_workbook = form.platform, not form.sheet.delimiter
         self.maximum = records.edition.points.max_total
         self._edits = {f: _first_edits(f, column) for f, column in self._columns.items()}
-        self.entries: list[Entry] = []
+        self.entries: list[Filled] = []
         self.waiting: dict[str, str] = {}  # the students who get no grade yet, and why
         self.without_row: list[str] = []
         self.to_excuse: list[str] = []  # by hand, since the platform's sheet has no word for it
@@ -65,7 +65,7 @@ class Filling:
         self._place_all()
 
     @property
-    def changes(self) -> list[Entry]:
+    def changes(self) -> list[Filled]:
         return [entry for entry in self.entries if entry.new != entry.old]
 
     @property
@@ -78,7 +78,7 @@ class Filling:
         if self.platform == "Canvas" and self.penalised and not self.choices.late:
             raise Undecided(
                 "late",
-                f"{counted(len(self.penalised), 'student')} lost points for lateness, and a late "
+                f"{how_many(len(self.penalised), 'student')} lost points for lateness, and a late "
                 "policy in Canvas would take them off again",
             )
 
@@ -141,7 +141,7 @@ class Filling:
                     "its participants have other numbers"
                 )
 
-    def _place(self, total: Total, row: Student, cell: _Cell) -> None:
+    def _place(self, total: Total, row: Student, cell: _Spot) -> None:
         student, column, edits = total.record.id, self._columns[cell.form], self._edits[cell.form]
         old = cell_at(cell.form.sheet.rows[cell.row], column.index)
         points = self._points(total, column)
@@ -160,7 +160,7 @@ class Filling:
             is_assumed = total.grade.total is None  # a zero for missing work replaces no grade
             stays = number(old) == points or (is_assumed and bool(old))
             new = old if stays else cell.form.written(points)
-        self.entries.append(Entry(total, row, old, new))
+        self.entries.append(Filled(total, row, old, new))
         if new != old:
             edits.cells[cell.row] = new
 
@@ -206,9 +206,9 @@ class Filling:
         return [(text, students) for text, students in notices if students]
 
 
-def _forms(name: str, data: bytes) -> list[Form]:
+def _forms(name: str, data: bytes) -> list[GradeSheet]:
     try:
-        forms = [Form(sheet) for sheet in sheets_in(data, name)]
+        forms = [GradeSheet(sheet) for sheet in sheets_in(data, name)]
     except Unreadable as reason:
         raise UserError(str(reason)) from None
     except ValueError as error:
@@ -218,7 +218,7 @@ def _forms(name: str, data: bytes) -> list[Form]:
     raise UserError(f"{name}: there are no students below its header")
 
 
-def _first_edits(form: Form, column: Column) -> Edits:
+def _first_edits(form: GradeSheet, column: Column) -> Edits:
     """A new column needs its heading, and in a CSV file a cell in every student's row."""
     edits = Edits(form.sheet, column.index)
     if column.is_new:
@@ -227,7 +227,7 @@ def _first_edits(form: Form, column: Column) -> Edits:
     return edits
 
 
-def _rows(forms: list[Form]) -> tuple[list[Student], list[list[_Cell]]]:
+def _rows(forms: list[GradeSheet]) -> tuple[list[Student], list[list[_Spot]]]:
     """Each student of the sheets with their cells, of which one in two sections has two."""
     students: dict[object, Student] = {}
     cells = defaultdict(list)
@@ -235,7 +235,7 @@ def _rows(forms: list[Form]) -> tuple[list[Student], list[list[_Cell]]]:
         for row, student in form.students.items():
             key = student if student.keys else (form, row)  # namesakes without ids are two people
             students[key] = student
-            cells[key].append(_Cell(form, row))
+            cells[key].append(_Spot(form, row))
     return list(students.values()), list(cells.values())
 
 

@@ -20,7 +20,7 @@ Value = str | float | None
 
 
 @dataclass
-class Line:
+class TermRow:
     """One student's term."""
 
     student: str
@@ -86,7 +86,7 @@ class Term:
     def waiting(self) -> dict[str, str]:
         return {line.student: line.note for line in self.lines if line.waiting}
 
-    def _add_up(self, line: Line, drop: int) -> None:
+    def _add_up(self, line: TermRow, drop: int) -> None:
         """Excused work is not counted, and uses up no drop. Of equal scores the heavier goes."""
         weights, shares = self.weights, line.shares
         names = sorted((n for n in shares if weights[n]), key=lambda n: (shares[n], -weights[n]))
@@ -138,14 +138,14 @@ def _checked(given: Mapping[str, float], names: list[str]) -> dict[str, float]:
     return weights
 
 
-def _lines(classes: Sequence[Records], zero_missing: bool) -> list[Line]:
+def _lines(classes: Sequence[Records], zero_missing: bool) -> list[TermRow]:
     people = _People(classes)
-    lines: dict[object, Line] = {}
+    lines: dict[object, TermRow] = {}
     for records in classes:
         known = known_students(records)
         for total in totals(records, zero_missing):
             key = people.key(records, total)
-            line = lines.setdefault(key or object(), Line(total.record.id, ""))
+            line = lines.setdefault(key or object(), TermRow(total.record.id, ""))
             _enter(line, records, total)
             if student := known.get(total.record.id):
                 numbers = [id_ for kind, id_ in student.keys if kind == "sid"]
@@ -167,7 +167,7 @@ def _lines(classes: Sequence[Records], zero_missing: bool) -> list[Line]:
     return sorted(lines.values(), key=lambda line: line.student)
 
 
-def _enter(line: Line, records: Records, total: Total) -> None:
+def _enter(line: TermRow, records: Records, total: Total) -> None:
     name, owner = records.assignment, total.record.owner
     line.name = owner.name or line.name
     # A roster that a spreadsheet has saved lacks the leading zeros that a file's name has.

@@ -9,7 +9,7 @@ from heldout.gradebook.grade import Grade
 from heldout.gradebook.record import Record
 from heldout.gradebook.records import Records
 from heldout.gradebook.standing import grade_of
-from heldout.views.overview import counted, summarise
+from heldout.views.overview import how_many, summarise
 
 EXCUSED = "EX"  # as Canvas spells it
 
@@ -50,7 +50,7 @@ def _total(record: Record, grade: Grade, zero_missing: bool) -> Total:
     if zero_missing and grade.status == "missing" and not grade.mark and not grade.flags:
         return Total(record, grade, 0, "")
     row = summarise(grade)
-    marks = f"awaits {counted(row.written, 'mark')}" if row.written else ""
+    marks = f"awaits {how_many(row.written, 'mark')}" if row.written else ""
     waiting = ". ".join(filter(None, [row.concern, marks]))
     return Total(record, grade, None if waiting else grade.total, waiting)
 

@@ -13,7 +13,7 @@ from heldout.gradebook.stored import automatic_grade, stored_reading
 
 
 @dataclass(frozen=True)
-class _Work:
+class _Marked:
     """Tells whether what a person marked is still what counts."""
 
     book: Gradebook
@@ -58,7 +58,7 @@ class _Work:
 
 def add_marks(records: Records, record: Record, attempt: Attempt | None, grade: Grade) -> None:
     """Put the marks that hold into `grade`, which is that of `attempt`."""
-    work = _Work(records.book, record, attempt, grade)
+    work = _Marked(records.book, record, attempt, grade)
     by_item: dict[str, list[tuple[Decision, Adjust]]] = {}
     # Credits come first, so that a student's own mark always counts over their group's.
     for decision, adjust in (*_credits(work), *record.actions(Adjust)):
@@ -74,7 +74,7 @@ def add_marks(records: Records, record: Record, attempt: Attempt | None, grade: 
             _apply_rubric(records, item.mark, item.max_score)
 
 
-def _credits(work: _Work) -> Iterator[tuple[Decision, Adjust]]:
+def _credits(work: _Marked) -> Iterator[tuple[Decision, Adjust]]:
     """The student's share of each group's latest credit, as if it were given to them alone."""
     latest = {(c.task, c.group): (d, c) for d, c in work.record.actions(Credit)}
     for decision, credit in sorted(latest.values(), key=lambda pair: pair[0].number):
@@ -89,7 +89,7 @@ def _credits(work: _Work) -> Iterator[tuple[Decision, Adjust]]:
                 yield decision, adjust
 
 
-def _mark(work: _Work, given: list[tuple[Decision, Adjust]]) -> Mark | None:
+def _mark(work: _Marked, given: list[tuple[Decision, Adjust]]) -> Mark | None:
     """The latest that was given to this very work, or else the latest, for a second look."""
     marks = []
     for decision, adjust in reversed(given):

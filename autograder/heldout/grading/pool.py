@@ -12,9 +12,9 @@ from multiprocessing.process import BaseProcess
 from typing import Generic, TypeVar
 
 Job = TypeVar("Job")
-Answer = TypeVar("Answer")
+Done = TypeVar("Done")
 # Entered once in each worker; gives the function that does a job.
-Setup = Callable[[], AbstractContextManager[Callable[[Job], Answer]]]
+Setup = Callable[[], AbstractContextManager[Callable[[Job], Done]]]
 
 _WORTH_FORKING = 50  # jobs of a few milliseconds each
 
@@ -23,10 +23,10 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-class Pool(Generic[Job, Answer]):
+class Pool(Generic[Job, Done]):
     """The standard pools fail every waiting job, or hang, when one worker is killed."""
 
-    def __init__(self, setup: Setup[Job, Answer]) -> None:
+    def __init__(self, setup: Setup[Job, Done]) -> None:
         self._setup = setup
         self._workers: dict[Connection, BaseProcess] = {}
         self._jobs: dict[Connection, int] = {}
@@ -34,7 +34,7 @@ class Pool(Generic[Job, Answer]):
 
     def run(
         self, count: int, job: Callable[[int], Job]
-    ) -> Generator[tuple[int, Answer | None], None, None]:
+    ) -> Generator[tuple[int, Done | None], None, None]:
         """Each job's number and answer as it ends; None for a job whose worker died.
 
         `job` makes a job from its number when a worker is free, so that few are in memory.
@@ -77,9 +77,9 @@ class Pool(Generic[Job, Answer]):
         with suppress(ConnectionError):  # it has ended, and `_receive` will say why
             line.send(job(number))
 
-    def _receive(self, line: Connection) -> Answer | None:
+    def _receive(self, line: Connection) -> Done | None:
         try:
-            answer: Answer = line.recv()
+            answer: Done = line.recv()
         except (EOFError, ConnectionError):
             self._stop(line)
             return None
@@ -104,8 +104,8 @@ class Pool(Generic[Job, Answer]):
 
 
 def on_all_cores(
-    do: Callable[[Job], Answer], count: int, job: Callable[[int], Job]
-) -> Generator[tuple[int, Answer], None, None]:
+    do: Callable[[Job], Done], count: int, job: Callable[[int], Job]
+) -> Generator[tuple[int, Done], None, None]:
     """Like `Pool.run`, for the engine's own short jobs, which can be done on any system."""
     # A fork would copy the locks that another thread holds, such as one of the marking app's.
     can_fork = sys.platform == "linux" and threading.active_count() == 1
@@ -113,7 +113,7 @@ def on_all_cores(
         yield from ((number, do(job(number))) for number in range(count))
         return
     yield 0, do(job(0))  # here, so that the workers inherit what it imports and caches
-    pool: Pool[Job, Answer] = Pool(lambda: nullcontext(do))
+    pool: Pool[Job, Done] = Pool(lambda: nullcontext(do))
     with closing(pool.run(count - 1, lambda position: job(position + 1))) as answers:
         for position, answer in answers:
             yield position + 1, do(job(position + 1)) if answer is None else answer

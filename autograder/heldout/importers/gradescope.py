@@ -19,7 +19,7 @@ _FIELD = re.compile(r"(?m)^  :(?:submitters|created_at):.*\n(?:(?:  - |   ).*\n)
 
 
 @dataclass(frozen=True)
-class _Record:
+class _Listed:
     folder: str
     people: list[tuple[str, ...]]  # each submitter's name, student id and email
     time: str | None
@@ -64,7 +64,7 @@ def take(listing: Listing) -> Iterator[Found]:
         yield Found(handin, listing.take(names), problem)
 
 
-def _records(text: str) -> Iterator[_Record]:
+def _records(text: str) -> Iterator[_Listed]:
     """Each is parsed by itself, so that one damaged record spoils no other."""
     import yaml
 
@@ -82,7 +82,7 @@ def _records(text: str) -> Iterator[_Record]:
         except (yaml.YAMLError, RecursionError, TypeError, KeyError, AttributeError):
             continue  # its folder stays in the class, under its own name
         if people:
-            yield _Record(folder, people, timestamp(_scalar(record.get(":created_at"))))
+            yield _Listed(folder, people, timestamp(_scalar(record.get(":created_at"))))
 
 
 def _scalar(value: Any) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from heldout.course.answers import Answer
+from heldout.course.answers import ModelAnswer
 from heldout.course.source import standalone
 from heldout.errors import UserError
 from heldout.gradebook.attempts import Attempt
@@ -37,15 +37,15 @@ _WRONG_OUTPUTS = ("", "type", "shape", "changed arguments")
 
 
 @dataclass
-class Findings:
+class Similarities:
     pairs: list[Pair] = field(default_factory=list)
     compared: int = 0  # submissions of the class
     notices: list[str] = field(default_factory=list)
 
 
-def find_similar(records: Records, earlier: Sequence[Path] = (), most: int = 0) -> Findings:
+def find_similar(records: Records, earlier: Sequence[Path] = (), most: int = 0) -> Similarities:
     """Unless `most` is given, it lists at most as many pairs as the class has submissions."""
-    findings = Findings()
+    findings = Similarities()
     books = dict.fromkeys(_gradebook_file(path, records) for path in earlier)
     entries = _class_entries(records, findings.notices)
     findings.compared = len(entries)
@@ -122,7 +122,7 @@ def _has_wrong_outputs(task: TaskRun) -> bool:
     return bool(task.group and is_own)
 
 
-def _model_answers(edition: Edition, answers: dict[str, Answer]) -> dict[Part, Piece]:
+def _model_answers(edition: Edition, answers: dict[str, ModelAnswer]) -> dict[Part, Piece]:
     names, given = (item.name for item in edition.points.written), _given_phrases(edition)
     return {("written", n): written_piece(answers[n].text, given) for n in names if n in answers}
 

@@ -51,7 +51,7 @@ class Status:
 
 
 @dataclass
-class _Trial:
+class _Observed:
     """One public case, with what the student's code printed and raised on it."""
 
     verdict: Verdict
@@ -159,7 +159,7 @@ class Checker:
         remark = say("mend {name} first", name=broken)
         return Status("BLOCKED", headline, [details], remark, own.endless)
 
-    def _try(self, name: str, seconds: float) -> list[_Trial]:
+    def _try(self, name: str, seconds: float) -> list[_Observed]:
         limit, trials = TimeLimit(seconds), []
         for case in public_cases(name):
             trials.append(self._try_case(case, limit))
@@ -168,7 +168,7 @@ class Checker:
                 break
         return trials
 
-    def _try_case(self, case: Case, limit: TimeLimit) -> _Trial:
+    def _try_case(self, case: Case, limit: TimeLimit) -> _Observed:
         printed, errors = Printed(), list[BaseException]()
         try:
             with captured(printed):
@@ -184,9 +184,9 @@ class Checker:
         except KeyboardInterrupt as error:
             stop_interrupted(error, self.namespace)
         place = own_lines(errors[-1], self.namespace) if errors else []
-        return _Trial(case.judge(outcome), printed, place)
+        return _Observed(case.judge(outcome), printed, place)
 
-    def _judge(self, name: str, trials: list[_Trial]) -> Status:
+    def _judge(self, name: str, trials: list[_Observed]) -> Status:
         verdicts = [trial.verdict for trial in trials]
         endless = verdicts[-1].outcome.kind == "out of time"
         failure = verdicts[-1] if endless else smallest_failure(verdicts)
@@ -249,7 +249,7 @@ def _failing_corner(corners: list[str], verdicts: list[Verdict]) -> str:
     return failing.pop() if alone else ""
 
 
-def _failure_blocks(trial: _Trial, verdicts: list[Verdict]) -> list[Block]:
+def _failure_blocks(trial: _Observed, verdicts: list[Verdict]) -> list[Block]:
     diff = make_diff(trial.verdict, verdicts)
     whole = [(name, as_code(value)) for name, value in trial.verdict.case.call.arguments.items()]
     blocks = [diff_block(diff)]
@@ -259,7 +259,7 @@ def _failure_blocks(trial: _Trial, verdicts: list[Verdict]) -> list[Block]:
     return [*blocks, *trial.place, *trial.printed.blocks(say("On this case it printed:"))]
 
 
-def _all_printed(trials: list[_Trial]) -> list[Block]:
+def _all_printed(trials: list[_Observed]) -> list[Block]:
     together = Printed()
     for trial in trials:
         together.write("".join(f"{line}\n" for line in trial.printed.lines))

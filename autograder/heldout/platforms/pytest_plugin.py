@@ -16,7 +16,7 @@ _ISOLATED = ("-c", os.devnull, "--noconftest", "-p", "no:cacheprovider", "-p", "
 
 
 @dataclass(frozen=True)
-class Verdict:
+class ItemResult:
     """One item: a group of hidden cases, or a question."""
 
     name: str
@@ -29,7 +29,7 @@ class Report:
     """A plugin that puts the verdicts in place of whatever pytest would have collected."""
 
     assignment: str
-    verdicts: Sequence[Verdict] = ()
+    verdicts: Sequence[ItemResult] = ()
     error: str = ""  # why there are no verdicts
 
     def run(self, options: Sequence[str]) -> int:
@@ -49,11 +49,11 @@ class Report:
         if not isinstance(collector, pytest.Session):
             return None
         name = self.assignment
-        submission = _Submission.from_parent(collector, name=name, nodeid=name, report=self)
+        submission = _Items.from_parent(collector, name=name, nodeid=name, report=self)
         return pytest.CollectReport(collector.nodeid, "passed", None, [submission])
 
 
-class _Submission(pytest.Collector):
+class _Items(pytest.Collector):
     def __init__(self, *, report: Report, **node: Any) -> None:
         super().__init__(**node)
         self.report = report
@@ -66,7 +66,7 @@ class _Submission(pytest.Collector):
 
 
 class _Item(pytest.Item):
-    def __init__(self, *, verdict: Verdict, **node: Any) -> None:
+    def __init__(self, *, verdict: ItemResult, **node: Any) -> None:
         super().__init__(**node)
         self.verdict = verdict
 

@@ -18,7 +18,7 @@ def forbidden_use(name: str, namespace: Mapping[str, Any], forbidden: Collection
     """A forbidden name that the function `name` or its helpers use, or ""."""
     search = _NameSearch(namespace)
     search.follow(namespace.get(name))
-    used = search.borrowed | (search.attributes - search.own_attributes)
+    used = search.foreign | (search.attributes - search.own_attributes)
     return next((word for word in forbidden if word in used), "")
 
 
@@ -26,7 +26,7 @@ class _NameSearch:
     """Follows live objects. What the student defined may have any name, and is looked into."""
 
     def __init__(self, notebook: Mapping[str, Any]) -> None:
-        self.borrowed: set[str] = set()  # the names of built-ins, libraries and their members
+        self.foreign: set[str] = set()  # the names of built-ins, libraries and their members
         self.attributes: set[str] = set()
         self.own_attributes: set[str] = set()
         self._notebook = notebook
@@ -64,17 +64,17 @@ class _NameSearch:
         elif self._is_own_function(wrapped := inspect.getattr_static(value, "__wrapped__", None)):
             self._pending.append(wrapped)
         elif callable(value) or isinstance(value, ModuleType):
-            self._borrowed(value)
+            self._add_foreign(value)
 
     def _is_own_function(self, value: object) -> bool:
         return isinstance(value, FunctionType) and self._is_own(value.__globals__)
 
-    def _borrowed(self, value: object) -> None:
+    def _add_foreign(self, value: object) -> None:
         """By its real name, so that `from heapq import nlargest as top` hides nothing."""
         module = str(getattr(value, "__module__", ""))
         if not module.startswith("heldout."):  # the reference, standing in for a helper
-            self.borrowed.update(str(getattr(value, "__name__", "")).split("."))
-            self.borrowed.add(module.partition(".")[0].lstrip("_"))
+            self.foreign.update(str(getattr(value, "__name__", "")).split("."))
+            self.foreign.add(module.partition(".")[0].lstrip("_"))
 
     def _function(self, function: FunctionType) -> None:
         self._pending += [function.__defaults__, function.__kwdefaults__]
@@ -85,7 +85,7 @@ class _NameSearch:
             if step in ("LOAD_GLOBAL", "LOAD_NAME") and name in function.__globals__:
                 self._pending.append(function.__globals__[name])
             elif step in ("LOAD_GLOBAL", "LOAD_NAME", "IMPORT_NAME", "IMPORT_FROM"):
-                self.borrowed.update(name.split("."))
+                self.foreign.update(name.split("."))
             elif step in ("LOAD_ATTR", "LOAD_METHOD"):
                 self.attributes.add(name)
             elif step == "STORE_ATTR":

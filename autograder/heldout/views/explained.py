@@ -9,9 +9,10 @@ from typing import Literal
 from heldout.gradebook.grade import TaskGrade
 from heldout.gradebook.records import Records
 from heldout.gradebook.standing import grade_of
-from heldout.views.overview import counted
+from heldout.text import listed
+from heldout.views.overview import how_many
 from heldout.views.repairs import diff_lines
-from heldout.views.terminal import Block, some
+from heldout.views.terminal import Block
 
 MAX_COMMON = 10
 
@@ -79,7 +80,7 @@ def summary_blocks(failed: list[FailedTask], work: str) -> list[Block]:
         return [["No function fails."]]
     counts = Counter(each.status for each in failed)
     parts = ", ".join(f"{counts[s]:,} {words}" for s, words in _COUNTED.items() if counts[s])
-    head = [f"{counted(len(failed), 'failing task')}: {parts}.", work]
+    head = [f"{how_many(len(failed), 'failing task')}: {parts}.", work]
     return [head, _without_a_hint(failed), _errors(failed)]
 
 
@@ -94,7 +95,9 @@ def _without_a_hint(failed: list[FailedTask]) -> Block:
     for group in sorted(common, key=len, reverse=True)[:MAX_COMMON]:
         task, students = group[0].task, [each.student for each in group]
         assert task.repair
-        lines.append(f"  {task.name}, {counted(len(group), 'student')} ({some(students, 3)})")
+        lines.append(
+            f"  {task.name}, {how_many(len(group), 'student')} ({listed(students, most=3)})"
+        )
         lines += [f"    {line}" for line in diff_lines(task.repair)]
     if len(common) > MAX_COMMON:
         lines.append(f"  and {len(common) - MAX_COMMON:,} more, in the report")
@@ -106,5 +109,5 @@ def _errors(failed: list[FailedTask]) -> Block:
     for each in failed:
         if each.error:
             students[f"{each.task.name}: {each.error}"].append(each.student)
-    lines = [f"  {why} ({some(who, 3)})" for why, who in students.items()]
+    lines = [f"  {why} ({listed(who, most=3)})" for why, who in students.items()]
     return ["These searches failed; the same command tries them again", *lines] if lines else []

@@ -46,7 +46,7 @@ _STAFF_PAGES = "report/students"
 _SETTINGS_FILE, _ROWS_FILE = ".heldout-views.json", ".heldout-rows.json"
 
 
-class Settings(msgspec.Struct):
+class FolderSettings(msgspec.Struct):
     """What a folder shows."""
 
     assignment: str
@@ -55,10 +55,10 @@ class Settings(msgspec.Struct):
     format: int = SETTINGS_FORMAT
 
 
-def read_settings(folder: Path) -> Settings | None:
+def read_settings(folder: Path) -> FolderSettings | None:
     path = folder / _SETTINGS_FILE
     try:
-        settings = msgspec.json.decode(path.read_bytes(), type=Settings)
+        settings = msgspec.json.decode(path.read_bytes(), type=FolderSettings)
     except (FileNotFoundError, NotADirectoryError):
         return None
     except msgspec.DecodeError:
@@ -68,7 +68,7 @@ def read_settings(folder: Path) -> Settings | None:
     return settings
 
 
-def write_settings(folder: Path, settings: Settings) -> None:
+def write_settings(folder: Path, settings: FolderSettings) -> None:
     write_atomically(folder / _SETTINGS_FILE, msgspec.json.encode(settings))
 
 
@@ -103,7 +103,9 @@ def refresh(folder: Path, read_class: Callable[[], Records]) -> Refreshed:
             return grade_of(records, records[student])
 
         try:
-            made = _write_students(records, writer, read_settings(folder) or Settings(""), before)
+            made = _write_students(
+                records, writer, read_settings(folder) or FolderSettings(""), before
+            )
             overview = Overview(records.edition.points, [each.row for each in made.values()])
             writer.write(
                 GRADES, grades_csv(records.edition.points, (each.line for each in made.values()))
@@ -128,7 +130,7 @@ def _read_rows(folder: Path) -> dict[str, _Made]:
 
 
 def _write_students(
-    records: Records, writer: Writer, settings: Settings, before: dict[str, _Made]
+    records: Records, writer: Writer, settings: FolderSettings, before: dict[str, _Made]
 ) -> dict[str, _Made]:
     edition = records.edition
     common = hashlib.sha256(
@@ -173,7 +175,7 @@ def _remove_others(writer: Writer, current: frozenset[str]) -> None:
         writer.remove(name)
 
 
-class _Student(NamedTuple):
+class _PageInputs(NamedTuple):
     """All that one student's files are made from, so that a worker needs no gradebook."""
 
     id: str
@@ -182,13 +184,15 @@ class _Student(NamedTuple):
     files: GradedFiles
 
 
-def _fetch(records: Records, record: Record) -> _Student:
+def _fetch(records: Records, record: Record) -> _PageInputs:
     counted = counted_attempt(records, record)
     files = graded_files(records.book, counted) if counted else None
-    return _Student(record.id, grade_of(records, record), history(records, record), files)
+    return _PageInputs(record.id, grade_of(records, record), history(records, record), files)
 
 
-def _draw(student: _Student, texts: Texts, settings: Settings) -> tuple[Row, dict[str, bytes]]:
+def _draw(
+    student: _PageInputs, texts: Texts, settings: FolderSettings
+) -> tuple[Row, dict[str, bytes]]:
     """The student's row in the overview, and their files by name."""
     stem, grade, work = file_stem(student.id), student.grade, work_in(student.files)
     files = {f"results/{stem}.json": english_json(grade)}

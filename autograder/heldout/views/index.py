@@ -12,7 +12,7 @@ from heldout.files import file_stem
 from heldout.gradebook.grade import Grade, TaskGrade, chosen_letter
 from heldout.views.formulas import find_formulas, mathml
 from heldout.views.fragments import task_html
-from heldout.views.overview import Group, Overview, Row, concerns, counted, median_score
+from heldout.views.overview import FailureGroup, Overview, Row, concerns, how_many, median_score
 from heldout.views.page import group_anchor, macros, render
 from heldout.views.repairs import repair_html
 from heldout.views.wording import points, standing
@@ -30,7 +30,7 @@ def index_page(
     draw_cell = cache(macros("fragments.html").grid_cell)  # a large class has 50,000, few distinct
     address = cache(_address)
 
-    def example_of(group: Group) -> TaskGrade:
+    def example_of(group: FailureGroup) -> TaskGrade:
         return next(task for task in grade_of(group.students[0]).tasks if task.name == group.task)
 
     def cells_of(row: Row) -> Markup:
@@ -56,7 +56,7 @@ def index_page(
         grid=[(row, address(row.student), _tags(row), cells_of(row)) for row in overview.rows],
         standing=_standing,
         address=address,
-        counted=counted,
+        how_many=how_many,
         example_of=example_of,
         repair_html=repair_html,
         task_html=task_html,
@@ -84,7 +84,7 @@ def _tenths(graded: list[Row]) -> list[int]:
     return [counts[tenth] for tenth in range(11)]
 
 
-def _titles(groups: list[Group]) -> dict[tuple[str, str], str]:
+def _titles(groups: list[FailureGroup]) -> dict[tuple[str, str], str]:
     """By task and key. No two groups of one task have the same title."""
     alike = defaultdict(list)
     for group in groups:
@@ -96,7 +96,7 @@ def _titles(groups: list[Group]) -> dict[tuple[str, str], str]:
     }
 
 
-def _option(texts: Texts, group: Group) -> Markup:
+def _option(texts: Texts, group: FailureGroup) -> Markup:
     """The wrong option that the group chose, if any. Only its formulas are typeset, since the
     whole renderer takes long to import, and this page is redrawn after every mark."""
     prompt = texts.prompts.get(group.task)

@@ -16,8 +16,8 @@ from heldout.gradebook.old_results import add_old_results, any_result, lost_grad
 from heldout.gradebook.records import Records
 from heldout.views.folder import (
     FEEDBACK,
+    FolderSettings,
     Refreshed,
-    Settings,
     read_settings,
     refresh,
     write_settings,
@@ -151,7 +151,7 @@ def open_results(location: Location, writing: bool = True) -> Iterator[Results]:
     """Old results move into a gradebook: one in memory, unless the command is `writing`."""
     folder, assignment = location.folder, location.assignment
     if writing and not location.is_old and not read_settings(folder):
-        write_settings(folder, Settings(assignment, bool(our_pages(folder, FEEDBACK))))
+        write_settings(folder, FolderSettings(assignment, bool(our_pages(folder, FEEDBACK))))
     with open_gradebook(location.term, in_memory=location.is_old and not writing) as book:
         if location.is_old:
             add_old_results(book, folder, assignment)
@@ -159,5 +159,5 @@ def open_results(location: Location, writing: bool = True) -> Iterator[Results]:
             raise lost_gradebook(folder)  # these views may be all that is left of its marks
         if location.is_old and writing:
             adopt_files(folder)
-            write_settings(folder, Settings(assignment, (folder / FEEDBACK).is_dir()))
+            write_settings(folder, FolderSettings(assignment, (folder / FEEDBACK).is_dir()))
         yield Results(book, location)

@@ -8,7 +8,7 @@ from heldout.gradebook.records import Records
 from heldout.gradebook.standing import counted_attempt
 from heldout.gradebook.stored import automatic_grade
 from heldout.importers.model import Claim
-from heldout.views.overview import counted
+from heldout.views.overview import how_many
 from heldout.views.wording import standing
 
 
@@ -90,13 +90,15 @@ def describe(records: Records, action: kinds.Action) -> str:
         case kinds.Confirm(student, flags):
             return f"the grade of {who(student)} stands ({', '.join(flags)})"
         case kinds.Deadline(due, grace, percent):
-            return f"due {due}, with {counted(grace, 'minute')} of grace and {percent:g}% off a day"
+            return (
+                f"due {due}, with {how_many(grace, 'minute')} of grace and {percent:g}% off a day"
+            )
         case kinds.Extend(student, due):
             return f"{who(student)} has until {due}"
         case kinds.Received(attempts, time):
             return f"attempt {attempts[0]} was handed in at {time}"
         case kinds.SlipDays(days):
-            return f"each student has {counted(days, 'slip day')} for the term"
+            return f"each student has {how_many(days, 'slip day')} for the term"
         case kinds.ReleaseRepairs(shown, solutions):
             pieces = f", {'with' if solutions else 'without'} pieces of the reference"
             return f"students see their repairs{pieces}" if shown else "students see no repairs"

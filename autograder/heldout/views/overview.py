@@ -13,7 +13,7 @@ from heldout.gradebook.grade import Grade, Lateness, Status, TaskGrade, chosen_l
 NEARLY_EVERYONE, FEWEST_TO_JUDGE = 0.8, 5
 
 
-def counted(count: int, noun: str) -> str:
+def how_many(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
@@ -110,7 +110,7 @@ def summarise(grade: Grade) -> Row:
 
 
 @dataclass
-class Group:
+class FailureGroup:
     """Students whose task fails in the same way. The first serves as the example."""
 
     task: str
@@ -125,14 +125,14 @@ class Overview:
         self.assignment, self.version, self.void = points.assignment, points.version, points.void
         self.tasks, self.written = list(points.automatic), [item.name for item in points.written]
         self.rows = rows
-        self._groups: dict[tuple[str, str], Group] = {}
+        self._groups: dict[tuple[str, str], FailureGroup] = {}
         self.failures: Counter[str] = Counter()
         for row in rows:
             for key in row.failures.items():
                 # An old result may have a task that the assignment no longer has.
                 if (task := key[0]) in self.tasks:
                     if key not in self._groups:
-                        self._groups[key] = Group(*key, *row.titles[task])
+                        self._groups[key] = FailureGroup(*key, *row.titles[task])
                     self._groups[key].students.append(row.student)
                     self.failures[task] += 1
 
@@ -140,7 +140,7 @@ class Overview:
     def graded(self) -> list[Row]:
         return [row for row in self.rows if row.status == "graded"]
 
-    def groups(self) -> list[Group]:
+    def groups(self) -> list[FailureGroup]:
         """Biggest first; among equals, those with a diagnosis, then in the notebook's order."""
         return sorted(
             self._groups.values(),

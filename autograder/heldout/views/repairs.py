@@ -45,9 +45,11 @@ def repair_html(task: TaskGrade, staff: bool) -> Markup:
         return Markup()
     draw = macros("repair.html").repair
     if staff:
-        return Markup(draw(f"{heading(repair)}.", _marked(repair.lines), _SEEN[repair.released]))
+        return Markup(
+            draw(f"{heading(repair)}.", _highlighted(repair.lines), _SEEN[repair.released])
+        )
     lines = repair.lines if repair.released == "all" else _place_only(repair.lines)
-    return Markup(draw(_advice(repair), _marked(lines)))
+    return Markup(draw(_advice(repair), _highlighted(lines)))
 
 
 def _advice(repair: Explanation) -> str:
@@ -69,9 +71,9 @@ def _place_only(lines: list[tuple[str, str]]) -> list[tuple[str, str]]:
     return kept
 
 
-def _marked(lines: list[tuple[str, str]]) -> list[tuple[str, str, str, str]]:
+def _highlighted(lines: list[tuple[str, str]]) -> list[tuple[str, str, str, str]]:
     """Each line's sign, and its text in three parts, of which the middle is what changes."""
-    marked = [(sign, text, "", "") for sign, text in lines]
+    parts = [(sign, text, "", "") for sign, text in lines]
     for pair in re.finditer(r"(?<!-)-\+(?!\+)", "".join(sign for sign, _ in lines)):
         numbers = range(*pair.span())
         both = [_TOKEN.findall(lines[number][1]) for number in numbers]
@@ -82,5 +84,5 @@ def _marked(lines: list[tuple[str, str]]) -> list[tuple[str, str, str, str]]:
             before, changed, after = map(
                 "".join, (tokens[:start], tokens[start:stop], tokens[stop:])
             )
-            marked[number] = lines[number][0], before, changed, after
-    return marked
+            parts[number] = lines[number][0], before, changed, after
+    return parts

@@ -2,9 +2,9 @@
 
 import json
 
-from heldout.insight.entries import Findings
+from heldout.insight.entries import Similarities
 from heldout.insight.similar import Entry, Pair, Reason
-from heldout.views.overview import counted
+from heldout.views.overview import how_many
 from heldout.views.terminal import Block, table_block
 
 CAUTION = "This is evidence for a person to weigh, not a finding. It changes no grade."
@@ -29,7 +29,7 @@ def what(reason: Reason) -> str:
 
 
 def how_rare(reason: Reason) -> str:
-    return f"shared with {counted(reason.others, 'other')}" if reason.others else "only these two"
+    return f"shared with {how_many(reason.others, 'other')}" if reason.others else "only these two"
 
 
 def summary(pair: Pair) -> str:
@@ -60,15 +60,15 @@ def json_line(pair: Pair) -> str:
     return json.dumps(line)
 
 
-def blocks(findings: Findings, most: int) -> list[Block]:
+def blocks(findings: Similarities, most: int) -> list[Block]:
     rows = [
         [f"{pair.score:.0f}", *(_label(e, e.students) for e in (pair.first, pair.second))]
         + [summary(pair)]
         for pair in findings.pairs[:most]
     ]
-    among = counted(findings.compared, "submission")
+    among = how_many(findings.compared, "submission")
     if not rows:
         return [findings.notices, [f"No pair stands out among {among}."]]
-    title = f"The {counted(len(rows), 'pair')} most alike among {among}, with scores"
+    title = f"The {how_many(len(rows), 'pair')} most alike among {among}, with scores"
     advice = "'heldout serve' shows each pair side by side."
     return [findings.notices, table_block(title, rows), [CAUTION, advice]]

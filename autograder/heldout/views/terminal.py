@@ -8,9 +8,10 @@ from rich.cells import cell_len
 
 from heldout.gradebook.grade import Grade, GroupGrade, Mark, TaskGrade, WrittenGrade
 from heldout.messages import authored, say, sentences
+from heldout.text import listed
 from heldout.values.text import diff_text, printable
 from heldout.views.language import spoken, translated
-from heldout.views.overview import Overview, Row, concerns, counted, median_score
+from heldout.views.overview import Overview, Row, concerns, how_many, median_score
 from heldout.views.repairs import repair_lines
 from heldout.views.wording import VOIDED, facts, only_hidden, points, standing, stood_in
 
@@ -105,9 +106,7 @@ def class_blocks(overview: Overview, students: Collection[str]) -> list[Block]:
 def _students(rows: list[Row]) -> Block:
     table = [["student", "name" if any(row.name for row in rows) else "", "score", "failed"]]
     for row in rows:
-        failed = list(row.failures)
-        more = len(failed) - MAX_TASKS_NAMED
-        named = ", ".join(failed[:MAX_TASKS_NAMED]) + (f" and {more} more" if more > 0 else "")
+        named = listed(row.failures, most=MAX_TASKS_NAMED)
         table.append([row.student, row.name, standing(row) + " (late)" * row.late, named])
     return _table(table)
 
@@ -118,7 +117,7 @@ def standing_lines(rows: list[Row]) -> Block:
         [
             row.student,
             standing(row),
-            _total(row) or f"{counted(row.written, 'mark')} awaited" * bool(row.written),
+            _total(row) or f"{how_many(row.written, 'mark')} awaited" * bool(row.written),
             row.concern,
         ]
         for row in rows[:MAX_CONCERNS]
@@ -134,13 +133,13 @@ def _counts(rows: list[Row]) -> Block:
     if len(graded) > 1:
         line += f" Median {points(median_score(graded), graded[0].max_score)}."
     written, blank = sum(row.written for row in rows), sum(row.blank for row in rows)
-    awaiting = f"Awaiting marks: {counted(written, 'written part')} ({blank:,} blank)."
+    awaiting = f"Awaiting marks: {how_many(written, 'written part')} ({blank:,} blank)."
     return [line, awaiting] if written else [line]
 
 
 def _biggest(overview: Overview) -> Block:
     shared = [g for g in overview.groups() if len(g.students) > 1 and g.task not in overview.void]
-    table = [[counted(len(g.students), "student"), g.task, g.title] for g in shared[:MAX_GROUPS]]
+    table = [[how_many(len(g.students), "student"), g.task, g.title] for g in shared[:MAX_GROUPS]]
     return table_block("Most common failures", table)
 
 
@@ -156,16 +155,10 @@ def leftovers(overview: Overview, students: Collection[str]) -> Block:
     """What grades.csv and the report hold beyond the run over `students`."""
     others = [row.student for row in overview.rows if row.student not in students]
     outdated = [row.student for row in overview.rows if row.outdated]
-    kept = f"grades.csv and the report also cover {counted(len(others), 'result')}"
-    warning = f"Warning: {counted(len(outdated), 'result')} came from another version of the tests"
-    lines = [f"{kept} from earlier runs: {some(others)}."] if others else []
-    return lines + ([f"{warning}; grade again: {some(outdated)}."] if outdated else [])
-
-
-def some(students: list[str], most: int = 8) -> str:
-    return ", ".join(students[:most]) + (
-        f" and {len(students) - most} more" * (len(students) > most)
-    )
+    kept = f"grades.csv and the report also cover {how_many(len(others), 'result')}"
+    warning = f"Warning: {how_many(len(outdated), 'result')} came from another version of the tests"
+    lines = [f"{kept} from earlier runs: {listed(others, most=8)}."] if others else []
+    return lines + ([f"{warning}; grade again: {listed(outdated, most=8)}."] if outdated else [])
 
 
 def written_block(item: WrittenGrade) -> Block:

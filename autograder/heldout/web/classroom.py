@@ -44,7 +44,7 @@ class Summary:
 
 
 @dataclass
-class Answer:
+class AnswerToMark:
     """One written answer, which a team has in common."""
 
     attempt: int
@@ -66,7 +66,7 @@ class Classroom:
     def __init__(self, book: Gradebook, assignment: str) -> None:
         self.book, self.assignment = book, assignment
         self.summaries: dict[str, Summary] = {}  # in the order of the students' ids
-        self.answers: dict[str, dict[int, Answer]] = {}  # by written item, then by attempt
+        self.answers: dict[str, dict[int, AnswerToMark]] = {}  # by written item, then by attempt
         self.queue: set[str] = set()  # the students who need a person
         self.is_sound = True  # if not, catching up failed halfway, and it must be made afresh
         self._read()
@@ -172,11 +172,13 @@ class Classroom:
 
     def _list_answers(self) -> None:
         """In the order of their digests, which hides who wrote them and keeps copies together."""
-        found: dict[str, dict[int, Answer]] = {n: {} for n in self.records.edition.points.items}
+        found: dict[str, dict[int, AnswerToMark]] = {
+            n: {} for n in self.records.edition.points.items
+        }
         for student, summary in self.summaries.items():
             attempt = summary.attempt or 0
             for item, digest in summary.answers.items():
-                answer = found[item].setdefault(attempt, Answer(attempt, digest, []))
+                answer = found[item].setdefault(attempt, AnswerToMark(attempt, digest, []))
                 answer.students.append(student)
         self.answers = {}
         for item, answers in found.items():
@@ -186,7 +188,7 @@ class Classroom:
                 answer.place = place
                 self._find_mark(item, answer)
 
-    def _find_mark(self, item: str, answer: Answer) -> None:
+    def _find_mark(self, item: str, answer: AnswerToMark) -> None:
         """Teammates' marks may differ. The answer shows that of one who waits, if any does."""
         marks = [self.summaries[student].marks for student in answer.students]
         waiting = [m for m in marks if TOTAL not in m and (item not in m or m[item].stale)]

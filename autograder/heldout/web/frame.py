@@ -5,7 +5,7 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from heldout.views.overview import counted
+from heldout.views.overview import how_many
 from heldout.views.page import asset, only_script, render
 from heldout.views.render import markdown_html
 from heldout.views.wording import points
@@ -19,7 +19,7 @@ def draw(template: str, /, **values: object) -> str:
         f"web/templates/{template}",
         style=asset("page.css") + asset("prose.css") + _asset("app.css"),
         script=_asset("app.js"),
-        counted=counted,
+        how_many=how_many,
         markdown=markdown_html,
         points=points,
         **values,

@@ -2,7 +2,7 @@
 
 import time
 
-from heldout.web.classroom import Answer
+from heldout.web.classroom import AnswerToMark
 
 HELD_SECONDS = 30 * 60
 
@@ -27,7 +27,9 @@ class Handouts:
             self._held.pop(marker, None)
         return holder
 
-    def hand_out(self, marker: str, answers: list[Answer], after: Answer | None) -> int | None:
+    def hand_out(
+        self, marker: str, answers: list[AnswerToMark], after: AnswerToMark | None
+    ) -> int | None:
         """The attempt of the next free answer, going round from `after`. Blanks are left out."""
         held = self.held()
         if after:

@@ -10,7 +10,7 @@ from pathlib import Path
 from heldout.gradebook.database import FILE_NAME, Gradebook, open_gradebook
 from heldout.gradebook.editions import graded_assignments
 from heldout.gradebook.records import Records
-from heldout.insight.entries import Findings, find_similar
+from heldout.insight.entries import Similarities, find_similar
 from heldout.views.location import locate, open_results
 from heldout.web.classroom import Classroom
 from heldout.web.handouts import Handouts
@@ -31,7 +31,9 @@ class Site:
         self.cookie = f"heldout-{hashlib.sha256(place).hexdigest()[:8]}"
         self._classrooms: dict[str, Classroom] = {}
         self.earlier: list[Path] = []  # other terms' results, in which to look for similar work
-        self._findings: dict[str, tuple[object, Findings]] = {}  # each with what it was found in
+        self._findings: dict[
+            str, tuple[object, Similarities]
+        ] = {}  # each with what it was found in
         self._comparing = threading.Lock()
 
     def assignments(self) -> list[str]:
@@ -47,7 +49,7 @@ class Site:
             self._classrooms[assignment] = Classroom(self.book, assignment)
         return self._classrooms.get(assignment)
 
-    def similar(self, room: Classroom) -> Findings:
+    def similar(self, room: Classroom) -> Similarities:
         """Comparing takes seconds, so the request gives up its turn meanwhile."""
         name, records = room.assignment, room.records
         counted = ((r, r.attempt(room.summaries[r.id].attempt)) for r in records)

@@ -388,7 +388,7 @@ def forbidden_use(name: str, namespace: Mapping[str, Any], forbidden: Collection
     """A forbidden name that the function `name` or its helpers use, or ""."""
     search = _NameSearch(namespace)
     search.follow(namespace.get(name))
-    used = search.borrowed | (search.attributes - search.own_attributes)
+    used = search.foreign | (search.attributes - search.own_attributes)
     return next((word for word in forbidden if word in used), "")
 
 
@@ -396,7 +396,7 @@ class _NameSearch:
     """Follows live objects. What the student defined may have any name, and is looked into."""
 
     def __init__(self, notebook: Mapping[str, Any]) -> None:
-        self.borrowed: set[str] = set()  # the names of built-ins, libraries and their members
+        self.foreign: set[str] = set()  # the names of built-ins, libraries and their members
         self.attributes: set[str] = set()
         self.own_attributes: set[str] = set()
         self._notebook = notebook
@@ -434,17 +434,17 @@ class _NameSearch:
         elif self._is_own_function(wrapped := inspect.getattr_static(value, "__wrapped__", None)):
             self._pending.append(wrapped)
         elif callable(value) or isinstance(value, ModuleType):
-            self._borrowed(value)
+            self._add_foreign(value)
 
     def _is_own_function(self, value: object) -> bool:
         return isinstance(value, FunctionType) and self._is_own(value.__globals__)
 
-    def _borrowed(self, value: object) -> None:
+    def _add_foreign(self, value: object) -> None:
         """By its real name, so that `from heapq import nlargest as top` hides nothing."""
         module = str(getattr(value, "__module__", ""))
         if not module.startswith("heldout."):  # the reference, standing in for a helper
-            self.borrowed.update(str(getattr(value, "__name__", "")).split("."))
-            self.borrowed.add(module.partition(".")[0].lstrip("_"))
+            self.foreign.update(str(getattr(value, "__name__", "")).split("."))
+            self.foreign.add(module.partition(".")[0].lstrip("_"))
 
     def _function(self, function: FunctionType) -> None:
         self._pending += [function.__defaults__, function.__kwdefaults__]
@@ -455,7 +455,7 @@ class _NameSearch:
             if step in ("LOAD_GLOBAL", "LOAD_NAME") and name in function.__globals__:
                 self._pending.append(function.__globals__[name])
             elif step in ("LOAD_GLOBAL", "LOAD_NAME", "IMPORT_NAME", "IMPORT_FROM"):
-                self.borrowed.update(name.split("."))
+                self.foreign.update(name.split("."))
             elif step in ("LOAD_ATTR", "LOAD_METHOD"):
                 self.attributes.add(name)
             elif step == "STORE_ATTR":
@@ -3287,7 +3287,7 @@ class Status:
 
 
 @dataclass
-class _Trial:
+class _Observed:
     """One public case, with what the student's code printed and raised on it."""
 
     verdict: Verdict
@@ -3395,7 +3395,7 @@ class Checker:
         remark = say("mend {name} first", name=broken)
         return Status("BLOCKED", headline, [details], remark, own.endless)
 
-    def _try(self, name: str, seconds: float) -> list[_Trial]:
+    def _try(self, name: str, seconds: float) -> list[_Observed]:
         limit, trials = TimeLimit(seconds), []
         for case in public_cases(name):
             trials.append(self._try_case(case, limit))
@@ -3404,7 +3404,7 @@ class Checker:
                 break
         return trials
 
-    def _try_case(self, case: Case, limit: TimeLimit) -> _Trial:
+    def _try_case(self, case: Case, limit: TimeLimit) -> _Observed:
         printed, errors = Printed(), list[BaseException]()
         try:
             with captured(printed):
@@ -3420,9 +3420,9 @@ class Checker:
         except KeyboardInterrupt as error:
             stop_interrupted(error, self.namespace)
         place = own_lines(errors[-1], self.namespace) if errors else []
-        return _Trial(case.judge(outcome), printed, place)
+        return _Observed(case.judge(outcome), printed, place)
 
-    def _judge(self, name: str, trials: list[_Trial]) -> Status:
+    def _judge(self, name: str, trials: list[_Observed]) -> Status:
         verdicts = [trial.verdict for trial in trials]
         endless = verdicts[-1].outcome.kind == "out of time"
         failure = verdicts[-1] if endless else smallest_failure(verdicts)
@@ -3485,7 +3485,7 @@ def _failing_corner(corners: list[str], verdicts: list[Verdict]) -> str:
     return failing.pop() if alone else ""
 
 
-def _failure_blocks(trial: _Trial, verdicts: list[Verdict]) -> list[Block]:
+def _failure_blocks(trial: _Observed, verdicts: list[Verdict]) -> list[Block]:
     diff = make_diff(trial.verdict, verdicts)
     whole = [(name, as_code(value)) for name, value in trial.verdict.case.call.arguments.items()]
     blocks = [diff_block(diff)]
@@ -3495,7 +3495,7 @@ def _failure_blocks(trial: _Trial, verdicts: list[Verdict]) -> list[Block]:
     return [*blocks, *trial.place, *trial.printed.blocks(say("On this case it printed:"))]
 
 
-def _all_printed(trials: list[_Trial]) -> list[Block]:
+def _all_printed(trials: list[_Observed]) -> list[Block]:
     together = Printed()
     for trial in trials:
         together.write("".join(f"{line}\n" for line in trial.printed.lines))

@@ -13,19 +13,19 @@ import psutil
 from heldout.runner.limits import MEMORY_BYTES
 
 Item = TypeVar("Item")
-Grade = TypeVar("Grade")
+Result = TypeVar("Result")
 
 CAN_BOUND = hasattr(os, "fork")  # Windows can't
 
 
 def bounded_map(
-    work: Callable[[Item], Grade], items: Sequence[Item], seconds: float
-) -> list[Grade | None]:
+    work: Callable[[Item], Result], items: Sequence[Item], seconds: float
+) -> list[Result | None]:
     """`work` of each item, in a fork; None where it crashed or took over `seconds` of CPU."""
     if not CAN_BOUND:
         return [work(item) for item in items]
     context = multiprocessing.get_context("fork")
-    results: list[Grade | None] = []
+    results: list[Result | None] = []
     while len(results) < len(items):
         reader, writer = context.Pipe(duplex=False)
         worker = context.Process(target=_serve, args=(work, items[len(results) :], seconds, writer))
@@ -47,7 +47,7 @@ def bounded_map(
 
 
 def _serve(
-    work: Callable[[Item], Grade], items: Sequence[Item], seconds: float, writer: Connection
+    work: Callable[[Item], Result], items: Sequence[Item], seconds: float, writer: Connection
 ) -> None:
     import resource  # only where there are forks
 

@@ -145,21 +145,25 @@ def _case_secrets(suite: Suite) -> Iterator[_Secret]:
         spelling
         for task in suite.tasks
         for case in task.examples
-        for spelling in (_run(_inputs(case)), _run(case.expected), json.dumps(case.pack()))
+        for spelling in (
+            _in_a_row(_inputs(case)),
+            _in_a_row(case.expected),
+            json.dumps(case.pack()),
+        )
     )
     for task in suite.tasks:
         for case in task.hidden:
             table = case.call.experiment
             what = f"a hidden {'table' if table else 'case'} of {task.name}"
-            inputs = _run(_inputs(case))
+            inputs = _in_a_row(_inputs(case))
             if inputs not in public and _digits(inputs) >= CALL_DIGITS:
                 yield _call(what, case.call.name, inputs)
             for value in (_inputs(case), case.expected, *(case.expected if table else [])):
-                run = _run(value)
+                run = _in_a_row(value)
                 if run not in public and _digits(run) >= RUN_DIGITS:
                     yield _printed(what, run)
             for value in (*_inputs(case), case.expected):
-                if isinstance(value, np.ndarray) and _digits(_run(value)) >= RUN_DIGITS:
+                if isinstance(value, np.ndarray) and _digits(_in_a_row(value)) >= RUN_DIGITS:
                     packed = encode(value)["array"][-1]
                     if packed not in public:
                         yield _literal(what, packed)
@@ -184,7 +188,7 @@ def _spaced(numbers: Iterable[float]) -> str:
     return f" {' '.join(f'{abs(number):.4g}' for number in numbers)} "
 
 
-def _run(value: Any) -> str:
+def _in_a_row(value: Any) -> str:
     return _spaced(_flat(value))
 
 

@@ -23,7 +23,7 @@ MIN_MARGIN = 10
 
 
 @dataclass(frozen=True)
-class _Run:
+class _Measured:
     failure: str
     rounding: Margin
     seconds: float
@@ -75,7 +75,7 @@ def _check_task(
                 )
 
 
-def _run(audited: Audited, task: FrozenTask, function: Function) -> _Run:
+def _run(audited: Audited, task: FrozenTask, function: Function) -> _Measured:
     own = {"the examples": task.examples} | {
         f"group {i} ({group.behaviour})": group.cases for i, group in enumerate(task.groups, 1)
     }
@@ -86,7 +86,7 @@ def _run(audited: Audited, task: FrozenTask, function: Function) -> _Run:
     for where, verdict in verdicts:
         if not verdict.passed:
             why = verdict.outcome.message or verdict.mismatches[0].message
-            return _Run(f"{where}: {why}", Margin(), seconds)
+            return _Measured(f"{where}: {why}", Margin(), seconds)
     rounding = min(
         Margin(
             math.inf
@@ -96,7 +96,7 @@ def _run(audited: Audited, task: FrozenTask, function: Function) -> _Run:
         )
         for where, v in verdicts
     )
-    return _Run("", rounding, seconds)
+    return _Measured("", rounding, seconds)
 
 
 def _verdicts(

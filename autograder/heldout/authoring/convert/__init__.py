@@ -31,7 +31,7 @@ def convert(path: Path, folder: Folder) -> list[str]:
         raise UserError(f"{path}: {error}") from None
     tasks = draft_tasks(source)
     files = _named_files(source.parts, path.parent)
-    writer = _Writer(source, tasks)
+    writer = _NotebookWriter(source, tasks)
     for part in source.parts:
         writer.add(part)
     writer.declare(_packages(source.parts), files)
@@ -64,7 +64,7 @@ def _packages(parts: list[Part]) -> list[str]:
     return sorted({known.get(module, [module])[0] for module in modules})
 
 
-class _Writer:
+class _NotebookWriter:
     def __init__(self, source: Source, tasks: list[Draft]) -> None:
         self.source, self.tasks = source, tasks
         self.cells: list[NotebookCell] = []

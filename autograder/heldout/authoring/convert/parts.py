@@ -74,20 +74,20 @@ def _points(value: object, cell: int) -> float:
 
 
 def _nbgrader(number: int, cell: StoredCell) -> Iterator[Part]:
-    marks = cell.metadata.get("nbgrader")
-    marks = marks if isinstance(marks, dict) else {}
-    name, points = str(marks.get("grade_id", "")), _points(marks.get("points"), number)
+    declared = cell.metadata.get("nbgrader")
+    declared = declared if isinstance(declared, dict) else {}
+    name, points = str(declared.get("grade_id", "")), _points(declared.get("points"), number)
     text, scheme = _region(cell.text, "MARK SCHEME")
-    if marks.get("task"):
+    if declared.get("task"):
         yield Part("text", number, text)
         yield Part("answer", number, "", name, points, scheme)
-    elif marks.get("solution") and cell.cell_type == "markdown":
+    elif declared.get("solution") and cell.cell_type == "markdown":
         prompt, answer = _region(text, "SOLUTION")
         yield Part("text", number, prompt if answer else "")
         yield Part("answer", number, answer or prompt, name, points, scheme)
-    elif marks.get("solution"):
-        yield Part("solution", number, text, name, points if marks.get("grade") else 0)
-    elif marks.get("grade"):
+    elif declared.get("solution"):
+        yield Part("solution", number, text, name, points if declared.get("grade") else 0)
+    elif declared.get("grade"):
         public, hidden = _region(text, "HIDDEN TESTS")
         yield Part("test", number, public, name, points, hidden)
     else:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from heldout.authoring.hints import KEY, NUMBERED, REPLY
-from heldout.course.answers import RUBRIC_HEADING, RUBRIC_ITEM, Answer
+from heldout.course.answers import RUBRIC_HEADING, RUBRIC_ITEM, ModelAnswer
 from heldout.course.texts import OPTION
 from heldout.course.wordless import wordless_digest
 
@@ -75,7 +75,7 @@ class Section:
     @property
     def key(self) -> str:
         found = KEY.match(self.body.strip()) if self.file == "hints.md" else None
-        letter = Answer(self.body.strip(), "").letter if self.file == "answers.md" else ""
+        letter = ModelAnswer(self.body.strip(), "").letter if self.file == "answers.md" else ""
         return " ± ".join(part.rstrip(".") for part in found.groups() if part) if found else letter
 
     @cached_property

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from heldout.course.single.cells import read_cells
-from heldout.course.single.code import Module, python_files, task_names
+from heldout.course.single.code import DerivedModule, python_files, task_names
 from heldout.course.single.prose import markdown_files
 
 NOTEBOOK = "source.ipynb"
@@ -18,7 +18,7 @@ NOTEBOOK = "source.ipynb"
 class Derived:
     notebook: Path
     texts: dict[Path, str]  # no path of these is on disk
-    modules: dict[Path, Module]
+    modules: dict[Path, DerivedModule]
 
 
 def derived_with(path: Path) -> Derived | None:

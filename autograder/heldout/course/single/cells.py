@@ -12,13 +12,13 @@ import msgspec
 from heldout.course.names import IMPORTS, names_bound
 from heldout.errors import UserError
 
-MARKS = ("solution", "tests", "mistakes", "alternatives", "lab", "diagrams", "students", "private")
-_MARK = re.compile(r"^[ \t]*#+ *heldout *[:：] *(.*?) *$", re.MULTILINE | re.IGNORECASE)
+ROLES = ("solution", "tests", "mistakes", "alternatives", "lab", "diagrams", "students", "private")
+_ROLE_LINE = re.compile(r"^[ \t]*#+ *heldout *[:：] *(.*?) *$", re.MULTILINE | re.IGNORECASE)
 _MAGIC = re.compile(r"^([ \t]*)[%!].*", re.MULTILINE)
 
 
 @dataclass(frozen=True, eq=False)
-class Statement:
+class SourceStatement:
     node: ast.stmt
     text: str
     cell: int = 0  # from 1; 0 for a statement that we add
@@ -70,9 +70,9 @@ class Statement:
 class SourceCell:
     notebook: Path
     number: int  # from 1
-    role: str  # "text", "given" for code with no mark, or one of MARKS
+    role: str  # "text", "given" for code that names no role, or one of ROLES
     text: str
-    statements: tuple[Statement, ...] = ()
+    statements: tuple[SourceStatement, ...] = ()
 
     def error(self, message: str) -> UserError:
         return UserError(f"{self.notebook}, cell {self.number}: {message}")
@@ -116,14 +116,14 @@ def read_cells(notebook: Path, data: bytes) -> list[SourceCell]:
 
 def _cell(notebook: Path, number: int, stored: StoredCell) -> SourceCell:
     cell = SourceCell(notebook, number, "text", stored.text)
-    mark = _MARK.match(cell.text)
-    role = mark[1].lower() if mark else "given"
-    # A mark that we passed over would show students what it was meant to hide.
-    if _MARK.search(cell.text, mark.end() if mark else 0):
+    named = _ROLE_LINE.match(cell.text)
+    role = named[1].lower() if named else "given"
+    # A line that we passed over would show students what it was meant to hide.
+    if _ROLE_LINE.search(cell.text, named.end() if named else 0):
         raise cell.error("'# heldout: ...' must be the first line of its cell, and the only one")
-    if mark and role not in MARKS:
-        raise cell.error(f"{mark[0].strip()!r} is no mark; choose from: {', '.join(MARKS)}")
-    if stored.cell_type == "markdown" and not mark:
+    if named and role not in ROLES:
+        raise cell.error(f"{named[0].strip()!r} is no role; choose from: {', '.join(ROLES)}")
+    if stored.cell_type == "markdown" and not named:
         return cell
     if role in ("students", "private"):
         return SourceCell(notebook, number, role, cell.text.partition("\n")[2])
@@ -134,13 +134,13 @@ def _cell(notebook: Path, number: int, stored: StoredCell) -> SourceCell:
     try:
         statements = statements_of(cell.text, number)
     except SyntaxError as error:
-        if mark:
+        if named:
             raise cell.error(f"line {error.lineno}: {error.msg}") from None
         statements = ()  # such as a cell magic: students get it, and nothing here needs it
     return SourceCell(notebook, number, role, cell.text, statements)
 
 
-def statements_of(code: str, cell: int = 0) -> tuple[Statement, ...]:
+def statements_of(code: str, cell: int = 0) -> tuple[SourceStatement, ...]:
     """Without lines that only IPython reads, such as %matplotlib and !pip."""
     try:
         nodes = ast.parse(code).body
@@ -152,7 +152,7 @@ def statements_of(code: str, cell: int = 0) -> tuple[Statement, ...]:
     for node in nodes:
         first = min(n.lineno for n in (node, *getattr(node, "decorator_list", [])))
         text = "\n".join([*lines[first - 1 : node.lineno - 1], _segment(code, node)])
-        statements.append(Statement(node, text, cell, first))
+        statements.append(SourceStatement(node, text, cell, first))
     return tuple(statements)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from heldout.course.names import DEFINITIONS
-from heldout.course.single.cells import SourceCell, Statement, statements_of
+from heldout.course.single.cells import SourceCell, SourceStatement, statements_of
 from heldout.course.spec import Question, Written
 
 # The file for each role. A file may use the names of those before it.
@@ -31,8 +31,8 @@ ASSIGNMENT = _dataclasses.replace(
 
 
 @dataclass(frozen=True)
-class Module:
-    statements: Sequence[Statement]
+class DerivedModule:
+    statements: Sequence[SourceStatement]
 
     @property
     def text(self) -> str:
@@ -77,11 +77,11 @@ def task_names(cells: list[SourceCell]) -> dict[str, int]:
     return tasks
 
 
-def _defines(statement: Statement) -> bool:
+def _defines(statement: SourceStatement) -> bool:
     return isinstance(statement.node, DEFINITIONS)
 
 
-def _declaration(statement: Statement) -> tuple[str, str] | None:
+def _declaration(statement: SourceStatement) -> tuple[str, str] | None:
     """The task's name and its variable, of `variable = Task("name", ...)`."""
     match statement.node:
         case ast.Assign(targets=[ast.Name(id=variable)], value=ast.Call() as call):
@@ -95,21 +95,21 @@ def _having(cells: Iterable[SourceCell], role: str) -> list[SourceCell]:
     return [cell for cell in cells if cell.role == role]
 
 
-def statements_in(cells: Iterable[SourceCell], *roles: str) -> list[Statement]:
+def statements_in(cells: Iterable[SourceCell], *roles: str) -> list[SourceStatement]:
     return [statement for cell in cells if cell.role in roles for statement in cell.statements]
 
 
-def bound_by(statements: Iterable[Statement]) -> set[str]:
+def bound_by(statements: Iterable[SourceStatement]) -> set[str]:
     return {name for statement in statements for name in statement.binds}
 
 
-def used_by(statements: Iterable[Statement]) -> set[str]:
+def used_by(statements: Iterable[SourceStatement]) -> set[str]:
     return {name for statement in statements for name in statement.uses}
 
 
-def imports_for(names: set[str], cells: list[SourceCell]) -> list[Statement]:
+def imports_for(names: set[str], cells: list[SourceCell]) -> list[SourceStatement]:
     """An import of each of `names` that some cell imports: the first, where several do."""
-    found: dict[str, Statement] = {}
+    found: dict[str, SourceStatement] = {}
     for statement in statements_in(cells, *_FILES):
         node = statement.node
         if not isinstance(node, ast.Import | ast.ImportFrom):
@@ -118,20 +118,20 @@ def imports_for(names: set[str], cells: list[SourceCell]) -> list[Statement]:
         for alias in node.names:
             (single,) = statements_of(f"{origin}import {ast.unparse(alias)}")
             if single.binds & names:
-                placed = Statement(single.node, single.text, statement.cell, statement.line)
+                placed = SourceStatement(single.node, single.text, statement.cell, statement.line)
                 found.setdefault(alias.asname or alias.name, placed)
     return list(found.values())
 
 
 def python_files(
     cells: list[SourceCell], name: str, tasks: Iterable[str], items: Sequence[Question | Written]
-) -> dict[str, Module]:
+) -> dict[str, DerivedModule]:
     """By file name. The reference is "solution.py"."""
     own = {role: statements_in(cells, role) for role in _FILES}
     # What a solution cell prints or asserts is for its author.
     own["solution"] = [s for s in own["solution"] if not isinstance(s.node, ast.Expr | ast.Assert)]
     own["given"] = _needed(cells, [s for role in _FILES if role != "given" for s in own[role]])
-    files: dict[str, Module] = {}
+    files: dict[str, DerivedModule] = {}
     homes: dict[str, str] = {}  # the module that defines each name so far
     for role, file in _FILES.items():
         body = own[role]
@@ -142,19 +142,21 @@ def python_files(
             body = _with_assignment(body, tasks, items)
         future = [s for s in body if getattr(s.node, "module", "") == "__future__"]
         if body or role == "solution":
-            files[f"{file}.py"] = Module([*future, *head, *(s for s in body if s not in future)])
+            files[f"{file}.py"] = DerivedModule(
+                [*future, *head, *(s for s in body if s not in future)]
+            )
         module = f"solutions.{name}" if role == "solution" else f"assignments.{name}.{file}"
         if role != "diagrams":
             homes |= dict.fromkeys(bound_by(s for s in body if not s.is_import), module)
     return files
 
 
-def _needed(cells: list[SourceCell], users: list[Statement]) -> list[Statement]:
-    """The statements of unmarked cells that set the names which marked cells below them use."""
-    needed: set[Statement] = set()
+def _needed(cells: list[SourceCell], users: list[SourceStatement]) -> list[SourceStatement]:
+    """The statements of given cells that set the names which other cells below them use."""
+    needed: set[SourceStatement] = set()
     given = [statement for statement in statements_in(cells, "given") if not statement.is_import]
-    marked = bound_by(users)
-    pending = [(name, user.cell) for user in users for name in user.uses - marked]
+    own = bound_by(users)
+    pending = [(name, user.cell) for user in users for name in user.uses - own]
     while pending:
         name, below = pending.pop()
         for statement in given:
@@ -165,8 +167,8 @@ def _needed(cells: list[SourceCell], users: list[Statement]) -> list[Statement]:
 
 
 def _with_assignment(
-    body: list[Statement], tasks: Iterable[str], items: Sequence[Question | Written]
-) -> list[Statement]:
+    body: list[SourceStatement], tasks: Iterable[str], items: Sequence[Question | Written]
+) -> list[SourceStatement]:
     """Each task is noted as it is declared, so that all may use one variable in turn."""
     statements = list(statements_of("_tasks = {}"))
     for statement in body:

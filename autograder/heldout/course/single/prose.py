@@ -93,9 +93,9 @@ def _one_cell(text: str) -> str:
     pieces, at = [], 0
     for block in _FENCED.finditer(text):
         opening = block[1] + block[2]
-        marked = opening.rstrip() + SHOWN_ONLY * bool(block[2].strip())
+        shown_only = opening.rstrip() + SHOWN_ONLY * bool(block[2].strip())
         pieces += [_spaced(text[at : block.start()])]
-        pieces += [marked, block[0][len(opening) :]]
+        pieces += [shown_only, block[0][len(opening) :]]
         at = block.end()
     return "".join([*pieces, _spaced(text[at:])])
 
@@ -168,7 +168,7 @@ def _given_code(cell: SourceCell, cells: list[SourceCell], tasks: dict[str, int]
 
 
 def _signature_imports(cell: SourceCell, names: list[str], cells: list[SourceCell]) -> str:
-    """What the stubs' annotations and defaults need, where no unmarked cell imports it."""
+    """What the stubs' annotations and defaults need, where no given cell imports it."""
     stubs = [s for s in cell.statements if s.binds & set(names)]
     wanted = {name for statement in stubs for name in statement.signature_uses}
     wanted -= {"np", "math", *bound_by(statements_in(cells, "given"))}

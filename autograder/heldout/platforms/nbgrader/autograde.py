@@ -24,8 +24,8 @@ from heldout.platforms.nbgrader.gradebook import declare_cells, record_scores
 from heldout.platforms.nbgrader.marking import MarkingCopy
 from heldout.platforms.nbgrader.records import (
     TIMESTAMP,
-    Record,
-    Records,
+    Autograded,
+    Provenance,
     Submitted,
     copy_receipts,
     receipt,
@@ -49,7 +49,7 @@ class EngineAutograde(Adapter, Autograde):  # type: ignore[misc]
         with Sandbox() as sandbox, Gradebook(course.db_url, course.course_id) as gradebook:
             self._sandbox, self._gradebook = sandbox, gradebook
             self._frozen = FrozenAssignment(folder)
-            self._records, self._penalties = Records(course, self._frozen), LatePenalties(self)
+            self._records, self._penalties = Autograded(course, self._frozen), LatePenalties(self)
             if self._records.held:
                 self.log.warning(held_advice(folder.name, Path(course.root)))
             else:
@@ -120,18 +120,18 @@ class EngineAutograde(Adapter, Autograde):  # type: ignore[misc]
         with gradebook.db.no_autoflush:  # or SQLAlchemy warns about nbgrader's code, at length
             return gradebook.update_or_create_submission(name, student, timestamp=time)
 
-    def _run(self, reading: Reading, work: Work | None, earlier: Record | None) -> Record:
+    def _run(self, reading: Reading, work: Work | None, earlier: Provenance | None) -> Provenance:
         """Code is run again only if it, the cases or the engine changed."""
         if work is None:
-            return Record()
+            return Provenance()
         key = digest(reading.code, self._frozen.points.cases, engine_version())
         if earlier and earlier.run and earlier.run_key == key and earlier.run.status == "graded":
-            return Record(run=earlier.run, run_key=key)
+            return Provenance(run=earlier.run, run_key=key)
         with open_runner(self._sandbox) as runner:
-            return Record(run=run_work(self._frozen, runner, work), run_key=key)
+            return Provenance(run=run_work(self._frozen, runner, work), run_key=key)
 
     def _store(
-        self, entry: SubmittedAssignment, result: Grade, record: Record, notebook: bytes
+        self, entry: SubmittedAssignment, result: Grade, record: Provenance, notebook: bytes
     ) -> None:
         records, student = self._records, result.student
         earlier, before = records.result(student), records.record(student)
@@ -146,7 +146,7 @@ class EngineAutograde(Adapter, Autograde):  # type: ignore[misc]
             return
         self.run_pre_convert_hook()
         # Emptied first and written last, so that an interrupted run counts as no run.
-        records.save(student, Record(seen=seen))
+        records.save(student, Provenance(seen=seen))
         record_scores(entry.notebooks[0], result, changed)
         if result.status != "graded" or (earlier and earlier.status != "graded"):
             entry.notebooks[0].flagged = result.status != "graded"

@@ -25,7 +25,7 @@ from heldout.platforms.nbgrader.converters import students_in
 from heldout.platforms.nbgrader.gradebook import refuse_to_lose_marks
 from heldout.platforms.nbgrader.settings import (
     SETTINGS_FILE,
-    Settings,
+    CourseSettings,
     held_advice,
     read_settings,
     released_in,
@@ -48,7 +48,7 @@ configure(c, __file__)  # grades through heldout, with the settings in {SETTINGS
 """
 
 
-def make_course(root: Path, names: list[str], given: Settings) -> Iterator[str]:
+def make_course(root: Path, names: list[str], given: CourseSettings) -> Iterator[str]:
     """Yields a line about each thing done. What `given` leaves empty stays as it was.
 
     With no `names`, a new course gets every assignment, and any other keeps those that it has.
@@ -114,7 +114,7 @@ def _open_course(root: Path) -> tuple[CourseDirectory, Path]:
     return course, exchange
 
 
-def _settings(root: Path, given: Settings) -> Settings:
+def _settings(root: Path, given: CourseSettings) -> CourseSettings:
     if given.course_id and not re.fullmatch(r"\w[\w.-]*", given.course_id):
         raise UserError("--course-id takes letters, digits, '_', '-' and '.', such as ml-2027")
     if given.timezone and given.timezone not in zoneinfo.available_timezones():

@@ -12,7 +12,7 @@ from heldout.files import write_atomically
 from heldout.grading.assignment import FrozenAssignment
 from heldout.platforms.nbgrader.access import close
 from heldout.platforms.nbgrader.converters import students_in
-from heldout.platforms.nbgrader.records import Records
+from heldout.platforms.nbgrader.records import Autograded
 from heldout.platforms.nbgrader.settings import managed_folder
 from heldout.platforms.nbgrader.standing import LatePenalties, Standing, present_standing
 from heldout.text import shown
@@ -52,7 +52,7 @@ class GradesExport(ExportPlugin):  # type: ignore[misc]
         collected = students_in(course, course.submitted_directory, name)
         submissions = {work.student_id: work for work in assignment.submissions}
         folder = managed_folder(course.root, name) if submissions else None
-        records = Records(course, FrozenAssignment(folder)) if folder else None
+        records = Autograded(course, FrozenAssignment(folder)) if folder else None
         if records:
             LatePenalties(self.parent).renew(gradebook, submissions.values())
         students = {student.id: student for student in gradebook.students}

@@ -26,7 +26,7 @@ from heldout.platforms.nbgrader.converters import (
     student_folder,
     students_in,
 )
-from heldout.platforms.nbgrader.records import SECRET, TIMESTAMP, Records, copy_receipts
+from heldout.platforms.nbgrader.records import SECRET, TIMESTAMP, Autograded, copy_receipts
 from heldout.platforms.nbgrader.standing import LatePenalties, is_late, standing
 from heldout.text import listed, shown
 from heldout.views.student import Audience, student_page
@@ -56,7 +56,7 @@ class StudentFeedback(Adapter, GenerateFeedback):  # type: ignore[misc]
 
     def _make_pages(self, folder: Folder, students: list[str], only_stale: bool) -> str:
         course, withheld = self.coursedir, []
-        self._records = Records(course, FrozenAssignment(folder))
+        self._records = Autograded(course, FrozenAssignment(folder))
         penalties = LatePenalties(self)
         with Gradebook(course.db_url, course.course_id) as gradebook:
             for student in students:

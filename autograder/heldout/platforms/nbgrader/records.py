@@ -28,10 +28,10 @@ RECORD_FORMAT = 1
 TIMESTAMP, SECRET = "timestamp.txt", "submission_secret.txt"
 _RECEIPT_BYTES = 1000
 
-Stored = TypeVar("Stored", "Record", Grade)
+_Kept = TypeVar("_Kept", "Provenance", Grade)
 
 
-class Record(msgspec.Struct, kw_only=True):
+class Provenance(msgspec.Struct, kw_only=True):
     """What a result was made from. Results of heldout 0.1 have none."""
 
     format: int = RECORD_FORMAT
@@ -74,7 +74,7 @@ class Submitted:
         return read(frozen, self.submission)
 
 
-class Records:
+class Autograded:
     """One assignment's results, for every student."""
 
     def __init__(self, course: CourseDirectory, frozen: FrozenAssignment) -> None:
@@ -93,12 +93,12 @@ class Records:
     def result(self, student: str) -> Grade | None:
         return _load(self.autograded(student) / RESULT_FILE, Grade)
 
-    def record(self, student: str) -> Record | None:
-        return _load(self.autograded(student) / RECORD_FILE, Record)
+    def record(self, student: str) -> Provenance | None:
+        return _load(self.autograded(student) / RECORD_FILE, Provenance)
 
-    def save(self, student: str, stored: Record | Grade) -> None:
-        file = RECORD_FILE if isinstance(stored, Record) else RESULT_FILE
-        encode = packed_json if isinstance(stored, Record) else english_json
+    def save(self, student: str, stored: Provenance | Grade) -> None:
+        file = RECORD_FILE if isinstance(stored, Provenance) else RESULT_FILE
+        encode = packed_json if isinstance(stored, Provenance) else english_json
         write_atomically(self.autograded(student) / file, encode(stored))
 
     def current_result(self, student: str) -> Grade:
@@ -114,7 +114,7 @@ class Records:
             return (record and record.result) or result
         raise UserError(f"{why}; run: nbgrader autograde {self.name}")
 
-    def _replaced(self, student: str, result: Grade, record: Record | None) -> bool:
+    def _replaced(self, student: str, result: Grade, record: Provenance | None) -> bool:
         folder = self.submitted(student)
         if not folder.exists():  # archiving the files takes no grade away
             return False
@@ -125,9 +125,9 @@ class Records:
         return Submitted.at(folder).read(self.frozen)[0].sha256 != result.sha256
 
 
-def _load(path: Path, kind: type[Stored]) -> Stored | None:
+def _load(path: Path, kind: type[_Kept]) -> _Kept | None:
     """None if it is absent or damaged, since autograde makes it anew."""
-    newest = RECORD_FORMAT if kind is Record else RESULT_FORMAT
+    newest = RECORD_FORMAT if kind is Provenance else RESULT_FORMAT
     try:
         data = path.read_bytes()
         if msgspec.json.decode(data, type=_Versioned).format > newest:

@@ -19,7 +19,7 @@ from heldout.files import write_atomically
 from heldout.grading.assignment import FrozenAssignment
 from heldout.platforms.nbgrader.converters import Adapter, student_folder
 from heldout.platforms.nbgrader.gradebook import declare_cells
-from heldout.platforms.nbgrader.records import Records
+from heldout.platforms.nbgrader.records import Autograded
 from heldout.platforms.nbgrader.settings import held_advice
 from heldout.platforms.nbgrader.source import graded_notebook, role_of, source_files
 
@@ -27,7 +27,7 @@ from heldout.platforms.nbgrader.source import graded_notebook, role_of, source_f
 class StarterRelease(Adapter, GenerateAssignment):  # type: ignore[misc]
     def convert(self, folder: Folder) -> None:
         course, suite = self.coursedir, read_suite(folder)
-        if not self.no_database and Records(course, FrozenAssignment(folder)).held:
+        if not self.no_database and Autograded(course, FrozenAssignment(folder)).held:
             raise UserError(held_advice(folder.name, Path(course.root)))
         require_usable(folder, suite)
         _check_source(

@@ -12,7 +12,7 @@ SETTINGS_FILE = "heldout.json"
 SETTINGS_FORMAT = 1
 
 
-class Settings(msgspec.Struct, kw_only=True):
+class CourseSettings(msgspec.Struct, kw_only=True):
     """An empty text leaves the matter to nbgrader. Paths may be relative to the course."""
 
     format: int = SETTINGS_FORMAT
@@ -47,12 +47,12 @@ def held_advice(assignment: str, root: Path) -> str:
     )
 
 
-def read_settings(root: Path) -> Settings:
+def read_settings(root: Path) -> CourseSettings:
     path = root / SETTINGS_FILE
     if not path.exists():
-        return Settings()
+        return CourseSettings()
     try:
-        settings = msgspec.json.decode(read_source(path), type=Settings)
+        settings = msgspec.json.decode(read_source(path), type=CourseSettings)
     except msgspec.DecodeError as error:
         raise UserError(
             f"{path} is damaged ({error}); move it away and run 'heldout nbgrader' with its options"
@@ -62,7 +62,7 @@ def read_settings(root: Path) -> Settings:
     return settings
 
 
-def write_settings(root: Path, settings: Settings) -> None:
+def write_settings(root: Path, settings: CourseSettings) -> None:
     data = msgspec.json.format(msgspec.json.encode(settings))
     write_atomically(root / SETTINGS_FILE, data + b"\n")
 

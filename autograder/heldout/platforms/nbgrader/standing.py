@@ -11,7 +11,7 @@ from traitlets.config import Configurable
 from heldout.errors import UserError
 from heldout.gradebook.grade import Grade
 from heldout.messages import joined, say
-from heldout.platforms.nbgrader.records import Records
+from heldout.platforms.nbgrader.records import Autograded
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Standing:
         return max(0, self.raw_score - self.penalty)
 
 
-def present_standing(work: SubmittedAssignment, records: Records | None) -> Standing:
+def present_standing(work: SubmittedAssignment, records: Autograded | None) -> Standing:
     """`records` is None for an assignment of the instructor's own."""
     try:
         return standing(work, records.current_result(work.student_id) if records else None)

@@ -12,7 +12,7 @@ from nbgrader.apps.api import NbGraderAPI
 
 from heldout.errors import UserError
 from heldout.grading.assignment import FrozenAssignment
-from heldout.platforms.nbgrader.records import Records
+from heldout.platforms.nbgrader.records import Autograded
 from heldout.platforms.nbgrader.settings import managed_folder, read_settings
 from heldout.platforms.nbgrader.standing import present_standing
 
@@ -50,7 +50,7 @@ class TrueTables(NbGraderAPI):  # type: ignore[misc]
         stored = [row for row in rows if row["id"]]
         try:
             folder = managed_folder(self.coursedir.root, assignment) if stored else None
-            records = Records(self.coursedir, FrozenAssignment(folder)) if folder else None
+            records = Autograded(self.coursedir, FrozenAssignment(folder)) if folder else None
         except UserError as error:  # the tables still open while an author edits the course
             self.log.warning("%s", error)
             return rows

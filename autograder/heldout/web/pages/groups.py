@@ -12,7 +12,7 @@ from heldout.gradebook.saves import Save
 from heldout.gradebook.standing import grade_of
 from heldout.views.fragments import question_html, task_html
 from heldout.views.logbook import describe
-from heldout.views.overview import Group, counted
+from heldout.views.overview import FailureGroup, how_many
 from heldout.views.repairs import repair_html
 from heldout.views.wording import points
 from heldout.web.visit import Routes, Stale, Visit, fingerprint
@@ -29,7 +29,7 @@ _RELEASES = {
 
 
 @dataclass
-class Member:
+class GroupMember:
     attempt: int
     students: list[str]  # several for a team
     mark: Mark | None
@@ -37,11 +37,11 @@ class Member:
 
 
 @dataclass
-class Failing:
+class GroupStatus:
     """A group, with what has been decided about it."""
 
-    group: Group
-    members: list[Member]
+    group: FailureGroup
+    members: list[GroupMember]
     decision: Decision | None  # of its credit, or else of the latest that a member has
 
     @property
@@ -63,7 +63,7 @@ class Failing:
         return fingerprint(self.decision.number if self.decision else 0)
 
 
-def failing_groups(visit: Visit) -> list[Failing]:
+def failing_groups(visit: Visit) -> list[GroupStatus]:
     """Biggest first, and those with code to read before the rest."""
     overview, given = visit.room.overview(), credits.credits_in_force(visit.records)
     found = []
@@ -72,17 +72,17 @@ def failing_groups(visit: Visit) -> list[Failing]:
             members = _members(visit, group)
             others = [m.mark.decision for m in members if m.mark and m.standing == "other credit"]
             latest = visit.records.numbered.get(max(others, default=0))
-            found.append(Failing(group, members, given.get((group.task, group.key), latest)))
+            found.append(GroupStatus(group, members, given.get((group.task, group.key), latest)))
     return sorted(found, key=lambda failing: not failing.has_work)
 
 
-def _members(visit: Visit, group: Group) -> list[Member]:
-    members: dict[int, Member] = {}
+def _members(visit: Visit, group: FailureGroup) -> list[GroupMember]:
+    members: dict[int, GroupMember] = {}
     records = visit.records
     for student in group.students:
         summary = visit.room.summaries[student]
         attempt, mark = summary.attempt or 0, summary.marks.get(group.task)
-        member = members.setdefault(attempt, Member(attempt, [], mark, "open"))
+        member = members.setdefault(attempt, GroupMember(attempt, [], mark, "open"))
         member.students.append(student)
         standing = credits.standing(records, records[student], group.task, group.key, attempt, mark)
         if standing != "open":
@@ -90,23 +90,23 @@ def _members(visit: Visit, group: Group) -> list[Member]:
     return list(members.values())
 
 
-def _find(groups: list[Failing], task: str) -> Failing | None:
+def _find(groups: list[GroupStatus], task: str) -> GroupStatus | None:
     key = request.args.get("group", "")
     return next((each for each in groups if (each.group.task, each.group.key) == (task, key)), None)
 
 
-def _url(visit: Visit, failing: Failing | None) -> str:
+def _url(visit: Visit, failing: GroupStatus | None) -> str:
     if failing is None:
         return visit.url("groups.groups")
     return visit.url("groups.group", task=failing.group.task, group=failing.group.key)
 
 
-def _following(groups: list[Failing], failing: Failing) -> Failing | None:
+def _following(groups: list[GroupStatus], failing: GroupStatus) -> GroupStatus | None:
     later = groups[groups.index(failing) + 1 :]
     return next((each for each in later if each.open and each.has_work), None)
 
 
-def _failed_task(visit: Visit, member: Member, name: str) -> TaskGrade:
+def _failed_task(visit: Visit, member: GroupMember, name: str) -> TaskGrade:
     grade = grade_of(visit.records, visit.records[member.students[0]])
     return next(task for task in grade.tasks if task.name == name)
 
@@ -138,7 +138,7 @@ def group(visit: Visit, task: str) -> str:
     example = tasks[members[0].attempt]
     codes = {attempt: failed.code for attempt, failed in tasks.items()}
     scores = [visit.room.summaries[member.students[0]].row.scores[task] for member in members]
-    samples: dict[str, list[Member]] = {}
+    samples: dict[str, list[GroupMember]] = {}
     for member in members[:_MAX_READ]:
         samples.setdefault(codes[member.attempt], []).append(member)
     example.code = ""  # it is among the samples
@@ -175,5 +175,5 @@ def credit(visit: Visit, task: str) -> Save:
     )
     visit.decide([given], visit.text("comment"))
     worth = points(given.points, records.edition.points.items[task])
-    summary = f"{worth} in {task} for {counted(len(given.members), 'submission')}"
+    summary = f"{worth} in {task} for {how_many(len(given.members), 'submission')}"
     return Save(summary, _url(visit, _following(everyone, failing)))

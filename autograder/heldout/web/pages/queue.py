@@ -5,7 +5,7 @@ from heldout.gradebook import settle
 from heldout.gradebook.decisions import Action, Drop, Excuse
 from heldout.gradebook.grade import TOTAL
 from heldout.gradebook.saves import Save
-from heldout.views.overview import counted
+from heldout.views.overview import how_many
 from heldout.web.classroom import Summary
 from heldout.web.visit import Routes, Stale, Visit
 
@@ -46,4 +46,4 @@ def settle_missing(visit: Visit) -> Save:
     else:
         raise UserError("Choose what to do with them")
     visit.decide(actions, visit.text("reason"))
-    return Save(f"{counted(len(ids), 'student')} {done}", visit.url("queue.queue"))
+    return Save(f"{how_many(len(ids), 'student')} {done}", visit.url("queue.queue"))

@@ -15,7 +15,7 @@ _MAX_LISTED = 300
 
 
 @dataclass
-class Section:
+class SideBySide:
     """A task or a written item, as both have it."""
 
     name: str
@@ -28,7 +28,7 @@ def _url(visit: Visit, pair: Pair) -> str:
     return visit.url("similar.pair", first=pair.first.key, second=pair.second.key)
 
 
-def _sections(visit: Visit, pair: Pair) -> list[Section]:
+def _sections(visit: Visit, pair: Pair) -> list[SideBySide]:
     """The strongest first. Those that differ are shown too, since they speak against copying."""
     points, sections = visit.records.edition.points, []
     written = [item.name for item in points.written]
@@ -37,7 +37,9 @@ def _sections(visit: Visit, pair: Pair) -> list[Section]:
         a, b = (entry.pieces.get((kind, name)) for entry in (pair.first, pair.second))
         if a and b and (a.text or b.text):
             sides = [shared_spans(kind, a, b), shared_spans(kind, b, a)]
-            sections.append(Section(name, kind, [r for r in pair.reasons if r.part == name], sides))
+            sections.append(
+                SideBySide(name, kind, [r for r in pair.reasons if r.part == name], sides)
+            )
     return sorted(sections, key=lambda section: -sum(reason.score for reason in section.reasons))
 
 

@@ -15,10 +15,10 @@ from heldout.gradebook.decisions import Adjust, Ticks
 from heldout.gradebook.grade import Mark
 from heldout.gradebook.saves import Save
 from heldout.gradebook.stored import automatic_grade, stored_work
-from heldout.views.overview import counted
+from heldout.views.overview import how_many
 from heldout.views.render import answer_html, markdown_html
 from heldout.views.wording import points
-from heldout.web.classroom import Answer
+from heldout.web.classroom import AnswerToMark
 from heldout.web.handouts import Handouts
 from heldout.web.visit import Routes, Stale, Visit, fingerprint
 
@@ -34,7 +34,7 @@ def written_item(visit: Visit, name: str) -> Written:
     return next(found, None) or abort(404, "There is no such written question.")
 
 
-def given_ticks(visit: Visit, answer: Answer) -> Ticks | None:
+def given_ticks(visit: Visit, answer: AnswerToMark) -> Ticks | None:
     """Its mark as the form would show it. `heldout adjust` gives points and names no line."""
     if answer.mark is None:
         return None
@@ -49,7 +49,7 @@ def _handouts(visit: Visit, item: str) -> Handouts:
     return visit.site.handouts[visit.room.assignment, item]
 
 
-def _next_url(visit: Visit, item: str, after: Answer | None) -> str:
+def _next_url(visit: Visit, item: str, after: AnswerToMark | None) -> str:
     answers = list(visit.room.answers[item].values())
     attempt = _handouts(visit, item).hand_out(visit.marker, answers, after)
     if attempt is None:
@@ -158,11 +158,11 @@ def mark(visit: Visit, item: str, attempt: int) -> Save:
     return Save(summary, _next_url(visit, item, marked))
 
 
-def _comment(answer: Answer) -> str:
+def _comment(answer: AnswerToMark) -> str:
     return answer.mark.reason if answer.mark else ""
 
 
-def _what_changed(answer: Answer, item: Written) -> str:
+def _what_changed(answer: AnswerToMark, item: Written) -> str:
     if answer.mark and not answer.mark.stale:
         given = points(answer.mark.points, item.points)
         return (
@@ -198,7 +198,7 @@ def answers(visit: Visit, item: str) -> str:
     )
 
 
-def _blanks(visit: Visit, item: str) -> list[Answer]:
+def _blanks(visit: Visit, item: str) -> list[AnswerToMark]:
     return [each for each in visit.room.answers[item].values() if each.waiting and not each.digest]
 
 
@@ -221,4 +221,4 @@ def confirm_blanks(visit: Visit, item: str) -> Save:
     marks = [rubrics.mark(records, record, item, Ticks(()), comment) for record in students]
     visit.decide(rubrics.first_rubric(records, item), "Marking began.")
     visit.decide(marks, comment or "Blank.")
-    return Save(f"0 for {counted(len(marks), 'blank')} of {item}", visit.url("home.overview"))
+    return Save(f"0 for {how_many(len(marks), 'blank')} of {item}", visit.url("home.overview"))
