@@ -44,6 +44,12 @@ def test_a_slip_is_mended_in_the_students_own_text(course, body, mended):
     assert msgspec.json.decode(msgspec.json.encode(repair), type=Repair) == repair
 
 
+def test_a_bracket_is_moved_rather_than_a_sign_changed(course):
+    source = "def uniform_deviation_bound(k, m, d):\n    return np.sqrt(np.log(2*k/d)/2*m)\n"
+    repair = course.repair(Problem("uniform_deviation_bound", source))
+    assert repair.label == "a / 2 * b → a / (2 * b)"
+
+
 def test_the_slip_may_be_in_a_helper_and_an_earlier_task_may_be_broken(course, runner):
     cells = [
         "def sauer_bound(n, d):\n    return 0",

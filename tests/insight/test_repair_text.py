@@ -45,7 +45,7 @@ def edited(source, old, new):
 @pytest.mark.parametrize(
     ("old", "new", "typed", "retyped"),
     [
-        ("x > n", "x >= n", "(x>n)", "(x >= n)"),
+        ("x > n", "x >= n", "(x>n)", "(x>=n)"),
         ("x * 2", "x * 3", "x*2", "x*3"),
         ("x * 2", "(x - n) * 2", "x*2", "(x - n)*2"),
         ("  return s", " return s", "\t\treturn s", "\treturn s"),
@@ -88,6 +88,7 @@ def test_equal_repairs_read_alike_in_any_names():
     second = "def f(size, n):\n  c = np.log(size)\n  return np.sqrt(c/2*n)"
     assert label(first, "2 * m", "(2 * m)") == label(second, "2 * n", "(2 * n)")
     assert label(first, "2 * m", "(2 * m)") == "a / 2 * b → a / (2 * b)"
+    assert label("def f(m):\n return range(1, m + 1)", "1, ", "") == "range(1, a) → range(a)"
     assert label(UNTIDY, "x > n", "x >= n") == "a > b → a >= b"
     assert label(UNTIDY, "  return s", " return s") == "⇤ return …"
 
@@ -97,6 +98,12 @@ def test_a_pasted_solution_is_not_small():
     pasted = lines_of(FUNCTIONS[0])
     assert not is_small(own, (own[0], *pasted[1:]))
     assert is_small(own, lines_of("def f(items):\n    items.sort(reverse=True)\n    return items"))
+
+
+def test_a_solution_that_returns_before_the_students_code_is_not_small():
+    source = "def f(a):\n best = a[0]\n for x in a:\n  if x < best:\n   best = x\n return best"
+    assert not is_small(lines_of(source), edited(source, "  if x", "  return max(a)\n  if x"))
+    assert is_small(lines_of(source), edited(source, "<", ">"))
 
 
 def test_removing_a_line_costs_less_than_making_it_idle():

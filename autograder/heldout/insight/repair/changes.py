@@ -88,8 +88,9 @@ class _Letters:
         self._letters: dict[str, str] = {}
 
     def patterns(self, match: Match) -> tuple[str, str]:
-        old, new = self._side(match, "unwrap"), self._side(match, "wrap")
-        return spelled(old), spelled(new)
+        old, new = ({part.labels for part in side.walk()} for side in (match.old, match.new))
+        kept = old & new
+        return spelled(self._pattern(match.old, kept)), spelled(self._pattern(match.new, kept))
 
     def named(self, code: str) -> str:
         own = [name for name in names_in(code) if name in self._own]
@@ -98,19 +99,13 @@ class _Letters:
     def _letter(self, text: str) -> str:
         return self._letters.setdefault(text, string.ascii_lowercase[len(self._letters) % 26])
 
-    def _side(self, match: Match, larger: str) -> str:
-        """The old side has the larger part of an "unwrap", and the new side that of a "wrap"."""
-        part = match.old if larger == "unwrap" else match.new
-        if match.how == "same":
-            return self.named(part.text) if _says_what(part) else self._letter(part.text)
-        if match.how in ("wrap", "unwrap") and match.how != larger:
-            return self._side(match.inner[0], larger)
-        inner = dict(enumerate(match.inner, match.place))
-        texts = {
-            place: self._side(inner[place], larger) if place in inner else self.named(child.text)
-            for place, child in enumerate(part.children)
-        }
-        return part.filled(texts) if texts else self.named(part.text)
+    def _pattern(self, part: Part, kept: set[tuple[str, ...]], is_inside: bool = False) -> str:
+        if not part.children or _says_what(part):
+            return self.named(part.text)
+        if is_inside and part.labels in kept:
+            return self._letter(part.text)
+        texts = (self._pattern(child, kept, True) for child in part.children)
+        return part.filled(dict(enumerate(texts)))
 
 
 def _says_what(part: Part) -> bool:

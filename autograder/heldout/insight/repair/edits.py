@@ -1,6 +1,7 @@
 """Every single edit of a function that is worth trying, the likeliest first."""
 
 import ast
+import itertools
 import math
 import re
 import sys
@@ -32,7 +33,7 @@ from heldout.insight.repair.lines import (
 )
 from heldout.insight.repair.model import Origin
 from heldout.insight.repair.price import removal_price
-from heldout.insight.repair.rewrites import rewrites
+from heldout.insight.repair.rewrites import rewrites, with_other_defaults
 from heldout.insight.repair.stock import Scope, Stock, least_secret, most_secret, pairs_in
 from heldout.values.case import Case
 
@@ -141,6 +142,8 @@ class Editor:
 
     def _at(self, lines: Lines, place: int, scope: Scope, bonus: float) -> Iterator[Edit]:
         depth, code = lines[place]
+        for text in with_other_defaults(code, scope) if code.startswith("def ") else ():
+            yield Edit(1.5, 1, place, place + 1, ((depth, text),))
         if code.startswith(_FIXED):
             return
         for odds, cost, text, origin in self._rewrites(code, scope):
@@ -213,6 +216,9 @@ def _is_open(lines: Lines, place: int, ran: Collection[int]) -> bool:
 
 def _common_statements(scope: Scope) -> Iterator[tuple[str, float]]:
     yield from [("break", 1.5), ("continue", 3), ("return 0", 2), ("return False", 2.5)]
+    for name, other in itertools.permutations(scope.names[-6:], 2):  # a forgotten update
+        if (name in scope.many) == (other in scope.many):
+            yield f"{name} = {other}", 2.6
     for name in scope.names:
         yield from [(f"return {name}", 0.7), (f"{name} = 0", 2.5), (f"{name} = []", 2.5)]
         if name not in scope.many:
@@ -249,6 +255,8 @@ def _moves(lines: Lines, place: int) -> Iterator[Edit]:
         for by in (1, 2, *range(-1, -depth, -1)):
             moved = tidied(lines[:place] + shifted(lines[place:end], by) + lines[end:])
             yield Edit(0.3 * abs(by), 1, 0, len(lines), moved)
+    if code.startswith(("if ", "elif ")) and stop < len(lines) and lines[stop][0] == depth:
+        yield from _tests_in_other_order(lines, place, stop)
     if code.startswith(_CLAUSES):
         return
     while stop < len(lines) and lines[stop][0] == depth and lines[stop][1].startswith(_CLAUSES):
@@ -264,6 +272,15 @@ def _moves(lines: Lines, place: int) -> Iterator[Edit]:
             if len(block) == 1 and isinstance(part_of(code).node, ast.Assign):  # to set it again
                 at = spot if spot < place else spot + 1
                 yield Edit(3, size_of(code), at, at, ((new, code),))
+
+
+def _tests_in_other_order(lines: Lines, place: int, second: int) -> Iterator[Edit]:
+    (depth, code), stop = lines[place], block_end(lines, second)
+    if lines[second][1].startswith("elif "):
+        word, test = code.split(" ", 1)
+        first = (depth, word + lines[second][1][4:]), *lines[second + 1 : stop]
+        then = (depth, f"elif {test}"), *lines[place + 1 : second]
+        yield Edit(0.8, 3, place, stop, first + then)
 
 
 def _repeated(

@@ -2,8 +2,9 @@
 
 import re
 
-from heldout.insight.repair.differences import align, match_lines
+from heldout.insight.repair.differences import align, match_lines, size_of
 from heldout.insight.repair.lines import (
+    WORD,
     Lines,
     Written,
     is_head,
@@ -11,12 +12,14 @@ from heldout.insight.repair.lines import (
     parse,
     spelled,
     text_of,
+    words,
     written_lines,
 )
 
 # Brackets that may prove needless, until that is known. No source holds these characters.
 _OPEN, _CLOSE = "\ud800", "\ud801"
 _BRACKETS = str.maketrans(_OPEN + _CLOSE, "()")
+_LONE = re.compile(r"(?<![\w)\]])\(([\w.]+(?:\([^()]*\))?)\)")
 _INNERMOST = re.compile(f"{_OPEN}([^{_OPEN}{_CLOSE}]*){_CLOSE}")
 
 
@@ -32,13 +35,27 @@ def _edited(text: str, wanted: str) -> str:
     """The student's spelling of a line, changed as little as it takes to mean `wanted`."""
     if spelled(text) == wanted:
         return text
-    match = match_lines(text, wanted)
+    if spelled(swapped := _with_words_swapped(text, wanted)) == wanted:
+        return swapped
+    original, match = text, match_lines(text, wanted)
     text = match.blend(list(match.steps()), _OPEN + _CLOSE)
     while found := _INNERMOST.search(text):
         bare = text[: found.start()] + found[1] + text[found.end() :]
         is_same = spelled(bare.translate(_BRACKETS)) == wanted
         text = bare if is_same else f"{text[: found.start()]}({found[1]}){text[found.end() :]}"
+    for found in _LONE.finditer(text):  # brackets that held more before
+        bare = text.replace(found[0], found[1], 1)
+        text = bare if found[0] not in original and spelled(bare) == wanted else text
     return text if spelled(text) == wanted else wanted
+
+
+def _with_words_swapped(text: str, wanted: str) -> str:
+    """Where only names, numbers or signs change, even the spaces around them can stay."""
+    if size_of(text) != size_of(wanted):
+        return text
+    for found, old, new in [*zip(WORD.finditer(text), words(spelled(text)), words(wanted))][::-1]:
+        text = text if old == new else text[: found.start()] + new + text[found.end() :]
+    return text
 
 
 class _Writer:

@@ -25,7 +25,7 @@ _HEADS = ("if", "elif", "else", "for", "while", "def", "class", "try", "except",
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 # Not an attribute, nor the keyword of an argument, which is spelled with no space before its `=`.
 _NAME = re.compile(rf"{_QUOTED}|(?<![\w.])[^\W\d]\w*\b(?!=)")
-_WORD = re.compile(rf"{_QUOTED}|\d[\d.]*(?:e-?\d+)?|\.?\w+|[<>=!*/+-]=|\*\*|//|[^\s()]")
+WORD = re.compile(rf"{_QUOTED}|\d[\d.]*(?:e-?\d+)?|\.?\w+|[<>=!*/+-]=|\*\*|//|[^\s()]")
 _TIGHT = (
     *(ast.Name, ast.Constant, ast.Call, ast.Attribute, ast.Subscript, ast.JoinedStr, ast.Starred),
     *(ast.List, ast.Set, ast.Dict, ast.ListComp, ast.SetComp, ast.DictComp, ast.Slice),
@@ -263,7 +263,7 @@ def tidied(lines: Sequence[Line]) -> Lines:
 
 def words(code: str) -> list[str]:
     """A line's names, numbers and signs, without its round brackets."""
-    return _WORD.findall(code)
+    return WORD.findall(code)
 
 
 def names_in(code: str) -> list[str]:

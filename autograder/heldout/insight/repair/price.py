@@ -11,6 +11,7 @@ from heldout.insight.repair.lines import (
     EXITS,
     Lines,
     block_end,
+    bound_by,
     is_head,
     names_in,
     parents,
@@ -73,13 +74,16 @@ def removal_price(code: str) -> float:
 
 def _change_price(old: str, new: str) -> float:
     """Leaving a part out is easier to follow than bringing one in."""
+    if words(old) == words(new):  # only a bracket has moved
+        return 1.0
     if sorted(words(old)) == sorted(words(new)):  # the same parts, in another order or grouping
         return min(2.0, 0.5 + line_cost(old, new))
     cost, shrinking = line_cost(old, new), max(0, size_of(old) - size_of(new))
     is_idle = len(_NO_EFFECT.findall(new)) > len(_NO_EFFECT.findall(old)) or _is_foregone(new)
     is_idle |= len(_BY_ITSELF.findall(new)) > len(_BY_ITSELF.findall(old))
+    is_idle |= old.startswith(DEFINING) and bound_by(old) != bound_by(new)
     is_other = part_of(old).label != part_of(new).label
-    return 0.5 + cost - 0.4 * shrinking + is_other / 2 + 8 * (is_idle or old.startswith(DEFINING))
+    return 0.5 + cost - 0.4 * shrinking + is_other / 2 + 8 * is_idle
 
 
 def _is_foregone(code: str) -> bool:
@@ -103,7 +107,9 @@ def _unused(lines: Lines) -> frozenset[int]:
             idle.update(range(place + 1, block_end(lines, head)))
             is_loop = lines[head][1].startswith(("for ", "while "))
             if is_loop and code.startswith("return") and not _may_go_on(lines[head:place]):
-                idle.add(head)  # it never gets to a second turn
+                # It never gets to a second turn, and what follows is only for an empty list.
+                after = block_end(lines, heads[head]) if heads[head] >= 0 else head
+                idle.update([head, *range(block_end(lines, head), after)])
     needed: set[str] = set()
     used: set[int] = set()
     while more := [

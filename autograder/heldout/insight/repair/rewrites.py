@@ -10,6 +10,7 @@ import itertools
 import math
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -89,6 +90,13 @@ def rewrites(code: str, scope: Scope) -> Iterator[tuple[str, float, Origin]]:
                 yield before + text + after, odds, "none"
             for text, odds, origin in _borrowed(part, parent, scope.stock):
                 yield before + text + after, odds, origin
+
+
+def with_other_defaults(head: str, scope: Scope) -> Iterator[str]:
+    """A function's own settings, such as `tol=0.001`, are in its head."""
+    for found in re.finditer(r"(?<==)(True|False|\d+(\.\d+)?(e-\d+)?)(?=[,)])", head):
+        for text, _ in _of_constant(ast.literal_eval(found[0]), replace(scope, names=())):
+            yield head[: found.start()] + text + head[found.end() :]
 
 
 def _is_index(part: Part) -> bool:
