@@ -6,6 +6,8 @@ def test_the_demo_grades_its_class_and_can_be_rerun(tmp_path):
     assert first.returncode == 0, first.stderr
     assert first.stdout.splitlines()[-1] == "Report: heldout-demo/report/index.html"
     assert "4 students  hoeffding_bound" in first.stdout and "0.5 times" in first.stdout
+    assert "+ return math.sqrt(math.log(2 * k / delta) / (2 * m))" in first.stdout
+    assert "2 students  uniform_deviation_bound  repaired by" in first.stdout
     store = Written(tmp_path / "heldout-demo")
     assert lost(store.find("s01")) == lost(store.find("s02")) == []
     assert "full-width" in store.find("s09").notes[0]

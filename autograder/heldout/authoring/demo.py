@@ -55,9 +55,9 @@ So twice the parameters need twice the data, and so does half the tolerance $\ga
     ],
 }
 # One slip that is no known mistake, in two students' own words.
-_UNBRACKETED = {
-    "s03": "return math.sqrt(math.log(2 * k / delta) / 2 * m)",
-    "s07": "confidence = np.log(2 * k / delta)\n    return np.sqrt(confidence/2*m)",
+_SLIPS = {
+    "s03": "return math.sqrt(math.log(2 * k * delta) / (2 * m))",
+    "s07": "confidence = np.log(2 * k * delta)\n    return np.sqrt(0.5 * confidence / m)",
 }
 _EXITS = "import os\n\n\ndef cover_count(n, d):\n    os._exit(0)\n"
 
@@ -90,7 +90,7 @@ def _notebooks(folder: Folder) -> dict[str, bytes]:
         fill |= {item: answers[turn % len(answers)] for item, answers in _WRITTEN_ANSWERS.items()}
     for student, letter in _WRONG_ANSWERS.items():
         fills[student]["answer_vc_meaning"] = letter
-    for student, body in _UNBRACKETED.items():
+    for student, body in _SLIPS.items():
         fills[student][REPAIRED] = f"def {REPAIRED}(k, m, delta):\n    {body}\n"
     # The colon that a Chinese keyboard types.
     fills["s09"]["sauer_bound"] = right["sauer_bound"].replace(":\n", "：\n", 1)

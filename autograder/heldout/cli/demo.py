@@ -37,7 +37,7 @@ def demo(
         graded = grade_into(GradeOptions(ASSIGNMENT, paths, out, term=out, trust=trust))
         # For the same reason, nothing is searched uncontained once other work is in the gradebook.
         if not trust or graded.students == [row.student for row in graded.views.overview.rows]:
-            explain_class(out, [REPAIRED], trust)
+            graded.views.overview = explain_class(out, [REPAIRED], trust).overview
     student, name = EXAMPLE
     with open_gradebook(out) as book:
         records = Records(book, ASSIGNMENT)

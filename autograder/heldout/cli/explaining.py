@@ -20,7 +20,7 @@ from heldout.text import listed
 from heldout.views.explained import FailedTask, failed_tasks, summary_blocks
 from heldout.views.folder import REPORT
 from heldout.views.location import locate, open_results
-from heldout.views.overview import how_many
+from heldout.views.overview import Overview, how_many
 from heldout.views.progress import progress
 from heldout.views.terminal import text
 
@@ -31,6 +31,7 @@ _USED_COPY = "The course is not on this machine, so the gradebook's own copy was
 class Explained:
     lines: list[FailedTask]
     summary: str
+    overview: Overview  # of the class, as it is now grouped
 
     @property
     def exit_status(self) -> int:
@@ -69,7 +70,7 @@ def explain_class(
     notices = [*_notices(records, frozen, searches), _USED_COPY * chosen.is_copy, *views.notices]
     report = f"Report: {location.folder / REPORT}"
     blocks = [*summary_blocks(lines, work), list(filter(None, notices)), [report]]
-    return Explained(lines, text(blocks))
+    return Explained(lines, text(blocks), views.overview)
 
 
 def _run(searches: Searches, frozen: FrozenAssignment, trust: bool) -> None:
