@@ -50,6 +50,11 @@ def test_marks_and_settings_survive_changes_to_the_assignment(course, folder):
     assert "s01 has a manual mark" in course.run("autograde", NAME, status=1)
 
 
+def test_the_starter_is_not_passed_off_as_a_solution(course):
+    assert f"heldout solutions {NAME}" in course.run("generate_solution", NAME, status=1)
+    assert not (course.root / "solution").exists()
+
+
 def test_export_is_safe_and_shows_lateness_and_doubt(course, folder):
     course.configure("c.LateSubmissionPlugin.penalty_method = 'zero'")
     course.run("db", "assignment", "add", NAME, "--duedate=2027-03-01 21:00:00 Asia/Shanghai")

@@ -5,7 +5,13 @@ import sysconfig
 from functools import partial
 from pathlib import Path
 
-from nbgrader.apps import api, autogradeapp, generateassignmentapp, generatefeedbackapp
+from nbgrader.apps import (
+    api,
+    autogradeapp,
+    generateassignmentapp,
+    generatefeedbackapp,
+    generatesolutionapp,
+)
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.exchange.default import Exchange
 from nbgrader.server_extensions.formgrader import base
@@ -14,7 +20,7 @@ from traitlets.config import Config
 from heldout.platforms.nbgrader.autograde import EngineAutograde
 from heldout.platforms.nbgrader.feedback import StudentFeedback
 from heldout.platforms.nbgrader.guard import guard_course
-from heldout.platforms.nbgrader.release import StarterRelease
+from heldout.platforms.nbgrader.release import RefusedSolution, StarterRelease
 from heldout.platforms.nbgrader.settings import read_settings
 from heldout.platforms.nbgrader.tables import TrueTables
 
@@ -57,6 +63,7 @@ def _replace_converters() -> None:
         (generateassignmentapp, "GenerateAssignment", StarterRelease),
         (autogradeapp, "Autograde", EngineAutograde),
         (generatefeedbackapp, "GenerateFeedback", StudentFeedback),
+        (generatesolutionapp, "GenerateSolution", RefusedSolution),
     ):
         for module in (command, api):  # formgrader's buttons call the second
             setattr(module, name, converter)

@@ -1,4 +1,4 @@
-"""`nbgrader generate_assignment`."""
+"""`nbgrader generate_assignment` and `generate_solution`."""
 
 import json
 import logging
@@ -7,7 +7,7 @@ from typing import Any
 
 from nbgrader import preprocessors
 from nbgrader.api import Gradebook
-from nbgrader.converters import GenerateAssignment
+from nbgrader.converters import GenerateAssignment, GenerateSolution
 from nbgrader.coursedir import CourseDirectory
 
 from heldout.authoring.notebook import Notebook
@@ -45,6 +45,14 @@ class StarterRelease(Adapter, GenerateAssignment):  # type: ignore[misc]
             with Gradebook(course.db_url, course.course_id) as gradebook:
                 declare_cells(gradebook, folder.name, graded_notebook(folder, suite))
         self.start_stock()
+
+
+class RefusedSolution(Adapter, GenerateSolution):  # type: ignore[misc]
+    def convert(self, folder: Folder) -> None:
+        raise UserError(
+            f"source/ holds no solutions; run: heldout solutions {folder.name} --out DIR, "
+            "with --course if you have your own"
+        )
 
 
 def _without_notice(notebook: Notebook, resources: Any) -> tuple[Notebook, Any]:
