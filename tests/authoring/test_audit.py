@@ -330,6 +330,11 @@ def test_an_experiment_that_needs_a_missing_task_is_refused_by_name(folder):
     assert "the experiment other needs median" in problems(folder, "sources")
 
 
+def test_a_cell_that_would_show_a_hint_unasked_is_refused(folder):
+    edit(folder.path / "notebook.md", 'kit.experiment("error_by_cut"', 'kit.hint("trimmed_mean"')
+    assert "a cell calls kit.hint" in problems(folder, "sources")
+
+
 def test_a_rubric_is_advised(folder):
     edit(folder.answers, "### Rubric", "")
     assert "trade_off has no '### Rubric'" in advice(folder)

@@ -5,6 +5,7 @@ import re
 
 from heldout.authoring.audit.audited import Audited
 from heldout.authoring.audit.findings import Findings
+from heldout.authoring.notebook import make_notebook
 from heldout.course.answers import read_answer
 from heldout.course.folder import has_source, read_source
 from heldout.course.names import names_bound
@@ -18,6 +19,7 @@ CHECK = "sources"
 def check_sources(audited: Audited, findings: Findings) -> None:
     _check_names(audited, findings)
     _check_experiments(audited, findings)
+    _check_hints_wait(audited, findings)
     folder, suite = audited.modules.folder, audited.suite
     try:
         for question in suite.questions:
@@ -49,6 +51,13 @@ def _check_experiments(audited: Audited, findings: Findings) -> None:
         elif isinstance(found, Experiment):
             for needed in sorted(set(found.functions) - set(audited.names)):
                 findings.fail(CHECK, f"the experiment {name} needs {needed}, which is no task")
+
+
+def _check_hints_wait(audited: Audited, findings: Findings) -> None:
+    """A hint is for the student to ask for, so no cell of the starter may."""
+    for cell in make_notebook(audited.modules.folder, audited.suite)["cells"]:
+        if cell["cell_type"] == "code" and re.search(r"^\s*kit\.hint\(", cell["source"], re.M):
+            findings.fail(CHECK, "a cell calls kit.hint, so Run All would show the hint: remove it")
 
 
 def _check_names(audited: Audited, findings: Findings) -> None:
