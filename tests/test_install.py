@@ -71,6 +71,7 @@ def test_an_installed_wheel_grades_on_python_3_13_and_keeps_its_answers(wheel, t
         (("gradescope", "hw3", "--out", "a.zip"), "[otter]"),
         (("pytest", "hw3", "class/honest.ipynb"), "[pytest]"),
         (("tables", "--seed", "mine"), "heldout init"),
+        (("messages", "zh", "--engine"), "a clone of heldout"),
     ]:
         refused = heldout(*arguments)
         assert refused.returncode == 2 and advice in refused.stderr

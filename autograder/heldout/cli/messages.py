@@ -16,12 +16,15 @@ def messages(
     course: CourseRoot = None,
 ) -> None:
     """Make or update locales/LANGUAGE.po in your course: what checks and feedback say."""
+    from heldout.course.folder import BUNDLED
     from heldout.locales import engine_files, read_catalogue
     from heldout.locales.updating import engine_messages, po_faults, require_language, update_po
 
     require_language(language)
     if course is None and not engine:
         raise UserError("stand in your own course, or pass --course; 'heldout init DIR' makes one")
+    if engine and BUNDLED.is_dir():
+        raise UserError("--engine is for a clone of heldout; an upgrade would undo it here")
     path = engine_files(language, None if engine else course)[-1]
     wanted, known = engine_messages(), read_catalogue(language, *engine_files(language))
     # The engine's own history is in git.
