@@ -186,10 +186,11 @@ def test_the_sandbox_has_what_is_declared_and_no_more(tables, runner):
 
 
 def test_another_release_of_a_package_is_the_graders_failure(tables, graded, monkeypatch):
-    monkeypatch.setattr(tables, "needs", replace(tables.needs, packages={"pandas": "0.1.0"}))
+    packages = {"pandas": "0.1.0", "absent": "2.0"}
+    monkeypatch.setattr(tables, "needs", replace(tables.needs, packages=packages))
     result = graded(tables)
     assert (result.status, result.score) == ("error", None)
-    assert "pip install pandas==0.1.0" in result.reason
+    assert "pip install pandas==0.1.0 absent==2.0" in result.reason
 
 
 def test_containment_holds_with_the_packages_loaded(tables):

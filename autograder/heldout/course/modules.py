@@ -13,6 +13,7 @@ from typing import Any
 
 from heldout.course.folder import Folder, place, read_source
 from heldout.course.spec import Assignment, Variant
+from heldout.course.suite import missing_packages
 from heldout.errors import UserError
 
 
@@ -69,7 +70,10 @@ class Modules:
             if not frames:
                 raise
             where = place(Path(frames[-1].filename), frames[-1].lineno)
-            raise UserError(f"{where}: {type(error).__name__}: {error}") from error
+            message = f"{where}: {type(error).__name__}: {error}"
+            if isinstance(error, ImportError) and (missing := missing_packages(self.folder)):
+                message += f"; run: pip install {' '.join(missing)}"
+            raise UserError(message) from error
 
     @contextmanager
     def at_home(self) -> Iterator[None]:

@@ -150,9 +150,10 @@ def _declared_versions(needs: Needs) -> Iterator[str]:
         except metadata.PackageNotFoundError:
             version = ""
         if version.split(".")[:2] != frozen.split(".")[:2]:
+            every = " ".join(map("==".join, needs.packages.items()))
             raise SandboxError(
                 f"this assignment needs {name} {frozen}, and {sys.executable} has "
-                f"{version or 'none'}. Run: pip install {name}=={frozen}"
+                f"{version or 'none'}. Run: pip install {every}"
             )
         yield f"{name} {version}"
 
