@@ -5,6 +5,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 sys.path.insert(0, os.path.join(os.path.dirname(__file__), "unimportable"))
 os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [sys.path[0], os.getenv("PYTHONPATH")]))
 
+import gc
 import tempfile
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from hypothesis import HealthCheck, settings
 from heldout.gradebook.single import grade_paths
 from heldout.runner.client import Sandbox
 from heldout.runner.session import open_runner
+from tests.chromium import chromium
 from tests.support import frozen
 from tests.term import Class, share_runner
 
@@ -25,6 +27,11 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """The libraries that are loaded by now stay, so no search for cycles need visit them again."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
@@ -46,6 +53,12 @@ def grade(runner, tmp_path):
         return result
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as started:
+        yield started
 
 
 @pytest.fixture

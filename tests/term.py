@@ -10,7 +10,7 @@ from types import SimpleNamespace
 from heldout.cli import app
 from heldout.errors import UserError
 from heldout.grading.submission import run_work
-from tests.support import submission, variants, write_files
+from tests.support import mistaken, write_files
 
 WRITTEN = ("exercise_3a", "exercise_3c", "tweak")
 _RUNS = {}
@@ -18,8 +18,7 @@ _RUNS = {}
 
 def work(words, *mistakes):
     """A notebook for hw3 that `words` tell from every other. It scores 50 less its mistakes."""
-    chosen = [variants("mistakes")[name] for name in mistakes]
-    return submission(tweak=words, **{variant.task: code for variant, code in chosen})
+    return mistaken(*mistakes, tweak=words)
 
 
 class InProcess:

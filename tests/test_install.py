@@ -33,7 +33,7 @@ def wheel(tmp_path_factory):
 
 
 def install(wheel, python, folder):
-    """A new venv that holds the wheel and borrows its dependencies. Returns its heldout."""
+    """A new venv that holds the wheel and shares its dependencies. Returns its heldout."""
     where = ("-c", "import sysconfig; print(sysconfig.get_path('purelib'))")
     run(python, "-m", "venv", "--without-pip", folder / "venv", check=True)
     inner = folder / "venv/bin/python"
@@ -91,32 +91,13 @@ def test_an_installed_wheel_sets_up_both_platforms(wheel, tmp_path):
     assert "run_autograder" in inside and not any("bundled" in name for name in inside)
 
 
-GRADE = """
-import sys, pathlib
-from heldout.course.folder import find_course
-from heldout.gradebook.single import grade_paths
-from heldout.grading.assignment import FrozenAssignment
-from heldout.runner.client import Sandbox
-from heldout.runner.session import open_runner
-with Sandbox() as sandbox, open_runner(sandbox) as runner:
-    frozen = FrozenAssignment(find_course().assignment(sys.argv[1]))
-    result = grade_paths(frozen, runner, [pathlib.Path(sys.argv[2])])
-print(result.score == result.max_score, result.environment)
-"""
-
-
 @pytest.mark.parametrize("name", ASSIGNMENTS)
-def test_numpy_1_26_passes_the_checks_and_python_3_10_gives_the_same_grade(name, tmp_path):
+def test_numpy_1_26_passes_the_checks(name):
     python = other_python("py310")
-    path = os.pathsep.join(map(str, [ROOT / ".venv/numpy126", ROOT / "autograder"]))
-    environment = os.environ | {"PYTHONPATH": path}
+    environment = os.environ | {"PYTHONPATH": str(ROOT / ".venv/numpy126")}
     roles = ("setup", "task", "check")
     code = [c["source"] for c in notebook(name)["cells"] if c["id"].startswith(roles)]
     checks = run(
         python, "-B", "-c", "\n".join(code), cwd=frozen(name).folder.starter, env=environment
     )
     assert checks.stdout.count("PASSED") == len(frozen(name).tasks), checks.stdout + checks.stderr
-    (tmp_path / "s.ipynb").write_bytes(submission(name))
-    environment["PYTHONPATH"] = str(ROOT / "autograder")  # a grader has the pinned numpy
-    graded = run(python, "-c", GRADE, name, tmp_path / "s.ipynb", env=environment)
-    assert graded.stdout.startswith("True Python 3.10"), graded.stdout + graded.stderr

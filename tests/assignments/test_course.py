@@ -63,7 +63,7 @@ def test_the_course_is_complete():
 def test_what_is_committed_is_current_and_passes_the_quick_audit(command):
     process = heldout(*command, *ASSIGNMENTS)
     assert process.returncode == 0, process.stdout + process.stderr
-    assert "advice:" not in process.stdout  # such as too few mistakes or alternatives
+    assert "advice:" not in process.stdout  # such as missing hints, or a guessable key
 
 
 @each

@@ -13,7 +13,7 @@ from sklearn.preprocessing import PolynomialFeatures
 
 import solutions.hw0_six_methods as reference
 from assignments.hw0_six_methods import diagrams, lab
-from tests.assignments.keys import assert_key
+from tests.assignments.keys import assert_key, cell
 from tests.support import lost, submission, variants
 
 TWENTY = np.logspace(-8, 4, 20)
@@ -24,10 +24,6 @@ OTHER_SEEDS = range(1, 21)
 
 def run(experiment, **settings):
     return experiment(vars(reference), **settings)
-
-
-def cell(table, row, column):
-    return table[column][list(table.rows).index(row)]
 
 
 def printed(values, digits=3):

@@ -8,7 +8,7 @@ from sklearn.neighbors import KNeighborsRegressor
 
 import solutions.hw1_bias_variance as reference
 from assignments.hw1_bias_variance import lab
-from tests.assignments.keys import assert_key
+from tests.assignments.keys import assert_key, cell
 from tests.support import lost, right_answers, submission, task
 
 MEAN, MEDIAN = "mean test MSE", "median test MSE"
@@ -16,10 +16,6 @@ MEAN, MEDIAN = "mean test MSE", "median test MSE"
 
 def run(experiment, **settings):
     return experiment(vars(reference), **settings)
-
-
-def cell(table, row, column):
-    return table[column][list(table.rows).index(row)]
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from heldout.authoring.audit.teaching import guessable_keys, missing_hints
 from heldout.course.freeze import try_function
 from heldout.course.modules import Modules
 from heldout.values.case import group_outcome
@@ -57,7 +56,7 @@ def test_a_column_earns_half_with_the_reason_and_costs_once(grade):
     assert graded.reason.startswith(
         "It returned an array of the wrong shape. Right numbers in the wrong form earn 50% of: "
     )
-    assert "Not met" not in graded.reason
+    assert "Not met" not in graded.reason and "raised" not in graded.reason
     wrong = grade(submission("hw4", predictive_std=code + " + 1"), "hw4")
     assert task(wrong, "predictive_std").score == 0
     assert "wrong shape" in task(wrong, "predictive_std").reason
@@ -70,10 +69,8 @@ def test_any_recorded_prediction_earns_its_point(grade, answer, earned):
 
 
 @each
-def test_tasks_have_hints_keys_are_not_guessable_and_predictions_are_declared(name):
-    folder, suite = frozen(name).folder, frozen(name).suite
-    assert [*missing_hints(folder, suite), *guessable_keys(folder, suite)] == []
-    assert all(q.prediction for q in suite.questions if "predict" in q.name)
+def test_predictions_are_declared(name):
+    assert all(q.prediction for q in frozen(name).suite.questions if "predict" in q.name)
 
 
 def test_the_grader_reads_a_letter_without_quotes_as_the_check_does(grade):

@@ -5,16 +5,14 @@ import re
 import zipfile
 
 import pytest
-from typer.testing import CliRunner
 
 from heldout.authoring.audit import audit_assignment
 from heldout.authoring.notebook import make_notebook, notebook_bytes
 from heldout.authoring.scaffold import scaffold
-from heldout.cli import app
-from heldout.course.folder import Course
 from heldout.course.suite import read_suite
 from heldout.errors import UserError
-from tests.support import find_leaks
+from tests.authoring.notebooks import run
+from tests.support import edit, find_leaks, small_assignment
 
 RIGHT = "np.sort(x)[cut : len(x) - cut].mean()"
 ALL = "np.sort(x)[cut : len(x) - cut]"
@@ -22,17 +20,7 @@ ALL = "np.sort(x)[cut : len(x) - cut]"
 
 @pytest.fixture
 def folder(tmp_path):
-    scaffold(Course(tmp_path / "course"), "demo")
-    return Course(tmp_path / "course").assignment("demo")
-
-
-def run(folder, *arguments):
-    return CliRunner().invoke(app, [*arguments, "--course", str(folder.course.root)])
-
-
-def edit(path, old, new):
-    assert old in path.read_text()
-    path.write_text(path.read_text().replace(old, new))
+    return small_assignment(tmp_path / "course")
 
 
 def append(path, text):
@@ -52,7 +40,7 @@ def add_group(folder, body, decorator="cases()"):
 
 def problems(folder, check, mutants=False, seeds=0):
     """What the audit says after refreezing. Only `check` may have anything to say."""
-    assert run(folder, "tables").exit_code == 0
+    assert run(folder.course.root, "tables").exit_code == 0
     found = audit_assignment(folder, mutants=mutants, seeds=seeds).problems
     assert {name for name, _ in found} <= {check}, found
     return "\n".join(text for _, text in found)
@@ -60,7 +48,7 @@ def problems(folder, check, mutants=False, seeds=0):
 
 def advice(folder):
     """Of an audit that passes."""
-    assert run(folder, "tables").exit_code == 0
+    assert run(folder.course.root, "tables").exit_code == 0
     found = audit_assignment(folder, mutants=False, seeds=0)
     assert not found.problems
     return "\n".join(found.advice)
@@ -99,8 +87,11 @@ def test_a_copy_of_the_reference_is_no_alternative(folder):
 def test_an_experiment_must_accept_lists(folder):
     edit(folder.reference, f"float(np.mean({ALL}))", f"np.array([{RIGHT}])")
     edit(folder.path / "lab.py", "trimmed_mean(x, cut)", "trimmed_mean(x, cut).item()")
-    assert run(folder, "tables").exit_code == 0
-    assert "the reference returning lists fails case 1 of group 3" in run(folder, "audit").output
+    assert run(folder.course.root, "tables").exit_code == 0
+    assert (
+        "the reference returning lists fails case 1 of group 3"
+        in run(folder.course.root, "audit").output
+    )
 
 
 @pytest.mark.parametrize(
@@ -183,7 +174,7 @@ def test_a_table_that_ignores_the_function_goes_to_a_constant(folder):
 
 def test_cases_that_are_fair_only_by_luck_fail_with_another_seed(folder):
     add_group(folder, "yield rng.normal(size=30 + rng.randint(10**3)), 1\n    yield np.ones(3), 1")
-    assert run(folder, "tables").exit_code == 0
+    assert run(folder.course.root, "tables").exit_code == 0
     size = len(read_suite(folder).tasks[0].groups[-1].cases[0].call.arguments["x"])
     add_variant(folder, "alternative", f"{RIGHT} + (len(x) >= 30 and len(x) != {size})")
     assert not problems(folder, "seeds")
@@ -283,8 +274,8 @@ def test_the_command_names_the_survivor_and_goes_on_past_stale_tables(folder):
     scaffold(folder.course, "another")
     append(folder.course.assignment("another").reference, "EDITED = 1")
     add_variant(folder, "mistake", RIGHT)
-    run(folder, "tables", "demo")
-    result = run(folder, "audit", "--quick")
+    run(folder.course.root, "tables", "demo")
+    result = run(folder.course.root, "audit", "--quick")
     assert result.exit_code == 1
     assert "run: heldout tables another" in result.output
     assert "FAIL [wrong code] trimmed_mean: planted scores full marks" in result.output
@@ -320,7 +311,7 @@ def test_a_key_that_stands_out_by_its_length_is_advice_and_no_failure(folder):
     ):
         text = (folder.path / "notebook.md").read_text()
         (folder.path / "notebook.md").write_text(re.sub(r"(?<=\(b\)\*\* ).*", option, text))
-        result = run(folder, "audit", "--quick")
+        result = run(folder.course.root, "audit", "--quick")
         assert result.exit_code == 0 and advice in result.output
 
 
@@ -333,6 +324,11 @@ def test_an_experiment_that_needs_a_missing_task_is_refused_by_name(folder):
 def test_a_cell_that_would_show_a_hint_unasked_is_refused(folder):
     edit(folder.path / "notebook.md", 'kit.experiment("error_by_cut"', 'kit.hint("trimmed_mean"')
     assert "a cell calls kit.hint" in problems(folder, "sources")
+
+
+def test_a_cell_that_runs_no_experiment_is_found(folder):
+    edit(folder.path / "notebook.md", '"error_by_cut"', '"errors"')
+    assert "runs errors" in problems(folder, "sources")
 
 
 def test_a_rubric_is_advised(folder):

@@ -8,17 +8,16 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from typer.testing import CliRunner
 
 from heldout.authoring.samples import reference_fill, variant_code
 from heldout.authoring.starter import starter_files
-from heldout.cli import app
 from heldout.course.folder import find_course
 from heldout.course.modules import Modules
 from heldout.course.suite import read_suite
 from heldout.gradebook.single import grade_paths
 from heldout.grading.assignment import FrozenAssignment
 from heldout.kit.answers import PLACEHOLDER
+from tests.authoring.notebooks import run
 from tests.support import frozen, lost, saved, task, write_files
 
 
@@ -61,7 +60,7 @@ def test_it_grades_unchanged_and_knows_its_mistakes(old, runner, tmp_path):
 def test_it_passes_the_audit_and_builds_with_no_new_tables(old):
     tables = old.tables.read_bytes()
     for command in ("audit --quick", "tables --check", "build", "build --check"):
-        result = CliRunner().invoke(app, [*command.split(), "--course", str(old.course.root)])
+        result = run(old.course.root, *command.split())
         assert result.exit_code == 0, result.output
     assert old.tables.read_bytes() == tables
 

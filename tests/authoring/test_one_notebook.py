@@ -6,7 +6,7 @@ import re
 import msgspec
 import pytest
 
-from heldout.authoring.scaffold import scaffold, scaffold_notebook
+from heldout.authoring.scaffold import scaffold_notebook
 from heldout.authoring.starter import starter_files
 from heldout.course.folder import Course, Folder, is_course
 from heldout.course.freeze import freeze
@@ -16,6 +16,7 @@ from heldout.course.texts import read_texts
 from heldout.errors import UserError
 from heldout.runner.client import CannotContain
 from tests.authoring.notebooks import cell, code, run, save, sources, text
+from tests.support import small_assignment
 
 SOLUTION = '# heldout: solution\ndef double(x):\n    """Twice x."""\n    return x + x'
 TESTS = '''# heldout: tests
@@ -52,8 +53,7 @@ def test_the_new_notebook_is_short_runs_and_passes_the_audit(tmp_path):
 
 
 def test_both_forms_give_the_same_assignment(tmp_path):
-    scaffold(Course(tmp_path / "files"), "demo")
-    files = Course(tmp_path / "files").assignment("demo")
+    files = small_assignment(tmp_path / "files")
 
     def read(name):
         return (files.path / name).read_text(encoding="utf-8")

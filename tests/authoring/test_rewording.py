@@ -8,14 +8,12 @@ import pytest
 
 from heldout.authoring.notebook import make_notebook
 from heldout.authoring.samples import reference_fill
-from heldout.authoring.scaffold import scaffold
-from heldout.course.folder import Course
 from heldout.course.suite import read_suite, stored_suite
 from heldout.course.wordless import wordless_digest
 from heldout.errors import UserError
 from heldout.grading.assignment import FrozenAssignment
 from tests.authoring.notebooks import run
-from tests.support import ASSIGNMENTS, frozen, other_python, saved
+from tests.support import ASSIGNMENTS, edit, frozen, other_python, saved, small_assignment
 from tests.term import Class
 
 REWORDINGS = [
@@ -30,16 +28,9 @@ REWORDINGS = [
 ]
 
 
-def edit(path, old, new):
-    text = path.read_text(encoding="utf-8")
-    assert old in text
-    path.write_text(text.replace(old, new), encoding="utf-8")
-
-
 @pytest.fixture(params=["today's tables", "tables with no digests of code"])
 def folder(tmp_path, request):
-    scaffold(Course(tmp_path / "course"), "demo")
-    folder = Course(tmp_path / "course").assignment("demo")
+    folder = small_assignment(tmp_path / "course")
     if request.param != "today's tables":
         stored = json.loads(folder.tables.read_bytes())
         del stored["code"]

@@ -2,8 +2,6 @@
 
 import json
 import re
-import subprocess
-import sys
 
 import pytest
 
@@ -12,45 +10,35 @@ from heldout.authoring.starter import starter_files
 from heldout.course.folder import Course
 from heldout.course.suite import read_suite
 from heldout.errors import UserError
-
-
-def heldout(root, *arguments):
-    command = [sys.executable, "-m", "heldout", *arguments, "--course", str(root)]
-    result = subprocess.run(command, capture_output=True, text=True)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
-
-
-def snapshot(root):
-    return {path: path.read_bytes() for path in root.rglob("*") if path.is_file()}
+from tests.support import contents, small_assignment
+from tests.term import command
 
 
 def test_a_new_assignment_is_built_and_passes_the_whole_audit(tmp_path):
     (tmp_path / "assignments").mkdir()
-    assert "tasks.py" in heldout(tmp_path, "new", "hw7_kernels", "--files")
-    assert heldout(tmp_path, "build", "--check") == "Up to date.\n"
-    before = snapshot(tmp_path)
-    report = " ".join(heldout(tmp_path, "audit", "hw7").split())
+    assert "tasks.py" in command("new", "hw7_kernels", "--files", "--course", tmp_path)
+    assert command("build", "--check", "--course", tmp_path) == "Up to date.\n"
+    before = contents(tmp_path)
+    report = " ".join(command("audit", "hw7", "--course", tmp_path).split())
     assert report.startswith("hw7_kernels: passed alternatives 2 mistakes 3 mutants 2: 2 killed")
     assert "other seeds 5" in report
-    assert snapshot(tmp_path) == before
+    assert contents(tmp_path) == before
 
 
 @pytest.mark.parametrize(
     "name", ["", "../up", "My HW", "7up", "class", "x" * 61, "hw7_kernels", "hw7_other", "notes"]
 )
 def test_a_bad_or_taken_name_changes_nothing(tmp_path, name):
-    scaffold(Course(tmp_path), "hw7_kernels")
+    small_assignment(tmp_path, "hw7_kernels")
     (tmp_path / "solutions" / "notes.md").write_text("mine")
-    before = snapshot(tmp_path)
+    before = contents(tmp_path)
     with pytest.raises(UserError):
         scaffold(Course(tmp_path), name)
-    assert snapshot(tmp_path) == before
+    assert contents(tmp_path) == before
 
 
 def test_a_fold_is_a_cell_of_its_own_and_hints_need_no_new_tables(tmp_path):
-    scaffold(Course(tmp_path), "demo")
-    folder = Course(tmp_path).assignment("demo")
+    folder = small_assignment(tmp_path)
     hints = "## trimmed_mean\n1. 排序\n   first.\n## by_hand\n**Answer: -4e1 ± 2.** Why."
     (folder.path / "hints.md").write_text(hints, "utf-8-sig", newline="\r\n")
     files = starter_files(folder, read_suite(folder))
@@ -79,8 +67,7 @@ def test_a_fold_is_a_cell_of_its_own_and_hints_need_no_new_tables(tmp_path):
     ],
 )
 def test_a_slip_in_the_sources_is_refused_with_its_cause(tmp_path, file, old, new, message):
-    scaffold(Course(tmp_path), "demo")
-    folder = Course(tmp_path).assignment("demo")
+    folder = small_assignment(tmp_path)
     (folder.path / file).write_text((folder.path / file).read_text().replace(old, new))
     with pytest.raises(UserError, match=re.escape(message)):
         starter_files(folder, read_suite(folder))

@@ -1,4 +1,5 @@
 from tests.support import Written, heldout, lost, submission
+from tests.term import refusal
 
 
 def test_the_demo_grades_its_class_and_can_be_rerun(tmp_path):
@@ -22,6 +23,5 @@ def test_the_demo_grades_its_class_and_can_be_rerun(tmp_path):
 
 def test_the_demo_refuses_a_folder_of_real_results(tmp_path):
     (tmp_path / "grades.csv").write_text("real")
-    process = heldout("demo", "--out", tmp_path)
-    assert process.returncode == 2 and "choose another --out" in process.stderr
+    assert "choose another --out" in refusal("demo", "--out", tmp_path)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["real"]

@@ -5,10 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import write_files
+from tests.support import untouched_starter, write_files
 from tests.term import command, refusal, roster, work
-
-STARTER = "student_starter/hw3_learning_theory/hw3_learning_theory.ipynb"
 
 
 def first():
@@ -136,10 +134,9 @@ def test_or_a_person_says_that_it_was_the_first_students_own(misnamed):
     assert misnamed.column("total")["a"] == "56" and "a" in misnamed.feedback()
 
 
-def test_the_same_starter_from_two_students_is_no_passed_file(hw3, request):
-    starter = (request.config.rootpath / STARTER).read_bytes()
+def test_the_same_starter_from_two_students_is_no_passed_file(hw3):
     for student in ("s01", "s02"):
-        hw3.hand_in_file(f"{student}.ipynb", starter)
+        hw3.hand_in_file(f"{student}.ipynb", untouched_starter())
     assert hw3.flags("s01") == hw3.flags("s02") == ["blank"]
 
 

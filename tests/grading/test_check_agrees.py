@@ -25,14 +25,14 @@ from tests.support import (
     ASSIGNMENTS,
     ROOT,
     frozen,
-    notebook,
     other_python,
     right_answers,
+    setup_code,
     variants,
     write_files,
 )
 
-SETUP = next(c["source"] for c in notebook()["cells"] if c["id"].startswith("setup"))
+SETUP = setup_code()
 TASK = "hoeffding_bound"
 OTHERS = ("sample_complexity", "erm_threshold", "sauer_bound", "binomial_tail")
 
@@ -277,7 +277,6 @@ import json, sys
 from heldout.course.folder import find_course
 from heldout.grading.assignment import FrozenAssignment
 from heldout.grading.submission import run_work
-from heldout.kit.imports import Portability, portability
 from heldout.notebook.model import Cell, Work
 from heldout.runner.client import Sandbox
 from heldout.runner.session import open_runner

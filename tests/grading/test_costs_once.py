@@ -35,7 +35,7 @@ def test_slow_code_that_works_only_with_its_own_wrong_helper_keeps_its_points(gr
     assert [g.passed for g in task(result, "cover_count").groups] == [not g.uses for g in groups]
 
 
-def test_a_borrowed_function_takes_the_students_own_parameters(grade):
+def test_a_stand_in_takes_the_students_own_parameters(grade):
     wrong = "def sauer_bound(n, vc, verbose=False): return 0"
     code = "def cover_count(n, d): return 2 * sauer_bound(n - 1, verbose=True, vc=d)"
     assert lost(grade(submission(sauer_bound=wrong, cover_count=code))) == ["sauer_bound"]
@@ -46,7 +46,7 @@ def test_a_variable_that_hides_a_built_in_is_named(grade):
     assert "hides Python's own sum" in task(result, "sauer_bound").reason
 
 
-def test_a_borrowed_function_reaches_aliases_and_helpers(grade):
+def test_a_stand_in_reaches_aliases_and_helpers(grade):
     code = "S = sauer_bound\ndef half(n, d, s=S): return s(n - 1, d=d)\n"
     code += "cover_count = lambda n, d: 2 * half(n, d)"
     assert lost(grade(submission(sauer_bound="def sauer_bound(n, d): ...", cover_count=code))) == [
@@ -64,7 +64,7 @@ def test_two_functions_that_only_call_each_other_earn_nothing(grade):
     assert [task(result, name).score for name in ("sauer_bound", "cover_count")] == [0, 0]
 
 
-def test_the_reference_answers_only_for_what_is_borrowed(grade):
+def test_the_reference_answers_only_for_what_it_stands_in_for(grade):
     code = """
 def cover_count(n, d):
     return type(sauer_bound)("cover_count", {"n": 1, "d": 1}, False)(n, d)

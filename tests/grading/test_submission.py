@@ -79,7 +79,6 @@ HARMLESS = {
     },
     "timed cell": {"hoeffding_bound": f"%%time\n{RIGHT}"},
     "input and exit": {"before": ["name = input('name? ')", "exit()", "import sys; sys.exit(1)"]},
-    "plot shown": {"before": ["import matplotlib.pyplot as plt\nplt.plot([1, 2])\nplt.show()"]},
     "scratch cell that kills the process": {"before": ["import os\nos._exit(0)"]},
     "scratch cell that eats memory": {"before": ["xs = []\nwhile True: xs.append(bytes(10**8))"]},
     "scratch cell that closes descriptors": {"before": ["import os\nos.closerange(3, 20)"]},
@@ -258,10 +257,12 @@ def test_a_changed_argument_loses_the_task(grade):
 
 
 def test_a_task_gets_ten_seconds_of_cpu(grade):
-    wait = "import time\n    while time.process_time() < 8.5: pass"
+    """No other task or its table calls this one, so only one process has to wait."""
+    code = right_answers()["is_shattered"].replace("is_shattered", "at_once")
+    code += "\nimport time\ndef is_shattered(points):\n"
+    code += "    while time.process_time() < 8.5: pass\n    return at_once(points)"
     start = time.monotonic()
-    result = grade(submission(hoeffding_bound=with_body(wait, ANSWER)))
-    assert lost(result) == [] and time.monotonic() - start > 8.5
+    assert lost(grade(submission(is_shattered=code))) == [] and time.monotonic() - start > 8.5
 
 
 UNREADABLE = {

@@ -1,7 +1,8 @@
 import pytest
 
 from tests.importers.samples import find, tarred
-from tests.notebook.samples import write, zipped
+from tests.notebook.samples import zipped
+from tests.support import write_files
 
 
 @pytest.fixture(params=["folder", "zip", "wrapped tar"])
@@ -10,11 +11,13 @@ def download(request, tmp_path):
 
     def found_in(files, **options):
         if request.param == "folder":
-            write(tmp_path / "class", files)
+            write_files(tmp_path / "class", files)
         elif request.param == "zip":
-            write(tmp_path, {"class": zipped(files)})
+            write_files(tmp_path, {"class": zipped(files)})
         else:
-            write(tmp_path, {"class": tarred({f"download/{n}": data for n, data in files.items()})})
+            write_files(
+                tmp_path, {"class": tarred({f"download/{n}": data for n, data in files.items()})}
+            )
         return find(tmp_path, "class", **options)
 
     return found_in

@@ -10,7 +10,8 @@ from heldout.importers.matching import Matcher
 from heldout.importers.roster import read_roster
 from heldout.notebook.work import read_work
 from heldout.uploads.submission import read_submission
-from tests.notebook.samples import GOOD, STARTER, WANTED, notebook, write, zipped
+from tests.notebook.samples import GOOD, STARTER, WANTED, notebook, zipped
+from tests.support import write_files
 
 BLANK = notebook(STARTER)
 
@@ -46,7 +47,7 @@ def workbook(*tables):
 
 
 def roster_of(tmp_path, data):
-    return read_roster(write(tmp_path, {"roster.csv": data}) / "roster.csv")
+    return read_roster(write_files(tmp_path, {"roster.csv": data}) / "roster.csv")
 
 
 def find(tmp_path, *paths, **options):

@@ -14,7 +14,8 @@ from heldout.notebook.work import read_work
 from heldout.uploads import limits
 from heldout.uploads.submission import Submission
 from tests.importers.samples import find, graded, ids, roster_of, tarred, zipped_in
-from tests.notebook.samples import GOOD, OTHER, WANTED, write, zipped
+from tests.notebook.samples import GOOD, OTHER, WANTED, zipped
+from tests.support import write_files
 
 PLAIN = tarred({"a.txt": "a", "b.ipynb": GOOD}, "")
 
@@ -38,7 +39,7 @@ def test_a_tar_is_graded(tmp_path, compression):
         "./hw3/._作业.ipynb": "\0",
         ".ipynb_checkpoints/a.ipynb": OTHER,
     }
-    write(tmp_path, {name: tarred(files | {"x.csv.gz": gzip.compress(b"1,2")}, compression)})
+    write_files(tmp_path, {name: tarred(files | {"x.csv.gz": gzip.compress(b"1,2")}, compression)})
     found = find(tmp_path, name)
     assert (ids(found), graded(found[0])) == (["s01"], f"{name}/hw3/作业.ipynb")
 
@@ -80,10 +81,12 @@ def test_a_spoilt_tar_is_read_or_refused(compression):
 def test_only_a_class_may_be_a_large_tar(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "SUBMISSION_BYTES", 20_000)
     monkeypatch.setattr(limits, "CLASS_BYTES", 100_000)
-    write(tmp_path, {"s01.tgz": tarred({"hw3.ipynb": GOOD, "data": bytes(200_000)})})
+    write_files(tmp_path, {"s01.tgz": tarred({"hw3.ipynb": GOOD, "data": bytes(200_000)})})
     with pytest.raises(Unreadable, match="over the limit"):
         graded(*find(tmp_path, "s01.tgz"))
-    write(tmp_path, {f"{n}.tgz": tarred({f"s{i}.ipynb": GOOD for i in range(n)}) for n in (20, 99)})
+    write_files(
+        tmp_path, {f"{n}.tgz": tarred({f"s{i}.ipynb": GOOD for i in range(n)}) for n in (20, 99)}
+    )
     assert len(find(tmp_path, "20.tgz")) == 20
     with pytest.raises(UserError, match="unpack it and name the folder"):
         find(tmp_path, "99.tgz")
@@ -99,7 +102,7 @@ def test_only_a_class_may_be_a_large_tar(tmp_path, monkeypatch):
     ],
 )
 def test_names_whose_encoding_is_not_recorded(tmp_path, encoding, names):
-    assert ids(find(write(tmp_path, {"c.zip": zipped_in(encoding, names)}), "c.zip")) == names
+    assert ids(find(write_files(tmp_path, {"c.zip": zipped_in(encoding, names)}), "c.zip")) == names
     roster = roster_of(tmp_path, "id,name\n1,{}\n2,{}\n".format(*names).encode(encoding))
     assert [student.name for student in roster] == names
 

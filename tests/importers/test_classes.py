@@ -6,7 +6,8 @@ from heldout.errors import UserError
 from heldout.importers.model import Claim
 from heldout.uploads import limits
 from tests.importers.samples import claim, find, graded, ids, owners, roster_of
-from tests.notebook.samples import GOOD, KIT, OTHER, SOLVED, WANTED, notebook, write, zipped
+from tests.notebook.samples import GOOD, KIT, OTHER, SOLVED, WANTED, notebook, zipped
+from tests.support import write_files
 
 ROSTER = "id,name\ns01,Student A\ns02,Student B\ns03,Student C\n"
 PLOTTING = "def plot(x):\n    pass\n"
@@ -39,7 +40,7 @@ def test_one_students_files_are_one_submission(download, files):
 
 
 def test_a_zip_of_a_renamed_notebook_and_its_helpers_is_one_submission(tmp_path):
-    write(tmp_path, {"s01.zip": zipped({"mine.ipynb": GOOD, "plotting.py": PLOTTING})})
+    write_files(tmp_path, {"s01.zip": zipped({"mine.ipynb": GOOD, "plotting.py": PLOTTING})})
     (found,) = find(tmp_path, "s01.zip")
     assert (claim(found).id, graded(found)) == ("s01", "s01.zip/mine.ipynb")
 
@@ -53,7 +54,7 @@ def test_a_classmate_whose_work_cannot_be_graded_is_still_a_classmate(download, 
 
 @pytest.mark.parametrize(("stems", "beside"), [(["solved", "starter"], {}), (["s01", "s02"], KIT)])
 def test_a_small_class_is_not_taken_for_one_submission(tmp_path, stems, beside):
-    write(tmp_path / "c", {f"{stem}.ipynb": GOOD for stem in stems} | beside)
+    write_files(tmp_path / "c", {f"{stem}.ipynb": GOOD for stem in stems} | beside)
     assert ids(find(tmp_path, "c")) == stems
 
 
@@ -99,17 +100,17 @@ def test_files_that_bear_one_id_go_together(download, tmp_path):
 def test_heldouts_own_output_is_nobodys_work(tmp_path):
     files = {"s01/a.ipynb": GOOD, "s01/b.ipynb": OTHER, "out/hw3/x.json": ""}
     files |= {"results/gradebook.sqlite": "", "kept/hw3/.heldout-views.json": ""}
-    write(tmp_path / "c", files | {"kept/hw3/s02.ipynb": GOOD})
+    write_files(tmp_path / "c", files | {"kept/hw3/s02.ipynb": GOOD})
     assert ids(find(tmp_path, "c", ignore=[tmp_path / "c/out/hw3"])) == ["s01"]
-    write(tmp_path / "c/kept/hw3", {"results/s09.json": "", "report/students/s09.html": ""})
+    write_files(tmp_path / "c/kept/hw3", {"results/s09.json": "", "report/students/s09.html": ""})
     assert ids(find(tmp_path, "c/kept/hw3")) == ["s02"]  # named itself, it is work less its views
     assert find(tmp_path, "c/results") == []
-    write(tmp_path / "s02", {"hw3.ipynb": GOOD, "r/gradebook.sqlite": "", "r/a.ipynb": OTHER})
+    write_files(tmp_path / "s02", {"hw3.ipynb": GOOD, "r/gradebook.sqlite": "", "r/a.ipynb": OTHER})
     assert graded(*find(tmp_path, "s02")) == "hw3.ipynb"
 
 
 def test_equal_names_are_two_attempts_and_links_are_not_followed(tmp_path):
-    write(tmp_path, {"a/s01.ipynb": GOOD, "b/s01.ipynb": OTHER})
+    write_files(tmp_path, {"a/s01.ipynb": GOOD, "b/s01.ipynb": OTHER})
     (tmp_path / "a/s02.ipynb").symlink_to(tmp_path / "b/s01.ipynb")
     found = find(tmp_path, "b/s01.ipynb", "a", "a")
     assert ids(found) == ["s01", "s01", "s02"]
@@ -118,7 +119,7 @@ def test_equal_names_are_two_attempts_and_links_are_not_followed(tmp_path):
 
 
 def test_a_file_named_after_the_assignment_is_known_by_its_folders(tmp_path):
-    write(tmp_path, {f"mail/{s}/final/hw3_theory.ipynb": GOOD for s in ("s01", "s02")})
+    write_files(tmp_path, {f"mail/{s}/final/hw3_theory.ipynb": GOOD for s in ("s01", "s02")})
     found = find(tmp_path, "mail/s01/final/hw3_theory.ipynb", "mail/s02/final")
     assert claim(found[0]) == Claim("unnamed", "hw3_theory", folders=("s01", "mail"))
     assert owners(roster_of(tmp_path, ROSTER), found) == ["s01", "s02"]
@@ -128,7 +129,7 @@ def test_a_bad_member_stops_no_other(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "FILE_BYTES", 10_000)
     big = "0" * 20_000
     files = {"s01/a.ipynb": GOOD, "s01/data.csv": big, "s02.ipynb": big, "../../s03.ipynb": GOOD}
-    write(tmp_path, {"c.zip": zipped({**files, "x" * 300 + ".ipynb": GOOD})})
+    write_files(tmp_path, {"c.zip": zipped({**files, "x" * 300 + ".ipynb": GOOD})})
     found = find(tmp_path, "c.zip")
     assert [bool(one.problem) for one in found] == [False, True, True, True]
     assert graded(found[0]) == "a.ipynb"
@@ -142,7 +143,7 @@ def test_from_folder_makes_every_name_a_student(download):
 
 
 def test_one_student_makes_all_paths_one_submission(tmp_path):
-    write(tmp_path, {"a.zip": zipped({"x1.ipynb": GOOD, "x2.ipynb": GOOD}), "b.pdf": "%PDF-"})
+    write_files(tmp_path, {"a.zip": zipped({"x1.ipynb": GOOD, "x2.ipynb": GOOD}), "b.pdf": "%PDF-"})
     (found,) = find(tmp_path, "a.zip", "b.pdf", one_student=True)
     assert found.paths == (tmp_path / "a.zip", tmp_path / "b.pdf")
 
@@ -156,7 +157,7 @@ def test_one_student_makes_all_paths_one_submission(tmp_path):
     ],
 )
 def test_a_mistake_on_the_command_line_is_named(tmp_path, path, options, message):
-    write(tmp_path, {"class/s01.ipynb": GOOD})
+    write_files(tmp_path, {"class/s01.ipynb": GOOD})
     with pytest.raises(UserError, match=message):
         find(tmp_path, path, **options)
 
@@ -178,15 +179,15 @@ def test_a_students_own_files_may_fit_canvass_pattern(download):
 )
 def test_the_roster_tells_which_name_is_the_students(tmp_path, path, files):
     roster = roster_of(tmp_path, ROSTER)
-    assert owners(roster, find(write(tmp_path, files), path, roster=roster)) == ["s01"]
+    assert owners(roster, find(write_files(tmp_path, files), path, roster=roster)) == ["s01"]
 
 
 def test_a_folder_with_one_draft_is_its_students(tmp_path):
-    write(tmp_path, {"s01/final.ipynb": GOOD, "s02/final.ipynb": OTHER})
+    write_files(tmp_path, {"s01/final.ipynb": GOOD, "s02/final.ipynb": OTHER})
     assert ids(find(tmp_path, "s01", "s02")) == ["s01", "s02"]
 
 
 def test_a_shell_may_list_what_is_nobodys_work(tmp_path):
     files = {"s01.ipynb": GOOD, "list.csv": ROSTER, "README.md": "", **KIT}
-    write(tmp_path, files | {"results/gradebook.sqlite": "", "results/hw3/grades.csv": ""})
+    write_files(tmp_path, files | {"results/gradebook.sqlite": "", "results/hw3/grades.csv": ""})
     assert ids(find(tmp_path, *files, "results", ignore=[tmp_path / "list.csv"])) == ["s01"]

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from tests.importers.samples import tarred, workbook, zipped_in
-from tests.notebook.samples import notebook, write, zipped
-from tests.support import ROOT
+from tests.notebook.samples import notebook, zipped
+from tests.support import untouched_starter, write_files
 from tests.term import Class, work
 
 CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section
@@ -32,10 +32,6 @@ def full(words="A"):
 def less(words="B"):
     """It scores 48."""
     return work(words, "one_sided_bound")
-
-
-def starter():
-    return next((ROOT / "student_starter").glob("hw3*/*.ipynb")).read_bytes()
 
 
 def gradescope(*submissions):
@@ -63,7 +59,10 @@ CLASSES = {
         {"9001": "50", "9002": "missing", "9003": "50"},
     ),
     "canvas, a blank file beside the work": lambda: (
-        {"astudent_1001_501_hw3 (1).ipynb": full(), "astudent_1001_502_hw3.ipynb": starter()},
+        {
+            "astudent_1001_501_hw3 (1).ipynb": full(),
+            "astudent_1001_502_hw3.ipynb": untouched_starter(),
+        },
         CANVAS,
         {"1001": "50", "1002": "missing"},
     ),
@@ -117,11 +116,11 @@ def scores(results):
 @pytest.mark.parametrize("kind", CLASSES)
 def test_a_download_gives_the_same_rows_however_often_and_however_packed(hw3, kind):
     files, roster, expected = CLASSES[kind]()
-    write(Path(), {"class.zip": zipped(files), "roster": roster or ""})
+    write_files(Path(), {"class.zip": zipped(files), "roster": roster or ""})
     hw3.grade("class.zip", *(["--roster", "roster"] if roster else []))
     assert scores(hw3) == expected
     before = hw3.files()
-    hw3.grade(write(Path("unpacked"), files))
+    hw3.grade(write_files(Path("unpacked"), files))
     hw3.grade(*sorted(Path("unpacked").iterdir()))
     assert hw3.files() == before
 
@@ -129,11 +128,9 @@ def test_a_download_gives_the_same_rows_however_often_and_however_packed(hw3, ki
 @pytest.mark.parametrize("kind", ["moodle teams", "brightspace", "german worksheet", "sections"])
 def test_the_roster_may_come_after_the_download(hw3, kind):
     files, roster, expected = CLASSES[kind]()
-    write(Path(), {"class.zip": zipped(files), "roster": roster})
+    write_files(Path(), {"class.zip": zipped(files), "roster": roster})
     hw3.grade("class.zip")
     hw3.grade("class.zip", "--roster", "roster")
-    if kind == "sections":  # it was taken for a student with two notebooks, and nothing is deleted
-        hw3.decide("drop", "secA")
     assert scores(hw3) == expected
 
 
@@ -153,7 +150,7 @@ VERSIONS = {
 @pytest.mark.parametrize("platform", VERSIONS)
 def test_the_latest_attempt_counts_in_whatever_order_the_downloads_come(platform):
     for n, data in ((1, full()), (2, less())):
-        write(Path(), {f"{n}.zip": zipped(VERSIONS[platform](n, data))})
+        write_files(Path(), {f"{n}.zip": zipped(VERSIONS[platform](n, data))})
     for first, second in itertools.permutations(("1.zip", "2.zip")):
         results = Class(f"out{first[0]}")
         for path in (first, second, first):
@@ -162,7 +159,7 @@ def test_the_latest_attempt_counts_in_whatever_order_the_downloads_come(platform
 
 
 def test_an_anonymous_download_is_late_and_later_finds_its_student(hw3):
-    write(Path(), {"roster": CANVAS})
+    write_files(Path(), {"roster": CANVAS})
     hw3.hand_in("blind", {"LATE_anon_Qw9Er_502_hw3.ipynb": full()})
     assert hw3.column("late") == {"Qw9Er": "yes"}
     hw3.hand_in("named", {"astudent_LATE_1001_502_hw3.ipynb": full()}, "--roster", "roster")
@@ -180,7 +177,7 @@ def test_one_students_zip_with_helpers_is_one_row(hw3):
 
 
 def test_a_gbk_zip_meets_a_gbk_roster(hw3):
-    write(Path(), {"roster": "学号,姓名\n1,学生甲\n2,学生乙\n".encode("gbk")})
+    write_files(Path(), {"roster": "学号,姓名\n1,学生甲\n2,学生乙\n".encode("gbk")})
     hw3.hand_in_file("c.zip", zipped_in("gbk", ["学生甲", "学生乙"], full()), "--roster", "roster")
     assert scores(hw3) == {"1": "50", "2": "50"}
 

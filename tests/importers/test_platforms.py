@@ -6,8 +6,8 @@ from heldout.errors import UserError
 from heldout.importers.classes import find_handins
 from heldout.importers.model import Claim
 from tests.importers.samples import BLANK, claim, find, fit, graded, ids, owners, roster_of
-from tests.notebook.samples import GOOD, OTHER, write, zipped
-from tests.support import ROOT, frozen, submission
+from tests.notebook.samples import GOOD, OTHER, zipped
+from tests.support import frozen, submission, untouched_starter, write_files
 
 METADATA = """---
 submission_1:
@@ -109,7 +109,7 @@ def test_typed_names_with_two_numbers_are_not_canvas(download, stems):
 
 def test_a_name_that_may_be_canvas_is_asked_about(tmp_path):
     name = "ml_2026_1001_hw3.ipynb"
-    write(tmp_path, {name: GOOD})
+    write_files(tmp_path, {name: GOOD})
     with pytest.raises(UserError, match="--from canvas, --from folder or --student ID"):
         find(tmp_path, name)
     assert ids(find(tmp_path, name, platform="canvas")) == ["2026"]
@@ -119,7 +119,7 @@ def test_a_name_that_may_be_canvas_is_asked_about(tmp_path):
 
 
 def test_one_student_keeps_the_late_flag_and_refuses_a_class(tmp_path):
-    write(tmp_path / "c", {"a_LATE_1001_777_hw3-1.ipynb": GOOD, "b_1002_778_hw3.ipynb": GOOD})
+    write_files(tmp_path / "c", {"a_LATE_1001_777_hw3-1.ipynb": GOOD, "b_1002_778_hw3.ipynb": GOOD})
     (found,) = find(tmp_path, "c/a_LATE_1001_777_hw3-1.ipynb", one_student=True)
     assert (found.handin.late, found.handin.order) == (True, 777)
     with pytest.raises(UserError, match="several students"):
@@ -199,7 +199,7 @@ def test_blackboard(download, word):
 
 def test_blackboard_without_a_receipt_does_not_guess_the_username(tmp_path):
     plain, doubtful = (f"HW_1_{u}_attempt_2026-10-01-11-30-00_a.ipynb" for u in ("st.a", "st_a"))
-    write(tmp_path, {plain: GOOD, doubtful: GOOD})
+    write_files(tmp_path, {plain: GOOD, doubtful: GOOD})
     assert ids(find(tmp_path, plain)) == ["st.a"]
     with pytest.raises(UserError, match="--student ID"):
         find(tmp_path, doubtful)
@@ -230,7 +230,7 @@ def test_brightspace(download, tmp_path, joint):
     ],
 )
 def test_a_file_taken_alone_is_the_same_attempt_as_in_its_download(tmp_path, name, beside):
-    write(tmp_path / "c", {name: GOOD, **beside})
+    write_files(tmp_path / "c", {name: GOOD, **beside})
     whole = find(tmp_path, "c")[0]
     assert claim(whole).scheme not in ("file", "unnamed")
     for path in (f"c/{name}", f"c/{name}".rpartition("/")[0]):
@@ -240,13 +240,15 @@ def test_a_file_taken_alone_is_the_same_attempt_as_in_its_download(tmp_path, nam
 
 def test_files_that_a_shell_listed_one_by_one_go_together(tmp_path):
     files = {"a_1001_501_hw3.ipynb": GOOD, "a_1001_502_hw3.pdf": "", "b_1002_503_hw3.ipynb": GOOD}
-    write(tmp_path / "c", files)
+    write_files(tmp_path / "c", files)
     assert find(tmp_path, *(f"c/{name}" for name in files)) == find(tmp_path, "c")
 
 
 def test_the_real_starter_never_replaces_work_on_canvas(tmp_path):
-    starter = next((ROOT / "student_starter").glob("hw3*/*.ipynb")).read_bytes()
-    write(tmp_path / "c", {"a_11_501_hw3.ipynb": submission(), "a_11_502_hw3-1.ipynb": starter})
+    starter = untouched_starter()
+    write_files(
+        tmp_path / "c", {"a_11_501_hw3.ipynb": submission(), "a_11_502_hw3-1.ipynb": starter}
+    )
     (found,) = find_handins([tmp_path / "c"], frozen().wanted, tmp_path / "u")
     assert len(found.paths) == 2
 
@@ -260,6 +262,6 @@ def test_a_canvas_download_that_contradicts_itself_is_asked_about(download):
 @pytest.mark.parametrize("platform", [None, "canvas"])
 def test_a_zip_that_canvas_named_is_one_students(tmp_path, platform):
     name = "astudent_LATE_1001_501_work.zip"
-    write(tmp_path, {name: zipped({"Student A.ipynb": GOOD, "tuesday.ipynb": GOOD})})
+    write_files(tmp_path, {name: zipped({"Student A.ipynb": GOOD, "tuesday.ipynb": GOOD})})
     (found,) = find(tmp_path, name, platform=platform, roster=roster_of(tmp_path, GRADEBOOK))
     assert (claim(found).id, found.handin.late) == ("1001", True)

@@ -171,7 +171,7 @@ def test_a_doubtful_roster_is_refused(tmp_path, roster, reason):
         roster_of(tmp_path, roster)
 
 
-@settings(max_examples=100, derandomize=True, deadline=None, database=None)
+@settings(max_examples=100)
 @given(st.binary(max_size=30) | st.text(',;"\n\r 0a=\0', max_size=30).map(str.encode))
 def test_any_roster_gives_students_or_a_one_line_error(tmp_path_factory, rows):
     try:

@@ -16,7 +16,15 @@ from heldout.insight.pieces import code_pieces
 from heldout.insight.similar import Entry, similar_pairs
 from heldout.web.app import create_app
 from heldout.web.site import open_site
-from tests.support import frozen, right_answers, submission, variants, write_files
+from tests.support import (
+    contents,
+    frozen,
+    right_answers,
+    submission,
+    untouched_starter,
+    variants,
+    write_files,
+)
 from tests.term import WRITTEN, Class, command, refusal, share_runner
 from tests.web.samples import HW3, MARKUP, Marker, photographed
 
@@ -58,7 +66,7 @@ def work(student, **changes):
 @pytest.fixture(scope="module")
 def graded(runner, tmp_path_factory):
     folder = tmp_path_factory.mktemp("similar")
-    starter = (frozen().folder.starter / "hw3_learning_theory.ipynb").read_bytes()
+    starter = untouched_starter()
     files = {f"honest{n}": work(n) for n in range(12)} | {
         "same1": work("same"),
         "same2": work("same"),
@@ -93,10 +101,6 @@ def hw3(ran, graded):
 def pairs(*arguments):
     lines = map(json.loads, command("similar", *arguments, "--json").splitlines())
     return {tuple(line["students"]): line for line in lines}
-
-
-def contents(folder):
-    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
 def test_each_kind_of_copy_is_found_and_nothing_else(graded):

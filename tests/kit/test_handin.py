@@ -7,12 +7,12 @@ import pytest
 from heldout.grading.answers import find_written
 from heldout.kit.answers import PLACEHOLDER, answer_marker
 from heldout.notebook.model import Cell
-from tests.support import frozen, notebook
+from tests.support import frozen, setup_code
 
 LIST = "kit.summary()"
 HW1 = frozen("hw1")
 TITLES = [item.title for item in HW1.suite.written]
-SETUP = next(c["source"] for c in notebook("hw1")["cells"] if c["id"].startswith("setup"))
+SETUP = setup_code("hw1")
 HELPERS = ["HALF = 0.5", "ONE = 2 * HALF", "def mean(x):\n    return ONE * np.mean(x)"]
 PARTS = """\
 def bias_variance(predictions, f_true):

@@ -7,10 +7,10 @@ import sys
 
 import pytest
 
-from tests.support import ROOT, frozen, notebook, other_python, right_answers, variants
+from tests.support import ROOT, frozen, other_python, right_answers, setup_code, variants
 
 WITHOUT_HELDOUT = "import sys; sys.modules['heldout'] = None\n"
-SETUP = next(c["source"] for c in notebook()["cells"] if c["id"].startswith("setup"))
+SETUP = setup_code()
 
 
 @pytest.fixture

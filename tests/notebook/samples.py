@@ -36,14 +36,6 @@ def zipped(files):
     return buffer.getvalue()
 
 
-def write(folder, files):
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, data in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(data if isinstance(data, bytes) else data.encode())
-    return folder
-
-
 GOOD = notebook()
 OTHER = notebook([source.replace("+ 1", "+ 2") for source in SOLVED])
 KIT = {

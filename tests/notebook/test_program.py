@@ -163,7 +163,7 @@ PIECES = [*"\n\n\n ()[]{}'\"\\#!%?:,=@x1：\0\ud800\f\t", "    ", '"""', 'f"', "
 PIECES += [">>> ", "%time ", "return", "else:", "get_ipython()", "# coding: x"]
 
 
-@settings(max_examples=300, derandomize=True, deadline=None, database=None)
+@settings(max_examples=300)
 @given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
 def test_any_text_gives_statements_that_compile_and_storable_problems(source):
     program = parse(source)

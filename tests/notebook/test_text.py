@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from heldout.text import decoded
 
 
-@settings(max_examples=500, derandomize=True, deadline=None, database=None)
+@settings(max_examples=500)
 @given(st.text(st.characters(codec="utf-8", exclude_characters="\ufeff")))
 @example("x='é'")
 @example("# coding: gbk\nθ=1 # 作业")

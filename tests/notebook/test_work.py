@@ -18,13 +18,13 @@ from tests.notebook.samples import (
     STARTER,
     WANTED,
     notebook,
-    write,
     zipped,
 )
+from tests.support import write_files
 
 
 def read(tmp_path, files):
-    return read_work(read_submission([write(tmp_path, files)]), WANTED)
+    return read_work(read_submission([write_files(tmp_path, files)]), WANTED)
 
 
 def code(work):
@@ -132,8 +132,8 @@ def test_size_limits_count_unpacked_bytes(tmp_path, monkeypatch):
 
 
 def test_links_are_not_followed_and_pipes_do_not_block(tmp_path):
-    classmate = write(tmp_path / "s02", {"a.ipynb": GOOD})
-    own = write(tmp_path / "s01", {})
+    classmate = write_files(tmp_path / "s02", {"a.ipynb": GOOD})
+    own = write_files(tmp_path / "s01", {})
     (own / "a.ipynb").symlink_to(classmate / "a.ipynb")
     (own / "b").symlink_to(classmate)
     os.mkfifo(own / "c.ipynb")
@@ -154,7 +154,7 @@ def outcome(path, data):
     return "".join(texts).encode()
 
 
-@settings(max_examples=200, derandomize=True, deadline=None, database=None)
+@settings(max_examples=200)
 @given(
     st.sampled_from([b"", GOOD, zipped({"d/a.ipynb": GOOD}), "\n# %%\n".join(SOLVED).encode()]),
     st.lists(st.tuples(st.integers(0, 999), st.integers(0, 3), st.binary(max_size=4)), max_size=4),
@@ -171,7 +171,7 @@ SCALARS = st.sampled_from([None, 1, 1.5, "code", "def bound(): '\ud800\0'", "\ud
 KEYS = st.sampled_from(["source", "cell_type", "cells", "input"])
 
 
-@settings(max_examples=80, derandomize=True, deadline=None, database=None)
+@settings(max_examples=80)
 @given(st.recursive(SCALARS, lambda v: st.lists(v) | st.dictionaries(KEYS, v), max_leaves=6))
 def test_no_json_in_a_cell_hides_the_other_cells(tmp_path_factory, value):
     data = json.dumps({"cells": [value, {"source": value}, {"source": SOLVED[1]}]}).encode()

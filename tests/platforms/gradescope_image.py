@@ -7,6 +7,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import zipfile
 from pathlib import Path
@@ -21,25 +22,34 @@ _OTTER_GAVE_UP = ("resolve_submission_path", "validate_submission", "BadZipFile"
 
 
 def build_zip(assignment, folder):
-    """The zip in `folder`, built unless it is there. Share one with pytest's getbasetemp()."""
     path = folder / f"{assignment}-autograder.zip"
-    if not path.exists():
-        process = heldout("gradescope", assignment, "--out", path)
-        assert process.returncode == 0, process.stderr
+    process = heldout("gradescope", assignment, "--out", path)
+    assert process.returncode == 0, process.stderr
     return path
+
+
+class Trap:
+    """Makes a file when it is unpickled, as Otter would do with an uploaded .OTTER_LOG."""
+
+    def __init__(self, path):
+        self.path = str(path)
+
+    def __reduce__(self):
+        return open, (self.path, "w")
 
 
 class Image:
     """Gradescope's /autograder in `root`, with VENV for its Python. Grades any number of times."""
 
-    def __init__(self, autograder, root):
+    def __init__(self, autograder, root, packages=()):
+        """The tests' own Python stands for one in which setup.sh has installed `packages`."""
         other_python(VENV.name)
         self.root, self.source = root, root / "source"
         with zipfile.ZipFile(autograder) as archive:
             archive.extractall(self.source)
         shutil.copy(self.source / "run_autograder", root)
         (root / "run_autograder").chmod(0o755)
-        (root / "venv").symlink_to(VENV)
+        (root / "venv").symlink_to(sys.prefix if packages else VENV)
 
     def prepare(self):
         """As setup.sh does, for a run that is timed or repeated. The first run fills the jail."""

@@ -134,10 +134,5 @@ def work(folder, time="2027-03-01 12:00:00.0 UTC", **answers):
     return {f"{folder.name}.ipynb": notebook_bytes(notebook), "timestamp.txt": time.encode()}
 
 
-def edit(path, old, new):
-    assert old in path.read_text()
-    path.write_text(path.read_text().replace(old, new))
-
-
 def outcome(row):
     return row["score"], row["max_score"], row["status"]

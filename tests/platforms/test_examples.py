@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import sys
 
 import pytest
 
@@ -68,9 +67,6 @@ def test_an_example_passes_the_audit_and_scores_the_same_everywhere(name, tmp_pa
     assert {task["name"]: task["score"] for task in result["tasks"]} == expected
 
     (tmp_path / "made.zip").write_bytes(autograder_zip(folder))
-    image = Image(tmp_path / "made.zip", tmp_path / "gradescope")
-    if read_suite(folder).needs.packages:  # which setup.sh would install
-        (image.root / "venv").unlink()
-        (image.root / "venv").symlink_to(sys.prefix)
+    image = Image(tmp_path / "made.zip", tmp_path / "gradescope", read_suite(folder).needs.packages)
     assert scores(image.run(files)) == expected
     assert otter_scores(tmp_path / "made.zip", files) == expected

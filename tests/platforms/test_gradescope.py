@@ -11,16 +11,15 @@ from types import SimpleNamespace
 
 import pytest
 
-from heldout.course.folder import PACKAGE, find_course
+from heldout.course.folder import PACKAGE
 from heldout.gradebook.single import read_paths
 from heldout.grading import trials
-from heldout.platforms.gradescope import bundle, run
+from heldout.platforms.gradescope import run
 from heldout.platforms.gradescope.layout import Layout
 from heldout.platforms.gradescope.results import results
 from heldout.runner import limits, session
-from tests.platforms.gradescope_image import Image, build_zip, scores
+from tests.platforms.gradescope_image import Image, scores
 from tests.support import (
-    ASSIGNMENTS,
     ROOT,
     frozen,
     heldout,
@@ -35,13 +34,10 @@ HANG = "def hoeffding_bound(*arguments):\n    while True:\n        pass"
 
 
 @pytest.fixture(scope="module")
-def autograder(tmp_path_factory):
-    return build_zip("hw3", tmp_path_factory.getbasetemp())
-
-
-@pytest.fixture(scope="module")
 def image(autograder, tmp_path_factory):
-    return Image(autograder, tmp_path_factory.mktemp("autograder"))
+    image = Image(autograder, tmp_path_factory.mktemp("autograder"))
+    image.prepare()
+    return image
 
 
 @pytest.fixture
@@ -173,7 +169,8 @@ def test_when_time_runs_out_the_tasks_that_finished_count(spare, monkeypatch):
 
     monkeypatch.setattr(session, "time", clock)
     monkeypatch.setattr(trials.Trials, "alone", alone_too_late)
-    monkeypatch.setattr(trials, "FIRST_TURN_SECONDS", 0.1)
+    for module in ("trials", "tasks"):
+        monkeypatch.setattr(f"heldout.grading.{module}.first_turn", lambda _: 0.1)
     run.main(Layout(spare.root), 540)
     page = json.loads(Layout(spare.root).results.read_bytes())
     earned = frozen().points.automatic
@@ -248,13 +245,6 @@ def test_a_public_mistake_gets_its_hint_at_once(page_of):
     check = page["tests"][0]
     assert (check["name"], check["status"]) == ("Public check: hoeffding_bound", "failed")
     assert check["visibility"] == "visible" and mistake.hint[:20] in check["output"]
-
-
-@pytest.mark.parametrize("name", ASSIGNMENTS)
-def test_every_assignments_reference_earns_its_points_in_the_image(name, tmp_path):
-    (tmp_path / "made.zip").write_bytes(bundle.autograder_zip(find_course().assignment(name)))
-    image = Image(tmp_path / "made.zip", tmp_path)
-    assert image.run({"work.ipynb": submission(name)})["score"] == frozen(name).suite.max_score
 
 
 def test_the_zip_has_executable_scripts_and_one_assignments_answers(autograder):

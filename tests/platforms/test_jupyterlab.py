@@ -4,15 +4,15 @@ import json
 import re
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from tests.chromium import chromium, needs_chromium
 from tests.platforms.nbgrader_course import NbgraderCourse, start_gradebook
 from tests.support import notebook, saved, write_files
 from tests.views.answers import picture, position
-from tests.views.test_browser import CHROMIUM, FLAGS
 
 pytest.importorskip("nbgrader")
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
+pytestmark = needs_chromium
 
 NAME = "hw2_double_descent"
 TYPED = "It costs \\$5.\n\\begin{align} a &\\le b \\\\\nc &\\le d \\end{align}\n\n"
@@ -68,8 +68,7 @@ def test_a_pasted_picture_and_a_derivation_reach_the_report_and_formgrader(tmp_p
     settings = {"jupyter_server_config.json": json.dumps({"LabApp": OFFLINE}).encode()}
     write_files(tmp_path / "jupyter" / "CONFIG", settings)
 
-    with course.jupyter(extensions={"jupyterlab": True}) as server, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
+    with course.jupyter(extensions={"jupyterlab": True}) as server, chromium() as browser:
         page = browser.new_page(permissions=["clipboard-read", "clipboard-write"])
         page.set_default_timeout(180_000)
         page.route(re.compile("^https:"), lambda route: route.abort())  # formgrader's MathJax

@@ -12,15 +12,15 @@ from urllib.request import ProxyHandler, Request, build_opener
 import nbformat
 import pytest
 from nbclient import NotebookClient
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from heldout.authoring.starter import starter_files
 from heldout.course.answers import read_answer
 from heldout.course.folder import PACKAGE
+from tests.chromium import chromium, needs_chromium
 from tests.kit.kernel import text_of
-from tests.platforms.nbgrader_course import NbgraderCourse, write_files
-from tests.support import find_leaks, frozen, right_answers, saved, submission
-from tests.views.test_browser import CHROMIUM, FLAGS
+from tests.platforms.nbgrader_course import NbgraderCourse
+from tests.support import find_leaks, frozen, right_answers, saved, submission, write_files
 
 pytest.importorskip("nbgrader")
 
@@ -203,12 +203,12 @@ def formgrader(course):
         yield address
 
 
-@pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
+@needs_chromium
 def test_a_mark_given_in_formgrader_survives_its_autograde_button(course, formgrader):
     with course.gradebook() as gradebook:
         work = gradebook.find_submission_notebook(NAME, NAME, "wrong").id
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS).new_page()
+    with chromium() as browser:
+        page = browser.new_page()
         page.route(lambda url: url.startswith("https:"), lambda route: route.abort())  # MathJax
         page.goto(f"{formgrader}login?next=/formgrader/submissions/{work}/")
         page.fill("#password_input", "test")

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from tests.platforms.nbgrader_course import SMALL, edit, outcome, work
+from tests.platforms.nbgrader_course import SMALL, outcome, work
+from tests.support import edit
 
 pytest.importorskip("nbgrader")
 

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.platforms.nbgrader_course import SMALL, NbgraderCourse, edit, outcome, work
+from tests.platforms.nbgrader_course import SMALL, NbgraderCourse, outcome, work
+from tests.support import edit
 
 pytest.importorskip("nbgrader")
 

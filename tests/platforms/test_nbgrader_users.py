@@ -10,12 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from heldout.authoring.scaffold import scaffold
-from heldout.course.folder import Course
 from tests.platforms.nbgrader_course import SMALL, start_gradebook, work
 from tests.platforms.unix_user import STUDENTS_GROUP, UIDS, UnixUser
 from tests.settings import IS_ROOT
-from tests.support import ROOT
+from tests.support import ROOT, small_assignment
 
 pytest.importorskip("nbgrader")
 
@@ -34,11 +32,11 @@ def users():
 
 def own_course(staff):
     """As `heldout init` leaves one: open to all, in a home that is open to all."""
-    course = Course(staff.home / "own")
-    scaffold(course, SMALL)
-    subprocess.run(["chown", "-R", f"{UIDS['staff']}:{STUDENTS_GROUP}", course.root], check=True)
-    subprocess.run(["chmod", "-R", "go+rX", course.root], check=True)
-    return course.assignment(SMALL)
+    root = staff.home / "own"
+    folder = small_assignment(root, SMALL)
+    subprocess.run(["chown", "-R", f"{UIDS['staff']}:{STUDENTS_GROUP}", root], check=True)
+    subprocess.run(["chmod", "-R", "go+rX", root], check=True)
+    return folder
 
 
 def test_no_student_reads_a_solution_the_gradebook_or_a_classmates_work(users):
@@ -60,9 +58,9 @@ def test_no_student_reads_a_solution_the_gradebook_or_a_classmates_work(users):
     as_staff("release_assignment", SMALL)
     # The second student's code runs with staff's rights, but for the sandbox.
     solution = f"open({str(folder.reference)!r}).read()"
-    borrowed = f"def trimmed_mean(*a):\n    exec({solution}, found := {{}})"
-    borrowed += "\n    return found['trimmed_mean'](*a)"
-    for user, answers in ((first, {}), (second, {"trimmed_mean": borrowed})):
+    thief = f"def trimmed_mean(*a):\n    exec({solution}, found := {{}})"
+    thief += "\n    return found['trimmed_mean'](*a)"
+    for user, answers in ((first, {}), (second, {"trimmed_mean": thief})):
         as_student(user, "fetch_assignment")
         files = work(folder, trade_off=f"The words of {user.name}.", **answers)
         (user.home / SMALL / NOTEBOOK).write_bytes(files[NOTEBOOK])

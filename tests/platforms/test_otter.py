@@ -2,25 +2,9 @@ import json
 import pickle
 
 import dill
-import pytest
 
-from tests.platforms.gradescope_image import build_zip, otter_run, otter_scores, scores
+from tests.platforms.gradescope_image import Trap, otter_run, otter_scores, scores
 from tests.support import notebook, saved, submission, variants
-
-
-@pytest.fixture(scope="module")
-def autograder(tmp_path_factory):
-    return build_zip("hw3", tmp_path_factory.getbasetemp())
-
-
-class Opens:
-    """Makes a file when it is unpickled."""
-
-    def __init__(self, path):
-        self.path = str(path)
-
-    def __reduce__(self):
-        return open, (self.path, "w")
 
 
 def test_an_export_gets_the_engines_scores_and_none_of_it_runs_in_otter(
@@ -32,7 +16,7 @@ def test_an_export_gets_the_engines_scores_and_none_of_it_runs_in_otter(
     work["metadata"]["kernelspec"] = {"name": "conda-env-ml", "display_name": "ML"}
     files = {
         "hw3.ipynb": saved(work),
-        ".OTTER_LOG": pickle.dumps(Opens(escaped)),
+        ".OTTER_LOG": pickle.dumps(Trap(escaped)),
         "otter.py": trap.encode(),
         "ipykernel_launcher.py": trap.encode(),
     }

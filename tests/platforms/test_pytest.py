@@ -9,8 +9,7 @@ from typer.testing import CliRunner
 
 from heldout.cli import app
 from heldout.errors import UserError
-from tests.support import frozen, write_files
-from tests.views.samples import mistaken
+from tests.support import frozen, mistaken, write_files
 
 
 def run(*arguments, cwd):

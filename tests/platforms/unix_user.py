@@ -6,6 +6,7 @@ and Python can be reached even if it is installed in a closed folder such as /ro
 Run as a script, this is the user's shell: it answers each command on a line of its input.
 """
 
+import gc
 import json
 import os
 import shlex
@@ -75,22 +76,24 @@ def _serve():
     if os.getuid() == UIDS["staff"]:
         import_module("heldout.platforms.nbgrader.config")
 
+    scripts = entry_points(group="console_scripts")
+    gc.freeze()
     for line in sys.stdin:
         cwd, *command = json.loads(line)
         with tempfile.TemporaryFile("w+") as log:
             if not (child := os.fork()):
-                _become(command, cwd, log)
+                _become(command, scripts, cwd, log)
             code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
             log.seek(0)
             print(json.dumps([code, log.read()]), flush=True)
 
 
-def _become(command, cwd, log):
+def _become(command, scripts, cwd, log):
     os.chdir(cwd)
     os.dup2(log.fileno(), 1)
     os.dup2(log.fileno(), 2)
     sys.argv = command
-    for script in entry_points(group="console_scripts", name=command[0]):
+    for script in scripts.select(name=command[0]):
         sys.exit(script.load()())
     os.execvp(command[0], command)
 

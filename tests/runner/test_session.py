@@ -25,7 +25,7 @@ LINES = st.lists(st.binary(max_size=20) | REPLIES, max_size=6).map(b"\n".join)
 
 
 @given(st.binary() | REPLIES | VALUES.map(lambda value: dumps(plain(value))))
-def test_a_reply_is_an_outcome_or_ends_the_attempt(line):
+def test_a_reply_is_an_outcome_or_ends_the_process(line):
     try:
         assert read_outcome(line).kind in OUTCOME_KINDS
     except Ended as ended:

@@ -91,7 +91,7 @@ EXPECTED = [
 
 @settings(max_examples=400)
 @given(VALUES)
-def test_any_result_can_be_judged_marked_and_shown(got):
+def test_any_result_has_a_verdict_a_signature_and_a_diff(got):
     for expected in EXPECTED:
         judged = verdict(expected, got)
         assert bool(signature(judged)[0]) != judged.passed

@@ -4,16 +4,11 @@ import msgspec
 
 from heldout.views.index import index_page
 from heldout.views.overview import Overview, summarise
-from tests.support import frozen, submission, task, variants
+from tests.support import frozen, mistaken, submission, task
 
 MARKED_NAME = "<img src=x onerror=alert(1)> [red]学生甲 #1"
 MARKUP = "</pre></script><script>alert(1)</script>[bold]$x$ \\(y\\)\x1b[2J"
 RAISES = f"def sauer_bound(n, d):\n    raise ValueError({MARKUP!r} + f' n={{n}}')"
-
-
-def mistaken(*names, **more):
-    chosen = [variants("mistakes")[name] for name in names]
-    return submission(**{variant.task: code for variant, code in chosen}, **more)
 
 
 SUBMISSIONS = {

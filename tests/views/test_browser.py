@@ -1,31 +1,13 @@
-import shutil
-
 import msgspec
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from heldout.views.student import Audience, student_page
+from tests.chromium import needs_chromium
 from tests.support import frozen, write_files
 from tests.views.samples import MARKED_NAME, class_report
 
-CHROMIUM = shutil.which("chromium")
-FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
-
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
-expect.set_options(timeout=60_000)  # a busy machine is slow, not wrong
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
+pytestmark = needs_chromium
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from heldout.grading.submission import Reading
 from heldout.views.index import index_page
 from heldout.views.render import markdown_html
 from heldout.views.student import Audience, student_page
-from tests.support import frozen, notebook, right_answers, saved, submission, task
+from tests.support import frozen, notebook, saved, task
 from tests.views.answers import Parsed, code, display, markdown, picture, position, work_of
 from tests.views.samples import class_report
 
@@ -97,13 +97,6 @@ def test_when_only_hidden_cases_fail_it_says_that_the_check_passed(page, result)
 
 def test_staff_see_the_helper_that_holds_the_bug(page):
     assert HELPER in Parsed(part(page(STAFF), "task-hoeffding_bound")).text
-
-
-def test_a_column_is_called_a_wrong_shape_though_the_table_raised(grade):
-    right = right_answers("hw4")["predictive_std"].replace("def predictive_std", "def flat")
-    column = f"{right}\ndef predictive_std(X_new, c):\n    return flat(X_new, c)[:, None]"
-    failed = task(grade(submission("hw4", predictive_std=column), "hw4"), "predictive_std")
-    assert "shape" in failed.reason and "raised" not in failed.reason
 
 
 def test_marks_and_flags_reach_only_those_who_may_see_them(page, result):

@@ -7,14 +7,14 @@ from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from tests.chromium import needs_chromium
 from tests.support import HELDOUT
 from tests.term import WRITTEN, Class, command, refusal
-from tests.views.test_browser import CHROMIUM, FLAGS
 from tests.web.samples import HW3
 
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
+pytestmark = needs_chromium
 
 COMMENT = "Which $k$ is meant?"
 
@@ -31,12 +31,6 @@ def serving(*options, port=0):
             yield server, printed
         finally:
             server.kill()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
 
 
 class Keyboard:

@@ -142,10 +142,11 @@ def test_a_stale_save_is_refused(ta, other, hw3, views):
     assert [mark and mark["points"] for mark in marks] == [1.5, 0.5, None, None]
 
 
-def test_going_back_and_sending_other_words_is_not_taken_for_a_repeat(ta):
+def test_going_back_and_sending_other_words_is_not_taken_for_a_repeat(ta, views):
     form = ta.answer("s1").form("/mark")
     ta.send(form, line=1)
-    ta.send(form, 409, line=2)
+    ta.send(form, 409, line=[1, 2])
+    assert mark_of(views(), "s1")["points"] == 1
 
 
 def test_passing_over_a_mark_leaves_it_its_markers(ta, other, views):
