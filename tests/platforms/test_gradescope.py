@@ -74,8 +74,9 @@ def assert_not_graded(page, status, why):
 def test_the_image_has_python_3_10_the_pinned_packages_and_no_heldout(image):
     assert image.python("-V").stdout.startswith("Python 3.10.")
     pins = (image.source / "requirements.txt").read_text().splitlines()[1:]
-    freeze = [sys.executable, "-m", "pip", "--python", image.root / "venv/bin/python", "freeze"]
-    assert sorted(subprocess.check_output(freeze, text=True).split()) == sorted(pins)
+    listing = "from importlib.metadata import distributions\n"
+    listing += "for each in distributions(): print(f'{each.name}=={each.version}')"
+    assert sorted(image.python("-I", "-c", listing).stdout.split()) == sorted(pins)
     assert "No module named 'heldout'" in image.python("-I", "-c", "import heldout").stderr
 
 

@@ -35,9 +35,10 @@ class UnixUser:
         drop = ["setpriv", f"--reuid={uid}", f"--regid={gid}", "--clear-groups"]
         drop += ["--inh-caps=-all", "--bounding-set=-all", "--no-new-privs"]
         script = _mounts(machine / f"{name}.passwd", needed, Path(tempfile.mkdtemp(dir=machine)))
+        inherited = {name: os.environ[name] for name in ("PATH", "PYTHONPATH")}
         self._shell = subprocess.Popen(
             ["unshare", "--mount", "sh", "-ec", script, "sh", *drop, sys.executable, __file__],
-            env={"HOME": str(self.home), "PATH": os.environ["PATH"], "LANG": "C.UTF-8"},
+            env={"HOME": str(self.home), "LANG": "C.UTF-8"} | inherited,
             cwd=self.home,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
