@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import shutil
 import subprocess
 import sys
@@ -17,6 +18,7 @@ from heldout.insight.similar import Entry, similar_pairs
 from heldout.web.app import create_app
 from heldout.web.site import open_site
 from tests.support import (
+    answers_from,
     contents,
     frozen,
     right_answers,
@@ -70,7 +72,9 @@ def graded(runner, tmp_path_factory):
     files = {f"honest{n}": work(n) for n in range(12)} | {
         "same1": work("same"),
         "same2": work("same"),
-        "code1": work("code1", sample_complexity=ODD),
+        "code1": work(
+            "code1", sample_complexity=ODD, **answers_from("alternatives", "erm_with_loops")
+        ),
         "code2": work("code2", sample_complexity=disguise(ODD, TASKS, random.Random(1))),
         "wrong1": work("wrong1", hoeffding_bound=WRONG),
         "wrong2": work("wrong2", hoeffding_bound=WRONG_TOO),
@@ -130,8 +134,15 @@ def test_a_chinese_starter_and_its_prompts_are_nobodys_words_but_its_model_answe
     quoted = {item: prompts[item].text for item in WRITTEN}
     changes = [quoted | {"tweak": f"{n}\n\n{quoted['tweak']}"} for n in range(2)]
     changes += [quoted | {"tweak": right_answers("hw3", "zh")["tweak"]}]
-    files = {f"zh{n}.ipynb": submission(language="zh", **own) for n, own in enumerate(changes)}
-    Class().hand_in("in", files | {f"honest{n}.ipynb": work(n) for n in range(4)})
+    # The reference's comments are in no starter, so sharing them would rightly be noticed.
+    zh, en = (
+        {task: re.sub(" *#.*", "", right_answers("hw3", language)[task]) for task in TASKS}
+        for language in ("zh", "en")
+    )
+    files = {
+        f"zh{n}.ipynb": submission(language="zh", **zh, **own) for n, own in enumerate(changes)
+    }
+    Class().hand_in("in", files | {f"honest{n}.ipynb": work(n, **en) for n in range(4)})
     assert list(pairs("out")) == [("zh2", "(reference)")]
 
 
