@@ -92,7 +92,7 @@ def pseudo(text):
 def translate_into_french(root):
     started = run(root, "translate", "demo", "fr")
     assert started.exit_code == 0 and "is not translated" in started.output
-    assert "run: heldout messages fr" in started.output
+    assert "run: heldout messages fr, and fill in" in started.output
     assert run(root, "translate", "demo", "fr", "--done").exit_code == 1
     folder = Course(root).assignment("demo").in_language("fr")
     for path in folder.prose.glob("*.md"):

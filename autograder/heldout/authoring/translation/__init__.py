@@ -66,8 +66,8 @@ def engine_gaps(folder: Folder) -> list[str]:
     """A line, if the kit and the feedback would speak English to its students."""
     known = folder.catalogue.entries
     missing = sum(forms(message)[0] not in known for message in engine_messages())
-    command = f"heldout messages {folder.language}"
-    return [f"{missing} of heldout's own messages are in English; run: {command}"] * bool(missing)
+    remedy = f"run: heldout messages {folder.language}, and fill in the file that it names"
+    return [f"{missing} of heldout's own messages are in English; {remedy}"] * bool(missing)
 
 
 def update_translation(folder: Folder, suite: Suite) -> list[Path]:
