@@ -4,7 +4,9 @@ import ast
 import doctest
 import importlib
 import re
+import shutil
 from collections import Counter
+from contextlib import closing
 
 import nbformat
 import psutil
@@ -14,7 +16,7 @@ from heldout.authoring.publish import execute, solved_notebook
 from heldout.authoring.starter import kit_source, starter_files
 from heldout.course.modules import Modules
 from heldout.course.names import names_bound
-from tests.kit.kernel import text_of
+from tests.kit.kernel import Kernel, text_of
 from tests.support import ASSIGNMENTS, frozen, heldout, lost, submission
 
 each = pytest.mark.parametrize("name", ASSIGNMENTS)
@@ -37,6 +39,12 @@ def forgetting_find(*arguments):
 
 kit.lab_wording, kit._find = noting_wording, forgetting_find
 """
+
+
+@pytest.fixture(scope="module")
+def kernel():
+    with closing(Kernel()) as started:
+        yield started
 
 
 def printed(notebook):
@@ -111,18 +119,18 @@ def test_the_solved_notebook_runs_in_a_real_kernel(name):
 
 
 @each
-def test_the_untouched_starter_runs_and_says_what_it_waits_for(name):
-    files = starter_files(frozen(name).folder, frozen(name).suite)
-    starter = nbformat.reads(files[f"{name}.ipynb"].decode(), 4)
+def test_the_untouched_starter_runs_and_says_what_it_waits_for(kernel, name, tmp_path):
+    shutil.copytree(frozen(name).folder.starter, tmp_path, dirs_exist_ok=True)
+    starter = nbformat.read(tmp_path / f"{name}.ipynb", 4)
     nbformat.validate(starter)
-    ran = execute(starter, files)
-    first, *_, last = printed(ran)
-    assert first.startswith("Ready") and last.startswith("NOT READY")
-    for cell in ran.cells:
-        if cell.cell_type == "code" and re.search(
-            r"kit\.(check|selfcheck|experiment)", cell.source
-        ):
-            assert text_of(cell.outputs).startswith("WAITING") or not needs_work(cell, name)
+    kernel.restart_in(tmp_path)
+    texts = []
+    for cell in (cell for cell in starter.cells if cell.cell_type == "code"):
+        texts.append(kernel.run(cell.source))
+        assert kernel.succeeded, texts[-1]
+        if re.search(r"kit\.(check|selfcheck|experiment)", cell.source):
+            assert texts[-1].startswith("WAITING") or not needs_work(cell, name)
+    assert texts[0].startswith("Ready") and texts[-1].startswith("NOT READY")
 
 
 @each
