@@ -30,10 +30,14 @@ def first_astray(material: Material, student: Solution, trace: Trace | None) -> 
     donors = nearest(student, material.donors, _COMPARED)
     with material.bench(material.cases, material.probe) as bench:
         watched = [bench.watch(text_of(donor.lines), trace.case) for donor in donors]
-    right = {event.mark for events in watched for event in events}
+    right = {event.fingerprint for events in watched for event in events}
     twins = {name for donor in donors for name in _twins(student, donor)}
     for event in trace.events:
-        if event.name in twins and event.mark not in right and 0 < event.line < len(student.lines):
+        if (
+            event.name in twins
+            and event.fingerprint not in right
+            and 0 < event.line < len(student.lines)
+        ):
             return event.line
     return trace.result.line - 1 if 0 < trace.result.line <= len(student.lines) else None
 

@@ -48,7 +48,7 @@ class Result:
     passed: bool = False
     nearness: float = 0.0  # to passing, from 0 to 1
     line: int = 0  # where it raised, from 1
-    marks: frozenset[int] = frozenset()  # of its variables as it ended
+    fingerprints: frozenset[int] = frozenset()  # of its variables as it ended
     number: int = -1  # equal for equal outcomes
 
 
@@ -58,20 +58,20 @@ class Event:
 
     line: int  # from 0
     name: str
-    mark: int
+    fingerprint: int
 
 
 _BROKE = Result("crashed")
 
 
 def open_process(
-    frozen: FrozenAssignment, runner: Runner, statements: list[Source], borrowed: Collection[str]
+    frozen: FrozenAssignment, runner: Runner, statements: list[Source], stood_in: Collection[str]
 ) -> Process:
-    """The reference answers calls to the tasks `borrowed`, from a process of its own."""
+    """The reference answers calls to the tasks `stood_in`, from a process of its own."""
     seconds = frozen.needs.limits.statement_seconds
-    program = Program(statements, list(borrowed), {}, frozen.lab, frozen.data, seconds)
-    examples = {name: frozen.examples[name] for name in borrowed}
-    return Process(runner, program, (), StandIns(frozen.reference, examples) if borrowed else None)
+    program = Program(statements, list(stood_in), {}, frozen.lab, frozen.data, seconds)
+    examples = {name: frozen.examples[name] for name in stood_in}
+    return Process(runner, program, (), StandIns(frozen.reference, examples) if stood_in else None)
 
 
 def tasks_called(frozen: FrozenAssignment, task: str, texts: Collection[str]) -> list[str]:
@@ -132,7 +132,10 @@ class Bench:
         self.work += 20 * _WORK_AN_OUTCOME
         try:
             reply = self._ask("watch", source, case, self.limits[case])
-            return [Event(int(line) - 1, str(name), int(mark)) for line, name, mark in reply]
+            return [
+                Event(int(line) - 1, str(name), int(fingerprint))
+                for line, name, fingerprint in reply
+            ]
         except (TypeError, ValueError, OverflowError):
             self._restart()
             return []
@@ -168,7 +171,9 @@ class Bench:
             self._restart()
         return results
 
-    def _judged(self, place: int, kind: str, value: Any, line: int, marks: list[int]) -> Result:
+    def _judged(
+        self, place: int, kind: str, value: Any, line: int, fingerprints: list[int]
+    ) -> Result:
         case = self.cases[place]
         if kind == "returned" and _is_exactly(case.expected, value) and not case.raises:
             passed = True
@@ -178,7 +183,9 @@ class Bench:
             near = 0.15 if value is None else 0.2 + 0.5 * _nearness(case.expected, value)
         else:
             near = 1.0 if passed else 0.05 * (kind in ("raised", "out of time", "not plain"))
-        return Result(str(kind), passed, near, int(line), frozenset(marks), next(self._numbers))
+        return Result(
+            str(kind), passed, near, int(line), frozenset(fingerprints), next(self._numbers)
+        )
 
 
 def has_arrays(case: Case) -> bool:

@@ -33,7 +33,7 @@ class Solution:
     task: str
     lines: Lines
     origin: Origin = "none"
-    # The marks of the values that each variable takes, on one case that is the same for all.
+    # The fingerprints of the values that each variable takes, on one case that is the same for all.
     values: Mapping[str, frozenset[int]] = field(default_factory=dict)
 
     @cached_property
@@ -80,8 +80,10 @@ class Solution:
     def watched(self, events: Iterable[Event]) -> "Solution":
         values: dict[str, set[int]] = defaultdict(set)
         for event in events:
-            values[event.name].add(event.mark)
-        return replace(self, values={name: frozenset(marks) for name, marks in values.items()})
+            values[event.name].add(event.fingerprint)
+        return replace(
+            self, values={name: frozenset(fingerprints) for name, fingerprints in values.items()}
+        )
 
 
 def _numbered(items: Iterable[object]) -> frozenset[tuple[object, int]]:

@@ -16,6 +16,7 @@ from heldout.insight.repair.differences import align, match_lines, size_of
 from heldout.insight.repair.donors import Solution, translated
 from heldout.insight.repair.lines import (
     EXITS,
+    WORD,
     Lines,
     block_end,
     bound_by,
@@ -66,7 +67,10 @@ class Editor:
         has_reals = any(isinstance(v, (float, np.ndarray)) for v in (example.expected, *given))
         self._kinds = has_arrays(example), has_reals
         self._tables = [n for n, v in zip(student.parameters, given) if getattr(v, "ndim", 0) == 2]
-        kinds = {name: {mark % 2 for mark in marks} for name, marks in student.values.items()}
+        kinds = {
+            name: {fingerprint % 2 for fingerprint in fingerprints}
+            for name, fingerprints in student.values.items()
+        }
         self._single = frozenset(name for name in kinds if kinds[name] == {0})
         self._many = frozenset(name for name in kinds if kinds[name] == {1})
         self._stocks: dict[str, Stock] = {}
@@ -110,6 +114,7 @@ class Editor:
                 if is_head(head) and places:
                     found += self._insertions(lines, sorted({start, *places}), scope)
                     found += _renamings(lines, start, stop)
+                    found += _forgotten_updates(lines, start, stop)
         self.made += len(found) // 8
         return sorted(found, key=lambda edit: edit.odds)
 
@@ -151,6 +156,7 @@ class Editor:
         if depth:
             yield from _removals(lines, place)
             yield from _repeated(lines, place, self._rewrites(code, scope))
+            yield from _repeated_word(lines, place, self._rewrites(code, scope))
 
     def _rewrites(self, code: str, scope: Scope) -> list[tuple[float, float, str, Origin]]:
         if (scope, code) not in self._rewritten:
@@ -229,6 +235,18 @@ def _common_statements(scope: Scope) -> Iterator[tuple[str, float]]:
             yield from [(f"return len({name})", 2), (f"{name}.reverse()", 3)]
 
 
+def _forgotten_updates(lines: Lines, start: int, stop: int) -> Iterator[Edit]:
+    """A variable that is set before a loop and only read in it may be meant to follow another."""
+    for place in range(start + 1, stop):
+        if lines[place][1].startswith(("for ", "while ")):
+            end = block_end(lines, place)
+            inner = variables(lines[place:end])
+            read = {name for _, code in lines[place:end] for name in names_in(code)}
+            for name in variables(lines[start + 1 : place]):
+                for other in inner if name in read and name not in inner else ():
+                    yield Edit(1, 3, end, end, ((lines[place][0] + 1, f"{name} = {other}"),))
+
+
 def _removals(lines: Lines, place: int) -> Iterator[Edit]:
     (depth, code), stop = lines[place], block_end(lines, place)
     cost = sum(removal_price(text) for _, text in lines[place:stop])
@@ -271,7 +289,7 @@ def _moves(lines: Lines, place: int) -> Iterator[Edit]:
             yield Edit(1 + abs(spot - place) / 5, cost, 0, len(lines), moved)
             if len(block) == 1 and isinstance(part_of(code).node, ast.Assign):  # to set it again
                 at = spot if spot < place else spot + 1
-                yield Edit(3, size_of(code), at, at, ((new, code),))
+                yield Edit(1.5 if new > depth else 3, size_of(code), at, at, ((new, code),))
 
 
 def _tests_in_other_order(lines: Lines, place: int, second: int) -> Iterator[Edit]:
@@ -298,6 +316,24 @@ def _repeated(
             if new.startswith(before) and new.endswith(after):
                 middle = new[len(before) : len(new) - len(after)].replace("\\", r"\\")
                 changed = tuple((depth, pattern.sub(middle, code)) for depth, code in lines)
+                yield Edit(odds + 0.8, cost * count, 0, len(lines), changed, origin)
+
+
+def _repeated_word(
+    lines: Lines, place: int, rewritten: list[tuple[float, float, str, Origin]]
+) -> Iterator[Edit]:
+    """The same for one number or name, wherever it follows the same word."""
+    found = list(WORD.finditer(lines[place][1]))
+    old, whole = [word[0] for word in found], "\n".join(code for _, code in lines)
+    for odds, cost, text, origin in rewritten[:300]:
+        new = words(text)
+        changes = [n for n, (a, b) in enumerate(zip(old, new)) if a != b]
+        if len(old) == len(new) and len(changes) == 1 and (at := changes[0]):
+            lead = lines[place][1][found[at - 1].start() : found[at].start()]
+            pattern = re.compile(rf"(?<={re.escape(lead)}){re.escape(old[at])}(?![\w.])")
+            if (count := len(pattern.findall(whole))) > 1:
+                word = new[at].replace("\\", r"\\")
+                changed = tuple((depth, pattern.sub(word, code)) for depth, code in lines)
                 yield Edit(odds + 0.8, cost * count, 0, len(lines), changed, origin)
 
 

@@ -25,7 +25,7 @@ _INNERMOST = re.compile(f"{_OPEN}([^{_OPEN}{_CLOSE}]*){_CLOSE}")
 
 def rewritten(source: str, repaired: Lines) -> str:
     for split in (False, True):
-        text = _Writer(source, split).write(repaired)
+        text = _Splicer(source, split).write(repaired)
         if parse(text) and lines_of(text) == repaired:
             return text
     return text_of(repaired) + "\n"
@@ -58,7 +58,7 @@ def _with_words_swapped(text: str, wanted: str) -> str:
     return text
 
 
-class _Writer:
+class _Splicer:
     """With `split`, statements that share a line, as in `if a: b`, each get one of their own."""
 
     def __init__(self, source: str, split: bool) -> None:

@@ -194,13 +194,13 @@ def _cut(source: str) -> Iterator[Written]:
         depth += (kind == tokenize.INDENT) - (kind == tokenize.DEDENT)
         if kind in (tokenize.INDENT, tokenize.DEDENT, tokenize.COMMENT, tokenize.NL):
             continue
-        mark = text if kind == tokenize.OP else ""
-        brackets += (mark in ("(", "[", "{")) - (mark in (")", "]", "}"))
-        is_over = kind in (tokenize.NEWLINE, tokenize.ENDMARKER) or mark == ";"
+        sign = text if kind == tokenize.OP else ""
+        brackets += (sign in ("(", "[", "{")) - (sign in (")", "]", "}"))
+        is_over = kind in (tokenize.NEWLINE, tokenize.ENDMARKER) or sign == ";"
         if not is_over:
             start = start if first else starts[begins[0] - 1] + begins[1]
             first, end = first or text, starts[ends[0] - 1] + ends[1]
-        opens = mark == ":" and not brackets and first in _HEADS
+        opens = sign == ":" and not brackets and first in _HEADS
         if first and (is_over or opens):
             yield Written(depth + inline, spelled(source[start:end]), start, end)
             first = ""

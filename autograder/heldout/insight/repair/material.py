@@ -49,8 +49,8 @@ class Material:
         sources: list[tuple[str, Origin]] = list(_authors_solutions(frozen, task.name))
         sources += [(source, "classmate") for source in sorted(set(classmates))]
         donors = distinct_solutions(task.name, sources)[:MAX_DONORS]
-        self.borrowed = tasks_called(frozen, task.name, [text_of(d.lines) for d in donors])
-        self.borrowed += [n for g in task.groups for n in g.uses if n != task.name]
+        self.stood_in = tasks_called(frozen, task.name, [text_of(d.lines) for d in donors])
+        self.stood_in += [n for g in task.groups for n in g.uses if n != task.name]
         given = task.examples + task.hidden
         fresh = _unlike(given, [c for n in range(2 * DRAWS) for c in redraw(task.name, f"r{n}")])
         if len(fresh) < 2 * DRAWS:
@@ -64,7 +64,7 @@ class Material:
     def bench(self, cases: Sequence[Case], probe: Source | None = None) -> Iterator[Bench]:
         """For right solutions. A student's code never runs in the same process as they do."""
         statements = [probe or probe_statement(self.task.name, cases)]
-        with open_process(self._frozen, self._runner, statements, self.borrowed) as process:
+        with open_process(self._frozen, self._runner, statements, self.stood_in) as process:
             yield Bench(process, cases, [_DONOR_STEPS] * len(cases))
 
     def _derived(self, given: list[Case], voters: list[Solution]) -> list[Case]:
@@ -126,13 +126,15 @@ class Material:
         plain = [place for place in self.given if not self.cases[place].call.experiment]
         self.telling = plain[len(plain) // 3] if plain else 0
         plain = [place for place in plain if self.effort[place] < 6 * self.effort[plain[0]]]
-        self.marks: dict[int, set[int]] = {place: set() for place in plain}
+        self.fingerprints: dict[int, set[int]] = {place: set() for place in plain}
         with self.bench(self.cases, self.probe) as bench:
             for number, donor in enumerate(self.donors if self.cases else []):
                 text = text_of(donor.lines)
                 self.donors[number] = donor.watched(bench.watch(text, self.telling))
                 for place in plain if bench.has_arrays and number < _WATCHED_DONORS else ():
-                    self.marks[place].update(event.mark for event in bench.watch(text, place))
+                    self.fingerprints[place].update(
+                        event.fingerprint for event in bench.watch(text, place)
+                    )
 
 
 def _authors_solutions(frozen: FrozenAssignment, task: str) -> Iterator[tuple[str, Origin]]:
@@ -140,8 +142,8 @@ def _authors_solutions(frozen: FrozenAssignment, task: str) -> Iterator[tuple[st
     yield standalone(folder.course, folder.reference, [task], frozen.tasks), "reference"
     path = folder.path / "alternatives.py"
     for node in ast.parse(read_source(path)).body:
-        marks = map(ast.unparse, getattr(node, "decorator_list", []))
-        if isinstance(node, DEFINITIONS) and f"alternative({task!r})" in marks:
+        decorators = map(ast.unparse, getattr(node, "decorator_list", []))
+        if isinstance(node, DEFINITIONS) and f"alternative({task!r})" in decorators:
             code = standalone(folder.course, path, [node.name], frozen.tasks)
             yield re.sub(rf"(?<![\w.]){node.name}\b", task, code), "alternative"
 

@@ -12,17 +12,23 @@ from heldout.insight.repair.lines import (
     Lines,
     block_end,
     bound_by,
+    functions,
     is_head,
     names_in,
     parents,
     part_of,
+    spelled,
     words,
 )
 
 # Changing this many parts is small, however short the function is.
 ALWAYS_SMALL = 8
+# Past this `price` it is a rewrite, however long the function is, and hides the mistake.
+HIGHEST_PRICE = 30
 
+_IDLE = 8  # added for code that is kept, but made to do nothing
 _NO_EFFECT = re.compile(r"( [-+] 0| (\*\*?|/) 1|\b1 \*)(?![\w.*])|\b0 [+*] ")
+_TWO_SIGNS = re.compile(r" [-+] -\d")  # as in `n - -1`, for `n + 1`
 _BY_ITSELF = re.compile(r"(?<![\w.])(\w+) [-*/] \1(?![\w.(\[])")
 
 
@@ -33,8 +39,11 @@ def labels_of(lines: Lines) -> list[str]:
 def is_small(old: Lines, new: Lines) -> bool:
     """Whether half of the student's code stays in use, and is half of the repaired code.
 
-    So a solution that is pasted in above the student's, and returns first, is not small.
+    So a solution that is pasted in above the student's, and returns first, is not small. Nor is
+    one that brings a function of its own, or that gives a reader too much to take in.
     """
+    if len(functions(new)) > len(functions(old)) or price(old, new) > HIGHEST_PRICE:
+        return False
     unused = _unused(new)
     idle = {new[place][1] for place in unused}
     never_used = idle & {old[place][1] for place in _unused(old)}
@@ -74,6 +83,8 @@ def removal_price(code: str) -> float:
 
 def _change_price(old: str, new: str) -> float:
     """Leaving a part out is easier to follow than bringing one in."""
+    if _constant_calls(new) > _constant_calls(old) and size_of(new) <= size_of(old):
+        return _IDLE + line_cost(old, new)
     if words(old) == words(new):  # only a bracket has moved
         return 1.0
     if sorted(words(old)) == sorted(words(new)):  # the same parts, in another order or grouping
@@ -81,13 +92,37 @@ def _change_price(old: str, new: str) -> float:
     cost, shrinking = line_cost(old, new), max(0, size_of(old) - size_of(new))
     is_idle = len(_NO_EFFECT.findall(new)) > len(_NO_EFFECT.findall(old)) or _is_foregone(new)
     is_idle |= len(_BY_ITSELF.findall(new)) > len(_BY_ITSELF.findall(old))
+    is_idle |= len(_TWO_SIGNS.findall(new)) > len(_TWO_SIGNS.findall(old))
     is_idle |= old.startswith(DEFINING) and bound_by(old) != bound_by(new)
+    if not is_idle and _is_unwrapped(old, new):
+        return 2.0
     is_other = part_of(old).label != part_of(new).label
-    return 0.5 + cost - 0.4 * shrinking + is_other / 2 + 8 * is_idle
+    return 0.5 + cost - 0.4 * shrinking + is_other / 2 + _IDLE * is_idle
+
+
+def _is_unwrapped(old: str, new: str) -> bool:
+    """Whether one call is gone, and its first argument stands in its place."""
+    calls = (part for part in part_of(old).walk() if isinstance(part.node, ast.Call))
+    return any(
+        spelled(old[: call.start] + call.children[1].operand + old[call.end :]) == new
+        for call in calls
+        if call.children[2:]
+    )
+
+
+def _constant_calls(code: str) -> int:
+    """Such as `np.clip(1, 0, 1)`, which is a way to switch a call off and still keep it."""
+    calls = (part for part in part_of(code).walk() if isinstance(part.node, ast.Call))
+    arguments = ([child.node for child in call.children[1:]] for call in calls)
+    return sum(len(a) > 1 and all(isinstance(n, ast.Constant) for n in a) for a in arguments)
 
 
 def _is_foregone(code: str) -> bool:
     match part_of(code).node:
+        case ast.For(iter=ast.Tuple([_]) | ast.List([_])):
+            return True
+        case ast.For(iter=ast.Call(args=[ast.Tuple([_]) | ast.List([_])])):
+            return True
         case ast.If(ast.Constant() | ast.Call(ast.Name(), [ast.Constant()])):
             return True
         case ast.Assign([ast.Name(a)], ast.Name(b)) | ast.For(ast.Name(a), ast.Name(b)):

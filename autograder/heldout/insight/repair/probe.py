@@ -67,7 +67,7 @@ class Probe:
         """For each source in turn, the number of each case's outcome and the steps that it took.
 
         Then come the outcomes that are new, and whether a candidate got stuck. With `look`, an
-        outcome includes marks of the function's variables as it ended.
+        outcome includes fingerprints of the function's variables as it ended.
         """
         rows: list[list[int]] = []
         new: list[Any] = []
@@ -78,12 +78,12 @@ class Probe:
             for case, limit in zip(cases, limits):
                 self._steps, self._last = 0, None
                 key, finish = (refusal.encode(), None) if refusal else self._try(case, limit)
-                marks = _marks_in(self._last if look else None)
-                key += repr(marks).encode() if marks else b""
+                fingerprints = _fingerprints_in(self._last if look else None)
+                key += repr(fingerprints).encode() if fingerprints else b""
                 if (case, key) not in self._numbers:
                     self._numbers[case, key] = len(self._numbers)
                     outcome = finish() if finish else Outcome(refusal)
-                    new.append([case, outcome.kind, outcome.value, outcome.line, marks])
+                    new.append([case, outcome.kind, outcome.value, outcome.line, fingerprints])
                     sent += len(key) + 20
                 rows[-1] += self._numbers[case, key], self._steps
                 steps += self._steps
@@ -95,7 +95,7 @@ class Probe:
         return [rows, new, self._stuck]
 
     def watch(self, source: str, case: int, limit: int) -> list[list[Any]]:
-        """The lines that ran, in order, each with a variable that it changed and its new mark."""
+        """The lines that ran, in order, each with a variable that it set, and its fingerprint."""
         events: list[list[Any]] = []
         seen: dict[FrameType, tuple[int, dict[str, int]]] = {}
 
@@ -104,10 +104,10 @@ class Probe:
             if len(events) > _MAX_WATCHED:
                 lines.add(frame.f_lineno)
                 return
-            now = {name: _mark(held) for name, held in frame.f_locals.items()}
+            now = {name: _fingerprint(held) for name, held in frame.f_locals.items()}
             events.extend([line, name, now[name]] for name in now if before.get(name) != now[name])
             if event == "return" and frame.f_code.co_name[0] != "<":
-                events.append([line, "return", _mark(value)])
+                events.append([line, "return", _fingerprint(value)])
             seen[frame] = frame.f_lineno, now
             lines.add(frame.f_lineno)
 
@@ -253,11 +253,11 @@ def _names_in(code: CodeType) -> Iterator[str]:
             yield from _names_in(constant)
 
 
-def _marks_in(frame: FrameType | None) -> list[int]:
-    return [_mark(value) for value in frame.f_locals.values()] if frame else []
+def _fingerprints_in(frame: FrameType | None) -> list[int]:
+    return [_fingerprint(value) for value in frame.f_locals.values()] if frame else []
 
 
-def _mark(value: Any) -> int:
+def _fingerprint(value: Any) -> int:
     """Equal for values that agree to six digits. It is odd only for arrays and lists."""
     is_many = isinstance(value, (list, tuple, set, dict)) or bool(getattr(value, "ndim", 0))
     try:
@@ -267,7 +267,7 @@ def _mark(value: Any) -> int:
         elif isinstance(value, (int, float, np.number)):
             text = f"{value:.6g}"
         elif isinstance(value, (list, tuple)):
-            text = repr([_mark(item) for item in value[:20] if item is not value])
+            text = repr([_fingerprint(item) for item in value[:20] if item is not value])
         else:
             text = value[:200] if isinstance(value, str) else type(value).__name__
     except (OverflowError, RecursionError):

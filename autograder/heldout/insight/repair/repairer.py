@@ -20,14 +20,14 @@ from heldout.insight.repair.material import Material, Redraw
 from heldout.insight.repair.model import Change, Problem, Repair
 from heldout.insight.repair.price import labels_of
 from heldout.insight.repair.search import Found, Search
-from heldout.insight.repair.syntax import readings
+from heldout.insight.repair.syntax import parsable_versions
 from heldout.notebook.program import compiled
 from heldout.runner.process import Process, Source
 from heldout.runner.session import Runner
 from heldout.values.case import Case
 
 # Goes up when the search changes, so that stored repairs can be looked for again.
-SEARCH_VERSION = 2
+SEARCH_VERSION = 3
 
 __all__ = ["SEARCH_VERSION", "Redraw", "Repairer"]
 
@@ -85,17 +85,17 @@ class Repairer:
     def _process(self, problem: Problem, source: str, statements: list[Source]) -> Process:
         """The reference stands in for the other tasks, unless the student's own are given."""
         code = f"{problem.setup}\n{source}"
-        wanted = self._material(problem.task).borrowed
+        wanted = self._material(problem.task).stood_in
         wanted = wanted + tasks_called(self._frozen, problem.task, [code])
         own = {name for node in _nodes(code) for name in names_bound(node)}
-        borrowed = [name for name in dict.fromkeys(wanted) if name not in own]
+        stood_in = [name for name in dict.fromkeys(wanted) if name not in own]
         # Either may need the other to have run first, so the source comes before and after.
         first = _statements(source) if problem.setup else []
         statements = [*first, *_statements(problem.setup), *statements]
-        return open_process(self._frozen, self._runner, statements, borrowed)
+        return open_process(self._frozen, self._runner, statements, stood_in)
 
     def _repair(self, problem: Problem) -> Repair:
-        material, versions = self._material(problem.task), readings(problem.source)
+        material, versions = self._material(problem.task), parsable_versions(problem.source)
         if not versions or not material.cases:
             return Repair(problem.source)
         for source, slips in versions:

@@ -69,7 +69,7 @@ _KEYWORDS = {
     "std var": ("ddof=1",),
     "argsort": ("kind='stable'",),
     "sort sorted": ("reverse=True",),
-    "array asarray zeros_like ones_like empty_like full zeros": ("dtype=float",),
+    "array asarray full zeros": ("dtype=float",),
 }
 _MODULES = ("np", "math", "np.linalg")
 _LOOSE = (ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.Compare, ast.IfExp, ast.Attribute, ast.Subscript)
@@ -174,6 +174,8 @@ def _of_part(part: Part, parent: Part, scope: Scope) -> Iterator[Guess]:
         close = difflib.get_close_matches(node.id, scope.names, 1) if is_unknown else []
         yield from ((name, 0 if name in close else 1) for name in scope.names)
         yield from ((number, 2) for number in ("0", "1"))
+        if node.id in scope.single:  # one count taken for another
+            yield from ((f"len({name})", 0.8) for name in scope.names if name in scope.many)
     elif isinstance(node, ast.Constant):
         yield from _of_constant(node.value, scope)
     else:
@@ -261,6 +263,10 @@ def _regrouped(part: Part, sign: str) -> Iterator[Guess]:
     if isinstance(left.node, ast.BinOp):
         first, second = (child.operand for child in left.children)
         yield f"{first} {_SIGNS[type(left.node.op)]} ({second} {sign} {right.operand})", 0.2
+        last = left.children[1]
+        if isinstance(last.node, ast.BinOp):  # as in a * b ** 1 / 2
+            inner = last.filled({1: f"({last.children[1].operand} {sign} {right.operand})"})
+            yield left.filled({1: f"({inner})"}), 0.4
     yield f"{left.text} {sign} {right.operand}", 0.7
     yield f"{left.operand} {sign} {right.text}", 0.7
 
@@ -311,6 +317,11 @@ def _of_call(part: Part, scope: Scope) -> Iterator[Guess]:
     for names, keywords in _KEYWORDS.items():
         if callee.rpartition(".")[2] in names.split():
             yield from ((_with_keyword(part, keyword), 0.5) for keyword in keywords)
+    if callee.endswith("_like"):  # of whole numbers, it drops every fraction put into it
+        yield _with_keyword(part, "dtype=float"), -0.8
+    if callee == "np.mean" and len(arguments) == 1:
+        weights = (name for name in scope.names if name in scope.many)
+        yield from ((f"np.average({arguments[0]}, weights={name})", 0.8) for name in weights)
     if not part.node.keywords and len(arguments) < 4:
         for extra, place in itertools.product(("1", "0", "-1", *scope.names), {0, len(arguments)}):
             more = ", ".join([*arguments[:place], extra, *arguments[place:]])
@@ -327,6 +338,15 @@ def _of_call(part: Part, scope: Scope) -> Iterator[Guess]:
                 yield inner.filled({spot: part.filled({place: child.text})}), 1
 
 
+def _same_rows(call: Part, stock: Stock) -> Iterator[tuple[str, float, Origin]]:
+    """Two arguments that go together need the same index, as in `f(X[:m], y[:m])`."""
+    names = [n for n, child in enumerate(call.children) if n and isinstance(child.node, ast.Name)]
+    for frame, origin in stock.frames.items():
+        for pair in itertools.pairwise(names) if frame.text.startswith(f"{HOLE}[") else ():
+            indexed = {n: frame.text.replace(HOLE, call.children[n].text) for n in pair}
+            yield call.filled(indexed), 0.8, origin
+
+
 def _borrowed(part: Part, parent: Part, stock: Stock) -> Iterator[tuple[str, float, Origin]]:
     if _is_callee(part, parent):
         yield from ((callee, 1.5, origin) for callee, origin in stock.callees.items())
@@ -334,6 +354,7 @@ def _borrowed(part: Part, parent: Part, stock: Stock) -> Iterator[tuple[str, flo
         for (function, keyword), origin in stock.keywords.items():
             if function == part.children[0].text.rpartition(".")[2]:
                 yield _with_keyword(part, keyword), 0.6, origin
+        yield from _same_rows(part, stock)
     if not _is_value(part, parent):
         return
     labels, is_whole = set(part.labels), isinstance(parent.node, ast.stmt)

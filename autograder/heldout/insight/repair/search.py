@@ -19,7 +19,7 @@ from heldout.insight.repair.edits import Edit, Editor
 from heldout.insight.repair.lines import Lines, functions, respelled, text_of
 from heldout.insight.repair.material import Material
 from heldout.insight.repair.model import Origin
-from heldout.insight.repair.price import is_small, labels_of, price
+from heldout.insight.repair.price import HIGHEST_PRICE, is_small, labels_of, price
 from heldout.insight.repair.stock import least_secret, most_secret, pairs_in
 
 # In the units of `Bench.work`. Once there is a repair, the work allowed depends on its cost.
@@ -69,6 +69,7 @@ class Search:
         self._behaviours: dict[tuple[int, ...], float] = {}  # the best promise of each
         self._arrivals = itertools.count()
         self._size = len(labels_of(lines))
+        self._ceiling = min(max(self._size, 12), HIGHEST_PRICE + 3)  # of a repair's cost
         self._in_use = 0  # how many of the cases, from the quickest
         bench.most_work = 1.5 * MOST_WORK
         self._set_limits()
@@ -133,7 +134,7 @@ class Search:
     @property
     def _bound(self) -> float:
         """A repair must cost less than this to be of use."""
-        return min((found.cost for found in self.found), default=max(self._size, 12))
+        return min((found.cost for found in self.found), default=self._ceiling)
 
     @property
     def _allowed(self) -> float:
@@ -241,7 +242,7 @@ class Search:
 
     def _merit(self, result: Result, case: int) -> float:
         """Getting further before an error counts, and so does a value that right solutions have."""
-        agreeing = len(result.marks & self._material.marks.get(case, set()))
+        agreeing = len(result.fingerprints & self._material.fingerprints.get(case, set()))
         return result.nearness + 0.1 * result.line / len(self._lines) + 0.08 * agreeing
 
     def _offer(self, versions: list[tuple[Lines, Origin]]) -> None:

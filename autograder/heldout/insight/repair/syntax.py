@@ -1,4 +1,4 @@
-"""Mending source that is not Python, one mark at a time, near where the parser gave up."""
+"""Mending source that is not Python, one character at a time, near where the parser gave up."""
 
 import ast
 import re
@@ -9,7 +9,7 @@ from heldout.insight.repair.model import Change
 from heldout.supported.characters import PLAIN_FOR
 
 _MOST_SLIPS = 4
-_MOST_READINGS = 12
+_MOST_VERSIONS = 12
 _MOST_PARSES = 3000
 _TOKEN = re.compile(r"\w+|\s+|[<>=!]=|=[<>]|&&|\|\||\+\+|.")
 _MEANT = {
@@ -30,18 +30,18 @@ _MEANT = {
     "\u00a0": [" "],
 }
 
-Reading = tuple[str, list[Change]]
+Mended = tuple[str, list[Change]]
 
 
-def readings(source: str) -> list[Reading]:
+def parsable_versions(source: str) -> list[Mended]:
     """The versions of `source` that parse after the fewest changes. It is its own, if it does."""
-    pending: list[Reading] = [(source, [])]
+    pending: list[Mended] = [(source, [])]
     parses = 0
     for _ in range(_MOST_SLIPS + 1):
         faults = [_fault(text) for text, _ in pending]
         if None in faults:
-            return [reading for reading, at in zip(pending, faults) if not at][:_MOST_READINGS]
-        further: list[tuple[tuple[int, int], Reading]] = []
+            return [version for version, at in zip(pending, faults) if not at][:_MOST_VERSIONS]
+        further: list[tuple[tuple[int, int], Mended]] = []
         for (text, changes), fault in zip(pending, faults):
             assert fault
             for changed, change in _mended(text, fault[0]):
@@ -49,7 +49,7 @@ def readings(source: str) -> list[Reading]:
                 if parses < _MOST_PARSES and (at := _fault(changed) or (len(text), 0)) > fault:
                     further.append((at, (changed, [*changes, change])))
         further.sort(key=lambda item: (-item[0][0], -item[0][1]))
-        pending = list(dict(reading for _, reading in further).items())[:_MOST_READINGS]
+        pending = list(dict(version for _, version in further).items())[:_MOST_VERSIONS]
     return []
 
 
@@ -91,7 +91,7 @@ def _row_changes(row: str, indents: list[str]) -> Iterator[tuple[str, str, str]]
         others = _MEANT.get(token, []) + [""] * (token in "()[]:,;.") + [token.lower()]
         for other in others:
             yield before + other + after + rest, token, other
-        for mark in ":)],*(\"'" if token.strip() else "":
-            yield before + token + mark + after + rest, "", mark
+        for character in ":)],*(\"'" if token.strip() else "":
+            yield before + token + character + after + rest, "", character
         if found := re.fullmatch(r"(\d+)([^\W\d]\w*)", token):  # as in 2x
             yield f"{before}{found[1]} * {found[2]}{after}{rest}", "", "*"
