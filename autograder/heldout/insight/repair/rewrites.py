@@ -198,9 +198,9 @@ def _of_callee(part: Part) -> Iterator[Guess]:
     if owner in ("", "np", "math"):
         for other in [name, *_alike(name, _LIKE_FUNCTIONS)]:
             homes = (("np.", np), ("math.", math), ("", builtins))
-            yield from ((home + other, 1) for home, module in homes if hasattr(module, other))
+            yield from ((home + other, 1) for home, module in homes if other in dir(module))
     known = {"np": np, "math": math, "np.linalg": np.linalg, "": builtins}.get(owner, list)
-    if not hasattr(known, name):
+    if name not in dir(known):
         yield from ((owner + dot + n, 0.5) for n in difflib.get_close_matches(name, dir(known), 2))
 
 
