@@ -130,6 +130,11 @@ def threshold_inclusive(x: np.ndarray, y: np.ndarray, thresholds: np.ndarray) ->
     return int(np.argmin([np.sum((x >= t) != y) for t in thresholds]))
 
 
+@mistake("erm_threshold", "What does the rule predict for a point exactly on the threshold?")
+def threshold_left_out(x: np.ndarray, y: np.ndarray, thresholds: np.ndarray) -> int:
+    return int(np.argmin([np.sum(((x > t) != y) & (x != t)) for t in thresholds]))
+
+
 @mistake(
     "erm_threshold", "Several thresholds can be equally good. Which does the docstring ask for?"
 )

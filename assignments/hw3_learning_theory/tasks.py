@@ -198,9 +198,10 @@ def erm_in_general(rng: RandomState) -> Cases:
 @erm.cases(weight=0.25, corner="equality")
 def erm_on_a_threshold(rng: RandomState) -> Cases:
     """predicts 0 for a point that equals the threshold"""
-    for shift in range(3):
+    # In both orders, since a point that is never counted makes two thresholds tie.
+    for shift, order in enumerate([1, 1, -1]):
         x = rng.permutation(7) - 3
-        yield x, (x > shift - 1).astype(int), np.arange(-3, 4)
+        yield x, (x > shift - 1).astype(int), np.arange(-3, 4)[::order]
 
 
 @erm.cases(weight=0.25, corner="ties")
