@@ -14,7 +14,7 @@ from heldout.insight.repair.inputs import derived_inputs
 from heldout.insight.repair.layout import rewritten
 from heldout.insight.repair.lines import lines_of, respelled, text_of
 from heldout.insight.repair.price import is_small, price
-from heldout.insight.repair.syntax import readings
+from heldout.insight.repair.syntax import parsable_versions
 from solutions import hw3_learning_theory, hw6_diagnostics
 
 FUNCTIONS = [
@@ -132,11 +132,14 @@ def test_a_donor_takes_the_students_names():
 )
 def test_slips_of_syntax_are_read_as_they_were_meant(slip):
     meant = "def f(a):\n    if a == 1:\n        return (a + 1) * 2\n    return 0\n"
-    assert meant in [text for text, _ in readings(slip)]
+    assert meant in [text for text, _ in parsable_versions(slip)]
 
 
-def test_prose_has_no_reading():
-    assert readings("def f(a):\n    I do not know how to do this one, so here is an essay.") == []
+def test_prose_has_no_version_that_parses():
+    assert (
+        parsable_versions("def f(a):\n    I do not know how to do this one, so here is an essay.")
+        == []
+    )
 
 
 def test_new_inputs_keep_the_order_and_lengths_of_the_given_ones():
