@@ -4,7 +4,7 @@ import ast
 import string
 from collections.abc import Collection, Iterator
 
-from heldout.insight.repair.differences import Differences, Match, match_lines
+from heldout.insight.repair.differences import Match, align, match_lines
 from heldout.insight.repair.lines import (
     Lines,
     Part,
@@ -33,7 +33,7 @@ def label_of(changes: list[Change]) -> str:
 
 def changes_of(old: Lines, new: Lines, numbers: list[int]) -> list[Change]:
     """`numbers` say where each of the `old` lines is in the student's text."""
-    pairs = Differences(old, new).pairs
+    pairs = align(old, new)[1]
     own = {*variables(old), *variables(new)}
     gone = {old[i][1] for i, j in pairs if i is not None and j is None}
     come = {new[j][1] for i, j in pairs if i is None and j is not None}

@@ -151,12 +151,13 @@ class Editor:
             yield Edit(1.5, 1, place, place + 1, ((depth, text),))
         if code.startswith(_FIXED):
             return
-        for odds, cost, text, origin in self._rewrites(code, scope):
+        rewritten = self._rewrites(code, scope)
+        for odds, cost, text, origin in rewritten:
             yield Edit(odds + bonus, cost, place, place + 1, ((depth, text),), origin)
         if depth:
             yield from _removals(lines, place)
-            yield from _repeated(lines, place, self._rewrites(code, scope))
-            yield from _repeated_word(lines, place, self._rewrites(code, scope))
+            yield from _repeated(lines, place, rewritten)
+            yield from _repeated_word(lines, place, rewritten)
 
     def _rewrites(self, code: str, scope: Scope) -> list[tuple[float, float, str, Origin]]:
         if (scope, code) not in self._rewritten:

@@ -4,6 +4,7 @@ import re
 
 from heldout.insight.repair.differences import align, match_lines, size_of
 from heldout.insight.repair.lines import (
+    DEFINING,
     WORD,
     Lines,
     Written,
@@ -83,7 +84,7 @@ class _Splicer:
                 if i is not None:
                     code = _edited(self._source[self._lines[i].start : self._lines[i].end], code)
                 text += indents[depth] * (text.endswith("\n")) + code + beside
-                if code.startswith(("def ", "class ")):  # a docstring must stay first
+                if code.startswith(DEFINING):  # a docstring must stay first
                     text, below = text + below, ""
             waiting += below
         return text + waiting

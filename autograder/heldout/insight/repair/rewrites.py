@@ -199,9 +199,9 @@ def _of_callee(part: Part) -> Iterator[Guess]:
         for other in [name, *_alike(name, _LIKE_FUNCTIONS)]:
             homes = (("np.", np), ("math.", math), ("", builtins))
             yield from ((home + other, 1) for home, module in homes if other in dir(module))
-    known = {"np": np, "math": math, "np.linalg": np.linalg, "": builtins}.get(owner, list)
-    if name not in dir(known):
-        yield from ((owner + dot + n, 0.5) for n in difflib.get_close_matches(name, dir(known), 2))
+    known = dir({"np": np, "math": math, "np.linalg": np.linalg, "": builtins}.get(owner, list))
+    if name not in known:
+        yield from ((owner + dot + n, 0.5) for n in difflib.get_close_matches(name, known, 2))
 
 
 def _of_constant(value: object, scope: Scope) -> Iterator[Guess]:
