@@ -15,6 +15,7 @@ from benchmarks.speed import measure, row
 from heldout.authoring.notebook import make_notebook
 from heldout.course.folder import find_course
 from heldout.gradebook import settle
+from heldout.gradebook.changes import NewChange
 from heldout.grading.assignment import FrozenAssignment
 from heldout.views.location import locate, open_results
 
@@ -35,12 +36,17 @@ def write_class(frozen: FrozenAssignment, size: int, folder: Path) -> None:
 
 
 def mark_everyone(folder: Path) -> None:
-    with open_results(locate(folder)) as results, results.book.transaction():
+    with open_results(locate(folder)) as results, results.term.book.transaction():
         records = results.records()
-        for record in records:
-            for item in records.edition.points.written:
-                action = settle.adjust(records, record, item.name, 1)
-                settle.record_decision(records, action, "benchmark", "Partly right.")
+        marks = [
+            (settle.adjust(records, record, item.name, 1), record.id)
+            for record in records
+            for item in records.edition.points.written
+        ]
+        for mark, student in marks:  # each is a change of its own, as in the app
+            change = NewChange(results.term, records.assignment, "benchmark", "Partly right.")
+            change.decide(mark, [student])
+        change.finish()
 
 
 def term(work: Path, size: int, names: list[str]) -> None:

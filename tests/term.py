@@ -4,14 +4,17 @@ import contextlib
 import csv
 import io
 import json
+import re
 from pathlib import Path
 from types import SimpleNamespace
 
 from heldout.cli import app
 from heldout.errors import UserError
+from heldout.gradebook.changes import NewChange
 from heldout.grading.submission import run_work
 from tests.support import mistaken, write_files
 
+NAME = "hw3_learning_theory"
 WRITTEN = ("exercise_3a", "exercise_3c", "tweak")
 _RUNS = {}
 
@@ -71,6 +74,19 @@ def refusal(*arguments):
     raise AssertionError(f"it was not refused: {output}")
 
 
+def decide(term, assignment, make):
+    """Record the actions that `make` returns for the class, as one change and with no views."""
+    with term.book.transaction():
+        change = NewChange(term, assignment, "TA one", "A reason.")
+        change.decide_all(make(term.records(assignment)))
+        change.finish()
+
+
+def number_of(output):
+    """The number of the change that a command reports."""
+    return int(re.search(r"(?m)^Change (\d+):", output)[1])
+
+
 class Class:
     """One assignment's results in `out`, below the current folder."""
 
@@ -90,6 +106,13 @@ class Class:
 
     def decide(self, name, *arguments, reason="A reason."):
         return command(name, self.out, *arguments, "--reason", reason)
+
+    def change(self, name, *arguments):
+        """Decide, and return the number by which that can be undone."""
+        return number_of(self.decide(name, *arguments))
+
+    def undo(self, which="last"):
+        return command("undo", self.out, which)
 
     def mark_all(self, student, points=2):
         for item in WRITTEN:
@@ -118,6 +141,20 @@ class Class:
         """The views, to compare before and after."""
         paths = (p for p in self.out.rglob("[!.]*.*") if not p.name.startswith("gradebook."))
         return {p.relative_to(self.out): p.read_bytes() for p in paths if p.is_file()}
+
+
+def edit_tasks(course, old, new):
+    tasks = course / "assignments" / NAME / "tasks.py"
+    text, count = re.subn(old, new, tasks.read_text())
+    assert count == 1
+    tasks.write_text(text)
+    command("tables", "--course", course)
+
+
+def sheet(*lines):
+    """Options that give a roster of those lines."""
+    Path("roster.csv").write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+    return "--roster", "roster.csv"
 
 
 def roster(*students, name="roster.csv"):

@@ -49,6 +49,11 @@ def _printable(character: str) -> str:
     return " " if character.isspace() else "\ufffd"
 
 
+def how_many(count: int, noun: str) -> str:
+    """Return a count with its noun, such as "1 mark" or "3,000 marks", for staff to read."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def listed(items: Iterable[str], pair: str = "", most: int = 5) -> str:
     """The first few of `items`, joined as `joined` does, and how many more there are."""
     names = list(items)

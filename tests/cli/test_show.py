@@ -70,7 +70,8 @@ def test_all_but_running_code_works_without_what_only_unix_has(out):
     Path("copy").mkdir()
     Path("copy/s01.ipynb").write_bytes(work("Other words, the same code."))
     lines = ["show out s01", "feedback out", "adjust out s01 tweak 1 --reason Why"]
-    lines += ["grade hw3 copy/s01.ipynb --out out", "audit --quick --course own"]
+    lines += ["grade hw3 copy/s01.ipynb --out out", "confirm out s01 --reason Why"]
+    lines += ["audit --quick --course own"]
     small_assignment(Path("own"))
     process = subprocess.run([sys.executable, "-c", WITHOUT_UNIX, *lines], capture_output=True)
     assert process.returncode == 0, process.stderr.decode()

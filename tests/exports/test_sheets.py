@@ -14,7 +14,7 @@ from openpyxl.styles import Font
 
 from heldout.exports.columns import _names
 from heldout.exports.saving import Edits, edited_csv
-from heldout.importers.sheets import sheets_in
+from heldout.students.sheets import sheets_in
 from tests.exports import platforms
 from tests.exports.platforms import as_csv, rows_of, worksheet
 from tests.notebook.samples import zipped
@@ -192,7 +192,8 @@ def test_a_grade_never_reaches_another_students_row(graded):
         assert re.search("0012 +no row is surely theirs", refused(sheet))
         export(sheet, "--leave-out")
         assert "45.5" not in uploaded() and uploaded().endswith("学生乙,30")
-    assert "no row in the sheet: 0012." in export("Student ID,name\n99,学生甲\n13,学生乙")
+    assert "it could be 99 (学生甲)" in refused("Student ID,name\n99,学生甲\n13,学生乙")
+    assert "no row in the sheet: 0012." in export("Student ID,name\n99,学生丁\n13,学生乙")
     assert "by name alone: 0012, 13." in export("name\n学生乙\n学生甲")
     export("Student ID,name\n12,学生丙\n0012,学生甲\n13,学生乙\n13,学生乙\n")
     assert [row[2:] for row in rows_of("up.csv")[1:]] == [[""], ["45.5"], ["30"], ["30"]]
@@ -213,7 +214,7 @@ def test_without_a_roster_the_downloads_ids_find_the_rows(hw3):
 
 def test_only_one_side_takes_the_late_penalty(graded):
     graded.hand_in_file("13.ipynb", work("Again."))
-    graded.decide("undo", 2)
+    graded.decide("adjust", "13", "total", "none")
     graded.mark_all("13")
     graded.decide("choose", "13", 3)
     graded.decide("deadline", "2020-03-01 23:59 UTC", "--penalty", 60)

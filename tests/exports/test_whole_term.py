@@ -15,13 +15,13 @@ from pathlib import Path
 import openpyxl
 
 from heldout.gradebook import deadlines, settle
-from heldout.gradebook.decisions import Adjust, Excuse
+from heldout.gradebook.decisions import Excuse
 from heldout.views.location import locate, open_results
 from tests.exports import platforms
 from tests.exports.platforms import as_csv, rows_of
 from tests.notebook.samples import zipped
 from tests.support import frozen, submission
-from tests.term import command, refusal
+from tests.term import command, decide, refusal
 
 DUES = {"hw1": datetime(2020, 3, 1, 23, 59), "hw3": datetime(2020, 3, 22, 23, 59)}
 DUES["hw2"] = datetime(2020, 4, 5, 23, 59)  # slip days go in the order of deadlines, not of names
@@ -116,10 +116,8 @@ def expected_percent(totals):
 
 def decide_all(name, make):
     """As the commands would, but with the views made once."""
-    with open_results(locate(folder(name))) as results, results.book.transaction():
-        records = results.records()
-        for action in list(make(records)):
-            settle.record_decision(records, action, "a TA", "As planned.")
+    with open_results(locate(folder(name))) as results:
+        decide(results.term, results.location.assignment, make)
 
 
 def run_canvas_week(name, plans):
@@ -132,15 +130,18 @@ def run_canvas_week(name, plans):
                 due = when(DUES[name] + timedelta(plan.extension))
                 yield deadlines.extend(records, user(student), due)
             if plan.excused:
-                yield Excuse(records[user(student)].owner.claim)
+                yield Excuse(records[user(student)].key)
             if plan.uploader not in (None, student):
                 yield settle.team(records, [user(student), user(plan.uploader)])
 
     def marks(records):
         for student, plan in uploads.items():
             (attempt,) = records[user(student)].attempts
-            for item, points in zip(frozen(name).points.written, plan.marks):
-                yield Adjust(item.name, points, attempt.number)
+            marked = next(
+                (r for r in records.owners(attempt.number) if not r.actions(Excuse)), None
+            )
+            for item, points in zip(frozen(name).points.written, plan.marks) if marked else ():
+                yield settle.adjust(records, marked, item.name, points)
 
     uploads = {student: plan for student, plan in enumerate(plans) if plan.uploader == student}
     files = {

@@ -1,10 +1,15 @@
-"""Imports, resubmissions, regrades, rosters and decisions in random order, against a model."""
+"""A term in which staff do everything in any order, rightly and wrongly, against a model.
+
+EXAMPLES=200 makes it try that many terms.
+"""
 
 import itertools
 import os
+import re
+import shutil
 import tempfile
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from hypothesis import settings
 from hypothesis import strategies as st
@@ -18,162 +23,277 @@ from hypothesis.stateful import (
 )
 
 from heldout.errors import UserError
-from heldout.gradebook.database import open_gradebook
-from heldout.gradebook.records import Records
-from heldout.gradebook.submissions import stored_submission
-from tests.support import frozen
-from tests.term import Class, command, roster, work
+from heldout.web.app import create_app
+from heldout.web.site import open_site
+from tests.exports.platforms import rows_of
+from tests.gradebook.model import DAY_PERCENT, Upload, replay
+from tests.support import write_files
+from tests.term import Class, command, edit_tasks, number_of, refusal, sheet, work
+from tests.web.samples import Marker
 
-STUDENTS = st.sampled_from(["1001", "1002", "1003"])
-SCORES = {(): 50, ("one_sided_bound",): 48, ("rounded_down",): 47}
+
+@dataclass(frozen=True)
+class Person:
+    number: str
+    name: str
 
 
-@dataclass
-class Upload:
-    author: str
-    words: str
-    score: int | None  # None if it is damaged
-    path: str
-    data: bytes
+# By their logins. Two are namesakes, and Dawei Chen calls himself David, which is another's login.
+PEOPLE = {
+    "david": Person("2027001", "David Smith"),
+    "dchen": Person("2027002", "Dawei Chen"),
+    "ww1": Person("2027003", "Wei Wang"),
+    "ww2": Person("2027004", "Wei Wang"),
+}
+NICKNAMES = {"david": "Smith", "dchen": "David_Chen", "ww1": "Wei Wang", "ww2": "Wang, Wei"}
+STUDENTS = st.sampled_from(list(PEOPLE))
+DAYS = st.integers(1, 4)
+
+
+def noon(day, serial=0):
+    return f"2020-03-{day:02} 12:{serial // 60:02}:{serial % 60:02} UTC"
+
+
+def end_of(day):
+    return f"2020-03-{day:02} 23:59 UTC"
 
 
 class Term(RuleBasedStateMachine):
-    def __init__(self, root):
+    def __init__(self, root, courses, seen):
         super().__init__()
         os.chdir(tempfile.mkdtemp(dir=root))
-        self.hw3 = Class()
-        self.uploads, self.listed = [], set()
-        self.decisions = []  # (command, student or number, points or attempt)
-        self.numbers = itertools.count()
+        self.hw3, self.courses, self.serials = Class(), courses, itertools.count()
+        self.seen = seen  # every total that the model has predicted
+        self.changes = {}  # the events of each change that stands, by its number
+        self.views_before = {}  # each change's, for as long as no earlier one has been undone
 
-    @initialize()
-    def start(self):
-        self.hw3.grade()
+    @property
+    def state(self):
+        return replay(event for events in self.changes.values() for event in events)
+
+    @property
+    def people(self):
+        events = (event for events in self.changes.values() for event in events)
+        return next((event[1] for event in reversed(list(events)) if event[0] == "roster"), PEOPLE)
+
+    def do(self, events, *arguments):
+        """Give a command. Its change stands for `events`, and it names each total that it moves."""
+        before, totals = self.hw3.files(), self.totals()
+        said = command(*arguments)
+        if re.search(r"(?m)^Change \d", said):
+            self.changes[number_of(said)], self.views_before[number_of(said)] = events, before
+        now = self.totals()
+        for student in (student for student in PEOPLE if now[student] != totals[student]):
+            assert re.search(rf"{self.people[student].number} +total \S+ -> ", said), said
+
+    def decide(self, events, name, *arguments):
+        self.do(events, name, "out", *arguments, "--reason", "So.")
+
+    def totals(self):
+        state = self.state
+        return {student: state.total(student) for student in PEOPLE}
+
+    def roster(self, people):
+        rows = (f"{p.number},{p.name},{login}@example.edu" for login, p in people.items())
+        return sheet("Student ID,name,email", *rows)
+
+    def download(self, name, upload, data):
+        place = f"submitted/{name}/hw3"
+        files = {
+            f"{place}/a{upload.serial}.ipynb": data,
+            f"{place}/timestamp.txt": noon(upload.day, upload.serial),
+        }
+        return write_files(Path(f"download-{upload.serial}"), files) / "submitted"
+
+    def counted(self, student):
+        """The upload that the gradebook shows to a marker, if there is one."""
+        result = self.hw3.result(self.people[student].number)
+        if result["status"] == "graded":
+            serial = int(re.search(r"a(\d+)\.ipynb", result["file"])[1])
+            return next(upload for upload in self.state.uploads if upload.serial == serial)
+        return None
+
+    @initialize(day=DAYS)
+    def start(self, day):
+        self.hw3.grade(*self.roster(PEOPLE), "--course", self.courses[2])
         command("feedback", "out")
+        self.set_the_deadline(2)
+        for student, is_right in (("david", True), ("dchen", False), ("ww1", False)):
+            self.hand_in(student, "A", is_right, day if is_right else 1, "login", then_marked=True)
 
-    def upload(self, author, mistakes, damaged=False):
-        words = f"Words-{author}-{next(self.numbers)}-end"
-        data = work(words, *mistakes)
-        data = data[: 900 + next(self.numbers)] if damaged else data
-        score = None if damaged else SCORES[mistakes]
-        self.uploads.append(Upload(author, words, score, f"{words}/{author}.ipynb", data))
-        return self.uploads[-1]
+    @rule(
+        student=STUDENTS,
+        words=st.sampled_from("AB"),
+        is_right=st.booleans(),
+        day=DAYS,
+        named=st.sampled_from(["number", "address", "login", "nickname"]),
+        then_marked=st.booleans(),
+    )
+    def hand_in(self, student, words, is_right, day, named, then_marked):
+        upload = Upload(student, f"Words-{student}-{words}", is_right, day, next(self.serials))
+        names = {"number": f"hw3_{self.people[student].number}", "login": student}
+        name = (names | {"address": f"{student}@example.edu_1"}).get(named)
+        name = name or f"{NICKNAMES[student]} ({upload.serial})"
+        data = work(upload.words, *[] if is_right else ["one_sided_bound"])
+        data = data.replace(b'"metadata": {', b'"metadata": {"n": %d, ' % upload.serial, 1)
+        grade = ("grade", "hw3", self.download(name, upload, data), "--out", "out")
+        if named != "nickname":
+            self.do([("upload", upload)], *grade)
+        else:  # nobody has it until a person says so, and then both changes stand for it
+            self.do([("nothing yet",)], *grade)
+            assert self.hw3.column("status")[name] == "unmatched"
+            self.decide(
+                [("upload", upload), ("with the one before",)],
+                "assign",
+                name,
+                self.people[student].number,
+            )
+        if then_marked:
+            self.mark(student, "fixed", 0)
+            self.mark(student, "tweak", day % 3)
 
-    @rule(author=STUDENTS, mistakes=st.sampled_from(list(SCORES)), damaged=st.booleans())
-    def hand_in(self, author, mistakes, damaged):
-        upload = self.upload(author, mistakes, damaged)
-        self.hw3.hand_in_file(upload.path, upload.data)
-
-    @rule(author=STUDENTS, other=STUDENTS)
-    def hand_in_misnamed_and_settle_it(self, author, other):
-        if author != other and (not self.listed or author in self.listed):
-            upload = self.upload(author, ())
-            self.hw3.hand_in_file(f"{upload.words}/{other}.ipynb", upload.data)
-            self.hw3.hand_in_file(upload.path, upload.data)
-            assert not any(upload.words in p for s, p in self.hw3.feedback().items() if s != author)
-            number = self.number_of(upload, other)
-            if number:  # an unmatched file has moved by itself
-                self.decide("assign", other, author, "--attempt", number)
-
-    @precondition(lambda self: self.uploads)
-    @rule(data=st.data())
-    def import_again(self, data):
+    @rule(student=STUDENTS, data=st.data())
+    def import_again_or_import_the_wrong_file_and_undo_it(self, student, data):
         before = self.hw3.files()
-        self.hw3.grade(data.draw(st.sampled_from([upload.path for upload in self.uploads])))
+        standing = [u.serial for u in self.state.uploads]
+        if standing and data.draw(st.booleans()):
+            self.hw3.grade(f"download-{data.draw(st.sampled_from(standing))}/submitted")
+        else:
+            upload = Upload(student, "Words-of-nobody", True, 1, next(self.serials))
+            self.hw3.grade(self.download(student, upload, work(upload.words)))
+            self.hw3.undo()
         assert self.hw3.files() == before
 
-    @rule(students=st.sets(STUDENTS, min_size=1))
-    def give_a_roster(self, students):
-        self.listed |= students
-        self.hw3.grade(*roster(*sorted(students)))
+    @rule(student=STUDENTS, what=st.sampled_from(["number", "surname"]))
+    def correct_the_roster(self, student, what):
+        old, serial = self.people[student], next(self.serials)
+        new = replace(old, number=str(2028000 + serial))
+        new = new if what == "number" else replace(old, name=f"{old.name.split()[0]} Z{serial}")
+        people = self.people | {student: new}
+        if what == "number" or not student.startswith("ww"):
+            self.do([("roster", people)], "grade", "hw3", *self.roster(people), "--out", "out")
 
-    @rule(student=STUDENTS, points=st.sampled_from([0, 1, 2]))
-    def mark(self, student, points):
-        self.decide("adjust", student, "tweak", points)
+    @rule()
+    def give_another_classs_roster(self):
+        before = self.hw3.files()
+        strangers = {
+            f"x{n}": replace(p, name="Other Person") for n, p in enumerate(self.people.values())
+        }
+        assert "other people" in refusal("grade", "hw3", *self.roster(strangers), "--out", "out")
+        assert self.hw3.files() == before
 
-    @rule(student=STUDENTS, name=st.sampled_from(["excuse", "drop", "confirm"]))
-    def settle(self, student, name):
-        self.decide(name, student)
+    @rule(
+        student=STUDENTS, item=st.sampled_from(["fixed", "tweak", "task"]), points=st.integers(0, 2)
+    )
+    def mark(self, student, item, points):
+        upload, id_ = self.counted(student), self.people[student].number
+        if upload and item == "fixed":
+            self.decide([("nothing yet",)], "adjust", id_, "exercise_3a", 2)
+            events = [("mark", upload, item), ("with the one before",)]
+            self.decide(events, "adjust", id_, "exercise_3c", 2)
+        elif upload and item == "tweak":
+            self.decide([("mark", upload, item, points, 3)], "adjust", id_, item, points)
+        elif upload and not upload.is_right:
+            event = ("mark", upload, item, points / 2, self.state.first_task)
+            self.decide([event], "adjust", id_, "hoeffding_bound", points / 2)
 
-    @precondition(lambda self: self.uploads)
-    @rule(data=st.data())
-    def choose(self, data):
-        upload = data.draw(st.sampled_from(self.uploads))
-        self.decide("choose", upload.author, self.number_of(upload, upload.author))
-
-    @precondition(lambda self: self.decisions)
-    @rule(data=st.data())
-    def undo(self, data):
-        number, name, _ = data.draw(st.sampled_from(self.decisions))
-        if name != "assign":  # that would be a person giving work to the wrong student
-            self.decide("undo", number)
-
-    def decide(self, name, *arguments):
-        with suppress(UserError):
-            for line in self.hw3.decide(name, *arguments).splitlines():
-                if line.startswith("Decision "):
-                    self.decisions.append((int(line.split()[1][:-1]), name, arguments))
-
-    def in_force(self, name, student):
-        undone = set()
-        for number, kind, arguments in reversed(self.decisions):
-            if number not in undone and kind == "undo":
-                undone.add(arguments[0])
-        found = [(a, kind) for number, kind, a in self.decisions if number not in undone]
-        return [a for a, kind in found if kind == name and a[0] == student]
-
-    def number_of(self, upload, student):
-        return next(
-            (n for n, data in self.kept().get(student, {}).items() if data == upload.data), 0
+    @rule(students=st.sets(STUDENTS, min_size=2, max_size=2))
+    def name_a_team(self, students):
+        self.decide(
+            [("team", students)], "team", *(self.people[s].number for s in sorted(students))
         )
 
-    def kept(self):
-        """Each student's attempts, by number, with the bytes that the gradebook gives back."""
-        with open_gradebook(self.hw3.out) as book:
-            records = Records(book, frozen().folder.name)
-            assert [d.number for d in records.decisions] == [d[0] for d in self.decisions]
-            return {
-                student: {
-                    attempt.number: stored_submission(book, attempt.submission).files[0][1]
-                    for attempt in records[student].attempts
-                }
-                for student in ("1001", "1002", "1003")
-                if records.get(student)
-            }
+    @rule(day=st.integers(1, 3))
+    def set_the_deadline(self, day):
+        self.decide([("due", day)], "deadline", end_of(day), "--penalty", DAY_PERCENT)
+
+    @precondition(lambda self: self.state.due)
+    @rule(student=STUDENTS)
+    def extend(self, student):
+        self.decide([("extend", student, 4)], "extend", self.people[student].number, end_of(4))
+
+    @rule(student=st.just("ww2"))
+    def excuse(self, student):
+        self.decide([("excuse", student)], "excuse", self.people[student].number)
+
+    @rule(points=st.sampled_from([2, 5]))
+    def change_the_points(self, points):
+        grade = ("grade", "hw3", "--course", self.courses[points], "--out", "out")
+        self.do([("first_task", points)], *grade)
+
+    @rule()
+    def export(self):
+        command("export", "out", self.roster(self.people)[1], "--out", "up.csv", "--leave-out")
+        cells = {row[2].partition("@")[0]: row[3] for row in rows_of("up.csv")[1:]}
+        totals = {student: total for student, total in self.totals().items() if total is not None}
+        assert {s: float(cell) for s, cell in cells.items() if cell not in ("", "EX")} == totals
+        self.changes[-next(self.serials) - 1] = [("export", totals)]
+        self.views_before.clear()  # which now list what has moved since
+
+    @precondition(lambda self: any(number > 0 for number in self.changes))
+    @rule()
+    def undo_the_last_change(self):
+        number = max(self.changes)
+        assert f"change {number} is undone" in self.hw3.undo()
+        events = self.changes.pop(number)
+        assert self.hw3.files() == self.views_before.pop(number, self.hw3.files())
+        if events[1:] == [("with the one before",)]:
+            self.undo_the_last_change()
+
+    @precondition(lambda self: self.changes)
+    @rule(data=st.data())
+    def undo_an_earlier_change(self, data):
+        number = data.draw(st.sampled_from(sorted(self.changes)))
+        (kind, *_), *others = self.changes[number]
+        if not others and kind in ("upload", "team", "mark", "due", "excuse"):
+            try:
+                self.hw3.undo(number)
+            except UserError as error:
+                assert "has replaced it" in str(error)
+            else:
+                del self.changes[number]
+                self.views_before.clear()
 
     @invariant()
-    def nothing_is_lost_and_nothing_reaches_another_student(self):
-        kept, rows, pages = self.kept(), self.hw3.rows(), self.hw3.feedback()
-        assert set(rows) <= set(kept) and set(pages) <= set(rows)
-        for student, attempts in kept.items():
-            own = [upload for upload in self.uploads if upload.author == student]
-            assert list(attempts.values()) == [upload.data for upload in own]
-            assert student in rows or self.in_force("drop", student)
-            others = [upload.words for upload in self.uploads if upload.author != student]
-            assert not any(words in pages.get(student, "") for words in others)
-            if student in rows and rows[student]["status"] not in ("unmatched", "excused"):
-                self.check_score(student, [u for u in own if u.score], attempts, pages)
-            elif student in rows:
-                assert student not in self.listed or self.in_force("excuse", student)
+    def every_view_agrees_with_the_model(self):
+        state, totals = self.state, self.totals()
+        expected = {self.people[student].number: total for student, total in totals.items()}
 
-    def check_score(self, student, readable, attempts, pages):
-        result = self.hw3.result(student)
-        chosen = [attempts[number] for _, number in self.in_force("choose", student)]
-        counted = [upload for upload in readable if not chosen or upload.data == chosen[-1]]
-        assert result["score"] == (counted[-1].score if counted else None)
-        if counted:
-            assert counted[-1].words in pages[student]
-            marks = [points for *_, points in self.in_force("adjust", student)]
-            mark = result["written"][-1]["mark"]
-            assert (
-                mark["points"] in marks
-                if marks
-                else mark is None or self.in_force("confirm", student)
-            )
+        self.seen.update(totals.values())
+
+        def numbers(cells):
+            return {id_: None if cell in ("", "EX", "–") else float(cell) for id_, cell in cells}
+
+        assert numbers(self.hw3.column("total").items()) == expected
+        assert {id_: self.hw3.result(id_)["total"] for id_ in expected} == expected
+        report = Path("out/report/index.html").read_text()
+        cells = re.findall(r'dir="auto">(\d+)</a> <bdi>[^<]*</bdi><td>[^<]*<td>([\d.]*)', report)
+        assert numbers(cells) == expected
+        shutil.copytree("out", trial := f"trial-{next(self.serials)}")
+        command("term", trial, "--leave-out", "--out", "term.csv")
+        assert numbers((row[0], row[2]) for row in rows_of("term.csv")[1:]) == expected
+        with open_site(Path(trial)) as site:
+            rows = Marker(create_app(site), site, "TA").open("students").soup.select("tr:has(.id)")
+        shown = ((r.select_one(".id").text, r.select_one("td > b")) for r in rows)
+        assert numbers((id_, b.text.split()[0] if b else "") for id_, b in shown) == expected
+        listed, pages = command("show", "out"), self.hw3.feedback()
+        for student, total in totals.items():
+            id_ = self.people[student].number
+            page, was = pages.get(id_, ""), state.exported.get(student, total)
+            told = re.search(r"<b>([\d.]+) / \d+</b> in all", page)
+            assert (told and float(told[1])) == total
+            assert set(re.findall(r"Words-(\w+)-", page)) <= state.team(student)
+            assert bool(re.search(rf"{id_} .*exported as \d", listed)) == (was != total)
 
 
-def test_in_any_order_nothing_is_lost_and_no_grade_reaches_another_student(ran, tmp_path):
-    examples = int(os.environ.get("EXAMPLES", 6))
+def test_every_view_has_the_models_totals_and_undo_restores_them_all(course, tmp_path):
+    courses, seen = {}, set()
+    for points in (2, 5):
+        courses[points] = shutil.copytree(course, tmp_path / f"course-{points}")
+        edit_tasks(courses[points], "points=12", f"points={points}")
+    examples = int(os.environ.get("EXAMPLES", 5))
     run_state_machine_as_test(
-        lambda: Term(tmp_path), settings=settings(max_examples=examples, stateful_step_count=20)
+        lambda: Term(tmp_path, courses, seen),
+        settings=settings(max_examples=examples, stateful_step_count=25),
     )
+    assert len(seen) > 5, "these terms are too dull to show anything"

@@ -74,9 +74,9 @@ def test_the_submitted_time_decides_whatever_the_order_of_import(hw3):
 def test_files_named_after_the_assignment_are_never_taken_for_one_student(hw3):
     one, other = (f"mail/{student}/hw3_learning_theory.ipynb" for student in ("s07", "s08"))
     hw3.hand_in_file(one, first())
-    write_files(Path(), {other: second()})
-    assert "--student" in refusal("grade", "hw3", other, "--out", "out")
-    assert hw3.flags("hw3_learning_theory") == ["unnamed"]
+    hw3.hand_in_file(other, second())
+    assert hw3.column("score") == {"hw3_learning_theory": "48", "hw3_learning_theory (2)": "50"}
+    assert hw3.flags("hw3_learning_theory") == ["unlisted"]
     hw3.grade(other, "--student", "s08")
     hw3.grade(one, "--student", "s07")
     assert hw3.column("score") == {"s07": "48", "s08": "50"}
@@ -113,10 +113,10 @@ def misnamed(hw3):
     return hw3
 
 
-def test_a_file_that_passes_to_another_student_is_sent_to_the_first_no_more(misnamed, ran):
-    assert (misnamed.flags("a"), misnamed.column("total")["a"]) == (["passed"], "")
-    assert [name for name, page in misnamed.feedback().items() if "Words of B." in page] == ["b"]
-    assert "a (passed)" in command("feedback", "out")
+def test_a_file_that_comes_as_two_students_is_sent_to_neither(misnamed, ran):
+    assert (misnamed.flags("a"), misnamed.column("total")["a"]) == (["duplicate_file"], "")
+    assert misnamed.flags("b") == ["duplicate_file"] and list(misnamed.feedback()) == ["c"]
+    assert "a (duplicate_file)" in command("feedback", "out")
     misnamed.hand_in_file("old/a.ipynb", work("Words of B."))
     assert "a" not in misnamed.feedback()
     assert len(ran) == 2
@@ -134,7 +134,7 @@ def test_or_a_person_says_that_it_was_the_first_students_own(misnamed):
     assert misnamed.column("total")["a"] == "56" and "a" in misnamed.feedback()
 
 
-def test_the_same_starter_from_two_students_is_no_passed_file(hw3):
+def test_the_same_starter_from_two_students_is_no_duplicate(hw3):
     for student in ("s01", "s02"):
         hw3.hand_in_file(f"{student}.ipynb", untouched_starter())
     assert hw3.flags("s01") == hw3.flags("s02") == ["blank"]

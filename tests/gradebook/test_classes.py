@@ -14,7 +14,7 @@ import pytest
 
 from heldout.cli.grading import GradeOptions, grade_into
 from heldout.gradebook import running
-from heldout.gradebook.database import open_gradebook
+from heldout.gradebook.opening import open_gradebook
 from heldout.grading.assignment import FrozenAssignment
 from heldout.grading.pool import cores
 from tests.support import HELDOUT, heldout, json_lines, lost, processes_using, submission
@@ -120,7 +120,7 @@ def test_a_worker_that_dies_costs_one_error_and_no_zero(tmp_path, monkeypatch):
     )
     make_class(tmp_path / "class", 4)
     graded = grade_into(GradeOptions("hw3", [tmp_path / "class"], tmp_path / "out"))
-    scores = [(row.status, row.score) for row in graded.views.overview.rows]
+    scores = [(row.status, row.score) for row in graded.overview.rows]
     assert scores == [("graded", 50), ("error", None), ("graded", 50), ("graded", 50)]
     assert graded.exit_status == 1
 

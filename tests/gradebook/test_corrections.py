@@ -60,7 +60,7 @@ def test_a_corrected_student_number_takes_its_account_along(hw3):
     for number in ("2021010", "2021001"):
         Path("roster.csv").write_text(f"Student ID,email\n{number},a@example.edu\n")
         hw3.hand_in_file("a@example.edu.ipynb", A, "--roster", "roster.csv")
-    assert hw3.column("status") == {"2021001": "graded", "2021010": "missing"}
+    assert hw3.column("status") == {"2021001": "graded"}
 
 
 def test_dropping_a_stray_row_never_hides_the_student_whom_a_roster_finds_in_it(hw3):
@@ -68,7 +68,7 @@ def test_dropping_a_stray_row_never_hides_the_student_whom_a_roster_finds_in_it(
     hw3.hand_in_file("2021001.ipynb", A)
     hw3.decide("drop", "2021001_old")
     hw3.grade(*roster("2021001", "2021002"))
-    assert (hw3.column("score")["2021001"], hw3.flags("2021001")) == ("50", ["dropped"])
+    assert (hw3.column("score")["2021001"], hw3.flags("2021001")) == ("50", [])
     hw3.decide("drop", "2021001")
     assert list(hw3.rows()) == ["2021002"]
 
@@ -84,6 +84,7 @@ def test_marks_on_swapped_files_do_not_stay_with_the_wrong_students(hw3):
     hw3.hand_in("class", {"s01.ipynb": B, "s02.ipynb": A})
     hw3.decide("adjust", "s01", "tweak", 1, reason="About the words of B.")
     hw3.hand_in("class", {"s01.ipynb": A, "s02.ipynb": B})
+    hw3.decide("confirm", "s01")
     command("feedback", "out")
     assert "of B" not in hw3.feedback()["s01"] and hw3.result("s01")["written"][-1]["mark"] is None
 
@@ -92,7 +93,7 @@ def test_a_second_upload_with_no_time_does_not_cancel_a_penalty(hw3):
     hw3.hand_in_file("s01.ipynb", B)
     hw3.mark_all("s01")
     assert "s01" not in command("deadline", "out", DUE, "--penalty", 10)
-    assert "total 42" in command("received", "out", "s01", "2020-03-03 12:00 UTC")
+    assert "total 54 -> 42" in command("received", "out", "s01", "2020-03-03 12:00 UTC")
     hw3.hand_in_file("s01.ipynb", work("Words of B"))
     assert (hw3.column("total")["s01"], hw3.flags("s01")) == ("", ["untimed"])
     command("received", "out", "s01", "2020-03-03 13:00 UTC")

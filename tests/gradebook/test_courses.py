@@ -1,33 +1,9 @@
 """The course is remembered, and what it is worth can change without running any code."""
 
-import re
 import shutil
-from pathlib import Path
-
-import pytest
 
 from tests.support import frozen
-from tests.term import Class, command, work
-
-NAME = "hw3_learning_theory"
-
-
-@pytest.fixture
-def course(ran):
-    """A course of our own with hw3 alone, whose first task is worth 12 and not 2."""
-    root, own = frozen().folder.course.root, Path("course").resolve()
-    shutil.copytree(root / "assignments" / NAME, own / "assignments" / NAME)
-    shutil.copytree(root / "solutions", own / "solutions")
-    edit(own, r'Task\("hoeffding_bound", (points=)?2', 'Task("hoeffding_bound", points=12')
-    return own
-
-
-def edit(course, old, new):
-    tasks = course / "assignments" / NAME / "tasks.py"
-    text, count = re.subn(old, new, tasks.read_text())
-    assert count == 1
-    tasks.write_text(text)
-    command("tables", "--course", course)
+from tests.term import NAME, Class, command, edit_tasks, work
 
 
 def test_the_course_is_remembered_until_another_is_named(hw3, course, monkeypatch):
@@ -55,8 +31,8 @@ def test_changing_points_or_voiding_runs_no_code(hw3, course, ran):
     hw3.decide("adjust", "s01", "hoeffding_bound", 1)
     hw3.mark_all("s01")
     ran.clear()
-    edit(course, "points=12", "points=4, void=True")
-    assert "gained 4: s01" in hw3.grade("s01.ipynb")
+    edit_tasks(course, "points=12", "points=4, void=True")
+    assert "gained 4: s01" in hw3.grade()
     row = hw3.rows()["s01"]
     assert (row["score"], row["max_score"], row["total"], ran) == ("49", "52", "55", [])
 
@@ -65,7 +41,7 @@ def test_a_mark_or_a_total_gets_a_second_look_when_the_points_under_it_change(hw
     hw3.hand_in("class", {"s01.ipynb": work("One."), "s02.ipynb": work("Two.")})
     hw3.decide("adjust", "s01", "tweak", 3)
     hw3.decide("adjust", "s02", "total", 55)
-    edit(course, '"Explain the tweak", 3', '"Explain the tweak", 5')
+    edit_tasks(course, '"Explain the tweak", 3', '"Explain the tweak", 5')
     hw3.grade("--course", course)
     assert hw3.flags("s01") == hw3.flags("s02") == ["changed"]
     hw3.decide("confirm", "s01", "s02")

@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 
 from heldout.errors import UserError
-from heldout.gradebook.database import Gradebook, open_gradebook
+from heldout.gradebook.database import Gradebook
+from heldout.gradebook.opening import open_gradebook
 from tests.support import write_files
 from tests.term import Class, command, roster, work
 

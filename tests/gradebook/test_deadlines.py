@@ -119,15 +119,16 @@ def test_a_late_attempt_counts_only_if_it_earns_more(hw3):
     assert (hw3.column("total")["s01"], hw3.flags("s01")) == ("54.5", [])
 
 
-def test_other_words_that_might_earn_more_are_pointed_out(hw3):
+def test_there_is_no_total_while_late_words_might_earn_more(hw3):
     hand_in(hw3, "s01", work("A guess."), "01 20:00")
     hand_in(hw3, "s01", work("A proof."), "02 09:00")
     command("deadline", "out", DUE, "--penalty", 1)
     hw3.mark_all("s01", 0)
-    assert (hw3.column("total")["s01"], hw3.flags("s01")) == ("50", ["rival"])
-    hw3.decide("choose", "s01", 2)
+    assert (hw3.column("total")["s01"], hw3.flags("s01")) == ("", ["changed"])
     hw3.decide("adjust", "s01", "tweak", 2)
     assert (hw3.column("total")["s01"], hw3.flags("s01")) == ("51.4", [])
+    hw3.decide("adjust", "s01", "tweak", 0.5)
+    assert (hw3.column("total")["s01"], hw3.column("late")["s01"]) == ("50", "no")
 
 
 def test_a_late_flag_with_no_time_is_asked_about(hw3):

@@ -1,11 +1,14 @@
 """What people decide is kept, survives regrades, and can be undone."""
 
+import re
 from pathlib import Path
 
 import pytest
 
-from tests.support import submission
+from tests.support import mistaken, submission
 from tests.term import Class, command, refusal, roster, work
+
+ALWAYS_ZERO = "def hoeffding_bound(m, gamma):\n    return 0.0"
 
 
 @pytest.fixture
@@ -40,10 +43,10 @@ def test_a_decision_says_who_when_and_why_and_can_be_undone(graded):
     shown = command("show", "out", "s01")
     assert "tweak is 0 for s01" in shown and "TA 1" in shown and "\\x1b[2J part b." in shown
     assert graded.column("total")["s01"] == "52"
-    graded.decide("undo", 4)
-    assert graded.column("total")["s01"] == "54"
-    assert "undone already" in refusal("undo", "out", 4, "--reason", "Again.")
     graded.decide("undo", 5)
+    assert graded.column("total")["s01"] == "54"
+    assert "undone already" in refusal("undo", "out", 5, "--reason", "Again.")
+    graded.decide("undo", 6)
     assert graded.column("total")["s01"] == "52"
 
 
@@ -52,11 +55,13 @@ def test_only_the_marks_whose_work_changed_get_a_second_look(graded):
     graded.decide("adjust", "s01", "hoeffding_bound", 1)
     graded.hand_in_file("s01.ipynb", work("Other words.", "one_sided_bound", "rounded_down"))
     assert graded.column("reason")["s01"].startswith("tweak changed after")
-    assert graded.column("total")["s01"] == "52"
+    assert graded.column("total")["s01"] == ""
     graded.decide("confirm", "s01")
-    assert graded.flags("s01") == []
-    graded.hand_in_file("s01.ipynb", work("Other words."))
+    assert (graded.column("total")["s01"], graded.flags("s01")) == ("52", [])
+    graded.hand_in_file("s01.ipynb", mistaken(tweak="Other words.", hoeffding_bound=ALWAYS_ZERO))
     assert graded.column("reason")["s01"].startswith("hoeffding_bound changed after")
+    graded.hand_in_file("s01.ipynb", work("Other words."))  # right code needs no second look
+    assert (graded.column("total")["s01"], graded.flags("s01")) == ("56", [])
 
 
 def test_going_back_to_an_attempt_brings_back_its_own_mark(graded):
@@ -79,16 +84,16 @@ def test_going_back_to_an_attempt_brings_back_its_own_mark(graded):
         (("excuse", "s01", "nobody"), "no student"),
         (("team", "s01", "s01"), "two students"),
         (("rename", "s01", "--id", "S02"), "another student's"),
-        (("confirm", "s03"), "excuse or drop"),
+        (("confirm", "s03"), "excuse, adjust, drop"),
         (("assign", "s03", "s01"), "no attempt"),
-        (("undo", 7), "no decision 7"),
+        (("undo", 7), "no change 7"),
     ],
     ids=str,
 )
 def test_a_refused_decision_says_why_and_changes_nothing(graded, arguments, says):
     before = graded.files()
     assert says in refusal(arguments[0], "out", *arguments[1:], "--reason", "Why.")
-    assert "Decisions" not in command("show", "out") and graded.files() == before
+    assert not re.search(r"(?m)^  2 ", command("show", "out")) and graded.files() == before
 
 
 def test_a_missing_student_is_settled_by_a_total_until_work_comes(graded):
@@ -99,13 +104,13 @@ def test_a_missing_student_is_settled_by_a_total_until_work_comes(graded):
 
 
 def test_a_team_shares_its_work_and_marks(graded):
-    graded.decide("team", "s01", "s03")
+    team = graded.change("team", "s01", "s03")
     graded.mark_all("s03")
     graded.decide("adjust", "s03", "tweak", 0, "--alone")
     assert graded.column("total") == {"s01": "54", "s02": "", "s03": "52"}
     graded.hand_in_file("s03.ipynb", work("One."))
     assert graded.column("total") == {"s01": "56", "s02": "", "s03": "54"}
-    graded.decide("undo", 1)
+    graded.undo(team)
     assert graded.column("score") == {"s01": "48", "s02": "50", "s03": "50"}
 
 
@@ -124,7 +129,7 @@ def test_a_dropped_students_work_is_kept_and_new_work_is_noticed(graded):
     assert list(graded.rows()) == ["s01", "s03"] and list(graded.feedback()) == ["s01"]
     assert "50 / 50" in command("show", "out", "s02")
     graded.hand_in_file("s02.ipynb", work("I am still here."))
-    assert graded.flags("s02") == ["dropped"]
+    assert graded.flags("s02") == ["newer"]
 
 
 def test_renaming_and_dropping_hold_for_the_term_and_run_no_code(ran):

@@ -6,9 +6,9 @@ import tarfile
 import openpyxl
 
 from heldout.importers.classes import find_handins
-from heldout.importers.matching import Matcher
-from heldout.importers.roster import read_roster
 from heldout.notebook.work import read_work
+from heldout.students.matching import Directory
+from heldout.students.roster import read_roster
 from heldout.uploads.submission import read_submission
 from tests.notebook.samples import GOOD, STARTER, WANTED, notebook, zipped
 from tests.support import write_files
@@ -47,7 +47,8 @@ def workbook(*tables):
 
 
 def roster_of(tmp_path, data):
-    return read_roster(write_files(tmp_path, {"roster.csv": data}) / "roster.csv")
+    rows = read_roster(write_files(tmp_path, {"roster.csv": data}) / "roster.csv")
+    return Directory(dict(enumerate(rows.values())), WANTED.assignment)
 
 
 def find(tmp_path, *paths, **options):
@@ -68,10 +69,11 @@ def graded(found):
     return read_work(read_submission(found.paths), WANTED).file
 
 
-def fit(roster, found):
-    return Matcher(roster, WANTED.assignment).fit(claim(found))
+def placed(roster, claimed):
+    """The ids of the students whose file it surely is."""
+    return [roster.people[key].label for key in roster.match(claimed.person).students]
 
 
 def owners(roster, founds):
     """For each attempt, the ids of the students who surely own it, as one word."""
-    return ["+".join(student.id for student in fit(roster, found).students) for found in founds]
+    return ["+".join(placed(roster, claim(found))) for found in founds]

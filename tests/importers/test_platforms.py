@@ -5,7 +5,7 @@ import pytest
 from heldout.errors import UserError
 from heldout.importers.classes import find_handins
 from heldout.importers.model import Claim
-from tests.importers.samples import BLANK, claim, find, fit, graded, ids, owners, roster_of
+from tests.importers.samples import BLANK, claim, find, graded, ids, owners, roster_of
 from tests.notebook.samples import GOOD, OTHER, zipped
 from tests.support import frozen, submission, untouched_starter, write_files
 
@@ -84,11 +84,10 @@ def test_anonymous_canvas(download):
     ]
 
 
-def test_a_canvas_team_is_flagged(download, tmp_path):
+def test_a_canvas_teams_file_goes_to_the_member_whose_id_it_bears(download, tmp_path):
     roster = roster_of(tmp_path, GRADEBOOK)
     found = download({"team1_1001_501_hw3.ipynb": GOOD, "bstudent_1002_502_hw3.ipynb": GOOD})
     assert owners(roster, found) == ["1001", "1002"]
-    assert [fit(roster, one).team for one in found] == [True, False]
 
 
 @pytest.mark.parametrize(
@@ -143,7 +142,6 @@ def test_a_moodle_teams_number_is_not_a_participants(download, tmp_path):
     found = download({f"{team}_assignsubmission_file/a.ipynb": GOOD for team in teams})
     roster = roster_of(tmp_path, WORKSHEET.replace("@example.edu", ""))
     assert owners(roster, found) == ["d", "a+c", "b", ""]
-    assert fit(roster, found[3]).team
     without_groups = roster_of(tmp_path, WORKSHEET.replace("Group", "Status"))
     assert owners(without_groups, found) == [""] * 4
 

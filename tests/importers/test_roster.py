@@ -1,6 +1,5 @@
-"""Reading rosters, joining them, and placing claims on them."""
+"""Reading rosters, and placing claims on them."""
 
-import random
 from pathlib import Path
 
 import pytest
@@ -8,14 +7,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from heldout.errors import UserError
-from heldout.importers.matching import Matcher, padded_id
-from heldout.importers.model import Claim, Student
-from heldout.importers.roster import for_other_assignments, merged
+from heldout.importers.model import Claim
+from heldout.students.names import folded, spellings
+from tests.importers import samples
 from tests.importers.samples import roster_of, workbook
 
 
 def placed(roster, *claim):
-    return [student.id for student in Matcher(roster, "hw3").fit(Claim(*claim)).students]
+    return samples.placed(roster, Claim(*claim))
 
 
 SAVED = {
@@ -39,10 +38,10 @@ SAVED = {
 
 @pytest.mark.parametrize("form", SAVED)
 def test_rosters_as_they_are_saved(tmp_path, form):
-    first, second = roster = roster_of(tmp_path, SAVED[form])
+    roster = roster_of(tmp_path, SAVED[form])
+    first, second = roster.people.values()
     assert (first.name, second.name, second.id) == ("学生甲", "学生乙", "13")
     assert (placed(roster, "file", "0012"), placed(roster, "file", "0099")) == ([first.id], [])
-    assert padded_id(first, Claim("file", "0012")) == "0012"
 
 
 @pytest.mark.parametrize(
@@ -58,7 +57,7 @@ def test_rosters_as_they_are_saved(tmp_path, form):
 def test_moodles_worksheet_in_any_language(tmp_path, header, word):
     rows = [f"{word}{n},Student A,a{n}@example.edu,,,100.00" for n in (11, 12)]
     roster = roster_of(tmp_path, "\n".join([header, *rows]))
-    assert [student.name for student in roster] == ["Student A"] * 2
+    assert [student.name for student in roster.people.values()] == ["Student A"] * 2
     assert placed(roster, "moodle", "12", "Student A") == ["a12@example.edu"]
     assert placed(roster, "moodle", "11", word.replace("/", "").strip()) == ["a11@example.edu"]
     assert placed(roster, "moodle", "13", "Student A") == placed(roster, "file", "11") == []
@@ -66,7 +65,7 @@ def test_moodles_worksheet_in_any_language(tmp_path, header, word):
 
 def test_ids_with_letters_are_not_participant_numbers(tmp_path):
     roster = roster_of(tmp_path, "ID,Name,a,b,c,d\nSTU001,A,1.00,,,\nSTU002,B,1.00,,,\n")
-    assert [student.id for student in roster] == ["STU001", "STU002"]
+    assert [student.id for student in roster.people.values()] == ["STU001", "STU002"]
 
 
 @pytest.mark.parametrize(
@@ -88,8 +87,8 @@ def test_ids_inside_file_names_and_whole_names(tmp_path, name, student):
 )
 def test_no_guess_between_two_students(tmp_path, claim):
     roster = roster_of(tmp_path, "id,name\n2001,学生甲\n2002,学生甲\n2003,学生丙")
-    fit = Matcher(roster, "hw3").fit(Claim(*claim))
-    assert (fit.students, len(fit.candidates)) == ((), 2)
+    match = roster.match(Claim(*claim).person)
+    assert (match.students, len(match.candidates)) == ((), 2)
 
 
 def test_canvas_ids_match_only_the_canvas_column(tmp_path):
@@ -98,57 +97,69 @@ def test_canvas_ids_match_only_the_canvas_column(tmp_path):
     assert placed(roster, "canvas", "13", "bstudent") == []
 
 
-def test_a_terms_rosters_are_joined(tmp_path):
-    texts = [
-        "id,name\n0901,Student A\n902,Student B\n",
-        "id,name\n903,Student A\n",
-        'Student,ID,SIS User ID\n"A, Student",902,901\n"B, Student",77,902\n"D, Student",78,904\n',
-        "Identifier,Full name,ID number,Group\nParticipant 5,Student Z,902,T\nParticipant 903,,,",
-    ]
-    roster = merged([roster_of(tmp_path, text) for text in texts])
-    assert [(student.id, student.name) for student in roster] == [
-        *[("0901", "A, Student"), ("902", "Student Z"), ("903", "Student A")],
-        *[("78", "D, Student"), ("903 (2)", "")],
-    ]
-    assert placed(roster, "canvas", "902", "astudent") == ["0901"]
-    assert (
-        placed(roster, "canvas", "77", "zstudent") == placed(roster, "moodle", "9", "T") == ["902"]
-    )
-    lasting = for_other_assignments(roster)
-    assert (len(lasting), placed(lasting, "moodle", "9", "T")) == (4, [])
+PEOPLE = """Student ID,name,email
+2027001,David Smith,david@example.edu
+2027002,Dawei Chen,dchen@example.edu
+2027003,"Ames, Ann",ann.ames@example.edu
+2027004,José Núñez,jn@example.edu
+2027005,张三,zs@example.edu
+2027006,My Tran,ames@example.edu
+2027007,Le Tran,tran@example.edu
+"""
 
 
-def test_a_blind_worksheets_rows_join_the_class_once_they_are_revealed(tmp_path):
-    texts = ["email,name\na@x.edu,Student A", "Identifier,Grade\nParticipant 5,"]
-    texts += ["Identifier,Full name,Email address\nParticipant 5,Student A,a@x.edu"]
-    rosters = [roster_of(tmp_path, text) for text in texts]
-    assert placed(merged(rosters[:2]), "moodle", "5", "Participant") == ["5"]
-    assert placed(merged(rosters), "moodle", "5", "Participant") == ["a@x.edu"]
-    assert len(merged(rosters)) == 1
+@pytest.mark.parametrize(
+    ("name", "student"),
+    [
+        ("ann.ames@example.edu_1_handin", "2027003"),
+        ("hw3-ames@example.edu", "2027006"),
+        ("Ann Ames - ann.ames@example.edu", "2027003"),
+        ("AnnAmes_hw3 (1)", "2027003"),
+        ("ames_ann_2027_03_01T12_00_00_123456", "2027003"),
+        ("dchen_hw3_final", "2027002"),
+        ("dchen_Dawei_Chen_v2", "2027002"),
+        ("david", "2027001"),
+        ("jose-nunez", "2027004"),
+        ("张三作业3", "2027005"),
+        ("2027005张三", "2027005"),
+        ("Chen_2027002_report", "2027002"),
+        ("My_Tran_hw3", "2027006"),
+    ],
+)
+def test_a_file_that_carries_an_identifier_or_only_a_name_is_its_students(tmp_path, name, student):
+    assert placed(roster_of(tmp_path, PEOPLE), "file", name) == [student]
 
 
-def test_rows_that_disagree_on_the_strongest_id_are_two_students():
-    first, second = (Student(n, "Student A", (("sid", n), ("email", "a@x.edu"))) for n in "12")
-    corrected = Student("1", "Student A", (("sid", "1"),))
-    assert merged([[first], [second]]) == [corrected, second]
-    other = Student("2", "Student B", second.keys)
-    assert merged([[first], [other]]) == [first, other]
+@pytest.mark.parametrize(
+    ("name", "suggested"),
+    [
+        ("David_Chen_hw3", ["2027001", "2027002"]),
+        ("Dawei", ["2027002"]),
+        ("Chen_2027001", ["2027001", "2027002"]),
+        ("dchen_report", ["2027002"]),
+        ("dchn", ["2027002"]),
+        ("Ann_Marie_Ames", ["2027003"]),
+        ("Ann_Ames_2027999", ["2027003"]),
+        ("mary_ames@example.edu", ["2027006"]),
+        ("david@example.edu.cn", ["2027001"]),
+        ("david@example.org", ["2027001"]),
+        ("stranger", []),
+    ],
+)
+def test_anything_looser_is_a_suggestion(tmp_path, name, suggested):
+    roster = roster_of(tmp_path, PEOPLE)
+    assert placed(roster, "file", name) == []
+    keys = roster.suggest(Claim("file", name).person)
+    assert [roster.people[key].id for key in keys] == suggested
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_joining_loses_nobody_and_a_repeated_roster_adds_nobody(seed):
-    draw = random.Random(seed)
-
-    def row(n, kinds):
-        keys = tuple((kind, f"{kind}{n}") for kind in kinds)
-        return Student(keys[0][1], f"Student {n % 3}", keys)
-
-    kinds = [draw.sample(["sid", "canvas", "login", "email"], draw.randint(1, 3)) for _ in range(4)]
-    rosters = [[row(n, some) for n in draw.sample(range(8), 5)] for some in kinds]
-    joined = merged(rosters)
-    assert all(len({id_[-1] for _, id_ in student.keys}) == 1 for student in joined)
-    assert {k for s in joined for k in s.keys} == {k for r in rosters for s in r for k in s.keys}
-    assert [s.id for s in merged([*rosters, *rosters])] == [s.id for s in joined]
+@given(st.text("annames david@exmpl.u_-2703张三()", max_size=40))
+def test_a_match_rests_on_something_of_that_students(tmp_path_factory, name):
+    roster = roster_of(tmp_path_factory.getbasetemp(), PEOPLE)
+    for key in roster.match(Claim("file", name).person).students:
+        person, letters = roster.people[key], folded(name)
+        logins = [folded(id_.partition("@")[0]) for _, id_ in person.identifiers]
+        assert any(text in letters for text in (*logins, *spellings(person.name)))
 
 
 @pytest.mark.parametrize(
@@ -156,7 +167,7 @@ def test_joining_loses_nobody_and_a_repeated_roster_adds_nobody(seed):
     [
         ("", "no header row"),
         ("id,name\n", "no students"),
-        ("id,name\n1,A\n1,B", "lines 2 and 3"),
+        ("id,name\n1,A\n1,B", "line 2 and line 3"),
         ("id,name\n2.02E+11,A", "line 2: a spreadsheet rounded"),
         (workbook([["id"], [20230100310001234]]), "line 2: a spreadsheet rounded"),
         ('id,name\n1,"A\n2,B\n', "line 2: a quotation mark is never closed"),
@@ -175,7 +186,10 @@ def test_a_doubtful_roster_is_refused(tmp_path, roster, reason):
 @given(st.binary(max_size=30) | st.text(',;"\n\r 0a=\0', max_size=30).map(str.encode))
 def test_any_roster_gives_students_or_a_one_line_error(tmp_path_factory, rows):
     try:
-        texts = [s.id for s in roster_of(tmp_path_factory.getbasetemp(), b"id,name\n" + rows)]
+        texts = [
+            s.id
+            for s in roster_of(tmp_path_factory.getbasetemp(), b"id,name\n" + rows).people.values()
+        ]
     except UserError as error:
         texts = [str(error)]
     assert texts and all(text and text.isprintable() for text in texts)

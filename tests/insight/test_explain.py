@@ -6,7 +6,6 @@
 import contextlib
 import io
 import json
-import os
 import shutil
 import sqlite3
 import zipfile
@@ -20,7 +19,6 @@ from hypothesis import strategies as st
 
 from heldout.authoring.notebook import make_notebook
 from heldout.cli import app
-from heldout.gradebook.database import open_gradebook
 from heldout.insight.explaining import explanation_of
 from heldout.insight.repair.model import Repair
 from heldout.web.app import create_app
@@ -210,6 +208,7 @@ def test_what_was_found_uncontained_is_searched_again_when_contained(hw3, search
 def test_a_repair_stays_with_the_code_that_it_mends(hw3, searched):
     explained()
     hw3.decide("rename", "s1", "--id", "t1")
+    hw3.hand_in_file("partner.py", b"")
     hw3.decide("team", "s3", "partner")
     hw3.hand_in("again", {"s2.py": script(f"return {RIGHT}"), "s4.py": script("return -1")})
     shutil.move("out", "moved")
@@ -257,7 +256,7 @@ def test_credit_stays_with_exactly_those_who_were_given_it(hw3):
     assert credited(hw3) == {"s1": "1.5", "s3": "1.5", "s4": "0.75"}
     hw3.decide("credit", "s4", TASK, 2, "--all")
     assert credited(hw3) == {"s1": "2", "s2": "2", "s3": "2", "s4": "1"}
-    hw3.decide("undo", 4)
+    hw3.undo()
     assert credited(hw3) == {"s1": "1.5", "s3": "1.5", "s4": "0.75"}
 
 
@@ -313,7 +312,7 @@ def test_students_see_only_what_is_released(hw3):
         ta.send(form, students_see="solutions")
         ta.send(form, 409, students_see="nothing")
     assert "of the author" in shown()["s6"] and shown()["s7"] == edits["s7"]
-    hw3.decide("undo", 2)
+    hw3.undo()
     assert shown() == edits
     hw3.decide("release-repairs", "--withdraw")
     assert hw3.feedback() == before
@@ -359,23 +358,10 @@ def test_a_gradebook_of_version_2_migrates_whole(searched):
     before, grades = stored_rows(), hw3.rows()
     assert "searches" not in before and credited(hw3) == {"s1": "1.5", "s2": "1.5"}
     assert {line["status"] for line in explained().values()} == {"repaired"}
-    assert before.items() <= stored_rows().items() and hw3.rows() == grades
+    after = stored_rows()
+    after |= {"decisions": after["decisions_3"], "gradings": [r[:-2] for r in after["gradings"]]}
+    assert before.items() <= after.items() and hw3.rows() == grades
     assert "Only the power is wrong." in hw3.feedback()["s2"]
-
-
-def test_an_older_gradebook_that_is_read_only_can_be_read(ran, monkeypatch):
-    shutil.unpack_archive(ROOT / "tests/gradebook/version2.tar.xz")
-    connect = sqlite3.connect
-
-    def read_only(path, **options):  # permissions would not stop root
-        return connect(path if path == ":memory:" else f"file:{path}?mode=ro", uri=True, **options)
-
-    monkeypatch.setattr("sqlite3.connect", read_only)
-    monkeypatch.setattr("os.access", lambda _, mode: mode != os.W_OK)
-    assert "Only the power is wrong." in command("show", "out", "s1")
-    assert "readonly" in refusal("adjust", "out", "s1", "tweak", 1, "--reason", "So.")
-    with open_gradebook(Path("out")) as book:
-        assert book.value("SELECT count(*) FROM decisions") == 2
 
 
 def test_results_with_no_files_get_lines_with_no_repair(searched):

@@ -2,8 +2,9 @@
 
 import msgspec
 
+from heldout.gradebook.summaries import summarise
 from heldout.views.index import index_page
-from heldout.views.overview import Overview, summarise
+from heldout.views.overview import Overview
 from tests.support import frozen, mistaken, submission, task
 
 MARKED_NAME = "<img src=x onerror=alert(1)> [red]学生甲 #1"

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from heldout.course.points import Points
 from heldout.files import file_stem
 from heldout.gradebook.grade import Grade
+from heldout.gradebook.summaries import summarise
 from heldout.views.grades import csv_line, grades_csv
-from heldout.views.overview import summarise
 
 NAMES = st.text(st.sampled_from(list('=+-@ \t\r\n,;"a甲/.')), max_size=8)
 

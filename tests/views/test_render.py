@@ -261,9 +261,8 @@ TEXT = (
     r"img|m(?!eta)[a-z]+|p|div|span|br|hr|h\d|pre|code|b|em|strong|s|small|font|ul|ol|li|table"
     r"|t[hdr]|thead|tbody|details|summary|blockquote|a|article"
 )
-FRAME = (
-    "html|meta|title|style|script|header|nav|section|footer|bdi|button|label|input|select|opt\\w+"
-)
+FRAME = "html|meta|title|style|script|header|nav|section|footer|bdi|time|button|label|input|select"
+FRAME += r"|opt\w+"
 
 
 def hostile_cells(generator):

@@ -4,7 +4,7 @@ import zipfile
 import openpyxl
 
 from tests.term import command
-from tests.web.samples import HW3, MARKUP, Page
+from tests.web.samples import MARKUP
 
 SHEET = (
     "Student,ID,SIS User ID,SIS Login ID,Section,Essay (73)\nPoints Possible,,,,,120\n"
@@ -39,8 +39,9 @@ def test_a_download_is_what_the_page_showed_and_the_command_writes(ta, hw3, tmp_
 def test_the_terms_workbook_waits_for_everyone(ta, hw3):
     hw3.decide("adjust", "s1", "total", 45)
     assert "45 75" in ta.open("term").soup.select_one("#totals").get_text(" ", strip=True)
-    assert "no percentage yet" in Page(ta.client.get(f"{HW3}/term?give=xlsx")).text("#problem")
+    form = ta.open("term").form("/make")
+    assert "no percentage yet" in ta.send(form, give="xlsx").text("#problem")
     assert "can be dropped" in ta.open("term?drop=1").text("#problem")
-    book = ta.client.get(f"{HW3}/term?give=xlsx&leave_out=on").data
+    book = ta.client.post(form.action, data=form.fields | {"give": "xlsx", "leave_out": "on"}).data
     rows = {row[0]: row for row in openpyxl.load_workbook(io.BytesIO(book))["term"].values}
     assert (rows["s1"][4], rows["s2"][4]) == (75, None)

@@ -33,7 +33,7 @@ def test_one_action_credits_all_but_those_taken_out_and_one_undoes_it(ta, views)
     assert points(views(), "s1", "s2", "s3") == [1.5, 0, 0]
     ta.send(page.form("/undo"))
     assert points(views(), "s1", "s2", "s3") == [1.5, 1.5, 0]
-    command("undo", "out", 1, "--reason", "From the command line.")
+    command("undo", "out", "last")
     assert points(hw3, "s1", "s2", "s3") == [0, 0, 0]
 
 

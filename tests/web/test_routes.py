@@ -17,9 +17,9 @@ from tests.web.samples import HW3, LONG_NAME, MARKUP, Marker, Page
 
 # What to type in a field that is required and empty, by its name or else its type.
 TYPED = {"who": "s9", "zone": "UTC", "what": "excuse", "student": "s9", "line": "1"}
-TYPED |= {"number": "1", "datetime-local": "2031-03-01T23:59", "text-1": "Reworded."}
+TYPED |= {"number": "1", "datetime-local": "2021-03-01T23:59", "text-1": "Reworded."}
 ALWAYS_TYPED = ("line", "student", "text-1")
-DECIDES_NOTHING = ("leave", "home.names", "home.preview", "export.fill")
+DECIDES_NOTHING = ("leave", "home.names", "home.preview", "export.fill", "export.make_term")
 
 
 @contextmanager
@@ -48,12 +48,13 @@ def found(graded_class, tmp_path_factory):
     """A class in the middle of marking, and an example of each route: (method, address, fields)."""
     folder = tmp_path_factory.mktemp("routes") / "out"
     with serving(graded_class, folder) as (app, site, ta):
-        ta.send(ta.open("deadline").form("/set"), time="2030-03-01T23:59", zone="UTC")
+        ta.send(ta.open("deadline").form("/set"), time="2020-03-01T23:59", zone="UTC")
         ta.send(ta.student("s1").form("/request"), reason=MARKUP)
         command("choose", folder, "s6", 6, "--reason", "So.")
         command("adjust", folder, "s6", "tweak", 1, "--reason", "So.")
         command("choose", folder, "s6", 9, "--reason", "So that the mark needs a second look.")
         ta.mark("s2", 1, comment=MARKUP)
+        command("rename", folder, "s9", "--name", "A Stranger", "--reason", "For a suggestion.")
         examples, pages = {"enter": ("GET", f"/link/{ta.secret}", None)}, {}
         waiting = ["/", f"{HW3}/student?student=s1"]
         for address in waiting:
@@ -93,7 +94,7 @@ def again(found, tmp_path):
 
 
 def rows(site):
-    return site.book.rows("SELECT (SELECT count(*) FROM decisions), (SELECT count(*) FROM saves)")
+    return site.book.rows("SELECT (SELECT count(*) FROM decisions), (SELECT count(*) FROM changes)")
 
 
 def assert_refused(client, site, examples, status, **options):
@@ -214,7 +215,7 @@ def test_a_full_disk_saves_nothing_and_shows_what_was_typed(ta, site, monkeypatc
 
     form, before = ta.answer("s1").form("/mark"), rows(site)
     with monkeypatch.context() as patch:
-        patch.setattr("heldout.web.visit.add_save", full)
+        patch.setattr("heldout.gradebook.changes.NewChange.note_form", full)
         page = ta.send(form, 503, line=1, comment="A long comment.")
     assert "Not saved" in page.text() and "disk is full" in page.text()
     assert "A long comment." in page.text() and rows(site) == before

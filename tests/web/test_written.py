@@ -3,8 +3,9 @@ from pathlib import Path
 import msgspec
 
 from heldout.course.answers import ModelAnswer
-from heldout.gradebook.editions import add_edition, current_edition
-from tests.term import command, refusal, work
+from heldout.gradebook.decisions import UseEdition
+from heldout.gradebook.editions import add_edition
+from tests.term import command, decide, work
 from tests.web.samples import LONG_NAME
 
 NAME = "hw3_learning_theory"
@@ -75,7 +76,8 @@ def test_editing_the_rubric_changes_every_mark_that_used_it(ta, other, views):
     assert "TA one 1.25 of 2 marks" in " ".join(
         ta.open("").soup.select_one("#means").stripped_strings
     )
-    assert "edit it instead" in refusal("undo", "out", 1, "--reason", "Marks name its lines.")
+    command("undo", "out", 3)  # the first mark, with which the rubric was copied in
+    assert [mark_of(views(), s)["points"] for s in ("s2", "s3")] == [0.5, 1]
     for typed in ({"points_1": 4}, {"text_1": " "}, {"text_new1": "No points."}):
         edit(ta, 400, **typed)
 
@@ -96,11 +98,11 @@ def test_feedback_has_only_the_items_that_are_released(ta, views):
 
 def test_rewording_the_authors_rubric_moves_no_mark(ta, site, views):
     ta.mark("s1", 1)
-    old = current_edition(site.book, NAME)
+    old = site.term.records(NAME).edition
     answers = old.texts.answers | {"tweak": ModelAnswer("Model.", "- 3 points: a new first line")}
-    add_edition(
-        site.book, old.points, msgspec.structs.replace(old.texts, answers=answers), old.wanted
-    )
+    texts = msgspec.structs.replace(old.texts, answers=answers)
+    edition = add_edition(site.book, old.points, texts, old.wanted)
+    decide(site.term, NAME, lambda _: [UseEdition(edition, None, is_first=False)])
     assert mark_of(views(), "s1")["points"] == 1 and FIRST_LINE in ta.answer("s2").text(".tick")
     assert "solutions/ has changed" in ta.open("").text()
     assert "a new first line" in ta.open("written/tweak/rubric").text(".notice")

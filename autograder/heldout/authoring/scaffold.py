@@ -37,6 +37,7 @@ def _start(folder: Folder, sources: dict[Path, str]) -> list[Path]:
     check_name(folder)
     for path, text in sources.items():
         write_atomically(path, text.replace("__NAME__", folder.name).encode())
+    folder.course.close_answers()
     suite = freeze(Modules(folder), course_seed(folder))
     write_atomically(folder.tables, encode_suite(suite))
     for file, data in starter_files(folder, suite).items():

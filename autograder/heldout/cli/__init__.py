@@ -1,36 +1,67 @@
-"""The `heldout` command. Each command imports what it needs when it runs, to start quickly."""
+"""The `heldout` command. A command's module is imported only when it is asked for."""
 
 import gc
+import importlib
 import io
 import os
 import sys
-from typing import Annotated
+from collections import UserDict
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from heldout import __version__
-from heldout.cli import (
-    audit,
-    author,
-    convert,
-    deadlines,
-    decide,
-    demo,
-    explain,
-    export,
-    grade,
-    gradescope,
-    messages,
-    nbgrader,
-    pytest,
-    results,
-    serve,
-    setup,
-    similar,
-)
 from heldout.errors import UserError
 
+# The commands of each module in this package, in the order of --help.
+_COMMANDS = {
+    "demo": "demo",
+    "grade": "grade",
+    "results": "show feedback",
+    "serve": "serve link",
+    "similar": "similar",
+    "explain": "explain",
+    "decide": "release-repairs adjust credit choose assign accept merge team excuse drop rename "
+    "confirm undo",
+    "deadlines": "deadline extend slip-days received",
+    "export": "export term",
+    "nbgrader": "nbgrader",
+    "setup": "doctor init",
+    "gradescope": "gradescope",
+    "author": "tables build solutions translate",
+    "messages": "messages",
+    "audit": "new audit",
+    "convert": "import",
+    "pytest": "pytest",
+}
+
+
+class _LazyCommands(UserDict[str, Any]):
+    """Holds the name of each command's module, and gives the command itself."""
+
+    def __getitem__(self, name: str) -> Any:
+        module = importlib.import_module(f"{__name__}.{self.data[name]}")
+        function = getattr(
+            module, "import_notebook" if name == "import" else name.replace("-", "_")
+        )
+        single = typer.Typer(add_completion=False, rich_markup_mode=None)
+        single.command(name, context_settings={"ignore_unknown_options": name == "pytest"})(
+            function
+        )
+        return typer.main.get_command(single)
+
+
+class _Group(TyperGroup):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.commands = _LazyCommands(
+            {name: module for module, names in _COMMANDS.items() for name in names.split()}
+        )
+
+
 app = typer.Typer(
+    cls=_Group,
     help="Build, release and grade the assignments of a machine-learning course.",
     no_args_is_help=True,
     add_completion=False,
@@ -52,49 +83,6 @@ def _options(
     ] = False,
 ) -> None:
     pass
-
-
-for command in (
-    demo.demo,
-    grade.grade,
-    results.show,
-    results.feedback,
-    serve.serve,
-    serve.link,
-    similar.similar,
-    explain.explain,
-    explain.release_repairs,
-    decide.adjust,
-    decide.credit,
-    decide.choose,
-    decide.assign,
-    decide.team,
-    decide.excuse,
-    decide.drop,
-    decide.rename,
-    decide.confirm,
-    decide.undo,
-    deadlines.deadline,
-    deadlines.extend,
-    deadlines.slip_days,
-    deadlines.received,
-    export.export,
-    export.term,
-    nbgrader.nbgrader,
-    setup.doctor,
-    setup.init,
-    gradescope.gradescope,
-    author.tables,
-    author.build,
-    author.solutions,
-    author.translate,
-    messages.messages,
-    audit.new,
-    audit.audit,
-):
-    app.command()(command)
-app.command("import")(convert.import_notebook)
-app.command(context_settings={"ignore_unknown_options": True})(pytest.pytest)
 
 
 def main() -> None:

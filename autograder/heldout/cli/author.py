@@ -22,6 +22,7 @@ def writable_course(root: Path | None) -> "Course":
     course = find_course(root)
     if course.root == BUNDLED:
         raise UserError("make your own copy with 'heldout init DIR', then pass --course DIR")
+    course.close_answers()
     return course
 
 

@@ -1,17 +1,17 @@
 """Commands for deadlines. They are decisions like any other, and can be undone."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from heldout.cli.decide import decide
-from heldout.cli.options import By, Reason, ResultsFolder, Student
+from heldout.cli.options import By, DryRun, Reason, ResultsFolder, Student
 from heldout.errors import UserError
-
-if TYPE_CHECKING:
-    from heldout.gradebook.decisions import Action
-    from heldout.gradebook.records import Records
+from heldout.gradebook import deadlines
+from heldout.gradebook.decisions import Action
+from heldout.gradebook.records import Records
+from heldout.values.text import printable
 
 _TIME = 'With its zone, as in "2027-03-01 23:59 Asia/Shanghai".'
 Time = Annotated[str, typer.Argument(metavar="TIME", help=_TIME)]
@@ -29,12 +29,13 @@ def deadline(
     ] = None,
     reason: Reason = "The assignment's deadline.",
     by: By = "",
+    dry_run: DryRun = False,
 ) -> None:
     """Set or move the deadline. Options that are left out stay as they were."""
-    from heldout.gradebook import deadlines
-
-    done = decide(folder, by, reason, lambda r: [deadlines.deadline(r, time, grace, penalty)])
-    if unknown := sum(row.taken_as_on_time for row in done.overview.rows):
+    records = decide(
+        folder, by, reason, dry_run, lambda r: [deadlines.deadline(r, time, grace, penalty)]
+    )
+    if unknown := sum(row.taken_as_on_time for row in records.summaries.values()):
         print(
             f"With no time and no late flag, {unknown:,} count as on time; see 'heldout received'."
         )
@@ -46,13 +47,11 @@ def extend(
     time: Time,
     reason: Reason = "An extension.",
     by: By = "",
+    dry_run: DryRun = False,
 ) -> None:
     """Give one student a later deadline, before or after their work arrives."""
-    from heldout.gradebook import deadlines
-    from heldout.values.text import printable
-
-    done = decide(folder, by, reason, lambda records: [deadlines.extend(records, student, time)])
-    if not done.records.matches(student):
+    records = decide(folder, by, reason, dry_run, lambda r: [deadlines.extend(r, student, time)])
+    if not records.matches(student):
         print(printable(f"No {student} is known yet. It will hold for work under that id."))
 
 
@@ -61,11 +60,10 @@ def slip_days(
     days: Annotated[int, typer.Argument(metavar="DAYS", help="For each student.")],
     reason: Reason = "The term's slip days.",
     by: By = "",
+    dry_run: DryRun = False,
 ) -> None:
     """Give every student days of free lateness for the whole term."""
-    from heldout.gradebook import deadlines
-
-    decide(folder, by, reason, lambda _: [deadlines.slip_days(days)])
+    decide(folder, by, reason, dry_run, lambda _: [deadlines.slip_days(days)])
 
 
 def received(
@@ -80,16 +78,15 @@ def received(
     ] = None,
     reason: Reason = "The time of handing in.",
     by: By = "",
+    dry_run: DryRun = False,
 ) -> None:
     """Say when work was handed in, where its download does not."""
-    from heldout.gradebook import deadlines
-
     if bool(sheet) == bool(student) or bool(student) != bool(time) or (sheet and attempt):
         raise UserError("give a STUDENT and a TIME, or else --sheet FILE")
 
-    def make(records: "Records") -> list["Action"]:
+    def make(records: Records) -> list[Action]:
         if sheet:
             return list(deadlines.received_from(records, sheet))
         return [deadlines.received(records.find(student or ""), time or "", attempt)]
 
-    decide(folder, by, reason, make)
+    decide(folder, by, reason, dry_run, make)

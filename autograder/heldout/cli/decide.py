@@ -1,45 +1,67 @@
-"""Commands that record what a person has decided. Each can be undone."""
+"""Commands that record what a person has decided. Each is one change, and can be undone."""
 
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from heldout.cli.options import By, Reason, ResultsFolder, Student
-
-if TYPE_CHECKING:
-    from heldout.gradebook.decisions import Action
-    from heldout.gradebook.records import Records
-    from heldout.views.folder import Refreshed
+from heldout.cli.options import By, DryRun, Reason, ResultsFolder, Student
+from heldout.errors import UserError
+from heldout.gradebook import settle
+from heldout.gradebook.changes import NewChange, last_edit
+from heldout.gradebook.credits import credit_alike
+from heldout.gradebook.database import this_user
+from heldout.gradebook.decisions import Action, Drop, Excuse, ReleaseRepairs
+from heldout.gradebook.records import Records
+from heldout.views.changes import DRY_RUN, change_line, move_blocks
+from heldout.views.location import is_whole_term, locate, open_results, open_term, refresh_views
+from heldout.views.terminal import text
 
 Students = Annotated[list[str], typer.Argument(metavar="STUDENT...", help="Ids, or full names.")]
 
 
 def decide(
-    folder: Path, by: str, reason: str, make: Callable[["Records"], Sequence["Action"]]
-) -> "Refreshed":
-    """Record all of the actions or none, bring the views up to date, and say what came of it."""
-    from heldout.gradebook.database import this_user
-    from heldout.gradebook.settle import holds_for_term, record_decision
-    from heldout.views.changes import moved_rows
-    from heldout.views.location import locate, open_results
-    from heldout.views.logbook import describe
-    from heldout.views.terminal import standing_lines, text
+    folder: Path,
+    by: str,
+    reason: str,
+    dry_run: bool,
+    make: Callable[[Records], Sequence[Action]],
+    gives_work: bool = False,
+) -> Records:
+    """Record the actions as one change, report it, update the views, and return the class.
 
-    with open_results(locate(folder)) as results:
+    If it `gives_work` that would replace a student's own, a person at a terminal is asked first.
+    """
+    if not reason.strip():
+        raise UserError("a decision needs a reason")
+    with open_results(locate(folder), dry_run=dry_run) as results:
+        term, name = results.term, results.location.assignment
+
+        def record() -> NewChange:
+            change = NewChange(term, name, by or this_user(), reason)
+            change.decide_all(make(results.records()))
+            return change
+
+        if gives_work and not dry_run and sys.stdin.isatty():
+            with term.book.rehearsal():
+                moves = record().finish()
+            term.forget()
+            if any(move.replaces_work for move in moves):
+                print(text(move_blocks(moves, name)))
+                typer.confirm("This replaces work that counts now. Go on?", abort=True)
         # One transaction, so that nothing changes between the checks and the decision.
-        with results.book.transaction():
-            records = results.records()
-            actions = make(records)
-            numbers = [record_decision(records, a, by or this_user(), reason) for a in actions]
-        said = [f"Decision {n}: {describe(records, a)}." for n, a in zip(numbers, actions)]
-        print(text([said]), flush=True)
-        done = results.refresh(any(holds_for_term(records, action) for action in actions), records)
-    changed = moved_rows(done.before, done.overview.rows)
-    if lines := text([standing_lines(changed), done.notices]):
-        print(lines)
-    return done
+        with term.book.transaction():
+            moves = (change := record()).finish()
+        print(text([[change_line(change)], *move_blocks(moves, name)]), flush=True)
+        _end(results.refresh(change.redrawn), dry_run)
+        return results.records()
+
+
+def _end(notices: list[str], dry_run: bool) -> None:
+    if lines := text([notices, [DRY_RUN] * dry_run]):
+        print(f"\n{lines}")
 
 
 def adjust(
@@ -48,20 +70,24 @@ def adjust(
     item: Annotated[
         str, typer.Argument(metavar="ITEM", help="A written answer, a task, or 'total'.")
     ],
-    points: Annotated[float, typer.Argument(metavar="POINTS", help="What it earns.")],
+    points: Annotated[str, typer.Argument(metavar="POINTS", help="Or 'none', to remove its mark.")],
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Why. The student reads it too.")],
     alone: Annotated[bool, typer.Option("--alone", help="Not for the rest of the team.")] = False,
     bonus: Annotated[bool, typer.Option("--bonus", help="Allow more than full points.")] = False,
     by: By = "",
+    dry_run: DryRun = False,
 ) -> None:
     """Mark a written answer, or set a task's points or the total."""
-    from heldout.gradebook import settle
-
+    try:
+        given = None if points.lower() == "none" else float(points)
+    except ValueError:
+        raise UserError(f"{points!r} is not a number of points, or 'none'") from None
     decide(
         folder,
         by,
         reason,
-        lambda r: [settle.adjust(r, r.find(student), item, points, alone, bonus)],
+        dry_run,
+        lambda r: [settle.adjust(r, r.find(student), item, given, alone, bonus)],
     )
 
 
@@ -79,15 +105,15 @@ def credit(
         typer.Option("--all", help="Also those taken out before, or credited in another group."),
     ] = False,
     by: By = "",
+    dry_run: DryRun = False,
 ) -> None:
     """Set a task's points for a student and for everyone in their group."""
-    from heldout.gradebook.credits import credit_alike
 
-    def make(records: "Records") -> list["Action"]:
+    def make(records: Records) -> list[Action]:
         others = [records.find(other) for other in without or ()]
         return [credit_alike(records, records.find(student), task, points, others, everyone)]
 
-    decide(folder, by, reason, make)
+    decide(folder, by, reason, dry_run, make)
 
 
 def choose(
@@ -96,11 +122,12 @@ def choose(
     attempt: Annotated[int, typer.Argument(metavar="ATTEMPT", help="Its number in 'show'.")],
     reason: Reason,
     by: By = "",
+    dry_run: DryRun = False,
 ) -> None:
     """Say which of a student's attempts counts."""
-    from heldout.gradebook import settle
-
-    decide(folder, by, reason, lambda records: [settle.choose(records.find(student), attempt)])
+    decide(
+        folder, by, reason, dry_run, lambda records: [settle.choose(records.find(student), attempt)]
+    )
 
 
 def assign(
@@ -112,36 +139,66 @@ def assign(
         int | None, typer.Option(metavar="N", help="Which attempt, if it has several.")
     ] = None,
     by: By = "",
+    dry_run: DryRun = False,
 ) -> None:
     """Give an unmatched or misnamed file to the student, or the team, whose it is."""
-    from heldout.gradebook import settle
-
-    def make(records: "Records") -> list["Action"]:
-        claims = [settle.student_claim(records, student) for student in students]
-        return [settle.assign(records.find(row), claims, attempt)]
-
-    decide(folder, by, reason, make)
-
-
-def team(folder: ResultsFolder, students: Students, reason: Reason, by: By = "") -> None:
-    """Name a team for this assignment. What any of them hands in counts for all."""
-    from heldout.gradebook import settle
-
-    decide(folder, by, reason, lambda records: [settle.team(records, students)])
+    decide(
+        folder,
+        by,
+        reason,
+        dry_run,
+        lambda r: [settle.assign(r, r.find(row), students, attempt)],
+        True,
+    )
 
 
-def excuse(folder: ResultsFolder, students: Students, reason: Reason, by: By = "") -> None:
+def accept(
+    folder: ResultsFolder,
+    rows: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[FROM]...", help="With none, all that have one suggestion."),
+    ] = None,
+    reason: Reason = "The suggestion is right.",
+    by: By = "",
+    dry_run: DryRun = False,
+) -> None:
+    """Give unmatched files to the students who are suggested for them."""
+    decide(
+        folder, by, reason, dry_run, lambda r: settle.accept(r, [*map(r.find, rows or ())]), True
+    )
+
+
+def merge(
+    folder: ResultsFolder,
+    row: Annotated[str, typer.Argument(metavar="FROM", help="The row that goes.")],
+    student: Student,
+    reason: Reason = "The two rows are one student.",
+    by: By = "",
+    dry_run: DryRun = False,
+) -> None:
+    """Make two rows one student for the whole term, with the work and marks of both."""
+    decide(folder, by, reason, dry_run, lambda r: [settle.merge(r, r.find(row), student)], True)
+
+
+def team(
+    folder: ResultsFolder, students: Students, reason: Reason, by: By = "", dry_run: DryRun = False
+) -> None:
+    """Name a team for this assignment, or add to one. What any of them hands in counts for all."""
+    decide(folder, by, reason, dry_run, lambda records: [settle.team(records, students)])
+
+
+def excuse(
+    folder: ResultsFolder, students: Students, reason: Reason, by: By = "", dry_run: DryRun = False
+) -> None:
     """Excuse students from this assignment."""
-    from heldout.gradebook.decisions import Excuse
-
-    decide(folder, by, reason, lambda r: [Excuse(r.find(s).owner.claim) for s in students])
+    decide(folder, by, reason, dry_run, lambda r: [Excuse(r.find(s).key) for s in students])
 
 
-def drop(folder: ResultsFolder, students: Students, reason: Reason, by: By = "") -> None:
+def drop(
+    folder: ResultsFolder, students: Students, reason: Reason, by: By = "", dry_run: DryRun = False
+) -> None:
     """Take students, or rows that are nobody's, out of the whole term. Their work is kept."""
-    from heldout.gradebook.decisions import Drop
-
-    decide(folder, by, reason, lambda r: [Drop(r.find(s).owner.claim) for s in students])
+    decide(folder, by, reason, dry_run, lambda r: [Drop(r.find(s).key) for s in students])
 
 
 def rename(
@@ -151,29 +208,75 @@ def rename(
     new_id: Annotated[str, typer.Option("--id", metavar="ID", help="The new id.")] = "",
     name: Annotated[str, typer.Option(metavar="TEXT", help="The new name.")] = "",
     by: By = "",
+    dry_run: DryRun = False,
 ) -> None:
     """Change a student's id or name for the whole term."""
-    from heldout.gradebook import settle
-
-    decide(folder, by, reason, lambda r: [settle.rename(r, r.find(student), new_id, name)])
+    decide(folder, by, reason, dry_run, lambda r: [settle.rename(r, r.find(student), new_id, name)])
 
 
-def confirm(folder: ResultsFolder, students: Students, reason: Reason, by: By = "") -> None:
+def confirm(
+    folder: ResultsFolder, students: Students, reason: Reason, by: By = "", dry_run: DryRun = False
+) -> None:
     """Say that you have looked at a student's flags, and that the grade stands."""
-    from heldout.gradebook import settle
-
     decide(
-        folder, by, reason, lambda r: [a for s in students for a in settle.confirm(r, r.find(s))]
+        folder,
+        by,
+        reason,
+        dry_run,
+        lambda r: [a for s in students for a in settle.confirm(r, r.find(s))],
     )
 
 
-def undo(
+def release_repairs(
     folder: ResultsFolder,
-    number: Annotated[int, typer.Argument(metavar="DECISION", help="Its number in 'show'.")],
     reason: Reason,
+    solutions: Annotated[
+        bool, typer.Option("--solutions", help="Also show what is borrowed from the reference.")
+    ] = False,
+    withdraw: Annotated[bool, typer.Option("--withdraw", help="Show no repairs again.")] = False,
     by: By = "",
+    dry_run: DryRun = False,
 ) -> None:
-    """Take a decision back. It stays in the record."""
-    from heldout.gradebook import settle
+    """Put each student's own repairs into their feedback. Nobody sees a classmate's code."""
+    if solutions and withdraw:
+        raise UserError("give --solutions or --withdraw, not both")
+    decide(folder, by, reason, dry_run, lambda _: [ReleaseRepairs(not withdraw, solutions)])
 
-    decide(folder, by, reason, lambda records: [settle.undo(records, number)])
+
+def undo(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="An assignment's or the term's.")],
+    which: Annotated[str, typer.Argument(metavar="CHANGE", help="'last', or a number in 'show'.")],
+    reason: Reason = "",
+    by: By = "",
+    dry_run: DryRun = False,
+) -> None:
+    """Take a change back: an import, a roster, a regrade or a decision. It stays in the log."""
+    if which != "last" and not (which.isdecimal() and len(which) < 16):
+        raise UserError(f"{which!r} is no change; give its number, or 'last'")
+    location = None if is_whole_term(folder) else locate(folder)
+    here = location.assignment if location else ""
+    with open_term(location.term if location else folder, as_copy=dry_run) as term:
+        with term.book.transaction():
+            change = NewChange(term, here, by or this_user(), reason)
+            change.undo(_last(change) if which == "last" else int(which))
+            moves = change.finish()
+        print(
+            text([[change_line(change)], *move_blocks(moves, here or change.assignment)]),
+            flush=True,
+        )
+        _end(refresh_views(term, {change.assignment, *change.redrawn}), dry_run)
+
+
+def _last(change: NewChange) -> int:
+    """Return the number of the term's last edit, unless it is not that of the folder given."""
+    last, here = last_edit(change.book), change.assignment
+    if last is None:
+        raise UserError("there is no change left to undo")
+    own = last_edit(change.book, "assignment = ?", here) if here else last
+    if own != last:
+        ours = f", and the last in {here} is {own.number} ({own.summary})" if own else ""
+        raise UserError(
+            f"the last change, {last.number} ({last.summary}), was made in {last.assignment}"
+            f"{ours}; give the number"
+        )
+    return last.number

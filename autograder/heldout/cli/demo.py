@@ -8,8 +8,16 @@ from typing import Annotated
 
 import typer
 
-from heldout.cli.grade import interruptible
+from heldout.authoring.demo import ASSIGNMENT, EXAMPLE, REPAIRED, write_class
+from heldout.cli.explaining import explain_class
+from heldout.cli.grading import GradeOptions, grade_into, summary
+from heldout.cli.options import interruptible
+from heldout.course.folder import find_course
 from heldout.errors import UserError
+from heldout.runner.client import Sandbox
+from heldout.views.location import open_term
+from heldout.views.repairs import repair_lines
+from heldout.views.terminal import task_block, text
 
 
 def demo(
@@ -18,30 +26,22 @@ def demo(
     ),
 ) -> None:
     """Build a small class of model-written notebooks, grade it, and find a repair."""
-    from heldout.authoring.demo import ASSIGNMENT, EXAMPLE, REPAIRED, write_class
-    from heldout.cli.explaining import explain_class
-    from heldout.cli.grading import GradeOptions, grade_into, summary
-    from heldout.course.folder import find_course
-    from heldout.gradebook.database import open_gradebook
-    from heldout.gradebook.records import Records
-    from heldout.gradebook.standing import grade_of
-    from heldout.views.repairs import repair_lines
-    from heldout.views.terminal import task_block, text
-
     course = find_course()
     with interruptible():
         # Only these files are graded, since anything else in the folder may not be trusted.
         paths = write_class(course.assignment(ASSIGNMENT), out)
         print(text([[f"Grading {len(paths)} model-written notebooks in {paths[0].parent}"]]) + "\n")
         trust = _must_trust()
-        graded = grade_into(GradeOptions(ASSIGNMENT, paths, out, term=out, trust=trust))
+        graded = grade_into(
+            GradeOptions(ASSIGNMENT, paths, out, term=out, course=course.root, trust=trust)
+        )
         # For the same reason, nothing is searched uncontained once other work is in the gradebook.
-        if not trust or graded.students == [row.student for row in graded.views.overview.rows]:
-            graded.views.overview = explain_class(out, [REPAIRED], trust).overview
+        if not trust or graded.students == [row.student for row in graded.overview.rows]:
+            graded.overview = explain_class(out, [REPAIRED], trust).overview
     student, name = EXAMPLE
-    with open_gradebook(out) as book:
-        records = Records(book, ASSIGNMENT)
-        tasks = grade_of(records, records[student]).tasks
+    with open_term(out) as term:
+        records = term.records(ASSIGNMENT)
+        tasks = records.grade(records[student]).tasks
     command = shlex.join([*_program(), "show", str(out), student, name])
     diffs = [
         [f"One diff; '{command}' prints the rest.", *task_block(task, task.groups[:1])]
@@ -70,8 +70,6 @@ def _program() -> list[str]:
 
 def _must_trust() -> bool:
     """The samples are our own, so they can run on a machine that can't contain them."""
-    from heldout.runner.client import Sandbox
-
     try:
         with Sandbox() as sandbox:
             _ = sandbox.layers

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import closing, redirect_stdout
+from contextlib import closing, nullcontext, redirect_stdout
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -11,16 +11,16 @@ from heldout.cli.options import usual_course
 from heldout.course.freeze import redraw
 from heldout.course.modules import Modules
 from heldout.errors import UserError, unknown
-from heldout.gradebook.courses import choose_course
+from heldout.gradebook.courses import current_course, kept_course
 from heldout.gradebook.records import Records
 from heldout.grading.assignment import FrozenAssignment
 from heldout.insight.explaining import Searches
 from heldout.runner.client import Sandbox
-from heldout.text import listed
+from heldout.text import how_many, listed
 from heldout.views.explained import FailedTask, failed_tasks, summary_blocks
 from heldout.views.folder import REPORT
 from heldout.views.location import locate, open_results
-from heldout.views.overview import Overview, how_many
+from heldout.views.overview import Overview
 from heldout.views.progress import progress
 from heldout.views.terminal import text
 
@@ -46,7 +46,10 @@ def explain_class(
     location = locate(folder)
     with (
         open_results(location) as results,
-        choose_course(results.book, course, usual_course()) as chosen,
+        current_course(results.term.book, course, usual_course()) as current,
+        nullcontext(current)
+        if course
+        else kept_course(results.term.book, location.assignment, current) as chosen,
     ):
         records = results.records()
         frozen = FrozenAssignment(chosen.course.assignment(location.assignment))
@@ -62,15 +65,16 @@ def explain_class(
         except (KeyboardInterrupt, UserError):
             results.refresh()  # to show what has been found
             raise
-        views = results.refresh()
-        failed = failed_tasks(views.records, searches.errors)
+        set_aside, now = results.refresh(), results.records()
+        overview = Overview(now.edition.points, list(now.summaries.values()))
+        failed = failed_tasks(now, searches.errors)
         lines = [each for each in failed if each.task.name in tasks or not tasks]
     distinct = how_many(searches.distinct, "distinct function")
     work = f"{distinct}, {len(searches.waiting):,} of them new."
-    notices = [*_notices(records, frozen, searches), _USED_COPY * chosen.is_copy, *views.notices]
+    notices = [*_notices(records, frozen, searches), _USED_COPY * current.is_copy, *set_aside]
     report = f"Report: {location.folder / REPORT}"
     blocks = [*summary_blocks(lines, work), list(filter(None, notices)), [report]]
-    return Explained(lines, text(blocks), views.overview)
+    return Explained(lines, text(blocks), overview)
 
 
 def _run(searches: Searches, frozen: FrozenAssignment, trust: bool) -> None:

@@ -1,17 +1,14 @@
 """The `grade` command."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from heldout.cli.options import AssignmentName, By, Trust, usual_course
+from heldout.cli.grading import GradeOptions, grade_into, summary
+from heldout.cli.options import AssignmentName, By, DryRun, Trust, interruptible, usual_course
 from heldout.errors import UserError
-
-INTERRUPTED = 130
 
 
 def grade(
@@ -20,7 +17,7 @@ def grade(
         list[Path] | None,
         typer.Argument(
             metavar="[PATH]...",
-            help="A submission, a class folder, or a download. With none, regrade what is kept.",
+            help="A submission, a class or a download. With none, regrade with the newest tests.",
         ),
     ] = None,
     out: Annotated[
@@ -44,15 +41,17 @@ def grade(
     as_json: Annotated[
         bool, typer.Option("--json", help="Print a line of JSON for each student.")
     ] = False,
+    rerun: Annotated[
+        bool, typer.Option("--rerun", help="Run the code again, as after a time-out.")
+    ] = False,
     trust: Trust = False,
     course: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Your own course. It is remembered.")
     ] = None,
     by: By = "",
+    dry_run: DryRun = False,
 ) -> None:
     """Keep and grade a submission or a class, and write results, grades.csv and a report."""
-    from heldout.cli.grading import GradeOptions, grade_into, summary
-
     if out and term:
         raise UserError("give --out or --term, not both")
     if (student is not None or platform) and not paths:
@@ -70,18 +69,11 @@ def grade(
         trust=trust,
         as_json=as_json,
         by=by,
+        rerun=rerun,
+        dry_run=dry_run,
     )
     with interruptible():
         graded = grade_into(request)
     alone = graded.alone if not as_json else []
     print(summary(graded, before=alone), file=sys.stderr if as_json else sys.stdout)
     raise typer.Exit(graded.exit_status)
-
-
-@contextmanager
-def interruptible() -> Iterator[None]:
-    try:
-        yield
-    except KeyboardInterrupt:
-        print("heldout: interrupted; the same command carries on from here", file=sys.stderr)
-        raise typer.Exit(INTERRUPTED) from None

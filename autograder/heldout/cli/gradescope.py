@@ -33,7 +33,7 @@ def gradescope(
 
     from heldout.platforms.gradescope.bundle import autograder_zip
 
-    write_atomically(out, autograder_zip(folder))
+    write_atomically(out, autograder_zip(folder), private=True)
     print(f"Wrote {out}. It holds the answers: give it to no student.")
     languages = ", ".join(each.language for each in folder.languages)
     print(f"Give students {folder.starter}. It grades notebooks in: {languages}")

@@ -5,26 +5,44 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from heldout.errors import UserError
-from heldout.gradebook.courses import ChosenCourse, choose_course, remember_course
-from heldout.gradebook.database import FILE_NAME, open_gradebook, this_user
-from heldout.gradebook.editions import add_edition
-from heldout.gradebook.importing import import_attempts, store_files
+from heldout.gradebook import courses
+from heldout.gradebook.attempts import Attempt
+from heldout.gradebook.changes import NewChange
+from heldout.gradebook.courses import ChosenCourse
+from heldout.gradebook.database import FILE_NAME, this_user
+from heldout.gradebook.decisions import Regrade, UseEdition
+from heldout.gradebook.editions import add_edition, read_edition
+from heldout.gradebook.enrolment import Enrolment
+from heldout.gradebook.importing import (
+    Stored,
+    add_attempts,
+    follow_files,
+    place_attempts,
+    store_files,
+)
 from heldout.gradebook.records import Records
-from heldout.gradebook.rosters import add_roster, class_list, join_rosters
+from heldout.gradebook.rosters import add_roster
 from heldout.gradebook.running import Backlog
-from heldout.gradebook.standing import grade_of
+from heldout.gradebook.settle import student_key
+from heldout.gradebook.summaries import Move, read_summaries
+from heldout.gradebook.term import Term
 from heldout.grading.assignment import FrozenAssignment
 from heldout.importers.classes import find_handins
-from heldout.importers.roster import read_roster
+from heldout.importers.model import Claim
 from heldout.runner.client import Sandbox
-from heldout.text import listed
-from heldout.views.changes import change_lines
-from heldout.views.folder import GRADES, REPORT, Refreshed
+from heldout.students.matching import Directory
+from heldout.students.person import Person
+from heldout.students.roster import read_roster
+from heldout.text import listed, shown
+from heldout.views.changes import DRY_RUN, change_line, move_blocks, score_lines
+from heldout.views.folder import GRADES, REPORT
 from heldout.views.grades import json_line
 from heldout.views.location import (
     DEFAULT_TERM,
@@ -32,10 +50,12 @@ from heldout.views.location import (
     Results,
     locate_for_grading,
     open_results,
+    open_term,
     term_folder,
 )
+from heldout.views.overview import Overview
 from heldout.views.progress import progress
-from heldout.views.terminal import Block, class_blocks, leftovers, result_blocks, text
+from heldout.views.terminal import Block, class_blocks, leftovers, result_blocks, table_block, text
 
 # Reading the class again for --json may take one part in this many of the time.
 _REREAD_SHARE = 30
@@ -55,85 +75,124 @@ class GradeOptions:
     trust: bool = False
     as_json: bool = False
     by: str = ""
+    rerun: bool = False
+    dry_run: bool = False
+
+    @property
+    def asks_for_newest(self) -> bool:
+        """Whether to take the assignment as the course has it now, and grade everyone with that."""
+        return bool(self.course) or not (self.paths or self.roster)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Graded:
     course: ChosenCourse
     folder: Path
     students: list[str]  # of this command; the overview has the whole class
-    views: Refreshed
+    overview: Overview
     alone: list[Block]  # the diffs, if there was one student
+    changes: list[Block]
+    notices: list[str]
+    is_kept: bool
 
     @property
     def exit_status(self) -> int:
         """1 if the grader itself failed on anyone."""
-        return int(
-            any(row.failed for row in self.views.overview.rows if row.student in self.students)
-        )
-
-
-@dataclass
-class _Imported:
-    edition: int
-    attempts: list[int] = field(default_factory=list)
-    roster_changed: bool = False
+        return int(any(row.failed for row in self.overview.rows if row.student in self.students))
 
 
 def grade_into(request: GradeOptions) -> Graded:
+    """Take in the request's roster and files as one change, grade them, and write the views."""
     with ExitStack() as stack:
         # Started only if there is code to run, so that everything else works on any system.
         sandbox = cache(lambda: stack.enter_context(Sandbox(request.trust)))
-        course, location = _place(stack, request)
-        frozen = FrozenAssignment(course.course.assignment(location.assignment))
-        results, imported = _import(stack, request, location, frozen, course, sandbox)
-        lines = _JsonLines(results, request, imported)
+        location, course, kept = _choose_course(stack, request)
+        name = location.assignment
+        frozen = FrozenAssignment(course.course.assignment(name))
+        if kept and kept != frozen.version:
+            raise UserError(
+                f"this term has no copy of the {name} that it was graded with; to regrade "
+                f"everyone with today's, first grade {name} with no path"
+            )
+        roster = read_roster(request.roster) if request.roster else {}
+        results, stored = _store(stack, request, location, frozen, roster, sandbox)
+        term, book = results.term, results.term.book
+        with book.transaction():
+            change = NewChange(term, name, request.by or this_user())
+            before = read_summaries(book, name)
+            edition = _use_edition(change, frozen, course, is_kept=bool(kept))
+            if request.roster:
+                add_roster(change, request.roster, roster)
+            given = _import(change, request, stored)
+        lines = _JsonLines(results, request, given)
         try:
-            backlog = Backlog(results.book, frozen, imported.edition, request.trust)
+            backlog = Backlog(book, frozen, edition, request.trust, cache(lambda: _regrade(change)))
+            attempts = results.records().attempts.values()
+            again = {
+                a.number for a in attempts if request.rerun and (a.number in given or not given)
+            }
+            due = [a for a in attempts if not kept or a.number in again or _is_due(a, edition)]
+            backlog.add(due, again)
             if request.trust and request.paths:  # trust in these files is not trust in the rest
-                backlog.keep_only(imported.attempts)
+                backlog.keep_only(given)
             if backlog:
                 _run(backlog, sandbox(), lines)
         except (KeyboardInterrupt, UserError):
-            results.refresh(imported.roster_changed)  # to show what is graded, and what is not
+            with book.transaction():
+                change.finish(before)
+            results.refresh(change.redrawn)  # to show what is graded, and what is not
             raise
-        views = results.refresh(imported.roster_changed)
-        lines.print_ready(views.records)
-        records, students = views.records, _students(views.records, request, imported)
-        alone = result_blocks(grade_of(records, records[students[0]])) if len(students) == 1 else []
-    return Graded(course, location.folder, students, views, alone)
+        with book.transaction():
+            change.decide_all(follow_files(results.records()))
+            moves = change.finish(before)
+        notices, records = results.refresh(change.redrawn), results.records()
+        lines.print_ready(records)
+        students = _students(records, request, given)
+        alone = result_blocks(records.grade(records[students[0]])) if len(students) == 1 else []
+        overview = Overview(records.edition.points, list(records.summaries.values()))
+        changes = _change_blocks(change, moves, records, given, is_first=not before)
+    return Graded(
+        course, location.folder, students, overview, alone, changes, notices, book.is_kept
+    )
 
 
-def _place(stack: ExitStack, request: GradeOptions) -> tuple[ChosenCourse, Location]:
-    """The gradebook names the course, and the course knows the assignment's full name."""
+def _choose_course(stack: ExitStack, request: GradeOptions) -> tuple[Location, ChosenCourse, str]:
+    """Return where to grade, with which course, and the tests' version if the term keeps to one."""
 
-    def course_of(term: Path) -> ChosenCourse:
-        book = stack.enter_context(open_gradebook(term)) if (term / FILE_NAME).exists() else None
-        return stack.enter_context(choose_course(book, request.course, request.usual_course))
+    def open_course(folder: Path) -> tuple[Term | None, ChosenCourse]:
+        exists = (folder / FILE_NAME).exists()
+        term = stack.enter_context(open_term(folder, request.dry_run)) if exists else None
+        book = term.book if term else None
+        chosen = courses.current_course(book, request.course, request.usual_course)
+        return term, stack.enter_context(chosen)
 
-    term = request.term or (term_folder(request.out) if request.out else DEFAULT_TERM)
-    course = course_of(term)
+    # The gradebook names the course, and the course knows the assignment's full name.
+    folder = request.term or (term_folder(request.out) if request.out else DEFAULT_TERM)
+    term, course = open_course(folder)
     name = course.course.assignment(request.assignment).name
     location = locate_for_grading(name, request.out, request.term)
-    # A folder inside a term may have a gradebook of its own.
-    return course if location.term == term else course_of(location.term), location
+    if location.term != folder:  # a folder inside a term may have a gradebook of its own
+        term, course = open_course(location.term)
+    used = term and not request.asks_for_newest and courses.edition_in_use(term.book, name)
+    points = read_edition(term.book, used.edition).points if term and used else None
+    if not (term and points and points.cases):  # results of format 1 came with no cases
+        return location, course, ""
+    return (
+        location,
+        stack.enter_context(courses.kept_course(term.book, name, course)),
+        points.version,
+    )
 
 
-def _import(
+def _store(
     stack: ExitStack,
     request: GradeOptions,
     location: Location,
     frozen: FrozenAssignment,
-    course: ChosenCourse,
+    roster: dict[str, Person],
     sandbox: Callable[[], Sandbox],
-) -> tuple[Results, _Imported]:
-    """Everything that can be refused is checked before a first gradebook is made."""
-    name = location.assignment
-    roster = read_roster(request.roster) if request.roster else []
-    known = roster
-    if location.has_gradebook:
-        with open_gradebook(location.term) as book:
-            known = class_list(book, name, roster)
+) -> tuple[Results, list[Stored]]:
+    """Find the attempts and store their files. What can be refused is, before anything is made."""
     with tempfile.TemporaryDirectory(prefix="heldout-class-") as unpacked:
         found = find_handins(
             request.paths,
@@ -141,46 +200,116 @@ def _import(
             Path(unpacked),
             platform=request.platform,
             one_student=request.student is not None,
-            roster=known,
+            roster=_class_to_be(request, location, roster),
             ignore=[location.folder, *filter(None, [request.roster])],
         )
         if request.paths and not found and not roster:
             raise UserError(f"no submissions in {listed(map(str, request.paths))}")
         if found and not location.has_gradebook:
             _ = sandbox().layers
-        results = stack.enter_context(open_results(location))
-        stored = store_files(results.book, found)
-    book = results.book
-    with book.transaction():
-        imported = _Imported(add_edition(book, frozen.points, frozen.texts, frozen.wanted))
-        if not course.is_copy:
-            remember_course(book, course.course)
+        results = stack.enter_context(open_results(location, dry_run=request.dry_run))
+        return results, store_files(results.term.book, found)
+
+
+def _class_to_be(request: GradeOptions, location: Location, roster: dict[str, Person]) -> Directory:
+    """Return the students as they will be listed, since that tells a class from one submission."""
+    if not location.has_gradebook:
+        return Directory(dict(enumerate(roster.values())), location.assignment)
+    with open_term(location.term, request.dry_run) as term, term.book.rehearsal():
         if request.roster:
-            imported.roster_changed = add_roster(book, name, request.roster, roster)
-        join_rosters(book)
-        who = request.by or this_user()
-        imported.attempts = import_attempts(book, name, stored, who, request.student)
-    return results, imported
+            add_roster(NewChange(term, location.assignment, this_user()), request.roster, roster)
+        return Enrolment(term.book, location.assignment).roster
 
 
-def _students(records: Records, request: GradeOptions, imported: _Imported) -> list[str]:
-    """Those whose work was given. A class also accounts for the missing, and a roster for all."""
-    given = {record.id for number in imported.attempts for record in records.owners(number)}
+def _use_edition(
+    change: NewChange, frozen: FrozenAssignment, course: ChosenCourse, is_kept: bool
+) -> int:
+    """Record the edition to grade with, and a copy of its course, unless the term has them."""
+    book, used = change.book, courses.edition_in_use(change.book, change.assignment)
+    if used and is_kept and courses.has_copy(book, used):
+        return used.edition
+    edition = (
+        used.edition
+        if used and is_kept
+        else add_edition(book, frozen.points, frozen.texts, frozen.wanted)
+    )
+    copy = (
+        courses.last_copy(book)
+        if course.is_copy
+        else courses.keep_course(book, course.course, change.assignment)
+    )
+    if not used or (used.edition, used.course) != (edition, copy):
+        change.decide(UseEdition(edition, copy, is_first=is_kept or not used))
+    return edition
+
+
+def _import(change: NewChange, request: GradeOptions, stored: list[Stored]) -> list[int]:
+    """Record the attempts and whose they are, and return their numbers."""
+    student = None
+    if request.student is not None:
+        if change.assignment not in change.term.assignments():
+            place_attempts(change, {}, "")
+        records = change.term.records(change.assignment)
+        student = student_key(records, request.student, may_be_new=True)
+        claims = (Claim("roster", records.students.people[student].label),)
+        stored = [Stored(replace(each.handin, claims=claims), each.submission) for each in stored]
+    attempts = add_attempts(change.book, change.assignment, stored, change.who)
+    source = listed((shown(path.name or str(path)) for path in request.paths), most=3)
+    place_attempts(change, attempts, str(source), student)
+    return list(attempts)
+
+
+def _regrade(change: NewChange) -> int:
+    change.decide(Regrade())
+    return change.number
+
+
+def _is_due(attempt: Attempt, edition: int) -> bool:
+    """Return whether the grader has yet to finish an attempt with the term's edition."""
+    held = attempt.grading
+    return not held or held.edition != edition or attempt.gradings[-1].status == "error"
+
+
+def _students(records: Records, request: GradeOptions, given: list[int]) -> list[str]:
+    """Return those whose work was given. A class also covers the missing, and a roster all."""
+    owners = {record.id for number in given for record in records.owners(number)}
     return [
         record.id
         for record in records
-        if record.id in given
+        if record.id in owners
         or not request.paths
-        or (request.roster and record.owner.standing == "student")
-        or (len(imported.attempts) > 1 and not record.attempts)
+        or (request.roster and record.listing == "student")
+        or (len(given) > 1 and not record.attempts)
+    ]
+
+
+def _change_blocks(
+    change: NewChange, moves: list[Move], records: Records, given: list[int], is_first: bool
+) -> list[Block]:
+    """Say what the command changed, and whose files in it are not the ones that count."""
+    numbers, others = set(given), []
+    for record in {r.id: r for number in given for r in records.owners(number)}.values():
+        summary = records.summaries.get(record.id)
+        counted = record.attempt(summary.attempt) if summary else None
+        if summary and counted and numbers.isdisjoint(counted.numbers):
+            what = f"attempt {counted.number}, {summary.file}, from change {counted.changes[0]}"
+            others.append([record.id, what])
+    scores = score_lines([move for move in moves if move.assignment == change.assignment])
+    return [
+        [change_line(change)],
+        scores or ["No score has changed since the last run."] * (not is_first),
+        *move_blocks(moves, change.assignment, totals_only=True),
+        table_block(
+            "Other work counts, and not what you gave; see 'heldout undo' and 'choose':", others
+        ),
     ]
 
 
 class _JsonLines:
     """For --json: each student's line as soon as it and all before it are known."""
 
-    def __init__(self, results: Results, request: GradeOptions, imported: _Imported) -> None:
-        self._results, self._request, self._imported = results, request, imported
+    def __init__(self, results: Results, request: GradeOptions, given: list[int]) -> None:
+        self._results, self._request, self._given = results, request, given
         self._printed: set[str] = set()
         self._not_before = 0.0
         self.wanted = request.as_json
@@ -192,12 +321,12 @@ class _JsonLines:
             self.print_ready(records, backlog.attempts)
 
     def print_ready(self, records: Records, waiting: frozenset[int] = frozenset()) -> None:
-        for student in _students(records, self._request, self._imported) if self.wanted else ():
+        for student in _students(records, self._request, self._given) if self.wanted else ():
             record = records[student]
             if any(waiting.intersection(attempt.numbers) for attempt in record.attempts):
                 return
             if student not in self._printed:
-                print(json_line(grade_of(records, record)), flush=True)
+                print(json_line(records.grade(record)), flush=True)
                 self._printed.add(student)
 
 
@@ -214,15 +343,12 @@ def _run(backlog: Backlog, sandbox: Sandbox, lines: _JsonLines) -> None:
 
 def summary(graded: Graded, before: Sequence[Block] = (), after: Sequence[Block] = ()) -> str:
     """With blocks of lines `before` and `after` the class's figures. The report's path is last."""
-    views, course = graded.views, graded.course
-    students = set(graded.students)
-    notices = [*leftovers(views.overview, students), *views.notices, *filter(None, [course.notice])]
+    overview, course, students = graded.overview, graded.course, set(graded.students)
+    notices = [*leftovers(overview, students), *graded.notices, *filter(None, [course.notice])]
     places = [
         "Course: " + ("the gradebook's own copy" if course.is_copy else str(course.course.root)),
         f"Grades: {graded.folder / GRADES}",
         f"Report: {graded.folder / REPORT}",
     ]
-    changes = change_lines(views.before, views.overview.rows)
-    return text(
-        [*before, *class_blocks(views.overview, students), *after, changes, notices, places]
-    )
+    blocks = [*before, *class_blocks(overview, students), *after, *graded.changes, notices]
+    return text([*blocks, places if graded.is_kept else [DRY_RUN]])

@@ -1,10 +1,25 @@
 """Arguments and options that several commands share."""
 
 import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+INTERRUPTED = 130
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """Turn Ctrl-C into one line, for a command that can carry on later."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        print("heldout: interrupted; the same command carries on from here", file=sys.stderr)
+        raise typer.Exit(INTERRUPTED) from None
 
 
 def usual_course(given: Path | None = None) -> Path | None:
@@ -42,4 +57,7 @@ By = Annotated[
         metavar="NAME", envvar="HELDOUT_BY", help="Who you are.", show_default="your login"
     ),
 ]
-Reason = Annotated[str, typer.Option(metavar="TEXT", help="Why. It is kept with the decision.")]
+DryRun = Annotated[
+    bool, typer.Option("--dry-run", help="Show what would change, and keep nothing.")
+]
+Reason = Annotated[str, typer.Option(metavar="TEXT", help="Why. It is kept in the log.")]

@@ -1,17 +1,35 @@
 """Commands that show a folder of results."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
+import msgspec
 import typer
 
 from heldout.cli.options import ResultsFolder
 from heldout.errors import UserError, unknown
-from heldout.text import listed
-
-if TYPE_CHECKING:
-    from heldout.gradebook.grade import Grade
-    from heldout.gradebook.records import Records
+from heldout.gradebook.changes import CHANGES_OF_ASSIGNMENT, read_changes
+from heldout.gradebook.grade import Grade
+from heldout.gradebook.records import Records
+from heldout.gradebook.settle import find_attempt
+from heldout.gradebook.stored import automatic_grade, stored_work
+from heldout.gradebook.submissions import write_out
+from heldout.gradebook.totals import counted_attempt, owned
+from heldout.text import how_many, listed
+from heldout.views.folder import FEEDBACK, FolderSettings, history, read_settings, write_settings
+from heldout.views.location import locate, open_results
+from heldout.views.logbook import attempt_rows, change_rows, log_lines
+from heldout.views.overview import Overview
+from heldout.views.render import Medium
+from heldout.views.student import Audience, page_lines, student_page
+from heldout.views.terminal import (
+    class_blocks,
+    history_block,
+    result_blocks,
+    table_block,
+    text,
+    written_block,
+)
 
 
 def show(
@@ -33,10 +51,7 @@ def show(
         bool, typer.Option("--feedback", help="As the student would be sent it, in their language.")
     ] = False,
 ) -> None:
-    """Print why a student lost points, with their attempts and decisions; or else the class."""
-    from heldout.views.location import locate, open_results
-    from heldout.views.terminal import text
-
+    """Print why a student lost points, with their attempts and changes; or else the class."""
     if student is None and (save or attempt):
         raise UserError("--save and --attempt need a student")
     if sent and (student is None or task or save or attempt):
@@ -53,47 +68,34 @@ def show(
             print(text(_student_blocks(records, student, task, attempt)))
 
 
-def _class_blocks(records: "Records") -> list[list[str]]:
-    from heldout.gradebook.standing import grade_of
-    from heldout.views.logbook import decision_rows
-    from heldout.views.overview import Overview, summarise
-    from heldout.views.terminal import class_blocks, table_block
-
-    rows = [summarise(grade_of(records, record)) for record in records]
-    blocks = class_blocks(Overview(records.edition.points, rows), {row.student for row in rows})
-    return [*blocks, table_block("Decisions", decision_rows(records, records.decisions))]
+def _class_blocks(records: Records) -> list[list[str]]:
+    overview = Overview(records.edition.points, list(records.summaries.values()))
+    changes = read_changes(records.book, CHANGES_OF_ASSIGNMENT, records.assignment)
+    log = change_rows([(change, change.summary) for change in changes])
+    return [*class_blocks(overview, records.summaries), table_block("Changes", log)]
 
 
 def _student_blocks(
-    records: "Records", student: str, task: str | None, number: int | None
+    records: Records, student: str, task: str | None, number: int | None
 ) -> list[list[str]]:
-    import msgspec
-
-    from heldout.gradebook.grade import Grade
-    from heldout.gradebook.settle import find_attempt
-    from heldout.gradebook.standing import grade_of, owned
-    from heldout.gradebook.stored import automatic_grade
-    from heldout.views.folder import history
-    from heldout.views.logbook import attempt_rows, decision_rows
-    from heldout.views.terminal import history_block, table_block
-
     record = records.find(student)
-    grade = grade_of(records, record)
+    grade = records.grade(record)
     if number is not None and (attempt := find_attempt(record, number)).grading:
         grade = owned(automatic_grade(records.book, attempt.grading), record, attempt)
-    earlier = [msgspec.json.decode(data, type=Grade) for data in history(records, record)]
+    results = history(records, record, counted_attempt(records.book, record))
+    earlier = [msgspec.json.decode(data, type=Grade) for data in results]
+    summary = records.summaries.get(record.id)
     return [
-        ["Dropped from the term."] * record.dropped,
+        ["Dropped from the term."] * record.is_dropped,
+        [f"Needs a person: {summary.export_note}"] if summary and summary.export_note else [],
         *_grade_blocks(grade, task),
         table_block("Attempts", attempt_rows(records, record)),
-        table_block("Decisions", decision_rows(records, record.decisions)),
+        table_block("Changes", change_rows(log_lines(records.book, records.log(record)))),
         history_block(earlier),
     ]
 
 
-def _grade_blocks(grade: "Grade", task: str | None) -> list[list[str]]:
-    from heldout.views.terminal import result_blocks, written_block
-
+def _grade_blocks(grade: Grade, task: str | None) -> list[list[str]]:
     if task is None or grade.status != "graded":
         return result_blocks(grade)
     tasks = [item for item in grade.tasks if item.name == task]
@@ -104,15 +106,9 @@ def _grade_blocks(grade: "Grade", task: str | None) -> list[list[str]]:
     return [*result_blocks(grade, tasks), *map(written_block, written)]
 
 
-def _feedback_lines(records: "Records", student: str, folder: Path) -> list[str]:
-    from heldout.gradebook.standing import counted_attempt, grade_of
-    from heldout.gradebook.stored import stored_work
-    from heldout.views.folder import read_settings
-    from heldout.views.render import Medium
-    from heldout.views.student import Audience, page_lines, student_page
-
+def _feedback_lines(records: Records, student: str, folder: Path) -> list[str]:
     record, settings = records.find(student), read_settings(folder)
-    grade, counted = grade_of(records, record), counted_attempt(records, record)
+    grade, counted = records.grade(record), counted_attempt(records.book, record)
     if grade.withheld:
         raise UserError(f"{record.id} is sent no feedback ({grade.withheld})")
     work = stored_work(records.book, counted) if counted else None
@@ -121,13 +117,11 @@ def _feedback_lines(records: "Records", student: str, folder: Path) -> list[str]
     return page_lines(page)
 
 
-def _save(records: "Records", student: str, number: int | None, target: Path) -> list[str]:
-    from heldout.gradebook.settle import find_attempt
-    from heldout.gradebook.standing import counted_attempt
-    from heldout.gradebook.submissions import write_out
-
+def _save(records: Records, student: str, number: int | None, target: Path) -> list[str]:
     record = records.find(student)
-    attempt = counted_attempt(records, record) if number is None else find_attempt(record, number)
+    attempt = (
+        counted_attempt(records.book, record) if number is None else find_attempt(record, number)
+    )
     if attempt is None:
         raise UserError(f"{record.id} has handed nothing in")
     if attempt.submission is None:
@@ -143,20 +137,14 @@ def feedback(
     ] = False,
 ) -> None:
     """Write a page for each student into DIR/feedback, and keep them up to date from then on."""
-    from heldout.views.folder import FEEDBACK, FolderSettings, write_settings
-    from heldout.views.location import locate, open_results
-    from heldout.views.overview import how_many
-    from heldout.views.terminal import text
-
     location = locate(folder)
     with open_results(location) as results:
         write_settings(location.folder, FolderSettings(location.assignment, True, hidden))
-        done = results.refresh()
-    rows = done.overview.rows
+        notices, rows = results.refresh(), results.records().summaries.values()
     held = [f"{row.student} ({row.withheld})" for row in rows if row.withheld]
     lines = (
         [f"No page for {how_many(len(held), 'student')}: {listed(held, most=8)}."] if held else []
     )
     pages, shown = how_many(len(rows) - len(held), "page"), "with" if hidden else "without"
     lines.append(f"{pages}, {shown} hidden cases: {location.folder / FEEDBACK}")
-    print(text([done.notices, lines]))
+    print(text([notices, lines]))

@@ -2,18 +2,20 @@
 
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
+from urllib.parse import urlsplit
 
 import typer
 
-from heldout.cli.grade import interruptible
-from heldout.cli.options import By
+from heldout.cli.options import By, interruptible
 from heldout.cli.similar import Earlier
 from heldout.errors import UserError
-
-if TYPE_CHECKING:
-    from heldout.gradebook.database import Gradebook
-    from heldout.web.site import Site
+from heldout.gradebook import links
+from heldout.gradebook.database import Gradebook, this_user
+from heldout.views.terminal import text
+from heldout.web import server
+from heldout.web.app import LOOPBACK
+from heldout.web.site import Site, open_site
 
 PORT = 8642
 
@@ -38,12 +40,6 @@ def serve(
     by: By = "",
 ) -> None:
     """Open the marking app: written answers, partial credit, and whatever needs a person."""
-    from heldout.gradebook import links
-    from heldout.gradebook.database import this_user
-    from heldout.views.terminal import text
-    from heldout.web import server
-    from heldout.web.site import open_site
-
     public = server.public_url(url, host)
     with interruptible(), open_site(folder) as site, server.listen(host, port) as listener:
         site.url, address = public, public or server.local_url(listener)
@@ -75,10 +71,6 @@ def link(
     ] = False,
 ) -> None:
     """Print a marker's new link to the app. Their old one stops working at once."""
-    from heldout.gradebook import links
-    from heldout.views.terminal import text
-    from heldout.web.site import open_site
-
     if withdraw and not names:
         raise UserError("say whose link to withdraw")
     with open_site(folder) as site, site.book.transaction():
@@ -93,27 +85,21 @@ def link(
     print(text(blocks))
 
 
-def _first_links(book: "Gradebook", names: list[str], user: str, address: str) -> list[str]:
+def _first_links(book: Gradebook, names: list[str], user: str, address: str) -> list[str]:
     """A restart prints none again, and never brings back one that was withdrawn."""
-    from heldout.gradebook.links import marker_name, markers
-
     lines = []
-    for given in names if markers(book) else [user, *names]:
-        if (name := marker_name(book, given)) not in markers(book):
+    for given in names if links.markers(book) else [user, *names]:
+        if (name := links.marker_name(book, given)) not in links.markers(book):
             lines.append(_new_link(book, name, address))
     return lines and ["Personal links. Each is a secret, and is shown only now:", *lines]
 
 
-def _new_link(book: "Gradebook", name: str, address: str) -> str:
-    from heldout.gradebook.links import add_link
-
-    return f"  {name}: {address}/link/{add_link(book, name)}"
+def _new_link(book: Gradebook, name: str, address: str) -> str:
+    return f"  {name}: {address}/link/{links.add_link(book, name)}"
 
 
-def _marker_line(book: "Gradebook") -> str:
-    from heldout.gradebook.links import markers
-
-    names = [name + " (withdrawn)" * (not works) for name, works in markers(book).items()]
+def _marker_line(book: Gradebook) -> str:
+    names = [name + " (withdrawn)" * (not works) for name, works in links.markers(book).items()]
     return f"Markers: {', '.join(names) or 'none yet'}."
 
 
@@ -122,16 +108,12 @@ def _link_command(folder: Path) -> str:
 
 
 def _unencrypted(address: str) -> list[str]:
-    from urllib.parse import urlsplit
-
-    from heldout.web.app import LOOPBACK
-
     parts = urlsplit(address)
     warning = "Links and grades cross the network unencrypted. Do this only inside a VPN."
     return [warning] * (parts.scheme == "http" and parts.hostname not in LOOPBACK)
 
 
-def _notices(site: "Site") -> list[str]:
+def _notices(site: Site) -> list[str]:
     problem = site.refresher.problem
     failure = f"grades.csv and the pages are behind, though every mark is kept: {problem}"
     return [*site.refresher.notices, *[failure] * bool(problem)]

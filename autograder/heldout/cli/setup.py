@@ -30,7 +30,7 @@ def doctor(trust: Trust = False, course: CourseRoot = None) -> None:
 
 def init(directory: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     """Copy the bundled course into DIR, to reseed or edit as your own."""
-    from heldout.course.folder import PARTS, find_course
+    from heldout.course.folder import PARTS, Course, find_course
 
     for part in PARTS:
         if (directory / part).exists():
@@ -38,4 +38,5 @@ def init(directory: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     for part in PARTS:
         ignored = shutil.ignore_patterns("__pycache__", ".*")
         shutil.copytree(find_course().root / part, directory / part, ignore=ignored)
+    Course(directory).close_answers()
     print(f"Copied the course, answers included, to {directory}. Work there, or pass --course.")

@@ -7,6 +7,10 @@ from typing import Annotated
 import typer
 
 from heldout.cli.options import ResultsFolder
+from heldout.insight.entries import find_similar
+from heldout.views.location import locate, open_results
+from heldout.views.similar import blocks, json_line
+from heldout.views.terminal import text
 
 Earlier = Annotated[
     list[Path] | None,
@@ -27,11 +31,6 @@ def similar(
     as_json: Annotated[bool, typer.Option("--json", help="Print a line of JSON a pair.")] = False,
 ) -> None:
     """List the pairs whose work is most alike. It runs no code and changes no grade."""
-    from heldout.insight.entries import find_similar
-    from heldout.views.location import locate, open_results
-    from heldout.views.similar import blocks, json_line
-    from heldout.views.terminal import text
-
     with open_results(locate(folder), writing=False) as results:
         findings = find_similar(results.records(), earlier or [], top or 0)
     if not as_json:

@@ -8,6 +8,7 @@ from pathlib import Path
 from heldout.course.single import NOTEBOOK, derived_with
 from heldout.course.wordless import wordless_digest
 from heldout.errors import UserError, unknown
+from heldout.files import close_to_others
 from heldout.locales import ENGLISH, engine_files, read_catalogue
 from heldout.messages import Catalogue
 
@@ -85,6 +86,12 @@ class Course:
                 p.startswith((".", "__pycache__")) for p in path.relative_to(self.root).parts
             )
         )
+
+    def close_answers(self) -> None:
+        """Keep other users of the machine out of the folders that hold answers and hidden cases."""
+        for part in ("assignments", "solutions") if self != find_course() else ():
+            if (self.root / part).exists():
+                close_to_others(self.root / part)
 
     def module_path(self, module: str) -> Path:
         return self.root.joinpath(*module.split(".")).with_suffix(".py")

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from heldout.errors import UserError
-from heldout.exports.totals import Undecided, plain_number
-from heldout.importers.names import folded, short_name
-from heldout.importers.roster import listed_students
-from heldout.importers.sheets import Sheet, is_canvas
+from heldout.exports.readiness import Undecided, plain_number
+from heldout.students.names import folded, short_name
+from heldout.students.roster import listed_students
+from heldout.students.sheets import Sheet, is_canvas
 
 # A "roster" is the instructor's own sheet.
 Platform = Literal["Canvas", "Moodle", "Blackboard", "Brightspace", "roster"]
@@ -64,7 +64,7 @@ class GradeSheet:
         self.students = {rows[line]: student for line, student in listed_students(sheet)}
         self.platform = self._platform()
         if self.platform == "Moodle":  # a row with no number is a note that someone added
-            self.students = {row: s for row, s in self.students.items() if s.alias}
+            self.students = {row: s for row, s in self.students.items() if s.values("alias")}
         self.columns = self._columns()  # those that can take grades
         self._decimal_mark = self._find_decimal_mark()
 
@@ -104,7 +104,9 @@ class GradeSheet:
 
     def _is_worksheet(self) -> bool:
         """Most of its rows begin as `Participant 11` does."""
-        return 2 * sum(bool(s.alias) for s in self.students.values()) >= len(self.students)
+        return 2 * sum(bool(s.values("alias")) for s in self.students.values()) >= len(
+            self.students
+        )
 
     def _cells(self, index: int) -> list[str]:
         return [cell_at(self.sheet.rows[row], index) for row in self.students]

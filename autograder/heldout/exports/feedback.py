@@ -9,14 +9,12 @@ from pathlib import PurePosixPath
 
 from msgspec.structs import replace
 
-from heldout.exports.filling import Filled, Filling
-from heldout.exports.rows import ids_of
+from heldout.exports.sheet_export import Filled, SheetExport
 from heldout.gradebook.grade import Grade
-from heldout.gradebook.standing import counted_attempt
 from heldout.gradebook.stored import stored_work
 from heldout.importers.canvas import attachment_owner
-from heldout.importers.names import short_name
 from heldout.messages import say
+from heldout.students.names import short_name
 from heldout.views.language import speaking, spoken, translated
 from heldout.views.render import Medium
 from heldout.views.student import Audience, page_body, page_lines, student_page
@@ -28,15 +26,15 @@ _CANVAS_SUFFIXES = (".ipynb", ".zip", ".html", ".py", ".txt")  # those that we c
 class Feedback:
     """For the students whose grades are in the sheet."""
 
-    def __init__(self, filling: Filling) -> None:
-        self._records = filling.records
+    def __init__(self, sheet: SheetExport) -> None:
+        self._records = sheet.records
         self.files: dict[str, tuple[Filled, Grade]] = {}  # by the name that the platform goes by
-        entries = [entry for entry in filling.entries if not entry.total.grade.withheld]
-        grades = {entry.total.record.id: entry.total.grade for entry in entries}
+        entries = [entry for entry in sheet.entries if not entry.total.summary.withheld]
+        grades = {e.total.record.id: sheet.records.grade(e.total.record) for e in entries}
         for entry in entries:
-            if filling.platform == "Moodle":
-                name = _moodle_name(entry, filling.records.assignment)
-                self.files[name] = entry, entry.total.grade
+            if sheet.platform == "Moodle":
+                name = _moodle_name(entry, sheet.records.assignment)
+                self.files[name] = entry, grades[entry.total.record.id]
             elif (name := _canvas_name(entry)) and (grade := _for_team(entry, grades)):
                 self.files[name] = entry, grade
         reached = {
@@ -51,7 +49,7 @@ class Feedback:
         """`hidden` shows each student the hidden cases that they failed."""
         records, files = self._records, {}
         for name, (entry, grade) in self.files.items():
-            counted = counted_attempt(records, entry.total.record)
+            counted = entry.total.record.attempt(grade.attempt)
             work = stored_work(records.book, counted) if counted else None
             # Jupyter strips the MathML out of a notebook that it has not run.
             medium = Medium(mathml=name.lower().endswith((".html", ".zip")))
@@ -72,16 +70,14 @@ def _zipped(files: dict[str, bytes]) -> bytes:
 def _moodle_name(entry: Filled, assignment: str) -> str:
     """Moodle splits it at underscores, and goes by the number. Every version reads this form."""
     name = " ".join(re.findall(r"[^\W_]+", entry.row.name))[:60] or "Participant"
-    number = min(ids_of(entry.row, "participant"))
+    number = min(entry.row.values("participant"))
     return f"{name}_{number}_assignsubmission_file_{short_name(assignment)}-feedback.html"
 
 
 def _canvas_name(entry: Filled) -> str:
     """That of a file which this very user uploaded, since Canvas attaches feedback to one."""
     for attempt in reversed(entry.total.record.attempts):
-        own = [
-            n for n in attempt.handin.names if attachment_owner(n) in ids_of(entry.row, "canvas")
-        ]
+        own = [n for n in attempt.handin.names if attachment_owner(n) in entry.row.values("canvas")]
         for suffix in _CANVAS_SUFFIXES:
             for name in (name for name in own if name.lower().endswith(suffix)):
                 # Canvas skips a name whose last piece starts with "link".
@@ -93,7 +89,7 @@ def _for_team(entry: Filled, grades: dict[str, Grade]) -> Grade | None:
     """Canvas shows a comment to the whole group, so it must be one that is true of them all."""
     record = entry.total.record
     if not record.teammates:
-        return entry.total.grade
+        return grades[record.id]
     members = sorted([record.id, *record.teammates])
     if not all(member in grades for member in members):
         return None

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from heldout.errors import UserError
-from heldout.importers.sheets import Sheet
+from heldout.students.sheets import Sheet
 from heldout.text import encoding_of, shown
 
 

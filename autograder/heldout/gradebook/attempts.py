@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from datetime import datetime, timezone
 
 import msgspec
+from msgspec.structs import replace
 
 from heldout.encoding import from_json
 from heldout.gradebook.database import Gradebook
-from heldout.gradebook.decisions import Decision, Received
+from heldout.gradebook.decisions import Decision, Import, Received, actions, undone_changes
 from heldout.importers.model import Handin
 
 
-class Grading(msgspec.Struct, frozen=True):
+class Grading(msgspec.Struct, frozen=True, array_like=True):
     """What an attempt's score is made from, as numbers of rows in the gradebook."""
 
     number: int
@@ -21,35 +22,35 @@ class Grading(msgspec.Struct, frozen=True):
     old_result: int | None
     status: str
     sha256: str  # of the file that is graded
-    code: str
+    code: str  # a digest of the code that was run
+    answers: str  # a digest of the written answers
     blank: bool  # nothing was attempted
 
 
-class Attempt(msgspec.Struct):
+class Attempt(msgspec.Struct, array_like=True):
     number: int
     handin: Handin
-    submission: str | None  # None for an old result, whose file was not kept
-    content: str
-    imported: int  # the number of the import that brought it
-    imported_at: str
-    with_roster: bool  # there was a roster at the time
+    submission: str | None  # None if its files were not kept, or there were none
+    content: str  # a digest of its files' bytes
+    imported_at: str  # when the gradebook first had it
+    changes: list[int]  # the imports in force that had it, oldest first
     gradings: list[Grading]  # oldest first
+    grading: Grading | None = None  # the one that holds
     copies: list["Attempt"] = []  # the same work handed in again, which this one stands for
-
-    @property
-    def grading(self) -> Grading | None:
-        """The one in force. A failure of the grader never displaces an earlier one."""
-        sound = [grading for grading in self.gradings if grading.status != "error"]
-        return (sound or self.gradings)[-1] if self.gradings else None
 
     @property
     def status(self) -> str:
         """An attempt that has yet to be run is the grader's to finish, as an error is."""
-        return grading.status if (grading := self.grading) else "error"
+        return self.grading.status if self.grading else "error"
 
     @property
     def numbers(self) -> list[int]:
         return [self.number, *(copy.number for copy in self.copies)]
+
+    @property
+    def arrival(self) -> tuple[int, int]:
+        """The change that first brought this work, and then its number, to order attempts by."""
+        return min((attempt.changes[0], attempt.number) for attempt in (self, *self.copies))
 
     @property
     def is_dated(self) -> bool:
@@ -64,61 +65,60 @@ class Attempt(msgspec.Struct):
         return moment if moment.tzinfo else moment.replace(tzinfo=timezone.utc)
 
     def same_work(self, other: "Attempt") -> bool:
-        """Whether the graded file is the same, whatever it is called or packed in."""
+        """Return whether all that is graded is the same, whatever it is called or packed in."""
         if self.content and self.content == other.content:
             return True
         ours, theirs = self.grading, other.grading
         if not ours or not theirs or not ours.sha256 or ours.sha256 != theirs.sha256:
             return False
-        # The code differs if a module beside the notebook does. An old result doesn't record it.
-        return ours.code == theirs.code or not (ours.code and theirs.code)
+        # These differ if a file beside the notebook does. Older gradings don't record them.
+        pairs = (ours.code, theirs.code), (ours.answers, theirs.answers)
+        return all(one == another or not (one and another) for one, another in pairs)
 
 
-def read_attempts(book: Gradebook, assignment: str) -> list[Attempt]:
-    """In the order of their import."""
+def read_attempts(
+    book: Gradebook, assignment: str, decisions: Sequence[Decision], edition: int
+) -> dict[int, Attempt]:
+    """Return the attempts whose import is in force, by number, with the times that people gave."""
+    changes: dict[int, list[int]] = {}
+    for decision, imported in actions(decisions, Import):
+        for number in imported.owners:
+            changes.setdefault(number, []).append(decision.change)
     rows = book.rows(
-        "SELECT attempts.id, handin, submission, coalesce(content, ''), imported, at, with_roster "
+        "SELECT attempts.id, handin, submission, coalesce(content, ''), at "
         "FROM attempts JOIN imports ON imports.id = imported "
         "LEFT JOIN submissions ON submissions.id = submission WHERE assignment = ? ORDER BY 1",
         assignment,
     )
     attempts = {
-        number: Attempt(number, from_json(handin, Handin), key, content, batch, at, roster, [])
-        for number, handin, key, content, batch, at, roster in rows
+        number: Attempt(number, from_json(handin, Handin), key, content, at, changes[number], [])
+        for number, handin, key, content, at in rows
+        if number in changes
     }
-    for attempt, *columns in book.rows(
-        "SELECT attempt, gradings.id, reading, run, edition, old_result, status, sha256, code, "
-        "blank FROM gradings JOIN attempts ON attempts.id = attempt WHERE assignment = ? "
-        "ORDER BY 2",
+    undone = undone_changes(book)
+    for number, change, *columns in book.rows(
+        "SELECT attempt, change, gradings.id, reading, run, edition, old_result, status, sha256, "
+        "code, answers, blank FROM gradings JOIN attempts ON attempts.id = attempt "
+        "WHERE assignment = ? ORDER BY 3",
         assignment,
     ):
-        attempts[attempt].gradings.append(Grading(*columns))
-    return list(attempts.values())
-
-
-class Repeated(dict[int, set[int]]):
-    """The known attempts that came again with each import. Read only when asked for: few are."""
-
-    def __init__(self, book: Gradebook) -> None:
-        self._book = book
-
-    def __missing__(self, number: int) -> set[int]:
-        text = self._book.value("SELECT repeated FROM imports WHERE id = ?", number)
-        return self.setdefault(number, msgspec.json.decode(text, type=set[int]))
-
-
-def set_times(attempts: Sequence[Attempt], decisions: Sequence[Decision]) -> None:
-    """A time that a person gave replaces the download's."""
-    actions = [d.action for d in decisions if isinstance(d.action, Received)]
-    times = {number: action.time.iso for action in actions for number in action.attempts}
-    for attempt in attempts:
-        if attempt.number in times:
-            handin = attempt.handin
-            attempt.handin = msgspec.structs.replace(handin, submitted_at=times[attempt.number])
+        if number in attempts and change not in undone:
+            attempts[number].gradings.append(Grading(*columns))
+    for attempt in attempts.values():
+        # A failure of the grader never displaces a score.
+        attempt.grading = max(
+            attempt.gradings,
+            key=lambda each: (each.status != "error", each.edition == edition, each.number),
+            default=None,
+        )
+    for _, received in actions(decisions, Received):
+        for attempt in filter(None, map(attempts.get, received.attempts)):
+            attempt.handin = replace(attempt.handin, submitted_at=received.time.iso)
+    return attempts
 
 
 def in_order(attempts: Sequence[Attempt]) -> list[Attempt]:
-    """One student's attempts, oldest first, with the same work handed in again folded into one.
+    """Return one student's attempts, oldest first, with the same work again folded into one.
 
     Going back to earlier work is a new attempt only if a platform says when that was done.
     """
@@ -140,13 +140,12 @@ def in_order(attempts: Sequence[Attempt]) -> list[Attempt]:
 
 
 def _sorted(attempts: Sequence[Attempt]) -> list[Attempt]:
-    """By time. Those that a platform numbered take their places in its order."""
+    """Sort attempts by time. Those that a platform numbered take their places in its order."""
 
-    def when(attempt: Attempt) -> tuple[datetime, int]:
-        # A time with no zone is read as UTC, and so may seem later than an import that followed it.
-        first = min(attempt.numbers)
-        before = [] if attempt.is_dated else [a for a in attempts if min(a.numbers) < first]
-        return max(a.moment for a in (attempt, *before)), first
+    def when(attempt: Attempt) -> tuple[datetime, tuple[int, int]]:
+        # Work with no time is taken to be later than all that was imported before it.
+        before = [] if attempt.is_dated else [a for a in attempts if a.arrival < attempt.arrival]
+        return max(a.moment for a in (attempt, *before)), attempt.arrival
 
     found = sorted(attempts, key=when)
     places = [i for i, a in enumerate(found) if a.handin.order]
@@ -157,12 +156,12 @@ def _sorted(attempts: Sequence[Attempt]) -> list[Attempt]:
 
 
 def _folded(group: list[Attempt]) -> Attempt:
-    """The first one's time, and the files of the newest, whose names are the mended ones."""
+    """Return one attempt with the first's time and the newest's files, whose names are mended."""
     if len(group) == 1:
         return group[0]
     first = group[0].handin
     kept = max(group, key=lambda a: (a.status != "error", a.submission is not None, a.number))
-    handin = msgspec.structs.replace(
+    handin = replace(
         kept.handin, submitted_at=first.submitted_at, late=first.late, order=first.order
     )
-    return msgspec.structs.replace(kept, handin=handin, copies=[a for a in group if a is not kept])
+    return replace(kept, handin=handin, copies=[a for a in group if a is not kept])

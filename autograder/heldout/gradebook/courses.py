@@ -1,5 +1,6 @@
-"""Which course grades a gradebook: the one that graded it before, unless --course names another."""
+"""Which course grades an assignment: the copy that the term keeps, until a newer is asked for."""
 
+import hashlib
 import os
 import tempfile
 from collections.abc import Iterator
@@ -11,25 +12,30 @@ import msgspec
 
 from heldout.course.folder import Course, find_course, is_course
 from heldout.gradebook.database import Gradebook, to_json
+from heldout.gradebook.decisions import UseEdition, actions, decisions_of_kinds
+from heldout.gradebook.term import Term
 
 
 @dataclass(frozen=True)
 class ChosenCourse:
     course: Course
-    is_copy: bool = False  # the gradebook's own copy, since the course is not on this machine
+    is_copy: bool = False  # it is the gradebook's own copy, in a temporary folder
     notice: str = ""
 
 
 @contextmanager
-def choose_course(
+def current_course(
     book: Gradebook | None, given: Path | None, usual: Path | None
 ) -> Iterator[ChosenCourse]:
-    """`given` is --course. `usual` is the course that other commands would use from here."""
-    rows = book.rows("SELECT places, files FROM courses ORDER BY id DESC LIMIT 1") if book else []
-    if given or not book or not rows:
+    """Give the term's course as it is now: `given`, or else the one that graded last.
+
+    `usual` is the course that other commands would use from here, which a new term takes.
+    """
+    used = last_copy(book) if book else None
+    if given or not book or not used:
         yield ChosenCourse(find_course(given or usual))
         return
-    places = msgspec.json.decode(rows[0][0], type=list[str])
+    places, files = _stored(book, used)
     root = next((book.folder / p for p in places if is_course(book.folder / p)), None)
     if root or not places:
         course = find_course(root)
@@ -37,25 +43,89 @@ def choose_course(
         notice = f"This gradebook keeps to its course. To switch, pass --course {usual}"
         yield ChosenCourse(course, notice=notice if differs else "")
         return
-    with tempfile.TemporaryDirectory(prefix="heldout-course-") as copy:
-        for name, sha256 in msgspec.json.decode(rows[0][1], type=dict[str, str]).items():
-            Path(copy, name).parent.mkdir(parents=True, exist_ok=True)
-            Path(copy, name).write_bytes(book.file(sha256))
+    with _written_out(book, files) as copy:
         notice = f"{places[-1]} is not on this machine. If it has moved, pass --course once."
-        yield ChosenCourse(Course(Path(copy)), True, notice)
+        yield ChosenCourse(copy, True, notice)
 
 
-def remember_course(book: Gradebook, course: Course) -> None:
-    places, files = [], {}
+def edition_in_use(book: Gradebook, assignment: str) -> UseEdition | None:
+    """Return what the assignment is graded with, or None if it has not been started."""
+    own = [used for name, used in _editions(book) if name == assignment]
+    return own[-1] if own else None
+
+
+@contextmanager
+def kept_course(book: Gradebook, assignment: str, current: ChosenCourse) -> Iterator[ChosenCourse]:
+    """Give the course as it was when the assignment was graded, or `current` if it is the same."""
+    used = edition_in_use(book, assignment)
+    kept = _stored(book, used.course)[1] if used and used.course else {}
+    now = _digests(current.course, assignment)
+    if not kept or kept == now:
+        yield current
+        return
+    own = (n for n in kept | now if assignment in n and not n.startswith("student_starter/"))
+    notice = (
+        f"The course has another version of {assignment}, and this term keeps the one that it was "
+        f"graded with. To regrade everyone with the new one, grade {assignment} with no path."
+    )
+    has_changed = any(kept.get(name) != now.get(name) for name in own)
+    with _written_out(book, kept) as copy:
+        yield ChosenCourse(copy, True, notice if has_changed else current.notice)
+
+
+def keep_course(book: Gradebook, course: Course, assignment: str) -> int:
+    """Store where a course is and a copy of what grading needs of it, and return their number."""
+    places = []
     if course != find_course():
         # The relative path comes first, for a term that is copied together with its course.
         with suppress(ValueError):  # on Windows, another drive has none
             places.append(Path(os.path.relpath(course.root, book.folder.resolve())).as_posix())
         places.append(str(course.root))
-        files = {
-            path.relative_to(course.root).as_posix(): book.add_file(path.read_bytes())
-            for path in course.files()
-        }
-    row = (to_json(places), to_json(files))
-    if book.rows("SELECT places, files FROM courses ORDER BY id DESC LIMIT 1") != [row]:
-        book.add("courses", places=row[0], files=row[1])
+    files = {name: book.add_file(data) for name, data in _files(course, assignment)}
+    columns = {"places": to_json(places), "files": to_json(files)}
+    query = "SELECT max(id) FROM courses WHERE places = ? AND files = ?"
+    number: int | None = book.value(query, *columns.values())
+    return number or book.add("courses", **columns)
+
+
+def has_copy(book: Gradebook, used: UseEdition) -> bool:
+    """Return whether the term has the course's files, which older gradebooks may lack."""
+    return bool(used.course and _stored(book, used.course)[1])
+
+
+def last_copy(book: Gradebook) -> int | None:
+    """Return the number of the copy that `current_course` falls back on."""
+    return next((each.course for _, each in reversed(_editions(book)) if each.course), None)
+
+
+def _editions(book: Gradebook) -> list[tuple[str | None, UseEdition]]:
+    started = Term(book).assignments()
+    found = actions(decisions_of_kinds(book, UseEdition), UseEdition)
+    return [(each.assignment, used) for each, used in found if each.assignment in started]
+
+
+def _stored(book: Gradebook, number: int) -> tuple[list[str], dict[str, str]]:
+    """Return a course's places, of which the bundled one has none, and its files' digests."""
+    ((places, files),) = book.rows("SELECT places, files FROM courses WHERE id = ?", number)
+    return msgspec.json.decode(places), msgspec.json.decode(files)
+
+
+def _files(course: Course, assignment: str) -> Iterator[tuple[str, bytes]]:
+    """Yield the course's files by name. Of the starters, grading reads one notebook at most."""
+    for path in course.files():
+        name = path.relative_to(course.root).as_posix()
+        if not name.startswith("student_starter/") or path.name == f"{assignment}.ipynb":
+            yield name, path.read_bytes()
+
+
+def _digests(course: Course, assignment: str) -> dict[str, str]:
+    return {name: hashlib.sha256(data).hexdigest() for name, data in _files(course, assignment)}
+
+
+@contextmanager
+def _written_out(book: Gradebook, files: dict[str, str]) -> Iterator[Course]:
+    with tempfile.TemporaryDirectory(prefix="heldout-course-") as copy:
+        for name, sha256 in files.items():
+            Path(copy, name).parent.mkdir(parents=True, exist_ok=True)
+            Path(copy, name).write_bytes(book.file(sha256))
+        yield Course(Path(copy))

@@ -8,43 +8,50 @@ from collections.abc import Collection, Sequence
 from typing import Literal
 
 from heldout.errors import UserError, unknown
-from heldout.gradebook.decisions import Credit, Decision
-from heldout.gradebook.grade import Grade, Mark, TaskGrade
-from heldout.gradebook.record import Record
+from heldout.gradebook.decisions import Credit, Decision, actions
+from heldout.gradebook.grade import Grade, TaskGrade
+from heldout.gradebook.marks import basis_of
 from heldout.gradebook.records import Records
-from heldout.gradebook.standing import grade_of
+from heldout.gradebook.student_record import Record
+from heldout.gradebook.summaries import Summary
 
 # Nothing is decided about a member who is "open". "other credit" was given to another group, while
 # the member was in it.
-Standing = Literal["open", "credited", "other credit", "taken out", "own mark"]
+Membership = Literal["open", "credited", "other credit", "taken out", "own mark"]
 
 
 def credits_in_force(records: Records) -> dict[tuple[str, str], Decision]:
-    """The latest for each task and group."""
-    return {
-        (decision.action.task, decision.action.group): decision
-        for decision in records.decisions
-        if isinstance(decision.action, Credit) and not decision.undone_by
-    }
+    """Return the latest credit for each task and group."""
+    return {(given.task, given.group): d for d, given in actions(records.decisions, Credit)}
 
 
-def standing(
-    records: Records, record: Record, task: str, group: str, attempt: int, mark: Mark | None
-) -> Standing:
-    """Of a member of `group`, whose `attempt` counts and has `mark` for the task."""
+def membership(records: Records, summary: Summary, task: str) -> Membership:
+    """Return what has been decided about a student, as a member of a failed task's group."""
+    record, group, mark = records[summary.student], summary.failures[task], summary.marks.get(task)
     if mark and not mark.stale:
         given = records.numbered[mark.decision].action
         if not isinstance(given, Credit):
             return "own mark"
         return "credited" if given.group == group else "other credit"
-    counted = record.attempt(attempt)
+    counted = record.attempt(summary.attempt)
     for _, earlier in reversed(record.actions(Credit)):
         # Another group's credit has a say only if it was about this very work.
         attempts = record.attempts if earlier.group == group else filter(None, [counted])
         numbers = {number for each in attempts for number in each.numbers}
-        if earlier.task == task and numbers & {*earlier.members, *earlier.without}:
+        if earlier.task == task and not numbers.isdisjoint(earlier.marked()):
             return "open" if numbers.isdisjoint(earlier.without) else "taken out"
     return "open"
+
+
+def joined_since_credit(records: Records) -> list[tuple[str, str]]:
+    """Return each student, with the task, who has joined a group since it was given credit."""
+    credited = credits_in_force(records)
+    return [
+        (summary.student, task)
+        for summary in (records.summaries.values() if credited else ())
+        for task, group in summary.failures.items()
+        if (task, group) in credited and membership(records, summary, task) == "open"
+    ]
 
 
 def credit(
@@ -55,20 +62,22 @@ def credit(
     students: Sequence[Record],
     without: Collection[int] = (),
 ) -> Credit:
-    """`students` are all of the group that a person saw, and `without` the attempts left out."""
-    members, left_out = {}, []
+    """Return a credit for `students`, all of the group that a person saw, but for `without`."""
+    members, left_out, title = {}, [], group
     for record in students:
-        grade = grade_of(records, record)
+        grade = records.grade(record)
         failed = _in_group(grade, task, group)
-        if failed is None or grade.attempt is None:
+        basis = basis_of(grade, record.attempt(grade.attempt), task)
+        if failed is None or basis is None or grade.attempt is None:
             raise UserError(f"{record.id} is not in that group")
+        title = failed.group_title
         if failed.void:
             raise UserError(f"{task} is voided, so everyone has its points")
         if grade.attempt in without:
-            if standing(records, record, task, group, grade.attempt, failed.mark) != "other credit":
+            if membership(records, records.summaries[record.id], task) != "other credit":
                 left_out.append(grade.attempt)
         elif failed.score <= points <= failed.max_score:
-            members[grade.attempt] = failed.score
+            members[grade.attempt] = basis
         else:
             raise UserError(
                 f"the grader gave {failed.score:g} of {failed.max_score:g}; "
@@ -78,7 +87,9 @@ def credit(
         raise UserError("credit needs a group, and a number of points")
     if not members and not left_out:
         raise UserError("they all keep the credit that they have; tick those who get this instead")
-    return Credit(task, group, round(points, 2), members, tuple(dict.fromkeys(left_out)))
+    return Credit(
+        task, group, str(title), round(points, 2), members, tuple(dict.fromkeys(left_out))
+    )
 
 
 def credit_alike(
@@ -89,17 +100,18 @@ def credit_alike(
     without: Sequence[Record] = (),
     everyone: bool = False,
 ) -> Credit:
-    """For `example` and their group. Unless for `everyone`, it leaves out those who were taken out
-    before, or have another group's credit."""
+    """Return a credit for `example` and their group.
+
+    Unless it is for `everyone`, it leaves out those who were taken out before, or have another
+    group's credit.
+    """
     group = _group_of(records, example, task)
     students, left_out = {}, set()
-    for record in records:
-        grade = grade_of(records, record)
-        if (failed := _in_group(grade, task, group)) and grade.attempt:
-            students[record.id] = grade.attempt
-            was = standing(records, record, task, group, grade.attempt, failed.mark)
-            if was in ("taken out", "other credit") and not everyone:
-                left_out.add(grade.attempt)
+    for student, summary in records.summaries.items():
+        if summary.failures.get(task) == group and summary.attempt:
+            students[student] = summary.attempt
+            if membership(records, summary, task) in ("taken out", "other credit") and not everyone:
+                left_out.add(summary.attempt)
     for record in (example, *without):
         if record.id not in students:
             raise UserError(f"{record.id} is not in that group")
@@ -110,7 +122,7 @@ def credit_alike(
 def _group_of(records: Records, record: Record, task: str) -> str:
     if task not in records.edition.points.automatic:
         raise unknown("task", task, records.edition.points.automatic)
-    grade = grade_of(records, record)
+    grade = records.grade(record)
     group = next((each.listed_group for each in grade.tasks if each.name == task), None)
     if group is None:
         why = f"did not fail {task}" if grade.tasks else f"has no graded work ({grade.status})"

@@ -1,23 +1,18 @@
-"""The SQLite file that holds a term. Every write goes through `Gradebook.add`."""
+"""The SQLite file that holds a term. `opening.py` opens it, and `schema/` describes its tables."""
 
 import getpass
 import hashlib
-import os
 import sqlite3
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
 from heldout.encoding import english_json
-from heldout.errors import UserError, too_new
 
 FILE_NAME = "gradebook.sqlite"
-
-_SCHEMA = Path(__file__).with_name("schema")
-_WAIT_SECONDS = 60  # for another command's write
 
 
 def now() -> str:
@@ -36,54 +31,19 @@ def to_json(value: object) -> str:
 
 
 class Gradebook:
-    """One connection. Use it from one thread at a time."""
+    """One connection to a term's gradebook. Use it from one thread at a time."""
 
-    def __init__(self, folder: Path, in_memory: bool = False) -> None:
-        self.folder = folder
-        self._db = sqlite3.connect(
-            ":memory:" if in_memory else folder / FILE_NAME,
-            timeout=_WAIT_SECONDS,
-            isolation_level=None,
-            check_same_thread=False,
-        )
-        self._db.execute("PRAGMA foreign_keys = ON")
-        try:
-            self._migrate()
-        except sqlite3.OperationalError:
-            if in_memory or os.access(folder / FILE_NAME, os.W_OK):
-                raise
-            self._migrate_a_copy()
-
-    def close(self) -> None:
-        self._db.close()
-
-    def _migrate(self) -> None:
-        """Apply the files of schema/ that this gradebook has not had yet, all or none."""
-        newest = len(list(_SCHEMA.glob("*.sql")))
-        version = self.value("PRAGMA user_version")
-        if version > newest:
-            raise too_new(self.folder / FILE_NAME)
-        if version == newest:
-            return
-        # With a write-ahead log, reading never waits for a write.
-        self._db.execute("PRAGMA journal_mode = WAL")
-        with self.transaction():
-            for number in range(self.value("PRAGMA user_version") + 1, newest + 1):
-                for statement in _statements(_SCHEMA / f"{number}.sql"):
-                    self._db.execute(statement)
-            self._db.execute(f"PRAGMA user_version = {newest}")
-
-    def _migrate_a_copy(self) -> None:
-        """So that an older gradebook that is read-only, such as last term's, can still be read."""
-        with closing(self._db) as file:
-            self._db = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
-            file.backup(self._db)
-        self._migrate()
-        self._db.execute("PRAGMA query_only = ON")
+    def __init__(self, folder: Path, connection: sqlite3.Connection, is_kept: bool) -> None:
+        self.folder, self._db = folder, connection
+        self.is_kept = is_kept  # False for a private copy, and for a file that is read-only
+        self.was_upgraded = False  # by this connection, so that every view is out of date
 
     @contextmanager
     def transaction(self, durable: bool = True) -> Iterator[None]:
-        """All of it or none. What can be computed again need not be `durable` in a power cut."""
+        """Keep all that is written inside, or none of it.
+
+        What can be computed again need not be `durable` in a power cut.
+        """
         if self._db.in_transaction:
             yield
             return
@@ -93,8 +53,17 @@ class Gradebook:
             yield
 
     @contextmanager
+    def rehearsal(self) -> Iterator[None]:
+        """Keep nothing that is written inside."""
+        self._db.execute("BEGIN IMMEDIATE")
+        try:
+            yield
+        finally:
+            self._db.rollback()
+
+    @contextmanager
     def snapshot(self) -> Iterator[None]:
-        """For several reads that must agree, while other commands may be writing."""
+        """Make the reads inside agree with each other, while other commands may be writing."""
         if self._db.in_transaction:
             yield
             return
@@ -106,9 +75,12 @@ class Gradebook:
         return self._db.execute(query, values).fetchall()
 
     def value(self, query: str, *values: object) -> Any:
-        """The first column of the first row, or None."""
+        """Return the first column of the first row, or None."""
         row = self._db.execute(query, values).fetchone()
         return row[0] if row else None
+
+    def execute(self, statement: str, *values: object) -> None:
+        self._db.execute(statement, values)
 
     def add(self, table: str, **columns: object) -> int:
         """Add a row, unless its key is there already, and return its id."""
@@ -117,6 +89,7 @@ class Gradebook:
         return self._db.execute(query, tuple(columns.values())).lastrowid or 0
 
     def add_file(self, data: bytes) -> str:
+        """Keep some bytes, and return the SHA-256 by which `file` gives them back."""
         sha256 = hashlib.sha256(data).hexdigest()
         if not self.value("SELECT 1 FROM files WHERE sha256 = ?", sha256):
             self.add("files", sha256=sha256, data=zlib.compress(data, 1))
@@ -124,30 +97,3 @@ class Gradebook:
 
     def file(self, sha256: str) -> bytes:
         return zlib.decompress(self.value("SELECT data FROM files WHERE sha256 = ?", sha256))
-
-    def assignments(self) -> list[str]:
-        query = "SELECT assignment FROM editions UNION SELECT assignment FROM attempts ORDER BY 1"
-        return [name for (name,) in self.rows(query)]
-
-
-def _statements(path: Path) -> Iterator[str]:
-    """One at a time, because `executescript` would end the transaction."""
-    statement = ""
-    for line in path.read_text(encoding="utf-8").splitlines(keepends=True):
-        statement += line
-        if sqlite3.complete_statement(statement):
-            yield statement
-            statement = ""
-
-
-@contextmanager
-def open_gradebook(folder: Path, in_memory: bool = False) -> Iterator[Gradebook]:
-    """The gradebook in `folder`, made if need be. A full disk and the like become one line."""
-    try:
-        with closing(Gradebook(folder, in_memory)) as book:
-            yield book
-    except sqlite3.DatabaseError as error:
-        if isinstance(error, (sqlite3.ProgrammingError, sqlite3.IntegrityError)):
-            raise
-        advice = "put that right, and give the same command again"
-        raise UserError(f"{folder / FILE_NAME}: {error}; {advice}") from None

@@ -1,14 +1,209 @@
-"""What people have settled. A decision is never changed: a later one replaces or undoes it.
+"""The kinds of thing that a change can settle, and reading them back.
 
-A student is named by a Claim, as in a download, so that a decision follows them when a roster
-arrives or they are renamed.
+To add a kind, declare it here with its scope and its description. Then give it its effect, in
+`totals.py` or a module that it calls, and a command or a form that makes it. Students are named by
+their keys in the table `students`, which never change.
 """
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import reduce
+from operator import or_
+from typing import Literal, TypeVar
 
 import msgspec
 
-from heldout.gradebook.database import Gradebook, now, to_json
+from heldout.gradebook.database import Gradebook
 from heldout.gradebook.times import Time
-from heldout.importers.model import Claim
+from heldout.students.person import Identifier, Person
+from heldout.text import how_many, listed
+
+# Whose grades a decision can move: those of the students whom it concerns and their teammates,
+# those of anyone in its assignment, or those of anyone in any assignment.
+Scope = Literal["students", "assignment", "term"]
+
+
+class Action(msgspec.Struct, frozen=True):
+    """What a decision says."""
+
+    def scope(self) -> Scope:
+        return "assignment"
+
+    def named(self) -> tuple[int, ...]:
+        """Return the keys of the students whom it names."""
+        return ()
+
+    def marked(self) -> tuple[int, ...]:
+        """Return the attempts that it is about. It concerns their owners, whoever those are."""
+        return ()
+
+    def subject(self) -> Hashable:
+        """Return what a later decision of this kind must share to replace it, if any can."""
+        return None
+
+    def outlasts_undo(self) -> bool:
+        """Return whether later changes rest on it, so that it holds even if its own is undone."""
+        return False
+
+    def describe(self, who: Sequence[str]) -> str:
+        """Return a line for the log. `who` has the ids of the students whom it concerns."""
+        raise NotImplementedError
+
+
+class _AboutStudent(Action, frozen=True):
+    student: int
+
+    def scope(self) -> Scope:
+        return "students"
+
+    def named(self) -> tuple[int, ...]:
+        return (self.student,)
+
+
+# Who is in the class, what they handed in, and what it is graded with.
+
+
+class Enrol(Action, tag="enrol", frozen=True):
+    """What a roster says about students, or what a download adds to that."""
+
+    assignment: str  # in which Moodle's numbers and teams hold
+    people: dict[int, Person]
+    taken: dict[int, tuple[Identifier, ...]] = {}  # which it gives to someone else
+    roster: str = ""  # the file's name
+    sha256: str = ""  # of its bytes, which are kept
+
+    def scope(self) -> Scope:
+        return "term"
+
+    def describe(self, who: Sequence[str]) -> str:
+        return (
+            self.roster
+            and f"the roster {self.roster} lists {how_many(len(self.people), 'student')}"
+        )
+
+
+class Merge(Action, tag="merge", frozen=True):
+    """A row of the class is another student, or a team, with all its work and decisions."""
+
+    row: int
+    into: tuple[int, ...]
+    for_term: bool
+
+    def scope(self) -> Scope:
+        return "term" if self.for_term else "assignment"
+
+    def named(self) -> tuple[int, ...]:
+        return self.row, *self.into
+
+    def describe(self, who: Sequence[str]) -> str:
+        return f"{who[0]} is {', '.join(who[1:])}"
+
+
+class Rename(_AboutStudent, tag="rename", frozen=True):
+    id: str = ""
+    name: str = ""
+
+    def scope(self) -> Scope:
+        return "term"
+
+    def describe(self, who: Sequence[str]) -> str:
+        return f"{who[0]} is renamed {' '.join(filter(None, [self.id, self.name]))}"
+
+
+class Drop(_AboutStudent, tag="drop", frozen=True):
+    def scope(self) -> Scope:
+        return "term"
+
+    def describe(self, who: Sequence[str]) -> str:
+        return f"{who[0]} is dropped"
+
+
+class Import(Action, tag="import", frozen=True):
+    """The attempts that came with one command, known ones included, and whose each one is."""
+
+    owners: dict[int, tuple[int, ...]]
+    source: str = ""  # the paths that were given
+
+    def describe(self, who: Sequence[str]) -> str:
+        if not self.owners:
+            return "the assignment is started"
+        return f"{how_many(len(self.owners), 'attempt')} came" + f" from {self.source}" * bool(
+            self.source
+        )
+
+
+class Assign(Action, tag="assign", frozen=True):
+    """Whose some attempts are, whatever they are called."""
+
+    attempts: tuple[int, ...]
+    students: tuple[int, ...]  # none, for a folder that has since been imported student by student
+
+    def named(self) -> tuple[int, ...]:
+        return self.students
+
+    def describe(self, who: Sequence[str]) -> str:
+        owners = ", ".join(who) or "no one student"
+        return f"attempt {', '.join(map(str, self.attempts))} is the work of {owners}"
+
+
+class Team(Action, tag="team", frozen=True):
+    """What any of these students hands in counts for them all, and for their other teammates."""
+
+    students: tuple[int, ...]
+
+    def named(self) -> tuple[int, ...]:
+        return self.students
+
+    def describe(self, who: Sequence[str]) -> str:
+        return f"{', '.join(who)} are a team"
+
+
+class UseEdition(Action, tag="edition", frozen=True):
+    """The assignment is graded with this edition, which was made from this copy of the course."""
+
+    edition: int
+    course: int | None  # None if the gradebook has no copy
+    is_first: bool
+
+    def subject(self) -> Hashable:
+        return ()
+
+    def outlasts_undo(self) -> bool:
+        return self.is_first
+
+    def describe(self, who: Sequence[str]) -> str:
+        return "" if self.is_first else "the assignment is taken as the course has it now"
+
+
+class Regrade(Action, tag="regrade", frozen=True):
+    """Work that had been graded was graded again. The new gradings name this decision's change."""
+
+    def subject(self) -> Hashable:
+        return ()
+
+    def describe(self, who: Sequence[str]) -> str:
+        return "work is graded again"
+
+
+class Export(Action, tag="export", frozen=True):
+    """What each of these students' totals was when it was given out: see `Summary.outcome`."""
+
+    outcomes: dict[int, float | str]
+    file: str
+    is_terms_sheet: bool = False
+
+    def describe(self, who: Sequence[str]) -> str:
+        return f"{how_many(len(self.outcomes), 'total')} went into {self.file}"
+
+
+# Marks.
+
+
+class Basis(msgspec.Struct, frozen=True, array_like=True):
+    """What a mark was given for. The mark holds only for as long as all of this does."""
+
+    work: str  # a digest of the answer, the function or the whole file; empty if there was none
+    automatic: float | None  # what the grader gave
+    out_of: float
 
 
 class Line(msgspec.Struct, frozen=True):
@@ -31,177 +226,277 @@ class Ticks(msgspec.Struct, frozen=True):
         return round(min(max(0.0, points), most), 2)
 
 
-class Adjust(msgspec.Struct, tag="adjust", frozen=True):
+class Adjust(Action, tag="adjust", frozen=True):
     """Points for an item. They go with the attempt, to every owner unless `student` is set."""
 
     item: str
-    points: float
+    points: float | None  # None removes the item's marks
+    basis: Basis
     attempt: int | None  # None if there was no work
-    student: Claim | None = None
-    automatic: float | None = None  # what the grader gave at the time
+    student: int | None = None
     ticks: Ticks | None = None  # if given, `points` is only what they came to at the time
-    comment: str | None = None  # what the student reads, if not the decision's reason
-    out_of: float | None = None  # what a written item was worth at the time
+    comment: str | None = None  # what the student reads, if not the change's reason
+
+    def scope(self) -> Scope:
+        return "students"
+
+    def named(self) -> tuple[int, ...]:
+        return (self.student,) if self.student else ()
+
+    def marked(self) -> tuple[int, ...]:
+        return (self.attempt,) if self.attempt else ()
+
+    def subject(self) -> Hashable:
+        return self.item, self.attempt, self.student
+
+    def describe(self, who: Sequence[str]) -> str:
+        given = "has no mark" if self.points is None else f"is {self.points:g}"
+        return f"{self.item} {given} for {', '.join(who)}"
 
 
-class Rubric(msgspec.Struct, tag="rubric", frozen=True):
+class Rubric(Action, tag="rubric", frozen=True):
     """The whole rubric of a written item, in place of any earlier one."""
 
     item: str
     lines: tuple[Line, ...]
     authors: tuple[Line, ...]  # what solutions/ said at the time
+    is_first: bool = False  # the author's, copied in so that marks can name its lines
+
+    def subject(self) -> Hashable:
+        return self.item
+
+    def outlasts_undo(self) -> bool:
+        return self.is_first
+
+    def describe(self, who: Sequence[str]) -> str:
+        worth = ", ".join(f"{line.points:g}" for line in self.lines) or "nothing"
+        released = sum(line.released for line in self.lines)
+        said = f"the rubric of {self.item} has items worth {worth} ({released} released)"
+        return "" if self.is_first else said
 
 
-class Credit(msgspec.Struct, tag="credit", frozen=True):
+class Credit(Action, tag="credit", frozen=True):
     """Points for a group whose task fails alike, in place of any earlier credit for it."""
 
     task: str
     group: str
+    title: str  # the group's, as staff saw it
     points: float
-    members: dict[int, float]  # attempts, each with what the grader gave at the time
+    members: dict[int, Basis]  # by attempt
     without: tuple[int, ...] = ()  # attempts that were taken out
 
+    def scope(self) -> Scope:
+        return "students"
 
-class Request(msgspec.Struct, tag="request", frozen=True):
-    """A student has asked for a regrade. The decision's reason is what they asked."""
+    def marked(self) -> tuple[int, ...]:
+        return *self.members, *self.without
 
-    student: Claim
+    def subject(self) -> Hashable:
+        return self.task, self.group
+
+    def describe(self, who: Sequence[str]) -> str:
+        given = (
+            f"{self.task} is {self.points:g} for {len(self.members)} in the group {self.title!r}"
+        )
+        return given + f", and not for {len(self.without)}" * bool(self.without)
+
+
+class Request(_AboutStudent, tag="request", frozen=True):
+    """A student has asked for a regrade. The change's reason is what they asked."""
+
     item: str
 
+    def describe(self, who: Sequence[str]) -> str:
+        return f"{who[0]} asks for a regrade of {self.item}"
 
-class Reply(msgspec.Struct, tag="reply", frozen=True):
-    """An answer to the request with that decision number."""
 
-    student: Claim
-    request: int
+class Reply(_AboutStudent, tag="reply", frozen=True):
+    request: int  # the number of its decision
     text: str  # Markdown, which the student reads
     closes: bool
 
-
-class Assign(msgspec.Struct, tag="assign", frozen=True):
-    """Whose some attempts are. With `sender`, also whose any other under that name is."""
-
-    attempts: tuple[int, ...]
-    students: tuple[Claim, ...]
-    sender: Claim | None = None
+    def describe(self, who: Sequence[str]) -> str:
+        return f"the request of {who[0]} is {'closed' if self.closes else 'answered'}"
 
 
-class Choose(msgspec.Struct, tag="choose", frozen=True):
-    student: Claim
-    attempt: int
-
-
-class Team(msgspec.Struct, tag="team", frozen=True):
-    """What any of them hands in counts for all."""
-
-    students: tuple[Claim, ...]
-
-
-class Excuse(msgspec.Struct, tag="excuse", frozen=True):
-    student: Claim
-
-
-class Drop(msgspec.Struct, tag="drop", frozen=True):
-    student: Claim
-
-
-class Rename(msgspec.Struct, tag="rename", frozen=True):
-    student: Claim
-    id: str = ""
-    name: str = ""
-
-
-class Confirm(msgspec.Struct, tag="confirm", frozen=True):
-    """A person has looked at these flags, and the grade stands."""
-
-    student: Claim
-    flags: tuple[str, ...]
-
-
-class Deadline(msgspec.Struct, tag="deadline", frozen=True):
-    due: Time
-    grace: int  # minutes
-    percent: float  # of the assignment's points, for each day or part of one
-
-
-class Extend(msgspec.Struct, tag="extend", frozen=True):
-    student: Claim
-    due: Time
-
-
-class Received(msgspec.Struct, tag="received", frozen=True):
-    """When an attempt, and its copies, were handed in."""
-
-    attempts: tuple[int, ...]
-    time: Time
-
-
-class SlipDays(msgspec.Struct, tag="slip days", frozen=True):
-    """Days of free lateness that each student has for the whole term."""
-
-    days: int
-
-
-class ReleaseRepairs(msgspec.Struct, tag="release repairs", frozen=True):
+class ReleaseRepairs(Action, tag="release repairs", frozen=True):
     """Whether each student's feedback has their own repairs, those found later included."""
 
     shown: bool
     solutions: bool = False  # also what a repair borrows from the reference and the alternatives
 
+    def subject(self) -> Hashable:
+        return ()
 
-class Undo(msgspec.Struct, tag="undo", frozen=True):
-    decision: int
+    def describe(self, who: Sequence[str]) -> str:
+        pieces = f"{'with' if self.solutions else 'without'} pieces of the reference"
+        return f"students see their repairs, {pieces}" if self.shown else "students see no repairs"
 
 
-Marking = Adjust | Rubric | Credit | Request | Reply
-Timing = Deadline | Extend | Received | SlipDays
-Settling = Assign | Choose | Team | Excuse | Drop | Rename | Confirm
-Action = Marking | Timing | Settling | ReleaseRepairs | Undo
+# Settling what needs a person.
 
-_DECODER: msgspec.json.Decoder[Action] = msgspec.json.Decoder(Action)
+
+class Choose(Action, tag="choose", frozen=True):
+    """This attempt counts, for everyone who owns it."""
+
+    attempt: int
+
+    def scope(self) -> Scope:
+        return "students"
+
+    def marked(self) -> tuple[int, ...]:
+        return (self.attempt,)
+
+    def describe(self, who: Sequence[str]) -> str:
+        return f"attempt {self.attempt} counts for {', '.join(who)}"
+
+
+class Excuse(_AboutStudent, tag="excuse", frozen=True):
+    def describe(self, who: Sequence[str]) -> str:
+        return f"{who[0]} is excused"
+
+
+class Hold(_AboutStudent, tag="hold", frozen=True):
+    """The student has no total until a person confirms the flag `changed`, which says why."""
+
+    why: str
+
+    def describe(self, who: Sequence[str]) -> str:
+        return ""
+
+
+class Confirm(_AboutStudent, tag="confirm", frozen=True):
+    """A person has looked at these flags, and the grade stands."""
+
+    flags: tuple[str, ...]
+
+    def describe(self, who: Sequence[str]) -> str:
+        return f"the grade of {who[0]} stands ({', '.join(self.flags)})"
+
+
+# Time.
+
+
+class Deadline(Action, tag="deadline", frozen=True):
+    due: Time
+    grace: int  # minutes
+    percent: float  # of the assignment's points, for each day or part of one
+
+    def subject(self) -> Hashable:
+        return ()
+
+    def describe(self, who: Sequence[str]) -> str:
+        grace = how_many(self.grace, "minute")
+        return f"due {self.due}, with {grace} of grace and {self.percent:g}% off a day"
+
+
+class Extend(_AboutStudent, tag="extend", frozen=True):
+    due: Time
+
+    def subject(self) -> Hashable:
+        return self.student
+
+    def describe(self, who: Sequence[str]) -> str:
+        return f"{who[0]} has until {self.due}"
+
+
+class Received(Action, tag="received", frozen=True):
+    """When an attempt, and its copies, were handed in."""
+
+    attempts: tuple[int, ...]
+    time: Time
+
+    def marked(self) -> tuple[int, ...]:
+        return self.attempts
+
+    def subject(self) -> Hashable:
+        return self.attempts
+
+    def describe(self, who: Sequence[str]) -> str:
+        return f"attempt {self.attempts[0]} of {listed(who)} was handed in at {self.time}"
+
+
+class SlipDays(Action, tag="slip days", frozen=True):
+    """Days of free lateness that each student has for the whole term."""
+
+    days: int
+
+    def scope(self) -> Scope:
+        return "term"
+
+    def subject(self) -> Hashable:
+        return ()
+
+    def describe(self, who: Sequence[str]) -> str:
+        return f"each student has {how_many(self.days, 'slip day')} for the term"
+
+
+# Reading them back.
+
+
+def _kinds(base: type[Action]) -> Iterator[type[Action]]:
+    for kind in base.__subclasses__():
+        yield from [kind] if kind.__struct_config__.tag else _kinds(kind)
+
+
+DECODER: msgspec.json.Decoder[Action] = msgspec.json.Decoder(reduce(or_, _kinds(Action)))
+_Kind = TypeVar("_Kind", bound=Action)
 
 
 class Decision(msgspec.Struct):
+    """An action, with the change that it is part of."""
+
     number: int
-    assignment: str | None  # None if it holds for the whole term
     action: Action
+    change: int
+    assignment: str | None  # None if it holds for the whole term
     who: str
     at: str
     reason: str
-    last_attempt: int  # the newest attempt that the person could have known of
-    undone_by: int | None = None
+    is_undone: bool
+
+    @property
+    def in_force(self) -> bool:
+        return not self.is_undone or self.action.outlasts_undo()
 
 
-def decide(book: Gradebook, assignment: str | None, action: Action, who: str, reason: str) -> int:
-    """Record a decision, and return its number."""
-    with book.transaction():
-        return book.add(
-            "decisions",
-            assignment=assignment,
-            action=to_json(action),
-            who=who,
-            at=now(),
-            reason=reason,
-            last_attempt=book.value("SELECT max(id) FROM attempts") or 0,
-        )
+def undone_changes(book: Gradebook) -> dict[int, int]:
+    """Return the changes that are undone, each with the change that undid it."""
+    undone: dict[int, int] = {}
+    query = "SELECT id, undoes FROM changes WHERE undoes IS NOT NULL"
+    for number, target in sorted(book.rows(query), reverse=True):  # since an undo can be undone
+        if number not in undone:
+            undone.setdefault(target, number)
+    return undone
 
 
-def decisions_after(book: Gradebook, assignment: str, number: int) -> list[Decision]:
-    """The assignment's and the term's, oldest first, without saying which were undone."""
+def read_decisions(book: Gradebook, condition: str, *values: object) -> list[Decision]:
+    """Return the decisions that meet an SQL condition, oldest first, undone ones included."""
+    undone = undone_changes(book)
     rows = book.rows(
-        "SELECT id, assignment, action, who, at, reason, last_attempt FROM decisions "
-        "WHERE id > ? AND coalesce(assignment = ?, 1) ORDER BY id",
-        number,
-        assignment,
+        "SELECT d.id, action, change, d.assignment, who, at, reason FROM decisions AS d "
+        f"JOIN changes ON changes.id = change WHERE {condition} ORDER BY d.id",
+        *values,
     )
-    return [Decision(row[0], row[1], _DECODER.decode(row[2]), *row[3:]) for row in rows]
+    return [
+        Decision(number, DECODER.decode(action), change, assignment, who, at, why, change in undone)
+        for number, action, change, assignment, who, at, why in rows
+    ]
 
 
-def read_decisions(book: Gradebook, assignment: str) -> list[Decision]:
-    """All of them, those that were undone included."""
-    found = {decision.number: decision for decision in decisions_after(book, assignment, 0)}
-    # From the newest back, since an undo can be undone.
-    for decision in reversed(found.values()):
-        if isinstance(decision.action, Undo) and not decision.undone_by:
-            found[decision.action.decision].undone_by = decision.number
-    return list(found.values())
+def decisions_of_kinds(book: Gradebook, *kinds: type[Action]) -> list[Decision]:
+    """Return the decisions of those kinds that are in force, in any assignment, oldest first."""
+    tags = [kind.__struct_config__.tag for kind in kinds]
+    found = read_decisions(book, f"d.kind IN ({', '.join('?' * len(tags))})", *tags)
+    return [decision for decision in found if decision.in_force]
+
+
+def actions(decisions: Iterable[Decision], kind: type[_Kind]) -> list[tuple[Decision, _Kind]]:
+    """Return those of one kind that are in force, each with its action."""
+    return [(d, d.action) for d in decisions if isinstance(d.action, kind) and d.in_force]
+
+
+def latest(decisions: Sequence[Decision], kind: type[_Kind]) -> _Kind | None:
+    """Return the action of the last decision of one kind that is in force."""
+    found = (d.action for d in reversed(decisions) if isinstance(d.action, kind) and d.in_force)
+    return next(found, None)

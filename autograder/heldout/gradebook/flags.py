@@ -1,137 +1,138 @@
 """Why a person should look at a student's grade, and what they can do about it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from heldout.course.points import Points
 from heldout.gradebook.attempts import Attempt
-from heldout.gradebook.decisions import Choose, Confirm, Drop, Excuse
+from heldout.gradebook.decisions import Choose, Confirm, Drop, Excuse, Hold
 from heldout.gradebook.grade import NO_WORK, Flag, Grade
-from heldout.gradebook.record import Record
+from heldout.gradebook.lateness import attempt_days
+from heldout.gradebook.student_record import Record
 from heldout.text import listed
 
-# A flag, and the newest attempt that gives rise to it. Confirming holds until there is a newer.
-_Raised = tuple[Flag, int]
+# What settles each status and flag, the likeliest first. Each is a command, and a form in the app.
+REMEDIES = {
+    "unmatched": ("assign", "drop"),
+    "missing": ("excuse", "adjust", "drop"),
+    "unreadable": ("adjust", "excuse", "assign"),
+    "error": ("grade",),
+    "outdated": ("grade", "confirm"),
+    "changed": ("adjust", "confirm"),
+    "untimed": ("received", "extend"),
+    "duplicate_file": ("assign", "confirm"),
+    "tie": ("choose", "team", "confirm"),
+    "newer": ("confirm", "choose", "drop"),
+    "unlisted": ("assign", "merge", "confirm", "drop"),
+    "team": ("team", "confirm"),
+    "damaged": ("confirm",),
+    "blank": ("confirm",),
+}
+
+# A flag's code and text, and the change that gave rise to it. A later Confirm puts it aside.
+_Raised = tuple[str, str, int]
 
 
-def flags(record: Record, counted: Attempt | None, grade: Grade, points: Points) -> list[Flag]:
-    """Those that nobody has confirmed."""
-    raised = list(_after_decisions(record))
+def flags(
+    record: Record, counted: Attempt | None, rivals: Sequence[Attempt], grade: Grade, points: Points
+) -> list[Flag]:
+    """Return the flags that stand. `rivals` are the attempts that might count, for being late."""
+    raised = list(_newer_than_decisions(record))
+    raised += [("changed", hold.why, decision.change) for decision, hold in record.actions(Hold)]
     if counted and grade.status not in ("unmatched", "excused"):
         raised += [*_whose(record, counted), *_which(record, counted)]
     if counted and grade.status == "graded":
-        raised += _grading(counted, grade, points)
-    found = [flag for flag, since in raised if not _is_confirmed(record, flag, since)]
+        raised += _how_graded(counted, grade, points)
+    confirmed = record.actions(Confirm) if raised else []
+    found = [
+        Flag(code, text)
+        for code, text, since in raised
+        if not any(code in each.flags and decision.change >= since for decision, each in confirmed)
+    ]
     if changed := [item for item, mark in grade.marks().items() if mark.stale]:
-        found.append(Flag("changed", f"{listed(changed)} changed after it was marked; look again"))
-    if grade.status != "excused" and counted and counted.grading and _failed(record, counted):
-        found.append(Flag("error", "the grader has not finished an attempt; grade again"))
+        found.append(Flag("changed", f"{listed(changed)} changed after it was marked"))
+    if grade.status != "excused" and counted and _is_unfinished(record, counted):
+        found.append(Flag("error", "the grader has not finished an attempt"))
+    if grade.status == "graded" and not grade.final_mark:
+        found += _unknown_times(record, rivals)
     return found
 
 
-def late_flags(record: Record, grade: Grade, rivals: list[Grade], hopes: list[Grade]) -> list[Flag]:
-    """`rivals` are the other attempts that might count. With full marks, the `hopes` would."""
-    untimed = [g for g in (grade, *rivals) if g.lateness and g.lateness.days is None]
-    if untimed and not grade.mark:
-        numbers = listed(str(each.attempt) for each in untimed)
-        return [
-            Flag("untimed", f"attempt {numbers} is late; give its time with 'heldout received'")
-        ]
-    numbers = listed(str(each.attempt) for each in hopes)
-    flag = Flag("rival", f"the written answers of attempt {numbers} might earn more; look at them")
-    return [flag] if hopes and not _is_confirmed(record, flag, record.newest) else []
-
-
-def order_flags(record: Record, counted: Attempt, on_time: list[Attempt]) -> list[Flag]:
-    """Work with no time goes by its import, which may have been long after it was handed in."""
-    if counted.handin.submitted_at or record.decided(Choose):
-        return []
-    newer = [
-        attempt.number
-        for attempt in on_time
-        if attempt.handin.submitted_at
-        and min(attempt.numbers) > max(counted.numbers)
-        and not (attempt.handin.order and counted.handin.order)
-    ]
-    text = f"attempt {counted.number} has no time, and may be older than {listed(map(str, newer))}"
-    flag = Flag("tie", f"{text}; choose one")
-    return [flag] if newer and not _is_confirmed(record, flag, max(newer)) else []
-
-
-def _is_confirmed(record: Record, flag: Flag, since: int) -> bool:
-    return any(
-        flag.code in confirm.flags and decision.last_attempt >= since
-        for decision, confirm in record.actions(Confirm)
-    )
-
-
 def _later(record: Record, counted: Attempt) -> list[Attempt]:
-    """The attempts that would have counted, had they been graded."""
-    return [] if record.decided(Choose) else record.attempts[record.attempts.index(counted) + 1 :]
+    """Return the attempts that would have counted, had they been graded."""
+    return [] if record.actions(Choose) else record.attempts[record.attempts.index(counted) + 1 :]
 
 
-def _failed(record: Record, counted: Attempt) -> bool:
-    unfinished = any(attempt.status == "error" for attempt in _later(record, counted))
-    return counted.status != "error" and (unfinished or counted.gradings[-1].status == "error")
+def _is_unfinished(record: Record, counted: Attempt) -> bool:
+    if counted.status == "error":  # which its status says already
+        return False
+    later = (attempt.status for attempt in _later(record, counted))
+    return "error" in (counted.gradings[-1].status, *later)
 
 
-def _after_decisions(record: Record) -> Iterator[_Raised]:
-    for kind, code, text in (
-        (Choose, "newer", "an attempt has come since one was chosen; choose again"),
-        (Excuse, "excused", "excused, but has handed in work since; undo that, or confirm it"),
-        (Drop, "dropped", "dropped, but has handed in work since; undo that, or drop again"),
+def _newer_than_decisions(record: Record) -> Iterator[_Raised]:
+    for kind, what in (
+        (Choose, "an attempt was chosen"),
+        (Excuse, "being excused"),
+        (Drop, "being dropped"),
     ):
-        decisions = record.decided(kind)
-        if decisions and decisions[-1].last_attempt < record.newest:
-            yield Flag(code, text), record.newest
-        elif kind is Drop and decisions and record.is_listed_since(decisions[-1]):
-            text = "dropped, but a roster has listed them since; undo that, or drop again"
-            yield Flag(code, text), 0
+        changes = [each.change for each in record.decisions if isinstance(each.action, kind)]
+        if changes and changes[-1] < record.newest:
+            yield "newer", f"work has come since {what}", record.newest
 
 
 def _whose(record: Record, counted: Attempt) -> Iterator[_Raised]:
-    passed = [each for each in record.passed if each.attempt in counted.numbers]
-    if passed:
-        others = listed(dict.fromkeys(student for each in passed for student in each.students))
-        text = f"attempt {counted.number} came again as the work of {others}; assign it to one"
-        yield Flag("passed", text), max(each.again for each in passed)
-    if record.owner.standing == "unlisted":
-        fits = listed(record.owner.candidates)
-        yield Flag("unlisted", "not on the roster" + (f", but could be {fits}" if fits else "")), 0
-    if record.owner.standing == "unnamed":
-        yield Flag("unnamed", "the file's name does not say whose it is; assign it"), 0
+    if twins := [each for each in record.duplicates if each.attempt in counted.numbers]:
+        others = listed(dict.fromkeys(student for each in twins for student in each.students))
+        text = f"the file of attempt {counted.number} also came as the work of {others}"
+        yield "duplicate_file", text, max(each.change for each in twins)
+    if record.listing == "unlisted":
+        unnamed = record.person.values("unnamed")
+        text = "the file's name does not say whose it is" if unnamed else "not on the roster"
+        could_be = listed(record.suggestions)
+        yield "unlisted", text + (could_be and f", but could be {could_be}"), 0
     if record.team_unknown:
-        yield Flag("team", "this looks like a team's work; name the team"), 0
+        yield "team", "this looks like a team's work, whose other members are not known", 0
 
 
 def _which(record: Record, counted: Attempt) -> Iterator[_Raised]:
-    for attempt in _later(record, counted)[-1:]:
-        if attempt.status == "unreadable":
-            text = (
-                f"attempt {attempt.number} is unreadable, so the score of {counted.number} stands"
-            )
-            yield Flag("damaged", text), attempt.number
-    rivals = [a for a in record.attempts if a is not counted and _is_tie(a, counted)]
-    if rivals and not record.decided(Choose):
+    if record.actions(Choose):
+        return
+    for last in _later(record, counted)[-1:]:
+        if last.status == "unreadable":
+            text = f"attempt {last.number} is unreadable, so the score of {counted.number} stands"
+            yield "damaged", text, last.arrival[0]
+    if rivals := [a for a in record.attempts if a is not counted and _is_tie(record, counted, a)]:
         numbers = listed(str(attempt.number) for attempt in rivals)
-        text = (
-            f"attempts {numbers} and {counted.number} came together with no times; the last counts"
-        )
-        yield Flag("tie", text), counted.number
+        text = f"attempt {counted.number} has no time, and may be older than {numbers}"
+        yield "tie", text, max(attempt.arrival[0] for attempt in rivals)
+    if record.parted_from:
+        text = f"{listed(record.parted_from)} shared attempt {counted.number}, but has a later one"
+        yield "tie", text, counted.arrival[0]
 
 
-def _is_tie(one: Attempt, other: Attempt) -> bool:
-    undated = not any(a.is_dated or a.copies for a in (one, other))
-    together = one.imported == other.imported and bool(one.submission)
-    return undated and together and one.status == other.status == "graded"
+def _is_tie(record: Record, counted: Attempt, other: Attempt) -> bool:
+    """Return whether the attempt that counts has no time, and nothing says that it is later."""
+    if counted.handin.submitted_at or not counted.status == other.status == "graded":
+        return False
+    if other.handin.submitted_at:
+        is_late = any(attempt_days(record, other, each) for each in record.allowances)
+        is_ordered = other.handin.order and counted.handin.order
+        return other.arrival > counted.arrival and not is_late and not is_ordered
+    came_together = other.changes[0] == counted.changes[0] and bool(other.submission)
+    return came_together and not any(a.is_dated or a.copies for a in (counted, other))
 
 
-def _grading(counted: Attempt, grade: Grade, points: Points) -> Iterator[_Raised]:
+def _how_graded(counted: Attempt, grade: Grade, points: Points) -> Iterator[_Raised]:
     if grade.tests_version != points.version:
-        remedy = "grade again" if counted.submission else "its file was not kept, so grade that"
-        yield (
-            Flag("outdated", f"graded with another version of the tests; {remedy}"),
-            counted.number,
-        )
+        yield "outdated", "graded with another version of the tests", counted.arrival[0]
     if all(task.group in NO_WORK for task in grade.tasks):
         text = "nothing is attempted; it may be the wrong copy of the notebook"
-        yield Flag("blank", text), counted.number
+        yield "blank", text, counted.arrival[0]
+
+
+def _unknown_times(record: Record, rivals: Sequence[Attempt]) -> Iterator[Flag]:
+    days = [(a, each, attempt_days(record, a, each)) for a in rivals for each in record.allowances]
+    if untimed := dict.fromkeys(str(attempt.number) for attempt, _, late in days if late is None):
+        yield Flag("untimed", f"attempt {listed(untimed)} may be late, and its time is not known")
+    for earlier in {each.waits_for for _, each, late in days if late and each.percent} - {""}:
+        yield Flag("untimed", f"slip days may be left or not: a time in {earlier} is not known")

@@ -17,8 +17,8 @@ from heldout.values.diff import Diff
 RESULT_FORMAT = 2
 
 TOTAL = "total"  # the item that stands for the whole assignment
-# With one of these flags there is no total and no feedback: the work may not be what counts.
-BLOCKING = ("passed", "error", "untimed")
+# With one of these flags there is no total and no feedback, since they would rest on a guess.
+HOLDING = ("changed", "untimed", "tie", "newer", "duplicate_file", "outdated", "error")
 
 # The groups of a function that is still its stub, and of a question with no answer.
 NO_WORK = ("not attempted", "no answer")
@@ -46,10 +46,14 @@ class Mark(msgspec.Struct):
     reason: str  # Markdown, which the student reads too
     by: str  # staff
     at: str  # ISO 8601
-    stale: bool = False  # staff: the work has changed since
+    stale: bool = False  # staff: the work or its maximum has changed since, so it does not count
     decision: int = 0  # staff: its number
     rubric: list[Criterion] = []  # the lines that staff have released
     unreleased: list[Criterion] = []  # staff: the other lines
+
+    def rest(self, lines: list[Criterion]) -> float:
+        """Return the points that those lines of the rubric don't account for."""
+        return round(self.points - sum(line.points for line in lines if line.applies), 2)
 
 
 class Lateness(msgspec.Struct):
@@ -119,6 +123,21 @@ class TaskGrade(msgspec.Struct):
             return self.repair.group
         return self.group
 
+    @property
+    def group_title(self) -> str:
+        """The known mistake, or else the repair, or else what was seen: never a guess."""
+        if self.mistake:
+            return self.mistake.replace("_", " ")
+        if self.repair and self.repair.group:
+            return self.repair.title
+        diff = next((group.diff for group in self.groups if group.diff), None)
+        if diff is None:
+            letter = chosen_letter(self.group)
+            return f"chose ({letter})" if letter else self.group or ""
+        if diff.kind == "forbidden":
+            return diff.message
+        return f"no known mistake: {diff.pattern or diff.message}"[:100]
+
 
 class WrittenGrade(msgspec.Struct):
     name: str
@@ -127,6 +146,7 @@ class WrittenGrade(msgspec.Struct):
     answer: str  # Markdown; empty if none was found
     status: Literal["awaiting marks", "marked"] = "awaiting marks"
     mark: Mark | None = None
+    digest: str = ""  # staff: it differs whenever a marker would see another answer
 
 
 class Grade(msgspec.Struct, kw_only=True):
@@ -165,6 +185,11 @@ class Grade(msgspec.Struct, kw_only=True):
         """Without those that are voided, whose tests are not to be believed."""
         return [t for t in self.tasks if t.kind == "function" and not t.passed and not t.void]
 
+    @property
+    def explained_tasks(self) -> list[TaskGrade]:
+        """Those that a page says more about: they failed, or a person set their points."""
+        return [task for task in self.tasks if task.mark or not task.passed]
+
     def marks(self) -> dict[str, Mark]:
         """All that people have given, by item."""
         found = {task.name: task.mark for task in self.tasks}
@@ -172,9 +197,17 @@ class Grade(msgspec.Struct, kw_only=True):
         return {item: mark for item, mark in found.items() if mark}
 
     @property
+    def final_mark(self) -> Mark | None:
+        """The total that a person set, if it was set for this very work."""
+        return self.mark if self.mark and not self.mark.stale else None
+
+    @property
+    def holding_flag(self) -> str:
+        """The code of a flag because of which there is no total, or ""."""
+        return next((flag.code for flag in self.flags if flag.code in HOLDING), "")
+
+    @property
     def withheld(self) -> str:
         """Why the student may be sent no feedback, as a status or a flag's code; or ""."""
         # The reason for a missing or unmatched submission may name classmates.
-        if self.status not in ("graded", "unreadable"):
-            return self.status
-        return next((flag.code for flag in self.flags if flag.code in BLOCKING), "")
+        return self.holding_flag if self.status in ("graded", "unreadable") else self.status

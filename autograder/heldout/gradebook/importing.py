@@ -3,17 +3,24 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-import msgspec
-
 from heldout.encoding import from_json, packed_json
-from heldout.errors import Unreadable, UserError
-from heldout.gradebook.database import Gradebook, now, to_json
+from heldout.errors import Unreadable
+from heldout.gradebook import decisions as kinds
+from heldout.gradebook.changes import NewChange
+from heldout.gradebook.database import Gradebook, now
+from heldout.gradebook.decisions import actions, read_decisions
+from heldout.gradebook.enrolment import Enrolment
 from heldout.gradebook.records import Records
-from heldout.gradebook.rosters import class_list
-from heldout.gradebook.settle import student_claim
-from heldout.gradebook.submissions import add_submission
+from heldout.gradebook.student_record import Record
+from heldout.gradebook.submissions import add_submission, file_digests
 from heldout.importers.model import Found, Handin
+from heldout.students.matching import Directory
+from heldout.students.names import unpadded
+from heldout.students.person import Person
 from heldout.uploads.submission import Submission, read_submission
+
+# What a download can teach about a student, so that their later files and rows match by it.
+_LEARNED = ("canvas", "brightspace", "participant")
 
 
 @dataclass(frozen=True)
@@ -25,7 +32,7 @@ class Stored:
 
 
 def store_files(book: Gradebook, found: Iterable[Found]) -> list[Stored]:
-    """The slow part, in small transactions, so that markers can go on saving meanwhile."""
+    """Store the files in small transactions, so that markers can go on saving meanwhile."""
     return [Stored(each.handin, _store(book, each)) for each in found]
 
 
@@ -41,46 +48,15 @@ def _store(book: Gradebook, found: Found) -> str | None:
     return add_submission(book, submission)
 
 
-def import_attempts(
-    book: Gradebook, assignment: str, stored: Sequence[Stored], who: str, student: str | None
-) -> list[int]:
-    """The number of each one's attempt. `student` says whose they are, whatever they are called."""
-    with book.transaction():
-        if student is not None:
-            claims = (student_claim(Records(book, assignment), student),)
-            stored = [
-                Stored(msgspec.structs.replace(each.handin, claims=claims), each.submission)
-                for each in stored
-            ]
-        with_roster = bool(class_list(book, assignment))
-        numbers = _add_attempts(book, assignment, stored, who, with_roster)
-        if any(claim.scheme == "unnamed" for each in stored for claim in each.handin.claims):
-            _refuse_to_guess(Records(book, assignment), numbers)
-        return numbers
-
-
-def _refuse_to_guess(records: Records, numbers: Sequence[int]) -> None:
-    """Two files from different places, both named after the assignment, may be two students'."""
-    for record in (record for number in numbers for record in records.owners(number)):
-        places = {attempt.handin.claims for attempt in record.attempts}
-        if record.owner.claim.scheme == "unnamed" and len(places) > 1:
-            raise UserError(
-                f"another file was called {record.id} too, which does not say whose it is; "
-                "grade each with --student ID"
-            )
-
-
-def _add_attempts(
-    book: Gradebook, assignment: str, stored: Sequence[Stored], who: str, with_roster: bool
-) -> list[int]:
-    """The number of each one's attempt, new or known."""
+def add_attempts(
+    book: Gradebook, assignment: str, stored: Sequence[Stored], who: str
+) -> dict[int, Handin]:
+    """Return each one's attempt by its number, storing those that are new."""
     query = "SELECT submission, handin, id FROM attempts WHERE assignment = ?"
-    rows = book.rows(query, assignment)
-    numbers = {(key, from_json(handin, Handin)): number for key, handin, number in rows}
+    numbers = {(key, from_json(text, Handin)): n for key, text, n in book.rows(query, assignment)}
     keys = [(each.submission, each.handin) for each in stored]
     if new := [key for key in dict.fromkeys(keys) if key not in numbers]:
-        repeated = to_json([numbers[key] for key in keys if key in numbers])
-        batch = book.add("imports", who=who, at=now(), with_roster=with_roster, repeated=repeated)
+        batch = book.add("imports", who=who, at=now(), with_roster=False, repeated="[]")
         for submission, handin in new:
             numbers[submission, handin] = book.add(
                 "attempts",
@@ -89,4 +65,115 @@ def _add_attempts(
                 handin=packed_json(handin).decode(),
                 imported=batch,
             )
-    return [numbers[key] for key in keys]
+    return {numbers[key]: key[1] for key in keys}
+
+
+def place_attempts(
+    change: NewChange, attempts: dict[int, Handin], source: str, student: int | None = None
+) -> None:
+    """Record whose the attempts are, unless none is new. `student` says whose they are."""
+    placed: dict[int, tuple[int, ...]] = {}
+    earlier = read_decisions(
+        change.book, "d.kind = 'import' AND d.assignment = ?", change.assignment
+    )
+    for _, imported in reversed(imports := actions(earlier, kinds.Import)):
+        placed |= imported.owners
+    new = {number: handin for number, handin in attempts.items() if number not in placed}
+    if student:
+        placed |= dict.fromkeys(new, (student,))
+    elif new:
+        owners = match_people(
+            change, [claim.person for each in new.values() for claim in each.claims]
+        )
+        for number, handin in new.items():
+            placed[number] = tuple(key for claim in handin.claims for key in owners[claim.person])
+    if new or not imports:
+        change.decide(kinds.Import({number: placed[number] for number in attempts}, source))
+
+
+def match_people(
+    change: NewChange, claimed: Sequence[Person], had_roster: bool = False
+) -> dict[Person, tuple[int, ...]]:
+    """Return whom each person of a download is: on the roster, or a known row, or a new one."""
+    students = Enrolment(change.book, change.assignment)
+    owners: dict[Person, tuple[int, ...]] = {}
+    learned: dict[int, Person] = {}
+    left = list(dict.fromkeys(claimed))
+    for is_roster in (True, False):
+        directory = (students.roster if is_roster else students.unlisted) if left else None
+        for person, match in zip(left, directory.match_all(left) if directory else ()):
+            if match.students:
+                owners[person] = match.students
+            if match.students and match.by != "team":
+                (key,) = match.students
+                if news := _news(students.people[key], person):
+                    learned[key] = learned.get(key, Person()).updated(news)
+        left = [person for person in left if person not in owners]
+    new_rows = Directory({}, change.assignment)
+    for person in left:
+        match = new_rows.match(person)
+        if match.by == "identifier":
+            owners[person] = match.students
+        else:
+            owners[person] = (key := students.add(person, had_roster or bool(students.listed)),)
+            new_rows.add(key, person)
+    if learned:
+        change.decide(kinds.Enrol(change.assignment, learned))
+    return owners
+
+
+def _news(student: Person, claimed: Person) -> Person | None:
+    """Return what a download says about a student that the gradebook lacks, if anything."""
+    ids = [(kind, id_) for kind, id_ in claimed.identifiers if kind in _LEARNED]
+    new = tuple((kind, id_) for kind, id_ in ids if not student.values(kind))
+    has_zeros = claimed.id != student.id == unpadded(claimed.id)  # which a spreadsheet dropped
+    return Person(claimed.id * has_zeros, "", new) if new or has_zeros else None
+
+
+def follow_files(records: Records) -> list[kinds.Action]:
+    """Return decisions for the rows that were nobody's, whose files have come again as somebody's.
+
+    That happens when a file is renamed, when anonymous marking ends, and when a section that was
+    taken for one student is imported again.
+    """
+    found: list[kinds.Action] = []
+    graded = {
+        a.grading.sha256: n
+        for n, a in records.attempts.items()
+        if a.grading and a.status == "graded"
+    }
+    for record in records:
+        for attempt in record.attempts:
+            later = [
+                d.other
+                for d in record.duplicates
+                if d.attempt in attempt.numbers and d.other > d.attempt
+            ]
+            heirs = {tuple(owner.key for owner in records.owners(number)) for number in later}
+            if len(heirs) == 1 and _stands_in_for(record, records.by_key[min(heirs)[0]]):
+                found.append(kinds.Assign(tuple(attempt.numbers), min(heirs)))
+            elif (
+                attempt.status == "unreadable"
+                and attempt.submission
+                and record.person.values("file")
+            ):
+                numbers = (
+                    graded.get(each, 0) for each in file_digests(records.book, attempt.submission)
+                )
+                owners = {
+                    r.key for n in numbers if n > attempt.number for r in records.owners(n)[:1]
+                }
+                if len(owners - {record.key}) > 1 and not record.person.is_listed:
+                    found.append(kinds.Assign(tuple(attempt.numbers), ()))
+    return found
+
+
+def _stands_in_for(row: Record, student: Record) -> bool:
+    """Return whether a row only held a file until the student whose it is was known."""
+
+    def is_somebody(record: Record) -> bool:
+        return record.listing == "student" and not record.person.values("anonymous")
+
+    number = row.person.values("participant")  # the same in Moodle, whether or not it is blind
+    is_revealed = bool(number) and number == student.person.values("participant")
+    return is_somebody(student) and (is_revealed or not is_somebody(row))

@@ -1,121 +1,132 @@
-"""Which of the marks that people gave hold for an attempt, and which need a second look."""
+"""Which of the marks that people gave hold for an attempt, and which need a second look.
 
+A mark belongs to the work and the maximum that it was given for: its `Basis`.
+"""
+
+import hashlib
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from heldout.gradebook.attempts import Attempt
-from heldout.gradebook.database import Gradebook
-from heldout.gradebook.decisions import Adjust, Credit, Decision, Reply, Request
-from heldout.gradebook.grade import TOTAL, Criterion, Grade, Mark
-from heldout.gradebook.record import Record
-from heldout.gradebook.records import Records
-from heldout.gradebook.stored import automatic_grade, stored_reading
+from heldout.gradebook.decisions import Adjust, Basis, Credit, Decision, Line, Ticks
+from heldout.gradebook.grade import TOTAL, Criterion, Grade, Mark, TaskGrade, WrittenGrade
+from heldout.gradebook.student_record import Record
 
 
-@dataclass(frozen=True)
-class _Marked:
-    """Tells whether what a person marked is still what counts."""
-
-    book: Gradebook
-    record: Record
-    counted: Attempt | None
-    grade: Grade
-
-    def is_unchanged(self, adjust: Adjust) -> bool:
-        marked = self.record.attempt(adjust.attempt)
-        task = next((task for task in self.grade.tasks if task.name == adjust.item), None)
-        if task and task.score != adjust.automatic:
-            return False
-        if adjust.item == TOTAL:
-            return marked is self.counted and self.grade.score == adjust.automatic
-        parts = (part for part in self.grade.written if part.name == adjust.item)
-        if any(adjust.out_of not in (None, part.max_score) for part in parts):
-            return False
-        return marked is self.counted or (
-            self._part(marked, adjust.item) == self._part(self.counted, adjust.item)
-        )
-
-    def may_be_anothers(self, adjust: Adjust) -> bool:
-        """Whether it was given to an earlier file that has since come as someone else's."""
-        marked = self.record.attempt(adjust.attempt)
-        if marked is None or marked is self.counted:
-            return False
-        return any(passed.attempt in marked.numbers for passed in self.record.passed)
-
-    def _part(self, attempt: Attempt | None, item: str) -> object:
-        """All that a marker of `item` would have seen."""
-        grading = attempt.grading if attempt else None
-        if grading is None:
-            return None
-        reading = stored_reading(self.book, grading.reading) if grading.reading else None
-        for answer in reading.written if reading else ():
-            if answer.name == item:
-                return answer.digest
-        grade = automatic_grade(self.book, grading)
-        tasks = [(task.code, task.group) for task in grade.tasks if task.name == item]
-        return tasks or [part.answer for part in grade.written if part.name == item]
+def basis_of(grade: Grade, attempt: Attempt | None, item: str) -> Basis | None:
+    """Return what a mark for `item` would be given for, or None if the grade has no such item."""
+    if item == TOTAL:
+        answers = [answer_digest(part) for part in grade.written]
+        work = _digest(grade.sha256 or attempt.content, *answers) if attempt else ""
+        return Basis(work, grade.score, grade.max_total)
+    for part in grade.written:
+        if part.name == item:
+            return Basis(answer_digest(part), None, part.max_score)
+    for task in grade.tasks:
+        if task.name == item and attempt and attempt.grading:
+            # A function's own code is kept only if it fails.
+            code = task.code or attempt.grading.code if task.kind == "function" else ""
+            return Basis(_digest(code, task.group or ""), task.score, task.max_score)
+    return None
 
 
-def add_marks(records: Records, record: Record, attempt: Attempt | None, grade: Grade) -> None:
-    """Put the marks that hold into `grade`, which is that of `attempt`."""
-    work = _Marked(records.book, record, attempt, grade)
-    by_item: dict[str, list[tuple[Decision, Adjust]]] = {}
+def answer_digest(part: WrittenGrade) -> str:
+    """Return a digest that differs whenever a marker would see another answer."""
+    return part.digest or _digest(part.answer)
+
+
+def _digest(*texts: str) -> str:
+    return hashlib.sha256("\0".join(texts).encode()).hexdigest()[:16]
+
+
+def add_marks(record: Record, attempt: Attempt | None, grade: Grade, shared_only: bool) -> None:
+    """Put the student's marks into `grade`, which is that of `attempt`.
+
+    With `shared_only`, marks that are for one member of a team are left out.
+    """
+    given: dict[str, list[tuple[Decision, Adjust]]] = defaultdict(list)
     # Credits come first, so that a student's own mark always counts over their group's.
-    for decision, adjust in (*_credits(work), *record.actions(Adjust)):
-        by_item.setdefault(adjust.item, []).append((decision, adjust))
-    grade.mark = _mark(work, by_item.get(TOTAL, []))
+    for decision, adjust in (*_credits(record, attempt), *record.actions(Adjust)):
+        if adjust.points is None:
+            given[adjust.item] = [
+                each for each in given[adjust.item] if each[0].number > decision.number
+            ]
+        elif not (shared_only and adjust.student):
+            given[adjust.item].append((decision, adjust))
+
+    def mark(item: str, task: TaskGrade | None = None) -> Mark | None:
+        basis = basis_of(grade, attempt, item) if item in given else None
+        return _mark(record, attempt, basis, task, given[item]) if basis else None
+
+    grade.mark = mark(TOTAL)
     for task in grade.tasks:
         # Voiding gives everyone the points, those with partial credit too.
-        task.mark = None if task.void else _mark(work, by_item.get(task.name, []))
-    for item in grade.written:
-        item.mark = _mark(work, by_item.get(item.name, []))
-        item.status = "marked" if item.mark else "awaiting marks"
-        if item.mark:
-            _apply_rubric(records, item.mark, item.max_score)
+        task.mark = None if task.void else mark(task.name, task)
+    for part in grade.written:
+        part.mark = mark(part.name)
+    parts: list[TaskGrade | WrittenGrade] = [*grade.tasks, *grade.written]
+    for each in parts:
+        if each.mark and each.mark.stale and grade.final_mark:  # the total does not rest on it
+            each.mark = None
+    for part in grade.written:
+        part.status = "marked" if part.mark and not part.mark.stale else "awaiting marks"
 
 
-def _credits(work: _Marked) -> Iterator[tuple[Decision, Adjust]]:
-    """The student's share of each group's latest credit, as if it were given to them alone."""
-    latest = {(c.task, c.group): (d, c) for d, c in work.record.actions(Credit)}
+def _credits(record: Record, attempt: Attempt | None) -> Iterator[tuple[Decision, Adjust]]:
+    """Yield the student's share of each group's latest credit, as a mark of their own."""
+    latest = {credit.subject(): (decision, credit) for decision, credit in record.actions(Credit)}
     for decision, credit in sorted(latest.values(), key=lambda pair: pair[0].number):
-        if work.counted and not set(work.counted.numbers).isdisjoint(credit.without):
-            continue
-        score = next((task.score for task in work.grade.tasks if task.name == credit.task), 0)
-        numbers = (number for attempt in work.record.attempts for number in attempt.numbers)
-        for number in (number for number in numbers if number in credit.members):
-            adjust = Adjust(credit.task, credit.points, number, automatic=credit.members[number])
-            # Partial credit must not hold back a student who has since done better.
-            if credit.points > score or work.is_unchanged(adjust):
-                yield decision, adjust
+        if not attempt or set(attempt.numbers).isdisjoint(credit.without):
+            for number in (number for each in record.attempts for number in each.numbers):
+                if basis := credit.members.get(number):
+                    yield decision, Adjust(credit.task, credit.points, basis, number)
 
 
-def _mark(work: _Marked, given: list[tuple[Decision, Adjust]]) -> Mark | None:
-    """The latest that was given to this very work, or else the latest, for a second look."""
-    marks = []
+def _mark(
+    record: Record,
+    attempt: Attempt | None,
+    basis: Basis,
+    task: TaskGrade | None,
+    given: list[tuple[Decision, Adjust]],
+) -> Mark | None:
+    """Return the latest mark that was given to this very work, or else one for a second look."""
+    stale = None
     for decision, adjust in reversed(given):
-        stale = not work.is_unchanged(adjust)
-        if stale and work.may_be_anothers(adjust):
-            continue  # its points and its comment are about a classmate's answer
-        comment = decision.reason if adjust.comment is None else adjust.comment
-        marks.append(
-            Mark(adjust.points, comment, decision.who, decision.at, stale, decision.number)
+        then = adjust.basis
+        # A newer heldout may quote or group the same function otherwise.
+        is_same_code = task and attempt and adjust.attempt in attempt.numbers
+        is_current = (then.automatic, then.out_of) == (basis.automatic, basis.out_of) and (
+            then.work == basis.work or is_same_code
         )
-        if not stale:
-            return marks[-1]
-    return marks[0] if marks else None
+        comment = decision.reason if adjust.comment is None else adjust.comment
+        points = adjust.points or 0
+        mark = Mark(points, comment, decision.who, decision.at, not is_current, decision.number)
+        if adjust.ticks:
+            _apply_rubric(mark, adjust.ticks, record.rubrics[adjust.item], then.out_of)
+        if is_current:
+            return mark
+        if not stale and not _has_lapsed(record, attempt, task, decision, adjust):
+            stale = mark
+    return stale
 
 
-def _apply_rubric(records: Records, mark: Mark, most: float) -> None:
-    adjust = records.numbered[mark.decision].action
-    if isinstance(adjust, Adjust) and adjust.ticks and (rubric := records.rubric(adjust.item)):
-        mark.points = adjust.ticks.worth(rubric.lines, most)
-        for line in rubric.lines:
-            criterion = Criterion(line.text, line.points, line.number in adjust.ticks.lines)
-            (mark.rubric if line.released else mark.unreleased).append(criterion)
+def _has_lapsed(
+    record: Record, attempt: Attempt | None, task: TaskGrade | None, decision: Decision, old: Adjust
+) -> bool:
+    """Return whether a mark that was given to other work needs no second look, and is ignored."""
+    marked, points = record.attempt(old.attempt), old.points or 0
+    was_withdrawn = old.attempt and not marked  # its import was undone
+    may_be_a_classmates = marked and any(d.attempt in marked.numbers for d in record.duplicates)
+    if was_withdrawn or (may_be_a_classmates and marked is not attempt):
+        return True
+    if task and isinstance(decision.action, Credit) and task.score >= points:
+        return True
+    was_partial_credit = (old.basis.automatic or 0) < old.basis.out_of >= points
+    return bool(task and task.passed and was_partial_credit)
 
 
-def replies(records: Records, record: Record) -> Iterator[tuple[str, str]]:
-    for _, reply in record.actions(Reply):
-        request = records.numbered[reply.request]
-        if reply.text and not request.undone_by and isinstance(request.action, Request):
-            yield request.action.item, reply.text
+def _apply_rubric(mark: Mark, ticks: Ticks, rubric: tuple[Line, ...], most: float) -> None:
+    mark.points = ticks.worth(rubric, most)
+    for line in rubric:
+        criterion = Criterion(line.text, line.points, line.number in ticks.lines)
+        (mark.rubric if line.released else mark.unreleased).append(criterion)

@@ -1,223 +1,185 @@
-"""A class as it stands: its students' records, with each decision in those that it concerns."""
+"""One assignment's class: every student's record, and the summaries of their grades."""
 
-from collections import ChainMap, defaultdict
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import TypeVar
 
 from heldout.errors import UserError, unknown
 from heldout.gradebook import decisions as kinds
-from heldout.gradebook.attempts import Repeated, read_attempts, set_times
+from heldout.gradebook.attempts import read_attempts
 from heldout.gradebook.database import Gradebook
-from heldout.gradebook.decisions import Decision, decisions_after, read_decisions
-from heldout.gradebook.editions import Edition, current_edition
-from heldout.gradebook.owners import Owners
-from heldout.gradebook.placement import Placement
-from heldout.gradebook.record import Record, file_attempts
+from heldout.gradebook.decisions import Action, Decision, actions, latest, read_decisions
+from heldout.gradebook.editions import read_edition
+from heldout.gradebook.enrolment import Enrolment
+from heldout.gradebook.filing import Filing
+from heldout.gradebook.grade import Grade
 from heldout.gradebook.repairs import read_explanations
-from heldout.gradebook.rosters import class_list
-from heldout.importers.model import Claim
-
-# Decisions that move no attempt and change nobody's row, so that they can simply be appended.
-_APPENDED = kinds.Marking | kinds.Choose | kinds.Excuse | kinds.Confirm
-_Action = TypeVar("_Action")
+from heldout.gradebook.student_record import Allowance, Record
+from heldout.gradebook.summaries import Summary, fingerprint, read_summaries, summarise
+from heldout.gradebook.totals import grade_of, slip_days_used
+from heldout.students.matching import Directory
 
 
 class Records:
-    """One assignment's class, as it was when this was made."""
+    """Get one from `Term`, which keeps it up to date."""
 
-    def __init__(self, book: Gradebook, assignment: str) -> None:
-        self.book, self.assignment = book, assignment
-        with book.snapshot():
-            self._version = book.value("PRAGMA data_version")
-            self.edition: Edition = current_edition(book, assignment)
-            self.roster = class_list(book, assignment)
-            self.decisions = read_decisions(book, assignment)
-            attempts = read_attempts(book, assignment)
-            self.explanations = read_explanations(book, assignment)
-            in_force = [decision for decision in self.decisions if not decision.undone_by]
-            self._owners = Owners(assignment, self.roster, attempts, in_force)
-            self._placement = Placement(self._owners, attempts, in_force, Repeated(book))
-        set_times(attempts, in_force)
-        self._all = file_attempts(book, attempts, self._owners, self._placement)
-        self.numbered: dict[int, Decision] = {}
-        self.rubrics: dict[str, list[Decision]] = {}  # each item's, those undone included
-        self._concerned: dict[int, list[str]] = {}
+    def __init__(self, book: Gradebook, assignment: str, earlier: Sequence["Records"]) -> None:
+        """`earlier` has the classes that can spend slip days before this one does."""
+        self.book, self.assignment, self._earlier = book, assignment, earlier
+        scope = "d.assignment = ? OR d.assignment IS NULL"
+        self.decisions = read_decisions(book, scope, assignment)  # undone ones included
+        self.numbered = {decision.number: decision for decision in self.decisions}
+        # Most decisions are marks, which say nothing about the class as a whole.
+        self._general = [each for each in self.decisions if each.action.scope() != "students"]
+        used = latest(self._general, kinds.UseEdition)
+        assert used, "the Term has checked that the assignment is started"
+        self.edition = read_edition(book, used.edition)
+        self.deadline = latest(self._general, kinds.Deadline)
+        self.release = latest(self._general, kinds.ReleaseRepairs)
+        self.slip_days = (latest(self._general, kinds.SlipDays) or kinds.SlipDays(0)).days
+        self.rubrics = {rubric.item: rubric for _, rubric in actions(self._general, kinds.Rubric)}
+        self.explanations = read_explanations(book, assignment)
+        self.students = Enrolment(book, assignment, self._general)
+        self.attempts = read_attempts(book, assignment, self._general, used.edition)
+        self._filing = Filing(self.students, self.attempts, self._general, used.edition)
+        self.by_key = self._filing.records
+        self._by_id = {record.id: record for record in self.by_key.values()}
+        self._logs: dict[int, list[Decision]] = defaultdict(list)
         for decision in self.decisions:
-            self._add_decision(decision)
-
-    def catch_up(self) -> list[Decision] | None:
-        """Take in the decisions made since, and return them: far quicker than reading a class.
-
-        Returns None, and changes nothing, if one of them means that the class must be read again.
-        """
-        last = self.decisions[-1].number if self.decisions else 0
-        new = decisions_after(self.book, self.assignment, last)
-        known = ChainMap({decision.number: decision for decision in new}, self.numbered)
-        undone = {
-            d.number: known[d.action.decision] for d in new if isinstance(d.action, kinds.Undo)
-        }
-        if not all(self._can_append(undone.get(d.number, d).action) for d in new):
-            return None
-        for decision in new:
-            if target := undone.get(decision.number):
-                target.undone_by = target.undone_by or decision.number
-            self.decisions.append(decision)
-            self._add_decision(decision)
-        return new
-
-    def after_own_decisions(self) -> "Records":
-        """The class as it is now, given that this connection has added only decisions since."""
-        with self.book.snapshot():
-            alone = self.book.value("PRAGMA data_version") == self._version
-            return (
-                self
-                if alone and self.catch_up() is not None
-                else Records(self.book, self.assignment)
-            )
-
-    def _can_append(self, action: kinds.Action) -> bool:
-        known = self._placement.owners
-        return isinstance(action, _APPENDED) and all(n in known for n in _attempts_marked(action))
-
-    def rubric(self, item: str) -> kinds.Rubric | None:
-        """The one in force. There is none until the item is first marked or its rubric edited."""
-        for decision in reversed(self.rubrics.get(item, ())):
-            if not decision.undone_by and isinstance(decision.action, kinds.Rubric):
-                return decision.action
-        return None
-
-    def rubrics_of(self, record: Record) -> list[kinds.Rubric | None]:
-        """Those that the student's marks are worked out from."""
-        actions = (decision.action for decision in record.decisions)
-        return [self.rubric(a.item) for a in actions if isinstance(a, kinds.Adjust) and a.ticks]
-
-    def repairs_of(self, record: Record) -> list[object]:
-        """Differs whenever the student's repairs may have, or how much of them is released."""
-        runs = (attempt.grading.run for attempt in record.attempts if attempt.grading)
-        searches = [self.explanations[run] for run in runs if run in self.explanations]
-        return [*searches, self.release] if searches else []
-
-    def concerned_by(self, decision: Decision) -> list[str]:
-        """The ids of the students in whose records it is."""
-        return self._concerned[decision.number]
+            self._file(decision)
+        self._complete(self.by_key)
+        self.known: dict[int, Summary] | None = None  # summaries that may still hold, by key
+        self.revised: list[int] = []  # the keys of the records that `revise` has changed, in turn
+        self.saved: int | None = None  # how many of those the cache has, once it has the rest
+        self._summaries: dict[str, Summary] | None = None
 
     def __iter__(self) -> Iterator[Record]:
-        """In the order of their ids, without those who were dropped or are no student."""
-        records = (self._all[key] for key in sorted(self._all))
-        return (record for record in records if not record.dropped and not record.is_section)
+        """Yield the records in the order of their ids, without those who are dropped."""
+        return (record for record in self.by_key.values() if not record.is_dropped)
 
     def __getitem__(self, student: str) -> Record:
-        return self._all[student]
+        return self._by_id[student]
 
     def get(self, student: str) -> Record | None:
-        return self._all.get(student)
+        return self._by_id.get(student)
 
-    @cached_property
-    def deadline(self) -> kinds.Deadline | None:
-        return _last(self.decisions, kinds.Deadline)
+    def grade(self, record: Record) -> Grade:
+        return grade_of(self.book, record)
 
-    @cached_property
-    def release(self) -> kinds.ReleaseRepairs | None:
-        return _last(self.decisions, kinds.ReleaseRepairs)
+    @property
+    def summaries(self) -> dict[str, Summary]:
+        """Each student's, by id. Only those whose record has changed are worked out again."""
+        if self._summaries is None:
+            known = read_summaries(self.book, self.assignment) if self.known is None else self.known
+            self._summaries = {}
+            for record in self:
+                summary = known.get(record.key)
+                if not summary or summary.fingerprint != fingerprint(record):
+                    summary = summarise(self.grade(record), record)
+                self._summaries[record.id] = summary
+            self.known = {summary.key: summary for summary in self._summaries.values()}
+        return self._summaries
 
-    @cached_property
-    def slip_days(self) -> int:
-        action = _last(self.decisions, kinds.SlipDays)
-        return action.days if action else 0
+    def find(self, typed: str) -> Record:
+        """Return the student whose id, other identifier or whole name a person has typed."""
+        found = self.matches(typed)
+        if len(found) > 1:
+            raise UserError(f"{typed!r} could be {', '.join(r.id for r in found)}; give the id")
+        if not found:
+            raise unknown("student", typed, self._by_id)
+        return found[0]
 
-    @cached_property
-    def earlier(self) -> list["Records"]:
-        """The term's assignments that were due before this one, in that order."""
-        dues = {
-            name: rule.due.moment
-            for name in self.book.assignments()
-            if (rule := _last(read_decisions(self.book, name), kinds.Deadline))
-        }
-        names = sorted(dues, key=lambda name: (dues[name], name))
-        before = names[: names.index(self.assignment)] if self.assignment in dues else []
-        return [Records(self.book, name) for name in before]
-
-    def lasts(self, claim: Claim) -> bool:
-        """Whether it names the same person in other assignments, as Moodle's numbers do not."""
-        if claim.scheme == "roster":
-            return claim.id not in self._only_participants
-        return claim.scheme not in ("moodle", "canvas anonymous", "unnamed")
-
-    @cached_property
-    def _only_participants(self) -> set[str]:
-        return {s.id for s in self.roster if {kind for kind, _ in s.keys} == {"participant"}}
+    def matches(self, typed: str) -> list[Record]:
+        if typed in self._by_id:
+            return [self._by_id[typed]]
+        return [self.by_key[key] for key in self._directory.find(typed)]
 
     def owners(self, attempt: int) -> list[Record]:
-        return [self._all[owner.id] for owner in self._placement.owners.get(attempt, ())]
+        keys = self._filing.owners[attempt] if attempt in self.attempts else ()
+        return [self.by_key[key] for key in keys if key in self.by_key]
 
-    def find(self, given: str) -> Record:
-        matches = self.matches(given)
-        if len(matches) == 1:
-            return self._all[matches[0]]
-        if matches:
-            raise UserError(f"{given!r} could be {', '.join(matches)}; give the id")
-        raise unknown("student", given, sorted(self._all))
+    def log(self, record: Record) -> list[Decision]:
+        """Return the decisions that concern a student, oldest first, undone ones included."""
+        return self._logs[record.key]
 
-    def matches(self, given: str) -> list[str]:
-        """The id itself, or else all who have that name, email address or other id."""
-        return (
-            [given]
-            if given in self._all
-            else sorted(self._aliases.get(given.strip().casefold(), ()))
-        )
+    def ids_concerned(self, action: Action) -> list[str]:
+        """Return the ids of the students whom an action concerns, as its description needs them."""
+        keys = self._concerned(action) if action.marked() else action.named()
+        people = self.students.people
+        return [self.by_key[key].id if key in self.by_key else people[key].label for key in keys]
 
-    def is_taken(self, new_id: str, record: Record) -> bool:
-        """Whether files under that id belong to someone other than `record`'s student."""
-        return self._owners.was_used(new_id) and self.ids([Claim("file", new_id)]) != [record.id]
+    def take(self, decision: Decision) -> list[int]:
+        """Take in a decision about some students that is new, undone or restored.
+
+        Returns the keys of the students whom it concerns, for `revise`.
+        """
+        if known := self.numbered.get(decision.number):
+            known.is_undone = decision.is_undone
+        else:
+            self.decisions.append(decision)
+            self.numbered[decision.number] = decision
+            self._file(decision)
+        return list(self._concerned(decision.action))
+
+    def revise(self, keys: Iterable[int]) -> list[int]:
+        """Bring some students and their teammates up to date, and return the keys of them all."""
+        own = [self.by_key[key] for key in keys if key in self.by_key]
+        mates = [self._by_id[mate] for record in own for mate in record.teammates]
+        records = {record.key: record for record in (*own, *mates)}
+        self._complete(records)
+        self.revised += records
+        for key, record in records.items():
+            if self._summaries and self.known and record.id in self._summaries:
+                self.known[key] = self._summaries[record.id] = summarise(self.grade(record), record)
+        return list(records)
 
     @cached_property
-    def _aliases(self) -> dict[str, set[str]]:
-        aliases = defaultdict(set)
-        for record in self._all.values():
-            for alias in filter(None, (record.id, record.owner.name)):
-                aliases[alias.casefold()].add(record.id)
-        for student in self.roster:
-            for _, key in student.keys:
-                aliases[key.casefold()].add(self._owners.now(self._owners.listed[student.id]).id)
-        return aliases
+    def _directory(self) -> Directory:
+        return Directory({key: r.person for key, r in self.by_key.items()}, self.assignment)
 
-    def _add_decision(self, decision: Decision) -> None:
-        action = decision.action
-        if isinstance(action, kinds.Undo):
-            ids = self._concerned[action.decision]
-        else:
-            ids = self.concerned(action)
-        ids = [student for student in dict.fromkeys(ids) if student in self._all]
-        self.numbered[decision.number], self._concerned[decision.number] = decision, ids
-        for student in ids:
-            self._all[student].decisions.append(decision)
-        if isinstance(action, kinds.Rubric):
-            self.rubrics.setdefault(action.item, []).append(decision)
+    def _concerned(self, action: Action) -> Sequence[int]:
+        named, marked = action.named(), action.marked()
+        # Dropping a stray row must never hide the student whom it later turns out to be.
+        if named and not isinstance(action, kinds.Drop):
+            named = self.students.resolve(named)
+        if not marked:
+            return named
+        owners = {key: None for number in marked for key in self._filing.owners.get(number, ())}
+        return [key for key in owners if not named or key in named]
 
-    def concerned(self, action: kinds.Action) -> list[str]:
-        """The ids of the students whom a decision concerns."""
-        if isinstance(action, kinds.Adjust) and action.attempt:
-            ids = [owner.id for owner in self._placement.owners[action.attempt]]
-            alone = self.ids([action.student]) if action.student else ids
-            return [student for student in ids if student in alone]
-        if isinstance(action, kinds.Credit):
-            return [record.id for n in _attempts_marked(action) for record in self.owners(n)]
-        if isinstance(action, kinds.Received):
-            return [owner.id for owner in self._placement.owners[action.attempts[0]]]
-        claims = getattr(action, "students", None) or [getattr(action, "student", None)]
-        return self.ids([claim for claim in claims if claim])
+    def _file(self, decision: Decision) -> None:
+        for key in self._concerned(decision.action):
+            self._logs[key].append(decision)
 
-    def ids(self, claims: Iterable[Claim]) -> list[str]:
-        return [owner.id for claim in claims for owner in self._owners.of(claim)]
+    def _complete(self, records: dict[int, Record]) -> None:
+        """Fill in the parts of some records that depend on decisions about their students."""
+        for key, record in records.items():
+            record.decisions = [decision for decision in self._logs[key] if decision.in_force]
+            items = (adjust.item for _, adjust in record.actions(kinds.Adjust) if adjust.ticks)
+            record.rubrics = {item: self.rubrics[item].lines for item in items}
+            if self.explanations:
+                runs = (attempt.grading.run for attempt in record.attempts if attempt.grading)
+                record.searches = {r: self.explanations[r] for r in runs if r in self.explanations}
+                record.release = self.release if record.searches else None
+        for record in records.values():
+            numbers = [attempt.number for attempt in record.attempts]
+            mates = (self._by_id[mate] for mate in record.teammates)
+            team = [mate for mate in mates if [a.number for a in mate.attempts] == numbers]
+            own = self._allowance(record)
+            record.allowances = [own, *filter(None, map(self._allowance, team))] if own else []
 
-
-def _attempts_marked(action: kinds.Action) -> list[int]:
-    if isinstance(action, kinds.Credit):
-        return [*action.members, *action.without]
-    return [action.attempt] if isinstance(action, kinds.Adjust) and action.attempt else []
-
-
-def _last(decisions: list[Decision], kind: type[_Action]) -> _Action | None:
-    actions = (decision.action for decision in reversed(decisions) if not decision.undone_by)
-    return next((action for action in actions if isinstance(action, kind)), None)
+    def _allowance(self, record: Record) -> Allowance | None:
+        """Return how late a student may be, if there is a deadline. No extension shortens it."""
+        rule, extension = self.deadline, latest(record.decisions, kinds.Extend)
+        dues = [each.due for each in (rule, extension) if each]
+        if not dues:
+            return None
+        left, waits_for = self.slip_days, ""
+        for earlier in self._earlier:
+            theirs = earlier.by_key.get(record.key)
+            used = slip_days_used(self.book, theirs) if theirs else 0
+            waits_for = waits_for or (earlier.assignment if used is None else "")
+            left -= used or 0
+        grace, percent = (rule.grace, rule.percent) if rule else (0, 0.0)
+        due = max(dues, key=lambda time: time.moment)
+        return Allowance(due, grace, percent, self.slip_days, left, waits_for if left else "")

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field
 
+from heldout.course.points import Points
 from heldout.errors import UserError, unknown
 from heldout.gradebook.decisions import Decision, Reply, Request
 from heldout.gradebook.grade import TOTAL
-from heldout.gradebook.record import Record
-from heldout.gradebook.records import Records
+from heldout.gradebook.student_record import Record
 from heldout.text import storable
 
 
@@ -21,9 +21,9 @@ class Regrade:
 
 
 def regrades(record: Record) -> list[Regrade]:
-    """Oldest first."""
+    """Return the student's requests, oldest first."""
     found: dict[int, Regrade] = {}
-    for decision in record.decided(Request, Reply):
+    for decision in record.decisions:
         action = decision.action
         if isinstance(action, Request):
             found[decision.number] = Regrade(decision, action.item)
@@ -33,11 +33,11 @@ def regrades(record: Record) -> list[Regrade]:
     return list(found.values())
 
 
-def request(records: Records, record: Record, item: str) -> Request:
-    items = [*records.edition.points.items, TOTAL]
+def request(points: Points, record: Record, item: str) -> Request:
+    items = [*points.items, TOTAL]
     if item not in items:
         raise unknown("item", item, items)
-    return Request(record.owner.claim, item)
+    return Request(record.key, item)
 
 
 def reply(record: Record, number: int, text: str, closes: bool) -> Reply:
@@ -46,4 +46,4 @@ def reply(record: Record, number: int, text: str, closes: bool) -> Reply:
         raise UserError(f"{record.id} has no open request {number}")
     if not text.strip() and not (closes and regrade.replies):
         raise UserError("write the answer that the student will read")
-    return Reply(record.owner.claim, number, storable(text.strip()), closes)
+    return Reply(record.key, number, storable(text.strip()), closes)

@@ -1,54 +1,140 @@
-"""The term's class list: every roster that was ever given, joined."""
+"""Taking a roster into the term: its rows join the students whom they are, and add the others."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-import msgspec
+from heldout.errors import UserError
+from heldout.gradebook import decisions as kinds
+from heldout.gradebook.changes import NewChange
+from heldout.gradebook.decisions import decisions_of_kinds
+from heldout.gradebook.enrolment import Enrolment
+from heldout.students.names import loose_id
+from heldout.students.person import LASTING, Identifier, Person
+from heldout.text import listed, shown
 
-from heldout.gradebook.database import Gradebook, to_json
-from heldout.importers.model import Student
-from heldout.importers.roster import for_other_assignments, merged
-from heldout.text import shown
-
-
-def class_list(book: Gradebook, assignment: str, adding: Sequence[Student] = ()) -> list[Student]:
-    """Empty if no roster has been given. `adding` is a roster that is about to be."""
-    newest = book.value("SELECT max(id) FROM rosters")
-    query = "SELECT students FROM class_lists WHERE assignment = ? AND roster = ?"
-    if not adding and (joined := book.value(query, assignment, newest)):
-        return _students(joined)
-    rosters: list[Sequence[Student]] = [
-        _students(students)
-        if given_for == assignment
-        else for_other_assignments(_students(students))
-        for given_for, students in book.rows("SELECT assignment, students FROM rosters ORDER BY id")
-    ]
-    return merged([*rosters, adding])
+_MOST_NAMED = 10
 
 
-def add_roster(book: Gradebook, assignment: str, path: Path, students: Sequence[Student]) -> bool:
-    """Whether it told us anything new."""
-    if class_list(book, assignment, students) == class_list(book, assignment):
-        return False
-    book.add(
-        "rosters",
-        assignment=assignment,
-        name=shown(path.name),
-        sha256=book.add_file(path.read_bytes()),
-        students=to_json(students),
+def add_roster(change: NewChange, path: Path, rows: Mapping[str, Person]) -> None:
+    """Record what a roster says, unless it says nothing new. `rows` is from `read_roster`.
+
+    Raises UserError if it would give some student's work to another person.
+    """
+    book, students = change.book, Enrolment(change.book, change.assignment)
+    known, holders = students.roster, _holders(students.listed)
+    keys: dict[str, int] = {}
+    merges, conflicts = [], []
+    for (place, row), match in zip(rows.items(), known.match_all(list(rows.values()))):
+        # A row may show that two students are one, as when a blind worksheet is revealed.
+        same = known.same_as(row)
+        if match.students or len(same) > 1:
+            keys[place], *others = same if len(same) > 1 else match.students
+            merges += [kinds.Merge(key, (keys[place],), for_term=True) for key in others]
+        elif clash := next((each for each in _lasting(row) if each in holders), None):
+            conflicts.append(f"{place}: {row} has the {clash[0]} of {known.people[holders[clash]]}")
+    _refuse(
+        path,
+        conflicts,
+        "If it is the same person, 'heldout rename' them first. If the earlier roster was wrong, "
+        "'heldout undo' it",
     )
-    return True
+    _refuse_new_term(change, path, students, keys, len(rows))
+    olds = ((known.people[key], rows[place]) for place, key in keys.items())
+    if len(keys) == len(rows) and not merges and all(old.updated(row) == old for old, row in olds):
+        return
+    people = {keys.get(place) or students.add(row): row for place, row in rows.items()}
+    merged = {merge.row for merge in merges}
+    taken: dict[int, list[Identifier]] = defaultdict(list)
+    for key, row in people.items():
+        for identifier in _lasting(row):
+            for holder in known.holders(identifier) - {key} - merged:
+                if identifier not in _lasting(people.get(holder, Person())):
+                    taken[holder] += [
+                        i for i in known.people[holder].identifiers if _loose(i) == identifier
+                    ]
+    lost = {key: tuple(each) for key, each in taken.items() if each}
+    sha256 = book.add_file(path.read_bytes())
+    change.decide(kinds.Enrol(change.assignment, people, lost, shown(path.name), sha256))
+    for merge in merges:
+        change.decide(merge, [str(known.people[key]) for key in merge.named()])
+    _refuse(path, list(_work_given_away(change, set(lost))), "Assign that work to its owners first")
+    _join_unlisted_rows(change)
 
 
-def join_rosters(book: Gradebook) -> None:
-    """Store each assignment's list, so that a quick command need not join the rosters again."""
-    newest = book.value("SELECT max(id) FROM rosters")
-    done = book.rows("SELECT assignment FROM class_lists WHERE roster = ?", newest)
-    for assignment in book.assignments():
-        if newest and (assignment,) not in done:
-            students = to_json(class_list(book, assignment))
-            book.add("class_lists", assignment=assignment, roster=newest, students=students)
+def _loose(identifier: Identifier) -> Identifier:
+    return identifier[0], loose_id(identifier[1])
 
 
-def _students(text: str) -> list[Student]:
-    return msgspec.json.decode(text, type=list[Student])
+def _lasting(person: Person) -> list[Identifier]:
+    return [_loose(each) for each in person.identifiers if each[0] in LASTING]
+
+
+def _holders(people: Mapping[int, Person]) -> dict[Identifier, int]:
+    """Return who has each identifier now, leaving out those that a later roster has corrected."""
+    return {each: key for key, person in people.items() for each in dict(_lasting(person)).items()}
+
+
+def _refuse(path: Path, problems: list[str], advice: str) -> None:
+    if problems:
+        more = [f"and {len(problems) - _MOST_NAMED:,} more"] * (len(problems) > _MOST_NAMED)
+        lines = "".join(f"\n  {line}" for line in [*problems[:_MOST_NAMED], *more])
+        raise UserError(
+            f"the roster {path} would give work to other people, so nothing was changed:{lines}\n"
+            f"{advice}. For another class, start a new term with --term DIR."
+        )
+
+
+def _refuse_new_term(
+    change: NewChange, path: Path, students: Enrolment, keys: Mapping[str, int], size: int
+) -> None:
+    """Refuse a roster that is half new and lacks half the class, if someone on it has work."""
+    dropped = {key for d in decisions_of_kinds(change.book, kinds.Drop) for key in d.action.named()}
+    present = students.listed.keys() - dropped
+    if 2 * len(keys) > size or 2 * len(present & {*keys.values()}) > len(present):
+        return
+    classes = map(change.term.records, change.term.assignments())
+    working = {record.key for records in classes for record in records if record.attempts}
+    if again := [
+        f"{students.people[key]} on {place}" for place, key in keys.items() if key in working
+    ]:
+        raise UserError(
+            f"the roster {path} looks like a new term's: it lacks most of this class and adds "
+            f"others, yet lists {listed(again)}, whose old work would count again. "
+            "Start a new term with --term DIR, in a new folder. If it is another section of this "
+            "term, leave out the rows of those who are in the class already."
+        )
+
+
+def _work_given_away(change: NewChange, losers: set[int]) -> Iterator[str]:
+    """Describe the attempts that were matched by an identifier that is now someone else's."""
+    for name in change.term.assignments() if losers else ():
+        records = change.term.records(name)
+        assigned = {
+            n for _, each in kinds.actions(records.decisions, kinds.Assign) for n in each.attempts
+        }
+        for record in filter(None, map(records.by_key.get, sorted(losers))):
+            for attempt in (each for each in record.attempts if each.number not in assigned):
+                roster, owners = records.students.roster, records.owners(attempt.number)
+                matched = {
+                    key for c in attempt.handin.claims for key in roster.match(c.person).students
+                }
+                for other in matched - {owner.key for owner in owners}:
+                    work = f"attempt {attempt.number} of {record.id} in {name}"
+                    yield f"{work} would be the work of {roster.people[other]}"
+
+
+def _join_unlisted_rows(change: NewChange) -> None:
+    """Merge each row that was on no roster into the student, or the team, that it now matches."""
+    students = Enrolment(change.book, change.assignment)
+    dropped = {key for d in decisions_of_kinds(change.book, kinds.Drop) for key in d.action.named()}
+    rows = {
+        key: person
+        for key, person in students.unlisted.people.items()
+        if students.resolve([key]) == (key,) and key not in dropped
+    }
+    roster = students.roster
+    for (key, person), match in zip(rows.items(), roster.match_all(list(rows.values()))):
+        if match.students:
+            who = [person.label, *(roster.people[each].label for each in match.students)]
+            change.decide(kinds.Merge(key, match.students, for_term=match.by != "team"), who)

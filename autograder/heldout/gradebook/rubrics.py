@@ -11,10 +11,11 @@ from itertools import count
 from msgspec.structs import replace
 
 from heldout.errors import UserError, unknown
+from heldout.gradebook.changes import MAX_REASON_LENGTH
 from heldout.gradebook.decisions import Action, Adjust, Line, Rubric, Ticks
-from heldout.gradebook.record import Record
 from heldout.gradebook.records import Records
-from heldout.gradebook.settle import MAX_REASON_LENGTH, adjust
+from heldout.gradebook.settle import adjust
+from heldout.gradebook.student_record import Record
 from heldout.text import storable
 
 MAX_LINES, MAX_LINE_LENGTH = 50, 2_000
@@ -28,20 +29,20 @@ def authors_lines(records: Records, item: str) -> tuple[Line, ...]:
 
 
 def rubric_lines(records: Records, item: str) -> tuple[Line, ...]:
-    rubric = records.rubric(item)
+    rubric = records.rubrics.get(item)
     return rubric.lines if rubric else authors_lines(records, item)
 
 
 def author_has_changed(records: Records, item: str) -> bool:
     """Whether solutions/ has changed since anyone last saved the rubric."""
-    rubric = records.rubric(item)
+    rubric = records.rubrics.get(item)
     return rubric is not None and rubric.authors != authors_lines(records, item)
 
 
 def first_rubric(records: Records, item: str) -> list[Action]:
     """What to record before a mark or an edit: the author's rubric, unless that is done."""
     lines = authors_lines(records, item)
-    return [] if records.rubric(item) else [Rubric(item, lines, lines)]
+    return [] if records.rubrics.get(item) else [Rubric(item, lines, lines, is_first=True)]
 
 
 def mark(records: Records, record: Record, item: str, ticks: Ticks, comment: str) -> Adjust:
@@ -65,7 +66,8 @@ def edit_rubric(records: Records, item: str, lines: Sequence[Line]) -> Rubric:
     present = {line.number for line in rubric_lines(records, item)}
     if len(set(kept)) < len(kept) or not present.issuperset(kept):
         raise UserError("that names an item which the rubric does not have")
-    earlier = [d.action for d in records.rubrics.get(item, ()) if isinstance(d.action, Rubric)]
+    every = (each.action for each in records.decisions)
+    earlier = [action for action in every if isinstance(action, Rubric) and action.item == item]
     used = present | {line.number for rubric in earlier for line in rubric.lines}
     fresh = count(max(used, default=0) + 1)
     checked = (replace(_checked(line, most), number=line.number or next(fresh)) for line in lines)

@@ -1,11 +1,11 @@
-"""Bringing every attempt up to date with the assignment, running only code that has not been."""
+"""Grading the attempts that need it, and running only code that has not been run."""
 
 from collections import defaultdict
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 
 from heldout.encoding import from_json, packed_json
-from heldout.gradebook.attempts import Attempt, read_attempts
+from heldout.gradebook.attempts import Attempt
 from heldout.gradebook.database import Gradebook
 from heldout.gradebook.scoring import is_blank
 from heldout.gradebook.stored import stored_reading, stored_run
@@ -24,23 +24,32 @@ _DIED = Run("error", say("the grading process died; grade again"))
 
 
 class Backlog:
-    """Making one settles every attempt that needs no code run. `run` does the rest."""
+    """Queues the attempts whose code needs running, and reuses stored runs for the rest."""
 
     def __init__(
-        self, book: Gradebook, frozen: FrozenAssignment, edition: int, trust: bool
+        self,
+        book: Gradebook,
+        frozen: FrozenAssignment,
+        edition: int,
+        trust: bool,
+        regrade: Callable[[], int],
     ) -> None:
+        """`regrade` returns the number of the change under which a score may be replaced."""
         self._book, self._frozen, self._edition, self._trust = book, frozen, edition, trust
+        self._regrade = regrade
         functions = sorted((name, sorted(own)) for name, own in frozen.wanted.functions.items())
         self._reader = digest(
             engine_version(), frozen.folder.name, functions, frozen.texts, frozen.points.written
         )
         # By the digest of their code: attempts, each with the number of its reading.
         self._waiting: dict[str, list[tuple[Attempt, int]]] = defaultdict(list)
-        attempts = read_attempts(book, frozen.folder.name)
-        readings = self._readings([each.submission for each in attempts if each.submission])
-        for attempt in attempts:
-            if attempt.submission:
-                self._settle(attempt, *readings[attempt.submission])
+
+    def add(self, attempts: Iterable[Attempt], run_again: Collection[int] = ()) -> None:
+        """Grade attempts as far as that needs no code run. No run is reused for `run_again`."""
+        kept = [(attempt, attempt.submission) for attempt in attempts if attempt.submission]
+        readings = self._readings([submission for _, submission in kept])
+        for attempt, submission in kept:
+            self._grade_or_queue(attempt, *readings[submission], attempt.number not in run_again)
 
     def __len__(self) -> int:
         return len(self._waiting)
@@ -57,17 +66,17 @@ class Backlog:
             if wanted.isdisjoint(attempt.number for attempt, _ in waiting):
                 del self._waiting[code]
 
-    def _settle(self, attempt: Attempt, reading: int, code: str) -> None:
+    def _grade_or_queue(self, attempt: Attempt, reading: int, code: str, reuse: bool) -> None:
         run = self._book.value(
             "SELECT max(id) FROM runs WHERE code = ? AND cases = ? AND engine = ? "
             "AND trusted <= ? AND status != 'error'",
             *(code, self._frozen.points.cases, engine_version(), self._trust),
         )
-        if code and not run:
+        if code and not (run and reuse):
             self._waiting[code].append((attempt, reading))
             return
-        last = attempt.gradings[-1] if attempt.gradings else None
-        if not last or (last.reading, last.run, last.edition) != (reading, run, self._edition):
+        held = [(each.reading, each.run, each.edition) for each in attempt.gradings[-1:]]
+        if held != [(reading, run, self._edition)]:
             with self._book.transaction(durable=False):
                 self._add_grading(attempt, reading, run)
 
@@ -100,12 +109,14 @@ class Backlog:
         self._book.add(
             "gradings",
             attempt=attempt.number,
+            change=None if attempt.status == "error" else self._regrade(),
             reading=reading,
             run=run,
             edition=self._edition,
             status=(ran or found).status,
             sha256=found.sha256,
             code=found.code,
+            answers=digest([answer.digest for answer in found.written]),
             blank=bool(ran and is_blank(ran) and not any(a.text for a in found.written)),
         )
 

@@ -80,11 +80,10 @@ def score(points: Points, reading: Reading, run: Run | None) -> Grade:
     grade.score = round(sum(task.score for task in grade.tasks), 2)
     inputs = " ".join([reading.sha256, reading.code, points.version, run.engine])
     grade.inputs = hashlib.sha256(inputs.encode()).hexdigest()[:12]
-    answers = {answer.name: answer.text for answer in reading.written}
-    grade.written = [
-        WrittenGrade(item.name, item.title, item.points, answers.get(item.name, ""))
-        for item in points.written
-    ]
+    answers = {answer.name: (answer.text, answer.digest) for answer in reading.written}
+    for item in points.written:
+        text, digest = answers.get(item.name, ("", ""))
+        grade.written.append(WrittenGrade(item.name, item.title, item.points, text, digest=digest))
     return grade
 
 

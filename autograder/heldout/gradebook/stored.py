@@ -1,7 +1,5 @@
 """Opening what a grading points to."""
 
-from functools import lru_cache
-
 import msgspec
 
 from heldout.encoding import from_json
@@ -22,8 +20,6 @@ from heldout.uploads.wanted import Wanted
 # What was handed in, and what the grader looked for in it.
 GradedFiles = tuple[Submission, Wanted] | None
 
-_edition = lru_cache(maxsize=16)(read_edition)
-
 
 def stored_reading(book: Gradebook, number: int) -> Reading:
     body = book.value("SELECT body FROM readings WHERE id = ?", number)
@@ -42,9 +38,11 @@ def old_result(book: Gradebook, number: int) -> bytes:
 def automatic_grade(book: Gradebook, grading: Grading) -> Grade:
     """As the grader gave it, before any decision."""
     if grading.old_result:
-        return msgspec.json.decode(old_result(book, grading.old_result), type=Grade)
+        grade = msgspec.json.decode(old_result(book, grading.old_result), type=Grade)
+        grade.max_total = grade.max_score + sum(item.max_score for item in grade.written)
+        return grade
     assert grading.edition and grading.reading
-    points = _edition(book, grading.edition).points
+    points = read_edition(book, grading.edition).points
     return score(points, stored_reading(book, grading.reading), stored_run(book, grading.run))
 
 
@@ -57,7 +55,7 @@ def graded_files(book: Gradebook, attempt: Attempt) -> GradedFiles:
     grading = attempt.grading
     if not (attempt.submission and grading and grading.edition and grading.sha256):
         return None
-    return stored_submission(book, attempt.submission), _edition(book, grading.edition).wanted
+    return stored_submission(book, attempt.submission), read_edition(book, grading.edition).wanted
 
 
 def work_in(files: GradedFiles) -> Work | None:

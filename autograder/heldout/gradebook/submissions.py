@@ -75,7 +75,7 @@ def write_out(book: Gradebook, key: str, graded: str, target: Path) -> list[Path
         if path.exists() and path.read_bytes() != data:
             raise UserError(f"{path} exists already; choose another name")
     for path, data in files.items():
-        write_atomically(path, data)
+        write_atomically(path, data, private=True)
     return list(files)
 
 

@@ -20,10 +20,10 @@ from heldout.grading.batches import Batch, batches
 from heldout.runner import limits
 from heldout.uploads.wanted import Wanted
 
-# The code that can change a Run.
+# The code that can change a Reading or a Run: this package, and all that lie below it.
 _ENGINE = (
-    *("values/*.py", "runner/*.py", "uploads/*.py", "notebook/*.py", "course/*.py", "grading/*.py"),
-    *("supported/*.py", "messages.py"),
+    *("*.py", "course/**/*.py", "grading/*.py", "kit/*.py", "locales/*.py", "notebook/*.py"),
+    *("runner/*.py", "supported/*.py", "uploads/*.py", "values/*.py"),
 )
 
 

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from heldout.errors import UserError
 from heldout.importers.listing import Listing, text_of, timestamp
 from heldout.importers.model import Claim, Found, Handin
-from heldout.importers.names import is_personal
+from heldout.students.names import is_personal
 from heldout.text import shown
 
 # The word for "attempt" is in the teacher's language.
@@ -75,7 +75,7 @@ def _username(owner: str, titles: Collection[str], listing: Listing) -> str:
     pieces = owner.split("_")
     endings = ["_".join(pieces[start:]) for start in range(1, len(pieces))]
     for ending in endings:
-        if listing.matcher.fit(Claim("blackboard", ending)).students:
+        if listing.match(Claim("blackboard", ending)).students:
             return ending
     for ending in endings:
         if owner.removesuffix(ending) in titles:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from heldout.errors import UserError
 from heldout.importers.listing import Listing, holds_work, work_in
 from heldout.importers.model import Claim, Found, Handin
-from heldout.importers.names import is_personal, may_be_work, names_assignment, stem
+from heldout.students.names import is_personal, may_be_work, names_assignment, stem
 from heldout.text import shown
 
 _FILE = r"(?:(?P<attachment>[1-9]\d{0,17})_(?P<file>.+)|(?:text|link)\.html)"
@@ -85,7 +85,7 @@ def _uploads(listing: Listing) -> list[_Upload]:
     claims = {upload.claim for upload in uploads}
     if claims == certain:
         return uploads
-    is_vouched = bool(certain) or any(listing.matcher.fit(claim).students for claim in claims)
+    is_vouched = bool(certain) or any(listing.match(claim).students for claim in claims)
     if not is_vouched and all(listing.on_roster(str(upload.attachment)) for upload in uploads):
         return []  # the second numbers are the students' ids
     if not _agree(uploads):

@@ -18,13 +18,13 @@ from heldout.errors import Unreadable, UserError, unknown
 from heldout.importers import nbgrader
 from heldout.importers.layouts import MODULES, class_in, students_folder, take_all
 from heldout.importers.listing import Listing, Tree, tree_of_folder, tree_of_names
-from heldout.importers.matching import Matcher
-from heldout.importers.model import TYPED, Claim, Found, Handin, Student
-from heldout.importers.names import is_courses_own, stem
+from heldout.importers.model import TYPED, Claim, Found, Handin
 from heldout.importers.unpacking import too_large, unpack, with_losses
+from heldout.students.matching import Directory
+from heldout.students.names import is_courses_own, stem
 from heldout.text import listed, shown
 from heldout.uploads import archives, limits
-from heldout.uploads.submission import is_output, is_written_by_us
+from heldout.uploads.submission import is_output, is_written_by_us, must_exist
 from heldout.uploads.wanted import Wanted
 
 PLATFORMS = (*sorted(MODULES), "folder")
@@ -37,7 +37,7 @@ def find_handins(
     *,
     platform: str | None = None,
     one_student: bool = False,
-    roster: Sequence[Student] = (),
+    roster: Directory | None = None,
     ignore: Sequence[Path] = (),
 ) -> list[Found]:
     """Every attempt in `paths`, in their order. Raises UserError rather than guess.
@@ -50,8 +50,8 @@ def find_handins(
     for path in paths:
         must_exist("file or folder", path)
     skip = {os.path.realpath(path) for path in (*ignore, unpack_to)}
-    matcher = Matcher(roster, wanted.assignment)
-    blank = Listing(Path(), {}, wanted, matcher, platform, may_ask=not one_student)
+    roster = roster or Directory({}, wanted.assignment)
+    blank = Listing(Path(), {}, wanted, roster, platform, may_ask=not one_student)
     finder = _Finder(blank, skip, unpack_to)
     distinct = list(dict.fromkeys(map(_resolved, paths)))
     if one_student and distinct:
@@ -68,16 +68,6 @@ def find_handins(
             f"from {platform}; leave out --from, or add --student ID"
         )
     return found
-
-
-def must_exist(what: str, path: Path) -> None:
-    """Raises UserError, with the names beside it, if nothing is at `path`."""
-    if os.path.exists(path):
-        return
-    folder = next((parent for parent in path.parents if os.path.isdir(parent)), Path())
-    names = os.listdir(folder) if os.access(folder, os.R_OK) else []
-    choices = [shown(str(folder / name)) for name in sorted(names) if not archives.is_clutter(name)]
-    raise unknown(what, str(path), choices)
 
 
 def _resolved(path: Path) -> Path:

@@ -11,8 +11,8 @@ from heldout.errors import UserError
 from heldout.importers import blackboard, brightspace, canvas, gradescope, moodle, nbgrader, plain
 from heldout.importers.listing import Listing, holds_work
 from heldout.importers.model import Claim, Found
-from heldout.importers.names import is_courses_own, is_personal, stem
 from heldout.importers.unpacking import noted
+from heldout.students.names import is_courses_own, is_personal, stem
 from heldout.text import shown
 from heldout.uploads import archives
 

@@ -9,9 +9,9 @@ from datetime import datetime
 from pathlib import Path
 
 from heldout.errors import Unreadable
-from heldout.importers.matching import Matcher
 from heldout.importers.model import Claim
-from heldout.importers.names import may_be_work, stem
+from heldout.students.matching import Directory, Match
+from heldout.students.names import may_be_work, stem
 from heldout.text import decoded
 from heldout.uploads.archives import is_clutter
 from heldout.uploads.submission import (
@@ -37,7 +37,7 @@ class Listing:
     root: Path
     tree: Tree
     wanted: Wanted
-    matcher: Matcher
+    roster: Directory
     platform: str | None = None  # what the user says that it is
     is_whole: bool = True  # False if `tree` has only the children that the user named
     may_ask: bool = True  # False once the user has said whose the files are
@@ -63,10 +63,13 @@ class Listing:
             owners[stem(name) if below is None else name].append(name)
         return owners
 
+    def match(self, claim: Claim) -> Match:
+        return self.roster.match(claim.person)
+
     def on_roster(self, name: str) -> bool:
         """Whether a typed name points to anyone on the roster."""
-        fit = self.matcher.fit(Claim("file", name))
-        return bool(fit.students or fit.candidates)
+        match = self.match(Claim("file", name))
+        return bool(match.students or match.candidates)
 
 
 def tree_of_folder(folder: Path | str, skip: Collection[str], depth: int = _DEPTH) -> Tree:

@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from heldout.messages import Translatable
+from heldout.students.person import Person
 
 # The schemes of names that a person typed, of which one student may well use several.
 TYPED = ("file", "unnamed", "roster")
@@ -23,6 +24,24 @@ class Claim(Struct, frozen=True):
     name: str = ""
     email: str = ""
     folders: tuple[str, ...] = ()  # around an unnamed file, the nearest first
+
+    @property
+    def person(self) -> Person:
+        """The person whom the claim describes, for matching against the class."""
+        match self.scheme:
+            case "unnamed":
+                place = ("unnamed", "/".join([*reversed(self.folders), self.id]))
+                return Person(self.id, "", (place, *(("folder", f) for f in self.folders)))
+            case "canvas anonymous":
+                return Person("", "", (("anonymous", self.id),))
+            case "moodle":
+                return Person("", self.name, (("participant", self.id),))
+            case "gradescope":  # which has no student number for some, and no email for others
+                number = "" if self.id in (self.email, self.name) else self.id
+                ids = [each for each in (("sid", number), ("email", self.email)) if each[1]]
+                return Person(self.id, self.name, tuple(ids or [("file", self.id)]))
+        kinds = {"canvas": "canvas", "brightspace": "brightspace", "blackboard": "login"}
+        return Person(self.id, self.name, ((kinds.get(self.scheme, "file"), self.id),))
 
 
 class Handin(Struct, frozen=True):
@@ -43,14 +62,3 @@ class Found:
     handin: Handin
     paths: tuple[Path, ...]  # the files, folders and archives that together make it up
     problem: str = ""  # why it is unreadable, where that is known already
-
-
-class Student(Struct, frozen=True):
-    """A row of the roster."""
-
-    id: str
-    name: str
-    # Every id of theirs after its kind: sid, id, canvas, login, email or participant.
-    keys: tuple[tuple[str, str], ...]
-    group: str = ""  # their team in Moodle
-    alias: str = ""  # the word that stands for their name while Moodle's marking is blind

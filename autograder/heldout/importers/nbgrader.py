@@ -6,7 +6,7 @@ from pathlib import Path
 from heldout.errors import UserError
 from heldout.importers.listing import Listing, Tree, holds_work, text_of, timestamp
 from heldout.importers.model import Claim, Found, Handin
-from heldout.importers.names import short_name
+from heldout.students.names import short_name
 from heldout.text import listed, shown
 
 SUBMITTED = "submitted"

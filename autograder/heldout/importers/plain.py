@@ -8,7 +8,7 @@ from pathlib import Path
 
 from heldout.importers.listing import Listing, holds_work, work_in
 from heldout.importers.model import Claim, Found, Handin
-from heldout.importers.names import is_personal, names_assignment
+from heldout.students.names import is_personal, names_assignment
 from heldout.text import shown
 from heldout.uploads import limits
 from heldout.uploads.wanted import Wanted
@@ -24,9 +24,10 @@ def take(listing: Listing) -> Iterator[Found]:
         if is_sheet and listing.is_whole and not listing.on_roster(owner):
             continue  # a roster or a worksheet, kept with the class
         claim = _claim(owner, listing)
-        fit = listing.matcher.fit(claim)
-        by_id = fit.students and not fit.by_name
-        together[fit.students if by_id else claim] += [(claim, name) for name in names]
+        match = listing.match(claim)
+        together[match.students if match.by == "identifier" else claim] += [
+            (claim, name) for name in names
+        ]
     for files in together.values():
         claim, _ = max(files, key=lambda file: holds_work(file[1], listing.tree[file[1]]))
         names = [name for _, name in files]
@@ -43,7 +44,7 @@ def _claim(owner: str, listing: Listing) -> Claim:
 
 def is_section(listing: Listing, name: str) -> bool:
     """Whether a folder is not on the roster itself, but what it holds is."""
-    if not listing.tree[name] or not listing.matcher.roster or listing.on_roster(name):
+    if not listing.tree[name] or not listing.roster.people or listing.on_roster(name):
         return False
     inside = listing.inside(name)
     return any(map(inside.on_roster, inside.by_owner())) or any(

@@ -10,8 +10,8 @@ from msgspec import structs
 
 from heldout.errors import Unreadable, UserError
 from heldout.importers.model import Found
-from heldout.importers.names import may_be_work
 from heldout.messages import say
+from heldout.students.names import may_be_work
 from heldout.text import listed_reasons, shown
 from heldout.uploads import archives, limits
 from heldout.uploads.archives import Member

@@ -1,7 +1,5 @@
 """The work to compare: a class, earlier terms and the reference. Nothing is run or written."""
 
-import shutil
-import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,12 +8,14 @@ from heldout.course.answers import ModelAnswer
 from heldout.course.source import standalone
 from heldout.errors import UserError
 from heldout.gradebook.attempts import Attempt
-from heldout.gradebook.courses import choose_course
-from heldout.gradebook.database import FILE_NAME, open_gradebook
-from heldout.gradebook.editions import Edition, current_edition, graded_assignments
+from heldout.gradebook.courses import current_course, kept_course
+from heldout.gradebook.database import FILE_NAME
+from heldout.gradebook.editions import Edition
+from heldout.gradebook.opening import open_gradebook
 from heldout.gradebook.records import Records
-from heldout.gradebook.standing import counted_attempt
 from heldout.gradebook.stored import stored_run, stored_work
+from heldout.gradebook.term import Term
+from heldout.gradebook.totals import counted_attempt
 from heldout.grading.answers import ELSEWHERE, SplitNotebook
 from heldout.grading.run import TaskRun
 from heldout.insight.pieces import (
@@ -64,7 +64,7 @@ def _class_entries(records: Records, notices: list[str], where: str = "") -> lis
     entries: dict[int, Entry] = {}
     unread, given = [], _given_phrases(records.edition)
     for record in records:
-        attempt = counted_attempt(records, record)
+        attempt = counted_attempt(records.book, record)
         if attempt is None:
             continue
         if attempt.number not in entries:
@@ -132,8 +132,9 @@ def _references(records: Records, notices: list[str]) -> list[Entry]:
     edition = records.edition
     pieces = _model_answers(edition, edition.texts.answers)
     try:
-        with choose_course(records.book, None, None) as chosen:
-            folder = chosen.course.assignment(records.assignment)
+        book, name = records.book, records.assignment
+        with current_course(book, None, None) as now, kept_course(book, name, now) as chosen:
+            folder = chosen.course.assignment(name)
             source = standalone(chosen.course, folder.reference, _tasks(edition))
         pieces |= code_pieces([source], _tasks(edition))
     except (UserError, SyntaxError) as error:
@@ -163,19 +164,13 @@ def _term_name(path: Path) -> str:
 
 
 def _earlier_entries(path: Path, edition: Edition, notices: list[str]) -> Iterator[Entry]:
-    """Of each assignment that has a task of this one. Opening may migrate, so it opens a copy."""
-    with tempfile.TemporaryDirectory(prefix="heldout-earlier-") as copy:
-        for ending in ("", "-wal"):
-            if Path(f"{path}{ending}").exists():
-                shutil.copyfile(f"{path}{ending}", Path(copy, FILE_NAME + ending))
-        try:
-            with open_gradebook(Path(copy)) as book:
-                graded = graded_assignments(book)
-                tasks = set(_tasks(edition))
-                names = [n for n in graded if tasks & set(_tasks(current_edition(book, n)))]
-                for name in names:
-                    yield from _class_entries(Records(book, name), notices, f" in {path.parent}")
-        except UserError as error:
-            raise UserError(str(error).replace(str(Path(copy, FILE_NAME)), str(path))) from None
+    """Yield those of each assignment that has a task of this one, leaving that term as it is."""
+    names = []
+    with open_gradebook(path.parent, as_copy=True) as book:
+        term = Term(book)
+        for records in map(term.records, term.assignments()):
+            if set(_tasks(edition)) & set(_tasks(records.edition)):
+                names.append(records.assignment)
+                yield from _class_entries(records, notices, f" in {path.parent}")
     if not names:
         notices.append(f"{path.parent} has no assignment with any of these tasks.")

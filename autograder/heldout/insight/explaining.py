@@ -17,7 +17,6 @@ from heldout.gradebook.attempts import Attempt
 from heldout.gradebook.grade import Explanation
 from heldout.gradebook.records import Records
 from heldout.gradebook.repairs import add_explanation, add_search, find_search
-from heldout.gradebook.standing import grade_of
 from heldout.gradebook.stored import stored_run, stored_work
 from heldout.grading.assignment import FrozenAssignment, digest, engine_version
 from heldout.grading.pool import Pool
@@ -60,7 +59,7 @@ class Searches:
         is_read: dict[int, bool] = {0: False}  # by run; an old result has none
         for record in self._records:
             yield
-            grade = grade_of(self._records, record)
+            grade = self._records.grade(record)
             attempt = record.attempt(grade.attempt)
             if not grade.tasks or attempt is None or attempt.grading is None:
                 continue

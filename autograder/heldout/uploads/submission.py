@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from heldout.errors import Unreadable
+from heldout.errors import Unreadable, unknown
 from heldout.messages import say
 from heldout.text import shown
 from heldout.uploads import archives, limits
@@ -30,6 +30,16 @@ def is_written_by_us(path: Path | str) -> bool:
     """Whether it is a view or a gradebook, which lie among the work if --out is its folder."""
     folder, name = os.path.split(path)
     return (name in _OUTPUT_NAMES or name.startswith(OUTPUT_MARKERS)) and is_output(folder)
+
+
+def must_exist(what: str, path: Path) -> None:
+    """Raises UserError, with the names beside it, if nothing is at `path`."""
+    if os.path.exists(path):
+        return
+    folder = next((parent for parent in path.parents if os.path.isdir(parent)), Path())
+    names = os.listdir(folder) if os.access(folder, os.R_OK) else []
+    choices = [shown(str(folder / name)) for name in sorted(names) if not archives.is_clutter(name)]
+    raise unknown(what, str(path), choices)
 
 
 def read_file(path: Path, label: str, limit: int = limits.FILE_BYTES) -> bytes:

@@ -1,24 +1,56 @@
-"""Who gains and who loses when a class is graded again, or something is decided."""
+"""What a change did to the grades, as the terminal reports it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Sequence
 
-from heldout.views.overview import Row
+from heldout.gradebook.changes import NewChange
+from heldout.gradebook.summaries import Move
+from heldout.students.names import short_name
+from heldout.text import how_many
+from heldout.views.terminal import MAX_CONCERNS, Block, table_block
 
-
-def moved_rows(before: Mapping[str, Row], rows: Iterable[Row]) -> list[Row]:
-    """Those whose points, marks or need of a person are not as they were."""
-
-    def seen(row: Row) -> object:
-        penalty = row.lateness.penalty if row.lateness else 0
-        return row.status, row.score, row.total, row.marks, penalty, row.concern
-
-    return [row for row in rows if seen(before.get(row.student, row)) != seen(row)]
+DRY_RUN = "This was a dry run: nothing was kept."
 
 
-def change_lines(before: Mapping[str, Row], rows: Iterable[Row]) -> list[str]:
-    """Everyone is named, however many: the next run has nothing to compare with."""
-    pairs = [(before[row.student], row) for row in rows if row.student in before]
+def change_line(change: NewChange) -> str:
+    """Return the number by which a change can be undone, and what it did."""
+    if not change.number:
+        return "Nothing new was recorded."
+    name = f"Change {change.number}" if change.book.is_kept else "The change would be"
+    return f"{name}: {change.summary or 'the course is kept as it is now'}."
+
+
+def move_blocks(moves: Sequence[Move], assignment: str, totals_only: bool = False) -> list[Block]:
+    """List every total that moved, in any assignment, and the first of the other differences."""
+    totals = [move for move in moves if move.moves_total]
+    others = [
+        m for m in moves if not m.moves_total and not (totals_only and m.assignment == assignment)
+    ]
+
+    def rows(some: Sequence[Move]) -> list[list[str]]:
+        return [
+            [short_name(m.assignment) * (m.assignment != assignment), m.row.student, _details(m)]
+            for m in some
+        ]
+
+    more = [f"  and {len(others) - MAX_CONCERNS:,} more"] * (len(others) > MAX_CONCERNS)
+    return [
+        table_block(f"{how_many(len(totals), 'total')} moved:", rows(totals)),
+        table_block("With no change of total:", rows(others[:MAX_CONCERNS])) + more,
+        ["No grade has moved."] * (not moves and not totals_only),
+    ]
+
+
+def _details(move: Move) -> str:
+    unmarked = len(move.after.unmarked) if move.after else 0
+    return "; ".join(
+        [*move.differences(), *[f"{how_many(unmarked, 'mark')} awaited"] * bool(unmarked)]
+    )
+
+
+def score_lines(moves: Sequence[Move]) -> Block:
+    """Say who gained and who lost in each task when a class was graded. Everyone is named."""
+    pairs = [(move.before, move.after) for move in moves if move.before and move.after]
     # Task, then the change in its score, then who.
     by_task: dict[str, dict[float, list[str]]] = defaultdict(lambda: defaultdict(list))
     by_status: dict[str, list[str]] = defaultdict(list)
@@ -34,7 +66,7 @@ def change_lines(before: Mapping[str, Row], rows: Iterable[Row]) -> list[str]:
             if change := round(new.scores.get(task, 0) - old.scores.get(task, 0), 2):
                 by_task[task][change].append(who)
     if not by_task and not by_status:
-        return ["No score has changed since the last run."] if pairs else []
+        return []
     lines = [f"Since the last run: {gains} gained, {losses} lost"]
     for task, changes in sorted(by_task.items()):
         lines.append(f"  {task}")

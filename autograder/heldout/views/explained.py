@@ -8,9 +8,7 @@ from typing import Literal
 
 from heldout.gradebook.grade import TaskGrade
 from heldout.gradebook.records import Records
-from heldout.gradebook.standing import grade_of
-from heldout.text import listed
-from heldout.views.overview import how_many
+from heldout.text import how_many, listed
 from heldout.views.repairs import diff_lines
 from heldout.views.terminal import Block
 
@@ -58,7 +56,7 @@ class FailedTask:
 def failed_tasks(records: Records, errors: Mapping[tuple[int, str], str]) -> Iterator[FailedTask]:
     """By student, and then in the notebook's order. `errors` are by run and task."""
     for record in records:
-        grade = grade_of(records, record)
+        grade = records.grade(record)
         attempt = record.attempt(grade.attempt)
         run = (attempt and attempt.grading and attempt.grading.run) or 0
         for task in grade.failed_functions:

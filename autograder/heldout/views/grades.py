@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from heldout.course.points import Points
 from heldout.gradebook.grade import Grade
-from heldout.views.overview import Row
+from heldout.gradebook.summaries import Summary
 
 _COLUMNS = ("student", "name", "status", "score", "max_score")
 _DETAILS = ("late", "submitted_at", "reason", "file", "tests_version")
@@ -27,18 +27,19 @@ def grades_csv(points: Points, lines: Iterable[str]) -> bytes:
     return "".join([header, *lines]).encode("utf-8-sig")
 
 
-def csv_line(points: Points, row: Row) -> str:
-    marks = [row.marks[item.name] for item in points.written if item.name in row.marks]
-    changes = [row.marks[task] - row.scores[task] for task in row.marks if task in row.scores]
+def csv_line(points: Points, row: Summary) -> str:
+    given = row.current_marks
+    marks = [given[item.name] for item in points.written if item.name in given]
+    changes = [given[task] - row.scores[task] for task in given if task in row.scores]
     reason = ". ".join(filter(None, [row.reason, *row.flags.values()]))
     return csv_row(
         [
             *(row.student, row.name, row.status, row.score, row.max_score),
-            "awaiting marks" if row.written else _sum(marks),
+            "awaiting marks" if row.unmarked else _sum(marks),
             *map(row.scores.get, points.automatic),
             *(row.late, row.submitted_at, reason, row.file, row.tests_version),
             *(_sum(changes), row.lateness and row.lateness.penalty, row.total, row.max_total),
-            *(row.marks.get(item.name) for item in points.written),
+            *(given.get(item.name) for item in points.written),
         ]
     )
 
@@ -67,7 +68,7 @@ def json_line(result: Grade) -> str:
     line = {key: getattr(result, key) for key in (*_COLUMNS, *_DETAILS, *_JSON_ONLY)}
     line["flags"] = [{"code": flag.code, "text": flag.text} for flag in result.flags]
     line["penalty"] = result.lateness.penalty if result.lateness else 0
-    line["marks"] = {item: mark.points for item, mark in result.marks().items()}
+    line["marks"] = {item: mark.points for item, mark in result.marks().items() if not mark.stale}
     line["tasks"] = [{key: getattr(task, key) for key in _TASK_FIELDS} for task in result.tasks]
     line["written"] = [
         {"name": item.name, "max_score": item.max_score, "status": item.status}

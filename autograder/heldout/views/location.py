@@ -4,20 +4,23 @@ The gradebook is in the folder itself or in its parent. The parent's holds a who
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from heldout.errors import UserError, unknown
-from heldout.gradebook.database import FILE_NAME, Gradebook, open_gradebook
-from heldout.gradebook.old_results import add_old_results, any_result, lost_gradebook
+from heldout.files import close_to_others
+from heldout.gradebook.database import FILE_NAME
+from heldout.gradebook.migrations.results_1 import add_old_results, any_result, lost_gradebook
+from heldout.gradebook.opening import open_gradebook
 from heldout.gradebook.records import Records
+from heldout.gradebook.term import Term
+from heldout.students.names import short_name
 from heldout.views.folder import (
     FEEDBACK,
+    GRADES,
     FolderSettings,
-    Refreshed,
     read_settings,
     refresh,
     write_settings,
@@ -82,12 +85,20 @@ def locate(folder: Path) -> Location:
     if location := _existing(folder):
         return location
     if (folder / FILE_NAME).exists() and (folders := view_folders(folder)):
+        folders = {
+            place: name for place, name in folders.items() if (place / GRADES).exists()
+        } or folders
         if len(folders) == 1:
             return Location(folder, *folders.popitem())
         raise UserError(f"{folder} is a whole term; name one of: {', '.join(map(str, folders))}")
     if not folder.exists() and (folder.parent / FILE_NAME).exists():
         raise unknown("results folder", str(folder), list(map(str, view_folders(folder.parent))))
     raise UserError(f"{folder} holds no results; to start one: heldout grade ASSIGNMENT --out DIR")
+
+
+def is_whole_term(folder: Path) -> bool:
+    """Return whether `folder` holds a gradebook, and is not one assignment's folder too."""
+    return (folder / FILE_NAME).exists() and not _existing(folder)
 
 
 def locate_all(folder: Path) -> list[Location]:
@@ -98,14 +109,20 @@ def locate_all(folder: Path) -> list[Location]:
     found = [location for f in (folder, *below) if f.is_dir() and (location := _existing(f))]
     if (folder / FILE_NAME).exists():  # an assignment still counts if its views were deleted
         shown = {at.assignment for at in found if at.term.resolve() == folder.resolve()}
-        with open_gradebook(folder) as book:
-            found += [Location(folder, folder / a, a) for a in book.assignments() if a not in shown]
+        with open_term(folder) as term:
+            started = term.assignments()
+        found = [
+            at
+            for at in found
+            if at.is_old or at.assignment in started or at.assignment not in shown
+        ]
+        found += [Location(folder, folder / name, name) for name in started if name not in shown]
     return found or [locate(folder)]
 
 
 def locate_for_grading(assignment: str, out: Path | None, term: Path | None) -> Location:
     """Where to grade into. A term's folder stands for the assignment's folder in it."""
-    if out and (out / FILE_NAME).exists() and not _existing(out):
+    if out and is_whole_term(out):
         out, term = None, out
     if out is None:
         term = term or DEFAULT_TERM
@@ -115,49 +132,86 @@ def locate_for_grading(assignment: str, out: Path | None, term: Path | None) -> 
     found = _existing(out)
     if found and found.assignment != assignment:
         raise UserError(f"{out} holds {found.assignment}; choose another --out")
+    if not (found and found.is_old):
+        _refuse_second_folder(assignment, out, found.term if found else term or term_folder(out))
     if found and (not found.is_old or found.term != term_folder(out)):
         return found
     return Location(term or term_folder(out), out, assignment, is_old=bool(found))
+
+
+def _refuse_second_folder(assignment: str, out: Path, term: Path) -> None:
+    """Refuse to grade into a trial or a backup that would change the term's real class."""
+    folders = view_folders(term) if (term / FILE_NAME).exists() else {}
+    own = [f for f, name in folders.items() if name == assignment and (f / GRADES).exists()]
+    own = [f for f in own if f.name in (assignment, short_name(assignment))] or own
+    if own and out.resolve() not in (folder.resolve() for folder in own):
+        raise UserError(
+            f"{out} would share its gradebook and its class with {own[0]}; grade into that, or "
+            f"give a trial or another class a folder outside {term}"
+        )
+
+
+def refresh_views(
+    term: Term, assignments: Collection[str], skipping: Path | None = None
+) -> list[str]:
+    """Bring those assignments' folders up to date, and return what staff should know of that."""
+    folders = view_folders(term.book.folder) if term.book.is_kept else {}
+    notices = []
+    for folder, name in folders.items():
+        if name in assignments and not (skipping and folder.samefile(skipping)):
+            notices += refresh(folder, term, name)
+            if len(assignments) > 1:
+                term.release(name)
+    return notices
+
+
+@contextmanager
+def open_term(folder: Path, as_copy: bool = False) -> Iterator[Term]:
+    """Open the gradebook in `folder`. If that upgrades it, its views are made again."""
+    with open_gradebook(folder, as_copy) as book:
+        term = Term(book)
+        if book.was_upgraded:
+            refresh_views(term, term.assignments())
+        yield term
 
 
 @dataclass(frozen=True)
 class Results:
     """One assignment in an open gradebook."""
 
-    book: Gradebook
+    term: Term
     location: Location
 
     def records(self) -> Records:
-        return Records(self.book, self.location.assignment)
+        return self.term.records(self.location.assignment)
 
-    def refresh(self, whole_term: bool = False, decided_on: Records | None = None) -> Refreshed:
-        """Bring the views up to date. Returns how this folder's went, with every one's notices.
-
-        `decided_on` is the class as read for decisions just made, which saves reading it again.
-        """
-        here, assignment = self.location.folder, self.location.assignment
-        own = refresh(here, decided_on.after_own_decisions if decided_on else self.records)
-        known = self.book.assignments()
-        # Slip days that one assignment takes or gives back are another's to spend.
-        whole_term = whole_term or bool(own.records.slip_days and own.lateness_changed)
-        for folder, other in view_folders(self.location.term).items():
-            if (other == assignment or whole_term and other in known) and not folder.samefile(here):
-                own.notices += refresh(folder, partial(Records, self.book, other)).notices
-        return own
+    def refresh(self, others: Collection[str] = ()) -> list[str]:
+        """Bring this folder up to date, and those of the `others`. Returns notices for staff."""
+        term, at = self.term, self.location
+        notices = refresh(at.folder, term, at.assignment) if term.book.is_kept else []
+        return notices + refresh_views(term, {at.assignment, *others}, skipping=at.folder)
 
 
 @contextmanager
-def open_results(location: Location, writing: bool = True) -> Iterator[Results]:
-    """Old results move into a gradebook: one in memory, unless the command is `writing`."""
+def open_results(
+    location: Location, writing: bool = True, dry_run: bool = False
+) -> Iterator[Results]:
+    """Open a folder's results. Old ones move into the gradebook, for good only if `writing`."""
     folder, assignment = location.folder, location.assignment
+    writing = writing and not dry_run
+    if writing:
+        close_to_others(location.term)
+        close_to_others(folder)
     if writing and not location.is_old and not read_settings(folder):
         write_settings(folder, FolderSettings(assignment, bool(our_pages(folder, FEEDBACK))))
-    with open_gradebook(location.term, in_memory=location.is_old and not writing) as book:
+    with open_term(location.term, as_copy=dry_run or (location.is_old and not writing)) as term:
         if location.is_old:
-            add_old_results(book, folder, assignment)
-        elif assignment not in book.assignments() and any_result(folder):
+            add_old_results(term, folder, assignment)
+        elif not term.book.value(
+            "SELECT 1 FROM editions WHERE assignment = ?", assignment
+        ) and any_result(folder):
             raise lost_gradebook(folder)  # these views may be all that is left of its marks
         if location.is_old and writing:
             adopt_files(folder)
             write_settings(folder, FolderSettings(assignment, (folder / FEEDBACK).is_dir()))
-        yield Results(book, location)
+        yield Results(term, location)

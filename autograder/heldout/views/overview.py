@@ -4,109 +4,11 @@ import statistics
 from collections import Counter
 from dataclasses import dataclass, field
 
-import msgspec
-
 from heldout.course.points import Points
-from heldout.gradebook.grade import Grade, Lateness, Status, TaskGrade, chosen_letter
+from heldout.gradebook.summaries import Summary
 
 # A task is suspect if this share of a class of at least this size fails it.
 NEARLY_EVERYONE, FEWEST_TO_JUDGE = 0.8, 5
-
-
-def how_many(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def group_title(task: TaskGrade) -> str:
-    """The known mistake, or else the repair, or else what was seen: never a guess."""
-    if task.mistake:
-        return task.mistake.replace("_", " ")
-    if task.repair and task.repair.group:
-        return task.repair.title
-    diff = next((group.diff for group in task.groups if group.diff), None)
-    if diff is None:
-        letter = chosen_letter(task.group)
-        return f"chose ({letter})" if letter else task.group or ""
-    if diff.kind == "forbidden":
-        return diff.message
-    return f"no known mistake: {diff.pattern or diff.message}"[:100]
-
-
-class Row(msgspec.Struct, array_like=True):
-    """One student's line in grades.csv, the report's grid and the terminal's table."""
-
-    student: str
-    name: str
-    status: Status
-    reason: str
-    score: float | None
-    max_score: float
-    total: float | None
-    max_total: float
-    late: bool
-    lateness: Lateness | None
-    submitted_at: str | None
-    file: str
-    sha256: str
-    tests_version: str
-    noted: bool
-    flags: dict[str, str]  # the text of each code
-    concern: str  # why a person should look, if one should
-    withheld: str  # why there is no feedback page, if there is none
-    scores: dict[str, float]
-    failures: dict[str, str]  # the group of each failed task
-    titles: dict[str, tuple[str, str]]  # that group's title and hint
-    marks: dict[str, float]  # what people gave, by item
-    written: int  # written parts that await a mark
-    blank: int  # those of them with no answer
-
-    @property
-    def outdated(self) -> bool:
-        """Graded with other tests than today's."""
-        return "outdated" in self.flags
-
-    @property
-    def taken_as_on_time(self) -> bool:
-        """Its work has no time and no late flag."""
-        return bool(self.file) and not self.submitted_at and not self.late
-
-    @property
-    def failed(self) -> bool:
-        """The grader itself did."""
-        return self.status == "error" or "error" in self.flags
-
-
-def summarise(grade: Grade) -> Row:
-    failed = [task for task in grade.tasks if task.group]
-    waiting = [] if grade.mark else [item for item in grade.written if not item.mark]
-    settled = grade.status in ("graded", "excused") or grade.mark
-    concerns = [] if settled else [f"{grade.status}: {grade.reason}"]
-    return Row(
-        student=grade.student,
-        name=grade.name,
-        status=grade.status,
-        reason=grade.reason or "",
-        score=grade.score,
-        max_score=grade.max_score,
-        total=grade.total,
-        max_total=grade.max_total,
-        late=grade.late,
-        lateness=grade.lateness,
-        submitted_at=grade.submitted_at,
-        file=grade.file,
-        sha256=grade.sha256,
-        tests_version=grade.tests_version,
-        noted=bool(grade.notes),
-        flags={flag.code: flag.text for flag in grade.flags},
-        concern=". ".join([*concerns, *(flag.text for flag in grade.flags)]),
-        withheld=grade.withheld,
-        scores={task.name: task.score for task in grade.tasks},
-        failures={task.name: task.listed_group or "" for task in failed},
-        titles={task.name: (group_title(task), task.hint) for task in failed},
-        marks={item: mark.points for item, mark in grade.marks().items()},
-        written=len(waiting),
-        blank=sum(not item.answer for item in waiting),
-    )
 
 
 @dataclass
@@ -121,7 +23,7 @@ class FailureGroup:
 
 
 class Overview:
-    def __init__(self, points: Points, rows: list[Row]) -> None:
+    def __init__(self, points: Points, rows: list[Summary]) -> None:
         self.assignment, self.version, self.void = points.assignment, points.version, points.void
         self.tasks, self.written = list(points.automatic), [item.name for item in points.written]
         self.rows = rows
@@ -137,7 +39,7 @@ class Overview:
                     self.failures[task] += 1
 
     @property
-    def graded(self) -> list[Row]:
+    def graded(self) -> list[Summary]:
         return [row for row in self.rows if row.status == "graded"]
 
     def groups(self) -> list[FailureGroup]:
@@ -157,10 +59,10 @@ class Overview:
         ]
 
 
-def median_score(rows: list[Row]) -> float:
+def median_score(rows: list[Summary]) -> float:
     return round(statistics.median(row.score or 0 for row in rows), 2)
 
 
-def concerns(rows: list[Row]) -> list[Row]:
+def concerns(rows: list[Summary]) -> list[Summary]:
     """Those who need a person. A long list of missing students must not bury the rest."""
-    return sorted((row for row in rows if row.concern), key=lambda row: row.status == "missing")
+    return sorted((row for row in rows if row.attention), key=lambda row: row.status == "missing")

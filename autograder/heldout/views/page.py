@@ -12,9 +12,11 @@ from markupsafe import Markup, escape
 
 from heldout.locales import ENGINE_LOCALES
 from heldout.messages import Message, joined, plural, say
+from heldout.text import how_many
 from heldout.values.text import printable
 from heldout.views.compiled import CompiledTemplates
 from heldout.views.language import spoken, translated
+from heldout.views.wording import points, standing
 
 HERE = Path(__file__).parent
 TEMPLATES = HERE / "templates"
@@ -99,5 +101,6 @@ def _environment() -> Environment:
     )
     environment.filters.update(number="{:g}".format, thousands="{:,}".format)
     environment.globals.update(asset=asset, policy=_policy, group_anchor=group_anchor, zip=zip)
+    environment.globals.update(how_many=how_many, points=points, standing=standing)
     environment.globals.update(say=say, plural=plural, joined=joined, spoken=spoken)
     return environment

@@ -4,7 +4,7 @@ import json
 
 from heldout.insight.entries import Similarities
 from heldout.insight.similar import Entry, Pair, Reason
-from heldout.views.overview import how_many
+from heldout.text import how_many
 from heldout.views.terminal import Block, table_block
 
 CAUTION = "This is evidence for a person to weigh, not a finding. It changes no grade."

@@ -19,11 +19,10 @@ from heldout.messages import say
 from heldout.notebook.model import Work
 from heldout.views.fragments import question_html, task_html
 from heldout.views.language import languages_for, speaking
-from heldout.views.overview import group_title
-from heldout.views.page import render
+from heldout.views.page import group_anchor, render
 from heldout.views.render import BROWSER, Medium, Renderer, cells_html, markdown_html
 from heldout.views.repairs import repair_html
-from heldout.views.wording import facts, points, standing
+from heldout.views.wording import facts
 
 
 @dataclass(frozen=True)
@@ -64,23 +63,27 @@ def _page(
         styles=["page.css", "prose.css"],
         script="student.js" if audience.staff else "",
         grade=grade,
-        audience=audience,
-        texts=texts,
         stem=file_stem(grade.student),
-        standing=standing(grade),
         facts=facts(grade),
-        explained=[task for task in grade.tasks if task.mark or not task.passed],
         other_reasons=[] if audience.staff else list(_other_reasons(grade, texts)),
         answers=answers,
         notebook=notebook,
         has_other_text=has_other_text,
-        group_title=group_title,
-        markdown=markdown,
-        points=points,
-        question_html=partial(question_html, medium=medium),
-        repair_html=repair_html,
-        task_html=task_html,
+        group_link=lambda task: f"../index.html#{group_anchor(task.name, task.listed_group)}",
+        **grade_context(audience, texts, medium),
     ).encode()
+
+
+def grade_context(audience: Audience, texts: Texts, medium: Medium = BROWSER) -> dict[str, object]:
+    """Return what the macros of grade.html need besides the `grade` and a `group_link`."""
+    return {
+        "audience": audience,
+        "texts": texts,
+        "markdown": partial(markdown_html, medium=medium),
+        "question_html": partial(question_html, medium=medium),
+        "repair_html": repair_html,
+        "task_html": task_html,
+    }
 
 
 def _other_reasons(grade: Grade, texts: Texts) -> Iterator[tuple[str, str, str]]:

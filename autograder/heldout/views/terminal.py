@@ -6,12 +6,14 @@ from collections.abc import Collection, Iterable, Sequence
 
 from rich.cells import cell_len
 
+from heldout.gradebook.flags import REMEDIES
 from heldout.gradebook.grade import Grade, GroupGrade, Mark, TaskGrade, WrittenGrade
+from heldout.gradebook.summaries import Summary
 from heldout.messages import authored, say, sentences
-from heldout.text import listed
+from heldout.text import how_many, listed
 from heldout.values.text import diff_text, printable
 from heldout.views.language import spoken, translated
-from heldout.views.overview import Overview, Row, concerns, how_many, median_score
+from heldout.views.overview import Overview, concerns, median_score
 from heldout.views.repairs import repair_lines
 from heldout.views.wording import VOIDED, facts, only_hidden, points, standing, stood_in
 
@@ -45,11 +47,11 @@ def table_block(title: str, rows: Sequence[Sequence[str]]) -> Block:
 def _mark_line(mark: Mark | None) -> str:
     if mark is None:
         return ""
-    stale = " The work has changed since." * mark.stale
+    stale = " The work has changed since, so this does not count." * mark.stale
     return f"Given {mark.points:g} by {mark.by}: {mark.reason}{stale}"
 
 
-def _total(grade: Grade | Row) -> str:
+def _total(grade: Grade | Summary) -> str:
     return "" if grade.total is None else f"total {points(grade.total, grade.max_total)}"
 
 
@@ -82,7 +84,7 @@ def result_blocks(result: Grade, tasks: Sequence[TaskGrade] | None = None) -> li
     head += _indented(_table(facts(result)))
     head += _indented(f"Note: {note}" for note in result.notes)
     if tasks is None:
-        tasks = [task for task in result.tasks if not task.passed or task.mark]
+        tasks = result.explained_tasks
     return [head, *map(task_block, tasks)]
 
 
@@ -103,7 +105,7 @@ def class_blocks(overview: Overview, students: Collection[str]) -> list[Block]:
     ]
 
 
-def _students(rows: list[Row]) -> Block:
+def _students(rows: list[Summary]) -> Block:
     table = [["student", "name" if any(row.name for row in rows) else "", "score", "failed"]]
     for row in rows:
         named = listed(row.failures, most=MAX_TASKS_NAMED)
@@ -111,28 +113,14 @@ def _students(rows: list[Row]) -> Block:
     return _table(table)
 
 
-def standing_lines(rows: list[Row]) -> Block:
-    """Where some students stand after a decision."""
-    table = [
-        [
-            row.student,
-            standing(row),
-            _total(row) or f"{how_many(row.written, 'mark')} awaited" * bool(row.written),
-            row.concern,
-        ]
-        for row in rows[:MAX_CONCERNS]
-    ]
-    more = len(rows) - MAX_CONCERNS
-    return _indented([*_table(table), f"and {more:,} more" * (more > 0)])
-
-
-def _counts(rows: list[Row]) -> Block:
+def _counts(rows: list[Summary]) -> Block:
     statuses = Counter(row.status for row in rows).most_common()
     line = (", ".join(f"{count:,} {status}" for status, count in statuses) or "Nobody") + "."
     graded = [row for row in rows if row.status == "graded"]
     if len(graded) > 1:
         line += f" Median {points(median_score(graded), graded[0].max_score)}."
-    written, blank = sum(row.written for row in rows), sum(row.blank for row in rows)
+    unmarked = [row.answers[item] for row in rows for item in row.unmarked]
+    written, blank = len(unmarked), unmarked.count("")
     awaiting = f"Awaiting marks: {how_many(written, 'written part')} ({blank:,} blank)."
     return [line, awaiting] if written else [line]
 
@@ -143,18 +131,25 @@ def _biggest(overview: Overview) -> Block:
     return table_block("Most common failures", table)
 
 
-def _concerns(rows: list[Row]) -> Block:
+def _concerns(rows: list[Summary]) -> Block:
     found = concerns(rows)
-    lines = _table([[row.student, row.concern] for row in found[:MAX_CONCERNS]])
-    if len(found) > MAX_CONCERNS:
-        lines.append(f"and {len(found) - MAX_CONCERNS:,} more, in the report")
+    moved = [row for row in found[MAX_CONCERNS:] if row.export_note]  # which no list leaves out
+    named = [*found[:MAX_CONCERNS], *moved]
+    lines = _table([[row.student, row.attention + _remedies(row)] for row in named])
+    if len(found) > len(named):
+        lines.append(f"and {len(found) - len(named):,} more, in the report")
     return ["Needs a person", *_indented(lines)] if found else []
+
+
+def _remedies(row: Summary) -> str:
+    commands = dict.fromkeys(each for code in row.unsettled for each in REMEDIES[code])
+    return f" (heldout {' | '.join(commands)})" if commands else ""
 
 
 def leftovers(overview: Overview, students: Collection[str]) -> Block:
     """What grades.csv and the report hold beyond the run over `students`."""
     others = [row.student for row in overview.rows if row.student not in students]
-    outdated = [row.student for row in overview.rows if row.outdated]
+    outdated = [row.student for row in overview.rows if "outdated" in row.flags]
     kept = f"grades.csv and the report also cover {how_many(len(others), 'result')}"
     warning = f"Warning: {how_many(len(outdated), 'result')} came from another version of the tests"
     lines = [f"{kept} from earlier runs: {listed(others, most=8)}."] if others else []

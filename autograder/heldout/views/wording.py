@@ -1,8 +1,8 @@
 """Phrases that the terminal and the pages share."""
 
 from heldout.gradebook.grade import Grade, TaskGrade
+from heldout.gradebook.summaries import Summary
 from heldout.messages import joined, say
-from heldout.views.overview import Row
 
 VOIDED = say("everyone gets this task's points.")
 
@@ -11,7 +11,7 @@ def points(score: float, max_score: float) -> str:
     return f"{score:g} / {max_score:g}"
 
 
-def standing(result: Grade | Row) -> str:
+def standing(result: Grade | Summary) -> str:
     """The score, or why there is none."""
     return result.status if result.score is None else points(result.score, result.max_score)
 

@@ -47,7 +47,7 @@ class Writer:
         digest = _digest(data)
         if self._digest_on_disk(name) != digest:
             self._keep_if_edited(name)
-            write_atomically(self.folder / name, data)
+            write_atomically(self.folder / name, data, private=True)
         self._stamp(name, digest)
 
     def remove(self, name: str) -> None:

@@ -34,7 +34,7 @@ LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 _COOKIE_SECONDS = 180 * 24 * 3600  # a term
 _NO_LINK = "Open your personal link. If it no longer works, ask whoever runs the app for a new one."
-_OWN_FIELDS = ("token", "once", "page", "state", "rubric", "shown")  # which nobody typed
+_OWN_FIELDS = ("token", "once", "page", "state", "rubric", "shown", "seen")  # which nobody typed
 
 
 def create_app(site: Site) -> Flask:

@@ -5,10 +5,8 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from heldout.views.overview import how_many
 from heldout.views.page import asset, only_script, render
 from heldout.views.render import markdown_html
-from heldout.views.wording import points
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
@@ -17,12 +15,9 @@ def draw(template: str, /, **values: object) -> str:
     """`template` is a file of web/templates."""
     return render(
         f"web/templates/{template}",
-        style=asset("page.css") + asset("prose.css") + _asset("app.css"),
+        style=asset("page.css") + asset("prose.css") + asset("overview.css") + _asset("app.css"),
         script=_asset("app.js"),
-        how_many=how_many,
-        markdown=markdown_html,
-        points=points,
-        **values,
+        **{"markdown": markdown_html} | values,
     )
 
 

@@ -2,6 +2,8 @@
 
 import time
 
+from heldout.gradebook.database import Gradebook
+from heldout.gradebook.links import markers
 from heldout.web.classroom import AnswerToMark
 
 HELD_SECONDS = 30 * 60
@@ -10,13 +12,18 @@ HELD_SECONDS = 30 * 60
 class Handouts:
     """For one question. Each marker holds at most one answer."""
 
-    def __init__(self) -> None:
+    def __init__(self, book: Gradebook) -> None:
+        self._book = book
         self._held: dict[str, tuple[int, float]] = {}  # a marker's attempt, and until when
 
     def held(self) -> dict[int, str]:
-        """The marker of each attempt that is open."""
-        now = time.monotonic()
-        return {attempt: marker for marker, (attempt, until) in self._held.items() if until > now}
+        """Return the marker of each attempt that is open, unless their link is withdrawn."""
+        now, has_link = time.monotonic(), markers(self._book)
+        return {
+            attempt: marker
+            for marker, (attempt, until) in self._held.items()
+            if until > now and has_link.get(marker)
+        }
 
     def open(self, marker: str, attempt: int) -> str:
         """Give it to `marker`, unless someone else has it. Returns who has it now."""

@@ -10,32 +10,19 @@ import sys
 import threading
 import time
 from collections.abc import Collection
-from functools import partial
 from pathlib import Path
 
 import heldout
 from heldout.errors import UserError
-from heldout.gradebook.database import open_gradebook
-from heldout.gradebook.editions import graded_assignments
-from heldout.gradebook.records import Records
-from heldout.views.folder import refresh
-from heldout.views.location import view_folders
+from heldout.views.location import open_term, refresh_views
 
 _PAUSE_SECONDS = 3  # after a save, since more are likely to follow
 _MAX_PAUSE_SECONDS = 30
 
-WHOLE_TERM = ""
 
-
-def refresh_views(term: Path, assignments: Collection[str]) -> list[str]:
-    """Returns what staff should know, such as that a file was set aside."""
-    notices = []
-    with open_gradebook(term) as book:
-        graded = graded_assignments(book)
-        for folder, name in view_folders(term).items():
-            if name in graded and (name in assignments or WHOLE_TERM in assignments):
-                notices += refresh(folder, partial(Records, book, name)).notices
-    return notices
+def _refresh(folder: Path, assignments: Collection[str]) -> list[str]:
+    with open_term(folder) as term:
+        return refresh_views(term, assignments)
 
 
 class Refresher:
@@ -58,7 +45,7 @@ class Refresher:
         """Do whatever is due, in this process."""
         due = self._take()
         try:
-            self.notices += refresh_views(self._term, due)
+            self.notices += _refresh(self._term, due)
             self.problem = ""
         except (UserError, OSError) as error:
             self.problem = str(error)
@@ -108,7 +95,7 @@ if __name__ == "__main__":
     if sys.platform != "win32":
         os.nice(10)
     try:
-        for notice in refresh_views(Path(sys.argv[1]), sys.argv[2:]):
+        for notice in _refresh(Path(sys.argv[1]), sys.argv[2:]):
             print(notice)
     except (UserError, OSError) as failure:
         sys.exit(str(failure))

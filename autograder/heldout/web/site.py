@@ -7,11 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from heldout.gradebook.database import FILE_NAME, Gradebook, open_gradebook
-from heldout.gradebook.editions import graded_assignments
-from heldout.gradebook.records import Records
+from heldout.gradebook.database import FILE_NAME
+from heldout.gradebook.term import Term
 from heldout.insight.entries import Similarities, find_similar
-from heldout.views.location import locate, open_results
+from heldout.views.location import locate, open_results, open_term
 from heldout.web.classroom import Classroom
 from heldout.web.handouts import Handouts
 from heldout.web.refresher import Refresher
@@ -20,14 +19,15 @@ from heldout.web.refresher import Refresher
 class Site:
     """Requests take turns, under `lock`: each needs a few milliseconds of the one connection."""
 
-    def __init__(self, book: Gradebook, only: str | None) -> None:
+    def __init__(self, term: Term, only: str | None) -> None:
         """`only` is the one assignment to show, if not the whole term."""
-        self.book, self._only = book, only
+        self.term, self.book, self._only = term, term.book, only
         self.url = ""  # where markers reach it, if not on this machine
-        self.lock, self.refresher = threading.Lock(), Refresher(book.folder)
-        self.handouts: dict[tuple[str, str], Handouts] = defaultdict(Handouts)
+        self.lock, self.refresher = threading.Lock(), Refresher(self.book.folder)
+        self.handouts: dict[tuple[str, str], Handouts] = defaultdict(lambda: Handouts(self.book))
+        self.sheets: dict[str, tuple[str, bytes]] = {}  # the last few that were uploaded to fill in
         # Browsers keep cookies by host and not by port, so each gradebook has a name of its own.
-        place = ascii(book.folder.resolve()).encode()
+        place = ascii(self.book.folder.resolve()).encode()
         self.cookie = f"heldout-{hashlib.sha256(place).hexdigest()[:8]}"
         self._classrooms: dict[str, Classroom] = {}
         self.earlier: list[Path] = []  # other terms' results, in which to look for similar work
@@ -37,17 +37,31 @@ class Site:
         self._comparing = threading.Lock()
 
     def assignments(self) -> list[str]:
-        """One that is graded while the app runs appears by itself."""
-        return [name for name in graded_assignments(self.book) if self._only in (None, name)]
+        """Return those that are served. One that is graded while the app runs appears by itself."""
+        return [name for name in self.term.assignments() if self._only in (None, name)]
 
-    def classroom(self, assignment: str, hurried: bool = False) -> Classroom | None:
-        """The class as the gradebook has it now."""
-        room = self._classrooms.get(assignment)
-        if room and room.is_sound:
-            room.catch_up(hurried)
-        elif assignment in self.assignments():
-            self._classrooms[assignment] = Classroom(self.book, assignment)
-        return self._classrooms.get(assignment)
+    def classroom(self, assignment: str, allow_stale: bool = False) -> Classroom | None:
+        """Return the class as the gradebook has it now: see `Term.records`."""
+        if assignment not in self.assignments():
+            return None
+        records, room = self.term.records(assignment, allow_stale), self._classrooms.get(assignment)
+        if room and room.records is records:
+            room.follow()
+        else:
+            self._classrooms[assignment] = Classroom(records)
+        return self._classrooms[assignment]
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Make a transaction. If it fails after writing, what was read within it is forgotten."""
+        written = self.book.value("SELECT total_changes()")
+        try:
+            with self.book.transaction():
+                yield
+        except BaseException:
+            if self.book.value("SELECT total_changes()") != written:
+                self.term.forget()
+            raise
 
     def similar(self, room: Classroom) -> Similarities:
         """Comparing takes seconds, so the request gives up its turn meanwhile."""
@@ -58,9 +72,9 @@ class Site:
             return self._findings[name][1]
         self.lock.release()
         try:
-            with self._comparing, open_gradebook(self.book.folder) as book:
+            with self._comparing, open_term(self.book.folder) as term:
                 if name not in self._findings or self._findings[name][0] != state:
-                    self._findings[name] = state, find_similar(Records(book, name), self.earlier)
+                    self._findings[name] = state, find_similar(term.records(name), self.earlier)
                 return self._findings[name][1]
         finally:
             self.lock.acquire()
@@ -70,9 +84,9 @@ class Site:
 def open_site(folder: Path) -> Iterator[Site]:
     """`folder` is one assignment's results, or a whole term's."""
     if (folder / FILE_NAME).exists():
-        with open_gradebook(folder) as book:
-            yield Site(book, None)
+        with open_term(folder) as term:
+            yield Site(term, None)
     else:
         location = locate(folder)
         with open_results(location) as results:
-            yield Site(results.book, location.assignment)
+            yield Site(results.term, location.assignment)

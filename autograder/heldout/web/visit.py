@@ -18,7 +18,8 @@ import re
 import secrets
 import unicodedata
 from collections.abc import Callable, Iterable
-from functools import wraps
+from dataclasses import dataclass
+from functools import cached_property, wraps
 from typing import Any, TypeVar
 from urllib.parse import unquote
 
@@ -27,16 +28,26 @@ from flask.typing import ResponseReturnValue
 
 from heldout.encoding import english_json
 from heldout.errors import UserError
+from heldout.gradebook.changes import Change, NewChange, last_edit, read_changes
 from heldout.gradebook.decisions import Action
-from heldout.gradebook.record import Record
-from heldout.gradebook.saves import Save, add_save, last_save, save_of_form, save_to_undo
-from heldout.gradebook.settle import holds_for_term, record_decision
+from heldout.gradebook.student_record import Record
+from heldout.gradebook.summaries import Move
 from heldout.text import shown
 from heldout.web.classroom import Classroom
 from heldout.web.frame import draw
-from heldout.web.refresher import WHOLE_TERM
 from heldout.web.site import Site
 
+
+@dataclass(frozen=True)
+class Save:
+    """What a form did, and where it leads."""
+
+    summary: str  # empty for the change's own
+    next: str
+    gives_work: bool = False  # if that would replace a student's own, it is shown first
+
+
+_OWN_SAVES = "who = ? AND assignment = ? AND form IS NOT NULL"
 _Page = TypeVar("_Page", bound=Callable[..., ResponseReturnValue])
 _Action = TypeVar("_Action", bound=Callable[..., Save])
 
@@ -60,8 +71,11 @@ class Visit:
 
     def __init__(self, site: Site, marker: str, room: Classroom) -> None:
         self.site, self.marker, self.room, self.records = site, marker, room, room.records
-        self.decided: list[int] = []
-        self.is_for_term = False  # something was decided that other assignments show too
+
+    @cached_property
+    def change(self) -> NewChange:
+        """The change that this request makes, inside a transaction."""
+        return NewChange(self.site.term, self.room.assignment, self.marker)
 
     @property
     def shows_names(self) -> bool:
@@ -71,20 +85,24 @@ class Visit:
         return url_for(endpoint, assignment=self.room.assignment, **values)
 
     def render(self, template: str, /, **values: object) -> str:
-        book, assignment = self.site.book, self.room.assignment
+        saved = read_changes(self.site.book, _OWN_SAVES, self.marker, self.room.assignment, limit=1)
         return draw(
             template,
             visit=self,
             url=self.url,
-            here=url_for(request.endpoint or "", **(request.view_args or {})) + _query(),
+            here=self.came_from if request.method == "POST" else _address(),
             section=request.blueprint,
             token=form_token(g.secret),
             once=secrets.token_hex(8),
             queued=len(self.room.queue),
-            last=last_save(book, self.marker, assignment),
-            to_undo=save_to_undo(book, self.marker, assignment),
+            last=next(iter(saved), None),
+            to_undo=self.to_undo(),
             **values,
         )
+
+    def to_undo(self) -> Change | None:
+        """Return the marker's latest save that still stands."""
+        return last_edit(self.site.book, _OWN_SAVES, self.marker, self.room.assignment)
 
     def student(self) -> Record:
         """The one whom the address names. Ids may hold any character, so they go in the query."""
@@ -135,9 +153,14 @@ class Visit:
             raise Stale(why)
 
     def decide(self, actions: Iterable[Action], reason: str) -> None:
-        for action in actions:
-            self.decided.append(record_decision(self.records, action, self.marker, reason))
-            self.is_for_term |= holds_for_term(self.records, action)
+        if not reason.strip():
+            raise UserError("a decision needs a reason")
+        self.change.reason = reason
+        self.change.decide_all(actions)
+
+
+def _address() -> str:
+    return url_for(request.endpoint or "", **(request.view_args or {})) + _query()
 
 
 def _query() -> str:
@@ -145,43 +168,44 @@ def _query() -> str:
     return f"?{query}" if query else ""
 
 
-def _visit(assignment: str, hurried: bool) -> Visit:
+def _visit(assignment: str, allow_stale: bool) -> Visit:
     """app.py has refused anyone without a link by now, and set `g.marker` for nobody else."""
     site: Site = g.site
     marker: str = g.marker
-    room = site.classroom(assignment, hurried) or abort(404, "There is no such assignment here.")
+    room = site.classroom(assignment, allow_stale) or abort(
+        404, "There is no such assignment here."
+    )
     return Visit(site, marker, room)
 
 
 class Routes(Blueprint):
-    """The pages of one module. `hurried` is for those between two marks: see Classroom."""
+    """The pages of one module. `allow_stale` is for those between two marks: see `Term.records`."""
 
     def __init__(self, name: str) -> None:
         super().__init__(name, __name__, url_prefix="/a/<assignment>")
 
     def page(
-        self, rule: str, method: str = "GET", hurried: bool = False
+        self, rule: str, method: str = "GET", allow_stale: bool = False
     ) -> Callable[[_Page], _Page]:
         """For a view that decides nothing."""
 
         def register(view: _Page) -> _Page:
             @wraps(view)
             def show(assignment: str, **values: object) -> ResponseReturnValue:
-                return view(_visit(assignment, hurried), **values)
+                return view(_visit(assignment, allow_stale), **values)
 
             self.add_url_rule(rule, view_func=show, methods=[method])
             return view
 
         return register
 
-    def action(self, rule: str, hurried: bool = False) -> Callable[[_Action], _Action]:
+    def action(self, rule: str, allow_stale: bool = False) -> Callable[[_Action], _Action]:
         """For a view that calls `Visit.decide`. It refuses by raising a UserError."""
 
         def register(view: _Action) -> _Action:
             @wraps(view)
             def act(assignment: str, **values: object) -> ResponseReturnValue:
-                save = _save_once(assignment, hurried, lambda visit: view(visit, **values))
-                return redirect(save.next, 303)
+                return _save_once(assignment, allow_stale, lambda visit: view(visit, **values))
 
             self.add_url_rule(rule, view_func=act, methods=["POST"])
             return view
@@ -189,18 +213,37 @@ class Routes(Blueprint):
         return register
 
 
-def _save_once(assignment: str, hurried: bool, view: Callable[[Visit], Save]) -> Save:
+class _Unseen(Exception):
+    """A change was not kept, because the marker has first to see what it moves."""
+
+    def __init__(self, moves: list[Move]) -> None:
+        self.moved = [move.in_words() for move in moves]
+
+
+def _save_once(
+    assignment: str, allow_stale: bool, view: Callable[[Visit], Save]
+) -> ResponseReturnValue:
+    """Run a view that decides as one change, unless the same form has been saved already."""
     site: Site = g.site
     form = fingerprint(request.path, _query(), sorted(request.form.items(multi=True)))
-    # One transaction, so that nothing changes between the checks and the decisions.
-    with site.book.transaction():
-        if save := save_of_form(site.book, form):
-            return save
-        visit = _visit(assignment, hurried)
-        save = view(visit)
-        if not visit.decided and not save.undoes:
-            return save
-        save.page, save.decisions = visit.came_from, visit.decided
-        add_save(site.book, form, visit.marker, assignment, save)
-    site.refresher.ask(WHOLE_TERM if visit.is_for_term or visit.records.slip_days else assignment)
-    return save
+    try:
+        # One transaction, so that nothing changes between the checks and the decisions.
+        with site.writing():
+            for saved in read_changes(site.book, "form = ?", form):
+                return redirect(saved.next, 303)
+            visit = _visit(assignment, allow_stale)
+            save, change = view(visit), visit.change
+            if change.number:
+                change.summary = save.summary
+                moves = change.finish()
+                if save.gives_work and any(move.replaces_work for move in moves):
+                    unseen = _Unseen(moves)
+                    if visit.text("seen") != fingerprint(unseen.moved):
+                        raise unseen
+                change.note_form(form, visit.came_from, save.next)
+    except _Unseen as preview:
+        fields = [each for each in request.form.items(multi=True) if each[0] != "seen"]
+        values = {"moved": preview.moved, "seen": fingerprint(preview.moved), "fields": fields}
+        return _visit(assignment, False).render("preview.html", action=_address(), **values)
+    site.refresher.ask(*change.redrawn)
+    return redirect(save.next, 303)

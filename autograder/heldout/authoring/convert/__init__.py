@@ -38,6 +38,7 @@ def convert(path: Path, folder: Folder) -> list[str]:
     for name in files:
         write_atomically(folder.path / name, (path.parent / name).read_bytes())
     write_atomically(folder.notebook, notebook_bytes(notebook_of(writer.cells)))
+    folder.course.close_answers()
     notes = [f"cell {cell}: {note}" for cell, note in sorted(source.notes, key=lambda n: n[0])]
     notes += [f"{name} is copied, and students will get it" for name in files]
     try:

@@ -36,7 +36,9 @@ class GradesExport(ExportPlugin):  # type: ignore[misc]
                     who = f"{row['assignment']}, {shown(str(row['student_id']))}"
                     self.log.warning("%s: %s: %s", who, row["status"], row["reason"])
             # The byte-order mark makes Excel read it as UTF-8.
-            write_atomically(path, "".join(lines).encode("utf-8-sig", errors="replace"))
+            write_atomically(
+                path, "".join(lines).encode("utf-8-sig", errors="replace"), private=True
+            )
             close(path, self.parent.coursedir)
         except (UserError, OSError) as error:
             self.parent.fail("%s", error)

@@ -12,7 +12,7 @@ const stemOf = (link) => decodeURIComponent(link.pathname.split("/").pop().slice
 const students = [...body.rows].map((row) => ({
   row,
   link: row.querySelector("a"),
-  text: fold(row.cells[0].textContent),
+  text: `${fold(row.cells[0].textContent)} ${row.dataset.search}`,
   tags: row.dataset.tags.split(" "),
   score: Number(row.dataset.score),
 }));

@@ -3,11 +3,9 @@
 from heldout.errors import UserError
 from heldout.gradebook import deadlines
 from heldout.gradebook.decisions import Extend, Received
-from heldout.gradebook.saves import Save
-from heldout.views.logbook import describe
-from heldout.web.pages.home import log_lines
+from heldout.views.logbook import log_lines
 from heldout.web.pages.students import settled, unchanged_student
-from heldout.web.visit import Routes, Visit, fingerprint
+from heldout.web.visit import Routes, Save, Visit, fingerprint
 
 routes = Routes("deadlines")
 
@@ -25,7 +23,7 @@ def _whole_number(visit: Visit, name: str) -> int:
 
 @routes.page("/deadline")
 def deadline(visit: Visit) -> str:
-    records, rows = visit.records, [summary.row for summary in visit.room.summaries.values()]
+    records, rows = visit.records, visit.room.summaries.values()
     timed = [d for d in records.decisions if isinstance(d.action, (Extend, Received))]
     return visit.render(
         "deadline.html",
@@ -34,7 +32,7 @@ def deadline(visit: Visit) -> str:
         slip_state=fingerprint(records.slip_days),
         late=[row for row in rows if row.lateness and row.lateness.days != 0],
         untimed=sum(row.taken_as_on_time for row in rows),
-        lines=log_lines(visit, [decision for decision in timed if not decision.undone_by]),
+        lines=log_lines(records.book, [decision for decision in timed if decision.in_force]),
     )
 
 
@@ -45,7 +43,7 @@ def set_deadline(visit: Visit) -> Save:
     grace, percent = _whole_number(visit, "grace"), visit.number("penalty", 0)
     action = deadlines.deadline(records, _time(visit), grace, percent)
     visit.decide([action], "The assignment's deadline.")
-    return Save(describe(records, action), visit.url("deadlines.deadline"))
+    return Save("", visit.url("deadlines.deadline"))
 
 
 @routes.action("/deadline/slip-days")
@@ -54,7 +52,7 @@ def set_slip_days(visit: Visit) -> Save:
     visit.require_unchanged(fingerprint(records.slip_days), "The slip days have changed meanwhile")
     action = deadlines.slip_days(_whole_number(visit, "days"))
     visit.decide([action], "The term's slip days.")
-    return Save(describe(records, action), visit.url("deadlines.deadline"))
+    return Save("", visit.url("deadlines.deadline"))
 
 
 @routes.action("/student/extend")

@@ -1,20 +1,24 @@
-"""Filling in a platform's sheet, and the sheet of the whole term. Neither decides anything."""
+"""Filling in a platform's sheet, and the sheet of the whole term.
 
-import base64
-import binascii
+Each preview has an address of its own, so that the browser can go back to it. Its form posts either
+to change the choices, or to download what the preview showed, which is recorded as an export.
+"""
+
 import io
+import secrets
+from collections.abc import Mapping
 from pathlib import PurePosixPath
-from typing import Literal
+from typing import Any, Literal
 
-from flask import abort, request, send_file
+from flask import redirect, request, send_file
 from flask.typing import ResponseReturnValue
 
 from heldout.errors import UserError
 from heldout.exports.feedback import PLATFORMS, Feedback
-from heldout.exports.filling import Choices, Filling
+from heldout.exports.readiness import Undecided
 from heldout.exports.saving import workbook_suffix
-from heldout.exports.term import Term
-from heldout.exports.totals import Undecided
+from heldout.exports.sheet_export import Choices, SheetExport
+from heldout.exports.term_sheet import TermSheet
 from heldout.text import shown
 from heldout.views.folder import read_settings
 from heldout.views.grades import csv_cell
@@ -23,74 +27,107 @@ from heldout.web.visit import Routes, Visit, fingerprint
 
 routes = Routes("export")
 
-# The page carries the sheet from one step to the next, within the limit of a form.
-_MAX_SHEET_BYTES = 1_400_000
+_SHEETS_KEPT = 20
 _LATE: dict[str, Literal["heldout", "platform"]] = {"heldout": "heldout", "platform": "platform"}
 
 
 @routes.page("/export")
 def export(visit: Visit) -> str:
-    return visit.render("export.html", name="", problem="")
-
-
-@routes.page("/export/fill", "POST")
-def fill(visit: Visit) -> ResponseReturnValue:
-    """Show what would change. A download is given only if it is what the page showed."""
-    name, data = _sheet(visit)
-    if not name or len(data) > _MAX_SHEET_BYTES:
-        too_large = "the sheet is over 1.4 MB; use 'heldout export'"
-        return visit.render("export.html", name="", problem=too_large if name else "choose a file")
-    scale = {"yes": True, "no": False}.get(visit.text("scale"))
-    late, zero_missing = _LATE.get(visit.text("late")), bool(visit.text("zero_missing"))
-    choices = Choices(visit.text("column"), scale, late, zero_missing)
-    filling, question, problem, state = None, None, "", ""
+    """Ask for a sheet, or show what filling in the one that the address names would change."""
+    sent = request.args
+    if sent.get("upload") not in visit.site.sheets:
+        return visit.render("export.html", name="", problem="choose the sheet" if sent else "")
+    sheet, question, problem = None, None, ""
     try:
-        filling = Filling(visit.records, name, data, choices)
-        filled = filling.file()
-        cells = [(entry.total.record.id, entry.row.id, entry.new) for entry in filling.entries]
-        state = fingerprint(filling.column.heading, cells, filling.waiting)
-        if visit.text("give"):
-            visit.require_unchanged(state, "the grades or your choices have changed; look again")
-            return _download(visit, filling, filled)
+        sheet = _sheet_export(visit, sent)
+        if sent.get("give"):
+            _check_download(sheet, sent)
     except Undecided as error:
         question = error
     except UserError as error:
         problem = str(error)
     return visit.render(
         "export.html",
-        name=name,
-        data=base64.urlsafe_b64encode(data).decode(),
-        sent=request.form,
-        filling=filling if state else None,
-        feedback=Feedback(filling) if filling and filling.platform in PLATFORMS else None,
+        name=visit.site.sheets[sent["upload"]][0],
+        sent=sent,
+        sheet=sheet,
+        feedback=Feedback(sheet) if sheet and sheet.platform in PLATFORMS else None,
         question=question,
         problem=problem,
-        state=state,
+        state=_state(sheet) if sheet else "",
     )
 
 
-def _sheet(visit: Visit) -> tuple[str, bytes]:
+@routes.page("/export/fill", "POST")
+def fill(visit: Visit) -> ResponseReturnValue:
+    sent, sheets = _choices_sent(), visit.site.sheets
     if file := request.files.get("sheet"):
-        return shown(file.filename or ""), file.read()
+        sent["upload"] = secrets.token_hex(16)
+        sheets[sent["upload"]] = shown(file.filename or ""), file.read()
+        for oldest in list(sheets)[:-_SHEETS_KEPT]:
+            del sheets[oldest]
     try:
-        return shown(visit.text("name")), base64.urlsafe_b64decode(visit.text("data").encode())
-    except binascii.Error:
-        abort(400, "The form is damaged. Load the page again.")
+        if sent.get("give") and sent.get("upload") in sheets:
+            return _download(visit, sent)
+    except UserError:
+        pass  # the preview says why
+    return redirect(visit.url("export.export", **{"upload": ""} | sent), 303)
 
 
-def _download(visit: Visit, filling: Filling, filled: bytes) -> ResponseReturnValue:
-    if filling.waiting and not visit.text("leave_out"):
+def _choices_sent() -> dict[str, Any]:
+    names = (
+        "upload",
+        "column",
+        "scale",
+        "late",
+        "zero_missing",
+        "leave_out",
+        "drop",
+        "give",
+        "state",
+    )
+    return {k: v for k, v in request.form.items() if v and (k in names or k.startswith("weight-"))}
+
+
+def _sheet_export(visit: Visit, sent: Mapping[str, str]) -> SheetExport:
+    scale, late = (
+        {"yes": True, "no": False}.get(sent.get("scale", "")),
+        _LATE.get(sent.get("late", "")),
+    )
+    choices = Choices(sent.get("column", "").strip(), scale, late, bool(sent.get("zero_missing")))
+    sheet = SheetExport(visit.records, *visit.site.sheets[sent["upload"]], choices)
+    sheet.file()  # which may still refuse
+    return sheet
+
+
+def _state(sheet: SheetExport) -> str:
+    cells = [(entry.total.record.id, entry.row.id, entry.new) for entry in sheet.entries]
+    return fingerprint(sheet.column.heading, cells, sheet.waiting)
+
+
+def _check_download(sheet: SheetExport, sent: Mapping[str, str]) -> None:
+    if sent.get("state") != _state(sheet):
+        raise UserError("the grades or your choices have changed; look again")
+    if sheet.waiting and not sent.get("leave_out"):
         raise UserError("some students have no grade yet; settle them, or tick the box below")
-    path = PurePosixPath(filling.name)
-    if visit.text("give") == "feedback" and filling.platform in PLATFORMS:
-        archive = Feedback(filling).archive(_shows_hidden(visit))
+
+
+def _download(visit: Visit, sent: Mapping[str, str]) -> ResponseReturnValue:
+    sheet = _sheet_export(visit, sent)
+    _check_download(sheet, sent)
+    path = PurePosixPath(sheet.name)
+    if sent["give"] == "feedback" and sheet.platform in PLATFORMS:
+        archive = Feedback(sheet).archive(_shows_hidden(visit))
         return _attachment(archive, f"{path.stem}-feedback.zip")
-    suffix = workbook_suffix(path.name) if filling.is_workbook else path.suffix
-    return _attachment(filled, f"{path.stem}-filled{suffix}")
+    name = f"{path.stem}-filled{workbook_suffix(path.name) if sheet.is_workbook else path.suffix}"
+    with visit.site.writing():
+        sheet.record(visit.site.term, name, visit.marker)
+    visit.site.refresher.ask(visit.room.assignment)
+    return _attachment(sheet.file(), name)
 
 
 def _shows_hidden(visit: Visit) -> bool:
-    """As the assignment's feedback pages do."""
+    """Return whether the assignment's feedback pages show hidden cases."""
     places = locate_all(visit.site.book.folder)
     folders = [place.folder for place in places if place.assignment == visit.room.assignment]
     return all((settings := read_settings(folder)) and settings.hidden for folder in folders)
@@ -101,22 +138,14 @@ def _attachment(data: bytes, name: str) -> ResponseReturnValue:
 
 
 @routes.page("/term")
-def term(visit: Visit) -> ResponseReturnValue:
+def term(visit: Visit) -> str:
     site, sent = visit.site, request.args
-    classes = [room.records for name in site.assignments() if (room := site.classroom(name))]
-    maxima = {c.assignment: c.edition.points.max_total for c in classes}
-    weights = {name: sent.get(f"weight-{name}", most, float) for name, most in maxima.items()}
-    drop, sheet, problem = sent.get("drop", 0, int), None, ""
+    maxima = {name: site.term.records(name).edition.points.max_total for name in site.assignments()}
+    sheet, problem = None, ""
     try:
-        sheet = Term(classes, weights, drop, bool(sent.get("zero_missing")))
-        if give := sent.get("give"):
-            if sheet.waiting and not sent.get("leave_out"):
-                raise UserError(
-                    "some students have no percentage yet; settle them, or tick the box"
-                )
-            if give == "csv":
-                return _attachment(sheet.csv(), "term.csv")
-            return _attachment(sheet.workbook(), "term.xlsx")
+        sheet = _term_sheet(visit, sent)
+        if sent.get("give"):
+            _check_term_download(sheet, sent)
     except UserError as error:
         problem = str(error)
     elsewhere = {place.assignment for place in locate_all(site.book.folder)} - set(maxima)
@@ -124,10 +153,42 @@ def term(visit: Visit) -> ResponseReturnValue:
         "totals.html",
         sheet=sheet,
         maxima=maxima,
-        weights=weights,
-        drop=drop,
         sent=sent,
         problem=problem,
         elsewhere=sorted(elsewhere),
         cell=csv_cell,
     )
+
+
+@routes.page("/term/make", "POST")
+def make_term(visit: Visit) -> ResponseReturnValue:
+    sent = _choices_sent()
+    try:
+        if sent.get("give"):
+            sheet = _term_sheet(visit, sent)
+            _check_term_download(sheet, sent)
+            name = "term.csv" if sent["give"] == "csv" else "term.xlsx"
+            with visit.site.writing():
+                sheet.record(name, visit.marker)
+            visit.site.refresher.ask(*sheet.maxima)
+            return _attachment(sheet.csv() if name == "term.csv" else sheet.workbook(), name)
+    except UserError:
+        pass  # the preview says why
+    return redirect(visit.url("export.term", **sent), 303)
+
+
+def _term_sheet(visit: Visit, sent: Mapping[str, str]) -> TermSheet:
+    names = visit.site.assignments()
+    try:
+        weights = {name: float(sent[key]) for name in names if (key := f"weight-{name}") in sent}
+        drop = int(sent.get("drop", 0))
+    except ValueError:
+        raise UserError("give a number for each weight, and a whole one to drop") from None
+    return TermSheet(
+        dict.fromkeys(names, visit.site.term), weights, drop, bool(sent.get("zero_missing"))
+    )
+
+
+def _check_term_download(sheet: TermSheet, sent: Mapping[str, str]) -> None:
+    if sheet.waiting and not sent.get("leave_out"):
+        raise UserError("some students have no percentage yet; settle them, or tick the box")

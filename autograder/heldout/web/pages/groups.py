@@ -7,15 +7,15 @@ from markupsafe import Markup
 
 from heldout.gradebook import credits
 from heldout.gradebook.decisions import Credit, Decision, ReleaseRepairs
-from heldout.gradebook.grade import NO_WORK, Mark, TaskGrade, chosen_letter
-from heldout.gradebook.saves import Save
-from heldout.gradebook.standing import grade_of
+from heldout.gradebook.grade import NO_WORK, TaskGrade, chosen_letter
+from heldout.gradebook.summaries import GivenMark
+from heldout.text import how_many
+from heldout.views.class_view import ClassView
 from heldout.views.fragments import question_html, task_html
-from heldout.views.logbook import describe
-from heldout.views.overview import FailureGroup, how_many
+from heldout.views.overview import FailureGroup
 from heldout.views.repairs import repair_html
 from heldout.views.wording import points
-from heldout.web.visit import Routes, Stale, Visit, fingerprint
+from heldout.web.visit import Routes, Save, Stale, Visit, fingerprint
 
 routes = Routes("groups")
 
@@ -32,8 +32,8 @@ _RELEASES = {
 class GroupMember:
     attempt: int
     students: list[str]  # several for a team
-    mark: Mark | None
-    standing: credits.Standing
+    mark: GivenMark | None
+    standing: credits.Membership
 
 
 @dataclass
@@ -84,7 +84,7 @@ def _members(visit: Visit, group: FailureGroup) -> list[GroupMember]:
         attempt, mark = summary.attempt or 0, summary.marks.get(group.task)
         member = members.setdefault(attempt, GroupMember(attempt, [], mark, "open"))
         member.students.append(student)
-        standing = credits.standing(records, records[student], group.task, group.key, attempt, mark)
+        standing = credits.membership(records, summary, group.task)
         if standing != "open":
             member.standing, member.mark = standing, mark
     return list(members.values())
@@ -107,13 +107,27 @@ def _following(groups: list[GroupStatus], failing: GroupStatus) -> GroupStatus |
 
 
 def _failed_task(visit: Visit, member: GroupMember, name: str) -> TaskGrade:
-    grade = grade_of(visit.records, visit.records[member.students[0]])
+    grade = visit.records.grade(visit.records[member.students[0]])
     return next(task for task in grade.tasks if task.name == name)
 
 
 @routes.page("/code")
 def groups(visit: Visit) -> str:
-    return visit.render("groups.html", groups=failing_groups(visit), state=_release_state(visit))
+    found = {(each.group.task, each.group.key): each for each in failing_groups(visit)}
+    return visit.render(
+        "groups.html", view=class_view(visit), groups=found, state=_release_state(visit)
+    )
+
+
+def class_view(visit: Visit) -> ClassView:
+    """Return the class as the report draws it, with links into the app."""
+    return ClassView(
+        visit.room.overview(),
+        visit.records.edition.texts,
+        student_link=lambda student: visit.url("students.student", student=student, queue=1),
+        group_link=lambda group: visit.url("groups.group", task=group.task, group=group.key),
+        task_link=lambda _: visit.url("groups.groups"),
+    )
 
 
 def _release_state(visit: Visit) -> str:
@@ -125,7 +139,7 @@ def release(visit: Visit) -> Save:
     visit.require_unchanged(_release_state(visit), "What students see has been changed meanwhile")
     action = _RELEASES.get(visit.text("students_see")) or abort(400, "Choose what they see.")
     visit.decide([action], "Chosen in the app.")
-    return Save(describe(visit.records, action), visit.url("groups.groups"))
+    return Save("", visit.url("groups.groups"))
 
 
 @routes.page("/code/<task>")
@@ -137,7 +151,7 @@ def group(visit: Visit, task: str) -> str:
     tasks = {member.attempt: _failed_task(visit, member, task) for member in members[:_MAX_READ]}
     example = tasks[members[0].attempt]
     codes = {attempt: failed.code for attempt, failed in tasks.items()}
-    scores = [visit.room.summaries[member.students[0]].row.scores[task] for member in members]
+    scores = [visit.room.summaries[member.students[0]].scores[task] for member in members]
     samples: dict[str, list[GroupMember]] = {}
     for member in members[:_MAX_READ]:
         samples.setdefault(codes[member.attempt], []).append(member)

@@ -1,21 +1,19 @@
-"""An assignment's front page, its log of decisions, and undo."""
+"""An assignment's front page, its log of changes, and undo."""
 
 import statistics
 from collections import defaultdict
 from dataclasses import dataclass
 
-from flask import redirect, request
+from flask import redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from heldout.course.spec import Written
-from heldout.gradebook import settle
-from heldout.gradebook.decisions import Decision
+from heldout.errors import UserError
+from heldout.gradebook.changes import CHANGES_OF_ASSIGNMENT, MAX_REASON_LENGTH, read_changes
 from heldout.gradebook.rubrics import author_has_changed, rubric_lines
-from heldout.gradebook.saves import Save, save_to_undo
-from heldout.views.logbook import describe
 from heldout.views.render import markdown_html
-from heldout.web.pages.groups import failing_groups
-from heldout.web.visit import Routes, Stale, Visit
+from heldout.web.pages.groups import class_view, failing_groups
+from heldout.web.visit import Routes, Save, Stale, Visit
 
 routes = Routes("home")
 
@@ -56,11 +54,12 @@ def _progress(visit: Visit, item: Written) -> Progress:
 @routes.page("/")
 def overview(visit: Visit) -> str:
     questions = [_progress(visit, item) for item in visit.records.edition.points.written]
-    rows = [summary.row for summary in visit.room.summaries.values()]
+    rows = visit.room.summaries.values()
     return visit.render(
         "overview.html",
         questions=questions,
         markers=sorted({marker for question in questions for marker in question.means}),
+        view=class_view(visit),
         groups=failing_groups(visit),
         students=len(rows),
         settled=sum(
@@ -69,49 +68,39 @@ def overview(visit: Visit) -> str:
     )
 
 
-def log_lines(visit: Visit, decisions: list[Decision]) -> list[tuple[Decision, str, bool]]:
-    """Newest first: each decision, what it says, and whether it can be undone."""
-    records = visit.records
-    return [
-        (
-            d,
-            describe(records, d.action),
-            not (d.undone_by or settle.is_first_rubric(records, d.number)),
-        )
-        for d in reversed(decisions)
-    ]
-
-
 @routes.page("/log")
 def log(visit: Visit) -> str:
     before = request.args.get("before", type=int)
-    earlier = [d for d in visit.records.decisions if before is None or d.number < before]
-    older = earlier[-_LOG_LENGTH].number if len(earlier) > _LOG_LENGTH else None
-    return visit.render("log.html", lines=log_lines(visit, earlier[-_LOG_LENGTH:]), older=older)
+    condition = f"{CHANGES_OF_ASSIGNMENT} AND id < coalesce(?, id + 1)"
+    values = visit.room.assignment, before
+    changes = read_changes(visit.site.book, condition, *values, limit=_LOG_LENGTH + 1)
+    older = changes[_LOG_LENGTH - 1].number if len(changes) > _LOG_LENGTH else None
+    lines = [(change, change.summary) for change in changes[:_LOG_LENGTH]]
+    return visit.render("log.html", lines=lines, older=older)
 
 
 @routes.action("/log/undo")
-def undo_decision(visit: Visit) -> Save:
-    """Anyone's."""
-    number = visit.integer("decision")
-    visit.decide([settle.undo(visit.records, number)], "Undone in the app.")
-    return Save(f"Undid decision {number}", visit.came_from)
+def undo_change(visit: Visit) -> Save:
+    """Undo a change that anyone made, with a command or in the app."""
+    number, book = visit.integer("change"), visit.site.book
+    if not read_changes(book, f"{CHANGES_OF_ASSIGNMENT} AND id = ?", visit.room.assignment, number):
+        raise UserError(f"This assignment has no change {number}")
+    visit.change.undo(number)
+    is_gone = visit.room.assignment not in visit.site.assignments()
+    return Save("", url_for("term") if is_gone else visit.came_from)
 
 
 @routes.action("/undo")
 def undo_save(visit: Visit) -> Save:
-    """All that the marker's own last form did. It leads back to where that was filled in."""
-    records = visit.records
-    save = save_to_undo(records.book, visit.marker, records.assignment)
-    if save is None or save.number != visit.integer("save"):
+    """Undo the marker's own last form, and lead back to where that was filled in."""
+    last = visit.to_undo()
+    if last is None or last.number != visit.integer("save"):
         raise Stale("You have saved or undone something since, in another window")
-    standing = (n for n in reversed(save.decisions) if not records.numbered[n].undone_by)
-    numbers = [number for number in standing if not settle.is_first_rubric(records, number)]
-    visit.decide([settle.undo(records, number) for number in numbers], "Undone in the app.")
-    return Save(f"Undone: {save.summary}", save.page, undoes=save.number)
+    visit.change.undo(last.number)
+    return Save(f"Undone: {last.summary}", last.page)
 
 
-@routes.page("/names", "POST", hurried=True)
+@routes.page("/names", "POST", allow_stale=True)
 def names(visit: Visit) -> ResponseReturnValue:
     """Show or hide students' names while marking, until the browser is closed."""
     response = redirect(visit.came_from, 303)
@@ -120,7 +109,7 @@ def names(visit: Visit) -> ResponseReturnValue:
     return response
 
 
-@routes.page("/preview", "POST", hurried=True)
+@routes.page("/preview", "POST", allow_stale=True)
 def preview(visit: Visit) -> str:
     """A comment as the student will see it."""
-    return markdown_html(visit.text("text")[: settle.MAX_REASON_LENGTH])
+    return markdown_html(visit.text("text")[:MAX_REASON_LENGTH])

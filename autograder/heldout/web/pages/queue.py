@@ -1,20 +1,19 @@
-"""Needs a person: everyone whose grade waits for a decision, or who has asked for a regrade."""
+"""Needs a person: grades that wait for a decision, were asked about, or moved after an export."""
 
 from heldout.errors import UserError
 from heldout.gradebook import settle
 from heldout.gradebook.decisions import Action, Drop, Excuse
 from heldout.gradebook.grade import TOTAL
-from heldout.gradebook.saves import Save
-from heldout.views.overview import how_many
-from heldout.web.classroom import Summary
-from heldout.web.visit import Routes, Stale, Visit
+from heldout.gradebook.student_record import Record
+from heldout.gradebook.summaries import Summary
+from heldout.text import how_many
+from heldout.web.visit import Routes, Save, Stale, Visit, fingerprint
 
 routes = Routes("queue")
 
 
 def _is_only_missing(summary: Summary) -> bool:
-    row = summary.row
-    return row.status == "missing" and bool(row.concern) and not (row.flags or summary.requests)
+    return summary.unsettled == ["missing"] and summary.attention == summary.concern
 
 
 @routes.page("/queue")
@@ -23,8 +22,27 @@ def queue(visit: Visit) -> str:
     return visit.render(
         "queue.html",
         cases=[summary for summary in waiting if not _is_only_missing(summary)],
-        missing=[summary.row for summary in waiting if _is_only_missing(summary)],
+        missing=[summary for summary in waiting if _is_only_missing(summary)],
+        suggested=(suggested := _suggested(visit)),
+        suggested_state=fingerprint([(row.id, row.suggestions) for row in suggested]),
     )
+
+
+def _suggested(visit: Visit) -> list[Record]:
+    """Return the rows that wait for an owner, and for which just one student is suggested."""
+    rows = (visit.records[student] for student in sorted(visit.room.queue))
+    return [row for row in rows if len(row.suggestions) == 1 and row.attempts]
+
+
+@routes.action("/queue/accept")
+def accept(visit: Visit) -> Save:
+    suggested, ids = _suggested(visit), visit.ids("row")
+    state = fingerprint([(row.id, row.suggestions) for row in suggested])
+    visit.require_unchanged(state, "The suggestions have changed since you looked")
+    if not (rows := [row for row in suggested if row.id in ids]):
+        raise UserError("Tick at least one")
+    visit.decide(settle.accept(visit.records, rows), "The suggestion is right.")
+    return Save("", visit.url("queue.queue"), gives_work=True)
 
 
 @routes.action("/queue/missing")
@@ -40,9 +58,9 @@ def settle_missing(visit: Visit) -> Save:
     if what == "zero":
         actions, done = [settle.adjust(visit.records, r, TOTAL, 0) for r in records], "given 0"
     elif what == "excuse":
-        actions, done = [Excuse(record.owner.claim) for record in records], "excused"
+        actions, done = [Excuse(record.key) for record in records], "excused"
     elif what == "drop":
-        actions, done = [Drop(record.owner.claim) for record in records], "dropped"
+        actions, done = [Drop(record.key) for record in records], "dropped"
     else:
         raise UserError("Choose what to do with them")
     visit.decide(actions, visit.text("reason"))

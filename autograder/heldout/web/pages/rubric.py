@@ -6,9 +6,8 @@ from flask import request
 
 from heldout.gradebook import rubrics
 from heldout.gradebook.decisions import Line
-from heldout.gradebook.saves import Save
 from heldout.web.pages.written import given_ticks, written_item
-from heldout.web.visit import Routes, Visit, fingerprint
+from heldout.web.visit import Routes, Save, Visit, fingerprint
 
 routes = Routes("rubric")
 
@@ -44,14 +43,13 @@ def save(visit: Visit, item: str) -> Save:
     lines = [_typed(visit, str(n), n) for n in kept] + [_typed(visit, row, 0) for row in added]
     edited = rubrics.edit_rubric(records, item, lines)
     if edited.lines != old or rubrics.author_has_changed(records, item):
-        visit.decide(rubrics.first_rubric(records, item), "Marking began.")
-        visit.decide([edited], "Edited in the app.")
+        visit.decide([*rubrics.first_rubric(records, item), edited], "Edited in the app.")
     attempt = request.args.get("attempt", 0, type=int)
     if attempt in visit.room.answers[item]:
         following = visit.url("written.answer", item=item, attempt=attempt)
     else:
         following = visit.url("home.overview")
-    return Save(f"the rubric of {item}", following)
+    return Save("", following)
 
 
 def _typed(visit: Visit, row: str, number: int) -> Line:

@@ -6,57 +6,34 @@ from collections.abc import Iterable
 
 from flask import abort, request, send_file
 from flask.typing import ResponseReturnValue
-from markupsafe import Markup
 
 from heldout.errors import UserError
 from heldout.gradebook import regrades, settle
 from heldout.gradebook.attempts import Attempt
 from heldout.gradebook.decisions import Action, Drop, Excuse
-from heldout.gradebook.record import Record
-from heldout.gradebook.saves import Save
-from heldout.gradebook.standing import counted_attempt, grade_of
+from heldout.gradebook.flags import REMEDIES
 from heldout.gradebook.stored import stored_work
+from heldout.gradebook.student_record import Record
 from heldout.gradebook.submissions import stored_submission
+from heldout.gradebook.summaries import fingerprint
+from heldout.gradebook.totals import counted_attempt
 from heldout.grading.answers import SplitNotebook
-from heldout.text import shown
-from heldout.views.fragments import task_html
-from heldout.views.logbook import attempt_rows, describe
-from heldout.views.overview import group_title
-from heldout.views.repairs import repair_html
-from heldout.views.student import notebook_html
-from heldout.web.pages.home import log_lines
-from heldout.web.visit import Routes, Visit, fingerprint
+from heldout.students.matching import fits_search
+from heldout.views.logbook import attempt_rows, log_lines
+from heldout.views.student import Audience, grade_context, notebook_html
+from heldout.web.visit import Routes, Save, Visit
 
 routes = Routes("students")
 
 _LIST_LENGTH = 500
 
-# What may be done about each status or flag. The student's page opens the first of them.
-_REMEDIES = {
-    "unmatched": ("assign", "drop"),
-    "missing": ("excuse", "adjust", "drop"),
-    "unreadable": ("adjust", "excuse", "assign"),
-    "unnamed": ("assign", "confirm"),
-    "unlisted": ("assign", "confirm", "drop"),
-    "passed": ("assign", "confirm"),
-    "team": ("team", "confirm"),
-    "tie": ("choose", "confirm"),
-    "newer": ("choose", "confirm"),
-    "rival": ("choose", "confirm"),
-    "untimed": ("received", "extend"),
-    "changed": ("confirm", "adjust"),
-    "dropped": ("drop", "confirm"),
-    "error": (),  # only grading again mends it
-}
-
 
 @routes.page("/students")
 def students(visit: Visit) -> str:
     query = request.args.get("q", "").strip()
+    everyone = visit.room.summaries.values()
     found = [
-        summary
-        for student, summary in visit.room.summaries.items()
-        if query.casefold() in f"{student} {summary.row.name}".casefold()
+        row for row in everyone if fits_search(query, f"{row.student.casefold()} {row.search}")
     ]
     start = max(request.args.get("start", 0, type=int), 0)
     later = start + _LIST_LENGTH
@@ -67,25 +44,25 @@ def students(visit: Visit) -> str:
 @routes.page("/student")
 def student(visit: Visit) -> str:
     records, record = visit.records, visit.student()
-    grade, summary = grade_of(records, record), visit.room.summaries.get(record.id)
-    concern = summary.row.concern if summary else ""
-    unsettled = [grade.status] * (grade.status not in ("graded", "excused") and not grade.mark)
-    codes = [*unsettled, *(flag.code for flag in grade.flags)] if concern else []
-    rows = (each.row for each in visit.room.summaries.values())
+    grade, summary = records.grade(record), visit.room.summaries.get(record.id)
+    remedies = [each for code in (summary.unsettled if summary else ()) for each in REMEDIES[code]]
+    # A total that was given for other work, or for none, is more likely to go than to stay.
+    remedies = ["remove"] * bool(grade.mark and grade.mark.stale) + remedies
+    rows = visit.room.summaries.values()
     return visit.render(
         "student.html",
         record=record,
         grade=grade,
-        concern=concern,
-        remedies=list(dict.fromkeys(r for c in codes for r in _REMEDIES.get(c, ("confirm",)))),
+        summary=summary,
+        remedies=list(dict.fromkeys(remedies)),
         attempts=attempt_rows(records, record),
-        lines=log_lines(visit, record.decisions),
+        lines=log_lines(records.book, records.log(record)),
         regrades=regrades.regrades(record),
         classmates=[row for row in rows if row.status != "unmatched" and row.student != record.id],
         is_from_queue=bool(request.args.get("queue")),
         state=fingerprint(record),
-        group_title=group_title,
-        diff=lambda task: repair_html(task, staff=True) + Markup(task_html(task, staff=True)),
+        group_link=lambda task: visit.url("groups.group", task=task.name, group=task.listed_group),
+        **grade_context(Audience(hidden=True, staff=True), records.edition.texts),
     )
 
 
@@ -97,19 +74,18 @@ def unchanged_student(visit: Visit) -> Record:
 
 
 def settled(visit: Visit, actions: Iterable[Action], reason: str = "", stays: bool = True) -> Save:
-    """Unless the student's row `stays`, it may be gone afterwards."""
-    actions = list(actions)
+    """Record the actions. Unless the student's row `stays`, it may be gone afterwards."""
     visit.decide(actions, reason or visit.text("reason"))
     if request.args.get("queue") or not stays:
-        following = visit.url("queue.queue")
-    else:
-        following = visit.url("students.student", student=visit.student().id)
-    return Save(shown("; ".join(describe(visit.records, a) for a in actions)), following)
+        return Save("", visit.url("queue.queue"), gives_work=not stays)
+    return Save("", visit.url("students.student", student=visit.student().id))
 
 
 def _named(visit: Visit) -> list[str]:
-    """The students who were typed, one to a field."""
-    return [name.strip() for name in request.form.getlist("who") if name.strip()]
+    """Return the students who were typed, one to a field."""
+    if names := [name.strip() for name in request.form.getlist("who") if name.strip()]:
+        return names
+    raise UserError("Name a student")
 
 
 @routes.action("/student/adjust")
@@ -127,14 +103,24 @@ def choose(visit: Visit) -> Save:
     return settled(visit, [settle.choose(unchanged_student(visit), visit.integer("attempt"))])
 
 
+@routes.action("/student/remove")
+def remove(visit: Visit) -> Save:
+    record = unchanged_student(visit)
+    return settled(visit, [settle.adjust(visit.records, record, visit.text("item"), None)])
+
+
 @routes.action("/student/assign")
 def assign(visit: Visit) -> Save:
-    record = unchanged_student(visit)
-    claims = [settle.student_claim(visit.records, name) for name in _named(visit)]
-    if not claims:
-        raise UserError("Name the student whose work it is")
-    number = next(iter(visit.integers("attempt")), None)
-    return settled(visit, [settle.assign(record, claims, number)], stays=False)
+    record, number = unchanged_student(visit), next(iter(visit.integers("attempt")), None)
+    return settled(
+        visit, [settle.assign(visit.records, record, _named(visit), number)], stays=False
+    )
+
+
+@routes.action("/student/merge")
+def merge(visit: Visit) -> Save:
+    action = settle.merge(visit.records, unchanged_student(visit), _named(visit)[0])
+    return settled(visit, [action], stays=False)
 
 
 @routes.action("/student/team")
@@ -145,12 +131,12 @@ def team(visit: Visit) -> Save:
 
 @routes.action("/student/excuse")
 def excuse(visit: Visit) -> Save:
-    return settled(visit, [Excuse(unchanged_student(visit).owner.claim)])
+    return settled(visit, [Excuse(unchanged_student(visit).key)])
 
 
 @routes.action("/student/drop")
 def drop(visit: Visit) -> Save:
-    return settled(visit, [Drop(unchanged_student(visit).owner.claim)], stays=False)
+    return settled(visit, [Drop(unchanged_student(visit).key)], stays=False)
 
 
 @routes.action("/student/confirm")
@@ -160,15 +146,21 @@ def confirm(visit: Visit) -> Save:
 
 @routes.action("/student/request")
 def note_request(visit: Visit) -> Save:
-    asked = regrades.request(visit.records, unchanged_student(visit), visit.text("item"))
+    asked = regrades.request(
+        visit.records.edition.points, unchanged_student(visit), visit.text("item")
+    )
     return settled(visit, [asked])
 
 
 @routes.action("/student/reply/<int:number>")
 def reply(visit: Visit, number: int) -> Save:
     text, closes = visit.text("text"), not visit.text("keep")
-    answer = regrades.reply(unchanged_student(visit), number, text, closes)
-    return settled(visit, [answer], reason=text or "Closed.")
+    record = unchanged_student(visit)
+    actions: list[Action] = [regrades.reply(record, number, text, closes)]
+    if visit.text("points"):
+        item = next(each.item for each in regrades.regrades(record) if each.asked.number == number)
+        actions.append(settle.adjust(visit.records, record, item, visit.number("points")))
+    return settled(visit, actions, reason=text or "Closed.")
 
 
 def _attempt(visit: Visit, number: int) -> tuple[Record, Attempt]:
@@ -194,7 +186,7 @@ def notebook(visit: Visit, attempt: int) -> str:
         "notebook.html",
         record=record,
         attempt=found,
-        counts=found is counted_attempt(visit.records, record),
+        counts=found is counted_attempt(visit.site.book, record),
         notebook=notebook_html(SplitNotebook(work.cells, starter)) if work else "",
         files=[(name, len(data)) for name, data in _files(visit, found)],
     )

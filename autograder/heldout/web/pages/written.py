@@ -1,8 +1,5 @@
 """Marking written answers, one question at a time."""
 
-from collections import Counter
-from collections.abc import Iterable
-
 from flask import abort, redirect, request
 from flask.typing import ResponseReturnValue
 from markupsafe import Markup
@@ -11,16 +8,16 @@ from heldout.course.spec import Written
 from heldout.errors import UserError
 from heldout.gradebook import rubrics
 from heldout.gradebook.attempts import Attempt
+from heldout.gradebook.changes import read_changes
 from heldout.gradebook.decisions import Adjust, Ticks
 from heldout.gradebook.grade import Mark
-from heldout.gradebook.saves import Save
 from heldout.gradebook.stored import automatic_grade, stored_work
-from heldout.views.overview import how_many
+from heldout.text import how_many
 from heldout.views.render import answer_html, markdown_html
 from heldout.views.wording import points
 from heldout.web.classroom import AnswerToMark
 from heldout.web.handouts import Handouts
-from heldout.web.visit import Routes, Stale, Visit, fingerprint
+from heldout.web.visit import Routes, Save, Stale, Visit, fingerprint
 
 routes = Routes("written")
 
@@ -57,14 +54,14 @@ def _next_url(visit: Visit, item: str, after: AnswerToMark | None) -> str:
     return visit.url("written.answer", item=item, attempt=attempt)
 
 
-@routes.page("/written/<item>/next", hurried=True)
+@routes.page("/written/<item>/next", allow_stale=True)
 def next_answer(visit: Visit, item: str) -> ResponseReturnValue:
     written_item(visit, item)
     after = visit.room.answers[item].get(request.args.get("after", 0, type=int))
     return redirect(_next_url(visit, item, after), 303)
 
 
-@routes.page("/written/<item>/<int:attempt>", hurried=True)
+@routes.page("/written/<item>/<int:attempt>", allow_stale=True)
 def answer(visit: Visit, item: str, attempt: int) -> ResponseReturnValue:
     written, records = written_item(visit, item), visit.records
     shown = visit.room.answers[item].get(attempt)
@@ -76,6 +73,7 @@ def answer(visit: Visit, item: str, attempt: int) -> ResponseReturnValue:
         records.numbered[shown.mark.decision].action if shown.mark and shown.mark.stale else None
     )
     earlier = record.attempt(stale.attempt) if isinstance(stale, Adjust) else None
+    earlier = None if earlier is record.attempt(attempt) else earlier
     return visit.render(
         "answer.html",
         item=written,
@@ -85,7 +83,8 @@ def answer(visit: Visit, item: str, attempt: int) -> ResponseReturnValue:
         holder=_handouts(visit, item).open(visit.marker, attempt),
         lines=rubrics.rubric_lines(records, item),
         ticks=given_ticks(visit, shown),
-        comments=_reusable(marks.values()),
+        undone_comment=_undone_comment(visit, item, attempt),
+        comments=_reusable(visit, item),
         reuse_keys=REUSE_KEYS,
         everyone=everyone,
         done=len([each for each in everyone if not each.waiting]),
@@ -121,11 +120,26 @@ def _rubric_state(visit: Visit, item: str) -> str:
     return fingerprint([(line.number, line.points, line.text) for line in lines])
 
 
-def _reusable(marks: Iterable[Mark]) -> list[str]:
-    """The most used come first. Those with keys are in a steady order, for the fingers' sake."""
-    used = Counter([mark.reason for mark in marks if mark.reason])
-    comments = [comment for comment, _ in used.most_common(_MAX_REUSABLE)]
-    return sorted(comments[: len(REUSE_KEYS)]) + comments[len(REUSE_KEYS) :]
+def _reusable(visit: Visit, item: str) -> list[str]:
+    """Return the comments in the order of their first use, so that each keeps its key."""
+    used: dict[str, None] = {}
+    for decision in visit.records.decisions:
+        action = decision.action
+        if isinstance(action, Adjust) and action.item == item and action.comment:
+            used[action.comment] = None
+    first, rest = list(used)[: len(REUSE_KEYS)], list(used)[len(REUSE_KEYS) :]
+    return first + rest[::-1][:_MAX_REUSABLE]
+
+
+def _undone_comment(visit: Visit, item: str, attempt: int) -> str:
+    """Return the comment of this answer's mark, if undoing that was the marker's last change."""
+    last = read_changes(visit.site.book, "who = ?", visit.marker, limit=1)
+    for decision in visit.records.log(visit.records.owners(attempt)[0]) if last else ():
+        action = decision.action
+        is_just_undone = decision.is_undone and decision.change == last[0].undoes
+        if is_just_undone and isinstance(action, Adjust) and action.item == item:
+            return action.comment or ""
+    return ""
 
 
 def _marked_before(marker: str, marks: dict[int, Mark], shown: int) -> int | None:
@@ -135,7 +149,7 @@ def _marked_before(marker: str, marks: dict[int, Mark], shown: int) -> int | Non
     return max(earlier, key=own.__getitem__, default=None)
 
 
-@routes.action("/written/<item>/<int:attempt>/mark", hurried=True)
+@routes.action("/written/<item>/<int:attempt>/mark", allow_stale=True)
 def mark(visit: Visit, item: str, attempt: int) -> Save:
     written, records = written_item(visit, item), visit.records
     marked = visit.room.answers[item].get(attempt)
@@ -150,11 +164,10 @@ def mark(visit: Visit, item: str, attempt: int) -> Save:
         raise UserError("Tick an item, or press 0 for none of them")
     comment = visit.text("comment")
     given = rubrics.mark(records, records[marked.students[0]], item, ticks, comment)
-    visit.decide(rubrics.first_rubric(records, item), "Marking began.")
     # Passing over someone's mark with Enter leaves it theirs.
     if marked.waiting or (ticks, given.comment) != (given_ticks(visit, marked), _comment(marked)):
-        visit.decide([given], comment or _BY_RUBRIC)
-    summary = f"{points(given.points, written.points)} for answer {marked.place + 1} of {item}"
+        visit.decide([*rubrics.first_rubric(records, item), given], comment or _BY_RUBRIC)
+    summary = f"{points(given.points or 0, written.points)} for answer {marked.place + 1} of {item}"
     return Save(summary, _next_url(visit, item, marked))
 
 
@@ -219,6 +232,5 @@ def confirm_blanks(visit: Visit, item: str) -> Save:
         raise Stale("Some of these have been marked or replaced since you opened the list")
     students = (records[waiting[attempt].students[0]] for attempt in chosen)
     marks = [rubrics.mark(records, record, item, Ticks(()), comment) for record in students]
-    visit.decide(rubrics.first_rubric(records, item), "Marking began.")
-    visit.decide(marks, comment or "Blank.")
+    visit.decide([*rubrics.first_rubric(records, item), *marks], comment or "Blank.")
     return Save(f"0 for {how_many(len(marks), 'blank')} of {item}", visit.url("home.overview"))

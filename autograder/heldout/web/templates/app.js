@@ -59,7 +59,7 @@ async function save(form, button) {
     // A proxy's sign-in page says "200" too, so only a page of ours counts.
     if (one("#page", page) && (response.ok || response.redirected)) {
       sessionStorage.removeItem(draftKey(form));
-      return show(page, response.redirected ? response.url : "/");
+      return show(page, response.redirected ? response.url : location.href);
     }
     const why = one("#problem", page)?.textContent ?? `The server said ${response.status}.`;
     fail(why, [403, 409].includes(response.status));
@@ -138,6 +138,14 @@ function giveFullMarks(form) {
   const short = +(one("output", form).dataset.most - sum).toFixed(2);
   form.elements.extra.value = short > 0 ? short : "";
   changed(form.elements.extra);
+}
+
+// An answer that has changed starts with no mark, so that Enter alone never confirms it unread.
+function giveSameMark(form, { lines, extra, comment }) {
+  tick(form, "line", (line) => lines.includes(+line.value));
+  tick(form, "none", () => !lines.length);
+  [form.elements.extra.value, form.elements.comment.value] = [extra || "", comment];
+  changed(form.elements.comment);
 }
 
 function addPoints(field, points) {
@@ -237,6 +245,7 @@ addEventListener("click", (event) => {
   if (!button) return;
   const { dataset, form } = button;
   if ("full" in dataset) giveFullMarks(form);
+  if ("same" in dataset) giveSameMark(form, JSON.parse(dataset.same));
   if ("comment" in dataset) reuse(form.elements.comment, dataset.comment);
   if ("turn" in dataset) all("#answer img").forEach(turn);
   if ("back" in dataset) history.back();

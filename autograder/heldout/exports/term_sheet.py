@@ -1,20 +1,35 @@
 """One sheet for a whole term: each assignment's total, and their weighted mean."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from heldout.errors import UserError, unknown
-from heldout.exports.rows import known_students, name_words
+from heldout.errors import Unreadable, UserError, unknown
+from heldout.exports.readiness import (
+    EXCUSED,
+    Notice,
+    Total,
+    open_matters,
+    record_export,
+    totals,
+    unplaced_work,
+)
 from heldout.exports.saving import new_workbook, saved
-from heldout.exports.totals import EXCUSED, Total, all_work_is_placed, totals
+from heldout.gradebook.database import Gradebook
+from heldout.gradebook.decisions import Export
 from heldout.gradebook.records import Records
-from heldout.importers.names import loose_id, short_name, unpadded
+from heldout.gradebook.summaries import Summary
+from heldout.gradebook.term import Term
+from heldout.students.matching import Directory
+from heldout.students.names import loose_id, short_name
+from heldout.students.person import FOR_ONE_ASSIGNMENT, Person
+from heldout.students.sheets import sheets_in
+from heldout.text import shown
 from heldout.views.grades import csv_row
-from heldout.views.location import locate_all, open_results
+from heldout.views.location import locate_all, open_results, open_term
 
 Value = str | float | None
 
@@ -29,6 +44,7 @@ class TermRow:
     points: dict[str, Value] = field(default_factory=dict)  # or EXCUSED, by assignment
     shares: dict[str, float] = field(default_factory=dict)  # of each assignment's maximum
     waiting: dict[str, str] = field(default_factory=dict)  # what a person has still to do
+    summaries: dict[str, Summary] = field(default_factory=dict)
     dropped: list[str] = field(default_factory=list)
     percent: float | None = None
 
@@ -38,8 +54,8 @@ class TermRow:
 
 
 @contextmanager
-def open_term(folders: Sequence[Path]) -> Iterator[list[Records]]:
-    """Every assignment in the folders, each of which is a term's or an assignment's."""
+def open_assignments(folders: Sequence[Path]) -> Iterator[dict[str, Term]]:
+    """Give each assignment in the folders, which are terms' or assignments', with its term."""
     places = {
         ((at.folder if at.is_old else at.term).resolve(), at.assignment): at
         for folder in folders
@@ -50,25 +66,34 @@ def open_term(folders: Sequence[Path]) -> Iterator[list[Records]]:
             both = " and ".join(str(at.folder) for at in places.values() if at.assignment == name)
             raise UserError(f"{both} each hold {name}; name only the folders that count")
     with ExitStack() as stack:
-        opened = []
-        for location in sorted(places.values(), key=lambda location: location.assignment):
-            # Old results join the term's gradebook, so that its roster and decisions apply.
-            joins = location.is_old and location.has_gradebook
-            opened.append(stack.enter_context(open_results(location, writing=joins)))
-            if joins:
-                opened[-1].refresh()
-        yield [results.records() for results in opened]
+        terms: dict[Path, Term] = {}
+        opened = {}
+        for (place, name), at in sorted(places.items(), key=lambda pair: pair[0][1]):
+            if at.is_old:
+                # Old results join the term's gradebook, so that its roster and decisions apply.
+                results = stack.enter_context(open_results(at, writing=at.has_gradebook))
+                results.refresh()
+                place, terms[place] = (
+                    (at.term.resolve() if at.has_gradebook else place),
+                    results.term,
+                )
+            if place not in terms:
+                terms[place] = stack.enter_context(open_term(at.term))
+            opened[name] = terms[place]
+        yield opened
 
 
-class Term:
+class TermSheet:
     def __init__(
         self,
-        classes: Sequence[Records],
+        terms: Mapping[str, Term],
         weights: Mapping[str, float],
         drop: int = 0,
         zero_missing: bool = False,
     ) -> None:
         """With no `weights`, each assignment weighs as much as it has points."""
+        classes = [term.records(name) for name, term in terms.items()]
+        self._terms, self._classes, self._zero_missing = terms, classes, zero_missing
         self.maxima = {c.assignment: c.edition.points.max_total for c in classes}
         self.weights = _checked(weights, list(self.maxima)) if weights else self.maxima
         most = sum(weight > 0 for weight in self.weights.values()) - 1
@@ -85,6 +110,22 @@ class Term:
     @property
     def waiting(self) -> dict[str, str]:
         return {line.student: line.note for line in self.lines if line.waiting}
+
+    def notices(self) -> list[Notice]:
+        """Return what the instructor should know before the sheet is given out."""
+        return [
+            (f"{short_name(records.assignment)}: {text}", students)
+            for records in self._classes
+            for text, students in open_matters(records, self._zero_missing)
+            if students
+        ]
+
+    def record(self, file: str, who: str) -> None:
+        """Note in each gradebook that the totals of those with a percentage were given out."""
+        for name, term in self._terms.items():
+            rows = (line.summaries.get(name) for line in self.lines if not line.waiting)
+            outcomes = {row.key: row.outcome for row in rows if row and row.outcome is not None}
+            record_export(term, name, Export(outcomes, shown(file), is_terms_sheet=True), who)
 
     def _add_up(self, line: TermRow, drop: int) -> None:
         """Excused work is not counted, and uses up no drop. Of equal scores the heavier goes."""
@@ -123,6 +164,15 @@ class Term:
         return saved(book)
 
 
+def is_term_sheet(data: bytes, name: str) -> bool:
+    """Return whether a file has the headings that `TermSheet` writes."""
+    try:
+        sheet = sheets_in(data, name)[0]
+    except Unreadable:
+        return False
+    return {"student", "dropped", "percent", "note"} <= set(sheet.rows[sheet.header])
+
+
 def _checked(given: Mapping[str, float], names: list[str]) -> dict[str, float]:
     """By the assignments' full names. Forgetting one would change everybody's grade."""
     weights = {}
@@ -139,78 +189,51 @@ def _checked(given: Mapping[str, float], names: list[str]) -> dict[str, float]:
 
 
 def _lines(classes: Sequence[Records], zero_missing: bool) -> list[TermRow]:
-    people = _People(classes)
-    lines: dict[object, TermRow] = {}
-    for records in classes:
-        known = known_students(records)
-        for total in totals(records, zero_missing):
-            key = people.key(records, total)
-            line = lines.setdefault(key or object(), TermRow(total.record.id, ""))
-            _enter(line, records, total)
-            if student := known.get(total.record.id):
-                numbers = [id_ for kind, id_ in student.keys if kind == "sid"]
-                line.number = (
-                    numbers[-1] if numbers and student.keys[0][0] != "sid" else line.number
-                )
-            if not key and len(classes) > 1 and not total.waiting:
-                line.waiting[records.assignment] = (
-                    "nothing says who this is in other assignments; grade with a roster"
-                )
+    """Return a row for each student. Those of different gradebooks are matched as on a roster."""
+    lines: dict[tuple[Gradebook, int], TermRow] = {}
+    met: list[tuple[TermRow, Person]] = []
+    has_unknown = False
+    for records in sorted(classes, key=lambda records: str(records.book.folder)):
+        rows = totals(records, zero_missing)
+        new = [total.record for total in rows if (records.book, total.record.key) not in lines]
+        own = {id(line) for (book, _), line in lines.items() if book is records.book}
+        others = {place: person for place, (line, person) in enumerate(met) if id(line) not in own}
+        people = [record.person.without(*FOR_ONE_ASSIGNMENT) for record in new]
+        matches = Directory(others, records.assignment).match_all(people, are_distinct=True)
+        for record, person, match in zip(new, people, matches):
+            if not match.students:
+                met.append((TermRow(record.id, ""), person))
+            lines[records.book, record.key] = met[match.students[0] if match.students else -1][0]
+        names = Counter(total.record.person.name for total in rows)
+        for total in rows:
+            line, person = lines[records.book, total.record.key], total.record.person
+            _enter(line, records.assignment, total)
+            is_unknown = not (
+                person.id or person.is_listed or names[person.name] == 1 and person.name
+            )
+            if is_unknown and len(classes) > 1:
+                why = "nothing says who this is in other assignments; grade with a roster"
+                line.waiting[records.assignment], has_unknown = total.waiting or why, True
     for records in classes:
         name = records.assignment
-        is_zero = zero_missing and people.all_known and all_work_is_placed(records)
-        for line in (line for line in lines.values() if name not in line.points):
+        is_zero = zero_missing and not has_unknown and not unplaced_work(records)
+        for line in (line for line, _ in met if name not in line.points):
             if is_zero:
                 line.points[name] = line.shares[name] = 0
             else:
                 line.waiting[name] = "missing: nothing handed in"
-    return sorted(lines.values(), key=lambda line: line.student)
+    return sorted((line for line, _ in met), key=lambda line: line.student)
 
 
-def _enter(line: TermRow, records: Records, total: Total) -> None:
-    name, owner = records.assignment, total.record.owner
-    line.name = owner.name or line.name
-    # A roster that a spreadsheet has saved lacks the leading zeros that a file's name has.
-    if records.lasts(owner.claim) and unpadded(owner.id) == unpadded(line.student):
-        line.student = max(line.student, owner.id, key=len)
-    elif records.lasts(owner.claim):
-        line.student = owner.id
-    line.points[name] = total.points
+def _enter(line: TermRow, assignment: str, total: Total) -> None:
+    person = total.record.person
+    line.name, line.summaries[assignment] = total.record.name or line.name, total.summary
+    number = next(reversed(person.values("sid")), "")
+    line.number = number if loose_id(number) != loose_id(line.student) else ""
+    line.points[assignment] = total.points
     if total.waiting:
-        line.waiting[name] = total.waiting
+        line.waiting[assignment] = total.waiting
     elif total.points is None:
-        line.points[name] = EXCUSED
+        line.points[assignment] = EXCUSED
     else:
-        line.shares[name] = total.points / (total.grade.max_total or 1)
-
-
-class _People:
-    """Who is who across assignments: by id, or where that is only Moodle's number, by name."""
-
-    def __init__(self, classes: Sequence[Records]) -> None:
-        self.all_known = True
-        self._alike: set[str] = set()  # ids that only case or leading zeros tell from a classmate's
-        self._namesakes: set[tuple[str, ...]] = set()
-        self._ids = defaultdict(set)  # by name
-        for records in classes:
-            ids = Counter(loose_id(record.id) for record in records)
-            names = Counter(name_words(record.owner.name) for record in records)
-            self._alike |= {id_ for id_, count in ids.items() if count > 1}
-            self._namesakes |= {name for name, count in names.items() if count > 1}
-        for records in classes:
-            for record in (record for record in records if records.lasts(record.owner.claim)):
-                self._ids[name_words(record.owner.name)].add(self._id(record.id))
-
-    def _id(self, student: str) -> str:
-        return student if loose_id(student) in self._alike else loose_id(student)
-
-    def key(self, records: Records, total: Total) -> object:
-        """Equal for one person's rows. None if nobody can tell."""
-        owner = total.record.owner
-        if records.lasts(owner.claim) or owner.id != owner.claim.id:
-            return self._id(owner.id)
-        name = name_words(owner.name)
-        if name and name not in self._namesakes and len(self._ids[name]) < 2:
-            return min(self._ids[name], default=name)
-        self.all_known = False
-        return None
+        line.shares[assignment] = total.points / (total.summary.max_total or 1)

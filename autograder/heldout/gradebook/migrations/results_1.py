@@ -9,10 +9,15 @@ from heldout.course.points import Points, TaskPoints
 from heldout.course.spec import Question, Written
 from heldout.course.texts import Texts
 from heldout.errors import UserError, too_new
+from heldout.gradebook.changes import NewChange
 from heldout.gradebook.database import FILE_NAME, Gradebook, this_user, to_json
+from heldout.gradebook.decisions import Import, UseEdition
 from heldout.gradebook.editions import add_edition
 from heldout.gradebook.grade import RESULT_FORMAT, Grade
+from heldout.gradebook.importing import match_people
+from heldout.gradebook.term import Term
 from heldout.importers.model import Claim, Handin
+from heldout.students.person import Person
 from heldout.uploads.wanted import Wanted
 
 
@@ -43,23 +48,41 @@ def lost_gradebook(folder: Path) -> UserError:
     )
 
 
-def add_old_results(book: Gradebook, folder: Path, assignment: str) -> None:
-    """Each file that was graded becomes an attempt with no bytes. Doing it twice adds nothing."""
-    paths = sorted(folder.glob("results/*.json"))
+def add_old_results(term: Term, folder: Path, assignment: str) -> None:
+    """Make each file that was graded an attempt with no bytes. Doing it twice adds nothing."""
+    book = term.book
     with book.transaction():
+        change = NewChange(term, assignment, this_user(), kind="upgrade")
+        attempts: dict[bool, dict[Person, list[int]]] = {
+            False: {},
+            True: {},
+        }  # by whether unmatched
         latest = None
-        for path in paths:
+        for path in sorted(folder.glob("results/*.json")):
             grade = _read(path)
             if grade.format > 1:
                 raise lost_gradebook(folder)
             latest = grade if grade.tasks or latest is None else latest
             if not book.value("SELECT 1 FROM old_results WHERE body = ?", path.read_bytes()):
-                _add_student(book, path, sorted(folder.glob(f"history/{path.stem}/*.json")))
-        if latest and not book.value("SELECT 1 FROM editions WHERE assignment = ?", assignment):
-            add_edition(book, _points(latest), Texts(), Wanted(assignment, {}))
+                # A name came from a roster, which gave the id too.
+                ids = (("file", grade.student), ("id", grade.student))[: 1 + bool(grade.name)]
+                history = sorted(folder.glob(f"history/{path.stem}/*.json"))
+                person = Person(grade.student, grade.name, ids)
+                attempts[grade.status == "unmatched"][person] = _add_student(book, path, history)
+        if latest and assignment not in term.assignments():
+            edition = add_edition(book, _points(latest), Texts(), Wanted(assignment, {}))
+            change.decide(UseEdition(edition, None, is_first=True))
+        owners: dict[int, tuple[int, ...]] = {}
+        for had_roster, numbers in attempts.items():
+            for person, keys in match_people(change, list(numbers), had_roster).items():
+                owners |= dict.fromkeys(numbers[person], keys)
+        if owners:
+            change.decide(Import(owners, "the results of heldout 0.1"))
+            change.finish()
 
 
-def _add_student(book: Gradebook, current: Path, history: list[Path]) -> None:
+def _add_student(book: Gradebook, current: Path, history: list[Path]) -> list[int]:
+    """Store one student's results, and return the numbers of their attempts."""
     results = [(path, _read(path)) for path in (*history, current)]
     last = results[-1][1]
     claims = (Claim("file", last.student, last.name),)
@@ -72,8 +95,7 @@ def _add_student(book: Gradebook, current: Path, history: list[Path]) -> None:
         # Only the current result's time of grading is known, and the others came before it.
         seconds = current.stat().st_mtime if grade is last and grade.status != "missing" else 0
         at = datetime.fromtimestamp(seconds, timezone.utc).isoformat(timespec="seconds")
-        unmatched = last.status == "unmatched"
-        batch = book.add("imports", who=this_user(), at=at, with_roster=unmatched, repeated="[]")
+        batch = book.add("imports", who=this_user(), at=at, with_roster=False, repeated="[]")
         handin = to_json(Handin(claims, grade.submitted_at, grade.late))
         attempts[kind] = book.add(
             "attempts", assignment=last.assignment, handin=handin, imported=batch
@@ -88,6 +110,7 @@ def _add_student(book: Gradebook, current: Path, history: list[Path]) -> None:
             code="",
             blank=False,
         )
+    return list(attempts.values())
 
 
 def _points(grade: Grade) -> Points:

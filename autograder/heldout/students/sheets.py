@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from heldout.errors import Unreadable
-from heldout.importers.names import folded
+from heldout.students.names import folded
 from heldout.text import decoded, storable
 from heldout.uploads import archives, limits
 from heldout.uploads.submission import read_file

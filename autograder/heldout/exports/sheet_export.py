@@ -4,19 +4,27 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Literal
 
-from msgspec.structs import replace
-
 from heldout.errors import Unreadable, UserError
 from heldout.exports.columns import Column, GradeSheet, cell_at, choose_columns, number
-from heldout.exports.rows import ids_of, known_students, pair
+from heldout.exports.readiness import (
+    EXCUSED,
+    Notice,
+    Total,
+    Undecided,
+    open_matters,
+    plain_number,
+    record_export,
+    totals,
+)
 from heldout.exports.saving import Edits, edited_csv, edited_workbook
-from heldout.exports.totals import EXCUSED, Total, Undecided, plain_number, totals
+from heldout.gradebook.decisions import Export
 from heldout.gradebook.records import Records
-from heldout.gradebook.standing import total_of
-from heldout.importers.model import Student
-from heldout.importers.sheets import sheets_in
-from heldout.text import listed
-from heldout.views.overview import how_many
+from heldout.gradebook.term import Term
+from heldout.gradebook.totals import points_before_penalty
+from heldout.students.matching import Directory, Match
+from heldout.students.person import Person
+from heldout.students.sheets import sheets_in
+from heldout.text import how_many, listed, shown
 
 _EXCUSED = ("ex", "excused", "exempt")
 
@@ -36,9 +44,10 @@ class Filled:
     """One student's cell."""
 
     total: Total
-    row: Student  # as the sheet lists them
+    row: Person  # as the sheet lists them
     old: str
     new: str  # the same as `old` if the cell is right already
+    is_ours: bool  # False for a missing student's cell that holds a grade from elsewhere
 
 
 @dataclass(frozen=True)
@@ -47,7 +56,7 @@ class _Spot:
     row: int
 
 
-class Filling:
+class SheetExport:
     """All that filling in a sheet would do. Nothing is written until `file` is asked for."""
 
     def __init__(self, records: Records, name: str, data: bytes, choices: Choices) -> None:
@@ -60,6 +69,8 @@ class Filling:
         self.entries: list[Filled] = []
         self.waiting: dict[str, str] = {}  # the students who get no grade yet, and why
         self.without_row: list[str] = []
+        self.by_name: list[str] = []
+        self.outdated: list[str] = []  # cells that are left, though the gradebook has no such total
         self.to_excuse: list[str] = []  # by hand, since the platform's sheet has no word for it
         self._check_maximum()
         self._place_all()
@@ -70,8 +81,15 @@ class Filling:
 
     @property
     def penalised(self) -> list[str]:
-        grades = (entry.total.grade for entry in self.entries)
-        return [grade.student for grade in grades if grade.lateness and grade.lateness.penalty]
+        rows = (entry.total.summary for entry in self.entries)
+        return [row.student for row in rows if row.lateness and row.lateness.penalty]
+
+    def record(self, term: Term, file: str, who: str) -> None:
+        """Note what went into `file`, so that a total that moves later is listed."""
+        told = [entry.total.summary for entry in self.entries if entry.is_ours]
+        told += [self.records.summaries[student] for student in self.to_excuse]
+        outcomes = {row.key: row.outcome for row in told if row.outcome is not None}
+        record_export(term, self.records.assignment, Export(outcomes, shown(file)), who)
 
     def check_lateness(self) -> None:
         """Canvas applies its own late policy to whatever is uploaded, and no sheet shows it."""
@@ -102,52 +120,49 @@ class Filling:
 
     def _place_all(self) -> None:
         rows, cells = _rows(list(self._columns))
-        pairing = pair(self.records, rows)
-        self._check_participants({s: rows[places[0]] for s, places in pairing.rows.items()})
-        if not pairing.rows and not pairing.doubts:
+        sheet = Directory(dict(enumerate(rows)), self.records.assignment)
+        everyone = [record for record in self.records if record.listing != "unmatched"]
+        found = sheet.match_all([record.person for record in everyone], are_distinct=True)
+        matches = {each.id: _unless_shared(sheet, match) for each, match in zip(everyone, found)}
+        owned = {place for match in matches.values() for place in match.students}
+        if not any(match.students or match.candidates for match in found):
             raise UserError(
                 f"nobody in {self.name} is in the gradebook; if it is the right sheet, "
                 "grade again with a --roster that has its ids"
             )
-        all_totals = totals(self.records, self.choices.zero_missing)
-        for total in all_totals:
-            student = total.record.id
-            places = pairing.rows.get(student, [])
+        for total in totals(self.records, self.choices.zero_missing):
+            student, match = total.record.id, matches.get(total.record.id, Match())
             if total.waiting:
                 self.waiting[student] = total.waiting
-            elif doubts := pairing.doubts.get(student):
-                could_be = listed(_label(rows[place]) for place in doubts)
+            elif could_be := listed(str(rows[p]) for p in match.candidates if p not in owned):
                 self.waiting[student] = f"no row is surely theirs; it could be {could_be}"
-            elif not places:
+            elif not match.students:
                 self.without_row.append(student)
-            for place in places:
+            self.by_name += [student] * (match.by == "name" and not total.waiting)
+            for place in match.students:
+                self._check_participant(total.record.person, rows[place], match)
                 for cell in cells[place]:
                     self._place(total, rows[place], cell)
-        self.by_name = [
-            e.total.record.id for e in self.entries if e.total.record.id in pairing.by_name
-        ]
-        fits = pairing.rows | pairing.doubts
-        taken = {place for total in all_totals for place in fits.get(total.record.id, ())}
-        self.strangers = [_label(row) for place, row in enumerate(rows) if place not in taken]
+        taken = {place for match in found for place in (*match.students, *match.candidates)}
+        self.strangers = [str(row) for place, row in enumerate(rows) if place not in taken]
 
-    def _check_participants(self, rows: dict[str, Student]) -> None:
-        """Moodle numbers its participants anew for each assignment."""
-        known = known_students(self.records) if self.platform == "Moodle" else {}
-        for student in known.keys() & rows.keys():
-            ours, theirs = (ids_of(each[student], "participant") for each in (known, rows))
-            if ours and not ours & theirs:
-                raise UserError(
-                    f"{self.name} is not the worksheet of {self.records.assignment}: "
-                    "its participants have other numbers"
-                )
+    def _check_participant(self, student: Person, row: Person, match: Match) -> None:
+        """Refuse another assignment's worksheet: Moodle numbers its participants anew for each."""
+        ours, theirs = student.values("participant"), row.values("participant")
+        if ours and theirs and ours != theirs and match.by != "team":
+            raise UserError(
+                f"{self.name} is not the worksheet of {self.records.assignment}: "
+                "its participants have other numbers"
+            )
 
-    def _place(self, total: Total, row: Student, cell: _Spot) -> None:
+    def _place(self, total: Total, row: Person, cell: _Spot) -> None:
         student, column, edits = total.record.id, self._columns[cell.form], self._edits[cell.form]
         old = cell_at(cell.form.sheet.rows[cell.row], column.index)
         points = self._points(total, column)
         if points is not None and (obstacle := self._obstacle(points, old, column)):
             self.waiting[student] = obstacle
         if student in self.waiting:
+            self.outdated += [f"{student} ({old})"] if total.waiting and number(old) else []
             # Canvas would take an empty cell for an order to clear a grade given since.
             edits.removed |= {cell.row} if self.platform == "Canvas" and not old else set()
             return
@@ -155,12 +170,14 @@ class Filling:
             self.to_excuse.append(student)
             return
         if points is None:
-            new = old if old.casefold() in (*_EXCUSED, "n/a") else EXCUSED
+            new, is_ours = old if old.casefold() in (*_EXCUSED, "n/a") else EXCUSED, True
         else:
-            is_assumed = total.grade.total is None  # a zero for missing work replaces no grade
-            stays = number(old) == points or (is_assumed and bool(old))
-            new = old if stays else cell.form.written(points)
-        self.entries.append(Filled(total, row, old, new))
+            # A zero for missing work replaces no grade, unless that was exported from here.
+            was_exported = isinstance(total.summary.exported, float | int)
+            is_ours = total.summary.total is not None or was_exported or not old or number(old) == 0
+            new = cell.form.written(points) if is_ours and number(old) != points else old
+            self.outdated += [] if is_ours else [f"{student} ({old})"]
+        self.entries.append(Filled(total, row, old, new, is_ours))
         if new != old:
             edits.cells[cell.row] = new
 
@@ -168,10 +185,10 @@ class Filling:
         points = total.points
         if points is None:
             return None
-        if self.choices.late == "platform" and total.grade.lateness:
-            points = total_of(replace(total.grade, lateness=None)) or 0
-        if self.choices.scale and column.maximum and total.grade.max_total:
-            points *= column.maximum / total.grade.max_total
+        if self.choices.late == "platform" and total.summary.lateness:
+            points = points_before_penalty(self.records.grade(total.record))
+        if self.choices.scale and column.maximum and total.summary.max_total:
+            points *= column.maximum / total.summary.max_total
         return round(points, 2)
 
     def _obstacle(self, points: float, old: str, column: Column) -> str:
@@ -190,13 +207,15 @@ class Filling:
         reads_all = self.platform not in ("Moodle", "roster")
         return (unchecked * (self.column.maximum is None) + stale * reads_all).strip()
 
-    def notices(self) -> list[tuple[str, list[str]]]:
-        """What the instructor should know before uploading, each with those whom it concerns."""
+    def notices(self) -> list[Notice]:
+        """Return what the instructor should know before uploading."""
         is_platforms = self.choices.late == "platform"
         late = "Written before their late penalty" if is_platforms else "Penalised for lateness"
         if not is_platforms and self.platform != "roster":
             late += f", so {self.platform} must take nothing off"
         notices = [
+            ("The sheet has a grade that the gradebook does not, which is left", self.outdated),
+            *open_matters(self.records, self.choices.zero_missing),
             (late, self.penalised),
             ("Matched by name alone", self.by_name),
             (f"Excused, which you have to set in {self.platform} by hand", self.to_excuse),
@@ -204,6 +223,15 @@ class Filling:
             ("In the sheet, but not in the gradebook, and left as they are", self.strangers),
         ]
         return [(text, students) for text, students in notices if students]
+
+
+def _unless_shared(sheet: Directory, match: Match) -> Match:
+    """Return the match, or a doubt if the sheet gives that row's id to another row too."""
+    for place in match.students:
+        for identifier in sheet.people[place].identifiers[:1]:
+            if len(sharing := sheet.holders(identifier)) > 1:
+                return Match(candidates=tuple(sorted(sharing)))
+    return match
 
 
 def _forms(name: str, data: bytes) -> list[GradeSheet]:
@@ -227,17 +255,15 @@ def _first_edits(form: GradeSheet, column: Column) -> Edits:
     return edits
 
 
-def _rows(forms: list[GradeSheet]) -> tuple[list[Student], list[list[_Spot]]]:
+def _rows(forms: list[GradeSheet]) -> tuple[list[Person], list[list[_Spot]]]:
     """Each student of the sheets with their cells, of which one in two sections has two."""
-    students: dict[object, Student] = {}
+    students: dict[object, Person] = {}
     cells = defaultdict(list)
     for form in forms:
         for row, student in form.students.items():
-            key = student if student.keys else (form, row)  # namesakes without ids are two people
+            key = (
+                student if student.identifiers else (form, row)
+            )  # namesakes without ids are two people
             students[key] = student
             cells[key].append(_Spot(form, row))
     return list(students.values()), list(cells.values())
-
-
-def _label(row: Student) -> str:
-    return f"{row.id} ({row.name})" if row.name not in ("", row.id) else row.id

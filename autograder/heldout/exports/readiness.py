@@ -1,0 +1,84 @@
+"""Which totals are ready to leave the gradebook, and the questions that a person must answer."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from heldout.errors import UserError
+from heldout.gradebook.changes import NewChange
+from heldout.gradebook.credits import joined_since_credit
+from heldout.gradebook.decisions import Export
+from heldout.gradebook.records import Records
+from heldout.gradebook.student_record import Record
+from heldout.gradebook.summaries import Summary
+from heldout.gradebook.term import Term
+from heldout.text import how_many
+
+EXCUSED = "EX"  # as Canvas spells it
+
+_Topic = Literal["column", "scale", "late"]
+# Something that the instructor should know, and the students whom it concerns.
+Notice = tuple[str, list[str]]
+
+
+class Undecided(UserError):
+    """It says what is in doubt. The command and the app each add how to answer."""
+
+    def __init__(self, topic: _Topic, text: str, options: Sequence[str] = ()) -> None:
+        super().__init__(text)
+        self.topic, self.options = topic, options
+
+
+@dataclass(frozen=True)
+class Total:
+    record: Record
+    summary: Summary
+    points: float | None  # None if the student is excused, or if something is `waiting`
+    waiting: str  # what a person has still to do
+
+
+def totals(records: Records, zero_missing: bool) -> list[Total]:
+    """Return one for each row of the class."""
+    zero_missing = zero_missing and not unplaced_work(records)
+    return [_total(records[id_], each, zero_missing) for id_, each in records.summaries.items()]
+
+
+def unplaced_work(records: Records) -> list[str]:
+    """Return the rows in which the work of a student who seems to be missing may lie."""
+    return [
+        row.student
+        for row in records.summaries.values()
+        if row.status == "unmatched" or row.flags.keys() & {"unlisted", "team"}
+    ]
+
+
+def open_matters(records: Records, zero_missing: bool) -> Iterator[Notice]:
+    """Yield what holds up no export, but may still move a total. Some lists are empty."""
+    rows = records.summaries.values()
+    if zero_missing and any(row.outcome == "missing" for row in rows):
+        yield "Nobody is given 0 until it is known whose these files are", unplaced_work(records)
+    joined = [f"{student} ({task})" for student, task in joined_since_credit(records)]
+    yield "Joined a group since it was given credit, and has none", joined
+    yield "With a regrade request that is still open", [row.student for row in rows if row.requests]
+
+
+def record_export(term: Term, assignment: str, export: Export, who: str) -> None:
+    """Record an export as a change of its own, unless it is empty or the gradebook is read-only."""
+    if term.book.is_kept and export.outcomes:
+        with term.book.transaction():
+            change = NewChange(term, assignment, who, kind="export")
+            change.decide(export)
+            change.finish()
+
+
+def _total(record: Record, summary: Summary, zero_missing: bool) -> Total:
+    if zero_missing and summary.outcome == "missing":
+        return Total(record, summary, 0, "")
+    marks = f"awaits {how_many(len(summary.unmarked), 'mark')}" if summary.unmarked else ""
+    waiting = ". ".join(filter(None, [summary.concern, marks]))
+    return Total(record, summary, None if waiting else summary.total, waiting)
+
+
+def plain_number(points: float) -> str:
+    """Return points to two decimals, without the zeros that say nothing."""
+    return f"{points:.2f}".rstrip("0").rstrip(".")

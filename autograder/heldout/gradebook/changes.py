@@ -1,0 +1,230 @@
+"""Changes: all that one command or one form writes, which is reported and undone as a whole."""
+
+from collections.abc import Iterable, Sequence
+
+import msgspec
+
+from heldout.errors import UserError
+from heldout.gradebook.database import Gradebook, now, to_json
+from heldout.gradebook.decisions import Action, Decision, read_decisions, undone_changes
+from heldout.gradebook.summaries import Move, Summary, is_cached, read_summaries, write_summaries
+from heldout.gradebook.term import Term
+from heldout.messages import say
+from heldout.text import listed, shown, storable
+
+MAX_REASON_LENGTH = 20_000
+# For `read_changes`: those made in an assignment, and those that hold for the whole term.
+CHANGES_OF_ASSIGNMENT = (
+    "(assignment = ? OR id IN (SELECT change FROM decisions WHERE assignment IS NULL))"
+)
+
+
+class Change(msgspec.Struct):
+    """A change as the log shows it."""
+
+    number: int
+    assignment: str
+    kind: str  # "edit", "undo", "export" or "upgrade"
+    who: str
+    at: str
+    reason: str
+    undoes: int | None
+    summary: str
+    moved_json: str
+    page: str  # of the app, on which it was made
+    next: str  # the page that it led to
+    undone_by: int | None = None
+
+    @property
+    def moved(self) -> list[tuple[str, str, str]]:
+        """For each grade that it moved: the assignment, the student, and what happened."""
+        return msgspec.json.decode(self.moved_json, type=list[tuple[str, str, str]])
+
+    @property
+    def can_be_undone(self) -> bool:
+        return not self.undone_by and self.kind != "upgrade"
+
+
+def read_changes(book: Gradebook, condition: str, *values: object, limit: int = -1) -> list[Change]:
+    """Return the changes that meet an SQL condition, newest first."""
+    undone = undone_changes(book)
+    rows = book.rows(
+        "SELECT id, assignment, kind, who, at, reason, undoes, summary, moved, page, next "
+        f"FROM changes WHERE {condition} ORDER BY id DESC LIMIT {limit}",
+        *values,
+    )
+    found = [Change(*row) for row in rows]
+    for change in found:
+        change.undone_by = undone.get(change.number)
+    return found
+
+
+def last_edit(book: Gradebook, condition: str = "1", *values: object) -> Change | None:
+    """Return the newest edit that stands, so that undoing again goes further back."""
+    undone = undone_changes(book)
+    found = read_changes(book, f"kind = 'edit' AND {condition}", *values, limit=len(undone) + 1)
+    return next((change for change in found if not change.undone_by), None)
+
+
+class NewChange:
+    """A change that is being made. Nothing is recorded unless something is decided.
+
+    Call its methods inside a transaction, and end with `finish`.
+    """
+
+    def __init__(
+        self, term: Term, assignment: str, who: str, reason: str = "", kind: str = "edit"
+    ) -> None:
+        self.term, self.book, self.assignment = term, term.book, assignment
+        self.who, self.reason, self.kind = shown(who.strip()), reason, kind
+        self.number = 0
+        self.summary = ""
+        self.scopes: set[str] = set()  # of its decisions
+        self.redrawn: list[str] = []  # the assignments whose views it has outdated
+        self._texts: list[str] = []
+        self._touched = {assignment}
+        # The cache is what totals are compared with afterwards, so it must be there beforehand.
+        for name in term.assignments():
+            if not is_cached(self.book, name):
+                self._save_summaries(name)
+
+    def decide(self, action: Action, who: Sequence[str] | None = None) -> int:
+        """Record a decision and return its number. `who` is as for `Action.describe`."""
+        if who is None:
+            is_about_students = action.named() or action.marked()
+            records = self.term.records(self.assignment, True) if is_about_students else None
+            who = records.ids_concerned(action) if records else []
+        self._start()
+        self._texts.append(text := shown(action.describe(who), 500))
+        self.scopes.add(action.scope())
+        return add_decision(self.book, self.number, self.assignment, action, text)
+
+    def decide_all(self, actions: Iterable[Action]) -> None:
+        """Record decisions that were all made from the class as it is now."""
+        records = self.term.records(self.assignment, True)
+        for action, who in [(action, records.ids_concerned(action)) for action in actions]:
+            self.decide(action, who)
+
+    def undo(self, number: int) -> Change:
+        """Take back a change, and return it. Undoing an undo restores what that took back."""
+        target = next(iter(read_changes(self.book, "id = ?", number)), None)
+        if target is None:
+            raise UserError(f"there is no change {number}; 'heldout show' lists them")
+        if target.undone_by:
+            raise UserError(f"change {number} was undone already, by change {target.undone_by}")
+        if not target.can_be_undone:
+            raise UserError(f"change {number} upgraded the gradebook, and can't be undone")
+        origin = target
+        while origin.undoes:
+            (origin,) = read_changes(self.book, "id = ?", origin.undoes)
+        decisions = read_decisions(self.book, "change = ?", origin.number)
+        if later := _replaced_by(self.book, decisions):
+            raise UserError(
+                f"undoing change {number} would change nothing, because change {later} has "
+                f"replaced it; undo {later} first, or decide afresh"
+            )
+        self.kind, self.assignment = "undo", origin.assignment
+        self._start(undoes=number)
+        self._texts.append(f"change {number} is undone ({target.summary})")
+        self._touched = {each.assignment or origin.assignment for each in decisions}
+        self.scopes = {each.action.scope() for each in decisions}
+        return target
+
+    def finish(self, before: dict[int, Summary] | None = None) -> list[Move]:
+        """Bring the cache of grades up to date, and return how each grade has moved.
+
+        Pass the assignment's summaries from `before` if other commands may have written since.
+        """
+        moves: list[Move] = []
+        done: set[str] = set()
+        started, spending = self.term.assignments(), self.term.spending_slip_days()
+        wanted = [*self._touched, *(started if "term" in self.scopes else [])]
+        while name := next((name for name in wanted if name not in done), None):
+            done.add(name)
+            own = self._save_summaries(name, before if name == self.assignment else None)
+            if own:
+                self.redrawn.append(name)
+            elif name not in self._touched:
+                self.term.release(name)
+            moves += [move for move in own if any(move.differences())]
+            # Slip days that one assignment takes or gives back are another's to spend.
+            if any(_slip_use(move.before) != _slip_use(move.after) for move in own):
+                wanted += spending
+            wanted += spending if self.scopes - {"students"} else []
+        self.summary = self.summary or listed(filter(None, self._texts), say("{a}; {b}"), most=3)
+        moved = [move.in_words() for move in moves]
+        query = "UPDATE changes SET summary = ?, moved = ? WHERE id = ?"
+        self.book.execute(query, str(self.summary), to_json(moved), self.number)
+        return moves
+
+    def note_form(self, digest: str, page: str, following: str) -> None:
+        """Record which form of the app made the change, on which page, and where it leads."""
+        query = "UPDATE changes SET form = ?, page = ?, next = ? WHERE id = ?"
+        self.book.execute(query, digest, page, following, self.number)
+
+    def _start(self, undoes: int | None = None) -> None:
+        if not self.who:
+            raise UserError("a change needs the name of who made it")
+        if len(self.reason) > MAX_REASON_LENGTH:
+            raise UserError(f"the reason is over the limit of {MAX_REASON_LENGTH:,} characters")
+        self.number = self.number or self.book.add(
+            "changes",
+            assignment=self.assignment,
+            kind=self.kind,
+            who=self.who,
+            at=now(),
+            reason=storable(self.reason.strip()),
+            undoes=undoes,
+        )
+
+    def _save_summaries(self, name: str, before: dict[int, Summary] | None = None) -> list[Move]:
+        """Cache an assignment's summaries, and return those that differ from what was there."""
+        changed, now = self.term.unsaved(name, allow_stale=self.scopes == {"students"})
+        changed = changed if is_cached(self.book, name) else None
+        cached = read_summaries(self.book, name, changed)
+        keys = cached.keys() | now.keys() if changed is None else changed
+        new = {key: now.get(key) for key in keys if _print(cached.get(key)) != _print(now.get(key))}
+        write_summaries(self.book, name, new)
+        if before is not None:
+            cached, keys = before, before.keys() | now.keys()
+        pairs = ((cached.get(key), now.get(key)) for key in keys)
+        moves = [Move(name, old, new) for old, new in pairs if _print(old) != _print(new)]
+        return sorted(moves, key=lambda move: move.row.student)
+
+
+def add_decision(book: Gradebook, change: int, assignment: str, action: Action, text: str) -> int:
+    return book.add(
+        "decisions",
+        change=change,
+        assignment=None if action.scope() == "term" else assignment,
+        kind=action.__struct_config__.tag,
+        action=to_json(action),
+        text=text,
+    )
+
+
+def _print(summary: Summary | None) -> str:
+    return summary.fingerprint if summary else ""
+
+
+def _slip_use(summary: Summary | None) -> object:
+    late = summary.lateness if summary else None
+    return (late.slip_used if late else 0), bool(summary and "untimed" in summary.flags)
+
+
+def _replaced_by(book: Gradebook, decisions: Sequence[Decision]) -> int | None:
+    """Return the latest change that has replaced one of the decisions, if all are replaced."""
+    replacing = []
+    for decision in decisions:
+        action = decision.action
+        if action.outlasts_undo():
+            continue
+        if action.subject() is None:
+            return None
+        values = action.__struct_config__.tag, decision.assignment, decision.change
+        later = read_decisions(book, "d.kind = ? AND d.assignment IS ? AND change > ?", *values)
+        same = [d.change for d in later if d.in_force and d.action.subject() == action.subject()]
+        if not same:
+            return None
+        replacing += same
+    return max(replacing, default=None)

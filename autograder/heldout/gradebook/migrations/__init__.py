@@ -1,0 +1,1 @@
+"""Taking in what earlier releases stored. Each module is named after the format that it reads."""

@@ -1,0 +1,117 @@
+"""A term's assignments, each read when it is first needed and then kept up to date."""
+
+import time
+
+from heldout.errors import UserError
+from heldout.gradebook import decisions as kinds
+from heldout.gradebook.database import Gradebook
+from heldout.gradebook.decisions import actions, decisions_of_kinds, read_decisions, undone_changes
+from heldout.gradebook.records import Records
+from heldout.gradebook.summaries import Summary
+
+# While `heldout grade` runs, reading a large class again between every two marks would slow them
+# all. So new scores may wait, by a second for each this many students. That is safe, since a mark
+# on work that has been replaced meanwhile needs a second look.
+_STUDENTS_PER_SECOND = 300
+
+
+class Term:
+    """Reads a gradebook's classes. Use it from one thread at a time."""
+
+    def __init__(self, book: Gradebook) -> None:
+        self.book = book
+        self._known: dict[str, dict[int, Summary] | None] = {}  # of classes that must be read again
+        self._classes: dict[str, Records] = {}
+        self.forget()
+
+    def assignments(self) -> list[str]:
+        """Return the names of the assignments that have an import in force."""
+        undone = undone_changes(self.book)
+        rows = self.book.rows("SELECT assignment, change FROM decisions WHERE kind = 'import'")
+        return sorted({name for name, change in rows if change not in undone})
+
+    def records(self, assignment: str, allow_stale: bool = False) -> Records:
+        """Return an assignment's class as it is now. With `allow_stale`, new scores may wait."""
+        with self.book.snapshot():
+            try:
+                self._catch_up(allow_stale)
+                return self._read(assignment)
+            except BaseException:
+                self.forget()
+                raise
+
+    def unsaved(
+        self, assignment: str, allow_stale: bool
+    ) -> tuple[list[int] | None, dict[int, Summary]]:
+        """Return the keys of the summaries that the cache may lack, and all summaries by key.
+
+        The keys are None if that may be any of them. The caller has to save them.
+        """
+        if assignment not in self.assignments():
+            return None, {}
+        records = self.records(assignment, allow_stale)
+        _ = records.summaries
+        start, records.saved = records.saved, len(records.revised)
+        keys = None if start is None else list(dict.fromkeys(records.revised[start:]))
+        return keys, records.known or {}
+
+    def spending_slip_days(self) -> list[str]:
+        """Return the assignments that have a deadline, soonest first, if there are slip days."""
+        decisions = decisions_of_kinds(self.book, kinds.SlipDays, kinds.Deadline)
+        if not (kinds.latest(decisions, kinds.SlipDays) or kinds.SlipDays(0)).days:
+            return []
+        dues = {d.assignment: rule.due.moment for d, rule in actions(decisions, kinds.Deadline)}
+        return sorted((name for name in self.assignments() if name in dues), key=dues.__getitem__)
+
+    def forget(self) -> None:
+        """Drop all that has been read, as is needed once a transaction is rolled back."""
+        self._classes, self._known = {}, {}
+        self._last_decision = 0
+        self._undone: dict[int, int] = {}
+        self._last_scores: object = None
+        self._read_at = 0.0
+
+    def release(self, assignment: str) -> None:
+        """Free the memory of one class, unless another that has been read rests on it."""
+        if assignment not in self.spending_slip_days():
+            self._classes.pop(assignment, None)
+
+    def _read(self, assignment: str) -> Records:
+        if assignment not in self._classes:
+            if assignment not in self.assignments():
+                raise UserError(
+                    f"the gradebook in {self.book.folder} has nothing of {assignment}; "
+                    "grade it first"
+                )
+            order = self.spending_slip_days()
+            before = order[: order.index(assignment)] if assignment in order else []
+            records = Records(self.book, assignment, [self._read(name) for name in before])
+            records.known = self._known.pop(assignment, None)
+            self._classes[assignment], self._read_at = records, time.monotonic()
+        return self._classes[assignment]
+
+    def _catch_up(self, allow_stale: bool) -> None:
+        """Take in what this or any other process has written, reading again as little as may be."""
+        book, undone = self.book, undone_changes(self.book)
+        new = []
+        if self._classes:
+            for change in undone.keys() ^ self._undone.keys():
+                new += read_decisions(book, "change = ?", change)
+            new += read_decisions(book, "d.id > ?", self._last_decision)
+        self._last_decision, self._undone = book.value("SELECT max(id) FROM decisions") or 0, undone
+        scores = book.rows("SELECT (SELECT max(id) FROM gradings), max(id) FROM explanations")
+        size = max((len(records.by_key) for records in self._classes.values()), default=0)
+        may_wait = allow_stale and time.monotonic() - self._read_at < size // _STUDENTS_PER_SECOND
+        wide = {each.assignment for each in new if each.action.scope() != "students"}
+        has_new_scores = scores != self._last_scores and not may_wait
+        if has_new_scores or None in wide or (wide and self.spending_slip_days()):
+            self._last_scores, wide = scores, {*self._classes}
+        for name in [name for name in self._classes if name in wide]:
+            self._known[name] = self._classes.pop(name).known
+        # A class comes after those whose slip days it depends on, and so is revised after them.
+        carried: list[int] = []
+        shares_slip_days = bool(new and self.spending_slip_days())
+        for name, records in self._classes.items():
+            own = sorted((d for d in new if d.assignment == name), key=lambda each: each.number)
+            keys = records.revise([*carried, *(key for each in own for key in records.take(each))])
+            carried = list(dict.fromkeys([*carried, *keys])) if shares_slip_days else []

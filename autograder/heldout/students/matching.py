@@ -1,0 +1,373 @@
+"""Deciding which student a file or a row of a sheet belongs to, without guessing.
+
+It is a student's if it carries the platform's id for them, their student number or their email
+address, or if all that is left of its name is their login or their whole name. Where it agrees
+with a student on some of these and differs on others, more must agree than differ. Anything
+looser is a suggestion, which a person has to accept.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from heldout.students.names import (
+    folded,
+    is_personal_word,
+    name_words,
+    spellings,
+    unaccented,
+    unpadded,
+    without_copy_marks,
+)
+from heldout.students.person import LASTING, NUMBERS, Identifier, Person
+
+MAX_SUGGESTIONS = 5
+
+# An institution's identifiers turn up under any of these headings, so they are compared freely.
+_INSTITUTIONS = (*NUMBERS, "login", "email", "file")
+# A person has one of each of these, so another value is evidence of another person.
+_UNIQUE = (*LASTING, "participant", "anonymous", "row")
+# Nobody shares these by chance, as two numbering systems share a number, so they count double.
+_PERSONAL = ("canvas", "brightspace", "email")
+_WORD = re.compile(r"[a-z0-9]+|作业|副本|(?:(?!作业|副本)[^\W_a-z0-9])+")
+_MAX_WORDS = 30  # of a file's name
+
+# What an identifier is looked up by: the group of kinds that it is compared with, and its value.
+_Key = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Match:
+    """Whose a file or a row is. Students are given by their keys in the directory."""
+
+    students: tuple[int, ...] = ()  # its owner, or every member of a team
+    candidates: tuple[int, ...] = ()  # if it has no owner, those whom it fits in part or equally
+    by: Literal["", "identifier", "name", "team"] = ""
+    margin: float = 0  # how much more agrees than differs
+
+
+class Directory:
+    """Students by their keys, with the indexes that find them in one assignment."""
+
+    def __init__(self, people: Mapping[int, Person], assignment: str) -> None:
+        self.people: dict[int, Person] = {}
+        self.assignment = assignment
+        self._holders: dict[_Key, set[int]] = defaultdict(set)
+        self._named: dict[str, set[int]] = defaultdict(set)
+        for key, person in people.items():
+            self.add(key, person)
+
+    def add(self, key: int, person: Person) -> None:
+        self.people[key] = person
+        for identifier in person.identifiers:
+            for each in _keys(identifier):
+                if each[0] != "mailbox" or not person.values("login"):
+                    self._holders[each].add(key)
+        for name in person.names:
+            for spelling in spellings(name):
+                self._named[spelling].add(key)
+
+    def match(self, person: Person) -> Match:
+        """Return whose a file or a row is, given the person whom it describes."""
+        if person.values("participant") and not person.is_listed and not person.values(*LASTING):
+            return self._match_moodle_folder(person)
+        named = self._with_name(*person.names)
+        sharing = {k for each in person.identifiers for k in self._sharing(each)}
+        margins = {key: self._margin(person, key, named) for key in sharing}
+        best = max(margins.values(), default=0)
+        if best > 0:
+            return _sole([key for key in margins if margins[key] == best], "identifier", best)
+        if sharing:
+            return Match(candidates=tuple(sorted(sharing | named)))
+        for name in person.values("file", "folder"):
+            whole = list(self._holders_of_span(name))
+            match = _sole(whole, "identifier") if whole else self._match_typed(name)
+            if match.students or match.candidates:
+                return match
+        return self._match_name(person, named)
+
+    def match_all(self, people: Sequence[Person], are_distinct: bool = False) -> list[Match]:
+        """Match several people. Where different ones fit one student, only the best fit holds.
+
+        A sheet's rows are different people, and so are a platform's users. Two typed names need
+        not be, unless the caller knows that they `are_distinct`.
+        """
+        matches = [self.match(person) for person in people]
+        rivals: dict[int, list[float]] = defaultdict(list)
+        contested = [
+            len(match.students) == 1
+            and match.by != "team"
+            and (are_distinct or person.is_listed or (match.by == "name" and bool(person.name)))
+            for person, match in zip(people, matches)
+        ]
+        for match, is_contested in zip(matches, contested):
+            if is_contested:
+                rivals[match.students[0]].append(match.margin)
+        return [
+            Match(candidates=match.students)
+            if is_contested and sum(m >= match.margin for m in rivals[match.students[0]]) > 1
+            else match
+            for match, is_contested in zip(matches, contested)
+        ]
+
+    def same_as(self, person: Person) -> list[int]:
+        """Return all who share an identifier with the person, if nothing tells them apart."""
+        named = self._with_name(person.name)
+        sharing = sorted({key for each in person.identifiers for key in self.holders(each)})
+        keys = [
+            k
+            for k in sharing
+            if not self._differing(person, k) and self._margin(person, k, named) > 0
+        ]
+        is_one = not any(self._differing(self.people[one], other) for one in keys for other in keys)
+        return keys if is_one else []
+
+    def holders(self, identifier: Identifier) -> set[int]:
+        """Return those who have the identifier as one of the same kind."""
+        return {key for key in self._sharing(identifier) if self.people[key].values(identifier[0])}
+
+    def suggest(self, person: Person) -> tuple[int, ...]:
+        """Return the students whom an unmatched person most resembles, unless there are many."""
+        match = self.match(person)
+        found: Iterable[int] = match.students or match.candidates
+        if not found:
+            texts = [person.name, *person.values("file", "folder", *_INSTITUTIONS)]
+            words = {word for text in texts for word in self._personal_words(text)}
+            shared = Counter(key for word in words for key in self._with_word.get(word, ()))
+            most = max(shared.values(), default=0)
+            found = [key for key in shared if shared[key] == most] or {
+                key for word in words for typo in _typos(word) for key in self._near.get(typo, ())
+            }
+        keys = tuple(sorted(found))
+        return keys if len(keys) <= MAX_SUGGESTIONS else ()
+
+    def find(self, typed: str) -> list[int]:
+        """Return the students whose identifier or whole name a person has typed."""
+        kinds = ("file", "canvas", "brightspace", "participant", "anonymous")
+        found = {key for kind in kinds for key in self._sharing((kind, typed.strip()))}
+        return sorted(found or self._with_name(typed))
+
+    def _with_name(self, *names: str) -> set[int]:
+        forms = (spelling for name in names for spelling in spellings(name))
+        return {key for spelling in forms for key in self._named.get(spelling, ())}
+
+    def _sharing(self, identifier: Identifier) -> set[int]:
+        """Return those who have the identifier. Its exact spelling is tried before looser ones."""
+        kind = identifier[0]
+        for is_loose, lookup in enumerate(_lookups(identifier)):
+            found = {key for each in lookup for key in self._holders.get(each, ())}
+            if is_loose and kind in _PERSONAL:  # whoever has one of that kind has another
+                found = {key for key in found if not self.people[key].values(kind)}
+            if found:
+                return found
+        return set()
+
+    def _margin(self, person: Person, key: int, named: set[int]) -> float:
+        """Return how much more agrees than differs between a person and a student."""
+        student = self.people[key]
+        agreeing = {kind for kind, id_ in person.identifiers if key in self._sharing((kind, id_))}
+        margin = sum(1 + (kind in _PERSONAL and bool(student.values(kind))) for kind in agreeing)
+        margin -= len(self._differing(person, key) - agreeing)
+        if key in named:
+            return margin + 1
+        both_listed = person.is_listed and student.is_listed
+        is_anothers_name = named and student.names
+        return margin - bool(is_anothers_name or (both_listed and _names_differ(person, student)))
+
+    def _differing(self, person: Person, key: int) -> set[str]:
+        """Return the kinds of identifier that both have, and in which they differ."""
+        student = self.people[key]
+        kinds = {kind for kind, _ in person.identifiers if kind in _UNIQUE}
+        return {
+            kind
+            for kind in kinds
+            if student.values(kind)
+            and not any(key in self._sharing((kind, id_)) for id_ in person.values(kind))
+        }
+
+    def _match_name(self, person: Person, named: set[int]) -> Match:
+        fitting = [key for key in named if not self._differing(person, key)]
+        if named or person.is_listed:
+            return _sole(fitting, "name") if fitting else Match(candidates=tuple(sorted(named)))
+        # Brightspace may put the login before the name.
+        match = self._match_typed(person.name) if person.values("brightspace") else Match()
+        is_another = any(self._differing(person, key) for key in match.students)
+        return Match(candidates=match.students) if is_another else match
+
+    def _match_moodle_folder(self, person: Person) -> Match:
+        """Match a folder whose number is a participant's or a group's. Its name tells which."""
+        named, name = self._with_name(person.name), folded(person.name)
+        numbered = {key for id_ in person.identifiers for key in self._sharing(id_)}
+        aliased = self._holders.get(("alias", name), set())
+        if sure := numbered & (named | aliased):
+            return _sole(sure, "identifier")
+        if team := self._holders.get(("group", name)):
+            exact = {key for key in team if person.name in self.people[key].values("group")}
+            groups = {group for key in team for group in self.people[key].values("group")}
+            if exact or len(groups) == 1:
+                return Match(tuple(sorted(exact or team)), by="team")
+        match = self._match_name(person, named)
+        return (
+            match if match.students else Match(candidates=tuple(sorted(team or named | numbered)))
+        )
+
+    def _match_typed(self, typed: str) -> Match:
+        """Match a name that someone typed, such as `hw3_2023010031_final` or `Ames, Ann (1)`."""
+        text = unaccented(without_copy_marks(typed))
+        found = list(_WORD.finditer(text))[:_MAX_WORDS]
+        words = [word[0] for word in found]
+        personal = {i for i, word in enumerate(words) if self._is_personal(word)}
+        carried: dict[int, set[int]] = defaultdict(set)  # each student's places among the words
+        spelt: dict[int, set[int]] = defaultdict(set)
+        for start in range(len(words)):
+            for end in range(start, len(words)):
+                span, places = text[found[start].start() : found[end].end()], range(start, end + 1)
+                is_cut_short = "@" in span and re.match(r"\.[a-z]{2}\b", text[found[end].end() :])
+                for key in () if is_cut_short else self._holders_of_span(span):
+                    is_carried = "@" in span or _is_student_number(span, self.people[key])
+                    (carried if is_carried else spelt)[key].update(places)
+                for key in self._named.get("".join(words[start : end + 1]), ()):
+                    spelt[key].update(places)
+        if carried:
+            return self._match_carried(carried, spelt, words, personal)
+        whole = {
+            key: len(places)
+            for key, places in spelt.items()
+            if places & personal
+            and all(words[i].isdigit() and not self._has_number(key) for i in personal - places)
+        }
+        longest = [key for key in whole if whole[key] == max(whole.values())]
+        return _sole(longest, "name") if whole else Match()
+
+    def _match_carried(
+        self,
+        carried: dict[int, set[int]],
+        spelt: dict[int, set[int]],
+        words: list[str],
+        personal: set[int],
+    ) -> Match:
+        """Match a name that carries a number or an address, unless the rest names someone else."""
+        owners = [k for k in carried if not any(carried[k] < other for other in carried.values())]
+        if len(owners) > 1:
+            return Match(candidates=tuple(sorted(owners)))
+        (owner,) = owners
+        rest = personal - carried[owner] - spelt[owner]
+        others = {key for key in spelt if key != owner and spelt[key] & rest}
+        bearers = [self._with_word.get(words[place], set()) for place in rest]
+        if not spelt[owner] and not any(owner in each for each in bearers):
+            others = others or set().union(*bearers)
+        # In `mary_ann@example.edu`, the address may begin at either word.
+        is_address = any("@" in id_ for id_ in self.people[owner].values(*LASTING))
+        before = min(carried[owner]) - 1
+        is_unsure = is_address and len(carried[owner]) > 2 and before in rest
+        if others or (is_unsure and owner not in self._with_word.get(words[before], ())):
+            return Match(candidates=tuple(sorted({owner, *others})))
+        return Match((owner,), by="identifier")
+
+    def _holders_of_span(self, span: str) -> Iterator[int]:
+        """Yield those who have part of a typed name as an identifier, other than a typed one."""
+        for key in self._sharing(("file", span)):
+            if self.people[key].values(*LASTING):
+                yield key
+
+    def _has_number(self, key: int) -> bool:
+        return bool(self.people[key].values(*NUMBERS))
+
+    def _is_personal(self, word: str) -> bool:
+        """Return whether a word can say whose a file is. A short number is a version or a date."""
+        return is_personal_word(word, self.assignment) and not (word.isdigit() and len(word) < 5)
+
+    def _personal_words(self, text: str) -> list[str]:
+        words = _WORD.findall(unaccented(text.partition("@")[0]))
+        return [word for word in words if is_personal_word(word, self.assignment) and len(word) > 1]
+
+    @cached_property
+    def _with_word(self) -> dict[str, set[int]]:
+        """The students by each word of their names and logins."""
+        index = defaultdict(set)
+        for key, person in self.people.items():
+            for text in (*person.names, *person.values("login", "email")):
+                for word in self._personal_words(text):
+                    index[word].add(key)
+        return index
+
+    @cached_property
+    def _near(self) -> dict[str, set[int]]:
+        """The students by their identifiers and whole names, with any one character left out."""
+        index = defaultdict(set)
+        for key, person in self.people.items():
+            ids = (folded(id_.partition("@")[0]) for id_ in person.values(*LASTING))
+            for text in (*ids, *spellings(person.name)):
+                for typo in _typos(text):
+                    index[typo].add(key)
+        return index
+
+
+def search_text(person: Person) -> str:
+    """Return all that a search for the person can find them by, folded."""
+    ids = map(unaccented, [person.label, *person.values(*LASTING)])
+    return " ".join([*dict.fromkeys(ids), *(s for n in person.names for s in sorted(spellings(n)))])
+
+
+def fits_search(query: str, text: str) -> bool:
+    """Return whether each word of a search is in a person's `search_text`."""
+    return all(w in text or folded(w) in text for w in unaccented(query).replace(",", " ").split())
+
+
+def _keys(identifier: Identifier) -> Iterator[_Key]:
+    """Yield the keys under which a student who has the identifier is indexed."""
+    kind, value = identifier
+    if kind in ("group", "alias"):
+        yield kind, folded(value)
+    elif kind == "anonymous":  # the only kind that tells capitals from small letters
+        yield kind, value
+    elif kind not in ("former name", "folder"):
+        text = unaccented(value)
+        if kind in ("id", "file"):  # either may hold Canvas's number
+            yield "any number", text
+        yield "institution" if kind in _INSTITUTIONS else kind, text
+        if kind in _INSTITUTIONS:
+            yield "mailbox" if "@" in text else "unpadded", unpadded(text.partition("@")[0])
+
+
+def _lookups(identifier: Identifier) -> Iterator[list[_Key]]:
+    """Yield the keys that find an identifier's holders, the surest first."""
+    kind, value = identifier
+    text = unaccented(value)
+    if kind in _INSTITUTIONS:
+        may_be_canvas = [("canvas", unpadded(text))] * (kind in ("id", "file"))
+        yield [("institution", text), *may_be_canvas]
+        # A spreadsheet drops leading zeros, and a login is the first half of an email address.
+        login = unpadded(text.partition("@")[0])
+        yield [("unpadded", login), *([] if "@" in text else [("mailbox", login)])]
+    elif kind not in ("group", "alias", "former name", "folder"):
+        yield [(kind, value if kind == "anonymous" else text)]
+        if kind == "canvas":
+            yield [("any number", text)]
+
+
+def _sole(keys: Iterable[int], by: Literal["identifier", "name"], margin: float = 0) -> Match:
+    found = tuple(sorted(keys))
+    return Match(found, by=by, margin=margin) if len(found) == 1 else Match(candidates=found)
+
+
+def _is_student_number(text: str, student: Person) -> bool:
+    """Return whether `text` is the student's number, and too long to be a version or a login."""
+    numbers = {unpadded(unaccented(id_)) for id_ in student.values(*NUMBERS, "canvas")}
+    is_long = len(text) >= (4 if text.isdigit() else 3)
+    return is_long and unpadded(text) in numbers and any(map(str.isdigit, text))
+
+
+def _names_differ(one: Person, other: Person) -> bool:
+    """Return whether two people have names in the same script, and no word of them in common."""
+    pairs = [(ours, theirs) for ours in one.names for theirs in other.names]
+    alike = [(a, b) for a, b in pairs if folded(a).isascii() == folded(b).isascii()]
+    return bool(alike) and all(set(name_words(a)).isdisjoint(name_words(b)) for a, b in alike)
+
+
+def _typos(word: str) -> set[str]:
+    """Return the word, and the word with each of its characters left out in turn."""
+    return {word, *(word[:i] + word[i + 1 :] for i in range(len(word)))} if len(word) > 2 else set()

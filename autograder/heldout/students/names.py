@@ -1,0 +1,99 @@
+"""What the name of a file, a folder or a person says."""
+
+import os
+import re
+import unicodedata
+
+from heldout.uploads.archives import TAR_SUFFIXES
+from heldout.uploads.submission import STARTER_FILES
+
+_WORK = (".ipynb", ".py", ".zip", *TAR_SUFFIXES)
+_ASSIGNMENT_WORDS = re.compile(r"(?:hw|homework|assignment|lab|pset|作业)\d{0,4}")
+# What people call their own files and folders, as opposed to what they call each other.
+_DRAFT_WORDS = re.compile(
+    r"(?:untitled|copy|version|draft|attempt|try)\d{0,3}|v\d{1,2}|of|final|old|new|backup|first"
+    r"|second|my|(?:my)?work|original|starter|solutions?|solved|answers?|notebooks?|submission"
+    r"|scratch|src|code|main|helpers?|utils?|tests?|副本"
+)
+
+
+def unaccented(text: str) -> str:
+    """Return `text` in lower case, without accents or full-width forms."""
+    if text.isascii():
+        return text.lower()
+    letters = unicodedata.normalize("NFKD", text).casefold()
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
+def folded(text: str) -> str:
+    """Return the letters and digits of `text` alone, without case or accents."""
+    return "".join(filter(str.isalnum, unaccented(text)))
+
+
+def unpadded(id_: str) -> str:
+    """An id as a spreadsheet leaves it, without leading zeros."""
+    return id_.lstrip("0") or "0" if id_.isdigit() else id_
+
+
+def loose_id(id_: str) -> str:
+    """Equal for ids that differ only in case or in leading zeros."""
+    return unpadded(id_.casefold())
+
+
+def name_words(name: str) -> list[str]:
+    """Return the words of a person's name, folded."""
+    return [word for word in map(folded, re.split(r"[\s,]+", name)[:8]) if word]
+
+
+def spellings(name: str) -> set[str]:
+    """Return the name run together from each of its words on, since either end may come first."""
+    words = name_words(name)
+    return {"".join(words[start:] + words[:start]) for start in range(len(words))}
+
+
+def may_be_called(name: str, run_together: str) -> bool:
+    """Return whether a name from Canvas can be that person's. It may hold a nickname."""
+    letters, words = folded(run_together), name_words(name)
+    ends = tuple(word for word in words if len(word) > 1)
+    has_a_word = letters.isalpha() and (letters.startswith(ends) or letters.endswith(ends))
+    return has_a_word or letters in (*words, *spellings(name))
+
+
+def stem(file_name: str) -> str:
+    """A file's name without its extension, or both of them in `a.tar.gz` and `a.ipynb.txt`."""
+    return re.sub(r"(?i)(?<=.)\.(ipynb|py|tar)$", "", os.path.splitext(file_name)[0])
+
+
+def may_be_work(file_name: str) -> bool:
+    return file_name.lower().endswith(_WORK) and file_name not in STARTER_FILES
+
+
+def is_courses_own(file_name: str) -> bool:
+    return file_name in STARTER_FILES or file_name.lower().startswith("readme.")
+
+
+def short_name(assignment: str) -> str:
+    return assignment.partition("_")[0].lower()
+
+
+def names_assignment(word: str, assignment: str) -> bool:
+    return word.lower() == short_name(assignment) or bool(_ASSIGNMENT_WORDS.fullmatch(word.lower()))
+
+
+def is_personal_word(word: str, assignment: str) -> bool:
+    """Return whether a lower-case word says neither which assignment nor which draft."""
+    is_usual = _ASSIGNMENT_WORDS.fullmatch(word) or _DRAFT_WORDS.fullmatch(word)
+    return not is_usual and word not in assignment.lower().split("_")
+
+
+def without_copy_marks(name: str) -> str:
+    """Return a name without the number that a browser or Canvas adds, or Otter's time."""
+    return re.sub(r"\(\d+\)|-\d$|_\d{4}_\d\d_\d\dt[\d_]+$", " ", name.lower())
+
+
+def is_personal(name: str, assignment: str) -> bool:
+    """Return whether a name says more than which assignment and which draft."""
+    name = re.sub(
+        r"(?<![a-z])(hw|homework|assignment)[ _-]\d(?!\d)", r"\1", without_copy_marks(name)
+    )
+    return any(is_personal_word(word, assignment) for word in re.findall(r"[^\W_]+", name))

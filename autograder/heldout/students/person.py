@@ -1,0 +1,83 @@
+"""A person as a roster, a sheet or a download describes them."""
+
+from msgspec import Struct, structs
+
+from heldout.students.names import loose_id, unpadded
+
+# A kind of identifier, and its value. The kinds are:
+#   sid, id, login, email    a student number, a column headed "id", a login and an email address
+#   canvas, brightspace      that platform's own number for the user
+#   participant, anonymous   Moodle's and Canvas's number for them in one assignment
+#   group, alias             their team in Moodle, and the word that Moodle shows for their name
+#   file, folder             a name that someone typed for their work, or for a folder around it
+#   unnamed                  the place of a file that is named only after the assignment
+#   row                      their place among namesakes, on a roster that has only names
+#   former name              a name that they had on an earlier roster
+Identifier = tuple[str, str]
+
+NUMBERS = ("sid", "id")
+LASTING = (*NUMBERS, "login", "email", "canvas", "brightspace")
+FOR_ONE_ASSIGNMENT = ("participant", "anonymous", "group", "alias", "unnamed", "folder")
+
+
+class Person(Struct, frozen=True, array_like=True):
+    id: str = ""  # empty if they have only a number that holds for one assignment
+    name: str = ""
+    identifiers: tuple[Identifier, ...] = ()  # of each kind, the newest comes last
+    is_listed: bool = False  # a roster or a sheet describes them, and not only a download
+
+    def values(self, *kinds: str) -> list[str]:
+        """Return the person's identifiers of those kinds."""
+        return [value for kind, value in self.identifiers if kind in kinds]
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name in (self.name, *self.values("former name")) if name]
+
+    @property
+    def label(self) -> str:
+        """The id to show for them in the assignment at hand."""
+        return self.id or next(iter(self.values("participant", "anonymous")), self.name)
+
+    def __str__(self) -> str:
+        return f"{self.label} ({self.name})" if self.name not in ("", self.label) else self.label
+
+    def without(self, *kinds: str) -> "Person":
+        """Return the same person with no identifiers of those kinds."""
+        kept = tuple(each for each in self.identifiers if each[0] not in kinds)
+        return structs.replace(self, identifiers=kept)
+
+    def updated(self, news: "Person") -> "Person":
+        """Return this person with what a later roster or download says about them.
+
+        Earlier names and identifiers are kept, so that earlier files and sheets still match.
+        """
+        if (news.id, news.name, news.identifiers) == (self.id, self.name, self.identifiers):
+            return news if news.is_listed else self
+        # A later worksheet replaces the number and the team that an earlier one gave.
+        old = self.without("participant", "group") if news.values("participant") else self
+        name = (news.name or self.name) if news.is_listed else (self.name or news.name)
+        former = [("former name", self.name)] if self.is_listed and name != self.name != "" else []
+        kept = [each for each in (*old.identifiers, *former) if each not in news.identifiers]
+        identifiers = tuple(dict.fromkeys([*kept, *news.identifiers]))
+        return Person(self._next_id(news), name, identifiers, self.is_listed or news.is_listed)
+
+    def joined_by(self, other: "Person") -> "Person":
+        """Return this person with the identifiers of another row that turned out to be theirs."""
+        if other.is_listed:
+            gained = [*other.identifiers, *(("former name", name) for name in other.names)]
+        else:  # a name that was typed once, or a team's number, says nothing of later work
+            gained = [each for each in other.identifiers if each[0] in LASTING]
+        identifiers = tuple(dict.fromkeys([*gained, *self.identifiers]))
+        is_listed = self.is_listed or other.is_listed
+        return Person(self.id or other.id, self.name or other.name, identifiers, is_listed)
+
+    def _next_id(self, news: "Person") -> str:
+        """Return the id to go by: the first roster's, until a roster corrects that number."""
+        if not self.id or unpadded(news.id) == self.id:  # a spreadsheet had dropped its zeros
+            return news.id
+        for kind in NUMBERS if news.is_listed else ():
+            numbers = news.values(kind)
+            if numbers and self.id in self.values(kind):
+                return self.id if loose_id(self.id) in map(loose_id, numbers) else numbers[0]
+        return self.id
