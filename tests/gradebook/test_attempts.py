@@ -37,7 +37,7 @@ def test_both_paths_at_once_are_one_student_with_two_attempts(hw3):
     hw3.decide("choose", "s01", 1)
     assert (hw3.column("score")["s01"], hw3.flags("s01")) == ("48", [])
     hw3.hand_in_file("again/s01.ipynb", work("Third try."))
-    assert (hw3.column("score")["s01"], hw3.flags("s01")) == ("48", ["newer"])
+    assert (hw3.column("score")["s01"], hw3.flags("s01")) == ("48", ["tie"])
 
 
 def test_the_roster_is_remembered(hw3):

@@ -21,7 +21,7 @@ REMEDIES = {
     "untimed": ("received", "extend"),
     "duplicate_file": ("assign", "confirm"),
     "tie": ("choose", "team", "confirm"),
-    "newer": ("confirm", "choose", "drop"),
+    "newer": ("confirm", "undo"),
     "unlisted": ("assign", "merge", "confirm", "drop"),
     "team": ("team", "confirm"),
     "damaged": ("confirm",),
@@ -70,14 +70,14 @@ def _is_unfinished(record: Record, counted: Attempt) -> bool:
 
 
 def _newer_than_decisions(record: Record) -> Iterator[_Raised]:
-    for kind, what in (
-        (Choose, "an attempt was chosen"),
-        (Excuse, "being excused"),
-        (Drop, "being dropped"),
+    for kind, code, what in (
+        (Choose, "tie", "an attempt was chosen"),
+        (Excuse, "newer", "being excused"),
+        (Drop, "newer", "being dropped"),
     ):
         changes = [each.change for each in record.decisions if isinstance(each.action, kind)]
         if changes and changes[-1] < record.newest:
-            yield "newer", f"work has come since {what}", record.newest
+            yield code, f"work has come since {what}", record.newest
 
 
 def _whose(record: Record, counted: Attempt) -> Iterator[_Raised]:

@@ -18,7 +18,7 @@ RESULT_FORMAT = 2
 
 TOTAL = "total"  # the item that stands for the whole assignment
 # With one of these flags there is no total and no feedback, since they would rest on a guess.
-HOLDING = ("changed", "untimed", "tie", "newer", "duplicate_file", "outdated", "error")
+HOLDING = ("changed", "untimed", "tie", "duplicate_file", "outdated", "error")
 
 # The groups of a function that is still its stub, and of a question with no answer.
 NO_WORK = ("not attempted", "no answer")

@@ -37,6 +37,7 @@ from heldout.values.text import printable
 _Json = dict[str, Any]
 _RENAMED_FLAGS = {
     "passed": "duplicate_file",
+    "newer": "tie",
     "excused": "newer",
     "dropped": "newer",
     "unnamed": "unlisted",
