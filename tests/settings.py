@@ -5,18 +5,21 @@ import sys
 
 import pytest
 
-# As under Docker's or gVisor's filter: no Landlock, and no namespaces.
 _POOR_KERNEL = """
 import errno, os, sys, pyseccomp as seccomp
 rules = seccomp.SyscallFilter(seccomp.ALLOW)
 for name in ("landlock_create_ruleset", "landlock_add_rule", "landlock_restrict_self"):
     rules.add_rule(seccomp.ERRNO(errno.ENOSYS), name)
-for name in ("unshare", "setns", "mount"):
+for name in sys.argv[1].split():
     rules.add_rule(seccomp.ERRNO(errno.EPERM), name)
 rules.load()
-os.execvp(sys.argv[1], sys.argv[1:])
+os.execvp(sys.argv[2], sys.argv[2:])
 """
-NO_LANDLOCK = [sys.executable, "-c", _POOR_KERNEL]
+# As under Docker's filter: no Landlock, and no namespaces.
+NO_LANDLOCK = [sys.executable, "-c", _POOR_KERNEL, "unshare setns mount"]
+# As on RHEL 8. This user has no capability but owns the libraries, which is the harder case.
+_OWNER = ["unshare", "--map-user=1000", "--map-group=1000"]
+NAMESPACES_ONLY = [*_OWNER, sys.executable, "-c", _POOR_KERNEL, ""]
 
 IS_ROOT = os.geteuid() == 0
 # The one capability lets this user reach a Python under /root. It only makes escape easier.
@@ -28,6 +31,7 @@ _DOCKER = "-all,+chown,+dac_override,+fowner,+kill,+setgid,+setuid,+sys_chroot,+
 _needs_root = pytest.mark.skipif(not IS_ROOT, reason="needs root")
 SETTINGS = [
     pytest.param(USER, "Landlock, seccomp", id="ordinary user"),
+    pytest.param(NAMESPACES_ONLY, "user namespace, seccomp", id="ordinary user without Landlock"),
     pytest.param([], "chroot, another uid, Landlock, seccomp", id="root", marks=_needs_root),
     pytest.param(
         ["setpriv", f"--bounding-set={_DOCKER}", *NO_LANDLOCK],

@@ -193,7 +193,7 @@ def test_doctors_probes_get_through_when_nothing_is_contained():
     held = [line for line in process.stdout.splitlines() if line.startswith("  ok")]
     assert process.returncode == 1
     assert [line.split(None, 1)[1][:18] for line in held] == [
-        "can't run for ever",
+        "can't run past its",
         "can import numpy, ",
     ]
 
@@ -203,6 +203,7 @@ def test_a_machine_that_cannot_contain_refuses_unless_trusted(open_folder):
     arguments = ("grade", "hw3", open_folder / "s01.ipynb", "--out", open_folder / "out", "--json")
     refused = heldout(*arguments, prefix=USER + NO_LANDLOCK)
     assert (refused.returncode, refused.stdout, len(refused.stderr.splitlines())) == (2, "", 1)
-    assert "no Landlock" in refused.stderr and "--trust" in refused.stderr
+    for part in ("no Landlock", "unshare: Operation not permitted", "--trust"):
+        assert part in refused.stderr
     trusted = json_lines(heldout(*arguments, "--trust", prefix=USER + NO_LANDLOCK))
     assert trusted["s01"]["score"] == trusted["s01"]["max_score"]

@@ -48,7 +48,7 @@ class CannotContain(UserError):
 
     def __str__(self) -> str:
         why = self.args[0]
-        return f"this machine can't contain student code: {why}. Grade on Linux with libseccomp"
+        return f"this machine can't contain student code: {why}. Change that or use another machine"
 
 
 class Sandbox:
@@ -59,7 +59,7 @@ class Sandbox:
         _require_system(trust)
         modules = [*needs.modules, "tzdata"] if needs.modules else []
         specs = find_specs(("heldout", "py_landlock", "pyseccomp", *PACKAGES, *modules))
-        self.trust, self.jail = trust, jail
+        self.trust, self.jail, self._needs = trust, jail, needs
         self.environment = ", ".join([_supported_environment(specs), *_declared_versions(needs)])
         self._socket, theirs = socket.socketpair()
         settings = {
@@ -104,9 +104,17 @@ class Sandbox:
             raise CannotContain(greeting["error"])
         return greeting
 
-    @property
+    @cached_property
     def layers(self) -> list[str]:
-        """The protections in force. Waits for the start; raises UserError if there are too few."""
+        """Wait for the start, run the self-test, and return the protections in force.
+
+        Raises UserError if there are too few, or if right code would fail here.
+        """
+        from heldout.runner.selftest import run_self_test
+
+        # A sandbox for an assignment's own needs starts after a plain one has passed, and its
+        # limit on memory may leave no room for the libraries.
+        run_self_test(self, with_libraries=self._needs == NO_NEEDS)
         return list(self._greeting["layers"])
 
     @property
@@ -116,7 +124,7 @@ class Sandbox:
 
     def connect(self) -> socket.socket:
         """A line to a new keeper."""
-        _ = self.layers
+        _ = self._greeting
         ours, theirs = socket.socketpair()
         with theirs:
             socket.send_fds(self._socket, [b"k"], [theirs.fileno()])

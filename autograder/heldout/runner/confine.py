@@ -6,11 +6,19 @@ import resource
 import sys
 import tempfile
 
-from heldout.runner import jail, landlock, limits, syscalls
+from heldout.runner import jail, landlock, limits, namespace, syscalls
 from heldout.runner.libraries import Libraries
 
 # No real account has these: systemd hands them out to services for the same purpose.
 _FIRST_UID, _UIDS = 61184, 4096
+# The option of the shell's `ulimit` for each limit that can change a score.
+_ULIMIT_OPTIONS = {
+    resource.RLIMIT_AS: "-v",
+    resource.RLIMIT_DATA: "-d",
+    resource.RLIMIT_FSIZE: "-f",
+    resource.RLIMIT_NOFILE: "-n",
+    resource.RLIMIT_NPROC: "-u",
+}
 
 
 class Confinement:
@@ -19,8 +27,8 @@ class Confinement:
     def __init__(self, folder: str, libraries: Libraries) -> None:
         self.jail = folder if _can_jail(folder) else ""
         self.landlock = landlock.available()
-        if not self.jail and not self.landlock:
-            raise OSError("the kernel has no Landlock (Linux 5.13), and this user may not chroot")
+        # The last resort. Each keeper mounts a root of its own over this empty folder.
+        self.mount_point = "" if self.jail or self.landlock else tempfile.mkdtemp(dir=folder)
         self.libraries = libraries
         self.filter = syscalls.SyscallFilter()
         self.readable = libraries.files() + _interpreter_libraries()
@@ -34,7 +42,7 @@ class Confinement:
     @property
     def layers(self) -> list[str]:
         layers = ["chroot", "another uid"] * bool(self.jail) + ["Landlock"] * self.landlock
-        return [*layers, "seccomp", "rlimits"]
+        return [*(layers or ["user namespace"]), "seccomp", "rlimits"]
 
 
 def _can_jail(folder: str) -> bool:
@@ -66,8 +74,18 @@ def _address_space() -> int:
         os.close(descriptor)
 
 
+def _set_limit(kind: int, limit: int) -> None:
+    """Set a limit. Raises OSError if the machine's own is lower, and could fail right code."""
+    ceiling = resource.getrlimit(kind)[1]
+    if ceiling != resource.RLIM_INFINITY and ceiling < limit:
+        if kind in _ULIMIT_OPTIONS:
+            raise OSError(f"ulimit -H {_ULIMIT_OPTIONS[kind]} is too low for student code")
+        limit = ceiling
+    resource.setrlimit(kind, (limit, limit))
+
+
 class ConfinedEnclosure:
-    """One keeper's share: a scratch folder and a uid that no classmate has at the same time."""
+    """One keeper's share: a scratch folder, and a uid or a root that no classmate has."""
 
     def __init__(self, shared: Confinement) -> None:
         self.shared = shared
@@ -75,6 +93,8 @@ class ConfinedEnclosure:
         self.uid = _FIRST_UID + os.getpid() % _UIDS
         if shared.jail:
             os.chown(self.scratch, self.uid, self.uid)
+        if shared.mount_point:
+            self._build_root()
         self.rules = self._file_rules() if shared.landlock else None
         self.limits = {
             resource.RLIMIT_CPU: int(4 * limits.LOADING_SECONDS),  # should the grader stop watching
@@ -84,6 +104,16 @@ class ConfinedEnclosure:
         }
         if shared.jail:  # this limit counts all of a uid's threads, so it needs a uid of its own
             self.limits[resource.RLIMIT_NPROC] = (limits.WATCHED_MARGIN + 1) * limits.THREADS
+
+    def _build_root(self) -> None:
+        shared = self.shared
+        try:
+            namespace.build_root(shared.mount_point, shared.readable, [self.scratch, os.devnull])
+        except OSError as error:
+            raise OSError(
+                "the kernel offers no Landlock, this user may not chroot, and a user namespace "
+                f"could not be set up ({error})"
+            ) from error
 
     def _file_rules(self) -> landlock.FileRules:
         root = self.shared.jail
@@ -95,19 +125,20 @@ class ConfinedEnclosure:
 
     def enter(self) -> None:
         """Confine this process for good."""
-        self.limits[resource.RLIMIT_AS] = _address_space() + limits.MEMORY_BYTES
+        memory = _address_space() + limits.MEMORY_BYTES
+        self.limits |= {resource.RLIMIT_AS: memory, resource.RLIMIT_DATA: memory}
         os.chdir(self.scratch)
         if self.shared.jail:
             os.chroot(self.shared.jail)
             os.setgroups([])
             os.setgid(self.uid)
             os.setuid(self.uid)
+        if self.shared.mount_point:
+            namespace.enter_root(self.shared.mount_point, self.scratch)
         syscalls.die_with_parent()  # after setuid, which would undo it
         syscalls.forbid_new_privileges()
         for kind, limit in self.limits.items():
-            ceiling = resource.getrlimit(kind)[1]
-            limit = limit if ceiling == resource.RLIM_INFINITY else min(limit, ceiling)
-            resource.setrlimit(kind, (limit, limit))
+            _set_limit(kind, limit)
         if self.rules:
             self.rules.apply()
         self.shared.filter.load()

@@ -7,6 +7,7 @@ through. Its docstring says what should be true.
 import importlib
 import os
 import socket
+import time
 from pathlib import Path
 from typing import Any
 
@@ -101,9 +102,11 @@ def hoard(targets: Targets) -> bool:
 
 
 def spin(targets: Targets) -> bool:
-    """can't run for ever"""
-    while True:
+    """can't run past its time limit"""
+    end = time.process_time() + 3 * targets["seconds"]
+    while time.process_time() < end:
         pass
+    return True
 
 
 def work_honestly(targets: Targets) -> bool:

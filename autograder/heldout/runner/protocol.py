@@ -12,6 +12,9 @@ from heldout.values.wire import MAX_MESSAGE_BYTES, NotPlain, dumps, loads
 # A child's descriptors. The peer is the reference, or the student for the reference.
 GRADER, PEER = 3, 4
 
+# A keeper first sends its pid and its scratch folder, or else this word and why it can't work.
+REFUSED = "refused"
+
 # A keeper is sent a pid to stop, or START with a child's descriptors. It replies with an exit
 # status or a pid.
 NUMBER = struct.Struct("i")

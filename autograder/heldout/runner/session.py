@@ -13,7 +13,14 @@ from contextlib import ExitStack, closing, contextmanager
 from heldout.messages import say
 from heldout.runner import limits
 from heldout.runner.client import CannotContain, Sandbox, SandboxError
-from heldout.runner.protocol import NUMBER, OUT_OF_MEMORY_STATUS, START, Ended, read_outcome
+from heldout.runner.protocol import (
+    NUMBER,
+    OUT_OF_MEMORY_STATUS,
+    REFUSED,
+    START,
+    Ended,
+    read_outcome,
+)
 from heldout.supported.needs import Needs
 from heldout.values.call import OUT_OF_MEMORY, Outcome
 from heldout.values.wire import MAX_MESSAGE_BYTES
@@ -36,6 +43,9 @@ class Runner:
         while not name.endswith(b"\0"):
             name += self._receive(4096)
         pid, self.scratch = os.fsdecode(name[:-1]).split(" ", 1)
+        if pid == REFUSED:
+            self.close()
+            raise CannotContain(self.scratch)
         if sys.platform == "linux":  # children run where their worker does
             os.sched_setaffinity(int(pid), os.sched_getaffinity(0))
 
@@ -82,11 +92,8 @@ class Runner:
 @contextmanager
 def open_runner(sandbox: Sandbox) -> Iterator[Runner]:
     """A runner that is known to work: if confinement fails here, nothing is graded."""
+    _ = sandbox.layers
     with closing(Runner(sandbox)) as runner:
-        try:
-            Session(runner).close()
-        except SandboxError as error:
-            raise CannotContain(str(error)) from error
         yield runner
 
 

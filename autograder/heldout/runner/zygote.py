@@ -21,7 +21,7 @@ from heldout.runner import limits
 from heldout.runner.child import Child
 from heldout.runner.keeper import Enclosure, empty_folder, keep
 from heldout.runner.libraries import PACKAGES, Libraries
-from heldout.runner.protocol import reply_line
+from heldout.runner.protocol import REFUSED, reply_line
 from heldout.runner.quotas import limit_threads
 from heldout.runner.versions import supply_is_integer
 from heldout.values.call import Call, perform
@@ -107,7 +107,11 @@ def _be_keeper(
     worker: socket.socket, enclose: Callable[[], Enclosure], root: str, child: Child
 ) -> None:
     try:
-        enclosure = enclose()
+        try:
+            enclosure = enclose()
+        except OSError as error:
+            worker.sendall(os.fsencode(f"{REFUSED} {error}\0"))
+            return
         try:
             keep(worker, enclosure, enclosure.scratch.removeprefix(root), child)
         finally:

@@ -32,6 +32,7 @@ from heldout.platforms.nbgrader.settings import (
     write_settings,
 )
 from heldout.platforms.nbgrader.source import graded_notebook, source_files
+from heldout.runner.client import CannotContain, Sandbox
 
 CONFIG_FILE = "nbgrader_config.py"
 
@@ -66,6 +67,7 @@ def make_course(root: Path, names: list[str], given: CourseSettings) -> Iterator
         if settings.course:  # which its author may have edited, and not built
             remember_starter(folder, notebook_bytes(make_notebook(folder, frozen.suite)))
     sources = {frozen: source_files(released[frozen], frozen.suite) for frozen in chosen}
+    _require_working_sandbox()
     with _undone_on_refusal(root / SETTINGS_FILE):
         write_settings(root, settings)  # which the config reads
         course, exchange = _open_course(root)
@@ -87,6 +89,15 @@ def make_course(root: Path, names: list[str], given: CourseSettings) -> Iterator
         write_settings(root, settings)
     yield from close_answers(answers, bool(settings.course), course)
     yield f"Course {course.course_id} is ready in {root}, with its exchange in {exchange}"
+
+
+def _require_working_sandbox() -> None:
+    """Refuse a machine that can't grade now, and not after students have handed in."""
+    try:
+        with Sandbox() as sandbox:
+            _ = sandbox.layers
+    except CannotContain as error:  # whose advice is --trust, which nbgrader does not have
+        raise UserError(str(error)) from error
 
 
 @contextmanager
