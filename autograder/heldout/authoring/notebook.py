@@ -44,13 +44,16 @@ import kit
 kit.start({arguments})"""
 
 
-def make_notebook(folder: Folder, suite: Suite, fill: Mapping[str, str] | None = None) -> Notebook:
+def make_notebook(
+    folder: Folder, suite: Suite, fill: Mapping[str, str] | None = None, files_beside: bool = True
+) -> Notebook:
     """The starter, with what `fill` gives by name: a task's code, a letter or a written answer.
 
     Each cell's `metadata.heldout` has its `role` (text, code, setup, task, check, question,
-    selfcheck, fold or written) and `name`. Grading never reads it.
+    selfcheck, fold or written) and `name`. Grading never reads it. Without `files_beside`, the text
+    does not ask for the support files.
     """
-    maker = _CellMaker(folder, suite, fill or {})
+    maker = _CellMaker(folder, suite, fill or {}, files_beside)
     cells = maker.cells()
     _validate(folder, suite, cells, list(maker.hints.selfchecks), maker.titles)
     for number, cell in enumerate(cells, 1):
@@ -90,8 +93,10 @@ def _source_cells(text: str) -> list[NotebookCell]:
 
 
 class _CellMaker:
-    def __init__(self, folder: Folder, suite: Suite, fill: Mapping[str, str]) -> None:
-        self.folder, self.suite, self.fill = folder, suite, fill
+    def __init__(
+        self, folder: Folder, suite: Suite, fill: Mapping[str, str], files_beside: bool
+    ) -> None:
+        self.folder, self.suite, self.fill, self.files_beside = folder, suite, fill, files_beside
         self.text, self.catalogue = read_source(folder.markdown("notebook.md")), folder.catalogue
         self.translate, self.titles = self.catalogue.translate, read_titles(folder, suite)
         self.hints = read_hints(folder, suite)
@@ -183,15 +188,17 @@ class _CellMaker:
         )
         how_to = "\n".join(f"- {self.translate(line)}" for line in self.how_to())
         text = "\n\n".join([*map(self.translate, [points, say("**How this works.**")]), how_to])
+        if self.files_beside:  # a paragraph of its own, so that the others are the same without it
+            beside = say(
+                "Keep this notebook beside {files} and `checks.json`. In Colab, the next cell asks "
+                "for them.",
+                files=joined(f"`{name}`" for name in ("kit.py", "lab.py", *self.suite.needs.data)),
+            )
+            text += f"\n\n{self.translate(beside)}"
         return [make_cell("markdown", text, "text"), make_cell("code", code, "setup")]
 
     def how_to(self) -> Iterator[str]:
         needs = self.suite.needs
-        yield say(
-            "Keep this notebook beside {files} and `checks.json`. In Colab, the next cell asks for "
-            "them.",
-            files=joined(f"`{name}`" for name in ("kit.py", "lab.py", *needs.data)),
-        )
         yield say(
             "Fill in each function using {libraries} and the standard library, and run the check "
             "under it. Keep its name and arguments. It may call any function above it, and you may "

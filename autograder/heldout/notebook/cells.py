@@ -7,6 +7,7 @@ from dataclasses import replace
 from urllib.parse import quote, unquote
 
 from heldout.notebook.model import Cell, Media, Work
+from heldout.notebook.support_files import without_support_files
 from heldout.text import storable
 
 PICTURE_ADDRESS = re.compile(
@@ -26,7 +27,7 @@ def read_cell(cell: object) -> Cell:
     """A malformed cell becomes an empty one, so that every cell keeps its position."""
     if not isinstance(cell, dict):
         return Cell("markdown", "")
-    source = storable(_joined(cell.get("source", cell.get("input"))))
+    source = without_support_files(storable(_joined(cell.get("source", cell.get("input")))))
     kind = cell.get("cell_type", "code")
     if kind == "code":
         outputs = cell.get("outputs")

@@ -9,6 +9,7 @@ from heldout.messages import say
 from heldout.notebook.cells import PICTURE_ADDRESS, read_cell
 from heldout.notebook.model import Cell
 from heldout.notebook.scripts import script_cells
+from heldout.notebook.support_files import without_support_files
 from heldout.text import decoded, storable
 from heldout.uploads import limits
 
@@ -78,6 +79,7 @@ def read_document(data: bytes, label: str) -> Document:
         raise Unreadable(
             say("{label} is a notebook whose beginning is damaged; upload it again", label=label)
         )
+    text = without_support_files(text)
     if len(PICTURE_ADDRESS.sub("", text)) > 2 * limits.CODE_CHARS:
         refusal = Unreadable if label.lower().endswith(".py") else refusal
         raise refusal(

@@ -1,0 +1,40 @@
+"""The `handout` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from heldout.cli.options import AssignmentName, CourseRoot
+from heldout.errors import UserError
+
+
+def handout(
+    name: AssignmentName,
+    out: Annotated[
+        Path,
+        typer.Option(metavar="FILE", help="A .zip of the starter, or an .ipynb that holds it all."),
+    ],
+    language: Annotated[
+        str, typer.Option(metavar="CODE", help="Of the notebook, such as zh.")
+    ] = "en",
+    course: CourseRoot = None,
+) -> None:
+    """Write the file to give to students: a zip, or one notebook that needs no other file."""
+    from heldout.authoring.handout import require_built, single_notebook, starter_zip
+    from heldout.authoring.translation import require_usable
+    from heldout.course.folder import PARTS, find_course
+    from heldout.course.suite import read_suite
+    from heldout.files import write_atomically
+
+    make = {".zip": starter_zip, ".ipynb": single_notebook}.get(out.suffix.lower())
+    if not make or out.is_dir():
+        raise UserError(f"--out must name a .zip or an .ipynb file, not {out}")
+    english = find_course(course).assignment(name)
+    if any(out.resolve().is_relative_to((english.course.root / part).resolve()) for part in PARTS):
+        raise UserError(f"{out} is among the course's own files; choose another folder")
+    folder, suite = english.in_language(language), read_suite(english)
+    require_usable(folder, suite)
+    require_built(folder, suite)
+    write_atomically(out, make(folder, suite))
+    print(f"Wrote {out}. It holds no answer, and is all that students need for {folder.name}.")
