@@ -13,7 +13,8 @@ from tests.support import heldout, json_lines, submission, write_files
 
 USES_SCIPY = """
 def hoeffding_bound(m, gamma):
-    import scipy.special
+    import os, scipy.special
+    open(os.devnull, "w").close()
     return 2 * scipy.special.exp2(-2 * gamma**2 * m / math.log(2))
 """
 needs_root = pytest.mark.skipif(not IS_ROOT, reason="needs root")
@@ -45,6 +46,11 @@ def test_noexec_stops_root_and_leaves_no_score_behind(grade_on):
     assert_refused(grade_on(with_tmpfs("noexec")), "is mounted noexec")
     # A user namespace mounts the libraries where they are, so there noexec does no harm.
     assert json_lines(grade_on(with_tmpfs("noexec") + NAMESPACES_ONLY))["s01"]["score"] == 50
+
+
+@needs_root
+def test_a_temporary_folder_that_allows_no_devices_costs_nothing(grade_on):
+    assert json_lines(grade_on(with_tmpfs("nodev")))["s01"]["score"] == 50
 
 
 @pytest.mark.parametrize(

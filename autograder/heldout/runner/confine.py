@@ -1,5 +1,6 @@
 """Choosing the protections that this machine offers, and shutting a child in with them."""
 
+import contextlib
 import glob
 import os
 import resource
@@ -93,6 +94,9 @@ class ConfinedEnclosure:
         self.uid = _FIRST_UID + os.getpid() % _UIDS
         if shared.jail:
             os.chown(self.scratch, self.uid, self.uid)
+            if os.statvfs(shared.jail).f_flag & os.ST_NODEV:  # so the jail's own does not work
+                with contextlib.suppress(OSError):  # root in a container may not mount
+                    namespace.mount_null_device(shared.jail)
         if shared.mount_point:
             self._build_root()
         self.rules = self._file_rules() if shared.landlock else None

@@ -42,6 +42,13 @@ def enter_root(root: str, folder: str) -> None:
     _check(_libc.capset(struct.pack("Ii", _CAPABILITY_VERSION_3, 0), bytes(24)), "capset")
 
 
+def mount_null_device(root: str) -> None:
+    """As root, mount the real /dev/null under `root`, where only this process will see it."""
+    _check(_libc.unshare(_CLONE_NEWNS), "unshare")
+    _mount("none", "/", _MS_REC | _MS_PRIVATE)
+    _bind(os.devnull, root + os.devnull)
+
+
 def _enter_namespaces() -> None:
     uid, gid = os.geteuid(), os.getegid()
     _check(_libc.unshare(_CLONE_NEWUSER | _CLONE_NEWNS), "unshare")
