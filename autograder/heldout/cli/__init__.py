@@ -28,6 +28,7 @@ _COMMANDS = {
     "export": "export term",
     "nbgrader": "nbgrader",
     "setup": "doctor init",
+    "handout": "handout",
     "gradescope": "gradescope",
     "author": "tables build solutions translate",
     "messages": "messages",
