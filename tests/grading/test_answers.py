@@ -1,6 +1,5 @@
 """A written answer is found wherever a student would type it, and blank means nothing of theirs."""
 
-import base64
 import json
 import random
 from pathlib import Path
@@ -17,7 +16,7 @@ from heldout.course.answers import ModelAnswer, RubricItem
 from heldout.course.folder import Course
 from heldout.course.texts import Texts, read_texts
 from heldout.course.written import remember_starter
-from heldout.grading.answers import MAX_STORED_LENGTH, find_written
+from heldout.grading.answers import ELSEWHERE, MAX_STORED_LENGTH, find_written
 from heldout.grading.submission import read
 from heldout.notebook.documents import read_document
 from heldout.uploads.submission import Submission
@@ -46,7 +45,8 @@ def old_starter():
 
 def found(made, assignment="hw1", **how):
     work = work_of(made, assignment, **how)
-    return {a.name: a for a in find_written(work.cells, frozen(assignment).texts.starter)}
+    answers = find_written(work.cells, frozen(assignment).texts.starter, work.other_files)
+    return {answer.name: answer for answer in answers}
 
 
 def texts(made, **how):
@@ -237,9 +237,94 @@ def test_stored_text_stays_small_and_the_digest_covers_the_rest():
     assert answers[0].text == answers[1].text and answers[0].digest != answers[1].digest
 
 
-def test_a_photograph_handed_in_beside_blank_answers_is_not_nothing():
-    photograph = [("page 1.JPG", base64.b64decode(picture(kind="JPEG")))]
-    assert "page%201.JPG" in texts(starter(), beside=photograph)[FIRST]
+@pytest.mark.parametrize("begin", [starter, chinese_starter])
+@pytest.mark.parametrize("place", PLACES)
+def test_digests_are_those_that_release_0_3_0_stored(begin, place):
+    """Marks are tied to them, so a change would send every marked answer back."""
+    made = begin()
+    PLACES[place](made["cells"], position(made, FIRST))
+    assert [answer.digest for answer in found(made).values()][:2] == [
+        "7a684723e7698c95",
+        "e3b0c44298fc1c14",
+    ]
+
+
+def test_digests_of_pictures_code_and_stray_text_are_those_that_release_0_3_0_stored():
+    made = starter()
+    at = position(made, FIRST)
+    made["cells"][at : at + 1] = [
+        markdown("### Step 1\n\n$\\a$ ![](attachment:one)", one="AAAA"),
+        code("plot()", display(image_png="BBBB")),
+    ]
+    made["cells"].insert(position(made, SECOND) + 1, code("print(2)"))
+    assert found(made)[SECOND].digest == "01c551f1c4f6fb00"
+    made["cells"] += [
+        markdown("A note. $\\newcommand{\\a}{b}$"),
+        code("# Why.\nx = 1"),
+        code("y = 2"),
+    ]
+    assert [found(made)[name].digest for name in (FIRST, LAST)] == [
+        "b957f27f39091262",
+        "c18fc0dda28e0e20",
+    ]
+
+
+@pytest.mark.parametrize("first", ["", "First."])
+def test_a_paragraph_that_cites_another_exercise_stays(first):
+    made, citing = starter(), "Start.\n\n**Exercise 1 (a)** says that it splits.\n\nSo it falls."
+    fill(made, FIRST, first)
+    fill(made, SECOND, citing)
+    got = texts(made)
+    assert got[SECOND] == citing
+    assert got[FIRST] == (first or f"{ELSEWHERE}\n\n{citing.removeprefix('Start.').strip()}")
+
+
+@pytest.mark.parametrize(
+    "title", ["## Exercise 1 (a)", "### Exercise 1 (a)", "**Exercise 1 (a):**"]
+)
+def test_text_under_one_prompt_and_another_title_is_in_both_answers(title):
+    made = starter()
+    fill(made, SECOND, "Second.")
+    made["cells"].insert(position(made, SECOND) + 1, markdown(f"{title}\n\n{MINE}"))
+    assert texts(made) == {FIRST: f"{title}\n\n{MINE}", SECOND: f"Second.\n\n{title}\n\n{MINE}"}
+
+
+def test_an_answer_cell_copied_from_another_item_is_in_both_answers():
+    made = starter()
+    copy = in_place_of_placeholder(fill(made, FIRST, "First."), MINE)
+    made["cells"].insert(position(made, SECOND) + 1, markdown(copy))
+    assert texts(made) == {FIRST: f"First.\n\n{MINE}", SECOND: MINE}
+
+
+@pytest.mark.parametrize(
+    "sources",
+    [
+        ["### Predict\n\nIt doubles.", "### Run\nIt did not."],
+        ["### Predict", "It doubles.", "### Run", "It did not."],
+        ["### Predict\n\n### Run\n\nIt did not."],
+    ],
+)
+def test_answer_cells_may_be_headed_as_the_starters_are(sources):
+    made = starter()
+    fill(made, LAST, "Last.")
+    at = position(made, LAST) + 1
+    made["cells"][at:at] = map(markdown, sources)
+    assert texts(made) == {LAST: "\n\n".join(["Last.", *sources])}
+
+
+def test_a_note_in_the_starters_next_cell_is_no_part_of_the_answer():
+    made = starter()
+    fill(made, FIRST, MINE)
+    task = made["cells"][position(made, FIRST) + 1]
+    task["source"] = task["source"].replace("\n\n", "\n\nMy note.\n\n", 1)
+    assert texts(made)[FIRST] == MINE
+
+
+@pytest.mark.parametrize("left", ["**", "*", "$$ $$", "<br>"])
+def test_leftover_punctuation_is_blank(left):
+    made = starter()
+    fill(made, FIRST, left)
+    assert texts(made) == {}
 
 
 def test_a_reworded_notebook_still_knows_the_words_that_it_gave_out(tmp_path):

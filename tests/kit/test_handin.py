@@ -53,6 +53,47 @@ def test_blank_answers_are_named_as_the_grader_finds_them(hw1):
         assert f"{'WRITTEN' if found else 'BLANK':<10}{title}" in text
 
 
+def listed_with(kernel, answer, *below, **attachments):
+    """Return the list's verdict and its word for the first answer, once that is `answer`."""
+    first = cell(kernel, answer_marker(TITLES[0]))
+    first.update(source=f"{answer_marker(TITLES[0])}\n\n{answer}", attachments=attachments)
+    cells, at = list(kernel.notebook["cells"]), kernel.notebook["cells"].index(first) + 1
+    kernel.notebook["cells"][at:at] = [{"cell_type": "code", "source": code} for code in below]
+    kernel.save()
+    kernel.notebook["cells"] = cells
+    lines = kernel.run(LIST).splitlines()
+    return lines[0].partition("  ")[0], next(x.split()[0] for x in lines if TITLES[0] in x)
+
+
+def test_scratch_code_and_leftover_punctuation_are_blank(hw1):
+    for answer in ([PLACEHOLDER, "x = 1"], [PLACEHOLDER, "# try\nprint(1)"], ["**"]):
+        assert listed_with(hw1, *answer) == ("NOT READY", "BLANK"), answer
+    assert listed_with(hw1, "", "print(variance)")[1] == "WRITTEN"
+
+
+def test_a_picture_or_file_that_is_not_in_the_notebook_is_a_caution(hw1):
+    for answer in (
+        "![proof](proof.png)",
+        r"See ![](C:\Users\me\my proof.jpg)",
+        '<img width=300 src="/home/me/proof.png">',
+        "![](https://example.org/proof.png)",
+        "![](attachment:gone.png)",
+        "![](attachment:page.heic)",
+        "[My proof](proofs.pdf)",
+        "https://example.org/my-proof",
+    ):
+        heic = {"page.heic": {"image/heic": "AAAA"}}
+        assert listed_with(hw1, answer, **heic) == ("CAUTION", "CAUTION"), answer
+    for answer in (
+        "![](attachment:my%20page.png)",
+        '![](attachment:my%20page.png "Page 1")',
+        f"![](data:image/png;base64,{'A' * 999})",
+        "$E[f](x) = g[0](0.25)$, as in [the lecture](https://example.org/notes.pdf).",
+    ):
+        pasted = {"my page.png": {"image/png": "AAAA"}}
+        assert listed_with(hw1, answer, **pasted)[1] == "WRITTEN", answer
+
+
 @pytest.mark.parametrize(("name", "source"), list(zip(["HALF", "ONE", "mean"], HELPERS)))
 def test_a_deleted_cell_that_the_kernel_remembers_is_a_warning(hw1, name, source):
     hw1.notebook["cells"].remove(cell(hw1, source))

@@ -5,6 +5,7 @@ import io
 import random
 from html.parser import HTMLParser
 
+from matplotlib.figure import Figure
 from PIL import Image
 
 from heldout.notebook.work import read_work
@@ -60,3 +61,12 @@ class Parsed(HTMLParser):
 
     def all(self, tag):
         return [attributes for name, attributes in self.elements if name == tag]
+
+
+def pdf(*lines):
+    """Return a PDF of one page that says `lines`."""
+    figure, data = Figure((6, 8)), io.BytesIO()
+    for number, line in enumerate(lines):
+        figure.text(0.1, 0.9 - 0.07 * number, line, size=16)
+    figure.savefig(data, format="pdf", metadata={"CreationDate": None})
+    return data.getvalue()

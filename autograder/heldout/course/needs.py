@@ -37,7 +37,7 @@ def freeze_needs(folder: Folder, spec: Assignment) -> Needs:
         required={name: every[name].version for name in sorted(every) if name not in declared},
         modules=sorted({module for package in every.values() for module in _modules(package)}),
         python=_oldest_python(every.values()) if every else NO_NEEDS.python,
-        data={name: _digest(data) for name, data in _read(folder, spec.data).items()},
+        data={name: data_digest(data) for name, data in _read(folder, spec.data).items()},
         limits=spec.limits,
     )
     return NO_NEEDS if needs == NO_NEEDS else needs  # that very object is left out of the tables
@@ -47,7 +47,7 @@ def data_files(folder: Folder, needs: Needs) -> dict[str, bytes]:
     """The files that lie beside the student's code, refused if the tables are older."""
     files = _read(folder, list(needs.data))
     for name, data in files.items():
-        if _digest(data) != needs.data[name]:
+        if data_digest(data) != needs.data[name]:
             raise UserError(
                 f"{folder.path / name} has changed since the tables were frozen; "
                 f"run: heldout tables {folder.name}"
@@ -95,7 +95,7 @@ def require_data(folder: Folder, needs: Needs, code: str) -> None:
             )
 
 
-def _digest(data: bytes) -> str:
+def data_digest(data: bytes) -> str:
     """Version control may change the line endings of a text file."""
     return hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest()[:16]
 

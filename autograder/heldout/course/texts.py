@@ -133,6 +133,7 @@ def read_starter(folder: Folder, suite: Suite) -> Starter:
         (*(task.name for task in suite.tasks), *(question.name for question in suite.questions)),
         " ".join(sorted(given_paragraphs(folder))),
         tuple(frames),
+        tuple(suite.needs.data.values()),
     )
 
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from itertools import chain
 
 from heldout.errors import Unreadable, UserError
 from heldout.grading.answers import find_written
@@ -27,7 +28,7 @@ def read(frozen: FrozenAssignment, submission: Submission) -> tuple[Reading, Wor
     """Never raises. There is no work if the submission can't be graded."""
     try:
         work = read_work(submission, frozen.wanted)
-        written = find_written(work.cells, frozen.texts.starter)
+        written = find_written(work.cells, frozen.texts.starter, work.other_files)
     except Unreadable as error:
         return Reading("unreadable", error.reason), None
     except Exception as error:
@@ -39,7 +40,8 @@ def read(frozen: FrozenAssignment, submission: Submission) -> tuple[Reading, Wor
 
 def _language(frozen: FrozenAssignment, work: Work) -> str:
     """The one that its set-up cell names. Code survives every export, as metadata does not."""
-    code = (cell.source for cell in work.cells if cell.kind == "code")
+    cells = chain(work.cells, *(file.cells for file in work.other_files))
+    code = (cell.source for cell in cells if cell.kind == "code")
     start = next(filter(None, map(_START.search, code)), None)
     if not start:
         return frozen.language

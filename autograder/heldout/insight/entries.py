@@ -16,7 +16,7 @@ from heldout.gradebook.editions import Edition, current_edition, graded_assignme
 from heldout.gradebook.records import Records
 from heldout.gradebook.standing import counted_attempt
 from heldout.gradebook.stored import stored_run, stored_work
-from heldout.grading.answers import ELSEWHERE, SplitNotebook
+from heldout.grading.answers import SplitNotebook
 from heldout.grading.run import TaskRun
 from heldout.insight.pieces import (
     Part,
@@ -28,6 +28,8 @@ from heldout.insight.pieces import (
     written_piece,
 )
 from heldout.insight.similar import Entry, Pair, similar_pairs
+from heldout.messages import Message
+from heldout.notebook.cells import is_picture
 from heldout.notebook.model import Work
 from heldout.text import listed
 
@@ -96,15 +98,20 @@ def _pieces(work: Work, edition: Edition, given: frozenset[int]) -> dict[Part, P
     # A task's cell holds no written answer, and is slow to split. A script may be one such cell.
     openings = tuple(f"def {task}(" for task in _tasks(edition))
     others = [c for c in work.cells if c.kind != "code" or not c.source.startswith(openings)]
-    notebook = SplitNotebook(others if len(others) > 1 else work.cells, edition.texts.starter)
+    shown = others if len(others) > 1 else work.cells
+    notebook = SplitNotebook(shown, edition.texts.starter, work.other_files)
+    photographs = [hash(file.data) for file in notebook.files_beside() if is_picture(file.name)]
     starter = {passage.text for passage in notebook.passages if not passage.own}
     own = (c.source for c in work.cells if c.kind == "code" and c.source not in starter)
     pieces = code_pieces([*(module.source for module in work.modules), *own], _tasks(edition))
     for item in edition.points.written:
-        cells = [cell for cell in notebook.answer(item.name) if cell.source != ELSEWHERE]
+        cells = [
+            cell for cell in notebook.answer(item.name) if not isinstance(cell.source, Message)
+        ]
         text = "\n\n".join(cell.source for cell in cells if cell.source not in starter)
         pieces["written", item.name] = written_piece(text, given)
-        if pictures := [hash(media.data) for cell in cells for media in cell.attachments]:
+        pasted = [hash(media.data) for cell in cells for media in cell.attachments]
+        if pictures := pasted if cells else photographs:
             pieces["picture", item.name] = make_piece(pictures)
     return pieces
 

@@ -1,9 +1,19 @@
 """The hand-in list: what is done, what is not, and what the kernel can't vouch for."""
 
+import re
 import sys
+from collections.abc import Iterator
 from typing import Any
+from urllib.parse import unquote
 
-from heldout.kit.answers import Starter, is_answered, split_cells
+from heldout.kit.answers import (
+    Passage,
+    Starter,
+    has_content,
+    is_answered,
+    passages_under,
+    split_cells,
+)
 from heldout.kit.checks import Checker, names_reached
 from heldout.kit.display import card, checklist, paragraph, shell, tell
 from heldout.kit.saved import Saved, find_saved, ran_once_in_order, stale_names
@@ -11,6 +21,12 @@ from heldout.kit.support import public_checks
 from heldout.messages import joined, plural, say, sentences
 
 _START_AFRESH = say("Save, restart the kernel and run all cells.")
+# The address of a picture, or of a link to a file. `$E[f](x)$` is neither.
+_ADDRESS = re.compile(
+    r"""(?:!\[[^\]\n]{0,300}\]\(\s*<?|<img\s[^>]{0,300}?src=["']?)([^)>"'\n]{1,300})"""
+    r"|\]\((?!https?:|mailto:)([^)\n]{1,300}\.[A-Za-z]{2,4})\)"
+)
+_ONLY_A_LINK = re.compile(r"\s*(?:\[[^\]\n]*\]\(|<)?https?://\S+\s*")
 
 
 def summary() -> None:
@@ -24,10 +40,11 @@ def summary() -> None:
     done = sum(word in ("PASSED", "RECORDED", "WRITTEN") for word in words)
     mismatches = _mismatches(list(states), namespace, saved)
     doubts = [] if mismatches else _doubts(saved)
-    if mismatches or done + words.count("UNKNOWN") < len(rows):
+    unsure = words.count("UNKNOWN") + words.count("CAUTION")
+    if mismatches or done + unsure < len(rows):
         word = "NOT READY"
     else:
-        word = "CAUTION" if doubts or "UNKNOWN" in words else "READY"
+        word = "CAUTION" if doubts or unsure else "READY"
     notes = [saved.origin] if saved else []
     if checker.printed:
         notes.append(
@@ -52,14 +69,40 @@ def _written_rows(saved: Saved | None) -> list[tuple[str, str, str]]:
     passages = split_cells(saved.cells, starter)
     rows: list[tuple[str, str, str]] = []
     for name, title in starter.titles:
-        if is_answered(passages, name):
+        under = passages_under(passages, name)
+        if links := list(_outside_links(under, saved)):
+            advice = say(
+                "the marker can't see {names} in this notebook; paste it into the cell as PNG or "
+                "JPEG, or hand the file in too",
+                names=joined(links[:3]),
+            )
+            rows.append(("CAUTION", title, advice))
+        elif is_answered(under):
             rows.append(("WRITTEN", title, ""))
-        elif any(passage.answer == name for passage in passages):
+        elif any(map(has_content, under)):
+            advice = say("the marker would get only code; replace the placeholder with your answer")
+            rows.append(("BLANK", title, advice))
+        elif under:
             rows.append(("BLANK", title, say("nothing is saved under its prompt")))
         else:
             advice = say("its prompt is gone; put this title above your answer")
             rows.append(("UNKNOWN", title, advice))
     return rows
+
+
+def _outside_links(under: list[Passage], saved: Saved) -> Iterator[str]:
+    """Yield the addresses of an answer's pictures and files that the notebook does not hold."""
+    prose = [passage for passage in under if passage.own and passage.kind == "markdown"]
+    for passage in prose:
+        pasted = {f"attachment:{name}" for name in saved.pictures[passage.cell]}
+        for picture, file in _ADDRESS.findall(passage.text):
+            address = (picture or file).strip()
+            if not address.startswith("data:image/") and pasted.isdisjoint(
+                [address, unquote(address)]
+            ):
+                yield address
+    if len(prose) == 1 and _ONLY_A_LINK.fullmatch(prose[0].text):
+        yield prose[0].text.strip()
 
 
 def _mismatches(names: list[str], namespace: dict[str, Any], saved: Saved | None) -> list[str]:

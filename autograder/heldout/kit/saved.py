@@ -18,11 +18,14 @@ from heldout.kit.display import shell
 from heldout.kit.support import beside_kit, public_checks
 from heldout.messages import say
 
+_SHOWN = re.compile("image/(?!hei[cf]|tiff)")
+
 
 @dataclass(frozen=True)
 class Saved:
     origin: str  # a sentence for the hand-in list
     cells: list[tuple[str, str]]  # the kind and source of each
+    pictures: list[set[str]]  # for each cell, the names of its pasted pictures that a browser shows
 
     @property
     def code(self) -> list[str]:
@@ -44,7 +47,7 @@ def _read_all(paths: Iterable[Path]) -> Iterator[Saved]:
     """Those that are notebooks of this assignment."""
     for path in paths:
         try:
-            cells = _cells_of(json.loads(path.read_bytes()))
+            cells, pictures = _cells_of(json.loads(path.read_bytes()))
             when = time.strftime("%Y-%m-%d %H:%M", time.localtime(path.stat().st_mtime))
         except (OSError, ValueError, LookupError, TypeError):
             continue
@@ -52,7 +55,7 @@ def _read_all(paths: Iterable[Path]) -> Iterator[Saved]:
             origin = say(
                 "This list read {name} as it was saved at {when}.", name=path.name, when=when
             )
-            yield Saved(origin, cells)
+            yield Saved(origin, cells, pictures)
 
 
 def _ask_colab() -> Saved | None:
@@ -61,12 +64,16 @@ def _ask_colab() -> Saved | None:
         message = importlib.import_module("google.colab._message")
         reply = message.blocking_request("get_ipynb", request="", timeout_sec=5)
         origin = say("This list read the notebook that is open in Colab.")
-        return Saved(origin, _cells_of(reply["ipynb"]))
+        return Saved(origin, *_cells_of(reply["ipynb"]))
     return None
 
 
-def _cells_of(notebook: Any) -> list[tuple[str, str]]:
-    return [(cell["cell_type"], "".join(cell["source"])) for cell in notebook["cells"]]
+def _cells_of(notebook: Any) -> tuple[list[tuple[str, str]], list[set[str]]]:
+    """Return the `cells` and `pictures` of a Saved."""
+    cells = notebook["cells"]
+    pasted = (dict(cell.get("attachments") or {}) for cell in cells)
+    pictures = [{name for name in each if any(map(_SHOWN.match, each[name]))} for each in pasted]
+    return [(cell["cell_type"], "".join(cell["source"])) for cell in cells], pictures
 
 
 def cells_run() -> list[str]:

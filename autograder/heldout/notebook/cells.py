@@ -2,11 +2,12 @@
 
 import base64
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from urllib.parse import quote, unquote
+from functools import cache
+from urllib.parse import unquote
 
-from heldout.notebook.model import Cell, Media, Work
+from heldout.notebook.model import Cell, Media
 from heldout.text import storable
 
 PICTURE_ADDRESS = re.compile(
@@ -53,37 +54,31 @@ def is_picture(name: str) -> bool:
     return bool(_PICTURE_FILE.search(name))
 
 
-def with_pictures(work: Work, files: Mapping[str, bytes]) -> Work:
-    """Pictures handed in beside a notebook are attached to the cells that name them.
+def picture_of(name: str, data: bytes) -> Media:
+    """Return a file as a picture. Whether it is one is checked when it is shown."""
+    mime = _SVG if name.lower().endswith(".svg") else "image/*"
+    return Media(mime, base64.b64encode(data).decode(), name)
 
-    The others follow in a cell of their own, since a photograph may be all of an answer.
-    """
-    if not files or len(work.cells) == 1:  # a plain script must stay one cell
-        return work
-    folder = work.file[: work.file.rfind("/") + 1]
-    pictures = [
-        Media(
-            _SVG if label.lower().endswith(".svg") else "image/*",
-            base64.b64encode(files[label]).decode(),
-            label.removeprefix(folder),
-        )
-        for label in sorted(files)[:_MAX_PICTURE_FILES]
-    ]
-    cells = list(work.cells)
-    shown: set[str] = set()
-    for index, cell in enumerate(cells):
-        if cell.kind == "markdown" and ("![" in cell.source or "<img" in cell.source):
-            text = unquote(cell.source)
-            named = [picture for picture in pictures if picture.name in text]
-            cells[index] = replace(cell, attachments=(*named, *cell.attachments))
-            shown.update(picture.name for picture in named)
-    rest = tuple(picture for picture in pictures if picture.name not in shown)
-    lines = [f"![Handed in beside the notebook]({quote(picture.name)})" for picture in rest]
-    if len(files) > len(pictures):
-        lines.append(f"[{len(files) - len(pictures):,} more pictures are not shown.]")
-    if lines:
-        cells.append(Cell("markdown", "\n\n".join(lines), rest))
-    return replace(work, cells=tuple(cells))
+
+def with_pictures(
+    cells: Sequence[Cell], label: str, files: Mapping[str, bytes]
+) -> tuple[Cell, ...]:
+    """Return the cells of the file `label`, with the pictures among `files` that they name."""
+    prose = (cell for cell in cells if cell.kind == "markdown")
+    showing = {cell for cell in prose if "![" in cell.source or "<img" in cell.source}
+    if not showing:
+        return tuple(cells)
+    folder = label[: label.rfind("/") + 1]
+    labels = sorted(filter(is_picture, files))[:_MAX_PICTURE_FILES]
+    pictures = {other.removeprefix(folder): files[other] for other in labels}
+    encoded = cache(lambda name: picture_of(name, pictures[name]))
+
+    def attached(cell: Cell) -> Cell:
+        text = unquote(cell.source)
+        named = [encoded(name) for name in pictures if name in text]
+        return replace(cell, attachments=(*named, *cell.attachments))
+
+    return tuple(attached(cell) if cell in showing else cell for cell in cells)
 
 
 def _joined(text: object) -> str:

@@ -35,6 +35,15 @@ class Module:
 
 
 @dataclass(frozen=True)
+class OtherFile:
+    """A file that was handed in beside the graded one."""
+
+    name: str
+    data: bytes | None  # None if it could not be read, as when it is over the limit on size
+    cells: tuple[Cell, ...] = ()  # at least one if it is a notebook or a Python script
+
+
+@dataclass(frozen=True)
 class Work:
     """The one notebook or script of a submission that is graded."""
 
@@ -43,6 +52,7 @@ class Work:
     cells: tuple[Cell, ...]
     notes: tuple[str, ...] = ()
     modules: tuple[Module, ...] = ()
+    other_files: tuple[OtherFile, ...] = ()  # the starter's support files among them
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 
 from heldout.errors import Unreadable
 from heldout.messages import say
-from heldout.notebook.cells import is_picture, with_pictures
-from heldout.notebook.documents import Export, OtherFormat, read_document
-from heldout.notebook.model import Cell, Work
+from heldout.notebook.cells import with_pictures
+from heldout.notebook.documents import Document, Export, OtherFormat, read_document
+from heldout.notebook.model import Cell, OtherFile, Work
 from heldout.notebook.modules import imported_modules
 from heldout.notebook.program import is_stub, parse_program
 from heldout.text import listed, listed_reasons
@@ -19,7 +19,8 @@ from heldout.uploads import limits
 from heldout.uploads.submission import STARTER_FILES, Submission, files_of
 from heldout.uploads.wanted import Wanted
 
-_RECEIPTS = ("timestamp.txt", "submission_secret.txt")  # added by `nbgrader submit`
+# Added by `nbgrader submit` and by Otter's export.
+RECEIPTS = ("timestamp.txt", "submission_secret.txt", "__zip_filename__", ".otter")
 _ANSWER = "answer_"
 _DEFINITION = re.compile(r"\n(?:(?:def|class)[ \t]+(\w+)|(\w+)[ \t]*=(?!=))")
 
@@ -37,21 +38,24 @@ def read_work(submission: Submission, wanted: Wanted) -> Work:
     damaged: list[str] = []  # files that may have held the work
     exports: list[str] = []
     unrelated: list[tuple[str, str]] = []  # each file, and why it is not the work
+    cells_of: dict[str, tuple[Cell, ...]] = {}  # each notebook and Python script
     files = list(files_of(submission))
     whole = {label: data for label, data in files if isinstance(data, bytes)}
     scripts = {label: data for label, data in whole.items() if label.endswith(".py")}
-    pictures = {label: data for label, data in whole.items() if is_picture(label)}
     for label, data in files:
         try:
             if isinstance(data, Unreadable):
                 raise data
-            candidate = _candidate(label, data, wanted, scripts)
+            document = read_document(data, label)
+            if document.is_notebook or label.lower().endswith(".py"):
+                cells_of[label] = document.cells or (Cell("code", ""),)
+            candidate = _candidate(label, data, document, wanted, scripts)
             candidates.setdefault(candidate.work.sha256, candidate)
         except Export as error:
             exports.append(error.reason)
         except OtherFormat as error:
             if (
-                not label.endswith(STARTER_FILES + _RECEIPTS)
+                not label.endswith(STARTER_FILES + RECEIPTS)
                 or len(submission.files) == 1
                 and "/" not in label
             ):
@@ -68,12 +72,23 @@ def read_work(submission: Submission, wanted: Wanted) -> Work:
     imported = {module.file for c in candidates.values() for module in c.work.modules}
     rivals = [c for c in candidates.values() if c.work.file not in imported]
     if len(rivals) == 1 and not damaged and not exports:
-        return with_pictures(rivals[0].work, pictures)
-    return with_pictures(_choose(rivals or list(candidates.values()), damaged, exports), pictures)
+        work = rivals[0].work
+    else:
+        work = _choose(rivals or list(candidates.values()), damaged, exports)
+    others = (
+        OtherFile(label, data, with_pictures(cells_of.get(label, ()), label, whole))
+        if isinstance(data, bytes)
+        else OtherFile(label, None)
+        for label, data in files
+        if not (isinstance(data, bytes) and hashlib.sha256(data).hexdigest() == work.sha256)
+    )
+    cells = with_pictures(work.cells, work.file, whole)
+    return replace(work, cells=cells, other_files=tuple(others))
 
 
-def _candidate(label: str, data: bytes, wanted: Wanted, scripts: Mapping[str, bytes]) -> _Candidate:
-    document = read_document(data, label)
+def _candidate(
+    label: str, data: bytes, document: Document, wanted: Wanted, scripts: Mapping[str, bytes]
+) -> _Candidate:
     graded = wanted.functions[wanted.assignment]
     code = "\n" + "\n".join(cell.source for cell in document.cells if cell.kind == "code")
     names = _names_in(code)
@@ -196,18 +211,35 @@ def _choose(candidates: list[_Candidate], damaged: list[str], exports: list[str]
     notes: list[str] = (
         [say("Not read: {reason}", reason=listed_reasons(damaged))] if damaged else []
     )
-    different = [best.candidate]
+    different, cells, filled = [best.candidate], best.candidate.work.cells, best.filled
     for rival in rivals[1:]:
+        other = rival.candidate.work.file
         if why := _no_contest(rival, best):
-            other = rival.candidate.work.file
             notes.append(
-                say("Graded {name}, not {other}, which {why}", name=name, other=other, why=why)
+                say(
+                    "Graded the code of {name}, not of {other}, which {why}",
+                    name=name,
+                    other=other,
+                    why=why,
+                )
+            )
+        elif rival.filled.isdisjoint(filled | rival.candidate.defined):
+            # The functions are in a script, say, and the questions are answered in the notebook.
+            code = (cell for cell in rival.candidate.work.cells if cell.kind == "code")
+            cells += tuple(cell for cell in code if rival.filled & _names_in(f"\n{cell.source}"))
+            filled |= rival.filled
+            notes.append(
+                say(
+                    "Graded {name}, with the answers to questions in {other}",
+                    name=name,
+                    other=other,
+                )
             )
         else:
             different.append(rival.candidate)
     if len(different) > 1:
         raise _rivalry(different)
-    return replace(best.candidate.work, notes=tuple(notes))
+    return replace(best.candidate.work, cells=cells, notes=tuple(notes))
 
 
 def _is_source(candidate: _Candidate) -> bool:
@@ -217,11 +249,12 @@ def _is_source(candidate: _Candidate) -> bool:
 
 
 def _preference(rival: _Rival) -> tuple[int, ...]:
-    """Among copies of the same code, the notebook with most prose has the written answers."""
+    """Rank files for grading their code. Written answers are taken from all of them."""
     candidate = rival.candidate
     prose = sum(len(cell.source) for cell in candidate.work.cells if cell.kind == "markdown")
     filled = len(rival.filled)
-    return filled > 0, _is_source(candidate), filled, candidate.is_notebook, prose
+    has_functions = bool(rival.filled & candidate.defined)
+    return filled > 0, _is_source(candidate), has_functions, filled, candidate.is_notebook, prose
 
 
 def _no_contest(rival: _Rival, best: _Rival) -> str | None:
@@ -229,7 +262,7 @@ def _no_contest(rival: _Rival, best: _Rival) -> str | None:
     if rival.code == best.code:
         return say("holds the same code")
     if not rival.filled:
-        return say("is the untouched starter")
+        return say("has only the starter's code")
     if _is_source(best.candidate) and not _is_source(rival.candidate):
         return say("is a write-up")
     scrap = 2 * len(rival.candidate.defined) < len(best.candidate.defined)

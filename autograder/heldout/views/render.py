@@ -63,8 +63,8 @@ _cached_markdown = lru_cache(maxsize=256)(_markdown_html)
 
 def answer_html(work: Work, texts: Texts, name: str, medium: Medium = BROWSER) -> Markup:
     """The written answer `name`, as its student saw it. Empty if they wrote nothing."""
-    cells = SplitNotebook(work.cells, texts.starter).answer(name)
-    return cells_html(cells, medium, work.cells)
+    notebook = SplitNotebook(work.cells, texts.starter, work.other_files)
+    return cells_html(notebook.answer(name), medium, notebook.all_cells)
 
 
 def cells_html(

@@ -18,6 +18,7 @@ from heldout.locales import ENGLISH
 from heldout.messages import say
 from heldout.notebook.model import Work
 from heldout.views.fragments import question_html, task_html
+from heldout.views.handed_in import files_html
 from heldout.views.language import languages_for, speaking
 from heldout.views.overview import group_title
 from heldout.views.page import render
@@ -45,19 +46,19 @@ def student_page(
 def _page(
     grade: Grade, audience: Audience, texts: Texts, work: Work | None, medium: Medium
 ) -> bytes:
-    notebook, has_other_text = Markup(), False
+    notebook, files, has_other_text = Markup(), Markup(), False
     markdown = partial(markdown_html, medium=medium)
     if work is None:
         answers = {item.name: markdown(item.answer) for item in grade.written}
     else:
-        split = SplitNotebook(work.cells, texts.starter)
+        split = SplitNotebook(work.cells, texts.starter, work.other_files)
         answers = {
-            item.name: cells_html(split.answer(item.name), medium, work.cells)
+            item.name: cells_html(split.answer(item.name), medium, split.all_cells)
             or markdown(item.answer)
             for item in grade.written
         }
         if audience.staff:
-            notebook = notebook_html(split, answers)
+            notebook, files = notebook_html(split, answers), files_html(split)
             has_other_text = bool(split.other_text())
     return render(
         "student.html",
@@ -73,6 +74,7 @@ def _page(
         other_reasons=[] if audience.staff else list(_other_reasons(grade, texts)),
         answers=answers,
         notebook=notebook,
+        files=files,
         has_other_text=has_other_text,
         group_title=group_title,
         markdown=markdown,

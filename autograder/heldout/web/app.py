@@ -16,6 +16,7 @@ from heldout.web.frame import content_policy, draw
 from heldout.web.pages import (
     deadlines,
     export,
+    files,
     groups,
     home,
     queue,
@@ -27,7 +28,7 @@ from heldout.web.pages import (
 from heldout.web.site import Site
 from heldout.web.visit import Stale, form_token
 
-PAGES = (home, written, rubric, groups, queue, students, deadlines, export, similar)
+PAGES = (home, written, files, rubric, groups, queue, students, deadlines, export, similar)
 
 MAX_FORM_BYTES = 2_000_000
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -139,9 +140,9 @@ def _refusal(error: Exception) -> ResponseReturnValue:
 
 
 def _add_headers(response: Response) -> Response:
+    response.headers.setdefault("Content-Security-Policy", content_policy())  # a PDF has its own
     response.headers.update(
         {
-            "Content-Security-Policy": content_policy(),
             "Cache-Control": "no-store",
             # With no referrer at all, a browser would not say where our own forms come from.
             "Referrer-Policy": "no-referrer" if request.endpoint == "enter" else "same-origin",

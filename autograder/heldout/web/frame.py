@@ -32,7 +32,7 @@ def content_policy() -> str:
     return (
         f"default-src 'none'; {only_script(_asset('app.js'))}; style-src 'unsafe-inline'; "
         "img-src data:; connect-src 'self'; form-action 'self'; base-uri 'none'; "
-        "frame-ancestors 'none'"
+        "object-src 'self'; frame-src 'self'; frame-ancestors 'none'"
     )
 
 

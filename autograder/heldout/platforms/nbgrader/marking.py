@@ -16,6 +16,7 @@ from heldout.platforms.nbgrader.gradebook import NO_KERNEL
 from heldout.platforms.nbgrader.source import declare_cell, role_of
 from heldout.text import storable
 from heldout.views.fragments import task_html
+from heldout.views.handed_in import files_html
 from heldout.views.page import macros
 from heldout.views.render import cells_html, markdown_html
 from heldout.views.student import notebook_html
@@ -33,7 +34,7 @@ class MarkingCopy:
         cells, modules = (work.cells, work.modules) if work else ((), ())
         choices = {question.name: question.choices for question in frozen.suite.questions}
         self.code = StudentCode(cells, [*frozen.tasks, *frozen.keys], modules, choices)
-        self.split = SplitNotebook(cells, self.texts.starter)
+        self.split = SplitNotebook(cells, self.texts.starter, work.other_files if work else ())
 
     def notebook(self, starter: Notebook) -> Notebook:
         """`starter` has nbgrader's metadata on its cells, and gives their order."""
@@ -41,6 +42,8 @@ class MarkingCopy:
         cells = [make_cell("markdown", summary, "summary")]
         for cell in copy.deepcopy(starter["cells"]):
             cells += self._in_place_of(cell)
+        if files := files_html(self.split):
+            cells.append(_html_cell(files))
         if self.split.cells:
             answers = [item.name for item in self.result.written]
             cells.append(_html_cell(self.draw.whole(notebook_html(self.split, answers))))
@@ -67,7 +70,7 @@ class MarkingCopy:
             tasks = [task for task in self.result.tasks if task.name == name]
             yield {**cell, "source": f"# {name}", "outputs": [*map(self._verdict, tasks)]}
         elif role == "written":
-            answer = cells_html(self.split.answer(name), notebook=self.split.cells)
+            answer = cells_html(self.split.answer(name), notebook=self.split.all_cells)
             yield {**cell, "source": html_block(self.draw.answer(answer, self.split.cells))}
             yield _html_cell(self.draw.rubric(self.texts.answers[name], markdown_html))
 

@@ -20,6 +20,7 @@ from heldout.views.render import answer_html, markdown_html
 from heldout.views.wording import points
 from heldout.web.classroom import AnswerToMark
 from heldout.web.handouts import Handouts
+from heldout.web.pages.files import beside_answer
 from heldout.web.visit import Routes, Stale, Visit, fingerprint
 
 routes = Routes("written")
@@ -81,6 +82,7 @@ def answer(visit: Visit, item: str, attempt: int) -> ResponseReturnValue:
         item=written,
         answer=shown,
         text=_answer_html(visit, record.attempt(attempt), item),
+        files=beside_answer(visit, record.attempt(attempt), item),
         earlier=_answer_html(visit, earlier, item),
         holder=_handouts(visit, item).open(visit.marker, attempt),
         lines=rubrics.rubric_lines(records, item),
