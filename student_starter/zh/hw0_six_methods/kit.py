@@ -60,7 +60,9 @@ from decimal import Decimal
 from functools import cached_property
 from functools import lru_cache
 from functools import reduce
+from itertools import dropwhile
 from itertools import groupby
+from itertools import takewhile
 from numbers import Real
 from pathlib import Path
 from types import CellType
@@ -77,6 +79,7 @@ from typing import NoReturn
 from typing import TYPE_CHECKING
 from typing import TypeVar
 from typing import overload
+from urllib.parse import unquote
 
 
 # {name}, {name!r} or {name:.3g}. A template is never given to str.format, so it can do no harm.
@@ -4016,6 +4019,14 @@ PARAGRAPH = re.compile(r"^#{1,6} .*|^[^\S\n]*\S.*(?:\n(?!#{1,6} )[^\S\n]*\S.*)*"
 _PICTURE_SOURCE = re.compile(r"(?:attachment:|data:image/)[^\s)\"'>]*")
 # Far more than a starter has in one cell, or in one paragraph. The rest is the student's.
 _MAX_PARAGRAPHS, _MAX_GIVEN_LINES, _LONGEST_GIVEN = 2_000, 30, 10_000
+_MAX_LOOKAHEAD = 50  # paragraphs below a heading that are read to tell whose heading it is
+# What is left of a placeholder or a formula once its words are deleted.
+_ONLY_MARKUP = re.compile(r"(?:[\s*_#$`]|<br ?/?>|&nbsp;)*")
+# A heading or a bold opening. If `sentence` matches, the bold words only begin a sentence.
+_TITLE = re.compile(
+    r"#+ +(?P<heading>[^:：\n]{1,200})"
+    r"|\*\*(?P<bold>[^:：*\n]{1,200})(?:[:：]\*\*|(?<=[.。])\*\*|\*\*(?P<sentence> *[^\s:：.。])?)"
+)
 
 
 def answer_marker(title: str) -> str:
@@ -4040,6 +4051,7 @@ class Starter:
     graded: Sequence[str] = ()  # the names of the tasks and questions
     paragraphs: str = ""  # the print of each, with spaces between
     frames: Sequence[AnswerFrame] = ()  # of its translations, and of earlier starters
+    data_files: Sequence[str] = ()  # the digest of each that was handed out with the notebook
 
 
 class Passage(NamedTuple):
@@ -4051,6 +4063,8 @@ class Passage(NamedTuple):
     own: bool  # the student wrote or changed it
     answer: str = ""  # the written item whose prompt or answer it is part of
     graded: bool = False  # it is the code of a task or question, or a check of one
+    also: str = ""  # another item that it may answer, since the student put that title above it
+    placeholder: bool = False  # it holds the line that the student was asked to replace
 
 
 def split_cells(cells: Iterable[tuple[str, str]], starter: Starter) -> list[Passage]:
@@ -4058,21 +4072,37 @@ def split_cells(cells: Iterable[tuple[str, str]], starter: Starter) -> list[Pass
     titles = tuple((name, title) for name, title in starter.titles)
     frames = tuple((name, title, label, blank) for name, title, label, blank in starter.frames)
     hashable = Starter(titles, tuple(starter.graded), starter.paragraphs, frames)
-    return list(_splitter(hashable).split(cells))
+    return list(_splitter(hashable).split(list(cells)))
 
 
-def is_answered(passages: Iterable[Passage], name: str) -> bool:
-    """Whether the student put anything under this item's prompt or label."""
-    return any(passage.own and passage.answer == name for passage in passages)
+def passages_under(passages: Iterable[Passage], name: str) -> list[Passage]:
+    """Return the prompt of the written item `name`, and whatever the student put under it."""
+    return [passage for passage in passages if name in (passage.answer, passage.also)]
+
+
+def has_content(passage: Passage) -> bool:
+    """Return whether it is the student's, and more than Markdown's leftover punctuation."""
+    return passage.own and not _ONLY_MARKUP.fullmatch(passage.text)
+
+
+def is_answered(under: Sequence[Passage]) -> bool:
+    """Return whether one item's passages hold an answer.
+
+    Code below a placeholder that was never replaced is taken for scratch work.
+    """
+    untouched = any(passage.placeholder for passage in under)
+    return any(has_content(p) and not (untouched and p.kind == "code") for p in under)
 
 
 class _Span(NamedTuple):
-    """A paragraph of a cell. A "frame" is an answer's label or placeholder."""
+    """A paragraph of a cell, or all of a code cell."""
 
-    kind: Literal["own", "given", "heading", "frame"]
+    kind: Literal["own", "given", "heading", "label", "placeholder"]
     start: int
     end: int
     opens: str = ""  # the written item that it names
+    cites: bool = False  # the name only begins a sentence, as in "**Exercise 1** says that"
+    graded: bool = False
 
 
 class _Splitter:
@@ -4086,7 +4116,7 @@ class _Splitter:
         frames = [
             frame for frame in (*starter.frames, *current) if frame[0] in dict(starter.titles)
         ]
-        self.names = {_title_letters(title): name for name, title, _, _ in frames}
+        self.names = {title_letters(title): name for name, title, _, _ in frames}
         self.labels = {label.strip("*:： "): name for name, _, label, _ in frames}
         blanks = {PLACEHOLDER, *(blank for _, _, _, blank in frames)}
         self.words = [*self.labels, *sorted(blank.strip("*") for blank in blanks)]
@@ -4098,39 +4128,41 @@ class _Splitter:
             rf"^(?:(?:def|class) +(?:{graded})\b|(?:{graded}) *=|{calls})", re.MULTILINE
         )
         # Most cells are the same for the whole class.
-        self._cached_runs = lru_cache(maxsize=1024)(self._runs)
+        self._cached_spans = lru_cache(maxsize=1024)(self._cell_spans)
 
-    def split(self, cells: Iterable[tuple[str, str]]) -> Iterator[Passage]:
-        answer = ""
-        for index, (kind, source) in enumerate(cells):
-            runs = self._cached_runs if len(source) < _LONGEST_GIVEN else self._runs
-            for text, own, within, graded in runs(kind, source, answer):
-                yield Passage(index, kind, text, own, "" if graded else within, graded)
-                answer = within
+    def split(self, cells: Sequence[tuple[str, str]]) -> Iterator[Passage]:
+        spans = [
+            (index, span)
+            for index, (kind, source) in enumerate(cells)
+            for span in (self._cached_spans if len(source) < _LONGEST_GIVEN else self._cell_spans)(
+                kind, source
+            )
+        ]
+        places = _place_spans(spans, [source for _, source in cells])
+        for (index, own, answer, also), places_in_run in groupby(places, lambda place: place[1:]):
+            run, (kind, source) = [place[0] for place in places_in_run], cells[index]
+            text = source[run[0].start : run[-1].end]
+            placeholder = any(span.kind == "placeholder" for span in run)
+            yield Passage(index, kind, text, own, answer, run[0].graded, also, placeholder)
 
-    def _runs(self, kind: str, source: str, answer: str) -> list[tuple[str, bool, str, bool]]:
-        """The text, `own`, `answer` and `graded` of each passage of one cell."""
-        if kind == "code" and source.strip():
-            graded = bool(self.graded.search(source))
-            # One key press turns a prompt, or the cell for its answer, into a code cell.
-            kinds = (span.kind for span in self._spans(source))
-            first = next(kinds)
-            if graded or first not in ("frame", "heading") or source.startswith("# "):
-                own = first == "own" or "own" in kinds
-                return [(source, own, answer, graded)]
-        places = _place_spans(list(self._spans(source)), answer)
-        runs = []
-        for (own, within), run in groupby(places, key=lambda place: place[1:]):
-            spans = [span for span, _, _ in run]
-            runs.append((source[spans[0].start : spans[-1].end], own, within, False))
-        return runs
+    def _cell_spans(self, kind: str, source: str) -> list[_Span]:
+        spans = list(self._spans(source))
+        if kind != "code" or not spans:
+            return spans
+        graded = bool(self.graded.search(source))
+        # One key press turns a prompt, or the cell for its answer, into a code cell.
+        if not (graded or spans[0].kind in ("own", "given") or source.startswith("# ")):
+            return spans
+        own = any(span.kind == "own" for span in spans)
+        return [_Span("own" if own else "given", 0, len(source), graded=graded)]
 
     def _spans(self, text: str) -> Iterator[_Span]:
         at = 0
         # Looking for the plain words first is many times faster.
         for frame in self.frame.finditer(text) if any(w in text for w in self.words) else ():
             yield from self._paragraphs(text, at, frame.start())
-            yield _Span("frame", *frame.span(), self.labels.get(frame[1], ""))
+            opens = self.labels.get(frame[1], "")
+            yield _Span("label" if opens else "placeholder", *frame.span(), opens)
             at = frame.end()
         yield from self._paragraphs(text, at, len(text))
 
@@ -4141,11 +4173,11 @@ class _Splitter:
                 yield _Span("own", at, end)
                 return
             given = self._given_length(paragraph)
-            opens = self._item_named(paragraph)
+            named = self._item_named(paragraph)
             if given:
-                yield _Span("heading" if paragraph[0] == "#" else "given", at, at + given, opens)
+                yield _Span("heading" if paragraph[0] == "#" else "given", at, at + given, *named)
             if given < len(paragraph):
-                yield _Span("own", at + given + bool(given), at + len(paragraph), opens)
+                yield _Span("own", at + given + bool(given), at + len(paragraph), *named)
 
     def _given_length(self, paragraph: str) -> int:
         """How much of it is the starter's: a student may type on the very next line."""
@@ -4156,34 +4188,75 @@ class _Splitter:
         ends = [line.start() for line in re.finditer("\n", paragraph)][:_MAX_GIVEN_LINES]
         return next((n for n in reversed(ends) if paragraph_print(paragraph[:n]) in self.given), 0)
 
-    def _item_named(self, paragraph: str) -> str:
-        """The item whose title opens this heading or bold line, whatever its case and spacing."""
-        title = re.match(r"#+ +([^:：\n]{1,200})|\*\*([^:：*\n]{1,200})[:：]?\*\*", paragraph)
-        return self.names.get(_title_letters(title[1] or title[2]), "") if title else ""
+    def _item_named(self, paragraph: str) -> tuple[str, bool]:
+        """Return the item whose title opens the paragraph, and whether it is only being cited."""
+        title = _TITLE.match(paragraph)
+        if not title:
+            return "", False
+        name = self.names.get(title_letters(title["heading"] or title["bold"]), "")
+        return name, bool(title["sentence"])
 
 
-def _title_letters(text: str) -> str:
+def title_letters(text: str) -> str:
+    """Return a title without its case, spacing and punctuation, which students change."""
     return re.sub(r"[\W_]", "", text).casefold()
 
 
-def _place_spans(spans: list[_Span], answer: str) -> Iterator[tuple[_Span, bool, str]]:
-    """Each paragraph of a cell, whether it counts as the student's, and the answer that it is in.
+def _place_spans(
+    spans: list[tuple[int, _Span]], sources: list[str]
+) -> Iterator[tuple[_Span, int, bool, str, str]]:
+    """Yield each span with the `cell`, `own`, `answer` and `also` of its passage."""
+    landmarks = {
+        index: (span.kind, span.opens or sources[cell][span.start : span.end].strip())
+        for index, (cell, span) in enumerate(spans)
+        if span.kind in ("heading", "label")
+    }
+    uses = Counter(landmarks.values())
+    # The items last named by the starter, by the student's heading, and by the start of a sentence.
+    prompted = titled = cited = ""
+    quoting = False  # in the midst of an answer, the starter's words are quoted by the student
+    for index, (cell, span) in enumerate(spans):
+        is_first = index == 0 or spans[index - 1][0] != cell
+        repeated = index in landmarks and uses[landmarks[index]] > 1
+        # The student has copied one item's heading or label under another item's prompt.
+        misplaced = repeated and bool(span.opens) and prompted not in ("", span.opens)
+        kind, ahead = span.kind, spans[index : index + _MAX_LOOKAHEAD] if index in landmarks else []
+        if kind == "heading" and not span.opens and not is_first and _is_above_own(ahead):
+            kind = "given"
+        elif kind == "heading" and (misplaced if span.opens else prompted or titled or cited):
+            kind = "own" if _heads_only_own(ahead, repeated) else kind
+        if kind == "heading" or (kind == "label" and not misplaced):
+            prompted, titled, cited = span.opens, "", ""
+        elif span.opens:
+            titled, cited = (titled, span.opens) if span.cites else (span.opens, "")
+        if is_first or kind not in ("own", "given"):
+            quoting = kind not in ("given", "heading")
+        # A citation moves nothing. Only text that is in no answer is offered to the cited item.
+        answer, also = prompted or titled, titled if prompted or titled else cited
+        if span.graded:
+            answer = also = ""
+        own = kind == "own" or (kind == "given" and quoting and bool(answer or also))
+        yield span, cell, own, answer, "" if also == answer else also
 
-    In the midst of an answer the starter's words are the student's, who is quoting them.
+
+def _is_above_own(ahead: list[tuple[int, _Span]]) -> bool:
+    """Return whether the first of these spans has the student's text next in its own cell."""
+    return len(ahead) > 1 and ahead[1][0] == ahead[0][0] and ahead[1][1].kind == "own"
+
+
+def _heads_only_own(ahead: list[tuple[int, _Span]], repeated: bool) -> bool:
+    """Return whether the heading that opens `ahead` has only the student's text under it.
+
+    Then the student typed it, though the starter has the same words. A heading with a cell to
+    itself must also be `repeated`, since the starter may have such cells.
     """
-    quoting = False
-    for index, span in enumerate(spans):
-        following = spans[index + 1].kind if index + 1 < len(spans) else "given"
-        if span.kind == "heading" and (index == 0 or span.opens or following != "own"):
-            answer, quoting = span.opens, False
-            yield span, False, answer
-        elif span.kind == "frame":
-            answer, quoting = span.opens or answer, True
-            yield span, False, answer
-        else:
-            answer = span.opens or answer
-            quoting = quoting or (index == 0 and span.kind == "own")
-            yield span, span.kind == "own" or (quoting and bool(answer)), answer
+    below = list(dropwhile(lambda pair: pair[1].kind == "heading" and not pair[1].opens, ahead[1:]))
+    if not below or below[0][1].kind != "own" or below[0][1].graded:
+        return False
+    cell = below[0][0]
+    body = takewhile(lambda pair: pair[0] == cell and pair[1].kind != "heading", below)
+    is_own = all(span.kind in ("own", "placeholder") for _, span in body)
+    return is_own and (repeated or cell == ahead[0][0])
 
 
 @lru_cache(maxsize=16)
@@ -4191,10 +4264,14 @@ def _splitter(starter: Starter) -> _Splitter:
     return _Splitter(starter)
 
 
+_SHOWN = re.compile("image/(?!hei[cf]|tiff)")
+
+
 @dataclass(frozen=True)
 class Saved:
     origin: str  # a sentence for the hand-in list
     cells: list[tuple[str, str]]  # the kind and source of each
+    pictures: list[set[str]]  # for each cell, the names of its pasted pictures that a browser shows
 
     @property
     def code(self) -> list[str]:
@@ -4216,7 +4293,7 @@ def _read_all(paths: Iterable[Path]) -> Iterator[Saved]:
     """Those that are notebooks of this assignment."""
     for path in paths:
         try:
-            cells = _cells_of(json.loads(path.read_bytes()))
+            cells, pictures = _cells_of(json.loads(path.read_bytes()))
             when = time.strftime("%Y-%m-%d %H:%M", time.localtime(path.stat().st_mtime))
         except (OSError, ValueError, LookupError, TypeError):
             continue
@@ -4224,7 +4301,7 @@ def _read_all(paths: Iterable[Path]) -> Iterator[Saved]:
             origin = say(
                 "This list read {name} as it was saved at {when}.", name=path.name, when=when
             )
-            yield Saved(origin, cells)
+            yield Saved(origin, cells, pictures)
 
 
 def _ask_colab() -> Saved | None:
@@ -4233,12 +4310,16 @@ def _ask_colab() -> Saved | None:
         message = importlib.import_module("google.colab._message")
         reply = message.blocking_request("get_ipynb", request="", timeout_sec=5)
         origin = say("This list read the notebook that is open in Colab.")
-        return Saved(origin, _cells_of(reply["ipynb"]))
+        return Saved(origin, *_cells_of(reply["ipynb"]))
     return None
 
 
-def _cells_of(notebook: Any) -> list[tuple[str, str]]:
-    return [(cell["cell_type"], "".join(cell["source"])) for cell in notebook["cells"]]
+def _cells_of(notebook: Any) -> tuple[list[tuple[str, str]], list[set[str]]]:
+    """Return the `cells` and `pictures` of a Saved."""
+    cells = notebook["cells"]
+    pasted = (dict(cell.get("attachments") or {}) for cell in cells)
+    pictures = [{name for name in each if any(map(_SHOWN.match, each[name]))} for each in pasted]
+    return [(cell["cell_type"], "".join(cell["source"])) for cell in cells], pictures
 
 
 def cells_run() -> list[str]:
@@ -4297,6 +4378,12 @@ def _compiled(source: str) -> list[tuple[ast.stmt, list[dis.Instruction]]]:
 
 
 _START_AFRESH = say("Save, restart the kernel and run all cells.")
+# The address of a picture, or of a link to a file. `$E[f](x)$` is neither.
+_ADDRESS = re.compile(
+    r"""(?:!\[[^\]\n]{0,300}\]\(\s*<?|<img\s[^>]{0,300}?src=["']?)([^)>"'\n]{1,300})"""
+    r"|\]\((?!https?:|mailto:)([^)\n]{1,300}\.[A-Za-z]{2,4})\)"
+)
+_ONLY_A_LINK = re.compile(r"\s*(?:\[[^\]\n]*\]\(|<)?https?://\S+\s*")
 
 
 def summary() -> None:
@@ -4310,10 +4397,11 @@ def summary() -> None:
     done = sum(word in ("PASSED", "RECORDED", "WRITTEN") for word in words)
     mismatches = _mismatches(list(states), namespace, saved)
     doubts = [] if mismatches else _doubts(saved)
-    if mismatches or done + words.count("UNKNOWN") < len(rows):
+    unsure = words.count("UNKNOWN") + words.count("CAUTION")
+    if mismatches or done + unsure < len(rows):
         word = "NOT READY"
     else:
-        word = "CAUTION" if doubts or "UNKNOWN" in words else "READY"
+        word = "CAUTION" if doubts or unsure else "READY"
     notes = [saved.origin] if saved else []
     if checker.printed:
         notes.append(
@@ -4338,14 +4426,40 @@ def _written_rows(saved: Saved | None) -> list[tuple[str, str, str]]:
     passages = split_cells(saved.cells, starter)
     rows: list[tuple[str, str, str]] = []
     for name, title in starter.titles:
-        if is_answered(passages, name):
+        under = passages_under(passages, name)
+        if links := list(_outside_links(under, saved)):
+            advice = say(
+                "the marker can't see {names} in this notebook; paste it into the cell as PNG or "
+                "JPEG, or hand the file in too",
+                names=joined(links[:3]),
+            )
+            rows.append(("CAUTION", title, advice))
+        elif is_answered(under):
             rows.append(("WRITTEN", title, ""))
-        elif any(passage.answer == name for passage in passages):
+        elif any(map(has_content, under)):
+            advice = say("the marker would get only code; replace the placeholder with your answer")
+            rows.append(("BLANK", title, advice))
+        elif under:
             rows.append(("BLANK", title, say("nothing is saved under its prompt")))
         else:
             advice = say("its prompt is gone; put this title above your answer")
             rows.append(("UNKNOWN", title, advice))
     return rows
+
+
+def _outside_links(under: list[Passage], saved: Saved) -> Iterator[str]:
+    """Yield the addresses of an answer's pictures and files that the notebook does not hold."""
+    prose = [passage for passage in under if passage.own and passage.kind == "markdown"]
+    for passage in prose:
+        pasted = {f"attachment:{name}" for name in saved.pictures[passage.cell]}
+        for picture, file in _ADDRESS.findall(passage.text):
+            address = (picture or file).strip()
+            if not address.startswith("data:image/") and pasted.isdisjoint(
+                [address, unquote(address)]
+            ):
+                yield address
+    if len(prose) == 1 and _ONLY_A_LINK.fullmatch(prose[0].text):
+        yield prose[0].text.strip()
 
 
 def _mismatches(names: list[str], namespace: dict[str, Any], saved: Saved | None) -> list[str]:
