@@ -18,7 +18,9 @@ from heldout.course.texts import Texts, read_texts
 from heldout.course.written import remember_starter
 from heldout.grading.answers import ELSEWHERE, MAX_STORED_LENGTH, find_written
 from heldout.grading.submission import read
+from heldout.kit.answers import Starter, paragraph_prints
 from heldout.notebook.documents import read_document
+from heldout.notebook.model import Cell
 from heldout.uploads.submission import Submission
 from tests.support import ASSIGNMENTS, frozen, saved, write_files
 from tests.views.answers import code, display, markdown, picture, position, work_of
@@ -318,6 +320,15 @@ def test_a_note_in_the_starters_next_cell_is_no_part_of_the_answer():
     task = made["cells"][position(made, FIRST) + 1]
     task["source"] = task["source"].replace("\n\n", "\n\nMy note.\n\n", 1)
     assert texts(made)[FIRST] == MINE
+
+
+def test_a_prompt_may_be_a_paragraph_that_opens_with_its_title():
+    prompts = ["**Question 1** Why?", "**Question 2** How?"]
+    given = Starter(
+        [("a", "Question 1"), ("b", "Question 2")], (), " ".join(paragraph_prints(prompts))
+    )
+    cells = [Cell("markdown", text) for text in (prompts[0], "One.", f"{prompts[1]}\nTwo.")]
+    assert [answer.text for answer in find_written(cells, given)] == ["One.", "Two."]
 
 
 @pytest.mark.parametrize("left", ["**", "*", "$$ $$", "<br>"])

@@ -22,11 +22,12 @@ from tests.support import (
     lost,
     notebook,
     right_answers,
+    saved,
     submission,
     untouched_starter,
 )
 from tests.term import WRITTEN
-from tests.views.answers import picture
+from tests.views.answers import picture, position
 
 UNANSWERED = submission(**dict.fromkeys(WRITTEN, ""))
 PHOTOGRAPH = picture(kind="JPEG")
@@ -109,6 +110,13 @@ def test_proofs_in_the_notebook_and_code_in_a_script_are_both_used(runner, quest
     assert reading.written[-1].text == "My proof."
     grade = score(frozen().points, reading, run_work(frozen(), runner, work))
     assert set(lost(grade)) == set(unanswered)
+
+
+def test_an_answer_whose_prompt_is_gone_from_the_other_notebook_is_not_blank():
+    proofs = notebook(**dict.fromkeys([*frozen().tasks, *frozen().keys], ""))
+    at = position(proofs, "tweak")
+    del proofs["cells"][at - 1 : at + 1]
+    assert written({"hw3.ipynb": saved(proofs), "code.py": SCRIPT})["tweak"].text == OTHER_FILES
 
 
 def test_two_files_that_answer_one_question_differently_wait_for_a_person():

@@ -101,9 +101,11 @@ class SplitNotebook:
         A notebook or script comes with its text that could. Any other file could as a whole.
         """
         beside: dict[OtherFile, list[Cell]] = {file: [] for file in self._documents}
+        is_missing = bool(name) and not self._is_answered(name)
         for file, notebook in self._notebooks.items():
+            other = notebook._stand_ins(name) if is_missing else notebook.other_text(name)
             # Comments stand for their code, so that mending a helper sends no mark back.
-            cells = (notebook.cell(notebook._words(p)) for p in notebook.other_text(name))
+            cells = (notebook.cell(notebook._words(passage)) for passage in other)
             if new := [cell for cell in cells if not _contents([cell]) <= self._own_contents]:
                 beside[file] = new
         return beside
@@ -201,7 +203,7 @@ def _shows_more_than_code(cell: Cell) -> bool:
     return (displays and "kit." not in cell.source) or not _is_python(cell.source)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def _is_python(source: str) -> bool:
     try:
         return not parse_program([Cell("code", source)]).problems
