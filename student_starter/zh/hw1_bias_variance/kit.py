@@ -4131,13 +4131,10 @@ class _Splitter:
         self._cached_spans = lru_cache(maxsize=1024)(self._cell_spans)
 
     def split(self, cells: Sequence[tuple[str, str]]) -> Iterator[Passage]:
-        spans = [
-            (index, span)
-            for index, (kind, source) in enumerate(cells)
-            for span in (self._cached_spans if len(source) < _LONGEST_GIVEN else self._cell_spans)(
-                kind, source
-            )
-        ]
+        spans: list[tuple[int, _Span]] = []
+        for index, (kind, source) in enumerate(cells):
+            find = self._cached_spans if len(source) < _LONGEST_GIVEN else self._cell_spans
+            spans += [(index, span) for span in find(kind, source)]
         places = _place_spans(spans, [source for _, source in cells])
         for (index, own, answer, also), places_in_run in groupby(places, lambda place: place[1:]):
             run, (kind, source) = [place[0] for place in places_in_run], cells[index]
@@ -4206,10 +4203,11 @@ def _place_spans(
     spans: list[tuple[int, _Span]], sources: list[str]
 ) -> Iterator[tuple[_Span, int, bool, str, str]]:
     """Yield each span with the `cell`, `own`, `answer` and `also` of its passage."""
+    # The starter's headings, and its labels and prompts that name an item.
     landmarks = {
         index: (span.kind, span.opens or sources[cell][span.start : span.end].strip())
         for index, (cell, span) in enumerate(spans)
-        if span.kind in ("heading", "label")
+        if span.kind == "heading" or (span.opens and span.kind != "own")
     }
     uses = Counter(landmarks.values())
     # The items last named by the starter, by the student's heading, and by the start of a sentence.
@@ -4225,7 +4223,7 @@ def _place_spans(
             kind = "given"
         elif kind == "heading" and (misplaced if span.opens else prompted or titled or cited):
             kind = "own" if _heads_only_own(ahead, repeated) else kind
-        if kind == "heading" or (kind == "label" and not misplaced):
+        if kind == "heading" or (kind != "own" and span.opens and not misplaced):
             prompted, titled, cited = span.opens, "", ""
         elif span.opens:
             titled, cited = (titled, span.opens) if span.cites else (span.opens, "")
