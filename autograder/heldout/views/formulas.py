@@ -1,23 +1,32 @@
 """Finding TeX in Markdown as Jupyter does, and typesetting it as MathML, which needs no script."""
 
+import html
 import re
 import threading
+from bisect import bisect
 from collections.abc import Iterator
 from functools import cache, lru_cache
-from itertools import islice
+from itertools import accumulate
 from typing import NamedTuple
 
 import nh3
 from math_core import LatexError, LatexToMathML
 
-MAX_FORMULA_LENGTH = 10_000  # characters, with the student's own commands written out
-_MAX_COMMANDS, _MAX_GROWTH = 200, 30
+from heldout.views.tex import Commands, TooLong, Translation, translate
+
 # The library takes about 3 kB of stack for each level of nesting, and a level can be one character.
 _SAFE_LENGTH, _STACK_BYTES = 150, 64 * 2**20
 _STACK_SETTING = threading.Lock()
+_MAX_ATTEMPTS = 30  # at typesetting one formula that has errors
 
-# The name, number of arguments and body of each command that a notebook defines.
-Commands = tuple[tuple[str, int, str], ...]
+_DEFINES = re.compile(r"\\(?:[gex]?def|(?:future)?let|\w*command\w*|\w*environment)(?![a-z])")
+# What to write for a command that MathJax accepts in more places than math-core does.
+_PLAINER = {r"\operatorname": r"\mathrm ", r"\not": r"/\!\!", "√": r"\surd "}
+_PLAINER |= dict.fromkeys([r"\limits", r"\nolimits", r"\hline"], "")
+# A command's name has only letters, so a bad piece is spelt in hexadecimal with letters for digits.
+_BAD_PIECE = re.compile(r"\\BAD((?:[a-p]{2})+)")
+_DIGITS_AS_LETTERS = str.maketrans("0123456789", "ghijklmnop")
+_LETTERS_AS_DIGITS = str.maketrans("ghijklmnop", "0123456789")
 
 _TOKEN = re.compile(
     r"(?P<code>^[ \t]*(?P<fence>`{3,}(?=[^`\n]*$)|~{3,})(?s:.*?)(?:^[ \t]*(?P=fence)|\Z)"
@@ -57,6 +66,8 @@ def find_formulas(text: str) -> Iterator[Formula]:
             depth = max(0, depth + (1 if token == "{" else -1))
         elif token.startswith("\n"):
             opener = ""
+        elif opener in (r"\(", r"\[") and token.startswith("$") and not depth:
+            opener, at = "", found.start()  # it was an escaped bracket
         elif token.startswith(closer) and not (depth and _in_text(text, start, found.start())):
             at = found.start() + len(closer)  # "$a$$b$" is two formulas
             tex = text[start + len(opener) : found.start()]
@@ -72,114 +83,29 @@ def _in_text(text: str, start: int, at: int) -> bool:
     return bool(re.search(r"\\(?:text\w*|[mh]box)\s*\{(?:[^{}]|\{[^{}]*\})*$", before))
 
 
-_DEFINITION = re.compile(
-    r"\\(?:(?:re)?newcommand|providecommand|def|(?P<operator>DeclareMathOperator))(?P<star>\*?)"
-    r"[\s{]*\\(?P<name>[A-Za-z]+)[\s}]*(?:\[(?P<count>\d)\]|(?P<parameters>(?:#\d)*)) ?(?=\{)"
-)
-_ARGUMENT_TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\S", re.DOTALL)
-
-
-@lru_cache(maxsize=2)  # asked for each answer of one notebook
-def defined_commands(text: str) -> Commands:
-    """In a notebook, a command that one formula defines serves in every other."""
-    commands = {}
-    for found in islice(_DEFINITION.finditer(text), _MAX_COMMANDS):
-        body, _ = _argument(text[found.end() : found.end() + 1000], 0)
-        if found["operator"]:
-            body = rf"\operatorname{found['star']}{{{body}}}"
-        count = int(found["count"] or len(found["parameters"]) // 2)
-        commands[found["name"]] = (found["name"], count, body)
-    return tuple(commands.values())
-
-
-def _argument(tex: str, at: int) -> tuple[str, int]:
-    """The next group or token, and where it ends."""
-    depth, start = 0, at
-    for token in _ARGUMENT_TOKEN.finditer(tex, at):
-        if not depth and token[0] != "{":
-            return token[0], token.end()
-        start = start if depth else token.end()
-        depth += {"{": 1, "}": -1}.get(token[0], 0)
-        if not depth:
-            return tex[start : token.start()], token.end()
-    return tex[start:], len(tex)
-
-
-def _expanded(tex: str, commands: Commands) -> str | None:
-    """Done here and not by the library, which does not limit how large a formula may grow."""
-    while found := _DEFINITION.search(tex):
-        tex = tex[: found.start()] + tex[_argument(tex, found.end())[1] :]
-    if not commands:
-        return tex
-    known = {name: (count, body) for name, count, body in commands}
-    use, at = re.compile(rf"(?<!\\)((?:\\\\)*)\\({'|'.join(known)})(?![A-Za-z])"), 0
-    longest = min(MAX_FORMULA_LENGTH, _MAX_GROWTH * (len(tex) + 10))
-    for _ in range(10 * tex.count("\\") + 1):
-        if not (found := use.search(tex, at)):
-            return tex
-        (count, body), at, end = known[found[2]], found.start(), found.end()
-        for number in range(1, count + 1):
-            argument, end = _argument(tex, end)
-            if body.count(f"#{number}") * len(argument) > longest:
-                return None
-            body = body.replace(f"#{number}", f" {argument} ")
-        tex = f"{tex[: found.end(1)]} {body} {tex[end:]}"
-        if len(tex) > longest:
-            return None
-    return None
-
-
-# What MathJax reads and the library does not, in terms that it does. Jupyter numbers no equation.
-_REWRITES = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in {
-        r"\\(begin|end)\{(align|alignat|gather|equation|multline)\}": r"\\\1{\2*}",
-        r"\\(begin|end)\{(?:flalign\*?)\}": r"\\\1{align*}",
-        r"\\(begin|end)\{split\}": r"\\\1{aligned}",
-        r"\\begin\{eqnarray\*?\}": r"\\begin{darray}{rcl}",
-        r"\\end\{eqnarray\*?\}": r"\\end{darray}",
-        r"\\(?:begin|end)\{displaymath\}|\\(?:label|require)\{[^{}]*\}|\\no(?:number|tag)\b": "",
-        r"\\tag\*?\s*\{([^{}]*)\}": r"\\qquad\\text{(\1)}",
-        r"\\[mh]box\b": r"\\text",
-        r"\\(?:mathbbm|mathds)\b": r"\\mathbb",
-        r"\\newline\b": r"\\\\",
-    }.items()
-]
-_TEXT_WITH_FORMULA = re.compile(r"(\\text\w*)\s*\{([^{}$]*)(?<!\\)\$([^$]*)\$")
-_STILL_DEFINES = re.compile(r"\\(?:[gex]?def|(?:future)?let|\w*command\w*|\w*environment)(?![a-z])")
-
-
-def _for_library(tex: str) -> str:
-    for pattern, replacement in _REWRITES:
-        tex = pattern.sub(replacement, tex)
-    count = 1
-    while count:
-        tex, count = _TEXT_WITH_FORMULA.subn(r"\1{\2}{\3}\1{", tex)
-    # Outside an environment the library ignores a line break, and would join the rows.
-    depth = 0
-    for token in re.findall(r"\\begin\b|\\end\b|\\\\", tex):
-        if token == "\\\\" and not depth:
-            return f"\\begin{{gathered}}{tex}\n\\end{{gathered}}"
-        depth += (token == r"\begin") - (token == r"\end")
-    return tex
-
-
 @lru_cache(maxsize=4096)
 def mathml(tex: str, display: bool, commands: Commands = ()) -> str | None:
-    """None if the formula does not parse, or is over the limit."""
-    expanded = _expanded(tex, commands) if len(tex) <= MAX_FORMULA_LENGTH else None
-    if expanded is None or _STILL_DEFINES.search(expanded):
+    """Return the formula as safe MathML, with any bad command in it shown as source.
+
+    Return None if the formula is over the limit, or is too broken to typeset.
+    """
+    try:
+        formula = translate(tex, display, commands)
+    except TooLong:
         return None
-    if not expanded.strip():
+    source = "".join(formula.pieces)
+    if not source.strip():
         return ""
-    convert = _convert if len(expanded) <= _SAFE_LENGTH else _convert_with_deep_stack
-    return convert(_for_library(expanded), display)
+    # math-core must define no command, since it does not limit how large they may grow.
+    formula.pieces = [_replacement(p) if _DEFINES.match(p) else p for p in formula.pieces]
+    convert = _convert if len(source) <= _SAFE_LENGTH else _convert_with_deep_stack
+    return convert(formula, display)
 
 
-def _convert_with_deep_stack(tex: str, display: bool) -> str | None:
+def _convert_with_deep_stack(formula: Translation, display: bool) -> str | None:
     """On an ordinary stack, a deeply nested formula would crash the whole process."""
     results: list[str | None] = []
-    thread = threading.Thread(target=lambda: results.append(_convert(tex, display)))
+    thread = threading.Thread(target=lambda: results.append(_convert(formula, display)))
     with _STACK_SETTING:
         usual = threading.stack_size(_STACK_BYTES)
         try:
@@ -190,17 +116,57 @@ def _convert_with_deep_stack(tex: str, display: bool) -> str | None:
     return results[0] if results else None
 
 
-def _convert(tex: str, display: bool) -> str | None:
-    converter, cleaner = _tools()
-    try:
-        markup = converter.convert_with_local_state(tex, displaystyle=display)
-    except LatexError:
+def _convert(formula: Translation, display: bool) -> str | None:
+    """Return the MathML, after replacing each piece that stops math-core from reading further."""
+    pieces, suspects = formula.pieces, None
+    result = _attempt(pieces, display)
+    for _ in range(_MAX_ATTEMPTS):
+        if isinstance(result, str):
+            break
+        suspects = suspects or _suspects(pieces, result)
+        if (index := next(suspects, None)) is None:
+            break
+        changed = [*pieces[:index], _replacement(pieces[index]), *pieces[index + 1 :]]
+        retried = _attempt(changed, display)
+        if isinstance(retried, str) or retried > result:
+            pieces, result, suspects = changed, retried, None
+    if not isinstance(result, str):
         return None
-    return cleaner.clean(markup)
+    styles = {f"color:#{number:06}": css for number, css in enumerate(formula.styles)}
+    markup = re.sub(r'(?<=style=")color:#\d{6}', lambda found: styles.get(found[0], ""), result)
+    return _tools()[1].clean(_BAD_PIECE.sub(_source_of_bad_piece, markup))
+
+
+def _attempt(pieces: list[str], display: bool) -> str | int:
+    """Return the MathML, or the index of the piece at which math-core reports an error."""
+    try:
+        return _tools()[0].convert_with_local_state("".join(pieces), displaystyle=display)
+    except LatexError as error:
+        return bisect(list(accumulate(map(len, pieces))), int(str(error).partition(":")[0]))
+
+
+def _suspects(pieces: list[str], error: int) -> Iterator[int]:
+    """Yield the piece at an error, then each command or script before it, nearest first."""
+    for index in range(min(error, len(pieces) - 1), -1, -1):
+        piece = pieces[index]
+        if piece not in ("{", "}", " ", "\n", "\\\\") and (index == error or piece[:1] in "\\^_#"):
+            yield index
+
+
+def _replacement(piece: str) -> str:
+    """Return a plainer form of `piece`, or else an unknown command that spells its source."""
+    spelt = piece.strip().encode().hex().translate(_DIGITS_AS_LETTERS)
+    return _PLAINER.get(piece.strip(), rf"{{\BAD{spelt}}}")
+
+
+def _source_of_bad_piece(found: re.Match[str]) -> str:
+    spelt = bytes.fromhex(found[1].translate(_LETTERS_AS_DIGITS))
+    return html.escape(spelt.decode(errors="replace"))
 
 
 _ELEMENTS = """math mrow mi mn mo ms mtext mspace mfrac msqrt mroot mstyle mpadded mphantom menclose
-    msub msup msubsup munder mover munderover mmultiscripts mprescripts mtable mtr mtd"""
+    msub msup msubsup munder mover munderover mmultiscripts mprescripts mtable mtr mtd merror
+    b i code"""
 _ATTRIBUTES = """display displaystyle scriptlevel mathvariant stretchy symmetric largeop form fence
     movablelimits separator lspace rspace minsize maxsize accent accentunder linethickness width
     height depth voffset columnspan rowspan notation style"""
@@ -216,4 +182,7 @@ def _tools() -> tuple[LatexToMathML, nh3.Cleaner]:
         attributes={"*": set(_ATTRIBUTES.split())},
         filter_style_properties=set(_STYLES.split()),
     )
-    return LatexToMathML(fancy_error=False, allow_unreliable_rendering=True), cleaner
+    converter = LatexToMathML(
+        fancy_error=False, allow_unreliable_rendering=True, ignore_unknown_commands=True
+    )
+    return converter, cleaner

@@ -23,9 +23,10 @@ from heldout.notebook.cells import markdown_cell
 from heldout.notebook.model import Cell, Media, Work
 from heldout.text import shown
 from heldout.values.text import printable
-from heldout.views.formulas import Commands, Formula, defined_commands, find_formulas, mathml
+from heldout.views.formulas import Formula, find_formulas, mathml
 from heldout.views.language import spoken, translated
 from heldout.views.pictures import picture_address
+from heldout.views.tex import Commands, defined_commands
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
