@@ -19,7 +19,9 @@ def test_plain_data_survives_the_wire(value):
     assert dumps(loads(message)) == message
 
 
-TAGS = st.sampled_from(["array", "tuple", "set", "dict", "float", "f", "i", "b", "AAAAAAAAAAA="])
+TAGS = st.sampled_from(
+    ["array", "tuple", "set", "dict", "float", "f", "i", "b", "AAAAAAAAAAA=", "<U2", "|O", "<M8[D]"]
+)
 JSON = st.recursive(
     st.none() | st.integers() | st.integers(-2, 3) | st.floats() | TAGS,
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(TAGS, inner, max_size=2),
@@ -43,10 +45,20 @@ def test_any_bytes_are_plain_data_or_refused(message):
         b"9" * 10**6,
         b'{"array": ["O", [1], "AAAAAAAAAAA="]}',
         b'{"array": ["f", [1000000000, 0], ""]}',
+        b'{"array": ["<U1", [1], "////fw=="]}',
         json.dumps({"set": [i * (2**61 - 1) for i in range(10**5)]}).encode(),
         b"cos\nsystem\n(S'true'\ntR.",
     ],
-    ids=["open", "deep", "digits", "objects", "endless rows", "colliding set", "pickle"],
+    ids=[
+        "open",
+        "deep",
+        "digits",
+        "objects",
+        "endless rows",
+        "no character",
+        "colliding set",
+        "pickle",
+    ],
 )
 def test_costly_or_dangerous_messages_are_refused(message):
     with pytest.raises(NotPlain):

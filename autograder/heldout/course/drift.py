@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 
+import numpy as np
+
 from heldout.course.folder import Folder
 from heldout.course.freeze import freeze
 from heldout.course.modules import Modules
@@ -105,6 +107,11 @@ def _same_input(old: object, new: object) -> bool:
         return _same_input(list(old.items()), list(new.items()))
     if isinstance(old, (list, tuple)) and isinstance(new, (list, tuple)):
         return len(old) == len(new) and all(map(_same_input, old, new))
-    if isinstance(old, Code) or isinstance(new, Code):
-        return type(old) is type(new)  # what it does shows in the expected value
+    if type(old) is not type(new) or getattr(old, "dtype", "") != getattr(new, "dtype", ""):
+        return False
+    if isinstance(old, Code) and isinstance(new, Code):
+        # What a function does shows in the expected value.
+        return old.name.isidentifier() or old.name == new.name
+    if isinstance(old, np.ndarray) and old.dtype.kind not in "bif":
+        return dumps(old) == dumps(new)
     return dumps(old) == dumps(new) or not compare(old, new, _SAME_INPUT)

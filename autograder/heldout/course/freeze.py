@@ -7,7 +7,7 @@ import inspect
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ import numpy as np
 from heldout.course.folder import Folder, place
 from heldout.course.modules import Modules
 from heldout.course.needs import freeze_needs, require_packages
-from heldout.course.portable import portable
+from heldout.course.portable import portable, portable_value
 from heldout.course.spec import GroupSpec, Hidden, Method, Task, Variant
 from heldout.course.suite import (
     SUITE_FORMAT,
@@ -32,7 +32,7 @@ from heldout.values.case import Case, Judge, Verdict
 from heldout.values.compare import Tolerance, compare
 from heldout.values.signatures import KnownMistake, signature
 from heldout.values.table import Experiment, Function, said
-from heldout.values.wire import NotPlain, live_arguments, plain, plain_arguments
+from heldout.values.wire import NotPlain, live_arguments, plain
 
 DEFAULT_SEED = "0"
 
@@ -40,6 +40,10 @@ _ADVICE = {
     "changed arguments": "; if students may too, declare Task(..., in_place=True)",
     "not plain": "; to test an object, give the task a function `using` it",
 }
+_NOT_STORED = (
+    " or would not be stored as it is. Pass lists, dicts or arrays, or tables of numbers, text, "
+    "dates and categories, and make the object from them in a function `using` the task"
+)
 
 
 def course_seed(folder: Folder) -> str:
@@ -219,13 +223,11 @@ def _named_arguments(modules: Modules, task: Task, given: Any, method: Method) -
 
 def _plain(values: dict[str, Any], secret: list[str], task: Task) -> dict[str, Any]:
     try:
-        copies = {
-            name: plain_arguments(value, partial(portable, name=name, secret_files=secret))
-            for name, value in values.items()
-        }
+        copies = {name: portable_value(value, name, secret) for name, value in values.items()}
         live_arguments(copies)  # together they may be too large, or too deep
     except NotPlain as error:
-        raise UserError(f"a case of {task.name} holds {error}") from None
+        advice = _NOT_STORED if error.cause == "object" else ""
+        raise UserError(f"a case of {task.name} holds {error}{advice}") from None
     return copies
 
 

@@ -6,21 +6,77 @@ import dis
 import functools
 import inspect
 import linecache
+import re
 import sys
-from collections.abc import Collection, Mapping
+from collections import Counter, OrderedDict, defaultdict, deque
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from fractions import Fraction
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
+
+import numpy as np
 
 from heldout.course import modules
 from heldout.course.names import compile_statement, names_used
 from heldout.errors import UserError
-from heldout.values.diff import as_code
+from heldout.values.diff import as_code, code_in
 from heldout.values.objects import Code
 from heldout.values.table import say_in_lab
 from heldout.values.wire import NotPlain, plain_arguments
 
 _Definition = ast.FunctionDef | ast.Lambda | ast.ClassDef
+
+_IMPORTS = {"np": "import numpy as np", "pd": "import pandas as pd"}
+# The types that are stored as a call of their constructor, and the arguments for that call.
+_CONSTRUCTOR_ARGUMENTS: dict[type, Callable[[Any], list[Any]]] = {
+    complex: lambda number: [number.real, number.imag],
+    Fraction: lambda number: [number.numerator, number.denominator],
+    Decimal: lambda number: [str(number)],
+    bytes: lambda data: [list(data)],
+    range: lambda span: [span.start, span.stop, span.step],
+    frozenset: lambda members: [set(members)],
+    deque: lambda items: [list(items), items.maxlen],
+    Counter: lambda counts: [dict(counts)],
+    OrderedDict: lambda table: [dict(table)],
+    defaultdict: lambda table: [table.default_factory, dict(table)],
+    date: lambda day: list(day.timetuple()[:3]),
+    datetime: lambda moment: [*moment.timetuple()[:6], moment.microsecond],
+    timedelta: lambda span: [span.days, span.seconds, span.microseconds],
+}
+
+
+def portable_value(value: Any, name: str, secret_files: Collection[str] | None) -> Any:
+    """Return an author's value as plain data that comes back with its own types.
+
+    Raises NotPlain for a value that would not. Without `secret_files`, it refuses functions too.
+    """
+
+    def as_source(part: Any) -> Code:
+        if callable(part) and secret_files is not None:
+            return portable(part, name, secret_files)
+        if isinstance(part, type) and part.__module__ == "builtins":  # as in defaultdict(list)
+            return Code(part.__name__, "")
+        kind = type(part)
+        if isinstance(part, np.generic):
+            return Code(f"{as_code(plain_arguments(np.array(part)))}[()]", _IMPORTS["np"])
+        if kind not in _CONSTRUCTOR_ARGUMENTS or (kind is datetime and (part.tzinfo or part.fold)):
+            raise NotPlain("object", kind.__name__)
+        arguments = plain_arguments(_CONSTRUCTOR_ARGUMENTS[kind](part), as_source)
+        expression = f"{kind.__name__}({', '.join(map(as_code, arguments))})"
+        lines = [f"from {kind.__module__} import {kind.__name__}"] * (kind.__module__ != "builtins")
+        return Code(expression, "\n".join(lines + _sources_for(arguments)))
+
+    return plain_arguments(value, as_source)
+
+
+def _sources_for(value: Any) -> list[str]:
+    """Return the code that must run before the expression `as_code(value)`."""
+    text = as_code(value)
+    modules = [line for short, line in _IMPORTS.items() if re.search(rf"\b{short}\.\w", text)]
+    return list(dict.fromkeys(modules + [code.source for code in code_in(value) if code.source]))
 
 
 def portable(function: Any, name: str, secret_files: Collection[str]) -> Code:
@@ -65,15 +121,16 @@ class _Gatherer:
 
     def _assign(self, name: str, value: object) -> None:
         try:
-            text = as_code(plain_arguments(value))
+            stored = portable_value(value, name, None)
         except NotPlain as error:
             raise self._refusal(
                 f"{name}, which holds {error}; make it inside the function"
             ) from None
+        text = as_code(stored)
         for short, module in (("np", "numpy"), ("pd", "pandas")):
             if f"{short}." in text and module in sys.modules:
                 self.bind(short, sys.modules[module])
-        self.statements.append(f"{name} = {text}")
+        self.statements += [*(part.source for part in code_in(stored)), f"{name} = {text}"]
 
     def _define(self, name: str, value: Any) -> None:
         functions = _functions_of(value)

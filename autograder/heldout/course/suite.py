@@ -13,7 +13,7 @@ from heldout.supported.needs import NO_NEEDS, Needs
 from heldout.values.case import Case, form_of
 from heldout.values.signatures import ANY_SIGNATURE, KnownMistake
 
-SUITE_FORMAT = 3
+SUITE_FORMAT = 4
 
 
 class Group(msgspec.Struct):

@@ -12,7 +12,7 @@ from functools import partial
 from typing import Any
 
 from heldout.runner.peer import Function, Refused, Remote, ask
-from heldout.values.wire import NotPlain, dumps, live, plain
+from heldout.values.wire import NotPlain, dumps, live_typed, plain_typed
 
 Attributes = dict[str, Any]
 
@@ -28,13 +28,13 @@ class _Shared:
         changed = {}
         for name, value in vars(self.instance).items():
             with suppress(NotPlain):
-                if (encoded := dumps(plain(value))) != self._known.get(name):
-                    changed[name], self._known[name] = plain(value), encoded
+                if (encoded := dumps(plain_typed(value))) != self._known.get(name):
+                    changed[name], self._known[name] = plain_typed(value), encoded
         return changed
 
     def take(self, changed: Attributes) -> None:
-        vars(self.instance).update(live(changed))
-        self._known.update({name: dumps(plain(value)) for name, value in changed.items()})
+        vars(self.instance).update(live_typed(changed))
+        self._known.update({name: dumps(plain_typed(value)) for name, value in changed.items()})
 
 
 def _members(classes: list[type]) -> Attributes:
@@ -80,7 +80,7 @@ class StandInBase:
         constants = {}
         for name in (name for name in added if not name.startswith("__")):
             with suppress(NotPlain):
-                constants[name] = plain(added[name])
+                constants[name] = plain_typed(added[name])
 
         def overridden(method: str, changed: Attributes, /, *given: Any, **named: Any) -> Any:
             shared.take(changed)

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from typing import Any, BinaryIO
 
 from heldout.runner.protocol import PEER, send_line
-from heldout.values.wire import NotPlain, dumps, live, loads, plain
+from heldout.values.wire import NotPlain, dumps, live_typed, loads, plain_typed
 
 Function = Callable[..., Any]
 
@@ -39,7 +39,7 @@ def ask(name: str, arguments: Any, keywords: dict[str, Any]) -> Any:
         line = f"{name} {struct.pack(f'{len(arguments)}d', *arguments).hex()}".encode()
     else:
         named = {key: _sent(value) for key, value in keywords.items()}
-        line = dumps(plain([name, list(map(_sent, arguments)), named]))
+        line = dumps(plain_typed([name, list(map(_sent, arguments)), named]))
     with _TURN:
         while True:
             send_line(PEER, line)
@@ -66,7 +66,7 @@ def _sent(value: Any) -> list[Any]:
 
 def _called_back(number: int, arguments: Any, keywords: dict[str, Any]) -> bytes:
     try:
-        return dumps([plain(_CALLBACKS[number](*arguments, **keywords))])
+        return dumps([plain_typed(_CALLBACKS[number](*arguments, **keywords))])
     except Exception:
         return dumps([])
 
@@ -115,9 +115,9 @@ class Reference:
         """Answer calls until the student is done, or until a callback's result comes."""
         for line in _from_peer():
             if line.startswith(b"="):
-                return loads(line[1:], live)
+                return loads(line[1:], live_typed)
             if line.startswith(b"["):
-                name, given, named = loads(line, live)
+                name, given, named = loads(line, live_typed)
                 arguments = list(map(self._received, given))
                 keywords = {key: self._received(value) for key, value in named.items()}
             else:
@@ -130,7 +130,7 @@ class Reference:
         try:
             value = self._functions[name](*arguments, **keywords)
             if type(getattr(value, "__self__", value)).__module__ != "__main__":
-                return "value", live(value)
+                return "value", live_typed(value)
         except Exception as error:
             kind = "no attribute" if name == "." and type(error) is AttributeError else "refused"
             return kind, f"the reference's {name} raised {type(error).__name__}"
@@ -145,7 +145,7 @@ class Reference:
         return self._objects[value] if kind == "object" else value
 
     def _call_back(self, number: int, /, *arguments: Any, **keywords: Any) -> Any:
-        send_line(PEER, pickle.dumps(("callback", live([number, arguments, keywords]))))
+        send_line(PEER, pickle.dumps(("callback", live_typed([number, arguments, keywords]))))
         (result,) = self.serve()  # there is none if it raised
         return result
 

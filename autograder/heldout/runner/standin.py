@@ -180,6 +180,8 @@ def _like(example: Any, value: Any) -> Any:
     if isinstance(example, np.ndarray) and isinstance(value, (list, tuple, range)):
         numbers = as_numbers(value)
         return value if numbers is None else numbers
+    if isinstance(value, np.ndarray) and value.dtype != getattr(example, "dtype", None):
+        return plain(value) if value.dtype.kind in "biufc" else value  # as 64 bits, or one number
     if type(example) is int and isinstance(value, float) and value.is_integer():
         return int(value)
     return value

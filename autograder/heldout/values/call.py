@@ -2,6 +2,7 @@
 
 import copy
 import traceback
+from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -171,16 +172,20 @@ def describe_error(error: BaseException, namespace: Mapping[str, Any]) -> Outcom
 
 def _identical(before: Any, after: Any) -> bool:
     if type(before) is not type(after):
-        return isinstance(before, Code) or (
-            isinstance(before, Frame) and _same_table(before, after)
-        )
+        if isinstance(before, Code):
+            return callable(after) or _identical(before.load(), after)
+        return isinstance(before, Frame) and _same_table(before, after)
     if isinstance(before, np.ndarray):
+        if before.dtype == object:
+            return before.shape == after.shape and _identical([*before.flat], [*after.flat])
         return bool(before.shape == after.shape and before.tobytes() == after.tobytes())
-    if isinstance(before, (list, tuple)):
+    if isinstance(before, set):
+        return before == after or bool(live_arguments(before) == after)
+    if isinstance(before, (list, tuple, deque)):
         return len(before) == len(after) and all(map(_identical, before, after))
     if isinstance(before, dict):
         return _identical(list(before.items()), list(after.items()))
-    return before is after or bool(before == after)
+    return before is after or bool(before == after) or repr(before) == repr(after)  # as for NaN
 
 
 def _same_table(before: Frame, after: Any) -> bool:

@@ -105,7 +105,7 @@ def _wanted(case: Case) -> str:
 
 
 def _setup(call: Call) -> str:
-    sources = [code.source for code in _code_in([call.arguments, call.using])]
+    sources = [code.source for code in code_in([call.arguments, call.using]) if code.source]
     if any(re.search(r"\bsay\(", source) for source in sources):
         sources.insert(0, "from kit import say")  # so that it runs when pasted into a cell
     if call.using:
@@ -113,10 +113,13 @@ def _setup(call: Call) -> str:
     return _clipped("\n".join(dict.fromkeys(sources)))
 
 
-def _code_in(value: Any) -> list[Code]:
-    if isinstance(value, (list, tuple, dict)):
-        items = value.values() if isinstance(value, dict) else value
-        return [code for item in items for code in _code_in(item)]
+def code_in(value: Any) -> list[Code]:
+    """Return the parts of a plain value that are stored as code."""
+    if isinstance(value, np.ndarray) and value.dtype == object:
+        value = [*value.flat]
+    if isinstance(value, (list, tuple, set, dict)):
+        items = value.items() if isinstance(value, dict) else _in_order(value)
+        return [code for item in items for code in code_in(item)]
     return [value] if isinstance(value, Code) else []
 
 
@@ -178,9 +181,9 @@ def as_code(value: Any) -> str:
     if isinstance(value, Frame):
         return _frame_code(value)
     if isinstance(value, np.ndarray):
-        if not value.size:
-            return f"np.zeros({value.shape}, dtype={type(value.dtype.type().item()).__name__})"
-        return f"np.array({as_code(value.tolist())})"
+        return _array_code(value)
+    if isinstance(value, complex):
+        return f"complex({as_code(value.real)}, {as_code(value.imag)})"
     if isinstance(value, float):
         return re.sub("inf|nan", r"np.\g<0>", repr(value))
     if isinstance(value, dict):
@@ -188,6 +191,18 @@ def as_code(value: Any) -> str:
     if not isinstance(value, (list, tuple, set)) or not value:
         return repr(value)
     return _bracketed(value, ", ".join(map(as_code, _in_order(value))))
+
+
+def _array_code(array: np.ndarray) -> str:
+    usual = {"float64": "float", "int64": "int", "bool": "bool"}.get(str(array.dtype))
+    dtype = usual or repr(str(array.dtype))
+    if not array.size:
+        return f"np.zeros({array.shape}, dtype={dtype})"
+    if array.dtype == object and not all(map(np.isscalar, array.flat)):  # np.array would unpack
+        return f"np.fromiter({as_code([*array.flat])}, object).reshape({array.shape})"
+    times = {"M": "str", "m": "int64"}.get(array.dtype.kind)
+    entries = as_code((array.astype(times) if times else array).tolist())
+    return f"np.array({entries})" if usual else f"np.array({entries}, dtype={dtype})"
 
 
 def _frame_code(frame: Frame) -> str:

@@ -75,6 +75,17 @@ class Frame:
         table = pd.DataFrame(dict(enumerate(columns)), index=range(len(index)))
         return table.set_axis(index).set_axis(pd.Index(self.labels), axis=1)
 
+    def restores(self, table: Any) -> bool:
+        """Return whether `to_pandas` gives the labels, entries and column types of `table`."""
+        testing = importlib.import_module("pandas.testing")
+        check_frame = functools.partial(testing.assert_frame_equal, check_column_type=False)
+        check = testing.assert_series_equal if self.is_series else check_frame
+        try:
+            check(self.to_pandas(), table, check_exact=True, check_names=False, check_freq=False)
+        except (AssertionError, TypeError, ValueError):
+            return False
+        return True
+
 
 def entries_of(column: Column) -> list[Any]:
     """As a list, with None for each missing entry."""
@@ -140,7 +151,10 @@ def _entry(value: Any) -> Any:
 
 @dataclass(frozen=True)
 class Code:
-    """An author's function, as source that defines `name`. It never comes from a student."""
+    """An author's function or other object: `source`, and then the expression `name`, make it.
+
+    It never comes from a student.
+    """
 
     name: str
     source: str
@@ -149,7 +163,7 @@ class Code:
         """Afresh each time, so that no call sees what an earlier one left behind."""
         namespace: dict[str, Any] = {"__name__": "__main__", "say": say}
         exec(_compiled_source(self.source), namespace)
-        return namespace[self.name]
+        return eval(self.name, namespace)
 
 
 @functools.lru_cache(maxsize=256)

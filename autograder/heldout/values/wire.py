@@ -3,6 +3,8 @@
 import base64
 import json
 import math
+import re
+import sys
 from collections.abc import Callable, Mapping, Sequence, Set, ValuesView
 from decimal import Decimal
 from numbers import Real
@@ -22,6 +24,10 @@ MAX_SET_SIZE = 4096
 MAX_INT_BITS = 13_000  # Python refuses to print much more
 
 _DTYPES = {"b": "|b1", "i": "<i8", "u": "<i8", "f": "<f8"}
+# Arguments keep any of these dtypes. In results they become one of the above, or a list.
+_KEPT_DTYPE = re.compile(r"[<>|](?:[biuf][1248]|c8|c16|[US]\d{1,6}|[Mm]8(?:\[[A-Za-z]{1,2}\])?|O)")
+# Random draws give np.float64, np.int64 and np.str_, which become Python's equal values.
+_ARGUMENT_TYPES = (type(None), bool, int, float, list, tuple, set, dict, np.float64, np.int64)
 
 
 class NotPlain(ValueError):
@@ -56,9 +62,17 @@ def plain(value: object) -> Any:
     return _Copier().copy(value, 0)
 
 
+def plain_typed(value: object) -> Any:
+    """Like `plain`, but arrays keep their dtype: for values that code will be called with."""
+    return _Copier(keep_dtypes=True).copy(value, 0)
+
+
 def plain_arguments(value: object, as_source: Callable[[Any], Code] | None = None) -> Any:
-    """Like `plain`, for an author's values. `as_source` makes a function among them plain."""
-    return _Copier(MAX_ARGUMENT_ITEMS, as_source).copy(value, 0)
+    """Copy an author's values so that `live_arguments` gives them back with their own types.
+
+    `as_source` makes any value that is not plain data into code, or refuses it.
+    """
+    return _ArgumentCopier(MAX_ARGUMENT_ITEMS, as_source, keep_dtypes=True).copy(value, 0)
 
 
 def live(value: object) -> Any:
@@ -66,9 +80,14 @@ def live(value: object) -> Any:
     return _Copier(alive=True).copy(value, 0)
 
 
+def live_typed(value: object) -> Any:
+    """Like `live`, but arrays keep their dtype."""
+    return _Copier(alive=True, keep_dtypes=True).copy(value, 0)
+
+
 def live_arguments(value: object) -> Any:
-    """Like `live`, for an author's values. Their functions are made from source again."""
-    return _Copier(MAX_ARGUMENT_ITEMS, Code.load, alive=True).copy(value, 0)
+    """Like `live_typed`, for an author's values. Those that are stored as code are made again."""
+    return _Copier(MAX_ARGUMENT_ITEMS, Code.load, alive=True, keep_dtypes=True).copy(value, 0)
 
 
 class _Copier:
@@ -77,8 +96,9 @@ class _Copier:
         most: int = MAX_ITEMS,
         convert_code: Callable[[Any], Any] | None = None,
         alive: bool = False,
+        keep_dtypes: bool = False,
     ) -> None:
-        self.items = 0
+        self.items, self.keep_dtypes = 0, keep_dtypes
         self.most, self.convert_code, self.alive = most, convert_code, alive
 
     def count(self, items: int) -> None:
@@ -117,6 +137,11 @@ class _Copier:
     def array(self, value: np.ndarray, depth: int) -> Any:
         # An empty array may claim any number of rows, and walking them would take for ever.
         self.count(value.size or math.prod(max(n, 1) for n in value.shape))
+        if self.keep_dtypes and value.dtype.kind == "O":
+            return _object_array([self.copy(item, depth + 1) for item in value.flat], value.shape)
+        if self.keep_dtypes and _KEPT_DTYPE.fullmatch(value.dtype.str):
+            self.count(value.size * (value.itemsize // 32))  # for long strings
+            return value.copy("K")
         if value.dtype.kind == "c":
             if value.imag.any():
                 raise NotPlain("complex")
@@ -148,7 +173,9 @@ class _Copier:
         raise NotPlain("object", type(value).__name__)
 
     def frame(self, value: Frame, depth: int) -> Any:
-        frame = Frame(*(self.copy(part, depth) for part in value.parts))
+        parts = _Copier(self.most)  # a table notes its columns' types by itself
+        frame = Frame(*(parts.copy(part, depth) for part in value.parts))
+        self.count(parts.items)
         if not frame.is_sound():
             raise NotPlain("table")
         return frame.to_pandas() if self.alive else frame
@@ -160,6 +187,29 @@ class _Copier:
         except TypeError:
             raise NotPlain("member") from None
         return member
+
+
+class _ArgumentCopier(_Copier):
+    """Copies only what comes back as it was, where `_Copier` would settle for an equal value."""
+
+    def copy(self, value: Any, depth: int) -> Any:
+        if is_pandas(value) and self.convert_code:
+            frame = super().copy(value, depth)
+            return frame if frame.restores(value) else self.convert_code(value)
+        kind = type(value)
+        is_text = kind in (str, np.str_) and not re.search("[\ud800-\udfff]", value)
+        is_array = (
+            kind is np.ndarray and value.dtype.isnative and _KEPT_DTYPE.fullmatch(value.dtype.str)
+        )
+        if kind in _ARGUMENT_TYPES or is_text or is_array or is_pandas(value):
+            return super().copy(value, depth)
+        if self.convert_code is None:
+            raise NotPlain("object", kind.__name__)
+        return self.convert_code(value)
+
+
+def _object_array(items: list[Any], shape: Sequence[int]) -> np.ndarray:
+    return np.fromiter(items, object, len(items)).reshape(shape)
 
 
 def _is_bits(value: Any) -> bool:
@@ -176,8 +226,11 @@ def _bounded(number: int) -> int:
 def encode(value: Any) -> Any:
     """Turn the result of `plain` into what `json` can write. Equal sets encode equally."""
     if isinstance(value, np.ndarray):
+        kind, dtype, shape = value.dtype.kind, value.dtype.str, list(value.shape)
+        if kind == "O":
+            return {"array": [dtype, shape, encode(list(value.flat))]}
         data = base64.b64encode(value.tobytes()).decode()
-        return {"array": [value.dtype.kind, list(value.shape), data]}
+        return {"array": [kind if dtype == _DTYPES.get(kind) else dtype, shape, data]}
     if isinstance(value, list):
         return [encode(item) for item in value]
     if isinstance(value, tuple):
@@ -207,7 +260,7 @@ def decode(data: Any, depth: int = 0) -> Any:
     if tag == "tuple":
         return tuple([decode(item, depth + 1) for item in body])
     if tag == "array":
-        return _decode_array(*body)
+        return _decode_array(depth, *body)
     if tag == "float":
         return float(body)
     if tag == "frame":
@@ -220,8 +273,15 @@ def decode(data: Any, depth: int = 0) -> Any:
     return set(members) if tag == "set" else dict(members)
 
 
-def _decode_array(kind: str, shape: list[int], data: str) -> np.ndarray:
-    return np.frombuffer(base64.b64decode(data), _DTYPES[kind]).reshape(shape).copy()
+def _decode_array(depth: int, kind: str, shape: list[int], data: Any) -> np.ndarray:
+    if not _KEPT_DTYPE.fullmatch(dtype := _DTYPES.get(kind, kind)):
+        raise NotPlain("garbled")
+    if dtype.endswith("O"):
+        return _object_array(decode(list(data), depth + 1), shape)
+    raw = base64.b64decode(data)
+    if dtype[1] == "U" and np.frombuffer(raw, f"{dtype[0]}u4").max(initial=0) > sys.maxunicode:
+        raise NotPlain("garbled")
+    return np.frombuffer(raw, dtype).reshape(shape).copy()
 
 
 def dumps(value: Any) -> bytes:

@@ -175,7 +175,8 @@ def _inputs(case: Case) -> list[Any]:
 
 def _flat(value: Any) -> Iterator[float]:
     if isinstance(value, np.ndarray):
-        yield from value.ravel().tolist()
+        entries = value.ravel().tolist()
+        yield from entries if value.dtype.kind in "biuf" else _flat(entries)
     elif isinstance(value, (list, tuple, dict)):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _flat(item)

@@ -9,7 +9,7 @@ from heldout.authoring.audit.findings import Findings
 from heldout.course.suite import FrozenTask, Group
 from heldout.values.case import group_outcome
 from heldout.values.table import Function
-from heldout.values.wire import dumps, plain
+from heldout.values.wire import dumps, plain, plain_typed
 
 CHECK = "shortcuts"
 _GUESSES: tuple[object, ...] = (None, 0, 1, -1, 0.5, True, False, "", [])
@@ -64,7 +64,7 @@ def _echo(position: int) -> Function:
 
 def _look_up(public: dict[bytes, Any], otherwise: Function) -> Function:
     def look_up(*arguments: Any) -> Any:
-        key = dumps(plain(list(arguments)))
+        key = dumps(plain_typed(list(arguments)))
         return plain(public[key]) if key in public else otherwise(*arguments)
 
     return look_up

@@ -174,7 +174,7 @@ class _Mutator:
         if array.dtype.kind != "f" or not array.size or rng.rand() < 0.3:
             return rng.permutation(array) if array.ndim else array
         scaled = array * rng.uniform(0.7, 1.3, array.shape)
-        return np.asarray(np.clip(scaled, array.min(), array.max()))
+        return np.asarray(np.clip(scaled, array.min(), array.max()), array.dtype)
 
 
 def _text(value: Any) -> str | None:
