@@ -15,9 +15,9 @@ from types import CodeType
 
 from heldout.course.names import DEFINITIONS, IMPORTS, names_bound, names_used
 from heldout.messages import say
-from heldout.notebook.magics import written_file
+from heldout.notebook.magics import module_name, python_of_cell, script_run_by, written_file
 from heldout.notebook.model import Cell, Module, Statement, SyntaxProblem, place_of
-from heldout.notebook.modules import is_own, module_name
+from heldout.notebook.modules import is_own
 from heldout.notebook.program import compiled, is_stub, parse_program, single_imports
 from heldout.supported.needs import NO_NEEDS, Needs
 from heldout.supported.rules import missing_part, unusable_part
@@ -88,7 +88,7 @@ class StudentCode:
         self.problems = list(program.problems)
         self._modules = dict(enumerate(_all_modules(modules, program.statements), len(cells) + 1))
         self.modules = self._parse_modules()
-        steps = _steps(program.statements, needs.modules)
+        steps = list(self._with_scripts_split(_steps(program.statements, needs.modules)))
         self._module_steps = [step for steps in self.modules.values() for step in steps]
         # An empty answer cell left below the real answer does not undo it.
         self._has_blanks = any(step.is_blank for step in steps)
@@ -107,6 +107,29 @@ class StudentCode:
         for step in _steps(program.statements, self.needs.modules):
             modules[self._modules[step.cell].name].append(step)
         return modules
+
+    def _with_scripts_split(self, steps: list[Step]) -> Iterator[Step]:
+        """Yield the steps, with one for each statement of a file that `%run` runs first.
+
+        So a slow statement in that file is left out alone, as it would be in the notebook.
+        """
+        unrun = {name: len(statements) for name, statements in self.modules.items()}
+        for step in steps:
+            count = unrun.pop(script_run_by(step.node), 0)
+            yield from [] if count else [step]
+            for index in range(count):
+                call = ast.parse(f"{ast.unparse(step.node)[:-1]}, {index})").body[0]
+                call = ast.increment_lineno(call, step.node.lineno - 1)
+                yield Step(step.cell, step.node, compiled(call, step.cell))
+
+    @cached_property
+    def sources(self) -> dict[str, str]:
+        """The text of each cell by the file name in its code, if `inspect` may ask for it."""
+        texts = {n: cell.source for n, cell in enumerate(self.cells, 1) if cell.kind == "code"}
+        texts |= {number: module.source for number, module in self._modules.items()}
+        if not any("inspect" in text for text in texts.values()):
+            return {}
+        return {f"<cell {number}>": python_of_cell(text) for number, text in texts.items()}
 
     @cached_property
     def _binders(self) -> dict[str, list[Step]]:
@@ -192,6 +215,7 @@ class StudentCode:
         used += [
             origin for step in self._binders.get("*", ()) for _, origin in _imported(step.node)
         ]
+        used += filter(None, (script_run_by(step.node) for step in self.steps))
         own = {"kit", *(module.partition(".")[0] for module in self.modules)}
         parts = {unusable_part(dotted.removesuffix(".*"), self.needs.modules) for dotted in used}
         return sorted(parts - {"", *own})
@@ -257,7 +281,7 @@ def _all_modules(handed_in: Sequence[Module], statements: list[Statement]) -> li
     """What `%%writefile` makes replaces a file that was handed in, as it does in the notebook."""
     modules = {module.name: module for module in handed_in}
     for path, mode, text in filter(None, (written_file(s.node) for s in statements)):
-        if path.endswith(".py") and is_own(name := module_name(path.removeprefix("/content/"))):
+        if path.endswith(".py") and is_own(name := module_name(path)):
             before = modules[name].source if mode == "a" and name in modules else ""
             modules[name] = Module(name, path[:100], before + text)
     return list(modules.values())

@@ -38,7 +38,9 @@ class Trials:
         modules = {name: [step.code for step in steps] for name, steps in code.modules.items()}
         statements = [step.code for step in code.steps]
         seconds = frozen.needs.limits.statement_seconds
-        self._program = Program(statements, frozen.tasks, modules, frozen.lab, frozen.data, seconds)
+        self._program = Program(
+            statements, frozen.tasks, modules, frozen.lab, frozen.data, seconds, code.sources
+        )
         self._shared = self._last = Process(runner, self._program, deadline=deadline)
         self._last_setting: object = None
         self._fresh: dict[object, tuple[Trial, float]] = {}

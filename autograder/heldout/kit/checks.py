@@ -20,7 +20,15 @@ from heldout.kit.display import (
     tell_validator,
     validating,
 )
-from heldout.kit.guard import OutOfTime, Printed, TimeLimit, captured, own_lines, stop_interrupted
+from heldout.kit.guard import (
+    OutOfTime,
+    Printed,
+    TimeLimit,
+    captured,
+    own_lines,
+    own_places,
+    stop_interrupted,
+)
 from heldout.kit.imports import portability
 from heldout.kit.support import choose_from, meant_name, public_checks
 from heldout.messages import authored, say, sentences
@@ -43,7 +51,7 @@ class Status:
     headline: str
     blocks: Sequence[Block] = ()
     remark: str = ""  # the gist, for the hand-in list
-    endless: bool = False  # it ran out of time
+    hangs_in: str = ""  # if it ran out of time, the function that holds the loop
 
     @property
     def ready(self) -> bool:
@@ -57,6 +65,7 @@ class _Observed:
     verdict: Verdict
     printed: Printed
     place: list[Block] = field(default_factory=list)
+    stopped_in: str = ""  # the student's function in which it raised or hung
 
 
 def check(name: object) -> None:
@@ -119,13 +128,12 @@ class Checker:
             )
             return Status("FAILED", headline, remark=say("its name was reused"))
         checks = public_checks()
-        needs = portability(
-            name, self.namespace, checks.get("packages", ()), checks.get("modules", ())
-        )
+        declared = (checks.get(key, ()) for key in ("packages", "modules", "data"))
+        needs = portability(name, self.namespace, *declared)
         if needs.problem:
             return Status("FAILED", needs.problem, remark=say("uses what the grader lacks"))
         broken = self._first_broken_call(name)
-        hurried = broken or any(status.endless for status in self._known.values())
+        hurried = broken or any(status.hangs_in for status in self._known.values())
         seconds = HURRIED_SECONDS if hurried else CHECK_SECONDS
         # An assignment with a time limit of its own has these in the same proportion.
         trials = self._try(name, seconds * checks.get("time_scale", 1))
@@ -157,7 +165,7 @@ class Checker:
         )
         details = folded(say("What happened meanwhile"), own.blocks)
         remark = say("mend {name} first", name=broken)
-        return Status("BLOCKED", headline, [details], remark, own.endless)
+        return Status("BLOCKED", headline, [details], remark, own.hangs_in)
 
     def _try(self, name: str, seconds: float) -> list[_Observed]:
         limit, trials = TimeLimit(seconds), []
@@ -183,8 +191,12 @@ class Checker:
             outcome = Outcome("out of time", message=message)
         except KeyboardInterrupt as error:
             stop_interrupted(error, self.namespace)
-        place = own_lines(errors[-1], self.namespace) if errors else []
-        return _Observed(case.judge(outcome), printed, place)
+        if not errors:
+            return _Observed(case.judge(outcome), printed)
+        function = next(iter(own_places(errors[-1], self.namespace)), "")
+        return _Observed(
+            case.judge(outcome), printed, own_lines(errors[-1], self.namespace), function
+        )
 
     def _judge(self, name: str, trials: list[_Observed]) -> Status:
         verdicts = [trial.verdict for trial in trials]
@@ -212,7 +224,9 @@ class Checker:
         blocks = _failure_blocks(trial, verdicts) + self._advice(name, verdicts, stuck)
         if endless:
             headline = say("{name} did not finish.", name=name)
-            return Status("FAILED", headline, blocks, say("did not finish"), endless=True)
+            return Status(
+                "FAILED", headline, blocks, say("did not finish"), trial.stopped_in or name
+            )
         counts = {"failed": sum(not verdict.passed for verdict in verdicts), "total": len(trials)}
         headline = say("{failed} of {total} public cases. The smallest:", **counts)
         return Status(

@@ -97,9 +97,9 @@ def _can_run(chosen: Experiment, checker: Checker) -> bool:
         needs = say("This experiment needs {names}. Run it again once written.", names=waiting)
         tell(card("WAITING", needs))
         return False
-    for name, status in states.items():
-        if status.endless:
-            needs = say("This experiment needs {name}, which hangs.", name=name)
+    for status in states.values():
+        if status.hangs_in:
+            needs = say("This experiment needs {name}, which hangs.", name=status.hangs_in)
             tell(card("STOPPED", needs, status.blocks))
             return False
     failed = joined(

@@ -1,5 +1,6 @@
 """Running a student's function in their own kernel, without hanging it or flooding the page."""
 
+import builtins
 import contextlib
 import ctypes
 import io
@@ -9,13 +10,16 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
 from types import FrameType
 from typing import Any, NoReturn, TypeVar
 
 from heldout.kit.display import Block, card, listing, shell, stop
+from heldout.kit.imports import own_file
 from heldout.kit.language import translated
 from heldout.messages import plural, say
+from heldout.values.call import NO_INPUT
 
 Result = TypeVar("Result")
 
@@ -31,6 +35,9 @@ ONE_AT_A_TIME = threading.RLock()
 
 class OutOfTime(BaseException):
     """Not an Exception, so that a student's `except Exception` lets it through."""
+
+    # The calls that ran for all the second half of the time. The loop is in the innermost one.
+    lasting: Sequence[FrameType] = ()
 
 
 class _StillOutOfTime(OutOfTime):
@@ -70,6 +77,7 @@ class TimeLimit:
 
     def renew(self) -> None:
         self._used, self._last_tick, self._raised = 0.0, time.monotonic(), False
+        self._at_half_time: list[FrameType] = []
 
     def run(self, work: Callable[[], Result]) -> Result:
         """Raises OutOfTime from inside `work` once the allowance is spent."""
@@ -79,6 +87,9 @@ class TimeLimit:
         try:
             with timer():
                 return _timed(work)
+        except OutOfTime as error:
+            error.lasting = self._at_half_time
+            raise
         finally:
             if self._raised:
                 sys.settrace(tracer)
@@ -87,11 +98,14 @@ class TimeLimit:
         """What to raise in the code that is running `frame`, if anything."""
         now = time.monotonic()
         elapsed, self._last_tick = now - self._last_tick, now
-        modules = {str(frame.f_globals.get("__name__")) for frame in _timed_frames(frame)}
+        frames = _timed_frames(frame)
+        modules = {str(frame.f_globals.get("__name__")) for frame in frames}
         # A first import can be slow and must not be left half done. A debugger waits for a person.
         if not modules or modules & {"importlib._bootstrap", "bdb"}:
             return None
         self._used += elapsed
+        if self._used >= self.seconds / 2 and not self._at_half_time:
+            self._at_half_time = frames
         if self._used < self.seconds:
             return None
         again, self._raised = self._raised, True
@@ -159,19 +173,29 @@ class Printed(io.StringIO):
 
 @contextlib.contextmanager
 def captured(printed: Printed) -> Iterator[None]:
-    """Send to `printed` all that would appear under the cell: text, warnings and `display`."""
+    """Send to `printed` all that would appear under the cell: text, warnings and `display`.
+
+    As in the grader, `input` has nothing to read. A debugger can still ask its user.
+    """
     publisher = getattr(shell(), "display_pub", None)
     figures = _open_figures()
 
     def as_text(data: Mapping[str, Any], *_: Any, **__: Any) -> None:
         print(data.get("text/plain", translated(say("(a picture)"))), file=printed)
 
+    def no_input(prompt: object = "", /) -> str:
+        if any(each.f_globals.get("__name__") == "bdb" for each in _timed_frames(sys._getframe())):
+            return ask(prompt)
+        raise EOFError(NO_INPUT)
+
     with ONE_AT_A_TIME, contextlib.redirect_stdout(printed), contextlib.redirect_stderr(printed):
+        ask, builtins.input = builtins.input, no_input
         if publisher:
             original, publisher.publish = publisher.publish, as_text
         try:
             yield
         finally:
+            builtins.input = ask
             if publisher:
                 publisher.publish = original
             for number in _open_figures() - figures:
@@ -182,24 +206,40 @@ def _open_figures() -> set[int]:
     return set(getattr(sys.modules.get("matplotlib.pyplot"), "get_fignums", list)())
 
 
-def own_lines(error: BaseException, namespace: Mapping[str, Any]) -> list[Block]:
-    """The line at which each of the student's functions was when `error` came, innermost first."""
-    places: dict[str, tuple[str, int]] = {}
+def own_places(
+    error: BaseException, namespace: Mapping[str, Any]
+) -> dict[str, tuple[FrameType, int]]:
+    """Return each of the student's functions that `error` stopped, with its line, innermost first.
+
+    After an endless loop, the first is the function that holds the loop.
+    """
+    places: dict[str, tuple[FrameType, int]] = {}
     name: str = say("your code")
+    lasting = error.lasting if isinstance(error, OutOfTime) else ()
     for frame, line in traceback.walk_tb(error.__traceback__):
-        if frame.f_globals is namespace:
+        if frame.f_globals is namespace or own_file(frame.f_globals):
+            if places and lasting and frame not in lasting:
+                break
             code = frame.f_code
             # A comprehension or lambda is named "<...>", and counts as the function around it.
             name = code.co_name if code.co_name.isidentifier() else name
             places.pop(name, None)
-            places[name] = code.co_filename, line or code.co_firstlineno
+            places[name] = frame, line or code.co_firstlineno
+    return dict(reversed(places.items()))
+
+
+def own_lines(error: BaseException, namespace: Mapping[str, Any]) -> list[Block]:
+    """The line at which each of the student's functions was when `error` came, innermost first."""
     blocks: list[Block] = []
-    for name, (file, line) in list(reversed(places.items()))[:_MAX_PLACES]:
-        if blocks:
+    for name, (frame, line) in list(own_places(error, namespace).items())[:_MAX_PLACES]:
+        if frame.f_globals is not namespace:
+            file = Path(frame.f_code.co_filename).name
+            caption = say("In {name}, at line {line} of {file}:", name=name, line=line, file=file)
+        elif blocks:
             caption = say("Called by {name}, at line {line} of its cell:", name=name, line=line)
         else:
             caption = say("In {name}, at line {line} of its cell:", name=name, line=line)
-        blocks.append(listing(caption, linecache.getline(file, line).strip()))
+        blocks.append(listing(caption, linecache.getline(frame.f_code.co_filename, line).strip()))
     return blocks
 
 

@@ -8,6 +8,7 @@ import contextlib
 import dis
 import functools
 import gc
+import os
 import re
 import sys
 import warnings
@@ -36,6 +37,8 @@ _HOLDERS = (
 )
 _MAX_VALUES = 20_000
 _OLD_ARRAY_METHODS = ("ptp", "itemset", "newbyteorder")  # gone in numpy 2
+_IPYTHONS_MEMORY = re.compile(r"_{1,3}|_i{1,3}|_i?\d+|_[io]h|In|Out")
+_RUN = re.compile(r"""magic\('run', .(?:-\w+ +)*["']?([^"'\n]+?\.(?:ipynb|ipy|py))\b""")
 
 
 @dataclass(frozen=True)
@@ -49,12 +52,14 @@ def portability(
     namespace: Mapping[str, Any],
     packages: Collection[str] = (),
     modules: Collection[str] = (),
+    data: Collection[str] = (),
 ) -> Portability:
     """What stands between the function `name`, with all that it uses, and the grader.
 
-    `packages` are the assignment's own, and `modules` the names that they are imported by.
+    `packages` are the assignment's own, `modules` the names that they are imported by, and `data`
+    its data files.
     """
-    search = _NeedsSearch(namespace, modules)
+    search = _NeedsSearch(namespace, modules, data)
     search.follow(name)
     problem = say(
         "{name} uses {lacking}, which the grader lacks. It has Python 3.10 and numpy 2.1 at "
@@ -68,11 +73,23 @@ def portability(
     return Portability(problem if search.lacking else "", reminder if files else "")
 
 
+def own_file(names: Mapping[str, Any]) -> Path | None:
+    """Return the path of the module or script with these globals, if the student wrote it."""
+    top = str(names.get("__name__")).partition(".")[0]
+    if top != "__main__" and (is_library(top) or top in sys.stdlib_module_names):
+        return None
+    path = Path(names.get("__file__") or next(iter(names.get("__path__", ())), ""))
+    is_installed = {"site-packages", "dist-packages"} & set(path.parts) or top in ("kit", "heldout")
+    return path if path.name and not is_installed else None
+
+
 class _NeedsSearch:
     """Follows the live objects, and the cells that made them: a number does not show its origin."""
 
-    def __init__(self, notebook: Mapping[str, Any], declared: Collection[str]) -> None:
-        self._declared = declared
+    def __init__(
+        self, notebook: Mapping[str, Any], declared: Collection[str], data: Collection[str]
+    ) -> None:
+        self._declared, self._data = declared, data
         self.lacking: set[str] = set()
         self.files: set[str] = set()
         self._notebook = notebook
@@ -95,16 +112,31 @@ class _NeedsSearch:
 
     def _global(self, name: str, namespace: Mapping[str, Any]) -> None:
         value = namespace.get(name, vars(builtins).get(name))
+        history = self._history if namespace is self._notebook else []
+        origin = _last_binding(name, history)
+        # A later `x, _ = f()` does not show that an earlier `_` was the student's own.
+        if history and _IPYTHONS_MEMORY.fullmatch(name) and (name == "_" or not origin):
+            self.lacking.add(say("IPython's record of earlier cells ({name})", name=name))
+            return
         if name in namespace:
             self._values.append(value)
         elif name not in ("display", "get_ipython"):  # the grader has these of IPython's too
             self._use(f"builtins.{name}")
-        if namespace is self._notebook and (origin := _last_binding(name, self._history)):
+        if origin:
             self._statement(name, *origin)
         elif name in namespace and vars(np).get(name, builtins) is value:  # from numpy import *
             self._use(f"numpy.{name}")
         elif name in ("max", "min") and value is vars(builtins)[name] and self._all_of_numpy():
             self.lacking.add(say("Python's own {name} after importing * from numpy", name=name))
+        elif history and name in namespace and type(value) is not ModuleType:
+            self._from_magic(name)
+
+    def _from_magic(self, name: str) -> None:
+        """Note where a name that no cell defines may be from: `%run`, or `%store`."""
+        cells = "\n".join(cell for cell in self._history if "run_line_magic" in cell)
+        self.files.update(Path(file).name for file in _RUN.findall(cells))
+        if re.search(rf"magic\('store', '-r(?:'|.*\b{name}\b)", cells):
+            self.lacking.add(say("the value that %store keeps for {name}", name=name))
 
     def _all_of_numpy(self) -> bool:
         """From numpy 2 on, that replaces `max` and `min`. With numpy 1 the student can't see it."""
@@ -123,9 +155,17 @@ class _NeedsSearch:
             except SyntaxError as error:
                 self.lacking.add(say("newer syntax ({cause})", cause=error.msg))
             flags = __future__.annotations.compiler_flag
-            with contextlib.suppress(SyntaxError):
+            try:
                 code = compile(ast.Module([statement], []), "<cell>", "exec", flags, True)
-                self._code(code, self._notebook, {})
+            except SyntaxError as error:  # such as `await` outside a function
+                self.lacking.add(say("newer syntax ({cause})", cause=error.msg))
+                return
+        self._code(code, self._notebook, {})
+        called = [getattr(getattr(node, "func", None), "id", "") for node in ast.walk(statement)]
+        if "input" in code.co_names and "input" in called:
+            self.lacking.add(say("an answer to input() for {name}", name=name))
+        if "get_ipython" in code.co_names and not {"time", "prun"} & set(code.co_consts):
+            self.lacking.add(say("the output of a magic or a shell command for {name}", name=name))
 
     def _value(self, value: object) -> None:
         if isinstance(value, ModuleType):
@@ -154,11 +194,7 @@ class _NeedsSearch:
         if module == self._notebook.get("__name__"):
             return True
         top = str(module).partition(".")[0]
-        if is_library(top) or top in sys.stdlib_module_names or top in ("kit", "heldout"):
-            return False
-        names = _names_of(str(module))
-        path = Path(names.get("__file__") or next(iter(names.get("__path__", ())), ""))
-        if not path.name or {"site-packages", "dist-packages"} & set(path.parts):
+        if not (path := own_file(_names_of(str(module)))):
             return False
         is_file = path.name == f"{top}.py"
         self.files.add(path.name if is_file else say("the folder {name}", name=top))
@@ -174,6 +210,19 @@ class _NeedsSearch:
         elif top and not top.startswith("_") and (part := unusable_part(dotted, self._declared)):
             self.lacking |= set() if _is_misspelt(part) else {part.removeprefix("builtins.")}
 
+    def _is_own_data(self, constant: object) -> bool:
+        """Return whether this names a file that neither the assignment nor a cell provides."""
+        if not (isinstance(constant, str) and "." in constant and os.path.isfile(constant)):
+            return False
+        name = re.escape(Path(constant).name)
+        writes = re.compile(rf"(?:write|save|dump|to_).*{name}|{name}.*[\"'][wax][bt+]*[\"']")
+        provided = Path(constant).name in [Path(file).name for file in self._data]
+        return (
+            not provided
+            and not constant.endswith(".py")
+            and not any(map(writes.search, self._history))
+        )
+
     def _code(self, code: CodeType, namespace: Mapping[str, Any], local: dict[str, str]) -> None:
         """`local` has the dotted name of what each variable was imported as."""
         used = set()
@@ -187,6 +236,10 @@ class _NeedsSearch:
                 used.add(dotted)
             elif np.__version__.startswith("1."):
                 self.lacking |= {f"ndarray.{a}" for a in attributes if a in _OLD_ARRAY_METHODS}
+        for file in filter(self._is_own_data, code.co_consts):
+            self.lacking.add(say("the file {name}", name=file))
+        if "__annotations__" in code.co_names:  # the grader never evaluates them
+            self.lacking.add(say("the values of annotations"))
         keywords = {word for words in code.co_consts if type(words) is tuple for word in words}
         for dotted in used:
             self._use(dotted)
@@ -253,7 +306,14 @@ def _last_binding(name: str, history: list[str]) -> tuple[ast.stmt, str] | None:
                 case ast.Assign([target, *_]) | ast.AnnAssign(target):
                     if any(getattr(node, "id", "") == name for node in ast.walk(target)):
                         return statement, cell
+                case ast.With() if name in _names_set(statement):
+                    return statement, cell
     return None
+
+
+def _names_set(statement: ast.stmt) -> set[str]:
+    names = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
+    return {name.id for name in names if isinstance(name.ctx, ast.Store)}
 
 
 @functools.lru_cache(maxsize=1000)

@@ -13,6 +13,9 @@ _PYLAB = "import numpy, matplotlib; from matplotlib import pylab, mlab, pyplot, 
 _OPTIONS = re.compile(r"\A(?:(?:--no-raise-error|-[qr]|-[lsTD] +\S+) +)*")
 _PROMPT = re.compile(r"(?m)^[ \t]*(?:>>>|In \[\d+\]: )")
 _AUTOMAGIC = re.compile(r"(?:pip|conda|cd|ls|mkdir|matplotlib|load_ext|run) +[\w\"'/~.-].*\Z")
+_RUN_ARGUMENTS = re.compile(
+    r"""((?:-\w+ +)*)\\?["']?([^"'\n]{1,200}?\.(?:py|ipy|ipynb)\b|[^\s"']{1,200})"""
+)
 _LONGEST_ESCAPE = 500  # IPython's patterns take quadratic time
 
 
@@ -60,10 +63,30 @@ def _python_of_magic(name: str, arguments: str) -> str:
     if name == "pylab":
         everything = "; from matplotlib.pylab import *; from numpy import *"
         return _PYLAB + everything * ("--no-import-all" not in arguments)
-    script = re.match(
-        r"""(?:-\w+ +)*["']?(?:\./)?([^\W\d][\w/]*?)(?:\.py)?["']?(?: |$)""", arguments
-    )
-    return f"from {script[1].replace('/', '.')} import *" if name == "run" and script else ""
+    script = script_to_run(arguments) if name == "run" else None
+    return f"__run__{script!r}" if script else ""
+
+
+def script_to_run(arguments: str) -> tuple[str, bool] | None:
+    """Return the module that `%run arguments` runs, and whether it shares the notebook's names."""
+    if not (found := _RUN_ARGUMENTS.match(arguments.strip())):
+        return None
+    path = found[2].replace("\\ ", " ").replace("\\", "/")
+    return module_name(path), "-i" in found[1].split() or path.endswith((".ipy", ".ipynb"))
+
+
+def script_run_by(node: ast.AST) -> str:
+    """Return the name of the module, if this statement came from `%run`, and otherwise ""."""
+    match node:
+        case ast.Expr(ast.Call(ast.Name("__run__"), [ast.Constant(str(name)), _])):
+            return name
+    return ""
+
+
+def module_name(path: str) -> str:
+    """Return the name of the module in a file: "utils.fit" for "./utils/fit.py"."""
+    file = re.sub(r"\.(ipy|ipynb)$", r"-\1", path.removeprefix("/content/").removesuffix(".py"))
+    return ".".join(part for part in file.split("/") if part.strip(".")).removesuffix(".__init__")
 
 
 def _dedented(source: str) -> str:
@@ -102,7 +125,8 @@ def _translated(line: str) -> str | None:
         if re.match(r"[!?]|%%?[A-Za-z]", command):
             return f"{indent}{target}get_ipython().system()"
     if _AUTOMAGIC.match(line):
-        return ""
+        name, _, rest = line.partition(" ")
+        return _python_of_magic(name, rest)
     code = line.strip()
     if len(code) > _LONGEST_ESCAPE or "\n" in code:
         return None

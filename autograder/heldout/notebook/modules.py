@@ -1,16 +1,18 @@
-"""A student's own modules: the .py files handed in beside the work, as far as it imports them."""
+"""A student's own modules: the files handed in beside the work that it imports or runs."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from heldout.errors import Unreadable
 from heldout.notebook.documents import read_document
+from heldout.notebook.magics import module_name, python_of_cell, script_to_run
 from heldout.notebook.model import Cell, Module
 from heldout.supported.rules import is_library
 
-_IMPORT = re.compile(
-    r"\bfrom +(\w+)[\w.]* +import\b|\bimport +([\w., ]+)|\brun\b['\", ]+(?:-\w+ +)*(?:\./)?(\w+)"
-)
+SCRIPT_SUFFIXES = (".py", ".ipy", ".ipynb")
+
+_IMPORT = re.compile(r"\bfrom +(\w+)[\w.]* +import\b|\bimport +([\w., ]+)")
+_RUN = re.compile(r"""(?m)(?:%run +|^run +|["']run["'], *["'])(.*)""")
 # What a learning platform puts before a file's name, and what it or a browser puts after it.
 _RENAMED = re.compile(r"^.*(?:\d|_file)_(?=[^\W\d])|(?:-\d+| ?\(\d+\))$")
 
@@ -24,26 +26,32 @@ def is_own(name: str) -> bool:
 def imported_modules(
     label: str, cells: Sequence[Cell], scripts: Mapping[str, bytes]
 ) -> tuple[Module, ...]:
-    """Those of `scripts` that the file `label` imports, directly or through one another."""
+    """Those of `scripts` that the file `label` imports or runs, directly or through one another."""
     others = [other for other in scripts if other != label]
     if not others:
         return ()
     files = _by_module_name(label, others)
+    importable = {name: file for name, file in files.items() if file.endswith(".py")}
     modules: dict[str, Module] = {}
     pending, seen = [_code(cells)], set[str]()
     while pending:
-        wanted = set(filter(is_own, _top_names(pending.pop()))) - seen
-        seen |= wanted
-        for name, file in files.items():
-            if name.partition(".")[0] in wanted and (source := _source(file, scripts[file])):
+        code = pending.pop()
+        wanted = set(filter(is_own, _top_names(code)))
+        imported = {n: file for n, file in importable.items() if n.partition(".")[0] in wanted}
+        for name, file in (imported | dict(_files_run(code, files))).items():
+            if name not in seen and (source := _source(file, scripts[file])):
                 modules[name] = Module(name, file, source)
                 pending.append(source)
+            seen.add(name)
     return tuple(modules[name] for name in sorted(modules))
 
 
-def module_name(path: str) -> str:
-    """Of a file such as "utils/fit.py"."""
-    return ".".join(path.removeprefix("./")[:-3].split("/")).removesuffix(".__init__")
+def _files_run(code: str, files: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    """Yield each module that `%run` names, with the file that matches most of its path."""
+    for name, _ in filter(None, map(script_to_run, _RUN.findall(code))):
+        endings = (name.split(".", start)[-1] for start in range(name.count(".") + 1))
+        if name != "kit" and (file := next(filter(None, map(files.get, endings)), "")):
+            yield name, file
 
 
 def _by_module_name(label: str, scripts: list[str]) -> dict[str, str]:
@@ -56,13 +64,14 @@ def _by_module_name(label: str, scripts: list[str]) -> dict[str, str]:
         for start in range(len(parts)):
             files.setdefault(".".join(parts[start:]), file)
     for file in nearest:
-        files.setdefault(_RENAMED.sub("", file[:-3].rpartition("/")[2]), file)
+        stem, _, suffix = file.rpartition("/")[2].rpartition(".")
+        files.setdefault(module_name(f"{_RENAMED.sub('', stem)}.{suffix}"), file)
     return files
 
 
 def _top_names(code: str) -> Iterator[str]:
-    for origin, names, script in _IMPORT.findall(code):
-        for name in (origin, script, *names.split(",")):
+    for origin, names in _IMPORT.findall(code):
+        for name in (origin, *names.split(",")):
             yield from re.findall(r"\w+", name)[:1]
 
 
@@ -72,6 +81,9 @@ def _code(cells: Sequence[Cell]) -> str:
 
 def _source(file: str, data: bytes) -> str:
     try:
-        return _code(read_document(data, file).cells)
+        cells = read_document(data, file).cells
     except Unreadable:  # such as an empty __init__.py
         return ""
+    if file.endswith(".py"):
+        return _code(cells)
+    return "\n".join(python_of_cell(cell.source) for cell in cells if cell.kind == "code")

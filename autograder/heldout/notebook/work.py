@@ -12,7 +12,7 @@ from heldout.messages import say
 from heldout.notebook.cells import is_picture, with_pictures
 from heldout.notebook.documents import Export, OtherFormat, read_document
 from heldout.notebook.model import Cell, Work
-from heldout.notebook.modules import imported_modules
+from heldout.notebook.modules import SCRIPT_SUFFIXES, imported_modules
 from heldout.notebook.program import is_stub, parse_program
 from heldout.text import listed, listed_reasons
 from heldout.uploads import limits
@@ -39,7 +39,7 @@ def read_work(submission: Submission, wanted: Wanted) -> Work:
     unrelated: list[tuple[str, str]] = []  # each file, and why it is not the work
     files = list(files_of(submission))
     whole = {label: data for label, data in files if isinstance(data, bytes)}
-    scripts = {label: data for label, data in whole.items() if label.endswith(".py")}
+    scripts = {label: data for label, data in whole.items() if label.endswith(SCRIPT_SUFFIXES)}
     pictures = {label: data for label, data in whole.items() if is_picture(label)}
     for label, data in files:
         try:
@@ -80,7 +80,8 @@ def _candidate(label: str, data: bytes, wanted: Wanted, scripts: Mapping[str, by
     modules = imported_modules(label, document.cells, scripts)
     # The starter, or a notebook with the concept answers, is the work even with no function in it.
     if "\nkit.start(" in code or any(name.startswith(_ANSWER) for name in names):
-        names |= graded & _names_in("".join(f"\n{module.source}" for module in modules))
+        helpers = (module.source for module in modules if "\nkit.start(" not in module.source)
+        names |= graded & _names_in("".join(f"\n{source}" for source in helpers))
     # A definition may be indented, or carried by a magic. Only parsing tells if it is top-level.
     if not names & graded and any(f"def {name}" in code for name in graded):
         names |= _parsed_names(document.cells)

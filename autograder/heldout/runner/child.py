@@ -4,6 +4,7 @@ Student code shares this process and may tamper with anything here. That gains i
 all it can do is send other replies, and it does not know the right ones.
 """
 
+import linecache
 import marshal
 import mmap
 import os
@@ -57,10 +58,18 @@ class Child:
                 method, *arguments = pickle.load(requests)
                 getattr(self, method)(*arguments)
 
-    def prepare(self, functions: list[str], modules: dict[str, list[bytes]], lab: bytes) -> None:
+    def prepare(
+        self,
+        functions: list[str],
+        modules: dict[str, list[bytes]],
+        lab: bytes,
+        sources: dict[str, str],
+    ) -> None:
         """Take the parts of a program that run only when they are asked for."""
         self._functions, self._lab_code = functions, lab
         self._imports.add_modules(modules, lab)
+        for file, text in sources.items():
+            linecache.cache[file] = len(text), None, f"{text}\n".splitlines(keepends=True), file
 
     def place(self, files: dict[str, bytes]) -> None:
         """Write the assignment's data files. The reference shares the folder, and does so too."""

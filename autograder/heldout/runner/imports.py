@@ -4,6 +4,7 @@
   So an import that nothing needs costs nothing. Inside `try` it raises at once, as code expects.
 - Modules of the standard library show only the names in `supported.rules`.
 - `kit` does nothing, `lab` is the assignment's, and the student's own modules are there.
+- `IPython.display` and the debugger do nothing, and `%run` has become a call of `__run__`.
 """
 
 import builtins
@@ -55,6 +56,23 @@ class Absent:
     __truediv__ = __rtruediv__ = __pow__ = __neg__ = __call__
 
 
+class _Idle:
+    """Stands for `IPython.display`, the debugger and all in them. Nobody watches the grader."""
+
+    __all__ = ("display", "clear_output", "HTML", "Image", "Latex", "Markdown", "Math")
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return self
+
+    def __call__(self, *arguments: object, **keywords: object) -> Any:
+        return self
+
+
+_IDLE = _Idle()
+
+
 def _not_found(name: str) -> ImportError:
     return ModuleNotFoundError(f"No module named {name!r}", name=name)
 
@@ -67,7 +85,12 @@ class Imports:
     ) -> None:
         """`declared` are the modules of the assignment's own packages."""
         self._run, self._declared = run, declared
-        self._builtins = even_names(builtins) | {"__import__": self._import, "display": print}
+        self._builtins = even_names(builtins) | {
+            "__import__": self._import,
+            "__run__": self._run_script,
+        }
+        self._builtins |= {"display": _IDLE, "breakpoint": _IDLE}
+        self._scripts: dict[str, Namespace] = {}
         self._kit = _idle_kit()
         self._modules: dict[str, list[bytes]] = {}
         self._lab = b""
@@ -88,9 +111,21 @@ class Imports:
         sys.path.append(".")  # for a module that the code writes by itself
 
     def replace_in_modules(self, old: object, new: object) -> None:
-        for name in self._modules.keys() & sys.modules.keys():
-            namespace = vars(sys.modules[name])
+        imported = [vars(sys.modules[name]) for name in self._modules.keys() & sys.modules.keys()]
+        for namespace in [*imported, *self._scripts.values()]:
             namespace.update({key: new for key, value in namespace.items() if value is old})
+
+    def _run_script(self, name: str, shares_names: bool, index: int | None = None) -> None:
+        """Do what IPython's `%run` does, with all of a file's statements or the one at `index`."""
+        notebook = sys._getframe(1).f_globals
+        if name not in self._modules:  # such as lab.py
+            self._scripts[name] = vars(importlib.import_module(name))
+        elif not index or name not in self._scripts:
+            own = {"__name__": "__main__", "__file__": f"{name}.py", "__builtins__": self._builtins}
+            self._scripts[name] = notebook if shares_names else own
+        script, statements = self._scripts[name], self._modules.get(name, [])
+        self._run(statements if index is None else statements[index : index + 1], script)
+        notebook.update({key: value for key, value in script.items() if not key.endswith("__")})
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         is_package = any(other.startswith(f"{name}.") for other in self._modules)
@@ -123,14 +158,21 @@ class Imports:
             return builtins.__import__(name, globals, locals, fromlist, level)
         top = name.partition(".")[0]
         try:
+            names = [name, *(f"{name}.{part}" for part in fromlist or ())]
+            if top in ("IPython", "pdb") and top not in self._declared:
+                _refuse_missing(names, self._declared)
+                return _IDLE
             if is_library(top) or (top in sys.stdlib_module_names and top[0] != "_"):
-                names = [name, *(f"{name}.{part}" for part in fromlist or ())]
                 _refuse_missing(names, self._declared)
             return self._view(builtins.__import__(name, globals, locals, fromlist or ()))
         except ImportError as error:
             if self._is_expected(sys._getframe(1)):
                 raise
-            if not fromlist and top != name and (is_library(top) or top in self._declared):
+            if (
+                not fromlist
+                and top != name
+                and (is_library(top) or top in (*self._declared, "IPython"))
+            ):
                 return self._import(top)
             return Absent(error.name or name)
 

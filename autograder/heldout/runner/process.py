@@ -51,6 +51,7 @@ class Program:
     lab: Source = ""  # defines the experiments that calls may name
     files: Mapping[str, bytes] = field(default_factory=dict)  # put in its working folder
     statement_seconds: float | None = None  # instead of the usual limit
+    sources: Mapping[str, str] = field(default_factory=dict)  # for `inspect`, by file name
 
     @cached_property
     def placing(self) -> bytes:
@@ -63,7 +64,8 @@ class Program:
     @cached_property
     def preparation(self) -> bytes:
         modules = {name: list(map(_packed, code)) for name, code in self.modules.items()}
-        return self.placing + request("prepare", list(self.functions), modules, _packed(self.lab))
+        parts = list(self.functions), modules, _packed(self.lab), dict(self.sources)
+        return self.placing + request("prepare", *parts)
 
 
 @dataclass(frozen=True)

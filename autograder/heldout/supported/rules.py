@@ -35,6 +35,9 @@ _CONFINED_AWAY = (
     *("concurrent.futures.ProcessPoolExecutor", "concurrent.futures.process"),
 )
 
+# The grader has these parts of IPython, and they do nothing there.
+_DISPLAY = re.compile(r"IPython(\.get_ipython|(\.core|\.lib)?\.display\w*(\..*)?)?")
+
 _STARRED_INDEX = re.compile(r"[\w)\]]\[(?:.{0,200},)? *\*[^*,]")
 
 
@@ -61,7 +64,7 @@ def missing_part(dotted: str, declared: Collection[str] = ()) -> str:
     `declared` are the modules of the assignment's own packages, which are there whole.
     """
     module, *rest = dotted.split(".")
-    if module in declared and module != "numpy":
+    if (module in declared and module != "numpy") or _DISPLAY.fullmatch(dotted):
         return ""
     if not is_library(module):
         return module

@@ -25,6 +25,7 @@ from heldout.values.wire import (
 )
 
 MAX_ERROR_LENGTH = 500
+NO_INPUT = "EOF when reading a line"  # Python's words when `input` has nothing to read
 _MUTABLE = (np.ndarray, list, dict, set)
 OUTCOME_KINDS = (
     *("returned", "raised", "not plain", "changed arguments", "out of memory", "forbidden"),
@@ -69,6 +70,8 @@ def failed_call(kind: str, cause: str = "", detail: str = "") -> Outcome:
         message = say("changed its argument {name}", name=detail)
     elif kind == "not plain":
         message = say("returned {what}", what=not_plain_text(cause, detail))
+    elif (cause, detail) == ("EOFError", NO_INPUT):
+        message = say("called input(), which nobody answers when it is checked or graded")
     else:
         message = say("raised {error}", error=f"{cause}: {detail}" if detail else cause)
     return Outcome(kind, message=message, cause=cause, detail=detail)
@@ -171,9 +174,11 @@ def describe_error(error: BaseException, namespace: Mapping[str, Any]) -> Outcom
 
 
 def _identical(before: Any, after: Any) -> bool:
+    if callable(after) and (callable(before) or isinstance(before, Code)):
+        return True
     if type(before) is not type(after):
         if isinstance(before, Code):
-            return callable(after) or _identical(before.load(), after)
+            return _identical(before.load(), after)
         return isinstance(before, Frame) and _same_table(before, after)
     if isinstance(before, np.ndarray):
         if before.dtype == object:
