@@ -43,6 +43,7 @@ import traceback
 import unicodedata
 import warnings
 from collections import Counter
+from collections import deque
 from collections.abc import Callable
 from collections.abc import Collection
 from collections.abc import Iterable
@@ -544,6 +545,17 @@ class Frame:
         table = pd.DataFrame(dict(enumerate(columns)), index=range(len(index)))
         return table.set_axis(index).set_axis(pd.Index(self.labels), axis=1)
 
+    def restores(self, table: Any) -> bool:
+        """Return whether `to_pandas` gives the labels, entries and column types of `table`."""
+        testing = importlib.import_module("pandas.testing")
+        check_frame = functools.partial(testing.assert_frame_equal, check_column_type=False)
+        check = testing.assert_series_equal if self.is_series else check_frame
+        try:
+            check(self.to_pandas(), table, check_exact=True, check_names=False, check_freq=False)
+        except (AssertionError, TypeError, ValueError):
+            return False
+        return True
+
 
 def entries_of(column: Column) -> list[Any]:
     """As a list, with None for each missing entry."""
@@ -609,7 +621,10 @@ def _entry(value: Any) -> Any:
 
 @dataclass(frozen=True)
 class Code:
-    """An author's function, as source that defines `name`. It never comes from a student."""
+    """An author's function or other object: `source`, and then the expression `name`, make it.
+
+    It never comes from a student.
+    """
 
     name: str
     source: str
@@ -618,7 +633,7 @@ class Code:
         """Afresh each time, so that no call sees what an earlier one left behind."""
         namespace: dict[str, Any] = {"__name__": "__main__", "say": say}
         exec(_compiled_source(self.source), namespace)
-        return namespace[self.name]
+        return eval(self.name, namespace)
 
 
 @functools.lru_cache(maxsize=256)
@@ -635,6 +650,10 @@ MAX_SET_SIZE = 4096
 MAX_INT_BITS = 13_000  # Python refuses to print much more
 
 _DTYPES = {"b": "|b1", "i": "<i8", "u": "<i8", "f": "<f8"}
+# Arguments keep any of these dtypes. In results they become one of the above, or a list.
+_KEPT_DTYPE = re.compile(r"[<>|](?:[biuf][1248]|c8|c16|[US]\d{1,6}|[Mm]8(?:\[[A-Za-z]{1,2}\])?|O)")
+# Random draws give np.float64, np.int64 and np.str_, which become Python's equal values.
+_ARGUMENT_TYPES = (type(None), bool, int, float, list, tuple, set, dict, np.float64, np.int64)
 
 
 class NotPlain(ValueError):
@@ -669,9 +688,17 @@ def plain(value: object) -> Any:
     return _Copier().copy(value, 0)
 
 
+def plain_typed(value: object) -> Any:
+    """Like `plain`, but arrays keep their dtype: for values that code will be called with."""
+    return _Copier(keep_dtypes=True).copy(value, 0)
+
+
 def plain_arguments(value: object, as_source: Callable[[Any], Code] | None = None) -> Any:
-    """Like `plain`, for an author's values. `as_source` makes a function among them plain."""
-    return _Copier(MAX_ARGUMENT_ITEMS, as_source).copy(value, 0)
+    """Copy an author's values so that `live_arguments` gives them back with their own types.
+
+    `as_source` makes any value that is not plain data into code, or refuses it.
+    """
+    return _ArgumentCopier(MAX_ARGUMENT_ITEMS, as_source, keep_dtypes=True).copy(value, 0)
 
 
 def live(value: object) -> Any:
@@ -679,9 +706,14 @@ def live(value: object) -> Any:
     return _Copier(alive=True).copy(value, 0)
 
 
+def live_typed(value: object) -> Any:
+    """Like `live`, but arrays keep their dtype."""
+    return _Copier(alive=True, keep_dtypes=True).copy(value, 0)
+
+
 def live_arguments(value: object) -> Any:
-    """Like `live`, for an author's values. Their functions are made from source again."""
-    return _Copier(MAX_ARGUMENT_ITEMS, Code.load, alive=True).copy(value, 0)
+    """Like `live_typed`, for an author's values. Those that are stored as code are made again."""
+    return _Copier(MAX_ARGUMENT_ITEMS, Code.load, alive=True, keep_dtypes=True).copy(value, 0)
 
 
 class _Copier:
@@ -690,8 +722,9 @@ class _Copier:
         most: int = MAX_ITEMS,
         convert_code: Callable[[Any], Any] | None = None,
         alive: bool = False,
+        keep_dtypes: bool = False,
     ) -> None:
-        self.items = 0
+        self.items, self.keep_dtypes = 0, keep_dtypes
         self.most, self.convert_code, self.alive = most, convert_code, alive
 
     def count(self, items: int) -> None:
@@ -730,6 +763,11 @@ class _Copier:
     def array(self, value: np.ndarray, depth: int) -> Any:
         # An empty array may claim any number of rows, and walking them would take for ever.
         self.count(value.size or math.prod(max(n, 1) for n in value.shape))
+        if self.keep_dtypes and value.dtype.kind == "O":
+            return _object_array([self.copy(item, depth + 1) for item in value.flat], value.shape)
+        if self.keep_dtypes and _KEPT_DTYPE.fullmatch(value.dtype.str):
+            self.count(value.size * (value.itemsize // 32))  # for long strings
+            return value.copy("K")
         if value.dtype.kind == "c":
             if value.imag.any():
                 raise NotPlain("complex")
@@ -761,7 +799,9 @@ class _Copier:
         raise NotPlain("object", type(value).__name__)
 
     def frame(self, value: Frame, depth: int) -> Any:
-        frame = Frame(*(self.copy(part, depth) for part in value.parts))
+        parts = _Copier(self.most)  # a table notes its columns' types by itself
+        frame = Frame(*(parts.copy(part, depth) for part in value.parts))
+        self.count(parts.items)
         if not frame.is_sound():
             raise NotPlain("table")
         return frame.to_pandas() if self.alive else frame
@@ -773,6 +813,29 @@ class _Copier:
         except TypeError:
             raise NotPlain("member") from None
         return member
+
+
+class _ArgumentCopier(_Copier):
+    """Copies only what comes back as it was, where `_Copier` would settle for an equal value."""
+
+    def copy(self, value: Any, depth: int) -> Any:
+        if is_pandas(value) and self.convert_code:
+            frame = super().copy(value, depth)
+            return frame if frame.restores(value) else self.convert_code(value)
+        kind = type(value)
+        is_text = kind in (str, np.str_) and not re.search("[\ud800-\udfff]", value)
+        is_array = (
+            kind is np.ndarray and value.dtype.isnative and _KEPT_DTYPE.fullmatch(value.dtype.str)
+        )
+        if kind in _ARGUMENT_TYPES or is_text or is_array or is_pandas(value):
+            return super().copy(value, depth)
+        if self.convert_code is None:
+            raise NotPlain("object", kind.__name__)
+        return self.convert_code(value)
+
+
+def _object_array(items: list[Any], shape: Sequence[int]) -> np.ndarray:
+    return np.fromiter(items, object, len(items)).reshape(shape)
 
 
 def _is_bits(value: Any) -> bool:
@@ -789,8 +852,11 @@ def _bounded(number: int) -> int:
 def encode(value: Any) -> Any:
     """Turn the result of `plain` into what `json` can write. Equal sets encode equally."""
     if isinstance(value, np.ndarray):
+        kind, dtype, shape = value.dtype.kind, value.dtype.str, list(value.shape)
+        if kind == "O":
+            return {"array": [dtype, shape, encode(list(value.flat))]}
         data = base64.b64encode(value.tobytes()).decode()
-        return {"array": [value.dtype.kind, list(value.shape), data]}
+        return {"array": [kind if dtype == _DTYPES.get(kind) else dtype, shape, data]}
     if isinstance(value, list):
         return [encode(item) for item in value]
     if isinstance(value, tuple):
@@ -820,7 +886,7 @@ def decode(data: Any, depth: int = 0) -> Any:
     if tag == "tuple":
         return tuple([decode(item, depth + 1) for item in body])
     if tag == "array":
-        return _decode_array(*body)
+        return _decode_array(depth, *body)
     if tag == "float":
         return float(body)
     if tag == "frame":
@@ -833,8 +899,15 @@ def decode(data: Any, depth: int = 0) -> Any:
     return set(members) if tag == "set" else dict(members)
 
 
-def _decode_array(kind: str, shape: list[int], data: str) -> np.ndarray:
-    return np.frombuffer(base64.b64decode(data), _DTYPES[kind]).reshape(shape).copy()
+def _decode_array(depth: int, kind: str, shape: list[int], data: Any) -> np.ndarray:
+    if not _KEPT_DTYPE.fullmatch(dtype := _DTYPES.get(kind, kind)):
+        raise NotPlain("garbled")
+    if dtype.endswith("O"):
+        return _object_array(decode(list(data), depth + 1), shape)
+    raw = base64.b64decode(data)
+    if dtype[1] == "U" and np.frombuffer(raw, f"{dtype[0]}u4").max(initial=0) > sys.maxunicode:
+        raise NotPlain("garbled")
+    return np.frombuffer(raw, dtype).reshape(shape).copy()
 
 
 def dumps(value: Any) -> bytes:
@@ -1229,6 +1302,7 @@ def _with_axes(value: Any, axes: int) -> Any:
 
 
 MAX_ERROR_LENGTH = 500
+NO_INPUT = "EOF when reading a line"  # Python's words when `input` has nothing to read
 _MUTABLE = (np.ndarray, list, dict, set)
 OUTCOME_KINDS = (
     *("returned", "raised", "not plain", "changed arguments", "out of memory", "forbidden"),
@@ -1273,6 +1347,8 @@ def failed_call(kind: str, cause: str = "", detail: str = "") -> Outcome:
         message = say("changed its argument {name}", name=detail)
     elif kind == "not plain":
         message = say("returned {what}", what=not_plain_text(cause, detail))
+    elif (cause, detail) == ("EOFError", NO_INPUT):
+        message = say("called input(), which nobody answers when it is checked or graded")
     else:
         message = say("raised {error}", error=f"{cause}: {detail}" if detail else cause)
     return Outcome(kind, message=message, cause=cause, detail=detail)
@@ -1375,17 +1451,23 @@ def describe_error(error: BaseException, namespace: Mapping[str, Any]) -> Outcom
 
 
 def _identical(before: Any, after: Any) -> bool:
+    if callable(after) and (callable(before) or isinstance(before, Code)):
+        return True
     if type(before) is not type(after):
-        return isinstance(before, Code) or (
-            isinstance(before, Frame) and _same_table(before, after)
-        )
+        if isinstance(before, Code):
+            return _identical(before.load(), after)
+        return isinstance(before, Frame) and _same_table(before, after)
     if isinstance(before, np.ndarray):
+        if before.dtype == object:
+            return before.shape == after.shape and _identical([*before.flat], [*after.flat])
         return bool(before.shape == after.shape and before.tobytes() == after.tobytes())
-    if isinstance(before, (list, tuple)):
+    if isinstance(before, set):
+        return before == after or bool(live_arguments(before) == after)
+    if isinstance(before, (list, tuple, deque)):
         return len(before) == len(after) and all(map(_identical, before, after))
     if isinstance(before, dict):
         return _identical(list(before.items()), list(after.items()))
-    return before is after or bool(before == after)
+    return before is after or bool(before == after) or repr(before) == repr(after)  # as for NaN
 
 
 def _same_table(before: Frame, after: Any) -> bool:
@@ -1698,7 +1780,7 @@ def _wanted(case: Case) -> str:
 
 
 def _setup(call: Call) -> str:
-    sources = [code.source for code in _code_in([call.arguments, call.using])]
+    sources = [code.source for code in code_in([call.arguments, call.using]) if code.source]
     if any(re.search(r"\bsay\(", source) for source in sources):
         sources.insert(0, "from kit import say")  # so that it runs when pasted into a cell
     if call.using:
@@ -1706,10 +1788,13 @@ def _setup(call: Call) -> str:
     return _clipped("\n".join(dict.fromkeys(sources)))
 
 
-def _code_in(value: Any) -> list[Code]:
-    if isinstance(value, (list, tuple, dict)):
-        items = value.values() if isinstance(value, dict) else value
-        return [code for item in items for code in _code_in(item)]
+def code_in(value: Any) -> list[Code]:
+    """Return the parts of a plain value that are stored as code."""
+    if isinstance(value, np.ndarray) and value.dtype == object:
+        value = [*value.flat]
+    if isinstance(value, (list, tuple, set, dict)):
+        items = value.items() if isinstance(value, dict) else _in_order(value)
+        return [code for item in items for code in code_in(item)]
     return [value] if isinstance(value, Code) else []
 
 
@@ -1771,9 +1856,9 @@ def as_code(value: Any) -> str:
     if isinstance(value, Frame):
         return _frame_code(value)
     if isinstance(value, np.ndarray):
-        if not value.size:
-            return f"np.zeros({value.shape}, dtype={type(value.dtype.type().item()).__name__})"
-        return f"np.array({as_code(value.tolist())})"
+        return _array_code(value)
+    if isinstance(value, complex):
+        return f"complex({as_code(value.real)}, {as_code(value.imag)})"
     if isinstance(value, float):
         return re.sub("inf|nan", r"np.\g<0>", repr(value))
     if isinstance(value, dict):
@@ -1781,6 +1866,18 @@ def as_code(value: Any) -> str:
     if not isinstance(value, (list, tuple, set)) or not value:
         return repr(value)
     return _bracketed(value, ", ".join(map(as_code, _in_order(value))))
+
+
+def _array_code(array: np.ndarray) -> str:
+    usual = {"float64": "float", "int64": "int", "bool": "bool"}.get(str(array.dtype))
+    dtype = usual or repr(str(array.dtype))
+    if not array.size:
+        return f"np.zeros({array.shape}, dtype={dtype})"
+    if array.dtype == object and not all(map(np.isscalar, array.flat)):  # np.array would unpack
+        return f"np.fromiter({as_code([*array.flat])}, object).reshape({array.shape})"
+    times = {"M": "str", "m": "int64"}.get(array.dtype.kind)
+    entries = as_code((array.astype(times) if times else array).tolist())
+    return f"np.array({entries})" if usual else f"np.array({entries}, dtype={dtype})"
 
 
 def _frame_code(frame: Frame) -> str:
@@ -2127,197 +2224,6 @@ def _escaped(text: str) -> str:
     return html.escape(printable(translated(text)))
 
 
-Result = TypeVar("Result")
-
-MAX_PRINTED_LINES = 6
-MAX_PRINTED_WIDTH = 200
-_MAX_PLACES = 3
-_TICK_SECONDS = 0.05
-
-# Jupyter may redraw a slider in a thread of its own while a cell runs. Whatever swaps the output
-# streams or matplotlib's style holds this, or the two could put them back in the wrong order.
-ONE_AT_A_TIME = threading.RLock()
-
-
-class OutOfTime(BaseException):
-    """Not an Exception, so that a student's `except Exception` lets it through."""
-
-
-class _StillOutOfTime(OutOfTime):
-    """For code that swallowed the first one: it is raised again inside the `except` clause."""
-
-    def __init__(self) -> None:
-        for frame in _timed_frames(sys._getframe(1)):
-            frame.f_trace = _raise_at_next_line
-        sys.settrace(lambda *_: None)
-
-
-def _raise_at_next_line(frame: FrameType, event: str, argument: Any) -> Any:
-    if event == "line":
-        raise OutOfTime
-    return _raise_at_next_line
-
-
-def _timed(work: Callable[[], Result]) -> Result:
-    """Marks the stack: only what runs under this frame is ever interrupted."""
-    return work()
-
-
-def _timed_frames(frame: FrameType | None) -> list[FrameType]:
-    frames = []
-    while frame and frame.f_code is not _timed.__code__:
-        frames.append(frame)
-        frame = frame.f_back
-    return frames if frame else []
-
-
-class TimeLimit:
-    """An allowance of seconds, which every `run` draws on."""
-
-    def __init__(self, seconds: float) -> None:
-        self.seconds = seconds
-        self.renew()
-
-    def renew(self) -> None:
-        self._used, self._last_tick, self._raised = 0.0, time.monotonic(), False
-
-    def run(self, work: Callable[[], Result]) -> Result:
-        """Raises OutOfTime from inside `work` once the allowance is spent."""
-        main = threading.current_thread() is threading.main_thread()
-        timer = self._alarm if main and hasattr(signal, "setitimer") else self._watcher
-        tracer, self._last_tick = sys.gettrace(), time.monotonic()
-        try:
-            with timer():
-                return _timed(work)
-        finally:
-            if self._raised:
-                sys.settrace(tracer)
-
-    def _tick(self, frame: FrameType | None) -> type[OutOfTime] | None:
-        """What to raise in the code that is running `frame`, if anything."""
-        now = time.monotonic()
-        elapsed, self._last_tick = now - self._last_tick, now
-        modules = {str(frame.f_globals.get("__name__")) for frame in _timed_frames(frame)}
-        # A first import can be slow and must not be left half done. A debugger waits for a person.
-        if not modules or modules & {"importlib._bootstrap", "bdb"}:
-            return None
-        self._used += elapsed
-        if self._used < self.seconds:
-            return None
-        again, self._raised = self._raised, True
-        return _StillOutOfTime if again else OutOfTime
-
-    @contextlib.contextmanager
-    def _alarm(self) -> Iterator[None]:
-        """A signal also ends a sleep, or arithmetic on a huge whole number."""
-
-        def ring(number: int, frame: FrameType | None) -> None:
-            if error := self._tick(frame):
-                raise error
-
-        handler = signal.signal(signal.SIGALRM, ring)
-        timer = signal.setitimer(signal.ITIMER_REAL, _TICK_SECONDS, _TICK_SECONDS)
-        try:
-            yield
-        finally:
-            signal.setitimer(signal.ITIMER_REAL, *timer)
-            signal.signal(signal.SIGALRM, handler or signal.SIG_DFL)
-
-    @contextlib.contextmanager
-    def _watcher(self) -> Iterator[None]:
-        """Windows has no alarm, and nor has the thread in which Jupyter runs a slider."""
-        target, done = threading.get_ident(), threading.Event()
-
-        def watch() -> None:
-            while not done.wait(_TICK_SECONDS):
-                if error := self._tick(sys._current_frames().get(target)):
-                    raise_in = ctypes.pythonapi.PyThreadState_SetAsyncExc
-                    raise_in(ctypes.c_ulong(target), ctypes.py_object(error))
-
-        with contextlib.suppress(RuntimeError):  # Python in a browser has no threads either
-            threading.Thread(target=watch, daemon=True).start()
-        try:
-            yield
-        finally:
-            done.set()
-
-
-class Printed(io.StringIO):
-    """Stands in for the output streams: keeps the first few lines, and counts the rest."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.lines: list[str] = []
-        self.count = 0
-        self._in_line = False
-
-    def write(self, text: str) -> int:
-        for piece in text.splitlines(keepends=True):
-            self.count += not self._in_line
-            if self.count <= MAX_PRINTED_LINES:
-                start = self.lines.pop() if self._in_line else ""
-                self.lines.append((start + piece.rstrip("\r\n"))[:MAX_PRINTED_WIDTH])
-            self._in_line = not piece.endswith("\n")
-        return len(text)
-
-    def blocks(self, caption: str = "") -> list[Block]:
-        more = self.count - len(self.lines)
-        rest = plural("... and {n:,} more line", "... and {n:,} more lines", more)
-        lines = self.lines + ([translated(rest)] if more else [])
-        return [listing(caption or say("Your code printed:"), "\n".join(lines))] if lines else []
-
-
-@contextlib.contextmanager
-def captured(printed: Printed) -> Iterator[None]:
-    """Send to `printed` all that would appear under the cell: text, warnings and `display`."""
-    publisher = getattr(shell(), "display_pub", None)
-    figures = _open_figures()
-
-    def as_text(data: Mapping[str, Any], *_: Any, **__: Any) -> None:
-        print(data.get("text/plain", translated(say("(a picture)"))), file=printed)
-
-    with ONE_AT_A_TIME, contextlib.redirect_stdout(printed), contextlib.redirect_stderr(printed):
-        if publisher:
-            original, publisher.publish = publisher.publish, as_text
-        try:
-            yield
-        finally:
-            if publisher:
-                publisher.publish = original
-            for number in _open_figures() - figures:
-                sys.modules["matplotlib.pyplot"].close(number)
-
-
-def _open_figures() -> set[int]:
-    return set(getattr(sys.modules.get("matplotlib.pyplot"), "get_fignums", list)())
-
-
-def own_lines(error: BaseException, namespace: Mapping[str, Any]) -> list[Block]:
-    """The line at which each of the student's functions was when `error` came, innermost first."""
-    places: dict[str, tuple[str, int]] = {}
-    name: str = say("your code")
-    for frame, line in traceback.walk_tb(error.__traceback__):
-        if frame.f_globals is namespace:
-            code = frame.f_code
-            # A comprehension or lambda is named "<...>", and counts as the function around it.
-            name = code.co_name if code.co_name.isidentifier() else name
-            places.pop(name, None)
-            places[name] = code.co_filename, line or code.co_firstlineno
-    blocks: list[Block] = []
-    for name, (file, line) in list(reversed(places.items()))[:_MAX_PLACES]:
-        if blocks:
-            caption = say("Called by {name}, at line {line} of its cell:", name=name, line=line)
-        else:
-            caption = say("In {name}, at line {line} of its cell:", name=name, line=line)
-        blocks.append(listing(caption, linecache.getline(file, line).strip()))
-    return blocks
-
-
-def stop_interrupted(error: KeyboardInterrupt, namespace: Mapping[str, Any]) -> NoReturn:
-    """End the cell, showing where the student's code was and nothing of the kit's."""
-    stop(card("STOPPED", say("Interrupted."), own_lines(error, namespace)).text)
-
-
 BASELINE_MODULES: Final = """
     abc antigravity argparse array ast asyncio atexit base64 bdb binascii bisect builtins bz2
     cProfile calendar cmath cmd code codecs codeop collections colorsys compileall concurrent
@@ -2625,6 +2531,9 @@ _CONFINED_AWAY = (
     *("concurrent.futures.ProcessPoolExecutor", "concurrent.futures.process"),
 )
 
+# The grader has these parts of IPython, and they do nothing there.
+_DISPLAY = re.compile(r"IPython(\.get_ipython|(\.core|\.lib)?\.display\w*(\..*)?)?")
+
 _STARRED_INDEX = re.compile(r"[\w)\]]\[(?:.{0,200},)? *\*[^*,]")
 
 
@@ -2651,7 +2560,7 @@ def missing_part(dotted: str, declared: Collection[str] = ()) -> str:
     `declared` are the modules of the assignment's own packages, which are there whole.
     """
     module, *rest = dotted.split(".")
-    if module in declared and module != "numpy":
+    if (module in declared and module != "numpy") or _DISPLAY.fullmatch(dotted):
         return ""
     if not is_library(module):
         return module
@@ -2694,6 +2603,8 @@ _HOLDERS = (
 )
 _MAX_VALUES = 20_000
 _OLD_ARRAY_METHODS = ("ptp", "itemset", "newbyteorder")  # gone in numpy 2
+_IPYTHONS_MEMORY = re.compile(r"_{1,3}|_i{1,3}|_i?\d+|_[io]h|In|Out")
+_RUN = re.compile(r"""magic\('run', .(?:-\w+ +)*["']?([^"'\n]+?\.(?:ipynb|ipy|py))\b""")
 
 
 @dataclass(frozen=True)
@@ -2707,12 +2618,14 @@ def portability(
     namespace: Mapping[str, Any],
     packages: Collection[str] = (),
     modules: Collection[str] = (),
+    data: Collection[str] = (),
 ) -> Portability:
     """What stands between the function `name`, with all that it uses, and the grader.
 
-    `packages` are the assignment's own, and `modules` the names that they are imported by.
+    `packages` are the assignment's own, `modules` the names that they are imported by, and `data`
+    its data files.
     """
-    search = _NeedsSearch(namespace, modules)
+    search = _NeedsSearch(namespace, modules, data)
     search.follow(name)
     problem = say(
         "{name} uses {lacking}, which the grader lacks. It has Python 3.10 and numpy 2.1 at "
@@ -2726,11 +2639,23 @@ def portability(
     return Portability(problem if search.lacking else "", reminder if files else "")
 
 
+def own_file(names: Mapping[str, Any]) -> Path | None:
+    """Return the path of the module or script with these globals, if the student wrote it."""
+    top = str(names.get("__name__")).partition(".")[0]
+    if top != "__main__" and (is_library(top) or top in sys.stdlib_module_names):
+        return None
+    path = Path(names.get("__file__") or next(iter(names.get("__path__", ())), ""))
+    is_installed = {"site-packages", "dist-packages"} & set(path.parts) or top in ("kit", "heldout")
+    return path if path.name and not is_installed else None
+
+
 class _NeedsSearch:
     """Follows the live objects, and the cells that made them: a number does not show its origin."""
 
-    def __init__(self, notebook: Mapping[str, Any], declared: Collection[str]) -> None:
-        self._declared = declared
+    def __init__(
+        self, notebook: Mapping[str, Any], declared: Collection[str], data: Collection[str]
+    ) -> None:
+        self._declared, self._data = declared, data
         self.lacking: set[str] = set()
         self.files: set[str] = set()
         self._notebook = notebook
@@ -2753,16 +2678,31 @@ class _NeedsSearch:
 
     def _global(self, name: str, namespace: Mapping[str, Any]) -> None:
         value = namespace.get(name, vars(builtins).get(name))
+        history = self._history if namespace is self._notebook else []
+        origin = _last_binding(name, history)
+        # A later `x, _ = f()` does not show that an earlier `_` was the student's own.
+        if history and _IPYTHONS_MEMORY.fullmatch(name) and (name == "_" or not origin):
+            self.lacking.add(say("IPython's record of earlier cells ({name})", name=name))
+            return
         if name in namespace:
             self._values.append(value)
         elif name not in ("display", "get_ipython"):  # the grader has these of IPython's too
             self._use(f"builtins.{name}")
-        if namespace is self._notebook and (origin := _last_binding(name, self._history)):
+        if origin:
             self._statement(name, *origin)
         elif name in namespace and vars(np).get(name, builtins) is value:  # from numpy import *
             self._use(f"numpy.{name}")
         elif name in ("max", "min") and value is vars(builtins)[name] and self._all_of_numpy():
             self.lacking.add(say("Python's own {name} after importing * from numpy", name=name))
+        elif history and name in namespace and type(value) is not ModuleType:
+            self._from_magic(name)
+
+    def _from_magic(self, name: str) -> None:
+        """Note where a name that no cell defines may be from: `%run`, or `%store`."""
+        cells = "\n".join(cell for cell in self._history if "run_line_magic" in cell)
+        self.files.update(Path(file).name for file in _RUN.findall(cells))
+        if re.search(rf"magic\('store', '-r(?:'|.*\b{name}\b)", cells):
+            self.lacking.add(say("the value that %store keeps for {name}", name=name))
 
     def _all_of_numpy(self) -> bool:
         """From numpy 2 on, that replaces `max` and `min`. With numpy 1 the student can't see it."""
@@ -2781,9 +2721,17 @@ class _NeedsSearch:
             except SyntaxError as error:
                 self.lacking.add(say("newer syntax ({cause})", cause=error.msg))
             flags = __future__.annotations.compiler_flag
-            with contextlib.suppress(SyntaxError):
+            try:
                 code = compile(ast.Module([statement], []), "<cell>", "exec", flags, True)
-                self._code(code, self._notebook, {})
+            except SyntaxError as error:  # such as `await` outside a function
+                self.lacking.add(say("newer syntax ({cause})", cause=error.msg))
+                return
+        self._code(code, self._notebook, {})
+        called = [getattr(getattr(node, "func", None), "id", "") for node in ast.walk(statement)]
+        if "input" in code.co_names and "input" in called:
+            self.lacking.add(say("an answer to input() for {name}", name=name))
+        if "get_ipython" in code.co_names and not {"time", "prun"} & set(code.co_consts):
+            self.lacking.add(say("the output of a magic or a shell command for {name}", name=name))
 
     def _value(self, value: object) -> None:
         if isinstance(value, ModuleType):
@@ -2812,11 +2760,7 @@ class _NeedsSearch:
         if module == self._notebook.get("__name__"):
             return True
         top = str(module).partition(".")[0]
-        if is_library(top) or top in sys.stdlib_module_names or top in ("kit", "heldout"):
-            return False
-        names = _names_of(str(module))
-        path = Path(names.get("__file__") or next(iter(names.get("__path__", ())), ""))
-        if not path.name or {"site-packages", "dist-packages"} & set(path.parts):
+        if not (path := own_file(_names_of(str(module)))):
             return False
         is_file = path.name == f"{top}.py"
         self.files.add(path.name if is_file else say("the folder {name}", name=top))
@@ -2832,6 +2776,19 @@ class _NeedsSearch:
         elif top and not top.startswith("_") and (part := unusable_part(dotted, self._declared)):
             self.lacking |= set() if _is_misspelt(part) else {part.removeprefix("builtins.")}
 
+    def _is_own_data(self, constant: object) -> bool:
+        """Return whether this names a file that neither the assignment nor a cell provides."""
+        if not (isinstance(constant, str) and "." in constant and os.path.isfile(constant)):
+            return False
+        name = re.escape(Path(constant).name)
+        writes = re.compile(rf"(?:write|save|dump|to_).*{name}|{name}.*[\"'][wax][bt+]*[\"']")
+        provided = Path(constant).name in [Path(file).name for file in self._data]
+        return (
+            not provided
+            and not constant.endswith(".py")
+            and not any(map(writes.search, self._history))
+        )
+
     def _code(self, code: CodeType, namespace: Mapping[str, Any], local: dict[str, str]) -> None:
         """`local` has the dotted name of what each variable was imported as."""
         used = set()
@@ -2845,6 +2802,10 @@ class _NeedsSearch:
                 used.add(dotted)
             elif np.__version__.startswith("1."):
                 self.lacking |= {f"ndarray.{a}" for a in attributes if a in _OLD_ARRAY_METHODS}
+        for file in filter(self._is_own_data, code.co_consts):
+            self.lacking.add(say("the file {name}", name=file))
+        if "__annotations__" in code.co_names:  # the grader never evaluates them
+            self.lacking.add(say("the values of annotations"))
         keywords = {word for words in code.co_consts if type(words) is tuple for word in words}
         for dotted in used:
             self._use(dotted)
@@ -2911,7 +2872,14 @@ def _last_binding(name: str, history: list[str]) -> tuple[ast.stmt, str] | None:
                 case ast.Assign([target, *_]) | ast.AnnAssign(target):
                     if any(getattr(node, "id", "") == name for node in ast.walk(target)):
                         return statement, cell
+                case ast.With() if name in _names_set(statement):
+                    return statement, cell
     return None
+
+
+def _names_set(statement: ast.stmt) -> set[str]:
+    names = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
+    return {name.id for name in names if isinstance(name.ctx, ast.Store)}
 
 
 @functools.lru_cache(maxsize=1000)
@@ -2920,6 +2888,233 @@ def _statements_of(cell: str) -> list[ast.stmt]:
         warnings.simplefilter("ignore")
         return ast.parse(cell).body
     return []
+
+
+Result = TypeVar("Result")
+
+MAX_PRINTED_LINES = 6
+MAX_PRINTED_WIDTH = 200
+_MAX_PLACES = 3
+_TICK_SECONDS = 0.05
+
+# Jupyter may redraw a slider in a thread of its own while a cell runs. Whatever swaps the output
+# streams or matplotlib's style holds this, or the two could put them back in the wrong order.
+ONE_AT_A_TIME = threading.RLock()
+
+
+class OutOfTime(BaseException):
+    """Not an Exception, so that a student's `except Exception` lets it through."""
+
+    # The calls that ran for all the second half of the time. The loop is in the innermost one.
+    lasting: Sequence[FrameType] = ()
+
+
+class _StillOutOfTime(OutOfTime):
+    """For code that swallowed the first one: it is raised again inside the `except` clause."""
+
+    def __init__(self) -> None:
+        for frame in _timed_frames(sys._getframe(1)):
+            frame.f_trace = _raise_at_next_line
+        sys.settrace(lambda *_: None)
+
+
+def _raise_at_next_line(frame: FrameType, event: str, argument: Any) -> Any:
+    if event == "line":
+        raise OutOfTime
+    return _raise_at_next_line
+
+
+def _timed(work: Callable[[], Result]) -> Result:
+    """Marks the stack: only what runs under this frame is ever interrupted."""
+    return work()
+
+
+def _timed_frames(frame: FrameType | None) -> list[FrameType]:
+    frames = []
+    while frame and frame.f_code is not _timed.__code__:
+        frames.append(frame)
+        frame = frame.f_back
+    return frames if frame else []
+
+
+class TimeLimit:
+    """An allowance of seconds, which every `run` draws on."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        self.renew()
+
+    def renew(self) -> None:
+        self._used, self._last_tick, self._raised = 0.0, time.monotonic(), False
+        self._at_half_time: list[FrameType] = []
+
+    def run(self, work: Callable[[], Result]) -> Result:
+        """Raises OutOfTime from inside `work` once the allowance is spent."""
+        main = threading.current_thread() is threading.main_thread()
+        timer = self._alarm if main and hasattr(signal, "setitimer") else self._watcher
+        tracer, self._last_tick = sys.gettrace(), time.monotonic()
+        try:
+            with timer():
+                return _timed(work)
+        except OutOfTime as error:
+            error.lasting = self._at_half_time
+            raise
+        finally:
+            if self._raised:
+                sys.settrace(tracer)
+
+    def _tick(self, frame: FrameType | None) -> type[OutOfTime] | None:
+        """What to raise in the code that is running `frame`, if anything."""
+        now = time.monotonic()
+        elapsed, self._last_tick = now - self._last_tick, now
+        frames = _timed_frames(frame)
+        modules = {str(frame.f_globals.get("__name__")) for frame in frames}
+        # A first import can be slow and must not be left half done. A debugger waits for a person.
+        if not modules or modules & {"importlib._bootstrap", "bdb"}:
+            return None
+        self._used += elapsed
+        if self._used >= self.seconds / 2 and not self._at_half_time:
+            self._at_half_time = frames
+        if self._used < self.seconds:
+            return None
+        again, self._raised = self._raised, True
+        return _StillOutOfTime if again else OutOfTime
+
+    @contextlib.contextmanager
+    def _alarm(self) -> Iterator[None]:
+        """A signal also ends a sleep, or arithmetic on a huge whole number."""
+
+        def ring(number: int, frame: FrameType | None) -> None:
+            if error := self._tick(frame):
+                raise error
+
+        handler = signal.signal(signal.SIGALRM, ring)
+        timer = signal.setitimer(signal.ITIMER_REAL, _TICK_SECONDS, _TICK_SECONDS)
+        try:
+            yield
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, *timer)
+            signal.signal(signal.SIGALRM, handler or signal.SIG_DFL)
+
+    @contextlib.contextmanager
+    def _watcher(self) -> Iterator[None]:
+        """Windows has no alarm, and nor has the thread in which Jupyter runs a slider."""
+        target, done = threading.get_ident(), threading.Event()
+
+        def watch() -> None:
+            while not done.wait(_TICK_SECONDS):
+                if error := self._tick(sys._current_frames().get(target)):
+                    raise_in = ctypes.pythonapi.PyThreadState_SetAsyncExc
+                    raise_in(ctypes.c_ulong(target), ctypes.py_object(error))
+
+        with contextlib.suppress(RuntimeError):  # Python in a browser has no threads either
+            threading.Thread(target=watch, daemon=True).start()
+        try:
+            yield
+        finally:
+            done.set()
+
+
+class Printed(io.StringIO):
+    """Stands in for the output streams: keeps the first few lines, and counts the rest."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.lines: list[str] = []
+        self.count = 0
+        self._in_line = False
+
+    def write(self, text: str) -> int:
+        for piece in text.splitlines(keepends=True):
+            self.count += not self._in_line
+            if self.count <= MAX_PRINTED_LINES:
+                start = self.lines.pop() if self._in_line else ""
+                self.lines.append((start + piece.rstrip("\r\n"))[:MAX_PRINTED_WIDTH])
+            self._in_line = not piece.endswith("\n")
+        return len(text)
+
+    def blocks(self, caption: str = "") -> list[Block]:
+        more = self.count - len(self.lines)
+        rest = plural("... and {n:,} more line", "... and {n:,} more lines", more)
+        lines = self.lines + ([translated(rest)] if more else [])
+        return [listing(caption or say("Your code printed:"), "\n".join(lines))] if lines else []
+
+
+@contextlib.contextmanager
+def captured(printed: Printed) -> Iterator[None]:
+    """Send to `printed` all that would appear under the cell: text, warnings and `display`.
+
+    As in the grader, `input` has nothing to read. A debugger can still ask its user.
+    """
+    publisher = getattr(shell(), "display_pub", None)
+    figures = _open_figures()
+
+    def as_text(data: Mapping[str, Any], *_: Any, **__: Any) -> None:
+        print(data.get("text/plain", translated(say("(a picture)"))), file=printed)
+
+    def no_input(prompt: object = "", /) -> str:
+        if any(each.f_globals.get("__name__") == "bdb" for each in _timed_frames(sys._getframe())):
+            return ask(prompt)
+        raise EOFError(NO_INPUT)
+
+    with ONE_AT_A_TIME, contextlib.redirect_stdout(printed), contextlib.redirect_stderr(printed):
+        ask, builtins.input = builtins.input, no_input
+        if publisher:
+            original, publisher.publish = publisher.publish, as_text
+        try:
+            yield
+        finally:
+            builtins.input = ask
+            if publisher:
+                publisher.publish = original
+            for number in _open_figures() - figures:
+                sys.modules["matplotlib.pyplot"].close(number)
+
+
+def _open_figures() -> set[int]:
+    return set(getattr(sys.modules.get("matplotlib.pyplot"), "get_fignums", list)())
+
+
+def own_places(
+    error: BaseException, namespace: Mapping[str, Any]
+) -> dict[str, tuple[FrameType, int]]:
+    """Return each of the student's functions that `error` stopped, with its line, innermost first.
+
+    After an endless loop, the first is the function that holds the loop.
+    """
+    places: dict[str, tuple[FrameType, int]] = {}
+    name: str = say("your code")
+    lasting = error.lasting if isinstance(error, OutOfTime) else ()
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        if frame.f_globals is namespace or own_file(frame.f_globals):
+            if places and lasting and frame not in lasting:
+                break
+            code = frame.f_code
+            # A comprehension or lambda is named "<...>", and counts as the function around it.
+            name = code.co_name if code.co_name.isidentifier() else name
+            places.pop(name, None)
+            places[name] = frame, line or code.co_firstlineno
+    return dict(reversed(places.items()))
+
+
+def own_lines(error: BaseException, namespace: Mapping[str, Any]) -> list[Block]:
+    """The line at which each of the student's functions was when `error` came, innermost first."""
+    blocks: list[Block] = []
+    for name, (frame, line) in list(own_places(error, namespace).items())[:_MAX_PLACES]:
+        if frame.f_globals is not namespace:
+            file = Path(frame.f_code.co_filename).name
+            caption = say("In {name}, at line {line} of {file}:", name=name, line=line, file=file)
+        elif blocks:
+            caption = say("Called by {name}, at line {line} of its cell:", name=name, line=line)
+        else:
+            caption = say("In {name}, at line {line} of its cell:", name=name, line=line)
+        blocks.append(listing(caption, linecache.getline(frame.f_code.co_filename, line).strip()))
+    return blocks
+
+
+def stop_interrupted(error: KeyboardInterrupt, namespace: Mapping[str, Any]) -> NoReturn:
+    """End the cell, showing where the student's code was and nothing of the kit's."""
+    stop(card("STOPPED", say("Interrupted."), own_lines(error, namespace)).text)
 
 
 # What Chinese and Japanese keyboards and word processors type for ASCII punctuation.
@@ -3279,7 +3474,7 @@ class Status:
     headline: str
     blocks: Sequence[Block] = ()
     remark: str = ""  # the gist, for the hand-in list
-    endless: bool = False  # it ran out of time
+    hangs_in: str = ""  # if it ran out of time, the function that holds the loop
 
     @property
     def ready(self) -> bool:
@@ -3293,6 +3488,7 @@ class _Observed:
     verdict: Verdict
     printed: Printed
     place: list[Block] = field(default_factory=list)
+    stopped_in: str = ""  # the student's function in which it raised or hung
 
 
 def check(name: object) -> None:
@@ -3355,13 +3551,12 @@ class Checker:
             )
             return Status("FAILED", headline, remark=say("its name was reused"))
         checks = public_checks()
-        needs = portability(
-            name, self.namespace, checks.get("packages", ()), checks.get("modules", ())
-        )
+        declared = (checks.get(key, ()) for key in ("packages", "modules", "data"))
+        needs = portability(name, self.namespace, *declared)
         if needs.problem:
             return Status("FAILED", needs.problem, remark=say("uses what the grader lacks"))
         broken = self._first_broken_call(name)
-        hurried = broken or any(status.endless for status in self._known.values())
+        hurried = broken or any(status.hangs_in for status in self._known.values())
         seconds = HURRIED_SECONDS if hurried else CHECK_SECONDS
         # An assignment with a time limit of its own has these in the same proportion.
         trials = self._try(name, seconds * checks.get("time_scale", 1))
@@ -3393,7 +3588,7 @@ class Checker:
         )
         details = folded(say("What happened meanwhile"), own.blocks)
         remark = say("mend {name} first", name=broken)
-        return Status("BLOCKED", headline, [details], remark, own.endless)
+        return Status("BLOCKED", headline, [details], remark, own.hangs_in)
 
     def _try(self, name: str, seconds: float) -> list[_Observed]:
         limit, trials = TimeLimit(seconds), []
@@ -3419,8 +3614,12 @@ class Checker:
             outcome = Outcome("out of time", message=message)
         except KeyboardInterrupt as error:
             stop_interrupted(error, self.namespace)
-        place = own_lines(errors[-1], self.namespace) if errors else []
-        return _Observed(case.judge(outcome), printed, place)
+        if not errors:
+            return _Observed(case.judge(outcome), printed)
+        function = next(iter(own_places(errors[-1], self.namespace)), "")
+        return _Observed(
+            case.judge(outcome), printed, own_lines(errors[-1], self.namespace), function
+        )
 
     def _judge(self, name: str, trials: list[_Observed]) -> Status:
         verdicts = [trial.verdict for trial in trials]
@@ -3448,7 +3647,9 @@ class Checker:
         blocks = _failure_blocks(trial, verdicts) + self._advice(name, verdicts, stuck)
         if endless:
             headline = say("{name} did not finish.", name=name)
-            return Status("FAILED", headline, blocks, say("did not finish"), endless=True)
+            return Status(
+                "FAILED", headline, blocks, say("did not finish"), trial.stopped_in or name
+            )
         counts = {"failed": sum(not verdict.passed for verdict in verdicts), "total": len(trials)}
         headline = say("{failed} of {total} public cases. The smallest:", **counts)
         return Status(
@@ -3758,9 +3959,9 @@ def _can_run(chosen: Experiment, checker: Checker) -> bool:
         needs = say("This experiment needs {names}. Run it again once written.", names=waiting)
         tell(card("WAITING", needs))
         return False
-    for name, status in states.items():
-        if status.endless:
-            needs = say("This experiment needs {name}, which hangs.", name=name)
+    for status in states.values():
+        if status.hangs_in:
+            needs = say("This experiment needs {name}, which hangs.", name=status.hangs_in)
             tell(card("STOPPED", needs, status.blocks))
             return False
     failed = joined(
