@@ -148,3 +148,19 @@ def test_an_experiment_names_the_helper_that_holds_an_endless_loop(check, kernel
     text = kernel.run(tail, "kit.experiment('bound_against_tail')")
     assert "needs exp, which hangs" in text and "In step" not in text, text
     assert re.search(f"In exp, at line [45] of {place}", text), text
+
+
+def test_an_experiment_blames_an_endless_task_and_not_the_task_that_calls_it(check, kernel):
+    check(["kit.CHECK_SECONDS = 0.3"], {})
+    endless = f"def {TASK}(m, gamma):\n    while True: pass"
+    caller = f"def sample_complexity(k, gamma, delta):\n    return {TASK}(k, gamma)"
+    text = kernel.run(endless, caller, "kit.experiment('price_list')")
+    assert f"needs {TASK}, which hangs" in text, text
+
+
+def test_a_debugger_can_still_ask_its_user_during_a_check(check, kernel):
+    check([EXP], {})
+    kernel.run(exp_with("import pdb; pdb.set_trace()"))
+    asked = []
+    answer = {"stdin_hook": lambda prompt: (asked.append(prompt), kernel.client.input("c"))}
+    assert "PASSED" in str(kernel.outputs(f"kit.check({TASK!r})", **answer)) and asked
