@@ -12,7 +12,7 @@ from heldout.messages import say
 from heldout.notebook.cells import with_pictures
 from heldout.notebook.documents import Document, Export, OtherFormat, read_document
 from heldout.notebook.model import Cell, OtherFile, Work
-from heldout.notebook.modules import imported_modules
+from heldout.notebook.modules import SCRIPT_SUFFIXES, imported_modules
 from heldout.notebook.program import is_stub, parse_program
 from heldout.text import listed, listed_reasons
 from heldout.uploads import limits
@@ -41,7 +41,7 @@ def read_work(submission: Submission, wanted: Wanted) -> Work:
     cells_of: dict[str, tuple[Cell, ...]] = {}  # each notebook and Python script
     files = list(files_of(submission))
     whole = {label: data for label, data in files if isinstance(data, bytes)}
-    scripts = {label: data for label, data in whole.items() if label.endswith(".py")}
+    scripts = {label: data for label, data in whole.items() if label.endswith(SCRIPT_SUFFIXES)}
     for label, data in files:
         try:
             if isinstance(data, Unreadable):
@@ -95,7 +95,8 @@ def _candidate(
     modules = imported_modules(label, document.cells, scripts)
     # The starter, or a notebook with the concept answers, is the work even with no function in it.
     if "\nkit.start(" in code or any(name.startswith(_ANSWER) for name in names):
-        names |= graded & _names_in("".join(f"\n{module.source}" for module in modules))
+        helpers = (module.source for module in modules if "\nkit.start(" not in module.source)
+        names |= graded & _names_in("".join(f"\n{source}" for source in helpers))
     # A definition may be indented, or carried by a magic. Only parsing tells if it is top-level.
     if not names & graded and any(f"def {name}" in code for name in graded):
         names |= _parsed_names(document.cells)

@@ -2,6 +2,7 @@
 
 import copy
 import traceback
+from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -24,6 +25,7 @@ from heldout.values.wire import (
 )
 
 MAX_ERROR_LENGTH = 500
+NO_INPUT = "EOF when reading a line"  # Python's words when `input` has nothing to read
 _MUTABLE = (np.ndarray, list, dict, set)
 OUTCOME_KINDS = (
     *("returned", "raised", "not plain", "changed arguments", "out of memory", "forbidden"),
@@ -68,6 +70,8 @@ def failed_call(kind: str, cause: str = "", detail: str = "") -> Outcome:
         message = say("changed its argument {name}", name=detail)
     elif kind == "not plain":
         message = say("returned {what}", what=not_plain_text(cause, detail))
+    elif (cause, detail) == ("EOFError", NO_INPUT):
+        message = say("called input(), which nobody answers when it is checked or graded")
     else:
         message = say("raised {error}", error=f"{cause}: {detail}" if detail else cause)
     return Outcome(kind, message=message, cause=cause, detail=detail)
@@ -170,17 +174,23 @@ def describe_error(error: BaseException, namespace: Mapping[str, Any]) -> Outcom
 
 
 def _identical(before: Any, after: Any) -> bool:
+    if callable(after) and (callable(before) or isinstance(before, Code)):
+        return True
     if type(before) is not type(after):
-        return isinstance(before, Code) or (
-            isinstance(before, Frame) and _same_table(before, after)
-        )
+        if isinstance(before, Code):
+            return _identical(before.load(), after)
+        return isinstance(before, Frame) and _same_table(before, after)
     if isinstance(before, np.ndarray):
+        if before.dtype == object:
+            return before.shape == after.shape and _identical([*before.flat], [*after.flat])
         return bool(before.shape == after.shape and before.tobytes() == after.tobytes())
-    if isinstance(before, (list, tuple)):
+    if isinstance(before, set):
+        return before == after or bool(live_arguments(before) == after)
+    if isinstance(before, (list, tuple, deque)):
         return len(before) == len(after) and all(map(_identical, before, after))
     if isinstance(before, dict):
         return _identical(list(before.items()), list(after.items()))
-    return before is after or bool(before == after)
+    return before is after or bool(before == after) or repr(before) == repr(after)  # as for NaN
 
 
 def _same_table(before: Frame, after: Any) -> bool:
