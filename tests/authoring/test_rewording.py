@@ -114,7 +114,7 @@ def test_the_digest_ignores_layout_and_saying_but_not_code():
     assert len({wordless_digest(f"x = {value}") for value in values}) == len(values)
 
 
-@pytest.mark.parametrize("python", ["py310", "py313"])
+@pytest.mark.parametrize("python", ["py310", "py313", "py315"])
 def test_every_python_gives_the_same_digest(python):
     """Only the functions themselves are sent, since those Pythons have no heldout."""
     import heldout.course.wordless as module

@@ -35,7 +35,8 @@ def _outline(node: Any, strings: bool) -> object:
     if is_saying(node) or (not strings and _is_string(node)):
         return "words"
     # Each version of Python adds fields, which are empty in code that older ones can run.
-    parts = ((name, _outline(value, strings)) for name, value in ast.iter_fields(node))
+    fields = (field for field in ast.iter_fields(node) if field != ("is_lazy", 0))
+    parts = ((name, _outline(value, strings)) for name, value in fields)
     return type(node).__name__, [part for part in parts if part[1] not in ([], "None")]
 
 
