@@ -1,18 +1,10 @@
 """The capstone rewards honest estimates, and the rest of the course does not need its packages."""
 
-import re
-import shutil
-import sys
-
-import pytest
-
 from heldout.authoring.audit import audit_assignment
 from heldout.authoring.starter import stale_files, starter_files
 from heldout.course.drift import drift
 from heldout.course.freeze import freeze, try_function
 from heldout.course.modules import Modules
-from heldout.errors import UserError
-from tests.authoring.notebooks import run
 from tests.support import CAPSTONE, frozen
 
 
@@ -41,24 +33,3 @@ def test_with_another_seed_only_flattering_estimates_are_fooled_by_chance():
         "nothing_to_tune": True,
         "ridge_on_chosen_columns": True,
     }
-
-
-def test_without_its_packages_it_is_left_out_unless_named(tmp_path, monkeypatch):
-    shutil.copytree(frozen(CAPSTONE).folder.path, tmp_path / "assignments" / CAPSTONE)
-    monkeypatch.setattr("importlib.metadata.distributions", lambda **_: [])
-    for command in (["tables", "--seed", "mine"], ["audit"]):
-        done = run(tmp_path, *command)
-        assert (
-            done.exit_code == 0 and "left out, until you run: pip install pandas==" in done.output
-        )
-
-
-def test_named_without_its_packages_it_says_what_to_install(tmp_path, monkeypatch):
-    shutil.copytree(frozen(CAPSTONE).folder.path, tmp_path / "assignments" / CAPSTONE)
-    monkeypatch.setattr("importlib.metadata.distributions", lambda **_: [])
-    monkeypatch.setitem(sys.modules, "pandas", None)
-    advice = r"pip install pandas==\S+ scikit-learn=="
-    assert re.search(advice, run(tmp_path, "audit", CAPSTONE).output)
-    for command in (["tables"], ["solutions", "--out", str(tmp_path)]):
-        with pytest.raises(UserError, match=advice):
-            run(tmp_path, *command, CAPSTONE)

@@ -285,6 +285,7 @@ frozen = FrozenAssignment(find_course().assignment("hw3"))
 with Sandbox() as sandbox, open_runner(sandbox) as runner:
     for cells in json.load(sys.stdin):
         run = run_work(frozen, runner, Work("", "", tuple(Cell("code", c) for c in cells)))
+        assert run.status != "error", run.reason
         print(json.dumps([run.engine, [[t.passed, t.cause] for t in run.tasks]]))
 """
 
@@ -308,8 +309,10 @@ def test_graders_on_other_pythons_give_the_same_results(python, runner):
 
 def test_a_grader_with_another_numpy_refuses():
     command = [other_python("newest"), "-c", GRADE_ALL]
-    process = subprocess.run(command, cwd=ROOT / "autograder", capture_output=True, text=True)
-    assert "UserError: grading needs numpy 2.1" in process.stderr
+    process = subprocess.run(
+        command, input='[["x = 1"]]', cwd=ROOT / "autograder", capture_output=True, text=True
+    )
+    assert "the grader failed: grading needs numpy 2.1" in process.stderr
 
 
 def test_the_baseline_is_what_the_supported_pythons_share():

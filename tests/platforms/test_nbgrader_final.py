@@ -120,7 +120,7 @@ def test_points_change_with_no_code_run(course, folder):
     course.run("autograde", SMALL)
     edit(folder.path / "tasks.py", "points=4", "points=6")
     course.heldout("tables", "--course", folder.course.root)
-    course.configure("import heldout.platforms.nbgrader.autograde as step; step.run_work = None")
+    course.configure("import heldout.platforms.nbgrader.engine as step; step.run_work = None")
     course.run("autograde", SMALL)
     assert course.scores()["s01"]["trimmed_mean"] == 6
     course.run("autograde", SMALL, "--force", status=1)  # which does run it

@@ -12,7 +12,7 @@ from heldout.authoring.samples import reference_fill
 from heldout.authoring.starter import starter_files
 from heldout.course.answers import read_answer
 from heldout.course.folder import Folder
-from heldout.course.suite import Suite, missing_packages
+from heldout.course.suite import Suite
 from heldout.errors import UserError, require
 from heldout.files import write_atomically
 from heldout.kit.experiments import WIDGET_FORMAT
@@ -54,8 +54,6 @@ def execute(notebook: Notebook, files: dict[str, bytes]) -> Any:
 def publish(folder: Folder, suite: Suite, out: Path) -> list[Path]:
     """Write the executed solution as .ipynb and HTML, with the files that it needs to run again."""
     require("publish", "nbconvert")
-    if missing := missing_packages(folder):
-        raise UserError(f"{folder.name} needs more packages; run: pip install {' '.join(missing)}")
     files = starter_files(folder, suite)
     del files[f"{folder.name}.ipynb"]
     executed = execute(solved_notebook(folder, suite), files)

@@ -9,6 +9,7 @@ from heldout.course.folder import Course, Folder, read_source
 from heldout.course.freeze import course_seed, freeze
 from heldout.course.modules import Modules
 from heldout.course.suite import encode_suite
+from heldout.environment.statement import state_if_new
 from heldout.errors import UserError
 from heldout.files import write_atomically
 
@@ -35,6 +36,7 @@ def scaffold_notebook(course: Course, name: str) -> list[Path]:
 
 def _start(folder: Folder, sources: dict[Path, str]) -> list[Path]:
     check_name(folder)
+    state_if_new(folder.course)
     for path, text in sources.items():
         write_atomically(path, text.replace("__NAME__", folder.name).encode())
     suite = freeze(Modules(folder), course_seed(folder))

@@ -17,6 +17,7 @@ from heldout.course.needs import data_files, require_data
 from heldout.course.suite import Suite
 from heldout.course.texts import read_starter
 from heldout.course.written import remember_starter
+from heldout.environment.statement import read_statement
 from heldout.errors import UserError
 from heldout.files import write_atomically
 from heldout.kit.answers import paragraph_prints
@@ -141,7 +142,7 @@ def _checks(folder: Folder, suite: Suite, notebook: Notebook) -> bytes:
         },
         "frames": starter.frames,
     }
-    checks |= _declarations(suite.needs) | (
+    checks |= _declarations(folder, suite.needs) | (
         _messages(folder, suite) if folder.is_translation else {}
     )
     return f"{json.dumps(checks)}\n".encode()
@@ -172,9 +173,10 @@ def messages_of_cases(cases: list[Case]) -> Iterator[MessageId]:
             yield from python_messages(case.call.using.source)
 
 
-def _declarations(needs: Needs) -> dict[str, object]:
+def _declarations(folder: Folder, needs: Needs) -> dict[str, object]:
     seconds = needs.limits.task_seconds
     declared = {
+        "libraries": read_statement(folder.course).libraries,
         "packages": needs.packages,
         "modules": needs.modules,
         "data": list(needs.data),

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from heldout.cli.author import course_to_add_to, next_steps, runnable
+from heldout.cli.author import course_to_add_to, entered, next_steps
 from heldout.cli.options import AssignmentNames, CourseRoot
 from heldout.errors import UserError
 
@@ -25,9 +25,10 @@ def new(
     course: CourseRoot = None,
 ) -> None:
     """Start an assignment from a small working one."""
+    chosen = course_to_add_to(course)
     from heldout.authoring.scaffold import scaffold, scaffold_notebook
 
-    print(*(scaffold if files else scaffold_notebook)(course_to_add_to(course), name), sep="\n")
+    print(*(scaffold if files else scaffold_notebook)(chosen, name), sep="\n")
     print(next_steps(name, course))
 
 
@@ -43,18 +44,19 @@ def audit(
     course: CourseRoot = None,
 ) -> None:
     """Check that the hidden cases pass right code, fail wrong code, and stay hidden."""
+    extras = ["nbgrader"] if importlib.util.find_spec("nbgrader") else []
+    folders = entered(course, names, extras=extras)
     from heldout.authoring.audit import audit_assignment
     from heldout.authoring.audit.findings import Findings
     from heldout.authoring.audit.summary import summary_lines
-    from heldout.course.folder import find_course
     from heldout.values.text import printable
 
     if seeds is None:
         seeds = 0 if quick else OTHER_SEEDS
-    if not names and not find_course(course).names:
+    if not folders:
         raise UserError("the course has no assignments; start one with: heldout new NAME")
     failed = False
-    for folder in runnable(find_course(course), names):
+    for folder in folders:
         try:
             with TemporaryDirectory() as scratch:
                 released = _nbgrader_release(folder, Path(scratch))

@@ -1,5 +1,6 @@
 """Commands that turn an author's sources into tables, starters and solutions."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -27,11 +28,15 @@ def writable_course(root: Path | None) -> "Course":
 
 def course_to_add_to(root: Path | None) -> "Course":
     """A folder that is empty or not there yet becomes a course with its first assignment."""
-    from heldout.course.folder import Course
+    from heldout.course.folder import Course, find_course
+    from heldout.environment import enter
 
     if root and not (root.exists() and any(root.iterdir())):
+        enter(find_course())  # whose statement the new course will get
         return Course(root.resolve())
-    return writable_course(root)
+    course = writable_course(root)
+    enter(course)
+    return course
 
 
 def next_steps(name: str, root: Path | None) -> str:
@@ -39,16 +44,15 @@ def next_steps(name: str, root: Path | None) -> str:
     return f"Edit, then run{' with the same --course' if root else ''}: {steps}"
 
 
-def runnable(course: "Course", names: list[str] | None) -> list["Folder"]:
-    """Those named. If none is, all but those whose packages are missing, each with a line."""
-    from heldout.course.suite import missing_packages
+def entered(
+    root: Path | None, names: list[str] | None, writing: bool = False, extras: Sequence[str] = ()
+) -> list["Folder"]:
+    """Return the assignments, once in their environment. Slow imports should come after this."""
+    from heldout.course.folder import find_course
+    from heldout.environment import enter
 
-    folders = []
-    for folder in course.assignments(names):
-        if not names and (missing := missing_packages(folder)):
-            print(f"{folder.name}: left out, until you run: pip install {' '.join(missing)}")
-        else:
-            folders.append(folder)
+    folders = (writable_course if writing else find_course)(root).assignments(names)
+    enter(*folders, extras=extras)
     return folders
 
 
@@ -61,15 +65,15 @@ def tables(
     course: CourseRoot = None,
 ) -> None:
     """Draw the hidden cases and freeze the reference's answers."""
+    folders = entered(course, names, writing=not check)
     from heldout.authoring.tables import tables_bytes
     from heldout.course.drift import drift
-    from heldout.course.folder import find_course
     from heldout.course.freeze import course_seed, freeze
     from heldout.course.modules import Modules
     from heldout.course.suite import read_suite
 
     problems: list[str] = []
-    for folder in runnable((find_course if check else writable_course)(course), names):
+    for folder in folders:
         suite = freeze(Modules(folder), seed or course_seed(folder))
         if check:
             problems += drift(read_suite(folder), suite)
@@ -82,14 +86,14 @@ def tables(
 
 def build(names: AssignmentNames = None, check: Check = False, course: CourseRoot = None) -> None:
     """Make each assignment's folder in student_starter/, and in student_starter/LANGUAGE/."""
+    folders = entered(course, names, writing=not check)
     from heldout.authoring.starter import build_starters, remove_starter, stale_files, starter_files
     from heldout.authoring.translation import advice, translation_faults
     from heldout.authoring.undeclared import refuse_undeclared
-    from heldout.course.folder import find_course
     from heldout.course.suite import read_suite
 
     problems: list[str] = []
-    for english in (find_course if check else writable_course)(course).assignments(names):
+    for english in folders:
         suite = read_suite(english)
         refuse_undeclared(english, suite)
         usable, notices = [english], []
@@ -121,6 +125,7 @@ def translate(
     course: CourseRoot = None,
 ) -> None:
     """Start or update an assignment's translation, and list what is left to do."""
+    (english,) = entered(course, [name], writing=True)
     from heldout.authoring.translation import (
         engine_gaps,
         record_as_current,
@@ -131,7 +136,7 @@ def translate(
     from heldout.course.suite import read_suite
     from heldout.values.text import printable
 
-    folder = translation_of(writable_course(course).assignment(name), language)
+    folder = translation_of(english, language)
     suite = read_suite(folder)
     for path in update_translation(folder, suite):
         print(f"Wrote {path}")
@@ -165,12 +170,11 @@ def solutions(
     course: CourseRoot = None,
 ) -> None:
     """Write the solved, executed notebook as .ipynb and HTML, to publish after the deadline."""
+    (english,) = entered(course, [name], extras=["publish"])
     from heldout.authoring.publish import publish
     from heldout.authoring.translation import require_usable
-    from heldout.course.folder import find_course
     from heldout.course.suite import read_suite
 
-    english = find_course(course).assignment(name)
     suite = read_suite(english)
     for folder in [english.in_language(language)] if language else english.languages:
         try:

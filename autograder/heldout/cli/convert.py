@@ -15,11 +15,12 @@ def import_notebook(
     course: CourseRoot = None,
 ) -> None:
     """Convert an nbgrader or Otter Assign notebook, and list what could not be converted."""
+    chosen = course_to_add_to(course)
     from heldout.authoring.convert import convert
     from heldout.course.folder import Folder
     from heldout.values.text import printable
 
-    folder = Folder(course_to_add_to(course), name)
+    folder = Folder(chosen, name)
     notes = convert(file, folder)
     print(folder.notebook)
     if notes:

@@ -1,13 +1,13 @@
 """The `demo` command."""
 
 import shlex
-import shutil
 import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from heldout.cli.author import entered
 from heldout.cli.grade import interruptible
 from heldout.errors import UserError
 
@@ -18,10 +18,12 @@ def demo(
     ),
 ) -> None:
     """Build a small class of model-written notebooks, grade it, and find a repair."""
+    entered(None, ["hw3"])
     from heldout.authoring.demo import ASSIGNMENT, EXAMPLE, REPAIRED, write_class
     from heldout.cli.explaining import explain_class
     from heldout.cli.grading import GradeOptions, grade_into, summary
     from heldout.course.folder import find_course
+    from heldout.environment import typed_command
     from heldout.gradebook.database import open_gradebook
     from heldout.gradebook.records import Records
     from heldout.gradebook.standing import grade_of
@@ -42,30 +44,21 @@ def demo(
     with open_gradebook(out) as book:
         records = Records(book, ASSIGNMENT)
         tasks = grade_of(records, records[student]).tasks
-    command = shlex.join([*_program(), "show", str(out), student, name])
+    command = shlex.join([*typed_command(), "show", str(out), student, name])
     diffs = [
         [f"One diff; '{command}' prints the rest.", *task_block(task, task.groups[:1])]
         for task in tasks
         if task.name == name
     ]
-    explain = shlex.join([*_program(), "explain", str(out)])
+    explain = shlex.join([*typed_command(), "explain", str(out)])
     repairs = [
         [f"One repair, of {student}'s {REPAIRED}; '{explain}' finds the rest.", *lines]
         for task in tasks
         if task.name == REPAIRED and (lines := repair_lines(task.repair)[1:])
     ]
-    marking = [f"Mark it in your browser: {shlex.join([*_program(), 'serve', str(out)])}"]
+    marking = [f"Mark it in your browser: {shlex.join([*typed_command(), 'serve', str(out)])}"]
     print(summary(graded, after=[*diffs, *repairs, marking]))
     raise typer.Exit(graded.exit_status)
-
-
-def _program() -> list[str]:
-    """What to type for heldout. After `make demo` it is not on the PATH."""
-    if shutil.which("heldout"):
-        return ["heldout"]
-    return (
-        [sys.argv[0]] if Path(sys.argv[0]).stem == "heldout" else [sys.executable, "-m", "heldout"]
-    )
 
 
 def _must_trust() -> bool:

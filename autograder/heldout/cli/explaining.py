@@ -10,6 +10,7 @@ from pathlib import Path
 from heldout.cli.options import usual_course
 from heldout.course.freeze import redraw
 from heldout.course.modules import Modules
+from heldout.environment import enter
 from heldout.errors import UserError, unknown
 from heldout.gradebook.courses import choose_course
 from heldout.gradebook.records import Records
@@ -48,6 +49,7 @@ def explain_class(
         open_results(location) as results,
         choose_course(results.book, course, usual_course()) as chosen,
     ):
+        enter(chosen.course.assignment(location.assignment))
         records = results.records()
         frozen = FrozenAssignment(chosen.course.assignment(location.assignment))
         for task in tasks:

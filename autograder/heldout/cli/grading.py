@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
+from heldout.environment import enter
 from heldout.errors import UserError
 from heldout.gradebook.courses import ChosenCourse, choose_course, remember_course
 from heldout.gradebook.database import FILE_NAME, open_gradebook, this_user
@@ -85,6 +86,7 @@ def grade_into(request: GradeOptions) -> Graded:
         # Started only if there is code to run, so that everything else works on any system.
         sandbox = cache(lambda: stack.enter_context(Sandbox(request.trust)))
         course, location = _place(stack, request)
+        enter(course.course.assignment(location.assignment))
         frozen = FrozenAssignment(course.course.assignment(location.assignment))
         results, imported = _import(stack, request, location, frozen, course, sandbox)
         lines = _JsonLines(results, request, imported)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from heldout.cli.author import entered
 from heldout.cli.options import AssignmentName, CourseRoot, Trust
 from heldout.errors import UserError, require
 
@@ -28,7 +29,7 @@ def pytest(
 ) -> None:
     """Grade one submission, and report each group of hidden cases as a pytest item."""
     require("pytest", "pytest")
-    from heldout.course.folder import find_course
+    (folder,) = entered(course, [name], extras=["pytest"])
     from heldout.gradebook.single import grade_paths
     from heldout.grading.assignment import FrozenAssignment
     from heldout.platforms.pytest_plugin import Report
@@ -38,7 +39,7 @@ def pytest(
     from heldout.views.language import reason_in_each, speaking
 
     options = options or []
-    frozen = FrozenAssignment(find_course(course).assignment(name))
+    frozen = FrozenAssignment(folder)
     if not file.exists():
         raise UserError(f"no file or folder {file}")
     _refuse_more_files(options)

@@ -13,9 +13,11 @@ from heldout.errors import UserError
 def doctor(trust: Trust = False, course: CourseRoot = None) -> None:
     """Try each protection against student code, and report which hold on this machine."""
     from heldout.course.folder import find_course
+    from heldout.environment import enter
     from heldout.runner.client import Sandbox
     from heldout.runner.doctor import examine
 
+    enter(find_course(course))
     folders = find_course(course).assignments()
     answers = [path for f in folders for path in (f.notebook, f.reference, f.answers, f.tables)]
     failures = 0

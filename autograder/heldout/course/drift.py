@@ -25,7 +25,10 @@ def reworded(folder: Folder, stored: Suite) -> Suite:
     A string may be more than words, as a column's name is, so the cases are drawn again to see.
     """
     if stored.code in ({}, folder.code_digests()):
-        fresh = _drawn_again(folder, stored.seed, folder.sources_digest())
+        try:
+            fresh = _drawn_again(folder, stored.seed, folder.sources_digest())
+        except UserError as error:  # nbgrader, for one, may lack the packages that `tables` gets
+            raise UserError(f"first run: heldout tables {folder.name} ({error})") from error
         if not any(drift(stored, fresh)):
             stored.sources, stored.code, stored.written = fresh.sources, fresh.code, fresh.written
             for old, new in zip(stored.tasks, fresh.tasks):

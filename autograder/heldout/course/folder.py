@@ -1,6 +1,7 @@
 """Where the files of a course and its assignments are."""
 
 import hashlib
+import os
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,7 +13,10 @@ from heldout.locales import ENGLISH, engine_files, read_catalogue
 from heldout.messages import Catalogue
 
 PACKAGE = Path(__file__).resolve().parent.parent
-BUNDLED = PACKAGE / "bundled"  # present in a wheel, not in a checkout
+# A built environment's copy of the package has no course, and is told where the original is.
+INSTALLATION_VARIABLE = "HELDOUT_INSTALLATION"
+INSTALLATION = Path(os.environ.get(INSTALLATION_VARIABLE) or PACKAGE)
+BUNDLED = INSTALLATION / "bundled"  # present in a wheel, not in a checkout
 
 PARTS = ("assignments", "solutions", "student_starter")
 LANGUAGE = re.compile(r"[a-z]{2,3}(_[A-Z0-9][A-Za-z0-9]+)*")
@@ -105,7 +109,7 @@ def enclosing_course() -> Path | None:
 def find_course(root: Path | None = None) -> Course:
     """The course at `root`, or else the one that came with this copy of heldout."""
     if root is None:
-        return Course(BUNDLED if BUNDLED.is_dir() else PACKAGE.parent.parent)
+        return Course(BUNDLED if BUNDLED.is_dir() else INSTALLATION.parent.parent)
     if not (root / "assignments").is_dir():
         raise UserError(f"{root} is not a course: it has no assignments folder")
     return Course(root.resolve())

@@ -13,7 +13,6 @@ from typing import Any
 
 from heldout.course.folder import Folder, place, read_source
 from heldout.course.spec import Assignment, Variant
-from heldout.course.suite import missing_packages
 from heldout.errors import UserError
 
 
@@ -71,8 +70,8 @@ class Modules:
                 raise
             where = place(Path(frames[-1].filename), frames[-1].lineno)
             message = f"{where}: {type(error).__name__}: {error}"
-            if isinstance(error, ImportError) and (missing := missing_packages(self.folder)):
-                message += f"; run: pip install {' '.join(missing)}"
+            if isinstance(error, ModuleNotFoundError):
+                message += "; to add a package, run: heldout environment PACKAGE==VERSION"
             raise UserError(message) from error
 
     @contextmanager

@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import re
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
@@ -21,7 +22,6 @@ MAX_DATA_BYTES = 16 * 2**20  # half of the sandbox's working folder
 MAX_DATA_FILES = 200
 
 _RANGES = {"task_seconds": (0.1, 300), "statement_seconds": (0.1, 60), "memory_mb": (100, 16_000)}
-_PYTHONS = ("3.10", "3.11", "3.12", "3.13")
 # Files of these names hold answers, or would take the place of one of the starter's.
 _NOT_DATA = ("*.py", "*.ipynb", "checks.json", "notebook.md", "hints.md", "equivalents.yaml")
 
@@ -146,7 +146,7 @@ def _installed(names: Sequence[str]) -> tuple[list[str], dict[str, "Distribution
             except (metadata.PackageNotFoundError, ValueError):
                 raise UserError(
                     f"the package {name} is not installed. Name it as pip does, with no version "
-                    '("scikit-learn", not "sklearn"), and install it beside heldout'
+                    '("scikit-learn", not "sklearn"), and run: heldout environment PACKAGE==VERSION'
                 ) from None
             wanted = map(Requirement, found[name].requires or [])
             pending += [w.name for w in wanted if not w.marker or w.marker.evaluate({"extra": ""})]
@@ -164,4 +164,5 @@ def _oldest_python(packages: Iterable["Distribution"]) -> str:
 
     headers = [package.metadata.get_all("Requires-Python") or [] for package in packages]
     wanted = SpecifierSet(",".join(line for lines in headers for line in lines))
-    return next((version for version in _PYTHONS if f"{version}.99" in wanted), _PYTHONS[-1])
+    versions = [f"3.{minor}" for minor in range(10, sys.version_info.minor + 1)]
+    return next((version for version in versions if f"{version}.99" in wanted), versions[-1])

@@ -142,22 +142,6 @@ def _forget_how_forms_broke_tables(task: FrozenTask) -> None:
             mistake.marks[:] = [ANY_SIGNATURE if c.call.experiment else mark for c, mark in pairs]
 
 
-class _Needing(msgspec.Struct):
-    needs: Needs = NO_NEEDS
-
-
-def missing_packages(folder: Folder) -> list[str]:
-    """Those that the stored tables were frozen with and this Python lacks, as pip names them."""
-    from importlib import metadata  # slow, and grading does not need it
-
-    try:
-        needs = msgspec.json.decode(folder.tables.read_bytes(), type=_Needing).needs
-    except (FileNotFoundError, msgspec.DecodeError):
-        return []
-    missing = (name for name in needs.packages if not any(metadata.distributions(name=name)))
-    return [f"{name}=={needs.packages[name]}" for name in missing]
-
-
 def function_names(course: Course) -> dict[str, frozenset[str]]:
     """The graded functions of every assignment that has been frozen."""
     names = {}

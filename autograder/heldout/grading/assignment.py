@@ -15,6 +15,7 @@ from heldout.course.source import standalone
 from heldout.course.suite import Suite, function_names, read_suite
 from heldout.course.texts import Texts, read_texts
 from heldout.course.wordless import wordless_case
+from heldout.environment.statement import read_statement, runtime_of
 from heldout.errors import UserError
 from heldout.grading.batches import Batch, batches
 from heldout.runner import limits
@@ -51,6 +52,12 @@ class FrozenAssignment:
         self.folder = folder = folder.english
         self.suite = read_suite(folder)
         self.needs = self.suite.needs
+        self.statement = read_statement(folder.course)
+        if not self.statement.agrees_with(self.needs):
+            raise UserError(
+                f"the tables of {folder.name} were frozen with other versions than the course "
+                f"states; run: heldout tables {folder.name}"
+            )
         self.data = data_files(folder, self.needs)
         self.wanted = Wanted(folder.name, function_names(folder.course))
         self.tasks = [task.name for task in self.suite.tasks]
@@ -88,6 +95,11 @@ class FrozenAssignment:
             self.needs.limits,
         )
 
+    @cached_property
+    def mismatch(self) -> str:
+        """How the running interpreter differs from the students' environment, or ""."""
+        return runtime_of(self.folder).mismatch()
+
     @property
     def task_seconds(self) -> float:
         return self.needs.limits.task_seconds or limits.TASK_SECONDS
@@ -107,7 +119,7 @@ class FrozenAssignment:
         questions = [(question.name, question.choices) for question in suite.questions]
         digests = suite.code or self.folder.code_digests()
         code = [digests.get(f"solutions/{name}.py"), digests.get(f"assignments/{name}/lab.py")]
-        parts = [tasks, questions, code, self.needs]
+        parts = [tasks, questions, code, self.needs, *self.statement.identity]
         return digest(msgspec.json.encode(parts, enc_hook=wordless_case))
 
     @cached_property

@@ -59,6 +59,8 @@ def run_work(
 ) -> Run:
     """Never raises. Tasks unsettled at `deadline`, a `time.monotonic()`, are "not reached"."""
     try:
+        if frozen.mismatch:  # it could earn another score here
+            raise UserError(f"grading {frozen.mismatch}")
         runner = runner.suited_to(frozen.needs)
         run = grade_tasks(frozen, runner, work, math.inf if deadline is None else deadline)
     except Unreadable as error:

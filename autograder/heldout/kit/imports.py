@@ -21,6 +21,7 @@ import numpy as np
 
 from heldout.messages import joined, say
 from heldout.supported.baseline import BASELINE_NAMES
+from heldout.supported.releases import GRADER_VERSIONS, is_listed, release_of
 from heldout.supported.rules import (
     NEWER_KEYWORDS,
     allowed_libraries,
@@ -57,10 +58,11 @@ def portability(
     search = _NeedsSearch(namespace, modules)
     search.follow(name)
     problem = say(
-        "{name} uses {lacking}, which the grader lacks. It has Python 3.10 and numpy 2.1 at "
+        "{name} uses {lacking}, which the grader lacks. It has Python 3.10 and numpy {numpy} at "
         "least, with {libraries}.",
         name=name,
         lacking=joined(sorted(search.lacking)),
+        numpy=release_of(GRADER_VERSIONS["numpy"]),
         libraries=allowed_libraries(packages),
     )
     files = joined(sorted(search.files), say("{a} and {b}"))
@@ -109,7 +111,7 @@ class _NeedsSearch:
     def _all_of_numpy(self) -> bool:
         """From numpy 2 on, that replaces `max` and `min`. With numpy 1 the student can't see it."""
         everything = re.compile(r"from numpy import \*|magic\('pylab', '(?!.*--no-import-all)")
-        return np.__version__.startswith("1.") and any(map(everything.search, self._history))
+        return _has_older_numpy() and any(map(everything.search, self._history))
 
     def _statement(self, name: str, statement: ast.stmt, cell: str) -> None:
         if isinstance(statement, ast.ImportFrom):
@@ -185,19 +187,24 @@ class _NeedsSearch:
                 used.add(".".join([local.get(root) or vars(value)["__name__"], *attributes]))
             elif callable(value) and (dotted := _dotted_name(value)) in NEWER_KEYWORDS:
                 used.add(dotted)
-            elif np.__version__.startswith("1."):
+            elif _has_older_numpy():
                 self.lacking |= {f"ndarray.{a}" for a in attributes if a in _OLD_ARRAY_METHODS}
         keywords = {word for words in code.co_consts if type(words) is tuple for word in words}
         for dotted in used:
             self._use(dotted)
-            if NEWER_KEYWORDS.get(dotted, code) in keywords:
+            if is_listed(dotted) and NEWER_KEYWORDS.get(dotted, code) in keywords:
                 self.lacking.add(f"{dotted}({NEWER_KEYWORDS[dotted]}=)")
         never_copies = "copy" in keywords and any(value is False for value in code.co_consts)
-        if never_copies and "numpy.array" in used and np.__version__.startswith("1."):
+        if never_copies and "numpy.array" in used and _has_older_numpy():
             self.lacking.add(say("numpy 1's array(copy=False)"))
         for inner in code.co_consts:
             if isinstance(inner, CodeType):
                 self._code(inner, namespace, dict(local))
+
+
+def _has_older_numpy() -> bool:
+    """Return whether the student has numpy 1 and the grader does not."""
+    return np.__version__.startswith("1.") and not GRADER_VERSIONS["numpy"].startswith("1.")
 
 
 def _names_of(module: str) -> dict[str, Any]:

@@ -12,6 +12,8 @@ from heldout.kit.display import stop, tell_plainly
 from heldout.kit.keyboard import watch_typing
 from heldout.kit.language import speak
 from heldout.messages import joined, say, sentences
+from heldout.supported.baseline import BASELINE_RELEASES
+from heldout.supported.releases import GRADER_VERSIONS, installed_version, is_listed, release_of
 
 _MAX_UPLOADS = 3
 
@@ -49,6 +51,7 @@ def public_checks() -> dict[str, Any]:
                 "checks.json is damaged. Replace it with the assignment's, and run this cell again."
             )
         )
+    GRADER_VERSIONS.update(checks.get("libraries", BASELINE_RELEASES))
     return checks
 
 
@@ -103,7 +106,11 @@ def _require_declared() -> None:
     files, packages = public_checks().get("data", []), public_checks().get("packages", {})
     _ask_for_uploads(*files)
     _require(*files)
-    for name, graders in packages.items():
+    # The checks can tell what the grader lacks only for the releases that the baseline lists.
+    unlisted = {
+        n: v for n, v in GRADER_VERSIONS.items() if not is_listed(n) and installed_version(n)
+    }
+    for name, graders in (unlisted | packages).items():
         install = say(
             "Run %pip install {name}=={version} in a new cell, and restart the kernel.",
             name=name,
@@ -113,7 +120,7 @@ def _require_declared() -> None:
             version = importlib.import_module("importlib.metadata").version(name)
         except ImportError:
             stop(sentences([say("This assignment needs {name}.", name=name), install]))
-        if version.split(".")[:2] != graders.split(".")[:2]:
+        if release_of(version) != release_of(graders):
             differs = say(
                 "You have {name} {yours}, and the grader has {graders}.",
                 name=name,

@@ -20,6 +20,7 @@ from otter.plugins import AbstractOtterPlugin
 from otter.test_files import GradingResults, OKTestFile, TestCase
 from otter.test_files.abstract_test import TestCaseResult
 
+from heldout import environment
 from heldout.errors import UserError
 from heldout.platforms.gradescope import run
 from heldout.platforms.gradescope.layout import ENGINE, UNFINISHED, ZIP_FORMAT, Layout
@@ -92,10 +93,12 @@ def _grade(layout: Layout) -> Json:
         marker.unlink()
     shutil.copy(layout.source / UNFINISHED, layout.results)
     engine = layout.source / ENGINE
+    python = environment.other_python(layout.folder)
+    variables = environment.variables() if python else dict(os.environ)
     # The zip's engine comes first on the path, even where Python leaves out the current folder.
-    path = os.pathsep.join(filter(None, [str(engine), os.environ.get("PYTHONPATH")]))
-    command = [sys.executable, "-m", run.__name__, str(layout.root)]
-    subprocess.run(command, cwd=engine, env=os.environ | {"PYTHONPATH": path}, check=False)
+    path = os.pathsep.join(filter(None, [str(engine), variables.get("PYTHONPATH")]))
+    command = [python or sys.executable, "-m", run.__name__, str(layout.root)]
+    subprocess.run(command, cwd=engine, env=variables | {"PYTHONPATH": path}, check=False)
     graded: Json = json.loads(layout.results.read_bytes())
     return graded
 

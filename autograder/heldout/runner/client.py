@@ -8,13 +8,13 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from functools import cached_property
-from importlib.machinery import ModuleSpec
 from types import TracebackType
 from typing import Any
 
 from heldout.errors import UserError
-from heldout.runner.libraries import PACKAGES, SUPPORTED, find_specs, installed_version, locations
+from heldout.runner.libraries import PACKAGES, find_specs, locations
 from heldout.supported.needs import NO_NEEDS, Needs
+from heldout.supported.releases import GRADER_VERSIONS
 
 _BOOTSTRAP = """\
 import gc, sys
@@ -38,6 +38,8 @@ _ENVIRONMENT = {
 # Python and numpy may need these to start at all; they are cleared before student code runs.
 _INHERITED = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 
+_GUIDE = "see 'macOS and Windows' in docs/instructor.md"
+
 
 class SandboxError(UserError):
     """The sandbox itself failed. It is for staff to look into, and never the student's fault."""
@@ -60,7 +62,7 @@ class Sandbox:
         modules = [*needs.modules, "tzdata"] if needs.modules else []
         specs = find_specs(("heldout", "py_landlock", "pyseccomp", *PACKAGES, *modules))
         self.trust, self.jail = trust, jail
-        self.environment = ", ".join([_supported_environment(specs), *_declared_versions(needs)])
+        self.environment = ", ".join(_versions(needs))
         self._socket, theirs = socket.socketpair()
         settings = {
             "descriptor": theirs.fileno(),
@@ -70,7 +72,9 @@ class Sandbox:
             "memory": (needs.limits.memory_mb or 0) * 2**20,
             "temporary": tempfile.gettempdir(),
         }
-        folders = dict.fromkeys(os.path.dirname(p) for s in specs.values() for p in locations(s))
+        found = [os.path.dirname(p) for s in specs.values() for p in locations(s)]
+        # In this process's order, or a folder with another numpy could come first.
+        folders = dict.fromkeys([*(path for path in sys.path if path in found), *found])
         with theirs:
             self._process = subprocess.Popen(
                 [
@@ -135,40 +139,16 @@ class Sandbox:
 
 def _require_system(trust: bool) -> None:
     if not hasattr(os, "fork"):
-        raise UserError("running student code needs Linux; on Windows, grade inside WSL")
+        raise UserError(f"running student code needs Linux: use WSL or the container ({_GUIDE})")
     if sys.platform != "linux" and not trust:
-        raise CannotContain("containment needs Linux")
+        raise CannotContain(f"it is not Linux, which heldout's container provides ({_GUIDE})")
 
 
-def _declared_versions(needs: Needs) -> Iterator[str]:
-    """Refuses a release of a package other than the one that the tables were frozen with."""
-    for name, frozen in needs.packages.items():
+def _versions(needs: Needs) -> Iterator[str]:
+    """Yield the versions that student code gets, which each result records."""
+    yield "Python {}.{}.{}".format(*sys.version_info)
+    yield from map(" ".join, GRADER_VERSIONS.items())
+    for name in needs.packages:
         from importlib import metadata  # slow, and most assignments declare nothing
 
-        try:
-            version = metadata.version(name)
-        except metadata.PackageNotFoundError:
-            version = ""
-        if version.split(".")[:2] != frozen.split(".")[:2]:
-            every = " ".join(map("==".join, needs.packages.items()))
-            raise SandboxError(
-                f"this assignment needs {name} {frozen}, and {sys.executable} has "
-                f"{version or 'none'}. Run: pip install {every}"
-            )
-        yield f"{name} {version}"
-
-
-def _supported_environment(specs: dict[str, ModuleSpec]) -> str:
-    """The versions that student code gets. Refuses any under which it could earn another score."""
-    found = {"Python": ".".join(map(str, sys.version_info[:3]))}
-    found |= {name: installed_version(specs.get(name)) for name in SUPPORTED if name != "Python"}
-    for name, version in found.items():
-        if ".".join(version.split(".")[:2]) not in SUPPORTED[name]:
-            raise UserError(
-                f"grading needs {name} {' or '.join(SUPPORTED[name])}, so that a submission gets "
-                f"the same score everywhere, and {sys.executable} has {version or 'none'}. "
-                "Install heldout in a virtual environment of its own"
-            )
-    if "matplotlib" not in specs:
-        raise UserError(f"grading needs matplotlib, and {sys.executable} has none")
-    return ", ".join(f"{name} {version}" for name, version in found.items())
+        yield f"{name} {metadata.version(name)}"

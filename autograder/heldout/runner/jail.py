@@ -14,7 +14,10 @@ import stat
 _UNUSED = ("test", "tests", "idlelib", "ensurepip", "lib2to3", "turtledemo", "include")
 _UNUSED_ENDINGS = (".pyi", ".opt-1.pyc", ".opt-2.pyc", ".a")
 
-_WHEELS_LINK_TO = ("libdl.so.2", "libpthread.so.0", "librt.so.1", "libutil.so.1", "libz.so.1")
+_WHEELS_LINK_TO = (
+    *("libdl.so.2", "libpthread.so.0", "librt.so.1", "libutil.so.1", "libz.so.1"),
+    "libstdc++.so.6",  # numpy 2 loads this by itself, and numpy 1 does not
+)
 # The other extensions need the C library only, or a terminal or screen that is not there.
 _LINKED_EXTENSIONS = ("_bz2", "_decimal", "_lzma", "_sqlite3", "_ssl", "_uuid", "_zstd", "pyexpat")
 

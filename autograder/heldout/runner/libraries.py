@@ -3,14 +3,9 @@
 import glob
 import importlib.util
 import os
-import re
 import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec
-from pathlib import Path
-
-# numpy 2.1 is Colab's. Later ones refuse code that runs there, such as `float(r.T @ r)`.
-SUPPORTED = {"Python": ("3.10", "3.11", "3.12", "3.13"), "numpy": ("2.1",), "scipy": ("1.15",)}
 
 PACKAGES = (
     *("numpy", "scipy", "matplotlib", "mpl_toolkits", "pylab"),
@@ -21,8 +16,8 @@ PACKAGES = (
 
 # Wheels keep their shared libraries beside the package.
 _BESIDE = ("numpy.libs", "scipy.libs", "pillow.libs", "matplotlib.libs", "contourpy.libs")
-# Of SciPy's folders, the two that are allowed and those that they import.
-_SCIPY = ("linalg", "special", "_lib", "sparse", "fft", "__pycache__")
+# Of SciPy's folders, the two that are allowed and the public ones that they import.
+_SCIPY = ("linalg", "special", "sparse", "fft")
 # Other packages live inside the standard library's folder, and heldout's answers among them.
 _NOT_STANDARD = ("site-packages", "dist-packages")
 
@@ -34,16 +29,6 @@ def find_specs(names: tuple[str, ...]) -> dict[str, ModuleSpec]:
 def locations(spec: ModuleSpec) -> list[str]:
     """The folders of a package, or the file of a module."""
     return list(spec.submodule_search_locations or [spec.origin or ""])
-
-
-def installed_version(spec: ModuleSpec | None) -> str:
-    """Of numpy or SciPy, or "". Read from the package's own file, since importing it is slow."""
-    try:
-        text = Path(locations(spec)[0], "version.py").read_text(encoding="utf-8") if spec else ""
-    except OSError:
-        return ""
-    found = re.search(r"""(?m)^version = ["'](.+)["']""", text)
-    return found[1] if found else ""
 
 
 class Libraries:
@@ -92,5 +77,8 @@ class Libraries:
         if "scipy" in self.specs and "scipy" not in self.declared:
             (scipy,) = locations(self.specs["scipy"])
             packages.remove(scipy)
-            packages += [e.path for e in os.scandir(scipy) if e.is_file() or e.name in _SCIPY]
+            parts = os.scandir(scipy)
+            packages += [
+                e.path for e in parts if e.is_file() or e.name in _SCIPY or e.name[0] == "_"
+            ]
         return [path for path in (*paths, *packages, *sorted(beside)) if os.path.exists(path)]

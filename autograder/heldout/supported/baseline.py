@@ -2,6 +2,8 @@
 
 from typing import Final
 
+BASELINE_RELEASES: Final = {"numpy": "2.1", "scipy": "1.15"}
+
 BASELINE_MODULES: Final = """
     abc antigravity argparse array ast asyncio atexit base64 bdb binascii bisect builtins bz2
     cProfile calendar cmath cmd code codecs codeop collections colorsys compileall concurrent

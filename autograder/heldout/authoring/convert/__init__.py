@@ -12,6 +12,7 @@ from heldout.authoring.notebook import NotebookCell, notebook_bytes, notebook_of
 from heldout.authoring.scaffold import check_name
 from heldout.course.folder import Folder, read_source
 from heldout.course.single.cells import stored_cells
+from heldout.environment.statement import state_if_new
 from heldout.errors import UserError
 from heldout.files import write_atomically
 
@@ -35,6 +36,7 @@ def convert(path: Path, folder: Folder) -> list[str]:
     for part in source.parts:
         writer.add(part)
     writer.declare(_packages(source.parts), files)
+    state_if_new(folder.course)
     for name in files:
         write_atomically(folder.path / name, (path.parent / name).read_bytes())
     write_atomically(folder.notebook, notebook_bytes(notebook_of(writer.cells)))

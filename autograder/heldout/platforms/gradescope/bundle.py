@@ -1,12 +1,12 @@
 """Building the zip: Otter's files, our scripts, the engine, and one assignment."""
 
 import io
-import re
 import stat
 import zipfile
 from pathlib import Path
 
 import msgspec
+from packaging.utils import canonicalize_name
 
 from heldout.authoring.tables import tables_bytes
 from heldout.course.folder import BUNDLED, PACKAGE, Course, Folder, has_source, read_source
@@ -14,15 +14,16 @@ from heldout.course.needs import data_files
 from heldout.course.suite import SUITE_FORMAT, Suite, function_names, read_suite
 from heldout.course.texts import read_texts
 from heldout.course.written import history_path
-from heldout.errors import UserError
+from heldout.environment.building import requirements
+from heldout.environment.statement import Environment, runtime_of, statement_path
 from heldout.locales import engine_files
 from heldout.messages import say
 from heldout.platforms.gradescope import layout
 from heldout.platforms.gradescope.results import encode, grader_failure
 from heldout.platforms.otter import otter_files
-from heldout.supported.needs import Needs
 
 _SCRIPTS = ("setup.sh", "run_autograder")
+_TESTED_PYTHONS = ("3.10", "3.11")  # with the pins in requirements.txt
 
 # run_autograder falls back on these, which need no working Python.
 _FALLBACKS = {
@@ -34,9 +35,8 @@ _FALLBACKS = {
 def autograder_zip(folder: Folder) -> bytes:
     """The same sources give the same bytes."""
     suite = read_suite(folder)
-    needs = suite.needs
     # Ours replace Otter's scripts, which install Miniforge under /root and run the notebook.
-    files = otter_files(folder.name) | _image_files(needs)
+    files = otter_files(folder.name) | _image_files(runtime_of(folder))
     texts = read_texts(folder.english, suite)
     files |= {name: encode(grader_failure(why, texts)) for name, why in _FALLBACKS.items()}
     files[layout.ASSIGNMENT] = folder.name.encode()
@@ -58,35 +58,33 @@ def _under(prefix: str, root: Path, files: dict[Path, bytes]) -> dict[str, bytes
     return {f"{prefix}/{path.relative_to(root).as_posix()}": data for path, data in files.items()}
 
 
-def _image_files(needs: Needs) -> dict[str, bytes]:
-    here = Path(__file__).parent
-    files = {name: (here / name).read_bytes() for name in (*_SCRIPTS, "requirements.txt")}
-    files["requirements.txt"] += _more_requirements(needs, files["requirements.txt"].decode())
-    if needs.python not in ("3.10", "3.11"):
-        raise UserError(
-            f"these versions of {', '.join(needs.packages)} need Python {needs.python}, which "
-            "Gradescope's image lacks. Install older ones, and freeze the tables again"
-        )
-    if needs.python == "3.11":  # Ubuntu 22.04 has it as a package of its own
-        files["setup.sh"] = files["setup.sh"].replace(b"python3", b"python3.11")
-    return files
+def _image_files(environment: Environment) -> dict[str, bytes]:
+    files = {name: Path(__file__).with_name(name).read_bytes() for name in _SCRIPTS}
+    lists = {"pythons.txt": environment.pythons, "requirements.txt": _requirements(environment)}
+    return files | {name: "\n".join([*lines, ""]).encode() for name, lines in lists.items()}
 
 
-def _more_requirements(needs: Needs, usual: str) -> bytes:
-    """The assignment's packages, as they were when its tables were frozen."""
-    pinned = {re.sub("[_.]", "-", line.partition("==")[0].lower()) for line in usual.splitlines()}
-    every = needs.packages | needs.required
-    return "".join(f"{name}=={every[name]}\n" for name in every if name not in pinned).encode()
+def _requirements(environment: Environment) -> list[str]:
+    """Return the tested pins and the assignment's, or what pip must resolve if the two disagree."""
+    lines = Path(__file__).with_name("requirements.txt").read_text(encoding="utf-8").splitlines()
+    tested = {canonicalize_name(n): v for n, v in (line.split("==") for line in lines[1:])}
+    if environment.pythons[0] not in _TESTED_PYTHONS or any(
+        tested.get(canonicalize_name(name), version) != version
+        for name, version in environment.packages.items()
+    ):
+        return requirements(environment)
+    return lines + [pin for pin in environment.pins if pin.partition("==")[0] not in tested]
 
 
 def _engine() -> dict[Path, bytes]:
     """In an installed package, BUNDLED holds every assignment's answers."""
-    paths = [*PACKAGE.rglob("*.py"), *PACKAGE.glob("**/templates/*"), *PACKAGE.glob("locales/*.po")]
+    patterns = ("**/*.py", "**/templates/*", "locales/*.po", "environment/*.json")
+    paths = [path for pattern in patterns for path in PACKAGE.glob(pattern)]
     return {path: path.read_bytes() for path in paths if BUNDLED not in path.parents}
 
 
 def _own(folder: Folder, suite: Suite) -> dict[Path, bytes]:
-    sources, paths = list(folder.sources()), [history_path(folder)]
+    sources, paths = list(folder.sources()), [history_path(folder), statement_path(folder.course)]
     for each in folder.languages:
         sources += filter(has_source, [each.answers, each.markdown("notebook.md")])
         # The starters and their history tell the text that students were given from their own.

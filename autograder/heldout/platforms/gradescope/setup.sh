@@ -6,13 +6,25 @@ root=/autograder
 
 export DEBIAN_FRONTEND=noninteractive
 apt-get update
-apt-get install -y --no-install-recommends python3 python3-venv libseccomp2
+install() { apt-get install -y --no-install-recommends "$@"; }
+install python3-venv libseccomp2
+
+# Take the first of the course's Pythons that the system offers, or else have uv fetch the last.
+base=
+for version in $(cat "$root/source/pythons.txt"); do
+    install "python$version-venv" && base=/usr/bin/python$version && break
+done
+if [ -z "$base" ]; then
+    /usr/bin/python3 -m venv "$root/uv"
+    "$root/uv/bin/pip" install --no-cache-dir uv
+    "$root/uv/bin/uv" python install --no-bin --install-dir "$root/python" "$version"
+    base=$(echo "$root"/python/cpython-"$version".*/bin/python3)
+fi
 
 # A venv of its own, since Gradescope's harness needs the system's Python left as it is.
-/usr/bin/python3 -m venv "$root/venv"
+"$base" -m venv "$root/venv"
 python=$root/venv/bin/python
-"$python" -m pip install --no-cache-dir --no-deps --only-binary :all: -r "$root/source/requirements.txt"
-"$python" -m pip check
+"$python" -m pip install --no-cache-dir --only-binary :all: -r "$root/source/requirements.txt"
 
 cd "$root/source/engine"
 "$python" -m compileall -q .

@@ -16,10 +16,10 @@ from heldout.gradebook.grade import Grade
 from heldout.gradebook.scoring import score
 from heldout.grading.assignment import FrozenAssignment, digest, engine_version
 from heldout.grading.reading import Reading
-from heldout.grading.submission import run_work
 from heldout.locales import ENGLISH
 from heldout.notebook.model import Work
 from heldout.platforms.nbgrader.converters import Adapter, chosen_students
+from heldout.platforms.nbgrader.engine import open_engine
 from heldout.platforms.nbgrader.gradebook import declare_cells, record_scores
 from heldout.platforms.nbgrader.marking import MarkingCopy
 from heldout.platforms.nbgrader.records import (
@@ -33,8 +33,6 @@ from heldout.platforms.nbgrader.records import (
 from heldout.platforms.nbgrader.settings import held_advice
 from heldout.platforms.nbgrader.source import graded_notebook
 from heldout.platforms.nbgrader.standing import LatePenalties, is_late
-from heldout.runner.client import Sandbox
-from heldout.runner.session import open_runner
 from heldout.text import listed, shown
 
 
@@ -46,9 +44,11 @@ class EngineAutograde(Adapter, Autograde):  # type: ignore[misc]
     def convert(self, folder: Folder) -> None:
         course = self.coursedir
         students = chosen_students(course, course.submitted_directory)
-        with Sandbox() as sandbox, Gradebook(course.db_url, course.course_id) as gradebook:
-            self._sandbox, self._gradebook = sandbox, gradebook
-            self._frozen = FrozenAssignment(folder)
+        self._frozen = FrozenAssignment(folder)
+        with (
+            open_engine(self._frozen) as self._engine,
+            Gradebook(course.db_url, course.course_id) as self._gradebook,
+        ):
             self._records, self._penalties = Autograded(course, self._frozen), LatePenalties(self)
             if self._records.held:
                 self.log.warning(held_advice(folder.name, Path(course.root)))
@@ -63,7 +63,7 @@ class EngineAutograde(Adapter, Autograde):  # type: ignore[misc]
 
     def _prepare(self, folder: Folder) -> None:
         self._starter = graded_notebook(folder.english, self._frozen.suite)
-        self.log.info("Protections: %s", ", ".join(self._sandbox.layers))
+        self.log.info("Protections: %s", ", ".join(self._engine("layers")))
         declare_cells(self._gradebook, folder.name, self._starter)
 
     def _attempt(self, student: str) -> str:
@@ -95,7 +95,7 @@ class EngineAutograde(Adapter, Autograde):  # type: ignore[misc]
         time = _submitted_at(source)
         self._admit(student)
         submitted = Submitted.at(source)
-        reading, work = submitted.read(self._frozen)
+        reading, work = self._engine("read", submitted.submission)
         record = self._run(reading, work, None if self.force else earlier)
         record.files = submitted.digest()
         entry = self._entry(student, time)
@@ -127,8 +127,7 @@ class EngineAutograde(Adapter, Autograde):  # type: ignore[misc]
         key = digest(reading.code, self._frozen.points.cases, engine_version())
         if earlier and earlier.run and earlier.run_key == key and earlier.run.status == "graded":
             return Provenance(run=earlier.run, run_key=key)
-        with open_runner(self._sandbox) as runner:
-            return Provenance(run=run_work(self._frozen, runner, work), run_key=key)
+        return Provenance(run=self._engine("run", work), run_key=key)
 
     def _store(
         self, entry: SubmittedAssignment, result: Grade, record: Provenance, notebook: bytes

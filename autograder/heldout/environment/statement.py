@@ -1,0 +1,175 @@
+"""The Python and the packages that a course states, and what they come to for its assignments."""
+
+import sys
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+
+from heldout.course.folder import Course, Folder, find_course, read_source
+from heldout.errors import UserError, too_new
+from heldout.files import write_atomically
+from heldout.supported.baseline import BASELINE_RELEASES
+from heldout.supported.needs import NO_NEEDS, Needs
+from heldout.supported.releases import GRADER_VERSIONS, release_of
+
+STATEMENT_FORMAT = 1
+THIS_PYTHON = "{}.{}".format(*sys.version_info)
+
+# What a course with no statement means. Finished terms rely on it, so it must never change.
+_UNSTATED = Path(__file__).with_name("unstated.json")
+
+# Names and versions go to pip and into a shell script, so nothing else may pass for one.
+_Python = Annotated[str, msgspec.Meta(pattern=r"\A3\.[1-9][0-9]\Z")]
+_Name = Annotated[str, msgspec.Meta(pattern=r"\A[a-z0-9]+(-[a-z0-9]+)*\Z")]
+_Version = Annotated[str, msgspec.Meta(pattern=r"\A[0-9][0-9a-z.!+]*\Z")]
+
+
+class Statement(msgspec.Struct, forbid_unknown_fields=True):
+    """The contents of a course's `assignments/environment.json`."""
+
+    format: int
+    pythons: Annotated[list[_Python], msgspec.Meta(min_length=1)]  # any of them may grade
+    packages: dict[_Name, _Version]
+
+    @property
+    def libraries(self) -> dict[str, str]:
+        """The versions of numpy and SciPy, which every assignment's code may use."""
+        return {name: self.packages[name] for name in BASELINE_RELEASES}
+
+    @property
+    def identity(self) -> list[str]:
+        """What a stored run depends on. It is empty if a course with no statement has the same."""
+        ours, usual = (
+            [*sorted(statement.pythons), *map(release_of, statement.libraries.values())]
+            for statement in (self, _read(_UNSTATED))
+        )
+        return [] if ours == usual else ours
+
+    def agrees_with(self, needs: Needs) -> bool:
+        """Return whether tables that were frozen with `needs` can be graded as stated."""
+        frozen = needs.packages | needs.required
+        return max(self.pythons) >= needs.python and all(
+            release_of(frozen[name]) == release_of(self.packages[name])
+            for name in frozen.keys() & self.packages.keys()
+        )
+
+
+def statement_path(course: Course) -> Path:
+    return course.root / "assignments" / "environment.json"
+
+
+def read_statement(course: Course) -> Statement:
+    path = statement_path(course)
+    return _read(path if path.exists() else _UNSTATED)
+
+
+def write_statement(course: Course, statement: Statement) -> None:
+    data = msgspec.json.format(msgspec.json.encode(statement)) + b"\n"
+    parse_statement(data.decode(), "the new environment")
+    write_atomically(statement_path(course), data)
+
+
+def state_if_new(course: Course) -> None:
+    """Give a course that has no assignments yet the bundled course's statement."""
+    if not statement_path(course).parent.exists():
+        write_statement(course, read_statement(find_course()))
+
+
+def _read(path: Path) -> Statement:
+    return parse_statement(read_source(path), str(path))
+
+
+class _Versioned(msgspec.Struct):
+    format: int
+
+
+def parse_statement(text: str, origin: str) -> Statement:
+    try:
+        if msgspec.json.decode(text, type=_Versioned).format > STATEMENT_FORMAT:
+            raise too_new(origin)
+        statement = msgspec.json.decode(text, type=Statement)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise UserError(
+            f'{origin} can\'t be used: {error}. Write Pythons as "3.13", from 3.10 on, and '
+            'packages in lower case with one version each, as "scikit-learn": "1.9.1"'
+        ) from None
+    for library in sorted(BASELINE_RELEASES.keys() - statement.packages.keys()):
+        raise UserError(f"{origin} must give a version of {library}")
+    return statement
+
+
+@dataclass(frozen=True)
+class Environment:
+    """What an interpreter must have in order to run the code of some assignments."""
+
+    pythons: list[str]  # oldest first
+    packages: dict[str, str]  # an empty version stands for any
+    # What those packages need in turn. A new environment gets these versions, but none is checked.
+    indirect: dict[str, str] = field(default_factory=dict)
+
+    def mismatch(self) -> str:
+        """Return how the running interpreter differs, or "" if it fits."""
+        if THIS_PYTHON not in self.pythons:
+            return (
+                f"needs Python {' or '.join(self.pythons)}, and {sys.executable} is {THIS_PYTHON}"
+            )
+        for name, wanted in self.packages.items():
+            found = GRADER_VERSIONS[name] if name in GRADER_VERSIONS else _installed(name)
+            if not found or (wanted and release_of(found) != release_of(wanted)):
+                return f"needs {name} {wanted}, and {sys.executable} has {found or 'none'}"
+        return ""
+
+    @property
+    def pins(self) -> list[str]:
+        """Every package, as pip takes it."""
+        versions = sorted((self.indirect | self.packages).items())
+        return [f"{name}=={version}" if version else name for name, version in versions]
+
+
+def _installed(package: str) -> str:
+    from importlib import metadata  # slow to import, and most courses state only numpy and SciPy
+
+    return next((each.version for each in metadata.distributions(name=package)), "")
+
+
+def environment_of(*parts: Folder | Course) -> Environment:
+    """Return one environment for assignments of one course. The course itself adds no package."""
+    statement = read_statement(parts[0].course if isinstance(parts[0], Folder) else parts[0])
+    pythons, unpinned = sorted(statement.pythons), dict[str, str]()
+    declared: dict[str, str] = {}
+    indirect: dict[str, set[str]] = {}
+    for needs in (_frozen_needs(part) for part in parts if isinstance(part, Folder)):
+        if not statement.agrees_with(needs):  # these tables can only be frozen again
+            unpinned |= dict.fromkeys(needs.packages, "")
+            continue
+        pythons = [python for python in pythons if python >= needs.python]
+        for name, version in needs.packages.items():
+            if release_of(declared.setdefault(name, version)) != release_of(version):
+                raise UserError(
+                    f"these assignments need both {name} {declared[name]} and {version}; name "
+                    f"one at a time, or choose for all: heldout environment {name}=={version}"
+                )
+        for name, version in needs.required.items():
+            indirect.setdefault(name, set()).add(version)
+    agreed = {name: min(versions) for name, versions in indirect.items() if len(versions) == 1}
+    return Environment(pythons, unpinned | declared | statement.packages, agreed)
+
+
+def runtime_of(folder: Folder) -> Environment:
+    """Return its environment less the stated packages that only the course's other code uses."""
+    whole, needs = environment_of(folder), _frozen_needs(folder)
+    used = {*BASELINE_RELEASES, "matplotlib", *needs.packages, *needs.required}
+    return replace(whole, packages={k: v for k, v in whole.packages.items() if k in used})
+
+
+class _Tables(msgspec.Struct):
+    needs: Needs = NO_NEEDS
+
+
+def _frozen_needs(folder: Folder) -> Needs:
+    try:
+        return msgspec.json.decode(folder.tables.read_bytes(), type=_Tables).needs
+    except (FileNotFoundError, msgspec.DecodeError):  # the command makes them, or says what to do
+        return NO_NEEDS
