@@ -30,10 +30,16 @@ $(BIN)/python:
 	$(BIN)/python $(INSTALL) --editable .
 	touch $@
 
-.venv/installed-dev: .venv/installed
-	$(BIN)/python $(INSTALL) --editable '.[dev]'
-	touch $@
+# The tests grade in their own process, so they need one of the students' Pythons. If .venv was made
+# from a newer one, heldout finds or fetches another, and .venv is made again.
+FIND_PYTHON := from heldout.environment.building import *; print(find_python(["3.11", "3.12", "3.13"]))
 
-.venv/other-pythons: .ci/other-pythons pyproject.toml | $(BIN)/python
+.venv/installed-dev: .venv/installed
+	$(BIN)/python -c 'import sys; sys.exit(not 11 <= sys.version_info.minor <= 13)' || { \
+		python=$$($(BIN)/python -c '$(FIND_PYTHON)') && "$$python" -m venv --clear .venv; }
+	$(BIN)/python $(INSTALL) --editable '.[dev]'
+	touch .venv/installed $@
+
+.venv/other-pythons: .ci/other-pythons pyproject.toml | .venv/installed-dev
 	.ci/other-pythons
 	touch $@

@@ -70,6 +70,14 @@ def open_folder():
 
 
 @pytest.fixture
+def shared_cache(tmp_path_factory, monkeypatch):
+    """One cache of environments for the whole run, and not the user's own."""
+    base = tmp_path_factory.getbasetemp()
+    base = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    monkeypatch.setenv("HELDOUT_CACHE", str(base / "cache"))
+
+
+@pytest.fixture
 def short_limit(monkeypatch):
     """Half a second a task, for tests that would otherwise wait out the real limit."""
     monkeypatch.setattr("heldout.runner.limits.TASK_SECONDS", 0.5)

@@ -1,6 +1,8 @@
-"""The wheel, installed outside the checkout, and the starters on an old numpy."""
+"""Installing from a clone, a wheel and a git URL, and the starters on an old numpy."""
 
 import os
+import re
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -8,6 +10,8 @@ import zipfile
 import pytest
 
 from tests.support import ASSIGNMENTS, ROOT, frozen, json_lines, notebook, other_python, submission
+
+pytestmark = pytest.mark.usefixtures("shared_cache")
 
 
 def run(*command, **options):
@@ -34,12 +38,12 @@ def wheel(tmp_path_factory):
 
 def install(wheel, python, folder):
     """A new venv that holds the wheel and shares its dependencies. Returns its heldout."""
-    where = ("-c", "import sysconfig; print(sysconfig.get_path('purelib'))")
-    run(python, "-m", "venv", "--without-pip", folder / "venv", check=True)
+    run(python, "-m", "venv", folder / "venv", "--without-pip", check=True)
     inner = folder / "venv/bin/python"
-    run(sys.executable, "-m", "pip", "--python", inner, "install", "--no-deps", wheel, check=True)
-    with open(f"{run(inner, *where).stdout.strip()}/dependencies.pth", "w") as file:
-        file.write(run(python, *where).stdout)
+    (packages,) = folder.glob("venv/lib/*/site-packages")
+    shared = run(python, "-c", "import sys; print(*sys.path[1:], sep='\\n')").stdout.splitlines()
+    (packages / "shared.pth").write_text("\n".join(p for p in shared if "site-packages" in p))
+    run(inner, "-m", "pip", "install", "--ignore-installed", "--no-deps", wheel, check=True)
     return lambda *arguments: run(folder / "venv/bin/heldout", *arguments, cwd=folder)
 
 
@@ -57,8 +61,42 @@ THEFTS = {
 }
 
 
-def test_an_installed_wheel_grades_on_python_3_13_and_keeps_its_answers(wheel, tmp_path):
-    heldout = install(wheel, other_python("py313"), tmp_path)
+@pytest.fixture(scope="module")
+def clone(tmp_path_factory):
+    """A repository of the files as they are now, whether committed or not."""
+    folder = tmp_path_factory.mktemp("clone")
+    ignored = shutil.ignore_patterns(".*", "__pycache__")
+    shutil.copytree(ROOT, folder, ignore=ignored, dirs_exist_ok=True)
+    for step in (["init"], ["add", "."], ["commit", "--message=Copy"]):
+        run("git", "-c", "user.name=test", "-c", "user.email=test", *step, cwd=folder, check=True)
+    return folder
+
+
+def test_make_demo_works_in_a_fresh_clone_on_the_newest_python(clone, tmp_path):
+    run("git", "clone", clone, tmp_path, check=True)
+    process = run("make", "demo", f"PYTHON={other_python('py315')}", cwd=tmp_path)
+    assert process.returncode == 0, process.stderr
+    assert "11 graded, 1 unreadable. Median 43 / 50." in process.stdout
+
+
+def test_a_git_url_installs_and_grades_on_the_oldest_python(clone, tmp_path):
+    run(other_python("py310"), "-m", "venv", tmp_path / "venv", check=True)
+    run(tmp_path / "venv/bin/pip", "install", "--no-compile", f"git+{clone.as_uri()}", check=True)
+    process = run(tmp_path / "venv/bin/heldout", "demo", cwd=tmp_path)
+    assert "11 graded, 1 unreadable. Median 43 / 50." in process.stdout, process.stderr
+
+
+def test_installing_leaves_a_newer_numpy_and_scipy_alone(wheel):
+    """pip's plan for an environment that has numpy 2.4 and SciPy 1.17."""
+    plan = ["install", "--dry-run", "--upgrade", wheel]
+    printed = run(other_python("newest"), "-m", "pip", *plan, check=True).stdout
+    for library in (r"numpy.*\(2\.4\.", r"scipy.*\(1\.17\."):
+        assert re.search(f"already satisfied: {library}", printed)
+    assert not re.search("Would install.*(numpy|scipy)", printed)
+
+
+def test_an_installed_wheel_grades_on_the_newest_python_and_keeps_its_answers(wheel, tmp_path):
+    heldout = install(wheel, other_python("py315"), tmp_path)
     assert heldout("demo").stdout.strip().endswith("index.html")
     (tmp_path / "class").mkdir()
     (tmp_path / "class/honest.ipynb").write_bytes(submission())
@@ -66,6 +104,11 @@ def test_an_installed_wheel_grades_on_python_3_13_and_keeps_its_answers(wheel, t
         (tmp_path / f"class/{name}.ipynb").write_bytes(submission(hoeffding_bound=code))
     lines = json_lines(heldout("grade", "hw3", "class", "--json"))
     assert [line["score"] for line in lines.values()] == [50, 48, 48]
+
+
+def test_an_installed_wheel_on_python_3_13_says_what_it_lacks(wheel, tmp_path):
+    heldout = install(wheel, other_python("py313"), tmp_path)
+    assert heldout("demo").stdout.strip().endswith("index.html")
     for arguments, advice in [
         (("nbgrader", "course"), "[nbgrader]"),
         (("gradescope", "hw3", "--out", "a.zip"), "[otter]"),
