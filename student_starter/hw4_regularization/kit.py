@@ -23,6 +23,7 @@ import gettext
 import hashlib
 import html
 import importlib
+import importlib.util
 import inspect
 import io
 import itertools
@@ -2318,6 +2319,8 @@ def stop_interrupted(error: KeyboardInterrupt, namespace: Mapping[str, Any]) -> 
     stop(card("STOPPED", say("Interrupted."), own_lines(error, namespace)).text)
 
 
+BASELINE_RELEASES: Final = {"numpy": "2.1", "scipy": "1.15"}
+
 BASELINE_MODULES: Final = """
     abc antigravity argparse array ast asyncio atexit base64 bdb binascii bisect builtins bz2
     cProfile calendar cmath cmd code codecs codeop collections colorsys compileall concurrent
@@ -2598,6 +2601,32 @@ BASELINE_NAMES: Final = {
 }
 
 
+def release_of(version: str) -> str:
+    """Return the first two numbers of a version. Versions that share them count as alike."""
+    return ".".join(version.split(".")[:2])
+
+
+def installed_version(library: str) -> str:
+    """Return the version of numpy or SciPy, or "" if it is absent, without the slow import."""
+    spec = importlib.util.find_spec(library)
+    try:
+        text = Path(spec.origin or "").with_name("version.py").read_text("utf-8") if spec else ""
+    except (OSError, ValueError):
+        return ""
+    found = re.search(r"""(?m)^version = ["'](.+)["']""", text)
+    return found[1] if found else ""
+
+
+# In a notebook, the kit replaces these with the versions in checks.json.
+GRADER_VERSIONS = {library: installed_version(library) for library in BASELINE_RELEASES}
+
+
+def is_listed(dotted: str) -> bool:
+    """Return whether the baseline describes the grader's release of this name's library."""
+    library = dotted.partition(".")[0]
+    return release_of(GRADER_VERSIONS.get(library, "")) == BASELINE_RELEASES.get(library, "")
+
+
 ALLOWED_LIBRARIES = say("the standard library, numpy, matplotlib, scipy.linalg and scipy.special")
 SCIPY_PARTS = ("linalg", "special")
 _GRADER_PACKAGES = ("numpy", "scipy", "matplotlib", "mpl_toolkits", "pylab", "lab")
@@ -2661,7 +2690,8 @@ def missing_part(dotted: str, declared: Collection[str] = ()) -> str:
             break
         if module == "scipy" and name not in SCIPY_PARTS:
             return whole
-        if module in BASELINE_NAMES and name not in _baseline(module) and whole not in _UNLISTED:
+        is_known = module in BASELINE_NAMES and is_listed(module)
+        if is_known and name not in _baseline(module) and whole not in _UNLISTED:
             return whole
         module = whole
     return ""
@@ -2715,10 +2745,11 @@ def portability(
     search = _NeedsSearch(namespace, modules)
     search.follow(name)
     problem = say(
-        "{name} uses {lacking}, which the grader lacks. It has Python 3.10 and numpy 2.1 at "
+        "{name} uses {lacking}, which the grader lacks. It has Python 3.10 and numpy {numpy} at "
         "least, with {libraries}.",
         name=name,
         lacking=joined(sorted(search.lacking)),
+        numpy=release_of(GRADER_VERSIONS["numpy"]),
         libraries=allowed_libraries(packages),
     )
     files = joined(sorted(search.files), say("{a} and {b}"))
@@ -2767,7 +2798,7 @@ class _NeedsSearch:
     def _all_of_numpy(self) -> bool:
         """From numpy 2 on, that replaces `max` and `min`. With numpy 1 the student can't see it."""
         everything = re.compile(r"from numpy import \*|magic\('pylab', '(?!.*--no-import-all)")
-        return np.__version__.startswith("1.") and any(map(everything.search, self._history))
+        return _has_older_numpy() and any(map(everything.search, self._history))
 
     def _statement(self, name: str, statement: ast.stmt, cell: str) -> None:
         if isinstance(statement, ast.ImportFrom):
@@ -2843,19 +2874,24 @@ class _NeedsSearch:
                 used.add(".".join([local.get(root) or vars(value)["__name__"], *attributes]))
             elif callable(value) and (dotted := _dotted_name(value)) in NEWER_KEYWORDS:
                 used.add(dotted)
-            elif np.__version__.startswith("1."):
+            elif _has_older_numpy():
                 self.lacking |= {f"ndarray.{a}" for a in attributes if a in _OLD_ARRAY_METHODS}
         keywords = {word for words in code.co_consts if type(words) is tuple for word in words}
         for dotted in used:
             self._use(dotted)
-            if NEWER_KEYWORDS.get(dotted, code) in keywords:
+            if is_listed(dotted) and NEWER_KEYWORDS.get(dotted, code) in keywords:
                 self.lacking.add(f"{dotted}({NEWER_KEYWORDS[dotted]}=)")
         never_copies = "copy" in keywords and any(value is False for value in code.co_consts)
-        if never_copies and "numpy.array" in used and np.__version__.startswith("1."):
+        if never_copies and "numpy.array" in used and _has_older_numpy():
             self.lacking.add(say("numpy 1's array(copy=False)"))
         for inner in code.co_consts:
             if isinstance(inner, CodeType):
                 self._code(inner, namespace, dict(local))
+
+
+def _has_older_numpy() -> bool:
+    """Return whether the student has numpy 1 and the grader does not."""
+    return np.__version__.startswith("1.") and not GRADER_VERSIONS["numpy"].startswith("1.")
 
 
 def _names_of(module: str) -> dict[str, Any]:
@@ -3061,6 +3097,7 @@ def public_checks() -> dict[str, Any]:
                 "checks.json is damaged. Replace it with the assignment's, and run this cell again."
             )
         )
+    GRADER_VERSIONS.update(checks.get("libraries", BASELINE_RELEASES))
     return checks
 
 
@@ -3115,7 +3152,11 @@ def _require_declared() -> None:
     files, packages = public_checks().get("data", []), public_checks().get("packages", {})
     _ask_for_uploads(*files)
     _require(*files)
-    for name, graders in packages.items():
+    # The checks can tell what the grader lacks only for the releases that the baseline lists.
+    unlisted = {
+        n: v for n, v in GRADER_VERSIONS.items() if not is_listed(n) and installed_version(n)
+    }
+    for name, graders in (unlisted | packages).items():
         install = say(
             "Run %pip install {name}=={version} in a new cell, and restart the kernel.",
             name=name,
@@ -3125,7 +3166,7 @@ def _require_declared() -> None:
             version = importlib.import_module("importlib.metadata").version(name)
         except ImportError:
             stop(sentences([say("This assignment needs {name}.", name=name), install]))
-        if version.split(".")[:2] != graders.split(".")[:2]:
+        if release_of(version) != release_of(graders):
             differs = say(
                 "You have {name} {yours}, and the grader has {graders}.",
                 name=name,
