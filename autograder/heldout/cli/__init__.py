@@ -29,6 +29,7 @@ _COMMANDS = {
     "nbgrader": "nbgrader",
     "setup": "doctor init",
     "handout": "handout",
+    "environment": "environment",
     "gradescope": "gradescope",
     "author": "tables build solutions translate",
     "messages": "messages",

@@ -1,7 +1,6 @@
 """The `demo` command."""
 
 import shlex
-import shutil
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -13,6 +12,7 @@ from heldout.cli.explaining import explain_class
 from heldout.cli.grading import GradeOptions, grade_into, summary
 from heldout.cli.options import interruptible
 from heldout.course.folder import find_course
+from heldout.environment import enter, typed_command
 from heldout.errors import UserError
 from heldout.runner.client import Sandbox
 from heldout.views.location import open_term
@@ -27,6 +27,7 @@ def demo(
 ) -> None:
     """Build a small class of model-written notebooks, grade it, and find a repair."""
     course = find_course()
+    enter(course.assignment(ASSIGNMENT))
     with interruptible():
         # Only these files are graded, since anything else in the folder may not be trusted.
         paths = write_class(course.assignment(ASSIGNMENT), out)
@@ -42,30 +43,21 @@ def demo(
     with open_term(out) as term:
         records = term.records(ASSIGNMENT)
         tasks = records.grade(records[student]).tasks
-    command = shlex.join([*_program(), "show", str(out), student, name])
+    command = shlex.join([*typed_command(), "show", str(out), student, name])
     diffs = [
         [f"One diff; '{command}' prints the rest.", *task_block(task, task.groups[:1])]
         for task in tasks
         if task.name == name
     ]
-    explain = shlex.join([*_program(), "explain", str(out)])
+    explain = shlex.join([*typed_command(), "explain", str(out)])
     repairs = [
         [f"One repair, of {student}'s {REPAIRED}; '{explain}' finds the rest.", *lines]
         for task in tasks
         if task.name == REPAIRED and (lines := repair_lines(task.repair)[1:])
     ]
-    marking = [f"Mark it in your browser: {shlex.join([*_program(), 'serve', str(out)])}"]
+    marking = [f"Mark it in your browser: {shlex.join([*typed_command(), 'serve', str(out)])}"]
     print(summary(graded, after=[*diffs, *repairs, marking]))
     raise typer.Exit(graded.exit_status)
-
-
-def _program() -> list[str]:
-    """What to type for heldout. After `make demo` it is not on the PATH."""
-    if shutil.which("heldout"):
-        return ["heldout"]
-    return (
-        [sys.argv[0]] if Path(sys.argv[0]).stem == "heldout" else [sys.executable, "-m", "heldout"]
-    )
 
 
 def _must_trust() -> bool:

@@ -10,6 +10,7 @@ from pathlib import Path
 from heldout.cli.options import usual_course
 from heldout.course.freeze import redraw
 from heldout.course.modules import Modules
+from heldout.environment import enter
 from heldout.errors import UserError, unknown
 from heldout.gradebook.courses import current_course, kept_course
 from heldout.gradebook.records import Records
@@ -51,6 +52,7 @@ def explain_class(
         if course
         else kept_course(results.term.book, location.assignment, current) as chosen,
     ):
+        enter(chosen.course.assignment(location.assignment))
         records = results.records()
         frozen = FrozenAssignment(chosen.course.assignment(location.assignment))
         for task in tasks:

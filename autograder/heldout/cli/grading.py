@@ -11,6 +11,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from heldout.environment import enter
 from heldout.errors import UserError
 from heldout.gradebook import courses
 from heldout.gradebook.attempts import Attempt
@@ -108,6 +109,7 @@ def grade_into(request: GradeOptions) -> Graded:
         sandbox = cache(lambda: stack.enter_context(Sandbox(request.trust)))
         location, course, kept = _choose_course(stack, request)
         name = location.assignment
+        enter(course.course.assignment(name))
         frozen = FrozenAssignment(course.course.assignment(name))
         if kept and kept != frozen.version:
             raise UserError(

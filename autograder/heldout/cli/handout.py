@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from heldout.cli.author import entered
 from heldout.cli.options import AssignmentName, CourseRoot
 from heldout.errors import UserError
 
@@ -21,16 +22,16 @@ def handout(
     course: CourseRoot = None,
 ) -> None:
     """Write the file to give to students: a zip, or one notebook that needs no other file."""
+    (english,) = entered(course, [name])
     from heldout.authoring.handout import require_built, single_notebook, starter_zip
     from heldout.authoring.translation import require_usable
-    from heldout.course.folder import PARTS, find_course
+    from heldout.course.folder import PARTS
     from heldout.course.suite import read_suite
     from heldout.files import write_atomically
 
     make = {".zip": starter_zip, ".ipynb": single_notebook}.get(out.suffix.lower())
     if not make or out.is_dir():
         raise UserError(f"--out must name a .zip or an .ipynb file, not {out}")
-    english = find_course(course).assignment(name)
     if any(out.resolve().is_relative_to((english.course.root / part).resolve()) for part in PARTS):
         raise UserError(f"{out} is among the course's own files; choose another folder")
     folder, suite = english.in_language(language), read_suite(english)
