@@ -1,3 +1,3 @@
 """An assignment kit in which one trusted process scores and student code only computes."""
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"

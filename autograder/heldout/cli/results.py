@@ -9,6 +9,7 @@ import typer
 from heldout.cli.options import ResultsFolder
 from heldout.errors import UserError, unknown
 from heldout.gradebook.changes import CHANGES_OF_ASSIGNMENT, read_changes
+from heldout.gradebook.decisions import Adjust, actions
 from heldout.gradebook.grade import Grade
 from heldout.gradebook.records import Records
 from heldout.gradebook.settle import find_attempt
@@ -30,6 +31,8 @@ from heldout.views.terminal import (
     text,
     written_block,
 )
+
+_RECENT_CHANGES = 20  # a class has thousands of marks, so only these are listed with it
 
 
 def show(
@@ -71,8 +74,11 @@ def show(
 def _class_blocks(records: Records) -> list[list[str]]:
     overview = Overview(records.edition.points, list(records.summaries.values()))
     changes = read_changes(records.book, CHANGES_OF_ASSIGNMENT, records.assignment)
-    log = change_rows([(change, change.summary) for change in changes])
-    return [*class_blocks(overview, records.summaries), table_block("Changes", log)]
+    older = {change.number for change in changes[_RECENT_CHANGES:]}
+    hidden = older & {decision.change for decision, _ in actions(records.decisions, Adjust)}
+    log = change_rows([(each, each.summary) for each in changes if each.number not in hidden])
+    title = "Changes" + " (for earlier marks, name a student)" * bool(hidden)
+    return [*class_blocks(overview, records.summaries), table_block(title, log)]
 
 
 def _student_blocks(

@@ -276,7 +276,11 @@ def _describe(term: Term) -> None:
         for decision in records.decisions:
             text = decision.action.describe(records.ids_concerned(decision.action))
             term.book.execute("UPDATE decisions SET text = ? WHERE id = ?", text, decision.number)
-            term.book.execute("UPDATE changes SET summary = ? WHERE id = ?", text, decision.change)
+            term.book.execute(
+                "UPDATE changes SET summary = ? WHERE id = ?",
+                text or decision.reason,
+                decision.change,
+            )
         term.release(records.assignment)
     term.book.execute(
         "UPDATE changes SET summary = 'change ' || undoes || ' is undone' WHERE undoes"
