@@ -47,7 +47,7 @@ def test_an_old_decision_can_be_undone_and_new_work_runs_no_old_code(term, ran):
     assert "tweak is 1 for 2027011" in log
     (line,) = (line for line in log.splitlines() if "attempt 8 of 2027011 was handed in" in line)
     term.undo(line.split()[0])
-    assert term.flags("2027011") == ["untimed"]
+    assert term.column("total")["2027011"] == "53"
     before = owners_and_totals(term)
     term.hand_in_file("2027012.ipynb", work("New.", "one_sided_bound"))
     assert len(ran) == 1 and owners_and_totals(term) == before
