@@ -25,7 +25,15 @@ from heldout.environment.statement import (
 from heldout.errors import UserError
 from heldout.grading.assignment import FrozenAssignment
 from heldout.platforms.gradescope.bundle import autograder_zip
-from tests.support import CAPSTONE, ROOT, frozen, json_lines, other_python, small_assignment
+from tests.support import (
+    CAPSTONE,
+    ROOT,
+    contents,
+    frozen,
+    json_lines,
+    other_python,
+    small_assignment,
+)
 from tests.term import command, refusal
 
 COLAB = {"numpy": "2.1.3", "scipy": "1.15.3"}
@@ -93,6 +101,20 @@ def test_two_releases_of_one_package_are_refused_with_a_remedy(tmp_path):
     folders = with_needs(course, "a"), with_needs(course, "b", packages={"pandas": "2.2.3"})
     with pytest.raises(UserError, match="heldout environment pandas==2.2.3"):
         environment_of(*folders)
+
+
+def test_a_new_seed_reaches_the_whole_course_though_a_package_is_missing(tmp_path, monkeypatch):
+    """No table is drawn here. The command moves to an environment that has what all need."""
+    command("init", tmp_path)
+    before, asked = contents(tmp_path), []
+    monkeypatch.setattr("importlib.metadata.distributions", lambda **_: [])
+    monkeypatch.setattr("atexit.register", lambda *_: None)
+    monkeypatch.setattr(
+        "heldout.environment.cached_environment", lambda each, _: asked.append(each) or tmp_path
+    )
+    with pytest.raises(SystemExit):
+        command("tables", "--seed", "mine", "--course", tmp_path)
+    assert {"pandas", "scikit-learn"} <= asked[0].packages.keys() and contents(tmp_path) == before
 
 
 def test_a_statement_saved_on_windows_is_read(folder):

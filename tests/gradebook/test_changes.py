@@ -219,3 +219,11 @@ def test_a_finished_term_that_is_read_only_can_be_read(hw3, stored, open_folder)
     refused = heldout("excuse", term, "s1", "--reason=So.", prefix=prefix)
     assert "readonly" in refused.stderr and contents(term) == before
     subprocess.run(["chmod", "-R", "u+w", term], check=True)
+
+
+def test_a_roster_that_comes_after_the_marks_moves_no_total(hw3):
+    hw3.hand_in("week", {"s1.ipynb": work("One."), "s2.ipynb": work("Two.")})
+    hw3.mark_all("s1")
+    printed = hw3.grade(*roster("s1", "s2"))
+    assert "lists 2 students." in printed and "moved" not in printed
+    assert "moved" not in hw3.undo()

@@ -189,7 +189,7 @@ class NewChange:
             cached, keys = before, before.keys() | now.keys()
         pairs = ((cached.get(key), now.get(key)) for key in keys)
         moves = [Move(name, old, new) for old, new in pairs if _print(old) != _print(new)]
-        return sorted(moves, key=lambda move: move.row.student)
+        return sorted(_joined(moves), key=lambda move: move.row.student)
 
 
 def add_decision(book: Gradebook, change: int, assignment: str, action: Action, text: str) -> int:
@@ -201,6 +201,18 @@ def add_decision(book: Gradebook, change: int, assignment: str, action: Action, 
         action=to_json(action),
         text=text,
     )
+
+
+def _joined(moves: list[Move]) -> list[Move]:
+    """Return the moves, with one for each row that went and came back under another key."""
+    gone = [move for move in moves if not move.after]
+    by_work = {move.row.attempt or move.row.student: move for move in gone}
+    joined, replaced = [], set()
+    for move in (each for each in moves if each.after):
+        old = None if move.before else by_work.pop(move.row.attempt or move.row.student, None)
+        joined.append(Move(move.assignment, old.before, move.after) if old else move)
+        replaced.add(old and old.row.key)
+    return joined + [move for move in gone if move.row.key not in replaced]
 
 
 def _print(summary: Summary | None) -> str:

@@ -95,7 +95,7 @@ class Merge(Action, tag="merge", frozen=True):
         return self.row, *self.into
 
     def describe(self, who: Sequence[str]) -> str:
-        return f"{who[0]} is {', '.join(who[1:])}"
+        return "" if len(set(who)) == 1 else f"{who[0]} is {', '.join(who[1:])}"
 
 
 class Rename(_AboutStudent, tag="rename", frozen=True):

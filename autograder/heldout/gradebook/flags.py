@@ -10,9 +10,9 @@ from heldout.gradebook.lateness import attempt_days
 from heldout.gradebook.student_record import Record
 from heldout.text import listed
 
-# What settles each status and flag, the likeliest first. Each is a command, and a form in the app.
+# What settles each status and flag, the likeliest first. Each is a command.
 REMEDIES = {
-    "unmatched": ("assign", "drop"),
+    "unmatched": ("accept", "assign", "drop"),
     "missing": ("excuse", "adjust", "drop"),
     "unreadable": ("adjust", "excuse", "assign"),
     "error": ("grade",),

@@ -234,7 +234,7 @@ class Move:
             yield "no longer in the class"
         if not old or not new:
             return
-        if (old.student, old.name) != (new.student, new.name):
+        if old.student != new.student or old.name not in ("", new.name):
             yield f"was {old.student} {old.name}".strip()
         if old.status != new.status:
             yield f"{old.status} -> {new.status}"

@@ -24,7 +24,7 @@ from heldout.uploads.wanted import Wanted
 # The code that can change a Reading or a Run: this package, and all that lie below it.
 _ENGINE = (
     *("*.py", "course/**/*.py", "grading/*.py", "kit/*.py", "locales/*.py", "notebook/*.py"),
-    *("runner/*.py", "supported/*.py", "uploads/*.py", "values/*.py"),
+    *("environment/*.py", "runner/*.py", "supported/*.py", "uploads/*.py", "values/*.py"),
 )
 
 

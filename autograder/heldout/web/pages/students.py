@@ -21,6 +21,7 @@ from heldout.grading.answers import SplitNotebook
 from heldout.students.matching import fits_search
 from heldout.views.logbook import attempt_rows, log_lines
 from heldout.views.student import Audience, grade_context, notebook_html
+from heldout.web.pages.files import beside_answer
 from heldout.web.visit import Routes, Save, Visit
 
 routes = Routes("students")
@@ -54,7 +55,8 @@ def student(visit: Visit) -> str:
         record=record,
         grade=grade,
         summary=summary,
-        remedies=list(dict.fromkeys(remedies)),
+        # The form that assigns a file offers the suggestions too.
+        remedies=[each for each in dict.fromkeys(remedies) if each != "accept"],
         attempts=attempt_rows(records, record),
         lines=log_lines(records.book, records.log(record)),
         regrades=regrades.regrades(record),
@@ -189,6 +191,7 @@ def notebook(visit: Visit, attempt: int) -> str:
         counts=found is counted_attempt(visit.site.book, record),
         notebook=notebook_html(SplitNotebook(work.cells, starter)) if work else "",
         files=[(name, len(data)) for name, data in _files(visit, found)],
+        beside=beside_answer(visit, found, ""),
     )
 
 
