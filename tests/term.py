@@ -50,7 +50,7 @@ def share_runner(monkeypatch, runner):
         return _RUNS[key]
 
     sandbox = SimpleNamespace(layers=[])
-    monkeypatch.setattr("heldout.cli.grading.Sandbox", lambda _: contextlib.nullcontext(sandbox))
+    monkeypatch.setattr("heldout.intake.Sandbox", lambda _: contextlib.nullcontext(sandbox))
     monkeypatch.setattr("heldout.gradebook.running.open_runner", contextlib.nullcontext)
     monkeypatch.setattr("heldout.gradebook.running.run_work", remembered)
     monkeypatch.setattr("heldout.gradebook.running.Pool", InProcess)

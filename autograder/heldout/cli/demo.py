@@ -9,11 +9,12 @@ import typer
 
 from heldout.authoring.demo import ASSIGNMENT, EXAMPLE, REPAIRED, write_class
 from heldout.cli.explaining import explain_class
-from heldout.cli.grading import GradeOptions, grade_into, summary
+from heldout.cli.grading import Terminal
 from heldout.cli.options import interruptible
 from heldout.course.folder import find_course
 from heldout.environment import enter, typed_command
 from heldout.errors import UserError
+from heldout.intake import GradeOptions, grade_into, summary
 from heldout.runner.client import Sandbox
 from heldout.views.location import open_term
 from heldout.views.repairs import repair_lines
@@ -33,9 +34,8 @@ def demo(
         paths = write_class(course.assignment(ASSIGNMENT), out)
         print(text([[f"Grading {len(paths)} model-written notebooks in {paths[0].parent}"]]) + "\n")
         trust = _must_trust()
-        graded = grade_into(
-            GradeOptions(ASSIGNMENT, paths, out, term=out, course=course.root, trust=trust)
-        )
+        request = GradeOptions(ASSIGNMENT, paths, out, term=out, course=course.root, trust=trust)
+        graded = grade_into(request, Terminal(request))
         # For the same reason, nothing is searched uncontained once other work is in the gradebook.
         if not trust or graded.students == [row.student for row in graded.overview.rows]:
             graded.overview = explain_class(out, [REPAIRED], trust).overview

@@ -6,9 +6,10 @@ from typing import Annotated
 
 import typer
 
-from heldout.cli.grading import GradeOptions, grade_into, summary
+from heldout.cli.grading import Terminal
 from heldout.cli.options import AssignmentName, By, DryRun, Trust, interruptible, usual_course
 from heldout.errors import UserError
+from heldout.intake import GradeOptions, grade_into, summary
 
 
 def grade(
@@ -67,13 +68,12 @@ def grade(
         course=course,
         usual_course=usual_course(),
         trust=trust,
-        as_json=as_json,
         by=by,
         rerun=rerun,
         dry_run=dry_run,
     )
     with interruptible():
-        graded = grade_into(request)
+        graded = grade_into(request, Terminal(request, as_json))
     alone = graded.alone if not as_json else []
     print(summary(graded, before=alone), file=sys.stderr if as_json else sys.stdout)
     raise typer.Exit(graded.exit_status)

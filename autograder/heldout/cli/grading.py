@@ -1,356 +1,56 @@
-"""What `grade` and `demo` do: take submissions in, run what is new, and write the views."""
+"""What the terminal shows while a class is graded."""
 
 import sys
-import tempfile
 import time
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing
-from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
+from collections.abc import Iterator
 
-from msgspec.structs import replace
-
-from heldout.environment import enter
-from heldout.errors import UserError
-from heldout.gradebook import courses
-from heldout.gradebook.attempts import Attempt
-from heldout.gradebook.changes import NewChange
-from heldout.gradebook.courses import ChosenCourse
-from heldout.gradebook.database import FILE_NAME, this_user
-from heldout.gradebook.decisions import Regrade, UseEdition
-from heldout.gradebook.editions import add_edition, read_edition
-from heldout.gradebook.enrolment import Enrolment
-from heldout.gradebook.importing import (
-    Stored,
-    add_attempts,
-    follow_files,
-    place_attempts,
-    store_files,
-)
 from heldout.gradebook.records import Records
-from heldout.gradebook.rosters import add_roster
 from heldout.gradebook.running import Backlog
-from heldout.gradebook.settle import student_key
-from heldout.gradebook.summaries import Move, read_summaries
-from heldout.gradebook.term import Term
-from heldout.grading.assignment import FrozenAssignment
-from heldout.importers.classes import find_handins
-from heldout.importers.model import Claim
-from heldout.runner.client import Sandbox
-from heldout.students.matching import Directory
-from heldout.students.person import Person
-from heldout.students.roster import read_roster
-from heldout.text import listed, shown
-from heldout.views.changes import DRY_RUN, change_line, move_blocks, score_lines
-from heldout.views.folder import GRADES, REPORT
+from heldout.intake import GradeOptions, Watcher, students_concerned
 from heldout.views.grades import json_line
-from heldout.views.location import (
-    DEFAULT_TERM,
-    Location,
-    Results,
-    locate_for_grading,
-    open_results,
-    open_term,
-    term_folder,
-)
-from heldout.views.overview import Overview
+from heldout.views.location import Results
 from heldout.views.progress import progress
-from heldout.views.terminal import Block, class_blocks, leftovers, result_blocks, table_block, text
 
 # Reading the class again for --json may take one part in this many of the time.
 _REREAD_SHARE = 30
 
 
-@dataclass(frozen=True)
-class GradeOptions:
-    assignment: str
-    paths: Sequence[Path]
-    out: Path | None = None
-    term: Path | None = None
-    roster: Path | None = None
-    student: str | None = None
-    platform: str | None = None
-    course: Path | None = None
-    usual_course: Path | None = None
-    trust: bool = False
-    as_json: bool = False
-    by: str = ""
-    rerun: bool = False
-    dry_run: bool = False
+class Terminal(Watcher):
+    """Shows a bar and, for --json, each student's line once it and all before it are known."""
 
-    @property
-    def asks_for_newest(self) -> bool:
-        """Whether to take the assignment as the course has it now, and grade everyone with that."""
-        return bool(self.course) or not (self.paths or self.roster)
-
-
-@dataclass
-class Graded:
-    course: ChosenCourse
-    folder: Path
-    students: list[str]  # of this command; the overview has the whole class
-    overview: Overview
-    alone: list[Block]  # the diffs, if there was one student
-    changes: list[Block]
-    notices: list[str]
-    is_kept: bool
-
-    @property
-    def exit_status(self) -> int:
-        """1 if the grader itself failed on anyone."""
-        return int(any(row.failed for row in self.overview.rows if row.student in self.students))
-
-
-def grade_into(request: GradeOptions) -> Graded:
-    """Take in the request's roster and files as one change, grade them, and write the views."""
-    with ExitStack() as stack:
-        # Started only if there is code to run, so that everything else works on any system.
-        sandbox = cache(lambda: stack.enter_context(Sandbox(request.trust)))
-        location, course, kept = _choose_course(stack, request)
-        name = location.assignment
-        enter(course.course.assignment(name))
-        frozen = FrozenAssignment(course.course.assignment(name))
-        if kept and kept != frozen.version:
-            raise UserError(
-                f"this term has no copy of the {name} that it was graded with; to regrade "
-                f"everyone with today's, first grade {name} with no path"
-            )
-        roster = read_roster(request.roster) if request.roster else {}
-        results, stored = _store(stack, request, location, frozen, roster, sandbox)
-        term, book = results.term, results.term.book
-        with book.transaction():
-            change = NewChange(term, name, request.by or this_user())
-            before = read_summaries(book, name)
-            edition = _use_edition(change, frozen, course, is_kept=bool(kept))
-            if request.roster:
-                add_roster(change, request.roster, roster)
-            given = _import(change, request, stored)
-        lines = _JsonLines(results, request, given)
-        try:
-            backlog = Backlog(book, frozen, edition, request.trust, cache(lambda: _regrade(change)))
-            attempts = results.records().attempts.values()
-            again = {
-                a.number for a in attempts if request.rerun and (a.number in given or not given)
-            }
-            due = [a for a in attempts if not kept or a.number in again or _is_due(a, edition)]
-            backlog.add(due, again)
-            if request.trust and request.paths:  # trust in these files is not trust in the rest
-                backlog.keep_only(given)
-            if backlog:
-                _run(backlog, sandbox(), lines)
-        except (KeyboardInterrupt, UserError):
-            with book.transaction():
-                change.finish(before)
-            results.refresh(change.redrawn)  # to show what is graded, and what is not
-            raise
-        with book.transaction():
-            change.decide_all(follow_files(results.records()))
-            moves = change.finish(before)
-        notices, records = results.refresh(change.redrawn), results.records()
-        lines.print_ready(records)
-        students = _students(records, request, given)
-        alone = result_blocks(records.grade(records[students[0]])) if len(students) == 1 else []
-        overview = Overview(records.edition.points, list(records.summaries.values()))
-        changes = _change_blocks(change, moves, records, given, is_first=not before)
-    return Graded(
-        course, location.folder, students, overview, alone, changes, notices, book.is_kept
-    )
-
-
-def _choose_course(stack: ExitStack, request: GradeOptions) -> tuple[Location, ChosenCourse, str]:
-    """Return where to grade, with which course, and the tests' version if the term keeps to one."""
-
-    def open_course(folder: Path) -> tuple[Term | None, ChosenCourse]:
-        exists = (folder / FILE_NAME).exists()
-        term = stack.enter_context(open_term(folder, request.dry_run)) if exists else None
-        book = term.book if term else None
-        chosen = courses.current_course(book, request.course, request.usual_course)
-        return term, stack.enter_context(chosen)
-
-    # The gradebook names the course, and the course knows the assignment's full name.
-    folder = request.term or (term_folder(request.out) if request.out else DEFAULT_TERM)
-    term, course = open_course(folder)
-    name = course.course.assignment(request.assignment).name
-    location = locate_for_grading(name, request.out, request.term)
-    if location.term != folder:  # a folder inside a term may have a gradebook of its own
-        term, course = open_course(location.term)
-    used = term and not request.asks_for_newest and courses.edition_in_use(term.book, name)
-    points = read_edition(term.book, used.edition).points if term and used else None
-    if not (term and points and points.cases):  # results of format 1 came with no cases
-        return location, course, ""
-    return (
-        location,
-        stack.enter_context(courses.kept_course(term.book, name, course)),
-        points.version,
-    )
-
-
-def _store(
-    stack: ExitStack,
-    request: GradeOptions,
-    location: Location,
-    frozen: FrozenAssignment,
-    roster: dict[str, Person],
-    sandbox: Callable[[], Sandbox],
-) -> tuple[Results, list[Stored]]:
-    """Find the attempts and store their files. What can be refused is, before anything is made."""
-    with tempfile.TemporaryDirectory(prefix="heldout-class-") as unpacked:
-        found = find_handins(
-            request.paths,
-            frozen.wanted,
-            Path(unpacked),
-            platform=request.platform,
-            one_student=request.student is not None,
-            roster=_class_to_be(request, location, roster),
-            ignore=[location.folder, *filter(None, [request.roster])],
-        )
-        if request.paths and not found and not roster:
-            raise UserError(f"no submissions in {listed(map(str, request.paths))}")
-        if found and not location.has_gradebook:
-            _ = sandbox().layers
-        results = stack.enter_context(open_results(location, dry_run=request.dry_run))
-        return results, store_files(results.term.book, found)
-
-
-def _class_to_be(request: GradeOptions, location: Location, roster: dict[str, Person]) -> Directory:
-    """Return the students as they will be listed, since that tells a class from one submission."""
-    if not location.has_gradebook:
-        return Directory(dict(enumerate(roster.values())), location.assignment)
-    with open_term(location.term, request.dry_run) as term, term.book.rehearsal():
-        if request.roster:
-            add_roster(NewChange(term, location.assignment, this_user()), request.roster, roster)
-        return Enrolment(term.book, location.assignment).roster
-
-
-def _use_edition(
-    change: NewChange, frozen: FrozenAssignment, course: ChosenCourse, is_kept: bool
-) -> int:
-    """Record the edition to grade with, and a copy of its course, unless the term has them."""
-    book, used = change.book, courses.edition_in_use(change.book, change.assignment)
-    if used and is_kept and courses.has_copy(book, used):
-        return used.edition
-    edition = (
-        used.edition
-        if used and is_kept
-        else add_edition(book, frozen.points, frozen.texts, frozen.wanted)
-    )
-    copy = (
-        courses.last_copy(book)
-        if course.is_copy
-        else courses.keep_course(book, course.course, change.assignment)
-    )
-    if not used or (used.edition, used.course) != (edition, copy):
-        change.decide(UseEdition(edition, copy, is_first=is_kept or not used))
-    return edition
-
-
-def _import(change: NewChange, request: GradeOptions, stored: list[Stored]) -> list[int]:
-    """Record the attempts and whose they are, and return their numbers."""
-    student = None
-    if request.student is not None:
-        if change.assignment not in change.term.assignments():
-            place_attempts(change, {}, "")
-        records = change.term.records(change.assignment)
-        student = student_key(records, request.student, may_be_new=True)
-        claims = (Claim("roster", records.students.people[student].label),)
-        stored = [Stored(replace(each.handin, claims=claims), each.submission) for each in stored]
-    attempts = add_attempts(change.book, change.assignment, stored, change.who)
-    source = listed((shown(path.name or str(path)) for path in request.paths), most=3)
-    place_attempts(change, attempts, str(source), student)
-    return list(attempts)
-
-
-def _regrade(change: NewChange) -> int:
-    change.decide(Regrade())
-    return change.number
-
-
-def _is_due(attempt: Attempt, edition: int) -> bool:
-    """Return whether the grader has yet to finish an attempt with the term's edition."""
-    held = attempt.grading
-    return not held or held.edition != edition or attempt.gradings[-1].status == "error"
-
-
-def _students(records: Records, request: GradeOptions, given: list[int]) -> list[str]:
-    """Return those whose work was given. A class also covers the missing, and a roster all."""
-    owners = {record.id for number in given for record in records.owners(number)}
-    return [
-        record.id
-        for record in records
-        if record.id in owners
-        or not request.paths
-        or (request.roster and record.listing == "student")
-        or (len(given) > 1 and not record.attempts)
-    ]
-
-
-def _change_blocks(
-    change: NewChange, moves: list[Move], records: Records, given: list[int], is_first: bool
-) -> list[Block]:
-    """Say what the command changed, and whose files in it are not the ones that count."""
-    numbers, others = set(given), []
-    for record in {r.id: r for number in given for r in records.owners(number)}.values():
-        summary = records.summaries.get(record.id)
-        counted = record.attempt(summary.attempt) if summary else None
-        if summary and counted and numbers.isdisjoint(counted.numbers):
-            what = f"attempt {counted.number}, {summary.file}, from change {counted.changes[0]}"
-            others.append([record.id, what])
-    scores = score_lines([move for move in moves if move.assignment == change.assignment])
-    return [
-        [change_line(change)],
-        scores or ["No score has changed since the last run."] * (not is_first),
-        *move_blocks(moves, change.assignment, totals_only=True),
-        table_block(
-            "Other work counts, and not what you gave; see 'heldout undo' and 'choose':", others
-        ),
-    ]
-
-
-class _JsonLines:
-    """For --json: each student's line as soon as it and all before it are known."""
-
-    def __init__(self, results: Results, request: GradeOptions, given: list[int]) -> None:
-        self._results, self._request, self._given = results, request, given
+    def __init__(self, request: GradeOptions, as_json: bool = False) -> None:
+        self._request, self._as_json = request, as_json
         self._printed: set[str] = set()
         self._not_before = 0.0
-        self.wanted = request.as_json
 
-    def follow(self, backlog: Backlog) -> None:
-        if self.wanted and (start := time.monotonic()) >= self._not_before:
-            records = self._results.records()
+    def follow(
+        self, runs: Iterator[None], backlog: Backlog, results: Results, given: list[int]
+    ) -> None:
+        count = len(backlog)
+        # A bar would be torn by lines of JSON on the same screen.
+        bar = count > 1 and sys.stderr.isatty() and not (self._as_json and sys.stdout.isatty())
+        self._print_ready(backlog, results, given)
+        with progress(count, bar) as show:
+            for _ in runs:
+                show(count - len(backlog))
+                self._print_ready(backlog, results, given)
+
+    def finish(self, records: Records, students: list[str]) -> None:
+        if self._as_json:
+            self._print(records, students, frozenset())
+
+    def _print_ready(self, backlog: Backlog, results: Results, given: list[int]) -> None:
+        if self._as_json and (start := time.monotonic()) >= self._not_before:
+            records = results.records()
             self._not_before = start + _REREAD_SHARE * (time.monotonic() - start)
-            self.print_ready(records, backlog.attempts)
+            students = students_concerned(records, self._request, given)
+            self._print(records, students, backlog.attempts)
 
-    def print_ready(self, records: Records, waiting: frozenset[int] = frozenset()) -> None:
-        for student in _students(records, self._request, self._given) if self.wanted else ():
+    def _print(self, records: Records, students: list[str], waiting: frozenset[int]) -> None:
+        for student in students:
             record = records[student]
             if any(waiting.intersection(attempt.numbers) for attempt in record.attempts):
                 return
             if student not in self._printed:
                 print(json_line(records.grade(record)), flush=True)
                 self._printed.add(student)
-
-
-def _run(backlog: Backlog, sandbox: Sandbox, lines: _JsonLines) -> None:
-    count = len(backlog)
-    # A bar would be torn by lines of JSON on the same screen.
-    bar = count > 1 and sys.stderr.isatty() and not (lines.wanted and sys.stdout.isatty())
-    lines.follow(backlog)
-    with progress(count, bar) as show, closing(backlog.run(sandbox)) as runs:
-        for _ in runs:
-            show(count - len(backlog))
-            lines.follow(backlog)
-
-
-def summary(graded: Graded, before: Sequence[Block] = (), after: Sequence[Block] = ()) -> str:
-    """With blocks of lines `before` and `after` the class's figures. The report's path is last."""
-    overview, course, students = graded.overview, graded.course, set(graded.students)
-    notices = [*leftovers(overview, students), *graded.notices, *filter(None, [course.notice])]
-    places = [
-        "Course: " + ("the gradebook's own copy" if course.is_copy else str(course.course.root)),
-        f"Grades: {graded.folder / GRADES}",
-        f"Report: {graded.folder / REPORT}",
-    ]
-    blocks = [*before, *class_blocks(overview, students), *after, *graded.changes, notices]
-    return text([*blocks, places if graded.is_kept else [DRY_RUN]])

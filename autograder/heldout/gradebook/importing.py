@@ -1,6 +1,6 @@
 """Taking what the importers found into the gradebook. The same bytes again change nothing."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from heldout.encoding import from_json, packed_json
@@ -69,9 +69,9 @@ def add_attempts(
 
 
 def place_attempts(
-    change: NewChange, attempts: dict[int, Handin], source: str, student: int | None = None
+    change: NewChange, attempts: dict[int, Handin], source: str, known: Mapping[Handin, int] = {}
 ) -> None:
-    """Record whose the attempts are, unless none is new. `student` says whose they are."""
+    """Record whose the attempts are, unless none is new. `known` may give their owners."""
     placed: dict[int, tuple[int, ...]] = {}
     earlier = read_decisions(
         change.book, "d.kind = 'import' AND d.assignment = ?", change.assignment
@@ -79,8 +79,8 @@ def place_attempts(
     for _, imported in reversed(imports := actions(earlier, kinds.Import)):
         placed |= imported.owners
     new = {number: handin for number, handin in attempts.items() if number not in placed}
-    if student:
-        placed |= dict.fromkeys(new, (student,))
+    if known:
+        placed |= {number: (known[handin],) for number, handin in new.items()}
     elif new:
         owners = match_people(
             change, [claim.person for each in new.values() for claim in each.claims]
