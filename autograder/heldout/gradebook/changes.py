@@ -24,7 +24,7 @@ class Change(msgspec.Struct):
 
     number: int
     assignment: str
-    kind: str  # "edit", "undo", "export" or "upgrade"
+    kind: str  # "edit", "undo", "export", "upgrade", or "follow" for what a platform works out
     who: str
     at: str
     reason: str
@@ -42,7 +42,7 @@ class Change(msgspec.Struct):
 
     @property
     def can_be_undone(self) -> bool:
-        return not self.undone_by and self.kind != "upgrade"
+        return not self.undone_by and self.kind not in ("upgrade", "follow")
 
 
 def read_changes(book: Gradebook, condition: str, *values: object, limit: int = -1) -> list[Change]:
@@ -113,7 +113,8 @@ class NewChange:
         if target.undone_by:
             raise UserError(f"change {number} was undone already, by change {target.undone_by}")
         if not target.can_be_undone:
-            raise UserError(f"change {number} upgraded the gradebook, and can't be undone")
+            did = "upgraded the gradebook" if target.kind == "upgrade" else "follows from others"
+            raise UserError(f"change {number} {did}, and can't be undone")
         origin = target
         while origin.undoes:
             (origin,) = read_changes(self.book, "id = ?", origin.undoes)

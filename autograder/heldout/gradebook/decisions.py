@@ -254,6 +254,38 @@ class Adjust(Action, tag="adjust", frozen=True):
         return f"{self.item} {given} for {', '.join(who)}"
 
 
+class _AboutItem(Action, frozen=True):
+    item: str
+    attempt: int
+
+    def scope(self) -> Scope:
+        return "students"
+
+    def marked(self) -> tuple[int, ...]:
+        return (self.attempt,)
+
+    def subject(self) -> Hashable:
+        return self.item, self.attempt
+
+
+class Comment(_AboutItem, tag="comment", frozen=True):
+    """Words for the student about an item, which give it no points."""
+
+    text: str  # Markdown; empty to remove the comment
+
+    def describe(self, who: Sequence[str]) -> str:
+        return f"{self.item} has a comment for {', '.join(who)}" if self.text else ""
+
+
+class Dispute(_AboutItem, tag="dispute", frozen=True):
+    """A platform has another mark. There is no total until a person marks again or confirms."""
+
+    why: str
+
+    def describe(self, who: Sequence[str]) -> str:
+        return f"{', '.join(who)}: {self.why}"
+
+
 class Rubric(Action, tag="rubric", frozen=True):
     """The whole rubric of a written item, in place of any earlier one."""
 
@@ -365,6 +397,15 @@ class Hold(_AboutStudent, tag="hold", frozen=True):
         return ""
 
 
+class Collected(_AboutStudent, tag="collected", frozen=True):
+    """Whether a platform has files of the student's that the gradebook has yet to take in."""
+
+    advice: str  # how to take them in; empty once there are none
+
+    def describe(self, who: Sequence[str]) -> str:
+        return f"{who[0]} has new files" if self.advice else ""
+
+
 class Confirm(_AboutStudent, tag="confirm", frozen=True):
     """A person has looked at these flags, and the grade stands."""
 
@@ -390,14 +431,32 @@ class Deadline(Action, tag="deadline", frozen=True):
         return f"due {self.due}, with {grace} of grace and {self.percent:g}% off a day"
 
 
+class NoDeadline(Action, tag="no deadline", frozen=True):
+    def describe(self, who: Sequence[str]) -> str:
+        return "there is no deadline"
+
+
 class Extend(_AboutStudent, tag="extend", frozen=True):
-    due: Time
+    due: Time | None  # None takes an extension away
 
     def subject(self) -> Hashable:
         return self.student
 
     def describe(self, who: Sequence[str]) -> str:
-        return f"{who[0]} has until {self.due}"
+        return f"{who[0]} has until {self.due or 'the deadline'}"
+
+
+class Penalty(_AboutStudent, tag="penalty", frozen=True):
+    """What a platform's own rule takes off a late attempt, where the deadline takes nothing."""
+
+    attempt: int
+    points: float | None  # None if it is no longer late
+    # The rule was asked about these points and this due date, and is asked again if they change.
+    earned: float
+    due: Time | None
+
+    def describe(self, who: Sequence[str]) -> str:
+        return f"being late costs {who[0]} {self.points or 0:g}"
 
 
 class Received(Action, tag="received", frozen=True):
@@ -500,3 +559,11 @@ def latest(decisions: Sequence[Decision], kind: type[_Kind]) -> _Kind | None:
     """Return the action of the last decision of one kind that is in force."""
     found = (d.action for d in reversed(decisions) if isinstance(d.action, kind) and d.in_force)
     return next(found, None)
+
+
+def deadline_in(decisions: Sequence[Decision]) -> Deadline | None:
+    """Return the deadline that one assignment's decisions leave in force."""
+    rules = [
+        d.action for d in decisions if isinstance(d.action, Deadline | NoDeadline) and d.in_force
+    ]
+    return rules[-1] if rules and isinstance(rules[-1], Deadline) else None

@@ -4,7 +4,17 @@ from collections.abc import Iterator, Sequence
 
 from heldout.course.points import Points
 from heldout.gradebook.attempts import Attempt
-from heldout.gradebook.decisions import Choose, Confirm, Drop, Excuse, Hold
+from heldout.gradebook.decisions import (
+    Adjust,
+    Choose,
+    Collected,
+    Confirm,
+    Dispute,
+    Drop,
+    Excuse,
+    Hold,
+    latest,
+)
 from heldout.gradebook.grade import NO_WORK, Flag, Grade
 from heldout.gradebook.lateness import attempt_days
 from heldout.gradebook.student_record import Record
@@ -18,6 +28,8 @@ REMEDIES = {
     "error": ("grade",),
     "outdated": ("grade", "confirm"),
     "changed": ("adjust", "confirm"),
+    "disputed": ("adjust", "confirm"),
+    "waiting": (),
     "untimed": ("received", "extend"),
     "duplicate_file": ("assign", "confirm"),
     "tie": ("choose", "team", "confirm"),
@@ -40,6 +52,7 @@ def flags(
     raised += [("changed", hold.why, decision.change) for decision, hold in record.actions(Hold)]
     if counted and grade.status not in ("unmatched", "excused"):
         raised += [*_whose(record, counted), *_which(record, counted)]
+        raised += [("disputed", each.why, change) for change, each in disputes(record).values()]
     if counted and grade.status == "graded":
         raised += _how_graded(counted, grade, points)
     confirmed = record.actions(Confirm) if raised else []
@@ -54,6 +67,23 @@ def flags(
         found.append(Flag("error", "the grader has not finished an attempt"))
     if grade.status == "graded" and not grade.final_mark:
         found += _unknown_times(record, rivals)
+    collected = latest(record.decisions, Collected)
+    if collected and collected.advice and grade.status != "excused":
+        found.append(Flag("waiting", collected.advice))
+    return found
+
+
+def disputes(record: Record) -> dict[str, tuple[int, Dispute]]:
+    """Return the disputes that nobody has settled, by item, each with its change's number."""
+    found: dict[str, tuple[int, Dispute]] = {}
+    for decision in record.decisions:
+        action = decision.action
+        if isinstance(action, Dispute):
+            found[action.item] = decision.change, action
+        elif isinstance(action, Adjust):
+            found.pop(action.item, None)
+        elif isinstance(action, Confirm) and "disputed" in action.flags:
+            found.clear()
     return found
 
 

@@ -18,7 +18,16 @@ RESULT_FORMAT = 2
 
 TOTAL = "total"  # the item that stands for the whole assignment
 # With one of these flags there is no total and no feedback, since they would rest on a guess.
-HOLDING = ("changed", "untimed", "tie", "duplicate_file", "outdated", "error")
+HOLDING = (
+    "changed",
+    "disputed",
+    "waiting",
+    "untimed",
+    "tie",
+    "duplicate_file",
+    "outdated",
+    "error",
+)
 
 # The groups of a function that is still its stub, and of a question with no answer.
 NO_WORK = ("not attempted", "no answer")
@@ -114,6 +123,7 @@ class TaskGrade(msgspec.Struct):
     code: Translatable = ""  # public: the student's definition, kept only if the task failed
     void: bool = False
     mark: Mark | None = None  # counts towards the total in place of `score`
+    comment: str = ""  # Markdown, from a marker who gave no points with it
     repair: Explanation | None = None  # once `heldout explain` has run
 
     @property
@@ -146,6 +156,7 @@ class WrittenGrade(msgspec.Struct):
     answer: str  # Markdown; empty if none was found
     status: Literal["awaiting marks", "marked"] = "awaiting marks"
     mark: Mark | None = None
+    comment: str = ""  # as for a task
     digest: str = ""  # staff: it differs whenever a marker would see another answer
 
 
@@ -187,8 +198,8 @@ class Grade(msgspec.Struct, kw_only=True):
 
     @property
     def explained_tasks(self) -> list[TaskGrade]:
-        """Those that a page says more about: they failed, or a person set their points."""
-        return [task for task in self.tasks if task.mark or not task.passed]
+        """Those that a page says more about: they failed, or a person set or commented on them."""
+        return [task for task in self.tasks if task.mark or task.comment or not task.passed]
 
     def marks(self) -> dict[str, Mark]:
         """All that people have given, by item."""

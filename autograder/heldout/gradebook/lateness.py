@@ -1,8 +1,12 @@
-"""What being late costs. It is never stored, so moving a deadline changes every total at once."""
+"""What being late costs. Moving a deadline changes every total at once.
+
+Only the answers of a platform's own rule are stored, since the gradebook can't work those out.
+"""
 
 from datetime import datetime, timezone
 
 from heldout.gradebook.attempts import Attempt
+from heldout.gradebook.decisions import Penalty
 from heldout.gradebook.grade import Lateness
 from heldout.gradebook.student_record import Allowance, Record
 from heldout.gradebook.times import days_late
@@ -19,7 +23,9 @@ def attempt_days(record: Record, attempt: Attempt, allowance: Allowance) -> int 
         moment = datetime.fromisoformat(handin.submitted_at)
         if not moment.tzinfo and handin.claims[0].scheme == "nbgrader":
             moment = moment.replace(tzinfo=timezone.utc)  # as nbgrader itself reads it
-        return days_late(moment, allowance.due, allowance.grace)
+        penalty = platform_penalty(record, attempt, allowance)  # which may count the seconds too
+        is_charged = penalty is not None and penalty.due == allowance.due
+        return max(days_late(moment, allowance.due, allowance.grace), int(is_charged))
     dated = (other for other in record.attempts if other.is_dated or other.handin.late)
     replaces_dated = not attempt.is_dated and any(a.arrival < attempt.arrival for a in dated)
     if (handin.late or replaces_dated) and days_late(
@@ -29,6 +35,12 @@ def attempt_days(record: Record, attempt: Attempt, allowance: Allowance) -> int 
     return 0
 
 
+def platform_penalty(record: Record, attempt: Attempt, allowance: Allowance) -> Penalty | None:
+    """Return what a platform takes off an attempt. The deadline's own penalty replaces that."""
+    own = [each for _, each in record.actions(Penalty) if each.attempt == attempt.number]
+    return own[-1] if own and own[-1].points and not allowance.percent else None
+
+
 def lateness_of(
     record: Record, attempt: Attempt, allowance: Allowance, max_total: float
 ) -> Lateness:
@@ -36,5 +48,7 @@ def lateness_of(
     days = attempt_days(record, attempt, allowance)
     used = min(days or 0, allowance.slip_left) if allowance.percent else 0
     penalty = min(100, ((days or 0) - used) * allowance.percent) * max_total / 100
+    if days and (charged := platform_penalty(record, attempt, allowance)):
+        penalty = charged.points or 0
     left = allowance.slip_left - used
     return Lateness(str(allowance.due), days, round(penalty, 2), used, left, allowance.slip_days)

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from heldout.gradebook.attempts import Attempt
-from heldout.gradebook.decisions import Adjust, Basis, Credit, Decision, Line, Ticks
+from heldout.gradebook.decisions import Adjust, Basis, Comment, Credit, Decision, Line, Ticks
 from heldout.gradebook.grade import TOTAL, Criterion, Grade, Mark, TaskGrade, WrittenGrade
 from heldout.gradebook.student_record import Record
 
@@ -65,7 +65,10 @@ def add_marks(record: Record, attempt: Attempt | None, grade: Grade, shared_only
     for part in grade.written:
         part.mark = mark(part.name)
     parts: list[TaskGrade | WrittenGrade] = [*grade.tasks, *grade.written]
+    numbers = attempt.numbers if attempt else []
+    comments = {c.item: c.text for _, c in record.actions(Comment) if c.attempt in numbers}
     for each in parts:
+        each.comment = comments.get(each.name, "")
         if each.mark and each.mark.stale and grade.final_mark:  # the total does not rest on it
             each.mark = None
     for part in grade.written:

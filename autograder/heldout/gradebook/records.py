@@ -34,7 +34,7 @@ class Records:
         used = latest(self._general, kinds.UseEdition)
         assert used, "the Term has checked that the assignment is started"
         self.edition = read_edition(book, used.edition)
-        self.deadline = latest(self._general, kinds.Deadline)
+        self.deadline = kinds.deadline_in(self._general)
         self.release = latest(self._general, kinds.ReleaseRepairs)
         self.slip_days = (latest(self._general, kinds.SlipDays) or kinds.SlipDays(0)).days
         self.rubrics = {rubric.item: rubric for _, rubric in actions(self._general, kinds.Rubric)}
@@ -171,7 +171,7 @@ class Records:
     def _allowance(self, record: Record) -> Allowance | None:
         """Return how late a student may be, if there is a deadline. No extension shortens it."""
         rule, extension = self.deadline, latest(record.decisions, kinds.Extend)
-        dues = [each.due for each in (rule, extension) if each]
+        dues = [each.due for each in (rule, extension) if each and each.due]
         if not dues:
             return None
         left, waits_for = self.slip_days, ""

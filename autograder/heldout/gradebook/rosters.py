@@ -59,7 +59,7 @@ def add_roster(change: NewChange, path: Path, rows: Mapping[str, Person]) -> Non
     for merge in merges:
         change.decide(merge, [str(known.people[key]) for key in merge.named()])
     _refuse(path, list(_work_given_away(change, set(lost))), "Assign that work to its owners first")
-    _join_unlisted_rows(change)
+    join_unlisted_rows(change)
 
 
 def _loose(identifier: Identifier) -> Identifier:
@@ -124,7 +124,7 @@ def _work_given_away(change: NewChange, losers: set[int]) -> Iterator[str]:
                     yield f"{work} would be the work of {roster.people[other]}"
 
 
-def _join_unlisted_rows(change: NewChange) -> None:
+def join_unlisted_rows(change: NewChange) -> None:
     """Merge each row that was on no roster into the student, or the team, that it now matches."""
     students = Enrolment(change.book, change.assignment)
     dropped = {key for d in decisions_of_kinds(change.book, kinds.Drop) for key in d.action.named()}

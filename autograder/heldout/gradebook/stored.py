@@ -1,7 +1,5 @@
 """Opening what a grading points to."""
 
-import msgspec
-
 from heldout.encoding import from_json
 from heldout.errors import Unreadable
 from heldout.gradebook.attempts import Attempt, Grading
@@ -38,7 +36,7 @@ def old_result(book: Gradebook, number: int) -> bytes:
 def automatic_grade(book: Gradebook, grading: Grading) -> Grade:
     """As the grader gave it, before any decision."""
     if grading.old_result:
-        grade = msgspec.json.decode(old_result(book, grading.old_result), type=Grade)
+        grade = from_json(old_result(book, grading.old_result), Grade)
         grade.max_total = grade.max_score + sum(item.max_score for item in grade.written)
         return grade
     assert grading.edition and grading.reading

@@ -5,7 +5,7 @@ import time
 from heldout.errors import UserError
 from heldout.gradebook import decisions as kinds
 from heldout.gradebook.database import Gradebook
-from heldout.gradebook.decisions import actions, decisions_of_kinds, read_decisions, undone_changes
+from heldout.gradebook.decisions import decisions_of_kinds, read_decisions, undone_changes
 from heldout.gradebook.records import Records
 from heldout.gradebook.summaries import Summary
 
@@ -57,11 +57,12 @@ class Term:
 
     def spending_slip_days(self) -> list[str]:
         """Return the assignments that have a deadline, soonest first, if there are slip days."""
-        decisions = decisions_of_kinds(self.book, kinds.SlipDays, kinds.Deadline)
+        decisions = decisions_of_kinds(self.book, kinds.SlipDays, kinds.Deadline, kinds.NoDeadline)
         if not (kinds.latest(decisions, kinds.SlipDays) or kinds.SlipDays(0)).days:
             return []
-        dues = {d.assignment: rule.due.moment for d, rule in actions(decisions, kinds.Deadline)}
-        return sorted((name for name in self.assignments() if name in dues), key=dues.__getitem__)
+        own = {name: [d for d in decisions if d.assignment == name] for name in self.assignments()}
+        dues = {name: rule.due.moment for name in own if (rule := kinds.deadline_in(own[name]))}
+        return sorted(dues, key=dues.__getitem__)
 
     def forget(self) -> None:
         """Drop all that has been read, as is needed once a transaction is rolled back."""

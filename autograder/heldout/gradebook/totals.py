@@ -5,8 +5,8 @@ from heldout.gradebook.database import Gradebook
 from heldout.gradebook.decisions import Choose, Excuse
 from heldout.gradebook.editions import read_edition
 from heldout.gradebook.flags import flags
-from heldout.gradebook.grade import RESULT_FORMAT, Grade
-from heldout.gradebook.lateness import attempt_days, lateness_of
+from heldout.gradebook.grade import RESULT_FORMAT, Flag, Grade
+from heldout.gradebook.lateness import attempt_days, lateness_of, platform_penalty
 from heldout.gradebook.marks import add_marks
 from heldout.gradebook.regrades import regrades
 from heldout.gradebook.repairs import add_repairs
@@ -32,6 +32,7 @@ def grade_of(book: Gradebook, record: Record) -> Grade:
             grade.lateness = lateness_of(record, counted, record.allowances[0], grade.max_total)
             grade.late = grade.lateness.days != 0
             grade.lateness.penalty *= not grade.final_mark
+            grade.flags += _outdated_penalty(record, counted, grade)
         grade.notes += _notes(book, record, counted, grade)
         add_repairs(book, record.searches.get(counted.grading.run or 0, {}), record.release, grade)
     is_marked = grade.status == "graded" and all(part.mark for part in grade.written)
@@ -39,6 +40,15 @@ def grade_of(book: Gradebook, record: Record) -> Grade:
         penalty = grade.lateness.penalty if grade.lateness else 0
         grade.total = round(max(0, points_before_penalty(grade) - penalty), 2)
     return grade
+
+
+def _outdated_penalty(record: Record, counted: Attempt, grade: Grade) -> list[Flag]:
+    own = record.allowances[0]
+    penalty = platform_penalty(record, counted, own) if grade.late else None
+    now = round(points_before_penalty(grade), 2), own.due
+    if penalty and not grade.final_mark and (penalty.earned, penalty.due) != now:
+        return [Flag("waiting", "nbgrader has yet to say what being late costs now")]
+    return []
 
 
 def points_before_penalty(grade: Grade) -> float:
@@ -96,6 +106,11 @@ def counted_attempt(book: Gradebook, record: Record) -> Attempt | None:
         return [part.answer for part in _unmarked(book, record, attempt).written]
 
     return max(candidates, key=prospect)
+
+
+def points_earned(book: Gradebook, record: Record, attempt: Attempt) -> float:
+    """Return `points_before_penalty` as it would be if `attempt` counted."""
+    return round(points_before_penalty(_marked(book, record, attempt)), 2)
 
 
 def slip_days_used(book: Gradebook, record: Record) -> int | None:

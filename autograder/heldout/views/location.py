@@ -25,6 +25,7 @@ from heldout.views.folder import (
     refresh,
     write_settings,
 )
+from heldout.views.linked import keep_in_step
 from heldout.views.writer import adopt_files, our_pages
 
 DEFAULT_TERM = Path("heldout-results")
@@ -167,12 +168,17 @@ def refresh_views(
 
 @contextmanager
 def open_term(folder: Path, as_copy: bool = False) -> Iterator[Term]:
-    """Open the gradebook in `folder`. If that upgrades it, its views are made again."""
+    """Open the gradebook in `folder`. If that upgrades it, its views are made again.
+
+    In an nbgrader course, it is brought into step with nbgrader's before and afterwards.
+    """
     with open_gradebook(folder, as_copy) as book:
         term = Term(book)
         if book.was_upgraded:
             refresh_views(term, term.assignments())
+        keep_in_step(term)
         yield term
+        keep_in_step(term)
 
 
 @dataclass(frozen=True)

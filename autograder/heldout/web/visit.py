@@ -33,6 +33,7 @@ from heldout.gradebook.decisions import Action
 from heldout.gradebook.student_record import Record
 from heldout.gradebook.summaries import Move
 from heldout.text import shown
+from heldout.views.linked import keep_in_step
 from heldout.web.classroom import Classroom
 from heldout.web.frame import draw
 from heldout.web.site import Site
@@ -192,6 +193,8 @@ class Routes(Blueprint):
         def register(view: _Page) -> _Page:
             @wraps(view)
             def show(assignment: str, **values: object) -> ResponseReturnValue:
+                if not allow_stale:
+                    keep_in_step(g.site.term)
                 return view(_visit(assignment, allow_stale), **values)
 
             self.add_url_rule(rule, view_func=show, methods=[method])

@@ -70,7 +70,7 @@ def add_old_results(term: Term, folder: Path, assignment: str) -> None:
                 person = Person(grade.student, grade.name, ids)
                 attempts[grade.status == "unmatched"][person] = _add_student(book, path, history)
         if latest and assignment not in term.assignments():
-            edition = add_edition(book, _points(latest), Texts(), Wanted(assignment, {}))
+            edition = add_edition(book, points_in(latest), Texts(), Wanted(assignment, {}))
             change.decide(UseEdition(edition, None, is_first=True))
         owners: dict[int, tuple[int, ...]] = {}
         for had_roster, numbers in attempts.items():
@@ -113,7 +113,7 @@ def _add_student(book: Gradebook, current: Path, history: list[Path]) -> list[in
     return list(attempts.values())
 
 
-def _points(grade: Grade) -> Points:
+def points_in(grade: Grade) -> Points:
     """As much as a result tells, for the views to go by until the class is graded again."""
     functions = [task for task in grade.tasks if task.kind == "function"]
     tasks = [TaskPoints(task.name, task.max_score, task.void, [], {}) for task in functions]

@@ -5,9 +5,9 @@
 ALTER TABLE decisions RENAME TO decisions_3;
 
 -- One command, or one form of the marking app. `assignment` is where it was made. `kind` is
--- "edit", "undo", "export" or "upgrade". `summary` and `moved` say what it did in the words of
--- that time, and are filled in as it ends. `form` is a digest of the form, so that sending it
--- again changes nothing; `page` is where that was filled in, and `next` is where it led.
+-- "edit", "undo", "export", "upgrade" or "follow". `summary` and `moved` say what it did in the
+-- words of that time, and are filled in as it ends. `form` is a digest of the form, so that sending
+-- it again changes nothing; `page` is where that was filled in, and `next` is where it led.
 CREATE TABLE changes (
     id INTEGER PRIMARY KEY,
     assignment TEXT NOT NULL,
@@ -62,3 +62,7 @@ CREATE TABLE summaries (
     body TEXT NOT NULL,
     PRIMARY KEY (assignment, student)
 );
+
+-- For a term in an nbgrader course: what each side had when the two were last brought together.
+-- `body` is JSON, and is replaced. `name` is an assignment, "/students" or "/stamp".
+CREATE TABLE nbgrader (name TEXT PRIMARY KEY, body TEXT NOT NULL);

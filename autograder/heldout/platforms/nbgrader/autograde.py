@@ -1,38 +1,21 @@
-"""`nbgrader autograde`: the engine grades whatever is in a student's submitted folder."""
+"""`nbgrader autograde`: what `heldout grade` does, for the folders that nbgrader has collected."""
 
-import os
-from datetime import datetime
-from pathlib import Path
-
-from nbgrader.api import Gradebook, SubmittedAssignment
+from nbgrader.api import Gradebook, Student
 from nbgrader.converters import Autograde
-from nbgrader.utils import parse_utc
 
-from heldout.authoring.notebook import notebook_bytes
 from heldout.course.folder import Folder
 from heldout.errors import UserError
-from heldout.files import write_atomically
-from heldout.gradebook.grade import Grade
-from heldout.gradebook.scoring import score
-from heldout.grading.assignment import FrozenAssignment, digest, engine_version
-from heldout.grading.reading import Reading
-from heldout.locales import ENGLISH
-from heldout.notebook.model import Work
+from heldout.gradebook.importing import store_files
+from heldout.grading.assignment import FrozenAssignment
+from heldout.importers.model import Found
+from heldout.intake import GradeOptions, grade_in_environment
+from heldout.platforms.nbgrader.collected import handed_in
 from heldout.platforms.nbgrader.converters import Adapter, chosen_students
-from heldout.platforms.nbgrader.engine import open_engine
-from heldout.platforms.nbgrader.gradebook import declare_cells, record_scores
-from heldout.platforms.nbgrader.marking import MarkingCopy
-from heldout.platforms.nbgrader.records import (
-    TIMESTAMP,
-    Autograded,
-    Provenance,
-    Submitted,
-    copy_receipts,
-    receipt,
-)
-from heldout.platforms.nbgrader.settings import held_advice
+from heldout.platforms.nbgrader.gradebook import refuse_to_lose_marks
+from heldout.platforms.nbgrader.link import Link
+from heldout.platforms.nbgrader.settings import held_advice, read_settings
 from heldout.platforms.nbgrader.source import graded_notebook
-from heldout.platforms.nbgrader.standing import LatePenalties, is_late
+from heldout.platforms.nbgrader.sync import open_link, sync
 from heldout.text import listed, shown
 
 
@@ -42,147 +25,91 @@ class EngineAutograde(Adapter, Autograde):  # type: ignore[misc]
         super().start_stock()
 
     def convert(self, folder: Folder) -> None:
-        course = self.coursedir
+        course, name = self.coursedir, folder.name
         students = chosen_students(course, course.submitted_directory)
-        self._frozen = FrozenAssignment(folder)
-        with (
-            open_engine(self._frozen) as self._engine,
-            Gradebook(course.db_url, course.course_id) as self._gradebook,
-        ):
-            self._records, self._penalties = Autograded(course, self._frozen), LatePenalties(self)
-            if self._records.held:
-                self.log.warning(held_advice(folder.name, Path(course.root)))
+        with open_link(course.root) as link:
+            _ = link.config  # which may be refused
+            found = self._admit(link, name, students)
+            self.report(sync(link, about_to_grade=name))
+            try:
+                graded = self._grade(link, FrozenAssignment(folder), found)
+            finally:
+                self.report(sync(link))
+            for student in graded:
+                self.notebooks = [str(link.folder("autograded", student, name) / f"{name}.ipynb")]
+                self.set_permissions(name, student)
+                self.run_post_convert_hook()
+            totals = link.totals(name)
+        rows = {student: totals[student].summary for student in found if student in totals}
+        for student, row in rows.items():
+            if row.status != "graded":
+                self.log.warning("%s: NOT GRADED: %s", shown(student), row.reason)
+            elif student not in graded:
+                self.log.info("%s: unchanged", shown(student))
             else:
-                self._prepare(folder)
-            statuses = {student: self._attempt(student) for student in students}
-        if failed := [shown(student) for student in students if statuses[student] == "error"]:
-            raise UserError(f"grading failed for {listed(failed)}: see above, and run it again")
+                self.log.info(
+                    "%s: %g / %g for %s", shown(student), row.score, row.max_score, row.file
+                )
+        if failed := [s for s in students if s not in found or (s in rows and rows[s].failed)]:
+            raise UserError(f"grading failed for {listed(map(shown, failed))}: see above")
         # Formgrader's button names one student, and would otherwise say "Success".
-        if statuses.get(course.student_id, "graded") != "graded":
+        if course.student_id in rows and rows[course.student_id].status != "graded":
             raise UserError(f"{shown(course.student_id)} is NOT GRADED: see above")
 
-    def _prepare(self, folder: Folder) -> None:
-        self._starter = graded_notebook(folder.english, self._frozen.suite)
-        self.log.info("Protections: %s", ", ".join(self._engine("layers")))
-        declare_cells(self._gradebook, folder.name, self._starter)
+    def _admit(self, link: Link, name: str, students: list[str]) -> dict[str, Found]:
+        """Return each student's work, and add new students. One who is refused stops no other."""
+        found = {}
+        with Gradebook(self.coursedir.db_url, self.coursedir.course_id) as database:
+            known = {student.id for student in database.students}
+            for student in students:
+                try:
+                    if student not in known and not self.create_student:
+                        raise UserError("there is no such student in the gradebook")
+                    database.db.add_all([] if student in known else [Student(id=student)])
+                    found[student] = handed_in(student, link.folder("submitted", student, name))
+                except UserError as error:
+                    self.log.error("%s: NOT GRADED: %s", shown(student), error)
+            database.update_or_create_assignment(name)  # which commits
+        return found
 
-    def _attempt(self, student: str) -> str:
-        """The status of the student's result. A failure stops nobody else."""
-        try:
-            result = self._keep(student) if self._records.held else self._grade(student)
-            entry = self._gradebook.find_submission(self._records.name, student)
-            self._penalties.renew(self._gradebook, [entry])
-        except Exception as error:
-            self._gradebook.db.rollback()
-            unforeseen = not isinstance(error, UserError)
-            self.log.error("%s: NOT GRADED: %s", shown(student), error, exc_info=unforeseen)
-            return "error"
-        if result.status != "graded":
-            self.log.warning("%s: NOT GRADED, and flagged: %s", shown(student), result.reason)
-        return result.status
-
-    def _keep(self, student: str) -> Grade:
-        """The result that the tests of an older heldout gave."""
-        try:
-            result = self._records.current_result(student)
-        except UserError:
-            raise UserError("the tests that were handed out are gone: see the warning") from None
-        self.log.info("%s: unchanged", shown(student))
-        return result
-
-    def _grade(self, student: str) -> Grade:
-        source, earlier = self._records.submitted(student), self._records.record(student)
-        time = _submitted_at(source)
-        self._admit(student)
-        submitted = Submitted.at(source)
-        reading, work = self._engine("read", submitted.submission)
-        record = self._run(reading, work, None if self.force else earlier)
-        record.files = submitted.digest()
-        entry = self._entry(student, time)
-        result = score(self._frozen.points, reading, record.run)
-        result.student, result.late = student, is_late(entry)
-        result.submitted_at = f"{time.isoformat()}+00:00" if time else None
-        record.result = None if result.language == ENGLISH else result
-        copy = MarkingCopy(self._frozen, result, work)
-        # Marks on work that can't be read were given for the files as a whole.
-        record.seen = copy.seen(reading) or dict.fromkeys(self._frozen.points.items, record.files)
-        self._store(entry, result, record, notebook_bytes(copy.notebook(self._starter)))
-        return result
-
-    def _admit(self, student: str) -> None:
-        gradebook = self._gradebook
-        if not self.create_student and all(known.id != student for known in gradebook.students):
-            raise UserError("there is no such student in the gradebook")
-        gradebook.update_or_create_student(student)
-
-    def _entry(self, student: str, time: datetime | None) -> SubmittedAssignment:
-        gradebook, name = self._gradebook, self._records.name
-        with gradebook.db.no_autoflush:  # or SQLAlchemy warns about nbgrader's code, at length
-            return gradebook.update_or_create_submission(name, student, timestamp=time)
-
-    def _run(self, reading: Reading, work: Work | None, earlier: Provenance | None) -> Provenance:
-        """Code is run again only if it, the cases or the engine changed."""
-        if work is None:
-            return Provenance()
-        key = digest(reading.code, self._frozen.points.cases, engine_version())
-        if earlier and earlier.run and earlier.run_key == key and earlier.run.status == "graded":
-            return Provenance(run=earlier.run, run_key=key)
-        return Provenance(run=self._engine("run", work), run_key=key)
-
-    def _store(
-        self, entry: SubmittedAssignment, result: Grade, record: Provenance, notebook: bytes
-    ) -> None:
-        records, student = self._records, result.student
-        earlier, before = records.result(student), records.record(student)
-        seen = before.seen if before else _seen_without_record(earlier, result, record.seen)
-        changed = {name for name, now in record.seen.items() if seen.get(name) != now}
-        path = records.autograded(student) / f"{records.name}.ipynb"
-        same = (result, record) == (earlier, before) and path.exists()
-        self.notebooks = [str(path)]
-        if same and not self.force and path.read_bytes() == notebook:
-            record_scores(entry.notebooks[0], result, changed)  # in case the gradebook is new
-            self.log.info("%s: unchanged", shown(student))
-            return
-        self.run_pre_convert_hook()
-        # Emptied first and written last, so that an interrupted run counts as no run.
-        records.save(student, Provenance(seen=seen))
-        record_scores(entry.notebooks[0], result, changed)
-        if result.status != "graded" or (earlier and earlier.status != "graded"):
-            entry.notebooks[0].flagged = result.status != "graded"
-        self._penalties.renew(self._gradebook, [entry])
-        write_atomically(path, notebook)
-        copy_receipts(records.submitted(student), path.parent)
-        records.save(student, result)
-        records.save(student, record)
-        self.set_permissions(records.name, student)
-        self.run_post_convert_hook()
-        if result.status == "graded":
-            who = shown(student)
-            self.log.info("%s: %g / %g for %s", who, result.score, result.max_score, result.file)
+    def _grade(self, link: Link, frozen: FrozenAssignment, found: dict[str, Found]) -> list[str]:
+        """Grade the work that needs it, as one change, and return whose that is."""
+        name, term = frozen.folder.name, link.term
+        used = term.records(name).edition.points if name in term.assignments() else None
+        # Upgrading heldout changes no score until the instructor asks for the new assignment.
+        is_held = read_settings(link.root).holds(name, frozen.version)
+        can_grade = not is_held or bool(used and used.cases)
+        is_newer = not is_held and (not used or used.version != frozen.version or not used.cases)
+        is_all = is_newer or (self.force and can_grade)
+        due = list(found) if is_all else _ungraded(link, name, found)
+        if is_held:
+            self.log.warning(held_advice(name, link.root))
+        if due and not can_grade:
+            raise UserError("the tests that were handed out are gone: see the warning")
+        if is_newer:
+            with Gradebook(self.coursedir.db_url, self.coursedir.course_id) as database:
+                refuse_to_lose_marks(database, name, graded_notebook(frozen.folder, frozen.suite))
+        for student in due:
+            self.notebooks = [str(link.folder("autograded", student, name) / f"{name}.ipynb")]
+            self.run_pre_convert_hook()
+        if due:
+            request = GradeOptions(
+                name,
+                [],
+                term=term.book.folder,
+                course=frozen.folder.course.root,
+                rerun=self.force,
+                collected=[(link.students[student].key, found[student]) for student in due],
+                newest=is_newer,
+            )
+            self.report(grade_in_environment(request))
+        return due
 
 
-def _seen_without_record(
-    earlier: Grade | None, result: Grade, seen: dict[str, str]
-) -> dict[str, str]:
-    """The part of `seen` that an earlier result alone shows a marker to have seen already."""
-    if earlier is None or earlier.sha256 != result.sha256:
-        return {}
-    before, now = (
-        {task.name: task.score for task in grade.tasks} | {w.name: w.answer for w in grade.written}
-        for grade in (earlier, result)
-    )
-    return {name: seen[name] for name in seen if before.get(name) == now.get(name)}
-
-
-def _submitted_at(source: Path) -> datetime | None:
-    """A stamp that can't be read is refused, or late work would pass as on time."""
-    path = source / TIMESTAMP
-    if not os.path.lexists(path):
-        return None
-    try:
-        time: datetime = parse_utc(receipt(path).decode().strip())
-    except (ValueError, OverflowError):
-        raise UserError(
-            f"{path} holds no time; write one in plain ASCII, such as 2027-03-01 12:00:00 UTC"
-        ) from None
-    return time
+def _ungraded(link: Link, name: str, found: dict[str, Found]) -> list[str]:
+    """Return the students whose files are new, or on whom the grader has failed."""
+    attempts = link.term.records(name).attempts if name in link.term.assignments() else {}
+    graded = (a for a in attempts.values() if a.gradings and a.gradings[-1].status != "error")
+    done = {(attempt.handin.names, attempt.submission) for attempt in graded}
+    stored = zip(found, store_files(link.term.book, found.values()))
+    return [student for student, each in stored if (each.handin.names, each.submission) not in done]

@@ -14,15 +14,14 @@ from nbgrader.apps import (
 )
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.exchange.default import Exchange
-from nbgrader.server_extensions.formgrader import base
 from traitlets.config import Config
 
 from heldout.platforms.nbgrader.autograde import EngineAutograde
 from heldout.platforms.nbgrader.feedback import StudentFeedback
+from heldout.platforms.nbgrader.formgrader import attach_to_formgrader
 from heldout.platforms.nbgrader.guard import guard_course
 from heldout.platforms.nbgrader.release import RefusedSolution, StarterRelease
 from heldout.platforms.nbgrader.settings import read_settings
-from heldout.platforms.nbgrader.tables import TrueTables
 
 
 def configure(config: Config, config_file: str) -> None:
@@ -40,7 +39,7 @@ def configure(config: Config, config_file: str) -> None:
     config.ExchangeFactory.collect = f"{__package__}.exchange.CarefulCollect"
     config.ExchangeFactory.release_feedback = f"{__package__}.exchange.CurrentFeedback"
     _replace_converters()
-    base.NbGraderAPI = TrueTables
+    attach_to_formgrader()
     guard_course(root, partial(_folders_of_work, config, root))
 
     # A new gradebook runs `alembic`, which lies beside `nbgrader` but may not be on the PATH.

@@ -37,6 +37,10 @@ class Adapter(BaseConverter):  # type: ignore[misc]
     def start_stock(self) -> None:
         super().start()
 
+    def report(self, text: str) -> None:
+        if text:
+            self.log.info("%s", text)
+
     def _folder(self) -> Folder | None:
         root, given = self.coursedir.root, self.coursedir.assignment_id
         for name in read_settings(Path(root)).assignments:

@@ -4,17 +4,18 @@ from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
-from nbgrader.api import Assignment, Gradebook
+from nbgrader.api import Assignment, Gradebook, SubmittedAssignment
 from nbgrader.plugins import ExportPlugin
 
 from heldout.errors import UserError
+from heldout.exports.readiness import Total, plain_number, record_export
 from heldout.files import write_atomically
-from heldout.grading.assignment import FrozenAssignment
+from heldout.gradebook.database import this_user
+from heldout.gradebook.decisions import Export
 from heldout.platforms.nbgrader.access import close
 from heldout.platforms.nbgrader.converters import students_in
-from heldout.platforms.nbgrader.records import Autograded
-from heldout.platforms.nbgrader.settings import managed_folder
-from heldout.platforms.nbgrader.standing import LatePenalties, Standing, present_standing
+from heldout.platforms.nbgrader.gradebook import Row
+from heldout.platforms.nbgrader.sync import open_link, sync
 from heldout.text import shown
 from heldout.views.grades import csv_row
 
@@ -23,63 +24,108 @@ _COLUMNS = (
     *("raw_score", "late_submission_penalty", "score", "max_score", "status", "reason"),
 )
 
-Row = dict[str, object]
-
 
 class GradesExport(ExportPlugin):  # type: ignore[misc]
     def export(self, gradebook: Gradebook) -> None:
         lines, path = [csv_row(_COLUMNS)], Path(self.to or "grades.csv")
         try:
-            for row in self._rows(gradebook):
-                lines.append(csv_row(map(row.get, _COLUMNS)))
-                if row["status"] not in ("graded", "missing"):
-                    who = f"{row['assignment']}, {shown(str(row['student_id']))}"
-                    self.log.warning("%s: %s: %s", who, row["status"], row["reason"])
-            # The byte-order mark makes Excel read it as UTF-8.
-            write_atomically(
-                path, "".join(lines).encode("utf-8-sig", errors="replace"), private=True
-            )
-            close(path, self.parent.coursedir)
+            with open_link(self.parent.coursedir.root) as link:
+                if report := sync(link):
+                    self.log.info("%s", report)
+                gradebook.db.expire_all()
+                names = set(map(str, self.assignment))
+                chosen = [each for each in gradebook.assignments if not names or each.name in names]
+                totals = {
+                    each.name: link.totals(each.name) for each in chosen if each.name in link.names
+                }
+                for assignment in chosen:
+                    rows = self._rows(assignment, gradebook, totals.get(assignment.name))
+                    lines += [csv_row(map(row.get, _COLUMNS)) for row in rows]
+                # The byte-order mark makes Excel read it as UTF-8.
+                data = "".join(lines).encode("utf-8-sig", errors="replace")
+                write_atomically(path, data, private=True)
+                close(path, self.parent.coursedir)
+                for name, own in totals.items():
+                    given = [t.summary for s, t in own.items() if self._wants(s) and not t.waiting]
+                    outcomes = {
+                        s.key: s.outcome for s in given if s.outcome not in (None, s.exported)
+                    }
+                    record_export(link.term, name, Export(outcomes, shown(path.name)), this_user())
         except (UserError, OSError) as error:
             self.parent.fail("%s", error)
         self.log.info("Exported grades to %s", path)
 
-    def _rows(self, gradebook: Gradebook) -> Iterator[Row]:
-        for assignment in gradebook.assignments:
-            if not self.assignment or assignment.name in map(str, self.assignment):
-                yield from self._assignment_rows(assignment, gradebook)
+    def _wants(self, student: str) -> bool:
+        return not self.student or student in map(str, self.student)
 
-    def _assignment_rows(self, assignment: Assignment, gradebook: Gradebook) -> Iterator[Row]:
+    def _rows(
+        self, assignment: Assignment, gradebook: Gradebook, totals: dict[str, Total] | None
+    ) -> Iterator[Row]:
+        """Yield an assignment's rows. There are no `totals` for one of the instructor's own."""
         course, name = self.parent.coursedir, assignment.name
         collected = students_in(course, course.submitted_directory, name)
         submissions = {work.student_id: work for work in assignment.submissions}
-        folder = managed_folder(course.root, name) if submissions else None
-        records = Autograded(course, FrozenAssignment(folder)) if folder else None
-        if records:
-            LatePenalties(self.parent).renew(gradebook, submissions.values())
         students = {student.id: student for student in gradebook.students}
-        for student in dict.fromkeys([*students, *collected]):
-            if self.student and student not in map(str, self.student):
-                continue
+        for student in filter(self._wants, dict.fromkeys([*students, *collected])):
             row = {"assignment": name, "student_id": student, "max_score": assignment.max_score}
             row["duedate"] = _with_zone(assignment.duedate)
             for field in ("last_name", "first_name", "email"):
                 row[field] = getattr(students.get(student), field, None)
-            if work := submissions.get(student):
-                row["timestamp"] = _with_zone(work.timestamp)
-                yield row | _columns(present_standing(work, records))
-            elif student in collected:
-                yield row | _columns(Standing("not graded", f"run: nbgrader autograde {name}"))
+            work, total = submissions.get(student), (totals or {}).get(student)
+            row["timestamp"] = _with_zone(work.timestamp if work else None)
+            if total and (student not in collected or total.summary.outcome != "missing"):
+                row |= _our_columns(total, work)
+            elif work and totals is None:
+                row |= _stock_columns(work)
+            elif totals and student in students and not total:
+                row["status"] = "dropped"
+            elif work or student in collected:
+                row |= {"status": "not graded", "reason": f"run: nbgrader autograde {name}"}
             else:
-                yield row | _columns(Standing("missing"))
+                row |= {
+                    "status": "missing",
+                    "raw_score": 0,
+                    "late_submission_penalty": 0,
+                    "score": 0,
+                }
+            if row.get("reason"):
+                self.log.warning(
+                    "%s, %s: %s: %s", name, shown(student), row["status"], row["reason"]
+                )
+            yield row
 
 
-def _columns(now: Standing) -> Row:
-    row: Row = {"status": now.status, "reason": now.reason}
-    if now.status == "not graded":
-        return row
-    scores = {"raw_score": now.raw_score, "late_submission_penalty": now.penalty}
-    return row | scores | {"score": now.score}
+def status_of(total: Total) -> str:
+    """Return the word for where a student stands, as the export's column has it."""
+    summary = total.summary
+    if not total.waiting:
+        return summary.status if summary.total is None else "graded"
+    is_scored = summary.score is not None or "total" in summary.marks
+    is_stale = summary.flags.keys() & {"waiting", "outdated", "error"}
+    return "awaiting marks" if is_scored and not is_stale else "not graded"
+
+
+def _our_columns(total: Total, work: SubmittedAssignment | None) -> Row:
+    row: Row = {"status": status_of(total), "reason": total.waiting}
+    if work and row["status"] == "awaiting marks":
+        row["reason"] = f"{total.waiting}; {plain_number(work.score)} points so far"
+    if total.points is not None:
+        late, is_set = total.summary.lateness, "total" in total.summary.marks
+        raw = work.score if work and late and late.penalty and not is_set else total.points
+        penalty = plain_number(raw - total.points)
+        row |= {
+            "raw_score": round(raw, 2),
+            "late_submission_penalty": penalty,
+            "score": total.points,
+        }
+    return row
+
+
+def _stock_columns(work: SubmittedAssignment) -> Row:
+    penalty = work.late_submission_penalty
+    row = {"raw_score": work.score, "late_submission_penalty": penalty}
+    status = "awaiting marks" if work.needs_manual_grade else "graded"
+    return row | {"score": max(0, work.score - penalty), "status": status}
 
 
 def _with_zone(time: datetime | None) -> str:

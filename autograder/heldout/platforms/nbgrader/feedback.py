@@ -1,33 +1,25 @@
-"""`nbgrader generate_feedback`: the page that `heldout feedback` makes, with formgrader's marks.
+"""`nbgrader generate_feedback`: the page that `heldout feedback` makes.
 
-It is made from the result, and not from the autograded notebook, which holds the rubrics.
+It is made from the grade, and not from the autograded notebook, which holds the rubrics.
 """
 
 import secrets
-from datetime import datetime, timezone
 from pathlib import Path
 
-from nbgrader.api import Gradebook, MissingEntry, SubmittedAssignment, SubmittedNotebook
 from nbgrader.converters import GenerateFeedback
-from nbgrader.utils import as_timezone
 from traitlets import Bool
 
 from heldout.course.folder import Folder
-from heldout.course.texts import Texts, Translation
 from heldout.errors import UserError
 from heldout.files import write_atomically
-from heldout.gradebook.grade import Grade, Mark, TaskGrade, WrittenGrade
-from heldout.gradebook.single import read_paths
-from heldout.grading.assignment import FrozenAssignment, digest
-from heldout.messages import say, sentences
-from heldout.platforms.nbgrader.converters import (
-    Adapter,
-    chosen_students,
-    student_folder,
-    students_in,
-)
-from heldout.platforms.nbgrader.records import SECRET, TIMESTAMP, Autograded, copy_receipts
-from heldout.platforms.nbgrader.standing import LatePenalties, is_late, standing
+from heldout.gradebook.stored import stored_work
+from heldout.gradebook.student_record import Record
+from heldout.gradebook.summaries import fingerprint
+from heldout.gradebook.times import zone_of
+from heldout.platforms.nbgrader.collected import SECRET, TIMESTAMP, copy_receipts
+from heldout.platforms.nbgrader.converters import Adapter, chosen_students, students_in
+from heldout.platforms.nbgrader.link import Link
+from heldout.platforms.nbgrader.sync import open_link, sync
 from heldout.text import listed, shown
 from heldout.views.student import Audience, student_page
 
@@ -55,65 +47,51 @@ class StudentFeedback(Adapter, GenerateFeedback):  # type: ignore[misc]
         return self._make_pages(folder, students, only_stale=True)
 
     def _make_pages(self, folder: Folder, students: list[str], only_stale: bool) -> str:
-        course, withheld = self.coursedir, []
-        self._records = Autograded(course, FrozenAssignment(folder))
-        penalties = LatePenalties(self)
-        with Gradebook(course.db_url, course.course_id) as gradebook:
+        name, withheld = folder.name, []
+        with open_link(self.coursedir.root) as link:
+            self.report(sync(link))
+            totals = link.totals(name)
             for student in students:
-                target = student_folder(course, course.feedback_directory, student, folder.name)
-                try:
-                    result = self._records.current_result(student)
-                    work = _submission(gradebook, folder.name, student)
-                    penalties.renew(gradebook, [work])
-                    grade = with_marks(result, work, self._timezone())
-                except UserError as error:
-                    _withdraw(target)
-                    self.log.error("%s: %s", shown(student), error)
-                    withheld.append(shown(student))
+                target, total = link.folder("feedback", student, name), totals.get(student)
+                if total and not total.summary.withheld:
+                    if not (only_stale and _says(target, total.record)):
+                        self._write(link, name, student, total.record)
                     continue
-                if not (only_stale and _says(target, grade)):
-                    self._write(grade, target)
+                _withdraw(target)
+                why = total.waiting if total else f"it has no grade; run: nbgrader autograde {name}"
+                if why:  # or else the student is excused
+                    self.log.error("%s: %s", shown(student), why)
+                    withheld.append(shown(student))
         return f"there is no feedback for {listed(withheld)}: see above" if withheld else ""
 
-    def _timezone(self) -> str:
-        return str(self.config.NbGraderAPI.get("timezone", "UTC"))
-
-    def _write(self, grade: Grade, target: Path) -> None:
-        records, student = self._records, grade.student
-        self.notebooks = [str(records.autograded(student) / f"{records.name}.ipynb")]
+    def _write(self, link: Link, name: str, student: str, record: Record) -> None:
+        steps = ("submitted", "autograded", "feedback")
+        submitted, autograded, target = (link.folder(step, student, name) for step in steps)
+        self.notebooks = [str(autograded / f"{name}.ipynb")]
         self.run_pre_convert_hook()
-        texts = records.frozen.texts
-        if records.held:  # the prompts are no longer those that were answered
-            bare = {
-                code: Translation({}, {}, t.catalogue) for code, t in texts.translations.items()
-            }
-            texts, work = Texts(translations=bare), None
-        else:
-            _, work = read_paths(records.frozen, [records.submitted(student)])
+        records = link.term.records(name)
+        grade, texts = records.grade(record), records.edition.texts
+        attempt = record.attempt(grade.attempt)
+        if attempt and grade.submitted_at and record.allowances:
+            zone = zone_of(record.allowances[0].due.zone)
+            grade.submitted_at = attempt.moment.astimezone(zone).isoformat(" ")
+        # Without the starter, an answer can't be told from the rest of its notebook.
+        work = stored_work(records.book, attempt) if attempt and texts.prompts else None
         page = student_page(grade, Audience(hidden=self.show_hidden), texts, work)
         _withdraw(target)
         # A student fetches feedback under the name of a notebook that they submitted.
-        names = sorted(path.stem for path in records.submitted(student).glob("[!.]*.ipynb"))
-        for name in {records.name, *([] if records.name in names else names[:1])}:
-            write_atomically(target / f"{name}.html", page)
-        copy_receipts(records.autograded(student), target)
+        names = sorted(path.stem for path in submitted.glob("[!.]*.ipynb"))
+        for stem in {name, *([] if name in names else names[:1])}:
+            write_atomically(target / f"{stem}.html", page)
+        copy_receipts(autograded, target)
         # Work that did not come through the exchange lacks these, which would stop the release.
         (target / TIMESTAMP).touch()
         if not (target / SECRET).exists():
             (target / SECRET).write_text(secrets.token_hex(64))
-        write_atomically(target / GRADE_DIGEST, digest(grade).encode())
-        self.set_permissions(records.name, student)
+        write_atomically(target / GRADE_DIGEST, fingerprint(record).encode())
+        self.set_permissions(name, student)
         self.run_post_convert_hook()
         self.log.info("%s: wrote feedback in %s", shown(student), shown(str(target), 500))
-
-
-def _submission(gradebook: Gradebook, assignment: str, student: str) -> SubmittedAssignment:
-    try:
-        return gradebook.find_submission(assignment, student)
-    except MissingEntry:
-        raise UserError(
-            f"it is not in the gradebook; run: nbgrader autograde {assignment}"
-        ) from None
 
 
 def _withdraw(target: Path) -> None:
@@ -121,52 +99,6 @@ def _withdraw(target: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-def _says(target: Path, grade: Grade) -> bool:
+def _says(target: Path, record: Record) -> bool:
     path = target / GRADE_DIGEST
-    return path.exists() and path.read_bytes() == digest(grade).encode()
-
-
-def with_marks(grade: Grade, work: SubmittedAssignment, zone: str) -> Grade:
-    """Add to `grade` what is in nbgrader's gradebook. It has a total only if that is final."""
-    now = standing(work, grade)
-    if now.status == "not graded" and grade.status == "error":
-        raise UserError(now.reason)
-    _add_marks(grade, work.notebooks[0])
-    grade.name = " ".join(filter(None, [work.student.first_name, work.student.last_name]))
-    grade.max_total, grade.late = work.max_score, is_late(work)
-    grade.total = now.score if now.status == "graded" else None
-    grade.submitted_at = _local(work.timestamp, zone) if work.timestamp else None
-    if grade.late:
-        late = say("Handed in late: it was due at {time}.", time=_local(work.duedate, zone))
-        cost = say("The total is {points:g} points lower for that.", points=now.penalty)
-        grade.notes.insert(0, sentences([late, cost]) if now.penalty else late)
-    if now.status == "awaiting marks":
-        values = {"points": now.score, "reason": now.reason}
-        grade.notes.insert(0, say("Not final, with {points:g} points so far: {reason}.", **values))
-    if grade.status != "graded" and grade.total is not None:
-        grade.mark = Mark(grade.total, "", "", "")
-    return grade
-
-
-def _add_marks(grade: Grade, notebook: SubmittedNotebook) -> None:
-    comments = {c.name.removesuffix("-answer"): c.comment for c in notebook.comments if c.comment}
-    items: dict[str, TaskGrade | WrittenGrade] = {task.name: task for task in grade.tasks}
-    items |= {item.name: item for item in grade.written}
-    for given in sorted(notebook.grades, key=lambda given: given.name):
-        item, comment = items.get(given.name), comments.get(given.name, "")
-        by_hand = given.manual_score is not None
-        scored = by_hand or given.auto_score is not None
-        if item and scored and (by_hand or given.extra_credit or comment):
-            item.mark = Mark(given.score, comment, "", "")
-        elif by_hand or comment:  # the page has no place for it
-            points = say("{score:g} of {most:g} points.", score=given.score, most=given.max_score)
-            words = sentences([points if by_hand else "", comment.strip()])
-            grade.notes.append(say("{a}: {b}", a=given.name, b=words))
-    for item in grade.written:
-        item.status = "marked" if item.mark else "awaiting marks"
-
-
-def _local(time: datetime, zone: str) -> str:
-    # nbgrader finds the zone, but its own sum is an hour out around a change of the clocks.
-    local = as_timezone(time, zone).tzinfo or timezone.utc
-    return time.replace(tzinfo=timezone.utc).astimezone(local).isoformat(" ", "seconds")
+    return path.exists() and path.read_text() == fingerprint(record)

@@ -1,7 +1,9 @@
-"""Writing an assignment's cells and a submission's scores into nbgrader's gradebook."""
+"""Reading and writing nbgrader's database."""
 
 import json
-from collections.abc import Collection
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
 
 from nbgrader.api import (
     Comment,
@@ -10,12 +12,17 @@ from nbgrader.api import (
     GradeCell,
     MissingEntry,
     SolutionCell,
+    SubmittedAssignment,
     SubmittedNotebook,
+    new_uuid,
 )
+from sqlalchemy import insert, select, update
 
 from heldout.authoring.notebook import Notebook
+from heldout.course.points import Points
 from heldout.errors import UserError
-from heldout.gradebook.grade import Grade as Result
+
+Row = dict[str, Any]
 
 # nbgrader carries on when its config fails to load, and would then run students' code itself,
 # with the kernel that the gradebook names. There is no such kernel.
@@ -26,39 +33,30 @@ NO_KERNEL = {
 }
 
 
-def declare_cells(gradebook: Gradebook, assignment: str, notebook: Notebook) -> None:
-    """Bring cells and points up to date. Unlike nbgrader, also once there are submissions."""
-    refuse_to_lose_marks(gradebook, assignment, notebook)
-    gradebook.update_or_create_assignment(assignment)
-    stored = gradebook.update_or_create_notebook(
-        assignment, assignment, kernelspec=json.dumps(NO_KERNEL)
-    )
-    submissions = list(stored.submissions)
+def declare_cells(gradebook: Gradebook, points: Points) -> None:
+    """Bring cells and points up to date. Unlike nbgrader, do so also once there are submissions."""
+    name = points.assignment
+    gradebook.update_or_create_assignment(name)
+    stored = gradebook.update_or_create_notebook(name, name, kernelspec=json.dumps(NO_KERNEL))
     unused = {(type(cell), cell.name): cell for cell in stored.grade_cells + stored.solution_cells}
-    for cell in notebook["cells"]:
-        declared = cell["metadata"].get("nbgrader", {})
-        name = declared.get("grade_id")
-        if declared.get("solution") and not unused.pop((SolutionCell, name), None):
-            added = SolutionCell(name=name, notebook=stored)
-            gradebook.db.add_all([added, *(Comment(cell=added, notebook=s) for s in submissions)])
-        if declared.get("grade"):
-            if known := unused.pop((GradeCell, name), None):
-                _set_points(known, declared["points"])
-                continue
-            added = GradeCell(name=name, max_score=declared["points"], cell_type=cell["cell_type"])
-            added.notebook = stored
-            gradebook.db.add_all([added, *(Grade(cell=added, notebook=s) for s in submissions)])
+    for item, most in points.items.items():
+        box, kind = (f"{item}-answer", "code") if item in points.automatic else (item, "markdown")
+        if not unused.pop((SolutionCell, box), None):
+            cell = SolutionCell(name=box, notebook=stored)
+            gradebook.db.add_all(
+                [cell, *(Comment(cell=cell, notebook=s) for s in stored.submissions)]
+            )
+        if known := unused.pop((GradeCell, item), None):
+            known.max_score = most
+        else:
+            cell = GradeCell(name=item, max_score=most, cell_type=kind, notebook=stored)
+            gradebook.db.add_all(
+                [cell, *(Grade(cell=cell, notebook=s) for s in stored.submissions)]
+            )
     for cell in unused.values():
         for row in (*(cell.grades or []), *(cell.comments or []), cell):
             gradebook.db.delete(row)
     gradebook.db.commit()
-
-
-def _set_points(cell: GradeCell, points: float) -> None:
-    if cell.max_score != points:
-        cell.max_score = points
-        for grade in cell.grades:
-            grade.needs_manual_grade |= grade.manual_score is not None
 
 
 def refuse_to_lose_marks(gradebook: Gradebook, assignment: str, notebook: Notebook) -> None:
@@ -81,12 +79,81 @@ def refuse_to_lose_marks(gradebook: Gradebook, assignment: str, notebook: Notebo
             )
 
 
-def record_scores(work: SubmittedNotebook, result: Result, changed: Collection[str]) -> None:
-    """Manual marks stay. One on an item that has `changed` is raised for a second look."""
-    scores = {task.name: task.score for task in result.tasks}
-    for grade in work.grades:
-        grade.auto_score = scores.get(grade.name)
-        if grade.manual_score is None:
-            grade.needs_manual_grade = grade.auto_score is None
-        elif grade.name in changed:
-            grade.needs_manual_grade = True
+@dataclass
+class Submission:
+    """One student's rows. The grades and the comments are by item."""
+
+    entry: Row
+    notebook: Row
+    grades: dict[str, Row] = field(default_factory=dict)
+    comments: dict[str, Row] = field(default_factory=dict)
+
+    def file(self, kind: Any, item: str, row: Row) -> None:
+        (self.grades if kind is Grade else self.comments)[item] = row
+
+    def score(self) -> float:
+        """Return the sum of the scores, as nbgrader has it."""
+        rows = [
+            (r["auto_score"], r["manual_score"], r["extra_credit"]) for r in self.grades.values()
+        ]
+        scores = [(auto if manual is None else manual, extra) for auto, manual, extra in rows]
+        return float(sum(score + (extra or 0) for score, extra in scores if score is not None))
+
+
+class Submissions:
+    """One assignment's rows as dictionaries. nbgrader's own objects take a query for each."""
+
+    def __init__(self, gradebook: Gradebook, name: str) -> None:
+        self._db, self._notebook = gradebook.db, gradebook.find_notebook(name, name)
+        self._read: list[tuple[Any, Row, Row]] = []  # each row's table, and the row then and now
+        self._new: dict[Any, list[Row]] = defaultdict(list)
+        stored = self._notebook
+        self._cells = {Grade: stored.grade_cells, Comment: stored.solution_cells}
+        entries = self._rows(SubmittedAssignment, "assignment_id", [stored.assignment_id])
+        notebooks = self._rows(SubmittedNotebook, "notebook_id", [stored.id])
+        by_entry = {row["assignment_id"]: row for row in notebooks}
+        self.of = {
+            e["student_id"]: Submission(e, by_entry[e["id"]])
+            for e in entries
+            if e["id"] in by_entry
+        }
+        by_notebook = {each.notebook["id"]: each for each in self.of.values()}
+        for kind, cells in self._cells.items():
+            items = {cell.id: cell.name.removesuffix("-answer") for cell in cells}
+            for row in self._rows(kind, "cell_id", list(items)):
+                by_notebook[row["notebook_id"]].file(kind, items[row["cell_id"]], row)
+
+    def add(self, student: str) -> Submission:
+        """Give a student a submission with no scores, and return it."""
+        stored = self._notebook
+        entry = self._add(
+            SubmittedAssignment, assignment_id=stored.assignment_id, student_id=student
+        )
+        notebook = self._add(SubmittedNotebook, assignment_id=entry["id"], notebook_id=stored.id)
+        self.of[student] = added = Submission(entry, notebook)
+        for kind, cells in self._cells.items():
+            for cell in cells:
+                row = self._add(kind, cell_id=cell.id, notebook_id=notebook["id"])
+                added.file(kind, cell.name.removesuffix("-answer"), row)
+        return added
+
+    def save(self) -> None:
+        """Write the rows that have been added or changed."""
+        for table, rows in self._new.items():
+            self._db.execute(insert(table), rows)
+        for table, old, row in self._read:
+            if row != old:
+                self._db.execute(update(table).where(table.c.id == row["id"]), row)
+
+    def _rows(self, kind: Any, column: str, values: list[str]) -> list[Row]:
+        table = kind.__table__
+        found = self._db.execute(select(table).where(table.c[column].in_(values)))
+        names = list(found.keys())
+        rows = [dict(zip(names, row)) for row in found.all()]
+        self._read += [(table, row.copy(), row) for row in rows]
+        return rows
+
+    def _add(self, kind: Any, **values: str) -> Row:
+        row = dict.fromkeys(kind.__table__.c.keys()) | {"id": new_uuid(), **values}
+        self._new[kind.__table__].append(row)
+        return row

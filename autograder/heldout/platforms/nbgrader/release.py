@@ -17,17 +17,17 @@ from heldout.course.suite import Suite, read_suite
 from heldout.errors import UserError
 from heldout.files import write_atomically
 from heldout.grading.assignment import FrozenAssignment
-from heldout.platforms.nbgrader.converters import Adapter, student_folder
+from heldout.platforms.nbgrader.converters import Adapter, student_folder, students_in
 from heldout.platforms.nbgrader.gradebook import declare_cells
-from heldout.platforms.nbgrader.records import Autograded
-from heldout.platforms.nbgrader.settings import held_advice
-from heldout.platforms.nbgrader.source import graded_notebook, role_of, source_files
+from heldout.platforms.nbgrader.settings import held_advice, read_settings
+from heldout.platforms.nbgrader.source import role_of, source_files
 
 
 class StarterRelease(Adapter, GenerateAssignment):  # type: ignore[misc]
     def convert(self, folder: Folder) -> None:
         course, suite = self.coursedir, read_suite(folder)
-        if not self.no_database and Autograded(course, FrozenAssignment(folder)).held:
+        frozen = None if self.no_database else FrozenAssignment(folder)
+        if frozen and read_settings(Path(course.root)).holds(folder.name, frozen.version):
             raise UserError(held_advice(folder.name, Path(course.root)))
         require_usable(folder, suite)
         _check_source(
@@ -41,9 +41,10 @@ class StarterRelease(Adapter, GenerateAssignment):  # type: ignore[misc]
             preprocessors.ComputeChecksums,
             preprocessors.CheckCellMetadata,
         ]
-        if not self.no_database:
+        # Once work is graded, the cells follow what it is graded with.
+        if frozen and not students_in(course, course.autograded_directory, folder.name):
             with Gradebook(course.db_url, course.course_id) as gradebook:
-                declare_cells(gradebook, folder.name, graded_notebook(folder, suite))
+                declare_cells(gradebook, frozen.points)
         self.start_stock()
 
 

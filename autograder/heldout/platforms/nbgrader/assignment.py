@@ -1,0 +1,247 @@
+"""Bringing one assignment into step: its dates, marks, late penalties and collected files."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime, timedelta, timezone
+
+import msgspec
+from nbgrader.api import Assignment, Gradebook, Notebook
+
+from heldout.encoding import from_json
+from heldout.errors import UserError
+from heldout.files import write_atomically
+from heldout.gradebook import decisions as kinds
+from heldout.gradebook.decisions import Action, latest
+from heldout.gradebook.grade import Grade
+from heldout.gradebook.importing import store_files
+from heldout.gradebook.student_record import Record
+from heldout.gradebook.times import Time, zone_of
+from heldout.gradebook.totals import contenders, points_earned
+from heldout.importers.model import Found, Handin
+from heldout.platforms.nbgrader import marks
+from heldout.platforms.nbgrader.collected import copy_receipts
+from heldout.platforms.nbgrader.gradebook import Submission, Submissions, declare_cells
+from heldout.platforms.nbgrader.link import Link
+from heldout.platforms.nbgrader.marking import placeholder
+from heldout.views.linked import recall, remember, signature
+
+
+class _Agreed(msgspec.Struct):
+    """What the two sides had when they last met."""
+
+    row: str = ""  # the id of nbgrader's assignment, which differs if that has been made anew
+    edition: int = 0
+    due: str = ""
+    students: dict[str, marks.Agreed] = {}
+
+
+class AssignmentSync:
+    def __init__(self, link: Link, database: Gradebook, name: str) -> None:
+        self.name, self._link, self._database = name, link, database
+        self._term, self._book = link.term, link.term.book
+
+    def declare(self) -> None:
+        """Give nbgrader's assignment the cells of the edition that it is graded with."""
+        self._agreed = recall(self._book, self.name, _Agreed) or _Agreed()
+        if self.name in self._term.assignments():
+            edition, row = self._term.records(self.name).edition, self._row()
+            is_known = row and row.id == self._agreed.row and edition.number == self._agreed.edition
+            # An edition that was made from old results may lack some items.
+            if not is_known and (edition.points.cases or not self._has_notebook()):
+                declare_cells(self._database, edition.points)
+            self._agreed.edition = edition.number
+
+    def run(self, notes_new_files: bool) -> None:
+        """Read nbgrader's changes, and then write heldout's. Both databases must be locked."""
+        link, row = self._link, self._row()
+        if not row:
+            return
+        if row.id != self._agreed.row:
+            self._agreed = _Agreed(row.id, self._agreed.edition)
+        with link.change(self.name) as change:
+            for action in self._read_due_date(row):
+                change.decide(action)
+        if self.name in self._term.assignments() and self._has_notebook():
+            self._rows = Submissions(self._database, self.name)
+            for read in (self._read_extension, self._read_marks):
+                with link.change(self.name) as change:
+                    students = link.records(self.name).items()
+                    change.decide_all(
+                        [a for s, r in students if s in self._rows.of for a in read(s, r, row)]
+                    )
+            with link.change(self.name, "follow") as change:
+                for student, record in link.records(self.name).items():
+                    new_files = self._new_files(student, record) if notes_new_files else ()
+                    for action in [*self._penalties(student, record), *new_files]:
+                        change.decide(action, [record.id])
+            self._write(row)
+        self._agreed.due = str(row.duedate or "")
+        remember(self._book, self.name, self._agreed)
+
+    def _row(self) -> Assignment | None:
+        return self._database.db.query(Assignment).filter_by(name=self.name).first()
+
+    def _has_notebook(self) -> bool:
+        query = self._database.db.query(Notebook).join(Assignment)
+        return bool(query.filter(Assignment.name == self.name, Notebook.name == self.name).count())
+
+    def _of(self, student: str) -> marks.Agreed:
+        """Return what was agreed for a student. Rows that nbgrader has made anew start afresh."""
+        rows, agreed = self._rows.of.get(student), self._agreed.students
+        notebook = rows.notebook["id"] if rows else ""
+        if student not in agreed or agreed[student].notebook not in ("", notebook):
+            agreed[student] = marks.Agreed()
+        agreed[student].notebook = notebook
+        return agreed[student]
+
+    def _time(self, moment: datetime) -> Time:
+        """Return one of nbgrader's times, which are in UTC, in the zone that formgrader shows."""
+        moment = moment.replace(tzinfo=timezone.utc)
+        zone = str(self._link.config.NbGraderAPI.get("timezone", "UTC"))
+        with suppress(UserError):
+            return Time(moment.astimezone(zone_of(zone)).isoformat(), zone)
+        return Time(moment.isoformat(), "UTC")
+
+    def _read_due_date(self, row: Assignment) -> Iterator[Action]:
+        if str(row.duedate or "") != self._agreed.due:
+            rules = kinds.decisions_of_kinds(self._book, kinds.Deadline, kinds.NoDeadline)
+            old = kinds.deadline_in([each for each in rules if each.assignment == self.name])
+            if row.duedate != _utc(old.due if old else None):
+                rule = (old.grace, old.percent) if old else (0, 0.0)
+                yield (
+                    kinds.Deadline(self._time(row.duedate), *rule)
+                    if row.duedate
+                    else kinds.NoDeadline()
+                )
+
+    def _read_extension(self, student: str, record: Record, row: Assignment) -> Iterator[Action]:
+        due = _extended(row, self._rows.of[student])
+        if str(due or "") != self._of(student).extension and due != _extension(record):
+            yield kinds.Extend(record.key, self._time(due) if due else None)
+
+    def _read_marks(self, student: str, record: Record, _: Assignment) -> Iterator[Action]:
+        rows, agreed = self._rows.of[student], self._of(student)
+        if (theirs := self._their_boxes(student, record)) != agreed.theirs:
+            boxes, seen = (*rows.grades.items(), *rows.comments.items()), self._link.seen
+            loaded = {item: seen[row["id"]] for item, row in boxes if row["id"] in seen}
+            yield from marks.read_marks(
+                self._term.records(self.name), record, theirs, agreed, loaded
+            )
+
+    def _their_boxes(self, student: str, record: Record) -> dict[str, marks.Box]:
+        rows = self._rows.of[student]
+        if not record.attempts or contenders(record):
+            return marks.their_boxes(rows)
+        came = record.attempts[-1].handin
+        return marks.with_total(rows, lambda sum_: sum_ - self._cost(student, record, came, sum_))
+
+    def _cost(self, student: str, record: Record, handin: Handin, earned: float) -> float:
+        """Return what the course's late plugin takes off, unless the deadline has a penalty."""
+        if not handin.submitted_at or not record.allowances or record.allowances[0].percent:
+            return 0
+        own, came = record.allowances[0], datetime.fromisoformat(handin.submitted_at)
+        late = came.replace(tzinfo=came.tzinfo or timezone.utc) - own.due.moment
+        if (seconds := (late - timedelta(minutes=own.grace)).total_seconds()) <= 0:
+            return 0
+        try:
+            cost = self._link.late_plugin.late_submission_penalty(student, earned, seconds)
+            return round(float(max(0, min(cost or 0, earned))), 2)
+        except Exception as error:
+            raise UserError(f"the course's late plugin failed for {record.id}: {error!r}") from None
+
+    def _penalties(self, student: str, record: Record) -> Iterator[Action]:
+        known = {each.attempt: each for _, each in record.actions(kinds.Penalty)}
+        due = record.allowances[0].due if record.allowances else None
+        for attempt in (each for each in record.attempts if each.status == "graded"):
+            old = known.get(attempt.number)
+            if old or (due and attempt.handin.submitted_at and attempt.moment > due.moment):
+                earned = points_earned(self._book, record, attempt)
+                cost = self._cost(student, record, attempt.handin, earned) or None
+                new = kinds.Penalty(record.key, attempt.number, cost, earned, due)
+                if new != old and (cost or (old and old.points)):
+                    yield new
+
+    def _new_files(self, student: str, record: Record) -> Iterator[Action]:
+        """Yield a decision if files have come to await `autograde`, or no longer do."""
+        folder, agreed = self._link.folder("submitted", student, self.name), self._of(student)
+        if (now := signature(folder)) != agreed.signature:
+            stored = store_files(self._book, [Found(Handin(()), (folder,))] if now else [])
+            agreed.signature, agreed.submission = now, "".join(s.submission or "" for s in stored)
+            agreed.fingerprint = ""
+        is_new = agreed.submission and not is_imported(
+            self._link, self.name, student, agreed.submission
+        )
+        advice = f"the submitted files have changed; run: nbgrader autograde {self.name}"
+        old = latest(record.decisions, kinds.Collected)
+        if bool(is_new) != bool(old and old.advice):
+            yield kinds.Collected(record.key, advice if is_new else "")
+
+    def _write(self, row: Assignment) -> None:
+        link, records = self._link, self._term.records(self.name)
+        row.duedate = _utc(records.deadline.due if records.deadline else None)
+        for student, record in link.records(self.name).items():
+            summary, rows = records.summaries.get(record.id), self._rows.of.get(student)
+            if not summary or link.students[student].removed_by or not (rows or summary.attempt):
+                continue
+            rows, agreed = rows or self._rows.add(student), self._of(student)
+            due = _extension(record)
+            rows.entry["extension"] = due - row.duedate if due and row.duedate else None
+            agreed.extension = str(_extended(row, rows) or "")
+            theirs = self._their_boxes(student, record)
+            if (summary.fingerprint, theirs) != (agreed.fingerprint, agreed.theirs):
+                self._write_grade(student, record, records.grade(record))
+                agreed.fingerprint = summary.fingerprint
+        self._rows.save()
+
+    def _write_grade(self, student: str, record: Record, grade: Grade) -> None:
+        rows, agreed = self._rows.of[student], self._of(student)
+        was_scored = any(row["auto_score"] is not None for row in rows.grades.values())
+        if was_scored != bool(grade.tasks) or not agreed.grading:
+            rows.notebook["flagged"] = not grade.tasks or (
+                was_scored and bool(rows.notebook["flagged"])
+            )
+        marks.write_marks(record, grade, rows, agreed)
+        if grade.status in ("graded", "unreadable"):  # or else its marks have yet to be read
+            agreed.theirs = self._their_boxes(student, record)
+        # nbgrader has no other place for the difference between its sum and heldout's total.
+        lost = None if grade.total is None else round(rows.score() - grade.total, 2)
+        rows.notebook["late_submission_penalty"] = lost or None
+        attempt = record.attempt(grade.attempt)
+        is_timed = attempt and attempt.handin.submitted_at
+        rows.entry["timestamp"] = _naive(attempt.moment) if attempt and is_timed else None
+        source, target = (
+            self._link.folder(s, student, self.name) for s in ("submitted", "autograded")
+        )
+        if not (path := target / f"{self.name}.ipynb").exists():
+            write_atomically(path, placeholder())
+        if source.exists() and grade.holding_flag != "waiting":
+            copy_receipts(source, target)
+
+
+def is_imported(link: Link, name: str, student: str, submission: str) -> bool:
+    """Return whether `autograde` has ever taken those files in as the student's."""
+    query = "SELECT handin FROM attempts WHERE assignment = ? AND submission = ?"
+    found = link.term.book.rows(query, name, submission)
+    return any(student in from_json(handin, Handin).names for (handin,) in found)
+
+
+def _naive(moment: datetime) -> datetime:
+    return moment.astimezone(timezone.utc).replace(tzinfo=None)
+
+
+def _utc(time: Time | None) -> datetime | None:
+    """Return a time as nbgrader stores it."""
+    return _naive(time.moment) if time else None
+
+
+def _extension(record: Record) -> datetime | None:
+    """Return a student's own due date in heldout."""
+    extension = latest(record.decisions, kinds.Extend)
+    return _utc(extension.due) if extension else None
+
+
+def _extended(row: Assignment, rows: Submission) -> datetime | None:
+    """Return a student's own due date in nbgrader."""
+    return (
+        row.duedate + rows.entry["extension"] if row.duedate and rows.entry["extension"] else None
+    )

@@ -1,0 +1,48 @@
+"""The folders that nbgrader has collected."""
+
+import os
+from pathlib import Path
+
+from nbgrader.utils import parse_utc
+
+from heldout.errors import Unreadable, UserError
+from heldout.files import write_atomically
+from heldout.importers.model import Claim, Found, Handin
+from heldout.text import shown
+from heldout.uploads.submission import read_file
+
+# `nbgrader submit` adds these, and releasing feedback needs them.
+TIMESTAMP, SECRET = "timestamp.txt", "submission_secret.txt"
+_RECEIPT_BYTES = 1000
+
+
+def handed_in(student: str, folder: Path) -> Found:
+    """Return the attempt in a folder. A bad time is refused, or late work would pass as on time."""
+    path, time = folder / TIMESTAMP, None
+    if os.path.lexists(path):
+        try:
+            time = (
+                f"{parse_utc(receipt(path).decode().strip()).isoformat(timespec='seconds')}+00:00"
+            )
+        except (ValueError, OverflowError):
+            raise UserError(
+                f"{path} holds no time; write one in plain ASCII, such as 2027-03-01 12:00:00 UTC"
+            ) from None
+    return Found(Handin((Claim("nbgrader", shown(student)),), time, names=(student,)), (folder,))
+
+
+def copy_receipts(source: Path, target: Path) -> None:
+    """Nothing else is copied: formgrader would serve a student's HTML as its own."""
+    for name in (TIMESTAMP, SECRET):
+        if text := receipt(source / name):
+            write_atomically(target / name, text)
+        else:
+            (target / name).unlink(missing_ok=True)
+
+
+def receipt(path: Path) -> bytes:
+    try:
+        data = b"" if path.is_symlink() else read_file(path, path.name, _RECEIPT_BYTES)
+    except Unreadable:
+        return b""
+    return data if data.isascii() else b""

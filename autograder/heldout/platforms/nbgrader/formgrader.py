@@ -1,0 +1,154 @@
+"""Keeping formgrader's pages in step with heldout, and its tables to heldout's totals.
+
+nbgrader knows no such state as "not graded": it counts a missing score as 0.
+"""
+
+import time
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from nbgrader.api import Comment, Grade, MissingEntry
+from nbgrader.apps.api import NbGraderAPI
+from nbgrader.server_extensions.formgrader import apihandlers, base, handlers
+
+from heldout.errors import UserError
+from heldout.exports.readiness import Total
+from heldout.platforms.nbgrader.export import status_of
+from heldout.platforms.nbgrader.gradebook import Row
+from heldout.platforms.nbgrader.marking import draw_marking_copy
+from heldout.platforms.nbgrader.settings import read_settings
+from heldout.platforms.nbgrader.sync import open_link, sync
+from heldout.views.linked import is_in_step
+
+_SCORES = ("score", "code_score", "written_score", "task_score")
+# When a mark or a comment was sent to the browser, which sends all that it was given back with a
+# change. That shows whether the marker could have seen what heldout has put there.
+_LOADED = "heldout_loaded"
+
+
+@cache
+def attach_to_formgrader() -> None:
+    base.NbGraderAPI = TrueTables
+    prepare = base.BaseHandler.prepare
+
+    async def prepare_in_step(handler: Any, **options: Any) -> None:
+        await prepare(handler, **options)
+        if handler.current_user and read_settings(Path(handler.coursedir.root)).assignments:
+            _catch_up(handler)
+
+    base.BaseHandler.prepare = prepare_in_step
+    for handler in (apihandlers.GradeHandler, apihandlers.CommentHandler):
+        handler.put = _then_sync(handler.put)
+    for kind in (Grade, Comment):
+        kind.to_dict = lambda row, to_dict=kind.to_dict: to_dict(row) | {_LOADED: time.time()}
+
+
+def _catch_up(handler: Any) -> None:
+    """Take in what has changed on either side, and draw a submission that is being opened."""
+    try:
+        with open_link(handler.coursedir.root) as link:
+            if not is_in_step(link.term.book):
+                sync(link)
+            handler.gradebook.db.expire_all()
+            if isinstance(handler, handlers.SubmissionHandler):
+                work = handler.gradebook.find_submission_notebook_by_id(handler.path_args[0])
+                if record := link.records(work.name).get(work.student.id):
+                    folder = link.folder("autograded", work.student.id, work.name)
+                    draw_marking_copy(link.term.records(work.name), record, folder)
+    except (UserError, MissingEntry) as error:  # the pages still open, so that it can be mended
+        handler.log.warning("%s", error)
+
+
+def _then_sync(put: Callable[..., None]) -> Callable[..., None]:
+    def put_and_sync(handler: Any, row: str) -> None:
+        put(handler, row)  # which refuses anyone who is not signed in
+        if read_settings(Path(handler.coursedir.root)).assignments:
+            with open_link(handler.coursedir.root) as link:
+                link.who = f"{handler.current_user.username} in formgrader"
+                if isinstance(loaded := handler.get_json_body().get(_LOADED), float):
+                    link.seen[row] = loaded
+                sync(link)
+
+    return put_and_sync
+
+
+class TrueTables(NbGraderAPI):  # type: ignore[misc]
+    def get_submissions(self, assignment_id: str) -> list[Row]:
+        return self._corrected(assignment_id, super().get_submissions(assignment_id))
+
+    def get_submission(
+        self, assignment_id: str, student_id: str, ungraded: Any = None, students: Any = None
+    ) -> Row | None:
+        row = super().get_submission(assignment_id, student_id, ungraded, students)
+        return self._corrected(assignment_id, [row])[0] if row else None
+
+    def get_notebook_submissions(self, assignment_id: str, notebook_id: str) -> list[Row]:
+        rows = super().get_notebook_submissions(assignment_id, notebook_id)
+        return self._corrected(assignment_id, rows)
+
+    def get_student_notebook_submissions(self, student_id: str, assignment_id: str) -> list[Row]:
+        rows = super().get_student_notebook_submissions(student_id, assignment_id)
+        return self._corrected(assignment_id, rows)
+
+    def get_students(self) -> list[Row]:
+        rows: list[Row] = super().get_students()
+        with self.gradebook as gradebook:
+            ours = read_settings(Path(self.coursedir.root)).assignments
+            by_id = {row["id"]: row for row in rows}
+            for assignment in (each for each in gradebook.assignments if each.name in ours):
+                for work in (w for n in assignment.notebooks for w in n.submissions):
+                    by_id[work.assignment.student_id]["score"] -= work.late_submission_penalty or 0
+        return rows
+
+    def get_assignment(self, assignment_id: str, released: Any = None) -> Row | None:
+        row = super().get_assignment(assignment_id, released)
+        return row | self._averages(assignment_id) if row else None
+
+    def get_notebooks(self, assignment_id: str) -> list[Row]:
+        return [row | self._averages(assignment_id) for row in super().get_notebooks(assignment_id)]
+
+    def _totals(self, assignment: str) -> dict[str, Total]:
+        """Return heldout's totals, read once for each request, or none for another assignment."""
+        known: dict[str, dict[str, Total]] = self.__dict__.setdefault("_known_totals", {})
+        if (
+            assignment not in known
+            and assignment in read_settings(Path(self.coursedir.root)).assignments
+        ):
+            with open_link(self.coursedir.root) as link:
+                if not is_in_step(link.term.book):  # as it may be for a script
+                    sync(link)
+                known[assignment] = link.totals(assignment)
+        return known.get(assignment, {})
+
+    def _corrected(self, assignment: str, rows: list[Row]) -> list[Row]:
+        for row in rows:
+            if total := row["id"] and self._totals(assignment).get(row["student"]):
+                if status_of(total) in ("not graded", "excused"):
+                    _blank(row, total.waiting or "excused")
+                elif total.points is not None:
+                    row["score"] = total.points
+        return rows
+
+    def _averages(self, assignment: str) -> Row:
+        if not self._totals(assignment):
+            return {}
+        with self.gradebook as gradebook:
+            rows = self._corrected(
+                assignment, gradebook.notebook_submission_dicts(assignment, assignment)
+            )
+        graded = [row for row in rows if row["max_score"]]
+        return {f"average_{key}": fmean([row[key] for row in graded] or [0]) for key in _SCORES}
+
+
+def _blank(row: Row, reason: str) -> None:
+    row.update({prefix + key: 0 for key in _SCORES for prefix in ("", "max_")})
+    if "autograded" not in row:  # a table for marking, which can show only numbers and a flag
+        row["flagged"] = True
+        return
+    # The time is the one column that takes any text.
+    time = f"{row['display_timestamp']}. " if row["timestamp"] else ""
+    row["display_timestamp"] = f"{time}NOT GRADED: {reason}"
+    row["timestamp"], row["autograded"] = row["timestamp"] or "", False

@@ -1,0 +1,103 @@
+"""An nbgrader course together with its term in heldout."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from jupyter_core.paths import jupyter_config_path
+from nbgrader.coursedir import CourseDirectory
+from nbgrader.preprocessors import AssignLatePenalties
+from traitlets.config import Config
+from traitlets.config.loader import PyFileConfigLoader
+
+from heldout.errors import UserError
+from heldout.exports.readiness import Total, totals
+from heldout.gradebook.changes import NewChange
+from heldout.gradebook.student_record import Record
+from heldout.gradebook.term import Term
+from heldout.platforms.nbgrader.converters import student_folder
+from heldout.platforms.nbgrader.settings import read_settings
+from heldout.students.person import Person
+from heldout.views.changes import change_line, move_blocks
+from heldout.views.linked import recall
+from heldout.views.terminal import text
+
+STUDENTS = "/students"
+
+
+class Listed(msgspec.Struct, array_like=True):
+    """One of nbgrader's students."""
+
+    key: int  # in heldout
+    person: Person  # as nbgrader last described them
+    removed_by: int = 0  # the change that dropped them, while nbgrader lacks them
+
+
+class Link:
+    def __init__(self, term: Term) -> None:
+        self.term, self.root = term, term.book.folder.resolve().parent
+        self.names = sorted(read_settings(self.root).assignments)
+        self.who = "nbgrader"
+        self.seen: dict[str, float] = {}  # when a marker loaded each row that they have just saved
+        self.report: list[str] = []
+        self.redrawn: set[str] = set()  # the assignments whose views are out of date
+
+    @cached_property
+    def config(self) -> Config:
+        """The settings as nbgrader finds them in the course's folder, whoever asks and where."""
+        config = Config()
+        for folder in [*reversed(jupyter_config_path()), str(self.root)]:
+            if (path := Path(folder, "nbgrader_config.py")).exists():
+                try:
+                    config.merge(PyFileConfigLoader(str(path)).load_config())
+                except Exception as error:
+                    raise UserError(f"{path} fails to load: {error!r}") from None
+        return config
+
+    @cached_property
+    def course(self) -> CourseDirectory:
+        return CourseDirectory(config=self.config, root=str(self.root))
+
+    @cached_property
+    def late_plugin(self) -> Any:
+        if str(self.root) not in sys.path:  # where nbgrader's own commands find a course's plugin
+            sys.path.append(str(self.root))
+        return AssignLatePenalties(config=self.config).plugin_class(config=self.config)
+
+    @cached_property
+    def students(self) -> dict[str, Listed]:
+        """nbgrader's students, by its ids."""
+        return recall(self.term.book, STUDENTS, dict[str, Listed]) or {}
+
+    def folder(self, step: str, student: str, name: str) -> Path:
+        """Return a student's folder for an assignment in a step, such as "submitted"."""
+        return student_folder(self.course, getattr(self.course, f"{step}_directory"), student, name)
+
+    def records(self, name: str) -> dict[str, Record]:
+        """Return the record of each of nbgrader's students, by its ids."""
+        if name not in self.term.assignments():
+            return {}
+        records = self.term.records(name)
+        keys = {id_: records.students.resolve([each.key])[0] for id_, each in self.students.items()}
+        return {id_: records.by_key[key] for id_, key in keys.items() if key in records.by_key}
+
+    def totals(self, name: str) -> dict[str, Total]:
+        """Return what heldout would export for each of nbgrader's students, by its ids."""
+        own = self.records(name)
+        found = {t.record.key: t for t in totals(self.term.records(name), True)} if own else {}
+        return {id_: found[record.key] for id_, record in own.items() if record.key in found}
+
+    @contextmanager
+    def change(self, name: str, kind: str = "edit") -> Iterator[NewChange]:
+        """Give a change to decide in, and afterwards note what it did. Use it in a transaction."""
+        change = NewChange(self.term, name, self.who, kind=kind)
+        yield change
+        if change.number:
+            moves = change.finish()
+            self.redrawn.update(change.redrawn)
+            blocks = move_blocks(moves, name, totals_only=True)
+            self.report.append(text([[f"From nbgrader: {change_line(change)}"], *blocks]))

@@ -1,0 +1,179 @@
+"""Merging one student's marks and comments in formgrader with those in heldout.
+
+Each side is compared with what it had when the two last met. Whichever has changed wins. If both
+have, both are left as they are, and there is no total until a person chooses.
+"""
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+
+import msgspec
+from msgspec.structs import replace
+
+from heldout.errors import UserError
+from heldout.gradebook import settle
+from heldout.gradebook.decisions import Action, Adjust, Comment, Dispute
+from heldout.gradebook.flags import disputes
+from heldout.gradebook.grade import TOTAL, Grade, Mark, TaskGrade, WrittenGrade
+from heldout.gradebook.records import Records
+from heldout.gradebook.student_record import Record
+from heldout.platforms.nbgrader.gradebook import Submission
+from heldout.text import shown, storable
+
+
+class Box(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """What people have given one item, on one side."""
+
+    points: float | None = None  # with any extra credit
+    comment: str = ""
+    is_doubted: bool = False  # the points need a second look
+
+    def __str__(self) -> str:
+        points = "no mark" if self.points is None else f"{self.points:g}"
+        return f"{points} ({shown(self.comment, 200)})" if self.comment else points
+
+
+_EMPTY = Box()
+
+
+class Agreed(msgspec.Struct, omit_defaults=True):
+    """What each side had for one student when the two last met. Empty boxes are left out."""
+
+    notebook: str = ""  # the id of nbgrader's row, which differs if that has been made anew
+    grading: int = 0  # of the work that formgrader showed
+    theirs: dict[str, Box] = {}
+    ours: dict[str, Box] = {}
+    written: dict[str, float] = {}  # when heldout last changed each of formgrader's boxes
+    extension: str = ""  # the student's own due date
+    fingerprint: str = ""  # of their record
+    signature: str = ""  # of their submitted folder
+    submission: str = ""  # the gradebook's id for the files in it
+
+
+def their_boxes(rows: Submission) -> dict[str, Box]:
+    """Return what formgrader has, by item."""
+    boxes = {}
+    for item, row in rows.grades.items():
+        points, extra = row["manual_score"], row["extra_credit"]
+        points = row["auto_score"] if points is None and extra else points
+        comment = storable(rows.comments[item]["manual_comment"] or "").strip()
+        if points is not None:
+            boxes[item] = Box(round(points + (extra or 0), 2), comment, row["needs_manual_grade"])
+        elif comment:
+            boxes[item] = Box(None, comment)
+    return boxes
+
+
+def with_total(rows: Submission, after_penalty: Callable[[float], float]) -> dict[str, Box]:
+    """Return formgrader's boxes for work that can't be read, which has only a total in heldout."""
+    boxes = their_boxes(rows)
+    points = [box.points for box in boxes.values() if box.points is not None]
+    if len(points) == len(rows.grades):
+        comment = "\n\n".join(f"`{i}`: {box.points:g}. {box.comment}" for i, box in boxes.items())
+        boxes[TOTAL] = Box(round(after_penalty(sum(points)), 2), comment.strip())
+    return boxes
+
+
+def our_boxes(grade: Grade) -> dict[str, Box]:
+    """Return what heldout has, by item."""
+
+    def box(mark: Mark | None, comment: str) -> Box:
+        words = "\n\n".join(filter(None, [mark.reason.strip() if mark else "", comment]))
+        return Box(mark.points, words, mark.stale) if mark else Box(None, words)
+
+    boxes = {name: box(part.mark, part.comment) for name, part in _parts(grade).items()}
+    boxes = boxes or {TOTAL: box(grade.mark, "")}
+    return {item: each for item, each in boxes.items() if each != _EMPTY}
+
+
+def _parts(grade: Grade) -> dict[str, TaskGrade | WrittenGrade]:
+    return {task.name: task for task in grade.tasks} | {w.name: w for w in grade.written}
+
+
+def grading_of(record: Record, grade: Grade) -> int:
+    """Return a number that differs whenever a marker would be shown other work."""
+    attempt = record.attempt(grade.attempt)
+    return attempt.grading.number if attempt and attempt.grading else 0
+
+
+def read_marks(
+    records: Records,
+    record: Record,
+    theirs: dict[str, Box],
+    agreed: Agreed,
+    seen: Mapping[str, float],
+) -> Iterator[Action]:
+    """Yield what has been decided in formgrader. `seen` says when its marker loaded some items."""
+    grade = records.grade(record)
+    if not grade.attempt or grade.status not in ("graded", "unreadable"):
+        return
+    ours, disputed = our_boxes(grade), disputes(record)
+    is_other_work = agreed.grading not in (0, grading_of(record, grade))
+    for item in _parts(grade) or [TOTAL]:
+        new, old, own, own_before = (
+            side.get(item, _EMPTY) for side in (theirs, agreed.theirs, ours, agreed.ours)
+        )
+        is_marked = new.points != old.points or (old.is_doubted and not new.is_doubted)
+        if not is_marked and new.comment == old.comment:
+            continue
+        is_unseen = seen.get(item, time.time()) < agreed.written.get(item, 0)
+        clashes = (
+            is_marked and (is_other_work or own.points not in (own_before.points, new.points)),
+            new.comment != old.comment and own.comment not in (own_before.comment, new.comment),
+            is_unseen and (new.points, new.comment) != (own.points, own.comment),
+            item in disputed and not is_marked,
+        )
+        if any(clashes):
+            why = f"{item} was changed on both sides: formgrader has {new}, and heldout has {own}"
+            yield Dispute(item, grade.attempt, why)
+            continue
+        comment = new.comment if new.comment != old.comment or item in disputed else own.comment
+        try:
+            yield from _decisions(
+                records, record, grade, item, replace(new, comment=comment), is_marked
+            )
+        except UserError as error:
+            yield Dispute(item, grade.attempt, f"formgrader has {new}, but {error}")
+        if is_marked and new.is_doubted:
+            yield Dispute(item, grade.attempt, f"{item} changed after it was marked in formgrader")
+
+
+def _decisions(
+    records: Records, record: Record, grade: Grade, item: str, box: Box, is_marked: bool
+) -> Iterator[Action]:
+    """Yield what gives an item a box's comment and, if it `is_marked`, its points."""
+    mark, part = grade.marks().get(item), _parts(grade).get(item)
+    points = box.points if is_marked else mark.points if mark else None
+    old = records.numbered[mark.decision].action if mark else None
+    if isinstance(old, Adjust) and not is_marked:  # it keeps its rubric, and any need of a look
+        yield replace(old, comment=box.comment)
+    elif mark or points is not None:
+        new = settle.adjust(records, record, item, points, bool(old and old.named()), bonus=True)
+        ticks = old.ticks if isinstance(old, Adjust) and mark and mark.points == points else None
+        yield replace(new, comment=box.comment, ticks=ticks)
+    alone = box.comment if points is None else ""
+    if part and part.comment != alone:
+        yield Comment(item, grade.attempt or 0, alone)
+
+
+def write_marks(record: Record, grade: Grade, rows: Submission, agreed: Agreed) -> None:
+    """Give formgrader heldout's scores, marks and comments, except where the two are in dispute."""
+    ours, disputed, parts = our_boxes(grade), disputes(record), _parts(grade)
+    scores = {task.name: task.score for task in grade.tasks}
+    before = their_boxes(rows)
+    for item, row in rows.grades.items():
+        box, row["auto_score"] = ours.get(item, _EMPTY), scores.get(item)
+        if item in parts and item not in disputed:
+            theirs = before.get(item, _EMPTY)
+            is_extra_only = row["manual_score"] is None and box.is_doubted
+            if box.points != theirs.points or is_extra_only:
+                most = parts[item].max_score
+                row["manual_score"] = box.points and min(box.points, most)
+                row["extra_credit"] = round(max(0, (box.points or 0) - most), 2) or None
+            if box.comment != theirs.comment:
+                rows.comments[item]["manual_comment"] = box.comment or None
+            if box != theirs:
+                agreed.written[item] = time.time()
+        is_empty = row["manual_score"] is None and row["auto_score"] is None
+        row["needs_manual_grade"] = is_empty or box.is_doubted or item in disputed
+    agreed.ours, agreed.grading = ours, grading_of(record, grade)

@@ -1,0 +1,121 @@
+"""Bringing heldout's gradebook and nbgrader's database into step. Only heldout works out totals."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from glob import escape
+from pathlib import Path
+
+from nbgrader.api import Gradebook
+from sqlalchemy import text
+from sqlalchemy.exc import OperationalError
+
+from heldout.errors import UserError
+from heldout.gradebook.decisions import Drop, Enrol, undone_changes
+from heldout.gradebook.enrolment import Enrolment
+from heldout.gradebook.rosters import join_unlisted_rows
+from heldout.gradebook.term import Term
+from heldout.platforms.nbgrader.assignment import AssignmentSync
+from heldout.platforms.nbgrader.link import STUDENTS, Link, Listed
+from heldout.platforms.nbgrader.upgrade import add_old_results
+from heldout.students.person import Person
+from heldout.text import shown
+from heldout.views import linked
+from heldout.views.location import DEFAULT_TERM, open_term, refresh_views
+
+
+@contextmanager
+def open_link(root: str | Path) -> Iterator[Link]:
+    """Open a course's term. It is brought into step with nbgrader only when `sync` is called."""
+    with linked.paused(), open_term(Path(root) / DEFAULT_TERM) as term:
+        yield Link(term)
+
+
+def sync_and_report(term: Term) -> None:
+    """Do `sync` for one of heldout's own commands, and say what that changed."""
+    if report := sync(Link(term)):
+        print(report, file=sys.stderr)
+
+
+def sync(link: Link, about_to_grade: str = "") -> str:
+    """Take nbgrader's changes into heldout, write the outcome back, and return a report.
+
+    Nobody is held for new files in the assignment that the caller is `about_to_grade`.
+    """
+    book, course = link.term.book, link.course
+    if not book.is_kept:
+        return ""
+    try:
+        with Gradebook(course.db_url, course.course_id) as database:
+            parts = [AssignmentSync(link, database, name) for name in link.names]
+            with book.transaction():
+                stamp = _stamp(link)
+                _read_students(link, database)
+                for part in parts:
+                    add_old_results(link, part.name)
+                    part.declare()
+                # This keeps others from writing to nbgrader's database until the commit.
+                database.db.execute(text("UPDATE course SET id = id WHERE 0 = 1"))
+                for part in parts:
+                    part.run(notes_new_files=part.name != about_to_grade)
+                database.db.commit()
+                stamp.books = "" if about_to_grade else stamp.books_now(link.root, book)
+                linked.remember(book, linked.STAMP, stamp)
+    except BaseException as error:
+        link.term.forget()
+        if isinstance(error, OperationalError):
+            raise UserError(f"nbgrader's database can't be written: {error.orig}") from None
+        raise
+    redrawn, link.redrawn = link.redrawn, set()
+    report, link.report = [*link.report, *refresh_views(link.term, redrawn)], []
+    return "\n".join(report)
+
+
+def _stamp(link: Link) -> linked.Stamp:
+    """Return a stamp of the course's files, taken before any of them is read."""
+    course = link.course
+    file = course.db_url.removeprefix("sqlite:///")
+    folders = (course.format_path(course.submitted_directory, "\0", name) for name in link.names)
+    patterns = [escape(os.path.relpath(each, link.root)).replace("\0", "*") for each in folders]
+    database = os.path.relpath(file, link.root) if file != course.db_url else ""
+    stamp = linked.Stamp(database, ["*.py", *patterns])
+    stamp.files = stamp.files_now(link.root)
+    return stamp
+
+
+def _read_students(link: Link, database: Gradebook) -> None:
+    """Enrol the students who are new or changed in nbgrader, and drop those whom it has removed."""
+    known, people = link.students, {}
+    for row in database.students:
+        name = shown(" ".join(filter(None, [row.first_name, row.last_name])))
+        ids = [("login", row.id), ("email", row.email), ("id", row.lms_user_id)]
+        identifiers = tuple((kind, shown(value)) for kind, value in ids if value)
+        people[row.id] = Person(shown(row.id), name, identifiers, is_listed=True)
+    here = next(iter(link.names), "")
+    if news := {i: each for i, each in people.items() if i not in known or known[i].person != each}:
+        with link.change(here) as change:
+            students = Enrolment(change.book, here)
+            # Two of nbgrader's ids are two students, however alike they look.
+            taken = set(students.resolve(each.key for each in known.values()))
+            for (id_, person), match in zip(
+                news.items(), students.roster.match_all([*news.values()])
+            ):
+                if id_ not in known:
+                    free = [key for key in match.students if key not in taken]
+                    known[id_] = Listed(free[0] if free else students.add(person), person)
+                    taken.add(known[id_].key)
+                known[id_].person = person
+            change.decide(
+                Enrol(here, {known[i].key: p for i, p in news.items()}, roster="of nbgrader")
+            )
+            join_unlisted_rows(change)
+    for id_, listed in known.items():
+        if (id_ in people) == bool(listed.removed_by):
+            with link.change(here) as change:
+                if not listed.removed_by:
+                    change.decide(Drop(listed.key), [listed.person.id])
+                elif listed.removed_by not in undone_changes(change.book):
+                    change.undo(listed.removed_by)
+                listed.removed_by = 0 if listed.removed_by else change.number
+    linked.remember(link.term.book, STUDENTS, known)

@@ -1,0 +1,125 @@
+"""Taking in the results that heldout 0.3 and earlier kept in `autograded/`. No code is run."""
+
+import hashlib
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from heldout.course.texts import Texts, Translation
+from heldout.encoding import from_json, packed_json
+from heldout.errors import Unreadable
+from heldout.gradebook import decisions as kinds
+from heldout.gradebook.courses import keep_course
+from heldout.gradebook.editions import add_edition
+from heldout.gradebook.grade import Grade
+from heldout.gradebook.importing import Stored, add_attempts, place_attempts, store_files
+from heldout.gradebook.migrations.results_1 import points_in
+from heldout.gradebook.single import read_paths
+from heldout.grading.assignment import FrozenAssignment, digest
+from heldout.platforms.nbgrader.collected import TIMESTAMP, handed_in, receipt
+from heldout.platforms.nbgrader.link import Link
+from heldout.platforms.nbgrader.settings import managed_folder
+from heldout.uploads.submission import read_submission
+from heldout.views.folder import FolderSettings, read_settings, write_settings
+
+
+class _Record(msgspec.Struct):
+    """What `record.json` says that a result was made from. heldout 0.1 wrote none."""
+
+    files: str  # a digest of the submitted folder; empty if grading was interrupted
+    seen: dict[str, str] = {}  # a digest of each written answer, among others
+    result: Grade | None = None  # with its messages, unless its notebook is in English
+
+
+def add_old_results(link: Link, name: str) -> None:
+    """Make each old result an attempt, unless the assignment has had any. Marks are read later."""
+    book = link.term.book
+    if book.value("SELECT 1 FROM attempts WHERE assignment = ?", name):
+        return
+    old = {s: found for s in link.students if (found := _read(link.folder("autograded", s, name)))}
+    folder = managed_folder(str(link.root), name) if old else None
+    if not folder:
+        return
+    frozen, grades = FrozenAssignment(folder), [grade for grade, _ in old.values()]
+    is_same = any(grade.tests_version == frozen.version for grade in grades)
+    scored = next((grade for grade in grades if grade.tasks), None)
+    if not is_same and not scored:
+        return
+    with link.change(name, "upgrade") as change:
+        points = points_in(scored) if scored and not is_same else frozen.points
+        edition = add_edition(
+            book, points, frozen.texts if is_same else _bare(frozen), frozen.wanted
+        )
+        copy = keep_course(book, folder.course, name) if is_same else None
+        change.decide(kinds.UseEdition(edition, copy, is_first=True))
+        stored = [_stored(link, frozen, student, *old[student]) for student in old]
+        attempts = add_attempts(book, name, stored, change.who)
+        for number, grade in zip(attempts, grades, strict=True):
+            result = book.add("old_results", body=packed_json(grade))
+            columns = {"status": grade.status, "sha256": grade.sha256, "code": "", "blank": False}
+            book.add("gradings", attempt=number, edition=edition, old_result=result, **columns)
+        owners = {each.handin: link.students[student].key for each, student in zip(stored, old)}
+        place_attempts(change, attempts, "autograded/", owners)
+        summaries = link.term.records(name).summaries.values()
+        # A blank notebook had a total then.
+        change.decide_all(
+            [kinds.Confirm(s.key, ("blank",)) for s in summaries if "blank" in s.flags]
+        )
+    if not read_settings(book.folder / name):
+        write_settings(book.folder / name, FolderSettings(name))
+
+
+def _read(folder: Path) -> tuple[Grade, _Record | None] | None:
+    """Return a folder's result, unless it has none that heldout would have exported."""
+    with suppress(FileNotFoundError, msgspec.DecodeError):
+        grade, path = (
+            from_json((folder / "result.json").read_bytes(), Grade),
+            folder / "record.json",
+        )
+        record = from_json(path.read_bytes(), _Record) if path.exists() else None
+        if grade.status != "error" and (not record or record.files):
+            grade = (record and record.result) or grade
+            for answer in grade.written:
+                answer.digest = record.seen.get(answer.name, "") if record else ""
+            return grade, record
+    return None
+
+
+def _bare(frozen: FrozenAssignment) -> Texts:
+    """Return only the catalogues, since today's prompts are not those that were answered."""
+    translations = frozen.texts.translations.items()
+    return Texts(translations={k: Translation({}, {}, each.catalogue) for k, each in translations})
+
+
+def _stored(
+    link: Link, frozen: FrozenAssignment, student: str, grade: Grade, record: _Record | None
+) -> Stored:
+    """Return the attempt that a result is for, with its files if they are still the same."""
+    source, kept = (
+        link.folder(s, student, frozen.folder.name) for s in ("submitted", "autograded")
+    )
+    if record:
+        is_same = source.exists() and _digest(source) == record.files
+    else:
+        reading, _ = read_paths(frozen, [source])
+        is_same = receipt(source / TIMESTAMP) == receipt(kept / TIMESTAMP)
+        is_same = is_same and source.exists() and reading.sha256 == grade.sha256
+        digests = {(answer.name, answer.text): answer.digest for answer in reading.written}
+        for answer in grade.written:
+            answer.digest = digests.get((answer.name, answer.answer), "") if is_same else ""
+    if is_same:
+        return store_files(link.term.book, [handed_in(student, source)])[0]
+    return Stored(handed_in(student, kept).handin, None)
+
+
+def _digest(folder: Path) -> str:
+    """Return a folder's digest as `record.json` has it."""
+    try:
+        files = read_submission([folder]).files
+    except Unreadable as reason:
+        return digest(str(reason))
+    contents = [
+        (n, hashlib.sha256(d).digest() if isinstance(d, bytes) else str(d)) for n, d in files
+    ]
+    return digest(contents, length=32)
