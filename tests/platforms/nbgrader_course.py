@@ -11,6 +11,8 @@ from heldout.authoring.notebook import make_notebook, notebook_bytes
 from heldout.authoring.samples import reference_fill
 from heldout.course.folder import find_course
 from heldout.course.suite import read_suite
+from heldout.gradebook.opening import open_gradebook
+from heldout.gradebook.term import Term
 from tests.platforms.forks import start_script
 from tests.support import write_files
 
@@ -105,6 +107,28 @@ class NbgraderCourse:
         finally:
             server.terminate()
             server.join()
+
+    @property
+    def results(self):
+        return self.root / "heldout-results" / self.name
+
+    def result(self, student):
+        return json.loads((self.results / "results" / f"{student}.json").read_text())
+
+    def totals(self):
+        """Each student's, as heldout's own grades.csv has it."""
+        with open(self.results / "grades.csv", encoding="utf-8-sig", newline="") as file:
+            return {row["student"]: row["total"] for row in csv.DictReader(file)}
+
+    def marking_copy(self, student):
+        """The text of the notebook that formgrader would show."""
+        from heldout.platforms.nbgrader.marking import draw_marking_copy
+
+        folder = self.folder("autograded", student)
+        with open_gradebook(self.results.parent) as book:
+            records = Term(book).records(self.name)
+            draw_marking_copy(records, records[student], folder)
+        return (folder / f"{self.name}.ipynb").read_text()
 
     def feedback(self, student):
         return (self.folder("feedback", student) / f"{self.name}.html").read_text()

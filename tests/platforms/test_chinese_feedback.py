@@ -134,9 +134,9 @@ def test_nbgraders_feedback_is_chinese(tmp_path):
     course.place("s01", {f"{course.name}.ipynb": chinese()})
     course.run("autograde", course.name)
     course.run("generate_feedback", course.name)
-    assert "这还不是最终成绩" in course.feedback("s01")
+    assert 'lang="zh"' in course.feedback("s01")
     assert not english_in(words_of(course.feedback("s01")))
-    assert "It raised an error." in (course.folder("autograded", "s01") / "result.json").read_text()
+    assert "It raised an error." in str(course.result("s01"))
 
 
 def test_an_unreadable_file_is_explained_in_every_language(hw3):

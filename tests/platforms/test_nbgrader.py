@@ -110,7 +110,7 @@ def test_an_unreadable_submission_is_flagged_with_its_reason_everywhere(course):
         assert work.flagged and all(grade.needs_manual_grade for grade in work.grades)
     row = course.export()["cut"]
     assert (row["score"], row["status"]) == ("", "not graded")
-    shown = (course.folder("autograded", "cut") / NOTEBOOK).read_text()
+    shown = course.marking_copy("cut")
     assert all("truncated" in t for t in (row["reason"], course.log, shown, course.feedback("cut")))
 
 
@@ -149,7 +149,7 @@ def test_nothing_released_holds_an_answer(course):
 
 
 def test_feedback_explains_and_keeps_hidden_cases_and_rubrics_back(course):
-    result = json.loads((course.folder("autograded", "wrong") / "result.json").read_text())
+    result = course.result("wrong")
     failed = result["tasks"][0]
     fetched = as_student(course, "wrong", "fetch_feedback")
     (page,) = (path.read_text() for path in fetched.glob("feedback/*/*.html"))
@@ -234,11 +234,11 @@ def test_a_mark_given_in_formgrader_survives_its_autograde_button(course, formgr
         course.run("generate_feedback", NAME, "--student=wrong")
         page.goto((course.folder("feedback", "wrong") / f"{NAME}.html").as_uri())
         text = page.inner_text("body")
-        assert "Test cell" not in text and "Not final" in text
+        assert "Test cell" not in text and "awaiting marks" in text
         assert "2.5 / 4" in text and "Why?" in text and page.evaluate("window.ran") is None
     row = course.export()["wrong"]
-    assert float(row["score"]) == pytest.approx(sum(course.scores()["wrong"].values()) + 2.5)
-    assert row["status"] == "awaiting marks" and "nearest_fit is not marked" in row["reason"]
+    assert (row["score"], row["status"]) == ("", "awaiting marks")
+    assert row["reason"].endswith(f"is {sum(course.scores()['wrong'].values()) + 2.5:g}")
     assert not (course.home / "ran").exists()
 
 
@@ -268,6 +268,35 @@ def test_formgrader_gives_a_damaged_file_no_score_and_leaves_it_out_of_averages(
         assert row["average_score"] == pytest.approx(sum(scores) / len(scores))
     _, pressed = ask(formgrader, f"formgrader/api/submission/{NAME}/cut/autograde", {})
     assert not pressed["success"] and "truncated" in pressed["log"]
+
+
+def test_formgrader_shows_the_repair_beside_the_diff(course, formgrader):
+    course.heldout("explain", course.results, "--task=relu_features")
+    with course.gradebook() as gradebook:
+        work = gradebook.find_submission_notebook(NAME, NAME, "wrong").id
+    address = f"{formgrader}formgrader/submissions/{work}/"
+    request = Request(address, headers={"Authorization": "token test"})
+    with build_opener(ProxyHandler({})).open(request) as response:
+        page = response.read().decode()
+    assert re.search(r"(?s)<b>Repair.*<del>.*<ins>.*Hidden case:", page)
+
+
+def test_a_page_that_was_open_in_formgrader_overwrites_no_mark(course, formgrader):
+    with course.gradebook() as gradebook:
+        address = f"formgrader/api/grade/{gradebook.find_grade('tweak', NAME, NAME, 'right').id}"
+    _, loaded = ask(formgrader, address)
+    course.heldout("adjust", course.results, "right", "tweak", "3", "--reason=From the app.")
+    ask(formgrader, address, loaded | {"manual_score": "1"}, "PUT")
+    (flag,) = course.result("right")["flags"]
+    assert "formgrader has 1" in flag["text"] and "heldout has 3" in flag["text"]
+
+    _, loaded = ask(formgrader, address)
+    assert (loaded["manual_score"], loaded["needs_manual_grade"]) == (1, True)
+    ask(formgrader, address, loaded, "PUT")  # as Resolve does
+    result = course.result("right")
+    (part,) = (part for part in result["written"] if part["name"] == "tweak")
+    assert not result["flags"] and part["mark"]["points"] == 1
+    assert part["mark"]["by"].endswith("in formgrader")
 
 
 def assert_work_is_guarded(course, server, prefix=""):

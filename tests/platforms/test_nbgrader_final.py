@@ -42,7 +42,7 @@ def test_the_late_penalty_follows_marks_due_dates_and_extensions(course, folder)
     course.mark("s01", "trade_off", 2)
     course.run("generate_feedback", SMALL)
     page = course.feedback("s01")
-    assert "<b>0 / 7</b>" in page and "due at 2027-03-01 19:00:00+08:00" in page
+    assert "<b>0 / 7</b>" in page and "2027-03-01 19:00 Asia/Shanghai" in page
     course.mark("s01", "trade_off", 1.5)
     row = course.export()["s01"]
     assert outcome(row) == ("0", "7", "graded") and row["late_submission_penalty"] == "6.5"
@@ -54,7 +54,7 @@ def test_the_late_penalty_follows_marks_due_dates_and_extensions(course, folder)
     set_due(course, "2027-03-02 11:00:00 UTC")
     course.run("release_feedback", SMALL)  # of a page that was made before the change
     (page,) = released(course)
-    assert "<b>6.5 / 7</b>" in page and "Handed in late" not in page
+    assert "<b>6.5 / 7</b>" in page and "Days late" not in page
     assert outcome(course.export()["s01"]) == ("6.5", "7", "graded")
 
     set_due(course, "2027-03-01 11:00:00 UTC")
@@ -77,14 +77,14 @@ def test_a_file_replaced_or_added_by_hand_is_not_graded_until_autograde_has_run(
     assert {student: outcome(row) for student, row in course.export().items()} == {
         "replaced": ("", "7", "not graded"),
         "added": ("", "7", "not graded"),
-        "same": ("5", "7", "awaiting marks"),
+        "same": ("", "7", "awaiting marks"),
     }
     assert "no feedback for added, replaced" in course.run("release_feedback", SMALL, status=1)
     (page,) = released(course)
-    assert "Not final, with 5 points so far" in page
+    assert "awaiting marks" in page and " in all" not in page
 
     assert "same: unchanged" in course.run("autograde", SMALL)
-    assert outcome(course.export()["replaced"]) == ("1", "7", "awaiting marks")
+    assert course.export()["replaced"]["reason"] == "awaits 1 mark; the sum so far is 1"
 
 
 def test_a_mark_needs_resolving_when_only_its_picture_changes(course, folder):
@@ -96,9 +96,9 @@ def test_a_mark_needs_resolving_when_only_its_picture_changes(course, folder):
         course.place(student, with_picture(folder, picture, "2027-03-01 13:00:00.0 UTC"))
     course.run("autograde", SMALL)
     rows = course.export()
-    assert rows["changed"]["reason"] == "trade_off changed after it was marked"
+    assert "trade_off changed after it was marked" in rows["changed"]["reason"]
     assert outcome(rows["same"]) == ("7", "7", "graded")
-    assert PICTURES[1] in (course.folder("autograded", "changed") / NOTEBOOK).read_text()
+    assert PICTURES[1] in course.marking_copy("changed")
 
 
 def test_formgrader_shows_a_function_once_with_its_import_and_helper(course, folder):
@@ -107,9 +107,7 @@ def test_formgrader_shows_a_function_once_with_its_import_and_helper(course, fol
         "s01", work(folder, trimmed_mean=f"{code}def trimmed_mean(x, cut):\n    return middle(x)")
     )
     course.run("autograde", SMALL)
-    *cells, whole, _ = json.loads((course.folder("autograded", "s01") / NOTEBOOK).read_text())[
-        "cells"
-    ]
+    *cells, whole, _ = json.loads(course.marking_copy("s01"))["cells"]
     for text in ("import statistics", "def middle", "def trimmed_mean"):
         assert json.dumps(cells).count(text) == 1 and text in "".join(whole["source"])
     assert "".join(whole["source"]).startswith("<div><details ")  # folded away
@@ -120,7 +118,7 @@ def test_points_change_with_no_code_run(course, folder):
     course.run("autograde", SMALL)
     edit(folder.path / "tasks.py", "points=4", "points=6")
     course.heldout("tables", "--course", folder.course.root)
-    course.configure("import heldout.platforms.nbgrader.engine as step; step.run_work = None")
+    course.configure("import heldout.gradebook.running as step; step.run_work = None")
     course.run("autograde", SMALL)
     assert course.scores()["s01"]["trimmed_mean"] == 6
     course.run("autograde", SMALL, "--force", status=1)  # which does run it
@@ -142,4 +140,4 @@ def test_feedback_has_every_mark_and_comment_even_for_work_marked_by_hand(course
     course.run("generate_feedback", SMALL)
     for page in map(course.feedback, ("s01", "s02")):
         assert all(text in page for text in ("<b>4.5 / 7</b>", "Half of it.", "No loops, please."))
-        assert "<script" not in page and "Not final" not in page
+        assert "<script" not in page and "awaiting marks" not in page

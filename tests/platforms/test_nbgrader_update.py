@@ -29,9 +29,7 @@ def test_marks_and_settings_survive_changes_to_the_assignment(course, folder):
     for path in (folder.path / "tasks.py", folder.path / "notebook.md", folder.answers):
         edit(path, "answer_median", "answer_middle")
     course.heldout("tables", "--seed", "other", "--course", folder.course.root)
-    row = course.export()["s01"]
-    assert row["score"] == "" and "have changed" in row["reason"]
-    assert "have changed" in course.run("generate_feedback", NAME, status=1)
+    assert outcome(course.export()["s01"]) == ("2.5", "7", "graded")  # until it is regraded
     assert "heldout nbgrader" in course.run("generate_assignment", NAME, status=1)
 
     assert f"nbgrader autograde {NAME}" in course.update()
@@ -79,7 +77,7 @@ def test_export_is_safe_and_shows_lateness_and_doubt(course, folder):
     rows = course.export()
     assert {student: outcome(row) for student, row in rows.items()} == {
         "absent": ("0", "7", "missing"),
-        "again": ("7", "7", "awaiting marks"),
+        "again": ("", "7", "awaiting marks"),
         "bad_time": ("", "7", "not graded"),
         "odd_time": ("", "7", "not graded"),
         "by_hand": ("5", "7", "graded"),

@@ -74,8 +74,8 @@ def test_no_student_reads_a_solution_the_gradebook_or_a_classmates_work(users):
     as_staff("release_feedback", SMALL)
 
     with open(root / "grades.csv", encoding="utf-8-sig", newline="") as file:
-        scores = {row["student_id"]: row["score"] for row in csv.DictReader(file)}
-    assert scores == {"s01": "5", "s02": "1"}
+        scores = {row["student_id"]: row["reason"][-4:] for row in csv.DictReader(file)}
+    assert scores == {"s01": "is 5", "s02": "is 1"}  # the sums so far
     for user, other in ((first, second), (second, first)):
         as_student(user, "fetch_feedback")
         (page,) = (path.read_text() for path in user.home.glob(f"{SMALL}/feedback/*/*.html"))
@@ -91,6 +91,7 @@ def test_no_student_reads_a_solution_the_gradebook_or_a_classmates_work(users):
         for path in (
             *(folder.reference, folder.answers, folder.tables),
             *(root / "gradebook.db", root / "grades.csv"),
+            root / "heldout-results/gradebook.sqlite",
             *(root / step / other.name / SMALL / NOTEBOOK for step in steps),
             root / "feedback" / other.name / SMALL / f"{SMALL}.html",
         ):

@@ -108,7 +108,7 @@ def status_of(total: Total) -> str:
 def _our_columns(total: Total, work: SubmittedAssignment | None) -> Row:
     row: Row = {"status": status_of(total), "reason": total.waiting}
     if work and row["status"] == "awaiting marks":
-        row["reason"] = f"{total.waiting}; {plain_number(work.score)} points so far"
+        row["reason"] = f"{total.waiting}; the sum so far is {plain_number(work.score)}"
     if total.points is not None:
         late, is_set = total.summary.lateness, "total" in total.summary.marks
         raw = work.score if work and late and late.penalty and not is_set else total.points
