@@ -1,5 +1,6 @@
 """The marking app, and the markers' links to it."""
 
+import os
 import shlex
 from pathlib import Path
 from typing import Annotated
@@ -9,12 +10,13 @@ import typer
 
 from heldout.cli.options import By, interruptible
 from heldout.cli.similar import Earlier
-from heldout.errors import UserError
+from heldout.errors import UserError, require
 from heldout.gradebook import links
 from heldout.gradebook.database import Gradebook, this_user
 from heldout.views.terminal import text
 from heldout.web import server
 from heldout.web.app import LOOPBACK
+from heldout.web.signin import SignIn
 from heldout.web.site import Site, open_site
 
 PORT = 8642
@@ -36,10 +38,21 @@ def serve(
         str | None,
         typer.Option("--url", metavar="URL", help="What markers type, if not this machine's."),
     ] = None,
+    hub: Annotated[
+        bool, typer.Option("--hub", help="Run as a JupyterHub service, with the hub's login.")
+    ] = False,
     earlier: Earlier = None,
     by: By = "",
 ) -> None:
     """Open the marking app: written answers, partial credit, and whatever needs a person."""
+    sign_in = SignIn
+    if hub:
+        require("hub", "jupyterhub")
+        from heldout.web.hub import HubSignIn
+
+        if tas:
+            raise UserError("with --hub there are no links: give TAs a role on the hub, not --ta")
+        sign_in, (host, port, url) = HubSignIn, _hub_addresses(host, port, url)
     public = server.public_url(url, host)
     with interruptible(), open_site(folder) as site, server.listen(host, port) as listener:
         site.url, address = public, public or server.local_url(listener)
@@ -47,17 +60,17 @@ def serve(
         names = [links.marker_name(site.book, name) for name in tas or []]
 
         def announce() -> None:
-            links.add_address(site.book, address)
-            blocks = [
-                [f"Marking {', '.join(site.assignments())} at {address}. Ctrl-C stops it."],
-                _first_links(site.book, names, by or this_user(), address),
-                [_marker_line(site.book), f"A new link: {_link_command(folder)}"],
-                _unencrypted(address),
-                _notices(site),
-            ]
-            print(text(blocks), flush=True)
+            served = ", ".join(site.assignments()) or "nothing yet"
+            blocks = [[f"Marking {served} at {address}. Ctrl-C stops it."]]
+            if hub:
+                blocks.append(["The hub's roles for this service say who may mark."])
+            else:
+                links.add_address(site.book, address)
+                blocks.append(_first_links(site.book, names, by or this_user(), address))
+                blocks.append([_marker_line(site.book), f"A new link: {_link_command(folder)}"])
+            print(text([*blocks, _unencrypted(address), _notices(site)]), flush=True)
 
-        server.serve(site, listener, announce)
+        server.serve(site, listener, sign_in, announce)
         print(text([_notices(site) or ["Stopped. grades.csv and the pages have every mark."]]))
 
 
@@ -83,6 +96,24 @@ def link(
                 lines[name] = _new_link(book, name, address)
         blocks = [list(lines.values()), [_marker_line(book)]]
     print(text(blocks))
+
+
+def _hub_addresses(host: str, port: int, url: str | None) -> tuple[str, int, str]:
+    """Return the host and port at which the hub expects its service, and what markers type."""
+    for name in ("SERVICE_NAME", "SERVICE_PREFIX", "API_TOKEN", "CLIENT_ID"):
+        if not os.environ.get(f"JUPYTERHUB_{name}"):
+            raise UserError(
+                f"--hub is for a service that has a url in JupyterHub's configuration, and "
+                f"JUPYTERHUB_{name} is not set; see docs/hub.md"
+            )
+    inner = urlsplit(os.environ.get("JUPYTERHUB_SERVICE_URL", ""))
+    url = url or os.environ.get("JUPYTERHUB_PUBLIC_URL")
+    if not url:
+        raise UserError("give --url, the hub's address, or set c.JupyterHub.public_url")
+    public, path = urlsplit(url), os.environ["JUPYTERHUB_SERVICE_PREFIX"]
+    if not path.startswith(public.path.rstrip("/") + "/"):
+        raise UserError(f"the hub serves this service under {path}, so --url must end in that")
+    return inner.hostname or host, inner.port or port, public._replace(path=path).geturl()
 
 
 def _first_links(book: Gradebook, names: list[str], user: str, address: str) -> list[str]:

@@ -5,13 +5,13 @@ import logging
 import sqlite3
 from urllib.parse import urlsplit
 
-from flask import Flask, abort, g, make_response, redirect, request, url_for
+from flask import Flask, abort, g, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
+from werkzeug.routing import RequestRedirect
 from werkzeug.wrappers import Response
 
 from heldout.errors import UserError
-from heldout.gradebook.links import holder
 from heldout.web.frame import content_policy, draw
 from heldout.web.pages import (
     deadlines,
@@ -25,6 +25,7 @@ from heldout.web.pages import (
     students,
     written,
 )
+from heldout.web.signin import SignIn
 from heldout.web.site import Site
 from heldout.web.visit import Stale, form_token
 
@@ -33,21 +34,20 @@ PAGES = (home, written, files, rubric, groups, queue, students, deadlines, expor
 MAX_FORM_BYTES = 2_000_000
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
-_COOKIE_SECONDS = 180 * 24 * 3600  # a term
-_NO_LINK = "Open your personal link. If it no longer works, ask whoever runs the app for a new one."
 _OWN_FIELDS = ("token", "once", "page", "state", "rubric", "shown", "seen")  # which nobody typed
 
 
-def create_app(site: Site) -> Flask:
+def create_app(site: Site, sign_in_class: type[SignIn] = SignIn) -> Flask:
+    sign_in = sign_in_class(site)
     app = Flask(__name__, static_folder=None)
     app.config.update(MAX_CONTENT_LENGTH=MAX_FORM_BYTES, MAX_FORM_MEMORY_SIZE=MAX_FORM_BYTES)
     app.config.update(PROVIDE_AUTOMATIC_OPTIONS=False)
 
     @app.before_request
-    def take_turn() -> None:
+    def take_turn() -> ResponseReturnValue | None:
         site.lock.acquire()
         g.site = site
-        _authorise(site)
+        return _authorise(site, sign_in)
 
     @app.teardown_request
     def end_turn(_: BaseException | None) -> None:
@@ -55,8 +55,7 @@ def create_app(site: Site) -> Flask:
             site.lock.release()
 
     app.add_url_rule("/", view_func=term)
-    app.add_url_rule("/link/<secret>", view_func=enter)
-    app.add_url_rule("/leave", view_func=leave, methods=["POST"])
+    sign_in.add_routes(app)
     for module in PAGES:
         app.register_blueprint(module.routes)
     app.register_error_handler(Exception, _refusal)
@@ -64,22 +63,38 @@ def create_app(site: Site) -> Flask:
     return app
 
 
-def _authorise(site: Site) -> None:
+def _authorise(site: Site, sign_in: SignIn) -> ResponseReturnValue | None:
     """Before every request, so that a new route is closed unless it is opened here."""
-    if _host_name(request.host) not in (*LOOPBACK, urlsplit(site.url).hostname or "localhost"):
+    public = urlsplit(site.url)
+    if _host_name(request.host) not in (*LOOPBACK, public.hostname or "localhost"):
         abort(400, "The app does not answer to that host name. Start it with --url to add one.")
     if request.endpoint == "enter":
-        return
+        return None
     secret = request.cookies.get(site.cookie, "")
-    g.marker, g.secret = holder(site.book, secret) or abort(403, _NO_LINK), secret
-    if request.method in ("GET", "HEAD") or request.routing_exception:
-        return
-    origin = request.headers.get("Origin")
-    if origin not in (None, site.url, f"http://{request.host}", f"https://{request.host}"):
-        abort(403, "That form came from another site.")
-    sent = request.form.get("token", "").encode()
-    if not hmac.compare_digest(sent, form_token(secret).encode()):
-        abort(403, "That form was not made for your link. Load the page again.")
+    if not (marker := sign_in.marker(secret)):
+        return sign_in.turn_away()
+    g.marker, g.secret = marker, secret
+    if request.method not in ("GET", "HEAD") and not request.routing_exception:
+        own = (f"{public.scheme}://{public.netloc}", f"http://{request.host}")
+        if request.headers.get("Origin") not in (None, *own, f"https://{request.host}"):
+            abort(403, "That form came from another site.")
+        if not _is_token(request.form.get("token", "")):
+            abort(403, "That form was made before you last signed in. Load the page again.")
+    elif request.script_root and _is_from_foreign_script():
+        # Under a path the app shares its site, on a hub with pages that students control. Their
+        # scripts could otherwise read any page with a marker's cookie, and the token in it.
+        abort(403, "Only the app's own pages may fetch it.")
+    return None
+
+
+def _is_token(sent: str) -> bool:
+    return hmac.compare_digest(sent.encode(), form_token(g.secret).encode())
+
+
+def _is_from_foreign_script() -> bool:
+    header = request.headers.get
+    is_script = header("Sec-Fetch-Dest") == "empty" and header("Sec-Fetch-Mode") != "navigate"
+    return is_script and not _is_token(header("Form-Token", ""))
 
 
 def _host_name(host: str) -> str | None:
@@ -87,25 +102,6 @@ def _host_name(host: str) -> str | None:
         return urlsplit(f"//{host}").hostname
     except ValueError:
         return None
-
-
-def enter(secret: str) -> ResponseReturnValue:
-    """The link leaves the address bar at once, and a cookie stands for it."""
-    site: Site = g.site
-    if not holder(site.book, secret):
-        abort(403, _NO_LINK)
-    response = redirect(url_for("term"), 303)
-    is_secure = site.url.startswith("https:")
-    response.set_cookie(
-        site.cookie, secret, _COOKIE_SECONDS, httponly=True, samesite="Lax", secure=is_secure
-    )
-    return response
-
-
-def leave() -> ResponseReturnValue:
-    response = make_response(draw("notice.html", title="Signed out", text=_NO_LINK, typed=[]))
-    response.delete_cookie(g.site.cookie)
-    return response
 
 
 def term() -> ResponseReturnValue:
@@ -140,6 +136,9 @@ def _refusal(error: Exception) -> ResponseReturnValue:
 
 
 def _add_headers(response: Response) -> Response:
+    if isinstance(request.routing_exception, RequestRedirect) and response.status_code == 308:
+        # Flask names the host that it saw, which behind a proxy is not the one that markers use.
+        response.location = urlsplit(response.location)._replace(scheme="", netloc="").geturl()
     response.headers.setdefault("Content-Security-Policy", content_policy())  # a PDF has its own
     response.headers.update(
         {
@@ -148,6 +147,8 @@ def _add_headers(response: Response) -> Response:
             "Referrer-Policy": "no-referrer" if request.endpoint == "enter" else "same-origin",
             "X-Content-Type-Options": "nosniff",
             "Cross-Origin-Resource-Policy": "same-origin",
+            # Not even a page of the same site can read the app in a window that it opens.
+            "Cross-Origin-Opener-Policy": "noopener-allow-popups",
         }
     )
     return response

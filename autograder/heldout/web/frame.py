@@ -3,6 +3,7 @@
 from functools import cache
 from pathlib import Path
 
+from flask import request
 from markupsafe import Markup
 
 from heldout.views.page import asset, only_script, render
@@ -17,6 +18,7 @@ def draw(template: str, /, **values: object) -> str:
         f"web/templates/{template}",
         style=asset("page.css") + asset("prose.css") + asset("overview.css") + _asset("app.css"),
         script=_asset("app.js"),
+        root=request.script_root,  # the path that the app is served under, if any
         **{"markdown": markdown_html} | values,
     )
 

@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import re
 import signal
 import socket
 from collections.abc import Callable
@@ -11,6 +12,7 @@ from waitress.server import create_server
 
 from heldout.errors import UserError
 from heldout.web.app import LOOPBACK, MAX_FORM_BYTES, create_app
+from heldout.web.signin import SignIn
 from heldout.web.site import Site
 
 
@@ -25,10 +27,15 @@ def public_url(given: str | None, host: str) -> str:
         name, port = (parts.hostname or "").encode("idna").decode(), parts.port
     except ValueError:
         parts, name, port = urlsplit(""), "", None
-    if parts.scheme not in ("http", "https") or not name or parts.path.strip("/") or parts.query:
-        raise UserError("--url is an address with no path, such as https://marking.example.edu")
+    path = parts.path.rstrip("/")
+    is_plain = re.fullmatch(r"(/[\w~@+-][\w.~@+-]*)*", path, re.ASCII) and not parts.query
+    if parts.scheme not in ("http", "https") or not name or not is_plain:
+        raise UserError(
+            "--url is an address such as https://marking.example.edu, perhaps with a path of "
+            "plain letters and digits, such as https://hub.example.edu/services/marking/"
+        )
     is_usual = port in (None, 443 if parts.scheme == "https" else 80)
-    return f"{parts.scheme}://{_bracketed(name)}" + ("" if is_usual else f":{port}")
+    return f"{parts.scheme}://{_bracketed(name)}" + ("" if is_usual else f":{port}") + path
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -51,7 +58,9 @@ def _bracketed(host: str) -> str:
     return f"[{host}]" if ":" in host else host
 
 
-def serve(site: Site, listener: socket.socket, announce: Callable[[], None]) -> None:
+def serve(
+    site: Site, listener: socket.socket, sign_in: type[SignIn], announce: Callable[[], None]
+) -> None:
     """The views have every mark when `announce` is called, and again when this returns."""
     names = site.assignments()
     # A server that was killed may have left them behind.
@@ -63,7 +72,11 @@ def serve(site: Site, listener: socket.socket, announce: Callable[[], None]) -> 
     # Requests take turns anyway. With one thread they do so in order, and a queue is no news.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     server = create_server(
-        create_app(site), sockets=[listener], threads=1, max_request_body_size=2 * MAX_FORM_BYTES
+        create_app(site, sign_in),
+        sockets=[listener],
+        threads=1,
+        max_request_body_size=2 * MAX_FORM_BYTES,
+        url_prefix=urlsplit(site.url).path,  # whether or not the proxy has taken it off
     )
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     site.refresher.start()

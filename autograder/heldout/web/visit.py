@@ -145,7 +145,8 @@ class Visit:
     def came_from(self) -> str:
         """The page that the form was on. It is never another site's."""
         page = self.text("page")
-        return page if re.fullmatch("/a/[!-~]*", page) else self.url("home.overview")
+        is_own = re.fullmatch(f"{re.escape(request.script_root)}/a/[!-~]*", page)
+        return page if is_own else self.url("home.overview")
 
     def require_unchanged(self, state: str, why: str, field: str = "state") -> None:
         """Refuse a form that was filled in from anything but `state`, a `fingerprint`."""
@@ -169,7 +170,7 @@ def _query() -> str:
 
 
 def _visit(assignment: str, allow_stale: bool) -> Visit:
-    """app.py has refused anyone without a link by now, and set `g.marker` for nobody else."""
+    """app.py has refused anyone who is not signed in by now, and set `g.marker` for nobody else."""
     site: Site = g.site
     marker: str = g.marker
     room = site.classroom(assignment, allow_stale) or abort(
@@ -230,7 +231,7 @@ def _save_once(
         # One transaction, so that nothing changes between the checks and the decisions.
         with site.writing():
             for saved in read_changes(site.book, "form = ?", form):
-                return redirect(saved.next, 303)
+                return redirect(request.script_root + saved.next, 303)
             visit = _visit(assignment, allow_stale)
             save, change = view(visit), visit.change
             if change.number:
@@ -240,7 +241,9 @@ def _save_once(
                     unseen = _Unseen(moves)
                     if visit.text("seen") != fingerprint(unseen.moved):
                         raise unseen
-                change.note_form(form, visit.came_from, save.next)
+                # Kept without the app's path, which may be another when it is next served.
+                pages = (p.removeprefix(request.script_root) for p in (visit.came_from, save.next))
+                change.note_form(form, *pages)
     except _Unseen as preview:
         fields = [each for each in request.form.items(multi=True) if each[0] != "seen"]
         values = {"moved": preview.moved, "seen": fingerprint(preview.moved), "fields": fields}

@@ -97,7 +97,7 @@ def undo_save(visit: Visit) -> Save:
     if last is None or last.number != visit.integer("save"):
         raise Stale("You have saved or undone something since, in another window")
     visit.change.undo(last.number)
-    return Save(f"Undone: {last.summary}", last.page)
+    return Save(f"Undone: {last.summary}", request.script_root + last.page)
 
 
 @routes.page("/names", "POST", allow_stale=True)

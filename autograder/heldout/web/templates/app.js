@@ -54,7 +54,9 @@ async function save(form, button) {
   document.body.setAttribute("aria-busy", "true");
   try {
     const signal = AbortSignal.timeout(SAVE_SECONDS * 1000);
-    const response = await fetch(form.getAttribute("action"), { method: "POST", body, signal });
+    const headers = { "Form-Token": body.get("token") }; // for the page that the save leads to
+    const options = { method: "POST", body, signal, headers };
+    const response = await fetch(form.getAttribute("action"), options);
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     // A proxy's sign-in page says "200" too, so only a page of ours counts.
     if (one("#page", page) && (response.ok || response.redirected)) {

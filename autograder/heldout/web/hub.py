@@ -1,0 +1,73 @@
+"""Signing markers in with their JupyterHub login, when the app is one of the hub's services."""
+
+import hmac
+import re
+from urllib.parse import quote, urlencode
+
+from flask import abort, request
+from flask.typing import ResponseReturnValue
+from jupyterhub.services.auth import HubOAuth
+from tornado.web import HTTPError
+
+from heldout.web.signin import SignIn
+from heldout.web.site import Site
+
+
+class HubSignIn(SignIn):
+    """Lets in the users whose roles on the hub give access to this service. Links don't work."""
+
+    entrance = "/oauth_callback"
+    after_leaving = "Log out of the hub too, or it will let this browser in again."
+
+    def __init__(self, site: Site) -> None:
+        super().__init__(site)
+        self._hub = HubOAuth()  # which reads the variables that the hub gives its services
+        self._state_cookie = f"{site.cookie}-state"
+
+    def marker(self, secret: str) -> str | None:
+        """Ask the hub every time, so that logging out or losing a role takes effect at once."""
+        if not re.fullmatch(r"[!-~]{1,500}", secret):
+            return None
+        try:
+            user = self._hub.user_for_token(secret, use_cache=False)
+        except HTTPError:
+            abort(503, "The hub could not say who you are. Try again in a moment.")
+        if user and user["kind"] == "user":
+            name: str = user["name"]
+            return name if self._hub.check_scopes(self._hub.access_scopes, user) else None
+        return None
+
+    def turn_away(self) -> ResponseReturnValue:
+        """Send the browser to the hub's login, which sends it back to `enter`."""
+        if request.method != "GET":
+            abort(403, "You are no longer signed in to the hub. Load the page again.")
+        query, kept = {}, {}
+        if getattr(self._hub, "pkce_enabled", False):  # from JupyterHub 6 on
+            kept["code_verifier"], query["code_challenge"], query["code_challenge_method"] = (
+                self._hub.generate_pkce_code_challenge()
+            )
+        page = quote(request.script_root + request.path)
+        if request.query_string:
+            page += "?" + request.query_string.decode("ascii", "replace")
+        query["state"] = self._hub.generate_state(page, **kept)
+        login = f"{self._hub.login_url}&{urlencode(query)}"
+        return self.redirect_with_cookie(login, self._state_cookie, query["state"], None)
+
+    def enter(self, secret: str = "") -> ResponseReturnValue:
+        """Exchange the hub's code for a token, if this browser is the one that asked for it."""
+        state, again = request.args.get("state", ""), "The sign-in did not finish. Start again."
+        expected = request.cookies.get(self._state_cookie, "")
+        if not state or not hmac.compare_digest(state.encode(), expected.encode()):
+            abort(403, again)
+        kept = {}
+        if getattr(self._hub, "pkce_enabled", False):
+            kept["code_verifier"] = self._hub.get_code_verifier(state)
+        try:
+            token = self._hub.token_for_code(request.args.get("code", ""), **kept)
+        except HTTPError:
+            abort(403, again)
+        if not self.marker(token):
+            abort(403, "Your roles on the hub give no access to this service.")
+        page = self._hub.get_next_url(state)
+        self._hub.clear_oauth_state(state)
+        return self.redirect_with_cookie(page, self.site.cookie, token, None)
