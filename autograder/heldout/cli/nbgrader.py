@@ -21,7 +21,9 @@ def nbgrader(
     ] = "",
     exchange: Annotated[
         Path | None,
-        typer.Option(metavar="PATH", help="Shared with students.", show_default="DIR/exchange"),
+        typer.Option(
+            metavar="PATH", help="Shared with students.", show_default="the site's, or DIR/exchange"
+        ),
     ] = None,
     timezone: Annotated[
         str, typer.Option(metavar="ZONE", help="For formgrader's dates.", show_default="UTC")

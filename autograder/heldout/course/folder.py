@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -64,6 +65,8 @@ class Course:
 
     @property
     def names(self) -> list[str]:
+        with suppress(FileNotFoundError):
+            os.listdir(self.root / "assignments")  # which raises if it is closed, unlike `glob`
         patterns = ("assignments/*/tasks.py", f"assignments/*/{NOTEBOOK}")
         return sorted({path.parent.name for p in patterns for path in self.root.glob(p)})
 

@@ -18,6 +18,7 @@ from nbgrader.server_extensions.formgrader import base
 from traitlets.config import Config
 
 from heldout.platforms.nbgrader.autograde import EngineAutograde
+from heldout.platforms.nbgrader.exchange import protect_exchange
 from heldout.platforms.nbgrader.feedback import StudentFeedback
 from heldout.platforms.nbgrader.guard import guard_course
 from heldout.platforms.nbgrader.release import RefusedSolution, StarterRelease
@@ -37,8 +38,7 @@ def configure(config: Config, config_file: str) -> None:
         # The exchange stays on UTC. It would stamp Shanghai's time "CST", and misread that later.
         config.NbGraderAPI.timezone = settings.timezone
     config.ExportApp.plugin_class = f"{__package__}.export.GradesExport"
-    config.ExchangeFactory.collect = f"{__package__}.exchange.CarefulCollect"
-    config.ExchangeFactory.release_feedback = f"{__package__}.exchange.CurrentFeedback"
+    protect_exchange()
     _replace_converters()
     base.NbGraderAPI = TrueTables
     guard_course(root, partial(_folders_of_work, config, root))

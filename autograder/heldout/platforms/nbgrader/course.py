@@ -6,10 +6,13 @@ import re
 import zoneinfo
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from pathlib import Path
 
+from jupyter_core.paths import jupyter_config_path
 from nbgrader.api import Gradebook
 from nbgrader.coursedir import CourseDirectory
+from nbgrader.exchange import ExchangeFactory
 from nbgrader.exchange.default import Exchange
 from traitlets.config.loader import Config, PyFileConfigLoader
 
@@ -20,7 +23,8 @@ from heldout.course.written import remember_starter
 from heldout.errors import UserError, unknown
 from heldout.files import write_atomically
 from heldout.grading.assignment import FrozenAssignment
-from heldout.platforms.nbgrader.access import REPLACED, close_answers, close_course
+from heldout.platforms.nbgrader.access import REPLACED, close_course
+from heldout.platforms.nbgrader.answers import close_answers, refuse_open_answers
 from heldout.platforms.nbgrader.converters import students_in
 from heldout.platforms.nbgrader.gradebook import refuse_to_lose_marks
 from heldout.platforms.nbgrader.settings import (
@@ -35,6 +39,7 @@ from heldout.platforms.nbgrader.source import graded_notebook, source_files
 from heldout.runner.client import CannotContain, Sandbox
 
 CONFIG_FILE = "nbgrader_config.py"
+OWN_EXCHANGE = "exchange"  # in the course's folder, for a site that has no exchange
 
 _IMPORT = "from heldout.platforms.nbgrader.config import configure"
 _CONFIG = f"""\
@@ -55,7 +60,8 @@ def make_course(root: Path, names: list[str], given: CourseSettings) -> Iterator
     With no `names`, a new course gets every assignment, and any other keeps those that it has.
     """
     root = Path(os.path.abspath(root))
-    settings = _settings(root, given)
+    site = _site_config()
+    settings = _settings(root, given, site)
     answers = settings.find_course(root)
     chosen = [FrozenAssignment(f) for f in answers.assignments(names or [*settings.assignments])]
     known = {each.language for folder in answers.assignments() for each in folder.languages}
@@ -68,13 +74,15 @@ def make_course(root: Path, names: list[str], given: CourseSettings) -> Iterator
             remember_starter(folder, notebook_bytes(make_notebook(folder, frozen.suite)))
     sources = {frozen: source_files(released[frozen], frozen.suite) for frozen in chosen}
     _require_working_sandbox()
+    refuse_open_answers(answers)
     with _undone_on_refusal(root / SETTINGS_FILE):
         write_settings(root, settings)  # which the config reads
-        course, exchange = _open_course(root)
+        course, exchange = _open_course(root, site)
         held = [] if names else [frozen for frozen in chosen if _is_held(course, frozen)]
         for frozen in chosen:
             if frozen not in held:
                 _check_marks(course, frozen)
+    yield from close_answers(answers, course)
     for frozen, files in sources.items():
         name = frozen.folder.name
         if frozen in held:
@@ -87,7 +95,8 @@ def make_course(root: Path, names: list[str], given: CourseSettings) -> Iterator
         settings.versions[name] = frozen.version
         settings.assignments[name] = {file: _digest(data) for file, data in files.items()}
         write_settings(root, settings)
-    yield from close_answers(answers, bool(settings.course), course)
+    if (usual := _site_exchange(site)) not in ("", exchange):
+        yield f"Students' settings name another exchange, {usual}, so tell them of this one"
     yield f"Course {course.course_id} is ready in {root}, with its exchange in {exchange}"
 
 
@@ -111,21 +120,50 @@ def _undone_on_refusal(path: Path) -> Iterator[None]:
         raise
 
 
-def _open_course(root: Path) -> tuple[CourseDirectory, Path]:
-    """The course and its exchange as its config has them, with their folders made."""
-    config = _config(root / CONFIG_FILE)
+def _open_course(root: Path, site: Config) -> tuple[CourseDirectory, str]:
+    """Return the course and its exchange as nbgrader will find them, with their folders made."""
+    config = deepcopy(site)
+    config.merge(_config(root / CONFIG_FILE))
     course = CourseDirectory(config=config)
     if not os.path.exists(course.root) or not root.samefile(course.root):
         raise UserError(f"{root / CONFIG_FILE} puts the course in {course.root}; name that folder")
-    exchange = root / Exchange(config=config).root
-    if not exchange.exists():
-        exchange.mkdir(parents=True)
-        exchange.chmod(0o1777)
+    exchange = _exchange_service(config)
+    if not exchange:
+        folder = root / Exchange(config=config).root
+        if not folder.exists():
+            folder.mkdir(parents=True)
+            folder.chmod(0o1777)
+        exchange = str(folder)
     close_course(course)
     return course, exchange
 
 
-def _settings(root: Path, given: CourseSettings) -> CourseSettings:
+def _site_config() -> Config:
+    """Return the settings that nbgrader reads before a course's own, as from /etc/jupyter."""
+    config = Config()
+    for folder in reversed(jupyter_config_path()):
+        path = Path(folder, CONFIG_FILE)
+        if os.path.isfile(path) and _is_foreign(path):
+            config.merge(_load(path))
+    return config
+
+
+def _exchange_service(config: Config) -> str:
+    """Return the package of an exchange that is not a folder, such as ngshare's, or else ""."""
+    collect = ExchangeFactory(config=config).collect
+    return "" if issubclass(collect, Exchange) else str(collect.__module__.partition(".")[0])
+
+
+def _site_exchange(site: Config) -> str:
+    """Return the exchange that students use without being told of one, or "" if there is none."""
+    folder = Exchange(config=site).root
+    is_set_up = "root" in site.Exchange or os.path.isdir(folder)  # nbgrader has a default
+    return _exchange_service(site) or (os.path.normpath(folder) if is_set_up else "")
+
+
+def _settings(root: Path, given: CourseSettings, site: Config) -> CourseSettings:
+    if given.exchange and (service := _exchange_service(site)):
+        raise UserError(f"this site's exchange is {service}, not a folder; leave out --exchange")
     if given.course_id and not re.fullmatch(r"\w[\w.-]*", given.course_id):
         raise UserError("--course-id takes letters, digits, '_', '-' and '.', such as ml-2027")
     if given.timezone and given.timezone not in zoneinfo.available_timezones():
@@ -133,8 +171,13 @@ def _settings(root: Path, given: CourseSettings) -> CourseSettings:
     settings = read_settings(root)
     # A course that was there before heldout keeps the id and the exchange that it has.
     if not (root / SETTINGS_FILE).exists() and not _is_foreign(root / CONFIG_FILE):
-        settings.course_id = re.sub(r"[^\w.-]+", "-", root.name).strip(".-") or "course"
-        settings.exchange = "exchange"
+        if "course_id" not in site.CourseDirectory:
+            settings.course_id = re.sub(r"[^\w.-]+", "-", root.name).strip(".-") or "course"
+        settings.exchange = OWN_EXCHANGE
+    # The site's exchange is used, unless students have already handed work in to the course's own.
+    is_unused = settings.exchange == OWN_EXCHANGE and not any(root.glob("exchange/*/inbound/*"))
+    if is_unused and _site_exchange(site):
+        settings.exchange = ""
     for option in ("course", "course_id", "exchange", "timezone", "language"):
         setattr(settings, option, getattr(given, option) or getattr(settings, option))
     return settings
@@ -149,6 +192,10 @@ def _config(path: Path) -> Config:
         write_atomically(path, _CONFIG.encode())
     elif _is_foreign(path):
         path.write_text(f"{_CONFIG}\n{read_source(path)}", encoding="utf-8")
+    return _load(path)
+
+
+def _load(path: Path) -> Config:
     try:
         return PyFileConfigLoader(str(path)).load_config()
     except Exception as error:

@@ -1,25 +1,109 @@
-"""`nbgrader collect` and `release_feedback`, made safe for a folder that students write to."""
+"""Protections that are added to the site's own exchange, whether that is a folder or ngshare."""
 
 import os
 import shutil
+from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from nbgrader.exchange import ExchangeError
-from nbgrader.exchange.default import ExchangeCollect, ExchangeReleaseFeedback
+from nbgrader.exchange import ExchangeError, ExchangeFactory, abc, default
 
 from heldout.errors import UserError
 from heldout.platforms.nbgrader.access import close_course
+from heldout.platforms.nbgrader.answers import close_answers, refuse_open_answers
 from heldout.platforms.nbgrader.feedback import StudentFeedback
+from heldout.platforms.nbgrader.settings import SETTINGS_FILE, read_settings
 from heldout.text import shown
 
 
-class CarefulCollect(ExchangeCollect):  # type: ignore[misc]
+def protect_exchange() -> None:
+    """Extend whichever classes the settings choose, which is known only once all have been read."""
+    ExchangeFactory.ReleaseAssignment = _extending("release_assignment", CheckedRelease)
+    ExchangeFactory.Collect = _extending("collect", CarefulCollect, FolderCollect, NgshareCollect)
+    ExchangeFactory.ReleaseFeedback = _extending(
+        "release_feedback", CurrentFeedback, ngshare=NgshareFeedback
+    )
+
+
+def _extending(
+    setting: str, anywhere: type, folder: type | None = None, ngshare: type | None = None
+) -> Callable[..., Any]:
+    """Return a method for nbgrader's factory that adds the protections for its kind of exchange."""
+
+    def make(factory: Any, coursedir: Any = None, **options: Any) -> Any:
+        chosen = getattr(factory, setting)
+        if coursedir and Path(coursedir.root, SETTINGS_FILE).exists():
+            is_ngshare = hasattr(chosen, "ngshare_url")
+            own = (
+                ngshare if is_ngshare else folder if issubclass(chosen, default.Exchange) else None
+            )
+            chosen = type(chosen.__name__, (own or anywhere, chosen), {})
+        return chosen(coursedir=coursedir, **{"parent": factory} | options)
+
+    return make
+
+
+def _close_answers_again(exchange: Any) -> None:
+    """Repeat this step of the set-up, since upgrading heldout installs a new, open copy."""
+    root = Path(exchange.coursedir.root)
+    answers = read_settings(root).find_course(root)
+    for line in close_answers(answers, exchange.coursedir):
+        exchange.log.warning("%s", line)
+    refuse_open_answers(answers)
+
+
+class CheckedRelease(abc.ExchangeReleaseAssignment):  # type: ignore[misc]
+    """Releases nothing while students can read the answers."""
+
+    def start(self) -> None:
+        try:
+            _close_answers_again(self)
+        except UserError as error:
+            self.fail(str(error))
+        super().start()
+
+
+class CarefulCollect(abc.ExchangeCollect):  # type: ignore[misc]
+    """Collects into folders that are closed to students."""
+
+    def start(self) -> None:
+        close_course(self.coursedir)
+        try:
+            _close_answers_again(self)
+        except UserError as error:  # which is no reason to leave work uncollected
+            self.log.error("%s", error)
+        super().start()
+
+    def _report(self, source: str, error: object) -> None:
+        self.log.error("NOT COLLECTED: %s: %s", shown(source, 500), shown(str(error), 500))
+
+    def _leave_empty(self, dest: str) -> None:
+        """An empty folder is flagged by autograde, where no folder would be exported as 0."""
+        shutil.rmtree(dest, ignore_errors=True)
+        os.makedirs(dest, exist_ok=True)
+
+
+class NgshareCollect(CarefulCollect):
+    """Flags work that can't be downloaded or unpacked, and goes on with the other students."""
+
+    def _get_submission(self, course_id: str, assignment_id: str, student_id: str) -> Any:
+        return super()._get_submission(course_id, assignment_id, student_id) or {"files": None}
+
+    def do_copy(self, src: list[Any] | None, dest: str) -> None:
+        try:
+            if src is None:
+                raise OSError("ngshare did not send it; run collect again with --update")
+            super().do_copy(src, dest)
+        except (OSError, ValueError) as error:
+            self._report(dest, error)
+            self._leave_empty(dest)
+
+
+class FolderCollect(CarefulCollect):
     """Follows no links, takes no work in a classmate's name, and is not stopped by one student."""
 
     def init_src(self) -> None:
-        close_course(self.coursedir)
         super().init_src()
         self.src_records: list[Any] = [found for found in self.src_records if found["username"]]
 
@@ -44,12 +128,7 @@ class CarefulCollect(ExchangeCollect):  # type: ignore[misc]
             super().do_copy(src, dest, log)
         except (RuntimeError, OSError) as error:
             self._report(src, error)
-            # An empty folder is flagged by autograde, where no folder would be exported as 0.
-            shutil.rmtree(dest, ignore_errors=True)
-            os.makedirs(dest, exist_ok=True)
-
-    def _report(self, path: str, error: Exception) -> None:
-        self.log.error("NOT COLLECTED: %s: %s", shown(path, 500), shown(str(error), 500))
+            self._leave_empty(dest)
 
 
 def _is_anothers(path: str, student: str) -> bool:
@@ -63,7 +142,7 @@ def _is_anothers(path: str, student: str) -> bool:
     return os.lstat(path).st_uid not in (account, os.getuid(), 0)
 
 
-class CurrentFeedback(ExchangeReleaseFeedback):  # type: ignore[misc]
+class CurrentFeedback(abc.ExchangeReleaseFeedback):  # type: ignore[misc]
     """Releases no page that a mark, a due date or a new file has made untrue."""
 
     def copy_files(self) -> None:
@@ -75,3 +154,19 @@ class CurrentFeedback(ExchangeReleaseFeedback):  # type: ignore[misc]
         super().copy_files()
         if withheld:
             self.fail(withheld)
+
+
+class NgshareFeedback(CurrentFeedback):
+    """Releases the other pages when ngshare refuses one, as it does for work that it never had."""
+
+    def copy_files(self) -> None:
+        self._refused: list[str] = []
+        super().copy_files()
+        if self._refused:
+            students = shown(", ".join(sorted(self._refused)), 2000)
+            self.fail(f"ngshare took no feedback for {students}; their pages are in feedback/")
+
+    def post_feedback(self, student_id: str, timestamp: str, feedback_info: Any) -> bool:
+        if super().post_feedback(student_id, timestamp, feedback_info) is None:
+            self._refused.append(student_id)
+        return True

@@ -1,0 +1,105 @@
+"""Finding the copies of the answers on a machine that students share, and closing them."""
+
+import json
+import os
+import shlex
+import stat
+import sys
+from collections.abc import Iterator
+from importlib.metadata import distributions
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from jupyter_client.kernelspec import KernelSpecManager
+from nbgrader.coursedir import CourseDirectory
+
+from heldout.course.folder import Course, find_course
+from heldout.errors import UserError
+from heldout.gradebook.database import this_user
+from heldout.platforms.nbgrader.access import close, may_change
+
+# The folders of a course, or of a clone of heldout, that hold answers or their history.
+_HOLDERS = ("solutions", "assignments", ".git", "tests", "benchmarks", "dist")
+
+
+def refuse_open_answers(answers: Course) -> None:
+    """Raise an error that says what to change, if students can read what we can't close."""
+    exposed = [path for path in (*_own_copies(answers), *installed_copies()) if _is_exposed(path)]
+    if in_image := [path for path in exposed if _is_in_hub_image(path)]:
+        raise UserError(
+            f"the answers are part of the hub's image, so each student who starts from it has a "
+            f"copy: {_listed(in_image)}. Remove heldout from the image and install it in your "
+            "home. If only staff get this image, close those folders when it is built. "
+            "See docs/hub.md"
+        )
+    if others := [path for path in exposed if not may_change(path.stat())]:
+        raise UserError(
+            "students on this machine can read the answers, and only their owner can close them. "
+            "Have heldout uninstalled there and install it in a folder of your own, or have an "
+            f"administrator run: chown {shlex.quote(this_user())} {_listed(others)}. "
+            "Then run this again. See docs/hub.md"
+        )
+
+
+def close_answers(answers: Course, course: CourseDirectory) -> Iterator[str]:
+    """Close each copy that we may change, and yield a line for each that students could read."""
+    # An installed copy that only a group can read was set up so, for several courses' graders.
+    installed = [path for path in installed_copies() if path.stat().st_mode & stat.S_IRWXO]
+    for path in (*_own_copies(answers), *installed):
+        was_exposed = _is_exposed(path)
+        if not (was_exposed and _is_in_hub_image(path)):  # where closing would only hide the leak
+            close(path, course)
+        if was_exposed and not _is_exposed(path):
+            yield f"{path} is now closed to other users"
+
+
+def installed_copies() -> list[Path]:
+    """Return the answers of each installed heldout, and of the clone or wheel that it came from.
+
+    The installations are this one, those on the PATH, and those that Jupyter's kernels use.
+    """
+    kernels = (found["spec"]["argv"] for found in KernelSpecManager().get_all_specs().values())
+    scripts = [*os.get_exec_path(), *(os.path.dirname(argv[0]) for argv in kernels if argv)]
+    prefixes = {sys.base_prefix, *(os.path.dirname(s) for s in scripts if os.path.isabs(s))}
+    libraries = [*sys.path]
+    for prefix in sorted(filter(os.path.isdir, prefixes)):
+        libraries += map(str, Path(prefix).glob("lib/python3*/*-packages"))
+    roots = [find_course().root, *(Path(each, "heldout", "bundled") for each in libraries)]
+    for installation in distributions(name="heldout", path=libraries):
+        origin = urlsplit(
+            json.loads(installation.read_text("direct_url.json") or "{}").get("url", "")
+        )
+        if origin.scheme == "file":
+            roots.append(Path(unquote(origin.path)))
+    # The folder that it came from may have been put to another use since.
+    courses = [root for root in roots if os.path.isdir(root / "student_starter")]
+    archives = [root for root in roots if os.path.isfile(root)]
+    return _existing([*archives, *(root / name for root in courses for name in _HOLDERS)])
+
+
+def _own_copies(answers: Course) -> list[Path]:
+    """Return an instructor's own answers, and the history of the repository that they are in."""
+    if answers == find_course():
+        return []
+    histories = _existing([folder / ".git" for folder in (answers.root, *answers.root.parents)])
+    return _existing([answers.root / "solutions", answers.root / "assignments", *histories[:1]])
+
+
+def _existing(paths: list[Path]) -> list[Path]:
+    return list(dict.fromkeys(path.resolve() for path in paths if os.path.exists(path)))
+
+
+def _is_exposed(path: Path) -> bool:
+    """Return whether any user of the machine can read the file, or enter the folder."""
+    needed = stat.S_IXOTH if path.is_dir() else stat.S_IROTH
+    is_reachable = all(folder.stat().st_mode & stat.S_IXOTH for folder in path.parents)
+    return is_reachable and bool(path.stat().st_mode & needed)
+
+
+def _is_in_hub_image(path: Path) -> bool:
+    """KubeSpawner and DockerSpawner set this variable. A user's home is another file system."""
+    return "JUPYTER_IMAGE_SPEC" in os.environ and path.stat().st_dev == os.stat("/").st_dev
+
+
+def _listed(paths: list[Path]) -> str:
+    return shlex.join(map(str, dict.fromkeys(paths)))
