@@ -1,8 +1,15 @@
+import subprocess
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
 import pytest
 
 from tests.platforms.gradescope_image import build_zip
 from tests.platforms.nbgrader_course import SMALL, NbgraderCourse, start_gradebook
-from tests.support import small_assignment
+from tests.platforms.unix_user import Machine
+from tests.settings import IS_ROOT
+from tests.support import ROOT, small_assignment
 
 
 @pytest.fixture
@@ -16,6 +23,17 @@ def course(tmp_path, folder):
     course = NbgraderCourse(tmp_path, SMALL, "--course", folder.course.root)
     start_gradebook(course.root)
     return course
+
+
+@pytest.fixture
+def machine():
+    if not IS_ROOT or subprocess.run(["unshare", "--mount", "true"]).returncode:
+        pytest.skip("needs root, and mount namespaces")
+    with (
+        tempfile.TemporaryDirectory(prefix="test-users-") as name,
+        closing(Machine(Path(name), ROOT)) as machine,
+    ):
+        yield machine
 
 
 @pytest.fixture(scope="session")

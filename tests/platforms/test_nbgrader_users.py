@@ -3,31 +3,17 @@
 import csv
 import os
 import subprocess
-import sys
-import tempfile
-from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
 
 from tests.platforms.nbgrader_course import SMALL, start_gradebook, work
-from tests.platforms.unix_user import STUDENTS_GROUP, UIDS, UnixUser
-from tests.settings import IS_ROOT
-from tests.support import ROOT, small_assignment
+from tests.platforms.unix_user import STUDENTS_GROUP, UIDS
+from tests.support import small_assignment
 
 pytest.importorskip("nbgrader")
 
 NOTEBOOK = f"{SMALL}.ipynb"
-
-
-@pytest.fixture
-def users():
-    if not IS_ROOT or subprocess.run(["unshare", "--mount", "true"]).returncode:
-        pytest.skip("needs root, and mount namespaces")
-    with tempfile.TemporaryDirectory(prefix="test-users-") as name, ExitStack() as shells:
-        machine, needed = Path(name), (sys.base_prefix, sys.prefix, ROOT)
-        machine.chmod(0o755)
-        yield [shells.enter_context(closing(UnixUser(user, machine, needed))) for user in UIDS]
 
 
 def own_course(staff):
@@ -39,8 +25,9 @@ def own_course(staff):
     return folder
 
 
-def test_no_student_reads_a_solution_the_gradebook_or_a_classmates_work(users):
-    staff, first, second = users
+def test_no_student_reads_a_solution_the_gradebook_or_a_classmates_work(machine):
+    staff, first, second = machine.users("staff", "s01", "s02")
+    machine.give_answers_to_staff()
     folder, root = own_course(staff), staff.home / "ml"
     assert "CapEff:\t0000000000000000" in first.run("cat", "/proc/self/status")
     assert "def trimmed_mean" in first.run("cat", folder.reference)  # until the course is set up

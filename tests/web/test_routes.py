@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from heldout.errors import UserError
 from heldout.gradebook.links import add_link
 from heldout.web.app import create_app
 from heldout.web.server import public_url
@@ -233,3 +234,28 @@ def test_behind_a_proxy_the_app_answers_to_its_public_name(app, site):
     fields, origin = form.fields | {"line": 1}, {"Origin": "https://marking.invalid"}
     assert client.post(form.action, data=fields, headers=origin, **there).status_code == 303
     assert client.get("/", base_url="https://other.invalid").status_code == 400
+
+
+def test_under_a_path_every_address_stays_under_it(again, found):
+    client, site, examples = again
+    root = "/services/marking"
+    site.url = public_url(f"https://hub.invalid{root}/", "127.0.0.1")
+    there = {"base_url": f"http://127.0.0.1:8642{root}"}  # as a proxy asks
+    entered = client.get(f"/link/{found[1]}", **there)
+    assert entered.location == f"{root}/" and f"Path={root};" in entered.headers["Set-Cookie"]
+    assert client.get(HW3, **there).location == f"{root}{HW3}/"
+    for name, (method, address, fields) in examples.items():
+        if name != "leave":
+            fields = fields and fields | {"page": f"{root}{HW3}/log"}
+            origin = {"Origin": "https://hub.invalid"}
+            response = client.open(address, method=method, data=fields, headers=origin, **there)
+            assert response.status_code not in (403, 500), name
+            found = re.findall(rb'(?:href|action|src|data|preview)="(/[^"]*)', response.data)
+            for link in (*map(bytes.decode, found), response.location or f"{root}/"):
+                assert link.startswith(f"{root}/") and link.count(root) == 1, (name, link)
+
+
+@pytest.mark.parametrize("path", ["//other.invalid", "/a/../b", "/a b", "/a?b=c"])
+def test_a_path_that_a_browser_would_change_is_refused(path):
+    with pytest.raises(UserError, match="--url is an address"):
+        public_url(f"https://hub.invalid{path}", "127.0.0.1")

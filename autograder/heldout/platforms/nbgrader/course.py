@@ -22,6 +22,7 @@ from heldout.course.folder import read_source
 from heldout.course.written import remember_starter
 from heldout.errors import UserError, unknown
 from heldout.files import write_atomically
+from heldout.gradebook.opening import open_gradebook
 from heldout.grading.assignment import FrozenAssignment
 from heldout.platforms.nbgrader.access import REPLACED, close_course
 from heldout.platforms.nbgrader.answers import close_answers, refuse_open_answers
@@ -37,6 +38,7 @@ from heldout.platforms.nbgrader.settings import (
 )
 from heldout.platforms.nbgrader.source import graded_notebook, source_files
 from heldout.runner.client import CannotContain, Sandbox
+from heldout.views.location import DEFAULT_TERM
 
 CONFIG_FILE = "nbgrader_config.py"
 OWN_EXCHANGE = "exchange"  # in the course's folder, for a site that has no exchange
@@ -135,7 +137,8 @@ def _open_course(root: Path, site: Config) -> tuple[CourseDirectory, str]:
             folder.chmod(0o1777)
         exchange = str(folder)
     close_course(course)
-    return course, exchange
+    with open_gradebook(root / DEFAULT_TERM):  # so that the app can start before any grading
+        return course, exchange
 
 
 def _site_config() -> Config:
