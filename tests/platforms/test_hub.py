@@ -3,7 +3,7 @@
 import csv
 import json
 import re
-from datetime import datetime, timezone
+from datetime import datetime, timedelta, timezone
 
 import pytest
 from bs4 import BeautifulSoup
@@ -34,7 +34,7 @@ def column(path, key, value):
 
 def fetched_feedback(student):
     (path,) = student.home.glob(f"{SMALL}/feedback/*/*.html")
-    return " ".join(BeautifulSoup(path.read_text(), "html.parser").body.get_text(" ").split())
+    return " ".join(BeautifulSoup(path.read_text(), "html.parser").get_text(" ").split())
 
 
 def log_in(browser, hub, user, path):
@@ -111,6 +111,10 @@ def test_a_week_with_formgrader_and_the_app_as_services(machine, browser):
         chosen = {"course_id": "ml", "assignment_id": SMALL}
         assert hub.call("s01", f"/user/s01/assignments/{action}", "POST", json=chosen)["success"]
 
+    def extend(student):
+        with Gradebook(f"sqlite:///{root}/gradebook.db") as gradebook:
+            gradebook.grant_extension(SMALL, student, days=1)
+
     def exported():
         nbgrader("export")
         return column(root / "grades.csv", "student_id", "score")
@@ -125,6 +129,8 @@ def test_a_week_with_formgrader_and_the_app_as_services(machine, browser):
         expect(ta.locator("main")).to_contain_text("Nothing has been graded yet")
         assert ta.url == f"{hub.url}{APP}/"
 
+        due = datetime.now(timezone.utc) - timedelta(hours=1)
+        nbgrader("db", "assignment", "add", SMALL, f"--duedate={due:%Y-%m-%d %H:%M} UTC")
         formgrader(f"assignment/{SMALL}/assign", "POST")
         formgrader(f"assignment/{SMALL}/release", "POST")
         assignment_list("fetch")
@@ -132,14 +138,10 @@ def test_a_week_with_formgrader_and_the_app_as_services(machine, browser):
         for student in students:
             write_answers(student, folder)
         assignment_list("submit")
-        due = f"{datetime.now(timezone.utc):%Y-%m-%d %H:%M:%S.%f} UTC"
-        nbgrader("db", "assignment", "add", SMALL, "--duedate", due)
         students[1].run("nbgrader", "submit", SMALL, "--course=ml")
         formgrader(f"assignment/{SMALL}/collect", "POST")
         nbgrader("autograde", SMALL)
-        assert exported() == {"s01": 5, "s02": 0}  # which is late
-        with Gradebook(f"sqlite:///{root}/gradebook.db") as gradebook:
-            gradebook.grant_extension(SMALL, "s02", days=1)
+        extend("s01")
 
         # One mark in formgrader, and the other in the app.
         notebooks = formgrader(f"submitted_notebooks/{SMALL}/{SMALL}")
@@ -158,10 +160,14 @@ def test_a_week_with_formgrader_and_the_app_as_services(machine, browser):
             assert ta.url.startswith(f"{hub.url}{APP}/a/")
         ta.goto(f"{hub.url}{APP}/a/{SMALL}/log")
         expect(ta.locator("main").get_by_text("ta", exact=True).first).to_be_visible()
-        ta.screenshot(path="/tmp/hubwork/log.png")
 
+        assert exported() == {"s01": 6.5, "s02": 0}  # which is late
+        extend("s02")
         totals = {"s01": 6.5, "s02": 3}
-        assert {s["student"]: s["score"] for s in formgrader(f"submissions/{SMALL}")} == totals
+        tables = [
+            formgrader(f"submitted_notebooks/{SMALL}/{SMALL}"),
+            formgrader(f"submissions/{SMALL}"),
+        ]
         formgrader(f"assignment/{SMALL}/generate_feedback", "POST")
         formgrader(f"assignment/{SMALL}/release_feedback", "POST")
         assignment_list("fetch_feedback")
@@ -174,7 +180,6 @@ def test_a_week_with_formgrader_and_the_app_as_services(machine, browser):
             assert total in page and student.name in page and other.name not in page
             ta.goto(f"{hub.url}{APP}/a/{SMALL}/student?student={student.name}")
             expect(ta.locator("main")).to_contain_text(total)
-        ta.screenshot(path="/tmp/hubwork/student.png")
 
         # A student can read no answer and no grade, on disk or through either service.
         search = ("find", staff.home, exchange, machine.bundled, "-type", "f", "-readable")
@@ -206,6 +211,9 @@ def test_a_week_with_formgrader_and_the_app_as_services(machine, browser):
         ta.goto(f"{hub.url}/hub/logout")
         ta.goto(f"{hub.url}{APP}/")
         assert "/hub/login" in ta.url
+
+    for table in tables:  # formgrader's Manual Grading, and its Manage Submissions
+        assert {row["student"]: row["score"] for row in table} == totals
 
 
 def test_the_cycle_with_ngshare(machine):
@@ -243,17 +251,21 @@ def test_the_cycle_with_ngshare(machine):
         # A third hands in a folder under the name that collect gives to the time.
         files = json.dumps([{"path": "timestamp.txt/notes", "content": ""}])
         hub.call("ta", f"{api}/submission/ml/{SMALL}", "POST", data={"files": files})
-        assert nbgrader("collect", SMALL).count("NOT COLLECTED") == 1
+        stored, away = machine.folder / "hub/files", machine.folder / "hub/away"
+        stored.rename(away)  # so that the server fails to send anyone's work
+        assert nbgrader("collect", SMALL).count("NOT COLLECTED") == 3
+        away.rename(stored)
+        assert nbgrader("collect", SMALL, "--update").count("NOT COLLECTED") == 1
         # Staff put a fourth's work there, for which ngshare takes no feedback.
         staff.run("cp", "-r", "s01", "by_mail", cwd=root / "submitted")
         nbgrader("autograde", SMALL, status=None)
-        for name in ("s01", "s02"):
+        for name in ("s01", "s02", "by_mail"):
             mark = (f"heldout-results/{SMALL}", name, "trade_off", 2, "--reason=Both causes.")
             staff.run("heldout", "adjust", *mark, cwd=root)
         nbgrader("generate_feedback", SMALL, status=None)
         assert "took no feedback for by_mail" in nbgrader("release_feedback", SMALL, status=1)
         nbgrader("export")
-        totals = {"s01": 7, "s02": 3, "by_mail": 5, "ta": ""}
+        totals = {"s01": 7, "s02": 3, "by_mail": 7, "ta": ""}
         assert column(root / "grades.csv", "student_id", "score") == totals
         for student in students:
             student.run("nbgrader", "fetch_feedback", SMALL, "--course=ml")

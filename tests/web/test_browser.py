@@ -185,6 +185,7 @@ def test_what_serve_and_link_refuse(hw3):
         assert "another --port" in refusal("serve", "out", "--port", taken.getsockname()[1])
     assert "holds no results" in refusal("serve", "nowhere")
     assert "give --url too" in refusal("serve", "out", "--host", "127.0.0.2")
+    assert "JUPYTERHUB_SERVICE_NAME is not set" in refusal("serve", "out", "--hub")
     assert "--url is an address" in refusal("serve", "out", "--url", "marking.invalid/hw3")
     assert "no marker 'TA'" in refusal("link", "out", "TA", "--withdraw")
     assert "needs a name" in refusal("link", "out", "TA", " ")
