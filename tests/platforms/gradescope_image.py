@@ -13,7 +13,7 @@ import zipfile
 from pathlib import Path
 
 from tests.platforms.forks import start_script
-from tests.support import ROOT, heldout, other_python, write_files
+from tests.support import ROOT, edit, heldout, other_python, write_files
 
 # Python 3.10 with the zip's pinned requirements and nothing else, heldout least of all.
 VENV = ROOT / ".venv" / "py310"
@@ -41,14 +41,19 @@ class Trap:
 class Image:
     """Gradescope's /autograder in `root`, with VENV for its Python. Grades any number of times."""
 
-    def __init__(self, autograder, root, packages=()):
-        """The tests' own Python stands for one in which setup.sh has installed `packages`."""
+    def __init__(self, autograder, root, packages=(), repairs=False):
+        """The tests' own Python stands for one in which setup.sh has installed `packages`.
+
+        The search for repairs takes seconds, so it gets no time unless `repairs` are wanted.
+        """
         other_python(VENV.name)
         self.root, self.source = root, root / "source"
         with zipfile.ZipFile(autograder) as archive:
             archive.extractall(self.source)
         shutil.copy(self.source / "run_autograder", root)
         (root / "run_autograder").chmod(0o755)
+        if not repairs:
+            edit(root / "run_autograder", " 540 60\n", " 540 0\n")
         (root / "venv").symlink_to(sys.prefix if packages else VENV)
 
     def prepare(self):

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 import zipfile
 from base64 import b64encode
 from html import escape
@@ -15,14 +16,17 @@ from heldout.course.folder import PACKAGE
 from heldout.gradebook.single import read_paths
 from heldout.grading import trials
 from heldout.platforms.gradescope import run
-from heldout.platforms.gradescope.layout import Layout
+from heldout.platforms.gradescope.lateness import late_upload
+from heldout.platforms.gradescope.layout import TIMESTAMP, Layout
 from heldout.platforms.gradescope.results import results
 from heldout.runner import limits, session
 from tests.platforms.gradescope_image import Image, scores
 from tests.support import (
     ROOT,
+    edit,
     frozen,
     heldout,
+    mistaken,
     right_answers,
     submission,
     variants,
@@ -187,6 +191,61 @@ def test_a_grader_that_hangs_is_stopped_before_gradescope_would_and_says_so(spar
     script.write_text(script.read_text().replace("timeout 585 ", "timeout 1.5 "))
     page = spare.run({"hw3.ipynb": submission(hoeffding_bound=HANG)})
     assert_not_graded(page, "error", "10 minutes")
+
+
+def test_staff_alone_see_a_repair_and_lateness_and_neither_moves_a_score(autograder, tmp_path):
+    image = Image(autograder, tmp_path, repairs=True)
+    Layout(tmp_path).metadata.write_text(metadata())
+    page = image.run({"hw3.ipynb": mistaken("one_sided_bound")})
+    staff = {test["name"]: test for test in page["tests"] if test["visibility"] == "hidden"}
+    assert "<ins>+ " in staff["Staff only: hoeffding_bound"]["output"]
+    assert staff["Staff only: 3 days late"]["status"] == "failed"
+    students = shown(page, "visible", "after_published")
+    assert "Repair" not in students and "days late" not in students
+
+    # Now the grader ends as it would if it were stopped for overtime during the search.
+    search = image.source / "engine/heldout/platforms/gradescope/repairs.py"
+    edit(search, "    process.start()\n", "    import os; os._exit(124)\n")
+    Layout(tmp_path).metadata.write_text("{broken")
+    plain = image.run({"hw3.ipynb": mistaken("one_sided_bound")})
+    assert shown(plain, "visible", "after_published") == students
+    assert plain["score"] == page["score"] > 0 and "<ins>" not in shown(plain, "hidden")
+
+
+@pytest.mark.parametrize("trouble", [lambda: time.sleep(600), lambda: os._exit(1)])
+def test_a_search_that_hangs_or_dies_leaves_the_scores(spare, monkeypatch, trouble):
+    monkeypatch.setattr("heldout.insight.repair.problem.Excerpts", lambda *_: trouble())
+    write_files(spare.root / "submission", {"hw3.ipynb": mistaken("one_sided_bound")})
+    run.main(Layout(spare.root), 540, 0.3)
+    assert 40 < json.loads(Layout(spare.root).results.read_bytes())["score"] < 50
+
+
+def metadata(uploaded="2026-10-03T23:30:00.5-07:00", extension=None):
+    dates = {"due_date": "2026-10-01T23:00:00.000000-07:00"}
+    user = {"email": "a@example.edu"} | (
+        {"assignment": {"due_date": extension}} if extension else {}
+    )
+    return json.dumps({"created_at": uploaded, "assignment": dates, "users": [user]})
+
+
+@pytest.mark.parametrize(
+    ("text", "stamp", "days"),
+    [
+        (metadata("2026-10-01T23:00:59-07:00"), "", None),
+        (metadata(extension="2026-10-04T00:00:00-07:00"), "", None),
+        (metadata(extension="2026-10-03T00:00:00-07:00"), "", (1, 1)),
+        (metadata(), "2026-10-02T06:00:00+00:00", (3, 0)),
+        (metadata(), "2026-10-02T06:01:00", (3, 1)),
+        (metadata(), "0001-01-01T00:00:00+08:00", (3, 3)),
+        (metadata(), "9999-12-31T23:59:59-08:00", (3, 3)),
+        (metadata("yesterday"), "", None),
+        ("[]", "", None),
+    ],
+)
+def test_lateness_by_the_upload_and_by_the_time_of_collection(tmp_path, text, stamp, days):
+    write_files(tmp_path, {"submission_metadata.json": text, f"submission/{TIMESTAMP}": stamp})
+    late = late_upload(Layout(tmp_path))
+    assert (late and (late.days, late.days_when_collected)) == days
 
 
 def test_what_is_visible_at_once_does_not_depend_on_hidden_results(page_of):

@@ -30,7 +30,7 @@ _COMMANDS = {
     "setup": "doctor init",
     "handout": "handout",
     "environment": "environment",
-    "gradescope": "gradescope",
+    "gradescope": "gradescope upload import-marks",
     "author": "tables build solutions translate",
     "messages": "messages",
     "audit": "new audit",

@@ -236,6 +236,7 @@ class Adjust(Action, tag="adjust", frozen=True):
     student: int | None = None
     ticks: Ticks | None = None  # if given, `points` is only what they came to at the time
     comment: str | None = None  # what the student reads, if not the change's reason
+    source: str = ""  # the platform in which the mark was given, if not heldout
 
     def scope(self) -> Scope:
         return "students"

@@ -13,6 +13,7 @@ from heldout.gradebook.enrolment import Enrolment
 from heldout.gradebook.records import Records
 from heldout.gradebook.student_record import Record
 from heldout.gradebook.submissions import add_submission, file_digests
+from heldout.gradebook.uploads import UploadedWork
 from heldout.importers.model import Found, Handin
 from heldout.students.matching import Directory
 from heldout.students.names import unpadded
@@ -54,7 +55,8 @@ def add_attempts(
     """Return each one's attempt by its number, storing those that are new."""
     query = "SELECT submission, handin, id FROM attempts WHERE assignment = ?"
     numbers = {(key, from_json(text, Handin)): n for key, text, n in book.rows(query, assignment)}
-    keys = [(each.submission, each.handin) for each in stored]
+    uploaded = UploadedWork(book, assignment)
+    keys = [uploaded.original(each.submission, each.handin) for each in stored]
     if new := [key for key in dict.fromkeys(keys) if key not in numbers]:
         batch = book.add("imports", who=who, at=now(), with_roster=False, repeated="[]")
         for submission, handin in new:

@@ -36,6 +36,13 @@ def is_students_folder(folder: Path, assignment: str) -> bool:
     return bool(_FOLDER.fullmatch(folder.name)) and (folder.parent / _METADATA).is_file()
 
 
+def submission_number(handin: Handin) -> str:
+    """Return Gradescope's number for an attempt that came in its export, or else ""."""
+    is_exported = any(claim.scheme == "gradescope" for claim in handin.claims)
+    folder = _FOLDER.match(handin.names[0]) if is_exported and handin.names else None
+    return folder[0].partition("_")[2] if folder else ""
+
+
 def take(listing: Listing) -> Iterator[Found]:
     listing.take([_METADATA])
     owners = listing.by_owner()

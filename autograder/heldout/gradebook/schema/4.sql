@@ -62,3 +62,20 @@ CREATE TABLE summaries (
     body TEXT NOT NULL,
     PRIMARY KEY (assignment, student)
 );
+
+-- An attempt that `heldout upload` set out to send. The row is added first, because a request that
+-- gets no answer may still arrive. `destination` has Gradescope's course and assignment.
+CREATE TABLE uploads (
+    id INTEGER PRIMARY KEY,
+    attempt INTEGER NOT NULL REFERENCES attempts,
+    destination TEXT NOT NULL,
+    email TEXT NOT NULL,
+    at TEXT NOT NULL
+);
+
+-- Gradescope's number for a submission that is an upload, as its reply or its export gave it.
+CREATE TABLE upload_receipts (
+    upload INTEGER NOT NULL REFERENCES uploads,
+    number TEXT NOT NULL,
+    PRIMARY KEY (upload, number)
+);

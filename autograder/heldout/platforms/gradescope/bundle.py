@@ -85,6 +85,7 @@ def _engine() -> dict[Path, bytes]:
 
 def _own(folder: Folder, suite: Suite) -> dict[Path, bytes]:
     sources, paths = list(folder.sources()), [history_path(folder), statement_path(folder.course)]
+    sources += filter(has_source, [folder.path / "alternatives.py"])  # repairs borrow from these
     for each in folder.languages:
         sources += filter(has_source, [each.answers, each.markdown("notebook.md")])
         # The starters and their history tell the text that students were given from their own.

@@ -17,6 +17,10 @@ LANGUAGE = "language.txt"
 UNFINISHED = "unfinished.json"
 OVERTIME = "overtime.json"
 
+# In a submission that staff have uploaded: when it was collected. Its ending makes it a receipt,
+# which grading ignores. Under nbgrader's own name it would make an export look like nbgrader's.
+TIMESTAMP = "heldout-timestamp.txt"
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -31,6 +35,10 @@ class Layout:
     @property
     def submission(self) -> Path:
         return self.root / "submission"
+
+    @property
+    def metadata(self) -> Path:
+        return self.root / "submission_metadata.json"
 
     @property
     def results(self) -> Path:

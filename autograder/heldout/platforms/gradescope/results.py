@@ -13,10 +13,13 @@ from heldout.course.texts import Texts
 from heldout.gradebook.grade import Grade, TaskGrade, WrittenGrade
 from heldout.messages import say
 from heldout.notebook.model import Work
+from heldout.platforms.gradescope.lateness import LateUpload
+from heldout.text import how_many
 from heldout.views.fragments import check_html, question_html, task_html
 from heldout.views.language import languages_for, reason_in_each, speaking, translated
 from heldout.views.page import macros
 from heldout.views.render import Medium, answer_html, markdown_html
+from heldout.views.repairs import repair_html
 from heldout.views.wording import points
 
 Json = dict[str, Any]
@@ -34,7 +37,13 @@ def encode(data: Json) -> bytes:
     return json.dumps(data, indent=1, allow_nan=False).encode()
 
 
-def results(result: Grade, texts: Texts, work: Work | None, unfinished: Sequence[str] = ()) -> Json:
+def results(
+    result: Grade,
+    texts: Texts,
+    work: Work | None,
+    unfinished: Sequence[str] = (),
+    late: LateUpload | None = None,
+) -> Json:
     """`unfinished` names the tasks that were cut off by the overall time limit."""
     if result.score is None or work is None:
         return _not_graded(result.status, result.reason or "", texts, result.language)
@@ -45,6 +54,7 @@ def results(result: Grade, texts: Texts, work: Work | None, unfinished: Sequence
         tests.append(_test(total, "after_published", macros(_TEMPLATE).total(result, unfinished)))
         tests += [_scored(task) for task in result.tasks]
         output = macros(_TEMPLATE).graded(result)
+    tests += [_lateness(late)] if late else []
     tests += [_written(item, texts, work) for item in result.written]
     tests += [_diffs(task, texts) for task in result.tasks if not task.passed]
     fields = ("status", "file", "sha256", "tests_version", "engine_version")
@@ -122,8 +132,18 @@ def _scored(task: TaskGrade) -> Json:
 
 
 def _diffs(task: TaskGrade, texts: Texts) -> Json:
-    output = task_html(task, staff=True) + question_html(task, texts, True, _MEDIUM)
+    output = str(repair_html(task, staff=True)) + task_html(task, staff=True)
+    output += question_html(task, texts, True, _MEDIUM)
     return _test(f"Staff only: {task.name}", "hidden", output, status="failed")
+
+
+def _lateness(late: LateUpload) -> Json:
+    days = late.days_when_collected
+    verdict = f"{how_many(days, 'day')} late" if days else "on time"
+    if late.collected:
+        verdict = f"uploaded after the due date, and {verdict} by its own timestamp"
+    output = macros(_TEMPLATE).lateness(late)
+    return _test(f"Staff only: {verdict}", "hidden", output, status=_status(not days))
 
 
 def _written(item: WrittenGrade, texts: Texts, work: Work) -> Json:

@@ -1,8 +1,9 @@
 """Grade the submission in Gradescope's folders.
 
-python -m heldout.platforms.gradescope.run ROOT [SECONDS]
+python -m heldout.platforms.gradescope.run ROOT [SECONDS [SEARCH_SECONDS]]
 
 After SECONDS, the tasks that have finished count, and the rest are reported as unfinished.
+Of the time that grading leaves, up to SEARCH_SECONDS go to searching for repairs.
 """
 
 import math
@@ -10,6 +11,8 @@ import os
 import sys
 import time
 import traceback
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from heldout.errors import UserError
@@ -18,27 +21,36 @@ from heldout.platforms.gradescope.layout import Layout
 from heldout.runner.client import Sandbox
 
 
-def main(layout: Layout, seconds: float = math.inf) -> None:
+def main(layout: Layout, seconds: float = math.inf, search_seconds: float = 0) -> None:
     deadline = time.monotonic() + seconds
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     try:
         with Sandbox(jail=layout.jail) as sandbox:
-            _write_results(layout, sandbox, deadline)
+            search = _write_results(layout, sandbox, deadline)
     except Exception as error:
         from heldout.platforms.gradescope.results import encode, grader_failure
 
         traceback.print_exc()  # for staff
         why = str(error) if isinstance(error, UserError) else type(error).__name__
         write_atomically(layout.results, encode(grader_failure(f"the grader failed: {why}")))
+    else:  # so that no failure of the search replaces the scores
+        if search and (left := min(search_seconds, deadline - time.monotonic())) > 0:
+            search(left)
 
 
-def _write_results(layout: Layout, sandbox: Sandbox, deadline: float) -> None:
+def _write_results(
+    layout: Layout, sandbox: Sandbox, deadline: float
+) -> Callable[[float], None] | None:
+    """Write the scores. If a function failed, return a search that takes a number of seconds."""
     # The sandbox warms up while these are imported.
+    from heldout.gradebook.grade import NO_WORK
     from heldout.gradebook.scoring import score
     from heldout.gradebook.single import read_paths
     from heldout.grading.assignment import FrozenAssignment
     from heldout.grading.run import NOT_REACHED
     from heldout.grading.submission import run_work
+    from heldout.platforms.gradescope.lateness import late_upload
+    from heldout.platforms.gradescope.repairs import add_repairs
     from heldout.platforms.gradescope.results import encode, results
     from heldout.runner.session import open_runner
 
@@ -47,8 +59,16 @@ def _write_results(layout: Layout, sandbox: Sandbox, deadline: float) -> None:
     with open_runner(sandbox) as runner:
         run = run_work(frozen, runner, work, deadline) if work else None
     unfinished = [task.name for task in run.tasks if task.cause == NOT_REACHED] if run else []
-    page = results(score(frozen.points, reading, run), frozen.texts, work, unfinished)
-    write_atomically(layout.results, encode(page))
+    grade, late = score(frozen.points, reading, run), late_upload(layout)
+
+    def save() -> None:
+        page = results(grade, frozen.texts, work, unfinished, late)
+        write_atomically(layout.results, encode(page))
+
+    save()
+    if work and run and any(task.group not in NO_WORK for task in grade.failed_functions):
+        return partial(add_repairs, frozen, work, run, grade, save, layout.jail)
+    return None
 
 
 if __name__ == "__main__":

@@ -1,0 +1,86 @@
+"""Otter's client for Gradescope's unofficial API, with a time limit and errors that say why."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import msgspec
+from otter.generate import token
+
+from heldout.errors import UserError
+from heldout.text import shown
+
+TIMEOUT_SECONDS = 120.0
+# These say nothing about the work or its owner: the sign-in has lapsed, or the server is busy.
+_NOT_REFUSALS = (401, 408, 429)
+
+
+class Refused(Exception):
+    """Gradescope has answered that it will not do this."""
+
+
+class Failed(Exception):
+    """Gradescope gave no usable answer, so the request may or may not have taken effect."""
+
+
+class _Accepted(msgspec.Struct):
+    id: int
+
+
+class Client(token.APIClient):  # type: ignore[misc]  # Otter ships no types
+    """Holds its session in memory only. With no `address`, it uses Otter's."""
+
+    def __init__(self, address: str | None) -> None:
+        super().__init__()
+        self.address = (token.BASE_URL if address is None else address).rstrip("/")
+        try:
+            parts = urlsplit(self.address)
+            is_private = parts.scheme == "https" or parts.hostname == "127.0.0.1"
+        except ValueError:
+            is_private = False
+        if not is_private:
+            raise UserError("--url must be an address that starts with https://")
+
+    def sign_in(self, email: str, password: str) -> None:
+        """Start a session, or raise UserError with the reason."""
+        try:
+            self.log_in(email, password)
+        except (Refused, Failed) as error:
+            raise UserError(f"could not sign in to {self.address} as {email}: {error}") from None
+        except (AssertionError, KeyError, TypeError, ValueError):  # from Otter, reading the reply
+            raise UserError(f"{self.address} did not answer the sign-in as expected") from None
+
+    def send(
+        self, course: int, assignment: int, email: str, folder: Path, names: Sequence[str]
+    ) -> str:
+        """Upload files of `folder` as a student's submission, and return its number."""
+        before = os.getcwd()
+        os.chdir(folder)  # Otter gives Gradescope each file's path as its name
+        try:
+            reply = self.upload_programming_submission(course, assignment, email, names)
+        finally:
+            os.chdir(before)
+        try:
+            return str(msgspec.json.decode(reply.content, type=_Accepted, strict=False).id)
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            raise Failed(f"the reply names no submission: {shown(reply.text)}") from None
+
+    def post(self, url: str, **options: Any) -> Any:
+        """Make one of Otter's requests, and return the reply. Raises Refused or Failed."""
+        url = self.address + url.removeprefix(token.BASE_URL)
+        try:
+            # A redirect could take the password or the work to another site.
+            reply = super().post(url, timeout=TIMEOUT_SECONDS, allow_redirects=False, **options)
+        except OSError as error:  # which every error of the requests library is
+            raise Failed(f"no answer ({type(error).__name__})") from None
+        finally:
+            for _, (_, file) in options.get("files", ()):  # Otter leaves them open
+                file.close()
+        if 200 <= reply.status_code < 300:
+            return reply
+        is_page = "html" in reply.headers.get("Content-Type", "")
+        why = shown(f"{reply.status_code} {reply.reason if is_page else reply.text}".strip())
+        is_refusal = 400 <= reply.status_code < 500 and reply.status_code not in _NOT_REFUSALS
+        raise Refused(why) if is_refusal else Failed(why)

@@ -1,0 +1,54 @@
+"""Searching for one submission's repairs, once its scores are written."""
+
+import contextlib
+import multiprocessing
+import traceback
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from heldout.gradebook.grade import Grade
+from heldout.grading.assignment import FrozenAssignment
+from heldout.grading.run import Run
+from heldout.notebook.model import Work
+from heldout.runner.client import Sandbox
+from heldout.runner.session import open_runner
+
+
+def add_repairs(
+    frozen: FrozenAssignment,
+    work: Work,
+    run: Run,
+    grade: Grade,
+    save: Callable[[], None],
+    jail: str,
+    seconds: float,
+) -> None:
+    """Search in a process that is killed after `seconds`. It calls `save` after each repair."""
+
+    def search() -> None:
+        # Imported here, so that the time this takes is the search's too.
+        from heldout.course.freeze import redraw
+        from heldout.course.modules import Modules
+        from heldout.insight.explaining import explanation_of
+        from heldout.insight.repair.problem import Excerpts
+        from heldout.insight.repair.repairer import Repairer
+
+        with contextlib.suppress(OSError):  # if memory runs out, the kernel should end the search
+            Path("/proc/self/oom_score_adj").write_text("1000")
+        excerpts = Excerpts(frozen, work, run)
+        with Sandbox(jail=jail) as sandbox, open_runner(sandbox) as runner:
+            repairer = Repairer(frozen, runner, {}, partial(redraw, Modules(frozen.folder)))
+            for task in grade.failed_functions:
+                try:
+                    if problem := excerpts.problem(task.name):
+                        task.repair = explanation_of(repairer.repair(problem))
+                        save()
+                except Exception:
+                    traceback.print_exc()  # for staff; the next function may still have a repair
+
+    process = multiprocessing.get_context("fork").Process(target=search)
+    process.start()
+    process.join(seconds)
+    process.kill()
+    process.join()

@@ -1,0 +1,196 @@
+"""Taking the marks for written answers from Gradescope's sheet of scores."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from heldout.errors import Unreadable, UserError
+from heldout.gradebook import settle
+from heldout.gradebook.decisions import Action, Adjust
+from heldout.gradebook.records import Records
+from heldout.gradebook.student_record import Record
+from heldout.gradebook.uploads import read_uploads
+from heldout.importers.gradescope import submission_number
+from heldout.students.matching import Directory
+from heldout.students.names import folded
+from heldout.students.roster import listed_students
+from heldout.students.sheets import Sheet, read_sheets
+from heldout.text import listed, shown
+from heldout.uploads.submission import must_exist
+from heldout.views.terminal import Block, table_block
+
+_SOURCE = "gradescope"
+# A question's heading, such as "2: Exercise 3 (a) (3.0 pts)".
+_QUESTION = re.compile(r"[\d.]+:(?P<title>.*)\((?P<points>\d+(?:\.\d+)?) pts?\)", re.I | re.S)
+_ADVICE = "give the file from 'Download Grades' on the assignment's 'Review Grades' page"
+
+
+class ScoreSheet:
+    """Call `decisions`, and then `report` for what they leave out."""
+
+    def __init__(self, path: Path, overwrite: bool) -> None:
+        must_exist("sheet", path)
+        self._path, self._overwrite = path, overwrite
+        try:
+            sheets = [s for s in read_sheets(path) if "submissionid" in _folded_headings(s)]
+            if len(sheets) != 1:
+                raise UserError(f"{path} needs one table with a column 'Submission ID'; {_ADVICE}")
+            (self._sheet,) = sheets
+            self._people = dict(listed_students(self._sheet))
+        except Unreadable as reason:
+            raise UserError(str(reason)) from None
+        except ValueError as error:
+            raise UserError(f"{path}: {error}") from None
+        self._items: dict[str, int] = {}  # the column of each written answer
+        self._autograder: int | None = None  # its column
+        self._left_out: list[list[str]] = []
+        self._conflicts: list[list[str]] = []
+        self._other_scores: list[list[str]] = []
+
+    @property
+    def has_problems(self) -> bool:
+        return bool(self._left_out or (self._conflicts and not self._overwrite))
+
+    def decisions(self, records: Records) -> list[Action]:
+        """Return the sheet's marks that are new, and that can be taken without a doubt."""
+        self._find_columns(records)
+        # By attempt and item, since each member of a team has a row.
+        given: dict[tuple[int, str], list[Adjust]] = defaultdict(list)
+        for record, row in self._marked_rows(records):
+            for item, column in self._items.items():
+                try:
+                    if cell := _cell(row, column):
+                        mark = settle.adjust(records, record, item, _number(cell))
+                        given[mark.attempt or 0, item].append(replace(mark, source=_SOURCE))
+                except UserError as error:
+                    self._left_out.append([record.id, f"{shown(cell)} for {item}: {error}"])
+        found: list[Action] = []
+        for (attempt, item), (mark, *others) in given.items():
+            owners = [r for r in records.owners(attempt) if _counted(records, r) == attempt]
+            if any(other.points != mark.points for other in others):
+                team = listed(owner.id for owner in owners)
+                self._left_out.append([team, f"the members have different points for {item}"])
+            elif self._should_take(records, owners, mark):
+                found.append(mark)
+        return found
+
+    def _find_columns(self, records: Records) -> None:
+        written = records.edition.points.written
+        by_title = {folded(name): item for item in written for name in (item.name, item.title)}
+        for column, heading in enumerate(self._sheet.rows[self._sheet.header]):
+            if not (question := _QUESTION.fullmatch(heading.strip())):
+                continue
+            item = by_title.get(title := folded(question["title"]))
+            if title == "autograder":
+                self._autograder = column
+            elif item is None:
+                self._left_out.append([shown(heading), "no written exercise has this title"])
+            elif item.name in self._items:
+                raise UserError(f"{self._path} has two columns for {item.title}")
+            elif float(question["points"]) != item.points:
+                raise UserError(
+                    f"{self._path}: {item.title} is out of {question['points']} in Gradescope, and "
+                    f"of {item.points:g} in {records.assignment}; make the two agree"
+                )
+            else:
+                self._items[item.name] = column
+        if not self._items:
+            titles = ", ".join(item.title for item in written) or "it has none"
+            raise UserError(
+                f"{self._path} has no question named after a written exercise of "
+                f"{records.assignment} ({titles}); {_ADVICE}"
+            )
+
+    def _marked_rows(self, records: Records) -> Iterator[tuple[Record, list[str]]]:
+        """Yield each row that has marks for a student's counted attempt, with that student."""
+        directory = Directory({r.key: r.person for r in records}, records.assignment)
+        matches = dict(zip(self._people, directory.match_all(list(self._people.values()))))
+        attempts = _attempts_by_submission(records)
+        number_column = _folded_headings(self._sheet).index("submissionid")
+        for line, row in self._sheet.body():
+            if not any(_cell(row, column) for column in self._items.values()):
+                continue
+            if line not in matches or len(matches[line].students) != 1:
+                who = self._people.get(line, "this row")
+                self._left_out.append([f"line {line}", f"{who} is no one student of the class"])
+                continue
+            record, number = records.by_key[matches[line].students[0]], _cell(row, number_column)
+            marked = record.attempt(attempts.get(number))
+            if marked and marked.number == _counted(records, record):
+                self._compare_scores(records, record, row)
+                yield record, row
+                continue
+            why = "is not known as theirs; give Gradescope's export to 'heldout grade'"
+            why = f"is attempt {marked.number}, which does not count" if marked else why
+            self._left_out.append([record.id, f"submission {shown(number)} {why}"])
+
+    def _compare_scores(self, records: Records, record: Record, row: list[str]) -> None:
+        ours = records.summaries[record.id].score
+        theirs = "" if self._autograder is None else _cell(row, self._autograder)
+        with suppress(UserError):  # the cell is empty, or no number
+            if ours is not None and round(_number(theirs) - ours, 2):
+                self._other_scores.append([record.id, f"{theirs} in Gradescope, {ours:g} here"])
+
+    def _should_take(self, records: Records, owners: list[Record], new: Adjust) -> bool:
+        """Return whether to record a mark. Notes each mark given in heldout that differs."""
+        is_new, conflicts = False, []
+        for owner in owners:
+            mark = records.summaries[owner.id].marks.get(new.item)
+            if mark and mark.points == new.points:
+                is_new |= mark.stale
+                continue
+            is_new = True
+            earlier = [pair for pair in owner.actions(Adjust) if pair[1].item == new.item]
+            # With no mark, the last word may have been to remove one.
+            for decision, old in earlier:
+                is_last = decision is earlier[-1][0] and old.points is None
+                if old.source != _SOURCE and (
+                    decision.number == mark.decision if mark else is_last
+                ):
+                    ours = f"{mark.points:g}" if mark else "removed"
+                    theirs = f"{new.points:g} in Gradescope"
+                    conflicts.append([owner.id, new.item, f"{theirs}, {ours} by {decision.who}"])
+        self._conflicts += conflicts
+        return is_new and (self._overwrite or not conflicts)
+
+    def report(self) -> list[Block]:
+        """Return all that the sheet says and that the gradebook does not."""
+        kept = "These marks were given in heldout, and are kept. To take Gradescope's, --replace:"
+        replaced = "These marks were given in heldout, and Gradescope's replace them:"
+        return [
+            table_block(replaced if self._overwrite else kept, self._conflicts),
+            table_block("Left out:", self._left_out),
+            table_block("The autograder's score differs, and heldout's holds:", self._other_scores),
+        ]
+
+
+def _attempts_by_submission(records: Records) -> dict[str, int]:
+    """Return the attempts that went to Gradescope or came from it, by its numbers for them."""
+    came = {submission_number(a.handin): a.number for a in records.attempts.values()}
+    uploads = read_uploads(records.book, records.assignment)
+    found = came | {number: upload.attempt for upload in uploads for number in upload.numbers}
+    return {number: attempt for number, attempt in found.items() if number}
+
+
+def _counted(records: Records, record: Record) -> int | None:
+    summary = records.summaries.get(record.id)  # a student who is dropped has none
+    return summary.attempt if summary else None
+
+
+def _folded_headings(sheet: Sheet) -> list[str]:
+    return [folded(heading) for heading in sheet.rows[sheet.header]]
+
+
+def _cell(row: list[str], column: int) -> str:
+    return row[column].strip() if column < len(row) else ""
+
+
+def _number(cell: str) -> float:
+    """Return the points in a cell, which a spreadsheet may have given a decimal comma."""
+    if not re.fullmatch(r"-?\d*[.,]?\d+", cell):
+        raise UserError("that is not a number")
+    return float(cell.replace(",", "."))
