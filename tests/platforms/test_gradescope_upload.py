@@ -274,6 +274,10 @@ def test_bad_cells_and_columns_are_named(ab, site, upload, import_marks, run):
     for why in ("9 for exercise_3c", "-1 for", "not a number", "no written exercise has this"):
         assert why in output
     assert (marks(ab, "a"), marks(ab, "b")) == ([2.5, None], [None, None])
+    edit(path := site.scores(b=(50, 1, 1)), ",701,", ",701.0,")
+    edit(path, "(a) (3.0 pts)", "（a）（3.0 pts）")
+    run("import-marks", "out", path)
+    assert marks(ab, "b") == [1, 1]
     for old, new, why in (
         ("(a) (3.0", "(a) (8.0", "out of 8.0 in Gradescope"),
         ("(c)", "(a)", "two columns"),

@@ -17,8 +17,8 @@ LANGUAGE = "language.txt"
 UNFINISHED = "unfinished.json"
 OVERTIME = "overtime.json"
 
-# In a submission that staff have uploaded: when it was collected. Its ending makes it a receipt,
-# which grading ignores. Under nbgrader's own name it would make an export look like nbgrader's.
+# In a submission that staff have uploaded: when it was collected. Its ending makes it one of the
+# receipts, which grading ignores.
 TIMESTAMP = "heldout-timestamp.txt"
 
 

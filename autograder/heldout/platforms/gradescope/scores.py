@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from unicodedata import normalize
 
 from msgspec.structs import replace
 
@@ -82,7 +83,7 @@ class ScoreSheet:
         written = records.edition.points.written
         by_title = {folded(name): item for item in written for name in (item.name, item.title)}
         for column, heading in enumerate(self._sheet.rows[self._sheet.header]):
-            if not (question := _QUESTION.fullmatch(heading.strip())):
+            if not (question := _QUESTION.fullmatch(normalize("NFKC", heading).strip())):
                 continue
             item = by_title.get(title := folded(question["title"]))
             if title == "autograder":
@@ -118,7 +119,9 @@ class ScoreSheet:
                 who = self._people.get(line, "this row")
                 self._left_out.append([f"line {line}", f"{who} is no one student of the class"])
                 continue
-            record, number = records.by_key[matches[line].students[0]], _cell(row, number_column)
+            record = records.by_key[matches[line].students[0]]
+            # A spreadsheet may have added separators or decimals.
+            number = re.sub(r"[.,]00?$|\D", "", _cell(row, number_column))
             marked = record.attempt(attempts.get(number))
             if marked and marked.number == _counted(records, record):
                 self._compare_scores(records, record, row)
@@ -126,7 +129,7 @@ class ScoreSheet:
                 continue
             why = "is not known as theirs; give Gradescope's export to 'heldout grade'"
             why = f"is attempt {marked.number}, which does not count" if marked else why
-            self._left_out.append([record.id, f"submission {shown(number)} {why}"])
+            self._left_out.append([record.id, f"submission {shown(_cell(row, number_column))} {why}"])
 
     def _compare_scores(self, records: Records, record: Record, row: list[str]) -> None:
         ours = records.summaries[record.id].score
