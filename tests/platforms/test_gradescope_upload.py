@@ -219,6 +219,7 @@ def test_the_export_changes_no_time_mark_or_owner(
 def test_what_students_upload_themselves_is_their_own_attempt(ab, site, upload):
     upload()
     site.submit("a@example.edu", site.active["a"].files | {"hw3.ipynb": work("new")})
+    site.active["a"].files["timestamp.txt"] = ON_TIME.encode()
     site.submit("b@example.edu", site.active["b"].files, "2026-09-30 10:00:00 Z")
     ab.grade(site.export())
     times = [ab.result(student)["submitted_at"] for student in "ab"]

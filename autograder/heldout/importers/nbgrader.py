@@ -23,7 +23,9 @@ def recognise(listing: Listing) -> bool:
         return any(is_students_folder(listing.root / n, listing.assignment) for n in listing.tree)
     if listing.root.name == SUBMITTED:
         return True
-    stamped = (_STAMP in (a or ()) for s in listing.tree.values() for a in (s or {}).values())
+    # Gradescope's export is one folder of submissions, which may hold nbgrader's timestamps.
+    students = (s for s in listing.tree.values() if s and "submission_metadata.yml" not in s)
+    stamped = (_STAMP in (a or ()) for s in students for a in s.values())
     return SUBMITTED not in listing.tree and any(stamped)
 
 

@@ -129,7 +129,9 @@ class ScoreSheet:
                 continue
             why = "is not known as theirs; give Gradescope's export to 'heldout grade'"
             why = f"is attempt {marked.number}, which does not count" if marked else why
-            self._left_out.append([record.id, f"submission {shown(_cell(row, number_column))} {why}"])
+            self._left_out.append(
+                [record.id, f"submission {shown(_cell(row, number_column))} {why}"]
+            )
 
     def _compare_scores(self, records: Records, record: Record, row: list[str]) -> None:
         ours = records.summaries[record.id].score
