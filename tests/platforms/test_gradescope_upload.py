@@ -260,7 +260,7 @@ def test_a_mark_goes_only_to_the_work_that_it_was_given_for(ab, site, upload, im
     site.submit("b@example.edu", {"hw3.ipynb": work("from b")})
     site.submit("x@example.edu", {"hw3.ipynb": work("from x")})
     output = import_marks(a=(50, 1, 1), b=(50, 2, 2), x=(50, 3, 3), status=1)
-    for why in ("which does not count", "give Gradescope's export", "x@example.edu is no one"):
+    for why in ("which does not count", "give Gradescope's export", "x@example.edu matches no"):
         assert why in output
     assert marks(ab, "a") == marks(ab, "b") == [None, None]
     ab.grade(site.export())

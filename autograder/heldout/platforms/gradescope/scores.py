@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from heldout.errors import Unreadable, UserError
 from heldout.gradebook import settle
-from heldout.gradebook.decisions import Action, Adjust
+from heldout.gradebook.decisions import Action, Adjust, Decision
 from heldout.gradebook.records import Records
 from heldout.gradebook.student_record import Record
 from heldout.gradebook.uploads import read_uploads
@@ -117,7 +117,9 @@ class ScoreSheet:
                 continue
             if line not in matches or len(matches[line].students) != 1:
                 who = self._people.get(line, "this row")
-                self._left_out.append([f"line {line}", f"{who} is no one student of the class"])
+                self._left_out.append(
+                    [f"line {line}", f"{who} matches no student, or more than one"]
+                )
                 continue
             record = records.by_key[matches[line].students[0]]
             # A spreadsheet may have added separators or decimals.
@@ -149,16 +151,11 @@ class ScoreSheet:
                 is_new |= mark.stale
                 continue
             is_new = True
-            earlier = [pair for pair in owner.actions(Adjust) if pair[1].item == new.item]
-            # With no mark, the last word may have been to remove one.
-            for decision, old in earlier:
-                is_last = decision is earlier[-1][0] and old.points is None
-                if old.source != _SOURCE and (
-                    decision.number == mark.decision if mark else is_last
-                ):
-                    ours = f"{mark.points:g}" if mark else "removed"
-                    theirs = f"{new.points:g} in Gradescope"
-                    conflicts.append([owner.id, new.item, f"{theirs}, {ours} by {decision.who}"])
+            decision = records.numbered[mark.decision] if mark else _removal(owner, new.item)
+            if decision and getattr(decision.action, "source", "") != _SOURCE:
+                ours = f"{mark.points:g}" if mark else "removed"
+                both = f"{new.points:g} in Gradescope, {ours} by {decision.who}"
+                conflicts.append([owner.id, new.item, both])
         self._conflicts += conflicts
         return is_new and (self._overwrite or not conflicts)
 
@@ -179,6 +176,12 @@ def _attempts_by_submission(records: Records) -> dict[str, int]:
     uploads = read_uploads(records.book, records.assignment)
     found = came | {number: upload.attempt for upload in uploads for number in upload.numbers}
     return {number: attempt for number, attempt in found.items() if number}
+
+
+def _removal(record: Record, item: str) -> Decision | None:
+    """Return a student's last decision about an item, if it removed the item's marks."""
+    last = [pair for pair in record.actions(Adjust) if pair[1].item == item][-1:]
+    return next((decision for decision, adjust in last if adjust.points is None), None)
 
 
 def _counted(records: Records, record: Record) -> int | None:
