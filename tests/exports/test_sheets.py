@@ -1,5 +1,7 @@
 """Filling in each kind of sheet."""
 
+import contextlib
+import csv
 import json
 import re
 import shutil
@@ -12,11 +14,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl.styles import Font
 
-from heldout.exports.columns import _names
+from heldout.exports.columns import choose_columns
+from heldout.exports.readiness import Undecided
 from heldout.exports.saving import Edits, edited_csv
 from heldout.students.sheets import sheets_in
 from tests.exports import platforms
-from tests.exports.platforms import as_csv, rows_of, worksheet
+from tests.exports.platforms import as_csv, rows_of
+from tests.importers.samples import workbook
+from tests.lms.stand_ins import Moodle, Participant
 from tests.notebook.samples import zipped
 from tests.term import command, refusal, work
 
@@ -42,26 +47,10 @@ _OWN = '名单\r\n\r\n学号;姓名;作业3;备注\r\n12;学生甲;{a};"两行\r
 _OWN += ";;\r\n13 ; 学生乙;{b}\r\n合计;;\r\n"
 
 
-def _moodle(language, most):
-    students = [
-        (5, "学生乙", "b@example.edu", "", "{b}"),
-        (4, "学生甲", "a@example.edu", "", "{a}"),
-    ]
-    return worksheet(language, students, most).decode("utf-8-sig")
-
-
-# The text, its encoding, and how it writes the two totals.
+# An instructor's own sheets: the text, its encoding, and how it writes the two totals.
 SHEETS = {
-    "canvas": (CANVAS, "utf-8-sig", "45.50", "30.00"),
-    "canvas in German": (CANVAS.replace(",", ";").replace(".", ","), "utf-8", "45,50", "30,00"),
-    "moodle": (_moodle("en", "60.00"), "utf-8-sig", "45.50", "30.00"),
-    "moodle in German": (_moodle("de", "60,00"), "utf-8", '"45,50"', '"30,00"'),
-    "moodle in Japanese": (_moodle("ja", "60.00"), "utf-8", "45.50", "30.00"),
-    "moodle, saved by Excel": (_moodle("zh", "60"), "gbk", "45.50", "30.00"),
-    "blackboard": (_BLACKBOARD, "utf-16", "45.5", "30"),
-    "big-endian": ("\ufeff" + _BLACKBOARD, "utf-16-be", "45.5", "30"),
-    "brightspace": (_BRIGHTSPACE, "utf-8", "45.5", "30"),
     "a dash first": ("note,id,hw3\n-,0012,{a}\n#,13,{b}\n", "utf-8", "45.5", "30"),
+    "big-endian": ('\ufeff"id"\t"HW 3"\n"0012"\t"{a}"\n"13"\t"{b}"', "utf-16-be", "45.5", "30"),
     "own": (_OWN, "gbk", "45,5", "30"),
 }
 
@@ -90,6 +79,11 @@ def refused(sheet, *options):
 
 def uploaded():
     return Path("up.csv").read_bytes().decode()
+
+
+def sent():
+    """The last cell of each row of an upload for Canvas, by the user's id."""
+    return {row[1]: row[-1] for row in rows_of("up.csv")[1:]}
 
 
 def test_only_the_grades_bytes_change(graded):
@@ -123,63 +117,77 @@ def test_nobody_without_a_grade_is_passed_over_or_cleared(graded):
     message = refused(sheet.format(d=""))
     assert re.search(r"14 +awaits 3 marks\n +15 +missing.*\n +16 .*\n +who +unmatched", message)
     said = export(sheet.format(d=""), "--leave-out", "--zero-missing")
-    assert uploaded() == CANVAS.format(a="45.50", b="30.00") + rest  # `who` may be Student D
+    assert sent() == {"12": "30", "13": "45.5"}  # `who` may be Student D
     assert "left as they are: 29 (Student Z)." in said
     graded.decide("drop", "who")
     said = export(sheet.format(d=""), "--leave-out", "--zero-missing")
-    assert uploaded().endswith(",0.00,\r\n") and "no row in the sheet: 16." in said
+    assert sent()["25"] == "0" and "no row in the sheet: 16." in said
     export(sheet.format(d="5.00"), "--leave-out", "--zero-missing")
-    assert uploaded().endswith(",5.00,\r\n")
+    assert "25" not in sent()
+
+
+def test_a_platforms_sheet_as_a_spreadsheet_saves_it(graded):
+    text = CANVAS.format(a="", b="30.00").replace("学生甲", "@学生甲")
+    german = text.replace(",", ";").replace(".", ",")
+    for sheet in (german, text.encode("gbk"), workbook(csv.reader(text.splitlines()))):
+        export(sheet)
+        assert rows_of("up.csv")[1:] == [["学生甲", "13", "", "45.5"]]
+    assert "has no ID" in refused(text.replace(",13,0012", ",,0012"))
 
 
 def test_excused_work(graded):
     assert "the sheet says EX" in refused(CANVAS.format(a="EX", b=""))
-    assert "the sheet says N/A" in refused(CANVAS.format(a="N/A", b=""))
     graded.decide("excuse", "0012")
     export(CANVAS.format(a="", b=""))
-    assert uploaded() == CANVAS.format(a="EX", b="30.00")
+    assert sent() == {"13": "EX", "12": "30"}
     assert "Brightspace by hand: 0012." in export(_BRIGHTSPACE.format(a="3", b=""))
-    assert uploaded() == _BRIGHTSPACE.format(a="3", b="30")
+    assert sent() == {"#b": "#"} and ",30," in uploaded()
 
 
 def test_another_maximum_is_a_question(graded):
-    for text in (CANVAS, _BLACKBOARD, _BRIGHTSPACE, _moodle("zh", "60.00"), "id,hw3 (60)\n13,{b}"):
+    moodle = Moodle({5: Participant("学生乙", "b@example.edu")}, "zh").sheet().decode()
+    for text in (CANVAS, _BLACKBOARD, _BRIGHTSPACE, moodle, "id,hw3 (60)\n13,{b}"):
         sheet = text.replace("60", "30").format(a="", b="")
         assert "is out of 30, but hw3_learning_theory is out of 60" in refused(sheet)
-        assert re.search(r"-> +15(\.00)?\n", export(sheet, "--scale", "--no-feedback"))
-    export(_BRIGHTSPACE.replace("60", "40").format(a="", b=""), "--no-scale")
-    assert ",45.5," in uploaded()
-    assert "would skip 45.5" in refused(_moodle("en", "40.00").format(a="", b=""), "--no-scale")
+        assert re.search(r"-> +15\n", export(sheet, "--scale", "--no-feedback"))
     assert "no maximum" in refused(ROSTER, "--scale")
-    assert "no column of points" in refused(_moodle("en", '"Poor\nGood"').format(a="", b=""))
 
 
 def test_the_column_is_never_a_guess(graded):
     sheet = CANVAS.format(a="", b="").replace("HW2", "HW3 resit")
-    assert "several columns fit" in refused(sheet)
+    assert "several columns fit" in refused(sheet.replace("HW3 resit", "Homework 3"))
     assert "there are 'HW3 resit (72)', 'HW3 (73)'" in refused(sheet, "--column", "Current Score")
-    assert "no column is named after" in refused(sheet.replace("HW3", "HW13"))
+    assert "no column is surely" in refused(sheet.replace("HW3 (", "HW13 ("))
     assert "not one for grades" in refused(ROSTER, "--column", "Email")
-    export(sheet, "--column", "hw3")
-    assert platforms.canvas_import("up.csv")["12", "73"] == "30.00"
+    assert "column 'HW3 (73)'" in export(sheet)
+    assert "column 'HW3 resit (72)'" in export(sheet, "--column", "hw3 resit")
     assert "the new column" in export(ROSTER, "--column", "平时, 3")
     assert [row[3] for row in rows_of("up.csv")] == ["平时, 3", "45.5", "30"]
+    assert "a new column, or in 'HW3 late days'" in refused("id,HW3 late days\n13,2\n")
+    assert "may not be in points" in refused("id,HW3\n13,50%\n")
+    export("id,HW3 late days,HW3\n13,2,\n")
+    assert uploaded().endswith("13,2,30\n")
 
 
-def test_titles_that_name_an_assignment():
-    titles = [
+def test_headings_that_are_surely_an_assignments_grade():
+    def is_chosen(heading, assignment="hw0_six_methods"):
+        with contextlib.suppress(Undecided):
+            sheets = sheets_in(as_csv([["id", heading]]), "sheet")
+            return not choose_columns(sheets, assignment, "")[0][1].is_new
+
+    sure = [
         "HW0",
         "hw 00",
-        "Homework #0: A",
+        "Homework #0: Six methods",
         "Six Methods",
-        "HW",
-        "hw01",
-        "hw10",
-        "HW0.5",
-        "show0",
+        "hw0_six_methods",
+        "作业0成绩",
     ]
-    assert [title for title in titles if _names(title, "hw0_six_methods")] == titles[:4]
-    assert _names("Ridge lab", "ridge") and not _names("Bridge", "ridge")
+    sure += ["HW0 score", "HW0 (60 pts)", "HW0 /60", "HW0 (out of 60)"]
+    others = ["HW", "hw01", "hw10", "HW0.5", "show0", "HW0 late days", "HW0 (%)", "HW0 (60%)"]
+    others += ["HW0: resit", "HW0 comments", "HW0 (2 days late)", "HW0 bonus (5)", "作业0迟交"]
+    assert [heading for heading in sure + others if is_chosen(heading)] == sure
+    assert is_chosen("Ridge", "ridge") and not is_chosen("Bridge", "ridge")
 
 
 def test_a_grade_never_reaches_another_students_row(graded):
@@ -209,7 +217,7 @@ def test_without_a_roster_the_downloads_ids_find_the_rows(hw3):
     hw3.decide("adjust", "13", "total", 45.5)
     hw3.decide("adjust", "b", "total", 30)
     export(CANVAS.format(a="", b=""))
-    assert uploaded() == CANVAS.format(a="45.50", b="30.00")
+    assert sent() == {"13": "45.5", "12": "30"}
 
 
 def test_only_one_side_takes_the_late_penalty(graded):
@@ -222,9 +230,9 @@ def test_only_one_side_takes_the_late_penalty(graded):
     sheet = CANVAS.format(a="", b="")
     assert "take them off again" in refused(sheet)
     assert "Canvas must take nothing off: 13." in export(sheet, "--late", "heldout")
-    assert uploaded() == CANVAS.format(a="45.50", b="0.00")
+    assert sent() == {"13": "45.5", "12": "0"}
     export(sheet, "--late", "platform")
-    assert uploaded() == CANVAS.format(a="45.50", b="56.00")
+    assert sent() == {"13": "45.5", "12": "56"}
 
 
 def test_the_sheet_itself_is_never_written(graded):
@@ -288,15 +296,3 @@ def test_canvas_feedback_opens_as_the_file_whose_name_it_gets(hw3):
     command("feedback", "out", "--hidden")
     export(sheet)
     assert b"Hidden case:" in platforms.canvas_comments("up-feedback.zip")["1", "501"]
-
-
-def test_a_blind_worksheet_and_a_team_need_no_roster(hw3):
-    folders = {"参与人_4": "A.", "第一组_5": "B."}
-    files = {f"{f}_assignsubmission_file/hw3.ipynb": work(words) for f, words in folders.items()}
-    hw3.hand_in("class", files)
-    hw3.decide("adjust", 4, "total", 45.5)
-    hw3.decide("adjust", 5, "total", 30)
-    groups = {4: "", 5: "", 6: "第一组", 7: "第一组"}
-    export(worksheet("zh", [(number, "", "", group, "") for number, group in groups.items()]))
-    assert [row[5] for row in rows_of("up.csv")[1:]] == ["45.50", "", "30.00", "30.00"]
-    assert sorted(platforms.moodle_feedback("up-feedback.zip")) == [4, 6, 7]

@@ -19,6 +19,7 @@ from heldout.gradebook.decisions import Excuse
 from heldout.views.location import locate, open_results
 from tests.exports import platforms
 from tests.exports.platforms import as_csv, rows_of
+from tests.lms.stand_ins import Canvas, Moodle, Participant
 from tests.notebook.samples import zipped
 from tests.support import frozen, submission
 from tests.term import command, decide, refusal
@@ -120,7 +121,7 @@ def decide_all(name, make):
         decide(results.term, results.location.assignment, make)
 
 
-def run_canvas_week(name, plans):
+def run_canvas_week(canvas, name, plans):
     def user(student):
         return str(1000 + student)
 
@@ -164,7 +165,7 @@ def run_canvas_week(name, plans):
     )
     command("received", folder(name), "--sheet", "times.csv")
     command(*export, "--late", "heldout", *["--no-feedback"] * (name != "hw2"))
-    Path("upload.csv").replace("canvas.csv")  # as Canvas has it next week
+    canvas.upload("upload.csv")
 
 
 def test_a_term_of_250_on_canvas(ran):
@@ -181,11 +182,11 @@ def test_a_term_of_250_on_canvas(ran):
         ["Student, Test", 9999, "", "5e" * 20, "A", "", "", "", ""],
     ]
     Path("canvas.csv").write_bytes(as_csv(rows))
+    canvas = Canvas({})
     for name in DUES:
-        run_canvas_week(name, plans[name])
+        run_canvas_week(canvas, name, plans[name])
 
-    assert [row[:6] for row in rows_of("canvas.csv")] == [[*map(str, row[:6])] for row in rows]
-    uploaded = platforms.canvas_import("canvas.csv")
+    assert len(canvas.grades) == count * len(DUES)
     weights = [f"--weight={name}={weight}" for name, weight in WEIGHTS.items()]
     command("term", "--out", "term.xlsx", "--drop", 1, "--zero-missing", *weights)
     term = {row[0]: row for row in openpyxl.load_workbook("term.xlsx")["term"].values}
@@ -194,12 +195,10 @@ def test_a_term_of_250_on_canvas(ran):
     for student in range(count):
         user, totals = str(1000 + student), expected_totals(plans, student)
         cells = {
-            n: total if total == "EX" else f"{float(total):.2f}" for n, total in totals.items()
+            n: total if total == "EX" else round(float(total), 2) for n, total in totals.items()
         }
-        assert {name: uploaded[user, COLUMNS[name]] for name in DUES} == cells, plans
-        assert list(term[user][2:5]) == [
-            cells[n] if cells[n] == "EX" else float(cells[n]) for n in COLUMNS
-        ]
+        assert {name: canvas.grades[user, COLUMNS[name]] for name in DUES} == cells, plans
+        assert list(term[user][2:5]) == [cells[name] for name in COLUMNS]
         assert term[user][-1] == str(1249 - student)
         assert abs(term[user][6] - expected_percent(totals)) < 0.00501
         if comment := comments.get((user, f"72{student:03}")):
@@ -208,19 +207,16 @@ def test_a_term_of_250_on_canvas(ran):
 
 
 def test_a_term_on_moodle_in_chinese(ran):
-    """Two students are namesakes, two are a team, and the numbers differ for each assignment."""
+    """Two students are namesakes, and the numbers differ for each assignment."""
     names = ["学生甲", "学生甲", "学生乙", "学生丙", "学生丁", "学生戊"]
     percents = [0] * 6
     for week, name in enumerate(["hw1", "hw3"]):
         numbers = [11 + (student + week) % 6 for student in range(6)]
         plans = [Plan((s + week) % 3, (1, 1.5, s % 2), uploader=s) for s in range(6)]
-        plans[3] = plans[2]
-        students = [
-            (numbers[s], names[s], f"00{s}@example.edu", "第一组" * (s in (2, 3)), "")
-            for s in range(6)
-        ]
-        Path(f"{name}.csv").write_bytes(platforms.worksheet("zh", students, "100.00"))
-        owners = {s: f"{names[s]}_{numbers[s]}" for s in (0, 1, 4, 5)} | {2: "第一组_11"}
+        people = {numbers[s]: Participant(names[s], f"00{s}@example.edu") for s in range(6)}
+        moodle = Moodle(people, "zh", most=100)
+        Path(f"{name}.csv").write_bytes(moodle.sheet())
+        owners = {s: f"{names[s]}_{numbers[s]}" for s in range(6)}
         files = {
             f"{owner}_assignsubmission_file/作业.ipynb": notebook(name, plans[s])
             for s, owner in owners.items()
@@ -245,13 +241,12 @@ def test_a_term_on_moodle_in_chinese(ran):
         totals = [
             100 * earned(name, p) / Fraction(most(name)) - PERCENT * d for p, d in zip(plans, days)
         ]
-        filled = [(*row[:4], f"{float(total):.2f}") for row, total in zip(students, totals)]
-        assert Path("上传.csv").read_bytes() == platforms.worksheet("zh", filled, "100.00")
-        pages = platforms.moodle_feedback("上传-feedback.zip")
-        for s, plan in enumerate(plans):
-            assert (
-                f"00{s}@" in pages[numbers[s]] and f"Answer {plan.uploader}." in pages[numbers[s]]
-            )
+        moodle.upload("上传.csv")
+        moodle.upload_feedback("上传-feedback.zip")
+        for s, total in enumerate(totals):
+            (page,) = moodle.files[numbers[s]].values()
+            assert people[numbers[s]].grade == round(float(total), 2)
+            assert f"00{s}@" in page and f"Answer {s}." in page
         percents = [so_far + total / 2 for so_far, total in zip(percents, totals)]
     assert "not the worksheet" in refusal("export", folder("hw3"), "hw1.csv", "--scale")
     command("term", "--out", "学期.csv", "--weight", "hw1=1", "--weight", "hw3=1")

@@ -1,12 +1,14 @@
+import re
 from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from heldout.errors import UserError
 from heldout.gradebook.times import days_late, read_time
+from tests.importers.samples import workbook
 from tests.support import submission
 from tests.term import Class, command, refusal, roster, work
 
@@ -58,7 +60,16 @@ def test_later_is_never_fewer_days(minutes, more, grace):
     ("text", "says"),
     [
         ("2027-03-01 23:59", "a zone"),
-        ("01/03/2027 23:59 UTC", "a zone"),
+        ("03/05/2027 23:59 UTC", "could be 5 March 2027 or 3 May 2027"),
+        ("27/03/05 23:59 UTC", "could be"),
+        ("2027/13/05 11:59 PM UTC", "no time"),
+        ("2027-03-05 UTC", "a time of day"),
+        ("March 5 23:59 UTC", "a year"),
+        ("tomorrow 5pm UTC", "no time"),
+        ("March 5, 2027 midnight UTC", "start or the end"),
+        ("2027年3月5日 晚上12点 UTC", "two hours"),
+        ("Thursday 5 March 2027 23:59 UTC", "is a Friday"),
+        ("2027年3月5日 周四 23:59 UTC", "is a Friday"),
         ("2027-03-01 23:59 CST", "not a zone"),
         ("2027-03-01 23:59 ../../etc/passwd", "not a zone"),
         ("2027-02-30 23:59 UTC", "no time"),
@@ -71,6 +82,39 @@ def test_a_time_that_is_not_one_moment_is_refused(text, says):
         read_time(text)
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["2027-03-05 11:59 PM", "2027/03/05 23:59", "2027.3.5 23:59", "2027-03-05 15:59 utc"]
+    + ["March 5th, 2027 at 11:59 p.m.", "Fri 5 Mar 2027 11:59pm", "2027-03-05 23:59 asia/shanghai"]
+    + [
+        "2027-03-05 10:59 AM (America/New_York)",
+        "2027-03-05 23:59:00 +0800",
+        "2027-3-5 23:59 GMT+8",
+    ]
+    + ["2027年3月5日 23:59", "2027年3月5日晚上11点59分", "2027年3月5号 周五 下午3:59 UTC"]
+    + [
+        "北京时间2027年3月5日23时59分",
+        "２０２７－０３－０５　２３：５９",
+        "2027-03-05 24:00 +08:01",
+    ],
+)
+def test_times_as_people_type_them(text):
+    assert read_time(text, "Asia/Shanghai").moment == read_time("2027-03-05T15:59Z").moment
+
+
+@settings(max_examples=40)
+@given(
+    st.datetimes(datetime(2020, 1, 1), datetime(2040, 1, 1)),
+    st.sampled_from(["%d/%m/%Y %H:%M", "%m/%d/%y %I:%M %p", "%b %d, %Y %I:%M%p", "%Y/%m/%d %H:%M"]),
+)
+def test_a_typed_time_is_read_rightly_or_refused(moment, form):
+    try:
+        assert read_time(moment.strftime(form), "UTC").iso[:16] == moment.isoformat()[:16]
+    except UserError as error:
+        assert "could be" in str(error) and form.startswith(("%d/", "%m/"))
+
+
+@settings(max_examples=40)
 @given(
     st.text("0123456789-: TZ+/UC.", max_size=30) | st.text(max_size=9).map("2027-3-1 9:00 ".__add__)
 )
@@ -78,7 +122,7 @@ def test_any_text_is_a_time_or_a_refusal(text):
     try:
         assert isinstance(read_time(text).moment, datetime)
     except UserError as error:
-        assert "zone" in str(error) or "no time" in str(error)
+        assert re.search("zone|no time|could", str(error))
 
 
 def hand_in(folder, student, data, time):
@@ -138,13 +182,38 @@ def test_a_late_flag_with_no_time_is_asked_about(hw3):
     assert "heldout received" in command("deadline", "out", DUE, "--penalty", 10)
     assert (hw3.column("total")["1002"], hw3.flags("1001")) == ("", [])
     assert "no flag to confirm" in refusal("confirm", "out", "1002", "--reason", "Fine.")
-    Path("times.csv").write_text("name;id;Time\nA;1001;\nB;1002;2020-03-02 10:00\n")
+    Path("times.csv").write_text("name;id;Time\nA;1001;\nB;1002;03/02/2020 10:00\n")
     assert "line 3" in refusal("received", "out", "--sheet", "times.csv")
     Path("times.csv").write_text("name;id;Time\nA;1001;\nB;1002;2020-03-02T10:00:00Z\n")
     command("received", "out", "--sheet", "times.csv")
     assert hw3.column("total")["1002"] == "50"
     command("received", "out", "1002", DUE)
     assert (hw3.column("total")["1002"], hw3.column("late")["1002"]) == ("56", "no")
+
+
+def test_the_terms_zone_is_given_once_and_can_be_undone(hw3):
+    hw3.hand_in_file("HW3_sa_attempt_2020-03-01-20-00-00_hw3.ipynb", work("One."))
+    hw3.mark_all("sa")
+    assert "heldout time-zone" in refusal("deadline", "out", "2020-03-01 23:59")
+    assert "not a zone" in refusal("time-zone", "out", "CST")
+    # With a zone only in its deadline, a term reads times in that one.
+    command("deadline", "out", DUE, "--penalty", 10)
+    assert "23:59 Asia/Shanghai" in command("extend", "out", "sa", "2020-03-02 23:59", "--dry-run")
+    assert "total 56 -> 50" in command("time-zone", "out", "Europe/Berlin")
+    assert "time zone is Europe/Berlin" in command("show", "out")
+    assert "23:59 Europe/Berlin" in command("extend", "out", "sa", "2020-03-02 23:59", "--dry-run")
+    assert "total 50 -> 56" in hw3.undo()
+
+
+def test_times_from_a_sheet_as_people_make_it(hw3):
+    hw3.hand_in("class", {"s01.ipynb": work("One."), "s02.ipynb": work("Two.")})
+    command("time-zone", "out", "Asia/Shanghai")
+    cells = [["Submission Time", "Student ID"], [datetime(2020, 3, 2, 10), "s01"]]
+    Path("times.xlsx").write_bytes(workbook(cells))
+    Path("times.csv").write_text("学号,日期,时间\ns02,2020年3月2日,上午10点\n", encoding="utf-8")
+    for name, student in (("times.xlsx", "s01"), ("times.csv", "s02")):
+        command("received", "out", "--sheet", name)
+        assert hw3.result(student)["submitted_at"] == "2020-03-02T10:00:00+08:00"
 
 
 def test_slip_days_are_spent_in_the_order_of_the_deadlines(ran):

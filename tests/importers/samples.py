@@ -6,9 +6,9 @@ import tarfile
 import openpyxl
 
 from heldout.importers.classes import find_handins
+from heldout.lms import read_roster
 from heldout.notebook.work import read_work
 from heldout.students.matching import Directory
-from heldout.students.roster import read_roster
 from heldout.uploads.submission import read_submission
 from tests.notebook.samples import GOOD, STARTER, WANTED, notebook, zipped
 from tests.support import write_files

@@ -24,7 +24,7 @@ _COMMANDS = {
     "explain": "explain",
     "decide": "release-repairs adjust credit choose assign accept merge team excuse drop rename "
     "confirm undo",
-    "deadlines": "deadline extend slip-days received",
+    "deadlines": "time-zone deadline extend slip-days received",
     "export": "export term",
     "nbgrader": "nbgrader",
     "setup": "doctor init",

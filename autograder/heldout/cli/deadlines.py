@@ -9,12 +9,24 @@ from heldout.cli.decide import decide
 from heldout.cli.options import By, DryRun, Reason, ResultsFolder, Student
 from heldout.errors import UserError
 from heldout.gradebook import deadlines
-from heldout.gradebook.decisions import Action
+from heldout.gradebook.decisions import Action, TimeZone
 from heldout.gradebook.records import Records
+from heldout.gradebook.times import zone_name
 from heldout.values.text import printable
 
-_TIME = 'With its zone, as in "2027-03-01 23:59 Asia/Shanghai".'
+_TIME = 'As in "2027-03-01 23:59" or "March 1, 2027 11:59 PM", with a zone if not the term\'s.'
 Time = Annotated[str, typer.Argument(metavar="TIME", help=_TIME)]
+
+
+def time_zone(
+    folder: ResultsFolder,
+    zone: Annotated[str, typer.Argument(metavar="ZONE", help="Such as Asia/Shanghai.")],
+    reason: Reason = "The term's time zone.",
+    by: By = "",
+    dry_run: DryRun = False,
+) -> None:
+    """Give the zone of the term's times, so that they can be typed without one."""
+    decide(folder, by, reason, dry_run, lambda _: [TimeZone(zone_name(zone))])
 
 
 def deadline(
@@ -74,7 +86,7 @@ def received(
     time: Annotated[str | None, typer.Argument(metavar="[TIME]", help=_TIME)] = None,
     attempt: Annotated[int | None, typer.Option(metavar="N", help="If not the latest.")] = None,
     sheet: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Many at once: columns 'id' and 'time'.")
+        Path | None, typer.Option(metavar="FILE", help="A worksheet, or columns 'id' and 'time'.")
     ] = None,
     reason: Reason = "The time of handing in.",
     by: By = "",
@@ -87,6 +99,7 @@ def received(
     def make(records: Records) -> list[Action]:
         if sheet:
             return list(deadlines.received_from(records, sheet))
-        return [deadlines.received(records.find(student or ""), time or "", attempt)]
+        record, zone = records.find(student or ""), deadlines.usual_zone(records)
+        return [deadlines.received(record, time or "", attempt, zone)]
 
     decide(folder, by, reason, dry_run, make)

@@ -8,17 +8,16 @@ from typing import Annotated
 import typer
 
 from heldout.cli.options import By, ResultsFolder
-from heldout.errors import Unreadable, UserError
-from heldout.exports.feedback import PLATFORMS, Feedback
+from heldout.errors import UserError
+from heldout.exports.feedback import Feedback
 from heldout.exports.readiness import Notice, Undecided
-from heldout.exports.saving import workbook_suffix
 from heldout.exports.sheet_export import Choices, SheetExport
 from heldout.exports.term_sheet import TermSheet, is_term_sheet, open_assignments
 from heldout.files import write_atomically
 from heldout.gradebook.database import this_user
 from heldout.gradebook.decisions import Enrol, actions
+from heldout.gradebook.sheet_rows import read_sheet_file
 from heldout.text import how_many
-from heldout.uploads.submission import must_exist, read_file
 from heldout.views.folder import read_settings
 from heldout.views.grades import csv_cell
 from heldout.views.location import DEFAULT_TERM, locate, open_results, refresh_views
@@ -53,7 +52,7 @@ def export(
     ],
     out: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="For the filled copy. Without it, nothing is written."),
+        typer.Option(metavar="FILE", help="For the upload. Without it, nothing is written."),
     ] = None,
     column: Annotated[
         str, typer.Option(metavar="NAME", help="If it is not named after the assignment.")
@@ -65,13 +64,13 @@ def export(
     ] = None,
     late: Annotated[Late | None, typer.Option(help="Which takes the late penalty.")] = None,
     feedback: Annotated[
-        bool, typer.Option(help="Write the zip that Canvas or Moodle takes, beside FILE.")
+        bool, typer.Option(help="Write a zip beside FILE, if the platform takes one.")
     ] = True,
     by: By = "",
 ) -> None:
-    """Fill in a copy of a Canvas, Moodle, Blackboard or Brightspace sheet, or of your own."""
+    """Make the upload for Canvas, Moodle, Blackboard or Brightspace, or fill in your own sheet."""
     location = locate(folder)
-    data, settings = _read(sheet), read_settings(location.folder)
+    data, settings = read_sheet_file(sheet), read_settings(location.folder)
     choices = Choices(column.strip(), scale, late.value if late else None, zero_missing)
     with open_results(location, writing=False) as results:
         try:
@@ -82,32 +81,22 @@ def export(
             filled = export.file()
         except Undecided as question:
             raise UserError(f"{question}; {_ANSWERS[question.topic]}") from None
-        done = ["Nothing was written. To write it, add --out FILE."]
+        pages = Feedback(export) if feedback else None
+        done, steps = ["Nothing was written. To write it, add --out FILE."], list[str]()
         if out:
-            done = _write(export, filled, out, feedback, bool(settings and settings.hidden))
+            done, steps = _write(export, filled, out, pages, bool(settings and settings.hidden))
             export.record(results.term, out.name, by or this_user())
             done += results.refresh()
-    print(text([*_report(export), done]))
-
-
-def _read(sheet: Path) -> bytes:
-    must_exist("sheet", sheet)
-    try:
-        return read_file(sheet, str(sheet))
-    except Unreadable as reason:
-        raise UserError(str(reason)) from None
+    print(text([*_report(export, pages), done, steps]))
 
 
 def _check_target(out: Path, sheet: Path, export: SheetExport) -> None:
     if out.exists() and out.samefile(sheet):
         raise UserError(f"{sheet} is never overwritten; give --out another name")
-    digest = hashlib.sha256(_read(out)).hexdigest() if out.is_file() else ""
+    digest = hashlib.sha256(read_sheet_file(out)).hexdigest() if out.is_file() else ""
     if any(digest == each.sha256 != "" for _, each in actions(export.records.decisions, Enrol)):
         raise UserError(f"{out} is a roster, and is never overwritten; give --out another name")
-    if export.is_workbook:
-        _check_suffix(out, workbook_suffix(sheet.name))
-    else:  # Blackboard calls its text files .xls
-        _check_suffix(out, ".csv", ".tsv", ".txt", ".xls")
+    _check_suffix(out, *export.suffixes)
 
 
 def _check_suffix(out: Path, *suffixes: str) -> None:
@@ -125,25 +114,26 @@ def _refuse_while_waiting(waiting: dict[str, str], leave_out: bool, notices: lis
 
 
 def _write(
-    export: SheetExport, filled: bytes, out: Path, feedback: bool, hidden: bool
-) -> list[str]:
+    export: SheetExport, filled: bytes, out: Path, feedback: Feedback | None, hidden: bool
+) -> tuple[list[str], list[str]]:
+    """Write the files, and return the lines that say so and the steps to take next."""
     write_atomically(out, filled, private=True)
-    lines = [f"Wrote {out}"]
-    if feedback and export.platform in PLATFORMS:
-        zipped, path = Feedback(export), out.with_name(f"{out.stem}-feedback.zip")
-        write_atomically(path, zipped.archive(hidden), private=True)
-        pages, shown = how_many(len(zipped.files), "page"), "with" if hidden else "without"
+    lines, path = [f"Wrote {out}"], out.with_name(f"{out.stem}-feedback.zip")
+    if feedback and feedback.files:
+        write_atomically(path, feedback.archive(hidden), private=True)
+        pages, shown = how_many(len(feedback.files), "page"), "with" if hidden else "without"
         lines.append(f"Wrote {path}: {pages} of feedback, {shown} hidden cases")
-        if zipped.without:
-            lines.append(f"No feedback can go through Canvas to: {', '.join(zipped.without)}")
-    return lines
+    elif feedback and feedback.without:
+        path.unlink(missing_ok=True)  # an earlier export's, which is no longer true
+    steps = export.steps(str(out), str(path) if feedback and feedback.files else "")
+    return lines, [f"{number}. {step}" for number, step in enumerate(steps, 1)]
 
 
 def _notice_lines(notices: list[Notice]) -> list[str]:
     return [f"{text}: {', '.join(students)}." for text, students in notices]
 
 
-def _report(export: SheetExport) -> list[list[str]]:
+def _report(export: SheetExport, feedback: Feedback | None) -> list[list[str]]:
     changes, column = export.changes, export.column
     rows = [[e.row.id, e.row.name, e.old or "(empty)", "->", e.new] for e in changes]
     where = f"{'the new column' if column.is_new else 'column'} {column.heading!r}"
@@ -151,7 +141,7 @@ def _report(export: SheetExport) -> list[list[str]]:
     return [
         table_block("Changes", rows),
         table_block("Left out", list(export.waiting.items())),
-        _notice_lines(export.notices()),
+        _notice_lines(export.notices() + (feedback.notices() if feedback else [])),
         [f"{how_many(len(changes), 'change')} in {where}, and {same:,} the same as before."],
         [export.caution] * bool(export.caution),
     ]
@@ -205,7 +195,7 @@ def term(
 
 def _refuse_to_overwrite(out: Path) -> None:
     """Let the term's sheet replace only an earlier one, and never a roster or other work."""
-    if out.exists() and out.stat().st_size and not is_term_sheet(_read(out), str(out)):
+    if out.exists() and out.stat().st_size and not is_term_sheet(read_sheet_file(out), str(out)):
         raise UserError(f"{out} exists, and is not a term's sheet; give --out another name")
 
 

@@ -18,6 +18,7 @@ from heldout.gradebook.attempts import Attempt
 from heldout.gradebook.changes import NewChange
 from heldout.gradebook.courses import ChosenCourse
 from heldout.gradebook.database import FILE_NAME, this_user
+from heldout.gradebook.deadlines import times_from_worksheet
 from heldout.gradebook.decisions import Regrade, UseEdition
 from heldout.gradebook.editions import add_edition, read_edition
 from heldout.gradebook.enrolment import Enrolment
@@ -37,10 +38,10 @@ from heldout.gradebook.term import Term
 from heldout.grading.assignment import FrozenAssignment
 from heldout.importers.classes import find_handins
 from heldout.importers.model import Claim
+from heldout.lms import read_roster
 from heldout.runner.client import Sandbox
 from heldout.students.matching import Directory
 from heldout.students.person import Person
-from heldout.students.roster import read_roster
 from heldout.text import listed, shown
 from heldout.views.changes import DRY_RUN, change_line, move_blocks, score_lines
 from heldout.views.folder import GRADES, REPORT
@@ -126,6 +127,7 @@ def grade_into(request: GradeOptions) -> Graded:
             if request.roster:
                 add_roster(change, request.roster, roster)
             given = _import(change, request, stored)
+            change.decide_all(times_from_worksheet(change, request.roster, given))
         lines = _JsonLines(results, request, given)
         try:
             backlog = Backlog(book, frozen, edition, request.trust, cache(lambda: _regrade(change)))

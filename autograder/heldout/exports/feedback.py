@@ -1,55 +1,60 @@
-"""The zip of feedback that Canvas or Moodle hands out to the students."""
+"""The zip of feedback that a platform hands out to the students."""
 
 import io
 import json
-import re
 import zipfile
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from msgspec.structs import replace
 
-from heldout.exports.sheet_export import Filled, SheetExport
+from heldout.exports.readiness import Notice
+from heldout.exports.sheet_export import SheetExport
 from heldout.gradebook.grade import Grade
 from heldout.gradebook.stored import stored_work
-from heldout.importers.canvas import attachment_owner
+from heldout.gradebook.student_record import Record
+from heldout.importers.model import Handin
 from heldout.messages import say
-from heldout.students.names import short_name
+from heldout.students.person import Person
 from heldout.views.language import speaking, spoken, translated
 from heldout.views.render import Medium
 from heldout.views.student import Audience, page_body, page_lines, student_page
 
-PLATFORMS = ("Canvas", "Moodle")
-_CANVAS_SUFFIXES = (".ipynb", ".zip", ".html", ".py", ".txt")  # those that we can write, best first
-
 
 class Feedback:
-    """For the students whose grades are in the sheet."""
+    """For the students whose grades are in the sheet. It has no `files` if none can be sent."""
 
     def __init__(self, sheet: SheetExport) -> None:
-        self._records = sheet.records
-        self.files: dict[str, tuple[Filled, Grade]] = {}  # by the name that the platform goes by
-        entries = [entry for entry in sheet.entries if not entry.total.summary.withheld]
-        grades = {e.total.record.id: sheet.records.grade(e.total.record) for e in entries}
-        for entry in entries:
-            if sheet.platform == "Moodle":
-                name = _moodle_name(entry, sheet.records.assignment)
-                self.files[name] = entry, grades[entry.total.record.id]
-            elif (name := _canvas_name(entry)) and (grade := _for_team(entry, grades)):
-                self.files[name] = entry, grade
-        reached = {
-            student
-            for entry, _ in self.files.values()
-            for student in (entry.total.record.id, *entry.total.record.teammates)
-        }
-        # Those whose feedback can't go this way.
+        self._records, self._platform = sheet.records, sheet.platform
+        self.files: dict[str, tuple[Record, Grade]] = {}  # by the name that the platform goes by
+        self.without: list[str] = []  # those whose feedback can't go this way
+        records = {e.row: e.total.record for e in sheet.entries if not e.total.summary.withheld}
+        work: dict[Person, list[Handin]] = {row: [] for row in sheet.rows}
+        work |= {row: [a.handin for a in record.attempts] for row, record in records.items()}
+        platform, assignment = sheet.platform, sheet.records.assignment
+        if not platform or (names := platform.feedback_files(work, assignment)) is None:
+            return
+        grades = {record.id: sheet.records.grade(record) for record in records.values()}
+        reached = set()
+        for name, rows in names.items():
+            if all(row in records for row in rows):
+                first, readers = records[rows[0]], {records[row].id for row in rows}
+                readers.update(first.teammates if platform.has_group_comments else ())
+                if grade := _shared_grade(sorted(readers), grades):
+                    self.files[name] = first, grade
+                    reached |= readers
         self.without = [student for student in grades if student not in reached]
+
+    def notices(self) -> list[Notice]:
+        if not (self._platform and self.without):
+            return []
+        return [(f"No feedback can go through {self._platform.name} to", self.without)]
 
     def archive(self, hidden: bool) -> bytes:
         """`hidden` shows each student the hidden cases that they failed."""
         records, files = self._records, {}
-        for name, (entry, grade) in self.files.items():
-            counted = entry.total.record.attempt(grade.attempt)
+        for name, (record, grade) in self.files.items():
+            counted = record.attempt(grade.attempt)
             work = stored_work(records.book, counted) if counted else None
             # Jupyter strips the MathML out of a notebook that it has not run.
             medium = Medium(mathml=name.lower().endswith((".html", ".zip")))
@@ -67,30 +72,10 @@ def _zipped(files: dict[str, bytes]) -> bytes:
     return file.getvalue()
 
 
-def _moodle_name(entry: Filled, assignment: str) -> str:
-    """Moodle splits it at underscores, and goes by the number. Every version reads this form."""
-    name = " ".join(re.findall(r"[^\W_]+", entry.row.name))[:60] or "Participant"
-    number = min(entry.row.values("participant"))
-    return f"{name}_{number}_assignsubmission_file_{short_name(assignment)}-feedback.html"
-
-
-def _canvas_name(entry: Filled) -> str:
-    """That of a file which this very user uploaded, since Canvas attaches feedback to one."""
-    for attempt in reversed(entry.total.record.attempts):
-        own = [n for n in attempt.handin.names if attachment_owner(n) in entry.row.values("canvas")]
-        for suffix in _CANVAS_SUFFIXES:
-            for name in (name for name in own if name.lower().endswith(suffix)):
-                # Canvas skips a name whose last piece starts with "link".
-                return re.sub(r"[/\\]|(?<=_)(?=link[^_]*$)", "-", name)
-    return ""
-
-
-def _for_team(entry: Filled, grades: dict[str, Grade]) -> Grade | None:
-    """Canvas shows a comment to the whole group, so it must be one that is true of them all."""
-    record = entry.total.record
-    if not record.teammates:
-        return grades[record.id]
-    members = sorted([record.id, *record.teammates])
+def _shared_grade(members: list[str], grades: dict[str, Grade]) -> Grade | None:
+    """Return the grade for a page that all these students see, if one is true of them all."""
+    if len(members) == 1:
+        return grades[members[0]]
     if not all(member in grades for member in members):
         return None
     first, *others = _without_own_facts([grades[member] for member in members])
@@ -105,7 +90,7 @@ def _without_own_facts(grades: list[Grade]) -> Iterator[Grade]:
 
 
 def _as_kind_of(name: str, page: bytes) -> bytes:
-    """Canvas gives the feedback the name of the student's own file, so it has to open as one."""
+    """Return the page as the kind of file that it is named as, since a platform may need that."""
     suffix = PurePosixPath(name.lower()).suffix
     if suffix == ".html":
         return page

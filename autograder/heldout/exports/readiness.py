@@ -14,7 +14,7 @@ from heldout.gradebook.summaries import Summary
 from heldout.gradebook.term import Term
 from heldout.text import how_many
 
-EXCUSED = "EX"  # as Canvas spells it
+EXCUSED = "EX"
 
 _Topic = Literal["column", "scale", "late"]
 # Something that the instructor should know, and the students whom it concerns.

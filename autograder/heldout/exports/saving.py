@@ -1,6 +1,7 @@
 """Writing a sheet back with some cells changed, and all else as it was."""
 
 import codecs
+import csv
 import io
 import re
 import warnings
@@ -20,7 +21,6 @@ class Edits:
     sheet: Sheet
     column: int
     cells: dict[int, str] = field(default_factory=dict)
-    removed: set[int] = field(default_factory=set)  # from a CSV file only
 
 
 def edited_csv(data: bytes, edits: Edits) -> bytes:
@@ -39,13 +39,9 @@ def edited_csv(data: bytes, edits: Edits) -> bytes:
 def _edit_lines(lines: list[str], edits: Edits) -> None:
     starts = [line - 1 for line in edits.sheet.lines] + [len(lines)]
     # From the bottom, so that a row of several lines moves none that is still to be edited.
-    for row in sorted({*edits.cells, *edits.removed}, reverse=True):
+    for row, value in sorted(edits.cells.items(), reverse=True):
         span = slice(starts[row], starts[row + 1])
-        if row in edits.removed:
-            del lines[span]
-        else:
-            text, delimiter = "".join(lines[span]), edits.sheet.delimiter
-            lines[span] = [_with_cell(text, delimiter, edits.column, edits.cells[row])]
+        lines[span] = [_with_cell("".join(lines[span]), edits.sheet.delimiter, edits.column, value)]
 
 
 def _with_cell(row: str, delimiter: str, column: int, value: str) -> str:
@@ -58,6 +54,12 @@ def _with_cell(row: str, delimiter: str, column: int, value: str) -> str:
         value = '"' + value.replace('"', '""') + '"'
     cells[column] = value
     return delimiter.join(cells) + row[len(body) :]
+
+
+def new_csv(rows: Iterable[Sequence[str]], encoding: str) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue().encode(encoding)
 
 
 def workbook_suffix(name: str) -> str:

@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from datetime import datetime
+from pathlib import PurePath
 from typing import Literal
 
-from heldout.errors import Unreadable, UserError
-from heldout.exports.columns import Column, GradeSheet, cell_at, choose_columns, number
+from heldout.errors import UserError
+from heldout.exports.columns import choose_columns, decimal_mark
 from heldout.exports.readiness import (
     EXCUSED,
     Notice,
@@ -16,14 +18,19 @@ from heldout.exports.readiness import (
     record_export,
     totals,
 )
-from heldout.exports.saving import Edits, edited_csv, edited_workbook
+from heldout.exports.saving import Edits, edited_csv, edited_workbook, new_csv, workbook_suffix
 from heldout.gradebook.decisions import Export
 from heldout.gradebook.records import Records
+from heldout.gradebook.sheet_rows import match_rows, open_sheets
 from heldout.gradebook.term import Term
+from heldout.gradebook.times import days_late, in_zone, read_platforms_time
 from heldout.gradebook.totals import points_before_penalty
-from heldout.students.matching import Directory, Match
+from heldout.lms import platform_of_sheet
+from heldout.lms.base import Column, Upload, number
+from heldout.students.matching import Match
 from heldout.students.person import Person
-from heldout.students.sheets import sheets_in
+from heldout.students.roster import listed_students
+from heldout.students.sheets import Sheet
 from heldout.text import how_many, listed, shown
 
 _EXCUSED = ("ex", "excused", "exempt")
@@ -50,27 +57,39 @@ class Filled:
     is_ours: bool  # False for a missing student's cell that holds a grade from elsewhere
 
 
-@dataclass(frozen=True)
-class _Spot:
-    form: GradeSheet
-    row: int
+class _Target:
+    """One sheet's column of grades, with the cells that are to be written in it."""
+
+    def __init__(self, sheet: Sheet, column: Column) -> None:
+        self.sheet, self.column, self.students = sheet, column, listed_students(sheet)
+        self.decimal_mark, self.edits = decimal_mark(sheet), Edits(sheet, column.index)
+        if column.is_new:  # it needs its heading, and in a CSV file a cell in every student's row
+            self.edits.cells = dict.fromkeys(self.students if sheet.delimiter else (), "")
+            self.edits.cells[sheet.header] = column.heading
 
 
 class SheetExport:
-    """All that filling in a sheet would do. Nothing is written until `file` is asked for."""
+    """All that exporting to a sheet would do. Nothing is written until `file` is asked for.
+
+    A platform gets a new file with only the changes. An instructor's own sheet is filled in.
+    """
 
     def __init__(self, records: Records, name: str, data: bytes, choices: Choices) -> None:
         self.records, self.name, self.choices, self._data = records, name, choices, data
-        self._columns = choose_columns(_forms(name, data), records.assignment, choices.column)
-        form, self.column = next(iter(self._columns.items()))
-        self.platform, self.is_workbook = form.platform, not form.sheet.delimiter
+        chosen = choose_columns(open_sheets(data, name), records.assignment, choices.column)
+        self._targets = [_Target(*each) for each in chosen]
+        sheet, self.column = chosen[0]
+        self.platform, self._is_workbook = platform_of_sheet(sheet), not sheet.delimiter
+        if self.platform and len(chosen) > 1:
+            raise UserError(f"{name} has several sheets with that column; save each as a CSV file")
         self.maximum = records.edition.points.max_total
-        self._edits = {f: _first_edits(f, column) for f, column in self._columns.items()}
+        self.rows: list[Person] = []  # everyone whom the sheet lists
         self.entries: list[Filled] = []
         self.waiting: dict[str, str] = {}  # the students who get no grade yet, and why
         self.without_row: list[str] = []
         self.by_name: list[str] = []
         self.outdated: list[str] = []  # cells that are left, though the gradebook has no such total
+        self.resent: list[str] = []  # cells that are right, though another total was sent since
         self.to_excuse: list[str] = []  # by hand, since the platform's sheet has no word for it
         self._check_maximum()
         self._place_all()
@@ -91,24 +110,51 @@ class SheetExport:
         outcomes = {row.key: row.outcome for row in told if row.outcome is not None}
         record_export(term, self.records.assignment, Export(outcomes, shown(file)), who)
 
-    def check_lateness(self) -> None:
-        """Canvas applies its own late policy to whatever is uploaded, and no sheet shows it."""
-        if self.platform == "Canvas" and self.penalised and not self.choices.late:
+    @property
+    def suffixes(self) -> tuple[str, ...]:
+        """What the name of the `file` may end in, the most fitting first."""
+        if self.platform:
+            return (".csv",)
+        if self._is_workbook:
+            return (workbook_suffix(self.name),)
+        usual = (".csv", ".tsv", ".txt", ".xls")
+        return tuple(sorted(usual, key=lambda each: each != PurePath(self.name).suffix.lower()))
+
+    def file(self) -> bytes:
+        """Return the file to upload or to keep. It changes nothing for those who are `waiting`."""
+        platform, edits = self.platform, [target.edits for target in self._targets]
+        if platform is None and self._is_workbook:
+            return edited_workbook(self._data, self.name, edits)
+        if platform is None:
+            return edited_csv(self._data, *edits)
+        if platform.has_late_policy and self.penalised and not self.choices.late:
             raise Undecided(
                 "late",
                 f"{how_many(len(self.penalised), 'student')} lost points for lateness, and a late "
-                "policy in Canvas would take them off again",
+                f"policy in {platform.name} would take them off again",
             )
+        return new_csv(platform.table(self._upload()), platform.encoding)
 
-    def file(self) -> bytes:
-        """The sheet, filled in. The cells of those who are `waiting` stay as they were."""
-        self.check_lateness()
-        if self.is_workbook:
-            return edited_workbook(self._data, self.name, self._edits.values())
-        return edited_csv(self._data, *self._edits.values())
+    def steps(self, file: str, feedback: str = "") -> list[str]:
+        """Return what to do in the platform, in order, with the files of those names."""
+        if self.platform is None:
+            return []
+        upload, name = self._upload(), self.platform.name
+        steps = self.platform.steps(upload, file) if upload.cells else []
+        if self.to_excuse:
+            steps.append(f"Excuse these in {name} by hand: {', '.join(self.to_excuse)}.")
+        return steps + ([self.platform.feedback_step(feedback)] if feedback else [])
+
+    def _upload(self) -> Upload:
+        (target,) = self._targets
+        sent = [(entry.total.summary.exported, number(entry.old)) for entry in self.changes]
+        # A scaled total differs from its cell anyway, which at worst takes it for outdated.
+        is_outdated = any(isinstance(then, float | int) and then != now for then, now in sent)
+        cells = dict(sorted(target.edits.cells.items()))
+        return Upload(target.sheet, target.column, cells, is_outdated or bool(self.resent))
 
     def _check_maximum(self) -> None:
-        for column in self._columns.values():
+        for column in (target.column for target in self._targets):
             if column.maximum not in (None, self.maximum) and self.choices.scale is None:
                 raise Undecided(
                     "scale",
@@ -119,13 +165,11 @@ class SheetExport:
                 raise UserError(f"the sheet gives {column.heading!r} no maximum to scale to")
 
     def _place_all(self) -> None:
-        rows, cells = _rows(list(self._columns))
-        sheet = Directory(dict(enumerate(rows)), self.records.assignment)
-        everyone = [record for record in self.records if record.listing != "unmatched"]
-        found = sheet.match_all([record.person for record in everyone], are_distinct=True)
-        matches = {each.id: _unless_shared(sheet, match) for each, match in zip(everyone, found)}
+        rows, cells = _rows(self._targets)
+        self.rows, matches = rows, match_rows(self.records, dict(enumerate(rows)), self.name)
         owned = {place for match in matches.values() for place in match.students}
-        if not any(match.students or match.candidates for match in found):
+        taken = owned.union(*(match.candidates for match in matches.values()))
+        if not taken:
             raise UserError(
                 f"nobody in {self.name} is in the gradebook; if it is the right sheet, "
                 "grade again with a --roster that has its ids"
@@ -140,46 +184,59 @@ class SheetExport:
                 self.without_row.append(student)
             self.by_name += [student] * (match.by == "name" and not total.waiting)
             for place in match.students:
-                self._check_participant(total.record.person, rows[place], match)
-                for cell in cells[place]:
-                    self._place(total, rows[place], cell)
-        taken = {place for match in found for place in (*match.students, *match.candidates)}
+                for target, row in cells[place]:
+                    self._place(total, target, row)
         self.strangers = [str(row) for place, row in enumerate(rows) if place not in taken]
 
-    def _check_participant(self, student: Person, row: Person, match: Match) -> None:
-        """Refuse another assignment's worksheet: Moodle numbers its participants anew for each."""
-        ours, theirs = student.values("participant"), row.values("participant")
-        if ours and theirs and ours != theirs and match.by != "team":
-            raise UserError(
-                f"{self.name} is not the worksheet of {self.records.assignment}: "
-                "its participants have other numbers"
-            )
-
-    def _place(self, total: Total, row: Person, cell: _Spot) -> None:
-        student, column, edits = total.record.id, self._columns[cell.form], self._edits[cell.form]
-        old = cell_at(cell.form.sheet.rows[cell.row], column.index)
-        points = self._points(total, column)
-        if points is not None and (obstacle := self._obstacle(points, old, column)):
-            self.waiting[student] = obstacle
+    def _place(self, total: Total, target: _Target, row: int) -> None:
+        student, summary, platform = total.record.id, total.summary, self.platform
+        old = target.sheet.cell(row, target.column.index)
         if student in self.waiting:
             self.outdated += [f"{student} ({old})"] if total.waiting and number(old) else []
-            # Canvas would take an empty cell for an order to clear a grade given since.
-            edits.removed |= {cell.row} if self.platform == "Canvas" and not old else set()
             return
-        if points is None and self.platform not in ("Canvas", "roster"):
+        points, is_ours = self._points(total, target.column), True
+        if points is None and platform and not platform.excused:
             self.to_excuse.append(student)
             return
         if points is None:
-            new, is_ours = old if old.casefold() in (*_EXCUSED, "n/a") else EXCUSED, True
+            word = platform.excused if platform else EXCUSED
+            new = old if old.casefold() in (*_EXCUSED, "n/a") else word
         else:
             # A zero for missing work replaces no grade, unless that was exported from here.
-            was_exported = isinstance(total.summary.exported, float | int)
-            is_ours = total.summary.total is not None or was_exported or not old or number(old) == 0
-            new = cell.form.written(points) if is_ours and number(old) != points else old
-            self.outdated += [] if is_ours else [f"{student} ({old})"]
-        self.entries.append(Filled(total, row, old, new, is_ours))
-        if new != old:
-            edits.cells[cell.row] = new
+            was_exported = isinstance(summary.exported, float | int)
+            is_ours = summary.total is not None or was_exported or not old or number(old) == 0
+            written = plain_number(points).replace(".", target.decimal_mark)
+            new = written if is_ours and number(old) != points else old
+        # The sheet may be older than the last export, and so not show what the platform has.
+        has_moved = summary.exported not in (None, summary.outcome) and points is not None
+        is_resent = bool(platform and new == old and is_ours and has_moved)
+        obstacle = self._unknown_lateness(total, target.sheet, row)
+        if points is not None and old.casefold() in _EXCUSED:
+            obstacle = f"the sheet says {old}; excuse them here too, or change that there"
+        elif platform and (new != old or is_resent):
+            obstacle = obstacle or platform.obstacle(target.sheet, row, target.column, points)
+        if obstacle:
+            self.waiting[student] = obstacle
+            return
+        self.outdated += [] if is_ours else [f"{student} ({old})"]
+        self.resent += [student] * is_resent
+        self.entries.append(Filled(total, target.students[row], old, new, is_ours))
+        if new != old or is_resent:
+            target.edits.cells[row] = new
+
+    def _unknown_lateness(self, total: Total, sheet: Sheet, row: int) -> str:
+        """Return what to do if a platform's sheet shows work to be late that has no time here."""
+        time = sheet.field(row, "time").strip("-")
+        rule = next((each for each in total.record.allowances[:1] if each.percent), None)
+        if not (self.platform and time and rule and total.summary.taken_as_on_time):
+            return ""
+        try:
+            iso = in_zone(read_platforms_time(time).iso, self.records.time_zone)
+            is_late = bool(days_late(datetime.fromisoformat(iso), rule.due, rule.grace))
+        except UserError:
+            is_late = True
+        advice = "take the sheet's times with 'heldout received --sheet'"
+        return f"the sheet says that their work came on {shown(time)}; {advice}" * is_late
 
     def _points(self, total: Total, column: Column) -> float | None:
         points = total.points
@@ -191,79 +248,37 @@ class SheetExport:
             points *= column.maximum / total.summary.max_total
         return round(points, 2)
 
-    def _obstacle(self, points: float, old: str, column: Column) -> str:
-        if old.casefold() in _EXCUSED:
-            return f"the sheet says {old}; excuse them here too, or change that there"
-        if old == "N/A" and self.platform == "Canvas":
-            return "the sheet says N/A: Canvas has not assigned it to them, or hides who they are"
-        if self.platform == "Moodle" and column.maximum is not None and points > column.maximum:
-            return f"Moodle would skip {plain_number(points)}, which is over its maximum"
-        return ""
-
     @property
     def caution(self) -> str:
-        unchecked = f"The sheet gives no maximum; these are out of {self.maximum:g}. "
-        stale = f"{self.platform} reads every column, so an old download would undo newer grades."
-        reads_all = self.platform not in ("Moodle", "roster")
-        return (unchecked * (self.column.maximum is None) + stale * reads_all).strip()
+        unchecked = f"The sheet gives no maximum; these are out of {self.maximum:g}."
+        return unchecked * (self.column.maximum is None)
 
     def notices(self) -> list[Notice]:
         """Return what the instructor should know before uploading."""
         is_platforms = self.choices.late == "platform"
         late = "Written before their late penalty" if is_platforms else "Penalised for lateness"
-        if not is_platforms and self.platform != "roster":
-            late += f", so {self.platform} must take nothing off"
+        if not is_platforms and self.platform:
+            late += f", so {self.platform.name} must take nothing off"
         notices = [
             ("The sheet has a grade that the gradebook does not, which is left", self.outdated),
             *open_matters(self.records, self.choices.zero_missing),
             (late, self.penalised),
             ("Matched by name alone", self.by_name),
-            (f"Excused, which you have to set in {self.platform} by hand", self.to_excuse),
+            ("Sent again, since another total was exported before", self.resent),
             ("In the gradebook, but with no row in the sheet", self.without_row),
             ("In the sheet, but not in the gradebook, and left as they are", self.strangers),
         ]
         return [(text, students) for text, students in notices if students]
 
 
-def _unless_shared(sheet: Directory, match: Match) -> Match:
-    """Return the match, or a doubt if the sheet gives that row's id to another row too."""
-    for place in match.students:
-        for identifier in sheet.people[place].identifiers[:1]:
-            if len(sharing := sheet.holders(identifier)) > 1:
-                return Match(candidates=tuple(sorted(sharing)))
-    return match
-
-
-def _forms(name: str, data: bytes) -> list[GradeSheet]:
-    try:
-        forms = [GradeSheet(sheet) for sheet in sheets_in(data, name)]
-    except Unreadable as reason:
-        raise UserError(str(reason)) from None
-    except ValueError as error:
-        raise UserError(f"{name}: {error}") from None
-    if forms := [form for form in forms if form.students]:
-        return forms
-    raise UserError(f"{name}: there are no students below its header")
-
-
-def _first_edits(form: GradeSheet, column: Column) -> Edits:
-    """A new column needs its heading, and in a CSV file a cell in every student's row."""
-    edits = Edits(form.sheet, column.index)
-    if column.is_new:
-        edits.cells = dict.fromkeys(form.students if form.sheet.delimiter else (), "")
-        edits.cells[form.sheet.header] = column.heading
-    return edits
-
-
-def _rows(forms: list[GradeSheet]) -> tuple[list[Person], list[list[_Spot]]]:
-    """Each student of the sheets with their cells, of which one in two sections has two."""
+def _rows(targets: list[_Target]) -> tuple[list[Person], list[list[tuple[_Target, int]]]]:
+    """Return each student of the sheets with their rows, of which one in two sections has two."""
     students: dict[object, Person] = {}
-    cells = defaultdict(list)
-    for form in forms:
-        for row, student in form.students.items():
-            key = (
-                student if student.identifiers else (form, row)
-            )  # namesakes without ids are two people
+    rows = defaultdict(list)
+    for target in targets:
+        for row, student in target.students.items():
+            # Namesakes without ids are two people.
+            key = student if student.identifiers else (target, row)
             students[key] = student
-            cells[key].append(_Spot(form, row))
-    return list(students.values()), list(cells.values())
+            rows[key].append((target, row))
+    return list(students.values()), list(rows.values())

@@ -8,7 +8,16 @@ from msgspec.structs import replace
 
 from heldout.encoding import from_json
 from heldout.gradebook.database import Gradebook
-from heldout.gradebook.decisions import Decision, Import, Received, actions, undone_changes
+from heldout.gradebook.decisions import (
+    Decision,
+    Import,
+    Received,
+    TimeZone,
+    actions,
+    latest,
+    undone_changes,
+)
+from heldout.gradebook.times import in_zone
 from heldout.importers.model import Handin
 
 
@@ -114,6 +123,13 @@ def read_attempts(
     for _, received in actions(decisions, Received):
         for attempt in filter(None, map(attempts.get, received.attempts)):
             attempt.handin = replace(attempt.handin, submitted_at=received.time.iso)
+    if term := latest(decisions, TimeZone):
+        for attempt in attempts.values():
+            handin = attempt.handin
+            if handin.submitted_at and handin.claims[0].scheme != "nbgrader":  # which means UTC
+                attempt.handin = replace(
+                    handin, submitted_at=in_zone(handin.submitted_at, term.zone)
+                )
     return attempts
 
 

@@ -1,18 +1,41 @@
 """Making decisions about time. Each function checks what was asked, and returns the action."""
 
+from collections.abc import Collection, Iterator
 from datetime import datetime, timezone
 from pathlib import Path
 
-from heldout.errors import Unreadable, UserError
-from heldout.gradebook.decisions import Deadline, Extend, Received, SlipDays
+from msgspec.structs import replace
+
+from heldout.errors import UserError
+from heldout.gradebook.changes import NewChange
+from heldout.gradebook.decisions import (
+    Deadline,
+    Enrol,
+    Extend,
+    Received,
+    SlipDays,
+    actions,
+    decisions_of_kinds,
+)
 from heldout.gradebook.records import Records
 from heldout.gradebook.settle import find_attempt, student_key
+from heldout.gradebook.sheet_rows import match_rows, open_sheets, read_sheet_file
 from heldout.gradebook.student_record import Record
-from heldout.gradebook.times import read_time
-from heldout.students.names import folded
-from heldout.students.sheets import read_sheets
+from heldout.gradebook.times import Time, in_zone, read_platforms_time, read_time
+from heldout.students.roster import listed_students
+from heldout.students.sheets import Sheet
 
 MAX_GRACE_MINUTES, MAX_SLIP_DAYS = 7 * 24 * 60, 365
+_EARLIEST_ZONE = "+14:00"
+
+
+def usual_zone(records: Records) -> str:
+    """Return the term's zone, or else the one place that all its deadlines name, or nothing."""
+    if records.time_zone:
+        return records.time_zone
+    rules = actions(decisions_of_kinds(records.book, Deadline), Deadline)
+    zones = set({decision.assignment: rule.due.zone for decision, rule in rules}.values())
+    return zones.pop() if len(zones) == 1 and "/" in min(zones) else ""
 
 
 def deadline(records: Records, time: str, grace: int | None, percent: float | None) -> Deadline:
@@ -24,11 +47,11 @@ def deadline(records: Records, time: str, grace: int | None, percent: float | No
         raise UserError(f"the grace is from 0 to {MAX_GRACE_MINUTES:,} minutes")
     if not 0 <= percent <= 100:
         raise UserError("the penalty is a percentage, from 0 to 100")
-    return Deadline(read_time(time), grace, percent)
+    return Deadline(read_time(time, usual_zone(records)), grace, percent)
 
 
 def extend(records: Records, student: str, time: str) -> Extend:
-    due, rule = read_time(time), records.deadline
+    due, rule = read_time(time, usual_zone(records)), records.deadline
     if rule and due.moment <= rule.due.moment:
         raise UserError(f"that is no later than the deadline, {rule.due}")
     return Extend(student_key(records, student, may_be_new=True), due)
@@ -40,15 +63,18 @@ def slip_days(days: int) -> SlipDays:
     return SlipDays(days)
 
 
-def received(record: Record, time: str, number: int | None = None) -> Received:
+def received(record: Record, time: str, number: int | None = None, zone: str = "") -> Received:
     """Give a time to attempt `number`, or else to the latest that can be graded.
 
     One that is flagged late and has no time comes before the others.
     """
+    return _received(record, read_time(time, zone), number)
+
+
+def _received(record: Record, when: Time, number: int | None = None) -> Received:
     if not record.attempts:
         raise UserError(f"{record.id} has handed nothing in")
-    when = read_time(time)
-    if when.moment > datetime.now(timezone.utc):
+    if datetime.fromisoformat(in_zone(when.iso, _EARLIEST_ZONE)) > datetime.now(timezone.utc):
         raise UserError(f"{when} has not come yet, so no work was handed in then")
     attempt = max(
         reversed(record.attempts),
@@ -61,28 +87,92 @@ def received(record: Record, time: str, number: int | None = None) -> Received:
 
 def received_from(records: Records, path: Path) -> list[Received]:
     """Return the times that a sheet gives. One that was given before stays with its attempt."""
-    try:
-        sheet = read_sheets(path)[0]
-    except Unreadable as reason:
-        raise UserError(str(reason)) from None
-    headings = [folded(heading) for heading in sheet.rows[sheet.header]]
-    times = [i for i, heading in enumerate(headings) if heading in ("time", "submittedat")]
-    if not times:
-        raise UserError(f"{path} needs a column headed 'time'")
-    # An id tells namesakes apart, so a name serves only where the sheet has none.
-    column = min((kind == "name", i) for i, kind in enumerate(sheet.kinds) if kind)[1]
+    sheets = [s for s in open_sheets(read_sheet_file(path), str(path)) if "time" in s.kinds]
+    if not sheets:
+        raise UserError(f"{path} needs a column headed 'time' or 'Submission Time'")
     given: dict[tuple[int, ...], Received] = {}
     moments: dict[tuple[int, ...], datetime] = {}
-    for line, row in sheet.body():
-        student, time = (row[i].strip() if i < len(row) else "" for i in (column, times[0]))
-        try:
-            if time:
-                action = received(record := records.find(student), time)
+    zone = usual_zone(records)
+    for sheet in sheets:
+        for line, student, time in _times_in(records, sheet, str(path)):
+            try:
+                record = records.find(student)
+                if _is_worksheet(sheet):
+                    action = _received(record, read_platforms_time(time))
+                else:
+                    action = received(record, time, zone=zone)
                 moment = action.time.moment
                 if moments.setdefault(action.attempts, moment) != moment:
                     raise UserError(f"an earlier line gives the work of {student} another time")
-                if all(old.time.moment != moment for _, old in record.actions(Received)):
+                if not _was_given(record, action.time):
                     given[action.attempts] = action
-        except UserError as error:
-            raise UserError(f"{path}, line {line}: {error}") from None
+            except UserError as error:
+                raise UserError(f"{path}, line {line}: {error}") from None
     return list(given.values())
+
+
+def times_from_worksheet(
+    change: NewChange, roster: Path | None, imported: Collection[int]
+) -> list[Received]:
+    """Return the times that the assignment's worksheet has for work that has none.
+
+    The worksheet is `roster`, or else an earlier roster, which serves for the `imported` attempts.
+    """
+    rosters = [
+        (each.roster, each.sha256)
+        for _, each in actions(decisions_of_kinds(change.book, Enrol), Enrol)
+        if each.sha256 and each.assignment == change.assignment
+        if any(person.values("participant") for person in each.people.values())
+    ]
+    if not rosters or not (roster or imported):
+        return []
+    name = str(roster or rosters[-1][0])
+    data = read_sheet_file(roster) if roster else change.book.file(rosters[-1][1])
+    records, given = change.term.records(change.assignment), {}
+    for sheet in filter(_is_worksheet, open_sheets(data, name)):
+        for line, student, time in _times_in(records, sheet, name):
+            record = records[student]
+            attempt = record.attempts[-1]
+            earlier = [r for _, r in record.actions(Received) if attempt.number in r.attempts]
+            is_open = not attempt.handin.submitted_at or any(
+                r.from_older_sheet for r in earlier[-1:]
+            )
+            is_due = roster or not (earlier or set(attempt.numbers).isdisjoint(imported))
+            if is_open and is_due and attempt.handin.claims[0].platform is sheet.dialect:
+                try:
+                    action = _received(record, read_platforms_time(time), attempt.number)
+                except UserError as error:
+                    raise UserError(
+                        f"{name}, line {line}: {error}; mend or clear that cell, and give the "
+                        "sheet with --roster"
+                    ) from None
+                if not _was_given(record, action.time):
+                    given[action.attempts] = replace(action, from_older_sheet=not roster)
+    return list(given.values())
+
+
+def _is_worksheet(sheet: Sheet) -> bool:
+    return "participant" in sheet.kinds
+
+
+def _was_given(record: Record, time: Time) -> bool:
+    return any(old.time.moment == time.moment for _, old in record.actions(Received))
+
+
+def _times_in(records: Records, sheet: Sheet, name: str) -> Iterator[tuple[int, str, str]]:
+    """Yield the line, the student and the time of each row that has one.
+
+    A worksheet lists the whole class, so its rows for those with no work here are passed over.
+    """
+    people = listed_students(sheet)
+    students = {row: person.label for row, person in people.items()}
+    if _is_worksheet(sheet):
+        matches = match_rows(records, people, name)
+        students = {
+            r: id_ for id_ in matches if records[id_].attempts for r in matches[id_].students
+        }
+    columns = [index for index, kind in enumerate(sheet.kinds) if kind == "time"]
+    for row, student in sorted(students.items()):
+        # The date and the time of day may each have a column.
+        if time := " ".join(sheet.cell(row, index) for index in columns).strip(" -"):
+            yield sheet.lines[row], student, time

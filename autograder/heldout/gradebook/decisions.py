@@ -65,7 +65,7 @@ class _AboutStudent(Action, frozen=True):
 class Enrol(Action, tag="enrol", frozen=True):
     """What a roster says about students, or what a download adds to that."""
 
-    assignment: str  # in which Moodle's numbers and teams hold
+    assignment: str  # in which a worksheet's numbers and teams hold
     people: dict[int, Person]
     taken: dict[int, tuple[Identifier, ...]] = {}  # which it gives to someone else
     roster: str = ""  # the file's name
@@ -377,6 +377,21 @@ class Confirm(_AboutStudent, tag="confirm", frozen=True):
 # Time.
 
 
+class TimeZone(Action, tag="time zone", frozen=True):
+    """The zone of times that name none: those typed from now on, and those in any download."""
+
+    zone: str
+
+    def scope(self) -> Scope:
+        return "term"
+
+    def subject(self) -> Hashable:
+        return ()
+
+    def describe(self, who: Sequence[str]) -> str:
+        return f"the term's time zone is {self.zone}"
+
+
 class Deadline(Action, tag="deadline", frozen=True):
     due: Time
     grace: int  # minutes
@@ -405,6 +420,7 @@ class Received(Action, tag="received", frozen=True):
 
     attempts: tuple[int, ...]
     time: Time
+    from_older_sheet: bool = False  # one that came before the work did, so a newer one corrects it
 
     def marked(self) -> tuple[int, ...]:
         return self.attempts

@@ -9,7 +9,6 @@ from heldout.gradebook.attempts import Attempt, in_order
 from heldout.gradebook.decisions import Decision, actions
 from heldout.gradebook.enrolment import Enrolment
 from heldout.gradebook.student_record import Duplicate, Listing, Record
-from heldout.students.names import may_be_called
 
 
 class Filing:
@@ -101,12 +100,8 @@ class Filing:
                 record.teammates = list(dict.fromkeys([*record.teammates, *mates]))
             elif attempt.number not in self._assigned:
                 record.name = record.name or claim.name
-                # Canvas gives a team's file the team's name, and the id of one member.
-                is_checked = claim.scheme == "canvas" and record.person.is_listed
-                names = record.person.names if is_checked else []
-                record.team_unknown |= bool(names) and not any(
-                    may_be_called(name, claim.name) for name in names
-                )
+                if record.person.is_listed and (platform := claim.platform):
+                    record.team_unknown |= platform.is_teams_file(claim, record.person)
 
     def _add_duplicates(self) -> None:
         for one, other in self._duplicate_pairs():

@@ -16,11 +16,8 @@ from heldout.gradebook.submissions import add_submission, file_digests
 from heldout.importers.model import Found, Handin
 from heldout.students.matching import Directory
 from heldout.students.names import unpadded
-from heldout.students.person import Person
+from heldout.students.person import Person, is_platforms
 from heldout.uploads.submission import Submission, read_submission
-
-# What a download can teach about a student, so that their later files and rows match by it.
-_LEARNED = ("canvas", "brightspace", "participant")
 
 
 @dataclass(frozen=True)
@@ -124,7 +121,11 @@ def match_people(
 
 def _news(student: Person, claimed: Person) -> Person | None:
     """Return what a download says about a student that the gradebook lacks, if anything."""
-    ids = [(kind, id_) for kind, id_ in claimed.identifiers if kind in _LEARNED]
+    ids = [
+        (kind, id_)
+        for kind, id_ in claimed.identifiers
+        if is_platforms(kind) or kind == "participant"
+    ]
     new = tuple((kind, id_) for kind, id_ in ids if not student.values(kind))
     has_zeros = claimed.id != student.id == unpadded(claimed.id)  # which a spreadsheet dropped
     return Person(claimed.id * has_zeros, "", new) if new or has_zeros else None
@@ -174,6 +175,6 @@ def _stands_in_for(row: Record, student: Record) -> bool:
     def is_somebody(record: Record) -> bool:
         return record.listing == "student" and not record.person.values("anonymous")
 
-    number = row.person.values("participant")  # the same in Moodle, whether or not it is blind
+    number = row.person.values("participant")  # the same whether or not marking is blind
     is_revealed = bool(number) and number == student.person.values("participant")
     return is_somebody(student) and (is_revealed or not is_somebody(row))

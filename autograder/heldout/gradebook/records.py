@@ -35,6 +35,7 @@ class Records:
         assert used, "the Term has checked that the assignment is started"
         self.edition = read_edition(book, used.edition)
         self.deadline = latest(self._general, kinds.Deadline)
+        self.time_zone = (latest(self._general, kinds.TimeZone) or kinds.TimeZone("")).zone
         self.release = latest(self._general, kinds.ReleaseRepairs)
         self.slip_days = (latest(self._general, kinds.SlipDays) or kinds.SlipDays(0)).days
         self.rubrics = {rubric.item: rubric for _, rubric in actions(self._general, kinds.Rubric)}

@@ -1,5 +1,6 @@
 """Taking a roster into the term: its rows join the students whom they are, and add the others."""
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -10,7 +11,7 @@ from heldout.gradebook.changes import NewChange
 from heldout.gradebook.decisions import decisions_of_kinds
 from heldout.gradebook.enrolment import Enrolment
 from heldout.students.names import loose_id
-from heldout.students.person import LASTING, Identifier, Person
+from heldout.students.person import Identifier, Person, is_lasting
 from heldout.text import listed, shown
 
 _MOST_NAMED = 10
@@ -41,7 +42,8 @@ def add_roster(change: NewChange, path: Path, rows: Mapping[str, Person]) -> Non
     )
     _refuse_new_term(change, path, students, keys, len(rows))
     olds = ((known.people[key], rows[place]) for place, key in keys.items())
-    if len(keys) == len(rows) and not merges and all(old.updated(row) == old for old, row in olds):
+    is_known = len(keys) == len(rows) and all(old.updated(row) == old for old, row in olds)
+    if is_known and not merges and not _is_new_worksheet(change, path, rows):
         return
     people = {keys.get(place) or students.add(row): row for place, row in rows.items()}
     merged = {merge.row for merge in merges}
@@ -62,12 +64,21 @@ def add_roster(change: NewChange, path: Path, rows: Mapping[str, Person]) -> Non
     _join_unlisted_rows(change)
 
 
+def _is_new_worksheet(change: NewChange, path: Path, rows: Mapping[str, Person]) -> bool:
+    """Return whether the file has to be kept for its times, which later downloads may need."""
+    if not any(row.values("participant") for row in rows.values()):
+        return False
+    enrolled = kinds.actions(decisions_of_kinds(change.book, kinds.Enrol), kinds.Enrol)
+    digest = hashlib.sha256(path.read_bytes()).hexdigest()
+    return all(enrol.sha256 != digest for _, enrol in enrolled)
+
+
 def _loose(identifier: Identifier) -> Identifier:
     return identifier[0], loose_id(identifier[1])
 
 
 def _lasting(person: Person) -> list[Identifier]:
-    return [_loose(each) for each in person.identifiers if each[0] in LASTING]
+    return [_loose(each) for each in person.identifiers if is_lasting(each[0])]
 
 
 def _holders(people: Mapping[int, Person]) -> dict[Identifier, int]:

@@ -15,7 +15,7 @@ from heldout.gradebook.marks import basis_of
 from heldout.gradebook.records import Records
 from heldout.gradebook.student_record import Record
 from heldout.students.names import is_personal
-from heldout.students.person import LASTING, Person
+from heldout.students.person import Person
 from heldout.text import shown
 
 
@@ -94,7 +94,7 @@ def assign(
     # Anyone's file may be called "hw3" or "final", so such a name says nothing of the next one.
     is_a_name = is_personal(record.person.label, records.assignment)
     if record.listing != "student" and is_a_name and record.key not in students:
-        is_an_account = len(students) == 1 and bool(record.person.values(*LASTING))
+        is_an_account = len(students) == 1 and bool(record.person.lasting_ids)
         return kinds.Merge(record.key, students, for_term=is_an_account)
     if len(record.attempts) > 1:
         numbers = ", ".join(str(attempt.number) for attempt in record.attempts)

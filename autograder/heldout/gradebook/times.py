@@ -3,52 +3,85 @@
 import math
 import re
 from datetime import datetime, timedelta, timezone, tzinfo
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 import msgspec
 
+from heldout.clock import read_clock
 from heldout.errors import UserError
 
-EXAMPLE = "2027-03-01 23:59 Asia/Shanghai"
-
-_TIME = re.compile(r"(\d{4})-(\d\d?)-(\d\d?)[ T]+(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? *(\S*)", re.A)
-_OFFSET = re.compile(r"(?:UTC|GMT)?([+-])([01]?\d):?([0-5]\d)?", re.A)
+_OFFSET = re.compile(r"(?:UTC|GMT)? ?([+-])([01]?\d):?([0-5]\d)?", re.A)
+_WITH_ZONE = re.compile(
+    r"(?i)(?P<clock>.*?(?::\d\d(?:\.\d+)?|(?=[ (])))[ (]*"
+    r"(?P<zone>Z|UTC|GMT|(?:UTC|GMT)? ?[+-][\d:]+|[a-z.]\S*/[a-z][^\s)]*)\)?"
+)
+_BEIJING = re.compile(r"[(（]?北京时间[)）]?")
+_ENGLISH_DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+_WEEKDAYS = {name: n % 7 for n, name in enumerate([*_ENGLISH_DAYS, *"一二三四五六日"])}
+_WEEKDAY = re.compile(rf"(?:\b(?=[a-z])|星期|周)({'|'.join(_WEEKDAYS)})")
 _DAY = timedelta(days=1)
 
 
 class Time(msgspec.Struct, frozen=True):
     """A moment, and the zone whose clocks it was read from."""
 
-    iso: str  # with its offset
-    zone: str
+    iso: str  # with its offset, if it has a zone
+    zone: str  # empty for a time from a platform's sheet, which is read as a download's is
 
     @property
     def moment(self) -> datetime:
         return datetime.fromisoformat(self.iso)
 
     def __str__(self) -> str:
-        return f"{self.moment:%Y-%m-%d %H:%M} {self.zone}"
+        return f"{self.moment:%Y-%m-%d %H:%M} {self.zone}".strip()
 
 
-def read_time(text: str) -> Time:
-    """Raises UserError unless `text` is one moment and no other."""
-    match = _TIME.fullmatch(text.strip())
-    if not match or not match[7]:
-        raise UserError(f"{text!r} is not a date, a time and a zone, such as {EXAMPLE!r}")
-    *numbers, name = match.groups()
-    year, month, day, hour, minute, second = (int(number or 0) for number in numbers)
-    try:
-        moment = datetime(year, month, day, hour, minute, second, tzinfo=zone_of(name))
-    except ValueError as error:
-        raise UserError(f"{text!r} is no time: {error}") from None
-    if not 1970 < year < 3000:
-        raise UserError(f"{text!r} is no time: check its year")
+def read_time(text: str, usual_zone: str = "") -> Time:
+    """Return the one moment that `text` can mean, in `usual_zone` unless it names another."""
+    clock, zone = text.strip(), usual_zone
+    if _BEIJING.search(clock):
+        clock, zone = _BEIJING.sub(" ", clock), "Asia/Shanghai"
+    elif match := _WITH_ZONE.fullmatch(clock[:200]):
+        clock, zone = match["clock"], zone_name(match["zone"])
+    moment = _clock(clock, text)
+    if not zone:
+        raise UserError(
+            f"{text!r} needs a zone, such as Asia/Shanghai; add it, or give the term's once with "
+            "'heldout time-zone'"
+        )
+    weekdays = {_WEEKDAYS[name] for name in _WEEKDAY.findall(clock.lower())}
+    if weekdays - {(moment - _DAY * ("24:00" in clock)).weekday()}:
+        raise UserError(f"{text!r} could mean two days, since that date is a {moment:%A}")
+    moment = moment.replace(tzinfo=zone_of(zone))
     if moment.utcoffset() != moment.replace(fold=1).utcoffset():
         raise UserError(
             f"{text!r} comes twice or never, because the clocks change then; "
-            f"give an offset such as {moment:%z} in place of the zone"
+            f"give an offset such as {moment:%z} as its zone"
         )
-    return Time(moment.isoformat(), "UTC" if name == "Z" else name)
+    return Time(moment.isoformat(), zone)
+
+
+def read_platforms_time(text: str) -> Time:
+    """Return a time from a platform's sheet, which names no zone."""
+    return Time(_clock(text, text, in_any_language=True).isoformat(), "")
+
+
+def _clock(clock: str, text: str, in_any_language: bool = False) -> datetime:
+    try:
+        return read_clock(clock, in_any_language)
+    except ValueError as error:
+        raise UserError(f"{text[:100]!r} {error}") from None
+
+
+def zone_name(typed: str) -> str:
+    """Return the usual spelling of a zone, or raise UserError if it is none."""
+    name = typed.strip()
+    if "/" not in name:
+        name = "UTC" if name.upper() == "Z" else name.upper()
+    elif name.islower():
+        name = next((zone for zone in available_timezones() if zone.lower() == name), name)
+    zone_of(name)
+    return name
 
 
 def zone_of(name: str) -> tzinfo:
@@ -64,6 +97,12 @@ def zone_of(name: str) -> tzinfo:
     except (ZoneInfoNotFoundError, ValueError, OSError):
         pass
     raise UserError(f"{name!r} is not a zone such as Asia/Shanghai, UTC or +08:00")
+
+
+def in_zone(iso: str, zone: str) -> str:
+    """Return an ISO time with the offset of `zone`, unless it has one or there is no zone."""
+    moment = datetime.fromisoformat(iso)
+    return moment.replace(tzinfo=zone_of(zone)).isoformat() if zone and not moment.tzinfo else iso
 
 
 def days_late(moment: datetime, due: Time, grace: int) -> int:

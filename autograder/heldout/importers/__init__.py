@@ -1,1 +1,1 @@
-"""Whose files are whose: class folders, platforms' downloads and rosters."""
+"""Whose files are whose: class folders and downloads. Learning platforms' are in `lms`."""

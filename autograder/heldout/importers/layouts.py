@@ -4,36 +4,38 @@ import os
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Protocol
 
 from msgspec import structs
 
 from heldout.errors import UserError
-from heldout.importers import blackboard, brightspace, canvas, gradescope, moodle, nbgrader, plain
+from heldout.importers import gradescope, nbgrader, plain
 from heldout.importers.listing import Listing, holds_work
 from heldout.importers.model import Claim, Found
 from heldout.importers.unpacking import noted
+from heldout.lms import PLATFORMS
 from heldout.students.names import is_courses_own, is_personal, stem
 from heldout.text import shown
 from heldout.uploads import archives
 
-# Each has `recognise(listing)`, which goes by names alone, and `take(listing)`.
-# The most distinctive names come first: a Moodle file's name can also fit Canvas's pattern.
-MODULES = {
-    "gradescope": gradescope,
-    "moodle": moodle,
-    "blackboard": blackboard,
-    "brightspace": brightspace,
-    "canvas": canvas,
-    "nbgrader": nbgrader,
-}
-_WITH_STUDENTS_FOLDERS = ("gradescope", "moodle", "brightspace", "nbgrader")
+
+class _Importer(Protocol):
+    """Reads one kind of download. `lms.base.Platform` describes these methods."""
+
+    def recognise(self, listing: Listing) -> bool: ...
+    def take(self, listing: Listing) -> Iterator[Found]: ...
+    def is_students_folder(self, folder: Path, assignment: str) -> bool: ...
+
+
+# Those with the most distinctive names come first.
+MODULES: dict[str, _Importer] = {"gradescope": gradescope, **PLATFORMS, "nbgrader": nbgrader}
 
 
 def students_folder(path: Path, platform: str | None, assignment: str) -> Path | None:
     """The folder that a platform made for one student, if `path` is one or lies in one."""
     for folder in (path, *path.parents[:2]):
-        for name in _WITH_STUDENTS_FOLDERS:
-            if platform in (None, name) and MODULES[name].is_students_folder(folder, assignment):
+        for name, module in MODULES.items():
+            if platform in (None, name) and module.is_students_folder(folder, assignment):
                 return folder
     return None
 

@@ -2,11 +2,15 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from heldout.messages import Translatable
 from heldout.students.person import Person
+
+if TYPE_CHECKING:
+    from heldout.lms.base import Platform
 
 # The schemes of names that a person typed, of which one student may well use several.
 TYPED = ("file", "unnamed", "roster")
@@ -15,7 +19,7 @@ TYPED = ("file", "unnamed", "roster")
 class Claim(Struct, frozen=True):
     """Whom a download says that a file belongs to."""
 
-    # Whose numbering `id` follows: a platform's name, "canvas anonymous", or one of
+    # Whose numbering `id` follows: a platform's key, which a word of its own may follow, or one of
     #   "file"     a name that someone typed
     #   "unnamed"  a lone file or folder that is named only after the assignment or the draft
     #   "roster"   exactly a student's id, as a person gave it
@@ -32,16 +36,22 @@ class Claim(Struct, frozen=True):
             case "unnamed":
                 place = ("unnamed", "/".join([*reversed(self.folders), self.id]))
                 return Person(self.id, "", (place, *(("folder", f) for f in self.folders)))
-            case "canvas anonymous":
-                return Person("", "", (("anonymous", self.id),))
-            case "moodle":
-                return Person("", self.name, (("participant", self.id),))
             case "gradescope":  # which has no student number for some, and no email for others
                 number = "" if self.id in (self.email, self.name) else self.id
                 ids = [each for each in (("sid", number), ("email", self.email)) if each[1]]
                 return Person(self.id, self.name, tuple(ids or [("file", self.id)]))
-        kinds = {"canvas": "canvas", "brightspace": "brightspace", "blackboard": "login"}
-        return Person(self.id, self.name, ((kinds.get(self.scheme, "file"), self.id),))
+        if platform := self.platform:
+            return platform.person(self)
+        return Person(self.id, self.name, (("file", self.id),))
+
+    @property
+    def platform(self) -> "Platform | None":
+        """The learning platform whose download made the claim, if one did."""
+        if self.scheme in TYPED:
+            return None
+        from heldout.lms import platform_of_scheme  # not above, since its modules make claims
+
+        return platform_of_scheme(self.scheme)
 
 
 class Handin(Struct, frozen=True):

@@ -22,16 +22,19 @@ from heldout.students.names import (
     unpadded,
     without_copy_marks,
 )
-from heldout.students.person import LASTING, NUMBERS, Identifier, Person
+from heldout.students.person import (
+    INSTITUTIONS,
+    NUMBERS,
+    Identifier,
+    Person,
+    is_lasting,
+    is_platforms,
+)
 
 MAX_SUGGESTIONS = 5
 
 # An institution's identifiers turn up under any of these headings, so they are compared freely.
-_INSTITUTIONS = (*NUMBERS, "login", "email", "file")
-# A person has one of each of these, so another value is evidence of another person.
-_UNIQUE = (*LASTING, "participant", "anonymous", "row")
-# Nobody shares these by chance, as two numbering systems share a number, so they count double.
-_PERSONAL = ("canvas", "brightspace", "email")
+_INSTITUTIONS = (*INSTITUTIONS, "file")
 _WORD = re.compile(r"[a-z0-9]+|作业|副本|(?:(?!作业|副本)[^\W_a-z0-9])+")
 _MAX_WORDS = 30  # of a file's name
 
@@ -57,11 +60,13 @@ class Directory:
         self.assignment = assignment
         self._holders: dict[_Key, set[int]] = defaultdict(set)
         self._named: dict[str, set[int]] = defaultdict(set)
+        self._platforms: set[str] = set()  # whose numbers anyone has
         for key, person in people.items():
             self.add(key, person)
 
     def add(self, key: int, person: Person) -> None:
         self.people[key] = person
+        self._platforms.update(kind for kind, _ in person.identifiers if is_platforms(kind))
         for identifier in person.identifiers:
             for each in _keys(identifier):
                 if each[0] != "mailbox" or not person.values("login"):
@@ -72,8 +77,8 @@ class Directory:
 
     def match(self, person: Person) -> Match:
         """Return whose a file or a row is, given the person whom it describes."""
-        if person.values("participant") and not person.is_listed and not person.values(*LASTING):
-            return self._match_moodle_folder(person)
+        if person.values("participant") and not person.is_listed and not person.lasting_ids:
+            return self._match_numbered_folder(person)
         named = self._with_name(*person.names)
         sharing = {k for each in person.identifiers for k in self._sharing(each)}
         margins = {key: self._margin(person, key, named) for key in sharing}
@@ -146,7 +151,7 @@ class Directory:
 
     def find(self, typed: str) -> list[int]:
         """Return the students whose identifier or whole name a person has typed."""
-        kinds = ("file", "canvas", "brightspace", "participant", "anonymous")
+        kinds = {"file", "participant", "anonymous", *self._platforms}
         found = {key for kind in kinds for key in self._sharing((kind, typed.strip()))}
         return sorted(found or self._with_name(typed))
 
@@ -157,9 +162,9 @@ class Directory:
     def _sharing(self, identifier: Identifier) -> set[int]:
         """Return those who have the identifier. Its exact spelling is tried before looser ones."""
         kind = identifier[0]
-        for is_loose, lookup in enumerate(_lookups(identifier)):
+        for is_loose, lookup in enumerate(_lookups(identifier, self._platforms)):
             found = {key for each in lookup for key in self._holders.get(each, ())}
-            if is_loose and kind in _PERSONAL:  # whoever has one of that kind has another
+            if is_loose and _is_personal_kind(kind):  # whoever has one of that kind has another
                 found = {key for key in found if not self.people[key].values(kind)}
             if found:
                 return found
@@ -169,7 +174,9 @@ class Directory:
         """Return how much more agrees than differs between a person and a student."""
         student = self.people[key]
         agreeing = {kind for kind, id_ in person.identifiers if key in self._sharing((kind, id_))}
-        margin = sum(1 + (kind in _PERSONAL and bool(student.values(kind))) for kind in agreeing)
+        margin = sum(
+            1 + (_is_personal_kind(kind) and bool(student.values(kind))) for kind in agreeing
+        )
         margin -= len(self._differing(person, key) - agreeing)
         if key in named:
             return margin + 1
@@ -180,7 +187,7 @@ class Directory:
     def _differing(self, person: Person, key: int) -> set[str]:
         """Return the kinds of identifier that both have, and in which they differ."""
         student = self.people[key]
-        kinds = {kind for kind, _ in person.identifiers if kind in _UNIQUE}
+        kinds = {kind for kind, _ in person.identifiers if _is_unique(kind)}
         return {
             kind
             for kind in kinds
@@ -192,12 +199,13 @@ class Directory:
         fitting = [key for key in named if not self._differing(person, key)]
         if named or person.is_listed:
             return _sole(fitting, "name") if fitting else Match(candidates=tuple(sorted(named)))
-        # Brightspace may put the login before the name.
-        match = self._match_typed(person.name) if person.values("brightspace") else Match()
+        # A download may put the login before the name.
+        has_words = person.platform_ids and " " in person.name
+        match = self._match_typed(person.name) if has_words else Match()
         is_another = any(self._differing(person, key) for key in match.students)
         return Match(candidates=match.students) if is_another else match
 
-    def _match_moodle_folder(self, person: Person) -> Match:
+    def _match_numbered_folder(self, person: Person) -> Match:
         """Match a folder whose number is a participant's or a group's. Its name tells which."""
         named, name = self._with_name(person.name), folded(person.name)
         numbered = {key for id_ in person.identifiers for key in self._sharing(id_)}
@@ -260,7 +268,7 @@ class Directory:
         if not spelt[owner] and not any(owner in each for each in bearers):
             others = others or set().union(*bearers)
         # In `mary_ann@example.edu`, the address may begin at either word.
-        is_address = any("@" in id_ for id_ in self.people[owner].values(*LASTING))
+        is_address = any("@" in id_ for id_ in self.people[owner].lasting_ids)
         before = min(carried[owner]) - 1
         is_unsure = is_address and len(carried[owner]) > 2 and before in rest
         if others or (is_unsure and owner not in self._with_word.get(words[before], ())):
@@ -270,7 +278,7 @@ class Directory:
     def _holders_of_span(self, span: str) -> Iterator[int]:
         """Yield those who have part of a typed name as an identifier, other than a typed one."""
         for key in self._sharing(("file", span)):
-            if self.people[key].values(*LASTING):
+            if self.people[key].lasting_ids:
                 yield key
 
     def _has_number(self, key: int) -> bool:
@@ -299,7 +307,7 @@ class Directory:
         """The students by their identifiers and whole names, with any one character left out."""
         index = defaultdict(set)
         for key, person in self.people.items():
-            ids = (folded(id_.partition("@")[0]) for id_ in person.values(*LASTING))
+            ids = (folded(id_.partition("@")[0]) for id_ in person.lasting_ids)
             for text in (*ids, *spellings(person.name)):
                 for typo in _typos(text):
                     index[typo].add(key)
@@ -308,13 +316,23 @@ class Directory:
 
 def search_text(person: Person) -> str:
     """Return all that a search for the person can find them by, folded."""
-    ids = map(unaccented, [person.label, *person.values(*LASTING)])
+    ids = map(unaccented, [person.label, *person.lasting_ids])
     return " ".join([*dict.fromkeys(ids), *(s for n in person.names for s in sorted(spellings(n)))])
 
 
 def fits_search(query: str, text: str) -> bool:
     """Return whether each word of a search is in a person's `search_text`."""
     return all(w in text or folded(w) in text for w in unaccented(query).replace(",", " ").split())
+
+
+def _is_unique(kind: str) -> bool:
+    """Return whether a person has only one of a kind, so that another is another person's."""
+    return is_lasting(kind) or kind in ("participant", "anonymous", "row")
+
+
+def _is_personal_kind(kind: str) -> bool:
+    """Return whether nobody shares one by chance, as two numberings may. These count double."""
+    return kind == "email" or is_platforms(kind)
 
 
 def _keys(identifier: Identifier) -> Iterator[_Key]:
@@ -326,26 +344,26 @@ def _keys(identifier: Identifier) -> Iterator[_Key]:
         yield kind, value
     elif kind not in ("former name", "folder"):
         text = unaccented(value)
-        if kind in ("id", "file"):  # either may hold Canvas's number
+        if kind in ("id", "file"):  # either may hold a platform's number
             yield "any number", text
         yield "institution" if kind in _INSTITUTIONS else kind, text
         if kind in _INSTITUTIONS:
             yield "mailbox" if "@" in text else "unpadded", unpadded(text.partition("@")[0])
 
 
-def _lookups(identifier: Identifier) -> Iterator[list[_Key]]:
+def _lookups(identifier: Identifier, platforms: set[str]) -> Iterator[list[_Key]]:
     """Yield the keys that find an identifier's holders, the surest first."""
     kind, value = identifier
     text = unaccented(value)
     if kind in _INSTITUTIONS:
-        may_be_canvas = [("canvas", unpadded(text))] * (kind in ("id", "file"))
-        yield [("institution", text), *may_be_canvas]
+        numbers = [(each, unpadded(text)) for each in platforms if kind in ("id", "file")]
+        yield [("institution", text), *numbers]
         # A spreadsheet drops leading zeros, and a login is the first half of an email address.
         login = unpadded(text.partition("@")[0])
         yield [("unpadded", login), *([] if "@" in text else [("mailbox", login)])]
     elif kind not in ("group", "alias", "former name", "folder"):
         yield [(kind, value if kind == "anonymous" else text)]
-        if kind == "canvas":
+        if is_platforms(kind):
             yield [("any number", text)]
 
 
@@ -356,7 +374,9 @@ def _sole(keys: Iterable[int], by: Literal["identifier", "name"], margin: float 
 
 def _is_student_number(text: str, student: Person) -> bool:
     """Return whether `text` is the student's number, and too long to be a version or a login."""
-    numbers = {unpadded(unaccented(id_)) for id_ in student.values(*NUMBERS, "canvas")}
+    numbers = {
+        unpadded(unaccented(id_)) for id_ in (*student.values(*NUMBERS), *student.platform_ids)
+    }
     is_long = len(text) >= (4 if text.isdigit() else 3)
     return is_long and unpadded(text) in numbers and any(map(str.isdigit, text))
 

@@ -52,7 +52,7 @@ def spellings(name: str) -> set[str]:
 
 
 def may_be_called(name: str, run_together: str) -> bool:
-    """Return whether a name from Canvas can be that person's. It may hold a nickname."""
+    """Return whether a name from a download can be that person's. It may hold a nickname."""
     letters, words = folded(run_together), name_words(name)
     ends = tuple(word for word in words if len(word) > 1)
     has_a_word = letters.isalpha() and (letters.startswith(ends) or letters.endswith(ends))
@@ -87,7 +87,7 @@ def is_personal_word(word: str, assignment: str) -> bool:
 
 
 def without_copy_marks(name: str) -> str:
-    """Return a name without the number that a browser or Canvas adds, or Otter's time."""
+    """Return a name without the number that a browser or a platform adds, or Otter's time."""
     return re.sub(r"\(\d+\)|-\d$|_\d{4}_\d\d_\d\dt[\d_]+$", " ", name.lower())
 
 

@@ -6,18 +6,29 @@ from heldout.students.names import loose_id, unpadded
 
 # A kind of identifier, and its value. The kinds are:
 #   sid, id, login, email    a student number, a column headed "id", a login and an email address
-#   canvas, brightspace      that platform's own number for the user
-#   participant, anonymous   Moodle's and Canvas's number for them in one assignment
-#   group, alias             their team in Moodle, and the word that Moodle shows for their name
+#   participant, anonymous   a platform's number for them in one assignment
+#   group, alias             their team in a worksheet, and the word that it shows for their name
 #   file, folder             a name that someone typed for their work, or for a folder around it
 #   unnamed                  the place of a file that is named only after the assignment
 #   row                      their place among namesakes, on a roster that has only names
 #   former name              a name that they had on an earlier roster
+# Any other kind is the key of a platform, and the value is that platform's own number for them.
 Identifier = tuple[str, str]
 
 NUMBERS = ("sid", "id")
-LASTING = (*NUMBERS, "login", "email", "canvas", "brightspace")
+INSTITUTIONS = (*NUMBERS, "login", "email")
 FOR_ONE_ASSIGNMENT = ("participant", "anonymous", "group", "alias", "unnamed", "folder")
+_OWN_KINDS = {*INSTITUTIONS, *FOR_ONE_ASSIGNMENT, "file", "row", "former name"}
+
+
+def is_platforms(kind: str) -> bool:
+    """Return whether identifiers of that kind are a platform's own numbers for its users."""
+    return kind not in _OWN_KINDS
+
+
+def is_lasting(kind: str) -> bool:
+    """Return whether an identifier of that kind stays a person's for the whole term."""
+    return kind in INSTITUTIONS or is_platforms(kind)
 
 
 class Person(Struct, frozen=True, array_like=True):
@@ -29,6 +40,14 @@ class Person(Struct, frozen=True, array_like=True):
     def values(self, *kinds: str) -> list[str]:
         """Return the person's identifiers of those kinds."""
         return [value for kind, value in self.identifiers if kind in kinds]
+
+    @property
+    def lasting_ids(self) -> list[str]:
+        return [value for kind, value in self.identifiers if is_lasting(kind)]
+
+    @property
+    def platform_ids(self) -> list[str]:
+        return [value for kind, value in self.identifiers if is_platforms(kind)]
 
     @property
     def names(self) -> list[str]:
@@ -67,7 +86,7 @@ class Person(Struct, frozen=True, array_like=True):
         if other.is_listed:
             gained = [*other.identifiers, *(("former name", name) for name in other.names)]
         else:  # a name that was typed once, or a team's number, says nothing of later work
-            gained = [each for each in other.identifiers if each[0] in LASTING]
+            gained = [each for each in other.identifiers if is_lasting(each[0])]
         identifiers = tuple(dict.fromkeys([*gained, *self.identifiers]))
         is_listed = self.is_listed or other.is_listed
         return Person(self.id or other.id, self.name or other.name, identifiers, is_listed)

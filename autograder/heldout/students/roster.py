@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import structs
@@ -11,19 +11,17 @@ from msgspec import structs
 from heldout.errors import Unreadable, UserError
 from heldout.students.names import folded, spellings
 from heldout.students.person import Person
-from heldout.students.sheets import Sheet, participant, read_sheets
+from heldout.students.sheets import Dialect, Sheet, sheets_in
 from heldout.text import shown
-from heldout.uploads.submission import must_exist
+from heldout.uploads.submission import must_exist, read_file
 
-# A student is known by the first of these columns that their row fills in.
-_ID_COLUMNS = ("sid", "id", "canvas", "sis", "login", "email")
 _NOT_STUDENTS = {"pointspossible", "total", "合计", "总计"}
 _STAFF = re.compile(
     r"ta|.*(?:instructor|teacher|assistant).*|reader|grader|tutor|observer|designer|教师|助教"
 )
 
 
-def read_roster(path: Path) -> dict[str, Person]:
+def students_in(path: Path, dialects: Sequence[Dialect]) -> dict[str, Person]:
     """Return a roster's students by their place in the file, such as "line 3".
 
     Raises UserError, naming the line, where the file leaves in doubt who is who.
@@ -31,10 +29,12 @@ def read_roster(path: Path) -> dict[str, Person]:
     must_exist("roster", path)
     students: dict[str, Person] = {}
     try:
-        sheets = read_sheets(path)
+        sheets = sheets_in(read_file(path, str(path)), str(path), dialects)
         for sheet in sheets:
             tab = f" of {shown(sheet.tab)}" if len(sheets) > 1 else ""
-            students |= {f"line {line}{tab}": student for line, student in listed_students(sheet)}
+            students |= {
+                f"line {sheet.lines[i]}{tab}": s for i, s in listed_students(sheet).items()
+            }
         students = _distinct(students)
     except Unreadable as reason:
         raise UserError(f"roster {reason}") from None
@@ -45,16 +45,17 @@ def read_roster(path: Path) -> dict[str, Person]:
     return students
 
 
-def listed_students(sheet: Sheet) -> Iterator[tuple[int, Person]]:
-    """Each row that lists a student, after its line. Raises ValueError for a rounded id."""
-    headings = sheet.rows[sheet.header]
-    for line, row in sheet.body():
+def listed_students(sheet: Sheet) -> dict[int, Person]:
+    """Return the students by their rows in `Sheet.rows`. Raises ValueError for a rounded id."""
+    headings, students = sheet.rows[sheet.header], {}
+    for index, row in list(enumerate(sheet.rows))[sheet.header + 1 :]:
         first = next(filter(None, map(folded, row)), "")
         is_header = first == folded(headings[0]) and [*map(folded, row)] == [*map(folded, headings)]
         if not first or first in _NOT_STUDENTS or row[0].startswith("# ") or is_header:
             continue
-        if student := student_in(sheet, row, line):
-            yield line, student
+        if student := _student_in(sheet, row, sheet.lines[index]):
+            students[index] = student
+    return students
 
 
 def _distinct(rows: dict[str, Person]) -> dict[str, Person]:
@@ -74,48 +75,30 @@ def _distinct(rows: dict[str, Person]) -> dict[str, Person]:
     return dict(students.values())
 
 
-def student_in(sheet: Sheet, row: list[str], line: int) -> Person | None:
+def _student_in(sheet: Sheet, row: list[str], line: int) -> Person | None:
     """Return the student whom a row lists, if it lists one."""
     cells = [(kind, text) for kind, cell in zip(sheet.kinds, row) if kind and (text := _text(cell))]
     fields = dict(reversed(cells))
     name = fields.get("name") or " ".join(filter(None, map(fields.get, ("first", "last"))))
-    alias, number = participant(fields.get("participant", "")) or ("", "")
-    if "participant" in fields and not number:  # an "Identifier" that is not Moodle's
-        cells.append(("id", fields["participant"]))
+    # A student is known by the first of these that their row fills in.
+    order = ("sid", "id", *sheet.number_kinds, "sis", "login", "email")
     ids = [
         ("sid" if kind == "sis" else kind, _id(text))
-        for column in _ID_COLUMNS
+        for column in order
         for kind, text in cells
         if kind == column and _id(text)
     ]
-    if not (ids or name or number) or _is_not_enrolled(sheet, fields, name):
+    if _STAFF.fullmatch(folded(fields.get("role", ""))):
         return None
-    if ids and _is_rounded(ids[0][1]):
+    whole = tuple(each for each in ids if not _is_rounded(each[1]))
+    person = Person(ids[0][1] if ids else name, name, whole, is_listed=True)
+    student = sheet.dialect.student(person, fields) if sheet.dialect else person
+    if student and ids and _is_rounded(ids[0][1]):
         raise ValueError(
             f"line {line}: a spreadsheet rounded the id to {ids[0][1]}; "
             "format the column as text and enter the ids again"
         )
-    own_id = ids[0][1] if ids else "" if number else name
-    ids = [each for each in ids if not _is_rounded(each[1])]
-    if number:
-        ids += [("participant", number), ("alias", alias)]
-        ids += [("group", fields["group"])] if "group" in fields else []
-    return Person(own_id, name, tuple(ids), is_listed=True)
-
-
-def _is_not_enrolled(sheet: Sheet, fields: dict[str, str], name: str) -> bool:
-    """Staff, and the pretend students with which teachers try a course out."""
-    login = fields.get("login", "")
-    if _STAFF.fullmatch(folded(fields.get("role", ""))) or login.endswith("_previewuser"):
-        return True
-    if "canvas" not in sheet.kinds or "sis" in fields or "sid" in fields:
-        return False
-    # Canvas translates the name of its Test Student, whose login is always a long hash.
-    return (
-        bool(re.fullmatch("[0-9a-f]{32,}", login))
-        or folded(name) in ("studenttest", "teststudent")
-        or fields.keys() <= {"name", "first", "last"}  # Points Possible, in any language
-    )
+    return student if student and student.label else None
 
 
 def _text(cell: str) -> str:
@@ -124,7 +107,7 @@ def _text(cell: str) -> str:
 
 
 def _id(text: str) -> str:
-    """An id without what spreadsheets and Brightspace put around it."""
+    """An id without what spreadsheets and platforms put around it."""
     text = unicodedata.normalize("NFKC", text).removeprefix("#").strip()
     if re.fullmatch(r"\d{1,3}([, ]\d{3})+", text):
         return re.sub(r"\D", "", text)

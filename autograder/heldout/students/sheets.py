@@ -3,40 +3,54 @@
 import csv
 import io
 import re
+import unicodedata
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from heldout.errors import Unreadable
 from heldout.students.names import folded
+from heldout.students.person import Person
 from heldout.text import decoded, storable
 from heldout.uploads import archives, limits
-from heldout.uploads.submission import read_file
 
 # The kinds of column, each with its headings, folded.
 _HEADINGS = {
     "sid": "studentid sid studentnumber studentno idnumber matriculationnumber orgdefinedid"
     " matrikelnummer idnummer 学号 學號 学籍番号",
-    "id": "id userid",
-    "canvas": "canvasid canvasuserid",
+    "id": "id userid identifier 标识符",
     "sis": "sisuserid",
     "login": "sisloginid loginid login username netid lmsuserid 用户名",
     "email": "email emailaddress mail emailadresse 邮箱 电子邮箱 电子邮件 电子邮件地址 電子郵件",
-    "participant": "identifier 标识符",
     "name": "name fullname studentname student vollstandigername 姓名 全名 学生姓名 学生 氏名",
     "first": "firstname givenname first vorname 名",
     "last": "lastname surname familyname last nachname 姓",
     "group": "group gruppe groupe grupo gruppo groep grupa группа 小组 组 分组 群組 グループ",
     "role": "role rolle 角色",
+    "time": "time date datetime timestamp submitted submittedat submittedon submissiontime"
+    " submissiondate datesubmitted timesubmitted received receivedat 时间 日期 提交时间 提交日期",
 }
 _KINDS = {folded(word): kind for kind, words in _HEADINGS.items() for word in words.split()}
 _TITLE_ROWS = 30
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_PARTICIPANT = re.compile(r"(?P<word>[^\W\d_][^\d]*?)\s*(?P<number>\d+)")
-# Moodle writes its grades with decimals, and has at least this many columns.
-_WORKSHEET_COLUMNS = 6
-_GRADE = re.compile(r"\d+[.,]\d\d+")
+_LONGEST_CELL = 500  # that is read as a heading, a number or a time
+
+Rows = list[list[str]]
+
+
+class Dialect:
+    """How one platform's sheet differs from a plain list of students."""
+
+    # The folded headings that its own ids for users have in any sheet, each with their kind.
+    headings: Mapping[str, str] = {}
+
+    def kinds(self, header: list[str], kinds: list[str], below: Rows) -> list[str] | None:
+        """Return the kind of each column if the sheet is its own. `kinds` has the usual ones."""
+        return None
+
+    def student(self, person: Person, cells: Mapping[str, str]) -> Person | None:
+        """Return the student of a row, given its usual reading and its cells by their kinds."""
+        return person
 
 
 @dataclass(frozen=True)
@@ -46,27 +60,35 @@ class Sheet:
     rows: list[list[str]]
     lines: list[int]  # where each row is in the file, counted from 1
     header: int  # the index of the row of headings
-    kinds: list[str]  # of each column: a key of _HEADINGS, or ""
+    kinds: list[str]  # of each column: a key of _HEADINGS, one of its dialect's own, or ""
     delimiter: str  # empty for a workbook
+    dialect: Dialect | None = None
+    number_kinds: tuple[str, ...] = ()  # the kinds of column that hold a platform's own ids
     tab: str = ""  # its name in a workbook
     left: int = 0  # how many empty columns a workbook has before the first of `rows`
 
-    def body(self) -> Iterator[tuple[int, list[str]]]:
-        """The rows below the header, each after its line."""
-        return zip(self.lines[self.header + 1 :], self.rows[self.header + 1 :])
+    def cell(self, row: int, column: int) -> str:
+        return plain(self.rows[row][column]) if column < len(self.rows[row]) else ""
+
+    def field(self, row: int, kind: str) -> str:
+        """Return a row's cell in the first column of that kind, or nothing if there is none."""
+        return self.cell(row, self.kinds.index(kind)) if kind in self.kinds else ""
+
+    def other_columns(self) -> list[tuple[int, str]]:
+        """Return the index and the heading of each column that has a heading and no kind."""
+        headings = ((i, self.cell(self.header, i)) for i, kind in enumerate(self.kinds) if not kind)
+        return [(index, heading) for index, heading in headings if heading]
 
 
-def read_sheets(path: Path) -> list[Sheet]:
-    """A CSV file's one sheet, or those of a workbook that have a header. Raises Unreadable."""
-    return sheets_in(read_file(path, str(path)), str(path))
+def sheets_in(data: bytes, path: str, dialects: Sequence[Dialect] = ()) -> list[Sheet]:
+    """Return a CSV file's one sheet, or those of a workbook that have a header.
 
-
-def sheets_in(data: bytes, path: str) -> list[Sheet]:
-    """The same, of a file that has been read. `path` is for messages."""
+    Raises Unreadable, with `path` in its message.
+    """
     if len(data) > limits.ROSTER_BYTES:
         raise Unreadable(f"{path} is over {limits.ROSTER_BYTES // limits.MB} MB")
     try:
-        sheets = list(_workbook(data) if data.startswith(_WORKBOOK_MAGIC) else _csv(data))
+        sheets = list((_workbook if data.startswith(_WORKBOOK_MAGIC) else _csv)(data, dialects))
     except (csv.Error, Unreadable) as error:
         raise Unreadable(f"{path}: {error}") from None
     if not sheets:
@@ -76,79 +98,48 @@ def sheets_in(data: bytes, path: str) -> list[Sheet]:
     return sheets
 
 
-def participant(cell: str) -> tuple[str, str] | None:
-    """The word and the number of Moodle's `Participant 11`, in any language."""
-    match = _PARTICIPANT.fullmatch(cell.strip())
-    return (match["word"], match["number"]) if match else None
+def plain(text: str) -> str:
+    """Return a cell without full-width forms, or spaces that say nothing."""
+    return " ".join(unicodedata.normalize("NFKC", text[:_LONGEST_CELL]).split())
 
 
-def is_canvas(header: list[str]) -> bool:
-    """Whether it heads Canvas's gradebook, which has its SIS columns unless someone cut them."""
-    words = set(map(folded, header))
-    has_assignment = any(re.search(r"[(（]\d+[)）]\s*$", heading) for heading in header)
-    is_least = has_assignment and {"student", "id", "section"} <= words
-    return is_least or bool({"sisuserid", "sisloginid"} & words)
+def _kinds(rows: Rows, index: int, dialects: Sequence[Dialect]) -> tuple[list[str], Dialect | None]:
+    """Return the kinds of the columns that row `index` heads, and the dialect that it is in."""
+    known = _KINDS | {word: kind for each in dialects for word, kind in each.headings.items()}
+    kinds = [known.get(folded(cell), "") for cell in rows[index]]
+    for dialect in dialects:
+        if own := dialect.kinds(rows[index], kinds, rows[index + 1 :]):
+            return own, dialect
+    return kinds, None
 
 
-def _headings(row: list[str]) -> list[str]:
-    return [_KINDS.get(folded(cell), "") for cell in row]
-
-
-def _header(rows: list[list[str]]) -> tuple[int, int]:
-    """How many kinds of column the likeliest header names, and its index."""
+def _header(rows: Rows, dialects: Sequence[Dialect]) -> tuple[int, int]:
+    """Return how many ways to tell students apart the likeliest header has, and its index."""
     best = (0, 0)
-    for index, row in enumerate(rows[:_TITLE_ROWS]):
-        known = len(set(_headings(row)) - {"", "group", "role"})
-        if not known and not best[0] and _is_worksheet(row, rows[index + 1 : index + 4]):
-            known = 1
+    for index in range(min(len(rows), _TITLE_ROWS)):
+        kinds, _ = _kinds(rows[: index + 4], index, dialects)
+        known = len(set(kinds) - {"", "group", "role", "time"})
         best = max(best, (known, index), key=lambda found: found[0])
     return best
 
 
-def _is_worksheet(header: list[str], below: list[list[str]]) -> bool:
-    """Moodle's grading worksheet is translated, so it is known by its first column."""
-    rows = [row for row in below if any(row)]
-    firsts = [participant(row[0]) for row in rows]
-    words = {first[0] if first else "" for first in firsts}
-    if len(words) != 1 or "" in words or not header or not header[0] or participant(header[0]):
-        return False
-    (word,) = words
-    # Ids such as s01 or STU001 are a word and a number too.
-    if folded(word) in ("participant", "teilnehmerin", "参与人", "參與者"):
-        return True
-    is_word = not word.isascii() or (len(word) > 5 and word.istitle())
-    has_grades = all(any(_GRADE.fullmatch(cell.strip()) for cell in row) for row in rows)
-    return is_word and has_grades and len(header) >= _WORKSHEET_COLUMNS
+def _sheet(
+    rows: Rows, lines: list[int], header: int, delimiter: str, dialects: Sequence[Dialect]
+) -> Sheet:
+    kinds, dialect = _kinds(rows, header, dialects)
+    numbers = dict.fromkeys(kind for each in dialects for kind in each.headings.values())
+    return Sheet(rows, lines, header, kinds, delimiter, dialect, tuple(numbers))
 
 
-def _kinds(header: list[str], below: list[list[str]]) -> list[str]:
-    kinds = _headings(header)
-    if _is_worksheet(header, below[:3]):
-        kinds[0] = "participant"
-        for column, cell in enumerate(next(row for row in below if any(row))[1 : len(kinds)], 1):
-            if not kinds[column] and re.fullmatch(r"\S+@\S+", cell) and "email" not in kinds:
-                kinds[column] = "email"
-        # The name comes second, unless marking is blind. Then there is no email either.
-        if "email" in kinds[2:] and not kinds[1] and "name" not in kinds:
-            kinds[1] = "name"
-    elif is_canvas(header):
-        kinds = ["canvas" if kind == "id" else kind for kind in kinds]
-    return kinds
-
-
-def _sheet(rows: list[list[str]], lines: list[int], header: int, delimiter: str) -> Sheet:
-    return Sheet(rows, lines, header, _kinds(rows[header], rows[header + 1 :]), delimiter)
-
-
-def _csv(data: bytes) -> Iterator[Sheet]:
+def _csv(data: bytes, dialects: Sequence[Dialect]) -> Iterator[Sheet]:
     lines = storable(decoded(data).replace("\0", "")).split("\n")
     # Each line is parsed alone at first, since a title may hold a stray quotation mark.
     tops = {
         delimiter: [next(_reader(line, delimiter), []) for line in lines[: _TITLE_ROWS + 3]]
         for delimiter in ",;\t|"
     }
-    delimiter = max(tops, key=lambda delimiter: _header(tops[delimiter])[0])
-    known, header = _header(tops[delimiter])
+    delimiter = max(tops, key=lambda delimiter: _header(tops[delimiter], dialects)[0])
+    known, header = _header(tops[delimiter], dialects)
     if not known:
         return
     rows, numbers = tops[delimiter][:header], list(range(1, header + 1))
@@ -164,18 +155,18 @@ def _csv(data: bytes) -> Iterator[Sheet]:
         raise Unreadable(f"line {numbers[-1]}: a quotation mark is never closed")
     while not rows[-1]:
         del rows[-1], numbers[-1]
-    yield _sheet(rows, numbers, header, delimiter)
+    yield _sheet(rows, numbers, header, delimiter, dialects)
 
 
 def _reader(line: str, delimiter: str) -> Iterator[list[str]]:
     return csv.reader([line], delimiter=delimiter, skipinitialspace=True)
 
 
-def _workbook(data: bytes) -> Iterator[Sheet]:
+def _workbook(data: bytes, dialects: Sequence[Dialect]) -> Iterator[Sheet]:
     for tab, left, rows in _tables(data):
-        known, header = _header(rows)
+        known, header = _header(rows, dialects)
         if known:
-            sheet = _sheet(rows, list(range(1, len(rows) + 1)), header, "")
+            sheet = _sheet(rows, list(range(1, len(rows) + 1)), header, "", dialects)
             yield replace(sheet, tab=tab, left=left)
 
 

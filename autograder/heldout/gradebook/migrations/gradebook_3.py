@@ -30,7 +30,7 @@ from heldout.gradebook.summaries import Summary
 from heldout.gradebook.term import Term
 from heldout.importers.model import Claim, Handin
 from heldout.students.names import spellings
-from heldout.students.person import LASTING, Person
+from heldout.students.person import Person, is_lasting
 from heldout.text import how_many
 from heldout.values.text import printable
 
@@ -82,7 +82,9 @@ class _OldClass:
             namesakes[row.name] += 1
             assert row.student
             person = _listed_person(row.id, row.student, namesakes[row.name])
-            lasting = sorted(each for each in person.identifiers if each[0] in (*LASTING, "row"))
+            lasting = sorted(
+                each for each in person.identifiers if is_lasting(each[0]) or each[0] == "row"
+            )
             key = self._key(row, tuple(lasting) or (self.name, row.id), person)
             people[key] = person
         rows = dict.fromkeys(row for claim in self._claims for row in self.owners.of(claim))

@@ -72,7 +72,8 @@ def _requirements(environment: Environment) -> list[str]:
         tested.get(canonicalize_name(name), version) != version
         for name, version in environment.packages.items()
     ):
-        return requirements(environment)
+        # The zip reads no typed times.
+        return [each for each in requirements(environment) if not each.startswith("dateparser")]
     return lines + [pin for pin in environment.pins if pin.partition("==")[0] not in tested]
 
 

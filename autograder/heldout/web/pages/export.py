@@ -14,9 +14,8 @@ from flask import redirect, request, send_file
 from flask.typing import ResponseReturnValue
 
 from heldout.errors import UserError
-from heldout.exports.feedback import PLATFORMS, Feedback
+from heldout.exports.feedback import Feedback
 from heldout.exports.readiness import Undecided
-from heldout.exports.saving import workbook_suffix
 from heldout.exports.sheet_export import Choices, SheetExport
 from heldout.exports.term_sheet import TermSheet
 from heldout.text import shown
@@ -46,12 +45,14 @@ def export(visit: Visit) -> str:
         question = error
     except UserError as error:
         problem = str(error)
+    feedback = Feedback(sheet) if sheet else None
     return visit.render(
         "export.html",
         name=visit.site.sheets[sent["upload"]][0],
         sent=sent,
         sheet=sheet,
-        feedback=Feedback(sheet) if sheet and sheet.platform in PLATFORMS else None,
+        feedback=feedback,
+        steps=_steps(sheet, feedback) if sheet and feedback else [],
         question=question,
         problem=problem,
         state=_state(sheet) if sheet else "",
@@ -100,6 +101,17 @@ def _sheet_export(visit: Visit, sent: Mapping[str, str]) -> SheetExport:
     return sheet
 
 
+def _file_names(sheet: SheetExport) -> tuple[str, str]:
+    """Return the names under which the sheet and the zip of feedback are downloaded."""
+    stem = f"{PurePosixPath(sheet.name).stem}-filled"
+    return stem + sheet.suffixes[0], f"{stem}-feedback.zip"
+
+
+def _steps(sheet: SheetExport, feedback: Feedback) -> list[str]:
+    file, archive = _file_names(sheet)
+    return sheet.steps(file, archive if feedback.files else "")
+
+
 def _state(sheet: SheetExport) -> str:
     cells = [(entry.total.record.id, entry.row.id, entry.new) for entry in sheet.entries]
     return fingerprint(sheet.column.heading, cells, sheet.waiting)
@@ -115,11 +127,9 @@ def _check_download(sheet: SheetExport, sent: Mapping[str, str]) -> None:
 def _download(visit: Visit, sent: Mapping[str, str]) -> ResponseReturnValue:
     sheet = _sheet_export(visit, sent)
     _check_download(sheet, sent)
-    path = PurePosixPath(sheet.name)
-    if sent["give"] == "feedback" and sheet.platform in PLATFORMS:
-        archive = Feedback(sheet).archive(_shows_hidden(visit))
-        return _attachment(archive, f"{path.stem}-feedback.zip")
-    name = f"{path.stem}-filled{workbook_suffix(path.name) if sheet.is_workbook else path.suffix}"
+    name, archive = _file_names(sheet)
+    if sent["give"] == "feedback":
+        return _attachment(Feedback(sheet).archive(_shows_hidden(visit)), archive)
     with visit.site.writing():
         sheet.record(visit.site.term, name, visit.marker)
     visit.site.refresher.ask(visit.room.assignment)

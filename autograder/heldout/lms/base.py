@@ -1,0 +1,123 @@
+"""The interface that each learning platform implements."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from heldout.importers.listing import Listing
+from heldout.importers.model import Claim, Found, Handin
+from heldout.students.person import Person
+from heldout.students.sheets import Dialect, Sheet
+
+NUMBER = r"\d+(?:[.,]\d+)*"
+
+
+def number(cell: str) -> float | None:
+    """Return the number in a cell, whose last point or comma is the decimal mark."""
+    if not re.fullmatch(NUMBER, cell):
+        return None
+    *whole, fraction = re.split("[.,]", cell)
+    return float(f"{''.join(whole)}.{fraction}" if whole else fraction)
+
+
+def inert(name: str) -> str:
+    """Return a student's name without a start that a spreadsheet would take for a formula's."""
+    return name.lstrip("=+-@ ")
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column that can take grades."""
+
+    index: int
+    heading: str
+    title: str | None  # without its id and maximum; None for the grade of a one-assignment sheet
+    maximum: float | None = None
+    is_points: bool | None = True  # None if the sheet leaves that in doubt
+    is_new: bool = False
+
+
+@dataclass(frozen=True)
+class Upload:
+    """What an export sends."""
+
+    sheet: Sheet
+    column: Column
+    cells: dict[int, str]  # the grades, by their rows in `Sheet.rows`
+    is_outdated: bool  # the sheet lacks some grade that an earlier export sent
+
+
+class Platform(Dialect, ABC):
+    """One platform's download, roster, sheet of grades and feedback.
+
+    `Dialect` has the part that recognises its sheet and reads the students from it.
+    """
+
+    name: str
+    rank = 0  # those with less distinctive files and sheets have a higher one, and are tried later
+    encoding = "utf-8"  # of its upload
+    excused = ""  # what excuses a student in its upload, if anything can
+    has_late_policy = False  # it may take a penalty off an uploaded grade
+    has_group_comments = False  # it shows one student's feedback to their whole team
+
+    @property
+    def key(self) -> str:
+        """The first word of its claims' schemes. It is stored, so it must never change."""
+        return self.name.lower()
+
+    # Its download.
+
+    @abstractmethod
+    def recognise(self, listing: Listing) -> bool:
+        """Return whether the platform named anything in the listing."""
+
+    @abstractmethod
+    def take(self, listing: Listing) -> Iterator[Found]:
+        """Yield the attempts that it named, and take their names out of the listing."""
+
+    def is_students_folder(self, folder: Path, assignment: str) -> bool:
+        """Return whether it made that folder for one student."""
+        return False
+
+    def person(self, claim: Claim) -> Person:
+        """Return the person whom one of its claims describes."""
+        return Person(claim.id, claim.name, ((self.key, claim.id),))
+
+    def is_teams_file(self, claim: Claim, student: Person) -> bool:
+        """Return whether work under that student's id looks like a team's."""
+        return False
+
+    # Its sheet of grades.
+
+    @abstractmethod
+    def columns(self, sheet: Sheet) -> list[Column]:
+        """Return the columns of grades."""
+
+    def obstacle(self, sheet: Sheet, row: int, column: Column, points: float | None) -> str:
+        """Return why it would skip or refuse that grade, if it would. None is for excused work."""
+        return ""
+
+    @abstractmethod
+    def table(self, upload: Upload) -> list[list[str]]:
+        """Return the smallest table that it accepts for those grades, with the header first."""
+
+    @abstractmethod
+    def steps(self, upload: Upload, file: str) -> list[str]:
+        """Return what to do in the platform to upload the table, which is in `file`."""
+
+    # Its feedback.
+
+    def feedback_files(
+        self, work: Mapping[Person, Sequence[Handin]], assignment: str
+    ) -> dict[str, list[Person]] | None:
+        """Return each name that a page can have in its zip, with the rows that would get it.
+
+        `work` has the attempts of every row of the sheet. None means that it takes no feedback.
+        """
+        return None
+
+    def feedback_step(self, file: str) -> str:
+        """Return what to do in the platform to upload the zip, after the grades."""
+        raise NotImplementedError

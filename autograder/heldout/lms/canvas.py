@@ -1,0 +1,284 @@
+"""Canvas, by its source: content_zipper.rb, gradebook_exporter.rb and gradebook_importer.rb.
+
+Its download has files named `NAME[_LATE]_USERID_ATTACHMENTID_FILE`, side by side.
+While marking is anonymous they are named `[LATE_]anon_ANONYMOUSID_ATTACHMENTID_FILE`.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from heldout.errors import UserError
+from heldout.importers.listing import Listing, holds_work, work_in
+from heldout.importers.model import TYPED, Claim, Found, Handin
+from heldout.lms.base import Column, Platform, Upload, inert, number
+from heldout.students.names import (
+    folded,
+    is_personal,
+    may_be_called,
+    may_be_work,
+    names_assignment,
+    stem,
+)
+from heldout.students.person import Person
+from heldout.students.roster import listed_students
+from heldout.students.sheets import Rows, Sheet, plain
+from heldout.text import shown
+
+_FILE = r"(?:(?P<attachment>[1-9]\d{0,17})_(?P<file>.+)|(?:text|link)\.html)"
+_NAMED = re.compile(r"(?P<late>_(?:LATE|late))?_(?P<id>[1-9]\d*)_" + _FILE)
+_ANONYMOUS = re.compile(r"(?P<late>LATE_)?anon_(?P<id>[A-Za-z0-9]{5})_" + _FILE)
+# So many files in its pattern are from Canvas, whatever else the folder holds.
+_SURELY_A_DOWNLOAD = 5
+_YEAR = re.compile(r"20[2-4]\d")
+# Canvas adds -1, -2... to a name that the student has used before, and browsers add (1).
+_COPY_NUMBERS = re.compile(r"(?:-\d{1,3}| ?\(\d{1,3}\))+(?=(?:\.\w+)+$)")
+_ID_DIGITS = 3  # a shorter number is more likely a team's, as in Team_1
+_HEADING = re.compile(r"(?P<title>.*?) ?\(\d+\)")
+_FEEDBACK_SUFFIXES = (".ipynb", ".zip", ".html", ".py", ".txt")  # those that we write, best first
+
+
+@dataclass(frozen=True)
+class _File:
+    name: str  # in the download
+    claim: Claim
+    late: bool
+    attachment: int  # 0 for a text or a link
+    file: str  # as the student called it
+
+
+class Canvas(Platform):
+    name = "Canvas"
+    rank = 1  # another platform's file can have two numbers in its name
+    headings = {"canvasid": "canvas", "canvasuserid": "canvas"}
+    excused = "EX"
+    has_late_policy = has_group_comments = True
+
+    def recognise(self, listing: Listing) -> bool:
+        return bool(_uploads(listing))
+
+    def take(self, listing: Listing) -> Iterator[Found]:
+        # An attempt's files share its late flag, so different flags come from different downloads.
+        together = defaultdict(list)
+        for upload in sorted(_uploads(listing), key=lambda upload: upload.attachment):
+            together[upload.claim.scheme, upload.claim.id, upload.late].append(upload)
+        for uploads in together.values():
+            earlier = [
+                old for old in uploads if any(_replaces(new, old, listing) for new in uploads)
+            ]
+            for attempt in (*([old] for old in earlier), [u for u in uploads if u not in earlier]):
+                last, names = attempt[-1], tuple(upload.name for upload in attempt)
+                handin = Handin((last.claim,), late=last.late, order=last.attachment, names=names)
+                yield Found(handin, listing.take(names))
+
+    def person(self, claim: Claim) -> Person:
+        if claim.scheme == "canvas anonymous":
+            return Person("", "", (("anonymous", claim.id),))
+        return super().person(claim)
+
+    def is_teams_file(self, claim: Claim, student: Person) -> bool:
+        """A team's file has the team's name, and the id of one member."""
+        names = student.names if claim.scheme == "canvas" else []
+        return bool(names) and not any(may_be_called(name, claim.name) for name in names)
+
+    def kinds(self, header: list[str], kinds: list[str], below: Rows) -> list[str] | None:
+        """The gradebook has its SIS columns, unless someone cut them."""
+        words = set(map(folded, header))
+        has_assignment = any(_HEADING.fullmatch(plain(heading)) for heading in header)
+        is_least = has_assignment and {"student", "id", "section"} <= words
+        if not is_least and not {"sisuserid", "sisloginid"} & words:
+            return None
+        return ["canvas" if kind == "id" else kind for kind in kinds]
+
+    def student(self, person: Person, cells: Mapping[str, str]) -> Person | None:
+        if "sis" in cells or "sid" in cells:
+            return person
+        # Canvas translates the name of its Test Student, whose login is always a long hash.
+        is_pretend = re.fullmatch("[0-9a-f]{32,}", cells.get("login", ""))
+        is_points_possible = cells.keys() <= {"name", "first", "last"}  # in any language
+        is_named_test = folded(person.name) in ("studenttest", "teststudent")
+        return None if is_pretend or is_named_test or is_points_possible else person
+
+    def columns(self, sheet: Sheet) -> list[Column]:
+        # The row of Points Possible comes before the students.
+        above = range(sheet.header + 1, min(listed_students(sheet), default=0))
+        columns = []
+        for index, heading in sheet.other_columns():
+            numbers = (number(sheet.cell(row, index)) for row in above)
+            most = next((each for each in numbers if each is not None), None)
+            if (match := _HEADING.fullmatch(heading)) or most is not None:
+                columns.append(Column(index, heading, match["title"] if match else heading, most))
+        return columns
+
+    def obstacle(self, sheet: Sheet, row: int, column: Column, points: float | None) -> str:
+        if sheet.cell(row, column.index) == "N/A":
+            return "the sheet says N/A: Canvas has not assigned it to them, or hides who they are"
+        if not sheet.field(row, "canvas"):
+            return "their row has no ID, so Canvas might take a namesake; export its sheet again"
+        return ""
+
+    def table(self, upload: Upload) -> list[list[str]]:
+        """Leave out Points Possible, which would set the maximum. Canvas goes by the ID."""
+        sheet, rows = upload.sheet, []
+        for row, grade in upload.cells.items():
+            name = sheet.field(row, "name") or sheet.field(row, "last")
+            rows.append([inert(name), sheet.field(row, "canvas"), "", grade.replace(",", ".")])
+        return [["Student", "ID", "Section", sheet.rows[sheet.header][upload.column.index]], *rows]
+
+    def steps(self, upload: Upload, file: str) -> list[str]:
+        return [
+            f"In Canvas, open Grades, choose Import, and upload {file}.",
+            "Check the changes that Canvas shows, and save them. It leaves out those whose "
+            "enrolment has ended, or whose grading period is closed.",
+        ]
+
+    def feedback_files(
+        self, work: Mapping[Person, Sequence[Handin]], assignment: str
+    ) -> dict[str, list[Person]]:
+        return {name: [row] for row in work if (name := _feedback_name(row, work[row]))}
+
+    def feedback_step(self, file: str) -> str:
+        return (
+            f"On the assignment's page, choose Re-Upload Submissions, and upload {file}. Do that "
+            "once: each upload adds another comment."
+        )
+
+
+PLATFORM = Canvas()
+
+
+def _readings(name: str) -> list[_File]:
+    """Return each way to read a name, since a group's name and a file's may hold numbers too."""
+    if match := _ANONYMOUS.fullmatch(name):
+        found = [(Claim("canvas anonymous", match["id"]), match)]
+    else:
+        matches = (_NAMED.fullmatch(name, start) for start, c in enumerate(name) if c == "_")
+        found = [(Claim("canvas", m["id"], shown(name[: m.start()])), m) for m in matches if m]
+    late = [(claim, match) for claim, match in found if match["late"]]
+    return [
+        _File(name, claim, bool(match["late"]), int(match["attachment"] or 0), match["file"] or "")
+        for claim, match in late[:1] or found
+    ]
+
+
+def _parse_all(listing: Listing) -> list[_File]:
+    """Return the reading of each name whose id is on the roster, or else is as long as an id."""
+    named = [_readings(name) for name, below in listing.tree.items() if below is None]
+    digits = min([_ID_DIGITS, *(len(each[0].claim.id) for each in named if len(each) == 1)])
+
+    def likelihood(file: _File) -> tuple[bool, bool, bool]:
+        match = listing.match(file.claim)
+        owners = [listing.roster.people[key] for key in match.students if match.by == "identifier"]
+        is_own = any(not PLATFORM.is_teams_file(file.claim, owner) for owner in owners)
+        is_long = min(len(file.claim.id), len(str(file.attachment or file.claim.id))) >= digits
+        return is_own, bool(owners), is_long
+
+    return [max(each, key=likelihood) if each[1:] else each[0] for each in named if each]
+
+
+def _feedback_name(row: Person, handins: Sequence[Handin]) -> str:
+    """Return the name of a file that this very user uploaded, which feedback is attached to."""
+    for handin in reversed(handins):
+        files = (file for name in handin.names for file in _readings(name) if file.attachment)
+        own = [file for file in files if file.claim.id in row.values("canvas")]
+        own = [f for f in own if f.claim in handin.claims or handin.claims[0].scheme in TYPED]
+        for suffix in _FEEDBACK_SUFFIXES:
+            for file in (file for file in own if file.name.lower().endswith(suffix)):
+                # Canvas takes the first two numbers for the ids, and skips a last piece "link...".
+                owner = re.sub(r"(?<![^_])\d+(?![^_])", r"n\g<0>", file.claim.name)
+                name = f"{owner}{'_LATE' * file.late}_{file.claim.id}_{file.attachment}_{file.file}"
+                return re.sub(r"[/\\]|(?<=_)(?=link[^_]*$)", "-", name)
+    return ""
+
+
+def _uploads(listing: Listing) -> list[_File]:
+    """The files that Canvas named. People also type names with two numbers in them."""
+    uploads = _parse_all(listing)
+    if listing.platform == "canvas":
+        return uploads
+    # Nobody types Canvas's own words, so they vouch for all the files of that student.
+    certain = {u.claim for u in uploads if (u.late and "_LATE_" in u.name) or not u.claim.name}
+    uploads = [u for u in uploads if u.claim in certain or not _looks_typed(u, listing.assignment)]
+    if not _are_most(uploads, listing):
+        return [upload for upload in uploads if upload.claim in certain]
+    claims = {upload.claim for upload in uploads}
+    if claims == certain:
+        return uploads
+    is_vouched = bool(certain) or any(listing.match(claim).students for claim in claims)
+    if not is_vouched and all(listing.on_roster(str(upload.attachment)) for upload in uploads):
+        return []  # the second numbers are the students' ids
+    if not _agree(uploads):
+        # Too much of it is like Canvas to be passed over.
+        is_in_doubt = is_vouched or len({claim.id for claim in claims}) > 2
+    elif is_vouched:
+        return uploads
+    elif _are_several_peoples(uploads, listing.assignment):
+        is_in_doubt = False
+    elif all(_YEAR.fullmatch(claim.id) for claim in claims):
+        is_in_doubt = True  # taking a year for an id would give one student everybody's files
+    else:
+        return uploads
+    if is_in_doubt and listing.may_ask:
+        raise UserError(
+            f"can't tell whether Canvas or a person named {shown(uploads[0].name)}; "
+            "add --from canvas, --from folder or --student ID"
+        )
+    return []
+
+
+def _looks_typed(upload: _File, assignment: str) -> bool:
+    """Whether it has the assignment for a name, or a version or a month for an attachment."""
+    months = 12 if _YEAR.fullmatch(upload.claim.id) else 0
+    return 0 < upload.attachment <= max(9, months) or any(
+        names_assignment(word, assignment) for word in upload.claim.name.split("_")
+    )
+
+
+def _are_most(uploads: list[_File], listing: Listing) -> bool:
+    """Whether they are most of the work here: a student's own files can fit the pattern too."""
+    work = {name for name, below in listing.tree.items() if holds_work(name, below)}
+    counted = work or set(listing.tree)
+    ours = counted & {upload.name for upload in uploads}
+    others = counted - ours
+    is_own_folder = any(not is_personal(stem(name), listing.assignment) for name in others)
+    return bool(ours) and len(ours) >= min(len(others) + is_own_folder, _SURELY_A_DOWNLOAD)
+
+
+def _agree(uploads: list[_File]) -> bool:
+    """Whether each id has one name, and each attachment one file, as in a download."""
+    claims = {upload.claim for upload in uploads}
+    ids = {claim.id for claim in claims}
+    attachments = {(upload.claim.id, upload.attachment or upload.name) for upload in uploads}
+    return len(ids) == len(claims) and len(attachments) == len(uploads) and max(map(len, ids)) > 1
+
+
+def _are_several_peoples(uploads: list[_File], assignment: str) -> bool:
+    """Whether files that all begin with one name hold a notebook for each of several people."""
+    if len({upload.claim.name for upload in uploads}) > 1:
+        return False
+    files = [(upload.claim.id, upload.file) for upload in uploads]
+    notebooks = {(id_, _original(file)) for id_, file in files if file.lower().endswith(".ipynb")}
+    personal = [id_ for id_, file in notebooks if is_personal(stem(file), assignment)]
+    return len(set(files)) < len(files) or len(set(personal)) < len(personal)
+
+
+def _original(file: str) -> str:
+    return _COPY_NUMBERS.sub("", file.lower())
+
+
+def _copy_number(file: str) -> list[int]:
+    return [int(n) for found in _COPY_NUMBERS.findall(file) for n in re.findall(r"\d+", found)]
+
+
+def _replaces(new: _File, old: _File, listing: Listing) -> bool:
+    """Whether `new` is a later copy of `old` with work in it. If not, their content decides."""
+    if new.attachment <= old.attachment or not may_be_work(new.file):
+        return False
+    if _original(new.file) != _original(old.file):
+        return False
+    stubs = len(listing.wanted.functions[listing.assignment])
+    return _copy_number(new.file) >= _copy_number(old.file) and not all(
+        data.count(b"raise NotImplementedError") >= stubs
+        for _, data in work_in(listing.root / new.name)
+    )
