@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from datetime import datetime, timedelta
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
@@ -13,6 +13,7 @@ _MAX_LENGTH = 100
 _Order = Literal["YMD", "DMY", "MDY"]
 _ORDERS: tuple[_Order, ...] = ("YMD", "DMY", "MDY")
 _ISO = re.compile(r"(\d{4})-(\d\d?)-(\d\d?)[ T](\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)?", re.A)
+_MINUTES = re.compile(r"(?<=\d:)[0-5]\d(?!\d)", re.A)
 _YEAR_FIRST = re.compile(r"(\d{4})\W*?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)", re.A)
 _CHINESE_CLOCK = re.compile(r"(\d\d?) ?[点點时時] ?(?:(\d\d?) ?分?|(半)|整)?(?:(\d\d?) ?秒)?")
 # The hours that each part of the day can surely name. "Twelve in the evening" is none of them.
@@ -21,7 +22,7 @@ _PARTS_OF_DAY = {
     "早上": range(4, 12),
     "上午": range(1, 12),
     "中午": range(11, 15),
-    "下午": range(12, 20),
+    "下午": range(12, 24),
     "晚上": range(17, 25),
     "晚": range(17, 25),
 }
@@ -47,7 +48,11 @@ def read_clock(text: str, in_any_language: bool = False) -> datetime:
         except ValueError as error:
             raise ValueError(f"is no time: {error}") from None
     else:
-        moment = _read_with_library(text.replace("号", "日"), in_any_language)
+        # A class's times fall in few hours, so each hour is read once.
+        minutes = _MINUTES.search(text)
+        hour_only = _MINUTES.sub("00", text.replace("号", "日"), count=1)
+        moment = _read_with_library(hour_only, in_any_language)
+        moment += timedelta(minutes=int(minutes[0]) if minutes else 0)
     if not 1970 < moment.year < 3000:
         raise ValueError("is no time: check its year")
     return moment.replace(microsecond=0) + timedelta(extra_days)
@@ -65,6 +70,7 @@ def _hour_of_24(match: re.Match[str]) -> str:
     return f" {fitting[0]:02}"
 
 
+@lru_cache(maxsize=2000)
 def _read_with_library(text: str, in_any_language: bool) -> datetime:
     """Return the reading on which every order of the day, the month and the year agrees."""
     year_first = _YEAR_FIRST.match(text)

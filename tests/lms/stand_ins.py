@@ -8,7 +8,14 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from tests.exports.platforms import CANVAS_HEADER, as_csv, canvas_comments, members, rows_of
+from tests.exports.platforms import (
+    CANVAS_HEADER,
+    LANGUAGES,
+    as_csv,
+    canvas_comments,
+    members,
+    rows_of,
+)
 
 
 class Canvas:
@@ -65,46 +72,6 @@ class Participant:
     grade: float | None = None
     modified: datetime | None = None
     comment: str = ""
-
-
-@dataclass(frozen=True)
-class Language:
-    header: str
-    prefix: str
-    yes: str
-    no: str
-    date: str
-    decimal: str = "."
-
-
-LANGUAGES = {
-    "en": Language(
-        "Identifier,Full name,Email address,Status,Group,Grade,Maximum Grade,Grade can be changed,"
-        "Last modified (submission),Last modified (grade),Feedback comments",
-        *("Participant ", "Yes", "No", "%A, %d %B %Y, %I:%M %p"),
-    ),
-    "zh": Language(
-        "标识符,全名,电子邮件地址,状态,小组,成绩,最高分,成绩可以修改,上次修改（作业）,上次修改（评分）,反馈评语",
-        *("参与人", "是", "否", "%Y年%m月%d日 星期一 %H:%M"),
-    ),
-    "de": Language(
-        "ID,Vollständiger Name,E-Mail-Adresse,Status,Gruppe,Bewertung,Bestwertung,"
-        "Bewertung kann geändert werden,Zuletzt geändert (Abgabe),Zuletzt geändert (Bewertung),"
-        "Feedback als Kommentar",
-        *("Teilnehmer/in", "Ja", "Nein", "Montag, %d. März %Y, %H:%M", ","),
-    ),
-    "fr": Language(
-        "Identifiant,Nom complet,Adresse de courriel,Statut,Groupe,Note,Note maximale,"
-        "La note peut être modifiée,Dernière modification (travail remis),"
-        "Dernière modification (note),Feedback par commentaires",
-        *("Participant", "Oui", "Non", "lundi %d mars %Y, %H:%M", ","),
-    ),
-    "ja": Language(
-        "ID,フルネーム,メールアドレス,ステータス,グループ,評点,最大評点,変更可,最終更新日時 (提出),"
-        "最終更新日時 (評点),コメント",
-        *("参加者 ", "はい", "いいえ", "%Y年 %m月 %d日(月曜日) %H:%M"),
-    ),
-}
 
 
 class Moodle:

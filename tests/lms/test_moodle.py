@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.exports.platforms import as_csv, rows_of
+from tests.exports.platforms import LANGUAGES, as_csv, rows_of
 from tests.exports.test_sheets import export, refused
-from tests.lms.stand_ins import LANGUAGES, Moodle, Participant
+from tests.lms.stand_ins import Moodle, Participant
 from tests.term import command, number_of, refusal, work
 
 DUE = "2020-03-01 23:59 Asia/Shanghai"

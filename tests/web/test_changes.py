@@ -111,21 +111,6 @@ def test_a_download_is_recorded_and_a_later_move_is_in_the_queue(ta, hw3):
     assert "exported as 45, and now 46" in ta.open("queue").text()
 
 
-def test_the_app_and_the_command_give_the_same_file_and_steps(ta, hw3):
-    hw3.decide("adjust", "s1", "total", 45)
-    data = b"OrgDefinedId,HW3 Points Grade,HW3 late days Points Grade\n#s1,,\n"
-    page = ta.send(ta.open("export").form("/fill"), sheet=(io.BytesIO(data), "d2l.csv"))
-    form = page.form("/fill")
-    file = ta.client.post(form.action, data=form.fields | {"give": "sheet", "leave_out": "on"})
-    Path("d2l.csv").write_bytes(data)
-    said = command("export", "out", "d2l.csv", "--out", "d2l-filled.csv", "--leave-out")
-    steps = [f"{n}. {step.text}" for n, step in enumerate(page.soup.select("#steps li"), 1)]
-    assert (
-        steps == said.splitlines()[-2:] and "d2l-filled.csv" in file.headers["Content-Disposition"]
-    )
-    assert file.data == Path("d2l-filled.csv").read_bytes()
-
-
 def test_each_comment_keeps_its_key(ta):
     def keys():
         buttons = ta.answer("s6").soup.select("[data-comment][data-key]")

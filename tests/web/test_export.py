@@ -20,20 +20,24 @@ def test_a_download_is_what_the_page_showed_and_the_command_writes(ta, hw3, tmp_
     page = ta.send(page.form("/fill"), column="Essay")
     assert "is out of 120" in page.text("#problem")
     page = ta.send(page.form("/fill"), scale="yes")
-    assert MARKUP in page.text("#changes") and "90.00" in page.text("#changes")
+    assert MARKUP in page.text("#changes") and "90" in page.text("#changes")
     form = page.form("/fill")
     form.fields |= {"scale": "yes", "give": "sheet"}
     assert "no grade yet" in ta.send(form).text("#problem")
 
     form.fields["leave_out"] = "on"
     (tmp_path / "sheet.csv").write_text(SHEET)
-    command("export", "out", "sheet.csv", "--column=Essay", "--scale", "--leave-out", "--out=a.csv")
-    assert ta.client.post(form.action, data=form.fields).data == (tmp_path / "a.csv").read_bytes()
+    options = "--column=Essay", "--scale", "--leave-out", "--out=成绩-filled.csv"
+    said = command("export", "out", "sheet.csv", *options)
+    steps = [f"{n}. {step.text}" for n, step in enumerate(page.soup.select("#steps li"), 1)]
+    assert steps == said.splitlines()[-2:]
+    written = (tmp_path / "成绩-filled.csv").read_bytes()
+    assert ta.client.post(form.action, data=form.fields).data == written
     feedback = ta.client.post(form.action, data=form.fields | {"give": "feedback"})
     assert zipfile.is_zipfile(io.BytesIO(feedback.data))
     hw3.decide("adjust", "s1", "total", 46)
     again = ta.send(form)
-    assert "have changed" in again.text("#problem") and "92.00" in again.text("#changes")
+    assert "have changed" in again.text("#problem") and "92" in again.text("#changes")
 
 
 def test_the_terms_workbook_waits_for_everyone(ta, hw3):

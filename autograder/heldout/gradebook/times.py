@@ -78,8 +78,8 @@ def zone_name(typed: str) -> str:
     name = typed.strip()
     if "/" not in name:
         name = "UTC" if name.upper() == "Z" else name.upper()
-    elif name.islower():
-        name = next((zone for zone in available_timezones() if zone.lower() == name), name)
+    elif not all(part[:1].isupper() for part in name.split("/")):
+        name = next((zone for zone in available_timezones() if zone.lower() == name.lower()), name)
     zone_of(name)
     return name
 
