@@ -129,7 +129,12 @@ def test_nobody_without_a_grade_is_passed_over_or_cleared(graded):
 def test_a_platforms_sheet_as_a_spreadsheet_saves_it(graded):
     text = CANVAS.format(a="", b="30.00").replace("学生甲", "@学生甲")
     german = text.replace(",", ";").replace(".", ",")
-    for sheet in (german, text.encode("gbk"), workbook(csv.reader(text.splitlines()))):
+    for sheet in (
+        text.replace(",13,0012", ",13.0,0012"),
+        german,
+        text.encode("gbk"),
+        workbook(csv.reader(text.splitlines())),
+    ):
         export(sheet)
         assert rows_of("up.csv")[1:] == [["学生甲", "13", "", "45.5"]]
     assert "has no ID" in refused(text.replace(",13,0012", ",,0012"))

@@ -127,6 +127,16 @@ def test_a_worksheet_with_its_columns_in_another_order(hw3):
     assert "would skip 45" in refused(Moodle(people(""), most=40).sheet(), "--no-scale")
 
 
+def test_a_title_or_a_comment_of_several_lines_is_not_the_header(hw3):
+    hw3.hand_in("class", folders("Student A_11"))
+    hw3.decide("adjust", 11, "total", 45)
+    for language in LANGUAGES:
+        moodle = Moodle(people("", ""), language)
+        moodle.people[11].comment = "Good.\nBut, see, the, second, part, again."
+        export(as_csv([["Week 3", *[""] * 9], [], *moodle.rows()]), "--no-feedback")
+        assert moodle.upload("up.csv") == [] and moodle.people[11].grade == 45
+
+
 def test_an_export_stops_for_lateness_that_only_its_worksheet_shows(hw3):
     moodle = Moodle(people("", ""))
     moodle.people[11].submitted, moodle.people[12].submitted = ON_TIME, LATE

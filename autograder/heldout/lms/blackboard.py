@@ -77,10 +77,10 @@ class Blackboard(Platform):
     def table(self, upload: Upload) -> list[list[str]]:
         """Keep the username. If its heading is in another language, keep all that it could be."""
         sheet, header = upload.sheet, upload.sheet.rows[upload.sheet.header]
-        others = [i for i, heading in enumerate(header) if not _HEADING.fullmatch(plain(heading))]
-        kept = [i for i in others if sheet.kinds[i] in ("last", "first", "login")]
-        kept = kept if "login" in sheet.kinds else others
-        rows = {sheet.header: header[upload.column.index]} | upload.cells
+        rows = {sheet.header: header[upload.column.index].strip()} | upload.cells
+        if "login" in sheet.kinds:
+            return [[sheet.field(row, "login"), last] for row, last in rows.items()]
+        kept = [i for i, heading in enumerate(header) if not _HEADING.fullmatch(plain(heading))]
         return [[*(inert(sheet.cell(row, i)) for i in kept), last] for row, last in rows.items()]
 
     def obstacle(self, sheet: Sheet, row: int, column: Column, points: float | None) -> str:

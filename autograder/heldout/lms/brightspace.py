@@ -20,7 +20,7 @@ from heldout.text import shown
 
 _NAME = re.compile(
     r"(?P<id>\d+)-\d+ - (?P<name>.+?) ?- "
-    r"(?P<time>(?:(?!- ).)*?(?<!\d)20\d\d(?!\d)(?:(?!- ).)*?\d\d(?:(?!- ).)*?)(?: ?- .+)?"
+    r"(?P<time>(?:(?!- ).)*?(?<!\d)20\d\d(?!\d)(?:(?!- ).)*?)(?: ?- .+)?"
 )
 # The colon is left out or replaced, since Windows forbids it in a name.
 _CLOCK = re.compile(r"(?i)(?P<day>.*) (?P<hour>\d\d?)[:_.]?(?P<minute>\d\d)(?:\s*(?P<half>[ap])m)?")

@@ -22,7 +22,7 @@ from heldout.students.names import (
     stem,
 )
 from heldout.students.person import Person
-from heldout.students.roster import listed_students
+from heldout.students.roster import bare_id, listed_students
 from heldout.students.sheets import Rows, Sheet, plain
 from heldout.text import shown
 
@@ -35,6 +35,7 @@ _YEAR = re.compile(r"20[2-4]\d")
 # Canvas adds -1, -2... to a name that the student has used before, and browsers add (1).
 _COPY_NUMBERS = re.compile(r"(?:-\d{1,3}| ?\(\d{1,3}\))+(?=(?:\.\w+)+$)")
 _ID_DIGITS = 3  # a shorter number is more likely a team's, as in Team_1
+_TWO_IDS = re.compile(r"_(?:\d{3,}_\d+|\d+_\d{3,})(?:_|$)")
 _HEADING = re.compile(r"(?P<title>.*?) ?\(\d+\)")
 _FEEDBACK_SUFFIXES = (".ipynb", ".zip", ".html", ".py", ".txt")  # those that we write, best first
 
@@ -123,8 +124,9 @@ class Canvas(Platform):
         sheet, rows = upload.sheet, []
         for row, grade in upload.cells.items():
             name = sheet.field(row, "name") or sheet.field(row, "last")
-            rows.append([inert(name), sheet.field(row, "canvas"), "", grade.replace(",", ".")])
-        return [["Student", "ID", "Section", sheet.rows[sheet.header][upload.column.index]], *rows]
+            user = bare_id(sheet.field(row, "canvas"))
+            rows.append([inert(name), user, "", grade.replace(",", ".")])
+        return [["Student", "ID", "Section", upload.column.heading], *rows]
 
     def steps(self, upload: Upload, file: str) -> list[str]:
         return [
@@ -155,6 +157,8 @@ def _readings(name: str) -> list[_File]:
     else:
         matches = (_NAMED.fullmatch(name, start) for start, c in enumerate(name) if c == "_")
         found = [(Claim("canvas", m["id"], shown(name[: m.start()])), m) for m in matches if m]
+        # After two ids comes the student's own name for the file, which may imitate Canvas's.
+        found = [each for each in found if not _TWO_IDS.search(each[0].name)] or found[:1]
     late = [(claim, match) for claim, match in found if match["late"]]
     return [
         _File(name, claim, bool(match["late"]), int(match["attachment"] or 0), match["file"] or "")

@@ -109,9 +109,11 @@ class Moodle(Platform):
         """Keep the headings, which Moodle looks for in the teacher's language."""
         sheet = upload.sheet
         first, last = sheet.kinds.index("participant"), sheet.kinds.index("modified")
-        cells = {sheet.header: sheet.rows[sheet.header][upload.column.index].strip()} | upload.cells
+        # It reads a decimal point in every language, and a comma only in some.
+        grades = {row: grade.replace(",", ".") for row, grade in upload.cells.items()}
+        cells = {sheet.header: sheet.rows[sheet.header][upload.column.index]} | grades
         rows = ((sheet.rows[row] + [""] * len(sheet.kinds), cell) for row, cell in cells.items())
-        return [[row[first].strip(), cell, row[last].strip()] for row, cell in rows]
+        return [[text.strip() for text in (row[first], cell, row[last])] for row, cell in rows]
 
     def steps(self, upload: Upload, file: str) -> list[str]:
         # Moodle reads back only English dates, and takes a row with any other to be out of date.
@@ -180,20 +182,19 @@ def _teams(claims: Mapping[Person, list[Claim]]) -> dict[str, list[Person]]:
 
 
 def _identifier_column(header: list[str], kinds: list[str], below: Rows) -> int | None:
-    """Return the column whose first cells are a word for "participant" and a number, if any is."""
-    rows = [row for row in below[:3] if any(row)]
-    for index, heading in enumerate(header):
-        found = [row[index:] and _PARTICIPANT.fullmatch(plain(row[index])) for row in rows]
-        words = {match["word"] for match in found if match}
-        if len(words) != 1 or not heading or _PARTICIPANT.fullmatch(plain(heading)):
+    """Return the column whose first cell is a word for "participant" and a number, if any is."""
+    first = next((row for row in below if any(row)), [])
+    for index, (heading, cell) in enumerate(zip(header, first)):
+        match = _PARTICIPANT.fullmatch(plain(cell))
+        if not match or not heading or _PARTICIPANT.fullmatch(plain(heading)):
             continue
-        (word,) = words
+        word = match["word"]
         if kinds[index] in ("", "id") and folded(word) in _PARTICIPANT_WORDS:
             return index
         # Ids such as s01 or STU001 are a word and a number too. Moodle's grades have decimals.
         is_word = not word.isascii() or (len(word) > 5 and word.istitle())
-        has_grades = all(any(re.fullmatch(r"\d+[.,]\d\d+", plain(c)) for c in row) for row in rows)
-        is_like = all(found) and is_word and has_grades and len(header) >= _LEAST_COLUMNS
+        has_grades = any(re.fullmatch(r"\d+[.,]\d\d+", plain(each)) for each in first)
+        is_like = is_word and has_grades and len(header) >= _LEAST_COLUMNS
         if index == 0 and kinds[0] in ("", "id") and is_like:
             return index
     return None

@@ -83,10 +83,10 @@ def _student_in(sheet: Sheet, row: list[str], line: int) -> Person | None:
     # A student is known by the first of these that their row fills in.
     order = ("sid", "id", *sheet.number_kinds, "sis", "login", "email")
     ids = [
-        ("sid" if kind == "sis" else kind, _id(text))
+        ("sid" if kind == "sis" else kind, bare_id(text))
         for column in order
         for kind, text in cells
-        if kind == column and _id(text)
+        if kind == column and bare_id(text)
     ]
     if _STAFF.fullmatch(folded(fields.get("role", ""))):
         return None
@@ -106,8 +106,8 @@ def _text(cell: str) -> str:
     return "" if text in ("-", "N/A", "#N/A", "NULL", "None") else shown(text)
 
 
-def _id(text: str) -> str:
-    """An id without what spreadsheets and platforms put around it."""
+def bare_id(text: str) -> str:
+    """Return an id without what spreadsheets and platforms put around it."""
     text = unicodedata.normalize("NFKC", text).removeprefix("#").strip()
     if re.fullmatch(r"\d{1,3}([, ]\d{3})+", text):
         return re.sub(r"\D", "", text)

@@ -103,10 +103,14 @@ def plain(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text[:_LONGEST_CELL]).split())
 
 
+def _named_kinds(header: list[str], dialects: Sequence[Dialect]) -> list[str]:
+    known = _KINDS | {word: kind for each in dialects for word, kind in each.headings.items()}
+    return [known.get(folded(cell), "") for cell in header]
+
+
 def _kinds(rows: Rows, index: int, dialects: Sequence[Dialect]) -> tuple[list[str], Dialect | None]:
     """Return the kinds of the columns that row `index` heads, and the dialect that it is in."""
-    known = _KINDS | {word: kind for each in dialects for word, kind in each.headings.items()}
-    kinds = [known.get(folded(cell), "") for cell in rows[index]]
+    kinds = _named_kinds(rows[index], dialects)
     for dialect in dialects:
         if own := dialect.kinds(rows[index], kinds, rows[index + 1 :]):
             return own, dialect
@@ -117,8 +121,10 @@ def _header(rows: Rows, dialects: Sequence[Dialect]) -> tuple[int, int]:
     """Return how many ways to tell students apart the likeliest header has, and its index."""
     best = (0, 0)
     for index in range(min(len(rows), _TITLE_ROWS)):
-        kinds, _ = _kinds(rows[: index + 4], index, dialects)
-        known = len(set(kinds) - {"", "group", "role", "time"})
+        named = set(_named_kinds(rows[index], dialects)) - {"", "group", "role", "time"}
+        known = len(named) or int(
+            not best[0] and bool(_kinds(rows[: index + 4], index, dialects)[1])
+        )
         best = max(best, (known, index), key=lambda found: found[0])
     return best
 
