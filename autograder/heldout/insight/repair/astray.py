@@ -1,45 +1,38 @@
-"""Where no repair is found: the first line whose value goes astray, if that can be known."""
+"""Telling right lines from faulty ones, by whether right solutions compute the same values."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
 
-from heldout.insight.repair.bench import Event, Result
-from heldout.insight.repair.donors import Solution, counterparts, nearest
-from heldout.insight.repair.lines import text_of
-from heldout.insight.repair.material import Material
-
-_COMPARED = 8
+from heldout.insight.repair.bench import Event, Result, is_rare
+from heldout.insight.repair.donors import Solution, counterparts
 
 
-@dataclass(frozen=True)
-class Trace:
-    """What the student's function did on a case that it fails."""
+def judge_lines(events: Sequence[Event], right: Collection[int]) -> dict[int, bool]:
+    """Return True for each line whose last value is `right`, and False if none of its values is.
 
-    case: int
-    result: Result
-    events: list[Event]
-
-
-def first_astray(material: Material, student: Solution, trace: Trace | None) -> int | None:
-    """The place of the line that first gives a variable a wrong value, or else of one that raised.
-
-    Another method has other values on the way. So a value counts as wrong only if no near right
-    solution ever has it, though one of them has a variable that is used in much the same way.
+    They are in the order of running. Values that could be right by chance don't count.
     """
-    if trace is None:
-        return None
-    donors = nearest(student, material.donors, _COMPARED)
-    with material.bench(material.cases, material.probe) as bench:
-        watched = [bench.watch(text_of(donor.lines), trace.case) for donor in donors]
-    right = {event.fingerprint for events in watched for event in events}
+    verdicts: dict[int, list[bool]] = {}
+    for event in events:
+        if right and event.line > 0 and is_rare(event.fingerprint):
+            is_right = event.fingerprint in right and event.name != "return"
+            verdicts.setdefault(event.line, []).append(is_right)
+    return {line: each[-1] for line, each in verdicts.items() if each[-1] or not any(each)}
+
+
+def faulty_line(
+    student: Solution,
+    donors: Sequence[Solution],
+    result: Result,
+    events: Sequence[Event],
+    right: Collection[int],
+) -> int | None:
+    """Return the place of the line at which one failing case goes wrong, or None if in doubt."""
+    wrong = [line for line, is_right in judge_lines(events, right).items() if not is_right]
+    if not wrong:
+        return result.line - 1 if 0 < result.line <= len(student.lines) else None
     twins = {name for donor in donors for name in _twins(student, donor)}
-    for event in trace.events:
-        if (
-            event.name in twins
-            and event.fingerprint not in right
-            and 0 < event.line < len(student.lines)
-        ):
-            return event.line
-    return trace.result.line - 1 if 0 < trace.result.line <= len(student.lines) else None
+    names = {event.name for event in events if event.line == wrong[0]}
+    return wrong[0] if names & twins else None
 
 
 def _twins(student: Solution, donor: Solution) -> list[str]:

@@ -140,6 +140,10 @@ class Bench:
             self._restart()
             return []
 
+    def rare_values(self, source: str, case: int) -> set[int]:
+        """Return the fingerprints of what a right solution computes, if not likely by chance."""
+        return set(filter(is_rare, self._ask("values", source, case, self.limits[case]) or ()))
+
     def _ask(self, method: str, *arguments: object) -> Any:
         call = Call(_ENTRY, {"method": method, "arguments": list(arguments)}, in_place="allowed")
         self.work += _WORK_A_REQUEST
@@ -186,6 +190,11 @@ class Bench:
         return Result(
             str(kind), passed, near, int(line), frozenset(fingerprints), next(self._numbers)
         )
+
+
+def is_rare(fingerprint: int) -> bool:
+    """Whether the value is unlikely to come up by chance, as the probe has marked it."""
+    return bool(fingerprint & 2)
 
 
 def has_arrays(case: Case) -> bool:

@@ -1,17 +1,19 @@
 """Every single edit of a function that is worth trying, the likeliest first."""
 
 import ast
+import heapq
 import itertools
 import math
 import re
 import sys
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from heldout.insight.repair.bench import has_arrays
+from heldout.insight.repair.deletions import without_block
 from heldout.insight.repair.differences import align, match_lines, size_of
 from heldout.insight.repair.donors import Solution, translated
 from heldout.insight.repair.lines import (
@@ -94,29 +96,37 @@ class Editor:
         tables = tuple(name for name in self._tables if name in names)[:2]
         return Scope(names, self._single, self._many, tables, *self._kinds, self._stocks[name])
 
-    def edits(self, lines: Lines, ran: Collection[int], raised: int | None) -> list[Edit]:
-        """Only an edit at a line that `ran` can change the outcome. `raised` is one of those."""
-        found = list(_imports(lines))
-        for start, (depth, head) in enumerate(lines):
-            if depth == 0:
-                stop = block_end(lines, start)
-                scope = self._scope(lines[start:stop])
-                places = [
-                    place
-                    for place in range(start, stop)
-                    if place in ran or not is_head(head) or _is_open(lines, place, ran)
-                ]
-                for place in places:
-                    found += self._at(lines, place, scope, -0.7 * (place == raised))
-                for place, above in enumerate(parents(lines)[start + 1 : stop], start + 1):
-                    if place in places or (above in places and above > start):
-                        found += _moves(lines, place)  # it may be wrong that it did not run
-                if is_head(head) and places:
-                    found += self._insertions(lines, sorted({start, *places}), scope)
-                    found += _renamings(lines, start, stop)
-                    found += _forgotten_updates(lines, start, stop)
-        self.made += len(found) // 8
-        return sorted(found, key=lambda edit: edit.odds)
+    def edits(self, lines: Lines, odds: Mapping[int, float]) -> Iterator[Edit]:
+        """Yield the edits of `lines`, the likeliest first. Most are built only when they are due.
+
+        Only a line that ran can change the outcome. `odds` has those, and how unlikely each is to
+        be at fault.
+        """
+        sources: list[Iterable[Edit]] = [_imports(lines)]
+        heads = parents(lines)
+        for start in (place for place, (depth, _) in enumerate(lines) if depth == 0):
+            stop, is_function = block_end(lines, start), is_head(lines[start][1])
+            scope = self._scope(lines[start:stop])
+            places = [
+                place
+                for place in range(start, stop)
+                # An `else:` is never seen to run, though the line under it is.
+                if place + (lines[place][1] == "else:") in odds or not is_function
+            ]
+            for place in places:
+                sources += self._edits_at(lines, place, scope, odds.get(place, 0))
+            for place in range(start + 1, stop):
+                # It may be wrong that it did not run.
+                if place in places or (heads[place] in places and heads[place] > start):
+                    sources.append(_when_due(0.8, _moves(lines, place)))
+            if is_function and places:
+                insertions = self._insertions(lines, sorted({start, *places}), scope)
+                sources += (
+                    _when_due(1.3, insertions),
+                    _when_due(1.3, _renamings(lines, start, stop)),
+                )
+                sources.append(_forgotten_updates(lines, start, stop))
+        return heapq.merge(*sources, key=lambda edit: edit.odds)
 
     def origin(self, old: Lines, new: Lines) -> Origin:
         """The least secret source that has all that `new` adds, however the search came by it."""
@@ -145,19 +155,25 @@ class Editor:
         whole, *steps = (known.get(tuple(words(text)), "classmate") for text in texts)
         return least_secret(whole, most_secret("none", *steps))
 
-    def _at(self, lines: Lines, place: int, scope: Scope, bonus: float) -> Iterator[Edit]:
+    def _edits_at(
+        self, lines: Lines, place: int, scope: Scope, odds: float
+    ) -> list[Iterable[Edit]]:
+        """Return the kinds of edit of one line, each in order. `odds` is added to every edit's."""
         depth, code = lines[place]
-        for text in with_other_defaults(code, scope) if code.startswith("def ") else ():
-            yield Edit(1.5, 1, place, place + 1, ((depth, text),))
         if code.startswith(_FIXED):
-            return
-        rewritten = self._rewrites(code, scope)
-        for odds, cost, text, origin in rewritten:
-            yield Edit(odds + bonus, cost, place, place + 1, ((depth, text),), origin)
-        if depth:
-            yield from _removals(lines, place)
-            yield from _repeated(lines, place, rewritten)
-            yield from _repeated_word(lines, place, rewritten)
+            heads = with_other_defaults(code, scope) if code.startswith("def ") else ()
+            return [(Edit(1.5, 1, place, place + 1, ((depth, head),)) for head in heads)]
+
+        def rewritten() -> Iterator[Edit]:
+            yield Edit(odds, math.inf, 0, 0, ())
+            for own, cost, text, origin in self._rewrites(code, scope):
+                yield Edit(odds + own, cost, place, place + 1, ((depth, text),), origin)
+
+        def repeated() -> Iterator[Edit]:
+            yield from _repeated(lines, place, self._rewrites(code, scope)[:300], odds + 0.8)
+
+        others = [_when_due(odds + 0.5, _removals(lines, place)), _when_due(odds + 1.3, repeated())]
+        return [rewritten(), *(others if depth else ())]
 
     def _rewrites(self, code: str, scope: Scope) -> list[tuple[float, float, str, Origin]]:
         if (scope, code) not in self._rewritten:
@@ -216,9 +232,10 @@ class Editor:
                         yield Edit(3.5, size_of(head), place, stop, inside, origin)
 
 
-def _is_open(lines: Lines, place: int, ran: Collection[int]) -> bool:
-    """An `else:` is never seen to run, though the line under it is."""
-    return lines[place][1] == "else:" and place + 1 in ran
+def _when_due(odds: float, edits: Iterator[Edit]) -> Iterator[Edit]:
+    """Yield a placeholder that is too costly to try, so `edits` are built only once it is passed."""
+    yield Edit(odds, math.inf, 0, 0, ())
+    yield from sorted(edits, key=lambda edit: edit.odds)
 
 
 def _common_statements(scope: Scope) -> Iterator[tuple[str, float]]:
@@ -251,14 +268,7 @@ def _forgotten_updates(lines: Lines, start: int, stop: int) -> Iterator[Edit]:
 def _removals(lines: Lines, place: int) -> Iterator[Edit]:
     (depth, code), stop = lines[place], block_end(lines, place)
     cost = sum(removal_price(text) for _, text in lines[place:stop])
-    rest = lines[stop:]
-    if code.startswith("if ") and rest and rest[0][0] == depth:
-        if rest[0][1].startswith("elif "):
-            rest = ((depth, rest[0][1][2:]), *rest[1:])
-        elif rest[0][1] == "else:":
-            end = block_end(rest, 0)
-            rest = shifted(rest[1:end], -1) + rest[end:]
-    yield Edit(0.5 + cost / 10, cost, 0, len(lines), tidied(lines[:place] + rest))
+    yield Edit(0.5 + cost / 10, cost, 0, len(lines), without_block(lines, place))
     if is_head(code):
         body = shifted(lines[place + 1 : stop], -1)
         yield Edit(1.2, removal_price(code), place, stop, body)
@@ -303,39 +313,23 @@ def _tests_in_other_order(lines: Lines, place: int, second: int) -> Iterator[Edi
 
 
 def _repeated(
-    lines: Lines, place: int, rewritten: list[tuple[float, float, str, Origin]]
+    lines: Lines, place: int, rewritten: list[tuple[float, float, str, Origin]], odds: float
 ) -> Iterator[Edit]:
-    """A slip is often made twice, so a likely rewrite is also tried wherever else it fits."""
-    old = lines[place][1]
-    parts = {part.text: part for part in part_of(old).walk() if part.children or "." in part.text}
-    patterns = {t: re.compile(rf"(?<![\w.]){re.escape(t)}(?!\w)") for t in parts if t != old}
-    whole = "\n".join(code for _, code in lines)
-    for text, pattern in patterns.items():
-        count = len(pattern.findall(whole))
-        before, after = old[: parts[text].start], old[parts[text].end :]
-        for odds, cost, new, origin in rewritten[:300] if count > 1 else ():
+    """Yield each rewrite of one line applied wherever else it fits, as a slip is often repeated."""
+    old, whole = lines[place][1], "\n".join(code for _, code in lines)
+    spans = [(part.start, part.end) for part in part_of(old).walk() if part.children]
+    spans += [(a.start(), b.end()) for a, b in itertools.pairwise(WORD.finditer(old))]
+    for text, (start, end) in {old[a:b]: (a, b) for a, b in spans if b - a < len(old)}.items():
+        first = r"(?<![\w.])" * text[0].isalnum()
+        if whole.count(text) < 2:
+            continue
+        pattern = re.compile(first + re.escape(text) + r"(?!\w)")
+        count, before, after = len(pattern.findall(whole)), old[:start], old[end:]
+        for own, cost, new, origin in rewritten if count > 1 else ():
             if new.startswith(before) and new.endswith(after):
                 middle = new[len(before) : len(new) - len(after)].replace("\\", r"\\")
                 changed = tuple((depth, pattern.sub(middle, code)) for depth, code in lines)
-                yield Edit(odds + 0.8, cost * count, 0, len(lines), changed, origin)
-
-
-def _repeated_word(
-    lines: Lines, place: int, rewritten: list[tuple[float, float, str, Origin]]
-) -> Iterator[Edit]:
-    """The same for one number or name, wherever it follows the same word."""
-    found = list(WORD.finditer(lines[place][1]))
-    old, whole = [word[0] for word in found], "\n".join(code for _, code in lines)
-    for odds, cost, text, origin in rewritten[:300]:
-        new = words(text)
-        changes = [n for n, (a, b) in enumerate(zip(old, new)) if a != b]
-        if len(old) == len(new) and len(changes) == 1 and (at := changes[0]):
-            lead = lines[place][1][found[at - 1].start() : found[at].start()]
-            pattern = re.compile(rf"(?<={re.escape(lead)}){re.escape(old[at])}(?![\w.])")
-            if (count := len(pattern.findall(whole))) > 1:
-                word = new[at].replace("\\", r"\\")
-                changed = tuple((depth, pattern.sub(word, code)) for depth, code in lines)
-                yield Edit(odds + 0.8, cost * count, 0, len(lines), changed, origin)
+                yield Edit(odds + own, cost * count, 0, len(lines), changed, origin)
 
 
 def _renamings(lines: Lines, start: int, stop: int) -> Iterator[Edit]:

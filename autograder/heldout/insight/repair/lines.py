@@ -96,6 +96,10 @@ def is_head(code: str) -> bool:
     return code.endswith(":")
 
 
+def has_loop(lines: Lines) -> bool:
+    return any(code.startswith(("for ", "while ")) for _, code in lines)
+
+
 def _statement(code: str) -> ast.stmt | None:
     """None for a line that can't stand alone, such as `else:`."""
     alone = f"if  {code[4:]}" if re.match(r"elif\b", code) else code

@@ -58,7 +58,23 @@ class Material:
         self.unseen = fresh[1::2]
         self._measure(given, fresh[::2], donors)
         self.probe = probe_statement(task.name, self.cases)
-        self._watch()
+        self._right_values: dict[int, set[int]] = {}
+        plain = [place for place in self.given if not self.cases[place].call.experiment]
+        self.telling = plain[len(plain) // 3] if plain else 0  # the case for matching variables
+        with self.bench(self.cases, self.probe) as bench:
+            for number, donor in enumerate(self.donors if self.cases else []):
+                self.donors[number] = donor.watched(bench.watch(text_of(donor.lines), self.telling))
+
+    def right_values(self, cases: Sequence[int]) -> dict[int, set[int]]:
+        """Return, for each case, the fingerprints of the rare values in right solutions."""
+        texts = [text_of(donor.lines) for donor in self.donors[:_WATCHED_DONORS]]
+        if new := [case for case in cases if case not in self._right_values]:
+            with self.bench(self.cases, self.probe) as bench:
+                for case in new:
+                    self._right_values[case] = {
+                        v for t in texts for v in bench.rare_values(t, case)
+                    }
+        return {case: self._right_values[case] for case in cases}
 
     @contextlib.contextmanager
     def bench(self, cases: Sequence[Case], probe: Source | None = None) -> Iterator[Bench]:
@@ -120,21 +136,6 @@ class Material:
         self.cases = [cases[place] for place in places]
         self.effort = [effort[place] for place in places]  # about the steps that each one needs
         self.given = [n for n, place in enumerate(places) if place < len(given)]
-
-    def _watch(self) -> None:
-        """Notes the values that right solutions compute on the way."""
-        plain = [place for place in self.given if not self.cases[place].call.experiment]
-        self.telling = plain[len(plain) // 3] if plain else 0
-        plain = [place for place in plain if self.effort[place] < 6 * self.effort[plain[0]]]
-        self.fingerprints: dict[int, set[int]] = {place: set() for place in plain}
-        with self.bench(self.cases, self.probe) as bench:
-            for number, donor in enumerate(self.donors if self.cases else []):
-                text = text_of(donor.lines)
-                self.donors[number] = donor.watched(bench.watch(text, self.telling))
-                for place in plain if bench.has_arrays and number < _WATCHED_DONORS else ():
-                    self.fingerprints[place].update(
-                        event.fingerprint for event in bench.watch(text, place)
-                    )
 
 
 def _authors_solutions(frozen: FrozenAssignment, task: str) -> Iterator[tuple[str, Origin]]:

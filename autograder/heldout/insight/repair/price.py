@@ -4,6 +4,7 @@ import ast
 import re
 from functools import lru_cache
 
+from heldout.insight.repair.deletions import shortened
 from heldout.insight.repair.differences import align, line_cost, shared, size_of
 from heldout.insight.repair.lines import (
     CACHED_LINES,
@@ -17,7 +18,6 @@ from heldout.insight.repair.lines import (
     names_in,
     parents,
     part_of,
-    spelled,
     words,
 )
 
@@ -25,11 +25,6 @@ from heldout.insight.repair.lines import (
 ALWAYS_SMALL = 8
 # Past this `price` it is a rewrite, however long the function is, and hides the mistake.
 HIGHEST_PRICE = 30
-
-_IDLE = 8  # added for code that is kept, but made to do nothing
-_NO_EFFECT = re.compile(r"( [-+] 0| (\*\*?|/) 1|\b1 \*)(?![\w.*])|\b0 [+*] ")
-_TWO_SIGNS = re.compile(r" [-+] -\d")  # as in `n - -1`, for `n + 1`
-_BY_ITSELF = re.compile(r"(?<![\w.])(\w+) [-*/] \1(?![\w.(\[])")
 
 
 def labels_of(lines: Lines) -> list[str]:
@@ -44,9 +39,9 @@ def is_small(old: Lines, new: Lines) -> bool:
     """
     if len(functions(new)) > len(functions(old)) or price(old, new) > HIGHEST_PRICE:
         return False
-    unused = _unused(new)
+    unused = unused_lines(new)
     idle = {new[place][1] for place in unused}
-    never_used = idle & {old[place][1] for place in _unused(old)}
+    never_used = idle & {old[place][1] for place in unused_lines(old)}
     before = labels_of(tuple(line for line in old if line[1] not in never_used))
     after = labels_of(tuple(line for place, line in enumerate(new) if place not in unused))
     idle -= {code for place, (_, code) in enumerate(new) if place not in unused}
@@ -61,7 +56,7 @@ def price(old: Lines, new: Lines) -> float:
     """
     pairs = align(old, new)[1]
     gone = {old[i][1] for i, j in pairs if i is not None and j is None}
-    was_unused, unused = _unused(old), _unused(new)
+    was_unused, unused = unused_lines(old), unused_lines(new)
     total, shift = 0.0, 0
     for i, j in pairs:
         if j is not None and j in unused and i not in was_unused:
@@ -82,58 +77,23 @@ def removal_price(code: str) -> float:
 
 
 def _change_price(old: str, new: str) -> float:
-    """Leaving a part out is easier to follow than bringing one in."""
-    if _constant_calls(new) > _constant_calls(old) and size_of(new) <= size_of(old):
-        return _IDLE + line_cost(old, new)
+    """Return the price of changing one line. Leaving a part out is cheaper than adding one."""
     if words(old) == words(new):  # only a bracket has moved
         return 1.0
     if sorted(words(old)) == sorted(words(new)):  # the same parts, in another order or grouping
         return min(2.0, 0.5 + line_cost(old, new))
-    cost, shrinking = line_cost(old, new), max(0, size_of(old) - size_of(new))
-    is_idle = len(_NO_EFFECT.findall(new)) > len(_NO_EFFECT.findall(old)) or _is_foregone(new)
-    is_idle |= len(_BY_ITSELF.findall(new)) > len(_BY_ITSELF.findall(old))
-    is_idle |= len(_TWO_SIGNS.findall(new)) > len(_TWO_SIGNS.findall(old))
-    is_idle |= old.startswith(DEFINING) and bound_by(old) != bound_by(new)
-    if not is_idle and _is_unwrapped(old, new):
-        return 2.0
+    shrinking = max(0, size_of(old) - size_of(new))
+    if shrinking and any(new == shorter for _, shorter in shortened(old)):
+        return 1 + shrinking / 10
+    if old.startswith(DEFINING) and bound_by(old) != bound_by(new):  # callers rely on these
+        return HIGHEST_PRICE / 3
     is_other = part_of(old).label != part_of(new).label
-    return 0.5 + cost - 0.4 * shrinking + is_other / 2 + _IDLE * is_idle
-
-
-def _is_unwrapped(old: str, new: str) -> bool:
-    """Whether one call is gone, and its first argument stands in its place."""
-    calls = (part for part in part_of(old).walk() if isinstance(part.node, ast.Call))
-    return any(
-        spelled(old[: call.start] + call.children[1].operand + old[call.end :]) == new
-        for call in calls
-        if call.children[2:]
-    )
-
-
-def _constant_calls(code: str) -> int:
-    """Such as `np.clip(1, 0, 1)`, which is a way to switch a call off and still keep it."""
-    calls = (part for part in part_of(code).walk() if isinstance(part.node, ast.Call))
-    arguments = ([child.node for child in call.children[1:]] for call in calls)
-    return sum(len(a) > 1 and all(isinstance(n, ast.Constant) for n in a) for a in arguments)
-
-
-def _is_foregone(code: str) -> bool:
-    match part_of(code).node:
-        case ast.For(iter=ast.Tuple([_]) | ast.List([_])):
-            return True
-        case ast.For(iter=ast.Call(args=[ast.Tuple([_]) | ast.List([_])])):
-            return True
-        case ast.If(ast.Constant() | ast.Call(ast.Name(), [ast.Constant()])):
-            return True
-        case ast.Assign([ast.Name(a)], ast.Name(b)) | ast.For(ast.Name(a), ast.Name(b)):
-            return a == b
-        case ast.If(ast.Compare(ast.Name(a), _, [ast.Name(b)])):
-            return a == b
-    return False
+    brackets = max(0, new.count(" (") - old.count(" ("))
+    return 0.5 + line_cost(old, new) - 0.4 * shrinking + (is_other + brackets) / 2
 
 
 @lru_cache(256)
-def _unused(lines: Lines) -> frozenset[int]:
+def unused_lines(lines: Lines) -> frozenset[int]:
     """The places of the lines that can't be reached, or that nothing in the result depends on."""
     heads = parents(lines)
     idle: set[int] = set()

@@ -4,8 +4,11 @@ It is given inputs and never a right answer, and it reports what each candidate 
 stopped after so many steps, not seconds, so that a busy machine gives the same result.
 """
 
+import ast
 import builtins
 import contextlib
+import functools
+import itertools
 import mmap
 import pickle
 import signal
@@ -29,7 +32,7 @@ _MAX_RESULT_BYTES = 200_000
 _MAX_REPLY_BYTES = 100_000  # the rest is asked for again
 _MAX_REPLY_STEPS = 150_000
 _MAX_LENGTH = 50_000  # of a variable, in a candidate that is taking long
-_MAX_WATCHED = 400
+_MAX_WATCHED, _MAX_NOTED = 400, 3000
 _FREE_BYTES = 48 * 2**20
 _STEPS_TO_FILL_MEMORY = 100_000  # about what that is worth
 # Steps can't count what goes on inside one, as in `9 ** 9 ** 9`. This much CPU time ends that.
@@ -38,6 +41,19 @@ _STUCK_SECONDS, _STUCK_SECONDS_A_STEP = 0.3, 2e-5
 
 class _Stopped(BaseException):
     """Not an Exception, which a candidate might catch."""
+
+
+class _Noting(ast.NodeTransformer):
+    """Passes the value of each expression through `_heldout_note`."""
+
+    def visit(self, node: ast.AST) -> ast.AST:
+        self.generic_visit(node)
+        is_read = isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
+        if is_read and isinstance(
+            node, (ast.Call, ast.BinOp, ast.UnaryOp, ast.Compare, ast.Subscript, ast.Name)
+        ):
+            return ast.Call(ast.Name("_heldout_note"), [node], [])
+        return node
 
 
 class Probe:
@@ -78,7 +94,7 @@ class Probe:
             for case, limit in zip(cases, limits):
                 self._steps, self._last = 0, None
                 key, finish = (refusal.encode(), None) if refusal else self._try(case, limit)
-                fingerprints = _fingerprints_in(self._last if look else None)
+                fingerprints = list(_fingerprints_in(self._last if look else None).values())
                 key += repr(fingerprints).encode() if fingerprints else b""
                 if (case, key) not in self._numbers:
                     self._numbers[case, key] = len(self._numbers)
@@ -104,7 +120,7 @@ class Probe:
             if len(events) > _MAX_WATCHED:
                 lines.add(frame.f_lineno)
                 return
-            now = {name: _fingerprint(held) for name, held in frame.f_locals.items()}
+            now = _fingerprints_in(frame)
             events.extend([line, name, now[name]] for name in now if before.get(name) != now[name])
             if event == "return" and frame.f_code.co_name[0] != "<":
                 events.append([line, "return", _fingerprint(value)])
@@ -117,6 +133,28 @@ class Probe:
             self._try(case, limit)
             self._on_line = None
         return events + [[line, "", 0] for line in sorted(lines)]
+
+    def values(self, source: str, case: int, limit: int) -> list[int]:
+        """Return the fingerprints of all that `source` computes, with each array's rows and items.
+
+        So the values of a solution with loops are found among those of one with whole arrays.
+        """
+        found: set[int] = set()
+        count = itertools.count()
+
+        def note(value: Any) -> Any:
+            if next(count) < _MAX_NOTED and (fingerprint := _fingerprint(value)) not in found:
+                found.add(fingerprint)
+                if isinstance(value, np.ndarray) and value.ndim and len(found) < _MAX_NOTED:
+                    rows = (*value[:20], *value.T[:20]) if value.ndim > 1 else ()
+                    shapes = value.T, value.ravel(), list(value[:20])
+                    found.update(map(_fingerprint, (*shapes, *rows, *value.flat[:20])))
+            return value
+
+        if not self._define(ast.unparse(_Noting().visit(ast.parse(source)))):
+            self._steps, self._namespace["_heldout_note"] = 0, note
+            self._try(case, limit)
+        return sorted(found)
 
     def _define(self, source: str) -> str:
         """Why the candidate can't be called, or ""."""
@@ -253,23 +291,39 @@ def _names_in(code: CodeType) -> Iterator[str]:
             yield from _names_in(constant)
 
 
-def _fingerprints_in(frame: FrameType | None) -> list[int]:
-    return [_fingerprint(value) for value in frame.f_locals.values()] if frame else []
+def _fingerprints_in(frame: FrameType | None) -> dict[str, int]:
+    """Return the fingerprint of each variable, and of the last item of a list that may yet grow."""
+    values = dict(frame.f_locals if frame else {})
+    values |= {f"{name}[-1]": v[-1] for name, v in values.items() if type(v) is list and v}
+    return {name: _fingerprint(value) for name, value in values.items()}
 
 
 def _fingerprint(value: Any) -> int:
-    """Equal for values that agree to six digits. It is odd only for arrays and lists."""
+    """Return a number that is equal for values that agree to six digits.
+
+    Its last bit marks an array or a list. The bit before marks a value that is unlikely to come up
+    by chance, unlike a whole number or an array of zeros.
+    """
     is_many = isinstance(value, (list, tuple, set, dict)) or bool(getattr(value, "ndim", 0))
+    is_rare = False
     try:
         if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
             flat = value.ravel()
-            text = f"{value.shape or ''}{flat @ np.sqrt(np.arange(1, flat.size + 1)):.6g}"
+            text = f"{value.shape or ''}{flat @ _weights(flat.size):.6g}"
+            is_rare = len(set(flat[:12].tolist())) > 1 if flat.size > 1 else "." in text
         elif isinstance(value, (int, float, np.number)):
             text = f"{value:.6g}"
+            is_rare = "." in text
         elif isinstance(value, (list, tuple)):
-            text = repr([_fingerprint(item) for item in value[:20] if item is not value])
+            items = [_fingerprint(item) for item in value[:20] if item is not value]
+            text, is_rare = repr(items), any(item & 2 for item in items)
         else:
             text = value[:200] if isinstance(value, str) else type(value).__name__
     except (OverflowError, RecursionError):
         text = "huge"
-    return zlib.crc32(text.encode(errors="replace")) * 2 + is_many
+    return zlib.crc32(text.encode(errors="replace")) * 4 + 2 * is_rare + is_many
+
+
+@functools.lru_cache(64)
+def _weights(size: int) -> np.ndarray:
+    return np.sqrt(np.arange(1, size + 1))

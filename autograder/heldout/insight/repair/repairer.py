@@ -9,7 +9,6 @@ from heldout.course.names import names_bound
 from heldout.errors import Unreadable
 from heldout.grading.assignment import FrozenAssignment, digest
 from heldout.grading.batches import Batch, all_passed, judged
-from heldout.insight.repair.astray import first_astray
 from heldout.insight.repair.bench import Bench, open_process, tasks_called
 from heldout.insight.repair.changes import changes_of, label_of
 from heldout.insight.repair.differences import align
@@ -27,7 +26,7 @@ from heldout.runner.session import Runner
 from heldout.values.case import Case
 
 # Goes up when the search changes, so that stored repairs can be looked for again.
-SEARCH_VERSION = 3
+SEARCH_VERSION = 4
 
 __all__ = ["SEARCH_VERSION", "Redraw", "Repairer"]
 
@@ -107,12 +106,10 @@ class Repairer:
             return Repair(problem.source)
         with self._process(problem, source, [material.probe]) as process:
             search = Search(material, Bench(process, material.cases, material.effort), lines)
-            best = search.run()[:_CHECKED]
-            trace = search.trace()
-        for found in best:
-            if self.passes(problem, rewritten(source, found.lines), material.unseen):
-                return _described(problem, source, slips, found)
-        place = first_astray(material, search.student, trace)
+            for found in search.run()[:_CHECKED]:
+                if self.passes(problem, rewritten(source, found.lines), material.unseen):
+                    return _described(problem, source, slips, found)
+            place = search.faulty_line()
         return Repair(problem.source, astray=None if place is None else _numbers(source)[place])
 
 

@@ -14,7 +14,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from heldout.insight.repair.lines import Part, part_of
+from heldout.insight.repair.lines import Part, names_in, part_of, renamed
 from heldout.insight.repair.model import Origin
 from heldout.insight.repair.stock import HOLE, Scope, Stock
 from heldout.insight.repair.wraps import Guess, wraps
@@ -79,6 +79,7 @@ def rewrites(code: str, scope: Scope) -> Iterator[tuple[str, float, Origin]]:
     line = part_of(code)
     for text, odds in _of_statement(line, scope):
         yield text, odds, "none"
+    yield from _of_two_variables(line, scope)
     for parent in line.walk():
         for part in parent.children:
             if part.text in _MODULES:
@@ -116,6 +117,10 @@ def _is_value(part: Part, parent: Part) -> bool:
     is_read = isinstance(getattr(part.node, "ctx", ast.Load()), ast.Load)
     is_dropped = isinstance(parent.node, ast.Expr)
     return is_read and not (is_dropped or _is_index(part) or _is_callee(part, parent))
+
+
+def _is_several_results(part: Part, parent: Part) -> bool:
+    return isinstance(part.node, ast.Tuple) and isinstance(parent.node, ast.Return)
 
 
 def _alike(word: str, families: Sequence[str]) -> list[str]:
@@ -188,7 +193,7 @@ def _of_part(part: Part, parent: Part, scope: Scope) -> Iterator[Guess]:
         yield from _of_brackets(part, scope)
         if _is_value(part, parent) and len(part.labels) < 8:
             yield from ((name, 2) for name in (*scope.names, "0", "1"))
-    if _is_value(part, parent):
+    if _is_value(part, parent) and not _is_several_results(part, parent):
         yield from wraps(part, parent, scope)
 
 
@@ -292,6 +297,7 @@ def _of_brackets(part: Part, scope: Scope) -> Iterator[Guess]:
             yield from ((f"{texts[0]}.{other}", 1) for other in _alike(name, _LIKE_FUNCTIONS))
         case ast.Tuple() | ast.List() | ast.Set():
             yield from [(f"[{', '.join(texts)}]", 1), (f"({''.join(t + ',' for t in texts)})", 1)]
+            yield from [("[]", 1)] * (len(texts) == 1)
             for gone in range(len(texts) if len(texts) > 2 else 0):
                 yield f"({', '.join(texts[:gone] + texts[gone + 1 :])})", 1.5
         case ast.ListComp() | ast.SetComp() | ast.GeneratorExp():
@@ -319,9 +325,12 @@ def _of_call(part: Part, scope: Scope) -> Iterator[Guess]:
             yield from ((_with_keyword(part, keyword), 0.5) for keyword in keywords)
     if callee.endswith("_like"):  # of whole numbers, it drops every fraction put into it
         yield _with_keyword(part, "dtype=float"), -0.8
-    if callee == "np.mean" and len(arguments) == 1:
+    if callee == "np.mean" and len(part.node.args) == len(arguments) == 1:
         weights = (name for name in scope.names if name in scope.many)
         yield from ((f"np.average({arguments[0]}, weights={name})", 0.8) for name in weights)
+        if (product := part.children[1]).label == "BinOp Mult":
+            for a, b in itertools.permutations(product.children):
+                yield f"np.average({a.text}, weights={b.text})", 0.3
     if not part.node.keywords and len(arguments) < 4:
         for extra, place in itertools.product(("1", "0", "-1", *scope.names), {0, len(arguments)}):
             more = ", ".join([*arguments[:place], extra, *arguments[place:]])
@@ -338,13 +347,17 @@ def _of_call(part: Part, scope: Scope) -> Iterator[Guess]:
                 yield inner.filled({spot: part.filled({place: child.text})}), 1
 
 
-def _same_rows(call: Part, stock: Stock) -> Iterator[tuple[str, float, Origin]]:
-    """Two arguments that go together need the same index, as in `f(X[:m], y[:m])`."""
-    names = [n for n, child in enumerate(call.children) if n and isinstance(child.node, ast.Name)]
-    for frame, origin in stock.frames.items():
-        for pair in itertools.pairwise(names) if frame.text.startswith(f"{HOLE}[") else ():
-            indexed = {n: frame.text.replace(HOLE, call.children[n].text) for n in pair}
-            yield call.filled(indexed), 0.8, origin
+def _of_two_variables(line: Part, scope: Scope) -> Iterator[tuple[str, float, Origin]]:
+    """Yield the line with two variables swapped, or with one index on both, as in `X[:m], y[:m]`."""
+    names = [name for name in dict.fromkeys(names_in(line.text)) if name in scope.names]
+    indexes = {
+        f.text: origin for f, origin in scope.stock.frames.items() if f.text.startswith(f"{HOLE}[")
+    }
+    for a, b in itertools.combinations(names[:8], 2):
+        if (a in scope.many) == (b in scope.many):
+            yield renamed(line.text, {a: b, b: a}), 1, "none"
+        for index, origin in indexes.items() if {a, b} <= scope.many else ():
+            yield renamed(line.text, {n: index.replace(HOLE, n) for n in (a, b)}), 0.8, origin
 
 
 def _borrowed(part: Part, parent: Part, stock: Stock) -> Iterator[tuple[str, float, Origin]]:
@@ -354,7 +367,6 @@ def _borrowed(part: Part, parent: Part, stock: Stock) -> Iterator[tuple[str, flo
         for (function, keyword), origin in stock.keywords.items():
             if function == part.children[0].text.rpartition(".")[2]:
                 yield _with_keyword(part, keyword), 0.6, origin
-        yield from _same_rows(part, stock)
     if not _is_value(part, parent):
         return
     labels, is_whole = set(part.labels), isinstance(parent.node, ast.stmt)
@@ -369,7 +381,7 @@ def _borrowed(part: Part, parent: Part, stock: Stock) -> Iterator[tuple[str, flo
             for word in ("or", "and"):
                 yield f"{text} {word} {part.operand}", 2, origin
                 yield f"{part.operand} {word} {text}", 2.5, origin
-    for frame, origin in stock.frames.items():
+    for frame, origin in () if _is_several_results(part, parent) else stock.frames.items():
         common = len(labels & frame.held) / len(labels | frame.held)
         if common >= 0.2 or is_whole:
             yield f"({frame.text.replace(HOLE, part.operand)})", 2.5 - 1.5 * common, origin

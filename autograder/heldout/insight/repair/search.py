@@ -8,33 +8,48 @@ closest, until its work is spent. The cheapest repair wins.
 import heapq
 import itertools
 import math
+import statistics
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from heldout.insight.repair.astray import Trace
+from heldout.insight.repair.astray import faulty_line, judge_lines
 from heldout.insight.repair.bench import Bench, Result
+from heldout.insight.repair.deletions import deletions, hoisted
 from heldout.insight.repair.differences import Differences, Step, align
 from heldout.insight.repair.donors import Solution, grafted, nearest, translated
 from heldout.insight.repair.edits import Edit, Editor
-from heldout.insight.repair.lines import Lines, functions, respelled, text_of
+from heldout.insight.repair.lines import (
+    Lines,
+    bound_by,
+    functions,
+    has_loop,
+    names_in,
+    parents,
+    respelled,
+    text_of,
+)
 from heldout.insight.repair.material import Material
 from heldout.insight.repair.model import Origin
-from heldout.insight.repair.price import HIGHEST_PRICE, is_small, labels_of, price
+from heldout.insight.repair.price import HIGHEST_PRICE, is_small, labels_of, price, unused_lines
 from heldout.insight.repair.stock import least_secret, most_secret, pairs_in
 
 # In the units of `Bench.work`. Once there is a repair, the work allowed depends on its cost.
 MOST_WORK = 3_000_000
-_WORK_A_PART = 45_000
+_WORK_A_PART, _WORK_TO_FOLLOW = 45_000, 500_000
 _WORK_AN_EDIT, _WORK_A_LINE_PAIR = 9, 4
 
 _EDITS_A_TURN = 120
 _FIRST_TURNS = 3
 _KEPT_A_TURN = 12
+_DOUBT_AN_EDIT = 0.04
 _LOST_A_TURN = 0.06  # of a version's promise
 _STEPS_IN_USE = 6000  # of the quickest cases together. The others are tried only at the end
 _NEAR_DONORS, _STOCKED_DONORS, _FOLLOWED_DONORS = 24, 12, 8
 _MOST_STEPS = 60
 _SCORED_CASES = 10
+_ODDS_OF_A_RIGHT_LINE, _COST_OF_A_RIGHT_LINE = 1, 2.5  # of editing one whose value is right
+_MOST_BORROWED_WITH_ARRAYS = 17  # as a cost. One line of numpy can be a whole solution
+_COST_OF_A_LOST_LINE = 2  # where borrowed code takes its place
 _PATIENCE = 6  # times the steps that a case should need
 
 
@@ -50,12 +65,14 @@ class _Version:
     """The student's function after some edits, which do not yet make it right."""
 
     lines: Lines
-    cost: float
     origin: Origin
-    promise: float
-    focus: int = 0  # its quickest failing case
+    doubt: float = 0  # grows with each of its edits, and more with an unlikely one
+    cost: float = 0
+    promise: float = 0
+    focus: int = 0  # the failing case on which its edits are tried first
     result: Result | None = None  # of that case
-    edits: list[Edit] = field(default_factory=list)  # not yet tried, the likeliest last
+    edits: Iterator[Edit] = iter(())  # not yet tried, the likeliest first
+    is_spent: bool = False  # whether no edit is left that is worth trying
 
 
 class Search:
@@ -63,10 +80,11 @@ class Search:
         self.found: list[Found] = []  # each passes all the cases that the search has
         self._material, self._bench, self._lines = material, bench, lines
         self._own_work = self._followed = 0.0
+        self._own_code = {code for _, code in lines}
         self._tried = {text_of(lines)}
         self._verdicts: dict[str, bool] = {}
         self._queue: list[tuple[float, int, _Version]] = []
-        self._behaviours: dict[tuple[int, ...], float] = {}  # the best promise of each
+        self._behaviours: dict[tuple[object, ...], float] = {}  # the best promise of each
         self._arrivals = itertools.count()
         self._size = len(labels_of(lines))
         self._ceiling = min(max(self._size, 12), HIGHEST_PRICE + 3)  # of a repair's cost
@@ -74,10 +92,14 @@ class Search:
         bench.most_work = 1.5 * MOST_WORK
         self._set_limits()
         self._choose_cases()
+        self._right = material.right_values(self._scored if bench.has_arrays else [])
+        (self._own_results,) = bench.run([text_of(lines)], self._scored, bench.has_arrays)
+        self._sound: set[int] = set()  # the student's lines whose values are right
         events = bench.watch(text_of(lines), material.telling)
         self.student = Solution(material.task.name, lines).watched(events)
         near = nearest(self.student, material.donors, _NEAR_DONORS)
         targets = {donor: grafted(lines, translated(self.student, donor).lines) for donor in near}
+        self._near = near
         near.sort(key=lambda donor: self._distance(targets[donor]) + _secrecy(donor.origin))
         self._targets = [(targets[donor], donor.origin) for donor in near[:_FOLLOWED_DONORS]]
         stocked = [d for n, d in enumerate(near) if n < _STOCKED_DONORS or d.origin != "classmate"]
@@ -100,32 +122,38 @@ class Search:
         return sorted(self.found, key=lambda found: found.cost)
 
     def _search(self) -> None:
-        own = _Version(self._lines, 0, "none", 0)
+        own = _Version(self._lines, "none")
         for _ in range(_FIRST_TURNS):
             self._take_turn(own)
+        has_arrays = self._bench.has_arrays
+        self._follow_until = self._work + _WORK_TO_FOLLOW if has_arrays else MOST_WORK
         for target, origin in self._targets:
-            if self._work < self._allowed:
+            if self._work < min(self._allowed, self._follow_until):
                 self._follow(target, origin)
-        self._followed = self._work
+        self._followed, self._follow_until = self._work, MOST_WORK
         # The student's own version has every other turn, since most slips need only one edit.
-        while (self._queue or own.edits) and self._work < self._allowed:
-            if self._queue:
+        while (self._queue or not own.is_spent) and self._work < self._allowed:
+            # With arrays, a version that shows no promise is seldom on the way to a repair.
+            if self._queue and (own.is_spent or not has_arrays or self._queue[0][0] < 0):
                 *_, version = heapq.heappop(self._queue)
                 self._take_turn(version)
                 version.promise -= _LOST_A_TURN
-                if version.edits:
+                if not version.is_spent:
                     self._push(version)
             self._take_turn(own)
         if self.found:
             best = min(self.found, key=lambda found: found.cost)
             self._follow(best.lines, best.origin)
 
-    def trace(self) -> Trace | None:
-        """What the student's own version does on a failing case that is not the very smallest."""
-        if not self.failing:
-            return None
-        text, case = text_of(self._lines), self.failing[len(self.failing) // 3]
-        return Trace(case, self._bench.run([text], [case])[0][0], self._bench.watch(text, case))
+    def faulty_line(self) -> int | None:
+        """Return the place of the line at which several failing cases all go wrong, if any."""
+        text, places = text_of(self._lines), set()
+        self._bench.most_work = math.inf
+        cases = [case for case in self._scored if case in self.failing][-3:]
+        for case, right in self._material.right_values(cases).items():
+            result, events = self._bench.run([text], [case])[0][0], self._bench.watch(text, case)
+            places.add(faulty_line(self.student, self._near, result, events, right))
+        return places.pop() if len(places) == 1 else None
 
     @property
     def _work(self) -> float:
@@ -140,8 +168,10 @@ class Search:
     def _allowed(self) -> float:
         if self.found:
             return min(MOST_WORK, self._followed * 0.7 + (self._bound - 2) * _WORK_A_PART)
-        # A short function has few small repairs.
-        return min(MOST_WORK, self._size * 2 * _WORK_A_PART)
+        # A short function has few small repairs, and so has one that no edit has brought nearer.
+        promise = max(0, -self._queue[0][0]) if self._queue else 0
+        share = min(0.5 + 2 * promise, 1) if self._bench.has_arrays else 1
+        return min(MOST_WORK * share, self._size * 2 * _WORK_A_PART)
 
     def _distance(self, lines: Lines) -> float:
         self._own_work += len(lines) * len(self._lines) * _WORK_A_LINE_PAIR
@@ -188,30 +218,41 @@ class Search:
 
     def _take_turn(self, version: _Version) -> None:
         """Try a version's next few edits."""
-        if version.cost + 1.8 >= self._bound:
-            version.edits = []
-        elif version.result or self._open(version):
-            self._try(version, list(itertools.islice(self._untried(version), _EDITS_A_TURN)))
+        edits = []
+        if version.cost + 1.8 < self._bound and (version.result or self._open(version)):
+            edits = list(itertools.islice(self._untried(version), _EDITS_A_TURN))
+            self._try(version, edits)
+        version.is_spent = len(edits) < _EDITS_A_TURN
 
     def _open(self, version: _Version) -> bool:
-        """Finds a case that the version fails, and the edits that could change its outcome."""
+        """Choose a case that the version fails, and list its edits. Return False if it has none."""
         text, look = text_of(version.lines), self._bench.has_arrays
         for places in (sorted(self._killers), range(self._in_use)):
             (results,) = self._bench.run([text], places, look)
-            failing = [(p, result) for p, result in zip(places, results) if not result.passed]
-            if failing:
-                version.focus, version.result = failing[0]
-                ran = {event.line for event in self._bench.watch(text, version.focus)}
-                raised = version.result.line - 1
-                ran = ran or set(range(len(version.lines)))
-                version.edits = self._editor.edits(version.lines, ran, raised)[::-1]
-                return True
-        return False
+            if failing := {p: result for p, result in zip(places, results) if not result.passed}:
+                break
+        else:
+            return False
+        effort, right = self._material.effort, self._right
+        case = max(failing, key=lambda p: min(len(right.get(p, ())), 40) / effort[p])
+        version.focus, version.result = case, failing[case]
+        events = self._bench.watch(text, case)
+        odds = dict.fromkeys([event.line for event in events] or range(len(version.lines)), 0.0)
+        judged = judge_lines(events, right.get(case, ()))
+        odds |= {place: _ODDS_OF_A_RIGHT_LINE for place, is_right in judged.items() if is_right}
+        suspects = [place for place, is_right in judged.items() if not is_right][:1]
+        odds |= dict.fromkeys([*suspects, version.result.line - 1], -0.7)
+        if version.lines is self._lines:
+            self._sound = {place for place, is_right in judged.items() if is_right}
+        for place, (_, code) in enumerate(version.lines):  # a second slip is likelier elsewhere
+            if place in odds and code not in self._own_code:
+                odds[place] += 0.7 * look
+        version.edits = self._editor.edits(version.lines, odds)
+        return True
 
     def _untried(self, version: _Version) -> Iterator[tuple[Edit, Lines, str]]:
         room = self._bound - version.cost - 0.5
-        while version.edits:
-            edit = version.edits.pop()
+        for edit in version.edits:
             if edit.cost < room:
                 lines = edit.applied(version.lines)
                 if (text := text_of(lines)) not in self._tried:
@@ -219,50 +260,65 @@ class Search:
                     yield edit, lines, text
 
     def _try(self, version: _Version, edits: list[tuple[Edit, Lines, str]]) -> None:
+        """Run edits on the version's failing case. Keep a repair, and queue those that help."""
         assert version.result
-        rows = self._bench.run(
-            [text for *_, text in edits], [version.focus], self._bench.has_arrays
-        )
-        before = self._merit(version.result, version.focus)
-        gains = [self._merit(result, version.focus) - before for (result,) in rows]
-        passing = [edit for edit, (result,) in zip(edits, rows) if result.passed]
+        case, texts = version.focus, [text for *_, text in edits]
+        results = [row[0] for row in self._bench.run(texts, [case], self._bench.has_arrays)]
+        passing = [edit for edit, result in zip(edits, results) if result.passed]
         alive = self._pass_killers([text for *_, text in passing])
         self._keep(
             (lines, most_secret(version.origin, edit.origin), edit.odds)
             for edit, lines, _ in itertools.compress(passing, alive)
         )
-        # An edit that gains nothing yet may still be half of a repair, if it is a likely one.
-        ranked = sorted(
-            (edit.odds / 10 + edit.cost / 50 - gain, place)
-            for place, ((edit, *_), gain) in enumerate(zip(edits, gains))
-            if gain > 0.005 or (edit.odds < 1 and gain > -0.1 and rows[place] != [version.result])
-        )
-        kept = [edits[place] for _, place in ranked[:_KEPT_A_TURN]]
-        self._offer([(lines, most_secret(version.origin, e.origin)) for e, lines, _ in kept])
+        before, ranked = self._merit(version.result, case), []
+        for (edit, lines, _), result in zip(edits, results):
+            gain = self._merit(result, case) - before
+            is_new = self._behaviour(result) != self._behaviour(version.result)
+            # An edit that gains nothing yet may still be half of a repair, if it is a likely one.
+            if gain > 0.005 or (edit.odds < 1 and gain > -0.1 and is_new):
+                origin = most_secret(version.origin, edit.origin)
+                edited = _Version(
+                    lines, origin, version.doubt + _DOUBT_AN_EDIT + max(edit.odds, 0) / 40
+                )
+                ranked.append((edit.odds / 10 + edit.cost / 50 - gain, len(ranked), edited))
+        most = _KEPT_A_TURN // (1 + self._bench.has_arrays)
+        self._offer([edited for *_, edited in sorted(ranked)[:most]])
 
     def _merit(self, result: Result, case: int) -> float:
-        """Getting further before an error counts, and so does a value that right solutions have."""
-        agreeing = len(result.fingerprints & self._material.fingerprints.get(case, set()))
-        return result.nearness + 0.1 * result.line / len(self._lines) + 0.08 * agreeing
+        """Score a result by its nearness, how far it got before an error, and its right values."""
+        agreeing = len(result.fingerprints & self._right.get(case, set()))
+        return result.nearness + 0.1 * result.line / len(self._lines) + 0.12 * agreeing
 
-    def _offer(self, versions: list[tuple[Lines, Origin]]) -> None:
-        """Scores versions that are not right, to go on from. Of those that act alike, the best."""
-        versions = [(v, origin) for v, origin in versions if not self._verdicts.get(text_of(v))]
+    def _behaviour(self, result: Result) -> object:
+        """Return a key that is equal for results that are alike, but for rounding errors."""
+        if self._bench.has_arrays:
+            return result.kind, result.line, round(result.nearness, 5), result.fingerprints
+        return result.number
+
+    def _offer(self, versions: list[_Version]) -> None:
+        """Score versions that are not yet right, and queue the best of those that act alike."""
+        versions = [v for v in versions if not self._verdicts.get(text_of(v.lines))]
         if self._bound <= 3.5 or not versions:
             return
-        texts, look = [text_of(lines) for lines, _ in versions], self._bench.has_arrays
-        rows = self._bench.run([text_of(self._lines), *texts], self._scored, look)
-        base, *merits = (sum(map(self._merit, row, self._scored)) / len(row) for row in rows)
-        for (lines, origin), merit, row in zip(versions, merits, rows[1:]):
+        texts, look = [text_of(version.lines) for version in versions], self._bench.has_arrays
+        rows = self._bench.run(texts, self._scored, look)
+        # A case that is too small to have rare values says little about what helps.
+        weights = [1 + min(len(self._right.get(case, ())), 8) for case in self._scored]
+        base, *merits = (
+            statistics.fmean(list(map(self._merit, row, self._scored)), weights)
+            for row in (self._own_results, *rows)
+        )
+        for version, merit, row in zip(versions, merits, rows):
             if merit > base - 0.15:
-                lines = respelled(lines)
-                cost = self._price(lines)
-                gain = (merit - base) / max(1 - base, 0.3)
-                promise = 0.4 * gain - 0.015 * cost - 0.03 * self._oddness(lines)
-                behaviour = tuple(result.number for result in row)
-                if promise > self._behaviours.get(behaviour, -math.inf) + 0.02:
-                    self._behaviours[behaviour] = promise
-                    self._push(_Version(lines, cost, origin, promise))
+                version.lines = respelled(version.lines)
+                version.cost = self._price(version.lines)
+                gain = (merit - base) / max(1 - base, 0.3 + 0.3 * look)
+                version.promise = 0.4 * gain - 0.015 * version.cost - version.doubt * look
+                version.promise -= 0.03 * self._oddness(version.lines)
+                behaviour = tuple(map(self._behaviour, row))
+                if version.promise > self._behaviours.get(behaviour, -math.inf) + 0.02:
+                    self._behaviours[behaviour] = version.promise
+                    self._push(version)
 
     def _oddness(self, lines: Lines) -> float:
         """How much less like right solutions it reads than the student's own version does."""
@@ -271,9 +327,10 @@ class Search:
         odd = len(new - old - known) - len(old - new - known) / 2
         return max(-3, odd - len((new - old) & known) / 2 + len((old - new) & known) / 2)
 
-    def _pass_killers(self, texts: list[str]) -> list[bool]:
+    def _pass_killers(self, texts: list[str], stages: int = 3) -> list[bool]:
+        """Return whether each passes the cases that have caught others, in up to three stages."""
         alive = [text for text in texts if text not in self._verdicts]
-        for places in (self._killers[:1], self._killers[1:4], self._killers[4:]):
+        for places in (self._killers[:1], self._killers[1:4], self._killers[4:])[:stages]:
             rows = self._bench.run(alive, places) if places else []
             for text, row in zip(alive, rows):
                 if not all(result.passed for result in row):
@@ -296,21 +353,69 @@ class Search:
         return self._verdicts[text]
 
     def _keep(self, hopefuls: Iterable[tuple[Lines, Origin, float]]) -> None:
-        """Keeps the best that is small and right, if it beats all before. Each has its odds."""
-        priced = []
-        for lines, origin, odds in hopefuls:
-            lines = respelled(lines)
-            cost = self._price(lines) + 0.3 * (3 + self._oddness(lines)) + 0.1 * odds
-            if (cost < self._bound or not self.found) and is_small(self._lines, lines):
-                if origin != "none":
-                    origin = least_secret(origin, self._editor.origin(self._lines, lines))
-                priced.append(Found(lines, cost + _secrecy(origin), origin))
-        ranked = sorted(priced, key=lambda found: found.cost)
-        right = (found for found in ranked if self._is_right(found.lines))
+        """Keep the cheapest candidate that is small and right, once its idle code is deleted."""
+        priced = filter(None, itertools.starmap(self._as_repair, hopefuls))
         # A helper may serve other tasks too, so that the last check refuses the first choice.
         wanted = 3 if len(functions(self._lines)) > 1 else 1
-        best = itertools.islice(right, wanted)
-        self.found += [found for found in best if found not in self.found]
+        costs: list[float] = []
+        for found in sorted(priced, key=lambda found: found.cost):
+            if sum(cost <= found.cost + 1 for cost in costs) >= wanted:
+                break
+            if self._is_right(found.lines):
+                lines = self._without_idle_code(found.lines)
+                kept = found if lines == found.lines else self._as_repair(lines, found.origin, 1)
+                if kept and kept not in self.found:
+                    self.found.append(kept)
+                costs += [kept.cost] if kept else []
+
+    def _as_repair(self, lines: Lines, origin: Origin, odds: float) -> Found | None:
+        """Return a candidate with its cost, or None if it is not small or a cheaper one is known."""
+        lines = respelled(lines)
+        cost = self._price(lines) + 0.3 * (3 + self._oddness(lines)) + 0.1 * odds
+        cost += _COST_OF_A_RIGHT_LINE * sum(self._lines[p] not in lines for p in self._sound)
+        if (self.found and cost >= self._bound) or not is_small(self._lines, lines):
+            return None
+        if origin != "none":
+            origin = least_secret(origin, self._editor.origin(self._lines, lines))
+        if origin != "none":
+            cost += _COST_OF_A_LOST_LINE * max(0, len(self._lines) - len(lines))
+            is_long = self._bench.has_arrays and cost > _MOST_BORROWED_WITH_ARRAYS
+            if is_long or (has_loop(self._lines) and not has_loop(lines)):
+                return None  # that is another method, pasted over the student's
+        return Found(lines, cost + _secrecy(origin), origin)
+
+    def _without_idle_code(self, lines: Lines) -> Lines:
+        """Delete whatever a repair has made idle, so that `a + 0 * b` becomes `a`.
+
+        A piece is idle if the repair passes without it. One that made no difference to the
+        student's version either, such as a `float(…)`, is none of the repair's business.
+        """
+        edited = {place for place, line in enumerate(lines) if line[1] not in self._own_code}
+        changed = {name for place in edited for name in bound_by(lines[place][1])}
+        unused, heads = unused_lines(lines), parents(lines)
+        options = [
+            (gone, shorter)
+            for place, (depth, code) in enumerate(lines)
+            for gone, shorter in (deletions(lines, place) if depth else ())
+            if place in edited | unused
+            or (gone == f"{code} …" and any(heads[inner] == place for inner in edited))
+            or (not gone.startswith(code) and changed.intersection(names_in(gone)))
+        ]
+        options[:0] = (("", rest) for place in sorted(edited) for rest in hoisted(lines, place))
+        passing = self._pass_killers([text_of(shorter) for _, shorter in options])
+        for gone, shorter in itertools.compress(options, passing):
+            is_shorter = len(labels_of(shorter)) < len(labels_of(lines))  # `pass` may have to stay
+            if is_shorter and not self._was_idle(gone) and self._is_right(shorter):
+                return self._without_idle_code(shorter)
+        return lines
+
+    def _was_idle(self, piece: str) -> bool:
+        """Whether the student's version has this piece, and acts the same without it."""
+        places = range(1, len(self._lines))
+        own = [rest for p in places for gone, rest in deletions(self._lines, p) if gone == piece]
+        rows = [self._own_results, *self._bench.run(list(map(text_of, own)), self._scored)]
+        acts = [[(result.kind, round(result.nearness, 5)) for result in row] for row in rows]
+        return acts[0] in acts[1:]
 
     def _follow(self, target: Lines, origin: Origin) -> None:
         """Take every step towards a right version, and then take back all that are not needed."""
@@ -329,7 +434,7 @@ class Search:
         rows = sorted({step.row for step in steps})
         partial = [[step for step in steps if step.row != row] for row in rows]
         partial = [some for some in partial if 0 < sum(s.cost for s in some) < self._bound - 1]
-        self._offer([(differences.after(some), origin) for some in partial])
+        self._offer([_Version(differences.after(some), origin) for some in partial])
 
     def _fewest(self, differences: Differences) -> list[Step]:
         """Steps that pass the killers, none of which can be taken back."""
@@ -337,13 +442,14 @@ class Search:
         needed: set[frozenset[Step]] = set()
         while groups := [group for group in _groups(steps) if group not in needed]:
             spare = None
-            while groups and spare is None and self._work < MOST_WORK:
+            while groups and spare is None and self._work < self._follow_until:
                 some, groups = groups[:16], groups[16:]
                 versions = [differences.after([s for s in steps if s not in g]) for g in some]
                 self._own_work += len(some) * len(differences.pairs) * _WORK_A_LINE_PAIR
-                alive = self._pass_killers(list(map(text_of, versions)))
-                needed.update(group for group, lives in zip(some, alive) if not lives)
-                spare = next(itertools.compress(some, alive), None)
+                texts = list(map(text_of, versions))
+                self._pass_killers(texts, stages=1)
+                spare = next((g for g, t in zip(some, texts) if self._pass_killers([t])[0]), None)
+                needed.update(g for g, t in zip(some, texts) if not self._verdicts.get(t, True))
             if spare is None:
                 break
             steps = [step for step in steps if step not in spare]

@@ -54,7 +54,7 @@ _AROUND_SEQUENCES = {
     "sorted({})": 3,
     "len({}) - 1": 3,
 }
-_AROUND_ANYTHING = {"{}[0]": 1.8, "{}[1]": 1.8, "{}[-1]": 3, "[{}]": 1.8, "({},)": 2.5}
+_AROUND_ANYTHING = {"{}[0]": 1.8, "{}[1]": 1.8, "{}[-1]": 3}
 _AROUND_LOOPED = {"range({})": 1, "range(len({}))": 1, "enumerate({})": 1}
 
 
@@ -71,9 +71,13 @@ def wraps(part: Part, parent: Part, scope: Scope) -> Iterator[Guess]:
     lengths = [f"len({name})" for name in scope.names if name in scope.many][:3]
     if not is_list and (scope.has_arrays or not isinstance(node, ast.Compare)):
         arounds |= _AROUND_NUMBERS | (_AROUND_REALS if scope.has_reals else {})
+        if scope.has_arrays and not is_single:  # an array is seldom off by one
+            arounds |= {"{} + 1": 2.5, "{} - 1": 2.5, "{} ** 2": 1}
+            arounds |= {f"{name} * {{}}": 2.2 for name in scope.names if name in scope.many}
         for factor in [name for name in scope.names if name not in scope.many] + lengths:
             for sign in "*/+-" if scope.has_reals else "+-":
-                arounds[f"{{}} {sign} {factor}"] = 2.2 if sign in "*/" else 3.2
+                around = f"{factor} * {{}}" if sign == "*" else f"{{}} {sign} {factor}"
+                arounds[around] = 1.7 if sign in "*/" else 3.2
     if scope.has_arrays and not is_list:
         for size in (f"{name}.shape[1]" for name in scope.tables):
             arounds |= {f"{{}} / {size}": 2.5, f"{{}} * {size}": 2.8}
@@ -87,7 +91,8 @@ def wraps(part: Part, parent: Part, scope: Scope) -> Iterator[Guess]:
         arounds |= {f"{{}}[{name}]": 2.5 for name in indexes}
     if not is_list:
         arounds |= {f"{name}[{{}}]": 2.5 for name in scope.names if name in scope.many}
-        arounds["[{}]"] = 1.8
+    if not isinstance(parent.node, (ast.For, ast.Call)):
+        arounds |= {"[{}]": 1.8, "({},)": 2.5}
     if isinstance(parent.node, (ast.For, ast.ListComp, ast.GeneratorExp)):
         arounds |= _AROUND_LOOPED
     # A constant is better changed than added to.

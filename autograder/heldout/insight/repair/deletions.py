@@ -1,0 +1,62 @@
+"""The ways to delete one piece of a function: an operand, a call, a statement or a block's head."""
+
+import ast
+from collections.abc import Iterator
+from functools import lru_cache
+
+from heldout.insight.repair.lines import (
+    CACHED_LINES,
+    Lines,
+    block_end,
+    is_head,
+    part_of,
+    shifted,
+    spelled,
+    tidied,
+)
+
+_OPERATIONS = (ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.IfExp, ast.Call, ast.Subscript)
+
+
+@lru_cache(CACHED_LINES)
+def shortened(code: str) -> list[tuple[str, str]]:
+    """Return each way to leave out an operation: what goes, such as `… + 0`, and the new line."""
+    found = []
+    for part in (part for part in part_of(code).walk() if isinstance(part.node, _OPERATIONS)):
+        operands = part.children[:1] if isinstance(part.node, ast.Subscript) else part.children
+        if isinstance(part.node, ast.Call):  # its arguments, and the owner of a method
+            operands = operands[1:] + operands[0].children
+        for kept in operands:
+            gone = code[part.start : kept.start] + "…" + code[kept.end : part.end]
+            if kept.text not in ("np", "math", "np.linalg"):
+                found.append((gone, spelled(code[: part.start] + kept.operand + code[part.end :])))
+    return found
+
+
+def without_block(lines: Lines, place: int) -> Lines:
+    """Return `lines` without a statement and its block. An `elif` or `else` takes an `if`'s place."""
+    (depth, code), rest = lines[place], lines[block_end(lines, place) :]
+    if code.startswith("if ") and rest and rest[0][0] == depth:
+        if rest[0][1].startswith("elif "):
+            rest = ((depth, rest[0][1][2:]), *rest[1:])
+        elif rest[0][1] == "else:":
+            end = block_end(rest, 0)
+            rest = shifted(rest[1:end], -1) + rest[end:]
+    return tidied(lines[:place] + rest)
+
+
+def deletions(lines: Lines, place: int) -> Iterator[tuple[str, Lines]]:
+    """Yield each deletion at one line, the largest first: what goes, and the lines that remain."""
+    (depth, code), stop = lines[place], block_end(lines, place)
+    yield code, without_block(lines, place)
+    if is_head(code):
+        yield f"{code} …", lines[:place] + shifted(lines[place + 1 : stop], -1) + lines[stop:]
+    for gone, shorter in sorted(shortened(code), key=lambda option: len(option[1])):
+        yield gone, (*lines[:place], (depth, shorter), *lines[place + 1 :])
+
+
+def hoisted(lines: Lines, place: int) -> Iterator[Lines]:
+    """If the line is a `return` inside blocks, yield the function with it in place of them all."""
+    if lines[place][0] > 1 and lines[place][1].startswith("return "):
+        start, head = (max(p for p in range(place) if lines[p][0] == depth) for depth in (1, 0))
+        yield (*lines[:start], (1, lines[place][1]), *lines[block_end(lines, head) :])
