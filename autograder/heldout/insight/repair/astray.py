@@ -1,38 +1,44 @@
 """Telling right lines from faulty ones, by whether right solutions compute the same values."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
-from heldout.insight.repair.bench import Event, Result, is_rare
+from heldout.insight.repair.bench import Event, RightValues, is_rare
 from heldout.insight.repair.donors import Solution, counterparts
+from heldout.insight.repair.lines import bound_by, names_in
 
 
-def judge_lines(events: Sequence[Event], right: Collection[int]) -> dict[int, bool]:
-    """Return True for each line whose last value is `right`, and False if none of its values is.
+def right_lines(events: Sequence[Event], right: RightValues) -> set[int]:
+    """Return the lines that leave a variable with a value that a right solution also keeps."""
+    last = {event.line: event for event in events if event.name.isidentifier()}
+    return {
+        line
+        for line, event in last.items()
+        if line > 0 and event.name != "return" and right.get(event.fingerprint)
+    }
 
-    They are in the order of running. Values that could be right by chance don't count.
-    """
-    verdicts: dict[int, list[bool]] = {}
-    for event in events:
-        if right and event.line > 0 and is_rare(event.fingerprint):
-            is_right = event.fingerprint in right and event.name != "return"
-            verdicts.setdefault(event.line, []).append(is_right)
-    return {line: each[-1] for line, each in verdicts.items() if each[-1] or not any(each)}
+
+def wrong_lines(events: Sequence[Event], right: RightValues) -> list[int]:
+    """Return the lines with rare values, none of which a right solution computes, as they ran."""
+    rare = [event for event in events if right and event.line > 0 and is_rare(event.fingerprint)]
+    known = {event.line for event in rare if event.fingerprint in right and event.name != "return"}
+    return list(dict.fromkeys(event.line for event in rare if event.line not in known))
 
 
 def faulty_line(
-    student: Solution,
-    donors: Sequence[Solution],
-    result: Result,
-    events: Sequence[Event],
-    right: Collection[int],
+    student: Solution, donors: Sequence[Solution], events: Sequence[Event], right: RightValues
 ) -> int | None:
-    """Return the place of the line at which one failing case goes wrong, or None if in doubt."""
-    wrong = [line for line, is_right in judge_lines(events, right).items() if not is_right]
-    if not wrong:
-        return result.line - 1 if 0 < result.line <= len(student.lines) else None
+    """Return the first wrong line of one failing case, or None if it may be innocent.
+
+    Another method has other values on the way. So a line is passed over if it leads to a right
+    value, and is blamed only if a right solution uses a variable in much the same way.
+    """
+    good = {event.line for event in events if event.fingerprint in right and event.line > 0}
+    leading = {name for line in good for name in names_in(student.lines[line][1])}
     twins = {name for donor in donors for name in _twins(student, donor)}
-    names = {event.name for event in events if event.line == wrong[0]}
-    return wrong[0] if names & twins else None
+    for line in wrong_lines(events, right):
+        if not (names := set(bound_by(student.lines[line][1]))) & leading:
+            return line if names & twins else None
+    return None
 
 
 def _twins(student: Solution, donor: Solution) -> list[str]:

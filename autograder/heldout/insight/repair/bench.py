@@ -61,6 +61,9 @@ class Event:
     fingerprint: int
 
 
+# The fingerprints of values that right solutions compute, and whether one keeps it in a variable.
+RightValues = dict[int, bool]
+
 _BROKE = Result("crashed")
 
 
@@ -140,9 +143,13 @@ class Bench:
             self._restart()
             return []
 
-    def rare_values(self, source: str, case: int) -> set[int]:
-        """Return the fingerprints of what a right solution computes, if not likely by chance."""
-        return set(filter(is_rare, self._ask("values", source, case, self.limits[case]) or ()))
+    def rare_values(self, sources: Sequence[str], case: int) -> RightValues:
+        """Return the rare values that right solutions compute for one case."""
+        replies = [self._ask("values", source, case, self.limits[case]) for source in sources]
+        computed, held = ({f for reply in replies if reply for f in reply[n]} for n in (0, 1))
+        return {
+            fingerprint: fingerprint in held for fingerprint in computed if is_rare(fingerprint)
+        }
 
     def _ask(self, method: str, *arguments: object) -> Any:
         call = Call(_ENTRY, {"method": method, "arguments": list(arguments)}, in_place="allowed")

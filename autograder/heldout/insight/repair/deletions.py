@@ -1,14 +1,17 @@
 """The ways to delete one piece of a function: an operand, a call, a statement or a block's head."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from functools import lru_cache
 
 from heldout.insight.repair.lines import (
     CACHED_LINES,
     Lines,
     block_end,
+    bound_by,
     is_head,
+    names_in,
+    parents,
     part_of,
     shifted,
     spelled,
@@ -34,7 +37,7 @@ def shortened(code: str) -> list[tuple[str, str]]:
 
 
 def without_block(lines: Lines, place: int) -> Lines:
-    """Return `lines` without a statement and its block. An `elif` or `else` takes an `if`'s place."""
+    """Return `lines` without a statement and its block. An `if` gives way to its next branch."""
     (depth, code), rest = lines[place], lines[block_end(lines, place) :]
     if code.startswith("if ") and rest and rest[0][0] == depth:
         if rest[0][1].startswith("elif "):
@@ -55,8 +58,23 @@ def deletions(lines: Lines, place: int) -> Iterator[tuple[str, Lines]]:
         yield gone, (*lines[:place], (depth, shorter), *lines[place + 1 :])
 
 
-def hoisted(lines: Lines, place: int) -> Iterator[Lines]:
-    """If the line is a `return` inside blocks, yield the function with it in place of them all."""
-    if lines[place][0] > 1 and lines[place][1].startswith("return "):
-        start, head = (max(p for p in range(place) if lines[p][0] == depth) for depth in (1, 0))
-        yield (*lines[:start], (1, lines[place][1]), *lines[block_end(lines, head) :])
+def deletions_near_edits(old: Lines, new: Lines, unused: Set[int]) -> Iterator[tuple[str, Lines]]:
+    """Yield the deletions of what a repair may have made idle.
+
+    That is all of an edited or `unused` line, the head above an edited line, an operand that holds
+    a variable which it sets, and the blocks around a new `return`.
+    """
+    own, heads = {code for _, code in old}, parents(new)
+    edited = {place for place, (_, code) in enumerate(new) if code not in own}
+    changed = {name for place in edited for name in bound_by(new[place][1])}
+    for place, (depth, code) in enumerate(new):
+        if place in edited and depth > 1 and code.startswith("return "):
+            start, top = (max(p for p in range(place) if new[p][0] <= d) for d in (1, 0))
+            yield "", (*new[:start], (1, code), *new[block_end(new, top) :])
+        for gone, rest in deletions(new, place) if depth else ():
+            if (
+                place in edited | unused
+                or (gone == f"{code} …" and place in (heads[inner] for inner in edited))
+                or (not gone.startswith(code) and changed.intersection(names_in(gone)))
+            ):
+                yield gone, rest

@@ -233,7 +233,7 @@ class Editor:
 
 
 def _when_due(odds: float, edits: Iterator[Edit]) -> Iterator[Edit]:
-    """Yield a placeholder that is too costly to try, so `edits` are built only once it is passed."""
+    """Yield a placeholder that is too costly to try, and build `edits` only after that."""
     yield Edit(odds, math.inf, 0, 0, ())
     yield from sorted(edits, key=lambda edit: edit.odds)
 

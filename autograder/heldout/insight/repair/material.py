@@ -11,7 +11,13 @@ from heldout.course.names import DEFINITIONS
 from heldout.course.source import standalone
 from heldout.course.suite import FrozenTask
 from heldout.grading.assignment import FrozenAssignment
-from heldout.insight.repair.bench import Bench, open_process, probe_statement, tasks_called
+from heldout.insight.repair.bench import (
+    Bench,
+    RightValues,
+    open_process,
+    probe_statement,
+    tasks_called,
+)
 from heldout.insight.repair.donors import Solution, distinct_solutions
 from heldout.insight.repair.inputs import derived_inputs
 from heldout.insight.repair.lines import text_of
@@ -58,22 +64,19 @@ class Material:
         self.unseen = fresh[1::2]
         self._measure(given, fresh[::2], donors)
         self.probe = probe_statement(task.name, self.cases)
-        self._right_values: dict[int, set[int]] = {}
+        self._right_values: dict[int, RightValues] = {}
         plain = [place for place in self.given if not self.cases[place].call.experiment]
         self.telling = plain[len(plain) // 3] if plain else 0  # the case for matching variables
         with self.bench(self.cases, self.probe) as bench:
             for number, donor in enumerate(self.donors if self.cases else []):
                 self.donors[number] = donor.watched(bench.watch(text_of(donor.lines), self.telling))
 
-    def right_values(self, cases: Sequence[int]) -> dict[int, set[int]]:
-        """Return, for each case, the fingerprints of the rare values in right solutions."""
+    def right_values(self, cases: Sequence[int]) -> dict[int, RightValues]:
+        """Return, for each case, the rare values that right solutions compute."""
         texts = [text_of(donor.lines) for donor in self.donors[:_WATCHED_DONORS]]
         if new := [case for case in cases if case not in self._right_values]:
             with self.bench(self.cases, self.probe) as bench:
-                for case in new:
-                    self._right_values[case] = {
-                        v for t in texts for v in bench.rare_values(t, case)
-                    }
+                self._right_values |= {case: bench.rare_values(texts, case) for case in new}
         return {case: self._right_values[case] for case in cases}
 
     @contextlib.contextmanager

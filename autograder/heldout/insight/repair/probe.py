@@ -33,6 +33,7 @@ _MAX_REPLY_BYTES = 100_000  # the rest is asked for again
 _MAX_REPLY_STEPS = 150_000
 _MAX_LENGTH = 50_000  # of a variable, in a candidate that is taking long
 _MAX_WATCHED, _MAX_NOTED = 400, 3000
+_NOTED = (ast.Call, ast.BinOp, ast.UnaryOp, ast.Compare, ast.Subscript, ast.Name)
 _FREE_BYTES = 48 * 2**20
 _STEPS_TO_FILL_MEMORY = 100_000  # about what that is worth
 # Steps can't count what goes on inside one, as in `9 ** 9 ** 9`. This much CPU time ends that.
@@ -48,11 +49,9 @@ class _Noting(ast.NodeTransformer):
 
     def visit(self, node: ast.AST) -> ast.AST:
         self.generic_visit(node)
-        is_read = isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
-        if is_read and isinstance(
-            node, (ast.Call, ast.BinOp, ast.UnaryOp, ast.Compare, ast.Subscript, ast.Name)
-        ):
-            return ast.Call(ast.Name("_heldout_note"), [node], [])
+        if isinstance(node, _NOTED) and isinstance(getattr(node, "ctx", ast.Load()), ast.Load):
+            is_variable = ast.Constant(isinstance(node, ast.Name))
+            return ast.Call(ast.Name("_heldout_note"), [node, is_variable], [])
         return node
 
 
@@ -134,27 +133,31 @@ class Probe:
             self._on_line = None
         return events + [[line, "", 0] for line in sorted(lines)]
 
-    def values(self, source: str, case: int, limit: int) -> list[int]:
-        """Return the fingerprints of all that `source` computes, with each array's rows and items.
+    def values(self, source: str, case: int, limit: int) -> list[list[int]]:
+        """Return the fingerprints of all that `source` computes, and of what its variables hold.
 
-        So the values of a solution with loops are found among those of one with whole arrays.
+        An array's rows and items count as computed, since a solution with loops has only those.
         """
-        found: set[int] = set()
+        computed: set[int] = set()
+        held: set[int] = set()
         count = itertools.count()
 
-        def note(value: Any) -> Any:
-            if next(count) < _MAX_NOTED and (fingerprint := _fingerprint(value)) not in found:
-                found.add(fingerprint)
-                if isinstance(value, np.ndarray) and value.ndim and len(found) < _MAX_NOTED:
-                    rows = (*value[:20], *value.T[:20]) if value.ndim > 1 else ()
-                    shapes = value.T, value.ravel(), list(value[:20])
-                    found.update(map(_fingerprint, (*shapes, *rows, *value.flat[:20])))
+        def note(value: Any, is_variable: bool) -> Any:
+            if next(count) < _MAX_NOTED:
+                is_new = (fingerprint := _fingerprint(value)) not in computed
+                computed.add(fingerprint)
+                held.update([fingerprint] * is_variable)
+                if is_new and getattr(value, "ndim", 0) and len(computed) < _MAX_NOTED:
+                    array = np.asarray(value)
+                    rows = (*array[:20], *array.T[:20]) if array.ndim > 1 else ()
+                    shapes = array.T, array.ravel(), list(array[:20])
+                    computed.update(map(_fingerprint, (*shapes, *rows, *array.flat[:20])))
             return value
 
         if not self._define(ast.unparse(_Noting().visit(ast.parse(source)))):
             self._steps, self._namespace["_heldout_note"] = 0, note
             self._try(case, limit)
-        return sorted(found)
+        return [sorted(computed), sorted(held)]
 
     def _define(self, source: str) -> str:
         """Why the candidate can't be called, or ""."""

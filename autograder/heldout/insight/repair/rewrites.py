@@ -330,7 +330,7 @@ def _of_call(part: Part, scope: Scope) -> Iterator[Guess]:
         yield from ((f"np.average({arguments[0]}, weights={name})", 0.8) for name in weights)
         if (product := part.children[1]).label == "BinOp Mult":
             for a, b in itertools.permutations(product.children):
-                yield f"np.average({a.text}, weights={b.text})", 0.3
+                yield f"np.average({a.text}, weights={b.text})", -0.5
     if not part.node.keywords and len(arguments) < 4:
         for extra, place in itertools.product(("1", "0", "-1", *scope.names), {0, len(arguments)}):
             more = ", ".join([*arguments[:place], extra, *arguments[place:]])
@@ -348,7 +348,7 @@ def _of_call(part: Part, scope: Scope) -> Iterator[Guess]:
 
 
 def _of_two_variables(line: Part, scope: Scope) -> Iterator[tuple[str, float, Origin]]:
-    """Yield the line with two variables swapped, or with one index on both, as in `X[:m], y[:m]`."""
+    """Yield the line with two variables swapped, or one index on both, as in `X[:m], y[:m]`."""
     names = [name for name in dict.fromkeys(names_in(line.text)) if name in scope.names]
     indexes = {
         f.text: origin for f, origin in scope.stock.frames.items() if f.text.startswith(f"{HOLE}[")

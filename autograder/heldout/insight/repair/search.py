@@ -12,22 +12,13 @@ import statistics
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from heldout.insight.repair.astray import faulty_line, judge_lines
+from heldout.insight.repair.astray import faulty_line, right_lines, wrong_lines
 from heldout.insight.repair.bench import Bench, Result
-from heldout.insight.repair.deletions import deletions, hoisted
+from heldout.insight.repair.deletions import deletions, deletions_near_edits
 from heldout.insight.repair.differences import Differences, Step, align
 from heldout.insight.repair.donors import Solution, grafted, nearest, translated
 from heldout.insight.repair.edits import Edit, Editor
-from heldout.insight.repair.lines import (
-    Lines,
-    bound_by,
-    functions,
-    has_loop,
-    names_in,
-    parents,
-    respelled,
-    text_of,
-)
+from heldout.insight.repair.lines import Lines, functions, has_loop, respelled, text_of
 from heldout.insight.repair.material import Material
 from heldout.insight.repair.model import Origin
 from heldout.insight.repair.price import HIGHEST_PRICE, is_small, labels_of, price, unused_lines
@@ -47,7 +38,7 @@ _STEPS_IN_USE = 6000  # of the quickest cases together. The others are tried onl
 _NEAR_DONORS, _STOCKED_DONORS, _FOLLOWED_DONORS = 24, 12, 8
 _MOST_STEPS = 60
 _SCORED_CASES = 10
-_ODDS_OF_A_RIGHT_LINE, _COST_OF_A_RIGHT_LINE = 1, 2.5  # of editing one whose value is right
+_ODDS_OF_A_RIGHT_LINE, _COST_OF_A_RIGHT_LINE = 1.2, 2  # of editing one whose value is right
 _MOST_BORROWED_WITH_ARRAYS = 17  # as a cost. One line of numpy can be a whole solution
 _COST_OF_A_LOST_LINE = 2  # where borrowed code takes its place
 _PATIENCE = 6  # times the steps that a case should need
@@ -79,7 +70,7 @@ class Search:
     def __init__(self, material: Material, bench: Bench, lines: Lines) -> None:
         self.found: list[Found] = []  # each passes all the cases that the search has
         self._material, self._bench, self._lines = material, bench, lines
-        self._own_work = self._followed = 0.0
+        self._own_work = self._followed = self._follow_until = 0.0
         self._own_code = {code for _, code in lines}
         self._tried = {text_of(lines)}
         self._verdicts: dict[str, bool] = {}
@@ -97,9 +88,8 @@ class Search:
         self._sound: set[int] = set()  # the student's lines whose values are right
         events = bench.watch(text_of(lines), material.telling)
         self.student = Solution(material.task.name, lines).watched(events)
-        near = nearest(self.student, material.donors, _NEAR_DONORS)
+        self._near = near = nearest(self.student, material.donors, _NEAR_DONORS)
         targets = {donor: grafted(lines, translated(self.student, donor).lines) for donor in near}
-        self._near = near
         near.sort(key=lambda donor: self._distance(targets[donor]) + _secrecy(donor.origin))
         self._targets = [(targets[donor], donor.origin) for donor in near[:_FOLLOWED_DONORS]]
         stocked = [d for n, d in enumerate(near) if n < _STOCKED_DONORS or d.origin != "classmate"]
@@ -151,8 +141,11 @@ class Search:
         self._bench.most_work = math.inf
         cases = [case for case in self._scored if case in self.failing][-3:]
         for case, right in self._material.right_values(cases).items():
-            result, events = self._bench.run([text], [case])[0][0], self._bench.watch(text, case)
-            places.add(faulty_line(self.student, self._near, result, events, right))
+            events = self._bench.watch(text, case)
+            raised = self._own_results[self._scored.index(case)].line - 1
+            is_first_fault = 0 < raised < len(self._lines) and not wrong_lines(events, right)
+            place = faulty_line(self.student, self._near, events, right)
+            places.add(raised if is_first_fault else place)
         return places.pop() if len(places) == 1 else None
 
     @property
@@ -237,13 +230,12 @@ class Search:
         case = max(failing, key=lambda p: min(len(right.get(p, ())), 40) / effort[p])
         version.focus, version.result = case, failing[case]
         events = self._bench.watch(text, case)
-        odds = dict.fromkeys([event.line for event in events] or range(len(version.lines)), 0.0)
-        judged = judge_lines(events, right.get(case, ()))
-        odds |= {place: _ODDS_OF_A_RIGHT_LINE for place, is_right in judged.items() if is_right}
-        suspects = [place for place, is_right in judged.items() if not is_right][:1]
-        odds |= dict.fromkeys([*suspects, version.result.line - 1], -0.7)
-        if version.lines is self._lines:
-            self._sound = {place for place, is_right in judged.items() if is_right}
+        ran = [event.line for event in events] or range(len(version.lines))
+        sound = right_lines(events, right.get(case, {}))
+        self._sound = sound if version.lines is self._lines else self._sound
+        odds = {place: _ODDS_OF_A_RIGHT_LINE * (place in sound) for place in ran}
+        suspects = [*wrong_lines(events, right.get(case, {}))[:1], version.result.line - 1]
+        odds |= dict.fromkeys(suspects, -0.7)
         for place, (_, code) in enumerate(version.lines):  # a second slip is likelier elsewhere
             if place in odds and code not in self._own_code:
                 odds[place] += 0.7 * look
@@ -277,17 +269,17 @@ class Search:
             # An edit that gains nothing yet may still be half of a repair, if it is a likely one.
             if gain > 0.005 or (edit.odds < 1 and gain > -0.1 and is_new):
                 origin = most_secret(version.origin, edit.origin)
-                edited = _Version(
-                    lines, origin, version.doubt + _DOUBT_AN_EDIT + max(edit.odds, 0) / 40
-                )
+                doubt = version.doubt + _DOUBT_AN_EDIT + max(edit.odds, 0) / 40
+                edited = _Version(lines, origin, doubt)
                 ranked.append((edit.odds / 10 + edit.cost / 50 - gain, len(ranked), edited))
         most = _KEPT_A_TURN // (1 + self._bench.has_arrays)
         self._offer([edited for *_, edited in sorted(ranked)[:most]])
 
     def _merit(self, result: Result, case: int) -> float:
         """Score a result by its nearness, how far it got before an error, and its right values."""
-        agreeing = len(result.fingerprints & self._right.get(case, set()))
-        return result.nearness + 0.1 * result.line / len(self._lines) + 0.12 * agreeing
+        right = self._right.get(case, {})
+        agreeing = sum(0.08 + 0.08 * right[value] for value in result.fingerprints & right.keys())
+        return result.nearness + 0.1 * result.line / len(self._lines) + agreeing
 
     def _behaviour(self, result: Result) -> object:
         """Return a key that is equal for results that are alike, but for rounding errors."""
@@ -369,7 +361,7 @@ class Search:
                 costs += [kept.cost] if kept else []
 
     def _as_repair(self, lines: Lines, origin: Origin, odds: float) -> Found | None:
-        """Return a candidate with its cost, or None if it is not small or a cheaper one is known."""
+        """Return a candidate with its cost, or None if it is too large or already beaten."""
         lines = respelled(lines)
         cost = self._price(lines) + 0.3 * (3 + self._oddness(lines)) + 0.1 * odds
         cost += _COST_OF_A_RIGHT_LINE * sum(self._lines[p] not in lines for p in self._sound)
@@ -390,18 +382,7 @@ class Search:
         A piece is idle if the repair passes without it. One that made no difference to the
         student's version either, such as a `float(…)`, is none of the repair's business.
         """
-        edited = {place for place, line in enumerate(lines) if line[1] not in self._own_code}
-        changed = {name for place in edited for name in bound_by(lines[place][1])}
-        unused, heads = unused_lines(lines), parents(lines)
-        options = [
-            (gone, shorter)
-            for place, (depth, code) in enumerate(lines)
-            for gone, shorter in (deletions(lines, place) if depth else ())
-            if place in edited | unused
-            or (gone == f"{code} …" and any(heads[inner] == place for inner in edited))
-            or (not gone.startswith(code) and changed.intersection(names_in(gone)))
-        ]
-        options[:0] = (("", rest) for place in sorted(edited) for rest in hoisted(lines, place))
+        options = list(deletions_near_edits(self._lines, lines, unused_lines(lines)))
         passing = self._pass_killers([text_of(shorter) for _, shorter in options])
         for gone, shorter in itertools.compress(options, passing):
             is_shorter = len(labels_of(shorter)) < len(labels_of(lines))  # `pass` may have to stay
