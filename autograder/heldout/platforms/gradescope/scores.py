@@ -19,9 +19,9 @@ from heldout.importers.gradescope import submission_number
 from heldout.students.matching import Directory
 from heldout.students.names import folded
 from heldout.students.roster import listed_students
-from heldout.students.sheets import Sheet, read_sheets
+from heldout.students.sheets import Sheet, sheets_in
 from heldout.text import listed, shown
-from heldout.uploads.submission import must_exist
+from heldout.uploads.submission import must_exist, read_file
 from heldout.views.terminal import Block, table_block
 
 _SOURCE = "gradescope"
@@ -37,11 +37,12 @@ class ScoreSheet:
         must_exist("sheet", path)
         self._path, self._overwrite = path, overwrite
         try:
-            sheets = [s for s in read_sheets(path) if "submissionid" in _folded_headings(s)]
+            found = sheets_in(read_file(path, str(path)), str(path))
+            sheets = [s for s in found if "submissionid" in _folded_headings(s)]
             if len(sheets) != 1:
                 raise UserError(f"{path} needs one table with a column 'Submission ID'; {_ADVICE}")
             (self._sheet,) = sheets
-            self._people = dict(listed_students(self._sheet))
+            self._people = listed_students(self._sheet)
         except Unreadable as reason:
             raise UserError(str(reason)) from None
         except ValueError as error:
@@ -112,16 +113,18 @@ class ScoreSheet:
         matches = dict(zip(self._people, directory.match_all(list(self._people.values()))))
         attempts = _attempts_by_submission(records)
         number_column = _folded_headings(self._sheet).index("submissionid")
-        for line, row in self._sheet.body():
-            if not any(_cell(row, column) for column in self._items.values()):
+        for index, row in enumerate(self._sheet.rows):
+            if index <= self._sheet.header or not any(
+                _cell(row, column) for column in self._items.values()
+            ):
                 continue
-            if line not in matches or len(matches[line].students) != 1:
-                who = self._people.get(line, "this row")
+            if index not in matches or len(matches[index].students) != 1:
+                line, who = self._sheet.lines[index], self._people.get(index, "this row")
                 self._left_out.append(
                     [f"line {line}", f"{who} matches no student, or more than one"]
                 )
                 continue
-            record = records.by_key[matches[line].students[0]]
+            record = records.by_key[matches[index].students[0]]
             # A spreadsheet may have added separators or decimals.
             number = re.sub(r"[.,]00?$|\D", "", _cell(row, number_column))
             marked = record.attempt(attempts.get(number))
