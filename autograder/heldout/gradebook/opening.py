@@ -63,7 +63,7 @@ def _address(path: Path, is_writable: bool, as_copy: bool) -> str:
 
 def _connect(address: str) -> closing[sqlite3.Connection]:
     connection = sqlite3.connect(
-        address, _WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+        address, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True
     )
     connection.execute("PRAGMA foreign_keys = ON")
     return closing(connection)
