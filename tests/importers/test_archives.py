@@ -104,7 +104,7 @@ def test_only_a_class_may_be_a_large_tar(tmp_path, monkeypatch):
 def test_names_whose_encoding_is_not_recorded(tmp_path, encoding, names):
     assert ids(find(write_files(tmp_path, {"c.zip": zipped_in(encoding, names)}), "c.zip")) == names
     roster = roster_of(tmp_path, "id,name\n1,{}\n2,{}\n".format(*names).encode(encoding))
-    assert [student.name for student in roster] == names
+    assert [student.name for student in roster.people.values()] == names
 
 
 def test_a_zips_own_unicode_name_is_believed():
