@@ -34,7 +34,7 @@ _CLUTTER |= {"thumbs.db", "desktop.ini"}
 
 
 def is_clutter(name: str) -> bool:
-    """Whether a file or folder is something that tools leave behind, checkpoints included."""
+    """Return whether a file or folder is one that tools leave behind, such as a checkpoint."""
     return name.startswith((".", "~$")) or name.lower() in _CLUTTER
 
 
@@ -45,7 +45,7 @@ class Member:
     name: str  # its whole path, as the archive spells it
     size: int
     is_folder: bool
-    # Gives its bytes while the archive is open, or raises Unreadable with the label that it gets.
+    # Returns its bytes while the archive is open, or raises Unreadable naming the given label.
     read: Callable[[str], bytes]
 
     @cached_property
@@ -54,16 +54,17 @@ class Member:
 
     @property
     def escapes(self) -> bool:
-        """Whether its path leads out of the archive."""
+        """Return whether the member's path leads out of the archive."""
         return ".." in self.parts or bool(re.match(r"[/\\]|[A-Za-z]:[/\\]", self.name))
 
 
 def parts_of(name: str) -> tuple[str, ...]:
+    """Split a member's path into its parts, at either kind of slash."""
     return tuple(part for part in re.split(r"[/\\]", name) if part not in ("", "."))
 
 
 class Oversized(Unreadable):
-    """A tar that was given up part way, with its size and its members' names up to there."""
+    """A tar was too large to list. The error holds the size and the names read so far."""
 
     def __init__(self, size: int) -> None:
         super().__init__(
@@ -74,7 +75,7 @@ class Oversized(Unreadable):
 
 
 def is_archive(file: IO[bytes], name: str) -> bool:
-    """Whether a file is a zip or a tar. Its first bytes tell, unless they are damaged."""
+    """Return whether a file is a zip or a tar, by its first bytes or, if damaged, its name."""
     if _is_zip(file):
         return not name.lower().endswith(_NOT_ARCHIVES)
     try:
@@ -84,9 +85,9 @@ def is_archive(file: IO[bytes], name: str) -> bool:
 
 
 def members(file: IO[bytes], label: str, room: int) -> list[Member]:
-    """An archive's files and folders, without clutter. Raises Unreadable if it is damaged.
+    """List an archive's files and folders, without clutter. Raises Unreadable if it is damaged.
 
-    A tar has to be unpacked to be listed, so that stops with Oversized after `room` bytes.
+    A tar has to be unpacked to be listed, so listing one raises Oversized after `room` bytes.
     """
     is_zip = _is_zip(file)
     try:
@@ -100,7 +101,7 @@ def members(file: IO[bytes], label: str, room: int) -> list[Member]:
 
 
 def unpacked_size(found: Sequence[Member]) -> int:
-    """The size of the members that are small enough to be read."""
+    """Return the total size of the members that are small enough to be read."""
     return sum(member.size for member in found if member.size <= limits.FILE_BYTES)
 
 
@@ -110,7 +111,7 @@ def _is_zip(file: IO[bytes]) -> bool:
 
 
 def _as_typed(names: Sequence[bytes]) -> list[str]:
-    """Names whose encoding was not recorded. One is too short to tell by, so they go together."""
+    """Decode names of unknown encoding, all together, since one is too short to detect it from."""
     lines = decoded(b"\n".join(name.replace(b"\n", b" ") for name in names)).split("\n")
     return lines if len(lines) == len(names) else [name.decode("cp437") for name in names]
 
@@ -127,7 +128,10 @@ def _zip_members(file: IO[bytes]) -> Iterator[Member]:
 
 
 def _unicode_name(info: zipfile.ZipInfo) -> str:
-    """The UTF-8 name that WinRAR and others keep in an extra field, after the plain name's CRC."""
+    """Return the UTF-8 name that WinRAR and others put in an extra field, or "" if none.
+
+    The field starts with the CRC of the plain name, which must match.
+    """
     checksum = zlib.crc32(info.orig_filename.encode("cp437", "replace")).to_bytes(4, "little")
     field = re.search(b"(?s)up(..)\x01(....)", info.extra)
     if not field or field[2] != checksum:
@@ -160,6 +164,7 @@ def _read_from_zip(archive: zipfile.ZipFile, info: zipfile.ZipInfo, label: str) 
 
 
 def _uncompressed(file: IO[bytes]) -> IO[bytes]:
+    """Return a stream that undoes gzip, xz or bzip2 compression, if the file has any."""
     file.seek(0)
     head = file.read(6)
     file.seek(0)
@@ -171,7 +176,7 @@ def _uncompressed(file: IO[bytes]) -> IO[bytes]:
 
 
 class _Bounded:
-    """A tar's stream, which refuses to go past `room`: tarfile believes any size in a header."""
+    """A tar's stream that stops at `room` bytes, since tarfile trusts any size in a header."""
 
     def __init__(self, stream: IO[bytes], room: int) -> None:
         self.stream, self.room = stream, room
@@ -212,7 +217,7 @@ def _tar_members(file: IO[bytes], room: int) -> Iterator[Member]:
 
 
 def _check_end(stream: _Bounded, offset: int) -> None:
-    """tarfile takes a cut or spoilt header for the end, which is really marked by zeros."""
+    """Check that a tar ends in zeros, since tarfile takes a cut or damaged header for the end."""
     if stream.tell() != offset + tarfile.BLOCKSIZE:
         raise tarfile.ReadError("the end is missing")
     # Reading on to the last byte also checks the compression's checksum.
@@ -258,6 +263,7 @@ def is_a_link(label: str) -> Unreadable:
 
 
 def leaves_archive(label: str, member: Member) -> Unreadable:
+    """Return the error for a member whose path leads out of the archive."""
     path = shown(member.name)
     return Unreadable(
         say(

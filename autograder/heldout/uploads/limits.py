@@ -1,4 +1,4 @@
-"""What reading a submission refuses to go past. docs/submissions.md states the same figures."""
+"""The limits on submissions, classes and rosters. docs/submissions.md has the same figures."""
 
 MB = 1024 * 1024
 
@@ -8,7 +8,7 @@ SUBMISSION_FILES = 2_000
 FOLDER_DEPTH = 20
 ARCHIVE_DEPTH = 3
 JSON_CONTAINERS = 2_000_000
-RIVALS = 20
+RIVALS = 20  # files that could each be the one to grade
 
 CELLS = 5_000
 CODE_CHARS = 500_000

@@ -1,4 +1,4 @@
-"""Every file of one submission, through folders and archives, within the limits."""
+"""Reading every file of one submission, through folders and archives, within the limits."""
 
 import io
 import os
@@ -23,17 +23,18 @@ _OUTPUT_NAMES = {"grades.csv", "results", "history", "report", "feedback", "set-
 
 
 def is_output(folder: Path | str) -> bool:
+    """Return whether a folder holds a gradebook or views that heldout wrote."""
     return any(os.path.isfile(os.path.join(folder, name)) for name in OUTPUT_MARKERS)
 
 
 def is_written_by_us(path: Path | str) -> bool:
-    """Whether it is a view or a gradebook, which lie among the work if --out is its folder."""
+    """Return whether `path` is a view or a gradebook, which --out may put among the work."""
     folder, name = os.path.split(path)
     return (name in _OUTPUT_NAMES or name.startswith(OUTPUT_MARKERS)) and is_output(folder)
 
 
 def must_exist(what: str, path: Path) -> None:
-    """Raises UserError, with the names beside it, if nothing is at `path`."""
+    """Raise a UserError that lists the neighbouring names, if nothing is at `path`."""
     if os.path.exists(path):
         return
     folder = next((parent for parent in path.parents if os.path.isdir(parent)), Path())
@@ -43,7 +44,7 @@ def must_exist(what: str, path: Path) -> None:
 
 
 def read_file(path: Path, label: str, limit: int = limits.FILE_BYTES) -> bytes:
-    """The bytes of a regular file. Pipes and devices are refused unopened."""
+    """Return a regular file's bytes, or raise Unreadable. Pipes and devices are never opened."""
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
@@ -69,7 +70,7 @@ class Submission:
 
 
 def read_submission(paths: Sequence[Path]) -> Submission:
-    """Raises Unreadable when the files and folders together are past a limit."""
+    """Read the files and folders as one submission. Raises Unreadable if they exceed a limit."""
     walk = _Walk()
     files: list[File] = []
     for path in paths:
@@ -80,7 +81,7 @@ def read_submission(paths: Sequence[Path]) -> Submission:
 
 
 def files_of(submission: Submission) -> Iterator[File]:
-    """One file at a time, through archives. Raises Unreadable past a limit."""
+    """Yield each file of a submission, unpacking archives. Raises Unreadable past a limit."""
     walk = _Walk()
     for label, data in submission.files:
         if isinstance(data, Unreadable):
@@ -91,11 +92,14 @@ def files_of(submission: Submission) -> Iterator[File]:
 
 
 class _Walk:
+    """A walk through one submission, which counts its files and bytes against the limits."""
+
     def __init__(self) -> None:
         self.files = 0
         self.size = 0
 
     def spend(self, files: int, size: int) -> None:
+        """Add to the counts of files and bytes, and raise Unreadable if one exceeds its limit."""
         self.files += files
         self.size += size
         if self.files > limits.SUBMISSION_FILES:
@@ -144,6 +148,7 @@ class _Walk:
         yield label, data
 
     def opened(self, data: bytes, label: str, depth: int) -> Iterator[File]:
+        """Yield the file itself or, if it is an archive, every file inside it."""
         file = io.BytesIO(data)
         if not archives.is_archive(file, label):
             yield label, data

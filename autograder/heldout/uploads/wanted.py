@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Wanted:
+    """The assignment whose work is being looked for, with the functions that identify it."""
+
     assignment: str
     # The graded function names of every assignment in the course, this one included.
     functions: Mapping[str, frozenset[str]]
