@@ -33,7 +33,7 @@ from heldout.students.person import (
 
 MAX_SUGGESTIONS = 5
 
-# An institution's identifiers turn up under any of these headings, so they are compared freely.
+# A school's identifiers turn up under any of these kinds, so each is compared with all of them.
 _INSTITUTIONS = (*INSTITUTIONS, "file")
 _WORD = re.compile(r"[a-z0-9]+|作业|副本|(?:(?!作业|副本)[^\W_a-z0-9])+")
 _MAX_WORDS = 30  # of a file's name
@@ -44,27 +44,28 @@ _Key = tuple[str, str]
 
 @dataclass(frozen=True)
 class Match:
-    """Whose a file or a row is. Students are given by their keys in the directory."""
+    """The owner of a file or a row. Students are given by their keys in the directory."""
 
     students: tuple[int, ...] = ()  # its owner, or every member of a team
-    candidates: tuple[int, ...] = ()  # if it has no owner, those whom it fits in part or equally
+    candidates: tuple[int, ...] = ()  # if it has no owner, the students who fit partly or equally
     by: Literal["", "identifier", "name", "team"] = ""
     margin: float = 0  # how much more agrees than differs
 
 
 class Directory:
-    """Students by their keys, with the indexes that find them in one assignment."""
+    """The students by their keys, with the indexes that find them in one assignment."""
 
     def __init__(self, people: Mapping[int, Person], assignment: str) -> None:
         self.people: dict[int, Person] = {}
         self.assignment = assignment
         self._holders: dict[_Key, set[int]] = defaultdict(set)
         self._named: dict[str, set[int]] = defaultdict(set)
-        self._platforms: set[str] = set()  # whose numbers anyone has
+        self._platforms: set[str] = set()  # the platforms for which any student has an id
         for key, person in people.items():
             self.add(key, person)
 
     def add(self, key: int, person: Person) -> None:
+        """Add a student, and index their identifiers and names."""
         self.people[key] = person
         self._platforms.update(kind for kind, _ in person.identifiers if is_platforms(kind))
         for identifier in person.identifiers:
@@ -131,7 +132,7 @@ class Directory:
         return keys if is_one else []
 
     def holders(self, identifier: Identifier) -> set[int]:
-        """Return those who have the identifier as one of the same kind."""
+        """Return the students who have this identifier, and have one of its kind."""
         return {key for key in self._sharing(identifier) if self.people[key].values(identifier[0])}
 
     def suggest(self, person: Person) -> tuple[int, ...]:
@@ -160,11 +161,11 @@ class Directory:
         return {key for spelling in forms for key in self._named.get(spelling, ())}
 
     def _sharing(self, identifier: Identifier) -> set[int]:
-        """Return those who have the identifier. Its exact spelling is tried before looser ones."""
+        """Return the students who have the identifier, trying its exact spelling first."""
         kind = identifier[0]
         for is_loose, lookup in enumerate(_lookups(identifier, self._platforms)):
             found = {key for each in lookup for key in self._holders.get(each, ())}
-            if is_loose and _is_personal_kind(kind):  # whoever has one of that kind has another
+            if is_loose and _is_personal_kind(kind):  # one of that kind would have matched exactly
                 found = {key for key in found if not self.people[key].values(kind)}
             if found:
                 return found
@@ -196,6 +197,7 @@ class Directory:
         }
 
     def _match_name(self, person: Person, named: set[int]) -> Match:
+        """Match by name, for a person whose identifiers no student shares."""
         fitting = [key for key in named if not self._differing(person, key)]
         if named or person.is_listed:
             return _sole(fitting, "name") if fitting else Match(candidates=tuple(sorted(named)))
@@ -206,7 +208,7 @@ class Directory:
         return Match(candidates=match.students) if is_another else match
 
     def _match_numbered_folder(self, person: Person) -> Match:
-        """Match a folder whose number is a participant's or a group's. Its name tells which."""
+        """Match a folder numbered for a participant or a group. Its name tells which."""
         named, name = self._with_name(person.name), folded(person.name)
         numbered = {key for id_ in person.identifiers for key in self._sharing(id_)}
         aliased = self._holders.get(("alias", name), set())
@@ -276,7 +278,7 @@ class Directory:
         return Match((owner,), by="identifier")
 
     def _holders_of_span(self, span: str) -> Iterator[int]:
-        """Yield those who have part of a typed name as an identifier, other than a typed one."""
+        """Yield the students who have `span` as an identifier, unless they have no lasting id."""
         for key in self._sharing(("file", span)):
             if self.people[key].lasting_ids:
                 yield key
@@ -294,7 +296,7 @@ class Directory:
 
     @cached_property
     def _with_word(self) -> dict[str, set[int]]:
-        """The students by each word of their names and logins."""
+        """Index the students by each word of their names, logins and email addresses."""
         index = defaultdict(set)
         for key, person in self.people.items():
             for text in (*person.names, *person.values("login", "email")):
@@ -304,7 +306,7 @@ class Directory:
 
     @cached_property
     def _near(self) -> dict[str, set[int]]:
-        """The students by their identifiers and whole names, with any one character left out."""
+        """Index the students by their ids and whole names, with any one character left out."""
         index = defaultdict(set)
         for key, person in self.people.items():
             ids = (folded(id_.partition("@")[0]) for id_ in person.lasting_ids)
@@ -315,7 +317,7 @@ class Directory:
 
 
 def search_text(person: Person) -> str:
-    """Return all that a search for the person can find them by, folded."""
+    """Return the person's ids and names as one normalised string, for searching."""
     ids = map(unaccented, [person.label, *person.lasting_ids])
     return " ".join([*dict.fromkeys(ids), *(s for n in person.names for s in sorted(spellings(n)))])
 
@@ -326,12 +328,15 @@ def fits_search(query: str, text: str) -> bool:
 
 
 def _is_unique(kind: str) -> bool:
-    """Return whether a person has only one of a kind, so that another is another person's."""
+    """Return whether a person has only one id of this kind, so that two ids mean two people."""
     return is_lasting(kind) or kind in ("participant", "anonymous", "row")
 
 
 def _is_personal_kind(kind: str) -> bool:
-    """Return whether nobody shares one by chance, as two numberings may. These count double."""
+    """Return whether ids of this kind never coincide by chance, as two numberings may.
+
+    A match on such an id counts double.
+    """
     return kind == "email" or is_platforms(kind)
 
 
@@ -368,6 +373,7 @@ def _lookups(identifier: Identifier, platforms: set[str]) -> Iterator[list[_Key]
 
 
 def _sole(keys: Iterable[int], by: Literal["identifier", "name"], margin: float = 0) -> Match:
+    """Return a match if there is exactly one key, and otherwise the keys as candidates."""
     found = tuple(sorted(keys))
     return Match(found, by=by, margin=margin) if len(found) == 1 else Match(candidates=found)
 

@@ -1,4 +1,4 @@
-"""What the name of a file, a folder or a person says."""
+"""Normalising the names of people, files and folders, and telling what a file's name means."""
 
 import os
 import re
@@ -9,7 +9,7 @@ from heldout.uploads.submission import STARTER_FILES
 
 _WORK = (".ipynb", ".py", ".zip", *TAR_SUFFIXES)
 _ASSIGNMENT_WORDS = re.compile(r"(?:hw|homework|assignment|lab|pset|作业)\d{0,4}")
-# What people call their own files and folders, as opposed to what they call each other.
+# Words that people use to name their own files and folders, and that are not people's names.
 _DRAFT_WORDS = re.compile(
     r"(?:untitled|copy|version|draft|attempt|try)\d{0,3}|v\d{1,2}|of|final|old|new|backup|first"
     r"|second|my|(?:my)?work|original|starter|solutions?|solved|answers?|notebooks?|submission"
@@ -31,12 +31,12 @@ def folded(text: str) -> str:
 
 
 def unpadded(id_: str) -> str:
-    """An id as a spreadsheet leaves it, without leading zeros."""
+    """Return a numeric id without leading zeros, as a spreadsheet leaves it."""
     return id_.lstrip("0") or "0" if id_.isdigit() else id_
 
 
 def loose_id(id_: str) -> str:
-    """Equal for ids that differ only in case or in leading zeros."""
+    """Return a form of an id that ignores case and leading zeros, for comparing."""
     return unpadded(id_.casefold())
 
 
@@ -46,13 +46,13 @@ def name_words(name: str) -> list[str]:
 
 
 def spellings(name: str) -> set[str]:
-    """Return the name run together from each of its words on, since either end may come first."""
+    """Return each rotation of a name's words, run together, since either end may come first."""
     words = name_words(name)
     return {"".join(words[start:] + words[:start]) for start in range(len(words))}
 
 
 def may_be_called(name: str, run_together: str) -> bool:
-    """Return whether a name from a download can be that person's. It may hold a nickname."""
+    """Return whether a download's `run_together` name, perhaps with a nickname, fits `name`."""
     letters, words = folded(run_together), name_words(name)
     ends = tuple(word for word in words if len(word) > 1)
     has_a_word = letters.isalpha() and (letters.startswith(ends) or letters.endswith(ends))
@@ -60,28 +60,32 @@ def may_be_called(name: str, run_together: str) -> bool:
 
 
 def stem(file_name: str) -> str:
-    """A file's name without its extension, or both of them in `a.tar.gz` and `a.ipynb.txt`."""
+    """Return a file's name without its extension, or without both in `a.tar.gz`, `a.ipynb.txt`."""
     return re.sub(r"(?i)(?<=.)\.(ipynb|py|tar)$", "", os.path.splitext(file_name)[0])
 
 
 def may_be_work(file_name: str) -> bool:
+    """Return whether a file is a notebook, a script or an archive, and not a support file."""
     return file_name.lower().endswith(_WORK) and file_name not in STARTER_FILES
 
 
 def is_courses_own(file_name: str) -> bool:
+    """Return whether a file is one of the starter's support files, or a README."""
     return file_name in STARTER_FILES or file_name.lower().startswith("readme.")
 
 
 def short_name(assignment: str) -> str:
+    """Return an assignment's name up to its first underscore, such as `hw3`."""
     return assignment.partition("_")[0].lower()
 
 
 def names_assignment(word: str, assignment: str) -> bool:
+    """Return whether a word is the assignment's short name, or a word such as `homework2`."""
     return word.lower() == short_name(assignment) or bool(_ASSIGNMENT_WORDS.fullmatch(word.lower()))
 
 
 def is_personal_word(word: str, assignment: str) -> bool:
-    """Return whether a lower-case word says neither which assignment nor which draft."""
+    """Return whether a lower-case word could name a person, and not an assignment or a draft."""
     is_usual = _ASSIGNMENT_WORDS.fullmatch(word) or _DRAFT_WORDS.fullmatch(word)
     return not is_usual and word not in assignment.lower().split("_")
 
@@ -92,7 +96,7 @@ def without_copy_marks(name: str) -> str:
 
 
 def is_personal(name: str, assignment: str) -> bool:
-    """Return whether a name says more than which assignment and which draft."""
+    """Return whether a file's name has a word that could name a person."""
     name = re.sub(
         r"(?<![a-z])(hw|homework|assignment)[ _-]\d(?!\d)", r"\1", without_copy_marks(name)
     )

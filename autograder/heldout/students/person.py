@@ -32,6 +32,8 @@ def is_lasting(kind: str) -> bool:
 
 
 class Person(Struct, frozen=True, array_like=True):
+    """A person's id, name and other identifiers."""
+
     id: str = ""  # empty if they have only a number that holds for one assignment
     name: str = ""
     identifiers: tuple[Identifier, ...] = ()  # of each kind, the newest comes last
@@ -43,6 +45,7 @@ class Person(Struct, frozen=True, array_like=True):
 
     @property
     def lasting_ids(self) -> list[str]:
+        """Return the identifiers that stay the person's for the whole term."""
         return [value for kind, value in self.identifiers if is_lasting(kind)]
 
     @property
@@ -55,7 +58,7 @@ class Person(Struct, frozen=True, array_like=True):
 
     @property
     def label(self) -> str:
-        """The id to show for them in the assignment at hand."""
+        """Return the id to show for the person in the current assignment."""
         return self.id or next(iter(self.values("participant", "anonymous")), self.name)
 
     def __str__(self) -> str:

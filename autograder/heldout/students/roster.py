@@ -59,7 +59,7 @@ def listed_students(sheet: Sheet) -> dict[int, Person]:
 
 
 def _distinct(rows: dict[str, Person]) -> dict[str, Person]:
-    """Return each student once. A repeated row is one, and namesakes with no ids are two."""
+    """Return each student once. Repeated rows are merged, but namesakes with no ids are not."""
     students: dict[str, tuple[str, Person]] = {}
     namesakes: Counter[str] = Counter()
     for place, student in rows.items():
@@ -102,6 +102,7 @@ def _student_in(sheet: Sheet, row: list[str], line: int) -> Person | None:
 
 
 def _text(cell: str) -> str:
+    """Return a cell's text tidied, or "" for a placeholder such as N/A."""
     text = " ".join(re.sub("[\u200b\ufeff]", "", cell).split())
     return "" if text in ("-", "N/A", "#N/A", "NULL", "None") else shown(text)
 

@@ -1,4 +1,4 @@
-"""A class list as rows of text, from a CSV file or a workbook, with what each column holds."""
+"""Reading a class list from a CSV file or a workbook, and recognising what each column holds."""
 
 import csv
 import io
@@ -33,29 +33,35 @@ _HEADINGS = {
 _KINDS = {folded(word): kind for kind, words in _HEADINGS.items() for word in words.split()}
 _TITLE_ROWS = 30
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_LONGEST_CELL = 500  # that is read as a heading, a number or a time
+_LONGEST_CELL = 500  # characters of a cell that are read as a heading, a number or a time
 
 Rows = list[list[str]]
 
 
 class Dialect:
-    """How one platform's sheet differs from a plain list of students."""
+    """The ways in which one platform's sheet differs from a plain list of students."""
 
-    # The folded headings that its own ids for users have in any sheet, each with their kind.
+    # The folded headings that mean the platform's user id in any sheet, each with its kind.
     headings: Mapping[str, str] = {}
 
     def kinds(self, header: list[str], kinds: list[str], below: Rows) -> list[str] | None:
-        """Return the kind of each column if the sheet is its own. `kinds` has the usual ones."""
+        """Return each column's kind, or None if the sheet is not this platform's.
+
+        `kinds` has the kinds that the headings usually mean.
+        """
         return None
 
     def student(self, person: Person, cells: Mapping[str, str]) -> Person | None:
-        """Return the student of a row, given its usual reading and its cells by their kinds."""
+        """Return a row's student, or None if it is no student's.
+
+        `person` is how the row is usually read, and `cells` are by their kinds.
+        """
         return person
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """Every row of the file, so that it can be filled in and written back."""
+    """A sheet with all of its rows kept, so that it can be filled in and written back."""
 
     rows: list[list[str]]
     lines: list[int]  # where each row is in the file, counted from 1
@@ -68,6 +74,7 @@ class Sheet:
     left: int = 0  # how many empty columns a workbook has before the first of `rows`
 
     def cell(self, row: int, column: int) -> str:
+        """Return a cell as `plain` tidies it, or "" if the row is too short."""
         return plain(self.rows[row][column]) if column < len(self.rows[row]) else ""
 
     def field(self, row: int, kind: str) -> str:
@@ -99,7 +106,7 @@ def sheets_in(data: bytes, path: str, dialects: Sequence[Dialect] = ()) -> list[
 
 
 def plain(text: str) -> str:
-    """Return a cell without full-width forms, or spaces that say nothing."""
+    """Return a cell without full-width forms or extra spaces."""
     return " ".join(unicodedata.normalize("NFKC", text[:_LONGEST_CELL]).split())
 
 
@@ -118,7 +125,7 @@ def _kinds(rows: Rows, index: int, dialects: Sequence[Dialect]) -> tuple[list[st
 
 
 def _header(rows: Rows, dialects: Sequence[Dialect]) -> tuple[int, int]:
-    """Return how many ways to tell students apart the likeliest header has, and its index."""
+    """Find the likeliest header row. Return its number of identifying columns, and its index."""
     best = (0, 0)
     for index in range(min(len(rows), _TITLE_ROWS)):
         named = set(_named_kinds(rows[index], dialects)) - {"", "group", "role", "time"}
@@ -138,6 +145,7 @@ def _sheet(
 
 
 def _csv(data: bytes, dialects: Sequence[Dialect]) -> Iterator[Sheet]:
+    """Yield the sheet in a CSV file, with the delimiter that gives the best header, if any."""
     lines = storable(decoded(data).replace("\0", "")).split("\n")
     # Each line is parsed alone at first, since a title may hold a stray quotation mark.
     tops = {
@@ -177,7 +185,7 @@ def _workbook(data: bytes, dialects: Sequence[Dialect]) -> Iterator[Sheet]:
 
 
 def _tables(data: bytes) -> Iterator[tuple[str, int, list[list[str]]]]:
-    """The name, the left margin and the cells of each sheet that is not hidden."""
+    """Yield the name, the left margin and the cells of each sheet that is not hidden."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     too_large = Unreadable("the workbook is too large; save the class list alone, as CSV")
@@ -195,7 +203,7 @@ def _tables(data: bytes) -> Iterator[tuple[str, int, list[list[str]]]]:
         for index, about in enumerate(workbook.sheets_metadata):
             if about.visible != SheetVisibleEnum.Visible:
                 continue
-            # It asks for an argument that its last version for Python 3.10 lacks.
+            # calamine warns of a missing argument that its last version for Python 3.10 lacks.
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", DeprecationWarning)
                 sheet = workbook.get_sheet_by_index(index)
@@ -210,7 +218,7 @@ def _tables(data: bytes) -> Iterator[tuple[str, int, list[list[str]]]]:
 
 
 def _area(xml: bytes) -> int:
-    """How many cells an .xlsx sheet spans, up to the last row and column that hold a value."""
+    """Return how many cells an .xlsx sheet spans, up to its last row and column with a value."""
     height = width = 0
     for cell in re.finditer(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^<>/]*>', xml):
         column = sum((letter - 64) * 26**place for place, letter in enumerate(cell[1][::-1]))
@@ -219,7 +227,7 @@ def _area(xml: bytes) -> int:
 
 
 def _text(cell: object) -> str:
-    """A cell as it was typed. A workbook keeps only 15 digits of a number."""
+    """Return a workbook's cell as it was typed. A workbook keeps only 15 digits of a number."""
     if isinstance(cell, int | float) and not isinstance(cell, bool):
         return f"{cell:.15G}"
     return storable(str(cell))
