@@ -1,1 +1,4 @@
-"""Whose files are whose: class folders and downloads. Learning platforms' are in `lms`."""
+"""Splitting a class's folder or download into attempts, each with whose it is said to be.
+
+Start reading at `classes.py`. The importers for learning platforms are in the `lms` package.
+"""

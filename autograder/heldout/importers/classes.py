@@ -1,6 +1,6 @@
-"""From the paths on the command line to the attempts that they hold.
+"""Finding the attempts in the paths that were given on the command line.
 
-A path is a class or else one submission, which `layouts` tells apart. Either way each platform's
+Each path is a class or one submission, and `layouts` tells which. Either way, each platform's
 module takes the names that follow its pattern, and `plain` takes the rest.
 """
 
@@ -40,10 +40,10 @@ def find_handins(
     roster: Directory | None = None,
     ignore: Sequence[Path] = (),
 ) -> list[Found]:
-    """Every attempt in `paths`, in their order. Raises UserError rather than guess.
+    """Return every attempt in `paths`, in their order. Raises UserError rather than guess.
 
-    `platform` says what the paths are, and `one_student` that they are one submission.
-    Class archives are unpacked under `unpack_to`, and the paths in `ignore` are skipped.
+    `platform` says where the paths came from, and `one_student` that they are one submission. Class
+    archives are unpacked under `unpack_to`, and the paths in `ignore` are skipped.
     """
     if platform is not None and platform not in PLATFORMS:
         raise unknown("platform", platform, PLATFORMS)
@@ -71,7 +71,7 @@ def find_handins(
 
 
 def _resolved(path: Path) -> Path:
-    """A file keeps the name that it was given by, even if that is a link's."""
+    """Return the absolute path. A file keeps its given name, even if it is a link."""
     return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
 
 
@@ -81,11 +81,14 @@ def _is_from(platform: str, found: Found) -> bool:
 
 @dataclass(frozen=True)
 class _Finder:
-    blank: Listing  # what all listings share
+    """The search for attempts in one command's paths."""
+
+    blank: Listing  # an empty listing, with the settings that all listings share
     skip: set[str]
     unpack_to: Path
 
     def find(self, paths: list[Path]) -> list[Found]:
+        """Return the attempts in `paths`, each of which is a class or part of a submission."""
         # Submissions from one folder are read together, as when a shell has expanded `*`.
         lone: dict[Path, dict[Path, list[Path]]] = defaultdict(lambda: defaultdict(list))
         places: dict[Path, list[Found]] = {}
@@ -102,10 +105,10 @@ class _Finder:
         return [one for found in places.values() for one in found]
 
     def as_one(self, paths: list[Path]) -> Found:
-        """All the paths as one attempt, with what a platform says about it."""
+        """Return all the paths as one attempt, with whatever a platform says about it."""
         try:
             found = self.find(paths)
-        except UserError:  # they are no class, so its rules and limits don't apply
+        except UserError:  # the paths are not a class, so a class's rules and limits don't apply
             found = []
         known = [one.handin for one in found if one.handin.claims[0].scheme not in TYPED]
         if len({frozenset(claim.id for claim in one.claims) for one in known}) > 1:
@@ -131,7 +134,7 @@ class _Finder:
             raise UserError(f"can't open {folder}: {error.strerror}") from None
 
     def _submissions(self, folder: Path, owners: dict[Path, list[Path]]) -> Iterator[Found]:
-        """`owners` are children of `folder`, each with the paths in it that the user named."""
+        """Yield the attempts of `owners`: children of `folder`, each with its named paths."""
         tree = {path.name: self.tree(path) if path.is_dir() else None for path in owners}
         for found in take_all(replace(self.blank, root=folder, tree=tree, is_whole=False)):
             owner = folder / found.handin.names[0]
@@ -139,6 +142,7 @@ class _Finder:
             yield replace(found, paths=tuple(p for x in paths for p in self._without_skipped(x)))
 
     def _without_skipped(self, path: Path) -> list[Path]:
+        """Return `path` or, if it directly holds a skipped path, its other children."""
         if not any(
             Path(skipped).parent == path and os.path.exists(skipped) for skipped in self.skip
         ):
@@ -146,7 +150,7 @@ class _Finder:
         return [path / name for name in self.tree(path) if not os.path.islink(path / name)]
 
     def _as_class(self, path: Path) -> list[Found] | None:
-        """The attempts in a folder or an archive, or None if it is one submission."""
+        """Return the attempts in a folder or an archive, or None if it is one submission."""
         if path.is_dir():
             listing = class_in(replace(self.blank, root=path, tree=self.tree(path)))
             return None if listing is None else list(take_all(listing))
@@ -161,7 +165,7 @@ class _Finder:
             return None
 
     def _members(self, path: Path, file: IO[bytes]) -> list[archives.Member]:
-        """A tar may be larger than one submission only if its first names are a class's."""
+        """List an archive. A tar may exceed a submission's limit only if it begins as a class."""
         try:
             return archives.members(file, "", limits.SUBMISSION_BYTES)
         except archives.Oversized as past:
@@ -175,12 +179,13 @@ class _Finder:
             raise too_large(path) from None
 
     def _in_archive(self, path: Path, members: list[archives.Member]) -> list[Found] | None:
+        """Unpack a class's archive and return its attempts, or None if it is one submission."""
         safe = [member for member in members if not member.escapes]
         self.unpack_to.mkdir(parents=True, exist_ok=True)
         folder = Path(tempfile.mkdtemp(dir=self.unpack_to), "class")
         tree = tree_of_names((member.parts, member.is_folder) for member in safe)
         whole = replace(self.blank, root=folder, tree=tree)
-        # Most archives of one student are told by their names, and need not be unpacked.
+        # Names alone show most archives to be one student's, and those need not be unpacked.
         if class_in(whole, path.name, look_inside=False) is None:
             return None
         losses = unpack(path, safe, folder)

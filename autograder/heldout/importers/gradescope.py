@@ -20,12 +20,15 @@ _FIELD = re.compile(r"(?m)^  :(?:submitters|created_at):.*\n(?:(?:  - |   ).*\n)
 
 @dataclass(frozen=True)
 class _Listed:
+    """One submission as the export's metadata lists it."""
+
     folder: str
     people: list[tuple[str, ...]]  # each submitter's name, student id and email
     time: str | None
 
 
 def recognise(listing: Listing) -> bool:
+    """Return whether the listing is Gradescope's export, or has folders that lie in one."""
     return _METADATA in listing.tree or (
         not listing.is_whole
         and any(is_students_folder(listing.root / name, "") for name in listing.tree)
@@ -33,6 +36,7 @@ def recognise(listing: Listing) -> bool:
 
 
 def is_students_folder(folder: Path, assignment: str) -> bool:
+    """Return whether `folder` is one submission's folder in an export."""
     return bool(_FOLDER.fullmatch(folder.name)) and (folder.parent / _METADATA).is_file()
 
 
@@ -44,6 +48,7 @@ def submission_number(handin: Handin) -> str:
 
 
 def take(listing: Listing) -> Iterator[Found]:
+    """Yield an attempt for each submission in the metadata, and take it out of the listing."""
     listing.take([_METADATA])
     owners = listing.by_owner()
     records = list(_records(text_of(listing.root / _METADATA)))
@@ -72,7 +77,7 @@ def take(listing: Listing) -> Iterator[Found]:
 
 
 def _records(text: str) -> Iterator[_Listed]:
-    """Each is parsed by itself, so that one damaged record spoils no other."""
+    """Yield the metadata's records, parsing each alone so that a damaged one spoils no other."""
     import yaml
 
     # The base loader keeps every value a string, so an id keeps its leading zeros.

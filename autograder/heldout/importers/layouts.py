@@ -20,19 +20,19 @@ from heldout.uploads import archives
 
 
 class _Importer(Protocol):
-    """Reads one kind of download. `lms.base.Platform` describes these methods."""
+    """A reader of one kind of download. `lms.base.Platform` describes these methods."""
 
     def recognise(self, listing: Listing) -> bool: ...
     def take(self, listing: Listing) -> Iterator[Found]: ...
     def is_students_folder(self, folder: Path, assignment: str) -> bool: ...
 
 
-# Those with the most distinctive names come first.
+# The importers whose file names are the most distinctive come first.
 MODULES: dict[str, _Importer] = {"gradescope": gradescope, **PLATFORMS, "nbgrader": nbgrader}
 
 
 def students_folder(path: Path, platform: str | None, assignment: str) -> Path | None:
-    """The folder that a platform made for one student, if `path` is one or lies in one."""
+    """Return the folder that a platform made for one student, if `path` is one or lies in one."""
     for folder in (path, *path.parents[:2]):
         for name, module in MODULES.items():
             if platform in (None, name) and module.is_students_folder(folder, assignment):
@@ -41,14 +41,17 @@ def students_folder(path: Path, platform: str | None, assignment: str) -> Path |
 
 
 def _platforms(listing: Listing) -> Iterator[str]:
-    """The platforms that named something in the listing, each asked only when its turn comes."""
+    """Yield the platforms that named something in the listing.
+
+    Each is asked only in its turn, so it does not see the names that an earlier one took.
+    """
     for name, module in MODULES.items():
         if listing.platform in (None, name) and module.recognise(listing):
             yield name
 
 
 def class_in(top: Listing, archive: str = "", look_inside: bool = True) -> Listing | None:
-    """The folder with a child for each student, or None if `top` is one submission.
+    """Return the listing that has a child for each student, or None if `top` is one submission.
 
     `archive` is the name of the archive that `top` lists, if it is one. Without `look_inside`
     only names are used, which may take one submission for a class but never the reverse.
@@ -81,7 +84,7 @@ def class_in(top: Listing, archive: str = "", look_inside: bool = True) -> Listi
 
 
 def _below_lone_folders(listing: Listing) -> tuple[Listing, list[str]]:
-    """What lies inside the folders that only wrap it, and their names."""
+    """Descend through folders that only wrap the rest. Return the listing, and their names."""
     way: list[str] = []
     while not any(_platforms(listing)):
         folders = [name for name, below in listing.tree.items() if below]
@@ -97,7 +100,10 @@ def _below_lone_folders(listing: Listing) -> tuple[Listing, list[str]]:
 def _plain_class(
     top: Listing, listing: Listing, way: list[str], is_archive: bool, look_inside: bool
 ) -> Listing | None:
-    """The same where people chose the names. `way` leads from `top` down to `listing`."""
+    """Do the work of `class_in` where people, and no platform, chose the names.
+
+    `way` has the names of the folders from `top` down to `listing`.
+    """
     has_kit = "kit.py" in listing.tree
     has_notebook = plain.has_assignments_name(listing)
     may_be_one = is_archive or has_kit or has_notebook or bool(way)
@@ -115,7 +121,7 @@ def _plain_class(
 
 
 def _is_section(listing: Listing, name: str) -> bool:
-    """Whether a folder in a class holds students, and is not one."""
+    """Return whether a folder in a class holds several students' work, and not one student's."""
     if len(listing.tree[name] or ()) > 1 and not listing.on_roster(name):
         inside = listing.inside(name)
         inside = replace(inside, tree=dict(inside.tree))
@@ -129,7 +135,7 @@ def _is_section(listing: Listing, name: str) -> bool:
 
 
 def take_all(listing: Listing) -> Iterator[Found]:
-    """Every child ends up in some attempt, but for the course's own files."""
+    """Return the attempts in a listing, which cover every child but the course's own files."""
     listing = replace(listing, tree=dict(listing.tree))
     if listing.is_whole:
         listing.take(list(filter(is_courses_own, listing.tree)))
@@ -147,7 +153,7 @@ def take_all(listing: Listing) -> Iterator[Found]:
 
 
 def _in_section(found: Found, section: str, listing: Listing) -> Found:
-    """Files of two sections that are named only after the assignment are not one student's."""
+    """Put the section's name in a claim that names nobody, to keep two sections' files apart."""
     claim = found.handin.claims[0]
     if claim.scheme != "file" or is_personal(claim.id, listing.assignment):
         return found
@@ -156,7 +162,7 @@ def _in_section(found: Found, section: str, listing: Listing) -> Found:
 
 
 def _without_links(found: Found) -> Found:
-    """A link in a class could lead to a classmate's work or to the solutions."""
+    """Remove an attempt's links, which could lead to a classmate's work or to the solutions."""
     links = [path for path in found.paths if os.path.islink(path)]
     if not links:
         return found

@@ -1,4 +1,4 @@
-"""A folder of submissions as the importers see it: the names in it, and a look inside a file."""
+"""Listing the names in a folder of submissions for the importers, and reading its files."""
 
 import os
 import re
@@ -32,13 +32,13 @@ _TIMESTAMP = re.compile(r"(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d:\d\d)[.\d]* *(Z|UTC|[+
 
 @dataclass(frozen=True)
 class Listing:
-    """Each platform's module takes the names that are its own out of `tree`."""
+    """The contents of a folder. Each importer takes the names that it recognises out of `tree`."""
 
     root: Path
     tree: Tree
     wanted: Wanted
     roster: Directory
-    platform: str | None = None  # what the user says that it is
+    platform: str | None = None  # the platform that the user says the files came from
     is_whole: bool = True  # False if `tree` has only the children that the user named
     may_ask: bool = True  # False once the user has said whose the files are
 
@@ -47,17 +47,18 @@ class Listing:
         return self.wanted.assignment
 
     def inside(self, name: str) -> "Listing":
+        """Return the listing of the subfolder `name`."""
         return replace(self, root=self.root / name, tree=self.tree[name] or {}, is_whole=True)
 
     def take(self, names: Iterable[str]) -> tuple[Path, ...]:
-        """The paths of these children, which no other importer will then see."""
+        """Remove these children, so that no other importer sees them, and return their paths."""
         paths = tuple(self.root / name for name in names)
         for path in paths:
             self.tree.pop(path.name, None)
         return paths
 
     def by_owner(self) -> dict[str, list[str]]:
-        """The children under their names without extensions: `s01.ipynb` goes with `s01.pdf`."""
+        """Group the children by name without extension, so `s01.ipynb` goes with `s01.pdf`."""
         owners = defaultdict(list)
         for name, below in self.tree.items():
             owners[stem(name) if below is None else name].append(name)
@@ -67,13 +68,13 @@ class Listing:
         return self.roster.match(claim.person)
 
     def on_roster(self, name: str) -> bool:
-        """Whether a typed name points to anyone on the roster."""
+        """Return whether a typed name points to anyone on the roster."""
         match = self.match(Claim("file", name))
         return bool(match.students or match.candidates)
 
 
 def tree_of_folder(folder: Path | str, skip: Collection[str], depth: int = _DEPTH) -> Tree:
-    """The top levels of a folder, given by its resolved path, without the paths in `skip`."""
+    """Return the top levels of a folder, given by its resolved path, without those in `skip`."""
     tree: Tree = {}
     with os.scandir(folder) as children:
         for child in sorted(children, key=lambda child: child.name):
@@ -92,14 +93,14 @@ def tree_of_folder(folder: Path | str, skip: Collection[str], depth: int = _DEPT
 
 
 def _only_holds_output(folder: str, skip: Collection[str]) -> bool:
-    """Whether a folder in which nothing was listed is there for heldout's output."""
+    """Return whether a folder in which nothing was listed is there for heldout's output."""
     return any(path.startswith(folder + os.sep) for path in skip) or (
         os.access(folder, os.R_OK | os.X_OK) and any(map(is_output, Path(folder).iterdir()))
     )
 
 
 def tree_of_names(paths: Iterable[tuple[tuple[str, ...], bool]]) -> Tree:
-    """The same for an archive, from each member's path and whether it is a folder."""
+    """Return the tree of an archive, given each member's path and whether it is a folder."""
     tree: Tree = {}
     for parts, is_folder in sorted(paths):
         level = tree
@@ -113,14 +114,14 @@ def tree_of_names(paths: Iterable[tuple[tuple[str, ...], bool]]) -> Tree:
 
 
 def holds_work(name: str, below: Tree | None) -> bool:
-    """Whether a child is, or holds, a notebook, a script or an archive."""
+    """Return whether a child is, or holds, a notebook, a script or an archive."""
     if below is None:
         return may_be_work(name)
     return any(holds_work(*child) for child in below.items())
 
 
 def work_in(path: Path) -> Iterator[tuple[str, bytes]]:
-    """The notebooks and scripts at a path, with their names. One that can't be read is empty."""
+    """Yield the name and bytes of each notebook and script at `path`, with b"" if unreadable."""
     try:
         for label, data in files_of(read_submission([] if path.is_symlink() else [path])):
             if may_be_work(label.rpartition("/")[2]):
@@ -130,7 +131,7 @@ def work_in(path: Path) -> Iterator[tuple[str, bytes]]:
 
 
 def text_of(path: Path) -> str:
-    """A platform's own file, or nothing if it can't be read."""
+    """Return the text of a file that a platform wrote, or "" if it can't be read."""
     try:
         return "" if path.is_symlink() else decoded(read_file(path, path.name, limit=2**30))
     except Unreadable:
@@ -138,7 +139,7 @@ def text_of(path: Path) -> str:
 
 
 def timestamp(text: str) -> str | None:
-    """The first time in `text`, as ISO 8601."""
+    """Return the first time in `text` as ISO 8601, or None if there is no valid one."""
     match = _TIMESTAMP.search(text)
     if not match:
         return None

@@ -1,4 +1,4 @@
-"""What the importers hand to the gradebook. All but Found are stored as JSON."""
+"""The types that the importers hand to the gradebook. All but `Found` are stored as JSON."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +17,7 @@ TYPED = ("file", "unnamed", "roster")
 
 
 class Claim(Struct, frozen=True):
-    """Whom a download says that a file belongs to."""
+    """A download's statement of whom a file belongs to."""
 
     # Whose numbering `id` follows: a platform's key, which a word of its own may follow, or one of
     #   "file"     a name that someone typed
@@ -31,12 +31,12 @@ class Claim(Struct, frozen=True):
 
     @property
     def person(self) -> Person:
-        """The person whom the claim describes, for matching against the class."""
+        """Return the person whom the claim describes, for matching against the class."""
         match self.scheme:
             case "unnamed":
                 place = ("unnamed", "/".join([*reversed(self.folders), self.id]))
                 return Person(self.id, "", (place, *(("folder", f) for f in self.folders)))
-            case "gradescope":  # which has no student number for some, and no email for others
+            case "gradescope":  # some have no student number there, and others no email
                 number = "" if self.id in (self.email, self.name) else self.id
                 ids = [each for each in (("sid", number), ("email", self.email)) if each[1]]
                 return Person(self.id, self.name, tuple(ids or [("file", self.id)]))
@@ -46,10 +46,10 @@ class Claim(Struct, frozen=True):
 
     @property
     def platform(self) -> "Platform | None":
-        """The learning platform whose download made the claim, if one did."""
+        """Return the learning platform whose download made the claim, if one did."""
         if self.scheme in TYPED:
             return None
-        from heldout.lms import platform_of_scheme  # not above, since its modules make claims
+        from heldout.lms import platform_of_scheme  # imported here, to avoid an import cycle
 
         return platform_of_scheme(self.scheme)
 

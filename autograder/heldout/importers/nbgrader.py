@@ -18,7 +18,10 @@ _COURSE = (
 
 
 def recognise(listing: Listing) -> bool:
-    """Not by the assignment's folder alone: any student may keep the starter's."""
+    """Return whether the listing is nbgrader's `submitted/`, or has folders that lie in it.
+
+    A folder named after the assignment is not enough, since any student may keep the starter's.
+    """
     if not listing.is_whole:
         return any(is_students_folder(listing.root / n, listing.assignment) for n in listing.tree)
     if listing.root.name == SUBMITTED:
@@ -30,6 +33,7 @@ def recognise(listing: Listing) -> bool:
 
 
 def is_students_folder(folder: Path, assignment: str) -> bool:
+    """Return whether `folder` is one student's folder in `submitted/`."""
     return folder.parent.name == SUBMITTED and (
         any(folder.glob(f"*/{_STAMP}"))
         or any((folder / name).is_dir() for name in (assignment, short_name(assignment)))
@@ -37,7 +41,10 @@ def is_students_folder(folder: Path, assignment: str) -> bool:
 
 
 def is_course(listing: Listing) -> bool:
-    """Whether this is the folder around `submitted/`. Other work in it must not be passed over."""
+    """Return whether the listing is the folder around `submitted/`.
+
+    Raises UserError if other work lies beside that, so that none is passed over.
+    """
     if not any((listing.tree.get(SUBMITTED) or {}).values()):
         return False
     beside = [n for n, below in listing.tree.items() if n not in _COURSE and holds_work(n, below)]
@@ -50,10 +57,12 @@ def is_course(listing: Listing) -> bool:
 
 
 def submitted_at(folder: Path) -> str | None:
+    """Return the time in a folder's `timestamp.txt`, if it has one."""
     return timestamp(text_of(folder / _STAMP))
 
 
 def take(listing: Listing) -> Iterator[Found]:
+    """Yield an attempt for each student's folder, and take the folder out of the listing."""
     for student, names in listing.by_owner().items():
         folders = listing.tree[names[0]]
         if len(names) > 1 or folders is None:
@@ -70,7 +79,7 @@ def take(listing: Listing) -> Iterator[Found]:
 
 
 def _assignment_folders(folders: Tree, listing: Listing) -> list[str] | None:
-    """The student's one folder for this assignment, or none; None if the names don't tell."""
+    """Return the student's one folder for this assignment, [] for none, or None if unclear."""
     if None in folders.values():
         return None
     ours = (listing.assignment.lower(), short_name(listing.assignment))

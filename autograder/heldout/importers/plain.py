@@ -17,7 +17,7 @@ _SHEETS = (".csv", ".tsv", ".xls", ".xlsx", ".ods")
 
 
 def take(listing: Listing) -> Iterator[Found]:
-    """A submission for each name. Names that bear one student's id go together."""
+    """Yield an attempt for each name. Names that carry one student's id make one attempt."""
     together: dict[object, list[tuple[Claim, str]]] = defaultdict(list)
     for owner, names in listing.by_owner().items():
         is_sheet = all(name.lower().endswith(_SHEETS) for name in names)
@@ -35,6 +35,7 @@ def take(listing: Listing) -> Iterator[Found]:
 
 
 def _claim(owner: str, listing: Listing) -> Claim:
+    """Return the claim that a typed name makes. One that names nobody adds the folders above."""
     owner = unicodedata.normalize("NFC", owner)  # macOS writes an accent as a second character
     if listing.is_whole or is_personal(owner, listing.assignment) or listing.on_roster(owner):
         return Claim("file", shown(owner))
@@ -43,7 +44,7 @@ def _claim(owner: str, listing: Listing) -> Claim:
 
 
 def is_section(listing: Listing, name: str) -> bool:
-    """Whether a folder is not on the roster itself, but what it holds is."""
+    """Return whether a folder's name is not on the roster, but a name inside it is."""
     if not listing.tree[name] or not listing.roster.people or listing.on_roster(name):
         return False
     inside = listing.inside(name)
@@ -53,17 +54,17 @@ def is_section(listing: Listing, name: str) -> bool:
 
 
 def has_assignments_name(listing: Listing) -> bool:
-    """Whether some work here is named after the assignment, and after nobody."""
+    """Return whether some work in the listing is named after the assignment, and no person."""
     names = [owner for owner in _work(listing) if not is_personal(owner, listing.assignment)]
     words = re.findall(r"[^\W_]+", " ".join(names))
     return any(names_assignment(word, listing.assignment) for word in words)
 
 
 def count_students(listing: Listing, look_inside: bool) -> int:
-    """How many children hold work and bear a name that may be a person's.
+    """Count the children that hold work and have a name that may be a person's.
 
-    With `look_inside`, those that define under half as many of an assignment's functions as
-    the fullest file, such as `plotting.py`, don't count.
+    With `look_inside`, a helper file such as `plotting.py` does not count. A helper defines under
+    half as many of an assignment's functions as the file that defines the most.
     """
     work = _work(listing)
     personal = [owner for owner in work if is_personal(owner, listing.assignment)]
@@ -82,6 +83,7 @@ def count_students(listing: Listing, look_inside: bool) -> int:
 
 
 def _work(listing: Listing) -> dict[str, list[str]]:
+    """Return the children that hold work, grouped as in `Listing.by_owner`."""
     return {
         owner: work
         for owner, names in listing.by_owner().items()
@@ -90,7 +92,7 @@ def _work(listing: Listing) -> dict[str, list[str]]:
 
 
 def _defined(path: Path, wanted: Wanted) -> Iterator[int | None]:
-    """How many functions of one assignment each file defines. None if it is too damaged to say."""
+    """Yield how many functions of one assignment each file defines, or None if it is damaged."""
     for name, data in work_in(path):
         if name.lower().endswith(".ipynb") and not data.rstrip().endswith(b"}"):
             yield None

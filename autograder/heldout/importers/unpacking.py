@@ -21,6 +21,7 @@ Losses = dict[Path, list[tuple[str, bool]]]
 
 
 def too_large(path: Path) -> UserError:
+    """Return the error for a class's archive that is over the limits."""
     return UserError(
         f"{path} is over the limit of {limits.CLASS_FILES:,} files or "
         f"{limits.CLASS_BYTES // limits.MB // 1024} GB unpacked; unpack it and name the folder"
@@ -28,6 +29,7 @@ def too_large(path: Path) -> UserError:
 
 
 def unpack(path: Path, members: list[Member], folder: Path) -> Losses:
+    """Unpack the members of the archive at `path` into `folder`, and return what was left out."""
     if len(members) > limits.CLASS_FILES or archives.unpacked_size(members) > limits.CLASS_BYTES:
         raise too_large(path)
     losses: Losses = defaultdict(list)
@@ -73,7 +75,10 @@ def _write(member: Member, target: Path) -> None:
 
 
 def with_losses(found: Found, losses: Losses) -> Found:
-    """Losing a data file is worth a note. Losing what may be the work must not become a grade."""
+    """Return the attempt with a note for any file of it that could not be unpacked.
+
+    If such a file may be the work itself, the attempt is unreadable, so that it gets no grade.
+    """
     lost = [loss for path in found.paths for loss in losses.get(path, ())]
     if not lost:
         return found
@@ -85,4 +90,5 @@ def with_losses(found: Found, losses: Losses) -> Found:
 
 
 def noted(found: Found, note: str) -> Found:
+    """Return the attempt with one more note for its student."""
     return replace(found, handin=structs.replace(found.handin, notes=(*found.handin.notes, note)))
