@@ -1,6 +1,7 @@
-"""Learning platforms. Each has one module here, and nothing else knows a platform by name.
+"""Learning platforms: their downloads, their sheets of grades and their feedback.
 
-To add one, subclass `Platform` from `base.py` in a new module, and call the instance `PLATFORM`.
+Each has one module here, and nothing else knows a platform by name. Start reading at `base.py`. To
+add a platform, subclass `Platform` in a new module, and call the instance `PLATFORM`.
 """
 
 import importlib

@@ -23,7 +23,7 @@ def number(cell: str) -> float | None:
 
 
 def inert(name: str) -> str:
-    """Return a student's name without a start that a spreadsheet would take for a formula's."""
+    """Return a student's name without leading characters that would start a formula."""
     return name.lstrip("=+-@ ")
 
 
@@ -41,7 +41,7 @@ class Column:
 
 @dataclass(frozen=True)
 class Upload:
-    """What an export sends."""
+    """The grades that an export sends to a platform, with their sheet and column."""
 
     sheet: Sheet
     column: Column
@@ -56,18 +56,18 @@ class Platform(Dialect, ABC):
     """
 
     name: str
-    rank = 0  # those with less distinctive files and sheets have a higher one, and are tried later
-    encoding = "utf-8"  # of its upload
-    excused = ""  # what excuses a student in its upload, if anything can
+    rank = 0  # platforms are tried from the lowest; less distinctive files and sheets rank higher
+    encoding = "utf-8"  # of the file that is uploaded to it
+    excused = ""  # the cell that excuses a student in an upload, if the platform has one
     has_late_policy = False  # it may take a penalty off an uploaded grade
     has_group_comments = False  # it shows one student's feedback to their whole team
 
     @property
     def key(self) -> str:
-        """The first word of its claims' schemes. It is stored, so it must never change."""
+        """Return the first word of its claims' schemes, which is stored and must never change."""
         return self.name.lower()
 
-    # Its download.
+    # Reading the platform's download.
 
     @abstractmethod
     def recognise(self, listing: Listing) -> bool:
@@ -75,46 +75,50 @@ class Platform(Dialect, ABC):
 
     @abstractmethod
     def take(self, listing: Listing) -> Iterator[Found]:
-        """Yield the attempts that it named, and take their names out of the listing."""
+        """Yield the attempts that the platform named, and take their names out of the listing."""
 
     def is_students_folder(self, folder: Path, assignment: str) -> bool:
-        """Return whether it made that folder for one student."""
+        """Return whether the platform made `folder` for one student."""
         return False
 
     def person(self, claim: Claim) -> Person:
-        """Return the person whom one of its claims describes."""
+        """Return the person whom one of the platform's claims describes."""
         return Person(claim.id, claim.name, ((self.key, claim.id),))
 
     def is_teams_file(self, claim: Claim, student: Person) -> bool:
         """Return whether work under that student's id looks like a team's."""
         return False
 
-    # Its sheet of grades.
+    # Filling in the platform's sheet of grades.
 
     @abstractmethod
     def columns(self, sheet: Sheet) -> list[Column]:
         """Return the columns of grades."""
 
     def obstacle(self, sheet: Sheet, row: int, column: Column, points: float | None) -> str:
-        """Return why it would skip or refuse that grade, if it would. None is for excused work."""
+        """Return why the platform would skip or refuse a grade, or "" if it would not.
+
+        `points` is None for excused work.
+        """
         return ""
 
     @abstractmethod
     def table(self, upload: Upload) -> list[list[str]]:
-        """Return the smallest table that it accepts for those grades, with the header first."""
+        """Return the smallest table of the grades that the platform accepts, header first."""
 
     @abstractmethod
     def steps(self, upload: Upload, file: str) -> list[str]:
         """Return what to do in the platform to upload the table, which is in `file`."""
 
-    # Its feedback.
+    # Sending feedback through the platform.
 
     def feedback_files(
         self, work: Mapping[Person, Sequence[Handin]], assignment: str
     ) -> dict[str, list[Person]] | None:
-        """Return each name that a page can have in its zip, with the rows that would get it.
+        """Return the name for each page in the zip of feedback, with the rows that would get it.
 
-        `work` has the attempts of every row of the sheet. None means that it takes no feedback.
+        `work` has the attempts of every row of the sheet. A platform that takes no feedback returns
+        None.
         """
         return None
 

@@ -1,6 +1,6 @@
-"""Blackboard, by its help pages and its users' scripts, since its source is closed.
+"""Blackboard's formats, taken from its help pages and users' scripts, as its source is closed.
 
-Its download has `TITLE_USERNAME_attempt_TIME_FILE`, and a receipt for each attempt.
+Its download has files named `TITLE_USERNAME_attempt_TIME_FILE`, and a receipt for each attempt.
 """
 
 import os
@@ -75,7 +75,10 @@ class Blackboard(Platform):
         ]
 
     def table(self, upload: Upload) -> list[list[str]]:
-        """Keep the username. If its heading is in another language, keep all that it could be."""
+        """Return the usernames and the grades.
+
+        If the username's heading is in another language, keep every column that could be it.
+        """
         sheet, header = upload.sheet, upload.sheet.rows[upload.sheet.header]
         rows = {sheet.header: header[upload.column.index].strip()} | upload.cells
         if "login" in sheet.kinds:
@@ -98,7 +101,10 @@ PLATFORM = Blackboard()
 
 
 def _is_points(heading: re.Match[str]) -> bool | None:
-    """Return whether a column shows points. A total that is worked out has words before its own."""
+    """Return whether a column shows points, or None if its heading leaves that in doubt.
+
+    A calculated total, which has words before its maximum, does not.
+    """
     form = (heading["form"] or "").strip().casefold()
     if form in _NOT_POINTS or (heading["before"] or "").strip():
         return False
@@ -106,6 +112,7 @@ def _is_points(heading: re.Match[str]) -> bool | None:
 
 
 def _attempts(listing: Listing) -> dict[str, list[re.Match[str]]]:
+    """Return the names that Blackboard made, parsed and grouped by attempt."""
     attempts = defaultdict(list)
     for match in filter(None, map(_NAME.fullmatch, listing.tree)):
         receipt = match["attempt"] + ".txt"
@@ -120,7 +127,10 @@ def _attempts(listing: Listing) -> dict[str, list[re.Match[str]]]:
 
 
 def _claims(owners: dict[str, str], listing: Listing) -> dict[str, Claim]:
-    """Who each `TITLE_USERNAME` is. Both may hold underscores, so receipts are asked first."""
+    """Return the claim for each `TITLE_USERNAME`.
+
+    Both parts may hold underscores, so the receipts are read first.
+    """
     claims = {}
     for attempt, owner in owners.items():
         said = _RECEIPT.match(text_of(listing.root / f"{attempt}.txt")[:1000])
@@ -136,6 +146,7 @@ def _claims(owners: dict[str, str], listing: Listing) -> dict[str, Claim]:
 
 
 def _username(owner: str, titles: Collection[str], listing: Listing) -> str:
+    """Find the username in `TITLE_USERNAME`, by the roster or else by the known titles."""
     pieces = owner.split("_")
     endings = ["_".join(pieces[start:]) for start in range(1, len(pieces))]
     for ending in endings:

@@ -1,4 +1,4 @@
-"""Brightspace, by its help pages and its users' scripts, since its source is closed.
+"""Brightspace's formats, taken from its help pages and users' scripts, as its source is closed.
 
 Its download has `USERID-FOLDERID - NAME - TIME/`, or files whose names begin so.
 """
@@ -28,7 +28,7 @@ _DAYS = ("%b %d %Y", "%B %d %Y", "%d %b %Y", "%d %B %Y", "%Y-%m-%d")
 _HEADING = re.compile(
     rf"(?i)(?P<title>.*) Points Grade(?: ?<.*?(?:Max ?Points: ?(?P<most>{NUMBER}).*)?>)?"
 )
-_KEYS = {"sid": "OrgDefinedId", "login": "Username"}  # the columns by which it finds a student
+_KEYS = {"sid": "OrgDefinedId", "login": "Username"}  # the columns that identify a student
 _LAST_HEADING = "End-of-Line Indicator"
 
 
@@ -52,7 +52,7 @@ class Brightspace(Platform):
             yield Found(Handin((claim,), time, names=tuple(names)), listing.take(names))
 
     def person(self, claim: Claim) -> Person:
-        """Some institutions put the student number before the name."""
+        """Return the claim's person. Some schools put the student number before the name."""
         sid, _, name = claim.name.partition(" - ")
         if name and re.fullmatch(r"\w*\d\w*", sid):
             return Person(claim.id, name, (("brightspace", claim.id), ("sid", sid)))

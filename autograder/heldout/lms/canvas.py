@@ -1,4 +1,4 @@
-"""Canvas, by its source: content_zipper.rb, gradebook_exporter.rb and gradebook_importer.rb.
+"""Canvas's formats, from its content_zipper.rb, gradebook_exporter.rb and gradebook_importer.rb.
 
 Its download has files named `NAME[_LATE]_USERID_ATTACHMENTID_FILE`, side by side.
 While marking is anonymous they are named `[LATE_]anon_ANONYMOUSID_ATTACHMENTID_FILE`.
@@ -29,7 +29,7 @@ from heldout.text import shown
 _FILE = r"(?:(?P<attachment>[1-9]\d{0,17})_(?P<file>.+)|(?:text|link)\.html)"
 _NAMED = re.compile(r"(?P<late>_(?:LATE|late))?_(?P<id>[1-9]\d*)_" + _FILE)
 _ANONYMOUS = re.compile(r"(?P<late>LATE_)?anon_(?P<id>[A-Za-z0-9]{5})_" + _FILE)
-# So many files in its pattern are from Canvas, whatever else the folder holds.
+# This many files that fit Canvas's pattern make a download, whatever else the folder holds.
 _SURELY_A_DOWNLOAD = 5
 _YEAR = re.compile(r"20[2-4]\d")
 # Canvas adds -1, -2... to a name that the student has used before, and browsers add (1).
@@ -42,6 +42,8 @@ _FEEDBACK_SUFFIXES = (".ipynb", ".zip", ".html", ".py", ".txt")  # those that we
 
 @dataclass(frozen=True)
 class _File:
+    """One way to parse the name of a file in Canvas's download."""
+
     name: str  # in the download
     claim: Claim
     late: bool
@@ -79,12 +81,12 @@ class Canvas(Platform):
         return super().person(claim)
 
     def is_teams_file(self, claim: Claim, student: Person) -> bool:
-        """A team's file has the team's name, and the id of one member."""
+        """Return whether the name is not the student's. A team's file has one member's id."""
         names = student.names if claim.scheme == "canvas" else []
         return bool(names) and not any(may_be_called(name, claim.name) for name in names)
 
     def kinds(self, header: list[str], kinds: list[str], below: Rows) -> list[str] | None:
-        """The gradebook has its SIS columns, unless someone cut them."""
+        """Recognise Canvas's gradebook by its SIS columns or, if they were cut, by the rest."""
         words = set(map(folded, header))
         has_assignment = any(_HEADING.fullmatch(plain(heading)) for heading in header)
         is_least = has_assignment and {"student", "id", "section"} <= words
@@ -93,6 +95,7 @@ class Canvas(Platform):
         return ["canvas" if kind == "id" else kind for kind in kinds]
 
     def student(self, person: Person, cells: Mapping[str, str]) -> Person | None:
+        """Return the row's student, or None for the Test Student and for Points Possible."""
         if "sis" in cells or "sid" in cells:
             return person
         # Canvas translates the name of its Test Student, whose login is always a long hash.
@@ -120,7 +123,11 @@ class Canvas(Platform):
         return ""
 
     def table(self, upload: Upload) -> list[list[str]]:
-        """Leave out Points Possible, which would set the maximum. Canvas goes by the ID."""
+        """Return the names, ids and grades.
+
+        Canvas finds each student by the ID. The row of Points Possible is left out, since it would
+        set the maximum.
+        """
         sheet, rows = upload.sheet, []
         for row, grade in upload.cells.items():
             name = sheet.field(row, "name") or sheet.field(row, "last")
@@ -151,7 +158,7 @@ PLATFORM = Canvas()
 
 
 def _readings(name: str) -> list[_File]:
-    """Return each way to read a name, since a group's name and a file's may hold numbers too."""
+    """Return each way to parse a name, since a group's name and a file's may hold numbers too."""
     if match := _ANONYMOUS.fullmatch(name):
         found = [(Claim("canvas anonymous", match["id"]), match)]
     else:
@@ -167,7 +174,7 @@ def _readings(name: str) -> list[_File]:
 
 
 def _parse_all(listing: Listing) -> list[_File]:
-    """Return the reading of each name whose id is on the roster, or else is as long as an id."""
+    """Parse each file's name, preferring an id that is on the roster, and then a long one."""
     named = [_readings(name) for name, below in listing.tree.items() if below is None]
     digits = min([_ID_DIGITS, *(len(each[0].claim.id) for each in named if len(each) == 1)])
 
@@ -197,7 +204,7 @@ def _feedback_name(row: Person, handins: Sequence[Handin]) -> str:
 
 
 def _uploads(listing: Listing) -> list[_File]:
-    """The files that Canvas named. People also type names with two numbers in them."""
+    """Return the files that Canvas named, and not those that a person typed two numbers into."""
     uploads = _parse_all(listing)
     if listing.platform == "canvas":
         return uploads
@@ -232,7 +239,10 @@ def _uploads(listing: Listing) -> list[_File]:
 
 
 def _looks_typed(upload: _File, assignment: str) -> bool:
-    """Whether it has the assignment for a name, or a version or a month for an attachment."""
+    """Return whether a name looks typed by a person, although it fits Canvas's pattern.
+
+    It does if its owner is the assignment, or its attachment's number is a version or a month.
+    """
     months = 12 if _YEAR.fullmatch(upload.claim.id) else 0
     return 0 < upload.attachment <= max(9, months) or any(
         names_assignment(word, assignment) for word in upload.claim.name.split("_")
@@ -240,7 +250,7 @@ def _looks_typed(upload: _File, assignment: str) -> bool:
 
 
 def _are_most(uploads: list[_File], listing: Listing) -> bool:
-    """Whether they are most of the work here: a student's own files can fit the pattern too."""
+    """Return whether `uploads` are most of the work listed. A student's own files can fit too."""
     work = {name for name, below in listing.tree.items() if holds_work(name, below)}
     counted = work or set(listing.tree)
     ours = counted & {upload.name for upload in uploads}
@@ -250,7 +260,7 @@ def _are_most(uploads: list[_File], listing: Listing) -> bool:
 
 
 def _agree(uploads: list[_File]) -> bool:
-    """Whether each id has one name, and each attachment one file, as in a download."""
+    """Return whether each id has one name, and each attachment one file, as in a download."""
     claims = {upload.claim for upload in uploads}
     ids = {claim.id for claim in claims}
     attachments = {(upload.claim.id, upload.attachment or upload.name) for upload in uploads}
@@ -258,7 +268,7 @@ def _agree(uploads: list[_File]) -> bool:
 
 
 def _are_several_peoples(uploads: list[_File], assignment: str) -> bool:
-    """Whether files that all begin with one name hold a notebook for each of several people."""
+    """Return whether files that all begin with one name hold notebooks of several people."""
     if len({upload.claim.name for upload in uploads}) > 1:
         return False
     files = [(upload.claim.id, upload.file) for upload in uploads]
@@ -268,6 +278,7 @@ def _are_several_peoples(uploads: list[_File], assignment: str) -> bool:
 
 
 def _original(file: str) -> str:
+    """Return a file's name in lower case, without copy numbers such as -1 or (2)."""
     return _COPY_NUMBERS.sub("", file.lower())
 
 
@@ -276,7 +287,10 @@ def _copy_number(file: str) -> list[int]:
 
 
 def _replaces(new: _File, old: _File, listing: Listing) -> bool:
-    """Whether `new` is a later copy of `old` with work in it. If not, their content decides."""
+    """Return whether `new` is a later copy of `old` with work in it.
+
+    If it is not, the two stay in one attempt, and their content decides which is graded.
+    """
     if new.attachment <= old.attachment or not may_be_work(new.file):
         return False
     if _original(new.file) != _original(old.file):

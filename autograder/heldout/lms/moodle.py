@@ -1,4 +1,4 @@
-"""Moodle, by its source: mod/assign's downloader, grading table and feedback importers.
+"""Moodle's formats, from its source: mod/assign's downloader, grading table and feedback code.
 
 Its download has `NAME_NUMBER_assignsubmission_file/`, or files whose names begin so. The number is
 a participant's or, for a team, the group's. Only the assignment's grading worksheet can tell which.
@@ -46,7 +46,7 @@ _OVERRIDE = (
 
 class Moodle(Platform):
     name = "Moodle"
-    rank = -1  # a student's own file, which ends its names, can fit any other pattern
+    rank = -1  # Moodle's names end in the student's own file name, which can fit other patterns
 
     def recognise(self, listing: Listing) -> bool:
         return any(map(_NAME.fullmatch, listing.tree))
@@ -66,7 +66,7 @@ class Moodle(Platform):
         return Person("", claim.name, (("participant", claim.id),))
 
     def kinds(self, header: list[str], kinds: list[str], below: Rows) -> list[str] | None:
-        """The worksheet is translated, so it is known by cells such as `Participant 11`."""
+        """Recognise the worksheet by cells like `Participant 11`, as headings are translated."""
         first = _identifier_column(header, kinds, below)
         if first is None:
             return None
@@ -106,10 +106,10 @@ class Moodle(Platform):
         return ""
 
     def table(self, upload: Upload) -> list[list[str]]:
-        """Keep the headings, which Moodle looks for in the teacher's language."""
+        """Return the table, keeping the headings: Moodle expects the teacher's language."""
         sheet = upload.sheet
         first, last = sheet.kinds.index("participant"), sheet.kinds.index("modified")
-        # It reads a decimal point in every language, and a comma only in some.
+        # Moodle reads a decimal point in every language, and a comma only in some.
         grades = {row: grade.replace(",", ".") for row, grade in upload.cells.items()}
         cells = {sheet.header: sheet.rows[sheet.header][upload.column.index]} | grades
         rows = ((sheet.rows[row] + [""] * len(sheet.kinds), cell) for row, cell in cells.items())
