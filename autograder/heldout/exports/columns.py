@@ -29,7 +29,10 @@ def columns_of(sheet: Sheet) -> list[Column]:
 
 
 def choose_columns(sheets: list[Sheet], assignment: str, given: str) -> list[tuple[Sheet, Column]]:
-    """Return the sheets that have the column. If none has, the instructor's own sheets gain it."""
+    """Return each sheet that has the assignment's column, with that column.
+
+    If none has, the instructor's own sheets gain one. `given` is a heading that the user chose.
+    """
     options = [columns_of(sheet) for sheet in sheets]
     chosen = []
     for sheet, columns in zip(sheets, options):
@@ -69,7 +72,7 @@ def _named(columns: list[Column], given: str) -> list[Column]:
 
 
 def _is_for(column: Column, assignment: str) -> bool:
-    """Return whether a title names the assignment, and has no other word but one such as Score."""
+    """Return whether a column's title is the assignment's name, plus only words such as Score."""
     if column.title is None:
         return True
     rest = _without_name(column.title, assignment)
@@ -77,7 +80,10 @@ def _is_for(column: Column, assignment: str) -> bool:
 
 
 def _without_name(title: str, assignment: str) -> str:
-    """Remove `HW 3`, `Homework 03`, `作业3` and `Learning theory`, for hw3_learning_theory."""
+    """Remove the assignment's name from a title.
+
+    For hw3_learning_theory, that is `HW 3`, `Homework 03`, `作业3` or `Learning theory`.
+    """
     short = short_name(assignment)
     letters = short.rstrip("0123456789")
     word = "(?:hw|homework|作业)" if letters == "hw" else re.escape(letters)
@@ -87,6 +93,7 @@ def _without_name(title: str, assignment: str) -> str:
 
 
 def _check_points(sheet: Sheet, column: Column, is_named: bool) -> None:
+    """Refuse a column that does not take points. Ask if in doubt, unless the user named it."""
     if column.is_points is False:
         raise UserError(
             f"the column {column.heading!r} does not take points; have the platform show that "
@@ -98,19 +105,20 @@ def _check_points(sheet: Sheet, column: Column, is_named: bool) -> None:
 
 
 def _new_column(sheet: Sheet, heading: str) -> Column:
-    """Return one to the right of every cell that holds something."""
+    """Return a new column to the right of every cell that holds something."""
     rows = sheet.rows[sheet.header :]
     last = max(index for row in rows for index, cell in enumerate(row) if cell.strip())
     return Column(last + 1, heading, heading, is_new=True)
 
 
 def _which(problem: str, columns: list[Column]) -> Undecided:
+    """Return the error that asks the instructor to choose among `columns`."""
     headings = [column.heading for column in columns]
     return Undecided("column", f"{problem} {', '.join(map(repr, headings))}", headings)
 
 
 def decimal_mark(sheet: Sheet) -> str:
-    """Return that of the sheet's own numbers. With none to go by, semicolons come with commas."""
+    """Return the sheet's decimal mark. With no numbers to go by, semicolons imply a comma."""
     if not sheet.delimiter:
         return "."
     marks = [

@@ -22,12 +22,15 @@ from heldout.views.student import Audience, page_body, page_lines, student_page
 
 
 class Feedback:
-    """For the students whose grades are in the sheet. It has no `files` if none can be sent."""
+    """The feedback pages for the students whose grades are in a sheet.
+
+    `files` is empty if none can be sent.
+    """
 
     def __init__(self, sheet: SheetExport) -> None:
         self._records, self._platform = sheet.records, sheet.platform
         self.files: dict[str, tuple[Record, Grade]] = {}  # by the name that the platform goes by
-        self.without: list[str] = []  # those whose feedback can't go this way
+        self.without: list[str] = []  # the students whose feedback the platform can't deliver
         records = {e.row: e.total.record for e in sheet.entries if not e.total.summary.withheld}
         work: dict[Person, list[Handin]] = {row: [] for row in sheet.rows}
         work |= {row: [a.handin for a in record.attempts] for row, record in records.items()}
@@ -46,12 +49,13 @@ class Feedback:
         self.without = [student for student in grades if student not in reached]
 
     def notices(self) -> list[Notice]:
+        """Return a notice of the students whose feedback can't be sent, if there are any."""
         if not (self._platform and self.without):
             return []
         return [(f"No feedback can go through {self._platform.name} to", self.without)]
 
     def archive(self, hidden: bool) -> bytes:
-        """`hidden` shows each student the hidden cases that they failed."""
+        """Return the zip of feedback. With `hidden`, students see the hidden cases they failed."""
         records, files = self._records, {}
         for name, (record, grade) in self.files.items():
             counted = record.attempt(grade.attempt)
@@ -83,6 +87,7 @@ def _shared_grade(members: list[str], grades: dict[str, Grade]) -> Grade | None:
 
 
 def _without_own_facts(grades: list[Grade]) -> Iterator[Grade]:
+    """Yield teammates' grades under the team's ids, without each one's name and slip days."""
     team = ", ".join(grade.student for grade in grades)
     for grade in grades:
         lateness = grade.lateness and replace(grade.lateness, slip_days=0, slip_left=0)
@@ -102,7 +107,10 @@ def _as_kind_of(name: str, page: bytes) -> bytes:
 
 
 def _notebook(page: bytes) -> bytes:
-    """The page as a saved output, where no Markdown reads the student's words a second time."""
+    """Return a notebook with the page as a saved output.
+
+    In a Markdown cell, the student's words would be parsed a second time.
+    """
     body = f'<div lang="{spoken().language}">{page_body(page)}</div>'
     data = {"text/html": body, "text/plain": "\n".join(page_lines(page))}
     cell: dict[str, object] = {

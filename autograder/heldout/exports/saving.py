@@ -16,7 +16,7 @@ from heldout.text import encoding_of, shown
 
 @dataclass
 class Edits:
-    """To one column of one sheet. Rows are counted as in `Sheet.rows`."""
+    """The cells to change in one column of one sheet. Rows are counted as in `Sheet.rows`."""
 
     sheet: Sheet
     column: int
@@ -24,7 +24,10 @@ class Edits:
 
 
 def edited_csv(data: bytes, edits: Edits) -> bytes:
-    """Only the edited cells' bytes differ, so quotes, line ends and the encoding all survive."""
+    """Return a CSV file with only the edited cells changed.
+
+    Its quotes, line ends and encoding are all kept.
+    """
     # Python's "utf-16" would write the byte order of this machine.
     encoding = "utf-16-be" if data.startswith(codecs.BOM_UTF16_BE) else encoding_of(data)
     try:
@@ -45,7 +48,7 @@ def _edit_lines(lines: list[str], edits: Edits) -> None:
 
 
 def _with_cell(row: str, delimiter: str, column: int, value: str) -> str:
-    """The csv module would rewrite the quoting of the whole row."""
+    """Replace one cell in a row's text. The csv module would rewrite the whole row's quoting."""
     body, separator = row.rstrip("\r\n"), re.escape(delimiter)
     cells = re.findall(rf'((?: *"(?:[^"]|"")*")?[^{separator}]*){separator}', body + delimiter)
     all_quoted = all(cell.endswith('"') for cell in cells)
@@ -63,11 +66,12 @@ def new_csv(rows: Iterable[Sequence[str]], encoding: str) -> bytes:
 
 
 def workbook_suffix(name: str) -> str:
-    """What the filled copy of a workbook ends in. Macros need their own kind of file."""
+    """Return the suffix for a filled copy of a workbook. Macros need their own kind of file."""
     return ".xlsm" if name.lower().endswith(".xlsm") else ".xlsx"
 
 
 def edited_workbook(data: bytes, name: str, all_edits: Iterable[Edits]) -> bytes:
+    """Return a workbook with the edits made. A formula or a merged cell is never overwritten."""
     book = _open(data, name)
     for edits in all_edits:
         tab = book[edits.sheet.tab]
@@ -84,7 +88,7 @@ def edited_workbook(data: bytes, name: str, all_edits: Iterable[Edits]) -> bytes
 
 
 def _open(data: bytes, name: str) -> Any:
-    """An .xlsx file whole. Of .xls and .ods files, which openpyxl can't read, the values."""
+    """Open a workbook to edit. Of .xls and .ods, which openpyxl can't read, copy the values."""
     import openpyxl
     from python_calamine import CalamineWorkbook
 
@@ -102,6 +106,7 @@ def _open(data: bytes, name: str) -> Any:
 
 
 def new_workbook(tabs: dict[str, Sequence[Sequence[object]]]) -> Any:
+    """Return an openpyxl workbook with a tab for each title and its rows."""
     import openpyxl
 
     book = openpyxl.Workbook()
@@ -116,7 +121,7 @@ def new_workbook(tabs: dict[str, Sequence[Sequence[object]]]) -> Any:
 
 
 def put(cell: Any, value: object) -> None:
-    """Text stays text: it keeps its leading zeros, and is never a formula."""
+    """Set a cell's value. Text keeps its leading zeros, and never becomes a formula."""
     if isinstance(value, str):
         cell.value = "\n".join(shown(line, 32_767) for line in value.split("\n"))
         cell.data_type = "s"
@@ -127,6 +132,7 @@ def put(cell: Any, value: object) -> None:
 
 
 def saved(book: Any) -> bytes:
+    """Return an openpyxl workbook as the bytes of a file."""
     file = io.BytesIO()
     book.save(file)
     return file.getvalue()

@@ -38,7 +38,7 @@ _EXCUSED = ("ex", "excused", "exempt")
 
 @dataclass(frozen=True)
 class Choices:
-    """What the instructor has said. None is a question that they have not been asked."""
+    """The instructor's choices for an export. None means that they have not been asked."""
 
     column: str = ""
     scale: bool | None = None
@@ -69,7 +69,7 @@ class _Target:
 
 
 class SheetExport:
-    """All that exporting to a sheet would do. Nothing is written until `file` is asked for.
+    """The plan for exporting grades to a sheet. Nothing is written until `file` is called.
 
     A platform gets a new file with only the changes. An instructor's own sheet is filled in.
     """
@@ -87,7 +87,7 @@ class SheetExport:
         self.entries: list[Filled] = []
         self.waiting: dict[str, str] = {}  # the students who get no grade yet, and why
         self.without_row: list[str] = []
-        self.by_name: list[str] = []
+        self.by_name: list[str] = []  # the students who were matched to their row by name alone
         self.outdated: list[str] = []  # cells that are left, though the gradebook has no such total
         self.resent: list[str] = []  # cells that are right, though another total was sent since
         self.to_excuse: list[str] = []  # by hand, since the platform's sheet has no word for it
@@ -96,15 +96,17 @@ class SheetExport:
 
     @property
     def changes(self) -> list[Filled]:
+        """Return the entries whose cells change."""
         return [entry for entry in self.entries if entry.new != entry.old]
 
     @property
     def penalised(self) -> list[str]:
+        """Return the students in `entries` who lost points for lateness."""
         rows = (entry.total.summary for entry in self.entries)
         return [row.student for row in rows if row.lateness and row.lateness.penalty]
 
     def record(self, term: Term, file: str, who: str) -> None:
-        """Note what went into `file`, so that a total that moves later is listed."""
+        """Record the totals that went into `file`, so that any that moves later is listed."""
         told = [entry.total.summary for entry in self.entries if entry.is_ours]
         told += [self.records.summaries[student] for student in self.to_excuse]
         outcomes = {row.key: row.outcome for row in told if row.outcome is not None}
@@ -112,7 +114,7 @@ class SheetExport:
 
     @property
     def suffixes(self) -> tuple[str, ...]:
-        """What the name of the `file` may end in, the most fitting first."""
+        """Return the suffixes that the name of the `file` may have, the most fitting first."""
         if self.platform:
             return (".csv",)
         if self._is_workbook:
@@ -148,12 +150,13 @@ class SheetExport:
     def _upload(self) -> Upload:
         (target,) = self._targets
         sent = [(entry.total.summary.exported, number(entry.old)) for entry in self.changes]
-        # A scaled total differs from its cell anyway, which at worst takes it for outdated.
+        # A scaled total always differs from its cell, so at worst the sheet is thought outdated.
         is_outdated = any(isinstance(then, float | int) and then != now for then, now in sent)
         cells = dict(sorted(target.edits.cells.items()))
         return Upload(target.sheet, target.column, cells, is_outdated or bool(self.resent))
 
     def _check_maximum(self) -> None:
+        """Ask whether to scale if a column's maximum differs, and refuse to scale to none."""
         for column in (target.column for target in self._targets):
             if column.maximum not in (None, self.maximum) and self.choices.scale is None:
                 raise Undecided(
@@ -165,6 +168,7 @@ class SheetExport:
                 raise UserError(f"the sheet gives {column.heading!r} no maximum to scale to")
 
     def _place_all(self) -> None:
+        """Match the students to the sheet's rows, and work out each one's cell."""
         rows, cells = _rows(self._targets)
         self.rows, matches = rows, match_rows(self.records, dict(enumerate(rows)), self.name)
         owned = {place for match in matches.values() for place in match.students}
@@ -189,6 +193,7 @@ class SheetExport:
         self.strangers = [str(row) for place, row in enumerate(rows) if place not in taken]
 
     def _place(self, total: Total, target: _Target, row: int) -> None:
+        """Work out one student's cell in one row, or note why it can't be filled."""
         student, summary, platform = total.record.id, total.summary, self.platform
         old = target.sheet.cell(row, target.column.index)
         if student in self.waiting:
@@ -225,7 +230,7 @@ class SheetExport:
             target.edits.cells[row] = new
 
     def _unknown_lateness(self, total: Total, sheet: Sheet, row: int) -> str:
-        """Return what to do if a platform's sheet shows work to be late that has no time here."""
+        """Return advice if the sheet shows as late some work that the gradebook has no time for."""
         time = sheet.field(row, "time").strip("-")
         rule = next((each for each in total.record.allowances[:1] if each.percent), None)
         if not (self.platform and time and rule and total.summary.taken_as_on_time):
@@ -239,6 +244,7 @@ class SheetExport:
         return f"the sheet says that their work came on {shown(time)}; {advice}" * is_late
 
     def _points(self, total: Total, column: Column) -> float | None:
+        """Return the points to write, after the choices on lateness and scale; None if excused."""
         points = total.points
         if points is None:
             return None
@@ -250,6 +256,7 @@ class SheetExport:
 
     @property
     def caution(self) -> str:
+        """Return a warning if the column has no maximum to check against, or else ""."""
         unchecked = f"The sheet gives no maximum; these are out of {self.maximum:g}."
         return unchecked * (self.column.maximum is None)
 
@@ -272,7 +279,7 @@ class SheetExport:
 
 
 def _rows(targets: list[_Target]) -> tuple[list[Person], list[list[tuple[_Target, int]]]]:
-    """Return each student of the sheets with their rows, of which one in two sections has two."""
+    """Return the sheets' students, and each one's rows. A student in two sections has two."""
     students: dict[object, Person] = {}
     rows = defaultdict(list)
     for target in targets:

@@ -36,7 +36,7 @@ Value = str | float | None
 
 @dataclass
 class TermRow:
-    """One student's term."""
+    """One student's row in the term's sheet."""
 
     student: str
     name: str
@@ -50,12 +50,13 @@ class TermRow:
 
     @property
     def note(self) -> str:
+        """Return what a person has still to do for this student, in every assignment."""
         return "; ".join(f"{short_name(name)}: {why}" for name, why in self.waiting.items())
 
 
 @contextmanager
 def open_assignments(folders: Sequence[Path]) -> Iterator[dict[str, Term]]:
-    """Give each assignment in the folders, which are terms' or assignments', with its term."""
+    """Open the folders of terms or assignments, and yield each assignment's name and term."""
     places = {
         ((at.folder if at.is_old else at.term).resolve(), at.assignment): at
         for folder in folders
@@ -84,6 +85,8 @@ def open_assignments(folders: Sequence[Path]) -> Iterator[dict[str, Term]]:
 
 
 class TermSheet:
+    """A sheet of each student's total in every assignment, and their weighted percentage."""
+
     def __init__(
         self,
         terms: Mapping[str, Term],
@@ -91,7 +94,7 @@ class TermSheet:
         drop: int = 0,
         zero_missing: bool = False,
     ) -> None:
-        """With no `weights`, each assignment weighs as much as it has points."""
+        """Work out the rows. With no `weights`, each assignment weighs as much as its points."""
         classes = [term.records(name) for name, term in terms.items()]
         self._terms, self._classes, self._zero_missing = terms, classes, zero_missing
         self.maxima = {c.assignment: c.edition.points.max_total for c in classes}
@@ -109,6 +112,7 @@ class TermSheet:
 
     @property
     def waiting(self) -> dict[str, str]:
+        """Return the students who have no percentage yet, each with the reason."""
         return {line.student: line.note for line in self.lines if line.waiting}
 
     def notices(self) -> list[Notice]:
@@ -121,14 +125,17 @@ class TermSheet:
         ]
 
     def record(self, file: str, who: str) -> None:
-        """Note in each gradebook that the totals of those with a percentage were given out."""
+        """Record in each gradebook the exported totals of the students who have a percentage."""
         for name, term in self._terms.items():
             rows = (line.summaries.get(name) for line in self.lines if not line.waiting)
             outcomes = {row.key: row.outcome for row in rows if row and row.outcome is not None}
             record_export(term, name, Export(outcomes, shown(file), is_terms_sheet=True), who)
 
     def _add_up(self, line: TermRow, drop: int) -> None:
-        """Excused work is not counted, and uses up no drop. Of equal scores the heavier goes."""
+        """Drop a student's lowest scores, and set their percentage from the rest.
+
+        Excused work is not counted, and uses up no drop. Of equal scores, the heavier is dropped.
+        """
         weights, shares = self.weights, line.shares
         names = sorted((n for n in shares if weights[n]), key=lambda n: (shares[n], -weights[n]))
         line.dropped = names[: min(drop, len(names) - 1)]
@@ -139,6 +146,7 @@ class TermSheet:
             line.percent = round(100 * mean, 2)
 
     def table(self) -> list[list[Value]]:
+        """Return the rows, header first. Student numbers get a column only if any is needed."""
         heads = ["student", "name", *self.maxima, "dropped", "percent", "note", "student number"]
         rows: list[list[Value]] = [[*heads]]
         for line in self.lines:
@@ -174,7 +182,10 @@ def is_term_sheet(data: bytes, name: str) -> bool:
 
 
 def _checked(given: Mapping[str, float], names: list[str]) -> dict[str, float]:
-    """By the assignments' full names. Forgetting one would change everybody's grade."""
+    """Check the weights, and return them by the assignments' full names.
+
+    Every assignment must have one, since forgetting one would change everybody's grade.
+    """
     weights = {}
     for name, weight in given.items():
         fits = [n for n in names if n == name] or [n for n in names if short_name(n) == name]
@@ -189,7 +200,7 @@ def _checked(given: Mapping[str, float], names: list[str]) -> dict[str, float]:
 
 
 def _lines(classes: Sequence[Records], zero_missing: bool) -> list[TermRow]:
-    """Return a row for each student. Those of different gradebooks are matched as on a roster."""
+    """Return a row for each student, matching those of different gradebooks as on a roster."""
     lines: dict[tuple[Gradebook, int], TermRow] = {}
     met: list[tuple[TermRow, Person]] = []
     has_unknown = False
@@ -226,6 +237,7 @@ def _lines(classes: Sequence[Records], zero_missing: bool) -> list[TermRow]:
 
 
 def _enter(line: TermRow, assignment: str, total: Total) -> None:
+    """Add a student's total for one assignment to their row."""
     person = total.record.person
     line.name, line.summaries[assignment] = total.record.name or line.name, total.summary
     number = next(reversed(person.values("sid")), "")
