@@ -1,1 +1,5 @@
-"""Results for people and spreadsheets."""
+"""Showing results to people: terminal text, `grades.csv`, the report and feedback pages.
+
+Start reading at `folder.py`, which writes a results folder from the gradebook. `location.py` finds
+and opens such a folder, `page.py` loads the templates, and `render.py` renders notebooks.
+"""

@@ -42,6 +42,7 @@ def move_blocks(moves: Sequence[Move], assignment: str, totals_only: bool = Fals
 
 
 def _details(move: Move) -> str:
+    """Describe how one grade moved, and how many marks it still awaits."""
     unmarked = len(move.after.unmarked) if move.after else 0
     return "; ".join(
         [*move.differences(), *[f"{how_many(unmarked, 'mark')} awaited"] * bool(unmarked)]
@@ -49,7 +50,7 @@ def _details(move: Move) -> str:
 
 
 def score_lines(moves: Sequence[Move]) -> Block:
-    """Say who gained and who lost in each task when a class was graded. Everyone is named."""
+    """List by name who gained and who lost in each task when a class was graded."""
     pairs = [(move.before, move.after) for move in moves if move.before and move.after]
     # Task, then the change in its score, then who.
     by_task: dict[str, dict[float, list[str]]] = defaultdict(lambda: defaultdict(list))

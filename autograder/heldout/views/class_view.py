@@ -17,6 +17,8 @@ from heldout.views.wording import points
 
 @dataclass
 class ClassView:
+    """An `Overview` of a class, with the links, titles and figures that the template needs."""
+
     overview: Overview
     texts: Texts
     student_link: Callable[[str], str]
@@ -35,6 +37,7 @@ class ClassView:
 
     @property
     def figures(self) -> list[tuple[str, str]]:
+        """Return the headline figures, each as its value and its label."""
         rows, graded = self.overview.rows, self.graded
         median = points(median_score(graded), graded[0].max_score) if graded else "none"
         return [
@@ -47,14 +50,14 @@ class ClassView:
 
     @cached_property
     def tenths(self) -> list[int]:
-        """How many students scored 0 to 9%, 10 to 19%, and so on up to 100%."""
+        """Count the students who scored 0 to 9%, 10 to 19%, and so on up to 100%."""
         # The margin keeps a score of exactly 70% from rounding into the sixties.
         counts = Counter(int(10 * (r.score or 0) / (r.max_score or 1) + 1e-9) for r in self.graded)
         return [counts[tenth] for tenth in range(11)]
 
     @cached_property
     def titles(self) -> dict[tuple[str, str], str]:
-        """Each group's title, by its task and key. No two groups of one task have the same."""
+        """Return each failure group's title by task and key, unique within the task."""
         alike = defaultdict(list)
         for group in self.groups:
             alike[group.task, group.title].append(group.key)

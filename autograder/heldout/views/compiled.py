@@ -9,14 +9,17 @@ from jinja2.bccache import Bucket
 
 
 class CompiledTemplates(jinja2.FileSystemBytecodeCache):
-    """They go in `__pycache__`, if it may be written. `version` is of the code that uses them."""
+    """A cache of compiled templates in `__pycache__`, if that may be written.
+
+    `version` identifies the code that uses the templates.
+    """
 
     def __init__(self, version: str) -> None:
         super().__init__(str(Path(__file__).with_name("__pycache__")), "%s.jinja")
         self._compiler = jinja2.__version__ + version
 
     def get_source_checksum(self, source: str) -> str:
-        """Jinja would look at the template alone, though its settings shape the code too."""
+        """Hash the template with the versions, since Jinja's settings shape its code too."""
         return super().get_source_checksum(self._compiler + source)
 
     def dump_bytecode(self, bucket: Bucket) -> None:

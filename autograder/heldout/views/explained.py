@@ -30,7 +30,7 @@ class FailedTask:
     """One student's failed function, and what came of the search."""
 
     student: str
-    attempt: int | None  # which partners have in common
+    attempt: int | None  # partners share one attempt
     task: TaskGrade
     status: SearchStatus
     error: str = ""
@@ -54,7 +54,10 @@ class FailedTask:
 
 
 def failed_tasks(records: Records, errors: Mapping[tuple[int, str], str]) -> Iterator[FailedTask]:
-    """By student, and then in the notebook's order. `errors` are by run and task."""
+    """Yield the failed functions by student, then in the notebook's order.
+
+    `errors` has the reason why a search failed, by run and task.
+    """
     for record in records:
         grade = records.grade(record)
         attempt = record.attempt(grade.attempt)
@@ -73,7 +76,7 @@ def _status(task: TaskGrade) -> SearchStatus:
 
 
 def summary_blocks(failed: list[FailedTask], work: str) -> list[Block]:
-    """`work` is a sentence on how much was searched."""
+    """Summarise the searches for the terminal. `work` is a sentence on how much was searched."""
     if not failed:
         return [["No function fails."]]
     counts = Counter(each.status for each in failed)
@@ -83,7 +86,7 @@ def summary_blocks(failed: list[FailedTask], work: str) -> list[Block]:
 
 
 def _without_a_hint(failed: list[FailedTask]) -> Block:
-    """For the author: the repairs that several submissions need, and that no mistake names."""
+    """List, for the author, repairs that several submissions need and no known mistake covers."""
     groups: dict[tuple[str, str | None], list[FailedTask]] = defaultdict(list)
     for each in failed:
         if each.status == "repaired" and not each.task.mistake:
@@ -103,6 +106,7 @@ def _without_a_hint(failed: list[FailedTask]) -> Block:
 
 
 def _errors(failed: list[FailedTask]) -> Block:
+    """List the searches that failed, each with its students."""
     students: dict[str, list[str]] = defaultdict(list)
     for each in failed:
         if each.error:

@@ -45,7 +45,7 @@ _SETTINGS_FILE, _DRAWN_FILE = ".heldout-views.json", ".heldout-rows.json"
 
 
 class FolderSettings(msgspec.Struct):
-    """What a folder shows."""
+    """The settings of a results folder: which assignment it shows, and how."""
 
     assignment: str
     feedback: bool = False  # once asked for, it is kept up to date
@@ -54,6 +54,7 @@ class FolderSettings(msgspec.Struct):
 
 
 def read_settings(folder: Path) -> FolderSettings | None:
+    """Return a results folder's settings, or None if it has none."""
     path = folder / _SETTINGS_FILE
     try:
         settings = msgspec.json.decode(path.read_bytes(), type=FolderSettings)
@@ -71,7 +72,7 @@ def write_settings(folder: Path, settings: FolderSettings) -> None:
 
 
 class _Drawn(msgspec.Struct, array_like=True):
-    """What was last made for one student."""
+    """A record of the files that were last made for one student."""
 
     fingerprint: str  # of all that it was made from
     line: str  # of grades.csv
@@ -99,6 +100,7 @@ def refresh(folder: Path, term: Term, assignment: str) -> list[str]:
 
 
 def _write_class(records: Records, writer: Writer) -> None:
+    """Write a class's views, drawing again only the students whose files are out of date."""
     edition, settings = records.edition, read_settings(writer.folder) or FolderSettings("")
     common = hashlib.sha256(sources_digest() + msgspec.json.encode(settings)).hexdigest()[:8]
     before, drawn, changed = _read_drawn(writer.folder), {}, []
@@ -139,7 +141,10 @@ def _read_drawn(folder: Path) -> dict[str, _Drawn]:
 
 
 def _remove_others(writer: Writer, current: frozenset[str]) -> None:
-    """Pages are looked for on disk too, in case a killed command left one that we don't know."""
+    """Remove the files that heldout wrote and that are not `current`.
+
+    Pages are looked for on disk too, in case a killed command left one unrecorded.
+    """
     folder = writer.folder
     pages = [*our_pages(folder, _STAFF_PAGES, current), *our_pages(folder, FEEDBACK, current)]
     names = writer.names() | {page.relative_to(folder).as_posix() for page in pages}

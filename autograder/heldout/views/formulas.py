@@ -38,6 +38,8 @@ _CLOSERS = {"$": "$", "$$": "$$", r"\(": r"\)", r"\[": r"\]", r"\\(": r"\\)", r"
 
 
 class Formula(NamedTuple):
+    """A formula's place in a text, its TeX, and whether it is displayed on a line of its own."""
+
     start: int
     end: int
     tex: str
@@ -45,7 +47,10 @@ class Formula(NamedTuple):
 
 
 def find_formulas(text: str) -> Iterator[Formula]:
-    """A formula ends within its paragraph, unless it is an environment such as `align`."""
+    """Yield the formulas in Markdown.
+
+    One ends within its paragraph, unless it is an environment such as `align`.
+    """
     last_ends = {found[0]: found.start() for found in re.finditer(r"\\end\{\w+\*?\}", text)}
     opener, closer, start, depth, at = "", "", 0, 0, 0
     while found := _TOKEN.search(text, at):
@@ -78,7 +83,7 @@ def find_formulas(text: str) -> Iterator[Formula]:
 
 
 def _in_text(text: str, start: int, at: int) -> bool:
-    r"""Whether `at` is inside \text{...}, where a dollar opens a formula within the formula."""
+    r"""Return whether `at` is inside \text{...}, where a dollar opens a nested formula."""
     before = text[max(start, at - 300) : at]
     return bool(re.search(r"\\(?:text\w*|[mh]box)\s*\{(?:[^{}]|\{[^{}]*\})*$", before))
 
@@ -103,7 +108,7 @@ def mathml(tex: str, display: bool, commands: Commands = ()) -> str | None:
 
 
 def _convert_with_deep_stack(formula: Translation, display: bool) -> str | None:
-    """On an ordinary stack, a deeply nested formula would crash the whole process."""
+    """Convert in a thread with a large stack, since deep nesting would crash the process."""
     results: list[str | None] = []
     thread = threading.Thread(target=lambda: results.append(_convert(formula, display)))
     with _STACK_SETTING:

@@ -23,18 +23,18 @@ if TYPE_CHECKING:
 
 
 def check_html(task: TaskGrade) -> str:
-    """What the notebook's own check says. Safe to show before grades are published."""
+    """Return what the notebook's own check says, which is safe to show before grades are out."""
     return str(macros("fragments.html").check(task, diff_markup))
 
 
 def task_html(task: TaskGrade, staff: bool) -> str:
-    """Why a task got its score, without a heading. Only `staff` see hidden inputs and values."""
+    """Explain a task's score, with no heading. Only `staff` see hidden inputs and values."""
     return str(macros("fragments.html").outcome(task, staff, diff_markup, wording))
 
 
 def question_html(task: TaskGrade, texts: Texts, key: bool, medium: "Medium | None" = None) -> str:
-    """A concept question and its options, with the one chosen. `key` adds the right one."""
-    from heldout.views.render import BROWSER, markdown_html  # slow, and the index has no need
+    """Return a concept question with its options and the one chosen. `key` adds the right one."""
+    from heldout.views.render import BROWSER, markdown_html  # slow; the index does not need it
 
     prompt, answer = texts.prompts.get(task.name), texts.answers.get(task.name) if key else None
     if prompt is None:
@@ -45,6 +45,7 @@ def question_html(task: TaskGrade, texts: Texts, key: bool, medium: "Medium | No
 
 
 def diff_markup(diff: Diff) -> Markup:
+    """Return the HTML for a diff of expected and returned values, in the current language."""
     diff = translated_diff(diff, spoken())
     fields = [
         ("" if i else say("input"), f"{n} = {value}") for i, (n, value) in enumerate(diff.inputs)

@@ -21,13 +21,14 @@ _FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])""")
 
 
 def grades_csv(points: Points, lines: Iterable[str]) -> bytes:
-    """With the byte-order mark that makes Excel read it as UTF-8."""
+    """Return `grades.csv`, with the byte-order mark that makes Excel read it as UTF-8."""
     written = [item.name for item in points.written]
     header = csv_row([*_COLUMNS, "written", *points.automatic, *_DETAILS, *_TOTALS, *written])
     return "".join([header, *lines]).encode("utf-8-sig")
 
 
 def csv_line(points: Points, row: Summary) -> str:
+    """Return one student's line of `grades.csv`."""
     given = row.current_marks
     marks = [given[item.name] for item in points.written if item.name in given]
     changes = [given[task] - row.scores[task] for task in given if task in row.scores]
@@ -45,7 +46,7 @@ def csv_line(points: Points, row: Summary) -> str:
 
 
 def csv_row(cells: Iterable[object]) -> str:
-    """With its line end. No cell is a formula."""
+    """Return one line of CSV with its line end, in which no cell can be taken for a formula."""
     text = io.StringIO()
     csv.writer(text).writerow(map(csv_cell, cells))
     return text.getvalue()
@@ -56,6 +57,7 @@ def _sum(points: list[float]) -> float | None:
 
 
 def csv_cell(value: object) -> str:
+    """Return a value as a cell's text, with an apostrophe before what could start a formula."""
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, (int, float)):
@@ -64,7 +66,7 @@ def csv_cell(value: object) -> str:
 
 
 def json_line(result: Grade) -> str:
-    """A summary in ASCII. The stored result has the diffs and the written answers too."""
+    """Summarise a grade as a line of ASCII JSON, without its diffs and written answers."""
     line = {key: getattr(result, key) for key in (*_COLUMNS, *_DETAILS, *_JSON_ONLY)}
     line["flags"] = [{"code": flag.code, "text": flag.text} for flag in result.flags]
     line["penalty"] = result.lateness.penalty if result.lateness else 0

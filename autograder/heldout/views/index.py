@@ -17,14 +17,17 @@ from heldout.views.page import group_anchor, macros, render
 from heldout.views.repairs import repair_html
 from heldout.views.wording import standing
 
-# For each task. Smaller groups are listed without one, which bounds the size of the page.
+# For each task. Smaller groups are listed with no example, which bounds the size of the page.
 MAX_EXAMPLES = 12
 
 
 def index_page(
     overview: Overview, example: Callable[[str], Grade], texts: Texts | None = None
 ) -> bytes:
-    """`example` gives a student's grade. With `texts`, a wrong option is quoted."""
+    """Return the report's front page.
+
+    `example` returns a student's grade. With `texts`, a wrong option is quoted.
+    """
     grade_of = cache(example)
     draw_cell = cache(macros("fragments.html").grid_cell)  # a large class has 50,000, few distinct
     address = cache(_address)
@@ -69,7 +72,7 @@ def _standing(row: Summary) -> str:
 
 
 def _tags(row: Summary) -> str:
-    """The choices of the "Show" menu that list this student."""
+    """Return the choices of the "Show" menu that list this student."""
     kinds = {
         "concern": row.attention,
         "lost": row.score is not None and row.score < row.max_score,

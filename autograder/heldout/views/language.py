@@ -16,7 +16,7 @@ _SPOKEN = ContextVar("spoken", default=UNTRANSLATED)
 
 @contextmanager
 def speaking(texts: Texts, language: str) -> Iterator[Texts]:
-    """Gives the assignment's words in `language`. One that it lacks is English."""
+    """Switch views to `language`, and yield the assignment's texts in it, or else in English."""
     token = _SPOKEN.set(texts.catalogue(language))
     try:
         yield texts.in_language(language)
@@ -25,19 +25,24 @@ def speaking(texts: Texts, language: str) -> Iterator[Texts]:
 
 
 def spoken() -> Catalogue:
+    """Return the catalogue of the language that views are now drawn in."""
     return _SPOKEN.get()
 
 
 def translated(text: str) -> str:
+    """Translate a message into the language that views are now drawn in."""
     return spoken().translate(text)
 
 
 def languages_for(language: str, texts: Texts) -> list[str]:
-    """A file that can't be read has no language, so its student is told why in all of them."""
+    """Return the languages to address a student in: theirs, or all if theirs is unknown.
+
+    A file that can't be read has no language.
+    """
     return [language] if language else [ENGLISH, *texts.translations]
 
 
 def reason_in_each(reason: str, language: str, texts: Texts) -> list[str]:
-    """For plain text. A language that lacks the reason does not repeat the English."""
+    """Return the reason as plain text in each of `languages_for`, without repeats."""
     catalogues = map(texts.catalogue, languages_for(language, texts))
     return list(dict.fromkeys(catalogue.translate(reason) for catalogue in catalogues))

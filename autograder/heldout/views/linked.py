@@ -1,7 +1,7 @@
-"""Noticing that a term in an nbgrader course has to be brought into step with nbgrader's database.
+"""Noticing when a term in an nbgrader course must be synchronised with nbgrader's database.
 
-That needs nbgrader, which takes seconds to import. So each time it is done it leaves a stamp of
-both sides, and it is not done again while that stamp holds.
+Synchronising needs nbgrader, which takes seconds to import. So it leaves a stamp of both sides, and
+is not done again until either side differs from that stamp.
 """
 
 import hashlib
@@ -28,19 +28,21 @@ _Kept = TypeVar("_Kept")
 
 
 class Stamp(msgspec.Struct):
-    """What to watch, relative to the course, and how it all was."""
+    """The paths to watch, relative to the course, and their state at the last synchronising."""
 
     database: str  # empty if that is not a file, and so has to be asked every time
     patterns: list[str]  # of the settings and the submitted folders
-    files: str = ""
-    books: str = ""
+    files: str = ""  # what `files_now` returned
+    books: str = ""  # what `books_now` returned
 
     def files_now(self, root: Path) -> str:
+        """Return a digest of the present state of the files that match `patterns`."""
         names = [name for pattern in self.patterns for name in sorted(glob(pattern, root_dir=root))]
         found = [(name, signature(root / name)) for name in names]
         return hashlib.sha256(ascii(found).encode()).hexdigest()
 
     def books_now(self, root: Path, book: Gradebook) -> str:
+        """Return the present state of the gradebook and of nbgrader's database."""
         numbers = [book.value(f"SELECT max(id) FROM {table}") for table in ("changes", "gradings")]
         return f"{numbers} {self.database and signature(root / self.database)}"
 
@@ -62,6 +64,7 @@ def recall(book: Gradebook, name: str, kind: type[_Kept]) -> _Kept | None:
 
 
 def remember(book: Gradebook, name: str, value: object) -> None:
+    """Store a value as JSON in the gradebook's `nbgrader` table."""
     book.execute("INSERT OR REPLACE INTO nbgrader VALUES (?, ?)", name, to_json(value))
 
 
@@ -82,13 +85,13 @@ def keep_in_step(term: Term) -> None:
     is_in_course = (book.folder.resolve().parent / "nbgrader_config.py").exists()
     if is_in_course and recall(book, STAMP, Stamp) is not None and not is_in_step(book):
         require("nbgrader", "nbgrader")
-        # By name, since the adapter lies above every module that opens a term.
+        # Imported by name, since the adapter's layer is above every module that opens a term.
         pkgutil.resolve_name("heldout.platforms.nbgrader.sync:sync_and_report")(term)
 
 
 @contextmanager
 def paused() -> Iterator[None]:
-    """Leave it to the caller to bring the terms that are opened meanwhile into step."""
+    """Turn `keep_in_step` off inside the block, leaving it to the caller to synchronise."""
     token = _paused.set(True)
     try:
         yield

@@ -1,6 +1,6 @@
-"""Where a results folder's gradebook is, and opening the two together.
+"""Finding a results folder's gradebook, and opening the two together.
 
-The gradebook is in the folder itself or in its parent. The parent's holds a whole term.
+The gradebook is in the folder itself or in its parent. One in the parent holds a whole term.
 """
 
 import os
@@ -33,6 +33,8 @@ DEFAULT_TERM = Path("heldout-results")
 
 @dataclass(frozen=True)
 class Location:
+    """The folders that hold one assignment's gradebook and its views."""
+
     term: Path  # the folder of the gradebook
     folder: Path  # the folder of the views
     assignment: str
@@ -44,14 +46,14 @@ class Location:
 
 
 def term_folder(folder: Path) -> Path:
-    """Where `folder`'s gradebook is, or would be made."""
+    """Return the folder in which `folder`'s gradebook is, or would be made."""
     parents = folder.resolve().parent, Path(os.path.abspath(folder)).parent  # a link has two
     holding = (place for place in (folder, *parents) if (place / FILE_NAME).exists())
     return next(holding, next((p for p in parents if p.name == DEFAULT_TERM.name), folder))
 
 
 def view_folders(term: Path) -> dict[Path, str]:
-    """The folders that show the gradebook in `term`, each with its assignment."""
+    """Return the folders that show the gradebook in `term`, each with its assignment."""
     below = [f for f in sorted(term.iterdir()) if f.is_dir() and not _has_own_gradebook(f)]
     return {f: settings.assignment for f in (term, *below) if (settings := read_settings(f))}
 
@@ -64,6 +66,7 @@ def _has_own_gradebook(folder: Path) -> bool:
 
 
 def _existing(folder: Path) -> Location | None:
+    """Return the location of the results in `folder`, or None if it holds none."""
     term = term_folder(folder)
     settings = read_settings(folder)
     if settings and (term / FILE_NAME).exists():
@@ -82,7 +85,10 @@ def _existing(folder: Path) -> Location | None:
 
 
 def locate(folder: Path) -> Location:
-    """Of results that exist. A term's folder will do if it has only one assignment."""
+    """Find existing results, or raise UserError.
+
+    A term's folder will do if it has only one assignment.
+    """
     if location := _existing(folder):
         return location
     if (folder / FILE_NAME).exists() and (folders := view_folders(folder)):
@@ -103,7 +109,7 @@ def is_whole_term(folder: Path) -> bool:
 
 
 def locate_all(folder: Path) -> list[Location]:
-    """Of the results in `folder`, and in the folders directly below it."""
+    """Find the results in `folder`, and in the folders directly below it."""
     below = (
         [f for f in sorted(folder.iterdir()) if os.access(f, os.X_OK)] if folder.is_dir() else []
     )
@@ -122,7 +128,7 @@ def locate_all(folder: Path) -> list[Location]:
 
 
 def locate_for_grading(assignment: str, out: Path | None, term: Path | None) -> Location:
-    """Where to grade into. A term's folder stands for the assignment's folder in it."""
+    """Choose where to grade into. A term's folder stands for the assignment's folder in it."""
     if out and is_whole_term(out):
         out, term = None, out
     if out is None:
@@ -155,7 +161,7 @@ def _refuse_second_folder(assignment: str, out: Path, term: Path) -> None:
 def refresh_views(
     term: Term, assignments: Collection[str], skipping: Path | None = None
 ) -> list[str]:
-    """Bring those assignments' folders up to date, and return what staff should know of that."""
+    """Bring those assignments' folders up to date, and return any notices for staff."""
     folders = view_folders(term.book.folder) if term.book.is_kept else {}
     notices = []
     for folder, name in folders.items():
@@ -192,7 +198,7 @@ class Results:
         return self.term.records(self.location.assignment)
 
     def refresh(self, others: Collection[str] = ()) -> list[str]:
-        """Bring this folder up to date, and those of the `others`. Returns notices for staff."""
+        """Bring this folder and those of the `others` up to date, and return notices for staff."""
         term, at = self.term, self.location
         notices = refresh(at.folder, term, at.assignment) if term.book.is_kept else []
         return notices + refresh_views(term, {at.assignment, *others}, skipping=at.folder)

@@ -39,6 +39,7 @@ def _when(attempt: Attempt) -> str:
 
 
 def _outcome(records: Records, attempt: Attempt) -> tuple[str, str]:
+    """Return an attempt's automatic score or status, and its file or why it has none."""
     if attempt.grading is None:
         return "not run yet", ""
     grade = automatic_grade(records.book, attempt.grading)
@@ -46,7 +47,7 @@ def _outcome(records: Records, attempt: Attempt) -> tuple[str, str]:
 
 
 def log_lines(book: Gradebook, decisions: Sequence[Decision]) -> list[tuple[Change, str]]:
-    """Return the changes of some decisions, newest first, each with what it said in those."""
+    """Return the changes that made `decisions`, newest first, each with those decisions' text."""
     texts: dict[int, list[str]] = defaultdict(list)
     for decision in decisions:
         texts[decision.change].append(

@@ -23,6 +23,8 @@ class FailureGroup:
 
 
 class Overview:
+    """A class's summaries for one assignment, with its failures counted and grouped."""
+
     def __init__(self, points: Points, rows: list[Summary]) -> None:
         self.assignment, self.version, self.void = points.assignment, points.version, points.void
         self.tasks, self.written = list(points.automatic), [item.name for item in points.written]
@@ -43,14 +45,17 @@ class Overview:
         return [row for row in self.rows if row.status == "graded"]
 
     def groups(self) -> list[FailureGroup]:
-        """Biggest first; among equals, those with a diagnosis, then in the notebook's order."""
+        """Return the failure groups, biggest first.
+
+        Among equals, those with a diagnosis come first, and then the notebook's order decides.
+        """
         return sorted(
             self._groups.values(),
             key=lambda g: (-len(g.students), not g.hint, self.tasks.index(g.task), g.key),
         )
 
     def suspect_tasks(self) -> list[str]:
-        """Those that nearly everyone fails, so that the test or its wording may be at fault."""
+        """Return the tasks that nearly everyone fails, whose test or wording may be at fault."""
         size = len(self.graded)
         return [
             task
@@ -64,5 +69,5 @@ def median_score(rows: list[Summary]) -> float:
 
 
 def concerns(rows: list[Summary]) -> list[Summary]:
-    """Those who need a person. A long list of missing students must not bury the rest."""
+    """Return the rows that need a person. Missing students come last, so as not to bury others."""
     return sorted((row for row in rows if row.attention), key=lambda row: row.status == "missing")

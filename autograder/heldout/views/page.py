@@ -25,36 +25,37 @@ _TEX = re.compile(r"[$\\]+")
 
 
 def render(name: str, /, **values: object) -> str:
-    """`name` is a file of views/templates, or a path within the package."""
+    """Render a template. `name` is a file of views/templates, or a path within the package."""
     return _environment().get_template(name).render(values)
 
 
 @cache
 def macros(name: str) -> Any:
-    """The macros of a template, as functions that return markup."""
+    """Return the macros of a template, as functions that return markup."""
     return _environment().get_template(name).module
 
 
 @cache
 def asset(name: str) -> Markup:
-    """One of our own style sheets or scripts."""
+    """Return the text of one of heldout's own style sheets or scripts."""
     return Markup((TEMPLATES / name).read_text(encoding="utf-8"))
 
 
 @cache
 def sources_digest() -> bytes:
-    """Differs whenever the code that draws pages does, so that old pages can be redrawn."""
+    """Return a digest of the code that draws pages, so that they are redrawn when it changes."""
     paths = sorted([*HERE.glob("*.py"), *TEMPLATES.iterdir(), *ENGINE_LOCALES.glob("*.po")])
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).digest()
 
 
 def group_anchor(task: str, group: str) -> str:
+    """Return the HTML id of a failure group in the report."""
     return f"{task}--{group.replace(' ', '-')}"
 
 
 @cache
 def _policy(script: str) -> str:
-    """A page fetches nothing, and runs no script but the one of ours that it names."""
+    """Return a content security policy that lets a page fetch nothing and run only `script`."""
     policy = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'"
     if not script:
         return policy
@@ -62,23 +63,23 @@ def _policy(script: str) -> str:
 
 
 def only_script(script: str) -> str:
-    """The part of a content security policy that lets this script run, and no other."""
+    """Return the part of a content security policy that lets this script run, and no other."""
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     return f"script-src 'sha256-{digest}'"
 
 
 def _literal(text: str) -> Markup:
-    """Text that a platform's MathJax leaves alone: it skips <code>, so delimiters go in one."""
+    """Translate and escape text. TeX's delimiters go in <code>, which MathJax skips."""
     return Markup(_TEX.sub(r"<code>\g<0></code>", str(escape(printable(translated(text))))))
 
 
 def _bold(text: str, part: str) -> Markup:
-    """With `part` in bold, wherever the language has put it."""
+    """Return the translated text with `part` in bold, wherever the language has put it."""
     return _literal(text).replace(part, Markup("<b>{}</b>").format(part), 1)
 
 
 def _finished(value: object) -> object:
-    """What a template prints: translated, and without control characters."""
+    """Translate a value that a template prints, and spell out its control characters."""
     if isinstance(value, Message):
         value = translated(value)
     return printable(value) if type(value) is str and not value.isprintable() else value

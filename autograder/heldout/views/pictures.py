@@ -36,7 +36,10 @@ _SVG_LINK = re.compile(r"#[\w.:-]+|data:image/(?:png|jpeg);base64,[\w\s+/=]*")
 
 
 def picture_address(picture: Media) -> str | None:
-    """None if it is damaged, or in a format that browsers do not show, such as HEIC."""
+    """Return a picture's `data:` address, or None if it is damaged or browsers can't show it.
+
+    HEIC is one format that they can't.
+    """
     data = picture.data.encode().translate(None, b" \t\r\n")
     if data.translate(None, _BASE64):
         return None
@@ -54,7 +57,10 @@ def picture_address(picture: Media) -> str | None:
 
 
 def _only_shapes(svg: str) -> bytes:
-    """An SVG runs nothing inside <img>, but it would if a marker opened it in a tab of its own."""
+    """Strip an SVG down to its shapes and text.
+
+    It runs nothing inside <img>, but it could if a marker opened it in a tab of its own.
+    """
     if "<!ENTITY" in svg or "<!ATTLIST" in svg:
         raise ValueError("declarations can make a small file huge")
     root = _copy(ElementTree.fromstring(svg))
@@ -65,6 +71,7 @@ def _only_shapes(svg: str) -> bytes:
 
 
 def _copy(element: ElementTree.Element) -> ElementTree.Element | None:
+    """Copy an SVG element with only the allowed children and attributes, or return None."""
     name = element.tag.removeprefix(f"{{{_SVG}}}")
     if name not in _SVG_ELEMENTS:
         return None

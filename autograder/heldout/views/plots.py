@@ -1,4 +1,4 @@
-"""A table's expected values against those that came back, as a small inline SVG."""
+"""Plotting an experiment table's expected values against the student's, as an inline SVG."""
 
 import math
 
@@ -13,7 +13,10 @@ _LOG_SPAN = 3
 
 
 def parity_plot(grid: Grid) -> Markup:
-    """A right entry is a dot on the diagonal, a wrong one a cross. Not drawn if none is finite."""
+    """Plot right entries as dots on the diagonal, and wrong ones as crosses.
+
+    The plot is empty unless there are two different finite values.
+    """
     entries = [
         (float(expected), float(got), wrong)
         for row in zip(grid.expected, grid.got, grid.wrong)

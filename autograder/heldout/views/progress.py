@@ -12,7 +12,7 @@ SECONDS_BETWEEN_FRAMES, SECONDS_BETWEEN_LINES = 0.1, 5
 def progress(
     total: int, bar: bool, doing: str = "Grading", done: str = "Graded"
 ) -> Iterator[Callable[[int], None]]:
-    """Gives a function to call with the count so far. Without `bar`, it prints lines for a log."""
+    """Yield a function to call with the count so far. Without `bar`, it prints lines for a log."""
     if not bar:
         yield _at_most_every(
             SECONDS_BETWEEN_LINES,
@@ -41,6 +41,7 @@ def progress(
 
 
 def _at_most_every(seconds: float, show: Callable[[int], None]) -> Callable[[int], None]:
+    """Return a function that calls `show`, unless it did so within the last `seconds`."""
     last = time.monotonic()
 
     def update(done: int) -> None:

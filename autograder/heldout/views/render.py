@@ -1,8 +1,10 @@
-"""The one renderer: Markdown and notebook cells as Jupyter shows them, as HTML that is safe in any
-page. It runs nothing, fetches nothing, and says so wherever it leaves something out.
+"""Rendering Markdown and notebook cells as Jupyter shows them, as HTML that is safe in any page.
+
+This is the only renderer. It runs nothing, fetches nothing, and says so wherever it leaves
+something out.
 
 Formulas and pictures are lifted out and leave numbered slots. The rest goes through Markdown and
-the sanitiser, and the slots are filled last. No attribute that the sanitiser keeps can hold one.
+the sanitiser, and the slots are filled last. No attribute that the sanitiser keeps can hold a slot.
 """
 
 import html
@@ -38,7 +40,7 @@ _MAX_NESTING, _MAX_CACHED_LENGTH = 20, 10_000
 
 @dataclass(frozen=True)
 class Medium:
-    """What the place that shows the HTML can take, for one answer or one whole notebook."""
+    """The limits of the place that shows the HTML, for one answer or one whole notebook."""
 
     mathml: bool = True  # if not, formulas are shown as their source
     text_length: int = 1_000_000  # characters
@@ -49,13 +51,13 @@ BROWSER = Medium()
 
 
 def markdown_html(text: str, medium: Medium = BROWSER) -> Markup:
-    """Any Markdown, whoever wrote it: a prompt, a rubric, a marker's comment."""
+    """Render Markdown safely, whoever wrote it: a prompt, a rubric or a marker's comment."""
     short = len(text) < _MAX_CACHED_LENGTH
     return (_cached_markdown if short else _markdown_html)(text, medium, spoken().language)
 
 
 def _markdown_html(text: str, medium: Medium, _language: str) -> Markup:
-    """The language, in which it says what is left out, is a part of the cache's key."""
+    """Render Markdown. `_language` is only for the cache's key, since notices are translated."""
     return cells_html([markdown_cell(text)], medium) if text.strip() else Markup()
 
 
@@ -63,7 +65,7 @@ _cached_markdown = lru_cache(maxsize=256)(_markdown_html)
 
 
 def answer_html(work: Work, texts: Texts, name: str, medium: Medium = BROWSER) -> Markup:
-    """The written answer `name`, as its student saw it. Empty if they wrote nothing."""
+    """Render the written answer `name` as its student saw it. It is empty if they wrote none."""
     notebook = SplitNotebook(work.cells, texts.starter, work.other_files)
     return cells_html(notebook.answer(name), medium, notebook.all_cells)
 
@@ -71,12 +73,12 @@ def answer_html(work: Work, texts: Texts, name: str, medium: Medium = BROWSER) -
 def cells_html(
     cells: Sequence[Cell], medium: Medium = BROWSER, notebook: Sequence[Cell] = ()
 ) -> Markup:
-    """Cells with their pictures and outputs. Any cell of `notebook` may define TeX commands."""
+    """Render cells with pictures and outputs. Any cell of `notebook` may define TeX commands."""
     return Renderer(notebook or cells, medium).html(cells)
 
 
 class Renderer:
-    """Renders cells of one notebook, and keeps count of the room that they take."""
+    """A renderer for the cells of one notebook, which keeps them within the medium's limits."""
 
     def __init__(self, notebook: Iterable[Cell], medium: Medium = BROWSER) -> None:
         self.medium = medium
@@ -86,6 +88,7 @@ class Renderer:
         self.full = False
 
     def html(self, cells: Iterable[Cell]) -> Markup:
+        """Render the cells, with a notice in place of whatever there is no room for."""
         # The other two classes keep a platform's own MathJax from reading the text again.
         body = "".join(map(self._cell, cells))
         return Markup(body and f'<div class="prose tex2jax_ignore mathjax_ignore">{body}</div>')
@@ -132,10 +135,12 @@ class Renderer:
         return "".join(filled) + rest
 
     def _the_rest(self) -> str:
+        """Return the notice that the rest is left out, the first time only."""
         said, self.full = self.full, True
         return "" if said else _left_out(say("the rest, which is over the limit on length"))
 
     def _attached(self, image: "_Image", pictures: dict[str, Media]) -> str:
+        """Render the attached picture that an <img> names, or a notice that it is missing."""
         name = image.address.removeprefix("attachment:").removeprefix("./")
         picture = pictures.get(name) or pictures.get(unquote(name))
         if picture is None:
@@ -161,7 +166,7 @@ class Renderer:
 
 
 def _effort(text: str) -> int:
-    """Links, formulas and tables take far longer than plain words, so they use up more room."""
+    """Return the extra room to charge for links, formulas and tables, which are slow to render."""
     rows = text.split("\n") if "|" in text and "-" in text else [""]
     entries = len(rows) * max(row.count("|") for row in rows if "-" in row or not row)
     return 20 * sum(map(text.count, "[$\\")) + 5 * entries
@@ -197,13 +202,14 @@ _ATTRIBUTE = re.compile(r"""(?<![\w-])([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\
 def _convert(
     text: str, mime: str, typeset: bool, commands: Commands
 ) -> tuple[list[str | _Image], int]:
+    """Return a text's HTML in parts, and the extra room that rendering it uses up."""
     if mime == "text/plain":
         return [_preformatted(text)], 0
     return _parts(text, mime == "text/html", typeset, commands), _effort(text)
 
 
 def _parts(text: str, is_html: bool, typeset: bool, commands: Commands) -> list[str | _Image]:
-    """Safe HTML, with gaps for the pictures. Those differ among students whose text does not."""
+    """Return safe HTML with gaps for pictures, which may differ where students' text does not."""
     text = printable(text).replace("\ue000", "\ufffd")
     slots: dict[str, Formula | _Image] = {}
     markup = text if is_html else _from_markdown(text, slots)
@@ -233,13 +239,14 @@ _cached_convert = lru_cache(maxsize=1024)(_convert)  # most cells are the same f
 
 
 def _lift(thing: Formula | _Image, slots: dict[str, Formula | _Image]) -> str:
+    """Put a formula or a picture into a new slot, and return the slot's placeholder."""
     slot = _SLOT.format(len(slots))
     slots[slot] = thing
     return slot
 
 
 def _from_markdown(text: str, slots: dict[str, Formula | _Image]) -> str | None:
-    """None if it is nested so deeply that the parser would drop some of it."""
+    """Convert Markdown to HTML, or return None if it nests so deeply that some would be lost."""
     pieces, at = [], 0
     for formula in find_formulas(text):
         pieces += [text[at : formula.start], _lift(formula, slots)]
@@ -253,7 +260,7 @@ def _from_markdown(text: str, slots: dict[str, Formula | _Image]) -> str | None:
 
 
 def _lift_tag(tag: re.Match[str], slots: dict[str, Formula | _Image]) -> str:
-    """A picture becomes a slot. A link becomes text that states its address, and leads nowhere."""
+    """Turn a picture into a slot, and a link into plain text that states its address."""
     found = {name.lower(): html.unescape("".join(v)) for name, *v in _ATTRIBUTE.findall(tag[2])}
     if tag[1].lower() == "a":
         address = found.get("href", "#")
@@ -268,7 +275,7 @@ def _markdown() -> "MarkdownIt":
     from markdown_it import MarkdownIt  # slow to import, and many pages have no Markdown
 
     def short_addresses(state: Any) -> None:
-        """A long reference that is used many times would make a small cell huge."""
+        """Cut long addresses, since one that is used many times would make a small cell huge."""
         for token in (child for block in state.tokens for child in block.children or ()):
             token.attrs = {key: str(value)[:1000] for key, value in token.attrs.items()}
 
@@ -278,7 +285,7 @@ def _markdown() -> "MarkdownIt":
 
 
 def _plain_value(_tag: str, _attribute: str, value: str) -> str | None:
-    """No brackets, slashes or quotes, so it can hold neither an address nor a slot."""
+    """Keep an attribute only if it has no bracket, slash or quote, and so no address or slot."""
     return value if re.fullmatch(r"[A-Za-z0-9 #:;.%-]{0,200}", value) else None
 
 

@@ -23,14 +23,14 @@ _TOKEN = re.compile(r"[\w.]+|\*\*|//|[<>=!]=|.", re.DOTALL)
 
 
 def heading(repair: Explanation) -> str:
-    """For staff."""
+    """Return a repair's heading for staff, which says where the repair came from."""
     if repair.repaired is None:
         return "No repair was found. This line goes astray first"
     return f"Repair{_ORIGINS[repair.origin]}"
 
 
 def repair_lines(repair: Explanation | None) -> list[str]:
-    """For staff, in a terminal."""
+    """Return a repair's heading and diff, for staff to read in a terminal."""
     return [f"{heading(repair)}:", *(f"  {line}" for line in diff_lines(repair))] if repair else []
 
 
@@ -39,7 +39,10 @@ def diff_lines(repair: Explanation) -> list[str]:
 
 
 def repair_html(task: TaskGrade, staff: bool) -> Markup:
-    """A student sees only what is released, even on a page that shows hidden cases."""
+    """Return a task's repair as HTML.
+
+    A student sees only what is released, even on a page that shows hidden cases.
+    """
     repair = task.repair
     if repair is None or (repair.released == "nothing" and not staff):
         return Markup()
@@ -53,6 +56,7 @@ def repair_html(task: TaskGrade, staff: bool) -> Markup:
 
 
 def _advice(repair: Explanation) -> str:
+    """Return the sentence that introduces a repair to its student."""
     if repair.repaired is None:
         return say("Your function first goes astray at this line:")
     if repair.released == "all":
@@ -61,7 +65,7 @@ def _advice(repair: Explanation) -> str:
 
 
 def _place_only(lines: list[tuple[str, str]]) -> list[tuple[str, str]]:
-    """The student's own lines. Where lines are only added, a gap stands for them."""
+    """Return the student's own lines of a diff. Where lines are only added, a gap marks them."""
     kept = []
     for (before, _), (sign, text) in zip([(" ", ""), *lines], lines):
         if sign != "+":
@@ -72,7 +76,7 @@ def _place_only(lines: list[tuple[str, str]]) -> list[tuple[str, str]]:
 
 
 def _highlighted(lines: list[tuple[str, str]]) -> list[tuple[str, str, str, str]]:
-    """Each line's sign, and its text in three parts, of which the middle is what changes."""
+    """Return each line's sign, and its text in three parts, of which the middle one changes."""
     parts = [(sign, text, "", "") for sign, text in lines]
     for pair in re.finditer(r"(?<!-)-\+(?!\+)", "".join(sign for sign, _ in lines)):
         numbers = range(*pair.span())

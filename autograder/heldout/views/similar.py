@@ -10,7 +10,7 @@ from heldout.views.terminal import Block, table_block
 CAUTION = "This is evidence for a person to weigh, not a finding. It changes no grade."
 
 _SHOWN_REASONS = 3
-# In words, when the two are the same and when they are only alike.
+# The words for each kind of reason: when the two are the same, and when they are only alike.
 _WORDS = {
     "file": ("the same file, byte for byte", ""),
     "code": ("the same code", "similar code"),
@@ -24,16 +24,18 @@ _WORDS = {
 
 
 def what(reason: Reason) -> str:
+    """Say what two submissions have in common, such as "similar code (80%)"."""
     same, alike = _WORDS[reason.kind]
     return same if reason.likeness == 1 else f"{alike} ({reason.likeness:.0%})"
 
 
 def how_rare(reason: Reason) -> str:
+    """Say how many others share what the two submissions have in common."""
     return f"shared with {how_many(reason.others, 'other')}" if reason.others else "only these two"
 
 
 def summary(pair: Pair) -> str:
-    """The strongest reasons, on one line."""
+    """Return a pair's strongest reasons, on one line."""
     shown = pair.reasons[: 1 if pair.reasons[0].kind == "file" else _SHOWN_REASONS]
     words = [f"{r.part}{': ' * bool(r.part)}{what(r)}, {how_rare(r)}" for r in shown]
     rest = len(pair.reasons) - len(shown)
@@ -41,7 +43,7 @@ def summary(pair: Pair) -> str:
 
 
 def _label(entry: Entry, students: list[str]) -> str:
-    """Work from outside the class can't be taken for a student's of this term."""
+    """Name one side of a pair, so that work from outside the class is not taken for this term's."""
     if entry.origin == "reference":
         return "(reference)"
     return " + ".join(students) + f" ({entry.term})" * (entry.origin == "earlier")
@@ -61,6 +63,7 @@ def json_line(pair: Pair) -> str:
 
 
 def blocks(findings: Similarities, most: int) -> list[Block]:
+    """List the `most` pairs that are most alike, for the terminal."""
     rows = [
         [f"{pair.score:.0f}", *(_label(e, e.students) for e in (pair.first, pair.second))]
         + [summary(pair)]

@@ -37,7 +37,10 @@ class Audience:
 def student_page(
     grade: Grade, audience: Audience, texts: Texts, work: Work | None, medium: Medium = BROWSER
 ) -> bytes:
-    """It depends on no classmate. With no `work`, answers are shown from the grade's own copy."""
+    """Return one student's page, which depends on no classmate.
+
+    With no `work`, answers are shown from the grade's own copy.
+    """
     with speaking(texts, ENGLISH if audience.staff else grade.language) as words:
         return _page(grade, audience, words, work, medium)
 
@@ -89,7 +92,7 @@ def grade_context(audience: Audience, texts: Texts, medium: Medium = BROWSER) ->
 
 
 def _other_reasons(grade: Grade, texts: Texts) -> Iterator[tuple[str, str, str]]:
-    """Why there is no grade, in each language besides the page's that the student may need."""
+    """Yield why there is no grade, in each other language that the student may need."""
     for language in languages_for(grade.language, texts)[1:]:
         translate = texts.catalogue(language).translate
         if grade.reason and (reason := translate(grade.reason)) != grade.reason:
@@ -97,17 +100,18 @@ def _other_reasons(grade: Grade, texts: Texts) -> Iterator[tuple[str, str, str]]
 
 
 def page_body(page: bytes) -> str:
+    """Return the HTML inside a page's <main>."""
     return page.decode().partition("<main>")[2].rpartition("</main>")[0]
 
 
 def page_lines(page: bytes) -> list[str]:
-    """The words of a page of ours, in which a student's own angle brackets are all escaped."""
+    """Return a page's text without tags. A student's own angle brackets are escaped, and stay."""
     text = re.sub(r"<[^>]*>", "", re.sub(r"</(?:td|th|dt|span)>", " ", page_body(page)))
     return [line.rstrip() for line in html.unescape(text).splitlines() if line.strip()]
 
 
 def notebook_html(notebook: SplitNotebook, above: Collection[str] = ()) -> Markup:
-    """The whole notebook, with the student's own parts marked.
+    """Render the whole notebook, with the student's own parts marked.
 
     The answers that are shown `above` become links, so that no photograph is in a page twice.
     """

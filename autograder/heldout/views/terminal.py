@@ -23,6 +23,7 @@ MAX_TABLE_ROWS, MAX_CONCERNS, MAX_GROUPS, MAX_TASKS_NAMED = 30, 20, 5, 3
 
 
 def text(blocks: Iterable[Block]) -> str:
+    """Join blocks with blank lines between them, and spell out any control characters."""
     return printable("\n\n".join("\n".join(block) for block in blocks if block))
 
 
@@ -31,7 +32,7 @@ def _indented(lines: Iterable[str]) -> Block:
 
 
 def _table(rows: Sequence[Sequence[str]]) -> Block:
-    """Aligned by width on screen, which is not the length of a Chinese name or an escape."""
+    """Align rows by their width on screen, which for Chinese or an escape is not their length."""
     cells = [[" ".join(printable(cell).split()) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*cells)]
     return [
@@ -41,6 +42,7 @@ def _table(rows: Sequence[Sequence[str]]) -> Block:
 
 
 def table_block(title: str, rows: Sequence[Sequence[str]]) -> Block:
+    """Return a title above an indented table, or nothing if there are no rows."""
     return [title, *_indented(_table(rows))] if rows else []
 
 
@@ -56,7 +58,7 @@ def _total(grade: Grade | Summary) -> str:
 
 
 def task_block(task: TaskGrade, groups: Sequence[GroupGrade] | None = None) -> Block:
-    """For staff: it shows hidden cases. `groups` picks some of the task's own."""
+    """Describe a task's score for staff, with hidden cases. `groups` picks which to show."""
     lines = [
         sentences([say("Voided:"), VOIDED]) if task.void else "",
         say("Passed.") if task.passed else task.reason,
@@ -76,7 +78,7 @@ def task_block(task: TaskGrade, groups: Sequence[GroupGrade] | None = None) -> B
 
 
 def result_blocks(result: Grade, tasks: Sequence[TaskGrade] | None = None) -> list[Block]:
-    """One student, with the diffs of `tasks`, or else of every task that failed."""
+    """Describe one student's grade, with the details of `tasks` or its `explained_tasks`."""
     who = f"{result.student} ({result.name})" if result.name else result.student
     head = [", ".join(filter(None, [f"{who}: {standing(result)}", _total(result)]))]
     head += _indented([result.reason or "", _mark_line(result.mark)])
@@ -89,7 +91,7 @@ def result_blocks(result: Grade, tasks: Sequence[TaskGrade] | None = None) -> li
 
 
 def class_blocks(overview: Overview, students: Collection[str]) -> list[Block]:
-    """The summary of a run over `students`, who may be only some of those in `overview`."""
+    """Summarise the grading of `students`, who may be only some of those in `overview`."""
     rows = [row for row in overview.rows if row.student in students]
     whole = len(rows) == len(overview.rows) > 1
     suspects = [
@@ -126,14 +128,16 @@ def _counts(rows: list[Summary]) -> Block:
 
 
 def _biggest(overview: Overview) -> Block:
+    """List the biggest failure groups."""
     shared = [g for g in overview.groups() if len(g.students) > 1 and g.task not in overview.void]
     table = [[how_many(len(g.students), "student"), g.task, g.title] for g in shared[:MAX_GROUPS]]
     return table_block("Most common failures", table)
 
 
 def _concerns(rows: list[Summary]) -> Block:
+    """List the students who need a person, each with the commands that may help."""
     found = concerns(rows)
-    moved = [row for row in found[MAX_CONCERNS:] if row.export_note]  # which no list leaves out
+    moved = [row for row in found[MAX_CONCERNS:] if row.export_note]  # these are never left out
     named = [*found[:MAX_CONCERNS], *moved]
     lines = _table([[row.student, row.attention + _remedies(row)] for row in named])
     if len(found) > len(named):
@@ -147,7 +151,7 @@ def _remedies(row: Summary) -> str:
 
 
 def leftovers(overview: Overview, students: Collection[str]) -> Block:
-    """What grades.csv and the report hold beyond the run over `students`."""
+    """Say which results in the views are not those of `students`, and which are outdated."""
     others = [row.student for row in overview.rows if row.student not in students]
     outdated = [row.student for row in overview.rows if "outdated" in row.flags]
     kept = f"grades.csv and the report also cover {how_many(len(others), 'result')}"
@@ -157,6 +161,7 @@ def leftovers(overview: Overview, students: Collection[str]) -> Block:
 
 
 def written_block(item: WrittenGrade) -> Block:
+    """Describe one written answer and its mark."""
     head = f"{item.name}: {item.status}, out of {item.max_score:g}"
     return [head, *_indented([item.answer or "No answer was found.", _mark_line(item.mark)])]
 

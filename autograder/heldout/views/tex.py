@@ -12,6 +12,8 @@ _MAX_COMMANDS, _MAX_GROWTH = 200, 30
 
 
 class Command(NamedTuple):
+    """A TeX command's definition, with its number of arguments."""
+
     name: str
     arguments: int
     body: str
@@ -63,6 +65,7 @@ def _take_argument(pending: list[str]) -> str:
 
 
 def _take_option(pending: list[str]) -> str | None:
+    """Remove an optional argument in square brackets, and return it, or None if there is none."""
     return _take_until(pending, "]") if _take_if(pending, "[") else None
 
 
@@ -187,6 +190,8 @@ class TooLong(Exception):
 
 @dataclass
 class _Group:
+    """An open pair of braces, or an open environment."""
+
     font: str = ""  # the command that sets its words, if it holds text and not mathematics
     is_environment: bool = False
     tag: str = ""  # goes at the end of the present row
@@ -218,6 +223,8 @@ def translate(tex: str, display: bool, commands: Commands) -> Translation:
 
 
 class _Translator:
+    """A translator of one formula, which reads tokens from a stack and writes pieces."""
+
     def __init__(self, tex: str, display: bool, commands: Commands) -> None:
         self.pending, self.display = _tokens(tex), display
         self.commands = _BUILT_IN | {f"\\{command.name}": command for command in commands}
@@ -245,6 +252,7 @@ class _Translator:
         return _take_argument(self.pending)
 
     def read(self, token: str) -> None:
+        """Translate one token, taking any arguments that it has from the stack."""
         font = self.groups[-1].font
         if font and _IS_TEXT.fullmatch(token):
             self.words(token, font)
@@ -319,6 +327,7 @@ class _Translator:
             self.write(r"\end{gathered}")
 
     def enclose(self, tex: str, font: str) -> None:
+        """Open a group in `font`, and make `tex` the next source to be read inside it."""
         self.open("{", _Group(font))
         self.push(f"{tex}}}")
 
@@ -330,6 +339,7 @@ class _Translator:
         return bool(tag)
 
     def expand(self, command: Command) -> None:
+        """Take a command's arguments, and make its body the next source to be read."""
         values = []
         if command.default is not None:
             option = _take_option(self.pending)
@@ -340,6 +350,7 @@ class _Translator:
             self.push(by_number.get(part, part))
 
     def words(self, text: str, font: str) -> None:
+        """Write `text` and the plain text that follows it as one piece in `font`."""
         while self.pending and _IS_TEXT.fullmatch(self.pending[-1]):
             text += self.pending.pop()
         escaped = re.sub(r"(?<!\\)([%&#_])", r"\\\1", re.sub(r"(?<!\\)\^", "ˆ", text))
@@ -347,6 +358,7 @@ class _Translator:
         self.write(f"{font}{{{spaced}}}")
 
     def style(self, css: str) -> None:
+        """Write a placeholder that stands for `css`: see `Translation`."""
         self.write(rf"\color[HTML]{{{len(self.result.styles):06}}}")
         self.result.styles.append(css)
 
@@ -364,6 +376,7 @@ class _Translator:
         self.enclose(body, font="")
 
     def environment(self, token: str) -> None:
+        r"""Translate a \begin or an \end, renaming the environment to one that math-core has."""
         given = token[token.index("{") + 1 : -1].removesuffix("*")
         name = _ENVIRONMENTS.get(given, given)
         if token.startswith(r"\end"):

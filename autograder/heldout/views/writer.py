@@ -16,7 +16,7 @@ _STAMPS_FILE = ".heldout-stamps.json"
 
 
 class _Stamp(msgspec.Struct, array_like=True):
-    """Of a file as we wrote it. While its size and time are the same, it need not be read."""
+    """A file as heldout wrote it. While its size and time are the same, it need not be read."""
 
     digest: str
     size: int
@@ -24,7 +24,7 @@ class _Stamp(msgspec.Struct, array_like=True):
 
 
 class Writer:
-    """Files are named by their path from `folder`, with forward slashes."""
+    """A writer that remembers what it wrote. Names are paths from `folder`, with slashes."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -36,14 +36,16 @@ class Writer:
             self._stamps = {}
 
     def names(self) -> set[str]:
-        """The files that we wrote."""
+        """Return the names of the files that heldout wrote."""
         return set(self._stamps)
 
     def is_intact(self, name: str) -> bool:
+        """Return whether a file is still as heldout wrote it."""
         stamp = self._stamps.get(name)
         return stamp is not None and self._digest_on_disk(name) == stamp.digest
 
     def write(self, name: str, data: bytes) -> None:
+        """Write a file unless it is the same already. An edited one is set aside first."""
         digest = _digest(data)
         if self._digest_on_disk(name) != digest:
             self._keep_if_edited(name)
@@ -51,6 +53,7 @@ class Writer:
         self._stamp(name, digest)
 
     def remove(self, name: str) -> None:
+        """Delete a file, or set it aside if it was edited."""
         self._keep_if_edited(name)
         (self.folder / name).unlink(missing_ok=True)
         self._stamps.pop(name, None)
@@ -59,10 +62,11 @@ class Writer:
                 (self.folder / name).parent.rmdir()
 
     def adopt(self, name: str) -> None:
-        """Take a file as ours, whatever it holds."""
+        """Treat a file as written by heldout, whatever it holds."""
         self._stamp(name, _digest((self.folder / name).read_bytes()))
 
     def save(self) -> None:
+        """Store the stamps of the files, for the next `Writer` of this folder."""
         write_atomically(self.folder / _STAMPS_FILE, msgspec.json.encode(self._stamps))
 
     def _stamp(self, name: str, digest: str) -> None:
@@ -94,7 +98,7 @@ class Writer:
 
 
 def adopt_files(folder: Path) -> None:
-    """Of a folder in format 1. Not `grades.csv`, in which someone may have typed marks."""
+    """Adopt the files of a folder in format 1, but not `grades.csv`, which may have typed marks."""
     writer = Writer(folder)
     patterns = ("results/*.json", "history/*/*.json", "report/index.html")
     paths = [path for pattern in patterns for path in folder.glob(pattern)]
@@ -108,6 +112,7 @@ PAGE_STAMP = b"<!-- heldout page "
 
 
 def our_pages(folder: Path, below: str, skipping: frozenset[str] = frozenset()) -> list[Path]:
+    """Return the students' pages that heldout wrote in `folder / below`, but for `skipping`."""
     pages = []
     with suppress(FileNotFoundError):
         for name in os.listdir(folder / below):
