@@ -1,4 +1,4 @@
-"""The app: who may come in, and what they see when something is refused."""
+"""Building the Flask app: who may use it, and what they see when a request is refused."""
 
 import hmac
 import logging
@@ -38,6 +38,7 @@ _OWN_FIELDS = ("token", "once", "page", "state", "rubric", "shown", "seen")  # w
 
 
 def create_app(site: Site, sign_in_class: type[SignIn] = SignIn) -> Flask:
+    """Return the Flask app for a site. It handles one request at a time."""
     sign_in = sign_in_class(site)
     app = Flask(__name__, static_folder=None)
     app.config.update(MAX_CONTENT_LENGTH=MAX_FORM_BYTES, MAX_FORM_MEMORY_SIZE=MAX_FORM_BYTES)
@@ -64,7 +65,10 @@ def create_app(site: Site, sign_in_class: type[SignIn] = SignIn) -> Flask:
 
 
 def _authorise(site: Site, sign_in: SignIn) -> ResponseReturnValue | None:
-    """Before every request, so that a new route is closed unless it is opened here."""
+    """Refuse a request with a wrong host, marker or form token, or else return None.
+
+    This runs before every request, so a new route is closed unless it is opened here.
+    """
     public = urlsplit(site.url)
     if _host_name(request.host) not in (*LOOPBACK, public.hostname or "localhost"):
         abort(400, "The app does not answer to that host name. Start it with --url to add one.")
@@ -92,6 +96,7 @@ def _is_token(sent: str) -> bool:
 
 
 def _is_from_foreign_script() -> bool:
+    """Return whether a script made the request without the token that the app's pages send."""
     header = request.headers.get
     is_script = header("Sec-Fetch-Dest") == "empty" and header("Sec-Fetch-Mode") != "navigate"
     return is_script and not _is_token(header("Form-Token", ""))
@@ -105,6 +110,7 @@ def _host_name(host: str) -> str | None:
 
 
 def term() -> ResponseReturnValue:
+    """List the term's assignments, or redirect to the only one."""
     names = g.site.assignments()
     if len(names) == 1:
         return redirect(url_for("home.overview", assignment=names[0]), 303)
@@ -113,6 +119,7 @@ def term() -> ResponseReturnValue:
 
 
 def _refusal(error: Exception) -> ResponseReturnValue:
+    """Turn an error into a page that explains it, and repeats what the marker had typed."""
     headers = {}
     if isinstance(error, HTTPException):
         status, text = error.code or 500, error.description or ""
@@ -123,11 +130,11 @@ def _refusal(error: Exception) -> ResponseReturnValue:
     elif isinstance(error, (sqlite3.OperationalError, OSError)):
         status, text = 503, f"The gradebook can't be used: {error}. Put that right, and try again."
     else:
-        # Not Flask's own report, which has the address, and so perhaps a link.
+        # Flask's own report would log the address, which may hold a personal link's secret.
         logging.getLogger(__name__).error("%s failed", request.endpoint, exc_info=error)
         status, text = 500, "The app failed. The terminal that runs it says why."
     is_form = request.method == "POST"
-    # For a browser with no script, which has left the form behind.
+    # A browser with no script has left the form behind, so show what was typed in it.
     fields = request.form.items(multi=True) if is_form and status not in (403, 413) else ()
     typed = [(name, value) for name, value in fields if value and name not in _OWN_FIELDS]
     title = "Not saved" if is_form else "Nothing to show"

@@ -22,12 +22,12 @@ class AnswerToMark:
 
     @property
     def state(self) -> tuple[str, int]:
-        """Differs once the answer or its mark has changed."""
+        """Return a value that changes whenever the answer or its mark does."""
         return self.digest, self.mark.decision if self.mark else 0
 
 
 class Classroom:
-    """Follows one `Records` as it is revised. Use it from one thread at a time."""
+    """A class's answers and queue, kept up with one `Records`. It is not thread-safe."""
 
     def __init__(self, records: Records) -> None:
         self.records, self.assignment = records, records.assignment
@@ -38,7 +38,7 @@ class Classroom:
         self._list_answers()
 
     def follow(self) -> None:
-        """Take in the students whose records have been revised."""
+        """Update the answers and the queue for the records revised since the last call."""
         keys, self._followed = self.records.revised[self._followed :], len(self.records.revised)
         ids = (self.records.by_key[key].id for key in dict.fromkeys(keys))
         changed = [self.summaries[student] for student in ids if student in self.summaries]
@@ -58,7 +58,7 @@ class Classroom:
         return [name for name in names if name in self.answers]
 
     def _list_answers(self) -> None:
-        """List them by their digests, which hides who wrote them and keeps copies together."""
+        """List the answers in order of digest, which hides their authors and groups copies."""
         self.answers = {item.name: {} for item in self.records.edition.points.written}
         self._listed = {id_: (each.attempt, each.answers) for id_, each in self.summaries.items()}
         for student, summary in self.summaries.items():
@@ -74,7 +74,7 @@ class Classroom:
                 self._find_mark(item, answer)
 
     def _find_mark(self, item: str, answer: AnswerToMark) -> None:
-        """Teammates' marks may differ. The answer shows that of one who waits, if any does."""
+        """Set an answer's mark. Teammates' marks may differ, so prefer that of one who waits."""
         team = [self.summaries[student] for student in answer.students]
         waiting = [summary for summary in team if item in summary.unmarked]
         answer.mark, answer.waiting = None, bool(waiting)

@@ -13,7 +13,7 @@ _TEMPLATES = Path(__file__).with_name("templates")
 
 
 def draw(template: str, /, **values: object) -> str:
-    """`template` is a file of web/templates."""
+    """Render a file of web/templates, with the app's style and script inside it."""
     return render(
         f"web/templates/{template}",
         style=asset("page.css") + asset("prose.css") + asset("overview.css") + _asset("app.css"),
@@ -25,7 +25,7 @@ def draw(template: str, /, **values: object) -> str:
 
 @cache
 def content_policy() -> str:
-    """A page runs no script but ours, talks to no other site, and can't be put in a frame."""
+    """Return the content security policy: only the app's script, no other site, no framing."""
     return (
         f"default-src 'none'; {only_script(_asset('app.js'))}; style-src 'unsafe-inline'; "
         "img-src data:; connect-src 'self'; form-action 'self'; base-uri 'none'; "

@@ -10,7 +10,7 @@ HELD_SECONDS = 30 * 60
 
 
 class Handouts:
-    """For one question. Each marker holds at most one answer."""
+    """The answers to one question that markers have open. Each marker holds at most one."""
 
     def __init__(self, book: Gradebook) -> None:
         self._book = book
@@ -26,7 +26,7 @@ class Handouts:
         }
 
     def open(self, marker: str, attempt: int) -> str:
-        """Give it to `marker`, unless someone else has it. Returns who has it now."""
+        """Give the attempt to `marker`, unless someone else has it, and return who has it now."""
         holder = self.held().get(attempt, marker)
         if holder == marker:
             self._held[marker] = attempt, time.monotonic() + HELD_SECONDS
@@ -37,7 +37,10 @@ class Handouts:
     def hand_out(
         self, marker: str, answers: list[AnswerToMark], after: AnswerToMark | None
     ) -> int | None:
-        """The attempt of the next free answer, going round from `after`. Blanks are left out."""
+        """Give `marker` the next free answer that is not blank, and return its attempt.
+
+        The search starts from `after`, and wraps around.
+        """
         held = self.held()
         if after:
             candidates = answers[after.place + 1 :] + answers[: after.place]

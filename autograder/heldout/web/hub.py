@@ -14,7 +14,7 @@ from heldout.web.site import Site
 
 
 class HubSignIn(SignIn):
-    """Lets in the users whose roles on the hub give access to this service. Links don't work."""
+    """Sign-in for the users whose hub roles give access to this service. Links don't work."""
 
     entrance = "/oauth_callback"
     after_leaving = "Log out of the hub too, or it will let this browser in again."
@@ -25,7 +25,7 @@ class HubSignIn(SignIn):
         self._state_cookie = f"{site.cookie}-state"
 
     def marker(self, secret: str) -> str | None:
-        """Ask the hub every time, so that logging out or losing a role takes effect at once."""
+        """Ask the hub whose token this is, every time, so a logout or a lost role acts at once."""
         if not re.fullmatch(r"[!-~]{1,500}", secret):
             return None
         try:

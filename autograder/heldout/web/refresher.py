@@ -26,6 +26,8 @@ def _refresh(folder: Path, assignments: Collection[str]) -> list[str]:
 
 
 class Refresher:
+    """A background worker that brings the views of changed assignments up to date."""
+
     def __init__(self, term: Path) -> None:
         self.notices: list[str] = []
         self.problem = ""  # why the last try failed
@@ -38,11 +40,12 @@ class Refresher:
         self._thread.start()
 
     def ask(self, *assignments: str) -> None:
+        """Ask for these assignments' views to be refreshed soon."""
         with self._lock:
             self._due.update(assignments)
 
     def refresh_now(self) -> None:
-        """Do whatever is due, in this process."""
+        """Refresh the views that are due, in this process."""
         due = self._take()
         try:
             self.notices += _refresh(self._term, due)
@@ -52,6 +55,7 @@ class Refresher:
             self.ask(*due)
 
     def stop(self) -> None:
+        """Stop the background thread, and then refresh whatever is still due."""
         self._stopping.set()
         if self._thread.is_alive():
             self._thread.join()
@@ -72,6 +76,7 @@ class Refresher:
             pause = min(_PAUSE_SECONDS + 3 * (time.monotonic() - began), _MAX_PAUSE_SECONDS)
 
     def _run(self, due: list[str]) -> None:
+        """Refresh the views in a child process, and ask again if that fails."""
         try:
             done = subprocess.run(
                 [sys.executable, "-X", "utf8", "-m", __name__, self._term, *due],

@@ -17,7 +17,7 @@ from heldout.web.site import Site
 
 
 def public_url(given: str | None, host: str) -> str:
-    """--url, spelt as a browser would send it. Empty if the app is only for this machine."""
+    """Check --url, and return it as a browser would send it, or "" if the app is only local."""
     if given is None:
         if host not in LOOPBACK:
             raise UserError("with --host, give --url too: the address that markers will type")
@@ -61,15 +61,18 @@ def _bracketed(host: str) -> str:
 def serve(
     site: Site, listener: socket.socket, sign_in: type[SignIn], announce: Callable[[], None]
 ) -> None:
-    """The views have every mark when `announce` is called, and again when this returns."""
+    """Serve the app until Ctrl-C.
+
+    The views are up to date when `announce` is called, and again when this returns.
+    """
     names = site.assignments()
-    # A server that was killed may have left them behind.
+    # A server that was killed may have left the views out of date.
     site.refresher.ask(*names)
     site.refresher.refresh_now()
     if len(names) == 1:
         site.classroom(names[0])
     gc.freeze()  # or else the collector would stop every marker to walk through the class
-    # Requests take turns anyway. With one thread they do so in order, and a queue is no news.
+    # Requests take turns anyway. One thread keeps them in order, so a queue needs no warning.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     server = create_server(
         create_app(site, sign_in),

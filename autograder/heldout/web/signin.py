@@ -12,7 +12,7 @@ _NO_LINK = "Open your personal link. If it no longer works, ask whoever runs the
 
 
 class SignIn:
-    """Keeps a marker's secret in a cookie, and says whose it is."""
+    """Sign-in by personal link, which keeps the marker's secret in a cookie."""
 
     entrance = "/link/<secret>"  # the one address that is open to anyone
     after_leaving = _NO_LINK
@@ -39,6 +39,7 @@ class SignIn:
         return self.redirect_with_cookie(url_for("term"), self.site.cookie, secret, _COOKIE_SECONDS)
 
     def leave(self) -> ResponseReturnValue:
+        """Sign the marker out by deleting the cookie."""
         page = draw("notice.html", title="Signed out", text=self.after_leaving, typed=[])
         response = make_response(page)
         response.delete_cookie(self.site.cookie, path=request.script_root or "/")

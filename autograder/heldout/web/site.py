@@ -17,10 +17,13 @@ from heldout.web.refresher import Refresher
 
 
 class Site:
-    """Requests take turns, under `lock`: each needs a few milliseconds of the one connection."""
+    """The state that all requests share.
+
+    Requests take turns under `lock`, since each needs the one connection for a few milliseconds.
+    """
 
     def __init__(self, term: Term, only: str | None) -> None:
-        """`only` is the one assignment to show, if not the whole term."""
+        """Serve the whole term, or `only` one assignment of it."""
         self.term, self.book, self._only = term, term.book, only
         self.url = ""  # where markers reach it, if not on this machine
         self.lock, self.refresher = threading.Lock(), Refresher(self.book.folder)
@@ -37,7 +40,7 @@ class Site:
         self._comparing = threading.Lock()
 
     def assignments(self) -> list[str]:
-        """Return those that are served. One that is graded while the app runs appears by itself."""
+        """Return the assignments that are served, including any graded since the app started."""
         return [name for name in self.term.assignments() if self._only in (None, name)]
 
     def classroom(self, assignment: str, allow_stale: bool = False) -> Classroom | None:
@@ -53,7 +56,7 @@ class Site:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """Make a transaction. If it fails after writing, what was read within it is forgotten."""
+        """Run the block in a transaction. If it fails after writing, drop the cached records."""
         written = self.book.value("SELECT total_changes()")
         try:
             with self.book.transaction():
@@ -64,7 +67,10 @@ class Site:
             raise
 
     def similar(self, room: Classroom) -> Similarities:
-        """Comparing takes seconds, so the request gives up its turn meanwhile."""
+        """Return the class's similar pairs, which are cached.
+
+        Comparing takes seconds, so the request gives up `lock` meanwhile.
+        """
         name, records = room.assignment, room.records
         counted = ((r, r.attempt(room.summaries[r.id].attempt)) for r in records)
         state = [(r.id, r.teammates, attempt.grading) for r, attempt in counted if attempt]
@@ -82,7 +88,7 @@ class Site:
 
 @contextmanager
 def open_site(folder: Path) -> Iterator[Site]:
-    """`folder` is one assignment's results, or a whole term's."""
+    """Open a site for `folder`, which holds one assignment's results or a whole term's."""
     if (folder / FILE_NAME).exists():
         with open_term(folder) as term:
             yield Site(term, None)

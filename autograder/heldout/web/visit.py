@@ -41,11 +41,11 @@ from heldout.web.site import Site
 
 @dataclass(frozen=True)
 class Save:
-    """What a form did, and where it leads."""
+    """The outcome of a form: what it did, and which page comes next."""
 
-    summary: str  # empty for the change's own
+    summary: str  # if empty, the change's own summary is used
     next: str
-    gives_work: bool = False  # if that would replace a student's own, it is shown first
+    gives_work: bool = False  # it gives students work; if that replaces theirs, preview it
 
 
 _OWN_SAVES = "who = ? AND assignment = ? AND form IS NOT NULL"
@@ -54,16 +54,19 @@ _Action = TypeVar("_Action", bound=Callable[..., Save])
 
 
 class Stale(UserError):
-    """What a form was filled in from has changed since."""
+    """The data that a form showed has changed since the form was opened."""
 
 
 def fingerprint(*things: object) -> str:
-    """Of what a page shows. Its form sends this back, for `Visit.require_unchanged`."""
+    """Return a digest of what a page shows, for its form to send to `Visit.require_unchanged`."""
     return hashlib.sha256(english_json(things)).hexdigest()[:16]
 
 
 def form_token(secret: str) -> str:
-    """Every form carries it. Another site can have the cookie sent, but can't know this."""
+    """Return the CSRF token for a marker's forms.
+
+    Another site can have the browser send the cookie, but can't know this token.
+    """
     return hmac.new(secret.encode(), b"form", "sha256").hexdigest()[:32]
 
 
@@ -75,7 +78,7 @@ class Visit:
 
     @cached_property
     def change(self) -> NewChange:
-        """The change that this request makes, inside a transaction."""
+        """Return the change that this request makes. Use it only inside a transaction."""
         return NewChange(self.site.term, self.room.assignment, self.marker)
 
     @property
@@ -83,9 +86,11 @@ class Visit:
         return request.cookies.get(f"{self.site.cookie}-names") == "shown"
 
     def url(self, endpoint: str, **values: Any) -> str:
+        """Return the address of one of this assignment's pages."""
         return url_for(endpoint, assignment=self.room.assignment, **values)
 
     def render(self, template: str, /, **values: object) -> str:
+        """Render a template, with the values that every page of an assignment needs."""
         saved = read_changes(self.site.book, _OWN_SAVES, self.marker, self.room.assignment, limit=1)
         return draw(
             template,
@@ -102,21 +107,22 @@ class Visit:
         )
 
     def to_undo(self) -> Change | None:
-        """Return the marker's latest save that still stands."""
+        """Return the marker's latest save that has not been undone."""
         return last_edit(self.site.book, _OWN_SAVES, self.marker, self.room.assignment)
 
     def student(self) -> Record:
-        """The one whom the address names. Ids may hold any character, so they go in the query."""
+        """Return the student named in the query, which unlike a path can hold any character."""
         try:
             return self.records[request.args.get("student", "")]
         except KeyError:
             abort(404, "There is no such student. They may have been renamed.")
 
     def text(self, name: str) -> str:
+        """Return a field of the form, stripped, or "" if it is absent."""
         return request.form.get(name, "").strip()
 
     def number(self, name: str, default: float | None = None) -> float:
-        """As people type one: with a decimal comma, say, or in full-width digits."""
+        """Return a field as a number, allowing for a decimal comma or full-width digits."""
         typed = unicodedata.normalize("NFKC", self.text(name))
         if not typed and default is not None:
             return default
@@ -129,7 +135,7 @@ class Visit:
         return number
 
     def integers(self, name: str) -> list[int]:
-        """Of all the fields with that name. One field may hold several."""
+        """Return the distinct integers in all fields with that name. One may hold several."""
         words = " ".join(request.form.getlist(name)).split()
         if not all(re.fullmatch("[0-9]{1,15}", word) for word in words):
             abort(400, "The form is damaged. Load the page again.")
@@ -139,12 +145,12 @@ class Visit:
         return next(iter(self.integers(name)), None) or abort(400, f"Choose the {name}.")
 
     def ids(self, name: str) -> list[str]:
-        """Students' ids, which a template has put through `urlencode`."""
+        """Return the students' ids in those fields, which a template put through `urlencode`."""
         return list(dict.fromkeys(map(unquote, request.form.getlist(name))))
 
     @property
     def came_from(self) -> str:
-        """The page that the form was on. It is never another site's."""
+        """Return the address of the page that the form was on, which is never another site's."""
         page = self.text("page")
         is_own = re.fullmatch(f"{re.escape(request.script_root)}/a/[!-~]*", page)
         return page if is_own else self.url("home.overview")
@@ -155,6 +161,7 @@ class Visit:
             raise Stale(why)
 
     def decide(self, actions: Iterable[Action], reason: str) -> None:
+        """Add the actions to this request's change, with a reason that must not be empty."""
         if not reason.strip():
             raise UserError("a decision needs a reason")
         self.change.reason = reason
@@ -162,6 +169,7 @@ class Visit:
 
 
 def _address() -> str:
+    """Return the path and the query of the current request."""
     return url_for(request.endpoint or "", **(request.view_args or {})) + _query()
 
 
@@ -171,7 +179,11 @@ def _query() -> str:
 
 
 def _visit(assignment: str, allow_stale: bool) -> Visit:
-    """app.py has refused anyone who is not signed in by now, and set `g.marker` for nobody else."""
+    """Return the current request's visit.
+
+    By now app.py has refused anyone who is not signed in, and it sets `g.marker` for no such
+    person.
+    """
     site: Site = g.site
     marker: str = g.marker
     room = site.classroom(assignment, allow_stale) or abort(
@@ -181,7 +193,10 @@ def _visit(assignment: str, allow_stale: bool) -> Visit:
 
 
 class Routes(Blueprint):
-    """The pages of one module. `allow_stale` is for those between two marks: see `Term.records`."""
+    """The routes of one module of pages.
+
+    `allow_stale` is for the pages between one mark and the next: see `Term.records`.
+    """
 
     def __init__(self, name: str) -> None:
         super().__init__(name, __name__, url_prefix="/a/<assignment>")
@@ -189,7 +204,7 @@ class Routes(Blueprint):
     def page(
         self, rule: str, method: str = "GET", allow_stale: bool = False
     ) -> Callable[[_Page], _Page]:
-        """For a view that decides nothing."""
+        """Return a decorator that registers a view which decides nothing."""
 
         def register(view: _Page) -> _Page:
             @wraps(view)
@@ -204,7 +219,10 @@ class Routes(Blueprint):
         return register
 
     def action(self, rule: str, allow_stale: bool = False) -> Callable[[_Action], _Action]:
-        """For a view that calls `Visit.decide`. It refuses by raising a UserError."""
+        """Return a decorator that registers a POST view which calls `Visit.decide`.
+
+        The view refuses a form by raising UserError.
+        """
 
         def register(view: _Action) -> _Action:
             @wraps(view)
@@ -244,7 +262,7 @@ def _save_once(
                     unseen = _Unseen(moves)
                     if visit.text("seen") != fingerprint(unseen.moved):
                         raise unseen
-                # Kept without the app's path, which may be another when it is next served.
+                # Stored without the app's path, which may differ when the app is next served.
                 pages = (p.removeprefix(request.script_root) for p in (visit.came_from, save.next))
                 change.note_form(form, *pages)
     except _Unseen as preview:

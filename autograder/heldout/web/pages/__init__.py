@@ -1,1 +1,1 @@
-"""The pages of the app, a module for each job."""
+"""The pages of the app, a module for each job. Start reading at `home.py`."""

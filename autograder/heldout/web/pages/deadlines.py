@@ -11,6 +11,7 @@ routes = Routes("deadlines")
 
 
 def _time(visit: Visit) -> str:
+    """Return the form's time and zone as one text."""
     return f"{visit.text('time')} {visit.text('zone')}".replace("T", " ", 1)
 
 
@@ -23,6 +24,7 @@ def _whole_number(visit: Visit, name: str) -> int:
 
 @routes.page("/deadline")
 def deadline(visit: Visit) -> str:
+    """Show the deadline, the slip days, the late students and the extensions."""
     records, rows = visit.records, visit.room.summaries.values()
     timed = [d for d in records.decisions if isinstance(d.action, (Extend, Received))]
     return visit.render(
@@ -57,11 +59,13 @@ def set_slip_days(visit: Visit) -> Save:
 
 @routes.action("/student/extend")
 def extend(visit: Visit) -> Save:
+    """Give a student an extension."""
     record = unchanged_student(visit)
     return settled(visit, [deadlines.extend(visit.records, record.id, _time(visit))])
 
 
 @routes.action("/student/received")
 def received(visit: Visit) -> Save:
+    """Record when a student's work was handed in."""
     record, number = unchanged_student(visit), next(iter(visit.integers("attempt")), None)
     return settled(visit, [deadlines.received(record, _time(visit), number)])

@@ -61,6 +61,7 @@ def export(visit: Visit) -> str:
 
 @routes.page("/export/fill", "POST")
 def fill(visit: Visit) -> ResponseReturnValue:
+    """Store an uploaded sheet, then send the download or redirect to the preview."""
     sent, sheets = _choices_sent(), visit.site.sheets
     if file := request.files.get("sheet"):
         sent["upload"] = secrets.token_hex(16)
@@ -76,6 +77,7 @@ def fill(visit: Visit) -> ResponseReturnValue:
 
 
 def _choices_sent() -> dict[str, Any]:
+    """Return the form's fields that are choices for an export, and are not empty."""
     names = (
         "upload",
         "column",
@@ -97,7 +99,7 @@ def _sheet_export(visit: Visit, sent: Mapping[str, str]) -> SheetExport:
     )
     choices = Choices(sent.get("column", "").strip(), scale, late, bool(sent.get("zero_missing")))
     sheet = SheetExport(visit.records, *visit.site.sheets[sent["upload"]], choices)
-    sheet.file()  # which may still refuse
+    sheet.file()  # called only because it may still raise
     return sheet
 
 
@@ -113,11 +115,13 @@ def _steps(sheet: SheetExport, feedback: Feedback) -> list[str]:
 
 
 def _state(sheet: SheetExport) -> str:
+    """Return a fingerprint of what the preview shows."""
     cells = [(entry.total.record.id, entry.row.id, entry.new) for entry in sheet.entries]
     return fingerprint(sheet.column.heading, cells, sheet.waiting)
 
 
 def _check_download(sheet: SheetExport, sent: Mapping[str, str]) -> None:
+    """Refuse a download that differs from its preview, or leaves students out unasked."""
     if sent.get("state") != _state(sheet):
         raise UserError("the grades or your choices have changed; look again")
     if sheet.waiting and not sent.get("leave_out"):
@@ -125,6 +129,7 @@ def _check_download(sheet: SheetExport, sent: Mapping[str, str]) -> None:
 
 
 def _download(visit: Visit, sent: Mapping[str, str]) -> ResponseReturnValue:
+    """Send the zip of feedback, or send the filled sheet and record the export."""
     sheet = _sheet_export(visit, sent)
     _check_download(sheet, sent)
     name, archive = _file_names(sheet)
@@ -149,6 +154,7 @@ def _attachment(data: bytes, name: str) -> ResponseReturnValue:
 
 @routes.page("/term")
 def term(visit: Visit) -> str:
+    """Show a preview of the term's sheet."""
     site, sent = visit.site, request.args
     maxima = {name: site.term.records(name).edition.points.max_total for name in site.assignments()}
     sheet, problem = None, ""
@@ -172,6 +178,7 @@ def term(visit: Visit) -> str:
 
 @routes.page("/term/make", "POST")
 def make_term(visit: Visit) -> ResponseReturnValue:
+    """Send the term's sheet and record the export, or else redirect to the preview."""
     sent = _choices_sent()
     try:
         if sent.get("give"):

@@ -34,7 +34,10 @@ def beside_answer(visit: Visit, attempt: Attempt | None, item: str) -> Markup:
     others = [file for file in work.other_files if file not in previewed]
 
     def link(number: int, file: OtherFile | None) -> tuple[str, str]:
-        """Return a label and an address, which is empty if there are no bytes. None is graded."""
+        """Return a file's label and address, which is empty if there are no bytes.
+
+        A `file` of None means the graded file.
+        """
         name, sha256 = work.file, work.sha256
         if file:
             name, sha256 = file.name, "" if file.data is None else _sha256(file.data)

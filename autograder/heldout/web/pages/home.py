@@ -22,14 +22,14 @@ _LOG_LENGTH = 100
 
 @dataclass
 class Progress:
-    """How far the marking of one question has come."""
+    """The progress of marking one question."""
 
     item: Written
     answers: int
     waiting: int  # without the blanks
-    blanks: int  # that wait
+    blanks: int  # blank answers that wait for a mark
     means: dict[str, tuple[int, float]]  # each marker's number of marks, and their mean
-    released: tuple[int, int]  # how many of the rubric's lines, and out of how many
+    released: tuple[int, int]  # how many of the rubric's lines are released, and out of how many
     author_has_changed: bool
 
 
@@ -53,6 +53,7 @@ def _progress(visit: Visit, item: Written) -> Progress:
 
 @routes.page("/")
 def overview(visit: Visit) -> str:
+    """Show an assignment's front page: how far marking has come, and what the class got wrong."""
     questions = [_progress(visit, item) for item in visit.records.edition.points.written]
     rows = visit.room.summaries.values()
     return visit.render(
@@ -70,6 +71,7 @@ def overview(visit: Visit) -> str:
 
 @routes.page("/log")
 def log(visit: Visit) -> str:
+    """Show one page of the assignment's changes, newest first."""
     before = request.args.get("before", type=int)
     condition = f"{CHANGES_OF_ASSIGNMENT} AND id < coalesce(?, id + 1)"
     values = visit.room.assignment, before
@@ -111,5 +113,5 @@ def names(visit: Visit) -> ResponseReturnValue:
 
 @routes.page("/preview", "POST", allow_stale=True)
 def preview(visit: Visit) -> str:
-    """A comment as the student will see it."""
+    """Render a comment as the student will see it."""
     return markdown_html(visit.text("text")[:MAX_REASON_LENGTH])

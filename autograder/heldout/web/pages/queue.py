@@ -1,4 +1,4 @@
-"""Needs a person: grades that wait for a decision, were asked about, or moved after an export."""
+"""The queue of grades that wait for a decision, were asked about, or moved after an export."""
 
 from heldout.errors import UserError
 from heldout.gradebook import settle
@@ -13,11 +13,13 @@ routes = Routes("queue")
 
 
 def _is_only_missing(summary: Summary) -> bool:
+    """Return whether a student needs a person only because they handed nothing in."""
     return summary.unsettled == ["missing"] and summary.attention == summary.concern
 
 
 @routes.page("/queue")
 def queue(visit: Visit) -> str:
+    """Show the students who need a person."""
     waiting = [visit.room.summaries[student] for student in sorted(visit.room.queue)]
     return visit.render(
         "queue.html",
@@ -36,6 +38,7 @@ def _suggested(visit: Visit) -> list[Record]:
 
 @routes.action("/queue/accept")
 def accept(visit: Visit) -> Save:
+    """Give each ticked row's work to the student who is suggested for it."""
     suggested, ids = _suggested(visit), visit.ids("row")
     state = fingerprint([(row.id, row.suggestions) for row in suggested])
     visit.require_unchanged(state, "The suggestions have changed since you looked")
@@ -47,7 +50,7 @@ def accept(visit: Visit) -> Save:
 
 @routes.action("/queue/missing")
 def settle_missing(visit: Visit) -> Save:
-    """One decision for many students who handed nothing in."""
+    """Give zero to, excuse or drop the ticked students, who handed nothing in."""
     ids, summaries = visit.ids("student"), visit.room.summaries
     if not ids:
         raise UserError("Tick at least one")

@@ -16,6 +16,7 @@ _NEW_ROWS = ("new1", "new2")
 
 @routes.page("/written/<item>/rubric")
 def rubric(visit: Visit, item: str) -> str:
+    """Show the form that edits a question's rubric."""
     written, records = written_item(visit, item), visit.records
     lines = rubrics.rubric_lines(records, item)
     marks = (given_ticks(visit, answer) for answer in visit.room.answers[item].values())
@@ -34,6 +35,7 @@ def rubric(visit: Visit, item: str) -> str:
 
 @routes.action("/written/<item>/rubric/save")
 def save(visit: Visit, item: str) -> Save:
+    """Save the edited rubric, and return to the answer that the marker came from, if any."""
     written_item(visit, item)
     records = visit.records
     old = rubrics.rubric_lines(records, item)
@@ -53,5 +55,6 @@ def save(visit: Visit, item: str) -> Save:
 
 
 def _typed(visit: Visit, row: str, number: int) -> Line:
+    """Return the rubric's line that was typed in one row of the form."""
     released = bool(visit.text(f"released-{row}") or visit.text("release"))
     return Line(number, visit.number(f"points-{row}"), visit.text(f"text-{row}"), released)

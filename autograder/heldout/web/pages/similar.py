@@ -16,7 +16,7 @@ _MAX_LISTED = 300
 
 @dataclass
 class SideBySide:
-    """A task or a written item, as both have it."""
+    """A task or a written answer, as each of two submissions has it."""
 
     name: str
     kind: Kind
@@ -29,7 +29,10 @@ def _url(visit: Visit, pair: Pair) -> str:
 
 
 def _sections(visit: Visit, pair: Pair) -> list[SideBySide]:
-    """The strongest first. Those that differ are shown too, since they speak against copying."""
+    """Return a pair's items, strongest first.
+
+    Those that differ are included, since they speak against copying.
+    """
     points, sections = visit.records.edition.points, []
     written = [item.name for item in points.written]
     for name in [*(task.name for task in points.tasks), *written]:
@@ -45,6 +48,7 @@ def _sections(visit: Visit, pair: Pair) -> list[SideBySide]:
 
 @routes.page("/similar")
 def pairs(visit: Visit) -> str:
+    """List the pairs that are most alike."""
     findings = visit.site.similar(visit.room)
     listed = [(pair, _url(visit, pair)) for pair in findings.pairs[:_MAX_LISTED]]
     return visit.render("similar.html", findings=findings, listed=listed, words=words)
@@ -52,6 +56,7 @@ def pairs(visit: Visit) -> str:
 
 @routes.page("/similar/<first>/<second>")
 def pair(visit: Visit, first: str, second: str) -> str:
+    """Show one pair side by side."""
     everyone = visit.site.similar(visit.room).pairs
     keys = [(each.first.key, each.second.key) for each in everyone]
     if (first, second) not in keys:

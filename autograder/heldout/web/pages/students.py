@@ -31,6 +31,7 @@ _LIST_LENGTH = 500
 
 @routes.page("/students")
 def students(visit: Visit) -> str:
+    """List the students who fit the search, a page at a time."""
     query = request.args.get("q", "").strip()
     everyone = visit.room.summaries.values()
     found = [
@@ -44,6 +45,7 @@ def students(visit: Visit) -> str:
 
 @routes.page("/student")
 def student(visit: Visit) -> str:
+    """Show one student's grade, attempts and log, with the forms that decide about them."""
     records, record = visit.records, visit.student()
     grade, summary = records.grade(record), visit.room.summaries.get(record.id)
     remedies = [each for code in (summary.unsettled if summary else ()) for each in REMEDIES[code]]
@@ -69,6 +71,7 @@ def student(visit: Visit) -> str:
 
 
 def unchanged_student(visit: Visit) -> Record:
+    """Return the student's record, or raise Stale if it changed since the form was shown."""
     record = visit.student()
     why = f"The attempts or decisions of {record.id} have changed since you opened their page"
     visit.require_unchanged(fingerprint(record), why)
@@ -76,7 +79,10 @@ def unchanged_student(visit: Visit) -> Record:
 
 
 def settled(visit: Visit, actions: Iterable[Action], reason: str = "", stays: bool = True) -> Save:
-    """Record the actions. Unless the student's row `stays`, it may be gone afterwards."""
+    """Record the actions, and lead back to the student's page or the queue.
+
+    Pass `stays=False` if the student's row may be gone afterwards.
+    """
     visit.decide(actions, reason or visit.text("reason"))
     if request.args.get("queue") or not stays:
         return Save("", visit.url("queue.queue"), gives_work=not stays)
@@ -92,6 +98,7 @@ def _named(visit: Visit) -> list[str]:
 
 @routes.action("/student/adjust")
 def adjust(visit: Visit) -> Save:
+    """Set a student's points for one item, or their total."""
     record, item, given = unchanged_student(visit), visit.text("item"), visit.number("points")
     most, bonus = visit.records.edition.points.items, bool(visit.text("bonus"))
     if not bonus and given > (limit := most.get(item, sum(most.values()))):
@@ -102,17 +109,20 @@ def adjust(visit: Visit) -> Save:
 
 @routes.action("/student/choose")
 def choose(visit: Visit) -> Save:
+    """Choose which of a student's attempts counts."""
     return settled(visit, [settle.choose(unchanged_student(visit), visit.integer("attempt"))])
 
 
 @routes.action("/student/remove")
 def remove(visit: Visit) -> Save:
+    """Remove the points that a person gave a student for one item, or for their total."""
     record = unchanged_student(visit)
     return settled(visit, [settle.adjust(visit.records, record, visit.text("item"), None)])
 
 
 @routes.action("/student/assign")
 def assign(visit: Visit) -> Save:
+    """Give a row's work to the students who are named in the form."""
     record, number = unchanged_student(visit), next(iter(visit.integers("attempt")), None)
     return settled(
         visit, [settle.assign(visit.records, record, _named(visit), number)], stays=False
@@ -121,12 +131,14 @@ def assign(visit: Visit) -> Save:
 
 @routes.action("/student/merge")
 def merge(visit: Visit) -> Save:
+    """Merge a student's row with that of the student who is named in the form."""
     action = settle.merge(visit.records, unchanged_student(visit), _named(visit)[0])
     return settled(visit, [action], stays=False)
 
 
 @routes.action("/student/team")
 def team(visit: Visit) -> Save:
+    """Make a team of a student and those who are named in the form."""
     record = unchanged_student(visit)
     return settled(visit, [settle.team(visit.records, [record.id, *_named(visit)])])
 
@@ -143,11 +155,13 @@ def drop(visit: Visit) -> Save:
 
 @routes.action("/student/confirm")
 def confirm(visit: Visit) -> Save:
+    """Let a flagged grade stand, with its marks holding for the present work."""
     return settled(visit, settle.confirm(visit.records, unchanged_student(visit)))
 
 
 @routes.action("/student/request")
 def note_request(visit: Visit) -> Save:
+    """Record a student's regrade request."""
     asked = regrades.request(
         visit.records.edition.points, unchanged_student(visit), visit.text("item")
     )
@@ -156,6 +170,7 @@ def note_request(visit: Visit) -> Save:
 
 @routes.action("/student/reply/<int:number>")
 def reply(visit: Visit, number: int) -> Save:
+    """Reply to a regrade request, with new points if the form gives any."""
     text, closes = visit.text("text"), not visit.text("keep")
     record = unchanged_student(visit)
     actions: list[Action] = [regrades.reply(record, number, text, closes)]
@@ -181,7 +196,7 @@ def _files(visit: Visit, attempt: Attempt) -> list[tuple[str, bytes]]:
 
 @routes.page("/attempts/<int:attempt>")
 def notebook(visit: Visit, attempt: int) -> str:
-    """The whole of what was handed in. Like an answer, it is nameless unless names are shown."""
+    """Show all that was handed in. As with an answer, the student's name is hidden by default."""
     record, found = _attempt(visit, attempt)
     work, starter = stored_work(visit.site.book, found), visit.records.edition.texts.starter
     return visit.render(
@@ -197,8 +212,9 @@ def notebook(visit: Visit, attempt: int) -> str:
 
 @routes.page("/attempts/<int:attempt>/files/<int:position>")
 def download(visit: Visit, attempt: int, position: int) -> ResponseReturnValue:
+    """Send one file of an attempt as it was handed in."""
     files = _files(visit, _attempt(visit, attempt)[1])
     name, data = files[position] if position < len(files) else abort(404, "There is no such file.")
-    # Never as a page: the student wrote it.
+    # Always as a download and never as a page, since a student wrote it.
     plain_name = re.sub(r"[^\w. -]", "_", name.rpartition("/")[2]) or "file"
     return send_file(io.BytesIO(data), "application/octet-stream", True, plain_name)

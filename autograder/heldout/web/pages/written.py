@@ -28,12 +28,13 @@ _BY_RUBRIC = "Marked by the rubric."
 
 
 def written_item(visit: Visit, name: str) -> Written:
+    """Return the written question with that name, or abort with a 404."""
     found = (item for item in visit.records.edition.points.written if item.name == name)
     return next(found, None) or abort(404, "There is no such written question.")
 
 
 def given_ticks(visit: Visit, answer: AnswerToMark) -> Ticks | None:
-    """Its mark as the form would show it. `heldout adjust` gives points and names no line."""
+    """Return an answer's mark as the form shows it. One from `heldout adjust` ticks no line."""
     if answer.mark is None:
         return None
     action = visit.records.numbered[answer.mark.decision].action
@@ -48,6 +49,7 @@ def _handouts(visit: Visit, item: str) -> Handouts:
 
 
 def _next_url(visit: Visit, item: str, after: AnswerToMark | None) -> str:
+    """Hand the marker their next answer, and return its address, or the list's if none waits."""
     answers = list(visit.room.answers[item].values())
     attempt = _handouts(visit, item).hand_out(visit.marker, answers, after)
     if attempt is None:
@@ -57,6 +59,7 @@ def _next_url(visit: Visit, item: str, after: AnswerToMark | None) -> str:
 
 @routes.page("/written/<item>/next", allow_stale=True)
 def next_answer(visit: Visit, item: str) -> ResponseReturnValue:
+    """Redirect to the next answer that waits for a mark and that no other marker has open."""
     written_item(visit, item)
     after = visit.room.answers[item].get(request.args.get("after", 0, type=int))
     return redirect(_next_url(visit, item, after), 303)
@@ -64,6 +67,7 @@ def next_answer(visit: Visit, item: str) -> ResponseReturnValue:
 
 @routes.page("/written/<item>/<int:attempt>", allow_stale=True)
 def answer(visit: Visit, item: str, attempt: int) -> ResponseReturnValue:
+    """Show one answer with its marking form, and hold it for this marker."""
     written, records = written_item(visit, item), visit.records
     shown = visit.room.answers[item].get(attempt)
     if shown is None:
@@ -98,6 +102,7 @@ def answer(visit: Visit, item: str, attempt: int) -> ResponseReturnValue:
 
 
 def _to_replacement(visit: Visit, item: str, attempt: int) -> ResponseReturnValue:
+    """Redirect from an attempt that no longer counts to the answer that replaced it."""
     for record in visit.records.owners(attempt):
         summary = visit.room.summaries.get(record.id)
         if summary and item in summary.answers:
@@ -123,7 +128,7 @@ def _rubric_state(visit: Visit, item: str) -> str:
 
 
 def _reusable(visit: Visit, item: str) -> list[str]:
-    """Return the comments in the order of their first use, so that each keeps its key."""
+    """Return the comments to offer again. The first few used come first, and keep their keys."""
     used: dict[str, None] = {}
     for decision in visit.records.decisions:
         action = decision.action
@@ -145,7 +150,7 @@ def _undone_comment(visit: Visit, item: str, attempt: int) -> str:
 
 
 def _marked_before(marker: str, marks: dict[int, Mark], shown: int) -> int | None:
-    """The attempt that the marker did just before the one that is shown."""
+    """Return the attempt that the marker marked just before the one that is shown."""
     own = {attempt: mark.decision for attempt, mark in marks.items() if mark.by == marker}
     earlier = [attempt for attempt in own if shown not in own or own[attempt] < own[shown]]
     return max(earlier, key=own.__getitem__, default=None)
@@ -153,6 +158,7 @@ def _marked_before(marker: str, marks: dict[int, Mark], shown: int) -> int | Non
 
 @routes.action("/written/<item>/<int:attempt>/mark", allow_stale=True)
 def mark(visit: Visit, item: str, attempt: int) -> Save:
+    """Save an answer's mark, and lead to the next answer."""
     written, records = written_item(visit, item), visit.records
     marked = visit.room.answers[item].get(attempt)
     if marked is None:
@@ -161,7 +167,7 @@ def mark(visit: Visit, item: str, attempt: int) -> Save:
     why = "The rubric has changed since you opened this answer"
     visit.require_unchanged(_rubric_state(visit, item), why, "rubric")
     ticks = Ticks(tuple(sorted(visit.integers("line"))), round(visit.number("extra", 0), 2))
-    # So that a key pressed twice does not give the next student nothing.
+    # Refuse an empty form, so that a key pressed twice does not give the next student zero.
     if not (ticks.lines or visit.text("extra") or visit.text("none")):
         raise UserError("Tick an item, or press 0 for none of them")
     comment = visit.text("comment")
@@ -178,6 +184,7 @@ def _comment(answer: AnswerToMark) -> str:
 
 
 def _what_changed(answer: AnswerToMark, item: Written) -> str:
+    """Return the message for a form whose answer or mark has changed since it was opened."""
     if answer.mark and not answer.mark.stale:
         given = points(answer.mark.points, item.points)
         return (
@@ -188,7 +195,7 @@ def _what_changed(answer: AnswerToMark, item: Written) -> str:
 
 @routes.page("/written/<item>")
 def answers(visit: Visit, item: str) -> str:
-    """All of them with their marks, or those that one marker or one line of the rubric has."""
+    """List a question's answers with their marks, perhaps only one marker's or rubric line's."""
     written, everyone = written_item(visit, item), visit.room.answers[item].values()
     marker, line = request.args.get("marker", ""), request.args.get("line", 0, type=int)
     rows = [(each, given_ticks(visit, each)) for each in everyone]
@@ -219,12 +226,14 @@ def _blanks(visit: Visit, item: str) -> list[AnswerToMark]:
 
 @routes.page("/written/<item>/blanks")
 def blanks(visit: Visit, item: str) -> str:
+    """List the blank answers that wait for a mark."""
     written, found = written_item(visit, item), _blanks(visit, item)
     return visit.render("blanks.html", item=written, blanks=found)
 
 
 @routes.action("/written/<item>/blanks/confirm")
 def confirm_blanks(visit: Visit, item: str) -> Save:
+    """Give zero to the ticked blank answers."""
     written_item(visit, item)
     records, waiting = visit.records, {each.attempt: each for each in _blanks(visit, item)}
     chosen, comment = visit.integers("attempt"), visit.text("comment")
