@@ -16,7 +16,7 @@ _ISO = re.compile(r"(\d{4})-(\d\d?)-(\d\d?)[ T](\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)
 _MINUTES = re.compile(r"(?<=\d:)[0-5]\d(?!\d)", re.A)
 _YEAR_FIRST = re.compile(r"(\d{4})\W*?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)", re.A)
 _CHINESE_CLOCK = re.compile(r"(\d\d?) ?[点點时時] ?(?:(\d\d?) ?分?|(半)|整)?(?:(\d\d?) ?秒)?")
-# The hours that each part of the day can surely name. "Twelve in the evening" is none of them.
+# The hours that each part of the day can surely mean. "Twelve in the evening" fits none of them.
 _PARTS_OF_DAY = {
     "凌晨": range(7),
     "早上": range(4, 12),
@@ -32,7 +32,8 @@ _PART_OF_DAY = re.compile(rf"({'|'.join(_PARTS_OF_DAY)}) ?(\d\d?)(?=:)")
 def read_clock(text: str, in_any_language: bool = False) -> datetime:
     """Return the date and time that `text` gives, in English or Chinese, with no zone.
 
-    Raises ValueError, with the rest of a sentence about the text, unless it has one meaning.
+    Raises ValueError unless the text has exactly one meaning. The error's message is the rest of a
+    sentence whose subject is the text, such as "is no time: check its year".
     """
     text = " ".join(unicodedata.normalize("NFKC", text).split())
     if len(text) > _MAX_LENGTH:
@@ -48,7 +49,7 @@ def read_clock(text: str, in_any_language: bool = False) -> datetime:
         except ValueError as error:
             raise ValueError(f"is no time: {error}") from None
     else:
-        # A class's times fall in few hours, so each hour is read once.
+        # A class's times fall within a few hours, so drop the minutes to reuse cached results.
         minutes = _MINUTES.search(text)
         hour_only = _MINUTES.sub("00", text.replace("号", "日"), count=1)
         moment = _read_with_library(hour_only, in_any_language)
@@ -59,10 +60,12 @@ def read_clock(text: str, in_any_language: bool = False) -> datetime:
 
 
 def _with_colons(clock: re.Match[str]) -> str:
+    """Rewrite a Chinese time of day, such as 9点半, as 9:30:00."""
     return f"{clock[1]}:{30 if clock[3] else int(clock[2] or 0):02}:{int(clock[4] or 0):02}"
 
 
 def _hour_of_24(match: re.Match[str]) -> str:
+    """Convert an hour that follows a Chinese part of the day to the 24-hour clock."""
     typed = int(match[2])
     hours = [typed, typed + 12] if 0 < typed < 12 else [typed]
     if not (fitting := [hour for hour in hours if hour in _PARTS_OF_DAY[match[1]]]):
@@ -72,7 +75,7 @@ def _hour_of_24(match: re.Match[str]) -> str:
 
 @lru_cache(maxsize=2000)
 def _read_with_library(text: str, in_any_language: bool) -> datetime:
-    """Return the reading on which every order of the day, the month and the year agrees."""
+    """Parse `text` with dateparser, and refuse it if the order of day and month is unclear."""
     year_first = _YEAR_FIRST.match(text)
     try:
         parsers = [_parser(order, in_any_language) for order in _ORDERS[: 1 if year_first else 3]]

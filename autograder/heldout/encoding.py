@@ -1,4 +1,4 @@
-"""JSON for values that hold messages, which msgspec does not take for strings."""
+"""JSON for values that hold `Message` objects, which msgspec does not treat as strings."""
 
 from typing import Any, TypeVar
 
@@ -10,17 +10,20 @@ T = TypeVar("T")
 
 
 def english_json(value: object) -> bytes:
-    """With each message as plain English: for results, and for telling whether two are equal."""
+    """Encode `value` with each message as plain English, for results and for comparisons."""
     return msgspec.json.encode(value, enc_hook=lambda message: str(_checked(message)))
 
 
 def packed_json(value: object) -> bytes:
-    """With each message as its template and values. They must be in `Translatable` fields."""
+    """Encode `value` with each message as its template and values.
+
+    The messages must be in `Translatable` fields.
+    """
     return msgspec.json.encode(value, enc_hook=lambda message: pack_message(_checked(message)))
 
 
 def from_json(data: bytes | str, kind: type[T]) -> T:
-    """Reads either form. What was stored as plain English stays so in every language."""
+    """Decode either form of JSON. Text stored as plain English is never translated."""
     return msgspec.json.decode(data, type=kind, dec_hook=_unpacked)
 
 

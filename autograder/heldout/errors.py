@@ -1,4 +1,4 @@
-"""The errors that are a user's or a student's to mend."""
+"""The errors that a user or a student can put right."""
 
 import importlib.util
 import sys
@@ -14,27 +14,28 @@ class Unreadable(Exception):
 
     @property
     def reason(self) -> str:
-        """The message as it was given. `str` would lose what is needed to translate it."""
+        """Return the message as it was given. `str` would lose what translation needs."""
         reason: str = self.args[0]
         return reason
 
 
 def unknown(what: str, given: str, choices: Iterable[str]) -> UserError:
-    """The error for a mistyped name, listing what would have worked."""
+    """Return the error for a mistyped name, which lists the valid choices."""
     names = list(choices)
     shown = ", ".join(names[:20]) + (f" and {len(names) - 20} more" if len(names) > 20 else "")
     return UserError(f"no {what} {given!r}; choose from: {shown or '(there are none)'}")
 
 
 def too_new(path: object) -> UserError:
-    """The error for a stored format that this release does not know yet."""
+    """Return the error for a file whose format is newer than this release can read."""
     return UserError(f"{path} was written by a newer heldout; upgrade to read it")
 
 
 def require(extra: str, *modules: str) -> None:
-    """Say what to install if the modules of an optional feature are absent."""
+    """Raise a UserError that says what to install, if an optional feature lacks a module."""
     for module in modules:
         if importlib.util.find_spec(module) is None:
-            # Safe by name, because that Python has heldout already and needs only the extra.
+            # Installing by name is safe: this Python has heldout already, so pip adds only the
+            # extra.
             command = f"{sys.executable} -m pip install 'heldout[{extra}]'"
             raise UserError(f"this needs {module}; run: {command}")

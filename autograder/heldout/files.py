@@ -28,9 +28,9 @@ def write_atomically(path: Path, data: bytes, private: bool = False) -> None:
 
 
 def close_to_others(path: Path) -> None:
-    """Let only its owner into a file, or into a folder, which is made if it is not there.
+    """Make a file or a folder private to its owner. If nothing is there, create a folder.
 
-    Someone else's is left as it is, and so is a folder for everyone, such as /tmp.
+    A path that another user owns is left as it is, and so is a shared folder such as /tmp.
     """
     if not path.exists():
         path.mkdir(0o700, parents=True, exist_ok=True)
@@ -41,7 +41,7 @@ def close_to_others(path: Path) -> None:
 
 
 def file_stem(student: str) -> str:
-    """A file name that is safe on any system and differs for every student."""
+    """Return a file name that is safe on any system and differs for every student."""
     if re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,60}", student):
         return student
     readable = re.sub(r"\W+", "_", student)[:40].strip("_") or "student"

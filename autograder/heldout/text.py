@@ -1,4 +1,4 @@
-"""Bytes to text, and text that is safe to store and show."""
+"""Decoding bytes to text, and making text safe to store and show."""
 
 import io
 import re
@@ -12,11 +12,12 @@ _NON_ASCII_WORD = re.compile(rb"(?<![\x000-\xff])[\x000-\x7f]*[\x80-\xff][\x000-
 
 
 def decoded(data: bytes) -> str:
-    """The text that `data` stands for, in whichever encoding it was saved."""
+    """Decode `data` in whichever encoding it seems to have been saved."""
     return data.decode(encoding_of(data), "replace")
 
 
 def encoding_of(data: bytes) -> str:
+    """Detect the encoding of `data`, falling back on UTF-8."""
     import chardet
 
     # Only the words outside ASCII tell encodings apart, and a notebook's code would drown them.
@@ -27,14 +28,14 @@ def encoding_of(data: bytes) -> str:
 
 
 def storable(text: str) -> str:
-    """`text` with LF line ends, and without the characters that UTF-8 or Python refuse."""
+    """Return `text` with LF line ends, replacing the characters that UTF-8 or Python refuse."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return text if text.isascii() and "\0" not in text else _UNSTORABLE.sub("\ufffd", text)
 
 
 def shown(text: str, limit: int = 200) -> str:
-    """`text` as one short line with no control characters, for a name or a message."""
+    """Return `text` as one short line with no control characters, for a name or a message."""
     if len(text) > limit:
         text = text[: limit - 1] + "…"
     if text.isprintable():
@@ -55,12 +56,12 @@ def how_many(count: int, noun: str) -> str:
 
 
 def listed(items: Iterable[str], pair: str = "", most: int = 5) -> str:
-    """The first few of `items`, joined as `joined` does, and how many more there are."""
+    """Join the first few `items` as `joined` does, and say how many more there are."""
     names = list(items)
     first = joined(names[:most], pair)
     return say("{some} and {n} more", some=first, n=len(names) - most) if names[most:] else first
 
 
 def listed_reasons(reasons: Iterable[str]) -> str:
-    """Like `listed`, for clauses that have no full stop of their own."""
+    """Join the first few `reasons`, which have no full stops of their own, as sentences."""
     return listed(reasons, say("{a}. {b}"))
