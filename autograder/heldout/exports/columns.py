@@ -40,7 +40,7 @@ def choose_columns(sheets: list[Sheet], assignment: str, given: str) -> list[tup
             _named(columns, given) if given else [c for c in columns if _is_for(c, assignment)]
         )
         if len(fitting) > 1:
-            raise _which("several columns fit:", fitting)
+            raise _ask_which_column("several columns fit:", fitting)
         for column in fitting:
             _check_points(sheet, column, is_named=bool(given))
             chosen.append((sheet, column))
@@ -49,7 +49,7 @@ def choose_columns(sheets: list[Sheet], assignment: str, given: str) -> list[tup
     if platform := platform_of_sheet(sheets[0]):
         if options[0]:
             what = f"named {given!r}" if given else f"surely the grade of {assignment}"
-            raise _which(f"no column is {what}; there are", options[0])
+            raise _ask_which_column(f"no column is {what}; there are", options[0])
         raise UserError(
             f"the sheet has no column of points; in {platform.name}, make the assignment one that "
             "is graded in points, and download the sheet again"
@@ -60,7 +60,7 @@ def choose_columns(sheets: list[Sheet], assignment: str, given: str) -> list[tup
         c for each in options for c in each if _without_name(c.heading, assignment) != c.heading
     ]
     if near and not given:
-        raise _which(f"the grade of {assignment} could go in a new column, or in", near)
+        raise _ask_which_column(f"the grade of {assignment} could go in a new column, or in", near)
     return [(sheet, _new_column(sheet, given or assignment)) for sheet in sheets]
 
 
@@ -101,7 +101,7 @@ def _check_points(sheet: Sheet, column: Column, is_named: bool) -> None:
         )
     cells = (sheet.cell(row, column.index) for row in range(sheet.header + 1, len(sheet.rows)))
     if not is_named and (column.is_points is None or any(c.endswith("%") for c in cells)):
-        raise _which("this column may not be in points:", [column])
+        raise _ask_which_column("this column may not be in points:", [column])
 
 
 def _new_column(sheet: Sheet, heading: str) -> Column:
@@ -111,7 +111,7 @@ def _new_column(sheet: Sheet, heading: str) -> Column:
     return Column(last + 1, heading, heading, is_new=True)
 
 
-def _which(problem: str, columns: list[Column]) -> Undecided:
+def _ask_which_column(problem: str, columns: list[Column]) -> Undecided:
     """Return the error that asks the instructor to choose among `columns`."""
     headings = [column.heading for column in columns]
     return Undecided("column", f"{problem} {', '.join(map(repr, headings))}", headings)

@@ -64,7 +64,7 @@ class Feedback:
             medium = Medium(mathml=name.lower().endswith((".html", ".zip")))
             page = student_page(grade, Audience(hidden), records.edition.texts, work, medium)
             with speaking(records.edition.texts, grade.language):
-                files[name] = _as_kind_of(name, page)
+                files[name] = _in_format_of(name, page)
         return _zipped(files)
 
 
@@ -94,7 +94,7 @@ def _without_own_facts(grades: list[Grade]) -> Iterator[Grade]:
         yield replace(grade, student=team, name="", lateness=lateness)
 
 
-def _as_kind_of(name: str, page: bytes) -> bytes:
+def _in_format_of(name: str, page: bytes) -> bytes:
     """Return the page as the kind of file that it is named as, since a platform may need that."""
     suffix = PurePosixPath(name.lower()).suffix
     if suffix == ".html":

@@ -98,13 +98,13 @@ class TermSheet:
         classes = [term.records(name) for name, term in terms.items()]
         self._terms, self._classes, self._zero_missing = terms, classes, zero_missing
         self.maxima = {c.assignment: c.edition.points.max_total for c in classes}
-        self.weights = _checked(weights, list(self.maxima)) if weights else self.maxima
+        self.weights = _checked_weights(weights, list(self.maxima)) if weights else self.maxima
         most = sum(weight > 0 for weight in self.weights.values()) - 1
         if most < 0:
             raise UserError("some assignment needs a weight above 0")
         if not 0 <= drop <= most:
             raise UserError(f"from 0 to {most} scores can be dropped, so that one is left")
-        self.lines = _lines(classes, zero_missing)
+        self.lines = _term_rows(classes, zero_missing)
         for line in self.lines:
             line.waiting = {name: why for name, why in line.waiting.items() if self.weights[name]}
             if not line.waiting:
@@ -181,7 +181,7 @@ def is_term_sheet(data: bytes, name: str) -> bool:
     return {"student", "dropped", "percent", "note"} <= set(sheet.rows[sheet.header])
 
 
-def _checked(given: Mapping[str, float], names: list[str]) -> dict[str, float]:
+def _checked_weights(given: Mapping[str, float], names: list[str]) -> dict[str, float]:
     """Check the weights, and return them by the assignments' full names.
 
     Every assignment must have one, since forgetting one would change everybody's grade.
@@ -199,7 +199,7 @@ def _checked(given: Mapping[str, float], names: list[str]) -> dict[str, float]:
     return weights
 
 
-def _lines(classes: Sequence[Records], zero_missing: bool) -> list[TermRow]:
+def _term_rows(classes: Sequence[Records], zero_missing: bool) -> list[TermRow]:
     """Return a row for each student, matching those of different gradebooks as on a roster."""
     lines: dict[tuple[Gradebook, int], TermRow] = {}
     met: list[tuple[TermRow, Person]] = []
@@ -218,7 +218,7 @@ def _lines(classes: Sequence[Records], zero_missing: bool) -> list[TermRow]:
         names = Counter(total.record.person.name for total in rows)
         for total in rows:
             line, person = lines[records.book, total.record.key], total.record.person
-            _enter(line, records.assignment, total)
+            _add_total(line, records.assignment, total)
             is_unknown = not (
                 person.id or person.is_listed or names[person.name] == 1 and person.name
             )
@@ -236,7 +236,7 @@ def _lines(classes: Sequence[Records], zero_missing: bool) -> list[TermRow]:
     return sorted((line for line, _ in met), key=lambda line: line.student)
 
 
-def _enter(line: TermRow, assignment: str, total: Total) -> None:
+def _add_total(line: TermRow, assignment: str, total: Total) -> None:
     """Add a student's total for one assignment to their row."""
     person = total.record.person
     line.name, line.summaries[assignment] = total.record.name or line.name, total.summary

@@ -19,7 +19,7 @@ _FIELD = re.compile(r"(?m)^  :(?:submitters|created_at):.*\n(?:(?:  - |   ).*\n)
 
 
 @dataclass(frozen=True)
-class _Listed:
+class _MetadataRecord:
     """One submission as the export's metadata lists it."""
 
     folder: str
@@ -76,7 +76,7 @@ def take(listing: Listing) -> Iterator[Found]:
         yield Found(handin, listing.take(names), problem)
 
 
-def _records(text: str) -> Iterator[_Listed]:
+def _records(text: str) -> Iterator[_MetadataRecord]:
     """Yield the metadata's records, parsing each alone so that a damaged one spoils no other."""
     import yaml
 
@@ -94,7 +94,7 @@ def _records(text: str) -> Iterator[_Listed]:
         except (yaml.YAMLError, RecursionError, TypeError, KeyError, AttributeError):
             continue  # its folder stays in the class, under its own name
         if people:
-            yield _Listed(folder, people, timestamp(_scalar(record.get(":created_at"))))
+            yield _MetadataRecord(folder, people, timestamp(_scalar(record.get(":created_at"))))
 
 
 def _scalar(value: Any) -> str:

@@ -55,7 +55,9 @@ def is_section(listing: Listing, name: str) -> bool:
 
 def has_assignments_name(listing: Listing) -> bool:
     """Return whether some work in the listing is named after the assignment, and no person."""
-    names = [owner for owner in _work(listing) if not is_personal(owner, listing.assignment)]
+    names = [
+        owner for owner in _work_by_owner(listing) if not is_personal(owner, listing.assignment)
+    ]
     words = re.findall(r"[^\W_]+", " ".join(names))
     return any(names_assignment(word, listing.assignment) for word in words)
 
@@ -66,7 +68,7 @@ def count_students(listing: Listing, look_inside: bool) -> int:
     With `look_inside`, a helper file such as `plotting.py` does not count. A helper defines under
     half as many of an assignment's functions as the file that defines the most.
     """
-    work = _work(listing)
+    work = _work_by_owner(listing)
     personal = [owner for owner in work if is_personal(owner, listing.assignment)]
     unsure = [owner for owner in personal if not listing.on_roster(owner)]
     if not has_assignments_name(listing):  # then a number in a name is more likely an id
@@ -74,7 +76,11 @@ def count_students(listing: Listing, look_inside: bool) -> int:
     if not look_inside or not unsure or len(work) > limits.RIVALS:
         return len(personal)
     counts = {
-        owner: [count for name in names for count in _defined(listing.root / name, listing.wanted)]
+        owner: [
+            count
+            for name in names
+            for count in _count_functions(listing.root / name, listing.wanted)
+        ]
         for owner, names in work.items()
     }
     most = max((count or 0 for found in counts.values() for count in found), default=0)
@@ -82,7 +88,7 @@ def count_students(listing: Listing, look_inside: bool) -> int:
     return len(personal) - len(helpers)
 
 
-def _work(listing: Listing) -> dict[str, list[str]]:
+def _work_by_owner(listing: Listing) -> dict[str, list[str]]:
     """Return the children that hold work, grouped as in `Listing.by_owner`."""
     return {
         owner: work
@@ -91,7 +97,7 @@ def _work(listing: Listing) -> dict[str, list[str]]:
     }
 
 
-def _defined(path: Path, wanted: Wanted) -> Iterator[int | None]:
+def _count_functions(path: Path, wanted: Wanted) -> Iterator[int | None]:
     """Yield how many functions of one assignment each file defines, or None if it is damaged."""
     for name, data in work_in(path):
         if name.lower().endswith(".ipynb") and not data.rstrip().endswith(b"}"):

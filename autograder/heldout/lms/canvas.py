@@ -157,7 +157,7 @@ class Canvas(Platform):
 PLATFORM = Canvas()
 
 
-def _readings(name: str) -> list[_File]:
+def _parses(name: str) -> list[_File]:
     """Return each way to parse a name, since a group's name and a file's may hold numbers too."""
     if match := _ANONYMOUS.fullmatch(name):
         found = [(Claim("canvas anonymous", match["id"]), match)]
@@ -175,7 +175,7 @@ def _readings(name: str) -> list[_File]:
 
 def _parse_all(listing: Listing) -> list[_File]:
     """Parse each file's name, preferring an id that is on the roster, and then a long one."""
-    named = [_readings(name) for name, below in listing.tree.items() if below is None]
+    named = [_parses(name) for name, below in listing.tree.items() if below is None]
     digits = min([_ID_DIGITS, *(len(each[0].claim.id) for each in named if len(each) == 1)])
 
     def likelihood(file: _File) -> tuple[bool, bool, bool]:
@@ -191,7 +191,7 @@ def _parse_all(listing: Listing) -> list[_File]:
 def _feedback_name(row: Person, handins: Sequence[Handin]) -> str:
     """Return the name of a file that this very user uploaded, which feedback is attached to."""
     for handin in reversed(handins):
-        files = (file for name in handin.names for file in _readings(name) if file.attachment)
+        files = (file for name in handin.names for file in _parses(name) if file.attachment)
         own = [file for file in files if file.claim.id in row.values("canvas")]
         own = [f for f in own if f.claim in handin.claims or handin.claims[0].scheme in TYPED]
         for suffix in _FEEDBACK_SUFFIXES:
@@ -211,7 +211,7 @@ def _uploads(listing: Listing) -> list[_File]:
     # Nobody types Canvas's own words, so they vouch for all the files of that student.
     certain = {u.claim for u in uploads if (u.late and "_LATE_" in u.name) or not u.claim.name}
     uploads = [u for u in uploads if u.claim in certain or not _looks_typed(u, listing.assignment)]
-    if not _are_most(uploads, listing):
+    if not _are_most_of_the_work(uploads, listing):
         return [upload for upload in uploads if upload.claim in certain]
     claims = {upload.claim for upload in uploads}
     if claims == certain:
@@ -219,7 +219,7 @@ def _uploads(listing: Listing) -> list[_File]:
     is_vouched = bool(certain) or any(listing.match(claim).students for claim in claims)
     if not is_vouched and all(listing.on_roster(str(upload.attachment)) for upload in uploads):
         return []  # the second numbers are the students' ids
-    if not _agree(uploads):
+    if not _are_consistent(uploads):
         # Too much of it is like Canvas to be passed over.
         is_in_doubt = is_vouched or len({claim.id for claim in claims}) > 2
     elif is_vouched:
@@ -249,7 +249,7 @@ def _looks_typed(upload: _File, assignment: str) -> bool:
     )
 
 
-def _are_most(uploads: list[_File], listing: Listing) -> bool:
+def _are_most_of_the_work(uploads: list[_File], listing: Listing) -> bool:
     """Return whether `uploads` are most of the work listed. A student's own files can fit too."""
     work = {name for name, below in listing.tree.items() if holds_work(name, below)}
     counted = work or set(listing.tree)
@@ -259,7 +259,7 @@ def _are_most(uploads: list[_File], listing: Listing) -> bool:
     return bool(ours) and len(ours) >= min(len(others) + is_own_folder, _SURELY_A_DOWNLOAD)
 
 
-def _agree(uploads: list[_File]) -> bool:
+def _are_consistent(uploads: list[_File]) -> bool:
     """Return whether each id has one name, and each attachment one file, as in a download."""
     claims = {upload.claim for upload in uploads}
     ids = {claim.id for claim in claims}
@@ -272,12 +272,14 @@ def _are_several_peoples(uploads: list[_File], assignment: str) -> bool:
     if len({upload.claim.name for upload in uploads}) > 1:
         return False
     files = [(upload.claim.id, upload.file) for upload in uploads]
-    notebooks = {(id_, _original(file)) for id_, file in files if file.lower().endswith(".ipynb")}
+    notebooks = {
+        (id_, _without_copy_numbers(file)) for id_, file in files if file.lower().endswith(".ipynb")
+    }
     personal = [id_ for id_, file in notebooks if is_personal(stem(file), assignment)]
     return len(set(files)) < len(files) or len(set(personal)) < len(personal)
 
 
-def _original(file: str) -> str:
+def _without_copy_numbers(file: str) -> str:
     """Return a file's name in lower case, without copy numbers such as -1 or (2)."""
     return _COPY_NUMBERS.sub("", file.lower())
 
@@ -293,7 +295,7 @@ def _replaces(new: _File, old: _File, listing: Listing) -> bool:
     """
     if new.attachment <= old.attachment or not may_be_work(new.file):
         return False
-    if _original(new.file) != _original(old.file):
+    if _without_copy_numbers(new.file) != _without_copy_numbers(old.file):
         return False
     stubs = len(listing.wanted.functions[listing.assignment])
     return _copy_number(new.file) >= _copy_number(old.file) and not all(

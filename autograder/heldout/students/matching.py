@@ -142,10 +142,13 @@ class Directory:
         if not found:
             texts = [person.name, *person.values("file", "folder", *_INSTITUTIONS)]
             words = {word for text in texts for word in self._personal_words(text)}
-            shared = Counter(key for word in words for key in self._with_word.get(word, ()))
+            shared = Counter(key for word in words for key in self._by_word.get(word, ()))
             most = max(shared.values(), default=0)
             found = [key for key in shared if shared[key] == most] or {
-                key for word in words for typo in _typos(word) for key in self._near.get(typo, ())
+                key
+                for word in words
+                for typo in _typos(word)
+                for key in self._by_typo.get(typo, ())
             }
         keys = tuple(sorted(found))
         return keys if len(keys) <= MAX_SUGGESTIONS else ()
@@ -165,7 +168,7 @@ class Directory:
         kind = identifier[0]
         for is_loose, lookup in enumerate(_lookups(identifier, self._platforms)):
             found = {key for each in lookup for key in self._holders.get(each, ())}
-            if is_loose and _is_personal_kind(kind):  # one of that kind would have matched exactly
+            if is_loose and _is_strong_kind(kind):  # one of that kind would have matched exactly
                 found = {key for key in found if not self.people[key].values(kind)}
             if found:
                 return found
@@ -176,7 +179,7 @@ class Directory:
         student = self.people[key]
         agreeing = {kind for kind, id_ in person.identifiers if key in self._sharing((kind, id_))}
         margin = sum(
-            1 + (_is_personal_kind(kind) and bool(student.values(kind))) for kind in agreeing
+            1 + (_is_strong_kind(kind) and bool(student.values(kind))) for kind in agreeing
         )
         margin -= len(self._differing(person, key) - agreeing)
         if key in named:
@@ -266,14 +269,14 @@ class Directory:
         (owner,) = owners
         rest = personal - carried[owner] - spelt[owner]
         others = {key for key in spelt if key != owner and spelt[key] & rest}
-        bearers = [self._with_word.get(words[place], set()) for place in rest]
+        bearers = [self._by_word.get(words[place], set()) for place in rest]
         if not spelt[owner] and not any(owner in each for each in bearers):
             others = others or set().union(*bearers)
         # In `mary_ann@example.edu`, the address may begin at either word.
         is_address = any("@" in id_ for id_ in self.people[owner].lasting_ids)
         before = min(carried[owner]) - 1
         is_unsure = is_address and len(carried[owner]) > 2 and before in rest
-        if others or (is_unsure and owner not in self._with_word.get(words[before], ())):
+        if others or (is_unsure and owner not in self._by_word.get(words[before], ())):
             return Match(candidates=tuple(sorted({owner, *others})))
         return Match((owner,), by="identifier")
 
@@ -295,7 +298,7 @@ class Directory:
         return [word for word in words if is_personal_word(word, self.assignment) and len(word) > 1]
 
     @cached_property
-    def _with_word(self) -> dict[str, set[int]]:
+    def _by_word(self) -> dict[str, set[int]]:
         """Index the students by each word of their names, logins and email addresses."""
         index = defaultdict(set)
         for key, person in self.people.items():
@@ -305,7 +308,7 @@ class Directory:
         return index
 
     @cached_property
-    def _near(self) -> dict[str, set[int]]:
+    def _by_typo(self) -> dict[str, set[int]]:
         """Index the students by their ids and whole names, with any one character left out."""
         index = defaultdict(set)
         for key, person in self.people.items():
@@ -332,7 +335,7 @@ def _is_unique(kind: str) -> bool:
     return is_lasting(kind) or kind in ("participant", "anonymous", "row")
 
 
-def _is_personal_kind(kind: str) -> bool:
+def _is_strong_kind(kind: str) -> bool:
     """Return whether ids of this kind never coincide by chance, as two numberings may.
 
     A match on such an id counts double.

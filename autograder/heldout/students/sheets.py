@@ -177,14 +177,14 @@ def _reader(line: str, delimiter: str) -> Iterator[list[str]]:
 
 
 def _workbook(data: bytes, dialects: Sequence[Dialect]) -> Iterator[Sheet]:
-    for tab, left, rows in _tables(data):
+    for tab, left, rows in _visible_tabs(data):
         known, header = _header(rows, dialects)
         if known:
             sheet = _sheet(rows, list(range(1, len(rows) + 1)), header, "", dialects)
             yield replace(sheet, tab=tab, left=left)
 
 
-def _tables(data: bytes) -> Iterator[tuple[str, int, list[list[str]]]]:
+def _visible_tabs(data: bytes) -> Iterator[tuple[str, int, list[list[str]]]]:
     """Yield the name, the left margin and the cells of each sheet that is not hidden."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 

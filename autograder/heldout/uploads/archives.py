@@ -110,7 +110,7 @@ def _is_zip(file: IO[bytes]) -> bool:
     return file.read(4) in _ZIP_MAGIC
 
 
-def _as_typed(names: Sequence[bytes]) -> list[str]:
+def _decode_names(names: Sequence[bytes]) -> list[str]:
     """Decode names of unknown encoding, all together, since one is too short to detect it from."""
     lines = decoded(b"\n".join(name.replace(b"\n", b" ") for name in names)).split("\n")
     return lines if len(lines) == len(names) else [name.decode("cp437") for name in names]
@@ -120,7 +120,7 @@ def _zip_members(file: IO[bytes]) -> Iterator[Member]:
     archive = zipfile.ZipFile(file)
     infos = archive.infolist()
     unmarked = [info for info in infos if not info.flag_bits & _UTF8_NAME]
-    typed = dict(zip(unmarked, _as_typed([i.orig_filename.encode("cp437") for i in unmarked])))
+    typed = dict(zip(unmarked, _decode_names([i.orig_filename.encode("cp437") for i in unmarked])))
     for info in infos:
         name = (_unicode_name(info) or typed.get(info, info.filename)).partition("\0")[0]
         read = partial(_read_from_zip, archive, info)
@@ -211,7 +211,7 @@ def _tar_members(file: IO[bytes], room: int) -> Iterator[Member]:
     except Oversized as past:
         past.names = [info.name for info in infos]
         raise
-    names = _as_typed([info.name.encode("utf-8", "surrogateescape") for info in infos])
+    names = _decode_names([info.name.encode("utf-8", "surrogateescape") for info in infos])
     for info, name in zip(infos, names):
         yield Member(name, info.size, info.isdir(), partial(_read_from_tar, archive, info))
 

@@ -114,7 +114,7 @@ def _write_class(records: Records, writer: Writer) -> None:
     for position, files in on_all_cores(
         lambda student: _draw(student, edition.texts, settings),
         len(changed),
-        lambda position: _fetch(records, records[changed[position].student]),
+        lambda position: _page_inputs(records, records[changed[position].student]),
     ):
         for name, data in files.items():
             writer.write(name, data)
@@ -161,7 +161,7 @@ class _PageInputs(NamedTuple):
     files: GradedFiles
 
 
-def _fetch(records: Records, record: Record) -> _PageInputs:
+def _page_inputs(records: Records, record: Record) -> _PageInputs:
     grade = records.grade(record)
     counted = record.attempt(grade.attempt)
     files = graded_files(records.book, counted) if counted else None

@@ -124,7 +124,7 @@ def _convert_with_deep_stack(formula: Translation, display: bool) -> str | None:
 def _convert(formula: Translation, display: bool) -> str | None:
     """Return the MathML, after replacing each piece that stops math-core from reading further."""
     pieces, suspects = formula.pieces, None
-    result = _attempt(pieces, display)
+    result = _try_converting(pieces, display)
     for _ in range(_MAX_ATTEMPTS):
         if isinstance(result, str):
             break
@@ -132,7 +132,7 @@ def _convert(formula: Translation, display: bool) -> str | None:
         if (index := next(suspects, None)) is None:
             break
         changed = [*pieces[:index], _replacement(pieces[index]), *pieces[index + 1 :]]
-        retried = _attempt(changed, display)
+        retried = _try_converting(changed, display)
         if isinstance(retried, str) or retried > result:
             pieces, result, suspects = changed, retried, None
     if not isinstance(result, str):
@@ -142,7 +142,7 @@ def _convert(formula: Translation, display: bool) -> str | None:
     return _tools()[1].clean(_BAD_PIECE.sub(_source_of_bad_piece, markup))
 
 
-def _attempt(pieces: list[str], display: bool) -> str | int:
+def _try_converting(pieces: list[str], display: bool) -> str | int:
     """Return the MathML, or the index of the piece at which math-core reports an error."""
     try:
         return _tools()[0].convert_with_local_state("".join(pieces), displaystyle=display)

@@ -78,7 +78,7 @@ def _bold(text: str, part: str) -> Markup:
     return _literal(text).replace(part, Markup("<b>{}</b>").format(part), 1)
 
 
-def _finished(value: object) -> object:
+def _for_output(value: object) -> object:
     """Translate a value that a template prints, and spell out its control characters."""
     if isinstance(value, Message):
         value = translated(value)
@@ -91,7 +91,7 @@ def _environment() -> Environment:
         loader=FileSystemLoader([TEMPLATES, HERE.parent]),
         autoescape=True,
         undefined=StrictUndefined,
-        finalize=_finished,
+        finalize=_for_output,
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,

@@ -63,14 +63,14 @@ def _only_shapes(svg: str) -> bytes:
     """
     if "<!ENTITY" in svg or "<!ATTLIST" in svg:
         raise ValueError("declarations can make a small file huge")
-    root = _copy(ElementTree.fromstring(svg))
+    root = _safe_copy(ElementTree.fromstring(svg))
     if root is None or root.tag != "svg":
         raise ValueError("not an SVG")
     root.set("xmlns", _SVG)
     return ElementTree.tostring(root, encoding="unicode").encode()
 
 
-def _copy(element: ElementTree.Element) -> ElementTree.Element | None:
+def _safe_copy(element: ElementTree.Element) -> ElementTree.Element | None:
     """Copy an SVG element with only the allowed children and attributes, or return None."""
     name = element.tag.removeprefix(f"{{{_SVG}}}")
     if name not in _SVG_ELEMENTS:
@@ -82,5 +82,5 @@ def _copy(element: ElementTree.Element) -> ElementTree.Element | None:
             copy.set("href", value)
         elif _SVG_ATTRIBUTE.fullmatch(key) and _SVG_VALUE.fullmatch(value):
             copy.set(key, value)
-    copy.extend([child for child in map(_copy, element) if child is not None])
+    copy.extend([child for child in map(_safe_copy, element) if child is not None])
     return copy

@@ -102,7 +102,7 @@ def class_blocks(overview: Overview, students: Collection[str]) -> list[Block]:
     return [
         _students(rows) if 1 < len(rows) <= MAX_TABLE_ROWS else [],
         _counts(rows),
-        _biggest(overview) + suspects if whole else [],
+        _common_failures(overview) + suspects if whole else [],
         _concerns(rows),
     ]
 
@@ -127,7 +127,7 @@ def _counts(rows: list[Summary]) -> Block:
     return [line, awaiting] if written else [line]
 
 
-def _biggest(overview: Overview) -> Block:
+def _common_failures(overview: Overview) -> Block:
     """List the biggest failure groups."""
     shared = [g for g in overview.groups() if len(g.students) > 1 and g.task not in overview.void]
     table = [[how_many(len(g.students), "student"), g.task, g.title] for g in shared[:MAX_GROUPS]]

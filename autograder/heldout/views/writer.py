@@ -48,13 +48,13 @@ class Writer:
         """Write a file unless it is the same already. An edited one is set aside first."""
         digest = _digest(data)
         if self._digest_on_disk(name) != digest:
-            self._keep_if_edited(name)
+            self._set_aside_if_edited(name)
             write_atomically(self.folder / name, data, private=True)
         self._stamp(name, digest)
 
     def remove(self, name: str) -> None:
         """Delete a file, or set it aside if it was edited."""
-        self._keep_if_edited(name)
+        self._set_aside_if_edited(name)
         (self.folder / name).unlink(missing_ok=True)
         self._stamps.pop(name, None)
         if name.count("/") > 1:
@@ -86,7 +86,7 @@ class Writer:
             self._stamp(name, digest)
         return digest
 
-    def _keep_if_edited(self, name: str) -> None:
+    def _set_aside_if_edited(self, name: str) -> None:
         path = self.folder / name
         if path.exists() and not self.is_intact(name):
             first = self.folder / SET_ASIDE / name

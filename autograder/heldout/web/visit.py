@@ -235,7 +235,7 @@ class Routes(Blueprint):
         return register
 
 
-class _Unseen(Exception):
+class _NeedsPreview(Exception):
     """A change was not kept, because the marker has first to see what it moves."""
 
     def __init__(self, moves: list[Move]) -> None:
@@ -259,13 +259,13 @@ def _save_once(
                 change.summary = save.summary
                 moves = change.finish()
                 if save.gives_work and any(move.replaces_work for move in moves):
-                    unseen = _Unseen(moves)
+                    unseen = _NeedsPreview(moves)
                     if visit.text("seen") != fingerprint(unseen.moved):
                         raise unseen
                 # Stored without the app's path, which may differ when the app is next served.
                 pages = (p.removeprefix(request.script_root) for p in (visit.came_from, save.next))
                 change.note_form(form, *pages)
-    except _Unseen as preview:
+    except _NeedsPreview as preview:
         fields = [each for each in request.form.items(multi=True) if each[0] != "seen"]
         values = {"moved": preview.moved, "seen": fingerprint(preview.moved), "fields": fields}
         return _visit(assignment, False).render("preview.html", action=_address(), **values)

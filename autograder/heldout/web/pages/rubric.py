@@ -42,7 +42,9 @@ def save(visit: Visit, item: str) -> Save:
     visit.require_unchanged(fingerprint(old), "The rubric has changed since you opened it")
     kept = [line.number for line in old if not visit.text(f"remove-{line.number}")]
     added = [row for row in _NEW_ROWS if visit.text(f"text-{row}") or visit.text(f"points-{row}")]
-    lines = [_typed(visit, str(n), n) for n in kept] + [_typed(visit, row, 0) for row in added]
+    lines = [_typed_line(visit, str(n), n) for n in kept] + [
+        _typed_line(visit, row, 0) for row in added
+    ]
     edited = rubrics.edit_rubric(records, item, lines)
     if edited.lines != old or rubrics.author_has_changed(records, item):
         visit.decide([*rubrics.first_rubric(records, item), edited], "Edited in the app.")
@@ -54,7 +56,7 @@ def save(visit: Visit, item: str) -> Save:
     return Save("", following)
 
 
-def _typed(visit: Visit, row: str, number: int) -> Line:
+def _typed_line(visit: Visit, row: str, number: int) -> Line:
     """Return the rubric's line that was typed in one row of the form."""
     released = bool(visit.text(f"released-{row}") or visit.text("release"))
     return Line(number, visit.number(f"points-{row}"), visit.text(f"text-{row}"), released)
