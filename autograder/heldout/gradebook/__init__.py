@@ -1,5 +1,5 @@
-"""What was handed in, what it did and what people decided, and the grades that follow.
+"""The gradebook stores a term's submissions, runs and decisions, and works out the grades.
 
-Start reading at `changes.py`, through which everything is written, and then `term.py`, through
-which everything is read. `totals.py` works out one student's grade.
+Start reading at `changes.py`, through which decisions are written, and then `term.py`, through
+which they are read. `totals.py` works out one student's grade.
 """

@@ -1,4 +1,4 @@
-"""Attempts as the gradebook lists them, and the order of one student's."""
+"""Reading an assignment's attempts from the gradebook, and putting one student's in order."""
 
 from collections.abc import Sequence
 from datetime import datetime, timezone
@@ -22,13 +22,13 @@ from heldout.importers.model import Handin
 
 
 class Grading(msgspec.Struct, frozen=True, array_like=True):
-    """What an attempt's score is made from, as numbers of rows in the gradebook."""
+    """One grading of an attempt: the ids of the reading, run and edition that give its score."""
 
     number: int
     reading: int | None
     run: int | None
     edition: int | None
-    old_result: int | None
+    old_result: int | None  # in place of those three, for a result that predates the gradebook
     status: str
     sha256: str  # of the file that is graded
     code: str  # a digest of the code that was run
@@ -37,44 +37,47 @@ class Grading(msgspec.Struct, frozen=True, array_like=True):
 
 
 class Attempt(msgspec.Struct, array_like=True):
+    """A submission, with whose it is said to be, when it came, and each grading of it."""
+
     number: int
     handin: Handin
     submission: str | None  # None if its files were not kept, or there were none
     content: str  # a digest of its files' bytes
     imported_at: str  # when the gradebook first had it
-    changes: list[int]  # the imports in force that had it, oldest first
+    changes: list[int]  # the changes in force that imported it, oldest first
     gradings: list[Grading]  # oldest first
-    grading: Grading | None = None  # the one that holds
+    grading: Grading | None = None  # the one that gives its score
     copies: list["Attempt"] = []  # the same work handed in again, which this one stands for
 
     @property
     def status(self) -> str:
-        """An attempt that has yet to be run is the grader's to finish, as an error is."""
+        """Return the status of its grading, or "error" if the grader has yet to run it."""
         return self.grading.status if self.grading else "error"
 
     @property
     def numbers(self) -> list[int]:
+        """Return this attempt's number, and then those of its copies."""
         return [self.number, *(copy.number for copy in self.copies)]
 
     @property
     def arrival(self) -> tuple[int, int]:
-        """The change that first brought this work, and then its number, to order attempts by."""
+        """Return a sort key: the change that first imported this work, then the attempt number."""
         return min((attempt.changes[0], attempt.number) for attempt in (self, *self.copies))
 
     @property
     def is_dated(self) -> bool:
-        """Whether it has a time, or a place in a platform's order."""
+        """Return whether the attempt has a time, or a place in a platform's order."""
         return bool(self.handin.submitted_at or self.handin.order)
 
     @property
     def moment(self) -> datetime:
-        """When it was handed in, or else first imported."""
+        """Return when the attempt was handed in, or else when it was first imported."""
         first = min(attempt.imported_at for attempt in (self, *self.copies))
         moment = datetime.fromisoformat(self.handin.submitted_at or first)
         return moment if moment.tzinfo else moment.replace(tzinfo=timezone.utc)
 
     def same_work(self, other: "Attempt") -> bool:
-        """Return whether all that is graded is the same, whatever it is called or packed in."""
+        """Return whether both have the same graded content, however it is named or packed."""
         if self.content and self.content == other.content:
             return True
         ours, theirs = self.grading, other.grading
@@ -88,7 +91,7 @@ class Attempt(msgspec.Struct, array_like=True):
 def read_attempts(
     book: Gradebook, assignment: str, decisions: Sequence[Decision], edition: int
 ) -> dict[int, Attempt]:
-    """Return the attempts whose import is in force, by number, with the times that people gave."""
+    """Return the attempts whose import is in force, by number, with any times that staff gave."""
     changes: dict[int, list[int]] = {}
     for decision, imported in actions(decisions, Import):
         for number in imported.owners:
@@ -134,7 +137,7 @@ def read_attempts(
 
 
 def in_order(attempts: Sequence[Attempt]) -> list[Attempt]:
-    """Return one student's attempts, oldest first, with the same work again folded into one.
+    """Return one student's attempts, oldest first, with repeats of the same work folded into one.
 
     Going back to earlier work is a new attempt only if a platform says when that was done.
     """
@@ -172,7 +175,10 @@ def _sorted(attempts: Sequence[Attempt]) -> list[Attempt]:
 
 
 def _folded(group: list[Attempt]) -> Attempt:
-    """Return one attempt with the first's time and the newest's files, whose names are mended."""
+    """Return one attempt for a group of copies, with the first's time and the newest's files.
+
+    The newest is preferred because its file names may have been corrected.
+    """
     if len(group) == 1:
         return group[0]
     first = group[0].handin

@@ -1,4 +1,4 @@
-"""Changes: all that one command or one form writes, which is reported and undone as a whole."""
+"""Recording, listing and undoing changes. A change is all that one command or form writes."""
 
 from collections.abc import Iterable, Sequence
 
@@ -31,13 +31,13 @@ class Change(msgspec.Struct):
     undoes: int | None
     summary: str
     moved_json: str
-    page: str  # of the app, on which it was made
+    page: str  # the page of the marking app on which it was made
     next: str  # the page that it led to
     undone_by: int | None = None
 
     @property
     def moved(self) -> list[tuple[str, str, str]]:
-        """For each grade that it moved: the assignment, the student, and what happened."""
+        """Return the assignment, the student and a description for each grade that it moved."""
         return msgspec.json.decode(self.moved_json, type=list[tuple[str, str, str]])
 
     @property
@@ -60,7 +60,7 @@ def read_changes(book: Gradebook, condition: str, *values: object, limit: int = 
 
 
 def last_edit(book: Gradebook, condition: str = "1", *values: object) -> Change | None:
-    """Return the newest edit that stands, so that undoing again goes further back."""
+    """Return the newest edit that is not undone, so that undoing again goes further back."""
     undone = undone_changes(book)
     found = read_changes(book, f"kind = 'edit' AND {condition}", *values, limit=len(undone) + 1)
     return next((change for change in found if not change.undone_by), None)
@@ -80,7 +80,7 @@ class NewChange:
         self.number = 0
         self.summary = ""
         self.scopes: set[str] = set()  # of its decisions
-        self.redrawn: list[str] = []  # the assignments whose views it has outdated
+        self.redrawn: list[str] = []  # the assignments whose views must be written again
         self._texts: list[str] = []
         self._touched = {assignment}
         # The cache is what totals are compared with afterwards, so it must be there beforehand.
@@ -100,13 +100,13 @@ class NewChange:
         return add_decision(self.book, self.number, self.assignment, action, text)
 
     def decide_all(self, actions: Iterable[Action]) -> None:
-        """Record decisions that were all made from the class as it is now."""
+        """Record several decisions, describing each by the class as it was before any of them."""
         records = self.term.records(self.assignment, True)
         for action, who in [(action, records.ids_concerned(action)) for action in actions]:
             self.decide(action, who)
 
     def undo(self, number: int) -> Change:
-        """Take back a change, and return it. Undoing an undo restores what that took back."""
+        """Undo a change, and return it. Undoing an undo restores the original change."""
         target = next(iter(read_changes(self.book, "id = ?", number)), None)
         if target is None:
             raise UserError(f"there is no change {number}; 'heldout show' lists them")
@@ -132,9 +132,10 @@ class NewChange:
         return target
 
     def finish(self, before: dict[int, Summary] | None = None) -> list[Move]:
-        """Bring the cache of grades up to date, and return how each grade has moved.
+        """Bring the cached summaries up to date, and return how each grade has moved.
 
-        Pass the assignment's summaries from `before` if other commands may have written since.
+        If other commands may have written meanwhile, pass the assignment's earlier summaries as
+        `before`, to compare with.
         """
         moves: list[Move] = []
         done: set[str] = set()
@@ -148,7 +149,7 @@ class NewChange:
             elif name not in self._touched:
                 self.term.release(name)
             moves += [move for move in own if any(move.differences())]
-            # Slip days that one assignment takes or gives back are another's to spend.
+            # A change in one assignment's use of slip days changes what the others have left.
             if any(_slip_use(move.before) != _slip_use(move.after) for move in own):
                 wanted += spending
             wanted += spending if self.scopes - {"students"} else []
@@ -164,6 +165,7 @@ class NewChange:
         self.book.execute(query, digest, page, following, self.number)
 
     def _start(self, undoes: int | None = None) -> None:
+        """Check the change's author and reason, and store its row unless that is done."""
         if not self.who:
             raise UserError("a change needs the name of who made it")
         if len(self.reason) > MAX_REASON_LENGTH:
@@ -179,7 +181,7 @@ class NewChange:
         )
 
     def _save_summaries(self, name: str, before: dict[int, Summary] | None = None) -> list[Move]:
-        """Cache an assignment's summaries, and return those that differ from what was there."""
+        """Cache an assignment's summaries, and return a Move for each one that has changed."""
         changed, now = self.term.unsaved(name, allow_stale=self.scopes == {"students"})
         changed = changed if is_cached(self.book, name) else None
         cached = read_summaries(self.book, name, changed)
@@ -194,6 +196,7 @@ class NewChange:
 
 
 def add_decision(book: Gradebook, change: int, assignment: str, action: Action, text: str) -> int:
+    """Store an action as a decision of `change`, with its text for the log. Return its number."""
     return book.add(
         "decisions",
         change=change,
@@ -205,7 +208,7 @@ def add_decision(book: Gradebook, change: int, assignment: str, action: Action, 
 
 
 def _joined(moves: list[Move]) -> list[Move]:
-    """Return the moves, with one for each row that went and came back under another key."""
+    """Join into one the two moves of a row that went and came back under another key."""
     gone = [move for move in moves if not move.after]
     by_work = {move.row.attempt or move.row.student: move for move in gone}
     joined, replaced = [], set()
@@ -221,6 +224,7 @@ def _print(summary: Summary | None) -> str:
 
 
 def _slip_use(summary: Summary | None) -> object:
+    """Return the slip days that a grade uses, and whether an unknown time leaves that open."""
     late = summary.lateness if summary else None
     return (late.slip_used if late else 0), bool(summary and "untimed" in summary.flags)
 

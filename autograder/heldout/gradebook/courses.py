@@ -1,4 +1,4 @@
-"""Which course grades an assignment: the copy that the term keeps, until a newer is asked for."""
+"""Choosing the course that grades an assignment: the term's copy, until a newer is asked for."""
 
 import hashlib
 import os
@@ -18,6 +18,8 @@ from heldout.gradebook.term import Term
 
 @dataclass(frozen=True)
 class ChosenCourse:
+    """A course to grade with, and any notice for the user about that choice."""
+
     course: Course
     is_copy: bool = False  # it is the gradebook's own copy, in a temporary folder
     notice: str = ""
@@ -27,9 +29,9 @@ class ChosenCourse:
 def current_course(
     book: Gradebook | None, given: Path | None, usual: Path | None
 ) -> Iterator[ChosenCourse]:
-    """Give the term's course as it is now: `given`, or else the one that graded last.
+    """Yield the term's course as it is now: `given`, or else the one that was last graded with.
 
-    `usual` is the course that other commands would use from here, which a new term takes.
+    A new term takes `usual`, which is the course that other commands would use from this folder.
     """
     used = last_copy(book) if book else None
     if given or not book or not used:
@@ -56,7 +58,7 @@ def edition_in_use(book: Gradebook, assignment: str) -> UseEdition | None:
 
 @contextmanager
 def kept_course(book: Gradebook, assignment: str, current: ChosenCourse) -> Iterator[ChosenCourse]:
-    """Give the course as it was when the assignment was graded, or `current` if it is the same."""
+    """Yield the course as it was when the assignment was graded, or `current` if it is the same."""
     used = edition_in_use(book, assignment)
     kept = _stored(book, used.course)[1] if used and used.course else {}
     now = _digests(current.course, assignment)
@@ -74,7 +76,7 @@ def kept_course(book: Gradebook, assignment: str, current: ChosenCourse) -> Iter
 
 
 def keep_course(book: Gradebook, course: Course, assignment: str) -> int:
-    """Store where a course is and a copy of what grading needs of it, and return their number."""
+    """Store a course's location and the files that grading needs, and return the copy's number."""
     places = []
     if course != find_course():
         # The relative path comes first, for a term that is copied together with its course.
@@ -99,19 +101,20 @@ def last_copy(book: Gradebook) -> int | None:
 
 
 def _editions(book: Gradebook) -> list[tuple[str | None, UseEdition]]:
+    """Return each choice of edition in force, with its assignment, for the started assignments."""
     started = Term(book).assignments()
     found = actions(decisions_of_kinds(book, UseEdition), UseEdition)
     return [(each.assignment, used) for each, used in found if each.assignment in started]
 
 
 def _stored(book: Gradebook, number: int) -> tuple[list[str], dict[str, str]]:
-    """Return a course's places, of which the bundled one has none, and its files' digests."""
+    """Return a stored course's paths, of which the bundled one has none, and its files' digests."""
     ((places, files),) = book.rows("SELECT places, files FROM courses WHERE id = ?", number)
     return msgspec.json.decode(places), msgspec.json.decode(files)
 
 
 def _files(course: Course, assignment: str) -> Iterator[tuple[str, bytes]]:
-    """Yield the course's files by name. Of the starters, grading reads one notebook at most."""
+    """Yield each course file's name and bytes. Of the starters, grading needs just the notebook."""
     for path in course.files():
         name = path.relative_to(course.root).as_posix()
         if not name.startswith("student_starter/") or path.name == f"{assignment}.ipynb":
@@ -124,6 +127,7 @@ def _digests(course: Course, assignment: str) -> dict[str, str]:
 
 @contextmanager
 def _written_out(book: Gradebook, files: dict[str, str]) -> Iterator[Course]:
+    """Write a stored course's files to a temporary folder, and yield it as a Course."""
     with tempfile.TemporaryDirectory(prefix="heldout-course-") as copy:
         for name, sha256 in files.items():
             Path(copy, name).parent.mkdir(parents=True, exist_ok=True)

@@ -16,6 +16,7 @@ FILE_NAME = "gradebook.sqlite"
 
 
 def now() -> str:
+    """Return the current UTC time in ISO 8601, to the second."""
     return datetime.now(timezone.utc).isoformat(timespec="seconds")
 
 
@@ -27,6 +28,7 @@ def this_user() -> str:
 
 
 def to_json(value: object) -> str:
+    """Return a value as JSON text, with any messages in it as plain English."""
     return english_json(value).decode()
 
 
@@ -40,9 +42,9 @@ class Gradebook:
 
     @contextmanager
     def transaction(self, durable: bool = True) -> Iterator[None]:
-        """Keep all that is written inside, or none of it.
+        """Commit all that is written inside, or none of it. A nested call joins the outer one.
 
-        What can be computed again need not be `durable` in a power cut.
+        Data that can be computed again need not be `durable`, which means safe in a power cut.
         """
         if self._db.in_transaction:
             yield
@@ -54,7 +56,7 @@ class Gradebook:
 
     @contextmanager
     def rehearsal(self) -> Iterator[None]:
-        """Keep nothing that is written inside."""
+        """Roll back all that is written inside, as for a dry run."""
         self._db.execute("BEGIN IMMEDIATE")
         try:
             yield
@@ -72,10 +74,11 @@ class Gradebook:
             yield
 
     def rows(self, query: str, *values: object) -> list[Any]:
+        """Run a query, and return all its rows."""
         return self._db.execute(query, values).fetchall()
 
     def value(self, query: str, *values: object) -> Any:
-        """Return the first column of the first row, or None."""
+        """Run a query, and return the first column of the first row, or None."""
         row = self._db.execute(query, values).fetchone()
         return row[0] if row else None
 
@@ -89,11 +92,12 @@ class Gradebook:
         return self._db.execute(query, tuple(columns.values())).lastrowid or 0
 
     def add_file(self, data: bytes) -> str:
-        """Keep some bytes, and return the SHA-256 by which `file` gives them back."""
+        """Store some bytes, and return the SHA-256 by which `file` gives them back."""
         sha256 = hashlib.sha256(data).hexdigest()
         if not self.value("SELECT 1 FROM files WHERE sha256 = ?", sha256):
             self.add("files", sha256=sha256, data=zlib.compress(data, 1))
         return sha256
 
     def file(self, sha256: str) -> bytes:
+        """Return the bytes that `add_file` stored under this digest."""
         return zlib.decompress(self.value("SELECT data FROM files WHERE sha256 = ?", sha256))

@@ -1,4 +1,4 @@
-"""Making decisions about time. Each function checks what was asked, and returns the action."""
+"""Making decisions about deadlines and times. Each is checked, and returned as an action."""
 
 from collections.abc import Collection, Iterator
 from datetime import datetime, timezone
@@ -30,7 +30,7 @@ _EARLIEST_ZONE = "+14:00"
 
 
 def usual_zone(records: Records) -> str:
-    """Return the term's zone, or else the one place that all its deadlines name, or nothing."""
+    """Return the term's time zone, or else the one named zone that all deadlines share, or ""."""
     if records.time_zone:
         return records.time_zone
     rules = actions(decisions_of_kinds(records.book, Deadline), Deadline)
@@ -39,7 +39,7 @@ def usual_zone(records: Records) -> str:
 
 
 def deadline(records: Records, time: str, grace: int | None, percent: float | None) -> Deadline:
-    """Return a new deadline. A grace or a penalty that is not given stays as it was."""
+    """Return a new deadline. A grace period or a penalty that is not given stays as it was."""
     old = records.deadline
     grace = grace if grace is not None else old.grace if old else 0
     percent = percent if percent is not None else old.percent if old else 0.0
@@ -51,6 +51,7 @@ def deadline(records: Records, time: str, grace: int | None, percent: float | No
 
 
 def extend(records: Records, student: str, time: str) -> Extend:
+    """Return an extension for a student. Raises UserError unless it is after the deadline."""
     due, rule = read_time(time, usual_zone(records)), records.deadline
     if rule and due.moment <= rule.due.moment:
         raise UserError(f"that is no later than the deadline, {rule.due}")
@@ -58,15 +59,17 @@ def extend(records: Records, student: str, time: str) -> Extend:
 
 
 def slip_days(days: int) -> SlipDays:
+    """Return the action that gives each student this many slip days for the term."""
     if not 0 <= days <= MAX_SLIP_DAYS:
         raise UserError(f"give from 0 to {MAX_SLIP_DAYS} slip days")
     return SlipDays(days)
 
 
 def received(record: Record, time: str, number: int | None = None, zone: str = "") -> Received:
-    """Give a time to attempt `number`, or else to the latest that can be graded.
+    """Return the action that says when attempt `number` was handed in.
 
-    One that is flagged late and has no time comes before the others.
+    With no number it is for the latest graded attempt, preferring one that is marked late and has
+    no time.
     """
     return _received(record, read_time(time, zone), number)
 
@@ -86,7 +89,10 @@ def _received(record: Record, when: Time, number: int | None = None) -> Received
 
 
 def received_from(records: Records, path: Path) -> list[Received]:
-    """Return the times that a sheet gives. One that was given before stays with its attempt."""
+    """Return an action for each hand-in time that a sheet lists.
+
+    A time that the student was given before is skipped, so that it stays with its attempt.
+    """
     sheets = [s for s in open_sheets(read_sheet_file(path), str(path)) if "time" in s.kinds]
     if not sheets:
         raise UserError(f"{path} needs a column headed 'time' or 'Submission Time'")
@@ -114,9 +120,10 @@ def received_from(records: Records, path: Path) -> list[Received]:
 def times_from_worksheet(
     change: NewChange, roster: Path | None, imported: Collection[int]
 ) -> list[Received]:
-    """Return the times that the assignment's worksheet has for work that has none.
+    """Return an action for each time that the assignment's worksheet has for untimed work.
 
-    The worksheet is `roster`, or else an earlier roster, which serves for the `imported` attempts.
+    The worksheet is the file `roster`. Without one, the last stored worksheet is used, and only for
+    the `imported` attempts.
     """
     rosters = [
         (each.roster, each.sha256)
@@ -152,17 +159,19 @@ def times_from_worksheet(
 
 
 def _is_worksheet(sheet: Sheet) -> bool:
+    """Return whether a sheet is a platform's grading worksheet, which numbers its participants."""
     return "participant" in sheet.kinds
 
 
 def _was_given(record: Record, time: Time) -> bool:
+    """Return whether a decision has already given this time to one of the student's attempts."""
     return any(old.time.moment == time.moment for _, old in record.actions(Received))
 
 
 def _times_in(records: Records, sheet: Sheet, name: str) -> Iterator[tuple[int, str, str]]:
-    """Yield the line, the student and the time of each row that has one.
+    """Yield the line number, the student and the time of each row that has a time.
 
-    A worksheet lists the whole class, so its rows for those with no work here are passed over.
+    A worksheet lists the whole class, so its rows for students with no attempt are skipped.
     """
     people = listed_students(sheet)
     students = {row: person.label for row, person in people.items()}

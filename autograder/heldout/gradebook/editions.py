@@ -1,4 +1,4 @@
-"""An assignment's points and words as the gradebook keeps them, so that views need no course."""
+"""Storing an assignment's points and texts in the gradebook, so that views need no course."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -13,10 +13,12 @@ from heldout.uploads.wanted import Wanted
 
 @dataclass(frozen=True)
 class Edition:
+    """An assignment's points, answer keys and texts, as a term keeps them."""
+
     number: int
     points: Points
     texts: Texts
-    wanted: Wanted
+    wanted: Wanted  # the function names by which the assignment's notebook is recognised
 
 
 def add_edition(book: Gradebook, points: Points, texts: Texts, wanted: Wanted) -> int:

@@ -1,4 +1,4 @@
-"""The term's students as they are stored, with what rosters, merges and renamings say of them."""
+"""The term's stored students, updated by the rosters, merges and renamings that are in force."""
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -16,7 +16,7 @@ _DECODER = msgspec.json.Decoder(Person)
 
 
 class Enrolment:
-    """Everyone whom the gradebook has known, by key, as one assignment sees them."""
+    """Everyone whom the gradebook has known, by key, with their identifiers for one assignment."""
 
     def __init__(
         self, book: Gradebook, assignment: str, decisions: Sequence[Decision] | None = None
@@ -24,7 +24,7 @@ class Enrolment:
         """Pass the assignment's `decisions` if they have been read already."""
         self.book, self.assignment = book, assignment
         self.people: dict[int, Person] = {}
-        self.unmatched: set[int] = set()  # rows that fitted nobody on the roster when they came
+        self.unmatched: set[int] = set()  # rows that matched nobody on the roster when imported
         self._merged: dict[int, tuple[int, ...]] = {}
         query = "SELECT id, assignment, unmatched, person FROM students"
         for key, first_seen_in, is_unmatched, person in book.rows(query):
@@ -43,11 +43,11 @@ class Enrolment:
                 self._merge(action)
             elif isinstance(action, kinds.Rename) and decision.in_force:
                 renamings.append(action)
-        for renaming in renamings:  # last, so that no roster takes back what a person has said
+        for renaming in renamings:  # last, so that no roster overrides a renaming
             self._rename(renaming)
 
     def resolve(self, keys: Iterable[int]) -> tuple[int, ...]:
-        """Return the students whom these rows stand for, now that some have been merged."""
+        """Return the keys of the students whom these keys stand for, following any merges."""
         found: list[int] = []
         for key in keys:
             found += self.resolve(self._merged[key]) if key in self._merged else [key]
@@ -55,7 +55,7 @@ class Enrolment:
 
     @cached_property
     def listed(self) -> dict[int, Person]:
-        """Those on a roster. A blind worksheet's rows are on it for their own assignment only."""
+        """Return the students on a roster. An anonymous row counts only in its own assignment."""
         return {
             key: person
             for key, person in self.people.items()
@@ -64,11 +64,12 @@ class Enrolment:
 
     @cached_property
     def roster(self) -> Directory:
+        """Return a directory for matching people against the students who are on a roster."""
         return Directory(self.listed, self.assignment)
 
     @cached_property
     def unlisted(self) -> Directory:
-        """The rows on no roster that have work or a decision anywhere, merged ones included."""
+        """Return a directory of those on no roster who have work or a decision, even if merged."""
         naming = (kinds.Import, kinds.Assign, kinds.Merge, kinds.Team, kinds.Extend)
         keys: set[int] = set()
         for decision in decisions_of_kinds(self.book, *naming):
@@ -88,6 +89,7 @@ class Enrolment:
         return key
 
     def _as_seen_here(self, person: Person, assignment: str) -> Person:
+        """Return the person without the identifiers that hold only in another `assignment`."""
         if assignment != self.assignment:
             for kind, _ in person.identifiers:
                 if kind in FOR_ONE_ASSIGNMENT:

@@ -1,4 +1,4 @@
-"""Filing each attempt in the records of its owners, as imports and later decisions have said."""
+"""Filing each attempt in the records of its owners, as imports and later decisions say."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,7 +12,7 @@ from heldout.gradebook.student_record import Duplicate, Listing, Record
 
 
 class Filing:
-    """Has the `owners` of each attempt, and the class's `records` in the order of their ids."""
+    """The `owners` of each attempt of one assignment, and the class's `records`, sorted by id."""
 
     def __init__(
         self,
@@ -32,7 +32,7 @@ class Filing:
         for key, outcome in exported.items():
             self.records[key].exported = outcome
         for attempt in attempts.values():
-            if attempt.submission or attempt.gradings:  # or else a download only lists them
+            if attempt.submission or attempt.gradings:  # else it only says that nothing came
                 self._add_attempt(attempt)
         for record in self.records.values():
             record.attempts = in_order(record.attempts)
@@ -40,7 +40,10 @@ class Filing:
         self._add_doubts()
 
     def _find_owners(self, decisions: Sequence[Decision]) -> None:
-        """An attempt whose import is undone keeps its owners, so that its marks are not lost."""
+        """Work out each attempt's owners from imports, then reassignments, then teams.
+
+        An attempt whose import is undone keeps its owners, so that its marks are not lost.
+        """
         imports = [each for each in decisions if isinstance(each.action, kinds.Import)]
         for decision in sorted(imports, key=lambda each: (each.in_force, -each.number)):
             assert isinstance(decision.action, kinds.Import)
@@ -60,7 +63,7 @@ class Filing:
         return tuple(dict.fromkeys(mate for key in keys for mate in self._teams.get(key, [key])))
 
     def _exported(self, decisions: Sequence[Decision]) -> dict[int, float | str]:
-        """Return what was last given out for each. A platform's sheet outranks the term's."""
+        """Return each student's last exported outcome. A platform's sheet outranks the term's."""
         exports = [export for _, export in actions(decisions, kinds.Export)]
         outcomes: dict[int, float | str] = {}
         for export in sorted(exports, key=lambda export: not export.is_terms_sheet):
@@ -104,6 +107,7 @@ class Filing:
                     record.team_unknown |= platform.is_teams_file(claim, record.person)
 
     def _add_duplicates(self) -> None:
+        """Note each duplicate file in its owners' records, unless it has since been assigned."""
         for one, other in self._duplicate_pairs():
             change = max(one.changes[0], other.changes[0])
             theirs = self.owners[other.number]
@@ -115,7 +119,7 @@ class Filing:
                     )
 
     def _duplicate_pairs(self) -> Iterator[tuple[Attempt, Attempt]]:
-        """Find files that were one student's, and came in a later import only as someone else's.
+        """Yield pairs of attempts whose file was one student's, and later only someone else's.
 
         Each pair is yielded in both orders. Blank work is left out, since many hand in the starter.
         """
@@ -134,6 +138,7 @@ class Filing:
                         yield from ((later, twin) for twin in first)
 
     def _add_doubts(self) -> None:
+        """Note whom each row on no roster might be, and which teammates have a later attempt."""
         by_id = {record.id: record for record in self.records.values()}
         for record in self.records.values():
             if record.listing != "student":

@@ -1,4 +1,4 @@
-"""Why a person should look at a student's grade, and what they can do about it."""
+"""Finding the flags of a grade, which say why a person should look, and what settles each."""
 
 from collections.abc import Iterator, Sequence
 
@@ -20,7 +20,7 @@ from heldout.gradebook.lateness import attempt_days
 from heldout.gradebook.student_record import Record
 from heldout.text import listed
 
-# What settles each status and flag, the likeliest first. Each is a command.
+# The commands that settle each status and flag, the likeliest first.
 REMEDIES = {
     "unmatched": ("accept", "assign", "drop"),
     "missing": ("excuse", "adjust", "drop"),
@@ -40,14 +40,14 @@ REMEDIES = {
     "blank": ("confirm",),
 }
 
-# A flag's code and text, and the change that gave rise to it. A later Confirm puts it aside.
+# A flag's code and text, and the change that gave rise to it. A later Confirm dismisses it.
 _Raised = tuple[str, str, int]
 
 
 def flags(
     record: Record, counted: Attempt | None, rivals: Sequence[Attempt], grade: Grade, points: Points
 ) -> list[Flag]:
-    """Return the flags that stand. `rivals` are the attempts that might count, for being late."""
+    """Return a grade's unsettled flags. `rivals` might count, so their lateness must be known."""
     raised = list(_newer_than_decisions(record))
     raised += [("changed", hold.why, decision.change) for decision, hold in record.actions(Hold)]
     if counted and grade.status not in ("unmatched", "excused"):
@@ -93,6 +93,7 @@ def _later(record: Record, counted: Attempt) -> list[Attempt]:
 
 
 def _is_unfinished(record: Record, counted: Attempt) -> bool:
+    """Return whether the grader failed to regrade the counted attempt, or to grade a later one."""
     if counted.status == "error":  # which its status says already
         return False
     later = (attempt.status for attempt in _later(record, counted))
@@ -100,6 +101,7 @@ def _is_unfinished(record: Record, counted: Attempt) -> bool:
 
 
 def _newer_than_decisions(record: Record) -> Iterator[_Raised]:
+    """Yield a flag for work that came after a choice of attempt, or being excused or dropped."""
     for kind, code, what in (
         (Choose, "tie", "an attempt was chosen"),
         (Excuse, "newer", "being excused"),
@@ -111,6 +113,7 @@ def _newer_than_decisions(record: Record) -> Iterator[_Raised]:
 
 
 def _whose(record: Record, counted: Attempt) -> Iterator[_Raised]:
+    """Yield the flags that doubt whose work the counted attempt is."""
     if twins := [each for each in record.duplicates if each.attempt in counted.numbers]:
         others = listed(dict.fromkeys(student for each in twins for student in each.students))
         text = f"the file of attempt {counted.number} also came as the work of {others}"
@@ -125,6 +128,7 @@ def _whose(record: Record, counted: Attempt) -> Iterator[_Raised]:
 
 
 def _which(record: Record, counted: Attempt) -> Iterator[_Raised]:
+    """Yield the flags that doubt whether the right attempt counts, unless a person chose it."""
     if record.actions(Choose):
         return
     for last in _later(record, counted)[-1:]:
@@ -141,7 +145,7 @@ def _which(record: Record, counted: Attempt) -> Iterator[_Raised]:
 
 
 def _is_tie(record: Record, counted: Attempt, other: Attempt) -> bool:
-    """Return whether the attempt that counts has no time, and nothing says that it is later."""
+    """Return whether the counted attempt has no time, and nothing shows it to be after `other`."""
     if counted.handin.submitted_at or not counted.status == other.status == "graded":
         return False
     if other.handin.submitted_at:
@@ -153,6 +157,7 @@ def _is_tie(record: Record, counted: Attempt, other: Attempt) -> bool:
 
 
 def _how_graded(counted: Attempt, grade: Grade, points: Points) -> Iterator[_Raised]:
+    """Yield flags for work that was graded with other tests, or in which nothing is attempted."""
     if grade.tests_version != points.version:
         yield "outdated", "graded with another version of the tests", counted.arrival[0]
     if all(task.group in NO_WORK for task in grade.tasks):
@@ -161,6 +166,7 @@ def _how_graded(counted: Attempt, grade: Grade, points: Points) -> Iterator[_Rai
 
 
 def _unknown_times(record: Record, rivals: Sequence[Attempt]) -> Iterator[Flag]:
+    """Yield a flag wherever the late penalty depends on a hand-in time that is not known."""
     days = [(a, each, attempt_days(record, a, each)) for a in rivals for each in record.allowances]
     if untimed := dict.fromkeys(str(attempt.number) for attempt, _, late in days if late is None):
         yield Flag("untimed", f"attempt {listed(untimed)} may be late, and its time is not known")

@@ -1,4 +1,4 @@
-"""Taking what the importers found into the gradebook. The same bytes again change nothing."""
+"""Storing what the importers found as attempts. Importing the same bytes again changes nothing."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ from heldout.uploads.submission import Submission, read_submission
 
 @dataclass(frozen=True)
 class Stored:
-    """Something found, whose bytes are in the gradebook. It is nobody's attempt yet."""
+    """A hand-in whose files are stored in the gradebook, but which is not yet an attempt."""
 
     handin: Handin
     submission: str | None
@@ -35,6 +35,7 @@ def store_files(book: Gradebook, found: Iterable[Found]) -> list[Stored]:
 
 
 def _store(book: Gradebook, found: Found) -> str | None:
+    """Store one hand-in's files, and return the submission's id, or None if nothing came."""
     if not found.paths and not found.problem:
         return None
     try:
@@ -49,7 +50,7 @@ def _store(book: Gradebook, found: Found) -> str | None:
 def add_attempts(
     book: Gradebook, assignment: str, stored: Sequence[Stored], who: str
 ) -> dict[int, Handin]:
-    """Return each one's attempt by its number, storing those that are new."""
+    """Store an attempt for each hand-in that is new, and return them all by attempt number."""
     query = "SELECT submission, handin, id FROM attempts WHERE assignment = ?"
     numbers = {(key, from_json(text, Handin)): n for key, text, n in book.rows(query, assignment)}
     uploaded = UploadedWork(book, assignment)
@@ -70,7 +71,10 @@ def add_attempts(
 def place_attempts(
     change: NewChange, attempts: dict[int, Handin], source: str, known: Mapping[Handin, int] = {}
 ) -> None:
-    """Record whose the attempts are, unless none is new. `known` may give their owners."""
+    """Record an import with each attempt's owners. `known` may give each hand-in's owner.
+
+    Nothing is recorded if the assignment has been started and no attempt is new.
+    """
     placed: dict[int, tuple[int, ...]] = {}
     earlier = read_decisions(
         change.book, "d.kind = 'import' AND d.assignment = ?", change.assignment
@@ -93,7 +97,11 @@ def place_attempts(
 def match_people(
     change: NewChange, claimed: Sequence[Person], had_roster: bool = False
 ) -> dict[Person, tuple[int, ...]]:
-    """Return whom each person of a download is: on the roster, or a known row, or a new one."""
+    """Return the keys of the students whom each person named in a download is.
+
+    The roster is tried first, and then the known people on no roster. Anyone left is stored as a
+    new student. New identifiers of known students are recorded too.
+    """
     students = Enrolment(change.book, change.assignment)
     owners: dict[Person, tuple[int, ...]] = {}
     learned: dict[int, Person] = {}
@@ -134,7 +142,7 @@ def _news(student: Person, claimed: Person) -> Person | None:
 
 
 def follow_files(records: Records) -> list[kinds.Action]:
-    """Return decisions for the rows that were nobody's, whose files have come again as somebody's.
+    """Return actions that reassign a placeholder row's files, once they come as a student's.
 
     That happens when a file is renamed, when anonymous marking ends, and when a section that was
     taken for one student is imported again.
@@ -172,7 +180,7 @@ def follow_files(records: Records) -> list[kinds.Action]:
 
 
 def _stands_in_for(row: Record, student: Record) -> bool:
-    """Return whether a row only held a file until the student whose it is was known."""
+    """Return whether `row` was a placeholder, which held a file until `student` was known."""
 
     def is_somebody(record: Record) -> bool:
         return record.listing == "student" and not record.person.values("anonymous")

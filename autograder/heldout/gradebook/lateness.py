@@ -1,6 +1,6 @@
-"""What being late costs. Moving a deadline changes every total at once.
+"""Working out late penalties from the deadline, so that moving it changes every total at once.
 
-Only the answers of a platform's own rule are stored, since the gradebook can't work those out.
+Only the penalties from a platform's own rule are stored, since the gradebook can't work those out.
 """
 
 from datetime import datetime, timezone
@@ -36,7 +36,7 @@ def attempt_days(record: Record, attempt: Attempt, allowance: Allowance) -> int 
 
 
 def platform_penalty(record: Record, attempt: Attempt, allowance: Allowance) -> Penalty | None:
-    """Return what a platform takes off an attempt. The deadline's own penalty replaces that."""
+    """Return what a platform takes off an attempt, or None if the deadline has its own penalty."""
     own = [each for _, each in record.actions(Penalty) if each.attempt == attempt.number]
     return own[-1] if own and own[-1].points and not allowance.percent else None
 

@@ -12,13 +12,13 @@ _NEWEST = "SELECT max(id) FROM links GROUP BY marker"
 
 
 def markers(book: Gradebook) -> dict[str, bool]:
-    """Everyone who has ever had a link, and whether theirs still works."""
+    """Return the name of everyone who has ever had a link, and whether their link still works."""
     rows = book.rows(f"SELECT marker, digest FROM links WHERE id IN ({_NEWEST}) ORDER BY marker")
     return {marker: digest is not None for marker, digest in rows}
 
 
 def marker_name(book: Gradebook, given: str) -> str:
-    """As it was first spelt, so that a capital letter does not make a second person."""
+    """Return a marker's name as first spelt, so that a capital letter makes no second person."""
     name = shown(unicodedata.normalize("NFC", " ".join(given.split())), 60)
     if not name:
         raise UserError("a marker needs a name")
@@ -26,7 +26,7 @@ def marker_name(book: Gradebook, given: str) -> str:
 
 
 def add_link(book: Gradebook, marker: str) -> str:
-    """Returns the secret, which can't be had again. Their earlier link stops working."""
+    """Replace a marker's link with a new one, and return its secret, which can't be had again."""
     secret = secrets.token_hex(20)
     with book.transaction():
         book.add("links", marker=marker, digest=_digest(secret), at=now())
@@ -41,19 +41,20 @@ def withdraw_link(book: Gradebook, marker: str) -> None:
 
 
 def holder(book: Gradebook, secret: str) -> str | None:
-    """Whose link this is, if it works."""
+    """Return the marker whose working link has this secret, or None."""
     query = f"SELECT marker FROM links WHERE digest = ? AND id IN ({_NEWEST})"
     marker: str | None = book.value(query, _digest(secret))
     return marker
 
 
 def last_address(book: Gradebook) -> str | None:
-    """Where the app was last served."""
+    """Return the URL at which the marking app was last served, or None."""
     url: str | None = book.value("SELECT url FROM addresses ORDER BY id DESC LIMIT 1")
     return url
 
 
 def add_address(book: Gradebook, url: str) -> None:
+    """Record the URL at which the marking app is being served."""
     with book.transaction():
         if url != last_address(book):
             book.add("addresses", url=url)

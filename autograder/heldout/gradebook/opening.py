@@ -1,4 +1,4 @@
-"""Opening a gradebook: making it, bringing it up to today's format, or copying it for a dry run."""
+"""Opening a gradebook: creating it, upgrading its format, or copying it for a dry run."""
 
 import os
 import sqlite3
@@ -52,11 +52,12 @@ def open_gradebook(folder: Path, as_copy: bool = False) -> Iterator[Gradebook]:
 
 
 def _address(path: Path, is_writable: bool, as_copy: bool) -> str:
+    """Return the URI by which SQLite should open the file."""
     if as_copy and not path.exists():
         return ":memory:"
     if is_writable:
         return path.resolve().as_uri()
-    # SQLite would make its log even to read. If there is none, nobody is writing.
+    # SQLite would create its write-ahead log even to read. If there is none, nobody is writing.
     has_log = path.with_name(f"{path.name}-wal").exists()
     return path.resolve().as_uri() + ("?mode=ro" if has_log else "?immutable=1")
 

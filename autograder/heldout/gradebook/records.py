@@ -21,10 +21,10 @@ from heldout.students.matching import Directory
 
 
 class Records:
-    """Get one from `Term`, which keeps it up to date."""
+    """Every student's record for one assignment. Get it from `Term`, which keeps it up to date."""
 
     def __init__(self, book: Gradebook, assignment: str, earlier: Sequence["Records"]) -> None:
-        """`earlier` has the classes that can spend slip days before this one does."""
+        """Read the class. `earlier` has the assignments that spend slip days before this one."""
         self.book, self.assignment, self._earlier = book, assignment, earlier
         scope = "d.assignment = ? OR d.assignment IS NULL"
         self.decisions = read_decisions(book, scope, assignment)  # undone ones included
@@ -49,9 +49,9 @@ class Records:
         for decision in self.decisions:
             self._file(decision)
         self._complete(self.by_key)
-        self.known: dict[int, Summary] | None = None  # summaries that may still hold, by key
+        self.known: dict[int, Summary] | None = None  # earlier summaries to reuse, by key
         self.revised: list[int] = []  # the keys of the records that `revise` has changed, in turn
-        self.saved: int | None = None  # how many of those the cache has, once it has the rest
+        self.saved: int | None = None  # how many of `revised` are cached; None before any save
         self._summaries: dict[str, Summary] | None = None
 
     def __iter__(self) -> Iterator[Record]:
@@ -69,7 +69,7 @@ class Records:
 
     @property
     def summaries(self) -> dict[str, Summary]:
-        """Each student's, by id. Only those whose record has changed are worked out again."""
+        """Return each student's summary by id, working out only those whose record has changed."""
         if self._summaries is None:
             known = read_summaries(self.book, self.assignment) if self.known is None else self.known
             self._summaries = {}
@@ -91,11 +91,13 @@ class Records:
         return found[0]
 
     def matches(self, typed: str) -> list[Record]:
+        """Return every student whom a typed id, other identifier or whole name could mean."""
         if typed in self._by_id:
             return [self._by_id[typed]]
         return [self.by_key[key] for key in self._directory.find(typed)]
 
     def owners(self, attempt: int) -> list[Record]:
+        """Return the records of an attempt's owners, or none if its import is not in force."""
         keys = self._filing.owners[attempt] if attempt in self.attempts else ()
         return [self.by_key[key] for key in keys if key in self.by_key]
 
@@ -110,9 +112,9 @@ class Records:
         return [self.by_key[key].id if key in self.by_key else people[key].label for key in keys]
 
     def take(self, decision: Decision) -> list[int]:
-        """Take in a decision about some students that is new, undone or restored.
+        """Take in a new, undone or restored decision whose scope is only some students.
 
-        Returns the keys of the students whom it concerns, for `revise`.
+        Returns the keys of those students, for `revise`.
         """
         if known := self.numbered.get(decision.number):
             known.is_undone = decision.is_undone
@@ -139,6 +141,7 @@ class Records:
         return Directory({key: r.person for key, r in self.by_key.items()}, self.assignment)
 
     def _concerned(self, action: Action) -> Sequence[int]:
+        """Return the keys of those whom an action names, or who own the attempts that it marks."""
         named, marked = action.named(), action.marked()
         # Dropping a stray row must never hide the student whom it later turns out to be.
         if named and not isinstance(action, kinds.Drop):
@@ -149,6 +152,7 @@ class Records:
         return [key for key in owners if not named or key in named]
 
     def _file(self, decision: Decision) -> None:
+        """Add a decision to the log of each student whom it concerns."""
         for key in self._concerned(decision.action):
             self._logs[key].append(decision)
 

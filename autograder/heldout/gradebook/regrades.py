@@ -1,4 +1,4 @@
-"""Regrade requests: noted, answered and closed. Any change of points is a decision of its own."""
+"""Recording, answering and closing regrade requests. A change of points is a separate decision."""
 
 from dataclasses import dataclass, field
 
@@ -12,7 +12,7 @@ from heldout.text import storable
 
 @dataclass
 class Regrade:
-    """A request, and what has come of it."""
+    """A student's regrade request, with the replies to it."""
 
     asked: Decision
     item: str
@@ -21,7 +21,7 @@ class Regrade:
 
 
 def regrades(record: Record) -> list[Regrade]:
-    """Return the student's requests, oldest first."""
+    """Return the student's regrade requests, oldest first."""
     found: dict[int, Regrade] = {}
     for decision in record.decisions:
         action = decision.action
@@ -34,6 +34,7 @@ def regrades(record: Record) -> list[Regrade]:
 
 
 def request(points: Points, record: Record, item: str) -> Request:
+    """Return the action that records a student's request to regrade an item or the total."""
     items = [*points.items, TOTAL]
     if item not in items:
         raise unknown("item", item, items)
@@ -41,6 +42,7 @@ def request(points: Points, record: Record, item: str) -> Request:
 
 
 def reply(record: Record, number: int, text: str, closes: bool) -> Reply:
+    """Return the action that answers the open regrade request `number`, and may close it."""
     regrade = next((each for each in regrades(record) if each.asked.number == number), None)
     if regrade is None or not regrade.is_open:
         raise UserError(f"{record.id} has no open request {number}")

@@ -1,4 +1,4 @@
-"""What `heldout explain` found, as the gradebook keeps it. No score depends on any of it."""
+"""Storing and reading the repairs that `heldout explain` found. No score depends on them."""
 
 from collections import defaultdict
 
@@ -12,7 +12,7 @@ _DECODER: msgspec.json.Decoder[Explanation | None] = msgspec.json.Decoder(Explan
 
 
 def read_explanations(book: Gradebook, assignment: str) -> dict[int, dict[str, int]]:
-    """The number of the search in force, by the number of the run and then by task."""
+    """Return the number of the latest repair search for each task, by run and then by task."""
     found: dict[int, dict[str, int]] = defaultdict(dict)
     for run, task, search in book.rows(
         "SELECT runs.id, task, search FROM explanations JOIN runs USING (code, cases) "
@@ -24,7 +24,10 @@ def read_explanations(book: Gradebook, assignment: str) -> dict[int, dict[str, i
 
 
 def add_explanation(book: Gradebook, assignment: str, run: int, task: str, search: int) -> None:
-    """It holds for every run of the same code and cases, so it outlasts a new release."""
+    """Record which search explains a task of a run.
+
+    It holds for every run of the same code and cases, so it outlasts a new release of heldout.
+    """
     ((code, cases),) = book.rows("SELECT code, cases FROM runs WHERE id = ?", run)
     book.add(
         "explanations", assignment=assignment, code=code, cases=cases, task=task, search=search
@@ -32,7 +35,10 @@ def add_explanation(book: Gradebook, assignment: str, run: int, task: str, searc
 
 
 def find_search(book: Gradebook, inputs: str, trust: bool) -> int | None:
-    """The number of one that need not be made again."""
+    """Return the number of a reusable search with these inputs, or None.
+
+    A search that ran outside the sandbox is reused only with `trust`.
+    """
     number: int | None = book.value(
         "SELECT max(id) FROM searches WHERE inputs = ? AND trusted <= ?", inputs, trust
     )
@@ -40,6 +46,7 @@ def find_search(book: Gradebook, inputs: str, trust: bool) -> int | None:
 
 
 def add_search(book: Gradebook, inputs: str, trust: bool, repair: Explanation | None) -> int:
+    """Store a search's result under the digest of its `inputs`, and return its number."""
     return book.add("searches", inputs=inputs, trusted=trust, body=to_json(repair))
 
 
@@ -56,5 +63,5 @@ def add_repairs(
 
 
 def _may_show(repair: Explanation, release: ReleaseRepairs) -> bool:
-    """Whether the student may read the new lines. A classmate's code they never may."""
+    """Return whether the student may read a repair's new lines. A classmate's are never shown."""
     return repair.origin == "none" or (repair.origin == "reference" and release.solutions)

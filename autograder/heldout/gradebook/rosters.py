@@ -1,4 +1,4 @@
-"""Taking a roster into the term: its rows join the students whom they are, and add the others."""
+"""Adding a roster to the term: each row updates the student whom it matches, or adds a new one."""
 
 import hashlib
 from collections import defaultdict
@@ -65,7 +65,7 @@ def add_roster(change: NewChange, path: Path, rows: Mapping[str, Person]) -> Non
 
 
 def _is_new_worksheet(change: NewChange, path: Path, rows: Mapping[str, Person]) -> bool:
-    """Return whether the file has to be kept for its times, which later downloads may need."""
+    """Return whether the file is a worksheet not yet stored. Later imports may need its times."""
     if not any(row.values("participant") for row in rows.values()):
         return False
     enrolled = kinds.actions(decisions_of_kinds(change.book, kinds.Enrol), kinds.Enrol)
@@ -78,6 +78,7 @@ def _loose(identifier: Identifier) -> Identifier:
 
 
 def _lasting(person: Person) -> list[Identifier]:
+    """Return a person's identifiers that hold for the whole term, normalised for comparing."""
     return [_loose(each) for each in person.identifiers if is_lasting(each[0])]
 
 
@@ -87,6 +88,7 @@ def _holders(people: Mapping[int, Person]) -> dict[Identifier, int]:
 
 
 def _refuse(path: Path, problems: list[str], advice: str) -> None:
+    """Raise UserError with a list of the roster's `problems`, if there are any."""
     if problems:
         more = [f"and {len(problems) - _MOST_NAMED:,} more"] * (len(problems) > _MOST_NAMED)
         lines = "".join(f"\n  {line}" for line in [*problems[:_MOST_NAMED], *more])
@@ -99,7 +101,10 @@ def _refuse(path: Path, problems: list[str], advice: str) -> None:
 def _refuse_new_term(
     change: NewChange, path: Path, students: Enrolment, keys: Mapping[str, int], size: int
 ) -> None:
-    """Refuse a roster that is half new and lacks half the class, if someone on it has work."""
+    """Refuse a roster that looks like a new term's, if a student on it already has work.
+
+    It looks so if at least half of its rows are new, and it lacks at least half of the class.
+    """
     dropped = {key for d in decisions_of_kinds(change.book, kinds.Drop) for key in d.action.named()}
     present = students.listed.keys() - dropped
     if 2 * len(keys) > size or 2 * len(present & {*keys.values()}) > len(present):

@@ -1,7 +1,7 @@
-"""Marking by rubric. A mark names lines, and is worth what the rubric in force says they are.
+"""Marking by rubric. A mark names rubric lines, and is worth what the current rubric gives them.
 
 A rubric starts as the author's. The first mark or edit copies it into the gradebook, where each
-line has a number for good. So rewording or reordering solutions/ can never move a mark.
+line has a permanent number. So rewording or reordering solutions/ can never move a mark.
 """
 
 import math
@@ -22,30 +22,32 @@ MAX_LINES, MAX_LINE_LENGTH = 50, 2_000
 
 
 def authors_lines(records: Records, item: str) -> tuple[Line, ...]:
-    """The rubric as solutions/ had it when the class was last graded."""
+    """Return an item's rubric as solutions/ had it when the class was last graded."""
     answer = records.edition.texts.answers.get(item)
     found = answer.items if answer else []
     return tuple(Line(number, line.points, line.text) for number, line in enumerate(found, 1))
 
 
 def rubric_lines(records: Records, item: str) -> tuple[Line, ...]:
+    """Return an item's current rubric: the gradebook's, or else the author's."""
     rubric = records.rubrics.get(item)
     return rubric.lines if rubric else authors_lines(records, item)
 
 
 def author_has_changed(records: Records, item: str) -> bool:
-    """Whether solutions/ has changed since anyone last saved the rubric."""
+    """Return whether the rubric in solutions/ has changed since anyone last saved the item's."""
     rubric = records.rubrics.get(item)
     return rubric is not None and rubric.authors != authors_lines(records, item)
 
 
 def first_rubric(records: Records, item: str) -> list[Action]:
-    """What to record before a mark or an edit: the author's rubric, unless that is done."""
+    """Return the action that copies in the author's rubric, if needed before a mark or an edit."""
     lines = authors_lines(records, item)
     return [] if records.rubrics.get(item) else [Rubric(item, lines, lines, is_first=True)]
 
 
 def mark(records: Records, record: Record, item: str, ticks: Ticks, comment: str) -> Adjust:
+    """Return the action that marks a student's written answer with the ticked rubric lines."""
     lines, most = rubric_lines(records, item), _most(records, item)
     if not set(ticks.lines) <= {line.number for line in lines}:
         raise UserError("that mark names an item which the rubric no longer has")
@@ -58,7 +60,10 @@ def mark(records: Records, record: Record, item: str, ticks: Ticks, comment: str
 
 
 def edit_rubric(records: Records, item: str, lines: Sequence[Line]) -> Rubric:
-    """`lines` is the whole rubric. A new line has the number 0, and gets one never used before."""
+    """Return the action that replaces an item's whole rubric with `lines`.
+
+    A new line comes with the number 0, and gets a number that was never used before.
+    """
     most = _most(records, item)
     if len(lines) > MAX_LINES:
         raise UserError(f"a rubric may have at most {MAX_LINES} items")
@@ -86,6 +91,7 @@ def _checked(line: Line, most: float) -> Line:
 
 
 def _most(records: Records, item: str) -> float:
+    """Return a written item's maximum points. Raises UserError if there is no such item."""
     most = {written.name: written.points for written in records.edition.points.written}
     if item not in most:
         raise unknown("written item", item, most)

@@ -24,7 +24,7 @@ _DIED = Run("error", say("the grading process died; grade again"))
 
 
 class Backlog:
-    """Queues the attempts whose code needs running, and reuses stored runs for the rest."""
+    """A queue of the attempts whose code needs running. Stored runs are reused for the rest."""
 
     def __init__(
         self,
@@ -34,7 +34,7 @@ class Backlog:
         trust: bool,
         regrade: Callable[[], int],
     ) -> None:
-        """`regrade` returns the number of the change under which a score may be replaced."""
+        """Start an empty queue. `regrade` returns the change under which a score is replaced."""
         self._book, self._frozen, self._edition, self._trust = book, frozen, edition, trust
         self._regrade = regrade
         functions = sorted((name, sorted(own)) for name, own in frozen.wanted.functions.items())
@@ -45,7 +45,7 @@ class Backlog:
         self._waiting: dict[str, list[tuple[Attempt, int]]] = defaultdict(list)
 
     def add(self, attempts: Iterable[Attempt], run_again: Collection[int] = ()) -> None:
-        """Grade attempts as far as that needs no code run. No run is reused for `run_again`."""
+        """Grade attempts from stored runs, and queue the rest. `run_again` reuses no run."""
         kept = [(attempt, attempt.submission) for attempt in attempts if attempt.submission]
         readings = self._readings([submission for _, submission in kept])
         for attempt, submission in kept:
@@ -56,11 +56,11 @@ class Backlog:
 
     @property
     def attempts(self) -> frozenset[int]:
-        """Those whose code has yet to run."""
+        """Return the numbers of the attempts whose code has yet to run."""
         return frozenset(a.number for waiting in self._waiting.values() for a, _ in waiting)
 
     def keep_only(self, attempts: Iterable[int]) -> None:
-        """Leave the code of every other attempt for a later command."""
+        """Keep only these attempts' code in the queue, and leave the rest for a later command."""
         wanted = set(attempts)
         for code, waiting in list(self._waiting.items()):
             if wanted.isdisjoint(attempt.number for attempt, _ in waiting):
@@ -81,7 +81,7 @@ class Backlog:
                 self._add_grading(attempt, reading, run)
 
     def _readings(self, submissions: list[str]) -> dict[str, tuple[int, str]]:
-        """For each, the number of its reading and the digest of the code that it found, if any."""
+        """Return each submission's reading number and code digest, reading those that are new."""
         query = "SELECT submission, id, code FROM readings WHERE reader = ? AND status != 'error'"
         rows = self._book.rows(f"{query} ORDER BY id DESC", self._reader)
         readings = {submission: (number, code) for submission, number, code in rows}
@@ -121,7 +121,10 @@ class Backlog:
         )
 
     def run(self, sandbox: Sandbox) -> Generator[None, None, None]:
-        """On all cores. Each run is stored at once, so an interruption loses nothing."""
+        """Run the queued code on all cores, and yield after each run.
+
+        Each run is stored at once, so an interruption loses nothing.
+        """
         frozen = self._frozen
         _ = sandbox.layers, frozen.batches  # done once here, not in every worker
 
@@ -142,6 +145,7 @@ class Backlog:
                 yield
 
     def _add_run(self, code: str, run: Run) -> None:
+        """Store a run, and a grading for each attempt that was waiting for it."""
         with self._book.transaction(durable=False):
             number = self._book.add(
                 "runs",
@@ -157,6 +161,7 @@ class Backlog:
 
 
 def _encoded(run: Run) -> bytes:
+    """Return a run as JSON, or an error run in its place if it can't be encoded."""
     try:
         return packed_json(run)
     except (UnicodeEncodeError, OverflowError) as error:

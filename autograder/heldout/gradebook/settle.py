@@ -27,7 +27,10 @@ def adjust(
     alone: bool = False,
     bonus: bool = False,
 ) -> kinds.Adjust:
-    """Give an item `points`, or with None take its marks away."""
+    """Return the action that gives a student `points` for an item, or with None removes its marks.
+
+    The mark is for the whole team unless `alone`, and may exceed the maximum only with `bonus`.
+    """
     grade = records.grade(record)
     if grade.status in ("unmatched", "excused"):
         remedy = "assign the file" if grade.status == "unmatched" else "undo that"
@@ -49,6 +52,7 @@ def adjust(
 
 
 def choose(record: Record, number: int) -> kinds.Choose:
+    """Return the action that makes one of a student's graded attempts count."""
     attempt = find_attempt(record, number)
     if attempt.status != "graded":
         raise UserError(f"attempt {number} has no score ({attempt.status}), so it can't count")
@@ -56,6 +60,7 @@ def choose(record: Record, number: int) -> kinds.Choose:
 
 
 def find_attempt(record: Record, number: int) -> Attempt:
+    """Return the student's attempt with this number, or raise UserError."""
     if attempt := record.attempt(number):
         return attempt
     numbers = [str(attempt.number) for attempt in record.attempts]
@@ -63,7 +68,7 @@ def find_attempt(record: Record, number: int) -> Attempt:
 
 
 def student_key(records: Records, typed: str, may_be_new: bool = False) -> int:
-    """Return the key of a student who is to get some work, from any assignment of the term.
+    """Return the key of the student whom `typed` names, in any assignment of the term.
 
     With `may_be_new`, and no roster to check it against, an unknown id is a new student.
     """
@@ -84,7 +89,11 @@ def student_key(records: Records, typed: str, may_be_new: bool = False) -> int:
 def assign(
     records: Records, record: Record, typed: Sequence[str], number: int | None = None
 ) -> kinds.Assign | kinds.Merge:
-    """Give the students one attempt, or all that come under a name that is no student's."""
+    """Return the action that gives an attempt of `record` to the students in `typed`.
+
+    With no `number`, a row that is no student's and has a personal name is merged into them, so
+    that they get all the work that comes under that name.
+    """
     if not record.attempts:
         raise UserError(f"{record.id} has no attempt to assign")
     may_be_new = record.listing != "student" and len(typed) == 1
@@ -103,7 +112,10 @@ def assign(
 
 
 def accept(records: Records, rows: Sequence[Record]) -> list[Action]:
-    """Give each of the rows to the one student suggested for it. With no rows, do so for all."""
+    """Return actions that assign each row to the one student who is suggested for it.
+
+    With no `rows`, take every row that has work and exactly one suggestion.
+    """
     for row in rows:
         if len(row.suggestions) != 1:
             could_be = " or ".join(row.suggestions) or "anyone"
@@ -115,7 +127,7 @@ def accept(records: Records, rows: Sequence[Record]) -> list[Action]:
 
 
 def merge(records: Records, row: Record, into: str) -> kinds.Merge:
-    """Make two rows one student, for the whole term. The second's id and name are kept."""
+    """Return the action that merges `row` for the term with `into`, whose id and name are kept."""
     key = student_key(records, into)
     if key == row.key:
         raise UserError(f"{row.id} and {into} are one row already")
@@ -123,7 +135,7 @@ def merge(records: Records, row: Record, into: str) -> kinds.Merge:
 
 
 def team(records: Records, typed: Sequence[str]) -> kinds.Team:
-    """Make a team of the students, together with any teammates that they have."""
+    """Return the action that makes a team of the students and any teammates that they have."""
     keys = tuple(dict.fromkeys(student_key(records, student) for student in typed))
     if len(keys) < 2:
         raise UserError("a team needs two students or more")
@@ -131,6 +143,7 @@ def team(records: Records, typed: Sequence[str]) -> kinds.Team:
 
 
 def rename(records: Records, record: Record, new_id: str, name: str) -> kinds.Rename:
+    """Return the action that changes a student's id, name or both."""
     if not new_id and not name:
         raise UserError("give --id, --name or both")
     if record.listing == "unmatched":
@@ -142,7 +155,7 @@ def rename(records: Records, record: Record, new_id: str, name: str) -> kinds.Re
 
 
 def confirm(records: Records, record: Record) -> list[Action]:
-    """Let the grade stand: its flags are put aside, and its marks hold for the present work."""
+    """Return actions that dismiss a grade's flags, and renew stale marks for the current work."""
     grade = records.grade(record)
     found: list[Action] = [
         _again(records, record, item, mark) for item, mark in grade.marks().items() if mark.stale

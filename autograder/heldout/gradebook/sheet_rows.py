@@ -53,7 +53,7 @@ def match_rows(records: Records, rows: Mapping[int, Person], name: str) -> dict[
 
 
 def _unless_shared(sheet: Directory, match: Match) -> Match:
-    """Return the match, or a doubt if the sheet gives that row's id to another row too."""
+    """Return the match, or only candidates if the sheet gives that row's id to another row too."""
     for place in match.students:
         for identifier in sheet.people[place].identifiers[:1]:
             if len(sharing := sheet.holders(identifier)) > 1:

@@ -1,4 +1,4 @@
-"""One submission to one grade, for the platforms that keep their own records."""
+"""Grading one submission with no gradebook, for the platforms that keep their own records."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,13 +15,13 @@ from heldout.uploads.submission import read_submission
 
 
 def grade_paths(frozen: FrozenAssignment, runner: Runner, paths: Sequence[Path]) -> Grade:
-    """`paths` together are one submission. Never raises."""
+    """Grade the one submission that `paths` make up. A failure is a status, never an exception."""
     reading, work = read_paths(frozen, paths)
     return score(frozen.points, reading, run_work(frozen, runner, work) if work else None)
 
 
 def read_paths(frozen: FrozenAssignment, paths: Sequence[Path]) -> tuple[Reading, Work | None]:
-    """Never raises. There is no work if the submission can't be graded."""
+    """Return a submission's reading, and its work or None if it can't be graded. Never raises."""
     try:
         submission = read_submission(paths)
     except Unreadable as error:

@@ -1,4 +1,4 @@
-"""Opening what a grading points to."""
+"""Loading the stored reading, run and files that a grading refers to."""
 
 from heldout.encoding import from_json
 from heldout.errors import Unreadable
@@ -30,11 +30,12 @@ def stored_run(book: Gradebook, number: int | None) -> Run | None:
 
 
 def old_result(book: Gradebook, number: int) -> bytes:
+    """Return the JSON of a result that predates the gradebook, byte for byte."""
     return bytes(book.value("SELECT body FROM old_results WHERE id = ?", number))
 
 
 def automatic_grade(book: Gradebook, grading: Grading) -> Grade:
-    """As the grader gave it, before any decision."""
+    """Return the grade that the grader gave, before any person's decision."""
     if grading.old_result:
         grade = from_json(old_result(book, grading.old_result), Grade)
         grade.max_total = grade.max_score + sum(item.max_score for item in grade.written)
@@ -45,11 +46,12 @@ def automatic_grade(book: Gradebook, grading: Grading) -> Grade:
 
 
 def stored_work(book: Gradebook, attempt: Attempt) -> Work | None:
-    """The graded notebook, read again from its bytes. An old result has none."""
+    """Return the graded notebook, read again from its bytes. An old result gives None."""
     return work_in(graded_files(book, attempt))
 
 
 def graded_files(book: Gradebook, attempt: Attempt) -> GradedFiles:
+    """Return an attempt's files and what the grader looked for, or None if no file was graded."""
     grading = attempt.grading
     if not (attempt.submission and grading and grading.edition and grading.sha256):
         return None
@@ -57,7 +59,7 @@ def graded_files(book: Gradebook, attempt: Attempt) -> GradedFiles:
 
 
 def work_in(files: GradedFiles) -> Work | None:
-    """The slow half of `stored_work`, which needs no gradebook."""
+    """Read the notebook in `files`: the slow half of `stored_work`, which needs no gradebook."""
     try:
         return read_work(*files) if files else None
     except Unreadable:  # by a later release's rules

@@ -9,8 +9,8 @@ from heldout.gradebook.decisions import Action, Decision, Drop, Line, ReleaseRep
 from heldout.gradebook.times import Time
 from heldout.students.person import Person
 
-# A "student" is on the roster, or there is none. An "unlisted" row was there before the roster
-# came, or is named after the assignment alone. An "unmatched" one came after, and fitted nobody.
+# A "student" is on the roster, or there is no roster. An "unlisted" row came before the roster, or
+# is named only after the assignment. An "unmatched" row came after the roster, and matched nobody.
 Listing = Literal["student", "unlisted", "unmatched"]
 
 _Kind = TypeVar("_Kind", bound=Action)
@@ -28,7 +28,7 @@ class Allowance(msgspec.Struct, frozen=True, array_like=True):
 
 
 class Duplicate(msgspec.Struct, frozen=True, array_like=True):
-    """One of a student's files also came, in another import, as someone else's."""
+    """A file of one student's that also came, in another import, as someone else's."""
 
     attempt: int
     other: int  # the other attempt
@@ -37,7 +37,10 @@ class Duplicate(msgspec.Struct, frozen=True, array_like=True):
 
 
 class Record(msgspec.Struct, array_like=True):
-    """A grade depends on this and on rows that never change, so equal records have equal grades."""
+    """One student's attempts and decisions for one assignment.
+
+    A grade depends only on this and on rows that never change, so equal records have equal grades.
+    """
 
     key: int
     id: str
@@ -55,23 +58,24 @@ class Record(msgspec.Struct, array_like=True):
     suggested_for: list[str] = []  # the rows that might be this student
     allowances: list[Allowance] = []  # their own, then their team's; none without a deadline
     rubrics: dict[str, tuple[Line, ...]] = {}  # by item, for the items that they have marks in
-    searches: dict[int, dict[str, int]] = {}  # for repairs: by run, and then by task
+    searches: dict[int, dict[str, int]] = {}  # repair searches, by run and then by task
     release: ReleaseRepairs | None = None  # how much of their repairs they see
-    exported: float | str | None = None  # what was last given out: see `Summary.outcome`
+    exported: float | str | None = None  # what was last exported: see `Summary.outcome`
 
     @property
     def newest(self) -> int:
-        """The change that brought their latest work, to tell what came after a decision."""
+        """Return the change that brought the latest work, to tell what came after a decision."""
         return max((attempt.arrival[0] for attempt in self.attempts), default=0)
 
     @property
     def is_dropped(self) -> bool:
-        """Work that comes after the decision brings the student back, with a flag."""
+        """Return whether the student is dropped. Later work brings them back, with a flag."""
         return any(decision.change > self.newest for decision, _ in self.actions(Drop))
 
     def actions(self, kind: type[_Kind]) -> list[tuple[Decision, _Kind]]:
-        """Return their decisions of one kind, oldest first, each with its action."""
+        """Return the student's decisions of one kind, oldest first, each with its action."""
         return actions(self.decisions, kind)
 
     def attempt(self, number: int | None) -> Attempt | None:
+        """Return the student's attempt that has this number, or a copy with it, or else None."""
         return next((attempt for attempt in self.attempts if number in attempt.numbers), None)

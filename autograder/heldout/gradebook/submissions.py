@@ -21,7 +21,7 @@ class _File(msgspec.Struct, omit_defaults=True):
 
 
 def add_submission(book: Gradebook, submission: Submission) -> str:
-    """Returns its id, which the same files always get."""
+    """Store a submission's files, and return its id, which the same files always get."""
     files = [
         _File(name, problem=data.reason)
         if isinstance(data, Unreadable)
@@ -45,7 +45,7 @@ def _files(book: Gradebook, key: str) -> list[_File]:
 
 
 def file_digests(book: Gradebook, key: str) -> list[str]:
-    """The SHA-256 of each file as it was handed in."""
+    """Return the SHA-256 of each of a submission's files, as it was handed in."""
     return [file.sha256 for file in _files(book, key) if file.sha256]
 
 
@@ -59,7 +59,11 @@ def stored_submission(book: Gradebook, key: str) -> Submission:
 
 
 def write_out(book: Gradebook, key: str, graded: str, target: Path) -> list[Path]:
-    """Write the file whose SHA-256 is `graded`, or into a folder all the files as handed in."""
+    """Write a submission's files to disk, and return their paths.
+
+    If `target` is a folder it gets them all, as handed in. Otherwise it gets the file whose SHA-256
+    is `graded`, or else the only file.
+    """
     submission = stored_submission(book, key)
     kept = [(name, data) for name, data in submission.files if isinstance(data, bytes)]
     if target.is_dir():
@@ -80,7 +84,7 @@ def write_out(book: Gradebook, key: str, graded: str, target: Path) -> list[Path
 
 
 def _safe_parts(name: str) -> list[str]:
-    """A student chose the name, perhaps on a system with other rules than this one's."""
+    """Split a student's file name into safe parts. It may come from a system with other rules."""
     return [re.sub(r'[\\:*?"<>|]|^\.*$', "_", part) for part in name.split("/")]
 
 

@@ -1,4 +1,4 @@
-"""A few figures for each student's grade, and the gradebook's cache of them.
+"""Summaries, which hold a few figures from each student's grade, and the gradebook's cache of them.
 
 Lists, sheets and the report's front page are all made from these, so they can't disagree.
 """
@@ -22,6 +22,8 @@ from heldout.text import how_many
 
 
 class GivenMark(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """A mark as a summary keeps it: its points, its decision's number, and whether it is stale."""
+
     points: float
     decision: int
     stale: bool
@@ -45,12 +47,12 @@ class Summary(msgspec.Struct, array_like=True):
     file: str
     sha256: str
     tests_version: str
-    noted: bool
-    flags: dict[str, str]  # the text of each code
+    noted: bool  # the grade has notes for the student
+    flags: dict[str, str]  # each flag's text, by its code
     concern: str  # why a person has to look before the total is given out
     withheld: str  # why there is no feedback page, if there is none
     scores: dict[str, float]
-    failures: dict[str, str]  # the group of each failed task
+    failures: dict[str, str]  # the failure group of each failed task
     titles: dict[str, tuple[str, str]]  # that group's title and hint
     marks: dict[str, GivenMark]  # by item
     answers: dict[str, str]  # a digest of each written answer, which is empty for a blank
@@ -58,46 +60,47 @@ class Summary(msgspec.Struct, array_like=True):
     key: int = 0
     fingerprint: str = ""  # of the record that it was made from
     search: str = ""  # what a search finds the student by
-    requests: int = 0  # for a regrade, that are open
-    exported: float | str | None = None  # the outcome that was last given out
+    requests: int = 0  # how many regrade requests are open
+    exported: float | str | None = None  # the outcome that was last exported
 
     @property
     def outcome(self) -> float | str | None:
-        """What an export would give out: the total, "excused", "missing", or None for nothing."""
+        """Return what an export would hold: the total, "excused", "missing", or else None."""
         is_told = self.total is None and self.status in ("excused", "missing") and not self.flags
         return self.status if is_told else self.total
 
     @property
     def export_note(self) -> str:
-        """Says that the total has moved since it was exported, if it has."""
+        """Return a note that the total has moved since it was exported, or "" if it has not."""
         if self.exported in (None, self.outcome):
             return ""
         return f"exported as {_worded(self.exported)}, and now {_worded(self.outcome)}"
 
     @property
     def attention(self) -> str:
-        """All that a person should do something about."""
+        """Return in words all that a person should act on for this student, or ""."""
         asks = f"has {how_many(self.requests, 'open regrade request')}" if self.requests else ""
         return ". ".join(filter(None, [self.concern, asks, self.export_note]))
 
     @property
     def unsettled(self) -> list[str]:
-        """The status and the flags that a person has to settle."""
+        """Return the status and the flag codes that a person has to settle."""
         is_settled = self.status in ("graded", "excused") or "total" in self.current_marks
         return [self.status] * (not is_settled) + list(self.flags)
 
     @property
     def current_marks(self) -> dict[str, float]:
+        """Return the points of each mark that is not stale, by item."""
         return {item: mark.points for item, mark in self.marks.items() if not mark.stale}
 
     @property
     def taken_as_on_time(self) -> bool:
-        """Whether its work has no time and no late flag."""
+        """Return whether the work is assumed on time, having no time and not being marked late."""
         return bool(self.file) and not self.submitted_at and not self.late
 
     @property
     def failed(self) -> bool:
-        """Whether the grader itself failed."""
+        """Return whether the grader itself failed."""
         return self.status == "error" or "error" in self.flags
 
 
@@ -108,6 +111,7 @@ def _worded(outcome: float | str | None) -> str:
 
 
 def summarise(grade: Grade, record: Record | None = None) -> Summary:
+    """Return a grade's summary. With `record`, it also has the fields that the cache needs."""
     failed = [task for task in grade.tasks if task.group]
     is_settled = grade.status in ("graded", "excused") or grade.final_mark
     concerns = [] if is_settled else [f"{grade.status}: {grade.reason}"]
@@ -154,7 +158,7 @@ def fingerprint(record: Record) -> str:
 
 @cache
 def code_version() -> str:
-    """Return a digest of the code that works out grades, so that a new release does so afresh."""
+    """Return a digest of the code that works out grades, so that new code reuses no summaries."""
     paths = sorted([*PACKAGE.glob("gradebook/*.py"), *PACKAGE.glob("students/*.py")])
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:12]
 
@@ -194,7 +198,7 @@ def write_summaries(book: Gradebook, assignment: str, new: Mapping[int, Summary 
 
 @dataclass(frozen=True)
 class Move:
-    """One student's summary before and after a change. It is None while they have no row."""
+    """One student's summary before and after a change. Either is None if they had no row then."""
 
     assignment: str
     before: Summary | None
@@ -202,6 +206,7 @@ class Move:
 
     @property
     def row(self) -> Summary:
+        """Return the summary after the change, or the one before if the student's row is gone."""
         row = self.after or self.before
         assert row
         return row
@@ -217,7 +222,7 @@ class Move:
 
     @property
     def replaces_work(self) -> bool:
-        """Whether the student had work that counted, and now other work does."""
+        """Return whether one attempt counted before the change, and another counts after it."""
         attempts = [each and each.attempt for each in (self.before, self.after)]
         return all(attempts) and attempts[0] != attempts[1]
 

@@ -9,14 +9,14 @@ from heldout.gradebook.decisions import decisions_of_kinds, read_decisions, undo
 from heldout.gradebook.records import Records
 from heldout.gradebook.summaries import Summary
 
-# While `heldout grade` runs, reading a large class again between every two marks would slow them
-# all. So new scores may wait, by a second for each this many students. That is safe, since a mark
-# on work that has been replaced meanwhile needs a second look.
+# While `heldout grade` runs, reading a large class again after every mark would slow the markers.
+# So new scores may be read late, by one second for every this many students. That is safe, since a
+# mark on work that has been replaced meanwhile is flagged as stale.
 _STUDENTS_PER_SECOND = 300
 
 
 class Term:
-    """Reads a gradebook's classes. Use it from one thread at a time."""
+    """A cache of each assignment's `Records` in one gradebook. Use it from one thread at a time."""
 
     def __init__(self, book: Gradebook) -> None:
         self.book = book
@@ -31,7 +31,7 @@ class Term:
         return sorted({name for name, change in rows if change not in undone})
 
     def records(self, assignment: str, allow_stale: bool = False) -> Records:
-        """Return an assignment's class as it is now. With `allow_stale`, new scores may wait."""
+        """Return an assignment's up-to-date records. With `allow_stale`, new scores may lag."""
         with self.book.snapshot():
             try:
                 self._catch_up(allow_stale)
@@ -45,7 +45,8 @@ class Term:
     ) -> tuple[list[int] | None, dict[int, Summary]]:
         """Return the keys of the summaries that the cache may lack, and all summaries by key.
 
-        The keys are None if that may be any of them. The caller has to save them.
+        The keys are None if the cache may lack any. The caller must save those summaries, since
+        they count as saved from now on.
         """
         if assignment not in self.assignments():
             return None, {}
@@ -73,7 +74,7 @@ class Term:
         self._read_at = 0.0
 
     def release(self, assignment: str) -> None:
-        """Free the memory of one class, unless another that has been read rests on it."""
+        """Free one assignment's records, unless others may need them to count slip days."""
         if assignment not in self.spending_slip_days():
             self._classes.pop(assignment, None)
 
@@ -92,7 +93,7 @@ class Term:
         return self._classes[assignment]
 
     def _catch_up(self, allow_stale: bool) -> None:
-        """Take in what this or any other process has written, reading again as little as may be."""
+        """Apply what any process has written since the last call, rereading as little as it can."""
         book, undone = self.book, undone_changes(self.book)
         new = []
         if self._classes:

@@ -1,4 +1,4 @@
-"""Times as staff type them, and how many days late one is."""
+"""Parsing the times and zones that staff type, and counting days late."""
 
 import math
 import re
@@ -23,7 +23,7 @@ _DAY = timedelta(days=1)
 
 
 class Time(msgspec.Struct, frozen=True):
-    """A moment, and the zone whose clocks it was read from."""
+    """A date and time, with the name of the time zone in which it was given."""
 
     iso: str  # with its offset, if it has a zone
     zone: str  # empty for a time from a platform's sheet, which is read as a download's is
@@ -62,7 +62,7 @@ def read_time(text: str, usual_zone: str = "") -> Time:
 
 
 def read_platforms_time(text: str) -> Time:
-    """Return a time from a platform's sheet, which names no zone."""
+    """Parse a time from a platform's sheet, which names no zone."""
     return Time(_clock(text, text, in_any_language=True).isoformat(), "")
 
 
@@ -85,7 +85,10 @@ def zone_name(typed: str) -> str:
 
 
 def zone_of(name: str) -> tzinfo:
-    """Abbreviations are refused: CST is the time of both China and Chicago."""
+    """Return the time zone for a name such as Asia/Shanghai, UTC or +08:00, or raise UserError.
+
+    Abbreviations are refused: CST is the time of both China and Chicago.
+    """
     if name in ("Z", "UTC", "GMT"):
         return timezone.utc
     if offset := _OFFSET.fullmatch(name):
@@ -106,10 +109,11 @@ def in_zone(iso: str, zone: str) -> str:
 
 
 def days_late(moment: datetime, due: Time, grace: int) -> int:
-    """Each day or part of one since `grace` minutes after `due`, whose last minute is on time.
+    """Return how many days, or parts of one, `moment` is later than `due` plus `grace` minutes.
 
-    A day ends at the same time on the clock, and has at least 24 hours, so that nobody loses one
-    when the clocks change. A `moment` with no zone is in the deadline's.
+    The whole of the last minute is on time. A day ends at the same time on the clock, and has at
+    least 24 hours, so that nobody loses one when the clocks change. A `moment` with no zone is in
+    the deadline's.
     """
     zone = zone_of(due.zone)
     moment = (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(timezone.utc)

@@ -1,4 +1,4 @@
-"""From a student's record to their grade: which work counts, and what it comes to."""
+"""Working out a student's grade from their record: which attempt counts, and its total."""
 
 from heldout.gradebook.attempts import Attempt, Grading
 from heldout.gradebook.database import Gradebook
@@ -43,6 +43,7 @@ def grade_of(book: Gradebook, record: Record) -> Grade:
 
 
 def _outdated_penalty(record: Record, counted: Attempt, grade: Grade) -> list[Flag]:
+    """Return a flag if nbgrader's late penalty was for other points or another due date."""
     own = record.allowances[0]
     penalty = platform_penalty(record, counted, own) if grade.late else None
     now = round(points_before_penalty(grade), 2), own.due
@@ -52,7 +53,7 @@ def _outdated_penalty(record: Record, counted: Attempt, grade: Grade) -> list[Fl
 
 
 def points_before_penalty(grade: Grade) -> float:
-    """Return what a grade adds up to, taking a part that awaits a person to earn it all."""
+    """Return a grade's points before any late penalty, with full points where a mark is awaited."""
     if grade.final_mark:
         return grade.final_mark.points
     marks = grade.marks()
@@ -92,13 +93,14 @@ def counted_attempt(book: Gradebook, record: Record) -> Attempt | None:
         return next(iter(candidates), None)
 
     def prospect(attempt: Attempt) -> tuple[float, int]:
+        """Return a sort key: the most that an attempt can earn after penalties, and a tie-break."""
         # A team has one counted attempt, so each member's record must give the same answer.
         grade = _marked(book, record, attempt, shared_only=len(record.allowances) > 1)
         lates = [lateness_of(record, attempt, each, grade.max_total) for each in record.allowances]
         penalty = 0 if grade.final_mark else sum(late.penalty for late in lates) / len(lates)
         awaits_marks = any(part.answer and part.status != "marked" for part in grade.written)
         place = candidates.index(attempt)
-        # Of equals the earlier counts, which saves slip days, unless new answers await a marker.
+        # In a tie the earlier counts, which saves slip days, unless new answers await a marker.
         is_new = awaits_marks and answers(attempt) != answers(candidates[0])
         return round(points_before_penalty(grade) - penalty, 2), place if is_new else -place
 
@@ -128,7 +130,7 @@ def slip_days_used(book: Gradebook, record: Record) -> int | None:
 def _marked(
     book: Gradebook, record: Record, attempt: Attempt | None, shared_only: bool = False
 ) -> Grade:
-    """Return what the student has if `attempt` counts, before flags and lateness."""
+    """Return the grade that `attempt` would give, with marks but before flags and lateness."""
     grade = _unmarked(book, record, attempt)
     if grade.status not in ("unmatched", "excused"):
         add_marks(record, attempt, grade, shared_only)
@@ -136,6 +138,7 @@ def _marked(
 
 
 def _unmarked(book: Gradebook, record: Record, attempt: Attempt | None) -> Grade:
+    """Return the grade that `attempt` would give before marks, or one that says why it has none."""
     points = read_edition(book, record.edition).points
     if excuses := record.actions(Excuse):
         grade = ungraded(points, "excused", excuses[-1][0].reason)
@@ -165,9 +168,10 @@ def owned(grade: Grade, record: Record, attempt: Attempt | None) -> Grade:
 
 
 def earlier_gradings(record: Record, counted: Attempt | None) -> list[tuple[Attempt, Grading]]:
-    """Return what the student's result has been, oldest first, without what it is now.
+    """Return the student's past gradings, oldest first, without the one that counts now.
 
-    Regrading an attempt that a newer one had already replaced changed nothing for the student.
+    A regrading of an attempt that a newer one had already replaced is left out, since it changed
+    nothing for the student.
     """
     found = [(a, g) for top in record.attempts for a in (top, *top.copies) for g in a.gradings]
     earlier, newest = [], 0
@@ -181,7 +185,7 @@ def earlier_gradings(record: Record, counted: Attempt | None) -> list[tuple[Atte
 
 
 def _notes(book: Gradebook, record: Record, counted: Attempt, grade: Grade) -> list[str]:
-    """Return notes for the student, who would otherwise wonder which upload this is."""
+    """Return notes that tell the student why this attempt counts, and what lateness cost."""
     notes: list[str] = []
     last = record.attempts[-1]
     if last is not counted and last.status == "unreadable" and last.grading:

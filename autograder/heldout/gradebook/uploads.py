@@ -1,6 +1,7 @@
-"""What has been sent to Gradescope, and recognising it when Gradescope's export brings it back.
+"""Recording what was sent to Gradescope, and recognising it when an export brings it back.
 
-An upload is a fact about another system. It moves no grade and can't be undone, so it is no change.
+An upload is a fact about another system. It moves no grade and can't be undone, so it is not
+recorded as a change.
 """
 
 import hashlib
@@ -28,7 +29,7 @@ class Upload:
     attempt: int
     handin: Handin
     submission: str
-    numbers: list[str]  # Gradescope's for it; empty unless it is known to have arrived
+    numbers: list[str]  # Gradescope's submission numbers; empty unless it is known to have arrived
 
 
 def add_upload(book: Gradebook, attempt: int, destination: str, email: str) -> int:
@@ -68,7 +69,7 @@ def last_assignment_sent(book: Gradebook, destination: str) -> str | None:
 
 
 class UploadedWork:
-    """Tells which submissions of an export are attempts that were uploaded from this gradebook."""
+    """An index of an assignment's uploads, for recognising them in Gradescope's export."""
 
     def __init__(self, book: Gradebook, assignment: str) -> None:
         self._book = book

@@ -1,1 +1,4 @@
-"""Taking in what earlier releases stored. Each module is named after the format that it reads."""
+"""Migrations from the formats of earlier releases. Each is named after the format that it reads.
+
+Start reading at `upgrade` in `gradebook_3.py`. `results_1.py` is for results with no gradebook.
+"""

@@ -1,4 +1,4 @@
-"""Upgrading gradebooks 1 to 3: their rows become stored students, and their history changes.
+"""Upgrading gradebooks 1 to 3, by storing their rows as students and their history as changes.
 
 Owners and totals stay as they were. A total that today's rules would withhold, or would work out
 otherwise, waits for a person, and is listed.
@@ -99,6 +99,7 @@ class _OldClass:
         return kinds.Enrol(self.name, people)
 
     def keys_of(self, claim: Claim | _Json) -> tuple[int, ...]:
+        """Return the keys of the students whom an old claim stood for, storing any who are new."""
         rows = self.owners.of(claim if isinstance(claim, Claim) else msgspec.convert(claim, Claim))
         return tuple(self._key(row, self._identity(row), row.claim.person) for row in rows)
 
@@ -119,6 +120,7 @@ class _OldClass:
         return self.ids[row.id]
 
     def imported(self, numbers: list[int]) -> kinds.Import:
+        """Return the action that imports these attempts under their old owners."""
         claims = {number: self.handins[number].claims for number in numbers}
         return kinds.Import({n: sum(map(self.keys_of, claims[n]), ()) for n in numbers})
 
@@ -171,7 +173,7 @@ class _OldClass:
     def _basis(
         self, number: int | None, item: str, points: float, automatic: float | None
     ) -> kinds.Basis:
-        """Return what a mark was given for. One above today's maximum had an earlier one."""
+        """Return what a mark was given for. A mark above today's maximum had an earlier one."""
         every = (read_edition(self.book, edition).points for edition in self.editions)
         maxima = [(each.items | {TOTAL: each.max_total}).get(item, 0) for each in every]
         attempt = self._attempts.get(number or 0)
@@ -183,6 +185,7 @@ class _OldClass:
 
 
 def _listed_person(id_: str, student: OldStudent, place_among_namesakes: int) -> Person:
+    """Return the Person for a student on an old roster."""
     lasting = [each for each in student.keys if each[0] != "participant"]
     identifiers = list(student.keys)
     if ("participant", student.id) in student.keys:
@@ -334,7 +337,7 @@ def _keep_totals(term: Term, classes: dict[str, _OldClass]) -> None:
 
 
 def _as_it_was_settled(record: Record, summary: Summary, was: Grade) -> Iterator[kinds.Action]:
-    """Yield decisions that keep a total on which only a new flag, or a settled doubt, has a say."""
+    """Yield actions that keep an old total, by confirming a duplicate or choosing the attempt."""
     if "duplicate_file" in summary.flags:
         yield kinds.Confirm(record.key, ("duplicate_file",))
     had_looked = any("rival" in confirm.flags for _, confirm in record.actions(kinds.Confirm))

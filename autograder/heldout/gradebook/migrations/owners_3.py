@@ -1,7 +1,7 @@
-"""Whose each file was in gradebooks 1 to 3, which stored no owners and matched names on each read.
+"""Finding each file's owner in gradebooks 1 to 3, which stored none and matched on each read.
 
-These are the rules of that time, guesses included, so that an upgrade moves no work. Do not
-improve them.
+These are the matching rules of those formats, guesses included, so that an upgrade moves no work.
+Do not improve them.
 """
 
 import re
@@ -15,11 +15,13 @@ from heldout.importers.model import TYPED, Claim
 from heldout.students.names import folded, is_personal_word, name_words, spellings, unpadded
 
 _LASTING = ("sid", "id", "canvas", "login", "email")
-# The rows of the roster that a claim was sure to fit, and whether only by its name.
+# The roster rows that a claim matched, and whether it matched only by its name.
 _Fit = tuple[Collection[int], bool]
 
 
 class OldStudent(Struct, frozen=True):
+    """A student on a roster, as gradebooks 1 to 3 stored them."""
+
     id: str
     name: str
     keys: tuple[tuple[str, str], ...]
@@ -28,6 +30,8 @@ class OldStudent(Struct, frozen=True):
 
 
 class OldRow(Struct, frozen=True):
+    """A row of an old class: a student on the roster, or a name that matched nobody."""
+
     id: str
     name: str
     standing: str  # "student", "unlisted", "unmatched" or "unnamed"
@@ -36,7 +40,7 @@ class OldRow(Struct, frozen=True):
 
 
 class OldOwners:
-    """The rows of one assignment's class."""
+    """The rows of one assignment's class, and which rows each claim stood for."""
 
     def __init__(
         self,
@@ -44,7 +48,7 @@ class OldOwners:
         roster: Sequence[OldStudent],
         claims: Mapping[Claim, tuple[bool, set[str]]],
     ) -> None:
-        """`claims` has, for each, whether it first came after a roster, and its files' digests."""
+        """Match `claims`: for each, whether it first came after a roster, and its file digests."""
         self._roster, self._claims, self._matcher = roster, claims, _Matcher(roster, assignment)
         self.listed = [OldRow(s.id, s.name, "student", Claim("roster", s.id), s) for s in roster]
         self._taken = {student.id.casefold() for student in roster}
@@ -73,6 +77,7 @@ class OldOwners:
         return [self._renamed.get(row.id, row) for row in found]
 
     def rename(self, claim: Claim, new_id: str, name: str) -> None:
+        """Apply an old renaming to the row that a claim stood for."""
         old = self.of(claim)[0]
         new = structs.replace(old, id=new_id or old.id, name=name or old.name)
         new = next((row for row in self.listed if row.claim.id == new.id != old.id), new)
@@ -80,6 +85,7 @@ class OldOwners:
         self._renamed |= dict.fromkeys([*earlier, old.id, new.id], new)
 
     def _other(self, claim: Claim, after_roster: bool) -> OldRow:
+        """Return the row for a claim that matched nobody on the roster, adding it if need be."""
         label = claim.id
         if label in self._renamed and claim.scheme in TYPED:
             return self._renamed[label]
@@ -109,6 +115,8 @@ class OldOwners:
 
 
 class _Matcher:
+    """An index of an old roster, for matching claims by id, name or team."""
+
     def __init__(self, roster: Sequence[OldStudent], assignment: str) -> None:
         self._roster, self._assignment = roster, assignment
         self._by_own_id = {student.id: (row,) for row, student in enumerate(roster)}
@@ -127,6 +135,7 @@ class _Matcher:
                 self._teams[folded(student.group)].add(row)
 
     def fit(self, claim: Claim) -> _Fit:
+        """Return the one row or team that a claim matches, if any, and whether only by name."""
         if claim.scheme == "moodle" and (team := self._moodle_team(claim)) is not None:
             return team, False
         rows, by_name = self._candidates(claim)
@@ -176,6 +185,7 @@ class _Matcher:
         return exact or (team if len({self._roster[row].group for row in team}) == 1 else ())
 
     def _typed(self, claim: Claim) -> _Fit:
+        """Match a name that someone typed, by the ids and the personal names in it."""
         if rows := self._by_id(claim, _LASTING):
             return rows, False
         words = re.findall(r"[a-z0-9]+|[^\W_a-z0-9]+", _key(claim.id))

@@ -26,7 +26,7 @@ class _Versioned(msgspec.Struct):
 
 
 def any_result(folder: Path) -> Grade | None:
-    """One of the results in `folder`, which tells their assignment and their format."""
+    """Return any one result in `folder`, which tells their assignment and format, or None."""
     path = next(folder.glob("results/*.json"), None)
     return _read(path) if path else None
 
@@ -42,6 +42,7 @@ def _read(path: Path) -> Grade:
 
 
 def lost_gradebook(folder: Path) -> UserError:
+    """Return the error for a results folder whose gradebook is missing."""
     return UserError(
         f"{folder} has lost its {FILE_NAME}, which was in it or in the folder above it; "
         "put them together again"
@@ -49,7 +50,7 @@ def lost_gradebook(folder: Path) -> UserError:
 
 
 def add_old_results(term: Term, folder: Path, assignment: str) -> None:
-    """Make each file that was graded an attempt with no bytes. Doing it twice adds nothing."""
+    """Store each graded file's results as an attempt with no files. Doing it twice adds nothing."""
     book = term.book
     with book.transaction():
         change = NewChange(term, assignment, this_user(), kind="upgrade")
@@ -114,7 +115,7 @@ def _add_student(book: Gradebook, current: Path, history: list[Path]) -> list[in
 
 
 def points_in(grade: Grade) -> Points:
-    """As much as a result tells, for the views to go by until the class is graded again."""
+    """Return the points that a result shows, for views to use until the class is graded again."""
     functions = [task for task in grade.tasks if task.kind == "function"]
     tasks = [TaskPoints(task.name, task.max_score, task.void, [], {}) for task in functions]
     others = [task for task in grade.tasks if task.kind == "question"]
