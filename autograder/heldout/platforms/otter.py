@@ -32,7 +32,7 @@ _EMPTY_NOTEBOOK = '{"cells": [], "metadata": {}, "nbformat": 4, "nbformat_minor"
 
 
 def otter_files(assignment: str) -> dict[str, bytes]:
-    """What Otter's generator puts in a zip that has this plugin."""
+    """Return the files, by name, that Otter needs in an autograder zip with this plugin."""
     plugin = {f"{__name__}.{Heldout.__name__}": {"format": ZIP_FORMAT}}
     with tempfile.TemporaryDirectory() as empty:
         config, made = Path(empty, "config.json"), Path(empty, "made.zip")
@@ -55,7 +55,10 @@ def otter_files(assignment: str) -> dict[str, bytes]:
 
 
 class Heldout(AbstractOtterPlugin):  # type: ignore[misc]  # Otter ships no types
+    """The Otter plugin that has heldout grade the submission, and gives Otter the results."""
+
     def before_grading(self, config: Any) -> None:
+        """Grade the submission, and then replace it with an empty one for Otter to run."""
         if self.plugin_config["format"] != ZIP_FORMAT:
             raise UserError("another version of heldout built this zip; run: heldout gradescope")
         layout = Layout(Path(config.autograder_dir))
@@ -70,6 +73,7 @@ class Heldout(AbstractOtterPlugin):  # type: ignore[misc]  # Otter ships no type
         chosen.write_text(_EMPTY_NOTEBOOK if chosen.suffix == ".ipynb" else "")
 
     def after_grading(self, results: GradingResults) -> None:
+        """Replace Otter's results with heldout's."""
         reason = self.graded["extra_data"].get("reason")
         if reason:
             ours = GradingResults.without_results(UserError(reason))
@@ -79,6 +83,7 @@ class Heldout(AbstractOtterPlugin):  # type: ignore[misc]  # Otter ships no type
         vars(results).update(vars(ours), to_gradescope_dict=partial(_ready_made, self.graded))
 
     def generate_report(self) -> str:
+        """Return the text that Otter prints: a heading, and each task's points."""
         extra = self.graded["extra_data"]
         rows = [[test["name"], points(test["score"], test["max_score"])] for test in self._scored()]
         return printable("\n".join([extra.get("heading") or heading(extra), *aligned(rows)]))
@@ -88,6 +93,7 @@ class Heldout(AbstractOtterPlugin):  # type: ignore[misc]  # Otter ships no type
 
 
 def _grade(layout: Layout) -> Json:
+    """Run the zip's engine on the submission in a subprocess, and return its results.json."""
     marker = layout.submission / "__init__.py"
     if not marker.stat().st_size:  # Otter's, which a student should not be told off for
         marker.unlink()
@@ -104,7 +110,7 @@ def _grade(layout: Layout) -> Json:
 
 
 def _test_file(test: Json) -> OKTestFile:
-    """A task's score as Otter's Python interface and results.pkl have it."""
+    """Return a task's score in the form that Otter's Python interface and results.pkl use."""
     case = TestCase(test["name"], "", True, test["max_score"], None, None)
     file = OKTestFile(test["name"], "", [case])
     file.test_case_results = [TestCaseResult(case, test["output"], test["status"] == "passed")]
@@ -113,4 +119,5 @@ def _test_file(test: Json) -> OKTestFile:
 
 
 def _ready_made(graded: Json, config: object) -> Json:
+    """Return `graded` as it is. This stands in for Otter's `to_gradescope_dict`."""
     return graded

@@ -17,7 +17,7 @@ _ISOLATED = ("-c", os.devnull, "--noconftest", "-p", "no:cacheprovider", "-p", "
 
 @dataclass(frozen=True)
 class ItemResult:
-    """One item: a group of hidden cases, or a question."""
+    """The verdict that one pytest test reports: on a behaviour of a function, or on a question."""
 
     name: str
     failure: str = ""  # empty if it passed
@@ -33,7 +33,7 @@ class Report:
     error: str = ""  # why there are no verdicts
 
     def run(self, options: Sequence[str]) -> int:
-        """pytest's exit status."""
+        """Run pytest on the verdicts with these options, and return its exit status."""
         # Some installed plugins read files in the current folder too.
         os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
         return pytest.main([*_ISOLATED, "--rootdir=.", *options], plugins=[self])

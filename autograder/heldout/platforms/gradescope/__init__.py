@@ -1,8 +1,8 @@
-"""One zip that is both a Gradescope autograder and an Otter one, and the ways there and back.
+"""Building the autograder zip for Gradescope and Otter, and exchanging work with Gradescope.
 
-`bundle` builds it. In it, `setup.sh` prepares the image and runs `selftest`, and `run_autograder`
-runs `run`, which writes what `results` makes of the engine's result, with its `lateness` and its
-`repairs`.
+Start reading at `bundle.py`, which builds the zip. In the zip, `setup.sh` prepares the image and
+runs `selftest.py`. `run_autograder` runs `run.py`, which grades a submission and writes the
+results.json that `results.py` lays out, with help from `lateness.py` and `repairs.py`.
 
-`upload` sends collected work through `client`, and `scores` takes in the marks given there.
+`upload.py` sends collected work through `client.py`, and `scores.py` imports Gradescope's marks.
 """

@@ -25,7 +25,7 @@ from heldout.platforms.otter import otter_files
 _SCRIPTS = ("setup.sh", "run_autograder")
 _TESTED_PYTHONS = ("3.10", "3.11")  # with the pins in requirements.txt
 
-# run_autograder falls back on these, which need no working Python.
+# Ready-made results that run_autograder falls back on, since copying them needs no working Python.
 _FALLBACKS = {
     layout.UNFINISHED: say("the grader stopped before it finished, perhaps for lack of memory"),
     layout.OVERTIME: say("the grader did not stop within Gradescope's 10 minutes"),
@@ -33,9 +33,9 @@ _FALLBACKS = {
 
 
 def autograder_zip(folder: Folder) -> bytes:
-    """The same sources give the same bytes."""
+    """Return an assignment's autograder zip. The same sources give the same bytes."""
     suite = read_suite(folder)
-    # Ours replace Otter's scripts, which install Miniforge under /root and run the notebook.
+    # Our scripts replace Otter's, which install Miniforge under /root and run the notebook.
     files = otter_files(folder.name) | _image_files(runtime_of(folder))
     texts = read_texts(folder.english, suite)
     files |= {name: encode(grader_failure(why, texts)) for name, why in _FALLBACKS.items()}
@@ -55,10 +55,12 @@ def autograder_zip(folder: Folder) -> bytes:
 
 
 def _under(prefix: str, root: Path, files: dict[Path, bytes]) -> dict[str, bytes]:
+    """Return the files by their names in the zip, where `prefix` takes the place of `root`."""
     return {f"{prefix}/{path.relative_to(root).as_posix()}": data for path, data in files.items()}
 
 
 def _image_files(environment: Environment) -> dict[str, bytes]:
+    """Return the two scripts, and the lists of Pythons and packages that setup.sh installs from."""
     files = {name: Path(__file__).with_name(name).read_bytes() for name in _SCRIPTS}
     lists = {"pythons.txt": environment.pythons, "requirements.txt": _requirements(environment)}
     return files | {name: "\n".join([*lines, ""]).encode() for name, lines in lists.items()}
@@ -72,19 +74,20 @@ def _requirements(environment: Environment) -> list[str]:
         tested.get(canonicalize_name(name), version) != version
         for name, version in environment.packages.items()
     ):
-        # The zip reads no typed times.
+        # The autograder parses no typed times, so it needs no dateparser.
         return [each for each in requirements(environment) if not each.startswith("dateparser")]
     return lines + [pin for pin in environment.pins if pin.partition("==")[0] not in tested]
 
 
 def _engine() -> dict[Path, bytes]:
-    """In an installed package, BUNDLED holds every assignment's answers."""
+    """Return the engine's files, without BUNDLED, which holds every assignment's answers."""
     patterns = ("**/*.py", "**/templates/*", "locales/*.po", "environment/*.json")
     paths = [path for pattern in patterns for path in PACKAGE.glob(pattern)]
     return {path: path.read_bytes() for path in paths if BUNDLED not in path.parents}
 
 
 def _own(folder: Folder, suite: Suite) -> dict[Path, bytes]:
+    """Return the files of one assignment that the autograder needs, in all its languages."""
     sources, paths = list(folder.sources()), [history_path(folder), statement_path(folder.course)]
     sources += filter(has_source, [folder.path / "alternatives.py"])  # repairs borrow from these
     for each in folder.languages:
@@ -99,7 +102,7 @@ def _own(folder: Folder, suite: Suite) -> dict[Path, bytes]:
 
 
 def _outlines(course: Course) -> dict[Path, bytes]:
-    """Each assignment as the names of its functions: enough to tell whose notebook came in."""
+    """Return a stub of each assignment, with just the function names that identify its notebook."""
     files = {}
     for name, functions in function_names(course).items():
         other, tasks = Folder(course, name), [{"name": task} for task in sorted(functions)]

@@ -13,7 +13,7 @@ from heldout.errors import UserError
 from heldout.text import shown
 
 TIMEOUT_SECONDS = 120.0
-# These say nothing about the work or its owner: the sign-in has lapsed, or the server is busy.
+# These statuses are not about the work or its owner: the sign-in lapsed, or the server is busy.
 _NOT_REFUSALS = (401, 408, 429)
 
 
@@ -30,7 +30,7 @@ class _Accepted(msgspec.Struct):
 
 
 class Client(token.APIClient):  # type: ignore[misc]  # Otter ships no types
-    """Holds its session in memory only. With no `address`, it uses Otter's."""
+    """A Gradescope session, held in memory only. With no `address`, it uses Otter's default."""
 
     def __init__(self, address: str | None) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""Whether a submission was late, by Gradescope's submission_metadata.json. It costs no points."""
+"""Finding from submission_metadata.json whether a submission was late. That costs no points."""
 
 import sys
 from dataclasses import dataclass

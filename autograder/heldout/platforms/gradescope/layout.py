@@ -24,7 +24,7 @@ TIMESTAMP = "heldout-timestamp.txt"
 
 @dataclass(frozen=True)
 class Layout:
-    """Gradescope's /autograder, or the likeness of it that `otter run` makes."""
+    """The paths in Gradescope's /autograder, or in the imitation of it that `otter run` makes."""
 
     root: Path
 
@@ -46,12 +46,13 @@ class Layout:
 
     @property
     def jail(self) -> str:
-        """Where setup.sh has the sandbox's root folder built once. "" if it has not run."""
+        """Return the sandbox's root folder that setup.sh built, or "" if setup.sh has not run."""
         jail = self.source / "jail"
         return str(jail) if jail.is_dir() else ""
 
     @property
     def folder(self) -> "Folder":
+        """Return the folder of the zip's assignment, in the language that it was built for."""
         # This loads numpy, which should wait until the sandbox has been started.
         from heldout.course.folder import Course, Folder
 

@@ -24,10 +24,10 @@ def add_repairs(
     jail: str,
     seconds: float,
 ) -> None:
-    """Search in a process that is killed after `seconds`. It calls `save` after each repair."""
+    """Add repairs to `grade`, calling `save` after each, in a process killed after `seconds`."""
 
     def search() -> None:
-        # Imported here, so that the time this takes is the search's too.
+        # Imported here, so that the time for importing counts towards the search's limit.
         from heldout.course.freeze import redraw
         from heldout.course.modules import Modules
         from heldout.insight.explaining import explanation_of

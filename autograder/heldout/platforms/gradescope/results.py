@@ -1,7 +1,7 @@
-"""A result as Gradescope's results.json, in which each part is shown to the right people.
+"""Turning a grade into Gradescope's results.json, where each part is shown to the right people.
 
-Only the `after_published` tests carry points. What is visible at once is made from a result's
-public fields alone, and that rules out `execution_time`: code could spell a hidden input with it.
+Only the `after_published` tests carry points. What is visible at once is made from a grade's public
+fields alone, and that rules out `execution_time`: code could spell a hidden input with it.
 """
 
 import json
@@ -44,7 +44,7 @@ def results(
     unfinished: Sequence[str] = (),
     late: LateUpload | None = None,
 ) -> Json:
-    """`unfinished` names the tasks that were cut off by the overall time limit."""
+    """Return results.json for a grade. `unfinished` names the tasks that the time limit cut off."""
     if result.score is None or work is None:
         return _not_graded(result.status, result.reason or "", texts, result.language)
     with speaking(texts, result.language):
@@ -63,24 +63,25 @@ def results(
 
 
 def grader_failure(reason: str, texts: Texts | None = None) -> Json:
+    """Return results.json for a submission that the grader itself failed on."""
     return _not_graded("error", reason, texts or Texts(), "")
 
 
 def heading(extra: Json) -> str:
-    """The first line of Otter's report, given `extra_data`."""
+    """Return the first line of Otter's report, given the `extra_data` of results.json."""
     if "reason" in extra:
         return say("NOT GRADED: {reason}", reason=extra["reason"])
     return say("Graded file: {file}", file=extra["file"])
 
 
 def _heading(extra: Json, texts: Texts, language: str) -> Json:
-    """Otter's process has no catalogue, so it is given the heading if that is not just English."""
+    """Return the translated heading for Otter, which has no catalogue, unless it is all English."""
     text = "\n".join(reason_in_each(heading(extra), language, texts))
     return {} if text == heading(extra) else {"heading": text}
 
 
 def _not_graded(status: str, reason: str, texts: Texts, language: str) -> Json:
-    """The format has no way to give no score, so the 0 comes with all the noise that it allows."""
+    """Return results.json with a prominent NOT GRADED. Its score is 0, as the format needs one."""
     outputs = []
     for each in languages_for(language, texts):
         with speaking(texts, each):
@@ -112,7 +113,7 @@ def _status(passed: bool) -> str:
 
 
 def _public(task: TaskGrade) -> Json:
-    """A question passes here by being answered, rightly or not, and its name says so."""
+    """Return a task's public check as a test. A question passes by being answered, right or not."""
     what = say("Public check") if task.kind == "function" else say("Answered (not marked yet)")
     if task.kind == "question" and not task.check.passed:
         what = say("Not answered")
@@ -121,6 +122,7 @@ def _public(task: TaskGrade) -> Json:
 
 
 def _scored(task: TaskGrade) -> Json:
+    """Return the test that carries a task's points, shown once grades are published."""
     return _test(
         task.name,
         "after_published",
@@ -132,12 +134,14 @@ def _scored(task: TaskGrade) -> Json:
 
 
 def _diffs(task: TaskGrade, texts: Texts) -> Json:
+    """Return the staff-only test that shows a failed task's details and any repair."""
     output = str(repair_html(task, staff=True)) + task_html(task, staff=True)
     output += question_html(task, texts, True, _MEDIUM)
     return _test(f"Staff only: {task.name}", "hidden", output, status="failed")
 
 
 def _lateness(late: LateUpload) -> Json:
+    """Return the staff-only test that says how late the upload was."""
     days = late.days_when_collected
     verdict = f"{how_many(days, 'day')} late" if days else "on time"
     if late.collected:
@@ -147,6 +151,7 @@ def _lateness(late: LateUpload) -> Json:
 
 
 def _written(item: WrittenGrade, texts: Texts, work: Work) -> Json:
+    """Return the staff-only test that shows a written answer with its prompt and model answer."""
     output = macros(_TEMPLATE).written(
         item.title,
         texts.prompts.get(item.name),

@@ -22,6 +22,7 @@ from heldout.runner.client import Sandbox
 
 
 def main(layout: Layout, seconds: float = math.inf, search_seconds: float = 0) -> None:
+    """Grade the submission and write results.json, even on a failure. Then search for repairs."""
     deadline = time.monotonic() + seconds
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     try:

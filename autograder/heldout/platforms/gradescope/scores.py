@@ -31,7 +31,7 @@ _ADVICE = "give the file from 'Download Grades' on the assignment's 'Review Grad
 
 
 class ScoreSheet:
-    """Call `decisions`, and then `report` for what they leave out."""
+    """Gradescope's sheet of scores. Call `decisions` for its marks, then `report` for the rest."""
 
     def __init__(self, path: Path, overwrite: bool) -> None:
         must_exist("sheet", path)
@@ -55,10 +55,11 @@ class ScoreSheet:
 
     @property
     def has_problems(self) -> bool:
+        """Return whether any of the sheet's marks was left out, or lost to one given in heldout."""
         return bool(self._left_out or (self._conflicts and not self._overwrite))
 
     def decisions(self, records: Records) -> list[Action]:
-        """Return the sheet's marks that are new, and that can be taken without a doubt."""
+        """Return an action for each of the sheet's marks that is new and not in doubt."""
         self._find_columns(records)
         # By attempt and item, since each member of a team has a row.
         given: dict[tuple[int, str], list[Adjust]] = defaultdict(list)
@@ -81,6 +82,7 @@ class ScoreSheet:
         return found
 
     def _find_columns(self, records: Records) -> None:
+        """Find the autograder's column, and match the other questions to written items by title."""
         written = records.edition.points.written
         by_title = {folded(name): item for item in written for name in (item.name, item.title)}
         for column, heading in enumerate(self._sheet.rows[self._sheet.header]):
@@ -139,6 +141,7 @@ class ScoreSheet:
             )
 
     def _compare_scores(self, records: Records, record: Record, row: list[str]) -> None:
+        """Note for the report if the row's autograder score differs from the gradebook's."""
         ours = records.summaries[record.id].score
         theirs = "" if self._autograder is None else _cell(row, self._autograder)
         with suppress(UserError):  # the cell is empty, or no number
@@ -146,7 +149,7 @@ class ScoreSheet:
                 self._other_scores.append([record.id, f"{theirs} in Gradescope, {ours:g} here"])
 
     def _should_take(self, records: Records, owners: list[Record], new: Adjust) -> bool:
-        """Return whether to record a mark. Notes each mark given in heldout that differs."""
+        """Return whether to record a mark, and note each mark given in heldout that differs."""
         is_new, conflicts = False, []
         for owner in owners:
             mark = records.summaries[owner.id].marks.get(new.item)
@@ -163,7 +166,7 @@ class ScoreSheet:
         return is_new and (self._overwrite or not conflicts)
 
     def report(self) -> list[Block]:
-        """Return all that the sheet says and that the gradebook does not."""
+        """Return tables of the conflicting marks, what was left out, and the scores that differ."""
         kept = "These marks were given in heldout, and are kept. To take Gradescope's, --replace:"
         replaced = "These marks were given in heldout, and Gradescope's replace them:"
         return [
@@ -188,6 +191,7 @@ def _removal(record: Record, item: str) -> Decision | None:
 
 
 def _counted(records: Records, record: Record) -> int | None:
+    """Return the number of the student's counted attempt, or None."""
     summary = records.summaries.get(record.id)  # a student who is dropped has none
     return summary.attempt if summary else None
 

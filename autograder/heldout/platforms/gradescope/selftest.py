@@ -14,7 +14,7 @@ from heldout.runner.session import open_runner
 
 
 def selftest(layout: Layout) -> str:
-    """What was shown to work. Raises UserError if students could not be graded here."""
+    """Grade the reference, and return a line that says it passed. Raises UserError if it fails."""
     folder = layout.folder
     frozen = FrozenAssignment(folder)
     answers = [f"{name} = {letter!r}" for name, letter in frozen.keys.items()]

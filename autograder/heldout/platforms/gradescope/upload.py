@@ -36,7 +36,7 @@ class _Work:
 
     @property
     def emails(self) -> list[str]:
-        """The newest address of each owner who has one. A login may be an address."""
+        """Return the newest email address of each owner who has one. A login may be an address."""
         found = (
             [*owner.person.values("file", "id", "login"), *owner.person.values("email")]
             for owner in self.owners
@@ -45,7 +45,7 @@ class _Work:
 
 
 class Uploader:
-    """Works out what is `waiting` for one Gradescope assignment. `send` then sends it."""
+    """The upload to one Gradescope assignment. `waiting` has the work that `send` will send."""
 
     def __init__(self, records: Records, course: int, assignment: int, again: bool) -> None:
         self._records, self._book, self._ids = records, records.book, (course, assignment)
@@ -53,7 +53,7 @@ class Uploader:
         self.waiting: list[_Work] = []
         self._skipped = 0
         self._sent: list[tuple[_Work, str]] = []  # each with the address that it went under
-        self._held: list[list[str]] = []  # these three have whose work it is, and a reason
+        self._held: list[list[str]] = []  # rows of these three: whose work it is, and a reason
         self._refused: list[list[str]] = []
         self._failed: list[list[str]] = []
         uploads = read_uploads(self._book, records.assignment)
@@ -96,7 +96,7 @@ class Uploader:
         return "" if work.emails else "no email address; give 'heldout grade' a roster that has it"
 
     def send(self, client: Client) -> Iterator[None]:
-        """Send what is waiting, a step for each attempt, until Gradescope keeps failing."""
+        """Send the waiting work, yielding after each attempt. Stop if Gradescope keeps failing."""
         failures = 0
         while self.waiting and failures < MAX_FAILURES_IN_A_ROW:
             work = self.waiting[0]
