@@ -1,4 +1,4 @@
-"""Cutting one piece of work into the pieces that are compared, without what the starter gave."""
+"""Cutting a student's work into the pieces that are compared, without what the starter gave."""
 
 import ast
 import re
@@ -24,7 +24,7 @@ Kind = Literal["code", "program", "outputs", "written", "picture", "names", "com
 Part = tuple[Kind, str]
 
 PHRASE = 3  # words in a row
-_MAX_HELPERS = 50  # that count as part of one task
+_MAX_HELPERS = 50  # the most helper definitions that count as part of one task
 
 # Scripts that put no spaces between words: each character counts as one.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
@@ -37,6 +37,8 @@ _STUB_LINE = re.compile(r"(?m)^\s*raise NotImplementedError.*")
 
 @dataclass(frozen=True)
 class Piece:
+    """One part of one student's work, as a set of hashed features to compare."""
+
     features: "array[int]"  # sorted
     text: str = ""  # to show a person
     statements: Sequence[tuple[int, int]] = ()  # of code: a line of `text` from 0, and a feature
@@ -49,25 +51,25 @@ def make_piece(
 
 
 def plain_text(text: str) -> str:
-    """Without pictures, and without the differences that a reader would not see."""
+    """Return text without pictures, and without the differences that a reader would not see."""
     text = _PICTURE.sub("", text[:MAX_STORED_LENGTH])
     return unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).strip()
 
 
 def phrases(text: str) -> list[int]:
-    """A feature for each run of words, in order."""
+    """Return a hash of each PHRASE consecutive words of the text, in order."""
     words = [word.casefold() for word in _WORD.findall(text)]
     return list(map(hash, zip(*(words[start:] for start in range(PHRASE)))))
 
 
 def written_piece(text: str, given: Collection[int]) -> Piece:
-    """`given` has the phrases of the prompt, which anyone may quote."""
+    """Return a written answer's piece, without the phrases of the prompt, which are `given`."""
     text = plain_text(text)
     return make_piece((phrase for phrase in phrases(text) if phrase not in given), text)
 
 
 def shared_spans(kind: Kind, piece: Piece, other: Piece) -> list[tuple[str, bool]]:
-    """All of `piece.text`, in spans that `other` has too or has not."""
+    """Split `piece.text` into spans, and return each with whether `other` has it too."""
     shared = set(piece.features).intersection(other.features)
     if kind == "code":
         marked = {line for line, feature in piece.statements if feature in shared}
@@ -85,10 +87,10 @@ def shared_spans(kind: Kind, piece: Piece, other: Piece) -> list[tuple[str, bool
 
 
 class _Definition:
-    """A top-level name's code. It is looked into only if a task reaches it."""
+    """The code that defines one top-level name. It is analysed only if a task reaches it."""
 
     def __init__(self, lines: list[str], node: ast.stmt | None, tasks: tuple[str, ...]) -> None:
-        """`lines` are its cell's, or with no `node` its own, which are not Python."""
+        """Take the `lines` of the cell that has `node`, or with no node, lines that don't parse."""
         self._node, self._tasks = node, tasks
         numbers = range(node.lineno, (node.end_lineno or 0) + 1) if node else range(len(lines))
         docstring = _docstring_lines(node)
@@ -119,6 +121,7 @@ def _docstring_lines(node: ast.stmt | None) -> range:
 
 @lru_cache(maxsize=512)
 def _definitions(source: str, tasks: tuple[str, ...]) -> dict[str, _Definition]:
+    """Return a cell's top-level definitions by name, including those with syntax errors."""
     found: dict[str, _Definition] = {}
     lines = source.split("\n")
     nodes, problems = _parse(source)
@@ -129,7 +132,7 @@ def _definitions(source: str, tasks: tuple[str, ...]) -> dict[str, _Definition]:
 
 
 def _parse(source: str) -> tuple[list[ast.stmt], list[SyntaxProblem]]:
-    """Most cells are plain Python, and need not be compiled as they are for grading."""
+    """Return a cell's statements and syntax errors, using grading's slow parser only if needed."""
     if len(source) < limits.STATEMENT_OPERATORS:
         with (
             warnings.catch_warnings(),
@@ -145,6 +148,7 @@ def _parse(source: str) -> tuple[list[ast.stmt], list[SyntaxProblem]]:
 
 
 def _named(nodes: Iterable[ast.stmt]) -> Iterator[tuple[str, ast.stmt]]:
+    """Yield each name that the statements define, with its statement, leaving out stubs."""
     for node in nodes:
         match node:
             case ast.FunctionDef(name) | ast.ClassDef(name) | ast.Assign([ast.Name(name)]):
@@ -155,7 +159,7 @@ def _named(nodes: Iterable[ast.stmt]) -> Iterator[tuple[str, ast.stmt]]:
 
 
 def code_pieces(sources: Iterable[str], tasks: tuple[str, ...]) -> dict[Part, Piece]:
-    """From the cells that the student wrote. A task's piece includes the helpers that it calls."""
+    """Return the pieces of a student's code cells. A task's includes the helpers that it calls."""
     defined: dict[str, _Definition] = {}
     for source in sources:
         defined |= _definitions(source, tasks)
@@ -174,6 +178,7 @@ def code_pieces(sources: Iterable[str], tasks: tuple[str, ...]) -> dict[Part, Pi
 def _reached(
     task: str, defined: Mapping[str, _Definition], tasks: Collection[str]
 ) -> list[_Definition]:
+    """Return a task's definition and those of the helpers that it uses, but not other tasks'."""
     names, seen = [task], set(tasks)
     for name in names:
         new = sorted(n for n in defined[name].shape.needs if n in defined and n not in seen)

@@ -24,11 +24,13 @@ _UNORDERED = frozenset(("Add", "Mult", "BitAnd", "BitOr", "Eq", "NotEq", "And", 
 _MIRRORED = {"Gt": "Lt", "GtE": "LtE"}
 _ALWAYS_KEPT = frozenset(("Return", "Raise", "Yield"))
 _LOOPS = ("For", "While")
-_MAX_PASSES = 10  # of looking for live lines. Real code needs three or four.
+_MAX_PASSES = 10  # passes of the search for live lines. Real code needs three or four.
 
 
 @dataclass
 class Shape:
+    """The features of one definition, with the names that it binds and uses."""
+
     features: set[int] = field(default_factory=set)
     statements: list[tuple[int, int]] = field(default_factory=list)  # line number and feature
     variables: set[str] = field(default_factory=set)  # the names that the author chose
@@ -36,7 +38,7 @@ class Shape:
 
 
 def shape_of(definition: ast.stmt, tasks: Collection[str]) -> Shape:
-    """Of a top-level function, class or assignment. Raises RecursionError if it is too deep."""
+    """Return the shape of a top-level definition. Raises RecursionError if it is too deep."""
     match definition:
         case ast.FunctionDef(args=arguments, body=body):
             parameters = _parameters(arguments)
@@ -71,7 +73,7 @@ def _returning(value: ast.expr) -> ast.stmt:
 
 @dataclass(slots=True)
 class _Line:
-    """A statement. Those inside it are in its `blocks`."""
+    """A simplified statement. The statements nested in it are in its `blocks`."""
 
     kind: str
     number: int
@@ -84,7 +86,7 @@ class _Line:
 
 
 def _lines(body: Sequence[ast.stmt]) -> Iterator[_Line]:
-    """Without those that plainly do nothing, or can't be reached."""
+    """Yield a block's statements, without those that plainly do nothing or can't be reached."""
     for node in body:
         if isinstance(node, (ast.If, ast.While)) and _is_constant(node.test):
             is_true = isinstance(node.test, ast.Constant) and node.test.value
@@ -107,6 +109,7 @@ def _is_constant(test: ast.expr) -> bool:
 
 
 def _line(node: ast.stmt) -> _Line | None:
+    """Return a statement in simplified form, or None for `x = x` and the starter's stub."""
     line = _Line(type(node).__name__, node.lineno, [], [])
     uses = line.uses
     match node:
@@ -149,7 +152,10 @@ def _line(node: ast.stmt) -> _Line | None:
 
 
 def _changed_by(function: ast.expr, arguments: list[ast.expr]) -> list[str]:
-    """A method changes its object, `print` and its like nothing, and others their arguments."""
+    """Return the variables that a call may change.
+
+    A method changes its object, a builtin such as `print` nothing, and others their arguments.
+    """
     owners = _roots(function)
     if isinstance(function, ast.Attribute) and _MODULES.isdisjoint(owners):
         return owners
@@ -163,7 +169,7 @@ def _blocks(*bodies: Sequence[ast.stmt]) -> list[list[_Line]]:
 
 
 def _roots(target: ast.expr) -> list[str]:
-    """`a` and `b` of `a[i].x, b`."""
+    """Return the variables at the base of a target: `a` and `b` for `a[i].x, b`."""
     while isinstance(target, (ast.Attribute, ast.Subscript, ast.Starred)):
         target = target.value
     if isinstance(target, (ast.Tuple, ast.List)):
@@ -172,7 +178,10 @@ def _roots(target: ast.expr) -> list[str]:
 
 
 def _term(node: Any, uses: list[str]) -> _Term:
-    """Adds the variables in it to `uses`. It takes most of the time, so common kinds are first."""
+    """Return an expression as a term, and add its variables to `uses`.
+
+    This function takes most of the time, so it tests for the common kinds first.
+    """
     kind = type(node)
     if kind is ast.Name:
         uses.append(node.id)
@@ -211,7 +220,7 @@ def _term(node: Any, uses: list[str]) -> _Term:
 
 
 def _keep_live(lines: list[_Line], live: set[str], sets: Counter[str], in_loop: bool) -> bool:
-    """Keep the lines that the result depends on, and say whether there are any."""
+    """Mark as kept the lines that the result depends on, and return whether there are any."""
     found = False
     for line in reversed(lines):
         matters = line.kind in _ALWAYS_KEPT or not live.isdisjoint(line.sets)
@@ -232,9 +241,10 @@ def _keep_live(lines: list[_Line], live: set[str], sets: Counter[str], in_loop: 
 
 
 class _Hasher:
-    """Each term gets two hashes: of all that it is computed from, and of its last operation.
+    """A builder of a Shape, which hashes the statements that are kept.
 
-    The first is exact. The second survives a change further up.
+    Each term gets two hashes. One is of all that it is computed from, and is exact. The other is of
+    its last operation, and survives a change in earlier code.
     """
 
     def __init__(self, tasks: Collection[str], sets: Counter[str]) -> None:
@@ -242,10 +252,12 @@ class _Hasher:
         self._values: dict[str, tuple[int, str]] = {}
 
     def bind_parameters(self, names: Sequence[str], kind: str) -> None:
+        """Identify parameters by their position, so that their names don't matter."""
         for position, name in enumerate(names):
             self._values[name] = hash((kind, position)), f"{kind} {position}"
 
     def block(self, lines: list[_Line], parent: int, parent_kind: str) -> None:
+        """Add the features of a block's kept statements to the shape."""
         for line in (line for line in lines if line.kept):
             if line.kind == "FunctionDef":
                 self._values[line.sets[0]] = hash("helper"), "outer"
@@ -263,11 +275,12 @@ class _Hasher:
                 self.block(block, hash((exact, branch)), line.kind)
 
     def _only_names_a_value(self, line: _Line) -> bool:
-        """Then the code has the shape that it would have with the value written in its place."""
+        """Return whether a line is its variable's only assignment, which is hashed as inlined."""
         target = line.terms[0][1] if line.kind == "Assign" else None
         return isinstance(target, str) and self._sets[target] == 1
 
     def _value(self, term: _Term) -> tuple[int, str]:
+        """Return a term's exact hash and its last operation, and add its features to the shape."""
         if isinstance(term, str):
             return self._values.get(term) or self._outer(term)
         operation = term[0]
@@ -294,13 +307,17 @@ class _Hasher:
         return whole, lasts[0] if operation == "Call" else operation
 
     def _outer(self, name: str) -> tuple[int, str]:
+        """Return the value of a name from outside. Only libraries and tasks keep their names."""
         self.shape.needs.add(name)
         if name in _LIBRARY or name in self._tasks:
             return hash(name), name
         return hash("helper"), "outer"
 
     def _bind(self, target: _Term, value: tuple[int, str], afresh: bool) -> int:
-        """A variable that is set once stands for its value, and any other for its first one."""
+        """Bind a target, and return its hash.
+
+        A variable that is set once stands for its value, and any other for its first value.
+        """
         if isinstance(target, str):
             self.shape.variables.add(target)
             if afresh or self._sets[target] == 1:

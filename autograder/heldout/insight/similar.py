@@ -1,7 +1,8 @@
-"""Ranking pairs of work by what they share, weighed by how few others share it.
+"""Ranking pairs of work by what they share, weighted by how few others share it.
 
-For each part, two pieces get a likeness from 0 to 1. Their evidence grows with that, and with how
-small a share of the class is as like either of them. A pair's score is the sum over its parts.
+For each part of the work, such as one task's code, two students' pieces get a likeness from 0 to 1.
+The evidence of copying grows with the likeness, and with how few of the class are as similar to
+either piece. A pair's score is the sum of the evidence over its parts.
 """
 
 from collections import defaultdict
@@ -18,16 +19,16 @@ from heldout.insight.pieces import Kind, Part, Piece
 MAX_ENTRIES = 12_000  # memory grows with the square of this
 MIN_SCORE = 2.0
 
-_LEVELS = 20  # of likeness, above none
-_ROWS = 256  # that are worked on at a time
+_LEVELS = 20  # likeness is rounded down to this many steps above 0
+_ROWS = 256  # rows of the likeness matrix that are computed at a time
 _ODDS = 8  # how much more often a copy matches in a part than differs
-_EXPLAINED = 0.8  # of the evidence of wrong outputs, where the code's is as strong
-_SAME_FILE = 1000.0
+_EXPLAINED = 0.8  # the share of the wrong outputs' evidence that equally alike code explains
+_SAME_FILE = 1000.0  # the score for handing in identical files
 _LARGE_GROUP = 10  # past this many with one file, each is paired only with the first
 
 
 class _Scale(NamedTuple):
-    """What a kind of piece is worth."""
+    """How the likeness of one kind of piece is turned into evidence."""
 
     least: float  # likeness that counts for nothing
     most: float  # likeness that counts in full
@@ -64,6 +65,8 @@ class Entry:
 
 @dataclass
 class Reason:
+    """One part in which a pair is alike, with what it adds to the pair's score."""
+
     kind: Kind | Literal["file"]
     part: str
     likeness: float
@@ -73,6 +76,8 @@ class Reason:
 
 @dataclass
 class Pair:
+    """Two entries that are alike, with the reasons."""
+
     first: Entry  # always of the class
     second: Entry
     reasons: list[Reason]  # the strongest first
@@ -83,7 +88,7 @@ class Pair:
 
 
 def similar_pairs(entries: Sequence[Entry], most: int) -> list[Pair]:
-    """The `most` pairs that are most alike, in that order. The class must come first."""
+    """Return up to `most` pairs, the most alike first. The class must come first in `entries`."""
     if len(entries) > MAX_ENTRIES:
         raise UserError(f"at most {MAX_ENTRIES:,} submissions can be compared at once")
     parts = dict.fromkeys(part for entry in entries for part in entry.pieces)
@@ -118,11 +123,12 @@ def similar_pairs(entries: Sequence[Entry], most: int) -> list[Pair]:
 
 
 def _beyond_code(outputs: np.ndarray | float, code: np.ndarray | float) -> np.ndarray:
-    """The same code gives the same outputs, which then tell little that is new."""
+    """Return the evidence of equal outputs, less what alike code explains of it."""
     return np.asarray(outputs - _EXPLAINED * np.minimum(outputs, code))
 
 
 def _same_files(entries: Sequence[Entry]) -> dict[str, list[int]]:
+    """Return the positions of the entries that have identical files, by the file's digest."""
     files = defaultdict(list)
     for number, entry in enumerate(entries):
         files[entry.file].append(number)
@@ -130,6 +136,7 @@ def _same_files(entries: Sequence[Entry]) -> dict[str, list[int]]:
 
 
 def _leave_out_partners(scores: np.ndarray, entries: Sequence[Entry]) -> None:
+    """Zero the scores of partners, of each entry with itself, and of each pair's mirror image."""
     places = {student: n for n, entry in enumerate(entries) for student in entry.students}
     for number, entry in enumerate(entries):
         for other in (places[student] for student in entry.partners if student in places):
@@ -138,6 +145,7 @@ def _leave_out_partners(scores: np.ndarray, entries: Sequence[Entry]) -> None:
 
 
 def _best(scores: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the rows and columns of up to `most` highest scores that reach MIN_SCORE."""
     flat, least = scores.ravel(), MIN_SCORE
     if most < flat.size:
         least = max(least, np.partition(flat, -most)[-most])
@@ -147,7 +155,10 @@ def _best(scores: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 class _Comparison:
-    """One part of everyone's work. Equal pieces are one form, and form 0 is having no piece."""
+    """The comparison of one part across everyone's work.
+
+    A form is a distinct piece, so equal pieces are compared once. Form 0 is having no piece.
+    """
 
     def __init__(self, part: Part, entries: Sequence[Entry]) -> None:
         self._part, self._scale = part, _SCALES[part[0]]
@@ -165,7 +176,7 @@ class _Comparison:
         self._is_model = is_reference & (part[0] == "written")
 
     def _weigh_features(self, features: np.ndarray) -> None:
-        """The rarer, the heavier. Whole numbers make sums the same in any order."""
+        """Weight features by their rarity, in whole numbers so that sums agree in any order."""
         rows = np.repeat(np.arange(len(self._sizes)), self._sizes)
         distinct, columns = np.unique(features, return_inverse=True)
         holders = np.bincount(columns, self._holders[rows])
@@ -176,11 +187,12 @@ class _Comparison:
         self._norms = np.sqrt(np.maximum(self._weighted.sum(axis=1), 1))
 
     def _levels(self, shared: np.ndarray, firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
-        """The likeness is the cosine of two sets of weighted features."""
+        """Return the likeness of pairs of forms, from 0 to _LEVELS: their weighted cosine."""
         cosines = shared / self._norms[firsts] / self._norms[seconds]
         return np.asarray(cosines * _LEVELS + 1e-9, np.uint8)
 
     def _worth(self, forms: np.ndarray, levels: np.ndarray, near: np.ndarray) -> np.ndarray:
+        """Return the evidence that a likeness gives, when `near` other entries are as alike."""
         least, most, power, size, weight = self._scale
         strength = np.clip((levels / _LEVELS - least) / (most - least), 0, 1) ** power
         # Those with no such piece count as unlike only where that is the usual thing.
@@ -191,7 +203,10 @@ class _Comparison:
         return np.asarray(weight * np.minimum(self._sizes[forms] / size, 1) * strength * rarity)
 
     def evidence(self, ours: int) -> np.ndarray:
-        """Of the first `ours` entries with every entry: the lesser of what each side makes it."""
+        """Return a matrix of the evidence between the first `ours` entries and every entry.
+
+        Each entry of a pair gives its own figure, and the lesser counts.
+        """
         forms, steps = np.arange(len(self._sizes)), np.arange(_LEVELS + 1)
         evidence = np.empty((len(forms), len(forms)), np.float32)
         transposed = self._present.T.tocsr()
@@ -210,7 +225,7 @@ class _Comparison:
         return scores
 
     def _between(self, firsts: np.ndarray, seconds: np.ndarray) -> tuple[np.ndarray, ...]:
-        """The level, how many are as near, and the evidence, for each of those pairs of entries."""
+        """Return each pair's level of likeness, how many entries are as alike, and its evidence."""
         a, b = self._forms[firsts], self._forms[seconds]
         levels = self._levels(self._weighted[a].multiply(self._present[b]).sum(axis=1), a, b)
         near = np.maximum(self._near[a, levels], self._near[b, levels])
@@ -221,7 +236,7 @@ class _Comparison:
         return levels, near, np.minimum(*sides)
 
     def reasons(self, firsts: np.ndarray, seconds: np.ndarray) -> Iterator[tuple[int, Reason]]:
-        """Each with the position of its pair. Call `evidence` first."""
+        """Yield the position and Reason of each pair that has evidence. Call `evidence` first."""
         levels, near, evidence = self._between(firsts, seconds)
         for n in np.flatnonzero(evidence):
             likeness, others = int(levels[n]) / _LEVELS, int(near[n]) - 1
