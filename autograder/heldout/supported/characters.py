@@ -14,7 +14,7 @@ LOOKALIKE = re.compile("[" + "".join([*PLAIN_FOR, *_ODD_SPACES]) + "]")
 
 
 def lookalike_fault(character: str) -> str:
-    """What to type instead of a character that LOOKALIKE has found."""
+    """Return a message that says what to type instead of a character that LOOKALIKE found."""
     if character in _ODD_SPACES:
         space, code = _ODD_SPACES[character], ord(character)
         return say("a {space} (U+{code:04X}) must be an ordinary space", space=space, code=code)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class Limits:
-    """What a student's code may use. One that is left out has the runner's usual value."""
+    """The time and memory that a student's code may use. None means the runner's default."""
 
     task_seconds: float | None = None  # for all the cases of one task
     statement_seconds: float | None = None  # for each top-level statement
@@ -14,7 +14,7 @@ class Limits:
 
 @dataclass(frozen=True)
 class Needs:
-    """As frozen in the tables, so that every machine grades with the same."""
+    """An assignment's packages, data and limits, frozen in its tables so that all graders agree."""
 
     packages: dict[str, str] = field(default_factory=dict)  # those declared, with their versions
     required: dict[str, str] = field(default_factory=dict)  # those that they need in turn

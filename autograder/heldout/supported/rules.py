@@ -1,4 +1,4 @@
-"""What student code may use. The notebook's check and the grader both ask here."""
+"""The rules for what student code may use, which the notebook's check and the grader share."""
 
 import ast
 import functools
@@ -44,23 +44,24 @@ _STARRED_INDEX = re.compile(r"[\w)\]]\[(?:.{0,200},)? *\*[^*,]")
 
 @functools.cache
 def _baseline(module: str) -> frozenset[str]:
+    """Return the names that a module has on every grader, or for "" the standard modules."""
     return frozenset((BASELINE_NAMES[module] if module else BASELINE_MODULES).split())
 
 
 def is_library(module: str) -> bool:
-    """Whether every grader has a top-level module of this name."""
+    """Return whether every grader has a top-level module of this name."""
     return module in _GRADER_PACKAGES or module in _baseline("") or module == "__future__"
 
 
 def allowed_libraries(packages: Collection[str]) -> str:
-    """In words, for an assignment that declares `packages`."""
+    """Return in words which libraries are allowed in an assignment that declares `packages`."""
     return ALLOWED_LIBRARIES + (
         say(", and also {names}", names=joined(packages)) if packages else ""
     )
 
 
 def missing_part(dotted: str, declared: Collection[str] = ()) -> str:
-    """The start of a name such as "scipy.stats.norm" that some grader does not have, or "".
+    """Return the prefix of a name such as "scipy.stats.norm" that some grader lacks, or "".
 
     `declared` are the modules of the assignment's own packages, which are there whole.
     """
@@ -83,13 +84,13 @@ def missing_part(dotted: str, declared: Collection[str] = ()) -> str:
 
 
 def unusable_part(dotted: str, declared: Collection[str] = ()) -> str:
-    """Like `missing_part`, and also what is there but can't work in the sandbox."""
+    """Return the prefix of a name that some grader lacks or that the sandbox blocks, or ""."""
     confined = (name for name in _CONFINED_AWAY if f"{dotted}.".startswith(f"{name}."))
     return missing_part(dotted, declared) or next(confined, "")
 
 
 def parse_portably(source: str) -> ast.Module:
-    """Like `ast.parse`, but refuses syntax that is newer than the oldest supported Python's."""
+    """Parse source as `ast.parse` does, but refuse syntax too new for any supported Python."""
     tree = ast.parse(source, feature_version=(3, 10))
     # That lets `x[*index]` through, which differs from `x[(*index,)]` only in where it starts.
     for node in ast.walk(tree) if _STARRED_INDEX.search(source) else ():
