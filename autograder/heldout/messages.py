@@ -1,4 +1,4 @@
-"""Sentences for students, which are made in English and put into a language where they are shown.
+"""Sentences for students, which are made in English and translated where they are shown.
 
 `say("It uses {names}.", names=names)` is ordinary English text that also remembers its template
 and values. A `Catalogue` looks the template up, and fills the same values into its translation.
@@ -22,8 +22,8 @@ class Message(str):
     """English text that can be translated. Make one with `say`, `plural` or `joined`."""
 
     template: str  # the catalogue's key
-    values: Mapping[str, str] = {}  # by what is between a placeholder's braces, already formatted
-    items: tuple[str, ...] = ()  # of a list, whose template joins two of them
+    values: Mapping[str, str] = {}  # formatted, and keyed by the text in a placeholder's braces
+    items: tuple[str, ...] = ()  # for a joined list, whose template joins two items
     number: int | None = None  # chooses among the plural forms
 
     def __add__(self, other: str) -> "Message":
@@ -44,7 +44,10 @@ else:
 
 
 def say(template: str, /, **values: object) -> Message:
-    """Braces that name none of the `values`, as in a formula, stay as they are."""
+    """Return a translatable message: `template` with `values` filled in.
+
+    Braces that name none of the `values`, as in a formula, stay as they are.
+    """
     formatted = {
         key: _format_value(values[name], as_repr, spec)
         for key, name, as_repr, spec in _placeholders(template)
@@ -56,7 +59,7 @@ def say(template: str, /, **values: object) -> Message:
 
 
 def plural(one: str, many: str, number: int, /, **values: object) -> Message:
-    """As in `plural("{n} row", "{n} rows", count)`, where `n` is the number."""
+    """Return a message in the form for `number`, as in `plural("{n} row", "{n} rows", count)`."""
     message = say(many, **{"n": number, **values})
     if number == 1:
         english = Message(say(one, **{"n": number, **values}))
@@ -66,12 +69,12 @@ def plural(one: str, many: str, number: int, /, **values: object) -> Message:
 
 
 def authored(text: str) -> str:
-    """An author's plain text, such as a mistake's hint, as a message that is its own key."""
+    """Return an author's plain text, such as a mistake's hint, as a message that is its own key."""
     return text if isinstance(text, Message) else say(text)
 
 
 def joined(items: Iterable[str], pair: str = "") -> Message:
-    """The items that are not empty, as a list with commas, or as `pair` joins two of them."""
+    """Join the non-empty items into one message, with commas or by a `pair` like "{a}; {b}"."""
     kept = tuple(filter(None, items))
     template = getattr(pair, "template", pair) or say("{a}, {b}").template
     message = Message(_join_items(template, kept))
@@ -80,10 +83,12 @@ def joined(items: Iterable[str], pair: str = "") -> Message:
 
 
 def clauses(items: Iterable[str]) -> Message:
+    """Join the non-empty items into one message, with semicolons."""
     return joined(items, say("{a}; {b}"))
 
 
 def sentences(items: Iterable[str]) -> Message:
+    """Join the non-empty items into one message, with spaces."""
     return joined(items, say("{a} {b}"))
 
 
@@ -96,7 +101,7 @@ class Catalogue:
     plural_rule: str = "n != 1"  # as in a .po file's header
 
     def translate(self, text: str) -> str:
-        """A message in this language, as far as it has been translated. Other text is kept."""
+        """Return a message in this language, as far as it is translated. Other text is kept."""
         if not (isinstance(text, Message) and self.entries and text):
             return str(text)
         forms = self.entries.get(text.template)
@@ -114,7 +119,7 @@ class Catalogue:
         return _fill(_tightened(template, values), values)
 
     def lookup(self, text: str) -> str:
-        """For an author's plain text, such as a mistake's hint, which is its own key."""
+        """Return the translation of an author's plain text, such as a hint, or else the text."""
         return self.entries.get(text, [text])[0]
 
 
@@ -122,7 +127,7 @@ UNTRANSLATED = Catalogue()
 
 
 def pack_message(text: str) -> Any:
-    """Plain data for JSON, from which `unpack_message` makes the same text."""
+    """Return text as plain data for JSON, from which `unpack_message` makes the same text."""
     if not isinstance(text, Message):
         return text
     if text.items:
@@ -133,7 +138,10 @@ def pack_message(text: str) -> Any:
 
 
 def unpack_message(data: Any) -> str:
-    """Only for data that the engine packed: a student's process could send anything."""
+    """Return the text that `pack_message` packed.
+
+    Use it only on data that the engine packed: a student's process could send anything.
+    """
     if isinstance(data, str):
         return data
     if "items" in data:
@@ -162,7 +170,10 @@ def _fill(template: str, values: Mapping[str, str]) -> str:
 
 
 def _tightened(template: str, values: Mapping[str, str]) -> str:
-    """Chinese puts a space beside a number or a name, but none beside a value that is Chinese."""
+    """Remove the template's spaces between Chinese text and a value that is Chinese too.
+
+    Chinese puts a space only beside a value such as a number or a name in code.
+    """
     for key, value in values.items():
         place = re.escape(f"{{{key}}}")
         if re.match(_HAN, value):

@@ -1,4 +1,8 @@
-"""Reading catalogues, which are gettext .po files. Only a changed one needs Babel."""
+"""Reading and updating the catalogues of translations, which are gettext .po files.
+
+Start reading at `read_catalogue`, which needs Babel only for a file that has changed. `updating.py`
+writes the files.
+"""
 
 import gettext
 import hashlib
@@ -21,13 +25,13 @@ ENGINE_LOCALES = Path(__file__).parent
 
 
 def engine_files(language: str, course: Path | None = None) -> list[Path]:
-    """Where the engine's messages may be translated: in the engine, and then in the course."""
+    """Return the .po files that may translate the engine's messages: its own, then the course's."""
     folders = [ENGINE_LOCALES, *([course / "locales"] if course else [])]
     return [folder / f"{language}.po" for folder in folders]
 
 
 def read_catalogue(language: str, *paths: Path) -> Catalogue:
-    """The usable entries of those `paths` that exist. Where two have one, the later counts."""
+    """Return a catalogue of the usable entries in those `paths` that exist. A later file wins."""
     entries: dict[str, list[str]] = {}
     rule = Catalogue.plural_rule
     for path in paths:
@@ -39,7 +43,10 @@ def read_catalogue(language: str, *paths: Path) -> Catalogue:
 
 @lru_cache(maxsize=32)
 def _usable(path: Path, data: bytes) -> tuple[dict[str, list[str]], str]:
-    """Kept in `__pycache__`, where it may be, since even English work reads every language."""
+    """Return a .po file's usable entries and its plural rule.
+
+    They are cached in `__pycache__` if possible, since even English work reads every language.
+    """
     kept = path.parent / "__pycache__" / f"{path.name}.json"
     digest = hashlib.sha256(Path(__file__).read_bytes() + data).hexdigest()
     with suppress(OSError, ValueError):
@@ -54,6 +61,7 @@ def _usable(path: Path, data: bytes) -> tuple[dict[str, list[str]], str]:
 
 
 def parse_po(path: Path, data: bytes) -> "babel.Catalog":
+    """Parse the bytes of a .po file with Babel. Raises UserError if they are not valid."""
     from babel.messages.pofile import PoFileError, read_po
 
     try:
@@ -67,12 +75,12 @@ def parse_po(path: Path, data: bytes) -> "babel.Catalog":
 
 
 def forms(text: object) -> list[str]:
-    """An entry's English or its translation, as one string for each plural form."""
+    """Return an entry's English or its translation, as one string for each plural form."""
     return list(text) if isinstance(text, (list, tuple)) else [str(text or "")]
 
 
 def fault_of(entry: "babel.Message") -> str:
-    """Why an entry can't be used, or "". English is shown in its place."""
+    """Return why an entry can't be used, so that English is shown in its place, or ""."""
     translations = forms(entry.string)
     if not all(translations):
         return "is not translated"

@@ -24,13 +24,14 @@ _TEMPLATES = {"say": 1, "plural": 2}
 
 
 def engine_messages() -> list[MessageId]:
+    """Return every message in the engine's source files and templates."""
     package = ENGINE_LOCALES.parent
     paths = [*package.rglob("*.py"), *package.rglob("*.html")]
     return messages_in(p for p in paths if "bundled" not in p.relative_to(package).parts)
 
 
 def messages_in(paths: Iterable[Path]) -> list[MessageId]:
-    """What Python files and Jinja templates give to `say` and `plural` as literal text."""
+    """Return the literal text that Python files and Jinja templates give to `say` and `plural`."""
     found: dict[MessageId, None] = {}
     for path in sorted(paths):
         text = path.read_text(encoding="utf-8-sig")
@@ -40,6 +41,7 @@ def messages_in(paths: Iterable[Path]) -> list[MessageId]:
 
 
 def python_messages(source: str) -> Iterator[MessageId]:
+    """Yield the literal text that Python source gives to `say` and `plural`."""
     # Babel's own extractor loses a message that has another among its values.
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.Call):
@@ -104,6 +106,7 @@ msgstr ""
 
 
 def require_language(language: str) -> Locale:
+    """Return Babel's locale for a language code, or raise UserError if there is none."""
     try:
         return Locale.parse(language)
     except (UnknownLocaleError, ValueError):
@@ -111,7 +114,7 @@ def require_language(language: str) -> Locale:
 
 
 def po_faults(path: Path, messages: Iterable[MessageId]) -> list[str]:
-    """A line for each message that `path` lacks or can't be used for, and for each stale entry."""
+    """Return a line for each message that `path` lacks or has unusable, and each unused entry."""
     po = parse_po(path, path.read_bytes()) if path.is_file() else Catalog()
     entries = {tuple(forms(entry.id)): entry for entry in po if entry.id}
     wanted = dict.fromkeys(tuple(forms(message)) for message in messages)
