@@ -186,13 +186,19 @@ class NewChange:
         changed = changed if is_cached(self.book, name) else None
         cached = read_summaries(self.book, name, changed)
         keys = cached.keys() | now.keys() if changed is None else changed
-        new = {key: now.get(key) for key in keys if _print(cached.get(key)) != _print(now.get(key))}
+        new = {
+            key: now.get(key)
+            for key in keys
+            if _fingerprint(cached.get(key)) != _fingerprint(now.get(key))
+        }
         write_summaries(self.book, name, new)
         if before is not None:
             cached, keys = before, before.keys() | now.keys()
         pairs = ((cached.get(key), now.get(key)) for key in keys)
-        moves = [Move(name, old, new) for old, new in pairs if _print(old) != _print(new)]
-        return sorted(_joined(moves), key=lambda move: move.row.student)
+        moves = [
+            Move(name, old, new) for old, new in pairs if _fingerprint(old) != _fingerprint(new)
+        ]
+        return sorted(_join_rekeyed(moves), key=lambda move: move.row.student)
 
 
 def add_decision(book: Gradebook, change: int, assignment: str, action: Action, text: str) -> int:
@@ -207,7 +213,7 @@ def add_decision(book: Gradebook, change: int, assignment: str, action: Action, 
     )
 
 
-def _joined(moves: list[Move]) -> list[Move]:
+def _join_rekeyed(moves: list[Move]) -> list[Move]:
     """Join into one the two moves of a row that went and came back under another key."""
     gone = [move for move in moves if not move.after]
     by_work = {move.row.attempt or move.row.student: move for move in gone}
@@ -219,7 +225,7 @@ def _joined(moves: list[Move]) -> list[Move]:
     return joined + [move for move in gone if move.row.key not in replaced]
 
 
-def _print(summary: Summary | None) -> str:
+def _fingerprint(summary: Summary | None) -> str:
     return summary.fingerprint if summary else ""
 
 

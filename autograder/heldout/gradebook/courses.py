@@ -37,7 +37,7 @@ def current_course(
     if given or not book or not used:
         yield ChosenCourse(find_course(given or usual))
         return
-    places, files = _stored(book, used)
+    places, files = _stored_course(book, used)
     root = next((book.folder / p for p in places if is_course(book.folder / p)), None)
     if root or not places:
         course = find_course(root)
@@ -60,7 +60,7 @@ def edition_in_use(book: Gradebook, assignment: str) -> UseEdition | None:
 def kept_course(book: Gradebook, assignment: str, current: ChosenCourse) -> Iterator[ChosenCourse]:
     """Yield the course as it was when the assignment was graded, or `current` if it is the same."""
     used = edition_in_use(book, assignment)
-    kept = _stored(book, used.course)[1] if used and used.course else {}
+    kept = _stored_course(book, used.course)[1] if used and used.course else {}
     now = _digests(current.course, assignment)
     if not kept or kept == now:
         yield current
@@ -92,7 +92,7 @@ def keep_course(book: Gradebook, course: Course, assignment: str) -> int:
 
 def has_copy(book: Gradebook, used: UseEdition) -> bool:
     """Return whether the term has the course's files, which older gradebooks may lack."""
-    return bool(used.course and _stored(book, used.course)[1])
+    return bool(used.course and _stored_course(book, used.course)[1])
 
 
 def last_copy(book: Gradebook) -> int | None:
@@ -107,7 +107,7 @@ def _editions(book: Gradebook) -> list[tuple[str | None, UseEdition]]:
     return [(each.assignment, used) for each, used in found if each.assignment in started]
 
 
-def _stored(book: Gradebook, number: int) -> tuple[list[str], dict[str, str]]:
+def _stored_course(book: Gradebook, number: int) -> tuple[list[str], dict[str, str]]:
     """Return a stored course's paths, of which the bundled one has none, and its files' digests."""
     ((places, files),) = book.rows("SELECT places, files FROM courses WHERE id = ?", number)
     return msgspec.json.decode(places), msgspec.json.decode(files)

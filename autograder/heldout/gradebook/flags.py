@@ -51,10 +51,10 @@ def flags(
     raised = list(_newer_than_decisions(record))
     raised += [("changed", hold.why, decision.change) for decision, hold in record.actions(Hold)]
     if counted and grade.status not in ("unmatched", "excused"):
-        raised += [*_whose(record, counted), *_which(record, counted)]
+        raised += [*_owner_flags(record, counted), *_choice_flags(record, counted)]
         raised += [("disputed", each.why, change) for change, each in disputes(record).values()]
     if counted and grade.status == "graded":
-        raised += _how_graded(counted, grade, points)
+        raised += _grading_flags(counted, grade, points)
     confirmed = record.actions(Confirm) if raised else []
     found = [
         Flag(code, text)
@@ -87,7 +87,7 @@ def disputes(record: Record) -> dict[str, tuple[int, Dispute]]:
     return found
 
 
-def _later(record: Record, counted: Attempt) -> list[Attempt]:
+def _later_attempts(record: Record, counted: Attempt) -> list[Attempt]:
     """Return the attempts that would have counted, had they been graded."""
     return [] if record.actions(Choose) else record.attempts[record.attempts.index(counted) + 1 :]
 
@@ -96,7 +96,7 @@ def _is_unfinished(record: Record, counted: Attempt) -> bool:
     """Return whether the grader failed to regrade the counted attempt, or to grade a later one."""
     if counted.status == "error":  # which its status says already
         return False
-    later = (attempt.status for attempt in _later(record, counted))
+    later = (attempt.status for attempt in _later_attempts(record, counted))
     return "error" in (counted.gradings[-1].status, *later)
 
 
@@ -112,7 +112,7 @@ def _newer_than_decisions(record: Record) -> Iterator[_Raised]:
             yield code, f"work has come since {what}", record.newest
 
 
-def _whose(record: Record, counted: Attempt) -> Iterator[_Raised]:
+def _owner_flags(record: Record, counted: Attempt) -> Iterator[_Raised]:
     """Yield the flags that doubt whose work the counted attempt is."""
     if twins := [each for each in record.duplicates if each.attempt in counted.numbers]:
         others = listed(dict.fromkeys(student for each in twins for student in each.students))
@@ -127,11 +127,11 @@ def _whose(record: Record, counted: Attempt) -> Iterator[_Raised]:
         yield "team", "this looks like a team's work, whose other members are not known", 0
 
 
-def _which(record: Record, counted: Attempt) -> Iterator[_Raised]:
+def _choice_flags(record: Record, counted: Attempt) -> Iterator[_Raised]:
     """Yield the flags that doubt whether the right attempt counts, unless a person chose it."""
     if record.actions(Choose):
         return
-    for last in _later(record, counted)[-1:]:
+    for last in _later_attempts(record, counted)[-1:]:
         if last.status == "unreadable":
             text = f"attempt {last.number} is unreadable, so the score of {counted.number} stands"
             yield "damaged", text, last.arrival[0]
@@ -156,7 +156,7 @@ def _is_tie(record: Record, counted: Attempt, other: Attempt) -> bool:
     return came_together and not any(a.is_dated or a.copies for a in (counted, other))
 
 
-def _how_graded(counted: Attempt, grade: Grade, points: Points) -> Iterator[_Raised]:
+def _grading_flags(counted: Attempt, grade: Grade, points: Points) -> Iterator[_Raised]:
     """Yield flags for work that was graded with other tests, or in which nothing is attempted."""
     if grade.tests_version != points.version:
         yield "outdated", "graded with another version of the tests", counted.arrival[0]

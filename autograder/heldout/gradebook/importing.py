@@ -113,7 +113,7 @@ def match_people(
                 owners[person] = match.students
             if match.students and match.by != "team":
                 (key,) = match.students
-                if news := _news(students.people[key], person):
+                if news := _new_identifiers(students.people[key], person):
                     learned[key] = learned.get(key, Person()).updated(news)
         left = [person for person in left if person not in owners]
     new_rows = Directory({}, change.assignment)
@@ -129,7 +129,7 @@ def match_people(
     return owners
 
 
-def _news(student: Person, claimed: Person) -> Person | None:
+def _new_identifiers(student: Person, claimed: Person) -> Person | None:
     """Return what a download says about a student that the gradebook lacks, if anything."""
     ids = [
         (kind, id_)

@@ -27,7 +27,7 @@ def open_gradebook(folder: Path, as_copy: bool = False) -> Iterator[Gradebook]:
         with ExitStack() as stack:
             if is_kept:
                 close_to_others(folder)
-            connection = stack.enter_context(_connect(_address(path, is_writable, as_copy)))
+            connection = stack.enter_context(_connect(_sqlite_uri(path, is_writable, as_copy)))
             version = connection.execute("PRAGMA user_version").fetchone()[0]
             if version > len(_SCHEMA):
                 raise too_new(path)
@@ -51,7 +51,7 @@ def open_gradebook(folder: Path, as_copy: bool = False) -> Iterator[Gradebook]:
         ) from None
 
 
-def _address(path: Path, is_writable: bool, as_copy: bool) -> str:
+def _sqlite_uri(path: Path, is_writable: bool, as_copy: bool) -> str:
     """Return the URI by which SQLite should open the file."""
     if as_copy and not path.exists():
         return ":memory:"

@@ -47,7 +47,7 @@ class Records:
         self._by_id = {record.id: record for record in self.by_key.values()}
         self._logs: dict[int, list[Decision]] = defaultdict(list)
         for decision in self.decisions:
-            self._file(decision)
+            self._add_to_logs(decision)
         self._complete(self.by_key)
         self.known: dict[int, Summary] | None = None  # earlier summaries to reuse, by key
         self.revised: list[int] = []  # the keys of the records that `revise` has changed, in turn
@@ -121,7 +121,7 @@ class Records:
         else:
             self.decisions.append(decision)
             self.numbered[decision.number] = decision
-            self._file(decision)
+            self._add_to_logs(decision)
         return list(self._concerned(decision.action))
 
     def revise(self, keys: Iterable[int]) -> list[int]:
@@ -151,7 +151,7 @@ class Records:
         owners = {key: None for number in marked for key in self._filing.owners.get(number, ())}
         return [key for key in owners if not named or key in named]
 
-    def _file(self, decision: Decision) -> None:
+    def _add_to_logs(self, decision: Decision) -> None:
         """Add a decision to the log of each student whom it concerns."""
         for key in self._concerned(decision.action):
             self._logs[key].append(decision)

@@ -48,7 +48,7 @@ def first_rubric(records: Records, item: str) -> list[Action]:
 
 def mark(records: Records, record: Record, item: str, ticks: Ticks, comment: str) -> Adjust:
     """Return the action that marks a student's written answer with the ticked rubric lines."""
-    lines, most = rubric_lines(records, item), _most(records, item)
+    lines, most = rubric_lines(records, item), _max_points(records, item)
     if not set(ticks.lines) <= {line.number for line in lines}:
         raise UserError("that mark names an item which the rubric no longer has")
     if not math.isfinite(ticks.extra) or abs(ticks.extra) > most:
@@ -64,7 +64,7 @@ def edit_rubric(records: Records, item: str, lines: Sequence[Line]) -> Rubric:
 
     A new line comes with the number 0, and gets a number that was never used before.
     """
-    most = _most(records, item)
+    most = _max_points(records, item)
     if len(lines) > MAX_LINES:
         raise UserError(f"a rubric may have at most {MAX_LINES} items")
     kept = [line.number for line in lines if line.number]
@@ -90,7 +90,7 @@ def _checked(line: Line, most: float) -> Line:
     return replace(line, text=text, points=round(line.points, 2))
 
 
-def _most(records: Records, item: str) -> float:
+def _max_points(records: Records, item: str) -> float:
     """Return a written item's maximum points. Raises UserError if there is no such item."""
     most = {written.name: written.points for written in records.edition.points.written}
     if item not in most:

@@ -158,7 +158,9 @@ def confirm(records: Records, record: Record) -> list[Action]:
     """Return actions that dismiss a grade's flags, and renew stale marks for the current work."""
     grade = records.grade(record)
     found: list[Action] = [
-        _again(records, record, item, mark) for item, mark in grade.marks().items() if mark.stale
+        _renewed_mark(records, record, item, mark)
+        for item, mark in grade.marks().items()
+        if mark.stale
     ]
     if codes := {flag.code: None for flag in grade.flags if "confirm" in REMEDIES[flag.code]}:
         return [*found, kinds.Confirm(record.key, tuple(codes))]
@@ -169,7 +171,7 @@ def confirm(records: Records, record: Record) -> list[Action]:
     raise UserError(f"{record.id} is {grade.status}, with no flag to confirm{advice}")
 
 
-def _again(records: Records, record: Record, item: str, mark: Mark) -> kinds.Adjust:
+def _renewed_mark(records: Records, record: Record, item: str, mark: Mark) -> kinds.Adjust:
     """Return the same mark, with its rubric lines and its comment, for the work that counts now."""
     old = records.numbered[mark.decision].action
     new = adjust(records, record, item, mark.points, bonus=True, alone=bool(old.named()))

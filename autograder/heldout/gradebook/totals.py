@@ -22,7 +22,7 @@ _NOT_RUN = "it has not been run yet; give the 'heldout grade' command again"
 def grade_of(book: Gradebook, record: Record) -> Grade:
     """Return the student's grade. Every view's total comes from here."""
     counted, points = counted_attempt(book, record), read_edition(book, record.edition).points
-    grade = _marked(book, record, counted)
+    grade = _marked_grade(book, record, counted)
     grade.replies = [
         (regrade.item, text) for regrade in regrades(record) for _, text in regrade.replies if text
     ]
@@ -95,7 +95,7 @@ def counted_attempt(book: Gradebook, record: Record) -> Attempt | None:
     def prospect(attempt: Attempt) -> tuple[float, int]:
         """Return a sort key: the most that an attempt can earn after penalties, and a tie-break."""
         # A team has one counted attempt, so each member's record must give the same answer.
-        grade = _marked(book, record, attempt, shared_only=len(record.allowances) > 1)
+        grade = _marked_grade(book, record, attempt, shared_only=len(record.allowances) > 1)
         lates = [lateness_of(record, attempt, each, grade.max_total) for each in record.allowances]
         penalty = 0 if grade.final_mark else sum(late.penalty for late in lates) / len(lates)
         awaits_marks = any(part.answer and part.status != "marked" for part in grade.written)
@@ -105,14 +105,14 @@ def counted_attempt(book: Gradebook, record: Record) -> Attempt | None:
         return round(points_before_penalty(grade) - penalty, 2), place if is_new else -place
 
     def answers(attempt: Attempt) -> list[str]:
-        return [part.answer for part in _unmarked(book, record, attempt).written]
+        return [part.answer for part in _unmarked_grade(book, record, attempt).written]
 
     return max(candidates, key=prospect)
 
 
 def points_earned(book: Gradebook, record: Record, attempt: Attempt) -> float:
     """Return `points_before_penalty` as it would be if `attempt` counted."""
-    return round(points_before_penalty(_marked(book, record, attempt)), 2)
+    return round(points_before_penalty(_marked_grade(book, record, attempt)), 2)
 
 
 def slip_days_used(book: Gradebook, record: Record) -> int | None:
@@ -127,17 +127,17 @@ def slip_days_used(book: Gradebook, record: Record) -> int | None:
     return grade.lateness.slip_used if grade.lateness else 0
 
 
-def _marked(
+def _marked_grade(
     book: Gradebook, record: Record, attempt: Attempt | None, shared_only: bool = False
 ) -> Grade:
     """Return the grade that `attempt` would give, with marks but before flags and lateness."""
-    grade = _unmarked(book, record, attempt)
+    grade = _unmarked_grade(book, record, attempt)
     if grade.status not in ("unmatched", "excused"):
         add_marks(record, attempt, grade, shared_only)
     return grade
 
 
-def _unmarked(book: Gradebook, record: Record, attempt: Attempt | None) -> Grade:
+def _unmarked_grade(book: Gradebook, record: Record, attempt: Attempt | None) -> Grade:
     """Return the grade that `attempt` would give before marks, or one that says why it has none."""
     points = read_edition(book, record.edition).points
     if excuses := record.actions(Excuse):

@@ -36,13 +36,13 @@ def read_catalogue(language: str, *paths: Path) -> Catalogue:
     rule = Catalogue.plural_rule
     for path in paths:
         if path.is_file():
-            found, rule = _usable(path, path.read_bytes())
+            found, rule = _usable_entries(path, path.read_bytes())
             entries |= found
     return Catalogue(language, entries, rule)
 
 
 @lru_cache(maxsize=32)
-def _usable(path: Path, data: bytes) -> tuple[dict[str, list[str]], str]:
+def _usable_entries(path: Path, data: bytes) -> tuple[dict[str, list[str]], str]:
     """Return a .po file's usable entries and its plural rule.
 
     They are cached in `__pycache__` if possible, since even English work reads every language.

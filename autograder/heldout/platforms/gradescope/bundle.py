@@ -43,7 +43,9 @@ def autograder_zip(folder: Folder) -> bytes:
     files[layout.LANGUAGE] = folder.language.encode()
     files |= _under(f"{layout.ENGINE}/{PACKAGE.name}", PACKAGE, _engine())
     files |= _under(
-        layout.COURSE, folder.course.root, _outlines(folder.course) | _own(folder, suite)
+        layout.COURSE,
+        folder.course.root,
+        _outlines(folder.course) | _assignment_files(folder, suite),
     )
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
@@ -86,7 +88,7 @@ def _engine() -> dict[Path, bytes]:
     return {path: path.read_bytes() for path in paths if BUNDLED not in path.parents}
 
 
-def _own(folder: Folder, suite: Suite) -> dict[Path, bytes]:
+def _assignment_files(folder: Folder, suite: Suite) -> dict[Path, bytes]:
     """Return the files of one assignment that the autograder needs, in all its languages."""
     sources, paths = list(folder.sources()), [history_path(folder), statement_path(folder.course)]
     sources += filter(has_source, [folder.path / "alternatives.py"])  # repairs borrow from these

@@ -59,7 +59,9 @@ def results(
     tests += [_diffs(task, texts) for task in result.tasks if not task.passed]
     fields = ("status", "file", "sha256", "tests_version", "engine_version")
     extra = {name: getattr(result, name) for name in fields}
-    return _page(result.score, output, tests, extra | _heading(extra, texts, result.language))
+    return _results_json(
+        result.score, output, tests, extra | _translated_heading(extra, texts, result.language)
+    )
 
 
 def grader_failure(reason: str, texts: Texts | None = None) -> Json:
@@ -74,7 +76,7 @@ def heading(extra: Json) -> str:
     return say("Graded file: {file}", file=extra["file"])
 
 
-def _heading(extra: Json, texts: Texts, language: str) -> Json:
+def _translated_heading(extra: Json, texts: Texts, language: str) -> Json:
     """Return the translated heading for Otter, which has no catalogue, unless it is all English."""
     text = "\n".join(reason_in_each(heading(extra), language, texts))
     return {} if text == heading(extra) else {"heading": text}
@@ -89,10 +91,10 @@ def _not_graded(status: str, reason: str, texts: Texts, language: str) -> Json:
             outputs.append(str(macros(_TEMPLATE).not_graded(status, clause)))
     output, extra = "".join(dict.fromkeys(outputs)), {"status": status, "reason": reason}
     test = _test(NOT_GRADED, "visible", output, status="failed")
-    return _page(0, output, [test], extra | _heading(extra, texts, language))
+    return _results_json(0, output, [test], extra | _translated_heading(extra, texts, language))
 
 
-def _page(score: float, output: str, tests: list[Json], extra: Json) -> Json:
+def _results_json(score: float, output: str, tests: list[Json], extra: Json) -> Json:
     return {
         "score": score,
         "output": str(output),
