@@ -209,6 +209,12 @@ holdout.example(_LINE, np.array([5, 0, 3, 3]), np.array([9.0, 0.1, 3.0, 1.0]), _
 holdout.example(
     np.array([[2], [0]]), np.array([3, 1]), np.array([2.0, 0.5, 7.0]), _LAST, corner="ties"
 )
+holdout.example(
+    np.array([[1, 0], [1, 1], [1, 2], [1, 3], [1, 4]]),
+    np.array([1, 2, 2, 5, 4]),
+    np.array([5.0, 0.01, 0.5]),
+    np.array([False, True, True, False, True]),
+)
 
 
 def _selection(rng: RandomState, n: int, p: int, mask: np.ndarray) -> tuple[np.ndarray, ...]:

@@ -254,6 +254,13 @@ sweep.example(
     np.array([1]),
     corner="even count",
 )
+sweep.example(
+    np.array([[0.0, 1.0]]),
+    np.array([[0.0, 4.0]]),
+    np.array([0.0, 0.25, 1.0]),
+    np.array([0.0, 0.0, 1.0]),
+    np.array([1]),
+)
 
 
 def _study(rng: RandomState, sets: int, n: int, degrees: list[int]) -> tuple[np.ndarray, ...]:

@@ -29,6 +29,7 @@ vc.example(np.array([[1, 0], [1, 0]]), corner="repeats")
 vc.example(np.array([[1], [0], [1]]), corner="repeats")
 vc.example(np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1]]))
 vc.example(np.array([[1, 0, 0], [0, 0, 1], [0, 1, 0], [0, 1, 1]]))
+vc.example(np.array([[a, b, c] for a in (0, 1) for b in (0, 1) for c in (0, 1)]))
 
 
 @vc.cases(weight=1.75)

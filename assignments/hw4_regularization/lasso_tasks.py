@@ -88,6 +88,7 @@ lasso.example(array([[1.0, 1], [1, -1], [-1, -1], [1, 1]]), array([-3.0, -1, 4, 
 lasso.example(array([[1.0, 1.1, 0], [1.0, 0.8, 0], [0, 0, 1]]), array([4.2, 3.6, 0]), 0.01)
 lasso.example(array([[1.0, 1, 0], [0, 1, 0], [0, 0, 1]]), array([-4.0, -2, 0]), 0.1)
 lasso.example(array([[1.0, 0, 0], [0, 1, 1], [0, 0, 1]]), array([9.0, 0, 2]), 0.1)
+lasso.example(array([[4.0, 0, 2], [0, -3, 1]]), array([4.0, -3]), 0.5)
 
 
 @lasso.cases(weight=2)

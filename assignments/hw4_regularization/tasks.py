@@ -101,6 +101,7 @@ belief = Task("gaussian_posterior", points=5)
 belief.example(array([[-1], [1]]), array([1, 5]), 2.0, 2.0)
 belief.example(*TALL, 0.5, 3.0)
 belief.example(array([[1, 2, 4], [3, 0, 1]]), array([2, 7]), 1.5, 2.0, corner="integers")
+belief.example(array([[0.5], [1.0], [3.0]]), array([1.0, 0.0, 4.0]), 1.5, 0.25)
 
 
 @belief.cases(weight=3.5)
@@ -225,6 +226,7 @@ def copies_table(rng: RandomState) -> Settings:
 duel = Task("ridge_versus_lasso", points=4, tolerance=LASSO_ERROR)
 duel.example(array([[1.0], [-1]]), array([4.0, -4]), array([[1.0]]), array([1.0]), array([1, 0.5]))
 duel.example(*TINY, array([[1, 1], [2, 0], [0, 1]]), array([3, 4, 1]), array([0.1, 1.0, 0.4, 5.0]))
+duel.example(*TINY, array([[1.0, 2], [3, -1]]), array([2.5, 6]), array([0.3, 1.2]))
 
 
 @duel.cases()

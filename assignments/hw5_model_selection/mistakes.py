@@ -138,6 +138,11 @@ def population_deviation(lams: ndarray, fold_errors: ndarray) -> float:
     return float(lams[_excess(fold_errors, ddof=0) <= 1].max())
 
 
+@mistake("one_standard_error_rule", "How many errors is each mean taken over?")
+def root_of_penalty_count(lams: ndarray, fold_errors: ndarray) -> float:
+    return float(lams[_excess(fold_errors) <= math.sqrt(fold_errors.shape[1] / len(lams))].max())
+
+
 @mistake("one_standard_error_rule", "A mean of k errors varies less than one error does.")
 def deviation_for_error(lams: ndarray, fold_errors: ndarray) -> float:
     return float(lams[_excess(fold_errors) <= math.sqrt(fold_errors.shape[1])].max())
@@ -189,6 +194,13 @@ def intercept_never_tried(X: ndarray, y: ndarray, folds: ndarray) -> tuple[int, 
 @mistake("best_single_feature", "A position in your list of candidates is not a column of X.")
 def position_for_column(X: ndarray, y: ndarray, folds: ndarray) -> tuple[int, float]:
     return _lowest(_candidate_errors(X, y, folds).mean(axis=1), first=0)
+
+
+@mistake("best_single_feature", "The column that fits all rows best need not predict best.")
+def chosen_by_correlation(X: ndarray, y: ndarray, folds: ndarray) -> tuple[int, float]:
+    errors = _candidate_errors(X, y, folds).mean(axis=1)
+    column = int(np.abs(np.corrcoef(y, X.T)[0, 1:]).round(9).argmax())
+    return (column, errors[column + 1]) if errors[column + 1] < errors[0] else (-1, errors[0])
 
 
 @mistake("best_single_feature", EQUAL_FOLDS)

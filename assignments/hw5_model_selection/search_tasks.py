@@ -29,6 +29,14 @@ def _search(rng: RandomState, folds: np.ndarray, p: int, winner: int, whole: boo
             return X, y, folds
 
 
+def _best_fit_loses(rng: RandomState) -> Data:
+    """Return data on which the winner is not the column that is most correlated with y."""
+    while True:
+        X, y, folds = _search(rng, np.arange(9) // 3, 4, 1)
+        if np.abs(np.corrcoef(y, X.T)[0, 1:]).argmax() != 1:
+            return X, y, folds
+
+
 single = Task("best_single_feature", points=7)
 single.example(SEARCH[:4, :2], np.array([0, 2, 4, 8]), np.array([0, 1, 0, 1]))
 single.example(PLANE, HEIGHTS, UNEVEN)
@@ -46,6 +54,7 @@ def a_column_wins(rng: RandomState) -> Cases:
     """finds the best column and its cross-validation error"""
     for n, k, p, winner in ((6, 2, 1, 0), (9, 3, 3, 2), (12, 4, 6, 1), (10, 5, 12, 7)):
         yield _search(rng, np.repeat(np.arange(k), n // k), p, winner)
+    yield _best_fit_loses(rng)
 
 
 @single.cases(weight=1.5)

@@ -187,6 +187,7 @@ rule.example(
     np.array([3.0, 1.0, 5.0]), np.array([[2, 2, 2, 2], [5, 1, 1, 1], [3, 3, 2, 2]]), corner="ties"
 )
 rule.example(np.array([9.0, 1.0, 3.0]), np.array(_curve(1, [5.5, 5, 5.25])))
+rule.example(np.array([0.1, 1.0, 10.0, 100.0]), np.array([[3, 3], [1, 4], [3.75, 4], [4, 4.5]]))
 
 
 @rule.cases(weight=4)

@@ -210,6 +210,7 @@ newton.example(as_column(0, 0, 1, 1), as_labels("0101"), np.array([2, 1, 1, 2]),
 newton.example(as_column(0.5, 1, 2, 2.5, 4, 6), as_labels("001011"), np.ones(6))
 newton.example(as_column(-3, -2, -1, 1, 2, 3), as_labels("001011"), np.ones(6))
 newton.example(np.empty((3, 0)), as_labels("011"), np.array([8, 0.5, 1.5]))
+newton.example(as_column(*range(16)), as_labels("0010001011011111"), np.ones(16))
 
 
 def _fit_case(rng: RandomState, p: int, weights: np.ndarray, whole: bool = False) -> Case:
@@ -309,6 +310,8 @@ verdict.example(0.2, 0.3, 0.45, 0.22)
 verdict.example(0.5, 0.3, 0.45, 0.22)
 verdict.example(0.5, 0.3, 0.22, 0.45)
 verdict.example(0.2, 0.3, 0.22, 0.45)
+verdict.example(2.0, 5.0, 0.45, 0.22)
+verdict.example(5.0, 2.0, 0.22, 0.45)
 verdict.example(0.3, 0.3, 0.45, 0.22, corner="ties")
 for _loss in (0.2, 0.3, 0.5):
     verdict.example(_loss, 0.3, 0.22, 0.22, corner="ties")
@@ -324,7 +327,9 @@ def _rivals(rng: RandomState, *changes: tuple[float, float]) -> Cases:
 @verdict.cases(weight=3.5)
 def verdict_in_general(rng: RandomState) -> Cases:
     """compares the costs first, and then the losses"""
-    return _rivals(rng, *itertools.product([-0.5, 0.5], [-0.25, 0.25]))
+    yield from _rivals(rng, *itertools.product([-0.5, 0.5], [-0.25, 0.25]))
+    for case in _rivals(rng, *itertools.product([-0.75, 0.75], [-0.5, 0.5])):
+        yield tuple(64 * number for number in case)
 
 
 @verdict.cases(weight=0.5, corner="ties")
