@@ -5,7 +5,7 @@ from contextlib import suppress
 import msgspec
 
 from heldout.course.answers import read_keys
-from heldout.course.drift import drift
+from heldout.course.drift import drift, same_cases
 from heldout.course.folder import Folder
 from heldout.course.suite import Suite, encode_suite, stored_suite
 from heldout.errors import UserError
@@ -15,10 +15,13 @@ from heldout.grading.assignment import digest, tests_version
 def tables_bytes(folder: Folder, suite: Suite) -> bytes:
     """The file that holds `suite` in place of the stored one.
 
-    Platforms take a new version for new tests, so new words alone must not make one.
+    Platforms take a new version for new tests, so new words alone must not make one. The rules
+    of scoring change only with the cases, so rewording or voiding a task moves no other score.
     """
     with suppress(UserError, msgspec.DecodeError):  # nothing is stored yet, or a key is missing
         stored = stored_suite(folder)
+        if same_cases(stored, suite):
+            suite = msgspec.structs.replace(suite, rules=stored.rules)
         same = msgspec.structs.replace(suite, versions=stored.versions)
         if encode_suite(same) == encode_suite(stored):
             return folder.tables.read_bytes()

@@ -51,7 +51,7 @@ def _take_words(old: FrozenTask, new: FrozenTask) -> None:
     old.example_corners = new.example_corners
     old.mistakes = [replace(a, hint=b.hint) for a, b in zip(old.mistakes, new.mistakes)]
     for group, fresh_group in zip(old.groups, new.groups):
-        group.behaviour = fresh_group.behaviour
+        group.behaviour, group.corner = fresh_group.behaviour, fresh_group.corner
     for case, fresh in zip(old.examples + old.hidden, new.examples + new.hidden):
         case.call = replace(case.call, using=fresh.call.using)
         case.labels = fresh.labels
@@ -69,6 +69,15 @@ def drift(stored: Suite, fresh: Suite) -> Iterator[str]:
         changed = sum(not _same_case(a, b) for a, b in pairs)
         if changed:
             yield f"{stored.assignment}: {changed} stored case(s) of {old.name} have drifted"
+
+
+def same_cases(stored: Suite, fresh: Suite) -> bool:
+    """Return whether two suites try the same cases, whatever their points and words."""
+    old, new = (
+        [case for task in suite.tasks for case in task.examples + task.hidden]
+        for suite in (stored, fresh)
+    )
+    return stored.seed == fresh.seed and len(old) == len(new) and all(map(_same_case, old, new))
 
 
 def _settings(suite: Suite) -> object:

@@ -18,6 +18,7 @@ from heldout.course.needs import freeze_needs, require_packages
 from heldout.course.portable import portable, portable_value
 from heldout.course.spec import GroupSpec, Hidden, Method, Task, Variant
 from heldout.course.suite import (
+    LATEST_RULES,
     SUITE_FORMAT,
     FrozenTask,
     Group,
@@ -71,7 +72,9 @@ def freeze(modules: Modules, seed: str, *, signatures: bool = True) -> Suite:
             task.mistakes = [_mistake(modules, v, cases) for v in variants if v.task == task.name]
     questions, written = list(spec.questions), list(spec.written)
     sources, code = folder.sources_digest(), folder.code_digests()
-    return Suite(SUITE_FORMAT, folder.name, seed, sources, tasks, questions, written, needs, code)
+    suite = Suite(SUITE_FORMAT, folder.name, seed, sources, tasks, questions, written, needs, code)
+    suite.rules = LATEST_RULES
+    return suite
 
 
 def redraw(modules: Modules, task: str, seed: str) -> list[Case]:
@@ -145,7 +148,7 @@ def _group(modules: Modules, task: Task, spec: GroupSpec, seed: str) -> Group:
             f"{where} needs cases with different answers, or a constant would pass. "
             "To test a threshold, give the group a judge"
         )
-    return Group(spec.behaviour, float(spec.weight), cases)
+    return Group(spec.behaviour, float(spec.weight), cases, corner=spec.corner)
 
 
 def _experiment_functions(modules: Modules, task: Task, name: str) -> list[str]:

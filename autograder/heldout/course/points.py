@@ -6,9 +6,10 @@ from heldout.course.spec import Question, Written
 from heldout.supported.needs import Limits
 
 
-class GroupPoints(msgspec.Struct):
+class GroupPoints(msgspec.Struct, omit_defaults=True):
     behaviour: str
     weight: float
+    is_corner: bool = False
 
 
 class TaskPoints(msgspec.Struct):

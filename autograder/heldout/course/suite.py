@@ -15,12 +15,19 @@ from heldout.values.signatures import ANY_SIGNATURE, KnownMistake
 
 SUITE_FORMAT = 4
 
+# The rules by which an assignment is scored are frozen with it. Under the first, which formats 1
+# to 3 have, public cases don't count, a group's results are right or wrong as a whole, and the
+# reference stands in only for functions that failed.
+FIRST_RULES = 1
+LATEST_RULES = 2
+
 
 class Group(msgspec.Struct):
     behaviour: str
     weight: float
     cases: list[Case]
     uses: list[str] = []  # the functions that its experiment calls
+    corner: str = ""  # the programming corner that it tests; none before format 4
 
 
 class FrozenTask(msgspec.Struct):
@@ -64,6 +71,7 @@ class Suite(msgspec.Struct, omit_defaults=True):
     code: dict[str, str] = {}  # Folder.code_digests() at that time; older tables have none
     # The version that these cases had before their words changed, by the digest of their keys.
     versions: dict[str, str] = {}
+    rules: int = FIRST_RULES
 
     @property
     def max_score(self) -> float:

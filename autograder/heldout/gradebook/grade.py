@@ -110,7 +110,7 @@ class TaskGrade(msgspec.Struct):
     hint: str = ""
     group: str | None = None  # equal for students whose task fails in the same way
     groups: list[GroupGrade] = []
-    borrowed: list[str] = []  # failed functions that the reference stood in for
+    borrowed: list[str] = []  # the functions that the reference stood in for
     code: Translatable = ""  # public: the student's definition, kept only if the task failed
     void: bool = False
     mark: Mark | None = None  # counts towards the total in place of `score`

@@ -10,11 +10,12 @@ from heldout.course.points import Points, TaskPoints
 from heldout.course.spec import Question
 from heldout.gradebook.grade import Grade, GroupGrade, Status, TaskGrade, WrittenGrade
 from heldout.grading.reading import Reading
-from heldout.grading.run import QuestionRun, Run, TaskRun
+from heldout.grading.run import GroupRun, QuestionRun, Run, TaskRun
 from heldout.messages import authored, clauses, say, sentences
 from heldout.runner.limits import MEMORY_BYTES, TASK_SECONDS
 from heldout.supported.needs import Limits
-from heldout.values.case import SHARES, GroupOutcome
+from heldout.values.case import SHARES
+from heldout.values.patterns import NEAR_MISS
 
 
 @cache
@@ -36,6 +37,7 @@ def _causes(seconds: float, megabytes: int) -> dict[str, str]:
         "none": say("It returned None; printing a value does not return it."),
         "type": say("It returned the wrong kind of value."),
         "shape": say("It returned an array of the wrong shape."),
+        "near miss": NEAR_MISS,
     }
 
 
@@ -104,33 +106,53 @@ def _task(worth: TaskPoints, run: TaskRun, limits: Limits) -> TaskGrade:
 
 
 def _shortfalls(worth: TaskPoints, run: TaskRun) -> list[str]:
-    """A sentence for the groups that earned a share, and one for those that earned nothing."""
+    """Return a sentence for each way in which groups fell short."""
+    if run.public_failure:
+        return [say("It fails a public case, and that costs points of its smallest hidden group.")]
+    short = [(group, ran) for group, ran in zip(worth.groups, run.groups) if ran.share < 1]
+    # A mistake that fails ordinary cases fails the corners too, and naming those would mislead.
+    least = min((ran.share for group, ran in short if not group.is_corner), default=1)
+    named = [(group, ran) for group, ran in short if not group.is_corner or ran.share < least]
 
-    def behaviours(outcome: GroupOutcome) -> str:
-        groups = (group for group, ran in zip(worth.groups, run.groups) if ran.outcome == outcome)
+    def behaviours(kind: str) -> str:
+        groups = (g for g, ran in named if kind == ("parts" if ran.by_parts else ran.outcome))
         return clauses(authored(group.behaviour.rstrip(".")) for group in groups)
 
-    halved, failed, share = behaviours("wrong form"), behaviours("failed"), SHARES["wrong form"]
+    halved, partly, failed = map(behaviours, ("wrong form", "parts", "failed"))
     return [
         halved
         and say(
             "Right numbers in the wrong form earn {share:.0%} of: {behaviours}.",
-            share=share,
+            share=SHARES["wrong form"],
             behaviours=halved,
+        ),
+        partly
+        and say(
+            "Only some of its results are right, and each earns its share of: {behaviours}.",
+            behaviours=partly,
         ),
         failed and say("Not met: {behaviours}.", behaviours=failed),
     ]
+
+
+def _charged(worth: TaskPoints, run: TaskRun) -> list[GroupRun]:
+    """Return each group's outcome. A failure of public cases alone falls on the smallest group."""
+    groups = list(run.groups)
+    if run.public_failure:
+        weights = [group.weight or math.inf for group in worth.groups]
+        groups[weights.index(min(weights))] = run.public_failure
+    return groups
 
 
 def _groups(worth: TaskPoints, run: TaskRun) -> list[GroupGrade]:
     """Running sums are rounded, not each share, so that the shares add up to the task's points."""
     unit = worth.points / sum(group.weight for group in worth.groups)
     groups, weight, given = [], 0.0, 0.0
-    for group, ran in zip(worth.groups, run.groups):
+    for group, ran in zip(worth.groups, _charged(worth, run)):
         weight += group.weight
         share = round(round(unit * weight, 2) - given, 2)
         given += share
-        earned = math.ceil(round(100 * share) * SHARES[ran.outcome]) / 100  # never under its share
+        earned = math.ceil(round(100 * share) * ran.share) / 100  # never under its share
         groups.append(GroupGrade(group.behaviour, earned, share, ran.outcome == "passed", ran.diff))
     return groups
 

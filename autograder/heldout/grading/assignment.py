@@ -12,7 +12,7 @@ from heldout.course.folder import PACKAGE, Folder, read_source
 from heldout.course.needs import data_files
 from heldout.course.points import GroupPoints, Points, TaskPoints
 from heldout.course.source import standalone
-from heldout.course.suite import Suite, function_names, read_suite
+from heldout.course.suite import FIRST_RULES, Suite, function_names, read_suite
 from heldout.course.texts import Texts, read_texts
 from heldout.course.wordless import wordless_case
 from heldout.environment.statement import read_statement, runtime_of
@@ -78,7 +78,7 @@ class FrozenAssignment:
                 task.name,
                 task.points,
                 task.void,
-                [GroupPoints(group.behaviour, group.weight) for group in task.groups],
+                [GroupPoints(g.behaviour, g.weight, bool(g.corner)) for g in task.groups],
                 {mistake.name: mistake.hint for mistake in task.mistakes},
             )
             for task in suite.tasks
@@ -120,6 +120,8 @@ class FrozenAssignment:
         digests = suite.code or self.folder.code_digests()
         code = [digests.get(f"solutions/{name}.py"), digests.get(f"assignments/{name}/lab.py")]
         parts = [tasks, questions, code, self.needs, *self.statement.identity]
+        if suite.rules > FIRST_RULES:  # runs that were stored under the first keep their digest
+            parts.append(suite.rules)
         return digest(msgspec.json.encode(parts, enc_hook=wordless_case))
 
     @cached_property

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
-from heldout.course.suite import FrozenTask
+from heldout.course.suite import FIRST_RULES, FrozenTask
 from heldout.runner.process import NOT_RUN, Calls, Process
 from heldout.values.call import Outcome
 from heldout.values.case import Case, Verdict
@@ -82,6 +82,10 @@ class Trial:
     @property
     def verdicts(self) -> list[Verdict]:
         return self.public + self.hidden
+
+    def passes(self, rules: int) -> bool:
+        """Return whether every case that counts under those rules has passed."""
+        return all_passed(self.verdicts if rules > FIRST_RULES else self.hidden)
 
     @property
     def signatures(self) -> list[Signature]:

@@ -1,18 +1,21 @@
 """From verdicts to a task's outcome, diffs and diagnosis."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from weakref import ref
 
 from heldout.course.spec import Question
-from heldout.course.suite import FrozenTask
-from heldout.grading.batches import Trial, signatures
+from heldout.course.suite import FIRST_RULES, FrozenTask
+from heldout.grading.batches import Trial, all_passed, signatures
 from heldout.grading.code import StudentCode
 from heldout.grading.run import Check, GroupRun, QuestionRun, TaskRun
 from heldout.messages import say, sentences
 from heldout.values.case import SHARES, Verdict, group_outcome
 from heldout.values.choice import choices_text, read_choice
 from heldout.values.diff import Diff, make_diff, smallest_failure
+from heldout.values.parts import share_by_parts
+from heldout.values.patterns import is_near_miss
 from heldout.values.signatures import recognise, signatures_digest
 
 # How a task can fail, the most telling way first.
@@ -23,9 +26,16 @@ _CAUSES = (
 )
 
 
-def groups_passed(trial: Trial) -> float:
-    """A group in the wrong form counts as the share that it earns."""
-    return sum(SHARES[group_outcome(verdicts)] for verdicts in trial.groups)
+def judge_group(verdicts: Sequence[Verdict], rules: int, diff: Diff | None = None) -> GroupRun:
+    """Return what a group's cases earn together under those rules."""
+    outcome = group_outcome(verdicts)
+    by_parts = share_by_parts(verdicts) if rules > FIRST_RULES and outcome != "passed" else 0.0
+    return GroupRun(outcome, diff, by_parts if by_parts > SHARES[outcome] else 0.0)
+
+
+def merit(trial: Trial, rules: int) -> tuple[float, bool]:
+    """Return what trials are ranked by: the groups earned, and then whether nothing failed."""
+    return sum(judge_group(group, rules).share for group in trial.groups), trial.passes(rules)
 
 
 def public_check(task: FrozenTask, trial: Trial, code: StudentCode) -> Check:
@@ -36,16 +46,22 @@ def public_check(task: FrozenTask, trial: Trial, code: StudentCode) -> Check:
     return Check(False, "", diff, mistake.hint if mistake else "")
 
 
-def diagnose(task: FrozenTask, trial: Trial, check: Check, code: StudentCode) -> TaskRun:
+def diagnose(
+    task: FrozenTask, trial: Trial, check: Check, code: StudentCode, rules: int
+) -> TaskRun:
     hidden = trial.hidden
-    groups = [GroupRun(group_outcome(group), _diff(group, hidden, code)) for group in trial.groups]
+    groups = [judge_group(group, rules, _diff(group, hidden, code)) for group in trial.groups]
     run = TaskRun(task.name, check, groups)
+    if all_passed(hidden) and not trial.passes(rules):
+        diff = _diff(trial.public, trial.public, code)
+        run.public_failure = judge_group(trial.public, rules, diff)
     run.public_mistake = next((m.name for m in task.mistakes if m.hint == check.hint), "")
     if not run.passed:
         mistake = recognise(trial.signatures, task.mistakes)
         run.mistake = mistake.name if mistake else None
         run.group = run.mistake or f"unknown-{signatures_digest(trial.signatures)}"
-        run.cause = _cause([verdict for verdict in trial.public + hidden if not verdict.passed])
+        failed = [verdict for verdict in trial.verdicts if not verdict.passed]
+        run.cause = _cause(failed) or ("near miss" if not mistake and _nearly(failed) else "")
     return run
 
 
@@ -55,6 +71,12 @@ def _cause(failed: list[Verdict]) -> str:
     # An experiment that is handed a wrong result may raise, though the function itself did not.
     kinds = own | (tables - {"raised"} if own else tables)
     return next((cause for cause in _CAUSES if cause in kinds), "")
+
+
+def _nearly(failed: list[Verdict]) -> bool:
+    """Return whether most of the failed cases are close to right."""
+    near = sum(bool(v.mismatches) and all(map(is_near_miss, v.mismatches)) for v in failed)
+    return near > len(failed) / 2
 
 
 def _diff(verdicts: list[Verdict], others: list[Verdict], code: StudentCode) -> Diff | None:

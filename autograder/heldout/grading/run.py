@@ -10,7 +10,7 @@ from typing import Literal
 import msgspec
 
 from heldout.messages import Translatable
-from heldout.values.case import GroupOutcome
+from heldout.values.case import SHARES, GroupOutcome
 from heldout.values.diff import Diff
 
 # The cause of a task that the caller's deadline cut off. Such a Run must not be reused.
@@ -29,6 +29,11 @@ class Check(msgspec.Struct):
 class GroupRun(msgspec.Struct):
     outcome: GroupOutcome
     diff: Diff | None = None  # staff: the smallest failing case
+    by_parts: float = 0.0  # the share that its right results earn, if that is more than `outcome`'s
+
+    @property
+    def share(self) -> float:
+        return self.by_parts or SHARES[self.outcome]
 
 
 class TaskRun(msgspec.Struct):
@@ -41,13 +46,15 @@ class TaskRun(msgspec.Struct):
     )
     mistake: str | None = None
     group: str | None = None  # equal for students whose task fails in the same way
-    borrowed: list[str] = []  # failed functions that the reference stood in for
+    borrowed: list[str] = []  # the functions that the reference stood in for
     code: Translatable = ""  # public: all of the student's code that it reaches, if the task failed
     public_mistake: str = ""  # the one whose hint `check` has, which may since have been reworded
+    public_failure: GroupRun | None = None  # the public cases, if they count and nothing else fails
 
     @property
     def passed(self) -> bool:
-        return bool(self.groups) and all(group.outcome == "passed" for group in self.groups)
+        hidden = bool(self.groups) and all(group.outcome == "passed" for group in self.groups)
+        return hidden and self.public_failure is None
 
 
 class QuestionRun(msgspec.Struct):

@@ -3,11 +3,11 @@
 import contextlib
 import math
 
-from heldout.course.suite import FrozenTask
+from heldout.course.suite import FIRST_RULES, FrozenTask
 from heldout.grading.assignment import FrozenAssignment
 from heldout.grading.batches import Trial, all_passed
 from heldout.grading.code import StudentCode
-from heldout.grading.diagnosis import diagnose, groups_passed, public_check, read_question
+from heldout.grading.diagnosis import diagnose, merit, public_check, read_question
 from heldout.grading.reasons import Reasons
 from heldout.grading.run import NOT_REACHED, Check, GroupRun, Run, TaskRun
 from heldout.grading.trials import Trials, first_turn
@@ -42,6 +42,7 @@ class _Grader:
         self, frozen: FrozenAssignment, code: StudentCode, trials: Trials, reasons: Reasons
     ) -> None:
         self.tasks, self.seconds = frozen.suite.tasks, frozen.task_seconds
+        self.rules = frozen.suite.rules
         self.code, self.trials, self.reasons = code, trials, reasons
         self.runs: dict[str, TaskRun] = {}
 
@@ -64,7 +65,9 @@ class _Grader:
     def _graded(self, task: FrozenTask, earlier: list[TaskRun]) -> TaskRun:
         check = self._check(task, earlier)
         best, stand_ins = self._best_trial(task, earlier)
-        run = diagnose(task, best, check, self.code)
+        if self.rules > FIRST_RULES and not best.passes(self.rules):
+            best, stand_ins = self._with_every_callee(task, earlier, best, stand_ins)
+        run = diagnose(task, best, check, self.code, self.rules)
         run.borrowed = stand_ins
         if not run.passed:
             self.reasons.explain(run, best)
@@ -87,26 +90,46 @@ class _Grader:
     def _best_trial(self, task: FrozenTask, earlier: list[TaskRun]) -> tuple[Trial, list[str]]:
         """The trial that counts, and the functions that the reference stood in for in it."""
         first = self.trials.first[task.name]
-        if all_passed(first.hidden):
+        if first.passes(self.rules):
             return first, []
-        reached = self.code.reach([task.name, *(n for group in task.groups for n in group.uses)])
-        broken = [run for run in earlier if run.name in reached and not run.passed]
+        broken = [run for run in self._callees(task, earlier) if not run.passed]
         hanging = [run.name for run in broken if run.cause in _FATAL]
         names = [run.name for run in broken]
         # This comes first, since a loop around a wrong function may never end.
         stood_in = self.trials.with_stand_ins(task.name, names, hanging) if names else None
-        if stood_in and all_passed(stood_in.hidden):
+        if stood_in and stood_in.passes(self.rules):
             return stood_in, names
         alone = self.trials.alone(task.name, lambda trial: trial.verdicts)
-        if all_passed(alone.hidden):
+        if alone.passes(self.rules):
             return alone, []
         if partners := self._table_partners(task, stood_in or alone) - set(names):
             names += sorted(partners)
             stood_in = self.trials.with_stand_ins(task.name, names, hanging)
-        if stood_in is None or groups_passed(stood_in) < groups_passed(alone):
+        if stood_in is None or merit(stood_in, self.rules) < merit(alone, self.rules):
             return alone, []
         # At equal points it is still the truer picture of this task's own mistake.
         return (alone, []) if stood_in.signatures == alone.signatures else (stood_in, names)
+
+    def _callees(self, task: FrozenTask, earlier: list[TaskRun]) -> list[TaskRun]:
+        """Return the earlier tasks that this one's code or tables reach."""
+        reached = self.code.reach([task.name, *(n for group in task.groups for n in group.uses)])
+        return [run for run in earlier if run.name in reached]
+
+    def _with_every_callee(
+        self, task: FrozenTask, earlier: list[TaskRun], best: Trial, stand_ins: list[str]
+    ) -> tuple[Trial, list[str]]:
+        """Try the reference for callees that passed too, and return the better trial.
+
+        A function can pass all of its own cases and still be wrong for what this task gives it.
+        """
+        own, callees = self.code.reach([task.name]), self._callees(task, earlier)
+        if not any(run.passed and run.name in own for run in callees):
+            return best, stand_ins
+        names = [run.name for run in callees]
+        hanging = [run.name for run in callees if run.cause in _FATAL]
+        trial = self.trials.with_stand_ins(task.name, names, hanging)
+        is_better = merit(trial, self.rules) > merit(best, self.rules)
+        return (trial, names) if is_better else (best, stand_ins)
 
     def _table_partners(self, task: FrozenTask, trial: Trial) -> set[str]:
         """If only tables fail, the other functions in them: those may be wrong unnoticed."""
@@ -119,7 +142,8 @@ class _Grader:
         """A task that the deadline left unsettled keeps the groups that it had passed by then."""
         first, run = self.trials.first.get(task.name), self.runs.get(task.name)
         if run is None and first and first.groups:
-            run = diagnose(task, first, public_check(task, first, self.code), self.code)
+            check = public_check(task, first, self.code)
+            run = diagnose(task, first, check, self.code, self.rules)
         elif run is None:
             check = public_check(task, first, self.code) if first else Check(False)
             run = TaskRun(task.name, check, [GroupRun("failed") for _ in task.groups])

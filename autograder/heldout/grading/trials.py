@@ -34,7 +34,7 @@ class Trials:
         self.failures: dict[Step, Outcome] = {}  # of top-level statements
         self.seconds = frozen.task_seconds  # for a trial in a fresh process
         self._frozen, self._runner, self._deadline = frozen, runner, deadline
-        self._code = code
+        self._code, self._rules = code, frozen.suite.rules
         modules = {name: [step.code for step in steps] for name, steps in code.modules.items()}
         statements = [step.code for step in code.steps]
         seconds = frozen.needs.limits.statement_seconds
@@ -102,7 +102,7 @@ class Trials:
         stand_ins = StandIns(self._frozen.reference, examples, hanging)
         left_out = self._shared.left_out
         quick = self._fresh_trial(task, self._slow_scratch(task) | left_out, stand_ins)
-        if all_passed(quick.hidden) or timed_out(quick.verdicts):
+        if quick.passes(self._rules) or timed_out(quick.verdicts):
             return quick
         # It may miss slow scratch work, or a statement that hung in one of those very functions.
         raised = any(verdict.outcome.kind == "raised" for verdict in quick.verdicts)
@@ -132,11 +132,11 @@ class Trials:
         # Callers of the same broken functions share a process too, until one of them fails.
         shares = bool(stand_ins) and self._last_setting == key[1:]
         trial = self._run(task) if shares else None
-        if trial is None or not all_passed(trial.hidden):
+        if trial is None or not trial.passes(self._rules):
             self._last.close()
             self._last = Process(self._runner, self._program, without, stand_ins, self._deadline)
             trial = self._run(task)
-        self._last_setting = key[1:] if all_passed(trial.hidden) else None
+        self._last_setting = key[1:] if trial.passes(self._rules) else None
         self._fresh[key] = trial, self.seconds
         return trial
 

@@ -35,7 +35,7 @@ from heldout.text import listed
 
 _MIN_LISTED = 100
 # The ways of failing in which a function gives outputs of its own.
-_WRONG_OUTPUTS = ("", "type", "shape", "changed arguments")
+_WRONG_OUTPUTS = ("", "near miss", "type", "shape", "changed arguments")
 
 
 @dataclass

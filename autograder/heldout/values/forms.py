@@ -19,7 +19,7 @@ Form = dict[tuple[int, ...], int | tuple[int, ...]]
 def reshaped(expected: Any, got: Any) -> Any:
     """Plain `got` in the shape of `expected` if it differs only in form, or else as it is."""
     if isinstance(expected, tuple):
-        parts = _parts(got, len(expected))
+        parts = split_results(got, len(expected))
         return tuple(map(reshaped, expected, parts)) if parts else got
     want, have = as_numbers(expected), as_numbers(got)
     if want is None or have is None or want.shape == have.shape:
@@ -27,8 +27,8 @@ def reshaped(expected: Any, got: Any) -> Any:
     return plain(have.reshape(want.shape)) if want.squeeze().shape == have.squeeze().shape else got
 
 
-def _parts(value: Any, count: int) -> list[Any]:
-    """The `count` results that `value` holds, or none."""
+def split_results(value: Any, count: int) -> list[Any]:
+    """Return the `count` results that `value` holds, or none."""
     if isinstance(value, np.ndarray):
         value = list(value if len(value) == count else np.atleast_1d(value.squeeze()))
     return list(value) if isinstance(value, (tuple, list)) and len(value) == count else []
@@ -51,7 +51,7 @@ def conformed(form: Form, arguments: Sequence[Any], result: Any) -> Any:
     axes = form.get(tuple(map(_axes, arguments)))
     if not isinstance(axes, tuple):
         return result if axes is None else _with_axes(result, axes)
-    parts = _parts(result, len(axes))
+    parts = split_results(result, len(axes))
     return tuple(map(_with_axes, parts, axes)) if parts else result
 
 

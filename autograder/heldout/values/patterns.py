@@ -5,13 +5,31 @@ from collections.abc import Sequence
 import numpy as np
 
 from heldout.messages import say
-from heldout.values.compare import Mismatch
+from heldout.values.compare import Mismatch, Tolerance
+
+# An entry is close within the first share of its own size plus the second of the largest entry's.
+_NEAR = Tolerance(rtol=0.01, atol=0, scale=0.001)
+
+NEAR_MISS = say(
+    "The result is close, but not within the tolerance. Look for rounding, a small term that is "
+    "wrong, or a loop that stops before it has converged."
+)
 
 
 def find_pattern(shown: Mismatch, others: Sequence[Mismatch]) -> str:
     """A sentence about `shown`, or "". A lone number needs the `others` to show a pattern."""
     with np.errstate(all="ignore"):
-        return _rearranged(shown) or _rescaled([shown, *others]) or _rescaled([shown])
+        pattern = _rearranged(shown) or _rescaled([shown, *others]) or _rescaled([shown])
+    return pattern or (NEAR_MISS if is_near_miss(shown) else "")
+
+
+def is_near_miss(mismatch: Mismatch) -> bool:
+    """Return whether numbers that are not compared exactly are all about right."""
+    if mismatch.wrong is None:
+        return False
+    with np.errstate(all="ignore"):
+        errors = np.abs(mismatch.got.astype(float) - mismatch.expected)
+    return bool(np.all((errors <= _NEAR.allowed(mismatch.expected))[mismatch.wrong]))
 
 
 def _close(a: np.ndarray, b: np.ndarray) -> bool:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from heldout.authoring.audit.audited import Audited
 from heldout.authoring.audit.findings import Findings
+from heldout.authoring.audit.labels import check_hidden_labels
 from heldout.authoring.audit.leaks import check_leaks
 from heldout.authoring.audit.mutants import check_mutants
 from heldout.authoring.audit.right import check_right_code
@@ -37,6 +38,7 @@ def audit_assignment(
     for check in (check_sources, check_right_code, check_wrong_code, check_shortcuts):
         check(audited, findings)
     check_corners(audited, findings)
+    check_hidden_labels(audited, findings)
     if sandbox:
         check_solved(folder, findings)
     advise(audited, findings)

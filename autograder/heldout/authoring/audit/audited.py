@@ -11,6 +11,7 @@ from heldout.course.modules import Modules
 from heldout.course.source import PRELUDE, standalone
 from heldout.course.spec import Variant
 from heldout.course.suite import FrozenTask, Suite
+from heldout.grading.diagnosis import judge_group
 from heldout.runner.limits import TASK_SECONDS
 from heldout.values.case import Case, Verdict
 from heldout.values.table import Function
@@ -62,6 +63,11 @@ class Audited:
         self, task: FrozenTask, function: Function, cases: Sequence[Case]
     ) -> Iterator[Verdict]:
         return try_function(self.modules, task.name, function, cases)
+
+    def shares(self, task: FrozenTask, function: Function) -> list[float]:
+        """Return the share that `function` earns of each group of hidden cases."""
+        groups = ([*self.attempt(task, function, group.cases)] for group in task.groups)
+        return [judge_group(verdicts, self.suite.rules).share for verdicts in groups]
 
     def passes(self, task: FrozenTask, function: Function, cases: Sequence[Case]) -> bool:
         """Stops at the first failure."""

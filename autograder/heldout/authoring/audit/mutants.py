@@ -10,6 +10,7 @@ from heldout.authoring.audit.audited import Audited
 from heldout.authoring.audit.bounded import CAN_BOUND, bounded_map
 from heldout.authoring.audit.findings import Findings
 from heldout.authoring.audit.mutate import Mutant, mutant_key, mutants
+from heldout.authoring.audit.surprises import check_surprises
 from heldout.course.folder import read_source
 from heldout.course.suite import FrozenTask
 from heldout.errors import UserError
@@ -37,7 +38,7 @@ def check_mutants(audited: Audited, findings: Findings) -> None:
         pending = [
             m for m in mutants(audited.reference_code(task)) if mutant_key(m.name) not in killed
         ]
-        for mutant, survived in zip(pending, _survive(audited, task, pending)):
+        for mutant, survived in zip(pending, _survive(audited, task, pending, findings)):
             key = mutant_key(mutant.name)
             if survived:
                 survivors[key] = task.name, mutant.name
@@ -56,7 +57,11 @@ def check_mutants(audited: Audited, findings: Findings) -> None:
             findings.fail(CHECK, f"{EQUIVALENTS} lists {json.dumps(name)}, which {fate}")
 
 
-def _survive(audited: Audited, task: FrozenTask, pending: list[Mutant]) -> list[bool | None]:
+def _survive(
+    audited: Audited, task: FrozenTask, pending: list[Mutant], findings: Findings
+) -> list[bool | None]:
+    """Return whether each mutant passes the hidden cases. Report those that only they catch."""
+
     def survives(code: str) -> bool:
         return audited.passes(task, audited.define(task, code), task.hidden)
 
@@ -64,7 +69,10 @@ def _survive(audited: Audited, task: FrozenTask, pending: list[Mutant]) -> list[
     if not survives(audited.reference_code(task)):
         raise UserError(f"{task.name}: the reference fails its own cases as a notebook cell")
     seconds = max(MIN_SECONDS, SLOWDOWN * (time.process_time() - start))
-    return bounded_map(survives, [mutant.code for mutant in pending], seconds)
+    survived = bounded_map(survives, [mutant.code for mutant in pending], seconds)
+    killed = {mutant.name: mutant.code for mutant, lives in zip(pending, survived) if not lives}
+    check_surprises(audited, task, killed, seconds, findings)
+    return survived
 
 
 def read_equivalents(path: Path) -> list[str]:

@@ -22,6 +22,7 @@ def check_seeds(audited: Audited, findings: Findings, count: int) -> None:
         found = Findings()
         try:
             redrawn = Audited(audited.modules, freeze(audited.modules, seed))
+            redrawn.suite.rules = audited.suite.rules
             for check in (check_right_code, check_wrong_code, check_shortcuts):
                 check(redrawn, found)
         except UserError as error:

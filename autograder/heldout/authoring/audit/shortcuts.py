@@ -7,7 +7,6 @@ from heldout.authoring.audit.audited import Audited
 from heldout.authoring.audit.bounded import bounded_map
 from heldout.authoring.audit.findings import Findings
 from heldout.course.suite import FrozenTask, Group
-from heldout.values.case import group_outcome
 from heldout.values.table import Function
 from heldout.values.wire import dumps, plain, plain_typed
 
@@ -22,9 +21,8 @@ def check_shortcuts(audited: Audited, findings: Findings) -> None:
 
 def _check_task(audited: Audited, task: FrozenTask, findings: Findings) -> None:
     def earned(function: Function) -> list[Group]:
-        """Wholly, or the share for right numbers in the wrong form."""
-        outcomes = (group_outcome(audited.attempt(task, function, g.cases)) for g in task.groups)
-        return [group for group, outcome in zip(task.groups, outcomes) if outcome != "failed"]
+        """Return the groups of which `function` earns any share."""
+        return [group for group, share in zip(task.groups, audited.shares(task, function)) if share]
 
     shortcuts = _shortcuts(task)
     findings.counts["shortcuts"] += len(shortcuts)
@@ -46,7 +44,11 @@ def _shortcuts(task: FrozenTask) -> list[tuple[str, Function]]:
     constants = {dumps(value): value for value in (*_GUESSES, *answers)}.values()
     blind = [(f"returning {_brief(value)}", _constant(value)) for value in constants]
     parameters = enumerate(task.examples[0].call.arguments)
-    blind += [(f"returning its argument {name}", _echo(i)) for i, name in parameters]
+    echoes = [(f"returning its argument {name}", _echo(i)) for i, name in parameters]
+    blind += echoes
+    for count in sorted({len(answer) for answer in answers if isinstance(answer, tuple)}):
+        guesses = [*blind[: len(_GUESSES)], *echoes]
+        blind += [(f"{name} as each result", _repeated(one, count)) for name, one in guesses]
     public = {dumps(list(case.call.arguments.values())): case.expected for case in task.examples}
     return blind + [
         (f"looking up the public answers, or else {name},", _look_up(public, otherwise))
@@ -60,6 +62,10 @@ def _constant(value: Any) -> Function:
 
 def _echo(position: int) -> Function:
     return lambda *arguments: arguments[position]
+
+
+def _repeated(function: Function, count: int) -> Function:
+    return lambda *arguments: (function(*arguments),) * count
 
 
 def _look_up(public: dict[bytes, Any], otherwise: Function) -> Function:

@@ -3,6 +3,7 @@
 from heldout.authoring.audit.audited import Audited
 from heldout.authoring.audit.bounded import bounded_map
 from heldout.authoring.audit.findings import Findings
+from heldout.authoring.audit.surprises import check_surprises
 from heldout.course.spec import Variant
 from heldout.course.suite import FrozenTask
 from heldout.values.signatures import Signature, recognise, same_signatures, signature
@@ -33,6 +34,8 @@ def _check_task(audited: Audited, task: FrozenTask, findings: Findings) -> None:
     for mistake, signatures in zip(mistakes, bounded_map(run, codes, audited.seconds)):
         if fault := _fault(task, mistake, signatures):
             findings.fail(CHECK, f"{task.name}: {mistake.function.__name__} {fault}")
+    named = {mistake.function.__name__: code for mistake, code in zip(mistakes, codes)}
+    check_surprises(audited, task, named, audited.seconds, findings)
 
 
 def _fault(task: FrozenTask, mistake: Variant, signatures: list[Signature] | None) -> str:

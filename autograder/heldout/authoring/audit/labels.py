@@ -1,0 +1,64 @@
+"""Check that nothing which a judge keeps hidden reaches students' code as an argument."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from heldout.authoring.audit.audited import Audited
+from heldout.authoring.audit.findings import Findings
+from heldout.values.compare import as_numbers
+from heldout.values.objects import Frame, entries_of
+
+CHECK = "hidden labels"
+
+# A run of labels is taken for a copy if it has this many bits, since shorter ones recur by chance.
+MIN_BITS = 24
+
+
+def check_hidden_labels(audited: Audited, findings: Findings) -> None:
+    """Search the arguments of every task, since all tasks can share a process."""
+    tasks = audited.suite.tasks
+    secrets = [
+        (f"{task.name}: the hidden {name!r} of the group {group.behaviour!r}", _spelled(run))
+        for task in tasks
+        for group in task.groups
+        for case in group.cases
+        for name, value in (case.judged_by.hidden if case.judged_by else {}).items()
+        for run in _runs(value)
+        if _bits(run) >= MIN_BITS
+    ]
+    for task in tasks if secrets else ():
+        cases = task.examples + task.hidden
+        given = "\n".join(_spelled(run) for case in cases for run in _runs(case.call.arguments))
+        for what in dict.fromkeys(what for what, text in secrets if text in given):
+            findings.fail(CHECK, f"{what} is among the arguments of a case of {task.name}")
+
+
+def _runs(value: Any) -> Iterator[list[Any]]:
+    """Yield each array, column or flat list in a plain value, as a list of its entries."""
+    if isinstance(value, Frame):
+        yield from (list(entries_of(column)) for column in value.columns)
+    elif isinstance(value, dict):
+        yield from _runs(list(value.values()))
+    elif isinstance(value, (list, tuple, np.ndarray)):
+        array = value if isinstance(value, np.ndarray) else as_numbers(value)
+        if array is not None:
+            yield array.ravel().tolist()
+            yield from array.T.tolist() if array.ndim == 2 else ()
+        elif all(map(np.isscalar, value)):
+            yield list(value)
+        else:
+            yield from (run for item in value for run in _runs(item))
+
+
+def _spelled(run: list[Any]) -> str:
+    """Return the entries as text, in which 1, 1.0 and True are alike."""
+    words = (repr(int(x) if isinstance(x, (bool, float)) and x % 1 == 0 else x) for x in run)
+    return f" {' '.join(words)} "
+
+
+def _bits(run: list[Any]) -> float:
+    """Return the entropy of the whole run, judging by how often each entry occurs in it."""
+    _, counts = np.unique([repr(entry) for entry in run], return_counts=True)
+    return float(counts @ np.log2(len(run) / counts))
