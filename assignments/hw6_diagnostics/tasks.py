@@ -211,6 +211,7 @@ newton.example(as_column(0.5, 1, 2, 2.5, 4, 6), as_labels("001011"), np.ones(6))
 newton.example(as_column(-3, -2, -1, 1, 2, 3), as_labels("001011"), np.ones(6))
 newton.example(np.empty((3, 0)), as_labels("011"), np.array([8, 0.5, 1.5]))
 newton.example(as_column(*range(16)), as_labels("0010001011011111"), np.ones(16))
+newton.example(as_column(0, 1, 2, 3), as_labels("1011"), np.array([5, 1, 8, 3]))
 
 
 def _fit_case(rng: RandomState, p: int, weights: np.ndarray, whole: bool = False) -> Case:

@@ -5,8 +5,9 @@ import pytest
 
 from heldout.course.freeze import try_function
 from heldout.course.modules import Modules
+from heldout.course.suite import LATEST_RULES
 from heldout.values.case import group_outcome
-from tests.support import ASSIGNMENTS, frozen, lost, right_answers, submission, task
+from tests.support import ASSIGNMENTS, frozen, lost, right_answers, submission, task, variants
 
 each = pytest.mark.parametrize("name", ASSIGNMENTS)
 
@@ -77,3 +78,80 @@ def test_the_grader_reads_a_letter_without_quotes_as_the_check_does(grade):
     name, key = next(iter(frozen("hw1").keys.items()))
     work = submission("hw1", after=[f"{name} = {key}"], **{name: "z"})
     assert lost(grade(work, "hw1")) == []
+
+
+def slipped(grade, name, function, old, new):
+    """Return the grade of right work with one change in `function`, and that task's own."""
+    code = right_answers(name)[function]
+    assert old in code
+    result = grade(submission(name, **{function: code.replace(old, new)}), name)
+    return result, task(result, function)
+
+
+@each
+def test_the_course_has_the_latest_rules(name):
+    assert frozen(name).suite.rules == LATEST_RULES
+
+
+def test_choosing_by_correlation_costs_that_function_and_not_its_caller(grade):
+    code = variants("mistakes", "hw5")["chosen_by_correlation"][1]
+    result = grade(submission("hw5", best_single_feature=code), "hw5")
+    assert lost(result) == ["best_single_feature"]
+    assert task(result, "best_single_feature").score <= 4
+
+
+@pytest.mark.parametrize(
+    ("name", "function", "old", "new"),
+    [
+        ("hw1", "bias_variance", "(average_model - f_true) ** 2", "abs(average_model - f_true)"),
+        (
+            "hw1",
+            "bias_variance",
+            "(predictions - average_model) ** 2",
+            "abs(predictions - average_model)",
+        ),
+        ("hw5", "one_standard_error_rule", "len(best)", "len(lams)"),
+        ("hw5", "one_standard_error_rule", "len(best)", "len(best) - 1"),
+        (
+            "hw6",
+            "optimizer_or_objective",
+            "if cost_b >= cost_a:",
+            'if loss_b < loss_a - (cost_b >= cost_a):\n        return "optimizer"\n'
+            "    if cost_b >= cost_a:",
+        ),
+    ],
+)
+def test_a_slip_fails_both_the_check_and_hidden_cases(grade, name, function, old, new):
+    result, graded = slipped(grade, name, function, old, new)
+    assert lost(result) == [function] and not graded.check.passed
+    assert "public case" not in graded.reason
+
+
+def test_a_right_covariance_beside_a_wrong_mean_earns_a_share(grade):
+    result, graded = slipped(grade, "hw4", "gaussian_posterior", "@ y / sigma**2", "@ y / sigma")
+    assert lost(result) == ["gaussian_posterior"] and 2 <= graded.score <= 2.51
+    assert graded.reason.startswith("Only some of its results are right")
+
+
+def test_a_corner_is_named_only_if_it_alone_fails(grade):
+    _, sign = slipped(grade, "hw5", "loo_residuals", "(y - y_hat)", "(y_hat - y)")
+    assert sign.score == 0 and "keeps its sign" in sign.reason and "integers" not in sign.reason
+    _, cast = slipped(grade, "hw5", "loo_residuals", "leverage))", "leverage), y.dtype)")
+    assert cast.reason == "Not met: keeps the fractions when y and y_hat hold integers."
+
+
+def test_a_descent_that_stops_short_is_told_that_it_is_close(grade):
+    code = right_answers("hw1")["fit_ridge"].replace("def fit_ridge", "def exact")
+    code += """
+def fit_ridge(X, y, lam):
+    goal = exact(X, y, lam)
+    rate, theta = np.linspace(0.1, 0.2, len(goal)), 0 * goal
+    for _ in range(60):
+        theta -= rate * (theta - goal)
+    return theta
+"""
+    graded = task(grade(submission("hw1", fit_ridge=code), "hw1"), "fit_ridge")
+    for text in (graded.reason, graded.check.diff.pattern):
+        assert "close, but not within the tolerance" in text and "converged" in text
+    far = grade(submission("hw1", fit_ridge=code.replace("(60)", "(6)")), "hw1")
+    assert "close" not in task(far, "fit_ridge").reason

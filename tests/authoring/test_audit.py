@@ -12,6 +12,7 @@ from heldout.authoring.scaffold import scaffold
 from heldout.course.suite import read_suite
 from heldout.errors import UserError
 from tests.authoring.notebooks import run
+from tests.grading.homework import authored
 from tests.support import edit, find_leaks, small_assignment
 
 RIGHT = "np.sort(x)[cut : len(x) - cut].mean()"
@@ -334,3 +335,59 @@ def test_a_cell_that_runs_no_experiment_is_found(folder):
 def test_a_rubric_is_advised(folder):
     edit(folder.answers, "### Rubric", "")
     assert "trade_off has no '### Rubric'" in advice(folder)
+
+
+def test_a_mistake_that_only_hidden_cases_catch_may_cost_half_at_most(folder):
+    public = [case.call.arguments["x"].tolist() for case in read_suite(folder).tasks[0].examples]
+    add_variant(folder, "mistake", f"{RIGHT} + (x.tolist() not in {public})")
+    found = problems(folder, "public cases")
+    assert '"planted" passes the public cases and then loses 100% of the points' in found
+    append(folder.path / "tasks.py", "trimmed.example(np.array([4.0, 8.0, 15.0, 16.0]), 1)")
+    assert problems(folder, "public cases") == ""
+
+
+def test_a_mutant_that_only_hidden_cases_catch_may_cost_half_at_most(tmp_path):
+    reference = 'def square(x):\n    """The square."""\n    return x**2\n'
+    tasks = '''
+square = Task("square", 1)
+square.example(2)
+@square.cases()
+def others(rng):
+    """squares"""
+    yield from [(3,), (5,)]
+ASSIGNMENT = Assignment([square])
+'''
+    folder = authored(tmp_path, reference, tasks).folder
+    assert "return x ** 2 -> return x * 2" in problems(folder, "public cases", mutants=True)
+
+
+@pytest.mark.parametrize(
+    ("given", "leaks"),
+    [
+        ("y", True),
+        ("np.append(1.0, y)", True),
+        ("np.column_stack([np.arange(60), y])", True),
+        ("{'labels': (y == 1).tolist()}", True),
+        ("rng.permutation(y)", False),
+    ],
+)
+def test_hidden_labels_may_not_be_among_any_arguments(tmp_path, given, leaks):
+    reference = 'def guess(x):\n    """Guess."""\n    return 7\n'
+    tasks = f'''
+def fine(result, x, labels):
+    """Anything."""
+    return True
+guess = Task("guess", 1, judge=fine)
+guess.example(0, Hidden(labels=[]))
+@guess.cases()
+def both(rng):
+    """guesses"""
+    y = rng.randint(2, size=60)
+    yield 1, Hidden(labels=y)
+    yield {given}, Hidden(labels=[])
+ASSIGNMENT = Assignment([guess])
+'''
+    found = audit_assignment(authored(tmp_path, reference, tasks).folder, mutants=False, seeds=0)
+    said = "guess: the hidden 'labels' of the group 'guesses' is among the arguments"
+    texts = [text for check, text in found.problems if check == "hidden labels"]
+    assert texts == [f"{said} of a case of guess"] * leaks

@@ -20,16 +20,17 @@ from hypothesis import strategies as st
 from heldout.authoring.notebook import make_notebook
 from heldout.cli import app
 from heldout.insight.explaining import explanation_of
-from heldout.insight.repair.model import Repair
+from heldout.insight.repair.model import Change, Repair
 from heldout.web.app import create_app
 from heldout.web.site import open_site
-from tests.support import ROOT, frozen, heldout, lost, saved
+from tests.support import ROOT, Written, frozen, heldout, lost, saved, task
 from tests.term import Class, InProcess, command, refusal, roster, work
 from tests.web.samples import MARKUP, Marker
 
 TASK = "hoeffding_bound"
 RIGHT = "2 * math.exp(-2 * gamma**2 * m)"
 CUBED = "2 * math.exp(-2 * gamma**3 * m)"
+ONE_EDIT = [Change("replace", 2)]
 
 
 def script(*lines, task=TASK, arguments="m, gamma"):
@@ -66,10 +67,12 @@ def searched(ran, monkeypatch):
             seen.sources.append(source)
             if "**3" in source:
                 after, label = source.replace("**3", "**2"), f"3 → 2 {MARKUP}"
-                return Repair(source, after, key="power", label=label)
+                return Repair(source, after, ONE_EDIT, key="power", label=label)
             if "# reference" in source:
                 after = source.replace("7  # reference", f"{RIGHT}  # of the author")
-                return Repair(source, after, key="author", label="7", origin="alternative")
+                return Repair(
+                    source, after, ONE_EDIT, key="author", label="7", origin="alternative"
+                )
             if "# classmate" in source and (donors := self.classmates.get(TASK)):
                 line = donors[0].splitlines()[-1]
                 after = source.replace("    return 8  # classmate", line)
@@ -378,3 +381,44 @@ def test_a_diff_has_every_change_and_no_line_twice(before, after):
         had, has = ([text.strip() for text in side].count(line) for side in (before, after))
         assert had - signs.count("-") + signs.count("+") == has
         assert signs.count("-") + signs.count(" ") <= had
+
+
+def test_slips_get_a_share_of_what_they_lost_and_later_work_can_join(hw3):
+    assert "heldout explain" in refusal("credit-slips", "out", "50", "--reason", "One slip.")
+    explained()
+    assert "from 1 to 100" in refusal("credit-slips", "out", "0.5", "--reason", "One slip.")
+    hw3.decide("adjust", "s2", TASK, "0.1")
+    tasks = {s: task(Written("out").find(s), TASK) for s in ("s1", "s3", "s4")}
+    halves = {s: f"{round((t.max_score - t.score) / 2, 2):g}" for s, t in tasks.items()}
+    shown = hw3.decide("credit-slips", "50", "--dry-run").partition("The change")[0]
+    assert [s for s in ("s1", "s2", "s3", "s4", "s6", "s7", "s8") if s in shown] == [*tasks]
+    assert credited(hw3) == {"s2": "0.1"}
+    first = hw3.change("credit-slips", "50")
+    assert credited(hw3) == halves | {"s2": "0.1"}
+
+    hw3.hand_in("late", {"s9.py": script(f"return {CUBED}  # late")})
+    explained()
+    assert "s9" not in credited(hw3)
+    assert f"s9 ({TASK})" in command("export", "out", "--dry-run")
+    with marker() as ta:
+        page = ta.open(ta.open("code").link("credit for slips"))
+        assert "1 joined since" in page.text() and MARKUP not in page.html
+        ta.send(page.form("/slips/credit"))
+        assert "changed" in ta.send(page.form("/slips/credit"), 409, once="again").text()
+    assert credited(hw3) == halves | {"s2": "0.1", "s9": halves["s1"]}
+    hw3.undo()
+    hw3.undo(first)
+    assert credited(hw3) == {"s2": "0.1"}
+
+
+def test_a_groups_credit_counts_over_that_for_slips_and_right_code_over_both(hw3):
+    explained()
+    hw3.decide("credit-slips", "50")
+    hw3.decide(
+        "credit", "s1", TASK, task(Written("out").find("s1"), TASK).max_score, "--without", "s3"
+    )
+    hw3.decide("credit-slips", "25")
+    most = task(Written("out").find("s1"), TASK).max_score
+    assert (credited(hw3)["s1"], credited(hw3)["s3"]) == (f"{most:g}", f"{most / 4:g}")
+    hw3.hand_in("again", {"s3.py": script(f"return {RIGHT}")})
+    assert task(Written("out").find("s3"), TASK).mark is None

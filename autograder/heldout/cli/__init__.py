@@ -22,8 +22,8 @@ _COMMANDS = {
     "serve": "serve link",
     "similar": "similar",
     "explain": "explain",
-    "decide": "release-repairs adjust credit choose assign accept merge team excuse drop rename "
-    "confirm undo",
+    "decide": "release-repairs adjust credit credit-slips choose assign accept merge team excuse "
+    "drop rename confirm undo",
     "deadlines": "deadline extend slip-days received",
     "export": "export term",
     "nbgrader": "nbgrader",

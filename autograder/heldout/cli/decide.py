@@ -15,9 +15,10 @@ from heldout.gradebook.credits import credit_alike
 from heldout.gradebook.database import this_user
 from heldout.gradebook.decisions import Action, Drop, Excuse, ReleaseRepairs
 from heldout.gradebook.records import Records
+from heldout.gradebook.slips import credit_for, find_slips
 from heldout.views.changes import DRY_RUN, change_line, move_blocks
 from heldout.views.location import is_whole_term, locate, open_results, open_term, refresh_views
-from heldout.views.terminal import text
+from heldout.views.terminal import table_block, text
 
 Students = Annotated[list[str], typer.Argument(metavar="STUDENT...", help="Ids, or full names.")]
 
@@ -112,6 +113,33 @@ def credit(
     def make(records: Records) -> list[Action]:
         others = [records.find(other) for other in without or ()]
         return [credit_alike(records, records.find(student), task, points, others, everyone)]
+
+    decide(folder, by, reason, dry_run, make)
+
+
+def credit_slips(
+    folder: ResultsFolder,
+    percent: Annotated[float, typer.Argument(metavar="PERCENT", help="Of the points it lost.")],
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why. The students read it too.")],
+    by: By = "",
+    dry_run: DryRun = False,
+) -> None:
+    """Give a share of the lost points to every function that one small edit makes right."""
+    with open_results(locate(folder), dry_run=True) as results:
+        slips = find_slips(results.records())
+    given = credit_for(slips, percent)
+    rows = [
+        [s.student, s.task, f"{s.basis.automatic:g} -> {given.points(s.basis):g}", s.edit]
+        for s in slips
+    ]
+    print(text([table_block("It reaches:", rows)]), end="\n\n")
+    if not dry_run and sys.stdin.isatty():
+        typer.confirm("Go on?", abort=True)
+
+    def make(records: Records) -> list[Action]:
+        if find_slips(records) != slips:
+            raise UserError("the class has changed meanwhile; give the command again")
+        return [given]
 
     decide(folder, by, reason, dry_run, make)
 

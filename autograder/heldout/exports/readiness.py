@@ -9,6 +9,7 @@ from heldout.gradebook.changes import NewChange
 from heldout.gradebook.credits import joined_since_credit
 from heldout.gradebook.decisions import Export
 from heldout.gradebook.records import Records
+from heldout.gradebook.slips import slips_without_credit
 from heldout.gradebook.student_record import Record
 from heldout.gradebook.summaries import Summary
 from heldout.gradebook.term import Term
@@ -59,6 +60,8 @@ def open_matters(records: Records, zero_missing: bool) -> Iterator[Notice]:
         yield "Nobody is given 0 until it is known whose these files are", unplaced_work(records)
     joined = [f"{student} ({task})" for student, task in joined_since_credit(records)]
     yield "Joined a group since it was given credit, and has none", joined
+    slips = [f"{slip.student} ({slip.task})" for slip in slips_without_credit(records)]
+    yield "With a slip that was found since slips were given credit", slips
     yield "With a regrade request that is still open", [row.student for row in rows if row.requests]
 
 

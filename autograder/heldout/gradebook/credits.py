@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from typing import Literal
 
 from heldout.errors import UserError, unknown
-from heldout.gradebook.decisions import Credit, Decision, actions
+from heldout.gradebook.decisions import Credit, CreditSlips, Decision, actions
 from heldout.gradebook.grade import Grade, TaskGrade
 from heldout.gradebook.marks import basis_of
 from heldout.gradebook.records import Records
@@ -28,8 +28,8 @@ def credits_in_force(records: Records) -> dict[tuple[str, str], Decision]:
 def membership(records: Records, summary: Summary, task: str) -> Membership:
     """Return what has been decided about a student, as a member of a failed task's group."""
     record, group, mark = records[summary.student], summary.failures[task], summary.marks.get(task)
-    if mark and not mark.stale:
-        given = records.numbered[mark.decision].action
+    given = records.numbered[mark.decision].action if mark and not mark.stale else None
+    if given and not isinstance(given, CreditSlips):  # a group's credit counts over that
         if not isinstance(given, Credit):
             return "own mark"
         return "credited" if given.group == group else "other credit"

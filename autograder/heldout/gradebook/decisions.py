@@ -301,6 +301,31 @@ class Credit(Action, tag="credit", frozen=True):
         return given + f", and not for {len(self.without)}" * bool(self.without)
 
 
+class CreditSlips(Action, tag="credit slips", frozen=True):
+    """A share of the lost points, for functions that one small edit makes right."""
+
+    percent: float
+    members: dict[str, dict[int, Basis]]  # by task, and then by attempt
+
+    def scope(self) -> Scope:
+        return "students"
+
+    def marked(self) -> tuple[int, ...]:
+        return tuple({number: None for attempts in self.members.values() for number in attempts})
+
+    def subject(self) -> Hashable:
+        return ()
+
+    def describe(self, who: Sequence[str]) -> str:
+        functions = how_many(sum(map(len, self.members.values())), "function")
+        return f"{self.percent:g}% of the lost points go to {functions} with one slip"
+
+    def points(self, basis: Basis) -> float:
+        """Return what a member's task is worth with this credit."""
+        automatic = basis.automatic or 0
+        return round(automatic + (basis.out_of - automatic) * self.percent / 100, 2)
+
+
 class Request(_AboutStudent, tag="request", frozen=True):
     """A student has asked for a regrade. The change's reason is what they asked."""
 

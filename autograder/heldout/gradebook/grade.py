@@ -96,6 +96,12 @@ class Explanation(msgspec.Struct):
     group: str = ""  # equal for the same repair, whatever the student's names and layout
     title: str = ""  # of that group
     released: Literal["nothing", "place", "all"] = "nothing"  # "place" is without the new lines
+    edits: int = 0  # how many places it changes
+
+    @property
+    def is_one_small_edit(self) -> bool:
+        """Whether it changes one place, and borrows nobody's code."""
+        return self.edits == 1 and self.origin == "none"
 
 
 class TaskGrade(msgspec.Struct):

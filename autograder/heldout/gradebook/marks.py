@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from heldout.gradebook.attempts import Attempt
-from heldout.gradebook.decisions import Adjust, Basis, Credit, Decision, Line, Ticks
+from heldout.gradebook.decisions import Adjust, Basis, Credit, CreditSlips, Decision, Line, Ticks
 from heldout.gradebook.grade import TOTAL, Criterion, Grade, Mark, TaskGrade, WrittenGrade
 from heldout.gradebook.student_record import Record
 
@@ -46,7 +46,8 @@ def add_marks(record: Record, attempt: Attempt | None, grade: Grade, shared_only
     """
     given: dict[str, list[tuple[Decision, Adjust]]] = defaultdict(list)
     # Credits come first, so that a student's own mark always counts over their group's.
-    for decision, adjust in (*_credits(record, attempt), *record.actions(Adjust)):
+    credits = (*_slip_credits(record), *_credits(record, attempt))
+    for decision, adjust in (*credits, *record.actions(Adjust)):
         if adjust.points is None:
             given[adjust.item] = [
                 each for each in given[adjust.item] if each[0].number > decision.number
@@ -70,6 +71,18 @@ def add_marks(record: Record, attempt: Attempt | None, grade: Grade, shared_only
             each.mark = None
     for part in grade.written:
         part.status = "marked" if part.mark and not part.mark.stale else "awaiting marks"
+
+
+def _slip_credits(record: Record) -> Iterator[tuple[Decision, Adjust]]:
+    """Yield each credit for one of the student's slips, as a mark of their own."""
+    numbers = [number for attempt in record.attempts for number in attempt.numbers]
+    for decision, credit in record.actions(CreditSlips):
+        for task, members in credit.members.items():
+            for number in filter(members.__contains__, numbers):
+                yield (
+                    decision,
+                    Adjust(task, credit.points(members[number]), members[number], number),
+                )
 
 
 def _credits(record: Record, attempt: Attempt | None) -> Iterator[tuple[Decision, Adjust]]:
@@ -119,7 +132,7 @@ def _has_lapsed(
     may_be_a_classmates = marked and any(d.attempt in marked.numbers for d in record.duplicates)
     if was_withdrawn or (may_be_a_classmates and marked is not attempt):
         return True
-    if task and isinstance(decision.action, Credit) and task.score >= points:
+    if task and isinstance(decision.action, (Credit, CreditSlips)) and task.score >= points:
         return True
     was_partial_credit = (old.basis.automatic or 0) < old.basis.out_of >= points
     return bool(task and task.passed and was_partial_credit)

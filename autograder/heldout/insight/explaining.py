@@ -170,6 +170,7 @@ def explanation_of(found: Repair) -> Explanation | None:
         "reference" if found.origin == "alternative" else found.origin,
         f"repair-{digest(found.key, length=8)}",
         textwrap.shorten(f"repaired by {found.label}", 100, placeholder=" …"),
+        edits=len(found.changes),
     )
 
 

@@ -443,7 +443,7 @@ def the_data(figure: Figure) -> None:
 
 @diagram(size=(8, 2.6))
 def who_counts(figure: Figure) -> None:
-    """5-NN 只看五个点，分量相同；高斯核把每个点都算上，越近分量越大。"""
+    """5-NN 只看五个点，权重相同；高斯核把每个点都算上，越近权重越大。"""
     x, query = make_data().x_train, 1.2
     left, right = figure.subplots(1, 2, sharey=True)
     nearest_five = np.abs(x - query) < 0.6

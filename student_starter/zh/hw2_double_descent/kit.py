@@ -1252,7 +1252,7 @@ Form = dict[tuple[int, ...], int | tuple[int, ...]]
 def reshaped(expected: Any, got: Any) -> Any:
     """Plain `got` in the shape of `expected` if it differs only in form, or else as it is."""
     if isinstance(expected, tuple):
-        parts = _parts(got, len(expected))
+        parts = split_results(got, len(expected))
         return tuple(map(reshaped, expected, parts)) if parts else got
     want, have = as_numbers(expected), as_numbers(got)
     if want is None or have is None or want.shape == have.shape:
@@ -1260,8 +1260,8 @@ def reshaped(expected: Any, got: Any) -> Any:
     return plain(have.reshape(want.shape)) if want.squeeze().shape == have.squeeze().shape else got
 
 
-def _parts(value: Any, count: int) -> list[Any]:
-    """The `count` results that `value` holds, or none."""
+def split_results(value: Any, count: int) -> list[Any]:
+    """Return the `count` results that `value` holds, or none."""
     if isinstance(value, np.ndarray):
         value = list(value if len(value) == count else np.atleast_1d(value.squeeze()))
     return list(value) if isinstance(value, (tuple, list)) and len(value) == count else []
@@ -1284,7 +1284,7 @@ def conformed(form: Form, arguments: Sequence[Any], result: Any) -> Any:
     axes = form.get(tuple(map(_axes, arguments)))
     if not isinstance(axes, tuple):
         return result if axes is None else _with_axes(result, axes)
-    parts = _parts(result, len(axes))
+    parts = split_results(result, len(axes))
     return tuple(map(_with_axes, parts, axes)) if parts else result
 
 
@@ -1638,10 +1638,29 @@ def form_of(cases: Sequence[Case]) -> Form:
     return learn_form((case.call.arguments.values(), case.expected) for case in own)
 
 
+# An entry is close within the first share of its own size plus the second of the largest entry's.
+_NEAR = Tolerance(rtol=0.01, atol=0, scale=0.001)
+
+NEAR_MISS = say(
+    "The result is close, but not within the tolerance. Look for rounding, a small term that is "
+    "wrong, or a loop that stops before it has converged."
+)
+
+
 def find_pattern(shown: Mismatch, others: Sequence[Mismatch]) -> str:
     """A sentence about `shown`, or "". A lone number needs the `others` to show a pattern."""
     with np.errstate(all="ignore"):
-        return _rearranged(shown) or _rescaled([shown, *others]) or _rescaled([shown])
+        pattern = _rearranged(shown) or _rescaled([shown, *others]) or _rescaled([shown])
+    return pattern or (NEAR_MISS if is_near_miss(shown) else "")
+
+
+def is_near_miss(mismatch: Mismatch) -> bool:
+    """Return whether numbers that are not compared exactly are all about right."""
+    if mismatch.wrong is None:
+        return False
+    with np.errstate(all="ignore"):
+        errors = np.abs(mismatch.got.astype(float) - mismatch.expected)
+    return bool(np.all((errors <= _NEAR.allowed(mismatch.expected))[mismatch.wrong]))
 
 
 def _close(a: np.ndarray, b: np.ndarray) -> bool:

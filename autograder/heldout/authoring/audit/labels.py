@@ -40,12 +40,13 @@ def _runs(value: Any) -> Iterator[list[Any]]:
     if isinstance(value, Frame):
         yield from (list(entries_of(column)) for column in value.columns)
     elif isinstance(value, dict):
-        yield from _runs(list(value.values()))
+        yield from (run for item in value.values() for run in _runs(item))
     elif isinstance(value, (list, tuple, np.ndarray)):
         array = value if isinstance(value, np.ndarray) else as_numbers(value)
         if array is not None:
             yield array.ravel().tolist()
-            yield from array.T.tolist() if array.ndim == 2 else ()
+            if array.ndim > 1 and array.size:
+                yield from array.reshape(-1, array.shape[-1]).T.tolist()
         elif all(map(np.isscalar, value)):
             yield list(value)
         else:

@@ -6,8 +6,9 @@ from flask import abort, request
 from markupsafe import Markup
 
 from heldout.gradebook import credits
-from heldout.gradebook.decisions import Credit, Decision, ReleaseRepairs
+from heldout.gradebook.decisions import Credit, CreditSlips, Decision, ReleaseRepairs, actions
 from heldout.gradebook.grade import NO_WORK, TaskGrade, chosen_letter
+from heldout.gradebook.slips import credit_for, find_slips
 from heldout.gradebook.summaries import GivenMark
 from heldout.text import how_many
 from heldout.views.class_view import ClassView
@@ -140,6 +141,21 @@ def release(visit: Visit) -> Save:
     action = _RELEASES.get(visit.text("students_see")) or abort(400, "Choose what they see.")
     visit.decide([action], "Chosen in the app.")
     return Save("", visit.url("groups.groups"))
+
+
+@routes.page("/slips")
+def slips(visit: Visit) -> str:
+    found, given = find_slips(visit.records), actions(visit.records.decisions, CreditSlips)
+    last = given[-1][0] if given else None
+    return visit.render("slips.html", slips=found, given=last, state=fingerprint(found))
+
+
+@routes.action("/slips/credit")
+def credit_slips(visit: Visit) -> Save:
+    found = find_slips(visit.records)
+    visit.require_unchanged(fingerprint(found), "This list has changed since you opened it")
+    visit.decide([credit_for(found, visit.number("percent"))], visit.text("comment"))
+    return Save("", visit.url("groups.slips"))
 
 
 @routes.page("/code/<task>")
