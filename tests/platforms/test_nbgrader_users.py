@@ -3,31 +3,17 @@
 import csv
 import os
 import subprocess
-import sys
-import tempfile
-from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
 
 from tests.platforms.nbgrader_course import SMALL, start_gradebook, work
-from tests.platforms.unix_user import STUDENTS_GROUP, UIDS, UnixUser
-from tests.settings import IS_ROOT
-from tests.support import ROOT, small_assignment
+from tests.platforms.unix_user import STUDENTS_GROUP, UIDS
+from tests.support import small_assignment
 
 pytest.importorskip("nbgrader")
 
 NOTEBOOK = f"{SMALL}.ipynb"
-
-
-@pytest.fixture
-def users():
-    if not IS_ROOT or subprocess.run(["unshare", "--mount", "true"]).returncode:
-        pytest.skip("needs root, and mount namespaces")
-    with tempfile.TemporaryDirectory(prefix="test-users-") as name, ExitStack() as shells:
-        machine, needed = Path(name), (sys.base_prefix, sys.prefix, ROOT)
-        machine.chmod(0o755)
-        yield [shells.enter_context(closing(UnixUser(user, machine, needed))) for user in UIDS]
 
 
 def own_course(staff):
@@ -39,8 +25,9 @@ def own_course(staff):
     return folder
 
 
-def test_no_student_reads_a_solution_the_gradebook_or_a_classmates_work(users):
-    staff, first, second = users
+def test_no_student_reads_a_solution_the_gradebook_or_a_classmates_work(machine):
+    staff, first, second = machine.users("staff", "s01", "s02")
+    machine.give_answers_to_staff()
     folder, root = own_course(staff), staff.home / "ml"
     assert "CapEff:\t0000000000000000" in first.run("cat", "/proc/self/status")
     assert "def trimmed_mean" in first.run("cat", folder.reference)  # until the course is set up
@@ -74,8 +61,8 @@ def test_no_student_reads_a_solution_the_gradebook_or_a_classmates_work(users):
     as_staff("release_feedback", SMALL)
 
     with open(root / "grades.csv", encoding="utf-8-sig", newline="") as file:
-        scores = {row["student_id"]: row["score"] for row in csv.DictReader(file)}
-    assert scores == {"s01": "5", "s02": "1"}
+        scores = {row["student_id"]: row["reason"][-4:] for row in csv.DictReader(file)}
+    assert scores == {"s01": "is 5", "s02": "is 1"}  # the sums so far
     for user, other in ((first, second), (second, first)):
         as_student(user, "fetch_feedback")
         (page,) = (path.read_text() for path in user.home.glob(f"{SMALL}/feedback/*/*.html"))
@@ -91,6 +78,7 @@ def test_no_student_reads_a_solution_the_gradebook_or_a_classmates_work(users):
         for path in (
             *(folder.reference, folder.answers, folder.tables),
             *(root / "gradebook.db", root / "grades.csv"),
+            root / "heldout-results/gradebook.sqlite",
             *(root / step / other.name / SMALL / NOTEBOOK for step in steps),
             root / "feedback" / other.name / SMALL / f"{SMALL}.html",
         ):

@@ -24,7 +24,7 @@ class Change(msgspec.Struct):
 
     number: int
     assignment: str
-    kind: str  # "edit", "undo", "export" or "upgrade"
+    kind: str  # "edit", "undo", "export", "upgrade", or "follow" for what a platform works out
     who: str
     at: str
     reason: str
@@ -42,7 +42,7 @@ class Change(msgspec.Struct):
 
     @property
     def can_be_undone(self) -> bool:
-        return not self.undone_by and self.kind != "upgrade"
+        return not self.undone_by and self.kind not in ("upgrade", "follow")
 
 
 def read_changes(book: Gradebook, condition: str, *values: object, limit: int = -1) -> list[Change]:
@@ -113,7 +113,8 @@ class NewChange:
         if target.undone_by:
             raise UserError(f"change {number} was undone already, by change {target.undone_by}")
         if not target.can_be_undone:
-            raise UserError(f"change {number} upgraded the gradebook, and can't be undone")
+            did = "upgraded the gradebook" if target.kind == "upgrade" else "follows from others"
+            raise UserError(f"change {number} {did}, and can't be undone")
         origin = target
         while origin.undoes:
             (origin,) = read_changes(self.book, "id = ?", origin.undoes)
@@ -189,7 +190,7 @@ class NewChange:
             cached, keys = before, before.keys() | now.keys()
         pairs = ((cached.get(key), now.get(key)) for key in keys)
         moves = [Move(name, old, new) for old, new in pairs if _print(old) != _print(new)]
-        return sorted(moves, key=lambda move: move.row.student)
+        return sorted(_joined(moves), key=lambda move: move.row.student)
 
 
 def add_decision(book: Gradebook, change: int, assignment: str, action: Action, text: str) -> int:
@@ -201,6 +202,18 @@ def add_decision(book: Gradebook, change: int, assignment: str, action: Action, 
         action=to_json(action),
         text=text,
     )
+
+
+def _joined(moves: list[Move]) -> list[Move]:
+    """Return the moves, with one for each row that went and came back under another key."""
+    gone = [move for move in moves if not move.after]
+    by_work = {move.row.attempt or move.row.student: move for move in gone}
+    joined, replaced = [], set()
+    for move in (each for each in moves if each.after):
+        old = None if move.before else by_work.pop(move.row.attempt or move.row.student, None)
+        joined.append(Move(move.assignment, old.before, move.after) if old else move)
+        replaced.add(old and old.row.key)
+    return joined + [move for move in gone if move.row.key not in replaced]
 
 
 def _print(summary: Summary | None) -> str:

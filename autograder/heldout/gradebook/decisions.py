@@ -65,7 +65,7 @@ class _AboutStudent(Action, frozen=True):
 class Enrol(Action, tag="enrol", frozen=True):
     """What a roster says about students, or what a download adds to that."""
 
-    assignment: str  # in which Moodle's numbers and teams hold
+    assignment: str  # in which a worksheet's numbers and teams hold
     people: dict[int, Person]
     taken: dict[int, tuple[Identifier, ...]] = {}  # which it gives to someone else
     roster: str = ""  # the file's name
@@ -95,7 +95,7 @@ class Merge(Action, tag="merge", frozen=True):
         return self.row, *self.into
 
     def describe(self, who: Sequence[str]) -> str:
-        return f"{who[0]} is {', '.join(who[1:])}"
+        return "" if len(set(who)) == 1 else f"{who[0]} is {', '.join(who[1:])}"
 
 
 class Rename(_AboutStudent, tag="rename", frozen=True):
@@ -236,6 +236,7 @@ class Adjust(Action, tag="adjust", frozen=True):
     student: int | None = None
     ticks: Ticks | None = None  # if given, `points` is only what they came to at the time
     comment: str | None = None  # what the student reads, if not the change's reason
+    source: str = ""  # the platform in which the mark was given, if not heldout
 
     def scope(self) -> Scope:
         return "students"
@@ -252,6 +253,38 @@ class Adjust(Action, tag="adjust", frozen=True):
     def describe(self, who: Sequence[str]) -> str:
         given = "has no mark" if self.points is None else f"is {self.points:g}"
         return f"{self.item} {given} for {', '.join(who)}"
+
+
+class _AboutItem(Action, frozen=True):
+    item: str
+    attempt: int
+
+    def scope(self) -> Scope:
+        return "students"
+
+    def marked(self) -> tuple[int, ...]:
+        return (self.attempt,)
+
+    def subject(self) -> Hashable:
+        return self.item, self.attempt
+
+
+class Comment(_AboutItem, tag="comment", frozen=True):
+    """Words for the student about an item, which give it no points."""
+
+    text: str  # Markdown; empty to remove the comment
+
+    def describe(self, who: Sequence[str]) -> str:
+        return f"{self.item} has a comment for {', '.join(who)}" if self.text else ""
+
+
+class Dispute(_AboutItem, tag="dispute", frozen=True):
+    """A platform has another mark. There is no total until a person marks again or confirms."""
+
+    why: str
+
+    def describe(self, who: Sequence[str]) -> str:
+        return f"{', '.join(who)}: {self.why}"
 
 
 class Rubric(Action, tag="rubric", frozen=True):
@@ -390,6 +423,15 @@ class Hold(_AboutStudent, tag="hold", frozen=True):
         return ""
 
 
+class Collected(_AboutStudent, tag="collected", frozen=True):
+    """Whether a platform has files of the student's that the gradebook has yet to take in."""
+
+    advice: str  # how to take them in; empty once there are none
+
+    def describe(self, who: Sequence[str]) -> str:
+        return f"{who[0]} has new files" if self.advice else ""
+
+
 class Confirm(_AboutStudent, tag="confirm", frozen=True):
     """A person has looked at these flags, and the grade stands."""
 
@@ -400,6 +442,21 @@ class Confirm(_AboutStudent, tag="confirm", frozen=True):
 
 
 # Time.
+
+
+class TimeZone(Action, tag="time zone", frozen=True):
+    """The zone of times that name none: those typed from now on, and those in any download."""
+
+    zone: str
+
+    def scope(self) -> Scope:
+        return "term"
+
+    def subject(self) -> Hashable:
+        return ()
+
+    def describe(self, who: Sequence[str]) -> str:
+        return f"the term's time zone is {self.zone}"
 
 
 class Deadline(Action, tag="deadline", frozen=True):
@@ -415,14 +472,32 @@ class Deadline(Action, tag="deadline", frozen=True):
         return f"due {self.due}, with {grace} of grace and {self.percent:g}% off a day"
 
 
+class NoDeadline(Action, tag="no deadline", frozen=True):
+    def describe(self, who: Sequence[str]) -> str:
+        return "there is no deadline"
+
+
 class Extend(_AboutStudent, tag="extend", frozen=True):
-    due: Time
+    due: Time | None  # None takes an extension away
 
     def subject(self) -> Hashable:
         return self.student
 
     def describe(self, who: Sequence[str]) -> str:
-        return f"{who[0]} has until {self.due}"
+        return f"{who[0]} has until {self.due or 'the deadline'}"
+
+
+class Penalty(_AboutStudent, tag="penalty", frozen=True):
+    """What a platform's own rule takes off a late attempt, where the deadline takes nothing."""
+
+    attempt: int
+    points: float | None  # None if it is no longer late
+    # The rule was asked about these points and this due date, and is asked again if they change.
+    earned: float
+    due: Time | None
+
+    def describe(self, who: Sequence[str]) -> str:
+        return f"being late costs {who[0]} {self.points or 0:g}"
 
 
 class Received(Action, tag="received", frozen=True):
@@ -430,6 +505,7 @@ class Received(Action, tag="received", frozen=True):
 
     attempts: tuple[int, ...]
     time: Time
+    from_older_sheet: bool = False  # one that came before the work did, so a newer one corrects it
 
     def marked(self) -> tuple[int, ...]:
         return self.attempts
@@ -525,3 +601,11 @@ def latest(decisions: Sequence[Decision], kind: type[_Kind]) -> _Kind | None:
     """Return the action of the last decision of one kind that is in force."""
     found = (d.action for d in reversed(decisions) if isinstance(d.action, kind) and d.in_force)
     return next(found, None)
+
+
+def deadline_in(decisions: Sequence[Decision]) -> Deadline | None:
+    """Return the deadline that one assignment's decisions leave in force."""
+    rules = [
+        d.action for d in decisions if isinstance(d.action, Deadline | NoDeadline) and d.in_force
+    ]
+    return rules[-1] if rules and isinstance(rules[-1], Deadline) else None

@@ -1,6 +1,6 @@
 """Taking what the importers found into the gradebook. The same bytes again change nothing."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from heldout.encoding import from_json, packed_json
@@ -13,14 +13,12 @@ from heldout.gradebook.enrolment import Enrolment
 from heldout.gradebook.records import Records
 from heldout.gradebook.student_record import Record
 from heldout.gradebook.submissions import add_submission, file_digests
+from heldout.gradebook.uploads import UploadedWork
 from heldout.importers.model import Found, Handin
 from heldout.students.matching import Directory
 from heldout.students.names import unpadded
-from heldout.students.person import Person
+from heldout.students.person import Person, is_platforms
 from heldout.uploads.submission import Submission, read_submission
-
-# What a download can teach about a student, so that their later files and rows match by it.
-_LEARNED = ("canvas", "brightspace", "participant")
 
 
 @dataclass(frozen=True)
@@ -54,7 +52,8 @@ def add_attempts(
     """Return each one's attempt by its number, storing those that are new."""
     query = "SELECT submission, handin, id FROM attempts WHERE assignment = ?"
     numbers = {(key, from_json(text, Handin)): n for key, text, n in book.rows(query, assignment)}
-    keys = [(each.submission, each.handin) for each in stored]
+    uploaded = UploadedWork(book, assignment)
+    keys = [uploaded.original(each.submission, each.handin) for each in stored]
     if new := [key for key in dict.fromkeys(keys) if key not in numbers]:
         batch = book.add("imports", who=who, at=now(), with_roster=False, repeated="[]")
         for submission, handin in new:
@@ -69,9 +68,9 @@ def add_attempts(
 
 
 def place_attempts(
-    change: NewChange, attempts: dict[int, Handin], source: str, student: int | None = None
+    change: NewChange, attempts: dict[int, Handin], source: str, known: Mapping[Handin, int] = {}
 ) -> None:
-    """Record whose the attempts are, unless none is new. `student` says whose they are."""
+    """Record whose the attempts are, unless none is new. `known` may give their owners."""
     placed: dict[int, tuple[int, ...]] = {}
     earlier = read_decisions(
         change.book, "d.kind = 'import' AND d.assignment = ?", change.assignment
@@ -79,8 +78,8 @@ def place_attempts(
     for _, imported in reversed(imports := actions(earlier, kinds.Import)):
         placed |= imported.owners
     new = {number: handin for number, handin in attempts.items() if number not in placed}
-    if student:
-        placed |= dict.fromkeys(new, (student,))
+    if known:
+        placed |= {number: (known[handin],) for number, handin in new.items()}
     elif new:
         owners = match_people(
             change, [claim.person for each in new.values() for claim in each.claims]
@@ -124,7 +123,11 @@ def match_people(
 
 def _news(student: Person, claimed: Person) -> Person | None:
     """Return what a download says about a student that the gradebook lacks, if anything."""
-    ids = [(kind, id_) for kind, id_ in claimed.identifiers if kind in _LEARNED]
+    ids = [
+        (kind, id_)
+        for kind, id_ in claimed.identifiers
+        if is_platforms(kind) or kind == "participant"
+    ]
     new = tuple((kind, id_) for kind, id_ in ids if not student.values(kind))
     has_zeros = claimed.id != student.id == unpadded(claimed.id)  # which a spreadsheet dropped
     return Person(claimed.id * has_zeros, "", new) if new or has_zeros else None
@@ -174,6 +177,6 @@ def _stands_in_for(row: Record, student: Record) -> bool:
     def is_somebody(record: Record) -> bool:
         return record.listing == "student" and not record.person.values("anonymous")
 
-    number = row.person.values("participant")  # the same in Moodle, whether or not it is blind
+    number = row.person.values("participant")  # the same whether or not marking is blind
     is_revealed = bool(number) and number == student.person.values("participant")
     return is_somebody(student) and (is_revealed or not is_somebody(row))

@@ -5,9 +5,9 @@
 ALTER TABLE decisions RENAME TO decisions_3;
 
 -- One command, or one form of the marking app. `assignment` is where it was made. `kind` is
--- "edit", "undo", "export" or "upgrade". `summary` and `moved` say what it did in the words of
--- that time, and are filled in as it ends. `form` is a digest of the form, so that sending it
--- again changes nothing; `page` is where that was filled in, and `next` is where it led.
+-- "edit", "undo", "export", "upgrade" or "follow". `summary` and `moved` say what it did in the
+-- words of that time, and are filled in as it ends. `form` is a digest of the form, so that sending
+-- it again changes nothing; `page` is where that was filled in, and `next` is where it led.
 CREATE TABLE changes (
     id INTEGER PRIMARY KEY,
     assignment TEXT NOT NULL,
@@ -61,4 +61,25 @@ CREATE TABLE summaries (
     version TEXT NOT NULL,
     body TEXT NOT NULL,
     PRIMARY KEY (assignment, student)
+);
+
+-- For a term in an nbgrader course: what each side had when the two were last brought together.
+-- `body` is JSON, and is replaced. `name` is an assignment, "/students" or "/stamp".
+CREATE TABLE nbgrader (name TEXT PRIMARY KEY, body TEXT NOT NULL);
+
+-- An attempt that `heldout upload` set out to send. The row is added first, because a request that
+-- gets no answer may still arrive. `destination` has Gradescope's course and assignment.
+CREATE TABLE uploads (
+    id INTEGER PRIMARY KEY,
+    attempt INTEGER NOT NULL REFERENCES attempts,
+    destination TEXT NOT NULL,
+    email TEXT NOT NULL,
+    at TEXT NOT NULL
+);
+
+-- Gradescope's number for a submission that is an upload, as its reply or its export gave it.
+CREATE TABLE upload_receipts (
+    upload INTEGER NOT NULL REFERENCES uploads,
+    number TEXT NOT NULL,
+    PRIMARY KEY (upload, number)
 );

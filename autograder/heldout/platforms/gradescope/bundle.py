@@ -72,7 +72,8 @@ def _requirements(environment: Environment) -> list[str]:
         tested.get(canonicalize_name(name), version) != version
         for name, version in environment.packages.items()
     ):
-        return requirements(environment)
+        # The zip reads no typed times.
+        return [each for each in requirements(environment) if not each.startswith("dateparser")]
     return lines + [pin for pin in environment.pins if pin.partition("==")[0] not in tested]
 
 
@@ -85,6 +86,7 @@ def _engine() -> dict[Path, bytes]:
 
 def _own(folder: Folder, suite: Suite) -> dict[Path, bytes]:
     sources, paths = list(folder.sources()), [history_path(folder), statement_path(folder.course)]
+    sources += filter(has_source, [folder.path / "alternatives.py"])  # repairs borrow from these
     for each in folder.languages:
         sources += filter(has_source, [each.answers, each.markdown("notebook.md")])
         # The starters and their history tell the text that students were given from their own.
