@@ -132,8 +132,9 @@ def grade_into(request: GradeOptions, watcher: Watcher | None = None) -> Graded:
         frozen = FrozenAssignment(course.course.assignment(name))
         if kept and kept != frozen.version:
             raise UserError(
-                f"this term has no copy of the {name} that it was graded with; to regrade "
-                f"everyone with today's, first grade {name} with no path"
+                f"this term has no copy of the {name} that it was graded with; to finish on that, "
+                "pass --course with a folder that the older heldout's `heldout init` made; to "
+                f"regrade everyone with today's, first grade {name} with no path"
             )
         roster = read_roster(request.roster) if request.roster else {}
         results, stored = _store(stack, request, location, frozen, roster, sandbox)

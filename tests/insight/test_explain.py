@@ -335,8 +335,8 @@ def test_a_student_reads_their_repair_in_their_notebooks_language(searched):
 def test_exported_feedback_follows_the_release(searched):
     hw3 = Class()
     Path("sheet.csv").write_text(
-        "Identifier,Full name,Email address,Status,Grade,Maximum Grade\n"
-        "Participant 11,Student A,s1@example.edu,Submitted,,60\n"
+        "Identifier,Full name,Email address,Status,Grade,Maximum Grade,Last modified (grade)\n"
+        "Participant 11,Student A,s1@example.edu,Submitted,,60,-\n"
     )
     folder = "Student A_11_assignsubmission_file"
     hw3.hand_in("in", {f"{folder}/hw3.py": CLASS["s1.py"]}, "--roster", "sheet.csv")

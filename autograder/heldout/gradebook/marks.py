@@ -91,10 +91,8 @@ def _slip_credits(record: Record) -> Iterator[tuple[Decision, Adjust]]:
     for decision, credit in record.actions(CreditSlips):
         for task, members in credit.members.items():
             for number in filter(members.__contains__, numbers):
-                yield (
-                    decision,
-                    Adjust(task, credit.points(members[number]), members[number], number),
-                )
+                basis = members[number]
+                yield decision, Adjust(task, credit.points(basis), basis, number)
 
 
 def _credits(record: Record, attempt: Attempt | None) -> Iterator[tuple[Decision, Adjust]]:
