@@ -166,7 +166,7 @@ def test_the_default_sort_fails_a_public_case_and_loses_only_a_corner(grade):
     code = """def knn_bias_variance(x, f, x0, f0, k, sigma):
     return f[np.argsort(abs(x - x0))[:k]].mean() - f0, sigma**2 / k"""
     result = grade(submission("hw1", knn_bias_variance=code), "hw1")
-    assert lost(result) == ["knn_bias_variance"] and result.score == 49.5
+    assert lost(result) == ["knn_bias_variance"] and result.score == 49.75  # the variance is right
     assert not task(result, "knn_bias_variance").check.passed
 
 

@@ -2,7 +2,8 @@
 
 `version1.tar.xz` and `version3.tar.xz` hold model-written classes in gradebooks of those versions.
 Never regenerate them. The second has a team, a credit, a rubric, a renamed student, an undo, a
-late penalty, and a file that was given to a student by his first name alone.
+late penalty, and a file that was given to a student by his first name alone. It was graded with
+the hw3 in `course_0.3.0.tar.xz`.
 """
 
 import shutil
@@ -11,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import heldout
-from tests.term import NAME, Class, command, work
+from tests.term import NAME, Class, command, refusal, work
 
 RESULTS = Path("heldout-results", NAME)
 
@@ -41,7 +42,25 @@ def test_a_term_keeps_its_owners_and_totals_and_lists_the_one_that_it_withholds(
     assert owners_and_totals(term) == before
 
 
-def test_an_old_decision_can_be_undone_and_new_work_runs_no_old_code(term, ran):
+@pytest.fixture
+def released(term):
+    shutil.unpack_archive(Path(__file__).with_name("course_0.3.0.tar.xz"))
+    return Path("released").resolve()
+
+
+def test_a_term_is_finished_on_its_own_assignment_or_not_at_all(term, released):
+    command("feedback", RESULTS)
+    before = term.column("score")
+    Path("2027012.ipynb").write_bytes(work("New.", "one_sided_bound"))
+    assert "pass --course" in refusal("grade", NAME, "2027012.ipynb")
+    term.grade("2027012.ipynb", "--course", released)
+    assert before.items() <= term.column("score").items()
+
+
+def test_an_old_decision_can_be_undone_and_new_work_runs_no_old_code(
+    term, ran, released, monkeypatch
+):
+    monkeypatch.setattr("heldout.course.folder.BUNDLED", released)
     whole, log = command("show", RESULTS), command("show", RESULTS, "2027011")
     assert "10 attempts came" in whole and "tweak is 1 for 2027011" not in whole
     assert "tweak is 1 for 2027011" in log

@@ -19,8 +19,10 @@ from hypothesis import strategies as st
 
 from heldout.authoring.notebook import make_notebook
 from heldout.cli import app
+from heldout.exports.readiness import open_matters
 from heldout.insight.explaining import explanation_of
 from heldout.insight.repair.model import Change, Repair
+from heldout.views.location import locate, open_results
 from heldout.web.app import create_app
 from heldout.web.site import open_site
 from tests.support import ROOT, Written, frozen, heldout, lost, saved, task
@@ -399,7 +401,8 @@ def test_slips_get_a_share_of_what_they_lost_and_later_work_can_join(hw3):
     hw3.hand_in("late", {"s9.py": script(f"return {CUBED}  # late")})
     explained()
     assert "s9" not in credited(hw3)
-    assert f"s9 ({TASK})" in command("export", "out", "--dry-run")
+    with open_results(locate(Path("out")), dry_run=True) as results:
+        assert [f"s9 ({TASK})"] in dict(open_matters(results.records(), False)).values()
     with marker() as ta:
         page = ta.open(ta.open("code").link("credit for slips"))
         assert "1 joined since" in page.text() and MARKUP not in page.html

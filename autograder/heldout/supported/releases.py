@@ -1,7 +1,7 @@
 """Which releases of numpy and SciPy the grader has. The course states them."""
 
-import importlib.util
 import re
+from importlib.util import find_spec
 from pathlib import Path
 
 from heldout.supported.baseline import BASELINE_RELEASES
@@ -14,7 +14,7 @@ def release_of(version: str) -> str:
 
 def installed_version(library: str) -> str:
     """Return the version of numpy or SciPy, or "" if it is absent, without the slow import."""
-    spec = importlib.util.find_spec(library)
+    spec = find_spec(library)
     try:
         text = Path(spec.origin or "").with_name("version.py").read_text("utf-8") if spec else ""
     except (OSError, ValueError):

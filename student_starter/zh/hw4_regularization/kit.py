@@ -23,7 +23,6 @@ import gettext
 import hashlib
 import html
 import importlib
-import importlib.util
 import inspect
 import io
 import itertools
@@ -62,6 +61,7 @@ from decimal import Decimal
 from functools import cached_property
 from functools import lru_cache
 from functools import reduce
+from importlib.util import find_spec
 from itertools import dropwhile
 from itertools import groupby
 from itertools import takewhile
@@ -2536,7 +2536,7 @@ def release_of(version: str) -> str:
 
 def installed_version(library: str) -> str:
     """Return the version of numpy or SciPy, or "" if it is absent, without the slow import."""
-    spec = importlib.util.find_spec(library)
+    spec = find_spec(library)
     try:
         text = Path(spec.origin or "").with_name("version.py").read_text("utf-8") if spec else ""
     except (OSError, ValueError):
