@@ -15,6 +15,11 @@ _ORDERS: tuple[_Order, ...] = ("YMD", "DMY", "MDY")
 _ISO = re.compile(r"(\d{4})-(\d\d?)-(\d\d?)[ T](\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)?", re.A)
 _MINUTES = re.compile(r"(?<=\d:)[0-5]\d(?!\d)", re.A)
 _YEAR_FIRST = re.compile(r"(\d{4})\W*?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)", re.A)
+_DIGITS = str.maketrans("〇零一二两三四五六七八九", "001223456789")
+# A weekday such as 周五 is not part of the number that follows it.
+_CHINESE_NUMBER = re.compile(
+    r"(?<!周)(?<!星期)[〇零一二两三四五六七八九十]+(?=[年月日号点點时時分秒]|$)"
+)
 _CHINESE_CLOCK = re.compile(r"(\d\d?) ?[点點时時] ?(?:(\d\d?) ?分?|(半)|整)?(?:(\d\d?) ?秒)?")
 # The hours that each part of the day can surely mean. "Twelve in the evening" fits none of them.
 _PARTS_OF_DAY = {
@@ -40,6 +45,7 @@ def read_clock(text: str, in_any_language: bool = False) -> datetime:
         raise ValueError(f"is no time: it is over {_MAX_LENGTH} characters long")
     if re.search(r"(?i)midnight|午夜|半夜", text):
         raise ValueError("could be the start or the end of that day; write 00:00 or 23:59")
+    text = _CHINESE_NUMBER.sub(_in_digits, text)
     text = _PART_OF_DAY.sub(_hour_of_24, _CHINESE_CLOCK.sub(_with_colons, text))
     text, extra_days = re.subn(r"(?<![\d:])24(?=:00(?::00)?$)", "00", text)
     if iso := _ISO.fullmatch(text):
@@ -57,6 +63,12 @@ def read_clock(text: str, in_any_language: bool = False) -> datetime:
     if not 1970 < moment.year < 3000:
         raise ValueError("is no time: check its year")
     return moment.replace(microsecond=0) + timedelta(extra_days)
+
+
+def _in_digits(number: re.Match[str]) -> str:
+    """Rewrite a Chinese number, such as 二十三 or 二〇二七, in digits."""
+    tens, ten, units = number[0].translate(_DIGITS).partition("十")
+    return f"{tens or 1}{units or 0}" if ten else tens
 
 
 def _with_colons(clock: re.Match[str]) -> str:
@@ -84,7 +96,10 @@ def _read_with_library(text: str, in_any_language: bool) -> datetime:
         found = []
     moments = {each.date_obj for each in found if each.date_obj and each.period == "time"}
     if not moments:
-        raise ValueError("is no time: give a year, a day and a time of day, as in 2027-03-01 23:59")
+        raise ValueError(
+            "is no time: give a year, a day and a time of day, and perhaps a zone, "
+            "as in 2027-03-01 23:59 Asia/Shanghai"
+        )
     if any(moment.tzinfo for moment in moments):
         raise ValueError("ends in what is not a zone such as Asia/Shanghai, UTC or +08:00")
     first, *others = sorted(moments)

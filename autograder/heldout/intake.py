@@ -133,7 +133,7 @@ def grade_into(request: GradeOptions, watcher: Watcher | None = None) -> Graded:
         if kept and kept != frozen.version:
             raise UserError(
                 f"this term has no copy of the {name} that it was graded with; to finish on that, "
-                "pass --course with a folder that the older heldout's `heldout init` made; to "
+                "pass --course with a folder that the older heldout's 'init' made; to "
                 f"regrade everyone with today's, first grade {name} with no path"
             )
         roster = read_roster(request.roster) if request.roster else {}

@@ -93,8 +93,8 @@ class Message(str):
     """English text that can be translated. Make one with `say`, `plural` or `joined`."""
 
     template: str  # the catalogue's key
-    values: Mapping[str, str] = {}  # by what is between a placeholder's braces, already formatted
-    items: tuple[str, ...] = ()  # of a list, whose template joins two of them
+    values: Mapping[str, str] = {}  # formatted, and keyed by the text in a placeholder's braces
+    items: tuple[str, ...] = ()  # for a joined list, whose template joins two items
     number: int | None = None  # chooses among the plural forms
 
     def __add__(self, other: str) -> "Message":
@@ -115,7 +115,10 @@ else:
 
 
 def say(template: str, /, **values: object) -> Message:
-    """Braces that name none of the `values`, as in a formula, stay as they are."""
+    """Return a translatable message: `template` with `values` filled in.
+
+    Braces that name none of the `values`, as in a formula, stay as they are.
+    """
     formatted = {
         key: _format_value(values[name], as_repr, spec)
         for key, name, as_repr, spec in _placeholders(template)
@@ -127,7 +130,7 @@ def say(template: str, /, **values: object) -> Message:
 
 
 def plural(one: str, many: str, number: int, /, **values: object) -> Message:
-    """As in `plural("{n} row", "{n} rows", count)`, where `n` is the number."""
+    """Return a message in the form for `number`, as in `plural("{n} row", "{n} rows", count)`."""
     message = say(many, **{"n": number, **values})
     if number == 1:
         english = Message(say(one, **{"n": number, **values}))
@@ -137,12 +140,12 @@ def plural(one: str, many: str, number: int, /, **values: object) -> Message:
 
 
 def authored(text: str) -> str:
-    """An author's plain text, such as a mistake's hint, as a message that is its own key."""
+    """Return an author's plain text, such as a mistake's hint, as a message that is its own key."""
     return text if isinstance(text, Message) else say(text)
 
 
 def joined(items: Iterable[str], pair: str = "") -> Message:
-    """The items that are not empty, as a list with commas, or as `pair` joins two of them."""
+    """Join the non-empty items into one message, with commas or by a `pair` like "{a}; {b}"."""
     kept = tuple(filter(None, items))
     template = getattr(pair, "template", pair) or say("{a}, {b}").template
     message = Message(_join_items(template, kept))
@@ -151,10 +154,12 @@ def joined(items: Iterable[str], pair: str = "") -> Message:
 
 
 def clauses(items: Iterable[str]) -> Message:
+    """Join the non-empty items into one message, with semicolons."""
     return joined(items, say("{a}; {b}"))
 
 
 def sentences(items: Iterable[str]) -> Message:
+    """Join the non-empty items into one message, with spaces."""
     return joined(items, say("{a} {b}"))
 
 
@@ -167,7 +172,7 @@ class Catalogue:
     plural_rule: str = "n != 1"  # as in a .po file's header
 
     def translate(self, text: str) -> str:
-        """A message in this language, as far as it has been translated. Other text is kept."""
+        """Return a message in this language, as far as it is translated. Other text is kept."""
         if not (isinstance(text, Message) and self.entries and text):
             return str(text)
         forms = self.entries.get(text.template)
@@ -185,7 +190,7 @@ class Catalogue:
         return _fill(_tightened(template, values), values)
 
     def lookup(self, text: str) -> str:
-        """For an author's plain text, such as a mistake's hint, which is its own key."""
+        """Return the translation of an author's plain text, such as a hint, or else the text."""
         return self.entries.get(text, [text])[0]
 
 
@@ -193,7 +198,7 @@ UNTRANSLATED = Catalogue()
 
 
 def pack_message(text: str) -> Any:
-    """Plain data for JSON, from which `unpack_message` makes the same text."""
+    """Return text as plain data for JSON, from which `unpack_message` makes the same text."""
     if not isinstance(text, Message):
         return text
     if text.items:
@@ -204,7 +209,10 @@ def pack_message(text: str) -> Any:
 
 
 def unpack_message(data: Any) -> str:
-    """Only for data that the engine packed: a student's process could send anything."""
+    """Return the text that `pack_message` packed.
+
+    Use it only on data that the engine packed: a student's process could send anything.
+    """
     if isinstance(data, str):
         return data
     if "items" in data:
@@ -233,7 +241,10 @@ def _fill(template: str, values: Mapping[str, str]) -> str:
 
 
 def _tightened(template: str, values: Mapping[str, str]) -> str:
-    """Chinese puts a space beside a number or a name, but none beside a value that is Chinese."""
+    """Remove the template's spaces between Chinese text and a value that is Chinese too.
+
+    Chinese puts a space only beside a value such as a number or a name in code.
+    """
     for key, value in values.items():
         place = re.escape(f"{{{key}}}")
         if re.match(_HAN, value):
@@ -2590,23 +2601,24 @@ _STARRED_INDEX = re.compile(r"[\w)\]]\[(?:.{0,200},)? *\*[^*,]")
 
 @functools.cache
 def _baseline(module: str) -> frozenset[str]:
+    """Return the names that a module has on every grader, or for "" the standard modules."""
     return frozenset((BASELINE_NAMES[module] if module else BASELINE_MODULES).split())
 
 
 def is_library(module: str) -> bool:
-    """Whether every grader has a top-level module of this name."""
+    """Return whether every grader has a top-level module of this name."""
     return module in _GRADER_PACKAGES or module in _baseline("") or module == "__future__"
 
 
 def allowed_libraries(packages: Collection[str]) -> str:
-    """In words, for an assignment that declares `packages`."""
+    """Return in words which libraries are allowed in an assignment that declares `packages`."""
     return ALLOWED_LIBRARIES + (
         say(", and also {names}", names=joined(packages)) if packages else ""
     )
 
 
 def missing_part(dotted: str, declared: Collection[str] = ()) -> str:
-    """The start of a name such as "scipy.stats.norm" that some grader does not have, or "".
+    """Return the prefix of a name such as "scipy.stats.norm" that some grader lacks, or "".
 
     `declared` are the modules of the assignment's own packages, which are there whole.
     """
@@ -2629,13 +2641,13 @@ def missing_part(dotted: str, declared: Collection[str] = ()) -> str:
 
 
 def unusable_part(dotted: str, declared: Collection[str] = ()) -> str:
-    """Like `missing_part`, and also what is there but can't work in the sandbox."""
+    """Return the prefix of a name that some grader lacks or that the sandbox blocks, or ""."""
     confined = (name for name in _CONFINED_AWAY if f"{dotted}.".startswith(f"{name}."))
     return missing_part(dotted, declared) or next(confined, "")
 
 
 def parse_portably(source: str) -> ast.Module:
-    """Like `ast.parse`, but refuses syntax that is newer than the oldest supported Python's."""
+    """Parse source as `ast.parse` does, but refuse syntax too new for any supported Python."""
     tree = ast.parse(source, feature_version=(3, 10))
     # That lets `x[*index]` through, which differs from `x[(*index,)]` only in where it starts.
     for node in ast.walk(tree) if _STARRED_INDEX.search(source) else ():
@@ -3184,7 +3196,7 @@ LOOKALIKE = re.compile("[" + "".join([*PLAIN_FOR, *_ODD_SPACES]) + "]")
 
 
 def lookalike_fault(character: str) -> str:
-    """What to type instead of a character that LOOKALIKE has found."""
+    """Return a message that says what to type instead of a character that LOOKALIKE found."""
     if character in _ODD_SPACES:
         space, code = _ODD_SPACES[character], ord(character)
         return say("a {space} (U+{code:04X}) must be an ordinary space", space=space, code=code)

@@ -2,17 +2,19 @@
 
 `version1.tar.xz` and `version3.tar.xz` hold model-written classes in gradebooks of those versions.
 Never regenerate them. The second has a team, a credit, a rubric, a renamed student, an undo, a
-late penalty, and a file that was given to a student by his first name alone. It was graded with
-the hw3 in `course_0.3.0.tar.xz`.
+late penalty, and a file that was given to a student by his first name alone.
 """
 
+import json
 import shutil
 from pathlib import Path
 
 import pytest
 
-from tests.support import heldout
-from tests.term import NAME, Class, command, refusal, work
+from heldout.course.released import released_course
+from heldout.grading.assignment import FrozenAssignment
+from tests.support import ROOT, frozen, heldout
+from tests.term import NAME, Class, command, work
 
 RESULTS = Path("heldout-results", NAME)
 
@@ -42,25 +44,7 @@ def test_a_term_keeps_its_owners_and_totals_and_lists_the_one_that_it_withholds(
     assert owners_and_totals(term) == before
 
 
-@pytest.fixture
-def released(term):
-    shutil.unpack_archive(Path(__file__).with_name("course_0.3.0.tar.xz"))
-    return Path("released").resolve()
-
-
-def test_a_term_is_finished_on_its_own_assignment_or_not_at_all(term, released):
-    command("feedback", RESULTS)
-    before = term.column("score")
-    Path("2027012.ipynb").write_bytes(work("New.", "one_sided_bound"))
-    assert "pass --course" in refusal("grade", NAME, "2027012.ipynb")
-    term.grade("2027012.ipynb", "--course", released)
-    assert before.items() <= term.column("score").items()
-
-
-def test_an_old_decision_can_be_undone_and_new_work_runs_no_old_code(
-    term, ran, released, monkeypatch
-):
-    monkeypatch.setattr("heldout.course.folder.BUNDLED", released)
+def test_an_old_decision_can_be_undone_and_new_work_is_graded_on_the_terms_own_tests(term, ran):
     whole, log = command("show", RESULTS), command("show", RESULTS, "2027011")
     assert "10 attempts came" in whole and "tweak is 1 for 2027011" not in whole
     assert "tweak is 1 for 2027011" in log
@@ -70,6 +54,14 @@ def test_an_old_decision_can_be_undone_and_new_work_runs_no_old_code(
     before = owners_and_totals(term)
     term.hand_in_file("2027012.ipynb", work("New.", "one_sided_bound"))
     assert len(ran) == 1 and owners_and_totals(term) == before
+    (version,) = set(term.column("tests_version").values()) - {""}
+    assert version != frozen().version
+
+
+def test_each_released_assignment_has_the_version_that_it_is_listed_under():
+    versions = json.loads((ROOT / "assignments/.released/0.3.0.json").read_bytes())
+    with released_course(NAME, versions[NAME]) as course:
+        assert {f.name: FrozenAssignment(f).version for f in course.assignments()} == versions
 
 
 def test_reading_the_work_again_sends_a_blank_with_a_file_beside_it_back_to_a_marker(term):

@@ -6,13 +6,14 @@ has one wrong function and s03 is truncated. s01 is fully marked, and s02 partly
 """
 
 import csv
+import json
 import shutil
 from pathlib import Path
 
 import pytest
 
-from tests.platforms.nbgrader_course import SMALL, NbgraderCourse, outcome
-from tests.support import frozen
+from tests.platforms.nbgrader_course import SMALL, NbgraderCourse, outcome, start_gradebook
+from tests.support import ROOT, edit, frozen, submission
 
 pytest.importorskip("nbgrader")
 
@@ -99,3 +100,15 @@ def test_a_course_of_the_last_release_has_the_same_totals_with_no_code_run(tmp_p
     assert "late: unchanged" in course.run("autograde", SMALL, "--student=late")
     course.run("generate_feedback", SMALL, "--student=late")
     assert all(text in course.feedback("late") for text in ("5.25 / 7", "Neat.", "Say why, too."))
+
+
+def test_what_the_last_release_handed_out_is_graded_as_it_was_then(tmp_path):
+    then = json.loads((ROOT / "assignments/.released/0.3.0.json").read_bytes())[NAME]
+    course = NbgraderCourse(tmp_path, NAME)
+    start_gradebook(course.root)
+    edit(course.root / "heldout.json", frozen(NAME).version, then)
+    for student in ("s01", "s02"):
+        course.place(student, {f"{NAME}.ipynb": submission(NAME) + student.count("2") * b"\n"})
+        assert "has changed since" in course.run("autograde", NAME)
+        result = course.result(student)
+        assert (result["score"], result["tests_version"]) == (50, then)

@@ -75,10 +75,13 @@ def kept_course(book: Gradebook, assignment: str, current: ChosenCourse) -> Iter
         yield ChosenCourse(copy, True, notice if has_changed else current.notice)
 
 
-def keep_course(book: Gradebook, course: Course, assignment: str) -> int:
-    """Store a course's location and the files that grading needs, and return the copy's number."""
+def keep_course(book: Gradebook, course: Course, assignment: str, is_bundled: bool = False) -> int:
+    """Store a course's location and the files that grading needs, and return the copy's number.
+
+    The bundled course has no location. `is_bundled` says that `course` is an earlier release's.
+    """
     places = []
-    if course != find_course():
+    if not is_bundled and course != find_course():
         # The relative path comes first, for a term that is copied together with its course.
         with suppress(ValueError):  # on Windows, another drive has none
             places.append(Path(os.path.relpath(course.root, book.folder.resolve())).as_posix())

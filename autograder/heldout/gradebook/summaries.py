@@ -159,7 +159,8 @@ def fingerprint(record: Record) -> str:
 @cache
 def code_version() -> str:
     """Return a digest of the code that works out grades, so that new code reuses no summaries."""
-    paths = sorted([*PACKAGE.glob("gradebook/*.py"), *PACKAGE.glob("students/*.py")])
+    patterns = ("gradebook/*.py", "students/*.py", "lms/*.py", "grading/run.py", "values/case.py")
+    paths = sorted(path for pattern in patterns for path in PACKAGE.glob(pattern))
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:12]
 
 

@@ -13,10 +13,12 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from heldout.course.released import released_course
 from heldout.encoding import from_json
 from heldout.gradebook import decisions as kinds
 from heldout.gradebook.attempts import read_attempts
 from heldout.gradebook.changes import NewChange, add_decision
+from heldout.gradebook.courses import keep_course
 from heldout.gradebook.database import FILE_NAME, Gradebook, now, this_user
 from heldout.gradebook.editions import read_edition
 from heldout.gradebook.enrolment import Enrolment
@@ -210,6 +212,17 @@ def upgrade(book: Gradebook) -> None:
         _keep_totals(Term(book), classes)
 
 
+def _edition_in_use(
+    book: Gradebook, name: str, edition: int, course: int | None
+) -> kinds.UseEdition:
+    """Return the action that keeps to an edition. These formats had no copy of a bundled course."""
+    is_own = book.value("SELECT places != '[]' FROM courses WHERE id = ?", course)
+    version = None if is_own else read_edition(book, edition).points.version
+    with released_course(name, version) as released:
+        copy = keep_course(book, released, name, is_bundled=True) if released else course
+    return kinds.UseEdition(edition, copy, True)
+
+
 def _replay(book: Gradebook, classes: dict[str, _OldClass]) -> None:
     """Record each old import and decision as a change, in the order in which they were made."""
 
@@ -240,7 +253,7 @@ def _replay(book: Gradebook, classes: dict[str, _OldClass]) -> None:
         action: kinds.Action
         for action in (
             each.enrol(),
-            kinds.UseEdition(each.editions[-1], course, True),
+            _edition_in_use(book, name, each.editions[-1], course),
             kinds.Import({}),
         ):
             add_decision(book, first, name, action, "")

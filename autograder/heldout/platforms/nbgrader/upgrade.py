@@ -6,6 +6,8 @@ from pathlib import Path
 
 import msgspec
 
+from heldout.course.folder import Folder
+from heldout.course.released import released_course
 from heldout.course.texts import Texts, Translation
 from heldout.encoding import from_json, packed_json
 from heldout.errors import Unreadable
@@ -18,8 +20,10 @@ from heldout.gradebook.migrations.results_1 import points_in
 from heldout.gradebook.single import read_paths
 from heldout.grading.assignment import FrozenAssignment, digest
 from heldout.platforms.nbgrader.collected import TIMESTAMP, handed_in, receipt
+from heldout.platforms.nbgrader.converters import students_in
 from heldout.platforms.nbgrader.link import Link
-from heldout.platforms.nbgrader.settings import managed_folder
+from heldout.platforms.nbgrader.settings import managed_folder, released_in
+from heldout.platforms.nbgrader.settings import read_settings as read_course_settings
 from heldout.uploads.submission import read_submission
 from heldout.views.folder import FolderSettings, read_settings, write_settings
 
@@ -33,16 +37,33 @@ class _Record(msgspec.Struct):
 
 
 def add_old_results(link: Link, name: str) -> None:
-    """Make each old result an attempt, unless the assignment has had any. Marks are read later."""
+    """Make each old result an attempt, unless the assignment has had any. Marks are read later.
+
+    A bundled assignment that has changed since it went out keeps to the version that students have.
+    """
     book = link.term.book
     if book.value("SELECT 1 FROM attempts WHERE assignment = ?", name):
         return
     old = {s: found for s in link.students if (found := _read(link.folder("autograded", s, name)))}
-    folder = managed_folder(str(link.root), name) if old else None
-    if not folder:
+    has_work = old or students_in(link.course, link.course.submitted_directory, name)
+    if not has_work or not (folder := managed_folder(str(link.root), name)):
         return
+    settings = read_course_settings(link.root)
+    is_held = settings.holds(name, FrozenAssignment(folder).version)
+    with released_course(name, settings.versions.get(name) if is_held else None) as released:
+        if released and (old or name not in link.term.assignments()):
+            _add(link, released_in(released.assignment(name), folder.language), old, True)
+        elif old:
+            _add(link, folder, old, False)
+
+
+def _add(
+    link: Link, folder: Folder, old: dict[str, tuple[Grade, _Record | None]], is_released: bool
+) -> None:
+    """Start an assignment with its old results. `folder` is today's, unless it `is_released`."""
+    book, name = link.term.book, folder.name
     frozen, grades = FrozenAssignment(folder), [grade for grade, _ in old.values()]
-    is_same = any(grade.tests_version == frozen.version for grade in grades)
+    is_same = not grades or any(grade.tests_version == frozen.version for grade in grades)
     scored = next((grade for grade in grades if grade.tasks), None)
     if not is_same and not scored:
         return
@@ -51,7 +72,7 @@ def add_old_results(link: Link, name: str) -> None:
         edition = add_edition(
             book, points, frozen.texts if is_same else _bare(frozen), frozen.wanted
         )
-        copy = keep_course(book, folder.course, name) if is_same else None
+        copy = keep_course(book, folder.course, name, is_released) if is_same else None
         change.decide(kinds.UseEdition(edition, copy, is_first=True))
         stored = [_stored(link, frozen, student, *old[student]) for student in old]
         attempts = add_attempts(book, name, stored, change.who)

@@ -63,14 +63,19 @@ def file(visit: Visit, attempt: int, sha256: str) -> ResponseReturnValue:
     graded = next((graded_files(visit.site.book, each) for each in found if each), None)
     for name, data in files_of(graded[0]) if graded else ():
         if isinstance(data, bytes) and _sha256(data) == sha256:
-            plain_name = re.sub(r"[^\w. -]", "_", name.rpartition("/")[2])
-            saved_as = plain_name if visit.shows_names else f"attempt-{attempt}{_suffix(name)}"
+            saved_as = download_name(visit, attempt, name)
             if not is_pdf(data):
                 return send_file(io.BytesIO(data), "application/octet-stream", True, saved_as)
             response = send_file(io.BytesIO(data), "application/pdf", False, saved_as)
             response.headers["Content-Security-Policy"] = "frame-ancestors 'self'"
             return response
     return abort(404, "There is no such file.")
+
+
+def download_name(visit: Visit, attempt: int, name: str) -> str:
+    """Return the name to save a student's file under, which is its own only if names are shown."""
+    plain_name = re.sub(r"[^\w. -]", "_", name.rpartition("/")[2]) or "file"
+    return plain_name if visit.shows_names else f"attempt-{attempt}{_suffix(name)}"
 
 
 def _sha256(data: bytes) -> str:

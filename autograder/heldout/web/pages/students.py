@@ -1,7 +1,6 @@
 """The list of students, and each one's page: attempts, decisions, total and regrade requests."""
 
 import io
-import re
 from collections.abc import Iterable
 
 from flask import abort, request, send_file
@@ -21,7 +20,7 @@ from heldout.grading.answers import SplitNotebook
 from heldout.students.matching import fits_search
 from heldout.views.logbook import attempt_rows, log_lines
 from heldout.views.student import Audience, grade_context, notebook_html
-from heldout.web.pages.files import beside_answer
+from heldout.web.pages.files import beside_answer, download_name
 from heldout.web.visit import Routes, Save, Visit
 
 routes = Routes("students")
@@ -216,5 +215,5 @@ def download(visit: Visit, attempt: int, position: int) -> ResponseReturnValue:
     files = _files(visit, _attempt(visit, attempt)[1])
     name, data = files[position] if position < len(files) else abort(404, "There is no such file.")
     # Always as a download and never as a page, since a student wrote it.
-    plain_name = re.sub(r"[^\w. -]", "_", name.rpartition("/")[2]) or "file"
-    return send_file(io.BytesIO(data), "application/octet-stream", True, plain_name)
+    saved_as = download_name(visit, attempt, name)
+    return send_file(io.BytesIO(data), "application/octet-stream", True, saved_as)
