@@ -14,28 +14,38 @@ from typer.core import TyperGroup
 from heldout import __version__
 from heldout.errors import UserError
 
-# The commands of each module in this package, in the order of --help.
-_COMMANDS = {
-    "demo": "demo",
-    "grade": "grade",
-    "results": "show feedback",
-    "serve": "serve link",
-    "similar": "similar",
-    "explain": "explain",
-    "decide": "release-repairs adjust credit credit-slips choose assign accept merge team excuse "
-    "drop rename confirm undo",
-    "deadlines": "time-zone deadline extend slip-days received",
-    "export": "export term",
-    "nbgrader": "nbgrader",
-    "setup": "doctor init",
-    "handout": "handout",
-    "environment": "environment",
-    "gradescope": "gradescope upload import-marks",
-    "author": "tables build solutions translate",
-    "messages": "messages",
-    "audit": "new audit",
-    "convert": "import",
-    "pytest": "pytest",
+# For each job, in the order of --help: the modules of this package, each with its commands.
+_JOBS = {
+    "Set up a course": {
+        "demo": "demo",
+        "setup": "doctor init",
+        "environment": "environment",
+        "handout": "handout",
+        "nbgrader": "nbgrader",
+    },
+    "Grade and read": {
+        "grade": "grade",
+        "results": "show",
+        "explain": "explain",
+        "similar": "similar",
+        "pytest": "pytest",
+    },
+    "Mark": {"serve": "serve link", "decide": "adjust credit credit-slips confirm undo"},
+    "Say whose work counts": {"decide": "assign accept choose merge team excuse drop rename"},
+    "Keep deadlines": {"deadlines": "time-zone deadline extend slip-days received"},
+    "Use Gradescope": {"gradescope": "gradescope upload import-marks"},
+    "Give grades back": {
+        "results": "feedback",
+        "decide": "release-repairs",
+        "export": "export term",
+        "author": "solutions",
+    },
+    "Write and translate assignments": {
+        "convert": "import",
+        "audit": "new audit",
+        "author": "tables build translate",
+        "messages": "messages",
+    },
 }
 
 
@@ -57,9 +67,17 @@ class _LazyCommands(UserDict[str, Any]):
 class _Group(TyperGroup):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
+        modules = [each for job in _JOBS.values() for each in job.items()]
         self.commands = _LazyCommands(
-            {name: module for module, names in _COMMANDS.items() for name in names.split()}
+            {name: module for module, names in modules for name in names.split()}
         )
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        """List the commands under their jobs, each with the whole first sentence of its help."""
+        for job, modules in _JOBS.items():
+            names = " ".join(modules.values()).split()
+            with formatter.section(job):
+                formatter.write_dl([(n, self.commands[n].get_short_help_str(200)) for n in names])
 
 
 app = typer.Typer(
