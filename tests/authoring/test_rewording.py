@@ -60,7 +60,7 @@ def test_new_words_show_with_the_same_tables_runs_and_marks(folder, ran):
         if refreeze:
             run(folder.course.root, "tables")
             assert stored_suite(folder).sources == folder.sources_digest()
-        demo.grade("in")
+        demo.grade()
         after, (task, _) = demo.result("s01"), demo.result("s01")["tasks"]
         assert task["hint"] == task["check"]["hint"] == "Is x in order?"
         assert "trims both ends" in task["reason"]

@@ -7,12 +7,12 @@ import nbformat
 import pytest
 
 from heldout.errors import Unreadable
+from heldout.gradebook.editions import Edition
 from heldout.gradebook.scoring import score
 from heldout.grading.answers import OTHER_FILES
 from heldout.grading.submission import read, run_work
 from heldout.platforms.gradescope.results import results
 from heldout.platforms.nbgrader.marking import MarkingCopy
-from heldout.platforms.nbgrader.source import graded_notebook
 from heldout.uploads.submission import Submission
 from heldout.views.student import Audience, student_page
 from tests.notebook.samples import zipped
@@ -148,11 +148,11 @@ def test_no_page_calls_an_answer_blank_beside_other_files(runner):
     files = {"page.jpg": base64.b64decode(PHOTOGRAPH), "answers.md": b"My proof."}
     reading, work = read_files({"hw3.ipynb": untouched_starter(), **files})
     grade, texts = score(frozen().points, reading, run_work(frozen(), runner, work)), frozen().texts
-    starter = graded_notebook(frozen().folder, frozen().suite)
     feedback = student_page(grade, Audience(), texts, work).decode()
     gradescope = str(results(grade, texts, work))
     report = student_page(grade, Audience(staff=True), texts, work).decode()
-    formgrader = str(MarkingCopy(frozen(), grade, work).notebook(starter))
+    edition = Edition(1, frozen().points, texts, frozen().wanted)
+    formgrader = str(MarkingCopy(edition, grade, work).cells())
     for page in (feedback, gradescope, report, formgrader):
         assert "Blank" not in page and page.count("Other files were handed in too") == len(WRITTEN)
     for page in (report, formgrader):

@@ -26,7 +26,7 @@ pytest.importorskip("nbgrader")
 
 NAME = "hw2_double_descent"
 NOTEBOOK = f"{NAME}.ipynb"
-WRONG = "def relu_features(*arguments):\n    return np.maximum(arguments[0] @ arguments[1], 0)"
+WRONG = "def relu_features(X, W):\n    return np.maximum(X @ W, 0)"
 SCRIPT = "<script>window.ran = 1</script><img src=x onerror='window.ran = 1'>"
 ANSWER = f"My own words: $a_1 < b_1$, 中文.\n\n</div>{SCRIPT}\n\n[link](javascript:window.ran=1)"
 

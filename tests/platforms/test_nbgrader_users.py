@@ -72,6 +72,7 @@ def test_no_student_reads_a_solution_the_gradebook_or_a_classmates_work(machine)
         found = user.run("find", staff.home, other.home, "-type", "f", "-readable", status=None)
         readable = [Path(line) for line in found.splitlines() if not line.startswith("find:")]
         public = (root / "exchange/ml/outbound", folder.course.root / "student_starter")
+        public += (staff.home / ".jupyter/migrated",)  # Jupyter's own marker
         private = {path.name for path in readable if not any(map(path.is_relative_to, public))}
         assert private == {"heldout.json", "nbgrader_config.py"}
         steps = ("submitted", "autograded")

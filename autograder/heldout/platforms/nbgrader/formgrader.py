@@ -76,6 +76,15 @@ def _then_sync(put: Callable[..., None]) -> Callable[..., None]:
 
 
 class TrueTables(NbGraderAPI):  # type: ignore[misc]
+    """nbgrader's API for formgrader, whose tables then have heldout's totals and statuses."""
+
+    def get_autograded_students(self, assignment_id: str) -> set[str]:
+        """Ask the gradebook. nbgrader compares times, which differ if an earlier attempt counts."""
+        if not (totals := self._totals(assignment_id)):
+            return set(super().get_autograded_students(assignment_id))
+        rows = {student: total.summary for student, total in totals.items()}
+        return {s for s, row in rows.items() if row.attempt and "waiting" not in row.flags}
+
     def get_submissions(self, assignment_id: str) -> list[Row]:
         return self._corrected(assignment_id, super().get_submissions(assignment_id))
 

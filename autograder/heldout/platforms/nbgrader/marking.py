@@ -39,7 +39,7 @@ def draw_marking_copy(records: Records, record: Record, folder: Path) -> None:
     attempt = record.attempt(grade.attempt)
     if not (attempt and attempt.grading and attempt.grading.old_result):
         work = stored_work(records.book, attempt) if attempt else None
-        cells = _MarkingCopy(records.edition, grade, work).cells()
+        cells = MarkingCopy(records.edition, grade, work).cells()
         write_atomically(folder / f"{records.assignment}.ipynb", _notebook(cells))
 
 
@@ -57,7 +57,7 @@ def _notebook(cells: list[NotebookCell]) -> bytes:
     )
 
 
-class _MarkingCopy:
+class MarkingCopy:
     """One student's cells. They hold rubrics and hidden cases, so they are for staff."""
 
     def __init__(self, edition: Edition, result: Grade, work: Work | None) -> None:
