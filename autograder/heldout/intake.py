@@ -24,7 +24,7 @@ from heldout.gradebook.changes import NewChange
 from heldout.gradebook.courses import ChosenCourse
 from heldout.gradebook.database import FILE_NAME, this_user
 from heldout.gradebook.deadlines import times_from_worksheet
-from heldout.gradebook.decisions import Regrade, UseEdition
+from heldout.gradebook.decisions import Collected, Regrade, UseEdition, latest
 from heldout.gradebook.editions import add_edition, read_edition
 from heldout.gradebook.enrolment import Enrolment
 from heldout.gradebook.importing import (
@@ -300,6 +300,10 @@ def _import(change: NewChange, request: GradeOptions, stored: list[Stored]) -> l
     source = listed((shown(path.name or str(path)) for path in request.paths), most=3)
     known = {each.handin: key for each, key in zip(stored, keys)}
     place_attempts(change, attempts, str(source), known)
+    records = change.term.records(change.assignment) if request.collected else ()
+    for record in (each for each in records if each.key in keys):
+        if (waiting := latest(record.decisions, Collected)) and waiting.advice:
+            change.decide(Collected(record.key, ""), [record.id])
     return list(attempts)
 
 

@@ -91,6 +91,22 @@ def test_heldouts_own_penalty_replaces_the_plugins_and_dates_go_both_ways(course
     assert agreed(course)["bob"] == "3"
 
 
+def test_a_new_due_date_moves_only_nbgraders_extensions_and_is_undone_with_them(course):
+    def dues():
+        course.heldout("show", course.results)
+        return [course.result(student)["lateness"]["due"][:10] for student in ("ann", "bob")]
+
+    decide(course, "extend", "ann", "2026-12-05 13:00 UTC")
+    with course.gradebook() as gradebook:
+        gradebook.grant_extension(SMALL, "bob", days=2)
+    assert dues() == ["2026-12-05", "2026-12-03"]
+    course.run("db", "assignment", "add", SMALL, "--duedate=2026-11-30 13:00:00 UTC")
+    assert "due 2026-11-30" in decide(course, "undo", "last", "--dry-run")
+    assert dues() == ["2026-12-05", "2026-12-02"]
+    decide(course, "undo", "last")
+    assert dues() == ["2026-12-05", "2026-12-03"]
+
+
 def test_a_mark_changed_on_both_sides_holds_the_total_until_a_person_chooses(course):
     with open_gradebook(course.results.parent) as book, book.transaction():  # as the app saves
         change = NewChange(Term(book), SMALL, "a TA", "In the app.")
@@ -135,7 +151,8 @@ def test_nbgraders_students_are_the_class_and_a_lost_database_takes_no_mark_away
         gradebook.update_or_create_student("ann", first_name="Ann", last_name="Ames")
         gradebook.remove_student("bob")
     assert "Ann Ames" in course.heldout("show", course.results, "ann")
-    assert course.totals() == {"ann": "7"}
+    assert course.totals() == {"ann": "7"} and course.export()["bob"]["status"] == "dropped"
+    course.run("generate_feedback", SMALL)
 
     (course.root / "gradebook.db").unlink()
     start_gradebook(course.root)

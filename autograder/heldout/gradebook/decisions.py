@@ -429,7 +429,7 @@ class Collected(_AboutStudent, tag="collected", frozen=True):
     advice: str  # how to take them in; empty once there are none
 
     def describe(self, who: Sequence[str]) -> str:
-        return f"{who[0]} has new files" if self.advice else ""
+        return f"{who[0]} has {'new files' if self.advice else 'no more files waiting'}"
 
 
 class Confirm(_AboutStudent, tag="confirm", frozen=True):

@@ -76,14 +76,22 @@ def is_in_step(book: Gradebook) -> bool:
     return stamp.books == stamp.books_now(root, book) and stamp.files == stamp.files_now(root)
 
 
+def is_in_course(term: Path) -> bool:
+    """Return whether a term's folder lies in an nbgrader course."""
+    return (term.resolve().parent / "nbgrader_config.py").exists()
+
+
 def keep_in_step(term: Term) -> None:
     """Bring a term into step with its nbgrader course, if it is in one. Call it between changes."""
     book = term.book
     # The students' environment lacks nbgrader. What is graded there is passed on at the next read.
     if _paused.get() or not book.is_kept or INSTALLATION != PACKAGE:
         return
-    is_in_course = (book.folder.resolve().parent / "nbgrader_config.py").exists()
-    if is_in_course and recall(book, STAMP, Stamp) is not None and not is_in_step(book):
+    if (
+        is_in_course(book.folder)
+        and recall(book, STAMP, Stamp) is not None
+        and not is_in_step(book)
+    ):
         require("nbgrader", "nbgrader")
         # Imported by name, since the adapter's layer is above every module that opens a term.
         pkgutil.resolve_name("heldout.platforms.nbgrader.sync:sync_and_report")(term)

@@ -25,7 +25,7 @@ from heldout.views.folder import (
     refresh,
     write_settings,
 )
-from heldout.views.linked import keep_in_step
+from heldout.views.linked import is_in_course, keep_in_step
 from heldout.views.writer import adopt_files, our_pages
 
 DEFAULT_TERM = Path("heldout-results")
@@ -178,6 +178,9 @@ def open_term(folder: Path, as_copy: bool = False) -> Iterator[Term]:
 
     In an nbgrader course, it is brought into step with nbgrader's before and afterwards.
     """
+    if as_copy and is_in_course(folder) and (folder / FILE_NAME).exists():
+        with open_term(folder):  # so that a dry run starts from what nbgrader has now
+            pass
     with open_gradebook(folder, as_copy) as book:
         term = Term(book)
         if book.was_upgraded:

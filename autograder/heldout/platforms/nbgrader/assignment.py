@@ -58,17 +58,18 @@ class AssignmentSync:
             return
         if row.id != self._agreed.row:
             self._agreed = _Agreed(row.id, self._agreed.edition)
+        is_graded = self.name in self._term.assignments() and self._has_notebook()
+        # One change, since a new due date moves the extensions that were given in nbgrader.
         with link.change(self.name) as change:
             for action in self._read_due_date(row):
                 change.decide(action)
-        if self.name in self._term.assignments() and self._has_notebook():
-            self._rows = Submissions(self._database, self.name)
-            for read in (self._read_extension, self._read_marks):
-                with link.change(self.name) as change:
-                    students = link.records(self.name).items()
-                    change.decide_all(
-                        [a for s, r in students if s in self._rows.of for a in read(s, r, row)]
-                    )
+            if is_graded:
+                self._rows = Submissions(self._database, self.name)
+                found = [self._read_extension(*each, row) for each in self._students()]
+                change.decide_all([action for each in found for action in each])
+        if is_graded:
+            with link.change(self.name) as change:
+                change.decide_all([a for s, r in self._students() for a in self._read_marks(s, r)])
             with link.change(self.name, "follow") as change:
                 for student, record in link.records(self.name).items():
                     new_files = self._new_files(student, record) if notes_new_files else ()
@@ -77,6 +78,10 @@ class AssignmentSync:
             self._write(row)
         self._agreed.due = str(row.duedate or "")
         remember(self._book, self.name, self._agreed)
+
+    def _students(self) -> list[tuple[str, Record]]:
+        """Return the id and the record of each student who has a submission in nbgrader."""
+        return [each for each in self._link.records(self.name).items() if each[0] in self._rows.of]
 
     def _row(self) -> Assignment | None:
         return self._database.db.query(Assignment).filter_by(name=self.name).first()
@@ -115,11 +120,19 @@ class AssignmentSync:
                 )
 
     def _read_extension(self, student: str, record: Record, row: Assignment) -> Iterator[Action]:
-        due = _extended(row, self._rows.of[student])
-        if str(due or "") != self._of(student).extension and due != _extension(record):
-            yield kinds.Extend(record.key, self._time(due) if due else None)
+        """Yield an extension that nbgrader has changed.
 
-    def _read_marks(self, student: str, record: Record, _: Assignment) -> Iterator[Action]:
+        One that was given there is a length of time, and moves with the due date. One that was
+        given in heldout is a date, and stays.
+        """
+        rows, agreed, ours = self._rows.of[student], self._of(student), _extension(record)
+        due, has_moved = _extended(row, rows), str(row.duedate or "") != self._agreed.due
+        if _length(rows) != agreed.extension or (has_moved and ours and ours == agreed.their_due):
+            agreed.their_due = due
+            if due != ours:
+                yield kinds.Extend(record.key, self._time(due) if due else None)
+
+    def _read_marks(self, student: str, record: Record) -> Iterator[Action]:
         rows, agreed = self._rows.of[student], self._of(student)
         if (theirs := self._their_boxes(student, record)) != agreed.theirs:
             boxes, seen = (*rows.grades.items(), *rows.comments.items()), self._link.seen
@@ -186,7 +199,7 @@ class AssignmentSync:
             rows, agreed = rows or self._rows.add(student), self._of(student)
             due = _extension(record)
             rows.entry["extension"] = due - row.duedate if due and row.duedate else None
-            agreed.extension = str(_extended(row, rows) or "")
+            agreed.extension = _length(rows)
             theirs = self._their_boxes(student, record)
             if (summary.fingerprint, theirs) != (agreed.fingerprint, agreed.theirs):
                 self._write_grade(student, record, records.grade(record))
@@ -238,6 +251,11 @@ def _extension(record: Record) -> datetime | None:
     """Return a student's own due date in heldout."""
     extension = latest(record.decisions, kinds.Extend)
     return _utc(extension.due) if extension else None
+
+
+def _length(rows: Submission) -> float:
+    """Return the seconds of a student's extension in nbgrader."""
+    return rows.entry["extension"].total_seconds() if rows.entry["extension"] else 0
 
 
 def _extended(row: Assignment, rows: Submission) -> datetime | None:

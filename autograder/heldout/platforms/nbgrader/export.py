@@ -15,6 +15,7 @@ from heldout.gradebook.decisions import Export
 from heldout.platforms.nbgrader.access import close
 from heldout.platforms.nbgrader.converters import students_in
 from heldout.platforms.nbgrader.gradebook import Row
+from heldout.platforms.nbgrader.link import Link
 from heldout.platforms.nbgrader.sync import open_link, sync
 from heldout.text import shown
 from heldout.views.grades import csv_row
@@ -39,7 +40,7 @@ class GradesExport(ExportPlugin):  # type: ignore[misc]
                     each.name: link.totals(each.name) for each in chosen if each.name in link.names
                 }
                 for assignment in chosen:
-                    rows = self._rows(assignment, gradebook, totals.get(assignment.name))
+                    rows = self._rows(assignment, gradebook, link, totals.get(assignment.name))
                     lines += [csv_row(map(row.get, _COLUMNS)) for row in rows]
                 # The byte-order mark makes Excel read it as UTF-8.
                 data = "".join(lines).encode("utf-8-sig", errors="replace")
@@ -59,7 +60,11 @@ class GradesExport(ExportPlugin):  # type: ignore[misc]
         return not self.student or student in map(str, self.student)
 
     def _rows(
-        self, assignment: Assignment, gradebook: Gradebook, totals: dict[str, Total] | None
+        self,
+        assignment: Assignment,
+        gradebook: Gradebook,
+        link: Link,
+        totals: dict[str, Total] | None,
     ) -> Iterator[Row]:
         """Yield an assignment's rows. There are no `totals` for one of the instructor's own."""
         course, name = self.parent.coursedir, assignment.name
@@ -77,7 +82,7 @@ class GradesExport(ExportPlugin):  # type: ignore[misc]
                 row |= _our_columns(total, work)
             elif work and totals is None:
                 row |= _stock_columns(work)
-            elif totals and student in students and not total:
+            elif totals and student in link.students and not total:
                 row["status"] = "dropped"
             elif work or student in collected:
                 row |= {"status": "not graded", "reason": f"run: nbgrader autograde {name}"}

@@ -58,6 +58,8 @@ class StudentFeedback(Adapter, GenerateFeedback):  # type: ignore[misc]
                         self._write(link, name, student, total.record)
                     continue
                 _withdraw(target)
+                if totals and not total and student in link.students:  # who has been dropped
+                    continue
                 why = total.waiting if total else f"it has no grade; run: nbgrader autograde {name}"
                 if why:  # or else the student is excused
                     self.log.error("%s: %s", shown(student), why)

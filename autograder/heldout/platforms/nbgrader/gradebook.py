@@ -39,20 +39,17 @@ def declare_cells(gradebook: Gradebook, points: Points) -> None:
     gradebook.update_or_create_assignment(name)
     stored = gradebook.update_or_create_notebook(name, name, kernelspec=json.dumps(NO_KERNEL))
     unused = {(type(cell), cell.name): cell for cell in stored.grade_cells + stored.solution_cells}
+    works = list(stored.submissions)
     for item, most in points.items.items():
         box, kind = (f"{item}-answer", "code") if item in points.automatic else (item, "markdown")
         if not unused.pop((SolutionCell, box), None):
             cell = SolutionCell(name=box, notebook=stored)
-            gradebook.db.add_all(
-                [cell, *(Comment(cell=cell, notebook=s) for s in stored.submissions)]
-            )
+            gradebook.db.add_all([cell, *(Comment(cell=cell, notebook=s) for s in works)])
         if known := unused.pop((GradeCell, item), None):
             known.max_score = most
         else:
             cell = GradeCell(name=item, max_score=most, cell_type=kind, notebook=stored)
-            gradebook.db.add_all(
-                [cell, *(Grade(cell=cell, notebook=s) for s in stored.submissions)]
-            )
+            gradebook.db.add_all([cell, *(Grade(cell=cell, notebook=s) for s in works)])
     for cell in unused.values():
         for row in (*(cell.grades or []), *(cell.comments or []), cell):
             gradebook.db.delete(row)

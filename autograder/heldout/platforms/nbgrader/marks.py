@@ -6,6 +6,7 @@ have, both are left as they are, and there is no total until a person chooses.
 
 import time
 from collections.abc import Callable, Iterator, Mapping
+from datetime import datetime
 
 import msgspec
 from msgspec.structs import replace
@@ -44,7 +45,8 @@ class Agreed(msgspec.Struct, omit_defaults=True):
     theirs: dict[str, Box] = {}
     ours: dict[str, Box] = {}
     written: dict[str, float] = {}  # when heldout last changed each of formgrader's boxes
-    extension: str = ""  # the student's own due date
+    extension: float = 0  # in seconds
+    their_due: datetime | None = None  # the student's own due date, as last taken from nbgrader
     fingerprint: str = ""  # of their record
     signature: str = ""  # of their submitted folder
     submission: str = ""  # the gradebook's id for the files in it
