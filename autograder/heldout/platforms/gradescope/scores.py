@@ -19,9 +19,9 @@ from heldout.importers.gradescope import submission_number
 from heldout.students.matching import Directory
 from heldout.students.names import folded
 from heldout.students.roster import listed_students
-from heldout.students.sheets import Sheet, read_sheets
+from heldout.students.sheets import Sheet, sheets_in
 from heldout.text import listed, shown
-from heldout.uploads.submission import must_exist
+from heldout.uploads.submission import must_exist, read_file
 from heldout.views.terminal import Block, table_block
 
 _SOURCE = "gradescope"
@@ -31,17 +31,18 @@ _ADVICE = "give the file from 'Download Grades' on the assignment's 'Review Grad
 
 
 class ScoreSheet:
-    """Call `decisions`, and then `report` for what they leave out."""
+    """Gradescope's sheet of scores. Call `decisions` for its marks, then `report` for the rest."""
 
     def __init__(self, path: Path, overwrite: bool) -> None:
         must_exist("sheet", path)
         self._path, self._overwrite = path, overwrite
         try:
-            sheets = [s for s in read_sheets(path) if "submissionid" in _folded_headings(s)]
+            found = sheets_in(read_file(path, str(path)), str(path))
+            sheets = [s for s in found if "submissionid" in _folded_headings(s)]
             if len(sheets) != 1:
                 raise UserError(f"{path} needs one table with a column 'Submission ID'; {_ADVICE}")
             (self._sheet,) = sheets
-            self._people = dict(listed_students(self._sheet))
+            self._people = listed_students(self._sheet)
         except Unreadable as reason:
             raise UserError(str(reason)) from None
         except ValueError as error:
@@ -54,10 +55,11 @@ class ScoreSheet:
 
     @property
     def has_problems(self) -> bool:
+        """Return whether any of the sheet's marks was left out, or lost to one given in heldout."""
         return bool(self._left_out or (self._conflicts and not self._overwrite))
 
     def decisions(self, records: Records) -> list[Action]:
-        """Return the sheet's marks that are new, and that can be taken without a doubt."""
+        """Return an action for each of the sheet's marks that is new and not in doubt."""
         self._find_columns(records)
         # By attempt and item, since each member of a team has a row.
         given: dict[tuple[int, str], list[Adjust]] = defaultdict(list)
@@ -80,6 +82,7 @@ class ScoreSheet:
         return found
 
     def _find_columns(self, records: Records) -> None:
+        """Find the autograder's column, and match the other questions to written items by title."""
         written = records.edition.points.written
         by_title = {folded(name): item for item in written for name in (item.name, item.title)}
         for column, heading in enumerate(self._sheet.rows[self._sheet.header]):
@@ -112,16 +115,18 @@ class ScoreSheet:
         matches = dict(zip(self._people, directory.match_all(list(self._people.values()))))
         attempts = _attempts_by_submission(records)
         number_column = _folded_headings(self._sheet).index("submissionid")
-        for line, row in self._sheet.body():
-            if not any(_cell(row, column) for column in self._items.values()):
+        for index, row in enumerate(self._sheet.rows):
+            if index <= self._sheet.header or not any(
+                _cell(row, column) for column in self._items.values()
+            ):
                 continue
-            if line not in matches or len(matches[line].students) != 1:
-                who = self._people.get(line, "this row")
+            if index not in matches or len(matches[index].students) != 1:
+                line, who = self._sheet.lines[index], self._people.get(index, "this row")
                 self._left_out.append(
                     [f"line {line}", f"{who} matches no student, or more than one"]
                 )
                 continue
-            record = records.by_key[matches[line].students[0]]
+            record = records.by_key[matches[index].students[0]]
             # A spreadsheet may have added separators or decimals.
             number = re.sub(r"[.,]00?$|\D", "", _cell(row, number_column))
             marked = record.attempt(attempts.get(number))
@@ -136,6 +141,7 @@ class ScoreSheet:
             )
 
     def _compare_scores(self, records: Records, record: Record, row: list[str]) -> None:
+        """Note for the report if the row's autograder score differs from the gradebook's."""
         ours = records.summaries[record.id].score
         theirs = "" if self._autograder is None else _cell(row, self._autograder)
         with suppress(UserError):  # the cell is empty, or no number
@@ -143,7 +149,7 @@ class ScoreSheet:
                 self._other_scores.append([record.id, f"{theirs} in Gradescope, {ours:g} here"])
 
     def _should_take(self, records: Records, owners: list[Record], new: Adjust) -> bool:
-        """Return whether to record a mark. Notes each mark given in heldout that differs."""
+        """Return whether to record a mark, and note each mark given in heldout that differs."""
         is_new, conflicts = False, []
         for owner in owners:
             mark = records.summaries[owner.id].marks.get(new.item)
@@ -160,7 +166,7 @@ class ScoreSheet:
         return is_new and (self._overwrite or not conflicts)
 
     def report(self) -> list[Block]:
-        """Return all that the sheet says and that the gradebook does not."""
+        """Return tables of the conflicting marks, what was left out, and the scores that differ."""
         kept = "These marks were given in heldout, and are kept. To take Gradescope's, --replace:"
         replaced = "These marks were given in heldout, and Gradescope's replace them:"
         return [
@@ -185,6 +191,7 @@ def _removal(record: Record, item: str) -> Decision | None:
 
 
 def _counted(records: Records, record: Record) -> int | None:
+    """Return the number of the student's counted attempt, or None."""
     summary = records.summaries.get(record.id)  # a student who is dropped has none
     return summary.attempt if summary else None
 
