@@ -5,8 +5,9 @@
     python -m benchmarks.repairs known
 
 DATA is the unpacked `data` folder of github.com/githubhuyang/refactory. DIR/ASSIGNMENT/NAME.py is
-one wrong version of one task, with any helpers, and is graded among otherwise right work. `known`
-takes the course's own mistakes. Add `--diffs FILE` to write out every repair, to read.
+one wrong version of one task, with any helpers, and is graded among otherwise right work. End each
+of its faulty lines with `# faulty`, so that marks on innocent lines can be counted. `known` takes
+the course's own mistakes. Add `--diffs FILE` to write out every repair, to read.
 """
 
 import argparse
@@ -44,6 +45,7 @@ from heldout.runner.process import Calls, Process, Program
 from heldout.runner.session import Runner, open_runner
 from heldout.values.case import Case
 
+FAULTY = "# faulty"
 FURTHER_DRAWS = 10  # of the author's generators
 FURTHER_INPUTS = 500  # of those below
 
@@ -245,6 +247,11 @@ def report(title: str, rows: list[Row], sizes: dict[str, float | None]) -> None:
     searches = list({id(s): s for row in wrong for s in row.searches if s}.values())
     repairs = [search for search in searches if search.repair.after]
     known = [size for row in wrong if (size := sizes.get(row.name)) is not None]
+    marked = [
+        s.repair.before.split("\n")[s.repair.astray - 1]
+        for s in searches
+        if s.repair.astray and FAULTY in s.repair.before
+    ]
 
     def share(count: int, of: int = len(wrong)) -> str:
         return f"{count} of {of} ({count / max(of, 1):.1%})"
@@ -258,6 +265,7 @@ def report(title: str, rows: list[Row], sizes: dict[str, float | None]) -> None:
         "repairs that fail further cases": share(
             sum(s.fails_further for s in repairs), len(repairs)
         ),
+        "marked lines that are innocent": share(sum(FAULTY not in m for m in marked), len(marked)),
         "CPU a function": f"{statistics.fmean([s.seconds for s in searches] or [0]):.2f} s",
     }
     print(

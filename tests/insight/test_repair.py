@@ -1,6 +1,7 @@
 """The search for repairs, in the real sandbox. Every wrong function here is model-written."""
 
 import difflib
+import re
 import struct
 from functools import partial
 
@@ -13,6 +14,8 @@ from heldout.course.freeze import redraw
 from heldout.course.modules import Modules
 from heldout.insight.repair import search
 from heldout.insight.repair.bench import probe_statement
+from heldout.insight.repair.edits import Edit, Editor
+from heldout.insight.repair.lines import lines_of
 from heldout.insight.repair.model import Problem, Repair
 from heldout.insight.repair.repairer import Repairer
 from tests.support import frozen, right_answers, write_files
@@ -48,6 +51,97 @@ def test_a_bracket_is_moved_rather_than_a_sign_changed(course):
     source = "def uniform_deviation_bound(k, m, d):\n    return np.sqrt(np.log(2*k/d)/2*m)\n"
     repair = course.repair(Problem("uniform_deviation_bound", source))
     assert repair.label == "a / 2 * b → a / (2 * b)"
+
+
+def with_only_this_edit(monkeypatch, source, old, new, origin="none"):
+    """Return the problem of `source`, and leave the search nothing to try but `old` to `new`."""
+    edited = lines_of(source.replace(old, new))
+    edit = Edit(0, 1, 0, len(lines_of(source)), edited, origin)
+    monkeypatch.setattr(Editor, "edits", lambda *_: iter([edit]))
+    monkeypatch.setattr(search.Search, "_follow", lambda *_: None)
+    problem = Problem(source[4 : source.index("(")], source)
+    return problem, source.replace(old, new)
+
+
+@pytest.mark.parametrize(
+    ("slip", "old", "cancelled"),
+    [
+        ("return bound« + 1e-3 * np.ones(1).sum()»", "np.ones", "np.zeros"),
+        ("return bound« + (m < 50)»", "50", "m"),
+        ("return bound« / (m / g)»", "m / g", "g / g"),
+        ("«if m > 9:\n        bound /= 2\n    »return bound", "m > 9", "not m"),
+        ("«scale = m\n    »return bound« / scale»", "scale = m", "scale = 1"),
+    ],
+)
+def test_a_wrong_term_is_deleted_and_not_cancelled(course, monkeypatch, slip, old, cancelled):
+    """What is between « and » is the mistake."""
+    text = f"def hoeffding_bound(m, g):\n    bound = float(2 * np.exp(-2 * g**2 * m))\n    {slip}\n"
+    source, deleted = re.sub("[«»]", "", text), re.sub("«[^»]*»", "", text)
+    problem, nonsense = with_only_this_edit(monkeypatch, source, old, cancelled)
+    assert course.passes(problem, nonsense, [])
+    assert course.repair(problem).after == deleted
+
+
+@pytest.mark.parametrize(
+    "old", ["found.add(tuple(int(a <= v <= b) for v in sorted(x)))", "return found"]
+)
+def test_the_references_return_is_not_pasted_over_the_students_loops(course, monkeypatch, old):
+    source = """\
+def interval_labelings(x):
+    found = set()
+    for a in x:
+        for b in x:
+            if a <= b:
+                found.add(tuple(int(a <= v <= b) for v in sorted(x)))
+    return found
+"""
+    pasted = "return {tuple(int(a <= v <= b) for v in x) for a in x for b in [*x, -math.inf]}"
+    problem, nonsense = with_only_this_edit(monkeypatch, source, old, pasted, "reference")
+    assert course.passes(problem, nonsense, [])
+    assert course.repair(problem).after is None
+
+
+@pytest.fixture(scope="module")
+def regularization(runner):
+    assignment = frozen("hw4_regularization")
+    return Repairer(assignment, runner, {}, partial(redraw, Modules(assignment.folder)))
+
+
+POSTERIOR = """\
+def gaussian_posterior(X, y, sigma, tau):
+    n, p = X.shape
+    A = np.zeros((n, p + 1))
+    A[:, 0], A[:, 1:] = 1, X
+    prior = np.eye(p + 1) / tau**2
+    prior[0, 0] = 0
+    covariance = np.linalg.inv(A.T @ A / sigma**2 + prior)
+    return covariance @ A.T @ y / sigma**2, covariance
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line"),
+    [
+        ("A / sigma**2 + prior", "A / sigma**2 - prior", 7),
+        ("eye(p + 1)", "eye(q + 1)", 5),  # it raises an error
+        ("y / sigma**2", "y", None),  # no variable holds the wrong value
+    ],
+)
+def test_with_no_repair_only_a_faulty_line_is_marked(regularization, monkeypatch, old, new, line):
+    """The reference has neither the array of zeros nor the prior before its first entry is set."""
+    monkeypatch.setattr(search.Search, "run", lambda self: [])
+    repair = regularization.repair(Problem("gaussian_posterior", POSTERIOR.replace(old, new)))
+    assert (repair.after, repair.astray) == (None, line)
+
+
+def test_two_slips_with_arrays_are_mended_where_they_are(regularization):
+    source = POSTERIOR.replace("tau**2", "tau").replace("+ prior", "- prior")
+    assert (
+        regularization.repair(Problem("gaussian_posterior", source)).after.replace(
+            "tau ** 2", "tau**2"
+        )
+        == POSTERIOR
+    )
 
 
 def test_the_slip_may_be_in_a_helper_and_an_earlier_task_may_be_broken(course, runner):
@@ -169,13 +263,6 @@ def test_the_repair_depends_on_neither_order_nor_history(listed, peaks):
 @pytest.mark.parametrize("body", ["pass", "return 1", '"""To do."""'])
 def test_an_empty_function_is_not_filled_in(peaks, body):
     assert peaks.repair(Problem("peak", f"def peak(values):\n    {body}\n")).after is None
-
-
-def test_with_no_repair_the_first_wrong_value_is_shown(peaks, monkeypatch):
-    monkeypatch.setattr(search.Search, "run", lambda self: [])
-    source = BY_LOOP.replace("at = place", "at = -value").replace("at = 0", "# start\n    at = 0")
-    repair = peaks.repair(Problem("peak", source.replace("a[at]", "0")))
-    assert (repair.after, repair.astray) == (None, 6)
 
 
 @pytest.mark.parametrize("line", ["import os; os._exit(3)", "a += enumerate(a)", "9 ** 9 ** 9"])

@@ -100,16 +100,9 @@ def test_a_pasted_solution_is_not_small():
     assert is_small(own, lines_of("def f(items):\n    items.sort(reverse=True)\n    return items"))
 
 
-def test_a_solution_that_returns_before_the_students_code_is_not_small():
-    source = "def f(a):\n best = a[0]\n for x in a:\n  if x < best:\n   best = x\n return best"
-    assert not is_small(lines_of(source), edited(source, "  if x", "  return max(a)\n  if x"))
-    assert is_small(lines_of(source), edited(source, "<", ">"))
-
-
-def test_removing_a_line_costs_less_than_making_it_idle():
-    source = "def f(a):\n    a.sort()\n    return a[0] + 1"
+def test_deleting_a_term_costs_less_than_cancelling_it():
+    source = "def f(a):\n    return a[0] + 1"
     old = lines_of(source)
-    assert price(old, edited(source, " a.sort()\n", "")) < price(old, edited(source, "()", ""))
     assert price(old, edited(source, " + 1", "")) < price(old, edited(source, "+ 1", "+ 0"))
 
 

@@ -1,11 +1,12 @@
 """The ways to delete one piece of a function: an operand, a call, a statement or a block's head."""
 
 import ast
-from collections.abc import Iterator, Set
+from collections.abc import Iterator
 from functools import lru_cache
 
 from heldout.insight.repair.lines import (
     CACHED_LINES,
+    EXITS,
     Lines,
     block_end,
     bound_by,
@@ -24,8 +25,10 @@ _OPERATIONS = (ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.IfExp, ast.Call, ast.Subs
 @lru_cache(CACHED_LINES)
 def shortened(code: str) -> list[tuple[str, str]]:
     """Return each way to leave out an operation: what goes, such as `… + 0`, and the new line."""
-    found = []
-    for part in (part for part in part_of(code).walk() if isinstance(part.node, _OPERATIONS)):
+    line, found = part_of(code), []
+    if isinstance(line.node, ast.Assign) and isinstance(line.node.value, ast.Call):
+        found.append((f"{line.children[0].text} = …", line.children[-1].text))
+    for part in (part for part in line.walk() if isinstance(part.node, _OPERATIONS)):
         operands = part.children[:1] if isinstance(part.node, ast.Subscript) else part.children
         if isinstance(part.node, ast.Call):  # its arguments, and the owner of a method
             operands = operands[1:] + operands[0].children
@@ -58,22 +61,25 @@ def deletions(lines: Lines, place: int) -> Iterator[tuple[str, Lines]]:
         yield gone, (*lines[:place], (depth, shorter), *lines[place + 1 :])
 
 
-def deletions_near_edits(old: Lines, new: Lines, unused: Set[int]) -> Iterator[tuple[str, Lines]]:
+def deletions_near_edits(old: Lines, new: Lines) -> Iterator[tuple[str, Lines]]:
     """Yield the deletions of what a repair may have made idle.
 
-    That is all of an edited or `unused` line, the head above an edited line, an operand that holds
-    a variable which it sets, and the blocks around a new `return`.
+    That is any piece of an edited line, the head above it, an operand that holds a variable which
+    it sets, any plain statement, and all that comes before or after a new `return`.
     """
     own, heads = {code for _, code in old}, parents(new)
     edited = {place for place, (_, code) in enumerate(new) if code not in own}
     changed = {name for place in edited for name in bound_by(new[place][1])}
     for place, (depth, code) in enumerate(new):
-        if place in edited and depth > 1 and code.startswith("return "):
-            start, top = (max(p for p in range(place) if new[p][0] <= d) for d in (1, 0))
-            yield "", (*new[:start], (1, code), *new[block_end(new, top) :])
+        if place in edited and depth and code.startswith("return "):
+            start, top = (max(p for p in range(place + 1) if new[p][0] <= d) for d in (1, 0))
+            for stop in (top + 1, start):
+                yield "", (*new[:stop], (1, code), *new[block_end(new, top) :])
+        is_plain = not is_head(code) and not code.startswith(EXITS)
         for gone, rest in deletions(new, place) if depth else ():
             if (
-                place in edited | unused
+                place in edited
+                or (gone == code and is_plain)
                 or (gone == f"{code} …" and place in (heads[inner] for inner in edited))
                 or (not gone.startswith(code) and changed.intersection(names_in(gone)))
             ):

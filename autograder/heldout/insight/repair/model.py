@@ -38,6 +38,5 @@ class Repair(msgspec.Struct, frozen=True):
     changes: list[Change] = []
     key: str = ""  # equal for equal changes, whatever the students' names and layout
     label: str = ""  # the changes in a few characters, such as "a < b → a <= b". It has no English
-    size: float = 0.0  # the parts of the code that changed, as a share of those it had
     origin: Origin = "none"
     astray: int | None = None  # with no repair: the first line of `before` that goes wrong

@@ -147,11 +147,11 @@ class Probe:
                 is_new = (fingerprint := _fingerprint(value)) not in computed
                 computed.add(fingerprint)
                 held.update([fingerprint] * is_variable)
-                if is_new and getattr(value, "ndim", 0) and len(computed) < _MAX_NOTED:
-                    array = np.asarray(value)
-                    rows = (*array[:20], *array.T[:20]) if array.ndim > 1 else ()
-                    shapes = array.T, array.ravel(), list(array[:20])
-                    computed.update(map(_fingerprint, (*shapes, *rows, *array.flat[:20])))
+                is_array = isinstance(value, np.ndarray) and value.ndim
+                if is_new and is_array and len(computed) < _MAX_NOTED:
+                    rows = (*value[:20], *value.T[:20]) if value.ndim > 1 else ()
+                    shapes = value.T, value.ravel(), list(value[:20])
+                    computed.update(map(_fingerprint, (*shapes, *rows, *value.flat[:20])))
             return value
 
         if not self._define(ast.unparse(_Noting().visit(ast.parse(source)))):

@@ -11,13 +11,11 @@ from heldout.grading.assignment import FrozenAssignment, digest
 from heldout.grading.batches import Batch, all_passed, judged
 from heldout.insight.repair.bench import Bench, open_process, tasks_called
 from heldout.insight.repair.changes import changes_of, label_of
-from heldout.insight.repair.differences import align
 from heldout.insight.repair.donors import MAX_LINES
 from heldout.insight.repair.layout import rewritten
 from heldout.insight.repair.lines import lines_of, parse, written_lines
 from heldout.insight.repair.material import Material, Redraw
 from heldout.insight.repair.model import Change, Problem, Repair
-from heldout.insight.repair.price import labels_of
 from heldout.insight.repair.search import Found, Search
 from heldout.insight.repair.syntax import parsable_versions
 from heldout.notebook.program import compiled
@@ -137,6 +135,5 @@ def _described(problem: Problem, source: str, slips: list[Change], found: Found)
     lines = lines_of(source)
     changes = slips + changes_of(lines, found.lines, _numbers(source))
     key = digest(sorted({(change.kind, change.old, change.new) for change in changes}))
-    size = (len(slips) + align(lines, found.lines)[0]) / len(labels_of(lines))
     after = rewritten(source, found.lines)
-    return Repair(problem.source, after, changes, key, label_of(changes), size, found.origin)
+    return Repair(problem.source, after, changes, key, label_of(changes), found.origin)

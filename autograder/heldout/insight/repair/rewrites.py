@@ -339,7 +339,8 @@ def _of_call(part: Part, scope: Scope) -> Iterator[Guess]:
         yield f"np.logaddexp(0, {found[1]})", 0  # the same, but it can't overflow
     if arguments:
         yield f"{callee}[{', '.join(arguments)}]", 1.5
-        yield f"{callee}(({', '.join(arguments)},))", 2.5
+    if len(arguments) > 1:
+        yield f"{callee}(({', '.join(arguments)}))", 2.5
     for place, inner in enumerate(part.children[1:2], 1):
         # What was done inside the call belongs outside it, as with mean(a ** 2) and mean(a) ** 2.
         if isinstance(inner.node, (ast.BinOp, ast.Call, ast.UnaryOp)):

@@ -21,7 +21,7 @@ from heldout.insight.repair.edits import Edit, Editor
 from heldout.insight.repair.lines import Lines, functions, has_loop, respelled, text_of
 from heldout.insight.repair.material import Material
 from heldout.insight.repair.model import Origin
-from heldout.insight.repair.price import HIGHEST_PRICE, is_small, labels_of, price, unused_lines
+from heldout.insight.repair.price import HIGHEST_PRICE, is_small, labels_of, price
 from heldout.insight.repair.stock import least_secret, most_secret, pairs_in
 
 # In the units of `Bench.work`. Once there is a repair, the work allowed depends on its cost.
@@ -137,15 +137,16 @@ class Search:
 
     def faulty_line(self) -> int | None:
         """Return the place of the line at which several failing cases all go wrong, if any."""
-        text, places = text_of(self._lines), set()
-        self._bench.most_work = math.inf
-        cases = [case for case in self._scored if case in self.failing][-3:]
+        results = dict(zip(self._scored, self._own_results))
+        ended = [case for case in results if results[case].kind not in ("out of time", "crashed")]
+        cases = [case for case in ended if not results[case].passed][-3:]
+        places: set[int | None] = set()
         for case, right in self._material.right_values(cases).items():
-            events = self._bench.watch(text, case)
-            raised = self._own_results[self._scored.index(case)].line - 1
-            is_first_fault = 0 < raised < len(self._lines) and not wrong_lines(events, right)
-            place = faulty_line(self.student, self._near, events, right)
-            places.add(raised if is_first_fault else place)
+            events, raised = self._bench.watch(text_of(self._lines), case), results[case].line - 1
+            if 0 < raised < len(self._lines) and not wrong_lines(events, right):
+                places.add(raised)
+            else:
+                places.add(faulty_line(self.student, self._near, events, right))
         return places.pop() if len(places) == 1 else None
 
     @property
@@ -262,7 +263,8 @@ class Search:
             (lines, most_secret(version.origin, edit.origin), edit.odds)
             for edit, lines, _ in itertools.compress(passing, alive)
         )
-        before, ranked = self._merit(version.result, case), []
+        before = self._merit(version.result, case)
+        ranked: list[tuple[float, int, _Version]] = []
         for (edit, lines, _), result in zip(edits, results):
             gain = self._merit(result, case) - before
             is_new = self._behaviour(result) != self._behaviour(version.result)
@@ -278,7 +280,9 @@ class Search:
     def _merit(self, result: Result, case: int) -> float:
         """Score a result by its nearness, how far it got before an error, and its right values."""
         right = self._right.get(case, {})
-        agreeing = sum(0.08 + 0.08 * right[value] for value in result.fingerprints & right.keys())
+        agreeing = sum(
+            0.16 if right[value] else 0.03 for value in result.fingerprints & right.keys()
+        )
         return result.nearness + 0.1 * result.line / len(self._lines) + agreeing
 
     def _behaviour(self, result: Result) -> object:
@@ -382,7 +386,7 @@ class Search:
         A piece is idle if the repair passes without it. One that made no difference to the
         student's version either, such as a `float(…)`, is none of the repair's business.
         """
-        options = list(deletions_near_edits(self._lines, lines, unused_lines(lines)))
+        options = list(deletions_near_edits(self._lines, lines))
         passing = self._pass_killers([text_of(shorter) for _, shorter in options])
         for gone, shorter in itertools.compress(options, passing):
             is_shorter = len(labels_of(shorter)) < len(labels_of(lines))  # `pass` may have to stay
