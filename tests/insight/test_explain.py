@@ -323,6 +323,15 @@ def test_students_see_only_what_is_released(hw3):
     assert hw3.feedback() == before
 
 
+def test_a_released_repair_that_changes_is_reported(hw3):
+    explained()
+    hw3.decide("release-repairs")
+    assert "has changed" not in command("explain", "out")
+    # The repair of s7 is borrowed from the first right solution, and this one sorts before s5's.
+    hw3.hand_in("late", {"s9.py": script(f"return {RIGHT}  # of a newcomer")})
+    assert "already released has changed for: s7." in command("explain", "out")
+
+
 def test_a_student_reads_their_repair_in_their_notebooks_language(searched):
     hw3, fill = Class(), {TASK: CLASS["s1.py"].decode()}
     made = make_notebook(frozen().folder.in_language("zh"), frozen().suite, fill)

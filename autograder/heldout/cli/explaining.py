@@ -58,6 +58,7 @@ def explain_class(
         for task in tasks:
             if task not in frozen.tasks:
                 raise unknown("task", task, frozen.tasks)
+        released = _released_repairs(records)
         searches = Searches(records, frozen, tasks or frozen.tasks, trust)
         _follow(searches.read(), len(list(records)), "Reading", "Read")
         try:
@@ -71,12 +72,22 @@ def explain_class(
         overview = Overview(now.edition.points, list(now.summaries.values()))
         failed = failed_tasks(now, searches.errors)
         lines = [each for each in failed if each.task.name in tasks or not tasks]
+        shown = _released_repairs(now)
+    changed = sorted({key[0] for key, diff in released.items() if shown.get(key) != diff})
     distinct = how_many(searches.distinct, "distinct function")
     work = f"{distinct}, {len(searches.waiting):,} of them new."
     notices = [*_notices(records, frozen, searches), _USED_COPY * current.is_copy, *set_aside]
+    if changed:
+        notices.append(f"A repair that was already released has changed for: {listed(changed)}.")
     report = f"Report: {location.folder / REPORT}"
     blocks = [*summary_blocks(lines, work), list(filter(None, notices)), [report]]
     return Explained(lines, text(blocks), overview)
+
+
+def _released_repairs(records: Records) -> dict[tuple[str, str], list[tuple[str, str]]]:
+    """Return the diff of each repair that its student may see, by student and task."""
+    failed = failed_tasks(records, {}) if records.release and records.release.shown else ()
+    return {(f.student, f.task.name): f.task.repair.lines for f in failed if f.task.repair}
 
 
 def _run(searches: Searches, frozen: FrozenAssignment, trust: bool) -> None:

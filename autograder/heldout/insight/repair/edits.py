@@ -266,6 +266,7 @@ def _forgotten_updates(lines: Lines, start: int, stop: int) -> Iterator[Edit]:
 
 
 def _removals(lines: Lines, place: int) -> Iterator[Edit]:
+    """Yield the edits that remove a statement with its block, or only the block's head."""
     (depth, code), stop = lines[place], block_end(lines, place)
     cost = sum(removal_price(text) for _, text in lines[place:stop])
     yield Edit(0.5 + cost / 10, cost, 0, len(lines), without_block(lines, place))

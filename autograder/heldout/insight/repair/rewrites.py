@@ -76,6 +76,7 @@ _LOOSE = (ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.Compare, ast.IfExp, ast.Attrib
 
 
 def rewrites(code: str, scope: Scope) -> Iterator[tuple[str, float, Origin]]:
+    """Yield each changed version of one line, with its odds and whose code it borrows."""
     line = part_of(code)
     for text, odds in _of_statement(line, scope):
         yield text, odds, "none"

@@ -1,8 +1,8 @@
 """The search for one student's repair.
 
 It tries single edits, the likeliest first. Then it turns the function into each of the nearest
-right solutions, and takes back all of that which it can. Then it goes on from the edits that came
-closest, until its work is spent. The cheapest repair wins.
+right solutions, and undoes every step that is not needed. Then it adds further edits to those that
+came closest, until its work is spent. Idle code is deleted from each repair, and the cheapest wins.
 """
 
 import heapq
@@ -85,7 +85,7 @@ class Search:
         self._choose_cases()
         self._right = material.right_values(self._scored if bench.has_arrays else [])
         (self._own_results,) = bench.run([text_of(lines)], self._scored, bench.has_arrays)
-        self._sound: set[int] = set()  # the student's lines whose values are right
+        self._right_lines: set[int] = set()  # the student's lines whose values are right
         events = bench.watch(text_of(lines), material.telling)
         self.student = Solution(material.task.name, lines).watched(events)
         self._near = near = nearest(self.student, material.donors, _NEAR_DONORS)
@@ -112,17 +112,18 @@ class Search:
         return sorted(self.found, key=lambda found: found.cost)
 
     def _search(self) -> None:
+        """Run the three stages: single edits, whole solutions, and several edits."""
         own = _Version(self._lines, "none")
         for _ in range(_FIRST_TURNS):
             self._take_turn(own)
         has_arrays = self._bench.has_arrays
         self._follow_until = self._work + _WORK_TO_FOLLOW if has_arrays else MOST_WORK
         for target, origin in self._targets:
-            if self._work < min(self._allowed, self._follow_until):
+            if self._work < min(self._work_allowed, self._follow_until):
                 self._follow(target, origin)
         self._followed, self._follow_until = self._work, MOST_WORK
         # The student's own version has every other turn, since most slips need only one edit.
-        while (self._queue or not own.is_spent) and self._work < self._allowed:
+        while (self._queue or not own.is_spent) and self._work < self._work_allowed:
             # With arrays, a version that shows no promise is seldom on the way to a repair.
             if self._queue and (own.is_spent or not has_arrays or self._queue[0][0] < 0):
                 *_, version = heapq.heappop(self._queue)
@@ -159,7 +160,8 @@ class Search:
         return min((found.cost for found in self.found), default=self._ceiling)
 
     @property
-    def _allowed(self) -> float:
+    def _work_allowed(self) -> float:
+        """The amount of work after which the search gives up, or stops improving its repair."""
         if self.found:
             return min(MOST_WORK, self._followed * 0.7 + (self._bound - 2) * _WORK_A_PART)
         # A short function has few small repairs, and so has one that no edit has brought nearer.
@@ -205,7 +207,7 @@ class Search:
         few = sum(total <= _STEPS_IN_USE for total in itertools.accumulate(effort))
         few = few if self._bench.has_arrays else len(effort)
         self._in_use = max([few, *(place + 1 for place in self._scored)])
-        self._killers = list(self._scored)  # the cases that have caught candidates, the last first
+        self._hard_cases = list(self._scored)  # those that caught candidates, the latest first
 
     def _push(self, version: _Version) -> None:
         heapq.heappush(self._queue, (-version.promise, next(self._arrivals), version))
@@ -213,15 +215,15 @@ class Search:
     def _take_turn(self, version: _Version) -> None:
         """Try a version's next few edits."""
         edits = []
-        if version.cost + 1.8 < self._bound and (version.result or self._open(version)):
+        if version.cost + 1.8 < self._bound and (version.result or self._prepare_edits(version)):
             edits = list(itertools.islice(self._untried(version), _EDITS_A_TURN))
             self._try(version, edits)
         version.is_spent = len(edits) < _EDITS_A_TURN
 
-    def _open(self, version: _Version) -> bool:
+    def _prepare_edits(self, version: _Version) -> bool:
         """Choose a case that the version fails, and list its edits. Return False if it has none."""
         text, look = text_of(version.lines), self._bench.has_arrays
-        for places in (sorted(self._killers), range(self._in_use)):
+        for places in (sorted(self._hard_cases), range(self._in_use)):
             (results,) = self._bench.run([text], places, look)
             if failing := {p: result for p, result in zip(places, results) if not result.passed}:
                 break
@@ -233,7 +235,7 @@ class Search:
         events = self._bench.watch(text, case)
         ran = [event.line for event in events] or range(len(version.lines))
         sound = right_lines(events, right.get(case, {}))
-        self._sound = sound if version.lines is self._lines else self._sound
+        self._right_lines = sound if version.lines is self._lines else self._right_lines
         odds = {place: _ODDS_OF_A_RIGHT_LINE * (place in sound) for place in ran}
         suspects = [*wrong_lines(events, right.get(case, {}))[:1], version.result.line - 1]
         odds |= dict.fromkeys(suspects, -0.7)
@@ -244,6 +246,7 @@ class Search:
         return True
 
     def _untried(self, version: _Version) -> Iterator[tuple[Edit, Lines, str]]:
+        """Yield each new edit that could beat the best repair, with the lines and text it gives."""
         room = self._bound - version.cost - 0.5
         for edit in version.edits:
             if edit.cost < room:
@@ -258,7 +261,7 @@ class Search:
         case, texts = version.focus, [text for *_, text in edits]
         results = [row[0] for row in self._bench.run(texts, [case], self._bench.has_arrays)]
         passing = [edit for edit, result in zip(edits, results) if result.passed]
-        alive = self._pass_killers([text for *_, text in passing])
+        alive = self._pass_hard_cases([text for *_, text in passing])
         self._keep(
             (lines, most_secret(version.origin, edit.origin), edit.odds)
             for edit, lines, _ in itertools.compress(passing, alive)
@@ -275,7 +278,7 @@ class Search:
                 edited = _Version(lines, origin, doubt)
                 ranked.append((edit.odds / 10 + edit.cost / 50 - gain, len(ranked), edited))
         most = _KEPT_A_TURN // (1 + self._bench.has_arrays)
-        self._offer([edited for *_, edited in sorted(ranked)[:most]])
+        self._queue_promising([edited for *_, edited in sorted(ranked)[:most]])
 
     def _merit(self, result: Result, case: int) -> float:
         """Score a result by its nearness, how far it got before an error, and its right values."""
@@ -291,7 +294,7 @@ class Search:
             return result.kind, result.line, round(result.nearness, 5), result.fingerprints
         return result.number
 
-    def _offer(self, versions: list[_Version]) -> None:
+    def _queue_promising(self, versions: list[_Version]) -> None:
         """Score versions that are not yet right, and queue the best of those that act alike."""
         versions = [v for v in versions if not self._verdicts.get(text_of(v.lines))]
         if self._bound <= 3.5 or not versions:
@@ -323,10 +326,10 @@ class Search:
         odd = len(new - old - known) - len(old - new - known) / 2
         return max(-3, odd - len((new - old) & known) / 2 + len((old - new) & known) / 2)
 
-    def _pass_killers(self, texts: list[str], stages: int = 3) -> list[bool]:
+    def _pass_hard_cases(self, texts: list[str], stages: int = 3) -> list[bool]:
         """Return whether each passes the cases that have caught others, in up to three stages."""
         alive = [text for text in texts if text not in self._verdicts]
-        for places in (self._killers[:1], self._killers[1:4], self._killers[4:])[:stages]:
+        for places in (self._hard_cases[:1], self._hard_cases[1:4], self._hard_cases[4:])[:stages]:
             rows = self._bench.run(alive, places) if places else []
             for text, row in zip(alive, rows):
                 if not all(result.passed for result in row):
@@ -339,18 +342,18 @@ class Search:
         text, count = text_of(lines), self._in_use
         if text not in self._verdicts:
             self._verdicts[text] = True
-            for places in (self._killers[:4], range(0, count, 5), range(count)):
+            for places in (self._hard_cases[:4], range(0, count, 5), range(count)):
                 (results,) = self._bench.run([text], places)
                 failing = [place for place, result in zip(places, results) if not result.passed]
                 if failing:
-                    self._killers = list(dict.fromkeys([failing[0], *self._killers]))[:20]
+                    self._hard_cases = list(dict.fromkeys([failing[0], *self._hard_cases]))[:20]
                     self._verdicts[text] = False
                     break
         return self._verdicts[text]
 
-    def _keep(self, hopefuls: Iterable[tuple[Lines, Origin, float]]) -> None:
+    def _keep(self, candidates: Iterable[tuple[Lines, Origin, float]]) -> None:
         """Keep the cheapest candidate that is small and right, once its idle code is deleted."""
-        priced = filter(None, itertools.starmap(self._as_repair, hopefuls))
+        priced = filter(None, itertools.starmap(self._as_repair, candidates))
         # A helper may serve other tasks too, so that the last check refuses the first choice.
         wanted = 3 if len(functions(self._lines)) > 1 else 1
         costs: list[float] = []
@@ -368,7 +371,7 @@ class Search:
         """Return a candidate with its cost, or None if it is too large or already beaten."""
         lines = respelled(lines)
         cost = self._price(lines) + 0.3 * (3 + self._oddness(lines)) + 0.1 * odds
-        cost += _COST_OF_A_RIGHT_LINE * sum(self._lines[p] not in lines for p in self._sound)
+        cost += _COST_OF_A_RIGHT_LINE * sum(self._lines[p] not in lines for p in self._right_lines)
         if (self.found and cost >= self._bound) or not is_small(self._lines, lines):
             return None
         if origin != "none":
@@ -383,11 +386,11 @@ class Search:
     def _without_idle_code(self, lines: Lines) -> Lines:
         """Delete whatever a repair has made idle, so that `a + 0 * b` becomes `a`.
 
-        A piece is idle if the repair passes without it. One that made no difference to the
-        student's version either, such as a `float(…)`, is none of the repair's business.
+        A piece is idle if the repair passes without it. It stays if it made no difference to the
+        student's version either, as with a harmless `float(…)`.
         """
         options = list(deletions_near_edits(self._lines, lines))
-        passing = self._pass_killers([text_of(shorter) for _, shorter in options])
+        passing = self._pass_hard_cases([text_of(shorter) for _, shorter in options])
         for gone, shorter in itertools.compress(options, passing):
             is_shorter = len(labels_of(shorter)) < len(labels_of(lines))  # `pass` may have to stay
             if is_shorter and not self._was_idle(gone) and self._is_right(shorter):
@@ -407,8 +410,8 @@ class Search:
         differences = Differences(self._lines, target)
         if len(differences.steps) > _MOST_STEPS:
             return
-        for _ in range(3):  # a failure leaves a new killer, and so a better answer next time
-            steps = self._fewest(differences)
+        for _ in range(3):  # a failure leaves a new hard case, and so a better answer next time
+            steps = self._needed_steps(differences)
             lines = differences.after(steps)
             if self.found and self._price(lines) > 2 * self._bound:
                 return
@@ -419,10 +422,10 @@ class Search:
         rows = sorted({step.row for step in steps})
         partial = [[step for step in steps if step.row != row] for row in rows]
         partial = [some for some in partial if 0 < sum(s.cost for s in some) < self._bound - 1]
-        self._offer([_Version(differences.after(some), origin) for some in partial])
+        self._queue_promising([_Version(differences.after(some), origin) for some in partial])
 
-    def _fewest(self, differences: Differences) -> list[Step]:
-        """Steps that pass the killers, none of which can be taken back."""
+    def _needed_steps(self, differences: Differences) -> list[Step]:
+        """Return steps that together pass the cases tried so far, none of which can be left out."""
         steps = differences.steps
         needed: set[frozenset[Step]] = set()
         while groups := [group for group in _groups(steps) if group not in needed]:
@@ -432,8 +435,10 @@ class Search:
                 versions = [differences.after([s for s in steps if s not in g]) for g in some]
                 self._own_work += len(some) * len(differences.pairs) * _WORK_A_LINE_PAIR
                 texts = list(map(text_of, versions))
-                self._pass_killers(texts, stages=1)
-                spare = next((g for g, t in zip(some, texts) if self._pass_killers([t])[0]), None)
+                self._pass_hard_cases(texts, stages=1)
+                spare = next(
+                    (g for g, t in zip(some, texts) if self._pass_hard_cases([t])[0]), None
+                )
                 needed.update(g for g, t in zip(some, texts) if not self._verdicts.get(t, True))
             if spare is None:
                 break

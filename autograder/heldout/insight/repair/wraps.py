@@ -59,6 +59,7 @@ _AROUND_LOOPED = {"range({})": 1, "range(len({}))": 1, "enumerate({})": 1}
 
 
 def wraps(part: Part, parent: Part, scope: Scope) -> Iterator[Guess]:
+    """Yield `part` with each factor, term, call or index that suits the kind of value it holds."""
     node = part.node
     if isinstance(node, (ast.BoolOp, ast.Lambda, ast.Starred)) or part.text in ("None", "True"):
         return
