@@ -1,4 +1,4 @@
-"""What the kit says: coloured and laid out in Jupyter, and as plain text everywhere else.
+"""Showing the kit's output: as HTML in Jupyter, and as plain text everywhere else.
 
 Messages are put into the notebook's language here, as they become blocks.
 """
@@ -32,29 +32,31 @@ _CODE = "margin:0;padding:0;background:none;color:inherit;white-space:pre-wrap"
 
 @dataclass(frozen=True)
 class Block:
-    """One piece of a message, in both of its spellings."""
+    """One piece of output, both as plain text and as HTML."""
 
     text: str
     html: str
 
 
 class Stopped(Exception):
-    """Ends a cell, and Run All, with a sentence in place of a traceback."""
+    """An exception that ends a cell, and Run All, with a sentence in place of a traceback."""
 
     def _render_traceback_(self) -> list[str]:  # IPython looks for this name
         return [str(self)]
 
 
 def stop(message: str) -> NoReturn:
+    """End the cell with a message and no traceback. Outside IPython, end the program."""
     raise (Stopped if shell() else SystemExit)(translated(message)) from None
 
 
 def shell() -> Any:
-    """The running IPython, or None."""
+    """Return the running IPython shell, or None."""
     return getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
 
 
 def validating() -> bool:
+    """Return whether `nbgrader validate` is running the notebook."""
     return "NBGRADER_VALIDATING" in os.environ
 
 
@@ -71,41 +73,47 @@ def publish(bundle: dict[str, Any], metadata: dict[str, Any] | None = None) -> N
 
 
 def tell_plainly(text: str) -> None:
+    """Print a message as plain text, in the notebook's language."""
     # A Windows pipe may have no way to write a Greek letter.
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     print(translated(text).encode(encoding, "backslashreplace").decode(encoding))
 
 
 def tell(block: Block) -> None:
+    """Show a block under the cell."""
     publish({"text/plain": block.text, "text/html": block.html})
 
 
 def tell_validator(block: Block, passed: bool) -> None:
-    """`nbgrader validate` fails a cell for any stderr, and cuts long lines short."""
+    """Print a block for `nbgrader validate`, which fails a cell for any output on stderr.
+
+    The lines are wrapped, since nbgrader cuts long ones short.
+    """
     lines = [textwrap.fill(line, 82) for line in block.text.splitlines()]
     print(*lines, sep="\n", file=sys.stdout if passed else sys.stderr)
 
 
 def tell_markdown(word: str, text: str) -> None:
-    """For an author's words, which may hold formulas."""
+    """Show the verdict `word` and an author's Markdown, which may hold formulas."""
     text = translated(text)
     plain = f"{_verdict(word)}  {text}"
     publish({"text/plain": plain, "text/markdown": f"{badge(word)} {text}"})
 
 
 def _verdict(word: str) -> str:
-    """The kit knows a verdict by its English word, such as PASSED."""
+    """Translate a verdict, which the kit identifies by its English word, such as PASSED."""
     return translated(authored(word))
 
 
 def badge(word: str) -> str:
+    """Return the HTML of the coloured label for a verdict, such as PASSED."""
     style = "color:#fff;padding:1px 7px;border-radius:4px;font-weight:bold;white-space:nowrap"
     name = _escaped(_verdict(word))
     return f'<span style="background-color:{_COLOURS[word]};{style}">{name}</span>'
 
 
 def card(word: str, headline: str, blocks: Sequence[Block] = ()) -> Block:
-    """A verdict in a word, a sentence about it, and the details."""
+    """Return a box that has the verdict `word`, a headline, and `blocks` of details below."""
     first_line = printable(f"{_verdict(word)}  {translated(headline)}")
     text = "\n".join([first_line, *(b.text for b in blocks if b.text)])
     details = "".join(f'<div style="margin-top:6px">{block.html}</div>' for block in blocks)
@@ -124,21 +132,21 @@ def paragraph(text: str) -> Block:
 
 
 def listing(caption: str, text: str) -> Block:
-    """Code or printed output, under a caption."""
+    """Return a block that shows code or printed output under a caption."""
     indented = textwrap.indent(translated(text), "    ")
     markup = f'{_escaped(caption)}<div style="margin-left:2em">{_preformatted(text)}</div>'
     return Block(printable(f"{translated(caption)}\n{indented}"), markup)
 
 
 def folded(caption: str, blocks: Sequence[Block]) -> Block:
-    """Details that open on a click. Plain text leaves them out."""
+    """Return a block of details that open on a click. Its plain text is empty."""
     inside = "".join(f"<div>{block.html}</div>" for block in blocks)
     summary = f'<summary style="cursor:pointer">{_escaped(caption)}</summary>'
     return Block("", f"<details>{summary}{inside}</details>")
 
 
 def checklist(rows: Sequence[tuple[str, str, str]]) -> Block:
-    """Rows of a verdict, a name and a remark."""
+    """Return a table in which each row has a verdict, a name and a remark."""
     about = say("{a}: {b}")
     lines = [padded(_verdict(w), 10) + translated(joined(rest, about)) for w, *rest in rows]
     cells = [[badge(word), _escaped(name), _escaped(remark)] for word, name, remark in rows]
@@ -146,6 +154,7 @@ def checklist(rows: Sequence[tuple[str, str, str]]) -> Block:
 
 
 def diff_block(diff: Diff) -> Block:
+    """Return a block that shows a failed case: its input, and the expected and actual results."""
     rows = [[_escaped(label), _preformatted(text)] for label, text in diff_fields(diff, spoken())]
     if grid := translated_diff(diff, spoken()).grid:
         rows.append([_escaped(say("entries")), _grid_html(grid)])
@@ -154,6 +163,7 @@ def diff_block(diff: Diff) -> Block:
 
 
 def _grid_html(grid: Grid) -> str:
+    """Return an HTML table of a result's entries, with the wrong ones highlighted."""
     rows = [["", *map(_escaped, grid.columns)]] if any(grid.columns) else []
     for name, expected, got, wrong in zip(grid.rows, grid.expected, grid.got, grid.wrong):
         rows.append([_escaped(name), *map(_entry_html, expected, got, wrong)])
@@ -167,7 +177,7 @@ def _entry_html(expected: str, got: str, wrong: bool) -> str:
 
 
 def _layout(rows: Sequence[Sequence[str]]) -> str:
-    """Cells of HTML in columns, without the stripes and centring that Jupyter gives a table."""
+    """Return rows of HTML cells as a table, without Jupyter's usual stripes and centring."""
     cells = ("".join(f'<td style="{_CELL}">{cell}</td>' for cell in row) for row in rows)
     body = "".join(f'<tr style="background:none">{row}</tr>' for row in cells)
     return f'<table style="margin:0;font-size:inherit;table-layout:auto">{body}</table>'
@@ -178,4 +188,5 @@ def _preformatted(text: str) -> str:
 
 
 def _escaped(text: str) -> str:
+    """Translate text, and make it safe to put into HTML."""
     return html.escape(printable(translated(text)))

@@ -24,19 +24,24 @@ from heldout.values.table import FIGURE_SIZE, Diagram, Experiment, Function, Tab
 from heldout.values.text import aligned
 from heldout.values.wire import plain
 
-# For each call of a student's function. An experiment as a whole may be as large as they like.
+# The time limit for each call of a student's function. A whole experiment may take any time.
 CALL_SECONDS = 20.0
 WIDGET_FORMAT = "application/vnd.jupyter.widget-view+json"
 
 
 @dataclass(frozen=True)
 class Slider:
+    """The values that a student can choose among for one setting of an experiment or diagram."""
+
     values: list[Any]
     start: int  # an index into `values`
 
 
 def slider(values: Iterable[Any], start: Any = None) -> Slider:
-    """A setting to drag through `values`. Without ipywidgets it stays at `start`."""
+    """Make a setting that you can drag through `values`. It starts at `start`, or the first.
+
+    Without ipywidgets, the setting stays where it starts.
+    """
     options = [plain(value) for value in values]
     if not options or (start is not None and start not in options):
         stop(say("A slider needs some values, and its start must be one of them."))
@@ -45,7 +50,7 @@ def slider(values: Iterable[Any], start: Any = None) -> Slider:
 
 @dataclass(frozen=True)
 class _View:
-    """What one choice of settings shows."""
+    """The text and picture that an experiment or diagram shows for one choice of settings."""
 
     blocks: list[Block]
     picture: Picture = Picture()
@@ -70,7 +75,7 @@ def diagram(name: str, /, **settings: Any) -> None:
 def _find(
     kind: type[Experiment | Diagram], what: str, given: object, settings: Mapping[str, Any]
 ) -> Any:
-    """The experiment or diagram, or None once the student has been told what is misspelt."""
+    """Return the named experiment or diagram, or report a misspelling and return None."""
     known = {name: value for name, value in lab_names().items() if isinstance(value, kind)}
     name = meant_name(given, {})
     if name not in known:
@@ -90,7 +95,7 @@ def _find(
 
 
 def _can_run(chosen: Experiment, checker: Checker) -> bool:
-    """Says why not, or why the result may be wrong."""
+    """Return whether an experiment can run. Say why not, or why its result may be wrong."""
     states = {name: checker.status(name) for name in chosen.functions}
     waiting = joined(name for name, status in states.items() if status.word == "WAITING")
     if waiting:
@@ -116,6 +121,7 @@ def _can_run(chosen: Experiment, checker: Checker) -> bool:
 def _experiment_view(
     chosen: Experiment, namespace: dict[str, Any], settings: dict[str, Any]
 ) -> _View:
+    """Run an experiment, and return its table and plot, or the reason why it stopped."""
     limit, printed = TimeLimit(CALL_SECONDS), Printed()
     functions = {name: _renewing(limit, namespace[name]) for name in chosen.functions}
     call = Call("chosen", settings, True, {name: form_of(public_cases(name)) for name in functions})
@@ -134,6 +140,8 @@ def _experiment_view(
 
 
 def _renewing(limit: TimeLimit, function: Function) -> Function:
+    """Wrap a function so that each call starts the time limit afresh."""
+
     def call(*arguments: Any) -> Any:
         limit.renew()
         return function(*arguments)
@@ -156,7 +164,7 @@ def _why_stopped(error: BaseException, in_own_code: bool) -> str:
 
 
 def _raised(error: BaseException) -> str:
-    """`lab.py` may have marked the error's text for translation."""
+    """Describe an error as "raised ...", translating its text if `lab.py` marked that."""
     return without_stop(failed_call("raised", type(error).__name__, lab_wording(str(error))))
 
 
@@ -171,6 +179,7 @@ def _diagram_view(chosen: Diagram, settings: dict[str, Any]) -> _View:
 
 
 def _present(view_of: Callable[[dict[str, Any]], _View], settings: dict[str, Any]) -> None:
+    """Show the view for these settings, with sliders if any are asked for and can be shown."""
     sliders = {name: value for name, value in settings.items() if isinstance(value, Slider)}
     starts = {name: each.values[each.start] for name, each in sliders.items()}
     view = view_of(settings | starts)
@@ -208,6 +217,7 @@ def _mention_missing_font() -> None:
 
 
 def _show_picture(view: _View, richer: dict[str, Any]) -> None:
+    """Show a view's picture. Jupyter is also offered the `richer` formats, such as a widget."""
     if in_jupyter():
         data = base64.b64encode(view.picture.png).decode()
         bundle = {**richer, "image/png": data, "text/plain": view.description}
@@ -221,6 +231,7 @@ def _show_picture(view: _View, richer: dict[str, Any]) -> None:
 
 
 def _ipywidgets() -> Any:
+    """Return the ipywidgets module, or None if it is missing or this is not Jupyter."""
     try:
         return importlib.import_module("ipywidgets") if in_jupyter() else None
     except ImportError:
@@ -233,6 +244,7 @@ def _slider_box(
     first: _View,
     view_of: Callable[[dict[str, Any]], _View],
 ) -> Any:
+    """Return a widget that has the sliders above a view, and redraws it when one moves."""
     controls = {
         name: widgets.SelectionSlider(
             options=[(_label(value), index) for index, value in enumerate(each.values)],
@@ -284,5 +296,5 @@ def _table_block(table: Table) -> Block:
 
 
 def _figure(number: float) -> str:
-    """With no comma below 10,000, where "3,108" would be misread beside "3.881"."""
+    """Format a number, with no comma below 10,000: "3,108" would be misread beside "3.881"."""
     return f"{number:,.0f}" if 1e4 <= abs(number) < 1e9 else f"{number:.4g}"

@@ -29,19 +29,22 @@ _MAX_PLACES = 3
 _TICK_SECONDS = 0.05
 
 # Jupyter may redraw a slider in a thread of its own while a cell runs. Whatever swaps the output
-# streams or matplotlib's style holds this, or the two could put them back in the wrong order.
+# streams or matplotlib's style holds this lock, or two threads could restore them out of order.
 ONE_AT_A_TIME = threading.RLock()
 
 
 class OutOfTime(BaseException):
-    """Not an Exception, so that a student's `except Exception` lets it through."""
+    """The error that interrupts a student's code when its time is up.
 
-    # The calls that ran for all the second half of the time. The loop is in the innermost one.
+    It is not an Exception, so that a student's `except Exception` lets it through.
+    """
+
+    # The call stack at half time. The innermost of these calls still running holds the loop.
     lasting: Sequence[FrameType] = ()
 
 
 class _StillOutOfTime(OutOfTime):
-    """For code that swallowed the first one: it is raised again inside the `except` clause."""
+    """The error for code that caught OutOfTime: it is raised again inside the `except` clause."""
 
     def __init__(self) -> None:
         for frame in _timed_frames(sys._getframe(1)):
@@ -56,11 +59,12 @@ def _raise_at_next_line(frame: FrameType, event: str, argument: Any) -> Any:
 
 
 def _timed(work: Callable[[], Result]) -> Result:
-    """Marks the stack: only what runs under this frame is ever interrupted."""
+    """Call `work`. This frame marks the stack: only code under it is ever interrupted."""
     return work()
 
 
 def _timed_frames(frame: FrameType | None) -> list[FrameType]:
+    """Return the frames from `frame` out to `_timed`, or none if it is not under `_timed`."""
     frames = []
     while frame and frame.f_code is not _timed.__code__:
         frames.append(frame)
@@ -69,18 +73,19 @@ def _timed_frames(frame: FrameType | None) -> list[FrameType]:
 
 
 class TimeLimit:
-    """An allowance of seconds, which every `run` draws on."""
+    """An allowance of seconds that all calls of `run` share."""
 
     def __init__(self, seconds: float) -> None:
         self.seconds = seconds
         self.renew()
 
     def renew(self) -> None:
+        """Restore the whole allowance."""
         self._used, self._last_tick, self._raised = 0.0, time.monotonic(), False
         self._at_half_time: list[FrameType] = []
 
     def run(self, work: Callable[[], Result]) -> Result:
-        """Raises OutOfTime from inside `work` once the allowance is spent."""
+        """Return `work()`, or raise OutOfTime from inside it once the allowance is spent."""
         main = threading.current_thread() is threading.main_thread()
         timer = self._alarm if main and hasattr(signal, "setitimer") else self._watcher
         tracer, self._last_tick = sys.gettrace(), time.monotonic()
@@ -95,7 +100,7 @@ class TimeLimit:
                 sys.settrace(tracer)
 
     def _tick(self, frame: FrameType | None) -> type[OutOfTime] | None:
-        """What to raise in the code that is running `frame`, if anything."""
+        """Count the time since the last tick, and return the error to raise in `frame`, if any."""
         now = time.monotonic()
         elapsed, self._last_tick = now - self._last_tick, now
         frames = _timed_frames(frame)
@@ -113,7 +118,7 @@ class TimeLimit:
 
     @contextlib.contextmanager
     def _alarm(self) -> Iterator[None]:
-        """A signal also ends a sleep, or arithmetic on a huge whole number."""
+        """Tick on SIGALRM. A signal also interrupts a sleep, or arithmetic on a huge integer."""
 
         def ring(number: int, frame: FrameType | None) -> None:
             if error := self._tick(frame):
@@ -129,7 +134,7 @@ class TimeLimit:
 
     @contextlib.contextmanager
     def _watcher(self) -> Iterator[None]:
-        """Windows has no alarm, and nor has the thread in which Jupyter runs a slider."""
+        """Tick from a second thread, since Windows and a slider's thread have no SIGALRM."""
         target, done = threading.get_ident(), threading.Event()
 
         def watch() -> None:
@@ -147,7 +152,7 @@ class TimeLimit:
 
 
 class Printed(io.StringIO):
-    """Stands in for the output streams: keeps the first few lines, and counts the rest."""
+    """A stand-in for stdout and stderr that keeps the first few lines and counts the rest."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -165,6 +170,7 @@ class Printed(io.StringIO):
         return len(text)
 
     def blocks(self, caption: str = "") -> list[Block]:
+        """Return a listing of what was printed, or no blocks if nothing was."""
         more = self.count - len(self.lines)
         rest = plural("... and {n:,} more line", "... and {n:,} more lines", more)
         lines = self.lines + ([translated(rest)] if more else [])
@@ -229,7 +235,7 @@ def own_places(
 
 
 def own_lines(error: BaseException, namespace: Mapping[str, Any]) -> list[Block]:
-    """The line at which each of the student's functions was when `error` came, innermost first."""
+    """Return listings of the lines where `error` stopped the student's code, innermost first."""
     blocks: list[Block] = []
     for name, (frame, line) in list(own_places(error, namespace).items())[:_MAX_PLACES]:
         if frame.f_globals is not namespace:

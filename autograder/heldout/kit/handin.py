@@ -1,4 +1,4 @@
-"""The hand-in list: what is done, what is not, and what the kernel can't vouch for."""
+"""The hand-in list: which items are done, and whether the saved notebook matches the kernel."""
 
 import re
 import sys
@@ -61,6 +61,7 @@ def summary() -> None:
 
 
 def _written_rows(saved: Saved | None) -> list[tuple[str, str, str]]:
+    """Return a verdict, a title and a remark for each written answer."""
     if "starter" not in public_checks():
         return [("UNKNOWN", say("Written answers"), say("checks.json is too old to list them"))]
     starter = Starter(**public_checks()["starter"], frames=public_checks().get("frames", ()))
@@ -106,7 +107,7 @@ def _outside_links(under: list[Passage], saved: Saved) -> Iterator[str]:
 
 
 def _mismatches(names: list[str], namespace: dict[str, Any], saved: Saved | None) -> list[str]:
-    """Where the results above come from code that would not be handed in."""
+    """Return warnings if `names` depend on code in the kernel that the saved notebook lacks."""
     if not saved or not shell():
         return []
     gone, changed = stale_names(names_reached(names, namespace), saved)
@@ -130,7 +131,7 @@ def _mismatches(names: list[str], namespace: dict[str, Any], saved: Saved | None
 
 
 def _doubts(saved: Saved | None) -> list[str]:
-    """Why the list can't vouch for the file, if it can't."""
+    """Return a warning if the list can't be sure that the saved notebook works by itself."""
     if not saved:
         doubt = say(
             "This list can't tell which file is your notebook, so it can't see your written "

@@ -1,4 +1,4 @@
-"""Spotting, while there is still time, a function that needs what the grader does not have."""
+"""Warning a student, before they hand in, that a function needs something the grader lacks."""
 
 import __future__
 
@@ -44,8 +44,10 @@ _RUN = re.compile(r"""magic\('run', .(?:-\w+ +)*["']?([^"'\n]+?\.(?:ipynb|ipy|py
 
 @dataclass(frozen=True)
 class Portability:
+    """What to tell a student about running one of their functions on the grader."""
+
     problem: str  # a sentence, if the grader could not run the function
-    reminder: str  # a sentence, if it can only with the student's own files
+    reminder: str  # a sentence, if the function needs files of the student's own
 
 
 def portability(
@@ -55,7 +57,7 @@ def portability(
     modules: Collection[str] = (),
     data: Collection[str] = (),
 ) -> Portability:
-    """What stands between the function `name`, with all that it uses, and the grader.
+    """Find what the function `name`, with all that it uses, needs beyond what the grader has.
 
     `packages` are the assignment's own, `modules` the names that they are imported by, and `data`
     its data files.
@@ -86,7 +88,11 @@ def own_file(names: Mapping[str, Any]) -> Path | None:
 
 
 class _NeedsSearch:
-    """Follows the live objects, and the cells that made them: a number does not show its origin."""
+    """A search for what a function needs: features that the grader lacks, and students' files.
+
+    It follows both the live objects and the cells that made them, since a value such as a number
+    does not show where it came from.
+    """
 
     def __init__(
         self, notebook: Mapping[str, Any], declared: Collection[str], data: Collection[str]
@@ -100,6 +106,7 @@ class _NeedsSearch:
         self._values: list[object] = []
 
     def follow(self, name: str) -> None:
+        """Visit everything that the global `name` uses, and fill in `lacking` and `files`."""
         self._names.append((name, self._notebook))
         seen_names, seen_values = set(), dict[int, object]()
         while (self._names or self._values) and len(seen_values) < _MAX_VALUES:
@@ -113,6 +120,7 @@ class _NeedsSearch:
                 self._value(value)
 
     def _global(self, name: str, namespace: Mapping[str, Any]) -> None:
+        """Queue a global's value, and check the statement or magic that defined it."""
         value = namespace.get(name, vars(builtins).get(name))
         history = self._history if namespace is self._notebook else []
         origin = _last_binding(name, history)
@@ -141,11 +149,15 @@ class _NeedsSearch:
             self.lacking.add(say("the value that %store keeps for {name}", name=name))
 
     def _all_of_numpy(self) -> bool:
-        """From numpy 2 on, that replaces `max` and `min`. With numpy 1 the student can't see it."""
+        """Return whether a student with numpy 1 imported * from it, and the grader has numpy 2.
+
+        From numpy 2 on, that import replaces `max` and `min`, which this student can't see.
+        """
         everything = re.compile(r"from numpy import \*|magic\('pylab', '(?!.*--no-import-all)")
         return _has_older_numpy() and any(map(everything.search, self._history))
 
     def _statement(self, name: str, statement: ast.stmt, cell: str) -> None:
+        """Check the syntax of the statement that defined `name`, and all that it uses."""
         if isinstance(statement, ast.ImportFrom):
             alias = next(a for a in statement.names if (a.asname or a.name) == name)
             self._use(f"{statement.module}.{alias.name}")
@@ -179,6 +191,7 @@ class _NeedsSearch:
             self._object(value)
 
     def _object(self, value: object) -> None:
+        """Check the module that an object comes from, and queue the values that it holds."""
         named = value if callable(value) and hasattr(value, "__name__") else type(value)
         module = getattr(named, "__module__", None)
         if isinstance(value, _HOLDERS):
@@ -192,7 +205,7 @@ class _NeedsSearch:
             self._use(f"{module}.{name}" if is_public else module)
 
     def _is_own(self, module: object) -> bool:
-        """Whether this is the notebook, or a file of the student's, which is then noted."""
+        """Return whether a module is the notebook or a student's file. Add a file to `files`."""
         if module == self._notebook.get("__name__"):
             return True
         top = str(module).partition(".")[0]
@@ -203,6 +216,7 @@ class _NeedsSearch:
         return True
 
     def _use(self, dotted: str) -> None:
+        """Follow a dotted name into the student's module, or note if the grader lacks it."""
         top, *rest = dotted.split(".")
         if top and self._is_own(top):
             value = sys.modules.get(top)
@@ -226,7 +240,10 @@ class _NeedsSearch:
         )
 
     def _code(self, code: CodeType, namespace: Mapping[str, Any], local: dict[str, str]) -> None:
-        """`local` has the dotted name of what each variable was imported as."""
+        """Check the names, keywords and files that compiled code uses.
+
+        `local` maps each variable that an import has set to the dotted name that it imported.
+        """
         used = set()
         for root, is_global, attributes in _name_chains(code, local):
             value = namespace.get(root) if is_global else None
@@ -269,13 +286,16 @@ def _dotted_name(function: object) -> str:
 
 
 def _is_misspelt(dotted: str) -> bool:
-    """A name that is missing here too is better explained by the error that it raises."""
+    """Return whether a name is missing here too, so that its own error explains it better."""
     module, _, name = dotted.rpartition(".")
     return module in BASELINE_NAMES and module in sys.modules and name not in _names_of(module)
 
 
 def _name_chains(code: CodeType, imported: dict[str, str]) -> Iterator[tuple[str, bool, list[str]]]:
-    """Each `a.b.c` that the code reads, and whether `a` is global. Notes its imports on the way."""
+    """Yield each `a.b.c` that the code reads, as `a`, whether it is global, and `[b, c]`.
+
+    The code's imports are added to `imported` on the way.
+    """
     chain: tuple[str, bool, list[str]] = ("", False, [])
     module = last_import = ""
     whole_package = False
@@ -302,7 +322,7 @@ def _name_chains(code: CodeType, imported: dict[str, str]) -> Iterator[tuple[str
 
 
 def _last_binding(name: str, history: list[str]) -> tuple[ast.stmt, str] | None:
-    """The latest simple top-level statement that set `name`, and its cell."""
+    """Return the latest simple top-level statement that set `name`, and its cell."""
     for cell in (cell for cell in reversed(history) if name in cell):
         for statement in reversed(_statements_of(cell)):
             match statement:

@@ -1,4 +1,4 @@
-"""Meeting two slips of typing in the kernel as the grader does: bare letters, wide punctuation."""
+"""Handling two typing slips as the grader does: unquoted letters, and full-width punctuation."""
 
 import ast
 import string
@@ -12,14 +12,17 @@ from heldout.values.choice import quote_letter, quoted_if_letter
 
 
 def watch_typing(checks: Mapping[str, Any]) -> None:
-    """From now on, in IPython. The first cell may well be run again."""
+    """Install the IPython hooks for typing slips, once only, since the first cell may be rerun."""
     if shell() and not any(isinstance(t, _BareLetters) for t in shell().ast_transformers):
         shell().ast_transformers.append(_BareLetters(checks))
         shell().events.register("post_run_cell", _name_lookalike)
 
 
 def _name_lookalike(result: Any) -> None:
-    """Python shows the character, but not why it is wrong or what to type instead."""
+    """Explain a syntax error that comes from a character that only looks like ASCII.
+
+    Python shows the character, but not why it is wrong or what to type instead.
+    """
     error = getattr(result, "error_before_exec", None)
     if not (isinstance(error, SyntaxError) and error.text and error.offset):
         return
@@ -31,7 +34,7 @@ def _name_lookalike(result: Any) -> None:
 
 
 class _BareLetters(ast.NodeTransformer):
-    """Has the kernel read a letter without quotes as the letter, as the grader does."""
+    """A transformer that has the kernel read `answer = b` as `answer = "b"`, like the grader."""
 
     def __init__(self, checks: Mapping[str, Any]) -> None:
         self.questions = checks["questions"]

@@ -1,4 +1,4 @@
-"""The language that the kit speaks, which the notebook's first cell chooses."""
+"""The language of the kit's messages, which the notebook's first cell chooses."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -10,7 +10,7 @@ _spoken = Catalogue()
 
 
 def speak(language: str, checks: Mapping[str, Any]) -> None:
-    """From now on use `language`, if this checks.json has its messages, and otherwise English."""
+    """Switch to `language` if `checks` (from checks.json) has its messages, or else to English."""
     global _spoken
     _spoken = Catalogue()
     if checks.get("language") == language:
@@ -20,13 +20,15 @@ def speak(language: str, checks: Mapping[str, Any]) -> None:
 
 
 def spoken() -> Catalogue:
+    """Return the catalogue of the notebook's language."""
     return _spoken
 
 
 def translated(text: str) -> str:
+    """Return a message in the notebook's language."""
     return _spoken.translate(text)
 
 
 def lab_wording(text: str) -> str:
-    """A title or label in the notebook's language, if `lab.py` marked it with `say`."""
+    """Return a title or label in the notebook's language, if `lab.py` marked it with `say`."""
     return translated(said(text))

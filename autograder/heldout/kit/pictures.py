@@ -44,17 +44,25 @@ _FORMULA = re.compile(r"(?<!\\)\$.*?(?<!\\)\$")
 
 @dataclass(frozen=True)
 class Picture:
+    """A drawn figure. It is empty if there is nothing to show."""
+
     png: bytes = b""
-    lacks_font: bool = False  # so it is in English
+    lacks_font: bool = False  # no font has the translation's characters, so it is in English
 
 
 def usual_float_errors() -> np.errstate:
-    """`lab.py` counts on numpy's defaults, which a student may have changed with `np.seterr`."""
+    """Return a context with numpy's default handling of floating-point errors.
+
+    `lab.py` counts on those defaults, which a student may have changed with `np.seterr`.
+    """
     return np.errstate(all="warn", under="ignore")
 
 
 def draw_picture(draw: Callable[[Any], None], size: tuple[float, float]) -> Picture:
-    """Dark on opaque white, whatever the theme and the student's own style, so always legible."""
+    """Call `draw` on a new figure, translate its text, and return it as a PNG.
+
+    It is dark on opaque white, so it is legible whatever the theme and the student's own style.
+    """
     with ONE_AT_A_TIME, _matplotlib("style").context(["default", _STYLE]), usual_float_errors():
         figure = _matplotlib("figure").Figure(size, layout="constrained")
         draw(figure)
@@ -69,7 +77,7 @@ def _matplotlib(part: str) -> Any:
 
 
 def _translate_figure(figure: Any) -> bool:
-    """Replace the words that `lab.py` has said. Returns False if the want of a font stops that."""
+    """Translate the text that `lab.py` marked. Return False if no font has its characters."""
     ticks = {axis: _tick_labels(axis) for axis in figure.findobj(_matplotlib("axis").Axis)}
     texts = {text: text.get_text() for text in figure.findobj(_matplotlib("text").Text)}
     drawn = {*texts.values(), *(label for labels in ticks.values() for label in labels.values())}
@@ -95,26 +103,30 @@ def _tick_labels(axis: Any) -> dict[float, str]:
 
 
 def _relabel(axis: Any, labels: dict[float, str], font: str) -> None:
-    """An axis writes its labels anew whenever it is drawn, so it needs a new formatter."""
+    """Replace an axis's tick labels through its formatter, which remakes them at every draw."""
     axis.set_major_formatter(lambda place, _: labels.get(place, ""))
     if foreign := "".join(filter(_beyond_usual_font, labels.values())):
         axis.set_tick_params(labelfontfamily=_families(font, foreign))
 
 
 def _families(font: str, text: str) -> list[str]:
-    """Digits and Latin letters keep the usual font. Beside a formula only the first one counts."""
+    """Return the font families for a text, in order of preference.
+
+    Digits and Latin letters keep the usual font, except in a text with a formula, where matplotlib
+    uses only the first family.
+    """
     return [font, str(_USUAL_FONT)] if _FORMULA.search(text) else [str(_USUAL_FONT), font]
 
 
 def _beyond_usual_font(text: str) -> set[str]:
-    """The characters that `text` would need from another font."""
+    """Return the characters that `text` would need from another font."""
     words = set(_FORMULA.sub("", text)) - {"\n"}
     lacking = {character for character in words if not _in_usual_font(character)}
     return words if lacking and _FORMULA.search(text) else lacking
 
 
 def _within_usual_font(text: str) -> str:
-    """Even English may hold a student's own label, in any script."""
+    """Put "?" for each character that the usual font lacks, as in a student's own label."""
     return "".join(c if _in_usual_font(c) else "?" for c in text)
 
 
@@ -127,7 +139,7 @@ def _in_usual_font(character: str) -> bool:
 
 @functools.cache
 def _font_with(characters: frozenset[str], preferred: str) -> str:
-    """The family of an installed font that has all these characters, or ""."""
+    """Return the family of an installed font that has all these characters, or ""."""
     ranks = {name.strip(): rank for rank, name in enumerate(preferred.split(","))}
 
     def unsuitability(font: Any) -> tuple[int, bool, int]:
@@ -142,7 +154,7 @@ def _font_with(characters: frozenset[str], preferred: str) -> str:
 
 
 def _installed_fonts() -> Iterator[list[Any]]:
-    """Those in matplotlib's list, which it makes only once; then any that have come since."""
+    """Yield the fonts that matplotlib has cached, and then any that were installed since."""
     manager = _matplotlib("font_manager")
     listed = manager.fontManager.ttflist
     yield listed
@@ -164,7 +176,10 @@ def _has_characters(font: Any, characters: frozenset[str]) -> bool:
 
 
 def _family_for(font: Any) -> str:
-    """List this face under a new name, at the usual weights: matplotlib warns of a missing one."""
+    """Register a font under a new family name, and return that name.
+
+    It is listed as both regular and bold, since matplotlib warns of a missing weight.
+    """
     family, listed = f"{font.name} (kit)", _matplotlib("font_manager").fontManager.ttflist
     if all(other.name != family for other in listed):
         listed += [replace(font, name=family, weight=weight) for weight in (400, 700)]

@@ -23,17 +23,20 @@ _SHOWN = re.compile("image/(?!hei[cf]|tiff)")
 
 @dataclass(frozen=True)
 class Saved:
-    origin: str  # a sentence for the hand-in list
+    """The contents of the student's notebook as it was last saved."""
+
+    origin: str  # a sentence for the hand-in list, which says where this was read from
     cells: list[tuple[str, str]]  # the kind and source of each
     pictures: list[set[str]]  # for each cell, the names of its pasted pictures that a browser shows
 
     @property
     def code(self) -> list[str]:
+        """The source of each code cell that is not blank."""
         return [source for kind, source in self.cells if kind == "code" and source.strip()]
 
 
 def find_saved(namespace: Mapping[str, Any]) -> Saved | None:
-    """The notebook that this kernel runs: the one that its editor names, or else the only one."""
+    """Return this kernel's notebook: the one its editor names, or else the only one, or None."""
     if "google.colab" in sys.modules:
         return _ask_colab()
     named = [Path(str(namespace.get(key))) for key in ("__vsc_ipynb_file__", "__session__")]
@@ -44,7 +47,7 @@ def find_saved(namespace: Mapping[str, Any]) -> Saved | None:
 
 
 def _read_all(paths: Iterable[Path]) -> Iterator[Saved]:
-    """Those that are notebooks of this assignment."""
+    """Yield the contents of those of `paths` that are notebooks of this assignment."""
     for path in paths:
         try:
             cells, pictures = _cells_of(json.loads(path.read_bytes()))
@@ -59,7 +62,7 @@ def _read_all(paths: Iterable[Path]) -> Iterator[Saved]:
 
 
 def _ask_colab() -> Saved | None:
-    """Colab keeps no file beside the kernel, but its page will send the notebook."""
+    """Ask Colab's page for the notebook, since Colab keeps no file beside the kernel."""
     with contextlib.suppress(Exception):  # this is no documented interface, and it may go away
         message = importlib.import_module("google.colab._message")
         reply = message.blocking_request("get_ipynb", request="", timeout_sec=5)
@@ -77,23 +80,29 @@ def _cells_of(notebook: Any) -> tuple[list[tuple[str, str]], list[set[str]]]:
 
 
 def cells_run() -> list[str]:
-    """The source of each cell that this kernel has run, in order."""
+    """Return the source of each cell that this kernel has run, in order."""
     return [source for source in shell().history_manager.input_hist_raw if source.strip()]
 
 
 def ran_once_in_order(saved: Saved) -> bool:
+    """Return whether the kernel has so far run just the saved cells, once each and in order."""
     ran = [source.strip() for source in cells_run()]
     return ran == [source.strip() for source in saved.code[: len(ran)]]
 
 
 @dataclass(frozen=True)
 class _Definition:
+    """The top-level statement that set a name."""
+
     tree: str  # the statement, without its layout and comments
     reads: frozenset[str]  # the globals that running it reads
 
 
 def stale_names(names: Iterable[str], saved: Saved) -> tuple[list[str], list[str]]:
-    """Of `names` and what they were made from: those that `saved` lacks, and those it changes."""
+    """Return the kernel's names that `saved` does not define, and those it defines differently.
+
+    Only `names`, and the globals that they were made from, are compared.
+    """
     ran, written = _definitions(cells_run()), _definitions(saved.code)
     # Any name may have come from an `import *`.
     pending, used = [*names, *(name for name in ran if name.endswith("*"))], set()
@@ -107,7 +116,7 @@ def stale_names(names: Iterable[str], saved: Saved) -> tuple[list[str], list[str
 
 
 def _definitions(cells: list[str]) -> dict[str, _Definition]:
-    """The last top-level statement to set each name."""
+    """Return, for each name, the last top-level statement that sets it."""
     found: dict[str, _Definition] = {}
     for statement, steps in (pair for source in cells for pair in _compiled(source)):
         reads = frozenset(step.argval for step in steps if step.opname == "LOAD_NAME")
@@ -119,7 +128,7 @@ def _definitions(cells: list[str]) -> dict[str, _Definition]:
 
 
 def _compiled(source: str) -> list[tuple[ast.stmt, list[dis.Instruction]]]:
-    """A cell's statements, or none if it could not run."""
+    """Return a cell's statements with their bytecode, or none if the cell does not compile."""
     source = re.sub(r"\A\s*%%(time|capture)\b.*", "", source)
     try:
         with warnings.catch_warnings():

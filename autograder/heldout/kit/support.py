@@ -19,15 +19,17 @@ _MAX_UPLOADS = 3
 
 
 def beside_kit(name: str) -> Path:
+    """Return the path of a file in the folder that holds `kit.py`."""
     return Path(__file__).parent / name
 
 
 def _missing(names: Iterable[str]) -> str:
-    """Those of the files that are not beside the kit, as a list in words."""
+    """Return the names of the files that are not beside the kit, joined by "and"."""
     return joined((name for name in names if not beside_kit(name).is_file()), say("{a} and {b}"))
 
 
 def _require(*names: str) -> None:
+    """Stop the cell with advice if any of these files is missing."""
     if missing := _missing(names):
         stop(
             say(
@@ -41,6 +43,7 @@ def _require(*names: str) -> None:
 
 @functools.cache
 def public_checks() -> dict[str, Any]:
+    """Return the contents of checks.json, and set `GRADER_VERSIONS` from it."""
     _require("checks.json")
     try:
         checks: dict[str, Any] = json.loads(beside_kit("checks.json").read_bytes())
@@ -56,6 +59,7 @@ def public_checks() -> dict[str, Any]:
 
 
 def lab_names() -> dict[str, Any]:
+    """Import the assignment's `lab.py`, and return its globals."""
     _require("lab.py")
     try:
         return vars(importlib.import_module("lab"))
@@ -102,7 +106,7 @@ def start(assignment: str, language: str = "en") -> None:
 
 
 def _require_declared() -> None:
-    """The assignment's data files and packages. Warns of a release other than the grader's."""
+    """Stop if a declared data file or package is missing, and warn of a different release."""
     files, packages = public_checks().get("data", []), public_checks().get("packages", {})
     _ask_for_uploads(*files)
     _require(*files)
@@ -147,7 +151,7 @@ def _ask_for_uploads(*names: str) -> None:
 
 
 def meant_name(given: object, namespace: dict[str, Any]) -> str:
-    """The name, where a student passes a function itself in place of its name in quotes."""
+    """Return the name that a student means by a string, or by passing the function itself."""
     if not callable(given):
         return given.strip() if isinstance(given, str) else ""
     tasks = (name for name in public_checks()["tasks"] if namespace.get(name) is given)
@@ -155,7 +159,7 @@ def meant_name(given: object, namespace: dict[str, Any]) -> str:
 
 
 def choose_from(what: str, given: str, names: list[str]) -> str:
-    """What to say when `given` is none of `names`."""
+    """Return a message that says `given` is none of `names`, and lists them."""
     if given:
         problem = say("There is no {what} named {given!r}.", what=what, given=given)
     else:

@@ -59,6 +59,7 @@ def _how_to_answer(choices: str) -> str:
 
 
 def _matches(given: str | float, wanted: Any, asked: dict[str, Any]) -> bool:
+    """Return whether an answer is the `wanted` letter, or close enough to the `wanted` number."""
     if isinstance(given, str):
         return bool(given == wanted)
     # The slack lets in an answer that is, in decimals, exactly at the edge.
