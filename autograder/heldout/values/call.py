@@ -1,4 +1,4 @@
-"""Calling a function on one input and capturing what happened. Holds no expected value."""
+"""Calling a function on one input and capturing what happened. No expected value comes here."""
 
 import copy
 import traceback
@@ -41,9 +41,9 @@ class Call:
     experiment: bool = False
     forms: dict[str, Form] = field(default_factory=dict)  # of the functions in an experiment
     using: Code | None = None  # is called instead, with the function and then the arguments
-    # "allowed" lets it change its arguments. With "judged", what they become is its result.
+    # "allowed" lets the function change its arguments. With "judged", they are then its result.
     in_place: str = ""
-    forbid: dict[str, list[str]] = field(default_factory=dict)  # by the function's name
+    forbid: dict[str, list[str]] = field(default_factory=dict)  # banned names, by function
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,10 @@ class Outcome:
 
 
 def failed_call(kind: str, cause: str = "", detail: str = "") -> Outcome:
-    """The outcome in our own words. `cause` and `detail` may be anything that a student likes."""
+    """Return a failed call's outcome, with a message from the engine's own templates.
+
+    `cause` and `detail` are cut short, since a student's code can make them anything.
+    """
     cause = cause[:100]
     detail = detail[: MAX_ERROR_LENGTH - len(f"raised {cause}: ")]
     if kind == "forbidden":
@@ -78,7 +81,7 @@ def failed_call(kind: str, cause: str = "", detail: str = "") -> Outcome:
 
 
 def without_stop(outcome: Outcome) -> str:
-    """The message, for the middle of a sentence. An error's own text may end in a full stop."""
+    """Return an outcome's message with no final full stop, for use inside a sentence."""
     if outcome.kind != "raised":
         return outcome.message
     return failed_call("raised", outcome.cause, outcome.detail.rstrip(".")).message
@@ -94,7 +97,11 @@ def perform(
     lab: Mapping[str, Any],
     on_error: Callable[[BaseException], object] = lambda error: None,
 ) -> Outcome:
-    """Make `call` with the functions in `namespace`, on a copy of its arguments."""
+    """Make `call` with the functions in `namespace`, on a copy of its arguments.
+
+    `lab` has the experiments. An error that the code raises is passed to `on_error`, and is
+    returned as the outcome.
+    """
     try:
         for name, forbidden in call.forbid.items():
             if used := forbidden_use(name, namespace, forbidden):
@@ -119,7 +126,7 @@ def _call_function(call: Call, function: Function) -> Outcome:
 
 
 def outcome_of(call: Call, arguments: list[Any], result: Any) -> Outcome:
-    """Of a call that returned `result`, and left its `arguments` as they are now."""
+    """Return the outcome of a call that gave `result` and left `arguments` as they are now."""
     if call.in_place == "judged":
         kept = [argument for argument in arguments if not callable(argument)]
         return Outcome("returned", plain(kept[0] if len(kept) == 1 else tuple(kept)))
@@ -131,15 +138,18 @@ def outcome_of(call: Call, arguments: list[Any], result: Any) -> Outcome:
 
 
 def _classes_of(error: BaseException) -> list[str]:
-    """A stub's error is a RuntimeError too, and must not pass for one that a case asks for."""
+    """Return the names of an error's class and its base classes.
+
+    A stub's NotImplementedError gets no bases, or it would pass a case that asks for RuntimeError.
+    """
     classes = type(error).__mro__[: 1 if isinstance(error, NotImplementedError) else 20]
     return [kind.__name__[:100] for kind in classes]
 
 
 def tabulate(call: Call, namespace: Mapping[str, Any], lab: Mapping[str, Any]) -> Table:
-    """Run an experiment. Its code sees only plain results, whatever the functions return.
+    """Run an experiment and return its table. Its code gets the functions' results as plain data.
 
-    A function's own cases charge for a wrong form or a changed argument, so a table does not.
+    A function's own cases charge for a wrong form or a changed argument, so the table does not.
     """
     experiment = lab[call.name]
     names = [name for name in experiment.functions if name in namespace]
@@ -149,6 +159,7 @@ def tabulate(call: Call, namespace: Mapping[str, Any], lab: Mapping[str, Any]) -
 
 
 def _plainly(function: Function, form: Form) -> Function:
+    """Wrap a function so that it gets copies of its arguments and returns plain data in `form`."""
     if isinstance(function, type):
         return function  # its instances are not plain
 
@@ -164,7 +175,7 @@ def _plainly(function: Function, form: Form) -> Function:
 
 
 def describe_error(error: BaseException, namespace: Mapping[str, Any]) -> Outcome:
-    """The error's text, and the innermost line of the student's own code that led to it."""
+    """Return the outcome for an error, with the innermost line of the student's code in it."""
     file, line = "", 0
     for frame, number in traceback.walk_tb(error.__traceback__):
         if frame.f_globals is namespace:
@@ -174,6 +185,7 @@ def describe_error(error: BaseException, namespace: Mapping[str, Any]) -> Outcom
 
 
 def _identical(before: Any, after: Any) -> bool:
+    """Return whether an argument is still exactly what it was before the call."""
     if callable(after) and (callable(before) or isinstance(before, Code)):
         return True
     if type(before) is not type(after):

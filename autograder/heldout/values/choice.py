@@ -1,4 +1,4 @@
-"""Reading the answer to a question or self-check, however a keyboard has dressed it."""
+"""Reading the answer to a question or self-check, whatever punctuation was typed around it."""
 
 import ast
 import re
@@ -17,7 +17,7 @@ _PLAIN_SIGNS = str.maketrans("．。＋－−–ｅＥ", "..+---ee")
 
 
 def read_choice(value: object, choices: str) -> str | None:
-    """The letter meant by "B", " (b) ", "选 b。" or ["b"]; None if it is not one of `choices`."""
+    """Return the letter meant by "B", " (b) ", "选 b。" or ["b"], or None if not in `choices`."""
     if isinstance(value, (list, tuple, set)) and len(value) == 1:
         (value,) = value
     if not isinstance(value, str):
@@ -27,7 +27,7 @@ def read_choice(value: object, choices: str) -> str | None:
 
 
 def read_number(value: object) -> float | None:
-    """The number meant by -0.5, [-0.5], "-0.5" or "－０．５。"; None if it is not one number."""
+    """Return the number meant by -0.5, [-0.5], "-0.5" or "－０．５。", or None if there is none."""
     try:
         if isinstance(value, str):  # float() reads the digits of any script
             value = float(value.strip().rstrip("。").strip("（）()“”‘’").translate(_PLAIN_SIGNS))
@@ -38,6 +38,7 @@ def read_number(value: object) -> float | None:
 
 
 def choices_text(choices: str) -> str:
+    """Return the letters as a list in words, such as `"a", "b" or "c"`."""
     quoted = [f'"{letter}"' for letter in choices]
     return say("{others} or {last}", others=joined(quoted[:-1]), last=quoted[-1])
 
@@ -50,6 +51,7 @@ def quote_letter(statement: ast.stmt, questions: Mapping[str, str]) -> None:
 
 
 def quoted_if_letter(node: ast.expr, choices: str) -> ast.expr:
+    """Return a bare name as a string constant if it is one of `choices`, or else unchanged."""
     if isinstance(node, ast.Name) and read_choice(node.id, choices):
         return ast.copy_location(ast.Constant(node.id), node)
     return node

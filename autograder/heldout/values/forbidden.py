@@ -1,4 +1,4 @@
-"""Finding the names that a task forbids. The notebook's check and the grader both ask here.
+"""Finding uses of the names that a task forbids, for both the notebook's check and the grader.
 
 This holds students to the rule of an exercise. It is no protection: `getattr` gets round it.
 """
@@ -15,7 +15,7 @@ from typing import Any
 
 
 def forbidden_use(name: str, namespace: Mapping[str, Any], forbidden: Collection[str]) -> str:
-    """A forbidden name that the function `name` or its helpers use, or ""."""
+    """Return a forbidden name that the function `name` or its helpers use, or ""."""
     search = _NameSearch(namespace)
     search.follow(namespace.get(name))
     used = search.foreign | (search.attributes - search.own_attributes)
@@ -23,7 +23,10 @@ def forbidden_use(name: str, namespace: Mapping[str, Any], forbidden: Collection
 
 
 class _NameSearch:
-    """Follows live objects. What the student defined may have any name, and is looked into."""
+    """A search through live objects for the built-in and library names that a function uses.
+
+    What the student defined may have any name, and is searched in its turn.
+    """
 
     def __init__(self, notebook: Mapping[str, Any]) -> None:
         self.foreign: set[str] = set()  # the names of built-ins, libraries and their members
@@ -35,6 +38,7 @@ class _NameSearch:
         self._own_modules: list[dict[str, Any]] = []
 
     def follow(self, start: object) -> None:
+        """Visit all that `start` refers to, and fill in the three sets of names."""
         self._pending.append(start)
         while self._pending:
             value = self._pending.pop()
@@ -70,13 +74,14 @@ class _NameSearch:
         return isinstance(value, FunctionType) and self._is_own(value.__globals__)
 
     def _add_foreign(self, value: object) -> None:
-        """By its real name, so that `from heapq import nlargest as top` hides nothing."""
+        """Note an object's real name, so `from heapq import nlargest as top` hides nothing."""
         module = str(getattr(value, "__module__", ""))
         if not module.startswith("heldout."):  # the reference, standing in for a helper
             self.foreign.update(str(getattr(value, "__name__", "")).split("."))
             self.foreign.add(module.partition(".")[0].lstrip("_"))
 
     def _function(self, function: FunctionType) -> None:
+        """Note the names in a student's function, and queue the objects that it refers to."""
         self._pending += [function.__defaults__, function.__kwdefaults__]
         for cell in function.__closure__ or ():
             with suppress(ValueError):  # not set yet
@@ -96,6 +101,7 @@ class _NameSearch:
         return in_notebook or any(map(self._is_own_function, vars(kind).values()))
 
     def _is_own(self, module: Mapping[str, Any]) -> bool:
+        """Return whether these are the globals of the notebook or of a student's module."""
         if module is self._notebook:
             return True
         top, file = str(module.get("__name__")).partition(".")[0], module.get("__file__")
@@ -105,6 +111,7 @@ class _NameSearch:
 
 
 def _steps_of(code: CodeType) -> Iterator[tuple[str, Any]]:
+    """Yield the name and argument of each bytecode instruction, including nested functions'."""
     for instruction in dis.get_instructions(code):
         if isinstance(instruction.argval, CodeType):
             yield from _steps_of(instruction.argval)

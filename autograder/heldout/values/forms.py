@@ -17,7 +17,7 @@ Form = dict[tuple[int, ...], int | tuple[int, ...]]
 
 
 def reshaped(expected: Any, got: Any) -> Any:
-    """Plain `got` in the shape of `expected` if it differs only in form, or else as it is."""
+    """Return plain `got` in the shape of `expected` if it differs only in form, else unchanged."""
     if isinstance(expected, tuple):
         parts = split_results(got, len(expected))
         return tuple(map(reshaped, expected, parts)) if parts else got
@@ -35,7 +35,10 @@ def split_results(value: Any, count: int) -> list[Any]:
 
 
 def learn_form(calls: Iterable[tuple[Iterable[Any], Any]]) -> Form:
-    """From pairs of arguments and right result. Where those disagree, the form says nothing."""
+    """Return a function's Form, given pairs of its arguments and its right result.
+
+    Where the pairs disagree about the result's axes, the Form has no entry.
+    """
     seen: dict[tuple[int, ...], set[int | tuple[int, ...]]] = {}
     for arguments, result in calls:
         parts = result if isinstance(result, tuple) else [result]
@@ -47,7 +50,7 @@ def learn_form(calls: Iterable[tuple[Iterable[Any], Any]]) -> Form:
 
 
 def conformed(form: Form, arguments: Sequence[Any], result: Any) -> Any:
-    """`result` without the axes of length 1 that a right one would not have."""
+    """Return `result` without the axes of length 1 that a right one would not have."""
     axes = form.get(tuple(map(_axes, arguments)))
     if not isinstance(axes, tuple):
         return result if axes is None else _with_axes(result, axes)
@@ -56,12 +59,14 @@ def conformed(form: Form, arguments: Sequence[Any], result: Any) -> Any:
 
 
 def _axes(value: Any) -> int:
+    """Return the number of axes of an array or a nested list. Anything else has 0."""
     if isinstance(value, (list, tuple)):
         return 1 + (_axes(value[0]) if value else 0)
     return value.ndim if isinstance(value, np.ndarray) else 0
 
 
 def _with_axes(value: Any, axes: int) -> Any:
+    """Return `value` with only `axes` axes, if dropping some of length 1 can achieve that."""
     array = as_numbers(value) if _axes(value) > axes else None
     if array is None:
         return value

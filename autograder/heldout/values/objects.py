@@ -1,4 +1,4 @@
-"""Plain forms of two things that are not plain: pandas' tables, and an author's functions."""
+"""Plain data that stands for other objects: pandas' DataFrames and Series, and authors' code."""
 
 import datetime
 import functools
@@ -36,6 +36,7 @@ class Frame:
 
     @property
     def parts(self) -> list[Any]:
+        """The fields, in the order that the constructor takes them."""
         return [self.is_series, self.labels, self.columns, self.index_names, self.index]
 
     @property
@@ -49,7 +50,7 @@ class Frame:
         return levels[0] if len(levels) == 1 else list(zip(*levels))
 
     def is_sound(self) -> bool:
-        """Whether plain parts from anywhere make a table."""
+        """Return whether the fields, which may be from a student, fit together as a table."""
         if not all(type(part) is list for part in self.parts[1:]):
             return False
         every = self.columns + self.index
@@ -88,7 +89,7 @@ class Frame:
 
 
 def entries_of(column: Column) -> list[Any]:
-    """As a list, with None for each missing entry."""
+    """Return a column's entries as a list, with None for each missing one."""
     entries = column[1].tolist() if isinstance(column[1], np.ndarray) else column[1]
     return [None if isinstance(x, float) and x != x else x for x in entries]
 
@@ -110,12 +111,13 @@ def _as_series(pd: Any, column: Column) -> Any:
 
 
 def is_pandas(value: object) -> bool:
+    """Return whether a value is a DataFrame or a Series, without importing pandas."""
     pd = sys.modules.get("pandas")
     return pd is not None and isinstance(value, (pd.DataFrame, pd.Series))
 
 
 def from_pandas(table: Any) -> Frame:
-    """Its parts still have to be made plain."""
+    """Return a DataFrame or Series as a Frame, whose parts still have to be made plain."""
     if table.ndim == 1:
         labels, columns = [table.name], [table]
     else:
@@ -141,7 +143,7 @@ def _column(values: Any) -> Column:
 
 
 def _entry(value: Any) -> Any:
-    """Dates, spans and intervals go as their text."""
+    """Return a date, time, duration, period or interval as text, and other entries unchanged."""
     pd = sys.modules["pandas"]
     if isinstance(value, tuple):
         return tuple(map(_entry, value))
@@ -151,7 +153,7 @@ def _entry(value: Any) -> Any:
 
 @dataclass(frozen=True)
 class Code:
-    """An author's function or other object: `source`, and then the expression `name`, make it.
+    """An author's function or other object, stored as `source` and an expression `name` for it.
 
     It never comes from a student.
     """
@@ -160,7 +162,7 @@ class Code:
     source: str
 
     def load(self) -> Any:
-        """Afresh each time, so that no call sees what an earlier one left behind."""
+        """Run the source and return a new object, so that no call sees an earlier one's state."""
         namespace: dict[str, Any] = {"__name__": "__main__", "say": say}
         exec(_compiled_source(self.source), namespace)
         return eval(self.name, namespace)

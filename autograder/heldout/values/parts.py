@@ -8,7 +8,7 @@ from heldout.values.forms import split_results
 
 
 def share_by_parts(verdicts: Sequence[Verdict]) -> float:
-    """Return the share of a group that its results earn when each is judged on its own.
+    """Return the share of a group's points that is earned by judging each result on its own.
 
     The cases must all expect a tuple of one length. Each place in it is worth an equal share.
     """

@@ -17,7 +17,11 @@ NEAR_MISS = say(
 
 
 def find_pattern(shown: Mismatch, others: Sequence[Mismatch]) -> str:
-    """A sentence about `shown`, or "". A lone number needs the `others` to show a pattern."""
+    """Return a sentence on how the numbers in `shown` relate to the right ones, or "".
+
+    The `others` are the mismatches of other cases. A lone number needs them to show a constant
+    offset or factor.
+    """
     with np.errstate(all="ignore"):
         pattern = _rearranged(shown) or _rescaled([shown, *others]) or _rescaled([shown])
     return pattern or (NEAR_MISS if is_near_miss(shown) else "")
@@ -38,6 +42,7 @@ def _close(a: np.ndarray, b: np.ndarray) -> bool:
 
 
 def _rearranged(mismatch: Mismatch) -> str:
+    """Return a sentence if the result is the right one transposed, reshaped or reversed."""
     if not isinstance(mismatch.got, np.ndarray) or mismatch.kind not in ("shape", "value"):
         return ""
     got, expected = mismatch.got.astype(float), mismatch.expected.astype(float)
@@ -51,6 +56,7 @@ def _rearranged(mismatch: Mismatch) -> str:
 
 
 def _rescaled(mismatches: Sequence[Mismatch]) -> str:
+    """Return a sentence if the results are all off by their sign, one offset or one factor."""
     if any(m.kind != "value" or isinstance(m.expected, (str, bool)) for m in mismatches[:1]):
         return ""
     try:

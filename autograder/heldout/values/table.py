@@ -14,7 +14,7 @@ Function = Callable[..., Any]
 
 FIGURE_SIZE = (8.0, 3.6)  # inches
 
-# What lab.py has said, by its English. numpy and matplotlib keep no more of a message than that.
+# The messages that lab.py has made, by their English text: all that numpy and matplotlib keep.
 _SAID: dict[str, str] = {}
 
 
@@ -30,13 +30,13 @@ def say_in_lab(template: str, /, **values: object) -> str:
 
 
 def said(text: Any) -> Any:
-    """The message that `lab.py` made this text from. Anything else comes back as it is."""
+    """Return the translatable message that `lab.py` made this text from, or else `text` itself."""
     return _SAID.get(text, text) if isinstance(text, str) else text
 
 
 @dataclass
 class Table:
-    """Numbers with row and column labels. Only `values` is ever graded."""
+    """An experiment table: numbers with row and column labels. Only `values` is ever graded."""
 
     title: str
     index: str  # what the rows are, such as "degree"
@@ -75,13 +75,16 @@ class Experiment:
 
     @property
     def functions(self) -> list[str]:
+        """The names of the student's functions that the experiment needs."""
         return list(self.run.__code__.co_varnames[: self.run.__code__.co_argcount])
 
     @property
     def settings(self) -> dict[str, Any]:
+        """The default value of each setting."""
         return dict(self.run.__kwdefaults__ or {})
 
     def __call__(self, namespace: Mapping[str, Any], /, **settings: Any) -> Table:
+        """Run the experiment with the functions in `namespace`."""
         missing = [name for name in self.functions if name not in namespace]
         if missing:
             raise NameError(f"name {missing[0]!r} is not defined")
@@ -89,7 +92,7 @@ class Experiment:
 
 
 def plotted(plot: Callable[[Table, Any], None]) -> Callable[[Callable[..., Table]], Experiment]:
-    """Decorator: make a function of `lab.py` an experiment that `plot` draws."""
+    """Return a decorator that makes a function of `lab.py` an experiment that `plot` draws."""
     return lambda run: Experiment(run, plot)
 
 
@@ -105,6 +108,7 @@ class Diagram:
 
     @property
     def settings(self) -> dict[str, Any]:
+        """The default value of each setting."""
         return dict(self.draw.__kwdefaults__ or {})
 
 
@@ -113,5 +117,5 @@ def as_diagram(draw: Callable[..., None], /) -> Diagram: ...
 @overload
 def as_diagram(*, size: tuple[float, float]) -> Callable[[Callable[..., None]], Diagram]: ...
 def as_diagram(draw: Any = None, /, *, size: tuple[float, float] = FIGURE_SIZE) -> Any:
-    """Decorator: make a function of `lab.py` a diagram. Its docstring describes the picture."""
+    """Decorate a function of `lab.py` as a diagram. Its docstring describes the picture."""
     return Diagram(draw, size) if draw else lambda draw: Diagram(draw, size)

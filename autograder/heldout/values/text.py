@@ -13,26 +13,28 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u206
 
 
 def printable(text: str) -> str:
-    """`text` with everything that a terminal would obey spelled out. Keeps tabs and newlines."""
+    """Escape the control characters that a terminal would obey. Tabs and newlines are kept."""
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def text_width(text: str) -> int:
-    """In columns of a terminal, where a Chinese character takes two."""
+    """Return a text's width in columns of a terminal, where a Chinese character takes two."""
     return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)
 
 
 def padded(text: str, width: int) -> str:
+    """Return `text` with spaces added to fill `width` columns of a terminal."""
     return text + " " * (width - text_width(text))
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Return a line of text for each row, with the cells lined up in columns."""
     widths = [max(map(text_width, column)) for column in zip(*rows)]
     return ["  ".join(map(padded, row, widths)).rstrip() for row in rows]
 
 
 def translated_diff(diff: Diff, catalogue: Catalogue) -> Diff:
-    """With all of its words in the catalogue's language."""
+    """Return a diff with all of its words in the catalogue's language."""
     if not catalogue.entries:
         return diff
     translate, grid = catalogue.translate, diff.grid
@@ -59,7 +61,7 @@ def _translated_grid(grid: Grid, catalogue: Catalogue) -> Grid:
 
 
 def diff_fields(diff: Diff, catalogue: Catalogue = UNTRANSLATED) -> list[tuple[str, str]]:
-    """The labelled lines of a diff. The input's lines can be pasted into a cell."""
+    """Return a diff's fields as pairs of label and text. The input can be pasted into a cell."""
     diff = translated_diff(diff, catalogue)
     inputs = "\n".join(f"{name} = {value}" for name, value in diff.inputs)
     fields = [(say("input"), inputs or say("(none)")), (say("code"), diff.setup)]
@@ -84,6 +86,7 @@ def diff_text(diff: Diff, catalogue: Catalogue = UNTRANSLATED) -> str:
 
 
 def _grid_lines(grid: Grid, catalogue: Catalogue) -> list[str]:
+    """Return a result's entries as lines of text, with a star on each wrong one."""
     grid, translate = _translated_grid(grid, catalogue), catalogue.translate
     rows = [["", *(name or translate(say("got")) for name in grid.columns)]]
     for name, *entries in zip(grid.rows, grid.expected, grid.got, grid.wrong):

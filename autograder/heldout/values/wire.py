@@ -42,7 +42,7 @@ class NotPlain(ValueError):
 
 
 def not_plain_text(cause: str, detail: str) -> str:
-    """What the value is, to complete "returned ..."."""
+    """Describe a value that is not plain data, in words that complete "returned ..."."""
     texts = {
         "items": say("more than {most} values", most=detail),
         "depth": say("containers nested more than {most} deep", most=MAX_DEPTH),
@@ -63,7 +63,7 @@ def plain(value: object) -> Any:
 
 
 def plain_typed(value: object) -> Any:
-    """Like `plain`, but arrays keep their dtype: for values that code will be called with."""
+    """Copy as `plain` does, but keep arrays' dtypes, for values that code will be called with."""
     return _Copier(keep_dtypes=True).copy(value, 0)
 
 
@@ -76,21 +76,27 @@ def plain_arguments(value: object, as_source: Callable[[Any], Code] | None = Non
 
 
 def live(value: object) -> Any:
-    """A copy of a result for code to work on: plain, but with pandas' own tables."""
+    """Copy a result for code to work on: as `plain` does, but with real pandas objects."""
     return _Copier(alive=True).copy(value, 0)
 
 
 def live_typed(value: object) -> Any:
-    """Like `live`, but arrays keep their dtype."""
+    """Copy as `live` does, but keep arrays' dtypes."""
     return _Copier(alive=True, keep_dtypes=True).copy(value, 0)
 
 
 def live_arguments(value: object) -> Any:
-    """Like `live_typed`, for an author's values. Those that are stored as code are made again."""
+    """Copy an author's values as `live_typed` does, and load those that are stored as Code."""
     return _Copier(MAX_ARGUMENT_ITEMS, Code.load, alive=True, keep_dtypes=True).copy(value, 0)
 
 
 class _Copier:
+    """A deep copy into plain data, which raises NotPlain past the limits on size and depth.
+
+    `most` limits the number of items, `convert_code` is applied to callables and to Code, and
+    `alive` gives pandas objects in place of Frames.
+    """
+
     def __init__(
         self,
         most: int = MAX_ITEMS,
@@ -181,6 +187,7 @@ class _Copier:
         return frame.to_pandas() if self.alive else frame
 
     def member(self, value: Any, depth: int) -> Any:
+        """Copy a set's member or a dict's key, which must still be hashable afterwards."""
         member = self.copy(value, depth)
         try:
             hash(member)
@@ -190,7 +197,10 @@ class _Copier:
 
 
 class _ArgumentCopier(_Copier):
-    """Copies only what comes back as it was, where `_Copier` would settle for an equal value."""
+    """A copier that keeps exact types, where `_Copier` would settle for an equal value.
+
+    A value that would not come back as it was goes to `convert_code`, or is refused.
+    """
 
     def copy(self, value: Any, depth: int) -> Any:
         if is_pandas(value) and self.convert_code:
@@ -213,7 +223,10 @@ def _object_array(items: list[Any], shape: Sequence[int]) -> np.ndarray:
 
 
 def _is_bits(value: Any) -> bool:
-    """A tuple of 0s and 1s. Sets of them are the largest common results, and need no walk."""
+    """Return whether a value is a tuple of 0s and 1s, which needs no copying item by item.
+
+    Sets of such tuples are the largest common results.
+    """
     return type(value) is tuple and set(map(type, value)) <= {int, bool} and set(value) <= {0, 1}
 
 
@@ -249,7 +262,7 @@ def encode(value: Any) -> Any:
 
 
 def decode(data: Any, depth: int = 0) -> Any:
-    """Undo `encode`. Trusted data only: `loads` is the adapter for everything else."""
+    """Undo `encode`, for trusted data only. Use `loads` for anything else."""
     if not isinstance(data, (list, dict)):
         return data
     if depth > 2 * MAX_DEPTH:
@@ -285,12 +298,12 @@ def _decode_array(depth: int, kind: str, shape: list[int], data: Any) -> np.ndar
 
 
 def dumps(value: Any) -> bytes:
-    """One line of ASCII for the result of `plain`."""
+    """Return the result of `plain` as one line of ASCII JSON."""
     return json.dumps(encode(value)).encode()
 
 
 def loads(message: bytes, copy: Callable[[Any], Any] = plain) -> Any:
-    """Read bytes from anyone. Returns plain data, or `live` data if asked, or raises NotPlain."""
+    """Parse untrusted bytes from `dumps` and pass them through `copy`, or raise NotPlain."""
     if len(message) > MAX_MESSAGE_BYTES:
         raise NotPlain("bytes")
     try:
