@@ -1,4 +1,4 @@
-"""One file's bytes to cells, whatever the file is called."""
+"""Reading a file's bytes into cells, telling its format by its contents more than its name."""
 
 import json
 import re
@@ -17,11 +17,11 @@ _BOMS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
 
 
 class OtherFormat(Unreadable):
-    """A sound file that is not a notebook or script, as opposed to one that is damaged."""
+    """The error for a file that is not damaged, but is neither a notebook nor a script."""
 
 
 class Export(OtherFormat):
-    """A file that may show or hold the work, in a form that can't be graded."""
+    """The error for a file, such as a PDF, that may hold the work but can't be graded."""
 
 
 # How each kind of file starts, what it is, and how it is refused.
@@ -44,12 +44,17 @@ _FORMATS = [
 
 @dataclass(frozen=True)
 class Document:
+    """The cells of one notebook or script."""
+
     cells: tuple[Cell, ...]
     is_notebook: bool
 
 
 def read_document(data: bytes, label: str) -> Document:
-    """The cells of a notebook or script, or Unreadable with what the file is instead."""
+    """Return a notebook's or script's cells, or raise Unreadable with what the file is instead.
+
+    `label` is the file's name, as messages show it.
+    """
     head = data[:1024]
     for signature, kind, error in _FORMATS:
         if re.match(signature, head):
@@ -93,6 +98,7 @@ def read_document(data: bytes, label: str) -> Document:
 
 
 def _load(text: str, label: str) -> object:
+    """Parse a notebook's JSON, or raise Unreadable with what is wrong with it."""
     # Each empty list costs twenty times its text in memory.
     limit = limits.JSON_CONTAINERS
     if len(text) > limit and text.count("[") + text.count("{") > limit:

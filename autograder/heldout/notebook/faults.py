@@ -14,7 +14,10 @@ _NEWER_SYNTAX = re.compile(r"(?m)^[ \t]*(?:(?:def|class) +\w+\[|type +\w+.*=|exc
 
 
 def syntax_problem(cell: int, first_line: int, source: str, error: SyntaxError) -> SyntaxProblem:
-    """`source` starts at `first_line` of its cell; `error` counts from the top of `source`."""
+    """Describe a statement's syntax error, with the names that the statement would have defined.
+
+    `source` starts at `first_line` of its cell, and `error` counts lines from the top of `source`.
+    """
     lines = source.rstrip("\n").split("\n")
     code = blanked(source)
     if odd := LOOKALIKE.search(code):
@@ -30,12 +33,13 @@ def syntax_problem(cell: int, first_line: int, source: str, error: SyntaxError) 
 
 
 def _pythons_words(error: SyntaxError, first_line: int) -> str:
-    """With any line that they name counted from the top of the cell."""
+    """Return Python's own message, with any line number in it counted from the top of the cell."""
     words = re.sub(r" \(detected at line \d+\)", "", shown(str(error.msg)))
     return re.sub(r"(?<=on line )\d{1,9}", lambda n: str(int(n[0]) + first_line - 1), words)
 
 
 def _would_define(code: str) -> frozenset[str]:
+    """Guess the top-level names that code would define if it had no syntax error."""
     code = unicodedata.normalize("NFKC", code).strip()
     # Inside a function or class, only the outermost name is a top-level one.
     names, outer = [], None

@@ -14,7 +14,7 @@ _FIELD_TOKEN = re.compile(r"""[=!<>]=|[()\[\]{}:!"'#]""")
 
 
 def parse_with_new_fstrings(source: str) -> ast.Module:
-    """Raises SyntaxError if the fault in `source` lies elsewhere."""
+    """Parse source that has Python 3.12's f-strings. Raise SyntaxError for any other fault."""
     fields = _Fields()
     tree = ast.parse(fields.lifted(source) + "\n")
     fields.visit(tree)
@@ -22,6 +22,8 @@ def parse_with_new_fstrings(source: str) -> ast.Module:
 
 
 class _Fields(ast.NodeTransformer):
+    """A transformer that puts back the f-string expressions that its `lifted` has taken out."""
+
     def __init__(self) -> None:
         self.expressions: dict[str, str] = {}
         self.numbers = itertools.count()
@@ -37,6 +39,7 @@ class _Fields(ast.NodeTransformer):
         return restored
 
     def lifted(self, source: str) -> str:
+        """Return the source with a placeholder name for each expression in an f-string."""
         pieces, done = [], 0
         while quoted := QUOTED.search(source, done):
             text, end = self._literal(source, quoted)
@@ -46,6 +49,7 @@ class _Fields(ast.NodeTransformer):
         return "".join(pieces) + source[done:]
 
     def _literal(self, source: str, quoted: re.Match[str]) -> tuple[str, int]:
+        """Return a string literal, with placeholders if it is an f-string, and where it ends."""
         quote = quoted["long"] or quoted["short"]
         prefix = _PREFIX.search(source, max(quoted.start() - 2, 0), quoted.start())
         if not quote or not prefix:
@@ -70,6 +74,7 @@ class _Fields(ast.NodeTransformer):
         raise SyntaxError("unterminated f-string")
 
     def _field_end(self, source: str, position: int) -> int:
+        """Return where the expression that starts at `position` in an f-string ends."""
         depth = 0
         while token := _FIELD_TOKEN.search(source, position):
             position = token.end()
@@ -81,6 +86,7 @@ class _Fields(ast.NodeTransformer):
         raise SyntaxError("unterminated f-string")
 
     def _placeholder(self, expression: str, follower: str) -> str:
+        """Store an expression, and return the start of its new field. This expands `{x=}`."""
         name = f"_field_{next(self.numbers)}_"
         if not expression.strip():
             raise SyntaxError("empty f-string field")

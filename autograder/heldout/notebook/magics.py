@@ -1,4 +1,4 @@
-"""IPython's syntax: the Python that it carries is kept, and the rest does nothing."""
+"""Translating IPython's syntax: the Python inside a magic is kept, and the rest does nothing."""
 
 import ast
 import re
@@ -20,7 +20,7 @@ _LONGEST_ESCAPE = 500  # IPython's patterns take quadratic time
 
 
 def python_of_cell(source: str) -> str:
-    """The cell without prompts, common indent or cell magic. Each line keeps its number."""
+    """Return a cell without prompts, common indent or cell magic. Each line keeps its number."""
     blank = len(source) - len(source.lstrip())
     above = source.count("\n", 0, blank)
     source = _dedented(source[source.rfind("\n", 0, blank) + 1 :])
@@ -38,7 +38,7 @@ def python_of_cell(source: str) -> str:
 
 
 def _writing(arguments: str, body: str) -> str:
-    """What `%%writefile` does, as one line. `written_file` knows it again."""
+    """Return one line of Python that does what `%%writefile` does. `written_file` reads it."""
     words = arguments.split()
     mode = "a" if {"-a", "--append"} & set(words) else "w"
     path = " ".join(word for word in words if not word.startswith("-")).strip("\"'")
@@ -47,7 +47,7 @@ def _writing(arguments: str, body: str) -> str:
 
 
 def written_file(node: ast.stmt) -> tuple[str, str, str] | None:
-    """The path, mode and text, if this statement came from `%%writefile`."""
+    """Return the path, mode and text if this statement came from `%%writefile`, or else None."""
     match node:
         case ast.Expr(ast.Call(ast.Attribute(ast.Call(ast.Name("open"), opened), "write"), [text])):
             match [*opened, text]:
@@ -57,7 +57,7 @@ def written_file(node: ast.stmt) -> tuple[str, str, str] | None:
 
 
 def _python_of_magic(name: str, arguments: str) -> str:
-    """One line that defines the names that a line magic does, or ""."""
+    """Return one line of Python that defines the same names as a line magic, or ""."""
     if name in _CARRIERS:
         return _OPTIONS.sub("", arguments.strip())
     if name == "pylab":
@@ -90,7 +90,7 @@ def module_name(path: str) -> str:
 
 
 def _dedented(source: str) -> str:
-    """As in the IPython that Colab runs, the first line's indent goes from every line."""
+    """Remove the first line's indent from every line, as the IPython in Colab does."""
     first = re.search(r"(?m)^([ \t]*)[^\s#]", source)
     if not first or not first[1]:
         return source
@@ -104,7 +104,7 @@ def _without_prompts(source: str) -> str:
 
 
 def without_escapes(source: str) -> str:
-    """One statement with IPython's line syntax turned into `get_ipython()` calls."""
+    """Return a statement with its magics and shell escapes as Python or `get_ipython()` calls."""
     lines, start = [], 0
     while start < len(source):
         end = logical_end(source, start) or len(source)
@@ -116,6 +116,7 @@ def without_escapes(source: str) -> str:
 
 
 def _translated(line: str) -> str | None:
+    """Return the Python for a line of IPython's own syntax, or None for any other line."""
     # The two common escapes are done here, since importing IPython takes 0.3 s.
     if escape := ESCAPE.match(line):
         indent, target, command = escape.groups()
@@ -142,10 +143,10 @@ def _translated(line: str) -> str | None:
 
 
 class ShellCalls(ast.NodeTransformer):
-    """Replaces `get_ipython()` calls by the Python that they carry, or by nothing."""
+    """A transformer that replaces each `get_ipython()` call by the Python in it, or by nothing."""
 
     def __init__(self, parse: Callable[[str, int], list[ast.stmt]]) -> None:
-        self.parse = parse  # takes carried source, and the line that carries it
+        self.parse = parse  # takes the source inside a magic, and the magic's line number
 
     def visit_Module(self, node: ast.Module) -> ast.AST:
         self.generic_visit(node)
@@ -166,6 +167,7 @@ class ShellCalls(ast.NodeTransformer):
         return ast.copy_location(ast.Constant(None), node)
 
     def _carried(self, call: ast.expr) -> list[ast.stmt]:
+        """Return the statements that a call of a magic would run, if any."""
         match call:
             case ast.Call(
                 func=ast.Attribute(attr="run_line_magic" | "run_cell_magic"),

@@ -18,7 +18,7 @@ _RENAMED = re.compile(r"^.*(?:\d|_file)_(?=[^\W\d])|(?:-\d+| ?\(\d+\))$")
 
 
 def is_own(name: str) -> bool:
-    """Whether `import name` could mean a file of the student's."""
+    """Return whether `import name` could mean a file of the student's."""
     top = name.partition(".")[0]
     return top == "lab" or not (top == "kit" or is_library(top))
 
@@ -26,7 +26,7 @@ def is_own(name: str) -> bool:
 def imported_modules(
     label: str, cells: Sequence[Cell], scripts: Mapping[str, bytes]
 ) -> tuple[Module, ...]:
-    """Those of `scripts` that the file `label` imports or runs, directly or through one another."""
+    """Return those of `scripts` that the file `label` imports or runs, directly or indirectly."""
     others = [other for other in scripts if other != label]
     if not others:
         return ()
@@ -55,7 +55,11 @@ def _files_run(code: str, files: Mapping[str, str]) -> Iterator[tuple[str, str]]
 
 
 def _by_module_name(label: str, scripts: list[str]) -> dict[str, str]:
-    """Any folder may have been on `sys.path`. Of two files with one name, the nearer counts."""
+    """Return the scripts by each name that could import them.
+
+    Any folder may have been on `sys.path`. Of two files with one name, the nearer to `label`
+    counts.
+    """
     folder = label[: label.rfind("/") + 1]
     nearest = sorted(scripts, key=lambda file: (not file.startswith(folder), file.count("/"), file))
     files: dict[str, str] = {}
@@ -70,6 +74,7 @@ def _by_module_name(label: str, scripts: list[str]) -> dict[str, str]:
 
 
 def _top_names(code: str) -> Iterator[str]:
+    """Yield the top-level name of each module that the code seems to import."""
     for origin, names in _IMPORT.findall(code):
         for name in (origin, *names.split(",")):
             yield from re.findall(r"\w+", name)[:1]
@@ -80,6 +85,7 @@ def _code(cells: Sequence[Cell]) -> str:
 
 
 def _source(file: str, data: bytes) -> str:
+    """Return the Python in a script or notebook, or "" if the file is unreadable."""
     try:
         cells = read_document(data, file).cells
     except Unreadable:  # such as an empty __init__.py

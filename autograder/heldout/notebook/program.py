@@ -1,4 +1,4 @@
-"""Code cells to top-level statements. A fault costs only the statement that holds it."""
+"""Parsing code cells into top-level statements. A syntax error costs only its own statement."""
 
 import __future__
 
@@ -29,7 +29,9 @@ _COMPILED_NODES = 200_000
 def parse_program(
     cells: Sequence[Cell], edit: Callable[[ast.stmt], None] = lambda node: None, first: int = 1
 ) -> ParsedCode:
-    """Raises Unreadable past the limits on code.
+    """Return the code cells' compiled statements and their syntax errors.
+
+    Code that is past the limits on size raises Unreadable.
 
     `edit` may change each statement before it is compiled. The cells are numbered from `first`.
     """
@@ -51,14 +53,14 @@ def parse_program(
 
 
 def compiled(node: ast.stmt, cell: int) -> CodeType:
-    """Annotations are never evaluated, so they may name packages that the grader lacks."""
+    """Compile a statement. Annotations never run, so they may name packages the grader lacks."""
     flags = __future__.annotations.compiler_flag
     code: CodeType = compile(ast.Module([node], []), f"<cell {cell}>", "exec", flags, True)
     return code
 
 
 def single_imports(nodes: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
-    """`import a, b` as two statements, so that a name that is missing takes no other along."""
+    """Yield the statements with `import a, b` split in two, so a missing name costs no other."""
     for node in nodes:
         if isinstance(node, ast.Import):
             yield from (ast.copy_location(ast.Import([name]), node) for name in node.names)
@@ -70,7 +72,7 @@ def single_imports(nodes: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
 
 
 def is_stub(node: ast.stmt) -> bool:
-    """Whether this is a function or class that is still as the starter had it."""
+    """Return whether a function or class only raises NotImplementedError, as in the starter."""
     if isinstance(node, ast.ClassDef):
         members = node.body[1:] if ast.get_docstring(node, clean=False) else node.body
         return bool(members) and all(map(is_stub, members))
@@ -83,15 +85,18 @@ def is_stub(node: ast.stmt) -> bool:
 
 
 class _Parser:
+    """A parser of cells that collects each statement's compiled code, and the syntax errors."""
+
     def __init__(self, edit: Callable[[ast.stmt], None]) -> None:
         self.edit = edit
         self.codes: dict[ast.stmt, CodeType] = {}
         self.cell = 0
         self.problems: list[SyntaxProblem] = []
         self.statements = 0
-        self.depth = 0  # how many magics carry the source being parsed
+        self.depth = 0  # how many magics the source being parsed is nested in
 
     def parse(self, source: str) -> list[ast.stmt]:
+        """Return a cell's statements. If it does not parse whole, parse each one on its own."""
         source = python_of_cell(storable(source).removeprefix("\ufeff"))
         known = len(self.problems)
         try:
@@ -109,6 +114,7 @@ class _Parser:
         return nodes
 
     def _statement(self, source: str, line: int) -> list[ast.stmt]:
+        """Parse one statement, which may use IPython's syntax, or report its syntax error."""
         known = len(self.problems)
         try:
             _check_size(source)
@@ -156,7 +162,7 @@ class _Parser:
         return nodes
 
     def _carried(self, source: str, line: int) -> list[ast.stmt]:
-        """The code in a magic's string, all of which stands on the line of the call."""
+        """Parse the code inside a magic's string, and place all of it on the magic's `line`."""
         if self.depth == _CARRIED_DEPTH:
             raise RecursionError
         known = len(self.problems)
@@ -174,6 +180,7 @@ class _Parser:
 
 
 def _check_size(source: str) -> None:
+    """Raise OverflowError if the source is too long, or has too many operators, to parse safely."""
     if len(source) > limits.STATEMENT_CHARS or (
         len(source) > limits.STATEMENT_OPERATORS
         and sum(map(source.count, "+-*/%@&|^<>.([")) > limits.STATEMENT_OPERATORS
@@ -187,6 +194,7 @@ def _parse(source: str) -> ast.Module:
 
 
 def _parse_any_version(source: str) -> ast.Module:
+    """Parse source, and accept Python 3.12's f-strings on older Pythons too."""
     try:
         return parse_portably(source)
     except SyntaxError as error:
@@ -199,7 +207,10 @@ def _parse_any_version(source: str) -> ast.Module:
 
 
 def _compiled_size(node: ast.AST) -> int:
-    """Python copies a `finally` block for each way out of its `try`, so nesting multiplies."""
+    """Estimate how many nodes Python compiles for a tree.
+
+    Python copies a `finally` block for each way out of its `try`, so nesting multiplies the size.
+    """
     size = 1
     final = getattr(node, "finalbody", [])
     jumps = (ast.Return, ast.Break, ast.Continue)

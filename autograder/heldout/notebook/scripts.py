@@ -29,7 +29,10 @@ _COMMENT_BLOCK = re.compile(r"(?<=\n\n)((?:#.*\n)+)(?=\n)")
 
 
 def script_cells(text: str, name: str = "") -> tuple[Cell, ...]:
-    """A script without cell markers is one cell, so its line numbers are the file's."""
+    """Split an exported script or Markdown file into cells.
+
+    A script without cell markers is one cell, so its line numbers are the file's.
+    """
     if name.lower().endswith((".md", ".rmd", ".qmd", ".markdown")) and _FENCE.search(text):
         cells = _markdown(_MYST_MARKER.sub("", _FRONT_MATTER.sub("", text)))
     elif _COLAB.search(text, 0, 1000) or _COLAB_MAGIC in text:
@@ -44,8 +47,11 @@ def script_cells(text: str, name: str = "") -> tuple[Cell, ...]:
 
 
 def comments_as_prose(script: str) -> tuple[Cell, ...]:
-    """A script with no cell markers, read as jupytext's "light" format: a block of comments that
-    stands alone is Markdown. It serves to find written answers; the script still runs whole."""
+    """Split a script with no cell markers into cells, as jupytext's "light" format does.
+
+    A block of comments that stands alone is Markdown. This serves only to find written answers: the
+    script still runs whole.
+    """
     text = _LIGHT_MARKER.sub("", _FRONT_MATTER.sub("", script))
     pieces = _COMMENT_BLOCK.split(f"\n\n{text}\n\n")
     return _tidied(
@@ -60,7 +66,7 @@ def _tidied(cells: Iterator[Cell]) -> tuple[Cell, ...]:
 
 
 def _markdown(text: str) -> Iterator[Cell]:
-    """Code is what stands in a plain or Python fence, unless that is inside a region of prose."""
+    """Yield a Markdown file's cells. Plain and Python fences are code, outside prose regions."""
     pieces = ["end", *_REGION.split(text)]
     for after_region, piece in zip(pieces[::2], pieces[1::2]):
         at = 0
@@ -77,7 +83,10 @@ def _uncommented(text: str) -> str:
 
 
 def _jupyter(text: str) -> Iterator[Cell]:
-    """Markdown is the comment blocks that follow a code cell's two closing blank lines."""
+    """Yield the cells of a script that Jupyter exported.
+
+    Markdown is the comment blocks that follow a code cell's two closing blank lines.
+    """
     text = re.sub(r"\A#!.*\n# coding: .*\n", "", text)
     for index, piece in enumerate(_JUPYTER.split(text)):
         lines = piece.strip("\n").split("\n")
@@ -92,6 +101,7 @@ def _jupyter(text: str) -> Iterator[Cell]:
 
 
 def _percent(text: str) -> Iterator[Cell]:
+    """Yield the cells of a script in which `# %%` starts each cell."""
     pieces = ["", *_PERCENT.split(text)]
     for title, body in zip(pieces[::2], pieces[1::2]):
         if re.search(r"\[(markdown|md|raw)\]", title):
@@ -104,7 +114,10 @@ def _percent(text: str) -> Iterator[Cell]:
 
 
 def _colab(text: str) -> Iterator[Cell]:
-    """Markdown is the top-level strings; neighbouring code cells have nothing between them."""
+    """Yield the cells of a script that Colab exported.
+
+    Markdown is the top-level strings. Neighbouring code cells have nothing between them.
+    """
     text = text.removeprefix("# -*- coding: utf-8 -*-\n")
     code_from = 0
     for start, end, closed in islice(spans(text), limits.STATEMENTS):
@@ -118,7 +131,10 @@ def _colab(text: str) -> Iterator[Cell]:
 
 
 def _colab_code(text: str) -> Iterator[Cell]:
-    """Colab comments out every line that starts with %, and all of a cell that starts with %%."""
+    """Yield the code cells of part of a Colab script, with their magics uncommented.
+
+    Colab comments out every line that starts with %, and all of a cell that starts with %%.
+    """
     plain, *with_magics = text.split(_COLAB_MAGIC)
     yield Cell("code", plain)
     for piece in with_magics:

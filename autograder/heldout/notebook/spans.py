@@ -27,12 +27,16 @@ _MARGIN = re.compile(r"\n(?=[^\s#)\]}）])(?!(?:else|elif|except|finally)\b)")
 
 
 def _past(pattern: re.Pattern[str], text: str, position: int) -> int:
+    """Return the position after a match of `pattern` at `position`, or `position` if none."""
     match = pattern.match(text, position)
     return match.end() if match else position
 
 
 def logical_end(text: str, start: int, reach: int = limits.STATEMENT_CHARS) -> int | None:
-    """Where the logical line at `start` ends, or None if a bracket or string is left open."""
+    """Return where the logical line at `start` ends, or None if a bracket or string stays open.
+
+    A bracket counts as open if it is not closed within `reach` characters.
+    """
     if escape := ESCAPE.match(text, start):
         return min(escape.end() + 1, len(text))
     depth = 0
@@ -50,7 +54,7 @@ def logical_end(text: str, start: int, reach: int = limits.STATEMENT_CHARS) -> i
 
 
 def _runs_away(token: re.Match[str]) -> bool:
-    """Whether a string is never closed, or only by the opening of a later function's docstring."""
+    """Return whether a string is never closed, or only by the opening of a later docstring."""
     if token["endless"] is not None:
         return True
     # One that starts at the margin is code that was switched off on purpose.
@@ -61,7 +65,7 @@ def _runs_away(token: re.Match[str]) -> bool:
 
 
 def spans(text: str) -> Iterator[tuple[int, int, bool]]:
-    """Start and end of each top-level statement, and whether its brackets and strings close."""
+    """Yield each top-level statement's start and end, and whether its brackets and quotes close."""
     start = _past(_BLANKS, text, 0)
     reach = limits.STATEMENT_CHARS
     while start < len(text):
@@ -73,6 +77,7 @@ def spans(text: str) -> Iterator[tuple[int, int, bool]]:
 
 
 def _statement_end(text: str, start: int, reach: int) -> tuple[int, bool]:
+    """Return where the statement at `start` ends, and whether its brackets and quotes close."""
     line, body_indent = start, 0
     while True:
         end = logical_end(text, line, reach)
@@ -94,5 +99,5 @@ def _statement_end(text: str, start: int, reach: int) -> tuple[int, bool]:
 
 
 def blanked(text: str) -> str:
-    """`text` with its strings and comments taken out and its line numbers kept."""
+    """Return `text` with its strings and comments taken out and its line numbers kept."""
     return QUOTED.sub(lambda quoted: "\n" * quoted[0].count("\n"), text)

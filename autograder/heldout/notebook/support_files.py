@@ -10,7 +10,7 @@ _START = re.compile(r"(?m)^(?:# ?@title.*\n)?# BEGIN SUPPORT FILES\b")
 
 
 def without_support_files(code: str) -> str:
-    """Return the code with those lines blank, so that every other line keeps its number.
+    """Blank the lines that hold support files, so that every other line keeps its number.
 
     What is left of the handout's set-up cell is the starter's. So the files are never run, shown,
     compared or counted against the limits on code.
