@@ -2,7 +2,8 @@
 
 Parsing, freezing, judging and running code all depend on those versions. So where heldout's own
 installation has others, the whole command moves to a cached virtual environment that has them.
-`statement` says which versions they are, `cache` finds that environment, and `building` makes it.
+Start reading at `enter`, below. `statement.py` says which versions a course needs, `cache.py` finds
+that environment, and `building.py` makes it.
 """
 
 import atexit
@@ -27,8 +28,8 @@ def enter(*parts: Folder | Course, extras: Sequence[str] = ()) -> None:
     """Return if this interpreter fits `parts`, or else start the command again in one that does.
 
     In that case it raises SystemExit. Once the callers have cleaned up, the new command replaces
-    this process, so it gets the same signals and gives the exit status. `extras` are those of
-    heldout's own that the command uses.
+    this process, so it gets the same signals and gives the exit status. `extras` names the groups
+    of heldout's optional dependencies that the command needs.
     """
     if parts and (python := other_python(*parts, extras=extras)):
         # With `-m heldout`, Python would import from the current folder, which may be a student's.
@@ -65,6 +66,7 @@ def typed_command() -> list[str]:
 
 
 def _become(command: list[str], environment: dict[str, str]) -> None:
+    """Replace this process with `command`. On Windows, run it and exit with its status."""
     if sys.platform == "win32":  # there, `exec` would return to the shell at once
         signal.signal(signal.SIGINT, lambda *_: None)  # the console tells the new command too
         os._exit(subprocess.call(command, env=environment))

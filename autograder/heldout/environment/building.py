@@ -89,7 +89,10 @@ def find_python(versions: Sequence[str]) -> Path:
 
 
 def _installed_python(version: str) -> Path | None:
-    """uv looks on the PATH, in Windows's registry and among its own, but not among pyenv's."""
+    """Return the path of an installed Python of this version, or None.
+
+    uv searches the PATH, Windows's registry and its own Pythons, so pyenv's are put on its PATH.
+    """
     pyenv = Path(os.environ.get("PYENV_ROOT") or os.path.expanduser("~/.pyenv"))
     path = [*os.get_exec_path(), *map(str, sorted(pyenv.glob(f"versions/{version}.*/bin")))]
     found = subprocess.run(
@@ -102,7 +105,10 @@ def _installed_python(version: str) -> Path | None:
 
 
 def _fetch_python(version: str, folder: Path) -> Path:
-    """Prefer conda where it is installed, since its mirror may be all that the machine reaches."""
+    """Download a Python into `folder` with conda or uv, and return its executable.
+
+    conda is preferred where it is installed, since its mirror may be all that the machine reaches.
+    """
     failure = f"install Python {version} and put it on the PATH, since it could not be fetched"
     _tell(f"Fetching Python {version}, once, since this machine has none.")
     if conda := next(filter(None, map(shutil.which, _CONDAS)), None):
@@ -117,7 +123,7 @@ def _fetch_python(version: str, folder: Path) -> Path:
 
 
 def _run(command: Sequence[object], failure: str) -> None:
-    """Show each line of a program's output as it comes, and keep the last ones if it fails."""
+    """Run a program, showing each line of output. If it fails, print the last ones and raise."""
     last: deque[str] = deque(maxlen=_LINES_SHOWN)
     with (
         Console(stderr=True).status("") as status,
@@ -139,5 +145,5 @@ def _run(command: Sequence[object], failure: str) -> None:
 
 
 def _tell(progress: str) -> None:
-    """Use stderr, since stdout may be read as JSON."""
+    """Print progress on stderr, since stdout may be read as JSON."""
     print(progress, file=sys.stderr, flush=True)

@@ -1,4 +1,4 @@
-"""Changing a course's statement, by hand or from an interpreter that students use."""
+"""Changing the versions in a course's `environment.json`, by hand or to match students' Python."""
 
 import json
 import subprocess
@@ -39,6 +39,7 @@ def restate(course: Course, pins: list[str], python: str) -> Statement:
 
 
 def _versions_in(python: str, names: list[str]) -> tuple[str, dict[str, str]]:
+    """Return the version of the interpreter `python`, and of those of `names` that it has."""
     try:
         answer = subprocess.run(
             [python, "-I", "-c", _LIST_VERSIONS, *names],
