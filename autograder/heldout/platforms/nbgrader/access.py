@@ -1,4 +1,4 @@
-"""Who may read what, on a machine that staff share with students."""
+"""Setting the permissions of a course's files, on a machine that staff share with students."""
 
 import os
 import stat
@@ -10,7 +10,7 @@ REPLACED = "replaced"  # where an instructor's edits to source/ are kept
 
 
 def close_course(course: CourseDirectory) -> None:
-    """Leave students the exchange, and nothing else.
+    """Close the course's folders and database to students, who need only the exchange.
 
     Every staff command does this, since nbgrader makes a missing folder anew for all to read.
     """
@@ -38,4 +38,5 @@ def close(path: Path, course: CourseDirectory) -> None:
 
 
 def may_change(status: os.stat_result) -> bool:
+    """Return whether this user may change the permissions of the file with this status."""
     return not hasattr(os, "getuid") or os.getuid() in (0, status.st_uid)

@@ -1,4 +1,4 @@
-"""Finding the copies of the answers on a machine that students share, and closing them."""
+"""Finding copies of the solutions on a shared machine, and making them unreadable to students."""
 
 import json
 import os
@@ -23,7 +23,7 @@ _HOLDERS = ("solutions", "assignments", ".git", "tests", "benchmarks", "dist")
 
 
 def refuse_open_answers(answers: Course) -> None:
-    """Raise an error that says what to change, if students can read what we can't close."""
+    """Raise UserError, with advice, if students can read answers that this user can't close."""
     exposed = [path for path in (*_own_copies(answers), *installed_copies()) if _is_exposed(path)]
     if in_image := [path for path in exposed if _is_in_hub_image(path)]:
         raise UserError(
@@ -42,7 +42,7 @@ def refuse_open_answers(answers: Course) -> None:
 
 
 def close_answers(answers: Course, course: CourseDirectory) -> Iterator[str]:
-    """Close each copy that we may change, and yield a line for each that students could read."""
+    """Close each copy that this user may change, and yield a line for each that was exposed."""
     # An installed copy that only a group can read was set up so, for several courses' graders.
     installed = [path for path in installed_copies() if path.stat().st_mode & stat.S_IRWXO]
     for path in (*_own_copies(answers), *installed):
@@ -97,7 +97,10 @@ def _is_exposed(path: Path) -> bool:
 
 
 def _is_in_hub_image(path: Path) -> bool:
-    """KubeSpawner and DockerSpawner set this variable. A user's home is another file system."""
+    """Return whether a path is part of the container image that a JupyterHub starts users from.
+
+    KubeSpawner and DockerSpawner set this variable. A user's home is another file system.
+    """
     return "JUPYTER_IMAGE_SPEC" in os.environ and path.stat().st_dev == os.stat("/").st_dev
 
 

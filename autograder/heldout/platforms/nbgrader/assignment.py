@@ -1,4 +1,4 @@
-"""Bringing one assignment into step: its dates, marks, late penalties and collected files."""
+"""Synchronising one assignment with nbgrader: dates, marks, late penalties and collected files."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -27,7 +27,7 @@ from heldout.views.linked import recall, remember, signature
 
 
 class _Agreed(msgspec.Struct):
-    """What the two sides had when they last met."""
+    """What heldout and nbgrader had for one assignment at the last synchronisation."""
 
     row: str = ""  # the id of nbgrader's assignment, which differs if that has been made anew
     edition: int = 0
@@ -36,6 +36,8 @@ class _Agreed(msgspec.Struct):
 
 
 class AssignmentSync:
+    """One assignment's part of a synchronisation. Call `declare`, and then `run`."""
+
     def __init__(self, link: Link, database: Gradebook, name: str) -> None:
         self.name, self._link, self._database = name, link, database
         self._term, self._book = link.term, link.term.book
@@ -52,7 +54,10 @@ class AssignmentSync:
             self._agreed.edition = edition.number
 
     def run(self, notes_new_files: bool) -> None:
-        """Read nbgrader's changes, and then write heldout's. Both databases must be locked."""
+        """Read nbgrader's changes, and then write heldout's. Both databases must be locked.
+
+        With `notes_new_files`, also record whose collected files have yet to be graded.
+        """
         link, row = self._link, self._row()
         if not row:
             return
@@ -84,6 +89,7 @@ class AssignmentSync:
         return [each for each in self._link.records(self.name).items() if each[0] in self._rows.of]
 
     def _row(self) -> Assignment | None:
+        """Return nbgrader's row for the assignment, or None."""
         return self._database.db.query(Assignment).filter_by(name=self.name).first()
 
     def _has_notebook(self) -> bool:
@@ -108,6 +114,7 @@ class AssignmentSync:
         return Time(moment.isoformat(), "UTC")
 
     def _read_due_date(self, row: Assignment) -> Iterator[Action]:
+        """Yield a decision if the due date was changed in nbgrader and differs from heldout's."""
         if str(row.duedate or "") != self._agreed.due:
             rules = kinds.decisions_of_kinds(self._book, kinds.Deadline, kinds.NoDeadline)
             old = kinds.deadline_in([each for each in rules if each.assignment == self.name])
@@ -120,9 +127,9 @@ class AssignmentSync:
                 )
 
     def _read_extension(self, student: str, record: Record, row: Assignment) -> Iterator[Action]:
-        """Yield an extension that nbgrader has changed.
+        """Yield a decision if a student's extension has changed in nbgrader.
 
-        One that was given there is a length of time, and moves with the due date. One that was
+        An extension given there is a length of time, and moves with the due date. One
         given in heldout is a date, and stays.
         """
         rows, agreed, ours = self._rows.of[student], self._of(student), _extension(record)
@@ -133,6 +140,7 @@ class AssignmentSync:
                 yield kinds.Extend(record.key, self._time(due) if due else None)
 
     def _read_marks(self, student: str, record: Record) -> Iterator[Action]:
+        """Yield decisions for a student's marks and comments that changed in formgrader."""
         rows, agreed = self._rows.of[student], self._of(student)
         if (theirs := self._their_boxes(student, record)) != agreed.theirs:
             boxes, seen = (*rows.grades.items(), *rows.comments.items()), self._link.seen
@@ -142,6 +150,7 @@ class AssignmentSync:
             )
 
     def _their_boxes(self, student: str, record: Record) -> dict[str, marks.Box]:
+        """Return a student's marks in formgrader, with a total if none of their work can count."""
         rows = self._rows.of[student]
         if not record.attempts or contenders(record):
             return marks.their_boxes(rows)
@@ -163,6 +172,7 @@ class AssignmentSync:
             raise UserError(f"the course's late plugin failed for {record.id}: {error!r}") from None
 
     def _penalties(self, student: str, record: Record) -> Iterator[Action]:
+        """Yield a decision for each attempt whose penalty from the late plugin is out of date."""
         known = {each.attempt: each for _, each in record.actions(kinds.Penalty)}
         due = record.allowances[0].due if record.allowances else None
         for attempt in (each for each in record.attempts if each.status == "graded"):
@@ -190,6 +200,7 @@ class AssignmentSync:
             yield kinds.Collected(record.key, advice if is_new else "")
 
     def _write(self, row: Assignment) -> None:
+        """Write heldout's due date, extensions and changed grades into nbgrader's database."""
         link, records = self._link, self._term.records(self.name)
         row.duedate = _utc(records.deadline.due if records.deadline else None)
         for student, record in link.records(self.name).items():
@@ -207,6 +218,7 @@ class AssignmentSync:
         self._rows.save()
 
     def _write_grade(self, student: str, record: Record, grade: Grade) -> None:
+        """Write one student's grade into nbgrader's rows, and fill their autograded folder."""
         rows, agreed = self._rows.of[student], self._of(student)
         was_scored = any(row["auto_score"] is not None for row in rows.grades.values())
         if was_scored != bool(grade.tasks) or not agreed.grading:
@@ -239,6 +251,7 @@ def is_imported(link: Link, name: str, student: str, submission: str) -> bool:
 
 
 def _naive(moment: datetime) -> datetime:
+    """Return a moment in UTC with no time zone attached."""
     return moment.astimezone(timezone.utc).replace(tzinfo=None)
 
 

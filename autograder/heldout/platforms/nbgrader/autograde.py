@@ -20,11 +20,14 @@ from heldout.text import listed, shown
 
 
 class EngineAutograde(Adapter, Autograde):  # type: ignore[misc]
+    """The replacement for nbgrader's Autograde, which grades with heldout's engine."""
+
     def start_stock(self) -> None:
         self.log.warning("This is not one of heldout's assignments: its code runs uncontained")
         super().start_stock()
 
     def convert(self, folder: Folder) -> None:
+        """Grade the chosen students, log each result, and raise UserError if any failed."""
         course, name = self.coursedir, folder.name
         students = chosen_students(course, course.submitted_directory)
         with open_link(course.root) as link:
@@ -57,7 +60,7 @@ class EngineAutograde(Adapter, Autograde):  # type: ignore[misc]
             raise UserError(f"{shown(course.student_id)} is NOT GRADED: see above")
 
     def _admit(self, link: Link, name: str, students: list[str]) -> dict[str, Found]:
-        """Return each student's work, and add new students. One who is refused stops no other."""
+        """Return each student's work, and add new students. A refusal stops no other student."""
         found = {}
         with Gradebook(self.coursedir.db_url, self.coursedir.course_id) as database:
             known = {student.id for student in database.students}
@@ -73,7 +76,7 @@ class EngineAutograde(Adapter, Autograde):  # type: ignore[misc]
         return found
 
     def _grade(self, link: Link, frozen: FrozenAssignment, found: dict[str, Found]) -> list[str]:
-        """Grade the work that needs it, as one change, and return whose that is."""
+        """Grade the work that needs it, as one change, and return those students' ids."""
         name, term = frozen.folder.name, link.term
         used = term.records(name).edition.points if name in term.assignments() else None
         # Upgrading heldout changes no score until the instructor asks for the new assignment.

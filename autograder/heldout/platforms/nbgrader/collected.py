@@ -1,4 +1,4 @@
-"""The folders that nbgrader has collected."""
+"""Reading the folders that nbgrader has collected, and the receipts in them."""
 
 import os
 from pathlib import Path
@@ -11,7 +11,7 @@ from heldout.importers.model import Claim, Found, Handin
 from heldout.text import shown
 from heldout.uploads.submission import read_file
 
-# `nbgrader submit` adds these, and releasing feedback needs them.
+# The receipts: `nbgrader submit` adds these files, and releasing feedback needs them.
 TIMESTAMP, SECRET = "timestamp.txt", "submission_secret.txt"
 _RECEIPT_BYTES = 1000
 
@@ -32,7 +32,10 @@ def handed_in(student: str, folder: Path) -> Found:
 
 
 def copy_receipts(source: Path, target: Path) -> None:
-    """Nothing else is copied: formgrader would serve a student's HTML as its own."""
+    """Copy a submission's timestamp and secret to `target`, and remove any that it lacks.
+
+    Nothing else is copied, since formgrader would serve a student's HTML as its own.
+    """
     for name in (TIMESTAMP, SECRET):
         if text := receipt(source / name):
             write_atomically(target / name, text)
@@ -41,6 +44,7 @@ def copy_receipts(source: Path, target: Path) -> None:
 
 
 def receipt(path: Path) -> bytes:
+    """Return a receipt's bytes, or b"" if it is missing, a link, too large or not ASCII."""
     try:
         data = b"" if path.is_symlink() else read_file(path, path.name, _RECEIPT_BYTES)
     except Unreadable:

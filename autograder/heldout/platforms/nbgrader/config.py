@@ -1,4 +1,4 @@
-"""What a course's `nbgrader_config.py` calls."""
+"""Plugging heldout into nbgrader. A course's `nbgrader_config.py` calls `configure`."""
 
 import os
 import sysconfig
@@ -26,6 +26,7 @@ from heldout.platforms.nbgrader.settings import read_settings
 
 
 def configure(config: Config, config_file: str) -> None:
+    """Apply the `heldout.json` beside `config_file`, and install the replacements and guards."""
     root = Path(config_file).absolute().parent
     settings = read_settings(root)
     config.CourseDirectory.root = str(root)
@@ -49,7 +50,10 @@ def configure(config: Config, config_file: str) -> None:
 
 
 def _folders_of_work(config: Config, root: Path) -> list[Path]:
-    """Asked for late, since the instructor's own settings follow the call to `configure`."""
+    """Return the folders that hold students' work.
+
+    This is called only when needed, since the instructor's own settings come after `configure`.
+    """
     course = CourseDirectory(config=config)
     exchange = Path(Exchange(config=config).root, course.course_id, "inbound")
     folders = (course.submitted_directory, course.autograded_directory, exchange)
@@ -57,7 +61,10 @@ def _folders_of_work(config: Config, root: Path) -> list[Path]:
 
 
 def _replace_converters() -> None:
-    """No setting chooses these, and their hooks come too late for a zip or a renamed notebook."""
+    """Patch nbgrader's commands to use heldout's converters.
+
+    No setting chooses a converter, and their hooks come too late for a zip or a renamed notebook.
+    """
     for command, name, converter in (
         (generateassignmentapp, "GenerateAssignment", StarterRelease),
         (autogradeapp, "Autograde", EngineAutograde),

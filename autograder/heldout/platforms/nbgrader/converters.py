@@ -17,9 +17,10 @@ from heldout.values.text import printable
 
 
 class Adapter(BaseConverter):  # type: ignore[misc]
-    """Sends heldout's assignments to `convert`, and the instructor's own down the stock path."""
+    """A converter that handles heldout's assignments, and leaves others to stock nbgrader."""
 
     def convert(self, folder: Folder) -> None:
+        """Do the command's work for one of heldout's assignments."""
         raise NotImplementedError
 
     def start(self) -> None:
@@ -35,6 +36,7 @@ class Adapter(BaseConverter):  # type: ignore[misc]
             raise NbGraderException(str(error)) from None
 
     def start_stock(self) -> None:
+        """Run nbgrader's own converter."""
         super().start()
 
     def report(self, text: str) -> None:
@@ -42,6 +44,7 @@ class Adapter(BaseConverter):  # type: ignore[misc]
             self.log.info("%s", text)
 
     def _folder(self) -> Folder | None:
+        """Return the folder of the assignment that was named, or None if it is not heldout's."""
         root, given = self.coursedir.root, self.coursedir.assignment_id
         for name in read_settings(Path(root)).assignments:
             # Stock nbgrader takes a pattern, and must not get hold of ours through one.
@@ -51,11 +54,12 @@ class Adapter(BaseConverter):  # type: ignore[misc]
 
 
 def student_folder(course: CourseDirectory, step: str, student: str, assignment: str) -> Path:
+    """Return a student's folder for an assignment under `step`, such as "submitted"."""
     return Path(course.format_path(step, student, assignment))
 
 
 def students_in(course: CourseDirectory, step: str, assignment: str) -> list[str]:
-    """Everyone who has a folder for the assignment under `step`, whatever is in it."""
+    """Return everyone who has a folder for the assignment under `step`, whatever is in it."""
     before, _, after = course.format_path(step, "\0", assignment).partition("\0")
     found = glob.glob(f"{glob.escape(before)}*{glob.escape(after)}")
     pattern = re.compile(f"{re.escape(before)}(.*){re.escape(after)}", re.DOTALL)
@@ -63,7 +67,7 @@ def students_in(course: CourseDirectory, step: str, assignment: str) -> list[str
 
 
 def chosen_students(course: CourseDirectory, step: str) -> list[str]:
-    """Those whom `--student` and the list of excluded students leave."""
+    """Return the students under `step` who match `--student` and are not excluded."""
     students = students_in(course, step, course.assignment_id)
     wanted, excluded = course.student_id, course.student_id_exclude.split(",")
     chosen = [wanted] if wanted in students else [s for s in students if fnmatchcase(s, wanted)]

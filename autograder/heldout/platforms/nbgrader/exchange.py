@@ -18,7 +18,10 @@ from heldout.text import shown
 
 
 def protect_exchange() -> None:
-    """Extend whichever classes the settings choose, which is known only once all have been read."""
+    """Add the protections to nbgrader's exchange classes.
+
+    Each class is extended when it is used, since only then have all the settings been read.
+    """
     ExchangeFactory.ReleaseAssignment = _extending("release_assignment", CheckedRelease)
     ExchangeFactory.Collect = _extending("collect", CarefulCollect, FolderCollect, NgshareCollect)
     ExchangeFactory.ReleaseFeedback = _extending(
@@ -45,7 +48,7 @@ def _extending(
 
 
 def _close_answers_again(exchange: Any) -> None:
-    """Repeat this step of the set-up, since upgrading heldout installs a new, open copy."""
+    """Close the answers to students again, since upgrading heldout installs an open copy."""
     root = Path(exchange.coursedir.root)
     answers = read_settings(root).find_course(root)
     for line in close_answers(answers, exchange.coursedir):
@@ -54,7 +57,7 @@ def _close_answers_again(exchange: Any) -> None:
 
 
 class CheckedRelease(abc.ExchangeReleaseAssignment):  # type: ignore[misc]
-    """Releases nothing while students can read the answers."""
+    """A `release_assignment` that releases nothing while students can read the answers."""
 
     def start(self) -> None:
         try:
@@ -65,7 +68,7 @@ class CheckedRelease(abc.ExchangeReleaseAssignment):  # type: ignore[misc]
 
 
 class CarefulCollect(abc.ExchangeCollect):  # type: ignore[misc]
-    """Collects into folders that are closed to students."""
+    """A `collect` that first closes the course's folders and answers to students."""
 
     def start(self) -> None:
         close_course(self.coursedir)
@@ -79,13 +82,13 @@ class CarefulCollect(abc.ExchangeCollect):  # type: ignore[misc]
         self.log.error("NOT COLLECTED: %s: %s", shown(source, 500), shown(str(error), 500))
 
     def _leave_empty(self, dest: str) -> None:
-        """An empty folder is flagged by autograde, where no folder would be exported as 0."""
+        """Leave an empty folder, which autograde flags. A missing one would be exported as 0."""
         shutil.rmtree(dest, ignore_errors=True)
         os.makedirs(dest, exist_ok=True)
 
 
 class NgshareCollect(CarefulCollect):
-    """Flags work that can't be downloaded or unpacked, and goes on with the other students."""
+    """A `collect` for ngshare that flags work it can't download or unpack, and goes on."""
 
     def _get_submission(self, course_id: str, assignment_id: str, student_id: str) -> Any:
         return super()._get_submission(course_id, assignment_id, student_id) or {"files": None}
@@ -101,7 +104,10 @@ class NgshareCollect(CarefulCollect):
 
 
 class FolderCollect(CarefulCollect):
-    """Follows no links, takes no work in a classmate's name, and is not stopped by one student."""
+    """A `collect` for an exchange that is a folder.
+
+    It follows no links, takes no work in a classmate's name, and is not stopped by one student.
+    """
 
     def init_src(self) -> None:
         super().init_src()
@@ -132,7 +138,10 @@ class FolderCollect(CarefulCollect):
 
 
 def _is_anothers(path: str, student: str) -> bool:
-    """False where ids are not accounts, as under JupyterHub. Staff may submit for a student."""
+    """Return whether `path` belongs to an account other than the student's, this user's or root.
+
+    Staff may submit for a student. Where ids are not accounts, as under JupyterHub, this is False.
+    """
     import pwd  # which Windows lacks, as it does the exchange
 
     try:
@@ -143,7 +152,7 @@ def _is_anothers(path: str, student: str) -> bool:
 
 
 class CurrentFeedback(abc.ExchangeReleaseFeedback):  # type: ignore[misc]
-    """Releases no page that a mark, a due date or a new file has made untrue."""
+    """A `release_feedback` that first renews or withdraws each page that is out of date."""
 
     def copy_files(self) -> None:
         renewal = StudentFeedback(coursedir=self.coursedir, parent=self, log=self.log)
@@ -157,7 +166,7 @@ class CurrentFeedback(abc.ExchangeReleaseFeedback):  # type: ignore[misc]
 
 
 class NgshareFeedback(CurrentFeedback):
-    """Releases the other pages when ngshare refuses one, as it does for work that it never had."""
+    """A `release_feedback` that goes on when ngshare refuses a page, as for work it never had."""
 
     def copy_files(self) -> None:
         self._refused: list[str] = []

@@ -27,7 +27,10 @@ _COLUMNS = (
 
 
 class GradesExport(ExportPlugin):  # type: ignore[misc]
+    """nbgrader's export plugin for a heldout course, which writes heldout's totals as CSV."""
+
     def export(self, gradebook: Gradebook) -> None:
+        """Synchronise, write the CSV file, and record in heldout which grades were exported."""
         lines, path = [csv_row(_COLUMNS)], Path(self.to or "grades.csv")
         try:
             with open_link(self.parent.coursedir.root) as link:
@@ -57,6 +60,7 @@ class GradesExport(ExportPlugin):  # type: ignore[misc]
         self.log.info("Exported grades to %s", path)
 
     def _wants(self, student: str) -> bool:
+        """Return whether the export includes a student."""
         return not self.student or student in map(str, self.student)
 
     def _rows(
@@ -101,7 +105,7 @@ class GradesExport(ExportPlugin):  # type: ignore[misc]
 
 
 def status_of(total: Total) -> str:
-    """Return the word for where a student stands, as the export's column has it."""
+    """Return a student's word for the `status` column, such as "graded" or "awaiting marks"."""
     summary = total.summary
     if not total.waiting:
         return summary.status if summary.total is None else "graded"
@@ -111,6 +115,7 @@ def status_of(total: Total) -> str:
 
 
 def _our_columns(total: Total, work: SubmittedAssignment | None) -> Row:
+    """Return the status and score columns for one of heldout's assignments."""
     row: Row = {"status": status_of(total), "reason": total.waiting}
     if work and row["status"] == "awaiting marks":
         row["reason"] = f"{total.waiting}; the sum so far is {plain_number(work.score)}"
@@ -127,6 +132,7 @@ def _our_columns(total: Total, work: SubmittedAssignment | None) -> Row:
 
 
 def _stock_columns(work: SubmittedAssignment) -> Row:
+    """Return the status and score columns for an assignment that stock nbgrader graded."""
     penalty = work.late_submission_penalty
     row = {"raw_score": work.score, "late_submission_penalty": penalty}
     status = "awaiting marks" if work.needs_manual_grade else "graded"
@@ -134,5 +140,5 @@ def _stock_columns(work: SubmittedAssignment) -> Row:
 
 
 def _with_zone(time: datetime | None) -> str:
-    """nbgrader keeps UTC, and its own export does not say so."""
+    """Format one of nbgrader's times with its UTC offset, which the stock export leaves out."""
     return f"{time}+00:00" if time else ""

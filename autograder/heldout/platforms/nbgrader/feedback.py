@@ -23,10 +23,12 @@ from heldout.platforms.nbgrader.sync import open_link, sync
 from heldout.text import listed, shown
 from heldout.views.student import Audience, student_page
 
-GRADE_DIGEST = "grade.digest"  # of what the page beside it says
+GRADE_DIGEST = "grade.digest"  # holds the fingerprint of the record that a page was made from
 
 
 class StudentFeedback(Adapter, GenerateFeedback):  # type: ignore[misc]
+    """The replacement for nbgrader's GenerateFeedback, which writes heldout's feedback pages."""
+
     show_hidden = Bool(False, help="Show the hidden cases that failed, with their values.").tag(
         config=True
     )
@@ -38,7 +40,7 @@ class StudentFeedback(Adapter, GenerateFeedback):  # type: ignore[misc]
             raise UserError(withheld)
 
     def renew_stale_pages(self) -> str:
-        """Make again each page that is no longer true. Says whose had to be withdrawn, if any."""
+        """Remake the pages that are out of date. Return a message if any were withheld, or ""."""
         course = self.coursedir
         folder = self._folder()
         if not folder or not students_in(course, course.feedback_directory, folder.name):
@@ -47,6 +49,7 @@ class StudentFeedback(Adapter, GenerateFeedback):  # type: ignore[misc]
         return self._make_pages(folder, students, only_stale=True)
 
     def _make_pages(self, folder: Folder, students: list[str], only_stale: bool) -> str:
+        """Write or withdraw each student's page. Return a message if any were withheld, or ""."""
         name, withheld = folder.name, []
         with open_link(self.coursedir.root) as link:
             self.report(sync(link))
@@ -67,6 +70,7 @@ class StudentFeedback(Adapter, GenerateFeedback):  # type: ignore[misc]
         return f"there is no feedback for {listed(withheld)}: see above" if withheld else ""
 
     def _write(self, link: Link, name: str, student: str, record: Record) -> None:
+        """Write a student's page, with the receipts that nbgrader needs to release it."""
         steps = ("submitted", "autograded", "feedback")
         submitted, autograded, target = (link.folder(step, student, name) for step in steps)
         self.notebooks = [str(autograded / f"{name}.ipynb")]
@@ -97,10 +101,12 @@ class StudentFeedback(Adapter, GenerateFeedback):  # type: ignore[misc]
 
 
 def _withdraw(target: Path) -> None:
+    """Delete the feedback pages in a folder."""
     for path in (target / GRADE_DIGEST, *target.glob("*.html")):
         path.unlink(missing_ok=True)
 
 
 def _says(target: Path, record: Record) -> bool:
+    """Return whether the page in `target` was made from the student's record as it is now."""
     path = target / GRADE_DIGEST
     return path.exists() and path.read_text() == fingerprint(record)

@@ -1,4 +1,4 @@
-"""Keeping formgrader's pages in step with heldout, and its tables to heldout's totals.
+"""Keeping formgrader's pages in step with heldout, and showing heldout's totals in its tables.
 
 nbgrader knows no such state as "not graded": it counts a missing score as 0.
 """
@@ -24,13 +24,14 @@ from heldout.platforms.nbgrader.sync import open_link, sync
 from heldout.views.linked import is_in_step
 
 _SCORES = ("score", "code_score", "written_score", "task_score")
-# When a mark or a comment was sent to the browser, which sends all that it was given back with a
-# change. That shows whether the marker could have seen what heldout has put there.
+# The key for the time at which a mark or comment was sent to the browser. The browser sends it back
+# with any edit, which shows whether the marker could have seen what heldout has put there.
 _LOADED = "heldout_loaded"
 
 
 @cache
 def attach_to_formgrader() -> None:
+    """Patch formgrader, once, to synchronise before each request and after each saved mark."""
     base.NbGraderAPI = TrueTables
     prepare = base.BaseHandler.prepare
 
@@ -63,6 +64,8 @@ def _catch_up(handler: Any) -> None:
 
 
 def _then_sync(put: Callable[..., None]) -> Callable[..., None]:
+    """Wrap a handler's `put` so that the mark or comment that it saves reaches heldout at once."""
+
     def put_and_sync(handler: Any, row: str) -> None:
         put(handler, row)  # which refuses anyone who is not signed in
         if read_settings(Path(handler.coursedir.root)).assignments:
@@ -79,7 +82,10 @@ class TrueTables(NbGraderAPI):  # type: ignore[misc]
     """nbgrader's API for formgrader, whose tables then have heldout's totals and statuses."""
 
     def get_autograded_students(self, assignment_id: str) -> set[str]:
-        """Ask the gradebook. nbgrader compares times, which differ if an earlier attempt counts."""
+        """Return the students whose collected work has been graded, by heldout's gradebook.
+
+        nbgrader would compare timestamps, which differ if an earlier attempt counts.
+        """
         if not (totals := self._totals(assignment_id)):
             return set(super().get_autograded_students(assignment_id))
         rows = {student: total.summary for student, total in totals.items()}
@@ -133,6 +139,7 @@ class TrueTables(NbGraderAPI):  # type: ignore[misc]
         return known.get(assignment, {})
 
     def _corrected(self, assignment: str, rows: list[Row]) -> list[Row]:
+        """Put heldout's totals into nbgrader's rows, and blank the ungraded and the excused."""
         for row in rows:
             if total := row["id"] and self._totals(assignment).get(row["student"]):
                 if status_of(total) in ("not graded", "excused"):
@@ -142,6 +149,7 @@ class TrueTables(NbGraderAPI):  # type: ignore[misc]
         return rows
 
     def _averages(self, assignment: str) -> Row:
+        """Return the average scores of the graded work, or {} if heldout has no totals."""
         if not self._totals(assignment):
             return {}
         with self.gradebook as gradebook:
@@ -153,6 +161,7 @@ class TrueTables(NbGraderAPI):  # type: ignore[misc]
 
 
 def _blank(row: Row, reason: str) -> None:
+    """Clear a row's scores, and show that it is not graded, with the reason if there is room."""
     row.update({prefix + key: 0 for key in _SCORES for prefix in ("", "max_")})
     if "autograded" not in row:  # a table for marking, which can show only numbers and a flag
         row["flagged"] = True

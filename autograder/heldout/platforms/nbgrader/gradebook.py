@@ -34,7 +34,7 @@ NO_KERNEL = {
 
 
 def declare_cells(gradebook: Gradebook, points: Points) -> None:
-    """Bring cells and points up to date. Unlike nbgrader, do so also once there are submissions."""
+    """Update nbgrader's cells and points, even once there are submissions, unlike nbgrader."""
     name = points.assignment
     gradebook.update_or_create_assignment(name)
     stored = gradebook.update_or_create_notebook(name, name, kernelspec=json.dumps(NO_KERNEL))
@@ -57,7 +57,7 @@ def declare_cells(gradebook: Gradebook, points: Points) -> None:
 
 
 def refuse_to_lose_marks(gradebook: Gradebook, assignment: str, notebook: Notebook) -> None:
-    """Raises UserError if a person has marked something that `notebook` no longer has."""
+    """Raise UserError if a person has marked something that `notebook` no longer has."""
     try:
         stored = gradebook.find_notebook(assignment, assignment)
     except MissingEntry:
@@ -78,14 +78,15 @@ def refuse_to_lose_marks(gradebook: Gradebook, assignment: str, notebook: Notebo
 
 @dataclass
 class Submission:
-    """One student's rows. The grades and the comments are by item."""
+    """One student's rows in nbgrader's database for one assignment."""
 
-    entry: Row
-    notebook: Row
-    grades: dict[str, Row] = field(default_factory=dict)
-    comments: dict[str, Row] = field(default_factory=dict)
+    entry: Row  # of SubmittedAssignment
+    notebook: Row  # of SubmittedNotebook
+    grades: dict[str, Row] = field(default_factory=dict)  # by item
+    comments: dict[str, Row] = field(default_factory=dict)  # by item
 
     def file(self, kind: Any, item: str, row: Row) -> None:
+        """Store an item's row among the grades or the comments, according to its `kind`."""
         (self.grades if kind is Grade else self.comments)[item] = row
 
     def score(self) -> float:
@@ -98,7 +99,10 @@ class Submission:
 
 
 class Submissions:
-    """One assignment's rows as dictionaries. nbgrader's own objects take a query for each."""
+    """One assignment's rows in nbgrader's database. `of` has each student's, by their id.
+
+    The rows are dictionaries, read in bulk, since nbgrader's own objects take a query each.
+    """
 
     def __init__(self, gradebook: Gradebook, name: str) -> None:
         self._db, self._notebook = gradebook.db, gradebook.find_notebook(name, name)
@@ -143,6 +147,7 @@ class Submissions:
                 self._db.execute(update(table).where(table.c.id == row["id"]), row)
 
     def _rows(self, kind: Any, column: str, values: list[str]) -> list[Row]:
+        """Return the rows whose `column` is among `values`, and keep copies for `save`."""
         table = kind.__table__
         found = self._db.execute(select(table).where(table.c[column].in_(values)))
         names = list(found.keys())
@@ -151,6 +156,7 @@ class Submissions:
         return rows
 
     def _add(self, kind: Any, **values: str) -> Row:
+        """Return a new row, which `save` will insert."""
         row = dict.fromkeys(kind.__table__.c.keys()) | {"id": new_uuid(), **values}
         self._new[kind.__table__].append(row)
         return row

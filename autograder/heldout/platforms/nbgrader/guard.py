@@ -1,4 +1,4 @@
-"""Keeps Jupyter from running or overwriting what students handed in.
+"""Keeping Jupyter from running or overwriting what students handed in.
 
 This is also a Jupyter server extension, which installing heldout turns on. It therefore guards a
 course even where JupyterLab was started outside it and never loads `nbgrader_config.py`.
@@ -26,6 +26,7 @@ _COURSES: dict[Path, Callable[[], list[Path]]] = {}
 
 
 def guard_course(root: Path, folders: Callable[[], list[Path]]) -> None:
+    """Guard the students' work in the course at `root`. `folders` returns where that work is."""
     _COURSES[root] = folders
     _guard_validator()
     serverapp = sys.modules.get("jupyter_server.serverapp")
@@ -44,7 +45,7 @@ def _load_jupyter_server_extension(server: Any) -> None:
 
 
 def _holders(given: str | Path) -> Iterator[tuple[Path, Path]]:
-    """Each course in which `given` is students' work, with the path from there on."""
+    """Yield each course whose students' work includes `given`, and the path within that work."""
     for path in {Path(os.path.abspath(given)), Path(given).resolve()}:
         courses = {root: folders() for root, folders in _COURSES.items()}
         for root in path.parents:
@@ -57,7 +58,10 @@ def _holders(given: str | Path) -> Iterator[tuple[Path, Path]]:
 
 
 def _is_contained_work(path: Path) -> bool:
-    """The instructor's own assignments are run uncontained anyway, and are left to nbgrader."""
+    """Return whether a path is students' work on one of heldout's assignments.
+
+    The instructor's own assignments are run uncontained anyway, and are left to nbgrader.
+    """
     for root, rest in _holders(path):
         try:
             names = read_settings(root).assignments
@@ -70,7 +74,10 @@ def _is_contained_work(path: Path) -> bool:
 
 
 def _guard_validator() -> None:
-    """The class itself is changed, since the command and the button each make their own."""
+    """Make nbgrader's Validator refuse to run students' work.
+
+    The class itself is patched, since the command and the button each make their own instance.
+    """
     from nbgrader.validator import Validator
 
     validate = Validator.validate
@@ -89,7 +96,10 @@ def _guard_validator() -> None:
 
 
 def _guard_server(server: Any) -> None:
-    """Opening a notebook starts a kernel beside it, and Validate saves it first."""
+    """Make a Jupyter server refuse to start a kernel beside students' work, or to save over it.
+
+    Opening a notebook starts a kernel beside it, and Validate saves it first.
+    """
     from jupyter_server.services.contents.handlers import ContentsHandler
     from tornado.web import HTTPError
 

@@ -30,7 +30,7 @@ STUDENTS = "/students"
 
 
 class Listed(msgspec.Struct, array_like=True):
-    """One of nbgrader's students."""
+    """One of nbgrader's students, and who they are in heldout's gradebook."""
 
     key: int  # in heldout
     person: Person  # as nbgrader last described them
@@ -38,6 +38,8 @@ class Listed(msgspec.Struct, array_like=True):
 
 
 class Link:
+    """An open term and its nbgrader course, with what a synchronisation has still to report."""
+
     def __init__(self, term: Term) -> None:
         self.term, self.root = term, term.book.folder.resolve().parent
         self.names = sorted(read_settings(self.root).assignments)
@@ -48,7 +50,7 @@ class Link:
 
     @cached_property
     def config(self) -> Config:
-        """The settings as nbgrader finds them in the course's folder, whoever asks and where."""
+        """nbgrader's settings as seen from the course's folder, whatever the current folder is."""
         config = Config()
         for folder in [*reversed(jupyter_config_path()), str(self.root)]:
             if (path := Path(folder, "nbgrader_config.py")).exists():
@@ -64,13 +66,14 @@ class Link:
 
     @cached_property
     def late_plugin(self) -> Any:
+        """The course's nbgrader plugin for late penalties."""
         if str(self.root) not in sys.path:  # where nbgrader's own commands find a course's plugin
             sys.path.append(str(self.root))
         return AssignLatePenalties(config=self.config).plugin_class(config=self.config)
 
     @cached_property
     def students(self) -> dict[str, Listed]:
-        """nbgrader's students, by its ids."""
+        """nbgrader's students, by their nbgrader ids."""
         return recall(self.term.book, STUDENTS, dict[str, Listed]) or {}
 
     def folder(self, step: str, student: str, name: str) -> Path:
@@ -78,7 +81,7 @@ class Link:
         return student_folder(self.course, getattr(self.course, f"{step}_directory"), student, name)
 
     def records(self, name: str) -> dict[str, Record]:
-        """Return the record of each of nbgrader's students, by its ids."""
+        """Return each student's record for the assignment `name`, by their nbgrader id."""
         if name not in self.term.assignments():
             return {}
         records = self.term.records(name)
@@ -86,14 +89,14 @@ class Link:
         return {id_: records.by_key[key] for id_, key in keys.items() if key in records.by_key}
 
     def totals(self, name: str) -> dict[str, Total]:
-        """Return what heldout would export for each of nbgrader's students, by its ids."""
+        """Return what heldout would export for each student, by their nbgrader id."""
         own = self.records(name)
         found = {t.record.key: t for t in totals(self.term.records(name), True)} if own else {}
         return {id_: found[record.key] for id_, record in own.items() if record.key in found}
 
     @contextmanager
     def change(self, name: str, kind: str = "edit") -> Iterator[NewChange]:
-        """Give a change to decide in, and afterwards note what it did. Use it in a transaction."""
+        """Yield a new change, and afterwards add its effects to `report`. Use in a transaction."""
         change = NewChange(self.term, name, self.who, kind=kind)
         yield change
         if change.number:

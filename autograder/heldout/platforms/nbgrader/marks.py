@@ -1,7 +1,8 @@
 """Merging one student's marks and comments in formgrader with those in heldout.
 
-Each side is compared with what it had when the two last met. Whichever has changed wins. If both
-have, both are left as they are, and there is no total until a person chooses.
+Each side is compared with what it had at the last synchronisation. Whichever has changed wins. If
+both have, both are left as they are, and there is no total until a person chooses. In the names
+here, "theirs" is formgrader's and "ours" is heldout's.
 """
 
 import time
@@ -23,7 +24,7 @@ from heldout.text import shown, storable
 
 
 class Box(msgspec.Struct, frozen=True, array_like=True, gc=False):
-    """What people have given one item, on one side."""
+    """The mark and comment that one item has, in formgrader or in heldout."""
 
     points: float | None = None  # with any extra credit
     comment: str = ""
@@ -38,7 +39,7 @@ _EMPTY = Box()
 
 
 class Agreed(msgspec.Struct, omit_defaults=True):
-    """What each side had for one student when the two last met. Empty boxes are left out."""
+    """What each side had for one student at the last synchronisation, without empty boxes."""
 
     notebook: str = ""  # the id of nbgrader's row, which differs if that has been made anew
     grading: int = 0  # of the work that formgrader showed
@@ -53,7 +54,7 @@ class Agreed(msgspec.Struct, omit_defaults=True):
 
 
 def their_boxes(rows: Submission) -> dict[str, Box]:
-    """Return what formgrader has, by item."""
+    """Return the marks and comments that formgrader has, by item."""
     boxes = {}
     for item, row in rows.grades.items():
         points, extra = row["manual_score"], row["extra_credit"]
@@ -67,7 +68,10 @@ def their_boxes(rows: Submission) -> dict[str, Box]:
 
 
 def with_total(rows: Submission, after_penalty: Callable[[float], float]) -> dict[str, Box]:
-    """Return formgrader's boxes for work that can't be read, which has only a total in heldout."""
+    """Return formgrader's boxes, and their sum as the total if every item is marked.
+
+    This is for work that can't be read, which has only a total in heldout.
+    """
     boxes = their_boxes(rows)
     points = [box.points for box in boxes.values() if box.points is not None]
     if len(points) == len(rows.grades):
@@ -77,7 +81,7 @@ def with_total(rows: Submission, after_penalty: Callable[[float], float]) -> dic
 
 
 def our_boxes(grade: Grade) -> dict[str, Box]:
-    """Return what heldout has, by item."""
+    """Return the marks and comments that heldout has, by item."""
 
     def box(mark: Mark | None, comment: str) -> Box:
         words = "\n\n".join(filter(None, [mark.reason.strip() if mark else "", comment]))
@@ -89,6 +93,7 @@ def our_boxes(grade: Grade) -> dict[str, Box]:
 
 
 def _parts(grade: Grade) -> dict[str, TaskGrade | WrittenGrade]:
+    """Return a grade's tasks and written answers, by name."""
     return {task.name: task for task in grade.tasks} | {w.name: w for w in grade.written}
 
 
@@ -105,7 +110,10 @@ def read_marks(
     agreed: Agreed,
     seen: Mapping[str, float],
 ) -> Iterator[Action]:
-    """Yield what has been decided in formgrader. `seen` says when its marker loaded some items."""
+    """Yield decisions for what has changed in formgrader, and a Dispute where the sides clash.
+
+    `seen` has the time at which the marker loaded each item that they have just saved.
+    """
     grade = records.grade(record)
     if not grade.attempt or grade.status not in ("graded", "unreadable"):
         return
@@ -143,7 +151,7 @@ def read_marks(
 def _decisions(
     records: Records, record: Record, grade: Grade, item: str, box: Box, is_marked: bool
 ) -> Iterator[Action]:
-    """Yield what gives an item a box's comment and, if it `is_marked`, its points."""
+    """Yield the decisions that give an item a box's comment and, if `is_marked`, its points."""
     mark, part = grade.marks().get(item), _parts(grade).get(item)
     points = box.points if is_marked else mark.points if mark else None
     old = records.numbered[mark.decision].action if mark else None

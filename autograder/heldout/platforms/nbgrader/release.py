@@ -24,6 +24,8 @@ from heldout.platforms.nbgrader.source import role_of, source_files
 
 
 class StarterRelease(Adapter, GenerateAssignment):  # type: ignore[misc]
+    """The replacement for nbgrader's GenerateAssignment, which releases heldout's starter."""
+
     def convert(self, folder: Folder) -> None:
         course, suite = self.coursedir, read_suite(folder)
         frozen = None if self.no_database else FrozenAssignment(folder)
@@ -49,6 +51,8 @@ class StarterRelease(Adapter, GenerateAssignment):  # type: ignore[misc]
 
 
 class RefusedSolution(Adapter, GenerateSolution):  # type: ignore[misc]
+    """The replacement for GenerateSolution, which refuses, since source/ has no solutions."""
+
     def convert(self, folder: Folder) -> None:
         raise UserError(
             f"source/ holds no solutions; run: heldout solutions {folder.name} --out DIR, "
@@ -62,7 +66,10 @@ def _without_notice(notebook: Notebook, resources: Any) -> tuple[Notebook, Any]:
 
 
 def _check_source(source: Path, folder: Folder, suite: Suite) -> None:
-    """Nothing here strips answers, so one typed into source/ would reach the students."""
+    """Raise UserError if the assignment's folder in source/ is not as heldout would write it.
+
+    Nothing here strips answers, so one typed into source/ would reach the students.
+    """
     files = source_files(folder, suite)
     for path in source.glob("*.ipynb"):
         if path.name not in files:
@@ -76,7 +83,7 @@ def _check_source(source: Path, folder: Folder, suite: Suite) -> None:
 
 
 def _text(path: Path, data: bytes) -> object:
-    """What is left of a file once Jupyter's own changes are set aside."""
+    """Return a file's contents for comparing, without what Jupyter changes when it saves."""
     if path.suffix != ".ipynb":
         return data
     try:
@@ -87,7 +94,7 @@ def _text(path: Path, data: bytes) -> object:
 
 
 def trial_release(folder: Folder, scratch: Path) -> Path:
-    """Generate in `scratch` the folder that students would fetch."""
+    """Generate in `scratch` the folder that students would fetch, and return its path."""
     course = CourseDirectory(root=str(scratch), assignment_id=folder.name, student_id=".")
     for name, data in source_files(folder, read_suite(folder)).items():
         write_atomically(scratch / course.source_directory / folder.name / name, data)

@@ -13,7 +13,10 @@ SETTINGS_FORMAT = 1
 
 
 class CourseSettings(msgspec.Struct, kw_only=True):
-    """An empty text leaves the matter to nbgrader. Paths may be relative to the course."""
+    """The contents of `heldout.json`.
+
+    An empty string leaves that setting at its default. Paths may be relative to the course.
+    """
 
     format: int = SETTINGS_FORMAT
     course: str = ""  # empty for the bundled one
@@ -29,17 +32,20 @@ class CourseSettings(msgspec.Struct, kw_only=True):
     languages: dict[str, str] = {}
 
     def holds(self, assignment: str, version: str) -> bool:
-        """Whether upgrading heldout has changed a bundled assignment under this course.
+        """Return whether upgrading heldout has changed a bundled assignment since it was set up.
 
-        Nobody chose that change, so it takes no score away until the instructor asks for it.
+        Nobody chose that change, so it is held back and takes no score away until the instructor
+        asks for it.
         """
         return not self.course and self.versions.get(assignment) != version
 
     def find_course(self, root: Path) -> Course:
+        """Return the heldout course that the nbgrader course at `root` gets assignments from."""
         return find_course(root / self.course if self.course else None)
 
 
 def held_advice(assignment: str, root: Path) -> str:
+    """Return what to tell an instructor whose bundled assignment has changed since set-up."""
     return (
         f"heldout's own {assignment} has changed since it was set up here. Any scores given so "
         f"far stand. To move everyone to the new one, run: heldout nbgrader {root} {assignment}."
@@ -48,6 +54,7 @@ def held_advice(assignment: str, root: Path) -> str:
 
 
 def read_settings(root: Path) -> CourseSettings:
+    """Return the settings of the nbgrader course at `root`, or the defaults if it has none."""
     path = root / SETTINGS_FILE
     if not path.exists():
         return CourseSettings()
@@ -68,7 +75,10 @@ def write_settings(root: Path, settings: CourseSettings) -> None:
 
 
 def managed_folder(root: str, assignment: str) -> Folder | None:
-    """None for an assignment of the instructor's own, which nbgrader handles as it always does."""
+    """Return an assignment's folder in its released language, or None if it is not heldout's.
+
+    Stock nbgrader handles the instructor's own assignments.
+    """
     settings = read_settings(Path(root))
     if assignment not in settings.assignments:
         return None
@@ -77,5 +87,5 @@ def managed_folder(root: str, assignment: str) -> Folder | None:
 
 
 def released_in(english: Folder, language: str) -> Folder:
-    """An assignment that has no such translation is released in English."""
+    """Return an assignment's folder in `language`, or in English if it has no such translation."""
     return next((each for each in english.translations if each.language == language), english)

@@ -41,7 +41,7 @@ def sync_and_report(term: Term) -> None:
 def sync(link: Link, about_to_grade: str = "") -> str:
     """Take nbgrader's changes into heldout, write the outcome back, and return a report.
 
-    Nobody is held for new files in the assignment that the caller is `about_to_grade`.
+    Newly collected files raise no flag in the assignment that the caller is `about_to_grade`.
     """
     book, course = link.term.book, link.course
     if not book.is_kept:

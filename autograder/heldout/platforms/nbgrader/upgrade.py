@@ -60,7 +60,11 @@ def add_old_results(link: Link, name: str) -> None:
 def _add(
     link: Link, folder: Folder, old: dict[str, tuple[Grade, _Record | None]], is_released: bool
 ) -> None:
-    """Start an assignment with its old results. `folder` is today's, unless it `is_released`."""
+    """Start an assignment in the gradebook, with its old results as attempts.
+
+    If `is_released`, `folder` is from the earlier release that students have. Otherwise it is the
+    current one.
+    """
     book, name = link.term.book, folder.name
     frozen, grades = FrozenAssignment(folder), [grade for grade, _ in old.values()]
     is_same = not grades or any(grade.tests_version == frozen.version for grade in grades)
@@ -92,7 +96,7 @@ def _add(
 
 
 def _read(folder: Path) -> tuple[Grade, _Record | None] | None:
-    """Return a folder's result, unless it has none that heldout would have exported."""
+    """Return a folder's old grade and `record.json`, or None if it has no finished result."""
     with suppress(FileNotFoundError, msgspec.DecodeError):
         grade, path = (
             from_json((folder / "result.json").read_bytes(), Grade),
@@ -108,7 +112,7 @@ def _read(folder: Path) -> tuple[Grade, _Record | None] | None:
 
 
 def _bare(frozen: FrozenAssignment) -> Texts:
-    """Return only the catalogues, since today's prompts are not those that were answered."""
+    """Return texts with only the catalogues, since students answered other prompts than these."""
     translations = frozen.texts.translations.items()
     return Texts(translations={k: Translation({}, {}, each.catalogue) for k, each in translations})
 
