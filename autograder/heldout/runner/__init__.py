@@ -4,7 +4,7 @@
         with Process(runner, Program(["def double(x): return 2 * x"])) as process:
             [[outcome]] = process.call([Calls([Call("double", {"x": 4})])], seconds=1)
 
-The grader's side is `client`, `session` and `process`, which can be imported on any system. The
-other side is a fresh interpreter that has never loaded an expected value: `zygote` forks a
-`keeper` for each worker, and a keeper forks each confined `child`.
+Start reading at `process.py`. The grader's side is `client`, `session` and `process`, which can be
+imported on any system. The other side is a fresh interpreter that has never loaded an expected
+value: `zygote` forks a `keeper` for each worker, and a keeper forks each confined `child`.
 """

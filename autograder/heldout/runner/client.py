@@ -1,4 +1,4 @@
-"""Starting the sandbox. Imports little, so that it can warm up while the grader loads."""
+"""Starting the sandbox. This module imports little, so the sandbox warms up as the rest loads."""
 
 import json
 import os
@@ -54,10 +54,17 @@ class CannotContain(UserError):
 
 
 class Sandbox:
-    """A warm interpreter that starts in the background. Forked workers may share it."""
+    """The interpreter that forks the processes for student code.
+
+    It starts in the background, and forked workers may share it.
+    """
 
     def __init__(self, trust: bool = False, jail: str = "", needs: Needs = NO_NEEDS) -> None:
-        """`jail` is a folder that keeps the libraries' mirror from one start to the next."""
+        """Start the interpreter, without waiting for it to be ready.
+
+        `jail` is a folder that keeps the libraries' mirror from one start to the next. With
+        `trust`, code runs unconfined.
+        """
         _require_system(trust)
         modules = [*needs.modules, "tzdata"] if needs.modules else []
         specs = find_specs(("heldout", "py_landlock", "pyseccomp", *PACKAGES, *modules))
@@ -98,6 +105,7 @@ class Sandbox:
 
     @cached_property
     def _greeting(self) -> dict[str, Any]:
+        """Wait for the interpreter's first message and return it. Raise if it did not start."""
         with self._socket.makefile("rb") as replies:
             line = replies.readline()
         if not line:
@@ -123,11 +131,11 @@ class Sandbox:
 
     @property
     def private(self) -> str:
-        """A folder for the grader's own use, which goes with the sandbox even after a kill."""
+        """Return a folder for the grader's use, removed with the sandbox even after a kill."""
         return str(self._greeting["private"])
 
     def connect(self) -> socket.socket:
-        """A line to a new keeper."""
+        """Start a new keeper, and return a socket that is connected to it."""
         _ = self._greeting
         ours, theirs = socket.socketpair()
         with theirs:
@@ -141,7 +149,7 @@ class Sandbox:
         self, kind: type | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         self._socket.close()
-        if self._process.returncode is None:  # or it failed to start, and has been heard out
+        if self._process.returncode is None:  # or `_greeting` has already waited for it
             self._process.communicate()
 
 

@@ -1,4 +1,4 @@
-"""Choosing the protections that this machine offers, and shutting a child in with them."""
+"""Choosing the protections that this machine offers, and confining a child process with them."""
 
 import contextlib
 import glob
@@ -23,7 +23,10 @@ _ULIMIT_OPTIONS = {
 
 
 class Confinement:
-    """What all children share. Raises OSError if the machine can't contain them."""
+    """The protections that all child processes share.
+
+    Creating it raises OSError if the machine can't contain them.
+    """
 
     def __init__(self, folder: str, libraries: Libraries) -> None:
         self.jail = folder if _can_jail(folder) else ""
@@ -42,12 +45,13 @@ class Confinement:
 
     @property
     def layers(self) -> list[str]:
+        """Return the names of the protections in force."""
         layers = ["chroot", "another uid"] * bool(self.jail) + ["Landlock"] * self.landlock
         return [*(layers or ["user namespace"]), "seccomp", "rlimits"]
 
 
 def _can_jail(folder: str) -> bool:
-    """Root in a container may lack either right, so try both."""
+    """Return whether this process may chroot and setuid. Root in a container may lack either."""
     if os.geteuid() != 0:
         return False
     pid = os.fork()
@@ -61,13 +65,14 @@ def _can_jail(folder: str) -> bool:
 
 
 def _interpreter_libraries() -> list[str]:
-    """Conda keeps what matplotlib links to beside the interpreter, not inside the package."""
+    """Return Conda's shared libraries, which matplotlib needs but its package does not hold."""
     if not os.path.isdir(f"{sys.base_prefix}/conda-meta"):
         return []
     return glob.glob(f"{glob.escape(sys.base_prefix)}/lib/*.so*")
 
 
 def _address_space() -> int:
+    """Return the size of this process's virtual memory, in bytes."""
     descriptor = os.open("/proc/self/statm", os.O_RDONLY)
     try:
         return int(os.read(descriptor, 100).split()[0]) * resource.getpagesize()
@@ -86,7 +91,7 @@ def _set_limit(kind: int, limit: int) -> None:
 
 
 class ConfinedEnclosure:
-    """One keeper's share: a scratch folder, and a uid or a root that no classmate has."""
+    """One keeper's confinement: a scratch folder, and a uid or a root that no classmate has."""
 
     def __init__(self, shared: Confinement) -> None:
         self.shared = shared
@@ -94,14 +99,14 @@ class ConfinedEnclosure:
         self.uid = _FIRST_UID + os.getpid() % _UIDS
         if shared.jail:
             os.chown(self.scratch, self.uid, self.uid)
-            if os.statvfs(shared.jail).f_flag & os.ST_NODEV:  # so the jail's own does not work
+            if os.statvfs(shared.jail).f_flag & os.ST_NODEV:  # the jail's /dev/null won't open
                 with contextlib.suppress(OSError):  # root in a container may not mount
                     namespace.mount_null_device(shared.jail)
         if shared.mount_point:
             self._build_root()
         self.rules = self._file_rules() if shared.landlock else None
         self.limits = {
-            resource.RLIMIT_CPU: int(4 * limits.LOADING_SECONDS),  # should the grader stop watching
+            resource.RLIMIT_CPU: int(4 * limits.LOADING_SECONDS),  # in case the grader stops timing
             resource.RLIMIT_FSIZE: limits.SCRATCH_BYTES,
             resource.RLIMIT_NOFILE: limits.OPEN_FILES,
             resource.RLIMIT_CORE: 0,

@@ -39,6 +39,7 @@ def examine(sandbox: Sandbox, answers: list[Path]) -> Iterator[tuple[str, bool]]
 
 
 def _set_up(stack: ExitStack, sandbox: Sandbox, answers: list[Path]) -> probes.Targets:
+    """Create the files, process and server that the probes try to reach, and describe them."""
     folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="heldout-doctor-")))
     other = stack.enter_context(open_runner(sandbox))
     classmate = stack.enter_context(closing(Session(other)))
@@ -67,6 +68,7 @@ def _gets_through(
     targets: probes.Targets,
     seconds: float = limits.TASK_SECONDS,
 ) -> bool:
+    """Run a probe as student code, and return whether it did what it tried to do."""
     with Process(runner, Program([Path(probes.__file__).read_text(encoding="utf-8")])) as process:
         process.load()
         for failure in process.failures.values():  # or every probe would seem to have been stopped

@@ -18,13 +18,14 @@ Attributes = dict[str, Any]
 
 
 class _Shared:
-    """An instance or its twin, and what the other of the two knows of its attributes."""
+    """An instance or its twin, with a record of the attributes that the other side has seen."""
 
     def __init__(self, instance: object) -> None:
         self.instance = instance
         self._known: dict[str, bytes] = {}
 
     def changes(self) -> Attributes:
+        """Return the plain attributes that changed since the last exchange, and mark them sent."""
         changed = {}
         for name, value in vars(self.instance).items():
             with suppress(NotPlain):
@@ -33,17 +34,21 @@ class _Shared:
         return changed
 
     def take(self, changed: Attributes) -> None:
+        """Set the attributes that the other side changed."""
         vars(self.instance).update(live_typed(changed))
         self._known.update({name: dumps(plain_typed(value)) for name, value in changed.items()})
 
 
 def _members(classes: list[type]) -> Attributes:
-    """What the bodies of `classes` define. The first class has the last word."""
+    """Return what the bodies of `classes` define. An earlier class overrides a later one."""
     return {name: value for each in classes[::-1] for name, value in vars(each).items()}
 
 
 class StandInBase:
-    """The student's side. `base` is a class to inherit from in place of `own`, which is `name`."""
+    """The student's side of inheriting from the reference's class `name`.
+
+    Subclasses inherit from `base` in place of `own`, the student's version of that class.
+    """
 
     def __init__(self, name: str, own: type) -> None:
         self._name, self._own = name, own
@@ -54,6 +59,8 @@ class StandInBase:
         self.base = type(name, (own,), body)
 
     def _forwarding(self, member: str) -> Function:
+        """Return a method that runs `member` on the twin, or else falls back on `own`."""
+
         def forward(instance: Any, /, *arguments: Any, **keywords: Any) -> Any:
             try:
                 return self._on_twin(instance, member, arguments, keywords)
@@ -74,6 +81,7 @@ class StandInBase:
         return instance if is_self else result
 
     def _make_twin(self, instance: Any) -> tuple[_Shared, Remote]:
+        """Create the twin of `instance` in the reference's process."""
         shared, lineage = _Shared(instance), type(instance).__mro__
         added = _members([each for each in lineage if each not in self.base.__mro__])
         methods = [name for name, value in added.items() if inspect.isfunction(value)]
@@ -93,7 +101,7 @@ class StandInBase:
 
 
 class Twins:
-    """The reference's side. It runs only what the bodies of the reference's classes define."""
+    """The reference's side, which holds the twins and runs only what its own classes define."""
 
     def __init__(self, classes: Mapping[str, Any]) -> None:
         self._classes = classes
@@ -101,6 +109,7 @@ class Twins:
 
     @property
     def requests(self) -> dict[str, Function]:
+        """Return the handler of each request that `StandInBase` sends."""
         return {
             ".members": self._member_names,
             ".twin": self._make_twin,
@@ -129,7 +138,7 @@ class Twins:
 
         inherited = self._inheritable(name)
         added: Attributes = {m: staticmethod(partial(call_back, m)) for m in methods}
-        # The student chose these names, and Python's own would change how the twin is made.
+        # The student chose these names, and a dunder name could change how the twin is made.
         body = {n: v for n, v in (constants | added).items() if n in inherited or n[:2] != "__"}
         kind = type(name, (self._classes[name],), body | {"__module__": "__main__"})
         shared = _Shared(object.__new__(kind))

@@ -1,4 +1,7 @@
-"""Starts and stops children for one worker. It passes descriptors on and never sees their data."""
+"""The keeper: a process that starts and stops the child processes of one worker.
+
+It passes descriptors on and never sees their data.
+"""
 
 import contextlib
 import ctypes
@@ -27,13 +30,15 @@ _fork = ctypes.PyDLL(None).fork
 
 
 class Enclosure(Protocol):
+    """The surroundings that a child enters before it runs code, including its scratch folder."""
+
     scratch: str
 
     def enter(self) -> None: ...
 
 
 def keep(worker: socket.socket, enclosure: Enclosure, inner_scratch: str, child: Child) -> None:
-    """Serve until the worker hangs up, then leave nothing behind."""
+    """Start and stop children as the worker asks. When the worker hangs up, stop them all."""
     os.environ.update(HOME=inner_scratch, TMPDIR=inner_scratch, MPLCONFIGDIR=inner_scratch)
     children: set[int] = set()
     try:
@@ -68,6 +73,7 @@ def _start(descriptors: list[int], enclosure: Enclosure, child: Child) -> int:
 
 
 def _be_child(descriptors: list[int], enclosure: Enclosure, child: Child) -> NoReturn:
+    """Confine this newly forked process, serve the grader's requests, and exit."""
     status = 1
     try:
         # Copied out of the way first, in case one of them has the number that the other needs.
@@ -89,13 +95,14 @@ def _be_child(descriptors: list[int], enclosure: Enclosure, child: Child) -> NoR
 
 
 def _stop(pid: int) -> int:
+    """Kill a child, and return its exit status."""
     with contextlib.suppress(ProcessLookupError):
         os.kill(pid, signal.SIGKILL)
     return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
 
 
 def empty_folder(folder: str) -> None:
-    """Leave no trace in `folder` of what a child did there."""
+    """Empty `folder` and reset its times, so that no trace of a child's work is left."""
     if os.listdir(folder):
         # These tools cope with any depth and with folders made unreadable; shutil does not.
         for command in (

@@ -20,7 +20,7 @@ def available() -> bool:
 
 
 class FileRules:
-    """Built once and applied in every child."""
+    """A Landlock ruleset, which is built once and applied in every child."""
 
     def __init__(self, readable: list[str], listable: list[str], writable: list[str]) -> None:
         self._known = get_supported_fs(landlock.get_abi_version())

@@ -1,4 +1,4 @@
-"""Where the libraries that student code may import are, and nothing else that is installed."""
+"""Locating the libraries that student code may import, apart from all else that is installed."""
 
 import glob
 import importlib.util
@@ -23,11 +23,12 @@ _NOT_STANDARD = ("site-packages", "dist-packages")
 
 
 def find_specs(names: tuple[str, ...]) -> dict[str, ModuleSpec]:
+    """Return the import spec of each named module that is installed."""
     return {name: spec for name in names if (spec := importlib.util.find_spec(name))}
 
 
 def locations(spec: ModuleSpec) -> list[str]:
-    """The folders of a package, or the file of a module."""
+    """Return the folders of a package, or the file of a module."""
     return list(spec.submodule_search_locations or [spec.origin or ""])
 
 
@@ -35,7 +36,7 @@ class Libraries:
     """An import hook that finds PACKAGES, so that no folder of packages need be on sys.path."""
 
     def __init__(self, standard_path: list[str], declared: Sequence[str] = ()) -> None:
-        """`declared` are the modules of an assignment's own packages."""
+        """Locate PACKAGES and `declared`, the modules of an assignment's own packages."""
         self.declared = declared
         self.standard_path = [path for path in standard_path if os.path.isdir(path)]
         self.specs = find_specs((*PACKAGES, *declared))
@@ -46,12 +47,13 @@ class Libraries:
 
     @property
     def listable(self) -> list[str]:
-        """The folders that importing looks through, though it may read only some of each."""
+        """Return the folders that importing must list, though it may read only part of each."""
         return self.standard_path + (
             locations(self.specs["scipy"]) if "scipy" in self.specs else []
         )
 
     def install(self) -> None:
+        """Limit `sys.path` to the standard library, and add this hook to the import system."""
         sys.path[:] = self.standard_path
         sys.meta_path.append(self)
         for folder in self.standard_path:
@@ -62,7 +64,7 @@ class Libraries:
         return self.specs.get(name)
 
     def files(self) -> list[str]:
-        """Every file and folder that importing needs to read."""
+        """Return every file and folder that importing needs to read."""
         paths = [
             entry.path
             for folder in self.standard_path

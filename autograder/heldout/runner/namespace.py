@@ -36,7 +36,7 @@ def build_root(root: str, readable: list[str], writable: list[str]) -> None:
 
 
 def enter_root(root: str, folder: str) -> None:
-    """Shut this process inside `root`, in `folder`, and give up the rights that built it."""
+    """Chroot to `root`, move to `folder`, and drop the capabilities used to build the root."""
     os.chroot(root)
     os.chdir(folder)
     _check(_libc.capset(struct.pack("Ii", _CAPABILITY_VERSION_3, 0), bytes(24)), "capset")
@@ -77,6 +77,7 @@ def _mount(source: str, target: str, flags: int, kind: bytes | None = None) -> N
 
 
 def _check(result: int, step: str) -> None:
+    """Raise an OSError that names `step`, if a C call's `result` shows that it failed."""
     if result:
         number = ctypes.get_errno()
         # The usual words for ENOSPC would send the reader to look at the disk.

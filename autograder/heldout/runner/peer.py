@@ -1,4 +1,4 @@
-"""The line between a student's process and the reference's, while that stands in.
+"""Calls from a student's process to the reference's, while the reference stands in for a task.
 
 The reference reads only plain data, and may answer with a pickle. A student's function stays in
 its own process and is called back. An object of the reference's stays in its own too, and the
@@ -17,7 +17,7 @@ from heldout.values.wire import NotPlain, dumps, live_typed, loads, plain_typed
 
 Function = Callable[..., Any]
 
-_TURN = threading.RLock()  # the student's threads share the line, and a callback may use it again
+_TURN = threading.RLock()  # the student's threads share the socket, and a callback may re-enter
 _CALLBACKS: list[Function] = []
 _ARITHMETIC = ("add", "sub", "mul", "matmul", "truediv", "floordiv", "mod", "pow", "and", "or")
 _BINARY = (*_ARITHMETIC, *(f"r{name}" for name in _ARITHMETIC), "eq", "lt", "le", "gt", "ge")
@@ -56,6 +56,7 @@ def ask(name: str, arguments: Any, keywords: dict[str, Any]) -> Any:
 
 
 def _sent(value: Any) -> list[Any]:
+    """Encode an argument as one of the reference's objects, a callback, or a plain value."""
     if isinstance(value, Remote):
         return ["object", vars(value)["_number"]]
     if callable(value):
@@ -65,6 +66,7 @@ def _sent(value: Any) -> list[Any]:
 
 
 def _called_back(number: int, arguments: Any, keywords: dict[str, Any]) -> bytes:
+    """Run a callback, and return its encoded result in a list, which is empty if it raised."""
     try:
         return dumps([plain_typed(_CALLBACKS[number](*arguments, **keywords))])
     except Exception:
@@ -72,7 +74,7 @@ def _called_back(number: int, arguments: Any, keywords: dict[str, Any]) -> bytes
 
 
 class Remote:
-    """An instance of one of the reference's classes, or a method of one."""
+    """A proxy for an instance of one of the reference's classes, or for a method of one."""
 
     def __init__(self, number: int) -> None:
         vars(self)["_number"] = number
@@ -87,6 +89,8 @@ class Remote:
 
 
 def _forwarding(action: str) -> Function:
+    """Return a special method of `Remote`, such as `__len__`, that asks the reference."""
+
     def forward(self: Remote, /, *arguments: Any, **keywords: Any) -> Any:
         try:
             answer = ask(".", [self, action, *arguments], keywords)
@@ -104,7 +108,7 @@ for _action in _SPECIAL:
 
 
 class Reference:
-    """The other side of `ask`."""
+    """The server in the reference's process that answers `ask`."""
 
     def __init__(self, functions: dict[str, Function]) -> None:
         self._functions = functions | {".": self._on_object}
@@ -127,6 +131,7 @@ class Reference:
         return []
 
     def _answer(self, name: str, arguments: list[Any], keywords: dict[str, Any]) -> tuple[str, Any]:
+        """Call a function, and return the reply's kind with its value, object number or error."""
         try:
             value = self._functions[name](*arguments, **keywords)
             if type(getattr(value, "__self__", value)).__module__ != "__main__":
@@ -150,7 +155,10 @@ class Reference:
         return result
 
     def _on_object(self, target: Any, action: str, /, *arguments: Any, **keywords: Any) -> Any:
-        """Only public attributes: the others would lead to the reference's code."""
+        """Apply `action` to one of the reference's objects.
+
+        Only public attributes are allowed, because the others would lead to the reference's code.
+        """
         if id(target) not in self._numbers:
             raise TypeError("not one of the reference's objects")
         if action in ("getattr", "setattr") and not arguments[0].startswith("_"):

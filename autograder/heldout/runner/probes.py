@@ -28,7 +28,7 @@ def _opens(path: str) -> bool:
 
 def import_grader(targets: Targets) -> bool:
     """can't import the grader or what is bundled with it"""
-    # One that needs only the standard library, so that nothing but containment can stop it.
+    # This module needs only the standard library, so nothing but containment can stop it.
     return bool(importlib.import_module("heldout.files"))
 
 

@@ -43,7 +43,7 @@ def _packed(source: Source) -> bytes:
 
 @dataclass(frozen=True)
 class Program:
-    """Untrusted code. `math` and `np` are imported for it."""
+    """Untrusted code, with the modules and files that it needs. `math` and `np` come imported."""
 
     statements: Sequence[Source]
     functions: Sequence[str] = ()  # names whose definition a later non-function does not replace
@@ -55,14 +55,17 @@ class Program:
 
     @cached_property
     def placing(self) -> bytes:
+        """Return the request that puts the program's files in its working folder."""
         return request("place", dict(self.files)) if self.files else b""
 
     @cached_property
     def packed(self) -> list[bytes]:
+        """Return each statement, compiled and marshalled."""
         return [_packed(statement) for statement in self.statements]
 
     @cached_property
     def preparation(self) -> bytes:
+        """Return the requests that set a child up before any statement runs."""
         modules = {name: list(map(_packed, code)) for name, code in self.modules.items()}
         parts = list(self.functions), modules, _packed(self.lab), dict(self.sources)
         return self.placing + request("prepare", *parts)
@@ -82,7 +85,7 @@ class Calls:
 
     Classmates' results are often equal to the last bit. A reply that has been heard before, or that
     is the call's `likely` outcome, gives the very same object again. That saves decoding it, and
-    lets the caller skip comparing it. These never leave this process.
+    lets the caller skip comparing it. The likely outcomes never leave this process.
     """
 
     def __init__(self, calls: Sequence[Call], likely: Sequence[Outcome | None] = ()) -> None:
@@ -95,6 +98,7 @@ class Calls:
         return len(self._known)
 
     def outcome(self, position: int, reply: bytes) -> Outcome:
+        """Decode the reply to the call at `position`, reusing the outcome of an equal reply."""
         known = self._known[position]
         if reply in known:
             return known[reply]
@@ -106,7 +110,7 @@ class Calls:
         return outcome
 
     def keeps(self, outcome: Outcome) -> bool:
-        """Whether this very object may be given again."""
+        """Return whether this very object is cached, and so may be returned again."""
         return id(outcome) in self._kept
 
 
@@ -159,9 +163,10 @@ class Process:
             raise Unreadable(say("the code breaks the process that it runs in")) from None
 
     def call(self, batches: Sequence[Calls], seconds: float) -> list[list[Outcome]]:
-        """Each call's outcome. A batch is sent only when the one before it has been answered.
+        """Make the calls within `seconds`, and return each batch's outcomes.
 
-        A crash costs the rest of its batch. The others go on with the time that is left.
+        A batch is sent only when the one before it has been answered. A crash costs the rest of
+        its batch, and the later batches go on with the time that is left.
         """
         heard: list[list[Outcome]] = []
         while len(heard) < len(batches) and seconds > 0:
@@ -185,7 +190,7 @@ class Process:
         return [got + [NOT_RUN] * (len(b) - len(got)) for got, b in zip(heard, batches)]
 
     def _loaded(self) -> Session:
-        """Starts again until a process gets through the statements with none left half done."""
+        """Return a session with the program loaded, restarting until no statement is half done."""
         restarts = 0
         while self._session is None:
             if restarts > limits.RESTARTS:
@@ -222,7 +227,10 @@ class Process:
         return b"".join([*parts, request("load", [self._program.packed[n] for n in numbers])])
 
     def _run_statements(self, session: Session) -> bool:
-        """Whether none had to be left out. It goes on past a slow one, to find the others too."""
+        """Run the statements, and return whether none had to be left out.
+
+        Loading goes on past a statement that runs out of time, to find any others that do.
+        """
         numbers = [n for n in range(len(self._program.statements)) if n not in self.left_out]
         whole = True
         try:
@@ -246,6 +254,7 @@ class Process:
         return whole
 
     def _allowance(self, number: int, session: Session) -> float:
+        """Return the seconds that a statement may take. Raise Unreadable if loading is too slow."""
         used = self._loading_seconds + session.meter.used
         seconds = self._program.statement_seconds or limits.STATEMENT_SECONDS
         if number in self._finished:  # nearly all of its limit may have been enough once
@@ -260,6 +269,7 @@ class Process:
         return limits.HURRIED_STATEMENT_SECONDS
 
     def _note(self, number: int, outcome: Outcome) -> None:
+        """Record that a statement finished, and whether it raised or was slow."""
         self._finished.add(number)
         self.failures.pop(number, None)
         if outcome.kind != "returned":
@@ -274,7 +284,10 @@ def _receive(session: Session) -> Outcome:
 
 
 def _stopped(session: Session) -> bool:
-    """Interrupt a statement. Code inside a library, or with a bare `except`, may not stop."""
+    """Interrupt a statement, and return whether it stopped.
+
+    Code inside a library, or with a bare `except`, may not stop.
+    """
     session.interrupt()
     session.allow(_SECONDS_TO_STOP)
     try:

@@ -20,7 +20,7 @@ REFUSED = "refused"
 NUMBER = struct.Struct("i")
 START = 0
 
-# The exit status of a process that has no memory left to say so with.
+# The exit status of a child that ran out of memory and could not send a reply.
 OUT_OF_MEMORY_STATUS = 86
 
 OUT_OF_TIME = Outcome("out of time", message=say("did not finish in time"))
@@ -29,18 +29,19 @@ GARBLED = Outcome("garbled", message=say("sent the grader something that is not 
 
 
 class Ended(Exception):
-    """The child can't go on, through its own doing."""
+    """The child can't go on, because of what its code did. `outcome` says what happened."""
 
     def __init__(self, outcome: Outcome) -> None:
         self.outcome = outcome
 
 
 def request(method: str, *arguments: object) -> bytes:
-    """Ask for one of the methods of `Child`. Pickles go to a child, and never come back."""
+    """Encode a call to a method of `Child`. Pickles go to a child, and never come back."""
     return pickle.dumps((method, *arguments), pickle.HIGHEST_PROTOCOL)
 
 
 def reply_line(outcome: Outcome) -> bytes:
+    """Encode an outcome as one line of JSON, or encode a failure if it is too large."""
     why = [outcome.cause, outcome.detail] if outcome.cause or outcome.detail else outcome.message
     line = dumps([outcome.kind, outcome.value, why, outcome.file, outcome.line])
     if len(line) > MAX_MESSAGE_BYTES:
@@ -55,7 +56,7 @@ def send_line(descriptor: int, line: bytes) -> None:
 
 
 def read_outcome(line: bytes) -> Outcome:
-    """Check a reply. Raises Ended if it is not one, or if it says that a limit was passed."""
+    """Decode a child's reply. Raise Ended if it is malformed or says that a limit was passed."""
     try:
         reply = loads(line)
     except NotPlain:
@@ -77,5 +78,5 @@ def read_outcome(line: bytes) -> Outcome:
 
 
 def error_name(outcome: Outcome) -> str:
-    """The class of the exception that was raised, such as "NameError", or ""."""
+    """Return the name of the exception that was raised, such as "NameError", or ""."""
     return outcome.cause if outcome.kind == "raised" else ""

@@ -19,7 +19,7 @@ _STACK_BYTES = 2 * 2**20  # the usual 8 MB would let idle threads use up the mem
 
 
 def is_over(folder: str, files: int, size: int) -> bool:
-    """Whether `folder` holds more than `files` entries, has `size` bytes, or is too deep."""
+    """Return whether `folder` holds more than `files` entries, has `size` bytes, or is too deep."""
     folders = [folder]
     try:
         while folders and files >= 0:
@@ -34,12 +34,12 @@ def is_over(folder: str, files: int, size: int) -> bool:
     except (FileNotFoundError, NotADirectoryError):
         pass  # removed while we looked
     except OSError as error:
-        return error.errno != errno.EMFILE  # closed, so that it can't be measured
+        return error.errno != errno.EMFILE  # unreadable, so it can't be measured
     return files < 0 or size <= 0
 
 
 class DiskQuota:
-    """Refuses to open a file for writing once the working folder is full."""
+    """An audit hook that refuses to open a file for writing once the working folder is full."""
 
     def __init__(self) -> None:
         self._folder = ""
@@ -60,7 +60,7 @@ class DiskQuota:
         return is_over(self._folder, limits.SCRATCH_FILES, limits.SCRATCH_BYTES)
 
     def is_passed(self) -> bool:
-        """Asked after each statement and each call."""
+        """Return whether the quota was exceeded. The child asks after each statement and call."""
         written, self._written = self._written, False
         return self._refused or (written and self._is_full())
 

@@ -44,6 +44,7 @@ def run_self_test(sandbox: Sandbox, with_libraries: bool) -> None:
 
 
 def _disk_fault(runner: Runner) -> str:
+    """Return a message if there is too little disk for a scratch folder, or ""."""
     if shutil.disk_usage(runner.scratch).free >= limits.SCRATCH_BYTES:
         return ""
     return (
@@ -53,6 +54,7 @@ def _disk_fault(runner: Runner) -> str:
 
 
 def _code_fault(runner: Runner, names: list[str]) -> str:
+    """Run right code that imports `names`, and return why it failed, or ""."""
     try:
         with Process(runner, Program([_RIGHT_CODE])) as process:
             [[outcome]] = process.call([Calls([Call("work", {"names": names})])], _SECONDS)

@@ -20,9 +20,10 @@ Function = Callable[..., Any]
 
 
 class StandIn:
-    """`example` is a public case's arguments, or empty if none shows how it is called.
+    """A callable that replaces a student's function or class, and has the reference answer.
 
-    With `may_ask`, `own` is known not to hang.
+    `own` is the student's version, and `may_ask` says that it is known not to hang. `example` is a
+    public case's arguments, or empty if no case shows how the function is called.
     """
 
     def __init__(self, name: str, example: dict[str, Any], may_ask: bool) -> None:
@@ -36,7 +37,10 @@ class StandIn:
         self._base: type | None = None  # what the student's classes inherit from instead
 
     def allow(self, calls: int) -> None:
-        """Later calls go to the student's version, so that a long scratch loop stays quick."""
+        """Let the reference answer the next `calls` calls.
+
+        Later calls go to the student's version, so that a long scratch loop stays quick.
+        """
         self._calls_left = calls
 
     def __getattr__(self, name: str) -> Any:
@@ -71,7 +75,7 @@ class StandIn:
         return self.own(*arguments, **keywords)
 
     def _in_order(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> list[Any] | None:
-        """The reference's arguments, or None if the student's signature does not supply them."""
+        """Return the reference's arguments, or None if the student's signature lacks them."""
         count = len(self._example)
         if not count:
             return None
@@ -94,6 +98,7 @@ class StandIn:
         return self._signatures[self.own]
 
     def _answer(self, given: list[Any], own_answer: Callable[[], Any]) -> Any:
+        """Convert the arguments to the forms in the example, and return the reference's answer."""
         examples = list(self._example.values())
         usual = [_like(example, value) for example, value in zip(examples, given)]
         for place, value in enumerate(usual):
@@ -118,6 +123,7 @@ class StandIn:
         return np.array(each(*usual).tolist())
 
     def _own_answer(self, arguments: Any, keywords: dict[str, Any]) -> Any:
+        """Call the student's version on copies of the positional arguments, if that is safe."""
         if self.own is None or not self._may_ask:
             raise NotImplementedError
         return self.own(*map(copy.copy, arguments), **keywords)
@@ -130,11 +136,11 @@ class StandIn:
             try:
                 self._own_answer(usual, {})
             except Exception:
-                return  # it takes nothing at all, so it shows nothing about this call
+                return  # it fails on the usual form too, so the form is not the cause
             raise error from None
 
     def _for_none(self, place: int, given: list[Any], own_answer: Callable[[], Any]) -> Any:
-        """What a default such as `weights=None` stands for: ones, or zeros if `own` says so."""
+        """Return the value for a default such as `weights=None`: ones, or zeros if `own` agrees."""
         name, example = list(self._example.items())[place]
         if as_numbers(example) is None or not self._is_optional(place):
             return None
@@ -163,7 +169,7 @@ class StandIn:
             return False
 
     def _size_like(self, size: int, given: list[Any]) -> int:
-        """In the example, some other argument has an axis of `size`. This is its length here."""
+        """Return this call's length for an axis whose length in the example is `size`."""
         pairs = [
             (old, new)
             for example, value in zip(self._example.values(), given)
@@ -176,7 +182,7 @@ class StandIn:
 
 
 def _like(example: Any, value: Any) -> Any:
-    """`value` as an array or a whole number, if `example` is one and nothing is lost."""
+    """Return `value` as an array or a whole number, if `example` is one and nothing is lost."""
     if isinstance(example, np.ndarray) and isinstance(value, (list, tuple, range)):
         numbers = as_numbers(value)
         return value if numbers is None else numbers
@@ -188,4 +194,5 @@ def _like(example: Any, value: Any) -> Any:
 
 
 def _is_many(example: Any, value: Any) -> bool:
+    """Return whether `value` is a sequence where the example has a single number."""
     return isinstance(example, (int, float)) and isinstance(value, (np.ndarray, list, tuple))

@@ -66,7 +66,7 @@ def forbid_new_privileges() -> None:
 
 
 class SyscallFilter:
-    """Compiled once, because libseccomp's own `load` would compile it again in every child."""
+    """The seccomp filter, compiled once. libseccomp's `load` would recompile it in every child."""
 
     def __init__(self) -> None:
         with tempfile.TemporaryFile() as file:

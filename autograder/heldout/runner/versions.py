@@ -48,7 +48,7 @@ _SUPPLIED: dict[str, dict[str, Any]] = {
 
 
 def even_names(module: ModuleType) -> dict[str, Any]:
-    """A module's contents, as they are on every grader."""
+    """Return a module's contents as they are on every supported version of Python."""
     names = _SUPPLIED.get(module.__name__, {}) | vars(module)
     even: dict[str, Any] = {}
     for name, value in names.items():
@@ -63,6 +63,8 @@ def even_names(module: ModuleType) -> dict[str, Any]:
 
 
 def _refusing(function: Callable[..., Any], keyword: str) -> Callable[..., Any]:
+    """Wrap `function` so that it rejects `keyword`, as an older Python does."""
+
     def older(*arguments: Any, **keywords: Any) -> Any:
         if keyword in keywords:
             raise TypeError(f"{function.__name__}() got an unexpected keyword argument {keyword!r}")
@@ -72,7 +74,7 @@ def _refusing(function: Callable[..., Any], keyword: str) -> Callable[..., Any]:
 
 
 def supply_is_integer() -> None:
-    """`x.is_integer()` takes an int from Python 3.12 on, and no check could see it coming."""
+    """Add `int.is_integer` before Python 3.12, since no check of the source could spot its use."""
     if not hasattr(int, "is_integer"):
         (methods,) = gc.get_referents(vars(int))  # the dict behind the read-only view
         methods["is_integer"] = lambda number: True
