@@ -14,7 +14,10 @@ _SIGNATURES: WeakKeyDictionary[Verdict, Signature] = WeakKeyDictionary()
 
 
 class Batch:
-    """Cases that are sent together: a task's examples, or one group. Prepared once for a class."""
+    """Cases that are sent together: a task's public cases, or one behaviour's hidden ones.
+
+    A batch is prepared once for a whole class.
+    """
 
     def __init__(self, cases: list[Case]) -> None:
         self._cases = cases
@@ -28,6 +31,7 @@ class Batch:
         }
 
     def judge(self, outcomes: list[Outcome]) -> list[Verdict]:
+        """Return the verdict on each case's outcome, reusing verdicts on outcomes seen before."""
         return [self._verdict(position, outcome) for position, outcome in enumerate(outcomes)]
 
     def _verdict(self, position: int, outcome: Outcome) -> Verdict:
@@ -43,11 +47,12 @@ class Batch:
 
 
 def batches(task: FrozenTask) -> list[Batch]:
-    """The examples, and then each group."""
+    """Return a batch of the task's public cases, and then one for each group of hidden cases."""
     return [Batch(task.examples), *(Batch(group.cases) for group in task.groups)]
 
 
 def judged(process: Process, work: Sequence[Batch], seconds: float) -> list[list[Verdict]]:
+    """Run the batches in `process` within `seconds`, and return each batch's verdicts."""
     outcomes = process.call([batch.calls for batch in work], seconds)
     return [batch.judge(heard) for batch, heard in zip(work, outcomes)]
 
@@ -61,7 +66,7 @@ def all_passed(verdicts: list[Verdict]) -> bool:
 
 
 def signatures(verdicts: list[Verdict]) -> list[Signature]:
-    """Each is worked out once, and kept for as long as its verdict is."""
+    """Return each verdict's signature, which is cached for as long as the verdict exists."""
     for verdict in verdicts:
         if verdict not in _SIGNATURES:
             _SIGNATURES[verdict] = signature(verdict)
@@ -70,7 +75,7 @@ def signatures(verdicts: list[Verdict]) -> list[Signature]:
 
 @dataclass
 class Trial:
-    """How one task's cases went in one process."""
+    """The verdicts on one task's cases, from one process."""
 
     public: list[Verdict]
     groups: list[list[Verdict]]
@@ -84,7 +89,7 @@ class Trial:
         return self.public + self.hidden
 
     def passes(self, rules: int) -> bool:
-        """Return whether every case that counts under those rules has passed."""
+        """Return whether every case that counts under that version of the scoring rules passed."""
         return all_passed(self.verdicts if rules > FIRST_RULES else self.hidden)
 
     @property

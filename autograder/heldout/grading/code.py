@@ -53,7 +53,7 @@ class Step:
 
     @property
     def fills(self) -> set[str]:
-        """The variables that it puts something into, as `table[n] = 1` and `rows.append(1)` do."""
+        """Return the variables that this statement adds to, as `d[n] = 1` and `a.append(1)` do."""
         owners = []
         for node in () if isinstance(self.node, DEFINITIONS + IMPORTS) else ast.walk(self.node):
             match node:
@@ -65,13 +65,16 @@ class Step:
 
     @property
     def is_blank(self) -> bool:
-        """A stub, or a question that is still set to None."""
+        """Return whether this statement is a stub, or an answer that is still set to None."""
         value = self.node.value if isinstance(self.node, ast.Assign) else None
         return is_stub(self.node) or (isinstance(value, ast.Constant) and value.value is None)
 
 
 class StudentCode:
-    """`graded` are the names of the tasks and questions. `questions` has each one's choices."""
+    """A student's cells and modules, parsed into top-level statements.
+
+    `graded` are the names of the tasks and questions. `questions` has each question's choices.
+    """
 
     def __init__(
         self,
@@ -124,7 +127,7 @@ class StudentCode:
 
     @cached_property
     def sources(self) -> dict[str, str]:
-        """The text of each cell by the file name in its code, if `inspect` may ask for it."""
+        """Return each cell's text by its file name in the code, if any mentions `inspect`."""
         texts = {n: cell.source for n, cell in enumerate(self.cells, 1) if cell.kind == "code"}
         texts |= {number: module.source for number, module in self._modules.items()}
         if not any("inspect" in text for text in texts.values()):
@@ -133,6 +136,7 @@ class StudentCode:
 
     @cached_property
     def _binders(self) -> dict[str, list[Step]]:
+        """Return, for each name, the statements that bind it or add to it."""
         binders: dict[str, list[Step]] = {}
         for step in self._module_steps + self.steps:
             for name in step.binds | step.fills:
@@ -144,7 +148,7 @@ class StudentCode:
         return {name for step in self._module_steps for name in step.binds}
 
     def _leads_to(self, step: Step) -> frozenset[str]:
-        """A module's names are also reached as attributes, and through `import ... as`."""
+        """Return the names that a statement uses, with module names as attributes or aliases."""
         if not self._module_names:
             return step.uses
         nodes = list(ast.walk(step.node))
@@ -153,7 +157,7 @@ class StudentCode:
         return step.uses | (spelled & self._module_names)
 
     def reach(self, names: Iterable[str]) -> set[str]:
-        """`names`, and every name that their definitions may lead to."""
+        """Return `names`, and every name that their definitions may use, directly or not."""
         found, seen = set(names), set[Step]()
         pending = list(found)
         while pending:
@@ -166,12 +170,12 @@ class StudentCode:
         return found
 
     def steps_for(self, names: Iterable[str]) -> list[Step]:
-        """The statements that define or fill something that `names` lead to."""
+        """Return the statements that define or add to something that `names` reach."""
         steps = {step for name in self.reach(names) for step in self._binders.get(name, ())}
         return [step for step in self._module_steps + self.steps if step in steps]
 
     def definition(self, name: str) -> Step | None:
-        """The last `def` or `class` of `name`, or failing that the last statement to bind it."""
+        """Return the last `def` or `class` of `name`, or else the last statement to bind it."""
         binders = [step for step in self._binders.get(name, []) if name in step.binds]
         functions = [step for step in binders if isinstance(step.node, DEFINITIONS)]
         return (functions or binders)[-1] if binders else None
@@ -184,11 +188,11 @@ class StudentCode:
         return [step.node.name for step in self.steps if isinstance(step.node, ast.FunctionDef)]
 
     def problem_for(self, names: Collection[str]) -> SyntaxProblem | None:
-        """The last syntax error that kept one of `names` from being defined."""
+        """Return the last syntax error that kept one of `names` from being defined."""
         return next((p for p in self.problems[::-1] if not p.defines.isdisjoint(names)), None)
 
     def hidden_builtin(self, names: Iterable[str]) -> str:
-        """A sentence about a variable, such as `sum`, that hides a built-in from `names`."""
+        """Return a sentence on a variable, such as `sum`, that hides a built-in from `names`."""
         for name in sorted(self.reach(names) & vars(builtins).keys()):
             step = self.definition(name)
             if step and not isinstance(step.node, DEFINITIONS + IMPORTS):
@@ -200,7 +204,7 @@ class StudentCode:
         return ""
 
     def lacking(self, name: str) -> list[str]:
-        """The libraries, or names in them, that `name` leads to and the grader does not offer."""
+        """Return the libraries, or names in them, that `name` reaches and the grader lacks."""
         nodes = [node for step in self.steps_for([name]) for node in ast.walk(step.node)]
         origins = _PRELUDE | {
             # `import scipy.stats` binds the name scipy to the whole package.
@@ -221,11 +225,12 @@ class StudentCode:
         return sorted(parts - {"", *own})
 
     def place(self, step: Step) -> str:
+        """Return where a statement is, in words for the student."""
         module = self._modules.get(step.cell)
         return place_of(module.file if module else "", step.cell, step.node.lineno)
 
     def shown(self, name: str) -> str:
-        """The definition of `name`, and then all the other code that it reaches."""
+        """Return the source of `name`, and then of all the other code that it reaches."""
         first = self.definition(name)
         steps = [step for step in self.steps_for([name]) if self._still_counts(step)]
         texts = []
@@ -239,7 +244,7 @@ class StudentCode:
         return text
 
     def _still_counts(self, step: Step) -> bool:
-        """Not a definition that a later one replaced, nor an import that everybody has."""
+        """Return False for a function that was redefined, and for importing `np` or `math`."""
         if isinstance(step.node, ast.FunctionDef):
             rivals = [s for s in self._binders[step.node.name] if isinstance(s.node, DEFINITIONS)]
             return step.cell in self._modules or step is rivals[-1]
@@ -249,7 +254,7 @@ class StudentCode:
         return (self._modules.get(cell) or self.cells[cell - 1]).source.split("\n")
 
     def excerpt(self, step: Step, line: int = 0) -> tuple[str, int]:
-        """A statement's text without its docstring, and where the cell's `line` is in that."""
+        """Return a statement's text without its docstring, and the cell's `line` in that text."""
         numbers, lines = _line_numbers(step.node), self.lines(step.cell)
         at = numbers.index(line) if line in numbers else 0
         numbers = numbers[max(0, at - MAX_EXCERPT_LINES + 10) :][:MAX_EXCERPT_LINES]
@@ -257,7 +262,7 @@ class StudentCode:
         return text, numbers.index(line) + 1 if line in numbers else 0
 
     def excerpt_at(self, file: str, line: int) -> tuple[str, int]:
-        """The statement in which an error was raised, by the place that the child reported."""
+        """Return the excerpt of the statement at the place where the child reported an error."""
         for step in self.steps:
             inside = step.node.lineno <= line <= (step.node.end_lineno or 0)
             if inside and file == step.code.co_filename:
@@ -266,7 +271,7 @@ class StudentCode:
 
 
 def outside_code(cells: Sequence[Cell], graded: Collection[str]) -> dict[str, int]:
-    """The graded names that a Markdown or raw cell seems to define, each with that cell."""
+    """Return the graded names that Markdown or raw cells seem to define, with the cell numbers."""
     names = "|".join(map(re.escape, graded))
     definition = re.compile(rf"\n[ \t]*(?:def +({names}) *\(|({names}) *=(?!=))")
     return {
@@ -278,7 +283,7 @@ def outside_code(cells: Sequence[Cell], graded: Collection[str]) -> dict[str, in
 
 
 def _all_modules(handed_in: Sequence[Module], statements: list[Statement]) -> list[Module]:
-    """What `%%writefile` makes replaces a file that was handed in, as it does in the notebook."""
+    """Return the student's modules. `%%writefile` replaces a handed-in file, as in the notebook."""
     modules = {module.name: module for module in handed_in}
     for path, mode, text in filter(None, (written_file(s.node) for s in statements)):
         if path.endswith(".py") and is_own(name := module_name(path)):
@@ -299,9 +304,10 @@ def _steps(statements: list[Statement], declared: Collection[str]) -> list[Step]
 def _rest_of_block(
     cell: int, block: ast.Try | ast.With, declared: Collection[str]
 ) -> Iterator[Step]:
-    """What follows the import of a missing library in a `try`, which ran in the notebook.
+    """Yield steps for what follows the import of a missing library in a `try` or `with` block.
 
-    Here the `except` runs instead. Afterwards, these define whatever is still undefined.
+    Those statements ran in the notebook, but the grader leaves the block at the import. The extra
+    steps run afterwards, and define whatever is still undefined.
     """
     failed = False
     for node in single_imports([*block.body, *getattr(block, "orelse", [])]):
@@ -321,7 +327,7 @@ def _rest_of_block(
 
 
 def _imported(node: ast.AST) -> list[tuple[str, str]]:
-    """Each name that an import binds, with the dotted name of what is imported."""
+    """Return each name that an import binds, with the dotted name of what is imported."""
     if isinstance(node, ast.ImportFrom) and not node.level:
         return [(a.asname or a.name, f"{node.module}.{a.name}") for a in node.names]
     if isinstance(node, ast.Import):
@@ -330,7 +336,7 @@ def _imported(node: ast.AST) -> list[tuple[str, str]]:
 
 
 def _dotted(node: ast.AST) -> list[str]:
-    """The parts of an expression such as `np.linalg.solve`, or nothing for any other."""
+    """Return the parts of an expression such as `np.linalg.solve`, or [] for any other kind."""
     parts = []
     while isinstance(node, ast.Attribute):
         parts.append(node.attr)
@@ -339,7 +345,7 @@ def _dotted(node: ast.AST) -> list[str]:
 
 
 def _line_numbers(node: ast.stmt) -> list[int]:
-    """Of a statement, with its decorators and without its docstring."""
+    """Return a statement's line numbers, with its decorators and without its docstring."""
     start = min([node.lineno, *(d.lineno for d in getattr(node, "decorator_list", []))])
     numbers = range(max(start, 1), (node.end_lineno or 0) + 1)
     if isinstance(node, ast.FunctionDef) and ast.get_docstring(node, False):

@@ -27,7 +27,7 @@ _CAUSES = (
 
 
 def judge_group(verdicts: Sequence[Verdict], rules: int, diff: Diff | None = None) -> GroupRun:
-    """Return what a group's cases earn together under those rules."""
+    """Return what a group's cases earn together under version `rules` of the scoring rules."""
     outcome = group_outcome(verdicts)
     by_parts = share_by_parts(verdicts) if rules > FIRST_RULES and outcome != "passed" else 0.0
     return GroupRun(outcome, diff, by_parts if by_parts > SHARES[outcome] else 0.0)
@@ -39,6 +39,7 @@ def merit(trial: Trial, rules: int) -> tuple[float, bool]:
 
 
 def public_check(task: FrozenTask, trial: Trial, code: StudentCode) -> Check:
+    """Return the result of the public cases, with a diff and any known mistake's hint."""
     diff = _diff(trial.public, trial.public, code)
     if diff is None:
         return Check(True)
@@ -49,6 +50,7 @@ def public_check(task: FrozenTask, trial: Trial, code: StudentCode) -> Check:
 def diagnose(
     task: FrozenTask, trial: Trial, check: Check, code: StudentCode, rules: int
 ) -> TaskRun:
+    """Turn a trial into a task's run: each group's outcome, and any mistake and failure group."""
     hidden = trial.hidden
     groups = [judge_group(group, rules, _diff(group, hidden, code)) for group in trial.groups]
     run = TaskRun(task.name, check, groups)
@@ -66,6 +68,7 @@ def diagnose(
 
 
 def _cause(failed: list[Verdict]) -> str:
+    """Return the most telling of `_CAUSES` among the failed cases, or ""."""
     own = {_kind(verdict) for verdict in failed if not verdict.case.call.experiment}
     tables = {_kind(verdict) for verdict in failed if verdict.case.call.experiment}
     # An experiment that is handed a wrong result may raise, though the function itself did not.
@@ -80,6 +83,7 @@ def _nearly(failed: list[Verdict]) -> bool:
 
 
 def _diff(verdicts: list[Verdict], others: list[Verdict], code: StudentCode) -> Diff | None:
+    """Return the diff of the smallest failed case, with the code that raised any error."""
     failure = smallest_failure(verdicts)
     if failure is None:
         return None
@@ -89,12 +93,17 @@ def _diff(verdicts: list[Verdict], others: list[Verdict], code: StudentCode) -> 
 
 @lru_cache(maxsize=1024)
 def _described(*verdicts: ref[Verdict]) -> Diff:
-    """Classmates who make one mistake share its verdicts. Weak keys keep no huge result alive."""
+    """Return the diff of the first verdict, given the others.
+
+    It is cached because classmates who make the same mistake share verdicts. The keys are weak
+    references, so the cache keeps no huge result alive.
+    """
     failure, *others = filter(None, (verdict() for verdict in verdicts))
     return make_diff(failure, others)
 
 
 def _kind(verdict: Verdict) -> str:
+    """Return one word or phrase for how a case failed, such as "raised" or "shape"."""
     if not verdict.mismatches:
         return verdict.outcome.kind
     first = verdict.mismatches[0]
@@ -104,7 +113,10 @@ def _kind(verdict: Verdict) -> str:
 
 
 def read_question(question: Question, value: object, problem: str) -> QuestionRun:
-    """`problem` says what went wrong with the statement that should have set the answer."""
+    """Read `value` as the letter that answers a multiple-choice question.
+
+    `problem` says what went wrong with the statement that should have set the answer.
+    """
     letter = read_choice(value, question.choices)
     if letter is not None:
         recorded = say("Recorded ({letter}).", letter=letter)

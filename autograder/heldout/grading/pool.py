@@ -13,7 +13,7 @@ from typing import Generic, TypeVar
 
 Job = TypeVar("Job")
 Done = TypeVar("Done")
-# Entered once in each worker; gives the function that does a job.
+# Each worker enters this context once, and gets the function that does a job.
 Setup = Callable[[], AbstractContextManager[Callable[[Job], Done]]]
 
 _WORTH_FORKING = 50  # jobs of a few milliseconds each
@@ -24,7 +24,10 @@ def cores() -> int:
 
 
 class Pool(Generic[Job, Done]):
-    """The standard pools fail every waiting job, or hang, when one worker is killed."""
+    """A pool of forked workers that replaces any worker that dies.
+
+    The standard library's pools fail every waiting job, or hang, when one worker is killed.
+    """
 
     def __init__(self, setup: Setup[Job, Done]) -> None:
         self._setup = setup
@@ -35,7 +38,7 @@ class Pool(Generic[Job, Done]):
     def run(
         self, count: int, job: Callable[[int], Job]
     ) -> Generator[tuple[int, Done | None], None, None]:
-        """Each job's number and answer as it ends; None for a job whose worker died.
+        """Yield each job's number and answer as it ends. The answer is None if its worker died.
 
         `job` makes a job from its number when a worker is free, so that few are in memory.
         """
@@ -88,9 +91,10 @@ class Pool(Generic[Job, Done]):
         return answer
 
     def _work(self, line: Connection, core: int | None) -> None:
+        """Do jobs in a forked worker until it is killed, and send any error to the parent."""
         if core is not None:
             os.sched_setaffinity(0, {core})
-            # Then it reads a child's replies together, rather than interrupt the child for each.
+            # A batch-scheduled worker reads a child's replies together, not waking for each one.
             with suppress(OSError):
                 os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
@@ -106,7 +110,10 @@ class Pool(Generic[Job, Done]):
 def on_all_cores(
     do: Callable[[Job], Done], count: int, job: Callable[[int], Job]
 ) -> Generator[tuple[int, Done], None, None]:
-    """Like `Pool.run`, for the engine's own short jobs, which can be done on any system."""
+    """Yield each job's number and answer, forking workers only where that is safe and faster.
+
+    Unlike `Pool.run`, this works on any system. It is for the engine's own short jobs.
+    """
     # A fork would copy the locks that another thread holds, such as one of the marking app's.
     can_fork = sys.platform == "linux" and threading.active_count() == 1
     if count < _WORTH_FORKING or not can_fork or cores() == 1:

@@ -8,6 +8,8 @@ from heldout.messages import Translatable
 
 
 class Reading(msgspec.Struct):
+    """Which of a submission's files is graded, and the written answers found in it."""
+
     status: str = "graded"  # or "unreadable" or "error", as for a Run
     reason: Translatable | None = None
     file: str = ""  # which file is graded

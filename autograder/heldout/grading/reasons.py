@@ -27,7 +27,7 @@ _LACKING = (*_UNDEFINED, "AttributeError", "OSError", "PermissionError", "FileNo
 
 
 class Reasons:
-    """`failures` are those of the top-level statements."""
+    """Explanations of one student's failures. `failures` are those of top-level statements."""
 
     def __init__(
         self,
@@ -40,7 +40,10 @@ class Reasons:
         self._tasks, self._graded = tasks, tasks + questions
 
     def notes(self) -> list[str]:
-        """Each failure, less scratch work that only misses a library or what was left out."""
+        """Return a note for each syntax error and failed statement, up to MAX_NOTES.
+
+        Scratch work gets no note if it only lacks a library or a name that was left undefined.
+        """
         needed = self._code.reach(self._graded) if self._failures else set()
         notes = [problem.message for problem in self._code.problems]
         notes += [
@@ -53,23 +56,23 @@ class Reasons:
         return notes[:MAX_NOTES] + rest
 
     def explain(self, run: TaskRun, trial: Trial) -> None:
-        """Add to a task that was run and failed."""
+        """Add the student's code and the likely reason to the run of a task that failed."""
         run.code = self._code.shown(run.name)
         run.detail = self._undefined(self._code.reach([run.name]) - set(run.borrowed))
         self._blame_library(run, [verdict.outcome for verdict in trial.verdicts])
 
     def trouble(self, name: str, verdicts: list[Verdict]) -> str:
-        """What may be behind these failed cases of a task, or ""."""
+        """Return what may be behind these failed cases of a task, or ""."""
         lacking = self._lacking(name, [verdict.outcome for verdict in verdicts])
         return self._uses(lacking) if lacking else self._undefined(self._code.reach([name]))
 
     def unanswered(self, question: str, values: Mapping[str, Any]) -> str:
-        """What went wrong with the statement that should have set an answer, or ""."""
+        """Return what went wrong with the statement that should have set an answer, or ""."""
         misplaced = self._misplaced(question) if values[question] is None else ""
         return self._undefined({question}) or misplaced
 
     def absent(self, task: FrozenTask) -> TaskRun:
-        """For a function that is not there to be called."""
+        """Return the run of a task whose function is missing or still a stub, with the reason."""
         cause, reason = self._why_absent(task.name)
         run = TaskRun(task.name, Check(False, reason), cause=cause, detail=reason, group=cause)
         if problem := self._code.problem_for([task.name]):
@@ -81,6 +84,7 @@ class Reasons:
         return run
 
     def _why_absent(self, name: str) -> tuple[str, str]:
+        """Return the cause of a function's absence, and a message for the student."""
         if problem := self._code.problem_for([name]):
             return "syntax error", problem.message
         if misplaced := self._misplaced(name):
@@ -98,6 +102,7 @@ class Reasons:
         return outside_code(self._code.cells, self._graded)
 
     def _misplaced(self, name: str) -> str:
+        """Return a message if `name` is defined in a Markdown or raw cell, or ""."""
         if name not in self._outside_code:
             return ""
         number = self._outside_code[name]
@@ -110,6 +115,7 @@ class Reasons:
         )
 
     def _blame_library(self, run: TaskRun, outcomes: Collection[Outcome]) -> None:
+        """Make a missing library the run's cause, if the task uses one and an error suggests so."""
         if lacking := self._lacking(run.name, outcomes):
             run.cause, run.detail, run.mistake = "library", self._uses(lacking), None
             run.group = f"uses {shown(lacking[0], 60)}"
@@ -119,7 +125,7 @@ class Reasons:
         return self._code.lacking(name) if raised else []
 
     def _undefined(self, names: set[str]) -> str:
-        """What kept any of `names` from being defined, or ""."""
+        """Return what kept any of `names` from being defined, or ""."""
         if problem := self._code.problem_for(names):
             return problem.message
         failures = [self._failure(step) for step in self._failures if step.binds & names]

@@ -21,6 +21,7 @@ _FATAL = ("out of time", "out of memory", "over a limit", "crashed", "garbled")
 def grade_tasks(
     frozen: FrozenAssignment, runner: Runner, work: Work, deadline: float = math.inf
 ) -> Run:
+    """Run one student's code on every task, read the answers to questions, and return the Run."""
     choices = {question.name: question.choices for question in frozen.suite.questions}
     code = StudentCode(
         work.cells, [*frozen.tasks, *frozen.keys], work.modules, choices, frozen.needs
@@ -38,6 +39,8 @@ def grade_tasks(
 
 
 class _Grader:
+    """The grading of one student's tasks, in order, which picks the trial that counts for each."""
+
     def __init__(
         self, frozen: FrozenAssignment, code: StudentCode, trials: Trials, reasons: Reasons
     ) -> None:
@@ -47,7 +50,10 @@ class _Grader:
         self.runs: dict[str, TaskRun] = {}
 
     def run(self, present: list[str], has_deadline: bool) -> list[TaskRun]:
-        """Before a deadline, all retries come first with little time, so that none is starved."""
+        """Return the run of every task. `present` names those that the student has written.
+
+        With a deadline, every retry first gets a short turn, so that no task is starved of time.
+        """
         self.runs = {t.name: self.reasons.absent(t) for t in self.tasks if t.name not in present}
         settled = set(self.runs)
         with contextlib.suppress(DeadlinePassed):
@@ -74,7 +80,10 @@ class _Grader:
         return run
 
     def _check(self, task: FrozenTask, earlier: list[TaskRun]) -> Check:
-        """Students see this at once, so nothing about a hidden case may decide how it is found."""
+        """Return the result of a task's public cases.
+
+        Students see it at once, so nothing about a hidden case may decide how it is found.
+        """
         trial = self.trials.first[task.name]
         if all_passed(trial.public):
             return Check(True)
@@ -88,7 +97,7 @@ class _Grader:
         return check
 
     def _best_trial(self, task: FrozenTask, earlier: list[TaskRun]) -> tuple[Trial, list[str]]:
-        """The trial that counts, and the functions that the reference stood in for in it."""
+        """Return the trial that counts, and the functions that the reference stood in for in it."""
         first = self.trials.first[task.name]
         if first.passes(self.rules):
             return first, []
@@ -107,11 +116,11 @@ class _Grader:
             stood_in = self.trials.with_stand_ins(task.name, names, hanging)
         if stood_in is None or merit(stood_in, self.rules) < merit(alone, self.rules):
             return alone, []
-        # At equal points it is still the truer picture of this task's own mistake.
+        # At equal points, the stand-in trial is still the truer picture of the task's mistake.
         return (alone, []) if stood_in.signatures == alone.signatures else (stood_in, names)
 
     def _callees(self, task: FrozenTask, earlier: list[TaskRun]) -> list[TaskRun]:
-        """Return the earlier tasks that this one's code or tables reach."""
+        """Return the earlier tasks that this task's code or experiment tables reach."""
         reached = self.code.reach([task.name, *(n for group in task.groups for n in group.uses)])
         return [run for run in earlier if run.name in reached]
 
@@ -132,14 +141,17 @@ class _Grader:
         return (trial, names) if is_better else (best, stand_ins)
 
     def _table_partners(self, task: FrozenTask, trial: Trial) -> set[str]:
-        """If only tables fail, the other functions in them: those may be wrong unnoticed."""
+        """Return the other functions that the failed experiment tables call, if only tables fail.
+
+        Those functions may be wrong in a way that their own cases missed.
+        """
         failed = [group for group, ran in zip(task.groups, trial.groups) if not all_passed(ran)]
         if not all(group.uses for group in failed):
             return set()
         return {name for group in failed for name in group.uses} - self.code.reach([task.name])
 
     def _cut_off(self, task: FrozenTask) -> TaskRun:
-        """A task that the deadline left unsettled keeps the groups that it had passed by then."""
+        """Return the run of a task that the deadline cut short. It keeps the groups it passed."""
         first, run = self.trials.first.get(task.name), self.runs.get(task.name)
         if run is None and first and first.groups:
             check = public_check(task, first, self.code)

@@ -21,11 +21,12 @@ FIRST_TURN_SECONDS = 1.0
 
 
 def first_turn(task_seconds: float) -> float:
+    """Return the seconds of a task's short turn in the shared process, given its full limit."""
     return min(max(FIRST_TURN_SECONDS, task_seconds / 10), task_seconds)
 
 
 class Trials:
-    """The trials of one student's tasks. None is made twice, unless with more time."""
+    """The trials of one student's tasks. No trial is repeated, except with more time."""
 
     def __init__(
         self, frozen: FrozenAssignment, runner: Runner, code: StudentCode, deadline: float
@@ -46,7 +47,7 @@ class Trials:
         self._fresh: dict[object, tuple[Trial, float]] = {}
 
     def load(self) -> dict[str, Any]:
-        """The value of each question, and True for each task that is a function."""
+        """Load the program. Return each question's value, and True for each task's function."""
         values = self._shared.load([*self._frozen.tasks, *self._frozen.keys])
         failures = sorted(self._shared.failures.items())
         self.failures = {self._code.steps[n]: why for n, why in failures}
@@ -56,7 +57,10 @@ class Trials:
         self._last.close()
 
     def take_first_turns(self, tasks: list[str]) -> None:
-        """No hidden input is sent until every public case has been answered."""
+        """Give every task a short turn at its public cases, and then at its hidden ones.
+
+        No hidden input is sent until every public case has been answered.
+        """
         seconds = first_turn(self._frozen.task_seconds)
         for name in tasks:
             (public,) = judged(self._shared, self._frozen.batches[name][:1], seconds)
@@ -67,10 +71,11 @@ class Trials:
             failed |= set() if all_passed(self.first[task.name].verdicts) else {task.name}
 
     def _take_hidden_turn(self, task: FrozenTask, failed: set[str]) -> None:
-        """The turn ends at the first failure, or at a table with one of the `failed` in it.
+        """Run a task's hidden cases in the shared process.
 
-        The task will be tried again, so the rest would be run twice. But if there is slow scratch
-        work, it is run here as well: see `alone`.
+        The turn ends at the first failure, or at an experiment table that calls one of the `failed`
+        tasks. The task will be tried again, so the rest would be run twice. But if there is slow
+        scratch work, the rest is run here as well: see `alone`.
         """
         trial, (_, *batches) = self.first[task.name], self._frozen.batches[task.name]
         whole = self._frozen.task_seconds
@@ -85,9 +90,10 @@ class Trials:
         trial.groups = groups + [batch.not_run() for batch in batches[len(groups) :]]
 
     def alone(self, task: str, part: Callable[[Trial], list[Verdict]]) -> Trial:
-        """The student's code, with no other task to disturb it. Only `part` of it is looked at.
+        """Return a trial of the student's own code, with no other task to disturb it.
 
-        Repeating slow scratch work is not needed if the task fails in just the same way without.
+        `part` picks the verdicts that matter to the caller. If they are the same without the slow
+        scratch work, the first trial is returned and that work is not repeated.
         """
         first, scratch = self.first[task], self._slow_scratch(task)
         if scratch and not timed_out(part(first)):
@@ -97,33 +103,35 @@ class Trials:
         return self._fresh_trial(task, self._shared.left_out)
 
     def with_stand_ins(self, task: str, broken: list[str], hanging: list[str]) -> Trial:
-        """The student's code, with the reference standing in for the functions `broken`."""
+        """Return a trial in which the reference stands in for the functions `broken`."""
         examples = {name: self._frozen.examples[name] for name in broken}
         stand_ins = StandIns(self._frozen.reference, examples, hanging)
         left_out = self._shared.left_out
         quick = self._fresh_trial(task, self._slow_scratch(task) | left_out, stand_ins)
         if quick.passes(self._rules) or timed_out(quick.verdicts):
             return quick
-        # It may miss slow scratch work, or a statement that hung in one of those very functions.
+        # The task may need slow scratch work, or a statement that hung in a broken function.
         raised = any(verdict.outcome.kind == "raised" for verdict in quick.verdicts)
         if raised or left_out or self._needs_scratch(task):
             return self._fresh_trial(task, set(), stand_ins)
         return quick
 
     def _needs_scratch(self, task: str) -> bool:
+        """Return whether the task may behave differently without the slow scratch work."""
         first = self.first[task]
         return (
             bool(self._slow_scratch(task)) and self.alone(task, lambda a: a.verdicts) is not first
         )
 
     def _slow_scratch(self, task: str) -> set[int]:
-        """The slow statements that, to judge by their names, have nothing to do with the task."""
+        """Return the slow statements that, to judge by their names, the task does not use."""
         related = set(self._code.steps_for([task])) if self._shared.slow else set()
         return {n for n in self._shared.slow if self._code.steps[n] not in related}
 
     def _fresh_trial(
         self, task: str, without: set[int], stand_ins: StandIns | None = None
     ) -> Trial:
+        """Return a trial outside the shared process, with the statements `without` left out."""
         key = task, frozenset(without), tuple(stand_ins.examples) if stand_ins else ()
         if key in self._fresh:
             earlier, seconds = self._fresh[key]
