@@ -1,4 +1,8 @@
-"""A course on disk. An author's tasks, mistakes and alternatives import these names."""
+"""A course on disk: the author's files, and the cases that are frozen from them.
+
+Start reading at `spec.py`, which defines what an author's tasks, mistakes and alternatives import
+from here. `modules.py` runs the author's code, and `freeze.py` makes the tables from it.
+"""
 
 from heldout.course.spec import (
     Assignment,

@@ -31,22 +31,23 @@ class ModelAnswer:
 
     @property
     def items(self) -> list[RubricItem]:
-        """The rubric's lines that state their points. A rubric in free prose has none."""
+        """Return the rubric's lines that state their points. A rubric in free prose has none."""
         return [RubricItem(float(n), text) for n, text in RUBRIC_ITEM.findall(self.rubric)]
 
     @property
     def letter(self) -> str:
-        """The key of a question: its text opens with "**Answer: b.**"."""
+        """Return a question's key, from text that opens with "**Answer: b.**", or else ""."""
         match = _LETTER.match(self.text)
         return match[1] or match[2] if match else ""
 
 
 def read_keys(folder: Folder, questions: Iterable[Question]) -> dict[str, str]:
+    """Return the right letter for each question, by the question's name."""
     return {question.name: read_answer(folder, question.name).letter for question in questions}
 
 
 def read_answer(folder: Folder, name: str) -> ModelAnswer:
-    """The section headed "## name"; what follows its "### Rubric" is the rubric."""
+    """Read the section headed "## name". What follows its "### Rubric" is the rubric."""
     _, *sections = re.split(r"^## +(\w+) *$", read_source(folder.answers), flags=re.MULTILINE)
     body = dict(zip(sections[::2], sections[1::2])).get(name)
     if body is None:

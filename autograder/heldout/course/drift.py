@@ -1,4 +1,4 @@
-"""Do the stored tables still say what the author's code says, whatever their words?"""
+"""Checking that the stored tables still match the author's code, apart from wording."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -48,6 +48,7 @@ def _drawn_again(folder: Folder, seed: str, _sources: str) -> Suite:
 
 
 def _take_words(old: FrozenTask, new: FrozenTask) -> None:
+    """Copy the hints, labels and other wording of `new` into `old`."""
     old.example_corners = new.example_corners
     old.mistakes = [replace(a, hint=b.hint) for a, b in zip(old.mistakes, new.mistakes)]
     for group, fresh_group in zip(old.groups, new.groups):
@@ -60,7 +61,7 @@ def _take_words(old: FrozenTask, new: FrozenTask) -> None:
 
 
 def drift(stored: Suite, fresh: Suite) -> Iterator[str]:
-    """A line for each difference that is more than rounding or wording."""
+    """Yield a line for each difference that is more than rounding or wording."""
     if _settings(stored) != _settings(fresh):
         yield f"{stored.assignment}: tasks, points, groups or mistakes differ"
         return
@@ -81,12 +82,13 @@ def same_cases(stored: Suite, fresh: Suite) -> bool:
 
 
 def _settings(suite: Suite) -> object:
+    """Return what two suites must have exactly in common, apart from their cases."""
     written = [(item.name, item.points) for item in suite.written]
     return [*map(_task_settings, suite.tasks)], suite.questions, written, _needs(suite)
 
 
 def _needs(suite: Suite) -> object:
-    """Without the packages' versions, which the grader checks for itself."""
+    """Return a suite's needs without the packages' versions, which the grader checks itself."""
     return list(suite.needs.packages), suite.needs.data, suite.needs.limits
 
 
@@ -105,6 +107,7 @@ def _same_case(old: Case, new: Case) -> bool:
 
 
 def _how_tried(case: Case) -> object:
+    """Return how a case is called and judged, without its inputs and expected result."""
     call, judge = case.call, case.judged_by
     code = [each and wordless_digest(each.source) for each in (call.using, judge and judge.code)]
     return call.name, call.in_place, call.forbid, case.tolerance, case.raises, code

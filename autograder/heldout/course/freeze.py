@@ -48,7 +48,7 @@ _NOT_STORED = (
 
 
 def course_seed(folder: Folder) -> str:
-    """The seed of this assignment's tables; for a new one, that of its neighbours."""
+    """Return the seed of this assignment's tables or, for a new one, another assignment's."""
     for other in (folder, *folder.course.assignments()):
         with contextlib.suppress(UserError):
             return read_outline(other.tables).seed
@@ -56,7 +56,7 @@ def course_seed(folder: Folder) -> str:
 
 
 def freeze(modules: Modules, seed: str, *, signatures: bool = True) -> Suite:
-    """Everything that grading needs, computed afresh from the author's code.
+    """Return all that grading needs, computed afresh from the author's code.
 
     Most of the time goes on the known mistakes' `signatures`.
     """
@@ -78,7 +78,10 @@ def freeze(modules: Modules, seed: str, *, signatures: bool = True) -> Suite:
 
 
 def redraw(modules: Modules, task: str, seed: str) -> list[Case]:
-    """A task's hidden cases under another seed, but no table. A group that fails is left out."""
+    """Return a task's hidden cases under another seed.
+
+    Experiment tables are left out, and so is a group that can't be drawn.
+    """
     cases: list[Case] = []
     for spec in (spec for spec in modules.spec.tasks if spec.name == task):
         for group in (group for group in spec.groups if not group.experiment):
@@ -127,6 +130,7 @@ def _mistake(modules: Modules, variant: Variant, cases: list[Case]) -> KnownMist
 
 
 def _group(modules: Modules, task: Task, spec: GroupSpec, seed: str) -> Group:
+    """Draw one behaviour's hidden cases, and freeze the reference's answers to them."""
     where = f"{task.name}: the group {spec.draw.__name__}"
     if not spec.behaviour:
         raise UserError(f"{where} needs a docstring that names the behaviour it tests")
@@ -152,6 +156,7 @@ def _group(modules: Modules, task: Task, spec: GroupSpec, seed: str) -> Group:
 
 
 def _experiment_functions(modules: Modules, task: Task, name: str) -> list[str]:
+    """Return the tasks that an experiment calls. Raise UserError unless `task` is the last."""
     experiment = modules.lab.get(name)
     if not isinstance(experiment, Experiment):
         raise UserError(f"{task.name}: lab.py has no function {name!r} under @plotted")
@@ -163,6 +168,7 @@ def _experiment_functions(modules: Modules, task: Task, name: str) -> list[str]:
 
 
 def _table_case(modules: Modules, call: Call, tolerance: Tolerance) -> Case:
+    """Return the case whose expected result is the reference's experiment table."""
     table = tabulate(call, modules.reference, modules.lab)
     index = authored(said(table.index))
     rows = [said(row) if isinstance(row, str) else index + f" = {row}" for row in table.rows]
@@ -199,6 +205,7 @@ def _case(
 
 @lru_cache(maxsize=1)  # it is asked for each case
 def _secret_files(modules: Modules) -> list[str]:
+    """Return the paths of the course's solutions, whose code must not reach a student."""
     course = modules.folder.course
     references = [folder.reference for folder in course.assignments()]
     return [str(path) for path in (*references, *course.root.glob("solutions/*.py"))]
@@ -209,7 +216,7 @@ def _forbidden(task: Task) -> dict[str, list[str]]:
 
 
 def _named_arguments(modules: Modules, task: Task, given: Any, method: Method) -> dict[str, Any]:
-    """Parameters that have a default may be left out, from the last one back."""
+    """Return a case's arguments by name. Trailing parameters with defaults may be left out."""
     function = method.using or modules.reference[task.name]
     if not method.using and isinstance(function, type):
         raise UserError(
@@ -225,6 +232,7 @@ def _named_arguments(modules: Modules, task: Task, given: Any, method: Method) -
 
 
 def _plain(values: dict[str, Any], secret: list[str], task: Task) -> dict[str, Any]:
+    """Return storable copies of a case's values. Raise UserError for one that can't be stored."""
     try:
         copies = {name: portable_value(value, name, secret) for name, value in values.items()}
         live_arguments(copies)  # together they may be too large, or too deep
@@ -235,6 +243,7 @@ def _plain(values: dict[str, Any], secret: list[str], task: Task) -> dict[str, A
 
 
 def _answered(modules: Modules, task: Task, call: Call, tolerance: Tolerance) -> Case:
+    """Run `call` on the reference, and return a case that expects the same result or error."""
     outcome = perform(call, modules.reference, modules.lab)
     if task.in_place and outcome.kind == "returned" and outcome.value is None:
         changing = replace(call, in_place="judged")
@@ -251,7 +260,7 @@ def _answered(modules: Modules, task: Task, call: Call, tolerance: Tolerance) ->
 
 
 def _returns_values(modules: Modules, task: Task) -> bool:
-    """Whether None is one result among others, as it is for a search that finds nothing."""
+    """Return whether the reference can return more than None, as a search that may fail does."""
     code = getattr(inspect.unwrap(modules.reference[task.name]), "__code__", None)
     steps = list(dis.get_instructions(code)) if code else []
     return code is None or any(
@@ -262,6 +271,7 @@ def _returns_values(modules: Modules, task: Task) -> bool:
 
 
 def _comparable(case: Case) -> Case:
+    """Return `case`, or raise UserError if its own expected result would not pass it."""
     for mismatch in [] if case.raises else case.mismatches(case.expected):
         if case.judged_by:
             judge = case.judged_by.code.name

@@ -17,7 +17,7 @@ from heldout.errors import UserError
 
 
 class Modules:
-    """The live code of an assignment. Two courses in one process never share a module."""
+    """An assignment's loaded Python modules. Two courses in one process never share a module."""
 
     def __init__(self, folder: Folder) -> None:
         self.folder = folder
@@ -25,6 +25,7 @@ class Modules:
 
     @cached_property
     def spec(self) -> Assignment:
+        """Return the `ASSIGNMENT` that tasks.py declares."""
         spec = self._own("tasks").get("ASSIGNMENT")
         if not isinstance(spec, Assignment):
             raise UserError(
@@ -34,6 +35,7 @@ class Modules:
 
     @property
     def reference(self) -> dict[str, Any]:
+        """Return the names that the reference solution defines."""
         return vars(self._load(f"solutions.{self.folder.name}"))
 
     @property
@@ -45,7 +47,7 @@ class Modules:
         return self._own("diagrams")
 
     def variants(self, module: str) -> list[Variant]:
-        """Everything declared in "mistakes" or "alternatives"."""
+        """Return the variants declared in `module`, which is "mistakes" or "alternatives"."""
         variants = [value for value in self._own(module).values() if isinstance(value, Variant)]
         tasks = [task.name for task in self.spec.tasks]
         for variant in variants:

@@ -30,7 +30,10 @@ def compile_statement(statement: ast.stmt, file: str, flags: int = 0) -> CodeTyp
 
 
 def names_used(statement: ast.stmt, code: CodeType) -> frozenset[str]:
-    """The globals that a statement touches: its tree has locals too, and its code attributes."""
+    """Return the globals that a statement may use: the names in both its tree and its code.
+
+    The tree alone would include local variables, and the compiled code alone attributes.
+    """
     spelled = set()
     pending: list[Any] = [statement]
     while pending:  # ast.walk is four times slower, and this runs on every line of every student

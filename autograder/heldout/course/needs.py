@@ -27,6 +27,7 @@ _NOT_DATA = ("*.py", "*.ipynb", "checks.json", "notebook.md", "hints.md", "equiv
 
 
 def freeze_needs(folder: Folder, spec: Assignment) -> Needs:
+    """Check the declared packages, data files and limits, and return them as tables store them."""
     for name, given in (("packages", spec.packages), ("data", spec.data)):
         if isinstance(given, str):
             raise UserError(f'{folder.name}: {name} must be a list, as in {name}=["{given}"]')
@@ -44,7 +45,7 @@ def freeze_needs(folder: Folder, spec: Assignment) -> Needs:
 
 
 def data_files(folder: Folder, needs: Needs) -> dict[str, bytes]:
-    """The files that lie beside the student's code, refused if the tables are older."""
+    """Return the data files for the student's folder. Refuse one that changed since freezing."""
     files = _read(folder, list(needs.data))
     for name, data in files.items():
         if data_digest(data) != needs.data[name]:
@@ -69,6 +70,7 @@ def require_packages(cases: Sequence[Case], needs: Needs) -> None:
 
 
 def _modules_in(packed: Any) -> Iterator[str]:
+    """Yield the modules that unpacking this part of a stored case would import."""
     match packed:
         case {"frame": _}:
             yield "pandas"
@@ -96,7 +98,7 @@ def require_data(folder: Folder, needs: Needs, code: str) -> None:
 
 
 def data_digest(data: bytes) -> str:
-    """Version control may change the line endings of a text file."""
+    """Return a data file's digest, ignoring line endings, which version control may change."""
     return hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest()[:16]
 
 
@@ -126,7 +128,7 @@ def _check_limits(limits: Limits) -> None:
 
 
 def _installed(names: Sequence[str]) -> tuple[list[str], dict[str, "Distribution"]]:
-    """The usual spellings of `names`, and those packages with all that they need."""
+    """Return the canonical spellings of `names`, and those packages with their dependencies."""
     # These are slow to import, and grading does not need them.
     from importlib import metadata
 
@@ -154,12 +156,14 @@ def _installed(names: Sequence[str]) -> tuple[list[str], dict[str, "Distribution
 
 
 def _modules(package: "Distribution") -> set[str]:
+    """Return the top-level modules that an installed package provides."""
     code = (file for file in package.files or [] if file.suffix in (".py", ".so", ".pyd"))
     tops = {file.parts[0] if file.parts[1:] else file.name.partition(".")[0] for file in code}
     return {top for top in tops if top.isidentifier()}
 
 
 def _oldest_python(packages: Iterable["Distribution"]) -> str:
+    """Return the oldest version of Python, from 3.10 on, that all the packages support."""
     from packaging.specifiers import SpecifierSet
 
     headers = [package.metadata.get_all("Requires-Python") or [] for package in packages]

@@ -21,6 +21,8 @@ class TaskPoints(msgspec.Struct):
 
 
 class Points(msgspec.Struct):
+    """What each item of an assignment is worth, with the answer keys."""
+
     assignment: str
     version: str  # a digest of the tables and the keys, which users see
     cases: str  # a digest of the cases alone: it fits every Run of the same cases
@@ -32,12 +34,12 @@ class Points(msgspec.Struct):
 
     @property
     def automatic(self) -> dict[str, float]:
-        """The points of each task and question."""
+        """Return the points of each task and question."""
         return {t.name: t.points for t in self.tasks} | {q.name: q.points for q in self.questions}
 
     @property
     def items(self) -> dict[str, float]:
-        """The points of everything, written answers included."""
+        """Return the points of every item, written answers included."""
         return self.automatic | {item.name: item.points for item in self.written}
 
     @property
@@ -46,4 +48,5 @@ class Points(msgspec.Struct):
 
     @property
     def void(self) -> list[str]:
+        """Return the names of the tasks and questions for which everyone gets the points."""
         return [t.name for t in self.tasks if t.void] + [q.name for q in self.questions if q.void]

@@ -1,4 +1,4 @@
-"""An author's live function as source that runs anywhere, with all that it uses."""
+"""Turning an author's function, with all that it uses, into source that runs anywhere."""
 
 import ast
 import copy
@@ -80,7 +80,10 @@ def _sources_for(value: Any) -> list[str]:
 
 
 def portable(function: Any, name: str, secret_files: Collection[str]) -> Code:
-    """`name` is for a lambda. Refuses a function that leads to code in one of `secret_files`."""
+    """Return source that defines `function` and all that it uses. A lambda is called `name`.
+
+    Raises UserError if the function leads to code in one of `secret_files`.
+    """
     own = getattr(function, "__name__", "")
     name = own if own.isidentifier() else name
     gatherer = _Gatherer(name, secret_files)
@@ -89,6 +92,8 @@ def portable(function: Any, name: str, secret_files: Collection[str]) -> Code:
 
 
 class _Gatherer:
+    """A collector of the imports and statements that recreate a function elsewhere."""
+
     def __init__(self, subject: str, secret_files: Collection[str]) -> None:
         self.imports: set[str] = set()
         self.statements: list[str] = []
@@ -159,12 +164,13 @@ class _Gatherer:
 
 
 def _is_authors(value: object) -> bool:
+    """Return whether `value` is a function or class of the author's, and not of a library."""
     is_code = isinstance(value, (FunctionType, type))
     return is_code and (value.__module__ == modules.__name__ or not _library_of(value))
 
 
 def _library_of(value: object) -> str:
-    """The shortest module that has it, since private ones move between versions. Or ""."""
+    """Return the shortest module path that offers `value`, or "". Private paths may move."""
     parts = str(getattr(value, "__module__", "")).split(".")
     homes = [".".join(parts[:length]) for length in range(1, len(parts) + 1)]
     name = getattr(value, "__name__", "")
@@ -173,7 +179,7 @@ def _library_of(value: object) -> str:
 
 
 def _functions_of(value: Any) -> list[FunctionType]:
-    """The function itself, or those methods of a class that were written out."""
+    """Return the function itself, or those methods of a class that have source."""
     members = vars(value).values() if isinstance(value, type) else [value]
     functions = (getattr(member, "__func__", member) for member in members)
     written = (
@@ -183,6 +189,7 @@ def _functions_of(value: Any) -> list[FunctionType]:
 
 
 def _scope_of(functions: list[FunctionType]) -> dict[str, Any]:
+    """Return the global and closure variables that the functions can see."""
     scope = dict(functions[0].__globals__)
     for function in functions:
         for name, cell in zip(function.__code__.co_freevars, function.__closure__ or ()):
@@ -197,7 +204,7 @@ def _definitions(text: str) -> list[_Definition]:
 
 
 def _find(value: Any, code: CodeType) -> _Definition | None:
-    """A copy of the definition of a function or class. `code` is its own, or a method's."""
+    """Return a copy of a function's or class's definition. `code` is its own, or a method's."""
     linecache.checkcache(code.co_filename)
     found: list[_Definition] = []
     for node in _definitions("".join(linecache.getlines(code.co_filename))):
@@ -224,7 +231,10 @@ def _inner_code(code: CodeType) -> list[CodeType]:
 
 
 def _essence(code: CodeType) -> object:
-    """What a lambda does. Calls on an imported module compile differently, so leave them out."""
+    """Return a lambda's bytecode in a form to compare.
+
+    Calls on an imported module compile differently, so the instructions for them are left out.
+    """
     calling = ("PUSH_NULL", "LOAD_ATTR", "LOAD_METHOD", "LOAD_GLOBAL")
     steps = [s for s in dis.get_instructions(code) if s.opname not in calling]
     moves = [(s.opname, None if "JUMP" in s.opname else s.arg) for s in steps]
@@ -233,7 +243,10 @@ def _essence(code: CodeType) -> object:
 
 
 def _name_defaults(arguments: ast.arguments, function: Any, name: str) -> Mapping[str, Any]:
-    """`lambda x, a=a: ...` keeps a value that `a` may no longer have, so take the kept one."""
+    """Replace computed defaults in `arguments` with new names, and return those names' values.
+
+    `lambda x, a=a: ...` keeps a value that `a` may no longer have, so the kept value is used.
+    """
     kept: dict[str, Any] = {}
 
     def named(parameter: ast.arg, node: Any) -> Any:
@@ -251,7 +264,7 @@ def _name_defaults(arguments: ast.arguments, function: Any, name: str) -> Mappin
 
 
 class _WithoutTypes(ast.NodeTransformer):
-    """Annotations may name things, such as `Function`, that students don't have."""
+    """A transformer that drops annotations, which may name types that students don't have."""
 
     def visit_arg(self, node: ast.arg) -> ast.AST:
         node.annotation = None

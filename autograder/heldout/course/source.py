@@ -28,6 +28,10 @@ class _TopLevel:
 
 @functools.lru_cache(maxsize=64)
 def _pieces(text: str) -> list[_TopLevel]:
+    """Split a file into top-level statements, with one for each imported name.
+
+    The decorators `mistake` and `alternative` are removed.
+    """
     pieces, lines = [], text.split("\n")
     for node in ast.parse(text).body:
         if isinstance(node, IMPORTS):
@@ -58,6 +62,7 @@ def _import_piece(node: ast.Import | ast.ImportFrom, alias: ast.alias) -> _TopLe
 def _gather(
     course: Course, path: Path, names: Iterable[str], given: Collection[str]
 ) -> list[_TopLevel]:
+    """Return the statements that `names` need, following imports of the course's own modules."""
     pieces, wanted = _pieces(read_source(path)), set(names)
     while more := {n for p in pieces if p.binds & wanted for n in p.uses} - wanted - set(given):
         wanted |= more
@@ -74,7 +79,7 @@ def _gather(
 def standalone(
     course: Course, path: Path, names: Iterable[str], given: Collection[str] = ()
 ) -> str:
-    """The definitions of `names` in `path`, with all that they need except the names `given`."""
+    """Return the definitions of `names` in `path`, with all they need but the names `given`."""
     pieces = _gather(course, path, names, given)
     imports = dict.fromkeys(p.text for p in pieces if isinstance(p.node, IMPORTS))
     bodies = dict.fromkeys(p.text for p in pieces if not isinstance(p.node, IMPORTS))
@@ -83,9 +88,9 @@ def standalone(
 
 
 def stub(course: Course, path: Path, name: str) -> str:
-    """The signature and docstring of a reference function, with an empty body.
+    """Return the signature and docstring of a reference function, with an empty body.
 
-    Of a class, its docstring, and `__init__` and the public methods in the same way.
+    A class keeps its docstring, and gets such a stub for each public or special method.
     """
     for piece in _gather(course, path, [name], ()):
         node = piece.node

@@ -35,6 +35,8 @@ class Method:
 
 @dataclass(frozen=True)
 class GroupSpec:
+    """One behaviour as its author declares it. `draw` makes its hidden cases."""
+
     draw: Draw
     weight: float
     tolerance: Tolerance
@@ -44,6 +46,7 @@ class GroupSpec:
 
     @property
     def behaviour(self) -> str:
+        """Return the docstring of `draw`, which names the behaviour to students."""
         return " ".join((inspect.getdoc(self.draw) or "").split())
 
 
@@ -85,7 +88,7 @@ class Task:
         using: Function | None = None,
         judge: Function | None = None,
     ) -> Callable[[Draw], Draw]:
-        """Decorator for a group of hidden cases, which earns its share if all of them pass.
+        """Return a decorator for a group of hidden cases, which earns its share if all pass.
 
         The function yields argument tuples. Its docstring names the behaviour to students.
         A group that tests programming and not the subject names its `corner`, such as "ties".
@@ -96,7 +99,7 @@ class Task:
     def table(
         self, experiment: str, weight: float = 1, tolerance: Tolerance | None = None
     ) -> Callable[[Draw], Draw]:
-        """Like `cases`, for a function that returns hidden settings for an experiment."""
+        """Return a decorator like `cases`, for a function that gives an experiment's settings."""
         return self._group(weight, tolerance, experiment, "", Method())
 
     def _group(
@@ -137,6 +140,8 @@ class Written:
 
 @dataclass(frozen=True)
 class Assignment:
+    """All that an assignment declares. An author's tasks.py sets `ASSIGNMENT` to one."""
+
     tasks: Sequence[Task] = ()  # in the notebook's order
     questions: Sequence[Question] = ()
     written: Sequence[Written] = ()
@@ -156,10 +161,13 @@ class Variant:
 
 
 def mistake(task: str, hint: str, name: str | None = None) -> Callable[[Function], Variant]:
-    """Decorator for a wrong solution. Versions of one that fail differently share `name`."""
+    """Return a decorator that declares a wrong solution of `task`.
+
+    Versions of one mistake that fail differently share a `name`.
+    """
     return lambda function: Variant(task, function, name or function.__name__, hint)
 
 
 def alternative(task: str) -> Callable[[Function], Variant]:
-    """Decorator for a right solution that differs from the reference in method or style."""
+    """Return a decorator that declares a right solution in another method or style."""
     return lambda function: Variant(task, function, function.__name__)

@@ -12,11 +12,12 @@ SAYING = ("say", "plural")
 
 
 def is_saying(node: ast.AST) -> bool:
+    """Return whether `node` is a call of `say` or `plural`."""
     return isinstance(node, ast.Call) and getattr(node.func, "id", "") in SAYING
 
 
 def wordless_digest(source: str, *, strings: bool = False) -> str:
-    """The same whatever the comments, layout and docstrings, and on every version of Python.
+    """Return a digest of code that ignores comments, layout, docstrings and Python's version.
 
     What is in `say(...)` is left out too, and so is every other string unless `strings`.
     """
@@ -46,7 +47,7 @@ def _is_string(node: ast.AST) -> bool:
 
 
 def _is_only_words(node: object) -> bool:
-    """A docstring, or the import of `say`."""
+    """Return whether `node` is a docstring, or the import of `say` or `plural`."""
     if isinstance(node, ast.ImportFrom):
         return all(map(_is_only_words, node.names))
     if isinstance(node, ast.alias):
@@ -55,7 +56,7 @@ def _is_only_words(node: object) -> bool:
 
 
 def wordless_case(case: Case) -> Any:
-    """All of a case that can change a verdict, as data for JSON."""
+    """Return all of a case that can change a verdict, as data for JSON."""
     packed = case.pack() | {"labels": case.call.experiment}
     if using := case.call.using:
         packed["using"] = wordless_digest(using.source, strings=True)

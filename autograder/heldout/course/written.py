@@ -1,4 +1,4 @@
-"""What students were given, so that their answers are found and none of it is taken for theirs."""
+"""Recording the starters' text, to find written answers and tell them from what was given."""
 
 import json
 import re
@@ -23,12 +23,12 @@ _HISTORY_HEADER = (
 
 
 def title_in(heading: str) -> str:
-    """A heading up to any colon."""
+    """Return a heading's text up to any colon."""
     return re.split("[:：\n]", heading)[0].strip("# ")
 
 
 def given_paragraphs(folder: Folder) -> set[str]:
-    """The prints of each language's notebook as it is written and built, and as it once was."""
+    """Return a digest of each paragraph given to students, in any language, now or earlier."""
     texts = []
     for each in folder.languages:
         heading = f"## {each.catalogue.translate(HAND_IN_HEADING)}"
@@ -38,7 +38,10 @@ def given_paragraphs(folder: Folder) -> set[str]:
 
 
 def given_frames(folder: Folder) -> list[AnswerFrame]:
-    """Those of the built starters and of earlier ones, whose titles may have been others."""
+    """Return the words around each written answer, in the built starters and in earlier ones.
+
+    An earlier starter may have given the same answer another title.
+    """
     lines = _history(folder).union(*(_frame_lines(_built_cells(f)) for f in folder.languages))
     frames = []
     for line in sorted(line for line in lines if line[0] == "["):
@@ -48,7 +51,10 @@ def given_frames(folder: Folder) -> list[AnswerFrame]:
 
 
 def remember_starter(folder: Folder, notebook: bytes | None = None) -> None:
-    """Call it before the built starter is replaced or removed, or `notebook` goes to students."""
+    """Add the text of the built starter, and of `notebook`, to the history of starters.
+
+    Call this before the built starter is replaced or removed, or `notebook` goes to students.
+    """
     cells = _built_cells(folder) + (_cells(notebook) if notebook else [])
     lines = paragraph_prints(source for source, _ in cells) | set(_frame_lines(cells))
     if not lines <= (known := _history(folder)):
@@ -67,6 +73,7 @@ def _history(folder: Folder) -> set[str]:
 
 
 def _frame_lines(cells: list[tuple[str, str]]) -> Iterator[str]:
+    """Yield a line of JSON for each written answer: its name, title and surrounding words."""
     for (prompt, _), (source, name) in zip(cells, cells[1:]):
         if name and len(parts := source.split("\n\n")) == 2:
             yield json.dumps([name, title_in(prompt), *parts], ensure_ascii=False)
@@ -80,7 +87,7 @@ def _built_cells(folder: Folder) -> list[tuple[str, str]]:
 
 
 def _cells(notebook: bytes) -> list[tuple[str, str]]:
-    """The source of each, and the written item whose answer it is for, if any."""
+    """Return each cell's source, with the name of the written answer that it is for, or ""."""
     cells = []
     for cell in json.loads(notebook)["cells"]:
         own = cell["metadata"].get("heldout", {})

@@ -32,15 +32,17 @@ ASSIGNMENT = _dataclasses.replace(
 
 @dataclass(frozen=True)
 class DerivedModule:
+    """A Python file that is made from statements in an author's notebook."""
+
     statements: Sequence[SourceStatement]
 
     @property
     def text(self) -> str:
-        """It holds no cell numbers, so that editing the prose leaves the tables current."""
+        """Return the source. It has no cell numbers, so editing prose leaves the tables current."""
         return "\n\n".join(statement.text for statement in self.statements) + "\n"
 
     def origin(self, line: int) -> tuple[int, int]:
-        """The cell that a line of `text` came from, and its line there. Cell 0 is none."""
+        """Return the cell that a line of `text` came from (0 if none), and its line there."""
         for statement in self.statements:
             length = statement.text.count("\n") + 2
             if line <= length:
@@ -50,7 +52,7 @@ class DerivedModule:
 
 
 def task_names(cells: list[SourceCell]) -> dict[str, int]:
-    """Each task with the number of the cell that solves it, in the notebook's order."""
+    """Return each task with the number of the cell that solves it, in the notebook's order."""
     declared: dict[str, SourceCell] = {}
     for cell in _having(cells, "tests"):
         for name, _ in filter(None, map(_declaration, cell.statements)):
@@ -82,7 +84,7 @@ def _defines(statement: SourceStatement) -> bool:
 
 
 def _declaration(statement: SourceStatement) -> tuple[str, str] | None:
-    """The task's name and its variable, of `variable = Task("name", ...)`."""
+    """Return the task's name and the variable, if the statement is `variable = Task("name")`."""
     match statement.node:
         case ast.Assign(targets=[ast.Name(id=variable)], value=ast.Call() as call):
             names = [*call.args[:1], *(k.value for k in call.keywords if k.arg == "name")]
@@ -108,7 +110,7 @@ def used_by(statements: Iterable[SourceStatement]) -> set[str]:
 
 
 def imports_for(names: set[str], cells: list[SourceCell]) -> list[SourceStatement]:
-    """An import of each of `names` that some cell imports: the first, where several do."""
+    """Return an import for each of `names` that some cell imports: the first, if several do."""
     found: dict[str, SourceStatement] = {}
     for statement in statements_in(cells, *_FILES):
         node = statement.node
@@ -126,7 +128,7 @@ def imports_for(names: set[str], cells: list[SourceCell]) -> list[SourceStatemen
 def python_files(
     cells: list[SourceCell], name: str, tasks: Iterable[str], items: Sequence[Question | Written]
 ) -> dict[str, DerivedModule]:
-    """By file name. The reference is "solution.py"."""
+    """Return the notebook's Python files by file name. The reference is "solution.py"."""
     own = {role: statements_in(cells, role) for role in _FILES}
     # What a solution cell prints or asserts is for its author.
     own["solution"] = [s for s in own["solution"] if not isinstance(s.node, ast.Expr | ast.Assert)]
@@ -152,7 +154,7 @@ def python_files(
 
 
 def _needed(cells: list[SourceCell], users: list[SourceStatement]) -> list[SourceStatement]:
-    """The statements of given cells that set the names which other cells below them use."""
+    """Return the statements of given cells that set the names which `users` below them need."""
     needed: set[SourceStatement] = set()
     given = [statement for statement in statements_in(cells, "given") if not statement.is_import]
     own = bound_by(users)
@@ -169,7 +171,10 @@ def _needed(cells: list[SourceCell], users: list[SourceStatement]) -> list[Sourc
 def _with_assignment(
     body: list[SourceStatement], tasks: Iterable[str], items: Sequence[Question | Written]
 ) -> list[SourceStatement]:
-    """Each task is noted as it is declared, so that all may use one variable in turn."""
+    """Return the statements of the tests cells, with those added that set `ASSIGNMENT`.
+
+    Each task is recorded as it is declared, so that the author may reuse one variable for all.
+    """
     statements = list(statements_of("_tasks = {}"))
     for statement in body:
         statements.append(statement)
