@@ -1,4 +1,4 @@
-"""The docstrings and comments of Python code: finding them, and putting them in a language."""
+"""The docstrings and comments of Python code: finding them, and translating them."""
 
 import ast
 import inspect
@@ -33,7 +33,7 @@ def remarks_in(source: str) -> list[Remark]:
 
 
 def translated_code(source: str, catalogue: Catalogue) -> str:
-    """Whatever the catalogue lacks stays as it is."""
+    """Return `source` with each docstring and comment translated, if the catalogue has it."""
     for remark in reversed(remarks_in(source)) if catalogue.entries else ():
         text = catalogue.lookup(remark.text)
         if text != remark.text:

@@ -66,7 +66,10 @@ _OUTPUTS = ("class", "results", "history", "report", "grades.csv", "gradebook.sq
 
 
 def write_class(folder: Folder, out: Path) -> list[Path]:
-    """Into `out`/class. Refuses a folder in which the demo would replace someone's real work."""
+    """Write the demo's notebooks into `out`/class, and return their paths.
+
+    Refuses a folder in which the demo would replace someone's real work.
+    """
     taken = [name for name in _OUTPUTS if (out / name).exists()]
     if taken and not (out / _MARKER).exists():
         raise UserError(f"{out / taken[0]} was not made by the demo; choose another --out")

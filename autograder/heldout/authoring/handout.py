@@ -16,8 +16,9 @@ from heldout.kit.answers import paragraph_prints
 from heldout.messages import say
 from heldout.notebook.support_files import FIRST_LINE, LAST_LINE
 
-# It leaves no name behind, since the grader would lack it. The long line stands where no traceback
-# quotes it. The stamp tells a student's edit, which stays, from another handout's file.
+# This code leaves no name defined, since the grader would lack that name. The long `packed` line
+# stands where no traceback quotes it. The stamp file tells a student's edit, which is kept, from
+# another handout's file.
 _UNPACKING = """\
 # @title {title}
 {first_line}

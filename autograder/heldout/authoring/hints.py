@@ -21,6 +21,8 @@ NUMBERED = re.compile(r"^\d+\. +", re.MULTILINE)
 
 @dataclass(frozen=True)
 class SelfCheck:
+    """An ungraded question that the notebook checks itself, with its key and explanations."""
+
     choices: str  # its letters; empty if the answer is a number
     key: str | float
     within: float
@@ -35,7 +37,7 @@ class Hints:
 
 
 def read_hints(folder: Folder, suite: Suite) -> Hints:
-    """The file is optional. A section that is named after no task is a self-check."""
+    """Read hints.md, which is optional. A section that is named after no task is a self-check."""
     path, hints = folder.markdown("hints.md"), Hints({}, {})
     _, *sections = re.split(r"(?m)^## +(\S+) *$", read_source(path))
     for name, body in zip(sections[::2], sections[1::2]):

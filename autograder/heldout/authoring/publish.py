@@ -19,7 +19,7 @@ from heldout.kit.experiments import WIDGET_FORMAT
 
 
 def solved_notebook(folder: Folder, suite: Suite) -> Notebook:
-    """Filled with the reference and the model answers, each question followed by its reason."""
+    """Return the notebook with the reference, the model answers and each question's reason."""
     selfchecks = read_hints(folder, suite).selfchecks
     keys = {name: json.dumps(asked.key) for name, asked in selfchecks.items()}
     notebook = make_notebook(folder, suite, reference_fill(folder, suite) | keys)

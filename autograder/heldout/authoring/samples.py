@@ -12,7 +12,7 @@ from heldout.errors import UserError
 
 
 def reference_fill(folder: Folder, suite: Suite) -> dict[str, str]:
-    """Every answer, right, for `make_notebook`."""
+    """Return the right answer to every item by name, for `make_notebook`."""
     names = [task.name for task in suite.tasks]
     code = {name: standalone(folder.course, folder.reference, [name], names) for name in names}
     catalogue = folder.catalogue
@@ -23,7 +23,7 @@ def reference_fill(folder: Folder, suite: Suite) -> dict[str, str]:
 
 
 def variant_code(folder: Folder, suite: Suite, variant: Variant) -> str:
-    """A mistake or alternative as the cell that a student would have written."""
+    """Return a mistake or alternative as the cell that a student would have written."""
     own = variant.function.__name__
     path = folder.path / ("mistakes.py" if variant.hint else "alternatives.py")
     names = [task.name for task in suite.tasks]

@@ -18,7 +18,7 @@ MAX_NAME_LENGTH = 60
 
 
 def scaffold(course: Course, name: str) -> list[Path]:
-    """Write the files, tables and starter of a new assignment. Returns the sources."""
+    """Write the files, tables and starter of a new assignment, and return the sources."""
     folder = Folder(course, name)
     elsewhere = {"solution.py": folder.reference, "solution.md": folder.answers}
     sources = {
@@ -29,7 +29,7 @@ def scaffold(course: Course, name: str) -> list[Path]:
 
 
 def scaffold_notebook(course: Course, name: str) -> list[Path]:
-    """Like `scaffold`, for an assignment that is one notebook."""
+    """Do as `scaffold` does, for an assignment whose source is one notebook."""
     folder = Folder(course, name)
     return _start(folder, {folder.notebook: read_source(TEMPLATE / folder.notebook.name)})
 
@@ -48,6 +48,7 @@ def _start(folder: Folder, sources: dict[Path, str]) -> list[Path]:
 
 
 def check_name(folder: Folder) -> None:
+    """Raise UserError if a new assignment's name is not valid, or is taken."""
     name = folder.name
     # It becomes the name of a Python module.
     if not re.fullmatch("[a-z][a-z0-9_]*", name) or keyword.iskeyword(name):

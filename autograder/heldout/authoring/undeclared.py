@@ -11,7 +11,10 @@ from heldout.supported.rules import is_library
 
 
 def refuse_undeclared(folder: Folder, suite: Suite) -> None:
-    """The author's own kernel has them all, so the notebook runs and nothing else would tell."""
+    """Raise UserError if a source notebook's solutions use an undeclared package or data file.
+
+    The author's own kernel has them all, so the notebook runs and nothing else would tell.
+    """
     if not folder.notebook.exists():
         return
     reference = standalone(folder.course, folder.reference, [task.name for task in suite.tasks])

@@ -1,4 +1,8 @@
-"""Measuring whether an assignment's hidden cases are strict and fair: a module for each check."""
+"""Measuring whether an assignment's hidden cases are strict and fair.
+
+Start reading at `audit_assignment` below, which runs the checks. Each check has a module, takes an
+`Audited`, and adds to the `Findings`.
+"""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -51,7 +55,7 @@ def audit_assignment(
 
 
 def _check_translation(folder: Folder, audited: Audited, findings: Findings) -> bool:
-    """Whether it can be built."""
+    """Report a translation's faults, and return whether it can still be built."""
     faults = translation_faults(folder, audited.suite)
     for line in [*map(str, faults), f"{advice(folder)}."] if faults else ():
         findings.fail("translation", line)

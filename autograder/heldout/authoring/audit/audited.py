@@ -19,6 +19,8 @@ from heldout.values.table import Function
 
 @dataclass(frozen=True)
 class Audited:
+    """An assignment's code and one draw of its cases, with ways to try other solutions on them."""
+
     modules: Modules
     suite: Suite
 
@@ -28,12 +30,12 @@ class Audited:
 
     @property
     def graded(self) -> list[FrozenTask]:
-        """A task worth no points is pasted from another assignment, and audited there."""
+        """Return the tasks worth points. The rest come from other assignments, audited there."""
         return [task for task in self.suite.tasks if task.points]
 
     @property
     def seconds(self) -> float:
-        """The limit on one task."""
+        """Return the time limit on one task."""
         return self.suite.needs.limits.task_seconds or TASK_SECONDS
 
     def variants(self, module: str, task: FrozenTask) -> list[Variant]:
@@ -47,7 +49,10 @@ class Audited:
         return variant_code(self.modules.folder, self.suite, variant)
 
     def define(self, task: FrozenTask, code: str) -> Function:
-        """The function that `code` gives as a notebook cell, below the reference's earlier ones."""
+        """Run `code` as a cell below the reference's earlier tasks, and return its function.
+
+        If the cell raises an error, the function that is returned raises that error.
+        """
         earlier = self.names[: self.names.index(task.name)]
         namespace: dict[str, Any] = {name: self.modules.reference[name] for name in earlier}
         try:
@@ -62,6 +67,7 @@ class Audited:
     def attempt(
         self, task: FrozenTask, function: Function, cases: Sequence[Case]
     ) -> Iterator[Verdict]:
+        """Yield the verdict of each case on `function`, run in this process."""
         return try_function(self.modules, task.name, function, cases)
 
     def shares(self, task: FrozenTask, function: Function) -> list[float]:
@@ -70,7 +76,7 @@ class Audited:
         return [judge_group(verdicts, self.suite.rules).share for verdicts in groups]
 
     def passes(self, task: FrozenTask, function: Function, cases: Sequence[Case]) -> bool:
-        """Stops at the first failure."""
+        """Return whether `function` passes every case, stopping at the first failure."""
         return all(verdict.passed for verdict in self.attempt(task, function, cases))
 
 

@@ -21,7 +21,10 @@ CAN_BOUND = hasattr(os, "fork")  # Windows can't
 def bounded_map(
     work: Callable[[Item], Result], items: Sequence[Item], seconds: float
 ) -> list[Result | None]:
-    """`work` of each item, in a fork; None where it crashed or took over `seconds` of CPU."""
+    """Return `work(item)` for each item, computed in a forked process where the system can fork.
+
+    The result is None where the work crashed or took over `seconds` of CPU.
+    """
     if not CAN_BOUND:
         return [work(item) for item in items]
     context = multiprocessing.get_context("fork")

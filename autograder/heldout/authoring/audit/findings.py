@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True, order=True)
 class Margin:
-    """How many times inside a limit something stayed."""
+    """How many times inside a limit a measurement stayed, and whose measurement it was."""
 
     times: float = math.inf
     who: str = ""
@@ -15,6 +15,8 @@ class Margin:
 
 @dataclass
 class Findings:
+    """The problems, advice and figures that an audit has gathered."""
+
     problems: list[tuple[str, str]] = field(default_factory=list)  # the check, and what is wrong
     advice: list[str] = field(default_factory=list)  # worth mending, but no failure
     counts: Counter[str] = field(default_factory=Counter)

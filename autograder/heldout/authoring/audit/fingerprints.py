@@ -25,6 +25,8 @@ BODY_TOKENS = 6
 
 
 class Tokens:
+    """A text's tokens, with every variable made alike so that renaming hides nothing."""
+
     def __init__(self, text: str) -> None:
         self.shapes: list[str] = []
         self.variables: list[str] = []
@@ -38,7 +40,7 @@ class Tokens:
         self.shape = f" {' '.join(self.shapes)} "
 
     def contain(self, part: "Tokens") -> bool:
-        """Whether `part` occurs here under some one-to-one renaming of its variables."""
+        """Return whether `part` occurs here under some one-to-one renaming of its variables."""
         at = self.shape.find(part.shape)
         while at >= 0:
             start = self.shape.count(" ", 0, at)
@@ -57,7 +59,7 @@ class _Line:
 
 
 def fingerprints(function: ast.FunctionDef, *, whole: bool) -> Iterator[str]:
-    """The distinctive spans of `function`. With `whole`, its body counts however simple."""
+    """Yield the distinctive spans of `function`. With `whole`, even a simple body is one."""
     lines = list(_lines(function))
     for start, line in enumerate(lines):
         if line.operations >= LINE_OPERATIONS:
@@ -84,7 +86,10 @@ def _lines(parent: ast.AST) -> Iterator[_Line]:
 
 
 def _core(statement: ast.stmt) -> str:
-    """Nothing for bare arithmetic, which a docstring may state as a formula."""
+    """Return the expression that a statement computes, without conversions such as `float`.
+
+    Bare arithmetic gives "", since a docstring may state it as a formula.
+    """
     value = getattr(statement, "value", None)
     while isinstance(value, ast.Call) and _called(value) in _CONVERSIONS and len(value.args) == 1:
         if isinstance(value.func, ast.Attribute) and value.func.attr == "astype":

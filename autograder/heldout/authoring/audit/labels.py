@@ -17,7 +17,7 @@ MIN_BITS = 24
 
 
 def check_hidden_labels(audited: Audited, findings: Findings) -> None:
-    """Search the arguments of every task, since all tasks can share a process."""
+    """Report a judge's hidden values among any task's arguments, since tasks share a process."""
     tasks = audited.suite.tasks
     secrets = [
         (f"{task.name}: the hidden {name!r} of the group {group.behaviour!r}", _spelled(run))

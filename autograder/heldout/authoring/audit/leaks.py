@@ -1,4 +1,4 @@
-"""Check 5: what students are given holds no solution, hidden case, table or answer."""
+"""Check that what students are given holds no solution, hidden case, table or answer."""
 
 import ast
 import contextlib
@@ -36,7 +36,7 @@ SENTENCE_BYTES = 50
 def check_leaks(
     languages: list[Folder], suite: Suite, directories: Iterable[Path], findings: Findings
 ) -> None:
-    """Searches each language's starter as it would be built and as it is, and `directories`."""
+    """Report secrets in `directories`, and in each starter as it is and as it would be built."""
     built = {
         f"{f'{each.language}/' * each.is_translation}{name}, as built,": data
         for each in languages
@@ -53,6 +53,7 @@ def check_leaks(
 
 
 def _read(directory: Path) -> dict[str, bytes]:
+    """Return every file under `directory` by path, with each zip replaced by its members."""
     if not directory.is_dir():
         raise UserError(f"{directory} is not a folder, so it can't be searched for leaks")
     files = {}
@@ -94,6 +95,8 @@ def _unpacked(value: Any) -> str:
 
 @dataclass(frozen=True)
 class _Secret:
+    """Something that students must not get, with a test for whether a file holds it."""
+
     what: str
     is_in: Callable[[_Text], object]
     quote: str = ""
@@ -117,6 +120,7 @@ def _secrets(folder: Folder, suite: Suite) -> list[_Secret]:
 
 
 def _code_secrets(folder: Folder) -> Iterator[_Secret]:
+    """Yield the distinctive code of every reference, and of this assignment's variants."""
     references = {folder.reference, *folder.reference.parent.glob("*.py")}
     for other in folder.course.assignments():
         with contextlib.suppress(UserError):  # its own audit says what is wrong with it
@@ -141,6 +145,7 @@ def _code(what: str, code: str) -> _Secret:
 
 
 def _case_secrets(suite: Suite) -> Iterator[_Secret]:
+    """Yield the hidden cases' numbers, unless they are public or few enough to recur by chance."""
     public = " | ".join(
         spelling
         for task in suite.tasks
@@ -185,7 +190,7 @@ def _flat(value: Any) -> Iterator[float]:
 
 
 def _spaced(numbers: Iterable[float]) -> str:
-    """Unsigned and to four digits, as many as any printed form keeps."""
+    """Return the numbers as text, unsigned and to the four digits that any printed form keeps."""
     return f" {' '.join(f'{abs(number):.4g}' for number in numbers)} "
 
 
@@ -198,7 +203,7 @@ def _numbers(text: str) -> str:
 
 
 def _digits(run: str) -> int:
-    """Significant digits, counting a repeated number once."""
+    """Count the significant digits in `run`, counting a repeated number once."""
     return sum(len(n.partition("e")[0].replace(".", "").strip("0")) for n in set(run.split()))
 
 
@@ -207,6 +212,8 @@ def _printed(what: str, run: str) -> _Secret:
 
 
 def _call(what: str, name: str, run: str) -> _Secret:
+    """Return a secret that is found where the task's `name` is followed by the numbers `run`."""
+
     def is_in(text: _Text) -> bool:
         return run in text.numbers and any(
             _numbers(text.raw[call.end() : call.end() + 200 + 10 * len(run)]).startswith(run)
@@ -225,6 +232,7 @@ def _pattern(what: str, pattern: str) -> _Secret:
 
 
 def _answer_secrets(folder: Folder, suite: Suite) -> Iterator[_Secret]:
+    """Yield the answer keys, and the longer sentences of the model answers and rubrics."""
     yield _pattern(
         "an answer key", rf"\*\*Answer: \(?[a-z]\b|{KEY_OPENING}\(?[a-z]\)?{KEY_CLOSING}"
     )

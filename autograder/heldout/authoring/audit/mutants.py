@@ -1,4 +1,4 @@
-"""Check 3: each mechanical change to the reference loses points, or is listed as equivalent."""
+"""Check that each mechanical change to the reference loses points, or is listed as equivalent."""
 
 import json
 import time
@@ -60,7 +60,10 @@ def check_mutants(audited: Audited, findings: Findings) -> None:
 def _survive(
     audited: Audited, task: FrozenTask, pending: list[Mutant], findings: Findings
 ) -> list[bool | None]:
-    """Return whether each mutant passes the hidden cases. Report those that only they catch."""
+    """Return whether each mutant passes the hidden cases, or None if it crashed or hung.
+
+    Mutants that pass the public cases and then lose most of the points are reported.
+    """
 
     def survives(code: str) -> bool:
         return audited.passes(task, audited.define(task, code), task.hidden)
@@ -76,7 +79,7 @@ def _survive(
 
 
 def read_equivalents(path: Path) -> list[str]:
-    """The names of the mutants that the author has declared to be right solutions."""
+    """Return the names of the mutants that the author has declared to be right solutions."""
     try:
         listed = yaml.safe_load(read_source(path)) if path.exists() else None
     except yaml.YAMLError as error:

@@ -54,12 +54,12 @@ class Mutant:
 
 
 def mutant_key(name: str) -> str:
-    """Pythons differ in the parentheses that they print, and authors in their spaces."""
+    """Return a mutant's name without spaces and parentheses, which vary by author and Python."""
     return re.sub(r"[\s()]", "", name)
 
 
 def mutants(code: str) -> Iterator[Mutant]:
-    """Every version of `code` with one operator, constant, comparison or axis changed."""
+    """Yield every version of `code` with one operator, constant, comparison or axis changed."""
     tree = ast.parse(code)
     seen: Counter[str] = Counter()
     for statement in tree.body:
@@ -79,7 +79,7 @@ def mutants(code: str) -> Iterator[Mutant]:
 
 
 def _paths(path: list[ast.AST]) -> Iterator[list[ast.AST]]:
-    """The way down to each node that takes part in computing a result."""
+    """Yield the chain of ancestors down to each node that takes part in computing a result."""
     node = path[-1]
     if isinstance(node, (ast.Raise, ast.Assert, ast.JoinedStr)):
         return
@@ -91,6 +91,7 @@ def _paths(path: list[ast.AST]) -> Iterator[list[ast.AST]]:
 
 
 def _context(path: list[ast.AST]) -> ast.AST:
+    """Return the smallest node around a change that is long enough to quote in a name."""
     return next(
         node
         for node in reversed(path)
@@ -118,6 +119,7 @@ def _with(node: ast.AST, **fields: object) -> ast.AST:
 
 
 def _changes(node: ast.AST) -> Iterator[ast.AST]:
+    """Yield each node that a mutant may have in place of `node`."""
     if isinstance(node, (ast.BinOp, ast.AugAssign, ast.BoolOp)):
         yield from (_with(node, op=other()) for other in _OPERATORS[type(node.op)])
     elif isinstance(node, ast.Compare):

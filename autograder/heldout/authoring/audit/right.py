@@ -1,4 +1,4 @@
-"""Check 1: right code passes, with room to spare."""
+"""Check that right code passes, well inside the tolerances and the time limit."""
 
 import ast
 import math
@@ -76,6 +76,7 @@ def _check_task(
 
 
 def _run(audited: Audited, task: FrozenTask, function: Function) -> _Measured:
+    """Try a right solution, and measure its first failure, its rounding and its CPU time."""
     own = {"the examples": task.examples} | {
         f"group {i} ({group.behaviour})": group.cases for i, group in enumerate(task.groups, 1)
     }
@@ -110,7 +111,7 @@ def _verdicts(
 
 
 def _later_tables(audited: Audited, task: FrozenTask) -> dict[str, list[Case]]:
-    """Other tasks' tables also run a student's version of this one."""
+    """Return the cases of other tasks' experiment tables that also call this task."""
     return {
         f"{other.name}'s group {i} ({group.behaviour})": group.cases
         for other in audited.graded
@@ -120,7 +121,7 @@ def _later_tables(audited: Audited, task: FrozenTask) -> dict[str, list[Case]]:
 
 
 def _room(expected: Any, got: Any, tolerance: Tolerance) -> float:
-    """How many times the error of a passing result fits into its tolerance."""
+    """Return how many times the error of a passing result fits into its tolerance."""
     if isinstance(expected, tuple):
         return min((_room(*pair, tolerance) for pair in zip(expected, got)), default=math.inf)
     if isinstance(expected, dict):
@@ -135,6 +136,7 @@ def _room(expected: Any, got: Any, tolerance: Tolerance) -> float:
 
 
 def _respelled(function: Function, container: type) -> Function:
+    """Wrap `function` so that its arrays, lists, tuples and sets come back as `container`."""
     if isinstance(function, type):
         return function
 
@@ -154,7 +156,7 @@ def _respelled(function: Function, container: type) -> Function:
 
 
 def _essence(code: str) -> str:
-    """The code without its layout, comments, docstrings and annotations."""
+    """Return a dump of the code without its layout, comments, docstrings and annotations."""
     tree = ast.parse(code)
     for node in ast.walk(tree):
         if isinstance(node, ast.FunctionDef):

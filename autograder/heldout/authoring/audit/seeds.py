@@ -1,4 +1,4 @@
-"""Check 6: cases drawn with other seeds are as fair and as strict as the stored ones."""
+"""Check that cases drawn with other seeds are as fair and as strict as the stored ones."""
 
 import itertools
 
@@ -14,7 +14,7 @@ CHECK = "seeds"
 
 
 def check_seeds(audited: Audited, findings: Findings, count: int) -> None:
-    """Tries the seeds 1, 2, 3 and so on, in memory. Repeats no problem that is known already."""
+    """Audit the cases of `count` other seeds in memory, and report only new problems."""
     seeds = (seed for seed in map(str, itertools.count(1)) if seed != audited.suite.seed)
     known = {text for _, text in findings.problems}
     for seed in itertools.islice(seeds, count):

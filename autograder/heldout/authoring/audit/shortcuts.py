@@ -1,4 +1,4 @@
-"""Check 4: code that does not do the task earns no group of cases."""
+"""Check that code that does not do the task earns no group of cases."""
 
 import reprlib
 from typing import Any
@@ -40,6 +40,7 @@ def _check_task(audited: Audited, task: FrozenTask, findings: Findings) -> None:
 
 
 def _shortcuts(task: FrozenTask) -> list[tuple[str, Function]]:
+    """Return named functions that dodge the task: constants, echoes and public-case lookups."""
     answers = [case.expected for case in task.examples + task.hidden if not case.call.experiment]
     constants = {dumps(value): value for value in (*_GUESSES, *answers)}.values()
     blind = [(f"returning {_brief(value)}", _constant(value)) for value in constants]

@@ -1,4 +1,4 @@
-"""The solved notebook earns every point when it is graded as a student's would be."""
+"""Check that the solved notebook earns every point when it is graded as a student's would be."""
 
 from contextlib import ExitStack
 from pathlib import Path

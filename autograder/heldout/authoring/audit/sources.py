@@ -1,4 +1,4 @@
-"""The author's files are complete, and their code can share one notebook."""
+"""Check that the author's files are complete, and that their code can share one notebook."""
 
 import ast
 import re
@@ -54,14 +54,17 @@ def _check_experiments(audited: Audited, findings: Findings) -> None:
 
 
 def _check_hints_wait(audited: Audited, findings: Findings) -> None:
-    """A hint is for the student to ask for, so no cell of the starter may."""
+    """Report a starter cell that calls `kit.hint`, since only the student may ask for a hint."""
     for cell in make_notebook(audited.modules.folder, audited.suite)["cells"]:
         if cell["cell_type"] == "code" and re.search(r"^\s*kit\.hint\(", cell["source"], re.M):
             findings.fail(CHECK, "a cell calls kit.hint, so Run All would show the hint: remove it")
 
 
 def _check_names(audited: Audited, findings: Findings) -> None:
-    """Sample submissions mix cells from all three files, and the last definition would win."""
+    """Report a name that the reference, the mistakes and the alternatives define differently.
+
+    Sample submissions mix cells from all three files, and the last definition would win.
+    """
     cells = {"the notebook's first cell": "\n".join(PRELUDE)}
     for task in audited.suite.tasks:
         cells[f"the reference's {task.name}"] = audited.reference_code(task)

@@ -1,4 +1,4 @@
-"""Points follow understanding: programming corners are few and fair, and no key stands out."""
+"""Check that points follow understanding: corner cases are few and fair, and no key stands out."""
 
 import re
 from collections.abc import Iterator
@@ -22,6 +22,7 @@ LENGTH_CHARACTERS = 8
 
 
 def check_corners(audited: Audited, findings: Findings) -> None:
+    """Report programming corners that carry too many points, or that no public case shows."""
     points = 0.0
     for spec, task in zip(audited.modules.spec.tasks, audited.suite.tasks):
         weight = sum(group.weight for group in spec.groups if group.corner)
@@ -50,6 +51,7 @@ def _unfair_corners(spec: Task, task: FrozenTask) -> Iterator[str]:
 
 
 def advise(audited: Audited, findings: Findings) -> None:
+    """Add advice about tasks with no hints, and about keys that can be guessed."""
     folder, suite = audited.modules.folder, audited.suite
     try:
         findings.advice += [*missing_hints(folder, suite), *guessable_keys(folder, suite)]
@@ -65,7 +67,7 @@ def missing_hints(folder: Folder, suite: Suite) -> Iterator[str]:
 
 
 def guessable_keys(folder: Folder, suite: Suite) -> Iterator[str]:
-    """Where a student who picks the longest or the shortest option would do well."""
+    """Yield advice wherever picking the longest or the shortest option would do well."""
     prompts, selfchecks = read_prompts(folder), read_hints(folder, suite).selfchecks
     questions = [question.name for question in suite.questions if not question.prediction]
     graded = {n: _lengths(prompts.get(n), read_answer(folder, n).letter) for n in questions}
@@ -86,7 +88,7 @@ def guessable_keys(folder: Folder, suite: Suite) -> Iterator[str]:
 
 
 def _lengths(prompt: Prompt | None, key: str) -> tuple[int, list[int]]:
-    """Of the key and of the other options, about as they are read: a TeX command counts as one."""
+    """Return the lengths of the key's option and of the others. A TeX command counts as one."""
     sizes = {
         letter: len(re.sub(r"[$`*{}^_]", "", re.sub(r"\\[A-Za-z]+ ?|\s+", " ", text)))
         for letter, text in (prompt.options if prompt else {}).items()

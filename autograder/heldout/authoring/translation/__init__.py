@@ -1,4 +1,8 @@
-"""Starting a translation of an assignment, and finding what it lacks or has got wrong."""
+"""Starting a translation of an assignment, and finding what it lacks or has got wrong.
+
+Start reading at `translation_faults` below. `sections.py` compares a Markdown file with its
+translation, and `record.py` remembers which English each section was translated from.
+"""
 
 import doctest
 import os
@@ -37,11 +41,13 @@ from heldout.locales.updating import (
 
 @dataclass(frozen=True)
 class Fault:
+    """Something that a translation lacks or has got wrong, and where."""
+
     where: str
     what: str
-    # Its students would be set other work than the rest, so the translation is not given out.
+    # Whether the fault sets students different work, so that the translation is not given out.
     blocks: bool = False
-    # Only a reader can tell whether it matters, so the translator may declare it mended.
+    # Whether only a reader can judge the fault, so that the translator may declare it mended.
     needs_reading: bool = False
 
     def __str__(self) -> str:
@@ -49,7 +55,7 @@ class Fault:
 
 
 def translation_of(english: Folder, language: str) -> Folder:
-    """One that may not have been started."""
+    """Return the assignment's folder in `language`, whether or not that translation exists yet."""
     require_language(language)
     if not LANGUAGE.fullmatch(language):
         raise UserError(f"write a language's code as in zh, fr or pt_BR, not as {language!r}")
@@ -63,7 +69,7 @@ def translation_of(english: Folder, language: str) -> Folder:
 
 
 def engine_gaps(folder: Folder) -> list[str]:
-    """A line, if the kit and the feedback would speak English to its students."""
+    """Return a line of advice if some of the engine's own messages are untranslated, or []."""
     known = folder.catalogue.entries
     missing = sum(forms(message)[0] not in known for message in engine_messages())
     remedy = f"run: heldout messages {folder.language}, and fill in the file that it names"
@@ -71,7 +77,7 @@ def engine_gaps(folder: Folder) -> list[str]:
 
 
 def update_translation(folder: Folder, suite: Suite) -> list[Path]:
-    """Copy each English file that it lacks, and update its entries. Returns the new files."""
+    """Copy the English files that a translation lacks, update its .po, and return new files."""
     paths = [folder.messages, *map(folder.markdown, MARKDOWN)]
     absent, record = [path for path in paths if not path.exists()], read_record(folder)
     update_po(folder.messages, folder.language, _messages(folder, suite))
@@ -85,6 +91,7 @@ def update_translation(folder: Folder, suite: Suite) -> list[Path]:
 
 
 def record_as_current(folder: Folder) -> None:
+    """Record that every section of the translation stands for the English as it is now."""
     record = [
         Recorded(file, ours.digest, theirs.facts_digest, ours.heading)
         for file in MARKDOWN
@@ -94,7 +101,7 @@ def record_as_current(folder: Folder) -> None:
 
 
 def translation_faults(folder: Folder, suite: Suite) -> list[Fault]:
-    """Everything that keeps it from being a whole and current translation, with its place."""
+    """Return everything that keeps a translation from being whole and current."""
     try:
         faults = [fault for file in MARKDOWN for fault in _markdown_faults(folder, file)]
         if not any(fault.blocks for fault in faults):
@@ -112,6 +119,7 @@ def require_usable(folder: Folder, suite: Suite) -> None:
 
 
 def advice(folder: Folder) -> str:
+    """Return a sentence that tells the author how to mend or remove a faulty translation."""
     command = f"heldout translate {folder.name} {folder.language}"
     return f"Run '{command}' for what to do, or delete {_shown(folder.prose)} if you don't need it"
 
@@ -126,7 +134,7 @@ def _text(folder: Folder, file: str) -> str:
 
 
 def _sections(folder: Folder, file: str) -> list[list[Section]]:
-    """The English ones, and the translated ones."""
+    """Return the English sections of `file`, and the translated ones."""
     return [read_sections(file, _text(each, file)) for each in (folder.english, folder)]
 
 
@@ -165,7 +173,7 @@ def _origin(folder: Folder, english: Section) -> str:
 
 
 def _messages(folder: Folder, suite: Suite) -> list[MessageId]:
-    """All the assignment's words that students read, except for its Markdown."""
+    """Return all the assignment's words that students read, except for its Markdown."""
     lab, fill = lab_source(folder.english), reference_fill(folder.english, suite)
     sources = [lab, *(fill[task.name] for task in suite.tasks)]
     found: list[MessageId] = [remark.text for source in sources for remark in remarks_in(source)]
@@ -178,6 +186,7 @@ def _messages(folder: Folder, suite: Suite) -> list[MessageId]:
 
 
 def _entry_faults(folder: Folder, suite: Suite) -> Iterator[Fault]:
+    """Yield the faults in the translation's messages.po."""
     path, wanted = _shown(folder.messages), _messages(folder, suite)
     yield from (Fault(path, fault) for fault in po_faults(folder.messages, wanted))
     entries = read_catalogue(folder.language, folder.messages).entries
@@ -190,7 +199,7 @@ def _entry_faults(folder: Folder, suite: Suite) -> Iterator[Fault]:
 
 
 def _examples(docstring: str) -> object:
-    """Without the comments in them."""
+    """Return a docstring's `>>>` examples in a form to compare, without their comments."""
     try:
         examples = doctest.DocTestParser().get_examples(docstring)
     except ValueError:  # doctest finds them badly indented

@@ -15,6 +15,8 @@ _LINE = re.compile(r"^(\w+\.md) +(\w+)(?: +(\w+))? *(.*)", re.MULTILINE)
 
 
 class Recorded(NamedTuple):
+    """One line of `translated.txt`, which describes one section."""
+
     file: str
     english: str  # Section.digest
     facts: str  # the translation's Section.facts_digest; empty until it is declared done

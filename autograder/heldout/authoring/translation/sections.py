@@ -35,25 +35,28 @@ class Section:
 
     @property
     def digest(self) -> str:
-        """Breaking its lines elsewhere is no change."""
+        """Return a digest of the section's text that ignores where its lines break."""
         return _digest(f"{self.heading} {self.body}")
 
     @property
     def facts_digest(self) -> str:
-        """It shows what comparing two languages can't, such as two numbers changing places."""
+        """Return a digest of the section's formulas, numbers and options, in order.
+
+        It shows edits that comparing two languages can't, such as two numbers changing places.
+        """
         facts = [fact for fact, _ in _facts(f"{self.heading}\n{self.prose}")]
         return _digest(" ".join([*facts, *map("".join, OPTION.findall(self.prose))]))
 
     @cached_property
     def shape(self) -> tuple[str, ...]:
-        """What it shares with its translation even if their details have drifted apart."""
+        """Return the outline that a section shares with its translation, even if details drift."""
         level = self.heading.partition(" ")[0]
         is_name = self.file != "notebook.md" and (level == "##" or self.heading == RUBRIC_HEADING)
         return (self.heading if is_name else level, *(name for name, _ in self.steps))
 
     @cached_property
     def steps(self) -> list[tuple[str, str]]:
-        """Each directive and code cell: what to call it, and a digest of its code."""
+        """Return a label for each directive and code cell, with a digest of any code."""
         steps = []
         for step in _STEP.finditer(self.body):
             if step["role"]:
@@ -65,6 +68,8 @@ class Section:
 
     @cached_property
     def prose(self) -> str:
+        """Return the section's text without its directives and Python cells."""
+
         def without_code(step: re.Match[str]) -> str:
             if step["role"]:
                 return step["name"] if step["role"] == "fold" else ""
@@ -74,13 +79,14 @@ class Section:
 
     @property
     def key(self) -> str:
+        """Return the answer key that the section opens with, or ""."""
         found = KEY.match(self.body.strip()) if self.file == "hints.md" else None
         letter = ModelAnswer(self.body.strip(), "").letter if self.file == "answers.md" else ""
         return " ± ".join(part.rstrip(".") for part in found.groups() if part) if found else letter
 
     @cached_property
     def items(self) -> list[tuple[str, str]]:
-        """Its options, hints, replies or rubric lines, each with what to call it."""
+        """Return the section's options, hints, replies or rubric lines, each after its label."""
         if self.file == "notebook.md":
             return [(f"option ({letter})", text) for letter, text in OPTION.findall(self.prose)]
         if self.file == "answers.md":
@@ -92,6 +98,7 @@ class Section:
         return [(f"hint {n}", text) for n, text in enumerate(NUMBERED.split(self.prose)[1:], 1)]
 
     def is_copy_of(self, other: "Section") -> bool:
+        """Return whether the text equals `other`'s, and is too long to be a translation."""
         words = re.findall(r"[^\W\d]{2,}", _FORMULA.sub("", self.prose))
         return len(words) > _FEW_WORDS and self.body.split() == other.body.split()
 
@@ -113,7 +120,7 @@ def read_sections(file: str, text: str) -> list[Section]:
 def paired(
     english: list[Section], translated: list[Section]
 ) -> Iterator[tuple[Section | None, Section | None]]:
-    """Each section with its counterpart, or with None."""
+    """Yield each English section with its translation. A missing one of the two is None."""
     if len(english) == len(translated):
         yield from zip(english, translated)
         return
@@ -128,7 +135,7 @@ def paired(
 
 
 def differences_in_form(english: Section, translated: Section) -> Iterator[str]:
-    """Those that would set its students other work than the rest of the class."""
+    """Yield the differences that would set the translation's students different work."""
     if english.shape[0] != translated.shape[0]:
         yield f"its heading must begin {english.shape[0]!r}, as in English"
     elif english.shape != translated.shape:
@@ -151,7 +158,10 @@ def _unequal(english: tuple[str, ...], translated: tuple[str, ...]) -> str:
 
 
 def differences_in_facts(english: Section, translated: Section) -> list[str]:
-    """Of the section as a whole or, if that has none, of each option, hint and rubric line."""
+    """Return the formulas and numbers that differ between a section and its translation.
+
+    If the section as a whole has no difference, each option, hint and rubric line is compared.
+    """
     whole = (f"{section.heading}\n{section.prose}" for section in (english, translated))
     return [f"it {difference}" for difference in unshared_facts(*whole)] or [
         f"{name} {difference}"
@@ -162,7 +172,7 @@ def differences_in_facts(english: Section, translated: Section) -> list[str]:
 
 
 def unshared_facts(english: str, translated: str) -> Iterator[str]:
-    """The formulas and numbers that only one of two texts has. Order and repeats are free."""
+    """Yield the formulas and numbers that only one text has, ignoring order and repeats."""
     ours, theirs = dict(_facts(english)), dict(_facts(translated))
     for verb, one, other in (("lacks", ours, theirs), ("adds", theirs, ours)):
         if alone := [text for fact, text in one.items() if not _is_among(fact, other)]:
@@ -170,7 +180,7 @@ def unshared_facts(english: str, translated: str) -> Iterator[str]:
 
 
 def _facts(text: str) -> list[tuple[str, str]]:
-    """Each formula and number in a form to compare, with the form in which it was written."""
+    """Return each formula and number in a form to compare, and as it was written."""
     facts = []
 
     def note(found: re.Match[str]) -> str:
@@ -188,7 +198,10 @@ def _facts(text: str) -> list[tuple[str, str]]:
 
 
 def _is_among(fact: str, others: dict[str, str]) -> bool:
-    """A sentence in another language may need to name a symbol, or not need to."""
+    """Return whether `others` has this fact. A lone symbol may be inside any of their formulas.
+
+    A sentence may need to name a symbol in one language and not in another.
+    """
     if fact not in others and fact.startswith("$") and _LONE_SYMBOL.fullmatch(fact[1:]):
         formulas = " ".join(text for text in others.values() if text.startswith("$"))
         return fact[1:] in _LONE_SYMBOL.findall(formulas)
