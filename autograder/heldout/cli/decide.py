@@ -31,9 +31,10 @@ def decide(
     make: Callable[[Records], Sequence[Action]],
     gives_work: bool = False,
 ) -> Records:
-    """Record the actions as one change, report it, update the views, and return the class.
+    """Record the actions as one change, report it, update the views, and return the records.
 
-    If it `gives_work` that would replace a student's own, a person at a terminal is asked first.
+    `gives_work` says that the change gives attempts to students. If one would replace work that
+    counts now, a person at a terminal is asked first.
     """
     if not reason.strip():
         raise UserError("a decision needs a reason")
@@ -296,7 +297,7 @@ def undo(
 
 
 def _last(change: NewChange) -> int:
-    """Return the number of the term's last edit, unless it is not that of the folder given."""
+    """Return the number of the term's last edit. Refuse if it is not the given assignment's."""
     last, here = last_edit(change.book), change.assignment
     if last is None:
         raise UserError("there is no change left to undo")

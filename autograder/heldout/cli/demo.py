@@ -61,7 +61,10 @@ def demo(
 
 
 def _must_trust() -> bool:
-    """The samples are our own, so they can run on a machine that can't contain them."""
+    """Return whether this machine can't contain code, and say so if it can't.
+
+    The samples are heldout's own, so they can safely run uncontained.
+    """
     try:
         with Sandbox() as sandbox:
             _ = sandbox.layers

@@ -30,20 +30,22 @@ _USED_COPY = "The course is not on this machine, so the gradebook's own copy was
 
 @dataclass(frozen=True)
 class Explained:
+    """What a search of a class found, ready to print."""
+
     lines: list[FailedTask]
     summary: str
     overview: Overview  # of the class, as it is now grouped
 
     @property
     def exit_status(self) -> int:
-        """1 if a search itself failed."""
+        """Return 1 if a search itself failed, or else 0."""
         return int(any(line.status == "error" for line in self.lines))
 
 
 def explain_class(
     folder: Path, tasks: list[str], trust: bool, course: Path | None = None
 ) -> Explained:
-    """With no `tasks`, all of them."""
+    """Search for the missing repairs of `tasks`, or of every task if none, and write the views."""
     location = locate(folder)
     with (
         open_results(location) as results,
@@ -91,6 +93,7 @@ def _run(searches: Searches, frozen: FrozenAssignment, trust: bool) -> None:
 
 
 def _follow(steps: Iterator[None], count: int, doing: str, done: str) -> None:
+    """Exhaust `steps`, with a progress bar if there is a terminal."""
     with progress(count, count > 1 and sys.stderr.isatty(), doing, done) as show:
         for number, _ in enumerate(steps, 1):
             show(number)

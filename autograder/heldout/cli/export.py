@@ -23,7 +23,7 @@ from heldout.views.grades import csv_cell
 from heldout.views.location import DEFAULT_TERM, locate, open_results, refresh_views
 from heldout.views.terminal import table_block, text
 
-_MOST_LISTED = 20  # of those who hold up a command
+_MOST_LISTED = 20  # of the students who hold up a command
 _ANSWERS = {
     "column": "name one with --column",
     "scale": "change that, or add --scale to convert the totals, or --no-scale to keep them",
@@ -91,6 +91,7 @@ def export(
 
 
 def _check_target(out: Path, sheet: Path, export: SheetExport) -> None:
+    """Refuse an `out` that is the given sheet or a roster, or that has the wrong suffix."""
     if out.exists() and out.samefile(sheet):
         raise UserError(f"{sheet} is never overwritten; give --out another name")
     digest = hashlib.sha256(read_sheet_file(out)).hexdigest() if out.is_file() else ""
@@ -105,6 +106,7 @@ def _check_suffix(out: Path, *suffixes: str) -> None:
 
 
 def _refuse_while_waiting(waiting: dict[str, str], leave_out: bool, notices: list[Notice]) -> None:
+    """Raise UserError if any student has no grade yet, unless they are to be left out."""
     if waiting and not leave_out:
         rows = list(waiting.items())
         title = f"No grade yet for {how_many(len(rows), 'student')}:"

@@ -11,12 +11,15 @@ from heldout.views.grades import json_line
 from heldout.views.location import Results
 from heldout.views.progress import progress
 
-# Reading the class again for --json may take one part in this many of the time.
+# With --json, rereading the class takes at most 1/_REREAD_SHARE of the time.
 _REREAD_SHARE = 30
 
 
 class Terminal(Watcher):
-    """Shows a bar and, for --json, each student's line once it and all before it are known."""
+    """A watcher that shows a progress bar and, for --json, prints each student's line.
+
+    A line is printed once that student, and every student before them, is graded.
+    """
 
     def __init__(self, request: GradeOptions, as_json: bool = False) -> None:
         self._request, self._as_json = request, as_json

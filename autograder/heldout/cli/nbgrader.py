@@ -41,7 +41,7 @@ def nbgrader(
     from heldout.platforms.nbgrader.course import make_course
     from heldout.platforms.nbgrader.settings import SETTINGS_FILE, CourseSettings
 
-    # Where one stands chooses the course of a new DIR, and never changes that of an old one.
+    # The working directory chooses the course of a new DIR, and never changes an old DIR's.
     if not course and not (directory / SETTINGS_FILE).exists():
         course = usual_course()
     given = CourseSettings(

@@ -23,7 +23,7 @@ def interruptible() -> Iterator[None]:
 
 
 def usual_course(given: Path | None = None) -> Path | None:
-    """--course, or else HELDOUT_COURSE, or else the course that we are standing in."""
+    """Return --course, or else HELDOUT_COURSE, or else the course around the working directory."""
     if given or os.environ.get("HELDOUT_COURSE"):
         return given or Path(os.environ["HELDOUT_COURSE"])
     from heldout.course.folder import enclosing_course

@@ -55,7 +55,10 @@ def pytest(
 
 
 def _refuse_more_files(options: list[str]) -> None:
-    """A shell's `*` passes every file, and a student may have named one like an option."""
+    """Raise UserError if pytest's options seem to hold more submissions.
+
+    A shell's `*` passes every file, and a student may have named one like an option.
+    """
     for position, word in enumerate(options):
         is_option = word.startswith(("-", "@"))
         if os.path.lexists(word) if is_option else position == 0:
@@ -63,10 +66,11 @@ def _refuse_more_files(options: list[str]) -> None:
 
 
 def _verdicts(grade: "Grade", points: "Points") -> Iterator["ItemResult"]:
+    """Yield a pytest result for each behaviour of each task, and for each question."""
     from heldout.platforms.pytest_plugin import ItemResult
     from heldout.views.terminal import task_block, text
 
-    # From the points, since a function that could not be run has no groups in its grade.
+    # Behaviours come from the points, since a function that did not run has none in its grade.
     behaviours = {task.name: [group.behaviour for group in task.groups] for task in points.tasks}
     for task in grade.tasks:
         for number, behaviour in enumerate(behaviours.get(task.name, [""])):

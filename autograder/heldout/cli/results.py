@@ -32,7 +32,7 @@ from heldout.views.terminal import (
     written_block,
 )
 
-_RECENT_CHANGES = 20  # a class has thousands of marks, so only these are listed with it
+_RECENT_CHANGES = 20  # a class has thousands of marks, so older marks are not listed
 
 
 def show(
@@ -124,6 +124,7 @@ def _feedback_lines(records: Records, student: str, folder: Path) -> list[str]:
 
 
 def _save(records: Records, student: str, number: int | None, target: Path) -> list[str]:
+    """Write out a student's counted attempt, or attempt `number`, and return lines that say so."""
     record = records.find(student)
     attempt = (
         counted_attempt(records.book, record) if number is None else find_attempt(record, number)

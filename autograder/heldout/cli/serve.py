@@ -117,7 +117,10 @@ def _hub_addresses(host: str, port: int, url: str | None) -> tuple[str, int, str
 
 
 def _first_links(book: Gradebook, names: list[str], user: str, address: str) -> list[str]:
-    """A restart prints none again, and never brings back one that was withdrawn."""
+    """Make links for the markers who never had one, and return the lines to print.
+
+    So a restart prints no link again, and never brings back one that was withdrawn.
+    """
     lines = []
     for given in names if links.markers(book) else [user, *names]:
         if (name := links.marker_name(book, given)) not in links.markers(book):
@@ -139,6 +142,7 @@ def _link_command(folder: Path) -> str:
 
 
 def _unencrypted(address: str) -> list[str]:
+    """Return a warning if `address` is plain HTTP beyond this machine, or []."""
     parts = urlsplit(address)
     warning = "Links and grades cross the network unencrypted. Do this only inside a VPN."
     return [warning] * (parts.scheme == "http" and parts.hostname not in LOOPBACK)
