@@ -29,7 +29,7 @@ def membership(records: Records, summary: Summary, task: str) -> Membership:
     """Return what has been decided about a student, as a member of a failed task's group."""
     record, group, mark = records[summary.student], summary.failures[task], summary.marks.get(task)
     given = records.numbered[mark.decision].action if mark and not mark.stale else None
-    if given and not isinstance(given, CreditSlips):  # a group's credit counts over that
+    if given and not isinstance(given, CreditSlips):  # any other mark overrides slip credit
         if not isinstance(given, Credit):
             return "own mark"
         return "credited" if given.group == group else "other credit"
@@ -62,7 +62,10 @@ def credit(
     students: Sequence[Record],
     without: Collection[int] = (),
 ) -> Credit:
-    """Return a credit for `students`, all of the group that a person saw, but for `without`."""
+    """Return a credit for `students`, the failure group as a person saw it.
+
+    `without` has the attempts that the person took out of the group.
+    """
     members, left_out, title = {}, [], group
     for record in students:
         grade = records.grade(record)

@@ -23,17 +23,18 @@ Scope = Literal["students", "assignment", "term"]
 
 
 class Action(msgspec.Struct, frozen=True):
-    """What a decision says."""
+    """What a decision says. Each kind of decision is a subclass."""
 
     def scope(self) -> Scope:
+        """Return whose grades this action can move: see `Scope`."""
         return "assignment"
 
     def named(self) -> tuple[int, ...]:
-        """Return the keys of the students whom it names."""
+        """Return the keys of the students whom this action names."""
         return ()
 
     def marked(self) -> tuple[int, ...]:
-        """Return the attempts that it is about. It concerns their owners, whoever those are."""
+        """Return the attempts that this action is about. It concerns whoever owns them."""
         return ()
 
     def subject(self) -> Hashable:
@@ -41,7 +42,7 @@ class Action(msgspec.Struct, frozen=True):
         return None
 
     def outlasts_undo(self) -> bool:
-        """Return whether later changes rest on it, so that it holds even if its own is undone."""
+        """Return whether this action holds once its change is undone, as later ones rest on it."""
         return False
 
     def describe(self, who: Sequence[str]) -> str:
@@ -67,7 +68,7 @@ class Enrol(Action, tag="enrol", frozen=True):
 
     assignment: str  # in which a worksheet's numbers and teams hold
     people: dict[int, Person]
-    taken: dict[int, tuple[Identifier, ...]] = {}  # which it gives to someone else
+    taken: dict[int, tuple[Identifier, ...]] = {}  # ids that now go to someone else
     roster: str = ""  # the file's name
     sha256: str = ""  # of its bytes, which are kept
 
@@ -82,7 +83,7 @@ class Enrol(Action, tag="enrol", frozen=True):
 
 
 class Merge(Action, tag="merge", frozen=True):
-    """A row of the class is another student, or a team, with all its work and decisions."""
+    """A decision that a row of the class, with its work and decisions, is a student or a team."""
 
     row: int
     into: tuple[int, ...]
@@ -110,6 +111,8 @@ class Rename(_AboutStudent, tag="rename", frozen=True):
 
 
 class Drop(_AboutStudent, tag="drop", frozen=True):
+    """A decision that takes a student out of the whole term. Their work is kept."""
+
     def scope(self) -> Scope:
         return "term"
 
@@ -132,7 +135,7 @@ class Import(Action, tag="import", frozen=True):
 
 
 class Assign(Action, tag="assign", frozen=True):
-    """Whose some attempts are, whatever they are called."""
+    """A decision about whose some attempts are, whatever their files are called."""
 
     attempts: tuple[int, ...]
     students: tuple[int, ...]  # none, for a folder that has since been imported student by student
@@ -146,7 +149,7 @@ class Assign(Action, tag="assign", frozen=True):
 
 
 class Team(Action, tag="team", frozen=True):
-    """What any of these students hands in counts for them all, and for their other teammates."""
+    """A team. What any of these students hands in counts for them all, and for their teammates."""
 
     students: tuple[int, ...]
 
@@ -158,7 +161,7 @@ class Team(Action, tag="team", frozen=True):
 
 
 class UseEdition(Action, tag="edition", frozen=True):
-    """The assignment is graded with this edition, which was made from this copy of the course."""
+    """The edition that the assignment is graded with, and the course copy it was made from."""
 
     edition: int
     course: int | None  # None if the gradebook has no copy
@@ -175,7 +178,7 @@ class UseEdition(Action, tag="edition", frozen=True):
 
 
 class Regrade(Action, tag="regrade", frozen=True):
-    """Work that had been graded was graded again. The new gradings name this decision's change."""
+    """A record that graded work was graded again. The new gradings name this decision's change."""
 
     def subject(self) -> Hashable:
         return ()
@@ -185,7 +188,7 @@ class Regrade(Action, tag="regrade", frozen=True):
 
 
 class Export(Action, tag="export", frozen=True):
-    """What each of these students' totals was when it was given out: see `Summary.outcome`."""
+    """A record of each student's total when it was exported: see `Summary.outcome`."""
 
     outcomes: dict[int, float | str]
     file: str
@@ -222,12 +225,13 @@ class Ticks(msgspec.Struct, frozen=True):
     extra: float = 0
 
     def worth(self, rubric: tuple[Line, ...], most: float) -> float:
+        """Return the points of the ticked lines and the extra, kept between 0 and `most`."""
         points = sum(line.points for line in rubric if line.number in self.lines) + self.extra
         return round(min(max(0.0, points), most), 2)
 
 
 class Adjust(Action, tag="adjust", frozen=True):
-    """Points for an item. They go with the attempt, to every owner unless `student` is set."""
+    """A mark for an item. It goes with the attempt, to every owner unless `student` is set."""
 
     item: str
     points: float | None  # None removes the item's marks
@@ -279,7 +283,7 @@ class Comment(_AboutItem, tag="comment", frozen=True):
 
 
 class Dispute(_AboutItem, tag="dispute", frozen=True):
-    """A platform has another mark. There is no total until a person marks again or confirms."""
+    """A platform's conflicting mark. There is no total until a person marks again or confirms."""
 
     why: str
 
@@ -360,7 +364,7 @@ class CreditSlips(Action, tag="credit slips", frozen=True):
 
 
 class Request(_AboutStudent, tag="request", frozen=True):
-    """A student has asked for a regrade. The change's reason is what they asked."""
+    """A student's request for a regrade. The change's reason is what they asked."""
 
     item: str
 
@@ -369,6 +373,8 @@ class Request(_AboutStudent, tag="request", frozen=True):
 
 
 class Reply(_AboutStudent, tag="reply", frozen=True):
+    """An answer to a regrade request, which may also close it."""
+
     request: int  # the number of its decision
     text: str  # Markdown, which the student reads
     closes: bool
@@ -395,7 +401,7 @@ class ReleaseRepairs(Action, tag="release repairs", frozen=True):
 
 
 class Choose(Action, tag="choose", frozen=True):
-    """This attempt counts, for everyone who owns it."""
+    """A decision that this attempt counts, for everyone who owns it."""
 
     attempt: int
 
@@ -415,7 +421,7 @@ class Excuse(_AboutStudent, tag="excuse", frozen=True):
 
 
 class Hold(_AboutStudent, tag="hold", frozen=True):
-    """The student has no total until a person confirms the flag `changed`, which says why."""
+    """A hold on a student's total, until a person confirms the flag `changed`, which says why."""
 
     why: str
 
@@ -433,7 +439,7 @@ class Collected(_AboutStudent, tag="collected", frozen=True):
 
 
 class Confirm(_AboutStudent, tag="confirm", frozen=True):
-    """A person has looked at these flags, and the grade stands."""
+    """A record that a person has looked at these flags, and that the grade stands."""
 
     flags: tuple[str, ...]
 
@@ -478,6 +484,8 @@ class NoDeadline(Action, tag="no deadline", frozen=True):
 
 
 class Extend(_AboutStudent, tag="extend", frozen=True):
+    """One student's own deadline."""
+
     due: Time | None  # None takes an extension away
 
     def subject(self) -> Hashable:
@@ -558,6 +566,7 @@ class Decision(msgspec.Struct):
 
     @property
     def in_force(self) -> bool:
+        """Return whether the decision holds: its change is not undone, or it outlasts an undo."""
         return not self.is_undone or self.action.outlasts_undo()
 
 
@@ -593,7 +602,7 @@ def decisions_of_kinds(book: Gradebook, *kinds: type[Action]) -> list[Decision]:
 
 
 def actions(decisions: Iterable[Decision], kind: type[_Kind]) -> list[tuple[Decision, _Kind]]:
-    """Return those of one kind that are in force, each with its action."""
+    """Return the decisions of one kind that are in force, each with its action."""
     return [(d, d.action) for d in decisions if isinstance(d.action, kind) and d.in_force]
 
 

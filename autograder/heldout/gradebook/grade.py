@@ -36,7 +36,7 @@ Status = Literal["graded", "unreadable", "error", "missing", "unmatched", "excus
 
 
 def chosen_letter(group: str | None) -> str:
-    """The wrong option that a group of students has in common, if that is what they share."""
+    """Return the wrong option that a failure group chose, or "" for any other kind of group."""
     return group.removeprefix("chose ") if group and group.startswith("chose ") else ""
 
 
@@ -66,7 +66,7 @@ class Mark(msgspec.Struct):
 
 
 class Lateness(msgspec.Struct):
-    """Of an assignment that has a deadline."""
+    """How late a student's work was and what that cost, in an assignment with a deadline."""
 
     due: str  # this student's, with its zone
     days: int | None  # or parts of one; None until someone says when the work came
@@ -77,13 +77,15 @@ class Lateness(msgspec.Struct):
 
 
 class Flag(msgspec.Struct):
-    """Staff: why a person should look. It may name a classmate."""
+    """A reason why a person should look at a grade. It is for staff, and may name a classmate."""
 
     code: str
     text: Translatable
 
 
 class GroupGrade(msgspec.Struct):
+    """A student's score on one behaviour of a task."""
+
     behaviour: str
     score: float
     max_score: float
@@ -92,9 +94,9 @@ class GroupGrade(msgspec.Struct):
 
 
 class Explanation(msgspec.Struct):
-    """Staff, until released: a small change that makes a failing function right.
+    """A repair: a small change that makes a failing function right. It is staff's until released.
 
-    If nothing is `repaired` there is no such change, and `lines` has the first that goes astray.
+    If `repaired` is None, no repair was found, and `lines` has the first line that goes astray.
     """
 
     # Each line's sign and text: "-" goes, "+" comes, "!" goes astray, " " stays, and "…" is a gap.
@@ -109,11 +111,13 @@ class Explanation(msgspec.Struct):
 
     @property
     def is_one_small_edit(self) -> bool:
-        """Whether it changes one place, and borrows nobody's code."""
+        """Return whether the repair changes one place, and borrows nobody's code."""
         return self.edits == 1 and self.origin == "none"
 
 
 class TaskGrade(msgspec.Struct):
+    """A student's score on one function or question, with the reason and any mark."""
+
     name: str
     kind: Literal["function", "question"]
     score: float
@@ -134,14 +138,14 @@ class TaskGrade(msgspec.Struct):
 
     @property
     def listed_group(self) -> str | None:
-        """The group that staff see and credit: by known mistake, else repair, else outputs."""
+        """Return the failure group that staff see: by known mistake, else repair, else outputs."""
         if self.repair and self.repair.group and not self.mistake:
             return self.repair.group
         return self.group
 
     @property
     def group_title(self) -> str:
-        """The known mistake, or else the repair, or else what was seen: never a guess."""
+        """Return the failure group's title: the known mistake, the repair, or what was seen."""
         if self.mistake:
             return self.mistake.replace("_", " ")
         if self.repair and self.repair.group:
@@ -156,6 +160,8 @@ class TaskGrade(msgspec.Struct):
 
 
 class WrittenGrade(msgspec.Struct):
+    """A student's written answer, and any mark for it."""
+
     name: str
     title: str
     max_score: float
@@ -167,6 +173,8 @@ class WrittenGrade(msgspec.Struct):
 
 
 class Grade(msgspec.Struct, kw_only=True):
+    """A student's score, marks, total and flags for one assignment."""
+
     format: int = RESULT_FORMAT
     assignment: str
     student: str
@@ -199,32 +207,32 @@ class Grade(msgspec.Struct, kw_only=True):
 
     @property
     def failed_functions(self) -> list[TaskGrade]:
-        """Without those that are voided, whose tests are not to be believed."""
+        """Return the failed functions, except voided ones, whose tests are not to be believed."""
         return [t for t in self.tasks if t.kind == "function" and not t.passed and not t.void]
 
     @property
     def explained_tasks(self) -> list[TaskGrade]:
-        """Those that a page says more about: they failed, or a person set or commented on them."""
+        """Return the tasks that a page explains: those that failed, or have a mark or comment."""
         return [task for task in self.tasks if task.mark or task.comment or not task.passed]
 
     def marks(self) -> dict[str, Mark]:
-        """All that people have given, by item."""
+        """Return every mark that people have given, by item."""
         found = {task.name: task.mark for task in self.tasks}
         found |= {item.name: item.mark for item in self.written} | {TOTAL: self.mark}
         return {item: mark for item, mark in found.items() if mark}
 
     @property
     def final_mark(self) -> Mark | None:
-        """The total that a person set, if it was set for this very work."""
+        """Return the total that a person set, if it was set for this very work."""
         return self.mark if self.mark and not self.mark.stale else None
 
     @property
     def holding_flag(self) -> str:
-        """The code of a flag because of which there is no total, or ""."""
+        """Return the code of a flag that keeps the student from having a total, or ""."""
         return next((flag.code for flag in self.flags if flag.code in HOLDING), "")
 
     @property
     def withheld(self) -> str:
-        """Why the student may be sent no feedback, as a status or a flag's code; or ""."""
+        """Return why the student may be sent no feedback, as a status or a flag's code, or ""."""
         # The reason for a missing or unmatched submission may name classmates.
         return self.holding_flag if self.status in ("graded", "unreadable") else self.status

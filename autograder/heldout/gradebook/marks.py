@@ -149,6 +149,7 @@ def _has_lapsed(
 
 
 def _apply_rubric(mark: Mark, ticks: Ticks, rubric: tuple[Line, ...], most: float) -> None:
+    """Set a mark's points and criteria from its ticks and the rubric as it is now."""
     mark.points = ticks.worth(rubric, most)
     for line in rubric:
         criterion = Criterion(line.text, line.points, line.number in ticks.lines)

@@ -15,6 +15,8 @@ from heldout.gradebook.records import Records
 
 
 class Slip(msgspec.Struct, frozen=True):
+    """A student's failing function that one small edit makes right."""
+
     student: str
     task: str
     attempt: int
