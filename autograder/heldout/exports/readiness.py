@@ -23,7 +23,7 @@ Notice = tuple[str, list[str]]
 
 
 class Undecided(UserError):
-    """It says what is in doubt. The command and the app each add how to answer."""
+    """A question that an export needs answered. The command and the app each add how to answer."""
 
     def __init__(self, topic: _Topic, text: str, options: Sequence[str] = ()) -> None:
         super().__init__(text)
@@ -32,6 +32,8 @@ class Undecided(UserError):
 
 @dataclass(frozen=True)
 class Total:
+    """A student's points for an export, or what they are waiting for."""
+
     record: Record
     summary: Summary
     points: float | None  # None if the student is excused, or if something is `waiting`
@@ -39,7 +41,10 @@ class Total:
 
 
 def totals(records: Records, zero_missing: bool) -> list[Total]:
-    """Return one for each row of the class."""
+    """Return a Total for each row of the class.
+
+    With `zero_missing`, missing work gets 0, but only once every file's owner is known.
+    """
     zero_missing = zero_missing and not unplaced_work(records)
     return [_total(records[id_], each, zero_missing) for id_, each in records.summaries.items()]
 
