@@ -31,6 +31,8 @@ _RELEASES = {
 
 @dataclass
 class GroupMember:
+    """One attempt in a failure group, with its owners and what has been decided about it."""
+
     attempt: int
     students: list[str]  # several for a team
     mark: GivenMark | None
@@ -39,7 +41,7 @@ class GroupMember:
 
 @dataclass
 class GroupStatus:
-    """A group, with what has been decided about it."""
+    """A failure group, with what has been decided about it."""
 
     group: FailureGroup
     members: list[GroupMember]
@@ -52,20 +54,22 @@ class GroupStatus:
 
     @property
     def open(self) -> int:
+        """Return how many members nothing has been decided about."""
         return sum(member.standing == "open" for member in self.members)
 
     @property
     def has_work(self) -> bool:
-        """Whether there is any code to read."""
+        """Return whether the group has any code to read."""
         return self.group.key not in NO_WORK and not chosen_letter(self.group.key)
 
     @property
     def state(self) -> str:
+        """Return a fingerprint of the credit, by which a form notices that it has changed."""
         return fingerprint(self.decision.number if self.decision else 0)
 
 
 def failing_groups(visit: Visit) -> list[GroupStatus]:
-    """Biggest first, and those with code to read before the rest."""
+    """Return the failure groups, biggest first, and those with code to read before the rest."""
     overview, given = visit.room.overview(), credits.credits_in_force(visit.records)
     found = []
     for group in overview.groups():
@@ -103,6 +107,7 @@ def _url(visit: Visit, failing: GroupStatus | None) -> str:
 
 
 def _following(groups: list[GroupStatus], failing: GroupStatus) -> GroupStatus | None:
+    """Return the next group that has code to read and members still to be decided."""
     later = groups[groups.index(failing) + 1 :]
     return next((each for each in later if each.open and each.has_work), None)
 
@@ -114,6 +119,7 @@ def _failed_task(visit: Visit, member: GroupMember, name: str) -> TaskGrade:
 
 @routes.page("/code")
 def groups(visit: Visit) -> str:
+    """Show the list of failure groups."""
     found = {(each.group.task, each.group.key): each for each in failing_groups(visit)}
     return visit.render(
         "groups.html", view=class_view(visit), groups=found, state=_release_state(visit)
@@ -137,6 +143,7 @@ def _release_state(visit: Visit) -> str:
 
 @routes.action("/repairs")
 def release(visit: Visit) -> Save:
+    """Record how much of their repairs students see."""
     visit.require_unchanged(_release_state(visit), "What students see has been changed meanwhile")
     action = _RELEASES.get(visit.text("students_see")) or abort(400, "Choose what they see.")
     visit.decide([action], "Chosen in the app.")
@@ -145,6 +152,7 @@ def release(visit: Visit) -> Save:
 
 @routes.page("/slips")
 def slips(visit: Visit) -> str:
+    """Show the functions that one small edit makes right, and any credit for them."""
     found, given = find_slips(visit.records), actions(visit.records.decisions, CreditSlips)
     last = given[-1][0] if given else None
     return visit.render("slips.html", slips=found, given=last, state=fingerprint(found))
@@ -152,6 +160,7 @@ def slips(visit: Visit) -> str:
 
 @routes.action("/slips/credit")
 def credit_slips(visit: Visit) -> Save:
+    """Give a share of the lost points to every slip that the page listed."""
     found = find_slips(visit.records)
     visit.require_unchanged(fingerprint(found), "This list has changed since you opened it")
     visit.decide([credit_for(found, visit.number("percent"))], visit.text("comment"))
@@ -160,6 +169,7 @@ def credit_slips(visit: Visit) -> Save:
 
 @routes.page("/code/<task>")
 def group(visit: Visit, task: str) -> str:
+    """Show one failure group, with samples of its code and the form for giving credit."""
     everyone = failing_groups(visit)
     failing = _find(everyone, task) or abort(404, "Nobody's task fails in that way any more.")
     # Those who are still to be decided come first: they are the ones to look at.
@@ -191,6 +201,7 @@ def group(visit: Visit, task: str) -> str:
 
 @routes.action("/code/<task>/credit")
 def credit(visit: Visit, task: str) -> Save:
+    """Give points to the ticked members of a failure group, and go on to the next group."""
     everyone, records = failing_groups(visit), visit.records
     failing, shown = _find(everyone, task), set(visit.integers("shown"))
     members = [m for m in failing.members if m.attempt in shown] if failing else []
