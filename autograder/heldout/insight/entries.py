@@ -40,13 +40,18 @@ _WRONG_OUTPUTS = ("", "near miss", "type", "shape", "changed arguments")
 
 @dataclass
 class Similarities:
+    """The most alike pairs in a class, with notices about work that could not be compared."""
+
     pairs: list[Pair] = field(default_factory=list)
     compared: int = 0  # submissions of the class
     notices: list[str] = field(default_factory=list)
 
 
 def find_similar(records: Records, earlier: Sequence[Path] = (), most: int = 0) -> Similarities:
-    """Unless `most` is given, it lists at most as many pairs as the class has submissions."""
+    """Compare a class with itself, the reference and `earlier` terms, and return the top pairs.
+
+    It lists at most `most` pairs. The default is the number of submissions, or 100 if that is more.
+    """
     findings = Similarities()
     books = dict.fromkeys(_gradebook_file(path, records) for path in earlier)
     entries = _class_entries(records, findings.notices)
@@ -62,7 +67,7 @@ def find_similar(records: Records, earlier: Sequence[Path] = (), most: int = 0) 
 
 
 def _class_entries(records: Records, notices: list[str], where: str = "") -> list[Entry]:
-    """The attempt that counts, once for a whole team. Blank work is left out."""
+    """Return an entry for each attempt that counts, once for a team. Blank work is left out."""
     entries: dict[int, Entry] = {}
     unread, given = [], _given_phrases(records.edition)
     for record in records:
@@ -85,6 +90,7 @@ def _class_entries(records: Records, notices: list[str], where: str = "") -> lis
 
 
 def _given_phrases(edition: Edition) -> frozenset[int]:
+    """Return the phrases of the prompts in every language, which any student may repeat."""
     languages = [edition.texts, *map(edition.texts.in_language, edition.texts.translations)]
     prompts = (f"{p.title}\n{p.text}" for texts in languages for p in texts.prompts.values())
     return frozenset(phrase for text in prompts for phrase in phrases(plain_text(text)))
@@ -95,6 +101,7 @@ def _tasks(edition: Edition) -> tuple[str, ...]:
 
 
 def _pieces(work: Work, edition: Edition, given: frozenset[int]) -> dict[Part, Piece]:
+    """Return the parts of a submission to compare: its code, written answers and pictures."""
     # A task's cell holds no written answer, and is slow to split. A script may be one such cell.
     openings = tuple(f"def {task}(" for task in _tasks(edition))
     others = [c for c in work.cells if c.kind != "code" or not c.source.startswith(openings)]
@@ -117,13 +124,17 @@ def _pieces(work: Work, edition: Edition, given: frozenset[int]) -> dict[Part, P
 
 
 def _outputs(records: Records, attempt: Attempt) -> dict[Part, Piece]:
+    """Return a piece for each task that gives wrong outputs, which is alike if they are."""
     run = stored_run(records.book, attempt.grading.run if attempt.grading else None)
     tasks = filter(_has_wrong_outputs, run.tasks if run else ())
     return {("outputs", task.name): make_piece([hash(task.group)]) for task in tasks}
 
 
 def _has_wrong_outputs(task: TaskRun) -> bool:
-    """Hanging says nothing, and nor does failing everywhere with an error, as any typo may."""
+    """Return whether a task fails with outputs that could show copying.
+
+    Hanging says nothing, and nor does failing everywhere with an error, as any typo may.
+    """
     works_at_times = any(group.outcome == "passed" for group in task.groups)
     is_own = task.cause in _WRONG_OUTPUTS or (task.cause in ("raised", "none") and works_at_times)
     return bool(task.group and is_own)
@@ -135,7 +146,7 @@ def _model_answers(edition: Edition, answers: dict[str, ModelAnswer]) -> dict[Pa
 
 
 def _references(records: Records, notices: list[str]) -> list[Entry]:
-    """The reference with the model answers, and each translation of those answers."""
+    """Return entries for the reference with its model answers, and for their translations."""
     edition = records.edition
     pieces = _model_answers(edition, edition.texts.answers)
     try:
@@ -154,7 +165,7 @@ def _references(records: Records, notices: list[str]) -> list[Entry]:
 
 
 def _gradebook_file(given: Path, records: Records) -> Path:
-    """`given` is a term's folder, an assignment's folder in it, or the file itself."""
+    """Return an earlier term's gradebook, given its folder, an assignment's folder or the file."""
     places = (given, given / FILE_NAME, given.resolve().parent / FILE_NAME)
     path = next((place for place in places if place.is_file()), None) if given.exists() else None
     if path is None:
@@ -166,12 +177,15 @@ def _gradebook_file(given: Path, records: Records) -> Path:
 
 
 def _term_name(path: Path) -> str:
-    """Two folders, since every term's own may well be called heldout-results."""
+    """Return a term's last two folder names, since the last may always be heldout-results."""
     return "/".join(path.parts[1:-1][-2:])
 
 
 def _earlier_entries(path: Path, edition: Edition, notices: list[str]) -> Iterator[Entry]:
-    """Yield those of each assignment that has a task of this one, leaving that term as it is."""
+    """Yield the entries of an earlier term's assignments that share a task with this one.
+
+    That term's gradebook is left as it is.
+    """
     names = []
     with open_gradebook(path.parent, as_copy=True) as book:
         term = Term(book)

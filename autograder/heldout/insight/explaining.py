@@ -38,7 +38,10 @@ class _Failing:
 
 
 class Searches:
-    """Call `read`, then `reuse`, and then `run` if any search is `waiting`."""
+    """The searches for one class's repairs.
+
+    Call `read`, then `reuse`, and then `run` if any search is `waiting`.
+    """
 
     def __init__(
         self, records: Records, frozen: FrozenAssignment, tasks: list[str], trust: bool
@@ -52,10 +55,11 @@ class Searches:
 
     @property
     def distinct(self) -> int:
+        """Return how many distinct failing functions there are."""
         return len(self._failing)
 
     def read(self) -> Iterator[None]:
-        """Cut the functions out of each student's work, a step for each student. Runs no code."""
+        """Collect the functions in each student's work, yielding once a student. No code is run."""
         is_read: dict[int, bool] = {0: False}  # by run; an old result has none
         for record in self._records:
             yield
@@ -71,6 +75,7 @@ class Searches:
                 self.without_file.append(record.id)
 
     def _read_work(self, attempt: Attempt, number: int, failed: list[str]) -> bool:
+        """Collect one attempt's failing and right functions. Return whether it could be read."""
         work, run = stored_work(self._book, attempt), stored_run(self._book, number)
         if work is None or run is None:
             return False
@@ -102,7 +107,7 @@ class Searches:
 
     @cached_property
     def _shared_inputs(self) -> dict[str, str]:
-        """For each task, a digest of all that a search depends on besides the function."""
+        """Return, for each task, a digest of all that a search depends on besides the function."""
         authors = read_source(self._frozen.folder.path / "alternatives.py")
         versions = self._frozen.points.cases, authors, engine_version(), SEARCH_VERSION
         return {task: digest(codes, *versions) for task, codes in self._classmates.items()}
@@ -111,13 +116,17 @@ class Searches:
         return digest(problem.key, self._shared_inputs[problem.task], length=32)
 
     def _settle(self, failing: _Failing, search: int) -> None:
+        """Link a stored search to every run in which this function failed."""
         records, task = self._records, failing.problem.task
         for run in failing.runs:
             if records.explanations.get(run, {}).get(task) != search:
                 add_explanation(self._book, records.assignment, run, task, search)
 
     def run(self, sandbox: Sandbox, redraw: Redraw) -> Generator[None, None, None]:
-        """On all cores. Each search is stored as it ends, so an interruption loses no other."""
+        """Run the waiting searches on all cores, and yield as each one ends.
+
+        Each is stored at once, so an interruption loses no finished search.
+        """
         frozen = self._frozen
         _ = sandbox.layers, frozen.batches  # done once here, not in every worker
 
@@ -134,7 +143,7 @@ class Searches:
                 yield
 
     def _store(self, failing: _Failing, found: Repair | str) -> None:
-        """A search that failed is not kept, so that the next command tries it again."""
+        """Store what a search found. A failure is not kept, so the next command retries it."""
         task = failing.problem.task
         if isinstance(found, str):
             self.errors |= {(run, task): found for run in failing.runs}
@@ -150,7 +159,7 @@ def _order(failing: _Failing) -> tuple[str, str]:
 
 
 def _search(repairer: Repairer, problem: Problem) -> Repair | str:
-    """What was found, or why the search itself failed."""
+    """Return what the search found, or a message that says why the search itself failed."""
     try:
         return repairer.repair(problem)
     except Exception as error:
@@ -158,7 +167,10 @@ def _search(repairer: Repairer, problem: Problem) -> Repair | str:
 
 
 def explanation_of(found: Repair) -> Explanation | None:
-    """As the gradebook keeps it, in a form that does not change with the search."""
+    """Return a repair as the gradebook keeps it, or None if there is nothing to show.
+
+    That form stays the same when the search's own types change.
+    """
     before = found.before.split("\n")
     if found.after is None:
         lines = [("!", before[found.astray - 1].strip())] if found.astray else []
@@ -175,7 +187,7 @@ def explanation_of(found: Repair) -> Explanation | None:
 
 
 def _diff(before: list[str], after: list[str]) -> Iterator[tuple[str, str]]:
-    """The lines that change. One that only comes or goes has its neighbours, to show where."""
+    """Yield each changed line with its sign. An insertion or deletion comes with its neighbours."""
     shown = 0  # how far `before` has been dealt with
     changes = difflib.SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
     changes = [change for change in changes if change[0] != "equal"]
