@@ -65,6 +65,8 @@ from heldout.views.terminal import Block, class_blocks, leftovers, result_blocks
 
 @dataclass(frozen=True)
 class GradeOptions:
+    """A request to grade, whose fields are mostly the options of `heldout grade`."""
+
     assignment: str
     paths: Sequence[Path]
     out: Path | None = None
@@ -84,13 +86,13 @@ class GradeOptions:
 
     @property
     def asks_for_newest(self) -> bool:
-        """Whether to take the assignment as the course has it now, and grade everyone with that."""
+        """Return whether to grade everyone with the assignment as the course has it now."""
         usually = bool(self.course) or not (self.paths or self.roster)
         return usually if self.newest is None else self.newest
 
 
 class Watcher:
-    """Is told how grading goes. This one shows nothing."""
+    """An observer of grading's progress. This base class shows nothing."""
 
     def follow(
         self, runs: Iterator[None], backlog: Backlog, results: Results, given: list[int]
@@ -105,6 +107,8 @@ class Watcher:
 
 @dataclass
 class Graded:
+    """What one grading command did, ready to print."""
+
     course: ChosenCourse
     folder: Path
     students: list[str]  # of this command; the overview has the whole class
@@ -116,7 +120,7 @@ class Graded:
 
     @property
     def exit_status(self) -> int:
-        """1 if the grader itself failed on anyone."""
+        """Return 1 if the grader itself failed on any of this command's students, or else 0."""
         return int(any(row.failed for row in self.overview.rows if row.student in self.students))
 
 
@@ -180,7 +184,7 @@ def grade_into(request: GradeOptions, watcher: Watcher | None = None) -> Graded:
 
 
 def grade_in_environment(request: GradeOptions) -> str:
-    """Grade with the students' Python, without leaving this process, and return the summary."""
+    """Grade with the students' Python, in a subprocess if need be, and return the summary."""
     with ExitStack() as stack:
         location, chosen, _ = _choose_course(stack, request)
         python = other_python(chosen.course.assignment(location.assignment))
@@ -233,7 +237,7 @@ def _store(
     roster: dict[str, Person],
     sandbox: Callable[[], Sandbox],
 ) -> tuple[Results, list[Stored]]:
-    """Find the attempts and store their files. What can be refused is, before anything is made."""
+    """Find the attempts and store their files. Bad input is refused before anything is made."""
     with tempfile.TemporaryDirectory(prefix="heldout-class-") as unpacked:
         found = find_handins(
             request.paths,
@@ -308,6 +312,7 @@ def _import(change: NewChange, request: GradeOptions, stored: list[Stored]) -> l
 
 
 def _regrade(change: NewChange) -> int:
+    """Record that this change grades work again, and return the change's number."""
     change.decide(Regrade())
     return change.number
 
@@ -319,7 +324,11 @@ def _is_due(attempt: Attempt, edition: int) -> bool:
 
 
 def students_concerned(records: Records, request: GradeOptions, given: list[int]) -> list[str]:
-    """Return those whose work was given. A class also covers the missing, and a roster all."""
+    """Return the ids of the students that a command reports on: those whose work was given.
+
+    Several attempts also bring in students with no work, a roster brings in every listed student,
+    and a command with no files covers everyone.
+    """
     owners = {record.id for number in given for record in records.owners(number)}
     return [
         record.id
@@ -354,7 +363,10 @@ def _change_blocks(
 
 
 def summary(graded: Graded, before: Sequence[Block] = (), after: Sequence[Block] = ()) -> str:
-    """With blocks of lines `before` and `after` the class's figures. The report's path is last."""
+    """Return a grading's summary, with blocks `before` and `after` the class's figures.
+
+    The report's path comes last.
+    """
     overview, course, students = graded.overview, graded.course, set(graded.students)
     notices = [*leftovers(overview, students), *graded.notices, *filter(None, [course.notice])]
     places = [
