@@ -271,7 +271,7 @@ Function = Callable[..., Any]
 
 FIGURE_SIZE = (8.0, 3.6)  # inches
 
-# What lab.py has said, by its English. numpy and matplotlib keep no more of a message than that.
+# The messages that lab.py has made, by their English text: all that numpy and matplotlib keep.
 _SAID: dict[str, str] = {}
 
 
@@ -287,13 +287,13 @@ def say_in_lab(template: str, /, **values: object) -> str:
 
 
 def said(text: Any) -> Any:
-    """The message that `lab.py` made this text from. Anything else comes back as it is."""
+    """Return the translatable message that `lab.py` made this text from, or else `text` itself."""
     return _SAID.get(text, text) if isinstance(text, str) else text
 
 
 @dataclass
 class Table:
-    """Numbers with row and column labels. Only `values` is ever graded."""
+    """An experiment table: numbers with row and column labels. Only `values` is ever graded."""
 
     title: str
     index: str  # what the rows are, such as "degree"
@@ -332,13 +332,16 @@ class Experiment:
 
     @property
     def functions(self) -> list[str]:
+        """The names of the student's functions that the experiment needs."""
         return list(self.run.__code__.co_varnames[: self.run.__code__.co_argcount])
 
     @property
     def settings(self) -> dict[str, Any]:
+        """The default value of each setting."""
         return dict(self.run.__kwdefaults__ or {})
 
     def __call__(self, namespace: Mapping[str, Any], /, **settings: Any) -> Table:
+        """Run the experiment with the functions in `namespace`."""
         missing = [name for name in self.functions if name not in namespace]
         if missing:
             raise NameError(f"name {missing[0]!r} is not defined")
@@ -346,7 +349,7 @@ class Experiment:
 
 
 def plotted(plot: Callable[[Table, Any], None]) -> Callable[[Callable[..., Table]], Experiment]:
-    """Decorator: make a function of `lab.py` an experiment that `plot` draws."""
+    """Return a decorator that makes a function of `lab.py` an experiment that `plot` draws."""
     return lambda run: Experiment(run, plot)
 
 
@@ -362,6 +365,7 @@ class Diagram:
 
     @property
     def settings(self) -> dict[str, Any]:
+        """The default value of each setting."""
         return dict(self.draw.__kwdefaults__ or {})
 
 
@@ -370,7 +374,7 @@ def as_diagram(draw: Callable[..., None], /) -> Diagram: ...
 @overload
 def as_diagram(*, size: tuple[float, float]) -> Callable[[Callable[..., None]], Diagram]: ...
 def as_diagram(draw: Any = None, /, *, size: tuple[float, float] = FIGURE_SIZE) -> Any:
-    """Decorator: make a function of `lab.py` a diagram. Its docstring describes the picture."""
+    """Decorate a function of `lab.py` as a diagram. Its docstring describes the picture."""
     return Diagram(draw, size) if draw else lambda draw: Diagram(draw, size)
 
 
@@ -378,7 +382,7 @@ _spoken = Catalogue()
 
 
 def speak(language: str, checks: Mapping[str, Any]) -> None:
-    """From now on use `language`, if this checks.json has its messages, and otherwise English."""
+    """Switch to `language` if `checks` (from checks.json) has its messages, or else to English."""
     global _spoken
     _spoken = Catalogue()
     if checks.get("language") == language:
@@ -388,20 +392,22 @@ def speak(language: str, checks: Mapping[str, Any]) -> None:
 
 
 def spoken() -> Catalogue:
+    """Return the catalogue of the notebook's language."""
     return _spoken
 
 
 def translated(text: str) -> str:
+    """Return a message in the notebook's language."""
     return _spoken.translate(text)
 
 
 def lab_wording(text: str) -> str:
-    """A title or label in the notebook's language, if `lab.py` marked it with `say`."""
+    """Return a title or label in the notebook's language, if `lab.py` marked it with `say`."""
     return translated(said(text))
 
 
 def forbidden_use(name: str, namespace: Mapping[str, Any], forbidden: Collection[str]) -> str:
-    """A forbidden name that the function `name` or its helpers use, or ""."""
+    """Return a forbidden name that the function `name` or its helpers use, or ""."""
     search = _NameSearch(namespace)
     search.follow(namespace.get(name))
     used = search.foreign | (search.attributes - search.own_attributes)
@@ -409,7 +415,10 @@ def forbidden_use(name: str, namespace: Mapping[str, Any], forbidden: Collection
 
 
 class _NameSearch:
-    """Follows live objects. What the student defined may have any name, and is looked into."""
+    """A search through live objects for the built-in and library names that a function uses.
+
+    What the student defined may have any name, and is searched in its turn.
+    """
 
     def __init__(self, notebook: Mapping[str, Any]) -> None:
         self.foreign: set[str] = set()  # the names of built-ins, libraries and their members
@@ -421,6 +430,7 @@ class _NameSearch:
         self._own_modules: list[dict[str, Any]] = []
 
     def follow(self, start: object) -> None:
+        """Visit all that `start` refers to, and fill in the three sets of names."""
         self._pending.append(start)
         while self._pending:
             value = self._pending.pop()
@@ -456,13 +466,14 @@ class _NameSearch:
         return isinstance(value, FunctionType) and self._is_own(value.__globals__)
 
     def _add_foreign(self, value: object) -> None:
-        """By its real name, so that `from heapq import nlargest as top` hides nothing."""
+        """Note an object's real name, so `from heapq import nlargest as top` hides nothing."""
         module = str(getattr(value, "__module__", ""))
         if not module.startswith("heldout."):  # the reference, standing in for a helper
             self.foreign.update(str(getattr(value, "__name__", "")).split("."))
             self.foreign.add(module.partition(".")[0].lstrip("_"))
 
     def _function(self, function: FunctionType) -> None:
+        """Note the names in a student's function, and queue the objects that it refers to."""
         self._pending += [function.__defaults__, function.__kwdefaults__]
         for cell in function.__closure__ or ():
             with suppress(ValueError):  # not set yet
@@ -482,6 +493,7 @@ class _NameSearch:
         return in_notebook or any(map(self._is_own_function, vars(kind).values()))
 
     def _is_own(self, module: Mapping[str, Any]) -> bool:
+        """Return whether these are the globals of the notebook or of a student's module."""
         if module is self._notebook:
             return True
         top, file = str(module.get("__name__")).partition(".")[0], module.get("__file__")
@@ -491,6 +503,7 @@ class _NameSearch:
 
 
 def _steps_of(code: CodeType) -> Iterator[tuple[str, Any]]:
+    """Yield the name and argument of each bytecode instruction, including nested functions'."""
     for instruction in dis.get_instructions(code):
         if isinstance(instruction.argval, CodeType):
             yield from _steps_of(instruction.argval)
@@ -521,6 +534,7 @@ class Frame:
 
     @property
     def parts(self) -> list[Any]:
+        """The fields, in the order that the constructor takes them."""
         return [self.is_series, self.labels, self.columns, self.index_names, self.index]
 
     @property
@@ -534,7 +548,7 @@ class Frame:
         return levels[0] if len(levels) == 1 else list(zip(*levels))
 
     def is_sound(self) -> bool:
-        """Whether plain parts from anywhere make a table."""
+        """Return whether the fields, which may be from a student, fit together as a table."""
         if not all(type(part) is list for part in self.parts[1:]):
             return False
         every = self.columns + self.index
@@ -573,7 +587,7 @@ class Frame:
 
 
 def entries_of(column: Column) -> list[Any]:
-    """As a list, with None for each missing entry."""
+    """Return a column's entries as a list, with None for each missing one."""
     entries = column[1].tolist() if isinstance(column[1], np.ndarray) else column[1]
     return [None if isinstance(x, float) and x != x else x for x in entries]
 
@@ -595,12 +609,13 @@ def _as_series(pd: Any, column: Column) -> Any:
 
 
 def is_pandas(value: object) -> bool:
+    """Return whether a value is a DataFrame or a Series, without importing pandas."""
     pd = sys.modules.get("pandas")
     return pd is not None and isinstance(value, (pd.DataFrame, pd.Series))
 
 
 def from_pandas(table: Any) -> Frame:
-    """Its parts still have to be made plain."""
+    """Return a DataFrame or Series as a Frame, whose parts still have to be made plain."""
     if table.ndim == 1:
         labels, columns = [table.name], [table]
     else:
@@ -626,7 +641,7 @@ def _column(values: Any) -> Column:
 
 
 def _entry(value: Any) -> Any:
-    """Dates, spans and intervals go as their text."""
+    """Return a date, time, duration, period or interval as text, and other entries unchanged."""
     pd = sys.modules["pandas"]
     if isinstance(value, tuple):
         return tuple(map(_entry, value))
@@ -636,7 +651,7 @@ def _entry(value: Any) -> Any:
 
 @dataclass(frozen=True)
 class Code:
-    """An author's function or other object: `source`, and then the expression `name`, make it.
+    """An author's function or other object, stored as `source` and an expression `name` for it.
 
     It never comes from a student.
     """
@@ -645,7 +660,7 @@ class Code:
     source: str
 
     def load(self) -> Any:
-        """Afresh each time, so that no call sees what an earlier one left behind."""
+        """Run the source and return a new object, so that no call sees an earlier one's state."""
         namespace: dict[str, Any] = {"__name__": "__main__", "say": say}
         exec(_compiled_source(self.source), namespace)
         return eval(self.name, namespace)
@@ -683,7 +698,7 @@ class NotPlain(ValueError):
 
 
 def not_plain_text(cause: str, detail: str) -> str:
-    """What the value is, to complete "returned ..."."""
+    """Describe a value that is not plain data, in words that complete "returned ..."."""
     texts = {
         "items": say("more than {most} values", most=detail),
         "depth": say("containers nested more than {most} deep", most=MAX_DEPTH),
@@ -704,7 +719,7 @@ def plain(value: object) -> Any:
 
 
 def plain_typed(value: object) -> Any:
-    """Like `plain`, but arrays keep their dtype: for values that code will be called with."""
+    """Copy as `plain` does, but keep arrays' dtypes, for values that code will be called with."""
     return _Copier(keep_dtypes=True).copy(value, 0)
 
 
@@ -717,21 +732,27 @@ def plain_arguments(value: object, as_source: Callable[[Any], Code] | None = Non
 
 
 def live(value: object) -> Any:
-    """A copy of a result for code to work on: plain, but with pandas' own tables."""
+    """Copy a result for code to work on: as `plain` does, but with real pandas objects."""
     return _Copier(alive=True).copy(value, 0)
 
 
 def live_typed(value: object) -> Any:
-    """Like `live`, but arrays keep their dtype."""
+    """Copy as `live` does, but keep arrays' dtypes."""
     return _Copier(alive=True, keep_dtypes=True).copy(value, 0)
 
 
 def live_arguments(value: object) -> Any:
-    """Like `live_typed`, for an author's values. Those that are stored as code are made again."""
+    """Copy an author's values as `live_typed` does, and load those that are stored as Code."""
     return _Copier(MAX_ARGUMENT_ITEMS, Code.load, alive=True, keep_dtypes=True).copy(value, 0)
 
 
 class _Copier:
+    """A deep copy into plain data, which raises NotPlain past the limits on size and depth.
+
+    `most` limits the number of items, `convert_code` is applied to callables and to Code, and
+    `alive` gives pandas objects in place of Frames.
+    """
+
     def __init__(
         self,
         most: int = MAX_ITEMS,
@@ -822,6 +843,7 @@ class _Copier:
         return frame.to_pandas() if self.alive else frame
 
     def member(self, value: Any, depth: int) -> Any:
+        """Copy a set's member or a dict's key, which must still be hashable afterwards."""
         member = self.copy(value, depth)
         try:
             hash(member)
@@ -831,7 +853,10 @@ class _Copier:
 
 
 class _ArgumentCopier(_Copier):
-    """Copies only what comes back as it was, where `_Copier` would settle for an equal value."""
+    """A copier that keeps exact types, where `_Copier` would settle for an equal value.
+
+    A value that would not come back as it was goes to `convert_code`, or is refused.
+    """
 
     def copy(self, value: Any, depth: int) -> Any:
         if is_pandas(value) and self.convert_code:
@@ -854,7 +879,10 @@ def _object_array(items: list[Any], shape: Sequence[int]) -> np.ndarray:
 
 
 def _is_bits(value: Any) -> bool:
-    """A tuple of 0s and 1s. Sets of them are the largest common results, and need no walk."""
+    """Return whether a value is a tuple of 0s and 1s, which needs no copying item by item.
+
+    Sets of such tuples are the largest common results.
+    """
     return type(value) is tuple and set(map(type, value)) <= {int, bool} and set(value) <= {0, 1}
 
 
@@ -890,7 +918,7 @@ def encode(value: Any) -> Any:
 
 
 def decode(data: Any, depth: int = 0) -> Any:
-    """Undo `encode`. Trusted data only: `loads` is the adapter for everything else."""
+    """Undo `encode`, for trusted data only. Use `loads` for anything else."""
     if not isinstance(data, (list, dict)):
         return data
     if depth > 2 * MAX_DEPTH:
@@ -926,12 +954,12 @@ def _decode_array(depth: int, kind: str, shape: list[int], data: Any) -> np.ndar
 
 
 def dumps(value: Any) -> bytes:
-    """One line of ASCII for the result of `plain`."""
+    """Return the result of `plain` as one line of ASCII JSON."""
     return json.dumps(encode(value)).encode()
 
 
 def loads(message: bytes, copy: Callable[[Any], Any] = plain) -> Any:
-    """Read bytes from anyone. Returns plain data, or `live` data if asked, or raises NotPlain."""
+    """Parse untrusted bytes from `dumps` and pass them through `copy`, or raise NotPlain."""
     if len(message) > MAX_MESSAGE_BYTES:
         raise NotPlain("bytes")
     try:
@@ -1261,7 +1289,7 @@ Form = dict[tuple[int, ...], int | tuple[int, ...]]
 
 
 def reshaped(expected: Any, got: Any) -> Any:
-    """Plain `got` in the shape of `expected` if it differs only in form, or else as it is."""
+    """Return plain `got` in the shape of `expected` if it differs only in form, else unchanged."""
     if isinstance(expected, tuple):
         parts = split_results(got, len(expected))
         return tuple(map(reshaped, expected, parts)) if parts else got
@@ -1279,7 +1307,10 @@ def split_results(value: Any, count: int) -> list[Any]:
 
 
 def learn_form(calls: Iterable[tuple[Iterable[Any], Any]]) -> Form:
-    """From pairs of arguments and right result. Where those disagree, the form says nothing."""
+    """Return a function's Form, given pairs of its arguments and its right result.
+
+    Where the pairs disagree about the result's axes, the Form has no entry.
+    """
     seen: dict[tuple[int, ...], set[int | tuple[int, ...]]] = {}
     for arguments, result in calls:
         parts = result if isinstance(result, tuple) else [result]
@@ -1291,7 +1322,7 @@ def learn_form(calls: Iterable[tuple[Iterable[Any], Any]]) -> Form:
 
 
 def conformed(form: Form, arguments: Sequence[Any], result: Any) -> Any:
-    """`result` without the axes of length 1 that a right one would not have."""
+    """Return `result` without the axes of length 1 that a right one would not have."""
     axes = form.get(tuple(map(_axes, arguments)))
     if not isinstance(axes, tuple):
         return result if axes is None else _with_axes(result, axes)
@@ -1300,12 +1331,14 @@ def conformed(form: Form, arguments: Sequence[Any], result: Any) -> Any:
 
 
 def _axes(value: Any) -> int:
+    """Return the number of axes of an array or a nested list. Anything else has 0."""
     if isinstance(value, (list, tuple)):
         return 1 + (_axes(value[0]) if value else 0)
     return value.ndim if isinstance(value, np.ndarray) else 0
 
 
 def _with_axes(value: Any, axes: int) -> Any:
+    """Return `value` with only `axes` axes, if dropping some of length 1 can achieve that."""
     array = as_numbers(value) if _axes(value) > axes else None
     if array is None:
         return value
@@ -1333,9 +1366,9 @@ class Call:
     experiment: bool = False
     forms: dict[str, Form] = field(default_factory=dict)  # of the functions in an experiment
     using: Code | None = None  # is called instead, with the function and then the arguments
-    # "allowed" lets it change its arguments. With "judged", what they become is its result.
+    # "allowed" lets the function change its arguments. With "judged", they are then its result.
     in_place: str = ""
-    forbid: dict[str, list[str]] = field(default_factory=dict)  # by the function's name
+    forbid: dict[str, list[str]] = field(default_factory=dict)  # banned names, by function
 
 
 @dataclass(frozen=True)
@@ -1353,7 +1386,10 @@ class Outcome:
 
 
 def failed_call(kind: str, cause: str = "", detail: str = "") -> Outcome:
-    """The outcome in our own words. `cause` and `detail` may be anything that a student likes."""
+    """Return a failed call's outcome, with a message from the engine's own templates.
+
+    `cause` and `detail` are cut short, since a student's code can make them anything.
+    """
     cause = cause[:100]
     detail = detail[: MAX_ERROR_LENGTH - len(f"raised {cause}: ")]
     if kind == "forbidden":
@@ -1370,7 +1406,7 @@ def failed_call(kind: str, cause: str = "", detail: str = "") -> Outcome:
 
 
 def without_stop(outcome: Outcome) -> str:
-    """The message, for the middle of a sentence. An error's own text may end in a full stop."""
+    """Return an outcome's message with no final full stop, for use inside a sentence."""
     if outcome.kind != "raised":
         return outcome.message
     return failed_call("raised", outcome.cause, outcome.detail.rstrip(".")).message
@@ -1386,7 +1422,11 @@ def perform(
     lab: Mapping[str, Any],
     on_error: Callable[[BaseException], object] = lambda error: None,
 ) -> Outcome:
-    """Make `call` with the functions in `namespace`, on a copy of its arguments."""
+    """Make `call` with the functions in `namespace`, on a copy of its arguments.
+
+    `lab` has the experiments. An error that the code raises is passed to `on_error`, and is
+    returned as the outcome.
+    """
     try:
         for name, forbidden in call.forbid.items():
             if used := forbidden_use(name, namespace, forbidden):
@@ -1411,7 +1451,7 @@ def _call_function(call: Call, function: Function) -> Outcome:
 
 
 def outcome_of(call: Call, arguments: list[Any], result: Any) -> Outcome:
-    """Of a call that returned `result`, and left its `arguments` as they are now."""
+    """Return the outcome of a call that gave `result` and left `arguments` as they are now."""
     if call.in_place == "judged":
         kept = [argument for argument in arguments if not callable(argument)]
         return Outcome("returned", plain(kept[0] if len(kept) == 1 else tuple(kept)))
@@ -1423,15 +1463,18 @@ def outcome_of(call: Call, arguments: list[Any], result: Any) -> Outcome:
 
 
 def _classes_of(error: BaseException) -> list[str]:
-    """A stub's error is a RuntimeError too, and must not pass for one that a case asks for."""
+    """Return the names of an error's class and its base classes.
+
+    A stub's NotImplementedError gets no bases, or it would pass a case that asks for RuntimeError.
+    """
     classes = type(error).__mro__[: 1 if isinstance(error, NotImplementedError) else 20]
     return [kind.__name__[:100] for kind in classes]
 
 
 def tabulate(call: Call, namespace: Mapping[str, Any], lab: Mapping[str, Any]) -> Table:
-    """Run an experiment. Its code sees only plain results, whatever the functions return.
+    """Run an experiment and return its table. Its code gets the functions' results as plain data.
 
-    A function's own cases charge for a wrong form or a changed argument, so a table does not.
+    A function's own cases charge for a wrong form or a changed argument, so the table does not.
     """
     experiment = lab[call.name]
     names = [name for name in experiment.functions if name in namespace]
@@ -1441,6 +1484,7 @@ def tabulate(call: Call, namespace: Mapping[str, Any], lab: Mapping[str, Any]) -
 
 
 def _plainly(function: Function, form: Form) -> Function:
+    """Wrap a function so that it gets copies of its arguments and returns plain data in `form`."""
     if isinstance(function, type):
         return function  # its instances are not plain
 
@@ -1456,7 +1500,7 @@ def _plainly(function: Function, form: Form) -> Function:
 
 
 def describe_error(error: BaseException, namespace: Mapping[str, Any]) -> Outcome:
-    """The error's text, and the innermost line of the student's own code that led to it."""
+    """Return the outcome for an error, with the innermost line of the student's code in it."""
     file, line = "", 0
     for frame, number in traceback.walk_tb(error.__traceback__):
         if frame.f_globals is namespace:
@@ -1466,6 +1510,7 @@ def describe_error(error: BaseException, namespace: Mapping[str, Any]) -> Outcom
 
 
 def _identical(before: Any, after: Any) -> bool:
+    """Return whether an argument is still exactly what it was before the call."""
     if callable(after) and (callable(before) or isinstance(before, Code)):
         return True
     if type(before) is not type(after):
@@ -1659,7 +1704,11 @@ NEAR_MISS = say(
 
 
 def find_pattern(shown: Mismatch, others: Sequence[Mismatch]) -> str:
-    """A sentence about `shown`, or "". A lone number needs the `others` to show a pattern."""
+    """Return a sentence on how the numbers in `shown` relate to the right ones, or "".
+
+    The `others` are the mismatches of other cases. A lone number needs them to show a constant
+    offset or factor.
+    """
     with np.errstate(all="ignore"):
         pattern = _rearranged(shown) or _rescaled([shown, *others]) or _rescaled([shown])
     return pattern or (NEAR_MISS if is_near_miss(shown) else "")
@@ -1680,6 +1729,7 @@ def _close(a: np.ndarray, b: np.ndarray) -> bool:
 
 
 def _rearranged(mismatch: Mismatch) -> str:
+    """Return a sentence if the result is the right one transposed, reshaped or reversed."""
     if not isinstance(mismatch.got, np.ndarray) or mismatch.kind not in ("shape", "value"):
         return ""
     got, expected = mismatch.got.astype(float), mismatch.expected.astype(float)
@@ -1693,6 +1743,7 @@ def _rearranged(mismatch: Mismatch) -> str:
 
 
 def _rescaled(mismatches: Sequence[Mismatch]) -> str:
+    """Return a sentence if the results are all off by their sign, one offset or one factor."""
     if any(m.kind != "value" or isinstance(m.expected, (str, bool)) for m in mismatches[:1]):
         return ""
     try:
@@ -2008,26 +2059,28 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u206
 
 
 def printable(text: str) -> str:
-    """`text` with everything that a terminal would obey spelled out. Keeps tabs and newlines."""
+    """Escape the control characters that a terminal would obey. Tabs and newlines are kept."""
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def text_width(text: str) -> int:
-    """In columns of a terminal, where a Chinese character takes two."""
+    """Return a text's width in columns of a terminal, where a Chinese character takes two."""
     return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)
 
 
 def padded(text: str, width: int) -> str:
+    """Return `text` with spaces added to fill `width` columns of a terminal."""
     return text + " " * (width - text_width(text))
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Return a line of text for each row, with the cells lined up in columns."""
     widths = [max(map(text_width, column)) for column in zip(*rows)]
     return ["  ".join(map(padded, row, widths)).rstrip() for row in rows]
 
 
 def translated_diff(diff: Diff, catalogue: Catalogue) -> Diff:
-    """With all of its words in the catalogue's language."""
+    """Return a diff with all of its words in the catalogue's language."""
     if not catalogue.entries:
         return diff
     translate, grid = catalogue.translate, diff.grid
@@ -2054,7 +2107,7 @@ def _translated_grid(grid: Grid, catalogue: Catalogue) -> Grid:
 
 
 def diff_fields(diff: Diff, catalogue: Catalogue = UNTRANSLATED) -> list[tuple[str, str]]:
-    """The labelled lines of a diff. The input's lines can be pasted into a cell."""
+    """Return a diff's fields as pairs of label and text. The input can be pasted into a cell."""
     diff = translated_diff(diff, catalogue)
     inputs = "\n".join(f"{name} = {value}" for name, value in diff.inputs)
     fields = [(say("input"), inputs or say("(none)")), (say("code"), diff.setup)]
@@ -2079,6 +2132,7 @@ def diff_text(diff: Diff, catalogue: Catalogue = UNTRANSLATED) -> str:
 
 
 def _grid_lines(grid: Grid, catalogue: Catalogue) -> list[str]:
+    """Return a result's entries as lines of text, with a star on each wrong one."""
     grid, translate = _translated_grid(grid, catalogue), catalogue.translate
     rows = [["", *(name or translate(say("got")) for name in grid.columns)]]
     for name, *entries in zip(grid.rows, grid.expected, grid.got, grid.wrong):
@@ -2109,29 +2163,31 @@ _CODE = "margin:0;padding:0;background:none;color:inherit;white-space:pre-wrap"
 
 @dataclass(frozen=True)
 class Block:
-    """One piece of a message, in both of its spellings."""
+    """One piece of output, both as plain text and as HTML."""
 
     text: str
     html: str
 
 
 class Stopped(Exception):
-    """Ends a cell, and Run All, with a sentence in place of a traceback."""
+    """An exception that ends a cell, and Run All, with a sentence in place of a traceback."""
 
     def _render_traceback_(self) -> list[str]:  # IPython looks for this name
         return [str(self)]
 
 
 def stop(message: str) -> NoReturn:
+    """End the cell with a message and no traceback. Outside IPython, end the program."""
     raise (Stopped if shell() else SystemExit)(translated(message)) from None
 
 
 def shell() -> Any:
-    """The running IPython, or None."""
+    """Return the running IPython shell, or None."""
     return getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
 
 
 def validating() -> bool:
+    """Return whether `nbgrader validate` is running the notebook."""
     return "NBGRADER_VALIDATING" in os.environ
 
 
@@ -2148,41 +2204,47 @@ def publish(bundle: dict[str, Any], metadata: dict[str, Any] | None = None) -> N
 
 
 def tell_plainly(text: str) -> None:
+    """Print a message as plain text, in the notebook's language."""
     # A Windows pipe may have no way to write a Greek letter.
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     print(translated(text).encode(encoding, "backslashreplace").decode(encoding))
 
 
 def tell(block: Block) -> None:
+    """Show a block under the cell."""
     publish({"text/plain": block.text, "text/html": block.html})
 
 
 def tell_validator(block: Block, passed: bool) -> None:
-    """`nbgrader validate` fails a cell for any stderr, and cuts long lines short."""
+    """Print a block for `nbgrader validate`, which fails a cell for any output on stderr.
+
+    The lines are wrapped, since nbgrader cuts long ones short.
+    """
     lines = [textwrap.fill(line, 82) for line in block.text.splitlines()]
     print(*lines, sep="\n", file=sys.stdout if passed else sys.stderr)
 
 
 def tell_markdown(word: str, text: str) -> None:
-    """For an author's words, which may hold formulas."""
+    """Show the verdict `word` and an author's Markdown, which may hold formulas."""
     text = translated(text)
     plain = f"{_verdict(word)}  {text}"
     publish({"text/plain": plain, "text/markdown": f"{badge(word)} {text}"})
 
 
 def _verdict(word: str) -> str:
-    """The kit knows a verdict by its English word, such as PASSED."""
+    """Translate a verdict, which the kit identifies by its English word, such as PASSED."""
     return translated(authored(word))
 
 
 def badge(word: str) -> str:
+    """Return the HTML of the coloured label for a verdict, such as PASSED."""
     style = "color:#fff;padding:1px 7px;border-radius:4px;font-weight:bold;white-space:nowrap"
     name = _escaped(_verdict(word))
     return f'<span style="background-color:{_COLOURS[word]};{style}">{name}</span>'
 
 
 def card(word: str, headline: str, blocks: Sequence[Block] = ()) -> Block:
-    """A verdict in a word, a sentence about it, and the details."""
+    """Return a box that has the verdict `word`, a headline, and `blocks` of details below."""
     first_line = printable(f"{_verdict(word)}  {translated(headline)}")
     text = "\n".join([first_line, *(b.text for b in blocks if b.text)])
     details = "".join(f'<div style="margin-top:6px">{block.html}</div>' for block in blocks)
@@ -2201,21 +2263,21 @@ def paragraph(text: str) -> Block:
 
 
 def listing(caption: str, text: str) -> Block:
-    """Code or printed output, under a caption."""
+    """Return a block that shows code or printed output under a caption."""
     indented = textwrap.indent(translated(text), "    ")
     markup = f'{_escaped(caption)}<div style="margin-left:2em">{_preformatted(text)}</div>'
     return Block(printable(f"{translated(caption)}\n{indented}"), markup)
 
 
 def folded(caption: str, blocks: Sequence[Block]) -> Block:
-    """Details that open on a click. Plain text leaves them out."""
+    """Return a block of details that open on a click. Its plain text is empty."""
     inside = "".join(f"<div>{block.html}</div>" for block in blocks)
     summary = f'<summary style="cursor:pointer">{_escaped(caption)}</summary>'
     return Block("", f"<details>{summary}{inside}</details>")
 
 
 def checklist(rows: Sequence[tuple[str, str, str]]) -> Block:
-    """Rows of a verdict, a name and a remark."""
+    """Return a table in which each row has a verdict, a name and a remark."""
     about = say("{a}: {b}")
     lines = [padded(_verdict(w), 10) + translated(joined(rest, about)) for w, *rest in rows]
     cells = [[badge(word), _escaped(name), _escaped(remark)] for word, name, remark in rows]
@@ -2223,6 +2285,7 @@ def checklist(rows: Sequence[tuple[str, str, str]]) -> Block:
 
 
 def diff_block(diff: Diff) -> Block:
+    """Return a block that shows a failed case: its input, and the expected and actual results."""
     rows = [[_escaped(label), _preformatted(text)] for label, text in diff_fields(diff, spoken())]
     if grid := translated_diff(diff, spoken()).grid:
         rows.append([_escaped(say("entries")), _grid_html(grid)])
@@ -2231,6 +2294,7 @@ def diff_block(diff: Diff) -> Block:
 
 
 def _grid_html(grid: Grid) -> str:
+    """Return an HTML table of a result's entries, with the wrong ones highlighted."""
     rows = [["", *map(_escaped, grid.columns)]] if any(grid.columns) else []
     for name, expected, got, wrong in zip(grid.rows, grid.expected, grid.got, grid.wrong):
         rows.append([_escaped(name), *map(_entry_html, expected, got, wrong)])
@@ -2244,7 +2308,7 @@ def _entry_html(expected: str, got: str, wrong: bool) -> str:
 
 
 def _layout(rows: Sequence[Sequence[str]]) -> str:
-    """Cells of HTML in columns, without the stripes and centring that Jupyter gives a table."""
+    """Return rows of HTML cells as a table, without Jupyter's usual stripes and centring."""
     cells = ("".join(f'<td style="{_CELL}">{cell}</td>' for cell in row) for row in rows)
     body = "".join(f'<tr style="background:none">{row}</tr>' for row in cells)
     return f'<table style="margin:0;font-size:inherit;table-layout:auto">{body}</table>'
@@ -2255,6 +2319,7 @@ def _preformatted(text: str) -> str:
 
 
 def _escaped(text: str) -> str:
+    """Translate text, and make it safe to put into HTML."""
     return html.escape(printable(translated(text)))
 
 
@@ -2673,8 +2738,10 @@ _RUN = re.compile(r"""magic\('run', .(?:-\w+ +)*["']?([^"'\n]+?\.(?:ipynb|ipy|py
 
 @dataclass(frozen=True)
 class Portability:
+    """What to tell a student about running one of their functions on the grader."""
+
     problem: str  # a sentence, if the grader could not run the function
-    reminder: str  # a sentence, if it can only with the student's own files
+    reminder: str  # a sentence, if the function needs files of the student's own
 
 
 def portability(
@@ -2684,7 +2751,7 @@ def portability(
     modules: Collection[str] = (),
     data: Collection[str] = (),
 ) -> Portability:
-    """What stands between the function `name`, with all that it uses, and the grader.
+    """Find what the function `name`, with all that it uses, needs beyond what the grader has.
 
     `packages` are the assignment's own, `modules` the names that they are imported by, and `data`
     its data files.
@@ -2715,7 +2782,11 @@ def own_file(names: Mapping[str, Any]) -> Path | None:
 
 
 class _NeedsSearch:
-    """Follows the live objects, and the cells that made them: a number does not show its origin."""
+    """A search for what a function needs: features that the grader lacks, and students' files.
+
+    It follows both the live objects and the cells that made them, since a value such as a number
+    does not show where it came from.
+    """
 
     def __init__(
         self, notebook: Mapping[str, Any], declared: Collection[str], data: Collection[str]
@@ -2729,6 +2800,7 @@ class _NeedsSearch:
         self._values: list[object] = []
 
     def follow(self, name: str) -> None:
+        """Visit everything that the global `name` uses, and fill in `lacking` and `files`."""
         self._names.append((name, self._notebook))
         seen_names, seen_values = set(), dict[int, object]()
         while (self._names or self._values) and len(seen_values) < _MAX_VALUES:
@@ -2742,6 +2814,7 @@ class _NeedsSearch:
                 self._value(value)
 
     def _global(self, name: str, namespace: Mapping[str, Any]) -> None:
+        """Queue a global's value, and check the statement or magic that defined it."""
         value = namespace.get(name, vars(builtins).get(name))
         history = self._history if namespace is self._notebook else []
         origin = _last_binding(name, history)
@@ -2770,11 +2843,15 @@ class _NeedsSearch:
             self.lacking.add(say("the value that %store keeps for {name}", name=name))
 
     def _all_of_numpy(self) -> bool:
-        """From numpy 2 on, that replaces `max` and `min`. With numpy 1 the student can't see it."""
+        """Return whether a student with numpy 1 imported * from it, and the grader has numpy 2.
+
+        From numpy 2 on, that import replaces `max` and `min`, which this student can't see.
+        """
         everything = re.compile(r"from numpy import \*|magic\('pylab', '(?!.*--no-import-all)")
         return _has_older_numpy() and any(map(everything.search, self._history))
 
     def _statement(self, name: str, statement: ast.stmt, cell: str) -> None:
+        """Check the syntax of the statement that defined `name`, and all that it uses."""
         if isinstance(statement, ast.ImportFrom):
             alias = next(a for a in statement.names if (a.asname or a.name) == name)
             self._use(f"{statement.module}.{alias.name}")
@@ -2808,6 +2885,7 @@ class _NeedsSearch:
             self._object(value)
 
     def _object(self, value: object) -> None:
+        """Check the module that an object comes from, and queue the values that it holds."""
         named = value if callable(value) and hasattr(value, "__name__") else type(value)
         module = getattr(named, "__module__", None)
         if isinstance(value, _HOLDERS):
@@ -2821,7 +2899,7 @@ class _NeedsSearch:
             self._use(f"{module}.{name}" if is_public else module)
 
     def _is_own(self, module: object) -> bool:
-        """Whether this is the notebook, or a file of the student's, which is then noted."""
+        """Return whether a module is the notebook or a student's file. Add a file to `files`."""
         if module == self._notebook.get("__name__"):
             return True
         top = str(module).partition(".")[0]
@@ -2832,6 +2910,7 @@ class _NeedsSearch:
         return True
 
     def _use(self, dotted: str) -> None:
+        """Follow a dotted name into the student's module, or note if the grader lacks it."""
         top, *rest = dotted.split(".")
         if top and self._is_own(top):
             value = sys.modules.get(top)
@@ -2855,7 +2934,10 @@ class _NeedsSearch:
         )
 
     def _code(self, code: CodeType, namespace: Mapping[str, Any], local: dict[str, str]) -> None:
-        """`local` has the dotted name of what each variable was imported as."""
+        """Check the names, keywords and files that compiled code uses.
+
+        `local` maps each variable that an import has set to the dotted name that it imported.
+        """
         used = set()
         for root, is_global, attributes in _name_chains(code, local):
             value = namespace.get(root) if is_global else None
@@ -2898,13 +2980,16 @@ def _dotted_name(function: object) -> str:
 
 
 def _is_misspelt(dotted: str) -> bool:
-    """A name that is missing here too is better explained by the error that it raises."""
+    """Return whether a name is missing here too, so that its own error explains it better."""
     module, _, name = dotted.rpartition(".")
     return module in BASELINE_NAMES and module in sys.modules and name not in _names_of(module)
 
 
 def _name_chains(code: CodeType, imported: dict[str, str]) -> Iterator[tuple[str, bool, list[str]]]:
-    """Each `a.b.c` that the code reads, and whether `a` is global. Notes its imports on the way."""
+    """Yield each `a.b.c` that the code reads, as `a`, whether it is global, and `[b, c]`.
+
+    The code's imports are added to `imported` on the way.
+    """
     chain: tuple[str, bool, list[str]] = ("", False, [])
     module = last_import = ""
     whole_package = False
@@ -2931,7 +3016,7 @@ def _name_chains(code: CodeType, imported: dict[str, str]) -> Iterator[tuple[str
 
 
 def _last_binding(name: str, history: list[str]) -> tuple[ast.stmt, str] | None:
-    """The latest simple top-level statement that set `name`, and its cell."""
+    """Return the latest simple top-level statement that set `name`, and its cell."""
     for cell in (cell for cell in reversed(history) if name in cell):
         for statement in reversed(_statements_of(cell)):
             match statement:
@@ -2968,19 +3053,22 @@ _MAX_PLACES = 3
 _TICK_SECONDS = 0.05
 
 # Jupyter may redraw a slider in a thread of its own while a cell runs. Whatever swaps the output
-# streams or matplotlib's style holds this, or the two could put them back in the wrong order.
+# streams or matplotlib's style holds this lock, or two threads could restore them out of order.
 ONE_AT_A_TIME = threading.RLock()
 
 
 class OutOfTime(BaseException):
-    """Not an Exception, so that a student's `except Exception` lets it through."""
+    """The error that interrupts a student's code when its time is up.
 
-    # The calls that ran for all the second half of the time. The loop is in the innermost one.
+    It is not an Exception, so that a student's `except Exception` lets it through.
+    """
+
+    # The call stack at half time. The innermost of these calls still running holds the loop.
     lasting: Sequence[FrameType] = ()
 
 
 class _StillOutOfTime(OutOfTime):
-    """For code that swallowed the first one: it is raised again inside the `except` clause."""
+    """The error for code that caught OutOfTime: it is raised again inside the `except` clause."""
 
     def __init__(self) -> None:
         for frame in _timed_frames(sys._getframe(1)):
@@ -2995,11 +3083,12 @@ def _raise_at_next_line(frame: FrameType, event: str, argument: Any) -> Any:
 
 
 def _timed(work: Callable[[], Result]) -> Result:
-    """Marks the stack: only what runs under this frame is ever interrupted."""
+    """Call `work`. This frame marks the stack: only code under it is ever interrupted."""
     return work()
 
 
 def _timed_frames(frame: FrameType | None) -> list[FrameType]:
+    """Return the frames from `frame` out to `_timed`, or none if it is not under `_timed`."""
     frames = []
     while frame and frame.f_code is not _timed.__code__:
         frames.append(frame)
@@ -3008,18 +3097,19 @@ def _timed_frames(frame: FrameType | None) -> list[FrameType]:
 
 
 class TimeLimit:
-    """An allowance of seconds, which every `run` draws on."""
+    """An allowance of seconds that all calls of `run` share."""
 
     def __init__(self, seconds: float) -> None:
         self.seconds = seconds
         self.renew()
 
     def renew(self) -> None:
+        """Restore the whole allowance."""
         self._used, self._last_tick, self._raised = 0.0, time.monotonic(), False
         self._at_half_time: list[FrameType] = []
 
     def run(self, work: Callable[[], Result]) -> Result:
-        """Raises OutOfTime from inside `work` once the allowance is spent."""
+        """Return `work()`, or raise OutOfTime from inside it once the allowance is spent."""
         main = threading.current_thread() is threading.main_thread()
         timer = self._alarm if main and hasattr(signal, "setitimer") else self._watcher
         tracer, self._last_tick = sys.gettrace(), time.monotonic()
@@ -3034,7 +3124,7 @@ class TimeLimit:
                 sys.settrace(tracer)
 
     def _tick(self, frame: FrameType | None) -> type[OutOfTime] | None:
-        """What to raise in the code that is running `frame`, if anything."""
+        """Count the time since the last tick, and return the error to raise in `frame`, if any."""
         now = time.monotonic()
         elapsed, self._last_tick = now - self._last_tick, now
         frames = _timed_frames(frame)
@@ -3052,7 +3142,7 @@ class TimeLimit:
 
     @contextlib.contextmanager
     def _alarm(self) -> Iterator[None]:
-        """A signal also ends a sleep, or arithmetic on a huge whole number."""
+        """Tick on SIGALRM. A signal also interrupts a sleep, or arithmetic on a huge integer."""
 
         def ring(number: int, frame: FrameType | None) -> None:
             if error := self._tick(frame):
@@ -3068,7 +3158,7 @@ class TimeLimit:
 
     @contextlib.contextmanager
     def _watcher(self) -> Iterator[None]:
-        """Windows has no alarm, and nor has the thread in which Jupyter runs a slider."""
+        """Tick from a second thread, since Windows and a slider's thread have no SIGALRM."""
         target, done = threading.get_ident(), threading.Event()
 
         def watch() -> None:
@@ -3086,7 +3176,7 @@ class TimeLimit:
 
 
 class Printed(io.StringIO):
-    """Stands in for the output streams: keeps the first few lines, and counts the rest."""
+    """A stand-in for stdout and stderr that keeps the first few lines and counts the rest."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -3104,6 +3194,7 @@ class Printed(io.StringIO):
         return len(text)
 
     def blocks(self, caption: str = "") -> list[Block]:
+        """Return a listing of what was printed, or no blocks if nothing was."""
         more = self.count - len(self.lines)
         rest = plural("... and {n:,} more line", "... and {n:,} more lines", more)
         lines = self.lines + ([translated(rest)] if more else [])
@@ -3168,7 +3259,7 @@ def own_places(
 
 
 def own_lines(error: BaseException, namespace: Mapping[str, Any]) -> list[Block]:
-    """The line at which each of the student's functions was when `error` came, innermost first."""
+    """Return listings of the lines where `error` stopped the student's code, innermost first."""
     blocks: list[Block] = []
     for name, (frame, line) in list(own_places(error, namespace).items())[:_MAX_PLACES]:
         if frame.f_globals is not namespace:
@@ -3215,7 +3306,7 @@ _PLAIN_SIGNS = str.maketrans("．。＋－−–ｅＥ", "..+---ee")
 
 
 def read_choice(value: object, choices: str) -> str | None:
-    """The letter meant by "B", " (b) ", "选 b。" or ["b"]; None if it is not one of `choices`."""
+    """Return the letter meant by "B", " (b) ", "选 b。" or ["b"], or None if not in `choices`."""
     if isinstance(value, (list, tuple, set)) and len(value) == 1:
         (value,) = value
     if not isinstance(value, str):
@@ -3225,7 +3316,7 @@ def read_choice(value: object, choices: str) -> str | None:
 
 
 def read_number(value: object) -> float | None:
-    """The number meant by -0.5, [-0.5], "-0.5" or "－０．５。"; None if it is not one number."""
+    """Return the number meant by -0.5, [-0.5], "-0.5" or "－０．５。", or None if there is none."""
     try:
         if isinstance(value, str):  # float() reads the digits of any script
             value = float(value.strip().rstrip("。").strip("（）()“”‘’").translate(_PLAIN_SIGNS))
@@ -3236,6 +3327,7 @@ def read_number(value: object) -> float | None:
 
 
 def choices_text(choices: str) -> str:
+    """Return the letters as a list in words, such as `"a", "b" or "c"`."""
     quoted = [f'"{letter}"' for letter in choices]
     return say("{others} or {last}", others=joined(quoted[:-1]), last=quoted[-1])
 
@@ -3248,20 +3340,24 @@ def quote_letter(statement: ast.stmt, questions: Mapping[str, str]) -> None:
 
 
 def quoted_if_letter(node: ast.expr, choices: str) -> ast.expr:
+    """Return a bare name as a string constant if it is one of `choices`, or else unchanged."""
     if isinstance(node, ast.Name) and read_choice(node.id, choices):
         return ast.copy_location(ast.Constant(node.id), node)
     return node
 
 
 def watch_typing(checks: Mapping[str, Any]) -> None:
-    """From now on, in IPython. The first cell may well be run again."""
+    """Install the IPython hooks for typing slips, once only, since the first cell may be rerun."""
     if shell() and not any(isinstance(t, _BareLetters) for t in shell().ast_transformers):
         shell().ast_transformers.append(_BareLetters(checks))
         shell().events.register("post_run_cell", _name_lookalike)
 
 
 def _name_lookalike(result: Any) -> None:
-    """Python shows the character, but not why it is wrong or what to type instead."""
+    """Explain a syntax error that comes from a character that only looks like ASCII.
+
+    Python shows the character, but not why it is wrong or what to type instead.
+    """
     error = getattr(result, "error_before_exec", None)
     if not (isinstance(error, SyntaxError) and error.text and error.offset):
         return
@@ -3273,7 +3369,7 @@ def _name_lookalike(result: Any) -> None:
 
 
 class _BareLetters(ast.NodeTransformer):
-    """Has the kernel read a letter without quotes as the letter, as the grader does."""
+    """A transformer that has the kernel read `answer = b` as `answer = "b"`, like the grader."""
 
     def __init__(self, checks: Mapping[str, Any]) -> None:
         self.questions = checks["questions"]
@@ -3294,15 +3390,17 @@ _MAX_UPLOADS = 3
 
 
 def beside_kit(name: str) -> Path:
+    """Return the path of a file in the folder that holds `kit.py`."""
     return Path(__file__).parent / name
 
 
 def _missing(names: Iterable[str]) -> str:
-    """Those of the files that are not beside the kit, as a list in words."""
+    """Return the names of the files that are not beside the kit, joined by "and"."""
     return joined((name for name in names if not beside_kit(name).is_file()), say("{a} and {b}"))
 
 
 def _require(*names: str) -> None:
+    """Stop the cell with advice if any of these files is missing."""
     if missing := _missing(names):
         stop(
             say(
@@ -3316,6 +3414,7 @@ def _require(*names: str) -> None:
 
 @functools.cache
 def public_checks() -> dict[str, Any]:
+    """Return the contents of checks.json, and set `GRADER_VERSIONS` from it."""
     _require("checks.json")
     try:
         checks: dict[str, Any] = json.loads(beside_kit("checks.json").read_bytes())
@@ -3331,6 +3430,7 @@ def public_checks() -> dict[str, Any]:
 
 
 def lab_names() -> dict[str, Any]:
+    """Import the assignment's `lab.py`, and return its globals."""
     _require("lab.py")
     try:
         return vars(importlib.import_module("lab"))
@@ -3377,7 +3477,7 @@ def start(assignment: str, language: str = "en") -> None:
 
 
 def _require_declared() -> None:
-    """The assignment's data files and packages. Warns of a release other than the grader's."""
+    """Stop if a declared data file or package is missing, and warn of a different release."""
     files, packages = public_checks().get("data", []), public_checks().get("packages", {})
     _ask_for_uploads(*files)
     _require(*files)
@@ -3422,7 +3522,7 @@ def _ask_for_uploads(*names: str) -> None:
 
 
 def meant_name(given: object, namespace: dict[str, Any]) -> str:
-    """The name, where a student passes a function itself in place of its name in quotes."""
+    """Return the name that a student means by a string, or by passing the function itself."""
     if not callable(given):
         return given.strip() if isinstance(given, str) else ""
     tasks = (name for name in public_checks()["tasks"] if namespace.get(name) is given)
@@ -3430,7 +3530,7 @@ def meant_name(given: object, namespace: dict[str, Any]) -> str:
 
 
 def choose_from(what: str, given: str, names: list[str]) -> str:
-    """What to say when `given` is none of `names`."""
+    """Return a message that says `given` is none of `names`, and lists them."""
     if given:
         problem = say("There is no {what} named {given!r}.", what=what, given=given)
     else:
@@ -3834,17 +3934,25 @@ _FORMULA = re.compile(r"(?<!\\)\$.*?(?<!\\)\$")
 
 @dataclass(frozen=True)
 class Picture:
+    """A drawn figure. It is empty if there is nothing to show."""
+
     png: bytes = b""
-    lacks_font: bool = False  # so it is in English
+    lacks_font: bool = False  # no font has the translation's characters, so it is in English
 
 
 def usual_float_errors() -> np.errstate:
-    """`lab.py` counts on numpy's defaults, which a student may have changed with `np.seterr`."""
+    """Return a context with numpy's default handling of floating-point errors.
+
+    `lab.py` counts on those defaults, which a student may have changed with `np.seterr`.
+    """
     return np.errstate(all="warn", under="ignore")
 
 
 def draw_picture(draw: Callable[[Any], None], size: tuple[float, float]) -> Picture:
-    """Dark on opaque white, whatever the theme and the student's own style, so always legible."""
+    """Call `draw` on a new figure, translate its text, and return it as a PNG.
+
+    It is dark on opaque white, so it is legible whatever the theme and the student's own style.
+    """
     with ONE_AT_A_TIME, _matplotlib("style").context(["default", _STYLE]), usual_float_errors():
         figure = _matplotlib("figure").Figure(size, layout="constrained")
         draw(figure)
@@ -3859,7 +3967,7 @@ def _matplotlib(part: str) -> Any:
 
 
 def _translate_figure(figure: Any) -> bool:
-    """Replace the words that `lab.py` has said. Returns False if the want of a font stops that."""
+    """Translate the text that `lab.py` marked. Return False if no font has its characters."""
     ticks = {axis: _tick_labels(axis) for axis in figure.findobj(_matplotlib("axis").Axis)}
     texts = {text: text.get_text() for text in figure.findobj(_matplotlib("text").Text)}
     drawn = {*texts.values(), *(label for labels in ticks.values() for label in labels.values())}
@@ -3885,26 +3993,30 @@ def _tick_labels(axis: Any) -> dict[float, str]:
 
 
 def _relabel(axis: Any, labels: dict[float, str], font: str) -> None:
-    """An axis writes its labels anew whenever it is drawn, so it needs a new formatter."""
+    """Replace an axis's tick labels through its formatter, which remakes them at every draw."""
     axis.set_major_formatter(lambda place, _: labels.get(place, ""))
     if foreign := "".join(filter(_beyond_usual_font, labels.values())):
         axis.set_tick_params(labelfontfamily=_families(font, foreign))
 
 
 def _families(font: str, text: str) -> list[str]:
-    """Digits and Latin letters keep the usual font. Beside a formula only the first one counts."""
+    """Return the font families for a text, in order of preference.
+
+    Digits and Latin letters keep the usual font, except in a text with a formula, where matplotlib
+    uses only the first family.
+    """
     return [font, str(_USUAL_FONT)] if _FORMULA.search(text) else [str(_USUAL_FONT), font]
 
 
 def _beyond_usual_font(text: str) -> set[str]:
-    """The characters that `text` would need from another font."""
+    """Return the characters that `text` would need from another font."""
     words = set(_FORMULA.sub("", text)) - {"\n"}
     lacking = {character for character in words if not _in_usual_font(character)}
     return words if lacking and _FORMULA.search(text) else lacking
 
 
 def _within_usual_font(text: str) -> str:
-    """Even English may hold a student's own label, in any script."""
+    """Put "?" for each character that the usual font lacks, as in a student's own label."""
     return "".join(c if _in_usual_font(c) else "?" for c in text)
 
 
@@ -3917,7 +4029,7 @@ def _in_usual_font(character: str) -> bool:
 
 @functools.cache
 def _font_with(characters: frozenset[str], preferred: str) -> str:
-    """The family of an installed font that has all these characters, or ""."""
+    """Return the family of an installed font that has all these characters, or ""."""
     ranks = {name.strip(): rank for rank, name in enumerate(preferred.split(","))}
 
     def unsuitability(font: Any) -> tuple[int, bool, int]:
@@ -3932,7 +4044,7 @@ def _font_with(characters: frozenset[str], preferred: str) -> str:
 
 
 def _installed_fonts() -> Iterator[list[Any]]:
-    """Those in matplotlib's list, which it makes only once; then any that have come since."""
+    """Yield the fonts that matplotlib has cached, and then any that were installed since."""
     manager = _matplotlib("font_manager")
     listed = manager.fontManager.ttflist
     yield listed
@@ -3954,26 +4066,34 @@ def _has_characters(font: Any, characters: frozenset[str]) -> bool:
 
 
 def _family_for(font: Any) -> str:
-    """List this face under a new name, at the usual weights: matplotlib warns of a missing one."""
+    """Register a font under a new family name, and return that name.
+
+    It is listed as both regular and bold, since matplotlib warns of a missing weight.
+    """
     family, listed = f"{font.name} (kit)", _matplotlib("font_manager").fontManager.ttflist
     if all(other.name != family for other in listed):
         listed += [replace(font, name=family, weight=weight) for weight in (400, 700)]
     return family
 
 
-# For each call of a student's function. An experiment as a whole may be as large as they like.
+# The time limit for each call of a student's function. A whole experiment may take any time.
 CALL_SECONDS = 20.0
 WIDGET_FORMAT = "application/vnd.jupyter.widget-view+json"
 
 
 @dataclass(frozen=True)
 class Slider:
+    """The values that a student can choose among for one setting of an experiment or diagram."""
+
     values: list[Any]
     start: int  # an index into `values`
 
 
 def slider(values: Iterable[Any], start: Any = None) -> Slider:
-    """A setting to drag through `values`. Without ipywidgets it stays at `start`."""
+    """Make a setting that you can drag through `values`. It starts at `start`, or the first.
+
+    Without ipywidgets, the setting stays where it starts.
+    """
     options = [plain(value) for value in values]
     if not options or (start is not None and start not in options):
         stop(say("A slider needs some values, and its start must be one of them."))
@@ -3982,7 +4102,7 @@ def slider(values: Iterable[Any], start: Any = None) -> Slider:
 
 @dataclass(frozen=True)
 class _View:
-    """What one choice of settings shows."""
+    """The text and picture that an experiment or diagram shows for one choice of settings."""
 
     blocks: list[Block]
     picture: Picture = Picture()
@@ -4007,7 +4127,7 @@ def diagram(name: str, /, **settings: Any) -> None:
 def _find(
     kind: type[Experiment | Diagram], what: str, given: object, settings: Mapping[str, Any]
 ) -> Any:
-    """The experiment or diagram, or None once the student has been told what is misspelt."""
+    """Return the named experiment or diagram, or report a misspelling and return None."""
     known = {name: value for name, value in lab_names().items() if isinstance(value, kind)}
     name = meant_name(given, {})
     if name not in known:
@@ -4027,7 +4147,7 @@ def _find(
 
 
 def _can_run(chosen: Experiment, checker: Checker) -> bool:
-    """Says why not, or why the result may be wrong."""
+    """Return whether an experiment can run. Say why not, or why its result may be wrong."""
     states = {name: checker.status(name) for name in chosen.functions}
     waiting = joined(name for name, status in states.items() if status.word == "WAITING")
     if waiting:
@@ -4053,6 +4173,7 @@ def _can_run(chosen: Experiment, checker: Checker) -> bool:
 def _experiment_view(
     chosen: Experiment, namespace: dict[str, Any], settings: dict[str, Any]
 ) -> _View:
+    """Run an experiment, and return its table and plot, or the reason why it stopped."""
     limit, printed = TimeLimit(CALL_SECONDS), Printed()
     functions = {name: _renewing(limit, namespace[name]) for name in chosen.functions}
     call = Call("chosen", settings, True, {name: form_of(public_cases(name)) for name in functions})
@@ -4071,6 +4192,8 @@ def _experiment_view(
 
 
 def _renewing(limit: TimeLimit, function: Function) -> Function:
+    """Wrap a function so that each call starts the time limit afresh."""
+
     def call(*arguments: Any) -> Any:
         limit.renew()
         return function(*arguments)
@@ -4093,7 +4216,7 @@ def _why_stopped(error: BaseException, in_own_code: bool) -> str:
 
 
 def _raised(error: BaseException) -> str:
-    """`lab.py` may have marked the error's text for translation."""
+    """Describe an error as "raised ...", translating its text if `lab.py` marked that."""
     return without_stop(failed_call("raised", type(error).__name__, lab_wording(str(error))))
 
 
@@ -4108,6 +4231,7 @@ def _diagram_view(chosen: Diagram, settings: dict[str, Any]) -> _View:
 
 
 def _present(view_of: Callable[[dict[str, Any]], _View], settings: dict[str, Any]) -> None:
+    """Show the view for these settings, with sliders if any are asked for and can be shown."""
     sliders = {name: value for name, value in settings.items() if isinstance(value, Slider)}
     starts = {name: each.values[each.start] for name, each in sliders.items()}
     view = view_of(settings | starts)
@@ -4145,6 +4269,7 @@ def _mention_missing_font() -> None:
 
 
 def _show_picture(view: _View, richer: dict[str, Any]) -> None:
+    """Show a view's picture. Jupyter is also offered the `richer` formats, such as a widget."""
     if in_jupyter():
         data = base64.b64encode(view.picture.png).decode()
         bundle = {**richer, "image/png": data, "text/plain": view.description}
@@ -4158,6 +4283,7 @@ def _show_picture(view: _View, richer: dict[str, Any]) -> None:
 
 
 def _ipywidgets() -> Any:
+    """Return the ipywidgets module, or None if it is missing or this is not Jupyter."""
     try:
         return importlib.import_module("ipywidgets") if in_jupyter() else None
     except ImportError:
@@ -4170,6 +4296,7 @@ def _slider_box(
     first: _View,
     view_of: Callable[[dict[str, Any]], _View],
 ) -> Any:
+    """Return a widget that has the sliders above a view, and redraws it when one moves."""
     controls = {
         name: widgets.SelectionSlider(
             options=[(_label(value), index) for index, value in enumerate(each.values)],
@@ -4221,7 +4348,7 @@ def _table_block(table: Table) -> Block:
 
 
 def _figure(number: float) -> str:
-    """With no comma below 10,000, where "3,108" would be misread beside "3.881"."""
+    """Format a number, with no comma below 10,000: "3,108" would be misread beside "3.881"."""
     return f"{number:,.0f}" if 1e4 <= abs(number) < 1e9 else f"{number:.4g}"
 
 
@@ -4275,6 +4402,7 @@ def _how_to_answer(choices: str) -> str:
 
 
 def _matches(given: str | float, wanted: Any, asked: dict[str, Any]) -> bool:
+    """Return whether an answer is the `wanted` letter, or close enough to the `wanted` number."""
     if isinstance(given, str):
         return bool(given == wanted)
     # The slack lets in an answer that is, in decimals, exactly at the edge.
@@ -4540,17 +4668,20 @@ _SHOWN = re.compile("image/(?!hei[cf]|tiff)")
 
 @dataclass(frozen=True)
 class Saved:
-    origin: str  # a sentence for the hand-in list
+    """The contents of the student's notebook as it was last saved."""
+
+    origin: str  # a sentence for the hand-in list, which says where this was read from
     cells: list[tuple[str, str]]  # the kind and source of each
     pictures: list[set[str]]  # for each cell, the names of its pasted pictures that a browser shows
 
     @property
     def code(self) -> list[str]:
+        """The source of each code cell that is not blank."""
         return [source for kind, source in self.cells if kind == "code" and source.strip()]
 
 
 def find_saved(namespace: Mapping[str, Any]) -> Saved | None:
-    """The notebook that this kernel runs: the one that its editor names, or else the only one."""
+    """Return this kernel's notebook: the one its editor names, or else the only one, or None."""
     if "google.colab" in sys.modules:
         return _ask_colab()
     named = [Path(str(namespace.get(key))) for key in ("__vsc_ipynb_file__", "__session__")]
@@ -4561,7 +4692,7 @@ def find_saved(namespace: Mapping[str, Any]) -> Saved | None:
 
 
 def _read_all(paths: Iterable[Path]) -> Iterator[Saved]:
-    """Those that are notebooks of this assignment."""
+    """Yield the contents of those of `paths` that are notebooks of this assignment."""
     for path in paths:
         try:
             cells, pictures = _cells_of(json.loads(path.read_bytes()))
@@ -4576,7 +4707,7 @@ def _read_all(paths: Iterable[Path]) -> Iterator[Saved]:
 
 
 def _ask_colab() -> Saved | None:
-    """Colab keeps no file beside the kernel, but its page will send the notebook."""
+    """Ask Colab's page for the notebook, since Colab keeps no file beside the kernel."""
     with contextlib.suppress(Exception):  # this is no documented interface, and it may go away
         message = importlib.import_module("google.colab._message")
         reply = message.blocking_request("get_ipynb", request="", timeout_sec=5)
@@ -4594,23 +4725,29 @@ def _cells_of(notebook: Any) -> tuple[list[tuple[str, str]], list[set[str]]]:
 
 
 def cells_run() -> list[str]:
-    """The source of each cell that this kernel has run, in order."""
+    """Return the source of each cell that this kernel has run, in order."""
     return [source for source in shell().history_manager.input_hist_raw if source.strip()]
 
 
 def ran_once_in_order(saved: Saved) -> bool:
+    """Return whether the kernel has so far run just the saved cells, once each and in order."""
     ran = [source.strip() for source in cells_run()]
     return ran == [source.strip() for source in saved.code[: len(ran)]]
 
 
 @dataclass(frozen=True)
 class _Definition:
+    """The top-level statement that set a name."""
+
     tree: str  # the statement, without its layout and comments
     reads: frozenset[str]  # the globals that running it reads
 
 
 def stale_names(names: Iterable[str], saved: Saved) -> tuple[list[str], list[str]]:
-    """Of `names` and what they were made from: those that `saved` lacks, and those it changes."""
+    """Return the kernel's names that `saved` does not define, and those it defines differently.
+
+    Only `names`, and the globals that they were made from, are compared.
+    """
     ran, written = _definitions(cells_run()), _definitions(saved.code)
     # Any name may have come from an `import *`.
     pending, used = [*names, *(name for name in ran if name.endswith("*"))], set()
@@ -4624,7 +4761,7 @@ def stale_names(names: Iterable[str], saved: Saved) -> tuple[list[str], list[str
 
 
 def _definitions(cells: list[str]) -> dict[str, _Definition]:
-    """The last top-level statement to set each name."""
+    """Return, for each name, the last top-level statement that sets it."""
     found: dict[str, _Definition] = {}
     for statement, steps in (pair for source in cells for pair in _compiled(source)):
         reads = frozenset(step.argval for step in steps if step.opname == "LOAD_NAME")
@@ -4636,7 +4773,7 @@ def _definitions(cells: list[str]) -> dict[str, _Definition]:
 
 
 def _compiled(source: str) -> list[tuple[ast.stmt, list[dis.Instruction]]]:
-    """A cell's statements, or none if it could not run."""
+    """Return a cell's statements with their bytecode, or none if the cell does not compile."""
     source = re.sub(r"\A\s*%%(time|capture)\b.*", "", source)
     try:
         with warnings.catch_warnings():
@@ -4689,6 +4826,7 @@ def summary() -> None:
 
 
 def _written_rows(saved: Saved | None) -> list[tuple[str, str, str]]:
+    """Return a verdict, a title and a remark for each written answer."""
     if "starter" not in public_checks():
         return [("UNKNOWN", say("Written answers"), say("checks.json is too old to list them"))]
     starter = Starter(**public_checks()["starter"], frames=public_checks().get("frames", ()))
@@ -4734,7 +4872,7 @@ def _outside_links(under: list[Passage], saved: Saved) -> Iterator[str]:
 
 
 def _mismatches(names: list[str], namespace: dict[str, Any], saved: Saved | None) -> list[str]:
-    """Where the results above come from code that would not be handed in."""
+    """Return warnings if `names` depend on code in the kernel that the saved notebook lacks."""
     if not saved or not shell():
         return []
     gone, changed = stale_names(names_reached(names, namespace), saved)
@@ -4758,7 +4896,7 @@ def _mismatches(names: list[str], namespace: dict[str, Any], saved: Saved | None
 
 
 def _doubts(saved: Saved | None) -> list[str]:
-    """Why the list can't vouch for the file, if it can't."""
+    """Return a warning if the list can't be sure that the saved notebook works by itself."""
     if not saved:
         doubt = say(
             "This list can't tell which file is your notebook, so it can't see your written "

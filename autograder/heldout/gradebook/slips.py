@@ -40,9 +40,7 @@ def _slips_of(records: Records, student: str) -> Iterator[Slip]:
     grade = records.grade(record)
     for task in grade.failed_functions:
         mark, basis = task.mark, basis_of(grade, record.attempt(grade.attempt), task.name)
-        if task.void or (
-            mark and not isinstance(records.numbered[mark.decision].action, CreditSlips)
-        ):
+        if mark and not isinstance(records.numbered[mark.decision].action, CreditSlips):
             continue
         if task.repair and task.repair.is_one_small_edit and basis and grade.attempt:
             credit = mark.points if mark and not mark.stale else None

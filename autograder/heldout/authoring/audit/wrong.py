@@ -1,4 +1,4 @@
-"""Check 2: each known mistake loses points, and gets its own hint."""
+"""Check that each known mistake loses points, and gets its own hint."""
 
 from heldout.authoring.audit.audited import Audited
 from heldout.authoring.audit.bounded import bounded_map
