@@ -49,6 +49,7 @@ def found(graded_class, tmp_path_factory):
     """A class in the middle of marking, and an example of each route: (method, address, fields)."""
     folder = tmp_path_factory.mktemp("routes") / "out"
     with serving(graded_class, folder) as (app, site, ta):
+        command("explain", folder, "--task", "hoeffding_bound")  # which finds a slip to credit
         ta.send(ta.open("deadline").form("/set"), time="2020-03-01T23:59", zone="UTC")
         ta.send(ta.student("s1").form("/request"), reason=MARKUP)
         command("choose", folder, "s6", 6, "--reason", "So.")
