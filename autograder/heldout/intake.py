@@ -304,8 +304,8 @@ def _import(change: NewChange, request: GradeOptions, stored: list[Stored]) -> l
     source = listed((shown(path.name or str(path)) for path in request.paths), most=3)
     known = {each.handin: key for each, key in zip(stored, keys)}
     place_attempts(change, attempts, str(source), known)
-    records = change.term.records(change.assignment) if request.collected else ()
-    for record in (each for each in records if each.key in keys):
+    everyone = list(change.term.records(change.assignment)) if request.collected else []
+    for record in (each for each in everyone if each.key in keys):
         if (waiting := latest(record.decisions, Collected)) and waiting.advice:
             change.decide(Collected(record.key, ""), [record.id])
     return list(attempts)

@@ -19,7 +19,7 @@ from heldout.insight.repair.lines import (
     tidied,
 )
 
-_OPERATIONS = (ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.IfExp, ast.Call, ast.Subscript)
+_OPERATIONS = (ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.Compare, ast.IfExp, ast.Call, ast.Subscript)
 
 
 @lru_cache(CACHED_LINES)

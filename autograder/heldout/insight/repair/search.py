@@ -164,10 +164,7 @@ class Search:
         """The amount of work after which the search gives up, or stops improving its repair."""
         if self.found:
             return min(MOST_WORK, self._followed * 0.7 + (self._bound - 2) * _WORK_A_PART)
-        # A short function has few small repairs, and so has one that no edit has brought nearer.
-        promise = max(0, -self._queue[0][0]) if self._queue else 0
-        share = min(0.5 + 2 * promise, 1) if self._bench.has_arrays else 1
-        return min(MOST_WORK * share, self._size * 2 * _WORK_A_PART)
+        return min(MOST_WORK, self._size * 2 * _WORK_A_PART)  # a short function has few repairs
 
     def _distance(self, lines: Lines) -> float:
         self._own_work += len(lines) * len(self._lines) * _WORK_A_LINE_PAIR
