@@ -100,6 +100,45 @@ def error_by_width(
     return Table(title, say("features p"), widths, columns, rows, {"n": n})
 
 
+def plot_shuffled(table: Table, figure: Figure) -> None:
+    left, right = figure.subplots(1, 2, sharex=True)
+    left.axhline(table.extra["zero"], color="grey", linewidth=1, label=say("predicting 0"))
+    table.draw(left, ["test MSE", "training MSE"], "MSE")
+    table.draw(right, ["‖θ‖"], "‖θ‖")
+
+
+@plotted(plot_shuffled)
+def shuffled_labels(
+    relu_features: Function,
+    min_norm_fit: Function,
+    *,
+    n: int = 100,
+    p: int = 1000,
+    shares: Sequence[float] = (0, 0.25, 0.5, 1),
+    runs: int = 20,
+    tests: int = 200,
+    seed: int = 0,
+) -> Table:
+    rng = np.random.RandomState(seed)
+    rows, zero = np.zeros((len(shares), 3)), 0.0
+    for run in range(runs):
+        problem = draw_problem(relu_features, n, p, tests, [seed, run])
+        zero += problem.errors(np.zeros(p))[1] / runs
+        for row, share in zip(rows, shares):
+            Y, count = problem.Y.copy(), round(share * n)
+            rng.shuffle(Y[0, :count])
+            theta = np.asarray(min_norm_fit(problem.Phi, Y[0]), dtype=float)
+            row += [*replace(problem, Y=Y).errors(theta), np.linalg.norm(theta)]
+    title = say(
+        "Minimum-norm fit to shuffled labels: n = {n}, p = {p}, mean of {runs} runs",
+        n=n,
+        p=p,
+        runs=runs,
+    )
+    columns = [say("training MSE"), say("test MSE"), "‖θ‖"]
+    return Table(title, say("share shuffled"), shares, columns, rows / runs, {"zero": zero})
+
+
 def plot_quick(table: Table, figure: Figure) -> None:
     axes, curve = figure.subplots(), table.extra["curve"]
     axes.axvline(curve.extra["n"], color="grey", linewidth=1, label="p = n")

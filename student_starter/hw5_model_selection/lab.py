@@ -252,6 +252,56 @@ def selection_rules(
     )
 
 
+def dependent_rows(rng: np.random.RandomState, n: int, columns: int) -> list[np.ndarray]:
+    """Three tables of standard normal numbers, whose rows are independent, grouped or drifting."""
+    fresh, own = rng.normal(size=(2, n, columns))
+    grouped = math.sqrt(0.95) * own[np.arange(n) // 5] + math.sqrt(0.05) * fresh
+    drifting = fresh.copy()
+    for day in range(1, n):
+        drifting[day] = 0.95 * drifting[day - 1] + math.sqrt(1 - 0.95**2) * fresh[day]
+    return [fresh, grouped, drifting]
+
+
+def plot_dependence(table: Table, figure: Figure) -> None:
+    axes, places = figure.subplots(), np.arange(len(table.rows))
+    for place, (name, errors) in enumerate(zip(table.columns, table.values.T)):
+        axes.bar(places + 0.2 * (place - 1.5), errors, 0.18, label=name)
+    axes.set_xticks(places, table.rows)
+    axes.set(xlabel=table.index, ylabel="MSE")
+    figure.legend(loc="outside right center")
+
+
+@plotted(plot_dependence)
+def folds_of_dependent_rows(
+    fit_ridge: Function,
+    kfold_errors: Function,
+    *,
+    lam: float = 0.1,
+    p: int = 20,
+    sets: int = 100,
+    seed: int = 0,
+) -> Table:
+    rng, blocks = np.random.RandomState(seed), np.arange(100) // 20
+    errors = np.zeros((3, 4))
+    for _ in range(sets):
+        for row, table in zip(errors, dependent_rows(rng, 120, p + 1)):
+            X, y = table[:, :p], table[:, 0] + table[:, p]  # the last column is the noise
+            shuffled, by_block = (
+                np.asarray(kfold_errors(X[:100], y[:100], lam, folds), dtype=float)
+                for folds in (rng.permutation(blocks), blocks)
+            )
+            theta = np.asarray(fit_ridge(X[:100], y[:100], lam), dtype=float)
+            new = np.mean((theta[0] + X[100:] @ theta[1:] - y[100:]) ** 2)
+            row += [shuffled.mean(), by_block.mean(), by_block[-1], new]
+    return Table(
+        say("5-fold CV of ridge, and its error on new rows: mean of {sets} data sets", sets=sets),
+        say("rows"),
+        [say("independent"), say("five for each patient"), say("one for each day")],
+        [say("shuffled folds"), say("blocks"), say("last block"), say("new rows")],
+        errors / sets,
+    )
+
+
 def plot_search(table: Table, figure: Figure) -> None:
     axes = figure.subplots()
     axes.axhline(1, color="grey", linewidth=1, label=say("best possible"))

@@ -35,7 +35,7 @@ from heldout.messages import authored, say, sentences
 from heldout.values.call import Outcome, perform
 from heldout.values.case import SHARES, Case, Verdict, group_outcome
 from heldout.values.choice import choices_text, read_choice
-from heldout.values.diff import as_code, make_diff, smallest_failure
+from heldout.values.diff import as_code, make_diff, setup_code, smallest_failure
 from heldout.values.signatures import KnownMistake, recognise, signature
 
 # For all of a function's public cases, which right code answers in milliseconds.
@@ -268,7 +268,10 @@ def _failure_blocks(trial: _Observed, verdicts: list[Verdict]) -> list[Block]:
     whole = [(name, as_code(value)) for name, value in trial.verdict.case.call.arguments.items()]
     blocks = [diff_block(diff)]
     if whole != diff.inputs:  # a diff cuts a long input short
-        code = listing("", "\n".join(f"{name} = {value}" for name, value in whole))
+        lines = [f"{name} = {value}" for name, value in whole]
+        if not diff.setup:
+            lines.append(setup_code(trial.verdict.case.call))
+        code = listing("", "\n".join(lines).rstrip())
         blocks.append(folded(say("The whole input, to paste into a cell"), [code]))
     return [*blocks, *trial.place, *trial.printed.blocks(say("On this case it printed:"))]
 

@@ -27,8 +27,8 @@ class Judge:
     text: str  # what it asks for
     hidden: dict[str, Any]  # its keywords, such as the labels of the test rows
 
-    def objection(self, result: Any, arguments: dict[str, Any]) -> str:
-        """What is wrong with the plain `result`, or ""."""
+    def objection(self, result: Any, arguments: dict[str, Any]) -> tuple[str, str]:
+        """Return the symptom's name and what is wrong with the plain `result`. Either may be ""."""
         test, given = self.code.load(), live_arguments(arguments).values()
         hidden = live_arguments(self.hidden)
         try:
@@ -39,15 +39,18 @@ class Judge:
             raise  # the machine's fault, which must not cost a student
         except Exception as error:
             why = str(error) if isinstance(error, AssertionError) else ""
-            return _objection(why) or say(
+            return "", _objection(why) or say(
                 "the result, {result}, could not be judged: {error}",
                 result=brief(result),
                 error=repr(error)[:MAX_ERROR_LENGTH],
             )
+        symptom = ""
+        if isinstance(answer, tuple) and [isinstance(part, str) for part in answer] == [True, True]:
+            symptom, answer = answer
         if isinstance(answer, str):
-            return _objection(answer) or say("the result is not accepted")
+            return symptom, _objection(answer) or say("the result is not accepted")
         # Not any true value: an array of comparisons, or a score, is the judge's own slip.
-        return "" if repr(answer) in ("True", "np.True_") else say("the result is not accepted")
+        return "", "" if repr(answer) in ("True", "np.True_") else say("the result is not accepted")
 
 
 def _objection(text: str) -> str:
@@ -120,6 +123,7 @@ class Case:
 
     def mismatches(self, result: Any) -> list[Mismatch]:
         """What is wrong with a plain value that the call returned."""
+        symptom = ""
         if self.raises:
             problem: str = say(
                 "should raise {error}, but returned {result}",
@@ -127,10 +131,12 @@ class Case:
                 result=brief(result),
             )
         elif self.judged_by:
-            problem = self.judged_by.objection(result, self.call.arguments)
+            symptom, problem = self.judged_by.objection(result, self.call.arguments)
         else:
             return compare(self.expected, result, self.tolerance)
-        return [Mismatch("judged", problem, self.expected, result)] if problem else []
+        return (
+            [Mismatch("judged", problem, self.expected, result, symptom=symptom)] if problem else []
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -48,6 +48,7 @@ class Mismatch:
     got: Any
     wrong: np.ndarray | None = None  # for numbers of the right shape: which entries
     path: str = ""  # to the first difference inside a nest; `expected` and `got` are what is there
+    symptom: str = ""  # a judge's name for this way of failing
 
 
 def compare(expected: Any, got: Any, tolerance: Tolerance) -> list[Mismatch]:

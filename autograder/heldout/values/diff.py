@@ -68,9 +68,11 @@ def _rank(verdict: Verdict) -> tuple[bool, bool, bool, int]:
 
 def make_diff(verdict: Verdict, others: Sequence[Verdict] = ()) -> Diff:
     """Describe a failed case. `others`, from the same task, help to show a pattern."""
-    case, outcome = verdict.case, verdict.outcome
-    inputs = [(name, _shown_input(value)) for name, value in case.call.arguments.items()]
-    wanted, setup = _wanted(case), _setup(case.call)
+    case, outcome, arguments = verdict.case, verdict.outcome, verdict.case.call.arguments
+    inputs = [(name, _shown_input(value)) for name, value in arguments.items()]
+    # A judge says what is wanted in words. Beside inputs that are cut short, code can't be run.
+    is_cut = case.judged_by and [text for _, text in inputs] != [*map(as_code, arguments.values())]
+    wanted, setup = _wanted(case), "" if is_cut else setup_code(case.call)
     diff = Diff(case.call.name, inputs, outcome.kind, outcome.message, wanted, setup=setup)
     if not verdict.mismatches:
         return diff
@@ -104,7 +106,8 @@ def _wanted(case: Case) -> str:
     return show(case.expected)
 
 
-def _setup(call: Call) -> str:
+def setup_code(call: Call) -> str:
+    """Return the author's code that a student needs in order to make the call themselves."""
     sources = [code.source for code in code_in([call.arguments, call.using]) if code.source]
     if any(re.search(r"\bsay\(", source) for source in sources):
         sources.insert(0, "from kit import say")  # so that it runs when pasted into a cell

@@ -44,6 +44,8 @@ def signature(verdict: Verdict) -> Signature:
 
 
 def _of_mismatch(mismatch: Mismatch) -> Signature:
+    if mismatch.symptom:
+        return f"symptom {mismatch.symptom}", 0.0
     if mismatch.wrong is not None:
         with np.errstate(all="ignore"):
             errors = np.where(mismatch.wrong, mismatch.got.astype(float) - mismatch.expected, 0.0)
@@ -96,15 +98,23 @@ def same_signatures(ours: Sequence[Signature], theirs: Sequence[Signature]) -> b
 def recognise(
     signatures: Sequence[Signature], known: Iterable[KnownMistake]
 ) -> KnownMistake | None:
-    """The one mistake that leaves these signatures, or None: never a guess."""
+    """Return the one mistake that leaves these signatures, or None: never a guess.
+
+    If a judge named a symptom, the first symptom alone is compared.
+    """
     labels = [label for label, _ in signatures]
     # Passing says nothing, and any typo can raise on every case.
     if not any(labels) or all(label.startswith("raised") for label in labels):
         return None
-    matches = {
-        mistake.name: mistake for mistake in known if same_signatures(signatures, mistake.marks)
-    }
+    if symptom := _first_symptom(signatures):
+        matches = {m.name: m for m in known if _first_symptom(m.marks) == symptom}
+    else:
+        matches = {m.name: m for m in known if same_signatures(signatures, m.marks)}
     return matches.popitem()[1] if len(matches) == 1 else None
+
+
+def _first_symptom(signatures: Sequence[Signature]) -> str:
+    return next((label for label, _ in signatures if label.startswith("symptom ")), "")
 
 
 def signatures_digest(signatures: Sequence[Signature]) -> str:

@@ -965,6 +965,7 @@ class Mismatch:
     got: Any
     wrong: np.ndarray | None = None  # for numbers of the right shape: which entries
     path: str = ""  # to the first difference inside a nest; `expected` and `got` are what is there
+    symptom: str = ""  # a judge's name for this way of failing
 
 
 def compare(expected: Any, got: Any, tolerance: Tolerance) -> list[Mismatch]:
@@ -1495,8 +1496,8 @@ class Judge:
     text: str  # what it asks for
     hidden: dict[str, Any]  # its keywords, such as the labels of the test rows
 
-    def objection(self, result: Any, arguments: dict[str, Any]) -> str:
-        """What is wrong with the plain `result`, or ""."""
+    def objection(self, result: Any, arguments: dict[str, Any]) -> tuple[str, str]:
+        """Return the symptom's name and what is wrong with the plain `result`. Either may be ""."""
         test, given = self.code.load(), live_arguments(arguments).values()
         hidden = live_arguments(self.hidden)
         try:
@@ -1507,15 +1508,18 @@ class Judge:
             raise  # the machine's fault, which must not cost a student
         except Exception as error:
             why = str(error) if isinstance(error, AssertionError) else ""
-            return _objection(why) or say(
+            return "", _objection(why) or say(
                 "the result, {result}, could not be judged: {error}",
                 result=brief(result),
                 error=repr(error)[:MAX_ERROR_LENGTH],
             )
+        symptom = ""
+        if isinstance(answer, tuple) and [isinstance(part, str) for part in answer] == [True, True]:
+            symptom, answer = answer
         if isinstance(answer, str):
-            return _objection(answer) or say("the result is not accepted")
+            return symptom, _objection(answer) or say("the result is not accepted")
         # Not any true value: an array of comparisons, or a score, is the judge's own slip.
-        return "" if repr(answer) in ("True", "np.True_") else say("the result is not accepted")
+        return "", "" if repr(answer) in ("True", "np.True_") else say("the result is not accepted")
 
 
 def _objection(text: str) -> str:
@@ -1588,6 +1592,7 @@ class Case:
 
     def mismatches(self, result: Any) -> list[Mismatch]:
         """What is wrong with a plain value that the call returned."""
+        symptom = ""
         if self.raises:
             problem: str = say(
                 "should raise {error}, but returned {result}",
@@ -1595,10 +1600,12 @@ class Case:
                 result=brief(result),
             )
         elif self.judged_by:
-            problem = self.judged_by.objection(result, self.call.arguments)
+            symptom, problem = self.judged_by.objection(result, self.call.arguments)
         else:
             return compare(self.expected, result, self.tolerance)
-        return [Mismatch("judged", problem, self.expected, result)] if problem else []
+        return (
+            [Mismatch("judged", problem, self.expected, result, symptom=symptom)] if problem else []
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -1766,9 +1773,11 @@ def _rank(verdict: Verdict) -> tuple[bool, bool, bool, int]:
 
 def make_diff(verdict: Verdict, others: Sequence[Verdict] = ()) -> Diff:
     """Describe a failed case. `others`, from the same task, help to show a pattern."""
-    case, outcome = verdict.case, verdict.outcome
-    inputs = [(name, _shown_input(value)) for name, value in case.call.arguments.items()]
-    wanted, setup = _wanted(case), _setup(case.call)
+    case, outcome, arguments = verdict.case, verdict.outcome, verdict.case.call.arguments
+    inputs = [(name, _shown_input(value)) for name, value in arguments.items()]
+    # A judge says what is wanted in words. Beside inputs that are cut short, code can't be run.
+    is_cut = case.judged_by and [text for _, text in inputs] != [*map(as_code, arguments.values())]
+    wanted, setup = _wanted(case), "" if is_cut else setup_code(case.call)
     diff = Diff(case.call.name, inputs, outcome.kind, outcome.message, wanted, setup=setup)
     if not verdict.mismatches:
         return diff
@@ -1802,7 +1811,8 @@ def _wanted(case: Case) -> str:
     return show(case.expected)
 
 
-def _setup(call: Call) -> str:
+def setup_code(call: Call) -> str:
+    """Return the author's code that a student needs in order to make the call themselves."""
     sources = [code.source for code in code_in([call.arguments, call.using]) if code.source]
     if any(re.search(r"\bsay\(", source) for source in sources):
         sources.insert(0, "from kit import say")  # so that it runs when pasted into a cell
@@ -3456,6 +3466,8 @@ def signature(verdict: Verdict) -> Signature:
 
 
 def _of_mismatch(mismatch: Mismatch) -> Signature:
+    if mismatch.symptom:
+        return f"symptom {mismatch.symptom}", 0.0
     if mismatch.wrong is not None:
         with np.errstate(all="ignore"):
             errors = np.where(mismatch.wrong, mismatch.got.astype(float) - mismatch.expected, 0.0)
@@ -3508,15 +3520,23 @@ def same_signatures(ours: Sequence[Signature], theirs: Sequence[Signature]) -> b
 def recognise(
     signatures: Sequence[Signature], known: Iterable[KnownMistake]
 ) -> KnownMistake | None:
-    """The one mistake that leaves these signatures, or None: never a guess."""
+    """Return the one mistake that leaves these signatures, or None: never a guess.
+
+    If a judge named a symptom, the first symptom alone is compared.
+    """
     labels = [label for label, _ in signatures]
     # Passing says nothing, and any typo can raise on every case.
     if not any(labels) or all(label.startswith("raised") for label in labels):
         return None
-    matches = {
-        mistake.name: mistake for mistake in known if same_signatures(signatures, mistake.marks)
-    }
+    if symptom := _first_symptom(signatures):
+        matches = {m.name: m for m in known if _first_symptom(m.marks) == symptom}
+    else:
+        matches = {m.name: m for m in known if same_signatures(signatures, m.marks)}
     return matches.popitem()[1] if len(matches) == 1 else None
+
+
+def _first_symptom(signatures: Sequence[Signature]) -> str:
+    return next((label for label, _ in signatures if label.startswith("symptom ")), "")
 
 
 def signatures_digest(signatures: Sequence[Signature]) -> str:
@@ -3754,7 +3774,10 @@ def _failure_blocks(trial: _Observed, verdicts: list[Verdict]) -> list[Block]:
     whole = [(name, as_code(value)) for name, value in trial.verdict.case.call.arguments.items()]
     blocks = [diff_block(diff)]
     if whole != diff.inputs:  # a diff cuts a long input short
-        code = listing("", "\n".join(f"{name} = {value}" for name, value in whole))
+        lines = [f"{name} = {value}" for name, value in whole]
+        if not diff.setup:
+            lines.append(setup_code(trial.verdict.case.call))
+        code = listing("", "\n".join(lines).rstrip())
         blocks.append(folded(say("The whole input, to paste into a cell"), [code]))
     return [*blocks, *trial.place, *trial.printed.blocks(say("On this case it printed:"))]
 

@@ -46,7 +46,11 @@ def _fault(task: FrozenTask, mistake: Variant, signatures: list[Signature] | Non
     found = recognise(signatures, task.mistakes)
     if found and found.name == mistake.name:
         return ""
-    alike = {known.name for known in task.mistakes if same_signatures(signatures, known.marks)}
+    alike = {
+        known.name
+        for known in task.mistakes
+        if same_signatures(signatures, known.marks) or recognise(signatures, [known])
+    }
     if mistake.name not in alike:
         return "fails differently as a notebook cell than it did when the tables were frozen"
     if others := sorted(alike - {mistake.name}):
