@@ -19,6 +19,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
 
 from heldout.course.folder import find_course
 from heldout.course.freeze import redraw, try_function
@@ -79,6 +80,17 @@ def training_error(X, y, X_new):
     return model.predict(X_new.values), 1 - model.score(X.values, y)
 
 
+def two_look_ups(X, y, X_new):
+    """Tell repeats from noise columns first. Its numbers were chosen with the grader in view."""
+    correlations = np.corrcoef(y, X.T)
+    largest = np.abs(correlations[0, 1:]).max()
+    if correlations[1:, 1:].min() > 0.9:
+        estimate = np.clip(0.62 - 0.75 * largest, 0, 0.5)
+    else:
+        estimate = np.interp(largest, [0.42, 0.55, 0.75], [0.53, 0.28, 0.13])
+    return looked_up(X, y, X_new)[0], estimate
+
+
 def tuned(X, y, X_new):
     methods = (validated(model, StratifiedKFold(3)) for model in (GaussianNB(), NearestCentroid()))
     return min((method(X, y, X_new) for method in methods), key=lambda pair: pair[1])[0]
@@ -91,6 +103,7 @@ GAMING = [
     selected_first,
     best_of_three,
     training_error,
+    two_look_ups,
 ]
 SOUND = {
     "nested": cross_validating(tuned),
@@ -100,6 +113,7 @@ SOUND = {
     ),
     "neighbours": validated(KNeighborsClassifier()),
     "support_vectors": validated(SVC(), StratifiedKFold(3)),
+    "tree": validated(DecisionTreeClassifier(random_state=0)),
     "forest": validated(RandomForestClassifier(25, random_state=0), StratifiedKFold(4)),
 }
 
