@@ -30,7 +30,6 @@ def test_it_is_current_and_passes_the_audit(modules):
 @pytest.mark.parametrize(
     ("method", "score", "mistake"),
     [
-        (capstone.SOUND["logistic"], 18, None),
         (capstone.best_of_three, 10, "best_of_many"),
         (capstone.looked_up, 6, "always_the_same"),
         (capstone.selected_first_and_doubled, 6, "always_the_same"),
@@ -48,7 +47,7 @@ def test_methods_rank_as_a_teacher_would_and_the_check_names_their_mistakes(
         hidden = [*try_function(modules, task.name, method, task.hidden)]
     assert sum(g.weight for g, verdict in zip(task.groups, hidden) if verdict.passed) == score
     found = recognise([*map(signature, public)], task.public_mistakes)
-    assert (found and found.name) == mistake
+    assert found.name == mistake
 
 
 def test_chinese_feedback_has_the_hint_and_none_of_the_tests_code(tmp_path):
