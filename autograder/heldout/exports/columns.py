@@ -29,7 +29,10 @@ def columns_of(sheet: Sheet) -> list[Column]:
 
 
 def choose_columns(sheets: list[Sheet], assignment: str, given: str) -> list[tuple[Sheet, Column]]:
-    """Return the sheets that have the column. If none has, the instructor's own sheets gain it."""
+    """Return each sheet that has the assignment's column, with that column.
+
+    If none has, the instructor's own sheets gain one. `given` is a heading that the user chose.
+    """
     options = [columns_of(sheet) for sheet in sheets]
     chosen = []
     for sheet, columns in zip(sheets, options):
@@ -37,7 +40,7 @@ def choose_columns(sheets: list[Sheet], assignment: str, given: str) -> list[tup
             _named(columns, given) if given else [c for c in columns if _is_for(c, assignment)]
         )
         if len(fitting) > 1:
-            raise _which("several columns fit:", fitting)
+            raise _ask_which_column("several columns fit:", fitting)
         for column in fitting:
             _check_points(sheet, column, is_named=bool(given))
             chosen.append((sheet, column))
@@ -46,7 +49,7 @@ def choose_columns(sheets: list[Sheet], assignment: str, given: str) -> list[tup
     if platform := platform_of_sheet(sheets[0]):
         if options[0]:
             what = f"named {given!r}" if given else f"surely the grade of {assignment}"
-            raise _which(f"no column is {what}; there are", options[0])
+            raise _ask_which_column(f"no column is {what}; there are", options[0])
         raise UserError(
             f"the sheet has no column of points; in {platform.name}, make the assignment one that "
             "is graded in points, and download the sheet again"
@@ -57,7 +60,7 @@ def choose_columns(sheets: list[Sheet], assignment: str, given: str) -> list[tup
         c for each in options for c in each if _without_name(c.heading, assignment) != c.heading
     ]
     if near and not given:
-        raise _which(f"the grade of {assignment} could go in a new column, or in", near)
+        raise _ask_which_column(f"the grade of {assignment} could go in a new column, or in", near)
     return [(sheet, _new_column(sheet, given or assignment)) for sheet in sheets]
 
 
@@ -69,7 +72,7 @@ def _named(columns: list[Column], given: str) -> list[Column]:
 
 
 def _is_for(column: Column, assignment: str) -> bool:
-    """Return whether a title names the assignment, and has no other word but one such as Score."""
+    """Return whether a column's title is the assignment's name, plus only words such as Score."""
     if column.title is None:
         return True
     rest = _without_name(column.title, assignment)
@@ -77,7 +80,10 @@ def _is_for(column: Column, assignment: str) -> bool:
 
 
 def _without_name(title: str, assignment: str) -> str:
-    """Remove `HW 3`, `Homework 03`, `作业3` and `Learning theory`, for hw3_learning_theory."""
+    """Remove the assignment's name from a title.
+
+    For hw3_learning_theory, that is `HW 3`, `Homework 03`, `作业3` or `Learning theory`.
+    """
     short = short_name(assignment)
     letters = short.rstrip("0123456789")
     word = "(?:hw|homework|作业)" if letters == "hw" else re.escape(letters)
@@ -87,6 +93,7 @@ def _without_name(title: str, assignment: str) -> str:
 
 
 def _check_points(sheet: Sheet, column: Column, is_named: bool) -> None:
+    """Refuse a column that does not take points. Ask if in doubt, unless the user named it."""
     if column.is_points is False:
         raise UserError(
             f"the column {column.heading!r} does not take points; have the platform show that "
@@ -94,23 +101,24 @@ def _check_points(sheet: Sheet, column: Column, is_named: bool) -> None:
         )
     cells = (sheet.cell(row, column.index) for row in range(sheet.header + 1, len(sheet.rows)))
     if not is_named and (column.is_points is None or any(c.endswith("%") for c in cells)):
-        raise _which("this column may not be in points:", [column])
+        raise _ask_which_column("this column may not be in points:", [column])
 
 
 def _new_column(sheet: Sheet, heading: str) -> Column:
-    """Return one to the right of every cell that holds something."""
+    """Return a new column to the right of every cell that holds something."""
     rows = sheet.rows[sheet.header :]
     last = max(index for row in rows for index, cell in enumerate(row) if cell.strip())
     return Column(last + 1, heading, heading, is_new=True)
 
 
-def _which(problem: str, columns: list[Column]) -> Undecided:
+def _ask_which_column(problem: str, columns: list[Column]) -> Undecided:
+    """Return the error that asks the instructor to choose among `columns`."""
     headings = [column.heading for column in columns]
     return Undecided("column", f"{problem} {', '.join(map(repr, headings))}", headings)
 
 
 def decimal_mark(sheet: Sheet) -> str:
-    """Return that of the sheet's own numbers. With none to go by, semicolons come with commas."""
+    """Return the sheet's decimal mark. With no numbers to go by, semicolons imply a comma."""
     if not sheet.delimiter:
         return "."
     marks = [

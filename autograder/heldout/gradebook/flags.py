@@ -1,4 +1,4 @@
-"""Why a person should look at a student's grade, and what they can do about it."""
+"""Finding the flags of a grade, which say why a person should look, and what settles each."""
 
 from collections.abc import Iterator, Sequence
 
@@ -20,7 +20,7 @@ from heldout.gradebook.lateness import attempt_days
 from heldout.gradebook.student_record import Record
 from heldout.text import listed
 
-# What settles each status and flag, the likeliest first. Each is a command.
+# The commands that settle each status and flag, the likeliest first.
 REMEDIES = {
     "unmatched": ("accept", "assign", "drop"),
     "missing": ("excuse", "adjust", "drop"),
@@ -40,21 +40,21 @@ REMEDIES = {
     "blank": ("confirm",),
 }
 
-# A flag's code and text, and the change that gave rise to it. A later Confirm puts it aside.
+# A flag's code and text, and the change that gave rise to it. A later Confirm dismisses it.
 _Raised = tuple[str, str, int]
 
 
 def flags(
     record: Record, counted: Attempt | None, rivals: Sequence[Attempt], grade: Grade, points: Points
 ) -> list[Flag]:
-    """Return the flags that stand. `rivals` are the attempts that might count, for being late."""
+    """Return a grade's unsettled flags. `rivals` might count, so their lateness must be known."""
     raised = list(_newer_than_decisions(record))
     raised += [("changed", hold.why, decision.change) for decision, hold in record.actions(Hold)]
     if counted and grade.status not in ("unmatched", "excused"):
-        raised += [*_whose(record, counted), *_which(record, counted)]
+        raised += [*_owner_flags(record, counted), *_choice_flags(record, counted)]
         raised += [("disputed", each.why, change) for change, each in disputes(record).values()]
     if counted and grade.status == "graded":
-        raised += _how_graded(counted, grade, points)
+        raised += _grading_flags(counted, grade, points)
     confirmed = record.actions(Confirm) if raised else []
     found = [
         Flag(code, text)
@@ -87,19 +87,21 @@ def disputes(record: Record) -> dict[str, tuple[int, Dispute]]:
     return found
 
 
-def _later(record: Record, counted: Attempt) -> list[Attempt]:
+def _later_attempts(record: Record, counted: Attempt) -> list[Attempt]:
     """Return the attempts that would have counted, had they been graded."""
     return [] if record.actions(Choose) else record.attempts[record.attempts.index(counted) + 1 :]
 
 
 def _is_unfinished(record: Record, counted: Attempt) -> bool:
+    """Return whether the grader failed to regrade the counted attempt, or to grade a later one."""
     if counted.status == "error":  # which its status says already
         return False
-    later = (attempt.status for attempt in _later(record, counted))
+    later = (attempt.status for attempt in _later_attempts(record, counted))
     return "error" in (counted.gradings[-1].status, *later)
 
 
 def _newer_than_decisions(record: Record) -> Iterator[_Raised]:
+    """Yield a flag for work that came after a choice of attempt, or being excused or dropped."""
     for kind, code, what in (
         (Choose, "tie", "an attempt was chosen"),
         (Excuse, "newer", "being excused"),
@@ -110,7 +112,8 @@ def _newer_than_decisions(record: Record) -> Iterator[_Raised]:
             yield code, f"work has come since {what}", record.newest
 
 
-def _whose(record: Record, counted: Attempt) -> Iterator[_Raised]:
+def _owner_flags(record: Record, counted: Attempt) -> Iterator[_Raised]:
+    """Yield the flags that doubt whose work the counted attempt is."""
     if twins := [each for each in record.duplicates if each.attempt in counted.numbers]:
         others = listed(dict.fromkeys(student for each in twins for student in each.students))
         text = f"the file of attempt {counted.number} also came as the work of {others}"
@@ -124,10 +127,11 @@ def _whose(record: Record, counted: Attempt) -> Iterator[_Raised]:
         yield "team", "this looks like a team's work, whose other members are not known", 0
 
 
-def _which(record: Record, counted: Attempt) -> Iterator[_Raised]:
+def _choice_flags(record: Record, counted: Attempt) -> Iterator[_Raised]:
+    """Yield the flags that doubt whether the right attempt counts, unless a person chose it."""
     if record.actions(Choose):
         return
-    for last in _later(record, counted)[-1:]:
+    for last in _later_attempts(record, counted)[-1:]:
         if last.status == "unreadable":
             text = f"attempt {last.number} is unreadable, so the score of {counted.number} stands"
             yield "damaged", text, last.arrival[0]
@@ -141,7 +145,7 @@ def _which(record: Record, counted: Attempt) -> Iterator[_Raised]:
 
 
 def _is_tie(record: Record, counted: Attempt, other: Attempt) -> bool:
-    """Return whether the attempt that counts has no time, and nothing says that it is later."""
+    """Return whether the counted attempt has no time, and nothing shows it to be after `other`."""
     if counted.handin.submitted_at or not counted.status == other.status == "graded":
         return False
     if other.handin.submitted_at:
@@ -152,7 +156,8 @@ def _is_tie(record: Record, counted: Attempt, other: Attempt) -> bool:
     return came_together and not any(a.is_dated or a.copies for a in (counted, other))
 
 
-def _how_graded(counted: Attempt, grade: Grade, points: Points) -> Iterator[_Raised]:
+def _grading_flags(counted: Attempt, grade: Grade, points: Points) -> Iterator[_Raised]:
+    """Yield flags for work that was graded with other tests, or in which nothing is attempted."""
     if grade.tests_version != points.version:
         yield "outdated", "graded with another version of the tests", counted.arrival[0]
     if all(task.group in NO_WORK for task in grade.tasks):
@@ -161,6 +166,7 @@ def _how_graded(counted: Attempt, grade: Grade, points: Points) -> Iterator[_Rai
 
 
 def _unknown_times(record: Record, rivals: Sequence[Attempt]) -> Iterator[Flag]:
+    """Yield a flag wherever the late penalty depends on a hand-in time that is not known."""
     days = [(a, each, attempt_days(record, a, each)) for a in rivals for each in record.allowances]
     if untimed := dict.fromkeys(str(attempt.number) for attempt, _, late in days if late is None):
         yield Flag("untimed", f"attempt {listed(untimed)} may be late, and its time is not known")

@@ -16,6 +16,7 @@ _NEW_ROWS = ("new1", "new2")
 
 @routes.page("/written/<item>/rubric")
 def rubric(visit: Visit, item: str) -> str:
+    """Show the form that edits a question's rubric."""
     written, records = written_item(visit, item), visit.records
     lines = rubrics.rubric_lines(records, item)
     marks = (given_ticks(visit, answer) for answer in visit.room.answers[item].values())
@@ -34,13 +35,16 @@ def rubric(visit: Visit, item: str) -> str:
 
 @routes.action("/written/<item>/rubric/save")
 def save(visit: Visit, item: str) -> Save:
+    """Save the edited rubric, and return to the answer that the marker came from, if any."""
     written_item(visit, item)
     records = visit.records
     old = rubrics.rubric_lines(records, item)
     visit.require_unchanged(fingerprint(old), "The rubric has changed since you opened it")
     kept = [line.number for line in old if not visit.text(f"remove-{line.number}")]
     added = [row for row in _NEW_ROWS if visit.text(f"text-{row}") or visit.text(f"points-{row}")]
-    lines = [_typed(visit, str(n), n) for n in kept] + [_typed(visit, row, 0) for row in added]
+    lines = [_typed_line(visit, str(n), n) for n in kept] + [
+        _typed_line(visit, row, 0) for row in added
+    ]
     edited = rubrics.edit_rubric(records, item, lines)
     if edited.lines != old or rubrics.author_has_changed(records, item):
         visit.decide([*rubrics.first_rubric(records, item), edited], "Edited in the app.")
@@ -52,6 +56,7 @@ def save(visit: Visit, item: str) -> Save:
     return Save("", following)
 
 
-def _typed(visit: Visit, row: str, number: int) -> Line:
+def _typed_line(visit: Visit, row: str, number: int) -> Line:
+    """Return the rubric's line that was typed in one row of the form."""
     released = bool(visit.text(f"released-{row}") or visit.text("release"))
     return Line(number, visit.number(f"points-{row}"), visit.text(f"text-{row}"), released)
