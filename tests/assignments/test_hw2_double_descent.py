@@ -189,3 +189,10 @@ def test_more_data_hurts_until_n_reaches_p():
     table = lab.more_data(vars(reference), p=100)
     for column in table.columns:
         assert list(np.diff(table[column]) > 0) == [n <= 100 for n in table.rows[1:]]
+
+
+def test_the_model_memorizes_shuffled_labels_and_generalizes_on_true_ones():
+    table = lab.shuffled_labels.run(reference.relu_features, reference.min_norm_fit, runs=5)
+    training, test, norm = table.values.T
+    assert training.max() < 1e-20 and norm[-1] > 2.5 * norm[0]
+    assert 2 * test[0] < table.extra["zero"] < test[-1] / 2

@@ -168,3 +168,11 @@ def test_correlation_of_three_quarters_halves_the_optimism():
     assert together[:, 1] == pytest.approx(apart[:, 1] / 2, abs=1e-9)
     assert np.all(apart[:, 1:] <= apart[:, :1] + 1e-9)
     assert (round(apart[-1, 2], 2), round(together[-1, 2], 3)) == (0.23, 0.001)
+
+
+def test_shuffled_folds_flatter_only_rows_that_depend_on_each_other():
+    table = lab.folds_of_dependent_rows.run(reference.fit_ridge, reference.kfold_errors)
+    independent, patients, days = table.values[:, :3] / table.values[:, 3:]
+    assert independent == pytest.approx(1, abs=0.1)
+    assert [patients[0], days[0]] == pytest.approx([0.2, 0.2], abs=0.02)
+    assert 1 < patients[1] < 1.25 and days[1] < 0.85 and days[2] == pytest.approx(1, abs=0.1)

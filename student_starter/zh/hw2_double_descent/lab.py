@@ -128,7 +128,7 @@ def shuffled_labels(
             Y, count = problem.Y.copy(), round(share * n)
             rng.shuffle(Y[0, :count])
             theta = np.asarray(min_norm_fit(problem.Phi, Y[0]), dtype=float)
-            row += [*replace(problem, Y=Y).errors(theta), np.linalg.norm(theta)]
+            row += [*replace(problem, Y=Y).errors(theta), float(np.linalg.norm(theta))]
     title = say(
         "Minimum-norm fit to shuffled labels: n = {n}, p = {p}, mean of {runs} runs",
         n=n,

@@ -266,7 +266,7 @@ def plot_dependence(table: Table, figure: Figure) -> None:
     axes, places = figure.subplots(), np.arange(len(table.rows))
     for place, (name, errors) in enumerate(zip(table.columns, table.values.T)):
         axes.bar(places + 0.2 * (place - 1.5), errors, 0.18, label=name)
-    axes.set_xticks(places, table.rows)
+    axes.set_xticks(places, [str(row) for row in table.rows])
     axes.set(xlabel=table.index, ylabel="MSE")
     figure.legend(loc="outside right center")
 
