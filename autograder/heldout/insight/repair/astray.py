@@ -1,45 +1,44 @@
-"""Where no repair is found: the first line whose value goes astray, if that can be known."""
+"""Telling right lines from faulty ones, by whether right solutions compute the same values."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 
-from heldout.insight.repair.bench import Event, Result
-from heldout.insight.repair.donors import Solution, counterparts, nearest
-from heldout.insight.repair.lines import text_of
-from heldout.insight.repair.material import Material
-
-_COMPARED = 8
+from heldout.insight.repair.bench import Event, RightValues, is_rare
+from heldout.insight.repair.donors import Solution, counterparts
+from heldout.insight.repair.lines import bound_by, names_in
 
 
-@dataclass(frozen=True)
-class Trace:
-    """What the student's function did on a case that it fails."""
+def right_lines(events: Sequence[Event], right: RightValues) -> set[int]:
+    """Return the lines that leave a variable with a value that a right solution also keeps."""
+    last = {event.line: event for event in events if event.name.isidentifier()}
+    return {
+        line
+        for line, event in last.items()
+        if line > 0 and event.name != "return" and right.get(event.fingerprint)
+    }
 
-    case: int
-    result: Result
-    events: list[Event]
+
+def wrong_lines(events: Sequence[Event], right: RightValues) -> list[int]:
+    """Return the lines with rare values, none of which a right solution computes, as they ran."""
+    rare = [event for event in events if right and event.line > 0 and is_rare(event.fingerprint)]
+    known = {event.line for event in rare if event.fingerprint in right and event.name != "return"}
+    return list(dict.fromkeys(event.line for event in rare if event.line not in known))
 
 
-def first_astray(material: Material, student: Solution, trace: Trace | None) -> int | None:
-    """The place of the line that first gives a variable a wrong value, or else of one that raised.
+def faulty_line(
+    student: Solution, donors: Sequence[Solution], events: Sequence[Event], right: RightValues
+) -> int | None:
+    """Return the first wrong line of one failing case, or None if it may be innocent.
 
-    Another method has other values on the way. So a value counts as wrong only if no near right
-    solution ever has it, though one of them has a variable that is used in much the same way.
+    Another method has other values on the way. So a line is passed over if it leads to a right
+    value, and is blamed only if a right solution uses a variable in much the same way.
     """
-    if trace is None:
-        return None
-    donors = nearest(student, material.donors, _COMPARED)
-    with material.bench(material.cases, material.probe) as bench:
-        watched = [bench.watch(text_of(donor.lines), trace.case) for donor in donors]
-    right = {event.fingerprint for events in watched for event in events}
+    good = {event.line for event in events if event.fingerprint in right and event.line > 0}
+    leading = {name for line in good for name in names_in(student.lines[line][1])}
     twins = {name for donor in donors for name in _twins(student, donor)}
-    for event in trace.events:
-        if (
-            event.name in twins
-            and event.fingerprint not in right
-            and 0 < event.line < len(student.lines)
-        ):
-            return event.line
-    return trace.result.line - 1 if 0 < trace.result.line <= len(student.lines) else None
+    for line in wrong_lines(events, right):
+        if not (names := set(bound_by(student.lines[line][1]))) & leading:
+            return line if names & twins else None
+    return None
 
 
 def _twins(student: Solution, donor: Solution) -> list[str]:

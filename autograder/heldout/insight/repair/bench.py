@@ -61,6 +61,9 @@ class Event:
     fingerprint: int
 
 
+# The fingerprints of values that right solutions compute, and whether one keeps it in a variable.
+RightValues = dict[int, bool]
+
 _BROKE = Result("crashed")
 
 
@@ -140,6 +143,14 @@ class Bench:
             self._restart()
             return []
 
+    def rare_values(self, sources: Sequence[str], case: int) -> RightValues:
+        """Return the rare values that right solutions compute for one case."""
+        replies = [self._ask("values", source, case, self.limits[case]) for source in sources]
+        computed, held = ({f for reply in replies if reply for f in reply[n]} for n in (0, 1))
+        return {
+            fingerprint: fingerprint in held for fingerprint in computed if is_rare(fingerprint)
+        }
+
     def _ask(self, method: str, *arguments: object) -> Any:
         call = Call(_ENTRY, {"method": method, "arguments": list(arguments)}, in_place="allowed")
         self.work += _WORK_A_REQUEST
@@ -186,6 +197,11 @@ class Bench:
         return Result(
             str(kind), passed, near, int(line), frozenset(fingerprints), next(self._numbers)
         )
+
+
+def is_rare(fingerprint: int) -> bool:
+    """Whether the value is unlikely to come up by chance, as the probe has marked it."""
+    return bool(fingerprint & 2)
 
 
 def has_arrays(case: Case) -> bool:
