@@ -12,6 +12,7 @@ from heldout.authoring.comments import translated_code
 from heldout.authoring.hints import read_hints
 from heldout.authoring.notebook import Notebook, make_notebook, notebook_bytes
 from heldout.course.folder import PACKAGE, Folder, has_source, read_source
+from heldout.course.imported import RELEASE, files_in
 from heldout.course.names import IMPORTS, names_bound
 from heldout.course.needs import data_files, require_data
 from heldout.course.suite import Suite
@@ -41,6 +42,8 @@ kit.summary()            list what is done
 
 def starter_files(folder: Folder, suite: Suite) -> dict[str, bytes]:
     """Each file's name and bytes, which depend on the sources alone and not on the seed."""
+    if folder.is_imported:
+        return files_in(folder.path / RELEASE)
     notebook = make_notebook(folder, suite)
     code = "\n".join(cell["source"] for cell in notebook["cells"] if cell["cell_type"] == "code")
     require_data(folder, suite.needs, code)
@@ -61,7 +64,7 @@ def stale_files(folder: Folder, files: dict[str, bytes]) -> list[Path]:
 def build_starters(folders: list[Folder], suite: Suite) -> Iterator[str]:
     """Write an assignment's starter in each of these languages. Yields a line about each."""
     # First, since each checks.json knows the paragraphs of all of them.
-    for folder in folders:
+    for folder in (folder for folder in folders if not folder.is_imported):
         remember_starter(folder, notebook_bytes(make_notebook(folder, suite)))
     for folder in folders:
         files = starter_files(folder, suite)

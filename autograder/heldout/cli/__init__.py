@@ -34,7 +34,7 @@ _COMMANDS = {
     "author": "tables build solutions translate",
     "messages": "messages",
     "audit": "new audit",
-    "convert": "import",
+    "importing": "import",
     "pytest": "pytest",
 }
 

@@ -75,6 +75,9 @@ def tables(
 
     problems: list[str] = []
     for folder in folders:
+        if folder.is_imported:
+            read_suite(folder) if check else write_imported_tables(folder)
+            continue
         suite = freeze(Modules(folder), seed or course_seed(folder))
         if check:
             problems += drift(read_suite(folder), suite)
@@ -83,6 +86,17 @@ def tables(
             count = sum(len(task.hidden) for task in suite.tasks)
             print(f"{folder.name}: froze {count} hidden cases with seed {suite.seed}")
     _finish(check, problems, "heldout tables")
+
+
+def write_imported_tables(folder: "Folder") -> None:
+    """Try an imported assignment's tests, store the result, and print what was found."""
+    from heldout.authoring.importing.proving import freeze_imported
+    from heldout.course.suite import encode_suite
+    from heldout.values.text import printable
+
+    suite, lines = freeze_imported(folder)
+    write_atomically(folder.tables, encode_suite(suite))
+    print(*map(printable, lines), sep="\n", flush=True)
 
 
 def build(names: AssignmentNames = None, check: Check = False, course: CourseRoot = None) -> None:
@@ -127,6 +141,7 @@ def translate(
 ) -> None:
     """Start or update an assignment's translation, and list what is left to do."""
     (english,) = entered(course, [name], writing=True)
+    english.refuse_if_imported("translated")
     from heldout.authoring.translation import (
         engine_gaps,
         record_as_current,
@@ -172,6 +187,7 @@ def solutions(
 ) -> None:
     """Write the solved, executed notebook as .ipynb and HTML, to publish after the deadline."""
     (english,) = entered(course, [name], extras=["publish"])
+    english.refuse_if_imported("published; its solutions are in your source notebook")
     from heldout.authoring.publish import publish
     from heldout.authoring.translation import require_usable
     from heldout.course.suite import read_suite

@@ -36,6 +36,9 @@ def handout(
         raise UserError(f"{out} is among the course's own files; choose another folder")
     folder, suite = english.in_language(language), read_suite(english)
     require_usable(folder, suite)
-    require_built(folder, suite)
+    if make is single_notebook:
+        folder.refuse_if_imported("packed into one notebook; ask for a .zip")
+    if not folder.is_imported:
+        require_built(folder, suite)
     write_atomically(out, make(folder, suite))
     print(f"Wrote {out}. It holds no answer, and is all that students need for {folder.name}.")

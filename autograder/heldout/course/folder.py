@@ -20,6 +20,7 @@ INSTALLATION_VARIABLE = "HELDOUT_INSTALLATION"
 INSTALLATION = Path(os.environ.get(INSTALLATION_VARIABLE) or PACKAGE)
 BUNDLED = INSTALLATION / "bundled"  # present in a wheel, not in a checkout
 
+IMPORTED = "imported.json"
 PARTS = ("assignments", "solutions", "student_starter")
 LANGUAGE = re.compile(r"[a-z]{2,3}(_[A-Z0-9][A-Za-z0-9]+)*")
 MARKDOWN = ("notebook.md", "hints.md", "answers.md")  # the files that a translation has whole
@@ -67,7 +68,11 @@ class Course:
     def names(self) -> list[str]:
         with suppress(FileNotFoundError):
             os.listdir(self.root / "assignments")  # which raises if it is closed, unlike `glob`
-        patterns = ("assignments/*/tasks.py", f"assignments/*/{NOTEBOOK}")
+        patterns = (
+            "assignments/*/tasks.py",
+            f"assignments/*/{NOTEBOOK}",
+            f"assignments/*/{IMPORTED}",
+        )
         return sorted({path.parent.name for p in patterns for path in self.root.glob(p)})
 
     def assignment(self, given: str) -> "Folder":
@@ -106,7 +111,7 @@ class Course:
 
 def is_course(root: Path) -> bool:
     in_files = (root / "solutions").is_dir() and any(root.glob("assignments/*/tasks.py"))
-    return in_files or any(root.glob(f"assignments/*/{NOTEBOOK}"))
+    return in_files or any(any(root.glob(f"assignments/*/{n}")) for n in (NOTEBOOK, IMPORTED))
 
 
 def enclosing_course() -> Path | None:
@@ -194,6 +199,19 @@ class Folder:
         return self.path / NOTEBOOK
 
     @property
+    def imported(self) -> Path:
+        """If it exists, the assignment came from nbgrader or Otter, and has no other source."""
+        return self.path / IMPORTED
+
+    @property
+    def is_imported(self) -> bool:
+        return self.imported.exists()
+
+    def refuse_if_imported(self, done: str) -> None:
+        if self.is_imported:
+            raise UserError(f"{self.name} was imported, so it can't be {done}")
+
+    @property
     def reference(self) -> Path:
         return self.course.root / "solutions" / f"{self.name}.py"
 
@@ -215,6 +233,8 @@ class Folder:
 
     def sources(self) -> dict[Path, str]:
         """All the code that the tables are frozen from."""
+        if self.is_imported:
+            return {self.imported: read_source(self.imported)}
         pending = [self.reference, *(self.path / f"{m}.py" for m in ("tasks", "lab", "mistakes"))]
         texts: dict[Path, str] = {}
         while pending:
@@ -232,4 +252,5 @@ class Folder:
         return {
             path.relative_to(self.course.root).as_posix(): wordless_digest(text)
             for path, text in self.sources().items()
+            if path.suffix == ".py"
         }

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from heldout.course.cell_tests import CellTest, TestedNotebook, graded_tests
 from heldout.course.folder import Course, Folder
 from heldout.course.spec import Question, Written
 from heldout.errors import UserError, too_new
@@ -61,14 +62,21 @@ class Suite(msgspec.Struct, omit_defaults=True):
     questions: list[Question]
     written: list[Written]
     needs: Needs = NO_NEEDS
+    notebooks: list[TestedNotebook] = []  # those that have an instructor's own test cells
+    features: list[str] = []  # by which an imported assignment's notebooks are recognised
     code: dict[str, str] = {}  # Folder.code_digests() at that time; older tables have none
     # The version that these cases had before their words changed, by the digest of their keys.
     versions: dict[str, str] = {}
 
     @property
+    def cell_tests(self) -> list[CellTest]:
+        return graded_tests(self.notebooks)
+
+    @property
     def max_score(self) -> float:
         """Of the auto-graded part."""
-        return sum(task.points for task in self.tasks) + sum(q.points for q in self.questions)
+        parts = (self.tasks, self.cell_tests, self.questions)
+        return sum(item.points for items in parts for item in items)
 
 
 class _Named(msgspec.Struct):
@@ -81,6 +89,7 @@ class Outline(msgspec.Struct):
     format: int
     seed: str
     tasks: list[_Named]
+    features: list[str] = []
 
 
 def encode_suite(suite: Suite) -> bytes:
@@ -108,6 +117,8 @@ def read_suite(folder: Folder) -> Suite:
     suite = stored_suite(folder)
     if suite.sources == folder.sources_digest():
         return suite
+    if folder.is_imported:
+        raise UserError(f"{folder.imported} has changed; run: heldout tables {folder.name}")
     from heldout.course.drift import reworded  # it freezes, which most commands never need
 
     return reworded(folder, suite)
@@ -143,9 +154,10 @@ def _forget_how_forms_broke_tables(task: FrozenTask) -> None:
 
 
 def function_names(course: Course) -> dict[str, frozenset[str]]:
-    """The graded functions of every assignment that has been frozen."""
+    """The graded functions of every assignment that has been frozen, or its features."""
     names = {}
     for folder in course.assignments():
         with contextlib.suppress(UserError):
-            names[folder.name] = frozenset(task.name for task in read_outline(folder.tables).tasks)
+            outline = read_outline(folder.tables)
+            names[folder.name] = frozenset(outline.features or (t.name for t in outline.tasks))
     return names

@@ -7,7 +7,10 @@ from dataclasses import replace
 import msgspec
 
 from heldout.course.answers import ModelAnswer, read_answer
+from heldout.course.cell_tests import all_landmarks
 from heldout.course.folder import Folder, read_source
+from heldout.course.imported import RELEASE, files_in, read_imported
+from heldout.course.needs import data_digest
 from heldout.course.single.prose import SHOWN_ONLY
 from heldout.course.suite import Suite
 from heldout.course.written import (
@@ -75,11 +78,30 @@ class Texts(msgspec.Struct):
 
 
 def read_texts(folder: Folder, suite: Suite) -> Texts:
+    if folder.is_imported:
+        return _imported_texts(folder, suite)
     names = [question.name for question in suite.questions] + [item.name for item in suite.written]
     answers = {name: read_answer(folder, name) for name in names}
     texts = Texts(answers, read_prompts(folder), read_starter(folder, suite))
     texts.translations = {f.language: _translation(f, suite, texts) for f in folder.translations}
     return texts
+
+
+def _imported_texts(folder: Folder, suite: Suite) -> Texts:
+    """A test that a person must judge has its code for a model answer."""
+    items = read_imported(folder).written
+    answers = {item.name: ModelAnswer(item.answer.strip(), item.rubric) for item in items}
+    prompts = {item.name: Prompt(item.name, item.prompt.strip()) for item in items}
+    for test in (t for notebook in suite.notebooks for t in notebook.tests if t.is_manual):
+        lines = (f"    {line}" for case in test.cases for line in [*case.source.split("\n"), ""])
+        answers[test.name] = ModelAnswer("\n".join(["It should pass this test:", "", *lines]), "")
+        prompts[test.name] = Prompt(test.name)
+    starter = Starter(
+        titles=tuple((item.name, item.title) for item in suite.written),
+        data_files=tuple(map(data_digest, files_in(folder.path / RELEASE).values())),
+        landmarks=tuple(all_landmarks(suite.notebooks)),
+    )
+    return Texts(answers, prompts, starter)
 
 
 def _translation(folder: Folder, suite: Suite, english: Texts) -> Translation:

@@ -140,7 +140,7 @@ def environment_of(*parts: Folder | Course) -> Environment:
     pythons, unpinned = sorted(statement.pythons), dict[str, str]()
     declared: dict[str, str] = {}
     indirect: dict[str, set[str]] = {}
-    for needs in (_frozen_needs(part) for part in parts if isinstance(part, Folder)):
+    for needs in (frozen_needs(part) for part in parts if isinstance(part, Folder)):
         if not statement.agrees_with(needs):  # these tables can only be frozen again
             unpinned |= dict.fromkeys(needs.packages, "")
             continue
@@ -159,7 +159,7 @@ def environment_of(*parts: Folder | Course) -> Environment:
 
 def runtime_of(folder: Folder) -> Environment:
     """Return its environment less the stated packages that only the course's other code uses."""
-    whole, needs = environment_of(folder), _frozen_needs(folder)
+    whole, needs = environment_of(folder), frozen_needs(folder)
     used = {*BASELINE_RELEASES, "matplotlib", *needs.packages, *needs.required}
     return replace(whole, packages={k: v for k, v in whole.packages.items() if k in used})
 
@@ -168,7 +168,7 @@ class _Tables(msgspec.Struct):
     needs: Needs = NO_NEEDS
 
 
-def _frozen_needs(folder: Folder) -> Needs:
+def frozen_needs(folder: Folder) -> Needs:
     try:
         return msgspec.json.decode(folder.tables.read_bytes(), type=_Tables).needs
     except (FileNotFoundError, msgspec.DecodeError):  # the command makes them, or says what to do

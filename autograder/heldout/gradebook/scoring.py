@@ -130,7 +130,7 @@ def _groups(worth: TaskPoints, run: TaskRun) -> list[GroupGrade]:
         weight += group.weight
         share = round(round(unit * weight, 2) - given, 2)
         given += share
-        earned = math.ceil(round(100 * share) * SHARES[ran.outcome]) / 100  # never under its share
+        earned = math.ceil(round(100 * share) * ran.share) / 100  # never under its share
         groups.append(GroupGrade(group.behaviour, earned, share, ran.outcome == "passed", ran.diff))
     return groups
 

@@ -21,6 +21,7 @@ from heldout.kit.answers import (
     split_cells,
     title_letters,
 )
+from heldout.kit.layout import passages_of
 from heldout.messages import say
 from heldout.notebook.model import Cell, Media, OtherFile
 from heldout.notebook.program import parse_program
@@ -63,7 +64,11 @@ class SplitNotebook:
         if len(cells) == 1 and cells[0].kind == "code" and not cells[0].outputs:
             cells = comments_as_prose(cells[0].source)
         self.cells, self._starter = cells, starter
-        self.passages = split_cells([(cell.kind, cell.source) for cell in cells], starter)
+        self.passages = (
+            passages_of(cells, starter.landmarks)
+            if starter.landmarks
+            else split_cells([(cell.kind, cell.source) for cell in cells], starter)
+        )
         own = {file.data: file for file in files if _is_students(file, starter)}.values()
         self._notebooks = {file: SplitNotebook(file.cells, starter) for file in _to_split(own)}
         self._documents = [file for file in own if file not in self._notebooks]

@@ -8,8 +8,10 @@ import msgspec
 
 from heldout import __version__
 from heldout.course.answers import read_keys
+from heldout.course.cell_tests import points_of_test, without_voiding
 from heldout.course.folder import PACKAGE, Folder, read_source
-from heldout.course.needs import data_files
+from heldout.course.imported import read_imported, working_files
+from heldout.course.needs import data_digest, data_files
 from heldout.course.points import GroupPoints, Points, TaskPoints
 from heldout.course.source import standalone
 from heldout.course.suite import Suite, function_names, read_suite
@@ -18,13 +20,14 @@ from heldout.course.wordless import wordless_case
 from heldout.environment.statement import read_statement, runtime_of
 from heldout.errors import UserError
 from heldout.grading.batches import Batch, batches
+from heldout.grading.cell_tests.running import CellTests
 from heldout.runner import limits
 from heldout.uploads.wanted import Wanted
 
 # The code that can change a Reading or a Run: this package, and all that lie below it.
 _ENGINE = (
-    *("*.py", "course/**/*.py", "grading/*.py", "kit/*.py", "locales/*.py", "notebook/*.py"),
-    *("environment/*.py", "runner/*.py", "supported/*.py", "uploads/*.py", "values/*.py"),
+    *("*.py", "course/**/*.py", "grading/**/*.py", "kit/*.py", "locales/*.py", "notebook/*.py"),
+    *("environment/*.py", "runner/**/*.py", "supported/*.py", "uploads/*.py", "values/*.py"),
 )
 
 
@@ -59,6 +62,11 @@ class FrozenAssignment:
                 f"states; run: heldout tables {folder.name}"
             )
         self.data = data_files(folder, self.needs)
+        if folder.is_imported:
+            self.data, _ = working_files(folder, read_imported(folder))
+        self.cell_tests = CellTests(
+            self.suite.notebooks, self.data, self.needs.limits, folder.is_imported
+        )
         self.wanted = Wanted(folder.name, function_names(folder.course))
         self.tasks = [task.name for task in self.suite.tasks]
         self.examples = {task.name: task.sample_arguments for task in self.suite.tasks}
@@ -83,6 +91,7 @@ class FrozenAssignment:
             )
             for task in suite.tasks
         ]
+        tasks += map(points_of_test, suite.cell_tests)
         name, cases = self.folder.name, self._cases_digest()
         return Points(
             name,
@@ -119,11 +128,15 @@ class FrozenAssignment:
         questions = [(question.name, question.choices) for question in suite.questions]
         digests = suite.code or self.folder.code_digests()
         code = [digests.get(f"solutions/{name}.py"), digests.get(f"assignments/{name}/lab.py")]
+        if suite.notebooks:
+            files = {name: data_digest(data) for name, data in self.data.items()}
+            code += [digest(without_voiding(suite.notebooks), files)]
         parts = [tasks, questions, code, self.needs, *self.statement.identity]
         return digest(msgspec.json.encode(parts, enc_hook=wordless_case))
 
     @cached_property
     def batches(self) -> dict[str, list[Batch]]:
+        _ = self.cell_tests.prepared  # at the same time, so that no worker does it again
         return {task.name: batches(task) for task in self.suite.tasks}
 
     @cached_property

@@ -10,7 +10,7 @@ from typing import Literal
 import msgspec
 
 from heldout.messages import Translatable
-from heldout.values.case import GroupOutcome
+from heldout.values.case import SHARES, GroupOutcome
 from heldout.values.diff import Diff
 
 # The cause of a task that the caller's deadline cut off. Such a Run must not be reused.
@@ -29,6 +29,11 @@ class Check(msgspec.Struct):
 class GroupRun(msgspec.Struct):
     outcome: GroupOutcome
     diff: Diff | None = None  # staff: the smallest failing case
+    by_parts: float = 0.0  # the share that its right results earn, if that is more than `outcome`'s
+
+    @property
+    def share(self) -> float:
+        return self.by_parts or SHARES[self.outcome]
 
 
 class TaskRun(msgspec.Struct):

@@ -53,6 +53,9 @@ def _code_digest(frozen: FrozenAssignment, work: Work) -> str:
     cells = [cell.source if cell.kind == "code" else cell.kind for cell in work.cells]
     misplaced = outside_code(work.cells, [*frozen.tasks, *frozen.keys])
     modules = [(module.name, module.file, module.source) for module in work.modules]
+    if frozen.suite.notebooks:  # where its tests are depends on all of its cells
+        cells = [f"{cell.label}:{cell.kind}:{cell.source}" for cell in work.cells]
+        return digest(cells, modules, frozen.cell_tests.own_files(work), length=32)
     return digest(cells, misplaced, modules, length=32)
 
 
@@ -64,7 +67,11 @@ def run_work(
         if frozen.mismatch:  # it could earn another score here
             raise UserError(f"grading {frozen.mismatch}")
         runner = runner.suited_to(frozen.needs)
-        run = grade_tasks(frozen, runner, work, math.inf if deadline is None else deadline)
+        end = math.inf if deadline is None else deadline
+        run = Run("graded") if frozen.folder.is_imported else grade_tasks(frozen, runner, work, end)
+        if frozen.suite.notebooks:
+            tasks, notes = frozen.cell_tests.grade(runner, work, end)
+            run.tasks, run.notes = run.tasks + tasks, run.notes or list(notes)
     except Unreadable as error:
         run = Run("unreadable", error.reason)
     except DeadlinePassed:

@@ -14,6 +14,7 @@ from heldout.text import storable
 PICTURE_ADDRESS = re.compile(
     r"data:(image/[\w.+-]{1,20})(?:;[\w=.-]{1,40}){0,3};base64,([A-Za-z0-9+/=%]+)"
 )
+_LABEL = re.compile(r"[A-Za-z0-9_-]{1,200}")
 _SVG = "image/svg+xml"
 _PICTURE_FILE = re.compile(r"\.(png|jpe?g|gif|webp|bmp|avif|hei[cf]|svg)$", re.IGNORECASE)
 _MAX_PICTURE_FILES = 100
@@ -28,6 +29,13 @@ def read_cell(cell: object) -> Cell:
     """A malformed cell becomes an empty one, so that every cell keeps its position."""
     if not isinstance(cell, dict):
         return Cell("markdown", "")
+    match cell:
+        case {"metadata": {"nbgrader": {"grade_id": str(label)}}} if _LABEL.fullmatch(label):
+            return replace(_read_cell(cell), label=label)
+    return _read_cell(cell)
+
+
+def _read_cell(cell: dict[str, object]) -> Cell:
     source = without_support_files(storable(_joined(cell.get("source", cell.get("input")))))
     kind = cell.get("cell_type", "code")
     if kind == "code":

@@ -23,6 +23,7 @@ class Cell:
     source: str
     attachments: tuple[Media, ...] = ()
     outputs: tuple[Media, ...] = ()
+    label: str = ""  # nbgrader's id for it, if its metadata still has one
 
 
 @dataclass(frozen=True)

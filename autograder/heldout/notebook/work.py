@@ -11,6 +11,7 @@ from heldout.errors import Unreadable
 from heldout.messages import say
 from heldout.notebook.cells import with_pictures
 from heldout.notebook.documents import Document, Export, OtherFormat, read_document
+from heldout.notebook.imported_work import is_imported, read_imported_work
 from heldout.notebook.model import Cell, OtherFile, Work
 from heldout.notebook.modules import SCRIPT_SUFFIXES, imported_modules
 from heldout.notebook.program import is_stub, parse_program
@@ -34,6 +35,8 @@ class _Candidate:
 
 def read_work(submission: Submission, wanted: Wanted) -> Work:
     """The student's work in a submission, found by content. Raises Unreadable with the reason."""
+    if is_imported(wanted):
+        return read_imported_work(submission, wanted)
     candidates: dict[str, _Candidate] = {}
     damaged: list[str] = []  # files that may have held the work
     exports: list[str] = []

@@ -4,6 +4,7 @@ Student code shares this process and may tamper with anything here. That gains i
 all it can do is send other replies, and it does not know the right ones.
 """
 
+import importlib
 import linecache
 import marshal
 import mmap
@@ -22,8 +23,10 @@ from typing import Any
 import numpy as np
 
 from heldout.runner import limits
-from heldout.runner.imports import Absent, Imports
+from heldout.runner.imports import Absent, Imports, provide_idle_modules
 from heldout.runner.inheritance import Twins
+from heldout.runner.paired.student import StudentEnd
+from heldout.runner.paired.tester import Script, TesterEnd
 from heldout.runner.peer import Reference
 from heldout.runner.protocol import GRADER, OVER_A_LIMIT, error_name, reply_line, send_line
 from heldout.runner.quotas import DiskQuota
@@ -39,7 +42,7 @@ class Child:
     """Made once, before any fork. Each request of the grader names one of the public methods."""
 
     def __init__(self, declared: Collection[str] = ()) -> None:
-        self._imports = Imports(self._run_module, declared)
+        self._imports, self._declared = Imports(self._run_module, declared), declared
         self._main = ModuleType("__main__")
         self._namespace = vars(self._main)
         self._namespace.update(self._imports.prelude())
@@ -152,6 +155,41 @@ class Child:
         exec(marshal.loads(code), self._namespace)
         functions = {name: self._namespace[name] for name in names}
         Reference(functions | Twins(functions).requests).serve()
+
+    def be_notebook(self, given: list[str], sources: dict[str, str], is_jupyter: bool) -> None:
+        """Get ready to run cells, with tests between them. `given` names the instructor's files."""
+        self.prepare([], {}, b"", sources)
+        self._imports.whole_modules = True
+        provide_idle_modules(self._declared)
+        self._is_jupyter = is_jupyter
+        if is_jupyter:
+            del self._namespace["np"], self._namespace["math"], sys.modules["kit"]
+        self._student_end = StudentEnd(self._namespace, given)
+
+    def run_cell(self, statements: list[bytes]) -> None:
+        """Run a cell's statements, and reply with its first error."""
+        importlib.invalidate_caches()  # an earlier cell may have written a module
+        failures = []
+        for outcome in map(self._execute, statements):
+            failures += [outcome] * (outcome.kind != "returned")
+            if failures and self._is_jupyter:
+                break
+        if pyplot := sys.modules.get("matplotlib.pyplot"):
+            pyplot.close("all")  # as Jupyter does, once it has shown them
+        self._reply(failures[0] if failures else Outcome("returned"))
+
+    def serve_test(self) -> None:
+        self._student_end.serve_test()
+
+    def be_tester(self, given: list[str], sources: dict[str, str]) -> None:
+        """Get ready to run tests on the notebook that the peer runs."""
+        self._namespace.clear()
+        self._namespace.update(__name__="__main__", display=provide_idle_modules(self._declared))
+        sys.path.append(os.getcwd())
+        self._tester_end = TesterEnd(self._namespace, given, sources)
+
+    def run_test(self, script: Script) -> None:
+        self._reply(Outcome("returned", self._tester_end.run(script)))
 
     def _reply(self, outcome: Outcome) -> None:
         send_line(GRADER, reply_line(OVER_A_LIMIT if self._quota.is_passed() else outcome))

@@ -73,6 +73,17 @@ class _Idle:
 _IDLE = _Idle()
 
 
+def provide_idle_modules(declared: Collection[str]) -> _Idle:
+    """Let a notebook that was made for Otter or Jupyter import what only serves its reader."""
+    ipython = ModuleType("IPython")  # libraries that find it ask these two things
+    vars(ipython).update(get_ipython=lambda: None, version_info=(9, 0), display=_IDLE)
+    idle: dict[str, Any] = dict.fromkeys(("IPython.display", "ipywidgets", "otter"), _IDLE)
+    for name, module in (idle | {"IPython": ipython}).items():
+        if name.partition(".")[0] not in declared:
+            sys.modules[name] = module
+    return _IDLE
+
+
 def _not_found(name: str) -> ImportError:
     return ModuleNotFoundError(f"No module named {name!r}", name=name)
 
@@ -85,6 +96,7 @@ class Imports:
     ) -> None:
         """`declared` are the modules of the assignment's own packages."""
         self._run, self._declared = run, declared
+        self.whole_modules = False  # gives the modules themselves, which a test may redirect
         self._builtins = even_names(builtins) | {
             "__import__": self._import,
             "__run__": self._run_script,
@@ -178,7 +190,7 @@ class Imports:
 
     def _view(self, module: ModuleType) -> ModuleType:
         name = getattr(module, "__name__", "")
-        if name in self._declared:
+        if name in self._declared or self.whole_modules:
             return module
         if name != "scipy" and (name not in BASELINE_NAMES or name not in sys.stdlib_module_names):
             return module

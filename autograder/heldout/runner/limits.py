@@ -9,6 +9,8 @@ PATIENT_SECONDS = 30.0  # once top-level statements have used this much, the res
 HURRIED_STATEMENT_SECONDS = 0.5
 LOADING_SECONDS = 150.0  # past this, or past RESTARTS, the code can't be loaded at all
 RESTARTS = 100
+NOTEBOOK_SECONDS = 500.0  # for all the cells and tests of a notebook that has test cells
+PATIENT_HANGS = 4  # once this many of those have run out of time, the rest get a tenth of it
 STAND_IN_CALLS = 20_000  # that one top-level statement sends to the reference
 
 MEMORY_BYTES = 400 * 2**20  # beyond Python and numpy; fits Gradescope's default 768 MB

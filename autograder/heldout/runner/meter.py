@@ -20,7 +20,7 @@ _STALL_SECONDS = 600
 class Meter:
     """Counts CPU time and time asleep, but not time spent waiting for a core."""
 
-    def __init__(self, pids: list[int], scratch: str) -> None:
+    def __init__(self, pids: list[int], scratch: set[str]) -> None:
         self._pids, self._scratch = pids, scratch
         self._cpu = self._asleep = 0.0
         self._allowed: float = limits.TASK_SECONDS
@@ -54,7 +54,7 @@ class Meter:
         """The limit that is broken, if any. `silent` says that the child has nothing for us."""
         now = time.monotonic()
         cpu = sum(sum(process.cpu_times()[:2]) for process in self._processes)
-        threads = self._processes[0].num_threads()
+        threads = max(process.num_threads() for process in self._processes)
         if cpu > self._cpu:
             self._cpu, self._progress = cpu, now
         elif silent and not self._wants_a_core(threads):
@@ -69,7 +69,8 @@ class Meter:
             # With every thread in use, it has been waiting to start one more.
             return OVER_A_LIMIT if threads > limits.THREADS else OUT_OF_TIME
         margin = limits.WATCHED_MARGIN
-        full = is_over(self._scratch, margin * limits.SCRATCH_FILES, margin * limits.SCRATCH_BYTES)
+        most = margin * limits.SCRATCH_FILES, margin * limits.SCRATCH_BYTES
+        full = any(is_over(folder, *most) for folder in self._scratch)
         return OVER_A_LIMIT if full or threads > margin * limits.THREADS else None
 
     def _wants_a_core(self, threads: int) -> bool:
@@ -77,8 +78,9 @@ class Meter:
         if any(process.status() in working for process in self._processes):
             return True
         # A process has the status of its first thread, which may be waiting for the others.
-        others = self._processes[0].threads() if threads > 1 and sys.platform == "linux" else []
+        threaded = self._processes if threads > 1 and sys.platform == "linux" else []
         try:
+            others = [thread for process in threaded for thread in process.threads()]
             return any(psutil.Process(thread.id).status() in working for thread in others)
         except psutil.NoSuchProcess:
             return True

@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from functools import cached_property
 
 from heldout.messages import say
 from heldout.runner import limits
@@ -35,7 +36,7 @@ class Runner:
 
     def __init__(self, sandbox: Sandbox) -> None:
         self.trust, self.environment = sandbox.trust, sandbox.environment
-        self._jail = sandbox.jail
+        self._sandbox, self._jail = sandbox, sandbox.jail
         self._others: dict[object, Runner] = {}
         self._opened = ExitStack()
         self._socket = sandbox.connect()
@@ -61,6 +62,11 @@ class Runner:
             sandbox = self._opened.enter_context(Sandbox(self.trust, jail, needs))
             self._others[key] = self._opened.enter_context(open_runner(sandbox))
         return self._others[key]
+
+    @cached_property
+    def neighbour(self) -> "Runner":
+        """A second runner of the same sandbox, whose children have another scratch folder."""
+        return self._opened.enter_context(closing(Runner(self._sandbox)))
 
     def close(self) -> None:
         self._opened.close()
@@ -118,7 +124,8 @@ class Session:
         self._partial: list[bytes] = []
         self._received = self._partial_size = 0
         # Time that the reference spends on a student's calls is the student's time.
-        self.meter = Meter([self.pid, *([reference.pid] if reference else [])], runner.scratch)
+        sessions = [self, *([reference] if reference else [])]
+        self.meter = Meter([s.pid for s in sessions], {s._runner.scratch for s in sessions})
         try:
             self._greet()
         except BaseException:

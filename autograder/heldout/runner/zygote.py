@@ -74,6 +74,8 @@ def _prepare_and_serve(
         grader.sendall(json.dumps({"error": str(error)}).encode() + b"\n")
         return
     libraries.install()
+    if "matplotlib" in libraries.declared:
+        _load_pyplot(private)
     _load_packages(libraries.declared)
     _seed()
     os.environ.clear()
@@ -156,10 +158,20 @@ def _load_packages(modules: Sequence[str]) -> None:
             for part in getattr(module, "__all__", ()):  # some load their parts on first use
                 with contextlib.suppress(Exception):
                     getattr(module, part)
+    for name in ("doctest", "unittest.mock", "numpy.testing") if modules else ():  # for test cells
+        importlib.import_module(name)
     if "scipy.linalg" in sys.modules:  # it has a BLAS of its own
         sys.modules["scipy.linalg"].solve(np.eye(200) + 1, np.eye(200))
     if "sklearn" in modules:  # the first search for thread pools reads files that children can't
         sys.modules["sklearn.cluster"].KMeans(1, n_init=1).fit(np.eye(2))
+
+
+def _load_pyplot(private: str) -> None:
+    """Import pyplot, with only the fonts that come with it: children can't read the system's."""
+    os.environ.update(MPLCONFIGDIR=private, MPLBACKEND="agg")
+    importlib.import_module("matplotlib.pyplot")
+    fonts, own = sys.modules["matplotlib.font_manager"].fontManager, sys.modules["matplotlib"]
+    fonts.ttflist = [font for font in fonts.ttflist if font.fname.startswith(own.get_data_path())]
 
 
 def _seed() -> None:

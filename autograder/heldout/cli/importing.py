@@ -1,0 +1,101 @@
+"""The `import` command."""
+
+import re
+import subprocess
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from heldout.cli.author import writable_course, write_imported_tables
+from heldout.cli.options import CourseRoot
+from heldout.errors import UserError
+
+if TYPE_CHECKING:
+    from heldout.course.folder import Folder
+
+
+def import_notebook(
+    source: Annotated[
+        Path,
+        typer.Argument(
+            metavar="SOURCE",
+            help="A source notebook, an assignment's folder in source/, or a whole nbgrader course.",
+        ),
+    ],
+    name: Annotated[
+        str, typer.Argument(help="The assignment's name.", show_default="that of SOURCE")
+    ] = "",
+    package: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A package that import can't work out, as pip names it."),
+    ] = None,
+    course: CourseRoot = None,
+) -> None:
+    """Add an nbgrader or Otter Assign assignment with its own tests, and try them."""
+    from heldout.authoring.importing.storing import (
+        check_imported_name,
+        find_sources,
+        read_source_at,
+        store,
+    )
+    from heldout.course.folder import Course, Folder
+    from heldout.uploads.submission import must_exist
+    from heldout.values.text import printable
+
+    must_exist("source", source)
+    for each in package or ():
+        if not re.fullmatch(r"[A-Za-z0-9][\w.-]*", each):
+            raise UserError(f"{each!r} is no package's name; give it as pip does, with no version")
+    is_new = course and not (course.exists() and any(course.iterdir()))
+    chosen = Course(course.resolve()) if course and is_new else writable_course(course)
+    paths = find_sources(source.resolve())
+    if name and len(paths) > 1:
+        raise UserError("a whole course keeps its assignments' names; leave out NAME")
+    folders = []
+    for path in paths:
+        folder = Folder(chosen, name or re.sub(r"[^\w-]+", "_", path.name.removesuffix(".ipynb")))
+        try:
+            if folder in folders:
+                raise UserError(
+                    f"two assignments would be named {folder.name}; import {path} alone"
+                )
+            check_imported_name(folder)
+            found = read_source_at(path)
+            store(found, folder, (re.sub(r"[-_.]+", "-", each).lower() for each in package or ()))
+        except UserError as error:
+            if len(paths) == 1:
+                raise
+            print(printable(f"{folder.name}: NOT IMPORTED: {error}"))
+            continue
+        folders.append(folder)
+        print(
+            printable(f"{folder.name}: give students {folder.starter}: {', '.join(found.release)}")
+        )
+        print("".join(f"  {printable(note)}\n" for note in found.notes), end="", flush=True)
+    proven = list(map(_prove, folders))
+    if len(folders) < len(paths) or not all(proven):
+        raise typer.Exit(1)
+
+
+def _prove(folder: "Folder") -> bool:
+    """Freeze the tables in the assignment's environment, and return whether that worked."""
+    from heldout.environment import other_python, variables
+
+    python = other_python(folder)
+    if not python:
+        write_imported_tables(folder)
+        return True
+    launcher = python.with_name("heldout-launcher.py")
+    command = [
+        str(python),
+        str(launcher),
+        "tables",
+        folder.name,
+        "--course",
+        str(folder.course.root),
+    ]
+    if subprocess.run(command, env=variables(), check=False).returncode:
+        return False
+    other_python(folder)  # now with every version pinned, as grading will ask for it
+    return True

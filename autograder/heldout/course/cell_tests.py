@@ -1,0 +1,108 @@
+"""A notebook whose tests are an instructor's own cells, as it is stored."""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal
+
+import msgspec
+
+from heldout.course.points import GroupPoints, TaskPoints
+from heldout.kit.answers import paragraph_print
+from heldout.kit.layout import Landmark, Role, notebook_label
+
+
+class CellCase(msgspec.Struct, omit_defaults=True):
+    """Code that passes or fails as a whole."""
+
+    source: str
+    points: float
+    hidden_lines: list[int] = []  # from 1
+    hint: str = ""  # shown when it fails
+    # What it needed of the solved notebook's objects, such as their `+`. None until it is frozen.
+    uses: list[str] | None = None
+
+    @property
+    def public_source(self) -> str:
+        """With its hidden lines blank, so that the others keep their numbers."""
+        lines, hidden = self.source.split("\n"), set(self.hidden_lines)
+        return "\n".join("" if n in hidden else line for n, line in enumerate(lines, 1))
+
+
+class CellTest(msgspec.Struct, omit_defaults=True):
+    """A task: one of nbgrader's test cells, or the tests of one of Otter's questions."""
+
+    name: str
+    style: Literal["cell", "doctest", "function"]  # the last two are Otter's
+    cases: list[CellCase]
+    all_or_nothing: bool = False
+    void: bool = False
+    is_manual: bool = False  # the solved notebook fails it, so a person gives its points
+
+    @property
+    def points(self) -> float:
+        return round(sum(case.points for case in self.cases), 6)
+
+    @property
+    def groups(self) -> list[list[CellCase]]:
+        """The cases that earn their points together."""
+        return [self.cases] if self.all_or_nothing else [[case] for case in self.cases]
+
+
+class GivenCell(msgspec.Struct, omit_defaults=True):
+    """A cell of the starter. A test that has no cell there has one of the kind ""."""
+
+    kind: str
+    source: str
+    role: Role = "given"
+    label: str = ""  # nbgrader's id for it
+    solved: str | None = None  # the instructor's code, where that differs
+    items: list[str] = []  # the written items that it is a part of
+    test: CellTest | None = None
+
+    @property
+    def solved_source(self) -> str:
+        return self.source if self.solved is None else self.solved
+
+
+class TestedNotebook(msgspec.Struct, omit_defaults=True):
+    file: str
+    cells: list[GivenCell]
+    seed: int | None = None  # Otter sets it before every cell
+    seed_variable: str = ""  # or else it seeds `random` and numpy
+
+    @property
+    def tests(self) -> list[CellTest]:
+        return [cell.test for cell in self.cells if cell.test]
+
+    @property
+    def landmarks(self) -> list[Landmark]:
+        return [
+            Landmark(c.kind, paragraph_print(c.source), c.label, c.role, " ".join(c.items))
+            for c in self.cells
+        ]
+
+
+def graded_tests(notebooks: Iterable[TestedNotebook]) -> list[CellTest]:
+    """Return the tests that are tasks, in order."""
+    return [test for notebook in notebooks for test in notebook.tests if not test.is_manual]
+
+
+def all_landmarks(notebooks: Iterable[TestedNotebook]) -> Iterator[Landmark]:
+    """Yield those of each notebook, after one that stands for the notebook's start."""
+    for notebook in notebooks:
+        yield Landmark("", "", notebook_label(notebook.file), "notebook", "")
+        yield from notebook.landmarks
+
+
+def points_of_test(test: CellTest) -> TaskPoints:
+    """Return a test's points, with a group for each set of cases that earn theirs together."""
+    groups = []
+    for number, cases in enumerate(test.groups, 1):
+        kind = "hidden test" if not any(c.public_source.strip() for c in cases) else "test"
+        behaviour = f"Passes {kind} {number}" if len(test.groups) > 1 else f"Passes the {kind}"
+        groups.append(GroupPoints(behaviour, sum(c.points for c in cases) if test.points else 1))
+    return TaskPoints(test.name, test.points, test.void, groups, {})
+
+
+def without_voiding(notebooks: Iterable[TestedNotebook]) -> bytes:
+    """Return all of the notebooks that can change a Run. Voiding a test can't."""
+    return msgspec.json.encode(list(notebooks)).replace(b',"void":true', b"")

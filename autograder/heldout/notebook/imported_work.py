@@ -1,0 +1,158 @@
+"""Finding the notebooks of an imported assignment in a submission, by what they contain.
+
+Such an assignment is known by its features, each of the form "FILE/FEATURE": a digest of each of
+the starter's cells, and "=NAME" for each name that the answers define.
+"""
+
+import hashlib
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from heldout.errors import Unreadable
+from heldout.kit.answers import paragraph_print
+from heldout.kit.layout import notebook_label
+from heldout.messages import say
+from heldout.notebook.cells import with_pictures
+from heldout.notebook.documents import Export, OtherFormat, read_document
+from heldout.notebook.model import Cell, OtherFile, Work
+from heldout.text import listed, listed_reasons
+from heldout.uploads.submission import Submission, files_of
+from heldout.uploads.wanted import Wanted
+
+_DEFINITION = re.compile(r"(?m)^(?:(?:def|class)[ \t]+(\w+)|(\w+)[ \t]*=(?!=))")
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    label: str
+    data: bytes
+    cells: tuple[Cell, ...]
+    is_notebook: bool
+    is_changed: bool
+
+
+def features_of(starter: Iterable[str], answers: Iterable[str]) -> set[str]:
+    """Return the features of a notebook, from the text of its cells and the code that answers."""
+    names = (a or b for code in answers for a, b in _DEFINITION.findall(code))
+    return {paragraph_print(text) for text in starter if text.strip()} | {f"={n}" for n in names}
+
+
+def is_imported(wanted: Wanted) -> bool:
+    return any("/" in feature for feature in wanted.functions[wanted.assignment])
+
+
+def read_imported_work(submission: Submission, wanted: Wanted) -> Work:
+    """Return the cells of every notebook that was found. Raises Unreadable if none was."""
+    starters = {name: _by_file(features) for name, features in wanted.functions.items()}
+    found: dict[str, list[_Candidate]] = {file: [] for file in starters[wanted.assignment]}
+    files, problems, strangers = list(files_of(submission)), list[str](), list[str]()
+    cells_of: dict[str, tuple[Cell, ...]] = {}
+    for label, data in files:
+        try:
+            if isinstance(data, Unreadable):
+                raise data
+            document = read_document(data, label)
+        except Unreadable as error:
+            is_lost = isinstance(error, Export) or not isinstance(error, OtherFormat)
+            (problems if is_lost else strangers).append(error.reason)
+            continue
+        if not (document.is_notebook or label.lower().endswith(".py")):
+            continue
+        cells = cells_of[label] = document.cells
+        texts = [cell.source for cell in cells]
+        own = features_of(texts, (cell.source for cell in cells if cell.kind == "code"))
+        owner, file = _likest(own, starters, wanted.assignment, label)
+        if owner == wanted.assignment:
+            is_changed = not features_of(texts, ()) <= starters[owner][file]
+            found[file].append(_Candidate(label, data, cells, document.is_notebook, is_changed))
+        elif owner:
+            reason = say(
+                "{label} is work for {other}, not {assignment}",
+                label=label,
+                other=owner,
+                assignment=wanted.assignment,
+            )
+            strangers.insert(0, reason)
+    notes: list[str] = []
+    chosen = {file: _choose(file, each, notes) for file, each in found.items() if each}
+    # Work may be in the file that can't be read, so the zero of what is missing could be wrong.
+    is_whole = len(chosen) == len(found) and all(each.is_changed for each in chosen.values())
+    is_doubtful = any(".ipynb" in problem for problem in problems if "hand in the" not in problem)
+    if (
+        not chosen
+        or (problems and not any(c.is_changed for c in chosen.values()))
+        or (is_doubtful and not is_whole)
+    ):
+        nothing = say(
+            "no file was begun from {names}; hand in the filled-in notebook",
+            names=listed(sorted(found)),
+        )
+        raise Unreadable(listed_reasons(problems or strangers) or nothing)
+    notes += [say("{name} was not handed in.", name=file) for file in found if file not in chosen]
+    whole = {label: data for label, data in files if isinstance(data, bytes)}
+    cells = ()
+    for file, each in chosen.items():
+        title = Cell("markdown", f"# {file}", label=notebook_label(file))
+        cells += (title,) * (len(found) > 1) + with_pictures(each.cells, each.label, whole)
+    graded = [each.data for each in chosen.values()]
+    others = (
+        OtherFile(label, whole.get(label), with_pictures(cells_of.get(label, ()), label, whole))
+        for label, _ in files
+        if whole.get(label) not in graded
+    )
+    name = ", ".join(each.label for each in chosen.values())
+    return Work(
+        name, hashlib.sha256(b"".join(graded)).hexdigest(), cells, (*notes,), (), (*others,)
+    )
+
+
+def _by_file(features: Collection[str]) -> dict[str, set[str]]:
+    files: dict[str, set[str]] = {}
+    for file, _, feature in (each.rpartition("/") for each in sorted(features)):
+        if file:
+            files.setdefault(file, set()).add(feature)
+    return files
+
+
+def _likest(
+    own: set[str], starters: dict[str, dict[str, set[str]]], assignment: str, label: str
+) -> tuple[str, str]:
+    """Return the assignment and the file of the starter that shares most, or two empty strings.
+
+    It must share a third of its cells, or half of the names that its answers define.
+    """
+    ranked = [((0, False, False), "", "")]
+    for name, files in starters.items():
+        for file, features in files.items():
+            names = {feature for feature in features if feature[0] == "="}
+            texts = features - names
+            if 3 * len(own & texts) >= len(texts) or 2 * len(own & names) >= max(len(names), 1):
+                rank = len(own & features), name == assignment, label.endswith(file)
+                ranked.append((rank, name, file))
+    return max(ranked)[1:]
+
+
+def _choose(file: str, candidates: list[_Candidate], notes: list[str]) -> _Candidate:
+    """Return the one to grade: changed, a notebook, and by the starter's name if several are."""
+
+    def rank(each: _Candidate) -> tuple[bool, bool, bool]:
+        return each.is_changed, each.is_notebook, each.label.rpartition("/")[2] == file
+
+    best = max(candidates, key=lambda each: (rank(each), sum(len(c.source) for c in each.cells)))
+    rivals = [each for each in candidates if rank(each) == rank(best)]
+    if len({tuple(c.source for c in each.cells if c.kind == "code") for each in rivals}) > 1:
+        raise Unreadable(
+            say(
+                "{count} different notebooks fit this assignment ({names}); hand in only one",
+                count=say("two") if len(rivals) == 2 else say("several"),
+                names=listed(sorted(each.label for each in rivals)),
+            )
+        )
+    if others := [
+        c.label for c in candidates if c.is_changed and c.is_notebook and c.data != best.data
+    ]:
+        notes.append(
+            say("Graded the code of {name}, not of {other}.", name=best.label, other=listed(others))
+        )
+    return best
