@@ -31,8 +31,15 @@ NAME, WRONG, CLASS = "work", 4, 100
 BIN = Path(sys.executable).parent
 # Model-written slips. A wrong notebook has one of them in about every third answer.
 _SWAPS = {
-    **{ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Add, ast.Div: ast.FloorDiv},
-    **{ast.Pow: ast.Mult, ast.Lt: ast.LtE, ast.Gt: ast.Lt, ast.Eq: ast.NotEq, ast.GtE: ast.Gt},
+    ast.Add: ast.Sub,
+    ast.Sub: ast.Add,
+    ast.Mult: ast.Add,
+    ast.Div: ast.FloorDiv,
+    ast.Pow: ast.Mult,
+    ast.Lt: ast.LtE,
+    ast.Gt: ast.Lt,
+    ast.Eq: ast.NotEq,
+    ast.GtE: ast.Gt,
 }
 _OTTER = """
 import glob, json, os, sys
@@ -139,8 +146,8 @@ def release_with_nbgrader(source, folder, root):
 
 
 def nbgrader_verdicts(root, suite):
-    from nbgrader.utils import determine_grade
     from nbformat import read
+    from nbgrader.utils import determine_grade
 
     verdicts = {}
     for notebook in suite.notebooks:
@@ -205,9 +212,8 @@ def agree(source, root):
             same_verdicts=len(students) - len(differing), same_tests=not differing, broken=is_broken
         )
         if differing:
-            print(
-                f"  DIFFERS {test.name}{' (its own tool fails the solution)' * is_broken}: {'; '.join(differing)}"
-            )
+            why = " (its own tool fails the solution)" * is_broken
+            print(f"  DIFFERS {test.name}{why}: {'; '.join(differing)}")
     return counts
 
 

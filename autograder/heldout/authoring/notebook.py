@@ -100,6 +100,9 @@ class _CellMaker:
         self.text, self.catalogue = read_source(folder.markdown("notebook.md")), folder.catalogue
         self.translate, self.titles = self.catalogue.translate, read_titles(folder, suite)
         self.hints = read_hints(folder, suite)
+        # A filled notebook has the author's answers to the cells that checks test, too.
+        given = (cell for each in suite.notebooks for cell in each.cells) if fill else ()
+        self.answers = [cell for cell in given if cell.role == "answer"]
 
     def cells(self) -> list[NotebookCell]:
         pieces, cells = _FOLD.split(self.text), []
@@ -128,6 +131,9 @@ class _CellMaker:
             raise UserError(
                 f"{self.folder.name}/notebook.md: {{{{fold}}}} and {{{{end}}}} must pair up"
             )
+        if completed := next((each for each in self.answers if each.source == source), None):
+            self.answers.remove(completed)
+            source = completed.solved_source
         if not directive:
             return [make_cell(cell["cell_type"], source, "code" if "outputs" in cell else "text")]
         role, name = directive.groups()

@@ -22,7 +22,8 @@ def tables_bytes(folder: Folder, suite: Suite) -> bytes:
         same = msgspec.structs.replace(suite, versions=stored.versions)
         if encode_suite(same) == encode_suite(stored):
             return folder.tables.read_bytes()
-        if stored.seed == suite.seed and not any(drift(stored, suite)):
+        is_same = (stored.seed, stored.notebooks) == (suite.seed, suite.notebooks)
+        if is_same and not any(drift(stored, suite)):
             keys = read_keys(folder, stored.questions)
             same.versions = {digest(keys): tests_version(folder, stored, keys)}
             return encode_suite(same)

@@ -57,6 +57,11 @@ def audit(
         raise UserError("the course has no assignments; start one with: heldout new NAME")
     failed = False
     for folder in folders:
+        if folder.is_imported:
+            print(
+                f"{folder.name}: imported, so its tests are tried by: heldout tables {folder.name}"
+            )
+            continue
         try:
             with TemporaryDirectory() as scratch:
                 released = _nbgrader_release(folder, Path(scratch))

@@ -67,6 +67,7 @@ def tables(
 ) -> None:
     """Draw the hidden cases and freeze the reference's answers."""
     folders = entered(course, names, writing=not check)
+    from heldout.authoring.cell_checks import add_cell_checks
     from heldout.authoring.tables import tables_bytes
     from heldout.course.drift import drift
     from heldout.course.freeze import course_seed, freeze
@@ -82,9 +83,14 @@ def tables(
         if check:
             problems += drift(read_suite(folder), suite)
         else:
+            warnings = add_cell_checks(folder, suite)
             write_atomically(folder.tables, tables_bytes(folder, suite))
             count = sum(len(task.hidden) for task in suite.tasks)
-            print(f"{folder.name}: froze {count} hidden cases with seed {suite.seed}")
+            print(
+                f"{folder.name}: froze {count} hidden cases with seed {suite.seed}",
+                *warnings,
+                sep="\n  ",
+            )
     _finish(check, problems, "heldout tables")
 
 

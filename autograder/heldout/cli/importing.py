@@ -20,7 +20,7 @@ def import_notebook(
         Path,
         typer.Argument(
             metavar="SOURCE",
-            help="A source notebook, an assignment's folder in source/, or a whole nbgrader course.",
+            help="A source notebook, an assignment's folder, or a whole nbgrader course.",
         ),
     ],
     name: Annotated[

@@ -50,7 +50,7 @@ class CellTest(msgspec.Struct, omit_defaults=True):
 class GivenCell(msgspec.Struct, omit_defaults=True):
     """A cell of the starter. A test that has no cell there has one of the kind ""."""
 
-    kind: str
+    kind: Literal["code", "markdown", "raw", ""]
     source: str
     role: Role = "given"
     label: str = ""  # nbgrader's id for it
@@ -106,3 +106,13 @@ def points_of_test(test: CellTest) -> TaskPoints:
 def without_voiding(notebooks: Iterable[TestedNotebook]) -> bytes:
     """Return all of the notebooks that can change a Run. Voiding a test can't."""
     return msgspec.json.encode(list(notebooks)).replace(b',"void":true', b"")
+
+
+def lines_between(text: str, begin: str, end: str) -> list[int]:
+    """Return the numbers of the lines in such regions, with the two lines that mark each."""
+    numbers, is_inside = [], False
+    for number, line in enumerate(text.split("\n"), 1):
+        is_inside = is_inside or begin in line
+        numbers += [number] * is_inside
+        is_inside = is_inside and (begin in line or end not in line)
+    return numbers

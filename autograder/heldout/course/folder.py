@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from heldout.course.single import NOTEBOOK, derived_with
+from heldout.course.single.checks import CHECKS_FILE
 from heldout.course.wordless import wordless_digest
 from heldout.errors import UserError, unknown
 from heldout.files import close_to_others
@@ -199,6 +200,11 @@ class Folder:
         return self.path / NOTEBOOK
 
     @property
+    def cell_checks(self) -> Path:
+        """Stands for the notebook's checks, if it has any."""
+        return self.path / CHECKS_FILE
+
+    @property
     def imported(self) -> Path:
         """If it exists, the assignment came from nbgrader or Otter, and has no other source."""
         return self.path / IMPORTED
@@ -236,6 +242,7 @@ class Folder:
         if self.is_imported:
             return {self.imported: read_source(self.imported)}
         pending = [self.reference, *(self.path / f"{m}.py" for m in ("tasks", "lab", "mistakes"))]
+        pending += filter(has_source, [self.cell_checks])
         texts: dict[Path, str] = {}
         while pending:
             path = pending.pop()
@@ -251,6 +258,7 @@ class Folder:
         """Of each source without its words, by its path in the course."""
         return {
             path.relative_to(self.course.root).as_posix(): wordless_digest(text)
-            for path, text in self.sources().items()
             if path.suffix == ".py"
+            else hashlib.sha256(text.encode()).hexdigest()[:16]
+            for path, text in self.sources().items()
         }

@@ -62,11 +62,11 @@ class Suite(msgspec.Struct, omit_defaults=True):
     questions: list[Question]
     written: list[Written]
     needs: Needs = NO_NEEDS
-    notebooks: list[TestedNotebook] = []  # those that have an instructor's own test cells
-    features: list[str] = []  # by which an imported assignment's notebooks are recognised
     code: dict[str, str] = {}  # Folder.code_digests() at that time; older tables have none
     # The version that these cases had before their words changed, by the digest of their keys.
     versions: dict[str, str] = {}
+    notebooks: list[TestedNotebook] = []  # those that have an instructor's own test cells
+    features: list[str] = []  # by which an imported assignment's notebooks are recognised
 
     @property
     def cell_tests(self) -> list[CellTest]:

@@ -64,8 +64,11 @@ class FrozenAssignment:
         self.data = data_files(folder, self.needs)
         if folder.is_imported:
             self.data, _ = working_files(folder, read_imported(folder))
+        files = self.data
+        if self.suite.notebooks and not folder.is_imported:
+            files = files | {"lab.py": read_source(folder.path / "lab.py").encode()}
         self.cell_tests = CellTests(
-            self.suite.notebooks, self.data, self.needs.limits, folder.is_imported
+            self.suite.notebooks, files, self.needs.limits, folder.is_imported
         )
         self.wanted = Wanted(folder.name, function_names(folder.course))
         self.tasks = [task.name for task in self.suite.tasks]

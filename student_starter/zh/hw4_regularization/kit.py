@@ -4294,6 +4294,7 @@ class Starter:
     paragraphs: str = ""  # the print of each, with spaces between
     frames: Sequence[AnswerFrame] = ()  # of its translations, and of earlier starters
     data_files: Sequence[str] = ()  # the digest of each that was handed out with the notebook
+    landmarks: Sequence[Sequence[str]] = ()  # the cells of an imported starter, which has no labels
 
 
 class Passage(NamedTuple):

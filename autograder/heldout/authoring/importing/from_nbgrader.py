@@ -11,11 +11,11 @@ from typing import Any
 from nbgrader import preprocessors, utils
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.nbgraderformat import MetadataValidator
-from traitlets.config import Config, PyFileConfigLoader
+from traitlets.config.loader import Config, PyFileConfigLoader
 
 from heldout.authoring.importing.source import Source, fenced, read_notebook, working_in
 from heldout.authoring.notebook import notebook_bytes
-from heldout.course.cell_tests import CellCase, CellTest, GivenCell, TestedNotebook
+from heldout.course.cell_tests import CellCase, CellTest, GivenCell, TestedNotebook, lines_between
 from heldout.course.folder import is_course
 from heldout.course.imported import ManualItem, files_in
 from heldout.errors import UserError
@@ -59,7 +59,7 @@ def _config(root: Path) -> Config:
         return Config()
     try:
         with working_in(root):
-            return PyFileConfigLoader(CONFIG_FILE, str(root), log=_SILENT).load_config()  # type: ignore[no-any-return]
+            return PyFileConfigLoader(CONFIG_FILE, str(root), log=_SILENT).load_config()
     except Exception as error:
         raise UserError(f"{root / CONFIG_FILE} can't be loaded: {error!r}") from None
 
@@ -135,13 +135,13 @@ def _given_cells(
         elif utils.is_locked(own):
             cell.role = "locked"
         if utils.is_grade(own) and is_code and not utils.is_solution(own):
-            hidden = _lines_between(
+            hidden = lines_between(
                 own.source, hiding.begin_test_delimeter, hiding.end_test_delimeter
             )
             case = CellCase(own.source, points, hidden)
             cell.role, cell.test = "test", CellTest(source.new_name(cell.label), "cell", [case])
         elif utils.is_task(own):
-            lines = _lines_between(
+            lines = lines_between(
                 own.source, scheme.begin_mark_scheme_delimeter, scheme.end_mark_scheme_delimeter
             )
             rubric = "\n".join(own.source.split("\n")[number - 1] for number in lines[1:-1])
@@ -164,13 +164,3 @@ def _given_cells(
         cell.items = cell.items or task
         prompt = cell.source if not is_code and cell.role != "answer" else prompt
         yield cell
-
-
-def _lines_between(text: str, begin: str, end: str) -> list[int]:
-    """Return the numbers of the lines in such regions, with the two lines that mark each."""
-    numbers, is_inside = [], False
-    for number, line in enumerate(text.split("\n"), 1):
-        is_inside = is_inside or begin in line
-        numbers += [number] * is_inside
-        is_inside = is_inside and (begin in line or end not in line)
-    return numbers

@@ -3,11 +3,12 @@
 import re
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import nbformat
 import yaml
+from nbformat import v4
 from otter.assign.assignment import Assignment
 from otter.assign.blocks import (
     BlockType,
@@ -173,19 +174,23 @@ class _Reader:
         yield from (GivenCell("", "", "test", test=test) for test in self.tests.values())
 
 
+def _new_cell(kind: str, source: str) -> Any:
+    return getattr(v4, f"new_{kind}_cell")(source)
+
+
 def _modernised(cells: list[Any], notes: list[str]) -> Iterator[Any]:
     """Yield the cells of a notebook from before Otter 4, in today's format.
 
     There a question is a Markdown cell with a block of settings. Any further Markdown is its
     prompt, the next cell is its solution, and the test cells after that are its tests.
     """
-    raw, settings = nbformat.v4.new_raw_cell, dict(_OLD_DEFAULTS)  # type: ignore[no-untyped-call]
+    raw, settings = partial(_new_cell, "raw"), dict(_OLD_DEFAULTS)
     blocks = (_OLD_BLOCK.search(cell.source) for cell in cells if cell.cell_type == "markdown")
-    for block in (block for block in blocks if block and block[1] == "ASSIGNMENT"):
-        settings |= yaml.safe_load(block[2]) or {}
+    for text in (each[2] for each in blocks if each and each[1] == "ASSIGNMENT"):
+        settings |= yaml.safe_load(text) or {}
     yield raw(f"# ASSIGNMENT CONFIG\n{yaml.safe_dump(settings)}")
     stage = ""  # the part of a question that was read last
-    for number, cell in enumerate([*cells, nbformat.v4.new_markdown_cell("")], 1):  # type: ignore[no-untyped-call]
+    for number, cell in enumerate([*cells, _new_cell("markdown", "")], 1):
         is_text, is_last = cell.cell_type == "markdown", number > len(cells)
         block = _OLD_BLOCK.search(cell.source) if is_text else None
         is_test = cell.cell_type == "code" and bool(_OLD_TEST.match(cell.source))

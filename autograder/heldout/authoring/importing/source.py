@@ -42,7 +42,9 @@ def read_notebook(path: Path) -> Any:
     stored_cells(path, data)  # which says what is wrong with a file that is no notebook
     stored = {"metadata": {}, "nbformat_minor": 4} | json.loads(data) | {"nbformat": 4}
     for cell in stored["cells"]:
-        usual = {"outputs": [], "execution_count": None} if cell["cell_type"] == "code" else {}
+        usual: dict[str, Any] = (
+            {"outputs": [], "execution_count": None} if cell["cell_type"] == "code" else {}
+        )
         cell.update({"metadata": {}, **usual} | cell)
         cell["source"] = re.sub(r"\r\n?", "\n", "".join(cell["source"]))
     notebook = nbformat.v4.to_notebook_json(stored)  # type: ignore[no-untyped-call]

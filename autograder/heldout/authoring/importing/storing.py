@@ -21,7 +21,7 @@ from heldout.course.imported import (
 )
 from heldout.course.single.cells import stored_cells
 from heldout.course.suite import SUITE_FORMAT, Suite, encode_suite
-from heldout.environment.statement import state_if_new
+from heldout.environment.statement import frozen_needs, state_if_new
 from heldout.errors import UserError, require
 from heldout.files import write_atomically
 from heldout.supported.needs import Needs
@@ -111,13 +111,11 @@ def store(source: Source, folder: Folder, packages: Iterable[str]) -> None:
     shutil.rmtree(folder.starter, ignore_errors=True)
     for name, data in source.release.items():
         write_atomically(folder.starter / name, data)
-    name_packages(folder)
+    _name_packages(folder)
 
 
-def name_packages(folder: Folder) -> None:
-    """Let stale tables ask for the packages that are now wanted. Those that they had stay pinned."""
-    from heldout.environment.statement import frozen_needs
-
+def _name_packages(folder: Folder) -> None:
+    """Make the tables ask for any new package. Those that they had keep their versions."""
     pinned, wanted = frozen_needs(folder).packages, read_imported(folder).packages
     if not pinned.keys() >= set(wanted):
         needs = Needs({name: pinned.get(name, "") for name in wanted})

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from heldout.course.single.cells import read_cells
+from heldout.course.single.checks import CHECKS_FILE, checks_text
 from heldout.course.single.code import DerivedModule, python_files, task_names
 from heldout.course.single.prose import markdown_files
 
@@ -40,6 +41,8 @@ def _derive(notebook: Path, data: bytes) -> Derived:
     code = python_files(cells, folder.name, tasks, prose.items)
     modules = {_path(folder, name): module for name, module in code.items()}
     texts = {_path(folder, name): text for name, text in prose.files.items()}
+    if checks := checks_text(cells):
+        texts[folder / CHECKS_FILE] = checks
     return Derived(notebook, texts | {path: m.text for path, m in modules.items()}, modules)
 
 

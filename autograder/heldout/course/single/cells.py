@@ -13,6 +13,7 @@ from heldout.course.names import IMPORTS, names_bound
 from heldout.errors import UserError
 
 ROLES = ("solution", "tests", "mistakes", "alternatives", "lab", "diagrams", "students", "private")
+CHECKED_ROLES = ("answer", "check")  # see `checks`
 _ROLE_LINE = re.compile(r"^[ \t]*#+ *heldout *[:：] *(.*?) *$", re.MULTILINE | re.IGNORECASE)
 _MAGIC = re.compile(r"^([ \t]*)[%!].*", re.MULTILINE)
 
@@ -121,8 +122,11 @@ def _cell(notebook: Path, number: int, stored: StoredCell) -> SourceCell:
     # A line that we passed over would show students what it was meant to hide.
     if _ROLE_LINE.search(cell.text, named.end() if named else 0):
         raise cell.error("'# heldout: ...' must be the first line of its cell, and the only one")
-    if named and role not in ROLES:
-        raise cell.error(f"{named[0].strip()!r} is no role; choose from: {', '.join(ROLES)}")
+    if (word := role.partition(" ")[0]) in CHECKED_ROLES and stored.cell_type == "code":
+        return SourceCell(notebook, number, word, cell.text)
+    if named and role not in ROLES + CHECKED_ROLES:
+        choices = ", ".join(ROLES + CHECKED_ROLES)
+        raise cell.error(f"{named[0].strip()!r} is no role; choose from: {choices}")
     if stored.cell_type == "markdown" and not named:
         return cell
     if role in ("students", "private"):

@@ -3,7 +3,8 @@
 import re
 from dataclasses import dataclass, field
 
-from heldout.course.single.cells import SourceCell
+from heldout.course.single.cells import CHECKED_ROLES, SourceCell
+from heldout.course.single.checks import given_cell
 from heldout.course.single.code import bound_by, imports_for, statements_in, used_by
 from heldout.course.spec import Question, Written
 
@@ -59,6 +60,8 @@ def markdown_files(cells: list[SourceCell], tasks: dict[str, int]) -> Prose:
             prose.parts += [f"{{{{task {name}}}}}" for name in names]
         elif cell.role in ("given", "students"):
             prose.parts += _code(_given_code(cell, cells, tasks))
+        elif cell.role in CHECKED_ROLES:
+            prose.parts += _code(given_cell(cell).source)
         last, added = prose.parts[before - 1 : before], prose.parts[before:]
         ends_answer = not added or added[0].startswith(("#", "{{hand_in"))
         if last and last[0].startswith("{{written") and not ends_answer:

@@ -84,9 +84,9 @@ class CellTests:
         self.notebooks, self._limits, self._is_imported = notebooks, allowed, is_imported
         self._given = self._test_files = dict(files)
         if is_imported:
-            named = [(*path.split("/", 1), data) for path, data in sorted(files.items())[::-1]]
-            self._given = {name: data for part, name, data in named if part == RELEASE}
-            self._test_files = {name: data for _, name, data in named}
+            named = [(path.partition("/"), data) for path, data in sorted(files.items())[::-1]]
+            self._given = {name: data for (part, _, name), data in named if part == RELEASE}
+            self._test_files = {name: data for (_, _, name), data in named}
 
     @cached_property
     def prepared(self) -> dict[tuple[str, bool], dict[str, list[PreparedCase]]]:
@@ -153,10 +153,11 @@ class CellTests:
         self, runner: Runner, notebook: TestedNotebook, solved: bool, hidden: bool = True
     ) -> NotebookRun:
         """Run the instructor's own notebook, solved or as it is released."""
-        given = [cell for cell in notebook.cells if cell.kind]
         cells = [
-            Cell(c.kind, c.solved_source if solved else c.source, label=c.label) for c in given
-        ]  # type: ignore[arg-type]
+            Cell(cell.kind, cell.solved_source if solved else cell.source, label=cell.label)
+            for cell in notebook.cells
+            if cell.kind
+        ]
         return self._run(runner, notebook, _plan(notebook, cells), {}, hidden, float("inf"))
 
     def _run(

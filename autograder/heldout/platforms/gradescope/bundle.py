@@ -10,6 +10,7 @@ from packaging.utils import canonicalize_name
 
 from heldout.authoring.tables import tables_bytes
 from heldout.course.folder import BUNDLED, PACKAGE, Course, Folder, has_source, read_source
+from heldout.course.imported import files_in
 from heldout.course.needs import data_files
 from heldout.course.suite import SUITE_FORMAT, Suite, function_names, read_suite
 from heldout.course.texts import read_texts
@@ -93,6 +94,8 @@ def _own(folder: Folder, suite: Suite) -> dict[Path, bytes]:
         paths.append(each.starter / f"{folder.name}.ipynb")
         paths += [each.messages, engine_files(each.language, folder.course.root)[-1]]
     files = {path: read_source(path).encode() for path in sources}
+    if folder.is_imported:
+        files |= {folder.path / name: data for name, data in files_in(folder.path).items()}
     files |= {folder.path / name: data for name, data in data_files(folder, suite.needs).items()}
     files[folder.tables] = tables_bytes(folder, suite)
     return files | {path: path.read_bytes() for path in paths if path.exists()}

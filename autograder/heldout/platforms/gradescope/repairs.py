@@ -39,7 +39,7 @@ def add_repairs(
         excerpts = Excerpts(frozen, work, run)
         with Sandbox(jail=jail) as sandbox, open_runner(sandbox) as runner:
             repairer = Repairer(frozen, runner, {}, partial(redraw, Modules(frozen.folder)))
-            for task in grade.failed_functions:
+            for task in (each for each in grade.failed_functions if each.name in frozen.tasks):
                 try:
                     if problem := excerpts.problem(task.name):
                         task.repair = explanation_of(repairer.repair(problem))

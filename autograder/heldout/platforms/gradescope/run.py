@@ -66,7 +66,8 @@ def _write_results(
         write_atomically(layout.results, encode(page))
 
     save()
-    if work and run and any(task.group not in NO_WORK for task in grade.failed_functions):
+    failed = (task for task in grade.failed_functions if task.name in frozen.tasks)
+    if work and run and any(task.group not in NO_WORK for task in failed):
         return partial(add_repairs, frozen, work, run, grade, save, layout.jail)
     return None
 

@@ -1,5 +1,6 @@
 """The last step of setup.sh: the reference must earn every point, inside the sandbox."""
 
+import json
 import sys
 import tempfile
 from pathlib import Path
@@ -17,23 +18,33 @@ def selftest(layout: Layout) -> str:
     """What was shown to work. Raises UserError if students could not be graded here."""
     folder = layout.folder
     frozen = FrozenAssignment(folder)
-    answers = [f"{name} = {letter!r}" for name, letter in frozen.keys.items()]
-    code = "\n".join([standalone(folder.course, folder.reference, frozen.tasks), *answers])
     with (
         Sandbox(jail=layout.jail) as sandbox,
         open_runner(sandbox) as runner,
         tempfile.TemporaryDirectory() as temporary,
     ):
-        script = Path(temporary, "reference.py")
-        script.write_text(code, encoding="utf-8")
-        result = grade_paths(frozen, runner, [script])
-    failures = [f"{task.name}: {task.reason}" for task in result.tasks if not task.passed]
+        for name, text in _solved_files(frozen).items():
+            Path(temporary, name).write_text(text, encoding="utf-8")
+        result = grade_paths(frozen, runner, sorted(Path(temporary).iterdir()))
+    failures = [f"{t.name}: {t.reason}" for t in result.tasks if t.score < t.max_score]
     if result.reason or failures:
         raise UserError(f"the reference does not pass here: {result.reason or ' '.join(failures)}")
     return (
         f"The reference of {folder.name} earns all {result.max_score:g} points, "
         f"contained by: {', '.join(sandbox.layers)}."
     )
+
+
+def _solved_files(frozen: FrozenAssignment) -> dict[str, str]:
+    folder, files = frozen.folder, {}
+    for notebook in frozen.suite.notebooks:
+        cells = [{"cell_type": c.kind, "source": c.solved_source} for c in notebook.cells if c.kind]
+        files[notebook.file] = json.dumps({"cells": cells})
+    if files:
+        return files
+    answers = [f"{name} = {letter!r}" for name, letter in frozen.keys.items()]
+    code = standalone(folder.course, folder.reference, frozen.tasks)
+    return {"reference.py": "\n".join([code, *answers])}
 
 
 if __name__ == "__main__":

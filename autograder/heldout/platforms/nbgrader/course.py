@@ -72,7 +72,7 @@ def make_course(root: Path, names: list[str], given: CourseSettings) -> Iterator
     released = {frozen: released_in(frozen.folder, settings.language) for frozen in chosen}
     for frozen, folder in released.items():
         require_usable(folder, frozen.suite)
-        if settings.course:  # which its author may have edited, and not built
+        if settings.course and not folder.is_imported:  # it may be edited, and not built
             remember_starter(folder, notebook_bytes(make_notebook(folder, frozen.suite)))
     sources = {frozen: source_files(released[frozen], frozen.suite) for frozen in chosen}
     _require_working_sandbox()

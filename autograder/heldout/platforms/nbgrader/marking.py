@@ -103,8 +103,10 @@ class _MarkingCopy:
         """With the helpers and imports that it reaches."""
         if self.code.definition(name):
             return storable(self.code.shown(name))
+        if code := next((task.code for task in self.result.tasks if task.name == name), ""):
+            return storable(code)  # that of the cells which a test cell is about
         problem = self.code.problem_for([name])
-        return storable(problem.source[:10_000]) if problem else f"# {name} was not found"
+        return storable(problem.source[:10_000]) if problem else f"# {name}: see the notebook below"
 
     def _verdict(self, task: TaskGrade) -> NotebookCell:
         # The code is in the cell above already.

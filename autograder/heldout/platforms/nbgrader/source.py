@@ -1,14 +1,21 @@
 """An assignment's folder in `source/`: the starter, with nbgrader's metadata on its cells."""
 
+import fnmatch
+import itertools
+import json
+
 from heldout.authoring.notebook import (
     Notebook,
     NotebookCell,
     make_cell,
     make_notebook,
     notebook_bytes,
+    notebook_of,
 )
 from heldout.authoring.starter import starter_files
+from heldout.course.cell_tests import CellTest
 from heldout.course.folder import Folder
+from heldout.course.spec import Written
 from heldout.course.suite import Suite
 
 # nbgrader carries on when its config fails to load, and would then blank every stub. It stops at
@@ -22,12 +29,37 @@ Students don't get this cell.
 
 
 def source_files(folder: Folder, suite: Suite) -> dict[str, bytes]:
-    notebook = graded_notebook(folder, suite)
-    notebook["cells"].insert(0, {**make_cell("markdown", _NOTICE, "notice"), "id": "notice"})
-    return starter_files(folder, suite) | {f"{folder.name}.ipynb": notebook_bytes(notebook)}
+    files = starter_files(folder, suite)
+    notebooks = (
+        {
+            name: json.loads(files[name])
+            for name in fnmatch.filter(files, "*.ipynb")
+            if "/" not in name
+        }
+        if folder.is_imported
+        else {f"{folder.name}.ipynb": _declared_starter(folder, suite)}
+    )
+    for name, notebook in notebooks.items():
+        has_ids = notebook["nbformat_minor"] >= 5
+        notice = make_cell("markdown", _NOTICE, "notice") | ({"id": "notice"} if has_ids else {})
+        files[name] = notebook_bytes(notebook | {"cells": [notice, *notebook["cells"]]})
+    return files
 
 
 def graded_notebook(folder: Folder, suite: Suite) -> Notebook:
+    """Return a notebook with each cell that nbgrader's gradebook has for the assignment."""
+    notebook = notebook_of([]) if folder.is_imported else _declared_starter(folder, suite)
+    items: list[CellTest | Written] = [
+        *suite.cell_tests,
+        *(suite.written if folder.is_imported else ()),
+    ]
+    for item, ending in itertools.product(items, ("", "-answer")):
+        notebook["cells"].append(cell := make_cell("code", "", "code"))
+        declare_cell(cell, f"{item.name}{ending}", solution=True, points=0)
+    return notebook
+
+
+def _declared_starter(folder: Folder, suite: Suite) -> Notebook:
     """Checks and written answers carry the points, under the name that the engine uses."""
     notebook, points = make_notebook(folder, suite), points_of(suite)
     for cell in notebook["cells"]:

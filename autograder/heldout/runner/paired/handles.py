@@ -7,7 +7,7 @@ special methods. So `isinstance`, `callable` and `type(x).__name__` work as they
 import sys
 import types
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 ARITHMETIC = (
     *("add", "sub", "mul", "matmul", "truediv", "floordiv", "mod", "divmod", "pow"),
@@ -139,6 +139,6 @@ def handle_class(
 def new_handle(kind: type, address: Address) -> Any:
     if type(kind) is not HandleClass:
         raise TypeError("this is not a class of handles")
-    handle: Any = object.__new__(kind)
+    handle: Any = object.__new__(cast(Any, kind))
     object.__setattr__(handle, "__address__", address)
     return handle

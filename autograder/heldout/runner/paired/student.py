@@ -110,7 +110,7 @@ def _plain_form(value: Any) -> list[Any]:
     for base in (str, int, float, list, tuple, dict, set, *tables):
         if isinstance(value, base):
             return [base(value)]
-    forms = {"__array__": np.asarray, "__index__": int, "__float__": float}
+    forms: dict[str, Any] = {"__array__": np.asarray, "__index__": int, "__float__": float}
     return [form(value) for method, form in forms.items() if hasattr(type(value), method)][:1]
 
 

@@ -184,7 +184,7 @@ class TesterEnd(Channel):
                 output = printed.getvalue()[start:]
                 if step.printed is not None and not _matches(step.printed, output, step.flags):
                     sides = self._last_sides() if step.printed.strip() == "True" else None
-                    sides = sides or [-1, _side(output.strip()), _side(step.printed.strip())]
+                    sides = sides or [-1, [_text(output.strip())], [_text(step.printed.strip())]]
                     return {"error": ["AssertionError", ""], "line": step.line, "sides": sides}
             except Broken:
                 raise
@@ -304,7 +304,7 @@ class TesterEnd(Channel):
         return ["library", *name] if name and not isinstance(value, type) else super().refer(value)
 
     def news(self, arguments: Collection[Any]) -> News:
-        news = super().news(arguments) | {"restored": [], "deleted": [], "generators": None}
+        news: News = super().news(arguments) | {"restored": [], "deleted": [], "generators": None}
         for name, (before, now) in self._replacements(arguments).items():
             if now is before:
                 news["restored"] += [name] if self._sent.pop(name, before) is not before else []
@@ -368,10 +368,15 @@ def _library_name(value: Any) -> list[str]:
 
 def _can_cross(value: Any, with_handles: bool = True) -> bool:
     """Return whether `value` holds no object that would have to stay in this process."""
-    staying: list[Any] = []
+
+    def refer(part: Any) -> list[Any]:
+        if not (with_handles and is_handle(part)):
+            raise TypeError("this part can't be copied")
+        return []
+
     with suppress(Exception):
-        copies.pack(value, lambda part: [staying.append(part)])
-        return all(with_handles and is_handle(part) for part in staying)
+        copies.pack(value, refer)
+        return True
     return False
 
 
@@ -395,7 +400,7 @@ def _text(value: object) -> str:
 
 
 def _side(value: Any) -> list[Any]:
-    """Return a list of a side's text, and of its plain form as JSON if that is small enough to send."""
+    """Return a list of a side's text, and of its plain form as JSON if that is small."""
     try:
         text = _text(repr(value))
     except Exception:
