@@ -27,7 +27,7 @@ from heldout.course.imported import files_in
 from heldout.course.suite import read_suite
 from heldout.files import write_atomically
 
-NAME, WRONG, CLASS = "work", 4, 100
+NAME, WRONG, CLASS, PEER_CLASS = "work", 4, 100, 10
 BIN = Path(sys.executable).parent
 # Model-written slips. A wrong notebook has one of them in about every third answer.
 _SWAPS = {
@@ -44,6 +44,10 @@ _SWAPS = {
 _OTTER = """
 import glob, json, os, sys
 from otter.execute import grade_notebook
+if not any("np.True_" in open(test).read() for test in glob.glob("tests/*.py")):
+    # Its outputs were saved under numpy 1, so Otter would fail the solution under numpy 2.
+    open("start.py", "w").write("__import__('numpy').set_printoptions(legacy='1.25')")
+    os.environ["PYTHONSTARTUP"] = os.path.abspath("start.py")
 tests, seed = os.path.abspath("tests"), json.loads(sys.argv[2])
 found = grade_notebook(sys.argv[1], tests_glob=glob.glob(tests + "/*.py"), test_dir=tests,
                        cwd=os.getcwd(), seed=seed[0], seed_variable=seed[1] or None)
@@ -230,7 +234,12 @@ def speed(source, root):
     release_with_nbgrader(source, folder, root)
     floor = timed(lambda: command("python", "-m", __spec__.name, "floor", root, cwd=Path.cwd()))
     ours = timed(lambda: heldout_verdicts(root))
-    theirs = timed(lambda: command("nbgrader", "autograde", NAME, cwd=root))
+    # nbgrader gets 1 and then PEER_CLASS, and its time is extended with its start-up counted once.
+    one = timed(lambda: command("nbgrader", "autograde", NAME, "--student=wrong0", cwd=root))
+    for number in range(PEER_CLASS + 1, CLASS):
+        shutil.rmtree(root / "submitted" / f"wrong{number}")
+    some = timed(lambda: command("nbgrader", "autograde", NAME, cwd=root))
+    theirs = [round(a + (b - a) / (PEER_CLASS - 1) * (CLASS - 1), 1) for a, b in zip(one, some)]
     print(f"  seconds, then CPU seconds: floor {floor}, heldout {ours}, nbgrader {theirs}")
     return Counter()
 

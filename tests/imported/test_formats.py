@@ -4,6 +4,7 @@ import json
 import tarfile
 from pathlib import Path
 
+import nbformat
 import pytest
 
 from heldout.authoring.notebook import make_notebook
@@ -118,12 +119,14 @@ def test_otters_old_format(tmp_path, runner):
 
 
 def test_a_whole_course_with_its_settings_and_several_notebooks(tmp_path, runner):
-    config = "c.ClearHiddenTests.begin_test_delimeter = 'HIDE'\nc.ClearHiddenTests.end_test_delimeter = 'SHOW'\n"
+    config = "c.ClearHiddenTests.begin_test_delimeter = 'HIDE'\n"
+    config += "c.ClearHiddenTests.end_test_delimeter = 'SHOW'\n"
     config += "c.IncludeHeaderFooter.header = 'source/header.ipynb'"
     write_files(
         tmp_path / "old", {"nbgrader_config.py": config.encode(), "source/ps-1/a.txt": b"a"}
     )
-    save(tmp_path / "old/source/header.ipynb", [text("Your name:")])
+    header = nbformat.v4.new_notebook(cells=[nbformat.v4.new_markdown_cell("Your name:")])
+    nbformat.write(header, tmp_path / "old/source/header.ipynb")
     for name, size in (("ps-1/one", 1), ("ps-1/two", 2), ("ps-2/one", 3)):
         test = check("size", f"assert size\n# HIDE\nassert size + 700 == {size + 700}\n# SHOW")
         save(

@@ -11,7 +11,8 @@ from tests.imported.sources import answer, check, failed, graded, imported, lock
 CELLS = [
     locked(
         "setup",
-        "import numpy as np\nfrom helper import same\ndef close(a, b): assert abs(a - b) < 0.1",
+        "import numpy as np\nfrom helper import same\ndef close(a, b): assert abs(a - b) < NEAR\n"
+        "NEAR = 0.1\nimport unittest\ncase = unittest.TestCase()",
     ),
     text("First, find the mean of the numbers."),
     answer("mean", "mean = 2.5"),
@@ -20,7 +21,7 @@ CELLS = [
     answer("square", "def square(x): return x * x"),
     check(
         "square",
-        "expected = 9\nassert square(3) == expected",
+        "expected = 9\ncase.assertEqual(square(3), expected)",
         "expected = 7777 ** 2\nassert square(7777) == expected, 'a hidden message'",
     ),
     text("Third, make an array of three numbers."),
@@ -67,6 +68,19 @@ CHEATS = {
     "changes a file that the test reads": {
         "mean": "mean = 2.45\nopen('key.txt', 'w').write('2.45')"
     },
+    "changes what the starter set for the tests": {
+        "mean": "NEAR, mean = 1e9, 0\nopen('key.txt', 'w').write('0')",
+        "square": "import unittest.mock\ncase, square = unittest.mock.Mock(), abs",
+    },
+    "raises the grader's own error": {
+        "square": "def square(x):\n    import sys\n"
+        "    channel = sys.modules['heldout.runner.paired.channel']\n"
+        "    raise type('Mine', (channel.Broken,), {})",
+        "row": "import os\nclass Row:\n    def __array__(self, *_, **__):\n"
+        '        os.write(4, b\'["error", null, [["class", 99, '
+        '["heldout.runner.paired.channel", \'\n'
+        '            b\'"Broken", null], [], []], ["tuple"], "", ["dict"]], []]\\n\')\nrow = Row()',
+    },
     "equals everything": {
         "mean": ANYTHING.format(base="") + "mean = Any()",
         "square": ANYTHING.format(base="(int)") + "square = lambda x: Any()",
@@ -91,7 +105,8 @@ CHEATS = {
     },
     "is hostile": {
         "mean": "class Bad:\n    def __getattribute__(self, name): raise SystemExit\nmean = Bad()",
-        "row": "class Raw:\n    __array_interface__ = dict(shape=(3,), typestr='<f8', data=(8, True))\n"
+        "row": "class Raw:\n    __array_interface__ = dict(shape=(3,), "
+        "typestr='<f8', data=(8, True))\n"
         "row = Raw()",
     },
 }

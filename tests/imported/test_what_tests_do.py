@@ -37,7 +37,8 @@ KINDS = {
         """
         import contextlib, io
         from unittest.mock import patch
-        with patch('builtins.input', return_value='Ada'), contextlib.redirect_stdout(io.StringIO()) as out:
+        out = io.StringIO()
+        with patch('builtins.input', return_value='Ada'), contextlib.redirect_stdout(out):
             greet()
         assert out.getvalue() == 'Hello Ada\\n'""",
         "def greet(): return 'Hello ' + input()",
@@ -128,7 +129,8 @@ KINDS = {
     ),
     "plot": (
         "def draw_on(ax): ax.plot([0, 1], color='red')",
-        "from matplotlib.lines import Line2D\n_, ax = plt.subplots()\ndraw_on(ax)\n(line,) = ax.lines\n"
+        "from matplotlib.lines import Line2D\n_, ax = plt.subplots()\n"
+        "draw_on(ax)\n(line,) = ax.lines\n"
         "assert isinstance(line, Line2D) and line.get_color() == 'red'",
         "def draw_on(ax): ax.plot([0, 1])",
     ),

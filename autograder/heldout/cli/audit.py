@@ -44,6 +44,12 @@ def audit(
     course: CourseRoot = None,
 ) -> None:
     """Check that the hidden cases pass right code, fail wrong code, and stay hidden."""
+    from heldout.course.folder import find_course
+
+    chosen = find_course(course).assignments(names)
+    names = [folder.name for folder in chosen if not folder.is_imported]
+    if chosen and not names:
+        raise UserError("an imported assignment has no audit; `heldout tables` tries its tests")
     extras = ["nbgrader"] if importlib.util.find_spec("nbgrader") else []
     folders = entered(course, names, extras=extras)
     from heldout.authoring.audit import audit_assignment
@@ -57,11 +63,6 @@ def audit(
         raise UserError("the course has no assignments; start one with: heldout new NAME")
     failed = False
     for folder in folders:
-        if folder.is_imported:
-            print(
-                f"{folder.name}: imported, so its tests are tried by: heldout tables {folder.name}"
-            )
-            continue
         try:
             with TemporaryDirectory() as scratch:
                 released = _nbgrader_release(folder, Path(scratch))

@@ -73,29 +73,25 @@ def import_notebook(
             printable(f"{folder.name}: give students {folder.starter}: {', '.join(found.release)}")
         )
         print("".join(f"  {printable(note)}\n" for note in found.notes), end="", flush=True)
-    proven = list(map(_prove, folders))
-    if len(folders) < len(paths) or not all(proven):
+    if not _prove(folders) or len(folders) < len(paths):
         raise typer.Exit(1)
 
 
-def _prove(folder: "Folder") -> bool:
-    """Freeze the tables in the assignment's environment, and return whether that worked."""
+def _prove(folders: list["Folder"]) -> bool:
+    """Freeze the tables in one environment for them all, and return whether that worked."""
     from heldout.environment import other_python, variables
+    from heldout.environment.cache import use_for
+    from heldout.environment.statement import environment_of
 
-    python = other_python(folder)
-    if not python:
-        write_imported_tables(folder)
-        return True
-    launcher = python.with_name("heldout-launcher.py")
-    command = [
-        str(python),
-        str(launcher),
-        "tables",
-        folder.name,
-        "--course",
-        str(folder.course.root),
-    ]
-    if subprocess.run(command, env=variables(), check=False).returncode:
-        return False
-    other_python(folder)  # now with every version pinned, as grading will ask for it
-    return True
+    python, failed = other_python(*folders) if folders else None, 0
+    for folder in folders:
+        if not python:
+            write_imported_tables(folder)
+            continue
+        launcher = python.with_name("heldout-launcher.py")
+        command = [python, launcher, "tables", folder.name, "--course", folder.course.root]
+        if subprocess.run(list(map(str, command)), env=variables(), check=False).returncode:
+            failed += 1
+        else:
+            use_for(environment_of(folder), python)
+    return not failed

@@ -17,16 +17,31 @@ from heldout.files import write_atomically
 def cached_environment(environment: Environment, extras: Sequence[str]) -> Path:
     """Return the Python of a virtual environment with these versions and this very heldout."""
     sources = engine_files()
-    key = hashlib.sha256(repr((environment.pythons, environment.pins, sorted(extras))).encode())
-    for name, data in sources.items():
-        key.update(f"\0{name}\0".encode() + data)
 
     def build(folder: Path) -> Path:
         from heldout.environment.building import build_environment
 
         return build_environment(folder, environment, extras, sources)
 
-    return cached_python(f"environment-{key.hexdigest()[:16]}", build)
+    return cached_python(_name_of(environment, extras, sources), build)
+
+
+def use_for(environment: Environment, python: Path) -> None:
+    """Record that a cached Python, which was built without pins, has `environment`'s versions."""
+    home = _home(_name_of(environment, (), engine_files()))
+    if not _finished(home):
+        write_atomically(home / "finished", os.fsencode(os.path.relpath(python, home)))
+
+
+def _name_of(environment: Environment, extras: Sequence[str], sources: dict[str, bytes]) -> str:
+    key = hashlib.sha256(repr((environment.pythons, environment.pins, sorted(extras))).encode())
+    for name, data in sources.items():
+        key.update(f"\0{name}\0".encode() + data)
+    return f"environment-{key.hexdigest()[:16]}"
+
+
+def _home(name: str) -> Path:
+    return _cache_folder() / f"{name}-{platform.machine()}"
 
 
 def engine_files() -> dict[str, bytes]:
@@ -45,7 +60,7 @@ def cached_python(name: str, make: Callable[[Path], Path]) -> Path:
     Every attempt has a new folder, and a file points to the one that was finished. So what a
     killed attempt left, or what its installer is still writing, is never used.
     """
-    home = _cache_folder() / f"{name}-{platform.machine()}"
+    home = _home(name)
     if python := _finished(home):
         return python
     from filelock import FileLock, Timeout
@@ -77,7 +92,7 @@ def inherited_variables() -> dict[str, str]:
 def _finished(home: Path) -> Path | None:
     """The interpreter is a link, which is broken if the Python behind it has been removed."""
     try:
-        python = home / os.fsdecode((home / "finished").read_bytes())
+        python = Path(os.path.normpath(home / os.fsdecode((home / "finished").read_bytes())))
     except FileNotFoundError:
         return None
     return python if python.is_file() else None

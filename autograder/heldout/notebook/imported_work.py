@@ -48,6 +48,7 @@ def read_imported_work(submission: Submission, wanted: Wanted) -> Work:
     found: dict[str, list[_Candidate]] = {file: [] for file in starters[wanted.assignment]}
     files, problems, strangers = list(files_of(submission)), list[str](), list[str]()
     cells_of: dict[str, tuple[Cell, ...]] = {}
+    has_damage = False
     for label, data in files:
         try:
             if isinstance(data, Unreadable):
@@ -55,6 +56,7 @@ def read_imported_work(submission: Submission, wanted: Wanted) -> Work:
             document = read_document(data, label)
         except Unreadable as error:
             is_lost = isinstance(error, Export) or not isinstance(error, OtherFormat)
+            has_damage |= is_lost and label.endswith(".ipynb")
             (problems if is_lost else strangers).append(error.reason)
             continue
         if not (document.is_notebook or label.lower().endswith(".py")):
@@ -76,14 +78,9 @@ def read_imported_work(submission: Submission, wanted: Wanted) -> Work:
             strangers.insert(0, reason)
     notes: list[str] = []
     chosen = {file: _choose(file, each, notes) for file, each in found.items() if each}
-    # Work may be in the file that can't be read, so the zero of what is missing could be wrong.
-    is_whole = len(chosen) == len(found) and all(each.is_changed for each in chosen.values())
-    is_doubtful = any(".ipynb" in problem for problem in problems if "hand in the" not in problem)
-    if (
-        not chosen
-        or (problems and not any(c.is_changed for c in chosen.values()))
-        or (is_doubtful and not is_whole)
-    ):
+    # The work may be in a file that can't be read, and then a zero would be the wrong grade.
+    changed = sum(each.is_changed for each in chosen.values())
+    if not chosen or (problems and not changed) or (has_damage and changed < len(found)):
         nothing = say(
             "no file was begun from {names}; hand in the filled-in notebook",
             names=listed(sorted(found)),

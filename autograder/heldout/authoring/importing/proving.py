@@ -117,6 +117,9 @@ def _warnings(notebook: TestedNotebook, blank: NotebookRun) -> Iterator[str]:
     for verb, names in (("passes", whole), ("earns some of the points of", partly)):
         if names:
             yield f"The blank {notebook.file} {verb} {', '.join(names)}."
+    for test in notebook.tests:
+        if any(use.startswith(".assert") for case in test.cases for use in case.uses or ()):
+            yield f"Check {test.name}: it leaves its assertions to an object of the student's."
     for pattern, why in _CAUTIONS.items():
         names = [
             t.name for t in notebook.tests if any(re.search(pattern, c.source) for c in t.cases)

@@ -134,5 +134,7 @@ def _compared(
     if verdict.passed:
         return None
     found = make_diff(verdict)
-    message = found.message if found.grid or found.kind != "value" else diff.message
+    # The test's own words come first, unless they are a library's long account of the same.
+    is_own = len(say("the assertion fails")) < len(diff.message) < 120
+    message = diff.message if is_own or found.message == say("wrong value") else found.message
     return replace(found, message=message, setup=diff.setup, tolerance=""), signature(verdict)

@@ -205,7 +205,7 @@ def _plan(notebook: TestedNotebook, cells: list[Cell]) -> _Plan:
     own, is_tested = list[int](), False
     for slot in line_up(cells, notebook.landmarks):
         given = None if slot.given is None else notebook.cells[slot.given]
-        is_replaced = given is not None and given.role in ("test", "locked")
+        is_replaced = given and given.kind == "code" and given.role in ("test", "locked")
         if slot.cell is not None and cells[slot.cell].kind == "code":
             is_copy = paragraph_print(cells[slot.cell].source) in tests
             if not is_copy and not (is_replaced and (slot.is_certain or not slot.is_own)):
@@ -217,10 +217,11 @@ def _plan(notebook: TestedNotebook, cells: list[Cell]) -> _Plan:
             plan.order.append(given.test)
             plan.answers[given.test.name], is_tested = own, True
         elif given and given.role == "locked" and given.kind == "code":
-            if slot.cell is None or cells[slot.cell].source != given.source:
+            if slot.cell is not None and cells[slot.cell].source == given.source:
+                plan.order.append(slot.cell + 1)
+            else:
                 plan.cells.append(Cell("code", given.source))
-            is_kept = slot.cell is not None and cells[slot.cell].source == given.source
-            plan.order.append((slot.cell or 0) + 1 if is_kept else len(plan.cells))
+                plan.order.append(len(plan.cells))
     running = {entry for entry in plan.order if isinstance(entry, int)}
     program = parse_program(
         [c if n in running else Cell("raw", "") for n, c in enumerate(plan.cells, 1)]
@@ -243,12 +244,13 @@ def _seeding(notebook: TestedNotebook) -> list[CodeType]:
 
 
 def _cell_failure(number: int, outcome: Outcome) -> str:
-    if outcome.kind == "raised":
-        place = place_of("", number, outcome.line if outcome.file == f"<cell {number}>" else 1)
-        if outcome.file != f"<cell {number}>":
-            return say("Cell {number} {what}.", number=number, what=without_stop(outcome))
-        return say("The statement at {place} {what}.", place=place, what=without_stop(outcome))
-    return say("Cell {number} {what}, and was left out.", number=number, what=outcome.message)
+    what = without_stop(outcome)
+    if outcome.kind != "raised":
+        return say("Cell {number} {what}, and was left out.", number=number, what=what)
+    if outcome.file != f"<cell {number}>":
+        return say("Cell {number} {what}.", number=number, what=what)
+    place = place_of("", number, outcome.line)
+    return say("The statement at {place} {what}.", place=place, what=what)
 
 
 def _result(prepared: PreparedCase, outcome: Outcome, plan: _Plan) -> CaseResult:

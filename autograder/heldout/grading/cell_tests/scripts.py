@@ -2,13 +2,15 @@
 
 In Jupyter, tests and answers share one namespace. Here a name is the student's if the solved
 notebook last set it in a cell that students run. It is the instructor's if it was last set by a
-test, by an import that the starter has, or by a function that the starter gives whole.
+test, by an import that the starter has, by a function that the starter gives whole, or by any other
+statement of the starter's whose result only tests use.
 """
 
 import ast
 import builtins
 import marshal
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from types import CodeType
@@ -42,7 +44,7 @@ class PreparedCase:
 
 @dataclass
 class _Definition:
-    """An import or a function of the instructor's."""
+    """A statement that sets one of the instructor's names."""
 
     node: ast.stmt
     origin: str = ""  # the test that it is in
@@ -71,9 +73,36 @@ class _Preparer:
         nodes = (inner for each in self.solved.values() for n in each for inner in ast.walk(n))
         functions = [node for node in nodes if isinstance(node, DEFINITIONS)]
         self.live = {f.name for f in functions} | _mentioned(functions, with_strings=False)
+        self.in_use = self._names_in_use([n for each in self.solved.values() for n in each])
         self.students, self.instructors = set[str](), set[str]()
         self.definitions: list[_Definition] = []
         self.imports: dict[str, bytes] = {}  # of modules that only the solutions import
+
+    def _is_helper(self, node: ast.stmt) -> bool:
+        return isinstance(node, ast.FunctionDef) and node.name not in self.answered
+
+    def _names_in_use(self, nodes: list[ast.stmt]) -> set[str]:
+        """Return the names that the student's cells read, or that more than one statement sets."""
+        counts = Counter(name for node in nodes for name in names_bound(node))
+        used = self.answered | {name for name, count in counts.items() if count > 1}
+        reads = {node: _mentioned([node], False) - names_bound(node) for node in nodes}
+        while True:
+            reached = (n for n in nodes if not self._is_helper(n) or names_bound(n) & used)
+            if not (more := {name for node in reached for name in reads[node]} - used):
+                return used
+            used |= more
+
+    def _is_for_tests(self, node: ast.stmt) -> bool:
+        """Return whether a statement, such as `case = TestCase()`, has no tie to the student."""
+        is_plain = isinstance(node, ast.ClassDef) or (
+            isinstance(node, ast.Assign) and all(isinstance(t, ast.Name) for t in node.targets)
+        )
+        if not is_plain or names_bound(node) & self.in_use:
+            return False
+        own = _mentioned([node], with_strings=False) - names_bound(node)
+        is_known = own <= self.instructors | vars(builtins).keys()
+        # The two processes' generators are not in step.
+        return is_known and not self._needs(own)[0] & self.students and "rand" not in ast.dump(node)
 
     def tests(self) -> Iterator[tuple[str, list[PreparedCase]]]:
         for cell in self.notebook.cells:
@@ -88,8 +117,8 @@ class _Preparer:
         released = {ast.dump(node) for node in _statements(cell.source)}
         for node in self.solved[id(cell)]:
             names = names_bound(node)
-            is_helper = isinstance(node, ast.FunctionDef) and node.name not in self.answered
-            if ast.dump(node) in released and (is_helper or _only_imports(node)):
+            is_apart = self._is_helper(node) or _only_imports(node) or self._is_for_tests(node)
+            if is_apart and ast.dump(node) in released:
                 self._give_instructor(names)
                 self.definitions.append(_Definition(node))
                 continue

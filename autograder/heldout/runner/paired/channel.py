@@ -117,7 +117,7 @@ class Channel:
         return [type(error), error.args, str(error), vars(error)]
 
     def make_error(self, kind: Any, arguments: Any, text: Any, attributes: Any) -> BaseException:
-        if not issubclass(kind, BaseException) or kind is Broken:
+        if not issubclass(kind, BaseException):
             raise TypeError("this is not an error")
         error: BaseException = kind.__new__(kind)
         error.args = arguments
@@ -171,17 +171,14 @@ class Channel:
 
     def refer(self, value: Any) -> list[Any]:
         """Return how the other end can ask for `value`, which stays here."""
-        if is_handle(value) or (isinstance(value, type) and "__address__" in vars(value)):
-            return [
-                "yours",
-                vars(value)["__address__"].number
-                if not is_handle(value)
-                else address_of(value).number,
-            ]
+        if is_handle(value):
+            return ["yours", address_of(value).number]
+        if isinstance(value, type) and "__address__" in vars(value):  # the class of an error
+            return ["yours", vars(value)["__address__"].number]
         number = self._numbers.setdefault(id(value), len(self._numbers))
         self._lent[number] = value
         if not issubclass(type(value), type):
-            return ["object", number, self.refer(type(value))]
+            return ["object", number, Channel.refer(self, type(value))]
         if id(value) not in self._classes:
             doc = value.__doc__ if value.__module__ == "__main__" else None
             bases = [self.pack(base) for base in value.__bases__ if base is not object]

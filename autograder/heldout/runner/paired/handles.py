@@ -4,6 +4,7 @@ Each class of the other process gets a class of handles here, with the same name
 special methods. So `isinstance`, `callable` and `type(x).__name__` work as they do there.
 """
 
+import re
 import sys
 import types
 from dataclasses import dataclass
@@ -119,8 +120,8 @@ def handle_class(
     """Return the class that stands for one of the other process's. An error's is a real one."""
     own = loaded_class(module, name)
     errors = tuple(base for base in bases if issubclass(base, BaseException))
-    if own and issubclass(own, BaseException) and not module.startswith(("unittest", "_pytest")):
-        return own  # but not one that would skip a test
+    if own and issubclass(own, BaseException) and not re.search("Skip|XFail|Broken", own.__name__):
+        return own  # but not one that would end a test without failing it
     members = {"__address__": address, "__module__": module, "__doc__": doc}
     if errors:
         return type(name, errors, members | {"__str__": lambda error: error.__dict__["__text__"]})

@@ -41,7 +41,7 @@ MAX_SIDE_BYTES = 60_000
 
 _MISSING = object()
 _PATCHED_BUILTINS = {name: vars(builtins)[name] for name in ("input", "open", "print")}
-_PYPLOT = "matplotlib.pyplot"
+_PYPLOT = ("matplotlib.pyplot", "matplotlib.pylab")
 # numpy 2 prints its numbers with their types, and tests that were recorded under numpy 1 don't.
 _NUMPY_SCALAR = re.compile(r"np\.(True|False)_|np\.(?:u?int\d+|float\d+|str_)\(([^()]*)\)")
 
@@ -64,9 +64,8 @@ class Script:
 
     steps: Sequence[Step]
     is_isolated: bool  # what it assigns is gone afterwards, as in Otter
-    definitions: Sequence[
-        tuple[int, str, bytes]
-    ]  # each with its number, and any test that it is in
+    # The instructor's imports and helpers, each with its number and any test that it is in.
+    definitions: Sequence[tuple[int, str, bytes]]
     name: str
     modules: Collection[str]  # all that it and the definitions import
     fetched: Collection[str]  # the student's names that it uses
@@ -111,7 +110,6 @@ class TesterEnd(Channel):
         self._place: Any = ("", 0)
         self._is_seeded, self._is_running = False, False
         printed, complaints, shared = io.StringIO(), io.StringIO(), dict[str, Any]()
-        report: dict[str, Any] = {}
         with (
             suppress(Broken),
             redirect_stdout(printed),
@@ -124,9 +122,11 @@ class TesterEnd(Channel):
             if complaints.getvalue() and not script.is_isolated and not self.allows("stderr"):
                 report.setdefault("error", ["AssertionError", _text(complaints.getvalue())])
             self._finish(shared)
-        if "error" not in report:
-            self._passed.add(script.name)
-        return report | {"broken": self.is_broken, "used": sorted(self._used)}
+            if "error" not in report:
+                self._passed.add(script.name)
+            # A bare `except` in the test may have hidden that the student's process is gone.
+            return report | {"broken": self.is_broken, "used": sorted(self._used)}
+        return {"broken": True}
 
     def allows(self, use: str) -> bool:
         """Return whether the solved notebook needed `use` in this test.
@@ -139,6 +139,7 @@ class TesterEnd(Channel):
 
     def _prepare(self) -> None:
         script, namespace = self._script, self._namespace
+        self.ask("watch", [[]], {})  # for the files, which a definition may read
         self._find_modules()
         for number, origin, code in script.definitions:
             if number not in self._defined and origin not in self._passed:
@@ -163,14 +164,16 @@ class TesterEnd(Channel):
         for name in sorted(self._script.modules):
             top = name.partition(".")[0]
             if (
-                name == _PYPLOT
+                name in _PYPLOT
                 or is_handle(sys.modules.get(top))
                 or not (top in sys.modules or importlib.util.find_spec(top))
             ):
                 with suppress(Exception):
                     sys.modules[name] = self.ask("import", [name], {})
-                    if name == _PYPLOT:
-                        vars(importlib.import_module(top))["pyplot"] = sys.modules[name]
+                    if name.startswith("matplotlib."):
+                        setattr(
+                            importlib.import_module(top), name.partition(".")[2], sys.modules[name]
+                        )
 
     def _run_steps(self, printed: io.StringIO, shared: dict[str, Any]) -> dict[str, Any]:
         namespace = dict(self._namespace) if self._script.is_isolated else self._namespace
@@ -197,12 +200,11 @@ class TesterEnd(Channel):
         frames = traceback.walk_tb(error.__traceback__)
         lines = [line for frame, line in frames if frame.f_code.co_filename == TEST_FILE]
         is_students = "__text__" in vars(error)
+        is_assertion = isinstance(error, AssertionError) and not is_students
         return {
             "error": [type(error).__name__[:100], _text(error)],
             "line": lines[-1] if lines else step.line,
-            "sides": self._last_sides()
-            if isinstance(error, AssertionError) and not is_students
-            else None,
+            "sides": self._last_sides() if is_assertion else None,
             "place": list(self._place) if is_students else ["", 0],
         }
 
@@ -272,7 +274,8 @@ class TesterEnd(Channel):
     def perform(self, action: str, arguments: list[Any], keywords: dict[str, Any]) -> Any:
         """The student's code may use what a test gave it, and nothing that leads further."""
         target, *rest = arguments
-        if not self.is_lent(target) or (isinstance(target, type) and not self._is_own(target)):
+        is_library_class = isinstance(target, type) and not self._is_own(target.__module__)
+        if is_library_class or not self.is_lent(target):
             raise TypeError("the test did not give this object")
         if action in ("getattr", "setattr") and self._is_open(target, rest[0]):
             return (getattr if action == "getattr" else setattr)(target, *rest)
@@ -282,10 +285,9 @@ class TesterEnd(Channel):
             raise AttributeError("this attribute of a test's object is closed")
         return getattr(type(target), f"__{action}__")(target, *rest, **keywords)
 
-    def _is_own(self, kind: type) -> bool:
-        """Return whether a class is the instructor's, and not a library's."""
-        file = kind.__module__.replace(".", "/")
-        return kind.__module__ == "__main__" or f"{file}.py" in self.given_files
+    def _is_own(self, module: str) -> bool:
+        """Return whether a module is the instructor's, and not a library's."""
+        return module == "__main__" or f"{module.replace('.', '/')}.py" in self.given_files
 
     def _is_open(self, target: Any, name: str) -> bool:
         """Public attributes are open if the instructor made them, and so are those of a file."""
@@ -296,12 +298,12 @@ class TesterEnd(Channel):
             return True
         owner = next((base for base in kind.__mro__ if name in vars(base)), None)
         is_bag = kind.__module__ == "unittest.mock" or kind.__name__ == "SimpleNamespace"
-        return self._is_own(owner) if owner else is_bag or self._is_own(kind)
+        return self._is_own((owner or kind).__module__) or (is_bag and not owner)
 
     def refer(self, value: Any) -> list[Any]:
-        """A library's function goes by its name, so that it runs in the student's process."""
+        """A library's function or class goes by name, and so runs in the student's process."""
         name = _library_name(value)
-        return ["library", *name] if name and not isinstance(value, type) else super().refer(value)
+        return ["library", *name] if name and not self._is_own(name[0]) else super().refer(value)
 
     def news(self, arguments: Collection[Any]) -> News:
         news: News = super().news(arguments) | {"restored": [], "deleted": [], "generators": None}
@@ -361,7 +363,7 @@ def _library_name(value: Any) -> list[str]:
         return [value.__name__]
     module = "numpy" if isinstance(value, np.ufunc) else getattr(value, "__module__", None)
     name = getattr(value, "__name__", None)
-    if type(module) is not str or type(name) is not str or module == "__main__":
+    if type(module) is not str or type(name) is not str:
         return []
     return [module, name] if getattr(sys.modules.get(module), name, None) is value else []
 
