@@ -24,7 +24,7 @@ from heldout.gradebook.changes import NewChange
 from heldout.gradebook.courses import ChosenCourse
 from heldout.gradebook.database import FILE_NAME, this_user
 from heldout.gradebook.deadlines import times_from_worksheet
-from heldout.gradebook.decisions import Regrade, UseEdition
+from heldout.gradebook.decisions import Collected, Regrade, UseEdition, latest
 from heldout.gradebook.editions import add_edition, read_edition
 from heldout.gradebook.enrolment import Enrolment
 from heldout.gradebook.importing import (
@@ -132,8 +132,9 @@ def grade_into(request: GradeOptions, watcher: Watcher | None = None) -> Graded:
         frozen = FrozenAssignment(course.course.assignment(name))
         if kept and kept != frozen.version:
             raise UserError(
-                f"this term has no copy of the {name} that it was graded with; to regrade "
-                f"everyone with today's, first grade {name} with no path"
+                f"this term has no copy of the {name} that it was graded with; to finish on that, "
+                "pass --course with a folder that the older heldout's 'init' made; to "
+                f"regrade everyone with today's, first grade {name} with no path"
             )
         roster = read_roster(request.roster) if request.roster else {}
         results, stored = _store(stack, request, location, frozen, roster, sandbox)
@@ -299,6 +300,10 @@ def _import(change: NewChange, request: GradeOptions, stored: list[Stored]) -> l
     source = listed((shown(path.name or str(path)) for path in request.paths), most=3)
     known = {each.handin: key for each, key in zip(stored, keys)}
     place_attempts(change, attempts, str(source), known)
+    records = change.term.records(change.assignment) if request.collected else ()
+    for record in (each for each in records if each.key in keys):
+        if (waiting := latest(record.decisions, Collected)) and waiting.advice:
+            change.decide(Collected(record.key, ""), [record.id])
     return list(attempts)
 
 

@@ -105,6 +105,12 @@ class Explanation(msgspec.Struct):
     group: str = ""  # equal for the same repair, whatever the student's names and layout
     title: str = ""  # of that group
     released: Literal["nothing", "place", "all"] = "nothing"  # "place" is without the new lines
+    edits: int = 0  # how many places it changes
+
+    @property
+    def is_one_small_edit(self) -> bool:
+        """Whether it changes one place, and borrows nobody's code."""
+        return self.edits == 1 and self.origin == "none"
 
 
 class TaskGrade(msgspec.Struct):
@@ -119,7 +125,7 @@ class TaskGrade(msgspec.Struct):
     hint: str = ""
     group: str | None = None  # equal for students whose task fails in the same way
     groups: list[GroupGrade] = []
-    borrowed: list[str] = []  # failed functions that the reference stood in for
+    borrowed: list[str] = []  # the functions that the reference stood in for
     code: Translatable = ""  # public: the student's definition, kept only if the task failed
     void: bool = False
     mark: Mark | None = None  # counts towards the total in place of `score`

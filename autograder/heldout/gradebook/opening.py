@@ -1,4 +1,4 @@
-"""Opening a gradebook: making it, bringing it up to today's format, or copying it for a dry run."""
+"""Opening a gradebook: creating it, upgrading its format, or copying it for a dry run."""
 
 import os
 import sqlite3
@@ -27,7 +27,7 @@ def open_gradebook(folder: Path, as_copy: bool = False) -> Iterator[Gradebook]:
         with ExitStack() as stack:
             if is_kept:
                 close_to_others(folder)
-            connection = stack.enter_context(_connect(_address(path, is_writable, as_copy)))
+            connection = stack.enter_context(_connect(_sqlite_uri(path, is_writable, as_copy)))
             version = connection.execute("PRAGMA user_version").fetchone()[0]
             if version > len(_SCHEMA):
                 raise too_new(path)
@@ -51,12 +51,13 @@ def open_gradebook(folder: Path, as_copy: bool = False) -> Iterator[Gradebook]:
         ) from None
 
 
-def _address(path: Path, is_writable: bool, as_copy: bool) -> str:
+def _sqlite_uri(path: Path, is_writable: bool, as_copy: bool) -> str:
+    """Return the URI by which SQLite should open the file."""
     if as_copy and not path.exists():
         return ":memory:"
     if is_writable:
         return path.resolve().as_uri()
-    # SQLite would make its log even to read. If there is none, nobody is writing.
+    # SQLite would create its write-ahead log even to read. If there is none, nobody is writing.
     has_log = path.with_name(f"{path.name}-wal").exists()
     return path.resolve().as_uri() + ("?mode=ro" if has_log else "?immutable=1")
 

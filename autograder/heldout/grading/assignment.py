@@ -14,7 +14,7 @@ from heldout.course.imported import read_imported, working_files
 from heldout.course.needs import data_digest, data_files
 from heldout.course.points import GroupPoints, Points, TaskPoints
 from heldout.course.source import standalone
-from heldout.course.suite import Suite, function_names, read_suite
+from heldout.course.suite import FIRST_RULES, Suite, function_names, read_suite
 from heldout.course.texts import Texts, read_texts
 from heldout.course.wordless import wordless_case
 from heldout.environment.statement import read_statement, runtime_of
@@ -89,7 +89,7 @@ class FrozenAssignment:
                 task.name,
                 task.points,
                 task.void,
-                [GroupPoints(group.behaviour, group.weight) for group in task.groups],
+                [GroupPoints(g.behaviour, g.weight, bool(g.corner)) for g in task.groups],
                 {mistake.name: mistake.hint for mistake in task.mistakes},
             )
             for task in suite.tasks
@@ -135,6 +135,8 @@ class FrozenAssignment:
             files = {name: data_digest(data) for name, data in self.data.items()}
             code += [digest(without_voiding(suite.notebooks), files)]
         parts = [tasks, questions, code, self.needs, *self.statement.identity]
+        if suite.rules > FIRST_RULES:  # runs that were stored under the first keep their digest
+            parts.append(suite.rules)
         return digest(msgspec.json.encode(parts, enc_hook=wordless_case))
 
     @cached_property

@@ -46,13 +46,15 @@ class TaskRun(msgspec.Struct):
     )
     mistake: str | None = None
     group: str | None = None  # equal for students whose task fails in the same way
-    borrowed: list[str] = []  # failed functions that the reference stood in for
+    borrowed: list[str] = []  # the functions that the reference stood in for
     code: Translatable = ""  # public: all of the student's code that it reaches, if the task failed
     public_mistake: str = ""  # the one whose hint `check` has, which may since have been reworded
+    public_failure: GroupRun | None = None  # the public cases, if they count and nothing else fails
 
     @property
     def passed(self) -> bool:
-        return bool(self.groups) and all(group.outcome == "passed" for group in self.groups)
+        hidden = bool(self.groups) and all(group.outcome == "passed" for group in self.groups)
+        return hidden and self.public_failure is None
 
 
 class QuestionRun(msgspec.Struct):

@@ -19,13 +19,16 @@ _FIELD = re.compile(r"(?m)^  :(?:submitters|created_at):.*\n(?:(?:  - |   ).*\n)
 
 
 @dataclass(frozen=True)
-class _Listed:
+class _MetadataRecord:
+    """One submission as the export's metadata lists it."""
+
     folder: str
     people: list[tuple[str, ...]]  # each submitter's name, student id and email
     time: str | None
 
 
 def recognise(listing: Listing) -> bool:
+    """Return whether the listing is Gradescope's export, or has folders that lie in one."""
     return _METADATA in listing.tree or (
         not listing.is_whole
         and any(is_students_folder(listing.root / name, "") for name in listing.tree)
@@ -33,6 +36,7 @@ def recognise(listing: Listing) -> bool:
 
 
 def is_students_folder(folder: Path, assignment: str) -> bool:
+    """Return whether `folder` is one submission's folder in an export."""
     return bool(_FOLDER.fullmatch(folder.name)) and (folder.parent / _METADATA).is_file()
 
 
@@ -44,6 +48,7 @@ def submission_number(handin: Handin) -> str:
 
 
 def take(listing: Listing) -> Iterator[Found]:
+    """Yield an attempt for each submission in the metadata, and take it out of the listing."""
     listing.take([_METADATA])
     owners = listing.by_owner()
     records = list(_records(text_of(listing.root / _METADATA)))
@@ -71,8 +76,8 @@ def take(listing: Listing) -> Iterator[Found]:
         yield Found(handin, listing.take(names), problem)
 
 
-def _records(text: str) -> Iterator[_Listed]:
-    """Each is parsed by itself, so that one damaged record spoils no other."""
+def _records(text: str) -> Iterator[_MetadataRecord]:
+    """Yield the metadata's records, parsing each alone so that a damaged one spoils no other."""
     import yaml
 
     # The base loader keeps every value a string, so an id keeps its leading zeros.
@@ -89,7 +94,7 @@ def _records(text: str) -> Iterator[_Listed]:
         except (yaml.YAMLError, RecursionError, TypeError, KeyError, AttributeError):
             continue  # its folder stays in the class, under its own name
         if people:
-            yield _Listed(folder, people, timestamp(_scalar(record.get(":created_at"))))
+            yield _MetadataRecord(folder, people, timestamp(_scalar(record.get(":created_at"))))
 
 
 def _scalar(value: Any) -> str:

@@ -38,6 +38,8 @@ _CLOSERS = {"$": "$", "$$": "$$", r"\(": r"\)", r"\[": r"\]", r"\\(": r"\\)", r"
 
 
 class Formula(NamedTuple):
+    """A formula's place in a text, its TeX, and whether it is displayed on a line of its own."""
+
     start: int
     end: int
     tex: str
@@ -45,7 +47,10 @@ class Formula(NamedTuple):
 
 
 def find_formulas(text: str) -> Iterator[Formula]:
-    """A formula ends within its paragraph, unless it is an environment such as `align`."""
+    """Yield the formulas in Markdown.
+
+    One ends within its paragraph, unless it is an environment such as `align`.
+    """
     last_ends = {found[0]: found.start() for found in re.finditer(r"\\end\{\w+\*?\}", text)}
     opener, closer, start, depth, at = "", "", 0, 0, 0
     while found := _TOKEN.search(text, at):
@@ -78,7 +83,7 @@ def find_formulas(text: str) -> Iterator[Formula]:
 
 
 def _in_text(text: str, start: int, at: int) -> bool:
-    r"""Whether `at` is inside \text{...}, where a dollar opens a formula within the formula."""
+    r"""Return whether `at` is inside \text{...}, where a dollar opens a nested formula."""
     before = text[max(start, at - 300) : at]
     return bool(re.search(r"\\(?:text\w*|[mh]box)\s*\{(?:[^{}]|\{[^{}]*\})*$", before))
 
@@ -103,7 +108,7 @@ def mathml(tex: str, display: bool, commands: Commands = ()) -> str | None:
 
 
 def _convert_with_deep_stack(formula: Translation, display: bool) -> str | None:
-    """On an ordinary stack, a deeply nested formula would crash the whole process."""
+    """Convert in a thread with a large stack, since deep nesting would crash the process."""
     results: list[str | None] = []
     thread = threading.Thread(target=lambda: results.append(_convert(formula, display)))
     with _STACK_SETTING:
@@ -119,7 +124,7 @@ def _convert_with_deep_stack(formula: Translation, display: bool) -> str | None:
 def _convert(formula: Translation, display: bool) -> str | None:
     """Return the MathML, after replacing each piece that stops math-core from reading further."""
     pieces, suspects = formula.pieces, None
-    result = _attempt(pieces, display)
+    result = _try_converting(pieces, display)
     for _ in range(_MAX_ATTEMPTS):
         if isinstance(result, str):
             break
@@ -127,7 +132,7 @@ def _convert(formula: Translation, display: bool) -> str | None:
         if (index := next(suspects, None)) is None:
             break
         changed = [*pieces[:index], _replacement(pieces[index]), *pieces[index + 1 :]]
-        retried = _attempt(changed, display)
+        retried = _try_converting(changed, display)
         if isinstance(retried, str) or retried > result:
             pieces, result, suspects = changed, retried, None
     if not isinstance(result, str):
@@ -137,7 +142,7 @@ def _convert(formula: Translation, display: bool) -> str | None:
     return _tools()[1].clean(_BAD_PIECE.sub(_source_of_bad_piece, markup))
 
 
-def _attempt(pieces: list[str], display: bool) -> str | int:
+def _try_converting(pieces: list[str], display: bool) -> str | int:
     """Return the MathML, or the index of the piece at which math-core reports an error."""
     try:
         return _tools()[0].convert_with_local_state("".join(pieces), displaystyle=display)
