@@ -4,8 +4,9 @@ import glob
 import importlib.util
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib.machinery import ModuleSpec
+from typing import Any
 
 PACKAGES = (
     *("numpy", "scipy", "matplotlib", "mpl_toolkits", "pylab"),
@@ -60,6 +61,16 @@ class Libraries:
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         return self.specs.get(name)
+
+    def find_distributions(self, context: Any) -> Iterable[Any]:
+        """Find a package's metadata by its name, since some ask for their own version."""
+        from importlib.metadata import DistributionFinder, MetadataPathFinder
+
+        folders = {os.path.dirname(p) for spec in self.specs.values() for p in locations(spec)}
+        path = sorted(folders) if self.declared and context.name else []
+        return MetadataPathFinder().find_distributions(
+            DistributionFinder.Context(name=context.name, path=path)
+        )
 
     def files(self) -> list[str]:
         """Every file and folder that importing needs to read."""
