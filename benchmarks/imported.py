@@ -185,6 +185,8 @@ def otter_verdicts(source, folder, root, suite):
     for student in sorted(root.glob("submitted/*")):
         work = shutil.copytree(student / NAME, root / "otter" / student.name)
         shutil.copytree(tests, work / "tests", dirs_exist_ok=True)
+        for test in work.glob("tests/*.py"):  # which the old format does not declare
+            test.write_text(f"OK_FORMAT = True\n{test.read_text()}")
         for name, data in files_in(folder.path / "private").items():
             write_atomically(work / name, data)
         seed = json.dumps([notebook.seed, notebook.seed_variable])

@@ -153,8 +153,11 @@ def test_a_test_that_cannot_run_is_named_and_left_to_a_person(tmp_path, runner):
         check("shell", "!test -f out.txt", points=2),
         check("wrong", "assert size == 4"),
         check("evaluates", "assert eval('size') == 3"),
+        code("class Judge:\n    def judge(self, x): assert x == 3\njudge = Judge()\nprint(judge)"),
+        check("delegates", "judge.judge(size)", points=0),
     ]
     course = imported(tmp_path, cells)
+    assert "Check delegates" in course.said
     for words in ("shell CAN'T BE RUN", "(expected 4, got 3)", "Check evaluates", "nowhere_to_be"):
         assert words in course.said
     grade = course.grade(runner, course.cells())

@@ -83,6 +83,11 @@ KINDS = {
         assert mock.call_count == 2 and fourth(2) == 16""",
         "def square(x): return x * x\ndef fourth(x): return x ** 4",
     ),
+    "forbids": (
+        "def biggest(items): return sorted(items)[-1]",
+        "max = None\nassert biggest([1, 3, 2]) == 3\ndel max",
+        "def biggest(items): return max(items)",
+    ),
     "callback": (
         "def twice(f, x): return f(f(x))",
         "assert twice(lambda x: x + 1, 0) == 2 and twice(np.sqrt, 16) == 2",

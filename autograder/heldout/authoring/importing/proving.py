@@ -16,6 +16,7 @@ from heldout.runner.client import Sandbox
 from heldout.runner.session import open_runner
 from heldout.text import how_many
 
+_ASSERTION = re.compile(r"assert|raise")
 # What a test may do that is weaker here than it looks, with why.
 _CAUTIONS = {
     r"\b(eval|exec|sympify|parse_expr|read_pickle)\(|\b(pickle|joblib|torch)\.load|allow_pickle": (
@@ -29,6 +30,9 @@ _CAUTIONS = {
     ),
     r"""patch(\.object\(|\(["'](?!__main__\.\w+["']|builtins\.(input|open|print)|sys\.stdout))""": (
         "patches something that the student's process may not see patched"
+    ),
+    r"(?m)^\s*(del +)?(np|numpy|pd|math|scipy|random|_*builtins_*)\.[\w.]+ *(=[^=]|$)": (
+        "changes a library, and the student's process keeps its own"
     ),
     r"\b(get_ipython|In\[|Out\[|_i\d*\b|_ih\b)": "reads IPython's history, which the grader lacks",
 }
@@ -118,8 +122,13 @@ def _warnings(notebook: TestedNotebook, blank: NotebookRun) -> Iterator[str]:
         if names:
             yield f"The blank {notebook.file} {verb} {', '.join(names)}."
     for test in notebook.tests:
-        if any(use.startswith(".assert") for case in test.cases for use in case.uses or ()):
-            yield f"Check {test.name}: it leaves its assertions to an object of the student's."
+        methods = [use for case in test.cases for use in case.uses or () if use[0] == "."]
+        own = test.style == "doctest" or any(_ASSERTION.search(c.source) for c in test.cases)
+        if any(name.startswith(".assert") for name in methods) or (methods and not own):
+            yield (
+                f"Check {test.name}: it may leave the judging to an object in the student's "
+                "process, which they could replace. Make that object in the test itself."
+            )
     for pattern, why in _CAUTIONS.items():
         names = [
             t.name for t in notebook.tests if any(re.search(pattern, c.source) for c in t.cases)

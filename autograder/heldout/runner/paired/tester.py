@@ -323,13 +323,19 @@ class TesterEnd(Channel):
     def _replacements(self, arguments: Collection[Any]) -> dict[str, tuple[Any, Any]]:
         """Return the old and new value of each name whose change the student's code may see.
 
-        Any other could hold an expected value. A variable that is an argument tells nothing new.
+        Any other could hold an expected value. A variable that is an argument tells nothing new,
+        and nor does taking a function away, as `sorted = None` does.
         """
         if not self._is_running:
             return {}
-        now, given = self._namespace, set(map(id, arguments))
-        passed = (name for name in self._script.assigned if id(now.get(name, _MISSING)) in given)
-        names = sorted({*self._script.live, *passed})
+        now, harmless = self._namespace, set(map(id, [*arguments, None, _MISSING]))
+        assigned = {name: now.get(name, _MISSING) for name in self._script.assigned}
+        shown = (
+            name
+            for name, value in assigned.items()
+            if id(value) in harmless or (name in vars(builtins) and callable(value))
+        )
+        names = sorted({*self._script.live, *shown})
         return {n: (self._before.get(n, _MISSING), now.get(n, _MISSING)) for n in names} | {
             f"builtins.{name}": (usual, vars(builtins)[name])
             for name, usual in _PATCHED_BUILTINS.items()
