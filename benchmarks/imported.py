@@ -44,10 +44,12 @@ _SWAPS = {
 _OTTER = """
 import glob, json, os, sys
 from otter.execute import grade_notebook
+start = ["__import__('ipywidgets').interact = lambda *_, **__: None"]  # Otter can hang in it
 if not any("np.True_" in open(test).read() for test in glob.glob("tests/*.py")):
     # Its outputs were saved under numpy 1, so Otter would fail the solution under numpy 2.
-    open("start.py", "w").write("__import__('numpy').set_printoptions(legacy='1.25')")
-    os.environ["PYTHONSTARTUP"] = os.path.abspath("start.py")
+    start.append("__import__('numpy').set_printoptions(legacy='1.25')")
+open("start.py", "w").write(";".join(start))
+os.environ["PYTHONSTARTUP"] = os.path.abspath("start.py")
 tests, seed = os.path.abspath("tests"), json.loads(sys.argv[2])
 found = grade_notebook(sys.argv[1], tests_glob=glob.glob(tests + "/*.py"), test_dir=tests,
                        cwd=os.getcwd(), seed=seed[0], seed_variable=seed[1] or None)
