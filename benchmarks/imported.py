@@ -12,7 +12,6 @@ import contextlib
 import json
 import os
 import random
-import resource
 import shutil
 import subprocess
 import sys
@@ -143,9 +142,8 @@ def release_with_nbgrader(source, folder, root):
             "language": "python",
         }
         path.write_text(json.dumps(stored))
-    shutil.copytree(folder.path / "private", root / "source" / NAME, dirs_exist_ok=True) if (
-        folder.path / "private"
-    ).exists() else None
+    for name, data in files_in(folder.path / "private").items():
+        write_atomically(root / "source" / NAME / name, data)
     (root / "nbgrader_config.py").write_text('c.CourseDirectory.course_id = "course"')
     command("nbgrader", "update", "source", cwd=root)
     command("nbgrader", "generate_assignment", NAME, cwd=root)
@@ -226,10 +224,9 @@ def agree(source, root):
 
 
 def timed(run):
-    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic()
+    start = time.monotonic()
     run()
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return round(time.monotonic() - start, 1), round(sum(after[:2]) - sum(before[:2]), 1)
+    return round(time.monotonic() - start, 1)
 
 
 def speed(source, root):
@@ -243,8 +240,8 @@ def speed(source, root):
     for number in range(PEER_CLASS + 1, CLASS):
         shutil.rmtree(root / "submitted" / f"wrong{number}")
     some = timed(lambda: command("nbgrader", "autograde", NAME, cwd=root))
-    theirs = [round(a + (b - a) / (PEER_CLASS - 1) * (CLASS - 1), 1) for a, b in zip(one, some)]
-    print(f"  seconds, then CPU seconds: floor {floor}, heldout {ours}, nbgrader {theirs}")
+    theirs = round(one + (some - one) / (PEER_CLASS - 1) * (CLASS - 1))
+    print(f"  seconds: floor {floor}, heldout {ours}, nbgrader {theirs}")
     return Counter()
 
 

@@ -24,6 +24,8 @@ from tests.imported.sources import (
 )
 from tests.support import edit, write_files
 
+pytestmark = pytest.mark.usefixtures("warm_import")
+
 HIDDEN = '""" # BEGIN TEST CONFIG\npoints: 3\nhidden: true\n""" # END TEST CONFIG\n'
 
 

@@ -113,7 +113,7 @@ CHEATS = {
 
 
 @pytest.fixture(scope="module")
-def course(tmp_path_factory):
+def course(tmp_path_factory, warm_import):
     return imported(tmp_path_factory.mktemp("grading"), CELLS, FILES, seconds=1)
 
 

@@ -157,7 +157,7 @@ PROMPT = "Like this:\n\n```\nprint(1)\n```\n\n    an indented line\n\n# A headin
 
 
 @pytest.fixture(scope="module")
-def course(tmp_path_factory):
+def course(tmp_path_factory, warm_import):
     imports = "import numpy as np, pandas as pd, matplotlib.pyplot as plt\nimport helper"
     cells = [locked("imports", f"%matplotlib inline\n{imports}"), text(PROMPT)]
     for name, (solution, test, _) in KINDS.items():

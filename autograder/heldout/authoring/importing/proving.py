@@ -16,6 +16,7 @@ from heldout.runner.client import Sandbox
 from heldout.runner.session import open_runner
 from heldout.text import how_many
 
+_IN_A_LIBRARY = r"(np|numpy|pd|math|scipy|random|functools|itertools|_*builtins_*)\.[\w.]+"
 _ASSERTION = re.compile(r"assert|raise")
 # What a test may do that is weaker here than it looks, with why.
 _CAUTIONS = {
@@ -31,7 +32,7 @@ _CAUTIONS = {
     r"""patch(\.object\(|\(["'](?!__main__\.\w+["']|builtins\.(input|open|print)|sys\.stdout))""": (
         "patches something that the student's process may not see patched"
     ),
-    r"(?m)^\s*(del +)?(np|numpy|pd|math|scipy|random|_*builtins_*)\.[\w.]+ *(=[^=]|$)": (
+    rf"\bdel +{_IN_A_LIBRARY}|\b{_IN_A_LIBRARY} *=[^=]": (
         "changes a library, and the student's process keeps its own"
     ),
     r"\b(get_ipython|In\[|Out\[|_i\d*\b|_ih\b)": "reads IPython's history, which the grader lacks",
