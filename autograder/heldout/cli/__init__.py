@@ -41,7 +41,7 @@ _JOBS = {
         "author": "solutions",
     },
     "Write and translate assignments": {
-        "convert": "import",
+        "importing": "import",
         "audit": "new audit",
         "author": "tables build translate",
         "messages": "messages",
