@@ -24,7 +24,8 @@ def test_a_seed_changes_the_hidden_cases_and_nothing_that_students_get(course):
     assert command("tables", "hw3", "--course", course).endswith("seed spring\n")
     assert command("build", "hw3", "--check", "--course", course) == "Up to date.\n"
 
-    known = {tuple(c.call.arguments.values()): c.expected for c in frozen().suite.tasks[0].hidden}
+    task = frozen().suite.tasks[0]
+    known = {tuple(c.call.arguments.values()): c.expected for c in task.examples + task.hidden}
     work = submission(hoeffding_bound=f"hoeffding_bound = lambda *a: {known}[a]")
     usual, reseeded = Class("usual"), Class("reseeded")
     usual.hand_in_file("s.ipynb", work)
