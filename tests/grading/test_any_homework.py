@@ -188,7 +188,7 @@ def test_the_sandbox_has_what_is_declared_and_no_more(tables, runner):
 def test_another_release_of_a_package_is_the_graders_failure(tables, graded, monkeypatch):
     packages = {"pandas": "0.1.0", "absent": "2.0"}
     needs = replace(tables.needs, packages=packages)
-    monkeypatch.setattr("heldout.environment.statement._frozen_needs", lambda _: needs)
+    monkeypatch.setattr("heldout.environment.statement.frozen_needs", lambda _: needs)
     result = graded(FrozenAssignment(tables.folder))
     assert (result.status, result.score) == ("error", None)
     assert "grading needs pandas 0.1.0" in result.reason

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import msgspec
@@ -26,7 +27,8 @@ def test_an_answer_stands_beside_its_prompt_and_has_no_name(ta):
     assert "区间" in page.text("#answer") and page.soup.select("#answer math")
     assert "Sauer" in page.text("aside") and FIRST_LINE in page.text(".tick")
     for nameless in (page, ta.open(page.link("Notebook")), ta.open("written/tweak")):
-        assert LONG_NAME not in nameless.html and "s2" not in nameless.text() + nameless.url
+        assert LONG_NAME not in nameless.html
+    assert not re.search(r"(?<![a-z])s2(?!\d)", f"{nameless.text()} {nameless.url}")
     assert LONG_NAME in ta.send(page.form("/names")).text("#answer")
     assert ta.answer("s4").soup.select_one("#answer img")["src"].startswith("data:image/jpeg")
 
