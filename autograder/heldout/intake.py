@@ -18,14 +18,15 @@ from msgspec.structs import replace
 
 from heldout.environment import enter, other_python, variables
 from heldout.errors import UserError
+from heldout.grade_request import GradeOptions, choose_course
 from heldout.gradebook import courses
 from heldout.gradebook.attempts import Attempt
 from heldout.gradebook.changes import NewChange
 from heldout.gradebook.courses import ChosenCourse
-from heldout.gradebook.database import FILE_NAME, this_user
+from heldout.gradebook.database import this_user
 from heldout.gradebook.deadlines import times_from_worksheet
 from heldout.gradebook.decisions import Collected, Regrade, UseEdition, latest
-from heldout.gradebook.editions import add_edition, read_edition
+from heldout.gradebook.editions import add_edition
 from heldout.gradebook.enrolment import Enrolment
 from heldout.gradebook.importing import (
     Stored,
@@ -39,56 +40,24 @@ from heldout.gradebook.rosters import add_roster
 from heldout.gradebook.running import Backlog
 from heldout.gradebook.settle import student_key
 from heldout.gradebook.summaries import Move, read_summaries
-from heldout.gradebook.term import Term
 from heldout.grading.assignment import FrozenAssignment
 from heldout.importers.classes import find_handins
-from heldout.importers.model import Claim, Found
+from heldout.importers.model import Claim
 from heldout.lms import read_roster
 from heldout.runner.client import Sandbox
 from heldout.students.matching import Directory
 from heldout.students.person import Person
 from heldout.text import listed, shown
 from heldout.views.changes import DRY_RUN, change_line, move_blocks, score_lines
-from heldout.views.folder import GRADES, REPORT
 from heldout.views.location import (
-    DEFAULT_TERM,
     Location,
     Results,
-    locate_for_grading,
     open_results,
     open_term,
-    term_folder,
 )
 from heldout.views.overview import Overview
+from heldout.views.settings import GRADES, REPORT
 from heldout.views.terminal import Block, class_blocks, leftovers, result_blocks, table_block, text
-
-
-@dataclass(frozen=True)
-class GradeOptions:
-    """A request to grade, whose fields are mostly the options of `heldout grade`."""
-
-    assignment: str
-    paths: Sequence[Path]
-    out: Path | None = None
-    term: Path | None = None
-    roster: Path | None = None
-    student: str | None = None
-    platform: str | None = None
-    course: Path | None = None
-    usual_course: Path | None = None
-    trust: bool = False
-    by: str = ""
-    rerun: bool = False
-    dry_run: bool = False
-    # For a platform that knows whose work is whose: in place of paths, the work by student's key.
-    collected: Sequence[tuple[int, Found]] = ()
-    newest: bool | None = None  # overrides `asks_for_newest`
-
-    @property
-    def asks_for_newest(self) -> bool:
-        """Return whether to grade everyone with the assignment as the course has it now."""
-        usually = bool(self.course) or not (self.paths or self.roster)
-        return usually if self.newest is None else self.newest
 
 
 class Watcher:
@@ -130,7 +99,7 @@ def grade_into(request: GradeOptions, watcher: Watcher | None = None) -> Graded:
     with ExitStack() as stack:
         # Started only if there is code to run, so that everything else works on any system.
         sandbox = cache(lambda: stack.enter_context(Sandbox(request.trust)))
-        location, course, kept = _choose_course(stack, request)
+        location, course, kept = choose_course(stack, request)
         name = location.assignment
         enter(course.course.assignment(name))
         frozen = FrozenAssignment(course.course.assignment(name))
@@ -186,7 +155,7 @@ def grade_into(request: GradeOptions, watcher: Watcher | None = None) -> Graded:
 def grade_in_environment(request: GradeOptions) -> str:
     """Grade with the students' Python, in a subprocess if need be, and return the summary."""
     with ExitStack() as stack:
-        location, chosen, _ = _choose_course(stack, request)
+        location, chosen, _ = choose_course(stack, request)
         python = other_python(chosen.course.assignment(location.assignment))
     if not python:
         return summary(grade_into(request))
@@ -199,34 +168,6 @@ def grade_in_environment(request: GradeOptions) -> str:
     if done.returncode:
         raise UserError(done.stderr.decode(errors="replace").strip() or "grading was stopped")
     return done.stdout.decode(errors="replace")
-
-
-def _choose_course(stack: ExitStack, request: GradeOptions) -> tuple[Location, ChosenCourse, str]:
-    """Return where to grade, with which course, and the tests' version if the term keeps to one."""
-
-    def open_course(folder: Path) -> tuple[Term | None, ChosenCourse]:
-        exists = (folder / FILE_NAME).exists()
-        term = stack.enter_context(open_term(folder, request.dry_run)) if exists else None
-        book = term.book if term else None
-        chosen = courses.current_course(book, request.course, request.usual_course)
-        return term, stack.enter_context(chosen)
-
-    # The gradebook names the course, and the course knows the assignment's full name.
-    folder = request.term or (term_folder(request.out) if request.out else DEFAULT_TERM)
-    term, course = open_course(folder)
-    name = course.course.assignment(request.assignment).name
-    location = locate_for_grading(name, request.out, request.term)
-    if location.term != folder:  # a folder inside a term may have a gradebook of its own
-        term, course = open_course(location.term)
-    used = term and not request.asks_for_newest and courses.edition_in_use(term.book, name)
-    points = read_edition(term.book, used.edition).points if term and used else None
-    if not (term and points and points.cases):  # results of format 1 came with no cases
-        return location, course, ""
-    return (
-        location,
-        stack.enter_context(courses.kept_course(term.book, name, course)),
-        points.version,
-    )
 
 
 def _store(

@@ -12,11 +12,12 @@ from contextlib import ExitStack
 import psutil
 import pytest
 
+from heldout.grade_request import GradeOptions
 from heldout.gradebook import running
 from heldout.gradebook.opening import open_gradebook
 from heldout.grading.assignment import FrozenAssignment
 from heldout.grading.pool import cores
-from heldout.intake import GradeOptions, grade_into
+from heldout.intake import grade_into
 from tests.support import HELDOUT, heldout, json_lines, lost, processes_using, submission
 from tests.term import work
 

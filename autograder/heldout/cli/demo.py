@@ -14,7 +14,8 @@ from heldout.cli.options import interruptible
 from heldout.course.folder import find_course
 from heldout.environment import enter, typed_command
 from heldout.errors import UserError
-from heldout.intake import GradeOptions, grade_into, summary
+from heldout.grade_request import GradeOptions
+from heldout.intake import grade_into, summary
 from heldout.runner.client import Sandbox
 from heldout.views.location import open_term
 from heldout.views.repairs import repair_lines

@@ -2,27 +2,24 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import closing, nullcontext, redirect_stdout
+from contextlib import closing, redirect_stdout
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from heldout.cli.options import usual_course
+from heldout.cli.searchable import open_searchable
 from heldout.course.freeze import redraw
 from heldout.course.modules import Modules
-from heldout.environment import enter
 from heldout.errors import UserError, unknown
-from heldout.gradebook.courses import current_course, kept_course
 from heldout.gradebook.records import Records
 from heldout.grading.assignment import FrozenAssignment
 from heldout.insight.explaining import Searches
 from heldout.runner.client import Sandbox
 from heldout.text import how_many, listed
 from heldout.views.explained import FailedTask, failed_tasks, summary_blocks
-from heldout.views.folder import REPORT
-from heldout.views.location import locate, open_results
 from heldout.views.overview import Overview
 from heldout.views.progress import progress
+from heldout.views.settings import REPORT
 from heldout.views.terminal import text
 
 _USED_COPY = "The course is not on this machine, so the gradebook's own copy was used."
@@ -46,15 +43,8 @@ def explain_class(
     folder: Path, tasks: list[str], trust: bool, course: Path | None = None
 ) -> Explained:
     """Search for the missing repairs of `tasks`, or of every task if none, and write the views."""
-    location = locate(folder)
-    with (
-        open_results(location) as results,
-        current_course(results.term.book, course, usual_course()) as current,
-        nullcontext(current)
-        if course
-        else kept_course(results.term.book, location.assignment, current) as chosen,
-    ):
-        enter(chosen.course.assignment(location.assignment))
+    with open_searchable(folder, course) as (results, chosen, is_course_gone):
+        location = results.location
         records = results.records()
         frozen = FrozenAssignment(chosen.course.assignment(location.assignment))
         for task in tasks:
@@ -78,7 +68,7 @@ def explain_class(
     changed = sorted({key[0] for key, diff in released.items() if shown.get(key) != diff})
     distinct = how_many(searches.distinct, "distinct function")
     work = f"{distinct}, {len(searches.waiting):,} of them new."
-    notices = [*_notices(records, frozen, searches), _USED_COPY * current.is_copy, *set_aside]
+    notices = [*_notices(records, frozen, searches), _USED_COPY * is_course_gone, *set_aside]
     if changed:
         notices.append(f"A repair that was already released has changed for: {listed(changed)}.")
     report = f"Report: {location.folder / REPORT}"

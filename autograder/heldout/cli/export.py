@@ -18,9 +18,9 @@ from heldout.gradebook.database import this_user
 from heldout.gradebook.decisions import Enrol, actions
 from heldout.gradebook.sheet_rows import read_sheet_file
 from heldout.text import how_many
-from heldout.views.folder import read_settings
 from heldout.views.grades import csv_cell
 from heldout.views.location import DEFAULT_TERM, locate, open_results, refresh_views
+from heldout.views.settings import read_settings
 from heldout.views.terminal import table_block, text
 
 _MOST_LISTED = 20  # of the students who hold up a command

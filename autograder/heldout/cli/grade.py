@@ -1,15 +1,16 @@
 """The `grade` command."""
 
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from heldout.cli.grading import Terminal
 from heldout.cli.options import AssignmentName, By, DryRun, Trust, interruptible, usual_course
+from heldout.environment import enter, is_likely_to_move
 from heldout.errors import UserError
-from heldout.intake import GradeOptions, grade_into, summary
+from heldout.grade_request import GradeOptions, choose_course
 
 
 def grade(
@@ -73,6 +74,13 @@ def grade(
         dry_run=dry_run,
     )
     with interruptible():
+        if is_likely_to_move():
+            with ExitStack() as stack:
+                location, chosen, _ = choose_course(stack, request)
+                enter(chosen.course.assignment(location.assignment))
+        from heldout.cli.grading import Terminal
+        from heldout.intake import grade_into, summary
+
         graded = grade_into(request, Terminal(request, as_json))
     alone = graded.alone if not as_json else []
     print(summary(graded, before=alone), file=sys.stderr if as_json else sys.stdout)

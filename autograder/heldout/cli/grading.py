@@ -4,9 +4,10 @@ import sys
 import time
 from collections.abc import Iterator
 
+from heldout.grade_request import GradeOptions
 from heldout.gradebook.records import Records
 from heldout.gradebook.running import Backlog
-from heldout.intake import GradeOptions, Watcher, students_concerned
+from heldout.intake import Watcher, students_concerned
 from heldout.views.grades import json_line
 from heldout.views.location import Results
 from heldout.views.progress import progress

@@ -17,11 +17,12 @@ from heldout.gradebook.stored import automatic_grade, stored_work
 from heldout.gradebook.submissions import write_out
 from heldout.gradebook.totals import counted_attempt, owned
 from heldout.text import how_many, listed
-from heldout.views.folder import FEEDBACK, FolderSettings, history, read_settings, write_settings
+from heldout.views.folder import history
 from heldout.views.location import locate, open_results
 from heldout.views.logbook import attempt_rows, change_rows, log_lines
 from heldout.views.overview import Overview
 from heldout.views.render import Medium
+from heldout.views.settings import FEEDBACK, FolderSettings, read_settings, write_settings
 from heldout.views.student import Audience, page_lines, student_page
 from heldout.views.terminal import (
     class_blocks,

@@ -16,7 +16,14 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from heldout.course.folder import INSTALLATION, INSTALLATION_VARIABLE, PACKAGE, Course, Folder
+from heldout.course.folder import (
+    INSTALLATION,
+    INSTALLATION_VARIABLE,
+    PACKAGE,
+    Course,
+    Folder,
+    find_course,
+)
 from heldout.environment.cache import cached_environment, inherited_variables
 from heldout.environment.statement import environment_of
 from heldout.errors import UserError
@@ -36,6 +43,17 @@ def enter(*parts: Folder | Course, extras: Sequence[str] = ()) -> None:
         command = [str(python), str(python.with_name("heldout-launcher.py")), *sys.argv[1:]]
         atexit.register(_become, command, variables())
         raise SystemExit(2)  # this status is seen only if that command can't be started
+
+
+def is_likely_to_move() -> bool:
+    """Return whether `enter` would start the command again for the bundled course.
+
+    If so, a command finds its course and calls `enter` before its slow imports.
+    """
+    try:
+        return INSTALLATION == PACKAGE and bool(environment_of(find_course()).mismatch())
+    except PermissionError:  # the bundled course belongs to another account, which has closed it
+        return False
 
 
 def other_python(*parts: Folder | Course, extras: Sequence[str] = ()) -> Path | None:

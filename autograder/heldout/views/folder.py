@@ -13,7 +13,6 @@ from filelock import FileLock
 
 from heldout.course.texts import Texts
 from heldout.encoding import english_json
-from heldout.errors import UserError, too_new
 from heldout.files import close_to_others, file_stem, write_atomically
 from heldout.gradebook.attempts import Attempt
 from heldout.gradebook.grade import Grade
@@ -34,41 +33,12 @@ from heldout.views.grades import csv_line, grades_csv
 from heldout.views.index import index_page
 from heldout.views.overview import Overview
 from heldout.views.page import sources_digest
+from heldout.views.settings import FEEDBACK, GRADES, REPORT, FolderSettings, read_settings
 from heldout.views.student import Audience, student_page
 from heldout.views.writer import PAGE_STAMP, Writer, our_pages
 
-GRADES, REPORT, FEEDBACK = "grades.csv", "report/index.html", "feedback"
-SETTINGS_FORMAT = 1
-
 _STAFF_PAGES = "report/students"
-_SETTINGS_FILE, _DRAWN_FILE = ".heldout-views.json", ".heldout-rows.json"
-
-
-class FolderSettings(msgspec.Struct):
-    """The settings of a results folder: which assignment it shows, and how."""
-
-    assignment: str
-    feedback: bool = False  # once asked for, it is kept up to date
-    hidden: bool = False  # feedback shows hidden cases
-    format: int = SETTINGS_FORMAT
-
-
-def read_settings(folder: Path) -> FolderSettings | None:
-    """Return a results folder's settings, or None if it has none."""
-    path = folder / _SETTINGS_FILE
-    try:
-        settings = msgspec.json.decode(path.read_bytes(), type=FolderSettings)
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except msgspec.DecodeError:
-        raise UserError(f"{path} is damaged; grade into a new folder beside {folder}") from None
-    if settings.format > SETTINGS_FORMAT:
-        raise too_new(folder)
-    return settings
-
-
-def write_settings(folder: Path, settings: FolderSettings) -> None:
-    write_atomically(folder / _SETTINGS_FILE, msgspec.json.encode(settings))
+_DRAWN_FILE = ".heldout-rows.json"
 
 
 class _Drawn(msgspec.Struct, array_like=True):

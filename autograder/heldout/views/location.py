@@ -17,15 +17,8 @@ from heldout.gradebook.opening import open_gradebook
 from heldout.gradebook.records import Records
 from heldout.gradebook.term import Term
 from heldout.students.names import short_name
-from heldout.views.folder import (
-    FEEDBACK,
-    GRADES,
-    FolderSettings,
-    read_settings,
-    refresh,
-    write_settings,
-)
 from heldout.views.linked import is_in_course, keep_in_step
+from heldout.views.settings import FEEDBACK, GRADES, FolderSettings, read_settings, write_settings
 from heldout.views.writer import adopt_files, our_pages
 
 DEFAULT_TERM = Path("heldout-results")
@@ -158,6 +151,12 @@ def _refuse_second_folder(assignment: str, out: Path, term: Path) -> None:
         )
 
 
+def _refresh(folder: Path, term: Term, assignment: str) -> list[str]:
+    from heldout.views.folder import refresh  # slow to import, and opening a term draws nothing
+
+    return refresh(folder, term, assignment)
+
+
 def refresh_views(
     term: Term, assignments: Collection[str], skipping: Path | None = None
 ) -> list[str]:
@@ -166,7 +165,7 @@ def refresh_views(
     notices = []
     for folder, name in folders.items():
         if name in assignments and not (skipping and folder.samefile(skipping)):
-            notices += refresh(folder, term, name)
+            notices += _refresh(folder, term, name)
             if len(assignments) > 1:
                 term.release(name)
     return notices
@@ -203,7 +202,7 @@ class Results:
     def refresh(self, others: Collection[str] = ()) -> list[str]:
         """Bring this folder and those of the `others` up to date, and return notices for staff."""
         term, at = self.term, self.location
-        notices = refresh(at.folder, term, at.assignment) if term.book.is_kept else []
+        notices = _refresh(at.folder, term, at.assignment) if term.book.is_kept else []
         return notices + refresh_views(term, {at.assignment, *others}, skipping=at.folder)
 
 

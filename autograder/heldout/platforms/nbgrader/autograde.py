@@ -5,10 +5,11 @@ from nbgrader.converters import Autograde
 
 from heldout.course.folder import Folder
 from heldout.errors import UserError
+from heldout.grade_request import GradeOptions
 from heldout.gradebook.importing import store_files
 from heldout.grading.assignment import FrozenAssignment
 from heldout.importers.model import Found
-from heldout.intake import GradeOptions, grade_in_environment
+from heldout.intake import grade_in_environment
 from heldout.platforms.nbgrader.collected import handed_in
 from heldout.platforms.nbgrader.converters import Adapter, chosen_students
 from heldout.platforms.nbgrader.gradebook import refuse_to_lose_marks

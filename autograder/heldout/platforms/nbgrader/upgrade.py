@@ -25,7 +25,7 @@ from heldout.platforms.nbgrader.link import Link
 from heldout.platforms.nbgrader.settings import managed_folder, released_in
 from heldout.platforms.nbgrader.settings import read_settings as read_course_settings
 from heldout.uploads.submission import read_submission
-from heldout.views.folder import FolderSettings, read_settings, write_settings
+from heldout.views.settings import FolderSettings, read_settings, write_settings
 
 
 class _Record(msgspec.Struct):

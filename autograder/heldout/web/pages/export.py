@@ -19,9 +19,9 @@ from heldout.exports.readiness import Undecided
 from heldout.exports.sheet_export import Choices, SheetExport
 from heldout.exports.term_sheet import TermSheet
 from heldout.text import shown
-from heldout.views.folder import read_settings
 from heldout.views.grades import csv_cell
 from heldout.views.location import locate_all
+from heldout.views.settings import read_settings
 from heldout.web.visit import Routes, Visit, fingerprint
 
 routes = Routes("export")

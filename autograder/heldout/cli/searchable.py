@@ -1,0 +1,27 @@
+"""Opening a class for `explain`. This imports little, so a change of Python comes early."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+
+from heldout.cli.options import usual_course
+from heldout.environment import enter
+from heldout.gradebook.courses import ChosenCourse, current_course, kept_course
+from heldout.views.location import Results, locate, open_results
+
+
+@contextmanager
+def open_searchable(
+    folder: Path, course: Path | None
+) -> Iterator[tuple[Results, ChosenCourse, bool]]:
+    """Enter the environment, and yield the results, their course, and whether that is missing."""
+    location = locate(folder)
+    with (
+        open_results(location) as results,
+        current_course(results.term.book, course, usual_course()) as current,
+        nullcontext(current)
+        if course
+        else kept_course(results.term.book, location.assignment, current) as chosen,
+    ):
+        enter(chosen.course.assignment(location.assignment))
+        yield results, chosen, current.is_copy
