@@ -25,6 +25,8 @@ from heldout.grading.assignment import FrozenAssignment
 ROOT = Path(__file__).resolve().parent.parent
 CAPSTONE = "project_honest_error"
 ASSIGNMENTS = [name for name in find_course().names if name != CAPSTONE]  # numpy alone, 50 points
+# A loop that the grader can't prove to be endless, and so must wait for.
+SPIN = "while id(0): pass"
 HELDOUT = [sys.executable, "-m", "heldout"]
 
 

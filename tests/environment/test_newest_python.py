@@ -15,6 +15,7 @@ from tests.platforms.nbgrader_course import NbgraderCourse, start_gradebook
 from tests.platforms.test_adapters_agree import submissions
 from tests.settings import USER
 from tests.support import (
+    SPIN,
     contents,
     frozen,
     heldout,
@@ -133,7 +134,7 @@ def test_code_is_contained_there_as_this_user_and_as_an_ordinary_one():
 
 
 def test_ctrl_c_reaches_the_command_there(tmp_path):
-    endless = submission(hoeffding_bound="def hoeffding_bound(*_):\n    while True: pass")
+    endless = submission(hoeffding_bound=f"def hoeffding_bound(*_):\n    {SPIN}")
     write_files(tmp_path / "class", {"a.ipynb": submission(), "b.ipynb": endless})
     command = [program(), "grade", "hw3", "class", "--json"]
     with subprocess.Popen(command, cwd=tmp_path, **PIPES) as process:

@@ -18,7 +18,7 @@ from heldout.gradebook.opening import open_gradebook
 from heldout.grading.assignment import FrozenAssignment
 from heldout.grading.pool import cores
 from heldout.intake import grade_into
-from tests.support import HELDOUT, heldout, json_lines, lost, processes_using, submission
+from tests.support import HELDOUT, SPIN, heldout, json_lines, lost, processes_using, submission
 from tests.term import work
 
 MISBEHAVIOURS = [
@@ -65,7 +65,7 @@ def assert_nothing_is_left(tmp_path):
 
 def test_a_fifth_of_a_class_misbehaving_changes_no_other_score(tmp_path):
     codes = {n: MISBEHAVIOURS[n // 5 % len(MISBEHAVIOURS)] for n in range(0, 200, 5)}
-    make_class(tmp_path / "class", 200, codes | {0: "while True: pass"})
+    make_class(tmp_path / "class", 200, codes | {0: SPIN})
     with start(tmp_path) as process:
         lines = [json.loads(process.stdout.readline()) for _ in range(170)]
         graders = [p for p in processes_using(tmp_path) if "grade" in p.info["cmdline"]]

@@ -5,10 +5,12 @@ import re
 import pytest
 
 from heldout.runner import limits
-from tests.support import frozen, lost, right_answers, submission, task, variants
+from tests.support import SPIN, frozen, lost, right_answers, submission, task, variants
 
 
-@pytest.mark.parametrize("body", ["return {(0,)}", "while True: pass", "import os; os._exit(0)"])
+@pytest.mark.parametrize(
+    "body", ["return {(0,)}", "while True: pass", SPIN, "import os; os._exit(0)"]
+)
 def test_callers_of_a_broken_function_are_graded_with_the_reference(grade, short_limit, body):
     result = grade(submission(halfplane_labelings=f"def halfplane_labelings(p):\n    {body}"))
     assert lost(result) == ["halfplane_labelings"]

@@ -11,7 +11,7 @@ from heldout.runner import limits
 from heldout.runner.session import Runner, Session
 from heldout.uploads.submission import Submission
 from tests.notebook.samples import zipped
-from tests.support import frozen, lost, notebook, right_answers, saved, submission, task
+from tests.support import SPIN, frozen, lost, notebook, right_answers, saved, submission, task
 
 RIGHT = right_answers()["hoeffding_bound"]
 FORMULA = "2 * math.exp(-2 * gamma**2 * m)"
@@ -247,7 +247,7 @@ def test_many_endless_statements_get_less_time_and_cost_no_task(grade, monkeypat
     for name, seconds in {"STATEMENT": 0.4, "PATIENT": 0.3, "HURRIED_STATEMENT": 0.05}.items():
         monkeypatch.setattr(limits, f"{name}_SECONDS", seconds)
     monkeypatch.setattr(limits, "LOADING_SECONDS", 3)  # which ten at full length would pass
-    result = grade(submission(before=["while True: pass"] * 10))
+    result = grade(submission(before=[SPIN] * 10))
     assert (lost(result), len(result.notes)) == ([], 10)
 
 

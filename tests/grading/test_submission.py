@@ -8,7 +8,7 @@ import pytest
 from heldout.authoring.notebook import make_cell
 from heldout.encoding import packed_json
 from tests.notebook.samples import zipped
-from tests.support import frozen, lost, notebook, right_answers, saved, submission, task
+from tests.support import SPIN, frozen, lost, notebook, right_answers, saved, submission, task
 
 RIGHT = right_answers()["hoeffding_bound"]
 
@@ -143,6 +143,7 @@ def test_code_around_the_answers_changes_nothing(grade, changes):
     "endless",
     [
         "while True: TWO += 1",
+        "while TWO: TWO += 1",
         "import time; time.sleep(1000)",
         "TWO = 10**10**10",
         "while True:\n    try:\n        while True: TWO += 1\n    except: pass",
@@ -205,6 +206,7 @@ BROKEN = {
     "full-width colon": ("def hoeffding_bound(m, gamma)：\n    return 1", "full-width"),
     "full-width comma": (with_body("return max(1，2)"), "full-width"),
     "full-width bracket": (with_body("return abs（m)"), "full-width"),
+    "loop that must be waited for": (with_body(SPIN), "did not finish"),
     "endless loop": (with_body("while True: pass"), "did not finish"),
     "endless sleep": (with_body("import time; time.sleep(999)"), "did not finish"),
     "endless recursion": (with_body("return hoeffding_bound(m, gamma)"), "raised an error"),

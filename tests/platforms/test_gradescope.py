@@ -23,6 +23,7 @@ from heldout.runner import limits, session
 from tests.platforms.gradescope_image import Image, scores
 from tests.support import (
     ROOT,
+    SPIN,
     edit,
     frozen,
     heldout,
@@ -34,7 +35,7 @@ from tests.support import (
 )
 
 SELFTEST = ("-m", "heldout.platforms.gradescope.selftest")
-HANG = "def hoeffding_bound(*arguments):\n    while True:\n        pass"
+HANG = f"def hoeffding_bound(*arguments):\n    {SPIN}"
 
 
 @pytest.fixture(scope="module")

@@ -19,6 +19,7 @@ from heldout.notebook.magics import module_name, python_of_cell, script_run_by, 
 from heldout.notebook.model import Cell, Module, Statement, SyntaxProblem, place_of
 from heldout.notebook.modules import is_own
 from heldout.notebook.program import compiled, is_stub, parse_program, single_imports
+from heldout.runner.endless import Loop, while_loops
 from heldout.supported.needs import NO_NEEDS, Needs
 from heldout.supported.rules import missing_part, unusable_part
 from heldout.values.choice import quote_letter
@@ -133,6 +134,15 @@ class StudentCode:
         if not any("inspect" in text for text in texts.values()):
             return {}
         return {f"<cell {number}>": python_of_cell(text) for number, text in texts.items()}
+
+    def loops(self) -> list[Loop]:
+        """Return the `while` loops that the sandbox could prove to be endless."""
+        return [
+            loop
+            for step in self._module_steps + self.steps
+            if "while" in self._source(step.cell)
+            for loop in while_loops(step.node, step.code.co_filename)
+        ]
 
     @cached_property
     def _binders(self) -> dict[str, list[Step]]:
@@ -250,8 +260,12 @@ class StudentCode:
             return step.cell in self._modules or step is rivals[-1]
         return not (isinstance(step.node, ast.Import) and step.binds <= _PRELUDE.keys())
 
+    def _source(self, cell: int) -> str:
+        return (self._modules.get(cell) or self.cells[cell - 1]).source
+
     def lines(self, cell: int) -> list[str]:
-        return (self._modules.get(cell) or self.cells[cell - 1]).source.split("\n")
+        """Return the lines of the cell or module that has this number."""
+        return self._source(cell).split("\n")
 
     def excerpt(self, step: Step, line: int = 0) -> tuple[str, int]:
         """Return a statement's text without its docstring, and the cell's `line` in that text."""

@@ -40,7 +40,14 @@ class Trials:
         statements = [step.code for step in code.steps]
         seconds = frozen.needs.limits.statement_seconds
         self._program = Program(
-            statements, frozen.tasks, modules, frozen.lab, frozen.data, seconds, code.sources
+            statements,
+            frozen.tasks,
+            modules,
+            frozen.lab,
+            frozen.data,
+            seconds,
+            code.sources,
+            code.loops(),
         )
         self._shared = self._last = Process(runner, self._program, deadline=deadline)
         self._last_setting: object = None

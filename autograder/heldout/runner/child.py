@@ -13,8 +13,8 @@ import pickle
 import sys
 import time
 import warnings
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
@@ -23,12 +23,20 @@ from typing import Any
 import numpy as np
 
 from heldout.runner import limits
+from heldout.runner.endless import Loop, LoopWatcher
 from heldout.runner.imports import Absent, Imports, provide_idle_modules
 from heldout.runner.inheritance import Twins
 from heldout.runner.paired.student import StudentEnd
 from heldout.runner.paired.tester import Script, TesterEnd
 from heldout.runner.peer import Reference
-from heldout.runner.protocol import GRADER, OVER_A_LIMIT, error_name, reply_line, send_line
+from heldout.runner.protocol import (
+    GRADER,
+    OUT_OF_TIME,
+    OVER_A_LIMIT,
+    error_name,
+    reply_line,
+    send_line,
+)
 from heldout.runner.quotas import DiskQuota
 from heldout.runner.standin import StandIn
 from heldout.values.call import OUT_OF_MEMORY, Call, Outcome, describe_error, perform
@@ -67,8 +75,11 @@ class Child:
         modules: dict[str, list[bytes]],
         lab: bytes,
         sources: dict[str, str],
+        loops: Sequence[Loop] = (),
     ) -> None:
         """Take the parts of a program that run only when they are asked for."""
+        # An endless loop runs on after the report, until the grader stops it as it would any other.
+        self._watcher = LoopWatcher(loops, lambda: self._reply(OUT_OF_TIME))
         self._functions, self._lab_code = functions, lab
         self._imports.add_modules(modules, lab)
         for file, text in sources.items():
@@ -92,7 +103,9 @@ class Child:
         with mmap.mmap(-1, limits.RESERVED_BYTES, mmap.MAP_PRIVATE):
             for statement in statements:
                 start = _clock()
-                outcome = self._execute(statement)
+                # Here a stand-in changes its answers after many calls, which might end a loop.
+                with nullcontext() if self._stand_ins else self._watcher.watching():
+                    outcome = self._execute(statement)
                 self._keep_functions(self._namespace)
                 slow = _clock() - start > _SLOW_SECONDS
                 self._reply(replace(outcome, value=slow))
@@ -144,7 +157,8 @@ class Child:
                 # A copy of its own, which nothing that the student did to `lab` has touched.
                 self._lab["__name__"] = "__main__"
                 exec(marshal.loads(self._lab_code), self._lab)
-            outcome = perform(call, self._namespace, self._lab)
+            with self._watcher.watching():
+                outcome = perform(call, self._namespace, self._lab)
             if error_name(outcome).endswith(("FloatingPointError", "Warning")):
                 with _warnings_ignored():
                     outcome = perform(call, self._namespace, self._lab)

@@ -16,6 +16,7 @@ from typing import Any
 from heldout.errors import Unreadable
 from heldout.messages import say
 from heldout.runner import limits
+from heldout.runner.endless import Loop
 from heldout.runner.protocol import OUT_OF_TIME, Ended, read_outcome, reply_line, request
 from heldout.runner.session import Runner, Session
 from heldout.values.call import Call, Outcome
@@ -52,6 +53,7 @@ class Program:
     files: Mapping[str, bytes] = field(default_factory=dict)  # put in its working folder
     statement_seconds: float | None = None  # instead of the usual limit
     sources: Mapping[str, str] = field(default_factory=dict)  # for `inspect`, by file name
+    loops: Sequence[Loop] = ()  # those to stop early if they prove to be endless
 
     @cached_property
     def placing(self) -> bytes:
@@ -68,7 +70,7 @@ class Program:
         """Return the requests that set a child up before any statement runs."""
         modules = {name: list(map(_packed, code)) for name, code in self.modules.items()}
         parts = list(self.functions), modules, _packed(self.lab), dict(self.sources)
-        return self.placing + request("prepare", *parts)
+        return self.placing + request("prepare", *parts, list(self.loops))
 
 
 @dataclass(frozen=True)
@@ -184,7 +186,7 @@ class Process:
                         heard[-1].append(batch.outcome(position, session.receive_line()))
             except Ended as ended:
                 heard[-1].append(ended.outcome)
-                seconds = session.meter.left
+                seconds = 0 if ended.outcome is OUT_OF_TIME else session.meter.left
                 self.close()
         heard += [[] for _ in batches[len(heard) :]]
         return [got + [NOT_RUN] * (len(b) - len(got)) for got, b in zip(heard, batches)]

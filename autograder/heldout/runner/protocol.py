@@ -64,6 +64,8 @@ def read_outcome(line: bytes) -> Outcome:
     match reply:
         case [OUT_OF_MEMORY.kind, *_] if isinstance(reply, list):
             raise Ended(OUT_OF_MEMORY)
+        case [OUT_OF_TIME.kind, *_] if isinstance(reply, list):
+            raise Ended(OUT_OF_TIME)
         case [OVER_A_LIMIT.kind, *_] if isinstance(reply, list):
             raise Ended(OVER_A_LIMIT)
         case [str(kind), value, [str(cause), str(detail)], str(file), int(number)] if (
