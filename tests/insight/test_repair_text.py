@@ -62,8 +62,8 @@ def test_any_function_can_be_turned_into_any_other():
         old = lines_of(source)
         new = (old[0], *lines_of(other)[1:])
         differences = Differences(old, new)
-        assert differences.after([]) == old
-        assert respelled(differences.after(differences.steps)) == new
+        assert differences.apply([]) == old
+        assert respelled(differences.apply(differences.steps)) == new
         text = rewritten(source, new)
         assert lines_of(text) == new
         before, after = (ast.get_docstring(ast.parse(t).body[0]) for t in (source, text))

@@ -18,7 +18,10 @@ def right_lines(events: Sequence[Event], right: RightValues) -> set[int]:
 
 
 def wrong_lines(events: Sequence[Event], right: RightValues) -> list[int]:
-    """Return the lines with rare values, none of which a right solution computes, as they ran."""
+    """Return the lines that give rare values, none of which a right solution computes.
+
+    They are in the order in which they ran.
+    """
     rare = [event for event in events if right and event.line > 0 and is_rare(event.fingerprint)]
     known = {event.line for event in rare if event.fingerprint in right and event.name != "return"}
     return list(dict.fromkeys(event.line for event in rare if event.line not in known))
@@ -27,22 +30,22 @@ def wrong_lines(events: Sequence[Event], right: RightValues) -> list[int]:
 def faulty_line(
     student: Solution, donors: Sequence[Solution], events: Sequence[Event], right: RightValues
 ) -> int | None:
-    """Return the first wrong line of one failing case, or None if it may be innocent.
+    """Return the first wrong line of one failing case, or None if the evidence is weak.
 
-    Another method has other values on the way. So a line is passed over if it leads to a right
+    Another method has other intermediate values. So a line is passed over if it leads to a right
     value, and is blamed only if a right solution uses a variable in much the same way.
     """
     good = {event.line for event in events if event.fingerprint in right and event.line > 0}
-    leading = {name for line in good for name in names_in(student.lines[line][1])}
-    twins = {name for donor in donors for name in _twins(student, donor)}
+    lead_to_right = {name for line in good for name in names_in(student.lines[line][1])}
+    used_alike = {name for donor in donors for name in _variables_used_alike(student, donor)}
     for line in wrong_lines(events, right):
-        if not (names := set(bound_by(student.lines[line][1]))) & leading:
-            return line if names & twins else None
+        if not (names := set(bound_by(student.lines[line][1]))) & lead_to_right:
+            return line if names & used_alike else None
     return None
 
 
-def _twins(student: Solution, donor: Solution) -> list[str]:
-    """The student's variables that the donor uses in much the same way."""
+def _variables_used_alike(student: Solution, donor: Solution) -> list[str]:
+    """Return the student's variables, other than parameters, that the donor uses in a like way."""
     return [
         ours
         for theirs, ours in counterparts(student, donor).items()

@@ -1,4 +1,4 @@
-"""The ways to delete one piece of a function: an operand, a call, a statement or a block's head."""
+"""The ways to delete one piece of a function: an operand, a call, a statement or a header."""
 
 import ast
 from collections.abc import Iterator
@@ -24,7 +24,10 @@ _OPERATIONS = (ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.Compare, ast.IfExp, ast.C
 
 @lru_cache(CACHED_LINES)
 def shortened(code: str) -> list[tuple[str, str]]:
-    """Return each way to leave out an operation: what goes, such as `… + 0`, and the new line."""
+    """Return each way to drop an operation from a line, as the removed text and the new line.
+
+    The removed text has "…" for the operand that stays, as in `… + 0`.
+    """
     line, found = part_of(code), []
     if isinstance(line.node, ast.Assign) and isinstance(line.node.value, ast.Call):
         found.append((f"{line.children[0].text} = …", line.children[-1].text))
@@ -33,54 +36,56 @@ def shortened(code: str) -> list[tuple[str, str]]:
         if isinstance(part.node, ast.Call):  # its arguments, and the owner of a method
             operands = operands[1:] + operands[0].children
         for kept in operands:
-            gone = code[part.start : kept.start] + "…" + code[kept.end : part.end]
+            removed = code[part.start : kept.start] + "…" + code[kept.end : part.end]
             if kept.text not in ("np", "math", "np.linalg"):
-                found.append((gone, spelled(code[: part.start] + kept.operand + code[part.end :])))
+                found.append(
+                    (removed, spelled(code[: part.start] + kept.operand + code[part.end :]))
+                )
     return found
 
 
-def without_block(lines: Lines, place: int) -> Lines:
+def without_block(lines: Lines, index: int) -> Lines:
     """Return `lines` without a statement and its block. An `if` gives way to its next branch."""
-    (depth, code), rest = lines[place], lines[block_end(lines, place) :]
+    (depth, code), rest = lines[index], lines[block_end(lines, index) :]
     if code.startswith("if ") and rest and rest[0][0] == depth:
         if rest[0][1].startswith("elif "):
             rest = ((depth, rest[0][1][2:]), *rest[1:])
         elif rest[0][1] == "else:":
             end = block_end(rest, 0)
             rest = shifted(rest[1:end], -1) + rest[end:]
-    return tidied(lines[:place] + rest)
+    return tidied(lines[:index] + rest)
 
 
-def deletions(lines: Lines, place: int) -> Iterator[tuple[str, Lines]]:
-    """Yield each deletion at one line, the largest first: what goes, and the lines that remain."""
-    (depth, code), stop = lines[place], block_end(lines, place)
-    yield code, without_block(lines, place)
+def deletions(lines: Lines, index: int) -> Iterator[tuple[str, Lines]]:
+    """Yield each deletion at one line, the largest first, as the removed text and what is left."""
+    (depth, code), stop = lines[index], block_end(lines, index)
+    yield code, without_block(lines, index)
     if is_head(code):
-        yield f"{code} …", lines[:place] + shifted(lines[place + 1 : stop], -1) + lines[stop:]
-    for gone, shorter in sorted(shortened(code), key=lambda option: len(option[1])):
-        yield gone, (*lines[:place], (depth, shorter), *lines[place + 1 :])
+        yield f"{code} …", lines[:index] + shifted(lines[index + 1 : stop], -1) + lines[stop:]
+    for removed, shorter in sorted(shortened(code), key=lambda option: len(option[1])):
+        yield removed, (*lines[:index], (depth, shorter), *lines[index + 1 :])
 
 
 def deletions_near_edits(old: Lines, new: Lines) -> Iterator[tuple[str, Lines]]:
-    """Yield the deletions of what a repair may have made idle.
+    """Yield the deletions of code that the repair from `old` to `new` may have made redundant.
 
-    That is any piece of an edited line, the head above it, an operand that holds a variable which
-    it sets, any plain statement, and all that comes before or after a new `return`.
+    That is any piece of an edited line, the header above it, an operand that uses a variable which
+    it sets, any simple statement, and all that comes before or after a new `return`.
     """
     own, heads = {code for _, code in old}, parents(new)
-    edited = {place for place, (_, code) in enumerate(new) if code not in own}
-    changed = {name for place in edited for name in bound_by(new[place][1])}
-    for place, (depth, code) in enumerate(new):
-        if place in edited and depth and code.startswith("return "):
-            start, top = (max(p for p in range(place + 1) if new[p][0] <= d) for d in (1, 0))
+    edited = {index for index, (_, code) in enumerate(new) if code not in own}
+    changed = {name for index in edited for name in bound_by(new[index][1])}
+    for index, (depth, code) in enumerate(new):
+        if index in edited and depth and code.startswith("return "):
+            start, top = (max(p for p in range(index + 1) if new[p][0] <= d) for d in (1, 0))
             for stop in (top + 1, start):
                 yield "", (*new[:stop], (1, code), *new[block_end(new, top) :])
         is_plain = not is_head(code) and not code.startswith(EXITS)
-        for gone, rest in deletions(new, place) if depth else ():
+        for removed, rest in deletions(new, index) if depth else ():
             if (
-                place in edited
-                or (gone == code and is_plain)
-                or (gone == f"{code} …" and place in (heads[inner] for inner in edited))
-                or (not gone.startswith(code) and changed.intersection(names_in(gone)))
+                index in edited
+                or (removed == code and is_plain)
+                or (removed == f"{code} …" and index in (heads[inner] for inner in edited))
+                or (not removed.startswith(code) and changed.intersection(names_in(removed)))
             ):
-                yield gone, rest
+                yield removed, rest

@@ -1,4 +1,4 @@
-"""Right solutions to borrow from, and how to put one into a student's own names."""
+"""Right solutions to borrow from, and renaming their variables to match a student's."""
 
 import ast
 import itertools
@@ -23,7 +23,8 @@ from heldout.insight.repair.lines import (
 )
 from heldout.insight.repair.model import Origin
 
-MAX_LINES = 150  # of a function with its helpers. Comparing two takes the product of their lengths
+# The longest function, with its helpers. The time to compare two is the product of their lengths.
+MAX_LINES = 150
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,46 +39,53 @@ class Solution:
 
     @cached_property
     def names(self) -> list[str]:
-        """Those that its writer chose."""
+        """Return the names that its writer chose: variables, parameters and helper functions."""
         helpers = [name for name in functions(self.lines) if name != self.task]
         return list(dict.fromkeys([*variables(self.lines), *helpers]))
 
     @cached_property
     def parameters(self) -> tuple[str, ...]:
-        place = functions(self.lines).get(self.task)
-        return () if place is None else bound_by(self.lines[place][1])
+        """Return the parameters of the task's own function."""
+        index = functions(self.lines).get(self.task)
+        return () if index is None else bound_by(self.lines[index][1])
 
     @cached_property
     def nameless(self) -> Lines:
-        """Equal for solutions that differ only in their names."""
+        """Return the lines with numbered names, to match solutions that differ only in names."""
         numbers = {name: f"v{number}" for number, name in enumerate(self.names)}
         return tuple((depth, renamed(code, numbers)) for depth, code in self.lines)
 
     @cached_property
-    def _shapes(self) -> list[list[str]]:
+    def _blanked_tokens(self) -> list[list[str]]:
+        """Return each line's tokens, with "_" in place of the writer's own names."""
         own = set(self.names)
         return [["_" if word in own else word for word in words(code)] for _, code in self.lines]
 
     @cached_property
     def phrases(self) -> frozenset[tuple[object, int]]:
-        """Its lines and their runs of three words, with names blanked. Repeats are numbered."""
-        runs = [run for shape in self._shapes for run in zip(["", *shape], shape, [*shape[1:], ""])]
-        return _numbered([*runs, *map(tuple, self._shapes)])
+        """Return its lines and their runs of three tokens, with names blanked, as a multiset."""
+        runs = [
+            run
+            for shape in self._blanked_tokens
+            for run in zip(["", *shape], shape, [*shape[1:], ""])
+        ]
+        return _multiset([*runs, *map(tuple, self._blanked_tokens)])
 
     @cached_property
     def uses(self) -> dict[str, frozenset[tuple[object, int]]]:
-        """For each of its names, the words around it wherever it is used."""
+        """Return, for each of its names, a multiset of the tokens around the name's uses."""
         found: dict[str, list[object]] = defaultdict(list)
-        for (_, code), shape in zip(self.lines, self._shapes):
+        for (_, code), shape in zip(self.lines, self._blanked_tokens):
             padded = ["", "", *shape, "", ""]
-            for place, word in enumerate(words(code)):
-                if shape[place] == "_":
-                    before, after = padded[place : place + 2], padded[place + 3 : place + 5]
+            for index, word in enumerate(words(code)):
+                if shape[index] == "_":
+                    before, after = padded[index : index + 2], padded[index + 3 : index + 5]
                     found[word] += [(before[1], 0), (0, after[0]), (*before, 0), (0, *after)]
-                    found[word].append((*shape, place))
-        return {name: _numbered(found[name]) for name in self.names}
+                    found[word].append((*shape, index))
+        return {name: _multiset(found[name]) for name in self.names}
 
-    def watched(self, events: Iterable[Event]) -> "Solution":
+    def with_values(self, events: Iterable[Event]) -> "Solution":
+        """Return a copy that records the values which each variable took in a traced run."""
         values: dict[str, set[int]] = defaultdict(set)
         for event in events:
             values[event.name].add(event.fingerprint)
@@ -86,16 +94,21 @@ class Solution:
         )
 
 
-def _numbered(items: Iterable[object]) -> frozenset[tuple[object, int]]:
+def _multiset(items: Iterable[object]) -> frozenset[tuple[object, int]]:
+    """Return a multiset as a set, by pairing each repeat of an item with its own number."""
     return frozenset((item, n) for item, count in Counter(items).items() for n in range(count))
 
 
 def _overlap(a: frozenset[object], b: frozenset[object]) -> float:
+    """Return the Dice similarity of two sets, from 0 to 1."""
     return 2 * len(a & b) / (len(a) + len(b)) if a and b else 0.0
 
 
 def distinct_solutions(task: str, sources: Iterable[tuple[str, Origin]]) -> list[Solution]:
-    """The first of each, where several differ only in names and layout."""
+    """Parse sources into Solutions, keeping the first of those that differ only in names or layout.
+
+    A source that does not parse, is empty or is too long is left out.
+    """
     found: dict[Lines, Solution] = {}
     for source, origin in sources:
         if parse(source) and 0 < len(lines := lines_of(source)) <= MAX_LINES:
@@ -105,14 +118,14 @@ def distinct_solutions(task: str, sources: Iterable[tuple[str, Origin]]) -> list
 
 
 def nearest(student: Solution, donors: Sequence[Solution], count: int) -> list[Solution]:
-    """The author's own, and the `count` classmates' that are most like the student's."""
+    """Return the author's solutions and the `count` closest classmates', the most similar first."""
     ranked = sorted(donors, key=lambda donor: -_overlap(student.phrases, donor.phrases))
     classmates = [donor for donor in ranked if donor.origin == "classmate"][:count]
     return [donor for donor in ranked if donor.origin != "classmate" or donor in classmates]
 
 
 def counterparts(student: Solution, donor: Solution) -> dict[str, str]:
-    """The student's name for each of the donor's that plays the same part, by value or by use."""
+    """Map the donor's names to the student's that play the same role, by position, use or value."""
     names = dict(zip(donor.parameters, student.parameters))
     helpers = _signatures(student.lines), _signatures(donor.lines)
     scores = []
@@ -128,13 +141,13 @@ def counterparts(student: Solution, donor: Solution) -> dict[str, str]:
 
 
 def _signatures(lines: Lines) -> dict[str, tuple[int, int]]:
-    """The depth of each function, and how many parameters it has."""
-    heads = {name: lines[place] for name, place in functions(lines).items()}
+    """Return each function's depth and number of parameters, by its name."""
+    heads = {name: lines[index] for name, index in functions(lines).items()}
     return {name: (depth, len(bound_by(code))) for name, (depth, code) in heads.items()}
 
 
 def translated(student: Solution, donor: Solution) -> Solution:
-    """The donor in the student's names."""
+    """Return the donor renamed to the student's names. Unmatched names are kept from clashing."""
     names = counterparts(student, donor)
     taken = {name for _, code in student.lines for name in names_in(code)}
     for name in (name for name in donor.names if name not in names):
@@ -147,7 +160,11 @@ def translated(student: Solution, donor: Solution) -> Solution:
 
 
 def grafted(student: Lines, donor: Lines) -> Lines:
-    """The student's functions, each replaced by the donor's of that name, after its others."""
+    """Return the student's code with each function replaced by the donor's of the same name.
+
+    The donor's other top-level statements come first. The student's `def` line stays where the
+    parameters have the same names.
+    """
     ours, theirs = (
         {tuple(functions(block))[:1] or block: block for block in top_blocks(lines)}
         for lines in (student, donor)
@@ -161,7 +178,7 @@ def grafted(student: Lines, donor: Lines) -> Lines:
 
 
 def definitions(lines: Lines) -> dict[str, str]:
-    """What each variable that is set only once stands for."""
+    """Return the expression that each variable stands for, if it is assigned only once."""
     counts = Counter(name for _, code in lines for name in bound_by(code))
     found = {}
     for part in (part_of(code) for _, code in lines):
@@ -170,7 +187,7 @@ def definitions(lines: Lines) -> dict[str, str]:
             if isinstance(target.node, ast.Name):
                 found[target.text] = value.operand
             elif isinstance(target.node, ast.Tuple):
-                items = [f"{value.operand}[{place}]" for place in range(len(target.children))]
+                items = [f"{value.operand}[{index}]" for index in range(len(target.children))]
                 if isinstance(value.node, ast.Tuple):
                     items = [child.operand for child in value.children]
                 found |= dict(zip((child.text for child in target.children), items))

@@ -1,7 +1,8 @@
-"""New inputs made from a task's own, for tasks whose cases are a fixed list.
+"""Making new inputs by varying a task's own, for tasks whose cases are a fixed list.
 
-Nobody has said which inputs the task allows. So each new one comes with its oddities: the ways in
-which it is unlike all the given ones, such as a repeated entry. The right solutions settle those.
+Nobody has said which inputs the task allows. So each new one comes with its oddities: the traits
+that no given input has, such as a repeated entry. `material.py` allows an oddity only if right
+solutions agree on the inputs that have it.
 """
 
 import itertools
@@ -21,7 +22,7 @@ _NEVER_BROKEN = ("is not ascending", "is not descending", "differ in length")
 def derived_inputs(
     given: Sequence[Arguments], count: int, seed: str
 ) -> list[tuple[Arguments, frozenset[str]]]:
-    """Up to `count` different inputs, each with its oddities."""
+    """Return up to `count` distinct variations of the `given` inputs, each with its oddities."""
     usual = {trait for arguments in given for trait in _traits(arguments)}
     mutator = _Mutator(given, usual, random.Random(seed))
     seen, found = set(map(repr, given)), []
@@ -46,26 +47,31 @@ def _is_number(value: Any) -> bool:
 
 
 def _entries(value: Any, path: str) -> Iterator[tuple[str, Any]]:
-    """Every value inside, by its role. The fields of a tuple inside a sequence each have one."""
+    """Yield `value` and every value nested in it, each with its path, such as `points[][0]`.
+
+    The items of a list or dictionary share one path, and each field of a record has its own.
+    """
     yield path, value
     if _is_sequence(value):
-        for place, item in enumerate(value):
-            yield from _entries(item, _role(value, path, place))
+        for index, item in enumerate(value):
+            yield from _entries(item, _item_path(value, path, index))
     elif isinstance(value, dict):
         for item in value.values():
             yield from _entries(item, f"{path}[]")
 
 
 def _is_record(value: Any, path: str) -> bool:
+    """Return whether `value` is a tuple of distinct fields: a nested one, or one of mixed types."""
     return isinstance(value, tuple) and (path.endswith("]") or len(set(map(type, value))) > 1)
 
 
-def _role(sequence: Any, path: str, place: int) -> str:
-    return f"{path}[{place}]" if _is_record(sequence, path) else f"{path}[]"
+def _item_path(sequence: Any, path: str, index: int) -> str:
+    """Return the path of a sequence's item: `path[index]` in a record, and `path[]` otherwise."""
+    return f"{path}[{index}]" if _is_record(sequence, path) else f"{path}[]"
 
 
 def _traits(arguments: Arguments) -> Iterator[str]:
-    """The things about an input that a task might rule out."""
+    """Yield the facts about an input that a task might rule out, such as "x is negative"."""
     plain = {n: v.tolist() if isinstance(v, np.ndarray) else v for n, v in arguments.items()}
     for name, argument in plain.items():
         for path, value in _entries(argument, name):
@@ -88,6 +94,7 @@ def _traits(arguments: Arguments) -> Iterator[str]:
 
 
 def _sequence_traits(items: Sequence[Any], path: str) -> Iterator[str]:
+    """Yield the traits of a sequence and its columns: empty, ragged, repeating or out of order."""
     if not items:
         yield f"{path} is empty"
     columns = {path: items}
@@ -106,14 +113,17 @@ def _sequence_traits(items: Sequence[Any], path: str) -> Iterator[str]:
 
 
 class _Mutator:
+    """A maker of random inputs that resemble the `given` ones, whose traits are `usual`."""
+
     def __init__(self, given: Sequence[Arguments], usual: set[str], rng: random.Random) -> None:
         self._given, self._usual, self._rng = given, usual, rng
-        self._seen: dict[str, list[Any]] = defaultdict(list)  # the values in each role
+        self._seen: dict[str, list[Any]] = defaultdict(list)  # the given values at each path
         for name, argument in (item for arguments in given for item in arguments.items()):
             for path, value in _entries(argument, name):
                 self._seen[path].append(value)
 
     def varied(self) -> Arguments:
+        """Return one of the given inputs with most of its arguments changed at random."""
         rng = self._rng
         arguments = dict(rng.choice(self._given))
         # Sequences come first, so that a lone value can be one of their new entries.
@@ -124,6 +134,7 @@ class _Mutator:
         return arguments
 
     def _vary(self, value: Any, path: str, others: Sequence[Any] = ()) -> Any:
+        """Return a random value like those seen at `path`, or like the `others` in this input."""
         rng = self._rng
         if isinstance(value, np.ndarray):
             return self._vary_array(value)
@@ -135,9 +146,15 @@ class _Mutator:
             return type(value)(self._vary_sequence(list(value), path))
         alike = [seen for seen in self._seen[path] if type(seen) is type(value)] or [value]
         nearby = [other for other in others if type(other) is type(value)]
-        if isinstance(value, str):  # only texts that have had this role, or share one with it
-            kin = [values for values in self._seen.values() if value in map(_text, values)]
-            nearby = [text for text in nearby if any(text in map(_text, values) for values in kin)]
+        if isinstance(value, str):  # use only strings that have been seen at a path with it
+            related = [
+                values for values in self._seen.values() if value in map(_string_or_none, values)
+            ]
+            nearby = [
+                text
+                for text in nearby
+                if any(text in map(_string_or_none, values) for values in related)
+            ]
         if nearby and rng.random() < 0.5:
             value = rng.choice(nearby)
             return value + rng.choice([-1, 0, 0, 1]) if type(value) is int else value
@@ -149,19 +166,20 @@ class _Mutator:
         return rng.choice(alike)
 
     def _vary_sequence(self, items: list[Any], path: str) -> list[Any]:
-        rng, role = self._rng, f"{path}[]"
-        stock = self._seen[role]
-        if not stock:
+        """Return the items redrawn or edited at random, and sorted if the given ones always are."""
+        rng, item_path = self._rng, f"{path}[]"
+        seen_items = self._seen[item_path]
+        if not seen_items:
             return items
         if rng.random() < 0.5:
             longest = max(len(seen) for seen in self._seen[path] if _is_sequence(seen))
             length = rng.choice([len(items), rng.randint(0, 4), rng.randint(2, longest + 3)])
-            items = [self._vary(rng.choice(stock), role) for _ in range(length)]
+            items = [self._vary(rng.choice(seen_items), item_path) for _ in range(length)]
         for _ in range(rng.randint(0, 3)):
             item = rng.choice(items) if items and rng.random() < 0.3 else None
-            item = self._vary(rng.choice(stock), role) if item is None else item
-            place = rng.randint(0, len(items))
-            items[place : place + rng.randint(0, 1)] = [item][: rng.randint(0, 3)]
+            item = self._vary(rng.choice(seen_items), item_path) if item is None else item
+            index = rng.randint(0, len(items))
+            items[index : index + rng.randint(0, 1)] = [item][: rng.randint(0, 3)]
         if all(map(_is_number, items)) or all(isinstance(item, str) for item in items):
             for order, reverse in (("ascending", False), ("descending", True)):
                 if f"{path} is not {order}" not in self._usual:
@@ -169,7 +187,10 @@ class _Mutator:
         return items
 
     def _vary_array(self, array: np.ndarray) -> np.ndarray:
-        """Its shape stays, since other arguments may have to fit it."""
+        """Return an array shuffled, or with its items scaled at random within its range.
+
+        Its shape stays, since other arguments may have to fit it.
+        """
         rng = np.random.RandomState(self._rng.getrandbits(32))
         if array.dtype.kind != "f" or not array.size or rng.rand() < 0.3:
             return rng.permutation(array) if array.ndim else array
@@ -177,5 +198,6 @@ class _Mutator:
         return np.asarray(np.clip(scaled, array.min(), array.max()), array.dtype)
 
 
-def _text(value: Any) -> str | None:
+def _string_or_none(value: Any) -> str | None:
+    """Return `value` if it is a string, and otherwise None."""
     return value if isinstance(value, str) else None

@@ -17,7 +17,7 @@ from heldout.insight.repair.lines import (
     written_lines,
 )
 
-# Brackets that may prove needless, until that is known. No source holds these characters.
+# These stand for brackets that may prove needless. No source can hold these characters.
 _OPEN, _CLOSE = "\ud800", "\ud801"
 _BRACKETS = str.maketrans(_OPEN + _CLOSE, "()")
 _LONE = re.compile(r"(?<![\w)\]])\(([\w.]+(?:\([^()]*\))?)\)")
@@ -25,6 +25,10 @@ _INNERMOST = re.compile(f"{_OPEN}([^{_OPEN}{_CLOSE}]*){_CLOSE}")
 
 
 def rewritten(source: str, repaired: Lines) -> str:
+    """Return `source` edited to have the `repaired` lines, keeping its comments and layout.
+
+    If that can't be done, return the repaired lines as plain normalised text.
+    """
     for split in (False, True):
         text = _Splicer(source, split).write(repaired)
         if parse(text) and lines_of(text) == repaired:
@@ -33,25 +37,28 @@ def rewritten(source: str, repaired: Lines) -> str:
 
 
 def _edited(text: str, wanted: str) -> str:
-    """The student's spelling of a line, changed as little as it takes to mean `wanted`."""
+    """Return a line as the student typed it, changed as little as it takes to mean `wanted`."""
     if spelled(text) == wanted:
         return text
     if spelled(swapped := _with_words_swapped(text, wanted)) == wanted:
         return swapped
     original, match = text, match_lines(text, wanted)
-    text = match.blend(list(match.steps()), _OPEN + _CLOSE)
+    text = match.apply(list(match.steps()), _OPEN + _CLOSE)
     while found := _INNERMOST.search(text):
         bare = text[: found.start()] + found[1] + text[found.end() :]
         is_same = spelled(bare.translate(_BRACKETS)) == wanted
         text = bare if is_same else f"{text[: found.start()]}({found[1]}){text[found.end() :]}"
-    for found in _LONE.finditer(text):  # brackets that held more before
+    for found in _LONE.finditer(text):  # drop brackets that the edit has left around one operand
         bare = text.replace(found[0], found[1], 1)
         text = bare if found[0] not in original and spelled(bare) == wanted else text
     return text if spelled(text) == wanted else wanted
 
 
 def _with_words_swapped(text: str, wanted: str) -> str:
-    """Where only names, numbers or signs change, even the spaces around them can stay."""
+    """Return `text` with each token that differs from `wanted` replaced, and its spacing kept.
+
+    This works where only names, numbers or operators change, so the caller must check the result.
+    """
     if size_of(text) != size_of(wanted):
         return text
     for found, old, new in [*zip(WORD.finditer(text), words(spelled(text)), words(wanted))][::-1]:
@@ -60,20 +67,24 @@ def _with_words_swapped(text: str, wanted: str) -> str:
 
 
 class _Splicer:
-    """With `split`, statements that share a line, as in `if a: b`, each get one of their own."""
+    """A writer of repaired lines into the student's source, around its comments and blank lines.
+
+    With `split`, statements that share a line, as in `if a: b`, each get a line of their own.
+    """
 
     def __init__(self, source: str, split: bool) -> None:
         self._source, self._split = source, split
         self._lines = written_lines(source)
-        self._unit = next(filter(None, map(self._indent, self._lines)), "    ")
+        self._indent_unit = next(filter(None, map(self._indent, self._lines)), "    ")
 
     def write(self, repaired: Lines) -> str:
+        """Return the source with the `repaired` lines in place of its own."""
         old = tuple((line.depth, line.code) for line in self._lines)
         text = self._source[: self._lines[0].start]
         indents = [""]  # for each depth
         waiting = ""  # comments and blank lines, which stay above the line that they were above
         for i, j in align(old, repaired)[1]:
-            beside, below = self._after(i)
+            beside, below = self._trailing_text(i)
             if i is not None:
                 text, waiting = text + waiting, ""
             if j is not None:
@@ -90,21 +101,22 @@ class _Splicer:
         return text + waiting
 
     def _indent(self, line: Written) -> str | None:
-        """None if it does not begin a line of the text."""
+        """Return the whitespace before a line, or None if other code comes before it on its row."""
         before = self._source[self._source.rfind("\n", 0, line.start) + 1 : line.start]
         return None if before.strip() else before
 
-    def _inner_indent(self, place: int | None, outer: str) -> str:
-        if place is not None and self._indent(self._lines[place]) == outer:
-            return self._indent(self._lines[place + 1]) or outer + self._unit
-        return outer + self._unit
+    def _inner_indent(self, index: int | None, outer: str) -> str:
+        """Return the indentation for the block under a header: the student's own, where it fits."""
+        if index is not None and self._indent(self._lines[index]) == outer:
+            return self._indent(self._lines[index + 1]) or outer + self._indent_unit
+        return outer + self._indent_unit
 
-    def _after(self, place: int | None) -> tuple[str, str]:
-        """What follows a line's code: the rest of its own line, and the whole lines after that."""
-        if place is None:
+    def _trailing_text(self, index: int | None) -> tuple[str, str]:
+        """Return the text after a line's code: the rest of its row, and the rows with no code."""
+        if index is None:
             return "\n", ""
-        following = self._lines[place + 1].start if self._lines[place + 1 :] else None
-        beside, newline, below = self._source[self._lines[place].end : following].partition("\n")
+        following = self._lines[index + 1].start if self._lines[index + 1 :] else None
+        beside, newline, below = self._source[self._lines[index].end : following].partition("\n")
         if not newline:
             return "\n" if self._split or following is None else beside, ""
         return beside + newline, below[: below.rfind("\n") + 1]

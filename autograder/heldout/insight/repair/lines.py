@@ -1,7 +1,7 @@
-"""Code as the search sees it: a row of lines, each with its depth, in one spelling.
+"""Code as the search sees it: a sequence of lines, each with its depth, in normalised spelling.
 
-A line is a simple statement, or the head of a block. Comments, docstrings and layout are left
-behind here, and `layout.py` brings them back.
+A line is a simple statement, or the header of a block. Comments, docstrings and layout are dropped
+here, and `layout.py` brings them back.
 """
 
 import ast
@@ -15,18 +15,20 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-Line = tuple[int, str]
+Line = tuple[int, str]  # the depth of nesting, and the code
 Lines = tuple[Line, ...]
 
 CACHED_LINES = 20_000
 DEFINING = ("def ", "class ")
 EXITS = ("return ", "break", "continue", "raise ")
+# The keywords that begin a header.
 _HEADS = ("if", "elif", "else", "for", "while", "def", "class", "try", "except", "finally", "with")
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-# Not an attribute, nor the keyword of an argument, which is spelled with no space before its `=`.
+# This skips attributes, and the keywords of arguments, which have no space before their `=`.
+# It also matches whole strings, so that the words inside them are not taken for names.
 _NAME = re.compile(rf"{_QUOTED}|(?<![\w.])[^\W\d]\w*\b(?!=)")
 WORD = re.compile(rf"{_QUOTED}|\d[\d.]*(?:e-?\d+)?|\.?\w+|[<>=!*/+-]=|\*\*|//|[^\s()]")
-_TIGHT = (
+_NEEDS_NO_BRACKETS = (
     *(ast.Name, ast.Constant, ast.Call, ast.Attribute, ast.Subscript, ast.JoinedStr, ast.Starred),
     *(ast.List, ast.Set, ast.Dict, ast.ListComp, ast.SetComp, ast.DictComp, ast.Slice),
 )
@@ -34,7 +36,7 @@ _TIGHT = (
 
 @dataclass(frozen=True)
 class Written:
-    """A line, and where its code is in the source."""
+    """A normalised line, with the offsets at which its code starts and ends in the source."""
 
     depth: int
     code: str
@@ -44,7 +46,7 @@ class Written:
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """A line's statement, or an expression in it."""
+    """A node of one line's syntax tree: its statement, or an expression in it."""
 
     node: ast.AST
     start: int
@@ -58,34 +60,38 @@ class Part:
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
+        """Return the labels of this part and all those inside it, in preorder."""
         return (self.label, *(label for child in self.children for label in child.labels))
 
     @cached_property
     def is_tight(self) -> bool:
-        """Whether it never needs brackets around it."""
+        """Return whether the part can be an operand without brackets around it."""
         if isinstance(self.node, ast.Tuple):
             return any(isinstance(item, ast.Slice) for item in self.node.elts)
-        return isinstance(self.node, _TIGHT)
+        return isinstance(self.node, _NEEDS_NO_BRACKETS)
 
     @property
     def operand(self) -> str:
+        """Return the part's text, in brackets if it could need them as an operand."""
         return self.text if self.is_tight else f"({self.text})"
 
     def walk(self) -> Iterator["Part"]:
+        """Yield this part and all those inside it, in preorder."""
         yield self
         for child in self.children:
             yield from child.walk()
 
     def filled(self, texts: Mapping[int, str]) -> str:
-        """Its text, with others in place of some of its children."""
+        """Return the part's text, with `texts` in place of the children at those indexes."""
         text = self.text
-        for place in sorted(texts, reverse=True):
-            child = self.children[place]
-            text = text[: child.start - self.start] + texts[place] + text[child.end - self.start :]
+        for index in sorted(texts, reverse=True):
+            child = self.children[index]
+            text = text[: child.start - self.start] + texts[index] + text[child.end - self.start :]
         return text
 
 
 def parse(source: str) -> ast.Module | None:
+    """Return the syntax tree of `source`, or None if it does not parse. No warning is shown."""
     with warnings.catch_warnings(), contextlib.suppress(SyntaxError, ValueError, RecursionError):
         warnings.simplefilter("ignore")
         return ast.parse(source)
@@ -93,6 +99,7 @@ def parse(source: str) -> ast.Module | None:
 
 
 def is_head(code: str) -> bool:
+    """Return whether a line is the header of a block, such as `if x:`."""
     return code.endswith(":")
 
 
@@ -100,8 +107,8 @@ def has_loop(lines: Lines) -> bool:
     return any(code.startswith(("for ", "while ")) for _, code in lines)
 
 
-def _statement(code: str) -> ast.stmt | None:
-    """None for a line that can't stand alone, such as `else:`."""
+def _parse_line(code: str) -> ast.stmt | None:
+    """Parse one line as a statement. Return None for one that can't stand alone, like `else:`."""
     alone = f"if  {code[4:]}" if re.match(r"elif\b", code) else code
     tree = parse(alone + " pass" * is_head(code))
     return tree.body[0] if tree and len(tree.body) == 1 else None
@@ -109,8 +116,8 @@ def _statement(code: str) -> ast.stmt | None:
 
 @lru_cache(CACHED_LINES)
 def spelled(code: str) -> str:
-    """The one spelling of a line."""
-    node = _statement(code)
+    """Return a line normalised as `ast.unparse` writes it, with no annotations in a `def`."""
+    node = _parse_line(code)
     if node is None:
         return re.sub(r"\s+(?=:$)", "", " ".join(code.split()))
     if isinstance(node, ast.FunctionDef):
@@ -122,7 +129,8 @@ def spelled(code: str) -> str:
 
 @lru_cache(CACHED_LINES)
 def part_of(code: str) -> Part:
-    node = _statement(code)
+    """Parse one line into its tree of parts. A `def` or `class` header has no children."""
+    node = _parse_line(code)
     if node is None or isinstance(node, (ast.FunctionDef, ast.ClassDef)):
         return Part(node or ast.Pass(), 0, code, spelled(code), ())
     rows = code.split("\n")
@@ -131,19 +139,20 @@ def part_of(code: str) -> Part:
     def offset(row: int, column: int) -> int:
         return starts[row - 1] + len(rows[row - 1].encode()[:column].decode())
 
-    def made(inner: ast.expr) -> Part:
+    def to_part(inner: ast.expr) -> Part:
         start = offset(inner.lineno, inner.col_offset)
         end = offset(inner.end_lineno or 1, inner.end_col_offset or 0)
         return Part(inner, start, code[start:end], _label(inner), children(inner))
 
     def children(outer: ast.AST) -> tuple[Part, ...]:
-        return tuple(sorted(map(made, _expressions_in(outer)), key=lambda part: part.start))
+        return tuple(sorted(map(to_part, _expressions_in(outer)), key=lambda part: part.start))
 
     label = "Elif" if re.match(r"elif\b", code) else _label(node)
     return Part(node, 0, code, label, children(node))
 
 
 def _expressions_in(node: ast.AST) -> Iterator[ast.expr]:
+    """Yield a node's direct subexpressions, but not annotations or the insides of f-strings."""
     for child in () if isinstance(node, ast.JoinedStr) else ast.iter_child_nodes(node):
         if isinstance(child, (ast.keyword, ast.comprehension, ast.withitem)):
             yield from _expressions_in(child)
@@ -152,6 +161,7 @@ def _expressions_in(node: ast.AST) -> Iterator[ast.expr]:
 
 
 def _label(node: ast.AST) -> str:
+    """Return text that identifies a node apart from its children, such as "BinOp Add" or a name."""
     details: Iterable[object] = ()
     match node:
         case ast.Name(name):
@@ -174,23 +184,28 @@ def _label(node: ast.AST) -> str:
 
 
 def written_lines(source: str) -> list[Written]:
-    """Of source that parses. A string that stands alone is a comment, unless a block needs it."""
-    found = list(_cut(source))
+    """Return the lines of source that parses, each with its position in the text.
+
+    A string that stands alone is dropped like a comment, unless its block would be left empty.
+    """
+    found = list(_split_lines(source))
     kept: list[Written] = []
     for line, after in zip(found, [*found[1:], None]):
         is_last = after is None or after.depth < line.depth
         is_needed = is_last and bool(kept) and is_head(kept[-1].code)
-        if is_needed or not _is_text(line.code):
+        if is_needed or not _is_bare_string(line.code):
             kept.append(line)
     return kept
 
 
-def _is_text(code: str) -> bool:
-    node = _statement(code) if re.match(r"[bu]?['\"]", code) else None
+def _is_bare_string(code: str) -> bool:
+    """Return whether a line is only a string literal, such as a docstring."""
+    node = _parse_line(code) if re.match(r"[bu]?['\"]", code) else None
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
-def _cut(source: str) -> Iterator[Written]:
+def _split_lines(source: str) -> Iterator[Written]:
+    """Yield each simple statement and block header of `source`, splitting `a; b` and `if a: b`."""
     starts = [0, *itertools.accumulate(len(row) + 1 for row in source.split("\n"))]
     depth = inline = brackets = start = end = 0
     first = ""
@@ -212,40 +227,44 @@ def _cut(source: str) -> Iterator[Written]:
 
 
 def lines_of(source: str) -> Lines:
+    """Return source that parses as the search's lines: pairs of a depth and normalised code."""
     return tuple((line.depth, line.code) for line in written_lines(source))
 
 
 def text_of(lines: Lines) -> str:
+    """Return lines as source that can be run, indented by one space for each level."""
     return "\n".join([" " * depth + code for depth, code in lines])
 
 
 def respelled(lines: Lines) -> Lines:
+    """Return the lines with each one's code in normalised spelling."""
     return tuple((depth, spelled(code)) for depth, code in lines)
 
 
-def block_end(lines: Lines, place: int) -> int:
-    """The place after the line at `place` and all that is under it."""
-    end = place + 1
-    while end < len(lines) and lines[end][0] > lines[place][0]:
+def block_end(lines: Lines, index: int) -> int:
+    """Return the index just past the line at `index` and all the lines nested under it."""
+    end = index + 1
+    while end < len(lines) and lines[end][0] > lines[index][0]:
         end += 1
     return end
 
 
 def top_blocks(lines: Lines) -> list[Lines]:
-    """Each function, import or constant."""
-    starts = [place for place, (depth, _) in enumerate(lines) if depth == 0]
+    """Split lines into their top-level statements, such as functions, imports and constants."""
+    starts = [index for index, (depth, _) in enumerate(lines) if depth == 0]
     return [lines[start : block_end(lines, start)] for start in starts]
 
 
 def shifted(lines: Lines, by: int) -> Lines:
+    """Return the lines indented by `by` more levels, or by fewer if it is negative."""
     return tuple((depth + by, code) for depth, code in lines)
 
 
 def parents(lines: Lines) -> list[int]:
-    """The place of the head that each line is under, or -1."""
+    """Return, for each line, the index of the header that it is under, or -1 at the top level."""
     found: list[int] = []
-    for place, (depth, _) in enumerate(lines):
-        above = place - 1
+    for index, (depth, _) in enumerate(lines):
+        above = index - 1
         while above >= 0 and lines[above][0] >= depth:
             above = found[above]
         found.append(above)
@@ -253,7 +272,10 @@ def parents(lines: Lines) -> list[int]:
 
 
 def tidied(lines: Sequence[Line]) -> Lines:
-    """Without the heads that an edit has left with nothing under them."""
+    """Return the lines without any header whose block is empty.
+
+    If a clause such as `else:` follows, the header stays and gets a `pass`.
+    """
     kept: list[Line] = []
     for depth, code in reversed(lines):
         below, following = kept[-1] if kept else (-1, "")
@@ -266,31 +288,34 @@ def tidied(lines: Sequence[Line]) -> Lines:
 
 
 def words(code: str) -> list[str]:
-    """A line's names, numbers and signs, without its round brackets."""
+    """Return a line's tokens, such as names, numbers and operators, without round brackets."""
     return WORD.findall(code)
 
 
 def names_in(code: str) -> list[str]:
+    """Return the identifiers in code, but not attributes, argument names or words in strings."""
     return [name for name in _NAME.findall(code) if name[0] not in "'\""]
 
 
 def renamed(code: str, names: Mapping[str, str]) -> str:
+    """Return `code` with each identifier that is a key of `names` replaced by its value."""
     return _NAME.sub(lambda found: names.get(found[0], found[0]), code)
 
 
 @lru_cache(CACHED_LINES)
 def bound_by(code: str) -> tuple[str, ...]:
-    """The variables that a line sets, or that are its parameters."""
+    """Return the variables that a line assigns, and any parameters that it declares."""
     nodes = list(ast.walk(part_of(code).node))
     stored = [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
     return (*stored, *(node.arg for node in nodes if isinstance(node, ast.arg)))
 
 
 def variables(lines: Lines) -> list[str]:
+    """Return the distinct variables and parameters that the lines bind, in order."""
     return list(dict.fromkeys(name for _, code in lines for name in bound_by(code)))
 
 
 def functions(lines: Lines) -> dict[str, int]:
-    """The place of each function's head."""
-    heads = ((re.match(r"def (\w+)", code), place) for place, (_, code) in enumerate(lines))
-    return {found[1]: place for found, place in heads if found}
+    """Return the index of each function's `def` line, by the function's name."""
+    heads = ((re.match(r"def (\w+)", code), index) for index, (_, code) in enumerate(lines))
+    return {found[1]: index for found, index in heads if found}

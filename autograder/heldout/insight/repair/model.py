@@ -6,7 +6,7 @@ import msgspec
 
 from heldout.grading.assignment import digest
 
-# Whose code a repair has borrowed. Students may never be shown one that is from a classmate.
+# Whose code a repair has borrowed. A student must never be shown a repair from a classmate.
 Origin = Literal["none", "reference", "alternative", "classmate"]
 
 
@@ -19,20 +19,22 @@ class Problem(msgspec.Struct, frozen=True):
 
     @property
     def key(self) -> str:
-        """Equal for students who wrote the same, who then share one search."""
+        """Return a digest that is equal for students with the same code, who share a search."""
         return digest(self.task, self.source, self.setup, length=32)
 
 
 class Change(msgspec.Struct, frozen=True):
-    """One edit. `old` and `new` are patterns, with letters in place of the student's own parts."""
+    """One edit of a repair. In `old` and `new`, letters replace the student's own parts."""
 
     kind: Literal["replace", "add", "remove", "move", "indent", "dedent", "syntax"]
-    line: int  # of `Repair.before`, from 1
+    line: int  # its line number in `Repair.before`, counted from 1
     old: str = ""
     new: str = ""
 
 
 class Repair(msgspec.Struct, frozen=True):
+    """The result of one search: the repaired code, or else perhaps the line that is at fault."""
+
     before: str  # the problem's source
     after: str | None = None  # None if no repair was found
     changes: list[Change] = []

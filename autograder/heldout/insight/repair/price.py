@@ -11,13 +11,15 @@ HIGHEST_PRICE = 30
 
 
 def labels_of(lines: Lines) -> list[str]:
+    """Return the label of every part of the lines, in order. Their number is the code's size."""
     return [label for _, code in lines for label in part_of(code).labels]
 
 
 def is_small(old: Lines, new: Lines) -> bool:
-    """Whether half of the student's code stays, and makes up half of the repaired code.
+    """Return whether at least half of the student's code stays, and makes up half of the repair.
 
-    A repair is not small if it adds a function, or gives a reader too much to take in.
+    In a short function a few parts may change regardless. A repair is never small if it adds a
+    function, or gives a reader too much to take in.
     """
     if len(functions(new)) > len(functions(old)) or price(old, new) > HIGHEST_PRICE:
         return False
@@ -27,9 +29,9 @@ def is_small(old: Lines, new: Lines) -> bool:
 
 
 def price(old: Lines, new: Lines) -> float:
-    """Return how much a reader must take in: each line that is touched, and each new part."""
+    """Return how much a reader must take in of a diff: each line touched, and each new part."""
     pairs = align(old, new)[1]
-    gone = {old[i][1] for i, j in pairs if i is not None and j is None}
+    removed = {old[i][1] for i, j in pairs if i is not None and j is None}
     total, shift = 0.0, 0
     for i, j in pairs:
         if i is not None and j is not None:
@@ -39,11 +41,12 @@ def price(old: Lines, new: Lines) -> float:
         elif i is not None:
             total += removal_price(old[i][1])
         elif j is not None:
-            total += 0.5 + (0 if new[j][1] in gone else size_of(new[j][1]))
+            total += 0.5 + (0 if new[j][1] in removed else size_of(new[j][1]))
     return max(total, 1.0)
 
 
 def removal_price(code: str) -> float:
+    """Return the price of deleting a line, which grows slowly with its size."""
     return 0.5 + size_of(code) / 3
 
 

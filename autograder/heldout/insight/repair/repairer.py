@@ -23,16 +23,16 @@ from heldout.runner.process import Process, Source
 from heldout.runner.session import Runner
 from heldout.values.case import Case
 
-# Goes up when the search changes, so that stored repairs can be looked for again.
+# Raise this when the search changes, so that stored repairs are searched for again.
 SEARCH_VERSION = 4
 
 __all__ = ["SEARCH_VERSION", "Redraw", "Repairer"]
 
-_CHECKED = 3  # repairs of one function, at most
+_MAX_CHECKED = 3  # the most repairs of one function that get the final check
 
 
 class Repairer:
-    """Make one for an assignment, and give it one task's problems after another.
+    """A finder of repairs for one assignment, which takes one problem after another.
 
     `classmates` holds right code for each task. A problem's repair does not depend on their order,
     nor on which problems came before it.
@@ -50,28 +50,33 @@ class Repairer:
         self._materials: dict[str, Material] = {}
 
     def repair(self, problem: Problem) -> Repair:
+        """Search for a repair. If there is none, the result may still name a faulty line."""
         try:
             return self._repair(problem)
         except (Unreadable, RecursionError):  # it breaks every process, or is nested very deeply
             return Repair(problem.source)
 
     def passes(self, problem: Problem, source: str, cases: Sequence[Case]) -> bool:
-        """Whether `source` passes the task's frozen cases and `cases`, as the grader runs them."""
+        """Return whether `source` passes the task's frozen cases and `cases`, in a fresh process.
+
+        They run as the grader runs them. Passed tasks that may share a helper must still pass too.
+        """
         batches = [*self._frozen.batches[problem.task], Batch(list(cases))]
         seconds = self._frozen.task_seconds
-        for other in self._sharing(problem):
+        for other in self._tasks_sharing_helpers(problem):
             groups = self._frozen.suite.tasks[self._frozen.tasks.index(other)].groups
             batches += [Batch(group.cases) for group in groups if not group.uses]
-        with self._process(problem, source, _statements(source)) as process:
+        with self._open_process(problem, source, _compiled_statements(source)) as process:
             return all(all_passed(judged(process, [batch], seconds)[0]) for batch in batches)
 
-    def _sharing(self, problem: Problem) -> list[str]:
-        """The student's other tasks that pass, if a change to a helper might break them."""
-        has_helpers = len(_nodes(problem.source)) > 1
-        given = {name for node in _nodes(problem.setup) for name in names_bound(node)}
+    def _tasks_sharing_helpers(self, problem: Problem) -> list[str]:
+        """Return the student's passed tasks that a change to a helper might break."""
+        has_helpers = len(_parsed_statements(problem.source)) > 1
+        given = {name for node in _parsed_statements(problem.setup) for name in names_bound(node)}
         return [task for task in self._frozen.tasks if task in given and has_helpers]
 
     def _material(self, name: str) -> Material:
+        """Return a task's cases and right solutions, which are prepared on first use."""
         if name not in self._materials:
             task = self._frozen.suite.tasks[self._frozen.tasks.index(name)]
             classmates = self._classmates.get(name, [])
@@ -79,61 +84,76 @@ class Repairer:
             self._materials[name] = material
         return self._materials[name]
 
-    def _process(self, problem: Problem, source: str, statements: list[Source]) -> Process:
-        """The reference stands in for the other tasks, unless the student's own are given."""
+    def _open_process(self, problem: Problem, source: str, statements: list[Source]) -> Process:
+        """Return a confined process that loads the problem's setup and then `statements`.
+
+        The reference stands in for the other tasks, unless the student's own are given.
+        """
         code = f"{problem.setup}\n{source}"
         wanted = self._material(problem.task).stood_in
         wanted = wanted + tasks_called(self._frozen, problem.task, [code])
-        own = {name for node in _nodes(code) for name in names_bound(node)}
+        own = {name for node in _parsed_statements(code) for name in names_bound(node)}
         stood_in = [name for name in dict.fromkeys(wanted) if name not in own]
         # Either may need the other to have run first, so the source comes before and after.
-        first = _statements(source) if problem.setup else []
-        statements = [*first, *_statements(problem.setup), *statements]
+        first = _compiled_statements(source) if problem.setup else []
+        statements = [*first, *_compiled_statements(problem.setup), *statements]
         return open_process(self._frozen, self._runner, statements, stood_in)
 
     def _repair(self, problem: Problem) -> Repair:
+        """Fix any syntax errors, search, and return the best repair that passes unseen cases."""
         material, versions = self._material(problem.task), parsable_versions(problem.source)
         if not versions or not material.cases:
             return Repair(problem.source)
-        for source, slips in versions:
-            if slips and self.passes(problem, source, material.unseen):
-                return _described(problem, source, slips, Found(lines_of(source), 0, "none"))
-        source, slips = versions[0]
+        for source, syntax_fixes in versions:
+            if syntax_fixes and self.passes(problem, source, material.unseen):
+                return _build_repair(
+                    problem, source, syntax_fixes, Found(lines_of(source), 0, "none")
+                )
+        source, syntax_fixes = versions[0]
         lines = lines_of(source)
         if not 0 < len(lines) <= MAX_LINES:
             return Repair(problem.source)
-        with self._process(problem, source, [material.probe]) as process:
+        with self._open_process(problem, source, [material.probe]) as process:
             search = Search(material, Bench(process, material.cases, material.effort), lines)
-            for found in search.run()[:_CHECKED]:
+            for found in search.run()[:_MAX_CHECKED]:
                 if self.passes(problem, rewritten(source, found.lines), material.unseen):
-                    return _described(problem, source, slips, found)
-            place = search.faulty_line()
-        return Repair(problem.source, astray=None if place is None else _numbers(source)[place])
+                    return _build_repair(problem, source, syntax_fixes, found)
+            faulty = search.faulty_line()
+        return Repair(
+            problem.source, astray=None if faulty is None else _line_numbers(source)[faulty]
+        )
 
 
-def _nodes(source: str) -> list[ast.stmt]:
+def _parsed_statements(source: str) -> list[ast.stmt]:
+    """Return the top-level statements of `source`, or none if it does not parse."""
     tree = parse(source)
     return tree.body if tree else []
 
 
-def _statements(source: str) -> list[Source]:
+def _compiled_statements(source: str) -> list[Source]:
+    """Compile each top-level statement of `source`, and leave out those that don't compile."""
     statements: list[Source] = []
-    for node in _nodes(source):
+    for node in _parsed_statements(source):
         with contextlib.suppress(SyntaxError), warnings.catch_warnings():  # a stray `break`, say
             warnings.simplefilter("ignore")
             statements.append(compiled(node, 1))
     return statements
 
 
-def _numbers(source: str) -> list[int]:
-    """Where each of the search's lines begins in the student's text."""
+def _line_numbers(source: str) -> list[int]:
+    """Return the line number in `source` at which each of the search's lines begins."""
     return [source.count("\n", 0, line.start) + 1 for line in written_lines(source)]
 
 
-def _described(problem: Problem, source: str, slips: list[Change], found: Found) -> Repair:
-    """`source` is the problem's, with its `slips` of syntax mended."""
+def _build_repair(
+    problem: Problem, source: str, syntax_fixes: list[Change], found: Found
+) -> Repair:
+    """Return `found` as a Repair, with its new source, changes, grouping key and label.
+
+    `source` is the problem's source after the `syntax_fixes`.
+    """
     lines = lines_of(source)
-    changes = slips + changes_of(lines, found.lines, _numbers(source))
+    changes = syntax_fixes + changes_of(lines, found.lines, _line_numbers(source))
     key = digest(sorted({(change.kind, change.old, change.new) for change in changes}))
     after = rewritten(source, found.lines)
     return Repair(problem.source, after, changes, key, label_of(changes), found.origin)

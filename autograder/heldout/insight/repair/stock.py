@@ -29,20 +29,22 @@ HOLE = "HOLE_"
 _NAMES = (ast.Name, ast.Attribute, ast.Starred)
 _MAX_BLOCK_LINES = 4
 _MAX_FRAME_PARTS = 9
-_MOST = 120  # pieces of each kind, from the nearest donors first
+_MAX_PIECES = 120  # past this many pieces of a kind, no more are taken from classmates
 _LEAST_SECRET_FIRST = ("none", "reference", "alternative", "classmate")
 
 
 def most_secret(*origins: Origin) -> Origin:
+    """Return the origin that is most restricted: a classmate's code, above the author's."""
     return max(origins, key=_LEAST_SECRET_FIRST.index)
 
 
 def least_secret(*origins: Origin) -> Origin:
+    """Return the origin that a student may most freely be shown, with "none" first of all."""
     return min(origins, key=_LEAST_SECRET_FIRST.index)
 
 
 def pairs_in(code: str) -> set[tuple[str, str]]:
-    """Each word of a line with the next."""
+    """Return the pairs of adjacent tokens in a line, with "" added at each end."""
     found = words(code)
     return set(zip(["", *found], [*found, ""]))
 
@@ -56,10 +58,13 @@ class Frame:
 
 
 class Stock:
-    """Each piece comes with whose it is. The author's is named where a classmate has it too."""
+    """The lines, expressions and other pieces of donors that edits of one function may use.
+
+    Each piece maps to its origin, which is the author's where a classmate has the piece too.
+    """
 
     def __init__(self, student: Solution, donors: Sequence[Solution], helpers: list[str]) -> None:
-        """`student` is one function, which may call the student's `helpers`."""
+        """Collect the pieces for `student`, which is one function that may call the `helpers`."""
         self.lines: dict[str, Origin] = {}
         self.expressions: dict[str, Origin] = {}
         self.frames: dict[Frame, Origin] = {}
@@ -67,118 +72,135 @@ class Stock:
         self.heads: dict[str, Origin] = {}
         self.keywords: dict[tuple[str, str], Origin] = {}  # a function's last name, and `a=b`
         self.callees: dict[str, Origin] = dict.fromkeys(helpers, "none")
-        self.pairs: set[tuple[str, str]] = set()  # of words that right solutions put side by side
+        self.pairs: set[tuple[str, str]] = set()  # the adjacent tokens in right solutions
         self._student = student
-        self._short = {
+        self._variable_for = {
             spelled(text): name for name, text in definitions(student.lines).items() if "(" in text
         }
         for donor in donors:
-            self._take(donor)
+            self._add_donor(donor)
         for _, code in student.lines:  # what is right in one place may be needed in another
             for part in itertools.islice(part_of(code).walk(), 1, None):
                 if 1 < len(part.labels) < 8:
-                    self._take_expression(part.text, "none")
+                    self._add_expression(part.text, "none")
 
-    def _take(self, donor: Solution) -> None:
-        self._foreign = set(donor.names) - set(self._student.names)
-        self._meanings = definitions(donor.lines)
-        for place, (depth, code) in enumerate(donor.lines):
+    def _add_donor(self, donor: Solution) -> None:
+        """Add every usable piece of one donor, which is already in the student's names."""
+        self._donor_only_names = set(donor.names) - set(self._student.names)
+        self._donor_definitions = definitions(donor.lines)
+        for index, (depth, code) in enumerate(donor.lines):
             self.pairs |= pairs_in(code)
             _add(self.lines, code, donor.origin)
             if code.startswith(("def ", "class ", "@")):
                 continue
-            block = shifted(donor.lines[place : block_end(donor.lines, place)], -depth)
+            block = shifted(donor.lines[index : block_end(donor.lines, index)], -depth)
             if len(block) <= _MAX_BLOCK_LINES:
-                self._take_block(block, donor.origin)
-            for version in self._versions(code):
+                self._add_block(block, donor.origin)
+            for version in self._in_student_names(code):
                 self.pairs |= pairs_in(version)
                 _add(self.lines, version, donor.origin)
                 if is_head(version):
                     _add(self.heads, version, donor.origin)
                 else:
                     _add(self.blocks, ((0, version),), donor.origin)
-                    self._take_update(version, donor.origin)
+                    self._add_item_assignment(version, donor.origin)
             for part in itertools.islice(part_of(code).walk(), 1, None):
-                for version in self._versions(part.text):
-                    self._take_expression(version, donor.origin)
+                for version in self._in_student_names(part.text):
+                    self._add_expression(version, donor.origin)
                 for frame in self._frames(part):
                     _add(self.frames, frame, donor.origin)
-                self._take_call(part, donor.origin)
+                self._add_call(part, donor.origin)
 
-    def _take_update(self, code: str, origin: Origin) -> None:
-        """Such as `a[0] = 0`, which may be needed for another variable than the likeliest."""
+    def _add_item_assignment(self, code: str, origin: Origin) -> None:
+        """Add an author's assignment such as `a[0] = 0` once for each of the student's variables.
+
+        It may be needed for another variable than the one that it was matched with.
+        """
         if (found := re.fullmatch(r"\w+(\[.{1,12}\] .?= .{1,12})", code)) and origin != "classmate":
             for name in self._student.names:
                 _add(self.blocks, ((0, name + found[1]),), origin)
 
-    def _take_block(self, block: Lines, origin: Origin) -> None:
+    def _add_block(self, block: Lines, origin: Origin) -> None:
+        """Add a block of several lines, unless it needs a variable that only the donor has."""
         needed = {name for _, code in block for name in names_in(code)}
         needed -= {name for _, code in block if is_head(code) for name in bound_by(code)}
-        if len(block) > 1 and not needed & self._foreign:
+        if len(block) > 1 and not needed & self._donor_only_names:
             # An `elif` that stands first is an `if`.
             first = block[0][1][2:] if block[0][1].startswith("elif ") else block[0][1]
             _add(self.blocks, ((0, first), *block[1:]), origin)
 
-    def _take_expression(self, text: str, origin: Origin) -> None:
+    def _add_expression(self, text: str, origin: Origin) -> None:
+        """Add `text` if it is an expression other than a name, an attribute or a starred item."""
         statement = part_of(text)
         if isinstance(statement.node, ast.Expr) and not isinstance(statement.node.value, _NAMES):
             _add(self.expressions, text, origin)
 
-    def _take_call(self, part: Part, origin: Origin) -> None:
+    def _add_call(self, part: Part, origin: Origin) -> None:
+        """Add the function and the keyword arguments of a part that is a call."""
         if isinstance(part.node, ast.Call):
             callee = part.children[0].text
-            if self._foreign.isdisjoint(names_in(callee)):
+            if self._donor_only_names.isdisjoint(names_in(callee)):
                 _add(self.callees, callee, origin)
             for keyword in map(ast.unparse, part.node.keywords):
                 _add(self.keywords, (callee.rpartition(".")[2], keyword), origin)
 
     def _frames(self, part: Part) -> Iterator[Frame]:
-        inner = [(part, place) for place in range(len(part.children))]
+        """Yield the frames made by putting a hole in place of each of the part's operands."""
+        inner = [(part, index) for index in range(len(part.children))]
         if isinstance(part.node, ast.Call):  # the hole is not the function, but may be its owner
             method = part.children[0]
             is_method = isinstance(method.node, ast.Attribute)
             inner = inner[1:] + [(method, 0)] * (is_method and not method.text.startswith("np."))
-        for owner, place in inner:
-            child = owner.children[place]
+        for owner, index in inner:
+            child = owner.children[index]
             if len(part.labels) - len(child.labels) <= _MAX_FRAME_PARTS and child.text != "np":
                 text = part.text[: child.start - part.start] + HOLE
-                for version in self._versions(text + part.text[child.end - part.start :]):
+                for version in self._in_student_names(text + part.text[child.end - part.start :]):
                     yield Frame(version, frozenset(child.labels))
 
-    def _versions(self, text: str) -> list[str]:
-        """The ways to say `text` with only the student's variables."""
-        meanings = {n: meaning for n, meaning in self._meanings.items() if n in self._foreign}
+    def _in_student_names(self, text: str) -> list[str]:
+        """Return the ways to write a donor's `text` with only the student's variables.
+
+        The donor's other variables are replaced by their definitions. If one is left, the student's
+        names are tried in its place.
+        """
+        meanings = {
+            n: meaning
+            for n, meaning in self._donor_definitions.items()
+            if n in self._donor_only_names
+        }
         sets = bound_by(text)
         for _ in range(4):
             text = renamed(text, {name: meanings[name] for name in meanings if name not in sets})
         local = () if isinstance(part_of(text).node, (ast.Assign, ast.For)) else sets
-        unknown = self._foreign.intersection(names_in(text)).difference(local)
+        unknown = self._donor_only_names.intersection(names_in(text)).difference(local)
         if len(unknown) > 1 or len(text) > 300:
             return []
         if unknown:
             few = self._student.names[:8] if len(words(text)) < 12 else []
             return [renamed(spelled(text), dict.fromkeys(unknown, name)) for name in few]
         text = short = spelled(text)
-        for meaning, name in self._short.items():
+        for meaning, name in self._variable_for.items():
             short = short.replace(meaning, name) if meaning != short else short
         return list(dict.fromkeys([short, text]))
 
 
 def _add(pieces: dict[Piece, Origin], piece: Piece, origin: Origin) -> None:
+    """Record a piece with its least secret origin. A classmate's is dropped past the limit."""
     if piece in pieces:
         pieces[piece] = least_secret(pieces[piece], origin)
-    elif len(pieces) < _MOST or origin != "classmate":
+    elif len(pieces) < _MAX_PIECES or origin != "classmate":
         pieces[piece] = origin
 
 
 @dataclass(frozen=True)
 class Scope:
-    """What is known of the function that a line is in."""
+    """What is known about the function that a line is in."""
 
     names: tuple[str, ...]  # its variables
-    single: frozenset[str]  # those that were seen to hold only lone values
-    many: frozenset[str]  # those that were seen to hold only arrays and lists
-    tables: tuple[str, ...]  # its parameters that are arrays of two dimensions
+    scalars: frozenset[str]  # those that were seen to hold only scalars
+    collections: frozenset[str]  # those that were seen to hold only arrays and lists
+    matrices: tuple[str, ...]  # its parameters that are arrays of two dimensions
     has_arrays: bool
-    has_reals: bool
+    has_reals: bool  # whether the task takes or returns floats or arrays
     stock: Stock

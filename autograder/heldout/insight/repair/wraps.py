@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from heldout.insight.repair.lines import Part
 from heldout.insight.repair.stock import Scope
 
-Guess = tuple[str, float]  # new text for a part, and how unlikely it is
+Guess = tuple[str, float]  # new text for a part, and its penalty
 
-# What to put around a part, by what it holds.
+# Templates to put around a part, with their penalties, by the kind of value that it holds.
 _AROUND_NUMBERS = {
     "{} + 1": 1,
     "{} - 1": 1,
@@ -59,44 +59,46 @@ _AROUND_LOOPED = {"range({})": 1, "range(len({}))": 1, "enumerate({})": 1}
 
 
 def wraps(part: Part, parent: Part, scope: Scope) -> Iterator[Guess]:
-    """Yield `part` with each factor, term, call or index that suits the kind of value it holds."""
+    """Yield `part` wrapped in each factor, term, call or index that suits it, with a penalty."""
     node = part.node
     if isinstance(node, (ast.BoolOp, ast.Lambda, ast.Starred)) or part.text in ("None", "True"):
         return
-    is_single = (
-        part.text in scope.single or isinstance(node, ast.Constant) or part.text.startswith("len(")
+    is_scalar = (
+        part.text in scope.scalars or isinstance(node, ast.Constant) or part.text.startswith("len(")
     )
-    is_list = part.text in scope.many and not scope.has_arrays
+    is_list = part.text in scope.collections and not scope.has_arrays
     is_list |= isinstance(node, (ast.List, ast.Tuple, ast.ListComp)) or "range(" in part.text[:6]
-    arounds: dict[str, float] = {}
-    lengths = [f"len({name})" for name in scope.names if name in scope.many][:3]
+    templates: dict[str, float] = {}
+    lengths = [f"len({name})" for name in scope.names if name in scope.collections][:3]
     if not is_list and (scope.has_arrays or not isinstance(node, ast.Compare)):
-        arounds |= _AROUND_NUMBERS | (_AROUND_REALS if scope.has_reals else {})
-        if scope.has_arrays and not is_single:  # an array is seldom off by one
-            arounds |= {"{} + 1": 2.5, "{} - 1": 2.5, "{} ** 2": 1}
-            arounds |= {f"{name} * {{}}": 2.2 for name in scope.names if name in scope.many}
-        for factor in [name for name in scope.names if name not in scope.many] + lengths:
+        templates |= _AROUND_NUMBERS | (_AROUND_REALS if scope.has_reals else {})
+        if scope.has_arrays and not is_scalar:  # an array is seldom off by one
+            templates |= {"{} + 1": 2.5, "{} - 1": 2.5, "{} ** 2": 1}
+            templates |= {
+                f"{name} * {{}}": 2.2 for name in scope.names if name in scope.collections
+            }
+        for factor in [name for name in scope.names if name not in scope.collections] + lengths:
             for sign in "*/+-" if scope.has_reals else "+-":
-                around = f"{factor} * {{}}" if sign == "*" else f"{{}} {sign} {factor}"
-                arounds[around] = 1.7 if sign in "*/" else 3.2
+                template = f"{factor} * {{}}" if sign == "*" else f"{{}} {sign} {factor}"
+                templates[template] = 1.7 if sign in "*/" else 3.2
     if scope.has_arrays and not is_list:
-        for size in (f"{name}.shape[1]" for name in scope.tables):
-            arounds |= {f"{{}} / {size}": 2.5, f"{{}} * {size}": 2.8}
-        for size in [*lengths[:2], *(f"{name}.shape[1]" for name in scope.tables)]:
-            arounds[f"{{}} / np.sqrt({size})"] = 2.8
-    if not is_single and not isinstance(node, ast.Compare):
-        for around, odds in (_AROUND_SEQUENCES | _AROUND_ANYTHING).items():
-            arounds[around] = odds + scope.has_arrays
-        arounds |= _AROUND_ARRAYS if scope.has_arrays else {}
-        indexes = [name for name in scope.names if name not in scope.many]
-        arounds |= {f"{{}}[{name}]": 2.5 for name in indexes}
+        for size in (f"{name}.shape[1]" for name in scope.matrices):
+            templates |= {f"{{}} / {size}": 2.5, f"{{}} * {size}": 2.8}
+        for size in [*lengths[:2], *(f"{name}.shape[1]" for name in scope.matrices)]:
+            templates[f"{{}} / np.sqrt({size})"] = 2.8
+    if not is_scalar and not isinstance(node, ast.Compare):
+        for template, penalty in (_AROUND_SEQUENCES | _AROUND_ANYTHING).items():
+            templates[template] = penalty + scope.has_arrays
+        templates |= _AROUND_ARRAYS if scope.has_arrays else {}
+        indexes = [name for name in scope.names if name not in scope.collections]
+        templates |= {f"{{}}[{name}]": 2.5 for name in indexes}
     if not is_list:
-        arounds |= {f"{name}[{{}}]": 2.5 for name in scope.names if name in scope.many}
+        templates |= {f"{name}[{{}}]": 2.5 for name in scope.names if name in scope.collections}
     if not isinstance(parent.node, (ast.For, ast.Call)):
-        arounds |= {"[{}]": 1.8, "({},)": 2.5}
+        templates |= {"[{}]": 1.8, "({},)": 2.5}
     if isinstance(parent.node, (ast.For, ast.ListComp, ast.GeneratorExp)):
-        arounds |= _AROUND_LOOPED
+        templates |= _AROUND_LOOPED
     # A constant is better changed than added to.
     extra = 1.5 * isinstance(node, ast.Constant)
-    for around, odds in arounds.items():
-        yield around.format(part.text if "({})" in around else part.operand), odds + extra
+    for template, penalty in templates.items():
+        yield template.format(part.text if "({})" in template else part.operand), penalty + extra
