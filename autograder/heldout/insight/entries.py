@@ -67,9 +67,12 @@ def find_similar(records: Records, earlier: Sequence[Path] = (), most: int = 0) 
 
 
 def _class_entries(records: Records, notices: list[str], where: str = "") -> list[Entry]:
-    """Return an entry for each attempt that counts, once for a team. Blank work is left out."""
+    """Return an entry for each attempt that counts, once for a team. Blank work is left out.
+
+    Students with no readable file are named in `notices`.
+    """
     entries: dict[int, Entry] = {}
-    unread, given = [], _given_phrases(records.edition)
+    unread, given = [], _prompt_phrases(records.edition)
     for record in records:
         attempt = counted_attempt(records.book, record)
         if attempt is None:
@@ -79,7 +82,7 @@ def _class_entries(records: Records, notices: list[str], where: str = "") -> lis
             if work is None:
                 unread.append(record.id)
                 continue
-            pieces = _pieces(work, records.edition, given) | _outputs(records, attempt)
+            pieces = _pieces(work, records.edition, given) | _wrong_output_pieces(records, attempt)
             key, number = str(attempt.number), attempt.number
             entries[number] = Entry(key, [], pieces, attempt=number, file=work.sha256)
         entries[attempt.number].students.append(record.id)
@@ -89,28 +92,28 @@ def _class_entries(records: Records, notices: list[str], where: str = "") -> lis
     return [entry for entry in entries.values() if any(p.features for p in entry.pieces.values())]
 
 
-def _given_phrases(edition: Edition) -> frozenset[int]:
+def _prompt_phrases(edition: Edition) -> frozenset[int]:
     """Return the phrases of the prompts in every language, which any student may repeat."""
     languages = [edition.texts, *map(edition.texts.in_language, edition.texts.translations)]
     prompts = (f"{p.title}\n{p.text}" for texts in languages for p in texts.prompts.values())
     return frozenset(phrase for text in prompts for phrase in phrases(plain_text(text)))
 
 
-def _tasks(edition: Edition) -> tuple[str, ...]:
+def _task_names(edition: Edition) -> tuple[str, ...]:
     return tuple(task.name for task in edition.points.tasks)
 
 
 def _pieces(work: Work, edition: Edition, given: frozenset[int]) -> dict[Part, Piece]:
     """Return the parts of a submission to compare: its code, written answers and pictures."""
     # A task's cell holds no written answer, and is slow to split. A script may be one such cell.
-    openings = tuple(f"def {task}(" for task in _tasks(edition))
+    openings = tuple(f"def {task}(" for task in _task_names(edition))
     others = [c for c in work.cells if c.kind != "code" or not c.source.startswith(openings)]
     shown = others if len(others) > 1 else work.cells
     notebook = SplitNotebook(shown, edition.texts.starter, work.other_files)
     photographs = [hash(file.data) for file in notebook.files_beside() if is_picture(file.name)]
     starter = {passage.text for passage in notebook.passages if not passage.own}
     own = (c.source for c in work.cells if c.kind == "code" and c.source not in starter)
-    pieces = code_pieces([*(module.source for module in work.modules), *own], _tasks(edition))
+    pieces = code_pieces([*(module.source for module in work.modules), *own], _task_names(edition))
     for item in edition.points.written:
         cells = [
             cell for cell in notebook.answer(item.name) if not isinstance(cell.source, Message)
@@ -123,8 +126,8 @@ def _pieces(work: Work, edition: Edition, given: frozenset[int]) -> dict[Part, P
     return pieces
 
 
-def _outputs(records: Records, attempt: Attempt) -> dict[Part, Piece]:
-    """Return a piece for each task that gives wrong outputs, which is alike if they are."""
+def _wrong_output_pieces(records: Records, attempt: Attempt) -> dict[Part, Piece]:
+    """Return a piece for each task with wrong outputs. Equal outputs give equal pieces."""
     run = stored_run(records.book, attempt.grading.run if attempt.grading else None)
     tasks = filter(_has_wrong_outputs, run.tasks if run else ())
     return {("outputs", task.name): make_piece([hash(task.group)]) for task in tasks}
@@ -141,7 +144,8 @@ def _has_wrong_outputs(task: TaskRun) -> bool:
 
 
 def _model_answers(edition: Edition, answers: dict[str, ModelAnswer]) -> dict[Part, Piece]:
-    names, given = (item.name for item in edition.points.written), _given_phrases(edition)
+    """Return a piece for the model answer of each written item that has one."""
+    names, given = (item.name for item in edition.points.written), _prompt_phrases(edition)
     return {("written", n): written_piece(answers[n].text, given) for n in names if n in answers}
 
 
@@ -153,8 +157,8 @@ def _references(records: Records, notices: list[str]) -> list[Entry]:
         book, name = records.book, records.assignment
         with current_course(book, None, None) as now, kept_course(book, name, now) as chosen:
             folder = chosen.course.assignment(name)
-            source = standalone(chosen.course, folder.reference, _tasks(edition))
-        pieces |= code_pieces([source], _tasks(edition))
+            source = standalone(chosen.course, folder.reference, _task_names(edition))
+        pieces |= code_pieces([source], _task_names(edition))
     except (UserError, SyntaxError) as error:
         notices.append(f"The reference's code was not compared: {error}.")
     translated = [
@@ -190,7 +194,7 @@ def _earlier_entries(path: Path, edition: Edition, notices: list[str]) -> Iterat
     with open_gradebook(path.parent, as_copy=True) as book:
         term = Term(book)
         for records in map(term.records, term.assignments()):
-            if set(_tasks(edition)) & set(_tasks(records.edition)):
+            if set(_task_names(edition)) & set(_task_names(records.edition)):
                 names.append(records.assignment)
                 yield from _class_entries(records, notices, f" in {path.parent}")
     if not names:

@@ -34,7 +34,7 @@ class _Failing:
     """One distinct failing function."""
 
     problem: Problem
-    runs: list[int] = field(default_factory=list)  # in which it failed
+    runs: list[int] = field(default_factory=list)  # the runs in which it failed
 
 
 class Searches:
@@ -92,17 +92,20 @@ class Searches:
         return True
 
     def reuse(self) -> None:
-        """Settle each function for which the same search has been made before."""
+        """Use the stored search for each function that has one, and put the rest in `waiting`."""
         with self._book.transaction(durable=False):
-            # By task, since a worker takes a while to prepare each.
-            for failing in sorted(self._failing.values(), key=_order):
-                if search := find_search(self._book, self._inputs(failing.problem), self._trust):
-                    self._settle(failing, search)
+            # They are sorted by task, since a worker takes a while to prepare each task.
+            for failing in sorted(self._failing.values(), key=_by_task):
+                if search := find_search(
+                    self._book, self._inputs_digest(failing.problem), self._trust
+                ):
+                    self._link_search(failing, search)
                 else:
                     self.waiting.append(failing)
 
     @cached_property
     def _classmates(self) -> dict[str, list[str]]:
+        """Return the class's right solutions to each task, in sorted order."""
         return {task: sorted(codes) for task, codes in self._right_code.items()}
 
     @cached_property
@@ -112,10 +115,11 @@ class Searches:
         versions = self._frozen.points.cases, authors, engine_version(), SEARCH_VERSION
         return {task: digest(codes, *versions) for task, codes in self._classmates.items()}
 
-    def _inputs(self, problem: Problem) -> str:
+    def _inputs_digest(self, problem: Problem) -> str:
+        """Return a digest of all that a problem's search depends on, under which it is stored."""
         return digest(problem.key, self._shared_inputs[problem.task], length=32)
 
-    def _settle(self, failing: _Failing, search: int) -> None:
+    def _link_search(self, failing: _Failing, search: int) -> None:
         """Link a stored search to every run in which this function failed."""
         records, task = self._records, failing.problem.task
         for run in failing.runs:
@@ -148,13 +152,13 @@ class Searches:
         if isinstance(found, str):
             self.errors |= {(run, task): found for run in failing.runs}
             return
-        inputs = self._inputs(failing.problem)
+        inputs = self._inputs_digest(failing.problem)
         with self._book.transaction(durable=False):
             search = add_search(self._book, inputs, self._trust, explanation_of(found))
-            self._settle(failing, search)
+            self._link_search(failing, search)
 
 
-def _order(failing: _Failing) -> tuple[str, str]:
+def _by_task(failing: _Failing) -> tuple[str, str]:
     return failing.problem.task, failing.problem.key
 
 
@@ -207,5 +211,6 @@ def _diff(before: list[str], after: list[str]) -> Iterator[tuple[str, str]]:
 
 
 def _dedented(lines: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Return the lines of a diff without the indentation that they all share."""
     texts = textwrap.dedent("\n".join(text for _, text in lines)).split("\n")
     return [(sign, text) for (sign, _), text in zip(lines, texts)]

@@ -99,6 +99,7 @@ class _Definition:
 
     @cached_property
     def shape(self) -> Shape:
+        """Return the definition's shape, or only its phrases if it can't be analysed."""
         try:
             if self._node:
                 return shape_of(self._node, self._tasks)
@@ -108,11 +109,13 @@ class _Definition:
 
     @cached_property
     def comments(self) -> list[int]:
+        """Return the hashed phrases of the definition's comments."""
         lines = (line for line in self.lines if "#" in line and not _STUB_LINE.match(line))
         return [p for line in lines for p in phrases(plain_text(line.partition("#")[2]))]
 
 
 def _docstring_lines(node: ast.stmt | None) -> range:
+    """Return the line numbers of a function's docstring, or an empty range."""
     match node:
         case ast.FunctionDef(body=[ast.Expr(ast.Constant(str())) as first, *_]):
             return range(max(first.lineno, node.lineno + 1), (first.end_lineno or 0) + 1)
@@ -188,6 +191,7 @@ def _reached(
 
 
 def _code_piece(definitions: list[_Definition]) -> Piece:
+    """Return one piece with the features and the text of all these definitions."""
     lines: list[str] = []
     statements = []
     for each in definitions:

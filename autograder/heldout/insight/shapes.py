@@ -68,6 +68,7 @@ def _parameters(arguments: ast.arguments) -> list[str]:
 
 
 def _returning(value: ast.expr) -> ast.stmt:
+    """Return the statement `return value`, at the value's own line."""
     return ast.copy_location(ast.Return(value), value)
 
 
@@ -100,6 +101,7 @@ def _lines(body: Sequence[ast.stmt]) -> Iterator[_Line]:
 
 
 def _is_constant(test: ast.expr) -> bool:
+    """Return whether a condition is plainly fixed, as `True`, `1 == 2` and `False and x` are."""
     match test:
         case ast.Constant() | ast.Compare(ast.Constant(), _, [ast.Constant()]):
             return True
@@ -165,6 +167,7 @@ def _changed_by(function: ast.expr, arguments: list[ast.expr]) -> list[str]:
 
 
 def _blocks(*bodies: Sequence[ast.stmt]) -> list[list[_Line]]:
+    """Return each body as a list of simplified statements."""
     return [list(_lines(body)) for body in bodies]
 
 
@@ -220,7 +223,10 @@ def _term(node: Any, uses: list[str]) -> _Term:
 
 
 def _keep_live(lines: list[_Line], live: set[str], sets: Counter[str], in_loop: bool) -> bool:
-    """Mark as kept the lines that the result depends on, and return whether there are any."""
+    """Mark as kept the lines that the result depends on, and return whether there are any.
+
+    The variables that those lines use are added to `live`, and their assignments counted in `sets`.
+    """
     found = False
     for line in reversed(lines):
         matters = line.kind in _ALWAYS_KEPT or not live.isdisjoint(line.sets)
@@ -307,7 +313,7 @@ class _Hasher:
         return whole, lasts[0] if operation == "Call" else operation
 
     def _outer(self, name: str) -> tuple[int, str]:
-        """Return the value of a name from outside. Only libraries and tasks keep their names."""
+        """Return the hashes of a name from outside. Only libraries and tasks keep their names."""
         self.shape.needs.add(name)
         if name in _LIBRARY or name in self._tasks:
             return hash(name), name

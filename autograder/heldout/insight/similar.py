@@ -187,11 +187,11 @@ class _Comparison:
         self._norms = np.sqrt(np.maximum(self._weighted.sum(axis=1), 1))
 
     def _levels(self, shared: np.ndarray, firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
-        """Return the likeness of pairs of forms, from 0 to _LEVELS: their weighted cosine."""
+        """Return the weighted cosine of pairs of forms, as a level from 0 to _LEVELS."""
         cosines = shared / self._norms[firsts] / self._norms[seconds]
         return np.asarray(cosines * _LEVELS + 1e-9, np.uint8)
 
-    def _worth(self, forms: np.ndarray, levels: np.ndarray, near: np.ndarray) -> np.ndarray:
+    def _evidence_for(self, forms: np.ndarray, levels: np.ndarray, near: np.ndarray) -> np.ndarray:
         """Return the evidence that a likeness gives, when `near` other entries are as alike."""
         least, most, power, size, weight = self._scale
         strength = np.clip((levels / _LEVELS - least) / (most - least), 0, 1) ** power
@@ -216,7 +216,7 @@ class _Comparison:
             levels = self._levels(shared, rows[:, None], forms)
             at = np.array([np.bincount(row, self._holders, len(steps)) for row in levels])
             self._near[rows] = at[:, ::-1].cumsum(axis=1)[:, ::-1] - 1
-            worth = self._worth(rows[:, None], steps, self._near[rows]).astype(np.float32)
+            worth = self._evidence_for(rows[:, None], steps, self._near[rows]).astype(np.float32)
             evidence[rows] = [of_row.take(row) for of_row, row in zip(worth, levels)]
         evidence = np.minimum(evidence, evidence.T)
         scores = evidence.take(self._forms[:ours], axis=0).take(self._forms, axis=1)
@@ -230,7 +230,9 @@ class _Comparison:
         levels = self._levels(self._weighted[a].multiply(self._present[b]).sum(axis=1), a, b)
         near = np.maximum(self._near[a, levels], self._near[b, levels])
         sides = [
-            self._worth(f, levels, np.where(self._is_model[seconds], 1, self._near[f, levels]))
+            self._evidence_for(
+                f, levels, np.where(self._is_model[seconds], 1, self._near[f, levels])
+            )
             for f in (a, b)
         ]
         return levels, near, np.minimum(*sides)

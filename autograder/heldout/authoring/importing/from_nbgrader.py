@@ -38,7 +38,7 @@ def assignment_folders(root: Path) -> list[Path]:
 
 
 def read_nbgrader(path: Path) -> Source:
-    """Read an assignment's folder, or one notebook."""
+    """Return the Source of an nbgrader assignment, given its folder or one notebook."""
     folder = path if path.is_dir() else path.parent
     root = folder.parent.parent
     is_in_course = folder in assignment_folders(root)
@@ -55,6 +55,7 @@ def read_nbgrader(path: Path) -> Source:
 
 
 def _config(root: Path) -> Config:
+    """Load the nbgrader_config.py in `root`, or return empty settings if there is none."""
     if not (root / CONFIG_FILE).is_file():
         return Config()
     try:
@@ -65,9 +66,10 @@ def _config(root: Path) -> Config:
 
 
 def _files(folder: Path, source: Source, is_whole: bool) -> Iterator[tuple[str, bytes]]:
-    """Yield the files beside the notebooks: all, or else those that students or solutions name.
+    """Yield the files beside the notebooks to release: all if `is_whole`, or else those named.
 
-    A file that only a hidden test names goes among the source's private ones.
+    A file is named if the starter or a solution mentions it. One that only a hidden test names is
+    added to `source.private` instead.
     """
     cells = [cell for notebook in source.notebooks for cell in notebook.cells]
     shown = "\n".join(text for cell in cells for text in (cell.source, cell.solved_source))
@@ -96,6 +98,7 @@ def _is_named(path: Path, text: str) -> bool:
 
 
 def _add_notebook(source: Source, path: Path, config: Config) -> None:
+    """Have nbgrader release one notebook, and add the result and its graded cells to `source`."""
     solved = read_notebook(path)
     resources = {"metadata": {"path": str(path.parent)}}
     try:
@@ -121,6 +124,10 @@ def _add_notebook(source: Source, path: Path, config: Config) -> None:
 def _given_cells(
     source: Source, solved: list[Any], released: list[Any], config: Config
 ) -> Iterator[GivenCell]:
+    """Yield each cell of the starter with its role, solution and test.
+
+    The items that a person marks are added to `source.written`.
+    """
     hiding, scheme = (
         preprocessors.ClearHiddenTests(config=config),
         preprocessors.ClearMarkScheme(config=config),

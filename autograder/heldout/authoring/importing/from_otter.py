@@ -41,6 +41,7 @@ _OLD_DEFAULTS = {
 
 
 def read_otter(path: Path) -> Source:
+    """Return the Source of an Otter Assign notebook, which may be in the format before Otter 4."""
     notebook, source = read_notebook(path), Source()
     try:
         if any(
@@ -50,13 +51,14 @@ def read_otter(path: Path) -> Source:
         ):
             notebook.cells = list(_modernised(notebook.cells, source.notes))
         with working_in(path.parent), tempfile.TemporaryDirectory() as temporary:
-            _read(source, notebook, path, Path(temporary))
+            _fill_source(source, notebook, path, Path(temporary))
     except Exception as error:
         raise UserError(f"Otter can't release {path}: {error}") from None
     return source
 
 
-def _read(source: Source, notebook: Any, path: Path, output: Path) -> None:
+def _fill_source(source: Source, notebook: Any, path: Path, output: Path) -> None:
+    """Have Otter release the notebook into `output`, and fill `source` with its files and tests."""
     assignment = Assignment()
     assignment.master, assignment.result, assignment.lang = path, output, "python"
     manager = AssignmentTestsManager(assignment)
@@ -88,6 +90,7 @@ def _read(source: Source, notebook: Any, path: Path, output: Path) -> None:
 
 
 def _requirements(given: str | list[str] | None) -> list[str]:
+    """Return the package names in Otter's `requirements`, which is a list or a file's path."""
     if isinstance(given, str):
         given = (
             Path(given).read_text(encoding="utf-8-sig").splitlines()
@@ -98,6 +101,7 @@ def _requirements(given: str | list[str] | None) -> list[str]:
 
 
 def _tagged_with_questions(cells: list[Any]) -> Iterator[Any]:
+    """Yield the cells, each with the name of the question that it is in added to its metadata."""
     name = ""
     for cell in extract_all_fenced_otter_cells(cells):
         if is_block_boundary_cell(cell, BlockType.QUESTION):
@@ -109,6 +113,8 @@ def _tagged_with_questions(cells: list[Any]) -> Iterator[Any]:
 
 
 class _Reader:
+    """A converter of Otter's questions into tests and written items, which it adds to `source`."""
+
     def __init__(self, source: Source, manager: Any) -> None:
         self.source, self.manager = source, manager
         self.questions = {str(name): config for name, config in manager._questions.items()}
@@ -126,6 +132,7 @@ class _Reader:
         source.written += self.items.values()
 
     def _test(self, question: Any) -> CellTest:
+        """Return a question's tests as one CellTest, with the points that Otter gives each case."""
         found = self.manager._create_test_file_info(question.name)
         cases = [
             CellCase(
@@ -147,7 +154,10 @@ class _Reader:
     def cells(
         self, solved: list[Any], released: dict[int, Any], questions: list[str]
     ) -> Iterator[GivenCell]:
-        """Yield the starter's cells. A test that has no check comes right after its question."""
+        """Yield the starter's cells with their tests, and add written items' prompts and answers.
+
+        A test that has no `grader.check` cell comes right after its question.
+        """
         checks = {f'grader.check("{name}")': name for name in self.tests}
         for index, own in enumerate(solved):
             given, is_code = released.get(index), own.cell_type == "code"

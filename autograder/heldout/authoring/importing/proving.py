@@ -80,9 +80,10 @@ def freeze_imported(folder: Folder) -> tuple[Suite, list[str]]:
 def prove(
     suite: Suite, files: dict[str, bytes], is_imported: bool, lines: list[str]
 ) -> dict[str, str]:
-    """Record in each case what it uses, and return why the solved notebook fails any test.
+    """Run the solved and blank notebooks, and return why the solved one fails, by test name.
 
-    Whatever else an instructor should know is added to `lines`.
+    Each case's `uses` is set to what the solved notebook needed in it. Whatever else an instructor
+    should know is added to `lines`.
     """
     failed: dict[str, str] = {}
     with Sandbox(needs=suite.needs) as sandbox, open_runner(sandbox) as runner:
@@ -109,6 +110,8 @@ def prove(
 
 
 def _warnings(notebook: TestedNotebook, blank: NotebookRun) -> Iterator[str]:
+    """Yield warnings of tests that the blank notebook passes, or that may be weak or unreliable."""
+
     def earns(cases: list[CellCase]) -> bool:
         return all(blank.results[id(case)].share for case in cases if id(case) in blank.results)
 
@@ -139,6 +142,7 @@ def _warnings(notebook: TestedNotebook, blank: NotebookRun) -> Iterator[str]:
 
 
 def _failures(notebook: TestedNotebook, run: NotebookRun) -> Iterator[tuple[str, str]]:
+    """Yield the name of each test that fails in `run`, with a one-line reason."""
     for test in notebook.tests:
         diffs = (run.results[id(case)].diff for case in test.cases if id(case) in run.results)
         if diff := next(filter(None, diffs), None):

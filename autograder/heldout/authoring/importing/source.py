@@ -19,6 +19,8 @@ from heldout.errors import UserError
 
 @dataclass
 class Source:
+    """An assignment's notebooks, tests and files, as read from nbgrader or Otter."""
+
     notebooks: list[TestedNotebook] = field(default_factory=list)
     written: list[ManualItem] = field(default_factory=list)
     release: dict[str, bytes] = field(default_factory=dict)  # all that students get
@@ -28,7 +30,7 @@ class Source:
     _names: set[str] = field(default_factory=set)
 
     def new_name(self, wanted: str) -> str:
-        """Return a name for a test or a written item that no other has, as near as can be."""
+        """Reserve and return a safe, unique name for a test or written item, close to `wanted`."""
         # nbgrader's gradebook gets a cell "NAME-answer" for each task.
         base = re.sub(r"[^\w.-]|-(?=answer$)", "_", wanted)[:80] or "item"
         choices = (base if n == 1 else f"{base}_{n}" for n in range(1, len(self._names) + 2))
@@ -60,14 +62,14 @@ def read_notebook(path: Path) -> Any:
 
 
 def fenced(code: str) -> str:
-    """Return code as Markdown."""
+    """Return Python code as a fenced Markdown block."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
     return f"{fence}python\n{code.strip()}\n{fence}"
 
 
 @contextmanager
 def working_in(folder: Path) -> Iterator[None]:
-    """Both tools read their settings' paths from the current folder."""
+    """Change to `folder` for a while, since both tools resolve paths from the current folder."""
     before = os.getcwd()
     os.chdir(folder)
     try:

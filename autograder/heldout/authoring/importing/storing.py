@@ -85,7 +85,10 @@ def check_imported_name(folder: Folder) -> None:
 
 
 def store(source: Source, folder: Folder, packages: Iterable[str]) -> None:
-    """Write the assignment, in place of an earlier import. Its tables only name its packages."""
+    """Write an imported assignment and its starter into `folder`, in place of an earlier import.
+
+    Its cases are not frozen yet: its tables are only made to name the packages that it needs.
+    """
     found, unknown = find_packages(source)
     imported = Imported(IMPORTED_FORMAT, [], USUAL_LIMITS, [], source.written, source.notebooks)
     if folder.is_imported:
@@ -115,7 +118,7 @@ def store(source: Source, folder: Folder, packages: Iterable[str]) -> None:
 
 
 def _name_packages(folder: Folder) -> None:
-    """Make the tables ask for any new package. Those that they had keep their versions."""
+    """Replace the tables with empty ones if they lack a package. Known ones keep their versions."""
     pinned, wanted = frozen_needs(folder).packages, read_imported(folder).packages
     if not pinned.keys() >= set(wanted):
         needs = Needs({name: pinned.get(name, "") for name in wanted})

@@ -1,4 +1,4 @@
-"""Showing both sides of a failed assertion, and telling failures that are alike."""
+"""Showing both sides of a failed assertion, and recognising failures that are alike."""
 
 import ast
 import copy
@@ -48,12 +48,15 @@ class Report(msgspec.Struct):
 
 
 def note_sides(statement: ast.stmt, comparisons: list[Comparison]) -> ast.stmt:
-    """Return a copy that notes the sides of each comparison, and add those to `comparisons`."""
+    """Return a copy of a test's statement that records both sides of each comparison as it runs.
+
+    Each such comparison is added to `comparisons`.
+    """
     statement = copy.deepcopy(statement)
     for inner in [node for node in ast.walk(statement) if isinstance(node, (ast.Assert, ast.Expr))]:
         lines = range(inner.lineno, (inner.end_lineno or inner.lineno) + 1)
         for node in list(ast.walk(inner.test if isinstance(inner, ast.Assert) else inner)):
-            noted = _Noter(comparisons, lines)
+            noted = _SideRecorder(comparisons, lines)
             match node:
                 case ast.Compare(left, [operator], [right]):
                     exact = Tolerance(0, 0) if isinstance(operator, ast.Eq) else None
@@ -68,13 +71,16 @@ def note_sides(statement: ast.stmt, comparisons: list[Comparison]) -> ast.stmt:
 
 
 @dataclass
-class _Noter:
+class _SideRecorder:
+    """A wrapper of the comparisons in one statement, which spans `lines`."""
+
     comparisons: list[Comparison]
     lines: range
 
     def __call__(
         self, left: ast.expr, right: ast.expr, tolerance: Tolerance | None
     ) -> list[ast.expr]:
+        """Add a Comparison to the list, and return both sides wrapped in calls that record them."""
         texts = ast.unparse(left), ast.unparse(right)
         is_literal = not any(isinstance(node, ast.Name) for node in ast.walk(left))
         is_reversed = is_literal or texts[0].startswith("expected")
@@ -88,6 +94,7 @@ class _Noter:
 
 
 def _tolerance(name: str, call: ast.Call) -> Tolerance:
+    """Return the tolerance of a call such as `np.allclose`, from its keywords or its defaults."""
     given = {k.arg: k.value.value for k in call.keywords if isinstance(k.value, ast.Constant)}
     numbers = {key: float(v) for key, v in given.items() if isinstance(v, (int, float))}
     rtol, atol = _TOLERANCES.get(name, (0.0, 1e-7 if "almost" in name.lower() else 0.0))
@@ -98,7 +105,7 @@ def _tolerance(name: str, call: ast.Call) -> Tolerance:
 def describe_failure(
     name: str, report: Report, statement: str, comparisons: list[Comparison]
 ) -> tuple[Diff, Signature]:
-    """Return the diff of a case that failed at `statement`, and how it failed."""
+    """Return the diff of a case that failed at `statement`, and the failure's signature."""
     kind, text = report.error or ("", "")
     if kind != "AssertionError":
         message = failed_call("raised", kind, text).message
@@ -107,29 +114,34 @@ def describe_failure(
     message = say("the assertion fails: {text}", text=said) if said else say("the assertion fails")
     diff = Diff(name, [], "value", message, "", setup=statement)
     number, left, right = report.sides or (len(comparisons), [], [])
-    made = comparisons[number] if 0 <= number < len(comparisons) else None
-    if not (left and right and (number == -1 or (made and report.line in made.lines))):
+    comparison = comparisons[number] if 0 <= number < len(comparisons) else None
+    if not (left and right and (number == -1 or (comparison and report.line in comparison.lines))):
         return diff, ("failed", 0.0)
-    got, expected = (right, left) if made and made.is_reversed else (left, right)
-    alike = re.sub(r"\d+\.\d+", lambda digits: f"{float(digits[0]):.4g}", got[0]), 0.0
-    if made and made.tolerance is None:
-        sides = [(made.left, left[0]), (made.right, right[0])]
-        return replace(diff, inputs=[side for side in sides if side[0] != side[1]]), alike
-    if not made:
+    got, expected = (right, left) if comparison and comparison.is_reversed else (left, right)
+    failure_signature = re.sub(r"\d+\.\d+", lambda digits: f"{float(digits[0]):.4g}", got[0]), 0.0
+    if comparison and comparison.tolerance is None:
+        sides = [(comparison.left, left[0]), (comparison.right, right[0])]
+        return replace(
+            diff, inputs=[side for side in sides if side[0] != side[1]]
+        ), failure_signature
+    if not comparison:
         diff = replace(diff, message=say("it prints something else"))
     diff = replace(diff, expected=expected[0], got=got[0])
     with suppress(Exception):  # either side may be anything, and its text is enough
-        if made and made.tolerance:
-            return _compared(
-                diff, loads(expected[1].encode()), loads(got[1].encode()), made.tolerance
-            ) or (diff, alike)
-    return diff, alike
+        if comparison and comparison.tolerance:
+            return _detailed_diff(
+                diff, loads(expected[1].encode()), loads(got[1].encode()), comparison.tolerance
+            ) or (diff, failure_signature)
+    return diff, failure_signature
 
 
-def _compared(
+def _detailed_diff(
     diff: Diff, expected: Any, got: Any, tolerance: Tolerance
 ) -> tuple[Diff, Signature] | None:
-    """Add what heldout's own comparison finds, such as the entries of an array that differ."""
+    """Return a diff and signature from heldout's own comparison, or None if it finds no fault.
+
+    That comparison says more than the test does, such as which entries of an array differ.
+    """
     verdict = Case(Call(diff.call, {}), expected, tolerance).judge(Outcome("returned", got))
     if verdict.passed:
         return None

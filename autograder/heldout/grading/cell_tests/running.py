@@ -1,7 +1,7 @@
 """Taking one student's notebooks through the instructor's tests.
 
-Where there are hidden tests, each notebook runs twice. The first run has only the public tests,
-and gives every word that the student sees at once. The second has them all, and gives the score.
+Where there are hidden tests, each notebook runs twice. The first run has only the public tests, and
+gives all the text that the student sees at once. The second has them all, and gives the score.
 """
 
 from collections.abc import Mapping, Sequence
@@ -35,12 +35,14 @@ from heldout.values.signatures import Signature, signatures_digest
 
 MAX_OWN_BYTES, MAX_OWN_FILES = 8 * 2**20, 100  # of the student's files beside the notebook
 
-_UNTOUCHED = "not attempted"
+_NOT_ATTEMPTED = "not attempted"
 _CUT_OFF = Outcome(NOT_REACHED, message=say("was not run, because the time for grading ran out"))
 
 
 @dataclass
 class CaseResult:
+    """How one case of a test went: the share of its points earned, and why it failed, if it did."""
+
     report: Report
     share: float = 1.0  # of the case's points
     cause: str = ""  # as for a TaskRun
@@ -70,8 +72,8 @@ class _Plan:
 class CellTests:
     """An assignment's test cells, prepared once for a class.
 
-    `files` are by their paths in the assignment's folder if it `is_imported`. Otherwise they are
-    given to students and tests alike.
+    If the assignment `is_imported`, `files` are keyed by their paths in its folder, and students
+    get only the released ones. Otherwise students and tests both get all of them.
     """
 
     def __init__(
@@ -90,7 +92,7 @@ class CellTests:
 
     @cached_property
     def prepared(self) -> dict[tuple[str, bool], dict[str, list[PreparedCase]]]:
-        """Each notebook's cases by its file, without hidden lines and with them."""
+        """Return each test's compiled cases, by notebook file and whether hidden lines are in."""
         return {
             (notebook.file, hidden): prepare_tests(notebook, hidden)
             for notebook in self.notebooks
@@ -130,7 +132,7 @@ class CellTests:
             if span is None:
                 reason = say("{name} was not handed in.", name=notebook.file)
                 tasks += [
-                    TaskRun(t.name, Check(False, reason), detail=reason, group=_UNTOUCHED)
+                    TaskRun(t.name, Check(False, reason), detail=reason, group=_NOT_ATTEMPTED)
                     for t in tests
                 ]
                 continue
@@ -139,14 +141,14 @@ class CellTests:
             public = whole = self._run(runner, notebook, plan, files, False, deadline)
             if any(case.hidden_lines for test in notebook.tests for case in test.cases):
                 whole = self._run(runner, notebook, plan, files, True, deadline)
-            troubles = public.failures | plan.problems
-            tasks += [_task(test, plan, public, whole, troubles) for test in tests]
+            cell_errors = public.failures | plan.problems
+            tasks += [_task_run(test, plan, public, whole, cell_errors) for test in tests]
             own = {number for numbers in plan.answers.values() for number in numbers}
-            said = [text for number, text in sorted(troubles.items()) if number in own]
+            said = [text for number, text in sorted(cell_errors.items()) if number in own]
             is_one = len(self.notebooks) == 1
             notes += said if is_one else [say("{a}: {b}", a=notebook.file, b=text) for text in said]
         for task in tasks if is_blank else ():  # even one that passes with no work
-            task.group = _UNTOUCHED
+            task.group = _NOT_ATTEMPTED
         return tasks, notes[:MAX_NOTES]
 
     def try_cells(
@@ -169,7 +171,8 @@ class CellTests:
         hidden: bool,
         deadline: float,
     ) -> NotebookRun:
-        seeding, steps = _seeding(notebook), list[tuple[int | PreparedCase | None, Turn]]()
+        """Run a notebook's cells and tests in order, with or without the tests' hidden lines."""
+        seeding, steps = _seeding_code(notebook), list[tuple[int | PreparedCase | None, Turn]]()
         for entry in plan.order:
             if isinstance(entry, int):
                 steps += [(entry, [*seeding, *plan.code[entry]])] if entry in plan.code else []
@@ -192,14 +195,17 @@ class CellTests:
         for index, (what, _) in enumerate(steps):
             outcome = outcomes.get(index, _CUT_OFF)
             if isinstance(what, PreparedCase):
-                run.results[id(what.case)] = _result(what, outcome, plan)
+                run.results[id(what.case)] = _case_result(what, outcome, plan)
             elif what and outcome.kind not in ("returned", NOT_REACHED):
                 run.failures[what] = _cell_failure(what, outcome)
         return run
 
 
 def _plan(notebook: TestedNotebook, cells: list[Cell]) -> _Plan:
-    """Put each test at its place. A student's copy of a test, or of a locked cell, is not run."""
+    """Return the order in which to run a student's cells and the instructor's tests.
+
+    A student's copy of a test, or changed copy of a locked cell, gives way to the instructor's.
+    """
     plan = _Plan(list(cells), [], {}, {}, {})
     tests = {paragraph_print(cell.source) for cell in notebook.cells if cell.test}
     own, is_tested = list[int](), False
@@ -232,7 +238,8 @@ def _plan(notebook: TestedNotebook, cells: list[Cell]) -> _Plan:
     return plan
 
 
-def _seeding(notebook: TestedNotebook) -> list[CodeType]:
+def _seeding_code(notebook: TestedNotebook) -> list[CodeType]:
+    """Return the code that sets the notebook's seed variable or seeds the generators, if any."""
     if notebook.seed is None:
         return []
     both = "; ".join(
@@ -244,6 +251,7 @@ def _seeding(notebook: TestedNotebook) -> list[CodeType]:
 
 
 def _cell_failure(number: int, outcome: Outcome) -> str:
+    """Return a sentence for the student that says how a cell failed."""
     what = without_stop(outcome)
     if outcome.kind != "raised":
         return say("Cell {number} {what}, and was left out.", number=number, what=what)
@@ -253,7 +261,8 @@ def _cell_failure(number: int, outcome: Outcome) -> str:
     return say("The statement at {place} {what}.", place=place, what=what)
 
 
-def _result(prepared: PreparedCase, outcome: Outcome, plan: _Plan) -> CaseResult:
+def _case_result(prepared: PreparedCase, outcome: Outcome, plan: _Plan) -> CaseResult:
+    """Turn the outcome of one case into its share of the points, with a diff if it failed."""
     name, points = prepared.test.name, prepared.case.points
     if outcome.kind != "returned":
         diff = Diff(name, [], outcome.kind, outcome.message, "")
@@ -281,9 +290,18 @@ def _result(prepared: PreparedCase, outcome: Outcome, plan: _Plan) -> CaseResult
     return CaseResult(report, 0.0, cause, diff, (f"{report.line} {label}", number))
 
 
-def _task(
-    test: CellTest, plan: _Plan, public: NotebookRun, whole: NotebookRun, troubles: dict[int, str]
+def _task_run(
+    test: CellTest,
+    plan: _Plan,
+    public: NotebookRun,
+    whole: NotebookRun,
+    cell_errors: dict[int, str],
 ) -> TaskRun:
+    """Combine a test's results into a TaskRun: its check from `public`, its points from `whole`.
+
+    `cell_errors` says what went wrong in each of the student's cells, by the cell's number.
+    """
+
     def failed(run: NotebookRun, cases: list[CellCase]) -> list[tuple[CellCase, CaseResult]]:
         ran = ((case, run.results[id(case)]) for case in cases if id(case) in run.results)
         return [(case, result) for case, result in ran if result.share < 1]
@@ -302,14 +320,14 @@ def _task(
     run.cause = next(filter(None, (result.cause for result in results)), "")
     run.group = f"unknown-{signatures_digest(signatures)}"
     run.code = "\n\n\n".join(plan.cells[number - 1].source for number in own)[:MAX_SHOWN_LENGTH]
-    run.detail = next((troubles[number] for number in own if number in troubles), "")
+    run.detail = next((cell_errors[number] for number in own if number in cell_errors), "")
     check.message = "" if check.passed else run.detail
     if any(result.cause == NOT_REACHED for result in results):
         run.cause = run.group = NOT_REACHED
     elif not own:
         run.cause, run.group, run.detail = (
             "",
-            _UNTOUCHED,
+            _NOT_ATTEMPTED,
             say("Not attempted: the stub is unchanged."),
         )
     return run

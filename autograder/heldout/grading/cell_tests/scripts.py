@@ -1,4 +1,4 @@
-"""Compiling a notebook's tests, and working out whose each name in them is.
+"""Compiling a notebook's tests, and working out who owns each name that they use.
 
 In Jupyter, tests and answers share one namespace. Here a name is the student's if the solved
 notebook last set it in a cell that students run. It is the instructor's if it was last set by a
@@ -32,6 +32,8 @@ _ESCAPE = re.compile(
 
 @dataclass
 class PreparedCase:
+    """One case of a test, compiled, with what is needed to describe its failure."""
+
     test: CellTest
     case: CellCase
     source: str
@@ -61,7 +63,7 @@ def prepare_tests(notebook: TestedNotebook, with_hidden: bool) -> dict[str, list
 
 
 class _Preparer:
-    """Goes through the solved notebook, and keeps track of whose each name is."""
+    """A compiler of tests, which goes through the solved notebook and tracks who owns each name."""
 
     def __init__(self, notebook: TestedNotebook, with_hidden: bool) -> None:
         self.notebook, self.with_hidden = notebook, with_hidden
@@ -74,11 +76,12 @@ class _Preparer:
         functions = [node for node in nodes if isinstance(node, DEFINITIONS)]
         self.live = {f.name for f in functions} | _mentioned(functions, with_strings=False)
         self.in_use = self._names_in_use([n for each in self.solved.values() for n in each])
-        self.students, self.instructors = set[str](), set[str]()
+        self.student_names, self.instructor_names = set[str](), set[str]()
         self.definitions: list[_Definition] = []
         self.imports: dict[str, bytes] = {}  # of modules that only the solutions import
 
     def _is_helper(self, node: ast.stmt) -> bool:
+        """Return whether a statement defines a function that no answer cell defines."""
         return isinstance(node, ast.FunctionDef) and node.name not in self.answered
 
     def _names_in_use(self, nodes: list[ast.stmt]) -> set[str]:
@@ -100,20 +103,26 @@ class _Preparer:
         if not is_plain or names_bound(node) & self.in_use:
             return False
         own = _mentioned([node], with_strings=False) - names_bound(node)
-        is_known = own <= self.instructors | vars(builtins).keys()
+        is_known = own <= self.instructor_names | vars(builtins).keys()
         # The two processes' generators are not in step.
-        return is_known and not self._needs(own)[0] & self.students and "rand" not in ast.dump(node)
+        return (
+            is_known
+            and not self._with_dependencies(own)[0] & self.student_names
+            and "rand" not in ast.dump(node)
+        )
 
     def tests(self) -> Iterator[tuple[str, list[PreparedCase]]]:
+        """Yield each test's name and its compiled cases, in the notebook's order."""
         for cell in self.notebook.cells:
             if test := cell.test:
                 sources = [c.source if self.with_hidden else c.public_source for c in test.cases]
                 pairs = [pair for pair in zip(test.cases, sources) if pair[1].strip()]
-                yield test.name, [self._case(test, *pair) for pair in pairs]
+                yield test.name, [self._prepare_case(test, *pair) for pair in pairs]
             elif cell.kind == "code":
-                self._pass_cell(cell)
+                self._record_owners(cell)
 
-    def _pass_cell(self, cell: GivenCell) -> None:
+    def _record_owners(self, cell: GivenCell) -> None:
+        """Record whether the student or the instructor owns each name that a solved cell sets."""
         released = {ast.dump(node) for node in _statements(cell.source)}
         for node in self.solved[id(cell)]:
             names = names_bound(node)
@@ -124,32 +133,36 @@ class _Preparer:
                 continue
             if cell.role == "answer":  # it may change in place what a test has made
                 defined = {name for each in self.definitions for name in each.binds}
-                names |= (_mentioned([node], with_strings=False) & self.instructors) - defined
-            self.students |= names
-            self.instructors -= names
+                names |= (_mentioned([node], with_strings=False) & self.instructor_names) - defined
+            self.student_names |= names
+            self.instructor_names -= names
             for name in names:
                 self.imports.pop(name, None)
-                self.imports |= {name: _packed(node)} if isinstance(node, ast.Import) else {}
+                self.imports |= {name: _marshalled(node)} if isinstance(node, ast.Import) else {}
 
     def _give_instructor(self, names: Iterable[str]) -> None:
-        self.instructors |= set(names)
-        self.students -= self.instructors
+        """Mark `names` as the instructor's, and no longer the student's."""
+        self.instructor_names |= set(names)
+        self.student_names -= self.instructor_names
 
-    def _case(self, test: CellTest, case: CellCase, source: str) -> PreparedCase:
+    def _prepare_case(self, test: CellTest, case: CellCase, source: str) -> PreparedCase:
+        """Compile one case into a script, and record the names that it defines for later tests."""
         is_cell = test.style == "cell"
         parts = list(_parts(test.style, source))
         nodes = [node for node, _, _ in parts]
         assigned = {name for node in nodes for name in names_bound(node)}
-        mentioned, needed = self._needs(_mentioned(nodes) | assigned)
-        fetched = self.students if mentioned & _REFLECTION else self.students & mentioned
+        mentioned, needed = self._with_dependencies(_mentioned(nodes) | assigned)
+        fetched = self.student_names if mentioned & _REFLECTION else self.student_names & mentioned
         spans = [(node.lineno, node.end_lineno or node.lineno) for node in nodes]
         hidden = set(case.hidden_lines) if self.with_hidden else set()
         public = [
             n for n, (a, b) in zip(nodes, spans) if is_cell and hidden.isdisjoint(range(a, b + 1))
         ]
-        defining = [node for node in public if _defines(node)]
+        defining = [node for node in public if _is_definition(node)]
         afterwards = [
-            compile_statement(n, TEST_FILE) for n in defining if not names_bound(n) & self.students
+            compile_statement(n, TEST_FILE)
+            for n in defining
+            if not names_bound(n) & self.student_names
         ]
         steps, comparisons = [], list[Comparison]()
         for node, printed, flags in parts:
@@ -157,16 +170,16 @@ class _Preparer:
             is_last = is_cell and node is nodes[-1] and not source.rstrip().endswith(";")
             is_score = is_last and isinstance(node, ast.Expr)
             mode = "single" if printed is not None else "eval" if is_score else "exec"
-            code = _packed(note_sides(node, comparisons), mode)
+            code = _marshalled(note_sides(node, comparisons), mode)
             steps.append(Step(code, node.lineno, shared, printed, flags, is_score))
         script = Script(
             name=test.name,
             steps=steps,
             is_isolated=not is_cell,
-            definitions=[(n, each.origin, _packed(each.node)) for n, each in needed.items()],
+            definitions=[(n, each.origin, _marshalled(each.node)) for n, each in needed.items()],
             modules=imported_modules([*nodes, *(each.node for each in needed.values())]),
             fetched=set(fetched),
-            unknown=mentioned - self.instructors - assigned - vars(builtins).keys(),
+            unknown=mentioned - self.instructor_names - assigned - vars(builtins).keys(),
             assigned=assigned,
             imports={name: code for name, code in self.imports.items() if name in fetched},
             live=self.live & mentioned,
@@ -174,17 +187,19 @@ class _Preparer:
             seed=None if self.notebook.seed_variable else self.notebook.seed,
         )
         if is_cell:
-            self._give_instructor(assigned - self.students)
+            self._give_instructor(assigned - self.student_names)
             self._give_instructor(
                 name for node in nodes if _only_imports(node) for name in names_bound(node)
             )
-            self.definitions += [_Definition(node, test.name) for node in nodes if _defines(node)]
+            self.definitions += [
+                _Definition(node, test.name) for node in nodes if _is_definition(node)
+            ]
         return PreparedCase(test, case, source, script, comparisons, spans, afterwards)
 
-    def _needs(self, names: set[str]) -> tuple[set[str], dict[int, _Definition]]:
-        """Return `names` with all that their definitions mention, and those definitions."""
+    def _with_dependencies(self, names: set[str]) -> tuple[set[str], dict[int, _Definition]]:
+        """Return `names` plus all that their definitions mention, and those definitions."""
         while True:
-            ours = names - self.students
+            ours = names - self.student_names
             needed = {
                 number: each
                 for number, each in enumerate(self.definitions)
@@ -201,7 +216,10 @@ def _statements(source: str) -> list[ast.stmt]:
 
 
 def _parts(style: str, source: str) -> Iterator[tuple[ast.stmt, str | None, int]]:
-    """Yield each statement of a test, with what a doctest wants it to print, and its options."""
+    """Yield each statement of a test, with the output that a doctest expects and its option flags.
+
+    A test that does not parse becomes one statement that raises SyntaxError.
+    """
     try:
         yield from list(
             _doctest_parts(source) if style == "doctest" else _cell_parts(style, source)
@@ -211,6 +229,10 @@ def _parts(style: str, source: str) -> Iterator[tuple[ast.stmt, str | None, int]
 
 
 def _cell_parts(style: str, source: str) -> Iterator[tuple[ast.stmt, None, int]]:
+    """Return the statements of a test that is not a doctest, in the form that `_parts` yields.
+
+    A test that is a function is followed by a call to it.
+    """
     try:
         nodes = ast.parse(source).body
         compile(ast.Module(nodes, []), TEST_FILE, "exec", dont_inherit=True)
@@ -232,6 +254,7 @@ def _cell_parts(style: str, source: str) -> Iterator[tuple[ast.stmt, None, int]]
 
 
 def _doctest_parts(source: str) -> Iterator[tuple[ast.stmt, str, int]]:
+    """Yield each statement of a doctest, with its expected output and its option flags."""
     import doctest  # slow, and only Otter's tests need it
 
     for example in doctest.DocTestParser().get_examples(source):
@@ -241,7 +264,8 @@ def _doctest_parts(source: str) -> Iterator[tuple[ast.stmt, str, int]]:
         yield from ((node, example.want if node is nodes[-1] else "", flags) for node in nodes)
 
 
-def _packed(node: ast.stmt, mode: str = "exec") -> bytes:
+def _marshalled(node: ast.stmt, mode: str = "exec") -> bytes:
+    """Compile a statement in `mode`, and marshal it for sending to the tests' process."""
     tree: ast.Module | ast.Interactive | ast.Expression
     if mode == "eval" and isinstance(node, ast.Expr):
         tree = ast.Expression(node.value)
@@ -274,7 +298,8 @@ def _only_imports(node: ast.stmt) -> bool:
     )
 
 
-def _defines(node: ast.stmt) -> bool:
+def _is_definition(node: ast.stmt) -> bool:
+    """Return whether a statement defines a function, a class or a named lambda, or only imports."""
     is_lambda = isinstance(node, ast.Assign) and isinstance(node.value, ast.Lambda)
     return is_lambda or isinstance(node, DEFINITIONS) or _only_imports(node)
 

@@ -40,6 +40,8 @@ class Broken(BaseException):
 
 @dataclass
 class _Link:
+    """A mutable value that has a copy at the other end, with which it is kept in step."""
+
     value: Any
     size: int  # as both ends count it
     is_variable: bool
@@ -47,9 +49,11 @@ class _Link:
 
 
 class Channel:
+    """One end of the connection between the student's process and the tests' process."""
+
     def __init__(self, given_files: Collection[str]) -> None:
         self._lines = open(PEER, "rb", closefd=False)  # noqa: SIM115
-        self._turn = threading.RLock()
+        self._lock = threading.RLock()
         self._lent: dict[int, Any] = {}  # by number
         self._numbers: dict[int, int] = {}  # by id
         self._classes: dict[int, list[Any]] = {}  # how each lent class is described, by id
@@ -58,7 +62,9 @@ class Channel:
         self._link_count = 0
         self._folder = os.getcwd()
         self.given_files = given_files
-        self._stamps = {name: stamp for name, stamp in self._scan().items() if name in given_files}
+        self._stamps = {
+            name: stamp for name, stamp in self._file_stamps().items() if name in given_files
+        }
         self.is_broken = False
 
     def perform(self, action: str, arguments: list[Any], keywords: dict[str, Any]) -> Any:
@@ -70,7 +76,7 @@ class Channel:
         return {"files": self._changed_files(), "variables": {}}
 
     def hear(self, news: News) -> None:
-        """Bring this end up to date with the other's news."""
+        """Apply the other end's news. Here that writes or deletes the files that it changed."""
         for name, data in news["files"].items():
             path = Path(self._folder, name)
             if path.is_relative_to(self._folder) and ".." not in path.parts:
@@ -78,16 +84,17 @@ class Channel:
                     path.parent.mkdir(parents=True, exist_ok=True)
                     path.unlink() if data is None else path.write_bytes(data)
         if news["files"]:
-            self._stamps = self._scan()
+            self._stamps = self._file_stamps()
 
     def act(self, handle: Any, action: str, /, *arguments: Any, **keywords: Any) -> Any:
+        """Ask the other end to do `action` to the object behind `handle`, and return the result."""
         return self.ask(action, [handle, *arguments], keywords)
 
     def ask(
         self, action: str, arguments: list[Any], keywords: dict[str, Any], with_news: bool = False
     ) -> Any:
         """Have the other end `perform` something, and return the result or raise its error."""
-        with self._turn:
+        with self._lock:
             if with_news:
                 self._forget_old_links()
             self._send(action, [*arguments, *keywords.values()], list(keywords), with_news)
@@ -114,9 +121,11 @@ class Channel:
                 return None
 
     def error_parts(self, error: BaseException) -> list[Any]:
+        """Return an exception's class, arguments, text and attributes, to send to the other end."""
         return [type(error), error.args, str(error), vars(error)]
 
     def make_error(self, kind: Any, arguments: Any, text: Any, attributes: Any) -> BaseException:
+        """Rebuild an exception from what the other end's `error_parts` returned."""
         if not issubclass(kind, BaseException):
             raise TypeError("this is not an error")
         error: BaseException = kind.__new__(kind)
@@ -128,14 +137,15 @@ class Channel:
         return error
 
     def _send(self, action: str, values: list[Any], names: list[str], with_news: bool) -> None:
+        """Send one message. The last of `values` are keyword arguments, which `names` names."""
         head = None
         if with_news:
             news, changes = self.news(values), self._changed_links()
             variables = {
-                k: self._linked(v, is_variable=True) for k, v in news.pop("variables").items()
+                k: self._pack_linked(v, is_variable=True) for k, v in news.pop("variables").items()
             }
             head = [changes, variables, self.pack(news)]
-        packed = [self._linked(value) if with_news else self.pack(value) for value in values]
+        packed = [self._pack_linked(value) if with_news else self.pack(value) for value in values]
         try:
             send_line(PEER, json.dumps([action, head, packed, names]).encode())
         except OSError:
@@ -143,6 +153,10 @@ class Channel:
             raise Broken from None
 
     def _receive(self) -> tuple[str, list[Any], list[str], bool]:
+        """Read one message, and apply any news in it. Raises Broken if it can't be read.
+
+        Return its action, its values, the names of its keyword arguments, and whether it had news.
+        """
         try:
             action, head, packed, names = json.loads(self._lines.readline(MAX_LINE_BYTES))
             if head:
@@ -151,9 +165,9 @@ class Channel:
                 changes, variables, news = head
                 for number, data in changes:
                     self._overwrite(self._links[number], data)
-                variables = {name: self._unlinked(data) for name, data in variables.items()}
+                variables = {name: self._unpack_linked(data) for name, data in variables.items()}
                 self.hear(self.unpack(news) | {"variables": variables})
-            values = list(map(self._unlinked, packed))
+            values = list(map(self._unpack_linked, packed))
             values = [self.make_error(*values)] if action == "error" else values
             return str(action), values or [None][: action == "result"], list(names), bool(head)
         except Exception as error:
@@ -161,16 +175,18 @@ class Channel:
             raise Broken from error
 
     def pack(self, value: Any) -> Any:
+        """Return `value` in a form for JSON: a copy where possible, and otherwise a reference."""
         try:
             return copies.pack(value, self.refer)
         except Exception:  # it is too large, or in a state that its recipe does not know
             return self.refer(value)
 
     def unpack(self, data: Any) -> Any:
+        """Return the value or handle for what the other end's `pack` made."""
         return copies.unpack(data, self.resolve)
 
     def refer(self, value: Any) -> list[Any]:
-        """Return how the other end can ask for `value`, which stays here."""
+        """Return a reference by which the other end can use `value`, which stays here."""
         if is_handle(value):
             return ["yours", address_of(value).number]
         if isinstance(value, type) and "__address__" in vars(value):  # the class of an error
@@ -204,10 +220,11 @@ class Channel:
         return self._handles[number]
 
     def is_lent(self, value: Any) -> bool:
+        """Return whether the other end has been sent a reference to `value`."""
         return id(value) in self._numbers
 
-    def _linked(self, value: Any, is_variable: bool = False) -> Any:
-        """Pack a value so that it and its copy count as one object."""
+    def _pack_linked(self, value: Any, is_variable: bool = False) -> Any:
+        """Pack a value, and if it is mutable, link it to its copy so that changes reach both."""
         if not copies.is_mutable(value):
             return self.pack(value)
         for number, link in self._links.items():
@@ -222,7 +239,8 @@ class Channel:
         self._links[self._link_count] = _Link(value, len(text), is_variable, text)
         return ["link", self._link_count, len(text), is_variable, packed]
 
-    def _unlinked(self, data: Any) -> Any:
+    def _unpack_linked(self, data: Any) -> Any:
+        """Unpack what the other end's `_pack_linked` made, and record any new link."""
         match data:
             case ["link", number]:
                 self._links[number] = self._links.pop(number)
@@ -234,6 +252,7 @@ class Channel:
         return self.unpack(data)
 
     def _changed_links(self) -> list[tuple[int, Any]]:
+        """Return the number and packed value of each link that changed since it was last seen."""
         changes = []
         for number, link in self._links.items():
             packed = self.pack(link.value)
@@ -243,12 +262,16 @@ class Channel:
         return changes
 
     def _overwrite(self, link: _Link, data: Any) -> None:
+        """Change a linked value in place to match `data`, its packed copy from the other end."""
         with suppress(ValueError):  # it is read-only
             copies.overwrite(link.value, self.unpack(data))
         link.packed = json.dumps(self.pack(link.value))
 
     def _forget_old_links(self) -> None:
-        """Both ends do this before each request of a test, and so keep the same links."""
+        """Drop all but the latest links, and those of variables.
+
+        Both ends do this before each request of a test, and so keep the same links.
+        """
         room = LINKED_BYTES
         for number, link in reversed(list(self._links.items())):
             if not link.is_variable:
@@ -257,10 +280,11 @@ class Channel:
                     del self._links[number]
 
     def forget_links(self) -> None:
+        """Stop keeping any value in step with its copy at the other end."""
         self._links.clear()
 
-    def _scan(self) -> dict[str, object]:
-        """Return something for each file in the working folder that changes when the file does."""
+    def _file_stamps(self) -> dict[str, object]:
+        """Return a stamp for each file in the working folder: its bytes, or its time and size."""
         stamps: dict[str, object] = {}
         for folder, _, names in os.walk(self._folder):
             for path in (f"{folder}/{name}" for name in names):
@@ -274,7 +298,8 @@ class Channel:
         return stamps
 
     def _changed_files(self) -> dict[str, bytes | None]:
-        old, new = self._stamps, self._scan()
+        """Return the contents of each file that changed since the last scan, or None if deleted."""
+        old, new = self._stamps, self._file_stamps()
         self._stamps = new
         changed = (
             name for name in sorted(old.keys() | new.keys()) if old.get(name) != new.get(name)

@@ -32,30 +32,36 @@ class TooLarge(Exception):
 
 
 class _Recipe(NamedTuple):
+    """How to copy one type: a function that takes a value apart, and one that builds it again."""
+
     parts: Callable[[Any], list[Any]]
     build: Callable[..., Any]
 
 
-def _from(module: str, name: str) -> Callable[..., Any]:
+def _lazy_constructor(module: str, name: str) -> Callable[..., Any]:
     """Return a library's constructor, which is imported when it is first called."""
     return lambda *parts: getattr(importlib.import_module(module), name)(*parts)
 
 
 def _entries(column: Any) -> Any:
+    """Return the values of a pandas Series or Index, as a numpy or an extension array."""
     return column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
 
 
 def _series(entries: Any, index: Any, name: Any) -> Any:
-    return _from("pandas", "Series")(entries, index, entries.dtype, name)
+    """Build a pandas Series that keeps the dtype of its entries."""
+    return _lazy_constructor("pandas", "Series")(entries, index, entries.dtype, name)
 
 
 def _frame(columns: list[Any], index: Any, labels: Any) -> Any:
+    """Build a pandas DataFrame from its columns' entries, its index and its column labels."""
     series = {number: _series(entries, None, None) for number, entries in enumerate(columns)}
-    table = _from("pandas", "DataFrame")(series, range(len(index)))
+    table = _lazy_constructor("pandas", "DataFrame")(series, range(len(index)))
     return table.set_axis(index).set_axis(labels, axis=1)
 
 
 def _index(entries: Any, name: Any, frequency: str | None) -> Any:
+    """Build a pandas Index, with its frequency if it holds dates or durations."""
     index = importlib.import_module("pandas").Index(entries, dtype=entries.dtype, name=name)
     return type(index)(index, freq=frequency) if frequency and index.dtype.kind in "Mm" else index
 
@@ -65,13 +71,15 @@ def _multi_index(levels: list[Any], codes: list[Any], names: list[Any]) -> Any:
 
 
 def _table(labels: list[str], columns: list[Any], formats: dict[str, Any]) -> Any:
-    table = _from("datascience", "Table")()
+    """Build a `datascience.Table` from its labels, columns and formats."""
+    table = _lazy_constructor("datascience", "Table")()
     table._columns.update(zip(labels, columns))
     table._num_rows, table._formats = len(columns[0]) if columns else 0, formats
     return table
 
 
 def _with_state(generator: Any, state: Any) -> Any:
+    """Set the state of a Python or numpy random generator, and return the generator."""
     if isinstance(generator, np.random.Generator):
         generator.bit_generator.state = state
     else:
@@ -80,7 +88,10 @@ def _with_state(generator: Any, state: Any) -> Any:
 
 
 def _expression(kind: str, *operands: Any) -> Any:
-    """SymPy would evaluate a string as code, so every operand must be an expression already."""
+    """Build a SymPy expression of the named `kind`, or return the constant of that name.
+
+    SymPy would evaluate a string as code, so every operand must be an expression already.
+    """
     sympy = importlib.import_module("sympy")
     known = {
         "Tuple": sympy.Tuple,
@@ -94,18 +105,25 @@ def _expression(kind: str, *operands: Any) -> Any:
     return build if isinstance(build, sympy.Basic) else build(*operands)
 
 
-def _symbol(name: str, facts: dict[str, bool]) -> Any:
-    """`lambdify` writes a symbol's name into code, so it may not be a call."""
+def _symbol(name: str, assumptions: dict[str, bool]) -> Any:
+    """Build a SymPy symbol with its assumptions.
+
+    `lambdify` writes a symbol's name into code, so a name that could be a call is refused.
+    """
     if type(name) is not str or "(" in name:
         raise TypeError("this is not a symbol's name")
-    return importlib.import_module("sympy").Symbol(name, **facts)
+    return importlib.import_module("sympy").Symbol(name, **assumptions)
 
 
 def _matrix(rows: int, columns: int, entries: list[Any]) -> Any:
-    return _from("sympy", "Matrix")(int(rows), int(columns), [*_expression("Tuple", *entries)])
+    """Build a SymPy matrix from a flat list of entries, which must all be expressions."""
+    return _lazy_constructor("sympy", "Matrix")(
+        int(rows), int(columns), [*_expression("Tuple", *entries)]
+    )
 
 
-def _text_of(kind: Any) -> _Recipe:
+def _text_recipe(kind: Any) -> _Recipe:
+    """Return a recipe that sends a value as its `str`, and builds it again by calling `kind`."""
     return _Recipe(lambda value: [str(value)], kind)
 
 
@@ -127,15 +145,15 @@ _RECIPES = {
         lambda v: [v.default_factory, dict(v)], collections.defaultdict
     ),
     "collections.deque": _Recipe(lambda v: [[*v], v.maxlen], collections.deque),
-    "datetime.date": _text_of(datetime.date.fromisoformat),
-    "datetime.datetime": _text_of(datetime.datetime.fromisoformat),
-    "datetime.time": _text_of(datetime.time.fromisoformat),
+    "datetime.date": _text_recipe(datetime.date.fromisoformat),
+    "datetime.datetime": _text_recipe(datetime.datetime.fromisoformat),
+    "datetime.time": _text_recipe(datetime.time.fromisoformat),
     "datetime.timedelta": _Recipe(
         lambda v: [v.days, v.seconds, v.microseconds], datetime.timedelta
     ),
-    "decimal.Decimal": _text_of(decimal.Decimal),
+    "decimal.Decimal": _text_recipe(decimal.Decimal),
     "fractions.Fraction": _Recipe(lambda v: [v.numerator, v.denominator], fractions.Fraction),
-    "pathlib.PosixPath": _text_of(pathlib.Path),
+    "pathlib.PosixPath": _text_recipe(pathlib.Path),
     "random.Random": _Recipe(lambda v: [v.getstate()], lambda s: _with_state(random.Random(), s)),
     "numpy scalar": _Recipe(lambda v: [np.asarray(v)], lambda array: array[()]),
     "numpy dtype": _Recipe(lambda v: [v.str], np.dtype),
@@ -157,7 +175,8 @@ _RECIPES = {
         lambda v: [[_entries(column) for _, column in v.items()], v.index, v.columns], _frame
     ),
     "pandas.RangeIndex": _Recipe(
-        lambda v: [v.start, v.stop, v.step, None, False, v.name], _from("pandas", "RangeIndex")
+        lambda v: [v.start, v.stop, v.step, None, False, v.name],
+        _lazy_constructor("pandas", "RangeIndex"),
     ),
     "pandas.MultiIndex": _Recipe(lambda v: [[*v.levels], [*v.codes], [*v.names]], _multi_index),
     "pandas index": _Recipe(lambda v: [_entries(v), v.name, getattr(v, "freqstr", None)], _index),
@@ -165,19 +184,27 @@ _RECIPES = {
         lambda v: [v.codes, v.categories, v.ordered],
         lambda *parts: importlib.import_module("pandas").Categorical.from_codes(*parts),
     ),
-    "pandas array": _Recipe(lambda v: [v.astype(object), v.dtype], _from("pandas", "array")),
-    "pandas dtype": _text_of(_from("pandas.api.types", "pandas_dtype")),
+    "pandas array": _Recipe(
+        lambda v: [v.astype(object), v.dtype], _lazy_constructor("pandas", "array")
+    ),
+    "pandas dtype": _text_recipe(_lazy_constructor("pandas.api.types", "pandas_dtype")),
     "pandas.Timestamp": _Recipe(
         lambda v: [v.to_datetime64(), v.tz and str(v.tz)],
         lambda utc, zone: (
-            _from("pandas", "Timestamp")(utc).tz_localize(zone and "UTC").tz_convert(zone)
+            _lazy_constructor("pandas", "Timestamp")(utc)
+            .tz_localize(zone and "UTC")
+            .tz_convert(zone)
             if zone
-            else _from("pandas", "Timestamp")(utc)
+            else _lazy_constructor("pandas", "Timestamp")(utc)
         ),
     ),
-    "pandas.Timedelta": _Recipe(lambda v: [v.to_timedelta64()], _from("pandas", "Timedelta")),
-    "pandas.Period": _Recipe(lambda v: [str(v), v.freqstr], _from("pandas", "Period")),
-    "pandas.Interval": _Recipe(lambda v: [v.left, v.right, v.closed], _from("pandas", "Interval")),
+    "pandas.Timedelta": _Recipe(
+        lambda v: [v.to_timedelta64()], _lazy_constructor("pandas", "Timedelta")
+    ),
+    "pandas.Period": _Recipe(lambda v: [str(v), v.freqstr], _lazy_constructor("pandas", "Period")),
+    "pandas.Interval": _Recipe(
+        lambda v: [v.left, v.right, v.closed], _lazy_constructor("pandas", "Interval")
+    ),
     "pandas.NAType": _Recipe(lambda v: [], lambda: importlib.import_module("pandas").NA),
     "pandas.NaTType": _Recipe(lambda v: [], lambda: importlib.import_module("pandas").NaT),
     "datascience.Table": _Recipe(lambda v: [[*v.labels], [*v.columns], dict(v._formats)], _table),
@@ -188,7 +215,7 @@ _RECIPES = {
             (v.tocoo().data, v.tocoo().coords),
             v.shape,
         ],
-        lambda form, is_array, entries, shape: _from(
+        lambda form, is_array, entries, shape: _lazy_constructor(
             "scipy.sparse", "coo_array" if is_array else "coo_matrix"
         )(entries, shape).asformat(form),
     ),
@@ -196,9 +223,11 @@ _RECIPES = {
         lambda v: [v.name, v.assumptions0],
         _symbol,
     ),
-    "sympy.Float": _Recipe(lambda v: [float(v)], lambda x: _from("sympy", "Float")(float(x))),
+    "sympy.Float": _Recipe(
+        lambda v: [float(v)], lambda x: _lazy_constructor("sympy", "Float")(float(x))
+    ),
     "sympy rational": _Recipe(
-        lambda v: [v.p, v.q], lambda p, q: _from("sympy", "Rational")(int(p), int(q))
+        lambda v: [v.p, v.q], lambda p, q: _lazy_constructor("sympy", "Rational")(int(p), int(q))
     ),
     "sympy.MutableDenseMatrix": _Recipe(lambda v: [v.rows, v.cols, [*v]], _matrix),
     "sympy expression": _Recipe(lambda v: [type(v).__name__, *v.args], _expression),
@@ -221,6 +250,7 @@ _TYPES: dict[str, type] = {
 
 
 def _full_name(kind: type) -> str:
+    """Return a type's top-level package and name, such as "pandas.Series"."""
     return f"{str(kind.__module__).partition('.')[0]}.{kind.__name__}"
 
 
@@ -240,7 +270,7 @@ def pack(value: Any, refer: Callable[[Any], list[Any]]) -> Any:
 
     `refer` gives the form of a part that can't be copied, is nested too deep, or holds itself.
     """
-    room, holders = MAX_COPIED_ITEMS, set[int]()
+    room, ancestors = MAX_COPIED_ITEMS, set[int]()
 
     def count(items: int) -> None:
         nonlocal room
@@ -262,7 +292,7 @@ def pack(value: Any, refer: Callable[[Any], list[Any]]) -> Any:
             return ["array", wire.encode(value)["array"]]
         if kind is type and _TYPES.get(name := f"{value.__module__}.{value.__name__}") is value:
             return ["type", name]
-        if id(value) in holders or len(holders) > MAX_COPIED_DEPTH:
+        if id(value) in ancestors or len(ancestors) > MAX_COPIED_DEPTH:
             return refer(value)
         if kind is dict:
             tag, parts = "dict", [part for pair in value.items() for part in pair]
@@ -274,16 +304,19 @@ def pack(value: Any, refer: Callable[[Any], list[Any]]) -> Any:
             count(20)
             return refer(value)
         count(len(parts))
-        holders.add(id(value))
+        ancestors.add(id(value))
         result = [tag, *map(packed, parts)]
-        holders.remove(id(value))
+        ancestors.remove(id(value))
         return result
 
     return packed(value)
 
 
 def unpack(data: Any, resolve: Callable[[list[Any]], Any]) -> Any:
-    """Undo `pack`, for data from anyone. `resolve` reads what `refer` gave."""
+    """Rebuild a value from what `pack` made, which need not be trusted.
+
+    `resolve` turns each reference that `refer` made into an object.
+    """
     if type(data) is not list:
         return data
     tag, *body = data
@@ -302,6 +335,7 @@ def unpack(data: Any, resolve: Callable[[list[Any]], Any]) -> Any:
 
 
 def is_number(value: Any) -> bool:
+    """Return whether `value` is a Python or numpy integer or float, and not a bool."""
     return type(value) in (int, float) or issubclass(type(value), (np.integer, np.floating))
 
 

@@ -41,6 +41,8 @@ class Owner(Protocol):
 
 @dataclass
 class Address:
+    """Where a handle's object is: the channel to its process, and its number there."""
+
     owner: Owner
     number: int
     # Of an attribute: the handle that it was read from, and its name.
@@ -51,23 +53,28 @@ class Address:
 
 
 def is_handle(value: Any) -> bool:
+    """Return whether `value` stands for an object or a class in the other process."""
     return type(value) is HandleClass or type(type(value)) is HandleClass
 
 
 def address_of(handle: Any) -> Address:
+    """Return a handle's Address, without asking the other process."""
     lookup = type.__getattribute__ if type(handle) is HandleClass else object.__getattribute__
     address: Address = lookup(handle, "__address__")
     return address
 
 
 def _forwarding(action: str) -> Any:
+    """Return a method that has the other process do `action` to the object behind a handle."""
+
     def forward(handle: Any, /, *arguments: Any, **keywords: Any) -> Any:
         return address_of(handle).owner.act(handle, action, *arguments, **keywords)
 
     return forward
 
 
-def _attribute(handle: Any, name: str) -> Any:
+def _remote_attribute(handle: Any, name: str) -> Any:
+    """Fetch an attribute from the other process, unless a library here would act on it unsafely."""
     is_special = name.startswith("__") and name.endswith("__")
     if name in _OBEYED_ATTRIBUTES or (is_special and name not in _SPECIAL_ATTRIBUTES):
         raise AttributeError(name)
@@ -78,11 +85,12 @@ def _attribute(handle: Any, name: str) -> Any:
 
 
 def _instance_attribute(handle: Any, name: str) -> Any:
+    """Return a handle's attribute. All but its class, `__array__` and comparisons are fetched."""
     if name == "__class__":
         return address_of(type(handle)).local or type(handle)
     if name == "__array__" or name.strip("_") in COMPARISONS and name.startswith("__"):
         return object.__getattribute__(handle, name)
-    return _attribute(handle, name)
+    return _remote_attribute(handle, name)
 
 
 class HandleClass(type):
@@ -90,7 +98,7 @@ class HandleClass(type):
 
     __call__, __repr__, __dir__ = map(_forwarding, ("call", "repr", "dir"))
     __iter__, __getitem__ = _forwarding("iter"), _forwarding("getitem")
-    __getattr__, __setattr__ = _attribute, _forwarding("setattr")
+    __getattr__, __setattr__ = _remote_attribute, _forwarding("setattr")
     __hash__ = type.__hash__
 
     def __eq__(cls, other: object) -> bool:
@@ -117,7 +125,10 @@ def loaded_class(module: str, name: str) -> type | None:
 def handle_class(
     address: Address, module: str, name: str, doc: str | None, bases: list[Any], methods: list[str]
 ) -> type:
-    """Return the class that stands for one of the other process's. An error's is a real one."""
+    """Return the class that stands for one of the other process's.
+
+    An exception's class is a real one, so that it can be raised and caught here.
+    """
     own = loaded_class(module, name)
     errors = tuple(base for base in bases if issubclass(base, BaseException))
     if own and issubclass(own, BaseException) and not re.search("Skip|XFail|Broken", own.__name__):
@@ -138,6 +149,7 @@ def handle_class(
 
 
 def new_handle(kind: type, address: Address) -> Any:
+    """Return a handle of class `kind` to the object at `address`."""
     if type(kind) is not HandleClass:
         raise TypeError("this is not a class of handles")
     handle: Any = object.__new__(cast(Any, kind))

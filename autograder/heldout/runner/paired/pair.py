@@ -41,9 +41,10 @@ class Setting:
 def run_turns(
     runner: Runner, setting: Setting, turns: Sequence[Turn], deadline: float
 ) -> dict[int, Outcome]:
-    """Return each turn's outcome by its index. A test's has its report as the value.
+    """Run the cells and tests in order, and return each one's outcome by its index.
 
-    Turns that were not reached by `deadline` have none. Raises Unreadable past the limits.
+    A test's outcome has its report as the value. Turns that were not reached by `deadline` have no
+    outcome. Raises Unreadable if too many hang or crash, or they take too long together.
     """
     left_out: dict[int, Outcome] = {}
     finished: dict[int, Outcome] = {}
@@ -56,11 +57,12 @@ def run_turns(
                         raise _too_slow()
                     if index not in left_out:
                         hangs = sum(outcome is OUT_OF_TIME for outcome in left_out.values())
-                        # Nearly all of its limit may have been enough once.
+                        # A turn that finished before a restart may have needed nearly all of its
+                        # limit, so it gets double. After many hangs, a new turn gets a tenth.
                         scale = (
                             2 if index in finished else 1 if hangs < limits.PATIENT_HANGS else 0.1
                         )
-                        finished[index] = pair.take(turn, scale)
+                        finished[index] = pair.run_turn(turn, scale)
                 return finished | left_out
             except Ended as ended:
                 left_out[index] = ended.outcome
@@ -71,11 +73,14 @@ def run_turns(
 
 
 def _too_slow() -> Unreadable:
+    """Return the error for a notebook that hangs or crashes too often, or takes too long."""
     what = say("too many cells hang or crash, or they take too long")
     return Unreadable(say("{what}; remove the scratch work and resubmit", what=what))
 
 
 class _Pair:
+    """A student's process and a tests' process, started together and joined by a socket."""
+
     def __init__(self, runner: Runner, setting: Setting, deadline: float) -> None:
         self._setting = setting
         ours, theirs = socket.socketpair()
@@ -98,13 +103,17 @@ class _Pair:
 
     @property
     def used(self) -> float:
+        """Return the seconds used so far by whichever of the two processes has used more."""
         return max(self._student.meter.used, self._tester.meter.used)
 
     def close(self) -> None:
         self._tester.close()
 
-    def take(self, turn: Turn, scale: float) -> Outcome:
-        """Run a cell or a test, with `scale` times its usual time. Raises Ended if it is fatal."""
+    def run_turn(self, turn: Turn, scale: float) -> Outcome:
+        """Run a cell or a test, with `scale` times its usual time limit, and return its outcome.
+
+        Raises Ended if a process crashes or goes past a limit.
+        """
         if not isinstance(turn, Script):
             self._student.allow(scale * self._setting.cell_seconds)
             self._student.send(request("run_cell", list(map(marshal.dumps, turn))))

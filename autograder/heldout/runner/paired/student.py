@@ -21,6 +21,8 @@ _MISSING = object()
 
 
 class StudentEnd(Channel):
+    """The end of the channel that answers tests' requests from the student's namespace."""
+
     def __init__(self, namespace: dict[str, Any], given_files: Collection[str]) -> None:
         super().__init__(given_files)
         self._namespace = namespace
@@ -31,7 +33,7 @@ class StudentEnd(Channel):
         self._place: tuple[str, int] = "", 0
 
     def serve_test(self) -> None:
-        """Answer one test until it is over."""
+        """Answer the requests of one test until it is over."""
         self._is_tested = True
         with redirect_stdout(self._printed):
             self.listen("finish")
@@ -39,11 +41,13 @@ class StudentEnd(Channel):
         self.forget_links()
 
     def act(self, handle: Any, action: str, /, *arguments: Any, **keywords: Any) -> Any:
+        """Ask the tests' process to act on one of its objects. This works only during a test."""
         if not self._is_tested:
             raise RuntimeError("this object belongs to a test that is over")
         return super().act(handle, action, *arguments, **keywords)
 
     def perform(self, action: str, arguments: list[Any], keywords: dict[str, Any]) -> Any:
+        """Carry out a test's request: watch names, finish the test, or act on an object."""
         target, *rest = arguments
         if action == "watch":
             self._watched = dict.fromkeys(target, _MISSING)
@@ -57,11 +61,13 @@ class StudentEnd(Channel):
         return getattr(type(target), f"__{action}__")(target, *rest, **keywords)
 
     def error_parts(self, error: BaseException) -> list[Any]:
+        """Return an exception's parts for sending, and note where the student's code raised it."""
         outcome = describe_error(error, self._namespace)
         self._place = outcome.file, outcome.line
         return super().error_parts(error)
 
     def news(self, arguments: Collection[Any]) -> News:
+        """Return the changed files and watched variables, the output, and where an error was."""
         now = {name: self._namespace.get(name, _MISSING) for name in self._watched}
         changed = {name: value for name, value in now.items() if value is not self._watched[name]}
         printed, self._watched = self._printed.getvalue()[:MAX_PRINTED_CHARACTERS], now
@@ -74,6 +80,7 @@ class StudentEnd(Channel):
         }
 
     def hear(self, news: News) -> None:
+        """Apply the test's changes to files, variables and the state of the random generators."""
         super().hear(news)
         self._restore(news["restored"])
         for name, value in (news["variables"] | dict.fromkeys(news["deleted"], _MISSING)).items():
@@ -83,11 +90,13 @@ class StudentEnd(Channel):
             np.random.set_state(news["generators"][1])
 
     def resolve(self, data: list[Any]) -> Any:
+        """Return the object for a reference, importing it if it names something in a library."""
         if data[0] == "library":
             return functools.reduce(getattr, data[2:], importlib.import_module(data[1]))
         return super().resolve(data)
 
     def _restore(self, names: list[str]) -> None:
+        """Give each name the value that it had before the test replaced it."""
         for name in names:
             self._bind(name, self._replaced.pop(name))
 
@@ -104,7 +113,7 @@ class StudentEnd(Channel):
 
 
 def _plain_form(value: Any) -> list[Any]:
-    """Return a list of the number, container or array that `value` stands for, if there is one."""
+    """Return `[plain]` if `value` converts to a string, number, container or array, else []."""
     pandas = sys.modules.get("pandas")
     tables = (pandas.DataFrame, pandas.Series) if pandas else ()
     for base in (str, int, float, list, tuple, dict, set, *tables):

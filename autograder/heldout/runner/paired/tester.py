@@ -78,6 +78,8 @@ class Script:
 
 
 class TesterEnd(Channel):
+    """The end of the channel that runs tests, and limits what the student's process may do."""
+
     def __init__(
         self, namespace: dict[str, Any], given_files: Collection[str], sources: dict[str, str]
     ) -> None:
@@ -91,12 +93,15 @@ class TesterEnd(Channel):
         self._is_seeded = False
         self._generators: object = None
         if "sympy" in sys.modules:
-            sys.addaudithook(self._guard)
+            sys.addaudithook(self._guard_sympy)
         for module in (random, np.random):
             vars(module)["seed"] = self._noting_seed(module.seed)
 
-    def _guard(self, event: str, _: object) -> None:
-        """SymPy runs as code any string that it is given in place of an expression."""
+    def _guard_sympy(self, event: str, _: object) -> None:
+        """Stop SymPy from parsing a string, unless the solved notebook needed that in this test.
+
+        This is an audit hook. SymPy runs as code any string that it gets in place of an expression.
+        """
         caller = sys._getframe(1).f_globals.get("__name__", "") if event == "compile" else ""
         if caller.startswith("sympy.parsing") and not self.allows("parsing"):
             raise TypeError("the test needs a SymPy expression here, and not a string")
@@ -109,18 +114,20 @@ class TesterEnd(Channel):
         self._sides: dict[int, list[Any]] = {}  # by comparison, the latest last
         self._place: Any = ("", 0)
         self._is_seeded, self._is_running = False, False
-        printed, complaints, shared = io.StringIO(), io.StringIO(), dict[str, Any]()
+        printed, errors_printed, shared = io.StringIO(), io.StringIO(), dict[str, Any]()
         with (
             suppress(Broken),
             redirect_stdout(printed),
-            redirect_stderr(complaints),
+            redirect_stderr(errors_printed),
             warnings.catch_warnings(),
         ):
             warnings.simplefilter("ignore")
             self._prepare()
             report = self._run_steps(printed, shared)
-            if complaints.getvalue() and not script.is_isolated and not self.allows("stderr"):
-                report.setdefault("error", ["AssertionError", _text(complaints.getvalue())])
+            if errors_printed.getvalue() and not script.is_isolated and not self.allows("stderr"):
+                report.setdefault(
+                    "error", ["AssertionError", _stable_text(errors_printed.getvalue())]
+                )
             self._finish(shared)
             if "error" not in report:
                 self._passed.add(script.name)
@@ -129,7 +136,7 @@ class TesterEnd(Channel):
         return {"broken": True}
 
     def allows(self, use: str) -> bool:
-        """Return whether the solved notebook needed `use` in this test.
+        """Record that the test asked for `use`, and return whether the solved notebook did too.
 
         An operator or a method of a handle is the student's code. Given the expected value, it
         could pass `abs(x - 3) < 0.1` or `x.equals(y)` without knowing the answer.
@@ -138,9 +145,13 @@ class TesterEnd(Channel):
         return self._script.allowed is None or use in self._script.allowed
 
     def _prepare(self) -> None:
+        """Set up a test's namespace: run the instructor's definitions, and fetch students' names.
+
+        It also seeds the random generators if the test has a seed.
+        """
         script, namespace = self._script, self._namespace
         self.ask("watch", [[]], {})  # for the files, which a definition may read
-        self._find_modules()
+        self._import_student_modules()
         for number, origin, code in script.definitions:
             if number not in self._defined and origin not in self._passed:
                 self._defined.add(number)
@@ -159,8 +170,11 @@ class TesterEnd(Channel):
             random.seed(script.seed)
             np.random.seed(script.seed)
 
-    def _find_modules(self) -> None:
-        """Use the student's pyplot, which has their figures, and modules that only they have."""
+    def _import_student_modules(self) -> None:
+        """Import from the student's process their pyplot, and the modules that only they have.
+
+        Their pyplot is the one that holds their figures.
+        """
         for name in sorted(self._script.modules):
             top = name.partition(".")[0]
             if (
@@ -176,6 +190,10 @@ class TesterEnd(Channel):
                         )
 
     def _run_steps(self, printed: io.StringIO, shared: dict[str, Any]) -> dict[str, Any]:
+        """Run the test's statements until one fails, and return the report so far.
+
+        The variables that the student's later cells should get are added to `shared`.
+        """
         namespace = dict(self._namespace) if self._script.is_isolated else self._namespace
         report: dict[str, Any] = {}
         for step in self._script.steps:
@@ -185,30 +203,40 @@ class TesterEnd(Channel):
                 if step.is_score and copies.is_number(value):
                     report["score"] = float(value)
                 output = printed.getvalue()[start:]
-                if step.printed is not None and not _matches(step.printed, output, step.flags):
+                if step.printed is not None and not _output_matches(
+                    step.printed, output, step.flags
+                ):
                     sides = self._last_sides() if step.printed.strip() == "True" else None
-                    sides = sides or [-1, [_text(output.strip())], [_text(step.printed.strip())]]
+                    sides = sides or [
+                        -1,
+                        [_stable_text(output.strip())],
+                        [_stable_text(step.printed.strip())],
+                    ]
                     return {"error": ["AssertionError", ""], "line": step.line, "sides": sides}
             except Broken:
                 raise
             except BaseException as error:
-                return self._failure(error, step) | {"printed": _text(printed.getvalue()[start:])}
+                return self._failure(error, step) | {
+                    "printed": _stable_text(printed.getvalue()[start:])
+                }
             shared.update({name: namespace[name] for name in step.shared if name in namespace})
         return report
 
     def _failure(self, error: BaseException, step: Step) -> dict[str, Any]:
+        """Return the report of a statement that raised `error`, with any compared values."""
         frames = traceback.walk_tb(error.__traceback__)
         lines = [line for frame, line in frames if frame.f_code.co_filename == TEST_FILE]
         is_students = "__text__" in vars(error)
         is_assertion = isinstance(error, AssertionError) and not is_students
         return {
-            "error": [type(error).__name__[:100], _text(error)],
+            "error": [type(error).__name__[:100], _stable_text(error)],
             "line": lines[-1] if lines else step.line,
             "sides": self._last_sides() if is_assertion else None,
             "place": list(self._place) if is_students else ["", 0],
         }
 
     def _finish(self, shared: dict[str, Any]) -> None:
+        """End a test: send over the changed `shared` variables, and forget what was fetched."""
         namespace, self._is_running = self._namespace, False
         changed = {n: v for n, v in shared.items() if v is not self._before.get(n, _MISSING)}
         with suppress(Exception):
@@ -219,6 +247,7 @@ class TesterEnd(Channel):
         self.forget_links()
 
     def _note_side(self, comparison: int, side: int, value: Any) -> Any:
+        """Record `value` as the left (0) or right (1) side of a comparison, and return it."""
         sides = self._sides.pop(comparison, []) if side else []
         self._sides[comparison] = [*sides[:1], value]
         return value
@@ -226,9 +255,11 @@ class TesterEnd(Channel):
     def _last_sides(self) -> list[Any] | None:
         """Return the number of the comparison that was made last, and its two sides."""
         whole = [(number, sides) for number, sides in self._sides.items() if len(sides) == 2]
-        return [whole[-1][0], *map(_side, whole[-1][1])] if whole else None
+        return [whole[-1][0], *map(_describe_side, whole[-1][1])] if whole else None
 
     def _noting_seed(self, seed: Any) -> Any:
+        """Wrap a `seed` function, so that the generators' state is then sent to the student too."""
+
         def noted(*arguments: Any, **keywords: Any) -> None:
             self._is_seeded, self._generators = True, None
             seed(*arguments, **keywords)
@@ -238,6 +269,7 @@ class TesterEnd(Channel):
     def ask(
         self, action: str, arguments: list[Any], keywords: dict[str, Any], with_news: bool = False
     ) -> Any:
+        """Send a request to the student's process, with news unless it is a nested request."""
         if self.is_broken:
             raise Broken
         self._depth += 1
@@ -266,15 +298,21 @@ class TesterEnd(Channel):
         return super().act(handle, action, *arguments, **keywords)
 
     def _plain_form(self, handle: Any) -> Any:
+        """Return a plain copy of the object behind a handle, or _MISSING if it has none."""
         with suppress(Exception):
             (value,) = self.ask("plain", [handle], {})
             return _MISSING if is_handle(value) else value
         return _MISSING
 
     def perform(self, action: str, arguments: list[Any], keywords: dict[str, Any]) -> Any:
-        """The student's code may use what a test gave it, and nothing that leads further."""
+        """Carry out a request of the student's code on an object that a test gave it.
+
+        The code may use such an object, but nothing that leads further into this process.
+        """
         target, *rest = arguments
-        is_library_class = isinstance(target, type) and not self._is_own(target.__module__)
+        is_library_class = isinstance(target, type) and not self._is_instructors_module(
+            target.__module__
+        )
         if is_library_class or not self.is_lent(target):
             raise TypeError("the test did not give this object")
         if action in ("getattr", "setattr") and self._is_open(target, rest[0]):
@@ -285,12 +323,15 @@ class TesterEnd(Channel):
             raise AttributeError("this attribute of a test's object is closed")
         return getattr(type(target), f"__{action}__")(target, *rest, **keywords)
 
-    def _is_own(self, module: str) -> bool:
+    def _is_instructors_module(self, module: str) -> bool:
         """Return whether a module is the instructor's, and not a library's."""
         return module == "__main__" or f"{module.replace('.', '/')}.py" in self.given_files
 
     def _is_open(self, target: Any, name: str) -> bool:
-        """Public attributes are open if the instructor made them, and so are those of a file."""
+        """Return whether the student's code may read or set this attribute of a test's object.
+
+        Public attributes are open if the instructor made them, and so are those of a file.
+        """
         kind = target if isinstance(target, type) else type(target)
         if type(name) is not str or (name.startswith("_") and name != "__name__"):
             return False
@@ -298,14 +339,22 @@ class TesterEnd(Channel):
             return True
         owner = next((base for base in kind.__mro__ if name in vars(base)), None)
         is_bag = kind.__module__ == "unittest.mock" or kind.__name__ == "SimpleNamespace"
-        return self._is_own((owner or kind).__module__) or (is_bag and not owner)
+        return self._is_instructors_module((owner or kind).__module__) or (is_bag and not owner)
 
     def refer(self, value: Any) -> list[Any]:
-        """A library's function or class goes by name, and so runs in the student's process."""
+        """Return a reference to `value`. A library's module, function or class is sent by name.
+
+        The student's process then runs its own copy of it.
+        """
         name = _library_name(value)
-        return ["library", *name] if name and not self._is_own(name[0]) else super().refer(value)
+        return (
+            ["library", *name]
+            if name and not self._is_instructors_module(name[0])
+            else super().refer(value)
+        )
 
     def news(self, arguments: Collection[Any]) -> News:
+        """Return the changes to files, to seeded generators, and to names the student may see."""
         news: News = super().news(arguments) | {"restored": [], "deleted": [], "generators": None}
         for name, (before, now) in self._replacements(arguments).items():
             if now is before:
@@ -342,6 +391,7 @@ class TesterEnd(Channel):
         }
 
     def hear(self, news: News) -> None:
+        """Apply the student's news: the files that are accepted, output, and watched variables."""
         news["files"] = {n: data for n, data in news["files"].items() if self._accepts_file(n)}
         super().hear(news)
         sys.stdout.write(news["printed"])
@@ -354,7 +404,11 @@ class TesterEnd(Channel):
                 (self._sent if name in self._sent else self._before)[name] = value
 
     def _accepts_file(self, name: str) -> bool:
-        """Code is refused. So is a change to a given file that the solved notebook left alone."""
+        """Return whether a file that the student's code changed may be copied to the tests.
+
+        Code is refused, as is an unsafe path. So is a change to a given file that the solved
+        notebook left alone.
+        """
         parts = name.split("/")
         if {"", ".", ".."} & set(parts) or name.endswith(tuple(importlib.machinery.all_suffixes())):
             return False
@@ -388,7 +442,8 @@ def _can_cross(value: Any, with_handles: bool = True) -> bool:
     return False
 
 
-def _matches(wanted: str, printed: str, flags: int) -> bool:
+def _output_matches(wanted: str, printed: str, flags: int) -> bool:
+    """Return whether output is what a doctest wants, ignoring how numpy 2 prints scalars' types."""
     from doctest import OutputChecker  # slow, and only Otter's tests need it
 
     def without_types(text: str) -> str:
@@ -398,8 +453,8 @@ def _matches(wanted: str, printed: str, flags: int) -> bool:
     return OutputChecker().check_output(without_types(wanted), without_types(printed), flags)
 
 
-def _text(value: object) -> str:
-    """Return `value` as text that is the same in every run."""
+def _stable_text(value: object) -> str:
+    """Return `value` as text of limited length, without memory addresses, which vary by run."""
     try:
         text = str(value)[:MAX_TEXT_LENGTH]
     except Exception:
@@ -407,10 +462,10 @@ def _text(value: object) -> str:
     return re.sub(r" at 0x[0-9a-f]+", "", text).encode(errors="replace").decode()
 
 
-def _side(value: Any) -> list[Any]:
-    """Return a list of a side's text, and of its plain form as JSON if that is small."""
+def _describe_side(value: Any) -> list[Any]:
+    """Return one side of a comparison as `[repr, JSON]`, or `[repr]` if large or not plain."""
     try:
-        text = _text(repr(value))
+        text = _stable_text(repr(value))
     except Exception:
         text = type(value).__name__
     with suppress(Exception):
