@@ -114,6 +114,7 @@ def _read_with_library(text: str, in_any_language: bool) -> datetime:
 
 @cache
 def _parser(order: _Order, in_any_language: bool) -> "DateDataParser":
+    """Return a dateparser parser for complete dates whose numbers come in `order`."""
     from dateparser.date import DateDataParser  # slow to import, and a plain ISO time needs none
 
     return DateDataParser(

@@ -40,7 +40,7 @@ class GradeOptions:
     by: str = ""
     rerun: bool = False
     dry_run: bool = False
-    # For a platform that knows whose work is whose: in place of paths, the work by student's key.
+    # A platform that knows each owner gives (student's key, work) pairs here, in place of paths.
     collected: Sequence[tuple[int, Found]] = ()
     newest: bool | None = None  # overrides `asks_for_newest`
 
@@ -52,9 +52,14 @@ class GradeOptions:
 
 
 def choose_course(stack: ExitStack, request: GradeOptions) -> tuple[Location, ChosenCourse, str]:
-    """Return where to grade, with which course, and the tests' version if the term keeps to one."""
+    """Return the results' location, the course to grade with, and the tests' pinned version.
+
+    The version is the one that the term has graded with, or "" if the course's newest is to be
+    used. Whatever is opened stays open until `stack` closes.
+    """
 
     def open_course(folder: Path) -> tuple[Term | None, ChosenCourse]:
+        """Open the term in `folder`, if it has a gradebook, and the course that it uses."""
         exists = (folder / FILE_NAME).exists()
         term = stack.enter_context(open_term(folder, request.dry_run)) if exists else None
         book = term.book if term else None

@@ -1,7 +1,7 @@
 """Taking submissions into a term, running what is new, and writing the views.
 
-`heldout grade`, `heldout demo` and `nbgrader autograde` all do this. Run as a program, this module
-does it for `grade_in_environment`.
+`heldout grade`, `heldout demo` and `nbgrader autograde` all do this. Start reading at `grade_into`.
+This module is also the program that `grade_in_environment` runs in a subprocess.
 """
 
 import subprocess
@@ -66,12 +66,15 @@ class Watcher:
     def follow(
         self, runs: Iterator[None], backlog: Backlog, results: Results, given: list[int]
     ) -> None:
-        """Exhaust `runs`, which yields each time that some code has run."""
+        """Run the backlog by exhausting `runs`, which yields after each run.
+
+        A subclass shows progress meanwhile. `given` has the numbers of this command's attempts.
+        """
         for _ in runs:
             pass
 
     def finish(self, records: Records, students: list[str]) -> None:
-        """Take note that the command's students are all graded."""
+        """React once the command's students are all graded. This base class does nothing."""
 
 
 @dataclass
@@ -82,10 +85,10 @@ class Graded:
     folder: Path
     students: list[str]  # of this command; the overview has the whole class
     overview: Overview
-    alone: list[Block]  # the diffs, if there was one student
+    alone: list[Block]  # the detailed result, if the command graded only one student
     changes: list[Block]
     notices: list[str]
-    is_kept: bool
+    is_kept: bool  # False if nothing was saved, as in a dry run
 
     @property
     def exit_status(self) -> int:
@@ -99,35 +102,41 @@ def grade_into(request: GradeOptions, watcher: Watcher | None = None) -> Graded:
     with ExitStack() as stack:
         # Started only if there is code to run, so that everything else works on any system.
         sandbox = cache(lambda: stack.enter_context(Sandbox(request.trust)))
-        location, course, kept = choose_course(stack, request)
+        location, course, pinned_version = choose_course(stack, request)
         name = location.assignment
         enter(course.course.assignment(name))
         frozen = FrozenAssignment(course.course.assignment(name))
-        if kept and kept != frozen.version:
+        if pinned_version and pinned_version != frozen.version:
             raise UserError(
                 f"this term has no copy of the {name} that it was graded with; to finish on that, "
                 "pass --course with a folder that the older heldout's 'init' made; to "
                 f"regrade everyone with today's, first grade {name} with no path"
             )
         roster = read_roster(request.roster) if request.roster else {}
-        results, stored = _store(stack, request, location, frozen, roster, sandbox)
+        results, stored = _find_and_store_files(stack, request, location, frozen, roster, sandbox)
         term, book = results.term, results.term.book
         with book.transaction():
             change = NewChange(term, name, request.by or this_user())
             before = read_summaries(book, name)
-            edition = _use_edition(change, frozen, course, is_kept=bool(kept))
+            edition = _use_edition(change, frozen, course, is_pinned=bool(pinned_version))
             if request.roster:
                 add_roster(change, request.roster, roster)
-            given = _import(change, request, stored)
+            given = _record_attempts(change, request, stored)
             change.decide_all(times_from_worksheet(change, request.roster, given))
         try:
-            backlog = Backlog(book, frozen, edition, request.trust, cache(lambda: _regrade(change)))
+            backlog = Backlog(
+                book, frozen, edition, request.trust, cache(lambda: _record_regrade(change))
+            )
             attempts = results.records().attempts.values()
-            again = {
+            rerun = {
                 a.number for a in attempts if request.rerun and (a.number in given or not given)
             }
-            due = [a for a in attempts if not kept or a.number in again or _is_due(a, edition)]
-            backlog.add(due, again)
+            to_grade = [
+                a
+                for a in attempts
+                if not pinned_version or a.number in rerun or _needs_grading(a, edition)
+            ]
+            backlog.add(to_grade, rerun)
             if request.trust and request.paths:  # trust in these files is not trust in the rest
                 backlog.keep_only(given)
             if backlog:
@@ -144,11 +153,11 @@ def grade_into(request: GradeOptions, watcher: Watcher | None = None) -> Graded:
         notices, records = results.refresh(change.redrawn), results.records()
         students = students_concerned(records, request, given)
         watcher.finish(records, students)
-        alone = result_blocks(records.grade(records[students[0]])) if len(students) == 1 else []
+        diffs = result_blocks(records.grade(records[students[0]])) if len(students) == 1 else []
         overview = Overview(records.edition.points, list(records.summaries.values()))
         changes = _change_blocks(change, moves, records, given, is_first=not before)
     return Graded(
-        course, location.folder, students, overview, alone, changes, notices, book.is_kept
+        course, location.folder, students, overview, diffs, changes, notices, book.is_kept
     )
 
 
@@ -170,7 +179,7 @@ def grade_in_environment(request: GradeOptions) -> str:
     return done.stdout.decode(errors="replace")
 
 
-def _store(
+def _find_and_store_files(
     stack: ExitStack,
     request: GradeOptions,
     location: Location,
@@ -178,7 +187,10 @@ def _store(
     roster: dict[str, Person],
     sandbox: Callable[[], Sandbox],
 ) -> tuple[Results, list[Stored]]:
-    """Find the attempts and store their files. Bad input is refused before anything is made."""
+    """Find the request's submissions, open the results folder, and store their files in it.
+
+    Bad input is refused before anything is created.
+    """
     with tempfile.TemporaryDirectory(prefix="heldout-class-") as unpacked:
         found = find_handins(
             request.paths,
@@ -186,20 +198,25 @@ def _store(
             Path(unpacked),
             platform=request.platform,
             one_student=request.student is not None,
-            roster=_class_to_be(request, location, roster),
+            roster=_preview_roster(request, location, roster),
             ignore=[location.folder, *filter(None, [request.roster])],
         )
         found += [each for _, each in request.collected]
         if request.paths and not found and not roster:
             raise UserError(f"no submissions in {listed(map(str, request.paths))}")
         if found and not location.has_gradebook:
-            _ = sandbox().layers
+            _ = sandbox().layers  # fail before making a gradebook, if code can't be confined
         results = stack.enter_context(open_results(location, dry_run=request.dry_run))
         return results, store_files(results.term.book, found)
 
 
-def _class_to_be(request: GradeOptions, location: Location, roster: dict[str, Person]) -> Directory:
-    """Return the students as they will be listed, since that tells a class from one submission."""
+def _preview_roster(
+    request: GradeOptions, location: Location, roster: dict[str, Person]
+) -> Directory:
+    """Return the class as it will be once `roster` is added, without changing the gradebook.
+
+    The importers need it to tell a class's folder from one student's.
+    """
     if not location.has_gradebook:
         return Directory(dict(enumerate(roster.values())), location.assignment)
     with open_term(location.term, request.dry_run) as term, term.book.rehearsal():
@@ -209,15 +226,18 @@ def _class_to_be(request: GradeOptions, location: Location, roster: dict[str, Pe
 
 
 def _use_edition(
-    change: NewChange, frozen: FrozenAssignment, course: ChosenCourse, is_kept: bool
+    change: NewChange, frozen: FrozenAssignment, course: ChosenCourse, is_pinned: bool
 ) -> int:
-    """Record the edition to grade with, and a copy of its course, unless the term has them."""
+    """Return the number of the edition to grade with, recording it and its course if they are new.
+
+    With `is_pinned`, the term keeps the edition that it already uses.
+    """
     book, used = change.book, courses.edition_in_use(change.book, change.assignment)
-    if used and is_kept and courses.has_copy(book, used):
+    if used and is_pinned and courses.has_copy(book, used):
         return used.edition
     edition = (
         used.edition
-        if used and is_kept
+        if used and is_pinned
         else add_edition(book, frozen.points, frozen.texts, frozen.wanted)
     )
     copy = (
@@ -226,11 +246,11 @@ def _use_edition(
         else courses.keep_course(book, course.course, change.assignment)
     )
     if not used or (used.edition, used.course) != (edition, copy):
-        change.decide(UseEdition(edition, copy, is_first=is_kept or not used))
+        change.decide(UseEdition(edition, copy, is_first=is_pinned or not used))
     return edition
 
 
-def _import(change: NewChange, request: GradeOptions, stored: list[Stored]) -> list[int]:
+def _record_attempts(change: NewChange, request: GradeOptions, stored: list[Stored]) -> list[int]:
     """Record the attempts and whose they are, and return their numbers."""
     keys = [key for key, _ in request.collected]
     if request.student is not None:
@@ -252,16 +272,16 @@ def _import(change: NewChange, request: GradeOptions, stored: list[Stored]) -> l
     return list(attempts)
 
 
-def _regrade(change: NewChange) -> int:
+def _record_regrade(change: NewChange) -> int:
     """Record that this change grades work again, and return the change's number."""
     change.decide(Regrade())
     return change.number
 
 
-def _is_due(attempt: Attempt, edition: int) -> bool:
-    """Return whether the grader has yet to finish an attempt with the term's edition."""
-    held = attempt.grading
-    return not held or held.edition != edition or attempt.gradings[-1].status == "error"
+def _needs_grading(attempt: Attempt, edition: int) -> bool:
+    """Return whether an attempt has no grading with `edition`, or its latest grading failed."""
+    grading = attempt.grading
+    return not grading or grading.edition != edition or attempt.gradings[-1].status == "error"
 
 
 def students_concerned(records: Records, request: GradeOptions, given: list[int]) -> list[str]:
@@ -284,7 +304,7 @@ def students_concerned(records: Records, request: GradeOptions, given: list[int]
 def _change_blocks(
     change: NewChange, moves: list[Move], records: Records, given: list[int], is_first: bool
 ) -> list[Block]:
-    """Say what the command changed, and whose files in it are not the ones that count."""
+    """Return terminal output on what the command changed, and on given work that does not count."""
     numbers, others = set(given), []
     for record in {r.id: r for number in given for r in records.owners(number)}.values():
         summary = records.summaries.get(record.id)

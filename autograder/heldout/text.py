@@ -44,6 +44,7 @@ def shown(text: str, limit: int = 200) -> str:
 
 
 def _printable(character: str) -> str:
+    """Return a printable character as it is, a space for whitespace, and U+FFFD for any other."""
     # The two joiners are part of how Persian and Indic names, and emoji, are spelt.
     if character.isprintable() or character in "\u200c\u200d":
         return character

@@ -41,7 +41,7 @@ def enter(*parts: Folder | Course, extras: Sequence[str] = ()) -> None:
     if parts and (python := other_python(*parts, extras=extras)):
         # With `-m heldout`, Python would import from the current folder, which may be a student's.
         command = [str(python), str(python.with_name("heldout-launcher.py")), *sys.argv[1:]]
-        atexit.register(_become, command, variables())
+        atexit.register(_exec_command, command, variables())
         raise SystemExit(2)  # this status is seen only if that command can't be started
 
 
@@ -83,7 +83,7 @@ def typed_command() -> list[str]:
     return [sys.argv[0]] if is_script else [sys.executable, "-m", "heldout"]
 
 
-def _become(command: list[str], environment: dict[str, str]) -> None:
+def _exec_command(command: list[str], environment: dict[str, str]) -> None:
     """Replace this process with `command`. On Windows, run it and exit with its status."""
     if sys.platform == "win32":  # there, `exec` would return to the shell at once
         signal.signal(signal.SIGINT, lambda *_: None)  # the console tells the new command too

@@ -34,7 +34,7 @@ def build_environment(
     wanted = ", ".join(
         f"{name} {version}".strip() for name, version in environment.packages.items()
     )
-    _tell(f"Building the students' environment, once: {wanted}, on {base}")
+    _print_progress(f"Building the students' environment, once: {wanted}, on {base}")
     _run([base, "-I", "-m", "venv", "--without-pip", folder], f"{base} made no environment")
     python = folder / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
     _install(python, requirements(environment, extras))
@@ -45,7 +45,7 @@ def build_environment(
         (package / name).write_bytes(data)
     _run([python, "-I", "-m", "compileall", "-q", package], "heldout could not be compiled")
     python.with_name("heldout-launcher.py").write_text(_LAUNCHER)
-    _tell(f"The environment is ready, in {folder}")
+    _print_progress(f"The environment is ready, in {folder}")
     return python
 
 
@@ -64,7 +64,10 @@ def requirements(environment: Environment, extras: Sequence[str] = ()) -> list[s
 
 
 def _install(python: Path, wanted: list[str]) -> None:
-    """Install with pip, since that is where users have set their package index."""
+    """Install the requirements `wanted` into the environment of `python`.
+
+    It uses pip, since that is where users have set their package index.
+    """
     # pip reads the settings of the environment that it installs into, so lend it this one's.
     name = "pip.ini" if sys.platform == "win32" else "pip.conf"
     ours, lent = Path(sys.prefix, name), python.parent.parent / name
@@ -110,7 +113,7 @@ def _fetch_python(version: str, folder: Path) -> Path:
     conda is preferred where it is installed, since its mirror may be all that the machine reaches.
     """
     failure = f"install Python {version} and put it on the PATH, since it could not be fetched"
-    _tell(f"Fetching Python {version}, once, since this machine has none.")
+    _print_progress(f"Fetching Python {version}, once, since this machine has none.")
     if conda := next(filter(None, map(shutil.which, _CONDAS)), None):
         channel = ["--override-channels", "--channel", "conda-forge"]
         prefix = folder / "conda"
@@ -123,7 +126,10 @@ def _fetch_python(version: str, folder: Path) -> Path:
 
 
 def _run(command: Sequence[object], failure: str) -> None:
-    """Run a program, showing each line of output. If it fails, print the last ones and raise."""
+    """Run a program, showing its latest line of output as progress.
+
+    If it fails, print its last lines, and raise a UserError that begins with `failure`.
+    """
     last: deque[str] = deque(maxlen=_LINES_SHOWN)
     with (
         Console(stderr=True).status("") as status,
@@ -140,10 +146,10 @@ def _run(command: Sequence[object], failure: str) -> None:
             last.append(line.rstrip())
             status.update(Text(line.strip(), no_wrap=True, overflow="ellipsis"))
     if process.returncode:
-        _tell("\n".join(last))
+        _print_progress("\n".join(last))
         raise UserError(f"{failure}. The cause is above")
 
 
-def _tell(progress: str) -> None:
+def _print_progress(progress: str) -> None:
     """Print progress on stderr, since stdout may be read as JSON."""
     print(progress, file=sys.stderr, flush=True)

@@ -1,4 +1,4 @@
-"""The folder that keeps built environments, safely against interruptions and other commands."""
+"""Caching built environments, in a way that survives interruptions and concurrent commands."""
 
 import hashlib
 import os
@@ -15,7 +15,10 @@ from heldout.files import write_atomically
 
 
 def cached_environment(environment: Environment, extras: Sequence[str]) -> Path:
-    """Return the Python of a virtual environment with these versions and this very heldout."""
+    """Return the Python of a virtual environment with these versions and the running heldout.
+
+    The environment is built if the cache does not have it yet.
+    """
     sources = engine_files()
 
     def build(folder: Path) -> Path:
@@ -23,24 +26,26 @@ def cached_environment(environment: Environment, extras: Sequence[str]) -> Path:
 
         return build_environment(folder, environment, extras, sources)
 
-    return cached_python(_name_of(environment, extras, sources), build)
+    return cached_python(_cache_name(environment, extras, sources), build)
 
 
 def use_for(environment: Environment, python: Path) -> None:
     """Record that a cached Python, which was built without pins, has `environment`'s versions."""
-    home = _home(_name_of(environment, (), engine_files()))
-    if not _finished(home):
+    home = _entry_folder(_cache_name(environment, (), engine_files()))
+    if not _finished_python(home):
         write_atomically(home / "finished", os.fsencode(os.path.relpath(python, home)))
 
 
-def _name_of(environment: Environment, extras: Sequence[str], sources: dict[str, bytes]) -> str:
+def _cache_name(environment: Environment, extras: Sequence[str], sources: dict[str, bytes]) -> str:
+    """Return an environment's name in the cache, from its versions, extras and heldout's source."""
     key = hashlib.sha256(repr((environment.pythons, environment.pins, sorted(extras))).encode())
     for name, data in sources.items():
         key.update(f"\0{name}\0".encode() + data)
     return f"environment-{key.hexdigest()[:16]}"
 
 
-def _home(name: str) -> Path:
+def _entry_folder(name: str) -> Path:
+    """Return the folder of the cache entry `name`, for this machine's architecture."""
     return _cache_folder() / f"{name}-{platform.machine()}"
 
 
@@ -60,8 +65,8 @@ def cached_python(name: str, make: Callable[[Path], Path]) -> Path:
     Every attempt has a new folder, and a file points to the one that was finished. So what a
     killed attempt left, or what its installer is still writing, is never used.
     """
-    home = _home(name)
-    if python := _finished(home):
+    home = _entry_folder(name)
+    if python := _finished_python(home):
         return python
     from filelock import FileLock, Timeout
 
@@ -73,7 +78,7 @@ def cached_python(name: str, make: Callable[[Path], Path]) -> Path:
         print("Waiting for another command that is building the same environment.", file=sys.stderr)
         lock.acquire()
     try:
-        if python := _finished(home):
+        if python := _finished_python(home):
             return python
         for leftover in home.glob("build-*"):
             shutil.rmtree(leftover, ignore_errors=True)
@@ -89,8 +94,11 @@ def inherited_variables() -> dict[str, str]:
     return {k: v for k, v in os.environ.items() if k not in ("PYTHONPATH", "PYTHONHOME")}
 
 
-def _finished(home: Path) -> Path | None:
-    """The interpreter is a link, which is broken if the Python behind it has been removed."""
+def _finished_python(home: Path) -> Path | None:
+    """Return the interpreter of the cache entry in `home`, or None if it is unbuilt or broken.
+
+    The interpreter is a link, which breaks if the Python behind it is removed.
+    """
     try:
         python = Path(os.path.normpath(home / os.fsdecode((home / "finished").read_bytes())))
     except FileNotFoundError:

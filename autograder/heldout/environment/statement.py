@@ -1,4 +1,4 @@
-"""The Python and the packages that a course states, and what they come to for its assignments."""
+"""Reading the Python and package versions that a course states, and what assignments need."""
 
 import sys
 from dataclasses import dataclass, field, replace
@@ -35,20 +35,23 @@ class Statement(msgspec.Struct, forbid_unknown_fields=True):
 
     @property
     def libraries(self) -> dict[str, str]:
-        """The versions of numpy and SciPy, which every assignment's code may use."""
+        """Return the versions of numpy and SciPy, which every assignment's code may use."""
         return {name: self.packages[name] for name in BASELINE_RELEASES}
 
     @property
     def identity(self) -> list[str]:
-        """What a stored run depends on. It is empty if a course with no statement has the same."""
+        """Return the Python and library releases that a stored run depends on.
+
+        The list is empty if they are the defaults, which a course with no statement gets.
+        """
         ours, usual = (
             [*sorted(statement.pythons), *map(release_of, statement.libraries.values())]
-            for statement in (self, _read(_UNSTATED))
+            for statement in (self, _read_statement_file(_UNSTATED))
         )
         return [] if ours == usual else ours
 
     def agrees_with(self, needs: Needs) -> bool:
-        """Return whether tables that were frozen with `needs` can be graded as stated."""
+        """Return whether tables that were frozen with `needs` can be graded with these versions."""
         frozen = needs.packages | needs.required
         return max(self.pythons) >= needs.python and all(
             release_of(frozen[name]) == release_of(self.packages[name])
@@ -61,11 +64,13 @@ def statement_path(course: Course) -> Path:
 
 
 def read_statement(course: Course) -> Statement:
+    """Return the course's `environment.json`, or the default versions if it has none."""
     path = statement_path(course)
-    return _read(path if path.exists() else _UNSTATED)
+    return _read_statement_file(path if path.exists() else _UNSTATED)
 
 
 def write_statement(course: Course, statement: Statement) -> None:
+    """Check `statement`, and save it as the course's `environment.json`."""
     data = msgspec.json.format(msgspec.json.encode(statement)) + b"\n"
     parse_statement(data.decode(), "the new environment")
     write_atomically(statement_path(course), data)
@@ -77,15 +82,18 @@ def state_if_new(course: Course) -> None:
         write_statement(course, read_statement(find_course()))
 
 
-def _read(path: Path) -> Statement:
+def _read_statement_file(path: Path) -> Statement:
     return parse_statement(read_source(path), str(path))
 
 
 class _Versioned(msgspec.Struct):
+    """The format number of a statement, which is checked before the rest is parsed."""
+
     format: int
 
 
 def parse_statement(text: str, origin: str) -> Statement:
+    """Parse and check the JSON of a statement. Raises a UserError that names `origin`."""
     try:
         if msgspec.json.decode(text, type=_Versioned).format > STATEMENT_FORMAT:
             raise too_new(origin)
@@ -116,26 +124,31 @@ class Environment:
                 f"needs Python {' or '.join(self.pythons)}, and {sys.executable} is {THIS_PYTHON}"
             )
         for name, wanted in self.packages.items():
-            found = GRADER_VERSIONS[name] if name in GRADER_VERSIONS else _installed(name)
+            found = GRADER_VERSIONS[name] if name in GRADER_VERSIONS else _installed_version(name)
             if not found or (wanted and release_of(found) != release_of(wanted)):
                 return f"needs {name} {wanted}, and {sys.executable} has {found or 'none'}"
         return ""
 
     @property
     def pins(self) -> list[str]:
-        """Every package, as pip takes it."""
+        """Return a pip requirement for every package, such as `numpy==2.1.0`."""
         versions = sorted((self.indirect | self.packages).items())
         return [f"{name}=={version}" if version else name for name, version in versions]
 
 
-def _installed(package: str) -> str:
+def _installed_version(package: str) -> str:
+    """Return the installed version of `package`, or "" if it is not installed."""
     from importlib import metadata  # slow to import, and most courses state only numpy and SciPy
 
     return next((each.version for each in metadata.distributions(name=package)), "")
 
 
 def environment_of(*parts: Folder | Course) -> Environment:
-    """Return one environment for assignments of one course. The course itself adds no package."""
+    """Return the Pythons and packages that suit all these assignments of one course.
+
+    Passing the course itself adds no package to those that it states. Raises UserError if two
+    assignments need different releases of a package.
+    """
     statement = read_statement(parts[0].course if isinstance(parts[0], Folder) else parts[0])
     pythons, unpinned = sorted(statement.pythons), dict[str, str]()
     declared: dict[str, str] = {}
@@ -158,17 +171,20 @@ def environment_of(*parts: Folder | Course) -> Environment:
 
 
 def runtime_of(folder: Folder) -> Environment:
-    """Return its environment less the stated packages that only the course's other code uses."""
+    """Return an assignment's environment, without the stated packages that it does not use."""
     whole, needs = environment_of(folder), frozen_needs(folder)
     used = {*BASELINE_RELEASES, "matplotlib", *needs.packages, *needs.required}
     return replace(whole, packages={k: v for k, v in whole.packages.items() if k in used})
 
 
 class _Tables(msgspec.Struct):
+    """The one field of an assignment's frozen tables that this module reads."""
+
     needs: Needs = NO_NEEDS
 
 
 def frozen_needs(folder: Folder) -> Needs:
+    """Return the versions that an assignment's tables need, or NO_NEEDS if they can't be read."""
     try:
         return msgspec.json.decode(folder.tables.read_bytes(), type=_Tables).needs
     except (FileNotFoundError, msgspec.DecodeError):  # the command makes them, or says what to do

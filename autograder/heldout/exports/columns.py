@@ -1,4 +1,4 @@
-"""Which column of a sheet takes the grades, and how its numbers are written."""
+"""Choosing the column of a sheet that takes the grades, and detecting its decimal mark."""
 
 import re
 
@@ -37,7 +37,9 @@ def choose_columns(sheets: list[Sheet], assignment: str, given: str) -> list[tup
     chosen = []
     for sheet, columns in zip(sheets, options):
         fitting = (
-            _named(columns, given) if given else [c for c in columns if _is_for(c, assignment)]
+            _columns_named(columns, given)
+            if given
+            else [c for c in columns if _is_for_assignment(c, assignment)]
         )
         if len(fitting) > 1:
             raise _ask_which_column("several columns fit:", fitting)
@@ -64,14 +66,14 @@ def choose_columns(sheets: list[Sheet], assignment: str, given: str) -> list[tup
     return [(sheet, _new_column(sheet, given or assignment)) for sheet in sheets]
 
 
-def _named(columns: list[Column], given: str) -> list[Column]:
-    """Return the column with that heading, or else those with that title."""
+def _columns_named(columns: list[Column], given: str) -> list[Column]:
+    """Return the columns whose whole heading is `given`, or else those whose title is."""
     wanted = plain(given).casefold()
     whole = [column for column in columns if column.heading.casefold() == wanted]
     return whole or [column for column in columns if (column.title or "").casefold() == wanted]
 
 
-def _is_for(column: Column, assignment: str) -> bool:
+def _is_for_assignment(column: Column, assignment: str) -> bool:
     """Return whether a column's title is the assignment's name, plus only words such as Score."""
     if column.title is None:
         return True

@@ -1,4 +1,4 @@
-"""The zip of feedback that a platform hands out to the students."""
+"""Building the zip of feedback pages that a platform hands out to the students."""
 
 import io
 import json
@@ -69,6 +69,7 @@ class Feedback:
 
 
 def _zipped(files: dict[str, bytes]) -> bytes:
+    """Return the bytes of a zip archive of `files`, which maps names to contents."""
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, data in files.items():
@@ -77,16 +78,16 @@ def _zipped(files: dict[str, bytes]) -> bytes:
 
 
 def _shared_grade(members: list[str], grades: dict[str, Grade]) -> Grade | None:
-    """Return the grade for a page that all these students see, if one is true of them all."""
+    """Return the grade to show on a page that all `members` see, or None if theirs differ."""
     if len(members) == 1:
         return grades[members[0]]
     if not all(member in grades for member in members):
         return None
-    first, *others = _without_own_facts([grades[member] for member in members])
+    first, *others = _without_personal_details([grades[member] for member in members])
     return first if all(other == first for other in others) else None
 
 
-def _without_own_facts(grades: list[Grade]) -> Iterator[Grade]:
+def _without_personal_details(grades: list[Grade]) -> Iterator[Grade]:
     """Yield teammates' grades under the team's ids, without each one's name and slip days."""
     team = ", ".join(grade.student for grade in grades)
     for grade in grades:
@@ -95,18 +96,21 @@ def _without_own_facts(grades: list[Grade]) -> Iterator[Grade]:
 
 
 def _in_format_of(name: str, page: bytes) -> bytes:
-    """Return the page as the kind of file that it is named as, since a platform may need that."""
+    """Convert an HTML page to the type of file that `name` has, since a platform may need that.
+
+    That is HTML, a zip, a notebook, or else plain text as Python comments.
+    """
     suffix = PurePosixPath(name.lower()).suffix
     if suffix == ".html":
         return page
     if suffix == ".zip":
         return _zipped({"feedback.html": page})
     if suffix == ".ipynb":
-        return _notebook(page)
+        return _page_as_notebook(page)
     return "".join(f"# {line}\n" for line in page_lines(page)).encode()
 
 
-def _notebook(page: bytes) -> bytes:
+def _page_as_notebook(page: bytes) -> bytes:
     """Return a notebook with the page as a saved output.
 
     In a Markdown cell, the student's words would be parsed a second time.

@@ -1,4 +1,4 @@
-"""Which totals are ready to leave the gradebook, and the questions that a person must answer."""
+"""Deciding which totals are ready to export, and what a person must settle first."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -41,7 +41,7 @@ class Total:
 
 
 def totals(records: Records, zero_missing: bool) -> list[Total]:
-    """Return a Total for each row of the class.
+    """Return each student's points for an export, or what they are waiting for.
 
     With `zero_missing`, missing work gets 0, but only once every file's owner is known.
     """
@@ -50,7 +50,7 @@ def totals(records: Records, zero_missing: bool) -> list[Total]:
 
 
 def unplaced_work(records: Records) -> list[str]:
-    """Return the rows in which the work of a student who seems to be missing may lie."""
+    """Return the ids of the rows whose work may belong to a student who seems to be missing."""
     return [
         row.student
         for row in records.summaries.values()
@@ -59,7 +59,7 @@ def unplaced_work(records: Records) -> list[str]:
 
 
 def open_matters(records: Records, zero_missing: bool) -> Iterator[Notice]:
-    """Yield what holds up no export, but may still move a total. Some lists are empty."""
+    """Yield notices of what blocks no export but may still move a total. Some list nobody."""
     rows = records.summaries.values()
     if zero_missing and any(row.outcome == "missing" for row in rows):
         yield "Nobody is given 0 until it is known whose these files are", unplaced_work(records)
@@ -80,6 +80,7 @@ def record_export(term: Term, assignment: str, export: Export, who: str) -> None
 
 
 def _total(record: Record, summary: Summary, zero_missing: bool) -> Total:
+    """Return one student's points for an export, or the concern or marks that they wait for."""
     if zero_missing and summary.outcome == "missing":
         return Total(record, summary, 0, "")
     marks = f"awaits {how_many(len(summary.unmarked), 'mark')}" if summary.unmarked else ""
@@ -88,5 +89,5 @@ def _total(record: Record, summary: Summary, zero_missing: bool) -> Total:
 
 
 def plain_number(points: float) -> str:
-    """Return points to two decimals, without the zeros that say nothing."""
+    """Format points to two decimals, without trailing zeros."""
     return f"{points:.2f}".rstrip("0").rstrip(".")

@@ -40,6 +40,7 @@ def edited_csv(data: bytes, edits: Edits) -> bytes:
 
 
 def _edit_lines(lines: list[str], edits: Edits) -> None:
+    """Apply `edits` in place to the lines of a CSV file."""
     starts = [line - 1 for line in edits.sheet.lines] + [len(lines)]
     # From the bottom, so that a row of several lines moves none that is still to be edited.
     for row, value in sorted(edits.cells.items(), reverse=True):
@@ -60,6 +61,7 @@ def _with_cell(row: str, delimiter: str, column: int, value: str) -> str:
 
 
 def new_csv(rows: Iterable[Sequence[str]], encoding: str) -> bytes:
+    """Return `rows` as the bytes of a CSV file."""
     text = io.StringIO()
     csv.writer(text).writerows(rows)
     return text.getvalue().encode(encoding)
@@ -72,7 +74,7 @@ def workbook_suffix(name: str) -> str:
 
 def edited_workbook(data: bytes, name: str, all_edits: Iterable[Edits]) -> bytes:
     """Return a workbook with the edits made. A formula or a merged cell is never overwritten."""
-    book = _open(data, name)
+    book = _open_workbook(data, name)
     for edits in all_edits:
         tab = book[edits.sheet.tab]
         for row, text in edits.cells.items():
@@ -87,8 +89,8 @@ def edited_workbook(data: bytes, name: str, all_edits: Iterable[Edits]) -> bytes
     return saved(book)
 
 
-def _open(data: bytes, name: str) -> Any:
-    """Open a workbook to edit. Of .xls and .ods, which openpyxl can't read, copy the values."""
+def _open_workbook(data: bytes, name: str) -> Any:
+    """Open a workbook for editing. An .xls or .ods is copied into a new one, values only."""
     import openpyxl
     from python_calamine import CalamineWorkbook
 

@@ -48,7 +48,7 @@ class Choices:
 
 @dataclass(frozen=True)
 class Filled:
-    """One student's cell."""
+    """One student's cell in the sheet, with its old and its new text."""
 
     total: Total
     row: Person  # as the sheet lists them
@@ -92,7 +92,7 @@ class SheetExport:
         self.resent: list[str] = []  # cells that are right, though another total was sent since
         self.to_excuse: list[str] = []  # by hand, since the platform's sheet has no word for it
         self._check_maximum()
-        self._place_all()
+        self._fill_cells()
 
     @property
     def changes(self) -> list[Filled]:
@@ -107,14 +107,14 @@ class SheetExport:
 
     def record(self, term: Term, file: str, who: str) -> None:
         """Record the totals that went into `file`, so that any that moves later is listed."""
-        told = [entry.total.summary for entry in self.entries if entry.is_ours]
-        told += [self.records.summaries[student] for student in self.to_excuse]
-        outcomes = {row.key: row.outcome for row in told if row.outcome is not None}
+        exported = [entry.total.summary for entry in self.entries if entry.is_ours]
+        exported += [self.records.summaries[student] for student in self.to_excuse]
+        outcomes = {row.key: row.outcome for row in exported if row.outcome is not None}
         record_export(term, self.records.assignment, Export(outcomes, shown(file)), who)
 
     @property
     def suffixes(self) -> tuple[str, ...]:
-        """Return the suffixes that the name of the `file` may have, the most fitting first."""
+        """Return the suffixes that the exported file's name may have, the most fitting first."""
         if self.platform:
             return (".csv",)
         if self._is_workbook:
@@ -123,7 +123,11 @@ class SheetExport:
         return tuple(sorted(usual, key=lambda each: each != PurePath(self.name).suffix.lower()))
 
     def file(self) -> bytes:
-        """Return the file to upload or to keep. It changes nothing for those who are `waiting`."""
+        """Return the bytes of a platform's upload, or of the instructor's own sheet filled in.
+
+        Nothing changes for students who are `waiting`. Raises Undecided if a late penalty might be
+        taken twice.
+        """
         platform, edits = self.platform, [target.edits for target in self._targets]
         if platform is None and self._is_workbook:
             return edited_workbook(self._data, self.name, edits)
@@ -138,7 +142,7 @@ class SheetExport:
         return new_csv(platform.table(self._upload()), platform.encoding)
 
     def steps(self, file: str, feedback: str = "") -> list[str]:
-        """Return what to do in the platform, in order, with the files of those names."""
+        """Return the instructions for uploading the grades `file` and any `feedback` zip."""
         if self.platform is None:
             return []
         upload, name = self._upload(), self.platform.name
@@ -148,6 +152,7 @@ class SheetExport:
         return steps + ([self.platform.feedback_step(feedback)] if feedback else [])
 
     def _upload(self) -> Upload:
+        """Return the cells to send to the platform, and whether its sheet predates an export."""
         (target,) = self._targets
         sent = [(entry.total.summary.exported, number(entry.old)) for entry in self.changes]
         # A scaled total always differs from its cell, so at worst the sheet is thought outdated.
@@ -156,7 +161,10 @@ class SheetExport:
         return Upload(target.sheet, target.column, cells, is_outdated or bool(self.resent))
 
     def _check_maximum(self) -> None:
-        """Ask whether to scale if a column's maximum differs, and refuse to scale to none."""
+        """Raise Undecided if a column's maximum is not the assignment's and scaling is undecided.
+
+        Raises UserError if scaling was chosen for a column that has no maximum.
+        """
         for column in (target.column for target in self._targets):
             if column.maximum not in (None, self.maximum) and self.choices.scale is None:
                 raise Undecided(
@@ -167,9 +175,9 @@ class SheetExport:
             if self.choices.scale and not column.maximum:
                 raise UserError(f"the sheet gives {column.heading!r} no maximum to scale to")
 
-    def _place_all(self) -> None:
+    def _fill_cells(self) -> None:
         """Match the students to the sheet's rows, and work out each one's cell."""
-        rows, cells = _rows(self._targets)
+        rows, cells = _students_and_rows(self._targets)
         self.rows, matches = rows, match_rows(self.records, dict(enumerate(rows)), self.name)
         owned = {place for match in matches.values() for place in match.students}
         taken = owned.union(*(match.candidates for match in matches.values()))
@@ -189,10 +197,10 @@ class SheetExport:
             self.by_name += [student] * (match.by == "name" and not total.waiting)
             for place in match.students:
                 for target, row in cells[place]:
-                    self._place(total, target, row)
+                    self._fill_cell(total, target, row)
         self.strangers = [str(row) for place, row in enumerate(rows) if place not in taken]
 
-    def _place(self, total: Total, target: _Target, row: int) -> None:
+    def _fill_cell(self, total: Total, target: _Target, row: int) -> None:
         """Work out one student's cell in one row, or note why it can't be filled."""
         student, summary, platform = total.record.id, total.summary, self.platform
         old = target.sheet.cell(row, target.column.index)
@@ -262,9 +270,11 @@ class SheetExport:
 
     def notices(self) -> list[Notice]:
         """Return what the instructor should know before uploading."""
-        is_platforms = self.choices.late == "platform"
-        late = "Written before their late penalty" if is_platforms else "Penalised for lateness"
-        if not is_platforms and self.platform:
+        platform_penalises = self.choices.late == "platform"
+        late = (
+            "Written before their late penalty" if platform_penalises else "Penalised for lateness"
+        )
+        if not platform_penalises and self.platform:
             late += f", so {self.platform.name} must take nothing off"
         notices = [
             ("The sheet has a grade that the gradebook does not, which is left", self.outdated),
@@ -278,8 +288,13 @@ class SheetExport:
         return [(text, students) for text, students in notices if students]
 
 
-def _rows(targets: list[_Target]) -> tuple[list[Person], list[list[tuple[_Target, int]]]]:
-    """Return the sheets' students, and each one's rows. A student in two sections has two."""
+def _students_and_rows(
+    targets: list[_Target],
+) -> tuple[list[Person], list[list[tuple[_Target, int]]]]:
+    """Return the distinct students in the sheets, and a parallel list of each one's rows.
+
+    A student who is in two sections has two rows.
+    """
     students: dict[object, Person] = {}
     rows = defaultdict(list)
     for target in targets:

@@ -58,28 +58,35 @@ class TermRow:
 def open_assignments(folders: Sequence[Path]) -> Iterator[dict[str, Term]]:
     """Open the folders of terms or assignments, and yield each assignment's name and term."""
     places = {
-        ((at.folder if at.is_old else at.term).resolve(), at.assignment): at
+        (
+            (location.folder if location.is_old else location.term).resolve(),
+            location.assignment,
+        ): location
         for folder in folders
-        for at in locate_all(folder)
+        for location in locate_all(folder)
     }
     for name, count in Counter(name for _, name in places).items():
         if count > 1:
-            both = " and ".join(str(at.folder) for at in places.values() if at.assignment == name)
+            both = " and ".join(
+                str(location.folder) for location in places.values() if location.assignment == name
+            )
             raise UserError(f"{both} each hold {name}; name only the folders that count")
     with ExitStack() as stack:
         terms: dict[Path, Term] = {}
         opened = {}
-        for (place, name), at in sorted(places.items(), key=lambda pair: pair[0][1]):
-            if at.is_old:
+        for (place, name), location in sorted(places.items(), key=lambda pair: pair[0][1]):
+            if location.is_old:
                 # Old results join the term's gradebook, so that its roster and decisions apply.
-                results = stack.enter_context(open_results(at, writing=at.has_gradebook))
+                results = stack.enter_context(
+                    open_results(location, writing=location.has_gradebook)
+                )
                 results.refresh()
                 place, terms[place] = (
-                    (at.term.resolve() if at.has_gradebook else place),
+                    (location.term.resolve() if location.has_gradebook else place),
                     results.term,
                 )
             if place not in terms:
-                terms[place] = stack.enter_context(open_term(at.term))
+                terms[place] = stack.enter_context(open_term(location.term))
             opened[name] = terms[place]
         yield opened
 
@@ -157,9 +164,11 @@ class TermSheet:
         return rows if any(line.number for line in self.lines) else [row[:-1] for row in rows]
 
     def csv(self) -> bytes:
+        """Return the sheet as the bytes of a CSV file."""
         return "".join(map(csv_row, self.table())).encode("utf-8-sig")
 
     def workbook(self) -> bytes:
+        """Return the bytes of an .xlsx file, with one tab of totals and one of weights."""
         weights = [[name, most, self.weights[name]] for name, most in self.maxima.items()]
         book = new_workbook(
             {"term": self.table(), "weights": [["assignment", "out of", "weight"], *weights]}
@@ -200,21 +209,24 @@ def _checked_weights(given: Mapping[str, float], names: list[str]) -> dict[str, 
 
 
 def _term_rows(classes: Sequence[Records], zero_missing: bool) -> list[TermRow]:
-    """Return a row for each student, matching those of different gradebooks as on a roster."""
+    """Return a row for each student, with their total in every assignment.
+
+    A student who is in several gradebooks is matched across them as on a roster.
+    """
     lines: dict[tuple[Gradebook, int], TermRow] = {}
-    met: list[tuple[TermRow, Person]] = []
+    seen: list[tuple[TermRow, Person]] = []
     has_unknown = False
     for records in sorted(classes, key=lambda records: str(records.book.folder)):
         rows = totals(records, zero_missing)
         new = [total.record for total in rows if (records.book, total.record.key) not in lines]
         own = {id(line) for (book, _), line in lines.items() if book is records.book}
-        others = {place: person for place, (line, person) in enumerate(met) if id(line) not in own}
+        others = {place: person for place, (line, person) in enumerate(seen) if id(line) not in own}
         people = [record.person.without(*FOR_ONE_ASSIGNMENT) for record in new]
         matches = Directory(others, records.assignment).match_all(people, are_distinct=True)
         for record, person, match in zip(new, people, matches):
             if not match.students:
-                met.append((TermRow(record.id, ""), person))
-            lines[records.book, record.key] = met[match.students[0] if match.students else -1][0]
+                seen.append((TermRow(record.id, ""), person))
+            lines[records.book, record.key] = seen[match.students[0] if match.students else -1][0]
         names = Counter(total.record.person.name for total in rows)
         for total in rows:
             line, person = lines[records.book, total.record.key], total.record.person
@@ -228,12 +240,12 @@ def _term_rows(classes: Sequence[Records], zero_missing: bool) -> list[TermRow]:
     for records in classes:
         name = records.assignment
         is_zero = zero_missing and not has_unknown and not unplaced_work(records)
-        for line in (line for line, _ in met if name not in line.points):
+        for line in (line for line, _ in seen if name not in line.points):
             if is_zero:
                 line.points[name] = line.shares[name] = 0
             else:
                 line.waiting[name] = "missing: nothing handed in"
-    return sorted((line for line, _ in met), key=lambda line: line.student)
+    return sorted((line for line, _ in seen), key=lambda line: line.student)
 
 
 def _add_total(line: TermRow, assignment: str, total: Total) -> None:

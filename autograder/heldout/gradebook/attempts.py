@@ -66,7 +66,7 @@ class Attempt(msgspec.Struct, array_like=True):
 
     @property
     def is_dated(self) -> bool:
-        """Return whether the attempt has a time, or a place in a platform's order."""
+        """Return whether the attempt has a hand-in time, or a sequence number from its platform."""
         return bool(self.handin.submitted_at or self.handin.order)
 
     @property
@@ -144,7 +144,7 @@ def in_order(attempts: Sequence[Attempt]) -> list[Attempt]:
     if len(attempts) < 2:
         return list(attempts)
     groups: list[list[Attempt]] = []
-    for attempt in _sorted([a for a in attempts if a.is_dated]):
+    for attempt in _sorted_by_time([a for a in attempts if a.is_dated]):
         if groups and groups[-1][0].same_work(attempt):
             groups[-1].append(attempt)
         else:
@@ -155,13 +155,14 @@ def in_order(attempts: Sequence[Attempt]) -> list[Attempt]:
             group.append(attempt)
         else:
             groups.append([attempt])
-    return _sorted([_folded(group) for group in groups])
+    return _sorted_by_time([_merge_copies(group) for group in groups])
 
 
-def _sorted(attempts: Sequence[Attempt]) -> list[Attempt]:
-    """Sort attempts by time. Those that a platform numbered take their places in its order."""
+def _sorted_by_time(attempts: Sequence[Attempt]) -> list[Attempt]:
+    """Sort attempts by time, but keep those that a platform numbered in the platform's order."""
 
     def when(attempt: Attempt) -> tuple[datetime, tuple[int, int]]:
+        """Return a sort key: the attempt's time, and then its order of import."""
         # Work with no time is taken to be later than all that was imported before it.
         before = [] if attempt.is_dated else [a for a in attempts if a.arrival < attempt.arrival]
         return max(a.moment for a in (attempt, *before)), attempt.arrival
@@ -174,7 +175,7 @@ def _sorted(attempts: Sequence[Attempt]) -> list[Attempt]:
     return found
 
 
-def _folded(group: list[Attempt]) -> Attempt:
+def _merge_copies(group: list[Attempt]) -> Attempt:
     """Return one attempt for a group of copies, with the first's time and the newest's files.
 
     The newest is preferred because its file names may have been corrected.

@@ -60,7 +60,7 @@ def read_changes(book: Gradebook, condition: str, *values: object, limit: int = 
 
 
 def last_edit(book: Gradebook, condition: str = "1", *values: object) -> Change | None:
-    """Return the newest edit that is not undone, so that undoing again goes further back."""
+    """Return the newest edit that meets an SQL condition and is not undone, or None."""
     undone = undone_changes(book)
     found = read_changes(book, f"kind = 'edit' AND {condition}", *values, limit=len(undone) + 1)
     return next((change for change in found if not change.undone_by), None)
@@ -89,7 +89,10 @@ class NewChange:
                 self._save_summaries(name)
 
     def decide(self, action: Action, who: Sequence[str] | None = None) -> int:
-        """Record a decision and return its number. `who` is as for `Action.describe`."""
+        """Record an action as a decision of this change, and return the decision's number.
+
+        `who` has the ids of its students, for the log. They are looked up if it is not given.
+        """
         if who is None:
             is_about_students = action.named() or action.marked()
             records = self.term.records(self.assignment, True) if is_about_students else None
@@ -139,9 +142,9 @@ class NewChange:
         """
         moves: list[Move] = []
         done: set[str] = set()
-        started, spending = self.term.assignments(), self.term.spending_slip_days()
-        wanted = [*self._touched, *(started if "term" in self.scopes else [])]
-        while name := next((name for name in wanted if name not in done), None):
+        started, with_slip_days = self.term.assignments(), self.term.spending_slip_days()
+        to_save = [*self._touched, *(started if "term" in self.scopes else [])]
+        while name := next((name for name in to_save if name not in done), None):
             done.add(name)
             own = self._save_summaries(name, before if name == self.assignment else None)
             if own:
@@ -151,8 +154,8 @@ class NewChange:
             moves += [move for move in own if any(move.differences())]
             # A change in one assignment's use of slip days changes what the others have left.
             if any(_slip_use(move.before) != _slip_use(move.after) for move in own):
-                wanted += spending
-            wanted += spending if self.scopes - {"students"} else []
+                to_save += with_slip_days
+            to_save += with_slip_days if self.scopes - {"students"} else []
         self.summary = self.summary or listed(filter(None, self._texts), say("{a}; {b}"), most=3)
         moved = [move.in_words() for move in moves]
         query = "UPDATE changes SET summary = ?, moved = ? WHERE id = ?"
@@ -165,7 +168,7 @@ class NewChange:
         self.book.execute(query, digest, page, following, self.number)
 
     def _start(self, undoes: int | None = None) -> None:
-        """Check the change's author and reason, and store its row unless that is done."""
+        """Check the change's author and reason, and store its row if it has none yet."""
         if not self.who:
             raise UserError("a change needs the name of who made it")
         if len(self.reason) > MAX_REASON_LENGTH:
@@ -182,19 +185,19 @@ class NewChange:
 
     def _save_summaries(self, name: str, before: dict[int, Summary] | None = None) -> list[Move]:
         """Cache an assignment's summaries, and return a Move for each one that has changed."""
-        changed, now = self.term.unsaved(name, allow_stale=self.scopes == {"students"})
+        changed, current = self.term.unsaved(name, allow_stale=self.scopes == {"students"})
         changed = changed if is_cached(self.book, name) else None
         cached = read_summaries(self.book, name, changed)
-        keys = cached.keys() | now.keys() if changed is None else changed
+        keys = cached.keys() | current.keys() if changed is None else changed
         new = {
-            key: now.get(key)
+            key: current.get(key)
             for key in keys
-            if _fingerprint(cached.get(key)) != _fingerprint(now.get(key))
+            if _fingerprint(cached.get(key)) != _fingerprint(current.get(key))
         }
         write_summaries(self.book, name, new)
         if before is not None:
-            cached, keys = before, before.keys() | now.keys()
-        pairs = ((cached.get(key), now.get(key)) for key in keys)
+            cached, keys = before, before.keys() | current.keys()
+        pairs = ((cached.get(key), current.get(key)) for key in keys)
         moves = [
             Move(name, old, new) for old, new in pairs if _fingerprint(old) != _fingerprint(new)
         ]
@@ -214,7 +217,7 @@ def add_decision(book: Gradebook, change: int, assignment: str, action: Action, 
 
 
 def _join_rekeyed(moves: list[Move]) -> list[Move]:
-    """Join into one the two moves of a row that went and came back under another key."""
+    """Return the moves, joining the two of a row that left and came back under another key."""
     gone = [move for move in moves if not move.after]
     by_work = {move.row.attempt or move.row.student: move for move in gone}
     joined, replaced = [], set()
@@ -236,7 +239,7 @@ def _slip_use(summary: Summary | None) -> object:
 
 
 def _replaced_by(book: Gradebook, decisions: Sequence[Decision]) -> int | None:
-    """Return the latest change that has replaced one of the decisions, if all are replaced."""
+    """Return the latest change that overrides one of `decisions`, or None unless all are."""
     replacing = []
     for decision in decisions:
         action = decision.action

@@ -31,7 +31,8 @@ def current_course(
 ) -> Iterator[ChosenCourse]:
     """Yield the term's course as it is now: `given`, or else the one that was last graded with.
 
-    A new term takes `usual`, which is the course that other commands would use from this folder.
+    If that one's folder is gone, the gradebook's copy is used. A new term takes `usual`, which is
+    the course that other commands would use from this folder.
     """
     used = last_copy(book) if book else None
     if given or not book or not used:
@@ -51,8 +52,8 @@ def current_course(
 
 
 def edition_in_use(book: Gradebook, assignment: str) -> UseEdition | None:
-    """Return what the assignment is graded with, or None if it has not been started."""
-    own = [used for name, used in _editions(book) if name == assignment]
+    """Return the action that chose the assignment's current edition, or None if not started."""
+    own = [used for name, used in _edition_choices(book) if name == assignment]
     return own[-1] if own else None
 
 
@@ -61,7 +62,7 @@ def kept_course(book: Gradebook, assignment: str, current: ChosenCourse) -> Iter
     """Yield the course as it was when the assignment was graded, or `current` if it is the same."""
     used = edition_in_use(book, assignment)
     kept = _stored_course(book, used.course)[1] if used and used.course else {}
-    now = _digests(current.course, assignment)
+    now = _file_digests(current.course, assignment)
     if not kept or kept == now:
         yield current
         return
@@ -86,7 +87,7 @@ def keep_course(book: Gradebook, course: Course, assignment: str, is_bundled: bo
         with suppress(ValueError):  # on Windows, another drive has none
             places.append(Path(os.path.relpath(course.root, book.folder.resolve())).as_posix())
         places.append(str(course.root))
-    files = {name: book.add_file(data) for name, data in _files(course, assignment)}
+    files = {name: book.add_file(data) for name, data in _course_files(course, assignment)}
     columns = {"places": to_json(places), "files": to_json(files)}
     query = "SELECT max(id) FROM courses WHERE places = ? AND files = ?"
     number: int | None = book.value(query, *columns.values())
@@ -99,11 +100,11 @@ def has_copy(book: Gradebook, used: UseEdition) -> bool:
 
 
 def last_copy(book: Gradebook) -> int | None:
-    """Return the number of the copy that `current_course` falls back on."""
-    return next((each.course for _, each in reversed(_editions(book)) if each.course), None)
+    """Return the number of the stored course that was most recently chosen, or None."""
+    return next((each.course for _, each in reversed(_edition_choices(book)) if each.course), None)
 
 
-def _editions(book: Gradebook) -> list[tuple[str | None, UseEdition]]:
+def _edition_choices(book: Gradebook) -> list[tuple[str | None, UseEdition]]:
     """Return each choice of edition in force, with its assignment, for the started assignments."""
     started = Term(book).assignments()
     found = actions(decisions_of_kinds(book, UseEdition), UseEdition)
@@ -111,12 +112,12 @@ def _editions(book: Gradebook) -> list[tuple[str | None, UseEdition]]:
 
 
 def _stored_course(book: Gradebook, number: int) -> tuple[list[str], dict[str, str]]:
-    """Return a stored course's paths, of which the bundled one has none, and its files' digests."""
+    """Return a stored course's paths on disk, and its files' digests. A bundled one has no path."""
     ((places, files),) = book.rows("SELECT places, files FROM courses WHERE id = ?", number)
     return msgspec.json.decode(places), msgspec.json.decode(files)
 
 
-def _files(course: Course, assignment: str) -> Iterator[tuple[str, bytes]]:
+def _course_files(course: Course, assignment: str) -> Iterator[tuple[str, bytes]]:
     """Yield each course file's name and bytes. Of the starters, grading needs just the notebook."""
     for path in course.files():
         name = path.relative_to(course.root).as_posix()
@@ -124,8 +125,11 @@ def _files(course: Course, assignment: str) -> Iterator[tuple[str, bytes]]:
             yield name, path.read_bytes()
 
 
-def _digests(course: Course, assignment: str) -> dict[str, str]:
-    return {name: hashlib.sha256(data).hexdigest() for name, data in _files(course, assignment)}
+def _file_digests(course: Course, assignment: str) -> dict[str, str]:
+    """Return the SHA-256 of each course file that grading needs, by its relative path."""
+    return {
+        name: hashlib.sha256(data).hexdigest() for name, data in _course_files(course, assignment)
+    }
 
 
 @contextmanager

@@ -26,7 +26,7 @@ def credits_in_force(records: Records) -> dict[tuple[str, str], Decision]:
 
 
 def membership(records: Records, summary: Summary, task: str) -> Membership:
-    """Return what has been decided about a student, as a member of a failed task's group."""
+    """Return where a student stands in a failed task's group: credited, taken out, and so on."""
     record, group, mark = records[summary.student], summary.failures[task], summary.marks.get(task)
     given = records.numbered[mark.decision].action if mark and not mark.stale else None
     if given and not isinstance(given, CreditSlips):  # any other mark overrides slip credit
@@ -62,14 +62,14 @@ def credit(
     students: Sequence[Record],
     without: Collection[int] = (),
 ) -> Credit:
-    """Return a credit for `students`, the failure group as a person saw it.
+    """Return the action that gives `points` for `task` to the `students` of one failure group.
 
-    `without` has the attempts that the person took out of the group.
+    `students` is the group as a person saw it, and `without` has the attempts that they took out.
     """
     members, left_out, title = {}, [], group
     for record in students:
         grade = records.grade(record)
-        failed = _in_group(grade, task, group)
+        failed = _task_in_group(grade, task, group)
         basis = basis_of(grade, record.attempt(grade.attempt), task)
         if failed is None or basis is None or grade.attempt is None:
             raise UserError(f"{record.id} is not in that group")
@@ -103,7 +103,7 @@ def credit_alike(
     without: Sequence[Record] = (),
     everyone: bool = False,
 ) -> Credit:
-    """Return a credit for `example` and their group.
+    """Return the action that gives `points` to all who fail `task` in the same way as `example`.
 
     Unless it is for `everyone`, it leaves out those who were taken out before, or have another
     group's credit.
@@ -123,6 +123,7 @@ def credit_alike(
 
 
 def _group_of(records: Records, record: Record, task: str) -> str:
+    """Return a student's failure group for `task`. Raises UserError if they did not fail it."""
     if task not in records.edition.points.automatic:
         raise unknown("task", task, records.edition.points.automatic)
     grade = records.grade(record)
@@ -133,5 +134,6 @@ def _group_of(records: Records, record: Record, task: str) -> str:
     return group
 
 
-def _in_group(grade: Grade, task: str, group: str) -> TaskGrade | None:
+def _task_in_group(grade: Grade, task: str, group: str) -> TaskGrade | None:
+    """Return the grade's `task` if it is in that failure group, or else None."""
     return next((t for t in grade.tasks if (t.name, t.listed_group) == (task, group)), None)

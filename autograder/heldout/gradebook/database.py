@@ -21,6 +21,7 @@ def now() -> str:
 
 
 def this_user() -> str:
+    """Return the operating system's name for the current user, or "unknown"."""
     try:
         return getpass.getuser()
     except (ImportError, KeyError, OSError):  # a nameless user, as in a container or a service

@@ -71,10 +71,14 @@ def received(record: Record, time: str, number: int | None = None, zone: str = "
     With no number it is for the latest graded attempt, preferring one that is marked late and has
     no time.
     """
-    return _received(record, read_time(time, zone), number)
+    return _received_at(record, read_time(time, zone), number)
 
 
-def _received(record: Record, when: Time, number: int | None = None) -> Received:
+def _received_at(record: Record, when: Time, number: int | None = None) -> Received:
+    """Return the action that sets an attempt's hand-in time, as `received` does for typed text.
+
+    Raises UserError if the student has no attempt, or if the time is in the future.
+    """
     if not record.attempts:
         raise UserError(f"{record.id} has handed nothing in")
     if datetime.fromisoformat(in_zone(when.iso, _EARLIEST_ZONE)) > datetime.now(timezone.utc):
@@ -104,7 +108,7 @@ def received_from(records: Records, path: Path) -> list[Received]:
             try:
                 record = records.find(student)
                 if _is_worksheet(sheet):
-                    action = _received(record, read_platforms_time(time))
+                    action = _received_at(record, read_platforms_time(time))
                 else:
                     action = received(record, time, zone=zone)
                 moment = action.time.moment
@@ -120,7 +124,7 @@ def received_from(records: Records, path: Path) -> list[Received]:
 def times_from_worksheet(
     change: NewChange, roster: Path | None, imported: Collection[int]
 ) -> list[Received]:
-    """Return an action for each time that the assignment's worksheet has for untimed work.
+    """Return actions that give untimed attempts their hand-in times from a grading worksheet.
 
     The worksheet is the file `roster`. Without one, the last stored worksheet is used, and only for
     the `imported` attempts.
@@ -141,13 +145,13 @@ def times_from_worksheet(
             record = records[student]
             attempt = record.attempts[-1]
             earlier = [r for _, r in record.actions(Received) if attempt.number in r.attempts]
-            is_open = not attempt.handin.submitted_at or any(
+            needs_time = not attempt.handin.submitted_at or any(
                 r.from_older_sheet for r in earlier[-1:]
             )
-            is_due = roster or not (earlier or set(attempt.numbers).isdisjoint(imported))
-            if is_open and is_due and attempt.handin.claims[0].platform is sheet.dialect:
+            is_covered = roster or not (earlier or set(attempt.numbers).isdisjoint(imported))
+            if needs_time and is_covered and attempt.handin.claims[0].platform is sheet.dialect:
                 try:
-                    action = _received(record, read_platforms_time(time), attempt.number)
+                    action = _received_at(record, read_platforms_time(time), attempt.number)
                 except UserError as error:
                     raise UserError(
                         f"{name}, line {line}: {error}; mend or clear that cell, and give the "

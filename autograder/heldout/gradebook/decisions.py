@@ -1,4 +1,4 @@
-"""The kinds of thing that a change can settle, and reading them back.
+"""Declaring each kind of decision, and reading decisions back from the gradebook.
 
 To add a kind, declare it here with its scope and its description. Then give it its effect, in
 `totals.py` or a module that it calls, and a command or a form that makes it. Students are named by
@@ -34,11 +34,14 @@ class Action(msgspec.Struct, frozen=True):
         return ()
 
     def marked(self) -> tuple[int, ...]:
-        """Return the attempts that this action is about. It concerns whoever owns them."""
+        """Return the numbers of the attempts that this action is about, whoever owns them."""
         return ()
 
     def subject(self) -> Hashable:
-        """Return what a later decision of this kind must share to replace it, if any can."""
+        """Return a key for what this action sets, or None if no later decision can replace it.
+
+        A later action of the same kind with an equal key replaces this one.
+        """
         return None
 
     def outlasts_undo(self) -> bool:
@@ -51,6 +54,8 @@ class Action(msgspec.Struct, frozen=True):
 
 
 class _AboutStudent(Action, frozen=True):
+    """The base of the actions that are about one student."""
+
     student: int
 
     def scope(self) -> Scope:
@@ -100,6 +105,8 @@ class Merge(Action, tag="merge", frozen=True):
 
 
 class Rename(_AboutStudent, tag="rename", frozen=True):
+    """A decision that changes a student's id, name or both. An empty field stays as it was."""
+
     id: str = ""
     name: str = ""
 
@@ -135,7 +142,7 @@ class Import(Action, tag="import", frozen=True):
 
 
 class Assign(Action, tag="assign", frozen=True):
-    """A decision about whose some attempts are, whatever their files are called."""
+    """A decision that says who owns some attempts, whatever their files are called."""
 
     attempts: tuple[int, ...]
     students: tuple[int, ...]  # none, for a folder that has since been imported student by student
@@ -260,6 +267,8 @@ class Adjust(Action, tag="adjust", frozen=True):
 
 
 class _AboutItem(Action, frozen=True):
+    """The base of the actions that are about one item of one attempt."""
+
     item: str
     attempt: int
 
@@ -416,6 +425,8 @@ class Choose(Action, tag="choose", frozen=True):
 
 
 class Excuse(_AboutStudent, tag="excuse", frozen=True):
+    """A decision that excuses a student from the assignment."""
+
     def describe(self, who: Sequence[str]) -> str:
         return f"{who[0]} is excused"
 
@@ -466,6 +477,8 @@ class TimeZone(Action, tag="time zone", frozen=True):
 
 
 class Deadline(Action, tag="deadline", frozen=True):
+    """An assignment's due time, grace period and late penalty."""
+
     due: Time
     grace: int  # minutes
     percent: float  # of the assignment's points, for each day or part of one
@@ -479,6 +492,8 @@ class Deadline(Action, tag="deadline", frozen=True):
 
 
 class NoDeadline(Action, tag="no deadline", frozen=True):
+    """A decision that removes the assignment's deadline."""
+
     def describe(self, who: Sequence[str]) -> str:
         return "there is no deadline"
 
@@ -543,12 +558,13 @@ class SlipDays(Action, tag="slip days", frozen=True):
 # Reading them back.
 
 
-def _kinds(base: type[Action]) -> Iterator[type[Action]]:
+def _action_types(base: type[Action]) -> Iterator[type[Action]]:
+    """Yield every subclass of `base` that has a tag, and so can be stored."""
     for kind in base.__subclasses__():
-        yield from [kind] if kind.__struct_config__.tag else _kinds(kind)
+        yield from [kind] if kind.__struct_config__.tag else _action_types(kind)
 
 
-DECODER: msgspec.json.Decoder[Action] = msgspec.json.Decoder(reduce(or_, _kinds(Action)))
+DECODER: msgspec.json.Decoder[Action] = msgspec.json.Decoder(reduce(or_, _action_types(Action)))
 _Kind = TypeVar("_Kind", bound=Action)
 
 

@@ -97,14 +97,16 @@ class Enrolment:
         return person
 
     def _enrol(self, enrol: kinds.Enrol) -> None:
-        for key, news in enrol.people.items():
+        """Apply a roster: update its students, and remove the ids that it gave to others."""
+        for key, newer in enrol.people.items():
             key = self.resolve([key])[0] if key in self._merged else key
-            self.people[key] = self.people[key].updated(self._as_seen_here(news, enrol.assignment))
+            self.people[key] = self.people[key].updated(self._as_seen_here(newer, enrol.assignment))
         for key, taken in enrol.taken.items():
             kept = tuple(each for each in self.people[key].identifiers if each not in taken)
             self.people[key] = replace(self.people[key], identifiers=kept)
 
     def _merge(self, merge: kinds.Merge) -> None:
+        """Point a merged row at its students. If there is just one, they gain its identifiers."""
         into = self.resolve(merge.into)
         if merge.row not in into:  # as it would be if two rows were merged into each other
             self._merged[merge.row] = into
@@ -112,6 +114,7 @@ class Enrolment:
                 self.people[into[0]] = self.people[into[0]].joined_by(self.people[merge.row])
 
     def _rename(self, renaming: kinds.Rename) -> None:
+        """Give a student a new id or name, keeping the old ones so that they still match."""
         old = self.people[renaming.student]
         kind = "sid" if old.id in old.values("sid") else "id"
         gained = [(kind, renaming.id)] * bool(renaming.id)

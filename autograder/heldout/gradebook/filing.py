@@ -26,7 +26,7 @@ class Filing:
         self._assigned: dict[int, int] = {}  # the change that last said whose each attempt is
         self._teams: dict[int, tuple[int, ...]] = {}
         self._find_owners(decisions)
-        exported = self._exported(decisions)
+        exported = self._exported_outcomes(decisions)
         keys = {*students.listed, *exported}.union(*(self.owners[number] for number in attempts))
         self.records = self._new_records(keys, edition)
         for key, outcome in exported.items():
@@ -57,12 +57,13 @@ class Filing:
         self.owners = {number: self._with_teammates(keys) for number, keys in self.owners.items()}
 
     def _with_teammates(self, keys: tuple[int, ...]) -> tuple[int, ...]:
+        """Return these students' keys, after any merges, together with their teammates'."""
         keys = self._students.resolve(keys)
         if not self._teams:
             return keys
         return tuple(dict.fromkeys(mate for key in keys for mate in self._teams.get(key, [key])))
 
-    def _exported(self, decisions: Sequence[Decision]) -> dict[int, float | str]:
+    def _exported_outcomes(self, decisions: Sequence[Decision]) -> dict[int, float | str]:
         """Return each student's last exported outcome. A platform's sheet outranks the term's."""
         exports = [export for _, export in actions(decisions, kinds.Export)]
         outcomes: dict[int, float | str] = {}
@@ -86,6 +87,7 @@ class Filing:
         return {record.key: record for record in sorted(records.values(), key=lambda r: r.id)}
 
     def _listing(self, key: int) -> Listing:
+        """Return whether a person counts as a student, or as an unlisted or unmatched row."""
         students = self._students
         if students.people[key].is_listed:
             return "student"
@@ -94,6 +96,7 @@ class Filing:
         return "unlisted" if students.people[key].values("unnamed") else "student"
 
     def _add_attempt(self, attempt: Attempt) -> None:
+        """Add an attempt to each owner's record, and note their teammates or a suspected team."""
         team = [self.records[key] for key in self.owners[attempt.number]]
         claim = attempt.handin.claims[0]
         for record in team:
@@ -123,22 +126,22 @@ class Filing:
 
         Each pair is yielded in both orders. Blank work is left out, since many hand in the starter.
         """
-        alike = defaultdict(list)
+        by_file = defaultdict(list)
         for attempt in self._attempts.values():
             grading = attempt.grading
             if grading and not grading.blank and (key := grading.sha256 or attempt.content):
-                alike[key].append(attempt)
-        for twins in (twins for twins in alike.values() if len(twins) > 1):
-            start = min(twin.changes[0] for twin in twins)
-            first = [twin for twin in twins if twin.changes[0] == start]
-            if len({self.owners[twin.number] for twin in first}) == 1:
-                for later in twins:
-                    if not any(later.changes[0] in twin.changes for twin in first):
-                        yield from ((twin, later) for twin in first)
-                        yield from ((later, twin) for twin in first)
+                by_file[key].append(attempt)
+        for copies in (copies for copies in by_file.values() if len(copies) > 1):
+            start = min(copy.changes[0] for copy in copies)
+            first = [copy for copy in copies if copy.changes[0] == start]
+            if len({self.owners[copy.number] for copy in first}) == 1:
+                for later in copies:
+                    if not any(later.changes[0] in copy.changes for copy in first):
+                        yield from ((copy, later) for copy in first)
+                        yield from ((later, copy) for copy in first)
 
     def _add_doubts(self) -> None:
-        """Note whom each row on no roster might be, and which teammates have a later attempt."""
+        """Suggest students for the rows on no roster, and note teammates with a later attempt."""
         by_id = {record.id: record for record in self.records.values()}
         for record in self.records.values():
             if record.listing != "student":

@@ -47,7 +47,10 @@ _Raised = tuple[str, str, int]
 def flags(
     record: Record, counted: Attempt | None, rivals: Sequence[Attempt], grade: Grade, points: Points
 ) -> list[Flag]:
-    """Return a grade's unsettled flags. `rivals` might count, so their lateness must be known."""
+    """Return the flags of a grade that nobody has settled.
+
+    `rivals` are the attempts that might count, and each is flagged if its lateness is unknown.
+    """
     raised = list(_newer_than_decisions(record))
     raised += [("changed", hold.why, decision.change) for decision, hold in record.actions(Hold)]
     if counted and grade.status not in ("unmatched", "excused"):
@@ -88,7 +91,7 @@ def disputes(record: Record) -> dict[str, tuple[int, Dispute]]:
 
 
 def _later_attempts(record: Record, counted: Attempt) -> list[Attempt]:
-    """Return the attempts that would have counted, had they been graded."""
+    """Return the attempts after the counted one, or none if a person chose which counts."""
     return [] if record.actions(Choose) else record.attempts[record.attempts.index(counted) + 1 :]
 
 
@@ -101,7 +104,7 @@ def _is_unfinished(record: Record, counted: Attempt) -> bool:
 
 
 def _newer_than_decisions(record: Record) -> Iterator[_Raised]:
-    """Yield a flag for work that came after a choice of attempt, or being excused or dropped."""
+    """Yield a flag if work came after the student was excused or dropped, or an attempt chosen."""
     for kind, code, what in (
         (Choose, "tie", "an attempt was chosen"),
         (Excuse, "newer", "being excused"),
@@ -113,11 +116,11 @@ def _newer_than_decisions(record: Record) -> Iterator[_Raised]:
 
 
 def _owner_flags(record: Record, counted: Attempt) -> Iterator[_Raised]:
-    """Yield the flags that doubt whose work the counted attempt is."""
-    if twins := [each for each in record.duplicates if each.attempt in counted.numbers]:
-        others = listed(dict.fromkeys(student for each in twins for student in each.students))
+    """Yield flags for doubt about the owner: a duplicate file, no roster entry, an unknown team."""
+    if duplicates := [each for each in record.duplicates if each.attempt in counted.numbers]:
+        others = listed(dict.fromkeys(student for each in duplicates for student in each.students))
         text = f"the file of attempt {counted.number} also came as the work of {others}"
-        yield "duplicate_file", text, max(each.change for each in twins)
+        yield "duplicate_file", text, max(each.change for each in duplicates)
     if record.listing == "unlisted":
         unnamed = record.person.values("unnamed")
         text = "the file's name does not say whose it is" if unnamed else "not on the roster"
@@ -145,7 +148,7 @@ def _choice_flags(record: Record, counted: Attempt) -> Iterator[_Raised]:
 
 
 def _is_tie(record: Record, counted: Attempt, other: Attempt) -> bool:
-    """Return whether the counted attempt has no time, and nothing shows it to be after `other`."""
+    """Return whether it is unclear if the counted attempt, having no time, came after `other`."""
     if counted.handin.submitted_at or not counted.status == other.status == "graded":
         return False
     if other.handin.submitted_at:

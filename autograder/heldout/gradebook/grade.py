@@ -1,4 +1,4 @@
-"""A student's grade, as every view and adapter reads it.
+"""The types that make up a student's grade, as every view and adapter reads it.
 
 Fields marked "staff" depend on what the student's code did with hidden inputs, or show those
 inputs: students see them only if the instructor says so. Those marked "public" are safe at once.
@@ -61,7 +61,7 @@ class Mark(msgspec.Struct):
     unreleased: list[Criterion] = []  # staff: the other lines
 
     def rest(self, lines: list[Criterion]) -> float:
-        """Return the points that those lines of the rubric don't account for."""
+        """Return the mark's points less those of the rubric `lines` that apply."""
         return round(self.points - sum(line.points for line in lines if line.applies), 2)
 
 
@@ -94,12 +94,13 @@ class GroupGrade(msgspec.Struct):
 
 
 class Explanation(msgspec.Struct):
-    """A repair: a small change that makes a failing function right. It is staff's until released.
+    """A repair, which is a small change that makes a failing function right.
 
-    If `repaired` is None, no repair was found, and `lines` has the first line that goes astray.
+    Only staff see it until it is released. If `repaired` is None, no repair was found, and `lines`
+    has the first line that goes wrong.
     """
 
-    # Each line's sign and text: "-" goes, "+" comes, "!" goes astray, " " stays, and "…" is a gap.
+    # Each line's sign and text: "-" removed, "+" added, "!" faulty, " " unchanged, "…" a gap.
     lines: list[tuple[str, str]]
     original: str  # the function with its helpers
     repaired: str | None = None  # the same, changed
@@ -191,9 +192,7 @@ class Grade(msgspec.Struct, kw_only=True):
     replies: list[tuple[str, str]] = []  # to regrade requests: the item, and Markdown
     tasks: list[TaskGrade] = []
     written: list[WrittenGrade] = []
-    notes: list[
-        Translatable
-    ] = []  # public: such as a statement that failed while the code was loaded
+    notes: list[Translatable] = []  # public: such as a statement that failed during loading
     file: str = ""  # public: which file was graded
     sha256: str = ""  # of that file
     language: str = ENGLISH  # of that file, and so of the feedback; "" if none could be read
@@ -207,7 +206,7 @@ class Grade(msgspec.Struct, kw_only=True):
 
     @property
     def failed_functions(self) -> list[TaskGrade]:
-        """Return the failed functions, except voided ones, whose tests are not to be believed."""
+        """Return the failed functions, except voided ones, whose tests can't be trusted."""
         return [t for t in self.tasks if t.kind == "function" and not t.passed and not t.void]
 
     @property
@@ -223,7 +222,7 @@ class Grade(msgspec.Struct, kw_only=True):
 
     @property
     def final_mark(self) -> Mark | None:
-        """Return the total that a person set, if it was set for this very work."""
+        """Return the mark by which a person set the total itself, unless it is stale."""
         return self.mark if self.mark and not self.mark.stale else None
 
     @property

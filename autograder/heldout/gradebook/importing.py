@@ -30,7 +30,7 @@ class Stored:
 
 
 def store_files(book: Gradebook, found: Iterable[Found]) -> list[Stored]:
-    """Store the files in small transactions, so that markers can go on saving meanwhile."""
+    """Store each hand-in's files in a transaction of its own, so that markers can go on saving."""
     return [Stored(each.handin, _store(book, each)) for each in found]
 
 
@@ -97,7 +97,7 @@ def place_attempts(
 def match_people(
     change: NewChange, claimed: Sequence[Person], had_roster: bool = False
 ) -> dict[Person, tuple[int, ...]]:
-    """Return the keys of the students whom each person named in a download is.
+    """Match each person whom a download names, and return the keys of their student or team.
 
     The roster is tried first, and then the known people on no roster. Anyone left is stored as a
     new student. New identifiers of known students are recorded too.
@@ -105,19 +105,19 @@ def match_people(
     students = Enrolment(change.book, change.assignment)
     owners: dict[Person, tuple[int, ...]] = {}
     learned: dict[int, Person] = {}
-    left = list(dict.fromkeys(claimed))
+    remaining = list(dict.fromkeys(claimed))
     for is_roster in (True, False):
-        directory = (students.roster if is_roster else students.unlisted) if left else None
-        for person, match in zip(left, directory.match_all(left) if directory else ()):
+        directory = (students.roster if is_roster else students.unlisted) if remaining else None
+        for person, match in zip(remaining, directory.match_all(remaining) if directory else ()):
             if match.students:
                 owners[person] = match.students
             if match.students and match.by != "team":
                 (key,) = match.students
-                if news := _new_identifiers(students.people[key], person):
-                    learned[key] = learned.get(key, Person()).updated(news)
-        left = [person for person in left if person not in owners]
+                if new_ids := _new_identifiers(students.people[key], person):
+                    learned[key] = learned.get(key, Person()).updated(new_ids)
+        remaining = [person for person in remaining if person not in owners]
     new_rows = Directory({}, change.assignment)
-    for person in left:
+    for person in remaining:
         match = new_rows.match(person)
         if match.by == "identifier":
             owners[person] = match.students
@@ -130,7 +130,7 @@ def match_people(
 
 
 def _new_identifiers(student: Person, claimed: Person) -> Person | None:
-    """Return what a download says about a student that the gradebook lacks, if anything."""
+    """Return the identifiers that a download adds to a known student, as a Person, or None."""
     ids = [
         (kind, id_)
         for kind, id_ in claimed.identifiers
@@ -160,9 +160,13 @@ def follow_files(records: Records) -> list[kinds.Action]:
                 for d in record.duplicates
                 if d.attempt in attempt.numbers and d.other > d.attempt
             ]
-            heirs = {tuple(owner.key for owner in records.owners(number)) for number in later}
-            if len(heirs) == 1 and _stands_in_for(record, records.by_key[min(heirs)[0]]):
-                found.append(kinds.Assign(tuple(attempt.numbers), min(heirs)))
+            later_owners = {
+                tuple(owner.key for owner in records.owners(number)) for number in later
+            }
+            if len(later_owners) == 1 and _is_placeholder_for(
+                record, records.by_key[min(later_owners)[0]]
+            ):
+                found.append(kinds.Assign(tuple(attempt.numbers), min(later_owners)))
             elif (
                 attempt.status == "unreadable"
                 and attempt.submission
@@ -179,10 +183,11 @@ def follow_files(records: Records) -> list[kinds.Action]:
     return found
 
 
-def _stands_in_for(row: Record, student: Record) -> bool:
+def _is_placeholder_for(row: Record, student: Record) -> bool:
     """Return whether `row` was a placeholder, which held a file until `student` was known."""
 
     def is_somebody(record: Record) -> bool:
+        """Return whether a row is a student whose identity is known."""
         return record.listing == "student" and not record.person.values("anonymous")
 
     number = row.person.values("participant")  # the same whether or not marking is blind

@@ -36,7 +36,10 @@ def attempt_days(record: Record, attempt: Attempt, allowance: Allowance) -> int 
 
 
 def platform_penalty(record: Record, attempt: Attempt, allowance: Allowance) -> Penalty | None:
-    """Return what a platform takes off an attempt, or None if the deadline has its own penalty."""
+    """Return the late penalty that a platform recorded for an attempt, or None.
+
+    It is ignored if the deadline has a penalty of its own.
+    """
     own = [each for _, each in record.actions(Penalty) if each.attempt == attempt.number]
     return own[-1] if own and own[-1].points and not allowance.percent else None
 

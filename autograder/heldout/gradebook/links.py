@@ -1,4 +1,4 @@
-"""Markers' personal links to the app. Only a digest of each secret is kept."""
+"""Storing markers' personal links to the app. Only a digest of each secret is kept."""
 
 import hashlib
 import secrets
@@ -29,11 +29,12 @@ def add_link(book: Gradebook, marker: str) -> str:
     """Replace a marker's link with a new one, and return its secret, which can't be had again."""
     secret = secrets.token_hex(20)
     with book.transaction():
-        book.add("links", marker=marker, digest=_digest(secret), at=now())
+        book.add("links", marker=marker, digest=_secret_digest(secret), at=now())
     return secret
 
 
 def withdraw_link(book: Gradebook, marker: str) -> None:
+    """Stop a marker's link from working. Raises UserError if they never had one."""
     with book.transaction():
         if marker not in markers(book):
             raise unknown("marker", marker, markers(book))
@@ -43,7 +44,7 @@ def withdraw_link(book: Gradebook, marker: str) -> None:
 def holder(book: Gradebook, secret: str) -> str | None:
     """Return the marker whose working link has this secret, or None."""
     query = f"SELECT marker FROM links WHERE digest = ? AND id IN ({_NEWEST})"
-    marker: str | None = book.value(query, _digest(secret))
+    marker: str | None = book.value(query, _secret_digest(secret))
     return marker
 
 
@@ -60,5 +61,5 @@ def add_address(book: Gradebook, url: str) -> None:
             book.add("addresses", url=url)
 
 
-def _digest(secret: str) -> str:
+def _secret_digest(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

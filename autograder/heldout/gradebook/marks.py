@@ -1,4 +1,4 @@
-"""Which of the marks that people gave hold for an attempt, and which need a second look.
+"""Working out which marks hold for an attempt, and which are stale and need a second look.
 
 A mark belongs to the work and the maximum that it was given for: its `Basis`.
 """
@@ -45,6 +45,7 @@ def answer_digest(part: WrittenGrade) -> str:
 
 
 def _digest(*texts: str) -> str:
+    """Return a short hash of the texts together."""
     return hashlib.sha256("\0".join(texts).encode()).hexdigest()[:16]
 
 
@@ -65,8 +66,9 @@ def add_marks(record: Record, attempt: Attempt | None, grade: Grade, shared_only
             given[adjust.item].append((decision, adjust))
 
     def mark(item: str, task: TaskGrade | None = None) -> Mark | None:
+        """Return the current or stale mark for `item`, or None."""
         basis = basis_of(grade, attempt, item) if item in given else None
-        return _mark(record, attempt, basis, task, given[item]) if basis else None
+        return _latest_mark(record, attempt, basis, task, given[item]) if basis else None
 
     grade.mark = mark(TOTAL)
     for task in grade.tasks:
@@ -105,27 +107,31 @@ def _credits(record: Record, attempt: Attempt | None) -> Iterator[tuple[Decision
                     yield decision, Adjust(credit.task, credit.points, basis, number)
 
 
-def _mark(
+def _latest_mark(
     record: Record,
     attempt: Attempt | None,
     basis: Basis,
     task: TaskGrade | None,
     given: list[tuple[Decision, Adjust]],
 ) -> Mark | None:
-    """Return the latest mark that was given to this very work, or else one for a second look."""
+    """Return the latest of the `given` marks that was for this very work.
+
+    Failing that, return the latest that needs a second look, set as stale, or else None.
+    """
     stale = None
     for decision, adjust in reversed(given):
-        then = adjust.basis
+        old_basis = adjust.basis
         # A newer heldout may quote or group the same function otherwise.
         is_same_code = task and attempt and adjust.attempt in attempt.numbers
-        is_current = (then.automatic, then.out_of) == (basis.automatic, basis.out_of) and (
-            then.work == basis.work or is_same_code
-        )
+        is_current = (old_basis.automatic, old_basis.out_of) == (
+            basis.automatic,
+            basis.out_of,
+        ) and (old_basis.work == basis.work or is_same_code)
         comment = decision.reason if adjust.comment is None else adjust.comment
         points = adjust.points or 0
         mark = Mark(points, comment, decision.who, decision.at, not is_current, decision.number)
         if adjust.ticks:
-            _apply_rubric(mark, adjust.ticks, record.rubrics[adjust.item], then.out_of)
+            _apply_rubric(mark, adjust.ticks, record.rubrics[adjust.item], old_basis.out_of)
         if is_current:
             return mark
         if not stale and not _has_lapsed(record, attempt, task, decision, adjust):
@@ -136,7 +142,7 @@ def _mark(
 def _has_lapsed(
     record: Record, attempt: Attempt | None, task: TaskGrade | None, decision: Decision, old: Adjust
 ) -> bool:
-    """Return whether a mark that was given to other work needs no second look, and is ignored."""
+    """Return whether a mark that was given to other work can be dropped without a second look."""
     marked, points = record.attempt(old.attempt), old.points or 0
     was_withdrawn = old.attempt and not marked  # its import was undone
     may_be_a_classmates = marked and any(d.attempt in marked.numbers for d in record.duplicates)

@@ -63,6 +63,7 @@ def _sqlite_uri(path: Path, is_writable: bool, as_copy: bool) -> str:
 
 
 def _connect(address: str) -> closing[sqlite3.Connection]:
+    """Open an SQLite connection in autocommit mode, as a context manager that closes it."""
     connection = sqlite3.connect(
         address, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True
     )
@@ -87,7 +88,7 @@ def _upgrade(book: Gradebook) -> None:
 
 
 def _statements(path: Path) -> Iterator[str]:
-    """Yield a file's statements in turn, because `executescript` would end the transaction."""
+    """Yield a file's SQL statements one by one. `executescript` would end the transaction."""
     statement = ""
     for line in path.read_text(encoding="utf-8").splitlines(keepends=True):
         statement += line

@@ -1,4 +1,4 @@
-"""One assignment's class: every student's record, and the summaries of their grades."""
+"""Reading one assignment's class: every student's record, and the summaries of their grades."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -30,25 +30,29 @@ class Records:
         self.decisions = read_decisions(book, scope, assignment)  # undone ones included
         self.numbered = {decision.number: decision for decision in self.decisions}
         # Most decisions are marks, which say nothing about the class as a whole.
-        self._general = [each for each in self.decisions if each.action.scope() != "students"]
-        used = latest(self._general, kinds.UseEdition)
+        self._class_decisions = [
+            each for each in self.decisions if each.action.scope() != "students"
+        ]
+        used = latest(self._class_decisions, kinds.UseEdition)
         assert used, "the Term has checked that the assignment is started"
         self.edition = read_edition(book, used.edition)
-        self.deadline = kinds.deadline_in(self._general)
-        self.time_zone = (latest(self._general, kinds.TimeZone) or kinds.TimeZone("")).zone
-        self.release = latest(self._general, kinds.ReleaseRepairs)
-        self.slip_days = (latest(self._general, kinds.SlipDays) or kinds.SlipDays(0)).days
-        self.rubrics = {rubric.item: rubric for _, rubric in actions(self._general, kinds.Rubric)}
+        self.deadline = kinds.deadline_in(self._class_decisions)
+        self.time_zone = (latest(self._class_decisions, kinds.TimeZone) or kinds.TimeZone("")).zone
+        self.release = latest(self._class_decisions, kinds.ReleaseRepairs)
+        self.slip_days = (latest(self._class_decisions, kinds.SlipDays) or kinds.SlipDays(0)).days
+        self.rubrics = {
+            rubric.item: rubric for _, rubric in actions(self._class_decisions, kinds.Rubric)
+        }
         self.explanations = read_explanations(book, assignment)
-        self.students = Enrolment(book, assignment, self._general)
-        self.attempts = read_attempts(book, assignment, self._general, used.edition)
-        self._filing = Filing(self.students, self.attempts, self._general, used.edition)
+        self.students = Enrolment(book, assignment, self._class_decisions)
+        self.attempts = read_attempts(book, assignment, self._class_decisions, used.edition)
+        self._filing = Filing(self.students, self.attempts, self._class_decisions, used.edition)
         self.by_key = self._filing.records
         self._by_id = {record.id: record for record in self.by_key.values()}
         self._logs: dict[int, list[Decision]] = defaultdict(list)
         for decision in self.decisions:
             self._add_to_logs(decision)
-        self._complete(self.by_key)
+        self._apply_decisions(self.by_key)
         self.known: dict[int, Summary] | None = None  # earlier summaries to reuse, by key
         self.revised: list[int] = []  # the keys of the records that `revise` has changed, in turn
         self.saved: int | None = None  # how many of `revised` are cached; None before any save
@@ -62,9 +66,11 @@ class Records:
         return self._by_id[student]
 
     def get(self, student: str) -> Record | None:
+        """Return the record of the student with this id, or None."""
         return self._by_id.get(student)
 
     def grade(self, record: Record) -> Grade:
+        """Work out a student's grade from their record."""
         return grade_of(self.book, record)
 
     @property
@@ -82,7 +88,7 @@ class Records:
         return self._summaries
 
     def find(self, typed: str) -> Record:
-        """Return the student whose id, other identifier or whole name a person has typed."""
+        """Return the one student with this id, identifier or whole name, or raise UserError."""
         found = self.matches(typed)
         if len(found) > 1:
             raise UserError(f"{typed!r} could be {', '.join(r.id for r in found)}; give the id")
@@ -106,15 +112,15 @@ class Records:
         return self._logs[record.key]
 
     def ids_concerned(self, action: Action) -> list[str]:
-        """Return the ids of the students whom an action concerns, as its description needs them."""
-        keys = self._concerned(action) if action.marked() else action.named()
+        """Return the ids of the students whom an action concerns, to pass to `Action.describe`."""
+        keys = self._keys_concerned(action) if action.marked() else action.named()
         people = self.students.people
         return [self.by_key[key].id if key in self.by_key else people[key].label for key in keys]
 
     def take(self, decision: Decision) -> list[int]:
-        """Take in a new, undone or restored decision whose scope is only some students.
+        """Add a new decision about particular students, or note that one is undone or restored.
 
-        Returns the keys of those students, for `revise`.
+        Returns the keys of those students, whose records stay out of date until `revise`.
         """
         if known := self.numbered.get(decision.number):
             known.is_undone = decision.is_undone
@@ -122,14 +128,14 @@ class Records:
             self.decisions.append(decision)
             self.numbered[decision.number] = decision
             self._add_to_logs(decision)
-        return list(self._concerned(decision.action))
+        return list(self._keys_concerned(decision.action))
 
     def revise(self, keys: Iterable[int]) -> list[int]:
         """Bring some students and their teammates up to date, and return the keys of them all."""
         own = [self.by_key[key] for key in keys if key in self.by_key]
         mates = [self._by_id[mate] for record in own for mate in record.teammates]
         records = {record.key: record for record in (*own, *mates)}
-        self._complete(records)
+        self._apply_decisions(records)
         self.revised += records
         for key, record in records.items():
             if self._summaries and self.known and record.id in self._summaries:
@@ -138,10 +144,11 @@ class Records:
 
     @cached_property
     def _directory(self) -> Directory:
+        """Return an index for finding the class's students by identifier or name."""
         return Directory({key: r.person for key, r in self.by_key.items()}, self.assignment)
 
-    def _concerned(self, action: Action) -> Sequence[int]:
-        """Return the keys of those whom an action names, or who own the attempts that it marks."""
+    def _keys_concerned(self, action: Action) -> Sequence[int]:
+        """Return the keys of the students whom an action names, or who own its attempts."""
         named, marked = action.named(), action.marked()
         # Dropping a stray row must never hide the student whom it later turns out to be.
         if named and not isinstance(action, kinds.Drop):
@@ -153,11 +160,11 @@ class Records:
 
     def _add_to_logs(self, decision: Decision) -> None:
         """Add a decision to the log of each student whom it concerns."""
-        for key in self._concerned(decision.action):
+        for key in self._keys_concerned(decision.action):
             self._logs[key].append(decision)
 
-    def _complete(self, records: dict[int, Record]) -> None:
-        """Fill in the parts of some records that depend on decisions about their students."""
+    def _apply_decisions(self, records: dict[int, Record]) -> None:
+        """Fill in these records' decisions, rubrics, repair searches and late allowances."""
         for key, record in records.items():
             record.decisions = [decision for decision in self._logs[key] if decision.in_force]
             items = (adjust.item for _, adjust in record.actions(kinds.Adjust) if adjust.ticks)
@@ -174,7 +181,10 @@ class Records:
             record.allowances = [own, *filter(None, map(self._allowance, team))] if own else []
 
     def _allowance(self, record: Record) -> Allowance | None:
-        """Return how late a student may be, if there is a deadline. No extension shortens it."""
+        """Return a student's due time, late penalty and slip days, or None with no deadline.
+
+        An extension never makes the due time earlier.
+        """
         rule, extension = self.deadline, latest(record.decisions, kinds.Extend)
         dues = [each.due for each in (rule, extension) if each and each.due]
         if not dues:

@@ -53,7 +53,10 @@ def add_search(book: Gradebook, inputs: str, trust: bool, repair: Explanation | 
 def add_repairs(
     book: Gradebook, searches: dict[str, int], release: ReleaseRepairs | None, grade: Grade
 ) -> None:
-    """Put into `grade` what the `searches` for its tasks found, and how much the student sees."""
+    """Attach to each failed task of `grade` its stored repair, and how much the student sees.
+
+    `searches` has the number of each task's repair search.
+    """
     for task in grade.failed_functions:
         if task.name in searches:
             body = book.value("SELECT body FROM searches WHERE id = ?", searches[task.name])

@@ -32,7 +32,7 @@ def add_roster(change: NewChange, path: Path, rows: Mapping[str, Person]) -> Non
         if match.students or len(same) > 1:
             keys[place], *others = same if len(same) > 1 else match.students
             merges += [kinds.Merge(key, (keys[place],), for_term=True) for key in others]
-        elif clash := next((each for each in _lasting(row) if each in holders), None):
+        elif clash := next((each for each in _lasting_identifiers(row) if each in holders), None):
             conflicts.append(f"{place}: {row} has the {clash[0]} of {known.people[holders[clash]]}")
     _refuse(
         path,
@@ -41,19 +41,19 @@ def add_roster(change: NewChange, path: Path, rows: Mapping[str, Person]) -> Non
         "'heldout undo' it",
     )
     _refuse_new_term(change, path, students, keys, len(rows))
-    olds = ((known.people[key], rows[place]) for place, key in keys.items())
-    is_known = len(keys) == len(rows) and all(old.updated(row) == old for old, row in olds)
+    matched = ((known.people[key], rows[place]) for place, key in keys.items())
+    is_known = len(keys) == len(rows) and all(old.updated(row) == old for old, row in matched)
     if is_known and not merges and not _is_new_worksheet(change, path, rows):
         return
     people = {keys.get(place) or students.add(row): row for place, row in rows.items()}
     merged = {merge.row for merge in merges}
     taken: dict[int, list[Identifier]] = defaultdict(list)
     for key, row in people.items():
-        for identifier in _lasting(row):
+        for identifier in _lasting_identifiers(row):
             for holder in known.holders(identifier) - {key} - merged:
-                if identifier not in _lasting(people.get(holder, Person())):
+                if identifier not in _lasting_identifiers(people.get(holder, Person())):
                     taken[holder] += [
-                        i for i in known.people[holder].identifiers if _loose(i) == identifier
+                        i for i in known.people[holder].identifiers if _normalised(i) == identifier
                     ]
     lost = {key: tuple(each) for key, each in taken.items() if each}
     sha256 = book.add_file(path.read_bytes())
@@ -73,18 +73,26 @@ def _is_new_worksheet(change: NewChange, path: Path, rows: Mapping[str, Person])
     return all(enrol.sha256 != digest for _, enrol in enrolled)
 
 
-def _loose(identifier: Identifier) -> Identifier:
+def _normalised(identifier: Identifier) -> Identifier:
+    """Return an identifier with its value in a form that ignores case and leading zeros."""
     return identifier[0], loose_id(identifier[1])
 
 
-def _lasting(person: Person) -> list[Identifier]:
+def _lasting_identifiers(person: Person) -> list[Identifier]:
     """Return a person's identifiers that hold for the whole term, normalised for comparing."""
-    return [_loose(each) for each in person.identifiers if is_lasting(each[0])]
+    return [_normalised(each) for each in person.identifiers if is_lasting(each[0])]
 
 
 def _holders(people: Mapping[int, Person]) -> dict[Identifier, int]:
-    """Return who has each identifier now, leaving out those that a later roster has corrected."""
-    return {each: key for key, person in people.items() for each in dict(_lasting(person)).items()}
+    """Return the key of the student who has each lasting identifier now.
+
+    Only a student's newest of each kind counts, since a later roster may have corrected it.
+    """
+    return {
+        each: key
+        for key, person in people.items()
+        for each in dict(_lasting_identifiers(person)).items()
+    }
 
 
 def _refuse(path: Path, problems: list[str], advice: str) -> None:
@@ -123,7 +131,10 @@ def _refuse_new_term(
 
 
 def _work_given_away(change: NewChange, losers: set[int]) -> Iterator[str]:
-    """Describe the attempts that were matched by an identifier that is now someone else's."""
+    """Yield a line for each attempt that would now match a student other than its owner.
+
+    `losers` has the keys of the students from whom the roster took an identifier.
+    """
     for name in change.term.assignments() if losers else ():
         records = change.term.records(name)
         assigned = {

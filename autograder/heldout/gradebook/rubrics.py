@@ -75,11 +75,14 @@ def edit_rubric(records: Records, item: str, lines: Sequence[Line]) -> Rubric:
     earlier = [action for action in every if isinstance(action, Rubric) and action.item == item]
     used = present | {line.number for rubric in earlier for line in rubric.lines}
     fresh = count(max(used, default=0) + 1)
-    checked = (replace(_checked(line, most), number=line.number or next(fresh)) for line in lines)
+    checked = (
+        replace(_checked_line(line, most), number=line.number or next(fresh)) for line in lines
+    )
     return Rubric(item, tuple(checked), authors_lines(records, item))
 
 
-def _checked(line: Line, most: float) -> Line:
+def _checked_line(line: Line, most: float) -> Line:
+    """Return a rubric line tidied. Raises UserError if it is empty, too long or beyond ±`most`."""
     text = storable(line.text.strip())
     if not text:
         raise UserError("each item needs words as well as points")

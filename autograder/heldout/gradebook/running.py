@@ -41,11 +41,14 @@ class Backlog:
         self._reader = digest(
             engine_version(), frozen.folder.name, functions, frozen.texts, frozen.points.written
         )
-        # By the digest of their code: attempts, each with the number of its reading.
+        # The queued attempts, each with its reading's number, by the digest of their code.
         self._waiting: dict[str, list[tuple[Attempt, int]]] = defaultdict(list)
 
     def add(self, attempts: Iterable[Attempt], run_again: Collection[int] = ()) -> None:
-        """Grade attempts from stored runs, and queue the rest. `run_again` reuses no run."""
+        """Grade attempts from stored runs, and queue the rest.
+
+        The attempts whose numbers are in `run_again` are queued even if they have a stored run.
+        """
         kept = [(attempt, attempt.submission) for attempt in attempts if attempt.submission]
         readings = self._readings([submission for _, submission in kept])
         for attempt, submission in kept:
@@ -67,6 +70,7 @@ class Backlog:
                 del self._waiting[code]
 
     def _grade_or_queue(self, attempt: Attempt, reading: int, code: str, reuse: bool) -> None:
+        """Queue an attempt if its code must run, or else record its grading unless it has that."""
         run = self._book.value(
             "SELECT max(id) FROM runs WHERE code = ? AND cases = ? AND engine = ? "
             "AND trusted <= ? AND status != 'error'",
@@ -75,8 +79,8 @@ class Backlog:
         if code and not (run and reuse):
             self._waiting[code].append((attempt, reading))
             return
-        held = [(each.reading, each.run, each.edition) for each in attempt.gradings[-1:]]
-        if held != [(reading, run, self._edition)]:
+        latest = [(each.reading, each.run, each.edition) for each in attempt.gradings[-1:]]
+        if latest != [(reading, run, self._edition)]:
             with self._book.transaction(durable=False):
                 self._add_grading(attempt, reading, run)
 
@@ -88,6 +92,7 @@ class Backlog:
         new = [key for key in dict.fromkeys(submissions) if key not in readings]
 
         def columns(submission: Submission) -> dict[str, str]:
+            """Read a submission, and return its row for the table of readings."""
             reading, _ = read(self._frozen, submission)
             return {
                 "status": reading.status,
@@ -105,6 +110,7 @@ class Backlog:
         return readings
 
     def _add_grading(self, attempt: Attempt, reading: int, run: int | None) -> None:
+        """Store a grading that ties an attempt to a reading, a run and the current edition."""
         found, ran = stored_reading(self._book, reading), stored_run(self._book, run)
         self._book.add(
             "gradings",
@@ -130,12 +136,14 @@ class Backlog:
 
         @contextmanager
         def setup() -> Iterator[Callable[[Submission], bytes]]:
+            """Open a worker's runner, and yield a function from a submission to its run's JSON."""
             with open_runner(sandbox) as runner:
                 yield lambda job: _encoded(run_work(frozen, runner, read_work(job, frozen.wanted)))
 
         codes = list(self._waiting)
 
         def job(position: int) -> Submission:
+            """Load a submission that has the queued code at `position`."""
             attempt, _ = self._waiting[codes[position]][0]
             return stored_submission(self._book, attempt.submission or "")
 

@@ -1,4 +1,4 @@
-"""From what the code did to what it is worth, before any person's decision."""
+"""Turning a run's outcomes into points, before any person's decision."""
 
 import hashlib
 import math
@@ -19,8 +19,11 @@ from heldout.values.patterns import NEAR_MISS
 
 
 @cache
-def _causes(seconds: float, megabytes: int) -> dict[str, str]:
-    """A fixed vocabulary: students read these, so they may hold nothing that the code produced."""
+def _cause_messages(seconds: float, megabytes: int) -> dict[str, str]:
+    """Return the sentence for students about each cause of failure, given the task's limits.
+
+    The wording is fixed, so that it can hold nothing that the student's code produced.
+    """
     return {
         "out of time": say(
             "It did not finish in {seconds:g} s; look for an endless loop.", seconds=seconds
@@ -42,6 +45,7 @@ def _causes(seconds: float, megabytes: int) -> dict[str, str]:
 
 
 def ungraded(points: Points, status: Status, reason: str | None) -> Grade:
+    """Return a Grade with this status and reason, and with no score or student yet."""
     return Grade(
         assignment=points.assignment,
         student="",
@@ -55,13 +59,16 @@ def ungraded(points: Points, status: Status, reason: str | None) -> Grade:
 
 
 def is_blank(run: Run) -> bool:
-    """Whether no function was attempted and no question answered."""
+    """Return whether no function was attempted and no question answered."""
     untouched = all(task.group == "not attempted" for task in run.tasks)
     return run.status == "graded" and untouched and not any(q.letter for q in run.questions)
 
 
 def score(points: Points, reading: Reading, run: Run | None) -> Grade:
-    """The grade of nobody in particular. There is no `run` if the reading found no work."""
+    """Return the automatic grade for a reading and its run, with no student filled in.
+
+    `run` is None if the reading found no work.
+    """
     if run is None:
         return ungraded(
             points, "error" if reading.status == "error" else "unreadable", reading.reason
@@ -73,10 +80,11 @@ def score(points: Points, reading: Reading, run: Run | None) -> Grade:
     if run.status != "graded":
         return grade
     grade.tasks = [
-        _task(worth, task, points.limits) for worth, task in zip(points.tasks, run.tasks)
+        _score_task(task_points, task, points.limits)
+        for task_points, task in zip(points.tasks, run.tasks)
     ]
     grade.tasks += [
-        _question(question, points.keys[question.name], answer)
+        _score_question(question, points.keys[question.name], answer)
         for question, answer in zip(points.questions, run.questions)
     ]
     grade.score = round(sum(task.score for task in grade.tasks), 2)
@@ -89,32 +97,38 @@ def score(points: Points, reading: Reading, run: Run | None) -> Grade:
     return grade
 
 
-def _task(worth: TaskPoints, run: TaskRun, limits: Limits) -> TaskGrade:
-    groups = _groups(worth, run)
-    score = worth.points if worth.void else round(sum(group.score for group in groups), 2)
-    hint = worth.hints.get(run.public_mistake, run.check.hint)
+def _score_task(task_points: TaskPoints, run: TaskRun, limits: Limits) -> TaskGrade:
+    """Return a function's score, with the reason and any hint if it failed."""
+    groups = _score_groups(task_points, run)
+    score = (
+        task_points.points if task_points.void else round(sum(group.score for group in groups), 2)
+    )
+    hint = task_points.hints.get(run.public_mistake, run.check.hint)
     check = msgspec.structs.replace(run.check, hint=hint)
-    task = TaskGrade(run.name, "function", score, worth.points, run.passed, check)
-    task.groups, task.borrowed, task.void = groups, run.borrowed, worth.void
+    task = TaskGrade(run.name, "function", score, task_points.points, run.passed, check)
+    task.groups, task.borrowed, task.void = groups, run.borrowed, task_points.void
     if not task.passed:
         seconds = limits.task_seconds or TASK_SECONDS
-        cause = _causes(seconds, limits.memory_mb or MEMORY_BYTES // 2**20).get(run.cause, "")
-        task.reason = sentences([cause, *_shortfalls(worth, run), run.detail])
-        task.mistake, task.hint = run.mistake, worth.hints.get(run.mistake or "", "")
+        cause = _cause_messages(seconds, limits.memory_mb or MEMORY_BYTES // 2**20).get(
+            run.cause, ""
+        )
+        task.reason = sentences([cause, *_shortfalls(task_points, run), run.detail])
+        task.mistake, task.hint = run.mistake, task_points.hints.get(run.mistake or "", "")
         task.group, task.code = run.group, run.code
     return task
 
 
-def _shortfalls(worth: TaskPoints, run: TaskRun) -> list[str]:
-    """Return a sentence for each way in which groups fell short."""
+def _shortfalls(task_points: TaskPoints, run: TaskRun) -> list[str]:
+    """Return sentences that tell the student which behaviours lost points. Some may be empty."""
     if run.public_failure:
         return [say("It fails a public case, and that costs points of its smallest hidden group.")]
-    short = [(group, ran) for group, ran in zip(worth.groups, run.groups) if ran.share < 1]
+    short = [(group, ran) for group, ran in zip(task_points.groups, run.groups) if ran.share < 1]
     # A mistake that fails ordinary cases fails the corners too, and naming those would mislead.
     least = min((ran.share for group, ran in short if not group.is_corner), default=1)
     named = [(group, ran) for group, ran in short if not group.is_corner or ran.share < least]
 
     def behaviours(kind: str) -> str:
+        """List the behaviours that fell short in this way."""
         groups = (g for g, ran in named if kind == ("parts" if ran.by_parts else ran.outcome))
         return clauses(authored(group.behaviour.rstrip(".")) for group in groups)
 
@@ -135,20 +149,23 @@ def _shortfalls(worth: TaskPoints, run: TaskRun) -> list[str]:
     ]
 
 
-def _charged(worth: TaskPoints, run: TaskRun) -> list[GroupRun]:
+def _outcomes_to_score(task_points: TaskPoints, run: TaskRun) -> list[GroupRun]:
     """Return each group's outcome. A failure of public cases alone falls on the smallest group."""
     groups = list(run.groups)
     if run.public_failure:
-        weights = [group.weight or math.inf for group in worth.groups]
+        weights = [group.weight or math.inf for group in task_points.groups]
         groups[weights.index(min(weights))] = run.public_failure
     return groups
 
 
-def _groups(worth: TaskPoints, run: TaskRun) -> list[GroupGrade]:
-    """Running sums are rounded, not each share, so that the shares add up to the task's points."""
-    unit = worth.points / sum(group.weight for group in worth.groups)
+def _score_groups(task_points: TaskPoints, run: TaskRun) -> list[GroupGrade]:
+    """Share a task's points among its behaviours by weight, and return the score on each.
+
+    Running sums are rounded, not each share, so that the shares add up to the task's points.
+    """
+    unit = task_points.points / sum(group.weight for group in task_points.groups)
     groups, weight, given = [], 0.0, 0.0
-    for group, ran in zip(worth.groups, _charged(worth, run)):
+    for group, ran in zip(task_points.groups, _outcomes_to_score(task_points, run)):
         weight += group.weight
         share = round(round(unit * weight, 2) - given, 2)
         given += share
@@ -157,7 +174,8 @@ def _groups(worth: TaskPoints, run: TaskRun) -> list[GroupGrade]:
     return groups
 
 
-def _question(question: Question, key: str, run: QuestionRun) -> TaskGrade:
+def _score_question(question: Question, key: str, run: QuestionRun) -> TaskGrade:
+    """Return a multiple-choice question's score. Any answer to a prediction earns its points."""
     passed = bool(run.letter) if question.prediction else run.letter == key
     score = question.points * (passed or question.void)
     task = TaskGrade(run.name, "question", score, question.points, passed, run.check)

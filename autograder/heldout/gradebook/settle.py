@@ -1,4 +1,4 @@
-"""Making decisions: each function checks what was asked, and returns the actions to record."""
+"""Checking what staff ask for, such as a mark or an owner, and returning the actions to record."""
 
 import math
 from collections.abc import Sequence
@@ -70,7 +70,7 @@ def find_attempt(record: Record, number: int) -> Attempt:
 def student_key(records: Records, typed: str, may_be_new: bool = False) -> int:
     """Return the key of the student whom `typed` names, in any assignment of the term.
 
-    With `may_be_new`, and no roster to check it against, an unknown id is a new student.
+    With `may_be_new`, and no roster to check it against, an unknown id is stored as a new student.
     """
     students = records.students
     if records.matches(typed) or students.listed:
@@ -191,6 +191,7 @@ def _renewed_mark(records: Records, record: Record, item: str, mark: Mark) -> ki
 
 
 def _checked_id(given: str) -> str:
+    """Return a typed student id, trimmed and made printable. Raises UserError if it is empty."""
     if not given.strip():
         raise UserError("a student's id can't be empty")
     return shown(given.strip())

@@ -14,6 +14,7 @@ from heldout.uploads.submission import must_exist, read_file
 
 
 def read_sheet_file(path: Path) -> bytes:
+    """Return the bytes of a sheet's file. Raises UserError if it is missing or unreadable."""
     must_exist("sheet", path)
     try:
         return read_file(path, str(path))

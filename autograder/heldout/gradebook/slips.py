@@ -26,7 +26,7 @@ class Slip(msgspec.Struct, frozen=True):
 
 
 def find_slips(records: Records) -> list[Slip]:
-    """Return the slips in the work that counts, without those that a person marked otherwise."""
+    """Return the slips in the counted attempts, except in tasks with another mark or credit."""
     return [
         slip
         for record in records
@@ -36,6 +36,7 @@ def find_slips(records: Records) -> list[Slip]:
 
 
 def _slips_of(records: Records, student: str) -> Iterator[Slip]:
+    """Yield one student's slips, except in tasks that have another mark or credit."""
     record = records[student]
     grade = records.grade(record)
     for task in grade.failed_functions:
@@ -48,13 +49,13 @@ def _slips_of(records: Records, student: str) -> Iterator[Slip]:
 
 
 def slips_without_credit(records: Records) -> list[Slip]:
-    """Return the slips that have been found since slips were given credit, if they were."""
+    """Return the slips that lack credit, or none if slips have never been given credit."""
     slips = find_slips(records) if actions(records.decisions, CreditSlips) else []
     return [slip for slip in slips if slip.credit is None]
 
 
 def credit_for(slips: Sequence[Slip], percent: float) -> CreditSlips:
-    """Return the decision that gives each of `slips` that share of the points it lost."""
+    """Return the action that gives each of `slips` this percentage of the points that it lost."""
     if not 1 <= percent <= 100:
         raise UserError("give the share as a percentage from 1 to 100, such as 50")
     if not slips:

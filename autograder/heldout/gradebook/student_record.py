@@ -64,7 +64,7 @@ class Record(msgspec.Struct, array_like=True):
 
     @property
     def newest(self) -> int:
-        """Return the change that brought the latest work, to tell what came after a decision."""
+        """Return the number of the change that imported the student's latest work, or 0."""
         return max((attempt.arrival[0] for attempt in self.attempts), default=0)
 
     @property

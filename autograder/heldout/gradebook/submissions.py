@@ -15,6 +15,8 @@ from heldout.uploads.submission import Submission, files_of
 
 
 class _File(msgspec.Struct, omit_defaults=True):
+    """One file of a stored submission: its name, and its digest or why it could not be read."""
+
     name: str
     sha256: str = ""
     problem: Translatable = ""  # why its bytes could not be had
@@ -28,9 +30,9 @@ def add_submission(book: Gradebook, submission: Submission) -> str:
         else _File(name, hashlib.sha256(data).hexdigest())
         for name, data in submission.files
     ]
-    key = _digest(to_json(files))
+    key = _sha256(to_json(files))
     if not book.value("SELECT 1 FROM submissions WHERE id = ?", key):
-        content = _digest(to_json(sorted(file.sha256 or file.problem for file in files)))
+        content = _sha256(to_json(sorted(file.sha256 or file.problem for file in files)))
         with book.transaction(durable=False):
             for _, data in submission.files:
                 if isinstance(data, bytes):
@@ -39,21 +41,23 @@ def add_submission(book: Gradebook, submission: Submission) -> str:
     return key
 
 
-def _files(book: Gradebook, key: str) -> list[_File]:
+def _stored_files(book: Gradebook, key: str) -> list[_File]:
+    """Return the list of files of the submission whose id is `key`."""
     listing = book.value("SELECT files FROM submissions WHERE id = ?", key)
     return from_json(listing, list[_File])
 
 
 def file_digests(book: Gradebook, key: str) -> list[str]:
     """Return the SHA-256 of each of a submission's files, as it was handed in."""
-    return [file.sha256 for file in _files(book, key) if file.sha256]
+    return [file.sha256 for file in _stored_files(book, key) if file.sha256]
 
 
 def stored_submission(book: Gradebook, key: str) -> Submission:
+    """Load the submission whose id is `key`, with its files' bytes."""
     return Submission(
         tuple(
             (file.name, book.file(file.sha256) if file.sha256 else Unreadable(file.problem))
-            for file in _files(book, key)
+            for file in _stored_files(book, key)
         )
     )
 
@@ -88,5 +92,5 @@ def _safe_parts(name: str) -> list[str]:
     return [re.sub(r'[\\:*?"<>|]|^\.*$', "_", part) for part in name.split("/")]
 
 
-def _digest(text: str) -> str:
+def _sha256(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()

@@ -66,19 +66,23 @@ class Summary(msgspec.Struct, array_like=True):
     @property
     def outcome(self) -> float | str | None:
         """Return what an export would hold: the total, "excused", "missing", or else None."""
-        is_told = self.total is None and self.status in ("excused", "missing") and not self.flags
-        return self.status if is_told else self.total
+        exports_status = (
+            self.total is None and self.status in ("excused", "missing") and not self.flags
+        )
+        return self.status if exports_status else self.total
 
     @property
     def export_note(self) -> str:
         """Return a note that the total has moved since it was exported, or "" if it has not."""
         if self.exported in (None, self.outcome):
             return ""
-        return f"exported as {_worded(self.exported)}, and now {_worded(self.outcome)}"
+        return (
+            f"exported as {_format_outcome(self.exported)}, and now {_format_outcome(self.outcome)}"
+        )
 
     @property
     def attention(self) -> str:
-        """Return in words all that a person should act on for this student, or ""."""
+        """Return as text the concerns, open requests and outdated export to act on, or ""."""
         asks = f"has {how_many(self.requests, 'open regrade request')}" if self.requests else ""
         return ". ".join(filter(None, [self.concern, asks, self.export_note]))
 
@@ -104,7 +108,7 @@ class Summary(msgspec.Struct, array_like=True):
         return self.status == "error" or "error" in self.flags
 
 
-def _worded(outcome: float | str | None) -> str:
+def _format_outcome(outcome: float | str | None) -> str:
     return (
         "no total" if outcome is None else outcome if isinstance(outcome, str) else f"{outcome:g}"
     )
@@ -214,6 +218,7 @@ class Move:
 
     @property
     def totals(self) -> tuple[float | None, float | None]:
+        """Return the total before and after the change, with None where there is none."""
         old, new = (each.total if each else None for each in (self.before, self.after))
         return old, new
 
@@ -235,7 +240,7 @@ class Move:
         """Yield what has changed in words, the total first."""
         old, new = self.before, self.after
         if self.moves_total:
-            yield f"total {' -> '.join(map(_number, self.totals))}"
+            yield f"total {' -> '.join(map(_format_points, self.totals))}"
         if old and not new:
             yield "no longer in the class"
         if not old or not new:
@@ -245,17 +250,17 @@ class Move:
         if old.status != new.status:
             yield f"{old.status} -> {new.status}"
         elif old.score != new.score:
-            yield f"score {_number(old.score)} -> {_number(new.score)}"
+            yield f"score {_format_points(old.score)} -> {_format_points(new.score)}"
         then, now = old.current_marks, new.current_marks
         for item in then | now:
             if then.get(item) != now.get(item) and item != "total":
-                yield f"{item} {_number(then.get(item))} -> {_number(now.get(item))}"
+                yield f"{item} {_format_points(then.get(item))} -> {_format_points(now.get(item))}"
         penalties = [each.lateness.penalty if each.lateness else 0 for each in (old, new)]
         if penalties[0] != penalties[1]:
-            yield f"penalty {' -> '.join(map(_number, penalties))}"
+            yield f"penalty {' -> '.join(map(_format_points, penalties))}"
         if old.attention != new.attention:
             yield new.attention or "settled"
 
 
-def _number(points: float | None) -> str:
+def _format_points(points: float | None) -> str:
     return "none" if points is None else f"{points:g}"

@@ -20,7 +20,8 @@ class Term:
 
     def __init__(self, book: Gradebook) -> None:
         self.book = book
-        self._known: dict[str, dict[int, Summary] | None] = {}  # of classes that must be read again
+        # The summaries of classes that must be read again, kept so that most can be reused.
+        self._known: dict[str, dict[int, Summary] | None] = {}
         self._classes: dict[str, Records] = {}
         self.forget()
 
@@ -43,9 +44,9 @@ class Term:
     def unsaved(
         self, assignment: str, allow_stale: bool
     ) -> tuple[list[int] | None, dict[int, Summary]]:
-        """Return the keys of the summaries that the cache may lack, and all summaries by key.
+        """Return the keys of the summaries that need saving to the cache, and all summaries by key.
 
-        The keys are None if the cache may lack any. The caller must save those summaries, since
+        The keys are None if any summary may need it. The caller must save those summaries, since
         they count as saved from now on.
         """
         if assignment not in self.assignments():
@@ -66,7 +67,7 @@ class Term:
         return sorted(dues, key=dues.__getitem__)
 
     def forget(self) -> None:
-        """Drop all that has been read, as is needed once a transaction is rolled back."""
+        """Clear the cached records, as is needed once a transaction is rolled back."""
         self._classes, self._known = {}, {}
         self._last_decision = 0
         self._undone: dict[int, int] = {}
@@ -79,6 +80,7 @@ class Term:
             self._classes.pop(assignment, None)
 
     def _read(self, assignment: str) -> Records:
+        """Return an assignment's cached records, reading them from the gradebook if need be."""
         if assignment not in self._classes:
             if assignment not in self.assignments():
                 raise UserError(
@@ -93,7 +95,7 @@ class Term:
         return self._classes[assignment]
 
     def _catch_up(self, allow_stale: bool) -> None:
-        """Apply what any process has written since the last call, rereading as little as it can."""
+        """Update the cached records with what any process has written, rereading little."""
         book, undone = self.book, undone_changes(self.book)
         new = []
         if self._classes:
@@ -104,16 +106,18 @@ class Term:
         scores = book.rows("SELECT (SELECT max(id) FROM gradings), max(id) FROM explanations")
         size = max((len(records.by_key) for records in self._classes.values()), default=0)
         may_wait = allow_stale and time.monotonic() - self._read_at < size // _STUDENTS_PER_SECOND
-        wide = {each.assignment for each in new if each.action.scope() != "students"}
+        to_reread = {each.assignment for each in new if each.action.scope() != "students"}
         has_new_scores = scores != self._last_scores and not may_wait
-        if has_new_scores or None in wide or (wide and self.spending_slip_days()):
-            self._last_scores, wide = scores, {*self._classes}
-        for name in [name for name in self._classes if name in wide]:
+        if has_new_scores or None in to_reread or (to_reread and self.spending_slip_days()):
+            self._last_scores, to_reread = scores, {*self._classes}
+        for name in [name for name in self._classes if name in to_reread]:
             self._known[name] = self._classes.pop(name).known
         # A class comes after those whose slip days it depends on, and so is revised after them.
-        carried: list[int] = []
+        revised_keys: list[int] = []
         shares_slip_days = bool(new and self.spending_slip_days())
         for name, records in self._classes.items():
             own = sorted((d for d in new if d.assignment == name), key=lambda each: each.number)
-            keys = records.revise([*carried, *(key for each in own for key in records.take(each))])
-            carried = list(dict.fromkeys([*carried, *keys])) if shares_slip_days else []
+            keys = records.revise(
+                [*revised_keys, *(key for each in own for key in records.take(each))]
+            )
+            revised_keys = list(dict.fromkeys([*revised_keys, *keys])) if shares_slip_days else []

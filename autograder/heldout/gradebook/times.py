@@ -30,6 +30,7 @@ class Time(msgspec.Struct, frozen=True):
 
     @property
     def moment(self) -> datetime:
+        """Return the time as a datetime."""
         return datetime.fromisoformat(self.iso)
 
     def __str__(self) -> str:
@@ -43,7 +44,7 @@ def read_time(text: str, usual_zone: str = "") -> Time:
         clock, zone = _BEIJING.sub(" ", clock), "Asia/Shanghai"
     elif match := _WITH_ZONE.fullmatch(clock[:200]):
         clock, zone = match["clock"], zone_name(match["zone"])
-    moment = _clock(clock, text)
+    moment = _parse_clock(clock, text)
     if not zone:
         raise UserError(
             f"{text!r} needs a zone, such as Asia/Shanghai; add it, or give the term's once with "
@@ -63,10 +64,11 @@ def read_time(text: str, usual_zone: str = "") -> Time:
 
 def read_platforms_time(text: str) -> Time:
     """Parse a time from a platform's sheet, which names no zone."""
-    return Time(_clock(text, text, in_any_language=True).isoformat(), "")
+    return Time(_parse_clock(text, text, in_any_language=True).isoformat(), "")
 
 
-def _clock(clock: str, text: str, in_any_language: bool = False) -> datetime:
+def _parse_clock(clock: str, text: str, in_any_language: bool = False) -> datetime:
+    """Parse the date and time in `clock`, or raise a UserError that quotes the whole `text`."""
     try:
         return read_clock(clock, in_any_language)
     except ValueError as error:
@@ -74,7 +76,7 @@ def _clock(clock: str, text: str, in_any_language: bool = False) -> datetime:
 
 
 def zone_name(typed: str) -> str:
-    """Return the usual spelling of a zone, or raise UserError if it is none."""
+    """Return the standard spelling of a typed time zone, or raise UserError if it is unknown."""
     name = typed.strip()
     if "/" not in name:
         name = "UTC" if name.upper() == "Z" else name.upper()
@@ -103,7 +105,7 @@ def zone_of(name: str) -> tzinfo:
 
 
 def in_zone(iso: str, zone: str) -> str:
-    """Return an ISO time with the offset of `zone`, unless it has one or there is no zone."""
+    """Add the offset of `zone` to an ISO time, unless it has an offset or `zone` is empty."""
     moment = datetime.fromisoformat(iso)
     return moment.replace(tzinfo=zone_of(zone)).isoformat() if zone and not moment.tzinfo else iso
 

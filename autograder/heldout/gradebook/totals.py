@@ -20,7 +20,7 @@ _NOT_RUN = "it has not been run yet; give the 'heldout grade' command again"
 
 
 def grade_of(book: Gradebook, record: Record) -> Grade:
-    """Return the student's grade. Every view's total comes from here."""
+    """Work out a student's whole grade from their record. Every view's total comes from here."""
     counted, points = counted_attempt(book, record), read_edition(book, record.edition).points
     grade = _marked_grade(book, record, counted)
     grade.replies = [

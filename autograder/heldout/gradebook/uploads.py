@@ -80,9 +80,10 @@ class UploadedWork:
             self._by_email[upload.email.casefold()].append(upload)
 
     def original(self, submission: str | None, handin: Handin) -> tuple[str | None, Handin]:
-        """Return the attempt that was uploaded as this submission, or else the submission itself.
+        """Return the submission and hand-in that heldout uploaded, if this is an export of them.
 
-        If it is recognised by its files, Gradescope's number for it is recorded.
+        Otherwise the arguments are returned. If an upload is recognised by its files, Gradescope's
+        number for it is recorded.
         """
         number = submission_number(handin)
         upload = self._by_number.get(number)

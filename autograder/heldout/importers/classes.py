@@ -51,8 +51,8 @@ def find_handins(
         must_exist("file or folder", path)
     skip = {os.path.realpath(path) for path in (*ignore, unpack_to)}
     roster = roster or Directory({}, wanted.assignment)
-    blank = Listing(Path(), {}, wanted, roster, platform, may_ask=not one_student)
-    finder = _Finder(blank, skip, unpack_to)
+    template = Listing(Path(), {}, wanted, roster, platform, may_ask=not one_student)
+    finder = _Finder(template, skip, unpack_to)
     distinct = list(dict.fromkeys(map(_resolved, paths)))
     if one_student and distinct:
         return [finder.as_one(distinct)]
@@ -76,6 +76,7 @@ def _resolved(path: Path) -> Path:
 
 
 def _is_from(platform: str, found: Found) -> bool:
+    """Return whether `platform`'s importer found this attempt."""
     return found.handin.claims[0].scheme.startswith(platform)
 
 
@@ -83,7 +84,7 @@ def _is_from(platform: str, found: Found) -> bool:
 class _Finder:
     """The search for attempts in one command's paths."""
 
-    blank: Listing  # an empty listing, with the settings that all listings share
+    template: Listing  # an empty listing, with the settings that all listings share
     skip: set[str]
     unpack_to: Path
 
@@ -93,7 +94,7 @@ class _Finder:
         lone: dict[Path, dict[Path, list[Path]]] = defaultdict(lambda: defaultdict(list))
         places: dict[Path, list[Found]] = {}
         for path in paths:
-            owner = students_folder(path, self.blank.platform, self.blank.assignment)
+            owner = students_folder(path, self.template.platform, self.template.assignment)
             found = None if owner else self._as_class(path)
             if found is None:
                 owner = owner or path
@@ -128,15 +129,19 @@ class _Finder:
         return Found(handin, tuple(part for path in paths for part in self._without_skipped(path)))
 
     def tree(self, folder: Path) -> Tree:
+        """Return the names in a folder, without the skipped paths. Raises UserError if it can't."""
         try:
             return tree_of_folder(folder, self.skip)
         except OSError as error:
             raise UserError(f"can't open {folder}: {error.strerror}") from None
 
     def _submissions(self, folder: Path, owners: dict[Path, list[Path]]) -> Iterator[Found]:
-        """Yield the attempts of `owners`: children of `folder`, each with its named paths."""
+        """Yield the attempts in some children of `folder`, none of which is a class.
+
+        `owners` maps each such child to the paths that the user named, at it or inside it.
+        """
         tree = {path.name: self.tree(path) if path.is_dir() else None for path in owners}
-        for found in take_all(replace(self.blank, root=folder, tree=tree, is_whole=False)):
+        for found in take_all(replace(self.template, root=folder, tree=tree, is_whole=False)):
             owner = folder / found.handin.names[0]
             paths = found.paths if owner in owners[owner] else owners[owner]
             yield replace(found, paths=tuple(p for x in paths for p in self._without_skipped(x)))
@@ -152,7 +157,7 @@ class _Finder:
     def _as_class(self, path: Path) -> list[Found] | None:
         """Return the attempts in a folder or an archive, or None if it is one submission."""
         if path.is_dir():
-            listing = class_in(replace(self.blank, root=path, tree=self.tree(path)))
+            listing = class_in(replace(self.template, root=path, tree=self.tree(path)))
             return None if listing is None else list(take_all(listing))
         if not path.is_file():
             return None
@@ -165,13 +170,16 @@ class _Finder:
             return None
 
     def _members(self, path: Path, file: IO[bytes]) -> list[archives.Member]:
-        """List an archive. A tar may exceed a submission's limit only if it begins as a class."""
+        """List an archive's members, within the size limit for one submission or for a class.
+
+        A tar gets the larger limit only if its first names look like a class's.
+        """
         try:
             return archives.members(file, "", limits.SUBMISSION_BYTES)
-        except archives.Oversized as past:
-            parts = (archives.parts_of(name) for name in past.names)
+        except archives.Oversized as oversized:
+            parts = (archives.parts_of(name) for name in oversized.names)
             tree = tree_of_names((some, False) for some in parts if some)
-            if class_in(replace(self.blank, tree=tree), path.name, look_inside=False) is None:
+            if class_in(replace(self.template, tree=tree), path.name, look_inside=False) is None:
                 raise
         try:
             return archives.members(file, "", limits.CLASS_BYTES)
@@ -184,7 +192,7 @@ class _Finder:
         self.unpack_to.mkdir(parents=True, exist_ok=True)
         folder = Path(tempfile.mkdtemp(dir=self.unpack_to), "class")
         tree = tree_of_names((member.parts, member.is_folder) for member in safe)
-        whole = replace(self.blank, root=folder, tree=tree)
+        whole = replace(self.template, root=folder, tree=tree)
         # Names alone show most archives to be one student's, and those need not be unpacked.
         if class_in(whole, path.name, look_inside=False) is None:
             return None

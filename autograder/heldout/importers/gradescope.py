@@ -1,4 +1,4 @@
-"""Gradescope's export: `submission_N/` folders, and one file that says whose each is."""
+"""Importing Gradescope's export: `submission_N/` folders, and a file that says whose each is."""
 
 import re
 from collections import defaultdict
@@ -98,4 +98,5 @@ def _records(text: str) -> Iterator[_MetadataRecord]:
 
 
 def _scalar(value: Any) -> str:
+    """Return a YAML value as one printable line, or "" if it is null or not a string."""
     return shown(value.strip()) if isinstance(value, str) and value not in ("~", "null") else ""

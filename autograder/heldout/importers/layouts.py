@@ -40,8 +40,8 @@ def students_folder(path: Path, platform: str | None, assignment: str) -> Path |
     return None
 
 
-def _platforms(listing: Listing) -> Iterator[str]:
-    """Yield the platforms that named something in the listing.
+def _recognising_platforms(listing: Listing) -> Iterator[str]:
+    """Yield the name of each platform that recognises files in the listing.
 
     Each is asked only in its turn, so it does not see the names that an earlier one took.
     """
@@ -58,12 +58,12 @@ def class_in(top: Listing, archive: str = "", look_inside: bool = True) -> Listi
     """
     if top.platform == "folder" and not archive:
         return top
-    listing, way = _below_lone_folders(top)
-    if any(_platforms(listing)):
+    listing, wrappers = _below_lone_folders(top)
+    if any(_recognising_platforms(listing)):
         return listing
     # A platform names a student's archive as it does their other files.
     named = replace(top, tree={archive: None}, is_whole=False, may_ask=False)
-    if archive and any(_platforms(named)) and plain.count_students(listing, False) < 3:
+    if archive and any(_recognising_platforms(named)) and plain.count_students(listing, False) < 3:
         return None
     if top.platform is not None:
         is_wrapped = len(listing.tree) > 1 and (
@@ -73,49 +73,50 @@ def class_in(top: Listing, archive: str = "", look_inside: bool = True) -> Listi
     # Where the roster knows a name, that name is the student's.
     work = [name for name, below in listing.tree.items() if holds_work(name, below)]
     is_known_inside = any(top.on_roster(stem(name)) or _is_section(listing, name) for name in work)
-    if any(map(top.on_roster, way)):
+    if any(map(top.on_roster, wrappers)):
         return top
     if top.on_roster(stem(archive) or top.root.name):
         if not is_known_inside:
             return None
     elif is_known_inside and "kit.py" not in listing.tree:
         return listing
-    return _plain_class(top, listing, way, bool(archive), look_inside)
+    return _plain_class(top, listing, wrappers, bool(archive), look_inside)
 
 
 def _below_lone_folders(listing: Listing) -> tuple[Listing, list[str]]:
     """Descend through folders that only wrap the rest. Return the listing, and their names."""
-    way: list[str] = []
-    while not any(_platforms(listing)):
+    wrappers: list[str] = []
+    while not any(_recognising_platforms(listing)):
         folders = [name for name, below in listing.tree.items() if below]
         if listing.platform in (None, "nbgrader") and nbgrader.is_course(listing):
             folders = [nbgrader.SUBMITTED]
         elif len(folders) != 1 or any(holds_work(n, None) for n in listing.tree if n != folders[0]):
             break
         listing = listing.inside(folders[0])
-        way.append(folders[0])
-    return listing, way
+        wrappers.append(folders[0])
+    return listing, wrappers
 
 
 def _plain_class(
-    top: Listing, listing: Listing, way: list[str], is_archive: bool, look_inside: bool
+    top: Listing, listing: Listing, wrappers: list[str], is_archive: bool, look_inside: bool
 ) -> Listing | None:
-    """Do the work of `class_in` where people, and no platform, chose the names.
+    """Return the listing with a child for each student, or None if `top` is one submission.
 
-    `way` has the names of the folders from `top` down to `listing`.
+    This is `class_in` for names that people chose, and no platform. `wrappers` has the names of the
+    folders from `top` down to `listing`.
     """
     has_kit = "kit.py" in listing.tree
     has_notebook = plain.has_assignments_name(listing)
-    may_be_one = is_archive or has_kit or has_notebook or bool(way)
+    may_be_one = is_archive or has_kit or has_notebook or bool(wrappers)
     students = plain.count_students(listing, look_inside and may_be_one)
     is_starter = has_kit and students <= 1 + has_notebook
     # Below a lone subfolder, two notebooks are more likely one student's drafts than a class.
-    if not is_starter and students >= (3 if way and not is_archive else 2):
+    if not is_starter and students >= (3 if wrappers and not is_archive else 2):
         return listing
     if is_archive:
         return None
-    if way:
-        return top if is_personal(way[0], top.assignment) else None
+    if wrappers:
+        return top if is_personal(wrappers[0], top.assignment) else None
     is_lone = sum(holds_work(*child) for child in listing.tree.items()) == 1
     return None if is_starter or (not students and (has_notebook or is_lone)) else top
 
@@ -126,7 +127,7 @@ def _is_section(listing: Listing, name: str) -> bool:
         inside = listing.inside(name)
         inside = replace(inside, tree=dict(inside.tree))
         try:
-            taken = [one for p in _platforms(inside) for one in MODULES[p].take(inside)]
+            taken = [one for p in _recognising_platforms(inside) for one in MODULES[p].take(inside)]
         except UserError:  # a student's own odd names must not stop the class
             taken = []
         if len({one.handin.claims for one in taken}) > 1:
@@ -135,12 +136,15 @@ def _is_section(listing: Listing, name: str) -> bool:
 
 
 def take_all(listing: Listing) -> Iterator[Found]:
-    """Return the attempts in a listing, which cover every child but the course's own files."""
+    """Return the attempts in a listing, by having each importer take the names that it knows.
+
+    Every child is covered, except the course's own files.
+    """
     listing = replace(listing, tree=dict(listing.tree))
     if listing.is_whole:
         listing.take(list(filter(is_courses_own, listing.tree)))
     found: list[Found] = []
-    for name in _platforms(listing):
+    for name in _recognising_platforms(listing):
         found += MODULES[name].take(listing)
     if listing.is_whole:
         if listing.platform == "nbgrader":
@@ -162,7 +166,7 @@ def _in_section(found: Found, section: str, listing: Listing) -> Found:
 
 
 def _without_links(found: Found) -> Found:
-    """Remove an attempt's links, which could lead to a classmate's work or to the solutions."""
+    """Remove an attempt's symbolic links, which could lead to a classmate's work or solutions."""
     links = [path for path in found.paths if os.path.islink(path)]
     if not links:
         return found

@@ -93,7 +93,7 @@ def tree_of_folder(folder: Path | str, skip: Collection[str], depth: int = _DEPT
 
 
 def _only_holds_output(folder: str, skip: Collection[str]) -> bool:
-    """Return whether a folder in which nothing was listed is there for heldout's output."""
+    """Return whether a folder that seems empty holds a skipped path or heldout's output."""
     return any(path.startswith(folder + os.sep) for path in skip) or (
         os.access(folder, os.R_OK | os.X_OK) and any(map(is_output, Path(folder).iterdir()))
     )

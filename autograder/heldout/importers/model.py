@@ -55,7 +55,7 @@ class Claim(Struct, frozen=True):
 
 
 class Handin(Struct, frozen=True):
-    """One attempt, as its download describes it."""
+    """A download's description of one attempt: whose it is said to be, and when it came."""
 
     claims: tuple[Claim, ...]  # several for a team
     submitted_at: str | None = None  # ISO 8601, without a zone where the platform gives none

@@ -1,4 +1,4 @@
-"""nbgrader's `submitted/STUDENT/ASSIGNMENT/`, each with its `timestamp.txt`."""
+"""Importing nbgrader's `submitted/STUDENT/ASSIGNMENT/` folders, each with its `timestamp.txt`."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -41,7 +41,7 @@ def is_students_folder(folder: Path, assignment: str) -> bool:
 
 
 def is_course(listing: Listing) -> bool:
-    """Return whether the listing is the folder around `submitted/`.
+    """Return whether the listing is an nbgrader course, with students' folders in `submitted/`.
 
     Raises UserError if other work lies beside that, so that none is passed over.
     """

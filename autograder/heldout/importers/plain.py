@@ -1,4 +1,4 @@
-"""Files and folders that people named themselves, and telling a class of them from one student."""
+"""Importing files and folders that people named, and telling a class of them from one student."""
 
 import re
 import unicodedata
@@ -17,7 +17,10 @@ _SHEETS = (".csv", ".tsv", ".xls", ".xlsx", ".ods")
 
 
 def take(listing: Listing) -> Iterator[Found]:
-    """Yield an attempt for each name. Names that carry one student's id make one attempt."""
+    """Take the listing's remaining names as attempts, one for each name without its extension.
+
+    Names that carry one student's id make one attempt together.
+    """
     together: dict[object, list[tuple[Claim, str]]] = defaultdict(list)
     for owner, names in listing.by_owner().items():
         is_sheet = all(name.lower().endswith(_SHEETS) for name in names)
@@ -35,7 +38,10 @@ def take(listing: Listing) -> Iterator[Found]:
 
 
 def _claim(owner: str, listing: Listing) -> Claim:
-    """Return the claim that a typed name makes. One that names nobody adds the folders above."""
+    """Return the claim that a typed name makes about a file's owner.
+
+    A lone name that could be nobody's, such as `hw3`, also gets the names of the folders above.
+    """
     owner = unicodedata.normalize("NFC", owner)  # macOS writes an accent as a second character
     if listing.is_whole or is_personal(owner, listing.assignment) or listing.on_roster(owner):
         return Claim("file", shown(owner))

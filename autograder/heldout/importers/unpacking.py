@@ -36,14 +36,18 @@ def unpack(path: Path, members: list[Member], folder: Path) -> Losses:
     for member in members:
         target = folder.joinpath(*member.parts)
         try:
-            _write(member, target)
+            _extract(member, target)
         except Unreadable as error:
             for lost in (target, *target.parents[: limits.FOLDER_DEPTH]):
                 losses[lost].append((error.reason, may_be_work(target.name)))
     return losses
 
 
-def _write(member: Member, target: Path) -> None:
+def _extract(member: Member, target: Path) -> None:
+    """Write one member of an archive to `target`.
+
+    Raises Unreadable if that member can't be unpacked, and UserError if the disk is full.
+    """
     label = shown(member.parts[-1])
     if len(member.parts) > limits.FOLDER_DEPTH:
         raise Unreadable(

@@ -64,7 +64,7 @@ class Platform(Dialect, ABC):
 
     @property
     def key(self) -> str:
-        """Return the first word of its claims' schemes, which is stored and must never change."""
+        """Return the platform's name in lower case, which claims store, so it must never change."""
         return self.name.lower()
 
     # Reading the platform's download.
@@ -86,14 +86,14 @@ class Platform(Dialect, ABC):
         return Person(claim.id, claim.name, ((self.key, claim.id),))
 
     def is_teams_file(self, claim: Claim, student: Person) -> bool:
-        """Return whether work under that student's id looks like a team's."""
+        """Return whether a file that came under `student`'s id looks like a team's work."""
         return False
 
     # Filling in the platform's sheet of grades.
 
     @abstractmethod
     def columns(self, sheet: Sheet) -> list[Column]:
-        """Return the columns of grades."""
+        """Return the columns of the platform's sheet that hold grades."""
 
     def obstacle(self, sheet: Sheet, row: int, column: Column, points: float | None) -> str:
         """Return why the platform would skip or refuse a grade, or "" if it would not.
@@ -104,7 +104,7 @@ class Platform(Dialect, ABC):
 
     @abstractmethod
     def table(self, upload: Upload) -> list[list[str]]:
-        """Return the smallest table of the grades that the platform accepts, header first."""
+        """Return the rows of the file to upload, header first, with no more than it needs."""
 
     @abstractmethod
     def steps(self, upload: Upload, file: str) -> list[str]:

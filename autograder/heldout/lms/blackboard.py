@@ -60,11 +60,13 @@ class Blackboard(Platform):
         return Person(claim.id, claim.name, (("login", claim.id),))
 
     def kinds(self, header: list[str], kinds: list[str], below: Rows) -> list[str] | None:
+        """Return `kinds` unchanged if the headings are Blackboard's, or else None."""
         has_grades = any(_HEADING.fullmatch(plain(heading)) for heading in header)
         is_class_list = {"username", "lastaccess", "availability"} <= set(map(folded, header))
         return kinds if has_grades or is_class_list else None
 
     def student(self, person: Person, cells: Mapping[str, str]) -> Person | None:
+        """Return the row's student, or None for an instructor's preview user."""
         return None if cells.get("login", "").endswith("_previewuser") else person
 
     def columns(self, sheet: Sheet) -> list[Column]:
@@ -75,7 +77,7 @@ class Blackboard(Platform):
         ]
 
     def table(self, upload: Upload) -> list[list[str]]:
-        """Return the usernames and the grades.
+        """Return the rows to upload, with the usernames and the grades.
 
         If the username's heading is in another language, keep every column that could be it.
         """
@@ -127,9 +129,9 @@ def _attempts(listing: Listing) -> dict[str, list[re.Match[str]]]:
 
 
 def _claims(owners: dict[str, str], listing: Listing) -> dict[str, Claim]:
-    """Return the claim for each `TITLE_USERNAME`.
+    """Return the claim for each `TITLE_USERNAME` in `owners`, which has one for each attempt.
 
-    Both parts may hold underscores, so the receipts are read first.
+    Both parts may hold underscores, so the receipts are read first to find the username.
     """
     claims = {}
     for attempt, owner in owners.items():

@@ -47,7 +47,7 @@ class Brightspace(Platform):
         attempts = defaultdict(list)
         for match in filter(None, map(_NAME.fullmatch, listing.tree)):
             claim = Claim("brightspace", match["id"], shown(match["name"]))
-            attempts[claim, _time(match["time"])].append(match[0])
+            attempts[claim, _parse_time(match["time"])].append(match[0])
         for (claim, time), names in attempts.items():
             yield Found(Handin((claim,), time, names=tuple(names)), listing.take(names))
 
@@ -59,12 +59,19 @@ class Brightspace(Platform):
         return super().person(claim)
 
     def kinds(self, header: list[str], kinds: list[str], below: Rows) -> list[str] | None:
+        """Return `kinds` unchanged if the headings are Brightspace's, or else None."""
         has_grades = any(_HEADING.fullmatch(plain(heading)) for heading in header)
         return kinds if has_grades or folded(_LAST_HEADING) in map(folded, header) else None
 
     def columns(self, sheet: Sheet) -> list[Column]:
         return [
-            Column(index, heading, match["title"], number(match["most"] or ""), _is_item(heading))
+            Column(
+                index,
+                heading,
+                match["title"],
+                number(match["most"] or ""),
+                _is_numeric_item(heading),
+            )
             for index, heading in sheet.other_columns()
             if (match := _HEADING.fullmatch(heading))
         ]
@@ -95,13 +102,13 @@ class Brightspace(Platform):
 PLATFORM = Brightspace()
 
 
-def _is_item(heading: str) -> bool:
+def _is_numeric_item(heading: str) -> bool:
     """Return whether a column is a numeric item's, and not a pass or fail, or a formula."""
     return not re.search(r"(?i)<(?!Numeric|Max)", heading.rpartition("Points Grade")[2])
 
 
-def _time(text: str) -> str | None:
-    """Return a time such as `Oct 1, 2026 1130 PM`, as ISO 8601."""
+def _parse_time(text: str) -> str | None:
+    """Convert a time such as `Oct 1, 2026 1130 PM` to ISO 8601, or return None if it is none."""
     match = _CLOCK.fullmatch(text.strip())
     if not match:
         return None

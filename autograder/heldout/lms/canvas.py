@@ -59,12 +59,12 @@ class Canvas(Platform):
     has_late_policy = has_group_comments = True
 
     def recognise(self, listing: Listing) -> bool:
-        return bool(_uploads(listing))
+        return bool(_canvas_files(listing))
 
     def take(self, listing: Listing) -> Iterator[Found]:
         # An attempt's files share its late flag, so different flags come from different downloads.
         together = defaultdict(list)
-        for upload in sorted(_uploads(listing), key=lambda upload: upload.attachment):
+        for upload in sorted(_canvas_files(listing), key=lambda upload: upload.attachment):
             together[upload.claim.scheme, upload.claim.id, upload.late].append(upload)
         for uploads in together.values():
             earlier = [
@@ -81,7 +81,7 @@ class Canvas(Platform):
         return super().person(claim)
 
     def is_teams_file(self, claim: Claim, student: Person) -> bool:
-        """Return whether the name is not the student's. A team's file has one member's id."""
+        """Return whether a file has the student's id but another name, as a team's file does."""
         names = student.names if claim.scheme == "canvas" else []
         return bool(names) and not any(may_be_called(name, claim.name) for name in names)
 
@@ -89,8 +89,8 @@ class Canvas(Platform):
         """Recognise Canvas's gradebook by its SIS columns or, if they were cut, by the rest."""
         words = set(map(folded, header))
         has_assignment = any(_HEADING.fullmatch(plain(heading)) for heading in header)
-        is_least = has_assignment and {"student", "id", "section"} <= words
-        if not is_least and not {"sisuserid", "sisloginid"} & words:
+        has_basic_columns = has_assignment and {"student", "id", "section"} <= words
+        if not has_basic_columns and not {"sisuserid", "sisloginid"} & words:
             return None
         return ["canvas" if kind == "id" else kind for kind in kinds]
 
@@ -99,10 +99,10 @@ class Canvas(Platform):
         if "sis" in cells or "sid" in cells:
             return person
         # Canvas translates the name of its Test Student, whose login is always a long hash.
-        is_pretend = re.fullmatch("[0-9a-f]{32,}", cells.get("login", ""))
+        has_hashed_login = re.fullmatch("[0-9a-f]{32,}", cells.get("login", ""))
         is_points_possible = cells.keys() <= {"name", "first", "last"}  # in any language
         is_named_test = folded(person.name) in ("studenttest", "teststudent")
-        return None if is_pretend or is_named_test or is_points_possible else person
+        return None if has_hashed_login or is_named_test or is_points_possible else person
 
     def columns(self, sheet: Sheet) -> list[Column]:
         # The row of Points Possible comes before the students.
@@ -123,7 +123,7 @@ class Canvas(Platform):
         return ""
 
     def table(self, upload: Upload) -> list[list[str]]:
-        """Return the names, ids and grades.
+        """Return the rows to upload, with the names, ids and grades.
 
         Canvas finds each student by the ID. The row of Points Possible is left out, since it would
         set the maximum.
@@ -157,8 +157,11 @@ class Canvas(Platform):
 PLATFORM = Canvas()
 
 
-def _parses(name: str) -> list[_File]:
-    """Return each way to parse a name, since a group's name and a file's may hold numbers too."""
+def _possible_parses(name: str) -> list[_File]:
+    """Return each way to parse a file's name, since a group's name may hold numbers too.
+
+    So may the student's own name for the file.
+    """
     if match := _ANONYMOUS.fullmatch(name):
         found = [(Claim("canvas anonymous", match["id"]), match)]
     else:
@@ -175,10 +178,11 @@ def _parses(name: str) -> list[_File]:
 
 def _parse_all(listing: Listing) -> list[_File]:
     """Parse each file's name, preferring an id that is on the roster, and then a long one."""
-    named = [_parses(name) for name, below in listing.tree.items() if below is None]
+    named = [_possible_parses(name) for name, below in listing.tree.items() if below is None]
     digits = min([_ID_DIGITS, *(len(each[0].claim.id) for each in named if len(each) == 1)])
 
     def likelihood(file: _File) -> tuple[bool, bool, bool]:
+        """Return a sort key that is higher for a likelier parse."""
         match = listing.match(file.claim)
         owners = [listing.roster.people[key] for key in match.students if match.by == "identifier"]
         is_own = any(not PLATFORM.is_teams_file(file.claim, owner) for owner in owners)
@@ -189,9 +193,14 @@ def _parse_all(listing: Listing) -> list[_File]:
 
 
 def _feedback_name(row: Person, handins: Sequence[Handin]) -> str:
-    """Return the name of a file that this very user uploaded, which feedback is attached to."""
+    """Return the name by which Canvas attaches feedback to this student's work, or "".
+
+    It is made from the name of a file that this very user uploaded.
+    """
     for handin in reversed(handins):
-        files = (file for name in handin.names for file in _parses(name) if file.attachment)
+        files = (
+            file for name in handin.names for file in _possible_parses(name) if file.attachment
+        )
         own = [file for file in files if file.claim.id in row.values("canvas")]
         own = [f for f in own if f.claim in handin.claims or handin.claims[0].scheme in TYPED]
         for suffix in _FEEDBACK_SUFFIXES:
@@ -203,8 +212,11 @@ def _feedback_name(row: Person, handins: Sequence[Handin]) -> str:
     return ""
 
 
-def _uploads(listing: Listing) -> list[_File]:
-    """Return the files that Canvas named, and not those that a person typed two numbers into."""
+def _canvas_files(listing: Listing) -> list[_File]:
+    """Return the files that Canvas named, and not those that a person typed two numbers into.
+
+    Raises UserError if that is in doubt, and the user has not said whose the files are.
+    """
     uploads = _parse_all(listing)
     if listing.platform == "canvas":
         return uploads
@@ -284,7 +296,8 @@ def _without_copy_numbers(file: str) -> str:
     return _COPY_NUMBERS.sub("", file.lower())
 
 
-def _copy_number(file: str) -> list[int]:
+def _copy_numbers(file: str) -> list[int]:
+    """Return the copy numbers in a file's name, such as [1, 2] for `hw-1 (2).ipynb`."""
     return [int(n) for found in _COPY_NUMBERS.findall(file) for n in re.findall(r"\d+", found)]
 
 
@@ -298,7 +311,7 @@ def _replaces(new: _File, old: _File, listing: Listing) -> bool:
     if _without_copy_numbers(new.file) != _without_copy_numbers(old.file):
         return False
     stubs = len(listing.wanted.functions[listing.assignment])
-    return _copy_number(new.file) >= _copy_number(old.file) and not all(
+    return _copy_numbers(new.file) >= _copy_numbers(old.file) and not all(
         data.count(b"raise NotImplementedError") >= stubs
         for _, data in work_in(listing.root / new.name)
     )

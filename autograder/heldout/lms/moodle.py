@@ -66,7 +66,10 @@ class Moodle(Platform):
         return Person("", claim.name, (("participant", claim.id),))
 
     def kinds(self, header: list[str], kinds: list[str], below: Rows) -> list[str] | None:
-        """Recognise the worksheet by cells like `Participant 11`, as headings are translated."""
+        """Return each column's kind if the sheet is Moodle's grading worksheet, or else None.
+
+        It is recognised by cells like `Participant 11`, since its headings are translated.
+        """
         first = _identifier_column(header, kinds, below)
         if first is None:
             return None
@@ -78,6 +81,7 @@ class Moodle(Platform):
         return kinds
 
     def student(self, person: Person, cells: Mapping[str, str]) -> Person | None:
+        """Return the row's student with their participant number and group, or None for a note."""
         match = _PARTICIPANT.fullmatch(plain(cells.get("participant", "")))
         if not match:
             return None  # a note that someone added
@@ -87,6 +91,7 @@ class Moodle(Platform):
         return structs.replace(person, id=own_id, identifiers=(*person.identifiers, *ids))
 
     def columns(self, sheet: Sheet) -> list[Column]:
+        """Return the worksheet's one column of grades, or none if it is graded with a scale."""
         most = number(sheet.field(min(listed_students(sheet)), "maximum"))
         if most is None:
             return []  # it is graded with a scale
@@ -106,7 +111,7 @@ class Moodle(Platform):
         return ""
 
     def table(self, upload: Upload) -> list[list[str]]:
-        """Return the table, keeping the headings: Moodle expects the teacher's language."""
+        """Return the rows to upload. The headings are kept, as Moodle expects their language."""
         sheet = upload.sheet
         first, last = sheet.kinds.index("participant"), sheet.kinds.index("modified")
         # Moodle reads a decimal point in every language, and a comma only in some.
@@ -141,7 +146,9 @@ class Moodle(Platform):
             for row in work
             for claim in claims[row]
         )
-        readers = _teams(claims) if is_for_teams else {_number(row): [row] for row in work}
+        readers = (
+            _teams(claims) if is_for_teams else {_participant_number(row): [row] for row in work}
+        )
         files, page = {}, f"{short_name(assignment)}-feedback.html"
         for id_, rows in readers.items():
             # Moodle splits the name at underscores, and goes by the number.
@@ -160,7 +167,7 @@ class Moodle(Platform):
 PLATFORM = Moodle()
 
 
-def _number(row: Person) -> str:
+def _participant_number(row: Person) -> str:
     return row.values("participant")[0]
 
 
@@ -172,11 +179,11 @@ def _teams(claims: Mapping[Person, list[Claim]]) -> dict[str, list[Person]]:
     members = defaultdict(list)
     for row in claims:
         members[min(row.values("group"), default="")].append(row)
-    numbers, teams = set(map(_number, claims)), {}
+    numbers, teams = set(map(_participant_number, claims)), {}
     for group, rows in members.items():
         ids = {c.id for row in rows for c in claims[row] if folded(c.name) == folded(group)}
         id_ = ids.pop() if group and len(ids) == 1 else ""
-        if id_.isdigit() and (id_ not in numbers or id_ in map(_number, rows)):
+        if id_.isdigit() and (id_ not in numbers or id_ in map(_participant_number, rows)):
             teams[id_] = rows
     return teams
 
@@ -201,13 +208,18 @@ def _identifier_column(header: list[str], kinds: list[str], below: Rows) -> int 
 
 
 def _add_kinds_by_cells(kinds: list[str], columns: list[set[str]], is_in_order: bool) -> None:
-    """Fill in the kinds of the columns whose headings are in a language that we don't know."""
+    """Fill in `kinds` from each column's cells, for headings in a language that we don't know.
+
+    `is_in_order` says that the columns are in Moodle's own order, so their positions help too.
+    """
 
     def give(kind: str, candidates: list[int]) -> None:
+        """Give `kind` to the first candidate column that has none, unless a column has it."""
         if kind not in kinds and (free := [index for index in candidates if not kinds[index]]):
             kinds[free[0]] = kind
 
     def where(pattern: str) -> list[int]:
+        """Return the indexes of the columns whose cells all match `pattern`."""
         return [
             i for i, cells in enumerate(columns) if all(re.fullmatch(pattern, c) for c in cells)
         ]

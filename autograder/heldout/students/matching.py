@@ -69,7 +69,7 @@ class Directory:
         self.people[key] = person
         self._platforms.update(kind for kind, _ in person.identifiers if is_platforms(kind))
         for identifier in person.identifiers:
-            for each in _keys(identifier):
+            for each in _index_keys(identifier):
                 if each[0] != "mailbox" or not person.values("login"):
                     self._holders[each].add(key)
         for name in person.names:
@@ -77,7 +77,10 @@ class Directory:
                 self._named[spelling].add(key)
 
     def match(self, person: Person) -> Match:
-        """Return whose a file or a row is, given the person whom it describes."""
+        """Return the student or team whom `person` is, or else the candidates.
+
+        `person` is what a file's name or a sheet's row says about its owner.
+        """
         if person.values("participant") and not person.is_listed and not person.lasting_ids:
             return self._match_numbered_folder(person)
         named = self._with_name(*person.names)
@@ -85,12 +88,14 @@ class Directory:
         margins = {key: self._margin(person, key, named) for key in sharing}
         best = max(margins.values(), default=0)
         if best > 0:
-            return _sole([key for key in margins if margins[key] == best], "identifier", best)
+            return _match_if_unique(
+                [key for key in margins if margins[key] == best], "identifier", best
+            )
         if sharing:
             return Match(candidates=tuple(sorted(sharing | named)))
         for name in person.values("file", "folder"):
             whole = list(self._holders_of_span(name))
-            match = _sole(whole, "identifier") if whole else self._match_typed(name)
+            match = _match_if_unique(whole, "identifier") if whole else self._match_typed(name)
             if match.students or match.candidates:
                 return match
         return self._match_name(person, named)
@@ -120,7 +125,10 @@ class Directory:
         ]
 
     def same_as(self, person: Person) -> list[int]:
-        """Return all who share an identifier with the person, if nothing tells them apart."""
+        """Return the students who share an identifier with `person`, and do not conflict with them.
+
+        The list is empty if any two of those students conflict with each other.
+        """
         named = self._with_name(person.name)
         sharing = sorted({key for each in person.identifiers for key in self.holders(each)})
         keys = [
@@ -132,7 +140,7 @@ class Directory:
         return keys if is_one else []
 
     def holders(self, identifier: Identifier) -> set[int]:
-        """Return the students who have this identifier, and have one of its kind."""
+        """Return the students who match this identifier, and have one of the same kind."""
         return {key for key in self._sharing(identifier) if self.people[key].values(identifier[0])}
 
     def suggest(self, person: Person) -> tuple[int, ...]:
@@ -160,6 +168,7 @@ class Directory:
         return sorted(found or self._with_name(typed))
 
     def _with_name(self, *names: str) -> set[int]:
+        """Return the students who have any of these names, whichever part comes first."""
         forms = (spelling for name in names for spelling in spellings(name))
         return {key for spelling in forms for key in self._named.get(spelling, ())}
 
@@ -175,7 +184,10 @@ class Directory:
         return set()
 
     def _margin(self, person: Person, key: int, named: set[int]) -> float:
-        """Return how much more agrees than differs between a person and a student."""
+        """Score how well `person` fits student `key`: the ids that agree, less those that differ.
+
+        The name counts too. `named` has the students who have the person's name.
+        """
         student = self.people[key]
         agreeing = {kind for kind, id_ in person.identifiers if key in self._sharing((kind, id_))}
         margin = sum(
@@ -189,7 +201,7 @@ class Directory:
         return margin - bool(is_anothers_name or (both_listed and _names_differ(person, student)))
 
     def _differing(self, person: Person, key: int) -> set[str]:
-        """Return the kinds of identifier that both have, and in which they differ."""
+        """Return the kinds of identifier in which `person` and student `key` conflict."""
         student = self.people[key]
         kinds = {kind for kind, _ in person.identifiers if _is_unique(kind)}
         return {
@@ -203,7 +215,11 @@ class Directory:
         """Match by name, for a person whose identifiers no student shares."""
         fitting = [key for key in named if not self._differing(person, key)]
         if named or person.is_listed:
-            return _sole(fitting, "name") if fitting else Match(candidates=tuple(sorted(named)))
+            return (
+                _match_if_unique(fitting, "name")
+                if fitting
+                else Match(candidates=tuple(sorted(named)))
+            )
         # A download may put the login before the name.
         has_words = person.platform_ids and " " in person.name
         match = self._match_typed(person.name) if has_words else Match()
@@ -216,7 +232,7 @@ class Directory:
         numbered = {key for id_ in person.identifiers for key in self._sharing(id_)}
         aliased = self._holders.get(("alias", name), set())
         if sure := numbered & (named | aliased):
-            return _sole(sure, "identifier")
+            return _match_if_unique(sure, "identifier")
         if team := self._holders.get(("group", name)):
             exact = {key for key in team if person.name in self.people[key].values("group")}
             groups = {group for key in team for group in self.people[key].values("group")}
@@ -233,49 +249,54 @@ class Directory:
         found = list(_WORD.finditer(text))[:_MAX_WORDS]
         words = [word[0] for word in found]
         personal = {i for i, word in enumerate(words) if self._is_personal(word)}
-        carried: dict[int, set[int]] = defaultdict(set)  # each student's places among the words
-        spelt: dict[int, set[int]] = defaultdict(set)
+        by_id: dict[int, set[int]] = defaultdict(set)  # positions in `words`, by student
+        by_name: dict[int, set[int]] = defaultdict(set)
         for start in range(len(words)):
             for end in range(start, len(words)):
                 span, places = text[found[start].start() : found[end].end()], range(start, end + 1)
                 is_cut_short = "@" in span and re.match(r"\.[a-z]{2}\b", text[found[end].end() :])
                 for key in () if is_cut_short else self._holders_of_span(span):
-                    is_carried = "@" in span or _is_student_number(span, self.people[key])
-                    (carried if is_carried else spelt)[key].update(places)
+                    is_id = "@" in span or _is_student_number(span, self.people[key])
+                    (by_id if is_id else by_name)[key].update(places)
                 for key in self._named.get("".join(words[start : end + 1]), ()):
-                    spelt[key].update(places)
-        if carried:
-            return self._match_carried(carried, spelt, words, personal)
+                    by_name[key].update(places)
+        if by_id:
+            return self._match_embedded_id(by_id, by_name, words, personal)
         whole = {
             key: len(places)
-            for key, places in spelt.items()
+            for key, places in by_name.items()
             if places & personal
             and all(words[i].isdigit() and not self._has_number(key) for i in personal - places)
         }
         longest = [key for key in whole if whole[key] == max(whole.values())]
-        return _sole(longest, "name") if whole else Match()
+        return _match_if_unique(longest, "name") if whole else Match()
 
-    def _match_carried(
+    def _match_embedded_id(
         self,
-        carried: dict[int, set[int]],
-        spelt: dict[int, set[int]],
+        by_id: dict[int, set[int]],
+        by_name: dict[int, set[int]],
         words: list[str],
         personal: set[int],
     ) -> Match:
-        """Match a name that carries a number or an address, unless the rest names someone else."""
-        owners = [k for k in carried if not any(carried[k] < other for other in carried.values())]
+        """Match a typed name that holds a student's number or email, unless it names another too.
+
+        For each student, `by_id` has the positions in `words` of their number or email, and
+        `by_name` those of their name or login. `personal` has the positions of the words that could
+        name anyone.
+        """
+        owners = [k for k in by_id if not any(by_id[k] < other for other in by_id.values())]
         if len(owners) > 1:
             return Match(candidates=tuple(sorted(owners)))
         (owner,) = owners
-        rest = personal - carried[owner] - spelt[owner]
-        others = {key for key in spelt if key != owner and spelt[key] & rest}
+        rest = personal - by_id[owner] - by_name[owner]
+        others = {key for key in by_name if key != owner and by_name[key] & rest}
         bearers = [self._by_word.get(words[place], set()) for place in rest]
-        if not spelt[owner] and not any(owner in each for each in bearers):
+        if not by_name[owner] and not any(owner in each for each in bearers):
             others = others or set().union(*bearers)
         # In `mary_ann@example.edu`, the address may begin at either word.
         is_address = any("@" in id_ for id_ in self.people[owner].lasting_ids)
-        before = min(carried[owner]) - 1
-        is_unsure = is_address and len(carried[owner]) > 2 and before in rest
+        before = min(by_id[owner]) - 1
+        is_unsure = is_address and len(by_id[owner]) > 2 and before in rest
         if others or (is_unsure and owner not in self._by_word.get(words[before], ())):
             return Match(candidates=tuple(sorted({owner, *others})))
         return Match((owner,), by="identifier")
@@ -287,6 +308,7 @@ class Directory:
                 yield key
 
     def _has_number(self, key: int) -> bool:
+        """Return whether the student has a student number or an id."""
         return bool(self.people[key].values(*NUMBERS))
 
     def _is_personal(self, word: str) -> bool:
@@ -294,6 +316,7 @@ class Directory:
         return is_personal_word(word, self.assignment) and not (word.isdigit() and len(word) < 5)
 
     def _personal_words(self, text: str) -> list[str]:
+        """Return the words of `text` that could name a person, leaving out an email's domain."""
         words = _WORD.findall(unaccented(text.partition("@")[0]))
         return [word for word in words if is_personal_word(word, self.assignment) and len(word) > 1]
 
@@ -343,7 +366,7 @@ def _is_strong_kind(kind: str) -> bool:
     return kind == "email" or is_platforms(kind)
 
 
-def _keys(identifier: Identifier) -> Iterator[_Key]:
+def _index_keys(identifier: Identifier) -> Iterator[_Key]:
     """Yield the keys under which a student who has the identifier is indexed."""
     kind, value = identifier
     if kind in ("group", "alias"):
@@ -375,7 +398,9 @@ def _lookups(identifier: Identifier, platforms: set[str]) -> Iterator[list[_Key]
             yield [("any number", text)]
 
 
-def _sole(keys: Iterable[int], by: Literal["identifier", "name"], margin: float = 0) -> Match:
+def _match_if_unique(
+    keys: Iterable[int], by: Literal["identifier", "name"], margin: float = 0
+) -> Match:
     """Return a match if there is exactly one key, and otherwise the keys as candidates."""
     found = tuple(sorted(keys))
     return Match(found, by=by, margin=margin) if len(found) == 1 else Match(candidates=found)

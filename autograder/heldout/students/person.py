@@ -50,10 +50,12 @@ class Person(Struct, frozen=True, array_like=True):
 
     @property
     def platform_ids(self) -> list[str]:
+        """Return the person's user ids on learning platforms."""
         return [value for kind, value in self.identifiers if is_platforms(kind)]
 
     @property
     def names(self) -> list[str]:
+        """Return the person's current name, and then any former ones."""
         return [name for name in (self.name, *self.values("former name")) if name]
 
     @property
@@ -69,20 +71,20 @@ class Person(Struct, frozen=True, array_like=True):
         kept = tuple(each for each in self.identifiers if each[0] not in kinds)
         return structs.replace(self, identifiers=kept)
 
-    def updated(self, news: "Person") -> "Person":
+    def updated(self, newer: "Person") -> "Person":
         """Return this person with what a later roster or download says about them.
 
         Earlier names and identifiers are kept, so that earlier files and sheets still match.
         """
-        if (news.id, news.name, news.identifiers) == (self.id, self.name, self.identifiers):
-            return news if news.is_listed else self
+        if (newer.id, newer.name, newer.identifiers) == (self.id, self.name, self.identifiers):
+            return newer if newer.is_listed else self
         # A later worksheet replaces the number and the team that an earlier one gave.
-        old = self.without("participant", "group") if news.values("participant") else self
-        name = (news.name or self.name) if news.is_listed else (self.name or news.name)
+        old = self.without("participant", "group") if newer.values("participant") else self
+        name = (newer.name or self.name) if newer.is_listed else (self.name or newer.name)
         former = [("former name", self.name)] if self.is_listed and name != self.name != "" else []
-        kept = [each for each in (*old.identifiers, *former) if each not in news.identifiers]
-        identifiers = tuple(dict.fromkeys([*kept, *news.identifiers]))
-        return Person(self._next_id(news), name, identifiers, self.is_listed or news.is_listed)
+        kept = [each for each in (*old.identifiers, *former) if each not in newer.identifiers]
+        identifiers = tuple(dict.fromkeys([*kept, *newer.identifiers]))
+        return Person(self._next_id(newer), name, identifiers, self.is_listed or newer.is_listed)
 
     def joined_by(self, other: "Person") -> "Person":
         """Return this person with the identifiers of another row that turned out to be theirs."""
@@ -94,12 +96,12 @@ class Person(Struct, frozen=True, array_like=True):
         is_listed = self.is_listed or other.is_listed
         return Person(self.id or other.id, self.name or other.name, identifiers, is_listed)
 
-    def _next_id(self, news: "Person") -> str:
-        """Return the id to go by: the first roster's, until a roster corrects that number."""
-        if not self.id or unpadded(news.id) == self.id:  # a spreadsheet had dropped its zeros
-            return news.id
-        for kind in NUMBERS if news.is_listed else ():
-            numbers = news.values(kind)
+    def _next_id(self, newer: "Person") -> str:
+        """Return the id to use after an update: the first roster's, until a roster corrects it."""
+        if not self.id or unpadded(newer.id) == self.id:  # a spreadsheet had dropped its zeros
+            return newer.id
+        for kind in NUMBERS if newer.is_listed else ():
+            numbers = newer.values(kind)
             if numbers and self.id in self.values(kind):
                 return self.id if loose_id(self.id) in map(loose_id, numbers) else numbers[0]
         return self.id

@@ -77,7 +77,9 @@ def _distinct(rows: dict[str, Person]) -> dict[str, Person]:
 
 def _student_in(sheet: Sheet, row: list[str], line: int) -> Person | None:
     """Return the student whom a row lists, if it lists one."""
-    cells = [(kind, text) for kind, cell in zip(sheet.kinds, row) if kind and (text := _text(cell))]
+    cells = [
+        (kind, text) for kind, cell in zip(sheet.kinds, row) if kind and (text := _cell_text(cell))
+    ]
     fields = dict(reversed(cells))
     name = fields.get("name") or " ".join(filter(None, map(fields.get, ("first", "last"))))
     # A student is known by the first of these that their row fills in.
@@ -101,7 +103,7 @@ def _student_in(sheet: Sheet, row: list[str], line: int) -> Person | None:
     return student if student and student.label else None
 
 
-def _text(cell: str) -> str:
+def _cell_text(cell: str) -> str:
     """Return a cell's text tidied, or "" for a placeholder such as N/A."""
     text = " ".join(re.sub("[\u200b\ufeff]", "", cell).split())
     return "" if text in ("-", "N/A", "#N/A", "NULL", "None") else shown(text)
@@ -117,4 +119,5 @@ def bare_id(text: str) -> str:
 
 
 def _is_rounded(id_: str) -> bool:
+    """Return whether a spreadsheet turned an id into scientific notation, such as 2.02E+09."""
     return bool(re.fullmatch(r"\d([.,]\d+)?[Ee]\+\d+", id_))

@@ -52,9 +52,9 @@ class Dialect:
         return None
 
     def student(self, person: Person, cells: Mapping[str, str]) -> Person | None:
-        """Return a row's student, or None if it is no student's.
+        """Return a row's student, or None if the row is no student's.
 
-        `person` is how the row is usually read, and `cells` are by their kinds.
+        `person` is how the row would usually be read, and `cells` has its cells by their kinds.
         """
         return person
 
@@ -95,7 +95,9 @@ def sheets_in(data: bytes, path: str, dialects: Sequence[Dialect] = ()) -> list[
     if len(data) > limits.ROSTER_BYTES:
         raise Unreadable(f"{path} is over {limits.ROSTER_BYTES // limits.MB} MB")
     try:
-        sheets = list((_workbook if data.startswith(_WORKBOOK_MAGIC) else _csv)(data, dialects))
+        sheets = list(
+            (_workbook_sheets if data.startswith(_WORKBOOK_MAGIC) else _csv_sheets)(data, dialects)
+        )
     except (csv.Error, Unreadable) as error:
         raise Unreadable(f"{path}: {error}") from None
     if not sheets:
@@ -110,50 +112,54 @@ def plain(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text[:_LONGEST_CELL]).split())
 
 
-def _named_kinds(header: list[str], dialects: Sequence[Dialect]) -> list[str]:
+def _kinds_by_heading(header: list[str], dialects: Sequence[Dialect]) -> list[str]:
+    """Return the kind of column that each heading names, or "" if it names none."""
     known = _KINDS | {word: kind for each in dialects for word, kind in each.headings.items()}
     return [known.get(folded(cell), "") for cell in header]
 
 
-def _kinds(rows: Rows, index: int, dialects: Sequence[Dialect]) -> tuple[list[str], Dialect | None]:
+def _kinds_and_dialect(
+    rows: Rows, index: int, dialects: Sequence[Dialect]
+) -> tuple[list[str], Dialect | None]:
     """Return the kinds of the columns that row `index` heads, and the dialect that it is in."""
-    kinds = _named_kinds(rows[index], dialects)
+    kinds = _kinds_by_heading(rows[index], dialects)
     for dialect in dialects:
         if own := dialect.kinds(rows[index], kinds, rows[index + 1 :]):
             return own, dialect
     return kinds, None
 
 
-def _header(rows: Rows, dialects: Sequence[Dialect]) -> tuple[int, int]:
+def _find_header(rows: Rows, dialects: Sequence[Dialect]) -> tuple[int, int]:
     """Find the likeliest header row. Return its number of identifying columns, and its index."""
     best = (0, 0)
     for index in range(min(len(rows), _TITLE_ROWS)):
-        named = set(_named_kinds(rows[index], dialects)) - {"", "group", "role", "time"}
+        named = set(_kinds_by_heading(rows[index], dialects)) - {"", "group", "role", "time"}
         known = len(named) or int(
-            not best[0] and bool(_kinds(rows[: index + 4], index, dialects)[1])
+            not best[0] and bool(_kinds_and_dialect(rows[: index + 4], index, dialects)[1])
         )
         best = max(best, (known, index), key=lambda found: found[0])
     return best
 
 
-def _sheet(
+def _make_sheet(
     rows: Rows, lines: list[int], header: int, delimiter: str, dialects: Sequence[Dialect]
 ) -> Sheet:
-    kinds, dialect = _kinds(rows, header, dialects)
+    """Return the Sheet whose headings are in row `header`, with its dialect and column kinds."""
+    kinds, dialect = _kinds_and_dialect(rows, header, dialects)
     numbers = dict.fromkeys(kind for each in dialects for kind in each.headings.values())
     return Sheet(rows, lines, header, kinds, delimiter, dialect, tuple(numbers))
 
 
-def _csv(data: bytes, dialects: Sequence[Dialect]) -> Iterator[Sheet]:
+def _csv_sheets(data: bytes, dialects: Sequence[Dialect]) -> Iterator[Sheet]:
     """Yield the sheet in a CSV file, with the delimiter that gives the best header, if any."""
     lines = storable(decoded(data).replace("\0", "")).split("\n")
     # Each line is parsed alone at first, since a title may hold a stray quotation mark.
     tops = {
-        delimiter: [next(_reader(line, delimiter), []) for line in lines[: _TITLE_ROWS + 3]]
+        delimiter: [next(_line_reader(line, delimiter), []) for line in lines[: _TITLE_ROWS + 3]]
         for delimiter in ",;\t|"
     }
-    delimiter = max(tops, key=lambda delimiter: _header(tops[delimiter], dialects)[0])
-    known, header = _header(tops[delimiter], dialects)
+    delimiter = max(tops, key=lambda delimiter: _find_header(tops[delimiter], dialects)[0])
+    known, header = _find_header(tops[delimiter], dialects)
     if not known:
         return
     rows, numbers = tops[delimiter][:header], list(range(1, header + 1))
@@ -169,18 +175,20 @@ def _csv(data: bytes, dialects: Sequence[Dialect]) -> Iterator[Sheet]:
         raise Unreadable(f"line {numbers[-1]}: a quotation mark is never closed")
     while not rows[-1]:
         del rows[-1], numbers[-1]
-    yield _sheet(rows, numbers, header, delimiter, dialects)
+    yield _make_sheet(rows, numbers, header, delimiter, dialects)
 
 
-def _reader(line: str, delimiter: str) -> Iterator[list[str]]:
+def _line_reader(line: str, delimiter: str) -> Iterator[list[str]]:
+    """Return a CSV reader over one line."""
     return csv.reader([line], delimiter=delimiter, skipinitialspace=True)
 
 
-def _workbook(data: bytes, dialects: Sequence[Dialect]) -> Iterator[Sheet]:
+def _workbook_sheets(data: bytes, dialects: Sequence[Dialect]) -> Iterator[Sheet]:
+    """Yield a Sheet for each visible tab of a workbook that has a header row."""
     for tab, left, rows in _visible_tabs(data):
-        known, header = _header(rows, dialects)
+        known, header = _find_header(rows, dialects)
         if known:
-            sheet = _sheet(rows, list(range(1, len(rows) + 1)), header, "", dialects)
+            sheet = _make_sheet(rows, list(range(1, len(rows) + 1)), header, "", dialects)
             yield replace(sheet, tab=tab, left=left)
 
 
@@ -212,7 +220,7 @@ def _visible_tabs(data: bytes) -> Iterator[tuple[str, int, list[list[str]]]]:
                 raise too_large
             rows = sheet.to_python(skip_empty_area=False)
             left = sheet.start[1] if sheet.start else 0
-            yield about.name, left, [[_text(cell) for cell in row[left:]] for row in rows]
+            yield about.name, left, [[_cell_text(cell) for cell in row[left:]] for row in rows]
     except CalamineError:
         raise Unreadable("the workbook is damaged, too large or locked; save it as CSV") from None
 
@@ -226,7 +234,7 @@ def _area(xml: bytes) -> int:
     return height * width
 
 
-def _text(cell: object) -> str:
+def _cell_text(cell: object) -> str:
     """Return a workbook's cell as it was typed. A workbook keeps only 15 digits of a number."""
     if isinstance(cell, int | float) and not isinstance(cell, bool):
         return f"{cell:.15G}"

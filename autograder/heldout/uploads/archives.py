@@ -117,12 +117,15 @@ def _decode_names(names: Sequence[bytes]) -> list[str]:
 
 
 def _zip_members(file: IO[bytes]) -> Iterator[Member]:
+    """Yield a zip's members, decoding their names from whichever encoding was used."""
     archive = zipfile.ZipFile(file)
     infos = archive.infolist()
     unmarked = [info for info in infos if not info.flag_bits & _UTF8_NAME]
-    typed = dict(zip(unmarked, _decode_names([i.orig_filename.encode("cp437") for i in unmarked])))
+    decoded_names = dict(
+        zip(unmarked, _decode_names([i.orig_filename.encode("cp437") for i in unmarked]))
+    )
     for info in infos:
-        name = (_unicode_name(info) or typed.get(info, info.filename)).partition("\0")[0]
+        name = (_unicode_name(info) or decoded_names.get(info, info.filename)).partition("\0")[0]
         read = partial(_read_from_zip, archive, info)
         yield Member(name, info.file_size, name.endswith(("/", "\\")), read)
 
@@ -141,6 +144,7 @@ def _unicode_name(info: zipfile.ZipInfo) -> str:
 
 
 def _read_from_zip(archive: zipfile.ZipFile, info: zipfile.ZipInfo, label: str) -> bytes:
+    """Return a member's bytes. Raises Unreadable if it is a link, too big, locked or damaged."""
     if stat.S_ISLNK(info.external_attr >> 16):
         raise is_a_link(label)
     if info.file_size > limits.FILE_BYTES:
@@ -183,11 +187,13 @@ class _Bounded:
         self.tell, self.seekable = stream.tell, stream.seekable
 
     def seek(self, position: int) -> int:
+        """Move to `position`, or raise Oversized if that is past the limit."""
         if position > self.room:
             raise Oversized(position)
         return self.stream.seek(position)
 
     def read(self, size: int) -> bytes:
+        """Read up to `size` bytes, or raise Oversized if that would pass the limit."""
         if not 0 <= size <= limits.FILE_BYTES:
             raise tarfile.ReadError("a header is too long")
         if self.tell() + size > self.room:
@@ -196,6 +202,7 @@ class _Bounded:
 
 
 def _tar_members(file: IO[bytes], room: int) -> Iterator[Member]:
+    """Yield a tar's members. Raises Oversized past `room` unpacked bytes, or too many files."""
     stream = _Bounded(_uncompressed(file), room)
     infos: list[tarfile.TarInfo] = []
     try:
@@ -208,8 +215,8 @@ def _tar_members(file: IO[bytes], room: int) -> Iterator[Member]:
             if info.size < 0 or archive.offset <= info.offset:
                 raise tarfile.ReadError("a size is negative")
         _check_end(stream, archive.offset)
-    except Oversized as past:
-        past.names = [info.name for info in infos]
+    except Oversized as oversized:
+        oversized.names = [info.name for info in infos]
         raise
     names = _decode_names([info.name.encode("utf-8", "surrogateescape") for info in infos])
     for info, name in zip(infos, names):
@@ -227,6 +234,7 @@ def _check_end(stream: _Bounded, offset: int) -> None:
 
 
 def _read_from_tar(archive: tarfile.TarFile, info: tarfile.TarInfo, label: str) -> bytes:
+    """Return a member's bytes. Raises Unreadable unless it is a sound file within the limit."""
     if info.issym() or info.islnk():
         raise is_a_link(label)
     if info.size > limits.FILE_BYTES:
@@ -243,6 +251,7 @@ def _read_from_tar(archive: tarfile.TarFile, info: tarfile.TarInfo, label: str) 
 
 
 def too_large(label: str) -> Unreadable:
+    """Return the error for a file that is over the size limit."""
     size = limits.FILE_BYTES // limits.MB
     return Unreadable(
         say(
@@ -254,6 +263,7 @@ def too_large(label: str) -> Unreadable:
 
 
 def is_a_link(label: str) -> Unreadable:
+    """Return the error for a file that is a symbolic link."""
     return Unreadable(
         say(
             "{label} is a symbolic link, which is not followed; hand in the file itself",

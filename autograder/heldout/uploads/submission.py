@@ -57,6 +57,7 @@ def read_file(path: Path, label: str, limit: int = limits.FILE_BYTES) -> bytes:
 
 
 def _cannot_open(label: str, error: OSError) -> Unreadable:
+    """Return the error for a file or folder that the system would not open."""
     return Unreadable(
         say("{label} can't be opened ({strerror})", label=label, strerror=error.strerror)
     )
@@ -116,6 +117,7 @@ class _Walk:
         )
 
     def folder(self, path: Path, prefix: str, depth: int) -> Iterator[File]:
+        """Yield every file under a folder, with `prefix` before its name. Archives stay packed."""
         if depth > limits.FOLDER_DEPTH:
             raise Unreadable(
                 say(
@@ -139,6 +141,7 @@ class _Walk:
                 yield from self.folder(child, label + "/", depth + 1)
 
     def file(self, path: Path, label: str) -> Iterator[File]:
+        """Yield one file's label with its bytes, or with the reason why it can't be read."""
         try:
             data = read_file(path, label)
         except Unreadable as reason:
@@ -166,8 +169,8 @@ class _Walk:
             self.spend(count, 0)
         try:
             members = archives.members(file, label, limits.SUBMISSION_BYTES - self.size)
-        except archives.Oversized as past:
-            self.spend(len(past.names), past.size)
+        except archives.Oversized as oversized:
+            self.spend(len(oversized.names), oversized.size)
             raise
         except Unreadable as reason:
             yield label, reason
@@ -175,6 +178,7 @@ class _Walk:
             yield from self.archive(members, label, depth)
 
     def archive(self, members: list[archives.Member], label: str, depth: int) -> Iterator[File]:
+        """Yield every file among an archive's members, unpacking any archives inside it."""
         for member in members:
             if member.escapes:
                 raise archives.leaves_archive(label, member)

@@ -1,4 +1,4 @@
-"""How to recognise an assignment's work among a student's files."""
+"""Describing how to recognise an assignment's work among a student's files."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

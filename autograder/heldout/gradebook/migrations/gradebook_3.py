@@ -106,7 +106,7 @@ class _OldClass:
         return tuple(self._key(row, self._identity(row), row.claim.person) for row in rows)
 
     def _identity(self, row: OldRow) -> Hashable:
-        """Return what a row that is on no roster shares with its rows in other assignments."""
+        """Return a value that identifies a row on no roster across the term's assignments."""
         if row.claim.scheme not in ("moodle", "canvas anonymous", "unnamed"):
             return row.id.casefold(), row.standing == "unmatched"
         if row.name and row.standing == "student" and self._namesakes[row.name] == 1:
@@ -114,6 +114,7 @@ class _OldClass:
         return self.name, row.id, row.standing
 
     def _key(self, row: OldRow, identity: Hashable, person: Person) -> int:
+        """Return the key of an old row's student, storing `person` if `identity` is new."""
         if row.claim not in self._by_row:
             if identity not in self._keys:
                 self._keys[identity] = self._students.add(person, row.standing == "unmatched")
@@ -169,13 +170,16 @@ class _OldClass:
                 yield kinds.DECODER.decode(msgspec.json.encode(old | {"student": student}))
 
     def _is_listed(self, old: _Json) -> bool:
-        """Return whether a roster has since found a student in the stray row that was dropped."""
+        """Return whether the row that an old decision names now matches a student on the roster."""
         return bool(self.owners.of(msgspec.convert(old["student"], Claim))[0].student)
 
     def _basis(
         self, number: int | None, item: str, points: float, automatic: float | None
     ) -> kinds.Basis:
-        """Return what a mark was given for. A mark above today's maximum had an earlier one."""
+        """Return the Basis of an old mark on attempt `number`.
+
+        A mark above the current maximum is taken to be out of the highest that any edition had.
+        """
         every = (read_edition(self.book, edition).points for edition in self.editions)
         maxima = [(each.items | {TOTAL: each.max_total}).get(item, 0) for each in every]
         attempt = self._attempts.get(number or 0)
@@ -208,14 +212,17 @@ def upgrade(book: Gradebook) -> None:
     classes = {name: _OldClass(book, name, keys) for name in names}
     if classes:
         _replay(book, classes)
-        _describe(Term(book))
+        _write_log_texts(Term(book))
         _keep_totals(Term(book), classes)
 
 
 def _edition_in_use(
     book: Gradebook, name: str, edition: int, course: int | None
 ) -> kinds.UseEdition:
-    """Return the action that keeps to an edition. These formats had no copy of a bundled course."""
+    """Return the action that pins an assignment to `edition` and a stored course.
+
+    These formats had no copy of a bundled course, so the matching release's is stored now.
+    """
     is_own = book.value("SELECT places != '[]' FROM courses WHERE id = ?", course)
     version = None if is_own else read_edition(book, edition).points.version
     with released_course(name, version) as released:
@@ -288,8 +295,8 @@ def _replay(book: Gradebook, classes: dict[str, _OldClass]) -> None:
                 numbers[number] = add_decision(book, changes[number], name, action, "")
 
 
-def _describe(term: Term) -> None:
-    """Write the log's lines, now that each decision's students can be named."""
+def _write_log_texts(term: Term) -> None:
+    """Write each decision's and change's text for the log, once their students can be named."""
     for records in map(term.records, term.assignments()):
         for decision in records.decisions:
             text = decision.action.describe(records.ids_concerned(decision.action))
@@ -323,7 +330,7 @@ def _keep_totals(term: Term, classes: dict[str, _OldClass]) -> None:
                 action
                 for summary in records.summaries.values()
                 if (was := old.get(summary.key)) and was.total != summary.total
-                for action in _as_it_was_settled(records.by_key[summary.key], summary, was)
+                for action in _actions_keeping_total(records.by_key[summary.key], summary, was)
             ]
         )
         why = "the total was {:g} before heldout was upgraded, and today's rules give {:g}"
@@ -349,7 +356,7 @@ def _keep_totals(term: Term, classes: dict[str, _OldClass]) -> None:
         print(printable("\n".join([title, *withheld])), file=sys.stderr)
 
 
-def _as_it_was_settled(record: Record, summary: Summary, was: Grade) -> Iterator[kinds.Action]:
+def _actions_keeping_total(record: Record, summary: Summary, was: Grade) -> Iterator[kinds.Action]:
     """Yield actions that keep an old total, by confirming a duplicate or choosing the attempt."""
     if "duplicate_file" in summary.flags:
         yield kinds.Confirm(record.key, ("duplicate_file",))

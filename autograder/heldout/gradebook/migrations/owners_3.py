@@ -48,7 +48,10 @@ class OldOwners:
         roster: Sequence[OldStudent],
         claims: Mapping[Claim, tuple[bool, set[str]]],
     ) -> None:
-        """Match `claims`: for each, whether it first came after a roster, and its file digests."""
+        """Match each claim to a row.
+
+        `claims` gives, for each, whether it first came after a roster, and its files' digests.
+        """
         self._roster, self._claims, self._matcher = roster, claims, _Matcher(roster, assignment)
         self.listed = [OldRow(s.id, s.name, "student", Claim("roster", s.id), s) for s in roster]
         self._taken = {student.id.casefold() for student in roster}
@@ -68,12 +71,12 @@ class OldOwners:
                 if claim.id.startswith("0") and unpadded(claim.id) == roster[row].id:
                     self.listed[row] = structs.replace(self.listed[row], id=claim.id)
             if not self._fits[claim]:
-                self._other(claim, claims[claim][0])
+                self._unlisted_row(claim, claims[claim][0])
 
     def of(self, claim: Claim) -> list[OldRow]:
         """Return the row that a claim stood for, or several for a team."""
         rows = self._fits[claim] if claim in self._fits else self._matcher.fit(claim)[0]
-        found = [self.listed[row] for row in sorted(rows)] or [self._other(claim, False)]
+        found = [self.listed[row] for row in sorted(rows)] or [self._unlisted_row(claim, False)]
         return [self._renamed.get(row.id, row) for row in found]
 
     def rename(self, claim: Claim, new_id: str, name: str) -> None:
@@ -84,7 +87,7 @@ class OldOwners:
         earlier = [key for key, row in self._renamed.items() if row.id == old.id]
         self._renamed |= dict.fromkeys([*earlier, old.id, new.id], new)
 
-    def _other(self, claim: Claim, after_roster: bool) -> OldRow:
+    def _unlisted_row(self, claim: Claim, after_roster: bool) -> OldRow:
         """Return the row for a claim that matched nobody on the roster, adding it if need be."""
         label = claim.id
         if label in self._renamed and claim.scheme in TYPED:
@@ -103,6 +106,7 @@ class OldOwners:
         return self._others.setdefault(key, OldRow(label, claim.name, standing, claim))
 
     def _are_two_people(self, one: Claim, other: Claim) -> bool:
+        """Return whether two claims with one id are different people, by email, name and files."""
         if one.email and other.email:
             return one.email.casefold() != other.email.casefold()
         schemes = {one.scheme, other.scheme}
@@ -127,8 +131,8 @@ class _Matcher:
         self._teams: dict[str, set[int]] = defaultdict(set)
         for row, student in enumerate(roster):
             for kind, id_ in student.keys:
-                self._ids[_key(id_)].append((kind, row))
-                self._loose[unpadded(_key(id_).partition("@")[0])].append((kind, row))
+                self._ids[_normalised_id(id_)].append((kind, row))
+                self._loose[unpadded(_normalised_id(id_).partition("@")[0])].append((kind, row))
             for spelling in spellings(student.name):
                 self._names[spelling].add(row)
             if student.group:
@@ -142,6 +146,7 @@ class _Matcher:
         return rows if len(rows) == 1 else (), by_name
 
     def _candidates(self, claim: Claim) -> _Fit:
+        """Return every roster row that a claim could mean, and whether only by its name."""
         named = self._named(claim.name)
         match claim.scheme:
             case "canvas anonymous":
@@ -149,10 +154,10 @@ class _Matcher:
             case "roster":
                 return self._by_own_id.get(claim.id, ()), False
             case "unnamed":
-                fits = (self._typed(Claim("file", folder)) for folder in claim.folders)
+                fits = (self._match_typed(Claim("file", folder)) for folder in claim.folders)
                 return next((fit for fit in fits if fit[0]), ((), False))
             case "file" | "nbgrader":
-                return self._typed(claim)
+                return self._match_typed(claim)
             case "canvas":
                 rows = self._by_id(
                     claim, self._kinds & {"canvas"} or self._kinds & {"id"} or _LASTING
@@ -184,11 +189,11 @@ class _Matcher:
         exact = {row for row in team if self._roster[row].group == claim.name}
         return exact or (team if len({self._roster[row].group for row in team}) == 1 else ())
 
-    def _typed(self, claim: Claim) -> _Fit:
+    def _match_typed(self, claim: Claim) -> _Fit:
         """Match a name that someone typed, by the ids and the personal names in it."""
         if rows := self._by_id(claim, _LASTING):
             return rows, False
-        words = re.findall(r"[a-z0-9]+|[^\W_a-z0-9]+", _key(claim.id))
+        words = re.findall(r"[a-z0-9]+|[^\W_a-z0-9]+", _normalised_id(claim.id))
         letters = [
             w for w in words if is_personal_word(w, self._assignment) and not re.search(r"\d", w)
         ]
@@ -201,28 +206,42 @@ class _Matcher:
         return named, True
 
     def _by_id(self, claim: Claim, kinds: Collection[str]) -> set[int]:
+        """Return the rows with a claim's id or email.
+
+        If only the id matches, and the name is another row's, both rows are returned.
+        """
         mailed = self._with_id(claim.email, _LASTING) if claim.email else set()
         rows = self._with_id(claim.id, kinds) | mailed
         named = self._named(claim.name)
         return rows | named if rows and not mailed and rows.isdisjoint(named) else rows
 
     def _with_id(self, id_: str, kinds: Collection[str]) -> set[int]:
-        key = _key(id_)
+        """Return the rows with this id of one of `kinds`, exactly or else loosely.
+
+        A loose match ignores leading zeros, and the domain of a row's email address.
+        """
+        key = _normalised_id(id_)
         exact = {row for kind, row in self._ids.get(key, ()) if kind in kinds}
         return exact or {row for kind, row in self._loose.get(unpadded(key), ()) if kind in kinds}
 
     def _named(self, name: str) -> set[int]:
+        """Return the roster rows of the students with this name."""
         return self._names.get(folded(name), set())
 
     def _without(self, kind: str, rows: set[int]) -> set[int]:
+        """Return those of `rows` whose student has no identifier of `kind`."""
         return {row for row in rows if kind not in dict(self._roster[row].keys)}
 
 
-def _key(id_: str) -> str:
+def _normalised_id(id_: str) -> str:
     return unicodedata.normalize("NFKC", id_).casefold()
 
 
 def _is_part_of(name: str, longer: str) -> bool:
+    """Return whether all the words of one name are in the other.
+
+    If it is `longer` that lies within `name`, it must have at least two words.
+    """
     ours, theirs = (
         set(name_words(name)),
         {*name_words(longer.replace("-", " ")), *name_words(longer)},

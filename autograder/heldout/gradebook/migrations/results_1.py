@@ -22,16 +22,19 @@ from heldout.uploads.wanted import Wanted
 
 
 class _Versioned(msgspec.Struct):
+    """The format number of a result, which is checked before the rest is parsed."""
+
     format: int
 
 
 def any_result(folder: Path) -> Grade | None:
     """Return any one result in `folder`, which tells their assignment and format, or None."""
     path = next(folder.glob("results/*.json"), None)
-    return _read(path) if path else None
+    return _read_result(path) if path else None
 
 
-def _read(path: Path) -> Grade:
+def _read_result(path: Path) -> Grade:
+    """Read a result file. Raises UserError if it is damaged, or from a newer heldout."""
     data = path.read_bytes()
     try:
         if msgspec.json.decode(data, type=_Versioned).format > RESULT_FORMAT:
@@ -50,17 +53,18 @@ def lost_gradebook(folder: Path) -> UserError:
 
 
 def add_old_results(term: Term, folder: Path, assignment: str) -> None:
-    """Store each graded file's results as an attempt with no files. Doing it twice adds nothing."""
+    """Import a results folder of format 1 into the term, as attempts that have no files.
+
+    Doing it twice adds nothing.
+    """
     book = term.book
     with book.transaction():
         change = NewChange(term, assignment, this_user(), kind="upgrade")
-        attempts: dict[bool, dict[Person, list[int]]] = {
-            False: {},
-            True: {},
-        }  # by whether unmatched
+        # Each person's attempts, split by whether the person was unmatched.
+        attempts: dict[bool, dict[Person, list[int]]] = {False: {}, True: {}}
         latest = None
         for path in sorted(folder.glob("results/*.json")):
-            grade = _read(path)
+            grade = _read_result(path)
             if grade.format > 1:
                 raise lost_gradebook(folder)
             latest = grade if grade.tasks or latest is None else latest
@@ -84,7 +88,7 @@ def add_old_results(term: Term, folder: Path, assignment: str) -> None:
 
 def _add_student(book: Gradebook, current: Path, history: list[Path]) -> list[int]:
     """Store one student's results, and return the numbers of their attempts."""
-    results = [(path, _read(path)) for path in (*history, current)]
+    results = [(path, _read_result(path)) for path in (*history, current)]
     last = results[-1][1]
     claims = (Claim("file", last.student, last.name),)
     # In the order in which each file was last graded. Results with no file go by their status.
@@ -115,7 +119,7 @@ def _add_student(book: Gradebook, current: Path, history: list[Path]) -> list[in
 
 
 def points_in(grade: Grade) -> Points:
-    """Return the points that a result shows, for views to use until the class is graded again."""
+    """Rebuild an assignment's points from one result, for use until the class is graded again."""
     functions = [task for task in grade.tasks if task.kind == "function"]
     tasks = [TaskPoints(task.name, task.max_score, task.void, [], {}) for task in functions]
     others = [task for task in grade.tasks if task.kind == "question"]
