@@ -198,7 +198,7 @@ class SheetExport:
             for place in match.students:
                 for target, row in cells[place]:
                     self._fill_cell(total, target, row)
-        self.strangers = [str(row) for place, row in enumerate(rows) if place not in taken]
+        self.unknown_rows = [str(row) for place, row in enumerate(rows) if place not in taken]
 
     def _fill_cell(self, total: Total, target: _Target, row: int) -> None:
         """Work out one student's cell in one row, or note why it can't be filled."""
@@ -283,7 +283,7 @@ class SheetExport:
             ("Matched by name alone", self.by_name),
             ("Sent again, since another total was exported before", self.resent),
             ("In the gradebook, but with no row in the sheet", self.without_row),
-            ("In the sheet, but not in the gradebook, and left as they are", self.strangers),
+            ("In the sheet, but not in the gradebook, and left as they are", self.unknown_rows),
         ]
         return [(text, students) for text, students in notices if students]
 

@@ -94,7 +94,7 @@ class NewChange:
         `who` has the ids of its students, for the log. They are looked up if it is not given.
         """
         if who is None:
-            is_about_students = action.named() or action.marked()
+            is_about_students = action.named() or action.attempt_numbers()
             records = self.term.records(self.assignment, True) if is_about_students else None
             who = records.ids_concerned(action) if records else []
         self._start()
@@ -142,7 +142,7 @@ class NewChange:
         """
         moves: list[Move] = []
         done: set[str] = set()
-        started, with_slip_days = self.term.assignments(), self.term.spending_slip_days()
+        started, with_slip_days = self.term.assignments(), self.term.slip_day_assignments()
         to_save = [*self._touched, *(started if "term" in self.scopes else [])]
         while name := next((name for name in to_save if name not in done), None):
             done.add(name)
@@ -185,7 +185,9 @@ class NewChange:
 
     def _save_summaries(self, name: str, before: dict[int, Summary] | None = None) -> list[Move]:
         """Cache an assignment's summaries, and return a Move for each one that has changed."""
-        changed, current = self.term.unsaved(name, allow_stale=self.scopes == {"students"})
+        changed, current = self.term.unsaved_summaries(
+            name, allow_stale=self.scopes == {"students"}
+        )
         changed = changed if is_cached(self.book, name) else None
         cached = read_summaries(self.book, name, changed)
         keys = cached.keys() | current.keys() if changed is None else changed

@@ -38,7 +38,7 @@ def membership(records: Records, summary: Summary, task: str) -> Membership:
         # Another group's credit has a say only if it was about this very work.
         attempts = record.attempts if earlier.group == group else filter(None, [counted])
         numbers = {number for each in attempts for number in each.numbers}
-        if earlier.task == task and not numbers.isdisjoint(earlier.marked()):
+        if earlier.task == task and not numbers.isdisjoint(earlier.attempt_numbers()):
             return "open" if numbers.isdisjoint(earlier.without) else "taken out"
     return "open"
 

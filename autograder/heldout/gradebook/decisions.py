@@ -33,8 +33,8 @@ class Action(msgspec.Struct, frozen=True):
         """Return the keys of the students whom this action names."""
         return ()
 
-    def marked(self) -> tuple[int, ...]:
-        """Return the numbers of the attempts that this action is about, whoever owns them."""
+    def attempt_numbers(self) -> tuple[int, ...]:
+        """Return the attempts that this action is about. It concerns whoever owns them."""
         return ()
 
     def subject(self) -> Hashable:
@@ -255,7 +255,7 @@ class Adjust(Action, tag="adjust", frozen=True):
     def named(self) -> tuple[int, ...]:
         return (self.student,) if self.student else ()
 
-    def marked(self) -> tuple[int, ...]:
+    def attempt_numbers(self) -> tuple[int, ...]:
         return (self.attempt,) if self.attempt else ()
 
     def subject(self) -> Hashable:
@@ -275,7 +275,7 @@ class _AboutItem(Action, frozen=True):
     def scope(self) -> Scope:
         return "students"
 
-    def marked(self) -> tuple[int, ...]:
+    def attempt_numbers(self) -> tuple[int, ...]:
         return (self.attempt,)
 
     def subject(self) -> Hashable:
@@ -334,7 +334,7 @@ class Credit(Action, tag="credit", frozen=True):
     def scope(self) -> Scope:
         return "students"
 
-    def marked(self) -> tuple[int, ...]:
+    def attempt_numbers(self) -> tuple[int, ...]:
         return *self.members, *self.without
 
     def subject(self) -> Hashable:
@@ -356,7 +356,7 @@ class CreditSlips(Action, tag="credit slips", frozen=True):
     def scope(self) -> Scope:
         return "students"
 
-    def marked(self) -> tuple[int, ...]:
+    def attempt_numbers(self) -> tuple[int, ...]:
         return tuple({number: None for attempts in self.members.values() for number in attempts})
 
     def subject(self) -> Hashable:
@@ -417,7 +417,7 @@ class Choose(Action, tag="choose", frozen=True):
     def scope(self) -> Scope:
         return "students"
 
-    def marked(self) -> tuple[int, ...]:
+    def attempt_numbers(self) -> tuple[int, ...]:
         return (self.attempt,)
 
     def describe(self, who: Sequence[str]) -> str:
@@ -530,7 +530,7 @@ class Received(Action, tag="received", frozen=True):
     time: Time
     from_older_sheet: bool = False  # one that came before the work did, so a newer one corrects it
 
-    def marked(self) -> tuple[int, ...]:
+    def attempt_numbers(self) -> tuple[int, ...]:
         return self.attempts
 
     def subject(self) -> Hashable:

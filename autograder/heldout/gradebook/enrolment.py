@@ -111,7 +111,7 @@ class Enrolment:
         if merge.row not in into:  # as it would be if two rows were merged into each other
             self._merged[merge.row] = into
             if len(into) == 1:
-                self.people[into[0]] = self.people[into[0]].joined_by(self.people[merge.row])
+                self.people[into[0]] = self.people[into[0]].merged_with(self.people[merge.row])
 
     def _rename(self, renaming: kinds.Rename) -> None:
         """Give a student a new id or name, keeping the old ones so that they still match."""

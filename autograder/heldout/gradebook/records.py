@@ -113,11 +113,11 @@ class Records:
 
     def ids_concerned(self, action: Action) -> list[str]:
         """Return the ids of the students whom an action concerns, to pass to `Action.describe`."""
-        keys = self._keys_concerned(action) if action.marked() else action.named()
+        keys = self._keys_concerned(action) if action.attempt_numbers() else action.named()
         people = self.students.people
         return [self.by_key[key].id if key in self.by_key else people[key].label for key in keys]
 
-    def take(self, decision: Decision) -> list[int]:
+    def take_decision(self, decision: Decision) -> list[int]:
         """Add a new decision about particular students, or note that one is undone or restored.
 
         Returns the keys of those students, whose records stay out of date until `revise`.
@@ -149,7 +149,7 @@ class Records:
 
     def _keys_concerned(self, action: Action) -> Sequence[int]:
         """Return the keys of the students whom an action names, or who own its attempts."""
-        named, marked = action.named(), action.marked()
+        named, marked = action.named(), action.attempt_numbers()
         # Dropping a stray row must never hide the student whom it later turns out to be.
         if named and not isinstance(action, kinds.Drop):
             named = self.students.resolve(named)

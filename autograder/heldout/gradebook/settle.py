@@ -181,7 +181,7 @@ def _renewed_mark(records: Records, record: Record, item: str, mark: Mark) -> ki
             f"{record.id} has {mark.points:g} for {item}, which is now out of "
             f"{new.basis.out_of:g}; adjust it"
         )
-    if not old.marked() and new.attempt:
+    if not old.attempt_numbers() and new.attempt:
         raise UserError(
             f"{record.id} was given {mark.points:g} before their work came; "
             f"adjust the {TOTAL} to 'none' to remove that, or set it again"

@@ -41,7 +41,7 @@ class Term:
                 self.forget()
                 raise
 
-    def unsaved(
+    def unsaved_summaries(
         self, assignment: str, allow_stale: bool
     ) -> tuple[list[int] | None, dict[int, Summary]]:
         """Return the keys of the summaries that need saving to the cache, and all summaries by key.
@@ -57,7 +57,7 @@ class Term:
         keys = None if start is None else list(dict.fromkeys(records.revised[start:]))
         return keys, records.known or {}
 
-    def spending_slip_days(self) -> list[str]:
+    def slip_day_assignments(self) -> list[str]:
         """Return the assignments that have a deadline, soonest first, if there are slip days."""
         decisions = decisions_of_kinds(self.book, kinds.SlipDays, kinds.Deadline, kinds.NoDeadline)
         if not (kinds.latest(decisions, kinds.SlipDays) or kinds.SlipDays(0)).days:
@@ -76,7 +76,7 @@ class Term:
 
     def release(self, assignment: str) -> None:
         """Free one assignment's records, unless others may need them to count slip days."""
-        if assignment not in self.spending_slip_days():
+        if assignment not in self.slip_day_assignments():
             self._classes.pop(assignment, None)
 
     def _read(self, assignment: str) -> Records:
@@ -87,7 +87,7 @@ class Term:
                     f"the gradebook in {self.book.folder} has nothing of {assignment}; "
                     "grade it first"
                 )
-            order = self.spending_slip_days()
+            order = self.slip_day_assignments()
             before = order[: order.index(assignment)] if assignment in order else []
             records = Records(self.book, assignment, [self._read(name) for name in before])
             records.known = self._known.pop(assignment, None)
@@ -108,16 +108,16 @@ class Term:
         may_wait = allow_stale and time.monotonic() - self._read_at < size // _STUDENTS_PER_SECOND
         to_reread = {each.assignment for each in new if each.action.scope() != "students"}
         has_new_scores = scores != self._last_scores and not may_wait
-        if has_new_scores or None in to_reread or (to_reread and self.spending_slip_days()):
+        if has_new_scores or None in to_reread or (to_reread and self.slip_day_assignments()):
             self._last_scores, to_reread = scores, {*self._classes}
         for name in [name for name in self._classes if name in to_reread]:
             self._known[name] = self._classes.pop(name).known
         # A class comes after those whose slip days it depends on, and so is revised after them.
         revised_keys: list[int] = []
-        shares_slip_days = bool(new and self.spending_slip_days())
+        shares_slip_days = bool(new and self.slip_day_assignments())
         for name, records in self._classes.items():
             own = sorted((d for d in new if d.assignment == name), key=lambda each: each.number)
             keys = records.revise(
-                [*revised_keys, *(key for each in own for key in records.take(each))]
+                [*revised_keys, *(key for each in own for key in records.take_decision(each))]
             )
             revised_keys = list(dict.fromkeys([*revised_keys, *keys])) if shares_slip_days else []

@@ -86,7 +86,7 @@ class Person(Struct, frozen=True, array_like=True):
         identifiers = tuple(dict.fromkeys([*kept, *newer.identifiers]))
         return Person(self._next_id(newer), name, identifiers, self.is_listed or newer.is_listed)
 
-    def joined_by(self, other: "Person") -> "Person":
+    def merged_with(self, other: "Person") -> "Person":
         """Return this person with the identifiers of another row that turned out to be theirs."""
         if other.is_listed:
             gained = [*other.identifiers, *(("former name", name) for name in other.names)]

@@ -88,8 +88,8 @@ def files_of(submission: Submission) -> Iterator[File]:
         if isinstance(data, Unreadable):
             yield label, data
         else:
-            walk.spend(1, len(data))
-            yield from walk.opened(data, label, 0)
+            walk.count_against_limits(1, len(data))
+            yield from walk.unpack(data, label, 0)
 
 
 class _Walk:
@@ -99,7 +99,7 @@ class _Walk:
         self.files = 0
         self.size = 0
 
-    def spend(self, files: int, size: int) -> None:
+    def count_against_limits(self, files: int, size: int) -> None:
         """Add to the counts of files and bytes, and raise Unreadable if one exceeds its limit."""
         self.files += files
         self.size += size
@@ -130,7 +130,7 @@ class _Walk:
             yield prefix, _cannot_open(prefix or shown(path.name), error)
             return
         names = [name for name in names if not is_written_by_us(path / name)]
-        self.spend(len(names), 0)
+        self.count_against_limits(len(names), 0)
         for name in names:
             child, label = path / name, prefix + shown(name)
             if os.path.islink(child):
@@ -147,10 +147,10 @@ class _Walk:
         except Unreadable as reason:
             yield label, reason
             return
-        self.spend(0, len(data))
+        self.count_against_limits(0, len(data))
         yield label, data
 
-    def opened(self, data: bytes, label: str, depth: int) -> Iterator[File]:
+    def unpack(self, data: bytes, label: str, depth: int) -> Iterator[File]:
         """Yield the file itself or, if it is an archive, every file inside it."""
         file = io.BytesIO(data)
         if not archives.is_archive(file, label):
@@ -166,11 +166,11 @@ class _Walk:
             )
         # Counted before zipfile lists them, which takes seconds for a million.
         if (count := data.count(b"PK\x01\x02")) > limits.CLASS_FILES:
-            self.spend(count, 0)
+            self.count_against_limits(count, 0)
         try:
             members = archives.members(file, label, limits.SUBMISSION_BYTES - self.size)
         except archives.Oversized as oversized:
-            self.spend(len(oversized.names), oversized.size)
+            self.count_against_limits(len(oversized.names), oversized.size)
             raise
         except Unreadable as reason:
             yield label, reason
@@ -182,7 +182,7 @@ class _Walk:
         for member in members:
             if member.escapes:
                 raise archives.leaves_archive(label, member)
-        self.spend(len(members), archives.unpacked_size(members))
+        self.count_against_limits(len(members), archives.unpacked_size(members))
         for member in members:
             if member.is_folder:
                 continue
@@ -192,4 +192,4 @@ class _Walk:
             except Unreadable as reason:
                 yield name, reason
             else:
-                yield from self.opened(data, name, depth + 1)
+                yield from self.unpack(data, name, depth + 1)
