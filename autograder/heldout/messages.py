@@ -101,7 +101,10 @@ class Catalogue:
     plural_rule: str = "n != 1"  # as in a .po file's header
 
     def translate(self, text: str) -> str:
-        """Return a message in this language, as far as it is translated. Other text is kept."""
+        """Return a message in this language, as far as it is translated.
+
+        Text that is not a Message is returned unchanged.
+        """
         if not (isinstance(text, Message) and self.entries and text):
             return str(text)
         forms = self.entries.get(text.template)
@@ -116,7 +119,7 @@ class Catalogue:
         else:
             return str(text)
         values = {key: self.translate(value) for key, value in text.values.items()}
-        return _fill(_tightened(template, values), values)
+        return _fill(_without_chinese_spaces(template, values), values)
 
     def lookup(self, text: str) -> str:
         """Return the translation of an author's plain text, such as a hint, or else the text."""
@@ -154,22 +157,25 @@ def unpack_message(data: Any) -> str:
 
 @lru_cache(maxsize=1024)
 def _placeholders(template: str) -> list[tuple[str, str, str, str]]:
+    """Return each placeholder of a template as its whole text, name, "!r" and format spec."""
     return TEMPLATE_FIELD.findall(template)
 
 
 def _format_value(value: object, as_repr: str, spec: str) -> str:
+    """Format a placeholder's value. A nested message is kept, so that it can be translated."""
     if isinstance(value, Message) and not as_repr:
         return value
     return format(repr(value) if as_repr else value, spec)
 
 
 def _fill(template: str, values: Mapping[str, str]) -> str:
+    """Put formatted values into a template. Placeholders that have no value stay as they are."""
     if not values:
         return template
     return TEMPLATE_FIELD.sub(lambda match: values.get(match[1], match[0]), template)
 
 
-def _tightened(template: str, values: Mapping[str, str]) -> str:
+def _without_chinese_spaces(template: str, values: Mapping[str, str]) -> str:
     """Remove the template's spaces between Chinese text and a value that is Chinese too.
 
     Chinese puts a space only beside a value such as a number or a name in code.
@@ -184,6 +190,7 @@ def _tightened(template: str, values: Mapping[str, str]) -> str:
 
 
 def _join_items(pair: str, items: Iterable[str]) -> str:
+    """Join the items by `pair`, a template for two of them such as "{a}, {b}"."""
     texts = [str(item) for item in items] or [""]
     if pair.startswith("{a}") and pair.endswith("{b}"):
         return pair[3:-3].join(texts)
@@ -192,4 +199,5 @@ def _join_items(pair: str, items: Iterable[str]) -> str:
 
 @lru_cache(maxsize=8)
 def _plural_chooser(rule: str) -> Callable[[int], int]:
+    """Compile a .po file's plural rule into a function from a number to its form's index."""
     return gettext.c2py(rule)

@@ -19,14 +19,14 @@ from heldout.messages import say
 
 PLACEHOLDER = say("*Double-click and replace this line with your answer.*")
 
-# A written item's name, and in one starter its title, and its answer's label and placeholder.
+# A written item's name, with the title, answer label and placeholder that one starter gives it.
 AnswerFrame = tuple[str, str, str, str]
 
 # A heading, or lines up to the next blank line or heading.
 PARAGRAPH = re.compile(r"^#{1,6} .*|^[^\S\n]*\S.*(?:\n(?!#{1,6} )[^\S\n]*\S.*)*", re.MULTILINE)
 # A picture is the same whether it is attached or written out in the text.
 _PICTURE_SOURCE = re.compile(r"(?:attachment:|data:image/)[^\s)\"'>]*")
-# Far more than a starter has in one cell, or in one paragraph. The rest is the student's.
+# These are far more than a starter has in one cell or paragraph, so the excess is the student's.
 _MAX_PARAGRAPHS, _MAX_GIVEN_LINES, _LONGEST_GIVEN = 2_000, 30, 10_000
 _MAX_LOOKAHEAD = 50  # paragraphs below a heading that are read to tell whose heading it is
 # What is left of a placeholder or a formula once its words are deleted.
@@ -39,26 +39,31 @@ _TITLE = re.compile(
 
 
 def answer_marker(title: str) -> str:
+    """Return the bold label that opens the cell for the written answer with this title."""
     return say("**Your answer ({title}):**", title=title)
 
 
 def paragraph_print(paragraph: str) -> str:
-    """A short digest. Exports and editors change spacing, so that is left out."""
+    """Return a short digest of a paragraph that ignores spacing and pictures' addresses.
+
+    Exports and editors change both.
+    """
     text = "".join(_PICTURE_SOURCE.sub("", paragraph).split())
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:10]
 
 
 def paragraph_prints(texts: Iterable[str]) -> set[str]:
+    """Return the digest of every paragraph in these texts."""
     return {paragraph_print(paragraph) for text in texts for paragraph in PARAGRAPH.findall(text)}
 
 
 @dataclass(frozen=True)
 class Starter:
-    """What students were given. It is plain data, to be stored as JSON."""
+    """A description of the notebook that students were given, as plain data for JSON."""
 
     titles: Sequence[tuple[str, str]] = ()  # the name and title of each written item
     graded: Sequence[str] = ()  # the names of the tasks and questions
-    paragraphs: str = ""  # the print of each, with spaces between
+    paragraphs: str = ""  # the digest of each, with spaces between
     frames: Sequence[AnswerFrame] = ()  # of its translations, and of earlier starters
     data_files: Sequence[str] = ()  # the digest of each that was handed out with the notebook
     landmarks: Sequence[Sequence[str]] = ()  # the cells of an imported starter, which has no labels
@@ -78,11 +83,11 @@ class Passage(NamedTuple):
 
 
 def split_cells(cells: Iterable[tuple[str, str]], starter: Starter) -> list[Passage]:
-    """A whole notebook in order, from the kind and the source of each cell."""
+    """Split a notebook into passages, in order, given the kind and the source of each cell."""
     titles = tuple((name, title) for name, title in starter.titles)
     frames = tuple((name, title, label, blank) for name, title, label, blank in starter.frames)
     hashable = Starter(titles, tuple(starter.graded), starter.paragraphs, frames)
-    return list(_splitter(hashable).split(list(cells)))
+    return list(_cached_splitter(hashable).split(list(cells)))
 
 
 def passages_under(passages: Iterable[Passage], name: str) -> list[Passage]:
@@ -91,7 +96,7 @@ def passages_under(passages: Iterable[Passage], name: str) -> list[Passage]:
 
 
 def has_content(passage: Passage) -> bool:
-    """Return whether it is the student's, and more than Markdown's leftover punctuation."""
+    """Return whether a passage is the student's, and more than leftover Markdown punctuation."""
     return passage.own and not _ONLY_MARKUP.fullmatch(passage.text)
 
 
@@ -116,7 +121,7 @@ class _Span(NamedTuple):
 
 
 class _Splitter:
-    """Splits notebooks that were begun from one starter."""
+    """A splitter of notebooks into passages, for those that were begun from one starter."""
 
     def __init__(self, starter: Starter) -> None:
         self.given = frozenset(starter.paragraphs.split())
@@ -141,19 +146,21 @@ class _Splitter:
         self._cached_spans = lru_cache(maxsize=1024)(self._cell_spans)
 
     def split(self, cells: Sequence[tuple[str, str]]) -> Iterator[Passage]:
+        """Yield the passages of a notebook, merging neighbouring spans that belong together."""
         spans: list[tuple[int, _Span]] = []
         for index, (kind, source) in enumerate(cells):
             find = self._cached_spans if len(source) < _LONGEST_GIVEN else self._cell_spans
             spans += [(index, span) for span in find(kind, source)]
-        places = _place_spans(spans, [source for _, source in cells])
-        for (index, own, answer, also), places_in_run in groupby(places, lambda place: place[1:]):
-            run, (kind, source) = [place[0] for place in places_in_run], cells[index]
+        placed = _place_spans(spans, [source for _, source in cells])
+        for (index, own, answer, also), group in groupby(placed, lambda place: place[1:]):
+            run, (kind, source) = [place[0] for place in group], cells[index]
             text = source[run[0].start : run[-1].end]
             placeholder = any(span.kind == "placeholder" for span in run)
             yield Passage(index, kind, text, own, answer, run[0].graded, also, placeholder)
 
     def _cell_spans(self, kind: str, source: str) -> list[_Span]:
-        spans = list(self._spans(source))
+        """Return a cell's spans. A code cell is one span, unless it seems to be a prose cell."""
+        spans = list(self._text_spans(source))
         if kind != "code" or not spans:
             return spans
         graded = bool(self.graded.search(source))
@@ -163,17 +170,19 @@ class _Splitter:
         own = any(span.kind == "own" for span in spans)
         return [_Span("own" if own else "given", 0, len(source), graded=graded)]
 
-    def _spans(self, text: str) -> Iterator[_Span]:
+    def _text_spans(self, text: str) -> Iterator[_Span]:
+        """Yield a span for each answer label, placeholder and paragraph in `text`."""
         at = 0
         # Looking for the plain words first is many times faster.
         for frame in self.frame.finditer(text) if any(w in text for w in self.words) else ():
-            yield from self._paragraphs(text, at, frame.start())
+            yield from self._paragraph_spans(text, at, frame.start())
             opens = self.labels.get(frame[1], "")
             yield _Span("label" if opens else "placeholder", *frame.span(), opens)
             at = frame.end()
-        yield from self._paragraphs(text, at, len(text))
+        yield from self._paragraph_spans(text, at, len(text))
 
-    def _paragraphs(self, text: str, start: int, end: int) -> Iterator[_Span]:
+    def _paragraph_spans(self, text: str, start: int, end: int) -> Iterator[_Span]:
+        """Yield spans for the paragraphs of `text[start:end]`, marking whose text each is."""
         for count, found in enumerate(PARAGRAPH.finditer(text[start:end])):
             paragraph, at = found[0], start + found.start()
             if count == _MAX_PARAGRAPHS:
@@ -187,7 +196,10 @@ class _Splitter:
                 yield _Span("own", at + given + bool(given), at + len(paragraph), *named)
 
     def _given_length(self, paragraph: str) -> int:
-        """How much of it is the starter's: a student may type on the very next line."""
+        """Return how many of a paragraph's first characters are the starter's.
+
+        That may be only some, since a student may type on the very next line.
+        """
         if len(paragraph) > _LONGEST_GIVEN:
             return 0
         if paragraph_print(paragraph) in self.given:
@@ -212,7 +224,10 @@ def title_letters(text: str) -> str:
 def _place_spans(
     spans: list[tuple[int, _Span]], sources: list[str]
 ) -> Iterator[tuple[_Span, int, bool, str, str]]:
-    """Yield each span with the `cell`, `own`, `answer` and `also` of its passage."""
+    """Decide whose each span is, and which written items it belongs to.
+
+    This yields each span with the `cell`, `own`, `answer` and `also` fields of its Passage.
+    """
     # The starter's headings, and its labels and prompts that name an item.
     landmarks = {
         index: (span.kind, span.opens or sources[cell][span.start : span.end].strip())
@@ -268,5 +283,5 @@ def _heads_only_own(ahead: list[tuple[int, _Span]], repeated: bool) -> bool:
 
 
 @lru_cache(maxsize=16)
-def _splitter(starter: Starter) -> _Splitter:
+def _cached_splitter(starter: Starter) -> _Splitter:
     return _Splitter(starter)

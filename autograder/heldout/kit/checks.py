@@ -1,4 +1,4 @@
-"""The instant checks of a notebook: public cases only."""
+"""The notebook's instant checks, which try a student's functions on the public cases."""
 
 import dis
 import functools
@@ -38,15 +38,17 @@ from heldout.values.choice import choices_text, read_choice
 from heldout.values.diff import as_code, make_diff, setup_code, smallest_failure
 from heldout.values.signatures import KnownMistake, recognise, signature
 
-# For all of a function's public cases, which right code answers in milliseconds.
+# The time limit for all of a function's public cases, which right code answers in milliseconds.
 CHECK_SECONDS = 3.0
-# A loop around a function that is known to be wrong is not worth waiting out, and nor is a second
-# endless loop in one list.
+# The shorter limit for a function that calls a failing one, or that is checked after another has
+# hung. A likely endless loop is not worth the full wait.
 HURRIED_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
 class Status:
+    """The result of checking one task or question, with what to show the student."""
+
     word: str  # PASSED, RECORDED, WAITING, BLOCKED or FAILED
     headline: str
     blocks: Sequence[Block] = ()
@@ -55,16 +57,17 @@ class Status:
 
     @property
     def ready(self) -> bool:
+        """Whether the function passed its check, or the question has a valid answer."""
         return self.word in ("PASSED", "RECORDED")
 
 
 @dataclass
-class _Observed:
+class _CaseRun:
     """One public case, with what the student's code printed and raised on it."""
 
     verdict: Verdict
     printed: Printed
-    place: list[Block] = field(default_factory=list)
+    error_lines: list[Block] = field(default_factory=list)
     stopped_in: str = ""  # the student's function in which it raised or hung
 
 
@@ -80,11 +83,12 @@ def check(name: object) -> None:
 
 
 def public_cases(name: str) -> list[Case]:
+    """Return the public cases of the task `name`, from checks.json."""
     return [Case.unpack(data) for data in public_checks()["tasks"][name]["examples"]]
 
 
 class Checker:
-    """The state of the kernel's functions and answers. Runs each function's cases at most once."""
+    """A checker of the kernel's functions and answers. It runs each function's cases only once."""
 
     def __init__(self, namespace: dict[str, Any]) -> None:
         self.namespace = namespace
@@ -93,16 +97,18 @@ class Checker:
         self._known: dict[str, Status] = {}
 
     def status(self, name: str) -> Status:
+        """Check the task or question `name`, or return a task's result from an earlier call."""
         if name in self.questions:
-            return self._question(name)
+            return self._check_question(name)
         if name not in self.tasks:
             names = [*self.tasks, *self.questions]
             return Status("FAILED", choose_from(say("check"), name, names))
         if name not in self._known:
-            self._known[name] = self._task(name)
+            self._known[name] = self._check_task(name)
         return self._known[name]
 
-    def _question(self, name: str) -> Status:
+    def _check_question(self, name: str) -> Status:
+        """Check that a question's variable is set to one of its letters, right or not."""
         value, choices = self.namespace.get(name), self.questions[name]
         letter = read_choice(value, choices)
         if not letter:
@@ -116,7 +122,8 @@ class Checker:
         chosen = say("{name} is ({letter}).", name=name, letter=letter)
         return Status("RECORDED", sentences([chosen, worth]))
 
-    def _task(self, name: str) -> Status:
+    def _check_task(self, name: str) -> Status:
+        """Check that a function exists, could run on the grader, and passes its public cases."""
         if name not in self.namespace:
             headline = say("{name} is not defined: run the cell that defines it.", name=name)
             return Status("WAITING", headline, remark=say("not defined"))
@@ -133,23 +140,27 @@ class Checker:
         if needs.problem:
             return Status("FAILED", needs.problem, remark=say("uses what the grader lacks"))
         broken = self._first_broken_call(name)
-        hurried = broken or any(status.hangs_in for status in self._known.values())
-        seconds = HURRIED_SECONDS if hurried else CHECK_SECONDS
+        expects_hang = broken or any(status.hangs_in for status in self._known.values())
+        seconds = HURRIED_SECONDS if expects_hang else CHECK_SECONDS
         # An assignment with a time limit of its own has these in the same proportion.
-        trials = self._try(name, seconds * checks.get("time_scale", 1))
-        status = self._judge(name, trials)
+        trials = self._run_cases(name, seconds * checks.get("time_scale", 1))
+        status = self._status_of_runs(name, trials)
         if status.ready and needs.reminder:
             headline = sentences([status.headline, needs.reminder])
             return replace(status, headline=headline, remark=needs.reminder)
-        return status if status.ready or not broken else self._blocked(name, broken, status)
+        return status if status.ready or not broken else self._blocked_status(name, broken, status)
 
     def _first_broken_call(self, name: str) -> str:
-        """The earliest task that `name` relies on and that fails its own check, or ""."""
+        """Return the first earlier task that `name` uses and that fails its own check, or ""."""
         order, used = list(self.tasks), names_reached([name], self.namespace)
         earlier = (task for task in order[: order.index(name)] if task in used)
         return next((task for task in earlier if not self.status(task).ready), "")
 
-    def _blocked(self, name: str, broken: str, own: Status) -> Status:
+    def _blocked_status(self, name: str, broken: str, own: Status) -> Status:
+        """Return the status that asks the student to write or mend `broken` before `name`.
+
+        `own` is the result of `name`'s own check.
+        """
         if self.status(broken).word == "WAITING":
             headline = say(
                 "{name} calls {broken}: write {broken} first, and run its cell.",
@@ -167,16 +178,18 @@ class Checker:
         remark = say("mend {name} first", name=broken)
         return Status("BLOCKED", headline, [details], remark, own.hangs_in)
 
-    def _try(self, name: str, seconds: float) -> list[_Observed]:
+    def _run_cases(self, name: str, seconds: float) -> list[_CaseRun]:
+        """Run a task's public cases within `seconds` in all, and stop at one that runs out."""
         limit, trials = TimeLimit(seconds), []
         for case in public_cases(name):
-            trials.append(self._try_case(case, limit))
+            trials.append(self._run_case(case, limit))
             self.printed += trials[-1].printed.count
             if trials[-1].verdict.outcome.kind == "out of time":
                 break
         return trials
 
-    def _try_case(self, case: Case, limit: TimeLimit) -> _Observed:
+    def _run_case(self, case: Case, limit: TimeLimit) -> _CaseRun:
+        """Run one case under the time limit, and capture its verdict, output and any error."""
         printed, errors = Printed(), list[BaseException]()
         try:
             with captured(printed):
@@ -192,13 +205,14 @@ class Checker:
         except KeyboardInterrupt as error:
             stop_interrupted(error, self.namespace)
         if not errors:
-            return _Observed(case.judge(outcome), printed)
+            return _CaseRun(case.judge(outcome), printed)
         function = next(iter(own_places(errors[-1], self.namespace)), "")
-        return _Observed(
+        return _CaseRun(
             case.judge(outcome), printed, own_lines(errors[-1], self.namespace), function
         )
 
-    def _judge(self, name: str, trials: list[_Observed]) -> Status:
+    def _status_of_runs(self, name: str, trials: list[_CaseRun]) -> Status:
+        """Return a task's status from its cases' runs, with the smallest failure if any."""
         verdicts = [trial.verdict for trial in trials]
         endless = verdicts[-1].outcome.kind == "out of time"
         failure = verdicts[-1] if endless else smallest_failure(verdicts)
@@ -234,6 +248,10 @@ class Checker:
         )
 
     def _advice(self, name: str, verdicts: list[Verdict], stuck: str) -> list[Block]:
+        """Return hints on a failure: a known mistake, a corner case or a wrong form.
+
+        If none of those applies, the sentence `stuck` is used.
+        """
         known = [KnownMistake(**mistake) for mistake in self.tasks[name]["mistakes"]]
         mistake = recognise([signature(verdict) for verdict in verdicts], known)
         lines: list[str] = [say("Hint: {hint}", hint=mistake.hint)] if mistake else []
@@ -257,13 +275,14 @@ class Checker:
 
 
 def _failing_corner(corners: list[str], verdicts: list[Verdict]) -> str:
-    """The corner that all the failures share, if cases about something else pass."""
+    """Return the corner case that all the failures are about, if other cases pass, or ""."""
     failing = {corner for corner, verdict in zip(corners, verdicts) if not verdict.passed}
     alone = len(failing) == 1 and len(set(corners)) > 1 and len(verdicts) == len(corners)
     return failing.pop() if alone else ""
 
 
-def _failure_blocks(trial: _Observed, verdicts: list[Verdict]) -> list[Block]:
+def _failure_blocks(trial: _CaseRun, verdicts: list[Verdict]) -> list[Block]:
+    """Return the blocks that show one failed case: its diff, input, error lines and output."""
     diff = make_diff(trial.verdict, verdicts)
     whole = [(name, as_code(value)) for name, value in trial.verdict.case.call.arguments.items()]
     blocks = [diff_block(diff)]
@@ -273,10 +292,11 @@ def _failure_blocks(trial: _Observed, verdicts: list[Verdict]) -> list[Block]:
             lines.append(setup_code(trial.verdict.case.call))
         code = listing("", "\n".join(lines).rstrip())
         blocks.append(folded(say("The whole input, to paste into a cell"), [code]))
-    return [*blocks, *trial.place, *trial.printed.blocks(say("On this case it printed:"))]
+    return [*blocks, *trial.error_lines, *trial.printed.blocks(say("On this case it printed:"))]
 
 
-def _all_printed(trials: list[_Observed]) -> list[Block]:
+def _all_printed(trials: list[_CaseRun]) -> list[Block]:
+    """Return a listing of what the student's code printed on all these cases together."""
     together = Printed()
     for trial in trials:
         together.write("".join(f"{line}\n" for line in trial.printed.lines))
@@ -285,7 +305,7 @@ def _all_printed(trials: list[_Observed]) -> list[Block]:
 
 
 def names_reached(names: Sequence[str], namespace: Mapping[str, Any]) -> set[str]:
-    """`names`, and every global that their code may look up, through helpers and classes too."""
+    """Return `names`, and every global that their code may use, through helpers and classes too."""
     reached, pending = set(), list(names)
     while pending:
         name = pending.pop()
@@ -297,6 +317,7 @@ def names_reached(names: Sequence[str], namespace: Mapping[str, Any]) -> set[str
 
 
 def _own_code(value: object, namespace: Mapping[str, Any]) -> Iterator[CodeType]:
+    """Yield the code objects of a function, or of a class's methods, defined in the notebook."""
     kind = value if isinstance(value, type) else type(value)
     own_class = kind.__module__ == namespace.get("__name__")
     for member in [value, *(vars(kind).values() if own_class else ())]:
@@ -307,6 +328,7 @@ def _own_code(value: object, namespace: Mapping[str, Any]) -> Iterator[CodeType]
 
 
 def _globals_read(code: CodeType) -> Iterator[str]:
+    """Yield the name of each global that compiled code reads, in nested functions too."""
     for instruction in dis.get_instructions(code):
         if instruction.opname == "LOAD_GLOBAL":
             yield instruction.argval

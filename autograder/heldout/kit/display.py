@@ -96,11 +96,11 @@ def tell_validator(block: Block, passed: bool) -> None:
 def tell_markdown(word: str, text: str) -> None:
     """Show the verdict `word` and an author's Markdown, which may hold formulas."""
     text = translated(text)
-    plain = f"{_verdict(word)}  {text}"
+    plain = f"{_translated_verdict(word)}  {text}"
     publish({"text/plain": plain, "text/markdown": f"{badge(word)} {text}"})
 
 
-def _verdict(word: str) -> str:
+def _translated_verdict(word: str) -> str:
     """Translate a verdict, which the kit identifies by its English word, such as PASSED."""
     return translated(authored(word))
 
@@ -108,13 +108,13 @@ def _verdict(word: str) -> str:
 def badge(word: str) -> str:
     """Return the HTML of the coloured label for a verdict, such as PASSED."""
     style = "color:#fff;padding:1px 7px;border-radius:4px;font-weight:bold;white-space:nowrap"
-    name = _escaped(_verdict(word))
+    name = _escaped(_translated_verdict(word))
     return f'<span style="background-color:{_COLOURS[word]};{style}">{name}</span>'
 
 
 def card(word: str, headline: str, blocks: Sequence[Block] = ()) -> Block:
     """Return a box that has the verdict `word`, a headline, and `blocks` of details below."""
-    first_line = printable(f"{_verdict(word)}  {translated(headline)}")
+    first_line = printable(f"{_translated_verdict(word)}  {translated(headline)}")
     text = "\n".join([first_line, *(b.text for b in blocks if b.text)])
     details = "".join(f'<div style="margin-top:6px">{block.html}</div>' for block in blocks)
     style = (
@@ -128,6 +128,7 @@ def card(word: str, headline: str, blocks: Sequence[Block] = ()) -> Block:
 
 
 def paragraph(text: str) -> Block:
+    """Return a block that shows a message as ordinary text."""
     return Block(printable(translated(text)), _escaped(text))
 
 
@@ -148,9 +149,11 @@ def folded(caption: str, blocks: Sequence[Block]) -> Block:
 def checklist(rows: Sequence[tuple[str, str, str]]) -> Block:
     """Return a table in which each row has a verdict, a name and a remark."""
     about = say("{a}: {b}")
-    lines = [padded(_verdict(w), 10) + translated(joined(rest, about)) for w, *rest in rows]
+    lines = [
+        padded(_translated_verdict(w), 10) + translated(joined(rest, about)) for w, *rest in rows
+    ]
     cells = [[badge(word), _escaped(name), _escaped(remark)] for word, name, remark in rows]
-    return Block(printable("\n".join(lines)), _layout(cells))
+    return Block(printable("\n".join(lines)), _html_table(cells))
 
 
 def diff_block(diff: Diff) -> Block:
@@ -159,7 +162,7 @@ def diff_block(diff: Diff) -> Block:
     if grid := translated_diff(diff, spoken()).grid:
         rows.append([_escaped(say("entries")), _grid_html(grid)])
     heading = _escaped(say("{a}: {b}", a=diff.call, b=diff.message))
-    return Block(diff_text(diff, spoken()), f"<b>{heading}</b>{_layout(rows)}")
+    return Block(diff_text(diff, spoken()), f"<b>{heading}</b>{_html_table(rows)}")
 
 
 def _grid_html(grid: Grid) -> str:
@@ -167,16 +170,17 @@ def _grid_html(grid: Grid) -> str:
     rows = [["", *map(_escaped, grid.columns)]] if any(grid.columns) else []
     for name, expected, got, wrong in zip(grid.rows, grid.expected, grid.got, grid.wrong):
         rows.append([_escaped(name), *map(_entry_html, expected, got, wrong)])
-    return _layout(rows) + (grid.note and _escaped(say("Showing {part}.", part=grid.note)))
+    return _html_table(rows) + (grid.note and _escaped(say("Showing {part}.", part=grid.note)))
 
 
 def _entry_html(expected: str, got: str, wrong: bool) -> str:
+    """Return one entry as HTML. A wrong one is highlighted, with the expected value beside it."""
     tint = "background-color:rgba(220,50,50,0.25);padding:1px 4px"
     beside = _escaped(say(" (expected {value})", value=expected))
     return f'<span style="{tint}"><b>{got}</b>{beside}</span>' if wrong else got
 
 
-def _layout(rows: Sequence[Sequence[str]]) -> str:
+def _html_table(rows: Sequence[Sequence[str]]) -> str:
     """Return rows of HTML cells as a table, without Jupyter's usual stripes and centring."""
     cells = ("".join(f'<td style="{_CELL}">{cell}</td>' for cell in row) for row in rows)
     body = "".join(f'<tr style="background:none">{row}</tr>' for row in cells)

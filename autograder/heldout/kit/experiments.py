@@ -123,7 +123,7 @@ def _experiment_view(
 ) -> _View:
     """Run an experiment, and return its table and plot, or the reason why it stopped."""
     limit, printed = TimeLimit(CALL_SECONDS), Printed()
-    functions = {name: _renewing(limit, namespace[name]) for name in chosen.functions}
+    functions = {name: _renewing_limit(limit, namespace[name]) for name in chosen.functions}
     call = Call("chosen", settings, True, {name: form_of(public_cases(name)) for name in functions})
     try:
         with captured(printed), usual_float_errors():
@@ -139,7 +139,7 @@ def _experiment_view(
     return _View([*printed.blocks(), _table_block(table)], picture, description)
 
 
-def _renewing(limit: TimeLimit, function: Function) -> Function:
+def _renewing_limit(limit: TimeLimit, function: Function) -> Function:
     """Wrap a function so that each call starts the time limit afresh."""
 
     def call(*arguments: Any) -> Any:
@@ -150,29 +150,31 @@ def _renewing(limit: TimeLimit, function: Function) -> Function:
 
 
 def _why_stopped(error: BaseException, in_own_code: bool) -> str:
+    """Return a sentence on why an experiment stopped: a time-out, or whose code raised what."""
     if isinstance(error, OutOfTime):
         return say(
             "One step was still running after {seconds:g} s; look for an endless loop.",
             seconds=CALL_SECONDS,
         )
     if in_own_code:
-        return say("Your code {fault}.", fault=_raised(error))
+        return say("Your code {fault}.", fault=_describe_raised(error))
     return say(
         "The experiment {fault}. Check its settings, and what your functions return.",
-        fault=_raised(error),
+        fault=_describe_raised(error),
     )
 
 
-def _raised(error: BaseException) -> str:
+def _describe_raised(error: BaseException) -> str:
     """Describe an error as "raised ...", translating its text if `lab.py` marked that."""
     return without_stop(failed_call("raised", type(error).__name__, lab_wording(str(error))))
 
 
 def _diagram_view(chosen: Diagram, settings: dict[str, Any]) -> _View:
+    """Draw a diagram, and return its picture or the reason why it stopped."""
     try:
         picture = draw_picture(functools.partial(chosen.draw, **settings), chosen.size)
     except Exception as error:
-        problem = say("The diagram {fault}. Check its settings.", fault=_raised(error))
+        problem = say("The diagram {fault}. Check its settings.", fault=_describe_raised(error))
         return _View([card("STOPPED", problem)])
     description = translated(authored(inspect.getdoc(chosen.draw) or say("A diagram")))
     return _View([], picture, " ".join(description.split()))
@@ -197,7 +199,7 @@ def _present(view_of: Callable[[dict[str, Any]], _View], settings: dict[str, Any
     if view.picture.png:
         _show_picture(view, {})
     if view.picture.png and sliders:
-        shown = ", ".join(f"{name}={_label(value)}" for name, value in starts.items())
+        shown = ", ".join(f"{name}={_setting_label(value)}" for name, value in starts.items())
         tell_plainly(
             say(
                 "Shown for {settings}. For sliders, install ipywidgets; or type other values.",
@@ -247,7 +249,7 @@ def _slider_box(
     """Return a widget that has the sliders above a view, and redraws it when one moves."""
     controls = {
         name: widgets.SelectionSlider(
-            options=[(_label(value), index) for index, value in enumerate(each.values)],
+            options=[(_setting_label(value), index) for index, value in enumerate(each.values)],
             value=each.start,
             description=name,
             continuous_update=False,
@@ -275,14 +277,16 @@ def _slider_box(
     return widgets.VBox([*controls.values(), picture, text])
 
 
-def _label(value: object) -> str:
+def _setting_label(value: object) -> str:
+    """Return a setting's value as short text for a slider."""
     return f"{value:.3g}" if isinstance(value, float) else str(value)
 
 
 def _table_block(table: Table) -> Block:
+    """Return a block that shows an experiment table, with its title and labels translated."""
     title = lab_wording(table.title)
     names = [lab_wording(str(row)) for row in table.rows]
-    body = [[name, *map(_figure, row)] for name, row in zip(names, table.values)]
+    body = [[name, *map(_table_number, row)] for name, row in zip(names, table.values)]
     cells = [[lab_wording(name) for name in (table.index, *table.columns)], *body]
     head, *escaped = [[html.escape(cell) for cell in row] for row in cells]
     rows = "".join(
@@ -295,6 +299,6 @@ def _table_block(table: Table) -> Block:
     return Block("\n".join([title, *aligned(cells)]), markup)
 
 
-def _figure(number: float) -> str:
+def _table_number(number: float) -> str:
     """Format a number, with no comma below 10,000: "3,108" would be misread beside "3.881"."""
     return f"{number:,.0f}" if 1e4 <= abs(number) < 1e9 else f"{number:.4g}"

@@ -40,7 +40,7 @@ class OutOfTime(BaseException):
     """
 
     # The call stack at half time. The innermost of these calls still running holds the loop.
-    lasting: Sequence[FrameType] = ()
+    half_time_frames: Sequence[FrameType] = ()
 
 
 class _StillOutOfTime(OutOfTime):
@@ -53,6 +53,7 @@ class _StillOutOfTime(OutOfTime):
 
 
 def _raise_at_next_line(frame: FrameType, event: str, argument: Any) -> Any:
+    """Raise OutOfTime when the frame reaches its next line. This is a trace function."""
     if event == "line":
         raise OutOfTime
     return _raise_at_next_line
@@ -87,13 +88,15 @@ class TimeLimit:
     def run(self, work: Callable[[], Result]) -> Result:
         """Return `work()`, or raise OutOfTime from inside it once the allowance is spent."""
         main = threading.current_thread() is threading.main_thread()
-        timer = self._alarm if main and hasattr(signal, "setitimer") else self._watcher
+        timer = (
+            self._tick_by_signal if main and hasattr(signal, "setitimer") else self._tick_by_thread
+        )
         tracer, self._last_tick = sys.gettrace(), time.monotonic()
         try:
             with timer():
                 return _timed(work)
         except OutOfTime as error:
-            error.lasting = self._at_half_time
+            error.half_time_frames = self._at_half_time
             raise
         finally:
             if self._raised:
@@ -117,7 +120,7 @@ class TimeLimit:
         return _StillOutOfTime if again else OutOfTime
 
     @contextlib.contextmanager
-    def _alarm(self) -> Iterator[None]:
+    def _tick_by_signal(self) -> Iterator[None]:
         """Tick on SIGALRM. A signal also interrupts a sleep, or arithmetic on a huge integer."""
 
         def ring(number: int, frame: FrameType | None) -> None:
@@ -133,7 +136,7 @@ class TimeLimit:
             signal.signal(signal.SIGALRM, handler or signal.SIG_DFL)
 
     @contextlib.contextmanager
-    def _watcher(self) -> Iterator[None]:
+    def _tick_by_thread(self) -> Iterator[None]:
         """Tick from a second thread, since Windows and a slider's thread have no SIGALRM."""
         target, done = threading.get_ident(), threading.Event()
 
@@ -187,9 +190,11 @@ def captured(printed: Printed) -> Iterator[None]:
     figures = _open_figures()
 
     def as_text(data: Mapping[str, Any], *_: Any, **__: Any) -> None:
+        """Print the plain text of what IPython was asked to display."""
         print(data.get("text/plain", translated(say("(a picture)"))), file=printed)
 
     def no_input(prompt: object = "", /) -> str:
+        """Stand in for `input`: raise EOFError, unless a debugger is asking."""
         if any(each.f_globals.get("__name__") == "bdb" for each in _timed_frames(sys._getframe())):
             return ask(prompt)
         raise EOFError(NO_INPUT)
@@ -209,6 +214,7 @@ def captured(printed: Printed) -> Iterator[None]:
 
 
 def _open_figures() -> set[int]:
+    """Return the numbers of pyplot's open figures, without importing pyplot."""
     return set(getattr(sys.modules.get("matplotlib.pyplot"), "get_fignums", list)())
 
 
@@ -221,10 +227,10 @@ def own_places(
     """
     places: dict[str, tuple[FrameType, int]] = {}
     name: str = say("your code")
-    lasting = error.lasting if isinstance(error, OutOfTime) else ()
+    half_time_frames = error.half_time_frames if isinstance(error, OutOfTime) else ()
     for frame, line in traceback.walk_tb(error.__traceback__):
         if frame.f_globals is namespace or own_file(frame.f_globals):
-            if places and lasting and frame not in lasting:
+            if places and half_time_frames and frame not in half_time_frames:
                 break
             code = frame.f_code
             # A comprehension or lambda is named "<...>", and counts as the function around it.

@@ -38,8 +38,8 @@ def summary() -> None:
     rows += _written_rows(saved)
     words = [word for word, _, _ in rows]
     done = sum(word in ("PASSED", "RECORDED", "WRITTEN") for word in words)
-    mismatches = _mismatches(list(states), namespace, saved)
-    doubts = [] if mismatches else _doubts(saved)
+    mismatches = _stale_kernel_warnings(list(states), namespace, saved)
+    doubts = [] if mismatches else _uncertainty_warnings(saved)
     unsure = words.count("UNKNOWN") + words.count("CAUTION")
     if mismatches or done + unsure < len(rows):
         word = "NOT READY"
@@ -106,7 +106,9 @@ def _outside_links(under: list[Passage], saved: Saved) -> Iterator[str]:
         yield prose[0].text.strip()
 
 
-def _mismatches(names: list[str], namespace: dict[str, Any], saved: Saved | None) -> list[str]:
+def _stale_kernel_warnings(
+    names: list[str], namespace: dict[str, Any], saved: Saved | None
+) -> list[str]:
     """Return warnings if `names` depend on code in the kernel that the saved notebook lacks."""
     if not saved or not shell():
         return []
@@ -130,7 +132,7 @@ def _mismatches(names: list[str], namespace: dict[str, Any], saved: Saved | None
     return [sentences([problem, graded, _START_AFRESH]) for problem in problems]
 
 
-def _doubts(saved: Saved | None) -> list[str]:
+def _uncertainty_warnings(saved: Saved | None) -> list[str]:
     """Return a warning if the list can't be sure that the saved notebook works by itself."""
     if not saved:
         doubt = say(

@@ -114,12 +114,12 @@ class _NeedsSearch:
                 name, namespace = self._names.pop()
                 if (name, id(namespace)) not in seen_names:
                     seen_names.add((name, id(namespace)))
-                    self._global(name, namespace)
+                    self._visit_global(name, namespace)
             elif id(value := self._values.pop()) not in seen_values:
                 seen_values[id(value)] = value
-                self._value(value)
+                self._visit_value(value)
 
-    def _global(self, name: str, namespace: Mapping[str, Any]) -> None:
+    def _visit_global(self, name: str, namespace: Mapping[str, Any]) -> None:
         """Queue a global's value, and check the statement or magic that defined it."""
         value = namespace.get(name, vars(builtins).get(name))
         history = self._history if namespace is self._notebook else []
@@ -131,24 +131,28 @@ class _NeedsSearch:
         if name in namespace:
             self._values.append(value)
         elif name not in ("display", "get_ipython"):  # the grader has these of IPython's too
-            self._use(f"builtins.{name}")
+            self._visit_dotted_name(f"builtins.{name}")
         if origin:
-            self._statement(name, *origin)
+            self._visit_statement(name, *origin)
         elif name in namespace and vars(np).get(name, builtins) is value:  # from numpy import *
-            self._use(f"numpy.{name}")
-        elif name in ("max", "min") and value is vars(builtins)[name] and self._all_of_numpy():
+            self._visit_dotted_name(f"numpy.{name}")
+        elif (
+            name in ("max", "min")
+            and value is vars(builtins)[name]
+            and self._star_imports_older_numpy()
+        ):
             self.lacking.add(say("Python's own {name} after importing * from numpy", name=name))
         elif history and name in namespace and type(value) is not ModuleType:
-            self._from_magic(name)
+            self._note_magic_origin(name)
 
-    def _from_magic(self, name: str) -> None:
+    def _note_magic_origin(self, name: str) -> None:
         """Note where a name that no cell defines may be from: `%run`, or `%store`."""
         cells = "\n".join(cell for cell in self._history if "run_line_magic" in cell)
         self.files.update(Path(file).name for file in _RUN.findall(cells))
         if re.search(rf"magic\('store', '-r(?:'|.*\b{name}\b)", cells):
             self.lacking.add(say("the value that %store keeps for {name}", name=name))
 
-    def _all_of_numpy(self) -> bool:
+    def _star_imports_older_numpy(self) -> bool:
         """Return whether a student with numpy 1 imported * from it, and the grader has numpy 2.
 
         From numpy 2 on, that import replaces `max` and `min`, which this student can't see.
@@ -156,11 +160,11 @@ class _NeedsSearch:
         everything = re.compile(r"from numpy import \*|magic\('pylab', '(?!.*--no-import-all)")
         return _has_older_numpy() and any(map(everything.search, self._history))
 
-    def _statement(self, name: str, statement: ast.stmt, cell: str) -> None:
+    def _visit_statement(self, name: str, statement: ast.stmt, cell: str) -> None:
         """Check the syntax of the statement that defined `name`, and all that it uses."""
         if isinstance(statement, ast.ImportFrom):
             alias = next(a for a in statement.names if (a.asname or a.name) == name)
-            self._use(f"{statement.module}.{alias.name}")
+            self._visit_dotted_name(f"{statement.module}.{alias.name}")
             return
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -174,23 +178,24 @@ class _NeedsSearch:
             except SyntaxError as error:  # such as `await` outside a function
                 self.lacking.add(say("newer syntax ({cause})", cause=error.msg))
                 return
-        self._code(code, self._notebook, {})
+        self._visit_code(code, self._notebook, {})
         called = [getattr(getattr(node, "func", None), "id", "") for node in ast.walk(statement)]
         if "input" in code.co_names and "input" in called:
             self.lacking.add(say("an answer to input() for {name}", name=name))
         if "get_ipython" in code.co_names and not {"time", "prun"} & set(code.co_consts):
             self.lacking.add(say("the output of a magic or a shell command for {name}", name=name))
 
-    def _value(self, value: object) -> None:
+    def _visit_value(self, value: object) -> None:
+        """Check a module, a student's function or another object, and queue what it refers to."""
         if isinstance(value, ModuleType):
-            self._use(value.__name__)
+            self._visit_dotted_name(value.__name__)
         elif isinstance(value, FunctionType) and self._is_own(value.__globals__.get("__name__")):
-            self._code(value.__code__, value.__globals__, {})
+            self._visit_code(value.__code__, value.__globals__, {})
             self._values += [value.__defaults__, value.__kwdefaults__, value.__closure__]
         else:
-            self._object(value)
+            self._visit_object(value)
 
-    def _object(self, value: object) -> None:
+    def _visit_object(self, value: object) -> None:
         """Check the module that an object comes from, and queue the values that it holds."""
         named = value if callable(value) and hasattr(value, "__name__") else type(value)
         module = getattr(named, "__module__", None)
@@ -201,21 +206,21 @@ class _NeedsSearch:
             self._values += [*kind.__mro__, *getattr(value, "__dict__", {}).values()]
         elif isinstance(module, str) and module != "kit":  # lab has some of the kit's classes
             name = str(getattr(named, "__name__", ""))
-            is_public = named is value and _names_of(module).get(name) is value
-            self._use(f"{module}.{name}" if is_public else module)
+            is_public = named is value and _module_globals(module).get(name) is value
+            self._visit_dotted_name(f"{module}.{name}" if is_public else module)
 
     def _is_own(self, module: object) -> bool:
         """Return whether a module is the notebook or a student's file. Add a file to `files`."""
         if module == self._notebook.get("__name__"):
             return True
         top = str(module).partition(".")[0]
-        if not (path := own_file(_names_of(str(module)))):
+        if not (path := own_file(_module_globals(str(module)))):
             return False
         is_file = path.name == f"{top}.py"
         self.files.add(path.name if is_file else say("the folder {name}", name=top))
         return True
 
-    def _use(self, dotted: str) -> None:
+    def _visit_dotted_name(self, dotted: str) -> None:
         """Follow a dotted name into the student's module, or note if the grader lacks it."""
         top, *rest = dotted.split(".")
         if top and self._is_own(top):
@@ -239,7 +244,9 @@ class _NeedsSearch:
             and not any(map(writes.search, self._history))
         )
 
-    def _code(self, code: CodeType, namespace: Mapping[str, Any], local: dict[str, str]) -> None:
+    def _visit_code(
+        self, code: CodeType, namespace: Mapping[str, Any], local: dict[str, str]
+    ) -> None:
         """Check the names, keywords and files that compiled code uses.
 
         `local` maps each variable that an import has set to the dotted name that it imported.
@@ -261,7 +268,7 @@ class _NeedsSearch:
             self.lacking.add(say("the values of annotations"))
         keywords = {word for words in code.co_consts if type(words) is tuple for word in words}
         for dotted in used:
-            self._use(dotted)
+            self._visit_dotted_name(dotted)
             if is_listed(dotted) and NEWER_KEYWORDS.get(dotted, code) in keywords:
                 self.lacking.add(f"{dotted}({NEWER_KEYWORDS[dotted]}=)")
         never_copies = "copy" in keywords and any(value is False for value in code.co_consts)
@@ -269,7 +276,7 @@ class _NeedsSearch:
             self.lacking.add(say("numpy 1's array(copy=False)"))
         for inner in code.co_consts:
             if isinstance(inner, CodeType):
-                self._code(inner, namespace, dict(local))
+                self._visit_code(inner, namespace, dict(local))
 
 
 def _has_older_numpy() -> bool:
@@ -277,7 +284,8 @@ def _has_older_numpy() -> bool:
     return np.__version__.startswith("1.") and not GRADER_VERSIONS["numpy"].startswith("1.")
 
 
-def _names_of(module: str) -> dict[str, Any]:
+def _module_globals(module: str) -> dict[str, Any]:
+    """Return the globals of a module that is already imported, or {}."""
     return getattr(sys.modules.get(module), "__dict__", {})
 
 
@@ -288,7 +296,9 @@ def _dotted_name(function: object) -> str:
 def _is_misspelt(dotted: str) -> bool:
     """Return whether a name is missing here too, so that its own error explains it better."""
     module, _, name = dotted.rpartition(".")
-    return module in BASELINE_NAMES and module in sys.modules and name not in _names_of(module)
+    return (
+        module in BASELINE_NAMES and module in sys.modules and name not in _module_globals(module)
+    )
 
 
 def _name_chains(code: CodeType, imported: dict[str, str]) -> Iterator[tuple[str, bool, list[str]]]:
@@ -333,18 +343,20 @@ def _last_binding(name: str, history: list[str]) -> tuple[ast.stmt, str] | None:
                 case ast.Assign([target, *_]) | ast.AnnAssign(target):
                     if any(getattr(node, "id", "") == name for node in ast.walk(target)):
                         return statement, cell
-                case ast.With() if name in _names_set(statement):
+                case ast.With() if name in _names_assigned(statement):
                     return statement, cell
     return None
 
 
-def _names_set(statement: ast.stmt) -> set[str]:
+def _names_assigned(statement: ast.stmt) -> set[str]:
+    """Return the names of the variables that are assigned anywhere in a statement."""
     names = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
     return {name.id for name in names if isinstance(name.ctx, ast.Store)}
 
 
 @functools.lru_cache(maxsize=1000)
 def _statements_of(cell: str) -> list[ast.stmt]:
+    """Return a cell's top-level statements, or [] if it does not parse."""
     with warnings.catch_warnings(), contextlib.suppress(SyntaxError, ValueError, RecursionError):
         warnings.simplefilter("ignore")
         return ast.parse(cell).body

@@ -15,10 +15,10 @@ def watch_typing(checks: Mapping[str, Any]) -> None:
     """Install the IPython hooks for typing slips, once only, since the first cell may be rerun."""
     if shell() and not any(isinstance(t, _BareLetters) for t in shell().ast_transformers):
         shell().ast_transformers.append(_BareLetters(checks))
-        shell().events.register("post_run_cell", _name_lookalike)
+        shell().events.register("post_run_cell", _explain_lookalike)
 
 
-def _name_lookalike(result: Any) -> None:
+def _explain_lookalike(result: Any) -> None:
     """Explain a syntax error that comes from a character that only looks like ASCII.
 
     Python shows the character, but not why it is wrong or what to type instead.
@@ -41,6 +41,7 @@ class _BareLetters(ast.NodeTransformer):
         self.selfchecks = checks.get("selfchecks", {})
 
     def visit_Module(self, cell: ast.Module) -> ast.Module:
+        """Quote each bare letter that answers a question or a self-check in this cell."""
         for statement in cell.body:
             quote_letter(statement, self.questions)
             match statement:

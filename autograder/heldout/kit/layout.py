@@ -19,7 +19,7 @@ _EMPTY = paragraph_print("")
 
 
 class Landmark(NamedTuple):
-    """What is needed to find one of the starter's cells."""
+    """A description of one of the starter's cells, by which to find it in a student's notebook."""
 
     kind: str
     text: str  # a digest of it
@@ -42,7 +42,7 @@ class Slot(NamedTuple):
 
     cell: int | None
     given: int | None
-    is_certain: bool = False  # that they are one cell, where their places alone might suggest it
+    is_certain: bool = False  # matched by label or text, and not by position alone
     is_own: bool = False  # the student wrote or changed it
     items: tuple[str, ...] = ()
 
@@ -53,23 +53,26 @@ def notebook_label(file: str) -> str:
 
 
 def split_notebooks(cells: Sequence[_Cell | Landmark], first: str) -> dict[str, range]:
-    """Return where each notebook's cells are, by its label. Unlabelled work is the `first`."""
+    """Return the range of each notebook's cells, by the notebook's label.
+
+    If no cell opens a notebook, all the cells go under the label `first`.
+    """
     starts = [(c.label, n + 1) for n, c in enumerate(cells) if c.label.startswith("notebook ")]
     ends = [start - 1 for _, start in starts[1:]] + [len(cells)]
     return {label: range(start, end) for (label, start), end in zip(starts or [(first, 0)], ends)}
 
 
 def line_up(cells: Sequence[_Cell], given: Sequence[Landmark]) -> list[Slot]:
-    """Return every cell of a notebook and of its starter, in the order in which they run."""
+    """Match a notebook's cells with its starter's, and return all as slots in running order."""
     texts = [paragraph_print(cell.source) for cell in cells]
-    found = _find(cells, texts, given)
+    found = _match_cells(cells, texts, given)
     known = {_EMPTY, *(landmark.text for landmark in given)}
     labelled = {landmark.label: landmark.items.split() for landmark in given if landmark.label}
     slots, taken, start, last = list[Slot](), set(found.values()), 0, -1
     for end in [*sorted(found), len(cells)]:
-        lost = range(last + 1, min((n for n in taken if n > last), default=len(given)))
+        unmatched = range(last + 1, min((n for n in taken if n > last), default=len(given)))
         above = given[last].items.split() if last >= 0 else []
-        slots += _fill_gap(range(start, end), lost, cells, given, above)
+        slots += _fill_gap(range(start, end), unmatched, cells, given, above)
         if end in found:
             start, last = end + 1, found[end]
             slots.append(Slot(end, last, True, items=tuple(given[last].items.split())))
@@ -84,10 +87,15 @@ def line_up(cells: Sequence[_Cell], given: Sequence[Landmark]) -> list[Slot]:
     ]
 
 
-def _find(cells: Sequence[_Cell], texts: list[str], given: Sequence[Landmark]) -> dict[int, int]:
-    """Return the index in `given` of each cell that is surely one of them. Of copies, the last."""
-    theirs: list[object] = list(texts)
-    ours: list[object] = [
+def _match_cells(
+    cells: Sequence[_Cell], texts: list[str], given: Sequence[Landmark]
+) -> dict[int, int]:
+    """Map the index of each cell that is surely one of the starter's to its index in `given`.
+
+    `texts` are the cells' digests. If the student copied a cell, the last copy is matched.
+    """
+    student_keys: list[object] = list(texts)
+    starter_keys: list[object] = [
         (n,) if each.role == "answer" or each.text == _EMPTY else each.text
         for n, each in enumerate(given)
     ]
@@ -97,39 +105,52 @@ def _find(cells: Sequence[_Cell], texts: list[str], given: Sequence[Landmark]) -
     for number, landmark in enumerate(given):
         if landmark.label and (copies := holders.get(landmark.label)):
             same = [n for n in copies if texts[n] == landmark.text and landmark.role != "answer"]
-            ours[number] = theirs[(same or copies)[-1]] = (number,)
-    blocks = SequenceMatcher(None, theirs[::-1], ours[::-1], autojunk=False).get_matching_blocks()
+            starter_keys[number] = student_keys[(same or copies)[-1]] = (number,)
+    blocks = SequenceMatcher(
+        None, student_keys[::-1], starter_keys[::-1], autojunk=False
+    ).get_matching_blocks()
     found = {
-        len(theirs) - 1 - a - step: len(ours) - 1 - b - step
+        len(student_keys) - 1 - a - step: len(starter_keys) - 1 - b - step
         for a, b, size in blocks
         for step in range(size)
     }
     # A cell that was moved out of order is still known, if no other of the starter's is like it.
-    places, counts, taken = {k: n for n, k in enumerate(theirs)}, Counter(ours), {*found.values()}
-    moved = (n for n, key in enumerate(ours) if counts[key] == 1 and key in places)
-    return {places[ours[n]]: n for n in moved if n not in taken} | found
+    places, counts, taken = (
+        {k: n for n, k in enumerate(student_keys)},
+        Counter(starter_keys),
+        {*found.values()},
+    )
+    moved = (n for n, key in enumerate(starter_keys) if counts[key] == 1 and key in places)
+    return {places[starter_keys[n]]: n for n in moved if n not in taken} | found
 
 
 def _fill_gap(
-    own: range, lost: range, cells: Sequence[_Cell], given: Sequence[Landmark], above: list[str]
+    own: range,
+    unmatched: range,
+    cells: Sequence[_Cell],
+    given: Sequence[Landmark],
+    above: list[str],
 ) -> Iterator[Slot]:
-    """Yield the slots between two cells that were found. `above` are the first one's items.
+    """Yield slots for the unmatched cells that lie between two matched ones.
 
-    If the student's cells there are of the same kinds as the starter's, they are taken for those.
-    Otherwise what is locked above any answer comes before them all, and the rest after.
+    `own` are the student's cells there, `unmatched` the starter's, and `above` the written items of
+    the matched cell above. If both have the same kinds of cell, they are paired in order. Otherwise
+    the student's go just before the starter's first answer or test, or first if it has neither.
     """
-    if [cells[n].kind for n in own] == [given[n].kind for n in lost if given[n].kind]:
+    if [cells[n].kind for n in own] == [given[n].kind for n in unmatched if given[n].kind]:
         numbers = iter(own)
-        for n in lost:
+        for n in unmatched:
             yield Slot(
                 next(numbers) if given[n].kind else None, n, items=(*given[n].items.split(),)
             )
         return
-    items = tuple(dict.fromkeys([*above, *(item for n in lost for item in given[n].items.split())]))
-    early = next((i for i, n in enumerate(lost) if given[n].role in ("answer", "test")), 0)
-    yield from (Slot(None, n) for n in lost[:early])
+    items = tuple(
+        dict.fromkeys([*above, *(item for n in unmatched for item in given[n].items.split())])
+    )
+    early = next((i for i, n in enumerate(unmatched) if given[n].role in ("answer", "test")), 0)
+    yield from (Slot(None, n) for n in unmatched[:early])
     yield from (Slot(n, None, items=items) for n in own)
-    yield from (Slot(None, n) for n in lost[early:])
+    yield from (Slot(None, n) for n in unmatched[early:])
 
 
 def passages_of(cells: Sequence[_Cell], stored: Sequence[Sequence[str]]) -> list[Passage]:

@@ -73,6 +73,7 @@ def draw_picture(draw: Callable[[Any], None], size: tuple[float, float]) -> Pict
 
 
 def _matplotlib(part: str) -> Any:
+    """Import and return a submodule of matplotlib."""
     return importlib.import_module(f"matplotlib.{part}")
 
 
@@ -98,6 +99,7 @@ def _translate_figure(figure: Any) -> bool:
 
 
 def _tick_labels(axis: Any) -> dict[float, str]:
+    """Return the label of each of an axis's major ticks, by its position."""
     places = axis.get_majorticklocs()
     return dict(zip(places, axis.get_major_formatter().format_ticks(places)))
 
@@ -143,13 +145,14 @@ def _font_with(characters: frozenset[str], preferred: str) -> str:
     ranks = {name.strip(): rank for rank, name in enumerate(preferred.split(","))}
 
     def unsuitability(font: Any) -> tuple[int, bool, int]:
+        """Return a sort key that puts preferred, upright and regular fonts first."""
         weight = font.weight if isinstance(font.weight, int) else 400
         return ranks.get(font.name, len(ranks)), font.style != "normal", abs(weight - 400)
 
     for fonts in _installed_fonts():
         for font in sorted(fonts, key=unsuitability):
             if _has_characters(font, characters):
-                return _family_for(font)
+                return _register_font(font)
     return ""
 
 
@@ -166,6 +169,7 @@ def _installed_fonts() -> Iterator[list[Any]]:
 
 
 def _has_characters(font: Any, characters: frozenset[str]) -> bool:
+    """Return whether a font has real glyphs for all these characters."""
     # From matplotlib 3.11 on, each face of a collection is listed. Before, only the first is.
     face = {"face_index": font.index} if getattr(font, "index", 0) else {}
     try:
@@ -175,7 +179,7 @@ def _has_characters(font: Any, characters: frozenset[str]) -> bool:
     return not glyph_of(ord(_NO_CHARACTER)) and all(glyph_of(ord(c)) for c in characters)
 
 
-def _family_for(font: Any) -> str:
+def _register_font(font: Any) -> str:
     """Register a font under a new family name, and return that name.
 
     It is listed as both regular and bold, since matplotlib warns of a missing weight.

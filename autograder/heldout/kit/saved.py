@@ -18,7 +18,7 @@ from heldout.kit.display import shell
 from heldout.kit.support import beside_kit, public_checks
 from heldout.messages import say
 
-_SHOWN = re.compile("image/(?!hei[cf]|tiff)")
+_BROWSER_IMAGE_TYPE = re.compile("image/(?!hei[cf]|tiff)")
 
 
 @dataclass(frozen=True)
@@ -72,10 +72,13 @@ def _ask_colab() -> Saved | None:
 
 
 def _cells_of(notebook: Any) -> tuple[list[tuple[str, str]], list[set[str]]]:
-    """Return the `cells` and `pictures` of a Saved."""
+    """Return each cell's kind and source, and its pasted pictures' names, from notebook JSON."""
     cells = notebook["cells"]
     pasted = (dict(cell.get("attachments") or {}) for cell in cells)
-    pictures = [{name for name in each if any(map(_SHOWN.match, each[name]))} for each in pasted]
+    pictures = [
+        {name for name in each if any(map(_BROWSER_IMAGE_TYPE.match, each[name]))}
+        for each in pasted
+    ]
     return [(cell["cell_type"], "".join(cell["source"])) for cell in cells], pictures
 
 
@@ -118,7 +121,7 @@ def stale_names(names: Iterable[str], saved: Saved) -> tuple[list[str], list[str
 def _definitions(cells: list[str]) -> dict[str, _Definition]:
     """Return, for each name, the last top-level statement that sets it."""
     found: dict[str, _Definition] = {}
-    for statement, steps in (pair for source in cells for pair in _compiled(source)):
+    for statement, steps in (pair for source in cells for pair in _compiled_statements(source)):
         reads = frozenset(step.argval for step in steps if step.opname == "LOAD_NAME")
         names = [step.argval for step in steps if step.opname in ("STORE_NAME", "STORE_GLOBAL")]
         if isinstance(statement, ast.ImportFrom) and statement.names[0].name == "*":
@@ -127,7 +130,7 @@ def _definitions(cells: list[str]) -> dict[str, _Definition]:
     return found
 
 
-def _compiled(source: str) -> list[tuple[ast.stmt, list[dis.Instruction]]]:
+def _compiled_statements(source: str) -> list[tuple[ast.stmt, list[dis.Instruction]]]:
     """Return a cell's statements with their bytecode, or none if the cell does not compile."""
     source = re.sub(r"\A\s*%%(time|capture)\b.*", "", source)
     try:

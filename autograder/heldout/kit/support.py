@@ -23,14 +23,14 @@ def beside_kit(name: str) -> Path:
     return Path(__file__).parent / name
 
 
-def _missing(names: Iterable[str]) -> str:
+def _missing_files(names: Iterable[str]) -> str:
     """Return the names of the files that are not beside the kit, joined by "and"."""
     return joined((name for name in names if not beside_kit(name).is_file()), say("{a} and {b}"))
 
 
-def _require(*names: str) -> None:
+def _require_files(*names: str) -> None:
     """Stop the cell with advice if any of these files is missing."""
-    if missing := _missing(names):
+    if missing := _missing_files(names):
         stop(
             say(
                 "Missing: {files}. Copy from the assignment's folder to {folder}, then run the "
@@ -44,7 +44,7 @@ def _require(*names: str) -> None:
 @functools.cache
 def public_checks() -> dict[str, Any]:
     """Return the contents of checks.json, and set `GRADER_VERSIONS` from it."""
-    _require("checks.json")
+    _require_files("checks.json")
     try:
         checks: dict[str, Any] = json.loads(beside_kit("checks.json").read_bytes())
         checks["assignment"], checks["tasks"], checks["questions"]
@@ -60,7 +60,7 @@ def public_checks() -> dict[str, Any]:
 
 def lab_names() -> dict[str, Any]:
     """Import the assignment's `lab.py`, and return its globals."""
-    _require("lab.py")
+    _require_files("lab.py")
     try:
         return vars(importlib.import_module("lab"))
     except Exception as error:
@@ -79,7 +79,7 @@ def start(assignment: str, language: str = "en") -> None:
     if beside_kit("checks.json").is_file():
         speak(language, public_checks())  # so as to ask for the rest in that language
     _ask_for_uploads("lab.py", "checks.json")
-    _require("lab.py", "checks.json")
+    _require_files("lab.py", "checks.json")
     speak(language, public_checks())
     importlib.invalidate_caches()
     found = public_checks()["assignment"]
@@ -109,7 +109,7 @@ def _require_declared() -> None:
     """Stop if a declared data file or package is missing, and warn of a different release."""
     files, packages = public_checks().get("data", []), public_checks().get("packages", {})
     _ask_for_uploads(*files)
-    _require(*files)
+    _require_files(*files)
     # The checks can tell what the grader lacks only for the releases that the baseline lists.
     unlisted = {
         n: v for n, v in GRADER_VERSIONS.items() if not is_listed(n) and installed_version(n)
@@ -135,13 +135,13 @@ def _require_declared() -> None:
 
 
 def _ask_for_uploads(*names: str) -> None:
-    """In Colab, ask until the files have come or the student cancels."""
+    """In Colab, ask a few times for any of these files that are missing, unless cancelled."""
     for _ in range(_MAX_UPLOADS if "google.colab" in sys.modules else 0):
         for name in (name for name in names if "/" in name):  # uploads all land in one folder
             if beside_kit(Path(name).name).is_file() and not beside_kit(name).exists():
                 beside_kit(name).parent.mkdir(parents=True, exist_ok=True)
                 beside_kit(Path(name).name).rename(beside_kit(name))
-        if not (missing := _missing(names)):
+        if not (missing := _missing_files(names)):
             return
         tell_plainly(
             say("Still missing: {files}. Choose from the assignment's folder.", files=missing)

@@ -50,6 +50,7 @@ def selfcheck(name: str, answer: object = None) -> None:
 
 
 def _how_to_answer(choices: str) -> str:
+    """Return a sentence that asks for one of the `choices`, or for a number if there are none."""
     if not choices:
         return say("Give a number as your answer, and run the cell. It is not graded.")
     return say(

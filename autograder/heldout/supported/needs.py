@@ -1,4 +1,4 @@
-"""What an assignment needs beyond what every one gets: packages, data files and other limits."""
+"""The record of an assignment's extra needs: packages, data files and its own limits."""
 
 from dataclasses import dataclass, field
 

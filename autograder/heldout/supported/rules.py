@@ -30,7 +30,7 @@ NEWER_KEYWORDS = {
 }
 
 # These can be imported, but they need another process, a socket or a screen.
-_CONFINED_AWAY = (
+_BLOCKED_BY_SANDBOX = (
     *("asyncio", "multiprocessing", "socket", "subprocess", "tkinter", "turtle"),
     *("os.fork", "os.popen", "os.system", "urllib.request"),
     *("concurrent.futures.ProcessPoolExecutor", "concurrent.futures.process"),
@@ -85,7 +85,7 @@ def missing_part(dotted: str, declared: Collection[str] = ()) -> str:
 
 def unusable_part(dotted: str, declared: Collection[str] = ()) -> str:
     """Return the prefix of a name that some grader lacks or that the sandbox blocks, or ""."""
-    confined = (name for name in _CONFINED_AWAY if f"{dotted}.".startswith(f"{name}."))
+    confined = (name for name in _BLOCKED_BY_SANDBOX if f"{dotted}.".startswith(f"{name}."))
     return missing_part(dotted, declared) or next(confined, "")
 
 

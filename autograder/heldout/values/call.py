@@ -87,7 +87,7 @@ def without_stop(outcome: Outcome) -> str:
     return failed_call("raised", outcome.cause, outcome.detail.rstrip(".")).message
 
 
-# Made beforehand, while there is memory to make it with.
+# This is made in advance, since there may be no memory left when it is needed.
 OUT_OF_MEMORY = Outcome("out of memory", message=say("ran out of memory"))
 
 
@@ -115,11 +115,12 @@ def perform(
         return OUT_OF_MEMORY
     except (Exception, SystemExit) as error:
         on_error(error)
-        return replace(describe_error(error, namespace), value=_classes_of(error))
+        return replace(describe_error(error, namespace), value=_error_class_names(error))
 
 
 def _call_function(call: Call, function: Function) -> Outcome:
-    # By position, so that a student may rename parameters.
+    """Call `function`, directly or through `call.using`, on a fresh copy of the arguments."""
+    # The arguments are passed by position, so that a student may rename parameters.
     arguments = list(live_arguments(call.arguments).values())
     result = call.using.load()(function, *arguments) if call.using else function(*arguments)
     return outcome_of(call, arguments, result)
@@ -137,7 +138,7 @@ def outcome_of(call: Call, arguments: list[Any], result: Any) -> Outcome:
     return Outcome("returned", value)
 
 
-def _classes_of(error: BaseException) -> list[str]:
+def _error_class_names(error: BaseException) -> list[str]:
     """Return the names of an error's class and its base classes.
 
     A stub's NotImplementedError gets no bases, or it would pass a case that asks for RuntimeError.
@@ -153,12 +154,14 @@ def tabulate(call: Call, namespace: Mapping[str, Any], lab: Mapping[str, Any]) -
     """
     experiment = lab[call.name]
     names = [name for name in experiment.functions if name in namespace]
-    functions = {name: _plainly(namespace[name], call.forms.get(name, {})) for name in names}
+    functions = {
+        name: _with_plain_results(namespace[name], call.forms.get(name, {})) for name in names
+    }
     table: Table = experiment(functions, **live_arguments(call.arguments))
     return table
 
 
-def _plainly(function: Function, form: Form) -> Function:
+def _with_plain_results(function: Function, form: Form) -> Function:
     """Wrap a function so that it gets copies of its arguments and returns plain data in `form`."""
     if isinstance(function, type):
         return function  # its instances are not plain
@@ -191,7 +194,7 @@ def _identical(before: Any, after: Any) -> bool:
     if type(before) is not type(after):
         if isinstance(before, Code):
             return _identical(before.load(), after)
-        return isinstance(before, Frame) and _same_table(before, after)
+        return isinstance(before, Frame) and _frame_unchanged(before, after)
     if isinstance(before, np.ndarray):
         if before.dtype == object:
             return before.shape == after.shape and _identical([*before.flat], [*after.flat])
@@ -205,7 +208,8 @@ def _identical(before: Any, after: Any) -> bool:
     return before is after or bool(before == after) or repr(before) == repr(after)  # as for NaN
 
 
-def _same_table(before: Frame, after: Any) -> bool:
+def _frame_unchanged(before: Frame, after: Any) -> bool:
+    """Return whether the pandas object `after` is exactly what the Frame `before` describes."""
     try:
         return dumps(plain_arguments(before.to_pandas())) == dumps(plain_arguments(after))
     except NotPlain:

@@ -1,4 +1,4 @@
-"""A call with its expected value, and the verdict on one attempt at it."""
+"""Cases, each a call with its expected value, and the verdicts on what the calls returned."""
 
 import warnings
 from collections.abc import Iterable, Sequence
@@ -21,14 +21,20 @@ SHARES: dict[GroupOutcome, float] = {"passed": 1.0, "wrong form": 0.5, "failed":
 
 @dataclass(frozen=True)
 class Judge:
-    """An author's test of a result, where many results are right. It is no part of a Call."""
+    """An author's test of a result, for a task that has many right results.
+
+    It is kept out of the Call, so that it is not sent to the student's process.
+    """
 
     code: Code
     text: str  # what it asks for
     hidden: dict[str, Any]  # its keywords, such as the labels of the test rows
 
     def objection(self, result: Any, arguments: dict[str, Any]) -> tuple[str, str]:
-        """Return the symptom's name and what is wrong with the plain `result`. Either may be ""."""
+        """Run the test on the plain `result`, and return a symptom's name and what is wrong.
+
+        Both are "" if the result is accepted, and the name is also "" if the test gives none.
+        """
         test, given = self.code.load(), live_arguments(arguments).values()
         hidden = live_arguments(self.hidden)
         try:
@@ -39,7 +45,7 @@ class Judge:
             raise  # the machine's fault, which must not cost a student
         except Exception as error:
             why = str(error) if isinstance(error, AssertionError) else ""
-            return "", _objection(why) or say(
+            return "", _judge_message(why) or say(
                 "the result, {result}, could not be judged: {error}",
                 result=brief(result),
                 error=repr(error)[:MAX_ERROR_LENGTH],
@@ -48,20 +54,22 @@ class Judge:
         if isinstance(answer, tuple) and [isinstance(part, str) for part in answer] == [True, True]:
             symptom, answer = answer
         if isinstance(answer, str):
-            return symptom, _objection(answer) or say("the result is not accepted")
-        # Not any true value: an array of comparisons, or a score, is the judge's own slip.
+            return symptom, _judge_message(answer) or say("the result is not accepted")
+        # Only True accepts. An array of comparisons, or a score, is a mistake in the judge.
         return "", "" if repr(answer) in ("True", "np.True_") else say("the result is not accepted")
 
 
-def _objection(text: str) -> str:
+def _judge_message(text: str) -> str:
+    """Return a judge's text as a translatable message, or cut short if it is too long."""
     return authored(text) if len(text) <= MAX_ERROR_LENGTH else text[:MAX_ERROR_LENGTH]
 
 
 class Case:
-    """`labels` are the row and column labels when the call is an experiment.
+    """One input to a task, with its expected result and how to compare with that.
 
-    If it is `judged_by` an author's test, `expected` is only the reference's own result. If it
-    `raises`, that names the error that the call must end in, and `expected` says so in words.
+    `labels` are the row and column labels when the call is an experiment. If the case is
+    `judged_by` an author's test, `expected` is only the reference's own result. If `raises` is set,
+    it names the error that the call must end in, and `expected` says so in words.
     """
 
     def __init__(
@@ -81,6 +89,7 @@ class Case:
         self.raises = raises
 
     def pack(self) -> dict[str, Any]:
+        """Return the case as data for JSON, which `unpack` reads."""
         judge = self.judged_by
         optional = {
             "using": encode(self.call.using),
@@ -99,6 +108,7 @@ class Case:
 
     @classmethod
     def unpack(cls, data: dict[str, Any]) -> "Case":
+        """Return the case that `pack` made this data from."""
         arguments = {name: decode(value) for name, value in data["arguments"].items()}
         call = Call(
             data["call"],
@@ -114,6 +124,7 @@ class Case:
         return cls(call, expected, tolerance, labels, judge, data.get("raises", ""))
 
     def judge(self, outcome: Outcome) -> "Verdict":
+        """Return the verdict on a call's outcome. An error passes only if the case asks for it."""
         if outcome.kind == "returned":
             return Verdict(self, outcome, self.mismatches(outcome.value))
         classes = outcome.value if outcome.kind == "raised" else None
@@ -122,7 +133,7 @@ class Case:
         return Verdict(self, outcome, [])
 
     def mismatches(self, result: Any) -> list[Mismatch]:
-        """What is wrong with a plain value that the call returned."""
+        """Return what is wrong with a plain value that the call returned, or [] if it is right."""
         symptom = ""
         if self.raises:
             problem: str = say(
@@ -141,6 +152,8 @@ class Case:
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
+    """A case, the outcome of its call, and the ways in which any returned value is wrong."""
+
     case: Case
     outcome: Outcome
     mismatches: list[Mismatch]
@@ -151,7 +164,7 @@ class Verdict:
 
     @cached_property
     def right_numbers(self) -> bool:
-        """Whether it passed, or would have but for its form or a changed argument."""
+        """Whether the case passed, or failed only by its result's form or a changed argument."""
         if self.passed:
             return True
         if self.outcome.kind not in ("returned", "changed arguments"):
@@ -160,7 +173,10 @@ class Verdict:
 
 
 def group_outcome(verdicts: Iterable[Verdict]) -> GroupOutcome:
-    """What cases earn together. Takes no more verdicts once one has wrong numbers."""
+    """Return whether a group of cases passed, failed, or only has the wrong form.
+
+    It stops reading `verdicts` at the first one with wrong numbers.
+    """
     outcome: GroupOutcome = "passed"
     for verdict in verdicts:
         if not verdict.right_numbers:
@@ -171,6 +187,8 @@ def group_outcome(verdicts: Iterable[Verdict]) -> GroupOutcome:
 
 
 def form_of(cases: Sequence[Case]) -> Form:
-    """The form of a function's results, as its cases show it."""
-    own = [case for case in cases if not (case.call.experiment or case.call.using or case.raises)]
-    return learn_form((case.call.arguments.values(), case.expected) for case in own)
+    """Return how many axes a function's results should have, as learned from its cases."""
+    direct = [
+        case for case in cases if not (case.call.experiment or case.call.using or case.raises)
+    ]
+    return learn_form((case.call.arguments.values(), case.expected) for case in direct)

@@ -9,7 +9,7 @@ from heldout.messages import joined, say
 from heldout.values.compare import as_numbers
 
 # Spaces, brackets, quotes and stops, in ASCII and as Chinese input methods type them.
-_DRESSING = re.compile(r"""[\s\u200b\ufeff()\[\]{}【】〔〕「」『』《》'"`“”‘’.,:;!。、]""")
+_PUNCTUATION = re.compile(r"""[\s\u200b\ufeff()\[\]{}【】〔〕「」『』《》'"`“”‘’.,:;!。、]""")
 # The letter may follow Chinese for "I choose" or "the answer is", and be followed by "option".
 _LETTER = re.compile("(?:我?选[择项]?|答案?[是为]?)?选?([a-z])(?:选?项)?")
 # NFKC would do most of this, but it also reads 10² as 102.
@@ -22,7 +22,7 @@ def read_choice(value: object, choices: str) -> str | None:
         (value,) = value
     if not isinstance(value, str):
         return None
-    found = _LETTER.fullmatch(_DRESSING.sub("", unicodedata.normalize("NFKC", value)).lower())
+    found = _LETTER.fullmatch(_PUNCTUATION.sub("", unicodedata.normalize("NFKC", value)).lower())
     return found[1] if found and found[1] in choices else None
 
 

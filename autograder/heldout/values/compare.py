@@ -1,4 +1,4 @@
-"""Is this the right value? Type first, then shape, then finiteness, then numbers."""
+"""Comparing a result with the expected value: by type, then shape, finiteness and numbers."""
 
 import reprlib
 from collections.abc import Iterable
@@ -14,9 +14,10 @@ from heldout.values.wire import MAX_SET_SIZE
 
 @dataclass(frozen=True)
 class Tolerance:
-    """An entry passes within atol + rtol·|expected| + scale·(largest |expected| entry).
+    """How far a number may be from the expected one.
 
-    Expected values of a whole-number or boolean type are always compared exactly.
+    An entry passes within atol + rtol·|expected| + scale·(largest |expected| entry). Expected
+    values of a whole-number or boolean type are always compared exactly.
     """
 
     rtol: float = 1e-6
@@ -24,12 +25,14 @@ class Tolerance:
     scale: float = 0.0
 
     def allowed(self, expected: np.ndarray) -> np.ndarray:
+        """Return the largest error that is allowed in each entry of `expected`."""
         if expected.dtype.kind != "f":
             return np.zeros(expected.shape)
         size = np.where(np.isfinite(expected), np.abs(expected), 0.0)
         return np.asarray(self.atol + self.rtol * size + self.scale * size.max(initial=0.0))
 
     def in_words(self) -> str:
+        """Return the tolerance as a message, such as "1e-09 + 1e-06 of the expected value"."""
         terms = [
             (self.atol, f"{self.atol:g}"),
             (self.rtol, say("{share:g} of the expected value", share=self.rtol)),
@@ -52,23 +55,29 @@ class Mismatch:
 
 
 def compare(expected: Any, got: Any, tolerance: Tolerance) -> list[Mismatch]:
-    """What is wrong with plain `got`; nothing if it is any honest spelling of `expected`."""
+    """Return the ways in which the plain value `got` differs from `expected`, or [].
+
+    Equivalent types, such as a list for an array, are no difference. An expected tuple stands for
+    several results, which are compared one by one.
+    """
     if isinstance(expected, tuple):
-        return _compare_parts(expected, got, tolerance)
-    found = _compare_nest(expected, got, tolerance)
-    return [replace(m, message=_placed(m)) if m.path else m for m in found]
+        return _compare_results(expected, got, tolerance)
+    found = _compare_value(expected, got, tolerance)
+    return [replace(m, message=_message_with_path(m)) if m.path else m for m in found]
 
 
-def _placed(mismatch: Mismatch) -> str:
+def _message_with_path(mismatch: Mismatch) -> str:
+    """Return a mismatch's message, prefixed with where in a nested value the difference is."""
     return say("at {path}: {message}", path=mismatch.path, message=mismatch.message)
 
 
-def _instead(expected: str, got: str) -> str:
+def _expected_but_got(expected: str, got: str) -> str:
+    """Return the message "expected ..., got ..."."""
     return say("expected {expected}, got {got}", expected=expected, got=got)
 
 
-def _compare_nest(expected: Any, got: Any, tolerance: Tolerance) -> list[Mismatch]:
-    """The first difference, if there is one."""
+def _compare_value(expected: Any, got: Any, tolerance: Tolerance) -> list[Mismatch]:
+    """Compare two values by the expected one's type, and return at most the first mismatch."""
     if expected is None:
         return [] if got is None else [_wrong_type("None", expected, got)]
     if isinstance(expected, set):
@@ -77,7 +86,9 @@ def _compare_nest(expected: Any, got: Any, tolerance: Tolerance) -> list[Mismatc
         return _compare_dicts(expected, got, tolerance)
     if isinstance(expected, Frame):
         return _compare_frames(expected, got, tolerance)
-    if isinstance(expected, tuple) or (isinstance(expected, list) and not _is_array(expected)):
+    if isinstance(expected, tuple) or (
+        isinstance(expected, list) and not _fits_numeric_array(expected)
+    ):
         return _compare_items(expected, got, tolerance)
     if isinstance(expected, str):
         if not isinstance(got, str):
@@ -90,7 +101,7 @@ def _compare_nest(expected: Any, got: Any, tolerance: Tolerance) -> list[Mismatc
 
 
 def as_numbers(value: Any) -> np.ndarray | None:
-    """`value` as an array, if it is a number or a rectangular nest of numbers."""
+    """Return a number, or a rectangular nest or Frame of numbers, as an array, or else None."""
     if isinstance(value, Frame):
         columns = as_numbers([entries for _, entries in value.columns])
         return None if columns is None else columns[0] if value.is_series else columns.T
@@ -106,23 +117,25 @@ def as_numbers(value: Any) -> np.ndarray | None:
 
 
 def _holds_text(value: Any) -> bool:
+    """Return whether a value is a string, or has one anywhere in its nested lists and tuples."""
     return isinstance(value, str) or (type(value) in (list, tuple) and any(map(_holds_text, value)))
 
 
-def _is_array(items: list[Any]) -> bool:
-    """Whether numpy can hold these as numbers. It rounds the largest whole ones."""
+def _fits_numeric_array(items: list[Any]) -> bool:
+    """Return whether numpy can hold these items as numbers without rounding a huge integer."""
     numbers = as_numbers(items)
-    return numbers is not None and (numbers.dtype.kind != "f" or not _holds_huge(items))
+    return numbers is not None and (numbers.dtype.kind != "f" or not _holds_huge_integer(items))
 
 
-def _holds_huge(value: Any) -> bool:
+def _holds_huge_integer(value: Any) -> bool:
+    """Return whether a value is or holds an integer too large for a float to keep exactly."""
     if isinstance(value, (list, tuple)):
-        return any(map(_holds_huge, value))
+        return any(map(_holds_huge_integer, value))
     return isinstance(value, int) and abs(value) > 2**53
 
 
 def brief(value: Any) -> str:
-    """A plain value in a few words, for a message."""
+    """Return a plain value as short text for a message, abbreviated if it is long."""
     if isinstance(value, (np.ndarray, np.generic)):
         value = value.tolist()
     if isinstance(value, Frame):
@@ -131,6 +144,7 @@ def brief(value: Any) -> str:
 
 
 def kind_of(value: Any) -> str:
+    """Describe a plain value's type and size in words, such as "a list of length 3"."""
     if value is None:
         return "None"
     if isinstance(value, np.ndarray) and value.ndim:
@@ -145,11 +159,13 @@ def kind_of(value: Any) -> str:
 
 
 def _wrong_type(wanted: str, expected: Any, got: Any) -> Mismatch:
+    """Return the mismatch for a result of the wrong type. `wanted` describes the right type."""
     advice = say(" (printing a value does not return it)") if got is None else ""
-    return Mismatch("type", _instead(wanted, kind_of(got)) + advice, expected, got)
+    return Mismatch("type", _expected_but_got(wanted, kind_of(got)) + advice, expected, got)
 
 
-def _compare_parts(expected: tuple[Any, ...], got: Any, tolerance: Tolerance) -> list[Mismatch]:
+def _compare_results(expected: tuple[Any, ...], got: Any, tolerance: Tolerance) -> list[Mismatch]:
+    """Compare each of a function's several results, and return the mismatches of them all."""
     if not isinstance(got, (tuple, list, np.ndarray)) or len(got) != len(expected):
         return [_wrong_count(expected, got)]
     parts = got.tolist() if isinstance(got, np.ndarray) and got.ndim == 1 else got
@@ -164,13 +180,14 @@ def _compare_parts(expected: tuple[Any, ...], got: Any, tolerance: Tolerance) ->
         for mismatch in compare(want, have, tolerance)
     ]
     if isinstance(got, np.ndarray) and any(mismatch.kind == "shape" for mismatch in mismatches):
-        # Most likely one of the results, whose length only happens to be their number.
+        # The array is probably a single result, whose length happens to equal the count.
         message = _wrong_count(expected, got).message
         return [replace(mismatch, message=message) for mismatch in mismatches]
     return mismatches
 
 
 def _wrong_count(expected: tuple[Any, ...], got: Any) -> Mismatch:
+    """Return the mismatch for a function that did not return the expected number of results."""
     wanted = say("{n} results", n=len(expected))
     if got is None or isinstance(got, (tuple, list)):
         return _wrong_type(wanted, expected, got)
@@ -181,19 +198,23 @@ def _wrong_count(expected: tuple[Any, ...], got: Any) -> Mismatch:
 def _first_difference(
     parts: Iterable[tuple[str, Any, Any]], tolerance: Tolerance
 ) -> list[Mismatch]:
-    """`parts` are each one's step of the path, and what was expected and got there."""
+    """Return the first mismatch among a container's parts, with its path, or [].
+
+    Each of `parts` is a step of the path, such as "[2]", with the expected and actual values there.
+    """
     for step, expected, got in parts:
-        for found in _compare_nest(expected, got, tolerance):
+        for found in _compare_value(expected, got, tolerance):
             message = found.message
             if found.kind == "value" and not np.ndim(found.expected):
-                message = _instead(brief(found.expected), brief(found.got))
+                message = _expected_but_got(brief(found.expected), brief(found.got))
             elif found.kind == "type" and found.got is None:  # nothing to do with printing
-                message = _instead(brief(found.expected), "None")
+                message = _expected_but_got(brief(found.expected), "None")
             return [replace(found, message=message, path=step + found.path)]
     return []
 
 
 def _compare_items(expected: Any, got: Any, tolerance: Tolerance) -> list[Mismatch]:
+    """Compare two sequences item by item, and return the first difference or a wrong length."""
     if isinstance(got, Frame) and got.is_series:
         got = entries_of(got.columns[0])
     if not isinstance(got, (list, tuple, np.ndarray)):
@@ -205,7 +226,7 @@ def _compare_items(expected: Any, got: Any, tolerance: Tolerance) -> list[Mismat
         return found
     count = say("expected {expected} items, got {got}", expected=len(expected), got=len(items))
     if found:
-        first = _placed(found[0])
+        first = _message_with_path(found[0])
     elif len(items) < len(expected):
         first = say("the first missing is {item}", item=brief(expected[len(items)]))
     else:
@@ -214,16 +235,19 @@ def _compare_items(expected: Any, got: Any, tolerance: Tolerance) -> list[Mismat
 
 
 def _compare_dicts(expected: dict[Any, Any], got: Any, tolerance: Tolerance) -> list[Mismatch]:
+    """Compare two dicts' keys and then their values, and return at most the first mismatch."""
     if not isinstance(got, dict):
         return [_wrong_type(say("a dict"), expected, got)]
     if expected.keys() != got.keys():
-        return [Mismatch("content", _unshared(say("keys"), [*expected], [*got]), expected, got)]
+        return [
+            Mismatch("content", _label_difference(say("keys"), [*expected], [*got]), expected, got)
+        ]
     parts = ((f"[{brief(key)}]", value, got[key]) for key, value in expected.items())
     return _first_difference(parts, tolerance)
 
 
-def _unshared(what: str, expected: list[Any], got: list[Any]) -> str:
-    """How two lists of keys or labels differ, given that they do."""
+def _label_difference(what: str, expected: list[Any], got: list[Any]) -> str:
+    """Return a message on how two lists of keys or labels differ, given that they do."""
     wanted, given = ({repr(_as_member(x)): x for x in labels} for labels in (expected, got))
     missing = [label for text, label in wanted.items() if text not in given]
     extra = [label for text, label in given.items() if text not in wanted]
@@ -234,20 +258,23 @@ def _unshared(what: str, expected: list[Any], got: list[Any]) -> str:
     if missing or extra:
         return say("wrong {what}: {lists}", what=what, lists=joined(lists))
     how = say("in another order") if len(expected) == len(got) else say("not as many times each")
-    both = _instead(brief(expected), brief(got))
+    both = _expected_but_got(brief(expected), brief(got))
     return say("the right {what}, but {how}: {both}", what=what, how=how, both=both)
 
 
 def _compare_frames(expected: Frame, got: Any, tolerance: Tolerance) -> list[Mismatch]:
-    """Labels, order and entries count. The types of columns, and the names of axes, do not."""
+    """Compare two DataFrames or Series, and return at most the first mismatch.
+
+    Labels, order and entries count. The types of columns, and the names of axes, do not.
+    """
     if not isinstance(got, Frame) or got.is_series != expected.is_series:
         return [_wrong_type(say("a {kind}", kind=expected.kind), expected, got)]
     rows, problem = expected.rows, ""
     if not expected.is_series and _compare_items(expected.labels, got.labels, tolerance):
-        problem = _unshared(say("columns"), expected.labels, got.labels)
+        problem = _label_difference(say("columns"), expected.labels, got.labels)
     elif _compare_items(rows, got.rows, tolerance):
         count = say("expected {expected} rows, got {got}", expected=len(rows), got=len(got.rows))
-        labels = _unshared(say("row labels"), rows, got.rows)
+        labels = _label_difference(say("row labels"), rows, got.rows)
         problem = labels if len(rows) == len(got.rows) else clauses([count, labels])
     if problem:
         return [Mismatch("content", problem, expected, got)]
@@ -262,7 +289,10 @@ def _compare_frames(expected: Frame, got: Any, tolerance: Tolerance) -> list[Mis
 
 
 def _is_close_column(want: Any, have: Any, tolerance: Tolerance) -> bool:
-    """Quick, and lets the tolerance's `scale` see the whole column."""
+    """Return whether two columns are both arrays, and agree within the tolerance.
+
+    This is quicker than comparing entries, and lets the tolerance's `scale` see the whole column.
+    """
     if not isinstance(want, np.ndarray) or not isinstance(have, np.ndarray):
         return False
     kept = ~(np.isnan(want) & np.isnan(have))
@@ -270,6 +300,7 @@ def _is_close_column(want: Any, have: Any, tolerance: Tolerance) -> bool:
 
 
 def _compare_sets(expected: set[Any], got: Any) -> list[Mismatch]:
+    """Compare a set with any collection, which must have the same members and no repeats."""
     if not isinstance(got, (set, list, tuple, np.ndarray)):
         return [_wrong_type(say("a set"), expected, got)]
     if len(got) > max(MAX_SET_SIZE, len(expected)):
@@ -288,6 +319,7 @@ def _compare_sets(expected: set[Any], got: Any) -> list[Mismatch]:
 
 
 def _as_member(item: Any) -> Any:
+    """Return an item in the form that a set holds: sequences as tuples, whole numbers as ints."""
     if isinstance(item, (np.ndarray, np.generic)):
         item = item.tolist()
     if isinstance(item, (list, tuple)):
@@ -298,6 +330,7 @@ def _as_member(item: Any) -> Any:
 
 
 def _compare_numbers(expected: Any, got: Any, tolerance: Tolerance) -> list[Mismatch]:
+    """Compare a number or array by type, shape and entries, and return at most one mismatch."""
     want, have = np.asarray(expected), as_numbers(got)
     wanted = (
         say("an array of shape {shape}", shape=want.shape) if want.ndim else say("a single number")
@@ -307,7 +340,7 @@ def _compare_numbers(expected: Any, got: Any, tolerance: Tolerance) -> list[Mism
     if have is None:
         return [_wrong_type(wanted, expected, got)]
     if have.shape != want.shape:
-        message = _instead(wanted, kind_of(have))
+        message = _expected_but_got(wanted, kind_of(have))
         if isinstance(expected, list) and want.ndim == have.ndim == 1:
             message = _compare_items(expected, have, tolerance)[0].message
         return [Mismatch("shape", message, want, have)]

@@ -1,4 +1,4 @@
-"""The one description of a failed case that every terminal, page and platform draws."""
+"""Describing a failed case as a Diff, which every terminal, page and platform then draws."""
 
 import re
 from collections.abc import Sequence
@@ -23,7 +23,10 @@ _BRACKETS: dict[type, tuple[str, str]] = {list: ("[", "]"), tuple: ("(", ")"), s
 
 @dataclass(frozen=True)
 class Grid:
-    """Expected beside got, entry by entry. Of a large array, the lines that differ come first."""
+    """The expected and actual entries of an array, side by side.
+
+    A large array is cut down, and the rows and columns that differ are the first to be kept.
+    """
 
     rows: list[Translatable]
     columns: list[Translatable]
@@ -36,7 +39,10 @@ class Grid:
 
 @dataclass(frozen=True)
 class Diff:
-    """All text here is plain, and may come from the student: escape it."""
+    """A description of a failed case: its input, the expected result, and what went wrong.
+
+    All of its text is unescaped and may come from the student, so escape it before showing it.
+    """
 
     call: str  # the function's or experiment's name
     inputs: list[tuple[str, Translatable]]
@@ -49,18 +55,22 @@ class Diff:
     grid: Grid | None = None
     missing: list[Translatable] = field(default_factory=list)
     extra: list[Translatable] = field(default_factory=list)
-    # Where it raised: the code around that line, which is line `line` of `code`, from 1.
+    # If the call raised, `code` is the code around that place, and `line` counts from 1 within it.
     code: str = ""
     line: int = 0
     setup: str = ""  # the author's code in the call: functions among its inputs, and its `using`
 
 
 def smallest_failure(verdicts: Sequence[Verdict]) -> Verdict | None:
-    """The failed case that is easiest to work through by hand. Wrong numbers come first."""
-    return min((v for v in verdicts if not v.passed), key=_rank, default=None)
+    """Return the failed case that is easiest to work through by hand, or None if all passed.
+
+    A case with wrong numbers is preferred to one that only has the wrong form.
+    """
+    return min((v for v in verdicts if not v.passed), key=_failure_rank, default=None)
 
 
-def _rank(verdict: Verdict) -> tuple[bool, bool, bool, int]:
+def _failure_rank(verdict: Verdict) -> tuple[bool, bool, bool, int]:
+    """Return a sort key that puts first the failure that is most useful to show, and smallest."""
     call = verdict.case.call
     size = sum(v.size if isinstance(v, np.ndarray) else 1 for v in call.arguments.values())
     return verdict.right_numbers, verdict.outcome.kind == "not run", call.experiment, size
@@ -70,33 +80,34 @@ def make_diff(verdict: Verdict, others: Sequence[Verdict] = ()) -> Diff:
     """Describe a failed case. `others`, from the same task, help to show a pattern."""
     case, outcome, arguments = verdict.case, verdict.outcome, verdict.case.call.arguments
     inputs = [(name, _shown_input(value)) for name, value in arguments.items()]
-    # A judge says what is wanted in words. Beside inputs that are cut short, code can't be run.
+    # A judge says in words what is wanted, so leave out code that cut-short inputs could not run.
     is_cut = case.judged_by and [text for _, text in inputs] != [*map(as_code, arguments.values())]
-    wanted, setup = _wanted(case), "" if is_cut else setup_code(case.call)
+    wanted, setup = _expected_text(case), "" if is_cut else setup_code(case.call)
     diff = Diff(case.call.name, inputs, outcome.kind, outcome.message, wanted, setup=setup)
     if not verdict.mismatches:
         return diff
     first = verdict.mismatches[0]
-    peers = [v.mismatches[0] for v in others if v.mismatches and _is_comparable(v)]
+    peers = [v.mismatches[0] for v in others if v.mismatches and _can_show_pattern(v)]
     pattern = find_pattern(first, [] if case.call.experiment else peers)
     diff = replace(
         diff,
         kind=first.kind,
         message=clauses(dict.fromkeys(mismatch.message for mismatch in verdict.mismatches)),
         got=show(outcome.value),
-        pattern="" if first.path or _is_choice(verdict) else pattern,
+        pattern="" if first.path or _expects_discrete_value(verdict) else pattern,
     )
     if first.kind == "set":
         missing, extra = first.expected - first.got, first.got - first.expected
-        return replace(diff, missing=_members(missing), extra=_members(extra))
+        return replace(diff, missing=_shown_members(missing), extra=_shown_members(extra))
     if first.kind != "value":
         return diff
     rounded = np.asarray(first.expected).dtype.kind == "f"
     tolerance = case.tolerance.in_words() if rounded else say("exact match")
-    return replace(diff, tolerance=tolerance, grid=_grid(first, case.labels))
+    return replace(diff, tolerance=tolerance, grid=_mismatch_grid(first, case.labels))
 
 
-def _wanted(case: Case) -> str:
+def _expected_text(case: Case) -> str:
+    """Return what a case expects, as text: an error, a judge's requirement, or a value."""
     if case.raises:
         return say("raises {error}", error=case.raises)
     if case.judged_by:
@@ -126,13 +137,17 @@ def code_in(value: Any) -> list[Code]:
     return [value] if isinstance(value, Code) else []
 
 
-def _is_comparable(verdict: Verdict) -> bool:
+def _can_show_pattern(verdict: Verdict) -> bool:
+    """Return whether a failed case's numbers can help to show a pattern, such as an offset."""
     nested = verdict.mismatches[0].path
-    return not verdict.case.call.experiment and not nested and not _is_choice(verdict)
+    return not verdict.case.call.experiment and not nested and not _expects_discrete_value(verdict)
 
 
-def _is_choice(verdict: Verdict) -> bool:
-    """A whole number, or one picked from an argument, has no sign or offset to get wrong."""
+def _expects_discrete_value(verdict: Verdict) -> bool:
+    """Return whether the wrong value should be one integer, string or entry of an argument.
+
+    Such a value is chosen and not computed, so it has no sign or offset to get wrong.
+    """
     first = verdict.mismatches[0]
     if first.kind != "value" or np.ndim(first.expected):
         return False
@@ -144,13 +159,15 @@ def _is_choice(verdict: Verdict) -> bool:
     )
 
 
-def _members(members: set[Any]) -> list[str]:
+def _shown_members(members: set[Any]) -> list[str]:
+    """Return the first few members of a set as sorted text, and a count of any others."""
     shown = sorted(show(member) for member in members)
     rest = len(shown) - MAX_GRID_ROWS
     return shown[:MAX_GRID_ROWS] + ([say("and {n} more", n=rest)] if rest > 0 else [])
 
 
-def _grid(mismatch: Mismatch, labels: list[list[str]] | None) -> Grid | None:
+def _mismatch_grid(mismatch: Mismatch, labels: list[list[str]] | None) -> Grid | None:
+    """Return the Grid for a vector or matrix with wrong entries, or None for other mismatches."""
     if mismatch.wrong is None or mismatch.wrong.ndim not in (1, 2):
         return None
     expected, got, wrong = (
@@ -178,7 +195,7 @@ def _grid(mismatch: Mismatch, labels: list[list[str]] | None) -> Grid | None:
 
 
 def as_code(value: Any) -> str:
-    """Python that makes a plain value again, exactly, where `np` is numpy and `pd` pandas."""
+    """Return Python that rebuilds a plain value exactly, where `np` is numpy and `pd` pandas."""
     if isinstance(value, Code):
         return value.name
     if isinstance(value, Frame):
@@ -197,6 +214,7 @@ def as_code(value: Any) -> str:
 
 
 def _array_code(array: np.ndarray) -> str:
+    """Return a Python expression that rebuilds an array."""
     usual = {"float64": "float", "int64": "int", "bool": "bool"}.get(str(array.dtype))
     dtype = usual or repr(str(array.dtype))
     if not array.size:
@@ -209,6 +227,8 @@ def _array_code(array: np.ndarray) -> str:
 
 
 def _frame_code(frame: Frame) -> str:
+    """Return a Python expression that rebuilds a Frame as a pandas DataFrame or Series."""
+
     def series(column: tuple[Any, Any]) -> str:
         kind = column[0]
         dtype = repr(kind) if isinstance(kind, str) else f"pd.CategoricalDtype{as_code(kind)}"
@@ -229,7 +249,7 @@ def _frame_code(frame: Frame) -> str:
 
 
 def _frame_text(frame: Frame) -> str:
-    """The first rows and columns, one row to a line."""
+    """Return a Frame's size, and then its first rows and columns as aligned lines of text."""
     height, width = len(frame.rows), len(frame.columns)
     columns = [["", *map(show, frame.rows[:MAX_GRID_ROWS])]]
     for label, column in zip(frame.labels[:MAX_GRID_COLUMNS], frame.columns):
@@ -243,6 +263,7 @@ def _frame_text(frame: Frame) -> str:
 
 
 def _shown_input(value: Any) -> str:
+    """Return an argument as code to paste, or as a summary if it is a large array or Frame."""
     if isinstance(value, Frame) and len(value.rows) * len(value.columns) > MAX_SHOWN_VALUES:
         return show(value)
     if isinstance(value, np.ndarray) and value.size > MAX_SHOWN_VALUES:
@@ -251,7 +272,7 @@ def _shown_input(value: Any) -> str:
 
 
 def show(value: Any) -> str:
-    """A plain value for reading: rounded, and whole unless it is very long."""
+    """Return a plain value as text to read: rounded, and complete unless it is very long."""
     if isinstance(value, float):
         return f"{value:.9g}"
     if isinstance(value, np.ndarray):
@@ -274,7 +295,10 @@ def show(value: Any) -> str:
 
 
 def _with_commas(texts: list[str], count: int) -> str:
-    """The first of `count` items. The commas are Python's, in every language."""
+    """Join the first few of `count` items with commas, and say so if there are more.
+
+    The commas are Python's, in every language.
+    """
     if count > len(texts):
         texts.append(say("... {n} in all", n=count))
     if not any(isinstance(text, Message) for text in texts):
@@ -283,15 +307,18 @@ def _with_commas(texts: list[str], count: int) -> str:
 
 
 def _in_order(container: Any) -> Sequence[Any]:
+    """Return a set's members in a repeatable order, and any other container unchanged."""
     return sorted(container, key=repr) if isinstance(container, set) else container
 
 
 def _bracketed(container: Any, text: str) -> str:
+    """Put `text` in the brackets that Python writes around this list, tuple or set."""
     comma = "," if isinstance(container, tuple) and len(container) == 1 else ""
     opening, closing = _BRACKETS[type(container)]
     return opening + text + comma + closing
 
 
 def _clipped(text: str) -> str:
+    """Return `text`, cut short and followed by its full length if it is very long."""
     limit = 20 * MAX_SHOWN_VALUES
     return text if len(text) <= limit else text[:limit] + say("... ({n:,} characters)", n=len(text))

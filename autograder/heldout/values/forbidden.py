@@ -44,12 +44,13 @@ class _NameSearch:
             value = self._pending.pop()
             if id(value) not in self._seen:
                 self._seen[id(value)] = value
-                self._look_at(value)
+                self._visit(value)
             if not self._pending:  # of a student's own module, only what is used counts
                 members = [m[a] for m in self._own_modules for a in self.attributes & m.keys()]
                 self._pending = [member for member in members if id(member) not in self._seen]
 
-    def _look_at(self, value: Any) -> None:
+    def _visit(self, value: Any) -> None:
+        """Queue what an object refers to if it is the student's, or else note its library name."""
         if isinstance(value, (list, tuple, dict)):
             members = value.values() if isinstance(value, dict) else value
             self._pending += filter(callable, members)
@@ -61,7 +62,7 @@ class _NameSearch:
             self._own_modules.append(vars(value))
             self.own_attributes.update(vars(value))
         elif self._is_own_function(value):
-            self._function(value)
+            self._visit_function(value)
         elif self._is_own_class(kind := value if isinstance(value, type) else type(value)):
             self.own_attributes.update(vars(kind))
             self._pending += [*vars(kind).values(), *kind.__bases__]
@@ -71,6 +72,7 @@ class _NameSearch:
             self._add_foreign(value)
 
     def _is_own_function(self, value: object) -> bool:
+        """Return whether a value is a function that the student wrote."""
         return isinstance(value, FunctionType) and self._is_own(value.__globals__)
 
     def _add_foreign(self, value: object) -> None:
@@ -80,13 +82,13 @@ class _NameSearch:
             self.foreign.update(str(getattr(value, "__name__", "")).split("."))
             self.foreign.add(module.partition(".")[0].lstrip("_"))
 
-    def _function(self, function: FunctionType) -> None:
+    def _visit_function(self, function: FunctionType) -> None:
         """Note the names in a student's function, and queue the objects that it refers to."""
         self._pending += [function.__defaults__, function.__kwdefaults__]
         for cell in function.__closure__ or ():
             with suppress(ValueError):  # not set yet
                 self._pending.append(cell.cell_contents)
-        for step, name in _steps_of(function.__code__):
+        for step, name in _instructions_of(function.__code__):
             if step in ("LOAD_GLOBAL", "LOAD_NAME") and name in function.__globals__:
                 self._pending.append(function.__globals__[name])
             elif step in ("LOAD_GLOBAL", "LOAD_NAME", "IMPORT_NAME", "IMPORT_FROM"):
@@ -97,6 +99,7 @@ class _NameSearch:
                 self.own_attributes.add(name)
 
     def _is_own_class(self, kind: type) -> bool:
+        """Return whether the student defined this class, or any of its methods."""
         in_notebook = kind.__module__ == self._notebook.get("__name__")
         return in_notebook or any(map(self._is_own_function, vars(kind).values()))
 
@@ -110,10 +113,10 @@ class _NameSearch:
         return not re.search("(site|dist)-packages", file)
 
 
-def _steps_of(code: CodeType) -> Iterator[tuple[str, Any]]:
+def _instructions_of(code: CodeType) -> Iterator[tuple[str, Any]]:
     """Yield the name and argument of each bytecode instruction, including nested functions'."""
     for instruction in dis.get_instructions(code):
         if isinstance(instruction.argval, CodeType):
-            yield from _steps_of(instruction.argval)
+            yield from _instructions_of(instruction.argval)
         else:
             yield instruction.opname, instruction.argval

@@ -1,4 +1,4 @@
-"""Right numbers in the wrong form: a column for a vector, or an array of one for a number.
+"""Handling right numbers in the wrong form: a column for a vector, or an array for a number.
 
 Two arrays differ only in form if they are equal once their axes of length 1 are dropped.
 """
@@ -28,7 +28,7 @@ def reshaped(expected: Any, got: Any) -> Any:
 
 
 def split_results(value: Any, count: int) -> list[Any]:
-    """Return the `count` results that `value` holds, or none."""
+    """Return the `count` results in a tuple, list or array, or [] if it has another number."""
     if isinstance(value, np.ndarray):
         value = list(value if len(value) == count else np.atleast_1d(value.squeeze()))
     return list(value) if isinstance(value, (tuple, list)) and len(value) == count else []
@@ -44,30 +44,30 @@ def learn_form(calls: Iterable[tuple[Iterable[Any], Any]]) -> Form:
         parts = result if isinstance(result, tuple) else [result]
         if any(isinstance(part, (set, str)) for part in parts):
             return {}  # a set may come as a list of lists, whose axes mean nothing
-        axes = tuple(map(_axes, parts)) if isinstance(result, tuple) else _axes(result)
-        seen.setdefault(tuple(map(_axes, arguments)), set()).add(axes)
+        axes = tuple(map(_axis_count, parts)) if isinstance(result, tuple) else _axis_count(result)
+        seen.setdefault(tuple(map(_axis_count, arguments)), set()).add(axes)
     return {key: found.pop() for key, found in seen.items() if len(found) == 1}
 
 
 def conformed(form: Form, arguments: Sequence[Any], result: Any) -> Any:
     """Return `result` without the axes of length 1 that a right one would not have."""
-    axes = form.get(tuple(map(_axes, arguments)))
+    axes = form.get(tuple(map(_axis_count, arguments)))
     if not isinstance(axes, tuple):
         return result if axes is None else _with_axes(result, axes)
     parts = split_results(result, len(axes))
     return tuple(map(_with_axes, parts, axes)) if parts else result
 
 
-def _axes(value: Any) -> int:
+def _axis_count(value: Any) -> int:
     """Return the number of axes of an array or a nested list. Anything else has 0."""
     if isinstance(value, (list, tuple)):
-        return 1 + (_axes(value[0]) if value else 0)
+        return 1 + (_axis_count(value[0]) if value else 0)
     return value.ndim if isinstance(value, np.ndarray) else 0
 
 
 def _with_axes(value: Any, axes: int) -> Any:
     """Return `value` with only `axes` axes, if dropping some of length 1 can achieve that."""
-    array = as_numbers(value) if _axes(value) > axes else None
+    array = as_numbers(value) if _axis_count(value) > axes else None
     if array is None:
         return value
     units = [axis for axis, length in enumerate(array.shape) if length == 1]

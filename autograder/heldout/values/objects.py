@@ -95,6 +95,7 @@ def entries_of(column: Column) -> list[Any]:
 
 
 def _is_column(column: Any) -> bool:
+    """Return whether untrusted data is a well-formed Column, with a type that is allowed."""
     match column:
         case (str(kind), entries) if _COLUMN_TYPE.fullmatch(kind):
             pass
@@ -106,6 +107,7 @@ def _is_column(column: Any) -> bool:
 
 
 def _as_series(pd: Any, column: Column) -> Any:
+    """Return a Column as a pandas Series of its own type. `pd` is the pandas module."""
     kind, entries = column
     return pd.Series(entries, dtype=kind if isinstance(kind, str) else pd.CategoricalDtype(*kind))
 
@@ -125,28 +127,32 @@ def from_pandas(table: Any) -> Frame:
     levels = [table.index.get_level_values(level) for level in range(table.index.nlevels)]
     return Frame(
         table.ndim == 1,
-        list(map(_entry, labels)),
-        list(map(_column, columns)),
+        list(map(_plain_entry, labels)),
+        list(map(_column_from_pandas, columns)),
         list(table.index.names),
-        list(map(_column, levels)),
+        list(map(_column_from_pandas, levels)),
     )
 
 
-def _column(values: Any) -> Column:
+def _column_from_pandas(values: Any) -> Column:
+    """Return a pandas Series or Index as a Column: its type and its entries."""
     kind = str(values.dtype)
     if isinstance(values.dtype, np.dtype) and values.dtype.kind in "biuf":
         return kind, values.to_numpy()
-    entries = [None if missing else _entry(x) for x, missing in zip(values, values.isna())]
+    entries = [None if missing else _plain_entry(x) for x, missing in zip(values, values.isna())]
     if kind == "category":
-        return (list(map(_entry, values.dtype.categories)), bool(values.dtype.ordered)), entries
+        return (
+            list(map(_plain_entry, values.dtype.categories)),
+            bool(values.dtype.ordered),
+        ), entries
     return kind if _COLUMN_TYPE.fullmatch(kind) else "object", entries
 
 
-def _entry(value: Any) -> Any:
+def _plain_entry(value: Any) -> Any:
     """Return a date, time, duration, period or interval as text, and other entries unchanged."""
     pd = sys.modules["pandas"]
     if isinstance(value, tuple):
-        return tuple(map(_entry, value))
+        return tuple(map(_plain_entry, value))
     kinds = (datetime.date, datetime.time, datetime.timedelta, pd.Period, pd.Interval)
     return str(value) if isinstance(value, kinds) else value
 

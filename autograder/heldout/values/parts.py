@@ -18,12 +18,12 @@ def share_by_parts(verdicts: Sequence[Verdict]) -> float:
     count = len(cases[0].expected)
     if count < 2 or any(len(case.expected) != count for case in cases):
         return 0.0
-    parts = ([_part(verdict, place) for verdict in verdicts] for place in range(count))
+    parts = ([_verdict_on_part(verdict, place) for verdict in verdicts] for place in range(count))
     earning = (part for part in parts if not _needs_no_work([verdict.case for verdict in part]))
     return sum(SHARES[group_outcome(part)] for part in earning) / count
 
 
-def _part(verdict: Verdict, place: int) -> Verdict:
+def _verdict_on_part(verdict: Verdict, place: int) -> Verdict:
     """Return the verdict on one of a call's results."""
     whole, outcome = verdict.case, verdict.outcome
     case = Case(whole.call, whole.expected[place], whole.tolerance)

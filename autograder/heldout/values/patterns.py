@@ -23,7 +23,11 @@ def find_pattern(shown: Mismatch, others: Sequence[Mismatch]) -> str:
     offset or factor.
     """
     with np.errstate(all="ignore"):
-        pattern = _rearranged(shown) or _rescaled([shown, *others]) or _rescaled([shown])
+        pattern = (
+            _describe_rearranging(shown)
+            or _describe_rescaling([shown, *others])
+            or _describe_rescaling([shown])
+        )
     return pattern or (NEAR_MISS if is_near_miss(shown) else "")
 
 
@@ -36,26 +40,27 @@ def is_near_miss(mismatch: Mismatch) -> bool:
     return bool(np.all((errors <= _NEAR.allowed(mismatch.expected))[mismatch.wrong]))
 
 
-def _close(a: np.ndarray, b: np.ndarray) -> bool:
+def _arrays_close(a: np.ndarray, b: np.ndarray) -> bool:
+    """Return whether two arrays have one shape, and are equal but for rounding."""
     size = np.abs(b[np.isfinite(b)]).max(initial=0.0)
     return a.shape == b.shape and bool(np.allclose(a, b, rtol=1e-5, atol=1e-12 * size))
 
 
-def _rearranged(mismatch: Mismatch) -> str:
+def _describe_rearranging(mismatch: Mismatch) -> str:
     """Return a sentence if the result is the right one transposed, reshaped or reversed."""
     if not isinstance(mismatch.got, np.ndarray) or mismatch.kind not in ("shape", "value"):
         return ""
     got, expected = mismatch.got.astype(float), mismatch.expected.astype(float)
-    if expected.ndim == 2 and _close(got.T, expected):
+    if expected.ndim == 2 and _arrays_close(got.T, expected):
         return say("The result is the transpose of the expected one.")
-    if got.shape != expected.shape and _close(got.ravel(), expected.ravel()):
+    if got.shape != expected.shape and _arrays_close(got.ravel(), expected.ravel()):
         return say("The numbers are right, but their shape is not.")
-    if got.ndim == 1 and got.size > 1 and _close(got[::-1], expected):
+    if got.ndim == 1 and got.size > 1 and _arrays_close(got[::-1], expected):
         return say("The entries are right, but in reverse order.")
     return ""
 
 
-def _rescaled(mismatches: Sequence[Mismatch]) -> str:
+def _describe_rescaling(mismatches: Sequence[Mismatch]) -> str:
     """Return a sentence if the results are all off by their sign, one offset or one factor."""
     if any(m.kind != "value" or isinstance(m.expected, (str, bool)) for m in mismatches[:1]):
         return ""
@@ -70,16 +75,16 @@ def _rescaled(mismatches: Sequence[Mismatch]) -> str:
     got, expected = np.hstack(pairs)
     if not np.isfinite([got, expected]).all() or not expected.any():
         return ""
-    # Case by case, or one huge answer would make all the others look alike.
-    if all(_close(g, -e) for g, e in pairs):
+    # Each case is compared alone, or one huge answer would make all the others look alike.
+    if all(_arrays_close(g, -e) for g, e in pairs):
         return say("The result has the wrong sign.")
     if len(set(expected[expected != 0].tolist())) < 2:
         return ""
     smallest, largest = np.argmin(np.abs(expected)), np.argmax(np.abs(expected))
     factor, offset = got[largest] / expected[largest], got[smallest] - expected[smallest]
-    if offset and all(_close(g - e, np.full(e.shape, offset)) for g, e in pairs):
+    if offset and all(_arrays_close(g - e, np.full(e.shape, offset)) for g, e in pairs):
         return say("The result is off by a constant: {offset:+.6g}.", offset=offset)
-    if factor and abs(factor - 1) > 1e-4 and all(_close(g, factor * e) for g, e in pairs):
+    if factor and abs(factor - 1) > 1e-4 and all(_arrays_close(g, factor * e) for g, e in pairs):
         return say(
             "The result is off by a constant factor: {factor:.6g} times the expected one.",
             factor=factor,

@@ -1,7 +1,7 @@
-"""How a function fails, reduced to a label and a number for each case.
+"""Reducing how a function fails to a signature, a label and a number, for each case.
 
 Two programs with one misunderstanding leave the same signatures however they are written.
-They can be shipped to students, because neither code nor answers can be read from them.
+Signatures can be shipped to students, because neither code nor answers can be read from them.
 """
 
 import hashlib
@@ -20,62 +20,68 @@ Signature = tuple[str, float]
 # The number sums logarithms of errors, so this is roughly a relative difference.
 RESOLUTION = 2e-3
 
-# In a known mistake: whatever happens on this case.
+# Among a known mistake's signatures, this matches whatever happens on the case.
 ANY_SIGNATURE: Signature = ("*", 0.0)
 
 
 @dataclass(frozen=True)
 class KnownMistake:
+    """A mistake that the author foresaw, with its hint and its signature on each case."""
+
     name: str
     hint: str
-    marks: list[Signature]  # the name that stored tables give it
+    marks: list[Signature]  # its signatures, under the name that stored tables use
 
 
 def signature(verdict: Verdict) -> Signature:
+    """Return a label and a number that sum up how a case failed. The label is "" if it passed."""
     outcome = verdict.outcome
     if outcome.kind == "raised":
         return f"raised {outcome.cause}", 0.0
     if outcome.kind != "returned":
         return outcome.kind, 0.0
-    parts = [_of_mismatch(mismatch) for mismatch in verdict.mismatches]
+    parts = [_mismatch_signature(mismatch) for mismatch in verdict.mismatches]
     number = sum(i * number for i, (_, number) in enumerate(parts, 1))
     paths = [_digest(mismatch.path) for mismatch in verdict.mismatches if mismatch.path]
     return " ".join([*(label for label, _ in parts), *paths]), round(float(number), 6)
 
 
-def _of_mismatch(mismatch: Mismatch) -> Signature:
+def _mismatch_signature(mismatch: Mismatch) -> Signature:
+    """Return the signature of one mismatch, by the method that suits its kind."""
     if mismatch.symptom:
         return f"symptom {mismatch.symptom}", 0.0
     if mismatch.wrong is not None:
         with np.errstate(all="ignore"):
             errors = np.where(mismatch.wrong, mismatch.got.astype(float) - mismatch.expected, 0.0)
-        return _of_numbers("value", errors)
+        return _numbers_signature("value", errors)
     if mismatch.kind == "shape":
         # Rounding noise around zero would otherwise dominate the logarithms.
         got = np.where(np.abs(mismatch.got.astype(float)) < 1e-7, 0.0, mismatch.got)
-        return _of_numbers(f"shape {got.shape}", got)
+        return _numbers_signature(f"shape {got.shape}", got)
     if mismatch.kind in ("content", "judged"):
-        # To four digits, since the last ones differ between machines.
+        # Numbers are rounded to four digits, since the last ones differ between machines.
         text = re.sub(r"\d+\.\d+", lambda m: f"{float(m[0]):.4g}", show(mismatch.got))
         return f"{mismatch.kind} {_digest(text)}", 0.0
     if mismatch.kind == "set":
         return "set " + _digest(sorted(map(repr, mismatch.got))), 0.0
     if mismatch.kind == "value":
-        return _of_exact(mismatch.expected, mismatch.got)
+        return _exact_signature(mismatch.expected, mismatch.got)
     numbers = as_numbers(mismatch.got)
     return f"type {kind_of(mismatch.got) if numbers is None else numbers.shape}", 0.0
 
 
-def _of_exact(expected: int | str, got: int | float | str) -> Signature:
+def _exact_signature(expected: int | str, got: int | float | str) -> Signature:
+    """Return the signature of a wrong integer or string, which is compared exactly."""
     if isinstance(got, str) or isinstance(expected, str):
         return "value " + _digest(got), 0.0
     try:
-        return _of_numbers("value", np.array(float(got - expected)))
+        return _numbers_signature("value", np.array(float(got - expected)))
     except OverflowError:
         return "value huge", 0.0
 
 
-def _of_numbers(label: str, numbers: np.ndarray) -> Signature:
+def _numbers_signature(label: str, numbers: np.ndarray) -> Signature:
+    """Return `label` with a digest of the numbers' signs, and a weighted sum of their logs."""
     flat = numbers.ravel()
     finite = np.isfinite(flat)
     signs = np.where(finite, np.sign(np.where(finite, flat, 0.0)), 2).astype(np.int8)
@@ -89,6 +95,7 @@ def _digest(value: object) -> str:
 
 
 def same_signatures(ours: Sequence[Signature], theirs: Sequence[Signature]) -> bool:
+    """Return whether the signatures agree on every case. `theirs` may hold ANY_SIGNATURE."""
     return len(ours) == len(theirs) and all(
         (b, y) == ANY_SIGNATURE or (a == b and abs(x - y) <= RESOLUTION)
         for (a, x), (b, y) in zip(ours, theirs)
@@ -98,7 +105,7 @@ def same_signatures(ours: Sequence[Signature], theirs: Sequence[Signature]) -> b
 def recognise(
     signatures: Sequence[Signature], known: Iterable[KnownMistake]
 ) -> KnownMistake | None:
-    """Return the one mistake that leaves these signatures, or None: never a guess.
+    """Return the known mistake that leaves these signatures, or None unless exactly one does.
 
     If a judge named a symptom, the first symptom alone is compared.
     """
@@ -114,9 +121,10 @@ def recognise(
 
 
 def _first_symptom(signatures: Sequence[Signature]) -> str:
+    """Return the first label that is a symptom named by a judge, or ""."""
     return next((label for label, _ in signatures if label.startswith("symptom ")), "")
 
 
 def signatures_digest(signatures: Sequence[Signature]) -> str:
-    """A short name that is equal for equal ways of failing."""
+    """Return a short digest that is the same for functions that fail in the same way."""
     return _digest([(label, round(number / RESOLUTION)) for label, number in signatures])

@@ -1,4 +1,4 @@
-"""What `lab.py` is made of: experiments, the tables that they return, and diagrams."""
+"""The building blocks of `lab.py`: experiments, the tables that they return, and diagrams."""
 
 import itertools
 from collections.abc import Callable, Mapping, Sequence
@@ -14,7 +14,8 @@ Function = Callable[..., Any]
 
 FIGURE_SIZE = (8.0, 3.6)  # inches
 
-# The messages that lab.py has made, by their English text: all that numpy and matplotlib keep.
+# The messages that lab.py has made, by their English text, since numpy and matplotlib keep only
+# that text.
 _SAID: dict[str, str] = {}
 
 

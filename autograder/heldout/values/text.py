@@ -1,4 +1,4 @@
-"""A diff as plain text, for notebooks, terminals and test logs."""
+"""Showing a diff as plain text, for notebooks, terminals and test logs."""
 
 import re
 import unicodedata
@@ -75,6 +75,7 @@ def diff_fields(diff: Diff, catalogue: Catalogue = UNTRANSLATED) -> list[tuple[s
 
 
 def diff_text(diff: Diff, catalogue: Catalogue = UNTRANSLATED) -> str:
+    """Return a whole diff as translated lines of text that are safe to print in a terminal."""
     lines = [catalogue.translate(say("{a}: {b}", a=diff.call, b=diff.message))]
     for label, text in diff_fields(diff, catalogue):
         lines.append(f"  {padded(label, 9)} " + text.replace("\n", "\n" + " " * 12))

@@ -1,4 +1,7 @@
-"""Plain data as JSON: the only thing that comes back from a student's process."""
+"""Copying values as plain data and sending them as JSON.
+
+Nothing else comes back from a student's process.
+"""
 
 import base64
 import json
@@ -77,48 +80,50 @@ def plain_arguments(value: object, as_source: Callable[[Any], Code] | None = Non
 
 def live(value: object) -> Any:
     """Copy a result for code to work on: as `plain` does, but with real pandas objects."""
-    return _Copier(alive=True).copy(value, 0)
+    return _Copier(as_pandas=True).copy(value, 0)
 
 
 def live_typed(value: object) -> Any:
     """Copy as `live` does, but keep arrays' dtypes."""
-    return _Copier(alive=True, keep_dtypes=True).copy(value, 0)
+    return _Copier(as_pandas=True, keep_dtypes=True).copy(value, 0)
 
 
 def live_arguments(value: object) -> Any:
     """Copy an author's values as `live_typed` does, and load those that are stored as Code."""
-    return _Copier(MAX_ARGUMENT_ITEMS, Code.load, alive=True, keep_dtypes=True).copy(value, 0)
+    return _Copier(MAX_ARGUMENT_ITEMS, Code.load, as_pandas=True, keep_dtypes=True).copy(value, 0)
 
 
 class _Copier:
-    """A deep copy into plain data, which raises NotPlain past the limits on size and depth.
+    """A deep copier into plain data, which raises NotPlain past the limits on size and depth.
 
-    `most` limits the number of items, `convert_code` is applied to callables and to Code, and
-    `alive` gives pandas objects in place of Frames.
+    `max_items` limits the number of items, `convert_code` is applied to callables and to Code, and
+    `as_pandas` gives pandas objects in place of Frames.
     """
 
     def __init__(
         self,
-        most: int = MAX_ITEMS,
+        max_items: int = MAX_ITEMS,
         convert_code: Callable[[Any], Any] | None = None,
-        alive: bool = False,
+        as_pandas: bool = False,
         keep_dtypes: bool = False,
     ) -> None:
         self.items, self.keep_dtypes = 0, keep_dtypes
-        self.most, self.convert_code, self.alive = most, convert_code, alive
+        self.max_items, self.convert_code, self.as_pandas = max_items, convert_code, as_pandas
 
     def count(self, items: int) -> None:
+        """Add to the number of items copied, and raise NotPlain if that passes the limit."""
         self.items += items
-        if self.items > self.most:
-            raise NotPlain("items", f"{self.most:,}")
+        if self.items > self.max_items:
+            raise NotPlain("items", f"{self.max_items:,}")
 
     def copy(self, value: Any, depth: int) -> Any:
+        """Return a plain copy of any value, which lies `depth` containers deep."""
         if value is None or type(value) in (float, bool):
             return value
         if isinstance(value, (float, np.floating)):
             return float(value)
         if isinstance(value, (int, np.integer)):
-            return _bounded(int(value))
+            return _checked_integer(int(value))
         if type(value) is list and depth <= MAX_DEPTH:  # common, and the tests below are slow
             self.count(len(value))
             return [self.copy(item, depth + 1) for item in value]
@@ -133,14 +138,15 @@ class _Copier:
         if depth > MAX_DEPTH:
             raise NotPlain("depth")
         if isinstance(value, np.ndarray):
-            return self.array(np.asarray(value), depth)
+            return self.copy_array(np.asarray(value), depth)
         if isinstance(value, (Real, Decimal)):
             return float(value)
         if isinstance(value, (complex, np.complexfloating)):
-            return self.array(np.asarray(value), depth)
-        return self.container(value, depth + 1)
+            return self.copy_array(np.asarray(value), depth)
+        return self.copy_container(value, depth + 1)
 
-    def array(self, value: np.ndarray, depth: int) -> Any:
+    def copy_array(self, value: np.ndarray, depth: int) -> Any:
+        """Copy an array. Unless dtypes are kept, it gets a standard one or becomes a list."""
         # An empty array may claim any number of rows, and walking them would take for ever.
         self.count(value.size or math.prod(max(n, 1) for n in value.shape))
         if self.keep_dtypes and value.dtype.kind == "O":
@@ -156,37 +162,40 @@ class _Copier:
             return self.copy(value.tolist(), depth + 1)
         return value.astype(_DTYPES[value.dtype.kind])
 
-    def container(self, value: Any, depth: int) -> Any:
+    def copy_container(self, value: Any, depth: int) -> Any:
+        """Copy a collection as a dict, set, tuple or list. Other objects go to `copy_object`."""
         if not isinstance(value, (Sequence, Set, Mapping, ValuesView)):
-            return self.other(value, depth)
+            return self.copy_object(value, depth)
         self.count(len(value))
         if isinstance(value, (Set, Mapping)) and len(value) > MAX_SET_SIZE:
             raise NotPlain("members")
         if isinstance(value, Mapping):
-            return {self.member(k, depth): self.copy(v, depth) for k, v in value.items()}
+            return {self.copy_member(k, depth): self.copy(v, depth) for k, v in value.items()}
         if isinstance(value, Set):
-            return {self.member(item, depth) for item in value}
+            return {self.copy_member(item, depth) for item in value}
         items = [self.copy(item, depth) for item in value]
         return tuple(items) if isinstance(value, tuple) else items
 
-    def other(self, value: Any, depth: int) -> Any:
+    def copy_object(self, value: Any, depth: int) -> Any:
+        """Copy code or a pandas object, and raise NotPlain for any other object."""
         if self.convert_code and (callable(value) or isinstance(value, Code)):
             return self.convert_code(value)
         if isinstance(value, Frame) or is_pandas(value):
-            return self.frame(value if isinstance(value, Frame) else from_pandas(value), depth)
+            return self.copy_frame(value if isinstance(value, Frame) else from_pandas(value), depth)
         if type(value).__module__.startswith("pandas") and hasattr(value, "tolist"):
             return self.copy(value.tolist(), depth)  # an Index, or what `unique` returns
         raise NotPlain("object", type(value).__name__)
 
-    def frame(self, value: Frame, depth: int) -> Any:
-        parts = _Copier(self.most)  # a table notes its columns' types by itself
+    def copy_frame(self, value: Frame, depth: int) -> Any:
+        """Copy a Frame, or raise NotPlain if its parts do not fit together."""
+        parts = _Copier(self.max_items)  # a table notes its columns' types by itself
         frame = Frame(*(parts.copy(part, depth) for part in value.parts))
         self.count(parts.items)
         if not frame.is_sound():
             raise NotPlain("table")
-        return frame.to_pandas() if self.alive else frame
+        return frame.to_pandas() if self.as_pandas else frame
 
-    def member(self, value: Any, depth: int) -> Any:
+    def copy_member(self, value: Any, depth: int) -> Any:
         """Copy a set's member or a dict's key, which must still be hashable afterwards."""
         member = self.copy(value, depth)
         try:
@@ -203,6 +212,7 @@ class _ArgumentCopier(_Copier):
     """
 
     def copy(self, value: Any, depth: int) -> Any:
+        """Copy a value if its type can be restored. Otherwise store it as code, or refuse it."""
         if is_pandas(value) and self.convert_code:
             frame = super().copy(value, depth)
             return frame if frame.restores(value) else self.convert_code(value)
@@ -219,6 +229,7 @@ class _ArgumentCopier(_Copier):
 
 
 def _object_array(items: list[Any], shape: Sequence[int]) -> np.ndarray:
+    """Return an array of dtype object that holds `items`, without unpacking nested ones."""
     return np.fromiter(items, object, len(items)).reshape(shape)
 
 
@@ -230,7 +241,8 @@ def _is_bits(value: Any) -> bool:
     return type(value) is tuple and set(map(type, value)) <= {int, bool} and set(value) <= {0, 1}
 
 
-def _bounded(number: int) -> int:
+def _checked_integer(number: int) -> int:
+    """Return an integer unchanged, or raise NotPlain if it has too many bits."""
     if number.bit_length() > MAX_INT_BITS:
         raise NotPlain("bits")
     return number
@@ -287,6 +299,7 @@ def decode(data: Any, depth: int = 0) -> Any:
 
 
 def _decode_array(depth: int, kind: str, shape: list[int], data: Any) -> np.ndarray:
+    """Rebuild an array from the parts that `encode` wrote. Raises NotPlain for a bad dtype."""
     if not _KEPT_DTYPE.fullmatch(dtype := _DTYPES.get(kind, kind)):
         raise NotPlain("garbled")
     if dtype.endswith("O"):
