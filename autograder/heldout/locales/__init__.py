@@ -47,16 +47,16 @@ def _usable_entries(path: Path, data: bytes) -> tuple[dict[str, list[str]], str]
 
     They are cached in `__pycache__` if possible, since even English work reads every language.
     """
-    kept = path.parent / "__pycache__" / f"{path.name}.json"
+    cache_file = path.parent / "__pycache__" / f"{path.name}.json"
     digest = hashlib.sha256(Path(__file__).read_bytes() + data).hexdigest()
     with suppress(OSError, ValueError):
-        made_from, entries, rule = json.loads(kept.read_bytes())
+        made_from, entries, rule = json.loads(cache_file.read_bytes())
         if made_from == digest:
             return entries, rule
     po = parse_po(path, data)
     entries = {forms(m.id)[0]: forms(m.string) for m in po if m.id and not fault_of(m)}
     with suppress(OSError):
-        write_atomically(kept, json.dumps([digest, entries, po.plural_expr]).encode())
+        write_atomically(cache_file, json.dumps([digest, entries, po.plural_expr]).encode())
     return entries, po.plural_expr
 
 
@@ -95,4 +95,5 @@ def fault_of(entry: "babel.Message") -> str:
 
 
 def _placeholders(text: str) -> set[str]:
+    """Return the text inside the braces of each of a template's placeholders."""
     return {match[1] for match in TEMPLATE_FIELD.finditer(text)}

@@ -36,7 +36,9 @@ def messages_in(paths: Iterable[Path]) -> list[MessageId]:
     for path in sorted(paths):
         text = path.read_text(encoding="utf-8-sig")
         if any(f"{function}(" in text for function in _TEMPLATES):
-            found |= dict.fromkeys(python_messages(text) if path.suffix == ".py" else _jinja(text))
+            found |= dict.fromkeys(
+                python_messages(text) if path.suffix == ".py" else _jinja_messages(text)
+            )
     return list(found)
 
 
@@ -50,12 +52,14 @@ def python_messages(source: str) -> Iterator[MessageId]:
             yield from _message_id(name, constants)
 
 
-def _jinja(source: str) -> Iterator[MessageId]:
+def _jinja_messages(source: str) -> Iterator[MessageId]:
+    """Yield the literal text that a Jinja template gives to `say` and `plural`."""
     for _, name, constants in extract_from_ast(Environment().parse(source), list(_TEMPLATES)):
         yield from _message_id(name, constants if isinstance(constants, tuple) else [constants])
 
 
 def _message_id(function: str, arguments: Iterable[object]) -> Iterator[MessageId]:
+    """Yield the catalogue key of a call, if it is `say` or `plural` with literal templates."""
     match list(arguments)[: _TEMPLATES.get(function, 0)]:
         case [str(template)] if template and function == "say":
             yield template

@@ -1,4 +1,4 @@
-"""A cell of a notebook's JSON to a Cell, with its pasted pictures and saved outputs."""
+"""Reading a cell of a notebook's JSON into a Cell, with its pasted pictures and saved outputs."""
 
 import base64
 import re
@@ -26,21 +26,25 @@ _FORMS = (
 
 
 def read_cell(cell: object) -> Cell:
-    """A malformed cell becomes an empty one, so that every cell keeps its position."""
+    """Return the Cell for one entry of a notebook's JSON, with its nbgrader id as the label.
+
+    A malformed cell becomes an empty one, so that every cell keeps its position.
+    """
     if not isinstance(cell, dict):
         return Cell("markdown", "")
     match cell:
         case {"metadata": {"nbgrader": {"grade_id": str(label)}}} if _LABEL.fullmatch(label):
-            return replace(_read_cell(cell), label=label)
-    return _read_cell(cell)
+            return replace(_unlabelled_cell(cell), label=label)
+    return _unlabelled_cell(cell)
 
 
-def _read_cell(cell: dict[str, object]) -> Cell:
-    source = without_support_files(storable(_joined(cell.get("source", cell.get("input")))))
+def _unlabelled_cell(cell: dict[str, object]) -> Cell:
+    """Return a cell's source as a Cell, with its outputs or attachments but no label."""
+    source = without_support_files(storable(_joined_text(cell.get("source", cell.get("input")))))
     kind = cell.get("cell_type", "code")
     if kind == "code":
         outputs = cell.get("outputs")
-        saved = map(_output, outputs) if isinstance(outputs, list) else ()
+        saved = map(_read_output, outputs) if isinstance(outputs, list) else ()
         return Cell("code", source, outputs=tuple(output for output in saved if output))
     if kind == "raw":
         return Cell("raw", source)
@@ -48,7 +52,10 @@ def _read_cell(cell: dict[str, object]) -> Cell:
 
 
 def markdown_cell(source: str, attachments: tuple[Media, ...] = ()) -> Cell:
-    """Colab pastes a picture into the text itself. It becomes an attachment, as in Jupyter."""
+    """Return a Markdown cell, with any pictures embedded in its text moved to attachments.
+
+    Colab pastes a picture into the text itself, where Jupyter attaches it.
+    """
     pictures = list(attachments)
 
     def attach(address: re.Match[str]) -> str:
@@ -60,6 +67,7 @@ def markdown_cell(source: str, attachments: tuple[Media, ...] = ()) -> Cell:
 
 
 def is_picture(name: str) -> bool:
+    """Return whether a file's name has the suffix of a picture."""
     return bool(_PICTURE_FILE.search(name))
 
 
@@ -90,33 +98,36 @@ def with_pictures(
     return tuple(attached(cell) if cell in showing else cell for cell in cells)
 
 
-def _joined(text: object) -> str:
-    """A notebook stores text either whole or as a list of lines."""
+def _joined_text(text: object) -> str:
+    """Return text that a notebook stores whole or as a list of lines. Anything else gives ""."""
     if isinstance(text, list):
         return "".join([line for line in text if isinstance(line, str)])
     return text if isinstance(text, str) else ""
 
 
 def _attachments(attachments: object) -> Iterator[Media]:
+    """Yield each well-formed attachment in a cell's JSON, in its preferred format."""
     for name, forms in attachments.items() if isinstance(attachments, dict) else ():
         if isinstance(forms, dict) and forms:
-            yield _best_form(forms, storable(name))
+            yield _preferred_media(forms, storable(name))
 
 
-def _output(output: object) -> Media | None:
+def _read_output(output: object) -> Media | None:
+    """Return a saved output's data, printed text or error, or None if it has none of those."""
     match output:
         case {"data": dict(forms)} if forms:
-            return _best_form(forms)
+            return _preferred_media(forms)
         case {"text": text}:
-            return Media("text/plain", storable(_joined(text)))
+            return Media("text/plain", storable(_joined_text(text)))
         case {"ename": str(name), "evalue": str(value)}:
             return Media("text/plain", storable(f"{name}: {value}"))
     return None
 
 
-def _best_form(forms: dict[str, object], name: str = "") -> Media:
+def _preferred_media(forms: dict[str, object], name: str = "") -> Media:
+    """Return the preferred one of the MIME formats that an output or attachment comes in."""
     mime = next((form for form in _FORMS if form in forms), next(iter(forms)))
-    data = storable(_joined(forms[mime]))
+    data = storable(_joined_text(forms[mime]))
     if mime == _SVG and "<" in data:
         data = base64.b64encode(data.encode()).decode()
     return Media(storable(mime), data, name)

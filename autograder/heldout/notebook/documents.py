@@ -75,7 +75,7 @@ def read_document(data: bytes, label: str) -> Document:
         raise refusal(say("{label} is empty; save the notebook and hand it in again", label=label))
     if start.startswith("{"):
         if named_notebook or re.search(r'"(cells|cell_type|nbformat)"\s*:', text):
-            return Document(_notebook_cells(_load(text, label), label), True)
+            return Document(_notebook_cells(_load_json(text, label), label), True)
         raise OtherFormat(
             say("{label} is JSON data, not a notebook; hand in the .ipynb file", label=label)
         )
@@ -97,7 +97,7 @@ def read_document(data: bytes, label: str) -> Document:
     return Document(script_cells(storable(text), label), False)
 
 
-def _load(text: str, label: str) -> object:
+def _load_json(text: str, label: str) -> object:
     """Parse a notebook's JSON, or raise Unreadable with what is wrong with it."""
     # Each empty list costs twenty times its text in memory.
     limit = limits.JSON_CONTAINERS
@@ -128,6 +128,7 @@ def _load(text: str, label: str) -> object:
 
 
 def _refuse_conflict(text: str, label: str) -> None:
+    """Raise Unreadable if the text holds the marker of a git merge conflict."""
     if re.search(r"(?m)^[ \t]*<{7}", text):
         raise Unreadable(
             say("{label} holds an unresolved git merge conflict; resolve it and save", label=label)
@@ -135,6 +136,7 @@ def _refuse_conflict(text: str, label: str) -> None:
 
 
 def _notebook_cells(notebook: object, label: str) -> tuple[Cell, ...]:
+    """Return the cells in a notebook's JSON. Raises Unreadable for no list, or too long a one."""
     match notebook:
         case {"cells": list(cells)} | {"worksheets": [{"cells": list(cells)}, *_]}:
             if len(cells) > limits.CELLS:

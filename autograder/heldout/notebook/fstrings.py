@@ -1,6 +1,7 @@
-"""Python 3.12's f-strings on older Pythons: reused quotes, backslashes and line breaks in a field.
+"""Parsing Python 3.12's f-strings on older Pythons.
 
-Each field's expression is swapped for a name, parsed by itself and put back into the tree.
+Their fields may hold reused quotes, backslashes and line breaks. Each field's expression is swapped
+for a name, parsed by itself and put back into the tree.
 """
 
 import ast
@@ -16,29 +17,30 @@ _FIELD_TOKEN = re.compile(r"""[=!<>]=|[()\[\]{}:!"'#]""")
 def parse_with_new_fstrings(source: str) -> ast.Module:
     """Parse source that has Python 3.12's f-strings. Raise SyntaxError for any other fault."""
     fields = _Fields()
-    tree = ast.parse(fields.lifted(source) + "\n")
+    tree = ast.parse(fields.with_placeholders(source) + "\n")
     fields.visit(tree)
     return tree
 
 
 class _Fields(ast.NodeTransformer):
-    """A transformer that puts back the f-string expressions that its `lifted` has taken out."""
+    """A transformer that swaps f-string expressions for names, and puts them back in the tree."""
 
     def __init__(self) -> None:
         self.expressions: dict[str, str] = {}
         self.numbers = itertools.count()
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
+        """Replace a placeholder name with the parsed expression that it stands for."""
         if node.id not in self.expressions:
             return node
-        source = self.lifted(f"({self.expressions.pop(node.id)}\n)")
+        source = self.with_placeholders(f"({self.expressions.pop(node.id)}\n)")
         expression = ast.parse(source, mode="eval").body
         for child in ast.walk(expression):
             ast.copy_location(child, node)
         restored: ast.AST = self.visit(expression)
         return restored
 
-    def lifted(self, source: str) -> str:
+    def with_placeholders(self, source: str) -> str:
         """Return the source with a placeholder name for each expression in an f-string."""
         pieces, done = [], 0
         while quoted := QUOTED.search(source, done):

@@ -25,6 +25,8 @@ _DEFINITION = re.compile(r"(?m)^(?:(?:def|class)[ \t]+(\w+)|(\w+)[ \t]*=(?!=))")
 
 @dataclass(frozen=True)
 class _Candidate:
+    """A submitted file that was begun from one of the starter's notebooks."""
+
     label: str
     data: bytes
     cells: tuple[Cell, ...]
@@ -39,14 +41,18 @@ def features_of(starter: Iterable[str], answers: Iterable[str]) -> set[str]:
 
 
 def is_imported(wanted: Wanted) -> bool:
+    """Return whether the wanted assignment was imported from nbgrader or Otter."""
     return any("/" in feature for feature in wanted.functions[wanted.assignment])
 
 
 def read_imported_work(submission: Submission, wanted: Wanted) -> Work:
-    """Return the cells of every notebook that was found. Raises Unreadable if none was."""
+    """Return the cells of all the assignment's notebooks in a submission, as one Work.
+
+    Raises Unreadable if none is found, or if the work may be in a file that can't be read.
+    """
     starters = {name: _by_file(features) for name, features in wanted.functions.items()}
     found: dict[str, list[_Candidate]] = {file: [] for file in starters[wanted.assignment]}
-    files, problems, strangers = list(files_of(submission)), list[str](), list[str]()
+    files, problems, unrelated = list(files_of(submission)), list[str](), list[str]()
     cells_of: dict[str, tuple[Cell, ...]] = {}
     has_damage = False
     for label, data in files:
@@ -55,16 +61,16 @@ def read_imported_work(submission: Submission, wanted: Wanted) -> Work:
                 raise data
             document = read_document(data, label)
         except Unreadable as error:
-            is_lost = isinstance(error, Export) or not isinstance(error, OtherFormat)
-            has_damage |= is_lost and label.endswith(".ipynb")
-            (problems if is_lost else strangers).append(error.reason)
+            may_hold_work = isinstance(error, Export) or not isinstance(error, OtherFormat)
+            has_damage |= may_hold_work and label.endswith(".ipynb")
+            (problems if may_hold_work else unrelated).append(error.reason)
             continue
         if not (document.is_notebook or label.lower().endswith(".py")):
             continue
         cells = cells_of[label] = document.cells
         texts = [cell.source for cell in cells]
         own = features_of(texts, (cell.source for cell in cells if cell.kind == "code"))
-        owner, file = _likest(own, starters, wanted.assignment, label)
+        owner, file = _closest_starter(own, starters, wanted.assignment, label)
         if owner == wanted.assignment:
             is_changed = not features_of(texts, ()) <= starters[owner][file]
             found[file].append(_Candidate(label, data, cells, document.is_notebook, is_changed))
@@ -75,7 +81,7 @@ def read_imported_work(submission: Submission, wanted: Wanted) -> Work:
                 other=owner,
                 assignment=wanted.assignment,
             )
-            strangers.insert(0, reason)
+            unrelated.insert(0, reason)
     notes: list[str] = []
     chosen = {file: _choose(file, each, notes) for file, each in found.items() if each}
     # The work may be in a file that can't be read, and then a zero would be the wrong grade.
@@ -85,18 +91,20 @@ def read_imported_work(submission: Submission, wanted: Wanted) -> Work:
             "no file was begun from {names}; hand in the filled-in notebook",
             names=listed(sorted(found)),
         )
-        raise Unreadable(listed_reasons(problems or strangers) or nothing)
+        raise Unreadable(listed_reasons(problems or unrelated) or nothing)
     notes += [say("{name} was not handed in.", name=file) for file in found if file not in chosen]
-    whole = {label: data for label, data in files if isinstance(data, bytes)}
+    readable = {label: data for label, data in files if isinstance(data, bytes)}
     cells = ()
     for file, each in chosen.items():
         title = Cell("markdown", f"# {file}", label=notebook_label(file))
-        cells += (title,) * (len(found) > 1) + with_pictures(each.cells, each.label, whole)
+        cells += (title,) * (len(found) > 1) + with_pictures(each.cells, each.label, readable)
     graded = [each.data for each in chosen.values()]
     others = (
-        OtherFile(label, whole.get(label), with_pictures(cells_of.get(label, ()), label, whole))
+        OtherFile(
+            label, readable.get(label), with_pictures(cells_of.get(label, ()), label, readable)
+        )
         for label, _ in files
-        if whole.get(label) not in graded
+        if readable.get(label) not in graded
     )
     name = ", ".join(each.label for each in chosen.values())
     return Work(
@@ -105,6 +113,7 @@ def read_imported_work(submission: Submission, wanted: Wanted) -> Work:
 
 
 def _by_file(features: Collection[str]) -> dict[str, set[str]]:
+    """Group features of the form "FILE/FEATURE" by their file."""
     files: dict[str, set[str]] = {}
     for file, _, feature in (each.rpartition("/") for each in sorted(features)):
         if file:
@@ -112,12 +121,12 @@ def _by_file(features: Collection[str]) -> dict[str, set[str]]:
     return files
 
 
-def _likest(
+def _closest_starter(
     own: set[str], starters: dict[str, dict[str, set[str]]], assignment: str, label: str
 ) -> tuple[str, str]:
-    """Return the assignment and the file of the starter that shares most, or two empty strings.
+    """Return the assignment and starter file that share most features with `own`, or ("", "").
 
-    It must share a third of its cells, or half of the names that its answers define.
+    A starter must share a third of its cells, or half of the names that its answers define.
     """
     ranked = [((0, False, False), "", "")]
     for name, files in starters.items():
@@ -131,7 +140,11 @@ def _likest(
 
 
 def _choose(file: str, candidates: list[_Candidate], notes: list[str]) -> _Candidate:
-    """Return the one to grade: changed, a notebook, and by the starter's name if several are."""
+    """Return the candidate to grade as the starter's `file`, and add a note on any left out.
+
+    It prefers a changed file, then a notebook, then one with the starter's name. Raises Unreadable
+    if equally good candidates have different code.
+    """
 
     def rank(each: _Candidate) -> tuple[bool, bool, bool]:
         return each.is_changed, each.is_notebook, each.label.rpartition("/")[2] == file

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from heldout.notebook.spans import ESCAPE, logical_end
 
 # The magics that run their Python once, in the notebook's own namespace.
-_CARRIERS = {"time", "capture", "prun"}
-_WRITERS = {"writefile", "file"}
+_RUNNING_MAGICS = {"time", "capture", "prun"}
+_WRITING_MAGICS = {"writefile", "file"}
 _PYLAB = "import numpy, matplotlib; from matplotlib import pylab, mlab, pyplot, pyplot as plt"
 _OPTIONS = re.compile(r"\A(?:(?:--no-raise-error|-[qr]|-[lsTD] +\S+) +)*")
 _PROMPT = re.compile(r"(?m)^[ \t]*(?:>>>|In \[\d+\]: )")
@@ -27,17 +27,17 @@ def python_of_cell(source: str) -> str:
     if _PROMPT.match(source):
         source = _without_prompts(source)
     while magic := re.match(r"%%(\w+)(?![\w?]).*\n?((?:[ \t]*\n)*)", source):
-        if magic[1] in _WRITERS:
+        if magic[1] in _WRITING_MAGICS:
             arguments, _, body = source[len(magic[1]) + 2 :].partition("\n")
-            return "\n" * above + _writing(arguments, body)
-        if magic[1] not in _CARRIERS or above > 1000:
+            return "\n" * above + _writefile_code(arguments, body)
+        if magic[1] not in _RUNNING_MAGICS or above > 1000:
             return ""
         above += magic[0].count("\n")
         source = _dedented(source[magic.end() :])
     return "\n" * above + source
 
 
-def _writing(arguments: str, body: str) -> str:
+def _writefile_code(arguments: str, body: str) -> str:
     """Return one line of Python that does what `%%writefile` does. `written_file` reads it."""
     words = arguments.split()
     mode = "a" if {"-a", "--append"} & set(words) else "w"
@@ -58,7 +58,7 @@ def written_file(node: ast.stmt) -> tuple[str, str, str] | None:
 
 def _python_of_magic(name: str, arguments: str) -> str:
     """Return one line of Python that defines the same names as a line magic, or ""."""
-    if name in _CARRIERS:
+    if name in _RUNNING_MAGICS:
         return _OPTIONS.sub("", arguments.strip())
     if name == "pylab":
         everything = "; from matplotlib.pylab import *; from numpy import *"
@@ -98,6 +98,7 @@ def _dedented(source: str) -> str:
 
 
 def _without_prompts(source: str) -> str:
+    """Remove the `>>>` and `In [1]:` prompts from pasted code."""
     from IPython.core.inputtransformer2 import classic_prompt, ipython_prompt
 
     return "".join(ipython_prompt(classic_prompt(re.findall(r".*\n|.+", source))))
@@ -109,13 +110,13 @@ def without_escapes(source: str) -> str:
     while start < len(source):
         end = logical_end(source, start) or len(source)
         line = source[start:end]
-        python = _translated(line.rstrip("\n"))
+        python = _python_of_line(line.rstrip("\n"))
         lines.append(line if python is None else python + "\n" * line.count("\n"))
         start = end
     return "".join(lines)
 
 
-def _translated(line: str) -> str | None:
+def _python_of_line(line: str) -> str | None:
     """Return the Python for a line of IPython's own syntax, or None for any other line."""
     # The two common escapes are done here, since importing IPython takes 0.3 s.
     if escape := ESCAPE.match(line):
@@ -149,39 +150,43 @@ class ShellCalls(ast.NodeTransformer):
         self.parse = parse  # takes the source inside a magic, and the magic's line number
 
     def visit_Module(self, node: ast.Module) -> ast.AST:
+        """Transform the statements, and drop every top-level `pass`."""
         self.generic_visit(node)
         node.body = [statement for statement in node.body if not isinstance(statement, ast.Pass)]
         return node
 
     def visit_Expr(self, node: ast.Expr) -> ast.AST | list[ast.stmt]:
+        """Replace a statement that is a shell call by the code inside it, or by `pass`."""
         if not _is_shell_call(node.value):
             return self.generic_visit(node)
-        return self._carried(node.value) or ast.copy_location(ast.Pass(), node)
+        return self._statements_inside(node.value) or ast.copy_location(ast.Pass(), node)
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
+        """Replace a shell call within an expression by the expression inside it, or by None."""
         if not _is_shell_call(node):
             return self.generic_visit(node)
-        match self._carried(node):
+        match self._statements_inside(node):
             case [ast.Expr(value=value)]:
                 return value
         return ast.copy_location(ast.Constant(None), node)
 
-    def _carried(self, call: ast.expr) -> list[ast.stmt]:
+    def _statements_inside(self, call: ast.expr) -> list[ast.stmt]:
         """Return the statements that a call of a magic would run, if any."""
         match call:
             case ast.Call(
                 func=ast.Attribute(attr="run_line_magic" | "run_cell_magic"),
                 args=[ast.Constant(str(name)), *before, ast.Constant(str(source))],
             ):
-                if name in _WRITERS and before and isinstance(before[0], ast.Constant):
-                    return self.parse(_writing(str(before[0].value), source), call.lineno)
-                if name in _CARRIERS:
+                if name in _WRITING_MAGICS and before and isinstance(before[0], ast.Constant):
+                    return self.parse(_writefile_code(str(before[0].value), source), call.lineno)
+                if name in _RUNNING_MAGICS:
                     return self.parse(_OPTIONS.sub("", source), call.lineno)
                 return self.parse(_python_of_magic(name, source), call.lineno)
         return []
 
 
 def _is_shell_call(node: ast.expr) -> bool:
+    """Return whether an expression is a call of `get_ipython`, or of anything reached from it."""
     if not isinstance(node, ast.Call):
         return False
     while isinstance(node, (ast.Call, ast.Attribute)):

@@ -1,4 +1,4 @@
-"""A student's work, as the grader gets it."""
+"""The types that hold a student's work: its files, cells, statements and syntax errors."""
 
 import ast
 from dataclasses import dataclass, field
@@ -79,6 +79,7 @@ class SyntaxProblem:
 
     @property
     def message(self) -> str:
+        """The sentence that tells the student where the error is, and why."""
         place = place_of(self.file, self.cell, self.line)
         return say(
             "Syntax error in {place}: {cause}: {text}",
@@ -89,7 +90,7 @@ class SyntaxProblem:
 
 
 def place_of(file: str, cell: int, line: int) -> str:
-    """A line of the student's module `file`, or else of the notebook's cell."""
+    """Return a place in words: a line of the student's module `file`, or else of a cell."""
     if file:
         return say("{file}, line {line}", file=file, line=line)
     return say("cell {cell}, line {line}", cell=cell, line=line)
@@ -97,5 +98,7 @@ def place_of(file: str, cell: int, line: int) -> str:
 
 @dataclass(frozen=True)
 class ParsedCode:
+    """The statements that could be compiled, and the syntax errors in the rest."""
+
     statements: list[Statement] = field(default_factory=list)
     problems: list[SyntaxProblem] = field(default_factory=list)

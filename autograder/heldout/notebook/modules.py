@@ -33,13 +33,13 @@ def imported_modules(
     files = _by_module_name(label, others)
     importable = {name: file for name, file in files.items() if file.endswith(".py")}
     modules: dict[str, Module] = {}
-    pending, seen = [_code(cells)], set[str]()
+    pending, seen = [_code_of(cells)], set[str]()
     while pending:
         code = pending.pop()
         wanted = set(filter(is_own, _top_names(code)))
         imported = {n: file for n, file in importable.items() if n.partition(".")[0] in wanted}
         for name, file in (imported | dict(_files_run(code, files))).items():
-            if name not in seen and (source := _source(file, scripts[file])):
+            if name not in seen and (source := _python_in_file(file, scripts[file])):
                 modules[name] = Module(name, file, source)
                 pending.append(source)
             seen.add(name)
@@ -80,16 +80,17 @@ def _top_names(code: str) -> Iterator[str]:
             yield from re.findall(r"\w+", name)[:1]
 
 
-def _code(cells: Sequence[Cell]) -> str:
+def _code_of(cells: Sequence[Cell]) -> str:
+    """Return the source of all the code cells, joined."""
     return "\n".join(cell.source for cell in cells if cell.kind == "code")
 
 
-def _source(file: str, data: bytes) -> str:
+def _python_in_file(file: str, data: bytes) -> str:
     """Return the Python in a script or notebook, or "" if the file is unreadable."""
     try:
         cells = read_document(data, file).cells
     except Unreadable:  # such as an empty __init__.py
         return ""
     if file.endswith(".py"):
-        return _code(cells)
+        return _code_of(cells)
     return "\n".join(python_of_cell(cell.source) for cell in cells if cell.kind == "code")

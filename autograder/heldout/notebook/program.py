@@ -21,9 +21,9 @@ from heldout.supported.rules import parse_portably
 from heldout.text import storable
 from heldout.uploads import limits
 
-_REFUSALS = (SyntaxError, ValueError, RecursionError, MemoryError, OverflowError)
-_CARRIED_DEPTH = 3
-_COMPILED_NODES = 200_000
+_PARSE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError, OverflowError)
+_MAX_MAGIC_DEPTH = 3
+_MAX_COMPILED_NODES = 200_000
 
 
 def parse_program(
@@ -100,27 +100,27 @@ class _Parser:
         source = python_of_cell(storable(source).removeprefix("\ufeff"))
         known = len(self.problems)
         try:
-            nodes = self._checked(_parse(source), source)
+            nodes = self._compile_statements(_parse(source), source)
             self._count(len(nodes))
             return nodes
-        except _REFUSALS:
+        except _PARSE_ERRORS:
             del self.problems[known:]
         nodes, line, counted = [], 1, 0
         for start, end, _ in spans(source):
             line += source.count("\n", counted, start)
             counted = start
             self._count(1)
-            nodes += self._statement(source[start:end], line)
+            nodes += self._parse_statement(source[start:end], line)
         return nodes
 
-    def _statement(self, source: str, line: int) -> list[ast.stmt]:
+    def _parse_statement(self, source: str, line: int) -> list[ast.stmt]:
         """Parse one statement, which may use IPython's syntax, or report its syntax error."""
         known = len(self.problems)
         try:
             _check_size(source)
             python = without_escapes(source)
-            nodes = self._checked(_parse_any_version(python), python, line)
-        except _REFUSALS as error:
+            nodes = self._compile_statements(_parse_any_version(python), python, line)
+        except _PARSE_ERRORS as error:
             del self.problems[known:]
             if not isinstance(error, SyntaxError):
                 error = SyntaxError(say("this statement is too long or too deeply nested"))
@@ -130,26 +130,28 @@ class _Parser:
         return nodes
 
     def _report(self, problem: SyntaxProblem) -> None:
-        # Pasted output can be hundreds of faulty lines. Those that explain a lost name all stay.
+        """Record a syntax error. Past the limit, keep only those that would have defined a name."""
+        # The limit is there because pasted output can be hundreds of faulty lines.
         if problem.defines or len(self.problems) < limits.SYNTAX_PROBLEMS:
             self.problems.append(problem)
 
     def _count(self, statements: int) -> None:
+        """Add to the number of statements, and raise Unreadable if that passes the limit."""
         self.statements += statements
         if self.statements > limits.STATEMENTS:
             raise Unreadable(
                 say("the code is over the limit of {limit:,} statements", limit=limits.STATEMENTS)
             )
 
-    def _checked(self, tree: ast.Module, source: str, line: int = 1) -> list[ast.stmt]:
+    def _compile_statements(self, tree: ast.Module, source: str, line: int = 1) -> list[ast.stmt]:
         """Compile the statements of `source`, which starts at `line` of its cell."""
         if "get_ipython" in source:
-            ShellCalls(self._carried).visit(tree)
+            ShellCalls(self._parse_inside_magic).visit(tree)
         if line > 1:
             ast.increment_lineno(tree, line - 1)
-        if self.depth:  # carried code is compiled with the statement that carries it
+        if self.depth:  # code inside a magic is compiled with the statement around it
             return tree.body
-        if "finally" in source and _compiled_size(tree) > _COMPILED_NODES:
+        if "finally" in source and _compiled_size(tree) > _MAX_COMPILED_NODES:
             raise OverflowError
         nodes = list(single_imports(tree.body))
         try:
@@ -161,9 +163,9 @@ class _Parser:
             raise
         return nodes
 
-    def _carried(self, source: str, line: int) -> list[ast.stmt]:
+    def _parse_inside_magic(self, source: str, line: int) -> list[ast.stmt]:
         """Parse the code inside a magic's string, and place all of it on the magic's `line`."""
-        if self.depth == _CARRIED_DEPTH:
+        if self.depth == _MAX_MAGIC_DEPTH:
             raise RecursionError
         known = len(self.problems)
         self.depth += 1
@@ -189,6 +191,7 @@ def _check_size(source: str) -> None:
 
 
 def _parse(source: str) -> ast.Module:
+    """Parse source with the syntax that every grader has, after checking its size."""
     _check_size(source)
     return parse_portably(source)
 

@@ -1,4 +1,4 @@
-"""The cells of a .py or .md file, as Jupyter, Colab, VS Code or jupytext exported them."""
+"""Splitting a .py or .md file into cells, as Jupyter, Colab, VS Code or jupytext exported it."""
 
 import re
 from collections.abc import Iterator
@@ -34,13 +34,13 @@ def script_cells(text: str, name: str = "") -> tuple[Cell, ...]:
     A script without cell markers is one cell, so its line numbers are the file's.
     """
     if name.lower().endswith((".md", ".rmd", ".qmd", ".markdown")) and _FENCE.search(text):
-        cells = _markdown(_MYST_MARKER.sub("", _FRONT_MATTER.sub("", text)))
+        cells = _markdown_cells(_MYST_MARKER.sub("", _FRONT_MATTER.sub("", text)))
     elif _COLAB.search(text, 0, 1000) or _COLAB_MAGIC in text:
-        cells = _colab(text)
+        cells = _colab_cells(text)
     elif _JUPYTER.search(text):
-        cells = _jupyter(text)
+        cells = _jupyter_cells(text)
     elif _PERCENT.search(text):
-        cells = _percent(_FRONT_MATTER.sub("", text))
+        cells = _percent_cells(_FRONT_MATTER.sub("", text))
     else:
         return (Cell("code", text),)
     return _tidied(cells)
@@ -61,11 +61,12 @@ def comments_as_prose(script: str) -> tuple[Cell, ...]:
 
 
 def _tidied(cells: Iterator[Cell]) -> tuple[Cell, ...]:
+    """Drop blank cells, trim the rest, and turn pictures embedded in prose into attachments."""
     texts = ((cell.kind, cell.source.strip("\n")) for cell in cells if cell.source.strip())
     return tuple(Cell(k, text) if k == "code" else markdown_cell(text) for k, text in texts)
 
 
-def _markdown(text: str) -> Iterator[Cell]:
+def _markdown_cells(text: str) -> Iterator[Cell]:
     """Yield a Markdown file's cells. Plain and Python fences are code, outside prose regions."""
     pieces = ["end", *_REGION.split(text)]
     for after_region, piece in zip(pieces[::2], pieces[1::2]):
@@ -79,10 +80,11 @@ def _markdown(text: str) -> Iterator[Cell]:
 
 
 def _uncommented(text: str) -> str:
+    """Remove the leading `#`, and one space after it, from each line."""
     return re.sub(r"(?m)^# ?", "", text)
 
 
-def _jupyter(text: str) -> Iterator[Cell]:
+def _jupyter_cells(text: str) -> Iterator[Cell]:
     """Yield the cells of a script that Jupyter exported.
 
     Markdown is the comment blocks that follow a code cell's two closing blank lines.
@@ -100,7 +102,7 @@ def _jupyter(text: str) -> Iterator[Cell]:
             yield Cell("markdown", _uncommented(block))
 
 
-def _percent(text: str) -> Iterator[Cell]:
+def _percent_cells(text: str) -> Iterator[Cell]:
     """Yield the cells of a script in which `# %%` starts each cell."""
     pieces = ["", *_PERCENT.split(text)]
     for title, body in zip(pieces[::2], pieces[1::2]):
@@ -113,7 +115,7 @@ def _percent(text: str) -> Iterator[Cell]:
         yield Cell("code", body)
 
 
-def _colab(text: str) -> Iterator[Cell]:
+def _colab_cells(text: str) -> Iterator[Cell]:
     """Yield the cells of a script that Colab exported.
 
     Markdown is the top-level strings. Neighbouring code cells have nothing between them.

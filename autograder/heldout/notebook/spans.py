@@ -26,7 +26,7 @@ _CLAUSE = re.compile(r"(?:else|elif|except|finally)\b")
 _MARGIN = re.compile(r"\n(?=[^\s#)\]}）])(?!(?:else|elif|except|finally)\b)")
 
 
-def _past(pattern: re.Pattern[str], text: str, position: int) -> int:
+def _skip(pattern: re.Pattern[str], text: str, position: int) -> int:
     """Return the position after a match of `pattern` at `position`, or `position` if none."""
     match = pattern.match(text, position)
     return match.end() if match else position
@@ -47,13 +47,13 @@ def logical_end(text: str, start: int, reach: int = limits.STATEMENT_CHARS) -> i
                 return token.end()
             if _DEFINITION.match(text, token.end()):
                 return None
-        if _runs_away(token) or (depth > 0 and token.start() - start > reach):
+        if _is_unclosed_string(token) or (depth > 0 and token.start() - start > reach):
             return None
         depth += (first in "([{") - (first in ")]}")
     return len(text) if depth <= 0 else None
 
 
-def _runs_away(token: re.Match[str]) -> bool:
+def _is_unclosed_string(token: re.Match[str]) -> bool:
     """Return whether a string is never closed, or only by the opening of a later docstring."""
     if token["endless"] is not None:
         return True
@@ -66,14 +66,14 @@ def _runs_away(token: re.Match[str]) -> bool:
 
 def spans(text: str) -> Iterator[tuple[int, int, bool]]:
     """Yield each top-level statement's start and end, and whether its brackets and quotes close."""
-    start = _past(_BLANKS, text, 0)
+    start = _skip(_BLANKS, text, 0)
     reach = limits.STATEMENT_CHARS
     while start < len(text):
         end, closed = _statement_end(text, start, reach)
         # Each open bracket shortens the search for the next one's end, to keep the time linear.
         reach = reach if closed else max(reach * 9 // 10, 500)
         yield start, end, closed
-        start = _past(_BLANKS, text, end)
+        start = _skip(_BLANKS, text, end)
 
 
 def _statement_end(text: str, start: int, reach: int) -> tuple[int, bool]:
@@ -85,8 +85,8 @@ def _statement_end(text: str, start: int, reach: int) -> tuple[int, bool]:
             margin = _MARGIN.search(text, line)
             return margin.end() if margin else len(text), False
         decorator = text.startswith("@", line)
-        line = _past(_BLANKS, text, end)
-        code = _past(_INDENT, text, line)
+        line = _skip(_BLANKS, text, end)
+        code = _skip(_INDENT, text, line)
         indent = code - line
         if line == len(text) or not (indent or decorator or _CLAUSE.match(text, line)):
             return end, True

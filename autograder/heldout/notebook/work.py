@@ -28,13 +28,18 @@ _DEFINITION = re.compile(r"\n(?:(?:def|class)[ \t]+(\w+)|(\w+)[ \t]*=(?!=))")
 
 @dataclass(frozen=True)
 class _Candidate:
+    """A submitted file that defines some of the assignment's functions."""
+
     work: Work
     is_notebook: bool
     defined: frozenset[str]  # the graded functions that it defines, stubs included
 
 
 def read_work(submission: Submission, wanted: Wanted) -> Work:
-    """The student's work in a submission, found by content. Raises Unreadable with the reason."""
+    """Find the file to grade in a submission by its contents, and return it as a Work.
+
+    Raises Unreadable, with the reason, if there is no such file or no clear choice among several.
+    """
     if is_imported(wanted):
         return read_imported_work(submission, wanted)
     candidates: dict[str, _Candidate] = {}
@@ -43,8 +48,8 @@ def read_work(submission: Submission, wanted: Wanted) -> Work:
     unrelated: list[tuple[str, str]] = []  # each file, and why it is not the work
     cells_of: dict[str, tuple[Cell, ...]] = {}  # each notebook and Python script
     files = list(files_of(submission))
-    whole = {label: data for label, data in files if isinstance(data, bytes)}
-    scripts = {label: data for label, data in whole.items() if label.endswith(SCRIPT_SUFFIXES)}
+    readable = {label: data for label, data in files if isinstance(data, bytes)}
+    scripts = {label: data for label, data in readable.items() if label.endswith(SCRIPT_SUFFIXES)}
     for label, data in files:
         try:
             if isinstance(data, Unreadable):
@@ -66,7 +71,7 @@ def read_work(submission: Submission, wanted: Wanted) -> Work:
         except Unreadable as error:
             damaged.append(error.reason)
         if len(candidates) > limits.RIVALS:
-            raise _rivalry(list(candidates.values()))
+            raise _ambiguity_error(list(candidates.values()))
     if not candidates:
         unrelated.sort(key=lambda pair: not pair[0].endswith(".ipynb"))
         nothing = say("the submission holds no notebook or script; hand in the .ipynb file")
@@ -79,19 +84,24 @@ def read_work(submission: Submission, wanted: Wanted) -> Work:
     else:
         work = _choose(rivals or list(candidates.values()), damaged, exports)
     others = (
-        OtherFile(label, data, with_pictures(cells_of.get(label, ()), label, whole))
+        OtherFile(label, data, with_pictures(cells_of.get(label, ()), label, readable))
         if isinstance(data, bytes)
         else OtherFile(label, None)
         for label, data in files
         if not (isinstance(data, bytes) and hashlib.sha256(data).hexdigest() == work.sha256)
     )
-    cells = with_pictures(work.cells, work.file, whole)
+    cells = with_pictures(work.cells, work.file, readable)
     return replace(work, cells=cells, other_files=tuple(others))
 
 
 def _candidate(
     label: str, data: bytes, document: Document, wanted: Wanted, scripts: Mapping[str, bytes]
 ) -> _Candidate:
+    """Return a file as a candidate for grading, with the graded functions that it defines.
+
+    Raises OtherFormat if it is not work for this assignment, and Unreadable if it has too much
+    code.
+    """
     graded = wanted.functions[wanted.assignment]
     code = "\n" + "\n".join(cell.source for cell in document.cells if cell.kind == "code")
     names = _names_in(code)
@@ -136,10 +146,15 @@ def _candidate(
 
 
 def _names_in(code: str) -> set[str]:
+    """Return the names that unindented lines define or assign, without parsing the code.
+
+    Only lines that follow a newline are seen, so `code` should start with one.
+    """
     return {function or variable for function, variable in _DEFINITION.findall(code)}
 
 
 def _parsed_names(cells: Sequence[Cell]) -> set[str]:
+    """Parse the cells, and return their functions' names and those lost to syntax errors."""
     program = parse_program(cells)
     names = {name for problem in program.problems for name in problem.defines}
     for statement in program.statements:
@@ -148,7 +163,7 @@ def _parsed_names(cells: Sequence[Cell]) -> set[str]:
 
 
 def _functions(statement: ast.stmt) -> Iterator[ast.FunctionDef]:
-    """The functions that a top-level statement defines, under `if` and `try` too."""
+    """Yield the functions that a top-level statement defines, under `if` and `try` too."""
     pending: list[ast.AST] = [statement]
     while pending:
         node = pending.pop()
@@ -159,7 +174,10 @@ def _functions(statement: ast.stmt) -> Iterator[ast.FunctionDef]:
 
 
 def _other_assignment(names: set[str], wanted: Wanted) -> str | None:
-    """The assignment that fits better. Names may be shared, or pasted in as helpers."""
+    """Return another assignment that these defined names fit better, or None.
+
+    A few of its names prove nothing, since names may be shared, or pasted in as helpers.
+    """
     graded = wanted.functions[wanted.assignment]
     ours = names & graded
     other = max(wanted.functions, key=lambda name: len(names & wanted.functions[name]))
@@ -171,12 +189,15 @@ def _other_assignment(names: set[str], wanted: Wanted) -> str | None:
 
 @dataclass(frozen=True)
 class _Rival:
+    """A candidate that has been parsed, so that it can be compared with the others."""
+
     candidate: _Candidate
     code: tuple[str, ...]  # equal for two files that hold the same program
     filled: frozenset[str]  # the graded functions and concept answers that the student wrote
 
 
-def _rival(candidate: _Candidate) -> _Rival:
+def _as_rival(candidate: _Candidate) -> _Rival:
+    """Parse a candidate to find its code, and which functions and answers were filled in."""
     program = parse_program(candidate.work.cells)
     code = [module.source for module in candidate.work.modules]
     written: dict[str, bool] = {}
@@ -199,6 +220,7 @@ def _rival(candidate: _Candidate) -> _Rival:
 
 
 def _dump(node: ast.stmt) -> str:
+    """Return a statement's syntax tree as text to compare, or random text if that fails."""
     try:
         return ast.dump(node)
     except (RecursionError, ValueError):  # too deep, or a huge number: equal to nothing else
@@ -206,7 +228,12 @@ def _dump(node: ast.stmt) -> str:
 
 
 def _choose(candidates: list[_Candidate], damaged: list[str], exports: list[str]) -> Work:
-    rivals = sorted(map(_rival, candidates), key=_preference, reverse=True)
+    """Return the best candidate's work, with notes on the files that were not graded.
+
+    Answers to questions that only another file has are added. Raises Unreadable if two files hold
+    different work, or if the best is untouched and the work may be in `damaged` or `exports`.
+    """
+    rivals = sorted(map(_as_rival, candidates), key=_preference, reverse=True)
     best = rivals[0]
     name = best.candidate.work.file
     # The work is probably in the other file, so the starter's zero would be the wrong grade.
@@ -218,7 +245,7 @@ def _choose(candidates: list[_Candidate], damaged: list[str], exports: list[str]
     different, cells, filled = [best.candidate], best.candidate.work.cells, best.filled
     for rival in rivals[1:]:
         other = rival.candidate.work.file
-        if why := _no_contest(rival, best):
+        if why := _reason_to_ignore(rival, best):
             notes.append(
                 say(
                     "Graded the code of {name}, not of {other}, which {why}",
@@ -242,18 +269,22 @@ def _choose(candidates: list[_Candidate], damaged: list[str], exports: list[str]
         else:
             different.append(rival.candidate)
     if len(different) > 1:
-        raise _rivalry(different)
+        raise _ambiguity_error(different)
     return replace(best.candidate.work, cells=cells, notes=tuple(notes))
 
 
 def _is_source(candidate: _Candidate) -> bool:
+    """Return whether a file is a notebook or script, and not a write-up such as a .md file."""
     return candidate.is_notebook or not candidate.work.file.lower().endswith(
         (".md", ".tex", ".rst")
     )
 
 
 def _preference(rival: _Rival) -> tuple[int, ...]:
-    """Rank files for grading their code. Written answers are taken from all of them."""
+    """Return a sort key that is highest for the file whose code should be graded.
+
+    Written answers are taken from all the files.
+    """
     candidate = rival.candidate
     prose = sum(len(cell.source) for cell in candidate.work.cells if cell.kind == "markdown")
     filled = len(rival.filled)
@@ -261,8 +292,8 @@ def _preference(rival: _Rival) -> tuple[int, ...]:
     return filled > 0, _is_source(candidate), has_functions, filled, candidate.is_notebook, prose
 
 
-def _no_contest(rival: _Rival, best: _Rival) -> str | None:
-    """Why `rival` is not a second piece of work beside `best`."""
+def _reason_to_ignore(rival: _Rival, best: _Rival) -> str | None:
+    """Return why `rival` is not a second piece of work beside `best`, or None if it may be."""
     if rival.code == best.code:
         return say("holds the same code")
     if not rival.filled:
@@ -275,7 +306,8 @@ def _no_contest(rival: _Rival, best: _Rival) -> str | None:
     return None
 
 
-def _rivalry(candidates: list[_Candidate]) -> Unreadable:
+def _ambiguity_error(candidates: list[_Candidate]) -> Unreadable:
+    """Return the error that says that several different notebooks fit the assignment."""
     names = listed(sorted(candidate.work.file for candidate in candidates))
     count = say("two") if len(candidates) == 2 else say("several")
     return Unreadable(
