@@ -176,4 +176,4 @@ def small_assignment(root, name="demo"):
 
 def find_leaks(folder, suite, directory):
     """What the audit's search finds in `directory`."""
-    return leaks._search(leaks._secrets(folder, suite), leaks._read(directory))
+    return leaks._find_leaks(leaks._secrets(folder, suite), leaks._read_files(directory))

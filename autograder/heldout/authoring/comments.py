@@ -26,6 +26,7 @@ class Remark:
 
 
 def remarks_in(source: str) -> list[Remark]:
+    """Return the docstrings and comment blocks of Python source, in order."""
     lines = source.split("\n")
     starts = [0, *itertools.accumulate(len(line) + 1 for line in lines)]
     found = [*_docstrings(source, lines, starts), *_comments(source, starts)]
@@ -46,7 +47,10 @@ def translated_code(source: str, catalogue: Catalogue) -> str:
 
 
 def _docstrings(source: str, lines: list[str], starts: list[int]) -> Iterator[Remark]:
+    """Yield each bare string in a module, class or function. `starts` are the lines' offsets."""
+
     def position(line: int | None, utf8_column: int | None) -> int:
+        """Convert a syntax tree's line and byte column to an index into the source."""
         row = (line or 1) - 1
         return starts[row] + len(lines[row].encode()[:utf8_column].decode())
 
@@ -61,6 +65,7 @@ def _docstrings(source: str, lines: list[str], starts: list[int]) -> Iterator[Re
 
 
 def _comments(source: str, starts: list[int]) -> list[Remark]:
+    """Return the comments, with aligned consecutive lines merged and tools' directives left out."""
     blocks: list[Remark] = []
     continues = (0, 0)  # where a comment would be the next line of the last block
     for token in tokenize.generate_tokens(io.StringIO(source).readline):
@@ -77,6 +82,7 @@ def _comments(source: str, starts: list[int]) -> list[Remark]:
 
 
 def _as_docstring(text: str) -> str:
+    """Return `text` as a triple-quoted literal, raw or escaped as it needs."""
     closing = '\n"""' if "\n" in text else '"""'
     if '"""' in text or text.endswith(('"', "\\")):
         return '"""' + text.replace("\\", "\\\\").replace('"', '\\"') + closing
@@ -84,4 +90,5 @@ def _as_docstring(text: str) -> str:
 
 
 def _as_comment(text: str) -> str:
+    """Return `text` with `#` before each line."""
     return "\n".join(f"# {line}".rstrip() for line in text.splitlines())

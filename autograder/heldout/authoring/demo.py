@@ -1,4 +1,4 @@
-"""A small class of model-written notebooks: right, partly wrong and broken."""
+"""The demo's small class of model-written notebooks: right, partly wrong and broken."""
 
 from pathlib import Path
 
@@ -82,6 +82,7 @@ def write_class(folder: Folder, out: Path) -> list[Path]:
 
 
 def _notebooks(folder: Folder) -> dict[str, bytes]:
+    """Return the bytes of each demo student's notebook, by the student's name."""
     suite, modules = read_suite(folder), Modules(folder)
     right = reference_fill(folder, suite)
     variants = modules.variants("alternatives") + modules.variants("mistakes")

@@ -32,6 +32,8 @@ class SelfCheck:
 
 @dataclass(frozen=True)
 class Hints:
+    """The contents of hints.md: each task's hints and each self-check, by name."""
+
     tasks: dict[str, list[str]]
     selfchecks: dict[str, SelfCheck]
 
@@ -45,21 +47,23 @@ def read_hints(folder: Folder, suite: Suite) -> Hints:
         if name in hints.tasks or name in hints.selfchecks:
             raise UserError(f"{where} is there twice")
         if name in [task.name for task in suite.tasks]:
-            hints.tasks[name] = _numbered(body, where)
+            hints.tasks[name] = _parse_hints(body, where)
         else:
             letters = "".join(read_prompts(folder).get(name, Prompt()).options)
-            hints.selfchecks[name] = _selfcheck(body.strip(), letters, where)
+            hints.selfchecks[name] = _parse_selfcheck(body.strip(), letters, where)
     return hints
 
 
-def _numbered(body: str, where: str) -> list[str]:
+def _parse_hints(body: str, where: str) -> list[str]:
+    """Return the hints in a numbered list. Raises UserError, naming `where`, if it is malformed."""
     opening, *items = NUMBERED.split(body)
     if opening.strip() or not 1 <= len(items) <= MAX_HINTS:
         raise UserError(f"{where} must be a numbered list of 1 to {MAX_HINTS} hints")
     return [_unindented(item) for item in items]
 
 
-def _selfcheck(body: str, letters: str, where: str) -> SelfCheck:
+def _parse_selfcheck(body: str, letters: str, where: str) -> SelfCheck:
+    """Parse a self-check's key, explanation and replies. `letters` are its question's options."""
     match = KEY.match(body)
     if not match:
         raise UserError(
@@ -82,5 +86,6 @@ def _selfcheck(body: str, letters: str, where: str) -> SelfCheck:
 
 
 def _unindented(item: str) -> str:
+    """Return a Markdown list item's text without the indent of its continuation lines."""
     first, _, rest = item.strip().partition("\n")
     return f"{first}\n{textwrap.dedent(rest)}".strip()

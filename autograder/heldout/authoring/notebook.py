@@ -1,4 +1,4 @@
-"""From `notebook.md` to a notebook, with its answer cells empty or filled."""
+"""Building a notebook from `notebook.md`, with its answer cells empty or filled."""
 
 import html
 import json
@@ -47,11 +47,13 @@ kit.start({arguments})"""
 def make_notebook(
     folder: Folder, suite: Suite, fill: Mapping[str, str] | None = None, files_beside: bool = True
 ) -> Notebook:
-    """The starter, with what `fill` gives by name: a task's code, a letter or a written answer.
+    """Return the starter's notebook, with any answers that `fill` gives.
+
+    `fill` maps a name to a task's code, a letter or a written answer. Without `files_beside`, the
+    text does not ask for the support files.
 
     Each cell's `metadata.heldout` has its `role` (text, code, setup, task, check, question,
-    selfcheck, fold or written) and `name`. Grading never reads it. Without `files_beside`, the text
-    does not ask for the support files.
+    selfcheck, fold or written) and `name`. Grading never reads it.
     """
     maker = _CellMaker(folder, suite, fill or {}, files_beside)
     cells = maker.cells()
@@ -63,6 +65,7 @@ def make_notebook(
 
 
 def notebook_of(cells: list[NotebookCell]) -> Notebook:
+    """Return a notebook of these cells, with the metadata of a Python 3 kernel."""
     metadata = {
         "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
         "language_info": {"name": "python"},
@@ -71,12 +74,13 @@ def notebook_of(cells: list[NotebookCell]) -> Notebook:
 
 
 def notebook_bytes(notebook: Notebook) -> bytes:
-    """As Jupyter would save it."""
+    """Return a notebook's file as Jupyter would save it."""
     text: str = nbformat.writes(nbformat.from_dict(notebook))  # type: ignore[no-untyped-call]
     return f"{text}\n".encode()
 
 
 def make_cell(kind: str, source: str, role: str, name: str = "") -> NotebookCell:
+    """Return the JSON of a cell of type `kind`, with `role` and `name` in its metadata."""
     cell = {
         "cell_type": kind,
         "metadata": {"heldout": {"role": role, "name": name}},
@@ -86,6 +90,7 @@ def make_cell(kind: str, source: str, role: str, name: str = "") -> NotebookCell
 
 
 def _source_cells(text: str) -> list[NotebookCell]:
+    """Split Markdown into its non-blank cells, with each `{{directive}}` in a cell of its own."""
     # Fenced, a directive becomes a cell of its own.
     text = _DIRECTIVE.sub(r"\n```python\n\g<0>\n```\n", text)
     cells = jupytext.reads(text, {"extension": ".md", "split_at_heading": True}).cells
@@ -93,6 +98,8 @@ def _source_cells(text: str) -> list[NotebookCell]:
 
 
 class _CellMaker:
+    """A builder of one notebook's cells, which expands the directives in `notebook.md`."""
+
     def __init__(
         self, folder: Folder, suite: Suite, fill: Mapping[str, str], files_beside: bool
     ) -> None:
@@ -105,14 +112,16 @@ class _CellMaker:
         self.answers = [cell for cell in given if cell.role == "answer"]
 
     def cells(self) -> list[NotebookCell]:
+        """Return all of the notebook's cells, in order."""
         pieces, cells = _FOLD.split(self.text), []
         for at in range(0, len(pieces), 3):  # text, and then a fold's label and body
             cells += [cell for source in _source_cells(pieces[at]) for cell in self.expand(source)]
             if pieces[at + 1 :]:
-                cells.append(self.fold(*pieces[at + 1 : at + 3]))
+                cells.append(self.fold_cell(*pieces[at + 1 : at + 3]))
         return cells
 
-    def fold(self, label: str, body: str) -> NotebookCell:
+    def fold_cell(self, label: str, body: str) -> NotebookCell:
+        """Return a Markdown cell that hides `body` until the student clicks on `label`."""
         if re.search(r"(?m)^(\{\{|#+ |```python)", body):
             raise UserError(
                 f"{self.folder.name}/notebook.md: the fold that begins {body.strip()[:40]!r} holds "
@@ -125,6 +134,7 @@ class _CellMaker:
         )
 
     def expand(self, cell: NotebookCell) -> list[NotebookCell]:
+        """Return the notebook's cells for one source cell: itself, or what its directive makes."""
         source = cell["source"].strip().replace(SHOWN_ONLY, "")
         directive = _DIRECTIVE.fullmatch(source)
         if re.search(r"(?m)^\{\{ *(fold|end)\b", source):
@@ -138,11 +148,11 @@ class _CellMaker:
             return [make_cell(cell["cell_type"], source, "code" if "outputs" in cell else "text")]
         role, name = directive.groups()
         if role == "setup":
-            return self.setup()
+            return self.setup_cells()
         if role == "hand_in":
-            return [self.hand_in(), make_cell("code", "kit.summary()", "code")]
+            return [self.hand_in_cell(), make_cell("code", "kit.summary()", "code")]
         if role == "selfcheck":
-            return [self.selfcheck(name)]
+            return [self.selfcheck_cell(name)]
         for task in self.suite.tasks:
             if (role, name) == ("task", task.name):
                 code = self.fill.get(name) or self.stub(name)
@@ -159,10 +169,12 @@ class _CellMaker:
         raise UserError(f"{self.folder.name}/notebook.md: {source} names nothing in tasks.py")
 
     def stub(self, name: str) -> str:
+        """Return a task's signature and translated docstring, for the student to fill in."""
         code = stub(self.folder.course, self.folder.reference, name)
         return translated_code(code, self.catalogue)
 
-    def selfcheck(self, name: str) -> NotebookCell:
+    def selfcheck_cell(self, name: str) -> NotebookCell:
+        """Return the cell that calls `kit.selfcheck`, with an answer or a request for one."""
         if name not in self.hints.selfchecks:
             raise UserError(f"{self.folder.name}/hints.md has no self-check '## {name}'")
         choices = self.hints.selfchecks[name].choices
@@ -174,7 +186,8 @@ class _CellMaker:
             code += f"  # {self.translate(advice)}"
         return make_cell("code", code, "selfcheck", name)
 
-    def setup(self) -> list[NotebookCell]:
+    def setup_cells(self) -> list[NotebookCell]:
+        """Return the opening instructions, and the code cell that starts the kit."""
         missing = say(
             "A file is not here yet. This notebook needs {files} and checks.json beside it.",
             files=joined(["kit.py", "lab.py", *self.suite.needs.data]),
@@ -192,7 +205,7 @@ class _CellMaker:
             automatic=self.suite.max_score,
             written=sum(item.points for item in self.suite.written),
         )
-        how_to = "\n".join(f"- {self.translate(line)}" for line in self.how_to())
+        how_to = "\n".join(f"- {self.translate(line)}" for line in self.instructions())
         text = "\n\n".join([*map(self.translate, [points, say("**How this works.**")]), how_to])
         if self.files_beside:  # a paragraph of its own, so that the others are the same without it
             beside = say(
@@ -203,7 +216,8 @@ class _CellMaker:
             text += f"\n\n{self.translate(beside)}"
         return [make_cell("markdown", text, "text"), make_cell("code", code, "setup")]
 
-    def how_to(self) -> Iterator[str]:
+    def instructions(self) -> Iterator[str]:
+        """Yield the points under "How this works" that apply to this assignment."""
         needs = self.suite.needs
         yield say(
             "Fill in each function using {libraries} and the standard library, and run the check "
@@ -228,7 +242,8 @@ class _CellMaker:
                 "what is marked."
             )
 
-    def hand_in(self) -> NotebookCell:
+    def hand_in_cell(self) -> NotebookCell:
+        """Return the Markdown cell that says how to hand in, and how the work is graded."""
         steps = say(
             "Save, restart the kernel, run all cells, read the list below, and save again. Hand in "
             "this notebook, and any modules of your own that it imports."
@@ -254,6 +269,7 @@ class _CellMaker:
 
 
 def _check_cell(name: str) -> NotebookCell:
+    """Return the cell that calls `kit.check` on a task or question."""
     return make_cell("code", f'kit.check("{name}")', "check", name)
 
 
@@ -264,6 +280,10 @@ def _validate(
     selfchecks: list[str],
     titles: dict[str, str],
 ) -> None:
+    """Raise UserError unless the notebook has each item once, and in its proper place.
+
+    Tasks must be in the order of tasks.py, and each written answer between its title and a heading.
+    """
     where = f"{folder.name}/notebook.md"
     roles = [(c["metadata"]["heldout"]["role"], c["metadata"]["heldout"]["name"]) for c in cells]
     needed = [

@@ -1,4 +1,4 @@
-"""The solved notebook, executed, for publishing after the deadline."""
+"""Building and running the solved notebook, for publishing after the deadline."""
 
 import importlib
 import json

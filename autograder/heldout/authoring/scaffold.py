@@ -1,4 +1,4 @@
-"""A new assignment: a small complete one, to be rewritten piece by piece."""
+"""Creating a new assignment from a small complete one, which the author then rewrites."""
 
 import keyword
 import re
@@ -25,16 +25,20 @@ def scaffold(course: Course, name: str) -> list[Path]:
         elsewhere.get(template.stem, folder.path / template.stem): read_source(template)
         for template in sorted(TEMPLATE.glob("*.txt"))
     }
-    return _start(folder, sources)
+    return _create(folder, sources)
 
 
 def scaffold_notebook(course: Course, name: str) -> list[Path]:
-    """Do as `scaffold` does, for an assignment whose source is one notebook."""
+    """Write a new assignment whose source is one notebook, and return that notebook's path.
+
+    Its tables and starter are written too.
+    """
     folder = Folder(course, name)
-    return _start(folder, {folder.notebook: read_source(TEMPLATE / folder.notebook.name)})
+    return _create(folder, {folder.notebook: read_source(TEMPLATE / folder.notebook.name)})
 
 
-def _start(folder: Folder, sources: dict[Path, str]) -> list[Path]:
+def _create(folder: Folder, sources: dict[Path, str]) -> list[Path]:
+    """Write a new assignment's sources, tables and starter, and return the sources' paths."""
     check_name(folder)
     state_if_new(folder.course)
     for path, text in sources.items():

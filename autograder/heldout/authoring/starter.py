@@ -1,4 +1,4 @@
-"""The files of a starter folder."""
+"""Building the files of a starter: the notebook, `kit.py`, `lab.py`, `checks.json` and data."""
 
 import ast
 import functools
@@ -41,7 +41,7 @@ kit.summary()            list what is done
 
 
 def starter_files(folder: Folder, suite: Suite) -> dict[str, bytes]:
-    """Each file's name and bytes, which depend on the sources alone and not on the seed."""
+    """Return the starter's files by name. They depend on the sources alone, not on the seed."""
     if folder.is_imported:
         return files_in(folder.path / RELEASE)
     notebook = make_notebook(folder, suite)
@@ -51,19 +51,19 @@ def starter_files(folder: Folder, suite: Suite) -> dict[str, bytes]:
         f"{folder.name}.ipynb": notebook_bytes(notebook),
         "kit.py": kit_source().encode(),
         "lab.py": translated_code(lab_source(folder), folder.catalogue).encode(),
-        "checks.json": _checks(folder, suite, notebook),
+        "checks.json": _checks_json(folder, suite, notebook),
     } | data_files(folder, suite.needs)
 
 
 def stale_files(folder: Folder, files: dict[str, bytes]) -> list[Path]:
-    """The files of the starter on disk that are missing or differ from `files`."""
+    """Return the paths of the starter's files on disk that are missing or differ from `files`."""
     paths = {folder.starter / name: data for name, data in files.items()}
     return [path for path, data in paths.items() if not path.is_file() or path.read_bytes() != data]
 
 
 def build_starters(folders: list[Folder], suite: Suite) -> Iterator[str]:
-    """Write an assignment's starter in each of these languages. Yields a line about each."""
-    # First, since each checks.json knows the paragraphs of all of them.
+    """Write an assignment's starter in each folder's language, and yield a line about each."""
+    # All are recorded first, since each checks.json lists the paragraphs of every language.
     for folder in (folder for folder in folders if not folder.is_imported):
         remember_starter(folder, notebook_bytes(make_notebook(folder, suite)))
     for folder in folders:
@@ -75,19 +75,23 @@ def build_starters(folders: list[Folder], suite: Suite) -> Iterator[str]:
 
 
 def remove_starter(folder: Folder) -> None:
-    """So that nobody hands out work that is no longer the assignment's."""
+    """Delete the built notebook and its support files, so that nobody hands out stale work.
+
+    The starter's text is recorded first, since students may already have it.
+    """
     remember_starter(folder)
     for name in (f"{folder.name}.ipynb", "kit.py", "lab.py", "checks.json"):
         (folder.starter / name).unlink(missing_ok=True)
 
 
 def lab_source(folder: Folder) -> str:
-    """The students' `lab.py`: the author's, and then `diagrams.py` if there is one."""
+    """Return the students' `lab.py`: the author's, followed by `diagrams.py` if there is one."""
     text = read_source(folder.path / "lab.py")
     if has_source(folder.path / "diagrams.py"):
         text += "\n\n" + _diagrams_source(folder, text)
 
     def from_kit(match: re.Match[str]) -> str:
+        """Rewrite an import from `heldout.kit` as one from the students' `kit.py`."""
         # kit.py has another `diagram` and another `say`, so there these have longer names.
         names = re.sub(r"\bdiagram\b", "as_diagram as diagram", match[1])
         return "from kit import " + re.sub(r"\bsay\b", "say_in_lab as say", names)
@@ -96,28 +100,36 @@ def lab_source(folder: Folder) -> str:
 
 
 def _diagrams_source(folder: Folder, lab: str) -> str:
+    """Return `diagrams.py` without the imports that can't stay once it is appended to `lab`.
+
+    Raises UserError if either does not parse, or if both define the same name.
+    """
     path = folder.path / "diagrams.py"
     text = read_source(path)
     try:
-        ours, theirs = ast.parse(text, path).body, ast.parse(lab).body
+        diagram_nodes, lab_nodes = ast.parse(text, path).body, ast.parse(lab).body
     except SyntaxError as error:
         raise UserError(f"{error.filename}, line {error.lineno}: {error.msg}") from None
-    for name in sorted(_defined(ours) & _defined(theirs)):
+    for name in sorted(_defined(diagram_nodes) & _defined(lab_nodes)):
         raise UserError(f"{path} and lab.py both define {name}, and students get them as one file")
     lines = text.split("\n")
-    for node in reversed(ours):
+    for node in reversed(diagram_nodes):
         if getattr(node, "module", "") in ("__future__", f"assignments.{folder.name}.lab"):
             del lines[node.lineno - 1 : node.end_lineno]
     return "\n".join(lines)
 
 
 def _defined(statements: list[ast.stmt]) -> set[str]:
+    """Return the names of the functions, classes and variables that these statements define."""
     kinds = (ast.FunctionDef, ast.ClassDef, ast.Assign, ast.AnnAssign)
     return {name for node in statements if isinstance(node, kinds) for name in names_bound(node)}
 
 
-def _checks(folder: Folder, suite: Suite, notebook: Notebook) -> bytes:
-    """Format 1 has only gained keys, so a kit.py of any age reads a checks.json of any age."""
+def _checks_json(folder: Folder, suite: Suite, notebook: Notebook) -> bytes:
+    """Return the bytes of checks.json: the public cases, hints and all else that the kit reads.
+
+    Format 1 only ever gains keys, so a kit.py of any age reads a checks.json of any age.
+    """
     hints, lookup = read_hints(folder, suite), folder.catalogue.lookup
     tasks = {
         task.name: {
@@ -128,7 +140,7 @@ def _checks(folder: Folder, suite: Suite, notebook: Notebook) -> bytes:
         }
         for task in suite.tasks
     }
-    # Earlier starters' paragraphs too, as for the grader: a student may keep an older notebook.
+    # As in the grader, earlier starters' paragraphs count, since a student may keep an old one.
     starter = read_starter(folder, suite)
     given = {*starter.paragraphs.split(), *paragraph_prints(c["source"] for c in notebook["cells"])}
     checks = {
@@ -146,13 +158,16 @@ def _checks(folder: Folder, suite: Suite, notebook: Notebook) -> bytes:
         "frames": starter.frames,
     }
     checks |= _declarations(folder, suite.needs) | (
-        _messages(folder, suite) if folder.is_translation else {}
+        _translation_entries(folder, suite) if folder.is_translation else {}
     )
     return f"{json.dumps(checks)}\n".encode()
 
 
-def _messages(folder: Folder, suite: Suite) -> dict[str, object]:
-    """Only what the notebook may show: the other entries tell of hidden cases and solutions."""
+def _translation_entries(folder: Folder, suite: Suite) -> dict[str, object]:
+    """Return the part of checks.json that holds a translation's language and messages.
+
+    It has only what the notebook may show, since other entries tell of hidden cases and solutions.
+    """
     catalogue = folder.catalogue
     wanted = [*_kit_messages(), *python_messages(lab_source(folder))]
     for task in suite.tasks:
@@ -164,11 +179,12 @@ def _messages(folder: Folder, suite: Suite) -> dict[str, object]:
 
 @functools.cache
 def _kit_messages() -> list[MessageId]:
+    """Return every translatable message in `kit.py`."""
     return list(python_messages(kit_source()))
 
 
 def messages_of_cases(cases: list[Case]) -> Iterator[MessageId]:
-    """What their judges ask for and say, and what is said by the functions that try them."""
+    """Yield the translatable messages of these cases' judges and `using` functions."""
     for case in cases:
         if judge := case.judged_by:
             yield from (judge.text, *python_messages(judge.code.source))
@@ -177,6 +193,7 @@ def messages_of_cases(cases: list[Case]) -> Iterator[MessageId]:
 
 
 def _declarations(folder: Folder, needs: Needs) -> dict[str, object]:
+    """Return the part of checks.json that lists libraries, packages, data and the time scale."""
     seconds = needs.limits.task_seconds
     declared = {
         "libraries": read_statement(folder.course).libraries,
@@ -189,11 +206,15 @@ def _declarations(folder: Folder, needs: Needs) -> dict[str, object]:
 
 
 def kit_source() -> str:
-    """The engine's own checking code as one file, so that a check and the grader can't disagree."""
+    """Return the source of `kit.py`: the engine's own checking modules, joined into one file.
+
+    Sharing that code is what keeps a check and the grader from disagreeing.
+    """
     imports: set[str] = set()
     bodies: dict[str, str] = {}
 
     def add(module: str) -> None:
+        """Add a module's imports and body, after the engine's modules that it imports."""
         text = read_source(PACKAGE.parent / f"{module.replace('.', '/')}.py")
         nodes = [node for node in ast.parse(text).body if isinstance(node, IMPORTS)]
         for node in nodes:

@@ -13,10 +13,11 @@ from heldout.grading.assignment import digest, tests_version
 
 
 def tables_bytes(folder: Folder, suite: Suite) -> bytes:
-    """The file that holds `suite` in place of the stored one.
+    """Return the bytes of the tables file that is to replace the stored one with `suite`.
 
-    Platforms take a new version for new tests, so new words alone must not make one. The rules
-    of scoring change only with the cases, so rewording or voiding a task moves no other score.
+    Platforms take a new version to mean new tests, so a change of words alone keeps the version.
+    The rules of scoring change only with the cases, so rewording or voiding a task moves no other
+    score.
     """
     with suppress(UserError, msgspec.DecodeError):  # nothing is stored yet, or a key is missing
         stored = stored_suite(folder)

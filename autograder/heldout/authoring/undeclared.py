@@ -1,4 +1,4 @@
-"""Packages and data files that a source notebook's solutions use, but that students would lack."""
+"""Finding packages and data files that a source notebook's solutions use but do not declare."""
 
 import ast
 
@@ -18,7 +18,7 @@ def refuse_undeclared(folder: Folder, suite: Suite) -> None:
     if not folder.notebook.exists():
         return
     reference = standalone(folder.course, folder.reference, [task.name for task in suite.tasks])
-    for module in sorted(_imported(reference)):
+    for module in sorted(_imported_modules(reference)):
         if not is_library(module) and module not in suite.needs.modules:
             remedy = f'in a tests cell, write ASSIGNMENT = Assignment(packages=["{module}"])'
             raise UserError(
@@ -27,7 +27,8 @@ def refuse_undeclared(folder: Folder, suite: Suite) -> None:
     require_data(folder, suite.needs, reference)
 
 
-def _imported(code: str) -> set[str]:
+def _imported_modules(code: str) -> set[str]:
+    """Return the top-level name of every module that the code imports."""
     modules = []
     for node in ast.walk(ast.parse(code)):
         if isinstance(node, ast.Import):

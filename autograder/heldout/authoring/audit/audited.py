@@ -26,6 +26,7 @@ class Audited:
 
     @property
     def names(self) -> list[str]:
+        """The names of all the tasks, in order."""
         return [task.name for task in self.suite.tasks]
 
     @property
@@ -39,13 +40,16 @@ class Audited:
         return self.suite.needs.limits.task_seconds or TASK_SECONDS
 
     def variants(self, module: str, task: FrozenTask) -> list[Variant]:
+        """Return a task's variants from `module`, which is "mistakes" or "alternatives"."""
         return [variant for variant in self.modules.variants(module) if variant.task == task.name]
 
     def reference_code(self, task: FrozenTask) -> str:
+        """Return a task's reference solution as a notebook cell, with the helpers that it needs."""
         folder = self.modules.folder
         return standalone(folder.course, folder.reference, [task.name], self.names)
 
     def variant_code(self, variant: Variant) -> str:
+        """Return a mistake or alternative as the cell that a student would have written."""
         return variant_code(self.modules.folder, self.suite, variant)
 
     def define(self, task: FrozenTask, code: str) -> Function:
@@ -81,6 +85,8 @@ class Audited:
 
 
 def _raising(error: Exception) -> Function:
+    """Return a function that raises `error` whenever it is called."""
+
     def fail(*_: Any) -> None:
         raise error
 

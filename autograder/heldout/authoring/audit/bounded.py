@@ -31,7 +31,9 @@ def bounded_map(
     results: list[Result | None] = []
     while len(results) < len(items):
         reader, writer = context.Pipe(duplex=False)
-        worker = context.Process(target=_serve, args=(work, items[len(results) :], seconds, writer))
+        worker = context.Process(
+            target=_run_worker, args=(work, items[len(results) :], seconds, writer)
+        )
         worker.start()
         writer.close()
         try:
@@ -49,9 +51,13 @@ def bounded_map(
     return results
 
 
-def _serve(
+def _run_worker(
     work: Callable[[Item], Result], items: Sequence[Item], seconds: float, writer: Connection
 ) -> None:
+    """Run `work` on each item under time and memory limits, and send back each result or error.
+
+    This is the body of the forked process.
+    """
     import resource  # only where there are forks
 
     # LAPACK complains about NaN straight to the file descriptors.

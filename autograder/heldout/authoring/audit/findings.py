@@ -1,4 +1,4 @@
-"""What the checks count, and what they find."""
+"""The results of an audit: its problems, advice and figures."""
 
 import math
 from collections import Counter
@@ -26,4 +26,5 @@ class Findings:
     cpu: Margin = field(default_factory=Margin)
 
     def fail(self, check: str, text: str) -> None:
+        """Record a problem that the named check found."""
         self.problems.append((check, text))

@@ -53,6 +53,8 @@ class Tokens:
 
 @dataclass(frozen=True)
 class _Line:
+    """A statement's first line, with the number of operations in it."""
+
     text: str
     core: str  # what it computes, wherever the result goes
     operations: int
@@ -75,6 +77,7 @@ def fingerprints(function: ast.FunctionDef, *, whole: bool) -> Iterator[str]:
 
 
 def _lines(parent: ast.AST) -> Iterator[_Line]:
+    """Yield a _Line for each statement under `parent`, at any depth, except docstrings."""
     for node in ast.iter_child_nodes(parent):
         docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
         if isinstance(node, ast.stmt) and not docstring:
@@ -91,7 +94,9 @@ def _core(statement: ast.stmt) -> str:
     Bare arithmetic gives "", since a docstring may state it as a formula.
     """
     value = getattr(statement, "value", None)
-    while isinstance(value, ast.Call) and _called(value) in _CONVERSIONS and len(value.args) == 1:
+    while (
+        isinstance(value, ast.Call) and _called_name(value) in _CONVERSIONS and len(value.args) == 1
+    ):
         if isinstance(value.func, ast.Attribute) and value.func.attr == "astype":
             value = value.func.value
         else:
@@ -101,11 +106,16 @@ def _core(statement: ast.stmt) -> str:
     return ast.unparse(value)
 
 
-def _called(call: ast.Call) -> str:
+def _called_name(call: ast.Call) -> str:
+    """Return the last part of the name that is called, such as "sum" for `np.sum(x)`."""
     return ast.unparse(call.func).rpartition(".")[2]
 
 
 def _is_operation(node: ast.AST) -> bool:
+    """Return whether a node is real work: arithmetic, a comparison, a comprehension or a call.
+
+    Calls that only convert, allocate or count are not.
+    """
     if isinstance(node, ast.Call):
-        return _called(node) not in _PLUMBING
+        return _called_name(node) not in _PLUMBING
     return isinstance(node, (ast.BinOp, ast.Compare, ast.comprehension))

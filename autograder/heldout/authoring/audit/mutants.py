@@ -25,6 +25,10 @@ MIN_SECONDS = 0.3
 
 
 def check_mutants(audited: Audited, findings: Findings) -> None:
+    """Report mutants of the reference that earn full marks and are not listed as equivalent.
+
+    Entries of equivalents.yaml that no longer survive are reported too.
+    """
     if not CAN_BOUND:  # some mutants never end
         findings.advice.append("audit again on Linux or macOS, to try the mutants")
         return
@@ -38,7 +42,7 @@ def check_mutants(audited: Audited, findings: Findings) -> None:
         pending = [
             m for m in mutants(audited.reference_code(task)) if mutant_key(m.name) not in killed
         ]
-        for mutant, survived in zip(pending, _survive(audited, task, pending, findings)):
+        for mutant, survived in zip(pending, _try_mutants(audited, task, pending, findings)):
             key = mutant_key(mutant.name)
             if survived:
                 survivors[key] = task.name, mutant.name
@@ -57,7 +61,7 @@ def check_mutants(audited: Audited, findings: Findings) -> None:
             findings.fail(CHECK, f"{EQUIVALENTS} lists {json.dumps(name)}, which {fate}")
 
 
-def _survive(
+def _try_mutants(
     audited: Audited, task: FrozenTask, pending: list[Mutant], findings: Findings
 ) -> list[bool | None]:
     """Return whether each mutant passes the hidden cases, or None if it crashed or hung.

@@ -1,4 +1,4 @@
-"""Small mechanical changes to numerical code, each with a name that survives reformatting."""
+"""Making mutants: small changes to numerical code, each with a name that survives reformatting."""
 
 import ast
 import copy
@@ -49,6 +49,8 @@ _CONTEXT_LENGTH = 12
 
 @dataclass(frozen=True)
 class Mutant:
+    """A version of some code with one small change, and a name that describes the change."""
+
     name: str  # "function: before -> after"
     code: str
 
@@ -67,12 +69,14 @@ def mutants(code: str) -> Iterator[Mutant]:
         for path in list(_paths([tree, statement])):
             parent, node = path[-2:]
             context = _context(path)
-            before = _quote(context)
+            before = _first_line(context)
             for changed in _changes(node):
-                _swap(parent, node, changed)
-                name = f"{owner}: {before} -> {_quote(changed if context is node else context)}"
+                _replace_child(parent, node, changed)
+                name = (
+                    f"{owner}: {before} -> {_first_line(changed if context is node else context)}"
+                )
                 text = ast.unparse(tree)
-                _swap(parent, changed, node)
+                _replace_child(parent, changed, node)
                 seen[mutant_key(name)] += 1
                 count = seen[mutant_key(name)]
                 yield Mutant(name if count == 1 else f"{name} #{count}", text)
@@ -96,15 +100,17 @@ def _context(path: list[ast.AST]) -> ast.AST:
         node
         for node in reversed(path)
         if isinstance(node, ast.stmt)
-        or (isinstance(node, ast.expr) and len(mutant_key(_quote(node))) >= _CONTEXT_LENGTH)
+        or (isinstance(node, ast.expr) and len(mutant_key(_first_line(node))) >= _CONTEXT_LENGTH)
     )
 
 
-def _quote(node: ast.AST) -> str:
+def _first_line(node: ast.AST) -> str:
+    """Return the first line of a node's source."""
     return ast.unparse(node).partition("\n")[0]
 
 
-def _swap(parent: ast.AST, old: ast.AST, new: ast.AST) -> None:
+def _replace_child(parent: ast.AST, old: ast.AST, new: ast.AST) -> None:
+    """Replace the child `old` of `parent` with `new`, in place."""
     for field, value in ast.iter_fields(parent):
         if value is old:
             setattr(parent, field, new)
@@ -112,7 +118,8 @@ def _swap(parent: ast.AST, old: ast.AST, new: ast.AST) -> None:
             value[value.index(old)] = new
 
 
-def _with(node: ast.AST, **fields: object) -> ast.AST:
+def _copy_with(node: ast.AST, **fields: object) -> ast.AST:
+    """Return a shallow copy of a node, with these fields changed."""
     changed = copy.copy(node)
     vars(changed).update(fields)
     return changed
@@ -121,11 +128,11 @@ def _with(node: ast.AST, **fields: object) -> ast.AST:
 def _changes(node: ast.AST) -> Iterator[ast.AST]:
     """Yield each node that a mutant may have in place of `node`."""
     if isinstance(node, (ast.BinOp, ast.AugAssign, ast.BoolOp)):
-        yield from (_with(node, op=other()) for other in _OPERATORS[type(node.op)])
+        yield from (_copy_with(node, op=other()) for other in _OPERATORS[type(node.op)])
     elif isinstance(node, ast.Compare):
         for i, operator in enumerate(node.ops):
             for other in _OPERATORS[type(operator)]:
-                yield _with(node, ops=[*node.ops[:i], other(), *node.ops[i + 1 :]])
+                yield _copy_with(node, ops=[*node.ops[:i], other(), *node.ops[i + 1 :]])
     elif isinstance(node, ast.UnaryOp) and not isinstance(node.op, ast.UAdd):
         yield node.operand
     elif isinstance(node, ast.Constant):
@@ -139,6 +146,7 @@ def _changes(node: ast.AST) -> Iterator[ast.AST]:
 
 
 def _other_constants(value: object) -> list[float]:
+    """Return the values that a mutant may have in place of a number or boolean."""
     if isinstance(value, bool):
         return [not value]
     if isinstance(value, int):
@@ -149,13 +157,16 @@ def _other_constants(value: object) -> list[float]:
 
 
 def _other_calls(call: ast.Call) -> Iterator[ast.AST]:
+    """Yield a call's mutations: its opposite, no `abs` or `sqrt`, or no keyword such as `axis`."""
     function = call.func
     field = "attr" if isinstance(function, ast.Attribute) else "id"
     name = getattr(function, field, "")
     if name in _OPPOSITES:
-        yield _with(call, func=_with(function, **{field: _OPPOSITES[name]}))
+        yield _copy_with(call, func=_copy_with(function, **{field: _OPPOSITES[name]}))
     if name in ("abs", "sqrt") and len(call.args) == 1:
         yield call.args[0]
     for keyword in call.keywords:
         if keyword.arg in _DROPPED_KEYWORDS:
-            yield _with(call, keywords=[other for other in call.keywords if other is not keyword])
+            yield _copy_with(
+                call, keywords=[other for other in call.keywords if other is not keyword]
+            )

@@ -24,17 +24,22 @@ MIN_MARGIN = 10
 
 @dataclass(frozen=True)
 class _Measured:
+    """One right solution's first failure, if any, its tightest tolerance margin and CPU time."""
+
     failure: str
     rounding: Margin
     seconds: float
 
 
 def check_right_code(audited: Audited, findings: Findings) -> None:
+    """Report a reference or alternative that fails, or comes near a tolerance or time limit."""
     for task in audited.graded:
         codes = {v.name: audited.variant_code(v) for v in audited.variants("alternatives", task)}
         findings.counts["alternatives"] += len(codes)
         reference = audited.reference_code(task)
-        different = {_essence(code) for code in codes.values()} - {_essence(reference)}
+        different = {_normalised_code(code) for code in codes.values()} - {
+            _normalised_code(reference)
+        }
         if len(different) < MIN_ALTERNATIVES:
             findings.advice.append(
                 f"{task.name}: {MIN_ALTERNATIVES} alternatives that differ from the reference and "
@@ -43,8 +48,8 @@ def check_right_code(audited: Audited, findings: Findings) -> None:
         function = audited.modules.reference[task.name]
         functions = {
             "the reference": audited.define(task, reference),
-            "the reference returning lists": _respelled(function, list),
-            "the reference returning tuples": _respelled(function, tuple),
+            "the reference returning lists": _returning_as(function, list),
+            "the reference returning tuples": _returning_as(function, tuple),
             **{name: audited.define(task, code) for name, code in codes.items()},
         }
         _check_task(audited, task, functions, findings)
@@ -53,7 +58,10 @@ def check_right_code(audited: Audited, findings: Findings) -> None:
 def _check_task(
     audited: Audited, task: FrozenTask, functions: dict[str, Function], findings: Findings
 ) -> None:
-    runs = bounded_map(lambda f: _run(audited, task, f), list(functions.values()), audited.seconds)
+    """Run a task's right solutions, record their margins, and report failures and thin margins."""
+    runs = bounded_map(
+        lambda f: _measure(audited, task, f), list(functions.values()), audited.seconds
+    )
     for name, run in zip(functions, runs):
         who = f"{task.name}: {name}"
         if run is None:
@@ -75,7 +83,7 @@ def _check_task(
                 )
 
 
-def _run(audited: Audited, task: FrozenTask, function: Function) -> _Measured:
+def _measure(audited: Audited, task: FrozenTask, function: Function) -> _Measured:
     """Try a right solution, and measure its first failure, its rounding and its CPU time."""
     own = {"the examples": task.examples} | {
         f"group {i} ({group.behaviour})": group.cases for i, group in enumerate(task.groups, 1)
@@ -92,7 +100,7 @@ def _run(audited: Audited, task: FrozenTask, function: Function) -> _Measured:
         Margin(
             math.inf
             if v.case.judged_by
-            else _room(v.case.expected, v.outcome.value, v.case.tolerance),
+            else _tolerance_margin(v.case.expected, v.outcome.value, v.case.tolerance),
             where,
         )
         for where, v in verdicts
@@ -103,6 +111,7 @@ def _run(audited: Audited, task: FrozenTask, function: Function) -> _Measured:
 def _verdicts(
     audited: Audited, task: FrozenTask, function: Function, groups: dict[str, list[Case]]
 ) -> list[tuple[str, Verdict]]:
+    """Try `function` on named groups of cases, and return each verdict after its case's name."""
     return [
         (f"case {i} of {where}", verdict)
         for where, cases in groups.items()
@@ -120,12 +129,16 @@ def _later_tables(audited: Audited, task: FrozenTask) -> dict[str, list[Case]]:
     }
 
 
-def _room(expected: Any, got: Any, tolerance: Tolerance) -> float:
+def _tolerance_margin(expected: Any, got: Any, tolerance: Tolerance) -> float:
     """Return how many times the error of a passing result fits into its tolerance."""
     if isinstance(expected, tuple):
-        return min((_room(*pair, tolerance) for pair in zip(expected, got)), default=math.inf)
+        return min(
+            (_tolerance_margin(*pair, tolerance) for pair in zip(expected, got)), default=math.inf
+        )
     if isinstance(expected, dict):
-        return min((_room(v, got[k], tolerance) for k, v in expected.items()), default=math.inf)
+        return min(
+            (_tolerance_margin(v, got[k], tolerance) for k, v in expected.items()), default=math.inf
+        )
     want, have = as_numbers(expected), as_numbers(got)
     if isinstance(expected, int) or want is None or have is None or want.dtype.kind != "f":
         return math.inf
@@ -135,7 +148,7 @@ def _room(expected: Any, got: Any, tolerance: Tolerance) -> float:
         return float((tolerance.allowed(want)[off] / errors).min(initial=math.inf))
 
 
-def _respelled(function: Function, container: type) -> Function:
+def _returning_as(function: Function, container: type) -> Function:
     """Wrap `function` so that its arrays, lists, tuples and sets come back as `container`."""
     if isinstance(function, type):
         return function
@@ -155,7 +168,7 @@ def _respelled(function: Function, container: type) -> Function:
     return respelled
 
 
-def _essence(code: str) -> str:
+def _normalised_code(code: str) -> str:
     """Return a dump of the code without its layout, comments, docstrings and annotations."""
     tree = ast.parse(code)
     for node in ast.walk(tree):

@@ -15,11 +15,14 @@ _GUESSES: tuple[object, ...] = (None, 0, 1, -1, 0.5, True, False, "", [])
 
 
 def check_shortcuts(audited: Audited, findings: Findings) -> None:
+    """Report groups of cases that give points to code that dodges the task, such as a constant."""
     for task in audited.graded:
         _check_task(audited, task, findings)
 
 
 def _check_task(audited: Audited, task: FrozenTask, findings: Findings) -> None:
+    """Try every shortcut on a task, and report the first that earns a share of each group."""
+
     def earned(function: Function) -> list[Group]:
         """Return the groups of which `function` earns any share."""
         return [group for group, share in zip(task.groups, audited.shares(task, function)) if share]
@@ -58,18 +61,23 @@ def _shortcuts(task: FrozenTask) -> list[tuple[str, Function]]:
 
 
 def _constant(value: Any) -> Function:
+    """Return a function that always returns a copy of `value`."""
     return lambda *_: plain(value)
 
 
 def _echo(position: int) -> Function:
+    """Return a function that returns its argument at `position`."""
     return lambda *arguments: arguments[position]
 
 
 def _repeated(function: Function, count: int) -> Function:
+    """Return a function that returns a tuple of `count` times the result of `function`."""
     return lambda *arguments: (function(*arguments),) * count
 
 
 def _look_up(public: dict[bytes, Any], otherwise: Function) -> Function:
+    """Return a function that looks up the public cases' answers, or else calls `otherwise`."""
+
     def look_up(*arguments: Any) -> Any:
         key = dumps(plain_typed(list(arguments)))
         return plain(public[key]) if key in public else otherwise(*arguments)
@@ -78,4 +86,5 @@ def _look_up(public: dict[bytes, Any], otherwise: Function) -> Function:
 
 
 def _brief(value: Any) -> str:
+    """Return a value's abbreviated repr, on one line."""
     return " ".join(reprlib.repr(value).split())

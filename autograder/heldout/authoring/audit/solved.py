@@ -18,6 +18,7 @@ CHECK = "solved notebook"
 
 
 def check_solved(folder: Folder, findings: Findings) -> None:
+    """Grade the solved notebook in the sandbox, and report each task that fails there."""
     if any(check == "sources" for check, _ in findings.problems):
         return  # a key may be missing
     frozen = FrozenAssignment(folder)

@@ -17,9 +17,10 @@ CHECK = "sources"
 
 
 def check_sources(audited: Audited, findings: Findings) -> None:
+    """Report missing keys and answers, clashing names, and a notebook's faulty calls of the kit."""
     _check_names(audited, findings)
     _check_experiments(audited, findings)
-    _check_hints_wait(audited, findings)
+    _check_no_hint_calls(audited, findings)
     folder, suite = audited.modules.folder, audited.suite
     try:
         for question in suite.questions:
@@ -40,6 +41,7 @@ def check_sources(audited: Audited, findings: Findings) -> None:
 
 
 def _check_experiments(audited: Audited, findings: Findings) -> None:
+    """Report experiments and diagrams that the notebook runs but that are missing or can't run."""
     folder, lab = audited.modules.folder, audited.modules.lab
     if has_source(folder.path / "diagrams.py"):
         lab = lab | audited.modules.diagrams
@@ -53,7 +55,7 @@ def _check_experiments(audited: Audited, findings: Findings) -> None:
                 findings.fail(CHECK, f"the experiment {name} needs {needed}, which is no task")
 
 
-def _check_hints_wait(audited: Audited, findings: Findings) -> None:
+def _check_no_hint_calls(audited: Audited, findings: Findings) -> None:
     """Report a starter cell that calls `kit.hint`, since only the student may ask for a hint."""
     for cell in make_notebook(audited.modules.folder, audited.suite)["cells"]:
         if cell["cell_type"] == "code" and re.search(r"^\s*kit\.hint\(", cell["source"], re.M):

@@ -8,6 +8,7 @@ from heldout.authoring.audit.findings import Findings, Margin
 
 
 def summary_lines(name: str, findings: Findings) -> Iterator[str]:
+    """Yield the printed report of an assignment's audit: verdict, figures, problems and advice."""
     counts, problems = findings.counts, findings.problems
     yield f"{name}: " + (f"FAILED, {len(problems)} problem(s)" if problems else "passed")
     rows = {
@@ -21,8 +22,8 @@ def summary_lines(name: str, findings: Findings) -> Iterator[str]:
         "files searched": counts["files"],
         "solved notebook": findings.solved,
         "other seeds": counts["seeds"],
-        "worst rounding": _margin(findings.rounding, "the tolerance"),
-        "worst CPU": _margin(findings.cpu, "the limit"),
+        "worst rounding": _margin_text(findings.rounding, "the tolerance"),
+        "worst CPU": _margin_text(findings.cpu, "the limit"),
     }
     if counts:
         yield from (f"  {label:<16}{value}" for label, value in rows.items())
@@ -35,7 +36,8 @@ def summary_lines(name: str, findings: Findings) -> Iterator[str]:
         )
 
 
-def _margin(margin: Margin, limit: str) -> str:
+def _margin_text(margin: Margin, limit: str) -> str:
+    """Describe a margin, as in "12 times inside the limit", or return "none" if it is infinite."""
     if math.isinf(margin.times):
         return "none"
     return f"{margin.times:.3g} times inside {limit} ({margin.who})"

@@ -39,6 +39,7 @@ def check_corners(audited: Audited, findings: Findings) -> None:
 
 
 def _unfair_corners(spec: Task, task: FrozenTask) -> Iterator[str]:
+    """Yield a line for each corner case that can cost points with no warning from a public case."""
     for corner in sorted({group.corner for group in spec.groups} - {"", *spec.example_corners}):
         yield f"the corner {corner!r} needs a public case: example(..., corner={corner!r})"
     corners = [own.corner for own, group in zip(spec.groups, task.groups) for _ in group.cases]
@@ -60,6 +61,7 @@ def advise(audited: Audited, findings: Findings) -> None:
 
 
 def missing_hints(folder: Folder, suite: Suite) -> Iterator[str]:
+    """Yield one line of advice if any task that is worth points has no hints."""
     hints = read_hints(folder, suite).tasks
     bare = [task.name for task in suite.tasks if task.points and task.name not in hints]
     if bare:
@@ -97,4 +99,5 @@ def _lengths(prompt: Prompt | None, key: str) -> tuple[int, list[int]]:
 
 
 def _far_longer(long: int, short: int) -> bool:
+    """Return whether one option's length exceeds another's by enough to stand out."""
     return long > LENGTH_RATIO * short and long - short > LENGTH_CHARACTERS

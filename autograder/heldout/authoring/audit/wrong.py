@@ -13,11 +13,14 @@ MIN_MISTAKES = 3
 
 
 def check_wrong_code(audited: Audited, findings: Findings) -> None:
+    """Report known mistakes that lose no points, or that would not get their own hint."""
     for task in audited.graded:
         _check_task(audited, task, findings)
 
 
 def _check_task(audited: Audited, task: FrozenTask, findings: Findings) -> None:
+    """Run a task's known mistakes, and report those that are not caught and diagnosed properly."""
+
     def run(code: str) -> list[Signature]:
         cases = task.examples + task.hidden
         return [signature(v) for v in audited.attempt(task, audited.define(task, code), cases)]
@@ -39,6 +42,10 @@ def _check_task(audited: Audited, task: FrozenTask, findings: Findings) -> None:
 
 
 def _fault(task: FrozenTask, mistake: Variant, signatures: list[Signature] | None) -> str:
+    """Return why a mistake that left these signatures is not properly diagnosed, or "".
+
+    `signatures` is None if the mistake crashed or ran out of time.
+    """
     if signatures is None:
         return "crashed or ran out of time"
     if not any(label for label, _ in signatures[len(task.examples) :]):

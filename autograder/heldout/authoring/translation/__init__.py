@@ -82,7 +82,7 @@ def update_translation(folder: Folder, suite: Suite) -> list[Path]:
     absent, record = [path for path in paths if not path.exists()], read_record(folder)
     update_po(folder.messages, folder.language, _messages(folder, suite))
     for file in MARKDOWN:
-        if folder.markdown(file) in absent and (text := _text(folder.english, file)):
+        if folder.markdown(file) in absent and (text := _markdown_text(folder.english, file)):
             write_atomically(folder.markdown(file), f"{text.rstrip()}\n".encode())
             record = [line for line in record if line.file != file]
             record += [Recorded(file, s.digest, "", s.heading) for s in read_sections(file, text)]
@@ -93,9 +93,9 @@ def update_translation(folder: Folder, suite: Suite) -> list[Path]:
 def record_as_current(folder: Folder) -> None:
     """Record that every section of the translation stands for the English as it is now."""
     record = [
-        Recorded(file, ours.digest, theirs.facts_digest, ours.heading)
+        Recorded(file, source.digest, target.facts_digest, source.heading)
         for file in MARKDOWN
-        for ours, theirs in zip(*_sections(folder, file))
+        for source, target in zip(*_sections(folder, file))
     ]
     write_record(folder, record)
 
@@ -125,20 +125,23 @@ def advice(folder: Folder) -> str:
 
 
 def _shown(path: Path | str) -> str:
+    """Return a path as text, relative to the working folder if it is inside that."""
     return str(path).removeprefix(os.getcwd() + os.sep)
 
 
-def _text(folder: Folder, file: str) -> str:
+def _markdown_text(folder: Folder, file: str) -> str:
+    """Return the text of one of the folder's Markdown files, or "" if there is none."""
     path = folder.markdown(file)
     return read_source(path) if has_source(path) else ""
 
 
 def _sections(folder: Folder, file: str) -> list[list[Section]]:
     """Return the English sections of `file`, and the translated ones."""
-    return [read_sections(file, _text(each, file)) for each in (folder.english, folder)]
+    return [read_sections(file, _markdown_text(each, file)) for each in (folder.english, folder)]
 
 
 def _markdown_faults(folder: Folder, file: str) -> Iterator[Fault]:
+    """Yield the faults in one translated Markdown file, section by section."""
     english, translated = _sections(folder, file)
     path = _shown(folder.markdown(file))
     record = [line for line in read_record(folder) if line.file == file]
@@ -147,27 +150,28 @@ def _markdown_faults(folder: Folder, file: str) -> Iterator[Fault]:
         return
     if english and not record:
         yield Fault(path, "it is not recorded which English it stands for", needs_reading=True)
-    for ours, theirs in paired(english, translated):
-        where = f"{path}, line {theirs.line} ({theirs.heading})" if theirs else path
-        if not ours:
+    for source, target in paired(english, translated):
+        where = f"{path}, line {target.line} ({target.heading})" if target else path
+        if not source:
             yield Fault(where, "the English has no such section", blocks=True)
-        elif not theirs:
-            yield Fault(where, f"it lacks the section at {_origin(folder, ours)}", blocks=True)
+        elif not target:
+            yield Fault(where, f"it lacks the section at {_origin(folder, source)}", blocks=True)
         else:
-            faults = [Fault(where, what, True) for what in differences_in_form(ours, theirs)]
-            faults += [Fault(where, what) for what in differences_in_facts(ours, theirs)]
-            faults += [Fault(where, "it is not translated")] * theirs.is_copy_of(ours)
-            recorded = {line.facts for line in record if line.english == ours.digest}
+            faults = [Fault(where, what, True) for what in differences_in_form(source, target)]
+            faults += [Fault(where, what) for what in differences_in_facts(source, target)]
+            faults += [Fault(where, "it is not translated")] * target.is_copy_of(source)
+            recorded = {line.facts for line in record if line.english == source.digest}
             if record and not recorded:
-                what = f"the English has changed since it was translated: {_origin(folder, ours)}"
+                what = f"the English has changed since it was translated: {_origin(folder, source)}"
                 yield Fault(where, what, needs_reading=True)
-            elif recorded and not faults and not recorded & {"", theirs.facts_digest}:
+            elif recorded and not faults and not recorded & {"", target.facts_digest}:
                 what = "its formulas, numbers or options have been edited since it was last done"
                 yield Fault(where, what, needs_reading=True)
             yield from faults
 
 
 def _origin(folder: Folder, english: Section) -> str:
+    """Return the file, line and heading of an English section, for a message."""
     path = folder.english.markdown(english.file)
     return f"{_shown(place(path, english.line if path.exists() else None))} ({english.heading})"
 

@@ -1,4 +1,4 @@
-"""`translated.txt`: which English a translation stands for, section by section."""
+"""Reading and writing `translated.txt`, which says which English each section translates."""
 
 import re
 from typing import NamedTuple
@@ -24,10 +24,12 @@ class Recorded(NamedTuple):
 
 
 def read_record(folder: Folder) -> list[Recorded]:
+    """Return the lines of a translation's `translated.txt`, or [] if it has none."""
     path = folder.prose / _FILE
     return [Recorded(*line) for line in _LINE.findall(read_source(path) if path.exists() else "")]
 
 
 def write_record(folder: Folder, record: list[Recorded]) -> None:
+    """Replace a translation's `translated.txt` with these lines."""
     lines = [_HEADER, *(" ".join(filter(None, line)) for line in record), ""]
     write_atomically(folder.prose / _FILE, "\n".join(lines).encode())

@@ -104,10 +104,12 @@ class Section:
 
 
 def _digest(text: str) -> str:
+    """Return a short digest of text, in which any run of white space counts as one space."""
     return hashlib.sha256(" ".join(text.split()).encode()).hexdigest()[:10]
 
 
 def read_sections(file: str, text: str) -> list[Section]:
+    """Split the Markdown `text` of `file` at each heading that is outside a code fence."""
     headings = [found for found in _HEADING.finditer(text) if found["heading"]]
     ends = [*(found.start() for found in headings), len(text)]
     sections = [Section(file, 1, "", text[: ends[0]])] if text[: ends[0]].strip() else []
@@ -139,7 +141,7 @@ def differences_in_form(english: Section, translated: Section) -> Iterator[str]:
     if english.shape[0] != translated.shape[0]:
         yield f"its heading must begin {english.shape[0]!r}, as in English"
     elif english.shape != translated.shape:
-        yield _unequal(english.shape[1:], translated.shape[1:])
+        yield _describe_difference(english.shape[1:], translated.shape[1:])
     else:
         codes = [[code for _, code in each.steps if code] for each in (english, translated)]
         for number, (ours, theirs) in enumerate(zip(*codes), 1):
@@ -149,10 +151,11 @@ def differences_in_form(english: Section, translated: Section) -> Iterator[str]:
         yield f"its key is {translated.key or 'missing'}, and the English one is {english.key}"
     names = [tuple(name for name, _ in each.items) for each in (english, translated)]
     if names[0] != names[1]:
-        yield _unequal(*names)
+        yield _describe_difference(*names)
 
 
-def _unequal(english: tuple[str, ...], translated: tuple[str, ...]) -> str:
+def _describe_difference(english: tuple[str, ...], translated: tuple[str, ...]) -> str:
+    """Return a phrase that lists what the translation has, and what the English has instead."""
     ours, theirs = (", ".join(names) or "none" for names in (english, translated))
     return f"it has {theirs}, where the English has {ours}"
 
@@ -184,6 +187,7 @@ def _facts(text: str) -> list[tuple[str, str]]:
     facts = []
 
     def note(found: re.Match[str]) -> str:
+        """Record a matched formula and blank it out. Inline code and escaped dollars are kept."""
         if not (formula := found[1] or found[2]):
             return found[0]
         bare = re.sub(r"\s", "", _WORDS_IN_FORMULA.sub("", formula)).rstrip(".,;。，；")
