@@ -292,4 +292,4 @@ def test_bad_cells_and_columns_are_named(ab, site, upload, import_marks, run):
 
 @given(st.integers(-10_000, 10_000), st.sampled_from(".,"))
 def test_points_are_read_with_either_decimal_mark(hundredths, point):
-    assert scores._number(f"{hundredths / 100}".replace(".", point)) == hundredths / 100
+    assert scores._parse_points(f"{hundredths / 100}".replace(".", point)) == hundredths / 100

@@ -49,7 +49,7 @@ def otter_files(assignment: str) -> dict[str, bytes]:
     files["tests/.keep"] = b"Otter needs this folder. The cases are under course/.\n"
     # Otter gives up before any plugin runs unless it sees one *.ipynb, or else one *.py, at the
     # top. It copies this folder there, so a notebook in a subfolder or a PDF reaches the engine.
-    # It has the name that an exported script has, and Otter puts no folder over a file.
+    # The folder is named like an exported script, and Otter never replaces a file with a folder.
     files[f"files/{assignment}.py/.keep"] = b"Otter takes this folder for the submission.\n"
     return files
 
@@ -78,24 +78,28 @@ class Heldout(AbstractOtterPlugin):  # type: ignore[misc]  # Otter ships no type
         if reason:
             ours = GradingResults.without_results(UserError(reason))
         else:
-            ours = GradingResults([_test_file(test) for test in self._scored()])
+            ours = GradingResults([_test_file(test) for test in self._scored_tests()])
         # Otter's own results.json has no HTML and nothing for staff alone, and no hook changes it.
-        vars(results).update(vars(ours), to_gradescope_dict=partial(_ready_made, self.graded))
+        vars(results).update(vars(ours), to_gradescope_dict=partial(_prepared_results, self.graded))
 
     def generate_report(self) -> str:
         """Return the text that Otter prints: a heading, and each task's points."""
         extra = self.graded["extra_data"]
-        rows = [[test["name"], points(test["score"], test["max_score"])] for test in self._scored()]
+        rows = [
+            [test["name"], points(test["score"], test["max_score"])]
+            for test in self._scored_tests()
+        ]
         return printable("\n".join([extra.get("heading") or heading(extra), *aligned(rows)]))
 
-    def _scored(self) -> list[Json]:
+    def _scored_tests(self) -> list[Json]:
+        """Return the tests of results.json that carry points."""
         return [test for test in self.graded["tests"] if "score" in test]
 
 
 def _grade(layout: Layout) -> Json:
     """Run the zip's engine on the submission in a subprocess, and return its results.json."""
     marker = layout.submission / "__init__.py"
-    if not marker.stat().st_size:  # Otter's, which a student should not be told off for
+    if not marker.stat().st_size:  # Otter added it, so the student must not be blamed
         marker.unlink()
     shutil.copy(layout.source / UNFINISHED, layout.results)
     engine = layout.source / ENGINE
@@ -118,6 +122,6 @@ def _test_file(test: Json) -> OKTestFile:
     return file
 
 
-def _ready_made(graded: Json, config: object) -> Json:
+def _prepared_results(graded: Json, config: object) -> Json:
     """Return `graded` as it is. This stands in for Otter's `to_gradescope_dict`."""
     return graded

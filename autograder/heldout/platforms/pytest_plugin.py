@@ -1,4 +1,4 @@
-"""Reports a submission's grade through pytest, so that `-k`, `-x` and `--junitxml` work on it.
+"""Reporting a submission's grade through pytest, so that `-k`, `-x` and `--junitxml` work on it.
 
 The submission is graded first. pytest is given only the verdicts, and never learns its path.
 """
@@ -39,6 +39,7 @@ class Report:
         return pytest.main([*_ISOLATED, "--rootdir=.", *options], plugins=[self])
 
     def pytest_configure(self, config: pytest.Config) -> None:
+        """Refuse any path among pytest's options, since only one submission can be tested."""
         if others := config.option.file_or_dir:
             raise pytest.UsageError(f"name one submission; {others[0]!r} is not an option")
 
@@ -46,6 +47,7 @@ class Report:
     def pytest_make_collect_report(
         self, collector: pytest.Collector
     ) -> pytest.CollectReport | None:
+        """Give the session one collector of the verdicts, so that it collects no files."""
         if not isinstance(collector, pytest.Session):
             return None
         name = self.assignment
@@ -54,6 +56,8 @@ class Report:
 
 
 class _Items(pytest.Collector):
+    """A pytest collector that yields a test for each verdict, or fails with the report's error."""
+
     def __init__(self, *, report: Report, **node: Any) -> None:
         super().__init__(**node)
         self.report = report
@@ -66,6 +70,8 @@ class _Items(pytest.Collector):
 
 
 class _Item(pytest.Item):
+    """A pytest test that passes, fails or is skipped according to a verdict already reached."""
+
     def __init__(self, *, verdict: ItemResult, **node: Any) -> None:
         super().__init__(**node)
         self.verdict = verdict
@@ -77,4 +83,5 @@ class _Item(pytest.Item):
             pytest.fail(self.verdict.failure, pytrace=False)
 
     def reportinfo(self) -> tuple[str, int, str]:
+        """Return the path, line number and name that pytest shows for this test."""
         return str(self.config.rootpath / self.nodeid.partition("::")[0]), 0, self.name

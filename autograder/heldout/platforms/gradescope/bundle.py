@@ -1,4 +1,4 @@
-"""Building the zip: Otter's files, our scripts, the engine, and one assignment."""
+"""Building the autograder zip: Otter's files, heldout's scripts and engine, and one assignment."""
 
 import io
 import stat
@@ -36,17 +36,17 @@ _FALLBACKS = {
 def autograder_zip(folder: Folder) -> bytes:
     """Return an assignment's autograder zip. The same sources give the same bytes."""
     suite = read_suite(folder)
-    # Our scripts replace Otter's, which install Miniforge under /root and run the notebook.
+    # heldout's scripts replace Otter's, which install Miniforge under /root and run the notebook.
     files = otter_files(folder.name) | _image_files(runtime_of(folder))
     texts = read_texts(folder.english, suite)
     files |= {name: encode(grader_failure(why, texts)) for name, why in _FALLBACKS.items()}
     files[layout.ASSIGNMENT] = folder.name.encode()
     files[layout.LANGUAGE] = folder.language.encode()
-    files |= _under(f"{layout.ENGINE}/{PACKAGE.name}", PACKAGE, _engine())
-    files |= _under(
+    files |= _named_in_zip(f"{layout.ENGINE}/{PACKAGE.name}", PACKAGE, _engine_sources())
+    files |= _named_in_zip(
         layout.COURSE,
         folder.course.root,
-        _outlines(folder.course) | _assignment_files(folder, suite),
+        _assignment_stubs(folder.course) | _assignment_files(folder, suite),
     )
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
@@ -57,7 +57,7 @@ def autograder_zip(folder: Folder) -> bytes:
     return buffer.getvalue()
 
 
-def _under(prefix: str, root: Path, files: dict[Path, bytes]) -> dict[str, bytes]:
+def _named_in_zip(prefix: str, root: Path, files: dict[Path, bytes]) -> dict[str, bytes]:
     """Return the files by their names in the zip, where `prefix` takes the place of `root`."""
     return {f"{prefix}/{path.relative_to(root).as_posix()}": data for path, data in files.items()}
 
@@ -70,7 +70,11 @@ def _image_files(environment: Environment) -> dict[str, bytes]:
 
 
 def _requirements(environment: Environment) -> list[str]:
-    """Return the tested pins and the assignment's, or what pip must resolve if the two disagree."""
+    """Return the lines of the image's requirements.txt.
+
+    They are heldout's tested pins together with the assignment's. If the assignment needs another
+    Python or a conflicting version, they are requirements for pip to resolve instead.
+    """
     lines = Path(__file__).with_name("requirements.txt").read_text(encoding="utf-8").splitlines()
     tested = {canonicalize_name(n): v for n, v in (line.split("==") for line in lines[1:])}
     if environment.pythons[0] not in _TESTED_PYTHONS or any(
@@ -82,7 +86,7 @@ def _requirements(environment: Environment) -> list[str]:
     return lines + [pin for pin in environment.pins if pin.partition("==")[0] not in tested]
 
 
-def _engine() -> dict[Path, bytes]:
+def _engine_sources() -> dict[Path, bytes]:
     """Return the engine's files, without BUNDLED, which holds every assignment's answers."""
     patterns = ("**/*.py", "**/templates/*", "locales/*.po", "environment/*.json")
     paths = [path for pattern in patterns for path in PACKAGE.glob(pattern)]
@@ -106,7 +110,7 @@ def _assignment_files(folder: Folder, suite: Suite) -> dict[Path, bytes]:
     return files | {path: path.read_bytes() for path in paths if path.exists()}
 
 
-def _outlines(course: Course) -> dict[Path, bytes]:
+def _assignment_stubs(course: Course) -> dict[Path, bytes]:
     """Return a stub of each assignment, with just the function names that identify its notebook."""
     files = {}
     for name, functions in function_names(course).items():

@@ -26,6 +26,8 @@ class Failed(Exception):
 
 
 class _Accepted(msgspec.Struct):
+    """Gradescope's reply to an upload that it accepted, with the submission's number."""
+
     id: int
 
 
@@ -73,7 +75,7 @@ class Client(token.APIClient):  # type: ignore[misc]  # Otter ships no types
         try:
             # A redirect could take the password or the work to another site.
             reply = super().post(url, timeout=TIMEOUT_SECONDS, allow_redirects=False, **options)
-        except OSError as error:  # which every error of the requests library is
+        except OSError as error:  # the base class of the requests library's errors
             raise Failed(f"no answer ({type(error).__name__})") from None
         finally:
             for _, (_, file) in options.get("files", ()):  # Otter leaves them open

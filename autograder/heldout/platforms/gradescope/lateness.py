@@ -23,6 +23,8 @@ class _User(msgspec.Struct):
 
 
 class _Metadata(msgspec.Struct):
+    """The fields of Gradescope's submission_metadata.json that lateness depends on."""
+
     created_at: _Moment | None = None
     assignment: _Dates | None = None
     users: list[_User] = []
@@ -53,23 +55,24 @@ def late_upload(layout: Layout) -> LateUpload | None:
     dues = [each.due_date for each in dates if each and each.due_date]
     if not dues or not metadata.created_at:
         return None
-    due = _time(max(dues))
+    due = _to_time(max(dues))
     if not (days := days_late(metadata.created_at, due, 0)):
         return None
-    collected = _collected(layout, metadata.created_at)
-    days_then = days_late(collected.moment, due, 0) if collected else days
-    return LateUpload(due, _time(metadata.created_at), days, collected, days_then)
+    collected = _collection_time(layout, metadata.created_at)
+    days_when_collected = days_late(collected.moment, due, 0) if collected else days
+    return LateUpload(due, _to_time(metadata.created_at), days, collected, days_when_collected)
 
 
-def _collected(layout: Layout, uploaded: datetime) -> Time | None:
+def _collection_time(layout: Layout, uploaded: datetime) -> Time | None:
     """Return the time in the submission's timestamp, if that could be when it was collected."""
     if not (stamp := timestamp(text_of(layout.submission / TIMESTAMP)[:100])):
         return None
     moment = datetime.fromisoformat(stamp)
     moment = moment.replace(tzinfo=moment.tzinfo or timezone.utc)  # as nbgrader reads it
     is_possible = moment.year > 1970 and moment <= uploaded
-    return _time(moment.astimezone(uploaded.tzinfo)) if is_possible else None
+    return _to_time(moment.astimezone(uploaded.tzinfo)) if is_possible else None
 
 
-def _time(moment: datetime) -> Time:
+def _to_time(moment: datetime) -> Time:
+    """Convert an aware datetime to a Time, whose zone is its UTC offset."""
     return Time(moment.isoformat(), f"{moment:%z}")

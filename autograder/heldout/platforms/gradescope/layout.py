@@ -1,4 +1,4 @@
-"""Where things are once the zip is unpacked. The two shell scripts know the same names."""
+"""The names and paths of the files in the unpacked zip. The two shell scripts repeat them."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 ZIP_FORMAT = 1
 
-# In the zip, and so in source/.
+# These are at the top of the zip, which is unpacked into source/.
 ENGINE = "engine"
 COURSE = "course"
 ASSIGNMENT = "assignment.txt"
@@ -17,8 +17,8 @@ LANGUAGE = "language.txt"
 UNFINISHED = "unfinished.json"
 OVERTIME = "overtime.json"
 
-# In a submission that staff have uploaded: when it was collected. Its ending makes it one of the
-# receipts, which grading ignores.
+# Staff's uploads include this file, which says when the work was collected. Grading ignores it,
+# since its name ends like that of nbgrader's timestamp.txt.
 TIMESTAMP = "heldout-timestamp.txt"
 
 

@@ -34,6 +34,7 @@ _TEMPLATE = "platforms/gradescope/templates/results.html"
 
 
 def encode(data: Json) -> bytes:
+    """Return the bytes of results.json. Raises ValueError if `data` holds NaN or infinity."""
     return json.dumps(data, indent=1, allow_nan=False).encode()
 
 
@@ -48,15 +49,17 @@ def results(
     if result.score is None or work is None:
         return _not_graded(result.status, result.reason or "", texts, result.language)
     with speaking(texts, result.language):
-        tests = [_public(task) for task in result.tasks]
+        tests = [_public_test(task) for task in result.tasks]
         # Gradescope hides its own total while any test is hidden, and those for staff always are.
         total = say("Autograder total: {points}", points=points(result.score, result.max_score))
-        tests.append(_test(total, "after_published", macros(_TEMPLATE).total(result, unfinished)))
-        tests += [_scored(task) for task in result.tasks]
+        tests.append(
+            _test_entry(total, "after_published", macros(_TEMPLATE).total(result, unfinished))
+        )
+        tests += [_scored_test(task) for task in result.tasks]
         output = macros(_TEMPLATE).graded(result)
-    tests += [_lateness(late)] if late else []
-    tests += [_written(item, texts, work) for item in result.written]
-    tests += [_diffs(task, texts) for task in result.tasks if not task.passed]
+    tests += [_lateness_test(late)] if late else []
+    tests += [_written_answer_test(item, texts, work) for item in result.written]
+    tests += [_staff_details_test(task, texts) for task in result.tasks if not task.passed]
     fields = ("status", "file", "sha256", "tests_version", "engine_version")
     extra = {name: getattr(result, name) for name in fields}
     return _results_json(
@@ -77,7 +80,10 @@ def heading(extra: Json) -> str:
 
 
 def _translated_heading(extra: Json, texts: Texts, language: str) -> Json:
-    """Return the translated heading for Otter, which has no catalogue, unless it is all English."""
+    """Return `{"heading": ...}` with Otter's heading translated, or {} if it stays in English.
+
+    The Otter plugin has no catalogue to translate it with.
+    """
     text = "\n".join(reason_in_each(heading(extra), language, texts))
     return {} if text == heading(extra) else {"heading": text}
 
@@ -90,11 +96,12 @@ def _not_graded(status: str, reason: str, texts: Texts, language: str) -> Json:
             clause = translated(reason).rstrip(".")
             outputs.append(str(macros(_TEMPLATE).not_graded(status, clause)))
     output, extra = "".join(dict.fromkeys(outputs)), {"status": status, "reason": reason}
-    test = _test(NOT_GRADED, "visible", output, status="failed")
+    test = _test_entry(NOT_GRADED, "visible", output, status="failed")
     return _results_json(0, output, [test], extra | _translated_heading(extra, texts, language))
 
 
 def _results_json(score: float, output: str, tests: list[Json], extra: Json) -> Json:
+    """Return the top-level object of results.json, with HTML output and stdout hidden."""
     return {
         "score": score,
         "output": str(output),
@@ -105,7 +112,8 @@ def _results_json(score: float, output: str, tests: list[Json], extra: Json) -> 
     }
 
 
-def _test(name: str, visibility: str, output: str, **more: object) -> Json:
+def _test_entry(name: str, visibility: str, output: str, **more: object) -> Json:
+    """Return one entry of results.json's `tests`, with a translated name and HTML output."""
     shown = {"name": translated(name), "visibility": visibility, "output": str(output)}
     return shown | {"output_format": "html"} | more
 
@@ -114,18 +122,20 @@ def _status(passed: bool) -> str:
     return "passed" if passed else "failed"
 
 
-def _public(task: TaskGrade) -> Json:
+def _public_test(task: TaskGrade) -> Json:
     """Return a task's public check as a test. A question passes by being answered, right or not."""
     what = say("Public check") if task.kind == "function" else say("Answered (not marked yet)")
     if task.kind == "question" and not task.check.passed:
         what = say("Not answered")
     status = _status(task.check.passed)
-    return _test(say("{a}: {b}", a=what, b=task.name), "visible", check_html(task), status=status)
+    return _test_entry(
+        say("{a}: {b}", a=what, b=task.name), "visible", check_html(task), status=status
+    )
 
 
-def _scored(task: TaskGrade) -> Json:
+def _scored_test(task: TaskGrade) -> Json:
     """Return the test that carries a task's points, shown once grades are published."""
-    return _test(
+    return _test_entry(
         task.name,
         "after_published",
         task_html(task, staff=False),
@@ -135,24 +145,24 @@ def _scored(task: TaskGrade) -> Json:
     )
 
 
-def _diffs(task: TaskGrade, texts: Texts) -> Json:
+def _staff_details_test(task: TaskGrade, texts: Texts) -> Json:
     """Return the staff-only test that shows a failed task's details and any repair."""
     output = str(repair_html(task, staff=True)) + task_html(task, staff=True)
     output += question_html(task, texts, True, _MEDIUM)
-    return _test(f"Staff only: {task.name}", "hidden", output, status="failed")
+    return _test_entry(f"Staff only: {task.name}", "hidden", output, status="failed")
 
 
-def _lateness(late: LateUpload) -> Json:
+def _lateness_test(late: LateUpload) -> Json:
     """Return the staff-only test that says how late the upload was."""
     days = late.days_when_collected
     verdict = f"{how_many(days, 'day')} late" if days else "on time"
     if late.collected:
         verdict = f"uploaded after the due date, and {verdict} by its own timestamp"
     output = macros(_TEMPLATE).lateness(late)
-    return _test(f"Staff only: {verdict}", "hidden", output, status=_status(not days))
+    return _test_entry(f"Staff only: {verdict}", "hidden", output, status=_status(not days))
 
 
-def _written(item: WrittenGrade, texts: Texts, work: Work) -> Json:
+def _written_answer_test(item: WrittenGrade, texts: Texts, work: Work) -> Json:
     """Return the staff-only test that shows a written answer with its prompt and model answer."""
     output = macros(_TEMPLATE).written(
         item.title,
@@ -161,4 +171,6 @@ def _written(item: WrittenGrade, texts: Texts, work: Work) -> Json:
         texts.answers[item.name],
         partial(markdown_html, medium=_MEDIUM),
     )
-    return _test(f"Staff only: {item.title}, {item.max_score:g} points by hand", "hidden", output)
+    return _test_entry(
+        f"Staff only: {item.title}, {item.max_score:g} points by hand", "hidden", output
+    )

@@ -42,7 +42,11 @@ def main(layout: Layout, seconds: float = math.inf, search_seconds: float = 0) -
 def _write_results(
     layout: Layout, sandbox: Sandbox, deadline: float
 ) -> Callable[[float], None] | None:
-    """Write the scores. If a function failed, return a search that takes a number of seconds."""
+    """Grade the submission and write results.json.
+
+    If a function that the student attempted failed, return a callable that searches for repairs for
+    a given number of seconds. Otherwise return None.
+    """
     # The sandbox warms up while these are imported.
     from heldout.gradebook.grade import NO_WORK
     from heldout.gradebook.scoring import score

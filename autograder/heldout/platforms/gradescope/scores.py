@@ -47,8 +47,8 @@ class ScoreSheet:
             raise UserError(str(reason)) from None
         except ValueError as error:
             raise UserError(f"{path}: {error}") from None
-        self._items: dict[str, int] = {}  # the column of each written answer
-        self._autograder: int | None = None  # its column
+        self._item_columns: dict[str, int] = {}  # by the written answer's name
+        self._autograder_column: int | None = None
         self._left_out: list[list[str]] = []
         self._conflicts: list[list[str]] = []
         self._other_scores: list[list[str]] = []
@@ -64,16 +64,16 @@ class ScoreSheet:
         # By attempt and item, since each member of a team has a row.
         given: dict[tuple[int, str], list[Adjust]] = defaultdict(list)
         for record, row in self._marked_rows(records):
-            for item, column in self._items.items():
+            for item, column in self._item_columns.items():
                 try:
                     if cell := _cell(row, column):
-                        mark = settle.adjust(records, record, item, _number(cell))
+                        mark = settle.adjust(records, record, item, _parse_points(cell))
                         given[mark.attempt or 0, item].append(replace(mark, source=_SOURCE))
                 except UserError as error:
                     self._left_out.append([record.id, f"{shown(cell)} for {item}: {error}"])
         found: list[Action] = []
         for (attempt, item), (mark, *others) in given.items():
-            owners = [r for r in records.owners(attempt) if _counted(records, r) == attempt]
+            owners = [r for r in records.owners(attempt) if _counted_number(records, r) == attempt]
             if any(other.points != mark.points for other in others):
                 team = listed(owner.id for owner in owners)
                 self._left_out.append([team, f"the members have different points for {item}"])
@@ -90,10 +90,10 @@ class ScoreSheet:
                 continue
             item = by_title.get(title := folded(question["title"]))
             if title == "autograder":
-                self._autograder = column
+                self._autograder_column = column
             elif item is None:
                 self._left_out.append([shown(heading), "no written exercise has this title"])
-            elif item.name in self._items:
+            elif item.name in self._item_columns:
                 raise UserError(f"{self._path} has two columns for {item.title}")
             elif float(question["points"]) != item.points:
                 raise UserError(
@@ -101,8 +101,8 @@ class ScoreSheet:
                     f"of {item.points:g} in {records.assignment}; make the two agree"
                 )
             else:
-                self._items[item.name] = column
-        if not self._items:
+                self._item_columns[item.name] = column
+        if not self._item_columns:
             titles = ", ".join(item.title for item in written) or "it has none"
             raise UserError(
                 f"{self._path} has no question named after a written exercise of "
@@ -117,7 +117,7 @@ class ScoreSheet:
         number_column = _folded_headings(self._sheet).index("submissionid")
         for index, row in enumerate(self._sheet.rows):
             if index <= self._sheet.header or not any(
-                _cell(row, column) for column in self._items.values()
+                _cell(row, column) for column in self._item_columns.values()
             ):
                 continue
             if index not in matches or len(matches[index].students) != 1:
@@ -130,7 +130,7 @@ class ScoreSheet:
             # A spreadsheet may have added separators or decimals.
             number = re.sub(r"[.,]00?$|\D", "", _cell(row, number_column))
             marked = record.attempt(attempts.get(number))
-            if marked and marked.number == _counted(records, record):
+            if marked and marked.number == _counted_number(records, record):
                 self._compare_scores(records, record, row)
                 yield record, row
                 continue
@@ -143,9 +143,9 @@ class ScoreSheet:
     def _compare_scores(self, records: Records, record: Record, row: list[str]) -> None:
         """Note for the report if the row's autograder score differs from the gradebook's."""
         ours = records.summaries[record.id].score
-        theirs = "" if self._autograder is None else _cell(row, self._autograder)
-        with suppress(UserError):  # the cell is empty, or no number
-            if ours is not None and round(_number(theirs) - ours, 2):
+        theirs = "" if self._autograder_column is None else _cell(row, self._autograder_column)
+        with suppress(UserError):  # the cell is empty or is not a number
+            if ours is not None and round(_parse_points(theirs) - ours, 2):
                 self._other_scores.append([record.id, f"{theirs} in Gradescope, {ours:g} here"])
 
     def _should_take(self, records: Records, owners: list[Record], new: Adjust) -> bool:
@@ -157,7 +157,9 @@ class ScoreSheet:
                 is_new |= mark.stale
                 continue
             is_new = True
-            decision = records.numbered[mark.decision] if mark else _removal(owner, new.item)
+            decision = (
+                records.numbered[mark.decision] if mark else _removal_decision(owner, new.item)
+            )
             if decision and getattr(decision.action, "source", "") != _SOURCE:
                 ours = f"{mark.points:g}" if mark else "removed"
                 both = f"{new.points:g} in Gradescope, {ours} by {decision.who}"
@@ -177,34 +179,36 @@ class ScoreSheet:
 
 
 def _attempts_by_submission(records: Records) -> dict[str, int]:
-    """Return the attempts that went to Gradescope or came from it, by its numbers for them."""
+    """Map Gradescope's submission numbers to the attempts that were sent there or came from it."""
     came = {submission_number(a.handin): a.number for a in records.attempts.values()}
     uploads = read_uploads(records.book, records.assignment)
     found = came | {number: upload.attempt for upload in uploads for number in upload.numbers}
     return {number: attempt for number, attempt in found.items() if number}
 
 
-def _removal(record: Record, item: str) -> Decision | None:
+def _removal_decision(record: Record, item: str) -> Decision | None:
     """Return a student's last decision about an item, if it removed the item's marks."""
     last = [pair for pair in record.actions(Adjust) if pair[1].item == item][-1:]
     return next((decision for decision, adjust in last if adjust.points is None), None)
 
 
-def _counted(records: Records, record: Record) -> int | None:
+def _counted_number(records: Records, record: Record) -> int | None:
     """Return the number of the student's counted attempt, or None."""
     summary = records.summaries.get(record.id)  # a student who is dropped has none
     return summary.attempt if summary else None
 
 
 def _folded_headings(sheet: Sheet) -> list[str]:
+    """Return the sheet's column headings, reduced to lower-case letters and digits."""
     return [folded(heading) for heading in sheet.rows[sheet.header]]
 
 
 def _cell(row: list[str], column: int) -> str:
+    """Return a cell's stripped text, or "" if the row is too short to have it."""
     return row[column].strip() if column < len(row) else ""
 
 
-def _number(cell: str) -> float:
+def _parse_points(cell: str) -> float:
     """Return the points in a cell, which a spreadsheet may have given a decimal comma."""
     if not re.fullmatch(r"-?\d*[.,]?\d+", cell):
         raise UserError("that is not a number")

@@ -1,4 +1,4 @@
-"""The last step of setup.sh: the reference must earn every point, inside the sandbox."""
+"""Checking, as the last step of setup.sh, that the reference earns every point in the sandbox."""
 
 import json
 import sys
@@ -36,6 +36,7 @@ def selftest(layout: Layout) -> str:
 
 
 def _solved_files(frozen: FrozenAssignment) -> dict[str, str]:
+    """Return a correct submission's files by name: solved notebooks, or else one script."""
     folder, files = frozen.folder, {}
     for notebook in frozen.suite.notebooks:
         cells = [{"cell_type": c.kind, "source": c.solved_source} for c in notebook.cells if c.kind]

@@ -20,11 +20,11 @@ from heldout.views.terminal import Block, table_block
 
 MAX_FAILURES_IN_A_ROW = 3
 # With one of these flags, a student might be sent a classmate's work or the wrong attempt.
-_DOUBTS = ("unlisted", "duplicate_file", "tie")
+_DOUBTFUL_FLAGS = ("unlisted", "duplicate_file", "tie")
 
 
 @dataclass(frozen=True)
-class _Work:
+class _CountedWork:
     """A counted attempt, with the student or the team for whom it counts."""
 
     attempt: Attempt
@@ -50,35 +50,38 @@ class Uploader:
     def __init__(self, records: Records, course: int, assignment: int, again: bool) -> None:
         self._records, self._book, self._ids = records, records.book, (course, assignment)
         self.destination = f"courses/{course}/assignments/{assignment}"
-        self.waiting: list[_Work] = []
+        self.waiting: list[_CountedWork] = []
         self._skipped = 0
-        self._sent: list[tuple[_Work, str]] = []  # each with the address that it went under
-        self._held: list[list[str]] = []  # rows of these three: whose work it is, and a reason
+        self._sent: list[tuple[_CountedWork, str]] = []  # each with the address that it went under
+        # Each row of the next three lists has whose work it is, and a reason.
+        self._held_back: list[list[str]] = []
         self._refused: list[list[str]] = []
         self._failed: list[list[str]] = []
         uploads = read_uploads(self._book, records.assignment)
         self._latest = {u.email.casefold(): u for u in uploads if u.destination == self.destination}
         for work in self._counted_work():
-            if not again and self._is_there(work):
+            if not again and self._is_on_gradescope(work):
                 self._skipped += 1
-            elif problem := self._problem(work):
-                self._held.append([work.label, problem])
+            elif problem := self._reason_not_to_send(work):
+                self._held_back.append([work.label, problem])
             else:
                 self.waiting.append(work)
 
     @property
     def has_problems(self) -> bool:
-        return bool(self._held or self._refused or self._failed)
+        """Return whether any work was held back, was refused, or failed to upload."""
+        return bool(self._held_back or self._refused or self._failed)
 
-    def _counted_work(self) -> list[_Work]:
-        found: dict[int, _Work] = {}
+    def _counted_work(self) -> list[_CountedWork]:
+        """Return each counted attempt once, with its owners. Excused students are left out."""
+        found: dict[int, _CountedWork] = {}
         for record in self._records:
             row = self._records.summaries[record.id]
             if row.status != "excused" and (attempt := record.attempt(row.attempt)):
-                found.setdefault(attempt.number, _Work(attempt, [])).owners.append(record)
+                found.setdefault(attempt.number, _CountedWork(attempt, [])).owners.append(record)
         return list(found.values())
 
-    def _is_there(self, work: _Work) -> bool:
+    def _is_on_gradescope(self, work: _CountedWork) -> bool:
         """Return whether the work came from Gradescope, or is the last that was sent there."""
         attempt = work.attempt
         if any(submission_number(each.handin) for each in (attempt, *attempt.copies)):
@@ -86,10 +89,10 @@ class Uploader:
         latest = filter(None, (self._latest.get(email.casefold()) for email in work.emails))
         return any(upload.numbers and upload.attempt in attempt.numbers for upload in latest)
 
-    def _problem(self, work: _Work) -> str:
+    def _reason_not_to_send(self, work: _CountedWork) -> str:
         """Return why the work can't be sent, or "" if it can."""
         for row in (self._records.summaries[owner.id] for owner in work.owners):
-            if row.status == "unmatched" or any(flag in row.flags for flag in _DOUBTS):
+            if row.status == "unmatched" or any(flag in row.flags for flag in _DOUBTFUL_FLAGS):
                 return row.concern
         if not work.attempt.submission or not file_digests(self._book, work.attempt.submission):
             return "the gradebook has none of its files"
@@ -110,11 +113,11 @@ class Uploader:
                 self._failed.append([work.label, str(error)])
                 failures += 1
             except (OSError, UserError) as error:
-                self._held.append([work.label, f"its files can't be written out: {error}"])
+                self._held_back.append([work.label, f"its files can't be written out: {error}"])
             del self.waiting[0]
             yield
 
-    def _send_one(self, client: Client, work: _Work) -> str:
+    def _send_one(self, client: Client, work: _CountedWork) -> str:
         """Send the work under each owner's address until one is accepted, and return that one."""
         refusals = []
         with tempfile.TemporaryDirectory(prefix="heldout-upload-") as temporary:
@@ -156,7 +159,7 @@ class Uploader:
                 "To send:", [[w.label, e, f"attempt {w.attempt.number}"] for w, e in planned]
             ),
             table_block("Add the other members of these teams in Gradescope:", teams),
-            table_block("Not sent:", self._held),
+            table_block("Not sent:", self._held_back),
             table_block("Refused by Gradescope:", self._refused),
             table_block("Failed, and will be sent again by the same command:", self._failed),
             [untried] if self.waiting and not is_dry_run else [],

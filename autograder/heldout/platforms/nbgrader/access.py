@@ -10,9 +10,10 @@ REPLACED = "replaced"  # where an instructor's edits to source/ are kept
 
 
 def close_course(course: CourseDirectory) -> None:
-    """Close the course's folders and database to students, who need only the exchange.
+    """Make the course's folders and database private, creating any that are missing.
 
-    Every staff command does this, since nbgrader makes a missing folder anew for all to read.
+    Students need only the exchange. Every staff command does this, since nbgrader would create a
+    missing folder that anyone can read.
     """
     root = Path(course.root)
     steps = ("source", "release", "submitted", "autograded", "feedback")
@@ -31,7 +32,10 @@ def close_course(course: CourseDirectory) -> None:
 
 
 def close(path: Path, course: CourseDirectory) -> None:
-    """Take away others' rights to `path`, and its group's unless staff share the course."""
+    """Remove other users' access to `path`, and its group's too unless staff share the course.
+
+    Nothing is done if the path is missing, or if this user may not change its permissions.
+    """
     others = stat.S_IRWXO | (0 if course.groupshared else stat.S_IRWXG | stat.S_ISGID)
     if path.exists() and (status := path.stat()).st_mode & others and may_change(status):
         path.chmod(stat.S_IMODE(status.st_mode) & ~others)

@@ -19,16 +19,16 @@ from heldout.gradebook.database import this_user
 from heldout.platforms.nbgrader.access import close, may_change
 
 # The folders of a course, or of a clone of heldout, that hold answers or their history.
-_HOLDERS = ("solutions", "assignments", ".git", "tests", "benchmarks", "dist")
+_ANSWER_FOLDERS = ("solutions", "assignments", ".git", "tests", "benchmarks", "dist")
 
 
 def refuse_open_answers(answers: Course) -> None:
-    """Raise UserError, with advice, if students can read answers that this user can't close."""
+    """Raise UserError, with advice, if students can read answers that this user can't protect."""
     exposed = [path for path in (*_own_copies(answers), *installed_copies()) if _is_exposed(path)]
     if in_image := [path for path in exposed if _is_in_hub_image(path)]:
         raise UserError(
             f"the answers are part of the hub's image, so each student who starts from it has a "
-            f"copy: {_listed(in_image)}. Remove heldout from the image and install it in your "
+            f"copy: {_shell_words(in_image)}. Remove heldout from the image and install it in your "
             "home. If only staff get this image, close those folders when it is built. "
             "See docs/hub.md"
         )
@@ -36,25 +36,26 @@ def refuse_open_answers(answers: Course) -> None:
         raise UserError(
             "students on this machine can read the answers, and only their owner can close them. "
             "Have heldout uninstalled there and install it in a folder of your own, or have an "
-            f"administrator run: chown {shlex.quote(this_user())} {_listed(others)}. "
+            f"administrator run: chown {shlex.quote(this_user())} {_shell_words(others)}. "
             "Then run this again. See docs/hub.md"
         )
 
 
 def close_answers(answers: Course, course: CourseDirectory) -> Iterator[str]:
-    """Close each copy that this user may change, and yield a line for each that was exposed."""
+    """Make each copy of the answers private where possible, and yield a line for each one fixed."""
     # An installed copy that only a group can read was set up so, for several courses' graders.
     installed = [path for path in installed_copies() if path.stat().st_mode & stat.S_IRWXO]
     for path in (*_own_copies(answers), *installed):
         was_exposed = _is_exposed(path)
-        if not (was_exposed and _is_in_hub_image(path)):  # where closing would only hide the leak
+        # In a hub's image each student has a copy, so closing this one would only hide the leak.
+        if not (was_exposed and _is_in_hub_image(path)):
             close(path, course)
         if was_exposed and not _is_exposed(path):
             yield f"{path} is now closed to other users"
 
 
 def installed_copies() -> list[Path]:
-    """Return the answers of each installed heldout, and of the clone or wheel that it came from.
+    """Return the paths that hold answers in each installed heldout, and in its clone or wheel.
 
     The installations are this one, those on the PATH, and those that Jupyter's kernels use.
     """
@@ -74,18 +75,28 @@ def installed_copies() -> list[Path]:
     # The folder that it came from may have been put to another use since.
     courses = [root for root in roots if os.path.isdir(root / "student_starter")]
     archives = [root for root in roots if os.path.isfile(root)]
-    return _existing([*archives, *(root / name for root in courses for name in _HOLDERS)])
+    return _existing_paths(
+        [*archives, *(root / name for root in courses for name in _ANSWER_FOLDERS)]
+    )
 
 
 def _own_copies(answers: Course) -> list[Path]:
-    """Return an instructor's own answers, and the history of the repository that they are in."""
+    """Return the answer folders of an instructor's own course, and its repository's .git.
+
+    There are none for the bundled course.
+    """
     if answers == find_course():
         return []
-    histories = _existing([folder / ".git" for folder in (answers.root, *answers.root.parents)])
-    return _existing([answers.root / "solutions", answers.root / "assignments", *histories[:1]])
+    histories = _existing_paths(
+        [folder / ".git" for folder in (answers.root, *answers.root.parents)]
+    )
+    return _existing_paths(
+        [answers.root / "solutions", answers.root / "assignments", *histories[:1]]
+    )
 
 
-def _existing(paths: list[Path]) -> list[Path]:
+def _existing_paths(paths: list[Path]) -> list[Path]:
+    """Return the paths that exist, resolved and without repeats."""
     return list(dict.fromkeys(path.resolve() for path in paths if os.path.exists(path)))
 
 
@@ -104,5 +115,6 @@ def _is_in_hub_image(path: Path) -> bool:
     return "JUPYTER_IMAGE_SPEC" in os.environ and path.stat().st_dev == os.stat("/").st_dev
 
 
-def _listed(paths: list[Path]) -> str:
+def _shell_words(paths: list[Path]) -> str:
+    """Return the distinct paths, quoted and joined for a shell command."""
     return shlex.join(map(str, dict.fromkeys(paths)))

@@ -26,7 +26,7 @@ from heldout.platforms.nbgrader.marking import placeholder
 from heldout.views.linked import recall, remember, signature
 
 
-class _Agreed(msgspec.Struct):
+class _SyncedAssignment(msgspec.Struct):
     """What heldout and nbgrader had for one assignment at the last synchronisation."""
 
     row: str = ""  # the id of nbgrader's assignment, which differs if that has been made anew
@@ -43,69 +43,79 @@ class AssignmentSync:
         self._term, self._book = link.term, link.term.book
 
     def declare(self) -> None:
-        """Give nbgrader's assignment the cells of the edition that it is graded with."""
-        self._agreed = recall(self._book, self.name, _Agreed) or _Agreed()
+        """Load the last synchronised state, and update nbgrader's cells to the edition in use."""
+        self._synced = recall(self._book, self.name, _SyncedAssignment) or _SyncedAssignment()
         if self.name in self._term.assignments():
-            edition, row = self._term.records(self.name).edition, self._row()
-            is_known = row and row.id == self._agreed.row and edition.number == self._agreed.edition
+            edition, row = self._term.records(self.name).edition, self._assignment_row()
+            is_known = row and row.id == self._synced.row and edition.number == self._synced.edition
             # An edition that was made from old results may lack some items.
             if not is_known and (edition.points.cases or not self._has_notebook()):
                 declare_cells(self._database, edition.points)
-            self._agreed.edition = edition.number
+            self._synced.edition = edition.number
 
-    def run(self, notes_new_files: bool) -> None:
+    def run(self, flag_new_files: bool) -> None:
         """Read nbgrader's changes, and then write heldout's. Both databases must be locked.
 
-        With `notes_new_files`, also record whose collected files have yet to be graded.
+        With `flag_new_files`, also record whose collected files have yet to be graded.
         """
-        link, row = self._link, self._row()
+        link, row = self._link, self._assignment_row()
         if not row:
             return
-        if row.id != self._agreed.row:
-            self._agreed = _Agreed(row.id, self._agreed.edition)
+        if row.id != self._synced.row:
+            self._synced = _SyncedAssignment(row.id, self._synced.edition)
         is_graded = self.name in self._term.assignments() and self._has_notebook()
-        # One change, since a new due date moves the extensions that were given in nbgrader.
+        # These share a change, since a new due date moves the extensions given in nbgrader.
         with link.change(self.name) as change:
             for action in self._read_due_date(row):
                 change.decide(action)
             if is_graded:
                 self._rows = Submissions(self._database, self.name)
-                found = [self._read_extension(*each, row) for each in self._students()]
+                found = [self._read_extension(*each, row) for each in self._students_with_rows()]
                 change.decide_all([action for each in found for action in each])
         if is_graded:
             with link.change(self.name) as change:
-                change.decide_all([a for s, r in self._students() for a in self._read_marks(s, r)])
+                change.decide_all(
+                    [a for s, r in self._students_with_rows() for a in self._read_marks(s, r)]
+                )
             with link.change(self.name, "follow") as change:
                 for student, record in link.records(self.name).items():
-                    new_files = self._new_files(student, record) if notes_new_files else ()
-                    for action in [*self._penalties(student, record), *new_files]:
+                    new_files = self._new_files_updates(student, record) if flag_new_files else ()
+                    for action in [*self._penalty_updates(student, record), *new_files]:
                         change.decide(action, [record.id])
-            self._write(row)
-        self._agreed.due = str(row.duedate or "")
-        remember(self._book, self.name, self._agreed)
+            self._write_to_nbgrader(row)
+        self._synced.due = str(row.duedate or "")
+        remember(self._book, self.name, self._synced)
 
-    def _students(self) -> list[tuple[str, Record]]:
+    def _students_with_rows(self) -> list[tuple[str, Record]]:
         """Return the id and the record of each student who has a submission in nbgrader."""
-        return [each for each in self._link.records(self.name).items() if each[0] in self._rows.of]
+        return [
+            each
+            for each in self._link.records(self.name).items()
+            if each[0] in self._rows.by_student
+        ]
 
-    def _row(self) -> Assignment | None:
+    def _assignment_row(self) -> Assignment | None:
         """Return nbgrader's row for the assignment, or None."""
         return self._database.db.query(Assignment).filter_by(name=self.name).first()
 
     def _has_notebook(self) -> bool:
+        """Return whether nbgrader's database has a notebook named after the assignment."""
         query = self._database.db.query(Notebook).join(Assignment)
         return bool(query.filter(Assignment.name == self.name, Notebook.name == self.name).count())
 
-    def _of(self, student: str) -> marks.Agreed:
-        """Return what was agreed for a student. Rows that nbgrader has made anew start afresh."""
-        rows, agreed = self._rows.of.get(student), self._agreed.students
+    def _synced_student(self, student: str) -> marks.Agreed:
+        """Return a student's state at the last synchronisation, for the caller to update.
+
+        The state starts empty if there is none, or if nbgrader has recreated the student's rows.
+        """
+        rows, agreed = self._rows.by_student.get(student), self._synced.students
         notebook = rows.notebook["id"] if rows else ""
         if student not in agreed or agreed[student].notebook not in ("", notebook):
             agreed[student] = marks.Agreed()
         agreed[student].notebook = notebook
         return agreed[student]
 
-    def _time(self, moment: datetime) -> Time:
+    def _display_time(self, moment: datetime) -> Time:
         """Return one of nbgrader's times, which are in UTC, in the zone that formgrader shows."""
         moment = moment.replace(tzinfo=timezone.utc)
         zone = str(self._link.config.NbGraderAPI.get("timezone", "UTC"))
@@ -115,13 +125,13 @@ class AssignmentSync:
 
     def _read_due_date(self, row: Assignment) -> Iterator[Action]:
         """Yield a decision if the due date was changed in nbgrader and differs from heldout's."""
-        if str(row.duedate or "") != self._agreed.due:
+        if str(row.duedate or "") != self._synced.due:
             rules = kinds.decisions_of_kinds(self._book, kinds.Deadline, kinds.NoDeadline)
             old = kinds.deadline_in([each for each in rules if each.assignment == self.name])
-            if row.duedate != _utc(old.due if old else None):
+            if row.duedate != _nbgrader_time(old.due if old else None):
                 rule = (old.grace, old.percent) if old else (0, 0.0)
                 yield (
-                    kinds.Deadline(self._time(row.duedate), *rule)
+                    kinds.Deadline(self._display_time(row.duedate), *rule)
                     if row.duedate
                     else kinds.NoDeadline()
                 )
@@ -132,18 +142,21 @@ class AssignmentSync:
         An extension given there is a length of time, and moves with the due date. One
         given in heldout is a date, and stays.
         """
-        rows, agreed, ours = self._rows.of[student], self._of(student), _extension(record)
-        due, has_moved = _extended(row, rows), str(row.duedate or "") != self._agreed.due
-        if _length(rows) != agreed.extension or (has_moved and ours and ours == agreed.their_due):
+        rows, agreed = self._rows.by_student[student], self._synced_student(student)
+        ours = _heldout_due_date(record)
+        due, has_moved = _nbgrader_due_date(row, rows), str(row.duedate or "") != self._synced.due
+        if _extension_seconds(rows) != agreed.extension or (
+            has_moved and ours and ours == agreed.their_due
+        ):
             agreed.their_due = due
             if due != ours:
-                yield kinds.Extend(record.key, self._time(due) if due else None)
+                yield kinds.Extend(record.key, self._display_time(due) if due else None)
 
     def _read_marks(self, student: str, record: Record) -> Iterator[Action]:
         """Yield decisions for a student's marks and comments that changed in formgrader."""
-        rows, agreed = self._rows.of[student], self._of(student)
+        rows, agreed = self._rows.by_student[student], self._synced_student(student)
         if (theirs := self._their_boxes(student, record)) != agreed.theirs:
-            boxes, seen = (*rows.grades.items(), *rows.comments.items()), self._link.seen
+            boxes, seen = (*rows.grades.items(), *rows.comments.items()), self._link.loaded_at
             loaded = {item: seen[row["id"]] for item, row in boxes if row["id"] in seen}
             yield from marks.read_marks(
                 self._term.records(self.name), record, theirs, agreed, loaded
@@ -151,18 +164,23 @@ class AssignmentSync:
 
     def _their_boxes(self, student: str, record: Record) -> dict[str, marks.Box]:
         """Return a student's marks in formgrader, with a total if none of their work can count."""
-        rows = self._rows.of[student]
+        rows = self._rows.by_student[student]
         if not record.attempts or contenders(record):
             return marks.their_boxes(rows)
-        came = record.attempts[-1].handin
-        return marks.with_total(rows, lambda sum_: sum_ - self._cost(student, record, came, sum_))
+        handed_in = record.attempts[-1].handin
+        return marks.with_total(
+            rows, lambda sum_: sum_ - self._plugin_penalty(student, record, handed_in, sum_)
+        )
 
-    def _cost(self, student: str, record: Record, handin: Handin, earned: float) -> float:
-        """Return what the course's late plugin takes off, unless the deadline has a penalty."""
+    def _plugin_penalty(self, student: str, record: Record, handin: Handin, earned: float) -> float:
+        """Return the points that the course's late plugin deducts from `earned`.
+
+        That is 0 if the work was on time, or if heldout's deadline has a penalty of its own.
+        """
         if not handin.submitted_at or not record.allowances or record.allowances[0].percent:
             return 0
-        own, came = record.allowances[0], datetime.fromisoformat(handin.submitted_at)
-        late = came.replace(tzinfo=came.tzinfo or timezone.utc) - own.due.moment
+        own, handed_in = record.allowances[0], datetime.fromisoformat(handin.submitted_at)
+        late = handed_in.replace(tzinfo=handed_in.tzinfo or timezone.utc) - own.due.moment
         if (seconds := (late - timedelta(minutes=own.grace)).total_seconds()) <= 0:
             return 0
         try:
@@ -171,7 +189,7 @@ class AssignmentSync:
         except Exception as error:
             raise UserError(f"the course's late plugin failed for {record.id}: {error!r}") from None
 
-    def _penalties(self, student: str, record: Record) -> Iterator[Action]:
+    def _penalty_updates(self, student: str, record: Record) -> Iterator[Action]:
         """Yield a decision for each attempt whose penalty from the late plugin is out of date."""
         known = {each.attempt: each for _, each in record.actions(kinds.Penalty)}
         due = record.allowances[0].due if record.allowances else None
@@ -179,14 +197,15 @@ class AssignmentSync:
             old = known.get(attempt.number)
             if old or (due and attempt.handin.submitted_at and attempt.moment > due.moment):
                 earned = points_earned(self._book, record, attempt)
-                cost = self._cost(student, record, attempt.handin, earned) or None
+                cost = self._plugin_penalty(student, record, attempt.handin, earned) or None
                 new = kinds.Penalty(record.key, attempt.number, cost, earned, due)
                 if new != old and (cost or (old and old.points)):
                     yield new
 
-    def _new_files(self, student: str, record: Record) -> Iterator[Action]:
-        """Yield a decision if files have come to await `autograde`, or no longer do."""
-        folder, agreed = self._link.folder("submitted", student, self.name), self._of(student)
+    def _new_files_updates(self, student: str, record: Record) -> Iterator[Action]:
+        """Yield a decision that sets or clears the flag for collected files not yet graded."""
+        folder = self._link.folder("submitted", student, self.name)
+        agreed = self._synced_student(student)
         if (now := signature(folder)) != agreed.signature:
             stored = store_files(self._book, [Found(Handin(()), (folder,))] if now else [])
             agreed.signature, agreed.submission = now, "".join(s.submission or "" for s in stored)
@@ -199,18 +218,18 @@ class AssignmentSync:
         if bool(is_new) != bool(old and old.advice):
             yield kinds.Collected(record.key, advice if is_new else "")
 
-    def _write(self, row: Assignment) -> None:
+    def _write_to_nbgrader(self, row: Assignment) -> None:
         """Write heldout's due date, extensions and changed grades into nbgrader's database."""
         link, records = self._link, self._term.records(self.name)
-        row.duedate = _utc(records.deadline.due if records.deadline else None)
+        row.duedate = _nbgrader_time(records.deadline.due if records.deadline else None)
         for student, record in link.records(self.name).items():
-            summary, rows = records.summaries.get(record.id), self._rows.of.get(student)
+            summary, rows = records.summaries.get(record.id), self._rows.by_student.get(student)
             if not summary or link.students[student].removed_by or not (rows or summary.attempt):
                 continue
-            rows, agreed = rows or self._rows.add(student), self._of(student)
-            due = _extension(record)
+            rows, agreed = rows or self._rows.add(student), self._synced_student(student)
+            due = _heldout_due_date(record)
             rows.entry["extension"] = due - row.duedate if due and row.duedate else None
-            agreed.extension = _length(rows)
+            agreed.extension = _extension_seconds(rows)
             theirs = self._their_boxes(student, record)
             if (summary.fingerprint, theirs) != (agreed.fingerprint, agreed.theirs):
                 self._write_grade(student, record, records.grade(record))
@@ -219,21 +238,21 @@ class AssignmentSync:
 
     def _write_grade(self, student: str, record: Record, grade: Grade) -> None:
         """Write one student's grade into nbgrader's rows, and fill their autograded folder."""
-        rows, agreed = self._rows.of[student], self._of(student)
+        rows, agreed = self._rows.by_student[student], self._synced_student(student)
         was_scored = any(row["auto_score"] is not None for row in rows.grades.values())
         if was_scored != bool(grade.tasks) or not agreed.grading:
             rows.notebook["flagged"] = not grade.tasks or (
                 was_scored and bool(rows.notebook["flagged"])
             )
         marks.write_marks(record, grade, rows, agreed)
-        if grade.status in ("graded", "unreadable"):  # or else its marks have yet to be read
+        if grade.status in ("graded", "unreadable"):  # otherwise its marks are read later
             agreed.theirs = self._their_boxes(student, record)
         # nbgrader has no other place for the difference between its sum and heldout's total.
         lost = None if grade.total is None else round(rows.score() - grade.total, 2)
         rows.notebook["late_submission_penalty"] = lost or None
         attempt = record.attempt(grade.attempt)
         is_timed = attempt and attempt.handin.submitted_at
-        rows.entry["timestamp"] = _naive(attempt.moment) if attempt and is_timed else None
+        rows.entry["timestamp"] = _naive_utc(attempt.moment) if attempt and is_timed else None
         source, target = (
             self._link.folder(s, student, self.name) for s in ("submitted", "autograded")
         )
@@ -244,35 +263,35 @@ class AssignmentSync:
 
 
 def is_imported(link: Link, name: str, student: str, submission: str) -> bool:
-    """Return whether `autograde` has ever taken those files in as the student's."""
+    """Return whether `autograde` has ever imported that submission as the student's."""
     query = "SELECT handin FROM attempts WHERE assignment = ? AND submission = ?"
     found = link.term.book.rows(query, name, submission)
     return any(student in from_json(handin, Handin).names for (handin,) in found)
 
 
-def _naive(moment: datetime) -> datetime:
+def _naive_utc(moment: datetime) -> datetime:
     """Return a moment in UTC with no time zone attached."""
     return moment.astimezone(timezone.utc).replace(tzinfo=None)
 
 
-def _utc(time: Time | None) -> datetime | None:
-    """Return a time as nbgrader stores it."""
-    return _naive(time.moment) if time else None
+def _nbgrader_time(time: Time | None) -> datetime | None:
+    """Return a time as nbgrader stores it, which is in UTC with no time zone attached."""
+    return _naive_utc(time.moment) if time else None
 
 
-def _extension(record: Record) -> datetime | None:
-    """Return a student's own due date in heldout."""
+def _heldout_due_date(record: Record) -> datetime | None:
+    """Return the due date of a student's extension in heldout, as naive UTC, or None."""
     extension = latest(record.decisions, kinds.Extend)
-    return _utc(extension.due) if extension else None
+    return _nbgrader_time(extension.due) if extension else None
 
 
-def _length(rows: Submission) -> float:
+def _extension_seconds(rows: Submission) -> float:
     """Return the seconds of a student's extension in nbgrader."""
     return rows.entry["extension"].total_seconds() if rows.entry["extension"] else 0
 
 
-def _extended(row: Assignment, rows: Submission) -> datetime | None:
-    """Return a student's own due date in nbgrader."""
+def _nbgrader_due_date(row: Assignment, rows: Submission) -> datetime | None:
+    """Return the due date of a student's extension in nbgrader, or None if they have none."""
     return (
         row.duedate + rows.entry["extension"] if row.duedate and rows.entry["extension"] else None
     )

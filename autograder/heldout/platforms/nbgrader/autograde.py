@@ -1,4 +1,4 @@
-"""`nbgrader autograde`: what `heldout grade` does, for the folders that nbgrader has collected."""
+"""The replacement for `nbgrader autograde`, which runs `heldout grade` on collected folders."""
 
 from nbgrader.api import Gradebook, Student
 from nbgrader.converters import Autograde
@@ -24,6 +24,7 @@ class EngineAutograde(Adapter, Autograde):  # type: ignore[misc]
     """The replacement for nbgrader's Autograde, which grades with heldout's engine."""
 
     def start_stock(self) -> None:
+        """Warn that the code will run outside the sandbox, and run nbgrader's own Autograde."""
         self.log.warning("This is not one of heldout's assignments: its code runs uncontained")
         super().start_stock()
 
@@ -32,8 +33,8 @@ class EngineAutograde(Adapter, Autograde):  # type: ignore[misc]
         course, name = self.coursedir, folder.name
         students = chosen_students(course, course.submitted_directory)
         with open_link(course.root) as link:
-            _ = link.config  # which may be refused
-            found = self._admit(link, name, students)
+            _ = link.config  # fail now if the configuration does not load
+            found = self._find_work(link, name, students)
             self.report(sync(link, about_to_grade=name))
             try:
                 graded = self._grade(link, FrozenAssignment(folder), found)
@@ -60,8 +61,11 @@ class EngineAutograde(Adapter, Autograde):  # type: ignore[misc]
         if course.student_id in rows and rows[course.student_id].status != "graded":
             raise UserError(f"{shown(course.student_id)} is NOT GRADED: see above")
 
-    def _admit(self, link: Link, name: str, students: list[str]) -> dict[str, Found]:
-        """Return each student's work, and add new students. A refusal stops no other student."""
+    def _find_work(self, link: Link, name: str, students: list[str]) -> dict[str, Found]:
+        """Return each student's collected work, and add new students to nbgrader's database.
+
+        A student whose work is refused is logged and left out, and the others go on.
+        """
         found = {}
         with Gradebook(self.coursedir.db_url, self.coursedir.course_id) as database:
             known = {student.id for student in database.students}
@@ -73,7 +77,7 @@ class EngineAutograde(Adapter, Autograde):  # type: ignore[misc]
                     found[student] = handed_in(student, link.folder("submitted", student, name))
                 except UserError as error:
                     self.log.error("%s: NOT GRADED: %s", shown(student), error)
-            database.update_or_create_assignment(name)  # which commits
+            database.update_or_create_assignment(name)  # this also commits the new students
         return found
 
     def _grade(self, link: Link, frozen: FrozenAssignment, found: dict[str, Found]) -> list[str]:
@@ -81,36 +85,36 @@ class EngineAutograde(Adapter, Autograde):  # type: ignore[misc]
         name, term = frozen.folder.name, link.term
         used = term.records(name).edition.points if name in term.assignments() else None
         # Upgrading heldout changes no score until the instructor asks for the new assignment.
-        is_held = read_settings(link.root).holds(name, frozen.version)
+        is_held = read_settings(link.root).holds_back(name, frozen.version)
         can_grade = not is_held or bool(used and used.cases)
         is_newer = not is_held and (not used or used.version != frozen.version or not used.cases)
-        is_all = is_newer or (self.force and can_grade)
-        due = list(found) if is_all else _ungraded(link, name, found)
+        regrades_all = is_newer or (self.force and can_grade)
+        to_grade = list(found) if regrades_all else _students_to_grade(link, name, found)
         if is_held:
             self.log.warning(held_advice(name, link.root))
-        if due and not can_grade:
+        if to_grade and not can_grade:
             raise UserError("the tests that were handed out are gone: see the warning")
         if is_newer:
             with Gradebook(self.coursedir.db_url, self.coursedir.course_id) as database:
                 refuse_to_lose_marks(database, name, graded_notebook(frozen.folder, frozen.suite))
-        for student in due:
+        for student in to_grade:
             self.notebooks = [str(link.folder("autograded", student, name) / f"{name}.ipynb")]
             self.run_pre_convert_hook()
-        if due:
+        if to_grade:
             request = GradeOptions(
                 name,
                 [],
                 term=term.book.folder,
                 course=frozen.folder.course.root,
                 rerun=self.force,
-                collected=[(link.students[student].key, found[student]) for student in due],
+                collected=[(link.students[student].key, found[student]) for student in to_grade],
                 newest=is_newer,
             )
             self.report(grade_in_environment(request))
-        return due
+        return to_grade
 
 
-def _ungraded(link: Link, name: str, found: dict[str, Found]) -> list[str]:
+def _students_to_grade(link: Link, name: str, found: dict[str, Found]) -> list[str]:
     """Return the students whose files are new, or on whom the grader has failed."""
     attempts = link.term.records(name).attempts if name in link.term.assignments() else {}
     graded = (a for a in attempts.values() if a.gradings and a.gradings[-1].status != "error")

@@ -17,7 +17,10 @@ _RECEIPT_BYTES = 1000
 
 
 def handed_in(student: str, folder: Path) -> Found:
-    """Return the attempt in a folder. A bad time is refused, or late work would pass as on time."""
+    """Return the attempt in a student's collected folder, with the time in its timestamp.txt.
+
+    Raises UserError if that time can't be read, since late work would otherwise pass as on time.
+    """
     path, time = folder / TIMESTAMP, None
     if os.path.lexists(path):
         try:

@@ -71,5 +71,5 @@ def _replace_converters() -> None:
         (generatefeedbackapp, "GenerateFeedback", StudentFeedback),
         (generatesolutionapp, "GenerateSolution", RefusedSolution),
     ):
-        for module in (command, api):  # formgrader's buttons call the second
+        for module in (command, api):  # formgrader's buttons go through `api`
             setattr(module, name, converter)

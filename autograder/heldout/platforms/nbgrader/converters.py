@@ -24,9 +24,10 @@ class Adapter(BaseConverter):  # type: ignore[misc]
         raise NotImplementedError
 
     def start(self) -> None:
+        """Run `convert` or nbgrader's own converter, and turn a UserError into nbgrader's error."""
         try:
             close_course(self.coursedir)
-            folder = self._folder()
+            folder = self._heldout_folder()
             if folder:
                 self.convert(folder)
             else:
@@ -40,14 +41,15 @@ class Adapter(BaseConverter):  # type: ignore[misc]
         super().start()
 
     def report(self, text: str) -> None:
+        """Log `text`, unless it is empty."""
         if text:
             self.log.info("%s", text)
 
-    def _folder(self) -> Folder | None:
+    def _heldout_folder(self) -> Folder | None:
         """Return the folder of the assignment that was named, or None if it is not heldout's."""
         root, given = self.coursedir.root, self.coursedir.assignment_id
         for name in read_settings(Path(root)).assignments:
-            # Stock nbgrader takes a pattern, and must not get hold of ours through one.
+            # Stock nbgrader accepts a pattern, and must not run heldout's assignments through one.
             if given != name and fnmatchcase(name, os.path.normpath(given)):
                 raise UserError(f"name one assignment exactly, such as {name}")
         return managed_folder(root, given)

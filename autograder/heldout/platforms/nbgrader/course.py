@@ -57,13 +57,14 @@ configure(c, __file__)  # grades through heldout, with the settings in {SETTINGS
 
 
 def make_course(root: Path, names: list[str], given: CourseSettings) -> Iterator[str]:
-    """Yields a line about each thing done. What `given` leaves empty stays as it was.
+    """Create or update the nbgrader course at `root`, and yield a line about each thing done.
 
-    With no `names`, a new course gets every assignment, and any other keeps those that it has.
+    Settings that `given` leaves empty stay as they were. With no `names`, a new course gets every
+    assignment, and an existing one keeps those that it has.
     """
     root = Path(os.path.abspath(root))
     site = _site_config()
-    settings = _settings(root, given, site)
+    settings = _merged_settings(root, given, site)
     answers = settings.find_course(root)
     chosen = [FrozenAssignment(f) for f in answers.assignments(names or [*settings.assignments])]
     known = {each.language for folder in answers.assignments() for each in folder.languages}
@@ -72,25 +73,25 @@ def make_course(root: Path, names: list[str], given: CourseSettings) -> Iterator
     released = {frozen: released_in(frozen.folder, settings.language) for frozen in chosen}
     for frozen, folder in released.items():
         require_usable(folder, frozen.suite)
-        if settings.course and not folder.is_imported:  # it may be edited, and not built
+        if settings.course and not folder.is_imported:  # it may be edited but not yet built
             remember_starter(folder, notebook_bytes(make_notebook(folder, frozen.suite)))
     sources = {frozen: source_files(released[frozen], frozen.suite) for frozen in chosen}
     _require_working_sandbox()
     refuse_open_answers(answers)
-    with _undone_on_refusal(root / SETTINGS_FILE):
-        write_settings(root, settings)  # which the config reads
+    with _restored_on_error(root / SETTINGS_FILE):
+        write_settings(root, settings)  # loading the configuration reads them
         course, exchange = _open_course(root, site)
-        held = [] if names else [frozen for frozen in chosen if _is_held(course, frozen)]
+        held = [] if names else [frozen for frozen in chosen if _is_held_back(course, frozen)]
         for frozen in chosen:
             if frozen not in held:
-                _check_marks(course, frozen)
+                _refuse_lost_marks(course, frozen)
     yield from close_answers(answers, course)
     for frozen, files in sources.items():
         name = frozen.folder.name
         if frozen in held:
             yield f"{name}: left as it is. {held_advice(name, root)}"
             continue
-        yield from _update(course, name, files, settings.assignments.get(name, {}))
+        yield from _update_source(course, name, files, settings.assignments.get(name, {}))
         language = settings.languages[name] = released[frozen].language
         if settings.language not in ("", language):
             yield f"  in English, since it has no translation into {settings.language}"
@@ -103,16 +104,17 @@ def make_course(root: Path, names: list[str], given: CourseSettings) -> Iterator
 
 
 def _require_working_sandbox() -> None:
-    """Refuse a machine that can't grade now, and not after students have handed in."""
+    """Raise UserError if the sandbox does not work here, before any student has handed in."""
     try:
         with Sandbox() as sandbox:
             _ = sandbox.layers
-    except CannotContain as error:  # whose advice is --trust, which nbgrader does not have
+    except CannotContain as error:  # its advice would be --trust, which nbgrader lacks
         raise UserError(str(error)) from error
 
 
 @contextmanager
-def _undone_on_refusal(path: Path) -> Iterator[None]:
+def _restored_on_error(path: Path) -> Iterator[None]:
+    """Restore a file's earlier contents, if it had any, when the block raises UserError."""
     before = path.read_bytes() if path.exists() else None
     try:
         yield
@@ -123,9 +125,12 @@ def _undone_on_refusal(path: Path) -> Iterator[None]:
 
 
 def _open_course(root: Path, site: Config) -> tuple[CourseDirectory, str]:
-    """Return the course and its exchange as nbgrader will find them, with their folders made."""
+    """Set up the course's configuration, folders and gradebook, and return it with its exchange.
+
+    Both are as nbgrader will find them. The exchange is a folder's path or a service's name.
+    """
     config = deepcopy(site)
-    config.merge(_config(root / CONFIG_FILE))
+    config.merge(_install_config(root / CONFIG_FILE))
     course = CourseDirectory(config=config)
     if not os.path.exists(course.root) or not root.samefile(course.root):
         raise UserError(f"{root / CONFIG_FILE} puts the course in {course.root}; name that folder")
@@ -146,8 +151,8 @@ def _site_config() -> Config:
     config = Config()
     for folder in reversed(jupyter_config_path()):
         path = Path(folder, CONFIG_FILE)
-        if os.path.isfile(path) and _is_foreign(path):
-            config.merge(_load(path))
+        if os.path.isfile(path) and _is_config_without_heldout(path):
+            config.merge(_load_config(path))
     return config
 
 
@@ -164,7 +169,8 @@ def _site_exchange(site: Config) -> str:
     return _exchange_service(site) or (os.path.normpath(folder) if is_set_up else "")
 
 
-def _settings(root: Path, given: CourseSettings, site: Config) -> CourseSettings:
+def _merged_settings(root: Path, given: CourseSettings, site: Config) -> CourseSettings:
+    """Check the `given` settings, and return them laid over the course's saved or default ones."""
     if given.exchange and (service := _exchange_service(site)):
         raise UserError(f"this site's exchange is {service}, not a folder; leave out --exchange")
     if given.course_id and not re.fullmatch(r"\w[\w.-]*", given.course_id):
@@ -173,7 +179,7 @@ def _settings(root: Path, given: CourseSettings, site: Config) -> CourseSettings
         raise UserError(f"no time zone {given.timezone!r}; name one such as Asia/Shanghai or UTC")
     settings = read_settings(root)
     # A course that was there before heldout keeps the id and the exchange that it has.
-    if not (root / SETTINGS_FILE).exists() and not _is_foreign(root / CONFIG_FILE):
+    if not (root / SETTINGS_FILE).exists() and not _is_config_without_heldout(root / CONFIG_FILE):
         if "course_id" not in site.CourseDirectory:
             settings.course_id = re.sub(r"[^\w.-]+", "-", root.name).strip(".-") or "course"
         settings.exchange = OWN_EXCHANGE
@@ -186,52 +192,64 @@ def _settings(root: Path, given: CourseSettings, site: Config) -> CourseSettings
     return settings
 
 
-def _is_foreign(path: Path) -> bool:
+def _is_config_without_heldout(path: Path) -> bool:
+    """Return whether a configuration file exists and does not import heldout's `configure`."""
     return path.exists() and _IMPORT not in read_source(path)
 
 
-def _config(path: Path) -> Config:
+def _install_config(path: Path) -> Config:
+    """Create the configuration file, or prepend heldout's lines if it lacks them, and load it."""
     if not path.exists():
         write_atomically(path, _CONFIG.encode())
-    elif _is_foreign(path):
+    elif _is_config_without_heldout(path):
         path.write_text(f"{_CONFIG}\n{read_source(path)}", encoding="utf-8")
-    return _load(path)
+    return _load_config(path)
 
 
-def _load(path: Path) -> Config:
+def _load_config(path: Path) -> Config:
+    """Run an nbgrader configuration file and return its settings, or raise UserError."""
     try:
         return PyFileConfigLoader(str(path)).load_config()
     except Exception as error:
         raise UserError(f"{path} fails to load: {type(error).__name__}: {error}") from None
 
 
-def _is_held(course: CourseDirectory, frozen: FrozenAssignment) -> bool:
-    """Whether an upgrade has changed an assignment that students may already have."""
+def _is_held_back(course: CourseDirectory, frozen: FrozenAssignment) -> bool:
+    """Return whether upgrading heldout has changed an assignment that students may already have."""
     name, steps = frozen.folder.name, (course.submitted_directory, course.autograded_directory)
     is_out = _is_generated(course, name) or any(students_in(course, s, name) for s in steps)
-    return is_out and read_settings(Path(course.root)).holds(name, frozen.version)
+    return is_out and read_settings(Path(course.root)).holds_back(name, frozen.version)
 
 
 def _is_generated(course: CourseDirectory, name: str) -> bool:
+    """Return whether `nbgrader generate_assignment` has made the assignment's release folder."""
     return os.path.exists(course.format_path(course.release_directory, ".", name))
 
 
-def _check_marks(course: CourseDirectory, frozen: FrozenAssignment) -> None:
-    """Refuse now what autograde would refuse, while the old scores still stand."""
+def _refuse_lost_marks(course: CourseDirectory, frozen: FrozenAssignment) -> None:
+    """Raise UserError if updating the assignment would remove a cell that a person has marked.
+
+    `autograde` would refuse that too, but now the old scores still stand.
+    """
     name = frozen.folder.name
     if students_in(course, course.autograded_directory, name):
         with Gradebook(course.db_url, course.course_id) as gradebook:
             refuse_to_lose_marks(gradebook, name, graded_notebook(frozen.folder, frozen.suite))
 
 
-def _update(
-    course: CourseDirectory, name: str, files: dict[str, bytes], earlier: dict[str, str]
+def _update_source(
+    course: CourseDirectory, name: str, files: dict[str, bytes], written_digests: dict[str, str]
 ) -> Iterator[str]:
+    """Write an assignment's changed files into source/, and yield lines that report on it.
+
+    A file that differs from its entry in `written_digests` was edited by the instructor, so a copy
+    of it is kept first.
+    """
     source = Path(course.format_path(course.source_directory, ".", name))
     found = {file: (source / file).read_bytes() for file in files if (source / file).exists()}
     changed = [file for file, data in files.items() if found.get(file) != data]
     for file in changed:
-        if file in found and _digest(found[file]) != earlier.get(file):
+        if file in found and _digest(found[file]) != written_digests.get(file):
             kept = Path(course.root, REPLACED, name, _digest(found[file]), file)
             write_atomically(kept, found[file])
             close_course(course)

@@ -1,4 +1,7 @@
-"""`nbgrader export`: the stock columns, safely quoted, and why a score is absent or not final."""
+"""The replacement for `nbgrader export`.
+
+It writes the stock columns, safely quoted, and says why a score is absent or not final.
+"""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -50,7 +53,9 @@ class GradesExport(ExportPlugin):  # type: ignore[misc]
                 write_atomically(path, data, private=True)
                 close(path, self.parent.coursedir)
                 for name, own in totals.items():
-                    given = [t.summary for s, t in own.items() if self._wants(s) and not t.waiting]
+                    given = [
+                        t.summary for s, t in own.items() if self._includes(s) and not t.waiting
+                    ]
                     outcomes = {
                         s.key: s.outcome for s in given if s.outcome not in (None, s.exported)
                     }
@@ -59,7 +64,7 @@ class GradesExport(ExportPlugin):  # type: ignore[misc]
             self.parent.fail("%s", error)
         self.log.info("Exported grades to %s", path)
 
-    def _wants(self, student: str) -> bool:
+    def _includes(self, student: str) -> bool:
         """Return whether the export includes a student."""
         return not self.student or student in map(str, self.student)
 
@@ -70,12 +75,12 @@ class GradesExport(ExportPlugin):  # type: ignore[misc]
         link: Link,
         totals: dict[str, Total] | None,
     ) -> Iterator[Row]:
-        """Yield an assignment's rows. There are no `totals` for one of the instructor's own."""
+        """Yield an assignment's CSV rows. `totals` is None if the assignment is not heldout's."""
         course, name = self.parent.coursedir, assignment.name
         collected = students_in(course, course.submitted_directory, name)
         submissions = {work.student_id: work for work in assignment.submissions}
         students = {student.id: student for student in gradebook.students}
-        for student in filter(self._wants, dict.fromkeys([*students, *collected])):
+        for student in filter(self._includes, dict.fromkeys([*students, *collected])):
             row = {"assignment": name, "student_id": student, "max_score": assignment.max_score}
             row["duedate"] = _with_zone(assignment.duedate)
             for field in ("last_name", "first_name", "email"):
@@ -83,7 +88,7 @@ class GradesExport(ExportPlugin):  # type: ignore[misc]
             work, total = submissions.get(student), (totals or {}).get(student)
             row["timestamp"] = _with_zone(work.timestamp if work else None)
             if total and (student not in collected or total.summary.outcome != "missing"):
-                row |= _our_columns(total, work)
+                row |= _heldout_columns(total, work)
             elif work and totals is None:
                 row |= _stock_columns(work)
             elif totals and student in link.students and not total:
@@ -114,7 +119,7 @@ def status_of(total: Total) -> str:
     return "awaiting marks" if is_scored and not is_stale else "not graded"
 
 
-def _our_columns(total: Total, work: SubmittedAssignment | None) -> Row:
+def _heldout_columns(total: Total, work: SubmittedAssignment | None) -> Row:
     """Return the status and score columns for one of heldout's assignments."""
     row: Row = {"status": status_of(total), "reason": total.waiting}
     if work and row["status"] == "awaiting marks":

@@ -1,6 +1,6 @@
-"""`nbgrader generate_feedback`: the page that `heldout feedback` makes.
+"""The replacement for `nbgrader generate_feedback`, which writes heldout's feedback pages.
 
-It is made from the grade, and not from the autograded notebook, which holds the rubrics.
+A page is made from the grade, and not from the autograded notebook, which holds the rubrics.
 """
 
 import secrets
@@ -34,6 +34,7 @@ class StudentFeedback(Adapter, GenerateFeedback):  # type: ignore[misc]
     )
 
     def convert(self, folder: Folder) -> None:
+        """Write the chosen students' feedback pages, and raise UserError if any was withheld."""
         course = self.coursedir
         students = chosen_students(course, course.autograded_directory)
         if withheld := self._make_pages(folder, students, only_stale=False):
@@ -42,7 +43,7 @@ class StudentFeedback(Adapter, GenerateFeedback):  # type: ignore[misc]
     def renew_stale_pages(self) -> str:
         """Remake the pages that are out of date. Return a message if any were withheld, or ""."""
         course = self.coursedir
-        folder = self._folder()
+        folder = self._heldout_folder()
         if not folder or not students_in(course, course.feedback_directory, folder.name):
             return ""
         students = chosen_students(course, course.feedback_directory)
@@ -57,19 +58,19 @@ class StudentFeedback(Adapter, GenerateFeedback):  # type: ignore[misc]
             for student in students:
                 target, total = link.folder("feedback", student, name), totals.get(student)
                 if total and not total.summary.withheld:
-                    if not (only_stale and _says(target, total.record)):
-                        self._write(link, name, student, total.record)
+                    if not (only_stale and _is_page_current(target, total.record)):
+                        self._write_page(link, name, student, total.record)
                     continue
-                _withdraw(target)
-                if totals and not total and student in link.students:  # who has been dropped
+                _delete_pages(target)
+                if totals and not total and student in link.students:  # they have been dropped
                     continue
                 why = total.waiting if total else f"it has no grade; run: nbgrader autograde {name}"
-                if why:  # or else the student is excused
+                if why:  # it is empty for an excused student
                     self.log.error("%s: %s", shown(student), why)
                     withheld.append(shown(student))
         return f"there is no feedback for {listed(withheld)}: see above" if withheld else ""
 
-    def _write(self, link: Link, name: str, student: str, record: Record) -> None:
+    def _write_page(self, link: Link, name: str, student: str, record: Record) -> None:
         """Write a student's page, with the receipts that nbgrader needs to release it."""
         steps = ("submitted", "autograded", "feedback")
         submitted, autograded, target = (link.folder(step, student, name) for step in steps)
@@ -84,7 +85,7 @@ class StudentFeedback(Adapter, GenerateFeedback):  # type: ignore[misc]
         # Without the starter, an answer can't be told from the rest of its notebook.
         work = stored_work(records.book, attempt) if attempt and texts.prompts else None
         page = student_page(grade, Audience(hidden=self.show_hidden), texts, work)
-        _withdraw(target)
+        _delete_pages(target)
         # A student fetches feedback under the name of a notebook that they submitted.
         names = sorted(path.stem for path in submitted.glob("[!.]*.ipynb"))
         for stem in {name, *([] if name in names else names[:1])}:
@@ -100,13 +101,13 @@ class StudentFeedback(Adapter, GenerateFeedback):  # type: ignore[misc]
         self.log.info("%s: wrote feedback in %s", shown(student), shown(str(target), 500))
 
 
-def _withdraw(target: Path) -> None:
+def _delete_pages(target: Path) -> None:
     """Delete the feedback pages in a folder."""
     for path in (target / GRADE_DIGEST, *target.glob("*.html")):
         path.unlink(missing_ok=True)
 
 
-def _says(target: Path, record: Record) -> bool:
+def _is_page_current(target: Path, record: Record) -> bool:
     """Return whether the page in `target` was made from the student's record as it is now."""
     path = target / GRADE_DIGEST
     return path.exists() and path.read_text() == fingerprint(record)

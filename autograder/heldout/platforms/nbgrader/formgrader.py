@@ -38,7 +38,7 @@ def attach_to_formgrader() -> None:
     async def prepare_in_step(handler: Any, **options: Any) -> None:
         await prepare(handler, **options)
         if handler.current_user and read_settings(Path(handler.coursedir.root)).assignments:
-            _catch_up(handler)
+            _sync_before_request(handler)
 
     base.BaseHandler.prepare = prepare_in_step
     for handler in (apihandlers.GradeHandler, apihandlers.CommentHandler):
@@ -47,8 +47,8 @@ def attach_to_formgrader() -> None:
         kind.to_dict = lambda row, to_dict=kind.to_dict: to_dict(row) | {_LOADED: time.time()}
 
 
-def _catch_up(handler: Any) -> None:
-    """Take in what has changed on either side, and draw a submission that is being opened."""
+def _sync_before_request(handler: Any) -> None:
+    """Synchronise if either side has changed, and redraw a submission that is being opened."""
     try:
         with open_link(handler.coursedir.root) as link:
             if not is_in_step(link.term.book):
@@ -67,19 +67,19 @@ def _then_sync(put: Callable[..., None]) -> Callable[..., None]:
     """Wrap a handler's `put` so that the mark or comment that it saves reaches heldout at once."""
 
     def put_and_sync(handler: Any, row: str) -> None:
-        put(handler, row)  # which refuses anyone who is not signed in
+        put(handler, row)  # this refuses anyone who is not signed in
         if read_settings(Path(handler.coursedir.root)).assignments:
             with open_link(handler.coursedir.root) as link:
                 link.who = f"{handler.current_user.username} in formgrader"
                 if isinstance(loaded := handler.get_json_body().get(_LOADED), float):
-                    link.seen[row] = loaded
+                    link.loaded_at[row] = loaded
                 sync(link)
 
     return put_and_sync
 
 
 class TrueTables(NbGraderAPI):  # type: ignore[misc]
-    """nbgrader's API for formgrader, whose tables then have heldout's totals and statuses."""
+    """A version of formgrader's API whose tables show heldout's totals and statuses."""
 
     def get_autograded_students(self, assignment_id: str) -> set[str]:
         """Return the students whose collected work has been graded, by heldout's gradebook.
@@ -92,23 +92,24 @@ class TrueTables(NbGraderAPI):  # type: ignore[misc]
         return {s for s, row in rows.items() if row.attempt and "waiting" not in row.flags}
 
     def get_submissions(self, assignment_id: str) -> list[Row]:
-        return self._corrected(assignment_id, super().get_submissions(assignment_id))
+        return self._with_totals(assignment_id, super().get_submissions(assignment_id))
 
     def get_submission(
         self, assignment_id: str, student_id: str, ungraded: Any = None, students: Any = None
     ) -> Row | None:
         row = super().get_submission(assignment_id, student_id, ungraded, students)
-        return self._corrected(assignment_id, [row])[0] if row else None
+        return self._with_totals(assignment_id, [row])[0] if row else None
 
     def get_notebook_submissions(self, assignment_id: str, notebook_id: str) -> list[Row]:
         rows = super().get_notebook_submissions(assignment_id, notebook_id)
-        return self._corrected(assignment_id, rows)
+        return self._with_totals(assignment_id, rows)
 
     def get_student_notebook_submissions(self, student_id: str, assignment_id: str) -> list[Row]:
         rows = super().get_student_notebook_submissions(student_id, assignment_id)
-        return self._corrected(assignment_id, rows)
+        return self._with_totals(assignment_id, rows)
 
     def get_students(self) -> list[Row]:
+        """Return nbgrader's rows of students, less the penalties on heldout's assignments."""
         rows: list[Row] = super().get_students()
         with self.gradebook as gradebook:
             ours = read_settings(Path(self.coursedir.root)).assignments
@@ -119,31 +120,36 @@ class TrueTables(NbGraderAPI):  # type: ignore[misc]
         return rows
 
     def get_assignment(self, assignment_id: str, released: Any = None) -> Row | None:
+        """Return nbgrader's row for an assignment, with averages of the graded work only."""
         row = super().get_assignment(assignment_id, released)
         return row | self._averages(assignment_id) if row else None
 
     def get_notebooks(self, assignment_id: str) -> list[Row]:
+        """Return nbgrader's rows for the notebooks, with averages of the graded work only."""
         return [row | self._averages(assignment_id) for row in super().get_notebooks(assignment_id)]
 
     def _totals(self, assignment: str) -> dict[str, Total]:
-        """Return heldout's totals, read once for each request, or none for another assignment."""
+        """Return heldout's totals by nbgrader id, or {} if the assignment is not heldout's.
+
+        They are read once for each request.
+        """
         known: dict[str, dict[str, Total]] = self.__dict__.setdefault("_known_totals", {})
         if (
             assignment not in known
             and assignment in read_settings(Path(self.coursedir.root)).assignments
         ):
             with open_link(self.coursedir.root) as link:
-                if not is_in_step(link.term.book):  # as it may be for a script
+                if not is_in_step(link.term.book):  # a script may call this API directly
                     sync(link)
                 known[assignment] = link.totals(assignment)
         return known.get(assignment, {})
 
-    def _corrected(self, assignment: str, rows: list[Row]) -> list[Row]:
+    def _with_totals(self, assignment: str, rows: list[Row]) -> list[Row]:
         """Put heldout's totals into nbgrader's rows, and blank the ungraded and the excused."""
         for row in rows:
             if total := row["id"] and self._totals(assignment).get(row["student"]):
                 if status_of(total) in ("not graded", "excused"):
-                    _blank(row, total.waiting or "excused")
+                    _show_not_graded(row, total.waiting or "excused")
                 elif total.points is not None:
                     row["score"] = total.points
         return rows
@@ -153,14 +159,14 @@ class TrueTables(NbGraderAPI):  # type: ignore[misc]
         if not self._totals(assignment):
             return {}
         with self.gradebook as gradebook:
-            rows = self._corrected(
+            rows = self._with_totals(
                 assignment, gradebook.notebook_submission_dicts(assignment, assignment)
             )
         graded = [row for row in rows if row["max_score"]]
         return {f"average_{key}": fmean([row[key] for row in graded] or [0]) for key in _SCORES}
 
 
-def _blank(row: Row, reason: str) -> None:
+def _show_not_graded(row: Row, reason: str) -> None:
     """Clear a row's scores, and show that it is not graded, with the reason if there is room."""
     row.update({prefix + key: 0 for key in _SCORES for prefix in ("", "max_")})
     if "autograded" not in row:  # a table for marking, which can show only numbers and a flag

@@ -25,7 +25,7 @@ from heldout.errors import UserError
 Row = dict[str, Any]
 
 # nbgrader carries on when its config fails to load, and would then run students' code itself,
-# with the kernel that the gradebook names. There is no such kernel.
+# with the kernel that the gradebook names. So the gradebook names a kernel that does not exist.
 NO_KERNEL = {
     "name": "needs-heldout-in-nbgrader_config.py",
     "display_name": "None: this is a student's code",
@@ -34,7 +34,10 @@ NO_KERNEL = {
 
 
 def declare_cells(gradebook: Gradebook, points: Points) -> None:
-    """Update nbgrader's cells and points, even once there are submissions, unlike nbgrader."""
+    """Make nbgrader's cells and their points match `points`, deleting any other cells.
+
+    Unlike nbgrader's own command, this works even when there are submissions.
+    """
     name = points.assignment
     gradebook.update_or_create_assignment(name)
     stored = gradebook.update_or_create_notebook(name, name, kernelspec=json.dumps(NO_KERNEL))
@@ -85,7 +88,7 @@ class Submission:
     grades: dict[str, Row] = field(default_factory=dict)  # by item
     comments: dict[str, Row] = field(default_factory=dict)  # by item
 
-    def file(self, kind: Any, item: str, row: Row) -> None:
+    def store_row(self, kind: Any, item: str, row: Row) -> None:
         """Store an item's row among the grades or the comments, according to its `kind`."""
         (self.grades if kind is Grade else self.comments)[item] = row
 
@@ -99,63 +102,65 @@ class Submission:
 
 
 class Submissions:
-    """One assignment's rows in nbgrader's database. `of` has each student's, by their id.
+    """One assignment's rows in nbgrader's database. `by_student` has them by nbgrader id.
 
     The rows are dictionaries, read in bulk, since nbgrader's own objects take a query each.
     """
 
     def __init__(self, gradebook: Gradebook, name: str) -> None:
         self._db, self._notebook = gradebook.db, gradebook.find_notebook(name, name)
-        self._read: list[tuple[Any, Row, Row]] = []  # each row's table, and the row then and now
+        self._loaded: list[tuple[Any, Row, Row]] = []  # table, row as read, row as it is now
         self._new: dict[Any, list[Row]] = defaultdict(list)
         stored = self._notebook
         self._cells = {Grade: stored.grade_cells, Comment: stored.solution_cells}
-        entries = self._rows(SubmittedAssignment, "assignment_id", [stored.assignment_id])
-        notebooks = self._rows(SubmittedNotebook, "notebook_id", [stored.id])
+        entries = self._load_rows(SubmittedAssignment, "assignment_id", [stored.assignment_id])
+        notebooks = self._load_rows(SubmittedNotebook, "notebook_id", [stored.id])
         by_entry = {row["assignment_id"]: row for row in notebooks}
-        self.of = {
+        self.by_student = {
             e["student_id"]: Submission(e, by_entry[e["id"]])
             for e in entries
             if e["id"] in by_entry
         }
-        by_notebook = {each.notebook["id"]: each for each in self.of.values()}
+        by_notebook = {each.notebook["id"]: each for each in self.by_student.values()}
         for kind, cells in self._cells.items():
             items = {cell.id: cell.name.removesuffix("-answer") for cell in cells}
-            for row in self._rows(kind, "cell_id", list(items)):
-                by_notebook[row["notebook_id"]].file(kind, items[row["cell_id"]], row)
+            for row in self._load_rows(kind, "cell_id", list(items)):
+                by_notebook[row["notebook_id"]].store_row(kind, items[row["cell_id"]], row)
 
     def add(self, student: str) -> Submission:
         """Give a student a submission with no scores, and return it."""
         stored = self._notebook
-        entry = self._add(
+        entry = self._new_row(
             SubmittedAssignment, assignment_id=stored.assignment_id, student_id=student
         )
-        notebook = self._add(SubmittedNotebook, assignment_id=entry["id"], notebook_id=stored.id)
-        self.of[student] = added = Submission(entry, notebook)
+        notebook = self._new_row(
+            SubmittedNotebook, assignment_id=entry["id"], notebook_id=stored.id
+        )
+        self.by_student[student] = added = Submission(entry, notebook)
         for kind, cells in self._cells.items():
             for cell in cells:
-                row = self._add(kind, cell_id=cell.id, notebook_id=notebook["id"])
-                added.file(kind, cell.name.removesuffix("-answer"), row)
+                row = self._new_row(kind, cell_id=cell.id, notebook_id=notebook["id"])
+                added.store_row(kind, cell.name.removesuffix("-answer"), row)
         return added
 
     def save(self) -> None:
         """Write the rows that have been added or changed."""
         for table, rows in self._new.items():
             self._db.execute(insert(table), rows)
-        for table, old, row in self._read:
+        for table, old, row in self._loaded:
             if row != old:
                 self._db.execute(update(table).where(table.c.id == row["id"]), row)
 
-    def _rows(self, kind: Any, column: str, values: list[str]) -> list[Row]:
+    def _load_rows(self, kind: Any, column: str, values: list[str]) -> list[Row]:
         """Return the rows whose `column` is among `values`, and keep copies for `save`."""
         table = kind.__table__
         found = self._db.execute(select(table).where(table.c[column].in_(values)))
         names = list(found.keys())
         rows = [dict(zip(names, row)) for row in found.all()]
-        self._read += [(table, row.copy(), row) for row in rows]
+        self._loaded += [(table, row.copy(), row) for row in rows]
         return rows
 
-    def _add(self, kind: Any, **values: str) -> Row:
+    def _new_row(self, kind: Any, **values: str) -> Row:
         """Return a new row, which `save` will insert."""
         row = dict.fromkeys(kind.__table__.c.keys()) | {"id": new_uuid(), **values}
         self._new[kind.__table__].append(row)

@@ -21,7 +21,7 @@ _NOT_SAVED = (
     "edit a copy elsewhere and move that here"
 )
 
-# For each course whose config is loaded, how to ask for the folders that hold students' work.
+# Each course whose configuration is loaded has a function here that returns its folders of work.
 _COURSES: dict[Path, Callable[[], list[Path]]] = {}
 
 
@@ -35,16 +35,18 @@ def guard_course(root: Path, folders: Callable[[], list[Path]]) -> None:
 
 
 def _jupyter_server_extension_points() -> list[dict[str, str]]:
+    """Tell Jupyter that this module is a server extension."""
     return [{"module": __name__}]
 
 
 def _load_jupyter_server_extension(server: Any) -> None:
+    """Install the guards. Jupyter calls this when its server starts."""
     if importlib.util.find_spec("nbgrader"):
         _guard_validator()
     _guard_server(server)
 
 
-def _holders(given: str | Path) -> Iterator[tuple[Path, Path]]:
+def _courses_holding(given: str | Path) -> Iterator[tuple[Path, Path]]:
     """Yield each course whose students' work includes `given`, and the path within that work."""
     for path in {Path(os.path.abspath(given)), Path(given).resolve()}:
         courses = {root: folders() for root, folders in _COURSES.items()}
@@ -57,12 +59,12 @@ def _holders(given: str | Path) -> Iterator[tuple[Path, Path]]:
                     yield root, path.relative_to(folder)
 
 
-def _is_contained_work(path: Path) -> bool:
+def _is_heldout_work(path: Path) -> bool:
     """Return whether a path is students' work on one of heldout's assignments.
 
     The instructor's own assignments are run uncontained anyway, and are left to nbgrader.
     """
-    for root, rest in _holders(path):
+    for root, rest in _courses_holding(path):
         try:
             names = read_settings(root).assignments
         except UserError:
@@ -85,14 +87,14 @@ def _guard_validator() -> None:
         return
 
     @wraps(validate)
-    def careful(self: Any, filename: str) -> Any:
-        if not any(_holders(filename)):
+    def guarded_validate(self: Any, filename: str) -> Any:
+        if not any(_courses_holding(filename)):
             return validate(self, filename)
         if hasattr(self.parent, "fail"):  # on the command line
             self.parent.fail(_NOT_RUN)
         raise UserError(_NOT_RUN)
 
-    Validator.validate = careful
+    Validator.validate = guarded_validate
 
 
 def _guard_server(server: Any) -> None:
@@ -110,18 +112,18 @@ def _guard_server(server: Any) -> None:
     save: Any = ContentsHandler._save
 
     @wraps(cwd_for_path)
-    def careful_cwd(path: str, **options: Any) -> Any:
-        if _is_contained_work(root / path.lstrip("/")):
+    def guarded_cwd(path: str, **options: Any) -> Any:
+        if _is_heldout_work(root / path.lstrip("/")):
             raise HTTPError(403, _NOT_RUN)
         return cwd_for_path(path, **options)
 
-    # Not a pre-save hook, which is lost when jupytext replaces the contents manager.
+    # A pre-save hook would be lost when jupytext replaces the contents manager.
     @wraps(save)
-    async def careful_save(handler: Any, model: dict[str, Any], path: str) -> None:
+    async def guarded_save(handler: Any, model: dict[str, Any], path: str) -> None:
         # An upload has the type "file", and is how staff put a submission there.
-        if model.get("type") == "notebook" and _is_contained_work(root / path.lstrip("/")):
+        if model.get("type") == "notebook" and _is_heldout_work(root / path.lstrip("/")):
             raise HTTPError(403, _NOT_SAVED)
         await save(handler, model, path)
 
-    kernels.cwd_for_path = careful_cwd
-    ContentsHandler._save = careful_save  # type: ignore[method-assign]
+    kernels.cwd_for_path = guarded_cwd
+    ContentsHandler._save = guarded_save  # type: ignore[method-assign]

@@ -26,7 +26,7 @@ from heldout.views.changes import change_line, move_blocks
 from heldout.views.linked import recall
 from heldout.views.terminal import text
 
-STUDENTS = "/students"
+STUDENTS = "/students"  # the name under which the gradebook remembers nbgrader's students
 
 
 class Listed(msgspec.Struct, array_like=True):
@@ -44,13 +44,13 @@ class Link:
         self.term, self.root = term, term.book.folder.resolve().parent
         self.names = sorted(read_settings(self.root).assignments)
         self.who = "nbgrader"
-        self.seen: dict[str, float] = {}  # when a marker loaded each row that they have just saved
+        self.loaded_at: dict[str, float] = {}  # when a marker loaded each row that they just saved
         self.report: list[str] = []
-        self.redrawn: set[str] = set()  # the assignments whose views are out of date
+        self.stale_views: set[str] = set()  # the assignments whose views are out of date
 
     @cached_property
     def config(self) -> Config:
-        """nbgrader's settings as seen from the course's folder, whatever the current folder is."""
+        """Return nbgrader's settings for the course's folder, whatever the current folder is."""
         config = Config()
         for folder in [*reversed(jupyter_config_path()), str(self.root)]:
             if (path := Path(folder, "nbgrader_config.py")).exists():
@@ -66,14 +66,14 @@ class Link:
 
     @cached_property
     def late_plugin(self) -> Any:
-        """The course's nbgrader plugin for late penalties."""
+        """Return the course's nbgrader plugin for late penalties."""
         if str(self.root) not in sys.path:  # where nbgrader's own commands find a course's plugin
             sys.path.append(str(self.root))
         return AssignLatePenalties(config=self.config).plugin_class(config=self.config)
 
     @cached_property
     def students(self) -> dict[str, Listed]:
-        """nbgrader's students, by their nbgrader ids."""
+        """Return nbgrader's students as last synchronised, by their nbgrader ids."""
         return recall(self.term.book, STUDENTS, dict[str, Listed]) or {}
 
     def folder(self, step: str, student: str, name: str) -> Path:
@@ -101,6 +101,6 @@ class Link:
         yield change
         if change.number:
             moves = change.finish()
-            self.redrawn.update(change.redrawn)
+            self.stale_views.update(change.redrawn)
             blocks = move_blocks(moves, name, totals_only=True)
             self.report.append(text([[f"From nbgrader: {change_line(change)}"], *blocks]))

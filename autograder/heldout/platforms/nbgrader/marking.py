@@ -1,4 +1,4 @@
-"""The autograded notebook, which formgrader shows: our own cells, around a student's work.
+"""Making the autograded notebook that formgrader shows: heldout's cells around a student's work.
 
 It is drawn whenever formgrader opens it, so it has the latest repair and costs grading no time.
 """
@@ -34,21 +34,28 @@ _ENTITIES = {ord(character): f"&#{ord(character)};" for character in "\n\r$\\["}
 
 
 def draw_marking_copy(records: Records, record: Record, folder: Path) -> None:
-    """Write a student's notebook. One that an older heldout drew stays while its result does."""
+    """Write the notebook that formgrader shows for a student into `folder`.
+
+    One that an older heldout wrote is left alone for as long as its result counts.
+    """
     grade = records.grade(record)
     attempt = record.attempt(grade.attempt)
     if not (attempt and attempt.grading and attempt.grading.old_result):
         work = stored_work(records.book, attempt) if attempt else None
         cells = MarkingCopy(records.edition, grade, work).cells()
-        write_atomically(folder / f"{records.assignment}.ipynb", _notebook(cells))
+        write_atomically(folder / f"{records.assignment}.ipynb", _notebook_file(cells))
 
 
 def placeholder() -> bytes:
-    """Return the notebook that stands in until then, since formgrader lists only those it finds."""
-    return _notebook([make_cell("markdown", "Open this submission in formgrader.", "text")])
+    """Return a stub notebook to store until formgrader first opens the submission.
+
+    Formgrader lists only the submissions whose notebooks exist.
+    """
+    return _notebook_file([make_cell("markdown", "Open this submission in formgrader.", "text")])
 
 
-def _notebook(cells: list[NotebookCell]) -> bytes:
+def _notebook_file(cells: list[NotebookCell]) -> bytes:
+    """Return the bytes of a notebook with these cells, which nbgrader can't run or release."""
     cells = [*cells, _stock_feedback_stopper()]
     numbered = [{**cell, "id": f"cell-{number}"} for number, cell in enumerate(cells)]
     metadata = {"kernelspec": NO_KERNEL, "language_info": {"name": "python"}}
@@ -58,76 +65,90 @@ def _notebook(cells: list[NotebookCell]) -> bytes:
 
 
 class MarkingCopy:
-    """One student's cells. They hold rubrics and hidden cases, so they are for staff."""
+    """A builder of the cells that formgrader shows for one student.
 
-    def __init__(self, edition: Edition, result: Grade, work: Work | None) -> None:
+    They hold rubrics and hidden cases, so they are for staff only.
+    """
+
+    def __init__(self, edition: Edition, grade: Grade, work: Work | None) -> None:
         self.points, self.texts = edition.points, edition.texts
-        self.result, self.draw = result, macros(_TEMPLATE)
+        self.grade, self.macros = grade, macros(_TEMPLATE)
         cells, modules = (work.cells, work.modules) if work else ((), ())
         choices = {question.name: question.choices for question in self.points.questions}
         self.code = StudentCode(cells, list(self.points.automatic), modules, choices)
         self.split = SplitNotebook(cells, self.texts.starter, work.other_files if work else ())
 
     def cells(self) -> list[NotebookCell]:
-        summary = f"{html_block(self.draw.summary(self.result))}\n\n{self.draw.style()}"
+        """Return the cells: a summary, each item, any other files, and the whole notebook."""
+        summary = f"{html_block(self.macros.summary(self.grade))}\n\n{self.macros.style()}"
         cells = [make_cell("markdown", summary, "summary")]
         for name, most in self.points.items.items():
-            cells += self._item(name, most)
+            cells += self._item_cells(name, most)
         if files := files_html(self.split):
             cells.append(_html_cell(files))
         if self.split.cells:
-            answers = [item.name for item in self.result.written]
-            cells.append(_html_cell(self.draw.whole(notebook_html(self.split, answers))))
+            answers = [item.name for item in self.grade.written]
+            cells.append(_html_cell(self.macros.whole(notebook_html(self.split, answers))))
         return cells
 
-    def _item(self, name: str, most: float) -> Iterator[NotebookCell]:
+    def _item_cells(self, name: str, most: float) -> Iterator[NotebookCell]:
+        """Yield an item's prompt, then its code and verdict, or its written answer and rubric."""
         if name in self.texts.prompts:
-            yield _html_cell(self.draw.prompt(name, self.texts.prompts[name], markdown_html))
+            yield _html_cell(self.macros.prompt(name, self.texts.prompts[name], markdown_html))
         if name in self.points.automatic:
             code, check = (
-                make_cell("code", t, "task") for t in (self._definition(name), f"# {name}")
+                make_cell("code", t, "task") for t in (self._task_source(name), f"# {name}")
             )
             declare_cell(code, f"{name}-answer", solution=True)
             declare_cell(check, name, solution=False, points=most)
             check["outputs"] = [
-                self._verdict(task) for task in self.result.tasks if task.name == name
+                self._verdict_output(task) for task in self.grade.tasks if task.name == name
             ]
             yield from (code, check)
         else:
             answer = cells_html(self.split.answer(name), notebook=self.split.all_cells)
-            cell = _html_cell(self.draw.answer(answer, self.split.cells))
+            cell = _html_cell(self.macros.answer(answer, self.split.cells))
             declare_cell(cell, name, solution=True, points=most)
-            yield from (cell, _html_cell(self.draw.rubric(self.texts.answers[name], markdown_html)))
+            yield from (
+                cell,
+                _html_cell(self.macros.rubric(self.texts.answers[name], markdown_html)),
+            )
 
-    def _definition(self, name: str) -> str:
-        """With the helpers and imports that it reaches."""
+    def _task_source(self, name: str) -> str:
+        """Return the student's code for a task, with the helpers and imports that it uses.
+
+        If the task is not defined, return the code with the syntax error, or else a placeholder.
+        """
         if self.code.definition(name):
             return storable(self.code.shown(name))
-        if code := next((task.code for task in self.result.tasks if task.name == name), ""):
-            return storable(code)  # that of the cells which a test cell is about
+        if code := next((task.code for task in self.grade.tasks if task.name == name), ""):
+            return storable(code)  # the code of the cells that an imported test checks
         problem = self.code.problem_for([name])
         return storable(problem.source[:10_000]) if problem else f"# {name}: see the notebook below"
 
-    def _verdict(self, task: TaskGrade) -> NotebookCell:
+    def _verdict_output(self, task: TaskGrade) -> NotebookCell:
+        """Return a cell output that shows a task's score, failures and repair to staff."""
         # The code is in the cell above already.
         outcome = str(repair_html(task, staff=True)) + task_html(replace(task, code=""), staff=True)
-        markup = self.draw.verdict(task, outcome, self.texts.answers.get(task.name))
+        markup = self.macros.verdict(task, outcome, self.texts.answers.get(task.name))
         return {"output_type": "display_data", "metadata": {}, "data": {"text/html": str(markup)}}
 
 
 def html_block(markup: str) -> str:
-    """One line of HTML, which nbgrader's own Markdown filter passes through unread."""
+    """Wrap markup as one line of HTML, which nbgrader's Markdown filter passes through as it is."""
     return f"<div>{str(markup).strip().translate(_ENTITIES)}</div>"
 
 
 def _html_cell(markup: str) -> NotebookCell:
+    """Return a Markdown cell that shows `markup` as it is."""
     return make_cell("markdown", html_block(markup), "text")
 
 
 def _stock_feedback_stopper() -> NotebookCell:
-    """Without our config, nbgrader would send this notebook to the student, rubrics and all.
+    """Return an invisible cell that makes stock `nbgrader generate_feedback` fail.
 
-    It stops at a cell that is not in the gradebook. A raw cell is never shown.
+    Without heldout's configuration, nbgrader would send this notebook to the student, rubrics and
+    all. It stops at a cell that is not in its database. A raw cell is never shown.
     """
     cell = make_cell("raw", "", "staff")
     declare_cell(cell, "feedback-needs-heldout-in-nbgrader_config.py", solution=True)

@@ -42,7 +42,7 @@ class Agreed(msgspec.Struct, omit_defaults=True):
     """What each side had for one student at the last synchronisation, without empty boxes."""
 
     notebook: str = ""  # the id of nbgrader's row, which differs if that has been made anew
-    grading: int = 0  # of the work that formgrader showed
+    grading: int = 0  # the number of the grading that formgrader showed
     theirs: dict[str, Box] = {}
     ours: dict[str, Box] = {}
     written: dict[str, float] = {}  # when heldout last changed each of formgrader's boxes
@@ -87,18 +87,21 @@ def our_boxes(grade: Grade) -> dict[str, Box]:
         words = "\n\n".join(filter(None, [mark.reason.strip() if mark else "", comment]))
         return Box(mark.points, words, mark.stale) if mark else Box(None, words)
 
-    boxes = {name: box(part.mark, part.comment) for name, part in _parts(grade).items()}
+    boxes = {name: box(part.mark, part.comment) for name, part in _graded_items(grade).items()}
     boxes = boxes or {TOTAL: box(grade.mark, "")}
     return {item: each for item, each in boxes.items() if each != _EMPTY}
 
 
-def _parts(grade: Grade) -> dict[str, TaskGrade | WrittenGrade]:
+def _graded_items(grade: Grade) -> dict[str, TaskGrade | WrittenGrade]:
     """Return a grade's tasks and written answers, by name."""
     return {task.name: task for task in grade.tasks} | {w.name: w for w in grade.written}
 
 
 def grading_of(record: Record, grade: Grade) -> int:
-    """Return a number that differs whenever a marker would be shown other work."""
+    """Return the number of the counted attempt's grading, or 0 if it has none.
+
+    The number changes whenever a marker would be shown different work.
+    """
     attempt = record.attempt(grade.attempt)
     return attempt.grading.number if attempt and attempt.grading else 0
 
@@ -108,25 +111,25 @@ def read_marks(
     record: Record,
     theirs: dict[str, Box],
     agreed: Agreed,
-    seen: Mapping[str, float],
+    loaded_at: Mapping[str, float],
 ) -> Iterator[Action]:
     """Yield decisions for what has changed in formgrader, and a Dispute where the sides clash.
 
-    `seen` has the time at which the marker loaded each item that they have just saved.
+    `loaded_at` has the time at which the marker loaded each item that they have just saved.
     """
     grade = records.grade(record)
     if not grade.attempt or grade.status not in ("graded", "unreadable"):
         return
     ours, disputed = our_boxes(grade), disputes(record)
     is_other_work = agreed.grading not in (0, grading_of(record, grade))
-    for item in _parts(grade) or [TOTAL]:
+    for item in _graded_items(grade) or [TOTAL]:
         new, old, own, own_before = (
             side.get(item, _EMPTY) for side in (theirs, agreed.theirs, ours, agreed.ours)
         )
         is_marked = new.points != old.points or (old.is_doubted and not new.is_doubted)
         if not is_marked and new.comment == old.comment:
             continue
-        is_unseen = seen.get(item, time.time()) < agreed.written.get(item, 0)
+        is_unseen = loaded_at.get(item, time.time()) < agreed.written.get(item, 0)
         clashes = (
             is_marked and (is_other_work or own.points not in (own_before.points, new.points)),
             new.comment != old.comment and own.comment not in (own_before.comment, new.comment),
@@ -139,7 +142,7 @@ def read_marks(
             continue
         comment = new.comment if new.comment != old.comment or item in disputed else own.comment
         try:
-            yield from _decisions(
+            yield from _decisions_for_box(
                 records, record, grade, item, replace(new, comment=comment), is_marked
             )
         except UserError as error:
@@ -148,14 +151,14 @@ def read_marks(
             yield Dispute(item, grade.attempt, f"{item} changed after it was marked in formgrader")
 
 
-def _decisions(
+def _decisions_for_box(
     records: Records, record: Record, grade: Grade, item: str, box: Box, is_marked: bool
 ) -> Iterator[Action]:
     """Yield the decisions that give an item a box's comment and, if `is_marked`, its points."""
-    mark, part = grade.marks().get(item), _parts(grade).get(item)
+    mark, part = grade.marks().get(item), _graded_items(grade).get(item)
     points = box.points if is_marked else mark.points if mark else None
     old = records.numbered[mark.decision].action if mark else None
-    if isinstance(old, Adjust) and not is_marked:  # it keeps its rubric, and any need of a look
+    if isinstance(old, Adjust) and not is_marked:  # keep its ticks and its staleness
         yield replace(old, comment=box.comment)
     elif mark or points is not None:
         new = settle.adjust(records, record, item, points, bool(old and old.named()), bonus=True)
@@ -168,7 +171,7 @@ def _decisions(
 
 def write_marks(record: Record, grade: Grade, rows: Submission, agreed: Agreed) -> None:
     """Give formgrader heldout's scores, marks and comments, except where the two are in dispute."""
-    ours, disputed, parts = our_boxes(grade), disputes(record), _parts(grade)
+    ours, disputed, parts = our_boxes(grade), disputes(record), _graded_items(grade)
     scores = {task.name: task.score for task in grade.tasks}
     before = their_boxes(rows)
     for item, row in rows.grades.items():

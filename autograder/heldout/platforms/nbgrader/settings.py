@@ -1,4 +1,4 @@
-"""`heldout.json`: what `heldout nbgrader` remembers about an nbgrader course."""
+"""Reading and writing `heldout.json`, which has heldout's settings for an nbgrader course."""
 
 from pathlib import Path
 
@@ -31,7 +31,7 @@ class CourseSettings(msgspec.Struct, kw_only=True):
     # For each, the language of those files. Naming assignments changes only theirs.
     languages: dict[str, str] = {}
 
-    def holds(self, assignment: str, version: str) -> bool:
+    def holds_back(self, assignment: str, version: str) -> bool:
         """Return whether upgrading heldout has changed a bundled assignment since it was set up.
 
         Nobody chose that change, so it is held back and takes no score away until the instructor

@@ -1,4 +1,4 @@
-"""An assignment's folder in `source/`: the starter, with nbgrader's metadata on its cells."""
+"""Making an assignment's files for `source/`: the starter, with nbgrader's cell metadata."""
 
 import fnmatch
 import itertools
@@ -29,6 +29,7 @@ Students don't get this cell.
 
 
 def source_files(folder: Folder, suite: Suite) -> dict[str, bytes]:
+    """Return an assignment's files for source/ by name, with a notice atop each notebook."""
     files = starter_files(folder, suite)
     notebooks = (
         {
@@ -60,7 +61,10 @@ def graded_notebook(folder: Folder, suite: Suite) -> Notebook:
 
 
 def _declared_starter(folder: Folder, suite: Suite) -> Notebook:
-    """Checks and written answers carry the points, under the name that the engine uses."""
+    """Return the starter notebook with nbgrader's metadata on its cells.
+
+    The cells of checks and written answers carry the points, under the names that the engine uses.
+    """
     notebook, points = make_notebook(folder, suite), points_of(suite)
     for cell in notebook["cells"]:
         role, name = role_of(cell)
@@ -72,6 +76,7 @@ def _declared_starter(folder: Folder, suite: Suite) -> Notebook:
 
 
 def points_of(suite: Suite) -> dict[str, float]:
+    """Return the points of each task, question and written answer, by name."""
     return (
         {task.name: task.points for task in suite.tasks}
         | {question.name: question.points for question in suite.questions}
@@ -80,6 +85,7 @@ def points_of(suite: Suite) -> dict[str, float]:
 
 
 def role_of(cell: NotebookCell) -> tuple[str, str]:
+    """Return the role and the item's name in a cell's heldout metadata, or "" for either."""
     own = cell["metadata"].get("heldout", {})
     return own.get("role", ""), own.get("name", "")
 
@@ -87,7 +93,10 @@ def role_of(cell: NotebookCell) -> tuple[str, str]:
 def declare_cell(
     cell: NotebookCell, name: str, solution: bool, points: float | None = None
 ) -> None:
-    """A solution cell gets a comment box in formgrader, and one with points a score box."""
+    """Set a cell's nbgrader metadata.
+
+    In formgrader, a `solution` cell gets a comment box, and one with `points` gets a score box.
+    """
     cell["metadata"]["nbgrader"] = {
         "schema_version": 3,
         "grade_id": name,

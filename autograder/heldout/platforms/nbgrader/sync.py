@@ -27,13 +27,13 @@ from heldout.views.location import DEFAULT_TERM, open_term, refresh_views
 
 @contextmanager
 def open_link(root: str | Path) -> Iterator[Link]:
-    """Open a course's term. It is brought into step with nbgrader only when `sync` is called."""
+    """Open an nbgrader course's term, without synchronising it until `sync` is called."""
     with linked.paused(), open_term(Path(root) / DEFAULT_TERM) as term:
         yield Link(term)
 
 
 def sync_and_report(term: Term) -> None:
-    """Do `sync` for one of heldout's own commands, and say what that changed."""
+    """Synchronise a term for one of heldout's own commands, and print any report to stderr."""
     if report := sync(Link(term)):
         print(report, file=sys.stderr)
 
@@ -50,7 +50,7 @@ def sync(link: Link, about_to_grade: str = "") -> str:
         with Gradebook(course.db_url, course.course_id) as database:
             parts = [AssignmentSync(link, database, name) for name in link.names]
             with book.transaction():
-                stamp = _stamp(link)
+                stamp = _take_stamp(link)
                 _read_students(link, database)
                 for part in parts:
                     add_old_results(link, part.name)
@@ -58,21 +58,21 @@ def sync(link: Link, about_to_grade: str = "") -> str:
                 # This keeps others from writing to nbgrader's database until the commit.
                 database.db.execute(text("UPDATE course SET id = id WHERE 0 = 1"))
                 for part in parts:
-                    part.run(notes_new_files=part.name != about_to_grade)
+                    part.run(flag_new_files=part.name != about_to_grade)
                 database.db.commit()
-                stamp.books = "" if about_to_grade else stamp.books_now(link.root, book)
+                stamp.books = "" if about_to_grade else stamp.databases_now(link.root, book)
                 linked.remember(book, linked.STAMP, stamp)
     except BaseException as error:
         link.term.forget()
         if isinstance(error, OperationalError):
             raise UserError(f"nbgrader's database can't be written: {error.orig}") from None
         raise
-    redrawn, link.redrawn = link.redrawn, set()
-    report, link.report = [*link.report, *refresh_views(link.term, redrawn)], []
+    stale_views, link.stale_views = link.stale_views, set()
+    report, link.report = [*link.report, *refresh_views(link.term, stale_views)], []
     return "\n".join(report)
 
 
-def _stamp(link: Link) -> linked.Stamp:
+def _take_stamp(link: Link) -> linked.Stamp:
     """Return a stamp of the course's files, taken before any of them is read."""
     course = link.course
     file = course.db_url.removeprefix("sqlite:///")
@@ -92,14 +92,16 @@ def _read_students(link: Link, database: Gradebook) -> None:
         ids = [("login", row.id), ("email", row.email), ("id", row.lms_user_id)]
         identifiers = tuple((kind, shown(value)) for kind, value in ids if value)
         people[row.id] = Person(shown(row.id), name, identifiers, is_listed=True)
-    here = next(iter(link.names), "")
-    if news := {i: each for i, each in people.items() if i not in known or known[i].person != each}:
-        with link.change(here) as change:
-            students = Enrolment(change.book, here)
+    first = next(iter(link.names), "")  # the assignment that these changes are recorded under
+    if updated := {
+        i: each for i, each in people.items() if i not in known or known[i].person != each
+    }:
+        with link.change(first) as change:
+            students = Enrolment(change.book, first)
             # Two of nbgrader's ids are two students, however alike they look.
             taken = set(students.resolve(each.key for each in known.values()))
             for (id_, person), match in zip(
-                news.items(), students.roster.match_all([*news.values()])
+                updated.items(), students.roster.match_all([*updated.values()])
             ):
                 if id_ not in known:
                     free = [key for key in match.students if key not in taken]
@@ -107,12 +109,12 @@ def _read_students(link: Link, database: Gradebook) -> None:
                     taken.add(known[id_].key)
                 known[id_].person = person
             change.decide(
-                Enrol(here, {known[i].key: p for i, p in news.items()}, roster="of nbgrader")
+                Enrol(first, {known[i].key: p for i, p in updated.items()}, roster="of nbgrader")
             )
             join_unlisted_rows(change)
     for id_, listed in known.items():
         if (id_ in people) == bool(listed.removed_by):
-            with link.change(here) as change:
+            with link.change(first) as change:
                 if not listed.removed_by:
                     change.decide(Drop(listed.key), [listed.person.id])
                 elif listed.removed_by not in undone_changes(change.book):

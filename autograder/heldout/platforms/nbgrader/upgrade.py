@@ -28,8 +28,8 @@ from heldout.uploads.submission import read_submission
 from heldout.views.settings import FolderSettings, read_settings, write_settings
 
 
-class _Record(msgspec.Struct):
-    """What `record.json` says that a result was made from. heldout 0.1 wrote none."""
+class _OldRecord(msgspec.Struct):
+    """The contents of `record.json`: what a result was made from. heldout 0.1 wrote none."""
 
     files: str  # a digest of the submitted folder; empty if grading was interrupted
     seen: dict[str, str] = {}  # a digest of each written answer, among others
@@ -37,28 +37,35 @@ class _Record(msgspec.Struct):
 
 
 def add_old_results(link: Link, name: str) -> None:
-    """Make each old result an attempt, unless the assignment has had any. Marks are read later.
+    """Import each old result as an attempt, unless the assignment already has attempts.
 
-    A bundled assignment that has changed since it went out keeps to the version that students have.
+    Marks are read later. A bundled assignment that has changed since it was released keeps to the
+    version that students have.
     """
     book = link.term.book
     if book.value("SELECT 1 FROM attempts WHERE assignment = ?", name):
         return
-    old = {s: found for s in link.students if (found := _read(link.folder("autograded", s, name)))}
+    old = {
+        s: found
+        for s in link.students
+        if (found := _read_old_result(link.folder("autograded", s, name)))
+    }
     has_work = old or students_in(link.course, link.course.submitted_directory, name)
     if not has_work or not (folder := managed_folder(str(link.root), name)):
         return
     settings = read_course_settings(link.root)
-    is_held = settings.holds(name, FrozenAssignment(folder).version)
+    is_held = settings.holds_back(name, FrozenAssignment(folder).version)
     with released_course(name, settings.versions.get(name) if is_held else None) as released:
         if released and (old or name not in link.term.assignments()):
-            _add(link, released_in(released.assignment(name), folder.language), old, True)
+            _start_assignment(
+                link, released_in(released.assignment(name), folder.language), old, True
+            )
         elif old:
-            _add(link, folder, old, False)
+            _start_assignment(link, folder, old, False)
 
 
-def _add(
-    link: Link, folder: Folder, old: dict[str, tuple[Grade, _Record | None]], is_released: bool
+def _start_assignment(
+    link: Link, folder: Folder, old: dict[str, tuple[Grade, _OldRecord | None]], is_released: bool
 ) -> None:
     """Start an assignment in the gradebook, with its old results as attempts.
 
@@ -74,11 +81,11 @@ def _add(
     with link.change(name, "upgrade") as change:
         points = points_in(scored) if scored and not is_same else frozen.points
         edition = add_edition(
-            book, points, frozen.texts if is_same else _bare(frozen), frozen.wanted
+            book, points, frozen.texts if is_same else _catalogues_only(frozen), frozen.wanted
         )
         copy = keep_course(book, folder.course, name, is_released) if is_same else None
         change.decide(kinds.UseEdition(edition, copy, is_first=True))
-        stored = [_stored(link, frozen, student, *old[student]) for student in old]
+        stored = [_stored_attempt(link, frozen, student, *old[student]) for student in old]
         attempts = add_attempts(book, name, stored, change.who)
         for number, grade in zip(attempts, grades, strict=True):
             result = book.add("old_results", body=packed_json(grade))
@@ -95,14 +102,14 @@ def _add(
         write_settings(book.folder / name, FolderSettings(name))
 
 
-def _read(folder: Path) -> tuple[Grade, _Record | None] | None:
+def _read_old_result(folder: Path) -> tuple[Grade, _OldRecord | None] | None:
     """Return a folder's old grade and `record.json`, or None if it has no finished result."""
     with suppress(FileNotFoundError, msgspec.DecodeError):
         grade, path = (
             from_json((folder / "result.json").read_bytes(), Grade),
             folder / "record.json",
         )
-        record = from_json(path.read_bytes(), _Record) if path.exists() else None
+        record = from_json(path.read_bytes(), _OldRecord) if path.exists() else None
         if grade.status != "error" and (not record or record.files):
             grade = (record and record.result) or grade
             for answer in grade.written:
@@ -111,21 +118,21 @@ def _read(folder: Path) -> tuple[Grade, _Record | None] | None:
     return None
 
 
-def _bare(frozen: FrozenAssignment) -> Texts:
+def _catalogues_only(frozen: FrozenAssignment) -> Texts:
     """Return texts with only the catalogues, since students answered other prompts than these."""
     translations = frozen.texts.translations.items()
     return Texts(translations={k: Translation({}, {}, each.catalogue) for k, each in translations})
 
 
-def _stored(
-    link: Link, frozen: FrozenAssignment, student: str, grade: Grade, record: _Record | None
+def _stored_attempt(
+    link: Link, frozen: FrozenAssignment, student: str, grade: Grade, record: _OldRecord | None
 ) -> Stored:
     """Return the attempt that a result is for, with its files if they are still the same."""
     source, kept = (
         link.folder(s, student, frozen.folder.name) for s in ("submitted", "autograded")
     )
     if record:
-        is_same = source.exists() and _digest(source) == record.files
+        is_same = source.exists() and _folder_digest(source) == record.files
     else:
         reading, _ = read_paths(frozen, [source])
         is_same = receipt(source / TIMESTAMP) == receipt(kept / TIMESTAMP)
@@ -138,7 +145,7 @@ def _stored(
     return Stored(handed_in(student, kept).handin, None)
 
 
-def _digest(folder: Path) -> str:
+def _folder_digest(folder: Path) -> str:
     """Return a folder's digest as `record.json` has it."""
     try:
         files = read_submission([folder]).files
