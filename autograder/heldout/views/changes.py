@@ -1,4 +1,4 @@
-"""What a change did to the grades, as the terminal reports it."""
+"""Describing in the terminal what a change did to the grades."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ DRY_RUN = "This was a dry run: nothing was kept."
 
 
 def change_line(change: NewChange) -> str:
-    """Return the number by which a change can be undone, and what it did."""
+    """Return a sentence with a change's number, by which it can be undone, and its summary."""
     if not change.number:
         return "Nothing new was recorded."
     name = f"Change {change.number}" if change.book.is_kept else "The change would be"
@@ -21,7 +21,10 @@ def change_line(change: NewChange) -> str:
 
 
 def move_blocks(moves: Sequence[Move], assignment: str, totals_only: bool = False) -> list[Block]:
-    """List every total that moved, in any assignment, and the first of the other differences."""
+    """List every total that moved, in any assignment, and the first few other differences.
+
+    With `totals_only`, the other differences in `assignment` itself are left out.
+    """
     totals = [move for move in moves if move.moves_total]
     others = [
         m for m in moves if not m.moves_total and not (totals_only and m.assignment == assignment)
@@ -52,7 +55,7 @@ def _details(move: Move) -> str:
 def score_lines(moves: Sequence[Move]) -> Block:
     """List by name who gained and who lost in each task when a class was graded."""
     pairs = [(move.before, move.after) for move in moves if move.before and move.after]
-    # Task, then the change in its score, then who.
+    # The students are listed by task, and then by the change in their score.
     by_task: dict[str, dict[float, list[str]]] = defaultdict(lambda: defaultdict(list))
     by_status: dict[str, list[str]] = defaultdict(list)
     gains = losses = 0

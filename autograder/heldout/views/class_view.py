@@ -1,4 +1,4 @@
-"""What templates/overview.html draws of a class, in the report and in the app."""
+"""Preparing a class's overview for templates/overview.html, in the report and in the app."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
@@ -27,12 +27,15 @@ class ClassView:
 
     def __post_init__(self) -> None:
         self.groups, self.graded = self.overview.groups(), self.overview.graded
-        self.biggest = [group for group in self.groups if group.task not in self.overview.void]
-        self.largest = max((len(group.students) for group in self.groups), default=1)
+        self.unvoided_groups = [
+            group for group in self.groups if group.task not in self.overview.void
+        ]
+        self.largest_size = max((len(group.students) for group in self.groups), default=1)
         self.names = {row.student: row.name for row in self.overview.rows}
 
     @cached_property
     def concerns(self) -> list[Summary]:
+        """Return the summaries of the students who need a person, with missing students last."""
         return concerns(self.overview.rows)
 
     @property
@@ -49,7 +52,7 @@ class ClassView:
         ]
 
     @cached_property
-    def tenths(self) -> list[int]:
+    def score_histogram(self) -> list[int]:
         """Count the students who scored 0 to 9%, 10 to 19%, and so on up to 100%."""
         # The margin keeps a score of exactly 70% from rounding into the sixties.
         counts = Counter(int(10 * (r.score or 0) / (r.max_score or 1) + 1e-9) for r in self.graded)

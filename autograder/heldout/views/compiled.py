@@ -23,6 +23,7 @@ class CompiledTemplates(jinja2.FileSystemBytecodeCache):
         return super().get_source_checksum(self._compiler + source)
 
     def dump_bytecode(self, bucket: Bucket) -> None:
+        """Save a compiled template, unless bytecode is turned off or the folder is read-only."""
         if not sys.dont_write_bytecode:
             with suppress(OSError):
                 super().dump_bytecode(bucket)

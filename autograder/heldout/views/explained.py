@@ -1,4 +1,4 @@
-"""What `heldout explain` prints: a line of JSON for each failed task, or a summary."""
+"""Formatting the output of `heldout explain`: a line of JSON for each failed task, or a summary."""
 
 import json
 from collections import Counter, defaultdict
@@ -16,7 +16,7 @@ MAX_COMMON = 10
 
 SearchStatus = Literal["repaired", "astray", "no repair", "not searched", "error"]
 
-_COUNTED: dict[SearchStatus, str] = {
+_STATUS_WORDS: dict[SearchStatus, str] = {
     "repaired": "repaired",
     "astray": "traced to a line",
     "no repair": "with no repair",
@@ -36,6 +36,7 @@ class FailedTask:
     error: str = ""
 
     def json(self) -> str:
+        """Return the line of JSON that `heldout explain` prints for this task."""
         task, found = self.task, self.task.repair
         repair = found if found and found.repaired else None
         line = {
@@ -65,11 +66,12 @@ def failed_tasks(records: Records, errors: Mapping[tuple[int, str], str]) -> Ite
         for task in grade.failed_functions:
             error = errors.get((run, task.name), "")
             is_searched = task.name in records.explanations.get(run, ())
-            status = "error" if error else _status(task) if is_searched else "not searched"
+            status = "error" if error else _search_status(task) if is_searched else "not searched"
             yield FailedTask(record.id, grade.attempt, task, status, error)
 
 
-def _status(task: TaskGrade) -> SearchStatus:
+def _search_status(task: TaskGrade) -> SearchStatus:
+    """Return whether a task's search found a repair, only a faulty line, or nothing."""
     if task.repair is None:
         return "no repair"
     return "repaired" if task.repair.repaired else "astray"
@@ -80,12 +82,12 @@ def summary_blocks(failed: list[FailedTask], work: str) -> list[Block]:
     if not failed:
         return [["No function fails."]]
     counts = Counter(each.status for each in failed)
-    parts = ", ".join(f"{counts[s]:,} {words}" for s, words in _COUNTED.items() if counts[s])
+    parts = ", ".join(f"{counts[s]:,} {words}" for s, words in _STATUS_WORDS.items() if counts[s])
     head = [f"{how_many(len(failed), 'failing task')}: {parts}.", work]
-    return [head, _without_a_hint(failed), _errors(failed)]
+    return [head, _repairs_without_hint(failed), _failed_searches(failed)]
 
 
-def _without_a_hint(failed: list[FailedTask]) -> Block:
+def _repairs_without_hint(failed: list[FailedTask]) -> Block:
     """List, for the author, repairs that several submissions need and no known mistake covers."""
     groups: dict[tuple[str, str | None], list[FailedTask]] = defaultdict(list)
     for each in failed:
@@ -105,7 +107,7 @@ def _without_a_hint(failed: list[FailedTask]) -> Block:
     return ["Common repairs that have no hint yet", *lines] if lines else []
 
 
-def _errors(failed: list[FailedTask]) -> Block:
+def _failed_searches(failed: list[FailedTask]) -> Block:
     """List the searches that failed, each with its students."""
     students: dict[str, list[str]] = defaultdict(list)
     for each in failed:

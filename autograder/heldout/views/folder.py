@@ -1,7 +1,8 @@
-"""A results folder: grades.csv, results/, history/, report/ and feedback/, made from the gradebook.
+"""Writing a results folder from the gradebook.
 
-Every command that changes the gradebook ends here, so no view is ever stale. Only the files of
-students whose record has changed are made again.
+The folder has grades.csv, results/, history/, report/ and feedback/. Every command that changes the
+gradebook ends here, so no view is ever stale. Only the files of students whose record has changed
+are made again.
 """
 
 import hashlib
@@ -82,7 +83,7 @@ def _write_class(records: Records, writer: Writer) -> None:
         else:
             changed.append(summary)
     for position, files in on_all_cores(
-        lambda student: _draw(student, edition.texts, settings),
+        lambda student: _student_files(student, edition.texts, settings),
         len(changed),
         lambda position: _page_inputs(records, records[changed[position].student]),
     ):
@@ -104,9 +105,10 @@ def _write_class(records: Records, writer: Writer) -> None:
 
 
 def _read_drawn(folder: Path) -> dict[str, _Drawn]:
+    """Return the record of the files last made for each student, or {} if it can't be read."""
     try:
         return msgspec.json.decode((folder / _DRAWN_FILE).read_bytes(), type=dict[str, _Drawn])
-    except (FileNotFoundError, msgspec.DecodeError):  # another release's; all is made again
+    except (FileNotFoundError, msgspec.DecodeError):  # without it, every file is made again
         return {}
 
 
@@ -132,14 +134,17 @@ class _PageInputs(NamedTuple):
 
 
 def _page_inputs(records: Records, record: Record) -> _PageInputs:
+    """Read from the gradebook all that one student's files are made from."""
     grade = records.grade(record)
     counted = record.attempt(grade.attempt)
     files = graded_files(records.book, counted) if counted else None
     return _PageInputs(record.id, grade, history(records, record, counted), files)
 
 
-def _draw(student: _PageInputs, texts: Texts, settings: FolderSettings) -> dict[str, bytes]:
-    """Return the student's files by name."""
+def _student_files(
+    student: _PageInputs, texts: Texts, settings: FolderSettings
+) -> dict[str, bytes]:
+    """Render a student's result, history and pages, and return them by their relative paths."""
     stem, grade, work = file_stem(student.id), student.grade, work_in(student.files)
     files = {f"results/{stem}.json": english_json(grade)}
     for number, data in enumerate(student.history, 1):

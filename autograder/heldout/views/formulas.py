@@ -21,8 +21,8 @@ _MAX_ATTEMPTS = 30  # at typesetting one formula that has errors
 
 _DEFINES = re.compile(r"\\(?:[gex]?def|(?:future)?let|\w*command\w*|\w*environment)(?![a-z])")
 # What to write for a command that MathJax accepts in more places than math-core does.
-_PLAINER = {r"\operatorname": r"\mathrm ", r"\not": r"/\!\!", "√": r"\surd "}
-_PLAINER |= dict.fromkeys([r"\limits", r"\nolimits", r"\hline"], "")
+_PLAINER_FORMS = {r"\operatorname": r"\mathrm ", r"\not": r"/\!\!", "√": r"\surd "}
+_PLAINER_FORMS |= dict.fromkeys([r"\limits", r"\nolimits", r"\hline"], "")
 # A command's name has only letters, so a bad piece is spelt in hexadecimal with letters for digits.
 _BAD_PIECE = re.compile(r"\\BAD((?:[a-p]{2})+)")
 _DIGITS_AS_LETTERS = str.maketrans("0123456789", "ghijklmnop")
@@ -139,19 +139,24 @@ def _convert(formula: Translation, display: bool) -> str | None:
         return None
     styles = {f"color:#{number:06}": css for number, css in enumerate(formula.styles)}
     markup = re.sub(r'(?<=style=")color:#\d{6}', lambda found: styles.get(found[0], ""), result)
-    return _tools()[1].clean(_BAD_PIECE.sub(_source_of_bad_piece, markup))
+    return _converter_and_cleaner()[1].clean(_BAD_PIECE.sub(_source_of_bad_piece, markup))
 
 
 def _try_converting(pieces: list[str], display: bool) -> str | int:
     """Return the MathML, or the index of the piece at which math-core reports an error."""
     try:
-        return _tools()[0].convert_with_local_state("".join(pieces), displaystyle=display)
+        return _converter_and_cleaner()[0].convert_with_local_state(
+            "".join(pieces), displaystyle=display
+        )
     except LatexError as error:
         return bisect(list(accumulate(map(len, pieces))), int(str(error).partition(":")[0]))
 
 
 def _suspects(pieces: list[str], error: int) -> Iterator[int]:
-    """Yield the piece at an error, then each command or script before it, nearest first."""
+    """Yield the indices of the pieces that may have caused the error at index `error`.
+
+    The piece at the error comes first, and then each command or script before it, nearest first.
+    """
     for index in range(min(error, len(pieces) - 1), -1, -1):
         piece = pieces[index]
         if piece not in ("{", "}", " ", "\n", "\\\\") and (index == error or piece[:1] in "\\^_#"):
@@ -161,10 +166,11 @@ def _suspects(pieces: list[str], error: int) -> Iterator[int]:
 def _replacement(piece: str) -> str:
     """Return a plainer form of `piece`, or else an unknown command that spells its source."""
     spelt = piece.strip().encode().hex().translate(_DIGITS_AS_LETTERS)
-    return _PLAINER.get(piece.strip(), rf"{{\BAD{spelt}}}")
+    return _PLAINER_FORMS.get(piece.strip(), rf"{{\BAD{spelt}}}")
 
 
 def _source_of_bad_piece(found: re.Match[str]) -> str:
+    """Decode the TeX that `_replacement` spelt as an unknown command, and escape it for HTML."""
     spelt = bytes.fromhex(found[1].translate(_LETTERS_AS_DIGITS))
     return html.escape(spelt.decode(errors="replace"))
 
@@ -181,7 +187,8 @@ _STYLES = """color text-align justify-items width height font-size font-weight f
 
 
 @cache
-def _tools() -> tuple[LatexToMathML, nh3.Cleaner]:
+def _converter_and_cleaner() -> tuple[LatexToMathML, nh3.Cleaner]:
+    """Return the converter from TeX to MathML, and the sanitiser for its output."""
     cleaner = nh3.Cleaner(
         tags=set(_ELEMENTS.split()),
         attributes={"*": set(_ATTRIBUTES.split())},

@@ -1,4 +1,4 @@
-"""Results as `grades.csv` and as lines of JSON."""
+"""Formatting results as `grades.csv` and as lines of JSON."""
 
 import csv
 import io
@@ -36,10 +36,15 @@ def csv_line(points: Points, row: Summary) -> str:
     return csv_row(
         [
             *(row.student, row.name, row.status, row.score, row.max_score),
-            "awaiting marks" if row.unmarked else _sum(marks),
+            "awaiting marks" if row.unmarked else _sum_or_none(marks),
             *map(row.scores.get, points.automatic),
             *(row.late, row.submitted_at, reason, row.file, row.tests_version),
-            *(_sum(changes), row.lateness and row.lateness.penalty, row.total, row.max_total),
+            *(
+                _sum_or_none(changes),
+                row.lateness and row.lateness.penalty,
+                row.total,
+                row.max_total,
+            ),
             *(given.get(item.name) for item in points.written),
         ]
     )
@@ -52,7 +57,7 @@ def csv_row(cells: Iterable[object]) -> str:
     return text.getvalue()
 
 
-def _sum(points: list[float]) -> float | None:
+def _sum_or_none(points: list[float]) -> float | None:
     return round(sum(points), 2) if points else None
 
 

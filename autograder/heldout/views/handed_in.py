@@ -1,4 +1,4 @@
-"""The files that were handed in beside a notebook, as HTML that is safe in any page."""
+"""Previewing the files that were handed in beside a notebook, as HTML that is safe in any page."""
 
 import codecs
 from dataclasses import dataclass, replace
@@ -18,11 +18,11 @@ MAX_FILES_SHOWN = 100
 
 @dataclass(frozen=True)
 class Preview:
-    """One file that could hold an answer."""
+    """The rendered content of one handed-in file that could hold an answer."""
 
     file: OtherFile
     markup: Markup  # empty for a PDF, for a format that can't be shown, and past the limits
-    is_excerpt: bool  # it is what a notebook or script has outside its answers and code
+    is_excerpt: bool  # it shows only a notebook's or script's text outside its answers and code
 
 
 def is_pdf(data: bytes | None) -> bool:

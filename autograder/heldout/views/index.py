@@ -1,4 +1,4 @@
-"""The class report's front page: what went wrong, and for whom."""
+"""Rendering the class report's front page, which shows what went wrong and for whom."""
 
 from collections.abc import Callable
 from functools import cache
@@ -17,7 +17,7 @@ from heldout.views.page import group_anchor, macros, render
 from heldout.views.repairs import repair_html
 from heldout.views.wording import standing
 
-# For each task. Smaller groups are listed with no example, which bounds the size of the page.
+# Only this many of a task's groups get an example, which bounds the size of the page.
 MAX_EXAMPLES = 12
 
 
@@ -30,7 +30,7 @@ def index_page(
     """
     grade_of = cache(example)
     draw_cell = cache(macros("fragments.html").grid_cell)  # a large class has 50,000, few distinct
-    address = cache(_address)
+    address = cache(_student_url)
 
     def example_of(group: FailureGroup) -> TaskGrade:
         return next(task for task in grade_of(group.students[0]).tasks if task.name == group.task)
@@ -55,23 +55,27 @@ def index_page(
         overview=overview,
         by_task={task: [g for g in view.groups if g.task == task] for task in overview.tasks},
         worst_first=sorted(overview.tasks, key=lambda task: -overview.failures[task]),
-        grid=[(row, address(row.student), _tags(row), cells_of(row)) for row in overview.rows],
-        standing=_standing,
+        grid=[
+            (row, address(row.student), _filter_tags(row), cells_of(row)) for row in overview.rows
+        ],
+        standing=_score_label,
         example_of=example_of,
         repair_html=repair_html,
         task_html=task_html,
     ).encode()
 
 
-def _address(student: str) -> str:
+def _student_url(student: str) -> str:
+    """Return the address of a student's page, relative to the report's front page."""
     return f"students/{quote(file_stem(student))}.html"
 
 
-def _standing(row: Summary) -> str:
+def _score_label(row: Summary) -> str:
+    """Return a student's score or status, noting if it is late or came from other tests."""
     return standing(row) + ", late" * row.late + ", other tests" * ("outdated" in row.flags)
 
 
-def _tags(row: Summary) -> str:
+def _filter_tags(row: Summary) -> str:
     """Return the choices of the "Show" menu that list this student."""
     kinds = {
         "concern": row.attention,

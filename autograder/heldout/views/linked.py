@@ -21,7 +21,7 @@ from heldout.errors import require
 from heldout.gradebook.database import Gradebook, to_json
 from heldout.gradebook.term import Term
 
-STAMP = "/stamp"
+STAMP = "/stamp"  # the name under which the gradebook remembers the Stamp
 
 _paused = ContextVar("paused", default=False)
 _Kept = TypeVar("_Kept")
@@ -30,10 +30,10 @@ _Kept = TypeVar("_Kept")
 class Stamp(msgspec.Struct):
     """The paths to watch, relative to the course, and their state at the last synchronising."""
 
-    database: str  # empty if that is not a file, and so has to be asked every time
+    database: str  # nbgrader's; if it is not a file, this is empty and every check synchronises
     patterns: list[str]  # of the settings and the submitted folders
     files: str = ""  # what `files_now` returned
-    books: str = ""  # what `books_now` returned
+    books: str = ""  # what `databases_now` returned
 
     def files_now(self, root: Path) -> str:
         """Return a digest of the present state of the files that match `patterns`."""
@@ -41,8 +41,8 @@ class Stamp(msgspec.Struct):
         found = [(name, signature(root / name)) for name in names]
         return hashlib.sha256(ascii(found).encode()).hexdigest()
 
-    def books_now(self, root: Path, book: Gradebook) -> str:
-        """Return the present state of the gradebook and of nbgrader's database."""
+    def databases_now(self, root: Path, book: Gradebook) -> str:
+        """Return a text that changes whenever the gradebook or nbgrader's database does."""
         numbers = [book.value(f"SELECT max(id) FROM {table}") for table in ("changes", "gradings")]
         return f"{numbers} {self.database and signature(root / self.database)}"
 
@@ -58,7 +58,7 @@ def signature(path: Path) -> str:
 
 
 def recall(book: Gradebook, name: str, kind: type[_Kept]) -> _Kept | None:
-    """Return what `remember` stored under a name."""
+    """Return the value that `remember` stored under `name`, decoded as `kind`, or None."""
     body = book.value("SELECT body FROM nbgrader WHERE name = ?", name)
     return msgspec.json.decode(body, type=kind) if body else None
 
@@ -69,11 +69,11 @@ def remember(book: Gradebook, name: str, value: object) -> None:
 
 
 def is_in_step(book: Gradebook) -> bool:
-    """Return whether neither side has changed since the two were last brought into step."""
+    """Return whether the gradebook and nbgrader are unchanged since they were last synchronised."""
     stamp, root = recall(book, STAMP, Stamp), book.folder.resolve().parent
     if not stamp or not stamp.database:
         return False
-    return stamp.books == stamp.books_now(root, book) and stamp.files == stamp.files_now(root)
+    return stamp.books == stamp.databases_now(root, book) and stamp.files == stamp.files_now(root)
 
 
 def is_in_course(term: Path) -> bool:
@@ -82,7 +82,10 @@ def is_in_course(term: Path) -> bool:
 
 
 def keep_in_step(term: Term) -> None:
-    """Bring a term into step with its nbgrader course, if it is in one. Call it between changes."""
+    """Synchronise a term with its nbgrader course, if it is in one and either side has changed.
+
+    Call this only between changes.
+    """
     book = term.book
     # The students' environment lacks nbgrader. What is graded there is passed on at the next read.
     if _paused.get() or not book.is_kept or INSTALLATION != PACKAGE:

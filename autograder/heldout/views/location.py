@@ -40,7 +40,8 @@ class Location:
 
 def term_folder(folder: Path) -> Path:
     """Return the folder in which `folder`'s gradebook is, or would be made."""
-    parents = folder.resolve().parent, Path(os.path.abspath(folder)).parent  # a link has two
+    # A symbolic link has two parents: its target's and its own.
+    parents = folder.resolve().parent, Path(os.path.abspath(folder)).parent
     holding = (place for place in (folder, *parents) if (place / FILE_NAME).exists())
     return next(holding, next((p for p in parents if p.name == DEFAULT_TERM.name), folder))
 
@@ -52,13 +53,14 @@ def view_folders(term: Path) -> dict[Path, str]:
 
 
 def _has_own_gradebook(folder: Path) -> bool:
+    """Return whether a folder holds a gradebook. One that can't be entered is taken to hold one."""
     try:
         return (folder / FILE_NAME).exists()
     except PermissionError:  # someone else's folder
         return True
 
 
-def _existing(folder: Path) -> Location | None:
+def _existing_location(folder: Path) -> Location | None:
     """Return the location of the results in `folder`, or None if it holds none."""
     term = term_folder(folder)
     settings = read_settings(folder)
@@ -82,7 +84,7 @@ def locate(folder: Path) -> Location:
 
     A term's folder will do if it has only one assignment.
     """
-    if location := _existing(folder):
+    if location := _existing_location(folder):
         return location
     if (folder / FILE_NAME).exists() and (folders := view_folders(folder)):
         folders = {
@@ -98,7 +100,7 @@ def locate(folder: Path) -> Location:
 
 def is_whole_term(folder: Path) -> bool:
     """Return whether `folder` holds a gradebook, and is not one assignment's folder too."""
-    return (folder / FILE_NAME).exists() and not _existing(folder)
+    return (folder / FILE_NAME).exists() and not _existing_location(folder)
 
 
 def locate_all(folder: Path) -> list[Location]:
@@ -106,7 +108,9 @@ def locate_all(folder: Path) -> list[Location]:
     below = (
         [f for f in sorted(folder.iterdir()) if os.access(f, os.X_OK)] if folder.is_dir() else []
     )
-    found = [location for f in (folder, *below) if f.is_dir() and (location := _existing(f))]
+    found = [
+        location for f in (folder, *below) if f.is_dir() and (location := _existing_location(f))
+    ]
     if (folder / FILE_NAME).exists():  # an assignment still counts if its views were deleted
         shown = {at.assignment for at in found if at.term.resolve() == folder.resolve()}
         with open_term(folder) as term:
@@ -121,7 +125,10 @@ def locate_all(folder: Path) -> list[Location]:
 
 
 def locate_for_grading(assignment: str, out: Path | None, term: Path | None) -> Location:
-    """Choose where to grade into. A term's folder stands for the assignment's folder in it."""
+    """Return the location to grade an assignment into, given the options --out and --term.
+
+    If `out` is a whole term's folder, the assignment's folder within it is used.
+    """
     if out and is_whole_term(out):
         out, term = None, out
     if out is None:
@@ -129,7 +136,7 @@ def locate_for_grading(assignment: str, out: Path | None, term: Path | None) -> 
         folders = view_folders(term) if (term / FILE_NAME).exists() else {}
         own = [folder for folder in folders if folders[folder] == assignment]
         out = own[0] if own and term / assignment not in own else term / assignment
-    found = _existing(out)
+    found = _existing_location(out)
     if found and found.assignment != assignment:
         raise UserError(f"{out} holds {found.assignment}; choose another --out")
     if not (found and found.is_old):
@@ -140,7 +147,10 @@ def locate_for_grading(assignment: str, out: Path | None, term: Path | None) -> 
 
 
 def _refuse_second_folder(assignment: str, out: Path, term: Path) -> None:
-    """Refuse to grade into a trial or a backup that would change the term's real class."""
+    """Raise UserError if the term already shows the assignment in a folder other than `out`.
+
+    Grading into such a trial or backup would change the term's real class.
+    """
     folders = view_folders(term) if (term / FILE_NAME).exists() else {}
     own = [f for f, name in folders.items() if name == assignment and (f / GRADES).exists()]
     own = [f for f in own if f.name in (assignment, short_name(assignment))] or own
@@ -152,6 +162,7 @@ def _refuse_second_folder(assignment: str, out: Path, term: Path) -> None:
 
 
 def _refresh(folder: Path, term: Term, assignment: str) -> list[str]:
+    """Bring one results folder up to date, and return any notices for staff."""
     from heldout.views.folder import refresh  # slow to import, and opening a term draws nothing
 
     return refresh(folder, term, assignment)
@@ -210,7 +221,11 @@ class Results:
 def open_results(
     location: Location, writing: bool = True, dry_run: bool = False
 ) -> Iterator[Results]:
-    """Open a folder's results. Old ones move into the gradebook, for good only if `writing`."""
+    """Open a folder's results.
+
+    Results in the old format are imported into the gradebook. That is kept only if `writing`, and
+    never in a `dry_run`.
+    """
     folder, assignment = location.folder, location.assignment
     writing = writing and not dry_run
     if writing:

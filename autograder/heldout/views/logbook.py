@@ -1,4 +1,4 @@
-"""A student's attempts and the changes that concern them, in words."""
+"""Describing a student's attempts, and the changes that concern them."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ def attempt_rows(records: Records, record: Record) -> list[list[str]]:
     return [
         [
             str(attempt.number),
-            _when(attempt),
+            _arrival_text(attempt),
             *_outcome(records, attempt),
             "counts" * (attempt is counts),
         ]
@@ -28,7 +28,8 @@ def attempt_rows(records: Records, record: Record) -> list[list[str]]:
     ]
 
 
-def _when(attempt: Attempt) -> str:
+def _arrival_text(attempt: Attempt) -> str:
+    """Say when an attempt was handed in or imported, whether it was late, and in which change."""
     handin = attempt.handin
     when = (
         f"handed in {handin.submitted_at}"

@@ -1,4 +1,4 @@
-"""What a class's results add up to. It keeps a few figures for each student, and no diffs."""
+"""Counting and grouping a class's failures, from each student's summary and with no diffs."""
 
 import statistics
 from collections import Counter
@@ -65,6 +65,7 @@ class Overview:
 
 
 def median_score(rows: list[Summary]) -> float:
+    """Return the median of the rows' scores, counting a missing score as 0."""
     return round(statistics.median(row.score or 0 for row in rows), 2)
 
 

@@ -1,4 +1,4 @@
-"""The Jinja templates that all HTML comes from. They escape every value that is not yet markup."""
+"""Loading the Jinja templates that make all HTML. They escape every value that is not markup."""
 
 import base64
 import hashlib
@@ -87,6 +87,7 @@ def _for_output(value: object) -> object:
 
 @cache
 def _environment() -> Environment:
+    """Return the one Jinja environment, with heldout's filters and global functions."""
     environment = Environment(
         loader=FileSystemLoader([TEMPLATES, HERE.parent]),
         autoescape=True,

@@ -1,4 +1,4 @@
-"""A student's picture as a `data:` address, once it is known to be a picture and nothing more."""
+"""Turning a student's picture into a `data:` address, once it is known to be only a picture."""
 
 import base64
 import re
@@ -30,7 +30,8 @@ _SVG_ATTRIBUTE = re.compile(
     r"|opacity|offset|orient|ref[XY]|color|mask|display|visibility|dominant-baseline|\w+Units"
     r"|(fill|stroke|font|text|stop|clip|marker|gradient|pattern)[\w-]*"
 )
-# No quotes or escapes that could hide an address, and no url() but of a part of the same picture.
+# A value may have no quotes or escapes that could hide an address. A url() may name only a part of
+# the same picture.
 _SVG_VALUE = re.compile(r"(?is)(?!.*(?:url\((?!#)|image|script|src\())[\w\s#.,:;%()'+-]*")
 _SVG_LINK = re.compile(r"#[\w.:-]+|data:image/(?:png|jpeg);base64,[\w\s+/=]*")
 

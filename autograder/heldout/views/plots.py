@@ -8,7 +8,7 @@ from heldout.values.diff import Grid
 from heldout.views.page import render
 
 _LEFT, _TOP, _SIDE = 62, 8, 150  # the frame that plot.html draws
-# Powers of ten. Values that span more would crowd into a corner of linear axes.
+# Values that span more powers of ten than this get log axes, or they would crowd into a corner.
 _LOG_SPAN = 3
 
 
@@ -30,8 +30,9 @@ def parity_plot(grid: Grid) -> Markup:
     log = low > 0 and high > low * 10**_LOG_SPAN
 
     def place(value: float) -> float:
+        """Return a value's distance along an axis, in the SVG's units."""
         a, b, x = (math.log(v) if log else v for v in (low, high, value))
-        # Halves, so that the span of two huge values cannot overflow.
+        # The values are halved so that the span of two huge values cannot overflow.
         return 6 + (_SIDE - 12) * ((x / 2 - a / 2) / (b / 2 - a / 2 or 1))
 
     bottom = _TOP + _SIDE

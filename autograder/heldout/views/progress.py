@@ -1,4 +1,4 @@
-"""Progress on standard error. It starts no thread, because the workers are forked."""
+"""Showing progress on standard error. No thread is started, because the workers are forked."""
 
 import sys
 import time

@@ -84,105 +84,117 @@ class Renderer:
         self.medium = medium
         prose = "\n".join([cell.source for cell in notebook if cell.kind == "markdown"])
         self.commands = defined_commands(prose)
-        self.text_room, self.picture_room = medium.text_length, medium.picture_length
-        self.full = False
+        self.text_budget, self.picture_budget = medium.text_length, medium.picture_length
+        self.has_shown_limit = False
 
     def html(self, cells: Iterable[Cell]) -> Markup:
         """Render the cells, with a notice in place of whatever there is no room for."""
         # The other two classes keep a platform's own MathJax from reading the text again.
-        body = "".join(map(self._cell, cells))
+        body = "".join(map(self._cell_html, cells))
         return Markup(body and f'<div class="prose tex2jax_ignore mathjax_ignore">{body}</div>')
 
-    def _cell(self, cell: Cell) -> str:
+    def _cell_html(self, cell: Cell) -> str:
+        """Render one cell: Markdown with its pictures, or source with its saved outputs."""
         if cell.kind == "markdown":
-            return self._text("text/markdown", translated(cell.source), cell.attachments)
-        source = self._text("text/plain", cell.source)
-        outputs = "".join(map(self._output, cell.outputs))
+            return self._text_html("text/markdown", translated(cell.source), cell.attachments)
+        source = self._text_html("text/plain", cell.source)
+        outputs = "".join(map(self._output_html, cell.outputs))
         if not outputs:
             return source
         # It was saved with the notebook, and could say anything: the grader did not produce it.
         caption = html.escape(translated(say("Output saved by the student")))
         return f'{source}<div class="output"><small>{caption}</small>{outputs}</div>'
 
-    def _output(self, output: Media) -> str:
-        if self.text_room < self.medium.text_length / 2:  # long logs must not crowd out the text
-            self.text_room -= 100
-            return _left_out(say("an output")) if self.text_room > 0 else self._the_rest()
+    def _output_html(self, output: Media) -> str:
+        """Render one saved output, or a notice once half of the budget for text is used."""
+        if self.text_budget < self.medium.text_length / 2:  # long logs must not crowd out the text
+            self.text_budget -= 100
+            return (
+                _omission_notice(say("an output")) if self.text_budget > 0 else self._limit_notice()
+            )
         if output.mime.startswith("image/"):
-            return self._picture(output, "output")
+            return self._picture_html(output, "output")
         if output.mime in ("text/plain", "text/html", "text/markdown", "text/latex"):
-            return self._text(output.mime, output.data)
-        return self._text("text/html", "")  # which says that it needs a running notebook
+            return self._text_html(output.mime, output.data)
+        return self._text_html("text/html", "")  # this says that it needs a running notebook
 
-    def _text(self, mime: str, text: str, attachments: Sequence[Media] = ()) -> str:
-        if self.text_room <= 0:
-            return self._the_rest()
+    def _text_html(self, mime: str, text: str, attachments: Sequence[Media] = ()) -> str:
+        """Render text of a MIME type, cut to the limits, and charge it to the budget for text."""
+        if self.text_budget <= 0:
+            return self._limit_notice()
         if mime == "text/html":
             cell = markdown_cell(text)
             text, attachments = cell.source, cell.attachments
-        kept = text[: min(MAX_CELL_LENGTH, self.text_room)]
-        self.text_room -= len(kept) + 20
+        kept = text[: min(MAX_CELL_LENGTH, self.text_budget)]
+        self.text_budget -= len(kept) + 20
         rest = (
-            _left_out(say("{n:,} more characters", n=len(text) - len(kept))) if kept != text else ""
+            _omission_notice(say("{n:,} more characters", n=len(text) - len(kept)))
+            if kept != text
+            else ""
         )
         convert = _cached_convert if len(kept) < _MAX_CACHED_LENGTH else _convert
-        parts, effort = convert(kept, mime, self.medium.mathml, self.commands)
-        self.text_room -= effort
+        parts, cost = convert(kept, mime, self.medium.mathml, self.commands)
+        self.text_budget -= cost
         if mime == "text/html" and not parts:
-            return _left_out(say("an output that needs a running notebook")) + rest
+            return _omission_notice(say("an output that needs a running notebook")) + rest
         pictures = {picture.name: picture for picture in attachments}
-        filled = (p if isinstance(p, str) else self._attached(p, pictures) for p in parts)
+        filled = (p if isinstance(p, str) else self._attachment_html(p, pictures) for p in parts)
         return "".join(filled) + rest
 
-    def _the_rest(self) -> str:
+    def _limit_notice(self) -> str:
         """Return the notice that the rest is left out, the first time only."""
-        said, self.full = self.full, True
-        return "" if said else _left_out(say("the rest, which is over the limit on length"))
+        said, self.has_shown_limit = self.has_shown_limit, True
+        return "" if said else _omission_notice(say("the rest, which is over the limit on length"))
 
-    def _attached(self, image: "_Image", pictures: dict[str, Media]) -> str:
+    def _attachment_html(self, image: "_Image", pictures: dict[str, Media]) -> str:
         """Render the attached picture that an <img> names, or a notice that it is missing."""
         name = image.address.removeprefix("attachment:").removeprefix("./")
         picture = pictures.get(name) or pictures.get(unquote(name))
         if picture is None:
-            return _left_out(
+            return _omission_notice(
                 say("the picture {name}, of which there is no copy", name=shown(unquote(name)))
             )
-        return self._picture(picture, image.label, image.width)
+        return self._picture_html(picture, image.label, image.width)
 
-    def _picture(self, picture: Media, label: str, width: str = "") -> str:
-        self.text_room -= 100  # for what is said of it
-        if self.text_room <= 0:
-            return self._the_rest()
-        if len(picture.data) > self.picture_room:
-            return _left_out(say("a picture that is too large to show here"))
-        self.picture_room -= len(picture.data)
+    def _picture_html(self, picture: Media, label: str, width: str = "") -> str:
+        """Render a picture as an <img>, or a notice if it is too large or can't be shown."""
+        self.text_budget -= 100  # for its tag or its notice
+        if self.text_budget <= 0:
+            return self._limit_notice()
+        if len(picture.data) > self.picture_budget:
+            return _omission_notice(say("a picture that is too large to show here"))
+        self.picture_budget -= len(picture.data)
         address = picture_address(picture)
         if address is None:
-            return _left_out(
+            return _omission_notice(
                 say("a picture that is damaged, or in a format that browsers do not show")
             )
         size = f' width="{width}"' if width else ""
         return f'<img src="{address}" alt="{html.escape(shown(label))}"{size}>'
 
 
-def _effort(text: str) -> int:
-    """Return the extra room to charge for links, formulas and tables, which are slow to render."""
+def _rendering_cost(text: str) -> int:
+    """Return how many extra characters to charge for slow parts: links, formulas and tables."""
     rows = text.split("\n") if "|" in text and "-" in text else [""]
     entries = len(rows) * max(row.count("|") for row in rows if "-" in row or not row)
     return 20 * sum(map(text.count, "[$\\")) + 5 * entries
 
 
-def _left_out(what: str) -> str:
+def _omission_notice(what: str) -> str:
+    """Return the HTML of a translated notice that `what` is not shown."""
     notice = translated(say("[Not shown: {what}. See the submitted file.]", what=what))
     return f'<em class="left-out">{html.escape(notice)}</em>'
 
 
 def _preformatted(text: str) -> str:
+    """Return text escaped inside <pre>, without a terminal's colour codes."""
     plain = re.sub(r"\x1b\[[\d;]*m", "", text).strip("\n")  # a terminal's colours
     return f"<pre>{html.escape(printable(plain))}</pre>"
 
 
 class _Image(NamedTuple):
+    """The attributes of an <img> that was lifted out of the text, to be filled in later."""
+
     address: str
     label: str
     width: str
@@ -202,20 +214,25 @@ _ATTRIBUTE = re.compile(r"""(?<![\w-])([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\
 def _convert(
     text: str, mime: str, typeset: bool, commands: Commands
 ) -> tuple[list[str | _Image], int]:
-    """Return a text's HTML in parts, and the extra room that rendering it uses up."""
+    """Return a text's HTML in parts, and how many extra characters to charge for it."""
     if mime == "text/plain":
         return [_preformatted(text)], 0
-    return _parts(text, mime == "text/html", typeset, commands), _effort(text)
+    return _sanitised_parts(text, mime == "text/html", typeset, commands), _rendering_cost(text)
 
 
-def _parts(text: str, is_html: bool, typeset: bool, commands: Commands) -> list[str | _Image]:
-    """Return safe HTML with gaps for pictures, which may differ where students' text does not."""
+def _sanitised_parts(
+    text: str, is_html: bool, typeset: bool, commands: Commands
+) -> list[str | _Image]:
+    """Convert Markdown or HTML to pieces of safe HTML, with an _Image in place of each picture.
+
+    Pictures are left for the caller, since they may differ between students whose text is the same.
+    """
     text = printable(text).replace("\ue000", "\ufffd")
     slots: dict[str, Formula | _Image] = {}
     markup = text if is_html else _from_markdown(text, slots)
     if markup is None or markup.count("<") > MAX_TAGS:
         return [_preformatted(text)]
-    markup = _IMAGE_OR_LINK.sub(lambda tag: _lift_tag(tag, slots), markup)
+    markup = _IMAGE_OR_LINK.sub(lambda tag: _replace_image_or_link(tag, slots), markup)
     # A notebook's headings rank below those of the page that shows it.
     markup = re.sub(r"<(/?)h[1-4]\b", r"<\1h5", _cleaner().clean(markup))
     if is_html and not markup.strip():
@@ -238,7 +255,7 @@ def _parts(text: str, is_html: bool, typeset: bool, commands: Commands) -> list[
 _cached_convert = lru_cache(maxsize=1024)(_convert)  # most cells are the same for the whole class
 
 
-def _lift(thing: Formula | _Image, slots: dict[str, Formula | _Image]) -> str:
+def _to_slot(thing: Formula | _Image, slots: dict[str, Formula | _Image]) -> str:
     """Put a formula or a picture into a new slot, and return the slot's placeholder."""
     slot = _SLOT.format(len(slots))
     slots[slot] = thing
@@ -249,9 +266,9 @@ def _from_markdown(text: str, slots: dict[str, Formula | _Image]) -> str | None:
     """Convert Markdown to HTML, or return None if it nests so deeply that some would be lost."""
     pieces, at = [], 0
     for formula in find_formulas(text):
-        pieces += [text[at : formula.start], _lift(formula, slots)]
+        pieces += [text[at : formula.start], _to_slot(formula, slots)]
         at = formula.end
-    parser = _markdown()
+    parser = _markdown_parser()
     tokens = parser.parse("".join([*pieces, text[at:]]).replace("\\\\$", "\\$"))
     if any(token.level >= _MAX_NESTING - 1 for token in tokens):
         return None
@@ -259,7 +276,7 @@ def _from_markdown(text: str, slots: dict[str, Formula | _Image]) -> str | None:
     return _OTHER_TAG.sub("&lt;", parser.renderer.render(tokens, parser.options, {}))
 
 
-def _lift_tag(tag: re.Match[str], slots: dict[str, Formula | _Image]) -> str:
+def _replace_image_or_link(tag: re.Match[str], slots: dict[str, Formula | _Image]) -> str:
     """Turn a picture into a slot, and a link into plain text that states its address."""
     found = {name.lower(): html.unescape("".join(v)) for name, *v in _ATTRIBUTE.findall(tag[2])}
     if tag[1].lower() == "a":
@@ -267,11 +284,12 @@ def _lift_tag(tag: re.Match[str], slots: dict[str, Formula | _Image]) -> str:
         return "" if address.startswith("#") else html.escape(f"[{shown(address, 300)}] ")
     width = re.match(r"[0-9]{1,4}%?", found.get("width", ""))
     label = _SLOT_OR_CODE.sub("", found.get("alt", "")) or "picture"
-    return _lift(_Image(found.get("src", ""), label, width[0] if width else ""), slots)
+    return _to_slot(_Image(found.get("src", ""), label, width[0] if width else ""), slots)
 
 
 @cache
-def _markdown() -> "MarkdownIt":
+def _markdown_parser() -> "MarkdownIt":
+    """Return the shared Markdown parser, which allows HTML and limits nesting."""
     from markdown_it import MarkdownIt  # slow to import, and many pages have no Markdown
 
     def short_addresses(state: Any) -> None:
@@ -291,6 +309,7 @@ def _plain_value(_tag: str, _attribute: str, value: str) -> str | None:
 
 @cache
 def _cleaner() -> nh3.Cleaner:
+    """Return the HTML sanitiser, which keeps only harmless tags, attributes and styles."""
     cell = {"colspan", "rowspan"}
     return nh3.Cleaner(
         tags=set(_TAGS.split()),

@@ -1,4 +1,4 @@
-"""A repair as a diff of a few lines, on a page and in the terminal."""
+"""Showing a repair as a diff of a few lines, on a page and in the terminal."""
 
 import re
 from os.path import commonprefix
@@ -14,7 +14,7 @@ _ORIGINS = {
     "reference": ", borrowed from the reference",
     "classmate": ", borrowed from a classmate",
 }
-_SEEN = {
+_WHAT_STUDENT_SEES = {
     "nothing": "",
     "place": "The student sees the place, and no new code.",
     "all": "The student sees this.",
@@ -35,6 +35,7 @@ def repair_lines(repair: Explanation | None) -> list[str]:
 
 
 def diff_lines(repair: Explanation) -> list[str]:
+    """Return the lines of a repair's diff as text, each after its sign."""
     return [f"{sign} {text}".rstrip() for sign, text in repair.lines]
 
 
@@ -49,7 +50,11 @@ def repair_html(task: TaskGrade, staff: bool) -> Markup:
     draw = macros("repair.html").repair
     if staff:
         return Markup(
-            draw(f"{heading(repair)}.", _highlighted(repair.lines), _SEEN[repair.released])
+            draw(
+                f"{heading(repair)}.",
+                _highlighted(repair.lines),
+                _WHAT_STUDENT_SEES[repair.released],
+            )
         )
     lines = repair.lines if repair.released == "all" else _place_only(repair.lines)
     return Markup(draw(_advice(repair), _highlighted(lines)))

@@ -1,4 +1,4 @@
-"""Pairs of similar work, in words and as JSON."""
+"""Describing pairs of similar work, in words and as JSON."""
 
 import json
 
@@ -50,6 +50,7 @@ def _label(entry: Entry, students: list[str]) -> str:
 
 
 def json_line(pair: Pair) -> str:
+    """Return a pair's students, score and reasons as one line of JSON."""
     sides = pair.first, pair.second
     line = {
         "students": [_label(side, side.students[:1]) for side in sides],

@@ -1,4 +1,4 @@
-"""The page for one student: for staff, or to send as feedback."""
+"""Rendering the page for one student, for staff or to send as feedback."""
 
 import html
 import re
@@ -42,12 +42,13 @@ def student_page(
     With no `work`, answers are shown from the grade's own copy.
     """
     with speaking(texts, ENGLISH if audience.staff else grade.language) as words:
-        return _page(grade, audience, words, work, medium)
+        return _render_page(grade, audience, words, work, medium)
 
 
-def _page(
+def _render_page(
     grade: Grade, audience: Audience, texts: Texts, work: Work | None, medium: Medium
 ) -> bytes:
+    """Render a student's page in the current language. `texts` must be in that language too."""
     notebook, files, has_other_text = Markup(), Markup(), False
     markdown = partial(markdown_html, medium=medium)
     if work is None:
@@ -92,7 +93,10 @@ def grade_context(audience: Audience, texts: Texts, medium: Medium = BROWSER) ->
 
 
 def _other_reasons(grade: Grade, texts: Texts) -> Iterator[tuple[str, str, str]]:
-    """Yield why there is no grade, in each other language that the student may need."""
+    """Yield why there is no grade, as (language, label, reason), in each further language.
+
+    These are for a student whose language is not known.
+    """
     for language in languages_for(grade.language, texts)[1:]:
         translate = texts.catalogue(language).translate
         if grade.reason and (reason := translate(grade.reason)) != grade.reason:
@@ -118,6 +122,7 @@ def notebook_html(notebook: SplitNotebook, above: Collection[str] = ()) -> Marku
     renderer = Renderer(notebook.cells)
 
     def role(passage: Passage) -> tuple[bool, str]:
+        """Return whether the student wrote a passage, and which answer in `above` it is, if any."""
         return passage.own, passage.answer if passage.own and passage.answer in above else ""
 
     parts = [

@@ -1,4 +1,4 @@
-"""Results as plain text. Each function gives blocks of lines, for `text` to put together."""
+"""Formatting results as plain text. Each function returns blocks of lines, which `text` joins."""
 
 import textwrap
 from collections import Counter
@@ -28,6 +28,7 @@ def text(blocks: Iterable[Block]) -> str:
 
 
 def _indented(lines: Iterable[str]) -> Block:
+    """Translate and indent the lines, leaving out empty ones."""
     return [textwrap.indent(translated(line), "  ") for line in lines if line]
 
 
@@ -47,13 +48,15 @@ def table_block(title: str, rows: Sequence[Sequence[str]]) -> Block:
 
 
 def _mark_line(mark: Mark | None) -> str:
+    """Say who gave a mark and why, and whether it is stale, or return "" if there is none."""
     if mark is None:
         return ""
     stale = " The work has changed since, so this does not count." * mark.stale
     return f"Given {mark.points:g} by {mark.by}: {mark.reason}{stale}"
 
 
-def _total(grade: Grade | Summary) -> str:
+def _total_text(grade: Grade | Summary) -> str:
+    """Return a text such as "total 7 / 10", or "" if the grade has no total."""
     return "" if grade.total is None else f"total {points(grade.total, grade.max_total)}"
 
 
@@ -80,7 +83,7 @@ def task_block(task: TaskGrade, groups: Sequence[GroupGrade] | None = None) -> B
 def result_blocks(result: Grade, tasks: Sequence[TaskGrade] | None = None) -> list[Block]:
     """Describe one student's grade, with the details of `tasks` or its `explained_tasks`."""
     who = f"{result.student} ({result.name})" if result.name else result.student
-    head = [", ".join(filter(None, [f"{who}: {standing(result)}", _total(result)]))]
+    head = [", ".join(filter(None, [f"{who}: {standing(result)}", _total_text(result)]))]
     head += _indented([result.reason or "", _mark_line(result.mark)])
     head += _indented(f"Needs a person: {flag.text}" for flag in result.flags)
     head += _indented(_table(facts(result)))
@@ -100,14 +103,15 @@ def class_blocks(overview: Overview, students: Collection[str]) -> list[Block]:
         for task in overview.suspect_tasks()
     ]
     return [
-        _students(rows) if 1 < len(rows) <= MAX_TABLE_ROWS else [],
-        _counts(rows),
+        _student_table(rows) if 1 < len(rows) <= MAX_TABLE_ROWS else [],
+        _class_counts(rows),
         _common_failures(overview) + suspects if whole else [],
-        _concerns(rows),
+        _concerns_block(rows),
     ]
 
 
-def _students(rows: list[Summary]) -> Block:
+def _student_table(rows: list[Summary]) -> Block:
+    """Return a table of each student's id, name, score and first few failed tasks."""
     table = [["student", "name" if any(row.name for row in rows) else "", "score", "failed"]]
     for row in rows:
         named = listed(row.failures, most=MAX_TASKS_NAMED)
@@ -115,7 +119,8 @@ def _students(rows: list[Summary]) -> Block:
     return _table(table)
 
 
-def _counts(rows: list[Summary]) -> Block:
+def _class_counts(rows: list[Summary]) -> Block:
+    """Say how many students have each status, the median score, and how many marks are awaited."""
     statuses = Counter(row.status for row in rows).most_common()
     line = (", ".join(f"{count:,} {status}" for status, count in statuses) or "Nobody") + "."
     graded = [row for row in rows if row.status == "graded"]
@@ -134,18 +139,19 @@ def _common_failures(overview: Overview) -> Block:
     return table_block("Most common failures", table)
 
 
-def _concerns(rows: list[Summary]) -> Block:
+def _concerns_block(rows: list[Summary]) -> Block:
     """List the students who need a person, each with the commands that may help."""
     found = concerns(rows)
     moved = [row for row in found[MAX_CONCERNS:] if row.export_note]  # these are never left out
     named = [*found[:MAX_CONCERNS], *moved]
-    lines = _table([[row.student, row.attention + _remedies(row)] for row in named])
+    lines = _table([[row.student, row.attention + _suggested_commands(row)] for row in named])
     if len(found) > len(named):
         lines.append(f"and {len(found) - len(named):,} more, in the report")
     return ["Needs a person", *_indented(lines)] if found else []
 
 
-def _remedies(row: Summary) -> str:
+def _suggested_commands(row: Summary) -> str:
+    """Return the commands that would settle a student's flags, in brackets, or "" if none."""
     commands = dict.fromkeys(each for code in row.unsettled for each in REMEDIES[code])
     return f" (heldout {' | '.join(commands)})" if commands else ""
 
@@ -167,5 +173,6 @@ def written_block(item: WrittenGrade) -> Block:
 
 
 def history_block(results: Iterable[Grade]) -> Block:
+    """Return a table of a student's earlier results, with each one's score, tests and file."""
     rows = [[standing(r), f"tests {r.tests_version}", r.file, r.sha256[:12]] for r in results]
     return table_block("Earlier results, oldest first", rows)

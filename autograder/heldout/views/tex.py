@@ -1,4 +1,4 @@
-"""Translates the TeX that Jupyter's MathJax reads into the smaller dialect that math-core reads."""
+"""Translating the TeX that Jupyter's MathJax reads into math-core's smaller dialect."""
 
 import html
 import re
@@ -69,7 +69,7 @@ def _take_option(pending: list[str]) -> str | None:
     return _take_until(pending, "]") if _take_if(pending, "[") else None
 
 
-@lru_cache(maxsize=2)  # asked for each answer of one notebook
+@lru_cache(maxsize=2)  # it is called again for each answer of one notebook
 def defined_commands(text: str) -> Commands:
     """Return the commands that `text` defines. Each serves in every formula of its notebook."""
     commands = {}
@@ -82,8 +82,8 @@ def defined_commands(text: str) -> Commands:
     return tuple(commands.values())
 
 
-def _by_name(table: dict[str, str]) -> dict[str, str]:
-    """Return `table` with an entry for each of the names that share a key."""
+def _split_keys(table: dict[str, str]) -> dict[str, str]:
+    """Return `table` with each key split at its spaces into several keys with the same value."""
     return {name: value for names, value in table.items() for name in names.split()}
 
 
@@ -151,13 +151,13 @@ _GREEK = """alpha beta gamma delta epsilon varepsilon zeta eta theta iota kappa 
 _MACROS |= {f"up{letter}": rf"\mathrm{{\{letter}}}" for letter in _GREEK.split()}
 _BUILT_IN = {
     f"\\{name}": Command(name, int(count.rstrip("?") or 0), body, "" if "?" in count else None)
-    for key, body in _by_name(_MACROS).items()
+    for key, body in _split_keys(_MACROS).items()
     for name, _, count in [key.partition(":")]
 }
 
-# By the name without its star. Jupyter numbers no equation, and math-core's own `align` is as wide
-# as the page, which squeezes its columns.
-_ENVIRONMENTS = _by_name(
+# The environment to use in place of each of these, with or without its star. Jupyter numbers no
+# equation, and math-core's own `align` is as wide as the page, which squeezes its columns.
+_ENVIRONMENTS = _split_keys(
     {
         "align flalign split alignat alignedat xalignat xxalignat": "aligned",
         "equation displaymath math gather multline multlined lgathered rgathered": "gathered",
@@ -165,7 +165,7 @@ _ENVIRONMENTS = _by_name(
         "smallmatrix": "subarray",
     }
 )
-_TEXT_FONTS = _by_name(
+_TEXT_FONTS = _split_keys(
     {
         r"\text \mbox \hbox \textrm \textnormal \textup \rm": r"\text",
         r"\textbf \bf": r"\textbf",
@@ -178,7 +178,7 @@ _FONT_SWITCHES = (r"\rm", r"\bf", r"\it", r"\tt", r"\sf")
 _SIZE_NAMES = r"\tiny \Tiny \scriptsize \footnotesize \small \normalsize \large \Large \LARGE \huge"
 _SIZES = dict(zip(_SIZE_NAMES.split(), (0.5, 0.6, 0.7, 0.8, 0.9, 1, 1.2, 1.44, 1.73, 2.07)))
 _TAKES_DELIMITER = re.compile(r"\\(?:left|right|middle|[bB]igg?[lrm]?)")
-_DELIMITERS = _by_name(
+_DELIMITERS = _split_keys(
     {r"< \lt": r"\langle", r"> \gt": r"\rangle", r"\arrowvert": "|", r"\Arrowvert": r"\|"}
 )
 _IS_TEXT = re.compile(r"[^\\{}$].*|\\[^A-Za-z\\(),:;>!]", re.DOTALL)
@@ -228,12 +228,13 @@ class _Translator:
     def __init__(self, tex: str, display: bool, commands: Commands) -> None:
         self.pending, self.display = _tokens(tex), display
         self.commands = _BUILT_IN | {f"\\{command.name}": command for command in commands}
-        self.room = min(3 * MAX_FORMULA_LENGTH, _MAX_GROWTH * (len(tex) + 10))
+        self.budget = min(3 * MAX_FORMULA_LENGTH, _MAX_GROWTH * (len(tex) + 10))
         self.result = Translation()
         self.write = self.result.pieces.append
         self.groups = [_Group(is_environment=True)]
 
     def run(self) -> Translation:
+        """Translate the whole formula and return it, or raise TooLong."""
         while self.pending or self.end_row():
             self.read(self.pending.pop())
         self.stack_rows(self.groups[0])
@@ -243,34 +244,36 @@ class _Translator:
 
     def push(self, tex: str) -> None:
         """Make `tex` the next source to be read."""
-        self.room -= len(tex) + 1
-        if self.room < 0:
+        self.budget -= len(tex) + 1
+        if self.budget < 0:
             raise TooLong
         self.pending += _tokens(tex)
 
-    def argument(self) -> str:
+    def take_argument(self) -> str:
+        """Remove the next group or token from the stack, and return its source without braces."""
         return _take_argument(self.pending)
 
     def read(self, token: str) -> None:
         """Translate one token, taking any arguments that it has from the stack."""
         font = self.groups[-1].font
         if font and _IS_TEXT.fullmatch(token):
-            self.words(token, font)
+            self.write_words(token, font)
         elif token == "{":
-            self.open(token, _Group(font))
+            self.open_group(token, _Group(font))
         elif token == "}":
-            self.close(token)
+            self.close_group(token)
         elif token in ("$", r"\(") and font:
             self.enclose(_take_until(self.pending, "$" if token == "$" else r"\)"), font="")
         elif token == "%":
             while self.pending and self.pending.pop() != "\n":
                 pass
         elif token.startswith("\\"):
-            self.command(token, font)
+            self.read_command(token, font)
         elif token != "$":
             self.write(token)
 
-    def command(self, token: str, font: str) -> None:
+    def read_command(self, token: str, font: str) -> None:
+        """Translate a token that starts with a backslash. `font` is empty in mathematics."""
         if token in self.commands:
             self.expand(self.commands[token])
         elif token.startswith("\\\\"):
@@ -278,44 +281,48 @@ class _Translator:
                 self.groups[-1].has_rows = True
                 self.write("\\\\")
         elif token.endswith("}") and token != r"\}":
-            self.environment(token)
+            self.read_environment(token)
         elif token in _FONT_SWITCHES and font:
             self.groups[-1].font = _TEXT_FONTS[token]
         elif token in _TEXT_FONTS and token not in _FONT_SWITCHES:
-            self.enclose(self.argument(), _TEXT_FONTS[token])
+            self.enclose(self.take_argument(), _TEXT_FONTS[token])
         elif token in _SIZES:
-            self.style(f"font-size:{_SIZES[token]}rem")
+            self.write_style(f"font-size:{_SIZES[token]}rem")
         elif token == r"\color":
-            self.style(f"color:{_css_colour(_take_option(self.pending), self.argument())}")
+            self.write_style(
+                f"color:{_css_colour(_take_option(self.pending), self.take_argument())}"
+            )
         elif token in (r"\tag", r"\tag*"):
             row = next(group for group in self.groups[::-1] if group.is_environment)
-            tag = self.argument() if token.endswith("*") else f"({self.argument()})"
+            tag = self.take_argument() if token.endswith("*") else f"({self.take_argument()})"
             row.tag = tag if self.display or row is not self.groups[0] else ""
         elif token == r"\verb" and self.pending:
             self.enclose(_take_until(self.pending, self.pending.pop()), r"\texttt")
         elif token == r"\hspace":
             length = re.fullmatch(
-                r"-?[\d.]+(?:em|ex|pt|cm|mm|mu)", self.argument().replace(" ", "")
+                r"-?[\d.]+(?:em|ex|pt|cm|mm|mu)", self.take_argument().replace(" ", "")
             )
             self.write(rf"\hspace{{{length[0]}}}" if length else r"\quad ")
         elif token == r"\unicode":
-            self.enclose(html.unescape(f"&#{self.argument().strip()};"), r"\text")
+            self.enclose(html.unescape(f"&#{self.take_argument().strip()};"), r"\text")
         elif token == r"\mathop":
-            self.operator()
+            self.read_mathop()
         elif _TAKES_DELIMITER.fullmatch(token):
-            delimiter = self.argument().strip()
+            delimiter = self.take_argument().strip()
             if delimiter != "." or token in (r"\left", r"\right"):  # \big. draws nothing
                 self.write(f"{token} ")
                 self.push(_DELIMITERS.get(delimiter, delimiter))
         else:
             self.write(f"{token} " if token[1:].isalpha() else token.rstrip().ljust(2))
 
-    def open(self, piece: str, group: _Group) -> None:
+    def open_group(self, piece: str, group: _Group) -> None:
+        """Write the piece that opens a group, and make that group the current one."""
         self.write(piece)
         group.start = len(self.result.pieces)
         self.groups.append(group)
 
-    def close(self, piece: str) -> None:
+    def close_group(self, piece: str) -> None:
+        """End the current group, and write the piece that closes it."""
         if len(self.groups) > 1 and not (group := self.groups.pop()).is_environment:
             self.stack_rows(group)
         self.write(piece)
@@ -328,7 +335,7 @@ class _Translator:
 
     def enclose(self, tex: str, font: str) -> None:
         """Open a group in `font`, and make `tex` the next source to be read inside it."""
-        self.open("{", _Group(font))
+        self.open_group("{", _Group(font))
         self.push(f"{tex}}}")
 
     def end_row(self, ending: str = "") -> bool:
@@ -344,12 +351,12 @@ class _Translator:
         if command.default is not None:
             option = _take_option(self.pending)
             values.append(command.default if option is None else option)
-        values += [self.argument() for _ in range(command.arguments - len(values))]
+        values += [self.take_argument() for _ in range(command.arguments - len(values))]
         by_number = {f"#{number}": value for number, value in enumerate(values, 1)}
         for part in re.split(r"(#\d)", command.body)[::-1]:
             self.push(by_number.get(part, part))
 
-    def words(self, text: str, font: str) -> None:
+    def write_words(self, text: str, font: str) -> None:
         """Write `text` and the plain text that follows it as one piece in `font`."""
         while self.pending and _IS_TEXT.fullmatch(self.pending[-1]):
             text += self.pending.pop()
@@ -357,40 +364,40 @@ class _Translator:
         spaced = re.sub(r"(?<=\\[%&#_${}])\s", "~", escaped)  # math-core would drop this space
         self.write(f"{font}{{{spaced}}}")
 
-    def style(self, css: str) -> None:
+    def write_style(self, css: str) -> None:
         """Write a placeholder that stands for `css`: see `Translation`."""
         self.write(rf"\color[HTML]{{{len(self.result.styles):06}}}")
         self.result.styles.append(css)
 
-    def operator(self) -> None:
+    def read_mathop(self) -> None:
         r"""Read `\mathop`, whose limits math-core would set beside it."""
-        body = self.argument()
+        body = self.take_argument()
         placement = _take_if(self.pending, r"\limits", r"\nolimits")
         if placement == r"\limits" or (self.display and not placement):
             while script := _take_if(self.pending, "_", "^"):
-                limit = self.argument()
+                limit = self.take_argument()
                 if limit.startswith("\\") and limit[1:].isalpha() and self.pending[-1:] == ["{"]:
-                    limit += f"{{{self.argument()}}}"  # as in _\mathbf{w}
+                    limit += f"{{{self.take_argument()}}}"  # as in _\mathbf{w}
                 body = rf"\{'under' if script == '_' else 'over'}set{{{limit}}}{{{body}}}"
         self.write(r"\mathop")
         self.enclose(body, font="")
 
-    def environment(self, token: str) -> None:
+    def read_environment(self, token: str) -> None:
         r"""Translate a \begin or an \end, renaming the environment to one that math-core has."""
         given = token[token.index("{") + 1 : -1].removesuffix("*")
         name = _ENVIRONMENTS.get(given, given)
         if token.startswith(r"\end"):
             if not self.end_row(token):
-                self.close(rf"\end{{{name}}}")
+                self.close_group(rf"\end{{{name}}}")
             return
         if re.match(r"\[[tbclr]\]", "".join(self.pending[:-4:-1])):
             _take_option(self.pending)
         columns = {"eqnarray": "{rcl}", "smallmatrix": "{c}"}.get(given, "")
         if given in ("array", "darray", "subarray"):
-            columns = f"{{{_columns(self.argument())}}}"
+            columns = f"{{{_columns(self.take_argument())}}}"
         elif given.endswith("at"):
-            self.argument()  # the number of columns
-        self.open(rf"\begin{{{name}}}{columns}", _Group(is_environment=True))
+            self.take_argument()  # the number of columns
+        self.open_group(rf"\begin{{{name}}}{columns}", _Group(is_environment=True))
 
 
 def _columns(specification: str) -> str:
@@ -401,6 +408,7 @@ def _columns(specification: str) -> str:
 
 
 def _css_colour(model: str | None, colour: str) -> str:
+    r"""Convert the arguments of TeX's \color to a CSS colour, or to "inherit" if they are bad."""
     numbers = re.findall(r"\d*\.?\d+", colour)
     if model in ("rgb", "RGB") and len(numbers) == 3:
         scale = 255 if model == "rgb" else 1

@@ -8,6 +8,7 @@ VOIDED = say("everyone gets this task's points.")
 
 
 def points(score: float, max_score: float) -> str:
+    """Format a score out of its maximum, such as "7.5 / 10"."""
     return f"{score:g} / {max_score:g}"
 
 

@@ -50,7 +50,7 @@ class Writer:
         if self._digest_on_disk(name) != digest:
             self._set_aside_if_edited(name)
             write_atomically(self.folder / name, data, private=True)
-        self._stamp(name, digest)
+        self._record_stamp(name, digest)
 
     def remove(self, name: str) -> None:
         """Delete a file, or set it aside if it was edited."""
@@ -58,22 +58,24 @@ class Writer:
         (self.folder / name).unlink(missing_ok=True)
         self._stamps.pop(name, None)
         if name.count("/") > 1:
-            with suppress(OSError):  # if it is now empty
+            with suppress(OSError):  # the folder is removed only if it is now empty
                 (self.folder / name).parent.rmdir()
 
     def adopt(self, name: str) -> None:
         """Treat a file as written by heldout, whatever it holds."""
-        self._stamp(name, _digest((self.folder / name).read_bytes()))
+        self._record_stamp(name, _digest((self.folder / name).read_bytes()))
 
     def save(self) -> None:
         """Store the stamps of the files, for the next `Writer` of this folder."""
         write_atomically(self.folder / _STAMPS_FILE, msgspec.json.encode(self._stamps))
 
-    def _stamp(self, name: str, digest: str) -> None:
+    def _record_stamp(self, name: str, digest: str) -> None:
+        """Remember a file as heldout's, with this digest and its present size and time."""
         status = os.stat(f"{self.folder}/{name}")
         self._stamps[name] = _Stamp(digest, status.st_size, status.st_mtime_ns)
 
     def _digest_on_disk(self, name: str) -> str | None:
+        """Return a file's digest, or None if it is missing. A matching stamp saves reading it."""
         try:
             status = os.stat(f"{self.folder}/{name}")
         except FileNotFoundError:
@@ -83,10 +85,11 @@ class Writer:
             return stamp.digest
         digest = _digest((self.folder / name).read_bytes())
         if stamp and stamp.digest == digest:  # the folder was copied
-            self._stamp(name, digest)
+            self._record_stamp(name, digest)
         return digest
 
     def _set_aside_if_edited(self, name: str) -> None:
+        """Move a file to a numbered name under set-aside/, unless it is as heldout wrote it."""
         path = self.folder / name
         if path.exists() and not self.is_intact(name):
             first = self.folder / SET_ASIDE / name
@@ -98,7 +101,10 @@ class Writer:
 
 
 def adopt_files(folder: Path) -> None:
-    """Adopt the files of a folder in format 1, but not `grades.csv`, which may have typed marks."""
+    """Record the files of a folder in format 1 as heldout's own, so that they may be replaced.
+
+    `grades.csv` is left out, since a person may have typed marks into it.
+    """
     writer = Writer(folder)
     patterns = ("results/*.json", "history/*/*.json", "report/index.html")
     paths = [path for pattern in patterns for path in folder.glob(pattern)]

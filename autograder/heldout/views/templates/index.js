@@ -50,7 +50,8 @@ function reveal() {
   target.querySelector("summary")?.focus();
 }
 
-// Comes back to the student `at`, or goes on to the one `after` or `before` a student.
+// Applies the filter in the address. With `at`, it scrolls to that student's row. With `after` or
+// `before`, it opens the page of the next or the previous student in the filtered list.
 function start() {
   const asked = new URLSearchParams(location.search);
   for (const control of controls) control.value = asked.get(control.id) ?? "";
@@ -68,7 +69,7 @@ function start() {
   all[place]?.link.focus();
 }
 
-// A link to a student takes along the list that it stands in, for "Next" to follow.
+// Adds the current list's filter to a student's link, so that "Next" on their page follows it.
 function prepare(link) {
   const group = link.closest("#tasks [id*='--']");
   const inTable = body.contains(link);
