@@ -34,7 +34,8 @@ PAGES = (home, written, files, rubric, groups, queue, students, deadlines, expor
 MAX_FORM_BYTES = 2_000_000
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
-_OWN_FIELDS = ("token", "once", "page", "state", "rubric", "shown", "seen")  # which nobody typed
+# Nobody typed these fields, so the page that refuses a form does not repeat them.
+_HIDDEN_FIELDS = ("token", "once", "page", "state", "rubric", "shown", "seen")
 
 
 def create_app(site: Site, sign_in_class: type[SignIn] = SignIn) -> Flask:
@@ -45,13 +46,13 @@ def create_app(site: Site, sign_in_class: type[SignIn] = SignIn) -> Flask:
     app.config.update(PROVIDE_AUTOMATIC_OPTIONS=False)
 
     @app.before_request
-    def take_turn() -> ResponseReturnValue | None:
+    def lock_and_authorise() -> ResponseReturnValue | None:
         site.lock.acquire()
         g.site = site
         return _authorise(site, sign_in)
 
     @app.teardown_request
-    def end_turn(_: BaseException | None) -> None:
+    def unlock(_: BaseException | None) -> None:
         if g.pop("site", None):
             site.lock.release()
 
@@ -59,7 +60,7 @@ def create_app(site: Site, sign_in_class: type[SignIn] = SignIn) -> Flask:
     sign_in.add_routes(app)
     for module in PAGES:
         app.register_blueprint(module.routes)
-    app.register_error_handler(Exception, _refusal)
+    app.register_error_handler(Exception, _error_page)
     app.after_request(_add_headers)
     return app
 
@@ -82,7 +83,7 @@ def _authorise(site: Site, sign_in: SignIn) -> ResponseReturnValue | None:
         own = (f"{public.scheme}://{public.netloc}", f"http://{request.host}")
         if request.headers.get("Origin") not in (None, *own, f"https://{request.host}"):
             abort(403, "That form came from another site.")
-        if not _is_token(request.form.get("token", "")):
+        if not _is_valid_token(request.form.get("token", "")):
             abort(403, "That form was made before you last signed in. Load the page again.")
     elif request.script_root and _is_from_foreign_script():
         # Under a path the app shares its site, on a hub with pages that students control. Their
@@ -91,7 +92,8 @@ def _authorise(site: Site, sign_in: SignIn) -> ResponseReturnValue | None:
     return None
 
 
-def _is_token(sent: str) -> bool:
+def _is_valid_token(sent: str) -> bool:
+    """Return whether `sent` is the signed-in marker's CSRF token."""
     return hmac.compare_digest(sent.encode(), form_token(g.secret).encode())
 
 
@@ -99,10 +101,11 @@ def _is_from_foreign_script() -> bool:
     """Return whether a script made the request without the token that the app's pages send."""
     header = request.headers.get
     is_script = header("Sec-Fetch-Dest") == "empty" and header("Sec-Fetch-Mode") != "navigate"
-    return is_script and not _is_token(header("Form-Token", ""))
+    return is_script and not _is_valid_token(header("Form-Token", ""))
 
 
 def _host_name(host: str) -> str | None:
+    """Return the name in a Host header without its port, or None if it is malformed."""
     try:
         return urlsplit(f"//{host}").hostname
     except ValueError:
@@ -118,7 +121,7 @@ def term() -> ResponseReturnValue:
     return draw("term.html", links=links, marker=g.marker)
 
 
-def _refusal(error: Exception) -> ResponseReturnValue:
+def _error_page(error: Exception) -> ResponseReturnValue:
     """Turn an error into a page that explains it, and repeats what the marker had typed."""
     headers = {}
     if isinstance(error, HTTPException):
@@ -136,13 +139,14 @@ def _refusal(error: Exception) -> ResponseReturnValue:
     is_form = request.method == "POST"
     # A browser with no script has left the form behind, so show what was typed in it.
     fields = request.form.items(multi=True) if is_form and status not in (403, 413) else ()
-    typed = [(name, value) for name, value in fields if value and name not in _OWN_FIELDS]
+    typed = [(name, value) for name, value in fields if value and name not in _HIDDEN_FIELDS]
     title = "Not saved" if is_form else "Nothing to show"
     page = draw("notice.html", title=title, text=text, typed=typed if "marker" in g else [])
     return page, status, headers
 
 
 def _add_headers(response: Response) -> Response:
+    """Add the security and no-cache headers, and make Flask's own redirects relative."""
     if isinstance(request.routing_exception, RequestRedirect) and response.status_code == 308:
         # Flask names the host that it saw, which behind a proxy is not the one that markers use.
         response.location = urlsplit(response.location)._replace(scheme="", netloc="").geturl()

@@ -1,4 +1,4 @@
-"""What the marking pages need of a class besides its summaries: the answers, and the queue."""
+"""Keeping track of a class's written answers to mark, and of the students who need a person."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from heldout.views.overview import Overview
 
 @dataclass
 class AnswerToMark:
-    """One written answer, which a team has in common."""
+    """One attempt's answer to a written question, with its mark. A team shares one."""
 
     attempt: int
     digest: str  # empty for a blank
@@ -34,12 +34,13 @@ class Classroom:
         self.summaries = records.summaries  # in the order of the students' ids
         self.answers: dict[str, dict[int, AnswerToMark]] = {}  # by written item, then by attempt
         self.queue = {student for student, each in self.summaries.items() if each.attention}
-        self._followed = len(records.revised)
+        self._revisions_seen = len(records.revised)
         self._list_answers()
 
-    def follow(self) -> None:
+    def catch_up(self) -> None:
         """Update the answers and the queue for the records revised since the last call."""
-        keys, self._followed = self.records.revised[self._followed :], len(self.records.revised)
+        keys = self.records.revised[self._revisions_seen :]
+        self._revisions_seen = len(self.records.revised)
         ids = (self.records.by_key[key].id for key in dict.fromkeys(keys))
         changed = [self.summaries[student] for student in ids if student in self.summaries]
         for summary in changed:
@@ -47,23 +48,23 @@ class Classroom:
         if any(self._listed[each.student] != (each.attempt, each.answers) for each in changed):
             self._list_answers()
         for summary in changed:
-            for item in self._items(summary.answers):
-                self._find_mark(item, self.answers[item][summary.attempt or 0])
+            for item in self._current_items(summary.answers):
+                self._update_mark(item, self.answers[item][summary.attempt or 0])
 
     def overview(self) -> Overview:
         return Overview(self.records.edition.points, list(self.summaries.values()))
 
-    def _items(self, names: Iterable[str]) -> list[str]:
-        """Leave out the items that only an outdated result has."""
+    def _current_items(self, names: Iterable[str]) -> list[str]:
+        """Return the names that are written items now, without those that only old results have."""
         return [name for name in names if name in self.answers]
 
     def _list_answers(self) -> None:
-        """List the answers in order of digest, which hides their authors and groups copies."""
+        """Rebuild `answers` in order of digest, which hides their authors and groups copies."""
         self.answers = {item.name: {} for item in self.records.edition.points.written}
         self._listed = {id_: (each.attempt, each.answers) for id_, each in self.summaries.items()}
         for student, summary in self.summaries.items():
             attempt = summary.attempt or 0
-            for item in self._items(summary.answers):
+            for item in self._current_items(summary.answers):
                 answer = AnswerToMark(attempt, summary.answers[item], [])
                 self.answers[item].setdefault(attempt, answer).students.append(student)
         for item, answers in self.answers.items():
@@ -71,10 +72,13 @@ class Classroom:
             self.answers[item] = {answer.attempt: answer for answer in ordered}
             for place, answer in enumerate(ordered):
                 answer.place = place
-                self._find_mark(item, answer)
+                self._update_mark(item, answer)
 
-    def _find_mark(self, item: str, answer: AnswerToMark) -> None:
-        """Set an answer's mark. Teammates' marks may differ, so prefer that of one who waits."""
+    def _update_mark(self, item: str, answer: AnswerToMark) -> None:
+        """Set an answer's `mark` and `waiting` from its students' summaries.
+
+        Teammates' marks may differ, so that of one who still waits for a mark is preferred.
+        """
         team = [self.summaries[student] for student in answer.students]
         waiting = [summary for summary in team if item in summary.unmarked]
         answer.mark, answer.waiting = None, bool(waiting)

@@ -35,4 +35,5 @@ def content_policy() -> str:
 
 @cache
 def _asset(name: str) -> Markup:
+    """Return the text of a style sheet or script in web/templates."""
     return Markup((_TEMPLATES / name).read_text(encoding="utf-8"))

@@ -1,4 +1,4 @@
-"""Which marker has which answer open, so that two are not handed the same one."""
+"""Tracking which marker has which answer open, so that two are not handed the same one."""
 
 import time
 
@@ -14,7 +14,7 @@ class Handouts:
 
     def __init__(self, book: Gradebook) -> None:
         self._book = book
-        self._held: dict[str, tuple[int, float]] = {}  # a marker's attempt, and until when
+        self._held: dict[str, tuple[int, float]] = {}  # by marker: the attempt and the expiry
 
     def held(self) -> dict[int, str]:
         """Return the marker of each attempt that is open, unless their link is withdrawn."""
@@ -44,7 +44,7 @@ class Handouts:
         held = self.held()
         if after:
             candidates = answers[after.place + 1 :] + answers[: after.place]
-        else:  # back to where they were, if that still waits
+        else:  # try the answer that they had open first
             candidates = [a for a in answers if held.get(a.attempt) == marker] + answers
         for answer in candidates:
             if answer.waiting and answer.digest and held.get(answer.attempt, marker) == marker:

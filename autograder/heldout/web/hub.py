@@ -21,11 +21,14 @@ class HubSignIn(SignIn):
 
     def __init__(self, site: Site) -> None:
         super().__init__(site)
-        self._hub = HubOAuth()  # which reads the variables that the hub gives its services
+        self._hub = HubOAuth()  # this reads the variables that the hub gives its services
         self._state_cookie = f"{site.cookie}-state"
 
     def marker(self, secret: str) -> str | None:
-        """Ask the hub whose token this is, every time, so a logout or a lost role acts at once."""
+        """Return the name of the hub's user with this token, if their roles give them access.
+
+        The hub is asked every time, so that a logout or a lost role takes effect at once.
+        """
         if not re.fullmatch(r"[!-~]{1,500}", secret):
             return None
         try:

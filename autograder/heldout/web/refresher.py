@@ -21,6 +21,7 @@ _MAX_PAUSE_SECONDS = 30
 
 
 def _refresh(folder: Path, assignments: Collection[str]) -> list[str]:
+    """Open the term in `folder`, refresh those assignments' views, and return any notices."""
     with open_term(folder) as term:
         return refresh_views(term, assignments)
 
@@ -34,7 +35,7 @@ class Refresher:
         self._term = term.resolve()
         self._due: set[str] = set()
         self._lock, self._stopping = threading.Lock(), threading.Event()
-        self._thread = threading.Thread(target=self._work, daemon=True)
+        self._thread = threading.Thread(target=self._refresh_until_stopped, daemon=True)
 
     def start(self) -> None:
         self._thread.start()
@@ -46,7 +47,7 @@ class Refresher:
 
     def refresh_now(self) -> None:
         """Refresh the views that are due, in this process."""
-        due = self._take()
+        due = self._take_due()
         try:
             self.notices += _refresh(self._term, due)
             self.problem = ""
@@ -61,21 +62,23 @@ class Refresher:
             self._thread.join()
         self.refresh_now()
 
-    def _take(self) -> list[str]:
+    def _take_due(self) -> list[str]:
+        """Return the assignments that wait to be refreshed, and clear that list."""
         with self._lock:
             due, self._due = sorted(self._due), set()
         return due
 
-    def _work(self) -> None:
+    def _refresh_until_stopped(self) -> None:
+        """Refresh whatever is due, pausing between rounds. The background thread runs this."""
         pause: float = _PAUSE_SECONDS
         while not self._stopping.wait(pause):
             began = time.monotonic()
-            if due := self._take():
-                self._run(due)
+            if due := self._take_due():
+                self._refresh_in_child(due)
             # A large class takes longer, and so is done less often.
             pause = min(_PAUSE_SECONDS + 3 * (time.monotonic() - began), _MAX_PAUSE_SECONDS)
 
-    def _run(self, due: list[str]) -> None:
+    def _refresh_in_child(self, due: list[str]) -> None:
         """Refresh the views in a child process, and ask again if that fails."""
         try:
             done = subprocess.run(
@@ -88,8 +91,8 @@ class Refresher:
                 errors="replace",
             )
             self.notices += done.stdout.splitlines()
-            last_words = ["it was stopped", *done.stderr.splitlines()][-1]
-            self.problem = last_words if done.returncode else ""
+            last_error = ["it was stopped", *done.stderr.splitlines()][-1]
+            self.problem = last_error if done.returncode else ""
         except OSError as error:
             self.problem = str(error)
         if self.problem:

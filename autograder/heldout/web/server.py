@@ -39,6 +39,7 @@ def public_url(given: str | None, host: str) -> str:
 
 
 def listen(host: str, port: int) -> socket.socket:
+    """Return a socket that listens on the host and port, or raise UserError with advice."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         return socket.create_server((host, port), family=family)
@@ -50,11 +51,13 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def local_url(listener: socket.socket) -> str:
+    """Return the http:// address of a listening socket."""
     host, port = listener.getsockname()[:2]
     return f"http://{_bracketed(host)}:{port}"
 
 
 def _bracketed(host: str) -> str:
+    """Return a host as a URL has it, which for an IPv6 address is in square brackets."""
     return f"[{host}]" if ":" in host else host
 
 

@@ -21,6 +21,7 @@ class SignIn:
         self.site = site
 
     def add_routes(self, app: Flask) -> None:
+        """Add the routes for signing in and out."""
         app.add_url_rule(self.entrance, view_func=self.enter)
         app.add_url_rule("/leave", view_func=self.leave, methods=["POST"])
 
@@ -33,7 +34,10 @@ class SignIn:
         abort(403, _NO_LINK)
 
     def enter(self, secret: str = "") -> ResponseReturnValue:
-        """Take the link out of the address bar at once, and put its secret in the cookie."""
+        """Sign a marker in from their personal link, by putting its secret in the cookie.
+
+        The redirect takes the link out of the address bar at once.
+        """
         if not self.marker(secret):
             abort(403, _NO_LINK)
         return self.redirect_with_cookie(url_for("term"), self.site.cookie, secret, _COOKIE_SECONDS)
@@ -48,7 +52,7 @@ class SignIn:
     def redirect_with_cookie(
         self, address: str, name: str, value: str, seconds: int | None
     ) -> ResponseReturnValue:
-        """Set a cookie that goes to the app's own path alone, and not to the rest of its site."""
+        """Redirect to `address`, and set a cookie for the app's path only, not its whole site."""
         response = redirect(address, 303)
         path, is_secure = request.script_root or "/", self.site.url.startswith("https:")
         response.set_cookie(

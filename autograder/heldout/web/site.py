@@ -1,4 +1,4 @@
-"""What one running app serves: a gradebook, and the assignments of it that were asked for."""
+"""The state of one running app: its gradebook, and the assignments that it serves."""
 
 import hashlib
 import threading
@@ -34,9 +34,8 @@ class Site:
         self.cookie = f"heldout-{hashlib.sha256(place).hexdigest()[:8]}"
         self._classrooms: dict[str, Classroom] = {}
         self.earlier: list[Path] = []  # other terms' results, in which to look for similar work
-        self._findings: dict[
-            str, tuple[object, Similarities]
-        ] = {}  # each with what it was found in
+        # Each assignment's similar pairs, with the state of the class that they were found in.
+        self._findings: dict[str, tuple[object, Similarities]] = {}
         self._comparing = threading.Lock()
 
     def assignments(self) -> list[str]:
@@ -44,12 +43,16 @@ class Site:
         return [name for name in self.term.assignments() if self._only in (None, name)]
 
     def classroom(self, assignment: str, allow_stale: bool = False) -> Classroom | None:
-        """Return the class as the gradebook has it now: see `Term.records`."""
+        """Return an assignment's up-to-date class, or None if that assignment is not served.
+
+        With `allow_stale`, new scores may lag: see `Term.records`.
+        """
         if assignment not in self.assignments():
             return None
-        records, room = self.term.records(assignment, allow_stale), self._classrooms.get(assignment)
-        if room and room.records is records:
-            room.follow()
+        records = self.term.records(assignment, allow_stale)
+        classroom = self._classrooms.get(assignment)
+        if classroom and classroom.records is records:
+            classroom.catch_up()
         else:
             self._classrooms[assignment] = Classroom(records)
         return self._classrooms[assignment]
@@ -66,13 +69,13 @@ class Site:
                 self.term.forget()
             raise
 
-    def similar(self, room: Classroom) -> Similarities:
+    def similar(self, classroom: Classroom) -> Similarities:
         """Return the class's similar pairs, which are cached.
 
         Comparing takes seconds, so the request gives up `lock` meanwhile.
         """
-        name, records = room.assignment, room.records
-        counted = ((r, r.attempt(room.summaries[r.id].attempt)) for r in records)
+        name, records = classroom.assignment, classroom.records
+        counted = ((r, r.attempt(classroom.summaries[r.id].attempt)) for r in records)
         state = [(r.id, r.teammates, attempt.grading) for r, attempt in counted if attempt]
         if name in self._findings and self._findings[name][0] == state:
             return self._findings[name][1]

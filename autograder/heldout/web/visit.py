@@ -45,7 +45,7 @@ class Save:
 
     summary: str  # if empty, the change's own summary is used
     next: str
-    gives_work: bool = False  # it gives students work; if that replaces theirs, preview it
+    gives_work: bool = False  # it assigns work, so it needs a preview if it replaces any
 
 
 _OWN_SAVES = "who = ? AND assignment = ? AND form IS NOT NULL"
@@ -73,34 +73,38 @@ def form_token(secret: str) -> str:
 class Visit:
     """One request by a marker, for one assignment."""
 
-    def __init__(self, site: Site, marker: str, room: Classroom) -> None:
-        self.site, self.marker, self.room, self.records = site, marker, room, room.records
+    def __init__(self, site: Site, marker: str, classroom: Classroom) -> None:
+        self.site, self.marker = site, marker
+        self.classroom, self.records = classroom, classroom.records
 
     @cached_property
     def change(self) -> NewChange:
         """Return the change that this request makes. Use it only inside a transaction."""
-        return NewChange(self.site.term, self.room.assignment, self.marker)
+        return NewChange(self.site.term, self.classroom.assignment, self.marker)
 
     @property
     def shows_names(self) -> bool:
+        """Return whether this browser has chosen to see students' names while marking."""
         return request.cookies.get(f"{self.site.cookie}-names") == "shown"
 
     def url(self, endpoint: str, **values: Any) -> str:
         """Return the address of one of this assignment's pages."""
-        return url_for(endpoint, assignment=self.room.assignment, **values)
+        return url_for(endpoint, assignment=self.classroom.assignment, **values)
 
     def render(self, template: str, /, **values: object) -> str:
         """Render a template, with the values that every page of an assignment needs."""
-        saved = read_changes(self.site.book, _OWN_SAVES, self.marker, self.room.assignment, limit=1)
+        saved = read_changes(
+            self.site.book, _OWN_SAVES, self.marker, self.classroom.assignment, limit=1
+        )
         return draw(
             template,
             visit=self,
             url=self.url,
-            here=self.came_from if request.method == "POST" else _address(),
+            here=self.came_from if request.method == "POST" else _current_address(),
             section=request.blueprint,
             token=form_token(g.secret),
             once=secrets.token_hex(8),
-            queued=len(self.room.queue),
+            queued=len(self.classroom.queue),
             last=next(iter(saved), None),
             to_undo=self.to_undo(),
             **values,
@@ -108,7 +112,7 @@ class Visit:
 
     def to_undo(self) -> Change | None:
         """Return the marker's latest save that has not been undone."""
-        return last_edit(self.site.book, _OWN_SAVES, self.marker, self.room.assignment)
+        return last_edit(self.site.book, _OWN_SAVES, self.marker, self.classroom.assignment)
 
     def student(self) -> Record:
         """Return the student named in the query, which unlike a path can hold any character."""
@@ -142,6 +146,7 @@ class Visit:
         return list(dict.fromkeys(map(int, words)))
 
     def integer(self, name: str) -> int:
+        """Return a field's first integer, or abort with a 400 if it is missing or 0."""
         return next(iter(self.integers(name)), None) or abort(400, f"Choose the {name}.")
 
     def ids(self, name: str) -> list[str]:
@@ -156,7 +161,10 @@ class Visit:
         return page if is_own else self.url("home.overview")
 
     def require_unchanged(self, state: str, why: str, field: str = "state") -> None:
-        """Refuse a form that was filled in from anything but `state`, a `fingerprint`."""
+        """Raise Stale with `why`, unless the form's `field` holds `state`.
+
+        `state` is the present `fingerprint` of what the form showed.
+        """
         if self.text(field) != state:
             raise Stale(why)
 
@@ -168,28 +176,28 @@ class Visit:
         self.change.decide_all(actions)
 
 
-def _address() -> str:
+def _current_address() -> str:
     """Return the path and the query of the current request."""
-    return url_for(request.endpoint or "", **(request.view_args or {})) + _query()
+    return url_for(request.endpoint or "", **(request.view_args or {})) + _query_suffix()
 
 
-def _query() -> str:
+def _query_suffix() -> str:
+    """Return the request's query string after a "?", or "" if it has none."""
     query = request.query_string.decode("ascii", "replace")
     return f"?{query}" if query else ""
 
 
 def _visit(assignment: str, allow_stale: bool) -> Visit:
-    """Return the current request's visit.
+    """Return the current request's visit, or abort with a 404 if the assignment is not served.
 
-    By now app.py has refused anyone who is not signed in, and it sets `g.marker` for no such
-    person.
+    By now app.py has refused anyone who is not signed in, and has set `g.marker`.
     """
     site: Site = g.site
     marker: str = g.marker
-    room = site.classroom(assignment, allow_stale) or abort(
+    classroom = site.classroom(assignment, allow_stale) or abort(
         404, "There is no such assignment here."
     )
-    return Visit(site, marker, room)
+    return Visit(site, marker, classroom)
 
 
 class Routes(Blueprint):
@@ -245,9 +253,13 @@ class _NeedsPreview(Exception):
 def _save_once(
     assignment: str, allow_stale: bool, view: Callable[[Visit], Save]
 ) -> ResponseReturnValue:
-    """Run a view that decides as one change, unless the same form has been saved already."""
+    """Run a form's view as one change, and redirect to the page that comes next.
+
+    A form that has been saved already is not run again. A change that would replace a student's
+    work is shown as a preview first.
+    """
     site: Site = g.site
-    form = fingerprint(request.path, _query(), sorted(request.form.items(multi=True)))
+    form = fingerprint(request.path, _query_suffix(), sorted(request.form.items(multi=True)))
     try:
         # One transaction, so that nothing changes between the checks and the decisions.
         with site.writing():
@@ -268,6 +280,6 @@ def _save_once(
     except _NeedsPreview as preview:
         fields = [each for each in request.form.items(multi=True) if each[0] != "seen"]
         values = {"moved": preview.moved, "seen": fingerprint(preview.moved), "fields": fields}
-        return _visit(assignment, False).render("preview.html", action=_address(), **values)
+        return _visit(assignment, False).render("preview.html", action=_current_address(), **values)
     site.refresher.ask(*change.redrawn)
     return redirect(save.next, 303)

@@ -1,4 +1,4 @@
-"""The deadline, slip days, extensions, and when work was handed in."""
+"""The pages and forms for the deadline, slip days, extensions, and when work was handed in."""
 
 from heldout.errors import UserError
 from heldout.gradebook import deadlines
@@ -10,12 +10,13 @@ from heldout.web.visit import Routes, Save, Visit, fingerprint
 routes = Routes("deadlines")
 
 
-def _time(visit: Visit) -> str:
+def _typed_time(visit: Visit) -> str:
     """Return the form's time and zone as one text."""
     return f"{visit.text('time')} {visit.text('zone')}".replace("T", " ", 1)
 
 
 def _whole_number(visit: Visit, name: str) -> int:
+    """Return a form's field as an integer, or 0 if it is empty. Raises UserError for a fraction."""
     number = visit.number(name, 0)
     if number != int(number):
         raise UserError(f"{number:g} is not a whole number")
@@ -25,7 +26,7 @@ def _whole_number(visit: Visit, name: str) -> int:
 @routes.page("/deadline")
 def deadline(visit: Visit) -> str:
     """Show the deadline, the slip days, the late students and the extensions."""
-    records, rows = visit.records, visit.room.summaries.values()
+    records, rows = visit.records, visit.classroom.summaries.values()
     timed = [d for d in records.decisions if isinstance(d.action, (Extend, Received))]
     return visit.render(
         "deadline.html",
@@ -40,16 +41,18 @@ def deadline(visit: Visit) -> str:
 
 @routes.action("/deadline/set")
 def set_deadline(visit: Visit) -> Save:
+    """Set the assignment's deadline, with its grace period and late penalty."""
     records = visit.records
     visit.require_unchanged(fingerprint(records.deadline), "The deadline has changed meanwhile")
     grace, percent = _whole_number(visit, "grace"), visit.number("penalty", 0)
-    action = deadlines.deadline(records, _time(visit), grace, percent)
+    action = deadlines.deadline(records, _typed_time(visit), grace, percent)
     visit.decide([action], "The assignment's deadline.")
     return Save("", visit.url("deadlines.deadline"))
 
 
 @routes.action("/deadline/slip-days")
 def set_slip_days(visit: Visit) -> Save:
+    """Set how many slip days each student has for the term."""
     records = visit.records
     visit.require_unchanged(fingerprint(records.slip_days), "The slip days have changed meanwhile")
     action = deadlines.slip_days(_whole_number(visit, "days"))
@@ -61,11 +64,11 @@ def set_slip_days(visit: Visit) -> Save:
 def extend(visit: Visit) -> Save:
     """Give a student an extension."""
     record = unchanged_student(visit)
-    return settled(visit, [deadlines.extend(visit.records, record.id, _time(visit))])
+    return settled(visit, [deadlines.extend(visit.records, record.id, _typed_time(visit))])
 
 
 @routes.action("/student/received")
 def received(visit: Visit) -> Save:
     """Record when a student's work was handed in."""
     record, number = unchanged_student(visit), next(iter(visit.integers("attempt")), None)
-    return settled(visit, [deadlines.received(record, _time(visit), number)])
+    return settled(visit, [deadlines.received(record, _typed_time(visit), number)])

@@ -52,10 +52,10 @@ def export(visit: Visit) -> str:
         sent=sent,
         sheet=sheet,
         feedback=feedback,
-        steps=_steps(sheet, feedback) if sheet and feedback else [],
+        steps=_upload_steps(sheet, feedback) if sheet and feedback else [],
         question=question,
         problem=problem,
-        state=_state(sheet) if sheet else "",
+        state=_preview_state(sheet) if sheet else "",
     )
 
 
@@ -93,6 +93,7 @@ def _choices_sent() -> dict[str, Any]:
 
 
 def _sheet_export(visit: Visit, sent: Mapping[str, str]) -> SheetExport:
+    """Fill in the uploaded sheet with the choices that were sent, or raise UserError."""
     scale, late = (
         {"yes": True, "no": False}.get(sent.get("scale", "")),
         _LATE.get(sent.get("late", "")),
@@ -109,12 +110,13 @@ def _file_names(sheet: SheetExport) -> tuple[str, str]:
     return stem + sheet.suffixes[0], f"{stem}-feedback.zip"
 
 
-def _steps(sheet: SheetExport, feedback: Feedback) -> list[str]:
+def _upload_steps(sheet: SheetExport, feedback: Feedback) -> list[str]:
+    """Return the instructions for uploading the filled sheet and any feedback to the platform."""
     file, archive = _file_names(sheet)
     return sheet.steps(file, archive if feedback.files else "")
 
 
-def _state(sheet: SheetExport) -> str:
+def _preview_state(sheet: SheetExport) -> str:
     """Return a fingerprint of what the preview shows."""
     cells = [(entry.total.record.id, entry.row.id, entry.new) for entry in sheet.entries]
     return fingerprint(sheet.column.heading, cells, sheet.waiting)
@@ -122,7 +124,7 @@ def _state(sheet: SheetExport) -> str:
 
 def _check_download(sheet: SheetExport, sent: Mapping[str, str]) -> None:
     """Refuse a download that differs from its preview, or leaves students out unasked."""
-    if sent.get("state") != _state(sheet):
+    if sent.get("state") != _preview_state(sheet):
         raise UserError("the grades or your choices have changed; look again")
     if sheet.waiting and not sent.get("leave_out"):
         raise UserError("some students have no grade yet; settle them, or tick the box below")
@@ -137,18 +139,19 @@ def _download(visit: Visit, sent: Mapping[str, str]) -> ResponseReturnValue:
         return _attachment(Feedback(sheet).archive(_shows_hidden(visit)), archive)
     with visit.site.writing():
         sheet.record(visit.site.term, name, visit.marker)
-    visit.site.refresher.ask(visit.room.assignment)
+    visit.site.refresher.ask(visit.classroom.assignment)
     return _attachment(sheet.file(), name)
 
 
 def _shows_hidden(visit: Visit) -> bool:
     """Return whether the assignment's feedback pages show hidden cases."""
     places = locate_all(visit.site.book.folder)
-    folders = [place.folder for place in places if place.assignment == visit.room.assignment]
+    folders = [place.folder for place in places if place.assignment == visit.classroom.assignment]
     return all((settings := read_settings(folder)) and settings.hidden for folder in folders)
 
 
 def _attachment(data: bytes, name: str) -> ResponseReturnValue:
+    """Return a response that downloads `data` as a file called `name`."""
     return send_file(io.BytesIO(data), "application/octet-stream", True, name)
 
 
@@ -195,6 +198,7 @@ def make_term(visit: Visit) -> ResponseReturnValue:
 
 
 def _term_sheet(visit: Visit, sent: Mapping[str, str]) -> TermSheet:
+    """Return the term's sheet, with the weights and other choices that were sent."""
     names = visit.site.assignments()
     try:
         weights = {name: float(sent[key]) for name in names if (key := f"weight-{name}") in sent}
@@ -207,5 +211,6 @@ def _term_sheet(visit: Visit, sent: Mapping[str, str]) -> TermSheet:
 
 
 def _check_term_download(sheet: TermSheet, sent: Mapping[str, str]) -> None:
+    """Raise UserError if some students have no percentage, unless they are to be left out."""
     if sheet.waiting and not sent.get("leave_out"):
         raise UserError("some students have no percentage yet; settle them, or tick the box")

@@ -1,4 +1,4 @@
-"""All that an attempt holds besides one answer: the student's other text, and every file."""
+"""Showing what an attempt holds besides one answer: the student's other text, and every file."""
 
 import hashlib
 import io
@@ -24,7 +24,7 @@ MAX_PDFS_SHOWN = 10  # each one starts a viewer in the marker's browser
 
 
 def beside_answer(visit: Visit, attempt: Attempt | None, item: str) -> Markup:
-    """Return the part of the marking page that follows the answer to `item`."""
+    """Render the attempt's other text and files, which follow the answer to `item` on its page."""
     work = stored_work(visit.site.book, attempt) if attempt else None
     if not (attempt and work):
         return Markup()

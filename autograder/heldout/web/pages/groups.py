@@ -1,4 +1,4 @@
-"""Failing code, by group: one decision for everyone whose task fails in the same way."""
+"""The pages for failure groups, where one decision covers everyone whose task fails alike."""
 
 from dataclasses import dataclass
 
@@ -20,7 +20,7 @@ from heldout.web.visit import Routes, Save, Stale, Visit, fingerprint
 
 routes = Routes("groups")
 
-_MAX_SAMPLES = 3  # of different code, side by side
+_MAX_SAMPLES = 3  # how many versions of the code are shown side by side
 _MAX_READ = 100  # members whose code the page has; the others have a link to their notebook
 _RELEASES = {
     "nothing": ReleaseRepairs(False),
@@ -36,7 +36,7 @@ class GroupMember:
     attempt: int
     students: list[str]  # several for a team
     mark: GivenMark | None
-    standing: credits.Membership
+    membership: credits.Membership
 
 
 @dataclass
@@ -49,13 +49,14 @@ class GroupStatus:
 
     @property
     def credit(self) -> Credit | None:
+        """Return the credit that `decision` gave, or None."""
         action = self.decision.action if self.decision else None
         return action if isinstance(action, Credit) else None
 
     @property
-    def open(self) -> int:
+    def undecided(self) -> int:
         """Return how many members nothing has been decided about."""
-        return sum(member.standing == "open" for member in self.members)
+        return sum(member.membership == "open" for member in self.members)
 
     @property
     def has_work(self) -> bool:
@@ -70,49 +71,53 @@ class GroupStatus:
 
 def failing_groups(visit: Visit) -> list[GroupStatus]:
     """Return the failure groups, biggest first, and those with code to read before the rest."""
-    overview, given = visit.room.overview(), credits.credits_in_force(visit.records)
+    overview, given = visit.classroom.overview(), credits.credits_in_force(visit.records)
     found = []
     for group in overview.groups():
         if group.task not in overview.void:
             members = _members(visit, group)
-            others = [m.mark.decision for m in members if m.mark and m.standing == "other credit"]
+            others = [m.mark.decision for m in members if m.mark and m.membership == "other credit"]
             latest = visit.records.numbered.get(max(others, default=0))
             found.append(GroupStatus(group, members, given.get((group.task, group.key), latest)))
     return sorted(found, key=lambda failing: not failing.has_work)
 
 
 def _members(visit: Visit, group: FailureGroup) -> list[GroupMember]:
+    """Return a member for each attempt in a failure group, so that a team appears once."""
     members: dict[int, GroupMember] = {}
     records = visit.records
     for student in group.students:
-        summary = visit.room.summaries[student]
+        summary = visit.classroom.summaries[student]
         attempt, mark = summary.attempt or 0, summary.marks.get(group.task)
         member = members.setdefault(attempt, GroupMember(attempt, [], mark, "open"))
         member.students.append(student)
-        standing = credits.membership(records, summary, group.task)
-        if standing != "open":
-            member.standing, member.mark = standing, mark
+        membership = credits.membership(records, summary, group.task)
+        if membership != "open":
+            member.membership, member.mark = membership, mark
     return list(members.values())
 
 
-def _find(groups: list[GroupStatus], task: str) -> GroupStatus | None:
+def _requested_group(groups: list[GroupStatus], task: str) -> GroupStatus | None:
+    """Return the group of `task` that the request's `group` parameter names, or None."""
     key = request.args.get("group", "")
     return next((each for each in groups if (each.group.task, each.group.key) == (task, key)), None)
 
 
-def _url(visit: Visit, failing: GroupStatus | None) -> str:
+def _group_url(visit: Visit, failing: GroupStatus | None) -> str:
+    """Return the address of a group's page, or of the list of groups if `failing` is None."""
     if failing is None:
         return visit.url("groups.groups")
     return visit.url("groups.group", task=failing.group.task, group=failing.group.key)
 
 
-def _following(groups: list[GroupStatus], failing: GroupStatus) -> GroupStatus | None:
+def _next_open_group(groups: list[GroupStatus], failing: GroupStatus) -> GroupStatus | None:
     """Return the next group that has code to read and members still to be decided."""
     later = groups[groups.index(failing) + 1 :]
-    return next((each for each in later if each.open and each.has_work), None)
+    return next((each for each in later if each.undecided and each.has_work), None)
 
 
 def _failed_task(visit: Visit, member: GroupMember, name: str) -> TaskGrade:
+    """Return a member's grade for the task `name`."""
     grade = visit.records.grade(visit.records[member.students[0]])
     return next(task for task in grade.tasks if task.name == name)
 
@@ -129,7 +134,7 @@ def groups(visit: Visit) -> str:
 def class_view(visit: Visit) -> ClassView:
     """Return the class as the report draws it, with links into the app."""
     return ClassView(
-        visit.room.overview(),
+        visit.classroom.overview(),
         visit.records.edition.texts,
         student_link=lambda student: visit.url("students.student", student=student, queue=1),
         group_link=lambda group: visit.url("groups.group", task=group.task, group=group.key),
@@ -138,6 +143,7 @@ def class_view(visit: Visit) -> ClassView:
 
 
 def _release_state(visit: Visit) -> str:
+    """Return a fingerprint of how much of their repairs students now see."""
     return fingerprint(visit.records.release)
 
 
@@ -171,13 +177,15 @@ def credit_slips(visit: Visit) -> Save:
 def group(visit: Visit, task: str) -> str:
     """Show one failure group, with samples of its code and the form for giving credit."""
     everyone = failing_groups(visit)
-    failing = _find(everyone, task) or abort(404, "Nobody's task fails in that way any more.")
+    failing = _requested_group(everyone, task) or abort(
+        404, "Nobody's task fails in that way any more."
+    )
     # Those who are still to be decided come first: they are the ones to look at.
-    members = sorted(failing.members, key=lambda member: member.standing != "open")
+    members = sorted(failing.members, key=lambda member: member.membership != "open")
     tasks = {member.attempt: _failed_task(visit, member, task) for member in members[:_MAX_READ]}
     example = tasks[members[0].attempt]
     codes = {attempt: failed.code for attempt, failed in tasks.items()}
-    scores = [visit.room.summaries[member.students[0]].scores[task] for member in members]
+    scores = [visit.classroom.summaries[member.students[0]].scores[task] for member in members]
     samples: dict[str, list[GroupMember]] = {}
     for member in members[:_MAX_READ]:
         samples.setdefault(codes[member.attempt], []).append(member)
@@ -195,7 +203,7 @@ def group(visit: Visit, task: str) -> str:
         repairs={attempt: repair_html(failed, staff=True) for attempt, failed in tasks.items()},
         lowest=min(scores),
         highest=max(scores),
-        following=_url(visit, _following(everyone, failing)),
+        following=_group_url(visit, _next_open_group(everyone, failing)),
     )
 
 
@@ -203,7 +211,7 @@ def group(visit: Visit, task: str) -> str:
 def credit(visit: Visit, task: str) -> Save:
     """Give points to the ticked members of a failure group, and go on to the next group."""
     everyone, records = failing_groups(visit), visit.records
-    failing, shown = _find(everyone, task), set(visit.integers("shown"))
+    failing, shown = _requested_group(everyone, task), set(visit.integers("shown"))
     members = [m for m in failing.members if m.attempt in shown] if failing else []
     if failing is None or len(members) < len(shown):
         raise Stale("Some of this group have been graded again or regrouped since you opened it")
@@ -217,4 +225,4 @@ def credit(visit: Visit, task: str) -> Save:
     visit.decide([given], visit.text("comment"))
     worth = points(given.points, records.edition.points.items[task])
     summary = f"{worth} in {task} for {how_many(len(given.members), 'submission')}"
-    return Save(summary, _url(visit, _following(everyone, failing)))
+    return Save(summary, _group_url(visit, _next_open_group(everyone, failing)))

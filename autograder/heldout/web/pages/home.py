@@ -34,7 +34,8 @@ class Progress:
 
 
 def _progress(visit: Visit, item: Written) -> Progress:
-    answers, given = visit.room.answers[item.name].values(), defaultdict(list)
+    """Count a written question's answers, those that still wait, and each marker's marks."""
+    answers, given = visit.classroom.answers[item.name].values(), defaultdict(list)
     for answer in answers:
         # Blanks would pull down the mean of whoever confirmed them.
         if answer.mark and answer.digest and not answer.waiting:
@@ -55,7 +56,7 @@ def _progress(visit: Visit, item: Written) -> Progress:
 def overview(visit: Visit) -> str:
     """Show an assignment's front page: how far marking has come, and what the class got wrong."""
     questions = [_progress(visit, item) for item in visit.records.edition.points.written]
-    rows = visit.room.summaries.values()
+    rows = visit.classroom.summaries.values()
     return visit.render(
         "overview.html",
         questions=questions,
@@ -74,7 +75,7 @@ def log(visit: Visit) -> str:
     """Show one page of the assignment's changes, newest first."""
     before = request.args.get("before", type=int)
     condition = f"{CHANGES_OF_ASSIGNMENT} AND id < coalesce(?, id + 1)"
-    values = visit.room.assignment, before
+    values = visit.classroom.assignment, before
     changes = read_changes(visit.site.book, condition, *values, limit=_LOG_LENGTH + 1)
     older = changes[_LOG_LENGTH - 1].number if len(changes) > _LOG_LENGTH else None
     lines = [(change, change.summary) for change in changes[:_LOG_LENGTH]]
@@ -85,10 +86,12 @@ def log(visit: Visit) -> str:
 def undo_change(visit: Visit) -> Save:
     """Undo a change that anyone made, with a command or in the app."""
     number, book = visit.integer("change"), visit.site.book
-    if not read_changes(book, f"{CHANGES_OF_ASSIGNMENT} AND id = ?", visit.room.assignment, number):
+    if not read_changes(
+        book, f"{CHANGES_OF_ASSIGNMENT} AND id = ?", visit.classroom.assignment, number
+    ):
         raise UserError(f"This assignment has no change {number}")
     visit.change.undo(number)
-    is_gone = visit.room.assignment not in visit.site.assignments()
+    is_gone = visit.classroom.assignment not in visit.site.assignments()
     return Save("", url_for("term") if is_gone else visit.came_from)
 
 

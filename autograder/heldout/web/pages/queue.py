@@ -20,7 +20,7 @@ def _is_only_missing(summary: Summary) -> bool:
 @routes.page("/queue")
 def queue(visit: Visit) -> str:
     """Show the students who need a person."""
-    waiting = [visit.room.summaries[student] for student in sorted(visit.room.queue)]
+    waiting = [visit.classroom.summaries[student] for student in sorted(visit.classroom.queue)]
     return visit.render(
         "queue.html",
         cases=[summary for summary in waiting if not _is_only_missing(summary)],
@@ -31,8 +31,8 @@ def queue(visit: Visit) -> str:
 
 
 def _suggested(visit: Visit) -> list[Record]:
-    """Return the rows that wait for an owner, and for which just one student is suggested."""
-    rows = (visit.records[student] for student in sorted(visit.room.queue))
+    """Return the unmatched rows in the queue that have work, and just one suggested student."""
+    rows = (visit.records[student] for student in sorted(visit.classroom.queue))
     return [row for row in rows if len(row.suggestions) == 1 and row.attempts]
 
 
@@ -51,7 +51,7 @@ def accept(visit: Visit) -> Save:
 @routes.action("/queue/missing")
 def settle_missing(visit: Visit) -> Save:
     """Give zero to, excuse or drop the ticked students, who handed nothing in."""
-    ids, summaries = visit.ids("student"), visit.room.summaries
+    ids, summaries = visit.ids("student"), visit.classroom.summaries
     if not ids:
         raise UserError("Tick at least one")
     if not all(student in summaries and _is_only_missing(summaries[student]) for student in ids):

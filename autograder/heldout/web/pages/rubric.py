@@ -19,7 +19,7 @@ def rubric(visit: Visit, item: str) -> str:
     """Show the form that edits a question's rubric."""
     written, records = written_item(visit, item), visit.records
     lines = rubrics.rubric_lines(records, item)
-    marks = (given_ticks(visit, answer) for answer in visit.room.answers[item].values())
+    marks = (given_ticks(visit, answer) for answer in visit.classroom.answers[item].values())
     return visit.render(
         "rubric.html",
         item=written,
@@ -49,7 +49,7 @@ def save(visit: Visit, item: str) -> Save:
     if edited.lines != old or rubrics.author_has_changed(records, item):
         visit.decide([*rubrics.first_rubric(records, item), edited], "Edited in the app.")
     attempt = request.args.get("attempt", 0, type=int)
-    if attempt in visit.room.answers[item]:
+    if attempt in visit.classroom.answers[item]:
         following = visit.url("written.answer", item=item, attempt=attempt)
     else:
         following = visit.url("home.overview")

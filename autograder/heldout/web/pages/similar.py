@@ -24,7 +24,7 @@ class SideBySide:
     sides: list[list[tuple[str, bool]]]  # each one's text, in spans that are shared or not
 
 
-def _url(visit: Visit, pair: Pair) -> str:
+def _pair_url(visit: Visit, pair: Pair) -> str:
     return visit.url("similar.pair", first=pair.first.key, second=pair.second.key)
 
 
@@ -49,15 +49,15 @@ def _sections(visit: Visit, pair: Pair) -> list[SideBySide]:
 @routes.page("/similar")
 def pairs(visit: Visit) -> str:
     """List the pairs that are most alike."""
-    findings = visit.site.similar(visit.room)
-    listed = [(pair, _url(visit, pair)) for pair in findings.pairs[:_MAX_LISTED]]
+    findings = visit.site.similar(visit.classroom)
+    listed = [(pair, _pair_url(visit, pair)) for pair in findings.pairs[:_MAX_LISTED]]
     return visit.render("similar.html", findings=findings, listed=listed, words=words)
 
 
 @routes.page("/similar/<first>/<second>")
 def pair(visit: Visit, first: str, second: str) -> str:
     """Show one pair side by side."""
-    everyone = visit.site.similar(visit.room).pairs
+    everyone = visit.site.similar(visit.classroom).pairs
     keys = [(each.first.key, each.second.key) for each in everyone]
     if (first, second) not in keys:
         abort(404, "Those two are not among the most alike. One may have handed in again.")
@@ -67,7 +67,7 @@ def pair(visit: Visit, first: str, second: str) -> str:
         pair=everyone[place],
         place=place + 1,
         sections=_sections(visit, everyone[place]),
-        before=_url(visit, everyone[place - 1]) if place else "",
-        after=_url(visit, everyone[place + 1]) if place + 1 < len(everyone) else "",
+        before=_pair_url(visit, everyone[place - 1]) if place else "",
+        after=_pair_url(visit, everyone[place + 1]) if place + 1 < len(everyone) else "",
         words=words,
     )

@@ -32,7 +32,7 @@ _LIST_LENGTH = 500
 def students(visit: Visit) -> str:
     """List the students who fit the search, a page at a time."""
     query = request.args.get("q", "").strip()
-    everyone = visit.room.summaries.values()
+    everyone = visit.classroom.summaries.values()
     found = [
         row for row in everyone if fits_search(query, f"{row.student.casefold()} {row.search}")
     ]
@@ -46,11 +46,11 @@ def students(visit: Visit) -> str:
 def student(visit: Visit) -> str:
     """Show one student's grade, attempts and log, with the forms that decide about them."""
     records, record = visit.records, visit.student()
-    grade, summary = records.grade(record), visit.room.summaries.get(record.id)
+    grade, summary = records.grade(record), visit.classroom.summaries.get(record.id)
     remedies = [each for code in (summary.unsettled if summary else ()) for each in REMEDIES[code]]
     # A total that was given for other work, or for none, is more likely to go than to stay.
     remedies = ["remove"] * bool(grade.mark and grade.mark.stale) + remedies
-    rows = visit.room.summaries.values()
+    rows = visit.classroom.summaries.values()
     return visit.render(
         "student.html",
         record=record,
@@ -77,18 +77,20 @@ def unchanged_student(visit: Visit) -> Record:
     return record
 
 
-def settled(visit: Visit, actions: Iterable[Action], reason: str = "", stays: bool = True) -> Save:
+def settled(
+    visit: Visit, actions: Iterable[Action], reason: str = "", keeps_row: bool = True
+) -> Save:
     """Record the actions, and lead back to the student's page or the queue.
 
-    Pass `stays=False` if the student's row may be gone afterwards.
+    Pass `keeps_row=False` if the student's row may be gone afterwards.
     """
     visit.decide(actions, reason or visit.text("reason"))
-    if request.args.get("queue") or not stays:
-        return Save("", visit.url("queue.queue"), gives_work=not stays)
+    if request.args.get("queue") or not keeps_row:
+        return Save("", visit.url("queue.queue"), gives_work=not keeps_row)
     return Save("", visit.url("students.student", student=visit.student().id))
 
 
-def _named(visit: Visit) -> list[str]:
+def _typed_students(visit: Visit) -> list[str]:
     """Return the students who were typed, one to a field."""
     if names := [name.strip() for name in request.form.getlist("who") if name.strip()]:
         return names
@@ -124,37 +126,41 @@ def assign(visit: Visit) -> Save:
     """Give a row's work to the students who are named in the form."""
     record, number = unchanged_student(visit), next(iter(visit.integers("attempt")), None)
     return settled(
-        visit, [settle.assign(visit.records, record, _named(visit), number)], stays=False
+        visit,
+        [settle.assign(visit.records, record, _typed_students(visit), number)],
+        keeps_row=False,
     )
 
 
 @routes.action("/student/merge")
 def merge(visit: Visit) -> Save:
     """Merge a student's row with that of the student who is named in the form."""
-    action = settle.merge(visit.records, unchanged_student(visit), _named(visit)[0])
-    return settled(visit, [action], stays=False)
+    action = settle.merge(visit.records, unchanged_student(visit), _typed_students(visit)[0])
+    return settled(visit, [action], keeps_row=False)
 
 
 @routes.action("/student/team")
 def team(visit: Visit) -> Save:
     """Make a team of a student and those who are named in the form."""
     record = unchanged_student(visit)
-    return settled(visit, [settle.team(visit.records, [record.id, *_named(visit)])])
+    return settled(visit, [settle.team(visit.records, [record.id, *_typed_students(visit)])])
 
 
 @routes.action("/student/excuse")
 def excuse(visit: Visit) -> Save:
+    """Excuse a student from the assignment."""
     return settled(visit, [Excuse(unchanged_student(visit).key)])
 
 
 @routes.action("/student/drop")
 def drop(visit: Visit) -> Save:
-    return settled(visit, [Drop(unchanged_student(visit).key)], stays=False)
+    """Take a student out of the whole term. Their work is kept."""
+    return settled(visit, [Drop(unchanged_student(visit).key)], keeps_row=False)
 
 
 @routes.action("/student/confirm")
 def confirm(visit: Visit) -> Save:
-    """Let a flagged grade stand, with its marks holding for the present work."""
+    """Dismiss a grade's flags, and renew its stale marks for the present work."""
     return settled(visit, settle.confirm(visit.records, unchanged_student(visit)))
 
 
@@ -179,14 +185,16 @@ def reply(visit: Visit, number: int) -> Save:
     return settled(visit, actions, reason=text or "Closed.")
 
 
-def _attempt(visit: Visit, number: int) -> tuple[Record, Attempt]:
+def _find_attempt(visit: Visit, number: int) -> tuple[Record, Attempt]:
+    """Return the attempt with that number and one of its owners, or abort with a 404."""
     for record in visit.records.owners(number):
         if attempt := record.attempt(number):
             return record, attempt
     return abort(404, "This assignment has no such attempt.")
 
 
-def _files(visit: Visit, attempt: Attempt) -> list[tuple[str, bytes]]:
+def _submitted_files(visit: Visit, attempt: Attempt) -> list[tuple[str, bytes]]:
+    """Return the name and the bytes of each readable file of an attempt."""
     if attempt.submission is None:
         return []
     files = stored_submission(visit.site.book, attempt.submission).files
@@ -196,7 +204,7 @@ def _files(visit: Visit, attempt: Attempt) -> list[tuple[str, bytes]]:
 @routes.page("/attempts/<int:attempt>")
 def notebook(visit: Visit, attempt: int) -> str:
     """Show all that was handed in. As with an answer, the student's name is hidden by default."""
-    record, found = _attempt(visit, attempt)
+    record, found = _find_attempt(visit, attempt)
     work, starter = stored_work(visit.site.book, found), visit.records.edition.texts.starter
     return visit.render(
         "notebook.html",
@@ -204,7 +212,7 @@ def notebook(visit: Visit, attempt: int) -> str:
         attempt=found,
         counts=found is counted_attempt(visit.site.book, record),
         notebook=notebook_html(SplitNotebook(work.cells, starter)) if work else "",
-        files=[(name, len(data)) for name, data in _files(visit, found)],
+        files=[(name, len(data)) for name, data in _submitted_files(visit, found)],
         beside=beside_answer(visit, found, ""),
     )
 
@@ -212,7 +220,7 @@ def notebook(visit: Visit, attempt: int) -> str:
 @routes.page("/attempts/<int:attempt>/files/<int:position>")
 def download(visit: Visit, attempt: int, position: int) -> ResponseReturnValue:
     """Send one file of an attempt as it was handed in."""
-    files = _files(visit, _attempt(visit, attempt)[1])
+    files = _submitted_files(visit, _find_attempt(visit, attempt)[1])
     name, data = files[position] if position < len(files) else abort(404, "There is no such file.")
     # Always as a download and never as a page, since a student wrote it.
     saved_as = download_name(visit, attempt, name)

@@ -34,7 +34,10 @@ def written_item(visit: Visit, name: str) -> Written:
 
 
 def given_ticks(visit: Visit, answer: AnswerToMark) -> Ticks | None:
-    """Return an answer's mark as the form shows it. One from `heldout adjust` ticks no line."""
+    """Return the rubric lines and extra points of an answer's mark, or None if it has no mark.
+
+    A mark from `heldout adjust` ticks no line.
+    """
     if answer.mark is None:
         return None
     action = visit.records.numbered[answer.mark.decision].action
@@ -45,12 +48,13 @@ def given_ticks(visit: Visit, answer: AnswerToMark) -> Ticks | None:
 
 
 def _handouts(visit: Visit, item: str) -> Handouts:
-    return visit.site.handouts[visit.room.assignment, item]
+    """Return the record of which marker has which answer to `item` open."""
+    return visit.site.handouts[visit.classroom.assignment, item]
 
 
 def _next_url(visit: Visit, item: str, after: AnswerToMark | None) -> str:
     """Hand the marker their next answer, and return its address, or the list's if none waits."""
-    answers = list(visit.room.answers[item].values())
+    answers = list(visit.classroom.answers[item].values())
     attempt = _handouts(visit, item).hand_out(visit.marker, answers, after)
     if attempt is None:
         return visit.url("written.answers", item=item)
@@ -61,7 +65,7 @@ def _next_url(visit: Visit, item: str, after: AnswerToMark | None) -> str:
 def next_answer(visit: Visit, item: str) -> ResponseReturnValue:
     """Redirect to the next answer that waits for a mark and that no other marker has open."""
     written_item(visit, item)
-    after = visit.room.answers[item].get(request.args.get("after", 0, type=int))
+    after = visit.classroom.answers[item].get(request.args.get("after", 0, type=int))
     return redirect(_next_url(visit, item, after), 303)
 
 
@@ -69,10 +73,10 @@ def next_answer(visit: Visit, item: str) -> ResponseReturnValue:
 def answer(visit: Visit, item: str, attempt: int) -> ResponseReturnValue:
     """Show one answer with its marking form, and hold it for this marker."""
     written, records = written_item(visit, item), visit.records
-    shown = visit.room.answers[item].get(attempt)
+    shown = visit.classroom.answers[item].get(attempt)
     if shown is None:
-        return _to_replacement(visit, item, attempt)
-    record, everyone = records[shown.students[0]], list(visit.room.answers[item].values())
+        return _redirect_to_replacement(visit, item, attempt)
+    record, everyone = records[shown.students[0]], list(visit.classroom.answers[item].values())
     marks = {each.attempt: each.mark for each in everyone if each.mark and each.digest}
     stale = (
         records.numbered[shown.mark.decision].action if shown.mark and shown.mark.stale else None
@@ -90,7 +94,7 @@ def answer(visit: Visit, item: str, attempt: int) -> ResponseReturnValue:
         lines=rubrics.rubric_lines(records, item),
         ticks=given_ticks(visit, shown),
         undone_comment=_undone_comment(visit, item, attempt),
-        comments=_reusable(visit, item),
+        comments=_reusable_comments(visit, item),
         reuse_keys=REUSE_KEYS,
         everyone=everyone,
         done=len([each for each in everyone if not each.waiting]),
@@ -101,10 +105,10 @@ def answer(visit: Visit, item: str, attempt: int) -> ResponseReturnValue:
     )
 
 
-def _to_replacement(visit: Visit, item: str, attempt: int) -> ResponseReturnValue:
+def _redirect_to_replacement(visit: Visit, item: str, attempt: int) -> ResponseReturnValue:
     """Redirect from an attempt that no longer counts to the answer that replaced it."""
     for record in visit.records.owners(attempt):
-        summary = visit.room.summaries.get(record.id)
+        summary = visit.classroom.summaries.get(record.id)
         if summary and item in summary.answers:
             return redirect(visit.url("written.answer", item=item, attempt=summary.attempt), 303)
     return abort(
@@ -113,6 +117,7 @@ def _to_replacement(visit: Visit, item: str, attempt: int) -> ResponseReturnValu
 
 
 def _answer_html(visit: Visit, attempt: Attempt | None, item: str) -> Markup:
+    """Render an attempt's answer to `item`. It is empty if there is no graded attempt."""
     if attempt is None or attempt.grading is None:
         return Markup()
     work = stored_work(visit.site.book, attempt)
@@ -123,12 +128,16 @@ def _answer_html(visit: Visit, attempt: Attempt | None, item: str) -> Markup:
 
 
 def _rubric_state(visit: Visit, item: str) -> str:
+    """Return a fingerprint of the points and texts of a question's rubric."""
     lines = rubrics.rubric_lines(visit.records, item)
     return fingerprint([(line.number, line.points, line.text) for line in lines])
 
 
-def _reusable(visit: Visit, item: str) -> list[str]:
-    """Return the comments to offer again. The first few used come first, and keep their keys."""
+def _reusable_comments(visit: Visit, item: str) -> list[str]:
+    """Return the comments already used on `item`, for the marker to use again.
+
+    The earliest few come first, so that they keep their shortcut keys. The latest follow.
+    """
     used: dict[str, None] = {}
     for decision in visit.records.decisions:
         action = decision.action
@@ -160,7 +169,7 @@ def _marked_before(marker: str, marks: dict[int, Mark], shown: int) -> int | Non
 def mark(visit: Visit, item: str, attempt: int) -> Save:
     """Save an answer's mark, and lead to the next answer."""
     written, records = written_item(visit, item), visit.records
-    marked = visit.room.answers[item].get(attempt)
+    marked = visit.classroom.answers[item].get(attempt)
     if marked is None:
         raise Stale("This attempt no longer counts")
     visit.require_unchanged(fingerprint(marked.state), _what_changed(marked, written))
@@ -172,14 +181,17 @@ def mark(visit: Visit, item: str, attempt: int) -> Save:
         raise UserError("Tick an item, or press 0 for none of them")
     comment = visit.text("comment")
     given = rubrics.mark(records, records[marked.students[0]], item, ticks, comment)
-    # Passing over someone's mark with Enter leaves it theirs.
-    if marked.waiting or (ticks, given.comment) != (given_ticks(visit, marked), _comment(marked)):
+    # Saving another marker's mark unchanged records nothing, so it stays theirs.
+    if marked.waiting or (ticks, given.comment) != (
+        given_ticks(visit, marked),
+        _mark_comment(marked),
+    ):
         visit.decide([*rubrics.first_rubric(records, item), given], comment or _BY_RUBRIC)
     summary = f"{points(given.points or 0, written.points)} for answer {marked.place + 1} of {item}"
     return Save(summary, _next_url(visit, item, marked))
 
 
-def _comment(answer: AnswerToMark) -> str:
+def _mark_comment(answer: AnswerToMark) -> str:
     return answer.mark.reason if answer.mark else ""
 
 
@@ -196,7 +208,7 @@ def _what_changed(answer: AnswerToMark, item: Written) -> str:
 @routes.page("/written/<item>")
 def answers(visit: Visit, item: str) -> str:
     """List a question's answers with their marks, perhaps only one marker's or rubric line's."""
-    written, everyone = written_item(visit, item), visit.room.answers[item].values()
+    written, everyone = written_item(visit, item), visit.classroom.answers[item].values()
     marker, line = request.args.get("marker", ""), request.args.get("line", 0, type=int)
     rows = [(each, given_ticks(visit, each)) for each in everyone]
     if marker:
@@ -216,18 +228,20 @@ def answers(visit: Visit, item: str) -> str:
         lines=rubrics.rubric_lines(visit.records, item),
         held=_handouts(visit, item).held(),
         waiting=[each for each in everyone if each.waiting and each.digest],
-        blanks=len(_blanks(visit, item)),
+        blanks=len(_unmarked_blanks(visit, item)),
     )
 
 
-def _blanks(visit: Visit, item: str) -> list[AnswerToMark]:
-    return [each for each in visit.room.answers[item].values() if each.waiting and not each.digest]
+def _unmarked_blanks(visit: Visit, item: str) -> list[AnswerToMark]:
+    return [
+        each for each in visit.classroom.answers[item].values() if each.waiting and not each.digest
+    ]
 
 
 @routes.page("/written/<item>/blanks")
 def blanks(visit: Visit, item: str) -> str:
     """List the blank answers that wait for a mark."""
-    written, found = written_item(visit, item), _blanks(visit, item)
+    written, found = written_item(visit, item), _unmarked_blanks(visit, item)
     return visit.render("blanks.html", item=written, blanks=found)
 
 
@@ -235,7 +249,7 @@ def blanks(visit: Visit, item: str) -> str:
 def confirm_blanks(visit: Visit, item: str) -> Save:
     """Give zero to the ticked blank answers."""
     written_item(visit, item)
-    records, waiting = visit.records, {each.attempt: each for each in _blanks(visit, item)}
+    records, waiting = visit.records, {each.attempt: each for each in _unmarked_blanks(visit, item)}
     chosen, comment = visit.integers("attempt"), visit.text("comment")
     if not chosen:
         raise UserError("Tick at least one")

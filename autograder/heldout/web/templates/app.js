@@ -7,7 +7,7 @@ const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const isTick = (field) => field.type === "checkbox" || field.type === "radio";
 const isText = (element) => element.matches("textarea, select, input") && !isTick(element);
 const typedFields = (form) => all("input:not([type=hidden]), textarea, select", form);
-// A native form sends a file or fetches one, which is the browser's own job.
+// A form with data-native uploads or downloads a file, so the browser submits it itself.
 const isSaved = (form) => form.matches("[method=post]:not([data-native])");
 const isVisible = (element) => element.checkVisibility?.() ?? element.offsetParent !== null;
 const isSaving = () => document.body.getAttribute("aria-busy") === "true";
