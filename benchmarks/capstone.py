@@ -25,7 +25,7 @@ from heldout.course.folder import find_course
 from heldout.course.freeze import redraw, try_function
 from heldout.course.modules import Modules
 from heldout.course.suite import read_suite
-from heldout.values.signatures import recognise, signature
+from heldout.values.signatures import case_signature, recognise_mistake
 
 QUESTION_POINTS = 2
 UNCHECKED = {"assume_finite": True, "skip_parameter_validation": True}  # halves the time
@@ -133,7 +133,7 @@ def main(seeds: int, names: list[str]) -> None:
             hidden = [*try_function(modules, task.name, methods[name], cases)]
             earned = sum(g.weight for g, verdict in zip(task.groups, hidden) if verdict.passed)
             scores[QUESTION_POINTS + earned] += 1
-            mistake = recognise([*map(signature, public + hidden)], task.mistakes)
+            mistake = recognise_mistake([*map(case_signature, public + hidden)], task.mistakes)
             hints.update([mistake.name] if mistake else [])
         check = "passes" if all(verdict.passed for verdict in public) else "fails"
         counts = ", ".join(f"{score:g} in {count}" for score, count in sorted(scores.items()))

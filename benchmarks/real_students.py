@@ -16,7 +16,7 @@ from heldout.course.folder import Course, Folder
 from heldout.course.suite import SUITE_FORMAT, FrozenTask, Group, Suite, encode_suite
 from heldout.files import write_atomically
 from heldout.gradebook.grade import Grade
-from heldout.gradebook.single import grade_paths
+from heldout.gradebook.one_submission import grade_paths
 from heldout.grading.assignment import FrozenAssignment
 from heldout.runner.client import Sandbox
 from heldout.runner.process import Process, Program

@@ -36,8 +36,8 @@ from heldout.course.modules import Modules
 from heldout.grading.assignment import FrozenAssignment
 from heldout.grading.run import Run
 from heldout.grading.submission import run_work
+from heldout.insight.repair.extraction import TaskExtractor
 from heldout.insight.repair.model import Problem, Repair
-from heldout.insight.repair.problem import Excerpts
 from heldout.insight.repair.repairer import Repairer
 from heldout.notebook.model import Cell, Work
 from heldout.runner.client import Sandbox
@@ -132,12 +132,12 @@ class Searcher:
         return self._done[problem.key] if problem else None
 
 
-def graded(frozen: FrozenAssignment, runner: Runner, cells: list[str]) -> tuple[Run, Excerpts]:
+def graded(frozen: FrozenAssignment, runner: Runner, cells: list[str]) -> tuple[Run, TaskExtractor]:
     work = Work("work.py", "", tuple(Cell("code", cell) for cell in cells))
     run = run_work(frozen, runner, work)
     if run.status == "error":
         raise SystemExit(run.reason)
-    return run, Excerpts(frozen, work, run)
+    return run, TaskExtractor(frozen, work, run)
 
 
 def generated_cases(frozen: FrozenAssignment, runner: Runner, task: str) -> list[Case]:

@@ -32,7 +32,7 @@ from heldout.course.folder import find_course
 from heldout.errors import Unreadable
 from heldout.grading.assignment import FrozenAssignment
 from heldout.grading.submission import run_work
-from heldout.insight.pieces import Part, Piece, code_pieces, make_piece
+from heldout.insight.pieces import Piece, WorkPart, code_pieces, make_piece
 from heldout.insight.similar import Entry, similar_pairs
 from heldout.runner.client import Sandbox
 from heldout.runner.process import Calls, Process, Program
@@ -107,7 +107,7 @@ def assemble(
 
 
 @cache
-def wrong_outputs(runner: Runner, question: Question, source: str) -> dict[Part, Piece]:
+def wrong_outputs(runner: Runner, question: Question, source: str) -> dict[WorkPart, Piece]:
     """As for a graded task: nothing if it is right, hangs, or never returns a value."""
     cases = [f"def case_{n}(): return str({call})" for n, (call, _) in enumerate(question.cases)]
     calls = Calls([Call(f"case_{n}", {}) for n in range(len(cases))])
@@ -116,7 +116,7 @@ def wrong_outputs(runner: Runner, question: Question, source: str) -> dict[Part,
             [outcomes] = process.call([calls], _SECONDS)
     except Unreadable:
         return {}
-    pieces: dict[Part, Piece] = {}
+    pieces: dict[WorkPart, Piece] = {}
     for task in question.tasks:
         own = [(o, right) for o, (c, right) in zip(outcomes, question.cases) if c.startswith(task)]
         ends = all(outcome.kind in ("returned", "raised") for outcome, _ in own)

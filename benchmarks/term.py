@@ -14,7 +14,7 @@ from benchmarks.classes import draw_class
 from benchmarks.speed import measure, row
 from heldout.authoring.notebook import make_notebook
 from heldout.course.folder import find_course
-from heldout.gradebook import settle
+from heldout.gradebook import deciding
 from heldout.gradebook.changes import NewChange
 from heldout.grading.assignment import FrozenAssignment
 from heldout.views.location import locate, open_results
@@ -39,7 +39,7 @@ def mark_everyone(folder: Path) -> None:
     with open_results(locate(folder)) as results, results.term.book.transaction():
         records = results.records()
         marks = [
-            (settle.adjust(records, record, item.name, 1), record.id)
+            (deciding.adjust(records, record, item.name, 1), record.id)
             for record in records
             for item in records.edition.points.written
         ]

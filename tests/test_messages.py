@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 from heldout.cli import app
 from heldout.course.folder import find_course
 from heldout.errors import UserError
-from heldout.locales import ENGINE_LOCALES, engine_files, read_catalogue
+from heldout.locales import ENGINE_LOCALES, engine_po_files, read_catalogue
 from heldout.locales.updating import engine_messages, messages_in, po_faults, update_po
 from heldout.messages import Catalogue, joined, pack_message, plural, say, unpack_message
 
@@ -54,7 +54,7 @@ def test_a_message_is_english_until_it_is_translated(kept):
 
 def test_no_assignment_gives_another_meaning_to_a_message_of_the_engines():
     for folder in (each for f in find_course().assignments() for each in f.translations):
-        engine = read_catalogue(folder.language, *engine_files(folder.language)).entries
+        engine = read_catalogue(folder.language, *engine_po_files(folder.language)).entries
         own = read_catalogue(folder.language, folder.messages).entries
         assert not [key for key in own if engine.get(key, own[key]) != own[key]], folder.name
 
@@ -144,5 +144,5 @@ def test_an_instructor_adds_a_language_in_their_own_course(tmp_path):
     text = path.read_text("utf-8")
     assert "nplurals=3" in text
     path.write_text(text.replace('"{a}, {b}"\nmsgstr ""', '"{a}, {b}"\nmsgstr "{a}/{b}"'), "utf-8")
-    polish = read_catalogue("pl", *engine_files("pl", tmp_path))
+    polish = read_catalogue("pl", *engine_po_files("pl", tmp_path))
     assert polish.translate(joined("xyz")) == "x/y/z"

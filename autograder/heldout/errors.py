@@ -19,14 +19,14 @@ class Unreadable(Exception):
         return reason
 
 
-def unknown(what: str, given: str, choices: Iterable[str]) -> UserError:
+def unknown_name_error(what: str, given: str, choices: Iterable[str]) -> UserError:
     """Return the error for a mistyped name, which lists the valid choices."""
     names = list(choices)
     shown = ", ".join(names[:20]) + (f" and {len(names) - 20} more" if len(names) > 20 else "")
     return UserError(f"no {what} {given!r}; choose from: {shown or '(there are none)'}")
 
 
-def too_new(path: object) -> UserError:
+def too_new_error(path: object) -> UserError:
     """Return the error for a file whose format is newer than this release can read."""
     return UserError(f"{path} was written by a newer heldout; upgrade to read it")
 

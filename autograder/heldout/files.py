@@ -27,7 +27,7 @@ def write_atomically(path: Path, data: bytes, private: bool = False) -> None:
         raise
 
 
-def close_to_others(path: Path) -> None:
+def make_private(path: Path) -> None:
     """Make a file or a folder private to its owner. If nothing is there, create a folder.
 
     A path that another user owns is left as it is, and so is a shared folder such as /tmp.

@@ -13,7 +13,7 @@ from heldout.gradebook.courses import ChosenCourse
 from heldout.gradebook.database import FILE_NAME
 from heldout.gradebook.editions import read_edition
 from heldout.gradebook.term import Term
-from heldout.importers.model import Found
+from heldout.importers.model import FoundSubmission
 from heldout.views.location import (
     DEFAULT_TERM,
     Location,
@@ -41,7 +41,7 @@ class GradeOptions:
     rerun: bool = False
     dry_run: bool = False
     # A platform that knows each owner gives (student's key, work) pairs here, in place of paths.
-    collected: Sequence[tuple[int, Found]] = ()
+    collected: Sequence[tuple[int, FoundSubmission]] = ()
     newest: bool | None = None  # overrides `asks_for_newest`
 
     @property
@@ -79,6 +79,6 @@ def choose_course(stack: ExitStack, request: GradeOptions) -> tuple[Location, Ch
         return location, course, ""
     return (
         location,
-        stack.enter_context(courses.kept_course(term.book, name, course)),
+        stack.enter_context(courses.pinned_course(term.book, name, course)),
         points.version,
     )

@@ -16,38 +16,38 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from heldout.environment import enter, other_python, variables
+from heldout.environment import enter, other_python, subprocess_variables
 from heldout.errors import UserError
 from heldout.grade_request import GradeOptions, choose_course
 from heldout.gradebook import courses
 from heldout.gradebook.attempts import Attempt
 from heldout.gradebook.changes import NewChange
+from heldout.gradebook.class_records import ClassRecords
 from heldout.gradebook.courses import ChosenCourse
 from heldout.gradebook.database import this_user
 from heldout.gradebook.deadlines import times_from_worksheet
+from heldout.gradebook.deciding import student_key
 from heldout.gradebook.decisions import Collected, Regrade, UseEdition, latest
 from heldout.gradebook.editions import add_edition
 from heldout.gradebook.enrolment import Enrolment
 from heldout.gradebook.importing import (
-    Stored,
+    StoredSubmission,
     add_attempts,
-    follow_files,
-    place_attempts,
+    reassign_placeholder_files,
+    record_import,
     store_files,
 )
-from heldout.gradebook.records import Records
 from heldout.gradebook.rosters import add_roster
 from heldout.gradebook.running import Backlog
-from heldout.gradebook.settle import student_key
-from heldout.gradebook.summaries import Move, read_summaries
+from heldout.gradebook.summaries import GradeMove, read_summaries
 from heldout.grading.assignment import FrozenAssignment
-from heldout.importers.classes import find_handins
+from heldout.importers.finding import find_submissions
 from heldout.importers.model import Claim
 from heldout.lms import read_roster
 from heldout.runner.client import Sandbox
-from heldout.students.matching import Directory
+from heldout.students.matching import StudentIndex
 from heldout.students.person import Person
-from heldout.text import listed, shown
+from heldout.text import join_first_few, printable_line
 from heldout.views.changes import DRY_RUN, change_line, move_blocks, score_lines
 from heldout.views.location import (
     Location,
@@ -57,10 +57,17 @@ from heldout.views.location import (
 )
 from heldout.views.overview import Overview
 from heldout.views.settings import GRADES, REPORT
-from heldout.views.terminal import Block, class_blocks, leftovers, result_blocks, table_block, text
+from heldout.views.terminal import (
+    Block,
+    class_blocks,
+    earlier_results_block,
+    join_blocks,
+    result_blocks,
+    table_block,
+)
 
 
-class Watcher:
+class ProgressWatcher:
     """An observer of grading's progress. This base class shows nothing."""
 
     def follow(
@@ -73,12 +80,12 @@ class Watcher:
         for _ in runs:
             pass
 
-    def finish(self, records: Records, students: list[str]) -> None:
+    def finish(self, records: ClassRecords, students: list[str]) -> None:
         """React once the command's students are all graded. This base class does nothing."""
 
 
 @dataclass
-class Graded:
+class GradingOutcome:
     """What one grading command did, ready to print."""
 
     course: ChosenCourse
@@ -96,9 +103,9 @@ class Graded:
         return int(any(row.failed for row in self.overview.rows if row.student in self.students))
 
 
-def grade_into(request: GradeOptions, watcher: Watcher | None = None) -> Graded:
+def grade_into(request: GradeOptions, watcher: ProgressWatcher | None = None) -> GradingOutcome:
     """Take in the request's roster and files as one change, grade them, and write the views."""
-    watcher = watcher or Watcher()
+    watcher = watcher or ProgressWatcher()
     with ExitStack() as stack:
         # Started only if there is code to run, so that everything else works on any system.
         sandbox = cache(lambda: stack.enter_context(Sandbox(request.trust)))
@@ -148,7 +155,7 @@ def grade_into(request: GradeOptions, watcher: Watcher | None = None) -> Graded:
             results.refresh(change.redrawn)  # to show what is graded, and what is not
             raise
         with book.transaction():
-            change.decide_all(follow_files(results.records()))
+            change.decide_all(reassign_placeholder_files(results.records()))
             moves = change.finish(before)
         notices, records = results.refresh(change.redrawn), results.records()
         students = students_concerned(records, request, given)
@@ -156,7 +163,7 @@ def grade_into(request: GradeOptions, watcher: Watcher | None = None) -> Graded:
         diffs = result_blocks(records.grade(records[students[0]])) if len(students) == 1 else []
         overview = Overview(records.edition.points, list(records.summaries.values()))
         changes = _change_blocks(change, moves, records, given, is_first=not before)
-    return Graded(
+    return GradingOutcome(
         course, location.folder, students, overview, diffs, changes, notices, book.is_kept
     )
 
@@ -167,12 +174,12 @@ def grade_in_environment(request: GradeOptions) -> str:
         location, chosen, _ = choose_course(stack, request)
         python = other_python(chosen.course.assignment(location.assignment))
     if not python:
-        return summary(grade_into(request))
+        return summary_text(grade_into(request))
     done = subprocess.run(
         [python, "-I", "-X", "utf8", "-m", __name__],
         input=msgspec.json.encode(request, enc_hook=str),
         capture_output=True,
-        env=variables(),
+        env=subprocess_variables(),
     )
     if done.returncode:
         raise UserError(done.stderr.decode(errors="replace").strip() or "grading was stopped")
@@ -186,13 +193,13 @@ def _find_and_store_files(
     frozen: FrozenAssignment,
     roster: dict[str, Person],
     sandbox: Callable[[], Sandbox],
-) -> tuple[Results, list[Stored]]:
+) -> tuple[Results, list[StoredSubmission]]:
     """Find the request's submissions, open the results folder, and store their files in it.
 
     Bad input is refused before anything is created.
     """
     with tempfile.TemporaryDirectory(prefix="heldout-class-") as unpacked:
-        found = find_handins(
+        found = find_submissions(
             request.paths,
             frozen.wanted,
             Path(unpacked),
@@ -203,7 +210,7 @@ def _find_and_store_files(
         )
         found += [each for _, each in request.collected]
         if request.paths and not found and not roster:
-            raise UserError(f"no submissions in {listed(map(str, request.paths))}")
+            raise UserError(f"no submissions in {join_first_few(map(str, request.paths))}")
         if found and not location.has_gradebook:
             _ = sandbox().layers  # fail before making a gradebook, if code can't be confined
         results = stack.enter_context(open_results(location, dry_run=request.dry_run))
@@ -212,13 +219,13 @@ def _find_and_store_files(
 
 def _preview_roster(
     request: GradeOptions, location: Location, roster: dict[str, Person]
-) -> Directory:
+) -> StudentIndex:
     """Return the class as it will be once `roster` is added, without changing the gradebook.
 
     The importers need it to tell a class's folder from one student's.
     """
     if not location.has_gradebook:
-        return Directory(dict(enumerate(roster.values())), location.assignment)
+        return StudentIndex(dict(enumerate(roster.values())), location.assignment)
     with open_term(location.term, request.dry_run) as term, term.book.rehearsal():
         if request.roster:
             add_roster(NewChange(term, location.assignment, this_user()), request.roster, roster)
@@ -243,28 +250,35 @@ def _use_edition(
     copy = (
         courses.last_copy(book)
         if course.is_copy
-        else courses.keep_course(book, course.course, change.assignment)
+        else courses.store_course(book, course.course, change.assignment)
     )
     if not used or (used.edition, used.course) != (edition, copy):
         change.decide(UseEdition(edition, copy, is_first=is_pinned or not used))
     return edition
 
 
-def _record_attempts(change: NewChange, request: GradeOptions, stored: list[Stored]) -> list[int]:
+def _record_attempts(
+    change: NewChange, request: GradeOptions, stored: list[StoredSubmission]
+) -> list[int]:
     """Record the attempts and whose they are, and return their numbers."""
     keys = [key for key, _ in request.collected]
     if request.student is not None:
         if change.assignment not in change.term.assignments():
-            place_attempts(change, {}, "")
+            record_import(change, {}, "")
         records = change.term.records(change.assignment)
         student = student_key(records, request.student, may_be_new=True)
         keys = [student] * len(stored)
         claims = (Claim("roster", records.students.people[student].label),)
-        stored = [Stored(replace(each.handin, claims=claims), each.submission) for each in stored]
+        stored = [
+            StoredSubmission(replace(each.handin, claims=claims), each.submission)
+            for each in stored
+        ]
     attempts = add_attempts(change.book, change.assignment, stored, change.who)
-    source = listed((shown(path.name or str(path)) for path in request.paths), most=3)
+    source = join_first_few(
+        (printable_line(path.name or str(path)) for path in request.paths), most=3
+    )
     known = {each.handin: key for each, key in zip(stored, keys)}
-    place_attempts(change, attempts, str(source), known)
+    record_import(change, attempts, str(source), known)
     everyone = list(change.term.records(change.assignment)) if request.collected else []
     for record in (each for each in everyone if each.key in keys):
         if (waiting := latest(record.decisions, Collected)) and waiting.advice:
@@ -284,7 +298,7 @@ def _needs_grading(attempt: Attempt, edition: int) -> bool:
     return not grading or grading.edition != edition or attempt.gradings[-1].status == "error"
 
 
-def students_concerned(records: Records, request: GradeOptions, given: list[int]) -> list[str]:
+def students_concerned(records: ClassRecords, request: GradeOptions, given: list[int]) -> list[str]:
     """Return the ids of the students that a command reports on: those whose work was given.
 
     Several attempts also bring in students with no work, a roster brings in every listed student,
@@ -302,7 +316,11 @@ def students_concerned(records: Records, request: GradeOptions, given: list[int]
 
 
 def _change_blocks(
-    change: NewChange, moves: list[Move], records: Records, given: list[int], is_first: bool
+    change: NewChange,
+    moves: list[GradeMove],
+    records: ClassRecords,
+    given: list[int],
+    is_first: bool,
 ) -> list[Block]:
     """Return terminal output on what the command changed, and on given work that does not count."""
     numbers, others = set(given), []
@@ -323,20 +341,26 @@ def _change_blocks(
     ]
 
 
-def summary(graded: Graded, before: Sequence[Block] = (), after: Sequence[Block] = ()) -> str:
+def summary_text(
+    graded: GradingOutcome, before: Sequence[Block] = (), after: Sequence[Block] = ()
+) -> str:
     """Return a grading's summary, with blocks `before` and `after` the class's figures.
 
     The report's path comes last.
     """
     overview, course, students = graded.overview, graded.course, set(graded.students)
-    notices = [*leftovers(overview, students), *graded.notices, *filter(None, [course.notice])]
+    notices = [
+        *earlier_results_block(overview, students),
+        *graded.notices,
+        *filter(None, [course.notice]),
+    ]
     places = [
         "Course: " + ("the gradebook's own copy" if course.is_copy else str(course.course.root)),
         f"Grades: {graded.folder / GRADES}",
         f"Report: {graded.folder / REPORT}",
     ]
     blocks = [*before, *class_blocks(overview, students), *after, *graded.changes, notices]
-    return text([*blocks, places if graded.is_kept else [DRY_RUN]])
+    return join_blocks([*blocks, places if graded.is_kept else [DRY_RUN]])
 
 
 if __name__ == "__main__":
@@ -344,6 +368,6 @@ if __name__ == "__main__":
         sys.stdin.read(), type=GradeOptions, dec_hook=lambda kind, text: kind(text)
     )
     try:
-        print(summary(grade_into(asked)))
+        print(summary_text(grade_into(asked)))
     except UserError as refusal:
         sys.exit(str(refusal))

@@ -27,14 +27,14 @@ def encoding_of(data: bytes) -> str:
     return found["encoding"] or "utf-8"
 
 
-def storable(text: str) -> str:
+def storable_text(text: str) -> str:
     """Return `text` with LF line ends, replacing the characters that UTF-8 or Python refuse."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return text if text.isascii() and "\0" not in text else _UNSTORABLE.sub("\ufffd", text)
 
 
-def shown(text: str, limit: int = 200) -> str:
+def printable_line(text: str, limit: int = 200) -> str:
     """Return `text` as one short line with no control characters, for a name or a message."""
     if len(text) > limit:
         text = text[: limit - 1] + "…"
@@ -56,7 +56,7 @@ def how_many(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def listed(items: Iterable[str], pair: str = "", most: int = 5) -> str:
+def join_first_few(items: Iterable[str], pair: str = "", most: int = 5) -> str:
     """Join the first few `items` as `joined` does, and say how many more there are."""
     names = list(items)
     first = joined(names[:most], pair)
@@ -65,4 +65,4 @@ def listed(items: Iterable[str], pair: str = "", most: int = 5) -> str:
 
 def listed_reasons(reasons: Iterable[str]) -> str:
     """Join the first few `reasons`, which have no full stops of their own, as sentences."""
-    return listed(reasons, say("{a}. {b}"))
+    return join_first_few(reasons, say("{a}. {b}"))

@@ -9,7 +9,7 @@ from heldout.authoring.starter import stale_files, starter_files
 from heldout.course.drift import drift
 from heldout.course.freeze import freeze, try_function
 from heldout.course.modules import Modules
-from heldout.values.signatures import recognise, signature
+from heldout.values.signatures import case_signature, recognise_mistake
 from tests.support import CAPSTONE, frozen, submission
 from tests.term import command
 
@@ -46,7 +46,7 @@ def test_methods_rank_as_a_teacher_would_and_the_check_names_their_mistakes(
         public = [*try_function(modules, task.name, method, task.examples)]
         hidden = [*try_function(modules, task.name, method, task.hidden)]
     assert sum(g.weight for g, verdict in zip(task.groups, hidden) if verdict.passed) == score
-    found = recognise([*map(signature, public)], task.public_mistakes)
+    found = recognise_mistake([*map(case_signature, public)], task.public_mistakes)
     assert found.name == mistake
 
 

@@ -14,7 +14,7 @@ from heldout.authoring.starter import starter_files
 from heldout.course.folder import find_course
 from heldout.course.modules import Modules
 from heldout.course.suite import read_suite
-from heldout.gradebook.single import grade_paths
+from heldout.gradebook.one_submission import grade_paths
 from heldout.grading.assignment import FrozenAssignment
 from heldout.kit.answers import PLACEHOLDER
 from tests.authoring.notebooks import run

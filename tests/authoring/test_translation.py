@@ -25,7 +25,7 @@ from heldout.course.wordless import wordless_digest
 from heldout.errors import UserError
 from heldout.grading.assignment import FrozenAssignment
 from heldout.grading.submission import read
-from heldout.locales import forms, parse_po
+from heldout.locales import entry_forms, parse_po
 from heldout.locales.updating import update_po
 from heldout.messages import Catalogue
 from heldout.uploads.submission import Submission
@@ -99,7 +99,9 @@ def translate_into_french(root):
         text = pseudo(path.read_text(encoding="utf-8")).replace("É: ", "É : ")
         path.write_text(text.replace("## Question\n", "## QUESTION\n"), encoding="utf-8")
     wanted = [entry.id for entry in parse_po(folder.messages, folder.messages.read_bytes())][1:]
-    entries = {forms(message)[0]: list(map(pseudo, forms(message))) for message in wanted}
+    entries = {
+        entry_forms(message)[0]: list(map(pseudo, entry_forms(message))) for message in wanted
+    }
     update_po(folder.messages, "fr", wanted, Catalogue("fr", entries))
     done = run(root, "translate", "demo", "fr", "--done")
     assert done.exit_code == 0, done.output

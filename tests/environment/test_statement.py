@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from heldout.course.folder import Course, find_course
 from heldout.environment.statement import (
     THIS_PYTHON,
-    Statement,
+    StatedVersions,
     environment_of,
     parse_statement,
     read_statement,
@@ -47,7 +47,7 @@ def folder(tmp_path):
 
 
 def state(course, pythons=(THIS_PYTHON,), **packages):
-    write_statement(course, Statement(1, list(pythons), COLAB | packages))
+    write_statement(course, StatedVersions(1, list(pythons), COLAB | packages))
 
 
 def with_needs(course, name, **changes):
@@ -61,7 +61,9 @@ def with_needs(course, name, **changes):
 
 
 def test_a_course_with_no_statement_has_these_versions_for_ever(tmp_path):
-    assert read_statement(Course(tmp_path)) == Statement(1, ["3.10", "3.11", "3.12", "3.13"], COLAB)
+    assert read_statement(Course(tmp_path)) == StatedVersions(
+        1, ["3.10", "3.11", "3.12", "3.13"], COLAB
+    )
 
 
 def test_the_statement_travels_with_the_course_and_a_new_course_gets_one(tmp_path):

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import openpyxl
 
-from heldout.gradebook import deadlines, settle
+from heldout.gradebook import deadlines, deciding
 from heldout.gradebook.decisions import Excuse
 from heldout.views.location import locate, open_results
 from tests.exports import platforms
@@ -133,7 +133,7 @@ def run_canvas_week(canvas, name, plans):
             if plan.excused:
                 yield Excuse(records[user(student)].key)
             if plan.uploader not in (None, student):
-                yield settle.team(records, [user(student), user(plan.uploader)])
+                yield deciding.team(records, [user(student), user(plan.uploader)])
 
     def marks(records):
         for student, plan in uploads.items():
@@ -142,7 +142,7 @@ def run_canvas_week(canvas, name, plans):
                 (r for r in records.owners(attempt.number) if not r.actions(Excuse)), None
             )
             for item, points in zip(frozen(name).points.written, plan.marks) if marked else ():
-                yield settle.adjust(records, marked, item.name, points)
+                yield deciding.adjust(records, marked, item.name, points)
 
     uploads = {student: plan for student, plan in enumerate(plans) if plan.uploader == student}
     files = {

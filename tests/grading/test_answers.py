@@ -18,7 +18,7 @@ from heldout.course.texts import Texts, read_texts
 from heldout.course.written import remember_starter
 from heldout.grading.answers import ELSEWHERE, MAX_STORED_LENGTH, find_written
 from heldout.grading.submission import read
-from heldout.kit.answers import Starter, paragraph_prints
+from heldout.kit.answers import Starter, paragraph_digests
 from heldout.notebook.documents import read_document
 from heldout.notebook.model import Cell
 from heldout.uploads.submission import Submission
@@ -325,7 +325,7 @@ def test_a_note_in_the_starters_next_cell_is_no_part_of_the_answer():
 def test_a_prompt_may_be_a_paragraph_that_opens_with_its_title():
     prompts = ["**Question 1** Why?", "**Question 2** How?"]
     given = Starter(
-        [("a", "Question 1"), ("b", "Question 2")], (), " ".join(paragraph_prints(prompts))
+        [("a", "Question 1"), ("b", "Question 2")], (), " ".join(paragraph_digests(prompts))
     )
     cells = [Cell("markdown", text) for text in (prompts[0], "One.", f"{prompts[1]}\nTwo.")]
     assert [answer.text for answer in find_written(cells, given)] == ["One.", "Two."]

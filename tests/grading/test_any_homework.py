@@ -17,7 +17,7 @@ from heldout.course.freeze import freeze
 from heldout.course.modules import Modules
 from heldout.course.source import stub
 from heldout.errors import UserError
-from heldout.gradebook.single import grade_paths
+from heldout.gradebook.one_submission import grade_paths
 from heldout.grading.assignment import FrozenAssignment
 from heldout.platforms.gradescope.bundle import autograder_zip
 from heldout.platforms.nbgrader.release import trial_release

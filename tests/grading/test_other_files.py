@@ -11,7 +11,7 @@ from heldout.gradebook.editions import Edition
 from heldout.gradebook.scoring import score
 from heldout.grading.answers import OTHER_FILES
 from heldout.grading.submission import read, run_work
-from heldout.platforms.gradescope.results import results
+from heldout.platforms.gradescope.results import grade_results
 from heldout.platforms.nbgrader.marking import MarkingCopy
 from heldout.uploads.submission import Submission
 from heldout.views.student import Audience, student_page
@@ -149,7 +149,7 @@ def test_no_page_calls_an_answer_blank_beside_other_files(runner):
     reading, work = read_files({"hw3.ipynb": untouched_starter(), **files})
     grade, texts = score(frozen().points, reading, run_work(frozen(), runner, work)), frozen().texts
     feedback = student_page(grade, Audience(), texts, work).decode()
-    gradescope = str(results(grade, texts, work))
+    gradescope = str(grade_results(grade, texts, work))
     report = student_page(grade, Audience(staff=True), texts, work).decode()
     edition = Edition(1, frozen().points, texts, frozen().wanted)
     formgrader = str(MarkingCopy(edition, grade, work).cells())

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from heldout.course.suite import FIRST_RULES, LATEST_RULES
-from heldout.gradebook.single import grade_paths
+from heldout.gradebook.one_submission import grade_paths
 from heldout.grading.assignment import FrozenAssignment
 from heldout.values.call import Call, Outcome
 from heldout.values.case import Case

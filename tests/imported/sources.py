@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from heldout.course.folder import Course
-from heldout.gradebook.single import grade_paths
+from heldout.gradebook.one_submission import grade_paths
 from heldout.grading.assignment import FrozenAssignment
 from tests.authoring.notebooks import cell, run, save
 from tests.support import write_files

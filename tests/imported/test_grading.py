@@ -3,7 +3,7 @@
 import msgspec
 import pytest
 
-from heldout.gradebook.single import grade_paths
+from heldout.gradebook.one_submission import grade_paths
 from heldout.views.fragments import task_html
 from tests.authoring.notebooks import code, text
 from tests.imported.sources import answer, check, failed, graded, imported, locked

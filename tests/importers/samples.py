@@ -5,10 +5,10 @@ import tarfile
 
 import openpyxl
 
-from heldout.importers.classes import find_handins
+from heldout.importers.finding import find_submissions
 from heldout.lms import read_roster
 from heldout.notebook.work import read_work
-from heldout.students.matching import Directory
+from heldout.students.matching import StudentIndex
 from heldout.uploads.submission import read_submission
 from tests.notebook.samples import GOOD, STARTER, WANTED, notebook, zipped
 from tests.support import write_files
@@ -48,11 +48,11 @@ def workbook(*tables):
 
 def roster_of(tmp_path, data):
     rows = read_roster(write_files(tmp_path, {"roster.csv": data}) / "roster.csv")
-    return Directory(dict(enumerate(rows.values())), WANTED.assignment)
+    return StudentIndex(dict(enumerate(rows.values())), WANTED.assignment)
 
 
 def find(tmp_path, *paths, **options):
-    return find_handins([tmp_path / path for path in paths], WANTED, tmp_path / "u", **options)
+    return find_submissions([tmp_path / path for path in paths], WANTED, tmp_path / "u", **options)
 
 
 def claim(found):

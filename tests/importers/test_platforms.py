@@ -3,7 +3,7 @@
 import pytest
 
 from heldout.errors import UserError
-from heldout.importers.classes import find_handins
+from heldout.importers.finding import find_submissions
 from heldout.importers.model import Claim
 from tests.importers.samples import BLANK, claim, find, graded, ids, owners, roster_of
 from tests.notebook.samples import GOOD, OTHER, zipped
@@ -247,7 +247,7 @@ def test_the_real_starter_never_replaces_work_on_canvas(tmp_path):
     write_files(
         tmp_path / "c", {"a_11_501_hw3.ipynb": submission(), "a_11_502_hw3-1.ipynb": starter}
     )
-    (found,) = find_handins([tmp_path / "c"], frozen().wanted, tmp_path / "u")
+    (found,) = find_submissions([tmp_path / "c"], frozen().wanted, tmp_path / "u")
     assert len(found.paths) == 2
 
 

@@ -19,8 +19,8 @@ from hypothesis import strategies as st
 
 from heldout.authoring.notebook import make_notebook
 from heldout.cli import app
-from heldout.exports.readiness import open_matters
-from heldout.insight.explaining import explanation_of
+from heldout.exports.readiness import pending_notices
+from heldout.insight.class_repairs import explanation_of
 from heldout.insight.repair.model import Change, Repair
 from heldout.views.location import locate, open_results
 from heldout.web.app import create_app
@@ -85,10 +85,10 @@ def searched(ran, monkeypatch):
         seen.trusted.append(trust)
         return contextlib.nullcontext(SimpleNamespace(layers=[]))
 
-    monkeypatch.setattr("heldout.cli.explaining.Sandbox", sandbox)
-    monkeypatch.setattr("heldout.insight.explaining.open_runner", contextlib.nullcontext)
-    monkeypatch.setattr("heldout.insight.explaining.Pool", InProcess)
-    monkeypatch.setattr("heldout.insight.explaining.Repairer", Scripted)
+    monkeypatch.setattr("heldout.cli.explain_class.Sandbox", sandbox)
+    monkeypatch.setattr("heldout.insight.class_repairs.open_runner", contextlib.nullcontext)
+    monkeypatch.setattr("heldout.insight.class_repairs.Pool", InProcess)
+    monkeypatch.setattr("heldout.insight.class_repairs.Repairer", Scripted)
     return seen
 
 
@@ -411,7 +411,7 @@ def test_slips_get_a_share_of_what_they_lost_and_later_work_can_join(hw3):
     explained()
     assert "s9" not in credited(hw3)
     with open_results(locate(Path("out")), dry_run=True) as results:
-        assert [f"s9 ({TASK})"] in dict(open_matters(results.records(), False)).values()
+        assert [f"s9 ({TASK})"] in dict(pending_notices(results.records(), False)).values()
     with marker() as ta:
         page = ta.open(ta.open("code").link("credit for slips"))
         assert "1 joined since" in page.text() and MARKUP not in page.html

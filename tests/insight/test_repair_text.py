@@ -8,11 +8,11 @@ import random
 import pytest
 
 from heldout.insight.repair.changes import changes_of, label_of
-from heldout.insight.repair.differences import Differences, shared
-from heldout.insight.repair.donors import Solution, translated
+from heldout.insight.repair.differences import Differences, common_subsequence_length
+from heldout.insight.repair.donors import Solution, with_student_names
 from heldout.insight.repair.inputs import derived_inputs
-from heldout.insight.repair.layout import rewritten
-from heldout.insight.repair.lines import lines_of, respelled, text_of
+from heldout.insight.repair.layout import write_into_source
+from heldout.insight.repair.lines import lines_of, normalised_lines, text_of
 from heldout.insight.repair.price import is_small, price
 from heldout.insight.repair.syntax import parsable_versions
 from solutions import hw3_learning_theory, hw6_diagnostics
@@ -53,7 +53,7 @@ def edited(source, old, new):
     ],
 )
 def test_a_repair_leaves_the_rest_of_the_text_as_it_was_typed(old, new, typed, retyped):
-    assert rewritten(UNTIDY, edited(UNTIDY, old, new)) == UNTIDY.replace(typed, retyped)
+    assert write_into_source(UNTIDY, edited(UNTIDY, old, new)) == UNTIDY.replace(typed, retyped)
 
 
 def test_any_function_can_be_turned_into_any_other():
@@ -63,8 +63,8 @@ def test_any_function_can_be_turned_into_any_other():
         new = (old[0], *lines_of(other)[1:])
         differences = Differences(old, new)
         assert differences.apply([]) == old
-        assert respelled(differences.apply(differences.steps)) == new
-        text = rewritten(source, new)
+        assert normalised_lines(differences.apply(differences.steps)) == new
+        text = write_into_source(source, new)
         assert lines_of(text) == new
         before, after = (ast.get_docstring(ast.parse(t).body[0]) for t in (source, text))
         assert before == after
@@ -75,7 +75,7 @@ def test_shared_is_the_longest_common_subsequence():
     for _ in range(100):
         a, b = (rng.choices("abc", k=rng.randint(0, 6)) for _ in range(2))
         parts = [{p for n in range(7) for p in itertools.combinations(of, n)} for of in (a, b)]
-        assert shared(a, b) == max(map(len, parts[0] & parts[1]))
+        assert common_subsequence_length(a, b) == max(map(len, parts[0] & parts[1]))
 
 
 def label(source, old, new):
@@ -109,7 +109,7 @@ def test_deleting_a_term_costs_less_than_cancelling_it():
 def test_a_donor_takes_the_students_names():
     student = "def f(xs):\n best = xs[0]\n for x in xs:\n  if x < best:\n   best = x\n return x"
     donor = "def f(a):\n x = a[0]\n for item in a:\n  if item > x:\n   x = item\n return x"
-    found = translated(Solution("f", lines_of(student)), Solution("f", lines_of(donor)))
+    found = with_student_names(Solution("f", lines_of(student)), Solution("f", lines_of(donor)))
     assert text_of(found.lines) == student.replace("<", ">").replace("return x", "return best")
 
 

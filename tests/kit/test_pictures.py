@@ -15,7 +15,7 @@ from matplotlib import font_manager
 from matplotlib.text import Text
 
 from heldout.kit import pictures, say
-from heldout.kit.language import speak
+from heldout.kit.language import set_language
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -55,9 +55,9 @@ def fonts(tmp_path, monkeypatch, caplog):
     own = [font for font in manager.ttflist if font.fname.startswith(matplotlib.get_data_path())]
     monkeypatch.setattr(manager, "ttflist", own)
     monkeypatch.setattr(font_manager, "findSystemFonts", lambda: list(map(str, tmp_path.iterdir())))
-    speak("zh", {"language": "zh", "messages": CHINESE})
+    set_language("zh", {"language": "zh", "messages": CHINESE})
     yield tmp_path
-    speak("en", {})
+    set_language("en", {})
     pictures._font_with.cache_clear()
     manager._findfont_cached.cache_clear()
     assert [r.message for r in caplog.get_records("call") if r.levelno >= logging.WARNING] == []
@@ -108,12 +108,12 @@ def test_without_a_font_for_all_of_it_the_whole_plot_is_in_english(fonts, charac
     make_font("Only", characters).save(fonts / "only.ttf")
     picture, texts = drawn()
     assert picture.lacks_font and texts.keys() >= ENGLISH
-    speak("en", {})
+    set_language("en", {})
     assert drawn()[0] == pictures.Picture(picture.png, lacks_font=False)
 
 
 def test_a_students_own_label_is_never_empty_boxes(fonts):
-    speak("en", {})
+    set_language("en", {})
     assert "my ??" in drawn("my 函数")[1]
     pictures._font_with.cache_clear()
     make_font("Any", HAN).save(fonts / "a.ttf")

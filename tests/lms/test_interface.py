@@ -30,7 +30,7 @@ def test_each_has_a_contract_test():
 
 def test_a_plain_time_needs_no_slow_import():
     script = (
-        "import sys, heldout.cli.grading, heldout.cli.decide, heldout.cli.deadlines\n"
+        "import sys, heldout.cli.grade_progress, heldout.cli.decide, heldout.cli.deadlines\n"
         "from heldout.gradebook.times import read_time\n"
         "read_time('2027-03-01 23:59', 'Asia/Shanghai'), read_time('2027-03-01T23:59:00Z')\n"
         "print('dateparser' in sys.modules)"

@@ -4,9 +4,9 @@ import io
 import json
 import zipfile
 
-from heldout.uploads.wanted import Wanted
+from heldout.uploads.wanted import WantedWork
 
-WANTED = Wanted(
+WANTED = WantedWork(
     "hw3_theory",
     {
         "hw2_ridge": frozenset({"fit_ridge", "loocv", "kfold"}),

@@ -151,7 +151,7 @@ def test_pasted_output_costs_no_function():
 
 def test_common_input_needs_no_slow_import():
     script = (
-        "import sys, heldout.importers.classes\n"
+        "import sys, heldout.importers.finding\n"
         "from heldout.notebook.program import Cell, parse_program\n"
         "parse_program([Cell('code', '%%time\\n!ls\\n%pip install a\\nx = (')])\n"
         "print({'IPython', 'yaml'} & set(sys.modules))"

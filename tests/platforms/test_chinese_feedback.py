@@ -14,7 +14,7 @@ from heldout.gradebook.grade import Grade
 from heldout.gradebook.scoring import score
 from heldout.grading.run import Run
 from heldout.grading.submission import read, run_work
-from heldout.platforms.gradescope.results import results
+from heldout.platforms.gradescope.results import grade_results
 from heldout.runner.protocol import Ended, read_outcome
 from heldout.uploads.submission import Submission
 from heldout.values.wire import dumps
@@ -109,7 +109,9 @@ def test_pages_and_archives_are_chinese_for_the_student_and_english_for_staff(hw
 
 def test_gradescope_and_otter_show_the_student_only_chinese(graded):
     reading, run, work = graded
-    page = results(score(frozen().points, reading, run), frozen().texts, work, ["cover_count"])
+    page = grade_results(
+        score(frozen().points, reading, run), frozen().texts, work, ["cover_count"]
+    )
     theirs = [test for test in page["tests"] if test["visibility"] != "hidden"]
     shown = [page["output"], page["extra_data"]["heading"]]
     shown += [f"{test['name']} {test['output']}" for test in theirs]
@@ -143,7 +145,7 @@ def test_an_unreadable_file_is_explained_in_every_language(hw3):
     hw3.hand_in("class", {"s01.pdf": b"%PDF-1.7", "s02.ipynb": chinese()[:2000]})
     command("feedback", "out")
     reading, _ = read(frozen(), Submission((("s01.pdf", b"%PDF-1.7"),)))
-    page = results(score(frozen().points, reading, None), frozen().texts, None)
+    page = grade_results(score(frozen().points, reading, None), frozen().texts, None)
     for text in (hw3.feedback()["s01"], page["output"], page["extra_data"]["heading"]):
         assert "is a PDF, not a notebook" in text and "是一份 PDF 文档，不是 notebook" in text
     assert "不完整或已损坏" in hw3.feedback()["s02"]

@@ -13,12 +13,12 @@ from types import SimpleNamespace
 import pytest
 
 from heldout.course.folder import PACKAGE
-from heldout.gradebook.single import read_paths
+from heldout.gradebook.one_submission import read_paths
 from heldout.grading import trials
 from heldout.platforms.gradescope import run
 from heldout.platforms.gradescope.lateness import late_upload
 from heldout.platforms.gradescope.layout import TIMESTAMP, Layout
-from heldout.platforms.gradescope.results import results
+from heldout.platforms.gradescope.results import grade_results
 from heldout.runner import limits, session
 from tests.platforms.gradescope_image import Image, scores
 from tests.support import (
@@ -57,7 +57,9 @@ def page_of(grade, tmp_path):
 
     def made(notebook, change=lambda result: None):
         change(result := grade(notebook))
-        return results(result, frozen().texts, read_paths(frozen(), [tmp_path / "work.ipynb"])[1])
+        return grade_results(
+            result, frozen().texts, read_paths(frozen(), [tmp_path / "work.ipynb"])[1]
+        )
 
     return made
 
@@ -215,7 +217,7 @@ def test_staff_alone_see_a_repair_and_lateness_and_neither_moves_a_score(autogra
 
 @pytest.mark.parametrize("trouble", [lambda: time.sleep(600), lambda: os._exit(1)])
 def test_a_search_that_hangs_or_dies_leaves_the_scores(spare, monkeypatch, trouble):
-    monkeypatch.setattr("heldout.insight.repair.problem.Excerpts", lambda *_: trouble())
+    monkeypatch.setattr("heldout.insight.repair.extraction.TaskExtractor", lambda *_: trouble())
     write_files(spare.root / "submission", {"hw3.ipynb": mistaken("one_sided_bound")})
     run.main(Layout(spare.root), 540, 0.3)
     assert 40 < json.loads(Layout(spare.root).results.read_bytes())["score"] < 50

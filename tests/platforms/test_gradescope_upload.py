@@ -198,7 +198,7 @@ def test_the_export_changes_no_time_mark_or_owner(
 
     def unanswered(*arguments):
         send(*arguments)
-        raise client.Failed("no answer")
+        raise client.RequestFailed("no answer")
 
     with monkeypatch.context() as patch:
         patch.setattr(client.Client, "send", send if answered else unanswered)

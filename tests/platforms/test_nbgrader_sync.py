@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from heldout.gradebook import settle
+from heldout.gradebook import deciding
 from heldout.gradebook.changes import NewChange
 from heldout.gradebook.opening import open_gradebook
 from heldout.gradebook.term import Term
@@ -111,7 +111,7 @@ def test_a_mark_changed_on_both_sides_holds_the_total_until_a_person_chooses(cou
     with open_gradebook(course.results.parent) as book, book.transaction():  # as the app saves
         change = NewChange(Term(book), SMALL, "a TA", "In the app.")
         records = change.term.records(SMALL)
-        change.decide_all([settle.adjust(records, each, "trade_off", 2) for each in records])
+        change.decide_all([deciding.adjust(records, each, "trade_off", 2) for each in records])
         change.finish()
     for student in ("ann", "bob"):
         course.mark(student, "trade_off", 1)

@@ -13,7 +13,7 @@ from hypothesis.extra import numpy as arrays
 
 from heldout.course.portable import portable, portable_value
 from heldout.errors import UserError
-from heldout.gradebook.single import grade_paths
+from heldout.gradebook.one_submission import grade_paths
 from heldout.values.call import Call, perform
 from heldout.values.case import Case
 from heldout.values.compare import Tolerance

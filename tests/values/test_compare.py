@@ -8,7 +8,7 @@ from heldout.values.call import Call, Outcome
 from heldout.values.case import Case
 from heldout.values.compare import Tolerance, compare
 from heldout.values.diff import make_diff
-from heldout.values.signatures import signature, signatures_digest
+from heldout.values.signatures import case_signature, signatures_digest
 from heldout.values.text import diff_text
 from heldout.values.wire import plain
 from tests.values.strategies import VALUES
@@ -94,8 +94,8 @@ EXPECTED = [
 def test_any_result_has_a_verdict_a_signature_and_a_diff(got):
     for expected in EXPECTED:
         judged = verdict(expected, got)
-        assert bool(signature(judged)[0]) != judged.passed
-        assert signatures_digest([signature(judged)])
+        assert bool(case_signature(judged)[0]) != judged.passed
+        assert signatures_digest([case_signature(judged)])
         if not judged.passed:
             assert diff_text(make_diff(judged, [judged])).encode().startswith(b"f: ")
 

@@ -10,7 +10,7 @@ from heldout.values.call import Call, perform
 from heldout.values.case import Case, group_outcome
 from heldout.values.compare import Tolerance
 from heldout.values.diff import as_code, make_diff
-from heldout.values.forms import conformed, learn_form
+from heldout.values.forms import drop_extra_axes, learn_form
 from heldout.values.wire import dumps
 from tests.values.strategies import VALUES
 
@@ -70,12 +70,14 @@ def test_a_table_gets_back_the_form_of_a_right_result(shape, data):
     padded = np.expand_dims(right, data.draw(st.integers(0, right.ndim)))
     form = learn_form([([VECTOR], right)])
     for result in (right, padded, padded.tolist()):
-        assert np.array_equal(conformed(form, [VECTOR], result), right)
-    assert conformed(form, [MATRIX], padded) is padded  # no case shows the form for this input
+        assert np.array_equal(drop_extra_axes(form, [VECTOR], result), right)
+    assert (
+        drop_extra_axes(form, [MATRIX], padded) is padded
+    )  # no case shows the form for this input
 
 
 def test_a_set_that_comes_as_lists_keeps_its_axes():
-    assert conformed(learn_form([([VECTOR], {(0,)})]), [VECTOR], [[0]]) == [[0]]
+    assert drop_extra_axes(learn_form([([VECTOR], {(0,)})]), [VECTOR], [[0]]) == [[0]]
 
 
 @given(VALUES)

@@ -11,9 +11,9 @@ from heldout.values.call import Call, Outcome
 from heldout.values.case import Case
 from heldout.values.compare import Tolerance, compare
 from heldout.values.diff import as_code, make_diff
-from heldout.values.signatures import signature
+from heldout.values.signatures import case_signature
 from heldout.values.text import diff_text
-from heldout.values.wire import NotPlain, dumps, live, loads, plain
+from heldout.values.wire import NotPlain, dumps, loads, plain, plain_with_pandas
 
 pd = pytest.importorskip("pandas")
 
@@ -38,7 +38,7 @@ def judge_and_show(expected, got):
     verdict = Case(Call("f", {"x": expected}), expected, Tolerance()).judge(
         Outcome("returned", got)
     )
-    assert bool(signature(verdict)[0]) != verdict.passed
+    assert bool(case_signature(verdict)[0]) != verdict.passed
     return verdict.right_numbers, verdict.passed or diff_text(make_diff(verdict, [verdict]))
 
 
@@ -106,7 +106,7 @@ TABLES = [
 @pytest.mark.parametrize("table", TABLES)
 def test_a_table_survives_the_wire_and_can_be_pasted(table):
     same = pd.testing.assert_frame_equal if table.ndim == 2 else pd.testing.assert_series_equal
-    same(live(loads(dumps(plain(table)))), table)
+    same(plain_with_pandas(loads(dumps(plain(table)))), table)
     assert messages(table, table) == messages(table, eval(as_code(plain(table)))) == []
     for other in (*TABLES, None, 1.0, "a", [1], {1: 2}, {1}, (1, 2), np.eye(2)):
         assert judge_and_show(plain(table), plain(other))[0] == (other is table)

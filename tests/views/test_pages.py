@@ -7,8 +7,8 @@ import pytest
 
 from heldout.course.points import GroupPoints, Points, TaskPoints
 from heldout.gradebook.grade import Flag, Mark
+from heldout.gradebook.one_submission import grade_paths
 from heldout.gradebook.scoring import score
-from heldout.gradebook.single import grade_paths
 from heldout.grading.run import Check, GroupRun, Run, TaskRun
 from heldout.grading.submission import Reading
 from heldout.views.index import index_page

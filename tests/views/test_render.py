@@ -13,7 +13,7 @@ from nbconvert.filters import markdown2html, strip_files_prefix
 from heldout.gradebook.grade import Flag, Mark
 from heldout.grading.answers import SplitNotebook
 from heldout.notebook.cells import read_cell
-from heldout.platforms.gradescope.results import results
+from heldout.platforms.gradescope.results import grade_results
 from heldout.platforms.nbgrader.marking import html_block
 from heldout.views.page import asset
 from heldout.views.render import MAX_CELL_LENGTH, Medium, answer_html, cells_html, markdown_html
@@ -323,7 +323,7 @@ def test_nothing_of_a_students_runs_or_fetches_in_any_page(grade):
         assert_inert_page(staff, [asset("student.js")])
         assert_inert_page(student_page(result, Audience(), frozen().texts, None), [])
         assert_inert_page(class_report([result])[1].encode(), [asset("index.js")])
-        gradescope = results(result, frozen().texts, work)
+        gradescope = grade_results(result, frozen().texts, work)
         for output in (gradescope, *gradescope["tests"][-3:]):
             assert_inert(output["output"])
         formgrader = html_block(notebook_html(SplitNotebook(work.cells, frozen().texts.starter)))

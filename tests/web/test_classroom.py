@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from heldout.errors import UserError
-from heldout.gradebook import credits, deadlines, regrades, rubrics, settle
+from heldout.gradebook import credits, deadlines, deciding, regrades, rubrics
 from heldout.gradebook.changes import NewChange
-from heldout.gradebook.decisions import Drop, Excuse, Line, Ticks
+from heldout.gradebook.decisions import Drop, Excuse, RubricLine, Ticks
 from heldout.gradebook.summaries import read_summaries
 from heldout.gradebook.term import Term
 from heldout.web.app import create_app
@@ -28,16 +28,16 @@ def some_actions(records, rng):
     first, day = rubrics.first_rubric(records, "tweak"), f"2025-03-0{rng.randint(1, 5)} 12:00 UTC"
     group = [records[student] for student in ("s1", "s2", "s3")]
     ticks = Ticks((rng.choice(lines).number,))
-    reweighted = [Line(line.number, rng.choice([0.5, 1]), line.text) for line in lines]
+    reweighted = [RubricLine(line.number, rng.choice([0.5, 1]), line.text) for line in lines]
     makers = [
         *[lambda: [*first, rubrics.mark(records, record, "tweak", ticks, "")]] * 5,
         lambda: [*first, rubrics.edit_rubric(records, "tweak", reweighted)],
         lambda: [credits.credit(records, "hoeffding_bound", "one_sided_bound", 1, group, [2])],
-        lambda: [settle.adjust(records, record, rng.choice(["total", "tweak"]), 1, alone=True)],
-        lambda: [settle.choose(records["s6"], rng.choice([6, 9]))],
+        lambda: [deciding.adjust(records, record, rng.choice(["total", "tweak"]), 1, alone=True)],
+        lambda: [deciding.choose(records["s6"], rng.choice([6, 9]))],
         lambda: [regrades.request(records.edition.points, record, "tweak")],
-        lambda: [settle.team(records, ["s9", record.id])],
-        lambda: settle.confirm(records, record),
+        lambda: [deciding.team(records, ["s9", record.id])],
+        lambda: deciding.confirm(records, record),
         lambda: [rng.choice([Excuse, Drop])(records[rng.choice(["s4", "s5"])].key)],
         lambda: [deadlines.deadline(records, day, 0, 1), deadlines.received(records["s6"], day)],
         lambda: [deadlines.extend(records, record.id, day)],

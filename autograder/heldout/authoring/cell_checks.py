@@ -2,7 +2,7 @@
 
 import msgspec
 
-from heldout.authoring.importing.proving import prove
+from heldout.authoring.importing.proving import validate_tests
 from heldout.authoring.notebook import make_notebook
 from heldout.authoring.samples import reference_fill
 from heldout.course.cell_tests import GivenCell, TestedNotebook
@@ -39,6 +39,6 @@ def add_cell_checks(folder: Folder, suite: Suite) -> list[str]:
     files = data_files(folder, suite.needs) | {
         "lab.py": read_source(folder.path / "lab.py").encode()
     }
-    for name, why in prove(suite, files, is_imported=False, lines=lines).items():
+    for name, why in validate_tests(suite, files, is_imported=False, lines=lines).items():
         raise UserError(" ".join([f"the solution fails the check {name}: {why}.", *lines[:1]]))
     return lines

@@ -8,7 +8,7 @@ from heldout.course.folder import Folder
 from heldout.course.modules import Modules
 from heldout.course.suite import read_suite
 from heldout.errors import UserError
-from heldout.files import close_to_others, write_atomically
+from heldout.files import make_private, write_atomically
 
 ASSIGNMENT = "hw3_learning_theory"
 EXAMPLE = ("s03", "hoeffding_bound")  # whose diff the demo prints
@@ -73,7 +73,7 @@ def write_class(folder: Folder, out: Path) -> list[Path]:
     taken = [name for name in _OUTPUTS if (out / name).exists()]
     if taken and not (out / _MARKER).exists():
         raise UserError(f"{out / taken[0]} was not made by the demo; choose another --out")
-    close_to_others(out)
+    make_private(out)
     write_atomically(out / _MARKER, b"'heldout demo' may write in this folder again.\n")
     files = {out / "class" / f"{name}.ipynb": data for name, data in _notebooks(folder).items()}
     for path, data in files.items():

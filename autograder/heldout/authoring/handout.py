@@ -12,7 +12,7 @@ from heldout.course.folder import Folder
 from heldout.course.suite import Suite
 from heldout.course.written import given_paragraphs
 from heldout.errors import UserError
-from heldout.kit.answers import paragraph_prints
+from heldout.kit.answers import paragraph_digests
 from heldout.messages import say
 from heldout.notebook.support_files import FIRST_LINE, LAST_LINE
 
@@ -86,7 +86,7 @@ def single_notebook(folder: Folder, suite: Suite) -> bytes:
 def require_built(folder: Folder, suite: Suite) -> None:
     """Refuse text that was never built, since the grader would take it for the student's own."""
     cells = make_notebook(folder, suite)["cells"]
-    if not paragraph_prints(cell["source"] for cell in cells) <= given_paragraphs(folder):
+    if not paragraph_digests(cell["source"] for cell in cells) <= given_paragraphs(folder):
         raise UserError(f"{folder.starter} is out of date; run: heldout build {folder.name}")
 
 

@@ -14,7 +14,7 @@ from heldout.course.answers import read_answer
 from heldout.course.folder import Folder
 from heldout.course.suite import Suite
 from heldout.errors import UserError, require
-from heldout.files import close_to_others, write_atomically
+from heldout.files import make_private, write_atomically
 from heldout.kit.experiments import WIDGET_FORMAT
 
 
@@ -66,7 +66,7 @@ def publish(folder: Folder, suite: Suite, out: Path) -> list[Path]:
         f"{folder.name}_solutions.ipynb": notebook_bytes(executed),
         f"{folder.name}_solutions.html": page.encode(),
     }
-    close_to_others(folder.within(out))  # until the instructor publishes it
+    make_private(folder.within(out))  # until the instructor publishes it
     for name, data in (files | written).items():
         write_atomically(folder.within(out) / name, data)
     return [folder.within(out) / name for name in written]

@@ -9,7 +9,7 @@ from heldout.course.folder import Course, Folder, read_source
 from heldout.course.freeze import course_seed, freeze
 from heldout.course.modules import Modules
 from heldout.course.suite import encode_suite
-from heldout.environment.statement import state_if_new
+from heldout.environment.statement import write_default_statement
 from heldout.errors import UserError
 from heldout.files import write_atomically
 
@@ -40,7 +40,7 @@ def scaffold_notebook(course: Course, name: str) -> list[Path]:
 def _create(folder: Folder, sources: dict[Path, str]) -> list[Path]:
     """Write a new assignment's sources, tables and starter, and return the sources' paths."""
     check_name(folder)
-    state_if_new(folder.course)
+    write_default_statement(folder.course)
     for path, text in sources.items():
         write_atomically(path, text.replace("__NAME__", folder.name).encode())
     folder.course.close_answers()

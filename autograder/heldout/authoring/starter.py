@@ -21,8 +21,8 @@ from heldout.course.written import remember_starter
 from heldout.environment.statement import read_statement
 from heldout.errors import UserError
 from heldout.files import write_atomically
-from heldout.kit.answers import paragraph_prints
-from heldout.locales import forms
+from heldout.kit.answers import paragraph_digests
+from heldout.locales import entry_forms
 from heldout.locales.updating import MessageId, python_messages
 from heldout.runner.limits import TASK_SECONDS
 from heldout.supported.needs import Needs
@@ -142,7 +142,10 @@ def _checks_json(folder: Folder, suite: Suite, notebook: Notebook) -> bytes:
     }
     # As in the grader, earlier starters' paragraphs count, since a student may keep an old one.
     starter = read_starter(folder, suite)
-    given = {*starter.paragraphs.split(), *paragraph_prints(c["source"] for c in notebook["cells"])}
+    given = {
+        *starter.paragraphs.split(),
+        *paragraph_digests(c["source"] for c in notebook["cells"]),
+    }
     checks = {
         "format": 1,
         "assignment": suite.assignment,
@@ -172,7 +175,7 @@ def _translation_entries(folder: Folder, suite: Suite) -> dict[str, object]:
     wanted = [*_kit_messages(), *python_messages(lab_source(folder))]
     for task in suite.tasks:
         wanted += [*task.example_corners, *messages_of_cases(task.examples)]
-    shown = sorted({forms(message)[0] for message in wanted} & catalogue.entries.keys())
+    shown = sorted({entry_forms(message)[0] for message in wanted} & catalogue.entries.keys())
     messages = {english: catalogue.entries[english] for english in shown}
     return {"language": folder.language, "messages": messages, "plural_rule": catalogue.plural_rule}
 

@@ -109,7 +109,7 @@ def build(names: AssignmentNames = None, check: Check = False, course: CourseRoo
     """Make each assignment's folder in student_starter/, and in student_starter/LANGUAGE/."""
     folders = entered(course, names, writing=not check)
     from heldout.authoring.starter import build_starters, remove_starter, stale_files, starter_files
-    from heldout.authoring.translation import advice, translation_faults
+    from heldout.authoring.translation import mending_advice, translation_faults
     from heldout.authoring.undeclared import refuse_undeclared
     from heldout.course.suite import read_suite
 
@@ -123,12 +123,16 @@ def build(names: AssignmentNames = None, check: Check = False, course: CourseRoo
             blocking = [fault for fault in faults if fault.blocks]
             usable += [] if blocking else [folder]
             if check and faults:
-                problems += [*map(str, faults), f"{advice(folder)}."]
+                problems += [*map(str, faults), f"{mending_advice(folder)}."]
             elif blocking:
                 remove_starter(folder)
-                notices.append(f"{folder.starter}: NOT BUILT. {blocking[0]}. {advice(folder)}.")
+                notices.append(
+                    f"{folder.starter}: NOT BUILT. {blocking[0]}. {mending_advice(folder)}."
+                )
             elif faults:
-                notices.append(f"{folder.starter}: not up to date with English. {advice(folder)}.")
+                notices.append(
+                    f"{folder.starter}: not up to date with English. {mending_advice(folder)}."
+                )
         if check:
             stale = (stale_files(folder, starter_files(folder, suite)) for folder in usable)
             problems += [f"{path} is stale" for paths in stale for path in paths]

@@ -9,8 +9,8 @@ from heldout.cli.decide import decide
 from heldout.cli.options import By, DryRun, Reason, ResultsFolder, Student
 from heldout.errors import UserError
 from heldout.gradebook import deadlines
+from heldout.gradebook.class_records import ClassRecords
 from heldout.gradebook.decisions import Action, TimeZone
-from heldout.gradebook.records import Records
 from heldout.gradebook.times import zone_name
 from heldout.values.text import printable
 
@@ -96,7 +96,7 @@ def received(
     if bool(sheet) == bool(student) or bool(student) != bool(time) or (sheet and attempt):
         raise UserError("give a STUDENT and a TIME, or else --sheet FILE")
 
-    def make(records: Records) -> list[Action]:
+    def make(records: ClassRecords) -> list[Action]:
         if sheet:
             return list(deadlines.received_from(records, sheet))
         record, zone = records.find(student or ""), deadlines.usual_zone(records)

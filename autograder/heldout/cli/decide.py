@@ -9,16 +9,16 @@ import typer
 
 from heldout.cli.options import By, DryRun, Reason, ResultsFolder, Student
 from heldout.errors import UserError
-from heldout.gradebook import settle
+from heldout.gradebook import deciding
 from heldout.gradebook.changes import NewChange, last_edit
-from heldout.gradebook.credits import credit_alike
+from heldout.gradebook.class_records import ClassRecords
+from heldout.gradebook.credits import credit_same_failure
 from heldout.gradebook.database import this_user
 from heldout.gradebook.decisions import Action, Drop, Excuse, ReleaseRepairs
-from heldout.gradebook.records import Records
 from heldout.gradebook.slips import credit_for, find_slips
 from heldout.views.changes import DRY_RUN, change_line, move_blocks
 from heldout.views.location import is_whole_term, locate, open_results, open_term, refresh_views
-from heldout.views.terminal import table_block, text
+from heldout.views.terminal import join_blocks, table_block
 
 Students = Annotated[list[str], typer.Argument(metavar="STUDENT...", help="Ids, or full names.")]
 
@@ -28,9 +28,9 @@ def decide(
     by: str,
     reason: str,
     dry_run: bool,
-    make: Callable[[Records], Sequence[Action]],
+    make: Callable[[ClassRecords], Sequence[Action]],
     gives_work: bool = False,
-) -> Records:
+) -> ClassRecords:
     """Record the actions as one change, report it, update the views, and return the records.
 
     `gives_work` says that the change gives attempts to students. If one would replace work that
@@ -51,18 +51,18 @@ def decide(
                 moves = record().finish()
             term.forget()
             if any(move.replaces_work for move in moves):
-                print(text(move_blocks(moves, name)))
+                print(join_blocks(move_blocks(moves, name)))
                 typer.confirm("This replaces work that counts now. Go on?", abort=True)
         # One transaction, so that nothing changes between the checks and the decision.
         with term.book.transaction():
             moves = (change := record()).finish()
-        print(text([[change_line(change)], *move_blocks(moves, name)]), flush=True)
+        print(join_blocks([[change_line(change)], *move_blocks(moves, name)]), flush=True)
         _end(results.refresh(change.redrawn), dry_run)
         return results.records()
 
 
 def _end(notices: list[str], dry_run: bool) -> None:
-    if lines := text([notices, [DRY_RUN] * dry_run]):
+    if lines := join_blocks([notices, [DRY_RUN] * dry_run]):
         print(f"\n{lines}")
 
 
@@ -89,7 +89,7 @@ def adjust(
         by,
         reason,
         dry_run,
-        lambda r: [settle.adjust(r, r.find(student), item, given, alone, bonus)],
+        lambda r: [deciding.adjust(r, r.find(student), item, given, alone, bonus)],
     )
 
 
@@ -111,9 +111,9 @@ def credit(
 ) -> None:
     """Set a task's points for a student and for everyone in their group."""
 
-    def make(records: Records) -> list[Action]:
+    def make(records: ClassRecords) -> list[Action]:
         others = [records.find(other) for other in without or ()]
-        return [credit_alike(records, records.find(student), task, points, others, everyone)]
+        return [credit_same_failure(records, records.find(student), task, points, others, everyone)]
 
     decide(folder, by, reason, dry_run, make)
 
@@ -133,11 +133,11 @@ def credit_slips(
         [s.student, s.task, f"{s.basis.automatic:g} -> {given.points(s.basis):g}", s.edit]
         for s in slips
     ]
-    print(text([table_block("It reaches:", rows)]), end="\n\n")
+    print(join_blocks([table_block("It reaches:", rows)]), end="\n\n")
     if not dry_run and sys.stdin.isatty():
         typer.confirm("Go on?", abort=True)
 
-    def make(records: Records) -> list[Action]:
+    def make(records: ClassRecords) -> list[Action]:
         if find_slips(records) != slips:
             raise UserError("the class has changed meanwhile; give the command again")
         return [given]
@@ -155,7 +155,11 @@ def choose(
 ) -> None:
     """Say which of a student's attempts counts."""
     decide(
-        folder, by, reason, dry_run, lambda records: [settle.choose(records.find(student), attempt)]
+        folder,
+        by,
+        reason,
+        dry_run,
+        lambda records: [deciding.choose(records.find(student), attempt)],
     )
 
 
@@ -176,7 +180,7 @@ def assign(
         by,
         reason,
         dry_run,
-        lambda r: [settle.assign(r, r.find(row), students, attempt)],
+        lambda r: [deciding.assign(r, r.find(row), students, attempt)],
         True,
     )
 
@@ -193,7 +197,7 @@ def accept(
 ) -> None:
     """Give unmatched files to the students who are suggested for them."""
     decide(
-        folder, by, reason, dry_run, lambda r: settle.accept(r, [*map(r.find, rows or ())]), True
+        folder, by, reason, dry_run, lambda r: deciding.accept(r, [*map(r.find, rows or ())]), True
     )
 
 
@@ -206,14 +210,14 @@ def merge(
     dry_run: DryRun = False,
 ) -> None:
     """Make two rows one student for the whole term, with the work and marks of both."""
-    decide(folder, by, reason, dry_run, lambda r: [settle.merge(r, r.find(row), student)], True)
+    decide(folder, by, reason, dry_run, lambda r: [deciding.merge(r, r.find(row), student)], True)
 
 
 def team(
     folder: ResultsFolder, students: Students, reason: Reason, by: By = "", dry_run: DryRun = False
 ) -> None:
     """Name a team for this assignment, or add to one. What any of them hands in counts for all."""
-    decide(folder, by, reason, dry_run, lambda records: [settle.team(records, students)])
+    decide(folder, by, reason, dry_run, lambda records: [deciding.team(records, students)])
 
 
 def excuse(
@@ -240,7 +244,9 @@ def rename(
     dry_run: DryRun = False,
 ) -> None:
     """Change a student's id or name for the whole term."""
-    decide(folder, by, reason, dry_run, lambda r: [settle.rename(r, r.find(student), new_id, name)])
+    decide(
+        folder, by, reason, dry_run, lambda r: [deciding.rename(r, r.find(student), new_id, name)]
+    )
 
 
 def confirm(
@@ -252,7 +258,7 @@ def confirm(
         by,
         reason,
         dry_run,
-        lambda r: [a for s in students for a in settle.confirm(r, r.find(s))],
+        lambda r: [a for s in students for a in deciding.confirm(r, r.find(s))],
     )
 
 
@@ -290,7 +296,7 @@ def undo(
             change.undo(_last(change) if which == "last" else int(which))
             moves = change.finish()
         print(
-            text([[change_line(change)], *move_blocks(moves, here or change.assignment)]),
+            join_blocks([[change_line(change)], *move_blocks(moves, here or change.assignment)]),
             flush=True,
         )
         _end(refresh_views(term, {change.assignment, *change.redrawn}), dry_run)

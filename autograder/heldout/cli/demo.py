@@ -8,18 +8,18 @@ from typing import Annotated
 import typer
 
 from heldout.authoring.demo import ASSIGNMENT, EXAMPLE, REPAIRED, write_class
-from heldout.cli.explaining import explain_class
-from heldout.cli.grading import Terminal
+from heldout.cli.explain_class import explain_class
+from heldout.cli.grade_progress import Terminal
 from heldout.cli.options import interruptible
 from heldout.course.folder import find_course
 from heldout.environment import enter, typed_command
 from heldout.errors import UserError
 from heldout.grade_request import GradeOptions
-from heldout.intake import grade_into, summary
+from heldout.intake import grade_into, summary_text
 from heldout.runner.client import Sandbox
 from heldout.views.location import open_term
 from heldout.views.repairs import repair_lines
-from heldout.views.terminal import task_block, text
+from heldout.views.terminal import join_blocks, task_block
 
 
 def demo(
@@ -33,7 +33,10 @@ def demo(
     with interruptible():
         # Only these files are graded, since anything else in the folder may not be trusted.
         paths = write_class(course.assignment(ASSIGNMENT), out)
-        print(text([[f"Grading {len(paths)} model-written notebooks in {paths[0].parent}"]]) + "\n")
+        print(
+            join_blocks([[f"Grading {len(paths)} model-written notebooks in {paths[0].parent}"]])
+            + "\n"
+        )
         trust = _must_trust()
         request = GradeOptions(ASSIGNMENT, paths, out, term=out, course=course.root, trust=trust)
         graded = grade_into(request, Terminal(request))
@@ -57,7 +60,7 @@ def demo(
         if task.name == REPAIRED and (lines := repair_lines(task.repair)[1:])
     ]
     marking = [f"Mark it in your browser: {shlex.join([*typed_command(), 'serve', str(out)])}"]
-    print(summary(graded, after=[*diffs, *repairs, marking]))
+    print(summary_text(graded, after=[*diffs, *repairs, marking]))
     raise typer.Exit(graded.exit_status)
 
 

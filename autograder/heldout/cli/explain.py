@@ -8,7 +8,7 @@ import typer
 
 from heldout.cli.options import ResultsFolder, Trust, interruptible
 from heldout.cli.searchable import open_searchable
-from heldout.environment import is_likely_to_move
+from heldout.environment import is_likely_to_restart
 
 
 def explain(
@@ -26,10 +26,10 @@ def explain(
 ) -> None:
     """Find the small change that makes each failing function right. It changes no score."""
     with interruptible():
-        if is_likely_to_move():
+        if is_likely_to_restart():
             with open_searchable(folder, course):
                 pass
-        from heldout.cli.explaining import explain_class
+        from heldout.cli.explain_class import explain_class
 
         explained = explain_class(folder, tasks or [], trust, course)
     for line in explained.lines if as_json else ():

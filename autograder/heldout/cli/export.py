@@ -11,7 +11,7 @@ from heldout.cli.options import By, ResultsFolder
 from heldout.errors import UserError
 from heldout.exports.feedback import Feedback
 from heldout.exports.readiness import Notice, Undecided
-from heldout.exports.sheet_export import Choices, SheetExport
+from heldout.exports.sheet_export import ExportChoices, SheetExport
 from heldout.exports.term_sheet import TermSheet, is_term_sheet, open_assignments
 from heldout.files import write_atomically
 from heldout.gradebook.database import this_user
@@ -21,7 +21,7 @@ from heldout.text import how_many
 from heldout.views.grades import csv_cell
 from heldout.views.location import DEFAULT_TERM, locate, open_results, refresh_views
 from heldout.views.settings import read_settings
-from heldout.views.terminal import table_block, text
+from heldout.views.terminal import join_blocks, table_block
 
 _MOST_LISTED = 20  # of the students who hold up a command
 _ANSWERS = {
@@ -71,7 +71,7 @@ def export(
     """Make the upload for Canvas, Moodle, Blackboard or Brightspace, or fill in your own sheet."""
     location = locate(folder)
     data, settings = read_sheet_file(sheet), read_settings(location.folder)
-    choices = Choices(column.strip(), scale, late.value if late else None, zero_missing)
+    choices = ExportChoices(column.strip(), scale, late.value if late else None, zero_missing)
     with open_results(location, writing=False) as results:
         try:
             export = SheetExport(results.records(), str(sheet), data, choices)
@@ -87,7 +87,7 @@ def export(
             done, steps = _write(export, filled, out, pages, bool(settings and settings.hidden))
             export.record(results.term, out.name, by or this_user())
             done += results.refresh()
-    print(text([*_report(export, pages), done, steps]))
+    print(join_blocks([*_report(export, pages), done, steps]))
 
 
 def _check_target(out: Path, sheet: Path, export: SheetExport) -> None:
@@ -111,7 +111,9 @@ def _refuse_while_waiting(waiting: dict[str, str], leave_out: bool, notices: lis
         rows = list(waiting.items())
         title = f"No grade yet for {how_many(len(rows), 'student')}:"
         more = [f"  and {len(rows) - _MOST_LISTED:,} more"] * (len(rows) > _MOST_LISTED)
-        lines = text([table_block(title, rows[:_MOST_LISTED]) + more, _notice_lines(notices)])
+        lines = join_blocks(
+            [table_block(title, rows[:_MOST_LISTED]) + more, _notice_lines(notices)]
+        )
         raise UserError(f"nothing was written. {lines}\nSettle those, or add --leave-out.")
 
 
@@ -192,7 +194,7 @@ def term(
             blocks.append([f"Wrote {out}: {how_many(len(sheet.lines), 'student')}"])
         else:
             blocks.append(table_block("Students", [[*map(csv_cell, row)] for row in sheet.table()]))
-    print(text(blocks))
+    print(join_blocks(blocks))
 
 
 def _refuse_to_overwrite(out: Path) -> None:

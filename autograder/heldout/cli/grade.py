@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from heldout.cli.options import AssignmentName, By, DryRun, Trust, interruptible, usual_course
-from heldout.environment import enter, is_likely_to_move
+from heldout.environment import enter, is_likely_to_restart
 from heldout.errors import UserError
 from heldout.grade_request import GradeOptions, choose_course
 
@@ -74,14 +74,14 @@ def grade(
         dry_run=dry_run,
     )
     with interruptible():
-        if is_likely_to_move():
+        if is_likely_to_restart():
             with ExitStack() as stack:
                 location, chosen, _ = choose_course(stack, request)
                 enter(chosen.course.assignment(location.assignment))
-        from heldout.cli.grading import Terminal
-        from heldout.intake import grade_into, summary
+        from heldout.cli.grade_progress import Terminal
+        from heldout.intake import grade_into, summary_text
 
         graded = grade_into(request, Terminal(request, as_json))
     alone = graded.alone if not as_json else []
-    print(summary(graded, before=alone), file=sys.stderr if as_json else sys.stdout)
+    print(summary_text(graded, before=alone), file=sys.stderr if as_json else sys.stdout)
     raise typer.Exit(graded.exit_status)

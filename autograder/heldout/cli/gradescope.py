@@ -70,12 +70,12 @@ def upload(
     It asks for your password, unless HELDOUT_GRADESCOPE_PASSWORD is set, and never stores it.
     """
     require("otter", "otter")
-    from heldout.gradebook.uploads import last_assignment_sent
+    from heldout.gradebook.gradescope_uploads import last_assignment_sent
     from heldout.platforms.gradescope.client import Client
     from heldout.platforms.gradescope.upload import Uploader
     from heldout.views.location import locate, open_results
     from heldout.views.progress import progress
-    from heldout.views.terminal import text
+    from heldout.views.terminal import join_blocks
 
     client = Client(url)
     with interruptible(), open_results(locate(folder), dry_run=dry_run) as results:
@@ -95,7 +95,7 @@ def upload(
                 for number, _ in enumerate(uploader.send(client) if count else (), 1):
                     show(number)
         finally:  # after an interruption too, to list those refused so far
-            print(text(uploader.report(dry_run)))
+            print(join_blocks(uploader.report(dry_run)))
     raise typer.Exit(int(uploader.has_problems))
 
 
@@ -123,10 +123,10 @@ def import_marks(
     """Take in the marks for written answers from Gradescope's sheet of scores, as one change."""
     from heldout.cli.decide import decide
     from heldout.platforms.gradescope.scores import ScoreSheet
-    from heldout.views.terminal import text
+    from heldout.views.terminal import join_blocks
 
     scores = ScoreSheet(sheet, replace)
     decide(folder, by, reason, dry_run, scores.decisions)
-    if report := text(scores.report()):
+    if report := join_blocks(scores.report()):
         print(f"\n{report}")
     raise typer.Exit(int(scores.has_problems))

@@ -37,7 +37,7 @@ def import_notebook(
         check_imported_name,
         find_sources,
         read_source_at,
-        store,
+        store_imported,
     )
     from heldout.course.folder import Course, Folder
     from heldout.uploads.submission import must_exist
@@ -62,7 +62,9 @@ def import_notebook(
                 )
             check_imported_name(folder)
             found = read_source_at(path)
-            store(found, folder, (re.sub(r"[-_.]+", "-", each).lower() for each in package or ()))
+            store_imported(
+                found, folder, (re.sub(r"[-_.]+", "-", each).lower() for each in package or ())
+            )
         except UserError as error:
             if len(paths) == 1:
                 raise
@@ -79,8 +81,8 @@ def import_notebook(
 
 def _prove(folders: list["Folder"]) -> bool:
     """Freeze the tables in one environment for them all, and return whether that worked."""
-    from heldout.environment import other_python, variables
-    from heldout.environment.cache import use_for
+    from heldout.environment import other_python, subprocess_variables
+    from heldout.environment.cache import register_python
     from heldout.environment.statement import environment_of
 
     python, failed = other_python(*folders) if folders else None, 0
@@ -90,8 +92,10 @@ def _prove(folders: list["Folder"]) -> bool:
             continue
         launcher = python.with_name("heldout-launcher.py")
         command = [python, launcher, "tables", folder.name, "--course", folder.course.root]
-        if subprocess.run(list(map(str, command)), env=variables(), check=False).returncode:
+        if subprocess.run(
+            list(map(str, command)), env=subprocess_variables(), check=False
+        ).returncode:
             failed += 1
         else:
-            use_for(environment_of(folder), python)
+            register_python(environment_of(folder), python)
     return not failed

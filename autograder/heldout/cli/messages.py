@@ -17,7 +17,7 @@ def messages(
 ) -> None:
     """Make or update locales/LANGUAGE.po in your course: what checks and feedback say."""
     from heldout.course.folder import BUNDLED
-    from heldout.locales import engine_files, read_catalogue
+    from heldout.locales import engine_po_files, read_catalogue
     from heldout.locales.updating import engine_messages, po_faults, require_language, update_po
 
     require_language(language)
@@ -25,8 +25,8 @@ def messages(
         raise UserError("stand in your own course, or pass --course; 'heldout init DIR' makes one")
     if engine and BUNDLED.is_dir():
         raise UserError("--engine is for a clone of heldout; an upgrade would undo it here")
-    path = engine_files(language, None if engine else course)[-1]
-    wanted, known = engine_messages(), read_catalogue(language, *engine_files(language))
+    path = engine_po_files(language, None if engine else course)[-1]
+    wanted, known = engine_messages(), read_catalogue(language, *engine_po_files(language))
     # The engine's own history is in git.
     update_po(path, language, wanted, known, keep_unused=not engine)
     faults = po_faults(path, wanted)

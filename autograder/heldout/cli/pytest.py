@@ -30,9 +30,9 @@ def pytest(
     """Grade one submission, and report each group of hidden cases as a pytest item."""
     require("pytest", "pytest")
     (folder,) = entered(course, [name], extras=["pytest"])
-    from heldout.gradebook.single import grade_paths
+    from heldout.gradebook.one_submission import grade_paths
     from heldout.grading.assignment import FrozenAssignment
-    from heldout.platforms.pytest_plugin import Report
+    from heldout.platforms.pytest_plugin import VerdictPlugin
     from heldout.runner.client import Sandbox
     from heldout.runner.session import open_runner
     from heldout.values.text import printable
@@ -50,7 +50,7 @@ def pytest(
     reasons = reason_in_each(grade.reason or "", grade.language, frozen.texts)
     error = "" if grade.status == "graded" else printable(f"{grade.status}: " + "\n".join(reasons))
     with speaking(frozen.texts, grade.language):
-        report = Report(grade.assignment, list(_verdicts(grade, frozen.points)), error)
+        report = VerdictPlugin(grade.assignment, list(_verdicts(grade, frozen.points)), error)
     raise typer.Exit(report.run(options))
 
 
@@ -68,7 +68,7 @@ def _refuse_more_files(options: list[str]) -> None:
 def _verdicts(grade: "Grade", points: "Points") -> Iterator["ItemResult"]:
     """Yield a pytest result for each behaviour of each task, and for each question."""
     from heldout.platforms.pytest_plugin import ItemResult
-    from heldout.views.terminal import task_block, text
+    from heldout.views.terminal import join_blocks, task_block
 
     # Behaviours come from the points, since a function that did not run has none in its grade.
     behaviours = {task.name: [group.behaviour for group in task.groups] for task in points.tasks}
@@ -77,4 +77,6 @@ def _verdicts(grade: "Grade", points: "Points") -> Iterator["ItemResult"]:
             groups = task.groups[number : number + 1]
             passed = (groups[0] if groups else task).passed
             name = f"{task.name}[{behaviour}]" if behaviour else task.name
-            yield ItemResult(name, "" if passed else text([task_block(task, groups)]), task.void)
+            yield ItemResult(
+                name, "" if passed else join_blocks([task_block(task, groups)]), task.void
+            )

@@ -7,16 +7,16 @@ import msgspec
 import typer
 
 from heldout.cli.options import ResultsFolder
-from heldout.errors import UserError, unknown
+from heldout.errors import UserError, unknown_name_error
 from heldout.gradebook.changes import CHANGES_OF_ASSIGNMENT, read_changes
+from heldout.gradebook.class_records import ClassRecords
+from heldout.gradebook.deciding import find_attempt
 from heldout.gradebook.decisions import Adjust, actions
 from heldout.gradebook.grade import Grade
-from heldout.gradebook.records import Records
-from heldout.gradebook.settle import find_attempt
-from heldout.gradebook.stored import automatic_grade, stored_work
+from heldout.gradebook.stored_gradings import automatic_grade, stored_work
 from heldout.gradebook.submissions import write_out
-from heldout.gradebook.totals import counted_attempt, owned
-from heldout.text import how_many, listed
+from heldout.gradebook.totals import counted_attempt, fill_in_owner
+from heldout.text import how_many, join_first_few
 from heldout.views.folder import history
 from heldout.views.location import locate, open_results
 from heldout.views.logbook import attempt_rows, change_rows, log_lines
@@ -27,9 +27,9 @@ from heldout.views.student import Audience, page_lines, student_page
 from heldout.views.terminal import (
     class_blocks,
     history_block,
+    join_blocks,
     result_blocks,
     table_block,
-    text,
     written_block,
 )
 
@@ -63,16 +63,16 @@ def show(
     with open_results(locate(folder), writing=False) as results:
         records = results.records()
         if student is None:
-            print(text(_class_blocks(records)))
+            print(join_blocks(_class_blocks(records)))
         elif sent:
-            print(text([_feedback_lines(records, student, results.location.folder)]))
+            print(join_blocks([_feedback_lines(records, student, results.location.folder)]))
         elif save:
-            print(text([_save(records, student, attempt, save)]))
+            print(join_blocks([_save(records, student, attempt, save)]))
         else:
-            print(text(_student_blocks(records, student, task, attempt)))
+            print(join_blocks(_student_blocks(records, student, task, attempt)))
 
 
-def _class_blocks(records: Records) -> list[list[str]]:
+def _class_blocks(records: ClassRecords) -> list[list[str]]:
     overview = Overview(records.edition.points, list(records.summaries.values()))
     changes = read_changes(records.book, CHANGES_OF_ASSIGNMENT, records.assignment)
     older = {change.number for change in changes[_RECENT_CHANGES:]}
@@ -83,12 +83,12 @@ def _class_blocks(records: Records) -> list[list[str]]:
 
 
 def _student_blocks(
-    records: Records, student: str, task: str | None, number: int | None
+    records: ClassRecords, student: str, task: str | None, number: int | None
 ) -> list[list[str]]:
     record = records.find(student)
     grade = records.grade(record)
     if number is not None and (attempt := find_attempt(record, number)).grading:
-        grade = owned(automatic_grade(records.book, attempt.grading), record, attempt)
+        grade = fill_in_owner(automatic_grade(records.book, attempt.grading), record, attempt)
     results = history(records, record, counted_attempt(records.book, record))
     earlier = [msgspec.json.decode(data, type=Grade) for data in results]
     summary = records.summaries.get(record.id)
@@ -109,11 +109,11 @@ def _grade_blocks(grade: Grade, task: str | None) -> list[list[str]]:
     written = [item for item in grade.written if item.name == task]
     if not tasks and not written:
         names = [item.name for item in grade.tasks] + [item.name for item in grade.written]
-        raise unknown("task", task, names)
+        raise unknown_name_error("task", task, names)
     return [*result_blocks(grade, tasks), *map(written_block, written)]
 
 
-def _feedback_lines(records: Records, student: str, folder: Path) -> list[str]:
+def _feedback_lines(records: ClassRecords, student: str, folder: Path) -> list[str]:
     record, settings = records.find(student), read_settings(folder)
     grade, counted = records.grade(record), counted_attempt(records.book, record)
     if grade.withheld:
@@ -124,7 +124,7 @@ def _feedback_lines(records: Records, student: str, folder: Path) -> list[str]:
     return page_lines(page)
 
 
-def _save(records: Records, student: str, number: int | None, target: Path) -> list[str]:
+def _save(records: ClassRecords, student: str, number: int | None, target: Path) -> list[str]:
     """Write out a student's counted attempt, or attempt `number`, and return lines that say so."""
     record = records.find(student)
     attempt = (
@@ -151,8 +151,10 @@ def feedback(
         notices, rows = results.refresh(), results.records().summaries.values()
     held = [f"{row.student} ({row.withheld})" for row in rows if row.withheld]
     lines = (
-        [f"No page for {how_many(len(held), 'student')}: {listed(held, most=8)}."] if held else []
+        [f"No page for {how_many(len(held), 'student')}: {join_first_few(held, most=8)}."]
+        if held
+        else []
     )
     pages, shown = how_many(len(rows) - len(held), "page"), "with" if hidden else "without"
     lines.append(f"{pages}, {shown} hidden cases: {location.folder / FEEDBACK}")
-    print(text([notices, lines]))
+    print(join_blocks([notices, lines]))

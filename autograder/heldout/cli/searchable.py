@@ -6,7 +6,7 @@ from pathlib import Path
 
 from heldout.cli.options import usual_course
 from heldout.environment import enter
-from heldout.gradebook.courses import ChosenCourse, current_course, kept_course
+from heldout.gradebook.courses import ChosenCourse, current_course, pinned_course
 from heldout.views.location import Results, locate, open_results
 
 
@@ -21,7 +21,7 @@ def open_searchable(
         current_course(results.term.book, course, usual_course()) as current,
         nullcontext(current)
         if course
-        else kept_course(results.term.book, location.assignment, current) as chosen,
+        else pinned_course(results.term.book, location.assignment, current) as chosen,
     ):
         enter(chosen.course.assignment(location.assignment))
         yield results, chosen, current.is_copy

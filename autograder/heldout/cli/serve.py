@@ -13,7 +13,7 @@ from heldout.cli.similar import Earlier
 from heldout.errors import UserError, require
 from heldout.gradebook import links
 from heldout.gradebook.database import Gradebook, this_user
-from heldout.views.terminal import text
+from heldout.views.terminal import join_blocks
 from heldout.web import server
 from heldout.web.app import LOOPBACK
 from heldout.web.signin import SignIn
@@ -68,10 +68,12 @@ def serve(
                 links.add_address(site.book, address)
                 blocks.append(_first_links(site.book, names, by or this_user(), address))
                 blocks.append([_marker_line(site.book), f"A new link: {_link_command(folder)}"])
-            print(text([*blocks, _unencrypted(address), _notices(site)]), flush=True)
+            print(join_blocks([*blocks, _unencrypted(address), _notices(site)]), flush=True)
 
         server.serve(site, listener, sign_in, announce)
-        print(text([_notices(site) or ["Stopped. grades.csv and the pages have every mark."]]))
+        print(
+            join_blocks([_notices(site) or ["Stopped. grades.csv and the pages have every mark."]])
+        )
 
 
 def link(
@@ -95,7 +97,7 @@ def link(
             else:
                 lines[name] = _new_link(book, name, address)
         blocks = [list(lines.values()), [_marker_line(book)]]
-    print(text(blocks))
+    print(join_blocks(blocks))
 
 
 def _hub_addresses(host: str, port: int, url: str | None) -> tuple[str, int, str]:

@@ -9,8 +9,8 @@ import typer
 from heldout.cli.options import ResultsFolder
 from heldout.insight.entries import find_similar
 from heldout.views.location import locate, open_results
-from heldout.views.similar import blocks, json_line
-from heldout.views.terminal import text
+from heldout.views.similar import pair_blocks, pair_json_line
+from heldout.views.terminal import join_blocks
 
 Earlier = Annotated[
     list[Path] | None,
@@ -34,9 +34,9 @@ def similar(
     with open_results(locate(folder), writing=False) as results:
         findings = find_similar(results.records(), earlier or [], top or 0)
     if not as_json:
-        print(text(blocks(findings, top or _SHOWN)))
+        print(join_blocks(pair_blocks(findings, top or _SHOWN)))
         return
     if findings.notices:
-        print(text([findings.notices]), file=sys.stderr)
+        print(join_blocks([findings.notices]), file=sys.stderr)
     for pair in findings.pairs:
-        print(json_line(pair))
+        print(pair_json_line(pair))

@@ -6,7 +6,7 @@ from typing import Literal
 import msgspec
 
 from heldout.course.points import GroupPoints, TaskPoints
-from heldout.kit.answers import paragraph_print
+from heldout.kit.answers import paragraph_digest
 from heldout.kit.layout import Landmark, Role, notebook_label
 
 
@@ -76,7 +76,7 @@ class TestedNotebook(msgspec.Struct, omit_defaults=True):
     @property
     def landmarks(self) -> list[Landmark]:
         return [
-            Landmark(c.kind, paragraph_print(c.source), c.label, c.role, " ".join(c.items))
+            Landmark(c.kind, paragraph_digest(c.source), c.label, c.role, " ".join(c.items))
             for c in self.cells
         ]
 

@@ -10,9 +10,9 @@ from pathlib import Path
 from heldout.course.single import NOTEBOOK, derived_with
 from heldout.course.single.checks import CHECKS_FILE
 from heldout.course.wordless import wordless_digest
-from heldout.errors import UserError, unknown
-from heldout.files import close_to_others
-from heldout.locales import ENGLISH, engine_files, read_catalogue
+from heldout.errors import UserError, unknown_name_error
+from heldout.files import make_private
+from heldout.locales import ENGLISH, engine_po_files, read_catalogue
 from heldout.messages import Catalogue
 
 PACKAGE = Path(__file__).resolve().parent.parent
@@ -81,7 +81,7 @@ class Course:
         names, wanted = self.names, Path(given).name
         matches = [wanted] if wanted in names else [n for n in names if n.split("_")[0] == wanted]
         if len(matches) != 1:
-            raise unknown("assignment", given, names)
+            raise unknown_name_error("assignment", given, names)
         return Folder(self, matches[0])
 
     def assignments(self, given: list[str] | None = None) -> list["Folder"]:
@@ -104,7 +104,7 @@ class Course:
         """Keep other users of the machine out of the folders that hold answers and hidden cases."""
         for part in ("assignments", "solutions") if self != find_course() else ():
             if (self.root / part).exists():
-                close_to_others(self.root / part)
+                make_private(self.root / part)
 
     def module_path(self, module: str) -> Path:
         return self.root.joinpath(*module.split(".")).with_suffix(".py")
@@ -187,7 +187,7 @@ class Folder:
         """The engine's messages, the course's and the assignment's own."""
         if not self.is_translation:
             return Catalogue()
-        shared = engine_files(self.language, self.course.root)
+        shared = engine_po_files(self.language, self.course.root)
         return read_catalogue(self.language, *shared, self.messages)
 
     @property

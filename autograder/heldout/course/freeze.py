@@ -28,11 +28,11 @@ from heldout.course.suite import (
 )
 from heldout.errors import UserError
 from heldout.messages import authored
-from heldout.values.call import Call, perform, tabulate
+from heldout.values.call import Call, perform, run_experiment
 from heldout.values.case import Case, Judge, Verdict
 from heldout.values.compare import Tolerance, compare
-from heldout.values.signatures import KnownMistake, signature
-from heldout.values.table import Experiment, Function, said
+from heldout.values.signatures import KnownMistake, case_signature
+from heldout.values.table import Experiment, Function, lab_message
 from heldout.values.wire import NotPlain, live_arguments, plain
 
 DEFAULT_SEED = "0"
@@ -126,7 +126,9 @@ def _check_options(task: Task) -> None:
 
 def _mistake(modules: Modules, variant: Variant, cases: list[Case]) -> KnownMistake:
     verdicts = try_function(modules, variant.task, variant.function, cases)
-    return KnownMistake(variant.name, variant.hint, [signature(verdict) for verdict in verdicts])
+    return KnownMistake(
+        variant.name, variant.hint, [case_signature(verdict) for verdict in verdicts]
+    )
 
 
 def _group(modules: Modules, task: Task, spec: GroupSpec, seed: str) -> Group:
@@ -169,10 +171,10 @@ def _experiment_functions(modules: Modules, task: Task, name: str) -> list[str]:
 
 def _table_case(modules: Modules, call: Call, tolerance: Tolerance) -> Case:
     """Return the case whose expected result is the reference's experiment table."""
-    table = tabulate(call, modules.reference, modules.lab)
-    index = authored(said(table.index))
-    rows = [said(row) if isinstance(row, str) else index + f" = {row}" for row in table.rows]
-    labels = [rows, list(map(said, table.columns))]
+    table = run_experiment(call, modules.reference, modules.lab)
+    index = authored(lab_message(table.index))
+    rows = [lab_message(row) if isinstance(row, str) else index + f" = {row}" for row in table.rows]
+    labels = [rows, list(map(lab_message, table.columns))]
     return _comparable(Case(call, plain(table.values), tolerance, labels))
 
 

@@ -12,7 +12,7 @@ import msgspec
 from heldout.course.cell_tests import TestedNotebook
 from heldout.course.folder import Folder, read_source
 from heldout.course.needs import MAX_DATA_BYTES, MAX_DATA_FILES
-from heldout.errors import UserError, too_new
+from heldout.errors import UserError, too_new_error
 from heldout.supported.needs import Limits
 
 IMPORTED_FORMAT = 1
@@ -50,7 +50,7 @@ def read_imported(folder: Folder) -> Imported:
     text = read_source(folder.imported)
     try:
         if msgspec.json.decode(text, type=_Versioned).format > IMPORTED_FORMAT:
-            raise too_new(folder.imported)
+            raise too_new_error(folder.imported)
         return msgspec.json.decode(text, type=Imported)
     except (msgspec.DecodeError, RecursionError) as error:
         raise UserError(f"{folder.imported} can't be used: {error}") from None

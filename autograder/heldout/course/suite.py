@@ -9,7 +9,7 @@ import msgspec
 from heldout.course.cell_tests import CellTest, TestedNotebook, graded_tests
 from heldout.course.folder import Course, Folder
 from heldout.course.spec import Question, Written
-from heldout.errors import UserError, too_new
+from heldout.errors import UserError, too_new_error
 from heldout.supported.needs import NO_NEEDS, Needs
 from heldout.values.case import Case, form_of
 from heldout.values.signatures import ANY_SIGNATURE, KnownMistake
@@ -134,7 +134,7 @@ def read_suite(folder: Folder) -> Suite:
 
 def stored_suite(folder: Folder) -> Suite:
     if read_outline(folder.tables).format > SUITE_FORMAT:
-        raise too_new(folder.tables)
+        raise too_new_error(folder.tables)
     suite = msgspec.json.decode(folder.tables.read_bytes(), type=Suite, dec_hook=_unpack)
     give_tables_their_forms(suite.tasks)
     if suite.format == 1:

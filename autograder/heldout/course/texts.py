@@ -22,7 +22,7 @@ from heldout.course.written import (
 )
 from heldout.errors import UserError
 from heldout.kit.answers import Starter
-from heldout.locales import engine_files, read_catalogue
+from heldout.locales import engine_po_files, read_catalogue
 from heldout.messages import Catalogue
 
 # Fenced code is matched too, so that a comment in it is not taken for a heading.
@@ -73,7 +73,7 @@ class Texts(msgspec.Struct):
         own = self.translations.get(language)
         if not own:
             return Catalogue()
-        engine = read_catalogue(language, *engine_files(language))
+        engine = read_catalogue(language, *engine_po_files(language))
         return replace(own.catalogue, entries=engine.entries | own.catalogue.entries)
 
 
@@ -120,7 +120,7 @@ def _translation(folder: Folder, suite: Suite, english: Texts) -> Translation:
     pairs = [(item.title, titles[item.name]) for item in suite.written]
     for name, answer in answers.items():
         pairs += [(a.text, b.text) for a, b in zip(english.answers[name].items, answer.items)]
-    _, in_course = engine_files(folder.language, folder.course.root)
+    _, in_course = engine_po_files(folder.language, folder.course.root)
     own = read_catalogue(folder.language, in_course, folder.messages)
     for group in (group for task in suite.tasks for group in task.groups):
         # A list of behaviours leaves out their full stops.

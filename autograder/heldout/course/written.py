@@ -11,7 +11,7 @@ import msgspec
 from heldout.course.folder import Folder, read_source
 from heldout.files import write_atomically
 from heldout.kit.answers import PLACEHOLDER as PLACEHOLDER
-from heldout.kit.answers import AnswerFrame, paragraph_prints
+from heldout.kit.answers import AnswerFrame, paragraph_digests
 from heldout.kit.answers import answer_marker as answer_marker
 from heldout.messages import say
 
@@ -34,7 +34,7 @@ def given_paragraphs(folder: Folder) -> set[str]:
         heading = f"## {each.catalogue.translate(HAND_IN_HEADING)}"
         texts += [read_source(each.markdown("notebook.md")), heading]
         texts += [source for source, _ in _built_cells(each)]
-    return paragraph_prints(texts) | {line for line in _history(folder) if line[0] != "["}
+    return paragraph_digests(texts) | {line for line in _history(folder) if line[0] != "["}
 
 
 def given_frames(folder: Folder) -> list[AnswerFrame]:
@@ -56,7 +56,7 @@ def remember_starter(folder: Folder, notebook: bytes | None = None) -> None:
     Call this before the built starter is replaced or removed, or `notebook` goes to students.
     """
     cells = _built_cells(folder) + (_cells(notebook) if notebook else [])
-    lines = paragraph_prints(source for source, _ in cells) | set(_frame_lines(cells))
+    lines = paragraph_digests(source for source, _ in cells) | set(_frame_lines(cells))
     if not lines <= (known := _history(folder)):
         text = "\n".join([_HISTORY_HEADER, *sorted(known | lines), ""])
         write_atomically(history_path(folder), text.encode())

@@ -41,11 +41,11 @@ def enter(*parts: Folder | Course, extras: Sequence[str] = ()) -> None:
     if parts and (python := other_python(*parts, extras=extras)):
         # With `-m heldout`, Python would import from the current folder, which may be a student's.
         command = [str(python), str(python.with_name("heldout-launcher.py")), *sys.argv[1:]]
-        atexit.register(_exec_command, command, variables())
+        atexit.register(_exec_command, command, subprocess_variables())
         raise SystemExit(2)  # this status is seen only if that command can't be started
 
 
-def is_likely_to_move() -> bool:
+def is_likely_to_restart() -> bool:
     """Return whether `enter` would start the command again for the bundled course.
 
     If so, a command finds its course and calls `enter` before its slow imports.
@@ -65,7 +65,7 @@ def other_python(*parts: Folder | Course, extras: Sequence[str] = ()) -> Path | 
     return cached_environment(environment, extras) if mismatch else None
 
 
-def variables() -> dict[str, str]:
+def subprocess_variables() -> dict[str, str]:
     """Return the environment variables to start `other_python` with."""
     return inherited_variables() | {
         INSTALLATION_VARIABLE: str(INSTALLATION),

@@ -29,7 +29,7 @@ def cached_environment(environment: Environment, extras: Sequence[str]) -> Path:
     return cached_python(_cache_name(environment, extras, sources), build)
 
 
-def use_for(environment: Environment, python: Path) -> None:
+def register_python(environment: Environment, python: Path) -> None:
     """Record that a cached Python, which was built without pins, has `environment`'s versions."""
     home = _entry_folder(_cache_name(environment, (), engine_files()))
     if not _finished_python(home):

@@ -6,7 +6,7 @@ import subprocess
 from packaging.utils import canonicalize_name
 
 from heldout.course.folder import Course
-from heldout.environment.statement import Statement, environment_of, read_statement
+from heldout.environment.statement import StatedVersions, environment_of, read_statement
 from heldout.errors import UserError
 
 _LIST_VERSIONS = """
@@ -17,7 +17,7 @@ print(json.dumps(["%d.%d" % sys.version_info[:2], found]))
 """
 
 
-def restate(course: Course, pins: list[str], python: str) -> Statement:
+def restate(course: Course, pins: list[str], python: str) -> StatedVersions:
     """Return the course's statement with the versions that `python` has, and then with `pins`.
 
     `python` is asked about every package that the course uses. One that it lacks stays as it was.

@@ -8,7 +8,7 @@ from typing import Annotated
 import msgspec
 
 from heldout.course.folder import Course, Folder, find_course, read_source
-from heldout.errors import UserError, too_new
+from heldout.errors import UserError, too_new_error
 from heldout.files import write_atomically
 from heldout.supported.baseline import BASELINE_RELEASES
 from heldout.supported.needs import NO_NEEDS, Needs
@@ -26,7 +26,7 @@ _Name = Annotated[str, msgspec.Meta(pattern=r"\A[a-z0-9]+(-[a-z0-9]+)*\Z")]
 _Version = Annotated[str, msgspec.Meta(pattern=r"\A[0-9][0-9a-z.!+]*\Z")]
 
 
-class Statement(msgspec.Struct, forbid_unknown_fields=True):
+class StatedVersions(msgspec.Struct, forbid_unknown_fields=True):
     """The contents of a course's `assignments/environment.json`."""
 
     format: int
@@ -63,26 +63,26 @@ def statement_path(course: Course) -> Path:
     return course.root / "assignments" / "environment.json"
 
 
-def read_statement(course: Course) -> Statement:
+def read_statement(course: Course) -> StatedVersions:
     """Return the course's `environment.json`, or the default versions if it has none."""
     path = statement_path(course)
     return _read_statement_file(path if path.exists() else _UNSTATED)
 
 
-def write_statement(course: Course, statement: Statement) -> None:
+def write_statement(course: Course, statement: StatedVersions) -> None:
     """Check `statement`, and save it as the course's `environment.json`."""
     data = msgspec.json.format(msgspec.json.encode(statement)) + b"\n"
     parse_statement(data.decode(), "the new environment")
     write_atomically(statement_path(course), data)
 
 
-def state_if_new(course: Course) -> None:
+def write_default_statement(course: Course) -> None:
     """Give a course that has no assignments yet the bundled course's statement."""
     if not statement_path(course).parent.exists():
         write_statement(course, read_statement(find_course()))
 
 
-def _read_statement_file(path: Path) -> Statement:
+def _read_statement_file(path: Path) -> StatedVersions:
     return parse_statement(read_source(path), str(path))
 
 
@@ -92,12 +92,12 @@ class _Versioned(msgspec.Struct):
     format: int
 
 
-def parse_statement(text: str, origin: str) -> Statement:
+def parse_statement(text: str, origin: str) -> StatedVersions:
     """Parse and check the JSON of a statement. Raises a UserError that names `origin`."""
     try:
         if msgspec.json.decode(text, type=_Versioned).format > STATEMENT_FORMAT:
-            raise too_new(origin)
-        statement = msgspec.json.decode(text, type=Statement)
+            raise too_new_error(origin)
+        statement = msgspec.json.decode(text, type=StatedVersions)
     except (msgspec.DecodeError, RecursionError) as error:
         raise UserError(
             f'{origin} can\'t be used: {error}. Write Pythons as "3.13", from 3.10 on, and '

@@ -5,10 +5,10 @@ import re
 from heldout.errors import UserError
 from heldout.exports.readiness import Undecided
 from heldout.lms import platform_of_sheet
-from heldout.lms.base import NUMBER, Column, number
+from heldout.lms.base import NUMBER, Column, parse_number
 from heldout.students.names import folded, short_name
-from heldout.students.person import NUMBERS
-from heldout.students.sheets import Sheet, plain
+from heldout.students.person import NUMBER_KINDS
+from heldout.students.sheets import Sheet, tidy_cell
 
 _GRADE_WORDS = "grade|score|marks?|points?|pts|total|成绩|分数|得分|满分|分"
 _FILLER = rf"(?:[\s:.]|out of|max|{_GRADE_WORDS})*"
@@ -21,7 +21,7 @@ def columns_of(sheet: Sheet) -> list[Column]:
     if platform := platform_of_sheet(sheet):
         return platform.columns(sheet)
     return [
-        Column(index, heading, match["title"], number(match["most"]))
+        Column(index, heading, match["title"], parse_number(match["most"]))
         if (match := _WITH_MAXIMUM.fullmatch(heading))
         else Column(index, heading, heading)
         for index, heading in sheet.other_columns()
@@ -68,7 +68,7 @@ def choose_columns(sheets: list[Sheet], assignment: str, given: str) -> list[tup
 
 def _columns_named(columns: list[Column], given: str) -> list[Column]:
     """Return the columns whose whole heading is `given`, or else those whose title is."""
-    wanted = plain(given).casefold()
+    wanted = tidy_cell(given).casefold()
     whole = [column for column in columns if column.heading.casefold() == wanted]
     return whole or [column for column in columns if (column.title or "").casefold() == wanted]
 
@@ -127,7 +127,7 @@ def decimal_mark(sheet: Sheet) -> str:
         match[1]
         for row in sheet.rows[sheet.header + 1 :]
         for kind, cell in zip(sheet.kinds, row)
-        if kind not in NUMBERS
+        if kind not in NUMBER_KINDS
         and (match := re.fullmatch(r"\d{1,4}([.,])(\d\d?|\d{4,5})", cell.strip()))
     ]
     return max(",." if sheet.delimiter == ";" else ".,", key=marks.count)

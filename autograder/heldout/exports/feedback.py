@@ -11,9 +11,9 @@ from msgspec.structs import replace
 from heldout.exports.readiness import Notice
 from heldout.exports.sheet_export import SheetExport
 from heldout.gradebook.grade import Grade
-from heldout.gradebook.stored import stored_work
-from heldout.gradebook.student_record import Record
-from heldout.importers.model import Handin
+from heldout.gradebook.stored_gradings import stored_work
+from heldout.gradebook.student_record import StudentRecord
+from heldout.importers.model import AttemptInfo
 from heldout.messages import say
 from heldout.students.person import Person
 from heldout.views.language import speaking, spoken, translated
@@ -29,10 +29,12 @@ class Feedback:
 
     def __init__(self, sheet: SheetExport) -> None:
         self._records, self._platform = sheet.records, sheet.platform
-        self.files: dict[str, tuple[Record, Grade]] = {}  # by the name that the platform goes by
+        self.files: dict[
+            str, tuple[StudentRecord, Grade]
+        ] = {}  # by the name that the platform goes by
         self.without: list[str] = []  # the students whose feedback the platform can't deliver
         records = {e.row: e.total.record for e in sheet.entries if not e.total.summary.withheld}
-        work: dict[Person, list[Handin]] = {row: [] for row in sheet.rows}
+        work: dict[Person, list[AttemptInfo]] = {row: [] for row in sheet.rows}
         work |= {row: [a.handin for a in record.attempts] for row, record in records.items()}
         platform, assignment = sheet.platform, sheet.records.assignment
         if not platform or (names := platform.feedback_files(work, assignment)) is None:

@@ -6,11 +6,11 @@ from typing import Literal
 
 from heldout.errors import UserError
 from heldout.gradebook.changes import NewChange
+from heldout.gradebook.class_records import ClassRecords
 from heldout.gradebook.credits import joined_since_credit
 from heldout.gradebook.decisions import Export
-from heldout.gradebook.records import Records
 from heldout.gradebook.slips import slips_without_credit
-from heldout.gradebook.student_record import Record
+from heldout.gradebook.student_record import StudentRecord
 from heldout.gradebook.summaries import Summary
 from heldout.gradebook.term import Term
 from heldout.text import how_many
@@ -31,16 +31,16 @@ class Undecided(UserError):
 
 
 @dataclass(frozen=True)
-class Total:
+class ExportTotal:
     """A student's points for an export, or what they are waiting for."""
 
-    record: Record
+    record: StudentRecord
     summary: Summary
     points: float | None  # None if the student is excused, or if something is `waiting`
     waiting: str  # what a person has still to do
 
 
-def totals(records: Records, zero_missing: bool) -> list[Total]:
+def export_totals(records: ClassRecords, zero_missing: bool) -> list[ExportTotal]:
     """Return each student's points for an export, or what they are waiting for.
 
     With `zero_missing`, missing work gets 0, but only once every file's owner is known.
@@ -49,7 +49,7 @@ def totals(records: Records, zero_missing: bool) -> list[Total]:
     return [_total(records[id_], each, zero_missing) for id_, each in records.summaries.items()]
 
 
-def unplaced_work(records: Records) -> list[str]:
+def unplaced_work(records: ClassRecords) -> list[str]:
     """Return the ids of the rows whose work may belong to a student who seems to be missing."""
     return [
         row.student
@@ -58,7 +58,7 @@ def unplaced_work(records: Records) -> list[str]:
     ]
 
 
-def open_matters(records: Records, zero_missing: bool) -> Iterator[Notice]:
+def pending_notices(records: ClassRecords, zero_missing: bool) -> Iterator[Notice]:
     """Yield notices of what blocks no export but may still move a total. Some list nobody."""
     rows = records.summaries.values()
     if zero_missing and any(row.outcome == "missing" for row in rows):
@@ -79,13 +79,13 @@ def record_export(term: Term, assignment: str, export: Export, who: str) -> None
             change.finish()
 
 
-def _total(record: Record, summary: Summary, zero_missing: bool) -> Total:
+def _total(record: StudentRecord, summary: Summary, zero_missing: bool) -> ExportTotal:
     """Return one student's points for an export, or the concern or marks that they wait for."""
     if zero_missing and summary.outcome == "missing":
-        return Total(record, summary, 0, "")
+        return ExportTotal(record, summary, 0, "")
     marks = f"awaits {how_many(len(summary.unmarked), 'mark')}" if summary.unmarked else ""
     waiting = ". ".join(filter(None, [summary.concern, marks]))
-    return Total(record, summary, None if waiting else summary.total, waiting)
+    return ExportTotal(record, summary, None if waiting else summary.total, waiting)
 
 
 def plain_number(points: float) -> str:

@@ -11,7 +11,7 @@ from typing import Any
 
 from heldout.errors import UserError
 from heldout.students.sheets import Sheet
-from heldout.text import encoding_of, shown
+from heldout.text import encoding_of, printable_line
 
 
 @dataclass
@@ -85,8 +85,8 @@ def edited_workbook(data: bytes, name: str, all_edits: Iterable[Edits]) -> bytes
                     "name another column"
                 )
             is_points = row != edits.sheet.header and re.fullmatch(r"[\d.]+", text)
-            put(cell, float(text) if is_points else text)
-    return saved(book)
+            set_cell(cell, float(text) if is_points else text)
+    return workbook_bytes(book)
 
 
 def _open_workbook(data: bytes, name: str) -> Any:
@@ -118,14 +118,14 @@ def new_workbook(tabs: dict[str, Sequence[Sequence[object]]]) -> Any:
         for row, values in enumerate(rows, 1):
             for column, value in enumerate(values, 1):
                 if value not in ("", None):
-                    put(tab.cell(row, column), value)
+                    set_cell(tab.cell(row, column), value)
     return book
 
 
-def put(cell: Any, value: object) -> None:
+def set_cell(cell: Any, value: object) -> None:
     """Set a cell's value. Text keeps its leading zeros, and never becomes a formula."""
     if isinstance(value, str):
-        cell.value = "\n".join(shown(line, 32_767) for line in value.split("\n"))
+        cell.value = "\n".join(printable_line(line, 32_767) for line in value.split("\n"))
         cell.data_type = "s"
         if value.isdigit() or value.startswith(("=", "+", "-", "@")):
             cell.number_format = "@"  # even after someone edits the cell
@@ -133,7 +133,7 @@ def put(cell: Any, value: object) -> None:
         cell.value = value
 
 
-def saved(book: Any) -> bytes:
+def workbook_bytes(book: Any) -> bytes:
     """Return an openpyxl workbook as the bytes of a file."""
     file = io.BytesIO()
     book.save(file)

@@ -10,34 +10,34 @@ from heldout.errors import UserError
 from heldout.exports.columns import choose_columns, decimal_mark
 from heldout.exports.readiness import (
     EXCUSED,
+    ExportTotal,
     Notice,
-    Total,
     Undecided,
-    open_matters,
+    export_totals,
+    pending_notices,
     plain_number,
     record_export,
-    totals,
 )
 from heldout.exports.saving import Edits, edited_csv, edited_workbook, new_csv, workbook_suffix
+from heldout.gradebook.class_records import ClassRecords
 from heldout.gradebook.decisions import Export
-from heldout.gradebook.records import Records
 from heldout.gradebook.sheet_rows import match_rows, open_sheets
 from heldout.gradebook.term import Term
-from heldout.gradebook.times import days_late, in_zone, read_platforms_time
+from heldout.gradebook.times import days_late, in_zone, read_platform_time
 from heldout.gradebook.totals import points_before_penalty
 from heldout.lms import platform_of_sheet
-from heldout.lms.base import Column, Upload, number
+from heldout.lms.base import Column, GradeUpload, parse_number
 from heldout.students.matching import Match
 from heldout.students.person import Person
 from heldout.students.roster import listed_students
 from heldout.students.sheets import Sheet
-from heldout.text import how_many, listed, shown
+from heldout.text import how_many, join_first_few, printable_line
 
 _EXCUSED = ("ex", "excused", "exempt")
 
 
 @dataclass(frozen=True)
-class Choices:
+class ExportChoices:
     """The instructor's choices for an export. None means that they have not been asked."""
 
     column: str = ""
@@ -47,10 +47,10 @@ class Choices:
 
 
 @dataclass(frozen=True)
-class Filled:
+class FilledCell:
     """One student's cell in the sheet, with its old and its new text."""
 
-    total: Total
+    total: ExportTotal
     row: Person  # as the sheet lists them
     old: str
     new: str  # the same as `old` if the cell is right already
@@ -74,7 +74,9 @@ class SheetExport:
     A platform gets a new file with only the changes. An instructor's own sheet is filled in.
     """
 
-    def __init__(self, records: Records, name: str, data: bytes, choices: Choices) -> None:
+    def __init__(
+        self, records: ClassRecords, name: str, data: bytes, choices: ExportChoices
+    ) -> None:
         self.records, self.name, self.choices, self._data = records, name, choices, data
         chosen = choose_columns(open_sheets(data, name), records.assignment, choices.column)
         self._targets = [_Target(*each) for each in chosen]
@@ -84,7 +86,7 @@ class SheetExport:
             raise UserError(f"{name} has several sheets with that column; save each as a CSV file")
         self.maximum = records.edition.points.max_total
         self.rows: list[Person] = []  # everyone whom the sheet lists
-        self.entries: list[Filled] = []
+        self.entries: list[FilledCell] = []
         self.waiting: dict[str, str] = {}  # the students who get no grade yet, and why
         self.without_row: list[str] = []
         self.by_name: list[str] = []  # the students who were matched to their row by name alone
@@ -95,7 +97,7 @@ class SheetExport:
         self._fill_cells()
 
     @property
-    def changes(self) -> list[Filled]:
+    def changes(self) -> list[FilledCell]:
         """Return the entries whose cells change."""
         return [entry for entry in self.entries if entry.new != entry.old]
 
@@ -110,7 +112,7 @@ class SheetExport:
         exported = [entry.total.summary for entry in self.entries if entry.is_ours]
         exported += [self.records.summaries[student] for student in self.to_excuse]
         outcomes = {row.key: row.outcome for row in exported if row.outcome is not None}
-        record_export(term, self.records.assignment, Export(outcomes, shown(file)), who)
+        record_export(term, self.records.assignment, Export(outcomes, printable_line(file)), who)
 
     @property
     def suffixes(self) -> tuple[str, ...]:
@@ -151,14 +153,14 @@ class SheetExport:
             steps.append(f"Excuse these in {name} by hand: {', '.join(self.to_excuse)}.")
         return steps + ([self.platform.feedback_step(feedback)] if feedback else [])
 
-    def _upload(self) -> Upload:
+    def _upload(self) -> GradeUpload:
         """Return the cells to send to the platform, and whether its sheet predates an export."""
         (target,) = self._targets
-        sent = [(entry.total.summary.exported, number(entry.old)) for entry in self.changes]
+        sent = [(entry.total.summary.exported, parse_number(entry.old)) for entry in self.changes]
         # A scaled total always differs from its cell, so at worst the sheet is thought outdated.
         is_outdated = any(isinstance(then, float | int) and then != now for then, now in sent)
         cells = dict(sorted(target.edits.cells.items()))
-        return Upload(target.sheet, target.column, cells, is_outdated or bool(self.resent))
+        return GradeUpload(target.sheet, target.column, cells, is_outdated or bool(self.resent))
 
     def _check_maximum(self) -> None:
         """Raise Undecided if a column's maximum is not the assignment's and scaling is undecided.
@@ -186,11 +188,13 @@ class SheetExport:
                 f"nobody in {self.name} is in the gradebook; if it is the right sheet, "
                 "grade again with a --roster that has its ids"
             )
-        for total in totals(self.records, self.choices.zero_missing):
+        for total in export_totals(self.records, self.choices.zero_missing):
             student, match = total.record.id, matches.get(total.record.id, Match())
             if total.waiting:
                 self.waiting[student] = total.waiting
-            elif could_be := listed(str(rows[p]) for p in match.candidates if p not in owned):
+            elif could_be := join_first_few(
+                str(rows[p]) for p in match.candidates if p not in owned
+            ):
                 self.waiting[student] = f"no row is surely theirs; it could be {could_be}"
             elif not match.students:
                 self.without_row.append(student)
@@ -200,12 +204,12 @@ class SheetExport:
                     self._fill_cell(total, target, row)
         self.unknown_rows = [str(row) for place, row in enumerate(rows) if place not in taken]
 
-    def _fill_cell(self, total: Total, target: _Target, row: int) -> None:
+    def _fill_cell(self, total: ExportTotal, target: _Target, row: int) -> None:
         """Work out one student's cell in one row, or note why it can't be filled."""
         student, summary, platform = total.record.id, total.summary, self.platform
         old = target.sheet.cell(row, target.column.index)
         if student in self.waiting:
-            self.outdated += [f"{student} ({old})"] if total.waiting and number(old) else []
+            self.outdated += [f"{student} ({old})"] if total.waiting and parse_number(old) else []
             return
         points, is_ours = self._points(total, target.column), True
         if points is None and platform and not platform.excused:
@@ -217,9 +221,9 @@ class SheetExport:
         else:
             # A zero for missing work replaces no grade, unless that was exported from here.
             was_exported = isinstance(summary.exported, float | int)
-            is_ours = summary.total is not None or was_exported or not old or number(old) == 0
+            is_ours = summary.total is not None or was_exported or not old or parse_number(old) == 0
             written = plain_number(points).replace(".", target.decimal_mark)
-            new = written if is_ours and number(old) != points else old
+            new = written if is_ours and parse_number(old) != points else old
         # The sheet may be older than the last export, and so not show what the platform has.
         has_moved = summary.exported not in (None, summary.outcome) and points is not None
         is_resent = bool(platform and new == old and is_ours and has_moved)
@@ -233,25 +237,25 @@ class SheetExport:
             return
         self.outdated += [] if is_ours else [f"{student} ({old})"]
         self.resent += [student] * is_resent
-        self.entries.append(Filled(total, target.students[row], old, new, is_ours))
+        self.entries.append(FilledCell(total, target.students[row], old, new, is_ours))
         if new != old or is_resent:
             target.edits.cells[row] = new
 
-    def _unknown_lateness(self, total: Total, sheet: Sheet, row: int) -> str:
+    def _unknown_lateness(self, total: ExportTotal, sheet: Sheet, row: int) -> str:
         """Return advice if the sheet shows as late some work that the gradebook has no time for."""
         time = sheet.field(row, "time").strip("-")
         rule = next((each for each in total.record.allowances[:1] if each.percent), None)
         if not (self.platform and time and rule and total.summary.taken_as_on_time):
             return ""
         try:
-            iso = in_zone(read_platforms_time(time).iso, self.records.time_zone)
+            iso = in_zone(read_platform_time(time).iso, self.records.time_zone)
             is_late = bool(days_late(datetime.fromisoformat(iso), rule.due, rule.grace))
         except UserError:
             is_late = True
         advice = "take the sheet's times with 'heldout received --sheet'"
-        return f"the sheet says that their work came on {shown(time)}; {advice}" * is_late
+        return f"the sheet says that their work came on {printable_line(time)}; {advice}" * is_late
 
-    def _points(self, total: Total, column: Column) -> float | None:
+    def _points(self, total: ExportTotal, column: Column) -> float | None:
         """Return the points to write, after the choices on lateness and scale; None if excused."""
         points = total.points
         if points is None:
@@ -278,7 +282,7 @@ class SheetExport:
             late += f", so {self.platform.name} must take nothing off"
         notices = [
             ("The sheet has a grade that the gradebook does not, which is left", self.outdated),
-            *open_matters(self.records, self.choices.zero_missing),
+            *pending_notices(self.records, self.choices.zero_missing),
             (late, self.penalised),
             ("Matched by name alone", self.by_name),
             ("Sent again, since another total was exported before", self.resent),

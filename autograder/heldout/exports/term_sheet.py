@@ -7,27 +7,27 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from heldout.errors import Unreadable, UserError, unknown
+from heldout.errors import Unreadable, UserError, unknown_name_error
 from heldout.exports.readiness import (
     EXCUSED,
+    ExportTotal,
     Notice,
-    Total,
-    open_matters,
+    export_totals,
+    pending_notices,
     record_export,
-    totals,
     unplaced_work,
 )
-from heldout.exports.saving import new_workbook, saved
+from heldout.exports.saving import new_workbook, workbook_bytes
+from heldout.gradebook.class_records import ClassRecords
 from heldout.gradebook.database import Gradebook
 from heldout.gradebook.decisions import Export
-from heldout.gradebook.records import Records
 from heldout.gradebook.summaries import Summary
 from heldout.gradebook.term import Term
-from heldout.students.matching import Directory
+from heldout.students.matching import StudentIndex
 from heldout.students.names import loose_id, short_name
 from heldout.students.person import FOR_ONE_ASSIGNMENT, Person
 from heldout.students.sheets import sheets_in
-from heldout.text import shown
+from heldout.text import printable_line
 from heldout.views.grades import csv_row
 from heldout.views.location import locate_all, open_results, open_term
 
@@ -127,7 +127,7 @@ class TermSheet:
         return [
             (f"{short_name(records.assignment)}: {text}", students)
             for records in self._classes
-            for text, students in open_matters(records, self._zero_missing)
+            for text, students in pending_notices(records, self._zero_missing)
             if students
         ]
 
@@ -136,7 +136,9 @@ class TermSheet:
         for name, term in self._terms.items():
             rows = (line.summaries.get(name) for line in self.lines if not line.waiting)
             outcomes = {row.key: row.outcome for row in rows if row and row.outcome is not None}
-            record_export(term, name, Export(outcomes, shown(file), is_terms_sheet=True), who)
+            record_export(
+                term, name, Export(outcomes, printable_line(file), is_terms_sheet=True), who
+            )
 
     def _add_up(self, line: TermRow, drop: int) -> None:
         """Drop a student's lowest scores, and set their percentage from the rest.
@@ -178,7 +180,7 @@ class TermSheet:
             for column in tab.columns:
                 widest = max(len(str(cell.value or "")) for cell in column)
                 tab.column_dimensions[column[0].column_letter].width = min(widest, 40) + 3
-        return saved(book)
+        return workbook_bytes(book)
 
 
 def is_term_sheet(data: bytes, name: str) -> bool:
@@ -199,7 +201,7 @@ def _checked_weights(given: Mapping[str, float], names: list[str]) -> dict[str, 
     for name, weight in given.items():
         fits = [n for n in names if n == name] or [n for n in names if short_name(n) == name]
         if len(fits) != 1:
-            raise unknown("assignment", name, names)
+            raise unknown_name_error("assignment", name, names)
         if not math.isfinite(weight) or weight < 0 or fits[0] in weights:
             raise UserError(f"give {name} one weight, of 0 or more")
         weights[fits[0]] = weight
@@ -208,7 +210,7 @@ def _checked_weights(given: Mapping[str, float], names: list[str]) -> dict[str, 
     return weights
 
 
-def _term_rows(classes: Sequence[Records], zero_missing: bool) -> list[TermRow]:
+def _term_rows(classes: Sequence[ClassRecords], zero_missing: bool) -> list[TermRow]:
     """Return a row for each student, with their total in every assignment.
 
     A student who is in several gradebooks is matched across them as on a roster.
@@ -217,12 +219,12 @@ def _term_rows(classes: Sequence[Records], zero_missing: bool) -> list[TermRow]:
     seen: list[tuple[TermRow, Person]] = []
     has_unknown = False
     for records in sorted(classes, key=lambda records: str(records.book.folder)):
-        rows = totals(records, zero_missing)
+        rows = export_totals(records, zero_missing)
         new = [total.record for total in rows if (records.book, total.record.key) not in lines]
         own = {id(line) for (book, _), line in lines.items() if book is records.book}
         others = {place: person for place, (line, person) in enumerate(seen) if id(line) not in own}
         people = [record.person.without(*FOR_ONE_ASSIGNMENT) for record in new]
-        matches = Directory(others, records.assignment).match_all(people, are_distinct=True)
+        matches = StudentIndex(others, records.assignment).match_all(people, are_distinct=True)
         for record, person, match in zip(new, people, matches):
             if not match.students:
                 seen.append((TermRow(record.id, ""), person))
@@ -248,7 +250,7 @@ def _term_rows(classes: Sequence[Records], zero_missing: bool) -> list[TermRow]:
     return sorted((line for line, _ in seen), key=lambda line: line.student)
 
 
-def _add_total(line: TermRow, assignment: str, total: Total) -> None:
+def _add_total(line: TermRow, assignment: str, total: ExportTotal) -> None:
     """Add a student's total for one assignment to their row."""
     person = total.record.person
     line.name, line.summaries[assignment] = total.record.name or line.name, total.summary

@@ -18,7 +18,7 @@ from heldout.gradebook.decisions import (
     undone_changes,
 )
 from heldout.gradebook.times import in_zone
-from heldout.importers.model import Handin
+from heldout.importers.model import AttemptInfo
 
 
 class Grading(msgspec.Struct, frozen=True, array_like=True):
@@ -40,7 +40,7 @@ class Attempt(msgspec.Struct, array_like=True):
     """A submission, with whose it is said to be, when it came, and each grading of it."""
 
     number: int
-    handin: Handin
+    handin: AttemptInfo
     submission: str | None  # None if its files were not kept, or there were none
     content: str  # a digest of its files' bytes
     imported_at: str  # when the gradebook first had it
@@ -103,7 +103,9 @@ def read_attempts(
         assignment,
     )
     attempts = {
-        number: Attempt(number, from_json(handin, Handin), key, content, at, changes[number], [])
+        number: Attempt(
+            number, from_json(handin, AttemptInfo), key, content, at, changes[number], []
+        )
         for number, handin, key, content, at in rows
         if number in changes
     }

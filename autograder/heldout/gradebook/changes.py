@@ -7,10 +7,16 @@ import msgspec
 from heldout.errors import UserError
 from heldout.gradebook.database import Gradebook, now, to_json
 from heldout.gradebook.decisions import Action, Decision, read_decisions, undone_changes
-from heldout.gradebook.summaries import Move, Summary, is_cached, read_summaries, write_summaries
+from heldout.gradebook.summaries import (
+    GradeMove,
+    Summary,
+    is_cached,
+    read_summaries,
+    write_summaries,
+)
 from heldout.gradebook.term import Term
 from heldout.messages import say
-from heldout.text import listed, shown, storable
+from heldout.text import join_first_few, printable_line, storable_text
 
 MAX_REASON_LENGTH = 20_000
 # For `read_changes`: those made in an assignment, and those that hold for the whole term.
@@ -76,7 +82,7 @@ class NewChange:
         self, term: Term, assignment: str, who: str, reason: str = "", kind: str = "edit"
     ) -> None:
         self.term, self.book, self.assignment = term, term.book, assignment
-        self.who, self.reason, self.kind = shown(who.strip()), reason, kind
+        self.who, self.reason, self.kind = printable_line(who.strip()), reason, kind
         self.number = 0
         self.summary = ""
         self.scopes: set[str] = set()  # of its decisions
@@ -98,7 +104,7 @@ class NewChange:
             records = self.term.records(self.assignment, True) if is_about_students else None
             who = records.ids_concerned(action) if records else []
         self._start()
-        self._texts.append(text := shown(action.describe(who), 500))
+        self._texts.append(text := printable_line(action.describe(who), 500))
         self.scopes.add(action.scope())
         return add_decision(self.book, self.number, self.assignment, action, text)
 
@@ -134,13 +140,13 @@ class NewChange:
         self.scopes = {each.action.scope() for each in decisions}
         return target
 
-    def finish(self, before: dict[int, Summary] | None = None) -> list[Move]:
+    def finish(self, before: dict[int, Summary] | None = None) -> list[GradeMove]:
         """Bring the cached summaries up to date, and return how each grade has moved.
 
         If other commands may have written meanwhile, pass the assignment's earlier summaries as
         `before`, to compare with.
         """
-        moves: list[Move] = []
+        moves: list[GradeMove] = []
         done: set[str] = set()
         started, with_slip_days = self.term.assignments(), self.term.slip_day_assignments()
         to_save = [*self._touched, *(started if "term" in self.scopes else [])]
@@ -156,7 +162,9 @@ class NewChange:
             if any(_slip_use(move.before) != _slip_use(move.after) for move in own):
                 to_save += with_slip_days
             to_save += with_slip_days if self.scopes - {"students"} else []
-        self.summary = self.summary or listed(filter(None, self._texts), say("{a}; {b}"), most=3)
+        self.summary = self.summary or join_first_few(
+            filter(None, self._texts), say("{a}; {b}"), most=3
+        )
         moved = [move.in_words() for move in moves]
         query = "UPDATE changes SET summary = ?, moved = ? WHERE id = ?"
         self.book.execute(query, str(self.summary), to_json(moved), self.number)
@@ -179,12 +187,14 @@ class NewChange:
             kind=self.kind,
             who=self.who,
             at=now(),
-            reason=storable(self.reason.strip()),
+            reason=storable_text(self.reason.strip()),
             undoes=undoes,
         )
 
-    def _save_summaries(self, name: str, before: dict[int, Summary] | None = None) -> list[Move]:
-        """Cache an assignment's summaries, and return a Move for each one that has changed."""
+    def _save_summaries(
+        self, name: str, before: dict[int, Summary] | None = None
+    ) -> list[GradeMove]:
+        """Cache an assignment's summaries, and return a GradeMove for each one that has changed."""
         changed, current = self.term.unsaved_summaries(
             name, allow_stale=self.scopes == {"students"}
         )
@@ -201,7 +211,9 @@ class NewChange:
             cached, keys = before, before.keys() | current.keys()
         pairs = ((cached.get(key), current.get(key)) for key in keys)
         moves = [
-            Move(name, old, new) for old, new in pairs if _fingerprint(old) != _fingerprint(new)
+            GradeMove(name, old, new)
+            for old, new in pairs
+            if _fingerprint(old) != _fingerprint(new)
         ]
         return sorted(_join_rekeyed(moves), key=lambda move: move.row.student)
 
@@ -218,14 +230,14 @@ def add_decision(book: Gradebook, change: int, assignment: str, action: Action, 
     )
 
 
-def _join_rekeyed(moves: list[Move]) -> list[Move]:
+def _join_rekeyed(moves: list[GradeMove]) -> list[GradeMove]:
     """Return the moves, joining the two of a row that left and came back under another key."""
     gone = [move for move in moves if not move.after]
     by_work = {move.row.attempt or move.row.student: move for move in gone}
     joined, replaced = [], set()
     for move in (each for each in moves if each.after):
         old = None if move.before else by_work.pop(move.row.attempt or move.row.student, None)
-        joined.append(Move(move.assignment, old.before, move.after) if old else move)
+        joined.append(GradeMove(move.assignment, old.before, move.after) if old else move)
         replaced.add(old and old.row.key)
     return joined + [move for move in gone if move.row.key not in replaced]
 

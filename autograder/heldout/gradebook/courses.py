@@ -58,7 +58,9 @@ def edition_in_use(book: Gradebook, assignment: str) -> UseEdition | None:
 
 
 @contextmanager
-def kept_course(book: Gradebook, assignment: str, current: ChosenCourse) -> Iterator[ChosenCourse]:
+def pinned_course(
+    book: Gradebook, assignment: str, current: ChosenCourse
+) -> Iterator[ChosenCourse]:
     """Yield the course as it was when the assignment was graded, or `current` if it is the same."""
     used = edition_in_use(book, assignment)
     kept = _stored_course(book, used.course)[1] if used and used.course else {}
@@ -76,7 +78,7 @@ def kept_course(book: Gradebook, assignment: str, current: ChosenCourse) -> Iter
         yield ChosenCourse(copy, True, notice if has_changed else current.notice)
 
 
-def keep_course(book: Gradebook, course: Course, assignment: str, is_bundled: bool = False) -> int:
+def store_course(book: Gradebook, course: Course, assignment: str, is_bundled: bool = False) -> int:
     """Store a course's location and the files that grading needs, and return the copy's number.
 
     The bundled course has no location. `is_bundled` says that `course` is an earlier release's.

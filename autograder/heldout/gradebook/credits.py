@@ -7,12 +7,12 @@ import math
 from collections.abc import Collection, Sequence
 from typing import Literal
 
-from heldout.errors import UserError, unknown
+from heldout.errors import UserError, unknown_name_error
+from heldout.gradebook.class_records import ClassRecords
 from heldout.gradebook.decisions import Credit, CreditSlips, Decision, actions
 from heldout.gradebook.grade import Grade, TaskGrade
 from heldout.gradebook.marks import basis_of
-from heldout.gradebook.records import Records
-from heldout.gradebook.student_record import Record
+from heldout.gradebook.student_record import StudentRecord
 from heldout.gradebook.summaries import Summary
 
 # Nothing is decided about a member who is "open". "other credit" was given to another group, while
@@ -20,12 +20,12 @@ from heldout.gradebook.summaries import Summary
 Membership = Literal["open", "credited", "other credit", "taken out", "own mark"]
 
 
-def credits_in_force(records: Records) -> dict[tuple[str, str], Decision]:
+def credits_in_force(records: ClassRecords) -> dict[tuple[str, str], Decision]:
     """Return the latest credit for each task and group."""
     return {(given.task, given.group): d for d, given in actions(records.decisions, Credit)}
 
 
-def membership(records: Records, summary: Summary, task: str) -> Membership:
+def membership(records: ClassRecords, summary: Summary, task: str) -> Membership:
     """Return where a student stands in a failed task's group: credited, taken out, and so on."""
     record, group, mark = records[summary.student], summary.failures[task], summary.marks.get(task)
     given = records.numbered[mark.decision].action if mark and not mark.stale else None
@@ -43,7 +43,7 @@ def membership(records: Records, summary: Summary, task: str) -> Membership:
     return "open"
 
 
-def joined_since_credit(records: Records) -> list[tuple[str, str]]:
+def joined_since_credit(records: ClassRecords) -> list[tuple[str, str]]:
     """Return each student, with the task, who has joined a group since it was given credit."""
     credited = credits_in_force(records)
     return [
@@ -55,11 +55,11 @@ def joined_since_credit(records: Records) -> list[tuple[str, str]]:
 
 
 def credit(
-    records: Records,
+    records: ClassRecords,
     task: str,
     group: str,
     points: float,
-    students: Sequence[Record],
+    students: Sequence[StudentRecord],
     without: Collection[int] = (),
 ) -> Credit:
     """Return the action that gives `points` for `task` to the `students` of one failure group.
@@ -95,12 +95,12 @@ def credit(
     )
 
 
-def credit_alike(
-    records: Records,
-    example: Record,
+def credit_same_failure(
+    records: ClassRecords,
+    example: StudentRecord,
     task: str,
     points: float,
-    without: Sequence[Record] = (),
+    without: Sequence[StudentRecord] = (),
     everyone: bool = False,
 ) -> Credit:
     """Return the action that gives `points` to all who fail `task` in the same way as `example`.
@@ -122,10 +122,10 @@ def credit_alike(
     return credit(records, task, group, points, [records[each] for each in students], left_out)
 
 
-def _group_of(records: Records, record: Record, task: str) -> str:
+def _group_of(records: ClassRecords, record: StudentRecord, task: str) -> str:
     """Return a student's failure group for `task`. Raises UserError if they did not fail it."""
     if task not in records.edition.points.automatic:
-        raise unknown("task", task, records.edition.points.automatic)
+        raise unknown_name_error("task", task, records.edition.points.automatic)
     grade = records.grade(record)
     group = next((each.listed_group for each in grade.tasks if each.name == task), None)
     if group is None:

@@ -8,6 +8,8 @@ from msgspec.structs import replace
 
 from heldout.errors import UserError
 from heldout.gradebook.changes import NewChange
+from heldout.gradebook.class_records import ClassRecords
+from heldout.gradebook.deciding import find_attempt, student_key
 from heldout.gradebook.decisions import (
     Deadline,
     Enrol,
@@ -17,11 +19,9 @@ from heldout.gradebook.decisions import (
     actions,
     decisions_of_kinds,
 )
-from heldout.gradebook.records import Records
-from heldout.gradebook.settle import find_attempt, student_key
 from heldout.gradebook.sheet_rows import match_rows, open_sheets, read_sheet_file
-from heldout.gradebook.student_record import Record
-from heldout.gradebook.times import Time, in_zone, read_platforms_time, read_time
+from heldout.gradebook.student_record import StudentRecord
+from heldout.gradebook.times import Time, in_zone, read_platform_time, read_time
 from heldout.students.roster import listed_students
 from heldout.students.sheets import Sheet
 
@@ -29,7 +29,7 @@ MAX_GRACE_MINUTES, MAX_SLIP_DAYS = 7 * 24 * 60, 365
 _EARLIEST_ZONE = "+14:00"
 
 
-def usual_zone(records: Records) -> str:
+def usual_zone(records: ClassRecords) -> str:
     """Return the term's time zone, or else the one named zone that all deadlines share, or ""."""
     if records.time_zone:
         return records.time_zone
@@ -38,7 +38,9 @@ def usual_zone(records: Records) -> str:
     return zones.pop() if len(zones) == 1 and "/" in min(zones) else ""
 
 
-def deadline(records: Records, time: str, grace: int | None, percent: float | None) -> Deadline:
+def deadline(
+    records: ClassRecords, time: str, grace: int | None, percent: float | None
+) -> Deadline:
     """Return a new deadline. A grace period or a penalty that is not given stays as it was."""
     old = records.deadline
     grace = grace if grace is not None else old.grace if old else 0
@@ -50,7 +52,7 @@ def deadline(records: Records, time: str, grace: int | None, percent: float | No
     return Deadline(read_time(time, usual_zone(records)), grace, percent)
 
 
-def extend(records: Records, student: str, time: str) -> Extend:
+def extend(records: ClassRecords, student: str, time: str) -> Extend:
     """Return an extension for a student. Raises UserError unless it is after the deadline."""
     due, rule = read_time(time, usual_zone(records)), records.deadline
     if rule and due.moment <= rule.due.moment:
@@ -65,7 +67,9 @@ def slip_days(days: int) -> SlipDays:
     return SlipDays(days)
 
 
-def received(record: Record, time: str, number: int | None = None, zone: str = "") -> Received:
+def received(
+    record: StudentRecord, time: str, number: int | None = None, zone: str = ""
+) -> Received:
     """Return the action that says when attempt `number` was handed in.
 
     With no number it is for the latest graded attempt, preferring one that is marked late and has
@@ -74,7 +78,7 @@ def received(record: Record, time: str, number: int | None = None, zone: str = "
     return _received_at(record, read_time(time, zone), number)
 
 
-def _received_at(record: Record, when: Time, number: int | None = None) -> Received:
+def _received_at(record: StudentRecord, when: Time, number: int | None = None) -> Received:
     """Return the action that sets an attempt's hand-in time, as `received` does for typed text.
 
     Raises UserError if the student has no attempt, or if the time is in the future.
@@ -92,7 +96,7 @@ def _received_at(record: Record, when: Time, number: int | None = None) -> Recei
     )
 
 
-def received_from(records: Records, path: Path) -> list[Received]:
+def received_from(records: ClassRecords, path: Path) -> list[Received]:
     """Return an action for each hand-in time that a sheet lists.
 
     A time that the student was given before is skipped, so that it stays with its attempt.
@@ -108,7 +112,7 @@ def received_from(records: Records, path: Path) -> list[Received]:
             try:
                 record = records.find(student)
                 if _is_worksheet(sheet):
-                    action = _received_at(record, read_platforms_time(time))
+                    action = _received_at(record, read_platform_time(time))
                 else:
                     action = received(record, time, zone=zone)
                 moment = action.time.moment
@@ -151,7 +155,7 @@ def times_from_worksheet(
             is_covered = roster or not (earlier or set(attempt.numbers).isdisjoint(imported))
             if needs_time and is_covered and attempt.handin.claims[0].platform is sheet.dialect:
                 try:
-                    action = _received_at(record, read_platforms_time(time), attempt.number)
+                    action = _received_at(record, read_platform_time(time), attempt.number)
                 except UserError as error:
                     raise UserError(
                         f"{name}, line {line}: {error}; mend or clear that cell, and give the "
@@ -167,12 +171,12 @@ def _is_worksheet(sheet: Sheet) -> bool:
     return "participant" in sheet.kinds
 
 
-def _was_given(record: Record, time: Time) -> bool:
+def _was_given(record: StudentRecord, time: Time) -> bool:
     """Return whether a decision has already given this time to one of the student's attempts."""
     return any(old.time.moment == time.moment for _, old in record.actions(Received))
 
 
-def _times_in(records: Records, sheet: Sheet, name: str) -> Iterator[tuple[int, str, str]]:
+def _times_in(records: ClassRecords, sheet: Sheet, name: str) -> Iterator[tuple[int, str, str]]:
     """Yield the line number, the student and the time of each row that has a time.
 
     A worksheet lists the whole class, so its rows for students with no attempt are skipped.

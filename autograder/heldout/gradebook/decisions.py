@@ -15,7 +15,7 @@ import msgspec
 from heldout.gradebook.database import Gradebook
 from heldout.gradebook.times import Time
 from heldout.students.person import Identifier, Person
-from heldout.text import how_many, listed
+from heldout.text import how_many, join_first_few
 
 # Whose grades a decision can move: those of the students whom it concerns and their teammates,
 # those of anyone in its assignment, or those of anyone in any assignment.
@@ -216,7 +216,7 @@ class Basis(msgspec.Struct, frozen=True, array_like=True):
     out_of: float
 
 
-class Line(msgspec.Struct, frozen=True):
+class RubricLine(msgspec.Struct, frozen=True):
     """One item of a rubric."""
 
     number: int  # how marks name it, wherever it stands and however it is reworded
@@ -231,7 +231,7 @@ class Ticks(msgspec.Struct, frozen=True):
     lines: tuple[int, ...]
     extra: float = 0
 
-    def worth(self, rubric: tuple[Line, ...], most: float) -> float:
+    def worth(self, rubric: tuple[RubricLine, ...], most: float) -> float:
         """Return the points of the ticked lines and the extra, kept between 0 and `most`."""
         points = sum(line.points for line in rubric if line.number in self.lines) + self.extra
         return round(min(max(0.0, points), most), 2)
@@ -304,8 +304,8 @@ class Rubric(Action, tag="rubric", frozen=True):
     """The whole rubric of a written item, in place of any earlier one."""
 
     item: str
-    lines: tuple[Line, ...]
-    authors: tuple[Line, ...]  # what solutions/ said at the time
+    lines: tuple[RubricLine, ...]
+    authors: tuple[RubricLine, ...]  # what solutions/ said at the time
     is_first: bool = False  # the author's, copied in so that marks can name its lines
 
     def subject(self) -> Hashable:
@@ -537,7 +537,7 @@ class Received(Action, tag="received", frozen=True):
         return self.attempts
 
     def describe(self, who: Sequence[str]) -> str:
-        return f"attempt {self.attempts[0]} of {listed(who)} was handed in at {self.time}"
+        return f"attempt {self.attempts[0]} of {join_first_few(who)} was handed in at {self.time}"
 
 
 class SlipDays(Action, tag="slip days", frozen=True):

@@ -8,7 +8,7 @@ import msgspec
 from heldout.course.points import Points
 from heldout.course.texts import Texts
 from heldout.gradebook.database import Gradebook, to_json
-from heldout.uploads.wanted import Wanted
+from heldout.uploads.wanted import WantedWork
 
 
 @dataclass(frozen=True)
@@ -18,10 +18,10 @@ class Edition:
     number: int
     points: Points
     texts: Texts
-    wanted: Wanted  # the function names by which the assignment's notebook is recognised
+    wanted: WantedWork  # the function names by which the assignment's notebook is recognised
 
 
-def add_edition(book: Gradebook, points: Points, texts: Texts, wanted: Wanted) -> int:
+def add_edition(book: Gradebook, points: Points, texts: Texts, wanted: WantedWork) -> int:
     """Store an edition, unless an equal one is stored already, and return its number."""
     functions = {name: sorted(own) for name, own in wanted.functions.items()}
     columns = {"points": to_json(points), "texts": to_json(texts), "functions": to_json(functions)}
@@ -35,5 +35,5 @@ def read_edition(book: Gradebook, number: int) -> Edition:
     query = "SELECT assignment, points, texts, functions FROM editions WHERE id = ?"
     ((name, points, texts, functions),) = book.rows(query, number)
     decode = msgspec.json.decode
-    wanted = Wanted(name, decode(functions, type=dict[str, frozenset[str]]))
+    wanted = WantedWork(name, decode(functions, type=dict[str, frozenset[str]]))
     return Edition(number, decode(points, type=Points), decode(texts, type=Texts), wanted)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from heldout.gradebook import decisions as kinds
 from heldout.gradebook.database import Gradebook, to_json
 from heldout.gradebook.decisions import Decision, decisions_of_kinds
-from heldout.students.matching import Directory
+from heldout.students.matching import StudentIndex
 from heldout.students.person import FOR_ONE_ASSIGNMENT, Person
 
 _DECODER = msgspec.json.Decoder(Person)
@@ -63,12 +63,12 @@ class Enrolment:
         }
 
     @cached_property
-    def roster(self) -> Directory:
+    def roster(self) -> StudentIndex:
         """Return a directory for matching people against the students who are on a roster."""
-        return Directory(self.listed, self.assignment)
+        return StudentIndex(self.listed, self.assignment)
 
     @cached_property
-    def unlisted(self) -> Directory:
+    def unlisted(self) -> StudentIndex:
         """Return a directory of those on no roster who have work or a decision, even if merged."""
         naming = (kinds.Import, kinds.Assign, kinds.Merge, kinds.Team, kinds.Extend)
         keys: set[int] = set()
@@ -77,7 +77,7 @@ class Enrolment:
             if isinstance(decision.action, kinds.Import):
                 keys.update(*decision.action.owners.values())
         people = {key: self.people[key] for key in sorted(keys) if not self.people[key].is_listed}
-        return Directory(people, self.assignment)
+        return StudentIndex(people, self.assignment)
 
     def add(self, person: Person, is_unmatched: bool = False) -> int:
         """Store a new student, and return their key. They have no row until a decision names it."""

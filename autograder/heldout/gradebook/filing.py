@@ -8,7 +8,7 @@ from heldout.gradebook import decisions as kinds
 from heldout.gradebook.attempts import Attempt, in_order
 from heldout.gradebook.decisions import Decision, actions
 from heldout.gradebook.enrolment import Enrolment
-from heldout.gradebook.student_record import Duplicate, Listing, Record
+from heldout.gradebook.student_record import Duplicate, Listing, StudentRecord
 
 
 class Filing:
@@ -72,7 +72,7 @@ class Filing:
                 outcomes |= dict.fromkeys(self._students.resolve([key]), outcome)
         return outcomes
 
-    def _new_records(self, keys: set[int], edition: int) -> dict[int, Record]:
+    def _new_records(self, keys: set[int], edition: int) -> dict[int, StudentRecord]:
         """Return an empty record for each key, under an id that no other has."""
         people, records = self._students.people, {}
         for key in sorted(keys, key=lambda key: (not people[key].is_listed, key)):
@@ -83,7 +83,7 @@ class Filing:
                 endings = (first if number == 1 else number for number in count(1))
                 labels = (f"{label} ({end})" for end in endings if end not in ("", label))
                 label = next(each for each in labels if each not in records)
-            records[label] = Record(key, label, person.name, person, listing, edition)
+            records[label] = StudentRecord(key, label, person.name, person, listing, edition)
         return {record.key: record for record in sorted(records.values(), key=lambda r: r.id)}
 
     def _listing(self, key: int) -> Listing:

@@ -16,9 +16,9 @@ from heldout.gradebook.decisions import (
     latest,
 )
 from heldout.gradebook.grade import NO_WORK, Flag, Grade
-from heldout.gradebook.lateness import attempt_days
-from heldout.gradebook.student_record import Record
-from heldout.text import listed
+from heldout.gradebook.lateness import attempt_days_late
+from heldout.gradebook.student_record import StudentRecord
+from heldout.text import join_first_few
 
 # The commands that settle each status and flag, the likeliest first.
 REMEDIES = {
@@ -45,7 +45,11 @@ _Raised = tuple[str, str, int]
 
 
 def flags(
-    record: Record, counted: Attempt | None, rivals: Sequence[Attempt], grade: Grade, points: Points
+    record: StudentRecord,
+    counted: Attempt | None,
+    rivals: Sequence[Attempt],
+    grade: Grade,
+    points: Points,
 ) -> list[Flag]:
     """Return the flags of a grade that nobody has settled.
 
@@ -65,7 +69,7 @@ def flags(
         if not any(code in each.flags and decision.change >= since for decision, each in confirmed)
     ]
     if changed := [item for item, mark in grade.marks().items() if mark.stale]:
-        found.append(Flag("changed", f"{listed(changed)} changed after it was marked"))
+        found.append(Flag("changed", f"{join_first_few(changed)} changed after it was marked"))
     if grade.status != "excused" and counted and _is_unfinished(record, counted):
         found.append(Flag("error", "the grader has not finished an attempt"))
     if grade.status == "graded" and not grade.final_mark:
@@ -76,7 +80,7 @@ def flags(
     return found
 
 
-def disputes(record: Record) -> dict[str, tuple[int, Dispute]]:
+def disputes(record: StudentRecord) -> dict[str, tuple[int, Dispute]]:
     """Return the disputes that nobody has settled, by item, each with its change's number."""
     found: dict[str, tuple[int, Dispute]] = {}
     for decision in record.decisions:
@@ -90,12 +94,12 @@ def disputes(record: Record) -> dict[str, tuple[int, Dispute]]:
     return found
 
 
-def _later_attempts(record: Record, counted: Attempt) -> list[Attempt]:
+def _later_attempts(record: StudentRecord, counted: Attempt) -> list[Attempt]:
     """Return the attempts after the counted one, or none if a person chose which counts."""
     return [] if record.actions(Choose) else record.attempts[record.attempts.index(counted) + 1 :]
 
 
-def _is_unfinished(record: Record, counted: Attempt) -> bool:
+def _is_unfinished(record: StudentRecord, counted: Attempt) -> bool:
     """Return whether the grader failed to regrade the counted attempt, or to grade a later one."""
     if counted.status == "error":  # which its status says already
         return False
@@ -103,7 +107,7 @@ def _is_unfinished(record: Record, counted: Attempt) -> bool:
     return "error" in (counted.gradings[-1].status, *later)
 
 
-def _newer_than_decisions(record: Record) -> Iterator[_Raised]:
+def _newer_than_decisions(record: StudentRecord) -> Iterator[_Raised]:
     """Yield a flag if work came after the student was excused or dropped, or an attempt chosen."""
     for kind, code, what in (
         (Choose, "tie", "an attempt was chosen"),
@@ -115,22 +119,24 @@ def _newer_than_decisions(record: Record) -> Iterator[_Raised]:
             yield code, f"work has come since {what}", record.newest
 
 
-def _owner_flags(record: Record, counted: Attempt) -> Iterator[_Raised]:
+def _owner_flags(record: StudentRecord, counted: Attempt) -> Iterator[_Raised]:
     """Yield flags for doubt about the owner: a duplicate file, no roster entry, an unknown team."""
     if duplicates := [each for each in record.duplicates if each.attempt in counted.numbers]:
-        others = listed(dict.fromkeys(student for each in duplicates for student in each.students))
+        others = join_first_few(
+            dict.fromkeys(student for each in duplicates for student in each.students)
+        )
         text = f"the file of attempt {counted.number} also came as the work of {others}"
         yield "duplicate_file", text, max(each.change for each in duplicates)
     if record.listing == "unlisted":
         unnamed = record.person.values("unnamed")
         text = "the file's name does not say whose it is" if unnamed else "not on the roster"
-        could_be = listed(record.suggestions)
+        could_be = join_first_few(record.suggestions)
         yield "unlisted", text + (could_be and f", but could be {could_be}"), 0
     if record.team_unknown:
         yield "team", "this looks like a team's work, whose other members are not known", 0
 
 
-def _choice_flags(record: Record, counted: Attempt) -> Iterator[_Raised]:
+def _choice_flags(record: StudentRecord, counted: Attempt) -> Iterator[_Raised]:
     """Yield the flags that doubt whether the right attempt counts, unless a person chose it."""
     if record.actions(Choose):
         return
@@ -139,20 +145,21 @@ def _choice_flags(record: Record, counted: Attempt) -> Iterator[_Raised]:
             text = f"attempt {last.number} is unreadable, so the score of {counted.number} stands"
             yield "damaged", text, last.arrival[0]
     if rivals := [a for a in record.attempts if a is not counted and _is_tie(record, counted, a)]:
-        numbers = listed(str(attempt.number) for attempt in rivals)
+        numbers = join_first_few(str(attempt.number) for attempt in rivals)
         text = f"attempt {counted.number} has no time, and may be older than {numbers}"
         yield "tie", text, max(attempt.arrival[0] for attempt in rivals)
     if record.parted_from:
-        text = f"{listed(record.parted_from)} shared attempt {counted.number}, but has a later one"
+        names = join_first_few(record.parted_from)
+        text = f"{names} shared attempt {counted.number}, but has a later one"
         yield "tie", text, counted.arrival[0]
 
 
-def _is_tie(record: Record, counted: Attempt, other: Attempt) -> bool:
+def _is_tie(record: StudentRecord, counted: Attempt, other: Attempt) -> bool:
     """Return whether it is unclear if the counted attempt, having no time, came after `other`."""
     if counted.handin.submitted_at or not counted.status == other.status == "graded":
         return False
     if other.handin.submitted_at:
-        is_late = any(attempt_days(record, other, each) for each in record.allowances)
+        is_late = any(attempt_days_late(record, other, each) for each in record.allowances)
         is_ordered = other.handin.order and counted.handin.order
         return other.arrival > counted.arrival and not is_late and not is_ordered
     came_together = other.changes[0] == counted.changes[0] and bool(other.submission)
@@ -168,10 +175,14 @@ def _grading_flags(counted: Attempt, grade: Grade, points: Points) -> Iterator[_
         yield "blank", text, counted.arrival[0]
 
 
-def _unknown_times(record: Record, rivals: Sequence[Attempt]) -> Iterator[Flag]:
+def _unknown_times(record: StudentRecord, rivals: Sequence[Attempt]) -> Iterator[Flag]:
     """Yield a flag wherever the late penalty depends on a hand-in time that is not known."""
-    days = [(a, each, attempt_days(record, a, each)) for a in rivals for each in record.allowances]
+    days = [
+        (a, each, attempt_days_late(record, a, each)) for a in rivals for each in record.allowances
+    ]
     if untimed := dict.fromkeys(str(attempt.number) for attempt, _, late in days if late is None):
-        yield Flag("untimed", f"attempt {listed(untimed)} may be late, and its time is not known")
+        yield Flag(
+            "untimed", f"attempt {join_first_few(untimed)} may be late, and its time is not known"
+        )
     for earlier in {each.waits_for for _, each, late in days if late and each.percent} - {""}:
         yield Flag("untimed", f"slip days may be left or not: a time in {earlier} is not known")

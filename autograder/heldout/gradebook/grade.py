@@ -18,7 +18,7 @@ RESULT_FORMAT = 2
 
 TOTAL = "total"  # the item that stands for the whole assignment
 # With one of these flags there is no total and no feedback, since they would rest on a guess.
-HOLDING = (
+HOLDING_FLAGS = (
     "changed",
     "disputed",
     "waiting",
@@ -93,7 +93,7 @@ class GroupGrade(msgspec.Struct):
     diff: Diff | None = None  # staff: the smallest failing case
 
 
-class Explanation(msgspec.Struct):
+class TaskRepair(msgspec.Struct):
     """A repair, which is a small change that makes a failing function right.
 
     Only staff see it until it is released. If `repaired` is None, no repair was found, and `lines`
@@ -135,7 +135,7 @@ class TaskGrade(msgspec.Struct):
     void: bool = False
     mark: Mark | None = None  # counts towards the total in place of `score`
     comment: str = ""  # Markdown, from a marker who gave no points with it
-    repair: Explanation | None = None  # once `heldout explain` has run
+    repair: TaskRepair | None = None  # once `heldout explain` has run
 
     @property
     def listed_group(self) -> str | None:
@@ -228,7 +228,7 @@ class Grade(msgspec.Struct, kw_only=True):
     @property
     def holding_flag(self) -> str:
         """Return the code of a flag that keeps the student from having a total, or ""."""
-        return next((flag.code for flag in self.flags if flag.code in HOLDING), "")
+        return next((flag.code for flag in self.flags if flag.code in HOLDING_FLAGS), "")
 
     @property
     def withheld(self) -> str:

@@ -7,34 +7,34 @@ from heldout.encoding import from_json, packed_json
 from heldout.errors import Unreadable
 from heldout.gradebook import decisions as kinds
 from heldout.gradebook.changes import NewChange
+from heldout.gradebook.class_records import ClassRecords
 from heldout.gradebook.database import Gradebook, now
 from heldout.gradebook.decisions import actions, read_decisions
 from heldout.gradebook.enrolment import Enrolment
-from heldout.gradebook.records import Records
-from heldout.gradebook.student_record import Record
+from heldout.gradebook.gradescope_uploads import UploadedWork
+from heldout.gradebook.student_record import StudentRecord
 from heldout.gradebook.submissions import add_submission, file_digests
-from heldout.gradebook.uploads import UploadedWork
-from heldout.importers.model import Found, Handin
-from heldout.students.matching import Directory
+from heldout.importers.model import AttemptInfo, FoundSubmission
+from heldout.students.matching import StudentIndex
 from heldout.students.names import unpadded
-from heldout.students.person import Person, is_platforms
+from heldout.students.person import Person, is_platform_id_kind
 from heldout.uploads.submission import Submission, read_submission
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredSubmission:
     """A hand-in whose files are stored in the gradebook, but which is not yet an attempt."""
 
-    handin: Handin
+    handin: AttemptInfo
     submission: str | None
 
 
-def store_files(book: Gradebook, found: Iterable[Found]) -> list[Stored]:
+def store_files(book: Gradebook, found: Iterable[FoundSubmission]) -> list[StoredSubmission]:
     """Store each hand-in's files in a transaction of its own, so that markers can go on saving."""
-    return [Stored(each.handin, _store(book, each)) for each in found]
+    return [StoredSubmission(each.handin, _store(book, each)) for each in found]
 
 
-def _store(book: Gradebook, found: Found) -> str | None:
+def _store(book: Gradebook, found: FoundSubmission) -> str | None:
     """Store one hand-in's files, and return the submission's id, or None if nothing came."""
     if not found.paths and not found.problem:
         return None
@@ -48,11 +48,13 @@ def _store(book: Gradebook, found: Found) -> str | None:
 
 
 def add_attempts(
-    book: Gradebook, assignment: str, stored: Sequence[Stored], who: str
-) -> dict[int, Handin]:
+    book: Gradebook, assignment: str, stored: Sequence[StoredSubmission], who: str
+) -> dict[int, AttemptInfo]:
     """Store an attempt for each hand-in that is new, and return them all by attempt number."""
     query = "SELECT submission, handin, id FROM attempts WHERE assignment = ?"
-    numbers = {(key, from_json(text, Handin)): n for key, text, n in book.rows(query, assignment)}
+    numbers = {
+        (key, from_json(text, AttemptInfo)): n for key, text, n in book.rows(query, assignment)
+    }
     uploaded = UploadedWork(book, assignment)
     keys = [uploaded.original(each.submission, each.handin) for each in stored]
     if new := [key for key in dict.fromkeys(keys) if key not in numbers]:
@@ -68,8 +70,11 @@ def add_attempts(
     return {numbers[key]: key[1] for key in keys}
 
 
-def place_attempts(
-    change: NewChange, attempts: dict[int, Handin], source: str, known: Mapping[Handin, int] = {}
+def record_import(
+    change: NewChange,
+    attempts: dict[int, AttemptInfo],
+    source: str,
+    known: Mapping[AttemptInfo, int] = {},
 ) -> None:
     """Record an import with each attempt's owners. `known` may give each hand-in's owner.
 
@@ -116,7 +121,7 @@ def match_people(
                 if new_ids := _new_identifiers(students.people[key], person):
                     learned[key] = learned.get(key, Person()).updated(new_ids)
         remaining = [person for person in remaining if person not in owners]
-    new_rows = Directory({}, change.assignment)
+    new_rows = StudentIndex({}, change.assignment)
     for person in remaining:
         match = new_rows.match(person)
         if match.by == "identifier":
@@ -134,14 +139,14 @@ def _new_identifiers(student: Person, claimed: Person) -> Person | None:
     ids = [
         (kind, id_)
         for kind, id_ in claimed.identifiers
-        if is_platforms(kind) or kind == "participant"
+        if is_platform_id_kind(kind) or kind == "participant"
     ]
     new = tuple((kind, id_) for kind, id_ in ids if not student.values(kind))
     has_zeros = claimed.id != student.id == unpadded(claimed.id)  # which a spreadsheet dropped
     return Person(claimed.id * has_zeros, "", new) if new or has_zeros else None
 
 
-def follow_files(records: Records) -> list[kinds.Action]:
+def reassign_placeholder_files(records: ClassRecords) -> list[kinds.Action]:
     """Return actions that reassign a placeholder row's files, once they come as a student's.
 
     That happens when a file is renamed, when anonymous marking ends, and when a section that was
@@ -183,10 +188,10 @@ def follow_files(records: Records) -> list[kinds.Action]:
     return found
 
 
-def _is_placeholder_for(row: Record, student: Record) -> bool:
+def _is_placeholder_for(row: StudentRecord, student: StudentRecord) -> bool:
     """Return whether `row` was a placeholder, which held a file until `student` was known."""
 
-    def is_somebody(record: Record) -> bool:
+    def is_somebody(record: StudentRecord) -> bool:
         """Return whether a row is a student whose identity is known."""
         return record.listing == "student" and not record.person.values("anonymous")
 

@@ -8,11 +8,11 @@ from datetime import datetime, timezone
 from heldout.gradebook.attempts import Attempt
 from heldout.gradebook.decisions import Penalty
 from heldout.gradebook.grade import Lateness
-from heldout.gradebook.student_record import Allowance, Record
+from heldout.gradebook.student_record import Allowance, StudentRecord
 from heldout.gradebook.times import days_late
 
 
-def attempt_days(record: Record, attempt: Attempt, allowance: Allowance) -> int | None:
+def attempt_days_late(record: StudentRecord, attempt: Attempt, allowance: Allowance) -> int | None:
     """Return how many days late an attempt is, or None if that needs a time that nobody has given.
 
     Work with no time is on time if it was imported before it was due. So is work from a download
@@ -35,7 +35,9 @@ def attempt_days(record: Record, attempt: Attempt, allowance: Allowance) -> int 
     return 0
 
 
-def platform_penalty(record: Record, attempt: Attempt, allowance: Allowance) -> Penalty | None:
+def platform_penalty(
+    record: StudentRecord, attempt: Attempt, allowance: Allowance
+) -> Penalty | None:
     """Return the late penalty that a platform recorded for an attempt, or None.
 
     It is ignored if the deadline has a penalty of its own.
@@ -45,10 +47,10 @@ def platform_penalty(record: Record, attempt: Attempt, allowance: Allowance) -> 
 
 
 def lateness_of(
-    record: Record, attempt: Attempt, allowance: Allowance, max_total: float
+    record: StudentRecord, attempt: Attempt, allowance: Allowance, max_total: float
 ) -> Lateness:
     """Return what an attempt's lateness costs. Slip days are spent only where they save points."""
-    days = attempt_days(record, attempt, allowance)
+    days = attempt_days_late(record, attempt, allowance)
     used = min(days or 0, allowance.slip_left) if allowance.percent else 0
     penalty = min(100, ((days or 0) - used) * allowance.percent) * max_total / 100
     if days and (charged := platform_penalty(record, attempt, allowance)):

@@ -4,9 +4,9 @@ import hashlib
 import secrets
 import unicodedata
 
-from heldout.errors import UserError, unknown
+from heldout.errors import UserError, unknown_name_error
 from heldout.gradebook.database import Gradebook, now
-from heldout.text import shown
+from heldout.text import printable_line
 
 _NEWEST = "SELECT max(id) FROM links GROUP BY marker"
 
@@ -19,7 +19,7 @@ def markers(book: Gradebook) -> dict[str, bool]:
 
 def marker_name(book: Gradebook, given: str) -> str:
     """Return a marker's name as first spelt, so that a capital letter makes no second person."""
-    name = shown(unicodedata.normalize("NFC", " ".join(given.split())), 60)
+    name = printable_line(unicodedata.normalize("NFC", " ".join(given.split())), 60)
     if not name:
         raise UserError("a marker needs a name")
     return next((known for known in markers(book) if known.casefold() == name.casefold()), name)
@@ -37,11 +37,11 @@ def withdraw_link(book: Gradebook, marker: str) -> None:
     """Stop a marker's link from working. Raises UserError if they never had one."""
     with book.transaction():
         if marker not in markers(book):
-            raise unknown("marker", marker, markers(book))
+            raise unknown_name_error("marker", marker, markers(book))
         book.add("links", marker=marker, digest=None, at=now())
 
 
-def holder(book: Gradebook, secret: str) -> str | None:
+def marker_with_secret(book: Gradebook, secret: str) -> str | None:
     """Return the marker whose working link has this secret, or None."""
     query = f"SELECT marker FROM links WHERE digest = ? AND id IN ({_NEWEST})"
     marker: str | None = book.value(query, _secret_digest(secret))

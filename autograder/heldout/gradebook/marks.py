@@ -15,11 +15,11 @@ from heldout.gradebook.decisions import (
     Credit,
     CreditSlips,
     Decision,
-    Line,
+    RubricLine,
     Ticks,
 )
 from heldout.gradebook.grade import TOTAL, Criterion, Grade, Mark, TaskGrade, WrittenGrade
-from heldout.gradebook.student_record import Record
+from heldout.gradebook.student_record import StudentRecord
 
 
 def basis_of(grade: Grade, attempt: Attempt | None, item: str) -> Basis | None:
@@ -49,7 +49,9 @@ def _digest(*texts: str) -> str:
     return hashlib.sha256("\0".join(texts).encode()).hexdigest()[:16]
 
 
-def add_marks(record: Record, attempt: Attempt | None, grade: Grade, shared_only: bool) -> None:
+def attach_marks(
+    record: StudentRecord, attempt: Attempt | None, grade: Grade, shared_only: bool
+) -> None:
     """Put the student's marks into `grade`, which is that of `attempt`.
 
     With `shared_only`, marks that are for one member of a team are left out.
@@ -87,7 +89,7 @@ def add_marks(record: Record, attempt: Attempt | None, grade: Grade, shared_only
         part.status = "marked" if part.mark and not part.mark.stale else "awaiting marks"
 
 
-def _slip_credits(record: Record) -> Iterator[tuple[Decision, Adjust]]:
+def _slip_credits(record: StudentRecord) -> Iterator[tuple[Decision, Adjust]]:
     """Yield each credit for one of the student's slips, as a mark of their own."""
     numbers = [number for attempt in record.attempts for number in attempt.numbers]
     for decision, credit in record.actions(CreditSlips):
@@ -97,7 +99,7 @@ def _slip_credits(record: Record) -> Iterator[tuple[Decision, Adjust]]:
                 yield decision, Adjust(task, credit.points(basis), basis, number)
 
 
-def _credits(record: Record, attempt: Attempt | None) -> Iterator[tuple[Decision, Adjust]]:
+def _credits(record: StudentRecord, attempt: Attempt | None) -> Iterator[tuple[Decision, Adjust]]:
     """Yield the student's share of each group's latest credit, as a mark of their own."""
     latest = {credit.subject(): (decision, credit) for decision, credit in record.actions(Credit)}
     for decision, credit in sorted(latest.values(), key=lambda pair: pair[0].number):
@@ -108,7 +110,7 @@ def _credits(record: Record, attempt: Attempt | None) -> Iterator[tuple[Decision
 
 
 def _latest_mark(
-    record: Record,
+    record: StudentRecord,
     attempt: Attempt | None,
     basis: Basis,
     task: TaskGrade | None,
@@ -140,7 +142,11 @@ def _latest_mark(
 
 
 def _has_lapsed(
-    record: Record, attempt: Attempt | None, task: TaskGrade | None, decision: Decision, old: Adjust
+    record: StudentRecord,
+    attempt: Attempt | None,
+    task: TaskGrade | None,
+    decision: Decision,
+    old: Adjust,
 ) -> bool:
     """Return whether a mark that was given to other work can be dropped without a second look."""
     marked, points = record.attempt(old.attempt), old.points or 0
@@ -154,7 +160,7 @@ def _has_lapsed(
     return bool(task and task.passed and was_partial_credit)
 
 
-def _apply_rubric(mark: Mark, ticks: Ticks, rubric: tuple[Line, ...], most: float) -> None:
+def _apply_rubric(mark: Mark, ticks: Ticks, rubric: tuple[RubricLine, ...], most: float) -> None:
     """Set a mark's points and criteria from its ticks and the rubric as it is now."""
     mark.points = ticks.worth(rubric, most)
     for line in rubric:

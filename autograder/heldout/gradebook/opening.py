@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from heldout.errors import UserError, too_new
-from heldout.files import close_to_others
+from heldout.errors import UserError, too_new_error
+from heldout.files import make_private
 from heldout.gradebook.database import FILE_NAME, Gradebook
 
 _SCHEMA = sorted(Path(__file__).with_name("schema").glob("*.sql"), key=lambda path: int(path.stem))
@@ -26,18 +26,18 @@ def open_gradebook(folder: Path, as_copy: bool = False) -> Iterator[Gradebook]:
     try:
         with ExitStack() as stack:
             if is_kept:
-                close_to_others(folder)
+                make_private(folder)
             connection = stack.enter_context(_connect(_sqlite_uri(path, is_writable, as_copy)))
             version = connection.execute("PRAGMA user_version").fetchone()[0]
             if version > len(_SCHEMA):
-                raise too_new(path)
+                raise too_new_error(path)
             if as_copy or (version < len(_SCHEMA) and not is_writable):
                 copy = stack.enter_context(_connect(""))  # in a temporary file, which has no name
                 connection.backup(copy)
                 connection = copy
             book = Gradebook(folder, connection, is_kept)
             if is_kept:
-                close_to_others(path)
+                make_private(path)
             if version < len(_SCHEMA):
                 _upgrade(book)
             if not is_writable and not as_copy:

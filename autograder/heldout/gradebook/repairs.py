@@ -6,12 +6,12 @@ import msgspec
 
 from heldout.gradebook.database import Gradebook, to_json
 from heldout.gradebook.decisions import ReleaseRepairs
-from heldout.gradebook.grade import Explanation, Grade
+from heldout.gradebook.grade import Grade, TaskRepair
 
-_DECODER: msgspec.json.Decoder[Explanation | None] = msgspec.json.Decoder(Explanation | None)
+_DECODER: msgspec.json.Decoder[TaskRepair | None] = msgspec.json.Decoder(TaskRepair | None)
 
 
-def read_explanations(book: Gradebook, assignment: str) -> dict[int, dict[str, int]]:
+def read_repair_searches(book: Gradebook, assignment: str) -> dict[int, dict[str, int]]:
     """Return the number of the latest repair search for each task, by run and then by task."""
     found: dict[int, dict[str, int]] = defaultdict(dict)
     for run, task, search in book.rows(
@@ -23,7 +23,7 @@ def read_explanations(book: Gradebook, assignment: str) -> dict[int, dict[str, i
     return dict(found)
 
 
-def add_explanation(book: Gradebook, assignment: str, run: int, task: str, search: int) -> None:
+def link_search(book: Gradebook, assignment: str, run: int, task: str, search: int) -> None:
     """Record which search explains a task of a run.
 
     It holds for every run of the same code and cases, so it outlasts a new release of heldout.
@@ -45,12 +45,12 @@ def find_search(book: Gradebook, inputs: str, trust: bool) -> int | None:
     return number
 
 
-def add_search(book: Gradebook, inputs: str, trust: bool, repair: Explanation | None) -> int:
+def add_search(book: Gradebook, inputs: str, trust: bool, repair: TaskRepair | None) -> int:
     """Store a search's result under the digest of its `inputs`, and return its number."""
     return book.add("searches", inputs=inputs, trusted=trust, body=to_json(repair))
 
 
-def add_repairs(
+def attach_repairs(
     book: Gradebook, searches: dict[str, int], release: ReleaseRepairs | None, grade: Grade
 ) -> None:
     """Attach to each failed task of `grade` its stored repair, and how much the student sees.
@@ -65,6 +65,6 @@ def add_repairs(
                 task.repair.released = "all" if _may_show(task.repair, release) else "place"
 
 
-def _may_show(repair: Explanation, release: ReleaseRepairs) -> bool:
+def _may_show(repair: TaskRepair, release: ReleaseRepairs) -> bool:
     """Return whether the student may read a repair's new lines. A classmate's are never shown."""
     return repair.origin == "none" or (repair.origin == "reference" and release.solutions)

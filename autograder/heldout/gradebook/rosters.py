@@ -11,8 +11,8 @@ from heldout.gradebook.changes import NewChange
 from heldout.gradebook.decisions import decisions_of_kinds
 from heldout.gradebook.enrolment import Enrolment
 from heldout.students.names import loose_id
-from heldout.students.person import Identifier, Person, is_lasting
-from heldout.text import listed, shown
+from heldout.students.person import Identifier, Person, is_lasting_kind
+from heldout.text import join_first_few, printable_line
 
 _MOST_NAMED = 10
 
@@ -57,7 +57,7 @@ def add_roster(change: NewChange, path: Path, rows: Mapping[str, Person]) -> Non
                     ]
     lost = {key: tuple(each) for key, each in taken.items() if each}
     sha256 = book.add_file(path.read_bytes())
-    change.decide(kinds.Enrol(change.assignment, people, lost, shown(path.name), sha256))
+    change.decide(kinds.Enrol(change.assignment, people, lost, printable_line(path.name), sha256))
     for merge in merges:
         change.decide(merge, [str(known.people[key]) for key in merge.named()])
     _refuse(path, list(_work_given_away(change, set(lost))), "Assign that work to its owners first")
@@ -80,7 +80,7 @@ def _normalised(identifier: Identifier) -> Identifier:
 
 def _lasting_identifiers(person: Person) -> list[Identifier]:
     """Return a person's identifiers that hold for the whole term, normalised for comparing."""
-    return [_normalised(each) for each in person.identifiers if is_lasting(each[0])]
+    return [_normalised(each) for each in person.identifiers if is_lasting_kind(each[0])]
 
 
 def _holders(people: Mapping[int, Person]) -> dict[Identifier, int]:
@@ -124,7 +124,7 @@ def _refuse_new_term(
     ]:
         raise UserError(
             f"the roster {path} looks like a new term's: it lacks most of this class and adds "
-            f"others, yet lists {listed(again)}, whose old work would count again. "
+            f"others, yet lists {join_first_few(again)}, whose old work would count again. "
             "Start a new term with --term DIR, in a new folder. If it is another section of this "
             "term, leave out the rows of those who are in the class already."
         )

@@ -10,43 +10,45 @@ from itertools import count
 
 from msgspec.structs import replace
 
-from heldout.errors import UserError, unknown
+from heldout.errors import UserError, unknown_name_error
 from heldout.gradebook.changes import MAX_REASON_LENGTH
-from heldout.gradebook.decisions import Action, Adjust, Line, Rubric, Ticks
-from heldout.gradebook.records import Records
-from heldout.gradebook.settle import adjust
-from heldout.gradebook.student_record import Record
-from heldout.text import storable
+from heldout.gradebook.class_records import ClassRecords
+from heldout.gradebook.deciding import adjust
+from heldout.gradebook.decisions import Action, Adjust, Rubric, RubricLine, Ticks
+from heldout.gradebook.student_record import StudentRecord
+from heldout.text import storable_text
 
 MAX_LINES, MAX_LINE_LENGTH = 50, 2_000
 
 
-def authors_lines(records: Records, item: str) -> tuple[Line, ...]:
+def authors_lines(records: ClassRecords, item: str) -> tuple[RubricLine, ...]:
     """Return an item's rubric as solutions/ had it when the class was last graded."""
     answer = records.edition.texts.answers.get(item)
     found = answer.items if answer else []
-    return tuple(Line(number, line.points, line.text) for number, line in enumerate(found, 1))
+    return tuple(RubricLine(number, line.points, line.text) for number, line in enumerate(found, 1))
 
 
-def rubric_lines(records: Records, item: str) -> tuple[Line, ...]:
+def rubric_lines(records: ClassRecords, item: str) -> tuple[RubricLine, ...]:
     """Return an item's current rubric: the gradebook's, or else the author's."""
     rubric = records.rubrics.get(item)
     return rubric.lines if rubric else authors_lines(records, item)
 
 
-def author_has_changed(records: Records, item: str) -> bool:
+def author_has_changed(records: ClassRecords, item: str) -> bool:
     """Return whether the rubric in solutions/ has changed since anyone last saved the item's."""
     rubric = records.rubrics.get(item)
     return rubric is not None and rubric.authors != authors_lines(records, item)
 
 
-def first_rubric(records: Records, item: str) -> list[Action]:
+def first_rubric(records: ClassRecords, item: str) -> list[Action]:
     """Return the action that copies in the author's rubric, if needed before a mark or an edit."""
     lines = authors_lines(records, item)
     return [] if records.rubrics.get(item) else [Rubric(item, lines, lines, is_first=True)]
 
 
-def mark(records: Records, record: Record, item: str, ticks: Ticks, comment: str) -> Adjust:
+def mark(
+    records: ClassRecords, record: StudentRecord, item: str, ticks: Ticks, comment: str
+) -> Adjust:
     """Return the action that marks a student's written answer with the ticked rubric lines."""
     lines, most = rubric_lines(records, item), _max_points(records, item)
     if not set(ticks.lines) <= {line.number for line in lines}:
@@ -56,10 +58,10 @@ def mark(records: Records, record: Record, item: str, ticks: Ticks, comment: str
     if len(comment) > MAX_REASON_LENGTH:
         raise UserError(f"the comment is over the limit of {MAX_REASON_LENGTH:,} characters")
     given = adjust(records, record, item, ticks.worth(lines, most))
-    return replace(given, ticks=ticks, comment=storable(comment.strip()))
+    return replace(given, ticks=ticks, comment=storable_text(comment.strip()))
 
 
-def edit_rubric(records: Records, item: str, lines: Sequence[Line]) -> Rubric:
+def edit_rubric(records: ClassRecords, item: str, lines: Sequence[RubricLine]) -> Rubric:
     """Return the action that replaces an item's whole rubric with `lines`.
 
     A new line comes with the number 0, and gets a number that was never used before.
@@ -81,9 +83,9 @@ def edit_rubric(records: Records, item: str, lines: Sequence[Line]) -> Rubric:
     return Rubric(item, tuple(checked), authors_lines(records, item))
 
 
-def _checked_line(line: Line, most: float) -> Line:
+def _checked_line(line: RubricLine, most: float) -> RubricLine:
     """Return a rubric line tidied. Raises UserError if it is empty, too long or beyond ±`most`."""
-    text = storable(line.text.strip())
+    text = storable_text(line.text.strip())
     if not text:
         raise UserError("each item needs words as well as points")
     if len(text) > MAX_LINE_LENGTH:
@@ -93,9 +95,9 @@ def _checked_line(line: Line, most: float) -> Line:
     return replace(line, text=text, points=round(line.points, 2))
 
 
-def _max_points(records: Records, item: str) -> float:
+def _max_points(records: ClassRecords, item: str) -> float:
     """Return a written item's maximum points. Raises UserError if there is no such item."""
     most = {written.name: written.points for written in records.edition.points.written}
     if item not in most:
-        raise unknown("written item", item, most)
+        raise unknown_name_error("written item", item, most)
     return most[item]

@@ -8,7 +8,7 @@ from heldout.encoding import from_json, packed_json
 from heldout.gradebook.attempts import Attempt
 from heldout.gradebook.database import Gradebook
 from heldout.gradebook.scoring import is_blank
-from heldout.gradebook.stored import stored_reading, stored_run
+from heldout.gradebook.stored_gradings import stored_reading, stored_run
 from heldout.gradebook.submissions import stored_submission
 from heldout.grading.assignment import FrozenAssignment, digest, engine_version
 from heldout.grading.pool import Pool, on_all_cores

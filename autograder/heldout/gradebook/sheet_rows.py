@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from heldout.errors import Unreadable, UserError
-from heldout.gradebook.records import Records
+from heldout.gradebook.class_records import ClassRecords
 from heldout.lms import read_sheets
-from heldout.students.matching import Directory, Match
+from heldout.students.matching import Match, StudentIndex
 from heldout.students.person import Person
 from heldout.students.roster import listed_students
 from heldout.students.sheets import Sheet
@@ -35,9 +35,9 @@ def open_sheets(data: bytes, name: str) -> list[Sheet]:
     return sheets
 
 
-def match_rows(records: Records, rows: Mapping[int, Person], name: str) -> dict[str, Match]:
+def match_rows(records: ClassRecords, rows: Mapping[int, Person], name: str) -> dict[str, Match]:
     """Return each student's match among the rows of the sheet called `name`, by their id."""
-    sheet = Directory(rows, records.assignment)
+    sheet = StudentIndex(rows, records.assignment)
     everyone = [record for record in records if record.listing != "unmatched"]
     found = sheet.match_all([record.person for record in everyone], are_distinct=True)
     matches = {record.id: _unless_shared(sheet, match) for record, match in zip(everyone, found)}
@@ -53,7 +53,7 @@ def match_rows(records: Records, rows: Mapping[int, Person], name: str) -> dict[
     return matches
 
 
-def _unless_shared(sheet: Directory, match: Match) -> Match:
+def _unless_shared(sheet: StudentIndex, match: Match) -> Match:
     """Return the match, or only candidates if the sheet gives that row's id to another row too."""
     for place in match.students:
         for identifier in sheet.people[place].identifiers[:1]:

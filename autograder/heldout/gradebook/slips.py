@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from heldout.errors import UserError
+from heldout.gradebook.class_records import ClassRecords
 from heldout.gradebook.decisions import Basis, CreditSlips, actions
 from heldout.gradebook.marks import basis_of
-from heldout.gradebook.records import Records
 
 
 class Slip(msgspec.Struct, frozen=True):
@@ -25,7 +25,7 @@ class Slip(msgspec.Struct, frozen=True):
     credit: float | None  # what an earlier credit for slips gives it
 
 
-def find_slips(records: Records) -> list[Slip]:
+def find_slips(records: ClassRecords) -> list[Slip]:
     """Return the slips in the counted attempts, except in tasks with another mark or credit."""
     return [
         slip
@@ -35,7 +35,7 @@ def find_slips(records: Records) -> list[Slip]:
     ]
 
 
-def _slips_of(records: Records, student: str) -> Iterator[Slip]:
+def _slips_of(records: ClassRecords, student: str) -> Iterator[Slip]:
     """Yield one student's slips, except in tasks that have another mark or credit."""
     record = records[student]
     grade = records.grade(record)
@@ -48,7 +48,7 @@ def _slips_of(records: Records, student: str) -> Iterator[Slip]:
             yield Slip(student, task.name, grade.attempt, basis, task.repair.title, credit)
 
 
-def slips_without_credit(records: Records) -> list[Slip]:
+def slips_without_credit(records: ClassRecords) -> list[Slip]:
     """Return the slips that lack credit, or none if slips have never been given credit."""
     slips = find_slips(records) if actions(records.decisions, CreditSlips) else []
     return [slip for slip in slips if slip.credit is None]

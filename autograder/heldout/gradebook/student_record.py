@@ -5,7 +5,7 @@ from typing import Literal, TypeVar
 import msgspec
 
 from heldout.gradebook.attempts import Attempt
-from heldout.gradebook.decisions import Action, Decision, Drop, Line, ReleaseRepairs, actions
+from heldout.gradebook.decisions import Action, Decision, Drop, ReleaseRepairs, RubricLine, actions
 from heldout.gradebook.times import Time
 from heldout.students.person import Person
 
@@ -36,7 +36,7 @@ class Duplicate(msgspec.Struct, frozen=True, array_like=True):
     change: int  # the import of whichever came later
 
 
-class Record(msgspec.Struct, array_like=True):
+class StudentRecord(msgspec.Struct, array_like=True):
     """One student's attempts and decisions for one assignment.
 
     A grade depends only on this and on rows that never change, so equal records have equal grades.
@@ -57,7 +57,9 @@ class Record(msgspec.Struct, array_like=True):
     suggestions: list[str] = []  # the students whom a row that is on no roster might be
     suggested_for: list[str] = []  # the rows that might be this student
     allowances: list[Allowance] = []  # their own, then their team's; none without a deadline
-    rubrics: dict[str, tuple[Line, ...]] = {}  # by item, for the items that they have marks in
+    rubrics: dict[
+        str, tuple[RubricLine, ...]
+    ] = {}  # by item, for the items that they have marks in
     searches: dict[int, dict[str, int]] = {}  # repair searches, by run and then by task
     release: ReleaseRepairs | None = None  # how much of their repairs they see
     exported: float | str | None = None  # what was last exported: see `Summary.outcome`

@@ -15,8 +15,8 @@ from heldout.encoding import english_json
 from heldout.gradebook.database import Gradebook, to_json
 from heldout.gradebook.grade import Grade, Lateness, Status
 from heldout.gradebook.marks import answer_digest
-from heldout.gradebook.regrades import regrades
-from heldout.gradebook.student_record import Record
+from heldout.gradebook.regrades import regrade_requests
+from heldout.gradebook.student_record import StudentRecord
 from heldout.students.matching import search_text
 from heldout.text import how_many
 
@@ -114,7 +114,7 @@ def _format_outcome(outcome: float | str | None) -> str:
     )
 
 
-def summarise(grade: Grade, record: Record | None = None) -> Summary:
+def summarise(grade: Grade, record: StudentRecord | None = None) -> Summary:
     """Return a grade's summary. With `record`, it also has the fields that the cache needs."""
     failed = [task for task in grade.tasks if task.group]
     is_settled = grade.status in ("graded", "excused") or grade.final_mark
@@ -149,11 +149,11 @@ def summarise(grade: Grade, record: Record | None = None) -> Summary:
     if record:
         summary.key, summary.fingerprint = record.key, fingerprint(record)
         summary.search, summary.exported = search_text(record.person), record.exported
-        summary.requests = sum(regrade.is_open for regrade in regrades(record))
+        summary.requests = sum(regrade.is_open for regrade in regrade_requests(record))
     return summary
 
 
-def fingerprint(record: Record) -> str:
+def fingerprint(record: StudentRecord) -> str:
     """Return a digest that differs whenever the record's grade might."""
     numbers = [decision.number for decision in record.decisions]  # a decision never changes
     inputs = english_json([msgspec.structs.replace(record, decisions=[]), numbers, code_version()])
@@ -202,7 +202,7 @@ def write_summaries(book: Gradebook, assignment: str, new: Mapping[int, Summary 
 
 
 @dataclass(frozen=True)
-class Move:
+class GradeMove:
     """One student's summary before and after a change. Either is None if they had no row then."""
 
     assignment: str

@@ -4,9 +4,9 @@ import time
 
 from heldout.errors import UserError
 from heldout.gradebook import decisions as kinds
+from heldout.gradebook.class_records import ClassRecords
 from heldout.gradebook.database import Gradebook
 from heldout.gradebook.decisions import decisions_of_kinds, read_decisions, undone_changes
-from heldout.gradebook.records import Records
 from heldout.gradebook.summaries import Summary
 
 # While `heldout grade` runs, reading a large class again after every mark would slow the markers.
@@ -16,13 +16,13 @@ _STUDENTS_PER_SECOND = 300
 
 
 class Term:
-    """A cache of each assignment's `Records` in one gradebook. Use it from one thread at a time."""
+    """A cache of each assignment's records in one gradebook. Use it from one thread at a time."""
 
     def __init__(self, book: Gradebook) -> None:
         self.book = book
         # The summaries of classes that must be read again, kept so that most can be reused.
         self._known: dict[str, dict[int, Summary] | None] = {}
-        self._classes: dict[str, Records] = {}
+        self._classes: dict[str, ClassRecords] = {}
         self.forget()
 
     def assignments(self) -> list[str]:
@@ -31,7 +31,7 @@ class Term:
         rows = self.book.rows("SELECT assignment, change FROM decisions WHERE kind = 'import'")
         return sorted({name for name, change in rows if change not in undone})
 
-    def records(self, assignment: str, allow_stale: bool = False) -> Records:
+    def records(self, assignment: str, allow_stale: bool = False) -> ClassRecords:
         """Return an assignment's up-to-date records. With `allow_stale`, new scores may lag."""
         with self.book.snapshot():
             try:
@@ -79,7 +79,7 @@ class Term:
         if assignment not in self.slip_day_assignments():
             self._classes.pop(assignment, None)
 
-    def _read(self, assignment: str) -> Records:
+    def _read(self, assignment: str) -> ClassRecords:
         """Return an assignment's cached records, reading them from the gradebook if need be."""
         if assignment not in self._classes:
             if assignment not in self.assignments():
@@ -89,7 +89,7 @@ class Term:
                 )
             order = self.slip_day_assignments()
             before = order[: order.index(assignment)] if assignment in order else []
-            records = Records(self.book, assignment, [self._read(name) for name in before])
+            records = ClassRecords(self.book, assignment, [self._read(name) for name in before])
             records.known = self._known.pop(assignment, None)
             self._classes[assignment], self._read_at = records, time.monotonic()
         return self._classes[assignment]

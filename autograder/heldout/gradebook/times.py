@@ -62,7 +62,7 @@ def read_time(text: str, usual_zone: str = "") -> Time:
     return Time(moment.isoformat(), zone)
 
 
-def read_platforms_time(text: str) -> Time:
+def read_platform_time(text: str) -> Time:
     """Parse a time from a platform's sheet, which names no zone."""
     return Time(_parse_clock(text, text, in_any_language=True).isoformat(), "")
 

@@ -6,25 +6,28 @@ from heldout.gradebook.decisions import Choose, Excuse
 from heldout.gradebook.editions import read_edition
 from heldout.gradebook.flags import flags
 from heldout.gradebook.grade import RESULT_FORMAT, Flag, Grade
-from heldout.gradebook.lateness import attempt_days, lateness_of, platform_penalty
-from heldout.gradebook.marks import add_marks
-from heldout.gradebook.regrades import regrades
-from heldout.gradebook.repairs import add_repairs
+from heldout.gradebook.lateness import attempt_days_late, lateness_of, platform_penalty
+from heldout.gradebook.marks import attach_marks
+from heldout.gradebook.regrades import regrade_requests
+from heldout.gradebook.repairs import attach_repairs
 from heldout.gradebook.scoring import ungraded
-from heldout.gradebook.stored import automatic_grade
-from heldout.gradebook.student_record import Record
+from heldout.gradebook.stored_gradings import automatic_grade
+from heldout.gradebook.student_record import StudentRecord
 from heldout.messages import say
-from heldout.text import listed
+from heldout.text import join_first_few
 
 _NOT_RUN = "it has not been run yet; give the 'heldout grade' command again"
 
 
-def grade_of(book: Gradebook, record: Record) -> Grade:
+def grade_of(book: Gradebook, record: StudentRecord) -> Grade:
     """Work out a student's whole grade from their record. Every view's total comes from here."""
     counted, points = counted_attempt(book, record), read_edition(book, record.edition).points
     grade = _marked_grade(book, record, counted)
     grade.replies = [
-        (regrade.item, text) for regrade in regrades(record) for _, text in regrade.replies if text
+        (regrade.item, text)
+        for regrade in regrade_requests(record)
+        for _, text in regrade.replies
+        if text
     ]
     grade.flags = flags(record, counted, contenders(record), grade, points)
     if counted and counted.grading and grade.status == "graded":
@@ -34,7 +37,9 @@ def grade_of(book: Gradebook, record: Record) -> Grade:
             grade.lateness.penalty *= not grade.final_mark
             grade.flags += _outdated_penalty(record, counted, grade)
         grade.notes += _notes(book, record, counted, grade)
-        add_repairs(book, record.searches.get(counted.grading.run or 0, {}), record.release, grade)
+        attach_repairs(
+            book, record.searches.get(counted.grading.run or 0, {}), record.release, grade
+        )
     is_marked = grade.status == "graded" and all(part.mark for part in grade.written)
     if not grade.holding_flag and (is_marked or grade.final_mark):
         penalty = grade.lateness.penalty if grade.lateness else 0
@@ -42,7 +47,7 @@ def grade_of(book: Gradebook, record: Record) -> Grade:
     return grade
 
 
-def _outdated_penalty(record: Record, counted: Attempt, grade: Grade) -> list[Flag]:
+def _outdated_penalty(record: StudentRecord, counted: Attempt, grade: Grade) -> list[Flag]:
     """Return a flag if nbgrader's late penalty was for other points or another due date."""
     own = record.allowances[0]
     penalty = platform_penalty(record, counted, own) if grade.late else None
@@ -65,7 +70,7 @@ def points_before_penalty(grade: Grade) -> float:
     )
 
 
-def contenders(record: Record) -> list[Attempt]:
+def contenders(record: StudentRecord) -> list[Attempt]:
     """Return the attempts that might count, oldest first.
 
     That is the one that a person chose, or else the last one on time and all the late ones.
@@ -77,12 +82,14 @@ def contenders(record: Record) -> list[Attempt]:
     late: list[Attempt] = []
     for attempt in record.attempts:
         if attempt.status == "graded":
-            is_late = any(attempt_days(record, attempt, each) != 0 for each in record.allowances)
+            is_late = any(
+                attempt_days_late(record, attempt, each) != 0 for each in record.allowances
+            )
             (late if is_late else on_time).append(attempt)
     return [*on_time[-1:], *late]
 
 
-def counted_attempt(book: Gradebook, record: Record) -> Attempt | None:
+def counted_attempt(book: Gradebook, record: StudentRecord) -> Attempt | None:
     """Return the contender that can earn the most, or else the latest attempt, if there is one.
 
     It may still await marks. If those bring it below another contender, that one takes its place
@@ -110,16 +117,16 @@ def counted_attempt(book: Gradebook, record: Record) -> Attempt | None:
     return max(candidates, key=prospect)
 
 
-def points_earned(book: Gradebook, record: Record, attempt: Attempt) -> float:
+def points_earned(book: Gradebook, record: StudentRecord, attempt: Attempt) -> float:
     """Return `points_before_penalty` as it would be if `attempt` counted."""
     return round(points_before_penalty(_marked_grade(book, record, attempt)), 2)
 
 
-def slip_days_used(book: Gradebook, record: Record) -> int | None:
+def slip_days_used(book: Gradebook, record: StudentRecord) -> int | None:
     """Return how many slip days the student's work takes, or None if its time is not known."""
     if not record.allowances or record.actions(Excuse):
         return 0
-    if all(attempt_days(record, a, record.allowances[0]) == 0 for a in contenders(record)):
+    if all(attempt_days_late(record, a, record.allowances[0]) == 0 for a in contenders(record)):
         return 0
     grade = grade_of(book, record)
     if any(flag.code == "untimed" for flag in grade.flags):
@@ -128,36 +135,36 @@ def slip_days_used(book: Gradebook, record: Record) -> int | None:
 
 
 def _marked_grade(
-    book: Gradebook, record: Record, attempt: Attempt | None, shared_only: bool = False
+    book: Gradebook, record: StudentRecord, attempt: Attempt | None, shared_only: bool = False
 ) -> Grade:
     """Return the grade that `attempt` would give, with marks but before flags and lateness."""
     grade = _unmarked_grade(book, record, attempt)
     if grade.status not in ("unmatched", "excused"):
-        add_marks(record, attempt, grade, shared_only)
+        attach_marks(record, attempt, grade, shared_only)
     return grade
 
 
-def _unmarked_grade(book: Gradebook, record: Record, attempt: Attempt | None) -> Grade:
+def _unmarked_grade(book: Gradebook, record: StudentRecord, attempt: Attempt | None) -> Grade:
     """Return the grade that `attempt` would give before marks, or one that says why it has none."""
     points = read_edition(book, record.edition).points
     if excuses := record.actions(Excuse):
         grade = ungraded(points, "excused", excuses[-1][0].reason)
     elif record.listing == "unmatched":
         who = f"{record.id} ({record.name})" if record.name else record.id
-        could_be = listed(record.suggestions)
+        could_be = join_first_few(record.suggestions)
         why = f"could belong to {could_be}" if could_be else "is not on the roster"
         grade = ungraded(points, "unmatched", f"{who} {why}")
     elif attempt is None:
-        maybe = f"no sure match; see the unmatched {listed(record.suggested_for)}"
+        maybe = f"no sure match; see the unmatched {join_first_few(record.suggested_for)}"
         grade = ungraded(points, "missing", maybe if record.suggested_for else "nothing handed in")
     elif attempt.grading is None:
         grade = ungraded(points, "error", _NOT_RUN)
     else:
         grade = automatic_grade(book, attempt.grading)
-    return owned(grade, record, attempt)
+    return fill_in_owner(grade, record, attempt)
 
 
-def owned(grade: Grade, record: Record, attempt: Attempt | None) -> Grade:
+def fill_in_owner(grade: Grade, record: StudentRecord, attempt: Attempt | None) -> Grade:
     """Fill in whose `grade` is and when it came, and return it."""
     grade.format, grade.student, grade.name = RESULT_FORMAT, record.id, record.name
     if attempt:
@@ -167,7 +174,9 @@ def owned(grade: Grade, record: Record, attempt: Attempt | None) -> Grade:
     return grade
 
 
-def earlier_gradings(record: Record, counted: Attempt | None) -> list[tuple[Attempt, Grading]]:
+def earlier_gradings(
+    record: StudentRecord, counted: Attempt | None
+) -> list[tuple[Attempt, Grading]]:
     """Return the student's past gradings, oldest first, without the one that counts now.
 
     A regrading of an attempt that a newer one had already replaced is left out, since it changed
@@ -184,7 +193,7 @@ def earlier_gradings(record: Record, counted: Attempt | None) -> list[tuple[Atte
     return earlier
 
 
-def _notes(book: Gradebook, record: Record, counted: Attempt, grade: Grade) -> list[str]:
+def _notes(book: Gradebook, record: StudentRecord, counted: Attempt, grade: Grade) -> list[str]:
     """Return notes that tell the student why this attempt counts, and what lateness cost."""
     notes: list[str] = []
     last = record.attempts[-1]

@@ -16,10 +16,10 @@ from heldout.kit.answers import (
     Starter,
     has_content,
     is_answered,
-    paragraph_prints,
+    normalised_title,
+    paragraph_digests,
     passages_under,
     split_cells,
-    title_letters,
 )
 from heldout.kit.layout import passages_of
 from heldout.messages import say
@@ -193,7 +193,7 @@ def _title_pattern(name: str, starter: Starter) -> re.Pattern[str]:
     """Return a pattern for a line that opens with an item's title, however it is punctuated."""
     titles = {title for item, title, *_ in (*starter.titles, *starter.frames) if item == name}
     gap = r"(?:[^\w\n]|_){0,8}"
-    spellings = "|".join(gap.join(title_letters(title)) for title in sorted(titles))
+    spellings = "|".join(gap.join(normalised_title(title)) for title in sorted(titles))
     return re.compile(rf"^{gap}(?:{spellings or '(?!)'})(?![a-z0-9])", re.IGNORECASE | re.MULTILINE)
 
 
@@ -225,7 +225,7 @@ def _media(cell: Cell) -> list[Media]:
 def _contents(cells: Sequence[Cell]) -> frozenset[object]:
     """Return the paragraphs and pictures of these cells, which an export leaves as they are."""
     media = (media.data for cell in cells for media in _media(cell))
-    return frozenset([*paragraph_prints(cell.source for cell in cells), *media])
+    return frozenset([*paragraph_digests(cell.source for cell in cells), *media])
 
 
 def _numbered(versions: list[list[Cell]]) -> Iterator[Cell]:

@@ -22,7 +22,7 @@ from heldout.errors import UserError
 from heldout.grading.batches import Batch, batches
 from heldout.grading.cell_tests.running import CellTests
 from heldout.runner import limits
-from heldout.uploads.wanted import Wanted
+from heldout.uploads.wanted import WantedWork
 
 # The code that can change a Reading or a Run: this package, and all that lie below it.
 _ENGINE = (
@@ -70,7 +70,7 @@ class FrozenAssignment:
         self.cell_tests = CellTests(
             self.suite.notebooks, files, self.needs.limits, folder.is_imported
         )
-        self.wanted = Wanted(folder.name, function_names(folder.course))
+        self.wanted = WantedWork(folder.name, function_names(folder.course))
         self.tasks = [task.name for task in self.suite.tasks]
         self.examples = {task.name: task.sample_arguments for task in self.suite.tasks}
         self.keys = read_keys(folder, self.suite.questions)

@@ -8,7 +8,7 @@ from heldout.course.suite import FIRST_RULES, FrozenTask
 from heldout.runner.process import NOT_RUN, Calls, Process
 from heldout.values.call import Outcome
 from heldout.values.case import Case, Verdict
-from heldout.values.signatures import Signature, signature
+from heldout.values.signatures import Signature, case_signature
 
 _SIGNATURES: WeakKeyDictionary[Verdict, Signature] = WeakKeyDictionary()
 
@@ -69,7 +69,7 @@ def signatures(verdicts: list[Verdict]) -> list[Signature]:
     """Return each verdict's signature, which is cached for as long as the verdict exists."""
     for verdict in verdicts:
         if verdict not in _SIGNATURES:
-            _SIGNATURES[verdict] = signature(verdict)
+            _SIGNATURES[verdict] = case_signature(verdict)
     return [_SIGNATURES[verdict] for verdict in verdicts]
 
 

@@ -17,8 +17,8 @@ from heldout.course.names import DEFINITIONS, IMPORTS, names_bound, names_used
 from heldout.messages import say
 from heldout.notebook.magics import module_name, python_of_cell, script_run_by, written_file
 from heldout.notebook.model import Cell, Module, Statement, SyntaxProblem, place_of
-from heldout.notebook.modules import is_own
-from heldout.notebook.program import compiled, is_stub, parse_program, single_imports
+from heldout.notebook.modules import may_be_student_module
+from heldout.notebook.program import compile_cell_statement, is_stub, parse_program, single_imports
 from heldout.runner.endless import Loop, while_loops
 from heldout.supported.needs import NO_NEEDS, Needs
 from heldout.supported.rules import missing_part, unusable_part
@@ -124,7 +124,7 @@ class StudentCode:
             for index in range(count):
                 call = ast.parse(f"{ast.unparse(step.node)[:-1]}, {index})").body[0]
                 call = ast.increment_lineno(call, step.node.lineno - 1)
-                yield Step(step.cell, step.node, compiled(call, step.cell))
+                yield Step(step.cell, step.node, compile_cell_statement(call, step.cell))
 
     @cached_property
     def sources(self) -> dict[str, str]:
@@ -300,7 +300,7 @@ def _all_modules(handed_in: Sequence[Module], statements: list[Statement]) -> li
     """Return the student's modules. `%%writefile` replaces a handed-in file, as in the notebook."""
     modules = {module.name: module for module in handed_in}
     for path, mode, text in filter(None, (written_file(s.node) for s in statements)):
-        if path.endswith(".py") and is_own(name := module_name(path)):
+        if path.endswith(".py") and may_be_student_module(name := module_name(path)):
             before = modules[name].source if mode == "a" and name in modules else ""
             modules[name] = Module(name, path[:100], before + text)
     return list(modules.values())
@@ -336,7 +336,7 @@ def _rest_of_block(
             guard.body = [node]
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
-                code = compiled(guard, cell)
+                code = compile_cell_statement(guard, cell)
             yield Step(cell, node, code)
 
 

@@ -16,7 +16,7 @@ from heldout.values.choice import choices_text, read_choice
 from heldout.values.diff import Diff, make_diff, smallest_failure
 from heldout.values.parts import share_by_parts
 from heldout.values.patterns import is_near_miss
-from heldout.values.signatures import recognise, signatures_digest
+from heldout.values.signatures import recognise_mistake, signatures_digest
 
 # How a task can fail, the most telling way first.
 _CAUSES = (
@@ -43,7 +43,7 @@ def public_check(task: FrozenTask, trial: Trial, code: StudentCode) -> Check:
     diff = _diff(trial.public, trial.public, code)
     if diff is None:
         return Check(True)
-    mistake = recognise(signatures(trial.public), task.public_mistakes)
+    mistake = recognise_mistake(signatures(trial.public), task.public_mistakes)
     return Check(False, "", diff, mistake.hint if mistake else "")
 
 
@@ -59,7 +59,7 @@ def diagnose(
         run.public_failure = judge_group(trial.public, rules, diff)
     run.public_mistake = next((m.name for m in task.mistakes if m.hint == check.hint), "")
     if not run.passed:
-        mistake = recognise(trial.signatures, task.mistakes)
+        mistake = recognise_mistake(trial.signatures, task.mistakes)
         run.mistake = mistake.name if mistake else None
         run.group = run.mistake or f"unknown-{signatures_digest(trial.signatures)}"
         failed = [verdict for verdict in trial.verdicts if not verdict.passed]

@@ -15,8 +15,8 @@ from heldout.grading.run import Check, TaskRun
 from heldout.messages import say, sentences
 from heldout.runner.protocol import error_name
 from heldout.supported.rules import allowed_libraries
-from heldout.text import listed, shown
-from heldout.values.call import Outcome, without_stop
+from heldout.text import join_first_few, printable_line
+from heldout.values.call import Outcome, message_without_stop
 from heldout.values.case import Verdict
 
 MAX_NOTES = 20
@@ -118,7 +118,7 @@ class Reasons:
         """Make a missing library the run's cause, if the task uses one and an error suggests so."""
         if lacking := self._lacking(run.name, outcomes):
             run.cause, run.detail, run.mistake = "library", self._uses(lacking), None
-            run.group = f"uses {shown(lacking[0], 60)}"
+            run.group = f"uses {printable_line(lacking[0], 60)}"
 
     def _lacking(self, name: str, outcomes: Collection[Outcome]) -> list[str]:
         raised = any(error_name(outcome) in _LACKING for outcome in outcomes)
@@ -133,7 +133,7 @@ class Reasons:
 
     def _failure(self, step: Step) -> str:
         outcome = self._failures[step]
-        what = say("is slow") if outcome.kind == "out of time" else without_stop(outcome)
+        what = say("is slow") if outcome.kind == "out of time" else message_without_stop(outcome)
         place = self._code.place(step)
         if outcome.kind == "raised":
             return say("The statement at {place} {what}.", place=place, what=what)
@@ -144,6 +144,6 @@ class Reasons:
         return say(
             "It uses {names}, which the grader lacks. It has {allowed}, "
             "and any module of your own that you hand in.",
-            names=listed(shown(name, 60) for name in lacking),
+            names=join_first_few(printable_line(name, 60) for name in lacking),
             allowed=allowed,
         )

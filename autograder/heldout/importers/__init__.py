@@ -1,4 +1,4 @@
 """Splitting a class's folder or download into attempts, each with whose it is said to be.
 
-Start reading at `classes.py`. The importers for learning platforms are in the `lms` package.
+Start reading at `finding.py`. The importers for learning platforms are in the `lms` package.
 """

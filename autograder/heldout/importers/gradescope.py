@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from heldout.importers.listing import Listing, text_of, timestamp
-from heldout.importers.model import Claim, Found, Handin
+from heldout.importers.model import AttemptInfo, Claim, FoundSubmission
 from heldout.messages import say
-from heldout.text import listed, shown
+from heldout.text import join_first_few, printable_line
 
 _METADATA = "submission_metadata.yml"
 _FOLDER = re.compile(r"submission_\d+")
@@ -40,14 +40,14 @@ def is_students_folder(folder: Path, assignment: str) -> bool:
     return bool(_FOLDER.fullmatch(folder.name)) and (folder.parent / _METADATA).is_file()
 
 
-def submission_number(handin: Handin) -> str:
+def submission_number(handin: AttemptInfo) -> str:
     """Return Gradescope's number for an attempt that came in its export, or else ""."""
     is_exported = any(claim.scheme == "gradescope" for claim in handin.claims)
     folder = _FOLDER.match(handin.names[0]) if is_exported and handin.names else None
     return folder[0].partition("_")[2] if folder else ""
 
 
-def take(listing: Listing) -> Iterator[Found]:
+def take(listing: Listing) -> Iterator[FoundSubmission]:
     """Yield an attempt for each submission in the metadata, and take it out of the listing."""
     listing.take([_METADATA])
     owners = listing.by_owner()
@@ -66,14 +66,14 @@ def take(listing: Listing) -> Iterator[Found]:
             claims.append(
                 Claim("gradescope", own_sid or email or sid or name or record.folder, name, email)
             )
-        team = listed(claim.name or claim.id for claim in claims)
+        team = join_first_few(claim.name or claim.id for claim in claims)
         notes = (say("Group submission of {team}", team=team),) if len(claims) > 1 else ()
         number = int(record.folder.partition("_")[2][-18:])
-        handin = Handin(
+        handin = AttemptInfo(
             tuple(claims), record.time, False, 0 if record.time else number, notes, names
         )
         problem = "" if names else f"the download lacks {record.folder}"
-        yield Found(handin, listing.take(names), problem)
+        yield FoundSubmission(handin, listing.take(names), problem)
 
 
 def _records(text: str) -> Iterator[_MetadataRecord]:
@@ -99,4 +99,8 @@ def _records(text: str) -> Iterator[_MetadataRecord]:
 
 def _scalar(value: Any) -> str:
     """Return a YAML value as one printable line, or "" if it is null or not a string."""
-    return shown(value.strip()) if isinstance(value, str) and value not in ("~", "null") else ""
+    return (
+        printable_line(value.strip())
+        if isinstance(value, str) and value not in ("~", "null")
+        else ""
+    )

@@ -11,11 +11,11 @@ from msgspec import structs
 from heldout.errors import UserError
 from heldout.importers import gradescope, nbgrader, plain
 from heldout.importers.listing import Listing, holds_work
-from heldout.importers.model import Claim, Found
-from heldout.importers.unpacking import noted
+from heldout.importers.model import Claim, FoundSubmission
+from heldout.importers.unpacking import with_note
 from heldout.lms import PLATFORMS
-from heldout.students.names import is_courses_own, is_personal, stem
-from heldout.text import shown
+from heldout.students.names import is_course_file, is_personal, stem
+from heldout.text import printable_line
 from heldout.uploads import archives
 
 
@@ -23,18 +23,18 @@ class _Importer(Protocol):
     """A reader of one kind of download. `lms.base.Platform` describes these methods."""
 
     def recognise(self, listing: Listing) -> bool: ...
-    def take(self, listing: Listing) -> Iterator[Found]: ...
+    def take(self, listing: Listing) -> Iterator[FoundSubmission]: ...
     def is_students_folder(self, folder: Path, assignment: str) -> bool: ...
 
 
 # The importers whose file names are the most distinctive come first.
-MODULES: dict[str, _Importer] = {"gradescope": gradescope, **PLATFORMS, "nbgrader": nbgrader}
+IMPORTERS: dict[str, _Importer] = {"gradescope": gradescope, **PLATFORMS, "nbgrader": nbgrader}
 
 
 def students_folder(path: Path, platform: str | None, assignment: str) -> Path | None:
     """Return the folder that a platform made for one student, if `path` is one or lies in one."""
     for folder in (path, *path.parents[:2]):
-        for name, module in MODULES.items():
+        for name, module in IMPORTERS.items():
             if platform in (None, name) and module.is_students_folder(folder, assignment):
                 return folder
     return None
@@ -45,7 +45,7 @@ def _recognising_platforms(listing: Listing) -> Iterator[str]:
 
     Each is asked only in its turn, so it does not see the names that an earlier one took.
     """
-    for name, module in MODULES.items():
+    for name, module in IMPORTERS.items():
         if listing.platform in (None, name) and module.recognise(listing):
             yield name
 
@@ -127,7 +127,9 @@ def _is_section(listing: Listing, name: str) -> bool:
         inside = listing.inside(name)
         inside = replace(inside, tree=dict(inside.tree))
         try:
-            taken = [one for p in _recognising_platforms(inside) for one in MODULES[p].take(inside)]
+            taken = [
+                one for p in _recognising_platforms(inside) for one in IMPORTERS[p].take(inside)
+            ]
         except UserError:  # a student's own odd names must not stop the class
             taken = []
         if len({one.handin.claims for one in taken}) > 1:
@@ -135,17 +137,17 @@ def _is_section(listing: Listing, name: str) -> bool:
     return plain.is_section(listing, name)
 
 
-def take_all(listing: Listing) -> Iterator[Found]:
+def take_all(listing: Listing) -> Iterator[FoundSubmission]:
     """Return the attempts in a listing, by having each importer take the names that it knows.
 
     Every child is covered, except the course's own files.
     """
     listing = replace(listing, tree=dict(listing.tree))
     if listing.is_whole:
-        listing.take(list(filter(is_courses_own, listing.tree)))
-    found: list[Found] = []
+        listing.take(list(filter(is_course_file, listing.tree)))
+    found: list[FoundSubmission] = []
     for name in _recognising_platforms(listing):
-        found += MODULES[name].take(listing)
+        found += IMPORTERS[name].take(listing)
     if listing.is_whole:
         if listing.platform == "nbgrader":
             found += nbgrader.take(listing)
@@ -156,21 +158,21 @@ def take_all(listing: Listing) -> Iterator[Found]:
     return map(_without_links, found) if listing.is_whole else iter(found)
 
 
-def _in_section(found: Found, section: str, listing: Listing) -> Found:
+def _in_section(found: FoundSubmission, section: str, listing: Listing) -> FoundSubmission:
     """Put the section's name in a claim that names nobody, to keep two sections' files apart."""
     claim = found.handin.claims[0]
     if claim.scheme != "file" or is_personal(claim.id, listing.assignment):
         return found
-    claims = (Claim("file", shown(f"{section} {claim.id}")),)
+    claims = (Claim("file", printable_line(f"{section} {claim.id}")),)
     return replace(found, handin=structs.replace(found.handin, claims=claims))
 
 
-def _without_links(found: Found) -> Found:
+def _without_links(found: FoundSubmission) -> FoundSubmission:
     """Remove an attempt's symbolic links, which could lead to a classmate's work or solutions."""
     links = [path for path in found.paths if os.path.islink(path)]
     if not links:
         return found
-    reason = archives.is_a_link(shown(links[0].name)).reason
+    reason = archives.link_error(printable_line(links[0].name)).reason
     if paths := tuple(path for path in found.paths if path not in links):
-        return noted(replace(found, paths=paths), reason)
+        return with_note(replace(found, paths=paths), reason)
     return replace(found, paths=(), problem=reason)

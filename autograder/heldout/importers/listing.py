@@ -10,7 +10,7 @@ from pathlib import Path
 
 from heldout.errors import Unreadable
 from heldout.importers.model import Claim
-from heldout.students.matching import Directory, Match
+from heldout.students.matching import Match, StudentIndex
 from heldout.students.names import may_be_work, stem
 from heldout.text import decoded
 from heldout.uploads.archives import is_clutter
@@ -21,7 +21,7 @@ from heldout.uploads.submission import (
     read_file,
     read_submission,
 )
-from heldout.uploads.wanted import Wanted
+from heldout.uploads.wanted import WantedWork
 
 # A folder's children by name. A file or link is None.
 Tree = dict[str, "Tree | None"]
@@ -36,8 +36,8 @@ class Listing:
 
     root: Path
     tree: Tree
-    wanted: Wanted
-    roster: Directory
+    wanted: WantedWork
+    roster: StudentIndex
     platform: str | None = None  # the platform that the user says the files came from
     is_whole: bool = True  # False if `tree` has only the children that the user named
     may_ask: bool = True  # False once the user has said whose the files are
@@ -120,7 +120,7 @@ def holds_work(name: str, below: Tree | None) -> bool:
     return any(holds_work(*child) for child in below.items())
 
 
-def work_in(path: Path) -> Iterator[tuple[str, bytes]]:
+def work_files_at(path: Path) -> Iterator[tuple[str, bytes]]:
     """Yield the name and bytes of each notebook and script at `path`, with b"" if unreadable."""
     try:
         for label, data in files_of(read_submission([] if path.is_symlink() else [path])):

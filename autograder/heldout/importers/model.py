@@ -1,4 +1,4 @@
-"""The types that the importers hand to the gradebook. All but `Found` are stored as JSON."""
+"""The types that importers hand to the gradebook. All but `FoundSubmission` are stored."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from heldout.lms.base import Platform
 
 # The schemes of names that a person typed, of which one student may well use several.
-TYPED = ("file", "unnamed", "roster")
+TYPED_SCHEMES = ("file", "unnamed", "roster")
 
 
 class Claim(Struct, frozen=True):
@@ -47,14 +47,14 @@ class Claim(Struct, frozen=True):
     @property
     def platform(self) -> "Platform | None":
         """Return the learning platform whose download made the claim, if one did."""
-        if self.scheme in TYPED:
+        if self.scheme in TYPED_SCHEMES:
             return None
         from heldout.lms import platform_of_scheme  # imported here, to avoid an import cycle
 
         return platform_of_scheme(self.scheme)
 
 
-class Handin(Struct, frozen=True):
+class AttemptInfo(Struct, frozen=True):
     """A download's description of one attempt: whose it is said to be, and when it came."""
 
     claims: tuple[Claim, ...]  # several for a team
@@ -66,9 +66,9 @@ class Handin(Struct, frozen=True):
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundSubmission:
     """An attempt and where its files lie. With no paths and no problem, nothing was handed in."""
 
-    handin: Handin
+    handin: AttemptInfo
     paths: tuple[Path, ...]  # the files, folders and archives that together make it up
     problem: str = ""  # why it is unreadable, where that is known already

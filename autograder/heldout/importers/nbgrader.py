@@ -5,9 +5,9 @@ from pathlib import Path
 
 from heldout.errors import UserError
 from heldout.importers.listing import Listing, Tree, holds_work, text_of, timestamp
-from heldout.importers.model import Claim, Found, Handin
+from heldout.importers.model import AttemptInfo, Claim, FoundSubmission
 from heldout.students.names import short_name
-from heldout.text import listed, shown
+from heldout.text import join_first_few, printable_line
 
 SUBMITTED = "submitted"
 _STAMP = "timestamp.txt"
@@ -50,8 +50,8 @@ def is_course(listing: Listing) -> bool:
     beside = [n for n, below in listing.tree.items() if n not in _COURSE and holds_work(n, below)]
     if beside:
         raise UserError(
-            f"{shown(listing.root.name)} holds {SUBMITTED}/ and also "
-            f"{listed(map(shown, beside))}; name each path to grade"
+            f"{printable_line(listing.root.name)} holds {SUBMITTED}/ and also "
+            f"{join_first_few(map(printable_line, beside))}; name each path to grade"
         )
     return True
 
@@ -61,21 +61,23 @@ def submitted_at(folder: Path) -> str | None:
     return timestamp(text_of(folder / _STAMP))
 
 
-def take(listing: Listing) -> Iterator[Found]:
+def take(listing: Listing) -> Iterator[FoundSubmission]:
     """Yield an attempt for each student's folder, and take the folder out of the listing."""
     for student, names in listing.by_owner().items():
         folders = listing.tree[names[0]]
         if len(names) > 1 or folders is None:
             continue
         (path,) = listing.take(names)
-        claims = (Claim("nbgrader", shown(student)),)
+        claims = (Claim("nbgrader", printable_line(student)),)
         ours = _assignment_folders(folders, listing)
         # With files beside the folder, or a course's own names for assignments, content decides.
         if ours is None:
-            yield Found(Handin(claims, names=(student,)), (path,))
+            yield FoundSubmission(AttemptInfo(claims, names=(student,)), (path,))
         else:
             time = submitted_at(path / ours[0]) if ours else None
-            yield Found(Handin(claims, time, names=(student,)), tuple(path / name for name in ours))
+            yield FoundSubmission(
+                AttemptInfo(claims, time, names=(student,)), tuple(path / name for name in ours)
+            )
 
 
 def _assignment_folders(folders: Tree, listing: Listing) -> list[str] | None:

@@ -6,17 +6,17 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from heldout.importers.listing import Listing, holds_work, work_in
-from heldout.importers.model import Claim, Found, Handin
+from heldout.importers.listing import Listing, holds_work, work_files_at
+from heldout.importers.model import AttemptInfo, Claim, FoundSubmission
 from heldout.students.names import is_personal, names_assignment
-from heldout.text import shown
+from heldout.text import printable_line
 from heldout.uploads import limits
-from heldout.uploads.wanted import Wanted
+from heldout.uploads.wanted import WantedWork
 
 _SHEETS = (".csv", ".tsv", ".xls", ".xlsx", ".ods")
 
 
-def take(listing: Listing) -> Iterator[Found]:
+def take(listing: Listing) -> Iterator[FoundSubmission]:
     """Take the listing's remaining names as attempts, one for each name without its extension.
 
     Names that carry one student's id make one attempt together.
@@ -34,7 +34,7 @@ def take(listing: Listing) -> Iterator[Found]:
     for files in together.values():
         claim, _ = max(files, key=lambda file: holds_work(file[1], listing.tree[file[1]]))
         names = [name for _, name in files]
-        yield Found(Handin((claim,), names=tuple(names)), listing.take(names))
+        yield FoundSubmission(AttemptInfo((claim,), names=tuple(names)), listing.take(names))
 
 
 def _claim(owner: str, listing: Listing) -> Claim:
@@ -44,9 +44,9 @@ def _claim(owner: str, listing: Listing) -> Claim:
     """
     owner = unicodedata.normalize("NFC", owner)  # macOS writes an accent as a second character
     if listing.is_whole or is_personal(owner, listing.assignment) or listing.on_roster(owner):
-        return Claim("file", shown(owner))
+        return Claim("file", printable_line(owner))
     around = [name for name in listing.root.parts[:0:-1] if is_personal(name, listing.assignment)]
-    return Claim("unnamed", shown(owner), folders=tuple(map(shown, around[:2])))
+    return Claim("unnamed", printable_line(owner), folders=tuple(map(printable_line, around[:2])))
 
 
 def is_section(listing: Listing, name: str) -> bool:
@@ -103,9 +103,9 @@ def _work_by_owner(listing: Listing) -> dict[str, list[str]]:
     }
 
 
-def _count_functions(path: Path, wanted: Wanted) -> Iterator[int | None]:
+def _count_functions(path: Path, wanted: WantedWork) -> Iterator[int | None]:
     """Yield how many functions of one assignment each file defines, or None if it is damaged."""
-    for name, data in work_in(path):
+    for name, data in work_files_at(path):
         if name.lower().endswith(".ipynb") and not data.rstrip().endswith(b"}"):
             yield None
         else:

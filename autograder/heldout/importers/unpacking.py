@@ -9,10 +9,10 @@ from pathlib import Path
 from msgspec import structs
 
 from heldout.errors import Unreadable, UserError
-from heldout.importers.model import Found
+from heldout.importers.model import FoundSubmission
 from heldout.messages import say
 from heldout.students.names import may_be_work
-from heldout.text import listed_reasons, shown
+from heldout.text import listed_reasons, printable_line
 from heldout.uploads import archives, limits
 from heldout.uploads.archives import Member
 
@@ -48,7 +48,7 @@ def _extract(member: Member, target: Path) -> None:
 
     Raises Unreadable if that member can't be unpacked, and UserError if the disk is full.
     """
-    label = shown(member.parts[-1])
+    label = printable_line(member.parts[-1])
     if len(member.parts) > limits.FOLDER_DEPTH:
         raise Unreadable(
             say(
@@ -78,7 +78,7 @@ def _extract(member: Member, target: Path) -> None:
         ) from None
 
 
-def with_losses(found: Found, losses: Losses) -> Found:
+def with_losses(found: FoundSubmission, losses: Losses) -> FoundSubmission:
     """Return the attempt with a note for any file of it that could not be unpacked.
 
     If such a file may be the work itself, the attempt is unreadable, so that it gets no grade.
@@ -90,9 +90,9 @@ def with_losses(found: Found, losses: Losses) -> Found:
     paths = tuple(filter(os.path.exists, found.paths))
     if not paths or any(was_work for _, was_work in lost):
         return replace(found, paths=paths, problem=reason)
-    return noted(replace(found, paths=paths), say("Not read: {reason}", reason=reason))
+    return with_note(replace(found, paths=paths), say("Not read: {reason}", reason=reason))
 
 
-def noted(found: Found, note: str) -> Found:
+def with_note(found: FoundSubmission, note: str) -> FoundSubmission:
     """Return the attempt with one more note for its student."""
     return replace(found, handin=structs.replace(found.handin, notes=(*found.handin.notes, note)))

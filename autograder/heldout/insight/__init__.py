@@ -1,4 +1,4 @@
 """What can be learnt from a whole class. It informs people, and never changes a grade.
 
-Start reading at `entries.py` for similar work, and at `explaining.py` for repairs.
+Start reading at `entries.py` for similar work, and at `class_repairs.py` for repairs.
 """

@@ -8,30 +8,30 @@ from heldout.course.answers import ModelAnswer
 from heldout.course.source import standalone
 from heldout.errors import UserError
 from heldout.gradebook.attempts import Attempt
-from heldout.gradebook.courses import current_course, kept_course
+from heldout.gradebook.class_records import ClassRecords
+from heldout.gradebook.courses import current_course, pinned_course
 from heldout.gradebook.database import FILE_NAME
 from heldout.gradebook.editions import Edition
 from heldout.gradebook.opening import open_gradebook
-from heldout.gradebook.records import Records
-from heldout.gradebook.stored import stored_run, stored_work
+from heldout.gradebook.stored_gradings import stored_run, stored_work
 from heldout.gradebook.term import Term
 from heldout.gradebook.totals import counted_attempt
 from heldout.grading.answers import SplitNotebook
 from heldout.grading.run import TaskRun
 from heldout.insight.pieces import (
-    Part,
     Piece,
+    WorkPart,
     code_pieces,
     make_piece,
     phrases,
     plain_text,
     written_piece,
 )
-from heldout.insight.similar import Entry, Pair, similar_pairs
+from heldout.insight.similar import Entry, SimilarPair, similar_pairs
 from heldout.messages import Message
 from heldout.notebook.cells import is_picture
 from heldout.notebook.model import Work
-from heldout.text import listed
+from heldout.text import join_first_few
 
 _MIN_LISTED = 100
 # The ways of failing in which a function gives outputs of its own.
@@ -42,12 +42,14 @@ _WRONG_OUTPUTS = ("", "near miss", "type", "shape", "changed arguments")
 class Similarities:
     """The most alike pairs in a class, with notices about work that could not be compared."""
 
-    pairs: list[Pair] = field(default_factory=list)
+    pairs: list[SimilarPair] = field(default_factory=list)
     compared: int = 0  # submissions of the class
     notices: list[str] = field(default_factory=list)
 
 
-def find_similar(records: Records, earlier: Sequence[Path] = (), most: int = 0) -> Similarities:
+def find_similar(
+    records: ClassRecords, earlier: Sequence[Path] = (), most: int = 0
+) -> Similarities:
     """Compare a class with itself, the reference and `earlier` terms, and return the top pairs.
 
     It lists at most `most` pairs. The default is the number of submissions, or 100 if that is more.
@@ -66,7 +68,7 @@ def find_similar(records: Records, earlier: Sequence[Path] = (), most: int = 0) 
     return findings
 
 
-def _class_entries(records: Records, notices: list[str], where: str = "") -> list[Entry]:
+def _class_entries(records: ClassRecords, notices: list[str], where: str = "") -> list[Entry]:
     """Return an entry for each attempt that counts, once for a team. Blank work is left out.
 
     Students with no readable file are named in `notices`.
@@ -88,7 +90,7 @@ def _class_entries(records: Records, notices: list[str], where: str = "") -> lis
         entries[attempt.number].students.append(record.id)
         entries[attempt.number].partners.update(record.teammates)
     if unread:
-        notices.append(f"Not compared{where}, having no readable file: {listed(unread)}.")
+        notices.append(f"Not compared{where}, having no readable file: {join_first_few(unread)}.")
     return [entry for entry in entries.values() if any(p.features for p in entry.pieces.values())]
 
 
@@ -103,7 +105,7 @@ def _task_names(edition: Edition) -> tuple[str, ...]:
     return tuple(task.name for task in edition.points.tasks)
 
 
-def _pieces(work: Work, edition: Edition, given: frozenset[int]) -> dict[Part, Piece]:
+def _pieces(work: Work, edition: Edition, given: frozenset[int]) -> dict[WorkPart, Piece]:
     """Return the parts of a submission to compare: its code, written answers and pictures."""
     # A task's cell holds no written answer, and is slow to split. A script may be one such cell.
     openings = tuple(f"def {task}(" for task in _task_names(edition))
@@ -126,7 +128,7 @@ def _pieces(work: Work, edition: Edition, given: frozenset[int]) -> dict[Part, P
     return pieces
 
 
-def _wrong_output_pieces(records: Records, attempt: Attempt) -> dict[Part, Piece]:
+def _wrong_output_pieces(records: ClassRecords, attempt: Attempt) -> dict[WorkPart, Piece]:
     """Return a piece for each task with wrong outputs. Equal outputs give equal pieces."""
     run = stored_run(records.book, attempt.grading.run if attempt.grading else None)
     tasks = filter(_has_wrong_outputs, run.tasks if run else ())
@@ -143,19 +145,19 @@ def _has_wrong_outputs(task: TaskRun) -> bool:
     return bool(task.group and is_own)
 
 
-def _model_answers(edition: Edition, answers: dict[str, ModelAnswer]) -> dict[Part, Piece]:
+def _model_answers(edition: Edition, answers: dict[str, ModelAnswer]) -> dict[WorkPart, Piece]:
     """Return a piece for the model answer of each written item that has one."""
     names, given = (item.name for item in edition.points.written), _prompt_phrases(edition)
     return {("written", n): written_piece(answers[n].text, given) for n in names if n in answers}
 
 
-def _references(records: Records, notices: list[str]) -> list[Entry]:
+def _references(records: ClassRecords, notices: list[str]) -> list[Entry]:
     """Return entries for the reference with its model answers, and for their translations."""
     edition = records.edition
     pieces = _model_answers(edition, edition.texts.answers)
     try:
         book, name = records.book, records.assignment
-        with current_course(book, None, None) as now, kept_course(book, name, now) as chosen:
+        with current_course(book, None, None) as now, pinned_course(book, name, now) as chosen:
             folder = chosen.course.assignment(name)
             source = standalone(chosen.course, folder.reference, _task_names(edition))
         pieces |= code_pieces([source], _task_names(edition))
@@ -168,7 +170,7 @@ def _references(records: Records, notices: list[str]) -> list[Entry]:
     return [Entry("reference", [], pieces, "reference"), *translated]
 
 
-def _gradebook_file(given: Path, records: Records) -> Path:
+def _gradebook_file(given: Path, records: ClassRecords) -> Path:
     """Return an earlier term's gradebook, given its folder, an assignment's folder or the file."""
     places = (given, given / FILE_NAME, given.resolve().parent / FILE_NAME)
     path = next((place for place in places if place.is_file()), None) if given.exists() else None

@@ -21,7 +21,7 @@ from heldout.uploads import limits
 Kind = Literal["code", "program", "outputs", "written", "picture", "names", "comments"]
 # What is compared, and in which task or written item. The program, which is all the tasks
 # together, and the names and comments, are of the whole work.
-Part = tuple[Kind, str]
+WorkPart = tuple[Kind, str]
 
 PHRASE = 3  # words in a row
 _MAX_HELPERS = 50  # the most helper definitions that count as part of one task
@@ -161,12 +161,12 @@ def _named(nodes: Iterable[ast.stmt]) -> Iterator[tuple[str, ast.stmt]]:
                 yield from _named(body)
 
 
-def code_pieces(sources: Iterable[str], tasks: tuple[str, ...]) -> dict[Part, Piece]:
+def code_pieces(sources: Iterable[str], tasks: tuple[str, ...]) -> dict[WorkPart, Piece]:
     """Return the pieces of a student's code cells. A task's includes the helpers that it calls."""
     defined: dict[str, _Definition] = {}
     for source in sources:
         defined |= _definitions(source, tasks)
-    pieces: dict[Part, Piece] = {}
+    pieces: dict[WorkPart, Piece] = {}
     names: list[int] = []
     comments: list[int] = []
     for task in (task for task in tasks if task in defined):

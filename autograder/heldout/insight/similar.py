@@ -14,7 +14,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from heldout.errors import UserError
-from heldout.insight.pieces import Kind, Part, Piece
+from heldout.insight.pieces import Kind, Piece, WorkPart
 
 MAX_ENTRIES = 12_000  # memory grows with the square of this
 MIN_SCORE = 2.0
@@ -55,7 +55,7 @@ class Entry:
 
     key: str  # names it among those compared
     students: list[str]
-    pieces: dict[Part, Piece]
+    pieces: dict[WorkPart, Piece]
     origin: Literal["class", "earlier", "reference"] = "class"
     term: str = ""  # the folder of an earlier one
     attempt: int = 0
@@ -75,7 +75,7 @@ class Reason:
 
 
 @dataclass
-class Pair:
+class SimilarPair:
     """Two entries that are alike, with the reasons."""
 
     first: Entry  # always of the class
@@ -87,7 +87,7 @@ class Pair:
         return sum(reason.score for reason in self.reasons)
 
 
-def similar_pairs(entries: Sequence[Entry], most: int) -> list[Pair]:
+def similar_pairs(entries: Sequence[Entry], most: int) -> list[SimilarPair]:
     """Return up to `most` pairs, the most alike first. The class must come first in `entries`."""
     if len(entries) > MAX_ENTRIES:
         raise UserError(f"at most {MAX_ENTRIES:,} submissions can be compared at once")
@@ -108,7 +108,7 @@ def similar_pairs(entries: Sequence[Entry], most: int) -> list[Pair]:
             scores[np.ix_(members[1:], members)] = 0
     _leave_out_partners(scores, entries[:ours])
     firsts, seconds = _best(scores, most)
-    pairs = [Pair(entries[a], entries[b], []) for a, b in zip(firsts, seconds)]
+    pairs = [SimilarPair(entries[a], entries[b], []) for a, b in zip(firsts, seconds)]
     for comparison in comparisons.values():
         for position, reason in comparison.reasons(firsts, seconds):
             pairs[position].reasons.append(reason)
@@ -160,7 +160,7 @@ class _Comparison:
     A form is a distinct piece, so equal pieces are compared once. Form 0 is having no piece.
     """
 
-    def __init__(self, part: Part, entries: Sequence[Entry]) -> None:
+    def __init__(self, part: WorkPart, entries: Sequence[Entry]) -> None:
         self._part, self._scale = part, _SCALES[part[0]]
         forms = {b"": 0}
         pieces = (entry.pieces.get(part) for entry in entries)

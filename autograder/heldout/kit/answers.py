@@ -43,7 +43,7 @@ def answer_marker(title: str) -> str:
     return say("**Your answer ({title}):**", title=title)
 
 
-def paragraph_print(paragraph: str) -> str:
+def paragraph_digest(paragraph: str) -> str:
     """Return a short digest of a paragraph that ignores spacing and pictures' addresses.
 
     Exports and editors change both.
@@ -52,9 +52,9 @@ def paragraph_print(paragraph: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:10]
 
 
-def paragraph_prints(texts: Iterable[str]) -> set[str]:
+def paragraph_digests(texts: Iterable[str]) -> set[str]:
     """Return the digest of every paragraph in these texts."""
-    return {paragraph_print(paragraph) for text in texts for paragraph in PARAGRAPH.findall(text)}
+    return {paragraph_digest(paragraph) for text in texts for paragraph in PARAGRAPH.findall(text)}
 
 
 @dataclass(frozen=True)
@@ -131,7 +131,7 @@ class _Splitter:
         frames = [
             frame for frame in (*starter.frames, *current) if frame[0] in dict(starter.titles)
         ]
-        self.names = {title_letters(title): name for name, title, _, _ in frames}
+        self.names = {normalised_title(title): name for name, title, _, _ in frames}
         self.labels = {label.strip("*:： "): name for name, _, label, _ in frames}
         blanks = {PLACEHOLDER, *(blank for _, _, _, blank in frames)}
         self.words = [*self.labels, *sorted(blank.strip("*") for blank in blanks)]
@@ -202,21 +202,21 @@ class _Splitter:
         """
         if len(paragraph) > _LONGEST_GIVEN:
             return 0
-        if paragraph_print(paragraph) in self.given:
+        if paragraph_digest(paragraph) in self.given:
             return len(paragraph)
         ends = [line.start() for line in re.finditer("\n", paragraph)][:_MAX_GIVEN_LINES]
-        return next((n for n in reversed(ends) if paragraph_print(paragraph[:n]) in self.given), 0)
+        return next((n for n in reversed(ends) if paragraph_digest(paragraph[:n]) in self.given), 0)
 
     def _item_named(self, paragraph: str) -> tuple[str, bool]:
         """Return the item whose title opens the paragraph, and whether it is only being cited."""
         title = _TITLE.match(paragraph)
         if not title:
             return "", False
-        name = self.names.get(title_letters(title["heading"] or title["bold"]), "")
+        name = self.names.get(normalised_title(title["heading"] or title["bold"]), "")
         return name, bool(title["sentence"])
 
 
-def title_letters(text: str) -> str:
+def normalised_title(text: str) -> str:
     """Return a title without its case, spacing and punctuation, which students change."""
     return re.sub(r"[\W_]", "", text).casefold()
 

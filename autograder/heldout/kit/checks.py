@@ -13,30 +13,30 @@ from heldout.kit.display import (
     Block,
     card,
     diff_block,
-    folded,
+    folded_block,
     listing,
     paragraph,
-    tell,
-    tell_validator,
+    print_for_validator,
+    show_block,
     validating,
 )
 from heldout.kit.guard import (
+    CapturedOutput,
     OutOfTime,
-    Printed,
     TimeLimit,
     captured,
-    own_lines,
-    own_places,
     stop_interrupted,
+    student_error_lines,
+    student_frames,
 )
 from heldout.kit.imports import portability
-from heldout.kit.support import choose_from, meant_name, public_checks
+from heldout.kit.support import meant_name, public_checks, unknown_name_message
 from heldout.messages import authored, say, sentences
 from heldout.values.call import Outcome, perform
 from heldout.values.case import SHARES, Case, Verdict, group_outcome
 from heldout.values.choice import choices_text, read_choice
 from heldout.values.diff import as_code, make_diff, setup_code, smallest_failure
-from heldout.values.signatures import KnownMistake, recognise, signature
+from heldout.values.signatures import KnownMistake, case_signature, recognise_mistake
 
 # The time limit for all of a function's public cases, which right code answers in milliseconds.
 CHECK_SECONDS = 3.0
@@ -66,7 +66,7 @@ class _CaseRun:
     """One public case, with what the student's code printed and raised on it."""
 
     verdict: Verdict
-    printed: Printed
+    printed: CapturedOutput
     error_lines: list[Block] = field(default_factory=list)
     stopped_in: str = ""  # the student's function in which it raised or hung
 
@@ -77,9 +77,9 @@ def check(name: object) -> None:
     status = Checker(namespace).status(meant_name(name, namespace))
     message = card(status.word, status.headline, status.blocks)
     if validating():
-        tell_validator(message, status.ready)
+        print_for_validator(message, status.ready)
     else:
-        tell(message)
+        show_block(message)
 
 
 def public_cases(name: str) -> list[Case]:
@@ -102,7 +102,7 @@ class Checker:
             return self._check_question(name)
         if name not in self.tasks:
             names = [*self.tasks, *self.questions]
-            return Status("FAILED", choose_from(say("check"), name, names))
+            return Status("FAILED", unknown_name_message(say("check"), name, names))
         if name not in self._known:
             self._known[name] = self._check_task(name)
         return self._known[name]
@@ -174,7 +174,7 @@ class Checker:
             name=name,
             broken=broken,
         )
-        details = folded(say("What happened meanwhile"), own.blocks)
+        details = folded_block(say("What happened meanwhile"), own.blocks)
         remark = say("mend {name} first", name=broken)
         return Status("BLOCKED", headline, [details], remark, own.hangs_in)
 
@@ -190,7 +190,7 @@ class Checker:
 
     def _run_case(self, case: Case, limit: TimeLimit) -> _CaseRun:
         """Run one case under the time limit, and capture its verdict, output and any error."""
-        printed, errors = Printed(), list[BaseException]()
+        printed, errors = CapturedOutput(), list[BaseException]()
         try:
             with captured(printed):
                 work = functools.partial(perform, case.call, self.namespace, {}, errors.append)
@@ -206,9 +206,9 @@ class Checker:
             stop_interrupted(error, self.namespace)
         if not errors:
             return _CaseRun(case.judge(outcome), printed)
-        function = next(iter(own_places(errors[-1], self.namespace)), "")
+        function = next(iter(student_frames(errors[-1], self.namespace)), "")
         return _CaseRun(
-            case.judge(outcome), printed, own_lines(errors[-1], self.namespace), function
+            case.judge(outcome), printed, student_error_lines(errors[-1], self.namespace), function
         )
 
     def _status_of_runs(self, name: str, trials: list[_CaseRun]) -> Status:
@@ -253,7 +253,7 @@ class Checker:
         If none of those applies, the sentence `stuck` is used.
         """
         known = [KnownMistake(**mistake) for mistake in self.tasks[name]["mistakes"]]
-        mistake = recognise([signature(verdict) for verdict in verdicts], known)
+        mistake = recognise_mistake([case_signature(verdict) for verdict in verdicts], known)
         lines: list[str] = [say("Hint: {hint}", hint=mistake.hint)] if mistake else []
         corner = _failing_corner(self.tasks[name].get("corners", []), verdicts)
         if corner:
@@ -291,13 +291,13 @@ def _failure_blocks(trial: _CaseRun, verdicts: list[Verdict]) -> list[Block]:
         if not diff.setup:
             lines.append(setup_code(trial.verdict.case.call))
         code = listing("", "\n".join(lines).rstrip())
-        blocks.append(folded(say("The whole input, to paste into a cell"), [code]))
+        blocks.append(folded_block(say("The whole input, to paste into a cell"), [code]))
     return [*blocks, *trial.error_lines, *trial.printed.blocks(say("On this case it printed:"))]
 
 
 def _all_printed(trials: list[_CaseRun]) -> list[Block]:
     """Return a listing of what the student's code printed on all these cases together."""
-    together = Printed()
+    together = CapturedOutput()
     for trial in trials:
         together.write("".join(f"{line}\n" for line in trial.printed.lines))
         together.count += trial.printed.count - len(trial.printed.lines)

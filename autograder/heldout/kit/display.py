@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from heldout.kit.language import spoken, translated
+from heldout.kit.language import current_catalogue, translated
 from heldout.messages import authored, joined, say
 from heldout.values.diff import Diff, Grid
 from heldout.values.text import diff_fields, diff_text, padded, printable, translated_diff
@@ -47,10 +47,10 @@ class Stopped(Exception):
 
 def stop(message: str) -> NoReturn:
     """End the cell with a message and no traceback. Outside IPython, end the program."""
-    raise (Stopped if shell() else SystemExit)(translated(message)) from None
+    raise (Stopped if ipython_shell() else SystemExit)(translated(message)) from None
 
 
-def shell() -> Any:
+def ipython_shell() -> Any:
     """Return the running IPython shell, or None."""
     return getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
 
@@ -61,30 +61,30 @@ def validating() -> bool:
 
 
 def in_jupyter() -> bool:
-    return hasattr(shell(), "kernel")
+    return hasattr(ipython_shell(), "kernel")
 
 
-def publish(bundle: dict[str, Any], metadata: dict[str, Any] | None = None) -> None:
+def show_bundle(bundle: dict[str, Any], metadata: dict[str, Any] | None = None) -> None:
     """Show one output, given in several formats, of which Jupyter picks the richest."""
     if in_jupyter() and not validating():
         sys.modules["IPython.display"].display(bundle, metadata=metadata, raw=True)
     else:
-        tell_plainly(bundle["text/plain"])
+        show_text(bundle["text/plain"])
 
 
-def tell_plainly(text: str) -> None:
+def show_text(text: str) -> None:
     """Print a message as plain text, in the notebook's language."""
     # A Windows pipe may have no way to write a Greek letter.
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     print(translated(text).encode(encoding, "backslashreplace").decode(encoding))
 
 
-def tell(block: Block) -> None:
+def show_block(block: Block) -> None:
     """Show a block under the cell."""
-    publish({"text/plain": block.text, "text/html": block.html})
+    show_bundle({"text/plain": block.text, "text/html": block.html})
 
 
-def tell_validator(block: Block, passed: bool) -> None:
+def print_for_validator(block: Block, passed: bool) -> None:
     """Print a block for `nbgrader validate`, which fails a cell for any output on stderr.
 
     The lines are wrapped, since nbgrader cuts long ones short.
@@ -93,11 +93,11 @@ def tell_validator(block: Block, passed: bool) -> None:
     print(*lines, sep="\n", file=sys.stdout if passed else sys.stderr)
 
 
-def tell_markdown(word: str, text: str) -> None:
+def show_markdown(word: str, text: str) -> None:
     """Show the verdict `word` and an author's Markdown, which may hold formulas."""
     text = translated(text)
     plain = f"{_translated_verdict(word)}  {text}"
-    publish({"text/plain": plain, "text/markdown": f"{badge(word)} {text}"})
+    show_bundle({"text/plain": plain, "text/markdown": f"{badge(word)} {text}"})
 
 
 def _translated_verdict(word: str) -> str:
@@ -122,7 +122,7 @@ def card(word: str, headline: str, blocks: Sequence[Block] = ()) -> Block:
         "background-color:rgba(128,128,128,0.08)"
     )
     # The classes keep MathJax away from dollar signs in a student's text.
-    language = html.escape(spoken().language)  # a browser chooses its font by this
+    language = html.escape(current_catalogue().language)  # a browser chooses its font by this
     opening = f'<div class="tex2jax_ignore mathjax_ignore" lang="{language}" style="{style}">'
     return Block(text, f"{opening}{badge(word)} {_escaped(headline)}{details}</div>")
 
@@ -139,7 +139,7 @@ def listing(caption: str, text: str) -> Block:
     return Block(printable(f"{translated(caption)}\n{indented}"), markup)
 
 
-def folded(caption: str, blocks: Sequence[Block]) -> Block:
+def folded_block(caption: str, blocks: Sequence[Block]) -> Block:
     """Return a block of details that open on a click. Its plain text is empty."""
     inside = "".join(f"<div>{block.html}</div>" for block in blocks)
     summary = f'<summary style="cursor:pointer">{_escaped(caption)}</summary>'
@@ -158,11 +158,14 @@ def checklist(rows: Sequence[tuple[str, str, str]]) -> Block:
 
 def diff_block(diff: Diff) -> Block:
     """Return a block that shows a failed case: its input, and the expected and actual results."""
-    rows = [[_escaped(label), _preformatted(text)] for label, text in diff_fields(diff, spoken())]
-    if grid := translated_diff(diff, spoken()).grid:
+    rows = [
+        [_escaped(label), _preformatted(text)]
+        for label, text in diff_fields(diff, current_catalogue())
+    ]
+    if grid := translated_diff(diff, current_catalogue()).grid:
         rows.append([_escaped(say("entries")), _grid_html(grid)])
     heading = _escaped(say("{a}: {b}", a=diff.call, b=diff.message))
-    return Block(diff_text(diff, spoken()), f"<b>{heading}</b>{_html_table(rows)}")
+    return Block(diff_text(diff, current_catalogue()), f"<b>{heading}</b>{_html_table(rows)}")
 
 
 def _grid_html(grid: Grid) -> str:

@@ -12,15 +12,22 @@ from dataclasses import dataclass
 from typing import Any
 
 from heldout.kit.checks import Checker, public_cases
-from heldout.kit.display import Block, card, in_jupyter, publish, stop, tell, tell_plainly
-from heldout.kit.guard import OutOfTime, Printed, TimeLimit, captured, own_lines, stop_interrupted
+from heldout.kit.display import Block, card, in_jupyter, show_block, show_bundle, show_text, stop
+from heldout.kit.guard import (
+    CapturedOutput,
+    OutOfTime,
+    TimeLimit,
+    captured,
+    stop_interrupted,
+    student_error_lines,
+)
 from heldout.kit.language import lab_wording, translated
 from heldout.kit.pictures import Picture, draw_picture, usual_float_errors
-from heldout.kit.support import choose_from, lab_names, meant_name
+from heldout.kit.support import lab_names, meant_name, unknown_name_message
 from heldout.messages import authored, joined, say
-from heldout.values.call import Call, failed_call, tabulate, without_stop
+from heldout.values.call import Call, failed_call, message_without_stop, run_experiment
 from heldout.values.case import form_of
-from heldout.values.table import FIGURE_SIZE, Diagram, Experiment, Function, Table, said
+from heldout.values.table import FIGURE_SIZE, Diagram, Experiment, Function, Table, lab_message
 from heldout.values.text import aligned
 from heldout.values.wire import plain
 
@@ -79,7 +86,7 @@ def _find(
     known = {name: value for name, value in lab_names().items() if isinstance(value, kind)}
     name = meant_name(given, {})
     if name not in known:
-        tell(card("STOPPED", choose_from(what, name, list(known))))
+        show_block(card("STOPPED", unknown_name_message(what, name, list(known))))
         return None
     offered = known[name].settings
     for setting in sorted(settings.keys() - offered.keys()):
@@ -89,7 +96,7 @@ def _find(
             setting=setting,
             offered=joined(offered) or say("none"),
         )
-        tell(card("STOPPED", problem))
+        show_block(card("STOPPED", problem))
         return None
     return known[name]
 
@@ -100,12 +107,12 @@ def _can_run(chosen: Experiment, checker: Checker) -> bool:
     waiting = joined(name for name, status in states.items() if status.word == "WAITING")
     if waiting:
         needs = say("This experiment needs {names}. Run it again once written.", names=waiting)
-        tell(card("WAITING", needs))
+        show_block(card("WAITING", needs))
         return False
     for status in states.values():
         if status.hangs_in:
             needs = say("This experiment needs {name}, which hangs.", name=status.hangs_in)
-            tell(card("STOPPED", needs, status.blocks))
+            show_block(card("STOPPED", needs, status.blocks))
             return False
     failed = joined(
         say("{name} ({remark})", name=name, remark=status.remark)
@@ -114,7 +121,7 @@ def _can_run(chosen: Experiment, checker: Checker) -> bool:
     )
     if failed:
         doubt = say("This result may be wrong. See the check of {failed}.", failed=failed)
-        tell(card("CAUTION", doubt))
+        show_block(card("CAUTION", doubt))
     return True
 
 
@@ -122,20 +129,20 @@ def _experiment_view(
     chosen: Experiment, namespace: dict[str, Any], settings: dict[str, Any]
 ) -> _View:
     """Run an experiment, and return its table and plot, or the reason why it stopped."""
-    limit, printed = TimeLimit(CALL_SECONDS), Printed()
+    limit, printed = TimeLimit(CALL_SECONDS), CapturedOutput()
     functions = {name: _renewing_limit(limit, namespace[name]) for name in chosen.functions}
     call = Call("chosen", settings, True, {name: form_of(public_cases(name)) for name in functions})
     try:
         with captured(printed), usual_float_errors():
-            table = limit.run(lambda: tabulate(call, functions, {call.name: chosen}))
+            table = limit.run(lambda: run_experiment(call, functions, {call.name: chosen}))
         picture = draw_picture(functools.partial(chosen.plot, table), FIGURE_SIZE)
     except KeyboardInterrupt as error:
         stop_interrupted(error, namespace)
     except (Exception, SystemExit, OutOfTime) as error:
-        place = own_lines(error, namespace)
+        place = student_error_lines(error, namespace)
         message = card("STOPPED", _why_stopped(error, bool(place)), place + printed.blocks())
         return _View([message])
-    description = translated(say("A plot of: {title}", title=said(table.title)))
+    description = translated(say("A plot of: {title}", title=lab_message(table.title)))
     return _View([*printed.blocks(), _table_block(table)], picture, description)
 
 
@@ -166,7 +173,9 @@ def _why_stopped(error: BaseException, in_own_code: bool) -> str:
 
 def _describe_raised(error: BaseException) -> str:
     """Describe an error as "raised ...", translating its text if `lab.py` marked that."""
-    return without_stop(failed_call("raised", type(error).__name__, lab_wording(str(error))))
+    return message_without_stop(
+        failed_call("raised", type(error).__name__, lab_wording(str(error)))
+    )
 
 
 def _diagram_view(chosen: Diagram, settings: dict[str, Any]) -> _View:
@@ -195,12 +204,12 @@ def _present(view_of: Callable[[dict[str, Any]], _View], settings: dict[str, Any
         _show_picture(view, {WIDGET_FORMAT: model})
         return
     for block in view.blocks:
-        tell(block)
+        show_block(block)
     if view.picture.png:
         _show_picture(view, {})
     if view.picture.png and sliders:
         shown = ", ".join(f"{name}={_setting_label(value)}" for name, value in starts.items())
-        tell_plainly(
+        show_text(
             say(
                 "Shown for {settings}. For sliders, install ipywidgets; or type other values.",
                 settings=shown,
@@ -210,7 +219,7 @@ def _present(view_of: Callable[[dict[str, Any]], _View], settings: dict[str, Any
 
 @functools.cache  # once is enough
 def _mention_missing_font() -> None:
-    tell_plainly(
+    show_text(
         say(
             "Plots are labelled in English, because no font here has this notebook's characters. "
             "To change that, install one and restart the kernel."
@@ -223,7 +232,7 @@ def _show_picture(view: _View, richer: dict[str, Any]) -> None:
     if in_jupyter():
         data = base64.b64encode(view.picture.png).decode()
         bundle = {**richer, "image/png": data, "text/plain": view.description}
-        publish(bundle, {"image/png": {"alt": view.description}})
+        show_bundle(bundle, {"image/png": {"alt": view.description}})
         return
     plt = importlib.import_module("matplotlib.pyplot")
     figure = plt.figure()

@@ -15,8 +15,8 @@ from pathlib import Path
 from types import FrameType
 from typing import Any, NoReturn, TypeVar
 
-from heldout.kit.display import Block, card, listing, shell, stop
-from heldout.kit.imports import own_file
+from heldout.kit.display import Block, card, ipython_shell, listing, stop
+from heldout.kit.imports import student_module_path
 from heldout.kit.language import translated
 from heldout.messages import plural, say
 from heldout.values.call import NO_INPUT
@@ -154,7 +154,7 @@ class TimeLimit:
             done.set()
 
 
-class Printed(io.StringIO):
+class CapturedOutput(io.StringIO):
     """A stand-in for stdout and stderr that keeps the first few lines and counts the rest."""
 
     def __init__(self) -> None:
@@ -181,12 +181,12 @@ class Printed(io.StringIO):
 
 
 @contextlib.contextmanager
-def captured(printed: Printed) -> Iterator[None]:
+def captured(printed: CapturedOutput) -> Iterator[None]:
     """Send to `printed` all that would appear under the cell: text, warnings and `display`.
 
     As in the grader, `input` has nothing to read. A debugger can still ask its user.
     """
-    publisher = getattr(shell(), "display_pub", None)
+    publisher = getattr(ipython_shell(), "display_pub", None)
     figures = _open_figures()
 
     def as_text(data: Mapping[str, Any], *_: Any, **__: Any) -> None:
@@ -218,7 +218,7 @@ def _open_figures() -> set[int]:
     return set(getattr(sys.modules.get("matplotlib.pyplot"), "get_fignums", list)())
 
 
-def own_places(
+def student_frames(
     error: BaseException, namespace: Mapping[str, Any]
 ) -> dict[str, tuple[FrameType, int]]:
     """Return each of the student's functions that `error` stopped, with its line, innermost first.
@@ -229,7 +229,7 @@ def own_places(
     name: str = say("your code")
     half_time_frames = error.half_time_frames if isinstance(error, OutOfTime) else ()
     for frame, line in traceback.walk_tb(error.__traceback__):
-        if frame.f_globals is namespace or own_file(frame.f_globals):
+        if frame.f_globals is namespace or student_module_path(frame.f_globals):
             if places and half_time_frames and frame not in half_time_frames:
                 break
             code = frame.f_code
@@ -240,10 +240,10 @@ def own_places(
     return dict(reversed(places.items()))
 
 
-def own_lines(error: BaseException, namespace: Mapping[str, Any]) -> list[Block]:
+def student_error_lines(error: BaseException, namespace: Mapping[str, Any]) -> list[Block]:
     """Return listings of the lines where `error` stopped the student's code, innermost first."""
     blocks: list[Block] = []
-    for name, (frame, line) in list(own_places(error, namespace).items())[:_MAX_PLACES]:
+    for name, (frame, line) in list(student_frames(error, namespace).items())[:_MAX_PLACES]:
         if frame.f_globals is not namespace:
             file = Path(frame.f_code.co_filename).name
             caption = say("In {name}, at line {line} of {file}:", name=name, line=line, file=file)
@@ -257,4 +257,4 @@ def own_lines(error: BaseException, namespace: Mapping[str, Any]) -> list[Block]
 
 def stop_interrupted(error: KeyboardInterrupt, namespace: Mapping[str, Any]) -> NoReturn:
     """End the cell, showing where the student's code was and nothing of the kit's."""
-    stop(card("STOPPED", say("Interrupted."), own_lines(error, namespace)).text)
+    stop(card("STOPPED", say("Interrupted."), student_error_lines(error, namespace)).text)

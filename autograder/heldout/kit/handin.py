@@ -15,8 +15,8 @@ from heldout.kit.answers import (
     split_cells,
 )
 from heldout.kit.checks import Checker, names_reached
-from heldout.kit.display import card, checklist, paragraph, shell, tell
-from heldout.kit.saved import Saved, find_saved, ran_once_in_order, stale_names
+from heldout.kit.display import card, checklist, ipython_shell, paragraph, show_block
+from heldout.kit.saved import SavedNotebook, find_saved, ran_once_in_order, stale_names
 from heldout.kit.support import public_checks
 from heldout.messages import joined, plural, say, sentences
 
@@ -57,10 +57,10 @@ def summary() -> None:
     notes.append(say("Hidden cases and a person's marking remain."))
     warned = [card("CAUTION", text) for text in mismatches + doubts]
     blocks = [*warned, checklist(rows), paragraph(sentences(notes))]
-    tell(card(word, say("{done} of {total} are done.", done=done, total=len(rows)), blocks))
+    show_block(card(word, say("{done} of {total} are done.", done=done, total=len(rows)), blocks))
 
 
-def _written_rows(saved: Saved | None) -> list[tuple[str, str, str]]:
+def _written_rows(saved: SavedNotebook | None) -> list[tuple[str, str, str]]:
     """Return a verdict, a title and a remark for each written answer."""
     if "starter" not in public_checks():
         return [("UNKNOWN", say("Written answers"), say("checks.json is too old to list them"))]
@@ -91,7 +91,7 @@ def _written_rows(saved: Saved | None) -> list[tuple[str, str, str]]:
     return rows
 
 
-def _outside_links(under: list[Passage], saved: Saved) -> Iterator[str]:
+def _outside_links(under: list[Passage], saved: SavedNotebook) -> Iterator[str]:
     """Yield the addresses of an answer's pictures and files that the notebook does not hold."""
     prose = [passage for passage in under if passage.own and passage.kind == "markdown"]
     for passage in prose:
@@ -107,10 +107,10 @@ def _outside_links(under: list[Passage], saved: Saved) -> Iterator[str]:
 
 
 def _stale_kernel_warnings(
-    names: list[str], namespace: dict[str, Any], saved: Saved | None
+    names: list[str], namespace: dict[str, Any], saved: SavedNotebook | None
 ) -> list[str]:
     """Return warnings if `names` depend on code in the kernel that the saved notebook lacks."""
-    if not saved or not shell():
+    if not saved or not ipython_shell():
         return []
     gone, changed = stale_names(names_reached(names, namespace), saved)
     problems = []
@@ -132,14 +132,14 @@ def _stale_kernel_warnings(
     return [sentences([problem, graded, _START_AFRESH]) for problem in problems]
 
 
-def _uncertainty_warnings(saved: Saved | None) -> list[str]:
+def _uncertainty_warnings(saved: SavedNotebook | None) -> list[str]:
     """Return a warning if the list can't be sure that the saved notebook works by itself."""
     if not saved:
         doubt = say(
             "This list can't tell which file is your notebook, so it can't see your written "
             "answers, or whether the kernel matches the file."
         )
-    elif not shell():
+    elif not ipython_shell():
         return [
             say("Outside Jupyter, this list can't tell whether it ran the saved notebook's code.")
         ]

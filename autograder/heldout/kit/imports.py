@@ -22,7 +22,7 @@ import numpy as np
 
 from heldout.messages import joined, say
 from heldout.supported.baseline import BASELINE_NAMES
-from heldout.supported.releases import GRADER_VERSIONS, is_listed, release_of
+from heldout.supported.releases import GRADER_VERSIONS, baseline_covers, release_of
 from heldout.supported.rules import (
     NEWER_KEYWORDS,
     allowed_libraries,
@@ -77,7 +77,7 @@ def portability(
     return Portability(problem if search.lacking else "", reminder if files else "")
 
 
-def own_file(names: Mapping[str, Any]) -> Path | None:
+def student_module_path(names: Mapping[str, Any]) -> Path | None:
     """Return the path of the module or script with these globals, if the student wrote it."""
     top = str(names.get("__name__")).partition(".")[0]
     if top != "__main__" and (is_library(top) or top in sys.stdlib_module_names):
@@ -214,7 +214,7 @@ class _NeedsSearch:
         if module == self._notebook.get("__name__"):
             return True
         top = str(module).partition(".")[0]
-        if not (path := own_file(_module_globals(str(module)))):
+        if not (path := student_module_path(_module_globals(str(module)))):
             return False
         is_file = path.name == f"{top}.py"
         self.files.add(path.name if is_file else say("the folder {name}", name=top))
@@ -269,7 +269,7 @@ class _NeedsSearch:
         keywords = {word for words in code.co_consts if type(words) is tuple for word in words}
         for dotted in used:
             self._visit_dotted_name(dotted)
-            if is_listed(dotted) and NEWER_KEYWORDS.get(dotted, code) in keywords:
+            if baseline_covers(dotted) and NEWER_KEYWORDS.get(dotted, code) in keywords:
                 self.lacking.add(f"{dotted}({NEWER_KEYWORDS[dotted]}=)")
         never_copies = "copy" in keywords and any(value is False for value in code.co_consts)
         if never_copies and "numpy.array" in used and _has_older_numpy():

@@ -5,7 +5,7 @@ import string
 from collections.abc import Mapping
 from typing import Any
 
-from heldout.kit.display import card, paragraph, shell, tell
+from heldout.kit.display import card, ipython_shell, paragraph, show_block
 from heldout.messages import say
 from heldout.supported.characters import LOOKALIKE, lookalike_fault
 from heldout.values.choice import quote_letter, quoted_if_letter
@@ -13,9 +13,11 @@ from heldout.values.choice import quote_letter, quoted_if_letter
 
 def watch_typing(checks: Mapping[str, Any]) -> None:
     """Install the IPython hooks for typing slips, once only, since the first cell may be rerun."""
-    if shell() and not any(isinstance(t, _BareLetters) for t in shell().ast_transformers):
-        shell().ast_transformers.append(_BareLetters(checks))
-        shell().events.register("post_run_cell", _explain_lookalike)
+    if ipython_shell() and not any(
+        isinstance(t, _BareLetters) for t in ipython_shell().ast_transformers
+    ):
+        ipython_shell().ast_transformers.append(_BareLetters(checks))
+        ipython_shell().events.register("post_run_cell", _explain_lookalike)
 
 
 def _explain_lookalike(result: Any) -> None:
@@ -30,7 +32,7 @@ def _explain_lookalike(result: Any) -> None:
     if found := LOOKALIKE.match(error.text[error.offset - 1 :].lstrip(string.digits)):
         fault = say("Line {line}: {fault}.", line=error.lineno, fault=lookalike_fault(found[0]))
         advice = say("Type code with an English keyboard. Strings and comments may hold anything.")
-        tell(card("HINT", fault, [paragraph(advice)]))
+        show_block(card("HINT", fault, [paragraph(advice)]))
 
 
 class _BareLetters(ast.NodeTransformer):

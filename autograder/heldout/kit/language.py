@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from heldout.messages import Catalogue
-from heldout.values.table import said
+from heldout.values.table import lab_message
 
 _spoken = Catalogue()
 
 
-def speak(language: str, checks: Mapping[str, Any]) -> None:
+def set_language(language: str, checks: Mapping[str, Any]) -> None:
     """Switch to `language` if `checks` (from checks.json) has its messages, or else to English."""
     global _spoken
     _spoken = Catalogue()
@@ -19,7 +19,7 @@ def speak(language: str, checks: Mapping[str, Any]) -> None:
         _spoken = Catalogue(language, entries, checks.get("plural_rule", Catalogue.plural_rule))
 
 
-def spoken() -> Catalogue:
+def current_catalogue() -> Catalogue:
     """Return the catalogue of the notebook's language."""
     return _spoken
 
@@ -31,4 +31,4 @@ def translated(text: str) -> str:
 
 def lab_wording(text: str) -> str:
     """Return a title or label in the notebook's language, if `lab.py` marked it with `say`."""
-    return translated(said(text))
+    return translated(lab_message(text))

@@ -10,12 +10,12 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import Literal, NamedTuple, Protocol
 
-from heldout.kit.answers import Passage, paragraph_print
+from heldout.kit.answers import Passage, paragraph_digest
 
 # A "locked" cell is run as the instructor wrote it. "notebook" marks the start of a file.
 Role = Literal["given", "locked", "answer", "test", "notebook"]
 
-_EMPTY = paragraph_print("")
+_EMPTY = paragraph_digest("")
 
 
 class Landmark(NamedTuple):
@@ -64,7 +64,7 @@ def split_notebooks(cells: Sequence[_Cell | Landmark], first: str) -> dict[str, 
 
 def line_up(cells: Sequence[_Cell], given: Sequence[Landmark]) -> list[Slot]:
     """Match a notebook's cells with its starter's, and return all as slots in running order."""
-    texts = [paragraph_print(cell.source) for cell in cells]
+    texts = [paragraph_digest(cell.source) for cell in cells]
     found = _match_cells(cells, texts, given)
     known = {_EMPTY, *(landmark.text for landmark in given)}
     labelled = {landmark.label: landmark.items.split() for landmark in given if landmark.label}

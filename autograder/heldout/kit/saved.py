@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from heldout.kit.display import shell
+from heldout.kit.display import ipython_shell
 from heldout.kit.support import beside_kit, public_checks
 from heldout.messages import say
 
@@ -22,7 +22,7 @@ _BROWSER_IMAGE_TYPE = re.compile("image/(?!hei[cf]|tiff)")
 
 
 @dataclass(frozen=True)
-class Saved:
+class SavedNotebook:
     """The contents of the student's notebook as it was last saved."""
 
     origin: str  # a sentence for the hand-in list, which says where this was read from
@@ -35,7 +35,7 @@ class Saved:
         return [source for kind, source in self.cells if kind == "code" and source.strip()]
 
 
-def find_saved(namespace: Mapping[str, Any]) -> Saved | None:
+def find_saved(namespace: Mapping[str, Any]) -> SavedNotebook | None:
     """Return this kernel's notebook: the one its editor names, or else the only one, or None."""
     if "google.colab" in sys.modules:
         return _ask_colab()
@@ -46,7 +46,7 @@ def find_saved(namespace: Mapping[str, Any]) -> Saved | None:
     return found[0] if len(found) == 1 else None
 
 
-def _read_all(paths: Iterable[Path]) -> Iterator[Saved]:
+def _read_all(paths: Iterable[Path]) -> Iterator[SavedNotebook]:
     """Yield the contents of those of `paths` that are notebooks of this assignment."""
     for path in paths:
         try:
@@ -58,16 +58,16 @@ def _read_all(paths: Iterable[Path]) -> Iterator[Saved]:
             origin = say(
                 "This list read {name} as it was saved at {when}.", name=path.name, when=when
             )
-            yield Saved(origin, cells, pictures)
+            yield SavedNotebook(origin, cells, pictures)
 
 
-def _ask_colab() -> Saved | None:
+def _ask_colab() -> SavedNotebook | None:
     """Ask Colab's page for the notebook, since Colab keeps no file beside the kernel."""
     with contextlib.suppress(Exception):  # this is no documented interface, and it may go away
         message = importlib.import_module("google.colab._message")
         reply = message.blocking_request("get_ipynb", request="", timeout_sec=5)
         origin = say("This list read the notebook that is open in Colab.")
-        return Saved(origin, *_cells_of(reply["ipynb"]))
+        return SavedNotebook(origin, *_cells_of(reply["ipynb"]))
     return None
 
 
@@ -84,10 +84,10 @@ def _cells_of(notebook: Any) -> tuple[list[tuple[str, str]], list[set[str]]]:
 
 def cells_run() -> list[str]:
     """Return the source of each cell that this kernel has run, in order."""
-    return [source for source in shell().history_manager.input_hist_raw if source.strip()]
+    return [source for source in ipython_shell().history_manager.input_hist_raw if source.strip()]
 
 
-def ran_once_in_order(saved: Saved) -> bool:
+def ran_once_in_order(saved: SavedNotebook) -> bool:
     """Return whether the kernel has so far run just the saved cells, once each and in order."""
     ran = [source.strip() for source in cells_run()]
     return ran == [source.strip() for source in saved.code[: len(ran)]]
@@ -101,7 +101,7 @@ class _Definition:
     reads: frozenset[str]  # the globals that running it reads
 
 
-def stale_names(names: Iterable[str], saved: Saved) -> tuple[list[str], list[str]]:
+def stale_names(names: Iterable[str], saved: SavedNotebook) -> tuple[list[str], list[str]]:
     """Return the kernel's names that `saved` does not define, and those it defines differently.
 
     Only `names`, and the globals that they were made from, are compared.
@@ -136,7 +136,7 @@ def _compiled_statements(source: str) -> list[tuple[ast.stmt, list[dis.Instructi
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            statements = ast.parse(shell().transform_cell(source)).body
+            statements = ast.parse(ipython_shell().transform_cell(source)).body
             codes = [compile(ast.Module([s], []), "<cell>", "exec") for s in statements]
     except (SyntaxError, ValueError, RecursionError):
         return []

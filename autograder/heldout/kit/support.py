@@ -8,12 +8,17 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from heldout.kit.display import stop, tell_plainly
+from heldout.kit.display import show_text, stop
 from heldout.kit.keyboard import watch_typing
-from heldout.kit.language import speak
+from heldout.kit.language import set_language
 from heldout.messages import joined, say, sentences
 from heldout.supported.baseline import BASELINE_RELEASES
-from heldout.supported.releases import GRADER_VERSIONS, installed_version, is_listed, release_of
+from heldout.supported.releases import (
+    GRADER_VERSIONS,
+    baseline_covers,
+    installed_version,
+    release_of,
+)
 
 _MAX_UPLOADS = 3
 
@@ -77,10 +82,10 @@ def start(assignment: str, language: str = "en") -> None:
     """Make sure that the files beside the notebook are all there, and belong to it."""
     public_checks.cache_clear()
     if beside_kit("checks.json").is_file():
-        speak(language, public_checks())  # so as to ask for the rest in that language
+        set_language(language, public_checks())  # so as to ask for the rest in that language
     _ask_for_uploads("lab.py", "checks.json")
     _require_files("lab.py", "checks.json")
-    speak(language, public_checks())
+    set_language(language, public_checks())
     importlib.invalidate_caches()
     found = public_checks()["assignment"]
     if found != assignment:
@@ -95,10 +100,10 @@ def start(assignment: str, language: str = "en") -> None:
     _require_declared()
     lab_names()
     watch_typing(public_checks())
-    tell_plainly(say("Ready: {assignment}", assignment=assignment))
+    show_text(say("Ready: {assignment}", assignment=assignment))
     if (theirs := public_checks().get("language", "en")) != language:
         # In English, which is all that the kit can speak when the two differ.
-        tell_plainly(
+        show_text(
             f"This notebook's language is {language!r}, and that of checks.json is {theirs!r}. "
             "Checks and your grade are the same. For hints and messages in the notebook's "
             "language, use the checks.json that came with it."
@@ -112,7 +117,7 @@ def _require_declared() -> None:
     _require_files(*files)
     # The checks can tell what the grader lacks only for the releases that the baseline lists.
     unlisted = {
-        n: v for n, v in GRADER_VERSIONS.items() if not is_listed(n) and installed_version(n)
+        n: v for n, v in GRADER_VERSIONS.items() if not baseline_covers(n) and installed_version(n)
     }
     for name, graders in (unlisted | packages).items():
         install = say(
@@ -131,7 +136,7 @@ def _require_declared() -> None:
                 yours=version,
                 graders=graders,
             )
-            tell_plainly(sentences([differs, install]))
+            show_text(sentences([differs, install]))
 
 
 def _ask_for_uploads(*names: str) -> None:
@@ -143,7 +148,7 @@ def _ask_for_uploads(*names: str) -> None:
                 beside_kit(Path(name).name).rename(beside_kit(name))
         if not (missing := _missing_files(names)):
             return
-        tell_plainly(
+        show_text(
             say("Still missing: {files}. Choose from the assignment's folder.", files=missing)
         )
         if not sys.modules["google.colab"].files.upload():
@@ -158,7 +163,7 @@ def meant_name(given: object, namespace: dict[str, Any]) -> str:
     return next(tasks, str(getattr(given, "__name__", "")))
 
 
-def choose_from(what: str, given: str, names: list[str]) -> str:
+def unknown_name_message(what: str, given: str, names: list[str]) -> str:
     """Return a message that says `given` is none of `names`, and lists them."""
     if given:
         problem = say("There is no {what} named {given!r}.", what=what, given=given)

@@ -4,8 +4,8 @@ import sys
 from collections import Counter
 from typing import Any
 
-from heldout.kit.display import card, tell, tell_markdown
-from heldout.kit.support import choose_from, meant_name, public_checks
+from heldout.kit.display import card, show_block, show_markdown
+from heldout.kit.support import meant_name, public_checks, unknown_name_message
 from heldout.messages import say
 from heldout.values.choice import choices_text, read_choice, read_number
 
@@ -17,36 +17,36 @@ def hint(name: object) -> None:
     tasks = public_checks()["tasks"]
     task = meant_name(name, sys._getframe(1).f_globals)
     if task not in tasks:
-        tell(card("STOPPED", choose_from(say("task"), task, list(tasks))))
+        show_block(card("STOPPED", unknown_name_message(say("task"), task, list(tasks))))
         return
     hints = tasks[task].get("hints", [])
     if not hints:
         advice = say("{task} has no hints. Try the example in its docstring by hand.", task=task)
-        tell(card("HINT", advice))
+        show_block(card("HINT", advice))
         return
     _hints_shown[task] = shown = min(_hints_shown[task] + 1, len(hints))
     for number, text in enumerate(hints[:shown], 1):
         message = say("{number} of {total}: {hint}", number=number, total=len(hints), hint=text)
         if number == shown < len(hints):
             message += "\n\n" + say("Run this cell again for the next hint.")
-        tell_markdown("HINT", message)
+        show_markdown("HINT", message)
 
 
 def selfcheck(name: str, answer: object = None) -> None:
     """Find out at once whether you have understood. Nothing is recorded or graded."""
     known, name = public_checks().get("selfchecks", {}), meant_name(name, {})
     if name not in known:
-        tell(card("STOPPED", choose_from(say("self-check"), name, list(known))))
+        show_block(card("STOPPED", unknown_name_message(say("self-check"), name, list(known))))
         return
     asked = known[name]
     given = read_choice(answer, asked["choices"]) if asked["choices"] else read_number(answer)
     if given is None:
-        tell(card("WAITING", _how_to_answer(asked["choices"])))
+        show_block(card("WAITING", _how_to_answer(asked["choices"])))
     elif _matches(given, asked["key"], asked):
-        tell_markdown("RIGHT", asked["why"])
+        show_markdown("RIGHT", asked["why"])
     else:
         replies = (text for wrong, text in asked["replies"] if _matches(given, wrong, asked))
-        tell_markdown("NOT YET", next(replies, say("Think again, and try another answer.")))
+        show_markdown("NOT YET", next(replies, say("Think again, and try another answer.")))
 
 
 def _how_to_answer(choices: str) -> str:

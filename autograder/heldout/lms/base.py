@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from heldout.importers.listing import Listing
-from heldout.importers.model import Claim, Found, Handin
+from heldout.importers.model import AttemptInfo, Claim, FoundSubmission
 from heldout.students.person import Person
 from heldout.students.sheets import Dialect, Sheet
 
 NUMBER = r"\d+(?:[.,]\d+)*"
 
 
-def number(cell: str) -> float | None:
+def parse_number(cell: str) -> float | None:
     """Return the number in a cell, whose last point or comma is the decimal mark."""
     if not re.fullmatch(NUMBER, cell):
         return None
@@ -22,7 +22,7 @@ def number(cell: str) -> float | None:
     return float(f"{''.join(whole)}.{fraction}" if whole else fraction)
 
 
-def inert(name: str) -> str:
+def without_formula_prefix(name: str) -> str:
     """Return a student's name without leading characters that would start a formula."""
     return name.lstrip("=+-@ ")
 
@@ -40,7 +40,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Upload:
+class GradeUpload:
     """The grades that an export sends to a platform, with their sheet and column."""
 
     sheet: Sheet
@@ -74,7 +74,7 @@ class Platform(Dialect, ABC):
         """Return whether the platform named anything in the listing."""
 
     @abstractmethod
-    def take(self, listing: Listing) -> Iterator[Found]:
+    def take(self, listing: Listing) -> Iterator[FoundSubmission]:
         """Yield the attempts that the platform named, and take their names out of the listing."""
 
     def is_students_folder(self, folder: Path, assignment: str) -> bool:
@@ -103,17 +103,17 @@ class Platform(Dialect, ABC):
         return ""
 
     @abstractmethod
-    def table(self, upload: Upload) -> list[list[str]]:
+    def table(self, upload: GradeUpload) -> list[list[str]]:
         """Return the rows of the file to upload, header first, with no more than it needs."""
 
     @abstractmethod
-    def steps(self, upload: Upload, file: str) -> list[str]:
+    def steps(self, upload: GradeUpload, file: str) -> list[str]:
         """Return what to do in the platform to upload the table, which is in `file`."""
 
     # Sending feedback through the platform.
 
     def feedback_files(
-        self, work: Mapping[Person, Sequence[Handin]], assignment: str
+        self, work: Mapping[Person, Sequence[AttemptInfo]], assignment: str
     ) -> dict[str, list[Person]] | None:
         """Return the name for each page in the zip of feedback, with the rows that would get it.
 

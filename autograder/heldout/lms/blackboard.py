@@ -10,12 +10,19 @@ from collections.abc import Collection, Iterator, Mapping
 
 from heldout.errors import UserError
 from heldout.importers.listing import Listing, text_of, timestamp
-from heldout.importers.model import Claim, Found, Handin
-from heldout.lms.base import NUMBER, Column, Platform, Upload, inert, number
+from heldout.importers.model import AttemptInfo, Claim, FoundSubmission
+from heldout.lms.base import (
+    NUMBER,
+    Column,
+    GradeUpload,
+    Platform,
+    parse_number,
+    without_formula_prefix,
+)
 from heldout.students.names import folded, is_personal
 from heldout.students.person import Person
-from heldout.students.sheets import Rows, Sheet, plain
-from heldout.text import shown
+from heldout.students.sheets import Rows, Sheet, tidy_cell
+from heldout.text import printable_line
 
 # The word for "attempt" is in the teacher's language.
 _NAME = re.compile(
@@ -42,7 +49,7 @@ class Blackboard(Platform):
     def recognise(self, listing: Listing) -> bool:
         return bool(_attempts(listing))
 
-    def take(self, listing: Listing) -> Iterator[Found]:
+    def take(self, listing: Listing) -> Iterator[FoundSubmission]:
         attempts = _attempts(listing)
         claims = _claims({name: files[0]["owner"] for name, files in attempts.items()}, listing)
         for files in attempts.values():
@@ -53,15 +60,15 @@ class Blackboard(Platform):
                 continue  # only its receipt was named
             time = timestamp(f"{first['day']} {first['time'].replace('-', ':')}")
             problem = "" if names else "the attempt holds no file; hand in the .ipynb file"
-            handin = Handin((claims[first["owner"]],), time, names=names or (first[0],))
-            yield Found(handin, listing.take(names), problem)
+            handin = AttemptInfo((claims[first["owner"]],), time, names=names or (first[0],))
+            yield FoundSubmission(handin, listing.take(names), problem)
 
     def person(self, claim: Claim) -> Person:
         return Person(claim.id, claim.name, (("login", claim.id),))
 
     def kinds(self, header: list[str], kinds: list[str], below: Rows) -> list[str] | None:
         """Return `kinds` unchanged if the headings are Blackboard's, or else None."""
-        has_grades = any(_HEADING.fullmatch(plain(heading)) for heading in header)
+        has_grades = any(_HEADING.fullmatch(tidy_cell(heading)) for heading in header)
         is_class_list = {"username", "lastaccess", "availability"} <= set(map(folded, header))
         return kinds if has_grades or is_class_list else None
 
@@ -71,12 +78,14 @@ class Blackboard(Platform):
 
     def columns(self, sheet: Sheet) -> list[Column]:
         return [
-            Column(index, heading, match["title"], number(match["most"] or ""), _is_points(match))
+            Column(
+                index, heading, match["title"], parse_number(match["most"] or ""), _is_points(match)
+            )
             for index, heading in sheet.other_columns()
             if (match := _HEADING.fullmatch(heading))
         ]
 
-    def table(self, upload: Upload) -> list[list[str]]:
+    def table(self, upload: GradeUpload) -> list[list[str]]:
         """Return the rows to upload, with the usernames and the grades.
 
         If the username's heading is in another language, keep every column that could be it.
@@ -85,14 +94,17 @@ class Blackboard(Platform):
         rows = {sheet.header: header[upload.column.index].strip()} | upload.cells
         if "login" in sheet.kinds:
             return [[sheet.field(row, "login"), last] for row, last in rows.items()]
-        kept = [i for i, heading in enumerate(header) if not _HEADING.fullmatch(plain(heading))]
-        return [[*(inert(sheet.cell(row, i)) for i in kept), last] for row, last in rows.items()]
+        kept = [i for i, heading in enumerate(header) if not _HEADING.fullmatch(tidy_cell(heading))]
+        return [
+            [*(without_formula_prefix(sheet.cell(row, i)) for i in kept), last]
+            for row, last in rows.items()
+        ]
 
     def obstacle(self, sheet: Sheet, row: int, column: Column, points: float | None) -> str:
         is_nameless = "login" in sheet.kinds and not sheet.field(row, "login")
         return "their row has no username, so Blackboard would refuse it" * is_nameless
 
-    def steps(self, upload: Upload, file: str) -> list[str]:
+    def steps(self, upload: GradeUpload, file: str) -> list[str]:
         return [
             f"In Blackboard's Grade Center, choose Work Offline and Upload, and upload {file}.",
             "Check the column that Blackboard shows, and submit it.",
@@ -137,13 +149,15 @@ def _claims(owners: dict[str, str], listing: Listing) -> dict[str, Claim]:
     for attempt, owner in owners.items():
         said = _RECEIPT.match(text_of(listing.root / f"{attempt}.txt")[:1000])
         if said and owner.endswith("_" + said["username"]):
-            claims[owner] = Claim("blackboard", shown(said["username"]), shown(said["name"]))
+            claims[owner] = Claim(
+                "blackboard", printable_line(said["username"]), printable_line(said["name"])
+            )
     titles = {owner.removesuffix(claim.id) for owner, claim in claims.items()}
     if not titles and len(set(owners.values())) > 1:
         shared = os.path.commonprefix(list(owners.values()))
         titles = {shared[: shared.rfind("_") + 1]}
     for owner in set(owners.values()) - claims.keys():
-        claims[owner] = Claim("blackboard", shown(_username(owner, titles, listing)))
+        claims[owner] = Claim("blackboard", printable_line(_username(owner, titles, listing)))
     return claims
 
 
@@ -164,6 +178,7 @@ def _username(owner: str, titles: Collection[str], listing: Listing) -> str:
     if not listing.may_ask:
         return owner
     raise UserError(
-        f"can't tell where the username begins in {shown(owner)}; put Blackboard's .txt receipt "
+        f"can't tell where the username begins in {printable_line(owner)}; "
+        "put Blackboard's .txt receipt "
         "beside the file, or add --roster or --student ID"
     )

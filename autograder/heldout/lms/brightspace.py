@@ -11,12 +11,12 @@ from pathlib import Path
 
 from heldout.clock import read_clock
 from heldout.importers.listing import Listing
-from heldout.importers.model import Claim, Found, Handin
-from heldout.lms.base import NUMBER, Column, Platform, Upload, number
+from heldout.importers.model import AttemptInfo, Claim, FoundSubmission
+from heldout.lms.base import NUMBER, Column, GradeUpload, Platform, parse_number
 from heldout.students.names import folded
 from heldout.students.person import Person
-from heldout.students.sheets import Rows, Sheet, plain
-from heldout.text import shown
+from heldout.students.sheets import Rows, Sheet, tidy_cell
+from heldout.text import printable_line
 
 _NAME = re.compile(
     r"(?P<id>\d+)-\d+ - (?P<name>.+?) ?- "
@@ -41,15 +41,17 @@ class Brightspace(Platform):
     def is_students_folder(self, folder: Path, assignment: str) -> bool:
         return bool(_NAME.fullmatch(folder.name))
 
-    def take(self, listing: Listing) -> Iterator[Found]:
+    def take(self, listing: Listing) -> Iterator[FoundSubmission]:
         listing.take(["index.html"])
         # Attempts whose times can't be read have no order. They go together, and content decides.
         attempts = defaultdict(list)
         for match in filter(None, map(_NAME.fullmatch, listing.tree)):
-            claim = Claim("brightspace", match["id"], shown(match["name"]))
+            claim = Claim("brightspace", match["id"], printable_line(match["name"]))
             attempts[claim, _parse_time(match["time"])].append(match[0])
         for (claim, time), names in attempts.items():
-            yield Found(Handin((claim,), time, names=tuple(names)), listing.take(names))
+            yield FoundSubmission(
+                AttemptInfo((claim,), time, names=tuple(names)), listing.take(names)
+            )
 
     def person(self, claim: Claim) -> Person:
         """Return the claim's person. Some schools put the student number before the name."""
@@ -60,7 +62,7 @@ class Brightspace(Platform):
 
     def kinds(self, header: list[str], kinds: list[str], below: Rows) -> list[str] | None:
         """Return `kinds` unchanged if the headings are Brightspace's, or else None."""
-        has_grades = any(_HEADING.fullmatch(plain(heading)) for heading in header)
+        has_grades = any(_HEADING.fullmatch(tidy_cell(heading)) for heading in header)
         return kinds if has_grades or folded(_LAST_HEADING) in map(folded, header) else None
 
     def columns(self, sheet: Sheet) -> list[Column]:
@@ -69,7 +71,7 @@ class Brightspace(Platform):
                 index,
                 heading,
                 match["title"],
-                number(match["most"] or ""),
+                parse_number(match["most"] or ""),
                 _is_numeric_item(heading),
             )
             for index, heading in sheet.other_columns()
@@ -80,7 +82,7 @@ class Brightspace(Platform):
         has_key = any(sheet.field(row, kind).lstrip("#") for kind in _KEYS)
         return "" if has_key else "Brightspace needs an OrgDefinedId or a Username in their row"
 
-    def table(self, upload: Upload) -> list[list[str]]:
+    def table(self, upload: GradeUpload) -> list[list[str]]:
         sheet, kinds = upload.sheet, [kind for kind in _KEYS if kind in upload.sheet.kinds]
         heading = sheet.rows[sheet.header][upload.column.index]
         return [
@@ -88,9 +90,11 @@ class Brightspace(Platform):
             *([*(sheet.field(row, k) for k in kinds), x, "#"] for row, x in upload.cells.items()),
         ]
 
-    def steps(self, upload: Upload, file: str) -> list[str]:
+    def steps(self, upload: GradeUpload, file: str) -> list[str]:
         most = upload.column.maximum
-        exceeds = most is not None and any((number(x) or 0) > most for x in upload.cells.values())
+        exceeds = most is not None and any(
+            (parse_number(x) or 0) > most for x in upload.cells.values()
+        )
         return [
             *["Turn on Can Exceed for the grade item, or Brightspace will cap some totals."]
             * exceeds,

@@ -10,9 +10,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from heldout.errors import UserError
-from heldout.importers.listing import Listing, holds_work, work_in
-from heldout.importers.model import TYPED, Claim, Found, Handin
-from heldout.lms.base import Column, Platform, Upload, inert, number
+from heldout.importers.listing import Listing, holds_work, work_files_at
+from heldout.importers.model import TYPED_SCHEMES, AttemptInfo, Claim, FoundSubmission
+from heldout.lms.base import Column, GradeUpload, Platform, parse_number, without_formula_prefix
 from heldout.students.names import (
     folded,
     is_personal,
@@ -23,8 +23,8 @@ from heldout.students.names import (
 )
 from heldout.students.person import Person
 from heldout.students.roster import bare_id, listed_students
-from heldout.students.sheets import Rows, Sheet, plain
-from heldout.text import shown
+from heldout.students.sheets import Rows, Sheet, tidy_cell
+from heldout.text import printable_line
 
 _FILE = r"(?:(?P<attachment>[1-9]\d{0,17})_(?P<file>.+)|(?:text|link)\.html)"
 _NAMED = re.compile(r"(?P<late>_(?:LATE|late))?_(?P<id>[1-9]\d*)_" + _FILE)
@@ -61,7 +61,7 @@ class Canvas(Platform):
     def recognise(self, listing: Listing) -> bool:
         return bool(_canvas_files(listing))
 
-    def take(self, listing: Listing) -> Iterator[Found]:
+    def take(self, listing: Listing) -> Iterator[FoundSubmission]:
         # An attempt's files share its late flag, so different flags come from different downloads.
         together = defaultdict(list)
         for upload in sorted(_canvas_files(listing), key=lambda upload: upload.attachment):
@@ -72,8 +72,10 @@ class Canvas(Platform):
             ]
             for attempt in (*([old] for old in earlier), [u for u in uploads if u not in earlier]):
                 last, names = attempt[-1], tuple(upload.name for upload in attempt)
-                handin = Handin((last.claim,), late=last.late, order=last.attachment, names=names)
-                yield Found(handin, listing.take(names))
+                handin = AttemptInfo(
+                    (last.claim,), late=last.late, order=last.attachment, names=names
+                )
+                yield FoundSubmission(handin, listing.take(names))
 
     def person(self, claim: Claim) -> Person:
         if claim.scheme == "canvas anonymous":
@@ -88,7 +90,7 @@ class Canvas(Platform):
     def kinds(self, header: list[str], kinds: list[str], below: Rows) -> list[str] | None:
         """Recognise Canvas's gradebook by its SIS columns or, if they were cut, by the rest."""
         words = set(map(folded, header))
-        has_assignment = any(_HEADING.fullmatch(plain(heading)) for heading in header)
+        has_assignment = any(_HEADING.fullmatch(tidy_cell(heading)) for heading in header)
         has_basic_columns = has_assignment and {"student", "id", "section"} <= words
         if not has_basic_columns and not {"sisuserid", "sisloginid"} & words:
             return None
@@ -109,7 +111,7 @@ class Canvas(Platform):
         above = range(sheet.header + 1, min(listed_students(sheet), default=0))
         columns = []
         for index, heading in sheet.other_columns():
-            numbers = (number(sheet.cell(row, index)) for row in above)
+            numbers = (parse_number(sheet.cell(row, index)) for row in above)
             most = next((each for each in numbers if each is not None), None)
             if (match := _HEADING.fullmatch(heading)) or most is not None:
                 columns.append(Column(index, heading, match["title"] if match else heading, most))
@@ -122,7 +124,7 @@ class Canvas(Platform):
             return "their row has no ID, so Canvas might take a namesake; export its sheet again"
         return ""
 
-    def table(self, upload: Upload) -> list[list[str]]:
+    def table(self, upload: GradeUpload) -> list[list[str]]:
         """Return the rows to upload, with the names, ids and grades.
 
         Canvas finds each student by the ID. The row of Points Possible is left out, since it would
@@ -132,10 +134,10 @@ class Canvas(Platform):
         for row, grade in upload.cells.items():
             name = sheet.field(row, "name") or sheet.field(row, "last")
             user = bare_id(sheet.field(row, "canvas"))
-            rows.append([inert(name), user, "", grade.replace(",", ".")])
+            rows.append([without_formula_prefix(name), user, "", grade.replace(",", ".")])
         return [["Student", "ID", "Section", upload.column.heading], *rows]
 
-    def steps(self, upload: Upload, file: str) -> list[str]:
+    def steps(self, upload: GradeUpload, file: str) -> list[str]:
         return [
             f"In Canvas, open Grades, choose Import, and upload {file}.",
             "Check the changes that Canvas shows, and save them. It leaves out those whose "
@@ -143,7 +145,7 @@ class Canvas(Platform):
         ]
 
     def feedback_files(
-        self, work: Mapping[Person, Sequence[Handin]], assignment: str
+        self, work: Mapping[Person, Sequence[AttemptInfo]], assignment: str
     ) -> dict[str, list[Person]]:
         return {name: [row] for row in work if (name := _feedback_name(row, work[row]))}
 
@@ -166,7 +168,9 @@ def _possible_parses(name: str) -> list[_File]:
         found = [(Claim("canvas anonymous", match["id"]), match)]
     else:
         matches = (_NAMED.fullmatch(name, start) for start, c in enumerate(name) if c == "_")
-        found = [(Claim("canvas", m["id"], shown(name[: m.start()])), m) for m in matches if m]
+        found = [
+            (Claim("canvas", m["id"], printable_line(name[: m.start()])), m) for m in matches if m
+        ]
         # After two ids comes the student's own name for the file, which may imitate Canvas's.
         found = [each for each in found if not _TWO_IDS.search(each[0].name)] or found[:1]
     late = [(claim, match) for claim, match in found if match["late"]]
@@ -192,7 +196,7 @@ def _parse_all(listing: Listing) -> list[_File]:
     return [max(each, key=likelihood) if each[1:] else each[0] for each in named if each]
 
 
-def _feedback_name(row: Person, handins: Sequence[Handin]) -> str:
+def _feedback_name(row: Person, handins: Sequence[AttemptInfo]) -> str:
     """Return the name by which Canvas attaches feedback to this student's work, or "".
 
     It is made from the name of a file that this very user uploaded.
@@ -202,7 +206,9 @@ def _feedback_name(row: Person, handins: Sequence[Handin]) -> str:
             file for name in handin.names for file in _possible_parses(name) if file.attachment
         )
         own = [file for file in files if file.claim.id in row.values("canvas")]
-        own = [f for f in own if f.claim in handin.claims or handin.claims[0].scheme in TYPED]
+        own = [
+            f for f in own if f.claim in handin.claims or handin.claims[0].scheme in TYPED_SCHEMES
+        ]
         for suffix in _FEEDBACK_SUFFIXES:
             for file in (file for file in own if file.name.lower().endswith(suffix)):
                 # Canvas takes the first two numbers for the ids, and skips a last piece "link...".
@@ -244,7 +250,7 @@ def _canvas_files(listing: Listing) -> list[_File]:
         return uploads
     if is_in_doubt and listing.may_ask:
         raise UserError(
-            f"can't tell whether Canvas or a person named {shown(uploads[0].name)}; "
+            f"can't tell whether Canvas or a person named {printable_line(uploads[0].name)}; "
             "add --from canvas, --from folder or --student ID"
         )
     return []
@@ -313,5 +319,5 @@ def _replaces(new: _File, old: _File, listing: Listing) -> bool:
     stubs = len(listing.wanted.functions[listing.assignment])
     return _copy_numbers(new.file) >= _copy_numbers(old.file) and not all(
         data.count(b"raise NotImplementedError") >= stubs
-        for _, data in work_in(listing.root / new.name)
+        for _, data in work_files_at(listing.root / new.name)
     )

@@ -13,13 +13,13 @@ from msgspec import structs
 
 from heldout.errors import UserError
 from heldout.importers.listing import Listing
-from heldout.importers.model import Claim, Found, Handin
-from heldout.lms.base import Column, Platform, Upload, number
+from heldout.importers.model import AttemptInfo, Claim, FoundSubmission
+from heldout.lms.base import Column, GradeUpload, Platform, parse_number
 from heldout.students.names import folded, short_name
 from heldout.students.person import Person
 from heldout.students.roster import listed_students
-from heldout.students.sheets import Rows, Sheet, plain
-from heldout.text import shown
+from heldout.students.sheets import Rows, Sheet, tidy_cell
+from heldout.text import printable_line
 
 # The default group has no number.
 _NAME = re.compile(r"(?P<name>.*?)(?:_(?P<id>\d*))?_assignsubmission_.*")
@@ -54,13 +54,15 @@ class Moodle(Platform):
     def is_students_folder(self, folder: Path, assignment: str) -> bool:
         return bool(_NAME.fullmatch(folder.name))
 
-    def take(self, listing: Listing) -> Iterator[Found]:
+    def take(self, listing: Listing) -> Iterator[FoundSubmission]:
         owners = defaultdict(list)
         for match in filter(None, map(_NAME.fullmatch, listing.tree)):
-            name = shown(match["name"])
-            owners[Claim("moodle", match["id"] or name or shown(match[0]), name)].append(match[0])
+            name = printable_line(match["name"])
+            owners[Claim("moodle", match["id"] or name or printable_line(match[0]), name)].append(
+                match[0]
+            )
         for claim, names in owners.items():
-            yield Found(Handin((claim,), names=tuple(names)), listing.take(names))
+            yield FoundSubmission(AttemptInfo((claim,), names=tuple(names)), listing.take(names))
 
     def person(self, claim: Claim) -> Person:
         return Person("", claim.name, (("participant", claim.id),))
@@ -75,14 +77,18 @@ class Moodle(Platform):
             return None
         kinds = [_KINDS.get(folded(heading), kind) for heading, kind in zip(header, kinds)]
         kinds[first] = "participant"
-        rows = [row for row in below if row[first:] and _PARTICIPANT.fullmatch(plain(row[first]))]
-        columns = [{plain(row[i]) if row[i:] else "" for row in rows} for i in range(len(header))]
+        rows = [
+            row for row in below if row[first:] and _PARTICIPANT.fullmatch(tidy_cell(row[first]))
+        ]
+        columns = [
+            {tidy_cell(row[i]) if row[i:] else "" for row in rows} for i in range(len(header))
+        ]
         _add_kinds_by_cells(kinds, columns, is_in_order=first == 0)
         return kinds
 
     def student(self, person: Person, cells: Mapping[str, str]) -> Person | None:
         """Return the row's student with their participant number and group, or None for a note."""
-        match = _PARTICIPANT.fullmatch(plain(cells.get("participant", "")))
+        match = _PARTICIPANT.fullmatch(tidy_cell(cells.get("participant", "")))
         if not match:
             return None  # a note that someone added
         ids = [("participant", match["number"]), ("alias", match["word"])]
@@ -92,7 +98,7 @@ class Moodle(Platform):
 
     def columns(self, sheet: Sheet) -> list[Column]:
         """Return the worksheet's one column of grades, or none if it is graded with a scale."""
-        most = number(sheet.field(min(listed_students(sheet)), "maximum"))
+        most = parse_number(sheet.field(min(listed_students(sheet)), "maximum"))
         if most is None:
             return []  # it is graded with a scale
         if "grade" not in sheet.kinds or "modified" not in sheet.kinds:
@@ -110,7 +116,7 @@ class Moodle(Platform):
             return f"Moodle would skip {points:g}, which is over its maximum"
         return ""
 
-    def table(self, upload: Upload) -> list[list[str]]:
+    def table(self, upload: GradeUpload) -> list[list[str]]:
         """Return the rows to upload. The headings are kept, as Moodle expects their language."""
         sheet = upload.sheet
         first, last = sheet.kinds.index("participant"), sheet.kinds.index("modified")
@@ -120,7 +126,7 @@ class Moodle(Platform):
         rows = ((sheet.rows[row] + [""] * len(sheet.kinds), cell) for row, cell in cells.items())
         return [[text.strip() for text in (row[first], cell, row[last])] for row, cell in rows]
 
-    def steps(self, upload: Upload, file: str) -> list[str]:
+    def steps(self, upload: GradeUpload, file: str) -> list[str]:
         # Moodle reads back only English dates, and takes a row with any other to be out of date.
         is_english = folded(upload.column.heading) == "grade"
         has_dates = any(upload.sheet.field(row, "modified").strip("-") for row in upload.cells)
@@ -134,7 +140,7 @@ class Moodle(Platform):
         ]
 
     def feedback_files(
-        self, work: Mapping[Person, Sequence[Handin]], assignment: str
+        self, work: Mapping[Person, Sequence[AttemptInfo]], assignment: str
     ) -> dict[str, list[Person]]:
         claims = {
             row: [each for handin in handins for each in handin.claims if each.scheme == "moodle"]
@@ -192,15 +198,15 @@ def _identifier_column(header: list[str], kinds: list[str], below: Rows) -> int 
     """Return the column whose first cell is a word for "participant" and a number, if any is."""
     first = next((row for row in below if any(row)), [])
     for index, (heading, cell) in enumerate(zip(header, first)):
-        match = _PARTICIPANT.fullmatch(plain(cell))
-        if not match or not heading or _PARTICIPANT.fullmatch(plain(heading)):
+        match = _PARTICIPANT.fullmatch(tidy_cell(cell))
+        if not match or not heading or _PARTICIPANT.fullmatch(tidy_cell(heading)):
             continue
         word = match["word"]
         if kinds[index] in ("", "id") and folded(word) in _PARTICIPANT_WORDS:
             return index
         # Ids such as s01 or STU001 are a word and a number too. Moodle's grades have decimals.
         is_word = not word.isascii() or (len(word) > 5 and word.istitle())
-        has_grades = any(re.fullmatch(r"\d+[.,]\d\d+", plain(each)) for each in first)
+        has_grades = any(re.fullmatch(r"\d+[.,]\d\d+", tidy_cell(each)) for each in first)
         is_like = is_word and has_grades and len(header) >= _LEAST_COLUMNS
         if index == 0 and kinds[0] in ("", "id") and is_like:
             return index

@@ -24,7 +24,7 @@ ENGLISH = "en"
 ENGINE_LOCALES = Path(__file__).parent
 
 
-def engine_files(language: str, course: Path | None = None) -> list[Path]:
+def engine_po_files(language: str, course: Path | None = None) -> list[Path]:
     """Return the .po files that may translate the engine's messages: its own, then the course's."""
     folders = [ENGINE_LOCALES, *([course / "locales"] if course else [])]
     return [folder / f"{language}.po" for folder in folders]
@@ -54,7 +54,7 @@ def _usable_entries(path: Path, data: bytes) -> tuple[dict[str, list[str]], str]
         if made_from == digest:
             return entries, rule
     po = parse_po(path, data)
-    entries = {forms(m.id)[0]: forms(m.string) for m in po if m.id and not fault_of(m)}
+    entries = {entry_forms(m.id)[0]: entry_forms(m.string) for m in po if m.id and not fault_of(m)}
     with suppress(OSError):
         write_atomically(cache_file, json.dumps([digest, entries, po.plural_expr]).encode())
     return entries, po.plural_expr
@@ -74,19 +74,19 @@ def parse_po(path: Path, data: bytes) -> "babel.Catalog":
     return po
 
 
-def forms(text: object) -> list[str]:
+def entry_forms(text: object) -> list[str]:
     """Return an entry's English or its translation, as one string for each plural form."""
     return list(text) if isinstance(text, (list, tuple)) else [str(text or "")]
 
 
 def fault_of(entry: "babel.Message") -> str:
     """Return why an entry can't be used, so that English is shown in its place, or ""."""
-    translations = forms(entry.string)
+    translations = entry_forms(entry.string)
     if not all(translations):
         return "is not translated"
     if entry.fuzzy:
         return "is marked fuzzy"
-    wanted = _placeholders(forms(entry.id)[-1])
+    wanted = _placeholders(entry_forms(entry.id)[-1])
     # A plural form may spell its number out, as in "one row".
     optional = {"n"} if entry.pluralizable else set()
     if any(not wanted - optional <= _placeholders(text) <= wanted for text in translations):

@@ -13,7 +13,7 @@ from jinja2.ext import extract_from_ast
 
 from heldout.errors import UserError
 from heldout.files import write_atomically
-from heldout.locales import ENGINE_LOCALES, fault_of, forms, parse_po
+from heldout.locales import ENGINE_LOCALES, entry_forms, fault_of, parse_po
 from heldout.messages import Catalogue
 
 # A template, or the two of a plural.
@@ -81,13 +81,13 @@ def update_po(
     old = (
         parse_po(path, path.read_bytes()) if path.is_file() else Catalog(require_language(language))
     )
-    earlier = {forms(m.id)[0]: m for m in [*old.obsolete.values(), *old] if m.id}
+    earlier = {entry_forms(m.id)[0]: m for m in [*old.obsolete.values(), *old] if m.id}
     new = Catalog()
     new.mime_headers = [("Plural-Forms", old.plural_forms)]
     for message in messages:
-        key = forms(message)[0]
+        key = entry_forms(message)[0]
         before = earlier.pop(key, None) or new.get(key)
-        texts = forms(before.string) if before else []
+        texts = entry_forms(before.string) if before else []
         if not any(texts):
             texts = (known or Catalogue()).entries.get(key, [])
         texts = (texts + [""] * old.num_plurals)[: old.num_plurals]
@@ -95,7 +95,7 @@ def update_po(
         entry.flags = {"fuzzy"} if before and before.fuzzy else set()
         entry.user_comments = before.user_comments if before else []
     if keep_unused:
-        new.obsolete.update({key: m for key, m in earlier.items() if any(forms(m.string))})
+        new.obsolete.update({key: m for key, m in earlier.items() if any(entry_forms(m.string))})
     body = io.BytesIO()
     write_po(body, new, width=0, omit_header=True, sort_output=True)
     header = f"""\
@@ -120,8 +120,8 @@ def require_language(language: str) -> Locale:
 def po_faults(path: Path, messages: Iterable[MessageId]) -> list[str]:
     """Return a line for each message that `path` lacks or has unusable, and each unused entry."""
     po = parse_po(path, path.read_bytes()) if path.is_file() else Catalog()
-    entries = {tuple(forms(entry.id)): entry for entry in po if entry.id}
-    wanted = dict.fromkeys(tuple(forms(message)) for message in messages)
+    entries = {tuple(entry_forms(entry.id)): entry for entry in po if entry.id}
+    wanted = dict.fromkeys(tuple(entry_forms(message)) for message in messages)
     faults = {key: fault_of(entries[key]) if key in entries else "is missing" for key in wanted}
     faults |= {key: "is no longer used" for key in entries if key not in wanted}
     return [f"{key[0]!r} {fault}" for key, fault in faults.items() if fault]

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from heldout.notebook.model import Cell, Media
 from heldout.notebook.support_files import without_support_files
-from heldout.text import storable
+from heldout.text import storable_text
 
 PICTURE_ADDRESS = re.compile(
     r"data:(image/[\w.+-]{1,20})(?:;[\w=.-]{1,40}){0,3};base64,([A-Za-z0-9+/=%]+)"
@@ -40,7 +40,9 @@ def read_cell(cell: object) -> Cell:
 
 def _unlabelled_cell(cell: dict[str, object]) -> Cell:
     """Return a cell's source as a Cell, with its outputs or attachments but no label."""
-    source = without_support_files(storable(_joined_text(cell.get("source", cell.get("input")))))
+    source = without_support_files(
+        storable_text(_joined_text(cell.get("source", cell.get("input"))))
+    )
     kind = cell.get("cell_type", "code")
     if kind == "code":
         outputs = cell.get("outputs")
@@ -109,7 +111,7 @@ def _attachments(attachments: object) -> Iterator[Media]:
     """Yield each well-formed attachment in a cell's JSON, in its preferred format."""
     for name, forms in attachments.items() if isinstance(attachments, dict) else ():
         if isinstance(forms, dict) and forms:
-            yield _preferred_media(forms, storable(name))
+            yield _preferred_media(forms, storable_text(name))
 
 
 def _read_output(output: object) -> Media | None:
@@ -118,16 +120,16 @@ def _read_output(output: object) -> Media | None:
         case {"data": dict(forms)} if forms:
             return _preferred_media(forms)
         case {"text": text}:
-            return Media("text/plain", storable(_joined_text(text)))
+            return Media("text/plain", storable_text(_joined_text(text)))
         case {"ename": str(name), "evalue": str(value)}:
-            return Media("text/plain", storable(f"{name}: {value}"))
+            return Media("text/plain", storable_text(f"{name}: {value}"))
     return None
 
 
 def _preferred_media(forms: dict[str, object], name: str = "") -> Media:
     """Return the preferred one of the MIME formats that an output or attachment comes in."""
     mime = next((form for form in _FORMS if form in forms), next(iter(forms)))
-    data = storable(_joined_text(forms[mime]))
+    data = storable_text(_joined_text(forms[mime]))
     if mime == _SVG and "<" in data:
         data = base64.b64encode(data.encode()).decode()
-    return Media(storable(mime), data, name)
+    return Media(storable_text(mime), data, name)

@@ -10,7 +10,7 @@ from heldout.notebook.cells import PICTURE_ADDRESS, read_cell
 from heldout.notebook.model import Cell
 from heldout.notebook.scripts import script_cells
 from heldout.notebook.support_files import without_support_files
-from heldout.text import decoded, storable
+from heldout.text import decoded, storable_text
 from heldout.uploads import limits
 
 _BOMS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
@@ -20,14 +20,18 @@ class OtherFormat(Unreadable):
     """The error for a file that is not damaged, but is neither a notebook nor a script."""
 
 
-class Export(OtherFormat):
+class UngradableExport(OtherFormat):
     """The error for a file, such as a PDF, that may hold the work but can't be graded."""
 
 
 # How each kind of file starts, what it is, and how it is refused.
 _FORMATS = [
-    (rb"%PDF-", say("a PDF"), Export),
-    (rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|head|meta|body|div|p>)", say("an HTML page"), Export),
+    (rb"%PDF-", say("a PDF"), UngradableExport),
+    (
+        rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|head|meta|body|div|p>)",
+        say("an HTML page"),
+        UngradableExport,
+    ),
     (
         rb"PK\x03\x04|\xd0\xcf\x11\xe0|\{\\rtf",
         say("an office document or a data file"),
@@ -37,7 +41,7 @@ _FORMATS = [
     (
         rb"(?s)Rar!|7z\xbc\xaf|\x1f\x8b|\xfd7zXZ|BZh\d|.{257}ustar",
         say("an archive other than zip or tar"),
-        Export,
+        UngradableExport,
     ),
 ]
 
@@ -94,7 +98,7 @@ def read_document(data: bytes, label: str) -> Document:
                 limit=2 * limits.CODE_CHARS,
             )
         )
-    return Document(script_cells(storable(text), label), False)
+    return Document(script_cells(storable_text(text), label), False)
 
 
 def _load_json(text: str, label: str) -> object:

@@ -6,9 +6,9 @@ import unicodedata
 
 from heldout.messages import Message, say
 from heldout.notebook.model import SyntaxProblem
-from heldout.notebook.spans import blanked
+from heldout.notebook.spans import without_strings_and_comments
 from heldout.supported.characters import LOOKALIKE, lookalike_fault
-from heldout.text import shown
+from heldout.text import printable_line
 
 _NEWER_SYNTAX = re.compile(r"(?m)^[ \t]*(?:(?:def|class) +\w+\[|type +\w+.*=|except *\*)")
 
@@ -19,7 +19,7 @@ def syntax_problem(cell: int, first_line: int, source: str, error: SyntaxError) 
     `source` starts at `first_line` of its cell, and `error` counts lines from the top of `source`.
     """
     lines = source.rstrip("\n").split("\n")
-    code = blanked(source)
+    code = without_strings_and_comments(source)
     if odd := LOOKALIKE.search(code):
         index, cause = code.count("\n", 0, odd.start()), lookalike_fault(odd[0])
     else:
@@ -28,13 +28,13 @@ def syntax_problem(cell: int, first_line: int, source: str, error: SyntaxError) 
         if _NEWER_SYNTAX.search(code):
             cause += say(" (the grader takes the syntax of Python 3.10)")
     index = max(0, min(index, len(lines) - 1))
-    text = shown(lines[index].strip())
+    text = printable_line(lines[index].strip())
     return SyntaxProblem(cell, first_line + index, cause, text, _would_define(code), source)
 
 
 def _pythons_words(error: SyntaxError, first_line: int) -> str:
     """Return Python's own message, with any line number in it counted from the top of the cell."""
-    words = re.sub(r" \(detected at line \d+\)", "", shown(str(error.msg)))
+    words = re.sub(r" \(detected at line \d+\)", "", printable_line(str(error.msg)))
     return re.sub(r"(?<=on line )\d{1,9}", lambda n: str(int(n[0]) + first_line - 1), words)
 
 

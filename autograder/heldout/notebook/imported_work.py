@@ -10,15 +10,15 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from heldout.errors import Unreadable
-from heldout.kit.answers import paragraph_print
+from heldout.kit.answers import paragraph_digest
 from heldout.kit.layout import notebook_label
 from heldout.messages import say
 from heldout.notebook.cells import with_pictures
-from heldout.notebook.documents import Export, OtherFormat, read_document
+from heldout.notebook.documents import OtherFormat, UngradableExport, read_document
 from heldout.notebook.model import Cell, OtherFile, Work
-from heldout.text import listed, listed_reasons
+from heldout.text import join_first_few, listed_reasons
 from heldout.uploads.submission import Submission, files_of
-from heldout.uploads.wanted import Wanted
+from heldout.uploads.wanted import WantedWork
 
 _DEFINITION = re.compile(r"(?m)^(?:(?:def|class)[ \t]+(\w+)|(\w+)[ \t]*=(?!=))")
 
@@ -37,15 +37,15 @@ class _Candidate:
 def features_of(starter: Iterable[str], answers: Iterable[str]) -> set[str]:
     """Return the features of a notebook, from the text of its cells and the code that answers."""
     names = (a or b for code in answers for a, b in _DEFINITION.findall(code))
-    return {paragraph_print(text) for text in starter if text.strip()} | {f"={n}" for n in names}
+    return {paragraph_digest(text) for text in starter if text.strip()} | {f"={n}" for n in names}
 
 
-def is_imported(wanted: Wanted) -> bool:
+def wants_imported_assignment(wanted: WantedWork) -> bool:
     """Return whether the wanted assignment was imported from nbgrader or Otter."""
     return any("/" in feature for feature in wanted.functions[wanted.assignment])
 
 
-def read_imported_work(submission: Submission, wanted: Wanted) -> Work:
+def read_imported_work(submission: Submission, wanted: WantedWork) -> Work:
     """Return the cells of all the assignment's notebooks in a submission, as one Work.
 
     Raises Unreadable if none is found, or if the work may be in a file that can't be read.
@@ -61,7 +61,9 @@ def read_imported_work(submission: Submission, wanted: Wanted) -> Work:
                 raise data
             document = read_document(data, label)
         except Unreadable as error:
-            may_hold_work = isinstance(error, Export) or not isinstance(error, OtherFormat)
+            may_hold_work = isinstance(error, UngradableExport) or not isinstance(
+                error, OtherFormat
+            )
             has_damage |= may_hold_work and label.endswith(".ipynb")
             (problems if may_hold_work else unrelated).append(error.reason)
             continue
@@ -89,7 +91,7 @@ def read_imported_work(submission: Submission, wanted: Wanted) -> Work:
     if not chosen or (problems and not changed) or (has_damage and changed < len(found)):
         nothing = say(
             "no file was begun from {names}; hand in the filled-in notebook",
-            names=listed(sorted(found)),
+            names=join_first_few(sorted(found)),
         )
         raise Unreadable(listed_reasons(problems or unrelated) or nothing)
     notes += [say("{name} was not handed in.", name=file) for file in found if file not in chosen]
@@ -156,13 +158,17 @@ def _choose(file: str, candidates: list[_Candidate], notes: list[str]) -> _Candi
             say(
                 "{count} different notebooks fit this assignment ({names}); hand in only one",
                 count=say("two") if len(rivals) == 2 else say("several"),
-                names=listed(sorted(each.label for each in rivals)),
+                names=join_first_few(sorted(each.label for each in rivals)),
             )
         )
     if others := [
         c.label for c in candidates if c.is_changed and c.is_notebook and c.data != best.data
     ]:
         notes.append(
-            say("Graded the code of {name}, not of {other}.", name=best.label, other=listed(others))
+            say(
+                "Graded the code of {name}, not of {other}.",
+                name=best.label,
+                other=join_first_few(others),
+            )
         )
     return best

@@ -17,13 +17,13 @@ _RUN = re.compile(r"""(?m)(?:%run +|^run +|["']run["'], *["'])(.*)""")
 _RENAMED = re.compile(r"^.*(?:\d|_file)_(?=[^\W\d])|(?:-\d+| ?\(\d+\))$")
 
 
-def is_own(name: str) -> bool:
+def may_be_student_module(name: str) -> bool:
     """Return whether `import name` could mean a file of the student's."""
     top = name.partition(".")[0]
     return top == "lab" or not (top == "kit" or is_library(top))
 
 
-def imported_modules(
+def student_modules_used(
     label: str, cells: Sequence[Cell], scripts: Mapping[str, bytes]
 ) -> tuple[Module, ...]:
     """Return those of `scripts` that the file `label` imports or runs, directly or indirectly."""
@@ -36,7 +36,7 @@ def imported_modules(
     pending, seen = [_code_of(cells)], set[str]()
     while pending:
         code = pending.pop()
-        wanted = set(filter(is_own, _top_names(code)))
+        wanted = set(filter(may_be_student_module, _top_names(code)))
         imported = {n: file for n, file in importable.items() if n.partition(".")[0] in wanted}
         for name, file in (imported | dict(_files_run(code, files))).items():
             if name not in seen and (source := _python_in_file(file, scripts[file])):

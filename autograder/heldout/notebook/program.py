@@ -16,9 +16,9 @@ from heldout.notebook.faults import syntax_problem
 from heldout.notebook.fstrings import parse_with_new_fstrings
 from heldout.notebook.magics import ShellCalls, python_of_cell, without_escapes
 from heldout.notebook.model import Cell, ParsedCode, Statement, SyntaxProblem
-from heldout.notebook.spans import spans
+from heldout.notebook.spans import statement_spans
 from heldout.supported.rules import parse_portably
-from heldout.text import storable
+from heldout.text import storable_text
 from heldout.uploads import limits
 
 _PARSE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError, OverflowError)
@@ -52,7 +52,7 @@ def parse_program(
     return ParsedCode(statements, parser.problems)
 
 
-def compiled(node: ast.stmt, cell: int) -> CodeType:
+def compile_cell_statement(node: ast.stmt, cell: int) -> CodeType:
     """Compile a statement. Annotations never run, so they may name packages the grader lacks."""
     flags = __future__.annotations.compiler_flag
     code: CodeType = compile(ast.Module([node], []), f"<cell {cell}>", "exec", flags, True)
@@ -97,7 +97,7 @@ class _Parser:
 
     def parse(self, source: str) -> list[ast.stmt]:
         """Return a cell's statements. If it does not parse whole, parse each one on its own."""
-        source = python_of_cell(storable(source).removeprefix("\ufeff"))
+        source = python_of_cell(storable_text(source).removeprefix("\ufeff"))
         known = len(self.problems)
         try:
             nodes = self._compile_statements(_parse(source), source)
@@ -106,7 +106,7 @@ class _Parser:
         except _PARSE_ERRORS:
             del self.problems[known:]
         nodes, line, counted = [], 1, 0
-        for start, end, _ in spans(source):
+        for start, end, _ in statement_spans(source):
             line += source.count("\n", counted, start)
             counted = start
             self._count(1)
@@ -157,7 +157,7 @@ class _Parser:
         try:
             for node in nodes:
                 self.edit(node)
-                self.codes[node] = compiled(node, self.cell)
+                self.codes[node] = compile_cell_statement(node, self.cell)
         except SyntaxError as error:
             error.lineno = (error.lineno or line) - line + 1
             raise

@@ -6,7 +6,7 @@ from itertools import islice
 
 from heldout.notebook.cells import markdown_cell
 from heldout.notebook.model import Cell
-from heldout.notebook.spans import spans
+from heldout.notebook.spans import statement_spans
 from heldout.uploads import limits
 
 _JUPYTER = re.compile(r"^# In\[[ \d*]*\]:[ \t]*$", re.M)
@@ -122,7 +122,7 @@ def _colab_cells(text: str) -> Iterator[Cell]:
     """
     text = text.removeprefix("# -*- coding: utf-8 -*-\n")
     code_from = 0
-    for start, end, closed in islice(spans(text), limits.STATEMENTS):
+    for start, end, closed in islice(statement_spans(text), limits.STATEMENTS):
         if closed and text.startswith('"""', start):
             prose, _, rest = text[start + 3 : end].partition('"""')
             if not rest.partition("\n")[0].strip():

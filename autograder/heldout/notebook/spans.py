@@ -64,7 +64,7 @@ def _is_unclosed_string(token: re.Match[str]) -> bool:
     return "\ndef " in inside and inside.endswith((" ", "\t")) and inside.rstrip().endswith(":")
 
 
-def spans(text: str) -> Iterator[tuple[int, int, bool]]:
+def statement_spans(text: str) -> Iterator[tuple[int, int, bool]]:
     """Yield each top-level statement's start and end, and whether its brackets and quotes close."""
     start = _skip(_BLANKS, text, 0)
     reach = limits.STATEMENT_CHARS
@@ -98,6 +98,6 @@ def _statement_end(text: str, start: int, reach: int) -> tuple[int, bool]:
         body_indent = body_indent or indent
 
 
-def blanked(text: str) -> str:
+def without_strings_and_comments(text: str) -> str:
     """Return `text` with its strings and comments taken out and its line numbers kept."""
     return QUOTED.sub(lambda quoted: "\n" * quoted[0].count("\n"), text)

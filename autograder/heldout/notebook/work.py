@@ -10,15 +10,15 @@ from dataclasses import dataclass, replace
 from heldout.errors import Unreadable
 from heldout.messages import say
 from heldout.notebook.cells import with_pictures
-from heldout.notebook.documents import Document, Export, OtherFormat, read_document
-from heldout.notebook.imported_work import is_imported, read_imported_work
+from heldout.notebook.documents import Document, OtherFormat, UngradableExport, read_document
+from heldout.notebook.imported_work import read_imported_work, wants_imported_assignment
 from heldout.notebook.model import Cell, OtherFile, Work
-from heldout.notebook.modules import SCRIPT_SUFFIXES, imported_modules
+from heldout.notebook.modules import SCRIPT_SUFFIXES, student_modules_used
 from heldout.notebook.program import is_stub, parse_program
-from heldout.text import listed, listed_reasons
+from heldout.text import join_first_few, listed_reasons
 from heldout.uploads import limits
 from heldout.uploads.submission import STARTER_FILES, Submission, files_of
-from heldout.uploads.wanted import Wanted
+from heldout.uploads.wanted import WantedWork
 
 # Added by `nbgrader submit` and by Otter's export.
 RECEIPTS = ("timestamp.txt", "submission_secret.txt", "__zip_filename__", ".otter")
@@ -35,12 +35,12 @@ class _Candidate:
     defined: frozenset[str]  # the graded functions that it defines, stubs included
 
 
-def read_work(submission: Submission, wanted: Wanted) -> Work:
+def read_work(submission: Submission, wanted: WantedWork) -> Work:
     """Find the file to grade in a submission by its contents, and return it as a Work.
 
     Raises Unreadable, with the reason, if there is no such file or no clear choice among several.
     """
-    if is_imported(wanted):
+    if wants_imported_assignment(wanted):
         return read_imported_work(submission, wanted)
     candidates: dict[str, _Candidate] = {}
     damaged: list[str] = []  # files that may have held the work
@@ -59,7 +59,7 @@ def read_work(submission: Submission, wanted: Wanted) -> Work:
                 cells_of[label] = document.cells or (Cell("code", ""),)
             candidate = _candidate(label, data, document, wanted, scripts)
             candidates.setdefault(candidate.work.sha256, candidate)
-        except Export as error:
+        except UngradableExport as error:
             exports.append(error.reason)
         except OtherFormat as error:
             if (
@@ -95,7 +95,7 @@ def read_work(submission: Submission, wanted: Wanted) -> Work:
 
 
 def _candidate(
-    label: str, data: bytes, document: Document, wanted: Wanted, scripts: Mapping[str, bytes]
+    label: str, data: bytes, document: Document, wanted: WantedWork, scripts: Mapping[str, bytes]
 ) -> _Candidate:
     """Return a file as a candidate for grading, with the graded functions that it defines.
 
@@ -105,7 +105,7 @@ def _candidate(
     graded = wanted.functions[wanted.assignment]
     code = "\n" + "\n".join(cell.source for cell in document.cells if cell.kind == "code")
     names = _names_in(code)
-    modules = imported_modules(label, document.cells, scripts)
+    modules = student_modules_used(label, document.cells, scripts)
     # The starter, or a notebook with the concept answers, is the work even with no function in it.
     if "\nkit.start(" in code or any(name.startswith(_ANSWER) for name in names):
         helpers = (module.source for module in modules if "\nkit.start(" not in module.source)
@@ -130,7 +130,7 @@ def _candidate(
                 "hand in the filled-in notebook",
                 label=label,
                 assignment=wanted.assignment,
-                names=listed(sorted(graded)),
+                names=join_first_few(sorted(graded)),
             )
         )
     if len(code) > limits.CODE_CHARS + len(document.cells):
@@ -173,7 +173,7 @@ def _functions(statement: ast.stmt) -> Iterator[ast.FunctionDef]:
             pending.extend(ast.iter_child_nodes(node))
 
 
-def _other_assignment(names: set[str], wanted: Wanted) -> str | None:
+def _other_assignment(names: set[str], wanted: WantedWork) -> str | None:
     """Return another assignment that these defined names fit better, or None.
 
     A few of its names prove nothing, since names may be shared, or pasted in as helpers.
@@ -308,7 +308,7 @@ def _reason_to_ignore(rival: _Rival, best: _Rival) -> str | None:
 
 def _ambiguity_error(candidates: list[_Candidate]) -> Unreadable:
     """Return the error that says that several different notebooks fit the assignment."""
-    names = listed(sorted(candidate.work.file for candidate in candidates))
+    names = join_first_few(sorted(candidate.work.file for candidate in candidates))
     count = say("two") if len(candidates) == 2 else say("several")
     return Unreadable(
         say(

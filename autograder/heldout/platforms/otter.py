@@ -24,7 +24,7 @@ from heldout import environment
 from heldout.errors import UserError
 from heldout.platforms.gradescope import run
 from heldout.platforms.gradescope.layout import ENGINE, UNFINISHED, ZIP_FORMAT, Layout
-from heldout.platforms.gradescope.results import Json, heading
+from heldout.platforms.gradescope.results import Json, otter_heading
 from heldout.values.text import aligned, printable
 from heldout.views.wording import points
 
@@ -89,7 +89,7 @@ class Heldout(AbstractOtterPlugin):  # type: ignore[misc]  # Otter ships no type
             [test["name"], points(test["score"], test["max_score"])]
             for test in self._scored_tests()
         ]
-        return printable("\n".join([extra.get("heading") or heading(extra), *aligned(rows)]))
+        return printable("\n".join([extra.get("heading") or otter_heading(extra), *aligned(rows)]))
 
     def _scored_tests(self) -> list[Json]:
         """Return the tests of results.json that carry points."""
@@ -104,7 +104,7 @@ def _grade(layout: Layout) -> Json:
     shutil.copy(layout.source / UNFINISHED, layout.results)
     engine = layout.source / ENGINE
     python = environment.other_python(layout.folder)
-    variables = environment.variables() if python else dict(os.environ)
+    variables = environment.subprocess_variables() if python else dict(os.environ)
     # The zip's engine comes first on the path, even where Python leaves out the current folder.
     path = os.pathsep.join(filter(None, [str(engine), variables.get("PYTHONPATH")]))
     command = [python or sys.executable, "-m", run.__name__, str(layout.root)]

@@ -25,7 +25,7 @@ class ItemResult:
 
 
 @dataclass(frozen=True, eq=False)
-class Report:
+class VerdictPlugin:
     """A plugin that puts the verdicts in place of whatever pytest would have collected."""
 
     assignment: str
@@ -58,7 +58,7 @@ class Report:
 class _Items(pytest.Collector):
     """A pytest collector that yields a test for each verdict, or fails with the report's error."""
 
-    def __init__(self, *, report: Report, **node: Any) -> None:
+    def __init__(self, *, report: VerdictPlugin, **node: Any) -> None:
         super().__init__(**node)
         self.report = report
 

@@ -12,7 +12,7 @@ from functools import partial
 from typing import Any
 
 from heldout.runner.peer import Function, Refused, Remote, ask
-from heldout.values.wire import NotPlain, dumps, live_typed, plain_typed
+from heldout.values.wire import NotPlain, dumps, plain_typed, typed_with_pandas
 
 Attributes = dict[str, Any]
 
@@ -35,7 +35,7 @@ class _Shared:
 
     def take(self, changed: Attributes) -> None:
         """Set the attributes that the other side changed."""
-        vars(self.instance).update(live_typed(changed))
+        vars(self.instance).update(typed_with_pandas(changed))
         self._known.update({name: dumps(plain_typed(value)) for name, value in changed.items()})
 
 

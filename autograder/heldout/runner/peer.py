@@ -13,7 +13,7 @@ from collections.abc import Callable
 from typing import Any, BinaryIO
 
 from heldout.runner.protocol import PEER, send_line
-from heldout.values.wire import NotPlain, dumps, live_typed, loads, plain_typed
+from heldout.values.wire import NotPlain, dumps, loads, plain_typed, typed_with_pandas
 
 Function = Callable[..., Any]
 
@@ -119,9 +119,9 @@ class Reference:
         """Answer calls until the student is done, or until a callback's result comes."""
         for line in _from_peer():
             if line.startswith(b"="):
-                return loads(line[1:], live_typed)
+                return loads(line[1:], typed_with_pandas)
             if line.startswith(b"["):
-                name, given, named = loads(line, live_typed)
+                name, given, named = loads(line, typed_with_pandas)
                 arguments = list(map(self._received, given))
                 keywords = {key: self._received(value) for key, value in named.items()}
             else:
@@ -135,7 +135,7 @@ class Reference:
         try:
             value = self._functions[name](*arguments, **keywords)
             if type(getattr(value, "__self__", value)).__module__ != "__main__":
-                return "value", live_typed(value)
+                return "value", typed_with_pandas(value)
         except Exception as error:
             kind = "no attribute" if name == "." and type(error) is AttributeError else "refused"
             return kind, f"the reference's {name} raised {type(error).__name__}"
@@ -150,7 +150,9 @@ class Reference:
         return self._objects[value] if kind == "object" else value
 
     def _call_back(self, number: int, /, *arguments: Any, **keywords: Any) -> Any:
-        send_line(PEER, pickle.dumps(("callback", live_typed([number, arguments, keywords]))))
+        send_line(
+            PEER, pickle.dumps(("callback", typed_with_pandas([number, arguments, keywords])))
+        )
         (result,) = self.serve()  # there is none if it raised
         return result
 

@@ -23,18 +23,18 @@ from heldout.students.names import (
     without_copy_marks,
 )
 from heldout.students.person import (
-    INSTITUTIONS,
-    NUMBERS,
+    NUMBER_KINDS,
+    SCHOOL_ID_KINDS,
     Identifier,
     Person,
-    is_lasting,
-    is_platforms,
+    is_lasting_kind,
+    is_platform_id_kind,
 )
 
 MAX_SUGGESTIONS = 5
 
 # A school's identifiers turn up under any of these kinds, so each is compared with all of them.
-_INSTITUTIONS = (*INSTITUTIONS, "file")
+_INSTITUTIONS = (*SCHOOL_ID_KINDS, "file")
 _WORD = re.compile(r"[a-z0-9]+|作业|副本|(?:(?!作业|副本)[^\W_a-z0-9])+")
 _MAX_WORDS = 30  # of a file's name
 
@@ -52,7 +52,7 @@ class Match:
     margin: float = 0  # how much more agrees than differs
 
 
-class Directory:
+class StudentIndex:
     """The students by their keys, with the indexes that find them in one assignment."""
 
     def __init__(self, people: Mapping[int, Person], assignment: str) -> None:
@@ -67,7 +67,7 @@ class Directory:
     def add(self, key: int, person: Person) -> None:
         """Add a student, and index their identifiers and names."""
         self.people[key] = person
-        self._platforms.update(kind for kind, _ in person.identifiers if is_platforms(kind))
+        self._platforms.update(kind for kind, _ in person.identifiers if is_platform_id_kind(kind))
         for identifier in person.identifiers:
             for each in _index_keys(identifier):
                 if each[0] != "mailbox" or not person.values("login"):
@@ -309,7 +309,7 @@ class Directory:
 
     def _has_number(self, key: int) -> bool:
         """Return whether the student has a student number or an id."""
-        return bool(self.people[key].values(*NUMBERS))
+        return bool(self.people[key].values(*NUMBER_KINDS))
 
     def _is_personal(self, word: str) -> bool:
         """Return whether a word can say whose a file is. A short number is a version or a date."""
@@ -355,7 +355,7 @@ def fits_search(query: str, text: str) -> bool:
 
 def _is_unique(kind: str) -> bool:
     """Return whether a person has only one id of this kind, so that two ids mean two people."""
-    return is_lasting(kind) or kind in ("participant", "anonymous", "row")
+    return is_lasting_kind(kind) or kind in ("participant", "anonymous", "row")
 
 
 def _is_strong_kind(kind: str) -> bool:
@@ -363,7 +363,7 @@ def _is_strong_kind(kind: str) -> bool:
 
     A match on such an id counts double.
     """
-    return kind == "email" or is_platforms(kind)
+    return kind == "email" or is_platform_id_kind(kind)
 
 
 def _index_keys(identifier: Identifier) -> Iterator[_Key]:
@@ -394,7 +394,7 @@ def _lookups(identifier: Identifier, platforms: set[str]) -> Iterator[list[_Key]
         yield [("unpadded", login), *([] if "@" in text else [("mailbox", login)])]
     elif kind not in ("group", "alias", "former name", "folder"):
         yield [(kind, value if kind == "anonymous" else text)]
-        if is_platforms(kind):
+        if is_platform_id_kind(kind):
             yield [("any number", text)]
 
 
@@ -409,7 +409,7 @@ def _match_if_unique(
 def _is_student_number(text: str, student: Person) -> bool:
     """Return whether `text` is the student's number, and too long to be a version or a login."""
     numbers = {
-        unpadded(unaccented(id_)) for id_ in (*student.values(*NUMBERS), *student.platform_ids)
+        unpadded(unaccented(id_)) for id_ in (*student.values(*NUMBER_KINDS), *student.platform_ids)
     }
     is_long = len(text) >= (4 if text.isdigit() else 3)
     return is_long and unpadded(text) in numbers and any(map(str.isdigit, text))

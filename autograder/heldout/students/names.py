@@ -69,7 +69,7 @@ def may_be_work(file_name: str) -> bool:
     return file_name.lower().endswith(_WORK) and file_name not in STARTER_FILES
 
 
-def is_courses_own(file_name: str) -> bool:
+def is_course_file(file_name: str) -> bool:
     """Return whether a file is one of the starter's support files, or a README."""
     return file_name in STARTER_FILES or file_name.lower().startswith("readme.")
 

@@ -15,20 +15,20 @@ from heldout.students.names import loose_id, unpadded
 # Any other kind is the key of a platform, and the value is that platform's own number for them.
 Identifier = tuple[str, str]
 
-NUMBERS = ("sid", "id")
-INSTITUTIONS = (*NUMBERS, "login", "email")
+NUMBER_KINDS = ("sid", "id")
+SCHOOL_ID_KINDS = (*NUMBER_KINDS, "login", "email")
 FOR_ONE_ASSIGNMENT = ("participant", "anonymous", "group", "alias", "unnamed", "folder")
-_OWN_KINDS = {*INSTITUTIONS, *FOR_ONE_ASSIGNMENT, "file", "row", "former name"}
+_OWN_KINDS = {*SCHOOL_ID_KINDS, *FOR_ONE_ASSIGNMENT, "file", "row", "former name"}
 
 
-def is_platforms(kind: str) -> bool:
+def is_platform_id_kind(kind: str) -> bool:
     """Return whether identifiers of that kind are a platform's own numbers for its users."""
     return kind not in _OWN_KINDS
 
 
-def is_lasting(kind: str) -> bool:
+def is_lasting_kind(kind: str) -> bool:
     """Return whether an identifier of that kind stays a person's for the whole term."""
-    return kind in INSTITUTIONS or is_platforms(kind)
+    return kind in SCHOOL_ID_KINDS or is_platform_id_kind(kind)
 
 
 class Person(Struct, frozen=True, array_like=True):
@@ -46,12 +46,12 @@ class Person(Struct, frozen=True, array_like=True):
     @property
     def lasting_ids(self) -> list[str]:
         """Return the identifiers that stay the person's for the whole term."""
-        return [value for kind, value in self.identifiers if is_lasting(kind)]
+        return [value for kind, value in self.identifiers if is_lasting_kind(kind)]
 
     @property
     def platform_ids(self) -> list[str]:
         """Return the person's user ids on learning platforms."""
-        return [value for kind, value in self.identifiers if is_platforms(kind)]
+        return [value for kind, value in self.identifiers if is_platform_id_kind(kind)]
 
     @property
     def names(self) -> list[str]:
@@ -91,7 +91,7 @@ class Person(Struct, frozen=True, array_like=True):
         if other.is_listed:
             gained = [*other.identifiers, *(("former name", name) for name in other.names)]
         else:  # a name that was typed once, or a team's number, says nothing of later work
-            gained = [each for each in other.identifiers if is_lasting(each[0])]
+            gained = [each for each in other.identifiers if is_lasting_kind(each[0])]
         identifiers = tuple(dict.fromkeys([*gained, *self.identifiers]))
         is_listed = self.is_listed or other.is_listed
         return Person(self.id or other.id, self.name or other.name, identifiers, is_listed)
@@ -100,7 +100,7 @@ class Person(Struct, frozen=True, array_like=True):
         """Return the id to use after an update: the first roster's, until a roster corrects it."""
         if not self.id or unpadded(newer.id) == self.id:  # a spreadsheet had dropped its zeros
             return newer.id
-        for kind in NUMBERS if newer.is_listed else ():
+        for kind in NUMBER_KINDS if newer.is_listed else ():
             numbers = newer.values(kind)
             if numbers and self.id in self.values(kind):
                 return self.id if loose_id(self.id) in map(loose_id, numbers) else numbers[0]

@@ -12,7 +12,7 @@ from heldout.errors import Unreadable, UserError
 from heldout.students.names import folded, spellings
 from heldout.students.person import Person
 from heldout.students.sheets import Dialect, Sheet, sheets_in
-from heldout.text import shown
+from heldout.text import printable_line
 from heldout.uploads.submission import must_exist, read_file
 
 _NOT_STUDENTS = {"pointspossible", "total", "合计", "总计"}
@@ -31,7 +31,7 @@ def students_in(path: Path, dialects: Sequence[Dialect]) -> dict[str, Person]:
     try:
         sheets = sheets_in(read_file(path, str(path)), str(path), dialects)
         for sheet in sheets:
-            tab = f" of {shown(sheet.tab)}" if len(sheets) > 1 else ""
+            tab = f" of {printable_line(sheet.tab)}" if len(sheets) > 1 else ""
             students |= {
                 f"line {sheet.lines[i]}{tab}": s for i, s in listed_students(sheet).items()
             }
@@ -106,7 +106,7 @@ def _student_in(sheet: Sheet, row: list[str], line: int) -> Person | None:
 def _cell_text(cell: str) -> str:
     """Return a cell's text tidied, or "" for a placeholder such as N/A."""
     text = " ".join(re.sub("[\u200b\ufeff]", "", cell).split())
-    return "" if text in ("-", "N/A", "#N/A", "NULL", "None") else shown(text)
+    return "" if text in ("-", "N/A", "#N/A", "NULL", "None") else printable_line(text)
 
 
 def bare_id(text: str) -> str:

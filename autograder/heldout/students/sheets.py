@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from heldout.errors import Unreadable
 from heldout.students.names import folded
 from heldout.students.person import Person
-from heldout.text import decoded, storable
+from heldout.text import decoded, storable_text
 from heldout.uploads import archives, limits
 
 # The kinds of column, each with its headings, folded.
@@ -75,7 +75,7 @@ class Sheet:
 
     def cell(self, row: int, column: int) -> str:
         """Return a cell as `plain` tidies it, or "" if the row is too short."""
-        return plain(self.rows[row][column]) if column < len(self.rows[row]) else ""
+        return tidy_cell(self.rows[row][column]) if column < len(self.rows[row]) else ""
 
     def field(self, row: int, kind: str) -> str:
         """Return a row's cell in the first column of that kind, or nothing if there is none."""
@@ -107,7 +107,7 @@ def sheets_in(data: bytes, path: str, dialects: Sequence[Dialect] = ()) -> list[
     return sheets
 
 
-def plain(text: str) -> str:
+def tidy_cell(text: str) -> str:
     """Return a cell without full-width forms or extra spaces."""
     return " ".join(unicodedata.normalize("NFKC", text[:_LONGEST_CELL]).split())
 
@@ -152,7 +152,7 @@ def _make_sheet(
 
 def _csv_sheets(data: bytes, dialects: Sequence[Dialect]) -> Iterator[Sheet]:
     """Yield the sheet in a CSV file, with the delimiter that gives the best header, if any."""
-    lines = storable(decoded(data).replace("\0", "")).split("\n")
+    lines = storable_text(decoded(data).replace("\0", "")).split("\n")
     # Each line is parsed alone at first, since a title may hold a stray quotation mark.
     tops = {
         delimiter: [next(_line_reader(line, delimiter), []) for line in lines[: _TITLE_ROWS + 3]]
@@ -238,4 +238,4 @@ def _cell_text(cell: object) -> str:
     """Return a workbook's cell as it was typed. A workbook keeps only 15 digits of a number."""
     if isinstance(cell, int | float) and not isinstance(cell, bool):
         return f"{cell:.15G}"
-    return storable(str(cell))
+    return storable_text(str(cell))

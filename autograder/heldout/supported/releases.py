@@ -27,7 +27,7 @@ def installed_version(library: str) -> str:
 GRADER_VERSIONS = {library: installed_version(library) for library in BASELINE_RELEASES}
 
 
-def is_listed(dotted: str) -> bool:
+def baseline_covers(dotted: str) -> bool:
     """Return whether the baseline describes the grader's release of this name's library."""
     library = dotted.partition(".")[0]
     return release_of(GRADER_VERSIONS.get(library, "")) == BASELINE_RELEASES.get(library, "")

@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from heldout.messages import joined, say
 from heldout.supported.baseline import BASELINE_MODULES, BASELINE_NAMES
-from heldout.supported.releases import is_listed
+from heldout.supported.releases import baseline_covers
 
 ALLOWED_LIBRARIES = say("the standard library, numpy, matplotlib, scipy.linalg and scipy.special")
 SCIPY_PARTS = ("linalg", "special")
@@ -76,7 +76,7 @@ def missing_part(dotted: str, declared: Collection[str] = ()) -> str:
             break
         if module == "scipy" and name not in SCIPY_PARTS:
             return whole
-        is_known = module in BASELINE_NAMES and is_listed(module)
+        is_known = module in BASELINE_NAMES and baseline_covers(module)
         if is_known and name not in _baseline(module) and whole not in _UNLISTED:
             return whole
         module = whole

@@ -15,7 +15,7 @@ from typing import IO, cast
 
 from heldout.errors import Unreadable
 from heldout.messages import say
-from heldout.text import decoded, shown
+from heldout.text import decoded, printable_line
 from heldout.uploads import limits
 
 TAR_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.xz", ".txz", ".tar.bz2", ".tbz2")
@@ -146,7 +146,7 @@ def _unicode_name(info: zipfile.ZipInfo) -> str:
 def _read_from_zip(archive: zipfile.ZipFile, info: zipfile.ZipInfo, label: str) -> bytes:
     """Return a member's bytes. Raises Unreadable if it is a link, too big, locked or damaged."""
     if stat.S_ISLNK(info.external_attr >> 16):
-        raise is_a_link(label)
+        raise link_error(label)
     if info.file_size > limits.FILE_BYTES:
         raise too_large(label)
     if info.flag_bits & _ENCRYPTED:
@@ -236,7 +236,7 @@ def _check_end(stream: _Bounded, offset: int) -> None:
 def _read_from_tar(archive: tarfile.TarFile, info: tarfile.TarInfo, label: str) -> bytes:
     """Return a member's bytes. Raises Unreadable unless it is a sound file within the limit."""
     if info.issym() or info.islnk():
-        raise is_a_link(label)
+        raise link_error(label)
     if info.size > limits.FILE_BYTES:
         raise too_large(label)
     try:
@@ -262,7 +262,7 @@ def too_large(label: str) -> Unreadable:
     )
 
 
-def is_a_link(label: str) -> Unreadable:
+def link_error(label: str) -> Unreadable:
     """Return the error for a file that is a symbolic link."""
     return Unreadable(
         say(
@@ -274,7 +274,7 @@ def is_a_link(label: str) -> Unreadable:
 
 def leaves_archive(label: str, member: Member) -> Unreadable:
     """Return the error for a member whose path leads out of the archive."""
-    path = shown(member.name)
+    path = printable_line(member.name)
     return Unreadable(
         say(
             "{label} holds a path that leaves the archive ({path}); zip the work again",

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from heldout.errors import Unreadable, unknown
+from heldout.errors import Unreadable, unknown_name_error
 from heldout.messages import say
-from heldout.text import shown
+from heldout.text import printable_line
 from heldout.uploads import archives, limits
 
 # A file's name as the student knows it, with its bytes or the reason there are none.
@@ -39,8 +39,12 @@ def must_exist(what: str, path: Path) -> None:
         return
     folder = next((parent for parent in path.parents if os.path.isdir(parent)), Path())
     names = os.listdir(folder) if os.access(folder, os.R_OK) else []
-    choices = [shown(str(folder / name)) for name in sorted(names) if not archives.is_clutter(name)]
-    raise unknown(what, str(path), choices)
+    choices = [
+        printable_line(str(folder / name))
+        for name in sorted(names)
+        if not archives.is_clutter(name)
+    ]
+    raise unknown_name_error(what, str(path), choices)
 
 
 def read_file(path: Path, label: str, limit: int = limits.FILE_BYTES) -> bytes:
@@ -76,7 +80,9 @@ def read_submission(paths: Sequence[Path]) -> Submission:
     files: list[File] = []
     for path in paths:
         files += (
-            walk.folder(path, "", 0) if os.path.isdir(path) else walk.file(path, shown(path.name))
+            walk.folder(path, "", 0)
+            if os.path.isdir(path)
+            else walk.file(path, printable_line(path.name))
         )
     return Submission(tuple(files))
 
@@ -127,14 +133,14 @@ class _Walk:
         try:
             names = sorted(name for name in os.listdir(path) if not archives.is_clutter(name))
         except OSError as error:
-            yield prefix, _cannot_open(prefix or shown(path.name), error)
+            yield prefix, _cannot_open(prefix or printable_line(path.name), error)
             return
         names = [name for name in names if not is_written_by_us(path / name)]
         self.count_against_limits(len(names), 0)
         for name in names:
-            child, label = path / name, prefix + shown(name)
+            child, label = path / name, prefix + printable_line(name)
             if os.path.islink(child):
-                yield label, archives.is_a_link(label)
+                yield label, archives.link_error(label)
             elif not os.path.isdir(child):
                 yield from self.file(child, label)
             elif not is_output(child):
@@ -186,7 +192,7 @@ class _Walk:
         for member in members:
             if member.is_folder:
                 continue
-            name = f"{label}/{shown('/'.join(member.parts))}"
+            name = f"{label}/{printable_line('/'.join(member.parts))}"
             try:
                 data = member.read(name)
             except Unreadable as reason:

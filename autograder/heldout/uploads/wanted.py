@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Wanted:
+class WantedWork:
     """The assignment whose work is being looked for, with the functions that identify it."""
 
     assignment: str

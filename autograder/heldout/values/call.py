@@ -11,17 +11,17 @@ import numpy as np
 
 from heldout.messages import say
 from heldout.values.forbidden import forbidden_use
-from heldout.values.forms import Form, conformed
+from heldout.values.forms import Form, drop_extra_axes
 from heldout.values.objects import Code, Frame, is_pandas
 from heldout.values.table import Function, Table
 from heldout.values.wire import (
     NotPlain,
     dumps,
-    live,
     live_arguments,
     not_plain_text,
     plain,
     plain_arguments,
+    plain_with_pandas,
 )
 
 MAX_ERROR_LENGTH = 500
@@ -80,7 +80,7 @@ def failed_call(kind: str, cause: str = "", detail: str = "") -> Outcome:
     return Outcome(kind, message=message, cause=cause, detail=detail)
 
 
-def without_stop(outcome: Outcome) -> str:
+def message_without_stop(outcome: Outcome) -> str:
     """Return an outcome's message with no final full stop, for use inside a sentence."""
     if outcome.kind != "raised":
         return outcome.message
@@ -107,7 +107,7 @@ def perform(
             if used := forbidden_use(name, namespace, forbidden):
                 return failed_call("forbidden", detail=used)
         if call.experiment:
-            return Outcome("returned", plain(tabulate(call, namespace, lab).values))
+            return Outcome("returned", plain(run_experiment(call, namespace, lab).values))
         return _call_function(call, namespace[call.name])
     except NotPlain as error:
         return failed_call("not plain", error.cause, error.detail)
@@ -147,7 +147,7 @@ def _error_class_names(error: BaseException) -> list[str]:
     return [kind.__name__[:100] for kind in classes]
 
 
-def tabulate(call: Call, namespace: Mapping[str, Any], lab: Mapping[str, Any]) -> Table:
+def run_experiment(call: Call, namespace: Mapping[str, Any], lab: Mapping[str, Any]) -> Table:
     """Run an experiment and return its table. Its code gets the functions' results as plain data.
 
     A function's own cases charge for a wrong form or a changed argument, so the table does not.
@@ -171,8 +171,8 @@ def _with_plain_results(function: Function, form: Form) -> Function:
         value = function(*copies)
         # Arrays inside an experiment may be larger than a result is allowed to be.
         if isinstance(value, np.ndarray) and value.dtype == float and value.ndim:
-            return conformed(form, arguments, np.asarray(value))
-        return conformed(form, arguments, live(value))
+            return drop_extra_axes(form, arguments, np.asarray(value))
+        return drop_extra_axes(form, arguments, plain_with_pandas(value))
 
     return wrapper
 

@@ -8,10 +8,10 @@ from typing import Any, Literal
 
 from heldout.messages import authored, pack_message, say, unpack_message
 from heldout.values.call import MAX_ERROR_LENGTH, Call, Outcome
-from heldout.values.compare import Mismatch, Tolerance, brief, compare
+from heldout.values.compare import Mismatch, Tolerance, brief_text, compare
 from heldout.values.forms import Form, learn_form, reshaped
 from heldout.values.objects import Code
-from heldout.values.wire import decode, encode, live, live_arguments
+from heldout.values.wire import decode, encode, live_arguments, plain_with_pandas
 
 GroupOutcome = Literal["passed", "wrong form", "failed"]
 
@@ -40,14 +40,14 @@ class Judge:
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
-                answer = test(live(result), *given, **hidden)
+                answer = test(plain_with_pandas(result), *given, **hidden)
         except (ImportError, MemoryError):
             raise  # the machine's fault, which must not cost a student
         except Exception as error:
             why = str(error) if isinstance(error, AssertionError) else ""
             return "", _judge_message(why) or say(
                 "the result, {result}, could not be judged: {error}",
-                result=brief(result),
+                result=brief_text(result),
                 error=repr(error)[:MAX_ERROR_LENGTH],
             )
         symptom = ""
@@ -139,7 +139,7 @@ class Case:
             problem: str = say(
                 "should raise {error}, but returned {result}",
                 error=self.raises,
-                result=brief(result),
+                result=brief_text(result),
             )
         elif self.judged_by:
             symptom, problem = self.judged_by.objection(result, self.call.arguments)

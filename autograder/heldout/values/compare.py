@@ -134,16 +134,16 @@ def _holds_huge_integer(value: Any) -> bool:
     return isinstance(value, int) and abs(value) > 2**53
 
 
-def brief(value: Any) -> str:
+def brief_text(value: Any) -> str:
     """Return a plain value as short text for a message, abbreviated if it is long."""
     if isinstance(value, (np.ndarray, np.generic)):
         value = value.tolist()
     if isinstance(value, Frame):
-        return kind_of(value)
+        return describe_type(value)
     return f"{value:.9g}" if isinstance(value, float) else reprlib.repr(value)
 
 
-def kind_of(value: Any) -> str:
+def describe_type(value: Any) -> str:
     """Describe a plain value's type and size in words, such as "a list of length 3"."""
     if value is None:
         return "None"
@@ -161,7 +161,7 @@ def kind_of(value: Any) -> str:
 def _wrong_type(wanted: str, expected: Any, got: Any) -> Mismatch:
     """Return the mismatch for a result of the wrong type. `wanted` describes the right type."""
     advice = say(" (printing a value does not return it)") if got is None else ""
-    return Mismatch("type", _expected_but_got(wanted, kind_of(got)) + advice, expected, got)
+    return Mismatch("type", _expected_but_got(wanted, describe_type(got)) + advice, expected, got)
 
 
 def _compare_results(expected: tuple[Any, ...], got: Any, tolerance: Tolerance) -> list[Mismatch]:
@@ -191,7 +191,9 @@ def _wrong_count(expected: tuple[Any, ...], got: Any) -> Mismatch:
     wanted = say("{n} results", n=len(expected))
     if got is None or isinstance(got, (tuple, list)):
         return _wrong_type(wanted, expected, got)
-    message = say("expected {expected}, got only one: {got}", expected=wanted, got=kind_of(got))
+    message = say(
+        "expected {expected}, got only one: {got}", expected=wanted, got=describe_type(got)
+    )
     return Mismatch("type", message, expected, got)
 
 
@@ -206,9 +208,9 @@ def _first_difference(
         for found in _compare_value(expected, got, tolerance):
             message = found.message
             if found.kind == "value" and not np.ndim(found.expected):
-                message = _expected_but_got(brief(found.expected), brief(found.got))
+                message = _expected_but_got(brief_text(found.expected), brief_text(found.got))
             elif found.kind == "type" and found.got is None:  # nothing to do with printing
-                message = _expected_but_got(brief(found.expected), "None")
+                message = _expected_but_got(brief_text(found.expected), "None")
             return [replace(found, message=message, path=step + found.path)]
     return []
 
@@ -218,7 +220,7 @@ def _compare_items(expected: Any, got: Any, tolerance: Tolerance) -> list[Mismat
     if isinstance(got, Frame) and got.is_series:
         got = entries_of(got.columns[0])
     if not isinstance(got, (list, tuple, np.ndarray)):
-        return [_wrong_type(kind_of(expected), expected, got)]
+        return [_wrong_type(describe_type(expected), expected, got)]
     items = got.tolist() if isinstance(got, np.ndarray) else got
     steps = (f"[{place}]" for place in range(len(expected)))
     found = _first_difference(zip(steps, expected, items), tolerance)
@@ -228,9 +230,9 @@ def _compare_items(expected: Any, got: Any, tolerance: Tolerance) -> list[Mismat
     if found:
         first = _message_with_path(found[0])
     elif len(items) < len(expected):
-        first = say("the first missing is {item}", item=brief(expected[len(items)]))
+        first = say("the first missing is {item}", item=brief_text(expected[len(items)]))
     else:
-        first = say("the first extra is {item}", item=brief(items[len(expected)]))
+        first = say("the first extra is {item}", item=brief_text(items[len(expected)]))
     return [Mismatch("content", clauses([count, first]), expected, got)]
 
 
@@ -242,7 +244,7 @@ def _compare_dicts(expected: dict[Any, Any], got: Any, tolerance: Tolerance) -> 
         return [
             Mismatch("content", _label_difference(say("keys"), [*expected], [*got]), expected, got)
         ]
-    parts = ((f"[{brief(key)}]", value, got[key]) for key, value in expected.items())
+    parts = ((f"[{brief_text(key)}]", value, got[key]) for key, value in expected.items())
     return _first_difference(parts, tolerance)
 
 
@@ -252,13 +254,13 @@ def _label_difference(what: str, expected: list[Any], got: list[Any]) -> str:
     missing = [label for text, label in wanted.items() if text not in given]
     extra = [label for text, label in given.items() if text not in wanted]
     lists = [
-        say("missing {labels}", labels=brief(missing)) if missing else "",
-        say("extra {labels}", labels=brief(extra)) if extra else "",
+        say("missing {labels}", labels=brief_text(missing)) if missing else "",
+        say("extra {labels}", labels=brief_text(extra)) if extra else "",
     ]
     if missing or extra:
         return say("wrong {what}: {lists}", what=what, lists=joined(lists))
     how = say("in another order") if len(expected) == len(got) else say("not as many times each")
-    both = _expected_but_got(brief(expected), brief(got))
+    both = _expected_but_got(brief_text(expected), brief_text(got))
     return say("the right {what}, but {how}: {both}", what=what, how=how, both=both)
 
 
@@ -281,8 +283,8 @@ def _compare_frames(expected: Frame, got: Any, tolerance: Tolerance) -> list[Mis
     for label, want, have in zip(expected.labels, expected.columns, got.columns):
         if _is_close_column(want[1], have[1], tolerance):
             continue
-        column = "" if expected.is_series else f", {brief(label)}"
-        steps = (f".loc[{brief(row)}{column}]" for row in rows)
+        column = "" if expected.is_series else f", {brief_text(label)}"
+        steps = (f".loc[{brief_text(row)}{column}]" for row in rows)
         if found := _first_difference(zip(steps, entries_of(want), entries_of(have)), tolerance):
             return found
     return []
@@ -340,7 +342,7 @@ def _compare_numbers(expected: Any, got: Any, tolerance: Tolerance) -> list[Mism
     if have is None:
         return [_wrong_type(wanted, expected, got)]
     if have.shape != want.shape:
-        message = _expected_but_got(wanted, kind_of(have))
+        message = _expected_but_got(wanted, describe_type(have))
         if isinstance(expected, list) and want.ndim == have.ndim == 1:
             message = _compare_items(expected, have, tolerance)[0].message
         return [Mismatch("shape", message, want, have)]

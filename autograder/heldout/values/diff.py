@@ -10,7 +10,7 @@ import numpy as np
 from heldout.messages import Message, Translatable, authored, clauses, joined, say
 from heldout.values.call import Call
 from heldout.values.case import Case, Verdict
-from heldout.values.compare import Mismatch, kind_of
+from heldout.values.compare import Mismatch, describe_type
 from heldout.values.objects import Code, Frame, entries_of
 from heldout.values.patterns import find_pattern
 
@@ -259,7 +259,7 @@ def _frame_text(frame: Frame) -> str:
     widths = [max(map(len, column)) for column in columns]
     lines = ["  ".join(map(str.rjust, row, widths)).rstrip() for row in zip(*columns)]
     size = say("a {kind} of {n} rows and {width} columns", kind=frame.kind, n=height, width=width)
-    return joined([kind_of(frame) if frame.is_series else size, *lines], "{a}\n{b}")
+    return joined([describe_type(frame) if frame.is_series else size, *lines], "{a}\n{b}")
 
 
 def _shown_input(value: Any) -> str:

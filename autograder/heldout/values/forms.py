@@ -49,7 +49,7 @@ def learn_form(calls: Iterable[tuple[Iterable[Any], Any]]) -> Form:
     return {key: found.pop() for key, found in seen.items() if len(found) == 1}
 
 
-def conformed(form: Form, arguments: Sequence[Any], result: Any) -> Any:
+def drop_extra_axes(form: Form, arguments: Sequence[Any], result: Any) -> Any:
     """Return `result` without the axes of length 1 that a right one would not have."""
     axes = form.get(tuple(map(_axis_count, arguments)))
     if not isinstance(axes, tuple):

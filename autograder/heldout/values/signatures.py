@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from heldout.values.case import Verdict
-from heldout.values.compare import Mismatch, as_numbers, kind_of
+from heldout.values.compare import Mismatch, as_numbers, describe_type
 from heldout.values.diff import show
 
 Signature = tuple[str, float]
@@ -33,7 +33,7 @@ class KnownMistake:
     marks: list[Signature]  # its signatures, under the name that stored tables use
 
 
-def signature(verdict: Verdict) -> Signature:
+def case_signature(verdict: Verdict) -> Signature:
     """Return a label and a number that sum up how a case failed. The label is "" if it passed."""
     outcome = verdict.outcome
     if outcome.kind == "raised":
@@ -67,7 +67,7 @@ def _mismatch_signature(mismatch: Mismatch) -> Signature:
     if mismatch.kind == "value":
         return _exact_signature(mismatch.expected, mismatch.got)
     numbers = as_numbers(mismatch.got)
-    return f"type {kind_of(mismatch.got) if numbers is None else numbers.shape}", 0.0
+    return f"type {describe_type(mismatch.got) if numbers is None else numbers.shape}", 0.0
 
 
 def _exact_signature(expected: int | str, got: int | float | str) -> Signature:
@@ -102,7 +102,7 @@ def same_signatures(ours: Sequence[Signature], theirs: Sequence[Signature]) -> b
     )
 
 
-def recognise(
+def recognise_mistake(
     signatures: Sequence[Signature], known: Iterable[KnownMistake]
 ) -> KnownMistake | None:
     """Return the known mistake that leaves these signatures, or None unless exactly one does.

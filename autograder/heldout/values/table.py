@@ -25,12 +25,12 @@ def say_in_lab(template: str, /, **values: object) -> str:
     The result is plain English, so a table is the same in every language. Wherever that text is
     shown whole, in a table or a plot, the notebook shows its translation.
     """
-    message = say(template, **{name: said(value) for name, value in values.items()})
+    message = say(template, **{name: lab_message(value) for name, value in values.items()})
     _SAID[str(message)] = message
     return str(message)
 
 
-def said(text: Any) -> Any:
+def lab_message(text: Any) -> Any:
     """Return the translatable message that `lab.py` made this text from, or else `text` itself."""
     return _SAID.get(text, text) if isinstance(text, str) else text
 

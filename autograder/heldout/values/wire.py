@@ -78,18 +78,18 @@ def plain_arguments(value: object, as_source: Callable[[Any], Code] | None = Non
     return _ArgumentCopier(MAX_ARGUMENT_ITEMS, as_source, keep_dtypes=True).copy(value, 0)
 
 
-def live(value: object) -> Any:
+def plain_with_pandas(value: object) -> Any:
     """Copy a result for code to work on: as `plain` does, but with real pandas objects."""
     return _Copier(as_pandas=True).copy(value, 0)
 
 
-def live_typed(value: object) -> Any:
+def typed_with_pandas(value: object) -> Any:
     """Copy as `live` does, but keep arrays' dtypes."""
     return _Copier(as_pandas=True, keep_dtypes=True).copy(value, 0)
 
 
 def live_arguments(value: object) -> Any:
-    """Copy an author's values as `live_typed` does, and load those that are stored as Code."""
+    """Copy an author's values as `typed_with_pandas` does, and load any stored as Code."""
     return _Copier(MAX_ARGUMENT_ITEMS, Code.load, as_pandas=True, keep_dtypes=True).copy(value, 0)
 
 

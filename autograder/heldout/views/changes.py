@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from heldout.gradebook.changes import NewChange
-from heldout.gradebook.summaries import Move
+from heldout.gradebook.summaries import GradeMove
 from heldout.students.names import short_name
 from heldout.text import how_many
 from heldout.views.terminal import MAX_CONCERNS, Block, table_block
@@ -20,7 +20,9 @@ def change_line(change: NewChange) -> str:
     return f"{name}: {change.summary or 'the course is kept as it is now'}."
 
 
-def move_blocks(moves: Sequence[Move], assignment: str, totals_only: bool = False) -> list[Block]:
+def move_blocks(
+    moves: Sequence[GradeMove], assignment: str, totals_only: bool = False
+) -> list[Block]:
     """List every total that moved, in any assignment, and the first few other differences.
 
     With `totals_only`, the other differences in `assignment` itself are left out.
@@ -30,7 +32,7 @@ def move_blocks(moves: Sequence[Move], assignment: str, totals_only: bool = Fals
         m for m in moves if not m.moves_total and not (totals_only and m.assignment == assignment)
     ]
 
-    def rows(some: Sequence[Move]) -> list[list[str]]:
+    def rows(some: Sequence[GradeMove]) -> list[list[str]]:
         return [
             [short_name(m.assignment) * (m.assignment != assignment), m.row.student, _details(m)]
             for m in some
@@ -44,7 +46,7 @@ def move_blocks(moves: Sequence[Move], assignment: str, totals_only: bool = Fals
     ]
 
 
-def _details(move: Move) -> str:
+def _details(move: GradeMove) -> str:
     """Describe how one grade moved, and how many marks it still awaits."""
     unmarked = len(move.after.unmarked) if move.after else 0
     return "; ".join(
@@ -52,7 +54,7 @@ def _details(move: Move) -> str:
     )
 
 
-def score_lines(moves: Sequence[Move]) -> Block:
+def score_lines(moves: Sequence[GradeMove]) -> Block:
     """List by name who gained and who lost in each task when a class was graded."""
     pairs = [(move.before, move.after) for move in moves if move.before and move.after]
     # The students are listed by task, and then by the change in their score.

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from heldout.gradebook.class_records import ClassRecords
 from heldout.gradebook.grade import TaskGrade
-from heldout.gradebook.records import Records
-from heldout.text import how_many, listed
+from heldout.text import how_many, join_first_few
 from heldout.views.repairs import diff_lines
 from heldout.views.terminal import Block
 
@@ -54,7 +54,9 @@ class FailedTask:
         return json.dumps(line)
 
 
-def failed_tasks(records: Records, errors: Mapping[tuple[int, str], str]) -> Iterator[FailedTask]:
+def failed_tasks(
+    records: ClassRecords, errors: Mapping[tuple[int, str], str]
+) -> Iterator[FailedTask]:
     """Yield the failed functions by student, then in the notebook's order.
 
     `errors` has the reason why a search failed, by run and task.
@@ -99,7 +101,7 @@ def _repairs_without_hint(failed: list[FailedTask]) -> Block:
         task, students = group[0].task, [each.student for each in group]
         assert task.repair
         lines.append(
-            f"  {task.name}, {how_many(len(group), 'student')} ({listed(students, most=3)})"
+            f"  {task.name}, {how_many(len(group), 'student')} ({join_first_few(students, most=3)})"
         )
         lines += [f"    {line}" for line in diff_lines(task.repair)]
     if len(common) > MAX_COMMON:
@@ -113,5 +115,5 @@ def _failed_searches(failed: list[FailedTask]) -> Block:
     for each in failed:
         if each.error:
             students[f"{each.task.name}: {each.error}"].append(each.student)
-    lines = [f"  {why} ({listed(who, most=3)})" for why, who in students.items()]
+    lines = [f"  {why} ({join_first_few(who, most=3)})" for why, who in students.items()]
     return ["These searches failed; the same command tries them again", *lines] if lines else []

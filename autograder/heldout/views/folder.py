@@ -14,29 +14,29 @@ from filelock import FileLock
 
 from heldout.course.texts import Texts
 from heldout.encoding import english_json
-from heldout.files import close_to_others, file_stem, write_atomically
+from heldout.files import file_stem, make_private, write_atomically
 from heldout.gradebook.attempts import Attempt
+from heldout.gradebook.class_records import ClassRecords
 from heldout.gradebook.grade import Grade
-from heldout.gradebook.records import Records
-from heldout.gradebook.stored import (
+from heldout.gradebook.stored_gradings import (
     GradedFiles,
     automatic_grade,
     graded_files,
     old_result,
     work_in,
 )
-from heldout.gradebook.student_record import Record
+from heldout.gradebook.student_record import StudentRecord
 from heldout.gradebook.term import Term
-from heldout.gradebook.totals import earlier_gradings, owned
+from heldout.gradebook.totals import earlier_gradings, fill_in_owner
 from heldout.grading.pool import on_all_cores
-from heldout.text import listed
+from heldout.text import join_first_few
 from heldout.views.grades import csv_line, grades_csv
 from heldout.views.index import index_page
 from heldout.views.overview import Overview
 from heldout.views.page import sources_digest
 from heldout.views.settings import FEEDBACK, GRADES, REPORT, FolderSettings, read_settings
 from heldout.views.student import Audience, student_page
-from heldout.views.writer import PAGE_STAMP, Writer, our_pages
+from heldout.views.writer import PAGE_STAMP, Writer, heldout_pages
 
 _STAFF_PAGES = "report/students"
 _DRAWN_FILE = ".heldout-rows.json"
@@ -52,7 +52,7 @@ class _Drawn(msgspec.Struct, array_like=True):
 
 def refresh(folder: Path, term: Term, assignment: str) -> list[str]:
     """Bring a folder up to date, and return a notice if an edited file was set aside."""
-    close_to_others(folder)
+    make_private(folder)
     # The class is read under the lock, so that an older state never overwrites a newer.
     with FileLock(folder / ".lock"):
         writer = Writer(folder)
@@ -64,13 +64,13 @@ def refresh(folder: Path, term: Term, assignment: str) -> list[str]:
         finally:
             writer.save()
     notice = (
-        f"Set aside, since heldout did not write it so: {listed(writer.set_aside)}. "
+        f"Set aside, since heldout did not write it so: {join_first_few(writer.set_aside)}. "
         "Edits there change no grade; use 'heldout adjust'."
     )
     return [notice] if writer.set_aside else []
 
 
-def _write_class(records: Records, writer: Writer) -> None:
+def _write_class(records: ClassRecords, writer: Writer) -> None:
     """Write a class's views, drawing again only the students whose files are out of date."""
     edition, settings = records.edition, read_settings(writer.folder) or FolderSettings("")
     common = hashlib.sha256(sources_digest() + msgspec.json.encode(settings)).hexdigest()[:8]
@@ -118,7 +118,10 @@ def _remove_others(writer: Writer, current: frozenset[str]) -> None:
     Pages are looked for on disk too, in case a killed command left one unrecorded.
     """
     folder = writer.folder
-    pages = [*our_pages(folder, _STAFF_PAGES, current), *our_pages(folder, FEEDBACK, current)]
+    pages = [
+        *heldout_pages(folder, _STAFF_PAGES, current),
+        *heldout_pages(folder, FEEDBACK, current),
+    ]
     names = writer.names() | {page.relative_to(folder).as_posix() for page in pages}
     for name in sorted(names - current):
         writer.remove(name)
@@ -133,7 +136,7 @@ class _PageInputs(NamedTuple):
     files: GradedFiles
 
 
-def _page_inputs(records: Records, record: Record) -> _PageInputs:
+def _page_inputs(records: ClassRecords, record: StudentRecord) -> _PageInputs:
     """Read from the gradebook all that one student's files are made from."""
     grade = records.grade(record)
     counted = record.attempt(grade.attempt)
@@ -158,7 +161,7 @@ def _student_files(
     return files
 
 
-def history(records: Records, record: Record, counted: Attempt | None) -> list[bytes]:
+def history(records: ClassRecords, record: StudentRecord, counted: Attempt | None) -> list[bytes]:
     """Return the student's earlier results as JSON, oldest first."""
     book, earlier = records.book, earlier_gradings(record, counted)
     if not earlier or not counted:
@@ -166,7 +169,7 @@ def history(records: Records, record: Record, counted: Attempt | None) -> list[b
     results = [
         old_result(book, grading.old_result)
         if grading.old_result
-        else english_json(owned(automatic_grade(book, grading), record, attempt))
+        else english_json(fill_in_owner(automatic_grade(book, grading), record, attempt))
         for attempt, grading in [*earlier, *([(counted, counted.grading)] * bool(counted.grading))]
         if grading
     ]

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import nh3
 from math_core import LatexError, LatexToMathML
 
-from heldout.views.tex import Commands, TooLong, Translation, translate
+from heldout.views.tex import Commands, TooLong, TranslatedFormula, translate
 
 # The library takes about 3 kB of stack for each level of nesting, and a level can be one character.
 _SAFE_LENGTH, _STACK_BYTES = 150, 64 * 2**20
@@ -107,7 +107,7 @@ def mathml(tex: str, display: bool, commands: Commands = ()) -> str | None:
     return convert(formula, display)
 
 
-def _convert_with_deep_stack(formula: Translation, display: bool) -> str | None:
+def _convert_with_deep_stack(formula: TranslatedFormula, display: bool) -> str | None:
     """Convert in a thread with a large stack, since deep nesting would crash the process."""
     results: list[str | None] = []
     thread = threading.Thread(target=lambda: results.append(_convert(formula, display)))
@@ -121,7 +121,7 @@ def _convert_with_deep_stack(formula: Translation, display: bool) -> str | None:
     return results[0] if results else None
 
 
-def _convert(formula: Translation, display: bool) -> str | None:
+def _convert(formula: TranslatedFormula, display: bool) -> str | None:
     """Return the MathML, after replacing each piece that stops math-core from reading further."""
     pieces, suspects = formula.pieces, None
     result = _try_converting(pieces, display)

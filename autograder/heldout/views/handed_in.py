@@ -8,7 +8,7 @@ from markupsafe import Markup
 from heldout.grading.answers import SplitNotebook
 from heldout.notebook.cells import markdown_cell, picture_of, with_pictures
 from heldout.notebook.model import Cell, OtherFile
-from heldout.text import decoded, storable
+from heldout.text import decoded, storable_text
 from heldout.views.page import render
 from heldout.views.pictures import picture_address
 from heldout.views.render import MAX_CELL_LENGTH, Renderer
@@ -60,7 +60,7 @@ def _document_cells(file: OtherFile) -> list[Cell]:
         picture = replace(picture_of(name, data), name="file")
         cell = Cell("markdown", "![Handed in beside the notebook](attachment:file)", (picture,))
         return [cell] if picture_address(picture) else []
-    text = storable(decoded(data)).removeprefix("\ufeff")
+    text = storable_text(decoded(data)).removeprefix("\ufeff")
     is_html = name.endswith((".html", ".htm"))
     if is_html and len(text) > MAX_CELL_LENGTH:  # an export, which opens with pages of styles
         return []

@@ -15,7 +15,7 @@ from heldout.views.fragments import task_html
 from heldout.views.overview import FailureGroup, Overview
 from heldout.views.page import group_anchor, macros, render
 from heldout.views.repairs import repair_html
-from heldout.views.wording import standing
+from heldout.views.wording import score_or_status
 
 # Only this many of a task's groups get an example, which bounds the size of the page.
 MAX_EXAMPLES = 12
@@ -72,7 +72,7 @@ def _student_url(student: str) -> str:
 
 def _score_label(row: Summary) -> str:
     """Return a student's score or status, noting if it is late or came from other tests."""
-    return standing(row) + ", late" * row.late + ", other tests" * ("outdated" in row.flags)
+    return score_or_status(row) + ", late" * row.late + ", other tests" * ("outdated" in row.flags)
 
 
 def _filter_tags(row: Summary) -> str:

@@ -9,17 +9,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from heldout.errors import UserError, unknown
-from heldout.files import close_to_others
+from heldout.errors import UserError, unknown_name_error
+from heldout.files import make_private
+from heldout.gradebook.class_records import ClassRecords
 from heldout.gradebook.database import FILE_NAME
 from heldout.gradebook.migrations.results_1 import add_old_results, any_result, lost_gradebook
 from heldout.gradebook.opening import open_gradebook
-from heldout.gradebook.records import Records
 from heldout.gradebook.term import Term
 from heldout.students.names import short_name
-from heldout.views.linked import is_in_course, keep_in_step
+from heldout.views.nbgrader_link import is_in_course, keep_in_step
 from heldout.views.settings import FEEDBACK, GRADES, FolderSettings, read_settings, write_settings
-from heldout.views.writer import adopt_files, our_pages
+from heldout.views.writer import adopt_files, heldout_pages
 
 DEFAULT_TERM = Path("heldout-results")
 
@@ -94,7 +94,9 @@ def locate(folder: Path) -> Location:
             return Location(folder, *folders.popitem())
         raise UserError(f"{folder} is a whole term; name one of: {', '.join(map(str, folders))}")
     if not folder.exists() and (folder.parent / FILE_NAME).exists():
-        raise unknown("results folder", str(folder), list(map(str, view_folders(folder.parent))))
+        raise unknown_name_error(
+            "results folder", str(folder), list(map(str, view_folders(folder.parent)))
+        )
     raise UserError(f"{folder} holds no results; to start one: heldout grade ASSIGNMENT --out DIR")
 
 
@@ -207,7 +209,7 @@ class Results:
     term: Term
     location: Location
 
-    def records(self) -> Records:
+    def records(self) -> ClassRecords:
         return self.term.records(self.location.assignment)
 
     def refresh(self, others: Collection[str] = ()) -> list[str]:
@@ -229,10 +231,10 @@ def open_results(
     folder, assignment = location.folder, location.assignment
     writing = writing and not dry_run
     if writing:
-        close_to_others(location.term)
-        close_to_others(folder)
+        make_private(location.term)
+        make_private(folder)
     if writing and not location.is_old and not read_settings(folder):
-        write_settings(folder, FolderSettings(assignment, bool(our_pages(folder, FEEDBACK))))
+        write_settings(folder, FolderSettings(assignment, bool(heldout_pages(folder, FEEDBACK))))
     with open_term(location.term, as_copy=dry_run or (location.is_old and not writing)) as term:
         if location.is_old:
             add_old_results(term, folder, assignment)

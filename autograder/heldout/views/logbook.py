@@ -5,16 +5,16 @@ from collections.abc import Sequence
 
 from heldout.gradebook.attempts import Attempt
 from heldout.gradebook.changes import Change, read_changes
+from heldout.gradebook.class_records import ClassRecords
 from heldout.gradebook.database import Gradebook
 from heldout.gradebook.decisions import Decision
-from heldout.gradebook.records import Records
-from heldout.gradebook.stored import automatic_grade
-from heldout.gradebook.student_record import Record
+from heldout.gradebook.stored_gradings import automatic_grade
+from heldout.gradebook.student_record import StudentRecord
 from heldout.gradebook.totals import counted_attempt
-from heldout.views.wording import standing
+from heldout.views.wording import score_or_status
 
 
-def attempt_rows(records: Records, record: Record) -> list[list[str]]:
+def attempt_rows(records: ClassRecords, record: StudentRecord) -> list[list[str]]:
     """Return a row for each attempt: its number, time, score and file, and whether it counts."""
     counts = counted_attempt(records.book, record)
     return [
@@ -39,12 +39,12 @@ def _arrival_text(attempt: Attempt) -> str:
     return f"{when}{', late' * handin.late} (change {attempt.changes[0]})"
 
 
-def _outcome(records: Records, attempt: Attempt) -> tuple[str, str]:
+def _outcome(records: ClassRecords, attempt: Attempt) -> tuple[str, str]:
     """Return an attempt's automatic score or status, and its file or why it has none."""
     if attempt.grading is None:
         return "not run yet", ""
     grade = automatic_grade(records.book, attempt.grading)
-    return standing(grade), grade.file or grade.reason or ""
+    return score_or_status(grade), grade.file or grade.reason or ""
 
 
 def log_lines(book: Gradebook, decisions: Sequence[Decision]) -> list[tuple[Change, str]]:

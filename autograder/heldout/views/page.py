@@ -16,7 +16,7 @@ from heldout.text import how_many
 from heldout.values.text import printable
 from heldout.views.compiled import CompiledTemplates
 from heldout.views.language import spoken, translated
-from heldout.views.wording import points, standing
+from heldout.views.wording import points, score_or_status
 
 HERE = Path(__file__).parent
 TEMPLATES = HERE / "templates"
@@ -103,6 +103,6 @@ def _environment() -> Environment:
     )
     environment.filters.update(number="{:g}".format, thousands="{:,}".format)
     environment.globals.update(asset=asset, policy=_policy, group_anchor=group_anchor, zip=zip)
-    environment.globals.update(how_many=how_many, points=points, standing=standing)
+    environment.globals.update(how_many=how_many, points=points, score_or_status=score_or_status)
     environment.globals.update(say=say, plural=plural, joined=joined, spoken=spoken)
     return environment

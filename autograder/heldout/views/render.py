@@ -23,7 +23,7 @@ from heldout.grading.answers import SplitNotebook
 from heldout.messages import say
 from heldout.notebook.cells import markdown_cell
 from heldout.notebook.model import Cell, Media, Work
-from heldout.text import shown
+from heldout.text import printable_line
 from heldout.values.text import printable
 from heldout.views.formulas import Formula, find_formulas, mathml
 from heldout.views.language import spoken, translated
@@ -152,7 +152,10 @@ class Renderer:
         picture = pictures.get(name) or pictures.get(unquote(name))
         if picture is None:
             return _omission_notice(
-                say("the picture {name}, of which there is no copy", name=shown(unquote(name)))
+                say(
+                    "the picture {name}, of which there is no copy",
+                    name=printable_line(unquote(name)),
+                )
             )
         return self._picture_html(picture, image.label, image.width)
 
@@ -170,7 +173,7 @@ class Renderer:
                 say("a picture that is damaged, or in a format that browsers do not show")
             )
         size = f' width="{width}"' if width else ""
-        return f'<img src="{address}" alt="{html.escape(shown(label))}"{size}>'
+        return f'<img src="{address}" alt="{html.escape(printable_line(label))}"{size}>'
 
 
 def _rendering_cost(text: str) -> int:
@@ -281,7 +284,7 @@ def _replace_image_or_link(tag: re.Match[str], slots: dict[str, Formula | _Image
     found = {name.lower(): html.unescape("".join(v)) for name, *v in _ATTRIBUTE.findall(tag[2])}
     if tag[1].lower() == "a":
         address = found.get("href", "#")
-        return "" if address.startswith("#") else html.escape(f"[{shown(address, 300)}] ")
+        return "" if address.startswith("#") else html.escape(f"[{printable_line(address, 300)}] ")
     width = re.match(r"[0-9]{1,4}%?", found.get("width", ""))
     label = _SLOT_OR_CODE.sub("", found.get("alt", "")) or "picture"
     return _to_slot(_Image(found.get("src", ""), label, width[0] if width else ""), slots)

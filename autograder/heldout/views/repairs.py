@@ -5,7 +5,7 @@ from os.path import commonprefix
 
 from markupsafe import Markup
 
-from heldout.gradebook.grade import Explanation, TaskGrade
+from heldout.gradebook.grade import TaskGrade, TaskRepair
 from heldout.messages import say
 from heldout.views.page import macros
 
@@ -22,19 +22,23 @@ _WHAT_STUDENT_SEES = {
 _TOKEN = re.compile(r"[\w.]+|\*\*|//|[<>=!]=|.", re.DOTALL)
 
 
-def heading(repair: Explanation) -> str:
+def repair_heading(repair: TaskRepair) -> str:
     """Return a repair's heading for staff, which says where the repair came from."""
     if repair.repaired is None:
         return "No repair was found. This line goes astray first"
     return f"Repair{_ORIGINS[repair.origin]}"
 
 
-def repair_lines(repair: Explanation | None) -> list[str]:
+def repair_lines(repair: TaskRepair | None) -> list[str]:
     """Return a repair's heading and diff, for staff to read in a terminal."""
-    return [f"{heading(repair)}:", *(f"  {line}" for line in diff_lines(repair))] if repair else []
+    return (
+        [f"{repair_heading(repair)}:", *(f"  {line}" for line in diff_lines(repair))]
+        if repair
+        else []
+    )
 
 
-def diff_lines(repair: Explanation) -> list[str]:
+def diff_lines(repair: TaskRepair) -> list[str]:
     """Return the lines of a repair's diff as text, each after its sign."""
     return [f"{sign} {text}".rstrip() for sign, text in repair.lines]
 
@@ -51,7 +55,7 @@ def repair_html(task: TaskGrade, staff: bool) -> Markup:
     if staff:
         return Markup(
             draw(
-                f"{heading(repair)}.",
+                f"{repair_heading(repair)}.",
                 _highlighted(repair.lines),
                 _WHAT_STUDENT_SEES[repair.released],
             )
@@ -60,7 +64,7 @@ def repair_html(task: TaskGrade, staff: bool) -> Markup:
     return Markup(draw(_advice(repair), _highlighted(lines)))
 
 
-def _advice(repair: Explanation) -> str:
+def _advice(repair: TaskRepair) -> str:
     """Return the sentence that introduces a repair to its student."""
     if repair.repaired is None:
         return say("Your function first goes astray at this line:")

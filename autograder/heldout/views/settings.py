@@ -4,7 +4,7 @@ from pathlib import Path
 
 import msgspec
 
-from heldout.errors import UserError, too_new
+from heldout.errors import UserError, too_new_error
 from heldout.files import write_atomically
 
 GRADES, REPORT, FEEDBACK = "grades.csv", "report/index.html", "feedback"
@@ -32,7 +32,7 @@ def read_settings(folder: Path) -> FolderSettings | None:
     except msgspec.DecodeError:
         raise UserError(f"{path} is damaged; grade into a new folder beside {folder}") from None
     if settings.format > SETTINGS_FORMAT:
-        raise too_new(folder)
+        raise too_new_error(folder)
     return settings
 
 

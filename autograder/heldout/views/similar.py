@@ -3,7 +3,7 @@
 import json
 
 from heldout.insight.entries import Similarities
-from heldout.insight.similar import Entry, Pair, Reason
+from heldout.insight.similar import Entry, Reason, SimilarPair
 from heldout.text import how_many
 from heldout.views.terminal import Block, table_block
 
@@ -23,7 +23,7 @@ _WORDS = {
 }
 
 
-def what(reason: Reason) -> str:
+def likeness_text(reason: Reason) -> str:
     """Say what two submissions have in common, such as "similar code (80%)"."""
     same, alike = _WORDS[reason.kind]
     return same if reason.likeness == 1 else f"{alike} ({reason.likeness:.0%})"
@@ -34,10 +34,10 @@ def how_rare(reason: Reason) -> str:
     return f"shared with {how_many(reason.others, 'other')}" if reason.others else "only these two"
 
 
-def summary(pair: Pair) -> str:
+def pair_summary(pair: SimilarPair) -> str:
     """Return a pair's strongest reasons, on one line."""
     shown = pair.reasons[: 1 if pair.reasons[0].kind == "file" else _SHOWN_REASONS]
-    words = [f"{r.part}{': ' * bool(r.part)}{what(r)}, {how_rare(r)}" for r in shown]
+    words = [f"{r.part}{': ' * bool(r.part)}{likeness_text(r)}, {how_rare(r)}" for r in shown]
     rest = len(pair.reasons) - len(shown)
     return "; ".join(words + [f"{rest} more"] * bool(rest and pair.reasons[0].kind != "file"))
 
@@ -49,7 +49,7 @@ def _label(entry: Entry, students: list[str]) -> str:
     return " + ".join(students) + f" ({entry.term})" * (entry.origin == "earlier")
 
 
-def json_line(pair: Pair) -> str:
+def pair_json_line(pair: SimilarPair) -> str:
     """Return a pair's students, score and reasons as one line of JSON."""
     sides = pair.first, pair.second
     line = {
@@ -63,11 +63,11 @@ def json_line(pair: Pair) -> str:
     return json.dumps(line)
 
 
-def blocks(findings: Similarities, most: int) -> list[Block]:
+def pair_blocks(findings: Similarities, most: int) -> list[Block]:
     """List the `most` pairs that are most alike, for the terminal."""
     rows = [
         [f"{pair.score:.0f}", *(_label(e, e.students) for e in (pair.first, pair.second))]
-        + [summary(pair)]
+        + [pair_summary(pair)]
         for pair in findings.pairs[:most]
     ]
     among = how_many(findings.compared, "submission")

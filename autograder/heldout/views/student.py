@@ -23,7 +23,7 @@ from heldout.views.language import languages_for, speaking
 from heldout.views.page import group_anchor, render
 from heldout.views.render import BROWSER, Medium, Renderer, cells_html, markdown_html
 from heldout.views.repairs import repair_html
-from heldout.views.wording import facts
+from heldout.views.wording import grade_facts
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def _render_page(
         script="student.js" if audience.staff else "",
         grade=grade,
         stem=file_stem(grade.student),
-        facts=facts(grade),
+        facts=grade_facts(grade),
         other_reasons=[] if audience.staff else list(_other_reasons(grade, texts)),
         answers=answers,
         notebook=notebook,

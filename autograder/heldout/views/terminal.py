@@ -10,19 +10,26 @@ from heldout.gradebook.flags import REMEDIES
 from heldout.gradebook.grade import Grade, GroupGrade, Mark, TaskGrade, WrittenGrade
 from heldout.gradebook.summaries import Summary
 from heldout.messages import authored, say, sentences
-from heldout.text import how_many, listed
+from heldout.text import how_many, join_first_few
 from heldout.values.text import diff_text, printable
 from heldout.views.language import spoken, translated
 from heldout.views.overview import Overview, concerns, median_score
 from heldout.views.repairs import repair_lines
-from heldout.views.wording import VOIDED, facts, only_hidden, points, standing, stood_in
+from heldout.views.wording import (
+    VOIDED,
+    grade_facts,
+    only_hidden_note,
+    points,
+    reference_note,
+    score_or_status,
+)
 
 Block = list[str]
 
 MAX_TABLE_ROWS, MAX_CONCERNS, MAX_GROUPS, MAX_TASKS_NAMED = 30, 20, 5, 3
 
 
-def text(blocks: Iterable[Block]) -> str:
+def join_blocks(blocks: Iterable[Block]) -> str:
     """Join blocks with blank lines between them, and spell out any control characters."""
     return printable("\n\n".join("\n".join(block) for block in blocks if block))
 
@@ -68,8 +75,8 @@ def task_block(task: TaskGrade, groups: Sequence[GroupGrade] | None = None) -> B
         say("Known mistake: {name}. Hint: {hint}", name=task.mistake, hint=authored(task.hint))
         if task.mistake
         else "",
-        only_hidden(task),
-        stood_in(task),
+        only_hidden_note(task),
+        reference_note(task),
         _mark_line(task.mark),
         *repair_lines(task.repair),
     ]
@@ -83,10 +90,10 @@ def task_block(task: TaskGrade, groups: Sequence[GroupGrade] | None = None) -> B
 def result_blocks(result: Grade, tasks: Sequence[TaskGrade] | None = None) -> list[Block]:
     """Describe one student's grade, with the details of `tasks` or its `explained_tasks`."""
     who = f"{result.student} ({result.name})" if result.name else result.student
-    head = [", ".join(filter(None, [f"{who}: {standing(result)}", _total_text(result)]))]
+    head = [", ".join(filter(None, [f"{who}: {score_or_status(result)}", _total_text(result)]))]
     head += _indented([result.reason or "", _mark_line(result.mark)])
     head += _indented(f"Needs a person: {flag.text}" for flag in result.flags)
-    head += _indented(_table(facts(result)))
+    head += _indented(_table(grade_facts(result)))
     head += _indented(f"Note: {note}" for note in result.notes)
     if tasks is None:
         tasks = result.explained_tasks
@@ -114,8 +121,8 @@ def _student_table(rows: list[Summary]) -> Block:
     """Return a table of each student's id, name, score and first few failed tasks."""
     table = [["student", "name" if any(row.name for row in rows) else "", "score", "failed"]]
     for row in rows:
-        named = listed(row.failures, most=MAX_TASKS_NAMED)
-        table.append([row.student, row.name, standing(row) + " (late)" * row.late, named])
+        named = join_first_few(row.failures, most=MAX_TASKS_NAMED)
+        table.append([row.student, row.name, score_or_status(row) + " (late)" * row.late, named])
     return _table(table)
 
 
@@ -156,14 +163,16 @@ def _suggested_commands(row: Summary) -> str:
     return f" (heldout {' | '.join(commands)})" if commands else ""
 
 
-def leftovers(overview: Overview, students: Collection[str]) -> Block:
+def earlier_results_block(overview: Overview, students: Collection[str]) -> Block:
     """Say which results in the views are not those of `students`, and which are outdated."""
     others = [row.student for row in overview.rows if row.student not in students]
     outdated = [row.student for row in overview.rows if "outdated" in row.flags]
     kept = f"grades.csv and the report also cover {how_many(len(others), 'result')}"
     warning = f"Warning: {how_many(len(outdated), 'result')} came from another version of the tests"
-    lines = [f"{kept} from earlier runs: {listed(others, most=8)}."] if others else []
-    return lines + ([f"{warning}; grade again: {listed(outdated, most=8)}."] if outdated else [])
+    lines = [f"{kept} from earlier runs: {join_first_few(others, most=8)}."] if others else []
+    return lines + (
+        [f"{warning}; grade again: {join_first_few(outdated, most=8)}."] if outdated else []
+    )
 
 
 def written_block(item: WrittenGrade) -> Block:
@@ -174,5 +183,7 @@ def written_block(item: WrittenGrade) -> Block:
 
 def history_block(results: Iterable[Grade]) -> Block:
     """Return a table of a student's earlier results, with each one's score, tests and file."""
-    rows = [[standing(r), f"tests {r.tests_version}", r.file, r.sha256[:12]] for r in results]
+    rows = [
+        [score_or_status(r), f"tests {r.tests_version}", r.file, r.sha256[:12]] for r in results
+    ]
     return table_block("Earlier results, oldest first", rows)

@@ -200,7 +200,7 @@ class _Group:
 
 
 @dataclass
-class Translation:
+class TranslatedFormula:
     r"""A formula in math-core's dialect, as a list of pieces of source.
 
     math-core has no sizes, and few colours. Each is written as the placeholder `\color[HTML]{n}`,
@@ -211,7 +211,7 @@ class Translation:
     styles: list[str] = field(default_factory=list)
 
 
-def translate(tex: str, display: bool, commands: Commands) -> Translation:
+def translate(tex: str, display: bool, commands: Commands) -> TranslatedFormula:
     """Return `tex` with its definitions removed and its commands written out, or raise TooLong."""
     if len(tex) > MAX_FORMULA_LENGTH:
         raise TooLong
@@ -229,11 +229,11 @@ class _Translator:
         self.pending, self.display = _tokens(tex), display
         self.commands = _BUILT_IN | {f"\\{command.name}": command for command in commands}
         self.budget = min(3 * MAX_FORMULA_LENGTH, _MAX_GROWTH * (len(tex) + 10))
-        self.result = Translation()
+        self.result = TranslatedFormula()
         self.write = self.result.pieces.append
         self.groups = [_Group(is_environment=True)]
 
-    def run(self) -> Translation:
+    def run(self) -> TranslatedFormula:
         """Translate the whole formula and return it, or raise TooLong."""
         while self.pending or self.end_row():
             self.read(self.pending.pop())
@@ -365,7 +365,7 @@ class _Translator:
         self.write(f"{font}{{{spaced}}}")
 
     def write_style(self, css: str) -> None:
-        """Write a placeholder that stands for `css`: see `Translation`."""
+        """Write a placeholder that stands for `css`: see `TranslatedFormula`."""
         self.write(rf"\color[HTML]{{{len(self.result.styles):06}}}")
         self.result.styles.append(css)
 

@@ -12,25 +12,25 @@ def points(score: float, max_score: float) -> str:
     return f"{score:g} / {max_score:g}"
 
 
-def standing(result: Grade | Summary) -> str:
+def score_or_status(result: Grade | Summary) -> str:
     """Return the score out of its maximum or, if there is no score, the status."""
     return result.status if result.score is None else points(result.score, result.max_score)
 
 
-def stood_in(task: TaskGrade) -> str:
+def reference_note(task: TaskGrade) -> str:
     """Say which earlier functions the reference stood in for, or return "" if none."""
     names = joined(task.borrowed)
     return names and say("Graded with a right {names}, so that a mistake costs once.", names=names)
 
 
-def only_hidden(task: TaskGrade) -> str:
+def only_hidden_note(task: TaskGrade) -> str:
     """Say that only hidden cases fail, for a student who saw PASSED and still lost points."""
     if task.kind == "function" and task.check.passed and not task.passed:
         return say("The public check passed: only hidden cases fail.")
     return ""
 
 
-def facts(result: Grade) -> list[tuple[str, str]]:
+def grade_facts(result: Grade) -> list[tuple[str, str]]:
     """Return what was graded and with which tests, as labelled facts for a regrade request."""
     handed_in = joined(
         [result.submitted_at or "", say("late") if result.late else ""], say("{a} {b}")

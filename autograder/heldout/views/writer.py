@@ -108,7 +108,11 @@ def adopt_files(folder: Path) -> None:
     writer = Writer(folder)
     patterns = ("results/*.json", "history/*/*.json", "report/index.html")
     paths = [path for pattern in patterns for path in folder.glob(pattern)]
-    for path in (*paths, *our_pages(folder, "report/students"), *our_pages(folder, "feedback")):
+    for path in (
+        *paths,
+        *heldout_pages(folder, "report/students"),
+        *heldout_pages(folder, "feedback"),
+    ):
         writer.adopt(path.relative_to(folder).as_posix())
     writer.save()
 
@@ -117,7 +121,7 @@ def adopt_files(folder: Path) -> None:
 PAGE_STAMP = b"<!-- heldout page "
 
 
-def our_pages(folder: Path, below: str, skipping: frozenset[str] = frozenset()) -> list[Path]:
+def heldout_pages(folder: Path, below: str, skipping: frozenset[str] = frozenset()) -> list[Path]:
     """Return the students' pages that heldout wrote in `folder / below`, but for `skipping`."""
     pages = []
     with suppress(FileNotFoundError):

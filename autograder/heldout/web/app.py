@@ -27,7 +27,7 @@ from heldout.web.pages import (
 )
 from heldout.web.signin import SignIn
 from heldout.web.site import Site
-from heldout.web.visit import Stale, form_token
+from heldout.web.visit import StaleForm, form_token
 
 PAGES = (home, written, files, rubric, groups, queue, students, deadlines, export, similar)
 
@@ -129,7 +129,7 @@ def _error_page(error: Exception) -> ResponseReturnValue:
         if isinstance(error, MethodNotAllowed):
             headers["Allow"] = ", ".join(error.valid_methods or ())
     elif isinstance(error, UserError):
-        status, text = 409 if isinstance(error, Stale) else 400, f"{error}."
+        status, text = 409 if isinstance(error, StaleForm) else 400, f"{error}."
     elif isinstance(error, (sqlite3.OperationalError, OSError)):
         status, text = 503, f"The gradebook can't be used: {error}. Put that right, and try again."
     else:

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from heldout.gradebook.class_records import ClassRecords
 from heldout.gradebook.decisions import Adjust
 from heldout.gradebook.grade import Mark
-from heldout.gradebook.records import Records
 from heldout.views.overview import Overview
 
 
@@ -27,9 +27,9 @@ class AnswerToMark:
 
 
 class Classroom:
-    """A class's answers and queue, kept up with one `Records`. It is not thread-safe."""
+    """A class's answers and queue, kept up with one `ClassRecords`. It is not thread-safe."""
 
-    def __init__(self, records: Records) -> None:
+    def __init__(self, records: ClassRecords) -> None:
         self.records, self.assignment = records, records.assignment
         self.summaries = records.summaries  # in the order of the students' ids
         self.answers: dict[str, dict[int, AnswerToMark]] = {}  # by written item, then by attempt

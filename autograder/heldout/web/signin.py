@@ -3,7 +3,7 @@
 from flask import Flask, abort, make_response, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
-from heldout.gradebook.links import holder
+from heldout.gradebook.links import marker_with_secret
 from heldout.web.frame import draw
 from heldout.web.site import Site
 
@@ -27,7 +27,7 @@ class SignIn:
 
     def marker(self, secret: str) -> str | None:
         """Return the name of the marker whom `secret` lets in now, if any."""
-        return holder(self.site.book, secret)
+        return marker_with_secret(self.site.book, secret)
 
     def turn_away(self) -> ResponseReturnValue:
         """Answer a request from someone who is not signed in."""

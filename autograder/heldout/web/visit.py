@@ -30,10 +30,10 @@ from heldout.encoding import english_json
 from heldout.errors import UserError
 from heldout.gradebook.changes import Change, NewChange, last_edit, read_changes
 from heldout.gradebook.decisions import Action
-from heldout.gradebook.student_record import Record
-from heldout.gradebook.summaries import Move
-from heldout.text import shown
-from heldout.views.linked import keep_in_step
+from heldout.gradebook.student_record import StudentRecord
+from heldout.gradebook.summaries import GradeMove
+from heldout.text import printable_line
+from heldout.views.nbgrader_link import keep_in_step
 from heldout.web.classroom import Classroom
 from heldout.web.frame import draw
 from heldout.web.site import Site
@@ -53,11 +53,11 @@ _Page = TypeVar("_Page", bound=Callable[..., ResponseReturnValue])
 _Action = TypeVar("_Action", bound=Callable[..., Save])
 
 
-class Stale(UserError):
+class StaleForm(UserError):
     """The data that a form showed has changed since the form was opened."""
 
 
-def fingerprint(*things: object) -> str:
+def form_state(*things: object) -> str:
     """Return a digest of what a page shows, for its form to send to `Visit.require_unchanged`."""
     return hashlib.sha256(english_json(things)).hexdigest()[:16]
 
@@ -114,7 +114,7 @@ class Visit:
         """Return the marker's latest save that has not been undone."""
         return last_edit(self.site.book, _OWN_SAVES, self.marker, self.classroom.assignment)
 
-    def student(self) -> Record:
+    def student(self) -> StudentRecord:
         """Return the student named in the query, which unlike a path can hold any character."""
         try:
             return self.records[request.args.get("student", "")]
@@ -135,7 +135,9 @@ class Visit:
         except ValueError:
             number = math.nan
         if not math.isfinite(number):
-            raise UserError(f"{shown(typed, 40)!r} is not a number" if typed else "give the points")
+            raise UserError(
+                f"{printable_line(typed, 40)!r} is not a number" if typed else "give the points"
+            )
         return number
 
     def integers(self, name: str) -> list[int]:
@@ -161,12 +163,12 @@ class Visit:
         return page if is_own else self.url("home.overview")
 
     def require_unchanged(self, state: str, why: str, field: str = "state") -> None:
-        """Raise Stale with `why`, unless the form's `field` holds `state`.
+        """Raise StaleForm with `why`, unless the form's `field` holds `state`.
 
         `state` is the present `fingerprint` of what the form showed.
         """
         if self.text(field) != state:
-            raise Stale(why)
+            raise StaleForm(why)
 
     def decide(self, actions: Iterable[Action], reason: str) -> None:
         """Add the actions to this request's change, with a reason that must not be empty."""
@@ -246,7 +248,7 @@ class Routes(Blueprint):
 class _NeedsPreview(Exception):
     """A change was not kept, because the marker has first to see what it moves."""
 
-    def __init__(self, moves: list[Move]) -> None:
+    def __init__(self, moves: list[GradeMove]) -> None:
         self.moved = [move.in_words() for move in moves]
 
 
@@ -259,7 +261,7 @@ def _save_once(
     work is shown as a preview first.
     """
     site: Site = g.site
-    form = fingerprint(request.path, _query_suffix(), sorted(request.form.items(multi=True)))
+    form = form_state(request.path, _query_suffix(), sorted(request.form.items(multi=True)))
     try:
         # One transaction, so that nothing changes between the checks and the decisions.
         with site.writing():
@@ -272,14 +274,14 @@ def _save_once(
                 moves = change.finish()
                 if save.gives_work and any(move.replaces_work for move in moves):
                     unseen = _NeedsPreview(moves)
-                    if visit.text("seen") != fingerprint(unseen.moved):
+                    if visit.text("seen") != form_state(unseen.moved):
                         raise unseen
                 # Stored without the app's path, which may differ when the app is next served.
                 pages = (p.removeprefix(request.script_root) for p in (visit.came_from, save.next))
                 change.note_form(form, *pages)
     except _NeedsPreview as preview:
         fields = [each for each in request.form.items(multi=True) if each[0] != "seen"]
-        values = {"moved": preview.moved, "seen": fingerprint(preview.moved), "fields": fields}
+        values = {"moved": preview.moved, "seen": form_state(preview.moved), "fields": fields}
         return _visit(assignment, False).render("preview.html", action=_current_address(), **values)
     site.refresher.ask(*change.redrawn)
     return redirect(save.next, 303)

@@ -17,9 +17,9 @@ from heldout.authoring.audit.seeds import check_seeds
 from heldout.authoring.audit.shortcuts import check_shortcuts
 from heldout.authoring.audit.solved import check_solved
 from heldout.authoring.audit.sources import check_sources
-from heldout.authoring.audit.teaching import advise, check_corners
+from heldout.authoring.audit.teaching import add_teaching_advice, check_corners
 from heldout.authoring.audit.wrong import check_wrong_code
-from heldout.authoring.translation import advice, translation_faults
+from heldout.authoring.translation import mending_advice, translation_faults
 from heldout.course.folder import Folder
 from heldout.course.modules import Modules
 from heldout.course.suite import read_suite
@@ -45,7 +45,7 @@ def audit_assignment(
     check_hidden_labels(audited, findings)
     if sandbox:
         check_solved(folder, findings)
-    advise(audited, findings)
+    add_teaching_advice(audited, findings)
     usable = [each for each in folder.translations if _check_translation(each, audited, findings)]
     check_leaks([folder, *usable], audited.suite, released, findings)
     if mutants:
@@ -57,6 +57,6 @@ def audit_assignment(
 def _check_translation(folder: Folder, audited: Audited, findings: Findings) -> bool:
     """Report a translation's faults, and return whether it can still be built."""
     faults = translation_faults(folder, audited.suite)
-    for line in [*map(str, faults), f"{advice(folder)}."] if faults else ():
+    for line in [*map(str, faults), f"{mending_advice(folder)}."] if faults else ():
         findings.fail("translation", line)
     return not any(fault.blocks for fault in faults)

@@ -15,7 +15,7 @@ from heldout.course.suite import FrozenTask
 from heldout.values.case import Case, Verdict
 from heldout.values.compare import Tolerance, as_numbers
 from heldout.values.table import Function
-from heldout.values.wire import live
+from heldout.values.wire import plain_with_pandas
 
 CHECK = "right code"
 MIN_ALTERNATIVES = 2
@@ -163,7 +163,7 @@ def _returning_as(function: Function, container: type) -> Function:
     def respelled(*arguments: Any) -> Any:
         value = function(*arguments)
         # An experiment may pass around arrays that are too large to be a result.
-        return respell(value if isinstance(value, np.ndarray) else live(value))
+        return respell(value if isinstance(value, np.ndarray) else plain_with_pandas(value))
 
     return respelled
 

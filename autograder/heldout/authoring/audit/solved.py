@@ -9,7 +9,7 @@ from heldout.authoring.notebook import make_notebook, notebook_bytes
 from heldout.authoring.samples import reference_fill
 from heldout.course.folder import Folder
 from heldout.errors import UserError
-from heldout.gradebook.single import grade_paths
+from heldout.gradebook.one_submission import grade_paths
 from heldout.grading.assignment import FrozenAssignment
 from heldout.runner.client import Sandbox
 from heldout.runner.session import open_runner

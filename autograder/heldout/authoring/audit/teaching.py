@@ -51,7 +51,7 @@ def _unfair_corners(spec: Task, task: FrozenTask) -> Iterator[str]:
             yield f"{mistake.name} loses only the corner {min(lost)!r}, yet passes the public cases"
 
 
-def advise(audited: Audited, findings: Findings) -> None:
+def add_teaching_advice(audited: Audited, findings: Findings) -> None:
     """Add advice about tasks with no hints, and about keys that can be guessed."""
     folder, suite = audited.modules.folder, audited.suite
     try:

@@ -6,7 +6,7 @@ from heldout.authoring.audit.findings import Findings
 from heldout.authoring.audit.surprises import check_surprises
 from heldout.course.spec import Variant
 from heldout.course.suite import FrozenTask
-from heldout.values.signatures import Signature, recognise, same_signatures, signature
+from heldout.values.signatures import Signature, case_signature, recognise_mistake, same_signatures
 
 CHECK = "wrong code"
 MIN_MISTAKES = 3
@@ -23,7 +23,7 @@ def _check_task(audited: Audited, task: FrozenTask, findings: Findings) -> None:
 
     def run(code: str) -> list[Signature]:
         cases = task.examples + task.hidden
-        return [signature(v) for v in audited.attempt(task, audited.define(task, code), cases)]
+        return [case_signature(v) for v in audited.attempt(task, audited.define(task, code), cases)]
 
     mistakes = audited.variants("mistakes", task)
     count = len({mistake.name for mistake in mistakes})
@@ -50,13 +50,13 @@ def _fault(task: FrozenTask, mistake: Variant, signatures: list[Signature] | Non
         return "crashed or ran out of time"
     if not any(label for label, _ in signatures[len(task.examples) :]):
         return "scores full marks"
-    found = recognise(signatures, task.mistakes)
+    found = recognise_mistake(signatures, task.mistakes)
     if found and found.name == mistake.name:
         return ""
     alike = {
         known.name
         for known in task.mistakes
-        if same_signatures(signatures, known.marks) or recognise(signatures, [known])
+        if same_signatures(signatures, known.marks) or recognise_mistake(signatures, [known])
     }
     if mistake.name not in alike:
         return "fails differently as a notebook cell than it did when the tables were frozen"

@@ -13,7 +13,7 @@ from nbgrader.coursedir import CourseDirectory
 from nbgrader.nbgraderformat import MetadataValidator
 from traitlets.config.loader import Config, PyFileConfigLoader
 
-from heldout.authoring.importing.source import Source, fenced, read_notebook, working_in
+from heldout.authoring.importing.source import SourceAssignment, fenced, read_notebook, working_in
 from heldout.authoring.notebook import notebook_bytes
 from heldout.course.cell_tests import CellCase, CellTest, GivenCell, TestedNotebook, lines_between
 from heldout.course.folder import is_course
@@ -37,13 +37,13 @@ def assignment_folders(root: Path) -> list[Path]:
     return sorted({path.parent for path in source.glob("[!.]*/*.ipynb")})
 
 
-def read_nbgrader(path: Path) -> Source:
-    """Return the Source of an nbgrader assignment, given its folder or one notebook."""
+def read_nbgrader(path: Path) -> SourceAssignment:
+    """Return the SourceAssignment of an nbgrader assignment, given its folder or one notebook."""
     folder = path if path.is_dir() else path.parent
     root = folder.parent.parent
     is_in_course = folder in assignment_folders(root)
     config = _config(root) if is_in_course else Config()
-    source = Source()
+    source = SourceAssignment()
     for notebook in sorted(folder.glob("[!.]*.ipynb")) if path.is_dir() else [path]:
         with working_in(root if is_in_course else folder):
             _add_notebook(source, notebook, config)
@@ -65,7 +65,7 @@ def _config(root: Path) -> Config:
         raise UserError(f"{root / CONFIG_FILE} can't be loaded: {error!r}") from None
 
 
-def _files(folder: Path, source: Source, is_whole: bool) -> Iterator[tuple[str, bytes]]:
+def _files(folder: Path, source: SourceAssignment, is_whole: bool) -> Iterator[tuple[str, bytes]]:
     """Yield the files beside the notebooks to release: all if `is_whole`, or else those named.
 
     A file is named if the starter or a solution mentions it. One that only a hidden test names is
@@ -97,7 +97,7 @@ def _is_named(path: Path, text: str) -> bool:
     return bool(re.search(spelled, text) or (is_module and re.search(imported, text)))
 
 
-def _add_notebook(source: Source, path: Path, config: Config) -> None:
+def _add_notebook(source: SourceAssignment, path: Path, config: Config) -> None:
     """Have nbgrader release one notebook, and add the result and its graded cells to `source`."""
     solved = read_notebook(path)
     resources = {"metadata": {"path": str(path.parent)}}
@@ -122,7 +122,7 @@ def _add_notebook(source: Source, path: Path, config: Config) -> None:
 
 
 def _given_cells(
-    source: Source, solved: list[Any], released: list[Any], config: Config
+    source: SourceAssignment, solved: list[Any], released: list[Any], config: Config
 ) -> Iterator[GivenCell]:
     """Yield each cell of the starter with its role, solution and test.
 

@@ -22,7 +22,7 @@ from otter.assign.solutions import ANSWER_CELL_TAG
 from otter.assign.tests_manager import AssignmentTestsManager
 from otter.test_files.abstract_test import TestFile
 
-from heldout.authoring.importing.source import Source, fenced, read_notebook, working_in
+from heldout.authoring.importing.source import SourceAssignment, fenced, read_notebook, working_in
 from heldout.authoring.notebook import notebook_bytes
 from heldout.course.cell_tests import CellCase, CellTest, GivenCell, TestedNotebook
 from heldout.course.imported import ManualItem, files_in
@@ -40,9 +40,9 @@ _OLD_DEFAULTS = {
 }
 
 
-def read_otter(path: Path) -> Source:
-    """Return the Source of an Otter Assign notebook, which may be in the format before Otter 4."""
-    notebook, source = read_notebook(path), Source()
+def read_otter(path: Path) -> SourceAssignment:
+    """Read an Otter Assign notebook, which may be in the format before Otter 4."""
+    notebook, source = read_notebook(path), SourceAssignment()
     try:
         if any(
             _OLD_BLOCK.search(cell.source)
@@ -57,7 +57,7 @@ def read_otter(path: Path) -> Source:
     return source
 
 
-def _fill_source(source: Source, notebook: Any, path: Path, output: Path) -> None:
+def _fill_source(source: SourceAssignment, notebook: Any, path: Path, output: Path) -> None:
     """Have Otter release the notebook into `output`, and fill `source` with its files and tests."""
     assignment = Assignment()
     assignment.master, assignment.result, assignment.lang = path, output, "python"
@@ -115,7 +115,7 @@ def _tagged_with_questions(cells: list[Any]) -> Iterator[Any]:
 class _Reader:
     """A converter of Otter's questions into tests and written items, which it adds to `source`."""
 
-    def __init__(self, source: Source, manager: Any) -> None:
+    def __init__(self, source: SourceAssignment, manager: Any) -> None:
         self.source, self.manager = source, manager
         self.questions = {str(name): config for name, config in manager._questions.items()}
         self.tests = {n: self._test(q) for n, q in self.questions.items() if manager.has_tests(q)}

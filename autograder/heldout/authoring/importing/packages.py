@@ -5,7 +5,7 @@ from importlib import metadata
 
 from packaging.utils import canonicalize_name
 
-from heldout.authoring.importing.source import Source
+from heldout.authoring.importing.source import SourceAssignment
 from heldout.grading.cell_tests.scripts import imported_modules
 from heldout.notebook.model import Cell
 from heldout.notebook.program import parse_program
@@ -45,7 +45,7 @@ _NEVER = {
 _USED_BY = {".plot": "matplotlib", ".hist(": "matplotlib", "read_excel": "openpyxl"}
 
 
-def find_packages(source: Source) -> tuple[set[str], list[str]]:
+def find_packages(source: SourceAssignment) -> tuple[set[str], list[str]]:
     """Return the packages as pip names them, and the modules that no known package provides."""
     cells = [cell for notebook in source.notebooks for cell in notebook.cells]
     files = source.release | source.private

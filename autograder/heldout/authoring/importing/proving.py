@@ -9,7 +9,7 @@ from heldout.course.imported import read_imported, working_files
 from heldout.course.needs import freeze_needs
 from heldout.course.spec import Assignment, Written
 from heldout.course.suite import SUITE_FORMAT, Suite
-from heldout.errors import Unreadable, UserError, unknown
+from heldout.errors import Unreadable, UserError, unknown_name_error
 from heldout.grading.cell_tests.running import CellTests, NotebookRun
 from heldout.notebook.imported_work import features_of
 from heldout.runner.client import Sandbox
@@ -47,13 +47,13 @@ def freeze_imported(folder: Folder) -> tuple[Suite, list[str]]:
     tests = {test.name: test for notebook in imported.notebooks for test in notebook.tests}
     for name in imported.void:
         if name not in tests:
-            raise unknown(f"test in {folder.imported} to void, named", name, tests)
+            raise unknown_name_error(f"test in {folder.imported} to void, named", name, tests)
         tests[name].void = True
     written = [Written(item.name, item.name, item.points) for item in imported.written]
     suite = Suite(SUITE_FORMAT, folder.name, "", folder.sources_digest(), [], [], written, needs)
     suite.notebooks = imported.notebooks
     lines = [f"{name} is too large to lie beside the code when it is graded." for name in left_out]
-    failed = prove(suite, files, is_imported=True, lines=lines)
+    failed = validate_tests(suite, files, is_imported=True, lines=lines)
     for notebook in suite.notebooks:
         for test in (
             test for test in notebook.tests if test.name in failed and test.points and not test.void
@@ -77,7 +77,7 @@ def freeze_imported(folder: Folder) -> tuple[Suite, list[str]]:
     return suite, [head, *(f"  {line}" for line in lines)]
 
 
-def prove(
+def validate_tests(
     suite: Suite, files: dict[str, bytes], is_imported: bool, lines: list[str]
 ) -> dict[str, str]:
     """Run the solved and blank notebooks, and return why the solved one fails, by test name.

@@ -18,7 +18,7 @@ from heldout.errors import UserError
 
 
 @dataclass
-class Source:
+class SourceAssignment:
     """An assignment's notebooks, tests and files, as read from nbgrader or Otter."""
 
     notebooks: list[TestedNotebook] = field(default_factory=list)

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from heldout.authoring.importing.packages import find_packages
-from heldout.authoring.importing.source import Source
+from heldout.authoring.importing.source import SourceAssignment
 from heldout.authoring.scaffold import MAX_NAME_LENGTH
 from heldout.course.folder import Folder
 from heldout.course.imported import (
@@ -21,7 +21,7 @@ from heldout.course.imported import (
 )
 from heldout.course.single.cells import stored_cells
 from heldout.course.suite import SUITE_FORMAT, Suite, encode_suite
-from heldout.environment.statement import frozen_needs, state_if_new
+from heldout.environment.statement import frozen_needs, write_default_statement
 from heldout.errors import UserError, require
 from heldout.files import write_atomically
 from heldout.supported.needs import Needs
@@ -43,7 +43,7 @@ def find_sources(path: Path) -> list[Path]:
     return folders
 
 
-def read_source_at(path: Path) -> Source:
+def read_source_at(path: Path) -> SourceAssignment:
     """Read a source notebook of either tool, or the folder of an nbgrader assignment."""
     notebooks = sorted(path.glob("[!.]*.ipynb")) if path.is_dir() else [path]
     cells = {each: stored_cells(each, each.read_bytes()) for each in notebooks}
@@ -52,7 +52,7 @@ def read_source_at(path: Path) -> Source:
         for p in notebooks
         if any(c.cell_type != "code" and _OTTER_QUESTION.search(c.text) for c in cells[p])
     ]
-    source = Source()
+    source = SourceAssignment()
     if len(otter) > 1:
         raise UserError(f"{path} has several of Otter's source notebooks; import one at a time")
     if otter:
@@ -84,7 +84,7 @@ def check_imported_name(folder: Folder) -> None:
         raise UserError(f"{folder.path} exists already; choose another name")
 
 
-def store(source: Source, folder: Folder, packages: Iterable[str]) -> None:
+def store_imported(source: SourceAssignment, folder: Folder, packages: Iterable[str]) -> None:
     """Write an imported assignment and its starter into `folder`, in place of an earlier import.
 
     Its cases are not frozen yet: its tables are only made to name the packages that it needs.
@@ -104,7 +104,7 @@ def store(source: Source, folder: Folder, packages: Iterable[str]) -> None:
         for module in unknown
         if module.replace("_", "-").lower() not in imported.packages
     ]
-    state_if_new(folder.course)
+    write_default_statement(folder.course)
     write_atomically(folder.imported, msgspec.json.format(msgspec.json.encode(imported)) + b"\n")
     folder.course.close_answers()
     for part, files in ((RELEASE, source.release), (PRIVATE, source.private)):

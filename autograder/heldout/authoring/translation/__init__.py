@@ -14,12 +14,12 @@ from heldout.authoring.comments import remarks_in
 from heldout.authoring.notebook import make_notebook
 from heldout.authoring.samples import reference_fill
 from heldout.authoring.starter import lab_source, messages_of_cases
-from heldout.authoring.translation.record import Recorded, read_record, write_record
+from heldout.authoring.translation.record import RecordedSection, read_record, write_record
 from heldout.authoring.translation.sections import (
     Section,
     differences_in_facts,
     differences_in_form,
-    paired,
+    pair_sections,
     read_sections,
     unshared_facts,
 )
@@ -28,7 +28,7 @@ from heldout.course.suite import Suite
 from heldout.course.wordless import wordless_digest
 from heldout.errors import UserError
 from heldout.files import write_atomically
-from heldout.locales import ENGLISH, forms, read_catalogue
+from heldout.locales import ENGLISH, entry_forms, read_catalogue
 from heldout.locales.updating import (
     MessageId,
     engine_messages,
@@ -71,7 +71,7 @@ def translation_of(english: Folder, language: str) -> Folder:
 def engine_gaps(folder: Folder) -> list[str]:
     """Return a line of advice if some of the engine's own messages are untranslated, or []."""
     known = folder.catalogue.entries
-    missing = sum(forms(message)[0] not in known for message in engine_messages())
+    missing = sum(entry_forms(message)[0] not in known for message in engine_messages())
     remedy = f"run: heldout messages {folder.language}, and fill in the file that it names"
     return [f"{missing} of heldout's own messages are in English; {remedy}"] * bool(missing)
 
@@ -85,7 +85,9 @@ def update_translation(folder: Folder, suite: Suite) -> list[Path]:
         if folder.markdown(file) in absent and (text := _markdown_text(folder.english, file)):
             write_atomically(folder.markdown(file), f"{text.rstrip()}\n".encode())
             record = [line for line in record if line.file != file]
-            record += [Recorded(file, s.digest, "", s.heading) for s in read_sections(file, text)]
+            record += [
+                RecordedSection(file, s.digest, "", s.heading) for s in read_sections(file, text)
+            ]
             write_record(folder, record)
     return [path for path in absent if path.exists()]
 
@@ -93,7 +95,7 @@ def update_translation(folder: Folder, suite: Suite) -> list[Path]:
 def record_as_current(folder: Folder) -> None:
     """Record that every section of the translation stands for the English as it is now."""
     record = [
-        Recorded(file, source.digest, target.facts_digest, source.heading)
+        RecordedSection(file, source.digest, target.facts_digest, source.heading)
         for file in MARKDOWN
         for source, target in zip(*_sections(folder, file))
     ]
@@ -115,10 +117,10 @@ def require_usable(folder: Folder, suite: Suite) -> None:
     """Refuse to give out a translation that has drifted from the assignment."""
     for fault in translation_faults(folder, suite) if folder.is_translation else ():
         if fault.blocks:
-            raise UserError(f"{fault}. {advice(folder)}")
+            raise UserError(f"{fault}. {mending_advice(folder)}")
 
 
-def advice(folder: Folder) -> str:
+def mending_advice(folder: Folder) -> str:
     """Return a sentence that tells the author how to mend or remove a faulty translation."""
     command = f"heldout translate {folder.name} {folder.language}"
     return f"Run '{command}' for what to do, or delete {_shown(folder.prose)} if you don't need it"
@@ -150,7 +152,7 @@ def _markdown_faults(folder: Folder, file: str) -> Iterator[Fault]:
         return
     if english and not record:
         yield Fault(path, "it is not recorded which English it stands for", needs_reading=True)
-    for source, target in paired(english, translated):
+    for source, target in pair_sections(english, translated):
         where = f"{path}, line {target.line} ({target.heading})" if target else path
         if not source:
             yield Fault(where, "the English has no such section", blocks=True)
@@ -194,7 +196,7 @@ def _entry_faults(folder: Folder, suite: Suite) -> Iterator[Fault]:
     path, wanted = _shown(folder.messages), _messages(folder, suite)
     yield from (Fault(path, fault) for fault in po_faults(folder.messages, wanted))
     entries = read_catalogue(folder.language, folder.messages).entries
-    for english in (forms(message)[0] for message in wanted):
+    for english in (entry_forms(message)[0] for message in wanted):
         for translated in entries.get(english, []):
             where = f"{path}, {english.splitlines()[0]!r}"
             yield from (Fault(where, f"it {what}") for what in unshared_facts(english, translated))

@@ -14,7 +14,7 @@ _HEADER = (
 _LINE = re.compile(r"^(\w+\.md) +(\w+)(?: +(\w+))? *(.*)", re.MULTILINE)
 
 
-class Recorded(NamedTuple):
+class RecordedSection(NamedTuple):
     """One line of `translated.txt`, which describes one section."""
 
     file: str
@@ -23,13 +23,15 @@ class Recorded(NamedTuple):
     heading: str  # for a person who reads the file
 
 
-def read_record(folder: Folder) -> list[Recorded]:
+def read_record(folder: Folder) -> list[RecordedSection]:
     """Return the lines of a translation's `translated.txt`, or [] if it has none."""
     path = folder.prose / _FILE
-    return [Recorded(*line) for line in _LINE.findall(read_source(path) if path.exists() else "")]
+    return [
+        RecordedSection(*line) for line in _LINE.findall(read_source(path) if path.exists() else "")
+    ]
 
 
-def write_record(folder: Folder, record: list[Recorded]) -> None:
+def write_record(folder: Folder, record: list[RecordedSection]) -> None:
     """Replace a translation's `translated.txt` with these lines."""
     lines = [_HEADER, *(" ".join(filter(None, line)) for line in record), ""]
     write_atomically(folder.prose / _FILE, "\n".join(lines).encode())

@@ -119,7 +119,7 @@ def read_sections(file: str, text: str) -> list[Section]:
     return sections
 
 
-def paired(
+def pair_sections(
     english: list[Section], translated: list[Section]
 ) -> Iterator[tuple[Section | None, Section | None]]:
     """Yield each English section with its translation. A missing one of the two is None."""

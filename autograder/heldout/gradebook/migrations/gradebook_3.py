@@ -18,21 +18,21 @@ from heldout.encoding import from_json
 from heldout.gradebook import decisions as kinds
 from heldout.gradebook.attempts import read_attempts
 from heldout.gradebook.changes import NewChange, add_decision
-from heldout.gradebook.courses import keep_course
+from heldout.gradebook.courses import store_course
 from heldout.gradebook.database import FILE_NAME, Gradebook, now, this_user
 from heldout.gradebook.editions import read_edition
 from heldout.gradebook.enrolment import Enrolment
 from heldout.gradebook.grade import TOTAL, Grade
-from heldout.gradebook.importing import follow_files
+from heldout.gradebook.importing import reassign_placeholder_files
 from heldout.gradebook.marks import basis_of
 from heldout.gradebook.migrations.owners_3 import OldOwners, OldRow, OldStudent
-from heldout.gradebook.stored import automatic_grade
-from heldout.gradebook.student_record import Record
+from heldout.gradebook.stored_gradings import automatic_grade
+from heldout.gradebook.student_record import StudentRecord
 from heldout.gradebook.summaries import Summary
 from heldout.gradebook.term import Term
-from heldout.importers.model import Claim, Handin
+from heldout.importers.model import AttemptInfo, Claim
 from heldout.students.names import spellings
-from heldout.students.person import Person, is_lasting
+from heldout.students.person import Person, is_lasting_kind
 from heldout.text import how_many
 from heldout.values.text import printable
 
@@ -55,7 +55,7 @@ class _OldClass:
         self.editions = [
             n for (n,) in book.rows("SELECT id FROM editions WHERE assignment = ?", name)
         ]
-        self.handins: dict[int, Handin] = {}
+        self.handins: dict[int, AttemptInfo] = {}
         claims: dict[Claim, tuple[bool, set[str]]] = {}
         for number, text, content, after_roster in book.rows(
             "SELECT attempts.id, handin, coalesce(content, ''), with_roster FROM attempts "
@@ -63,7 +63,7 @@ class _OldClass:
             "ON submissions.id = submission WHERE assignment = ? ORDER BY 1",
             name,
         ):
-            self.handins[number] = from_json(text, Handin)
+            self.handins[number] = from_json(text, AttemptInfo)
             for claim in self.handins[number].claims:
                 claims.setdefault(claim, (after_roster, set()))[1].add(content)
         query = "SELECT students FROM class_lists ORDER BY roster DESC, assignment = ? DESC LIMIT 1"
@@ -85,7 +85,7 @@ class _OldClass:
             assert row.student
             person = _listed_person(row.id, row.student, namesakes[row.name])
             lasting = sorted(
-                each for each in person.identifiers if is_lasting(each[0]) or each[0] == "row"
+                each for each in person.identifiers if is_lasting_kind(each[0]) or each[0] == "row"
             )
             key = self._key(row, tuple(lasting) or (self.name, row.id), person)
             people[key] = person
@@ -226,7 +226,7 @@ def _edition_in_use(
     is_own = book.value("SELECT places != '[]' FROM courses WHERE id = ?", course)
     version = None if is_own else read_edition(book, edition).points.version
     with released_course(name, version) as released:
-        copy = keep_course(book, released, name, is_bundled=True) if released else course
+        copy = store_course(book, released, name, is_bundled=True) if released else course
     return kinds.UseEdition(edition, copy, True)
 
 
@@ -320,7 +320,7 @@ def _keep_totals(term: Term, classes: dict[str, _OldClass]) -> None:
     before, withheld = _old_results(term.book), []
     for name, old_class in classes.items():
         change = NewChange(term, name, this_user(), kind="upgrade")
-        change.decide_all(follow_files(term.records(name)))
+        change.decide_all(reassign_placeholder_files(term.records(name)))
         old = {
             old_class.ids.get(each.student): each for each in before[name] if each.total is not None
         }
@@ -356,7 +356,9 @@ def _keep_totals(term: Term, classes: dict[str, _OldClass]) -> None:
         print(printable("\n".join([title, *withheld])), file=sys.stderr)
 
 
-def _actions_keeping_total(record: Record, summary: Summary, was: Grade) -> Iterator[kinds.Action]:
+def _actions_keeping_total(
+    record: StudentRecord, summary: Summary, was: Grade
+) -> Iterator[kinds.Action]:
     """Yield actions that keep an old total, by confirming a duplicate or choosing the attempt."""
     if "duplicate_file" in summary.flags:
         yield kinds.Confirm(record.key, ("duplicate_file",))

@@ -11,7 +11,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from msgspec import Struct, structs
 
-from heldout.importers.model import TYPED, Claim
+from heldout.importers.model import TYPED_SCHEMES, Claim
 from heldout.students.names import folded, is_personal_word, name_words, spellings, unpadded
 
 _LASTING = ("sid", "id", "canvas", "login", "email")
@@ -66,7 +66,9 @@ class OldOwners:
         self._fits: dict[Claim, Collection[int]] = {}
         for claim, (rows, by_name) in fits.items():
             has_rival = any(len(users[claim.scheme, row]) > 1 for row in rows)
-            self._fits[claim] = () if by_name and has_rival and claim.scheme not in TYPED else rows
+            self._fits[claim] = (
+                () if by_name and has_rival and claim.scheme not in TYPED_SCHEMES else rows
+            )
             for row in self._fits[claim]:
                 if claim.id.startswith("0") and unpadded(claim.id) == roster[row].id:
                     self.listed[row] = structs.replace(self.listed[row], id=claim.id)
@@ -90,7 +92,7 @@ class OldOwners:
     def _unlisted_row(self, claim: Claim, after_roster: bool) -> OldRow:
         """Return the row for a claim that matched nobody on the roster, adding it if need be."""
         label = claim.id
-        if label in self._renamed and claim.scheme in TYPED:
+        if label in self._renamed and claim.scheme in TYPED_SCHEMES:
             return self._renamed[label]
         label += " (unmatched)" * (label.casefold() in self._taken)
         key = label if claim.scheme == "canvas anonymous" else label.casefold()
@@ -110,7 +112,9 @@ class OldOwners:
         if one.email and other.email:
             return one.email.casefold() != other.email.casefold()
         schemes = {one.scheme, other.scheme}
-        if schemes.isdisjoint(("canvas", "moodle", "brightspace")) or not schemes.isdisjoint(TYPED):
+        if schemes.isdisjoint(("canvas", "moodle", "brightspace")) or not schemes.isdisjoint(
+            TYPED_SCHEMES
+        ):
             return False
         if len(schemes) == 1 and schemes != {"moodle"}:
             return False

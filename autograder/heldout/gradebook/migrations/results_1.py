@@ -8,7 +8,7 @@ import msgspec
 from heldout.course.points import Points, TaskPoints
 from heldout.course.spec import Question, Written
 from heldout.course.texts import Texts
-from heldout.errors import UserError, too_new
+from heldout.errors import UserError, too_new_error
 from heldout.gradebook.changes import NewChange
 from heldout.gradebook.database import FILE_NAME, Gradebook, this_user, to_json
 from heldout.gradebook.decisions import Import, UseEdition
@@ -16,9 +16,9 @@ from heldout.gradebook.editions import add_edition
 from heldout.gradebook.grade import RESULT_FORMAT, Grade
 from heldout.gradebook.importing import match_people
 from heldout.gradebook.term import Term
-from heldout.importers.model import Claim, Handin
+from heldout.importers.model import AttemptInfo, Claim
 from heldout.students.person import Person
-from heldout.uploads.wanted import Wanted
+from heldout.uploads.wanted import WantedWork
 
 
 class _Versioned(msgspec.Struct):
@@ -38,7 +38,7 @@ def _read_result(path: Path) -> Grade:
     data = path.read_bytes()
     try:
         if msgspec.json.decode(data, type=_Versioned).format > RESULT_FORMAT:
-            raise too_new(path)
+            raise too_new_error(path)
         return msgspec.json.decode(data, type=Grade)
     except msgspec.DecodeError as error:
         raise UserError(f"{path} is not a result ({error}); move it away and try again") from None
@@ -75,7 +75,7 @@ def add_old_results(term: Term, folder: Path, assignment: str) -> None:
                 person = Person(grade.student, grade.name, ids)
                 attempts[grade.status == "unmatched"][person] = _add_student(book, path, history)
         if latest and assignment not in term.assignments():
-            edition = add_edition(book, points_in(latest), Texts(), Wanted(assignment, {}))
+            edition = add_edition(book, points_in(latest), Texts(), WantedWork(assignment, {}))
             change.decide(UseEdition(edition, None, is_first=True))
         owners: dict[int, tuple[int, ...]] = {}
         for had_roster, numbers in attempts.items():
@@ -101,7 +101,7 @@ def _add_student(book: Gradebook, current: Path, history: list[Path]) -> list[in
         seconds = current.stat().st_mtime if grade is last and grade.status != "missing" else 0
         at = datetime.fromtimestamp(seconds, timezone.utc).isoformat(timespec="seconds")
         batch = book.add("imports", who=this_user(), at=at, with_roster=False, repeated="[]")
-        handin = to_json(Handin(claims, grade.submitted_at, grade.late))
+        handin = to_json(AttemptInfo(claims, grade.submitted_at, grade.late))
         attempts[kind] = book.add(
             "attempts", assignment=last.assignment, handin=handin, imported=batch
         )

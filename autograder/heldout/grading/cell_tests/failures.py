@@ -15,7 +15,7 @@ from heldout.values.call import Call, Outcome, failed_call
 from heldout.values.case import Case
 from heldout.values.compare import Tolerance
 from heldout.values.diff import Diff, make_diff
-from heldout.values.signatures import Signature, signature
+from heldout.values.signatures import Signature, case_signature
 from heldout.values.wire import loads
 
 _EQUALITY = re.compile(r"(?i)(?<!not)(?<!not_)(equals?|close|^eq_)$")
@@ -34,7 +34,7 @@ class Comparison:
     is_reversed: bool  # the expected value is on the left
 
 
-class Report(msgspec.Struct):
+class CaseReport(msgspec.Struct):
     """What the tests' process says of one case."""
 
     error: tuple[str, str] | None = None  # the class and the text; None if it passed
@@ -103,7 +103,7 @@ def _tolerance(name: str, call: ast.Call) -> Tolerance:
 
 
 def describe_failure(
-    name: str, report: Report, statement: str, comparisons: list[Comparison]
+    name: str, report: CaseReport, statement: str, comparisons: list[Comparison]
 ) -> tuple[Diff, Signature]:
     """Return the diff of a case that failed at `statement`, and the failure's signature."""
     kind, text = report.error or ("", "")
@@ -149,4 +149,4 @@ def _detailed_diff(
     # The test's own words come first, unless they are a library's long account of the same.
     is_own = len(say("the assertion fails")) < len(diff.message) < 120
     message = diff.message if is_own or found.message == say("wrong value") else found.message
-    return replace(found, message=message, setup=diff.setup, tolerance=""), signature(verdict)
+    return replace(found, message=message, setup=diff.setup, tolerance=""), case_signature(verdict)

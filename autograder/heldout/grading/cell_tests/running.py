@@ -14,22 +14,22 @@ import msgspec
 
 from heldout.course.cell_tests import CellCase, CellTest, TestedNotebook
 from heldout.course.imported import RELEASE
-from heldout.grading.cell_tests.failures import Report, describe_failure
+from heldout.grading.cell_tests.failures import CaseReport, describe_failure
 from heldout.grading.cell_tests.scripts import PreparedCase, prepare_tests
 from heldout.grading.code import MAX_SHOWN_LENGTH
 from heldout.grading.reasons import MAX_NOTES
 from heldout.grading.run import NOT_REACHED, Check, GroupRun, TaskRun
-from heldout.kit.answers import paragraph_print
+from heldout.kit.answers import paragraph_digest
 from heldout.kit.layout import line_up, notebook_label, split_notebooks
 from heldout.messages import say
 from heldout.notebook.magics import python_of_cell
 from heldout.notebook.model import Cell, Work, place_of
 from heldout.notebook.program import parse_program
 from heldout.runner import limits
-from heldout.runner.paired.pair import Setting, Turn, run_turns
+from heldout.runner.paired.pair import PairSettings, Turn, run_turns
 from heldout.runner.session import Runner
 from heldout.supported.needs import Limits
-from heldout.values.call import Outcome, without_stop
+from heldout.values.call import Outcome, message_without_stop
 from heldout.values.diff import Diff
 from heldout.values.signatures import Signature, signatures_digest
 
@@ -43,7 +43,7 @@ _CUT_OFF = Outcome(NOT_REACHED, message=say("was not run, because the time for g
 class CaseResult:
     """How one case of a test went: the share of its points earned, and why it failed, if it did."""
 
-    report: Report
+    report: CaseReport
     share: float = 1.0  # of the case's points
     cause: str = ""  # as for a TaskRun
     diff: Diff | None = None
@@ -181,7 +181,7 @@ class CellTests:
                 steps += [(None, seeding)] if notebook.seed_variable else []
                 steps += [(case, case.script), *((None, [code]) for code in case.afterwards)]
         numbered = [(n, cell) for n, cell in enumerate(plan.cells, 1) if cell.kind == "code"]
-        setting = Setting(
+        setting = PairSettings(
             student_files=files | self._given,
             test_files=self._test_files,
             given_files=list(self._given),
@@ -207,13 +207,13 @@ def _plan(notebook: TestedNotebook, cells: list[Cell]) -> _Plan:
     A student's copy of a test, or changed copy of a locked cell, gives way to the instructor's.
     """
     plan = _Plan(list(cells), [], {}, {}, {})
-    tests = {paragraph_print(cell.source) for cell in notebook.cells if cell.test}
+    tests = {paragraph_digest(cell.source) for cell in notebook.cells if cell.test}
     own, is_tested = list[int](), False
     for slot in line_up(cells, notebook.landmarks):
         given = None if slot.given is None else notebook.cells[slot.given]
         is_replaced = given and given.kind == "code" and given.role in ("test", "locked")
         if slot.cell is not None and cells[slot.cell].kind == "code":
-            is_copy = paragraph_print(cells[slot.cell].source) in tests
+            is_copy = paragraph_digest(cells[slot.cell].source) in tests
             if not is_copy and not (is_replaced and (slot.is_certain or not slot.is_own)):
                 if is_tested and (slot.is_own or (given and given.role == "answer")):
                     own, is_tested = [], False
@@ -252,7 +252,7 @@ def _seeding_code(notebook: TestedNotebook) -> list[CodeType]:
 
 def _cell_failure(number: int, outcome: Outcome) -> str:
     """Return a sentence for the student that says how a cell failed."""
-    what = without_stop(outcome)
+    what = message_without_stop(outcome)
     if outcome.kind != "raised":
         return say("Cell {number} {what}, and was left out.", number=number, what=what)
     if outcome.file != f"<cell {number}>":
@@ -266,8 +266,8 @@ def _case_result(prepared: PreparedCase, outcome: Outcome, plan: _Plan) -> CaseR
     name, points = prepared.test.name, prepared.case.points
     if outcome.kind != "returned":
         diff = Diff(name, [], outcome.kind, outcome.message, "")
-        return CaseResult(Report(), 0.0, outcome.kind, diff, (outcome.kind, 0.0))
-    report = msgspec.convert(outcome.value, Report)
+        return CaseResult(CaseReport(), 0.0, outcome.kind, diff, (outcome.kind, 0.0))
+    report = msgspec.convert(outcome.value, CaseReport)
     if not report.error:
         if report.score is None or not 0 <= report.score < points:
             return CaseResult(report)

@@ -20,7 +20,7 @@ from heldout.course.names import DEFINITIONS, IMPORTS, compile_statement, names_
 from heldout.grading.cell_tests.failures import Comparison, note_sides
 from heldout.notebook.model import Cell
 from heldout.notebook.program import parse_program
-from heldout.runner.paired.tester import TEST_FILE, Script, Step
+from heldout.runner.paired.tester import TEST_FILE, Script, ScriptStep
 
 # With one of these, a test may reach a name that it does not spell.
 _REFLECTION = {"globals", "locals", "vars", "eval", "exec"}
@@ -171,7 +171,7 @@ class _Preparer:
             is_score = is_last and isinstance(node, ast.Expr)
             mode = "single" if printed is not None else "eval" if is_score else "exec"
             code = _marshalled(note_sides(node, comparisons), mode)
-            steps.append(Step(code, node.lineno, shared, printed, flags, is_score))
+            steps.append(ScriptStep(code, node.lineno, shared, printed, flags, is_score))
         script = Script(
             name=test.name,
             steps=steps,

@@ -41,7 +41,7 @@ def {entry}():
 
 
 @dataclass(frozen=True)
-class Result:
+class CandidateResult:
     """What one candidate did with one case."""
 
     kind: str
@@ -53,7 +53,7 @@ class Result:
 
 
 @dataclass(frozen=True)
-class Event:
+class TraceEvent:
     """A record that a line gave a variable a new value. A returned value has the name "return"."""
 
     line: int  # from 0
@@ -64,7 +64,7 @@ class Event:
 # Maps the fingerprint of each value that right solutions compute to whether a variable holds it.
 RightValues = dict[int, bool]
 
-_CRASHED = Result("crashed")
+_CRASHED = CandidateResult("crashed")
 
 
 def open_process(
@@ -114,18 +114,18 @@ class Bench:
         self.has_arrays = any(map(has_arrays, cases[:5]))
         self.steps: list[list[int]] = []  # the steps taken in the last `run`, by source and case
         self._process = process
-        self._results: list[Result] = []
+        self._results: list[CandidateResult] = []
         self._numbers = itertools.count()
 
     def run(
         self, sources: Sequence[str], cases: Sequence[int], with_fingerprints: bool = False
-    ) -> list[list[Result]]:
+    ) -> list[list[CandidateResult]]:
         """Run each source on each case, and return a row of results for each source.
 
         A source counts as crashed if it breaks the process, or if the budget of work is spent.
         `with_fingerprints` adds the fingerprints of the function's variables as it ended.
         """
-        rows: list[list[Result]] = []
+        rows: list[list[CandidateResult]] = []
         self.steps, batch_size = [], len(sources)
         limits = [self.limits[case] for case in cases]
         while len(rows) < len(sources):
@@ -146,7 +146,7 @@ class Bench:
                     self.steps.append(limits)
         return rows
 
-    def watch(self, source: str, case: int) -> list[Event]:
+    def watch(self, source: str, case: int) -> list[TraceEvent]:
         """Trace `source` on one case, and return the changes to its variables in order.
 
         After those comes an event with no name for each line that ran.
@@ -155,7 +155,7 @@ class Bench:
         try:
             reply = self._ask("watch", source, case, self.limits[case])
             return [
-                Event(int(line) - 1, str(name), int(fingerprint))
+                TraceEvent(int(line) - 1, str(name), int(fingerprint))
                 for line, name, fingerprint in reply
             ]
         except (TypeError, ValueError, OverflowError):
@@ -186,7 +186,7 @@ class Bench:
 
     def _read_reply(
         self, reply: Any, sources: list[str], cases: Sequence[int]
-    ) -> list[list[Result]]:
+    ) -> list[list[CandidateResult]]:
         """Turn the reply of the probe's `run` into rows of results, and count the work.
 
         Raises TypeError, ValueError or IndexError if the reply is not what was asked for.
@@ -210,8 +210,8 @@ class Bench:
 
     def _judged(
         self, index: int, kind: str, value: Any, line: int, fingerprints: list[int]
-    ) -> Result:
-        """Compare an outcome with what its case expects, and return it as a Result."""
+    ) -> CandidateResult:
+        """Compare an outcome with what its case expects, and return it as a CandidateResult."""
         case = self.cases[index]
         if kind == "returned" and _is_exactly_equal(case.expected, value) and not case.raises:
             passed = True
@@ -221,7 +221,7 @@ class Bench:
             near = 0.15 if value is None else 0.2 + 0.5 * _nearness(case.expected, value)
         else:
             near = 1.0 if passed else 0.05 * (kind in ("raised", "out of time", "not plain"))
-        return Result(
+        return CandidateResult(
             str(kind), passed, near, int(line), frozenset(fingerprints), next(self._numbers)
         )
 

@@ -4,16 +4,16 @@ import ast
 import string
 from collections.abc import Collection, Iterator
 
-from heldout.insight.repair.differences import Match, align, match_lines
+from heldout.insight.repair.differences import PartMatch, align, match_lines
 from heldout.insight.repair.lines import (
     Lines,
     Part,
-    is_head,
+    header_indexes,
+    is_header,
+    line_tree,
     names_in,
-    parents,
-    part_of,
+    normalised_line,
     renamed,
-    spelled,
     variables,
 )
 from heldout.insight.repair.model import Change
@@ -43,7 +43,7 @@ def changes_of(old: Lines, new: Lines, numbers: list[int]) -> list[Change]:
     added = {new[j][1] for i, j in pairs if i is None and j is not None}
     shifts = {i: new[j][0] - old[i][0] for i, j in pairs if i is not None and j is not None}
     added_indexes = {j for i, j in pairs if i is None}
-    old_heads, new_heads = parents(old), parents(new)
+    old_heads, new_heads = header_indexes(old), header_indexes(new)
     changes, number = [], numbers[0]
     for i, j in pairs:
         number = number if i is None else numbers[i]
@@ -68,13 +68,13 @@ def _gist(code: str, own: Collection[str]) -> str:
 
     A header or `return` gets "…" for its expressions, and any other line gets letters for names.
     """
-    part = part_of(code)
-    if part.children and (is_head(code) or isinstance(part.node, ast.Return)):
+    part = line_tree(code)
+    if part.children and (is_header(code) or isinstance(part.node, ast.Return)):
         return part.filled(dict.fromkeys(range(len(part.children)), "…"))
     return _Letters(own).with_letters(code)
 
 
-def _outermost_changes(match: Match) -> Iterator[Match]:
+def _outermost_changes(match: PartMatch) -> Iterator[PartMatch]:
     """Yield the outermost matches that change something.
 
     A lone name or number means little to a reader, so the part around it is yielded instead.
@@ -86,7 +86,7 @@ def _outermost_changes(match: Match) -> Iterator[Match]:
             yield from _outermost_changes(inner)
 
 
-def _replaces_a_leaf(match: Match) -> bool:
+def _replaces_a_leaf(match: PartMatch) -> bool:
     """Return whether a match only replaces one name or constant with another."""
     return match.how == "whole" and not match.old.children and not match.new.children
 
@@ -98,11 +98,13 @@ class _Letters:
         self._own = own
         self._letters: dict[str, str] = {}
 
-    def patterns(self, match: Match) -> tuple[str, str]:
+    def patterns(self, match: PartMatch) -> tuple[str, str]:
         """Return a match's old and new text, with letters for variables and for unchanged parts."""
         old, new = ({part.labels for part in side.walk()} for side in (match.old, match.new))
         kept = old & new
-        return spelled(self._pattern(match.old, kept)), spelled(self._pattern(match.new, kept))
+        return normalised_line(self._pattern(match.old, kept)), normalised_line(
+            self._pattern(match.new, kept)
+        )
 
     def with_letters(self, code: str) -> str:
         """Return `code` with a letter in place of each of the student's variables."""

@@ -10,25 +10,25 @@ from heldout.insight.repair.lines import (
     Lines,
     block_end,
     bound_by,
-    is_head,
+    header_indexes,
+    is_header,
+    line_tree,
     names_in,
-    parents,
-    part_of,
+    normalised_line,
     shifted,
-    spelled,
-    tidied,
+    without_empty_blocks,
 )
 
 _OPERATIONS = (ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.Compare, ast.IfExp, ast.Call, ast.Subscript)
 
 
 @lru_cache(CACHED_LINES)
-def shortened(code: str) -> list[tuple[str, str]]:
+def operation_deletions(code: str) -> list[tuple[str, str]]:
     """Return each way to drop an operation from a line, as the removed text and the new line.
 
     The removed text has "…" for the operand that stays, as in `… + 0`.
     """
-    line, found = part_of(code), []
+    line, found = line_tree(code), []
     if isinstance(line.node, ast.Assign) and isinstance(line.node.value, ast.Call):
         found.append((f"{line.children[0].text} = …", line.children[-1].text))
     for part in (part for part in line.walk() if isinstance(part.node, _OPERATIONS)):
@@ -39,7 +39,7 @@ def shortened(code: str) -> list[tuple[str, str]]:
             removed = code[part.start : kept.start] + "…" + code[kept.end : part.end]
             if kept.text not in ("np", "math", "np.linalg"):
                 found.append(
-                    (removed, spelled(code[: part.start] + kept.operand + code[part.end :]))
+                    (removed, normalised_line(code[: part.start] + kept.operand + code[part.end :]))
                 )
     return found
 
@@ -53,16 +53,16 @@ def without_block(lines: Lines, index: int) -> Lines:
         elif rest[0][1] == "else:":
             end = block_end(rest, 0)
             rest = shifted(rest[1:end], -1) + rest[end:]
-    return tidied(lines[:index] + rest)
+    return without_empty_blocks(lines[:index] + rest)
 
 
 def deletions(lines: Lines, index: int) -> Iterator[tuple[str, Lines]]:
     """Yield each deletion at one line, the largest first, as the removed text and what is left."""
     (depth, code), stop = lines[index], block_end(lines, index)
     yield code, without_block(lines, index)
-    if is_head(code):
+    if is_header(code):
         yield f"{code} …", lines[:index] + shifted(lines[index + 1 : stop], -1) + lines[stop:]
-    for removed, shorter in sorted(shortened(code), key=lambda option: len(option[1])):
+    for removed, shorter in sorted(operation_deletions(code), key=lambda option: len(option[1])):
         yield removed, (*lines[:index], (depth, shorter), *lines[index + 1 :])
 
 
@@ -72,7 +72,7 @@ def deletions_near_edits(old: Lines, new: Lines) -> Iterator[tuple[str, Lines]]:
     That is any piece of an edited line, the header above it, an operand that uses a variable which
     it sets, any simple statement, and all that comes before or after a new `return`.
     """
-    own, heads = {code for _, code in old}, parents(new)
+    own, heads = {code for _, code in old}, header_indexes(new)
     edited = {index for index, (_, code) in enumerate(new) if code not in own}
     changed = {name for index in edited for name in bound_by(new[index][1])}
     for index, (depth, code) in enumerate(new):
@@ -80,7 +80,7 @@ def deletions_near_edits(old: Lines, new: Lines) -> Iterator[tuple[str, Lines]]:
             start, top = (max(p for p in range(index + 1) if new[p][0] <= d) for d in (1, 0))
             for stop in (top + 1, start):
                 yield "", (*new[:stop], (1, code), *new[block_end(new, top) :])
-        is_plain = not is_head(code) and not code.startswith(EXITS)
+        is_plain = not is_header(code) and not code.startswith(EXITS)
         for removed, rest in deletions(new, index) if depth else ():
             if (
                 index in edited

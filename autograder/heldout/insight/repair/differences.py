@@ -11,18 +11,18 @@ from heldout.insight.repair.lines import (
     Line,
     Lines,
     Part,
-    is_head,
-    parents,
-    part_of,
-    tidied,
-    words,
+    header_indexes,
+    is_header,
+    line_tree,
+    tokens_in,
+    without_empty_blocks,
 )
 
-Pair = tuple[int | None, int | None]  # a line's index in the old version and in the new
+LinePair = tuple[int | None, int | None]  # a line's index in the old version and in the new
 
 
 @dataclass(frozen=True, eq=False)
-class Match:
+class PartMatch:
     """The way in which one part becomes another.
 
     `how` is one of these:
@@ -38,7 +38,7 @@ class Match:
     old: Part
     new: Part
     own_cost: int = 0
-    inner: tuple["Match", ...] = ()
+    inner: tuple["PartMatch", ...] = ()
     child_index: int = 0
 
     @cached_property
@@ -46,21 +46,21 @@ class Match:
         """Return how many parts this match and those inside it change."""
         return self.own_cost + sum(match.cost for match in self.inner)
 
-    def steps(self) -> Iterator["Match"]:
+    def steps(self) -> Iterator["PartMatch"]:
         """Yield each match in this tree that makes a change of its own."""
         if self.own_cost:
             yield self
         for match in self.inner:
             yield from match.steps()
 
-    def apply(self, taken: Collection["Match"], brackets: str = "()") -> str:
+    def apply(self, taken: Collection["PartMatch"], brackets: str = "()") -> str:
         """Return the old text with only the steps `taken` applied.
 
         A changed part is put in `brackets` if it might need them.
         """
         return self._apply(taken, brackets)[0]
 
-    def _apply(self, taken: Collection["Match"], brackets: str) -> tuple[str, bool]:
+    def _apply(self, taken: Collection["PartMatch"], brackets: str) -> tuple[str, bool]:
         """Return the text as `apply` does, and whether it can do without brackets around it."""
         is_taken = self in taken
         if self.how == ("unwrap" if is_taken else "wrap"):
@@ -74,34 +74,34 @@ class Match:
 
 
 @lru_cache(CACHED_LINES)
-def match_lines(old: str, new: str) -> Match:
+def match_lines(old: str, new: str) -> PartMatch:
     """Return the cheapest way to turn one line's syntax tree into another's."""
-    known: dict[tuple[Part, Part], Match] = {}
+    known: dict[tuple[Part, Part], PartMatch] = {}
 
-    def match(a: Part, b: Part, is_line: bool = False) -> Match:
+    def match(a: Part, b: Part, is_line: bool = False) -> PartMatch:
         if a.labels == b.labels and len(a.children) == len(b.children):
-            return Match("same", a, b)
+            return PartMatch("same", a, b)
         if (a, b) not in known:
             known[a, b] = min(ways(a, b, is_line), key=lambda way: way.cost)
         return known[a, b]
 
-    def ways(a: Part, b: Part, is_line: bool) -> Iterator[Match]:
+    def ways(a: Part, b: Part, is_line: bool) -> Iterator[PartMatch]:
         size_a, size_b = len(a.labels), len(b.labels)
         count = min(len(a.children), len(b.children))
         if count and (type(a.node) is type(b.node) or len(a.children) == len(b.children)):
             extra = sum(len(c.labels) for c in a.children[count:] + b.children[count:])
             inner = tuple(map(match, a.children, b.children))
-            yield Match("pairs", a, b, extra or int(a.label != b.label), inner)
+            yield PartMatch("pairs", a, b, extra or int(a.label != b.label), inner)
         for index, child in enumerate(b.children if size_b > size_a and not is_line else ()):
-            yield Match("wrap", a, b, size_b - len(child.labels), (match(a, child),), index)
+            yield PartMatch("wrap", a, b, size_b - len(child.labels), (match(a, child),), index)
         for index, child in enumerate(a.children if size_a > size_b and not is_line else ()):
-            yield Match("unwrap", a, b, size_a - len(child.labels), (match(child, b),), index)
-        yield Match("whole", a, b, max(size_a, size_b))
+            yield PartMatch("unwrap", a, b, size_a - len(child.labels), (match(child, b),), index)
+        yield PartMatch("whole", a, b, max(size_a, size_b))
 
-    return match(part_of(old), part_of(new), True)
+    return match(line_tree(old), line_tree(new), True)
 
 
-def shared(a: Sequence[str], b: Sequence[str]) -> int:
+def common_subsequence_length(a: Sequence[str], b: Sequence[str]) -> int:
     """Return the length of the longest common subsequence, by Hyyrö's bit-parallel method."""
     positions: dict[str, int] = {}
     for index, label in enumerate(a):
@@ -115,7 +115,7 @@ def shared(a: Sequence[str], b: Sequence[str]) -> int:
 
 def size_of(code: str) -> int:
     """Return the number of parts in a line's syntax tree."""
-    return len(part_of(code).labels)
+    return len(line_tree(code).labels)
 
 
 @lru_cache(5 * CACHED_LINES)
@@ -125,13 +125,15 @@ def line_cost(old: str, new: str) -> float:
     A header pairs only with a header, and a definition only with one of the same name.
     """
     is_definition = old.startswith(DEFINING) or new.startswith(DEFINING)
-    if is_head(old) != is_head(new) or (is_definition and words(old)[:2] != words(new)[:2]):
+    if is_header(old) != is_header(new) or (
+        is_definition and tokens_in(old)[:2] != tokens_in(new)[:2]
+    ):
         return float("inf")
-    a, b = part_of(old).labels, part_of(new).labels
-    return max(len(a), len(b)) - shared(a, b)
+    a, b = line_tree(old).labels, line_tree(new).labels
+    return max(len(a), len(b)) - common_subsequence_length(a, b)
 
 
-def align(old: Lines, new: Lines) -> tuple[float, list[Pair]]:
+def align(old: Lines, new: Lines) -> tuple[float, list[LinePair]]:
     """Pair up two versions' lines by edit distance, and return that distance and the pairs.
 
     The distance is about how many parts change. An added or removed line is paired with None.
@@ -155,7 +157,7 @@ def align(old: Lines, new: Lines) -> tuple[float, list[Pair]]:
         row[-1] = below[-1] + removal_costs[i]
         for j in reversed(range(len(new))):
             row[j] = min(paired(i, j), below[j] + removal_costs[i], row[j + 1] + addition_costs[j])
-    pairs: list[Pair] = []
+    pairs: list[LinePair] = []
     i = j = 0
     while i < len(old) or j < len(new):
         if i < len(old) and j < len(new) and table[i][j] == paired(i, j):
@@ -169,13 +171,13 @@ def align(old: Lines, new: Lines) -> tuple[float, list[Pair]]:
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
+class DiffStep:
     """One small difference between two versions, which can be applied without the others."""
 
     row: int  # the index of its pair of lines in `Differences.pairs`
     kind: Literal["add", "remove", "replace", "nest"]  # "nest" moves a line to another block
     cost: float
-    match: Match | None = None
+    match: PartMatch | None = None
 
 
 class Differences:
@@ -187,24 +189,27 @@ class Differences:
         rows = [{pair[side]: row for row, pair in enumerate(self.pairs)} for side in (0, 1)]
         # For the old and the new version, this maps each row to the row of its header.
         self._heads = [
-            {rows[side][index]: rows[side].get(head, -1) for index, head in enumerate(parents(of))}
+            {
+                rows[side][index]: rows[side].get(head, -1)
+                for index, head in enumerate(header_indexes(of))
+            }
             for side, of in enumerate((old, new))
         ]
         self.steps = [step for row in range(len(self.pairs)) for step in self._steps_at(row)]
 
-    def _steps_at(self, row: int) -> Iterator[Step]:
+    def _steps_at(self, row: int) -> Iterator[DiffStep]:
         """Yield the steps for one pair of aligned lines."""
         i, j = self.pairs[row]
         if i is None or j is None:
             code = self.old[i][1] if i is not None else self.new[j or 0][1]
-            yield Step(row, "add" if i is None else "remove", size_of(code))
+            yield DiffStep(row, "add" if i is None else "remove", size_of(code))
             return
         if self._heads[0][row] != self._heads[1][row]:
-            yield Step(row, "nest", 0.5)
+            yield DiffStep(row, "nest", 0.5)
         for match in match_lines(self.old[i][1], self.new[j][1]).steps():
-            yield Step(row, "replace", match.own_cost, match)
+            yield DiffStep(row, "replace", match.own_cost, match)
 
-    def apply(self, steps: Collection[Step]) -> Lines:
+    def apply(self, steps: Collection[DiffStep]) -> Lines:
         """Return the old lines with only the given steps applied."""
         taken = {(step.row, step.kind) for step in steps}
         lines: list[Line] = []
@@ -222,8 +227,8 @@ class Differences:
             # A new line joins the block that it lands in, which may be deeper than the one it left.
             for index in range(len(lines) - added, len(lines)):
                 lines[index] = max(lines[index][0], depth), lines[index][1]
-            depth = min(depth, lines[-1][0] + is_head(lines[-1][1]) if lines else 0)
-            added = added + 1 if i is None and not is_head(code) else 0
+            depth = min(depth, lines[-1][0] + is_header(lines[-1][1]) if lines else 0)
+            added = added + 1 if i is None and not is_header(code) else 0
             lines.append((depth, code))
             inside[row] = depth + 1
-        return tidied(lines)
+        return without_empty_blocks(lines)

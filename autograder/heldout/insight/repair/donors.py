@@ -7,19 +7,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from heldout.insight.repair.bench import Event
+from heldout.insight.repair.bench import TraceEvent
 from heldout.insight.repair.lines import (
     Lines,
     bound_by,
-    functions,
+    function_indexes,
+    line_tree,
     lines_of,
     names_in,
     parse,
-    part_of,
     renamed,
+    tokens_in,
     top_blocks,
     variables,
-    words,
 )
 from heldout.insight.repair.model import Origin
 
@@ -40,13 +40,13 @@ class Solution:
     @cached_property
     def names(self) -> list[str]:
         """Return the names that its writer chose: variables, parameters and helper functions."""
-        helpers = [name for name in functions(self.lines) if name != self.task]
+        helpers = [name for name in function_indexes(self.lines) if name != self.task]
         return list(dict.fromkeys([*variables(self.lines), *helpers]))
 
     @cached_property
     def parameters(self) -> tuple[str, ...]:
         """Return the parameters of the task's own function."""
-        index = functions(self.lines).get(self.task)
+        index = function_indexes(self.lines).get(self.task)
         return () if index is None else bound_by(self.lines[index][1])
 
     @cached_property
@@ -59,7 +59,9 @@ class Solution:
     def _blanked_tokens(self) -> list[list[str]]:
         """Return each line's tokens, with "_" in place of the writer's own names."""
         own = set(self.names)
-        return [["_" if word in own else word for word in words(code)] for _, code in self.lines]
+        return [
+            ["_" if word in own else word for word in tokens_in(code)] for _, code in self.lines
+        ]
 
     @cached_property
     def phrases(self) -> frozenset[tuple[object, int]]:
@@ -77,14 +79,14 @@ class Solution:
         found: dict[str, list[object]] = defaultdict(list)
         for (_, code), shape in zip(self.lines, self._blanked_tokens):
             padded = ["", "", *shape, "", ""]
-            for index, word in enumerate(words(code)):
+            for index, word in enumerate(tokens_in(code)):
                 if shape[index] == "_":
                     before, after = padded[index : index + 2], padded[index + 3 : index + 5]
                     found[word] += [(before[1], 0), (0, after[0]), (*before, 0), (0, *after)]
                     found[word].append((*shape, index))
         return {name: _multiset(found[name]) for name in self.names}
 
-    def with_values(self, events: Iterable[Event]) -> "Solution":
+    def with_values(self, events: Iterable[TraceEvent]) -> "Solution":
         """Return a copy that records the values which each variable took in a traced run."""
         values: dict[str, set[int]] = defaultdict(set)
         for event in events:
@@ -117,14 +119,14 @@ def distinct_solutions(task: str, sources: Iterable[tuple[str, Origin]]) -> list
     return list(found.values())
 
 
-def nearest(student: Solution, donors: Sequence[Solution], count: int) -> list[Solution]:
+def nearest_donors(student: Solution, donors: Sequence[Solution], count: int) -> list[Solution]:
     """Return the author's solutions and the `count` closest classmates', the most similar first."""
     ranked = sorted(donors, key=lambda donor: -_overlap(student.phrases, donor.phrases))
     classmates = [donor for donor in ranked if donor.origin == "classmate"][:count]
     return [donor for donor in ranked if donor.origin != "classmate" or donor in classmates]
 
 
-def counterparts(student: Solution, donor: Solution) -> dict[str, str]:
+def match_names(student: Solution, donor: Solution) -> dict[str, str]:
     """Map the donor's names to the student's that play the same role, by position, use or value."""
     names = dict(zip(donor.parameters, student.parameters))
     helpers = _signatures(student.lines), _signatures(donor.lines)
@@ -142,13 +144,13 @@ def counterparts(student: Solution, donor: Solution) -> dict[str, str]:
 
 def _signatures(lines: Lines) -> dict[str, tuple[int, int]]:
     """Return each function's depth and number of parameters, by its name."""
-    heads = {name: lines[index] for name, index in functions(lines).items()}
+    heads = {name: lines[index] for name, index in function_indexes(lines).items()}
     return {name: (depth, len(bound_by(code))) for name, (depth, code) in heads.items()}
 
 
-def translated(student: Solution, donor: Solution) -> Solution:
+def with_student_names(student: Solution, donor: Solution) -> Solution:
     """Return the donor renamed to the student's names. Unmatched names are kept from clashing."""
-    names = counterparts(student, donor)
+    names = match_names(student, donor)
     taken = {name for _, code in student.lines for name in names_in(code)}
     for name in (name for name in donor.names if name not in names):
         numbered = (f"{name}{number}" for number in itertools.count(2))
@@ -159,14 +161,14 @@ def translated(student: Solution, donor: Solution) -> Solution:
     return Solution(donor.task, lines, donor.origin)
 
 
-def grafted(student: Lines, donor: Lines) -> Lines:
+def with_donor_functions(student: Lines, donor: Lines) -> Lines:
     """Return the student's code with each function replaced by the donor's of the same name.
 
     The donor's other top-level statements come first. The student's `def` line stays where the
     parameters have the same names.
     """
     ours, theirs = (
-        {tuple(functions(block))[:1] or block: block for block in top_blocks(lines)}
+        {tuple(function_indexes(block))[:1] or block: block for block in top_blocks(lines)}
         for lines in (student, donor)
     )
     blocks = [block for name, block in theirs.items() if name not in ours]
@@ -177,11 +179,11 @@ def grafted(student: Lines, donor: Lines) -> Lines:
     return tuple(itertools.chain(*blocks))
 
 
-def definitions(lines: Lines) -> dict[str, str]:
+def variable_definitions(lines: Lines) -> dict[str, str]:
     """Return the expression that each variable stands for, if it is assigned only once."""
     counts = Counter(name for _, code in lines for name in bound_by(code))
     found = {}
-    for part in (part_of(code) for _, code in lines):
+    for part in (line_tree(code) for _, code in lines):
         if isinstance(part.node, ast.Assign) and len(part.children) == 2:
             target, value = part.children
             if isinstance(target.node, ast.Name):

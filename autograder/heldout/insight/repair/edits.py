@@ -15,29 +15,35 @@ import numpy as np
 from heldout.insight.repair.bench import has_arrays
 from heldout.insight.repair.deletions import without_block
 from heldout.insight.repair.differences import align, match_lines, size_of
-from heldout.insight.repair.donors import Solution, translated
+from heldout.insight.repair.donor_pieces import (
+    DonorPieces,
+    Scope,
+    least_secret,
+    most_secret,
+    token_pairs,
+)
+from heldout.insight.repair.donors import Solution, with_student_names
 from heldout.insight.repair.lines import (
     EXITS,
     WORD,
     Lines,
     block_end,
     bound_by,
-    functions,
-    is_head,
+    function_indexes,
+    header_indexes,
+    is_header,
+    line_tree,
     names_in,
-    parents,
-    part_of,
     renamed,
     shifted,
-    tidied,
+    tokens_in,
     top_blocks,
     variables,
-    words,
+    without_empty_blocks,
 )
 from heldout.insight.repair.model import Origin
 from heldout.insight.repair.price import removal_price
 from heldout.insight.repair.rewrites import rewrites, with_other_defaults
-from heldout.insight.repair.stock import Scope, Stock, least_secret, most_secret, pairs_in
 from heldout.values.case import Case
 
 _DECLARATIONS = ("def ", "class ", "@", "import ", "from ")
@@ -81,12 +87,12 @@ class Editor:
         }
         self._scalars = frozenset(name for name in kinds if kinds[name] == {0})
         self._collections = frozenset(name for name in kinds if kinds[name] == {1})
-        self._stocks: dict[str, Stock] = {}
+        self._stocks: dict[str, DonorPieces] = {}
         for block in top_blocks(student.lines):
             self._scope(block)
         # The pairs of adjacent tokens in right solutions, and those in the student's version.
         self.usual_pairs = {pair for stock in self._stocks.values() for pair in stock.pairs}
-        self._own_pairs = {pair for _, code in student.lines for pair in pairs_in(code)}
+        self._own_pairs = {pair for _, code in student.lines for pair in token_pairs(code)}
         self._rewrite_origins: dict[tuple[Scope, str], dict[tuple[str, ...], Origin]] = {}
         self._rewritten: dict[tuple[Scope, str], list[tuple[float, float, str, Origin]]] = {}
 
@@ -95,12 +101,14 @@ class Editor:
 
         A helper has variables of its own, so the donors are renamed afresh for each function.
         """
-        name = next(iter(functions(block)), "")
+        name = next(iter(function_indexes(block)), "")
         if name not in self._stocks:
             own = replace(self._student, lines=block)
-            helpers = [other for other in functions(self._student.lines) if other != own.task]
-            donors = [translated(own, donor) for donor in self._donors if name]
-            self._stocks[name] = Stock(own, donors, helpers)
+            helpers = [
+                other for other in function_indexes(self._student.lines) if other != own.task
+            ]
+            donors = [with_student_names(own, donor) for donor in self._donors if name]
+            self._stocks[name] = DonorPieces(own, donors, helpers)
         names = tuple(variables(block)[:16])
         matrices = tuple(name for name in self._matrices if name in names)[:2]
         return Scope(
@@ -114,9 +122,9 @@ class Editor:
         each with how unlikely it is to be at fault.
         """
         sources: list[Iterable[Edit]] = [_missing_imports(lines)]
-        heads = parents(lines)
+        heads = header_indexes(lines)
         for start in (index for index, (depth, _) in enumerate(lines) if depth == 0):
-            stop, is_function = block_end(lines, start), is_head(lines[start][1])
+            stop, is_function = block_end(lines, start), is_header(lines[start][1])
             scope = self._scope(lines[start:stop])
             indexes = [
                 index
@@ -165,11 +173,11 @@ class Editor:
         if (scope, old) not in self._rewrite_origins:
             found = self._rewrite_origins[scope, old] = {}
             for *_, text, origin in self._rewrites(old, scope):
-                key = tuple(words(text))
+                key = tuple(tokens_in(text))
                 found[key] = least_secret(origin, found.get(key, origin))
         known, match = self._rewrite_origins[scope, old], match_lines(old, new)
         texts = [new, *(match.apply([step]) for step in match.steps())]
-        whole, *steps = (known.get(tuple(words(text)), "classmate") for text in texts)
+        whole, *steps = (known.get(tuple(tokens_in(text)), "classmate") for text in texts)
         return least_secret(whole, most_secret("none", *steps))
 
     def _edits_at(
@@ -201,15 +209,15 @@ class Editor:
         """Return a line's rewrites as `(penalty, cost, text, origin)`, the likeliest first."""
         if (scope, code) not in self._rewritten:
             guesses = list(rewrites(code, scope))
-            if is_head(code):
+            if is_header(code):
                 guesses += [(head, 2.5, origin) for head, origin in scope.stock.heads.items()]
             else:
                 blocks = scope.stock.blocks.items()
                 guesses += [(block[0][1], 2.5, origin) for block, origin in blocks if not block[1:]]
             found: dict[str, tuple[float, float, str, Origin]] = {}
-            old = pairs_in(code)
+            old = token_pairs(code)
             for text, penalty, origin in guesses:
-                cost, surprise = self._cost_and_penalty(old, pairs_in(text))
+                cost, surprise = self._cost_and_penalty(old, token_pairs(text))
                 best, *_, source = found.get(text, (math.inf, origin))
                 found[text] = (
                     min(best, penalty + surprise),
@@ -244,10 +252,10 @@ class Editor:
             (((0, code),), penalty, "none") for code, penalty in _common_statements(scope)
         ]
         for block, origin in scope.stock.blocks.items():
-            new = {pair for _, code in block for pair in pairs_in(code)}
+            new = {pair for _, code in block for pair in token_pairs(code)}
             blocks.append((block, 1.8 + self._cost_and_penalty(set(), new)[1], origin))
         weighed = [(b, penalty, sum(size_of(code) for _, code in b), o) for b, penalty, o in blocks]
-        spots = {(p + 1, lines[p][0] + 1) for p in indexes if is_head(lines[p][1])}
+        spots = {(p + 1, lines[p][0] + 1) for p in indexes if is_header(lines[p][1])}
         for index in indexes:
             if lines[index][0] and not lines[index][1].startswith(EXITS):
                 spots.add((block_end(lines, index), lines[index][0]))
@@ -316,7 +324,7 @@ def _removals(lines: Lines, index: int) -> Iterator[Edit]:
     (depth, code), stop = lines[index], block_end(lines, index)
     cost = sum(removal_price(text) for _, text in lines[index:stop])
     yield Edit(0.5 + cost / 10, cost, 0, len(lines), without_block(lines, index))
-    if is_head(code):
+    if is_header(code):
         body = shifted(lines[index + 1 : stop], -1)
         yield Edit(1.2, removal_price(code), index, stop, body)
         for out in range(1, depth) if code == "else:" else ():  # what comes after the loop
@@ -329,10 +337,12 @@ def _moves(lines: Lines, index: int) -> Iterator[Edit]:
     A statement goes in or out of a block either alone or with those after it.
     """
     (depth, code), stop = lines[index], block_end(lines, index)
-    last = block_end(lines, parents(lines)[index])
+    last = block_end(lines, header_indexes(lines)[index])
     for end in {stop, last}:
         for by in (1, 2, *range(-1, -depth, -1)):
-            moved = tidied(lines[:index] + shifted(lines[index:end], by) + lines[end:])
+            moved = without_empty_blocks(
+                lines[:index] + shifted(lines[index:end], by) + lines[end:]
+            )
             yield Edit(0.3 * abs(by), 1, 0, len(lines), moved)
     if code.startswith(("if ", "elif ")) and stop < len(lines) and lines[stop][0] == depth:
         yield from _swapped_branches(lines, index, stop)
@@ -343,12 +353,12 @@ def _moves(lines: Lines, index: int) -> Iterator[Edit]:
     block, rest = lines[index:stop], lines[:index] + lines[stop:]
     cost = sum(removal_price(text) for _, text in block)
     for spot in range(max(1, index - _FURTHEST_MOVE), min(len(rest), index + _FURTHEST_MOVE) + 1):
-        deepest = rest[spot - 1][0] + is_head(rest[spot - 1][1])
+        deepest = rest[spot - 1][0] + is_header(rest[spot - 1][1])
         below = rest[spot][0] if spot < len(rest) else 0
         for new in range(max(below, 1), deepest + 1) if spot != index else ():
-            moved = tidied(rest[:spot] + shifted(block, new - depth) + rest[spot:])
+            moved = without_empty_blocks(rest[:spot] + shifted(block, new - depth) + rest[spot:])
             yield Edit(1 + abs(spot - index) / 5, cost, 0, len(lines), moved)
-            if len(block) == 1 and isinstance(part_of(code).node, ast.Assign):  # to set it again
+            if len(block) == 1 and isinstance(line_tree(code).node, ast.Assign):  # to set it again
                 at = spot if spot < index else spot + 1
                 yield Edit(1.5 if new > depth else 3, size_of(code), at, at, ((new, code),))
 
@@ -368,7 +378,7 @@ def _repeated_rewrites(
 ) -> Iterator[Edit]:
     """Yield each rewrite of one line applied wherever else it fits, as a slip is often repeated."""
     old, whole = lines[index][1], "\n".join(code for _, code in lines)
-    spans = [(part.start, part.end) for part in part_of(old).walk() if part.children]
+    spans = [(part.start, part.end) for part in line_tree(old).walk() if part.children]
     spans += [(a.start(), b.end()) for a, b in itertools.pairwise(WORD.finditer(old))]
     for text, (start, end) in {old[a:b]: (a, b) for a, b in spans if b - a < len(old)}.items():
         first = r"(?<![\w.])" * text[0].isalnum()
@@ -391,7 +401,7 @@ def _renamings(lines: Lines, start: int, stop: int) -> Iterator[Edit]:
     body = lines[start + 1 : stop]
     own = variables(lines[start:stop])
     used = [name for _, code in body for name in names_in(code)]
-    values = {p.text for _, code in body for p in part_of(code).walk() if p.text.isidentifier()}
+    values = {p.text for _, code in body for p in line_tree(code).walk() if p.text.isidentifier()}
     for name in (name for name in dict.fromkeys(used) if name in values and used.count(name) > 1):
         for other in own[:12]:
             for names in ({name: other}, {name: other, other: name}):
@@ -406,7 +416,9 @@ def _renamings(lines: Lines, start: int, stop: int) -> Iterator[Edit]:
 def _missing_imports(lines: Lines) -> Iterator[Edit]:
     """Yield an edit that imports each standard module, or numpy, that is used but not imported."""
     bound = {name for _, code in lines for name in bound_by(code)}
-    bound |= {word for _, code in lines if code.startswith(_DECLARATIONS) for word in words(code)}
+    bound |= {
+        word for _, code in lines if code.startswith(_DECLARATIONS) for word in tokens_in(code)
+    }
     owners = {name for _, code in lines for name in re.findall(r"(?<![\w.])(\w+)\.", code)}
     for name in sorted(owners & {"numpy", *sys.stdlib_module_names} - bound - {"math"}):
         yield Edit(0, 1, 0, 0, ((0, f"import {name}"),))

@@ -7,14 +7,14 @@ from heldout.insight.repair.lines import (
     DEFINING,
     WORD,
     Lines,
-    Written,
-    is_head,
+    SourceLine,
+    is_header,
     lines_of,
+    normalised_line,
     parse,
-    spelled,
+    source_lines,
     text_of,
-    words,
-    written_lines,
+    tokens_in,
 )
 
 # These stand for brackets that may prove needless. No source can hold these characters.
@@ -24,7 +24,7 @@ _LONE = re.compile(r"(?<![\w)\]])\(([\w.]+(?:\([^()]*\))?)\)")
 _INNERMOST = re.compile(f"{_OPEN}([^{_OPEN}{_CLOSE}]*){_CLOSE}")
 
 
-def rewritten(source: str, repaired: Lines) -> str:
+def write_into_source(source: str, repaired: Lines) -> str:
     """Return `source` edited to have the `repaired` lines, keeping its comments and layout.
 
     If that can't be done, return the repaired lines as plain normalised text.
@@ -38,20 +38,20 @@ def rewritten(source: str, repaired: Lines) -> str:
 
 def _edited(text: str, wanted: str) -> str:
     """Return a line as the student typed it, changed as little as it takes to mean `wanted`."""
-    if spelled(text) == wanted:
+    if normalised_line(text) == wanted:
         return text
-    if spelled(swapped := _with_words_swapped(text, wanted)) == wanted:
+    if normalised_line(swapped := _with_words_swapped(text, wanted)) == wanted:
         return swapped
     original, match = text, match_lines(text, wanted)
     text = match.apply(list(match.steps()), _OPEN + _CLOSE)
     while found := _INNERMOST.search(text):
         bare = text[: found.start()] + found[1] + text[found.end() :]
-        is_same = spelled(bare.translate(_BRACKETS)) == wanted
+        is_same = normalised_line(bare.translate(_BRACKETS)) == wanted
         text = bare if is_same else f"{text[: found.start()]}({found[1]}){text[found.end() :]}"
     for found in _LONE.finditer(text):  # drop brackets that the edit has left around one operand
         bare = text.replace(found[0], found[1], 1)
-        text = bare if found[0] not in original and spelled(bare) == wanted else text
-    return text if spelled(text) == wanted else wanted
+        text = bare if found[0] not in original and normalised_line(bare) == wanted else text
+    return text if normalised_line(text) == wanted else wanted
 
 
 def _with_words_swapped(text: str, wanted: str) -> str:
@@ -61,7 +61,9 @@ def _with_words_swapped(text: str, wanted: str) -> str:
     """
     if size_of(text) != size_of(wanted):
         return text
-    for found, old, new in [*zip(WORD.finditer(text), words(spelled(text)), words(wanted))][::-1]:
+    for found, old, new in [
+        *zip(WORD.finditer(text), tokens_in(normalised_line(text)), tokens_in(wanted))
+    ][::-1]:
         text = text if old == new else text[: found.start()] + new + text[found.end() :]
     return text
 
@@ -74,7 +76,7 @@ class _Splicer:
 
     def __init__(self, source: str, split: bool) -> None:
         self._source, self._split = source, split
-        self._lines = written_lines(source)
+        self._lines = source_lines(source)
         self._indent_unit = next(filter(None, map(self._indent, self._lines)), "    ")
 
     def write(self, repaired: Lines) -> str:
@@ -90,7 +92,7 @@ class _Splicer:
             if j is not None:
                 depth, code = repaired[j]
                 del indents[depth + 1 :]
-                if is_head(code):
+                if is_header(code):
                     indents.append(self._inner_indent(i, indents[-1]))
                 if i is not None:
                     code = _edited(self._source[self._lines[i].start : self._lines[i].end], code)
@@ -100,7 +102,7 @@ class _Splicer:
             waiting += below
         return text + waiting
 
-    def _indent(self, line: Written) -> str | None:
+    def _indent(self, line: SourceLine) -> str | None:
         """Return the whitespace before a line, or None if other code comes before it on its row."""
         before = self._source[self._source.rfind("\n", 0, line.start) + 1 : line.start]
         return None if before.strip() else before

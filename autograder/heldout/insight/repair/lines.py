@@ -35,7 +35,7 @@ _NEEDS_NO_BRACKETS = (
 
 
 @dataclass(frozen=True)
-class Written:
+class SourceLine:
     """A normalised line, with the offsets at which its code starts and ends in the source."""
 
     depth: int
@@ -98,7 +98,7 @@ def parse(source: str) -> ast.Module | None:
     return None
 
 
-def is_head(code: str) -> bool:
+def is_header(code: str) -> bool:
     """Return whether a line is the header of a block, such as `if x:`."""
     return code.endswith(":")
 
@@ -110,12 +110,12 @@ def has_loop(lines: Lines) -> bool:
 def _parse_line(code: str) -> ast.stmt | None:
     """Parse one line as a statement. Return None for one that can't stand alone, like `else:`."""
     alone = f"if  {code[4:]}" if re.match(r"elif\b", code) else code
-    tree = parse(alone + " pass" * is_head(code))
+    tree = parse(alone + " pass" * is_header(code))
     return tree.body[0] if tree and len(tree.body) == 1 else None
 
 
 @lru_cache(CACHED_LINES)
-def spelled(code: str) -> str:
+def normalised_line(code: str) -> str:
     """Return a line normalised as `ast.unparse` writes it, with no annotations in a `def`."""
     node = _parse_line(code)
     if node is None:
@@ -128,11 +128,11 @@ def spelled(code: str) -> str:
 
 
 @lru_cache(CACHED_LINES)
-def part_of(code: str) -> Part:
+def line_tree(code: str) -> Part:
     """Parse one line into its tree of parts. A `def` or `class` header has no children."""
     node = _parse_line(code)
     if node is None or isinstance(node, (ast.FunctionDef, ast.ClassDef)):
-        return Part(node or ast.Pass(), 0, code, spelled(code), ())
+        return Part(node or ast.Pass(), 0, code, normalised_line(code), ())
     rows = code.split("\n")
     starts = [0, *itertools.accumulate(len(row) + 1 for row in rows)]
 
@@ -183,16 +183,16 @@ def _label(node: ast.AST) -> str:
     return " ".join(map(str, [type(node).__name__, *details]))
 
 
-def written_lines(source: str) -> list[Written]:
+def source_lines(source: str) -> list[SourceLine]:
     """Return the lines of source that parses, each with its position in the text.
 
     A string that stands alone is dropped like a comment, unless its block would be left empty.
     """
     found = list(_split_lines(source))
-    kept: list[Written] = []
+    kept: list[SourceLine] = []
     for line, after in zip(found, [*found[1:], None]):
         is_last = after is None or after.depth < line.depth
-        is_needed = is_last and bool(kept) and is_head(kept[-1].code)
+        is_needed = is_last and bool(kept) and is_header(kept[-1].code)
         if is_needed or not _is_bare_string(line.code):
             kept.append(line)
     return kept
@@ -204,7 +204,7 @@ def _is_bare_string(code: str) -> bool:
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
-def _split_lines(source: str) -> Iterator[Written]:
+def _split_lines(source: str) -> Iterator[SourceLine]:
     """Yield each simple statement and block header of `source`, splitting `a; b` and `if a: b`."""
     starts = [0, *itertools.accumulate(len(row) + 1 for row in source.split("\n"))]
     depth = inline = brackets = start = end = 0
@@ -221,14 +221,14 @@ def _split_lines(source: str) -> Iterator[Written]:
             first, end = first or text, starts[ends[0] - 1] + ends[1]
         opens = sign == ":" and not brackets and first in _HEADS
         if first and (is_over or opens):
-            yield Written(depth + inline, spelled(source[start:end]), start, end)
+            yield SourceLine(depth + inline, normalised_line(source[start:end]), start, end)
             first = ""
         inline = 0 if kind == tokenize.NEWLINE else inline + opens
 
 
 def lines_of(source: str) -> Lines:
     """Return source that parses as the search's lines: pairs of a depth and normalised code."""
-    return tuple((line.depth, line.code) for line in written_lines(source))
+    return tuple((line.depth, line.code) for line in source_lines(source))
 
 
 def text_of(lines: Lines) -> str:
@@ -236,9 +236,9 @@ def text_of(lines: Lines) -> str:
     return "\n".join([" " * depth + code for depth, code in lines])
 
 
-def respelled(lines: Lines) -> Lines:
+def normalised_lines(lines: Lines) -> Lines:
     """Return the lines with each one's code in normalised spelling."""
-    return tuple((depth, spelled(code)) for depth, code in lines)
+    return tuple((depth, normalised_line(code)) for depth, code in lines)
 
 
 def block_end(lines: Lines, index: int) -> int:
@@ -260,7 +260,7 @@ def shifted(lines: Lines, by: int) -> Lines:
     return tuple((depth + by, code) for depth, code in lines)
 
 
-def parents(lines: Lines) -> list[int]:
+def header_indexes(lines: Lines) -> list[int]:
     """Return, for each line, the index of the header that it is under, or -1 at the top level."""
     found: list[int] = []
     for index, (depth, _) in enumerate(lines):
@@ -271,7 +271,7 @@ def parents(lines: Lines) -> list[int]:
     return found
 
 
-def tidied(lines: Sequence[Line]) -> Lines:
+def without_empty_blocks(lines: Sequence[Line]) -> Lines:
     """Return the lines without any header whose block is empty.
 
     If a clause such as `else:` follows, the header stays and gets a `pass`.
@@ -279,7 +279,7 @@ def tidied(lines: Sequence[Line]) -> Lines:
     kept: list[Line] = []
     for depth, code in reversed(lines):
         below, following = kept[-1] if kept else (-1, "")
-        if is_head(code) and below <= depth:
+        if is_header(code) and below <= depth:
             if below < depth or not re.match(r"(elif|else|except|finally)\b", following):
                 continue
             kept.append((depth + 1, "pass"))
@@ -287,7 +287,7 @@ def tidied(lines: Sequence[Line]) -> Lines:
     return tuple(reversed(kept))
 
 
-def words(code: str) -> list[str]:
+def tokens_in(code: str) -> list[str]:
     """Return a line's tokens, such as names, numbers and operators, without round brackets."""
     return WORD.findall(code)
 
@@ -305,7 +305,7 @@ def renamed(code: str, names: Mapping[str, str]) -> str:
 @lru_cache(CACHED_LINES)
 def bound_by(code: str) -> tuple[str, ...]:
     """Return the variables that a line assigns, and any parameters that it declares."""
-    nodes = list(ast.walk(part_of(code).node))
+    nodes = list(ast.walk(line_tree(code).node))
     stored = [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
     return (*stored, *(node.arg for node in nodes if isinstance(node, ast.arg)))
 
@@ -315,7 +315,7 @@ def variables(lines: Lines) -> list[str]:
     return list(dict.fromkeys(name for _, code in lines for name in bound_by(code)))
 
 
-def functions(lines: Lines) -> dict[str, int]:
+def function_indexes(lines: Lines) -> dict[str, int]:
     """Return the index of each function's `def` line, by the function's name."""
     heads = ((re.match(r"def (\w+)", code), index) for index, (_, code) in enumerate(lines))
     return {found[1]: index for found, index in heads if found}

@@ -40,7 +40,7 @@ _STEPS_FOR_ALL_CASES = 60_000  # the most steps that the new cases may need toge
 _WATCHED_DONORS = 12
 
 
-class Material:
+class TaskMaterial:
     """The cases and right solutions that every search for one task uses.
 
     `cases` guide the search, the quickest first. `unseen` cases are kept for the final check.

@@ -1,8 +1,15 @@
 """Which repairs are small, and which of two is the better to show."""
 
-from heldout.insight.repair.deletions import shortened
-from heldout.insight.repair.differences import align, line_cost, shared, size_of
-from heldout.insight.repair.lines import DEFINING, Lines, bound_by, functions, part_of, words
+from heldout.insight.repair.deletions import operation_deletions
+from heldout.insight.repair.differences import align, common_subsequence_length, line_cost, size_of
+from heldout.insight.repair.lines import (
+    DEFINING,
+    Lines,
+    bound_by,
+    function_indexes,
+    line_tree,
+    tokens_in,
+)
 
 # Changing this many parts is small, however short the function is.
 ALWAYS_SMALL = 8
@@ -12,7 +19,7 @@ HIGHEST_PRICE = 30
 
 def labels_of(lines: Lines) -> list[str]:
     """Return the label of every part of the lines, in order. Their number is the code's size."""
-    return [label for _, code in lines for label in part_of(code).labels]
+    return [label for _, code in lines for label in line_tree(code).labels]
 
 
 def is_small(old: Lines, new: Lines) -> bool:
@@ -21,10 +28,10 @@ def is_small(old: Lines, new: Lines) -> bool:
     In a short function a few parts may change regardless. A repair is never small if it adds a
     function, or gives a reader too much to take in.
     """
-    if len(functions(new)) > len(functions(old)) or price(old, new) > HIGHEST_PRICE:
+    if len(function_indexes(new)) > len(function_indexes(old)) or price(old, new) > HIGHEST_PRICE:
         return False
     before, after = labels_of(old), labels_of(new)
-    kept = shared(before, after)
+    kept = common_subsequence_length(before, after)
     return max(len(before), len(after)) - kept <= max(kept, ALWAYS_SMALL * (kept > 3))
 
 
@@ -52,15 +59,17 @@ def removal_price(code: str) -> float:
 
 def _change_price(old: str, new: str) -> float:
     """Return the price of changing one line. Leaving a part out is cheaper than adding one."""
-    if words(old) == words(new):  # only a bracket has moved
+    if tokens_in(old) == tokens_in(new):  # only a bracket has moved
         return 1.0
-    if sorted(words(old)) == sorted(words(new)):  # the same parts, in another order or grouping
+    if sorted(tokens_in(old)) == sorted(
+        tokens_in(new)
+    ):  # the same parts, in another order or grouping
         return min(2.0, 0.5 + line_cost(old, new))
     shrinking = max(0, size_of(old) - size_of(new))
-    if shrinking and any(new == shorter for _, shorter in shortened(old)):
+    if shrinking and any(new == shorter for _, shorter in operation_deletions(old)):
         return 1 + shrinking / 10
     if old.startswith(DEFINING) and bound_by(old) != bound_by(new):  # callers rely on these
         return HIGHEST_PRICE / 3
-    is_other = part_of(old).label != part_of(new).label
+    is_other = line_tree(old).label != line_tree(new).label
     brackets = max(0, new.count(" (") - old.count(" ("))
     return 0.5 + line_cost(old, new) - 0.4 * shrinking + (is_other + brackets) / 2

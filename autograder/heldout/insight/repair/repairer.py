@@ -12,13 +12,13 @@ from heldout.grading.batches import Batch, all_passed, judged
 from heldout.insight.repair.bench import Bench, open_process, tasks_called
 from heldout.insight.repair.changes import changes_of, label_of
 from heldout.insight.repair.donors import MAX_LINES
-from heldout.insight.repair.layout import rewritten
-from heldout.insight.repair.lines import lines_of, parse, written_lines
-from heldout.insight.repair.material import Material, Redraw
+from heldout.insight.repair.layout import write_into_source
+from heldout.insight.repair.lines import lines_of, parse, source_lines
+from heldout.insight.repair.material import Redraw, TaskMaterial
 from heldout.insight.repair.model import Change, Problem, Repair
-from heldout.insight.repair.search import Found, Search
+from heldout.insight.repair.search import FoundRepair, Search
 from heldout.insight.repair.syntax import parsable_versions
-from heldout.notebook.program import compiled
+from heldout.notebook.program import compile_cell_statement
 from heldout.runner.process import Process, Source
 from heldout.runner.session import Runner
 from heldout.values.case import Case
@@ -47,7 +47,7 @@ class Repairer:
     ) -> None:
         self._frozen, self._runner = frozen, runner.suited_to(frozen.needs)
         self._classmates, self._redraw = classmates, redraw
-        self._materials: dict[str, Material] = {}
+        self._materials: dict[str, TaskMaterial] = {}
 
     def repair(self, problem: Problem) -> Repair:
         """Search for a repair. If there is none, the result may still name a faulty line."""
@@ -75,12 +75,12 @@ class Repairer:
         given = {name for node in _parsed_statements(problem.setup) for name in names_bound(node)}
         return [task for task in self._frozen.tasks if task in given and has_helpers]
 
-    def _material(self, name: str) -> Material:
+    def _material(self, name: str) -> TaskMaterial:
         """Return a task's cases and right solutions, which are prepared on first use."""
         if name not in self._materials:
             task = self._frozen.suite.tasks[self._frozen.tasks.index(name)]
             classmates = self._classmates.get(name, [])
-            material = Material(self._frozen, self._runner, task, classmates, self._redraw)
+            material = TaskMaterial(self._frozen, self._runner, task, classmates, self._redraw)
             self._materials[name] = material
         return self._materials[name]
 
@@ -107,7 +107,7 @@ class Repairer:
         for source, syntax_fixes in versions:
             if syntax_fixes and self.passes(problem, source, material.unseen):
                 return _build_repair(
-                    problem, source, syntax_fixes, Found(lines_of(source), 0, "none")
+                    problem, source, syntax_fixes, FoundRepair(lines_of(source), 0, "none")
                 )
         source, syntax_fixes = versions[0]
         lines = lines_of(source)
@@ -116,7 +116,7 @@ class Repairer:
         with self._open_process(problem, source, [material.probe]) as process:
             search = Search(material, Bench(process, material.cases, material.effort), lines)
             for found in search.run()[:_MAX_CHECKED]:
-                if self.passes(problem, rewritten(source, found.lines), material.unseen):
+                if self.passes(problem, write_into_source(source, found.lines), material.unseen):
                     return _build_repair(problem, source, syntax_fixes, found)
             faulty = search.faulty_line()
         return Repair(
@@ -136,17 +136,17 @@ def _compiled_statements(source: str) -> list[Source]:
     for node in _parsed_statements(source):
         with contextlib.suppress(SyntaxError), warnings.catch_warnings():  # a stray `break`, say
             warnings.simplefilter("ignore")
-            statements.append(compiled(node, 1))
+            statements.append(compile_cell_statement(node, 1))
     return statements
 
 
 def _line_numbers(source: str) -> list[int]:
     """Return the line number in `source` at which each of the search's lines begins."""
-    return [source.count("\n", 0, line.start) + 1 for line in written_lines(source)]
+    return [source.count("\n", 0, line.start) + 1 for line in source_lines(source)]
 
 
 def _build_repair(
-    problem: Problem, source: str, syntax_fixes: list[Change], found: Found
+    problem: Problem, source: str, syntax_fixes: list[Change], found: FoundRepair
 ) -> Repair:
     """Return `found` as a Repair, with its new source, changes, grouping key and label.
 
@@ -155,5 +155,5 @@ def _build_repair(
     lines = lines_of(source)
     changes = syntax_fixes + changes_of(lines, found.lines, _line_numbers(source))
     key = digest(sorted({(change.kind, change.old, change.new) for change in changes}))
-    after = rewritten(source, found.lines)
+    after = write_into_source(source, found.lines)
     return Repair(problem.source, after, changes, key, label_of(changes), found.origin)

@@ -14,9 +14,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from heldout.insight.repair.lines import Part, names_in, part_of, renamed
+from heldout.insight.repair.donor_pieces import HOLE, DonorPieces, Scope
+from heldout.insight.repair.lines import Part, line_tree, names_in, renamed
 from heldout.insight.repair.model import Origin
-from heldout.insight.repair.stock import HOLE, Scope, Stock
 from heldout.insight.repair.wraps import Guess, wraps
 
 _SIGNS: dict[type, str] = {
@@ -79,7 +79,7 @@ _LOOSE = (ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.Compare, ast.IfExp, ast.Attrib
 
 def rewrites(code: str, scope: Scope) -> Iterator[tuple[str, float, Origin]]:
     """Yield each changed version of one line, with its penalty and whose code it borrows."""
-    line = part_of(code)
+    line = line_tree(code)
     for text, penalty in _statement_rewrites(line, scope):
         yield text, penalty, "none"
     yield from _two_variable_rewrites(line, scope)
@@ -383,7 +383,7 @@ def _two_variable_rewrites(line: Part, scope: Scope) -> Iterator[tuple[str, floa
 
 
 def _borrowed_rewrites(
-    part: Part, parent: Part, stock: Stock
+    part: Part, parent: Part, stock: DonorPieces
 ) -> Iterator[tuple[str, float, Origin]]:
     """Yield replacements for a part that use the donors' functions, keywords or expressions."""
     if _is_callee(part, parent):
@@ -396,7 +396,7 @@ def _borrowed_rewrites(
         return
     labels, is_whole = set(part.labels), isinstance(parent.node, ast.stmt)
     for text, origin in stock.expressions.items():
-        theirs = part_of(text).children[0]
+        theirs = line_tree(text).children[0]
         common = len(labels.intersection(theirs.labels)) / len(labels.union(theirs.labels))
         is_like = len(part.labels) < 5 and len(theirs.labels) < 4
         if common >= 0.3 or is_whole or is_like:

@@ -13,17 +13,28 @@ import statistics
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from heldout.insight.repair.astray import faulty_line, right_lines, wrong_lines
-from heldout.insight.repair.bench import Bench, Result
+from heldout.insight.repair.bench import Bench, CandidateResult
 from heldout.insight.repair.deletions import deletions, deletions_near_edits
-from heldout.insight.repair.differences import Differences, Step, align
-from heldout.insight.repair.donors import Solution, grafted, nearest, translated
+from heldout.insight.repair.differences import Differences, DiffStep, align
+from heldout.insight.repair.donor_pieces import least_secret, most_secret, token_pairs
+from heldout.insight.repair.donors import (
+    Solution,
+    nearest_donors,
+    with_donor_functions,
+    with_student_names,
+)
 from heldout.insight.repair.edits import Edit, Editor
-from heldout.insight.repair.lines import Lines, functions, has_loop, respelled, text_of
-from heldout.insight.repair.material import Material
+from heldout.insight.repair.faulty_lines import faulty_line, right_lines, wrong_lines
+from heldout.insight.repair.lines import (
+    Lines,
+    function_indexes,
+    has_loop,
+    normalised_lines,
+    text_of,
+)
+from heldout.insight.repair.material import TaskMaterial
 from heldout.insight.repair.model import Origin
 from heldout.insight.repair.price import HIGHEST_PRICE, is_small, labels_of, price
-from heldout.insight.repair.stock import least_secret, most_secret, pairs_in
 
 # In the units of `Bench.work`. Once there is a repair, the work allowed depends on its cost.
 MOST_WORK = 3_000_000
@@ -50,7 +61,7 @@ _STEP_LIMIT_FACTOR = 6  # a candidate gets at least this many times the steps th
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundRepair:
     """A repair that passes the search's cases, and has yet to pass the final check."""
 
     lines: Lines
@@ -68,7 +79,7 @@ class _Version:
     cost: float = 0  # the price of its diff from the student's code
     promise: float = 0  # its priority in the queue: how much it helps, less its cost and doubt
     focus_case: int = 0  # the failing case on which its edits are tried first
-    result: Result | None = None  # what it does on that case
+    result: CandidateResult | None = None  # what it does on that case
     edits: Iterator[Edit] = iter(())  # not yet tried, the likeliest first
     is_exhausted: bool = False  # whether no edit is left that is worth trying
 
@@ -76,9 +87,9 @@ class _Version:
 class Search:
     """The search for a repair of one function, given as `lines`. Call `run` for the results."""
 
-    def __init__(self, material: Material, bench: Bench, lines: Lines) -> None:
+    def __init__(self, material: TaskMaterial, bench: Bench, lines: Lines) -> None:
         """Run the student's version, choose the cases to score by, and pick the nearest donors."""
-        self.found: list[Found] = []  # each passes all the cases that the search has
+        self.found: list[FoundRepair] = []  # each passes all the cases that the search has
         self._material, self._bench, self._lines = material, bench, lines
         self._own_work = self._work_after_following = self._follow_until = 0.0
         self._own_code = {code for _, code in lines}
@@ -98,14 +109,17 @@ class Search:
         self._right_lines: set[int] = set()  # the student's lines whose values are right
         events = bench.watch(text_of(lines), material.matching_case)
         self.student = Solution(material.task.name, lines).with_values(events)
-        self._near_donors = near = nearest(self.student, material.donors, _NEAR_DONORS)
-        targets = {donor: grafted(lines, translated(self.student, donor).lines) for donor in near}
+        self._near_donors = near = nearest_donors(self.student, material.donors, _NEAR_DONORS)
+        targets = {
+            donor: with_donor_functions(lines, with_student_names(self.student, donor).lines)
+            for donor in near
+        }
         near.sort(key=lambda donor: self._distance(targets[donor]) + _borrowing_cost(donor.origin))
         self._targets = [(targets[donor], donor.origin) for donor in near[:_FOLLOWED_DONORS]]
         stocked = [d for n, d in enumerate(near) if n < _STOCKED_DONORS or d.origin != "classmate"]
         self._editor = Editor(self.student, stocked, material.cases[material.matching_case])
 
-    def run(self) -> list[Found]:
+    def run(self) -> list[FoundRepair]:
         """Search, and return the small repairs that were found, the cheapest first."""
         if self.failing:
             self._search()
@@ -306,7 +320,7 @@ class Search:
         most = _KEPT_PER_TURN // (1 + self._bench.has_arrays)
         self._queue_promising([edited for *_, edited in sorted(ranked)[:most]])
 
-    def _merit(self, result: Result, case: int) -> float:
+    def _merit(self, result: CandidateResult, case: int) -> float:
         """Score a result by its nearness, how far it got before an error, and its right values."""
         right = self._right_values.get(case, {})
         agreeing = sum(
@@ -314,7 +328,7 @@ class Search:
         )
         return result.nearness + 0.1 * result.line / len(self._lines) + agreeing
 
-    def _behaviour_key(self, result: Result) -> object:
+    def _behaviour_key(self, result: CandidateResult) -> object:
         """Return a key that is equal for results that are alike, but for rounding errors."""
         if self._bench.has_arrays:
             return result.kind, result.line, round(result.nearness, 5), result.fingerprints
@@ -338,7 +352,7 @@ class Search:
         )
         for version, merit, row in zip(versions, merits, rows):
             if merit > base - 0.15:
-                version.lines = respelled(version.lines)
+                version.lines = normalised_lines(version.lines)
                 version.cost = self._price(version.lines)
                 gain = (merit - base) / max(1 - base, 0.3 + 0.3 * has_arrays)
                 version.promise = 0.4 * gain - 0.015 * version.cost - version.doubt * has_arrays
@@ -353,7 +367,7 @@ class Search:
 
         It counts the pairs of adjacent tokens that come and go, and is negative for an improvement.
         """
-        old, new = ({p for _, code in of for p in pairs_in(code)} for of in (self._lines, lines))
+        old, new = ({p for _, code in of for p in token_pairs(code)} for of in (self._lines, lines))
         known = self._editor.usual_pairs
         odd = len(new - old - known) - len(old - new - known) / 2
         return max(-3, odd - len((new - old) & known) / 2 + len((old - new) & known) / 2)
@@ -393,7 +407,7 @@ class Search:
         """
         priced = filter(None, itertools.starmap(self._as_repair, candidates))
         # A helper may serve other tasks too, so that the last check refuses the first choice.
-        wanted = 3 if len(functions(self._lines)) > 1 else 1
+        wanted = 3 if len(function_indexes(self._lines)) > 1 else 1
         costs: list[float] = []
         for found in sorted(priced, key=lambda found: found.cost):
             if sum(cost <= found.cost + 1 for cost in costs) >= wanted:
@@ -405,12 +419,12 @@ class Search:
                     self.found.append(kept)
                 costs += [kept.cost] if kept else []
 
-    def _as_repair(self, lines: Lines, origin: Origin, penalty: float) -> Found | None:
+    def _as_repair(self, lines: Lines, origin: Origin, penalty: float) -> FoundRepair | None:
         """Return a candidate with its cost, or None if it is too large or already beaten.
 
         It is also None if it pastes another method over the student's. The candidate is not run.
         """
-        lines = respelled(lines)
+        lines = normalised_lines(lines)
         cost = self._price(lines) + 0.3 * (3 + self._oddness(lines)) + 0.1 * penalty
         cost += _COST_OF_A_RIGHT_LINE * sum(self._lines[p] not in lines for p in self._right_lines)
         if (self.found and cost >= self._cost_to_beat) or not is_small(self._lines, lines):
@@ -422,7 +436,7 @@ class Search:
             is_long = self._bench.has_arrays and cost > _MAX_BORROWING_COST_WITH_ARRAYS
             if is_long or (has_loop(self._lines) and not has_loop(lines)):
                 return None  # that is another method, pasted over the student's
-        return Found(lines, cost + _borrowing_cost(origin), origin)
+        return FoundRepair(lines, cost + _borrowing_cost(origin), origin)
 
     def _without_idle_code(self, lines: Lines) -> Lines:
         """Delete whatever a repair has made idle, so that `a + 0 * b` becomes `a`.
@@ -470,10 +484,10 @@ class Search:
         ]
         self._queue_promising([_Version(differences.apply(some), origin) for some in partial])
 
-    def _needed_steps(self, differences: Differences) -> list[Step]:
+    def _needed_steps(self, differences: Differences) -> list[DiffStep]:
         """Return steps that together pass the cases tried so far, none of which can be left out."""
         steps = differences.steps
-        needed: set[frozenset[Step]] = set()
+        needed: set[frozenset[DiffStep]] = set()
         while groups := [group for group in _undoable_groups(steps) if group not in needed]:
             unneeded = None
             while groups and unneeded is None and self._work < self._follow_until:
@@ -493,7 +507,7 @@ class Search:
         return steps
 
 
-def _undoable_groups(steps: list[Step]) -> list[frozenset[Step]]:
+def _undoable_groups(steps: list[DiffStep]) -> list[frozenset[DiffStep]]:
     """Return the sets of steps to try undoing at once, the costliest first.
 
     They are the steps of adjacent lines, single steps, and pairs if there are few steps. Some steps

@@ -31,21 +31,21 @@ _MEANT = {
     "\u00a0": [" "],
 }
 
-Mended = tuple[str, list[Change]]  # a version of the source, and the fixes that made it
+FixedSource = tuple[str, list[Change]]  # a version of the source, and the fixes that made it
 
 
-def parsable_versions(source: str) -> list[Mended]:
+def parsable_versions(source: str) -> list[FixedSource]:
     """Return the versions of `source` that parse after the fewest fixes, each with its fixes.
 
     Source that already parses is its own only version. The list is empty if no fix is found.
     """
-    pending: list[Mended] = [(source, [])]
+    pending: list[FixedSource] = [(source, [])]
     parses = 0
     for _ in range(_MAX_FIXES + 1):
         errors = [_first_error(text) for text, _ in pending]
         if None in errors:
             return [version for version, at in zip(pending, errors) if not at][:_MAX_VERSIONS]
-        improved: list[tuple[tuple[int, int], Mended]] = []
+        improved: list[tuple[tuple[int, int], FixedSource]] = []
         for (text, changes), error_at in zip(pending, errors):
             assert error_at
             for changed, change in _possible_fixes(text, error_at[0]):

@@ -3,8 +3,8 @@
 import ast
 from collections.abc import Iterator
 
+from heldout.insight.repair.donor_pieces import Scope
 from heldout.insight.repair.lines import Part
-from heldout.insight.repair.stock import Scope
 
 Guess = tuple[str, float]  # new text for a part, and its penalty
 

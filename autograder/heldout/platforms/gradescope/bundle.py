@@ -17,10 +17,10 @@ from heldout.course.texts import read_texts
 from heldout.course.written import history_path
 from heldout.environment.building import requirements
 from heldout.environment.statement import Environment, runtime_of, statement_path
-from heldout.locales import engine_files
+from heldout.locales import engine_po_files
 from heldout.messages import say
 from heldout.platforms.gradescope import layout
-from heldout.platforms.gradescope.results import encode, grader_failure
+from heldout.platforms.gradescope.results import encode_results, grader_failure
 from heldout.platforms.otter import otter_files
 
 _SCRIPTS = ("setup.sh", "run_autograder")
@@ -39,7 +39,7 @@ def autograder_zip(folder: Folder) -> bytes:
     # heldout's scripts replace Otter's, which install Miniforge under /root and run the notebook.
     files = otter_files(folder.name) | _image_files(runtime_of(folder))
     texts = read_texts(folder.english, suite)
-    files |= {name: encode(grader_failure(why, texts)) for name, why in _FALLBACKS.items()}
+    files |= {name: encode_results(grader_failure(why, texts)) for name, why in _FALLBACKS.items()}
     files[layout.ASSIGNMENT] = folder.name.encode()
     files[layout.LANGUAGE] = folder.language.encode()
     files |= _named_in_zip(f"{layout.ENGINE}/{PACKAGE.name}", PACKAGE, _engine_sources())
@@ -101,7 +101,7 @@ def _assignment_files(folder: Folder, suite: Suite) -> dict[Path, bytes]:
         sources += filter(has_source, [each.answers, each.markdown("notebook.md")])
         # The starters and their history tell the text that students were given from their own.
         paths.append(each.starter / f"{folder.name}.ipynb")
-        paths += [each.messages, engine_files(each.language, folder.course.root)[-1]]
+        paths += [each.messages, engine_po_files(each.language, folder.course.root)[-1]]
     files = {path: read_source(path).encode() for path in sources}
     if folder.is_imported:
         files |= {folder.path / name: data for name, data in files_in(folder.path).items()}

@@ -10,18 +10,18 @@ import msgspec
 from otter.generate import token
 
 from heldout.errors import UserError
-from heldout.text import shown
+from heldout.text import printable_line
 
 TIMEOUT_SECONDS = 120.0
 # These statuses are not about the work or its owner: the sign-in lapsed, or the server is busy.
 _NOT_REFUSALS = (401, 408, 429)
 
 
-class Refused(Exception):
+class RequestRefused(Exception):
     """Gradescope has answered that it will not do this."""
 
 
-class Failed(Exception):
+class RequestFailed(Exception):
     """Gradescope gave no usable answer, so the request may or may not have taken effect."""
 
 
@@ -49,7 +49,7 @@ class Client(token.APIClient):  # type: ignore[misc]  # Otter ships no types
         """Start a session, or raise UserError with the reason."""
         try:
             self.log_in(email, password)
-        except (Refused, Failed) as error:
+        except (RequestRefused, RequestFailed) as error:
             raise UserError(f"could not sign in to {self.address} as {email}: {error}") from None
         except (AssertionError, KeyError, TypeError, ValueError):  # from Otter, reading the reply
             raise UserError(f"{self.address} did not answer the sign-in as expected") from None
@@ -67,7 +67,9 @@ class Client(token.APIClient):  # type: ignore[misc]  # Otter ships no types
         try:
             return str(msgspec.json.decode(reply.content, type=_Accepted, strict=False).id)
         except (msgspec.DecodeError, UnicodeDecodeError):
-            raise Failed(f"the reply names no submission: {shown(reply.text)}") from None
+            raise RequestFailed(
+                f"the reply names no submission: {printable_line(reply.text)}"
+            ) from None
 
     def post(self, url: str, **options: Any) -> Any:
         """Make one of Otter's requests, and return the reply. Raises Refused or Failed."""
@@ -76,13 +78,15 @@ class Client(token.APIClient):  # type: ignore[misc]  # Otter ships no types
             # A redirect could take the password or the work to another site.
             reply = super().post(url, timeout=TIMEOUT_SECONDS, allow_redirects=False, **options)
         except OSError as error:  # the base class of the requests library's errors
-            raise Failed(f"no answer ({type(error).__name__})") from None
+            raise RequestFailed(f"no answer ({type(error).__name__})") from None
         finally:
             for _, (_, file) in options.get("files", ()):  # Otter leaves them open
                 file.close()
         if 200 <= reply.status_code < 300:
             return reply
         is_page = "html" in reply.headers.get("Content-Type", "")
-        why = shown(f"{reply.status_code} {reply.reason if is_page else reply.text}".strip())
+        why = printable_line(
+            f"{reply.status_code} {reply.reason if is_page else reply.text}".strip()
+        )
         is_refusal = 400 <= reply.status_code < 500 and reply.status_code not in _NOT_REFUSALS
-        raise Refused(why) if is_refusal else Failed(why)
+        raise RequestRefused(why) if is_refusal else RequestFailed(why)

@@ -15,7 +15,7 @@ from heldout.runner.client import Sandbox
 from heldout.runner.session import open_runner
 
 
-def add_repairs(
+def search_for_repairs(
     frozen: FrozenAssignment,
     work: Work,
     run: Run,
@@ -30,13 +30,13 @@ def add_repairs(
         # Imported here, so that the time for importing counts towards the search's limit.
         from heldout.course.freeze import redraw
         from heldout.course.modules import Modules
-        from heldout.insight.explaining import explanation_of
-        from heldout.insight.repair.problem import Excerpts
+        from heldout.insight.class_repairs import explanation_of
+        from heldout.insight.repair.extraction import TaskExtractor
         from heldout.insight.repair.repairer import Repairer
 
         with contextlib.suppress(OSError):  # if memory runs out, the kernel should end the search
             Path("/proc/self/oom_score_adj").write_text("1000")
-        excerpts = Excerpts(frozen, work, run)
+        excerpts = TaskExtractor(frozen, work, run)
         with Sandbox(jail=jail) as sandbox, open_runner(sandbox) as runner:
             repairer = Repairer(frozen, runner, {}, partial(redraw, Modules(frozen.folder)))
             for task in (each for each in grade.failed_functions if each.name in frozen.tasks):

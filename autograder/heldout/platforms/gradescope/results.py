@@ -33,12 +33,12 @@ _MEDIUM = Medium(mathml=False, text_length=100_000, picture_length=1_000_000)
 _TEMPLATE = "platforms/gradescope/templates/results.html"
 
 
-def encode(data: Json) -> bytes:
+def encode_results(data: Json) -> bytes:
     """Return the bytes of results.json. Raises ValueError if `data` holds NaN or infinity."""
     return json.dumps(data, indent=1, allow_nan=False).encode()
 
 
-def results(
+def grade_results(
     result: Grade,
     texts: Texts,
     work: Work | None,
@@ -72,7 +72,7 @@ def grader_failure(reason: str, texts: Texts | None = None) -> Json:
     return _not_graded("error", reason, texts or Texts(), "")
 
 
-def heading(extra: Json) -> str:
+def otter_heading(extra: Json) -> str:
     """Return the first line of Otter's report, given the `extra_data` of results.json."""
     if "reason" in extra:
         return say("NOT GRADED: {reason}", reason=extra["reason"])
@@ -84,8 +84,8 @@ def _translated_heading(extra: Json, texts: Texts, language: str) -> Json:
 
     The Otter plugin has no catalogue to translate it with.
     """
-    text = "\n".join(reason_in_each(heading(extra), language, texts))
-    return {} if text == heading(extra) else {"heading": text}
+    text = "\n".join(reason_in_each(otter_heading(extra), language, texts))
+    return {} if text == otter_heading(extra) else {"heading": text}
 
 
 def _not_graded(status: str, reason: str, texts: Texts, language: str) -> Json:

@@ -29,11 +29,13 @@ def main(layout: Layout, seconds: float = math.inf, search_seconds: float = 0) -
         with Sandbox(jail=layout.jail) as sandbox:
             search = _write_results(layout, sandbox, deadline)
     except Exception as error:
-        from heldout.platforms.gradescope.results import encode, grader_failure
+        from heldout.platforms.gradescope.results import encode_results, grader_failure
 
         traceback.print_exc()  # for staff
         why = str(error) if isinstance(error, UserError) else type(error).__name__
-        write_atomically(layout.results, encode(grader_failure(f"the grader failed: {why}")))
+        write_atomically(
+            layout.results, encode_results(grader_failure(f"the grader failed: {why}"))
+        )
     else:  # so that no failure of the search replaces the scores
         if search and (left := min(search_seconds, deadline - time.monotonic())) > 0:
             search(left)
@@ -49,14 +51,14 @@ def _write_results(
     """
     # The sandbox warms up while these are imported.
     from heldout.gradebook.grade import NO_WORK
+    from heldout.gradebook.one_submission import read_paths
     from heldout.gradebook.scoring import score
-    from heldout.gradebook.single import read_paths
     from heldout.grading.assignment import FrozenAssignment
     from heldout.grading.run import NOT_REACHED
     from heldout.grading.submission import run_work
     from heldout.platforms.gradescope.lateness import late_upload
-    from heldout.platforms.gradescope.repairs import add_repairs
-    from heldout.platforms.gradescope.results import encode, results
+    from heldout.platforms.gradescope.repairs import search_for_repairs
+    from heldout.platforms.gradescope.results import encode_results, grade_results
     from heldout.runner.session import open_runner
 
     frozen = FrozenAssignment(layout.folder)
@@ -67,13 +69,13 @@ def _write_results(
     grade, late = score(frozen.points, reading, run), late_upload(layout)
 
     def save() -> None:
-        page = results(grade, frozen.texts, work, unfinished, late)
-        write_atomically(layout.results, encode(page))
+        page = grade_results(grade, frozen.texts, work, unfinished, late)
+        write_atomically(layout.results, encode_results(page))
 
     save()
     failed = (task for task in grade.failed_functions if task.name in frozen.tasks)
     if work and run and any(task.group not in NO_WORK for task in failed):
-        return partial(add_repairs, frozen, work, run, grade, save, layout.jail)
+        return partial(search_for_repairs, frozen, work, run, grade, save, layout.jail)
     return None
 
 

@@ -10,17 +10,17 @@ from unicodedata import normalize
 from msgspec.structs import replace
 
 from heldout.errors import Unreadable, UserError
-from heldout.gradebook import settle
+from heldout.gradebook import deciding
+from heldout.gradebook.class_records import ClassRecords
 from heldout.gradebook.decisions import Action, Adjust, Decision
-from heldout.gradebook.records import Records
-from heldout.gradebook.student_record import Record
-from heldout.gradebook.uploads import read_uploads
+from heldout.gradebook.gradescope_uploads import read_uploads
+from heldout.gradebook.student_record import StudentRecord
 from heldout.importers.gradescope import submission_number
-from heldout.students.matching import Directory
+from heldout.students.matching import StudentIndex
 from heldout.students.names import folded
 from heldout.students.roster import listed_students
 from heldout.students.sheets import Sheet, sheets_in
-from heldout.text import listed, shown
+from heldout.text import join_first_few, printable_line
 from heldout.uploads.submission import must_exist, read_file
 from heldout.views.terminal import Block, table_block
 
@@ -58,7 +58,7 @@ class ScoreSheet:
         """Return whether any of the sheet's marks was left out, or lost to one given in heldout."""
         return bool(self._left_out or (self._conflicts and not self._overwrite))
 
-    def decisions(self, records: Records) -> list[Action]:
+    def decisions(self, records: ClassRecords) -> list[Action]:
         """Return an action for each of the sheet's marks that is new and not in doubt."""
         self._find_columns(records)
         # By attempt and item, since each member of a team has a row.
@@ -67,21 +67,23 @@ class ScoreSheet:
             for item, column in self._item_columns.items():
                 try:
                     if cell := _cell(row, column):
-                        mark = settle.adjust(records, record, item, _parse_points(cell))
+                        mark = deciding.adjust(records, record, item, _parse_points(cell))
                         given[mark.attempt or 0, item].append(replace(mark, source=_SOURCE))
                 except UserError as error:
-                    self._left_out.append([record.id, f"{shown(cell)} for {item}: {error}"])
+                    self._left_out.append(
+                        [record.id, f"{printable_line(cell)} for {item}: {error}"]
+                    )
         found: list[Action] = []
         for (attempt, item), (mark, *others) in given.items():
             owners = [r for r in records.owners(attempt) if _counted_number(records, r) == attempt]
             if any(other.points != mark.points for other in others):
-                team = listed(owner.id for owner in owners)
+                team = join_first_few(owner.id for owner in owners)
                 self._left_out.append([team, f"the members have different points for {item}"])
             elif self._should_take(records, owners, mark):
                 found.append(mark)
         return found
 
-    def _find_columns(self, records: Records) -> None:
+    def _find_columns(self, records: ClassRecords) -> None:
         """Find the autograder's column, and match the other questions to written items by title."""
         written = records.edition.points.written
         by_title = {folded(name): item for item in written for name in (item.name, item.title)}
@@ -92,7 +94,9 @@ class ScoreSheet:
             if title == "autograder":
                 self._autograder_column = column
             elif item is None:
-                self._left_out.append([shown(heading), "no written exercise has this title"])
+                self._left_out.append(
+                    [printable_line(heading), "no written exercise has this title"]
+                )
             elif item.name in self._item_columns:
                 raise UserError(f"{self._path} has two columns for {item.title}")
             elif float(question["points"]) != item.points:
@@ -109,9 +113,9 @@ class ScoreSheet:
                 f"{records.assignment} ({titles}); {_ADVICE}"
             )
 
-    def _marked_rows(self, records: Records) -> Iterator[tuple[Record, list[str]]]:
+    def _marked_rows(self, records: ClassRecords) -> Iterator[tuple[StudentRecord, list[str]]]:
         """Yield each row that has marks for a student's counted attempt, with that student."""
-        directory = Directory({r.key: r.person for r in records}, records.assignment)
+        directory = StudentIndex({r.key: r.person for r in records}, records.assignment)
         matches = dict(zip(self._people, directory.match_all(list(self._people.values()))))
         attempts = _attempts_by_submission(records)
         number_column = _folded_headings(self._sheet).index("submissionid")
@@ -137,10 +141,10 @@ class ScoreSheet:
             why = "is not known as theirs; give Gradescope's export to 'heldout grade'"
             why = f"is attempt {marked.number}, which does not count" if marked else why
             self._left_out.append(
-                [record.id, f"submission {shown(_cell(row, number_column))} {why}"]
+                [record.id, f"submission {printable_line(_cell(row, number_column))} {why}"]
             )
 
-    def _compare_scores(self, records: Records, record: Record, row: list[str]) -> None:
+    def _compare_scores(self, records: ClassRecords, record: StudentRecord, row: list[str]) -> None:
         """Note for the report if the row's autograder score differs from the gradebook's."""
         ours = records.summaries[record.id].score
         theirs = "" if self._autograder_column is None else _cell(row, self._autograder_column)
@@ -148,7 +152,7 @@ class ScoreSheet:
             if ours is not None and round(_parse_points(theirs) - ours, 2):
                 self._other_scores.append([record.id, f"{theirs} in Gradescope, {ours:g} here"])
 
-    def _should_take(self, records: Records, owners: list[Record], new: Adjust) -> bool:
+    def _should_take(self, records: ClassRecords, owners: list[StudentRecord], new: Adjust) -> bool:
         """Return whether to record a mark, and note each mark given in heldout that differs."""
         is_new, conflicts = False, []
         for owner in owners:
@@ -178,7 +182,7 @@ class ScoreSheet:
         ]
 
 
-def _attempts_by_submission(records: Records) -> dict[str, int]:
+def _attempts_by_submission(records: ClassRecords) -> dict[str, int]:
     """Map Gradescope's submission numbers to the attempts that were sent there or came from it."""
     came = {submission_number(a.handin): a.number for a in records.attempts.values()}
     uploads = read_uploads(records.book, records.assignment)
@@ -186,13 +190,13 @@ def _attempts_by_submission(records: Records) -> dict[str, int]:
     return {number: attempt for number, attempt in found.items() if number}
 
 
-def _removal_decision(record: Record, item: str) -> Decision | None:
+def _removal_decision(record: StudentRecord, item: str) -> Decision | None:
     """Return a student's last decision about an item, if it removed the item's marks."""
     last = [pair for pair in record.actions(Adjust) if pair[1].item == item][-1:]
     return next((decision for decision, adjust in last if adjust.points is None), None)
 
 
-def _counted_number(records: Records, record: Record) -> int | None:
+def _counted_number(records: ClassRecords, record: StudentRecord) -> int | None:
     """Return the number of the student's counted attempt, or None."""
     summary = records.summaries.get(record.id)  # a student who is dropped has none
     return summary.attempt if summary else None

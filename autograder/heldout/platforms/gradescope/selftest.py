@@ -7,7 +7,7 @@ from pathlib import Path
 
 from heldout.course.source import standalone
 from heldout.errors import UserError
-from heldout.gradebook.single import grade_paths
+from heldout.gradebook.one_submission import grade_paths
 from heldout.grading.assignment import FrozenAssignment
 from heldout.platforms.gradescope.layout import Layout
 from heldout.runner.client import Sandbox

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from heldout.errors import UserError
 from heldout.gradebook.attempts import Attempt
-from heldout.gradebook.records import Records
-from heldout.gradebook.student_record import Record
+from heldout.gradebook.class_records import ClassRecords
+from heldout.gradebook.gradescope_uploads import add_receipt, add_upload, read_uploads
+from heldout.gradebook.student_record import StudentRecord
 from heldout.gradebook.submissions import file_digests, write_out
-from heldout.gradebook.uploads import add_receipt, add_upload, read_uploads
 from heldout.importers.gradescope import submission_number
 from heldout.notebook.work import RECEIPTS
-from heldout.platforms.gradescope.client import Client, Failed, Refused
+from heldout.platforms.gradescope.client import Client, RequestFailed, RequestRefused
 from heldout.platforms.gradescope.layout import TIMESTAMP
 from heldout.text import how_many
 from heldout.views.terminal import Block, table_block
@@ -28,7 +28,7 @@ class _CountedWork:
     """A counted attempt, with the student or the team for whom it counts."""
 
     attempt: Attempt
-    owners: list[Record]
+    owners: list[StudentRecord]
 
     @property
     def label(self) -> str:
@@ -47,7 +47,7 @@ class _CountedWork:
 class Uploader:
     """The upload to one Gradescope assignment. `waiting` has the work that `send` will send."""
 
-    def __init__(self, records: Records, course: int, assignment: int, again: bool) -> None:
+    def __init__(self, records: ClassRecords, course: int, assignment: int, again: bool) -> None:
         self._records, self._book, self._ids = records, records.book, (course, assignment)
         self.destination = f"courses/{course}/assignments/{assignment}"
         self.waiting: list[_CountedWork] = []
@@ -106,10 +106,10 @@ class Uploader:
             try:
                 self._sent.append((work, self._send_one(client, work)))
                 failures = 0
-            except Refused as error:
+            except RequestRefused as error:
                 self._refused.append([work.label, str(error)])
                 failures = 0
-            except Failed as error:
+            except RequestFailed as error:
                 self._failed.append([work.label, str(error)])
                 failures += 1
             except (OSError, UserError) as error:
@@ -127,13 +127,13 @@ class Uploader:
                     upload = add_upload(self._book, work.attempt.number, self.destination, email)
                 try:
                     number = client.send(*self._ids, email, Path(temporary), names)
-                except Refused as error:
+                except RequestRefused as error:
                     refusals.append(f"{email}: {error}")
                     continue
                 with self._book.transaction():
                     add_receipt(self._book, upload, number)
                 return email
-        raise Refused("; ".join(refusals))
+        raise RequestRefused("; ".join(refusals))
 
     def _write_files(self, attempt: Attempt, folder: Path) -> list[str]:
         """Write the files as handed in, with the attempt's time, and return their names."""

@@ -9,7 +9,7 @@ from nbgrader.coursedir import CourseDirectory
 REPLACED = "replaced"  # where an instructor's edits to source/ are kept
 
 
-def close_course(course: CourseDirectory) -> None:
+def make_course_private(course: CourseDirectory) -> None:
     """Make the course's folders and database private, creating any that are missing.
 
     Students need only the exchange. Every staff command does this, since nbgrader would create a
@@ -22,16 +22,16 @@ def close_course(course: CourseDirectory) -> None:
         if not folder.exists() and name != REPLACED:
             folder.mkdir(parents=True)
             folder.chmod(0o2770)
-        close(folder, course)
+        restrict_to_staff(folder, course)
     if course.db_url.startswith("sqlite:///"):
         database = Path(course.db_url.removeprefix("sqlite:///"))
         if not database.exists() and database.parent.is_dir():
             database.touch()
             database.chmod(0o660)
-        close(database, course)
+        restrict_to_staff(database, course)
 
 
-def close(path: Path, course: CourseDirectory) -> None:
+def restrict_to_staff(path: Path, course: CourseDirectory) -> None:
     """Remove other users' access to `path`, and its group's too unless staff share the course.
 
     Nothing is done if the path is missing, or if this user may not change its permissions.

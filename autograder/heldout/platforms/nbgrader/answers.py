@@ -16,13 +16,13 @@ from nbgrader.coursedir import CourseDirectory
 from heldout.course.folder import Course, find_course
 from heldout.errors import UserError
 from heldout.gradebook.database import this_user
-from heldout.platforms.nbgrader.access import close, may_change
+from heldout.platforms.nbgrader.access import may_change, restrict_to_staff
 
 # The folders of a course, or of a clone of heldout, that hold answers or their history.
 _ANSWER_FOLDERS = ("solutions", "assignments", ".git", "tests", "benchmarks", "dist")
 
 
-def refuse_open_answers(answers: Course) -> None:
+def refuse_readable_answers(answers: Course) -> None:
     """Raise UserError, with advice, if students can read answers that this user can't protect."""
     exposed = [path for path in (*_own_copies(answers), *installed_copies()) if _is_exposed(path)]
     if in_image := [path for path in exposed if _is_in_hub_image(path)]:
@@ -41,7 +41,7 @@ def refuse_open_answers(answers: Course) -> None:
         )
 
 
-def close_answers(answers: Course, course: CourseDirectory) -> Iterator[str]:
+def make_answers_private(answers: Course, course: CourseDirectory) -> Iterator[str]:
     """Make each copy of the answers private where possible, and yield a line for each one fixed."""
     # An installed copy that only a group can read was set up so, for several courses' graders.
     installed = [path for path in installed_copies() if path.stat().st_mode & stat.S_IRWXO]
@@ -49,7 +49,7 @@ def close_answers(answers: Course, course: CourseDirectory) -> Iterator[str]:
         was_exposed = _is_exposed(path)
         # In a hub's image each student has a copy, so closing this one would only hide the leak.
         if not (was_exposed and _is_in_hub_image(path)):
-            close(path, course)
+            restrict_to_staff(path, course)
         if was_exposed and not _is_exposed(path):
             yield f"{path} is now closed to other users"
 

@@ -14,16 +14,16 @@ from heldout.gradebook import decisions as kinds
 from heldout.gradebook.decisions import Action, latest
 from heldout.gradebook.grade import Grade
 from heldout.gradebook.importing import store_files
-from heldout.gradebook.student_record import Record
+from heldout.gradebook.student_record import StudentRecord
 from heldout.gradebook.times import Time, zone_of
 from heldout.gradebook.totals import contenders, points_earned
-from heldout.importers.model import Found, Handin
+from heldout.importers.model import AttemptInfo, FoundSubmission
 from heldout.platforms.nbgrader import marks
 from heldout.platforms.nbgrader.collected import copy_receipts
-from heldout.platforms.nbgrader.gradebook import Submission, Submissions, declare_cells
-from heldout.platforms.nbgrader.link import Link
+from heldout.platforms.nbgrader.database import AssignmentRows, StudentRows, declare_cells
+from heldout.platforms.nbgrader.link import LinkedCourse
 from heldout.platforms.nbgrader.marking import placeholder
-from heldout.views.linked import recall, remember, signature
+from heldout.views.nbgrader_link import load_sync_state, path_digest, save_sync_state
 
 
 class _SyncedAssignment(msgspec.Struct):
@@ -32,19 +32,21 @@ class _SyncedAssignment(msgspec.Struct):
     row: str = ""  # the id of nbgrader's assignment, which differs if that has been made anew
     edition: int = 0
     due: str = ""
-    students: dict[str, marks.Agreed] = {}
+    students: dict[str, marks.SyncedStudent] = {}
 
 
 class AssignmentSync:
     """One assignment's part of a synchronisation. Call `declare`, and then `run`."""
 
-    def __init__(self, link: Link, database: Gradebook, name: str) -> None:
+    def __init__(self, link: LinkedCourse, database: Gradebook, name: str) -> None:
         self.name, self._link, self._database = name, link, database
         self._term, self._book = link.term, link.term.book
 
     def declare(self) -> None:
         """Load the last synchronised state, and update nbgrader's cells to the edition in use."""
-        self._synced = recall(self._book, self.name, _SyncedAssignment) or _SyncedAssignment()
+        self._synced = (
+            load_sync_state(self._book, self.name, _SyncedAssignment) or _SyncedAssignment()
+        )
         if self.name in self._term.assignments():
             edition, row = self._term.records(self.name).edition, self._assignment_row()
             is_known = row and row.id == self._synced.row and edition.number == self._synced.edition
@@ -69,7 +71,7 @@ class AssignmentSync:
             for action in self._read_due_date(row):
                 change.decide(action)
             if is_graded:
-                self._rows = Submissions(self._database, self.name)
+                self._rows = AssignmentRows(self._database, self.name)
                 found = [self._read_extension(*each, row) for each in self._students_with_rows()]
                 change.decide_all([action for each in found for action in each])
         if is_graded:
@@ -84,9 +86,9 @@ class AssignmentSync:
                         change.decide(action, [record.id])
             self._write_to_nbgrader(row)
         self._synced.due = str(row.duedate or "")
-        remember(self._book, self.name, self._synced)
+        save_sync_state(self._book, self.name, self._synced)
 
-    def _students_with_rows(self) -> list[tuple[str, Record]]:
+    def _students_with_rows(self) -> list[tuple[str, StudentRecord]]:
         """Return the id and the record of each student who has a submission in nbgrader."""
         return [
             each
@@ -103,7 +105,7 @@ class AssignmentSync:
         query = self._database.db.query(Notebook).join(Assignment)
         return bool(query.filter(Assignment.name == self.name, Notebook.name == self.name).count())
 
-    def _synced_student(self, student: str) -> marks.Agreed:
+    def _synced_student(self, student: str) -> marks.SyncedStudent:
         """Return a student's state at the last synchronisation, for the caller to update.
 
         The state starts empty if there is none, or if nbgrader has recreated the student's rows.
@@ -111,7 +113,7 @@ class AssignmentSync:
         rows, agreed = self._rows.by_student.get(student), self._synced.students
         notebook = rows.notebook["id"] if rows else ""
         if student not in agreed or agreed[student].notebook not in ("", notebook):
-            agreed[student] = marks.Agreed()
+            agreed[student] = marks.SyncedStudent()
         agreed[student].notebook = notebook
         return agreed[student]
 
@@ -136,7 +138,9 @@ class AssignmentSync:
                     else kinds.NoDeadline()
                 )
 
-    def _read_extension(self, student: str, record: Record, row: Assignment) -> Iterator[Action]:
+    def _read_extension(
+        self, student: str, record: StudentRecord, row: Assignment
+    ) -> Iterator[Action]:
         """Yield a decision if a student's extension has changed in nbgrader.
 
         An extension given there is a length of time, and moves with the due date. One
@@ -152,7 +156,7 @@ class AssignmentSync:
             if due != ours:
                 yield kinds.Extend(record.key, self._display_time(due) if due else None)
 
-    def _read_marks(self, student: str, record: Record) -> Iterator[Action]:
+    def _read_marks(self, student: str, record: StudentRecord) -> Iterator[Action]:
         """Yield decisions for a student's marks and comments that changed in formgrader."""
         rows, agreed = self._rows.by_student[student], self._synced_student(student)
         if (theirs := self._their_boxes(student, record)) != agreed.theirs:
@@ -162,17 +166,19 @@ class AssignmentSync:
                 self._term.records(self.name), record, theirs, agreed, loaded
             )
 
-    def _their_boxes(self, student: str, record: Record) -> dict[str, marks.Box]:
+    def _their_boxes(self, student: str, record: StudentRecord) -> dict[str, marks.Box]:
         """Return a student's marks in formgrader, with a total if none of their work can count."""
         rows = self._rows.by_student[student]
         if not record.attempts or contenders(record):
-            return marks.their_boxes(rows)
+            return marks.formgrader_boxes(rows)
         handed_in = record.attempts[-1].handin
-        return marks.with_total(
+        return marks.boxes_with_total(
             rows, lambda sum_: sum_ - self._plugin_penalty(student, record, handed_in, sum_)
         )
 
-    def _plugin_penalty(self, student: str, record: Record, handin: Handin, earned: float) -> float:
+    def _plugin_penalty(
+        self, student: str, record: StudentRecord, handin: AttemptInfo, earned: float
+    ) -> float:
         """Return the points that the course's late plugin deducts from `earned`.
 
         That is 0 if the work was on time, or if heldout's deadline has a penalty of its own.
@@ -189,7 +195,7 @@ class AssignmentSync:
         except Exception as error:
             raise UserError(f"the course's late plugin failed for {record.id}: {error!r}") from None
 
-    def _penalty_updates(self, student: str, record: Record) -> Iterator[Action]:
+    def _penalty_updates(self, student: str, record: StudentRecord) -> Iterator[Action]:
         """Yield a decision for each attempt whose penalty from the late plugin is out of date."""
         known = {each.attempt: each for _, each in record.actions(kinds.Penalty)}
         due = record.allowances[0].due if record.allowances else None
@@ -202,15 +208,17 @@ class AssignmentSync:
                 if new != old and (cost or (old and old.points)):
                     yield new
 
-    def _new_files_updates(self, student: str, record: Record) -> Iterator[Action]:
+    def _new_files_updates(self, student: str, record: StudentRecord) -> Iterator[Action]:
         """Yield a decision that sets or clears the flag for collected files not yet graded."""
         folder = self._link.folder("submitted", student, self.name)
         agreed = self._synced_student(student)
-        if (now := signature(folder)) != agreed.signature:
-            stored = store_files(self._book, [Found(Handin(()), (folder,))] if now else [])
+        if (now := path_digest(folder)) != agreed.signature:
+            stored = store_files(
+                self._book, [FoundSubmission(AttemptInfo(()), (folder,))] if now else []
+            )
             agreed.signature, agreed.submission = now, "".join(s.submission or "" for s in stored)
             agreed.fingerprint = ""
-        is_new = agreed.submission and not is_imported(
+        is_new = agreed.submission and not was_autograded(
             self._link, self.name, student, agreed.submission
         )
         advice = f"the submitted files have changed; run: nbgrader autograde {self.name}"
@@ -236,7 +244,7 @@ class AssignmentSync:
                 agreed.fingerprint = summary.fingerprint
         self._rows.save()
 
-    def _write_grade(self, student: str, record: Record, grade: Grade) -> None:
+    def _write_grade(self, student: str, record: StudentRecord, grade: Grade) -> None:
         """Write one student's grade into nbgrader's rows, and fill their autograded folder."""
         rows, agreed = self._rows.by_student[student], self._synced_student(student)
         was_scored = any(row["auto_score"] is not None for row in rows.grades.values())
@@ -262,11 +270,11 @@ class AssignmentSync:
             copy_receipts(source, target)
 
 
-def is_imported(link: Link, name: str, student: str, submission: str) -> bool:
+def was_autograded(link: LinkedCourse, name: str, student: str, submission: str) -> bool:
     """Return whether `autograde` has ever imported that submission as the student's."""
     query = "SELECT handin FROM attempts WHERE assignment = ? AND submission = ?"
     found = link.term.book.rows(query, name, submission)
-    return any(student in from_json(handin, Handin).names for (handin,) in found)
+    return any(student in from_json(handin, AttemptInfo).names for (handin,) in found)
 
 
 def _naive_utc(moment: datetime) -> datetime:
@@ -279,18 +287,18 @@ def _nbgrader_time(time: Time | None) -> datetime | None:
     return _naive_utc(time.moment) if time else None
 
 
-def _heldout_due_date(record: Record) -> datetime | None:
+def _heldout_due_date(record: StudentRecord) -> datetime | None:
     """Return the due date of a student's extension in heldout, as naive UTC, or None."""
     extension = latest(record.decisions, kinds.Extend)
     return _nbgrader_time(extension.due) if extension else None
 
 
-def _extension_seconds(rows: Submission) -> float:
+def _extension_seconds(rows: StudentRows) -> float:
     """Return the seconds of a student's extension in nbgrader."""
     return rows.entry["extension"].total_seconds() if rows.entry["extension"] else 0
 
 
-def _nbgrader_due_date(row: Assignment, rows: Submission) -> datetime | None:
+def _nbgrader_due_date(row: Assignment, rows: StudentRows) -> datetime | None:
     """Return the due date of a student's extension in nbgrader, or None if they have none."""
     return (
         row.duedate + rows.entry["extension"] if row.duedate and rows.entry["extension"] else None

@@ -8,16 +8,16 @@ from heldout.errors import UserError
 from heldout.grade_request import GradeOptions
 from heldout.gradebook.importing import store_files
 from heldout.grading.assignment import FrozenAssignment
-from heldout.importers.model import Found
+from heldout.importers.model import FoundSubmission
 from heldout.intake import grade_in_environment
-from heldout.platforms.nbgrader.collected import handed_in
+from heldout.platforms.nbgrader.collected import collected_attempt
 from heldout.platforms.nbgrader.converters import Adapter, chosen_students
-from heldout.platforms.nbgrader.gradebook import refuse_to_lose_marks
-from heldout.platforms.nbgrader.link import Link
-from heldout.platforms.nbgrader.settings import held_advice, read_settings
+from heldout.platforms.nbgrader.database import refuse_to_lose_marks
+from heldout.platforms.nbgrader.link import LinkedCourse
+from heldout.platforms.nbgrader.settings import held_back_advice, read_nbgrader_settings
 from heldout.platforms.nbgrader.source import graded_notebook
 from heldout.platforms.nbgrader.sync import open_link, sync
-from heldout.text import listed, shown
+from heldout.text import join_first_few, printable_line
 
 
 class EngineAutograde(Adapter, Autograde):  # type: ignore[misc]
@@ -48,20 +48,28 @@ class EngineAutograde(Adapter, Autograde):  # type: ignore[misc]
         rows = {student: totals[student].summary for student in found if student in totals}
         for student, row in rows.items():
             if row.status != "graded":
-                self.log.warning("%s: NOT GRADED: %s", shown(student), row.reason)
+                self.log.warning("%s: NOT GRADED: %s", printable_line(student), row.reason)
             elif student not in graded:
-                self.log.info("%s: unchanged", shown(student))
+                self.log.info("%s: unchanged", printable_line(student))
             else:
                 self.log.info(
-                    "%s: %g / %g for %s", shown(student), row.score, row.max_score, row.file
+                    "%s: %g / %g for %s",
+                    printable_line(student),
+                    row.score,
+                    row.max_score,
+                    row.file,
                 )
         if failed := [s for s in students if s not in found or (s in rows and rows[s].failed)]:
-            raise UserError(f"grading failed for {listed(map(shown, failed))}: see above")
+            raise UserError(
+                f"grading failed for {join_first_few(map(printable_line, failed))}: see above"
+            )
         # Formgrader's button names one student, and would otherwise say "Success".
         if course.student_id in rows and rows[course.student_id].status != "graded":
-            raise UserError(f"{shown(course.student_id)} is NOT GRADED: see above")
+            raise UserError(f"{printable_line(course.student_id)} is NOT GRADED: see above")
 
-    def _find_work(self, link: Link, name: str, students: list[str]) -> dict[str, Found]:
+    def _find_work(
+        self, link: LinkedCourse, name: str, students: list[str]
+    ) -> dict[str, FoundSubmission]:
         """Return each student's collected work, and add new students to nbgrader's database.
 
         A student whose work is refused is logged and left out, and the others go on.
@@ -74,24 +82,28 @@ class EngineAutograde(Adapter, Autograde):  # type: ignore[misc]
                     if student not in known and not self.create_student:
                         raise UserError("there is no such student in the gradebook")
                     database.db.add_all([] if student in known else [Student(id=student)])
-                    found[student] = handed_in(student, link.folder("submitted", student, name))
+                    found[student] = collected_attempt(
+                        student, link.folder("submitted", student, name)
+                    )
                 except UserError as error:
-                    self.log.error("%s: NOT GRADED: %s", shown(student), error)
+                    self.log.error("%s: NOT GRADED: %s", printable_line(student), error)
             database.update_or_create_assignment(name)  # this also commits the new students
         return found
 
-    def _grade(self, link: Link, frozen: FrozenAssignment, found: dict[str, Found]) -> list[str]:
+    def _grade(
+        self, link: LinkedCourse, frozen: FrozenAssignment, found: dict[str, FoundSubmission]
+    ) -> list[str]:
         """Grade the work that needs it, as one change, and return those students' ids."""
         name, term = frozen.folder.name, link.term
         used = term.records(name).edition.points if name in term.assignments() else None
         # Upgrading heldout changes no score until the instructor asks for the new assignment.
-        is_held = read_settings(link.root).holds_back(name, frozen.version)
+        is_held = read_nbgrader_settings(link.root).holds_back(name, frozen.version)
         can_grade = not is_held or bool(used and used.cases)
         is_newer = not is_held and (not used or used.version != frozen.version or not used.cases)
         regrades_all = is_newer or (self.force and can_grade)
         to_grade = list(found) if regrades_all else _students_to_grade(link, name, found)
         if is_held:
-            self.log.warning(held_advice(name, link.root))
+            self.log.warning(held_back_advice(name, link.root))
         if to_grade and not can_grade:
             raise UserError("the tests that were handed out are gone: see the warning")
         if is_newer:
@@ -114,7 +126,9 @@ class EngineAutograde(Adapter, Autograde):  # type: ignore[misc]
         return to_grade
 
 
-def _students_to_grade(link: Link, name: str, found: dict[str, Found]) -> list[str]:
+def _students_to_grade(
+    link: LinkedCourse, name: str, found: dict[str, FoundSubmission]
+) -> list[str]:
     """Return the students whose files are new, or on whom the grader has failed."""
     attempts = link.term.records(name).attempts if name in link.term.assignments() else {}
     graded = (a for a in attempts.values() if a.gradings and a.gradings[-1].status != "error")

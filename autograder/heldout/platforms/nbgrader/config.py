@@ -22,13 +22,13 @@ from heldout.platforms.nbgrader.feedback import StudentFeedback
 from heldout.platforms.nbgrader.formgrader import attach_to_formgrader
 from heldout.platforms.nbgrader.guard import guard_course
 from heldout.platforms.nbgrader.release import RefusedSolution, StarterRelease
-from heldout.platforms.nbgrader.settings import read_settings
+from heldout.platforms.nbgrader.settings import read_nbgrader_settings
 
 
 def configure(config: Config, config_file: str) -> None:
     """Apply the `heldout.json` beside `config_file`, and install the replacements and guards."""
     root = Path(config_file).absolute().parent
-    settings = read_settings(root)
+    settings = read_nbgrader_settings(root)
     config.CourseDirectory.root = str(root)
     if settings.course_id:
         config.CourseDirectory.course_id = settings.course_id

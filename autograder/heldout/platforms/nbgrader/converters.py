@@ -11,8 +11,8 @@ from nbgrader.coursedir import CourseDirectory
 
 from heldout.course.folder import Folder
 from heldout.errors import UserError
-from heldout.platforms.nbgrader.access import close_course
-from heldout.platforms.nbgrader.settings import managed_folder, read_settings
+from heldout.platforms.nbgrader.access import make_course_private
+from heldout.platforms.nbgrader.settings import managed_folder, read_nbgrader_settings
 from heldout.values.text import printable
 
 
@@ -26,7 +26,7 @@ class Adapter(BaseConverter):  # type: ignore[misc]
     def start(self) -> None:
         """Run `convert` or nbgrader's own converter, and turn a UserError into nbgrader's error."""
         try:
-            close_course(self.coursedir)
+            make_course_private(self.coursedir)
             folder = self._heldout_folder()
             if folder:
                 self.convert(folder)
@@ -48,7 +48,7 @@ class Adapter(BaseConverter):  # type: ignore[misc]
     def _heldout_folder(self) -> Folder | None:
         """Return the folder of the assignment that was named, or None if it is not heldout's."""
         root, given = self.coursedir.root, self.coursedir.assignment_id
-        for name in read_settings(Path(root)).assignments:
+        for name in read_nbgrader_settings(Path(root)).assignments:
             # Stock nbgrader accepts a pattern, and must not run heldout's assignments through one.
             if given != name and fnmatchcase(name, os.path.normpath(given)):
                 raise UserError(f"name one assignment exactly, such as {name}")
@@ -60,7 +60,7 @@ def student_folder(course: CourseDirectory, step: str, student: str, assignment:
     return Path(course.format_path(step, student, assignment))
 
 
-def students_in(course: CourseDirectory, step: str, assignment: str) -> list[str]:
+def students_with_folder(course: CourseDirectory, step: str, assignment: str) -> list[str]:
     """Return everyone who has a folder for the assignment under `step`, whatever is in it."""
     before, _, after = course.format_path(step, "\0", assignment).partition("\0")
     found = glob.glob(f"{glob.escape(before)}*{glob.escape(after)}")
@@ -70,7 +70,7 @@ def students_in(course: CourseDirectory, step: str, assignment: str) -> list[str
 
 def chosen_students(course: CourseDirectory, step: str) -> list[str]:
     """Return the students under `step` who match `--student` and are not excluded."""
-    students = students_in(course, step, course.assignment_id)
+    students = students_with_folder(course, step, course.assignment_id)
     wanted, excluded = course.student_id, course.student_id_exclude.split(",")
     chosen = [wanted] if wanted in students else [s for s in students if fnmatchcase(s, wanted)]
     if not chosen:

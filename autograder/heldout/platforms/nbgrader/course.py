@@ -20,21 +20,21 @@ from heldout.authoring.notebook import make_notebook, notebook_bytes
 from heldout.authoring.translation import require_usable
 from heldout.course.folder import read_source
 from heldout.course.written import remember_starter
-from heldout.errors import UserError, unknown
+from heldout.errors import UserError, unknown_name_error
 from heldout.files import write_atomically
 from heldout.gradebook.opening import open_gradebook
 from heldout.grading.assignment import FrozenAssignment
-from heldout.platforms.nbgrader.access import REPLACED, close_course
-from heldout.platforms.nbgrader.answers import close_answers, refuse_open_answers
-from heldout.platforms.nbgrader.converters import students_in
-from heldout.platforms.nbgrader.gradebook import refuse_to_lose_marks
+from heldout.platforms.nbgrader.access import REPLACED, make_course_private
+from heldout.platforms.nbgrader.answers import make_answers_private, refuse_readable_answers
+from heldout.platforms.nbgrader.converters import students_with_folder
+from heldout.platforms.nbgrader.database import refuse_to_lose_marks
 from heldout.platforms.nbgrader.settings import (
     SETTINGS_FILE,
     CourseSettings,
-    held_advice,
-    read_settings,
+    held_back_advice,
+    read_nbgrader_settings,
     released_in,
-    write_settings,
+    write_nbgrader_settings,
 )
 from heldout.platforms.nbgrader.source import graded_notebook, source_files
 from heldout.runner.client import CannotContain, Sandbox
@@ -69,7 +69,7 @@ def make_course(root: Path, names: list[str], given: CourseSettings) -> Iterator
     chosen = [FrozenAssignment(f) for f in answers.assignments(names or [*settings.assignments])]
     known = {each.language for folder in answers.assignments() for each in folder.languages}
     if given.language and given.language not in known:
-        raise unknown("language", given.language, sorted(known))
+        raise unknown_name_error("language", given.language, sorted(known))
     released = {frozen: released_in(frozen.folder, settings.language) for frozen in chosen}
     for frozen, folder in released.items():
         require_usable(folder, frozen.suite)
@@ -77,19 +77,19 @@ def make_course(root: Path, names: list[str], given: CourseSettings) -> Iterator
             remember_starter(folder, notebook_bytes(make_notebook(folder, frozen.suite)))
     sources = {frozen: source_files(released[frozen], frozen.suite) for frozen in chosen}
     _require_working_sandbox()
-    refuse_open_answers(answers)
+    refuse_readable_answers(answers)
     with _restored_on_error(root / SETTINGS_FILE):
-        write_settings(root, settings)  # loading the configuration reads them
+        write_nbgrader_settings(root, settings)  # loading the configuration reads them
         course, exchange = _open_course(root, site)
         held = [] if names else [frozen for frozen in chosen if _is_held_back(course, frozen)]
         for frozen in chosen:
             if frozen not in held:
                 _refuse_lost_marks(course, frozen)
-    yield from close_answers(answers, course)
+    yield from make_answers_private(answers, course)
     for frozen, files in sources.items():
         name = frozen.folder.name
         if frozen in held:
-            yield f"{name}: left as it is. {held_advice(name, root)}"
+            yield f"{name}: left as it is. {held_back_advice(name, root)}"
             continue
         yield from _update_source(course, name, files, settings.assignments.get(name, {}))
         language = settings.languages[name] = released[frozen].language
@@ -97,7 +97,7 @@ def make_course(root: Path, names: list[str], given: CourseSettings) -> Iterator
             yield f"  in English, since it has no translation into {settings.language}"
         settings.versions[name] = frozen.version
         settings.assignments[name] = {file: _digest(data) for file, data in files.items()}
-        write_settings(root, settings)
+        write_nbgrader_settings(root, settings)
     if (usual := _site_exchange(site)) not in ("", exchange):
         yield f"Students' settings name another exchange, {usual}, so tell them of this one"
     yield f"Course {course.course_id} is ready in {root}, with its exchange in {exchange}"
@@ -141,7 +141,7 @@ def _open_course(root: Path, site: Config) -> tuple[CourseDirectory, str]:
             folder.mkdir(parents=True)
             folder.chmod(0o1777)
         exchange = str(folder)
-    close_course(course)
+    make_course_private(course)
     with open_gradebook(root / DEFAULT_TERM):  # so that the app can start before any grading
         return course, exchange
 
@@ -177,7 +177,7 @@ def _merged_settings(root: Path, given: CourseSettings, site: Config) -> CourseS
         raise UserError("--course-id takes letters, digits, '_', '-' and '.', such as ml-2027")
     if given.timezone and given.timezone not in zoneinfo.available_timezones():
         raise UserError(f"no time zone {given.timezone!r}; name one such as Asia/Shanghai or UTC")
-    settings = read_settings(root)
+    settings = read_nbgrader_settings(root)
     # A course that was there before heldout keeps the id and the exchange that it has.
     if not (root / SETTINGS_FILE).exists() and not _is_config_without_heldout(root / CONFIG_FILE):
         if "course_id" not in site.CourseDirectory:
@@ -217,8 +217,10 @@ def _load_config(path: Path) -> Config:
 def _is_held_back(course: CourseDirectory, frozen: FrozenAssignment) -> bool:
     """Return whether upgrading heldout has changed an assignment that students may already have."""
     name, steps = frozen.folder.name, (course.submitted_directory, course.autograded_directory)
-    is_out = _is_generated(course, name) or any(students_in(course, s, name) for s in steps)
-    return is_out and read_settings(Path(course.root)).holds_back(name, frozen.version)
+    is_out = _is_generated(course, name) or any(
+        students_with_folder(course, s, name) for s in steps
+    )
+    return is_out and read_nbgrader_settings(Path(course.root)).holds_back(name, frozen.version)
 
 
 def _is_generated(course: CourseDirectory, name: str) -> bool:
@@ -232,7 +234,7 @@ def _refuse_lost_marks(course: CourseDirectory, frozen: FrozenAssignment) -> Non
     `autograde` would refuse that too, but now the old scores still stand.
     """
     name = frozen.folder.name
-    if students_in(course, course.autograded_directory, name):
+    if students_with_folder(course, course.autograded_directory, name):
         with Gradebook(course.db_url, course.course_id) as gradebook:
             refuse_to_lose_marks(gradebook, name, graded_notebook(frozen.folder, frozen.suite))
 
@@ -252,13 +254,13 @@ def _update_source(
         if file in found and _digest(found[file]) != written_digests.get(file):
             kept = Path(course.root, REPLACED, name, _digest(found[file]), file)
             write_atomically(kept, found[file])
-            close_course(course)
+            make_course_private(course)
             yield f"{name}: your own version of {file} is kept as {kept}"
         write_atomically(source / file, files[file])
     yield f"{name}: {len(changed)} of {len(files)} files written"
     if changed and _is_generated(course, name):
         yield f"  to renew the students' copy: nbgrader generate_assignment {name} --force"
-    if students_in(course, course.autograded_directory, name):
+    if students_with_folder(course, course.autograded_directory, name):
         yield f"  to regrade, if tests or points changed: nbgrader autograde {name}"
 
 

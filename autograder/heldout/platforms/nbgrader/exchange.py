@@ -10,11 +10,11 @@ from typing import Any
 from nbgrader.exchange import ExchangeError, ExchangeFactory, abc, default
 
 from heldout.errors import UserError
-from heldout.platforms.nbgrader.access import close_course
-from heldout.platforms.nbgrader.answers import close_answers, refuse_open_answers
+from heldout.platforms.nbgrader.access import make_course_private
+from heldout.platforms.nbgrader.answers import make_answers_private, refuse_readable_answers
 from heldout.platforms.nbgrader.feedback import StudentFeedback
-from heldout.platforms.nbgrader.settings import SETTINGS_FILE, read_settings
-from heldout.text import shown
+from heldout.platforms.nbgrader.settings import SETTINGS_FILE, read_nbgrader_settings
+from heldout.text import printable_line
 
 
 def protect_exchange() -> None:
@@ -59,10 +59,10 @@ def _close_answers_again(exchange: Any) -> None:
     Upgrading heldout installs a copy that anyone can read.
     """
     root = Path(exchange.coursedir.root)
-    answers = read_settings(root).find_course(root)
-    for line in close_answers(answers, exchange.coursedir):
+    answers = read_nbgrader_settings(root).find_course(root)
+    for line in make_answers_private(answers, exchange.coursedir):
         exchange.log.warning("%s", line)
-    refuse_open_answers(answers)
+    refuse_readable_answers(answers)
 
 
 class CheckedRelease(abc.ExchangeReleaseAssignment):  # type: ignore[misc]
@@ -80,7 +80,7 @@ class CarefulCollect(abc.ExchangeCollect):  # type: ignore[misc]
     """A `collect` that first closes the course's folders and answers to students."""
 
     def start(self) -> None:
-        close_course(self.coursedir)
+        make_course_private(self.coursedir)
         try:
             _close_answers_again(self)
         except UserError as error:  # this is no reason to leave work uncollected
@@ -88,7 +88,9 @@ class CarefulCollect(abc.ExchangeCollect):  # type: ignore[misc]
         super().start()
 
     def _log_not_collected(self, source: str, error: object) -> None:
-        self.log.error("NOT COLLECTED: %s: %s", shown(source, 500), shown(str(error), 500))
+        self.log.error(
+            "NOT COLLECTED: %s: %s", printable_line(source, 500), printable_line(str(error), 500)
+        )
 
     def _leave_empty(self, dest: str) -> None:
         """Leave an empty folder, which autograde flags. A missing one would be exported as 0."""
@@ -188,7 +190,7 @@ class NgshareFeedback(CurrentFeedback):
         self._refused: list[str] = []
         super().copy_files()
         if self._refused:
-            students = shown(", ".join(sorted(self._refused)), 2000)
+            students = printable_line(", ".join(sorted(self._refused)), 2000)
             self.fail(f"ngshare took no feedback for {students}; their pages are in feedback/")
 
     def post_feedback(self, student_id: str, timestamp: str, feedback_info: Any) -> bool:

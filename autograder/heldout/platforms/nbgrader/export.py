@@ -11,16 +11,16 @@ from nbgrader.api import Assignment, Gradebook, SubmittedAssignment
 from nbgrader.plugins import ExportPlugin
 
 from heldout.errors import UserError
-from heldout.exports.readiness import Total, plain_number, record_export
+from heldout.exports.readiness import ExportTotal, plain_number, record_export
 from heldout.files import write_atomically
 from heldout.gradebook.database import this_user
 from heldout.gradebook.decisions import Export
-from heldout.platforms.nbgrader.access import close
-from heldout.platforms.nbgrader.converters import students_in
-from heldout.platforms.nbgrader.gradebook import Row
-from heldout.platforms.nbgrader.link import Link
+from heldout.platforms.nbgrader.access import restrict_to_staff
+from heldout.platforms.nbgrader.converters import students_with_folder
+from heldout.platforms.nbgrader.database import Row
+from heldout.platforms.nbgrader.link import LinkedCourse
 from heldout.platforms.nbgrader.sync import open_link, sync
-from heldout.text import shown
+from heldout.text import printable_line
 from heldout.views.grades import csv_row
 
 _COLUMNS = (
@@ -51,7 +51,7 @@ class GradesExport(ExportPlugin):  # type: ignore[misc]
                 # The byte-order mark makes Excel read it as UTF-8.
                 data = "".join(lines).encode("utf-8-sig", errors="replace")
                 write_atomically(path, data, private=True)
-                close(path, self.parent.coursedir)
+                restrict_to_staff(path, self.parent.coursedir)
                 for name, own in totals.items():
                     given = [
                         t.summary for s, t in own.items() if self._includes(s) and not t.waiting
@@ -59,7 +59,9 @@ class GradesExport(ExportPlugin):  # type: ignore[misc]
                     outcomes = {
                         s.key: s.outcome for s in given if s.outcome not in (None, s.exported)
                     }
-                    record_export(link.term, name, Export(outcomes, shown(path.name)), this_user())
+                    record_export(
+                        link.term, name, Export(outcomes, printable_line(path.name)), this_user()
+                    )
         except (UserError, OSError) as error:
             self.parent.fail("%s", error)
         self.log.info("Exported grades to %s", path)
@@ -72,12 +74,12 @@ class GradesExport(ExportPlugin):  # type: ignore[misc]
         self,
         assignment: Assignment,
         gradebook: Gradebook,
-        link: Link,
-        totals: dict[str, Total] | None,
+        link: LinkedCourse,
+        totals: dict[str, ExportTotal] | None,
     ) -> Iterator[Row]:
         """Yield an assignment's CSV rows. `totals` is None if the assignment is not heldout's."""
         course, name = self.parent.coursedir, assignment.name
-        collected = students_in(course, course.submitted_directory, name)
+        collected = students_with_folder(course, course.submitted_directory, name)
         submissions = {work.student_id: work for work in assignment.submissions}
         students = {student.id: student for student in gradebook.students}
         for student in filter(self._includes, dict.fromkeys([*students, *collected])):
@@ -104,12 +106,12 @@ class GradesExport(ExportPlugin):  # type: ignore[misc]
                 }
             if row.get("reason"):
                 self.log.warning(
-                    "%s, %s: %s: %s", name, shown(student), row["status"], row["reason"]
+                    "%s, %s: %s: %s", name, printable_line(student), row["status"], row["reason"]
                 )
             yield row
 
 
-def status_of(total: Total) -> str:
+def status_of(total: ExportTotal) -> str:
     """Return a student's word for the `status` column, such as "graded" or "awaiting marks"."""
     summary = total.summary
     if not total.waiting:
@@ -119,7 +121,7 @@ def status_of(total: Total) -> str:
     return "awaiting marks" if is_scored and not is_stale else "not graded"
 
 
-def _heldout_columns(total: Total, work: SubmittedAssignment | None) -> Row:
+def _heldout_columns(total: ExportTotal, work: SubmittedAssignment | None) -> Row:
     """Return the status and score columns for one of heldout's assignments."""
     row: Row = {"status": status_of(total), "reason": total.waiting}
     if work and row["status"] == "awaiting marks":

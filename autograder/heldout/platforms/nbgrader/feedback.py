@@ -12,15 +12,15 @@ from traitlets import Bool
 from heldout.course.folder import Folder
 from heldout.errors import UserError
 from heldout.files import write_atomically
-from heldout.gradebook.stored import stored_work
-from heldout.gradebook.student_record import Record
+from heldout.gradebook.stored_gradings import stored_work
+from heldout.gradebook.student_record import StudentRecord
 from heldout.gradebook.summaries import fingerprint
 from heldout.gradebook.times import zone_of
 from heldout.platforms.nbgrader.collected import SECRET, TIMESTAMP, copy_receipts
-from heldout.platforms.nbgrader.converters import Adapter, chosen_students, students_in
-from heldout.platforms.nbgrader.link import Link
+from heldout.platforms.nbgrader.converters import Adapter, chosen_students, students_with_folder
+from heldout.platforms.nbgrader.link import LinkedCourse
 from heldout.platforms.nbgrader.sync import open_link, sync
-from heldout.text import listed, shown
+from heldout.text import join_first_few, printable_line
 from heldout.views.student import Audience, student_page
 
 GRADE_DIGEST = "grade.digest"  # holds the fingerprint of the record that a page was made from
@@ -44,7 +44,7 @@ class StudentFeedback(Adapter, GenerateFeedback):  # type: ignore[misc]
         """Remake the pages that are out of date. Return a message if any were withheld, or ""."""
         course = self.coursedir
         folder = self._heldout_folder()
-        if not folder or not students_in(course, course.feedback_directory, folder.name):
+        if not folder or not students_with_folder(course, course.feedback_directory, folder.name):
             return ""
         students = chosen_students(course, course.feedback_directory)
         return self._make_pages(folder, students, only_stale=True)
@@ -66,11 +66,13 @@ class StudentFeedback(Adapter, GenerateFeedback):  # type: ignore[misc]
                     continue
                 why = total.waiting if total else f"it has no grade; run: nbgrader autograde {name}"
                 if why:  # it is empty for an excused student
-                    self.log.error("%s: %s", shown(student), why)
-                    withheld.append(shown(student))
-        return f"there is no feedback for {listed(withheld)}: see above" if withheld else ""
+                    self.log.error("%s: %s", printable_line(student), why)
+                    withheld.append(printable_line(student))
+        return f"there is no feedback for {join_first_few(withheld)}: see above" if withheld else ""
 
-    def _write_page(self, link: Link, name: str, student: str, record: Record) -> None:
+    def _write_page(
+        self, link: LinkedCourse, name: str, student: str, record: StudentRecord
+    ) -> None:
         """Write a student's page, with the receipts that nbgrader needs to release it."""
         steps = ("submitted", "autograded", "feedback")
         submitted, autograded, target = (link.folder(step, student, name) for step in steps)
@@ -98,7 +100,9 @@ class StudentFeedback(Adapter, GenerateFeedback):  # type: ignore[misc]
         write_atomically(target / GRADE_DIGEST, fingerprint(record).encode())
         self.set_permissions(name, student)
         self.run_post_convert_hook()
-        self.log.info("%s: wrote feedback in %s", shown(student), shown(str(target), 500))
+        self.log.info(
+            "%s: wrote feedback in %s", printable_line(student), printable_line(str(target), 500)
+        )
 
 
 def _delete_pages(target: Path) -> None:
@@ -107,7 +111,7 @@ def _delete_pages(target: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-def _is_page_current(target: Path, record: Record) -> bool:
+def _is_page_current(target: Path, record: StudentRecord) -> bool:
     """Return whether the page in `target` was made from the student's record as it is now."""
     path = target / GRADE_DIGEST
     return path.exists() and path.read_text() == fingerprint(record)

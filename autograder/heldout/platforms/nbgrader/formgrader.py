@@ -15,13 +15,13 @@ from nbgrader.apps.api import NbGraderAPI
 from nbgrader.server_extensions.formgrader import apihandlers, base, handlers
 
 from heldout.errors import UserError
-from heldout.exports.readiness import Total
+from heldout.exports.readiness import ExportTotal
+from heldout.platforms.nbgrader.database import Row
 from heldout.platforms.nbgrader.export import status_of
-from heldout.platforms.nbgrader.gradebook import Row
 from heldout.platforms.nbgrader.marking import draw_marking_copy
-from heldout.platforms.nbgrader.settings import read_settings
+from heldout.platforms.nbgrader.settings import read_nbgrader_settings
 from heldout.platforms.nbgrader.sync import open_link, sync
-from heldout.views.linked import is_in_step
+from heldout.views.nbgrader_link import is_in_step
 
 _SCORES = ("score", "code_score", "written_score", "task_score")
 # The key for the time at which a mark or comment was sent to the browser. The browser sends it back
@@ -32,12 +32,15 @@ _LOADED = "heldout_loaded"
 @cache
 def attach_to_formgrader() -> None:
     """Patch formgrader, once, to synchronise before each request and after each saved mark."""
-    base.NbGraderAPI = TrueTables
+    base.NbGraderAPI = FormgraderAPI
     prepare = base.BaseHandler.prepare
 
     async def prepare_in_step(handler: Any, **options: Any) -> None:
         await prepare(handler, **options)
-        if handler.current_user and read_settings(Path(handler.coursedir.root)).assignments:
+        if (
+            handler.current_user
+            and read_nbgrader_settings(Path(handler.coursedir.root)).assignments
+        ):
             _sync_before_request(handler)
 
     base.BaseHandler.prepare = prepare_in_step
@@ -68,7 +71,7 @@ def _then_sync(put: Callable[..., None]) -> Callable[..., None]:
 
     def put_and_sync(handler: Any, row: str) -> None:
         put(handler, row)  # this refuses anyone who is not signed in
-        if read_settings(Path(handler.coursedir.root)).assignments:
+        if read_nbgrader_settings(Path(handler.coursedir.root)).assignments:
             with open_link(handler.coursedir.root) as link:
                 link.who = f"{handler.current_user.username} in formgrader"
                 if isinstance(loaded := handler.get_json_body().get(_LOADED), float):
@@ -78,7 +81,7 @@ def _then_sync(put: Callable[..., None]) -> Callable[..., None]:
     return put_and_sync
 
 
-class TrueTables(NbGraderAPI):  # type: ignore[misc]
+class FormgraderAPI(NbGraderAPI):  # type: ignore[misc]
     """A version of formgrader's API whose tables show heldout's totals and statuses."""
 
     def get_autograded_students(self, assignment_id: str) -> set[str]:
@@ -112,7 +115,7 @@ class TrueTables(NbGraderAPI):  # type: ignore[misc]
         """Return nbgrader's rows of students, less the penalties on heldout's assignments."""
         rows: list[Row] = super().get_students()
         with self.gradebook as gradebook:
-            ours = read_settings(Path(self.coursedir.root)).assignments
+            ours = read_nbgrader_settings(Path(self.coursedir.root)).assignments
             by_id = {row["id"]: row for row in rows}
             for assignment in (each for each in gradebook.assignments if each.name in ours):
                 for work in (w for n in assignment.notebooks for w in n.submissions):
@@ -128,15 +131,15 @@ class TrueTables(NbGraderAPI):  # type: ignore[misc]
         """Return nbgrader's rows for the notebooks, with averages of the graded work only."""
         return [row | self._averages(assignment_id) for row in super().get_notebooks(assignment_id)]
 
-    def _totals(self, assignment: str) -> dict[str, Total]:
+    def _totals(self, assignment: str) -> dict[str, ExportTotal]:
         """Return heldout's totals by nbgrader id, or {} if the assignment is not heldout's.
 
         They are read once for each request.
         """
-        known: dict[str, dict[str, Total]] = self.__dict__.setdefault("_known_totals", {})
+        known: dict[str, dict[str, ExportTotal]] = self.__dict__.setdefault("_known_totals", {})
         if (
             assignment not in known
-            and assignment in read_settings(Path(self.coursedir.root)).assignments
+            and assignment in read_nbgrader_settings(Path(self.coursedir.root)).assignments
         ):
             with open_link(self.coursedir.root) as link:
                 if not is_in_step(link.term.book):  # a script may call this API directly

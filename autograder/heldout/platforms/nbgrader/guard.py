@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from heldout.errors import UserError
-from heldout.platforms.nbgrader.settings import SETTINGS_FILE, read_settings
+from heldout.platforms.nbgrader.settings import SETTINGS_FILE, read_nbgrader_settings
 
 _NOT_RUN = "this would run a student's code uncontained; use nbgrader autograde"
 _NOT_SAVED = (
@@ -66,7 +66,7 @@ def _is_heldout_work(path: Path) -> bool:
     """
     for root, rest in _courses_holding(path):
         try:
-            names = read_settings(root).assignments
+            names = read_nbgrader_settings(root).assignments
         except UserError:
             return True
         # In the exchange, a folder is named STUDENT+ASSIGNMENT+TIME.

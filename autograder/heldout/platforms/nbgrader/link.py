@@ -15,21 +15,21 @@ from traitlets.config import Config
 from traitlets.config.loader import PyFileConfigLoader
 
 from heldout.errors import UserError
-from heldout.exports.readiness import Total, totals
+from heldout.exports.readiness import ExportTotal, export_totals
 from heldout.gradebook.changes import NewChange
-from heldout.gradebook.student_record import Record
+from heldout.gradebook.student_record import StudentRecord
 from heldout.gradebook.term import Term
 from heldout.platforms.nbgrader.converters import student_folder
-from heldout.platforms.nbgrader.settings import read_settings
+from heldout.platforms.nbgrader.settings import read_nbgrader_settings
 from heldout.students.person import Person
 from heldout.views.changes import change_line, move_blocks
-from heldout.views.linked import recall
-from heldout.views.terminal import text
+from heldout.views.nbgrader_link import load_sync_state
+from heldout.views.terminal import join_blocks
 
 STUDENTS = "/students"  # the name under which the gradebook remembers nbgrader's students
 
 
-class Listed(msgspec.Struct, array_like=True):
+class LinkedStudent(msgspec.Struct, array_like=True):
     """One of nbgrader's students, and who they are in heldout's gradebook."""
 
     key: int  # in heldout
@@ -37,12 +37,12 @@ class Listed(msgspec.Struct, array_like=True):
     removed_by: int = 0  # the change that dropped them, while nbgrader lacks them
 
 
-class Link:
+class LinkedCourse:
     """An open term and its nbgrader course, with what a synchronisation has still to report."""
 
     def __init__(self, term: Term) -> None:
         self.term, self.root = term, term.book.folder.resolve().parent
-        self.names = sorted(read_settings(self.root).assignments)
+        self.names = sorted(read_nbgrader_settings(self.root).assignments)
         self.who = "nbgrader"
         self.loaded_at: dict[str, float] = {}  # when a marker loaded each row that they just saved
         self.report: list[str] = []
@@ -72,15 +72,15 @@ class Link:
         return AssignLatePenalties(config=self.config).plugin_class(config=self.config)
 
     @cached_property
-    def students(self) -> dict[str, Listed]:
+    def students(self) -> dict[str, LinkedStudent]:
         """Return nbgrader's students as last synchronised, by their nbgrader ids."""
-        return recall(self.term.book, STUDENTS, dict[str, Listed]) or {}
+        return load_sync_state(self.term.book, STUDENTS, dict[str, LinkedStudent]) or {}
 
     def folder(self, step: str, student: str, name: str) -> Path:
         """Return a student's folder for an assignment in a step, such as "submitted"."""
         return student_folder(self.course, getattr(self.course, f"{step}_directory"), student, name)
 
-    def records(self, name: str) -> dict[str, Record]:
+    def records(self, name: str) -> dict[str, StudentRecord]:
         """Return each student's record for the assignment `name`, by their nbgrader id."""
         if name not in self.term.assignments():
             return {}
@@ -88,10 +88,12 @@ class Link:
         keys = {id_: records.students.resolve([each.key])[0] for id_, each in self.students.items()}
         return {id_: records.by_key[key] for id_, key in keys.items() if key in records.by_key}
 
-    def totals(self, name: str) -> dict[str, Total]:
+    def totals(self, name: str) -> dict[str, ExportTotal]:
         """Return what heldout would export for each student, by their nbgrader id."""
         own = self.records(name)
-        found = {t.record.key: t for t in totals(self.term.records(name), True)} if own else {}
+        found = (
+            {t.record.key: t for t in export_totals(self.term.records(name), True)} if own else {}
+        )
         return {id_: found[record.key] for id_, record in own.items() if record.key in found}
 
     @contextmanager
@@ -103,4 +105,4 @@ class Link:
             moves = change.finish()
             self.stale_views.update(change.redrawn)
             blocks = move_blocks(moves, name, totals_only=True)
-            self.report.append(text([[f"From nbgrader: {change_line(change)}"], *blocks]))
+            self.report.append(join_blocks([[f"From nbgrader: {change_line(change)}"], *blocks]))

@@ -10,17 +10,17 @@ from msgspec.structs import replace
 
 from heldout.authoring.notebook import NotebookCell, make_cell, notebook_bytes
 from heldout.files import write_atomically
+from heldout.gradebook.class_records import ClassRecords
 from heldout.gradebook.editions import Edition
 from heldout.gradebook.grade import Grade, TaskGrade
-from heldout.gradebook.records import Records
-from heldout.gradebook.stored import stored_work
-from heldout.gradebook.student_record import Record
+from heldout.gradebook.stored_gradings import stored_work
+from heldout.gradebook.student_record import StudentRecord
 from heldout.grading.answers import SplitNotebook
 from heldout.grading.code import StudentCode
 from heldout.notebook.model import Work
-from heldout.platforms.nbgrader.gradebook import NO_KERNEL
+from heldout.platforms.nbgrader.database import NO_KERNEL
 from heldout.platforms.nbgrader.source import declare_cell
-from heldout.text import storable
+from heldout.text import storable_text
 from heldout.views.fragments import task_html
 from heldout.views.handed_in import files_html
 from heldout.views.page import macros
@@ -33,7 +33,7 @@ _TEMPLATE = "platforms/nbgrader/templates/marking.html"
 _ENTITIES = {ord(character): f"&#{ord(character)};" for character in "\n\r$\\["}
 
 
-def draw_marking_copy(records: Records, record: Record, folder: Path) -> None:
+def draw_marking_copy(records: ClassRecords, record: StudentRecord, folder: Path) -> None:
     """Write the notebook that formgrader shows for a student into `folder`.
 
     One that an older heldout wrote is left alone for as long as its result counts.
@@ -120,11 +120,15 @@ class MarkingCopy:
         If the task is not defined, return the code with the syntax error, or else a placeholder.
         """
         if self.code.definition(name):
-            return storable(self.code.shown(name))
+            return storable_text(self.code.shown(name))
         if code := next((task.code for task in self.grade.tasks if task.name == name), ""):
-            return storable(code)  # the code of the cells that an imported test checks
+            return storable_text(code)  # the code of the cells that an imported test checks
         problem = self.code.problem_for([name])
-        return storable(problem.source[:10_000]) if problem else f"# {name}: see the notebook below"
+        return (
+            storable_text(problem.source[:10_000])
+            if problem
+            else f"# {name}: see the notebook below"
+        )
 
     def _verdict_output(self, task: TaskGrade) -> NotebookCell:
         """Return a cell output that shows a task's score, failures and repair to staff."""

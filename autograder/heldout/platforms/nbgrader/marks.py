@@ -13,14 +13,14 @@ import msgspec
 from msgspec.structs import replace
 
 from heldout.errors import UserError
-from heldout.gradebook import settle
+from heldout.gradebook import deciding
+from heldout.gradebook.class_records import ClassRecords
 from heldout.gradebook.decisions import Action, Adjust, Comment, Dispute
 from heldout.gradebook.flags import disputes
 from heldout.gradebook.grade import TOTAL, Grade, Mark, TaskGrade, WrittenGrade
-from heldout.gradebook.records import Records
-from heldout.gradebook.student_record import Record
-from heldout.platforms.nbgrader.gradebook import Submission
-from heldout.text import shown, storable
+from heldout.gradebook.student_record import StudentRecord
+from heldout.platforms.nbgrader.database import StudentRows
+from heldout.text import printable_line, storable_text
 
 
 class Box(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -32,13 +32,13 @@ class Box(msgspec.Struct, frozen=True, array_like=True, gc=False):
 
     def __str__(self) -> str:
         points = "no mark" if self.points is None else f"{self.points:g}"
-        return f"{points} ({shown(self.comment, 200)})" if self.comment else points
+        return f"{points} ({printable_line(self.comment, 200)})" if self.comment else points
 
 
 _EMPTY = Box()
 
 
-class Agreed(msgspec.Struct, omit_defaults=True):
+class SyncedStudent(msgspec.Struct, omit_defaults=True):
     """What each side had for one student at the last synchronisation, without empty boxes."""
 
     notebook: str = ""  # the id of nbgrader's row, which differs if that has been made anew
@@ -53,13 +53,13 @@ class Agreed(msgspec.Struct, omit_defaults=True):
     submission: str = ""  # the gradebook's id for the files in it
 
 
-def their_boxes(rows: Submission) -> dict[str, Box]:
+def formgrader_boxes(rows: StudentRows) -> dict[str, Box]:
     """Return the marks and comments that formgrader has, by item."""
     boxes = {}
     for item, row in rows.grades.items():
         points, extra = row["manual_score"], row["extra_credit"]
         points = row["auto_score"] if points is None and extra else points
-        comment = storable(rows.comments[item]["manual_comment"] or "").strip()
+        comment = storable_text(rows.comments[item]["manual_comment"] or "").strip()
         if points is not None:
             boxes[item] = Box(round(points + (extra or 0), 2), comment, row["needs_manual_grade"])
         elif comment:
@@ -67,12 +67,12 @@ def their_boxes(rows: Submission) -> dict[str, Box]:
     return boxes
 
 
-def with_total(rows: Submission, after_penalty: Callable[[float], float]) -> dict[str, Box]:
+def boxes_with_total(rows: StudentRows, after_penalty: Callable[[float], float]) -> dict[str, Box]:
     """Return formgrader's boxes, and their sum as the total if every item is marked.
 
     This is for work that can't be read, which has only a total in heldout.
     """
-    boxes = their_boxes(rows)
+    boxes = formgrader_boxes(rows)
     points = [box.points for box in boxes.values() if box.points is not None]
     if len(points) == len(rows.grades):
         comment = "\n\n".join(f"`{i}`: {box.points:g}. {box.comment}" for i, box in boxes.items())
@@ -80,7 +80,7 @@ def with_total(rows: Submission, after_penalty: Callable[[float], float]) -> dic
     return boxes
 
 
-def our_boxes(grade: Grade) -> dict[str, Box]:
+def heldout_boxes(grade: Grade) -> dict[str, Box]:
     """Return the marks and comments that heldout has, by item."""
 
     def box(mark: Mark | None, comment: str) -> Box:
@@ -97,7 +97,7 @@ def _graded_items(grade: Grade) -> dict[str, TaskGrade | WrittenGrade]:
     return {task.name: task for task in grade.tasks} | {w.name: w for w in grade.written}
 
 
-def grading_of(record: Record, grade: Grade) -> int:
+def grading_of(record: StudentRecord, grade: Grade) -> int:
     """Return the number of the counted attempt's grading, or 0 if it has none.
 
     The number changes whenever a marker would be shown different work.
@@ -107,10 +107,10 @@ def grading_of(record: Record, grade: Grade) -> int:
 
 
 def read_marks(
-    records: Records,
-    record: Record,
+    records: ClassRecords,
+    record: StudentRecord,
     theirs: dict[str, Box],
-    agreed: Agreed,
+    agreed: SyncedStudent,
     loaded_at: Mapping[str, float],
 ) -> Iterator[Action]:
     """Yield decisions for what has changed in formgrader, and a Dispute where the sides clash.
@@ -120,7 +120,7 @@ def read_marks(
     grade = records.grade(record)
     if not grade.attempt or grade.status not in ("graded", "unreadable"):
         return
-    ours, disputed = our_boxes(grade), disputes(record)
+    ours, disputed = heldout_boxes(grade), disputes(record)
     is_other_work = agreed.grading not in (0, grading_of(record, grade))
     for item in _graded_items(grade) or [TOTAL]:
         new, old, own, own_before = (
@@ -152,7 +152,7 @@ def read_marks(
 
 
 def _decisions_for_box(
-    records: Records, record: Record, grade: Grade, item: str, box: Box, is_marked: bool
+    records: ClassRecords, record: StudentRecord, grade: Grade, item: str, box: Box, is_marked: bool
 ) -> Iterator[Action]:
     """Yield the decisions that give an item a box's comment and, if `is_marked`, its points."""
     mark, part = grade.marks().get(item), _graded_items(grade).get(item)
@@ -161,7 +161,7 @@ def _decisions_for_box(
     if isinstance(old, Adjust) and not is_marked:  # keep its ticks and its staleness
         yield replace(old, comment=box.comment)
     elif mark or points is not None:
-        new = settle.adjust(records, record, item, points, bool(old and old.named()), bonus=True)
+        new = deciding.adjust(records, record, item, points, bool(old and old.named()), bonus=True)
         ticks = old.ticks if isinstance(old, Adjust) and mark and mark.points == points else None
         yield replace(new, comment=box.comment, ticks=ticks)
     alone = box.comment if points is None else ""
@@ -169,11 +169,13 @@ def _decisions_for_box(
         yield Comment(item, grade.attempt or 0, alone)
 
 
-def write_marks(record: Record, grade: Grade, rows: Submission, agreed: Agreed) -> None:
+def write_marks(
+    record: StudentRecord, grade: Grade, rows: StudentRows, agreed: SyncedStudent
+) -> None:
     """Give formgrader heldout's scores, marks and comments, except where the two are in dispute."""
-    ours, disputed, parts = our_boxes(grade), disputes(record), _graded_items(grade)
+    ours, disputed, parts = heldout_boxes(grade), disputes(record), _graded_items(grade)
     scores = {task.name: task.score for task in grade.tasks}
-    before = their_boxes(rows)
+    before = formgrader_boxes(rows)
     for item, row in rows.grades.items():
         box, row["auto_score"] = ours.get(item, _EMPTY), scores.get(item)
         if item in parts and item not in disputed:

@@ -17,9 +17,9 @@ from heldout.course.suite import Suite, read_suite
 from heldout.errors import UserError
 from heldout.files import write_atomically
 from heldout.grading.assignment import FrozenAssignment
-from heldout.platforms.nbgrader.converters import Adapter, student_folder, students_in
-from heldout.platforms.nbgrader.gradebook import declare_cells
-from heldout.platforms.nbgrader.settings import held_advice, read_settings
+from heldout.platforms.nbgrader.converters import Adapter, student_folder, students_with_folder
+from heldout.platforms.nbgrader.database import declare_cells
+from heldout.platforms.nbgrader.settings import held_back_advice, read_nbgrader_settings
 from heldout.platforms.nbgrader.source import role_of, source_files
 
 
@@ -30,8 +30,10 @@ class StarterRelease(Adapter, GenerateAssignment):  # type: ignore[misc]
         """Check that source/ is as heldout wrote it, and generate the students' copy from it."""
         course, suite = self.coursedir, read_suite(folder)
         frozen = None if self.no_database else FrozenAssignment(folder)
-        if frozen and read_settings(Path(course.root)).holds_back(folder.name, frozen.version):
-            raise UserError(held_advice(folder.name, Path(course.root)))
+        if frozen and read_nbgrader_settings(Path(course.root)).holds_back(
+            folder.name, frozen.version
+        ):
+            raise UserError(held_back_advice(folder.name, Path(course.root)))
         require_usable(folder, suite)
         _check_source(
             student_folder(course, course.source_directory, ".", folder.name), folder, suite
@@ -45,7 +47,7 @@ class StarterRelease(Adapter, GenerateAssignment):  # type: ignore[misc]
             preprocessors.CheckCellMetadata,
         ]
         # Once work is graded, the cells follow what it is graded with.
-        if frozen and not students_in(course, course.autograded_directory, folder.name):
+        if frozen and not students_with_folder(course, course.autograded_directory, folder.name):
             with Gradebook(course.db_url, course.course_id) as gradebook:
                 declare_cells(gradebook, frozen.points)
         self.start_stock()

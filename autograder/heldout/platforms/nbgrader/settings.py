@@ -5,7 +5,7 @@ from pathlib import Path
 import msgspec
 
 from heldout.course.folder import Course, Folder, find_course, read_source
-from heldout.errors import UserError, too_new
+from heldout.errors import UserError, too_new_error
 from heldout.files import write_atomically
 
 SETTINGS_FILE = "heldout.json"
@@ -44,7 +44,7 @@ class CourseSettings(msgspec.Struct, kw_only=True):
         return find_course(root / self.course if self.course else None)
 
 
-def held_advice(assignment: str, root: Path) -> str:
+def held_back_advice(assignment: str, root: Path) -> str:
     """Return what to tell an instructor whose bundled assignment has changed since set-up."""
     return (
         f"heldout's own {assignment} has changed since it was set up here. Any scores given so "
@@ -53,7 +53,7 @@ def held_advice(assignment: str, root: Path) -> str:
     )
 
 
-def read_settings(root: Path) -> CourseSettings:
+def read_nbgrader_settings(root: Path) -> CourseSettings:
     """Return the settings of the nbgrader course at `root`, or the defaults if it has none."""
     path = root / SETTINGS_FILE
     if not path.exists():
@@ -65,11 +65,11 @@ def read_settings(root: Path) -> CourseSettings:
             f"{path} is damaged ({error}); move it away and run 'heldout nbgrader' with its options"
         ) from None
     if settings.format > SETTINGS_FORMAT:
-        raise too_new(path)
+        raise too_new_error(path)
     return settings
 
 
-def write_settings(root: Path, settings: CourseSettings) -> None:
+def write_nbgrader_settings(root: Path, settings: CourseSettings) -> None:
     data = msgspec.json.format(msgspec.json.encode(settings))
     write_atomically(root / SETTINGS_FILE, data + b"\n")
 
@@ -79,7 +79,7 @@ def managed_folder(root: str, assignment: str) -> Folder | None:
 
     Stock nbgrader handles the instructor's own assignments.
     """
-    settings = read_settings(Path(root))
+    settings = read_nbgrader_settings(Path(root))
     if assignment not in settings.assignments:
         return None
     folder = settings.find_course(Path(root)).assignment(assignment)

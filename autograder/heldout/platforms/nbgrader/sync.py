@@ -17,28 +17,28 @@ from heldout.gradebook.enrolment import Enrolment
 from heldout.gradebook.rosters import join_unlisted_rows
 from heldout.gradebook.term import Term
 from heldout.platforms.nbgrader.assignment import AssignmentSync
-from heldout.platforms.nbgrader.link import STUDENTS, Link, Listed
-from heldout.platforms.nbgrader.upgrade import add_old_results
+from heldout.platforms.nbgrader.link import STUDENTS, LinkedCourse, LinkedStudent
+from heldout.platforms.nbgrader.upgrade import import_autograded_results
 from heldout.students.person import Person
-from heldout.text import shown
-from heldout.views import linked
+from heldout.text import printable_line
+from heldout.views import nbgrader_link
 from heldout.views.location import DEFAULT_TERM, open_term, refresh_views
 
 
 @contextmanager
-def open_link(root: str | Path) -> Iterator[Link]:
+def open_link(root: str | Path) -> Iterator[LinkedCourse]:
     """Open an nbgrader course's term, without synchronising it until `sync` is called."""
-    with linked.paused(), open_term(Path(root) / DEFAULT_TERM) as term:
-        yield Link(term)
+    with nbgrader_link.paused(), open_term(Path(root) / DEFAULT_TERM) as term:
+        yield LinkedCourse(term)
 
 
 def sync_and_report(term: Term) -> None:
     """Synchronise a term for one of heldout's own commands, and print any report to stderr."""
-    if report := sync(Link(term)):
+    if report := sync(LinkedCourse(term)):
         print(report, file=sys.stderr)
 
 
-def sync(link: Link, about_to_grade: str = "") -> str:
+def sync(link: LinkedCourse, about_to_grade: str = "") -> str:
     """Take nbgrader's changes into heldout, write the outcome back, and return a report.
 
     Newly collected files raise no flag in the assignment that the caller is `about_to_grade`.
@@ -53,7 +53,7 @@ def sync(link: Link, about_to_grade: str = "") -> str:
                 stamp = _take_stamp(link)
                 _read_students(link, database)
                 for part in parts:
-                    add_old_results(link, part.name)
+                    import_autograded_results(link, part.name)
                     part.declare()
                 # This keeps others from writing to nbgrader's database until the commit.
                 database.db.execute(text("UPDATE course SET id = id WHERE 0 = 1"))
@@ -61,7 +61,7 @@ def sync(link: Link, about_to_grade: str = "") -> str:
                     part.run(flag_new_files=part.name != about_to_grade)
                 database.db.commit()
                 stamp.books = "" if about_to_grade else stamp.databases_now(link.root, book)
-                linked.remember(book, linked.STAMP, stamp)
+                nbgrader_link.save_sync_state(book, nbgrader_link.STAMP, stamp)
     except BaseException as error:
         link.term.forget()
         if isinstance(error, OperationalError):
@@ -72,26 +72,26 @@ def sync(link: Link, about_to_grade: str = "") -> str:
     return "\n".join(report)
 
 
-def _take_stamp(link: Link) -> linked.Stamp:
+def _take_stamp(link: LinkedCourse) -> nbgrader_link.Stamp:
     """Return a stamp of the course's files, taken before any of them is read."""
     course = link.course
     file = course.db_url.removeprefix("sqlite:///")
     folders = (course.format_path(course.submitted_directory, "\0", name) for name in link.names)
     patterns = [escape(os.path.relpath(each, link.root)).replace("\0", "*") for each in folders]
     database = os.path.relpath(file, link.root) if file != course.db_url else ""
-    stamp = linked.Stamp(database, ["*.py", *patterns])
+    stamp = nbgrader_link.Stamp(database, ["*.py", *patterns])
     stamp.files = stamp.files_now(link.root)
     return stamp
 
 
-def _read_students(link: Link, database: Gradebook) -> None:
+def _read_students(link: LinkedCourse, database: Gradebook) -> None:
     """Enrol the students who are new or changed in nbgrader, and drop those whom it has removed."""
     known, people = link.students, {}
     for row in database.students:
-        name = shown(" ".join(filter(None, [row.first_name, row.last_name])))
+        name = printable_line(" ".join(filter(None, [row.first_name, row.last_name])))
         ids = [("login", row.id), ("email", row.email), ("id", row.lms_user_id)]
-        identifiers = tuple((kind, shown(value)) for kind, value in ids if value)
-        people[row.id] = Person(shown(row.id), name, identifiers, is_listed=True)
+        identifiers = tuple((kind, printable_line(value)) for kind, value in ids if value)
+        people[row.id] = Person(printable_line(row.id), name, identifiers, is_listed=True)
     first = next(iter(link.names), "")  # the assignment that these changes are recorded under
     if updated := {
         i: each for i, each in people.items() if i not in known or known[i].person != each
@@ -105,7 +105,7 @@ def _read_students(link: Link, database: Gradebook) -> None:
             ):
                 if id_ not in known:
                     free = [key for key in match.students if key not in taken]
-                    known[id_] = Listed(free[0] if free else students.add(person), person)
+                    known[id_] = LinkedStudent(free[0] if free else students.add(person), person)
                     taken.add(known[id_].key)
                 known[id_].person = person
             change.decide(
@@ -120,4 +120,4 @@ def _read_students(link: Link, database: Gradebook) -> None:
                 elif listed.removed_by not in undone_changes(change.book):
                     change.undo(listed.removed_by)
                 listed.removed_by = 0 if listed.removed_by else change.number
-    linked.remember(link.term.book, STUDENTS, known)
+    nbgrader_link.save_sync_state(link.term.book, STUDENTS, known)

@@ -12,18 +12,18 @@ from heldout.course.texts import Texts, Translation
 from heldout.encoding import from_json, packed_json
 from heldout.errors import Unreadable
 from heldout.gradebook import decisions as kinds
-from heldout.gradebook.courses import keep_course
+from heldout.gradebook.courses import store_course
 from heldout.gradebook.editions import add_edition
 from heldout.gradebook.grade import Grade
-from heldout.gradebook.importing import Stored, add_attempts, place_attempts, store_files
+from heldout.gradebook.importing import StoredSubmission, add_attempts, record_import, store_files
 from heldout.gradebook.migrations.results_1 import points_in
-from heldout.gradebook.single import read_paths
+from heldout.gradebook.one_submission import read_paths
 from heldout.grading.assignment import FrozenAssignment, digest
-from heldout.platforms.nbgrader.collected import TIMESTAMP, handed_in, receipt
-from heldout.platforms.nbgrader.converters import students_in
-from heldout.platforms.nbgrader.link import Link
+from heldout.platforms.nbgrader.collected import TIMESTAMP, collected_attempt, read_receipt
+from heldout.platforms.nbgrader.converters import students_with_folder
+from heldout.platforms.nbgrader.link import LinkedCourse
 from heldout.platforms.nbgrader.settings import managed_folder, released_in
-from heldout.platforms.nbgrader.settings import read_settings as read_course_settings
+from heldout.platforms.nbgrader.settings import read_nbgrader_settings as read_course_settings
 from heldout.uploads.submission import read_submission
 from heldout.views.settings import FolderSettings, read_settings, write_settings
 
@@ -36,7 +36,7 @@ class _OldRecord(msgspec.Struct):
     result: Grade | None = None  # with its messages, unless its notebook is in English
 
 
-def add_old_results(link: Link, name: str) -> None:
+def import_autograded_results(link: LinkedCourse, name: str) -> None:
     """Import each old result as an attempt, unless the assignment already has attempts.
 
     Marks are read later. A bundled assignment that has changed since it was released keeps to the
@@ -50,7 +50,7 @@ def add_old_results(link: Link, name: str) -> None:
         for s in link.students
         if (found := _read_old_result(link.folder("autograded", s, name)))
     }
-    has_work = old or students_in(link.course, link.course.submitted_directory, name)
+    has_work = old or students_with_folder(link.course, link.course.submitted_directory, name)
     if not has_work or not (folder := managed_folder(str(link.root), name)):
         return
     settings = read_course_settings(link.root)
@@ -65,7 +65,10 @@ def add_old_results(link: Link, name: str) -> None:
 
 
 def _start_assignment(
-    link: Link, folder: Folder, old: dict[str, tuple[Grade, _OldRecord | None]], is_released: bool
+    link: LinkedCourse,
+    folder: Folder,
+    old: dict[str, tuple[Grade, _OldRecord | None]],
+    is_released: bool,
 ) -> None:
     """Start an assignment in the gradebook, with its old results as attempts.
 
@@ -83,7 +86,7 @@ def _start_assignment(
         edition = add_edition(
             book, points, frozen.texts if is_same else _catalogues_only(frozen), frozen.wanted
         )
-        copy = keep_course(book, folder.course, name, is_released) if is_same else None
+        copy = store_course(book, folder.course, name, is_released) if is_same else None
         change.decide(kinds.UseEdition(edition, copy, is_first=True))
         stored = [_stored_attempt(link, frozen, student, *old[student]) for student in old]
         attempts = add_attempts(book, name, stored, change.who)
@@ -92,7 +95,7 @@ def _start_assignment(
             columns = {"status": grade.status, "sha256": grade.sha256, "code": "", "blank": False}
             book.add("gradings", attempt=number, edition=edition, old_result=result, **columns)
         owners = {each.handin: link.students[student].key for each, student in zip(stored, old)}
-        place_attempts(change, attempts, "autograded/", owners)
+        record_import(change, attempts, "autograded/", owners)
         summaries = link.term.records(name).summaries.values()
         # A blank notebook had a total then.
         change.decide_all(
@@ -125,8 +128,12 @@ def _catalogues_only(frozen: FrozenAssignment) -> Texts:
 
 
 def _stored_attempt(
-    link: Link, frozen: FrozenAssignment, student: str, grade: Grade, record: _OldRecord | None
-) -> Stored:
+    link: LinkedCourse,
+    frozen: FrozenAssignment,
+    student: str,
+    grade: Grade,
+    record: _OldRecord | None,
+) -> StoredSubmission:
     """Return the attempt that a result is for, with its files if they are still the same."""
     source, kept = (
         link.folder(s, student, frozen.folder.name) for s in ("submitted", "autograded")
@@ -135,14 +142,14 @@ def _stored_attempt(
         is_same = source.exists() and _folder_digest(source) == record.files
     else:
         reading, _ = read_paths(frozen, [source])
-        is_same = receipt(source / TIMESTAMP) == receipt(kept / TIMESTAMP)
+        is_same = read_receipt(source / TIMESTAMP) == read_receipt(kept / TIMESTAMP)
         is_same = is_same and source.exists() and reading.sha256 == grade.sha256
         digests = {(answer.name, answer.text): answer.digest for answer in reading.written}
         for answer in grade.written:
             answer.digest = digests.get((answer.name, answer.answer), "") if is_same else ""
     if is_same:
-        return store_files(link.term.book, [handed_in(student, source)])[0]
-    return Stored(handed_in(student, kept).handin, None)
+        return store_files(link.term.book, [collected_attempt(student, source)])[0]
+    return StoredSubmission(collected_attempt(student, kept).handin, None)
 
 
 def _folder_digest(folder: Path) -> str:

@@ -34,7 +34,7 @@ _SMALL_FILE_BYTES = 100_000  # these are compared by content, since a file's tim
 News = dict[str, Any]
 
 
-class Broken(BaseException):
+class ChannelBroken(BaseException):
     """The other process has ended, or has sent something that makes no sense."""
 
 
@@ -111,7 +111,7 @@ class Channel:
             count = len(values) - len(names)
             try:
                 result = self.perform(action, values[:count], dict(zip(names, values[count:])))
-            except Broken:
+            except ChannelBroken:
                 raise
             except BaseException as error:
                 self._send("error", self.error_parts(error), [], with_news)
@@ -150,10 +150,10 @@ class Channel:
             send_line(PEER, json.dumps([action, head, packed, names]).encode())
         except OSError:
             self.is_broken = True
-            raise Broken from None
+            raise ChannelBroken from None
 
     def _receive(self) -> tuple[str, list[Any], list[str], bool]:
-        """Read one message, and apply any news in it. Raises Broken if it can't be read.
+        """Read one message, and apply any news in it. Raises ChannelBroken if it can't be read.
 
         Return its action, its values, the names of its keyword arguments, and whether it had news.
         """
@@ -172,7 +172,7 @@ class Channel:
             return str(action), values or [None][: action == "result"], list(names), bool(head)
         except Exception as error:
             self.is_broken = True
-            raise Broken from error
+            raise ChannelBroken from error
 
     def pack(self, value: Any) -> Any:
         """Return `value` in a form for JSON: a copy where possible, and otherwise a reference."""

@@ -26,7 +26,7 @@ _SECONDS_TO_EXIT = 0.2
 
 
 @dataclass(frozen=True)
-class Setting:
+class PairSettings:
     """What a notebook and its tests run with."""
 
     student_files: Mapping[str, bytes]
@@ -39,7 +39,7 @@ class Setting:
 
 
 def run_turns(
-    runner: Runner, setting: Setting, turns: Sequence[Turn], deadline: float
+    runner: Runner, setting: PairSettings, turns: Sequence[Turn], deadline: float
 ) -> dict[int, Outcome]:
     """Run the cells and tests in order, and return each one's outcome by its index.
 
@@ -81,7 +81,7 @@ def _too_slow() -> Unreadable:
 class _Pair:
     """A student's process and a tests' process, started together and joined by a socket."""
 
-    def __init__(self, runner: Runner, setting: Setting, deadline: float) -> None:
+    def __init__(self, runner: Runner, setting: PairSettings, deadline: float) -> None:
         self._setting = setting
         ours, theirs = socket.socketpair()
         with ours, theirs, ExitStack() as opened:

@@ -24,7 +24,7 @@ from typing import Any
 import numpy as np
 
 from heldout.runner.paired import copies
-from heldout.runner.paired.channel import Broken, Channel, News
+from heldout.runner.paired.channel import Channel, ChannelBroken, News
 from heldout.runner.paired.handles import (
     COMPARISONS,
     OPERATORS,
@@ -47,7 +47,7 @@ _NUMPY_SCALAR = re.compile(r"np\.(True|False)_|np\.(?:u?int\d+|float\d+|str_)\((
 
 
 @dataclass(frozen=True)
-class Step:
+class ScriptStep:
     """A top-level statement of a test."""
 
     code: bytes
@@ -62,7 +62,7 @@ class Step:
 class Script:
     """One test, with all that is needed to run it."""
 
-    steps: Sequence[Step]
+    steps: Sequence[ScriptStep]
     is_isolated: bool  # what it assigns is gone afterwards, as in Otter
     # The instructor's imports and helpers, each with its number and any test that it is in.
     definitions: Sequence[tuple[int, str, bytes]]
@@ -116,7 +116,7 @@ class TesterEnd(Channel):
         self._is_seeded, self._is_running = False, False
         printed, errors_printed, shared = io.StringIO(), io.StringIO(), dict[str, Any]()
         with (
-            suppress(Broken),
+            suppress(ChannelBroken),
             redirect_stdout(printed),
             redirect_stderr(errors_printed),
             warnings.catch_warnings(),
@@ -213,7 +213,7 @@ class TesterEnd(Channel):
                         [_stable_text(step.printed.strip())],
                     ]
                     return {"error": ["AssertionError", ""], "line": step.line, "sides": sides}
-            except Broken:
+            except ChannelBroken:
                 raise
             except BaseException as error:
                 return self._failure(error, step) | {
@@ -222,7 +222,7 @@ class TesterEnd(Channel):
             shared.update({name: namespace[name] for name in step.shared if name in namespace})
         return report
 
-    def _failure(self, error: BaseException, step: Step) -> dict[str, Any]:
+    def _failure(self, error: BaseException, step: ScriptStep) -> dict[str, Any]:
         """Return the report of a statement that raised `error`, with any compared values."""
         frames = traceback.walk_tb(error.__traceback__)
         lines = [line for frame, line in frames if frame.f_code.co_filename == TEST_FILE]
@@ -271,7 +271,7 @@ class TesterEnd(Channel):
     ) -> Any:
         """Send a request to the student's process, with news unless it is a nested request."""
         if self.is_broken:
-            raise Broken
+            raise ChannelBroken
         self._depth += 1
         try:  # what a callback asks goes without news
             return super().ask(action, arguments, keywords, self._depth == 1)

@@ -4,8 +4,8 @@ from heldout.errors import UserError
 from heldout.gradebook import deadlines
 from heldout.gradebook.decisions import Extend, Received
 from heldout.views.logbook import log_lines
-from heldout.web.pages.students import settled, unchanged_student
-from heldout.web.visit import Routes, Save, Visit, fingerprint
+from heldout.web.pages.students import decide_and_return, unchanged_student
+from heldout.web.visit import Routes, Save, Visit, form_state
 
 routes = Routes("deadlines")
 
@@ -31,8 +31,8 @@ def deadline(visit: Visit) -> str:
     return visit.render(
         "deadline.html",
         rule=records.deadline,
-        rule_state=fingerprint(records.deadline),
-        slip_state=fingerprint(records.slip_days),
+        rule_state=form_state(records.deadline),
+        slip_state=form_state(records.slip_days),
         late=[row for row in rows if row.lateness and row.lateness.days != 0],
         untimed=sum(row.taken_as_on_time for row in rows),
         lines=log_lines(records.book, [decision for decision in timed if decision.in_force]),
@@ -43,7 +43,7 @@ def deadline(visit: Visit) -> str:
 def set_deadline(visit: Visit) -> Save:
     """Set the assignment's deadline, with its grace period and late penalty."""
     records = visit.records
-    visit.require_unchanged(fingerprint(records.deadline), "The deadline has changed meanwhile")
+    visit.require_unchanged(form_state(records.deadline), "The deadline has changed meanwhile")
     grace, percent = _whole_number(visit, "grace"), visit.number("penalty", 0)
     action = deadlines.deadline(records, _typed_time(visit), grace, percent)
     visit.decide([action], "The assignment's deadline.")
@@ -54,7 +54,7 @@ def set_deadline(visit: Visit) -> Save:
 def set_slip_days(visit: Visit) -> Save:
     """Set how many slip days each student has for the term."""
     records = visit.records
-    visit.require_unchanged(fingerprint(records.slip_days), "The slip days have changed meanwhile")
+    visit.require_unchanged(form_state(records.slip_days), "The slip days have changed meanwhile")
     action = deadlines.slip_days(_whole_number(visit, "days"))
     visit.decide([action], "The term's slip days.")
     return Save("", visit.url("deadlines.deadline"))
@@ -64,11 +64,13 @@ def set_slip_days(visit: Visit) -> Save:
 def extend(visit: Visit) -> Save:
     """Give a student an extension."""
     record = unchanged_student(visit)
-    return settled(visit, [deadlines.extend(visit.records, record.id, _typed_time(visit))])
+    return decide_and_return(
+        visit, [deadlines.extend(visit.records, record.id, _typed_time(visit))]
+    )
 
 
 @routes.action("/student/received")
 def received(visit: Visit) -> Save:
     """Record when a student's work was handed in."""
     record, number = unchanged_student(visit), next(iter(visit.integers("attempt")), None)
-    return settled(visit, [deadlines.received(record, _typed_time(visit), number)])
+    return decide_and_return(visit, [deadlines.received(record, _typed_time(visit), number)])

@@ -16,13 +16,13 @@ from flask.typing import ResponseReturnValue
 from heldout.errors import UserError
 from heldout.exports.feedback import Feedback
 from heldout.exports.readiness import Undecided
-from heldout.exports.sheet_export import Choices, SheetExport
+from heldout.exports.sheet_export import ExportChoices, SheetExport
 from heldout.exports.term_sheet import TermSheet
-from heldout.text import shown
+from heldout.text import printable_line
 from heldout.views.grades import csv_cell
 from heldout.views.location import locate_all
 from heldout.views.settings import read_settings
-from heldout.web.visit import Routes, Visit, fingerprint
+from heldout.web.visit import Routes, Visit, form_state
 
 routes = Routes("export")
 
@@ -65,7 +65,7 @@ def fill(visit: Visit) -> ResponseReturnValue:
     sent, sheets = _choices_sent(), visit.site.sheets
     if file := request.files.get("sheet"):
         sent["upload"] = secrets.token_hex(16)
-        sheets[sent["upload"]] = shown(file.filename or ""), file.read()
+        sheets[sent["upload"]] = printable_line(file.filename or ""), file.read()
         for oldest in list(sheets)[:-_SHEETS_KEPT]:
             del sheets[oldest]
     try:
@@ -98,7 +98,9 @@ def _sheet_export(visit: Visit, sent: Mapping[str, str]) -> SheetExport:
         {"yes": True, "no": False}.get(sent.get("scale", "")),
         _LATE.get(sent.get("late", "")),
     )
-    choices = Choices(sent.get("column", "").strip(), scale, late, bool(sent.get("zero_missing")))
+    choices = ExportChoices(
+        sent.get("column", "").strip(), scale, late, bool(sent.get("zero_missing"))
+    )
     sheet = SheetExport(visit.records, *visit.site.sheets[sent["upload"]], choices)
     sheet.file()  # called only because it may still raise
     return sheet
@@ -119,7 +121,7 @@ def _upload_steps(sheet: SheetExport, feedback: Feedback) -> list[str]:
 def _preview_state(sheet: SheetExport) -> str:
     """Return a fingerprint of what the preview shows."""
     cells = [(entry.total.record.id, entry.row.id, entry.new) for entry in sheet.entries]
-    return fingerprint(sheet.column.heading, cells, sheet.waiting)
+    return form_state(sheet.column.heading, cells, sheet.waiting)
 
 
 def _check_download(sheet: SheetExport, sent: Mapping[str, str]) -> None:

@@ -9,7 +9,7 @@ from flask.typing import ResponseReturnValue
 from markupsafe import Markup
 
 from heldout.gradebook.attempts import Attempt
-from heldout.gradebook.stored import graded_files, stored_work
+from heldout.gradebook.stored_gradings import graded_files, stored_work
 from heldout.grading.answers import SplitNotebook
 from heldout.notebook.model import OtherFile
 from heldout.uploads.submission import files_of

@@ -16,7 +16,7 @@ from heldout.views.fragments import question_html, task_html
 from heldout.views.overview import FailureGroup
 from heldout.views.repairs import repair_html
 from heldout.views.wording import points
-from heldout.web.visit import Routes, Save, Stale, Visit, fingerprint
+from heldout.web.visit import Routes, Save, StaleForm, Visit, form_state
 
 routes = Routes("groups")
 
@@ -66,7 +66,7 @@ class GroupStatus:
     @property
     def state(self) -> str:
         """Return a fingerprint of the credit, by which a form notices that it has changed."""
-        return fingerprint(self.decision.number if self.decision else 0)
+        return form_state(self.decision.number if self.decision else 0)
 
 
 def failing_groups(visit: Visit) -> list[GroupStatus]:
@@ -144,7 +144,7 @@ def class_view(visit: Visit) -> ClassView:
 
 def _release_state(visit: Visit) -> str:
     """Return a fingerprint of how much of their repairs students now see."""
-    return fingerprint(visit.records.release)
+    return form_state(visit.records.release)
 
 
 @routes.action("/repairs")
@@ -161,14 +161,14 @@ def slips(visit: Visit) -> str:
     """Show the functions that one small edit makes right, and any credit for them."""
     found, given = find_slips(visit.records), actions(visit.records.decisions, CreditSlips)
     last = given[-1][0] if given else None
-    return visit.render("slips.html", slips=found, given=last, state=fingerprint(found))
+    return visit.render("slips.html", slips=found, given=last, state=form_state(found))
 
 
 @routes.action("/slips/credit")
 def credit_slips(visit: Visit) -> Save:
     """Give a share of the lost points to every slip that the page listed."""
     found = find_slips(visit.records)
-    visit.require_unchanged(fingerprint(found), "This list has changed since you opened it")
+    visit.require_unchanged(form_state(found), "This list has changed since you opened it")
     visit.decide([credit_for(found, visit.number("percent"))], visit.text("comment"))
     return Save("", visit.url("groups.slips"))
 
@@ -214,7 +214,9 @@ def credit(visit: Visit, task: str) -> Save:
     failing, shown = _requested_group(everyone, task), set(visit.integers("shown"))
     members = [m for m in failing.members if m.attempt in shown] if failing else []
     if failing is None or len(members) < len(shown):
-        raise Stale("Some of this group have been graded again or regrouped since you opened it")
+        raise StaleForm(
+            "Some of this group have been graded again or regrouped since you opened it"
+        )
     who = failing.decision.who if failing.decision else "Someone"
     visit.require_unchanged(failing.state, f"{who} has changed this group's credit meanwhile")
     students = [records[student] for member in members for student in member.students]

@@ -13,7 +13,7 @@ from heldout.gradebook.changes import CHANGES_OF_ASSIGNMENT, MAX_REASON_LENGTH, 
 from heldout.gradebook.rubrics import author_has_changed, rubric_lines
 from heldout.views.render import markdown_html
 from heldout.web.pages.groups import class_view, failing_groups
-from heldout.web.visit import Routes, Save, Stale, Visit
+from heldout.web.visit import Routes, Save, StaleForm, Visit
 
 routes = Routes("home")
 
@@ -100,7 +100,7 @@ def undo_save(visit: Visit) -> Save:
     """Undo the marker's own last form, and lead back to where that was filled in."""
     last = visit.to_undo()
     if last is None or last.number != visit.integer("save"):
-        raise Stale("You have saved or undone something since, in another window")
+        raise StaleForm("You have saved or undone something since, in another window")
     visit.change.undo(last.number)
     return Save(f"Undone: {last.summary}", request.script_root + last.page)
 

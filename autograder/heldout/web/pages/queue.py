@@ -1,13 +1,13 @@
 """The queue of grades that wait for a decision, were asked about, or moved after an export."""
 
 from heldout.errors import UserError
-from heldout.gradebook import settle
+from heldout.gradebook import deciding
 from heldout.gradebook.decisions import Action, Drop, Excuse
 from heldout.gradebook.grade import TOTAL
-from heldout.gradebook.student_record import Record
+from heldout.gradebook.student_record import StudentRecord
 from heldout.gradebook.summaries import Summary
 from heldout.text import how_many
-from heldout.web.visit import Routes, Save, Stale, Visit, fingerprint
+from heldout.web.visit import Routes, Save, StaleForm, Visit, form_state
 
 routes = Routes("queue")
 
@@ -26,11 +26,11 @@ def queue(visit: Visit) -> str:
         cases=[summary for summary in waiting if not _is_only_missing(summary)],
         missing=[summary for summary in waiting if _is_only_missing(summary)],
         suggested=(suggested := _suggested(visit)),
-        suggested_state=fingerprint([(row.id, row.suggestions) for row in suggested]),
+        suggested_state=form_state([(row.id, row.suggestions) for row in suggested]),
     )
 
 
-def _suggested(visit: Visit) -> list[Record]:
+def _suggested(visit: Visit) -> list[StudentRecord]:
     """Return the unmatched rows in the queue that have work, and just one suggested student."""
     rows = (visit.records[student] for student in sorted(visit.classroom.queue))
     return [row for row in rows if len(row.suggestions) == 1 and row.attempts]
@@ -40,11 +40,11 @@ def _suggested(visit: Visit) -> list[Record]:
 def accept(visit: Visit) -> Save:
     """Give each ticked row's work to the student who is suggested for it."""
     suggested, ids = _suggested(visit), visit.ids("row")
-    state = fingerprint([(row.id, row.suggestions) for row in suggested])
+    state = form_state([(row.id, row.suggestions) for row in suggested])
     visit.require_unchanged(state, "The suggestions have changed since you looked")
     if not (rows := [row for row in suggested if row.id in ids]):
         raise UserError("Tick at least one")
-    visit.decide(settle.accept(visit.records, rows), "The suggestion is right.")
+    visit.decide(deciding.accept(visit.records, rows), "The suggestion is right.")
     return Save("", visit.url("queue.queue"), gives_work=True)
 
 
@@ -55,11 +55,11 @@ def settle_missing(visit: Visit) -> Save:
     if not ids:
         raise UserError("Tick at least one")
     if not all(student in summaries and _is_only_missing(summaries[student]) for student in ids):
-        raise Stale("Some of these have been settled, or have handed work in, since you looked")
+        raise StaleForm("Some of these have been settled, or have handed work in, since you looked")
     records, what = [visit.records[student] for student in ids], visit.text("what")
     actions: list[Action]
     if what == "zero":
-        actions, done = [settle.adjust(visit.records, r, TOTAL, 0) for r in records], "given 0"
+        actions, done = [deciding.adjust(visit.records, r, TOTAL, 0) for r in records], "given 0"
     elif what == "excuse":
         actions, done = [Excuse(record.key) for record in records], "excused"
     elif what == "drop":

@@ -5,9 +5,9 @@ from collections import Counter
 from flask import request
 
 from heldout.gradebook import rubrics
-from heldout.gradebook.decisions import Line
+from heldout.gradebook.decisions import RubricLine
 from heldout.web.pages.written import given_ticks, written_item
-from heldout.web.visit import Routes, Save, Visit, fingerprint
+from heldout.web.visit import Routes, Save, Visit, form_state
 
 routes = Routes("rubric")
 
@@ -28,7 +28,7 @@ def rubric(visit: Visit, item: str) -> str:
         uses=Counter(number for ticks in marks if ticks for number in ticks.lines),
         author_has_changed=rubrics.author_has_changed(records, item),
         authors=rubrics.authors_lines(records, item),
-        state=fingerprint(lines),
+        state=form_state(lines),
         attempt=request.args.get("attempt", type=int),
     )
 
@@ -39,7 +39,7 @@ def save(visit: Visit, item: str) -> Save:
     written_item(visit, item)
     records = visit.records
     old = rubrics.rubric_lines(records, item)
-    visit.require_unchanged(fingerprint(old), "The rubric has changed since you opened it")
+    visit.require_unchanged(form_state(old), "The rubric has changed since you opened it")
     kept = [line.number for line in old if not visit.text(f"remove-{line.number}")]
     added = [row for row in _NEW_ROWS if visit.text(f"text-{row}") or visit.text(f"points-{row}")]
     lines = [_typed_line(visit, str(n), n) for n in kept] + [
@@ -56,7 +56,7 @@ def save(visit: Visit, item: str) -> Save:
     return Save("", following)
 
 
-def _typed_line(visit: Visit, row: str, number: int) -> Line:
+def _typed_line(visit: Visit, row: str, number: int) -> RubricLine:
     """Return the rubric's line that was typed in one row of the form."""
     released = bool(visit.text(f"released-{row}") or visit.text("release"))
-    return Line(number, visit.number(f"points-{row}"), visit.text(f"text-{row}"), released)
+    return RubricLine(number, visit.number(f"points-{row}"), visit.text(f"text-{row}"), released)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from flask import abort
 
 from heldout.insight.pieces import Kind, shared_spans
-from heldout.insight.similar import Pair, Reason
+from heldout.insight.similar import Reason, SimilarPair
 from heldout.views import similar as words
 from heldout.web.visit import Routes, Visit
 
@@ -24,11 +24,11 @@ class SideBySide:
     sides: list[list[tuple[str, bool]]]  # each one's text, in spans that are shared or not
 
 
-def _pair_url(visit: Visit, pair: Pair) -> str:
+def _pair_url(visit: Visit, pair: SimilarPair) -> str:
     return visit.url("similar.pair", first=pair.first.key, second=pair.second.key)
 
 
-def _sections(visit: Visit, pair: Pair) -> list[SideBySide]:
+def _sections(visit: Visit, pair: SimilarPair) -> list[SideBySide]:
     """Return a pair's items, strongest first.
 
     Those that differ are included, since they speak against copying.

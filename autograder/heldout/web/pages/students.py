@@ -7,12 +7,12 @@ from flask import abort, request, send_file
 from flask.typing import ResponseReturnValue
 
 from heldout.errors import UserError
-from heldout.gradebook import regrades, settle
+from heldout.gradebook import deciding, regrades
 from heldout.gradebook.attempts import Attempt
 from heldout.gradebook.decisions import Action, Drop, Excuse
 from heldout.gradebook.flags import REMEDIES
-from heldout.gradebook.stored import stored_work
-from heldout.gradebook.student_record import Record
+from heldout.gradebook.stored_gradings import stored_work
+from heldout.gradebook.student_record import StudentRecord
 from heldout.gradebook.submissions import stored_submission
 from heldout.gradebook.summaries import fingerprint
 from heldout.gradebook.totals import counted_attempt
@@ -60,7 +60,7 @@ def student(visit: Visit) -> str:
         remedies=[each for each in dict.fromkeys(remedies) if each != "accept"],
         attempts=attempt_rows(records, record),
         lines=log_lines(records.book, records.log(record)),
-        regrades=regrades.regrades(record),
+        regrades=regrades.regrade_requests(record),
         classmates=[row for row in rows if row.status != "unmatched" and row.student != record.id],
         is_from_queue=bool(request.args.get("queue")),
         state=fingerprint(record),
@@ -69,7 +69,7 @@ def student(visit: Visit) -> str:
     )
 
 
-def unchanged_student(visit: Visit) -> Record:
+def unchanged_student(visit: Visit) -> StudentRecord:
     """Return the student's record, or raise Stale if it changed since the form was shown."""
     record = visit.student()
     why = f"The attempts or decisions of {record.id} have changed since you opened their page"
@@ -77,7 +77,7 @@ def unchanged_student(visit: Visit) -> Record:
     return record
 
 
-def settled(
+def decide_and_return(
     visit: Visit, actions: Iterable[Action], reason: str = "", keeps_row: bool = True
 ) -> Save:
     """Record the actions, and lead back to the student's page or the queue.
@@ -105,29 +105,35 @@ def adjust(visit: Visit) -> Save:
     if not bonus and given > (limit := most.get(item, sum(most.values()))):
         raise UserError(f"{item} is out of {limit:g}; to give more, tick the box")
     alone = bool(visit.text("alone"))
-    return settled(visit, [settle.adjust(visit.records, record, item, given, alone, bonus)])
+    return decide_and_return(
+        visit, [deciding.adjust(visit.records, record, item, given, alone, bonus)]
+    )
 
 
 @routes.action("/student/choose")
 def choose(visit: Visit) -> Save:
     """Choose which of a student's attempts counts."""
-    return settled(visit, [settle.choose(unchanged_student(visit), visit.integer("attempt"))])
+    return decide_and_return(
+        visit, [deciding.choose(unchanged_student(visit), visit.integer("attempt"))]
+    )
 
 
 @routes.action("/student/remove")
 def remove(visit: Visit) -> Save:
     """Remove the points that a person gave a student for one item, or for their total."""
     record = unchanged_student(visit)
-    return settled(visit, [settle.adjust(visit.records, record, visit.text("item"), None)])
+    return decide_and_return(
+        visit, [deciding.adjust(visit.records, record, visit.text("item"), None)]
+    )
 
 
 @routes.action("/student/assign")
 def assign(visit: Visit) -> Save:
     """Give a row's work to the students who are named in the form."""
     record, number = unchanged_student(visit), next(iter(visit.integers("attempt")), None)
-    return settled(
+    return decide_and_return(
         visit,
-        [settle.assign(visit.records, record, _typed_students(visit), number)],
+        [deciding.assign(visit.records, record, _typed_students(visit), number)],
         keeps_row=False,
     )
 
@@ -135,33 +141,35 @@ def assign(visit: Visit) -> Save:
 @routes.action("/student/merge")
 def merge(visit: Visit) -> Save:
     """Merge a student's row with that of the student who is named in the form."""
-    action = settle.merge(visit.records, unchanged_student(visit), _typed_students(visit)[0])
-    return settled(visit, [action], keeps_row=False)
+    action = deciding.merge(visit.records, unchanged_student(visit), _typed_students(visit)[0])
+    return decide_and_return(visit, [action], keeps_row=False)
 
 
 @routes.action("/student/team")
 def team(visit: Visit) -> Save:
     """Make a team of a student and those who are named in the form."""
     record = unchanged_student(visit)
-    return settled(visit, [settle.team(visit.records, [record.id, *_typed_students(visit)])])
+    return decide_and_return(
+        visit, [deciding.team(visit.records, [record.id, *_typed_students(visit)])]
+    )
 
 
 @routes.action("/student/excuse")
 def excuse(visit: Visit) -> Save:
     """Excuse a student from the assignment."""
-    return settled(visit, [Excuse(unchanged_student(visit).key)])
+    return decide_and_return(visit, [Excuse(unchanged_student(visit).key)])
 
 
 @routes.action("/student/drop")
 def drop(visit: Visit) -> Save:
     """Take a student out of the whole term. Their work is kept."""
-    return settled(visit, [Drop(unchanged_student(visit).key)], keeps_row=False)
+    return decide_and_return(visit, [Drop(unchanged_student(visit).key)], keeps_row=False)
 
 
 @routes.action("/student/confirm")
 def confirm(visit: Visit) -> Save:
     """Dismiss a grade's flags, and renew its stale marks for the present work."""
-    return settled(visit, settle.confirm(visit.records, unchanged_student(visit)))
+    return decide_and_return(visit, deciding.confirm(visit.records, unchanged_student(visit)))
 
 
 @routes.action("/student/request")
@@ -170,7 +178,7 @@ def note_request(visit: Visit) -> Save:
     asked = regrades.request(
         visit.records.edition.points, unchanged_student(visit), visit.text("item")
     )
-    return settled(visit, [asked])
+    return decide_and_return(visit, [asked])
 
 
 @routes.action("/student/reply/<int:number>")
@@ -180,12 +188,14 @@ def reply(visit: Visit, number: int) -> Save:
     record = unchanged_student(visit)
     actions: list[Action] = [regrades.reply(record, number, text, closes)]
     if visit.text("points"):
-        item = next(each.item for each in regrades.regrades(record) if each.asked.number == number)
-        actions.append(settle.adjust(visit.records, record, item, visit.number("points")))
-    return settled(visit, actions, reason=text or "Closed.")
+        item = next(
+            each.item for each in regrades.regrade_requests(record) if each.asked.number == number
+        )
+        actions.append(deciding.adjust(visit.records, record, item, visit.number("points")))
+    return decide_and_return(visit, actions, reason=text or "Closed.")
 
 
-def _find_attempt(visit: Visit, number: int) -> tuple[Record, Attempt]:
+def _find_attempt(visit: Visit, number: int) -> tuple[StudentRecord, Attempt]:
     """Return the attempt with that number and one of its owners, or abort with a 404."""
     for record in visit.records.owners(number):
         if attempt := record.attempt(number):

@@ -11,14 +11,14 @@ from heldout.gradebook.attempts import Attempt
 from heldout.gradebook.changes import read_changes
 from heldout.gradebook.decisions import Adjust, Ticks
 from heldout.gradebook.grade import Mark
-from heldout.gradebook.stored import automatic_grade, stored_work
+from heldout.gradebook.stored_gradings import automatic_grade, stored_work
 from heldout.text import how_many
 from heldout.views.render import answer_html, markdown_html
 from heldout.views.wording import points
 from heldout.web.classroom import AnswerToMark
 from heldout.web.handouts import Handouts
 from heldout.web.pages.files import beside_answer
-from heldout.web.visit import Routes, Save, Stale, Visit, fingerprint
+from heldout.web.visit import Routes, Save, StaleForm, Visit, form_state
 
 routes = Routes("written")
 
@@ -99,8 +99,8 @@ def answer(visit: Visit, item: str, attempt: int) -> ResponseReturnValue:
         everyone=everyone,
         done=len([each for each in everyone if not each.waiting]),
         back=_marked_before(visit.marker, marks, attempt),
-        state=fingerprint(shown.state),
-        draft=fingerprint(records.assignment, item, record.id),  # it outlives a resubmission
+        state=form_state(shown.state),
+        draft=form_state(records.assignment, item, record.id),  # it outlives a resubmission
         rubric_state=_rubric_state(visit, item),
     )
 
@@ -130,7 +130,7 @@ def _answer_html(visit: Visit, attempt: Attempt | None, item: str) -> Markup:
 def _rubric_state(visit: Visit, item: str) -> str:
     """Return a fingerprint of the points and texts of a question's rubric."""
     lines = rubrics.rubric_lines(visit.records, item)
-    return fingerprint([(line.number, line.points, line.text) for line in lines])
+    return form_state([(line.number, line.points, line.text) for line in lines])
 
 
 def _reusable_comments(visit: Visit, item: str) -> list[str]:
@@ -171,8 +171,8 @@ def mark(visit: Visit, item: str, attempt: int) -> Save:
     written, records = written_item(visit, item), visit.records
     marked = visit.classroom.answers[item].get(attempt)
     if marked is None:
-        raise Stale("This attempt no longer counts")
-    visit.require_unchanged(fingerprint(marked.state), _what_changed(marked, written))
+        raise StaleForm("This attempt no longer counts")
+    visit.require_unchanged(form_state(marked.state), _what_changed(marked, written))
     why = "The rubric has changed since you opened this answer"
     visit.require_unchanged(_rubric_state(visit, item), why, "rubric")
     ticks = Ticks(tuple(sorted(visit.integers("line"))), round(visit.number("extra", 0), 2))
@@ -254,7 +254,7 @@ def confirm_blanks(visit: Visit, item: str) -> Save:
     if not chosen:
         raise UserError("Tick at least one")
     if not waiting.keys() >= set(chosen):
-        raise Stale("Some of these have been marked or replaced since you opened the list")
+        raise StaleForm("Some of these have been marked or replaced since you opened the list")
     students = (records[waiting[attempt].students[0]] for attempt in chosen)
     marks = [rubrics.mark(records, record, item, Ticks(()), comment) for record in students]
     visit.decide([*rubrics.first_rubric(records, item), *marks], comment or "Blank.")

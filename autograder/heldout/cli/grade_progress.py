@@ -5,9 +5,9 @@ import time
 from collections.abc import Iterator
 
 from heldout.grade_request import GradeOptions
-from heldout.gradebook.records import Records
+from heldout.gradebook.class_records import ClassRecords
 from heldout.gradebook.running import Backlog
-from heldout.intake import Watcher, students_concerned
+from heldout.intake import ProgressWatcher, students_concerned
 from heldout.views.grades import json_line
 from heldout.views.location import Results
 from heldout.views.progress import progress
@@ -16,7 +16,7 @@ from heldout.views.progress import progress
 _REREAD_SHARE = 30
 
 
-class Terminal(Watcher):
+class Terminal(ProgressWatcher):
     """A watcher that shows a progress bar and, for --json, prints each student's line.
 
     A line is printed once that student, and every student before them, is graded.
@@ -39,7 +39,7 @@ class Terminal(Watcher):
                 show(count - len(backlog))
                 self._print_ready(backlog, results, given)
 
-    def finish(self, records: Records, students: list[str]) -> None:
+    def finish(self, records: ClassRecords, students: list[str]) -> None:
         if self._as_json:
             self._print(records, students, frozenset())
 
@@ -50,7 +50,7 @@ class Terminal(Watcher):
             students = students_concerned(records, self._request, given)
             self._print(records, students, backlog.attempts)
 
-    def _print(self, records: Records, students: list[str], waiting: frozenset[int]) -> None:
+    def _print(self, records: ClassRecords, students: list[str], waiting: frozenset[int]) -> None:
         for student in students:
             record = records[student]
             if any(waiting.intersection(attempt.numbers) for attempt in record.attempts):

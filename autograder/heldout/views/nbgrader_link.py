@@ -38,16 +38,16 @@ class Stamp(msgspec.Struct):
     def files_now(self, root: Path) -> str:
         """Return a digest of the present state of the files that match `patterns`."""
         names = [name for pattern in self.patterns for name in sorted(glob(pattern, root_dir=root))]
-        found = [(name, signature(root / name)) for name in names]
+        found = [(name, path_digest(root / name)) for name in names]
         return hashlib.sha256(ascii(found).encode()).hexdigest()
 
     def databases_now(self, root: Path, book: Gradebook) -> str:
         """Return a text that changes whenever the gradebook or nbgrader's database does."""
         numbers = [book.value(f"SELECT max(id) FROM {table}") for table in ("changes", "gradings")]
-        return f"{numbers} {self.database and signature(root / self.database)}"
+        return f"{numbers} {self.database and path_digest(root / self.database)}"
 
 
-def signature(path: Path) -> str:
+def path_digest(path: Path) -> str:
     """Return a digest that differs whenever a file, or anything in a folder, has been written."""
     inside = (os.path.join(at, name) for at, _, names in os.walk(path) for name in sorted(names))
     try:
@@ -57,20 +57,20 @@ def signature(path: Path) -> str:
     return hashlib.sha256(repr(found).encode()).hexdigest()[:16]
 
 
-def recall(book: Gradebook, name: str, kind: type[_Kept]) -> _Kept | None:
+def load_sync_state(book: Gradebook, name: str, kind: type[_Kept]) -> _Kept | None:
     """Return the value that `remember` stored under `name`, decoded as `kind`, or None."""
     body = book.value("SELECT body FROM nbgrader WHERE name = ?", name)
     return msgspec.json.decode(body, type=kind) if body else None
 
 
-def remember(book: Gradebook, name: str, value: object) -> None:
+def save_sync_state(book: Gradebook, name: str, value: object) -> None:
     """Store a value as JSON in the gradebook's `nbgrader` table."""
     book.execute("INSERT OR REPLACE INTO nbgrader VALUES (?, ?)", name, to_json(value))
 
 
 def is_in_step(book: Gradebook) -> bool:
     """Return whether the gradebook and nbgrader are unchanged since they were last synchronised."""
-    stamp, root = recall(book, STAMP, Stamp), book.folder.resolve().parent
+    stamp, root = load_sync_state(book, STAMP, Stamp), book.folder.resolve().parent
     if not stamp or not stamp.database:
         return False
     return stamp.books == stamp.databases_now(root, book) and stamp.files == stamp.files_now(root)
@@ -92,7 +92,7 @@ def keep_in_step(term: Term) -> None:
         return
     if (
         is_in_course(book.folder)
-        and recall(book, STAMP, Stamp) is not None
+        and load_sync_state(book, STAMP, Stamp) is not None
         and not is_in_step(book)
     ):
         require("nbgrader", "nbgrader")

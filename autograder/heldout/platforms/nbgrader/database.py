@@ -80,7 +80,7 @@ def refuse_to_lose_marks(gradebook: Gradebook, assignment: str, notebook: Notebo
 
 
 @dataclass
-class Submission:
+class StudentRows:
     """One student's rows in nbgrader's database for one assignment."""
 
     entry: Row  # of SubmittedAssignment
@@ -101,7 +101,7 @@ class Submission:
         return float(sum(score + (extra or 0) for score, extra in scores if score is not None))
 
 
-class Submissions:
+class AssignmentRows:
     """One assignment's rows in nbgrader's database. `by_student` has them by nbgrader id.
 
     The rows are dictionaries, read in bulk, since nbgrader's own objects take a query each.
@@ -117,7 +117,7 @@ class Submissions:
         notebooks = self._load_rows(SubmittedNotebook, "notebook_id", [stored.id])
         by_entry = {row["assignment_id"]: row for row in notebooks}
         self.by_student = {
-            e["student_id"]: Submission(e, by_entry[e["id"]])
+            e["student_id"]: StudentRows(e, by_entry[e["id"]])
             for e in entries
             if e["id"] in by_entry
         }
@@ -127,7 +127,7 @@ class Submissions:
             for row in self._load_rows(kind, "cell_id", list(items)):
                 by_notebook[row["notebook_id"]].store_row(kind, items[row["cell_id"]], row)
 
-    def add(self, student: str) -> Submission:
+    def add(self, student: str) -> StudentRows:
         """Give a student a submission with no scores, and return it."""
         stored = self._notebook
         entry = self._new_row(
@@ -136,7 +136,7 @@ class Submissions:
         notebook = self._new_row(
             SubmittedNotebook, assignment_id=entry["id"], notebook_id=stored.id
         )
-        self.by_student[student] = added = Submission(entry, notebook)
+        self.by_student[student] = added = StudentRows(entry, notebook)
         for kind, cells in self._cells.items():
             for cell in cells:
                 row = self._new_row(kind, cell_id=cell.id, notebook_id=notebook["id"])

@@ -10,17 +10,17 @@ from pathlib import Path
 from heldout.cli.searchable import open_searchable
 from heldout.course.freeze import redraw
 from heldout.course.modules import Modules
-from heldout.errors import UserError, unknown
-from heldout.gradebook.records import Records
+from heldout.errors import UserError, unknown_name_error
+from heldout.gradebook.class_records import ClassRecords
 from heldout.grading.assignment import FrozenAssignment
-from heldout.insight.explaining import Searches
+from heldout.insight.class_repairs import Searches
 from heldout.runner.client import Sandbox
-from heldout.text import how_many, listed
+from heldout.text import how_many, join_first_few
 from heldout.views.explained import FailedTask, failed_tasks, summary_blocks
 from heldout.views.overview import Overview
 from heldout.views.progress import progress
 from heldout.views.settings import REPORT
-from heldout.views.terminal import text
+from heldout.views.terminal import join_blocks
 
 _USED_COPY = "The course is not on this machine, so the gradebook's own copy was used."
 
@@ -49,7 +49,7 @@ def explain_class(
         frozen = FrozenAssignment(chosen.course.assignment(location.assignment))
         for task in tasks:
             if task not in frozen.tasks:
-                raise unknown("task", task, frozen.tasks)
+                raise unknown_name_error("task", task, frozen.tasks)
         released = _released_repairs(records)
         searches = Searches(records, frozen, tasks or frozen.tasks, trust)
         _follow(searches.read(), len(list(records)), "Reading", "Read")
@@ -70,13 +70,15 @@ def explain_class(
     work = f"{distinct}, {len(searches.waiting):,} of them new."
     notices = [*_notices(records, frozen, searches), _USED_COPY * is_course_gone, *set_aside]
     if changed:
-        notices.append(f"A repair that was already released has changed for: {listed(changed)}.")
+        notices.append(
+            f"A repair that was already released has changed for: {join_first_few(changed)}."
+        )
     report = f"Report: {location.folder / REPORT}"
     blocks = [*summary_blocks(lines, work), list(filter(None, notices)), [report]]
-    return Explained(lines, text(blocks), overview)
+    return Explained(lines, join_blocks(blocks), overview)
 
 
-def _released_repairs(records: Records) -> dict[tuple[str, str], list[tuple[str, str]]]:
+def _released_repairs(records: ClassRecords) -> dict[tuple[str, str], list[tuple[str, str]]]:
     """Return the diff of each repair that its student may see, by student and task."""
     failed = failed_tasks(records, {}) if records.release and records.release.shown else ()
     return {(f.student, f.task.name): f.task.repair.lines for f in failed if f.task.repair}
@@ -100,10 +102,11 @@ def _follow(steps: Iterator[None], count: int, doing: str, done: str) -> None:
             show(number)
 
 
-def _notices(records: Records, frozen: FrozenAssignment, searches: Searches) -> Iterator[str]:
+def _notices(records: ClassRecords, frozen: FrozenAssignment, searches: Searches) -> Iterator[str]:
     if searches.without_file:
         yield (
-            f"Not searched, having no file that can be read: {listed(searches.without_file)}. "
+            "Not searched, having no file that can be read: "
+            f"{join_first_few(searches.without_file)}. "
             "Results from before the gradebook kept none; grade those files again."
         )
     elif frozen.points.cases != records.edition.points.cases:

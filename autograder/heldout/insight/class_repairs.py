@@ -14,14 +14,14 @@ from functools import cached_property
 from heldout.course.folder import read_source
 from heldout.errors import Unreadable, UserError
 from heldout.gradebook.attempts import Attempt
-from heldout.gradebook.grade import Explanation
-from heldout.gradebook.records import Records
-from heldout.gradebook.repairs import add_explanation, add_search, find_search
-from heldout.gradebook.stored import stored_run, stored_work
+from heldout.gradebook.class_records import ClassRecords
+from heldout.gradebook.grade import TaskRepair
+from heldout.gradebook.repairs import add_search, find_search, link_search
+from heldout.gradebook.stored_gradings import stored_run, stored_work
 from heldout.grading.assignment import FrozenAssignment, digest, engine_version
 from heldout.grading.pool import Pool
+from heldout.insight.repair.extraction import TaskExtractor
 from heldout.insight.repair.model import Problem, Repair
-from heldout.insight.repair.problem import Excerpts
 from heldout.insight.repair.repairer import SEARCH_VERSION, Redraw, Repairer
 from heldout.runner.client import Sandbox
 from heldout.runner.session import open_runner
@@ -44,7 +44,7 @@ class Searches:
     """
 
     def __init__(
-        self, records: Records, frozen: FrozenAssignment, tasks: list[str], trust: bool
+        self, records: ClassRecords, frozen: FrozenAssignment, tasks: list[str], trust: bool
     ) -> None:
         self._records, self._book, self._frozen, self._trust = records, records.book, frozen, trust
         self._failing: dict[str, _Failing] = {}
@@ -80,7 +80,7 @@ class Searches:
         if work is None or run is None:
             return False
         try:
-            excerpts = Excerpts(self._frozen, work, run)
+            excerpts = TaskExtractor(self._frozen, work, run)
             right = {task: excerpts.right_code(task) for task in self._right_code}
             problems = [excerpts.problem(task) for task in right if task in failed]
         except (Unreadable, RecursionError):  # one student's code must not stop the class
@@ -124,7 +124,7 @@ class Searches:
         records, task = self._records, failing.problem.task
         for run in failing.runs:
             if records.explanations.get(run, {}).get(task) != search:
-                add_explanation(self._book, records.assignment, run, task, search)
+                link_search(self._book, records.assignment, run, task, search)
 
     def run(self, sandbox: Sandbox, redraw: Redraw) -> Generator[None, None, None]:
         """Run the waiting searches on all cores, and yield as each one ends.
@@ -170,7 +170,7 @@ def _search(repairer: Repairer, problem: Problem) -> Repair | str:
         return (str(error) if isinstance(error, UserError) else repr(error))[:500]
 
 
-def explanation_of(found: Repair) -> Explanation | None:
+def explanation_of(found: Repair) -> TaskRepair | None:
     """Return a repair as the gradebook keeps it, or None if there is nothing to show.
 
     That form stays the same when the search's own types change.
@@ -178,8 +178,8 @@ def explanation_of(found: Repair) -> Explanation | None:
     before = found.before.split("\n")
     if found.after is None:
         lines = [("!", before[found.astray - 1].strip())] if found.astray else []
-        return Explanation(lines, found.before) if lines else None
-    return Explanation(
+        return TaskRepair(lines, found.before) if lines else None
+    return TaskRepair(
         _dedented(list(_diff(before, found.after.split("\n")))),
         found.before,
         found.after,

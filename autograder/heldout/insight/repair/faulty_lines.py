@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from heldout.insight.repair.bench import Event, RightValues, is_rare
-from heldout.insight.repair.donors import Solution, counterparts
+from heldout.insight.repair.bench import RightValues, TraceEvent, is_rare
+from heldout.insight.repair.donors import Solution, match_names
 from heldout.insight.repair.lines import bound_by, names_in
 
 
-def right_lines(events: Sequence[Event], right: RightValues) -> set[int]:
+def right_lines(events: Sequence[TraceEvent], right: RightValues) -> set[int]:
     """Return the lines that leave a variable with a value that a right solution also keeps."""
     last = {event.line: event for event in events if event.name.isidentifier()}
     return {
@@ -17,7 +17,7 @@ def right_lines(events: Sequence[Event], right: RightValues) -> set[int]:
     }
 
 
-def wrong_lines(events: Sequence[Event], right: RightValues) -> list[int]:
+def wrong_lines(events: Sequence[TraceEvent], right: RightValues) -> list[int]:
     """Return the lines that give rare values, none of which a right solution computes.
 
     They are in the order in which they ran.
@@ -28,7 +28,7 @@ def wrong_lines(events: Sequence[Event], right: RightValues) -> list[int]:
 
 
 def faulty_line(
-    student: Solution, donors: Sequence[Solution], events: Sequence[Event], right: RightValues
+    student: Solution, donors: Sequence[Solution], events: Sequence[TraceEvent], right: RightValues
 ) -> int | None:
     """Return the first wrong line of one failing case, or None if the evidence is weak.
 
@@ -48,7 +48,7 @@ def _variables_used_alike(student: Solution, donor: Solution) -> list[str]:
     """Return the student's variables, other than parameters, that the donor uses in a like way."""
     return [
         ours
-        for theirs, ours in counterparts(student, donor).items()
+        for theirs, ours in match_names(student, donor).items()
         if 2 * len(donor.uses[theirs] & student.uses[ours]) > len(student.uses[ours])
         and ours not in student.parameters
     ]

@@ -7,19 +7,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from heldout.insight.repair.donors import Solution, definitions
+from heldout.insight.repair.donors import Solution, variable_definitions
 from heldout.insight.repair.lines import (
     Lines,
     Part,
     block_end,
     bound_by,
-    is_head,
+    is_header,
+    line_tree,
     names_in,
-    part_of,
+    normalised_line,
     renamed,
     shifted,
-    spelled,
-    words,
+    tokens_in,
 )
 from heldout.insight.repair.model import Origin
 
@@ -43,9 +43,9 @@ def least_secret(*origins: Origin) -> Origin:
     return min(origins, key=_LEAST_SECRET_FIRST.index)
 
 
-def pairs_in(code: str) -> set[tuple[str, str]]:
+def token_pairs(code: str) -> set[tuple[str, str]]:
     """Return the pairs of adjacent tokens in a line, with "" added at each end."""
-    found = words(code)
+    found = tokens_in(code)
     return set(zip(["", *found], [*found, ""]))
 
 
@@ -57,7 +57,7 @@ class Frame:
     held: frozenset[str]  # the labels of what the donor had in the hole
 
 
-class Stock:
+class DonorPieces:
     """The lines, expressions and other pieces of donors that edits of one function may use.
 
     Each piece maps to its origin, which is the author's where a classmate has the piece too.
@@ -75,21 +75,23 @@ class Stock:
         self.pairs: set[tuple[str, str]] = set()  # the adjacent tokens in right solutions
         self._student = student
         self._variable_for = {
-            spelled(text): name for name, text in definitions(student.lines).items() if "(" in text
+            normalised_line(text): name
+            for name, text in variable_definitions(student.lines).items()
+            if "(" in text
         }
         for donor in donors:
             self._add_donor(donor)
         for _, code in student.lines:  # what is right in one place may be needed in another
-            for part in itertools.islice(part_of(code).walk(), 1, None):
+            for part in itertools.islice(line_tree(code).walk(), 1, None):
                 if 1 < len(part.labels) < 8:
                     self._add_expression(part.text, "none")
 
     def _add_donor(self, donor: Solution) -> None:
         """Add every usable piece of one donor, which is already in the student's names."""
         self._donor_only_names = set(donor.names) - set(self._student.names)
-        self._donor_definitions = definitions(donor.lines)
+        self._donor_definitions = variable_definitions(donor.lines)
         for index, (depth, code) in enumerate(donor.lines):
-            self.pairs |= pairs_in(code)
+            self.pairs |= token_pairs(code)
             _add(self.lines, code, donor.origin)
             if code.startswith(("def ", "class ", "@")):
                 continue
@@ -97,14 +99,14 @@ class Stock:
             if len(block) <= _MAX_BLOCK_LINES:
                 self._add_block(block, donor.origin)
             for version in self._in_student_names(code):
-                self.pairs |= pairs_in(version)
+                self.pairs |= token_pairs(version)
                 _add(self.lines, version, donor.origin)
-                if is_head(version):
+                if is_header(version):
                     _add(self.heads, version, donor.origin)
                 else:
                     _add(self.blocks, ((0, version),), donor.origin)
                     self._add_item_assignment(version, donor.origin)
-            for part in itertools.islice(part_of(code).walk(), 1, None):
+            for part in itertools.islice(line_tree(code).walk(), 1, None):
                 for version in self._in_student_names(part.text):
                     self._add_expression(version, donor.origin)
                 for frame in self._frames(part):
@@ -123,7 +125,7 @@ class Stock:
     def _add_block(self, block: Lines, origin: Origin) -> None:
         """Add a block of several lines, unless it needs a variable that only the donor has."""
         needed = {name for _, code in block for name in names_in(code)}
-        needed -= {name for _, code in block if is_head(code) for name in bound_by(code)}
+        needed -= {name for _, code in block if is_header(code) for name in bound_by(code)}
         if len(block) > 1 and not needed & self._donor_only_names:
             # An `elif` that stands first is an `if`.
             first = block[0][1][2:] if block[0][1].startswith("elif ") else block[0][1]
@@ -131,7 +133,7 @@ class Stock:
 
     def _add_expression(self, text: str, origin: Origin) -> None:
         """Add `text` if it is an expression other than a name, an attribute or a starred item."""
-        statement = part_of(text)
+        statement = line_tree(text)
         if isinstance(statement.node, ast.Expr) and not isinstance(statement.node.value, _NAMES):
             _add(self.expressions, text, origin)
 
@@ -172,14 +174,14 @@ class Stock:
         sets = bound_by(text)
         for _ in range(4):
             text = renamed(text, {name: meanings[name] for name in meanings if name not in sets})
-        local = () if isinstance(part_of(text).node, (ast.Assign, ast.For)) else sets
+        local = () if isinstance(line_tree(text).node, (ast.Assign, ast.For)) else sets
         unknown = self._donor_only_names.intersection(names_in(text)).difference(local)
         if len(unknown) > 1 or len(text) > 300:
             return []
         if unknown:
-            few = self._student.names[:8] if len(words(text)) < 12 else []
-            return [renamed(spelled(text), dict.fromkeys(unknown, name)) for name in few]
-        text = short = spelled(text)
+            few = self._student.names[:8] if len(tokens_in(text)) < 12 else []
+            return [renamed(normalised_line(text), dict.fromkeys(unknown, name)) for name in few]
+        text = short = normalised_line(text)
         for meaning, name in self._variable_for.items():
             short = short.replace(meaning, name) if meaning != short else short
         return list(dict.fromkeys([short, text]))
@@ -203,4 +205,4 @@ class Scope:
     matrices: tuple[str, ...]  # its parameters that are arrays of two dimensions
     has_arrays: bool
     has_reals: bool  # whether the task takes or returns floats or arrays
-    stock: Stock
+    stock: DonorPieces

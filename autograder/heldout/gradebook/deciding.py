@@ -5,23 +5,23 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from heldout.errors import UserError, unknown
+from heldout.errors import UserError, unknown_name_error
 from heldout.gradebook import decisions as kinds
 from heldout.gradebook.attempts import Attempt
+from heldout.gradebook.class_records import ClassRecords
 from heldout.gradebook.decisions import Action
 from heldout.gradebook.flags import REMEDIES
 from heldout.gradebook.grade import TOTAL, Mark
 from heldout.gradebook.marks import basis_of
-from heldout.gradebook.records import Records
-from heldout.gradebook.student_record import Record
+from heldout.gradebook.student_record import StudentRecord
 from heldout.students.names import is_personal
 from heldout.students.person import Person
-from heldout.text import shown
+from heldout.text import printable_line
 
 
 def adjust(
-    records: Records,
-    record: Record,
+    records: ClassRecords,
+    record: StudentRecord,
     item: str,
     points: float | None,
     alone: bool = False,
@@ -39,7 +39,7 @@ def adjust(
     if basis is None:
         if item in records.edition.points.items and not grade.tasks:
             raise UserError(f"{record.id} has no graded work ({grade.status}); adjust the {TOTAL}")
-        raise unknown("item", item, [*records.edition.points.items, TOTAL])
+        raise unknown_name_error("item", item, [*records.edition.points.items, TOTAL])
     if points is None:
         if item not in grade.marks():
             raise UserError(f"{record.id} has no mark for {item}")
@@ -51,7 +51,7 @@ def adjust(
     return kinds.Adjust(item, points and round(points, 2), basis, grade.attempt, student)
 
 
-def choose(record: Record, number: int) -> kinds.Choose:
+def choose(record: StudentRecord, number: int) -> kinds.Choose:
     """Return the action that makes one of a student's graded attempts count."""
     attempt = find_attempt(record, number)
     if attempt.status != "graded":
@@ -59,15 +59,15 @@ def choose(record: Record, number: int) -> kinds.Choose:
     return kinds.Choose(attempt.number)
 
 
-def find_attempt(record: Record, number: int) -> Attempt:
+def find_attempt(record: StudentRecord, number: int) -> Attempt:
     """Return the student's attempt with this number, or raise UserError."""
     if attempt := record.attempt(number):
         return attempt
     numbers = [str(attempt.number) for attempt in record.attempts]
-    raise unknown(f"attempt of {record.id} numbered", str(number), numbers)
+    raise unknown_name_error(f"attempt of {record.id} numbered", str(number), numbers)
 
 
-def student_key(records: Records, typed: str, may_be_new: bool = False) -> int:
+def student_key(records: ClassRecords, typed: str, may_be_new: bool = False) -> int:
     """Return the key of the student whom `typed` names, in any assignment of the term.
 
     With `may_be_new`, and no roster to check it against, an unknown id is stored as a new student.
@@ -81,13 +81,13 @@ def student_key(records: Records, typed: str, may_be_new: bool = False) -> int:
     if len(keys := students.resolve(students.unlisted.find(typed))) == 1:
         return keys[0]
     if not may_be_new:
-        error = unknown("student", typed, [record.id for record in records])
+        error = unknown_name_error("student", typed, [record.id for record in records])
         raise UserError(f"{error}. To add one who has handed nothing in, give a roster")
     return students.add(Person(id_ := _checked_id(typed), "", (("file", id_),)))
 
 
 def assign(
-    records: Records, record: Record, typed: Sequence[str], number: int | None = None
+    records: ClassRecords, record: StudentRecord, typed: Sequence[str], number: int | None = None
 ) -> kinds.Assign | kinds.Merge:
     """Return the action that gives an attempt of `record` to the students in `typed`.
 
@@ -111,7 +111,7 @@ def assign(
     return kinds.Assign(tuple(record.attempts[0].numbers), students)
 
 
-def accept(records: Records, rows: Sequence[Record]) -> list[Action]:
+def accept(records: ClassRecords, rows: Sequence[StudentRecord]) -> list[Action]:
     """Return actions that assign each row to the one student who is suggested for it.
 
     With no `rows`, take every row that has work and exactly one suggestion.
@@ -126,7 +126,7 @@ def accept(records: Records, rows: Sequence[Record]) -> list[Action]:
     return [assign(records, row, row.suggestions) for row in chosen]
 
 
-def merge(records: Records, row: Record, into: str) -> kinds.Merge:
+def merge(records: ClassRecords, row: StudentRecord, into: str) -> kinds.Merge:
     """Return the action that merges `row` for the term with `into`, whose id and name are kept."""
     key = student_key(records, into)
     if key == row.key:
@@ -134,7 +134,7 @@ def merge(records: Records, row: Record, into: str) -> kinds.Merge:
     return kinds.Merge(row.key, (key,), for_term=True)
 
 
-def team(records: Records, typed: Sequence[str]) -> kinds.Team:
+def team(records: ClassRecords, typed: Sequence[str]) -> kinds.Team:
     """Return the action that makes a team of the students and any teammates that they have."""
     keys = tuple(dict.fromkeys(student_key(records, student) for student in typed))
     if len(keys) < 2:
@@ -142,7 +142,7 @@ def team(records: Records, typed: Sequence[str]) -> kinds.Team:
     return kinds.Team(keys)
 
 
-def rename(records: Records, record: Record, new_id: str, name: str) -> kinds.Rename:
+def rename(records: ClassRecords, record: StudentRecord, new_id: str, name: str) -> kinds.Rename:
     """Return the action that changes a student's id, name or both."""
     if not new_id and not name:
         raise UserError("give --id, --name or both")
@@ -151,10 +151,10 @@ def rename(records: Records, record: Record, new_id: str, name: str) -> kinds.Re
     new_id = _checked_id(new_id) if new_id and new_id != record.id else ""
     if any(other is not record for other in records.matches(new_id)):
         raise UserError(f"{new_id} is or was another student's id; if they are one, merge them")
-    return kinds.Rename(record.key, new_id, shown(name.strip()))
+    return kinds.Rename(record.key, new_id, printable_line(name.strip()))
 
 
-def confirm(records: Records, record: Record) -> list[Action]:
+def confirm(records: ClassRecords, record: StudentRecord) -> list[Action]:
     """Return actions that dismiss a grade's flags, and renew stale marks for the current work."""
     grade = records.grade(record)
     found: list[Action] = [
@@ -171,7 +171,9 @@ def confirm(records: Records, record: Record) -> list[Action]:
     raise UserError(f"{record.id} is {grade.status}, with no flag to confirm{advice}")
 
 
-def _renewed_mark(records: Records, record: Record, item: str, mark: Mark) -> kinds.Adjust:
+def _renewed_mark(
+    records: ClassRecords, record: StudentRecord, item: str, mark: Mark
+) -> kinds.Adjust:
     """Return the same mark, with its rubric lines and its comment, for the work that counts now."""
     old = records.numbered[mark.decision].action
     new = adjust(records, record, item, mark.points, bonus=True, alone=bool(old.named()))
@@ -194,4 +196,4 @@ def _checked_id(given: str) -> str:
     """Return a typed student id, trimmed and made printable. Raises UserError if it is empty."""
     if not given.strip():
         raise UserError("a student's id can't be empty")
-    return shown(given.strip())
+    return printable_line(given.strip())

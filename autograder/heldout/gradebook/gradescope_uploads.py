@@ -14,20 +14,20 @@ from heldout.errors import Unreadable
 from heldout.gradebook.database import Gradebook, now
 from heldout.gradebook.submissions import stored_submission
 from heldout.importers.gradescope import submission_number
-from heldout.importers.model import Handin
+from heldout.importers.model import AttemptInfo
 from heldout.notebook.work import RECEIPTS
 from heldout.uploads.submission import files_of
 
 
 @dataclass(frozen=True)
-class Upload:
+class GradescopeUpload:
     """One request to Gradescope, with the attempt that it carried."""
 
     key: int
     destination: str
     email: str
     attempt: int
-    handin: Handin
+    handin: AttemptInfo
     submission: str
     numbers: list[str]  # Gradescope's submission numbers; empty unless it is known to have arrived
 
@@ -42,7 +42,7 @@ def add_receipt(book: Gradebook, upload: int, number: str) -> None:
     book.add("upload_receipts", upload=upload, number=number)
 
 
-def read_uploads(book: Gradebook, assignment: str) -> list[Upload]:
+def read_uploads(book: Gradebook, assignment: str) -> list[GradescopeUpload]:
     """Return an assignment's uploads, oldest first."""
     numbers = defaultdict(list)
     for key, number in book.rows("SELECT upload, number FROM upload_receipts"):
@@ -53,7 +53,9 @@ def read_uploads(book: Gradebook, assignment: str) -> list[Upload]:
         assignment,
     )
     return [
-        Upload(key, destination, email, attempt, from_json(handin, Handin), files, numbers[key])
+        GradescopeUpload(
+            key, destination, email, attempt, from_json(handin, AttemptInfo), files, numbers[key]
+        )
         for key, destination, email, attempt, handin, files in rows
     ]
 
@@ -73,13 +75,15 @@ class UploadedWork:
 
     def __init__(self, book: Gradebook, assignment: str) -> None:
         self._book = book
-        self._by_number: dict[str, Upload] = {}
-        self._by_email: dict[str, list[Upload]] = defaultdict(list)
+        self._by_number: dict[str, GradescopeUpload] = {}
+        self._by_email: dict[str, list[GradescopeUpload]] = defaultdict(list)
         for upload in read_uploads(book, assignment):
             self._by_number |= dict.fromkeys(upload.numbers, upload)
             self._by_email[upload.email.casefold()].append(upload)
 
-    def original(self, submission: str | None, handin: Handin) -> tuple[str | None, Handin]:
+    def original(
+        self, submission: str | None, handin: AttemptInfo
+    ) -> tuple[str | None, AttemptInfo]:
         """Return the submission and hand-in that heldout uploaded, if this is an export of them.
 
         Otherwise the arguments are returned. If an upload is recognised by its files, Gradescope's
@@ -91,7 +95,7 @@ class UploadedWork:
             add_receipt(self._book, upload.key, number)
         return (upload.submission, upload.handin) if upload else (submission, handin)
 
-    def _by_files(self, submission: str, handin: Handin) -> Upload | None:
+    def _by_files(self, submission: str, handin: AttemptInfo) -> GradescopeUpload | None:
         """Return the latest upload of the same files under a submitter's address, if any."""
         for claim in handin.claims:
             for upload in reversed(self._by_email[claim.email.casefold()]):
@@ -114,7 +118,7 @@ class UploadedWork:
             return set()
 
 
-def _is_earlier(one: Handin, other: Handin) -> bool:
+def _is_earlier(one: AttemptInfo, other: AttemptInfo) -> bool:
     """Return whether both have a time, and the first has the earlier. The default zone is UTC."""
     times = [datetime.fromisoformat(h.submitted_at) for h in (one, other) if h.submitted_at]
     times = [time.replace(tzinfo=time.tzinfo or timezone.utc) for time in times]

@@ -14,57 +14,58 @@ from typing import IO
 
 from msgspec import structs
 
-from heldout.errors import Unreadable, UserError, unknown
+from heldout.errors import Unreadable, UserError, unknown_name_error
 from heldout.importers import nbgrader
-from heldout.importers.layouts import MODULES, class_in, students_folder, take_all
+from heldout.importers.layouts import IMPORTERS, class_in, students_folder, take_all
 from heldout.importers.listing import Listing, Tree, tree_of_folder, tree_of_names
-from heldout.importers.model import TYPED, Claim, Found, Handin
+from heldout.importers.model import TYPED_SCHEMES, AttemptInfo, Claim, FoundSubmission
 from heldout.importers.unpacking import too_large, unpack, with_losses
-from heldout.students.matching import Directory
-from heldout.students.names import is_courses_own, stem
-from heldout.text import listed, shown
+from heldout.students.matching import StudentIndex
+from heldout.students.names import is_course_file, stem
+from heldout.text import join_first_few, printable_line
 from heldout.uploads import archives, limits
 from heldout.uploads.submission import is_output, is_written_by_us, must_exist
-from heldout.uploads.wanted import Wanted
+from heldout.uploads.wanted import WantedWork
 
-PLATFORMS = (*sorted(MODULES), "folder")
+SOURCE_NAMES = (*sorted(IMPORTERS), "folder")
 
 
-def find_handins(
+def find_submissions(
     paths: Sequence[Path],
-    wanted: Wanted,
+    wanted: WantedWork,
     unpack_to: Path,
     *,
     platform: str | None = None,
     one_student: bool = False,
-    roster: Directory | None = None,
+    roster: StudentIndex | None = None,
     ignore: Sequence[Path] = (),
-) -> list[Found]:
+) -> list[FoundSubmission]:
     """Return every attempt in `paths`, in their order. Raises UserError rather than guess.
 
     `platform` says where the paths came from, and `one_student` that they are one submission. Class
     archives are unpacked under `unpack_to`, and the paths in `ignore` are skipped.
     """
-    if platform is not None and platform not in PLATFORMS:
-        raise unknown("platform", platform, PLATFORMS)
+    if platform is not None and platform not in SOURCE_NAMES:
+        raise unknown_name_error("platform", platform, SOURCE_NAMES)
     for path in paths:
         must_exist("file or folder", path)
     skip = {os.path.realpath(path) for path in (*ignore, unpack_to)}
-    roster = roster or Directory({}, wanted.assignment)
+    roster = roster or StudentIndex({}, wanted.assignment)
     template = Listing(Path(), {}, wanted, roster, platform, may_ask=not one_student)
     finder = _Finder(template, skip, unpack_to)
     distinct = list(dict.fromkeys(map(_resolved, paths)))
     if one_student and distinct:
         return [finder.as_one(distinct)]
     if len(distinct) > 1:  # a shell's `*` also lists the roster and the starter's files
-        distinct = [p for p in distinct if str(p) not in skip and not is_courses_own(p.name)]
+        distinct = [p for p in distinct if str(p) not in skip and not is_course_file(p.name)]
         distinct = [p for p in distinct if not is_output(p) and not is_written_by_us(p)]
     elif distinct and is_output(distinct[0]) and not finder.tree(distinct[0]):
         return []
     found = finder.find(distinct)
-    if platform in MODULES and found and not any(_is_from(platform, one) for one in found):
+    if platform in IMPORTERS and found and not any(_is_from(platform, one) for one in found):
         raise UserError(
-            f"nothing in {listed(shown(str(path)) for path in paths)} is named as in a download "
+            f"nothing in {join_first_few(printable_line(str(path)) for path in paths)} "
+            f"is named as in a download "
             f"from {platform}; leave out --from, or add --student ID"
         )
     return found
@@ -75,7 +76,7 @@ def _resolved(path: Path) -> Path:
     return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
 
 
-def _is_from(platform: str, found: Found) -> bool:
+def _is_from(platform: str, found: FoundSubmission) -> bool:
     """Return whether `platform`'s importer found this attempt."""
     return found.handin.claims[0].scheme.startswith(platform)
 
@@ -88,11 +89,11 @@ class _Finder:
     skip: set[str]
     unpack_to: Path
 
-    def find(self, paths: list[Path]) -> list[Found]:
+    def find(self, paths: list[Path]) -> list[FoundSubmission]:
         """Return the attempts in `paths`, each of which is a class or part of a submission."""
         # Submissions from one folder are read together, as when a shell has expanded `*`.
         lone: dict[Path, dict[Path, list[Path]]] = defaultdict(lambda: defaultdict(list))
-        places: dict[Path, list[Found]] = {}
+        places: dict[Path, list[FoundSubmission]] = {}
         for path in paths:
             owner = students_folder(path, self.template.platform, self.template.assignment)
             found = None if owner else self._as_class(path)
@@ -105,18 +106,18 @@ class _Finder:
                 places[folder / one.handin.names[0]].append(one)
         return [one for found in places.values() for one in found]
 
-    def as_one(self, paths: list[Path]) -> Found:
+    def as_one(self, paths: list[Path]) -> FoundSubmission:
         """Return all the paths as one attempt, with whatever a platform says about it."""
         try:
             found = self.find(paths)
         except UserError:  # the paths are not a class, so a class's rules and limits don't apply
             found = []
-        known = [one.handin for one in found if one.handin.claims[0].scheme not in TYPED]
+        known = [one.handin for one in found if one.handin.claims[0].scheme not in TYPED_SCHEMES]
         if len({frozenset(claim.id for claim in one.claims) for one in known}) > 1:
             raise UserError("--student takes one student's files, and these are several students'")
         stamps = [nbgrader.submitted_at(path if path.is_dir() else path.parent) for path in paths]
-        handin = Handin(
-            known[0].claims if known else (Claim("file", shown(stem(paths[0].name))),),
+        handin = AttemptInfo(
+            known[0].claims if known else (Claim("file", printable_line(stem(paths[0].name))),),
             max(filter(None, [*stamps, *(one.submitted_at for one in known)]), default=None),
             any(one.late for one in known),
             max((one.order for one in known), default=0),
@@ -126,7 +127,9 @@ class _Finder:
         # Read as without --student where that gives one attempt, so that the bytes are the same.
         if len(found) == 1 and found[0].paths:
             return replace(found[0], handin=structs.replace(handin, notes=found[0].handin.notes))
-        return Found(handin, tuple(part for path in paths for part in self._without_skipped(path)))
+        return FoundSubmission(
+            handin, tuple(part for path in paths for part in self._without_skipped(path))
+        )
 
     def tree(self, folder: Path) -> Tree:
         """Return the names in a folder, without the skipped paths. Raises UserError if it can't."""
@@ -135,7 +138,9 @@ class _Finder:
         except OSError as error:
             raise UserError(f"can't open {folder}: {error.strerror}") from None
 
-    def _submissions(self, folder: Path, owners: dict[Path, list[Path]]) -> Iterator[Found]:
+    def _submissions(
+        self, folder: Path, owners: dict[Path, list[Path]]
+    ) -> Iterator[FoundSubmission]:
         """Yield the attempts in some children of `folder`, none of which is a class.
 
         `owners` maps each such child to the paths that the user named, at it or inside it.
@@ -154,7 +159,7 @@ class _Finder:
             return [path]
         return [path / name for name in self.tree(path) if not os.path.islink(path / name)]
 
-    def _as_class(self, path: Path) -> list[Found] | None:
+    def _as_class(self, path: Path) -> list[FoundSubmission] | None:
         """Return the attempts in a folder or an archive, or None if it is one submission."""
         if path.is_dir():
             listing = class_in(replace(self.template, root=path, tree=self.tree(path)))
@@ -186,7 +191,9 @@ class _Finder:
         except archives.Oversized:
             raise too_large(path) from None
 
-    def _in_archive(self, path: Path, members: list[archives.Member]) -> list[Found] | None:
+    def _in_archive(
+        self, path: Path, members: list[archives.Member]
+    ) -> list[FoundSubmission] | None:
         """Unpack a class's archive and return its attempts, or None if it is one submission."""
         safe = [member for member in members if not member.escapes]
         self.unpack_to.mkdir(parents=True, exist_ok=True)
@@ -203,8 +210,10 @@ class _Finder:
         found = [with_losses(one, losses) for one in take_all(listing)]
         for member in members:
             if member.escapes:
-                handin = Handin((Claim("file", shown(stem(member.parts[-1]))),))
+                handin = AttemptInfo((Claim("file", printable_line(stem(member.parts[-1]))),))
                 found.append(
-                    Found(handin, (), str(archives.leaves_archive("the download", member)))
+                    FoundSubmission(
+                        handin, (), str(archives.leaves_archive("the download", member))
+                    )
                 )
         return found

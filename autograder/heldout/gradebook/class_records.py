@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
-from heldout.errors import UserError, unknown
+from heldout.errors import UserError, unknown_name_error
 from heldout.gradebook import decisions as kinds
 from heldout.gradebook.attempts import read_attempts
 from heldout.gradebook.database import Gradebook
@@ -13,17 +13,17 @@ from heldout.gradebook.editions import read_edition
 from heldout.gradebook.enrolment import Enrolment
 from heldout.gradebook.filing import Filing
 from heldout.gradebook.grade import Grade
-from heldout.gradebook.repairs import read_explanations
-from heldout.gradebook.student_record import Allowance, Record
+from heldout.gradebook.repairs import read_repair_searches
+from heldout.gradebook.student_record import Allowance, StudentRecord
 from heldout.gradebook.summaries import Summary, fingerprint, read_summaries, summarise
 from heldout.gradebook.totals import grade_of, slip_days_used
-from heldout.students.matching import Directory
+from heldout.students.matching import StudentIndex
 
 
-class Records:
+class ClassRecords:
     """Every student's record for one assignment. Get it from `Term`, which keeps it up to date."""
 
-    def __init__(self, book: Gradebook, assignment: str, earlier: Sequence["Records"]) -> None:
+    def __init__(self, book: Gradebook, assignment: str, earlier: Sequence["ClassRecords"]) -> None:
         """Read the class. `earlier` has the assignments that spend slip days before this one."""
         self.book, self.assignment, self._earlier = book, assignment, earlier
         scope = "d.assignment = ? OR d.assignment IS NULL"
@@ -43,7 +43,7 @@ class Records:
         self.rubrics = {
             rubric.item: rubric for _, rubric in actions(self._class_decisions, kinds.Rubric)
         }
-        self.explanations = read_explanations(book, assignment)
+        self.explanations = read_repair_searches(book, assignment)
         self.students = Enrolment(book, assignment, self._class_decisions)
         self.attempts = read_attempts(book, assignment, self._class_decisions, used.edition)
         self._filing = Filing(self.students, self.attempts, self._class_decisions, used.edition)
@@ -58,18 +58,18 @@ class Records:
         self.saved: int | None = None  # how many of `revised` are cached; None before any save
         self._summaries: dict[str, Summary] | None = None
 
-    def __iter__(self) -> Iterator[Record]:
+    def __iter__(self) -> Iterator[StudentRecord]:
         """Yield the records in the order of their ids, without those who are dropped."""
         return (record for record in self.by_key.values() if not record.is_dropped)
 
-    def __getitem__(self, student: str) -> Record:
+    def __getitem__(self, student: str) -> StudentRecord:
         return self._by_id[student]
 
-    def get(self, student: str) -> Record | None:
+    def get(self, student: str) -> StudentRecord | None:
         """Return the record of the student with this id, or None."""
         return self._by_id.get(student)
 
-    def grade(self, record: Record) -> Grade:
+    def grade(self, record: StudentRecord) -> Grade:
         """Work out a student's grade from their record."""
         return grade_of(self.book, record)
 
@@ -87,27 +87,27 @@ class Records:
             self.known = {summary.key: summary for summary in self._summaries.values()}
         return self._summaries
 
-    def find(self, typed: str) -> Record:
+    def find(self, typed: str) -> StudentRecord:
         """Return the one student with this id, identifier or whole name, or raise UserError."""
         found = self.matches(typed)
         if len(found) > 1:
             raise UserError(f"{typed!r} could be {', '.join(r.id for r in found)}; give the id")
         if not found:
-            raise unknown("student", typed, self._by_id)
+            raise unknown_name_error("student", typed, self._by_id)
         return found[0]
 
-    def matches(self, typed: str) -> list[Record]:
+    def matches(self, typed: str) -> list[StudentRecord]:
         """Return every student whom a typed id, other identifier or whole name could mean."""
         if typed in self._by_id:
             return [self._by_id[typed]]
         return [self.by_key[key] for key in self._directory.find(typed)]
 
-    def owners(self, attempt: int) -> list[Record]:
+    def owners(self, attempt: int) -> list[StudentRecord]:
         """Return the records of an attempt's owners, or none if its import is not in force."""
         keys = self._filing.owners[attempt] if attempt in self.attempts else ()
         return [self.by_key[key] for key in keys if key in self.by_key]
 
-    def log(self, record: Record) -> list[Decision]:
+    def log(self, record: StudentRecord) -> list[Decision]:
         """Return the decisions that concern a student, oldest first, undone ones included."""
         return self._logs[record.key]
 
@@ -143,9 +143,9 @@ class Records:
         return list(records)
 
     @cached_property
-    def _directory(self) -> Directory:
+    def _directory(self) -> StudentIndex:
         """Return an index for finding the class's students by identifier or name."""
-        return Directory({key: r.person for key, r in self.by_key.items()}, self.assignment)
+        return StudentIndex({key: r.person for key, r in self.by_key.items()}, self.assignment)
 
     def _keys_concerned(self, action: Action) -> Sequence[int]:
         """Return the keys of the students whom an action names, or who own its attempts."""
@@ -163,7 +163,7 @@ class Records:
         for key in self._keys_concerned(decision.action):
             self._logs[key].append(decision)
 
-    def _apply_decisions(self, records: dict[int, Record]) -> None:
+    def _apply_decisions(self, records: dict[int, StudentRecord]) -> None:
         """Fill in these records' decisions, rubrics, repair searches and late allowances."""
         for key, record in records.items():
             record.decisions = [decision for decision in self._logs[key] if decision.in_force]
@@ -180,7 +180,7 @@ class Records:
             own = self._allowance(record)
             record.allowances = [own, *filter(None, map(self._allowance, team))] if own else []
 
-    def _allowance(self, record: Record) -> Allowance | None:
+    def _allowance(self, record: StudentRecord) -> Allowance | None:
         """Return a student's due time, late penalty and slip days, or None with no deadline.
 
         An extension never makes the due time earlier.

@@ -13,10 +13,10 @@ from heldout.grading.run import Run
 from heldout.notebook.model import Work
 from heldout.notebook.work import read_work
 from heldout.uploads.submission import Submission
-from heldout.uploads.wanted import Wanted
+from heldout.uploads.wanted import WantedWork
 
 # What was handed in, and what the grader looked for in it.
-GradedFiles = tuple[Submission, Wanted] | None
+GradedFiles = tuple[Submission, WantedWork] | None
 
 
 def stored_reading(book: Gradebook, number: int) -> Reading:

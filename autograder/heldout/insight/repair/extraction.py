@@ -16,7 +16,7 @@ from heldout.notebook.model import Work
 MAX_SOURCE_LENGTH = 30_000
 
 
-class Excerpts:
+class TaskExtractor:
     """One student's graded work, from which the code of each task can be extracted."""
 
     def __init__(self, frozen: FrozenAssignment, work: Work, run: Run) -> None:
