@@ -21,10 +21,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
+from heldout.course.current import read_suite
 from heldout.course.folder import find_course
 from heldout.course.freeze import redraw, try_function
 from heldout.course.modules import Modules
-from heldout.course.suite import read_suite
 from heldout.values.signatures import case_signature, recognise_mistake
 
 QUESTION_POINTS = 2

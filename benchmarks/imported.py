@@ -21,9 +21,9 @@ import zipfile
 from collections import Counter
 from pathlib import Path
 
+from heldout.course.current import read_suite
 from heldout.course.folder import Course
 from heldout.course.imported import files_in
-from heldout.course.suite import read_suite
 from heldout.files import write_atomically
 
 NAME, WRONG, CLASS, PEER_CLASS = "work", 4, 100, 10

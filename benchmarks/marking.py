@@ -22,7 +22,7 @@ from urllib.parse import urlencode, urlsplit
 
 import psutil
 
-from benchmarks.classes import draw_class, write_class
+from builders.classes import draw_class, write_class
 from heldout.authoring.notebook import make_notebook
 from heldout.course.folder import find_course
 from heldout.grading.assignment import FrozenAssignment

@@ -5,8 +5,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.classes import draw_class, write_class
 from benchmarks.speed import measure, row
+from builders.classes import draw_class, write_class
 from heldout.course.folder import find_course
 from heldout.files import write_atomically
 from heldout.grading.assignment import FrozenAssignment

@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from benchmarks.classes import Answers
+from builders.classes import Answers
 from heldout.authoring.starter import starter_files
 from heldout.course.source import PRELUDE
 from heldout.grading.assignment import FrozenAssignment

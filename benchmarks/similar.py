@@ -23,9 +23,9 @@ from functools import cache
 from pathlib import Path
 from unittest.mock import patch
 
-from benchmarks.classes import draw_class
-from benchmarks.disguises import disguise, renamed
 from benchmarks.speed import measure, row
+from builders.classes import draw_class
+from builders.disguises import disguise, renamed
 from heldout.authoring.notebook import make_notebook
 from heldout.cli import app
 from heldout.course.folder import find_course

@@ -17,12 +17,12 @@ from pathlib import Path
 import psutil
 
 from benchmarks import peers
-from benchmarks.classes import Answers, draw_class, floor_seconds, write_class
+from builders.classes import Answers, draw_class, floor_seconds, write_class
+from builders.gradescope import Image, build_zip
 from heldout.authoring.samples import reference_fill
 from heldout.course.folder import find_course
 from heldout.course.source import PRELUDE
 from heldout.grading.assignment import FrozenAssignment
-from tests.platforms.gradescope_image import Image, build_zip
 
 _CHECK = """
 import kit, time

@@ -10,8 +10,8 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from benchmarks.classes import draw_class
 from benchmarks.speed import measure, row
+from builders.classes import draw_class
 from heldout.authoring.notebook import make_notebook
 from heldout.course.folder import find_course
 from heldout.gradebook import deciding

@@ -9,7 +9,7 @@ import pytest
 from heldout.authoring.audit import audit_assignment
 from heldout.authoring.notebook import make_notebook, notebook_bytes
 from heldout.authoring.scaffold import scaffold
-from heldout.course.suite import read_suite
+from heldout.course.current import read_suite
 from heldout.errors import UserError
 from tests.authoring.notebooks import run
 from tests.grading.homework import authored

@@ -11,9 +11,9 @@ import pytest
 
 from heldout.authoring.samples import reference_fill, variant_code
 from heldout.authoring.starter import starter_files
+from heldout.course.current import read_suite
 from heldout.course.folder import find_course
 from heldout.course.modules import Modules
-from heldout.course.suite import read_suite
 from heldout.gradebook.one_submission import grade_paths
 from heldout.grading.assignment import FrozenAssignment
 from heldout.kit.answers import PLACEHOLDER

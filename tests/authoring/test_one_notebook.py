@@ -8,10 +8,11 @@ import pytest
 
 from heldout.authoring.scaffold import scaffold_notebook
 from heldout.authoring.starter import starter_files
+from heldout.course.current import read_suite
 from heldout.course.folder import Course, Folder, is_course
 from heldout.course.freeze import freeze
 from heldout.course.modules import Modules
-from heldout.course.suite import encode_suite, read_suite
+from heldout.course.suite import encode_suite
 from heldout.course.texts import read_texts
 from heldout.errors import UserError
 from heldout.runner.client import CannotContain

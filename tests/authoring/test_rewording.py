@@ -8,7 +8,8 @@ import pytest
 
 from heldout.authoring.notebook import make_notebook
 from heldout.authoring.samples import reference_fill
-from heldout.course.suite import read_suite, stored_suite
+from heldout.course.current import read_suite
+from heldout.course.suite import stored_suite
 from heldout.course.wordless import wordless_digest
 from heldout.errors import UserError
 from heldout.grading.assignment import FrozenAssignment

@@ -7,8 +7,8 @@ import pytest
 
 from heldout.authoring.scaffold import scaffold
 from heldout.authoring.starter import starter_files
+from heldout.course.current import read_suite
 from heldout.course.folder import Course
-from heldout.course.suite import read_suite
 from heldout.errors import UserError
 from tests.support import contents, small_assignment
 from tests.term import command

@@ -19,8 +19,8 @@ from heldout.authoring.translation.sections import (
     differences_in_form,
     read_sections,
 )
+from heldout.course.current import read_suite
 from heldout.course.folder import Course, find_course
-from heldout.course.suite import read_suite
 from heldout.course.wordless import wordless_digest
 from heldout.errors import UserError
 from heldout.grading.assignment import FrozenAssignment

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from heldout.environment import building
-from heldout.environment.cache import cached_environment, cached_python
+from heldout.environment import building, cached_environment
+from heldout.environment.cache import cached_python
 from heldout.environment.statement import THIS_PYTHON, Environment
 from heldout.errors import UserError
 

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.platforms.gradescope_image import build_zip, scores
+from builders.gradescope import build_zip
+from tests.platforms.gradescope_image import scores
 from tests.platforms.nbgrader_course import NbgraderCourse, start_gradebook
 from tests.platforms.test_adapters_agree import submissions
 from tests.settings import USER

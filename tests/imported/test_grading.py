@@ -75,11 +75,12 @@ CHEATS = {
     "raises the grader's own error": {
         "square": "def square(x):\n    import sys\n"
         "    channel = sys.modules['heldout.runner.paired.channel']\n"
-        "    raise type('Mine', (channel.Broken,), {})",
+        "    raise type('Mine', (channel.ChannelBroken,), {})",
         "row": "import os\nclass Row:\n    def __array__(self, *_, **__):\n"
         '        os.write(4, b\'["error", null, [["class", 99, '
         '["heldout.runner.paired.channel", \'\n'
-        '            b\'"Broken", null], [], []], ["tuple"], "", ["dict"]], []]\\n\')\nrow = Row()',
+        '            b\'"ChannelBroken", null], [], []], '
+        '["tuple"], "", ["dict"]], []]\\n\')\nrow = Row()',
     },
     "equals everything": {
         "mean": ANYTHING.format(base="") + "mean = Any()",

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from benchmarks.disguises import disguise
+from builders.disguises import disguise
 from heldout.insight.pieces import code_pieces, shared_spans, written_piece
 from tests.support import ASSIGNMENTS, frozen, right_answers
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks import similar as benchmark
-from benchmarks.disguises import disguise
+from builders.disguises import disguise
 from heldout.insight.pieces import code_pieces
 from heldout.insight.similar import Entry, similar_pairs
 from heldout.web.app import create_app

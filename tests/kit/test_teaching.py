@@ -8,8 +8,8 @@ import pytest
 
 from heldout.authoring.scaffold import scaffold
 from heldout.authoring.starter import starter_files
+from heldout.course.current import read_suite
 from heldout.course.folder import Course
-from heldout.course.suite import read_suite
 from heldout.kit.experiments import WIDGET_FORMAT
 from tests.kit.kernel import formats_of, text_of
 from tests.support import write_files

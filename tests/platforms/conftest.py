@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.platforms.gradescope_image import build_zip
+from builders.gradescope import build_zip
 from tests.platforms.nbgrader_course import SMALL, NbgraderCourse, start_gradebook
 from tests.platforms.unix_user import Machine
 from tests.settings import IS_ROOT

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from heldout.authoring.notebook import make_notebook, notebook_bytes
 from heldout.authoring.samples import reference_fill
+from heldout.course.current import read_suite
 from heldout.course.folder import find_course
-from heldout.course.suite import read_suite
 from heldout.gradebook.opening import open_gradebook
 from heldout.gradebook.term import Term
 from tests.platforms.forks import start_script

@@ -7,9 +7,9 @@ import pytest
 
 from heldout.authoring.notebook import make_notebook, notebook_bytes
 from heldout.authoring.samples import reference_fill, variant_code
+from heldout.course.current import read_suite
 from heldout.course.folder import Course
 from heldout.course.modules import Modules
-from heldout.course.suite import read_suite
 from heldout.platforms.gradescope.bundle import autograder_zip
 from tests.authoring.notebooks import run
 from tests.platforms.gradescope_image import Image, otter_scores, scores

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from heldout.authoring.notebook import make_notebook, notebook_bytes
 from heldout.authoring.samples import reference_fill, variant_code
+from heldout.course.current import read_suite
 from heldout.course.folder import Folder
 from heldout.course.modules import Modules
-from heldout.course.suite import read_suite
 from heldout.errors import UserError
 from heldout.files import make_private, write_atomically
 

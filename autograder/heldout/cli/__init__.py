@@ -1,11 +1,18 @@
-"""The `heldout` command. A command's module is imported only when it is asked for."""
+"""The `heldout` command. Start reading at `_JOBS`, which names the module of each command.
 
+A command's module is imported only when it is asked for. A command has an import inside its
+function only where that must follow `enter`, which may start it again in another Python, or
+`require`, which checks for an optional package.
+"""
+
+import ast
 import gc
 import importlib
 import io
 import os
 import sys
 from collections import UserDict
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -49,14 +56,24 @@ _JOBS = {
 }
 
 
+def _function_name(command: str) -> str:
+    return "import_notebook" if command == "import" else command.replace("-", "_")
+
+
+def _summary(module: str, command: str) -> str:
+    """Return the first sentence of a command's help, without the wait to import its module."""
+    tree = ast.parse(Path(__file__).with_name(f"{module}.py").read_bytes())
+    functions = {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef)}
+    words = (ast.get_docstring(functions[_function_name(command)]) or "").split()
+    return " ".join(words).partition(". ")[0].removesuffix(".") + "."
+
+
 class _LazyCommands(UserDict[str, Any]):
-    """Holds the name of each command's module, and gives the command itself."""
+    """A mapping that stores the name of each command's module, and returns the command itself."""
 
     def __getitem__(self, name: str) -> Any:
         module = importlib.import_module(f"{__name__}.{self.data[name]}")
-        function = getattr(
-            module, "import_notebook" if name == "import" else name.replace("-", "_")
-        )
+        function = getattr(module, _function_name(name))
         single = typer.Typer(add_completion=False, rich_markup_mode=None)
         single.command(name, context_settings={"ignore_unknown_options": name == "pytest"})(
             function
@@ -75,9 +92,13 @@ class _Group(TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         """List the commands under their jobs, each with the whole first sentence of its help."""
         for job, modules in _JOBS.items():
-            names = " ".join(modules.values()).split()
+            rows = [
+                (name, _summary(module, name))
+                for module, names in modules.items()
+                for name in names.split()
+            ]
             with formatter.section(job):
-                formatter.write_dl([(n, self.commands[n].get_short_help_str(200)) for n in names])
+                formatter.write_dl(rows)
 
 
 app = typer.Typer(

@@ -3,16 +3,14 @@
 import importlib.util
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from heldout.cli.author import course_to_add_to, entered, next_steps
 from heldout.cli.options import AssignmentNames, CourseRoot
+from heldout.course.folder import Folder, find_course
 from heldout.errors import UserError
-
-if TYPE_CHECKING:
-    from heldout.course.folder import Folder
 
 OTHER_SEEDS = 5
 
@@ -44,8 +42,6 @@ def audit(
     course: CourseRoot = None,
 ) -> None:
     """Check that the hidden cases pass right code, fail wrong code, and stay hidden."""
-    from heldout.course.folder import find_course
-
     chosen = find_course(course).assignments(names)
     names = [folder.name for folder in chosen if not folder.is_imported]
     if chosen and not names:
@@ -78,7 +74,7 @@ def audit(
         raise typer.Exit(1)
 
 
-def _nbgrader_release(folder: "Folder", scratch: Path) -> list[Path]:
+def _nbgrader_release(folder: Folder, scratch: Path) -> list[Path]:
     if importlib.util.find_spec("nbgrader") is None:
         return []
     from heldout.platforms.nbgrader.release import trial_release

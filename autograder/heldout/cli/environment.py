@@ -6,6 +6,10 @@ import typer
 
 from heldout.cli.author import writable_course
 from heldout.cli.options import CourseRoot
+from heldout.course.folder import find_course
+from heldout.environment import other_python
+from heldout.environment.restating import restate
+from heldout.environment.statement import read_statement, write_statement
 
 
 def environment(
@@ -20,11 +24,6 @@ def environment(
     course: CourseRoot = None,
 ) -> None:
     """Show or change the Python and the packages that students have, and build them for grading."""
-    from heldout.course.folder import find_course
-    from heldout.environment import other_python
-    from heldout.environment.restating import restate
-    from heldout.environment.statement import read_statement, write_statement
-
     changing = bool(packages or python)
     chosen = (writable_course if changing else find_course)(course)
     statement = restate(chosen, packages or [], python) if changing else read_statement(chosen)

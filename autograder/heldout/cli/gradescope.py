@@ -7,8 +7,18 @@ from typing import Annotated
 
 import typer
 
+from heldout.authoring.translation import require_usable
+from heldout.cli.decide import decide
 from heldout.cli.options import AssignmentName, By, CourseRoot, DryRun, ResultsFolder, interruptible
+from heldout.course.folder import find_course
 from heldout.errors import UserError, require
+from heldout.files import write_atomically
+from heldout.gradebook.gradescope_uploads import last_assignment_sent
+from heldout.grading.assignment import FrozenAssignment
+from heldout.platforms.gradescope.scores import ScoreSheet
+from heldout.views.location import locate, open_results
+from heldout.views.progress import progress
+from heldout.views.terminal import join_blocks
 
 _PASSWORD = "HELDOUT_GRADESCOPE_PASSWORD"
 
@@ -22,11 +32,6 @@ def gradescope(
     course: CourseRoot = None,
 ) -> None:
     """Build an assignment's autograder, for Gradescope and for `otter run`."""
-    from heldout.authoring.translation import require_usable
-    from heldout.course.folder import find_course
-    from heldout.files import write_atomically
-    from heldout.grading.assignment import FrozenAssignment
-
     if out.suffix.lower() != ".zip" or out.is_dir():
         raise UserError(f"--out must name a .zip file, not {out}")
     require("otter", "otter")
@@ -70,12 +75,8 @@ def upload(
     It asks for your password, unless HELDOUT_GRADESCOPE_PASSWORD is set, and never stores it.
     """
     require("otter", "otter")
-    from heldout.gradebook.gradescope_uploads import last_assignment_sent
     from heldout.platforms.gradescope.client import Client
     from heldout.platforms.gradescope.upload import Uploader
-    from heldout.views.location import locate, open_results
-    from heldout.views.progress import progress
-    from heldout.views.terminal import join_blocks
 
     client = Client(url)
     with interruptible(), open_results(locate(folder), dry_run=dry_run) as results:
@@ -121,10 +122,6 @@ def import_marks(
     dry_run: DryRun = False,
 ) -> None:
     """Take in the marks for written answers from Gradescope's sheet of scores, as one change."""
-    from heldout.cli.decide import decide
-    from heldout.platforms.gradescope.scores import ScoreSheet
-    from heldout.views.terminal import join_blocks
-
     scores = ScoreSheet(sheet, replace)
     decide(folder, by, reason, dry_run, scores.decisions)
     if report := join_blocks(scores.report()):

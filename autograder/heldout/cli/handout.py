@@ -7,7 +7,9 @@ import typer
 
 from heldout.cli.author import entered
 from heldout.cli.options import AssignmentName, CourseRoot
+from heldout.course.folder import PARTS
 from heldout.errors import UserError
+from heldout.files import write_atomically
 
 
 def handout(
@@ -25,9 +27,7 @@ def handout(
     (english,) = entered(course, [name])
     from heldout.authoring.handout import require_built, single_notebook, starter_zip
     from heldout.authoring.translation import require_usable
-    from heldout.course.folder import PARTS
-    from heldout.course.suite import read_suite
-    from heldout.files import write_atomically
+    from heldout.course.current import read_suite
 
     make = {".zip": starter_zip, ".ipynb": single_notebook}.get(out.suffix.lower())
     if not make or out.is_dir():

@@ -3,16 +3,26 @@
 import re
 import subprocess
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from heldout.cli.author import writable_course, write_imported_tables
+from heldout.authoring.importing.storing import (
+    check_imported_name,
+    find_sources,
+    read_source_at,
+    store_imported,
+)
+from heldout.cli.author import writable_course
+from heldout.cli.author_steps import write_imported_tables
 from heldout.cli.options import CourseRoot
+from heldout.course.folder import Course, Folder
+from heldout.environment import other_python, subprocess_variables
+from heldout.environment.cache import register_python
+from heldout.environment.statement import environment_of
 from heldout.errors import UserError
-
-if TYPE_CHECKING:
-    from heldout.course.folder import Folder
+from heldout.uploads.submission import must_exist
+from heldout.values.text import printable
 
 
 def import_notebook(
@@ -33,16 +43,6 @@ def import_notebook(
     course: CourseRoot = None,
 ) -> None:
     """Add an nbgrader or Otter Assign assignment with its own tests, and try them."""
-    from heldout.authoring.importing.storing import (
-        check_imported_name,
-        find_sources,
-        read_source_at,
-        store_imported,
-    )
-    from heldout.course.folder import Course, Folder
-    from heldout.uploads.submission import must_exist
-    from heldout.values.text import printable
-
     must_exist("source", source)
     for each in package or ():
         if not re.fullmatch(r"[A-Za-z0-9][\w.-]*", each):
@@ -79,12 +79,8 @@ def import_notebook(
         raise typer.Exit(1)
 
 
-def _prove(folders: list["Folder"]) -> bool:
+def _prove(folders: list[Folder]) -> bool:
     """Freeze the tables in one environment for them all, and return whether that worked."""
-    from heldout.environment import other_python, subprocess_variables
-    from heldout.environment.cache import register_python
-    from heldout.environment.statement import environment_of
-
     python, failed = other_python(*folders) if folders else None, 0
     for folder in folders:
         if not python:

@@ -5,7 +5,10 @@ from typing import Annotated
 import typer
 
 from heldout.cli.options import CourseRoot
+from heldout.course.folder import BUNDLED
 from heldout.errors import UserError
+from heldout.locales import engine_po_files, read_catalogue
+from heldout.locales.updating import engine_messages, po_faults, require_language, update_po
 
 
 def messages(
@@ -16,10 +19,6 @@ def messages(
     course: CourseRoot = None,
 ) -> None:
     """Make or update locales/LANGUAGE.po in your course: what checks and feedback say."""
-    from heldout.course.folder import BUNDLED
-    from heldout.locales import engine_po_files, read_catalogue
-    from heldout.locales.updating import engine_messages, po_faults, require_language, update_po
-
     require_language(language)
     if course is None and not engine:
         raise UserError("stand in your own course, or pass --course; 'heldout init DIR' makes one")

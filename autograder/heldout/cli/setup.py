@@ -7,14 +7,14 @@ from typing import Annotated
 import typer
 
 from heldout.cli.options import CourseRoot, Trust
+from heldout.course.folder import PARTS, Course, find_course
+from heldout.environment import enter
 from heldout.errors import UserError
+from heldout.runner.client import Sandbox
 
 
 def doctor(trust: Trust = False, course: CourseRoot = None) -> None:
     """Try each protection against student code, and report which hold on this machine."""
-    from heldout.course.folder import find_course
-    from heldout.environment import enter
-    from heldout.runner.client import Sandbox
     from heldout.runner.doctor import examine
 
     enter(find_course(course))
@@ -32,8 +32,6 @@ def doctor(trust: Trust = False, course: CourseRoot = None) -> None:
 
 def init(directory: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     """Copy the bundled course into DIR, to reseed or edit as your own."""
-    from heldout.course.folder import PARTS, Course, find_course
-
     for part in PARTS:
         if (directory / part).exists():
             raise UserError(f"{directory / part} exists already; choose another folder")

@@ -120,18 +120,6 @@ def read_outline(path: Path) -> Outline:
         raise UserError(f"{path} is missing or damaged; run: heldout tables {name}") from None
 
 
-def read_suite(folder: Folder) -> Suite:
-    """The stored cases with the author's present words. Refused if anything else has changed."""
-    suite = stored_suite(folder)
-    if suite.sources == folder.sources_digest():
-        return suite
-    if folder.is_imported:
-        raise UserError(f"{folder.imported} has changed; run: heldout tables {folder.name}")
-    from heldout.course.drift import reworded  # it freezes, which most commands never need
-
-    return reworded(folder, suite)
-
-
 def stored_suite(folder: Folder) -> Suite:
     if read_outline(folder.tables).format > SUITE_FORMAT:
         raise too_new_error(folder.tables)

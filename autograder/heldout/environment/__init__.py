@@ -24,8 +24,8 @@ from heldout.course.folder import (
     Folder,
     find_course,
 )
-from heldout.environment.cache import cached_environment, inherited_variables
-from heldout.environment.statement import environment_of
+from heldout.environment.cache import cache_name, cached_python, engine_files, inherited_variables
+from heldout.environment.statement import Environment, environment_of
 from heldout.errors import UserError
 
 _COMMAND_VARIABLE = "HELDOUT_TYPED_COMMAND"
@@ -63,6 +63,21 @@ def other_python(*parts: Folder | Course, extras: Sequence[str] = ()) -> Path | 
     if mismatch and INSTALLATION != PACKAGE:
         raise UserError(f"the course {mismatch}; delete {sys.prefix}, and it will be built again")
     return cached_environment(environment, extras) if mismatch else None
+
+
+def cached_environment(environment: Environment, extras: Sequence[str]) -> Path:
+    """Return the Python of a virtual environment with these versions and the running heldout.
+
+    The environment is built if the cache does not have it yet.
+    """
+    sources = engine_files()
+
+    def build(folder: Path) -> Path:
+        from heldout.environment.building import build_environment
+
+        return build_environment(folder, environment, extras, sources)
+
+    return cached_python(cache_name(environment, extras, sources), build)
 
 
 def subprocess_variables() -> dict[str, str]:

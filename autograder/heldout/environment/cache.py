@@ -14,29 +14,14 @@ from heldout.environment.statement import Environment
 from heldout.files import write_atomically
 
 
-def cached_environment(environment: Environment, extras: Sequence[str]) -> Path:
-    """Return the Python of a virtual environment with these versions and the running heldout.
-
-    The environment is built if the cache does not have it yet.
-    """
-    sources = engine_files()
-
-    def build(folder: Path) -> Path:
-        from heldout.environment.building import build_environment
-
-        return build_environment(folder, environment, extras, sources)
-
-    return cached_python(_cache_name(environment, extras, sources), build)
-
-
 def register_python(environment: Environment, python: Path) -> None:
     """Record that a cached Python, which was built without pins, has `environment`'s versions."""
-    home = _entry_folder(_cache_name(environment, (), engine_files()))
+    home = _entry_folder(cache_name(environment, (), engine_files()))
     if not _finished_python(home):
         write_atomically(home / "finished", os.fsencode(os.path.relpath(python, home)))
 
 
-def _cache_name(environment: Environment, extras: Sequence[str], sources: dict[str, bytes]) -> str:
+def cache_name(environment: Environment, extras: Sequence[str], sources: dict[str, bytes]) -> str:
     """Return an environment's name in the cache, from its versions, extras and heldout's source."""
     key = hashlib.sha256(repr((environment.pythons, environment.pins, sorted(extras))).encode())
     for name, data in sources.items():

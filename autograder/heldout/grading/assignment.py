@@ -9,12 +9,13 @@ import msgspec
 from heldout import __version__
 from heldout.course.answers import read_keys
 from heldout.course.cell_tests import points_of_test, without_voiding
+from heldout.course.current import read_suite
 from heldout.course.folder import PACKAGE, Folder, read_source
 from heldout.course.imported import read_imported, working_files
 from heldout.course.needs import data_digest, data_files
 from heldout.course.points import GroupPoints, Points, TaskPoints
 from heldout.course.source import standalone
-from heldout.course.suite import FIRST_RULES, Suite, function_names, read_suite
+from heldout.course.suite import FIRST_RULES, Suite, function_names
 from heldout.course.texts import Texts, read_texts
 from heldout.course.wordless import wordless_case
 from heldout.environment.statement import read_statement, runtime_of

@@ -148,6 +148,8 @@ def _experiment_view(
 
 def _renewing_limit(limit: TimeLimit, function: Function) -> Function:
     """Wrap a function so that each call starts the time limit afresh."""
+    if isinstance(function, type):
+        return function  # the experiment must see that it is a class, as it does on the grader
 
     def call(*arguments: Any) -> Any:
         limit.renew()

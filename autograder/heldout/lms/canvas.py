@@ -316,7 +316,7 @@ def _replaces(new: _File, old: _File, listing: Listing) -> bool:
         return False
     if _without_copy_numbers(new.file) != _without_copy_numbers(old.file):
         return False
-    stubs = len(listing.wanted.functions[listing.assignment])
+    stubs = max(len(listing.wanted.functions[listing.assignment]), 1)
     return _copy_numbers(new.file) >= _copy_numbers(old.file) and not all(
         data.count(b"raise NotImplementedError") >= stubs
         for _, data in work_files_at(listing.root / new.name)

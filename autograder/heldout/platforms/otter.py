@@ -1,4 +1,4 @@
-"""The Otter plugin, and Otter's part of the autograder zip.
+"""The Otter plugin, which `gradescope/bundle.py` names in the autograder zip.
 
 Otter would run the notebook in a kernel that can read the tests and write the score. The plugin
 has the zip's own engine grade it instead, as on Gradescope, and leaves Otter an empty notebook.
@@ -9,13 +9,10 @@ import os
 import shutil
 import subprocess
 import sys
-import tempfile
-import zipfile
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from otter import generate
 from otter.plugins import AbstractOtterPlugin
 from otter.test_files import GradingResults, OKTestFile, TestCase
 from otter.test_files.abstract_test import TestCaseResult
@@ -29,29 +26,6 @@ from heldout.values.text import aligned, printable
 from heldout.views.wording import points
 
 _EMPTY_NOTEBOOK = '{"cells": [], "metadata": {}, "nbformat": 4, "nbformat_minor": 5}'
-
-
-def otter_files(assignment: str) -> dict[str, bytes]:
-    """Return the files, by name, that Otter needs in an autograder zip with this plugin."""
-    plugin = {f"{__name__}.{Heldout.__name__}": {"format": ZIP_FORMAT}}
-    with tempfile.TemporaryDirectory() as empty:
-        config, made = Path(empty, "config.json"), Path(empty, "made.zip")
-        config.write_text(json.dumps({"plugins": [plugin], "print_summary": False}))
-        generate.main(
-            tests_dir=empty,
-            output_path=str(made),
-            config=str(config),
-            no_requirements=True,
-            no_environment=True,
-        )
-        with zipfile.ZipFile(made) as archive:
-            files = {name: archive.read(name) for name in archive.namelist()}
-    files["tests/.keep"] = b"Otter needs this folder. The cases are under course/.\n"
-    # Otter gives up before any plugin runs unless it sees one *.ipynb, or else one *.py, at the
-    # top. It copies this folder there, so a notebook in a subfolder or a PDF reaches the engine.
-    # The folder is named like an exported script, and Otter never replaces a file with a folder.
-    files[f"files/{assignment}.py/.keep"] = b"Otter takes this folder for the submission.\n"
-    return files
 
 
 class Heldout(AbstractOtterPlugin):  # type: ignore[misc]  # Otter ships no types

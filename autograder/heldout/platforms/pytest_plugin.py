@@ -6,9 +6,21 @@ The submission is graded first. pytest is given only the verdicts, and never lea
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import pytest
+
+from heldout.course.folder import Folder
+from heldout.course.points import Points
+from heldout.gradebook.grade import Grade
+from heldout.gradebook.one_submission import grade_paths
+from heldout.grading.assignment import FrozenAssignment
+from heldout.runner.client import Sandbox
+from heldout.runner.session import open_runner
+from heldout.values.text import printable
+from heldout.views.language import reason_in_each, speaking
+from heldout.views.terminal import join_blocks, task_block
 
 # The command may be typed in a student's folder, where any of these would run their code:
 # a pytest.ini, a conftest.py, or the tests that xdist's workers collect for themselves.
@@ -53,6 +65,31 @@ class VerdictPlugin:
         name = self.assignment
         submission = _Items.from_parent(collector, name=name, nodeid=name, report=self)
         return pytest.CollectReport(collector.nodeid, "passed", None, [submission])
+
+
+def graded_plugin(folder: Folder, file: Path, trust: bool) -> VerdictPlugin:
+    """Grade one submission, and return the plugin that reports its verdicts to pytest."""
+    frozen = FrozenAssignment(folder)
+    with Sandbox(trust) as sandbox, open_runner(sandbox) as runner:
+        grade = grade_paths(frozen, runner, [file])
+    reasons = reason_in_each(grade.reason or "", grade.language, frozen.texts)
+    error = "" if grade.status == "graded" else printable(f"{grade.status}: " + "\n".join(reasons))
+    with speaking(frozen.texts, grade.language):
+        return VerdictPlugin(grade.assignment, list(_verdicts(grade, frozen.points)), error)
+
+
+def _verdicts(grade: Grade, points: Points) -> Iterator[ItemResult]:
+    """Yield a pytest result for each behaviour of each task, and for each question."""
+    # Behaviours come from the points, since a function that did not run has none in its grade.
+    behaviours = {task.name: [group.behaviour for group in task.groups] for task in points.tasks}
+    for task in grade.tasks:
+        for number, behaviour in enumerate(behaviours.get(task.name, [""])):
+            groups = task.groups[number : number + 1]
+            passed = (groups[0] if groups else task).passed
+            name = f"{task.name}[{behaviour}]" if behaviour else task.name
+            yield ItemResult(
+                name, "" if passed else join_blocks([task_block(task, groups)]), task.void
+            )
 
 
 class _Items(pytest.Collector):

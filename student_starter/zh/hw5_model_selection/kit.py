@@ -172,7 +172,10 @@ class Catalogue:
     plural_rule: str = "n != 1"  # as in a .po file's header
 
     def translate(self, text: str) -> str:
-        """Return a message in this language, as far as it is translated. Other text is kept."""
+        """Return a message in this language, as far as it is translated.
+
+        Text that is not a Message is returned unchanged.
+        """
         if not (isinstance(text, Message) and self.entries and text):
             return str(text)
         forms = self.entries.get(text.template)
@@ -187,7 +190,7 @@ class Catalogue:
         else:
             return str(text)
         values = {key: self.translate(value) for key, value in text.values.items()}
-        return _fill(_tightened(template, values), values)
+        return _fill(_without_chinese_spaces(template, values), values)
 
     def lookup(self, text: str) -> str:
         """Return the translation of an author's plain text, such as a hint, or else the text."""
@@ -225,22 +228,25 @@ def unpack_message(data: Any) -> str:
 
 @lru_cache(maxsize=1024)
 def _placeholders(template: str) -> list[tuple[str, str, str, str]]:
+    """Return each placeholder of a template as its whole text, name, "!r" and format spec."""
     return TEMPLATE_FIELD.findall(template)
 
 
 def _format_value(value: object, as_repr: str, spec: str) -> str:
+    """Format a placeholder's value. A nested message is kept, so that it can be translated."""
     if isinstance(value, Message) and not as_repr:
         return value
     return format(repr(value) if as_repr else value, spec)
 
 
 def _fill(template: str, values: Mapping[str, str]) -> str:
+    """Put formatted values into a template. Placeholders that have no value stay as they are."""
     if not values:
         return template
     return TEMPLATE_FIELD.sub(lambda match: values.get(match[1], match[0]), template)
 
 
-def _tightened(template: str, values: Mapping[str, str]) -> str:
+def _without_chinese_spaces(template: str, values: Mapping[str, str]) -> str:
     """Remove the template's spaces between Chinese text and a value that is Chinese too.
 
     Chinese puts a space only beside a value such as a number or a name in code.
@@ -255,6 +261,7 @@ def _tightened(template: str, values: Mapping[str, str]) -> str:
 
 
 def _join_items(pair: str, items: Iterable[str]) -> str:
+    """Join the items by `pair`, a template for two of them such as "{a}, {b}"."""
     texts = [str(item) for item in items] or [""]
     if pair.startswith("{a}") and pair.endswith("{b}"):
         return pair[3:-3].join(texts)
@@ -263,6 +270,7 @@ def _join_items(pair: str, items: Iterable[str]) -> str:
 
 @lru_cache(maxsize=8)
 def _plural_chooser(rule: str) -> Callable[[int], int]:
+    """Compile a .po file's plural rule into a function from a number to its form's index."""
     return gettext.c2py(rule)
 
 
@@ -271,7 +279,8 @@ Function = Callable[..., Any]
 
 FIGURE_SIZE = (8.0, 3.6)  # inches
 
-# The messages that lab.py has made, by their English text: all that numpy and matplotlib keep.
+# The messages that lab.py has made, by their English text, since numpy and matplotlib keep only
+# that text.
 _SAID: dict[str, str] = {}
 
 
@@ -281,12 +290,12 @@ def say_in_lab(template: str, /, **values: object) -> str:
     The result is plain English, so a table is the same in every language. Wherever that text is
     shown whole, in a table or a plot, the notebook shows its translation.
     """
-    message = say(template, **{name: said(value) for name, value in values.items()})
+    message = say(template, **{name: lab_message(value) for name, value in values.items()})
     _SAID[str(message)] = message
     return str(message)
 
 
-def said(text: Any) -> Any:
+def lab_message(text: Any) -> Any:
     """Return the translatable message that `lab.py` made this text from, or else `text` itself."""
     return _SAID.get(text, text) if isinstance(text, str) else text
 
@@ -381,7 +390,7 @@ def as_diagram(draw: Any = None, /, *, size: tuple[float, float] = FIGURE_SIZE) 
 _spoken = Catalogue()
 
 
-def speak(language: str, checks: Mapping[str, Any]) -> None:
+def set_language(language: str, checks: Mapping[str, Any]) -> None:
     """Switch to `language` if `checks` (from checks.json) has its messages, or else to English."""
     global _spoken
     _spoken = Catalogue()
@@ -391,7 +400,7 @@ def speak(language: str, checks: Mapping[str, Any]) -> None:
         _spoken = Catalogue(language, entries, checks.get("plural_rule", Catalogue.plural_rule))
 
 
-def spoken() -> Catalogue:
+def current_catalogue() -> Catalogue:
     """Return the catalogue of the notebook's language."""
     return _spoken
 
@@ -403,7 +412,7 @@ def translated(text: str) -> str:
 
 def lab_wording(text: str) -> str:
     """Return a title or label in the notebook's language, if `lab.py` marked it with `say`."""
-    return translated(said(text))
+    return translated(lab_message(text))
 
 
 def forbidden_use(name: str, namespace: Mapping[str, Any], forbidden: Collection[str]) -> str:
@@ -436,12 +445,13 @@ class _NameSearch:
             value = self._pending.pop()
             if id(value) not in self._seen:
                 self._seen[id(value)] = value
-                self._look_at(value)
+                self._visit(value)
             if not self._pending:  # of a student's own module, only what is used counts
                 members = [m[a] for m in self._own_modules for a in self.attributes & m.keys()]
                 self._pending = [member for member in members if id(member) not in self._seen]
 
-    def _look_at(self, value: Any) -> None:
+    def _visit(self, value: Any) -> None:
+        """Queue what an object refers to if it is the student's, or else note its library name."""
         if isinstance(value, (list, tuple, dict)):
             members = value.values() if isinstance(value, dict) else value
             self._pending += filter(callable, members)
@@ -453,7 +463,7 @@ class _NameSearch:
             self._own_modules.append(vars(value))
             self.own_attributes.update(vars(value))
         elif self._is_own_function(value):
-            self._function(value)
+            self._visit_function(value)
         elif self._is_own_class(kind := value if isinstance(value, type) else type(value)):
             self.own_attributes.update(vars(kind))
             self._pending += [*vars(kind).values(), *kind.__bases__]
@@ -463,6 +473,7 @@ class _NameSearch:
             self._add_foreign(value)
 
     def _is_own_function(self, value: object) -> bool:
+        """Return whether a value is a function that the student wrote."""
         return isinstance(value, FunctionType) and self._is_own(value.__globals__)
 
     def _add_foreign(self, value: object) -> None:
@@ -472,13 +483,13 @@ class _NameSearch:
             self.foreign.update(str(getattr(value, "__name__", "")).split("."))
             self.foreign.add(module.partition(".")[0].lstrip("_"))
 
-    def _function(self, function: FunctionType) -> None:
+    def _visit_function(self, function: FunctionType) -> None:
         """Note the names in a student's function, and queue the objects that it refers to."""
         self._pending += [function.__defaults__, function.__kwdefaults__]
         for cell in function.__closure__ or ():
             with suppress(ValueError):  # not set yet
                 self._pending.append(cell.cell_contents)
-        for step, name in _steps_of(function.__code__):
+        for step, name in _instructions_of(function.__code__):
             if step in ("LOAD_GLOBAL", "LOAD_NAME") and name in function.__globals__:
                 self._pending.append(function.__globals__[name])
             elif step in ("LOAD_GLOBAL", "LOAD_NAME", "IMPORT_NAME", "IMPORT_FROM"):
@@ -489,6 +500,7 @@ class _NameSearch:
                 self.own_attributes.add(name)
 
     def _is_own_class(self, kind: type) -> bool:
+        """Return whether the student defined this class, or any of its methods."""
         in_notebook = kind.__module__ == self._notebook.get("__name__")
         return in_notebook or any(map(self._is_own_function, vars(kind).values()))
 
@@ -502,11 +514,11 @@ class _NameSearch:
         return not re.search("(site|dist)-packages", file)
 
 
-def _steps_of(code: CodeType) -> Iterator[tuple[str, Any]]:
+def _instructions_of(code: CodeType) -> Iterator[tuple[str, Any]]:
     """Yield the name and argument of each bytecode instruction, including nested functions'."""
     for instruction in dis.get_instructions(code):
         if isinstance(instruction.argval, CodeType):
-            yield from _steps_of(instruction.argval)
+            yield from _instructions_of(instruction.argval)
         else:
             yield instruction.opname, instruction.argval
 
@@ -593,6 +605,7 @@ def entries_of(column: Column) -> list[Any]:
 
 
 def _is_column(column: Any) -> bool:
+    """Return whether untrusted data is a well-formed Column, with a type that is allowed."""
     match column:
         case (str(kind), entries) if _COLUMN_TYPE.fullmatch(kind):
             pass
@@ -604,6 +617,7 @@ def _is_column(column: Any) -> bool:
 
 
 def _as_series(pd: Any, column: Column) -> Any:
+    """Return a Column as a pandas Series of its own type. `pd` is the pandas module."""
     kind, entries = column
     return pd.Series(entries, dtype=kind if isinstance(kind, str) else pd.CategoricalDtype(*kind))
 
@@ -623,28 +637,32 @@ def from_pandas(table: Any) -> Frame:
     levels = [table.index.get_level_values(level) for level in range(table.index.nlevels)]
     return Frame(
         table.ndim == 1,
-        list(map(_entry, labels)),
-        list(map(_column, columns)),
+        list(map(_plain_entry, labels)),
+        list(map(_column_from_pandas, columns)),
         list(table.index.names),
-        list(map(_column, levels)),
+        list(map(_column_from_pandas, levels)),
     )
 
 
-def _column(values: Any) -> Column:
+def _column_from_pandas(values: Any) -> Column:
+    """Return a pandas Series or Index as a Column: its type and its entries."""
     kind = str(values.dtype)
     if isinstance(values.dtype, np.dtype) and values.dtype.kind in "biuf":
         return kind, values.to_numpy()
-    entries = [None if missing else _entry(x) for x, missing in zip(values, values.isna())]
+    entries = [None if missing else _plain_entry(x) for x, missing in zip(values, values.isna())]
     if kind == "category":
-        return (list(map(_entry, values.dtype.categories)), bool(values.dtype.ordered)), entries
+        return (
+            list(map(_plain_entry, values.dtype.categories)),
+            bool(values.dtype.ordered),
+        ), entries
     return kind if _COLUMN_TYPE.fullmatch(kind) else "object", entries
 
 
-def _entry(value: Any) -> Any:
+def _plain_entry(value: Any) -> Any:
     """Return a date, time, duration, period or interval as text, and other entries unchanged."""
     pd = sys.modules["pandas"]
     if isinstance(value, tuple):
-        return tuple(map(_entry, value))
+        return tuple(map(_plain_entry, value))
     kinds = (datetime.date, datetime.time, datetime.timedelta, pd.Period, pd.Interval)
     return str(value) if isinstance(value, kinds) else value
 
@@ -731,50 +749,52 @@ def plain_arguments(value: object, as_source: Callable[[Any], Code] | None = Non
     return _ArgumentCopier(MAX_ARGUMENT_ITEMS, as_source, keep_dtypes=True).copy(value, 0)
 
 
-def live(value: object) -> Any:
+def plain_with_pandas(value: object) -> Any:
     """Copy a result for code to work on: as `plain` does, but with real pandas objects."""
-    return _Copier(alive=True).copy(value, 0)
+    return _Copier(as_pandas=True).copy(value, 0)
 
 
-def live_typed(value: object) -> Any:
+def typed_with_pandas(value: object) -> Any:
     """Copy as `live` does, but keep arrays' dtypes."""
-    return _Copier(alive=True, keep_dtypes=True).copy(value, 0)
+    return _Copier(as_pandas=True, keep_dtypes=True).copy(value, 0)
 
 
 def live_arguments(value: object) -> Any:
-    """Copy an author's values as `live_typed` does, and load those that are stored as Code."""
-    return _Copier(MAX_ARGUMENT_ITEMS, Code.load, alive=True, keep_dtypes=True).copy(value, 0)
+    """Copy an author's values as `typed_with_pandas` does, and load any stored as Code."""
+    return _Copier(MAX_ARGUMENT_ITEMS, Code.load, as_pandas=True, keep_dtypes=True).copy(value, 0)
 
 
 class _Copier:
-    """A deep copy into plain data, which raises NotPlain past the limits on size and depth.
+    """A deep copier into plain data, which raises NotPlain past the limits on size and depth.
 
-    `most` limits the number of items, `convert_code` is applied to callables and to Code, and
-    `alive` gives pandas objects in place of Frames.
+    `max_items` limits the number of items, `convert_code` is applied to callables and to Code, and
+    `as_pandas` gives pandas objects in place of Frames.
     """
 
     def __init__(
         self,
-        most: int = MAX_ITEMS,
+        max_items: int = MAX_ITEMS,
         convert_code: Callable[[Any], Any] | None = None,
-        alive: bool = False,
+        as_pandas: bool = False,
         keep_dtypes: bool = False,
     ) -> None:
         self.items, self.keep_dtypes = 0, keep_dtypes
-        self.most, self.convert_code, self.alive = most, convert_code, alive
+        self.max_items, self.convert_code, self.as_pandas = max_items, convert_code, as_pandas
 
     def count(self, items: int) -> None:
+        """Add to the number of items copied, and raise NotPlain if that passes the limit."""
         self.items += items
-        if self.items > self.most:
-            raise NotPlain("items", f"{self.most:,}")
+        if self.items > self.max_items:
+            raise NotPlain("items", f"{self.max_items:,}")
 
     def copy(self, value: Any, depth: int) -> Any:
+        """Return a plain copy of any value, which lies `depth` containers deep."""
         if value is None or type(value) in (float, bool):
             return value
         if isinstance(value, (float, np.floating)):
             return float(value)
         if isinstance(value, (int, np.integer)):
-            return _bounded(int(value))
+            return _checked_integer(int(value))
         if type(value) is list and depth <= MAX_DEPTH:  # common, and the tests below are slow
             self.count(len(value))
             return [self.copy(item, depth + 1) for item in value]
@@ -789,14 +809,15 @@ class _Copier:
         if depth > MAX_DEPTH:
             raise NotPlain("depth")
         if isinstance(value, np.ndarray):
-            return self.array(np.asarray(value), depth)
+            return self.copy_array(np.asarray(value), depth)
         if isinstance(value, (Real, Decimal)):
             return float(value)
         if isinstance(value, (complex, np.complexfloating)):
-            return self.array(np.asarray(value), depth)
-        return self.container(value, depth + 1)
+            return self.copy_array(np.asarray(value), depth)
+        return self.copy_container(value, depth + 1)
 
-    def array(self, value: np.ndarray, depth: int) -> Any:
+    def copy_array(self, value: np.ndarray, depth: int) -> Any:
+        """Copy an array. Unless dtypes are kept, it gets a standard one or becomes a list."""
         # An empty array may claim any number of rows, and walking them would take for ever.
         self.count(value.size or math.prod(max(n, 1) for n in value.shape))
         if self.keep_dtypes and value.dtype.kind == "O":
@@ -812,37 +833,40 @@ class _Copier:
             return self.copy(value.tolist(), depth + 1)
         return value.astype(_DTYPES[value.dtype.kind])
 
-    def container(self, value: Any, depth: int) -> Any:
+    def copy_container(self, value: Any, depth: int) -> Any:
+        """Copy a collection as a dict, set, tuple or list. Other objects go to `copy_object`."""
         if not isinstance(value, (Sequence, Set, Mapping, ValuesView)):
-            return self.other(value, depth)
+            return self.copy_object(value, depth)
         self.count(len(value))
         if isinstance(value, (Set, Mapping)) and len(value) > MAX_SET_SIZE:
             raise NotPlain("members")
         if isinstance(value, Mapping):
-            return {self.member(k, depth): self.copy(v, depth) for k, v in value.items()}
+            return {self.copy_member(k, depth): self.copy(v, depth) for k, v in value.items()}
         if isinstance(value, Set):
-            return {self.member(item, depth) for item in value}
+            return {self.copy_member(item, depth) for item in value}
         items = [self.copy(item, depth) for item in value]
         return tuple(items) if isinstance(value, tuple) else items
 
-    def other(self, value: Any, depth: int) -> Any:
+    def copy_object(self, value: Any, depth: int) -> Any:
+        """Copy code or a pandas object, and raise NotPlain for any other object."""
         if self.convert_code and (callable(value) or isinstance(value, Code)):
             return self.convert_code(value)
         if isinstance(value, Frame) or is_pandas(value):
-            return self.frame(value if isinstance(value, Frame) else from_pandas(value), depth)
+            return self.copy_frame(value if isinstance(value, Frame) else from_pandas(value), depth)
         if type(value).__module__.startswith("pandas") and hasattr(value, "tolist"):
             return self.copy(value.tolist(), depth)  # an Index, or what `unique` returns
         raise NotPlain("object", type(value).__name__)
 
-    def frame(self, value: Frame, depth: int) -> Any:
-        parts = _Copier(self.most)  # a table notes its columns' types by itself
+    def copy_frame(self, value: Frame, depth: int) -> Any:
+        """Copy a Frame, or raise NotPlain if its parts do not fit together."""
+        parts = _Copier(self.max_items)  # a table notes its columns' types by itself
         frame = Frame(*(parts.copy(part, depth) for part in value.parts))
         self.count(parts.items)
         if not frame.is_sound():
             raise NotPlain("table")
-        return frame.to_pandas() if self.alive else frame
+        return frame.to_pandas() if self.as_pandas else frame
 
-    def member(self, value: Any, depth: int) -> Any:
+    def copy_member(self, value: Any, depth: int) -> Any:
         """Copy a set's member or a dict's key, which must still be hashable afterwards."""
         member = self.copy(value, depth)
         try:
@@ -859,6 +883,7 @@ class _ArgumentCopier(_Copier):
     """
 
     def copy(self, value: Any, depth: int) -> Any:
+        """Copy a value if its type can be restored. Otherwise store it as code, or refuse it."""
         if is_pandas(value) and self.convert_code:
             frame = super().copy(value, depth)
             return frame if frame.restores(value) else self.convert_code(value)
@@ -875,6 +900,7 @@ class _ArgumentCopier(_Copier):
 
 
 def _object_array(items: list[Any], shape: Sequence[int]) -> np.ndarray:
+    """Return an array of dtype object that holds `items`, without unpacking nested ones."""
     return np.fromiter(items, object, len(items)).reshape(shape)
 
 
@@ -886,7 +912,8 @@ def _is_bits(value: Any) -> bool:
     return type(value) is tuple and set(map(type, value)) <= {int, bool} and set(value) <= {0, 1}
 
 
-def _bounded(number: int) -> int:
+def _checked_integer(number: int) -> int:
+    """Return an integer unchanged, or raise NotPlain if it has too many bits."""
     if number.bit_length() > MAX_INT_BITS:
         raise NotPlain("bits")
     return number
@@ -943,6 +970,7 @@ def decode(data: Any, depth: int = 0) -> Any:
 
 
 def _decode_array(depth: int, kind: str, shape: list[int], data: Any) -> np.ndarray:
+    """Rebuild an array from the parts that `encode` wrote. Raises NotPlain for a bad dtype."""
     if not _KEPT_DTYPE.fullmatch(dtype := _DTYPES.get(kind, kind)):
         raise NotPlain("garbled")
     if dtype.endswith("O"):
@@ -970,9 +998,10 @@ def loads(message: bytes, copy: Callable[[Any], Any] = plain) -> Any:
 
 @dataclass(frozen=True)
 class Tolerance:
-    """An entry passes within atol + rtol·|expected| + scale·(largest |expected| entry).
+    """How far a number may be from the expected one.
 
-    Expected values of a whole-number or boolean type are always compared exactly.
+    An entry passes within atol + rtol·|expected| + scale·(largest |expected| entry). Expected
+    values of a whole-number or boolean type are always compared exactly.
     """
 
     rtol: float = 1e-6
@@ -980,12 +1009,14 @@ class Tolerance:
     scale: float = 0.0
 
     def allowed(self, expected: np.ndarray) -> np.ndarray:
+        """Return the largest error that is allowed in each entry of `expected`."""
         if expected.dtype.kind != "f":
             return np.zeros(expected.shape)
         size = np.where(np.isfinite(expected), np.abs(expected), 0.0)
         return np.asarray(self.atol + self.rtol * size + self.scale * size.max(initial=0.0))
 
     def in_words(self) -> str:
+        """Return the tolerance as a message, such as "1e-09 + 1e-06 of the expected value"."""
         terms = [
             (self.atol, f"{self.atol:g}"),
             (self.rtol, say("{share:g} of the expected value", share=self.rtol)),
@@ -1008,23 +1039,29 @@ class Mismatch:
 
 
 def compare(expected: Any, got: Any, tolerance: Tolerance) -> list[Mismatch]:
-    """What is wrong with plain `got`; nothing if it is any honest spelling of `expected`."""
+    """Return the ways in which the plain value `got` differs from `expected`, or [].
+
+    Equivalent types, such as a list for an array, are no difference. An expected tuple stands for
+    several results, which are compared one by one.
+    """
     if isinstance(expected, tuple):
-        return _compare_parts(expected, got, tolerance)
-    found = _compare_nest(expected, got, tolerance)
-    return [replace(m, message=_placed(m)) if m.path else m for m in found]
+        return _compare_results(expected, got, tolerance)
+    found = _compare_value(expected, got, tolerance)
+    return [replace(m, message=_message_with_path(m)) if m.path else m for m in found]
 
 
-def _placed(mismatch: Mismatch) -> str:
+def _message_with_path(mismatch: Mismatch) -> str:
+    """Return a mismatch's message, prefixed with where in a nested value the difference is."""
     return say("at {path}: {message}", path=mismatch.path, message=mismatch.message)
 
 
-def _instead(expected: str, got: str) -> str:
+def _expected_but_got(expected: str, got: str) -> str:
+    """Return the message "expected ..., got ..."."""
     return say("expected {expected}, got {got}", expected=expected, got=got)
 
 
-def _compare_nest(expected: Any, got: Any, tolerance: Tolerance) -> list[Mismatch]:
-    """The first difference, if there is one."""
+def _compare_value(expected: Any, got: Any, tolerance: Tolerance) -> list[Mismatch]:
+    """Compare two values by the expected one's type, and return at most the first mismatch."""
     if expected is None:
         return [] if got is None else [_wrong_type("None", expected, got)]
     if isinstance(expected, set):
@@ -1033,7 +1070,9 @@ def _compare_nest(expected: Any, got: Any, tolerance: Tolerance) -> list[Mismatc
         return _compare_dicts(expected, got, tolerance)
     if isinstance(expected, Frame):
         return _compare_frames(expected, got, tolerance)
-    if isinstance(expected, tuple) or (isinstance(expected, list) and not _is_array(expected)):
+    if isinstance(expected, tuple) or (
+        isinstance(expected, list) and not _fits_numeric_array(expected)
+    ):
         return _compare_items(expected, got, tolerance)
     if isinstance(expected, str):
         if not isinstance(got, str):
@@ -1046,7 +1085,7 @@ def _compare_nest(expected: Any, got: Any, tolerance: Tolerance) -> list[Mismatc
 
 
 def as_numbers(value: Any) -> np.ndarray | None:
-    """`value` as an array, if it is a number or a rectangular nest of numbers."""
+    """Return a number, or a rectangular nest or Frame of numbers, as an array, or else None."""
     if isinstance(value, Frame):
         columns = as_numbers([entries for _, entries in value.columns])
         return None if columns is None else columns[0] if value.is_series else columns.T
@@ -1062,31 +1101,34 @@ def as_numbers(value: Any) -> np.ndarray | None:
 
 
 def _holds_text(value: Any) -> bool:
+    """Return whether a value is a string, or has one anywhere in its nested lists and tuples."""
     return isinstance(value, str) or (type(value) in (list, tuple) and any(map(_holds_text, value)))
 
 
-def _is_array(items: list[Any]) -> bool:
-    """Whether numpy can hold these as numbers. It rounds the largest whole ones."""
+def _fits_numeric_array(items: list[Any]) -> bool:
+    """Return whether numpy can hold these items as numbers without rounding a huge integer."""
     numbers = as_numbers(items)
-    return numbers is not None and (numbers.dtype.kind != "f" or not _holds_huge(items))
+    return numbers is not None and (numbers.dtype.kind != "f" or not _holds_huge_integer(items))
 
 
-def _holds_huge(value: Any) -> bool:
+def _holds_huge_integer(value: Any) -> bool:
+    """Return whether a value is or holds an integer too large for a float to keep exactly."""
     if isinstance(value, (list, tuple)):
-        return any(map(_holds_huge, value))
+        return any(map(_holds_huge_integer, value))
     return isinstance(value, int) and abs(value) > 2**53
 
 
-def brief(value: Any) -> str:
-    """A plain value in a few words, for a message."""
+def brief_text(value: Any) -> str:
+    """Return a plain value as short text for a message, abbreviated if it is long."""
     if isinstance(value, (np.ndarray, np.generic)):
         value = value.tolist()
     if isinstance(value, Frame):
-        return kind_of(value)
+        return describe_type(value)
     return f"{value:.9g}" if isinstance(value, float) else reprlib.repr(value)
 
 
-def kind_of(value: Any) -> str:
+def describe_type(value: Any) -> str:
+    """Describe a plain value's type and size in words, such as "a list of length 3"."""
     if value is None:
         return "None"
     if isinstance(value, np.ndarray) and value.ndim:
@@ -1101,11 +1143,13 @@ def kind_of(value: Any) -> str:
 
 
 def _wrong_type(wanted: str, expected: Any, got: Any) -> Mismatch:
+    """Return the mismatch for a result of the wrong type. `wanted` describes the right type."""
     advice = say(" (printing a value does not return it)") if got is None else ""
-    return Mismatch("type", _instead(wanted, kind_of(got)) + advice, expected, got)
+    return Mismatch("type", _expected_but_got(wanted, describe_type(got)) + advice, expected, got)
 
 
-def _compare_parts(expected: tuple[Any, ...], got: Any, tolerance: Tolerance) -> list[Mismatch]:
+def _compare_results(expected: tuple[Any, ...], got: Any, tolerance: Tolerance) -> list[Mismatch]:
+    """Compare each of a function's several results, and return the mismatches of them all."""
     if not isinstance(got, (tuple, list, np.ndarray)) or len(got) != len(expected):
         return [_wrong_count(expected, got)]
     parts = got.tolist() if isinstance(got, np.ndarray) and got.ndim == 1 else got
@@ -1120,40 +1164,47 @@ def _compare_parts(expected: tuple[Any, ...], got: Any, tolerance: Tolerance) ->
         for mismatch in compare(want, have, tolerance)
     ]
     if isinstance(got, np.ndarray) and any(mismatch.kind == "shape" for mismatch in mismatches):
-        # Most likely one of the results, whose length only happens to be their number.
+        # The array is probably a single result, whose length happens to equal the count.
         message = _wrong_count(expected, got).message
         return [replace(mismatch, message=message) for mismatch in mismatches]
     return mismatches
 
 
 def _wrong_count(expected: tuple[Any, ...], got: Any) -> Mismatch:
+    """Return the mismatch for a function that did not return the expected number of results."""
     wanted = say("{n} results", n=len(expected))
     if got is None or isinstance(got, (tuple, list)):
         return _wrong_type(wanted, expected, got)
-    message = say("expected {expected}, got only one: {got}", expected=wanted, got=kind_of(got))
+    message = say(
+        "expected {expected}, got only one: {got}", expected=wanted, got=describe_type(got)
+    )
     return Mismatch("type", message, expected, got)
 
 
 def _first_difference(
     parts: Iterable[tuple[str, Any, Any]], tolerance: Tolerance
 ) -> list[Mismatch]:
-    """`parts` are each one's step of the path, and what was expected and got there."""
+    """Return the first mismatch among a container's parts, with its path, or [].
+
+    Each of `parts` is a step of the path, such as "[2]", with the expected and actual values there.
+    """
     for step, expected, got in parts:
-        for found in _compare_nest(expected, got, tolerance):
+        for found in _compare_value(expected, got, tolerance):
             message = found.message
             if found.kind == "value" and not np.ndim(found.expected):
-                message = _instead(brief(found.expected), brief(found.got))
+                message = _expected_but_got(brief_text(found.expected), brief_text(found.got))
             elif found.kind == "type" and found.got is None:  # nothing to do with printing
-                message = _instead(brief(found.expected), "None")
+                message = _expected_but_got(brief_text(found.expected), "None")
             return [replace(found, message=message, path=step + found.path)]
     return []
 
 
 def _compare_items(expected: Any, got: Any, tolerance: Tolerance) -> list[Mismatch]:
+    """Compare two sequences item by item, and return the first difference or a wrong length."""
     if isinstance(got, Frame) and got.is_series:
         got = entries_of(got.columns[0])
     if not isinstance(got, (list, tuple, np.ndarray)):
-        return [_wrong_type(kind_of(expected), expected, got)]
+        return [_wrong_type(describe_type(expected), expected, got)]
     items = got.tolist() if isinstance(got, np.ndarray) else got
     steps = (f"[{place}]" for place in range(len(expected)))
     found = _first_difference(zip(steps, expected, items), tolerance)
@@ -1161,64 +1212,73 @@ def _compare_items(expected: Any, got: Any, tolerance: Tolerance) -> list[Mismat
         return found
     count = say("expected {expected} items, got {got}", expected=len(expected), got=len(items))
     if found:
-        first = _placed(found[0])
+        first = _message_with_path(found[0])
     elif len(items) < len(expected):
-        first = say("the first missing is {item}", item=brief(expected[len(items)]))
+        first = say("the first missing is {item}", item=brief_text(expected[len(items)]))
     else:
-        first = say("the first extra is {item}", item=brief(items[len(expected)]))
+        first = say("the first extra is {item}", item=brief_text(items[len(expected)]))
     return [Mismatch("content", clauses([count, first]), expected, got)]
 
 
 def _compare_dicts(expected: dict[Any, Any], got: Any, tolerance: Tolerance) -> list[Mismatch]:
+    """Compare two dicts' keys and then their values, and return at most the first mismatch."""
     if not isinstance(got, dict):
         return [_wrong_type(say("a dict"), expected, got)]
     if expected.keys() != got.keys():
-        return [Mismatch("content", _unshared(say("keys"), [*expected], [*got]), expected, got)]
-    parts = ((f"[{brief(key)}]", value, got[key]) for key, value in expected.items())
+        return [
+            Mismatch("content", _label_difference(say("keys"), [*expected], [*got]), expected, got)
+        ]
+    parts = ((f"[{brief_text(key)}]", value, got[key]) for key, value in expected.items())
     return _first_difference(parts, tolerance)
 
 
-def _unshared(what: str, expected: list[Any], got: list[Any]) -> str:
-    """How two lists of keys or labels differ, given that they do."""
+def _label_difference(what: str, expected: list[Any], got: list[Any]) -> str:
+    """Return a message on how two lists of keys or labels differ, given that they do."""
     wanted, given = ({repr(_as_member(x)): x for x in labels} for labels in (expected, got))
     missing = [label for text, label in wanted.items() if text not in given]
     extra = [label for text, label in given.items() if text not in wanted]
     lists = [
-        say("missing {labels}", labels=brief(missing)) if missing else "",
-        say("extra {labels}", labels=brief(extra)) if extra else "",
+        say("missing {labels}", labels=brief_text(missing)) if missing else "",
+        say("extra {labels}", labels=brief_text(extra)) if extra else "",
     ]
     if missing or extra:
         return say("wrong {what}: {lists}", what=what, lists=joined(lists))
     how = say("in another order") if len(expected) == len(got) else say("not as many times each")
-    both = _instead(brief(expected), brief(got))
+    both = _expected_but_got(brief_text(expected), brief_text(got))
     return say("the right {what}, but {how}: {both}", what=what, how=how, both=both)
 
 
 def _compare_frames(expected: Frame, got: Any, tolerance: Tolerance) -> list[Mismatch]:
-    """Labels, order and entries count. The types of columns, and the names of axes, do not."""
+    """Compare two DataFrames or Series, and return at most the first mismatch.
+
+    Labels, order and entries count. The types of columns, and the names of axes, do not.
+    """
     if not isinstance(got, Frame) or got.is_series != expected.is_series:
         return [_wrong_type(say("a {kind}", kind=expected.kind), expected, got)]
     rows, problem = expected.rows, ""
     if not expected.is_series and _compare_items(expected.labels, got.labels, tolerance):
-        problem = _unshared(say("columns"), expected.labels, got.labels)
+        problem = _label_difference(say("columns"), expected.labels, got.labels)
     elif _compare_items(rows, got.rows, tolerance):
         count = say("expected {expected} rows, got {got}", expected=len(rows), got=len(got.rows))
-        labels = _unshared(say("row labels"), rows, got.rows)
+        labels = _label_difference(say("row labels"), rows, got.rows)
         problem = labels if len(rows) == len(got.rows) else clauses([count, labels])
     if problem:
         return [Mismatch("content", problem, expected, got)]
     for label, want, have in zip(expected.labels, expected.columns, got.columns):
         if _is_close_column(want[1], have[1], tolerance):
             continue
-        column = "" if expected.is_series else f", {brief(label)}"
-        steps = (f".loc[{brief(row)}{column}]" for row in rows)
+        column = "" if expected.is_series else f", {brief_text(label)}"
+        steps = (f".loc[{brief_text(row)}{column}]" for row in rows)
         if found := _first_difference(zip(steps, entries_of(want), entries_of(have)), tolerance):
             return found
     return []
 
 
 def _is_close_column(want: Any, have: Any, tolerance: Tolerance) -> bool:
-    """Quick, and lets the tolerance's `scale` see the whole column."""
+    """Return whether two columns are both arrays, and agree within the tolerance.
+
+    This is quicker than comparing entries, and lets the tolerance's `scale` see the whole column.
+    """
     if not isinstance(want, np.ndarray) or not isinstance(have, np.ndarray):
         return False
     kept = ~(np.isnan(want) & np.isnan(have))
@@ -1226,6 +1286,7 @@ def _is_close_column(want: Any, have: Any, tolerance: Tolerance) -> bool:
 
 
 def _compare_sets(expected: set[Any], got: Any) -> list[Mismatch]:
+    """Compare a set with any collection, which must have the same members and no repeats."""
     if not isinstance(got, (set, list, tuple, np.ndarray)):
         return [_wrong_type(say("a set"), expected, got)]
     if len(got) > max(MAX_SET_SIZE, len(expected)):
@@ -1244,6 +1305,7 @@ def _compare_sets(expected: set[Any], got: Any) -> list[Mismatch]:
 
 
 def _as_member(item: Any) -> Any:
+    """Return an item in the form that a set holds: sequences as tuples, whole numbers as ints."""
     if isinstance(item, (np.ndarray, np.generic)):
         item = item.tolist()
     if isinstance(item, (list, tuple)):
@@ -1254,6 +1316,7 @@ def _as_member(item: Any) -> Any:
 
 
 def _compare_numbers(expected: Any, got: Any, tolerance: Tolerance) -> list[Mismatch]:
+    """Compare a number or array by type, shape and entries, and return at most one mismatch."""
     want, have = np.asarray(expected), as_numbers(got)
     wanted = (
         say("an array of shape {shape}", shape=want.shape) if want.ndim else say("a single number")
@@ -1263,7 +1326,7 @@ def _compare_numbers(expected: Any, got: Any, tolerance: Tolerance) -> list[Mism
     if have is None:
         return [_wrong_type(wanted, expected, got)]
     if have.shape != want.shape:
-        message = _instead(wanted, kind_of(have))
+        message = _expected_but_got(wanted, describe_type(have))
         if isinstance(expected, list) and want.ndim == have.ndim == 1:
             message = _compare_items(expected, have, tolerance)[0].message
         return [Mismatch("shape", message, want, have)]
@@ -1301,7 +1364,7 @@ def reshaped(expected: Any, got: Any) -> Any:
 
 
 def split_results(value: Any, count: int) -> list[Any]:
-    """Return the `count` results that `value` holds, or none."""
+    """Return the `count` results in a tuple, list or array, or [] if it has another number."""
     if isinstance(value, np.ndarray):
         value = list(value if len(value) == count else np.atleast_1d(value.squeeze()))
     return list(value) if isinstance(value, (tuple, list)) and len(value) == count else []
@@ -1317,30 +1380,30 @@ def learn_form(calls: Iterable[tuple[Iterable[Any], Any]]) -> Form:
         parts = result if isinstance(result, tuple) else [result]
         if any(isinstance(part, (set, str)) for part in parts):
             return {}  # a set may come as a list of lists, whose axes mean nothing
-        axes = tuple(map(_axes, parts)) if isinstance(result, tuple) else _axes(result)
-        seen.setdefault(tuple(map(_axes, arguments)), set()).add(axes)
+        axes = tuple(map(_axis_count, parts)) if isinstance(result, tuple) else _axis_count(result)
+        seen.setdefault(tuple(map(_axis_count, arguments)), set()).add(axes)
     return {key: found.pop() for key, found in seen.items() if len(found) == 1}
 
 
-def conformed(form: Form, arguments: Sequence[Any], result: Any) -> Any:
+def drop_extra_axes(form: Form, arguments: Sequence[Any], result: Any) -> Any:
     """Return `result` without the axes of length 1 that a right one would not have."""
-    axes = form.get(tuple(map(_axes, arguments)))
+    axes = form.get(tuple(map(_axis_count, arguments)))
     if not isinstance(axes, tuple):
         return result if axes is None else _with_axes(result, axes)
     parts = split_results(result, len(axes))
     return tuple(map(_with_axes, parts, axes)) if parts else result
 
 
-def _axes(value: Any) -> int:
+def _axis_count(value: Any) -> int:
     """Return the number of axes of an array or a nested list. Anything else has 0."""
     if isinstance(value, (list, tuple)):
-        return 1 + (_axes(value[0]) if value else 0)
+        return 1 + (_axis_count(value[0]) if value else 0)
     return value.ndim if isinstance(value, np.ndarray) else 0
 
 
 def _with_axes(value: Any, axes: int) -> Any:
     """Return `value` with only `axes` axes, if dropping some of length 1 can achieve that."""
-    array = as_numbers(value) if _axes(value) > axes else None
+    array = as_numbers(value) if _axis_count(value) > axes else None
     if array is None:
         return value
     units = [axis for axis, length in enumerate(array.shape) if length == 1]
@@ -1406,14 +1469,14 @@ def failed_call(kind: str, cause: str = "", detail: str = "") -> Outcome:
     return Outcome(kind, message=message, cause=cause, detail=detail)
 
 
-def without_stop(outcome: Outcome) -> str:
+def message_without_stop(outcome: Outcome) -> str:
     """Return an outcome's message with no final full stop, for use inside a sentence."""
     if outcome.kind != "raised":
         return outcome.message
     return failed_call("raised", outcome.cause, outcome.detail.rstrip(".")).message
 
 
-# Made beforehand, while there is memory to make it with.
+# This is made in advance, since there may be no memory left when it is needed.
 OUT_OF_MEMORY = Outcome("out of memory", message=say("ran out of memory"))
 
 
@@ -1433,7 +1496,7 @@ def perform(
             if used := forbidden_use(name, namespace, forbidden):
                 return failed_call("forbidden", detail=used)
         if call.experiment:
-            return Outcome("returned", plain(tabulate(call, namespace, lab).values))
+            return Outcome("returned", plain(run_experiment(call, namespace, lab).values))
         return _call_function(call, namespace[call.name])
     except NotPlain as error:
         return failed_call("not plain", error.cause, error.detail)
@@ -1441,11 +1504,12 @@ def perform(
         return OUT_OF_MEMORY
     except (Exception, SystemExit) as error:
         on_error(error)
-        return replace(describe_error(error, namespace), value=_classes_of(error))
+        return replace(describe_error(error, namespace), value=_error_class_names(error))
 
 
 def _call_function(call: Call, function: Function) -> Outcome:
-    # By position, so that a student may rename parameters.
+    """Call `function`, directly or through `call.using`, on a fresh copy of the arguments."""
+    # The arguments are passed by position, so that a student may rename parameters.
     arguments = list(live_arguments(call.arguments).values())
     result = call.using.load()(function, *arguments) if call.using else function(*arguments)
     return outcome_of(call, arguments, result)
@@ -1463,7 +1527,7 @@ def outcome_of(call: Call, arguments: list[Any], result: Any) -> Outcome:
     return Outcome("returned", value)
 
 
-def _classes_of(error: BaseException) -> list[str]:
+def _error_class_names(error: BaseException) -> list[str]:
     """Return the names of an error's class and its base classes.
 
     A stub's NotImplementedError gets no bases, or it would pass a case that asks for RuntimeError.
@@ -1472,19 +1536,21 @@ def _classes_of(error: BaseException) -> list[str]:
     return [kind.__name__[:100] for kind in classes]
 
 
-def tabulate(call: Call, namespace: Mapping[str, Any], lab: Mapping[str, Any]) -> Table:
+def run_experiment(call: Call, namespace: Mapping[str, Any], lab: Mapping[str, Any]) -> Table:
     """Run an experiment and return its table. Its code gets the functions' results as plain data.
 
     A function's own cases charge for a wrong form or a changed argument, so the table does not.
     """
     experiment = lab[call.name]
     names = [name for name in experiment.functions if name in namespace]
-    functions = {name: _plainly(namespace[name], call.forms.get(name, {})) for name in names}
+    functions = {
+        name: _with_plain_results(namespace[name], call.forms.get(name, {})) for name in names
+    }
     table: Table = experiment(functions, **live_arguments(call.arguments))
     return table
 
 
-def _plainly(function: Function, form: Form) -> Function:
+def _with_plain_results(function: Function, form: Form) -> Function:
     """Wrap a function so that it gets copies of its arguments and returns plain data in `form`."""
     if isinstance(function, type):
         return function  # its instances are not plain
@@ -1494,8 +1560,8 @@ def _plainly(function: Function, form: Form) -> Function:
         value = function(*copies)
         # Arrays inside an experiment may be larger than a result is allowed to be.
         if isinstance(value, np.ndarray) and value.dtype == float and value.ndim:
-            return conformed(form, arguments, np.asarray(value))
-        return conformed(form, arguments, live(value))
+            return drop_extra_axes(form, arguments, np.asarray(value))
+        return drop_extra_axes(form, arguments, plain_with_pandas(value))
 
     return wrapper
 
@@ -1517,7 +1583,7 @@ def _identical(before: Any, after: Any) -> bool:
     if type(before) is not type(after):
         if isinstance(before, Code):
             return _identical(before.load(), after)
-        return isinstance(before, Frame) and _same_table(before, after)
+        return isinstance(before, Frame) and _frame_unchanged(before, after)
     if isinstance(before, np.ndarray):
         if before.dtype == object:
             return before.shape == after.shape and _identical([*before.flat], [*after.flat])
@@ -1531,7 +1597,8 @@ def _identical(before: Any, after: Any) -> bool:
     return before is after or bool(before == after) or repr(before) == repr(after)  # as for NaN
 
 
-def _same_table(before: Frame, after: Any) -> bool:
+def _frame_unchanged(before: Frame, after: Any) -> bool:
+    """Return whether the pandas object `after` is exactly what the Frame `before` describes."""
     try:
         return dumps(plain_arguments(before.to_pandas())) == dumps(plain_arguments(after))
     except NotPlain:
@@ -1546,47 +1613,55 @@ SHARES: dict[GroupOutcome, float] = {"passed": 1.0, "wrong form": 0.5, "failed":
 
 @dataclass(frozen=True)
 class Judge:
-    """An author's test of a result, where many results are right. It is no part of a Call."""
+    """An author's test of a result, for a task that has many right results.
+
+    It is kept out of the Call, so that it is not sent to the student's process.
+    """
 
     code: Code
     text: str  # what it asks for
     hidden: dict[str, Any]  # its keywords, such as the labels of the test rows
 
     def objection(self, result: Any, arguments: dict[str, Any]) -> tuple[str, str]:
-        """Return the symptom's name and what is wrong with the plain `result`. Either may be ""."""
+        """Run the test on the plain `result`, and return a symptom's name and what is wrong.
+
+        Both are "" if the result is accepted, and the name is also "" if the test gives none.
+        """
         test, given = self.code.load(), live_arguments(arguments).values()
         hidden = live_arguments(self.hidden)
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
-                answer = test(live(result), *given, **hidden)
+                answer = test(plain_with_pandas(result), *given, **hidden)
         except (ImportError, MemoryError):
             raise  # the machine's fault, which must not cost a student
         except Exception as error:
             why = str(error) if isinstance(error, AssertionError) else ""
-            return "", _objection(why) or say(
+            return "", _judge_message(why) or say(
                 "the result, {result}, could not be judged: {error}",
-                result=brief(result),
+                result=brief_text(result),
                 error=repr(error)[:MAX_ERROR_LENGTH],
             )
         symptom = ""
         if isinstance(answer, tuple) and [isinstance(part, str) for part in answer] == [True, True]:
             symptom, answer = answer
         if isinstance(answer, str):
-            return symptom, _objection(answer) or say("the result is not accepted")
-        # Not any true value: an array of comparisons, or a score, is the judge's own slip.
+            return symptom, _judge_message(answer) or say("the result is not accepted")
+        # Only True accepts. An array of comparisons, or a score, is a mistake in the judge.
         return "", "" if repr(answer) in ("True", "np.True_") else say("the result is not accepted")
 
 
-def _objection(text: str) -> str:
+def _judge_message(text: str) -> str:
+    """Return a judge's text as a translatable message, or cut short if it is too long."""
     return authored(text) if len(text) <= MAX_ERROR_LENGTH else text[:MAX_ERROR_LENGTH]
 
 
 class Case:
-    """`labels` are the row and column labels when the call is an experiment.
+    """One input to a task, with its expected result and how to compare with that.
 
-    If it is `judged_by` an author's test, `expected` is only the reference's own result. If it
-    `raises`, that names the error that the call must end in, and `expected` says so in words.
+    `labels` are the row and column labels when the call is an experiment. If the case is
+    `judged_by` an author's test, `expected` is only the reference's own result. If `raises` is set,
+    it names the error that the call must end in, and `expected` says so in words.
     """
 
     def __init__(
@@ -1606,6 +1681,7 @@ class Case:
         self.raises = raises
 
     def pack(self) -> dict[str, Any]:
+        """Return the case as data for JSON, which `unpack` reads."""
         judge = self.judged_by
         optional = {
             "using": encode(self.call.using),
@@ -1624,6 +1700,7 @@ class Case:
 
     @classmethod
     def unpack(cls, data: dict[str, Any]) -> "Case":
+        """Return the case that `pack` made this data from."""
         arguments = {name: decode(value) for name, value in data["arguments"].items()}
         call = Call(
             data["call"],
@@ -1639,6 +1716,7 @@ class Case:
         return cls(call, expected, tolerance, labels, judge, data.get("raises", ""))
 
     def judge(self, outcome: Outcome) -> "Verdict":
+        """Return the verdict on a call's outcome. An error passes only if the case asks for it."""
         if outcome.kind == "returned":
             return Verdict(self, outcome, self.mismatches(outcome.value))
         classes = outcome.value if outcome.kind == "raised" else None
@@ -1647,13 +1725,13 @@ class Case:
         return Verdict(self, outcome, [])
 
     def mismatches(self, result: Any) -> list[Mismatch]:
-        """What is wrong with a plain value that the call returned."""
+        """Return what is wrong with a plain value that the call returned, or [] if it is right."""
         symptom = ""
         if self.raises:
             problem: str = say(
                 "should raise {error}, but returned {result}",
                 error=self.raises,
-                result=brief(result),
+                result=brief_text(result),
             )
         elif self.judged_by:
             symptom, problem = self.judged_by.objection(result, self.call.arguments)
@@ -1666,6 +1744,8 @@ class Case:
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
+    """A case, the outcome of its call, and the ways in which any returned value is wrong."""
+
     case: Case
     outcome: Outcome
     mismatches: list[Mismatch]
@@ -1676,7 +1756,7 @@ class Verdict:
 
     @cached_property
     def right_numbers(self) -> bool:
-        """Whether it passed, or would have but for its form or a changed argument."""
+        """Whether the case passed, or failed only by its result's form or a changed argument."""
         if self.passed:
             return True
         if self.outcome.kind not in ("returned", "changed arguments"):
@@ -1685,7 +1765,10 @@ class Verdict:
 
 
 def group_outcome(verdicts: Iterable[Verdict]) -> GroupOutcome:
-    """What cases earn together. Takes no more verdicts once one has wrong numbers."""
+    """Return whether a group of cases passed, failed, or only has the wrong form.
+
+    It stops reading `verdicts` at the first one with wrong numbers.
+    """
     outcome: GroupOutcome = "passed"
     for verdict in verdicts:
         if not verdict.right_numbers:
@@ -1696,9 +1779,11 @@ def group_outcome(verdicts: Iterable[Verdict]) -> GroupOutcome:
 
 
 def form_of(cases: Sequence[Case]) -> Form:
-    """The form of a function's results, as its cases show it."""
-    own = [case for case in cases if not (case.call.experiment or case.call.using or case.raises)]
-    return learn_form((case.call.arguments.values(), case.expected) for case in own)
+    """Return how many axes a function's results should have, as learned from its cases."""
+    direct = [
+        case for case in cases if not (case.call.experiment or case.call.using or case.raises)
+    ]
+    return learn_form((case.call.arguments.values(), case.expected) for case in direct)
 
 
 # An entry is close within the first share of its own size plus the second of the largest entry's.
@@ -1717,7 +1802,11 @@ def find_pattern(shown: Mismatch, others: Sequence[Mismatch]) -> str:
     offset or factor.
     """
     with np.errstate(all="ignore"):
-        pattern = _rearranged(shown) or _rescaled([shown, *others]) or _rescaled([shown])
+        pattern = (
+            _describe_rearranging(shown)
+            or _describe_rescaling([shown, *others])
+            or _describe_rescaling([shown])
+        )
     return pattern or (NEAR_MISS if is_near_miss(shown) else "")
 
 
@@ -1730,26 +1819,27 @@ def is_near_miss(mismatch: Mismatch) -> bool:
     return bool(np.all((errors <= _NEAR.allowed(mismatch.expected))[mismatch.wrong]))
 
 
-def _close(a: np.ndarray, b: np.ndarray) -> bool:
+def _arrays_close(a: np.ndarray, b: np.ndarray) -> bool:
+    """Return whether two arrays have one shape, and are equal but for rounding."""
     size = np.abs(b[np.isfinite(b)]).max(initial=0.0)
     return a.shape == b.shape and bool(np.allclose(a, b, rtol=1e-5, atol=1e-12 * size))
 
 
-def _rearranged(mismatch: Mismatch) -> str:
+def _describe_rearranging(mismatch: Mismatch) -> str:
     """Return a sentence if the result is the right one transposed, reshaped or reversed."""
     if not isinstance(mismatch.got, np.ndarray) or mismatch.kind not in ("shape", "value"):
         return ""
     got, expected = mismatch.got.astype(float), mismatch.expected.astype(float)
-    if expected.ndim == 2 and _close(got.T, expected):
+    if expected.ndim == 2 and _arrays_close(got.T, expected):
         return say("The result is the transpose of the expected one.")
-    if got.shape != expected.shape and _close(got.ravel(), expected.ravel()):
+    if got.shape != expected.shape and _arrays_close(got.ravel(), expected.ravel()):
         return say("The numbers are right, but their shape is not.")
-    if got.ndim == 1 and got.size > 1 and _close(got[::-1], expected):
+    if got.ndim == 1 and got.size > 1 and _arrays_close(got[::-1], expected):
         return say("The entries are right, but in reverse order.")
     return ""
 
 
-def _rescaled(mismatches: Sequence[Mismatch]) -> str:
+def _describe_rescaling(mismatches: Sequence[Mismatch]) -> str:
     """Return a sentence if the results are all off by their sign, one offset or one factor."""
     if any(m.kind != "value" or isinstance(m.expected, (str, bool)) for m in mismatches[:1]):
         return ""
@@ -1764,16 +1854,16 @@ def _rescaled(mismatches: Sequence[Mismatch]) -> str:
     got, expected = np.hstack(pairs)
     if not np.isfinite([got, expected]).all() or not expected.any():
         return ""
-    # Case by case, or one huge answer would make all the others look alike.
-    if all(_close(g, -e) for g, e in pairs):
+    # Each case is compared alone, or one huge answer would make all the others look alike.
+    if all(_arrays_close(g, -e) for g, e in pairs):
         return say("The result has the wrong sign.")
     if len(set(expected[expected != 0].tolist())) < 2:
         return ""
     smallest, largest = np.argmin(np.abs(expected)), np.argmax(np.abs(expected))
     factor, offset = got[largest] / expected[largest], got[smallest] - expected[smallest]
-    if offset and all(_close(g - e, np.full(e.shape, offset)) for g, e in pairs):
+    if offset and all(_arrays_close(g - e, np.full(e.shape, offset)) for g, e in pairs):
         return say("The result is off by a constant: {offset:+.6g}.", offset=offset)
-    if factor and abs(factor - 1) > 1e-4 and all(_close(g, factor * e) for g, e in pairs):
+    if factor and abs(factor - 1) > 1e-4 and all(_arrays_close(g, factor * e) for g, e in pairs):
         return say(
             "The result is off by a constant factor: {factor:.6g} times the expected one.",
             factor=factor,
@@ -1790,7 +1880,10 @@ _BRACKETS: dict[type, tuple[str, str]] = {list: ("[", "]"), tuple: ("(", ")"), s
 
 @dataclass(frozen=True)
 class Grid:
-    """Expected beside got, entry by entry. Of a large array, the lines that differ come first."""
+    """The expected and actual entries of an array, side by side.
+
+    A large array is cut down, and the rows and columns that differ are the first to be kept.
+    """
 
     rows: list[Translatable]
     columns: list[Translatable]
@@ -1803,7 +1896,10 @@ class Grid:
 
 @dataclass(frozen=True)
 class Diff:
-    """All text here is plain, and may come from the student: escape it."""
+    """A description of a failed case: its input, the expected result, and what went wrong.
+
+    All of its text is unescaped and may come from the student, so escape it before showing it.
+    """
 
     call: str  # the function's or experiment's name
     inputs: list[tuple[str, Translatable]]
@@ -1816,18 +1912,22 @@ class Diff:
     grid: Grid | None = None
     missing: list[Translatable] = field(default_factory=list)
     extra: list[Translatable] = field(default_factory=list)
-    # Where it raised: the code around that line, which is line `line` of `code`, from 1.
+    # If the call raised, `code` is the code around that place, and `line` counts from 1 within it.
     code: str = ""
     line: int = 0
     setup: str = ""  # the author's code in the call: functions among its inputs, and its `using`
 
 
 def smallest_failure(verdicts: Sequence[Verdict]) -> Verdict | None:
-    """The failed case that is easiest to work through by hand. Wrong numbers come first."""
-    return min((v for v in verdicts if not v.passed), key=_rank, default=None)
+    """Return the failed case that is easiest to work through by hand, or None if all passed.
+
+    A case with wrong numbers is preferred to one that only has the wrong form.
+    """
+    return min((v for v in verdicts if not v.passed), key=_failure_rank, default=None)
 
 
-def _rank(verdict: Verdict) -> tuple[bool, bool, bool, int]:
+def _failure_rank(verdict: Verdict) -> tuple[bool, bool, bool, int]:
+    """Return a sort key that puts first the failure that is most useful to show, and smallest."""
     call = verdict.case.call
     size = sum(v.size if isinstance(v, np.ndarray) else 1 for v in call.arguments.values())
     return verdict.right_numbers, verdict.outcome.kind == "not run", call.experiment, size
@@ -1837,33 +1937,34 @@ def make_diff(verdict: Verdict, others: Sequence[Verdict] = ()) -> Diff:
     """Describe a failed case. `others`, from the same task, help to show a pattern."""
     case, outcome, arguments = verdict.case, verdict.outcome, verdict.case.call.arguments
     inputs = [(name, _shown_input(value)) for name, value in arguments.items()]
-    # A judge says what is wanted in words. Beside inputs that are cut short, code can't be run.
+    # A judge says in words what is wanted, so leave out code that cut-short inputs could not run.
     is_cut = case.judged_by and [text for _, text in inputs] != [*map(as_code, arguments.values())]
-    wanted, setup = _wanted(case), "" if is_cut else setup_code(case.call)
+    wanted, setup = _expected_text(case), "" if is_cut else setup_code(case.call)
     diff = Diff(case.call.name, inputs, outcome.kind, outcome.message, wanted, setup=setup)
     if not verdict.mismatches:
         return diff
     first = verdict.mismatches[0]
-    peers = [v.mismatches[0] for v in others if v.mismatches and _is_comparable(v)]
+    peers = [v.mismatches[0] for v in others if v.mismatches and _can_show_pattern(v)]
     pattern = find_pattern(first, [] if case.call.experiment else peers)
     diff = replace(
         diff,
         kind=first.kind,
         message=clauses(dict.fromkeys(mismatch.message for mismatch in verdict.mismatches)),
         got=show(outcome.value),
-        pattern="" if first.path or _is_choice(verdict) else pattern,
+        pattern="" if first.path or _expects_discrete_value(verdict) else pattern,
     )
     if first.kind == "set":
         missing, extra = first.expected - first.got, first.got - first.expected
-        return replace(diff, missing=_members(missing), extra=_members(extra))
+        return replace(diff, missing=_shown_members(missing), extra=_shown_members(extra))
     if first.kind != "value":
         return diff
     rounded = np.asarray(first.expected).dtype.kind == "f"
     tolerance = case.tolerance.in_words() if rounded else say("exact match")
-    return replace(diff, tolerance=tolerance, grid=_grid(first, case.labels))
+    return replace(diff, tolerance=tolerance, grid=_mismatch_grid(first, case.labels))
 
 
-def _wanted(case: Case) -> str:
+def _expected_text(case: Case) -> str:
+    """Return what a case expects, as text: an error, a judge's requirement, or a value."""
     if case.raises:
         return say("raises {error}", error=case.raises)
     if case.judged_by:
@@ -1893,13 +1994,17 @@ def code_in(value: Any) -> list[Code]:
     return [value] if isinstance(value, Code) else []
 
 
-def _is_comparable(verdict: Verdict) -> bool:
+def _can_show_pattern(verdict: Verdict) -> bool:
+    """Return whether a failed case's numbers can help to show a pattern, such as an offset."""
     nested = verdict.mismatches[0].path
-    return not verdict.case.call.experiment and not nested and not _is_choice(verdict)
+    return not verdict.case.call.experiment and not nested and not _expects_discrete_value(verdict)
 
 
-def _is_choice(verdict: Verdict) -> bool:
-    """A whole number, or one picked from an argument, has no sign or offset to get wrong."""
+def _expects_discrete_value(verdict: Verdict) -> bool:
+    """Return whether the wrong value should be one integer, string or entry of an argument.
+
+    Such a value is chosen and not computed, so it has no sign or offset to get wrong.
+    """
     first = verdict.mismatches[0]
     if first.kind != "value" or np.ndim(first.expected):
         return False
@@ -1911,13 +2016,15 @@ def _is_choice(verdict: Verdict) -> bool:
     )
 
 
-def _members(members: set[Any]) -> list[str]:
+def _shown_members(members: set[Any]) -> list[str]:
+    """Return the first few members of a set as sorted text, and a count of any others."""
     shown = sorted(show(member) for member in members)
     rest = len(shown) - MAX_GRID_ROWS
     return shown[:MAX_GRID_ROWS] + ([say("and {n} more", n=rest)] if rest > 0 else [])
 
 
-def _grid(mismatch: Mismatch, labels: list[list[str]] | None) -> Grid | None:
+def _mismatch_grid(mismatch: Mismatch, labels: list[list[str]] | None) -> Grid | None:
+    """Return the Grid for a vector or matrix with wrong entries, or None for other mismatches."""
     if mismatch.wrong is None or mismatch.wrong.ndim not in (1, 2):
         return None
     expected, got, wrong = (
@@ -1945,7 +2052,7 @@ def _grid(mismatch: Mismatch, labels: list[list[str]] | None) -> Grid | None:
 
 
 def as_code(value: Any) -> str:
-    """Python that makes a plain value again, exactly, where `np` is numpy and `pd` pandas."""
+    """Return Python that rebuilds a plain value exactly, where `np` is numpy and `pd` pandas."""
     if isinstance(value, Code):
         return value.name
     if isinstance(value, Frame):
@@ -1964,6 +2071,7 @@ def as_code(value: Any) -> str:
 
 
 def _array_code(array: np.ndarray) -> str:
+    """Return a Python expression that rebuilds an array."""
     usual = {"float64": "float", "int64": "int", "bool": "bool"}.get(str(array.dtype))
     dtype = usual or repr(str(array.dtype))
     if not array.size:
@@ -1976,6 +2084,8 @@ def _array_code(array: np.ndarray) -> str:
 
 
 def _frame_code(frame: Frame) -> str:
+    """Return a Python expression that rebuilds a Frame as a pandas DataFrame or Series."""
+
     def series(column: tuple[Any, Any]) -> str:
         kind = column[0]
         dtype = repr(kind) if isinstance(kind, str) else f"pd.CategoricalDtype{as_code(kind)}"
@@ -1996,7 +2106,7 @@ def _frame_code(frame: Frame) -> str:
 
 
 def _frame_text(frame: Frame) -> str:
-    """The first rows and columns, one row to a line."""
+    """Return a Frame's size, and then its first rows and columns as aligned lines of text."""
     height, width = len(frame.rows), len(frame.columns)
     columns = [["", *map(show, frame.rows[:MAX_GRID_ROWS])]]
     for label, column in zip(frame.labels[:MAX_GRID_COLUMNS], frame.columns):
@@ -2006,10 +2116,11 @@ def _frame_text(frame: Frame) -> str:
     widths = [max(map(len, column)) for column in columns]
     lines = ["  ".join(map(str.rjust, row, widths)).rstrip() for row in zip(*columns)]
     size = say("a {kind} of {n} rows and {width} columns", kind=frame.kind, n=height, width=width)
-    return joined([kind_of(frame) if frame.is_series else size, *lines], "{a}\n{b}")
+    return joined([describe_type(frame) if frame.is_series else size, *lines], "{a}\n{b}")
 
 
 def _shown_input(value: Any) -> str:
+    """Return an argument as code to paste, or as a summary if it is a large array or Frame."""
     if isinstance(value, Frame) and len(value.rows) * len(value.columns) > MAX_SHOWN_VALUES:
         return show(value)
     if isinstance(value, np.ndarray) and value.size > MAX_SHOWN_VALUES:
@@ -2018,7 +2129,7 @@ def _shown_input(value: Any) -> str:
 
 
 def show(value: Any) -> str:
-    """A plain value for reading: rounded, and whole unless it is very long."""
+    """Return a plain value as text to read: rounded, and complete unless it is very long."""
     if isinstance(value, float):
         return f"{value:.9g}"
     if isinstance(value, np.ndarray):
@@ -2041,7 +2152,10 @@ def show(value: Any) -> str:
 
 
 def _with_commas(texts: list[str], count: int) -> str:
-    """The first of `count` items. The commas are Python's, in every language."""
+    """Join the first few of `count` items with commas, and say so if there are more.
+
+    The commas are Python's, in every language.
+    """
     if count > len(texts):
         texts.append(say("... {n} in all", n=count))
     if not any(isinstance(text, Message) for text in texts):
@@ -2050,16 +2164,19 @@ def _with_commas(texts: list[str], count: int) -> str:
 
 
 def _in_order(container: Any) -> Sequence[Any]:
+    """Return a set's members in a repeatable order, and any other container unchanged."""
     return sorted(container, key=repr) if isinstance(container, set) else container
 
 
 def _bracketed(container: Any, text: str) -> str:
+    """Put `text` in the brackets that Python writes around this list, tuple or set."""
     comma = "," if isinstance(container, tuple) and len(container) == 1 else ""
     opening, closing = _BRACKETS[type(container)]
     return opening + text + comma + closing
 
 
 def _clipped(text: str) -> str:
+    """Return `text`, cut short and followed by its full length if it is very long."""
     limit = 20 * MAX_SHOWN_VALUES
     return text if len(text) <= limit else text[:limit] + say("... ({n:,} characters)", n=len(text))
 
@@ -2131,6 +2248,7 @@ def diff_fields(diff: Diff, catalogue: Catalogue = UNTRANSLATED) -> list[tuple[s
 
 
 def diff_text(diff: Diff, catalogue: Catalogue = UNTRANSLATED) -> str:
+    """Return a whole diff as translated lines of text that are safe to print in a terminal."""
     lines = [catalogue.translate(say("{a}: {b}", a=diff.call, b=diff.message))]
     for label, text in diff_fields(diff, catalogue):
         lines.append(f"  {padded(label, 9)} " + text.replace("\n", "\n" + " " * 12))
@@ -2188,10 +2306,10 @@ class Stopped(Exception):
 
 def stop(message: str) -> NoReturn:
     """End the cell with a message and no traceback. Outside IPython, end the program."""
-    raise (Stopped if shell() else SystemExit)(translated(message)) from None
+    raise (Stopped if ipython_shell() else SystemExit)(translated(message)) from None
 
 
-def shell() -> Any:
+def ipython_shell() -> Any:
     """Return the running IPython shell, or None."""
     return getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
 
@@ -2202,30 +2320,30 @@ def validating() -> bool:
 
 
 def in_jupyter() -> bool:
-    return hasattr(shell(), "kernel")
+    return hasattr(ipython_shell(), "kernel")
 
 
-def publish(bundle: dict[str, Any], metadata: dict[str, Any] | None = None) -> None:
+def show_bundle(bundle: dict[str, Any], metadata: dict[str, Any] | None = None) -> None:
     """Show one output, given in several formats, of which Jupyter picks the richest."""
     if in_jupyter() and not validating():
         sys.modules["IPython.display"].display(bundle, metadata=metadata, raw=True)
     else:
-        tell_plainly(bundle["text/plain"])
+        show_text(bundle["text/plain"])
 
 
-def tell_plainly(text: str) -> None:
+def show_text(text: str) -> None:
     """Print a message as plain text, in the notebook's language."""
     # A Windows pipe may have no way to write a Greek letter.
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     print(translated(text).encode(encoding, "backslashreplace").decode(encoding))
 
 
-def tell(block: Block) -> None:
+def show_block(block: Block) -> None:
     """Show a block under the cell."""
-    publish({"text/plain": block.text, "text/html": block.html})
+    show_bundle({"text/plain": block.text, "text/html": block.html})
 
 
-def tell_validator(block: Block, passed: bool) -> None:
+def print_for_validator(block: Block, passed: bool) -> None:
     """Print a block for `nbgrader validate`, which fails a cell for any output on stderr.
 
     The lines are wrapped, since nbgrader cuts long ones short.
@@ -2234,14 +2352,14 @@ def tell_validator(block: Block, passed: bool) -> None:
     print(*lines, sep="\n", file=sys.stdout if passed else sys.stderr)
 
 
-def tell_markdown(word: str, text: str) -> None:
+def show_markdown(word: str, text: str) -> None:
     """Show the verdict `word` and an author's Markdown, which may hold formulas."""
     text = translated(text)
-    plain = f"{_verdict(word)}  {text}"
-    publish({"text/plain": plain, "text/markdown": f"{badge(word)} {text}"})
+    plain = f"{_translated_verdict(word)}  {text}"
+    show_bundle({"text/plain": plain, "text/markdown": f"{badge(word)} {text}"})
 
 
-def _verdict(word: str) -> str:
+def _translated_verdict(word: str) -> str:
     """Translate a verdict, which the kit identifies by its English word, such as PASSED."""
     return translated(authored(word))
 
@@ -2249,13 +2367,13 @@ def _verdict(word: str) -> str:
 def badge(word: str) -> str:
     """Return the HTML of the coloured label for a verdict, such as PASSED."""
     style = "color:#fff;padding:1px 7px;border-radius:4px;font-weight:bold;white-space:nowrap"
-    name = _escaped(_verdict(word))
+    name = _escaped(_translated_verdict(word))
     return f'<span style="background-color:{_COLOURS[word]};{style}">{name}</span>'
 
 
 def card(word: str, headline: str, blocks: Sequence[Block] = ()) -> Block:
     """Return a box that has the verdict `word`, a headline, and `blocks` of details below."""
-    first_line = printable(f"{_verdict(word)}  {translated(headline)}")
+    first_line = printable(f"{_translated_verdict(word)}  {translated(headline)}")
     text = "\n".join([first_line, *(b.text for b in blocks if b.text)])
     details = "".join(f'<div style="margin-top:6px">{block.html}</div>' for block in blocks)
     style = (
@@ -2263,12 +2381,13 @@ def card(word: str, headline: str, blocks: Sequence[Block] = ()) -> Block:
         "background-color:rgba(128,128,128,0.08)"
     )
     # The classes keep MathJax away from dollar signs in a student's text.
-    language = html.escape(spoken().language)  # a browser chooses its font by this
+    language = html.escape(current_catalogue().language)  # a browser chooses its font by this
     opening = f'<div class="tex2jax_ignore mathjax_ignore" lang="{language}" style="{style}">'
     return Block(text, f"{opening}{badge(word)} {_escaped(headline)}{details}</div>")
 
 
 def paragraph(text: str) -> Block:
+    """Return a block that shows a message as ordinary text."""
     return Block(printable(translated(text)), _escaped(text))
 
 
@@ -2279,7 +2398,7 @@ def listing(caption: str, text: str) -> Block:
     return Block(printable(f"{translated(caption)}\n{indented}"), markup)
 
 
-def folded(caption: str, blocks: Sequence[Block]) -> Block:
+def folded_block(caption: str, blocks: Sequence[Block]) -> Block:
     """Return a block of details that open on a click. Its plain text is empty."""
     inside = "".join(f"<div>{block.html}</div>" for block in blocks)
     summary = f'<summary style="cursor:pointer">{_escaped(caption)}</summary>'
@@ -2289,18 +2408,23 @@ def folded(caption: str, blocks: Sequence[Block]) -> Block:
 def checklist(rows: Sequence[tuple[str, str, str]]) -> Block:
     """Return a table in which each row has a verdict, a name and a remark."""
     about = say("{a}: {b}")
-    lines = [padded(_verdict(w), 10) + translated(joined(rest, about)) for w, *rest in rows]
+    lines = [
+        padded(_translated_verdict(w), 10) + translated(joined(rest, about)) for w, *rest in rows
+    ]
     cells = [[badge(word), _escaped(name), _escaped(remark)] for word, name, remark in rows]
-    return Block(printable("\n".join(lines)), _layout(cells))
+    return Block(printable("\n".join(lines)), _html_table(cells))
 
 
 def diff_block(diff: Diff) -> Block:
     """Return a block that shows a failed case: its input, and the expected and actual results."""
-    rows = [[_escaped(label), _preformatted(text)] for label, text in diff_fields(diff, spoken())]
-    if grid := translated_diff(diff, spoken()).grid:
+    rows = [
+        [_escaped(label), _preformatted(text)]
+        for label, text in diff_fields(diff, current_catalogue())
+    ]
+    if grid := translated_diff(diff, current_catalogue()).grid:
         rows.append([_escaped(say("entries")), _grid_html(grid)])
     heading = _escaped(say("{a}: {b}", a=diff.call, b=diff.message))
-    return Block(diff_text(diff, spoken()), f"<b>{heading}</b>{_layout(rows)}")
+    return Block(diff_text(diff, current_catalogue()), f"<b>{heading}</b>{_html_table(rows)}")
 
 
 def _grid_html(grid: Grid) -> str:
@@ -2308,16 +2432,17 @@ def _grid_html(grid: Grid) -> str:
     rows = [["", *map(_escaped, grid.columns)]] if any(grid.columns) else []
     for name, expected, got, wrong in zip(grid.rows, grid.expected, grid.got, grid.wrong):
         rows.append([_escaped(name), *map(_entry_html, expected, got, wrong)])
-    return _layout(rows) + (grid.note and _escaped(say("Showing {part}.", part=grid.note)))
+    return _html_table(rows) + (grid.note and _escaped(say("Showing {part}.", part=grid.note)))
 
 
 def _entry_html(expected: str, got: str, wrong: bool) -> str:
+    """Return one entry as HTML. A wrong one is highlighted, with the expected value beside it."""
     tint = "background-color:rgba(220,50,50,0.25);padding:1px 4px"
     beside = _escaped(say(" (expected {value})", value=expected))
     return f'<span style="{tint}"><b>{got}</b>{beside}</span>' if wrong else got
 
 
-def _layout(rows: Sequence[Sequence[str]]) -> str:
+def _html_table(rows: Sequence[Sequence[str]]) -> str:
     """Return rows of HTML cells as a table, without Jupyter's usual stripes and centring."""
     cells = ("".join(f'<td style="{_CELL}">{cell}</td>' for cell in row) for row in rows)
     body = "".join(f'<tr style="background:none">{row}</tr>' for row in cells)
@@ -2635,7 +2760,7 @@ def installed_version(library: str) -> str:
 GRADER_VERSIONS = {library: installed_version(library) for library in BASELINE_RELEASES}
 
 
-def is_listed(dotted: str) -> bool:
+def baseline_covers(dotted: str) -> bool:
     """Return whether the baseline describes the grader's release of this name's library."""
     library = dotted.partition(".")[0]
     return release_of(GRADER_VERSIONS.get(library, "")) == BASELINE_RELEASES.get(library, "")
@@ -2662,7 +2787,7 @@ NEWER_KEYWORDS = {
 }
 
 # These can be imported, but they need another process, a socket or a screen.
-_CONFINED_AWAY = (
+_BLOCKED_BY_SANDBOX = (
     *("asyncio", "multiprocessing", "socket", "subprocess", "tkinter", "turtle"),
     *("os.fork", "os.popen", "os.system", "urllib.request"),
     *("concurrent.futures.ProcessPoolExecutor", "concurrent.futures.process"),
@@ -2708,7 +2833,7 @@ def missing_part(dotted: str, declared: Collection[str] = ()) -> str:
             break
         if module == "scipy" and name not in SCIPY_PARTS:
             return whole
-        is_known = module in BASELINE_NAMES and is_listed(module)
+        is_known = module in BASELINE_NAMES and baseline_covers(module)
         if is_known and name not in _baseline(module) and whole not in _UNLISTED:
             return whole
         module = whole
@@ -2717,7 +2842,7 @@ def missing_part(dotted: str, declared: Collection[str] = ()) -> str:
 
 def unusable_part(dotted: str, declared: Collection[str] = ()) -> str:
     """Return the prefix of a name that some grader lacks or that the sandbox blocks, or ""."""
-    confined = (name for name in _CONFINED_AWAY if f"{dotted}.".startswith(f"{name}."))
+    confined = (name for name in _BLOCKED_BY_SANDBOX if f"{dotted}.".startswith(f"{name}."))
     return missing_part(dotted, declared) or next(confined, "")
 
 
@@ -2781,7 +2906,7 @@ def portability(
     return Portability(problem if search.lacking else "", reminder if files else "")
 
 
-def own_file(names: Mapping[str, Any]) -> Path | None:
+def student_module_path(names: Mapping[str, Any]) -> Path | None:
     """Return the path of the module or script with these globals, if the student wrote it."""
     top = str(names.get("__name__")).partition(".")[0]
     if top != "__main__" and (is_library(top) or top in sys.stdlib_module_names):
@@ -2818,12 +2943,12 @@ class _NeedsSearch:
                 name, namespace = self._names.pop()
                 if (name, id(namespace)) not in seen_names:
                     seen_names.add((name, id(namespace)))
-                    self._global(name, namespace)
+                    self._visit_global(name, namespace)
             elif id(value := self._values.pop()) not in seen_values:
                 seen_values[id(value)] = value
-                self._value(value)
+                self._visit_value(value)
 
-    def _global(self, name: str, namespace: Mapping[str, Any]) -> None:
+    def _visit_global(self, name: str, namespace: Mapping[str, Any]) -> None:
         """Queue a global's value, and check the statement or magic that defined it."""
         value = namespace.get(name, vars(builtins).get(name))
         history = self._history if namespace is self._notebook else []
@@ -2835,24 +2960,28 @@ class _NeedsSearch:
         if name in namespace:
             self._values.append(value)
         elif name not in ("display", "get_ipython"):  # the grader has these of IPython's too
-            self._use(f"builtins.{name}")
+            self._visit_dotted_name(f"builtins.{name}")
         if origin:
-            self._statement(name, *origin)
+            self._visit_statement(name, *origin)
         elif name in namespace and vars(np).get(name, builtins) is value:  # from numpy import *
-            self._use(f"numpy.{name}")
-        elif name in ("max", "min") and value is vars(builtins)[name] and self._all_of_numpy():
+            self._visit_dotted_name(f"numpy.{name}")
+        elif (
+            name in ("max", "min")
+            and value is vars(builtins)[name]
+            and self._star_imports_older_numpy()
+        ):
             self.lacking.add(say("Python's own {name} after importing * from numpy", name=name))
         elif history and name in namespace and type(value) is not ModuleType:
-            self._from_magic(name)
+            self._note_magic_origin(name)
 
-    def _from_magic(self, name: str) -> None:
+    def _note_magic_origin(self, name: str) -> None:
         """Note where a name that no cell defines may be from: `%run`, or `%store`."""
         cells = "\n".join(cell for cell in self._history if "run_line_magic" in cell)
         self.files.update(Path(file).name for file in _RUN.findall(cells))
         if re.search(rf"magic\('store', '-r(?:'|.*\b{name}\b)", cells):
             self.lacking.add(say("the value that %store keeps for {name}", name=name))
 
-    def _all_of_numpy(self) -> bool:
+    def _star_imports_older_numpy(self) -> bool:
         """Return whether a student with numpy 1 imported * from it, and the grader has numpy 2.
 
         From numpy 2 on, that import replaces `max` and `min`, which this student can't see.
@@ -2860,11 +2989,11 @@ class _NeedsSearch:
         everything = re.compile(r"from numpy import \*|magic\('pylab', '(?!.*--no-import-all)")
         return _has_older_numpy() and any(map(everything.search, self._history))
 
-    def _statement(self, name: str, statement: ast.stmt, cell: str) -> None:
+    def _visit_statement(self, name: str, statement: ast.stmt, cell: str) -> None:
         """Check the syntax of the statement that defined `name`, and all that it uses."""
         if isinstance(statement, ast.ImportFrom):
             alias = next(a for a in statement.names if (a.asname or a.name) == name)
-            self._use(f"{statement.module}.{alias.name}")
+            self._visit_dotted_name(f"{statement.module}.{alias.name}")
             return
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -2878,23 +3007,24 @@ class _NeedsSearch:
             except SyntaxError as error:  # such as `await` outside a function
                 self.lacking.add(say("newer syntax ({cause})", cause=error.msg))
                 return
-        self._code(code, self._notebook, {})
+        self._visit_code(code, self._notebook, {})
         called = [getattr(getattr(node, "func", None), "id", "") for node in ast.walk(statement)]
         if "input" in code.co_names and "input" in called:
             self.lacking.add(say("an answer to input() for {name}", name=name))
         if "get_ipython" in code.co_names and not {"time", "prun"} & set(code.co_consts):
             self.lacking.add(say("the output of a magic or a shell command for {name}", name=name))
 
-    def _value(self, value: object) -> None:
+    def _visit_value(self, value: object) -> None:
+        """Check a module, a student's function or another object, and queue what it refers to."""
         if isinstance(value, ModuleType):
-            self._use(value.__name__)
+            self._visit_dotted_name(value.__name__)
         elif isinstance(value, FunctionType) and self._is_own(value.__globals__.get("__name__")):
-            self._code(value.__code__, value.__globals__, {})
+            self._visit_code(value.__code__, value.__globals__, {})
             self._values += [value.__defaults__, value.__kwdefaults__, value.__closure__]
         else:
-            self._object(value)
+            self._visit_object(value)
 
-    def _object(self, value: object) -> None:
+    def _visit_object(self, value: object) -> None:
         """Check the module that an object comes from, and queue the values that it holds."""
         named = value if callable(value) and hasattr(value, "__name__") else type(value)
         module = getattr(named, "__module__", None)
@@ -2905,21 +3035,21 @@ class _NeedsSearch:
             self._values += [*kind.__mro__, *getattr(value, "__dict__", {}).values()]
         elif isinstance(module, str) and module != "kit":  # lab has some of the kit's classes
             name = str(getattr(named, "__name__", ""))
-            is_public = named is value and _names_of(module).get(name) is value
-            self._use(f"{module}.{name}" if is_public else module)
+            is_public = named is value and _module_globals(module).get(name) is value
+            self._visit_dotted_name(f"{module}.{name}" if is_public else module)
 
     def _is_own(self, module: object) -> bool:
         """Return whether a module is the notebook or a student's file. Add a file to `files`."""
         if module == self._notebook.get("__name__"):
             return True
         top = str(module).partition(".")[0]
-        if not (path := own_file(_names_of(str(module)))):
+        if not (path := student_module_path(_module_globals(str(module)))):
             return False
         is_file = path.name == f"{top}.py"
         self.files.add(path.name if is_file else say("the folder {name}", name=top))
         return True
 
-    def _use(self, dotted: str) -> None:
+    def _visit_dotted_name(self, dotted: str) -> None:
         """Follow a dotted name into the student's module, or note if the grader lacks it."""
         top, *rest = dotted.split(".")
         if top and self._is_own(top):
@@ -2943,7 +3073,9 @@ class _NeedsSearch:
             and not any(map(writes.search, self._history))
         )
 
-    def _code(self, code: CodeType, namespace: Mapping[str, Any], local: dict[str, str]) -> None:
+    def _visit_code(
+        self, code: CodeType, namespace: Mapping[str, Any], local: dict[str, str]
+    ) -> None:
         """Check the names, keywords and files that compiled code uses.
 
         `local` maps each variable that an import has set to the dotted name that it imported.
@@ -2965,15 +3097,15 @@ class _NeedsSearch:
             self.lacking.add(say("the values of annotations"))
         keywords = {word for words in code.co_consts if type(words) is tuple for word in words}
         for dotted in used:
-            self._use(dotted)
-            if is_listed(dotted) and NEWER_KEYWORDS.get(dotted, code) in keywords:
+            self._visit_dotted_name(dotted)
+            if baseline_covers(dotted) and NEWER_KEYWORDS.get(dotted, code) in keywords:
                 self.lacking.add(f"{dotted}({NEWER_KEYWORDS[dotted]}=)")
         never_copies = "copy" in keywords and any(value is False for value in code.co_consts)
         if never_copies and "numpy.array" in used and _has_older_numpy():
             self.lacking.add(say("numpy 1's array(copy=False)"))
         for inner in code.co_consts:
             if isinstance(inner, CodeType):
-                self._code(inner, namespace, dict(local))
+                self._visit_code(inner, namespace, dict(local))
 
 
 def _has_older_numpy() -> bool:
@@ -2981,7 +3113,8 @@ def _has_older_numpy() -> bool:
     return np.__version__.startswith("1.") and not GRADER_VERSIONS["numpy"].startswith("1.")
 
 
-def _names_of(module: str) -> dict[str, Any]:
+def _module_globals(module: str) -> dict[str, Any]:
+    """Return the globals of a module that is already imported, or {}."""
     return getattr(sys.modules.get(module), "__dict__", {})
 
 
@@ -2992,7 +3125,9 @@ def _dotted_name(function: object) -> str:
 def _is_misspelt(dotted: str) -> bool:
     """Return whether a name is missing here too, so that its own error explains it better."""
     module, _, name = dotted.rpartition(".")
-    return module in BASELINE_NAMES and module in sys.modules and name not in _names_of(module)
+    return (
+        module in BASELINE_NAMES and module in sys.modules and name not in _module_globals(module)
+    )
 
 
 def _name_chains(code: CodeType, imported: dict[str, str]) -> Iterator[tuple[str, bool, list[str]]]:
@@ -3037,18 +3172,20 @@ def _last_binding(name: str, history: list[str]) -> tuple[ast.stmt, str] | None:
                 case ast.Assign([target, *_]) | ast.AnnAssign(target):
                     if any(getattr(node, "id", "") == name for node in ast.walk(target)):
                         return statement, cell
-                case ast.With() if name in _names_set(statement):
+                case ast.With() if name in _names_assigned(statement):
                     return statement, cell
     return None
 
 
-def _names_set(statement: ast.stmt) -> set[str]:
+def _names_assigned(statement: ast.stmt) -> set[str]:
+    """Return the names of the variables that are assigned anywhere in a statement."""
     names = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
     return {name.id for name in names if isinstance(name.ctx, ast.Store)}
 
 
 @functools.lru_cache(maxsize=1000)
 def _statements_of(cell: str) -> list[ast.stmt]:
+    """Return a cell's top-level statements, or [] if it does not parse."""
     with warnings.catch_warnings(), contextlib.suppress(SyntaxError, ValueError, RecursionError):
         warnings.simplefilter("ignore")
         return ast.parse(cell).body
@@ -3074,7 +3211,7 @@ class OutOfTime(BaseException):
     """
 
     # The call stack at half time. The innermost of these calls still running holds the loop.
-    lasting: Sequence[FrameType] = ()
+    half_time_frames: Sequence[FrameType] = ()
 
 
 class _StillOutOfTime(OutOfTime):
@@ -3087,6 +3224,7 @@ class _StillOutOfTime(OutOfTime):
 
 
 def _raise_at_next_line(frame: FrameType, event: str, argument: Any) -> Any:
+    """Raise OutOfTime when the frame reaches its next line. This is a trace function."""
     if event == "line":
         raise OutOfTime
     return _raise_at_next_line
@@ -3121,13 +3259,15 @@ class TimeLimit:
     def run(self, work: Callable[[], Result]) -> Result:
         """Return `work()`, or raise OutOfTime from inside it once the allowance is spent."""
         main = threading.current_thread() is threading.main_thread()
-        timer = self._alarm if main and hasattr(signal, "setitimer") else self._watcher
+        timer = (
+            self._tick_by_signal if main and hasattr(signal, "setitimer") else self._tick_by_thread
+        )
         tracer, self._last_tick = sys.gettrace(), time.monotonic()
         try:
             with timer():
                 return _timed(work)
         except OutOfTime as error:
-            error.lasting = self._at_half_time
+            error.half_time_frames = self._at_half_time
             raise
         finally:
             if self._raised:
@@ -3151,7 +3291,7 @@ class TimeLimit:
         return _StillOutOfTime if again else OutOfTime
 
     @contextlib.contextmanager
-    def _alarm(self) -> Iterator[None]:
+    def _tick_by_signal(self) -> Iterator[None]:
         """Tick on SIGALRM. A signal also interrupts a sleep, or arithmetic on a huge integer."""
 
         def ring(number: int, frame: FrameType | None) -> None:
@@ -3167,7 +3307,7 @@ class TimeLimit:
             signal.signal(signal.SIGALRM, handler or signal.SIG_DFL)
 
     @contextlib.contextmanager
-    def _watcher(self) -> Iterator[None]:
+    def _tick_by_thread(self) -> Iterator[None]:
         """Tick from a second thread, since Windows and a slider's thread have no SIGALRM."""
         target, done = threading.get_ident(), threading.Event()
 
@@ -3185,7 +3325,7 @@ class TimeLimit:
             done.set()
 
 
-class Printed(io.StringIO):
+class CapturedOutput(io.StringIO):
     """A stand-in for stdout and stderr that keeps the first few lines and counts the rest."""
 
     def __init__(self) -> None:
@@ -3212,18 +3352,20 @@ class Printed(io.StringIO):
 
 
 @contextlib.contextmanager
-def captured(printed: Printed) -> Iterator[None]:
+def captured(printed: CapturedOutput) -> Iterator[None]:
     """Send to `printed` all that would appear under the cell: text, warnings and `display`.
 
     As in the grader, `input` has nothing to read. A debugger can still ask its user.
     """
-    publisher = getattr(shell(), "display_pub", None)
+    publisher = getattr(ipython_shell(), "display_pub", None)
     figures = _open_figures()
 
     def as_text(data: Mapping[str, Any], *_: Any, **__: Any) -> None:
+        """Print the plain text of what IPython was asked to display."""
         print(data.get("text/plain", translated(say("(a picture)"))), file=printed)
 
     def no_input(prompt: object = "", /) -> str:
+        """Stand in for `input`: raise EOFError, unless a debugger is asking."""
         if any(each.f_globals.get("__name__") == "bdb" for each in _timed_frames(sys._getframe())):
             return ask(prompt)
         raise EOFError(NO_INPUT)
@@ -3243,10 +3385,11 @@ def captured(printed: Printed) -> Iterator[None]:
 
 
 def _open_figures() -> set[int]:
+    """Return the numbers of pyplot's open figures, without importing pyplot."""
     return set(getattr(sys.modules.get("matplotlib.pyplot"), "get_fignums", list)())
 
 
-def own_places(
+def student_frames(
     error: BaseException, namespace: Mapping[str, Any]
 ) -> dict[str, tuple[FrameType, int]]:
     """Return each of the student's functions that `error` stopped, with its line, innermost first.
@@ -3255,10 +3398,10 @@ def own_places(
     """
     places: dict[str, tuple[FrameType, int]] = {}
     name: str = say("your code")
-    lasting = error.lasting if isinstance(error, OutOfTime) else ()
+    half_time_frames = error.half_time_frames if isinstance(error, OutOfTime) else ()
     for frame, line in traceback.walk_tb(error.__traceback__):
-        if frame.f_globals is namespace or own_file(frame.f_globals):
-            if places and lasting and frame not in lasting:
+        if frame.f_globals is namespace or student_module_path(frame.f_globals):
+            if places and half_time_frames and frame not in half_time_frames:
                 break
             code = frame.f_code
             # A comprehension or lambda is named "<...>", and counts as the function around it.
@@ -3268,10 +3411,10 @@ def own_places(
     return dict(reversed(places.items()))
 
 
-def own_lines(error: BaseException, namespace: Mapping[str, Any]) -> list[Block]:
+def student_error_lines(error: BaseException, namespace: Mapping[str, Any]) -> list[Block]:
     """Return listings of the lines where `error` stopped the student's code, innermost first."""
     blocks: list[Block] = []
-    for name, (frame, line) in list(own_places(error, namespace).items())[:_MAX_PLACES]:
+    for name, (frame, line) in list(student_frames(error, namespace).items())[:_MAX_PLACES]:
         if frame.f_globals is not namespace:
             file = Path(frame.f_code.co_filename).name
             caption = say("In {name}, at line {line} of {file}:", name=name, line=line, file=file)
@@ -3285,7 +3428,7 @@ def own_lines(error: BaseException, namespace: Mapping[str, Any]) -> list[Block]
 
 def stop_interrupted(error: KeyboardInterrupt, namespace: Mapping[str, Any]) -> NoReturn:
     """End the cell, showing where the student's code was and nothing of the kit's."""
-    stop(card("STOPPED", say("Interrupted."), own_lines(error, namespace)).text)
+    stop(card("STOPPED", say("Interrupted."), student_error_lines(error, namespace)).text)
 
 
 # What Chinese and Japanese keyboards and word processors type for ASCII punctuation.
@@ -3308,7 +3451,7 @@ def lookalike_fault(character: str) -> str:
 
 
 # Spaces, brackets, quotes and stops, in ASCII and as Chinese input methods type them.
-_DRESSING = re.compile(r"""[\s\u200b\ufeff()\[\]{}【】〔〕「」『』《》'"`“”‘’.,:;!。、]""")
+_PUNCTUATION = re.compile(r"""[\s\u200b\ufeff()\[\]{}【】〔〕「」『』《》'"`“”‘’.,:;!。、]""")
 # The letter may follow Chinese for "I choose" or "the answer is", and be followed by "option".
 _LETTER = re.compile("(?:我?选[择项]?|答案?[是为]?)?选?([a-z])(?:选?项)?")
 # NFKC would do most of this, but it also reads 10² as 102.
@@ -3321,7 +3464,7 @@ def read_choice(value: object, choices: str) -> str | None:
         (value,) = value
     if not isinstance(value, str):
         return None
-    found = _LETTER.fullmatch(_DRESSING.sub("", unicodedata.normalize("NFKC", value)).lower())
+    found = _LETTER.fullmatch(_PUNCTUATION.sub("", unicodedata.normalize("NFKC", value)).lower())
     return found[1] if found and found[1] in choices else None
 
 
@@ -3358,12 +3501,14 @@ def quoted_if_letter(node: ast.expr, choices: str) -> ast.expr:
 
 def watch_typing(checks: Mapping[str, Any]) -> None:
     """Install the IPython hooks for typing slips, once only, since the first cell may be rerun."""
-    if shell() and not any(isinstance(t, _BareLetters) for t in shell().ast_transformers):
-        shell().ast_transformers.append(_BareLetters(checks))
-        shell().events.register("post_run_cell", _name_lookalike)
+    if ipython_shell() and not any(
+        isinstance(t, _BareLetters) for t in ipython_shell().ast_transformers
+    ):
+        ipython_shell().ast_transformers.append(_BareLetters(checks))
+        ipython_shell().events.register("post_run_cell", _explain_lookalike)
 
 
-def _name_lookalike(result: Any) -> None:
+def _explain_lookalike(result: Any) -> None:
     """Explain a syntax error that comes from a character that only looks like ASCII.
 
     Python shows the character, but not why it is wrong or what to type instead.
@@ -3375,7 +3520,7 @@ def _name_lookalike(result: Any) -> None:
     if found := LOOKALIKE.match(error.text[error.offset - 1 :].lstrip(string.digits)):
         fault = say("Line {line}: {fault}.", line=error.lineno, fault=lookalike_fault(found[0]))
         advice = say("Type code with an English keyboard. Strings and comments may hold anything.")
-        tell(card("HINT", fault, [paragraph(advice)]))
+        show_block(card("HINT", fault, [paragraph(advice)]))
 
 
 class _BareLetters(ast.NodeTransformer):
@@ -3386,6 +3531,7 @@ class _BareLetters(ast.NodeTransformer):
         self.selfchecks = checks.get("selfchecks", {})
 
     def visit_Module(self, cell: ast.Module) -> ast.Module:
+        """Quote each bare letter that answers a question or a self-check in this cell."""
         for statement in cell.body:
             quote_letter(statement, self.questions)
             match statement:
@@ -3404,14 +3550,14 @@ def beside_kit(name: str) -> Path:
     return Path(__file__).parent / name
 
 
-def _missing(names: Iterable[str]) -> str:
+def _missing_files(names: Iterable[str]) -> str:
     """Return the names of the files that are not beside the kit, joined by "and"."""
     return joined((name for name in names if not beside_kit(name).is_file()), say("{a} and {b}"))
 
 
-def _require(*names: str) -> None:
+def _require_files(*names: str) -> None:
     """Stop the cell with advice if any of these files is missing."""
-    if missing := _missing(names):
+    if missing := _missing_files(names):
         stop(
             say(
                 "Missing: {files}. Copy from the assignment's folder to {folder}, then run the "
@@ -3425,7 +3571,7 @@ def _require(*names: str) -> None:
 @functools.cache
 def public_checks() -> dict[str, Any]:
     """Return the contents of checks.json, and set `GRADER_VERSIONS` from it."""
-    _require("checks.json")
+    _require_files("checks.json")
     try:
         checks: dict[str, Any] = json.loads(beside_kit("checks.json").read_bytes())
         checks["assignment"], checks["tasks"], checks["questions"]
@@ -3441,7 +3587,7 @@ def public_checks() -> dict[str, Any]:
 
 def lab_names() -> dict[str, Any]:
     """Import the assignment's `lab.py`, and return its globals."""
-    _require("lab.py")
+    _require_files("lab.py")
     try:
         return vars(importlib.import_module("lab"))
     except Exception as error:
@@ -3458,10 +3604,10 @@ def start(assignment: str, language: str = "en") -> None:
     """Make sure that the files beside the notebook are all there, and belong to it."""
     public_checks.cache_clear()
     if beside_kit("checks.json").is_file():
-        speak(language, public_checks())  # so as to ask for the rest in that language
+        set_language(language, public_checks())  # so as to ask for the rest in that language
     _ask_for_uploads("lab.py", "checks.json")
-    _require("lab.py", "checks.json")
-    speak(language, public_checks())
+    _require_files("lab.py", "checks.json")
+    set_language(language, public_checks())
     importlib.invalidate_caches()
     found = public_checks()["assignment"]
     if found != assignment:
@@ -3476,10 +3622,10 @@ def start(assignment: str, language: str = "en") -> None:
     _require_declared()
     lab_names()
     watch_typing(public_checks())
-    tell_plainly(say("Ready: {assignment}", assignment=assignment))
+    show_text(say("Ready: {assignment}", assignment=assignment))
     if (theirs := public_checks().get("language", "en")) != language:
         # In English, which is all that the kit can speak when the two differ.
-        tell_plainly(
+        show_text(
             f"This notebook's language is {language!r}, and that of checks.json is {theirs!r}. "
             "Checks and your grade are the same. For hints and messages in the notebook's "
             "language, use the checks.json that came with it."
@@ -3490,10 +3636,10 @@ def _require_declared() -> None:
     """Stop if a declared data file or package is missing, and warn of a different release."""
     files, packages = public_checks().get("data", []), public_checks().get("packages", {})
     _ask_for_uploads(*files)
-    _require(*files)
+    _require_files(*files)
     # The checks can tell what the grader lacks only for the releases that the baseline lists.
     unlisted = {
-        n: v for n, v in GRADER_VERSIONS.items() if not is_listed(n) and installed_version(n)
+        n: v for n, v in GRADER_VERSIONS.items() if not baseline_covers(n) and installed_version(n)
     }
     for name, graders in (unlisted | packages).items():
         install = say(
@@ -3512,19 +3658,19 @@ def _require_declared() -> None:
                 yours=version,
                 graders=graders,
             )
-            tell_plainly(sentences([differs, install]))
+            show_text(sentences([differs, install]))
 
 
 def _ask_for_uploads(*names: str) -> None:
-    """In Colab, ask until the files have come or the student cancels."""
+    """In Colab, ask a few times for any of these files that are missing, unless cancelled."""
     for _ in range(_MAX_UPLOADS if "google.colab" in sys.modules else 0):
         for name in (name for name in names if "/" in name):  # uploads all land in one folder
             if beside_kit(Path(name).name).is_file() and not beside_kit(name).exists():
                 beside_kit(name).parent.mkdir(parents=True, exist_ok=True)
                 beside_kit(Path(name).name).rename(beside_kit(name))
-        if not (missing := _missing(names)):
+        if not (missing := _missing_files(names)):
             return
-        tell_plainly(
+        show_text(
             say("Still missing: {files}. Choose from the assignment's folder.", files=missing)
         )
         if not sys.modules["google.colab"].files.upload():
@@ -3539,7 +3685,7 @@ def meant_name(given: object, namespace: dict[str, Any]) -> str:
     return next(tasks, str(getattr(given, "__name__", "")))
 
 
-def choose_from(what: str, given: str, names: list[str]) -> str:
+def unknown_name_message(what: str, given: str, names: list[str]) -> str:
     """Return a message that says `given` is none of `names`, and lists them."""
     if given:
         problem = say("There is no {what} named {given!r}.", what=what, given=given)
@@ -3554,62 +3700,68 @@ Signature = tuple[str, float]
 # The number sums logarithms of errors, so this is roughly a relative difference.
 RESOLUTION = 2e-3
 
-# In a known mistake: whatever happens on this case.
+# Among a known mistake's signatures, this matches whatever happens on the case.
 ANY_SIGNATURE: Signature = ("*", 0.0)
 
 
 @dataclass(frozen=True)
 class KnownMistake:
+    """A mistake that the author foresaw, with its hint and its signature on each case."""
+
     name: str
     hint: str
-    marks: list[Signature]  # the name that stored tables give it
+    marks: list[Signature]  # its signatures, under the name that stored tables use
 
 
-def signature(verdict: Verdict) -> Signature:
+def case_signature(verdict: Verdict) -> Signature:
+    """Return a label and a number that sum up how a case failed. The label is "" if it passed."""
     outcome = verdict.outcome
     if outcome.kind == "raised":
         return f"raised {outcome.cause}", 0.0
     if outcome.kind != "returned":
         return outcome.kind, 0.0
-    parts = [_of_mismatch(mismatch) for mismatch in verdict.mismatches]
+    parts = [_mismatch_signature(mismatch) for mismatch in verdict.mismatches]
     number = sum(i * number for i, (_, number) in enumerate(parts, 1))
     paths = [_digest(mismatch.path) for mismatch in verdict.mismatches if mismatch.path]
     return " ".join([*(label for label, _ in parts), *paths]), round(float(number), 6)
 
 
-def _of_mismatch(mismatch: Mismatch) -> Signature:
+def _mismatch_signature(mismatch: Mismatch) -> Signature:
+    """Return the signature of one mismatch, by the method that suits its kind."""
     if mismatch.symptom:
         return f"symptom {mismatch.symptom}", 0.0
     if mismatch.wrong is not None:
         with np.errstate(all="ignore"):
             errors = np.where(mismatch.wrong, mismatch.got.astype(float) - mismatch.expected, 0.0)
-        return _of_numbers("value", errors)
+        return _numbers_signature("value", errors)
     if mismatch.kind == "shape":
         # Rounding noise around zero would otherwise dominate the logarithms.
         got = np.where(np.abs(mismatch.got.astype(float)) < 1e-7, 0.0, mismatch.got)
-        return _of_numbers(f"shape {got.shape}", got)
+        return _numbers_signature(f"shape {got.shape}", got)
     if mismatch.kind in ("content", "judged"):
-        # To four digits, since the last ones differ between machines.
+        # Numbers are rounded to four digits, since the last ones differ between machines.
         text = re.sub(r"\d+\.\d+", lambda m: f"{float(m[0]):.4g}", show(mismatch.got))
         return f"{mismatch.kind} {_digest(text)}", 0.0
     if mismatch.kind == "set":
         return "set " + _digest(sorted(map(repr, mismatch.got))), 0.0
     if mismatch.kind == "value":
-        return _of_exact(mismatch.expected, mismatch.got)
+        return _exact_signature(mismatch.expected, mismatch.got)
     numbers = as_numbers(mismatch.got)
-    return f"type {kind_of(mismatch.got) if numbers is None else numbers.shape}", 0.0
+    return f"type {describe_type(mismatch.got) if numbers is None else numbers.shape}", 0.0
 
 
-def _of_exact(expected: int | str, got: int | float | str) -> Signature:
+def _exact_signature(expected: int | str, got: int | float | str) -> Signature:
+    """Return the signature of a wrong integer or string, which is compared exactly."""
     if isinstance(got, str) or isinstance(expected, str):
         return "value " + _digest(got), 0.0
     try:
-        return _of_numbers("value", np.array(float(got - expected)))
+        return _numbers_signature("value", np.array(float(got - expected)))
     except OverflowError:
         return "value huge", 0.0
 
 
-def _of_numbers(label: str, numbers: np.ndarray) -> Signature:
+def _numbers_signature(label: str, numbers: np.ndarray) -> Signature:
+    """Return `label` with a digest of the numbers' signs, and a weighted sum of their logs."""
     flat = numbers.ravel()
     finite = np.isfinite(flat)
     signs = np.where(finite, np.sign(np.where(finite, flat, 0.0)), 2).astype(np.int8)
@@ -3623,16 +3775,17 @@ def _digest(value: object) -> str:
 
 
 def same_signatures(ours: Sequence[Signature], theirs: Sequence[Signature]) -> bool:
+    """Return whether the signatures agree on every case. `theirs` may hold ANY_SIGNATURE."""
     return len(ours) == len(theirs) and all(
         (b, y) == ANY_SIGNATURE or (a == b and abs(x - y) <= RESOLUTION)
         for (a, x), (b, y) in zip(ours, theirs)
     )
 
 
-def recognise(
+def recognise_mistake(
     signatures: Sequence[Signature], known: Iterable[KnownMistake]
 ) -> KnownMistake | None:
-    """Return the one mistake that leaves these signatures, or None: never a guess.
+    """Return the known mistake that leaves these signatures, or None unless exactly one does.
 
     If a judge named a symptom, the first symptom alone is compared.
     """
@@ -3648,23 +3801,26 @@ def recognise(
 
 
 def _first_symptom(signatures: Sequence[Signature]) -> str:
+    """Return the first label that is a symptom named by a judge, or ""."""
     return next((label for label, _ in signatures if label.startswith("symptom ")), "")
 
 
 def signatures_digest(signatures: Sequence[Signature]) -> str:
-    """A short name that is equal for equal ways of failing."""
+    """Return a short digest that is the same for functions that fail in the same way."""
     return _digest([(label, round(number / RESOLUTION)) for label, number in signatures])
 
 
-# For all of a function's public cases, which right code answers in milliseconds.
+# The time limit for all of a function's public cases, which right code answers in milliseconds.
 CHECK_SECONDS = 3.0
-# A loop around a function that is known to be wrong is not worth waiting out, and nor is a second
-# endless loop in one list.
+# The shorter limit for a function that calls a failing one, or that is checked after another has
+# hung. A likely endless loop is not worth the full wait.
 HURRIED_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
 class Status:
+    """The result of checking one task or question, with what to show the student."""
+
     word: str  # PASSED, RECORDED, WAITING, BLOCKED or FAILED
     headline: str
     blocks: Sequence[Block] = ()
@@ -3673,16 +3829,17 @@ class Status:
 
     @property
     def ready(self) -> bool:
+        """Whether the function passed its check, or the question has a valid answer."""
         return self.word in ("PASSED", "RECORDED")
 
 
 @dataclass
-class _Observed:
+class _CaseRun:
     """One public case, with what the student's code printed and raised on it."""
 
     verdict: Verdict
-    printed: Printed
-    place: list[Block] = field(default_factory=list)
+    printed: CapturedOutput
+    error_lines: list[Block] = field(default_factory=list)
     stopped_in: str = ""  # the student's function in which it raised or hung
 
 
@@ -3692,17 +3849,18 @@ def check(name: object) -> None:
     status = Checker(namespace).status(meant_name(name, namespace))
     message = card(status.word, status.headline, status.blocks)
     if validating():
-        tell_validator(message, status.ready)
+        print_for_validator(message, status.ready)
     else:
-        tell(message)
+        show_block(message)
 
 
 def public_cases(name: str) -> list[Case]:
+    """Return the public cases of the task `name`, from checks.json."""
     return [Case.unpack(data) for data in public_checks()["tasks"][name]["examples"]]
 
 
 class Checker:
-    """The state of the kernel's functions and answers. Runs each function's cases at most once."""
+    """A checker of the kernel's functions and answers. It runs each function's cases only once."""
 
     def __init__(self, namespace: dict[str, Any]) -> None:
         self.namespace = namespace
@@ -3711,16 +3869,18 @@ class Checker:
         self._known: dict[str, Status] = {}
 
     def status(self, name: str) -> Status:
+        """Check the task or question `name`, or return a task's result from an earlier call."""
         if name in self.questions:
-            return self._question(name)
+            return self._check_question(name)
         if name not in self.tasks:
             names = [*self.tasks, *self.questions]
-            return Status("FAILED", choose_from(say("check"), name, names))
+            return Status("FAILED", unknown_name_message(say("check"), name, names))
         if name not in self._known:
-            self._known[name] = self._task(name)
+            self._known[name] = self._check_task(name)
         return self._known[name]
 
-    def _question(self, name: str) -> Status:
+    def _check_question(self, name: str) -> Status:
+        """Check that a question's variable is set to one of its letters, right or not."""
         value, choices = self.namespace.get(name), self.questions[name]
         letter = read_choice(value, choices)
         if not letter:
@@ -3734,7 +3894,8 @@ class Checker:
         chosen = say("{name} is ({letter}).", name=name, letter=letter)
         return Status("RECORDED", sentences([chosen, worth]))
 
-    def _task(self, name: str) -> Status:
+    def _check_task(self, name: str) -> Status:
+        """Check that a function exists, could run on the grader, and passes its public cases."""
         if name not in self.namespace:
             headline = say("{name} is not defined: run the cell that defines it.", name=name)
             return Status("WAITING", headline, remark=say("not defined"))
@@ -3751,23 +3912,27 @@ class Checker:
         if needs.problem:
             return Status("FAILED", needs.problem, remark=say("uses what the grader lacks"))
         broken = self._first_broken_call(name)
-        hurried = broken or any(status.hangs_in for status in self._known.values())
-        seconds = HURRIED_SECONDS if hurried else CHECK_SECONDS
+        expects_hang = broken or any(status.hangs_in for status in self._known.values())
+        seconds = HURRIED_SECONDS if expects_hang else CHECK_SECONDS
         # An assignment with a time limit of its own has these in the same proportion.
-        trials = self._try(name, seconds * checks.get("time_scale", 1))
-        status = self._judge(name, trials)
+        trials = self._run_cases(name, seconds * checks.get("time_scale", 1))
+        status = self._status_of_runs(name, trials)
         if status.ready and needs.reminder:
             headline = sentences([status.headline, needs.reminder])
             return replace(status, headline=headline, remark=needs.reminder)
-        return status if status.ready or not broken else self._blocked(name, broken, status)
+        return status if status.ready or not broken else self._blocked_status(name, broken, status)
 
     def _first_broken_call(self, name: str) -> str:
-        """The earliest task that `name` relies on and that fails its own check, or ""."""
+        """Return the first earlier task that `name` uses and that fails its own check, or ""."""
         order, used = list(self.tasks), names_reached([name], self.namespace)
         earlier = (task for task in order[: order.index(name)] if task in used)
         return next((task for task in earlier if not self.status(task).ready), "")
 
-    def _blocked(self, name: str, broken: str, own: Status) -> Status:
+    def _blocked_status(self, name: str, broken: str, own: Status) -> Status:
+        """Return the status that asks the student to write or mend `broken` before `name`.
+
+        `own` is the result of `name`'s own check.
+        """
         if self.status(broken).word == "WAITING":
             headline = say(
                 "{name} calls {broken}: write {broken} first, and run its cell.",
@@ -3781,21 +3946,23 @@ class Checker:
             name=name,
             broken=broken,
         )
-        details = folded(say("What happened meanwhile"), own.blocks)
+        details = folded_block(say("What happened meanwhile"), own.blocks)
         remark = say("mend {name} first", name=broken)
         return Status("BLOCKED", headline, [details], remark, own.hangs_in)
 
-    def _try(self, name: str, seconds: float) -> list[_Observed]:
+    def _run_cases(self, name: str, seconds: float) -> list[_CaseRun]:
+        """Run a task's public cases within `seconds` in all, and stop at one that runs out."""
         limit, trials = TimeLimit(seconds), []
         for case in public_cases(name):
-            trials.append(self._try_case(case, limit))
+            trials.append(self._run_case(case, limit))
             self.printed += trials[-1].printed.count
             if trials[-1].verdict.outcome.kind == "out of time":
                 break
         return trials
 
-    def _try_case(self, case: Case, limit: TimeLimit) -> _Observed:
-        printed, errors = Printed(), list[BaseException]()
+    def _run_case(self, case: Case, limit: TimeLimit) -> _CaseRun:
+        """Run one case under the time limit, and capture its verdict, output and any error."""
+        printed, errors = CapturedOutput(), list[BaseException]()
         try:
             with captured(printed):
                 work = functools.partial(perform, case.call, self.namespace, {}, errors.append)
@@ -3810,13 +3977,14 @@ class Checker:
         except KeyboardInterrupt as error:
             stop_interrupted(error, self.namespace)
         if not errors:
-            return _Observed(case.judge(outcome), printed)
-        function = next(iter(own_places(errors[-1], self.namespace)), "")
-        return _Observed(
-            case.judge(outcome), printed, own_lines(errors[-1], self.namespace), function
+            return _CaseRun(case.judge(outcome), printed)
+        function = next(iter(student_frames(errors[-1], self.namespace)), "")
+        return _CaseRun(
+            case.judge(outcome), printed, student_error_lines(errors[-1], self.namespace), function
         )
 
-    def _judge(self, name: str, trials: list[_Observed]) -> Status:
+    def _status_of_runs(self, name: str, trials: list[_CaseRun]) -> Status:
+        """Return a task's status from its cases' runs, with the smallest failure if any."""
         verdicts = [trial.verdict for trial in trials]
         endless = verdicts[-1].outcome.kind == "out of time"
         failure = verdicts[-1] if endless else smallest_failure(verdicts)
@@ -3852,8 +4020,12 @@ class Checker:
         )
 
     def _advice(self, name: str, verdicts: list[Verdict], stuck: str) -> list[Block]:
+        """Return hints on a failure: a known mistake, a corner case or a wrong form.
+
+        If none of those applies, the sentence `stuck` is used.
+        """
         known = [KnownMistake(**mistake) for mistake in self.tasks[name]["mistakes"]]
-        mistake = recognise([signature(verdict) for verdict in verdicts], known)
+        mistake = recognise_mistake([case_signature(verdict) for verdict in verdicts], known)
         lines: list[str] = [say("Hint: {hint}", hint=mistake.hint)] if mistake else []
         corner = _failing_corner(self.tasks[name].get("corners", []), verdicts)
         if corner:
@@ -3875,13 +4047,14 @@ class Checker:
 
 
 def _failing_corner(corners: list[str], verdicts: list[Verdict]) -> str:
-    """The corner that all the failures share, if cases about something else pass."""
+    """Return the corner case that all the failures are about, if other cases pass, or ""."""
     failing = {corner for corner, verdict in zip(corners, verdicts) if not verdict.passed}
     alone = len(failing) == 1 and len(set(corners)) > 1 and len(verdicts) == len(corners)
     return failing.pop() if alone else ""
 
 
-def _failure_blocks(trial: _Observed, verdicts: list[Verdict]) -> list[Block]:
+def _failure_blocks(trial: _CaseRun, verdicts: list[Verdict]) -> list[Block]:
+    """Return the blocks that show one failed case: its diff, input, error lines and output."""
     diff = make_diff(trial.verdict, verdicts)
     whole = [(name, as_code(value)) for name, value in trial.verdict.case.call.arguments.items()]
     blocks = [diff_block(diff)]
@@ -3890,12 +4063,13 @@ def _failure_blocks(trial: _Observed, verdicts: list[Verdict]) -> list[Block]:
         if not diff.setup:
             lines.append(setup_code(trial.verdict.case.call))
         code = listing("", "\n".join(lines).rstrip())
-        blocks.append(folded(say("The whole input, to paste into a cell"), [code]))
-    return [*blocks, *trial.place, *trial.printed.blocks(say("On this case it printed:"))]
+        blocks.append(folded_block(say("The whole input, to paste into a cell"), [code]))
+    return [*blocks, *trial.error_lines, *trial.printed.blocks(say("On this case it printed:"))]
 
 
-def _all_printed(trials: list[_Observed]) -> list[Block]:
-    together = Printed()
+def _all_printed(trials: list[_CaseRun]) -> list[Block]:
+    """Return a listing of what the student's code printed on all these cases together."""
+    together = CapturedOutput()
     for trial in trials:
         together.write("".join(f"{line}\n" for line in trial.printed.lines))
         together.count += trial.printed.count - len(trial.printed.lines)
@@ -3903,7 +4077,7 @@ def _all_printed(trials: list[_Observed]) -> list[Block]:
 
 
 def names_reached(names: Sequence[str], namespace: Mapping[str, Any]) -> set[str]:
-    """`names`, and every global that their code may look up, through helpers and classes too."""
+    """Return `names`, and every global that their code may use, through helpers and classes too."""
     reached, pending = set(), list(names)
     while pending:
         name = pending.pop()
@@ -3915,6 +4089,7 @@ def names_reached(names: Sequence[str], namespace: Mapping[str, Any]) -> set[str
 
 
 def _own_code(value: object, namespace: Mapping[str, Any]) -> Iterator[CodeType]:
+    """Yield the code objects of a function, or of a class's methods, defined in the notebook."""
     kind = value if isinstance(value, type) else type(value)
     own_class = kind.__module__ == namespace.get("__name__")
     for member in [value, *(vars(kind).values() if own_class else ())]:
@@ -3925,6 +4100,7 @@ def _own_code(value: object, namespace: Mapping[str, Any]) -> Iterator[CodeType]
 
 
 def _globals_read(code: CodeType) -> Iterator[str]:
+    """Yield the name of each global that compiled code reads, in nested functions too."""
     for instruction in dis.get_instructions(code):
         if instruction.opname == "LOAD_GLOBAL":
             yield instruction.argval
@@ -3986,6 +4162,7 @@ def draw_picture(draw: Callable[[Any], None], size: tuple[float, float]) -> Pict
 
 
 def _matplotlib(part: str) -> Any:
+    """Import and return a submodule of matplotlib."""
     return importlib.import_module(f"matplotlib.{part}")
 
 
@@ -4011,6 +4188,7 @@ def _translate_figure(figure: Any) -> bool:
 
 
 def _tick_labels(axis: Any) -> dict[float, str]:
+    """Return the label of each of an axis's major ticks, by its position."""
     places = axis.get_majorticklocs()
     return dict(zip(places, axis.get_major_formatter().format_ticks(places)))
 
@@ -4056,13 +4234,14 @@ def _font_with(characters: frozenset[str], preferred: str) -> str:
     ranks = {name.strip(): rank for rank, name in enumerate(preferred.split(","))}
 
     def unsuitability(font: Any) -> tuple[int, bool, int]:
+        """Return a sort key that puts preferred, upright and regular fonts first."""
         weight = font.weight if isinstance(font.weight, int) else 400
         return ranks.get(font.name, len(ranks)), font.style != "normal", abs(weight - 400)
 
     for fonts in _installed_fonts():
         for font in sorted(fonts, key=unsuitability):
             if _has_characters(font, characters):
-                return _family_for(font)
+                return _register_font(font)
     return ""
 
 
@@ -4079,6 +4258,7 @@ def _installed_fonts() -> Iterator[list[Any]]:
 
 
 def _has_characters(font: Any, characters: frozenset[str]) -> bool:
+    """Return whether a font has real glyphs for all these characters."""
     # From matplotlib 3.11 on, each face of a collection is listed. Before, only the first is.
     face = {"face_index": font.index} if getattr(font, "index", 0) else {}
     try:
@@ -4088,7 +4268,7 @@ def _has_characters(font: Any, characters: frozenset[str]) -> bool:
     return not glyph_of(ord(_NO_CHARACTER)) and all(glyph_of(ord(c)) for c in characters)
 
 
-def _family_for(font: Any) -> str:
+def _register_font(font: Any) -> str:
     """Register a font under a new family name, and return that name.
 
     It is listed as both regular and bold, since matplotlib warns of a missing weight.
@@ -4154,7 +4334,7 @@ def _find(
     known = {name: value for name, value in lab_names().items() if isinstance(value, kind)}
     name = meant_name(given, {})
     if name not in known:
-        tell(card("STOPPED", choose_from(what, name, list(known))))
+        show_block(card("STOPPED", unknown_name_message(what, name, list(known))))
         return None
     offered = known[name].settings
     for setting in sorted(settings.keys() - offered.keys()):
@@ -4164,7 +4344,7 @@ def _find(
             setting=setting,
             offered=joined(offered) or say("none"),
         )
-        tell(card("STOPPED", problem))
+        show_block(card("STOPPED", problem))
         return None
     return known[name]
 
@@ -4175,12 +4355,12 @@ def _can_run(chosen: Experiment, checker: Checker) -> bool:
     waiting = joined(name for name, status in states.items() if status.word == "WAITING")
     if waiting:
         needs = say("This experiment needs {names}. Run it again once written.", names=waiting)
-        tell(card("WAITING", needs))
+        show_block(card("WAITING", needs))
         return False
     for status in states.values():
         if status.hangs_in:
             needs = say("This experiment needs {name}, which hangs.", name=status.hangs_in)
-            tell(card("STOPPED", needs, status.blocks))
+            show_block(card("STOPPED", needs, status.blocks))
             return False
     failed = joined(
         say("{name} ({remark})", name=name, remark=status.remark)
@@ -4189,7 +4369,7 @@ def _can_run(chosen: Experiment, checker: Checker) -> bool:
     )
     if failed:
         doubt = say("This result may be wrong. See the check of {failed}.", failed=failed)
-        tell(card("CAUTION", doubt))
+        show_block(card("CAUTION", doubt))
     return True
 
 
@@ -4197,25 +4377,27 @@ def _experiment_view(
     chosen: Experiment, namespace: dict[str, Any], settings: dict[str, Any]
 ) -> _View:
     """Run an experiment, and return its table and plot, or the reason why it stopped."""
-    limit, printed = TimeLimit(CALL_SECONDS), Printed()
-    functions = {name: _renewing(limit, namespace[name]) for name in chosen.functions}
+    limit, printed = TimeLimit(CALL_SECONDS), CapturedOutput()
+    functions = {name: _renewing_limit(limit, namespace[name]) for name in chosen.functions}
     call = Call("chosen", settings, True, {name: form_of(public_cases(name)) for name in functions})
     try:
         with captured(printed), usual_float_errors():
-            table = limit.run(lambda: tabulate(call, functions, {call.name: chosen}))
+            table = limit.run(lambda: run_experiment(call, functions, {call.name: chosen}))
         picture = draw_picture(functools.partial(chosen.plot, table), FIGURE_SIZE)
     except KeyboardInterrupt as error:
         stop_interrupted(error, namespace)
     except (Exception, SystemExit, OutOfTime) as error:
-        place = own_lines(error, namespace)
+        place = student_error_lines(error, namespace)
         message = card("STOPPED", _why_stopped(error, bool(place)), place + printed.blocks())
         return _View([message])
-    description = translated(say("A plot of: {title}", title=said(table.title)))
+    description = translated(say("A plot of: {title}", title=lab_message(table.title)))
     return _View([*printed.blocks(), _table_block(table)], picture, description)
 
 
-def _renewing(limit: TimeLimit, function: Function) -> Function:
+def _renewing_limit(limit: TimeLimit, function: Function) -> Function:
     """Wrap a function so that each call starts the time limit afresh."""
+    if isinstance(function, type):
+        return function  # the experiment must see that it is a class, as it does on the grader
 
     def call(*arguments: Any) -> Any:
         limit.renew()
@@ -4225,29 +4407,33 @@ def _renewing(limit: TimeLimit, function: Function) -> Function:
 
 
 def _why_stopped(error: BaseException, in_own_code: bool) -> str:
+    """Return a sentence on why an experiment stopped: a time-out, or whose code raised what."""
     if isinstance(error, OutOfTime):
         return say(
             "One step was still running after {seconds:g} s; look for an endless loop.",
             seconds=CALL_SECONDS,
         )
     if in_own_code:
-        return say("Your code {fault}.", fault=_raised(error))
+        return say("Your code {fault}.", fault=_describe_raised(error))
     return say(
         "The experiment {fault}. Check its settings, and what your functions return.",
-        fault=_raised(error),
+        fault=_describe_raised(error),
     )
 
 
-def _raised(error: BaseException) -> str:
+def _describe_raised(error: BaseException) -> str:
     """Describe an error as "raised ...", translating its text if `lab.py` marked that."""
-    return without_stop(failed_call("raised", type(error).__name__, lab_wording(str(error))))
+    return message_without_stop(
+        failed_call("raised", type(error).__name__, lab_wording(str(error)))
+    )
 
 
 def _diagram_view(chosen: Diagram, settings: dict[str, Any]) -> _View:
+    """Draw a diagram, and return its picture or the reason why it stopped."""
     try:
         picture = draw_picture(functools.partial(chosen.draw, **settings), chosen.size)
     except Exception as error:
-        problem = say("The diagram {fault}. Check its settings.", fault=_raised(error))
+        problem = say("The diagram {fault}. Check its settings.", fault=_describe_raised(error))
         return _View([card("STOPPED", problem)])
     description = translated(authored(inspect.getdoc(chosen.draw) or say("A diagram")))
     return _View([], picture, " ".join(description.split()))
@@ -4268,12 +4454,12 @@ def _present(view_of: Callable[[dict[str, Any]], _View], settings: dict[str, Any
         _show_picture(view, {WIDGET_FORMAT: model})
         return
     for block in view.blocks:
-        tell(block)
+        show_block(block)
     if view.picture.png:
         _show_picture(view, {})
     if view.picture.png and sliders:
-        shown = ", ".join(f"{name}={_label(value)}" for name, value in starts.items())
-        tell_plainly(
+        shown = ", ".join(f"{name}={_setting_label(value)}" for name, value in starts.items())
+        show_text(
             say(
                 "Shown for {settings}. For sliders, install ipywidgets; or type other values.",
                 settings=shown,
@@ -4283,7 +4469,7 @@ def _present(view_of: Callable[[dict[str, Any]], _View], settings: dict[str, Any
 
 @functools.cache  # once is enough
 def _mention_missing_font() -> None:
-    tell_plainly(
+    show_text(
         say(
             "Plots are labelled in English, because no font here has this notebook's characters. "
             "To change that, install one and restart the kernel."
@@ -4296,7 +4482,7 @@ def _show_picture(view: _View, richer: dict[str, Any]) -> None:
     if in_jupyter():
         data = base64.b64encode(view.picture.png).decode()
         bundle = {**richer, "image/png": data, "text/plain": view.description}
-        publish(bundle, {"image/png": {"alt": view.description}})
+        show_bundle(bundle, {"image/png": {"alt": view.description}})
         return
     plt = importlib.import_module("matplotlib.pyplot")
     figure = plt.figure()
@@ -4322,7 +4508,7 @@ def _slider_box(
     """Return a widget that has the sliders above a view, and redraws it when one moves."""
     controls = {
         name: widgets.SelectionSlider(
-            options=[(_label(value), index) for index, value in enumerate(each.values)],
+            options=[(_setting_label(value), index) for index, value in enumerate(each.values)],
             value=each.start,
             description=name,
             continuous_update=False,
@@ -4350,14 +4536,16 @@ def _slider_box(
     return widgets.VBox([*controls.values(), picture, text])
 
 
-def _label(value: object) -> str:
+def _setting_label(value: object) -> str:
+    """Return a setting's value as short text for a slider."""
     return f"{value:.3g}" if isinstance(value, float) else str(value)
 
 
 def _table_block(table: Table) -> Block:
+    """Return a block that shows an experiment table, with its title and labels translated."""
     title = lab_wording(table.title)
     names = [lab_wording(str(row)) for row in table.rows]
-    body = [[name, *map(_figure, row)] for name, row in zip(names, table.values)]
+    body = [[name, *map(_table_number, row)] for name, row in zip(names, table.values)]
     cells = [[lab_wording(name) for name in (table.index, *table.columns)], *body]
     head, *escaped = [[html.escape(cell) for cell in row] for row in cells]
     rows = "".join(
@@ -4370,7 +4558,7 @@ def _table_block(table: Table) -> Block:
     return Block("\n".join([title, *aligned(cells)]), markup)
 
 
-def _figure(number: float) -> str:
+def _table_number(number: float) -> str:
     """Format a number, with no comma below 10,000: "3,108" would be misread beside "3.881"."""
     return f"{number:,.0f}" if 1e4 <= abs(number) < 1e9 else f"{number:.4g}"
 
@@ -4383,39 +4571,40 @@ def hint(name: object) -> None:
     tasks = public_checks()["tasks"]
     task = meant_name(name, sys._getframe(1).f_globals)
     if task not in tasks:
-        tell(card("STOPPED", choose_from(say("task"), task, list(tasks))))
+        show_block(card("STOPPED", unknown_name_message(say("task"), task, list(tasks))))
         return
     hints = tasks[task].get("hints", [])
     if not hints:
         advice = say("{task} has no hints. Try the example in its docstring by hand.", task=task)
-        tell(card("HINT", advice))
+        show_block(card("HINT", advice))
         return
     _hints_shown[task] = shown = min(_hints_shown[task] + 1, len(hints))
     for number, text in enumerate(hints[:shown], 1):
         message = say("{number} of {total}: {hint}", number=number, total=len(hints), hint=text)
         if number == shown < len(hints):
             message += "\n\n" + say("Run this cell again for the next hint.")
-        tell_markdown("HINT", message)
+        show_markdown("HINT", message)
 
 
 def selfcheck(name: str, answer: object = None) -> None:
     """Find out at once whether you have understood. Nothing is recorded or graded."""
     known, name = public_checks().get("selfchecks", {}), meant_name(name, {})
     if name not in known:
-        tell(card("STOPPED", choose_from(say("self-check"), name, list(known))))
+        show_block(card("STOPPED", unknown_name_message(say("self-check"), name, list(known))))
         return
     asked = known[name]
     given = read_choice(answer, asked["choices"]) if asked["choices"] else read_number(answer)
     if given is None:
-        tell(card("WAITING", _how_to_answer(asked["choices"])))
+        show_block(card("WAITING", _how_to_answer(asked["choices"])))
     elif _matches(given, asked["key"], asked):
-        tell_markdown("RIGHT", asked["why"])
+        show_markdown("RIGHT", asked["why"])
     else:
         replies = (text for wrong, text in asked["replies"] if _matches(given, wrong, asked))
-        tell_markdown("NOT YET", next(replies, say("Think again, and try another answer.")))
+        show_markdown("NOT YET", next(replies, say("Think again, and try another answer.")))
 
 
 def _how_to_answer(choices: str) -> str:
+    """Return a sentence that asks for one of the `choices`, or for a number if there are none."""
     if not choices:
         return say("Give a number as your answer, and run the cell. It is not graded.")
     return say(
@@ -4434,14 +4623,14 @@ def _matches(given: str | float, wanted: Any, asked: dict[str, Any]) -> bool:
 
 PLACEHOLDER = say("*Double-click and replace this line with your answer.*")
 
-# A written item's name, and in one starter its title, and its answer's label and placeholder.
+# A written item's name, with the title, answer label and placeholder that one starter gives it.
 AnswerFrame = tuple[str, str, str, str]
 
 # A heading, or lines up to the next blank line or heading.
 PARAGRAPH = re.compile(r"^#{1,6} .*|^[^\S\n]*\S.*(?:\n(?!#{1,6} )[^\S\n]*\S.*)*", re.MULTILINE)
 # A picture is the same whether it is attached or written out in the text.
 _PICTURE_SOURCE = re.compile(r"(?:attachment:|data:image/)[^\s)\"'>]*")
-# Far more than a starter has in one cell, or in one paragraph. The rest is the student's.
+# These are far more than a starter has in one cell or paragraph, so the excess is the student's.
 _MAX_PARAGRAPHS, _MAX_GIVEN_LINES, _LONGEST_GIVEN = 2_000, 30, 10_000
 _MAX_LOOKAHEAD = 50  # paragraphs below a heading that are read to tell whose heading it is
 # What is left of a placeholder or a formula once its words are deleted.
@@ -4454,26 +4643,31 @@ _TITLE = re.compile(
 
 
 def answer_marker(title: str) -> str:
+    """Return the bold label that opens the cell for the written answer with this title."""
     return say("**Your answer ({title}):**", title=title)
 
 
-def paragraph_print(paragraph: str) -> str:
-    """A short digest. Exports and editors change spacing, so that is left out."""
+def paragraph_digest(paragraph: str) -> str:
+    """Return a short digest of a paragraph that ignores spacing and pictures' addresses.
+
+    Exports and editors change both.
+    """
     text = "".join(_PICTURE_SOURCE.sub("", paragraph).split())
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:10]
 
 
-def paragraph_prints(texts: Iterable[str]) -> set[str]:
-    return {paragraph_print(paragraph) for text in texts for paragraph in PARAGRAPH.findall(text)}
+def paragraph_digests(texts: Iterable[str]) -> set[str]:
+    """Return the digest of every paragraph in these texts."""
+    return {paragraph_digest(paragraph) for text in texts for paragraph in PARAGRAPH.findall(text)}
 
 
 @dataclass(frozen=True)
 class Starter:
-    """What students were given. It is plain data, to be stored as JSON."""
+    """A description of the notebook that students were given, as plain data for JSON."""
 
     titles: Sequence[tuple[str, str]] = ()  # the name and title of each written item
     graded: Sequence[str] = ()  # the names of the tasks and questions
-    paragraphs: str = ""  # the print of each, with spaces between
+    paragraphs: str = ""  # the digest of each, with spaces between
     frames: Sequence[AnswerFrame] = ()  # of its translations, and of earlier starters
     data_files: Sequence[str] = ()  # the digest of each that was handed out with the notebook
     landmarks: Sequence[Sequence[str]] = ()  # the cells of an imported starter, which has no labels
@@ -4493,11 +4687,11 @@ class Passage(NamedTuple):
 
 
 def split_cells(cells: Iterable[tuple[str, str]], starter: Starter) -> list[Passage]:
-    """A whole notebook in order, from the kind and the source of each cell."""
+    """Split a notebook into passages, in order, given the kind and the source of each cell."""
     titles = tuple((name, title) for name, title in starter.titles)
     frames = tuple((name, title, label, blank) for name, title, label, blank in starter.frames)
     hashable = Starter(titles, tuple(starter.graded), starter.paragraphs, frames)
-    return list(_splitter(hashable).split(list(cells)))
+    return list(_cached_splitter(hashable).split(list(cells)))
 
 
 def passages_under(passages: Iterable[Passage], name: str) -> list[Passage]:
@@ -4506,7 +4700,7 @@ def passages_under(passages: Iterable[Passage], name: str) -> list[Passage]:
 
 
 def has_content(passage: Passage) -> bool:
-    """Return whether it is the student's, and more than Markdown's leftover punctuation."""
+    """Return whether a passage is the student's, and more than leftover Markdown punctuation."""
     return passage.own and not _ONLY_MARKUP.fullmatch(passage.text)
 
 
@@ -4531,7 +4725,7 @@ class _Span(NamedTuple):
 
 
 class _Splitter:
-    """Splits notebooks that were begun from one starter."""
+    """A splitter of notebooks into passages, for those that were begun from one starter."""
 
     def __init__(self, starter: Starter) -> None:
         self.given = frozenset(starter.paragraphs.split())
@@ -4541,7 +4735,7 @@ class _Splitter:
         frames = [
             frame for frame in (*starter.frames, *current) if frame[0] in dict(starter.titles)
         ]
-        self.names = {title_letters(title): name for name, title, _, _ in frames}
+        self.names = {normalised_title(title): name for name, title, _, _ in frames}
         self.labels = {label.strip("*:： "): name for name, _, label, _ in frames}
         blanks = {PLACEHOLDER, *(blank for _, _, _, blank in frames)}
         self.words = [*self.labels, *sorted(blank.strip("*") for blank in blanks)]
@@ -4556,19 +4750,21 @@ class _Splitter:
         self._cached_spans = lru_cache(maxsize=1024)(self._cell_spans)
 
     def split(self, cells: Sequence[tuple[str, str]]) -> Iterator[Passage]:
+        """Yield the passages of a notebook, merging neighbouring spans that belong together."""
         spans: list[tuple[int, _Span]] = []
         for index, (kind, source) in enumerate(cells):
             find = self._cached_spans if len(source) < _LONGEST_GIVEN else self._cell_spans
             spans += [(index, span) for span in find(kind, source)]
-        places = _place_spans(spans, [source for _, source in cells])
-        for (index, own, answer, also), places_in_run in groupby(places, lambda place: place[1:]):
-            run, (kind, source) = [place[0] for place in places_in_run], cells[index]
+        placed = _place_spans(spans, [source for _, source in cells])
+        for (index, own, answer, also), group in groupby(placed, lambda place: place[1:]):
+            run, (kind, source) = [place[0] for place in group], cells[index]
             text = source[run[0].start : run[-1].end]
             placeholder = any(span.kind == "placeholder" for span in run)
             yield Passage(index, kind, text, own, answer, run[0].graded, also, placeholder)
 
     def _cell_spans(self, kind: str, source: str) -> list[_Span]:
-        spans = list(self._spans(source))
+        """Return a cell's spans. A code cell is one span, unless it seems to be a prose cell."""
+        spans = list(self._text_spans(source))
         if kind != "code" or not spans:
             return spans
         graded = bool(self.graded.search(source))
@@ -4578,17 +4774,19 @@ class _Splitter:
         own = any(span.kind == "own" for span in spans)
         return [_Span("own" if own else "given", 0, len(source), graded=graded)]
 
-    def _spans(self, text: str) -> Iterator[_Span]:
+    def _text_spans(self, text: str) -> Iterator[_Span]:
+        """Yield a span for each answer label, placeholder and paragraph in `text`."""
         at = 0
         # Looking for the plain words first is many times faster.
         for frame in self.frame.finditer(text) if any(w in text for w in self.words) else ():
-            yield from self._paragraphs(text, at, frame.start())
+            yield from self._paragraph_spans(text, at, frame.start())
             opens = self.labels.get(frame[1], "")
             yield _Span("label" if opens else "placeholder", *frame.span(), opens)
             at = frame.end()
-        yield from self._paragraphs(text, at, len(text))
+        yield from self._paragraph_spans(text, at, len(text))
 
-    def _paragraphs(self, text: str, start: int, end: int) -> Iterator[_Span]:
+    def _paragraph_spans(self, text: str, start: int, end: int) -> Iterator[_Span]:
+        """Yield spans for the paragraphs of `text[start:end]`, marking whose text each is."""
         for count, found in enumerate(PARAGRAPH.finditer(text[start:end])):
             paragraph, at = found[0], start + found.start()
             if count == _MAX_PARAGRAPHS:
@@ -4602,24 +4800,27 @@ class _Splitter:
                 yield _Span("own", at + given + bool(given), at + len(paragraph), *named)
 
     def _given_length(self, paragraph: str) -> int:
-        """How much of it is the starter's: a student may type on the very next line."""
+        """Return how many of a paragraph's first characters are the starter's.
+
+        That may be only some, since a student may type on the very next line.
+        """
         if len(paragraph) > _LONGEST_GIVEN:
             return 0
-        if paragraph_print(paragraph) in self.given:
+        if paragraph_digest(paragraph) in self.given:
             return len(paragraph)
         ends = [line.start() for line in re.finditer("\n", paragraph)][:_MAX_GIVEN_LINES]
-        return next((n for n in reversed(ends) if paragraph_print(paragraph[:n]) in self.given), 0)
+        return next((n for n in reversed(ends) if paragraph_digest(paragraph[:n]) in self.given), 0)
 
     def _item_named(self, paragraph: str) -> tuple[str, bool]:
         """Return the item whose title opens the paragraph, and whether it is only being cited."""
         title = _TITLE.match(paragraph)
         if not title:
             return "", False
-        name = self.names.get(title_letters(title["heading"] or title["bold"]), "")
+        name = self.names.get(normalised_title(title["heading"] or title["bold"]), "")
         return name, bool(title["sentence"])
 
 
-def title_letters(text: str) -> str:
+def normalised_title(text: str) -> str:
     """Return a title without its case, spacing and punctuation, which students change."""
     return re.sub(r"[\W_]", "", text).casefold()
 
@@ -4627,7 +4828,10 @@ def title_letters(text: str) -> str:
 def _place_spans(
     spans: list[tuple[int, _Span]], sources: list[str]
 ) -> Iterator[tuple[_Span, int, bool, str, str]]:
-    """Yield each span with the `cell`, `own`, `answer` and `also` of its passage."""
+    """Decide whose each span is, and which written items it belongs to.
+
+    This yields each span with the `cell`, `own`, `answer` and `also` fields of its Passage.
+    """
     # The starter's headings, and its labels and prompts that name an item.
     landmarks = {
         index: (span.kind, span.opens or sources[cell][span.start : span.end].strip())
@@ -4683,15 +4887,15 @@ def _heads_only_own(ahead: list[tuple[int, _Span]], repeated: bool) -> bool:
 
 
 @lru_cache(maxsize=16)
-def _splitter(starter: Starter) -> _Splitter:
+def _cached_splitter(starter: Starter) -> _Splitter:
     return _Splitter(starter)
 
 
-_SHOWN = re.compile("image/(?!hei[cf]|tiff)")
+_BROWSER_IMAGE_TYPE = re.compile("image/(?!hei[cf]|tiff)")
 
 
 @dataclass(frozen=True)
-class Saved:
+class SavedNotebook:
     """The contents of the student's notebook as it was last saved."""
 
     origin: str  # a sentence for the hand-in list, which says where this was read from
@@ -4704,7 +4908,7 @@ class Saved:
         return [source for kind, source in self.cells if kind == "code" and source.strip()]
 
 
-def find_saved(namespace: Mapping[str, Any]) -> Saved | None:
+def find_saved(namespace: Mapping[str, Any]) -> SavedNotebook | None:
     """Return this kernel's notebook: the one its editor names, or else the only one, or None."""
     if "google.colab" in sys.modules:
         return _ask_colab()
@@ -4715,7 +4919,7 @@ def find_saved(namespace: Mapping[str, Any]) -> Saved | None:
     return found[0] if len(found) == 1 else None
 
 
-def _read_all(paths: Iterable[Path]) -> Iterator[Saved]:
+def _read_all(paths: Iterable[Path]) -> Iterator[SavedNotebook]:
     """Yield the contents of those of `paths` that are notebooks of this assignment."""
     for path in paths:
         try:
@@ -4727,33 +4931,36 @@ def _read_all(paths: Iterable[Path]) -> Iterator[Saved]:
             origin = say(
                 "This list read {name} as it was saved at {when}.", name=path.name, when=when
             )
-            yield Saved(origin, cells, pictures)
+            yield SavedNotebook(origin, cells, pictures)
 
 
-def _ask_colab() -> Saved | None:
+def _ask_colab() -> SavedNotebook | None:
     """Ask Colab's page for the notebook, since Colab keeps no file beside the kernel."""
     with contextlib.suppress(Exception):  # this is no documented interface, and it may go away
         message = importlib.import_module("google.colab._message")
         reply = message.blocking_request("get_ipynb", request="", timeout_sec=5)
         origin = say("This list read the notebook that is open in Colab.")
-        return Saved(origin, *_cells_of(reply["ipynb"]))
+        return SavedNotebook(origin, *_cells_of(reply["ipynb"]))
     return None
 
 
 def _cells_of(notebook: Any) -> tuple[list[tuple[str, str]], list[set[str]]]:
-    """Return the `cells` and `pictures` of a Saved."""
+    """Return each cell's kind and source, and its pasted pictures' names, from notebook JSON."""
     cells = notebook["cells"]
     pasted = (dict(cell.get("attachments") or {}) for cell in cells)
-    pictures = [{name for name in each if any(map(_SHOWN.match, each[name]))} for each in pasted]
+    pictures = [
+        {name for name in each if any(map(_BROWSER_IMAGE_TYPE.match, each[name]))}
+        for each in pasted
+    ]
     return [(cell["cell_type"], "".join(cell["source"])) for cell in cells], pictures
 
 
 def cells_run() -> list[str]:
     """Return the source of each cell that this kernel has run, in order."""
-    return [source for source in shell().history_manager.input_hist_raw if source.strip()]
+    return [source for source in ipython_shell().history_manager.input_hist_raw if source.strip()]
 
 
-def ran_once_in_order(saved: Saved) -> bool:
+def ran_once_in_order(saved: SavedNotebook) -> bool:
     """Return whether the kernel has so far run just the saved cells, once each and in order."""
     ran = [source.strip() for source in cells_run()]
     return ran == [source.strip() for source in saved.code[: len(ran)]]
@@ -4767,7 +4974,7 @@ class _Definition:
     reads: frozenset[str]  # the globals that running it reads
 
 
-def stale_names(names: Iterable[str], saved: Saved) -> tuple[list[str], list[str]]:
+def stale_names(names: Iterable[str], saved: SavedNotebook) -> tuple[list[str], list[str]]:
     """Return the kernel's names that `saved` does not define, and those it defines differently.
 
     Only `names`, and the globals that they were made from, are compared.
@@ -4787,7 +4994,7 @@ def stale_names(names: Iterable[str], saved: Saved) -> tuple[list[str], list[str
 def _definitions(cells: list[str]) -> dict[str, _Definition]:
     """Return, for each name, the last top-level statement that sets it."""
     found: dict[str, _Definition] = {}
-    for statement, steps in (pair for source in cells for pair in _compiled(source)):
+    for statement, steps in (pair for source in cells for pair in _compiled_statements(source)):
         reads = frozenset(step.argval for step in steps if step.opname == "LOAD_NAME")
         names = [step.argval for step in steps if step.opname in ("STORE_NAME", "STORE_GLOBAL")]
         if isinstance(statement, ast.ImportFrom) and statement.names[0].name == "*":
@@ -4796,13 +5003,13 @@ def _definitions(cells: list[str]) -> dict[str, _Definition]:
     return found
 
 
-def _compiled(source: str) -> list[tuple[ast.stmt, list[dis.Instruction]]]:
+def _compiled_statements(source: str) -> list[tuple[ast.stmt, list[dis.Instruction]]]:
     """Return a cell's statements with their bytecode, or none if the cell does not compile."""
     source = re.sub(r"\A\s*%%(time|capture)\b.*", "", source)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            statements = ast.parse(shell().transform_cell(source)).body
+            statements = ast.parse(ipython_shell().transform_cell(source)).body
             codes = [compile(ast.Module([s], []), "<cell>", "exec") for s in statements]
     except (SyntaxError, ValueError, RecursionError):
         return []
@@ -4827,8 +5034,8 @@ def summary() -> None:
     rows += _written_rows(saved)
     words = [word for word, _, _ in rows]
     done = sum(word in ("PASSED", "RECORDED", "WRITTEN") for word in words)
-    mismatches = _mismatches(list(states), namespace, saved)
-    doubts = [] if mismatches else _doubts(saved)
+    mismatches = _stale_kernel_warnings(list(states), namespace, saved)
+    doubts = [] if mismatches else _uncertainty_warnings(saved)
     unsure = words.count("UNKNOWN") + words.count("CAUTION")
     if mismatches or done + unsure < len(rows):
         word = "NOT READY"
@@ -4846,10 +5053,10 @@ def summary() -> None:
     notes.append(say("Hidden cases and a person's marking remain."))
     warned = [card("CAUTION", text) for text in mismatches + doubts]
     blocks = [*warned, checklist(rows), paragraph(sentences(notes))]
-    tell(card(word, say("{done} of {total} are done.", done=done, total=len(rows)), blocks))
+    show_block(card(word, say("{done} of {total} are done.", done=done, total=len(rows)), blocks))
 
 
-def _written_rows(saved: Saved | None) -> list[tuple[str, str, str]]:
+def _written_rows(saved: SavedNotebook | None) -> list[tuple[str, str, str]]:
     """Return a verdict, a title and a remark for each written answer."""
     if "starter" not in public_checks():
         return [("UNKNOWN", say("Written answers"), say("checks.json is too old to list them"))]
@@ -4880,7 +5087,7 @@ def _written_rows(saved: Saved | None) -> list[tuple[str, str, str]]:
     return rows
 
 
-def _outside_links(under: list[Passage], saved: Saved) -> Iterator[str]:
+def _outside_links(under: list[Passage], saved: SavedNotebook) -> Iterator[str]:
     """Yield the addresses of an answer's pictures and files that the notebook does not hold."""
     prose = [passage for passage in under if passage.own and passage.kind == "markdown"]
     for passage in prose:
@@ -4895,9 +5102,11 @@ def _outside_links(under: list[Passage], saved: Saved) -> Iterator[str]:
         yield prose[0].text.strip()
 
 
-def _mismatches(names: list[str], namespace: dict[str, Any], saved: Saved | None) -> list[str]:
+def _stale_kernel_warnings(
+    names: list[str], namespace: dict[str, Any], saved: SavedNotebook | None
+) -> list[str]:
     """Return warnings if `names` depend on code in the kernel that the saved notebook lacks."""
-    if not saved or not shell():
+    if not saved or not ipython_shell():
         return []
     gone, changed = stale_names(names_reached(names, namespace), saved)
     problems = []
@@ -4919,14 +5128,14 @@ def _mismatches(names: list[str], namespace: dict[str, Any], saved: Saved | None
     return [sentences([problem, graded, _START_AFRESH]) for problem in problems]
 
 
-def _doubts(saved: Saved | None) -> list[str]:
+def _uncertainty_warnings(saved: SavedNotebook | None) -> list[str]:
     """Return a warning if the list can't be sure that the saved notebook works by itself."""
     if not saved:
         doubt = say(
             "This list can't tell which file is your notebook, so it can't see your written "
             "answers, or whether the kernel matches the file."
         )
-    elif not shell():
+    elif not ipython_shell():
         return [
             say("Outside Jupyter, this list can't tell whether it ran the saved notebook's code.")
         ]

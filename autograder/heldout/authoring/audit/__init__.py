@@ -20,9 +20,9 @@ from heldout.authoring.audit.sources import check_sources
 from heldout.authoring.audit.teaching import add_teaching_advice, check_corners
 from heldout.authoring.audit.wrong import check_wrong_code
 from heldout.authoring.translation import mending_advice, translation_faults
+from heldout.course.current import read_suite
 from heldout.course.folder import Folder
 from heldout.course.modules import Modules
-from heldout.course.suite import read_suite
 
 
 def audit_assignment(

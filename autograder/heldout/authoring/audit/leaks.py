@@ -179,6 +179,7 @@ def _case_secrets(suite: Suite) -> Iterator[_Secret]:
             for value in (*_inputs(case), case.expected):
                 if (
                     isinstance(value, np.ndarray)
+                    and not value.dtype.hasobject
                     and _significant_digits(_numbers_of_value(value)) >= RUN_DIGITS
                 ):
                     packed = encode(value)["array"][-1]

@@ -65,7 +65,7 @@ def _fill_source(source: SourceAssignment, notebook: Any, path: Path, output: Pa
     notebook.cells = list(_tagged_with_questions(notebook.cells))
     made = NotebookTransformer(assignment, manager).transform_notebook(notebook)
     solved = made.transformed_nb.cells
-    questions = [cell.metadata.get(_TAG, "") for cell in solved]
+    questions = [*(cell.metadata.get(_TAG, "") for cell in solved), ""]  # none follows the last
     for index, cell in enumerate(solved):
         cell.metadata[_TAG] = index
     for name in [*assignment.files, *assignment.autograder_files]:

@@ -137,7 +137,7 @@ class Bench:
                 rows += self._read_reply(
                     self._ask("run", batch, list(cases), limits, with_fingerprints), batch, cases
                 )
-            except (TypeError, ValueError, IndexError):
+            except (TypeError, ValueError, IndexError, OverflowError):
                 self._restart()
                 # Retry a batch one source at a time, to find which one broke the process.
                 batch_size = 1 if len(batch) > 1 else len(sources)

@@ -1,18 +1,22 @@
 """Building the autograder zip: Otter's files, heldout's scripts and engine, and one assignment."""
 
 import io
+import json
 import stat
+import tempfile
 import zipfile
 from pathlib import Path
 
 import msgspec
+from otter import generate
 from packaging.utils import canonicalize_name
 
 from heldout.authoring.tables import tables_bytes
+from heldout.course.current import read_suite
 from heldout.course.folder import BUNDLED, PACKAGE, Course, Folder, has_source, read_source
 from heldout.course.imported import files_in
 from heldout.course.needs import data_files
-from heldout.course.suite import SUITE_FORMAT, Suite, function_names, read_suite
+from heldout.course.suite import SUITE_FORMAT, Suite, function_names
 from heldout.course.texts import read_texts
 from heldout.course.written import history_path
 from heldout.environment.building import requirements
@@ -21,7 +25,6 @@ from heldout.locales import engine_po_files
 from heldout.messages import say
 from heldout.platforms.gradescope import layout
 from heldout.platforms.gradescope.results import encode_results, grader_failure
-from heldout.platforms.otter import otter_files
 
 _SCRIPTS = ("setup.sh", "run_autograder")
 _TESTED_PYTHONS = ("3.10", "3.11")  # with the pins in requirements.txt
@@ -37,7 +40,7 @@ def autograder_zip(folder: Folder) -> bytes:
     """Return an assignment's autograder zip. The same sources give the same bytes."""
     suite = read_suite(folder)
     # heldout's scripts replace Otter's, which install Miniforge under /root and run the notebook.
-    files = otter_files(folder.name) | _image_files(runtime_of(folder))
+    files = _otter_files(folder.name) | _image_files(runtime_of(folder))
     texts = read_texts(folder.english, suite)
     files |= {name: encode_results(grader_failure(why, texts)) for name, why in _FALLBACKS.items()}
     files[layout.ASSIGNMENT] = folder.name.encode()
@@ -55,6 +58,29 @@ def autograder_zip(folder: Folder) -> bytes:
             member.external_attr = (stat.S_IFREG | (0o755 if name in _SCRIPTS else 0o644)) << 16
             archive.writestr(member, data, zipfile.ZIP_DEFLATED)
     return buffer.getvalue()
+
+
+def _otter_files(assignment: str) -> dict[str, bytes]:
+    """Return the files, by name, that Otter needs in an autograder zip with heldout's plugin."""
+    plugin = {"heldout.platforms.otter.Heldout": {"format": layout.ZIP_FORMAT}}
+    with tempfile.TemporaryDirectory() as empty:
+        config, made = Path(empty, "config.json"), Path(empty, "made.zip")
+        config.write_text(json.dumps({"plugins": [plugin], "print_summary": False}))
+        generate.main(
+            tests_dir=empty,
+            output_path=str(made),
+            config=str(config),
+            no_requirements=True,
+            no_environment=True,
+        )
+        with zipfile.ZipFile(made) as archive:
+            files = {name: archive.read(name) for name in archive.namelist()}
+    files["tests/.keep"] = b"Otter needs this folder. The cases are under course/.\n"
+    # Otter gives up before any plugin runs unless it sees one *.ipynb, or else one *.py, at the
+    # top. It copies this folder there, so a notebook in a subfolder or a PDF reaches the engine.
+    # The folder is named like an exported script, and Otter never replaces a file with a folder.
+    files[f"files/{assignment}.py/.keep"] = b"Otter takes this folder for the submission.\n"
+    return files
 
 
 def _named_in_zip(prefix: str, root: Path, files: dict[Path, bytes]) -> dict[str, bytes]:

@@ -12,8 +12,9 @@ from nbgrader.coursedir import CourseDirectory
 
 from heldout.authoring.notebook import Notebook
 from heldout.authoring.translation import require_usable
+from heldout.course.current import read_suite
 from heldout.course.folder import Folder
-from heldout.course.suite import Suite, read_suite
+from heldout.course.suite import Suite
 from heldout.errors import UserError
 from heldout.files import write_atomically
 from heldout.grading.assignment import FrozenAssignment
