@@ -1,4 +1,4 @@
-"""A submission's written answers, as the cells that a marker is shown and as stored text."""
+"""Finding a submission's written answers, as cells to show a marker and as text to store."""
 
 import hashlib
 import re
@@ -28,9 +28,10 @@ from heldout.notebook.program import parse_program
 from heldout.notebook.scripts import comments_as_prose
 from heldout.notebook.work import RECEIPTS
 
-# Of the copy that is stored with a grade. Pages show the answer from the submission itself.
+# This limits only the copy that is stored with a grade. Pages show the submission itself.
 MAX_STORED_LENGTH = 20_000
-# Characters of other notebooks and scripts that are searched for answers. The rest are shown whole.
+# At most this many characters of other notebooks and scripts are searched for answers.
+# A file that does not fit is shown whole.
 MAX_SPLIT_LENGTH = 1_000_000
 
 ELSEWHERE = say("*Nothing was found under this prompt. This is the student's other text.*")
@@ -47,6 +48,8 @@ _CUT = "\n\n[Cut short: see the submission for the rest.]"
 
 
 class WrittenAnswer(msgspec.Struct):
+    """The stored form of a student's answer to one written item."""
+
     name: str
     text: str  # Markdown, without its pictures; empty if nothing handed in could be it
     digest: str  # differs whenever a marker would see something else
@@ -69,27 +72,35 @@ class SplitNotebook:
             if starter.landmarks
             else split_cells([(cell.kind, cell.source) for cell in cells], starter)
         )
-        own = {file.data: file for file in files if _is_students(file, starter)}.values()
-        self._notebooks = {file: SplitNotebook(file.cells, starter) for file in _to_split(own)}
+        own = {file.data: file for file in files if _is_students_own(file, starter)}.values()
+        self._notebooks = {
+            file: SplitNotebook(file.cells, starter) for file in _files_to_split(own)
+        }
         self._documents = [file for file in own if file not in self._notebooks]
         # Any of these may define a TeX command that an answer uses.
         self.all_cells = [*(c for other in self._notebooks.values() for c in other.cells), *cells]
 
     def cell(self, passage: Passage) -> Cell:
-        """The passage, with the pictures and outputs of the cell that it is in."""
+        """Return the passage as a cell, with the pictures and outputs of the one it is in."""
         cell = self.cells[passage.cell]
         return cell if cell.source == passage.text else replace(cell, source=passage.text)
 
     def answer(self, name: str) -> list[Cell]:
-        """Return what a marker is shown. It is empty only if no file could hold the answer."""
+        """Return the cells that a marker is shown for the written item `name`.
+
+        The list is empty only if no file could hold the answer.
+        """
         versions = list(self.versions(name).values())
         cells = versions[0] if len(versions) == 1 else list(_numbered(versions))
-        if not self._is_answered(name) and (other := self._stand_ins(name)):
+        if not self._is_answered(name) and (other := self._fallback_passages(name)):
             cells += [Cell("markdown", _ONLY_CODE if cells else ELSEWHERE), *map(self.cell, other)]
         return cells + [Cell("markdown", OTHER_FILES)] * bool(self.files_beside(name))
 
     def versions(self, name: str) -> dict[OtherFile | None, list[Cell]]:
-        """Return each different answer under the item's prompt, by its file. This one is None."""
+        """Return each different answer under the item's prompt, keyed by the file that has it.
+
+        The key for this notebook itself is None.
+        """
         found: dict[object, tuple[OtherFile | None, list[Cell]]] = {}
         for file, notebook in [(None, self), *self._notebooks.items()]:
             if cells := notebook._cells_under(name):
@@ -97,20 +108,21 @@ class SplitNotebook:
         return dict(found.values())
 
     def text_beside(self, name: str) -> list[Cell]:
-        """Return the other text of this notebook, unless `answer` has shown it already."""
+        """Return this notebook's `other_text` as cells, unless `answer` already includes it."""
         return list(map(self.cell, self.other_text(name))) if self._is_answered(name) else []
 
     def files_beside(self, name: str = "") -> dict[OtherFile, list[Cell]]:
-        """Return the other files that could hold an answer, outside any prompt.
+        """Return the other handed-in files that could hold an answer outside any prompt.
 
-        A notebook or script comes with its text that could. Any other file could as a whole.
+        A notebook or script maps to the cells that could hold it. Any other file maps to [], and is
+        meant as a whole.
         """
         beside: dict[OtherFile, list[Cell]] = {file: [] for file in self._documents}
         is_missing = bool(name) and not self._is_answered(name)
         for file, notebook in self._notebooks.items():
-            other = notebook._stand_ins(name) if is_missing else notebook.other_text(name)
-            # Comments stand for their code, so that mending a helper sends no mark back.
-            cells = (notebook.cell(notebook._words(passage)) for passage in other)
+            other = notebook._fallback_passages(name) if is_missing else notebook.other_text(name)
+            # Only the comments of code count, so fixing a helper does not make a mark outdated.
+            cells = (notebook.cell(notebook._without_code(passage)) for passage in other)
             if new := [cell for cell in cells if not _contents([cell]) <= self._own_contents]:
                 beside[file] = new
         return beside
@@ -130,7 +142,9 @@ class SplitNotebook:
                 comments = passage._replace(text="\n\n".join(_comments(passage.text)))
                 if title.search(comments.text) or (comments.text and not has_prompt):
                     found.append(comments)
-            elif passage.answer == cited_in or (not passage.answer and self._words(passage).text):
+            elif passage.answer == cited_in or (
+                not passage.answer and self._without_code(passage).text
+            ):
                 found.append(passage)
             elif mention := title.search(passage.text):
                 cited_in = passage.answer or None
@@ -138,16 +152,18 @@ class SplitNotebook:
         return found
 
     def _cells_under(self, name: str) -> list[Cell]:
+        """Return the student's cells under an item's prompt, or [] if they have no content."""
         under = passages_under(self.passages, name)
         # Code that is copied from the starter is there for its output.
         cells = [self.cell(p) for p in under if p.own or self.cells[p.cell].outputs]
         return cells if any(map(has_content, under)) else []
 
     def _is_answered(self, name: str) -> bool:
+        """Return whether this notebook, or one beside it, has an answer under the prompt."""
         notebooks = [self, *self._notebooks.values()]
         return any(is_answered(passages_under(each.passages, name)) for each in notebooks)
 
-    def _stand_ins(self, name: str) -> list[Passage]:
+    def _fallback_passages(self, name: str) -> list[Passage]:
         """Return the text of this notebook that is shown in place of a missing answer."""
         other = self.other_text(name)
         if passages_under(self.passages, name):
@@ -156,7 +172,7 @@ class SplitNotebook:
         own = [p for p in self.passages if has_content(p) and not p.graded]
         return own + [p for p in other if p.graded]
 
-    def _words(self, passage: Passage) -> Passage:
+    def _without_code(self, passage: Passage) -> Passage:
         """Return the passage, cut down to its comments if it is code that shows nothing else."""
         cell = self.cell(passage)
         if cell.kind != "code" or _shows_more_than_code(cell):
@@ -165,12 +181,12 @@ class SplitNotebook:
 
     @cached_property
     def _own_contents(self) -> frozenset[object]:
-        """What `_contents` gives for this notebook, so that a copy of it adds nothing."""
-        words = [self.cell(self._words(p)) for p in self.other_text()]
+        """Return this notebook's paragraphs and pictures, so that a copy of it adds nothing."""
+        words = [self.cell(self._without_code(p)) for p in self.other_text()]
         return _contents([*map(self.cell, self.passages), *words])
 
 
-def _is_students(file: OtherFile, starter: Starter) -> bool:
+def _is_students_own(file: OtherFile, starter: Starter) -> bool:
     """Return whether the file holds something, and is not the starter's or a platform's."""
     if _SUPPORT_FILE.search(file.name) or file.name.endswith(RECEIPTS):
         return False
@@ -179,7 +195,7 @@ def _is_students(file: OtherFile, starter: Starter) -> bool:
     return bool(file.data.strip()) and data_digest(file.data) not in starter.data_files
 
 
-def _to_split(files: Iterable[OtherFile]) -> Iterator[OtherFile]:
+def _files_to_split(files: Iterable[OtherFile]) -> Iterator[OtherFile]:
     """Yield the notebooks, and then the scripts, that fit within the limit on their length."""
     room = MAX_SPLIT_LENGTH
     for file in sorted(files, key=lambda file: file.name.lower().endswith(".py")):
@@ -210,6 +226,7 @@ def _shows_more_than_code(cell: Cell) -> bool:
 
 @lru_cache(maxsize=1024)
 def _is_python(source: str) -> bool:
+    """Return whether `source` parses as a code cell with no syntax error."""
     try:
         return not parse_program([Cell("code", source)]).problems
     except Unreadable:  # it is over a limit on code
@@ -229,6 +246,7 @@ def _contents(cells: Sequence[Cell]) -> frozenset[object]:
 
 
 def _numbered(versions: list[list[Cell]]) -> Iterator[Cell]:
+    """Yield the cells of each version of an answer, after a heading that numbers it."""
     for number, cells in enumerate(versions, 1):
         heading = say(
             "#### Version {number} of {total}, as the files differ",
@@ -241,15 +259,16 @@ def _numbered(versions: list[list[Cell]]) -> Iterator[Cell]:
 def find_written(
     cells: Sequence[Cell], starter: Starter, files: Sequence[OtherFile] = ()
 ) -> list[WrittenAnswer]:
+    """Return the answer to each of the starter's written items, from a notebook and its files."""
     notebook = SplitNotebook(cells, starter, files)
     prose = "\n".join(cell.source for cell in notebook.all_cells if cell.kind == "markdown")
     commands = "\n".join(_TEX_COMMAND.findall(prose))
     answers = []
     for name, _ in starter.titles:
-        answer = _stored(name, notebook.answer(name), commands)
+        answer = _stored_answer(name, notebook.answer(name), commands)
         # Neither the files' names nor their order count, since platforms change both.
         beside = sorted(
-            _stored(name, shown, commands).digest if shown else data_digest(file.data or b"")
+            _stored_answer(name, shown, commands).digest if shown else data_digest(file.data or b"")
             for file, shown in notebook.files_beside(name).items()
         )
         if beside:
@@ -258,8 +277,12 @@ def find_written(
     return answers
 
 
-def _stored(name: str, cells: list[Cell], commands: str) -> WrittenAnswer:
-    """`commands` are defined anywhere in the notebook, and change what its formulas show."""
+def _stored_answer(name: str, cells: list[Cell], commands: str) -> WrittenAnswer:
+    """Return an answer's cells as Markdown of limited length, with a digest of all they show.
+
+    `commands` are the notebook's TeX definitions. They are in the digest because they change what
+    its formulas show.
+    """
     text = "\n\n".join(map(_as_markdown, cells))
     digest = hashlib.sha256((text + commands if "\\" in text else text).encode())
     for media in (media for cell in cells for media in _media(cell)):
@@ -270,6 +293,7 @@ def _stored(name: str, cells: list[Cell], commands: str) -> WrittenAnswer:
 
 
 def _as_markdown(cell: Cell) -> str:
+    """Return a cell as Markdown, with any code and its printed output in fenced blocks."""
     if cell.kind == "markdown":
         return cell.source.strip()
     printed = "".join(output.data for output in cell.outputs if output.mime == "text/plain")

@@ -1,4 +1,4 @@
-"""An assignment made ready for grading: loaded once, used for every submission."""
+"""Loading an assignment once, in the form that is used to grade every submission."""
 
 import hashlib
 from functools import cache, cached_property
@@ -33,6 +33,7 @@ _ENGINE = (
 
 
 def digest(*parts: object, length: int = 12) -> str:
+    """Return the first `length` hex digits of the SHA-256 of the parts' `repr`."""
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:length]
 
 
@@ -45,13 +46,15 @@ def engine_version() -> str:
 
 
 def tests_version(folder: Folder, suite: Suite, keys: dict[str, str]) -> str:
-    """What users see as the version of an assignment's cases, points and keys."""
+    """Return the digest that users see as the version of the cases, points and answer keys."""
     return suite.versions.get(digest(keys)) or digest(folder.tables.read_bytes(), keys)
 
 
 class FrozenAssignment:
+    """An assignment's frozen cases, keys and data files, checked and ready for grading."""
+
     def __init__(self, folder: Folder) -> None:
-        # The one that it was released in, for a submission that has lost its set-up cell.
+        # A submission that has lost its set-up cell is taken to be in the released language.
         self.language = folder.language
         self.folder = folder = folder.english
         self.suite = read_suite(folder)
@@ -84,6 +87,7 @@ class FrozenAssignment:
 
     @cached_property
     def points(self) -> Points:
+        """Return what each item is worth, with the answer keys and the digest of the cases."""
         suite = self.suite
         tasks = [
             TaskPoints(
@@ -110,11 +114,12 @@ class FrozenAssignment:
 
     @cached_property
     def mismatch(self) -> str:
-        """How the running interpreter differs from the students' environment, or ""."""
+        """Return how this interpreter differs from the students' environment, or ""."""
         return runtime_of(self.folder).mismatch()
 
     @property
     def task_seconds(self) -> float:
+        """Return the time limit of one task: the assignment's own, or else the default."""
         return self.needs.limits.task_seconds or limits.TASK_SECONDS
 
     @cached_property
@@ -122,7 +127,10 @@ class FrozenAssignment:
         return read_texts(self.folder, self.suite)
 
     def _cases_digest(self) -> str:
-        """Of all that can change a Run. Points, weights, keys, voiding and words can't."""
+        """Return a digest of everything in the assignment that can change a Run.
+
+        Points, weights, answer keys, voiding and wording can't, so they are left out.
+        """
         suite, name = self.suite, self.folder.name
         tasks = [
             (t.name, t.examples, [(g.cases, g.uses) for g in t.groups])
@@ -142,16 +150,19 @@ class FrozenAssignment:
 
     @cached_property
     def batches(self) -> dict[str, list[Batch]]:
-        _ = self.cell_tests.prepared  # at the same time, so that no worker does it again
+        """Return each task's batches of cases, by the task's name."""
+        _ = self.cell_tests.prepared  # prepare these now too, or every worker would
         return {task.name: batches(task) for task in self.suite.tasks}
 
     @cached_property
     def lab(self) -> CodeType:
+        """Return the assignment's lab.py, compiled."""
         return compile(
             read_source(self.folder.path / "lab.py"), "lab.py", "exec", dont_inherit=True
         )
 
     @cached_property
     def reference(self) -> CodeType:
+        """Return the reference solutions of all the tasks, compiled to run by themselves."""
         source = standalone(self.folder.course, self.folder.reference, self.tasks)
         return compile(source, "reference", "exec", dont_inherit=True)

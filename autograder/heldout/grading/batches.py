@@ -1,4 +1,4 @@
-"""A task's cases go to a process in batches, and verdicts come back."""
+"""Sending a task's cases to a process in batches, and judging the outcomes that come back."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ class Batch:
         self._cases = cases
         likely = [None if case.raises else Outcome("returned", case.expected) for case in cases]
         self.calls = Calls([case.call for case in cases], likely)
-        # By the case's position, and the id of an outcome that `calls` may give again.
+        # The key is a case's position, and the id of an outcome that `calls` may return again.
         self._verdicts = {
             (position, id(right)): Verdict(cases[position], right, [])
             for position, right in enumerate(likely)
@@ -43,6 +43,7 @@ class Batch:
         return verdict
 
     def not_run(self) -> list[Verdict]:
+        """Return a "not run" verdict for every case."""
         return self.judge([NOT_RUN] * len(self._cases))
 
 
@@ -94,4 +95,5 @@ class Trial:
 
     @property
     def signatures(self) -> list[Signature]:
+        """Return the signature of each verdict, with the public cases first."""
         return signatures(self.verdicts)

@@ -1,4 +1,4 @@
-"""A student's program, statement by statement, and which of it each name leads to.
+"""Parsing a student's program into statements, and tracing the code that each name depends on.
 
 Every statement runs. Following names serves to explain a failure, and to find the broken functions
 that a task calls.
@@ -38,7 +38,7 @@ _PRELUDE = {"np": "numpy", "math": "math"}
 
 @dataclass(frozen=True, eq=False)
 class Step:
-    """One top-level statement. The cells of modules are numbered on from the notebook's."""
+    """One top-level statement, compiled. Modules get cell numbers after the notebook's last."""
 
     cell: int
     node: ast.stmt
@@ -46,10 +46,12 @@ class Step:
 
     @cached_property
     def binds(self) -> frozenset[str]:
+        """Return the names that this statement defines or assigns."""
         return names_bound(self.node)
 
     @cached_property
     def uses(self) -> frozenset[str]:
+        """Return the global names that this statement may use."""
         return names_used(self.node, self.code)
 
     @property
@@ -103,6 +105,7 @@ class StudentCode:
         self.steps = steps
 
     def _parse_modules(self) -> dict[str, list[Step]]:
+        """Return each module's statements by its name, and add its syntax errors to `problems`."""
         cells = [Cell("code", module.source) for module in self._modules.values()]
         program = parse_program(cells, first=len(self.cells) + 1)
         for problem in program.problems:
@@ -113,7 +116,7 @@ class StudentCode:
         return modules
 
     def _with_scripts_split(self, steps: list[Step]) -> Iterator[Step]:
-        """Yield the steps, with one for each statement of a file that `%run` runs first.
+        """Yield the steps, with a script's first `%run` split into a step for each statement.
 
         So a slow statement in that file is left out alone, as it would be in the notebook.
         """
@@ -128,7 +131,7 @@ class StudentCode:
 
     @cached_property
     def sources(self) -> dict[str, str]:
-        """Return each cell's text by its file name in the code, if any mentions `inspect`."""
+        """Return each cell's text by its compiled file name, or {} if none mentions `inspect`."""
         texts = {n: cell.source for n, cell in enumerate(self.cells, 1) if cell.kind == "code"}
         texts |= {number: module.source for number, module in self._modules.items()}
         if not any("inspect" in text for text in texts.values()):
@@ -155,10 +158,11 @@ class StudentCode:
 
     @cached_property
     def _module_names(self) -> set[str]:
+        """Return the names that the student's own modules bind."""
         return {name for step in self._module_steps for name in step.binds}
 
-    def _leads_to(self, step: Step) -> frozenset[str]:
-        """Return the names that a statement uses, with module names as attributes or aliases."""
+    def _dependencies(self, step: Step) -> frozenset[str]:
+        """Return the names that a statement uses, including those from the student's modules."""
         if not self._module_names:
             return step.uses
         nodes = list(ast.walk(step.node))
@@ -174,7 +178,7 @@ class StudentCode:
             for step in self._binders.get(pending.pop(), ()):
                 if step not in seen:
                     seen.add(step)
-                    more = self._leads_to(step) - found
+                    more = self._dependencies(step) - found
                     pending += more
                     found |= more
         return found
@@ -195,6 +199,7 @@ class StudentCode:
         return step is not None and is_stub(step.node)
 
     def functions(self) -> list[str]:
+        """Return the names of the notebook's top-level functions."""
         return [step.node.name for step in self.steps if isinstance(step.node, ast.FunctionDef)]
 
     def problem_for(self, names: Collection[str]) -> SyntaxProblem | None:
@@ -202,7 +207,7 @@ class StudentCode:
         return next((p for p in self.problems[::-1] if not p.defines.isdisjoint(names)), None)
 
     def hidden_builtin(self, names: Iterable[str]) -> str:
-        """Return a sentence on a variable, such as `sum`, that hides a built-in from `names`."""
+        """Return a message if a variable hides a built-in that `names` use, such as `sum`."""
         for name in sorted(self.reach(names) & vars(builtins).keys()):
             step = self.definition(name)
             if step and not isinstance(step.node, DEFINITIONS + IMPORTS):
@@ -242,7 +247,7 @@ class StudentCode:
     def shown(self, name: str) -> str:
         """Return the source of `name`, and then of all the other code that it reaches."""
         first = self.definition(name)
-        steps = [step for step in self.steps_for([name]) if self._still_counts(step)]
+        steps = [step for step in self.steps_for([name]) if self._is_worth_showing(step)]
         texts = []
         for step in sorted(steps, key=lambda step: step is not first):
             lines, module = self.lines(step.cell), self._modules.get(step.cell)
@@ -253,7 +258,7 @@ class StudentCode:
             return text[:MAX_SHOWN_LENGTH] + "\n# " + say("Cut short.")
         return text
 
-    def _still_counts(self, step: Step) -> bool:
+    def _is_worth_showing(self, step: Step) -> bool:
         """Return False for a function that was redefined, and for importing `np` or `math`."""
         if isinstance(step.node, ast.FunctionDef):
             rivals = [s for s in self._binders[step.node.name] if isinstance(s.node, DEFINITIONS)]
@@ -307,6 +312,7 @@ def _all_modules(handed_in: Sequence[Module], statements: list[Statement]) -> li
 
 
 def _steps(statements: list[Statement], declared: Collection[str]) -> list[Step]:
+    """Return a Step for each statement, and those that `_rest_of_block` adds after it."""
     steps = []
     for statement in statements:
         steps.append(Step(statement.cell, statement.node, statement.code))

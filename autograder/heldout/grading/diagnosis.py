@@ -1,4 +1,4 @@
-"""From verdicts to a task's outcome, diffs and diagnosis."""
+"""Turning verdicts into a task's result: its groups' outcomes, its diffs and why it failed."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -63,20 +63,22 @@ def diagnose(
         run.mistake = mistake.name if mistake else None
         run.group = run.mistake or f"unknown-{signatures_digest(trial.signatures)}"
         failed = [verdict for verdict in trial.verdicts if not verdict.passed]
-        run.cause = _cause(failed) or ("near miss" if not mistake and _nearly(failed) else "")
+        run.cause = _cause(failed) or (
+            "near miss" if not mistake and _mostly_near_misses(failed) else ""
+        )
     return run
 
 
 def _cause(failed: list[Verdict]) -> str:
     """Return the most telling of `_CAUSES` among the failed cases, or ""."""
-    own = {_kind(verdict) for verdict in failed if not verdict.case.call.experiment}
-    tables = {_kind(verdict) for verdict in failed if verdict.case.call.experiment}
+    own = {_failure_kind(verdict) for verdict in failed if not verdict.case.call.experiment}
+    tables = {_failure_kind(verdict) for verdict in failed if verdict.case.call.experiment}
     # An experiment that is handed a wrong result may raise, though the function itself did not.
     kinds = own | (tables - {"raised"} if own else tables)
     return next((cause for cause in _CAUSES if cause in kinds), "")
 
 
-def _nearly(failed: list[Verdict]) -> bool:
+def _mostly_near_misses(failed: list[Verdict]) -> bool:
     """Return whether most of the failed cases are close to right."""
     near = sum(bool(v.mismatches) and all(map(is_near_miss, v.mismatches)) for v in failed)
     return near > len(failed) / 2
@@ -88,11 +90,11 @@ def _diff(verdicts: list[Verdict], others: list[Verdict], code: StudentCode) -> 
     if failure is None:
         return None
     text, line = code.excerpt_at(failure.outcome.file, failure.outcome.line)
-    return replace(_described(ref(failure), *map(ref, others)), code=text, line=line)
+    return replace(_cached_diff(ref(failure), *map(ref, others)), code=text, line=line)
 
 
 @lru_cache(maxsize=1024)
-def _described(*verdicts: ref[Verdict]) -> Diff:
+def _cached_diff(*verdicts: ref[Verdict]) -> Diff:
     """Return the diff of the first verdict, given the others.
 
     It is cached because classmates who make the same mistake share verdicts. The keys are weak
@@ -102,7 +104,7 @@ def _described(*verdicts: ref[Verdict]) -> Diff:
     return make_diff(failure, others)
 
 
-def _kind(verdict: Verdict) -> str:
+def _failure_kind(verdict: Verdict) -> str:
     """Return one word or phrase for how a case failed, such as "raised" or "shape"."""
     if not verdict.mismatches:
         return verdict.outcome.kind

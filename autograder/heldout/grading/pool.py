@@ -20,6 +20,7 @@ _WORTH_FORKING = 50  # jobs of a few milliseconds each
 
 
 def cores() -> int:
+    """Return the number of CPU cores that this process may use."""
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
@@ -61,6 +62,7 @@ class Pool(Generic[Job, Done]):
                 self._stop(line)
 
     def _start(self) -> Connection:
+        """Fork a worker, and return the connection to it."""
         ours, theirs = multiprocessing.Pipe()
         core = self._free_cores.pop() if self._free_cores else None
         worker = multiprocessing.get_context("fork").Process(target=self._work, args=[theirs, core])
@@ -70,17 +72,20 @@ class Pool(Generic[Job, Done]):
         return ours
 
     def _stop(self, line: Connection) -> None:
+        """Kill the worker on this connection, and close the connection."""
         worker = self._workers.pop(line)
         worker.kill()
         worker.join()
         line.close()
 
     def _assign(self, line: Connection, number: int, job: Callable[[int], Job]) -> None:
+        """Make the job with this number, and send it to a worker."""
         self._jobs[line] = number
         with suppress(ConnectionError):  # it has ended, and `_receive` will say why
             line.send(job(number))
 
     def _receive(self, line: Connection) -> Done | None:
+        """Return a worker's answer, or None if it died. Raise any exception that it sent."""
         try:
             answer: Done = line.recv()
         except (EOFError, ConnectionError):
@@ -127,6 +132,7 @@ def on_all_cores(
 
 
 def _exit_with_parent() -> None:
+    """Wait until the parent process ends, and then end this one."""
     parent = multiprocessing.parent_process()
     if parent:
         parent.join()

@@ -27,7 +27,7 @@ _LACKING = (*_UNDEFINED, "AttributeError", "OSError", "PermissionError", "FileNo
 
 
 class Reasons:
-    """Explanations of one student's failures. `failures` are those of top-level statements."""
+    """An explainer of one student's failures. `failures` are those of top-level statements."""
 
     def __init__(
         self,
@@ -47,7 +47,7 @@ class Reasons:
         needed = self._code.reach(self._graded) if self._failures else set()
         notes = [problem.message for problem in self._code.problems]
         notes += [
-            self._failure(step)
+            self._failure_message(step)
             for step, outcome in self._failures.items()
             if step.binds & needed or error_name(outcome) not in _UNDEFINED
         ]
@@ -58,18 +58,22 @@ class Reasons:
     def explain(self, run: TaskRun, trial: Trial) -> None:
         """Add the student's code and the likely reason to the run of a task that failed."""
         run.code = self._code.shown(run.name)
-        run.detail = self._undefined(self._code.reach([run.name]) - set(run.borrowed))
+        run.detail = self._why_undefined(self._code.reach([run.name]) - set(run.borrowed))
         self._blame_library(run, [verdict.outcome for verdict in trial.verdicts])
 
     def trouble(self, name: str, verdicts: list[Verdict]) -> str:
-        """Return what may be behind these failed cases of a task, or ""."""
-        lacking = self._lacking(name, [verdict.outcome for verdict in verdicts])
-        return self._uses(lacking) if lacking else self._undefined(self._code.reach([name]))
+        """Return a message on a missing library or definition behind these failures, or ""."""
+        lacking = self._missing_libraries(name, [verdict.outcome for verdict in verdicts])
+        return (
+            self._library_message(lacking)
+            if lacking
+            else self._why_undefined(self._code.reach([name]))
+        )
 
     def unanswered(self, question: str, values: Mapping[str, Any]) -> str:
         """Return what went wrong with the statement that should have set an answer, or ""."""
         misplaced = self._misplaced(question) if values[question] is None else ""
-        return self._undefined({question}) or misplaced
+        return self._why_undefined({question}) or misplaced
 
     def absent(self, task: FrozenTask) -> TaskRun:
         """Return the run of a task whose function is missing or still a stub, with the reason."""
@@ -95,10 +99,11 @@ class Reasons:
         near = difflib.get_close_matches(name, others[:500], 1, 0.6)
         advice = say("If {name} is meant, give it back its name.", name=near[0]) if near else ""
         missing = say("No function named {name}.", name=name)
-        return "missing", sentences([missing, self._undefined({name}) or advice])
+        return "missing", sentences([missing, self._why_undefined({name}) or advice])
 
     @cached_property
     def _outside_code(self) -> dict[str, int]:
+        """Return the cell number of each graded name that a Markdown or raw cell defines."""
         return outside_code(self._code.cells, self._graded)
 
     def _misplaced(self, name: str) -> str:
@@ -116,22 +121,24 @@ class Reasons:
 
     def _blame_library(self, run: TaskRun, outcomes: Collection[Outcome]) -> None:
         """Make a missing library the run's cause, if the task uses one and an error suggests so."""
-        if lacking := self._lacking(run.name, outcomes):
-            run.cause, run.detail, run.mistake = "library", self._uses(lacking), None
+        if lacking := self._missing_libraries(run.name, outcomes):
+            run.cause, run.detail, run.mistake = "library", self._library_message(lacking), None
             run.group = f"uses {printable_line(lacking[0], 60)}"
 
-    def _lacking(self, name: str, outcomes: Collection[Outcome]) -> list[str]:
+    def _missing_libraries(self, name: str, outcomes: Collection[Outcome]) -> list[str]:
+        """Return the missing libraries that task `name` uses, if its errors point to one."""
         raised = any(error_name(outcome) in _LACKING for outcome in outcomes)
         return self._code.lacking(name) if raised else []
 
-    def _undefined(self, names: set[str]) -> str:
+    def _why_undefined(self, names: set[str]) -> str:
         """Return what kept any of `names` from being defined, or ""."""
         if problem := self._code.problem_for(names):
             return problem.message
-        failures = [self._failure(step) for step in self._failures if step.binds & names]
+        failures = [self._failure_message(step) for step in self._failures if step.binds & names]
         return sentences(failures[:2]) or self._code.hidden_builtin(names)
 
-    def _failure(self, step: Step) -> str:
+    def _failure_message(self, step: Step) -> str:
+        """Return a sentence that says where a top-level statement is and how it failed."""
         outcome = self._failures[step]
         what = say("is slow") if outcome.kind == "out of time" else message_without_stop(outcome)
         place = self._code.place(step)
@@ -139,7 +146,8 @@ class Reasons:
             return say("The statement at {place} {what}.", place=place, what=what)
         return say("The statement at {place} {what}, and was left out.", place=place, what=what)
 
-    def _uses(self, lacking: list[str]) -> str:
+    def _library_message(self, lacking: list[str]) -> str:
+        """Return a message that names the missing libraries, and those that are allowed."""
         allowed = allowed_libraries(self._code.needs.packages)
         return say(
             "It uses {names}, which the grader lacks. It has {allowed}, "

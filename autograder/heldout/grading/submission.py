@@ -25,7 +25,10 @@ _START = re.compile(
 
 
 def read(frozen: FrozenAssignment, submission: Submission) -> tuple[Reading, Work | None]:
-    """Never raises. There is no work if the submission can't be graded."""
+    """Find the file to grade and the written answers in a submission, without running it.
+
+    This never raises. If the submission can't be graded, the Reading says why and the Work is None.
+    """
     try:
         work = read_work(submission, frozen.wanted)
         written = find_written(work.cells, frozen.texts.starter, work.other_files)
@@ -39,7 +42,11 @@ def read(frozen: FrozenAssignment, submission: Submission) -> tuple[Reading, Wor
 
 
 def _language(frozen: FrozenAssignment, work: Work) -> str:
-    """The one that its set-up cell names. Code survives every export, as metadata does not."""
+    """Return the language that the notebook's `kit.start` call names, or else English.
+
+    It is read from the code, since code survives every export and metadata does not. With no such
+    call at all, it is the language that the assignment was released in.
+    """
     cells = chain(work.cells, *(file.cells for file in work.other_files))
     code = (cell.source for cell in cells if cell.kind == "code")
     start = next(filter(None, map(_START.search, code)), None)
@@ -49,11 +56,14 @@ def _language(frozen: FrozenAssignment, work: Work) -> str:
 
 
 def _code_digest(frozen: FrozenAssignment, work: Work) -> str:
-    """Prose is left out, but each cell keeps its place, since messages count cells."""
+    """Return a digest of all that a Run depends on in a student's work.
+
+    Prose is left out, but each cell keeps its place, since messages count cells.
+    """
     cells = [cell.source if cell.kind == "code" else cell.kind for cell in work.cells]
     misplaced = outside_code(work.cells, [*frozen.tasks, *frozen.keys])
     modules = [(module.name, module.file, module.source) for module in work.modules]
-    if frozen.suite.notebooks:  # where its tests are depends on all of its cells
+    if frozen.suite.notebooks:  # every cell affects where the test cells are placed
         cells = [f"{cell.label}:{cell.kind}:{cell.source}" for cell in work.cells]
         return digest(cells, modules, frozen.cell_tests.own_files(work), length=32)
     return digest(cells, misplaced, modules, length=32)
@@ -62,7 +72,11 @@ def _code_digest(frozen: FrozenAssignment, work: Work) -> str:
 def run_work(
     frozen: FrozenAssignment, runner: Runner, work: Work, deadline: float | None = None
 ) -> Run:
-    """Never raises. Tasks unsettled at `deadline`, a `time.monotonic()`, are "not reached"."""
+    """Run a student's work on the assignment's cases and tests, and return the Run.
+
+    This never raises. Tasks that are unfinished at `deadline`, a value of `time.monotonic()`, are
+    "not reached".
+    """
     try:
         if frozen.mismatch:  # it could earn another score here
             raise UserError(f"grading {frozen.mismatch}")
@@ -83,5 +97,6 @@ def run_work(
 
 
 def _failure(error: Exception) -> str:
+    """Return the message for an error that is the grader's own failure."""
     why = str(error) if isinstance(error, UserError) else repr(error)
     return say("the grader failed: {why}", why=why[:480])

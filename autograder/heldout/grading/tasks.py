@@ -39,7 +39,7 @@ def grade_tasks(
 
 
 class _Grader:
-    """The grading of one student's tasks, in order, which picks the trial that counts for each."""
+    """A grader of one student's tasks, in order, which picks the trial that counts for each."""
 
     def __init__(
         self, frozen: FrozenAssignment, code: StudentCode, trials: Trials, reasons: Reasons
@@ -63,12 +63,15 @@ class _Grader:
                 for number, task in enumerate(self.tasks):
                     if task.name in present:
                         earlier = [self.runs[other.name] for other in self.tasks[:number]]
-                        run = self.runs[task.name] = self._graded(task, earlier)
+                        run = self.runs[task.name] = self._grade_task(task, earlier)
                         if run.passed or seconds == self.seconds:
                             settled.add(task.name)
-        return [self.runs[t.name] if t.name in settled else self._cut_off(t) for t in self.tasks]
+        return [
+            self.runs[t.name] if t.name in settled else self._unfinished_run(t) for t in self.tasks
+        ]
 
-    def _graded(self, task: FrozenTask, earlier: list[TaskRun]) -> TaskRun:
+    def _grade_task(self, task: FrozenTask, earlier: list[TaskRun]) -> TaskRun:
+        """Grade one task and explain any failure. `earlier` are the runs of the tasks before it."""
         check = self._check(task, earlier)
         best, stand_ins = self._best_trial(task, earlier)
         if self.rules > FIRST_RULES and not best.passes(self.rules):
@@ -150,7 +153,7 @@ class _Grader:
             return set()
         return {name for group in failed for name in group.uses} - self.code.reach([task.name])
 
-    def _cut_off(self, task: FrozenTask) -> TaskRun:
+    def _unfinished_run(self, task: FrozenTask) -> TaskRun:
         """Return the run of a task that the deadline cut short. It keeps the groups it passed."""
         first, run = self.trials.first.get(task.name), self.runs.get(task.name)
         if run is None and first and first.groups:

@@ -1,4 +1,4 @@
-"""Which processes a student's code runs in, so that no task lowers another's score.
+"""Choosing the processes that a student's code runs in, so no task lowers another's score.
 
 The program is loaded once. In that process every task gets a short turn at its public cases, and
 then every task a short turn at its hidden ones. Only a task that fails there is tried again, in a
@@ -110,7 +110,10 @@ class Trials:
         return self._fresh_trial(task, self._shared.left_out)
 
     def with_stand_ins(self, task: str, broken: list[str], hanging: list[str]) -> Trial:
-        """Return a trial in which the reference stands in for the functions `broken`."""
+        """Return a trial in which the reference stands in for the functions `broken`.
+
+        `hanging` names those for which the student's version is not safe to call.
+        """
         examples = {name: self._frozen.examples[name] for name in broken}
         stand_ins = StandIns(self._frozen.reference, examples, hanging)
         left_out = self._shared.left_out
@@ -156,5 +159,6 @@ class Trials:
         return trial
 
     def _run(self, task: str) -> Trial:
+        """Run all of a task's cases in the latest process."""
         public, *groups = judged(self._last, self._frozen.batches[task], self.seconds)
         return Trial(public, groups)
