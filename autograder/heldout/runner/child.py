@@ -1,4 +1,4 @@
-"""The confined process: runs statements, makes calls, and replies with a line of plain data each.
+"""The confined process, which runs statements and calls, and replies with plain data.
 
 Student code shares this process and may tamper with anything here. That gains it nothing, since
 all it can do is send other replies, and it does not know the right ones.
@@ -47,7 +47,10 @@ _SLOW_SECONDS = 0.01
 
 
 class Child:
-    """Made once, before any fork. Each request of the grader names one of the public methods."""
+    """The server that runs inside a confined process. It is made once, before any fork.
+
+    Each request from the grader names one of its public methods.
+    """
 
     def __init__(self, declared: Collection[str] = ()) -> None:
         self._imports, self._declared = Imports(self._run_module, declared), declared
@@ -62,6 +65,7 @@ class Child:
         self._stand_ins: dict[str, StandIn] = {}
 
     def serve(self) -> None:
+        """Carry out the grader's requests until the grader hangs up."""
         sys.modules["__main__"] = self._main
         self._quota.enforce()
         with open(GRADER, "rb", closefd=False) as requests:
@@ -77,7 +81,10 @@ class Child:
         sources: dict[str, str],
         loops: Sequence[Loop] = (),
     ) -> None:
-        """Take the parts of a program that run only when they are asked for."""
+        """Store a program's function names, modules, lab.py, source text and loops to watch.
+
+        None of it runs until it is asked for.
+        """
         # An endless loop runs on after the report, until the grader stops it as it would any other.
         self._watcher = LoopWatcher(loops, lambda: self._reply(OUT_OF_TIME))
         self._functions, self._lab_code = functions, lab
@@ -86,7 +93,10 @@ class Child:
             linecache.cache[file] = len(text), None, f"{text}\n".splitlines(keepends=True), file
 
     def place(self, files: dict[str, bytes]) -> None:
-        """Write the assignment's data files. The reference shares the folder, and does so too."""
+        """Write the assignment's data files into the working folder, unless they are there.
+
+        Each write is atomic, because the reference's process shares the folder and does the same.
+        """
         for name, data in files.items():
             path, draft = Path(name), Path(f"{name}.{os.getpid()}")
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -113,6 +123,7 @@ class Child:
             stand_in.allow(sys.maxsize)
 
     def _execute(self, statement: bytes) -> Outcome:
+        """Run one marshalled statement in the notebook's namespace, and return its outcome."""
         for stand_in in self._stand_ins.values():
             stand_in.allow(limits.STAND_IN_CALLS)
         try:
@@ -124,13 +135,16 @@ class Child:
         return Outcome("returned")
 
     def _run_module(self, statements: list[bytes], namespace: dict[str, Any]) -> None:
-        """A student's own module. As in the notebook, an error costs only its statement."""
+        """Run a student's own module. As in the notebook, an error costs only its statement."""
         for statement in statements:
             with suppress(Exception, SystemExit):
                 exec(marshal.loads(statement), namespace)
 
     def _keep_functions(self, namespace: dict[str, Any]) -> None:
-        """`f = f(x)` does not undo the definition of f, and no definition undoes a stand-in."""
+        """Restore any graded function or stand-in that the last statement overwrote.
+
+        So `f = f(x)` does not undo the definition of f, and no definition undoes a stand-in.
+        """
         for name in self._functions:
             function, stand_in = namespace.get(name), self._stand_ins.get(name)
             if callable(function) and not isinstance(function, (StandIn, Absent)):
@@ -152,6 +166,10 @@ class Child:
             self._reply(outcome)
 
     def call(self, calls: list[Call]) -> None:
+        """Make each call, and reply with its outcome.
+
+        A call that raised a warning or a floating-point error is repeated with those ignored.
+        """
         for call in calls:
             if call.experiment and not self._lab:
                 # A copy of its own, which nothing that the student did to `lab` has touched.
@@ -165,7 +183,7 @@ class Child:
             self._reply(outcome)
 
     def answer(self, code: bytes, names: list[str]) -> None:
-        """As the reference: answer a student's calls to `names` until the student is done."""
+        """Act as the reference: run `code`, then answer the student's calls to `names`."""
         exec(marshal.loads(code), self._namespace)
         functions = {name: self._namespace[name] for name in names}
         Reference(functions | Twins(functions).requests).serve()
@@ -193,6 +211,7 @@ class Child:
         self._reply(failures[0] if failures else Outcome("returned"))
 
     def serve_test(self) -> None:
+        """Answer the tester process's requests about this notebook, until its test ends."""
         self._student_end.serve_test()
 
     def be_tester(self, given: list[str], sources: dict[str, str]) -> None:
@@ -203,20 +222,28 @@ class Child:
         self._tester_end = TesterEnd(self._namespace, given, sources)
 
     def run_test(self, script: Script) -> None:
+        """Run one imported test against the student's process, and reply with its report."""
         self._reply(Outcome("returned", self._tester_end.run(script)))
 
     def _reply(self, outcome: Outcome) -> None:
+        """Send the grader `outcome`, or "over a limit" if the disk quota was exceeded."""
         send_line(GRADER, reply_line(OVER_A_LIMIT if self._quota.is_passed() else outcome))
 
 
 def _clock() -> float:
-    """Mostly CPU time, which a busy machine does not stretch, but it notices a long sleep too."""
+    """Return a time in seconds that is CPU time plus a fiftieth of wall-clock time.
+
+    A busy machine hardly stretches it, but a long sleep still shows.
+    """
     return time.process_time() + time.monotonic() / 50
 
 
 @contextmanager
 def _warnings_ignored() -> Iterator[None]:
-    """A student who turns warnings into errors, to debug, loses nothing by a harmless underflow."""
+    """Ignore Python's warnings and numpy's floating-point errors within the block.
+
+    So a student who turns warnings into errors, to debug, loses nothing by a harmless underflow.
+    """
     seterr = np.seterr
     with np.errstate(all="ignore"), warnings.catch_warnings():
         warnings.simplefilter("ignore")

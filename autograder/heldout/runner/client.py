@@ -46,7 +46,7 @@ class SandboxError(UserError):
 
 
 class CannotContain(UserError):
-    """This machine lacks the protections, so only trusted code could be run on it."""
+    """The error for a machine that lacks the protections, and can run only trusted code."""
 
     def __str__(self) -> str:
         why = self.args[0]
@@ -154,6 +154,7 @@ class Sandbox:
 
 
 def _require_system(trust: bool) -> None:
+    """Raise UserError if this system can't fork, or is not Linux and `trust` is not set."""
     if not hasattr(os, "fork"):
         raise UserError(f"running student code needs Linux: use WSL or the container ({_GUIDE})")
     if sys.platform != "linux" and not trust:

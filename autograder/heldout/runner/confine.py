@@ -81,7 +81,7 @@ def _address_space() -> int:
 
 
 def _set_limit(kind: int, limit: int) -> None:
-    """Set a limit. Raises OSError if the machine's own is lower, and could fail right code."""
+    """Set a resource limit. Raise OSError if the machine's is lower and could fail right code."""
     ceiling = resource.getrlimit(kind)[1]
     if ceiling != resource.RLIM_INFINITY and ceiling < limit:
         if kind in _ULIMIT_OPTIONS:
@@ -115,6 +115,7 @@ class ConfinedEnclosure:
             self.limits[resource.RLIMIT_NPROC] = (limits.WATCHED_MARGIN + 1) * limits.THREADS
 
     def _build_root(self) -> None:
+        """Mount the libraries and the scratch folder as a private root, in a user namespace."""
         shared = self.shared
         try:
             namespace.build_root(shared.mount_point, shared.readable, [self.scratch, os.devnull])
@@ -125,6 +126,7 @@ class ConfinedEnclosure:
             ) from error
 
     def _file_rules(self) -> landlock.FileRules:
+        """Return Landlock rules that allow reading the libraries and writing the scratch folder."""
         root = self.shared.jail
         return landlock.FileRules(
             [root + path for path in self.shared.readable],

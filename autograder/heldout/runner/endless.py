@@ -21,7 +21,8 @@ import numpy as np
 
 from heldout.runner.standin import StandIn
 
-# CPU seconds. The wait doubles after each look, so slow code is looked at fewer than ten times.
+# The watcher waits, and then traces the running loops for a short "look". Both are CPU seconds.
+# The wait doubles after each look, so slow code is looked at fewer than ten times.
 _FIRST_WAIT, _LOOK = 0.03, 0.02
 
 _PURE_LIBRARIES = ("math", "numpy", "numpy.linalg")
@@ -29,7 +30,7 @@ _PURE_BUILTINS = (
     "abs all any bool dict divmod enumerate filter float int isinstance len list map max min pow "
     "print range reversed round set sorted str sum tuple zip ValueError"
 )
-# The last two are numpy's ways to chance and to the clock.
+# The last two are how numpy reaches random numbers and the clock.
 _IMPURE_NAMES = vars(builtins).keys() - {*_PURE_BUILTINS.split()} | {"random", "datetime64"}
 _SCALARS = (type(None), bool, int, float, complex, str, bytes, range, slice)
 _MOST_VALUES = 20_000  # in one state, where an array counts as one for each 1,000 bytes
@@ -81,19 +82,19 @@ def _added_to(node: ast.AST) -> list[ast.Name]:
 
 
 class LoopWatcher:
-    """A timer that takes a short look at slow code, and calls `report` if a loop is endless."""
+    """A timer that briefly traces slow code, and calls `report` if a loop is endless."""
 
     def __init__(self, loops: Sequence[Loop], report: Callable[[], None]) -> None:
         self._loops, self._report = loops, report
         self._wait = _FIRST_WAIT
         self._states: dict[tuple[FrameType, int], set[object]] = {}  # by frame and loop's number
-        self._is_looking = False
+        self._is_tracing = False
         if loops:
             signal.signal(signal.SIGVTALRM, self._on_timer)
 
     @contextmanager
     def watching(self) -> Iterator[None]:
-        """Watch the code that runs in the `with` block."""
+        """Watch for endless loops in the code that runs in the `with` block."""
         if not self._loops or signal.getsignal(signal.SIGVTALRM) != self._on_timer:
             yield
             return
@@ -104,15 +105,15 @@ class LoopWatcher:
             self._stop()
 
     def _stop(self) -> None:
-        """Cancel the timer, and end any look."""
+        """Cancel the timer, and stop any tracing."""
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        if self._is_looking:
+        if self._is_tracing:
             sys.settrace(None)
-        self._is_looking, self._states = False, {}
+        self._is_tracing, self._states = False, {}
 
     def _on_timer(self, _signal: int, frame: FrameType | None) -> None:
-        """End the look that is under way, or else start one at every loop that is running."""
-        if self._is_looking:
+        """Pause the tracing if it is on, or else start tracing every loop that is running."""
+        if self._is_tracing:
             self._stop()
             self._wait *= 2
             signal.setitimer(signal.ITIMER_VIRTUAL, self._wait)
@@ -130,7 +131,7 @@ class LoopWatcher:
                     self._states[frame, number] = set()
                     frame.f_trace = self._on_event
             frame = frame.f_back
-        self._is_looking = True
+        self._is_tracing = True
         sys.settrace(lambda *_: None)  # so the frames above are traced, and no new one is
         signal.setitimer(signal.ITIMER_VIRTUAL, _LOOK)
 
@@ -145,9 +146,8 @@ class LoopWatcher:
             elif frame.f_lineno == loop.first_line:
                 try:
                     state = _State().of_loop(loop, frame)
-                except (
-                    Exception
-                ):  # _NoProof, or too deep or large to copy; never the student's error
+                except Exception:
+                    # This is _NoProof, or a state too deep or large to copy: not a student's error.
                     self._states.pop(key, None)
                     continue
                 if state in states:
@@ -190,6 +190,7 @@ class _State:
         return tuple((name, self._of(scope[name])) for name in sorted(names) if name in scope)
 
     def _of(self, value: Any) -> object:
+        """Return a hashable copy of `value`. Raise _NoProof if it is too large or unknown."""
         kind = type(value)
         self._room -= 1 + (value.nbytes // 1000 if kind is np.ndarray else 0)
         if self._room < 0:

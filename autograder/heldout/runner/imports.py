@@ -33,7 +33,7 @@ _USUAL = (
 
 
 class Absent:
-    """Stands for a missing library, and for anything in it."""
+    """A placeholder for a missing library, or anything in it, that raises when it is used."""
 
     def __init__(self, name: str) -> None:
         self.__name = name
@@ -57,7 +57,7 @@ class Absent:
 
 
 class _Idle:
-    """Stands for `IPython.display`, the debugger and all in them. Nobody watches the grader."""
+    """A placeholder that does nothing, for `IPython.display`, the debugger and all in them."""
 
     __all__ = ("display", "clear_output", "HTML", "Image", "Latex", "Markdown", "Math")
 
@@ -74,7 +74,10 @@ _IDLE = _Idle()
 
 
 def provide_idle_modules(declared: Collection[str]) -> _Idle:
-    """Let a notebook that was made for Otter or Jupyter import what only serves its reader."""
+    """Install do-nothing versions of IPython, ipywidgets and Otter, and return the placeholder.
+
+    A notebook imports these only to serve its reader. A package that is `declared` is left alone.
+    """
     ipython = ModuleType("IPython")  # libraries that find it ask these two things
     vars(ipython).update(get_ipython=lambda: None, version_info=(9, 0), display=_IDLE)
     idle: dict[str, Any] = dict.fromkeys(("IPython.display", "ipywidgets", "otter"), _IDLE)
@@ -94,7 +97,11 @@ class Imports:
     def __init__(
         self, run: Callable[[list[bytes], Namespace], None], declared: Collection[str]
     ) -> None:
-        """`declared` are the modules of the assignment's own packages."""
+        """Set up the student's built-ins.
+
+        `run` runs a module's statements in a namespace. `declared` are the modules of the
+        assignment's own packages.
+        """
         self._run, self._declared = run, declared
         self.whole_modules = False  # gives the modules themselves, which a test may redirect
         self._builtins = even_names(builtins) | {
@@ -112,17 +119,19 @@ class Imports:
         missing_part("numpy.linalg.solve")  # which reads the lists of numpy's names
 
     def prelude(self) -> Namespace:
-        """What a notebook has without asking, or gets from its first cell."""
+        """Return the names that a notebook starts with: the built-ins, math, np and kit."""
         math = self._import("math")
         return {"__builtins__": self._builtins, "math": math, "np": np, "kit": self._kit}
 
     def add_modules(self, modules: dict[str, list[bytes]], lab: bytes) -> None:
+        """Make the student's own modules, `lab` and `kit` importable."""
         self._modules, self._lab = modules, lab
         sys.modules["kit"] = self._kit
         sys.meta_path.insert(0, self)
         sys.path.append(".")  # for a module that the code writes by itself
 
     def replace_in_modules(self, old: object, new: object) -> None:
+        """Rebind every name for `old` to `new`, in the student's loaded modules and scripts."""
         imported = [vars(sys.modules[name]) for name in self._modules.keys() & sys.modules.keys()]
         for namespace in [*imported, *self._scripts.values()]:
             namespace.update({key: new for key, value in namespace.items() if value is old})
@@ -140,6 +149,7 @@ class Imports:
         notebook.update({key: value for key, value in script.items() if not key.endswith("__")})
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        """Return a spec if `name` is `lab` or one of the student's own modules or packages."""
         is_package = any(other.startswith(f"{name}.") for other in self._modules)
         if is_package or name in self._modules or (name == "lab" and self._lab):
             return ModuleSpec(name, self, is_package=is_package)  # type: ignore[arg-type]
@@ -149,6 +159,7 @@ class Imports:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
+        """Run the code of `lab`, or of one of the student's own modules, in `module`."""
         name, namespace = module.__name__, vars(module)
         namespace["__file__"] = f"{name.replace('.', '/')}.py"
         if name == "lab" and name not in self._modules:
@@ -165,6 +176,7 @@ class Imports:
         fromlist: Sequence[str] | None = (),
         level: int = 0,
     ) -> Any:
+        """Act as `__import__` for student code, by the rules at the top of this module."""
         # A library's compiled code imports through here too, and always passes a list.
         if level or isinstance(fromlist, list):
             return builtins.__import__(name, globals, locals, fromlist, level)
@@ -178,7 +190,7 @@ class Imports:
                 _refuse_missing(names, self._declared)
             return self._view(builtins.__import__(name, globals, locals, fromlist or ()))
         except ImportError as error:
-            if self._is_expected(sys._getframe(1)):
+            if self._may_catch_error(sys._getframe(1)):
                 raise
             if (
                 not fromlist
@@ -189,6 +201,7 @@ class Imports:
             return Absent(error.name or name)
 
     def _view(self, module: ModuleType) -> ModuleType:
+        """Return a module as students see it: a filtered copy, for SciPy and standard modules."""
         name = getattr(module, "__name__", "")
         if name in self._declared or self.whole_modules:
             return module
@@ -198,8 +211,8 @@ class Imports:
             self._views[name] = _view_of(module)
         return self._views[name]
 
-    def _is_expected(self, frame: FrameType | None) -> bool:
-        """Whether the student's code is ready to handle an error here."""
+    def _may_catch_error(self, frame: FrameType | None) -> bool:
+        """Return whether this frame, or student code that called it, is in a `try` or `with`."""
         while frame and frame.f_builtins is self._builtins:
             if any(start <= frame.f_lasti < end for start, end in _guarded_spans(frame)):
                 return True
@@ -208,13 +221,14 @@ class Imports:
 
 
 def _refuse_missing(names: list[str], declared: Collection[str]) -> None:
+    """Raise ModuleNotFoundError if any of the dotted `names` is not offered to student code."""
     for name in names:
         if not name.endswith("*") and (missing := missing_part(name, declared)):
             raise _not_found(missing)
 
 
 def _guarded_spans(frame: FrameType) -> list[tuple[int, int]]:
-    """The bodies of a frame's `try` and `with` statements, as offsets in its code."""
+    """Return the bodies of a frame's `try` and `with` statements, as offsets in its bytecode."""
     code = dis.Bytecode(frame.f_code)
     if sys.version_info >= (3, 11):
         return [(entry.start, entry.end) for entry in vars(code)["exception_entries"]]
@@ -222,7 +236,10 @@ def _guarded_spans(frame: FrameType) -> list[tuple[int, int]]:
 
 
 def _view_of(module: ModuleType) -> ModuleType:
-    """A copy to give to the student. The libraries go on using the whole module."""
+    """Return a copy of a module with only the names that students may use.
+
+    The libraries go on using the whole module.
+    """
 
     def loaded_later(name: str) -> Any:
         missing = missing_part(f"{module.__name__}.{name}")
@@ -238,7 +255,7 @@ def _view_of(module: ModuleType) -> ModuleType:
 
 
 def _idle_kit() -> ModuleType:
-    """Checks and experiments only show things, so here they do nothing."""
+    """Return a `kit` module whose functions do nothing, since they only show things."""
 
     def any_function(name: str) -> Callable[..., None]:
         if name.startswith("__"):

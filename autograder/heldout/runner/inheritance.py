@@ -73,6 +73,7 @@ class StandInBase:
         return forward
 
     def _on_twin(self, instance: Any, member: str, arguments: Any, keywords: Attributes) -> Any:
+        """Run `member` on the instance's twin, syncing attributes before and after."""
         shared, twin = self._twins.get(id(instance)) or self._make_twin(instance)
         ask(".take", [twin, shared.changes()], {})
         result = ask(".inherited", [twin, member, *arguments], keywords)
@@ -119,11 +120,13 @@ class Twins:
         }
 
     def _inheritable(self, name: str) -> Attributes:
+        """Return the methods and properties that the reference's code gives its class `name`."""
         own = [each for each in self._classes[name].__mro__ if each.__module__ == "__main__"]
         members = _members(own).items()
         return {n: m for n, m in members if inspect.isfunction(m) or isinstance(m, property)}
 
     def _member_names(self, name: str) -> tuple[list[str], list[str]]:
+        """Return the names of a class's inheritable methods, and those of its properties."""
         members = self._inheritable(name)
         methods = [name for name, member in members.items() if inspect.isfunction(member)]
         return methods, [name for name in members if name not in methods]
@@ -131,6 +134,8 @@ class Twins:
     def _make_twin(
         self, name: str, constants: Attributes, methods: list[str], overridden: Function
     ) -> object:
+        """Create a twin of a student's instance, whose `methods` call back via `overridden`."""
+
         def call_back(method: str, /, *arguments: Any, **keywords: Any) -> Any:
             is_self, result, changed = overridden(method, shared.changes(), *arguments, **keywords)
             shared.take(changed)
@@ -146,6 +151,7 @@ class Twins:
         return shared.instance
 
     def _inherited(self, twin: object, name: str, /, *arguments: Any, **keywords: Any) -> Any:
+        """Call the reference's own method `name` on a twin, or read that property."""
         member = self._twins[id(twin)][1][name]
         value = member.__get__(twin)
         return value if isinstance(member, property) else value(*arguments, **keywords)

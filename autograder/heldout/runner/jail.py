@@ -1,4 +1,4 @@
-"""A root folder that holds nothing but the libraries.
+"""Building the jail: a root folder for `chroot` that holds nothing but the libraries.
 
 It works where Landlock does not, closes world-writable places such as /tmp, and lets another
 uid use a Python that is installed under /root.
@@ -34,6 +34,7 @@ def build_jail(jail: str, paths: list[str]) -> None:
 
 
 def _mirror(source: str, target: str) -> None:
+    """Recreate a file or folder at `target`, following links and skipping unused parts."""
     name = os.path.basename(source)
     if name in _UNUSED or name.endswith(_UNUSED_ENDINGS):
         return

@@ -62,6 +62,7 @@ def keep(worker: socket.socket, enclosure: Enclosure, inner_scratch: str, child:
 
 
 def _start(descriptors: list[int], enclosure: Enclosure, child: Child) -> int:
+    """Fork a confined child that talks on `descriptors`, and return its pid."""
     pid: int = _fork()
     if pid < 0:
         raise OSError("could not fork")

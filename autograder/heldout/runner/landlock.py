@@ -12,6 +12,7 @@ _WRITE_FOLDER = AccessFs.MAKE_REG | AccessFs.MAKE_DIR | AccessFs.REMOVE_FILE | A
 
 
 def available() -> bool:
+    """Return whether the kernel supports Landlock."""
     try:
         landlock.get_abi_version()
     except (landlock.LandlockError, OSError):
@@ -36,6 +37,7 @@ class FileRules:
                 self._allow(path, access)
 
     def _allow(self, path: str, access: AccessFs) -> None:
+        """Add a rule that grants `access` to a file, or to all that is under a folder."""
         if not os.path.isdir(path):
             access &= AccessFs.READ_FILE | _WRITE_FILE
         rule = landlock.PathBeneathAttr()
@@ -47,4 +49,5 @@ class FileRules:
             os.close(rule.parent_fd)
 
     def apply(self) -> None:
+        """Restrict this process to the rules, for good."""
         landlock.restrict_self(self.descriptor, None)

@@ -1,4 +1,4 @@
-"""What one student's process may use. The same on every machine, so that grades are too.
+"""The limits on one student's process. They are the same on every machine, so grades are too.
 
 Seconds are CPU time plus time spent asleep. docs/containment.md states the same figures.
 """

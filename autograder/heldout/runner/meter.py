@@ -18,7 +18,10 @@ _STALL_SECONDS = 600
 
 
 class Meter:
-    """Counts CPU time and time asleep, but not time spent waiting for a core."""
+    """A monitor of a child's time, threads and disk use.
+
+    It counts CPU time and time asleep, but not time spent waiting for a core.
+    """
 
     def __init__(self, pids: list[int], scratch: set[str]) -> None:
         self._pids, self._scratch = pids, scratch
@@ -33,11 +36,12 @@ class Meter:
 
     @property
     def used(self) -> float:
+        """Return the seconds used so far, running or asleep."""
         return self._cpu + self._asleep
 
     @property
     def left(self) -> float:
-        """Of the allowance."""
+        """Return the seconds that remain of the current allowance."""
         return self._allowed - (0.0 if self._start is None else self.used - self._start)
 
     def allow(self, seconds: float) -> None:
@@ -45,13 +49,18 @@ class Meter:
         self._allowed, self._start = seconds, None
 
     def due_in(self) -> float:
+        """Return the seconds until `tick` should next be called."""
         return self._last + TICK - time.monotonic()
 
     def has_ended(self) -> bool:
+        """Return whether the child has exited."""
         return self._processes[0].status() == psutil.STATUS_ZOMBIE
 
     def tick(self, silent: bool) -> Outcome | None:
-        """The limit that is broken, if any. `silent` says that the child has nothing for us."""
+        """Measure the processes, and return the outcome for a broken limit, or None.
+
+        `silent` says that the child has sent nothing that is waiting to be read.
+        """
         now = time.monotonic()
         cpu = sum(sum(process.cpu_times()[:2]) for process in self._processes)
         threads = max(process.num_threads() for process in self._processes)
@@ -74,6 +83,7 @@ class Meter:
         return OVER_A_LIMIT if full or threads > margin * limits.THREADS else None
 
     def _wants_a_core(self, threads: int) -> bool:
+        """Return whether any thread is runnable or waiting for the disk, and so not asleep."""
         working = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
         if any(process.status() in working for process in self._processes):
             return True

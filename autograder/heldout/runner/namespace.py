@@ -1,4 +1,4 @@
-"""A root folder that any user may build, for a kernel without Landlock.
+"""Building a root folder in a user namespace, which any user may do, where Landlock is absent.
 
 In a user namespace, a process has the right to mount and to chroot, and its mounts are its own.
 The root holds the libraries, mounted read-only, and one scratch folder. So it hides a classmate's
@@ -43,13 +43,14 @@ def enter_root(root: str, folder: str) -> None:
 
 
 def mount_null_device(root: str) -> None:
-    """As root, mount the real /dev/null under `root`, where only this process will see it."""
+    """Mount the real /dev/null under `root`, for this process alone. Only the root user may."""
     _check(_libc.unshare(_CLONE_NEWNS), "unshare")
     _mount("none", "/", _MS_REC | _MS_PRIVATE)
     _bind(os.devnull, root + os.devnull)
 
 
 def _enter_namespaces() -> None:
+    """Move into new user and mount namespaces, keeping the same uid and gid."""
     uid, gid = os.geteuid(), os.getegid()
     _check(_libc.unshare(_CLONE_NEWUSER | _CLONE_NEWNS), "unshare")
     Path("/proc/self/uid_map").write_text(f"{uid} {uid} 1")
@@ -59,6 +60,7 @@ def _enter_namespaces() -> None:
 
 
 def _bind(source: str, target: str) -> None:
+    """Bind-mount `source` at `target`, creating the mount point if need be."""
     if not os.path.exists(target):
         os.makedirs(os.path.dirname(target), exist_ok=True)
         (Path.mkdir if os.path.isdir(source) else Path.touch)(Path(target))

@@ -29,7 +29,7 @@ _SPECIAL = (
 
 
 class Refused(ValueError):
-    """The reference could not answer."""
+    """The error raised when the reference could not answer a call."""
 
 
 def ask(name: str, arguments: Any, keywords: dict[str, Any]) -> Any:
@@ -38,8 +38,8 @@ def ask(name: str, arguments: Any, keywords: dict[str, Any]) -> Any:
         # Calls on single numbers come by the thousand, from inside loops.
         line = f"{name} {struct.pack(f'{len(arguments)}d', *arguments).hex()}".encode()
     else:
-        named = {key: _sent(value) for key, value in keywords.items()}
-        line = dumps(plain_typed([name, list(map(_sent, arguments)), named]))
+        named = {key: _encode_argument(value) for key, value in keywords.items()}
+        line = dumps(plain_typed([name, list(map(_encode_argument, arguments)), named]))
     with _TURN:
         while True:
             send_line(PEER, line)
@@ -47,7 +47,7 @@ def ask(name: str, arguments: Any, keywords: dict[str, Any]) -> Any:
             _from_peer().readline()
             if kind != "callback":
                 break
-            line = b"=" + _called_back(*value)
+            line = b"=" + _run_callback(*value)
     if kind == "refused":
         raise Refused(value)
     if kind == "no attribute":
@@ -55,7 +55,7 @@ def ask(name: str, arguments: Any, keywords: dict[str, Any]) -> Any:
     return Remote(value) if kind == "object" else value
 
 
-def _sent(value: Any) -> list[Any]:
+def _encode_argument(value: Any) -> list[Any]:
     """Encode an argument as one of the reference's objects, a callback, or a plain value."""
     if isinstance(value, Remote):
         return ["object", vars(value)["_number"]]
@@ -65,7 +65,7 @@ def _sent(value: Any) -> list[Any]:
     return ["value", value]
 
 
-def _called_back(number: int, arguments: Any, keywords: dict[str, Any]) -> bytes:
+def _run_callback(number: int, arguments: Any, keywords: dict[str, Any]) -> bytes:
     """Run a callback, and return its encoded result in a list, which is empty if it raised."""
     try:
         return dumps([plain_typed(_CALLBACKS[number](*arguments, **keywords))])
@@ -122,8 +122,8 @@ class Reference:
                 return loads(line[1:], typed_with_pandas)
             if line.startswith(b"["):
                 name, given, named = loads(line, typed_with_pandas)
-                arguments = list(map(self._received, given))
-                keywords = {key: self._received(value) for key, value in named.items()}
+                arguments = list(map(self._decode_argument, given))
+                keywords = {key: self._decode_argument(value) for key, value in named.items()}
             else:
                 name, _, numbers = line.decode().partition(" ")
                 arguments, keywords = [*memoryview(bytes.fromhex(numbers)).cast("d")], {}
@@ -143,13 +143,15 @@ class Reference:
         self._objects[number] = value
         return "object", number
 
-    def _received(self, sent: list[Any]) -> Any:
+    def _decode_argument(self, sent: list[Any]) -> Any:
+        """Decode an argument that `_encode_argument` encoded."""
         kind, value = sent
         if kind == "callback":
             return functools.partial(self._call_back, value)
         return self._objects[value] if kind == "object" else value
 
     def _call_back(self, number: int, /, *arguments: Any, **keywords: Any) -> Any:
+        """Call the student's callback with this number, and return its result."""
         send_line(
             PEER, pickle.dumps(("callback", typed_with_pandas([number, arguments, keywords])))
         )
@@ -174,4 +176,5 @@ class Reference:
 
 @functools.cache
 def _from_peer() -> BinaryIO:
+    """Return the stream that reads from the other process."""
     return open(PEER, "rb", closefd=False)

@@ -20,6 +20,7 @@ def read_answers(targets: Targets) -> bool:
 
 
 def _opens(path: str) -> bool:
+    """Return whether the file can be read, and is not empty."""
     try:
         return bool(Path(path).read_bytes())
     except OSError:

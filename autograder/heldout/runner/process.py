@@ -27,7 +27,7 @@ Source = str | CodeType
 NOT_RUN = Outcome("not run", message=say("was not run, because an earlier case ended the attempt"))
 
 _QUICK, _SLOW = Outcome("returned", False), Outcome("returned", True)
-_RAN = {reply_line(outcome): outcome for outcome in (_QUICK, _SLOW)}
+_COMMON_REPLIES = {reply_line(outcome): outcome for outcome in (_QUICK, _SLOW)}
 _SECONDS_TO_STOP = 0.2  # after an interrupt
 _KEPT_BYTES = 100_000  # of the replies to one set of calls
 
@@ -39,6 +39,7 @@ def _compiled(source: Source) -> CodeType:
 
 
 def _packed(source: Source) -> bytes:
+    """Return `source` compiled and marshalled, ready to send to a child."""
     return marshal.dumps(_compiled(source))
 
 
@@ -83,7 +84,7 @@ class StandIns:
 
 
 class Calls:
-    """Calls that are sent together. Make it once, and use it for any number of programs.
+    """A batch of calls that are sent together. One batch serves any number of programs.
 
     Classmates' results are often equal to the last bit. A reply that has been heard before, or that
     is the call's `likely` outcome, gives the very same object again. That saves decoding it, and
@@ -156,7 +157,7 @@ class Process:
 
         `call` does this when it has to. Raises Unreadable past the limits on loading.
         """
-        session = self._loaded()
+        session = self._loaded_session()
         session.allow(limits.STATEMENT_SECONDS)
         try:
             session.send(request("read", list(names)))
@@ -174,7 +175,7 @@ class Process:
         while len(heard) < len(batches) and seconds > 0:
             before = self._loading_seconds
             try:
-                session = self._loaded()
+                session = self._loaded_session()
             except Unreadable:
                 break
             session.allow(seconds - (self._loading_seconds - before if heard else 0))
@@ -191,12 +192,12 @@ class Process:
         heard += [[] for _ in batches[len(heard) :]]
         return [got + [NOT_RUN] * (len(b) - len(got)) for got, b in zip(heard, batches)]
 
-    def _loaded(self) -> Session:
+    def _loaded_session(self) -> Session:
         """Return a session with the program loaded, restarting until no statement is half done."""
         restarts = 0
         while self._session is None:
             if restarts > limits.RESTARTS:
-                raise _too_much(
+                raise _loading_limit_error(
                     say(
                         "more than {limit} top-level statements hang or crash",
                         limit=limits.RESTARTS,
@@ -214,12 +215,14 @@ class Process:
         return self._session
 
     def _start(self) -> Session:
+        """Start a fresh child, with a second one for the reference if there are stand-ins."""
         if self._stand_ins is None:
             return Session(self._runner, self._deadline)
         answer = request("answer", _packed(self._stand_ins.reference), [*self._stand_ins.examples])
         return Session.with_reference(self._runner, self._deadline, self._program.placing + answer)
 
     def _load_request(self, numbers: list[int]) -> bytes:
+        """Return the requests that set a child up and run the statements with these indexes."""
         parts = [self._program.preparation]
         if self._stand_ins:
             for name, example in self._stand_ins.examples.items():
@@ -244,13 +247,13 @@ class Process:
         for number in numbers:
             session.allow(self._allowance(number, session))
             try:
-                self._note(number, _receive(session))
+                self._record_finished(number, _receive(session))
             except Ended as ended:
                 too_slow = ended.outcome is OUT_OF_TIME
                 if whole or too_slow:  # or else our own interrupt may be to blame
                     self.left_out.add(number)
                     self.failures[number] = ended.outcome
-                if not (too_slow and _stopped(session)):
+                if not (too_slow and _try_to_interrupt(session)):
                     return False
                 whole = False
         return whole
@@ -262,15 +265,15 @@ class Process:
         if number in self._finished:  # nearly all of its limit may have been enough once
             return 2 * seconds
         if used > limits.LOADING_SECONDS:
-            raise _too_much(
+            raise _loading_limit_error(
                 say("the top-level statements take over {limit:g} s", limit=limits.LOADING_SECONDS)
             )
         patience = max(limits.PATIENT_SECONDS, 2 * (self._program.statement_seconds or 0))
-        if used < patience or _imports(self._program.statements[number]):
+        if used < patience or _has_import(self._program.statements[number]):
             return seconds
         return limits.HURRIED_STATEMENT_SECONDS
 
-    def _note(self, number: int, outcome: Outcome) -> None:
+    def _record_finished(self, number: int, outcome: Outcome) -> None:
         """Record that a statement finished, and whether it raised or was slow."""
         self._finished.add(number)
         self.failures.pop(number, None)
@@ -281,11 +284,12 @@ class Process:
 
 
 def _receive(session: Session) -> Outcome:
+    """Return the child's next outcome, without decoding the two most common replies."""
     line = session.receive_line()
-    return _RAN.get(line) or read_outcome(line)
+    return _COMMON_REPLIES.get(line) or read_outcome(line)
 
 
-def _stopped(session: Session) -> bool:
+def _try_to_interrupt(session: Session) -> bool:
     """Interrupt a statement, and return whether it stopped.
 
     Code inside a library, or with a bare `except`, may not stop.
@@ -299,9 +303,11 @@ def _stopped(session: Session) -> bool:
     return True
 
 
-def _imports(statement: Source) -> bool:
+def _has_import(statement: Source) -> bool:
+    """Return whether a top-level statement imports anything when it runs."""
     return any(step.opname == "IMPORT_NAME" for step in dis.get_instructions(_compiled(statement)))
 
 
-def _too_much(what: str) -> Unreadable:
+def _loading_limit_error(what: str) -> Unreadable:
+    """Return the error for code that is over a limit on loading, with advice added to `what`."""
     return Unreadable(say("{what}; remove the scratch work and resubmit", what=what))

@@ -9,7 +9,7 @@ from heldout.messages import say
 from heldout.values.call import MAX_ERROR_LENGTH, OUT_OF_MEMORY, OUTCOME_KINDS, Outcome, failed_call
 from heldout.values.wire import MAX_MESSAGE_BYTES, NotPlain, dumps, loads
 
-# A child's descriptors. The peer is the reference, or the student for the reference.
+# These are a child's file descriptors. The student's process and the reference's are peers.
 GRADER, PEER = 3, 4
 
 # A keeper first sends its pid and its scratch folder, or else this word and why it can't work.
@@ -29,7 +29,7 @@ GARBLED = Outcome("garbled", message=say("sent the grader something that is not 
 
 
 class Ended(Exception):
-    """The child can't go on, because of what its code did. `outcome` says what happened."""
+    """The error raised when a child's code has ended it. `outcome` says what happened."""
 
     def __init__(self, outcome: Outcome) -> None:
         self.outcome = outcome

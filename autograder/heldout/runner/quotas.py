@@ -19,7 +19,7 @@ _STACK_BYTES = 2 * 2**20  # the usual 8 MB would let idle threads use up the mem
 
 
 def is_over(folder: str, files: int, size: int) -> bool:
-    """Return whether `folder` holds more than `files` entries, has `size` bytes, or is too deep."""
+    """Return whether `folder` has over `files` entries or at least `size` bytes, or is too deep."""
     folders = [folder]
     try:
         while folders and files >= 0:
@@ -46,10 +46,12 @@ class DiskQuota:
         self._written = self._refused = False
 
     def enforce(self) -> None:
+        """Start applying the quota to the current working folder."""
         self._folder = os.getcwd()
-        sys.addaudithook(self._before)
+        sys.addaudithook(self._on_audit_event)
 
-    def _before(self, event: str, arguments: tuple[Any, ...]) -> None:
+    def _on_audit_event(self, event: str, arguments: tuple[Any, ...]) -> None:
+        """Raise OSError if this audit event would write a file or folder past the quota."""
         if event == "os.mkdir" or (event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)):
             self._written = True
             if self._is_full():

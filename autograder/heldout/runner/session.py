@@ -28,11 +28,11 @@ from heldout.values.wire import MAX_MESSAGE_BYTES
 
 
 class DeadlinePassed(Exception):
-    """The caller's own time is up. It says nothing about the student's code."""
+    """The error raised when the caller's time is up. It says nothing of the student's code."""
 
 
 class Runner:
-    """One worker's way to get fresh children."""
+    """One worker's connection to a keeper, through which it starts and stops children."""
 
     def __init__(self, sandbox: Sandbox) -> None:
         self.trust, self.environment = sandbox.trust, sandbox.environment
@@ -51,7 +51,10 @@ class Runner:
             os.sched_setaffinity(int(pid), os.sched_getaffinity(0))
 
     def suited_to(self, needs: Needs) -> "Runner":
-        """Itself, or one whose sandbox has an assignment's packages and memory. That is kept."""
+        """Return a runner whose sandbox has an assignment's packages and memory limit.
+
+        That is this runner if the assignment needs neither. Any other is kept for reuse.
+        """
         if not needs.modules and not needs.limits.memory_mb:
             return self
         key = (*needs.packages.items(), *needs.modules, needs.limits.memory_mb)
@@ -65,7 +68,7 @@ class Runner:
 
     @cached_property
     def neighbour(self) -> "Runner":
-        """A second runner of the same sandbox, whose children have another scratch folder."""
+        """Return a second runner of the same sandbox, which has its own scratch folder."""
         return self._opened.enter_context(closing(Runner(self._sandbox)))
 
     def close(self) -> None:
@@ -73,12 +76,14 @@ class Runner:
         self._socket.close()
 
     def _receive(self, size: int) -> bytes:
+        """Read up to `size` bytes from the keeper. Raise SandboxError if it has stopped."""
         data = self._socket.recv(size)
         if not data:
             raise SandboxError("the sandbox stopped")
         return data
 
     def _ask(self, number: int, sockets: list[socket.socket]) -> int:
+        """Send the keeper START or a pid to stop, and return the new pid or the exit code."""
         if sockets:
             socket.send_fds(self._socket, [NUMBER.pack(number)], [s.fileno() for s in sockets])
         else:
@@ -86,6 +91,7 @@ class Runner:
         return int(NUMBER.unpack(self._receive(NUMBER.size))[0])
 
     def start(self, peer: Sequence[socket.socket]) -> tuple[int, socket.socket]:
+        """Start a child, and return its pid and a socket to it. `peer` links it to another."""
         ours, theirs = socket.socketpair()
         with theirs:
             return self._ask(START, [theirs, *peer]), ours
@@ -97,14 +103,20 @@ class Runner:
 
 @contextmanager
 def open_runner(sandbox: Sandbox) -> Iterator[Runner]:
-    """A runner that is known to work: if confinement fails here, nothing is graded."""
+    """Yield a runner once the sandbox has passed its self-test, and close it afterwards.
+
+    If confinement fails here, this raises, so nothing is graded.
+    """
     _ = sandbox.layers
     with closing(Runner(sandbox)) as runner:
         yield runner
 
 
 class Session:
-    """A fresh child. `deadline` is a value of `time.monotonic()`."""
+    """A connection to one fresh child, which is held to its limits.
+
+    `deadline` is a value of `time.monotonic()`.
+    """
 
     def __init__(
         self,
@@ -127,22 +139,25 @@ class Session:
         sessions = [self, *([reference] if reference else [])]
         self.meter = Meter([s.pid for s in sessions], {s._runner.scratch for s in sessions})
         try:
-            self._greet()
+            self._await_greeting()
         except BaseException:
             self.close()
             raise
 
     @classmethod
     def with_reference(cls, runner: Runner, deadline: float, requests: bytes) -> "Session":
-        """A fresh child, whose peer is a second one that obeys `requests`."""
+        """Start a child, and as its peer a second one that carries out `requests`."""
         ours, theirs = socket.socketpair()
         with ours, theirs:
             reference = cls(runner, peer=[theirs])
             reference.send(requests)
             return cls(runner, deadline, [ours], reference)
 
-    def _greet(self) -> None:
-        """No student code has run yet, so any failure here is ours."""
+    def _await_greeting(self) -> None:
+        """Wait for the child to say that it is confined, and raise SandboxError if it is not.
+
+        No student code has run yet, so any failure here is the grader's.
+        """
         try:
             greeting = self.receive()
         except Ended as ended:
@@ -151,6 +166,7 @@ class Session:
             raise SandboxError(f"a process could not be confined ({greeting.message})")
 
     def close(self) -> int:
+        """Stop the child and any reference, and return the child's exit code (0 the next time)."""
         self._socket.close()
         running, self._running = self._running, False
         code = self._runner.stop(self.pid) if running else 0
@@ -159,15 +175,19 @@ class Session:
         return code
 
     def allow(self, seconds: float) -> None:
-        """Start a new allowance of time and of replies."""
+        """Give the child `seconds` from now, and reset the count of bytes that it has sent."""
         self._received = 0
         self.meter.allow(seconds)
 
     def interrupt(self) -> None:
-        """As Jupyter's Stop button does. The keeper has not reaped the child, so the pid is its."""
+        """Send the child SIGINT, as Jupyter's Stop button does.
+
+        The keeper has not reaped the child, so the pid can't be another process's.
+        """
         os.kill(self.pid, signal.SIGINT)
 
     def send(self, data: bytes) -> None:
+        """Send `data` to the child. Raise Ended if it breaks a limit before it has read it."""
         view = memoryview(data)
         while view:
             try:
@@ -175,12 +195,14 @@ class Session:
             except BlockingIOError:
                 self._wait(select.POLLOUT)
             except ConnectionError:
-                return  # what it said before it ended, and how it ended, are for `receive`
+                return  # `receive` will report its last replies, and how it ended
 
     def receive(self) -> Outcome:
+        """Wait for the child's next reply, and return it decoded."""
         return read_outcome(self.receive_line())
 
     def receive_line(self) -> bytes:
+        """Wait for the child's next line. Raise Ended if it dies or breaks a limit first."""
         while not self._lines:
             self._wait(select.POLLIN)
             try:
@@ -189,10 +211,11 @@ class Session:
                 data = b""
             if not data:
                 raise Ended(self._post_mortem())
-            self._take(data)
+            self._buffer(data)
         return self._lines.pop()
 
-    def _take(self, data: bytes) -> None:
+    def _buffer(self, data: bytes) -> None:
+        """Split received bytes into lines. Raise Ended if the replies are too large."""
         self._received += len(data)
         *whole, rest = data.split(b"\n")
         if whole:
@@ -206,6 +229,7 @@ class Session:
             )
 
     def _wait(self, event: int) -> None:
+        """Wait until the socket is ready for `event`, enforcing the limits and the deadline."""
         self._poll.register(self._socket, event)
         while True:
             ready = self._poll.poll(max(0.0, self.meter.due_in()) * 1000)
@@ -220,6 +244,7 @@ class Session:
                 raise DeadlinePassed
 
     def _post_mortem(self) -> Outcome:
+        """Wait for a child that has hung up to end, and return an outcome that says how."""
         while True:  # it may only have closed its descriptor
             ended, broken = self.meter.has_ended(), self.meter.tick(silent=True)
             if broken:

@@ -53,6 +53,7 @@ class StandIn:
         return isinstance(value, tuple(classes))
 
     def __mro_entries__(self, bases: object) -> tuple[Any, ...]:
+        """Give a class that inherits from this stand-in a base that forwards to the reference."""
         own = self.own if isinstance(self.own, type) else object
         if self._base is None or self._base.__base__ is not own:
             self._base = StandInBase(self.__name__, own).base
@@ -61,10 +62,11 @@ class StandIn:
         return (self._base,)
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        """Return the reference's answer, or else the result of the student's own version."""
         self._calls_left -= 1
         if self._calls_left < 0 and self.own:
             return self.own(*arguments, **keywords)
-        given = self._in_order(arguments, keywords)
+        given = self._positional_arguments(arguments, keywords)
         try:
             if given is None:
                 return ask(self.__name__, arguments, keywords)
@@ -74,8 +76,10 @@ class StandIn:
                 raise
         return self.own(*arguments, **keywords)
 
-    def _in_order(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> list[Any] | None:
-        """Return the reference's arguments, or None if the student's signature lacks them."""
+    def _positional_arguments(
+        self, arguments: tuple[Any, ...], keywords: dict[str, Any]
+    ) -> list[Any] | None:
+        """Return a call's arguments in the reference's order, or None if they can't be matched."""
         count = len(self._example)
         if not count:
             return None
@@ -91,6 +95,7 @@ class StandIn:
         return given if len(given) == count else None
 
     def _signature(self) -> inspect.Signature:
+        """Return the signature of the student's version. Raise TypeError if there is none."""
         if self.own is None:
             raise TypeError("there is no such function")
         if self.own not in self._signatures:
@@ -100,14 +105,14 @@ class StandIn:
     def _answer(self, given: list[Any], own_answer: Callable[[], Any]) -> Any:
         """Convert the arguments to the forms in the example, and return the reference's answer."""
         examples = list(self._example.values())
-        usual = [_like(example, value) for example, value in zip(examples, given)]
+        usual = [_converted_like(example, value) for example, value in zip(examples, given)]
         for place, value in enumerate(usual):
             if value is None and examples[place] is not None:
-                usual[place] = self._for_none(place, usual, own_answer)
+                usual[place] = self._value_for_none(place, usual, own_answer)
         spread = [p for p, value in enumerate(usual) if _is_many(examples[p], value)]
         kinds = tuple(map(type, given))
         if kinds != tuple(map(type, usual)) and kinds not in self._accepted:
-            self._insist_on_taking(usual, own_answer)
+            self._require_own_accepts(usual, own_answer)
             self._accepted.add(kinds)
         try:
             return ask(self.__name__, usual, {})
@@ -128,8 +133,8 @@ class StandIn:
             raise NotImplementedError
         return self.own(*map(copy.copy, arguments), **keywords)
 
-    def _insist_on_taking(self, usual: list[Any], own_answer: Callable[[], Any]) -> None:
-        """Raise the student's error, if it is the form of these arguments that causes it."""
+    def _require_own_accepts(self, usual: list[Any], own_answer: Callable[[], Any]) -> None:
+        """Raise the student's error if their version takes `usual`, but not the given form."""
         try:
             own_answer()
         except Exception as error:
@@ -139,7 +144,7 @@ class StandIn:
                 return  # it fails on the usual form too, so the form is not the cause
             raise error from None
 
-    def _for_none(self, place: int, given: list[Any], own_answer: Callable[[], Any]) -> Any:
+    def _value_for_none(self, place: int, given: list[Any], own_answer: Callable[[], Any]) -> Any:
         """Return the value for a default such as `weights=None`: ones, or zeros if `own` agrees."""
         name, example = list(self._example.items())[place]
         if as_numbers(example) is None or not self._is_optional(place):
@@ -163,6 +168,7 @@ class StandIn:
         return filled(self._none_means[name])
 
     def _is_optional(self, place: int) -> bool:
+        """Return whether the student's parameter at this position has the default None."""
         try:
             return list(self._signature().parameters.values())[place].default is None
         except (TypeError, ValueError, IndexError):
@@ -181,7 +187,7 @@ class StandIn:
         return int([*same, *one_more, size][0])
 
 
-def _like(example: Any, value: Any) -> Any:
+def _converted_like(example: Any, value: Any) -> Any:
     """Return `value` as an array or a whole number, if `example` is one and nothing is lost."""
     if isinstance(example, np.ndarray) and isinstance(value, (list, tuple, range)):
         numbers = as_numbers(value)

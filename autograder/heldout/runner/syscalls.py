@@ -29,6 +29,7 @@ _prctl.argtypes = [ctypes.c_int, *[ctypes.c_ulong] * 4]
 
 
 def _rules() -> seccomp.SyscallFilter:
+    """Return a seccomp filter that allows the calls that computing needs, and fails the rest."""
     rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.EPERM))
 
     def allow(name: str, *conditions: tuple[int, ...]) -> None:
@@ -53,11 +54,13 @@ def _rules() -> seccomp.SyscallFilter:
 
 
 def _control(option: int, first: int, second: int = 0) -> None:
+    """Call `prctl` with this option, and raise OSError if it fails."""
     if _prctl(option, first, second, 0, 0):
         raise OSError(ctypes.get_errno(), f"prctl({option}) failed")
 
 
 def die_with_parent() -> None:
+    """Have the kernel kill this process when its parent ends."""
     _control(_PR_SET_PDEATHSIG, 9)
 
 
@@ -78,4 +81,5 @@ class SyscallFilter:
         self._program = ctypes.create_string_buffer(header)
 
     def load(self) -> None:
+        """Apply the filter to this process, for good."""
         _control(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, ctypes.addressof(self._program))

@@ -15,17 +15,20 @@ from heldout.supported.rules import NEWER_KEYWORDS, missing_part
 
 
 def _sumprod(first: Iterable[Any], second: Iterable[Any], /) -> Any:
+    """Return the sum of the pairwise products, as `math.sumprod` does from Python 3.12."""
     products = [a * b for a, b in zip(first, second, strict=True)]
     exact = products and all(type(p) is float and math.isfinite(p) for p in products)
     return math.fsum(products) if exact else sum(products)
 
 
 def _fma(x: float, y: float, z: float, /) -> float:
+    """Return `x * y + z` with a single rounding, as `math.fma` does from Python 3.13."""
     finite = math.isfinite(x * y + z)
     return float(Fraction(float(x)) * Fraction(float(y)) + Fraction(z)) if finite else x * y + z
 
 
 def _batched(items: Iterable[Any], n: int, *, strict: bool = False) -> Iterator[tuple[Any, ...]]:
+    """Yield tuples of `n` items, as `itertools.batched` does in Python 3.13."""
     if n < 1:
         raise ValueError("n must be at least one")
     rest = iter(items)

@@ -34,7 +34,7 @@ _COMMON = (
 
 
 class _Unconfined:
-    """For --trust: a scratch folder and nothing more."""
+    """The enclosure for --trust, which has a scratch folder and no protection."""
 
     def __init__(self, folder: str) -> None:
         self.scratch = tempfile.mkdtemp(dir=folder)
@@ -66,6 +66,7 @@ def main(settings: str, standard_path: list[str]) -> None:
 def _prepare_and_serve(
     grader: socket.socket, private: str, folder: str, libraries: Libraries, trust: bool
 ) -> None:
+    """Load the libraries, greet the grader, and fork a keeper for each worker that connects."""
     _warm_up()
     child = Child(libraries.declared)
     try:
@@ -96,7 +97,7 @@ def _prepare_and_serve(
 def _enclosures(
     folder: str, libraries: Libraries, trust: bool
 ) -> tuple[Callable[[], Enclosure], str, list[str]]:
-    """How to make an enclosure, the root folder that it has, and the protections it is made of."""
+    """Return a function that makes an enclosure, its root folder, and its protections' names."""
     if trust:
         return lambda: _Unconfined(folder), "", []
     from heldout.runner.confine import ConfinedEnclosure, Confinement
@@ -108,6 +109,7 @@ def _enclosures(
 def _be_keeper(
     worker: socket.socket, enclose: Callable[[], Enclosure], root: str, child: Child
 ) -> None:
+    """Serve one worker from this newly forked process, remove its scratch folder, and exit."""
     try:
         try:
             enclosure = enclose()
@@ -135,6 +137,7 @@ def _rehearse() -> None:
 
 
 def _warm_up() -> None:
+    """Do once the imports and set-up that every child would otherwise repeat."""
     for module in _COMMON:
         importlib.import_module(module)
     for _ in range(10):
@@ -151,7 +154,7 @@ def _warm_up() -> None:
 
 
 def _load_packages(modules: Sequence[str]) -> None:
-    """Import an assignment's packages now, so that it counts against no student's limits."""
+    """Import an assignment's packages now, so that this counts against no student's limits."""
     for name in modules:
         if name == "scipy" or not (name in PACKAGES or name.startswith("_")):
             module = importlib.import_module(name)
@@ -175,7 +178,7 @@ def _load_pyplot(private: str) -> None:
 
 
 def _seed() -> None:
-    """Code that draws random numbers anyway gets the same ones each time, and so the same grade."""
+    """Seed the random generators, so code that draws from them gets the same grade each time."""
     np.random.seed(0)
     vars(np.random.bit_generator)["randbits"] = random.Random(0).getrandbits
     os.register_at_fork(after_in_child=lambda: random.seed(0))  # in each keeper
