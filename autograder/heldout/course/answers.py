@@ -20,12 +20,16 @@ _LETTER = re.compile(rf"\W*Answer: \(?([a-z])\b|{KEY_OPENING}\(?([a-z])\)?{KEY_C
 
 @dataclass(frozen=True)
 class RubricItem:
+    """One line of a rubric: some points, and what earns them."""
+
     points: float
     text: str  # Markdown
 
 
 @dataclass(frozen=True)
 class ModelAnswer:
+    """The author's answer to a written item or a question, with its rubric."""
+
     text: str  # Markdown
     rubric: str
 

@@ -11,7 +11,7 @@ from heldout.kit.layout import Landmark, Role, notebook_label
 
 
 class CellCase(msgspec.Struct, omit_defaults=True):
-    """Code that passes or fails as a whole."""
+    """A piece of test code that passes or fails as a whole."""
 
     source: str
     points: float
@@ -22,7 +22,7 @@ class CellCase(msgspec.Struct, omit_defaults=True):
 
     @property
     def public_source(self) -> str:
-        """With its hidden lines blank, so that the others keep their numbers."""
+        """Return the source with its hidden lines blank, so the others keep their numbers."""
         lines, hidden = self.source.split("\n"), set(self.hidden_lines)
         return "\n".join("" if n in hidden else line for n, line in enumerate(lines, 1))
 
@@ -43,12 +43,12 @@ class CellTest(msgspec.Struct, omit_defaults=True):
 
     @property
     def groups(self) -> list[list[CellCase]]:
-        """The cases that earn their points together."""
+        """Return the cases in groups that earn their points together."""
         return [self.cases] if self.all_or_nothing else [[case] for case in self.cases]
 
 
 class GivenCell(msgspec.Struct, omit_defaults=True):
-    """A cell of the starter. A test that has no cell there has one of the kind ""."""
+    """A cell of the starter. A test that has no cell there gets one whose `kind` is ""."""
 
     kind: Literal["code", "markdown", "raw", ""]
     source: str
@@ -60,10 +60,13 @@ class GivenCell(msgspec.Struct, omit_defaults=True):
 
     @property
     def solved_source(self) -> str:
+        """Return the cell's source as it is in the instructor's solved notebook."""
         return self.source if self.solved is None else self.solved
 
 
 class TestedNotebook(msgspec.Struct, omit_defaults=True):
+    """A starter notebook's cells, with the instructor's tests among them."""
+
     file: str
     cells: list[GivenCell]
     seed: int | None = None  # Otter sets it before every cell
@@ -75,6 +78,7 @@ class TestedNotebook(msgspec.Struct, omit_defaults=True):
 
     @property
     def landmarks(self) -> list[Landmark]:
+        """Return a Landmark for each cell, by which it is found in a student's notebook."""
         return [
             Landmark(c.kind, paragraph_digest(c.source), c.label, c.role, " ".join(c.items))
             for c in self.cells
@@ -87,7 +91,7 @@ def graded_tests(notebooks: Iterable[TestedNotebook]) -> list[CellTest]:
 
 
 def all_landmarks(notebooks: Iterable[TestedNotebook]) -> Iterator[Landmark]:
-    """Yield those of each notebook, after one that stands for the notebook's start."""
+    """Yield each notebook's landmarks, after one that marks the notebook's start."""
     for notebook in notebooks:
         yield Landmark("", "", notebook_label(notebook.file), "notebook", "")
         yield from notebook.landmarks
@@ -104,12 +108,12 @@ def points_of_test(test: CellTest) -> TaskPoints:
 
 
 def without_voiding(notebooks: Iterable[TestedNotebook]) -> bytes:
-    """Return all of the notebooks that can change a Run. Voiding a test can't."""
+    """Return the notebooks as JSON without their `void` flags, which can't change a Run."""
     return msgspec.json.encode(list(notebooks)).replace(b',"void":true', b"")
 
 
 def lines_between(text: str, begin: str, end: str) -> list[int]:
-    """Return the numbers of the lines in such regions, with the two lines that mark each."""
+    """Return the numbers of the lines from each `begin` marker to its `end`, inclusive."""
     numbers, is_inside = [], False
     for number, line in enumerate(text.split("\n"), 1):
         is_inside = is_inside or begin in line

@@ -22,9 +22,10 @@ _SAME_INPUT = Tolerance(rtol=1e-9, atol=1e-12)
 
 
 def reworded(folder: Folder, stored: Suite) -> Suite:
-    """Give `stored` the words that its sources have now.
+    """Update `stored` with the wording that its sources have now, and return it.
 
-    A string may be more than words, as a column's name is, so the cases are drawn again to see.
+    Raises UserError if more than wording has changed. A string may be more than words, as a
+    column's name is, so the cases are drawn again to check.
     """
     if stored.code in ({}, folder.code_digests()):
         try:
@@ -44,6 +45,7 @@ def reworded(folder: Folder, stored: Suite) -> Suite:
 
 @lru_cache(maxsize=8)
 def _drawn_again(folder: Folder, seed: str, _sources: str) -> Suite:
+    """Freeze the assignment afresh, without signatures. `_sources` serves as the cache's key."""
     return freeze(Modules(folder), seed, signatures=False)
 
 
@@ -93,12 +95,14 @@ def _needs(suite: Suite) -> object:
 
 
 def _task_settings(task: FrozenTask) -> object:
+    """Return a task's points and structure, without its cases or wording."""
     groups = [(group.weight, len(group.cases), group.uses) for group in task.groups]
     mistakes = [mistake.name for mistake in task.mistakes]
     return task.name, task.points, task.void, len(task.examples), groups, mistakes
 
 
 def _same_case(old: Case, new: Case) -> bool:
+    """Return whether two cases agree in call, inputs and expected result, up to rounding."""
     return (
         _how_tried(old) == _how_tried(new)
         and _same_input(_inputs(old), _inputs(new))
@@ -114,10 +118,12 @@ def _how_tried(case: Case) -> object:
 
 
 def _inputs(case: Case) -> object:
+    """Return a case's arguments, and the hidden values that its judge gets."""
     return case.call.arguments, case.judged_by.hidden if case.judged_by else {}
 
 
 def _same_input(old: object, new: object) -> bool:
+    """Return whether two inputs have the same types and values, up to rounding."""
     if isinstance(old, dict) and isinstance(new, dict):
         return _same_input(list(old.items()), list(new.items()))
     if isinstance(old, (list, tuple)) and isinstance(new, (list, tuple)):

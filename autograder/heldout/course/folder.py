@@ -31,7 +31,10 @@ _COURSE_IMPORT = re.compile(r"^from ((?:solutions|assignments)[\w.]*) import", r
 
 
 def read_source(path: Path) -> str:
-    """The text of a file that an author wrote, or that an assignment's one notebook stands for."""
+    """Return the text of an author's file, from disk or derived from their source.ipynb.
+
+    An optional file that is absent reads as "". Any other raises UserError.
+    """
     derived = derived_with(path)
     if derived and path in derived.texts:
         if path.exists():
@@ -48,12 +51,16 @@ def read_source(path: Path) -> str:
 
 
 def has_source(path: Path) -> bool:
+    """Return whether the file is on disk, or is derived from the assignment's source.ipynb."""
     derived = derived_with(path)
     return path.exists() or bool(derived and path in derived.texts)
 
 
 def place(path: Path, line: int | None = None) -> str:
-    """Where an author will find a source file, or one line of it."""
+    """Return where an author finds a source file or a line of it, as text for a message.
+
+    For a file that is derived from a notebook, that is the notebook and its cell.
+    """
     derived = derived_with(path)
     if not derived or path not in derived.texts:
         return f"{path}, line {line}" if line else str(path)
@@ -63,10 +70,13 @@ def place(path: Path, line: int | None = None) -> str:
 
 @dataclass(frozen=True)
 class Course:
+    """A course's root folder, which holds its assignments, solutions and starters."""
+
     root: Path
 
     @property
     def names(self) -> list[str]:
+        """Return the names of the course's assignments, sorted."""
         with suppress(FileNotFoundError):
             os.listdir(self.root / "assignments")  # which raises if it is closed, unlike `glob`
         patterns = (
@@ -77,7 +87,7 @@ class Course:
         return sorted({path.parent.name for p in patterns for path in self.root.glob(p)})
 
     def assignment(self, given: str) -> "Folder":
-        """By its name, or by the part before the first underscore, such as "hw3"."""
+        """Return the assignment with this name, or this part before the first "_", as "hw3"."""
         names, wanted = self.names, Path(given).name
         matches = [wanted] if wanted in names else [n for n in names if n.split("_")[0] == wanted]
         if len(matches) != 1:
@@ -85,11 +95,11 @@ class Course:
         return Folder(self, matches[0])
 
     def assignments(self, given: list[str] | None = None) -> list["Folder"]:
-        """Those named, or all."""
+        """Return the named assignments, or all of them if none is named."""
         return [self.assignment(name) for name in given or self.names]
 
     def files(self) -> list[Path]:
-        """All that an author wrote, froze or built."""
+        """Return every file that an author wrote, froze or built, except hidden files."""
         found = (p for part in (*PARTS, "locales") for p in (self.root / part).rglob("*"))
         return sorted(
             path
@@ -107,23 +117,25 @@ class Course:
                 make_private(self.root / part)
 
     def module_path(self, module: str) -> Path:
+        """Return the file of a dotted module name, such as "solutions.hw3"."""
         return self.root.joinpath(*module.split(".")).with_suffix(".py")
 
 
 def is_course(root: Path) -> bool:
+    """Return whether `root` holds at least one assignment, in any of the three forms."""
     in_files = (root / "solutions").is_dir() and any(root.glob("assignments/*/tasks.py"))
     return in_files or any(any(root.glob(f"assignments/*/{n}")) for n in (NOTEBOOK, IMPORTED))
 
 
 def enclosing_course() -> Path | None:
-    """The course whose folder we are standing in, unless that is the bundled one."""
+    """Return the root of the course around the working directory, unless it is the bundled one."""
     here = Path.cwd()
     root = next((folder for folder in (here, *here.parents) if is_course(folder)), None)
     return None if root == find_course().root else root
 
 
 def find_course(root: Path | None = None) -> Course:
-    """The course at `root`, or else the one that came with this copy of heldout."""
+    """Return the course at `root`, or else the one that came with this copy of heldout."""
     if root is None:
         return Course(BUNDLED if BUNDLED.is_dir() else INSTALLATION.parent.parent)
     if not (root / "assignments").is_dir():
@@ -145,20 +157,22 @@ class Folder:
 
     @property
     def english(self) -> "Folder":
+        """Return the same assignment in English."""
         return replace(self, language=ENGLISH)
 
     @property
     def translations(self) -> list["Folder"]:
-        """Each is a folder that is named by a language's code, and has a notebook.md."""
+        """Return the assignment in each language that has a subfolder with a notebook.md."""
         codes = sorted({path.parent.name for path in self.path.glob("*/notebook.md")} - {ENGLISH})
         return [replace(self, language=code) for code in codes if LANGUAGE.fullmatch(code)]
 
     @property
     def languages(self) -> list["Folder"]:
-        """English, and then the translations."""
+        """Return the assignment in English, and then in each translation."""
         return [self.english, *self.translations]
 
     def in_language(self, language: str) -> "Folder":
+        """Return the same assignment in `language`. Raise UserError if it has no such version."""
         known = {folder.language: folder for folder in self.languages}
         if language not in known:
             raise UserError(
@@ -168,23 +182,26 @@ class Folder:
 
     @property
     def prose(self) -> Path:
-        """The folder of this language's words."""
+        """Return the folder that holds this language's text."""
         return self.path / self.language if self.is_translation else self.path
 
     def markdown(self, file: str) -> Path:
-        """One of MARKDOWN."""
+        """Return the path of this language's version of `file`, which is one of MARKDOWN."""
         if file == "answers.md" and not self.is_translation:
             return self.reference.with_suffix(".md")
         return self.prose / file
 
     @property
     def messages(self) -> Path:
-        """A translation's docstrings, comments, behaviours, mistakes' hints and labels."""
+        """Return the path of a translation's messages.po.
+
+        It translates docstrings, comments, behaviours, mistakes' hints and labels.
+        """
         return self.prose / "messages.po"
 
     @property
     def catalogue(self) -> Catalogue:
-        """The engine's messages, the course's and the assignment's own."""
+        """Return this language's catalogue of the engine's, course's and assignment's messages."""
         if not self.is_translation:
             return Catalogue()
         shared = engine_po_files(self.language, self.course.root)
@@ -196,17 +213,20 @@ class Folder:
 
     @property
     def notebook(self) -> Path:
-        """If it exists, it stands for the reference, the answers and the other sources."""
+        """Return the path of source.ipynb. If it exists, the other sources are derived from it."""
         return self.path / NOTEBOOK
 
     @property
     def cell_checks(self) -> Path:
-        """Stands for the notebook's checks, if it has any."""
+        """Return the path under which `read_source` serves the check cells of source.ipynb."""
         return self.path / CHECKS_FILE
 
     @property
     def imported(self) -> Path:
-        """If it exists, the assignment came from nbgrader or Otter, and has no other source."""
+        """Return the path of imported.json.
+
+        If it exists, the assignment came from nbgrader or Otter, and has no other source.
+        """
         return self.path / IMPORTED
 
     @property
@@ -214,31 +234,36 @@ class Folder:
         return self.imported.exists()
 
     def refuse_if_imported(self, done: str) -> None:
+        """Raise UserError if the assignment was imported. `done` is what it can't be."""
         if self.is_imported:
             raise UserError(f"{self.name} was imported, so it can't be {done}")
 
     @property
     def reference(self) -> Path:
+        """Return the path of the reference solution."""
         return self.course.root / "solutions" / f"{self.name}.py"
 
     @property
     def answers(self) -> Path:
+        """Return the path of this language's answer key, model answers and rubrics."""
         return self.markdown("answers.md")
 
     @property
     def tables(self) -> Path:
+        """Return the path of the frozen cases."""
         return self.path / "tables" / "suite.json"
 
     @property
     def starter(self) -> Path:
+        """Return the folder of this language's built starter."""
         return self.within(self.course.root / "student_starter")
 
     def within(self, folder: Path) -> Path:
-        """Its place among what is given to students."""
+        """Return this assignment's subfolder of `folder`, under its language if translated."""
         return folder / self.language / self.name if self.is_translation else folder / self.name
 
     def sources(self) -> dict[Path, str]:
-        """All the code that the tables are frozen from."""
+        """Return the text of every file that the tables are frozen from, by its path."""
         if self.is_imported:
             return {self.imported: read_source(self.imported)}
         pending = [self.reference, *(self.path / f"{m}.py" for m in ("tasks", "lab", "mistakes"))]
@@ -252,10 +277,11 @@ class Folder:
         return texts
 
     def sources_digest(self) -> str:
+        """Return one digest of all the sources, which any edit changes."""
         return hashlib.sha256("\0".join(self.sources().values()).encode()).hexdigest()[:16]
 
     def code_digests(self) -> dict[str, str]:
-        """Of each source without its words, by its path in the course."""
+        """Return a digest of each source that ignores its wording, by its path in the course."""
         return {
             path.relative_to(self.course.root).as_posix(): wordless_digest(text)
             if path.suffix == ".py"

@@ -69,7 +69,9 @@ def freeze(modules: Modules, seed: str, *, signatures: bool = True) -> Suite:
         variants = modules.variants("mistakes")
         for task in tasks:
             cases = task.examples + task.hidden if signatures else []
-            task.mistakes = [_mistake(modules, v, cases) for v in variants if v.task == task.name]
+            task.mistakes = [
+                _freeze_mistake(modules, v, cases) for v in variants if v.task == task.name
+            ]
     questions, written = list(spec.questions), list(spec.written)
     sources, code = folder.sources_digest(), folder.code_digests()
     suite = Suite(SUITE_FORMAT, folder.name, seed, sources, tasks, questions, written, needs, code)
@@ -86,7 +88,7 @@ def redraw(modules: Modules, task: str, seed: str) -> list[Case]:
     for spec in (spec for spec in modules.spec.tasks if spec.name == task):
         for group in (group for group in spec.groups if not group.experiment):
             with contextlib.suppress(UserError), modules.blaming_author(), modules.at_home():
-                cases += _group(modules, spec, group, seed).cases
+                cases += _freeze_group(modules, spec, group, seed).cases
     return cases
 
 
@@ -103,35 +105,38 @@ def try_function(
 
 
 def _freeze_task(modules: Modules, task: Task, seed: str) -> FrozenTask:
+    """Check a task's declaration, and return it with its public and hidden cases frozen."""
     if task.name not in modules.reference:
         raise UserError(f"{place(modules.folder.reference)} has no function {task.name}")
     if not task.examples or not task.groups:
         raise UserError(f"{task.name} needs at least one example and one group of hidden cases")
     _check_options(task)
     examples = [
-        _case(modules, task, arguments, task.tolerance, method, public=True)
+        _freeze_case(modules, task, arguments, task.tolerance, method, public=True)
         for arguments, method in zip(task.examples, task.example_methods, strict=True)
     ]
-    groups = [_group(modules, task, group, seed) for group in task.groups]
+    groups = [_freeze_group(modules, task, group, seed) for group in task.groups]
     corners = task.example_corners
     return FrozenTask(task.name, float(task.points), task.void, examples, groups, [], corners)
 
 
 def _check_options(task: Task) -> None:
+    """Raise UserError if a task's `forbid` or `raises` is malformed."""
     if isinstance(task.forbid, str) or not all(str(name).isidentifier() for name in task.forbid):
         raise UserError(f'{task.name}: forbid must be a list of plain names, such as ["sorted"]')
     if not isinstance(task.raises, (list, tuple)) or not all(map(inspect.isclass, task.raises)):
         raise UserError(f"{task.name}: raises must be a list of classes, such as [ValueError]")
 
 
-def _mistake(modules: Modules, variant: Variant, cases: list[Case]) -> KnownMistake:
+def _freeze_mistake(modules: Modules, variant: Variant, cases: list[Case]) -> KnownMistake:
+    """Run a known mistake on `cases`, and return it with its signature on each."""
     verdicts = try_function(modules, variant.task, variant.function, cases)
     return KnownMistake(
         variant.name, variant.hint, [case_signature(verdict) for verdict in verdicts]
     )
 
 
-def _group(modules: Modules, task: Task, spec: GroupSpec, seed: str) -> Group:
+def _freeze_group(modules: Modules, task: Task, spec: GroupSpec, seed: str) -> Group:
     """Draw one behaviour's hidden cases, and freeze the reference's answers to them."""
     where = f"{task.name}: the group {spec.draw.__name__}"
     if not spec.behaviour:
@@ -141,11 +146,13 @@ def _group(modules: Modules, task: Task, spec: GroupSpec, seed: str) -> Group:
     drawn = spec.draw(np.random.RandomState(np.frombuffer(key, "<u4")))
     if spec.experiment:
         uses = _experiment_functions(modules, task, spec.experiment)
-        settings = _plain(drawn, _secret_files(modules), task)
+        settings = _storable_values(drawn, _secret_files(modules), task)
         call = Call(spec.experiment, settings, True, forbid=_forbidden(task))
         case = _table_case(modules, call, spec.tolerance)
         return Group(spec.behaviour, float(spec.weight), [case], uses)
-    cases = [_case(modules, task, given, spec.tolerance, spec.method, False) for given in drawn]
+    cases = [
+        _freeze_case(modules, task, given, spec.tolerance, spec.method, False) for given in drawn
+    ]
     if not cases:
         raise UserError(f"{where} yields no case")
     differ = any(compare(cases[0].expected, case.expected, spec.tolerance) for case in cases)
@@ -158,7 +165,7 @@ def _group(modules: Modules, task: Task, spec: GroupSpec, seed: str) -> Group:
 
 
 def _experiment_functions(modules: Modules, task: Task, name: str) -> list[str]:
-    """Return the tasks that an experiment calls. Raise UserError unless `task` is the last."""
+    """Return the tasks that an experiment calls. Raise UserError unless `task` is their last."""
     experiment = modules.lab.get(name)
     if not isinstance(experiment, Experiment):
         raise UserError(f"{task.name}: lab.py has no function {name!r} under @plotted")
@@ -175,12 +182,13 @@ def _table_case(modules: Modules, call: Call, tolerance: Tolerance) -> Case:
     index = authored(lab_message(table.index))
     rows = [lab_message(row) if isinstance(row, str) else index + f" = {row}" for row in table.rows]
     labels = [rows, list(map(lab_message, table.columns))]
-    return _comparable(Case(call, plain(table.values), tolerance, labels))
+    return _require_passable(Case(call, plain(table.values), tolerance, labels))
 
 
-def _case(
+def _freeze_case(
     modules: Modules, task: Task, given: Any, tolerance: Tolerance, method: Method, public: bool
 ) -> Case:
+    """Turn an author's tuple of arguments into a case that expects the reference's result."""
     hidden = Hidden()
     if isinstance(given, tuple) and given and isinstance(given[-1], Hidden):
         given, hidden = given[:-1], given[-1]
@@ -189,20 +197,20 @@ def _case(
     secret = _secret_files(modules)
     call = Call(
         task.name,
-        _plain(_named_arguments(modules, task, given, method), secret, task),
+        _storable_values(_named_arguments(modules, task, given, method), secret, task),
         using=portable(method.using, "use", secret) if method.using else None,
         in_place="allowed" if task.in_place else "",
         forbid=_forbidden(task),
     )
-    case = _answered(modules, task, call, tolerance)
+    case = _case_from_reference(modules, task, call, tolerance)
     if method.judge and not case.raises:
         secret = secret if public else []  # only a public case's judge leaves the grader
         text = " ".join((inspect.getdoc(method.judge) or "").split())
         if not text:
             raise UserError(f"a judge of {task.name} needs a docstring that says what it asks for")
         code = portable(method.judge, "judge", secret)
-        case.judged_by = Judge(code, text, _plain(hidden, secret, task))
-    return _comparable(case)
+        case.judged_by = Judge(code, text, _storable_values(hidden, secret, task))
+    return _require_passable(case)
 
 
 @lru_cache(maxsize=1)  # it is asked for each case
@@ -214,6 +222,7 @@ def _secret_files(modules: Modules) -> list[str]:
 
 
 def _forbidden(task: Task) -> dict[str, list[str]]:
+    """Return the names that a task may not use, keyed by its name, as a Call takes them."""
     return {task.name: list(task.forbid)} if task.forbid else {}
 
 
@@ -233,7 +242,7 @@ def _named_arguments(modules: Modules, task: Task, given: Any, method: Method) -
     return dict(zip(names, given))
 
 
-def _plain(values: dict[str, Any], secret: list[str], task: Task) -> dict[str, Any]:
+def _storable_values(values: dict[str, Any], secret: list[str], task: Task) -> dict[str, Any]:
     """Return storable copies of a case's values. Raise UserError for one that can't be stored."""
     try:
         copies = {name: portable_value(value, name, secret) for name, value in values.items()}
@@ -244,7 +253,7 @@ def _plain(values: dict[str, Any], secret: list[str], task: Task) -> dict[str, A
     return copies
 
 
-def _answered(modules: Modules, task: Task, call: Call, tolerance: Tolerance) -> Case:
+def _case_from_reference(modules: Modules, task: Task, call: Call, tolerance: Tolerance) -> Case:
     """Run `call` on the reference, and return a case that expects the same result or error."""
     outcome = perform(call, modules.reference, modules.lab)
     if task.in_place and outcome.kind == "returned" and outcome.value is None:
@@ -272,7 +281,7 @@ def _returns_values(modules: Modules, task: Task) -> bool:
     )
 
 
-def _comparable(case: Case) -> Case:
+def _require_passable(case: Case) -> Case:
     """Return `case`, or raise UserError if its own expected result would not pass it."""
     for mismatch in [] if case.raises else case.mismatches(case.expected):
         if case.judged_by:

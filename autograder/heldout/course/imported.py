@@ -24,6 +24,8 @@ _SHOWN_ONLY = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf", ".html", ".mp4")
 
 
 class ManualItem(msgspec.Struct, omit_defaults=True):
+    """A written item of an imported assignment, which a person marks."""
+
     name: str
     points: float
     prompt: str
@@ -47,6 +49,7 @@ class _Versioned(msgspec.Struct):
 
 
 def read_imported(folder: Folder) -> Imported:
+    """Read an assignment's imported.json. Raise UserError if it is damaged or too new."""
     text = read_source(folder.imported)
     try:
         if msgspec.json.decode(text, type=_Versioned).format > IMPORTED_FORMAT:

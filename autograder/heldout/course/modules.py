@@ -26,7 +26,7 @@ class Modules:
     @cached_property
     def spec(self) -> Assignment:
         """Return the `ASSIGNMENT` that tasks.py declares."""
-        spec = self._own("tasks").get("ASSIGNMENT")
+        spec = self._names_in("tasks").get("ASSIGNMENT")
         if not isinstance(spec, Assignment):
             raise UserError(
                 f"{self.folder.path / 'tasks.py'} must set ASSIGNMENT = Assignment(...)"
@@ -40,15 +40,19 @@ class Modules:
 
     @property
     def lab(self) -> dict[str, Any]:
-        return self._own("lab")
+        """Return the names that the assignment's lab.py defines."""
+        return self._names_in("lab")
 
     @property
     def diagrams(self) -> dict[str, Any]:
-        return self._own("diagrams")
+        """Return the names that the assignment's diagrams.py defines."""
+        return self._names_in("diagrams")
 
     def variants(self, module: str) -> list[Variant]:
         """Return the variants declared in `module`, which is "mistakes" or "alternatives"."""
-        variants = [value for value in self._own(module).values() if isinstance(value, Variant)]
+        variants = [
+            value for value in self._names_in(module).values() if isinstance(value, Variant)
+        ]
         tasks = [task.name for task in self.spec.tasks]
         for variant in variants:
             if variant.task not in tasks:
@@ -86,10 +90,12 @@ class Modules:
         finally:
             os.chdir(before)
 
-    def _own(self, module: str) -> dict[str, Any]:
+    def _names_in(self, module: str) -> dict[str, Any]:
+        """Return the names that a module in the assignment's folder defines."""
         return vars(self._load(f"assignments.{self.folder.name}.{module}"))
 
     def _load(self, name: str) -> ModuleType:
+        """Run the course's module with this dotted name, the first time only, and return it."""
         if name not in self._loaded:
             path = self.folder.course.module_path(name)
             # Dataclasses look their module up by name, so borrow one that exists.
@@ -104,6 +110,7 @@ class Modules:
         return self._loaded[name]
 
     def _import(self, name: str, *arguments: Any, **keywords: Any) -> ModuleType:
+        """Act as `__import__` for an author's code, loading the course's own modules here."""
         if name.partition(".")[0] in ("solutions", "assignments"):
             return self._load(name)
         return __import__(name, *arguments, **keywords)

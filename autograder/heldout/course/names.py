@@ -9,6 +9,7 @@ IMPORTS = (ast.Import, ast.ImportFrom)
 
 
 def names_bound(statement: ast.stmt) -> frozenset[str]:
+    """Return the names that a statement assigns, deletes, defines or imports."""
     names = set()
     pending: list[ast.AST] = [statement]
     while pending:
@@ -48,5 +49,6 @@ def names_used(statement: ast.stmt, code: CodeType) -> frozenset[str]:
 
 
 def _looked_up(code: CodeType) -> set[str]:
+    """Return the global and attribute names in compiled code, and in code nested in it."""
     inner = (_looked_up(constant) for constant in code.co_consts if isinstance(constant, CodeType))
     return set(code.co_names).union(*inner)

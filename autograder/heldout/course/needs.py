@@ -38,7 +38,9 @@ def freeze_needs(folder: Folder, spec: Assignment) -> Needs:
         required={name: every[name].version for name in sorted(every) if name not in declared},
         modules=sorted({module for package in every.values() for module in _modules(package)}),
         python=_oldest_python(every.values()) if every else NO_NEEDS.python,
-        data={name: data_digest(data) for name, data in _read(folder, spec.data).items()},
+        data={
+            name: data_digest(data) for name, data in _read_data_files(folder, spec.data).items()
+        },
         limits=spec.limits,
     )
     return NO_NEEDS if needs == NO_NEEDS else needs  # that very object is left out of the tables
@@ -46,7 +48,7 @@ def freeze_needs(folder: Folder, spec: Assignment) -> Needs:
 
 def data_files(folder: Folder, needs: Needs) -> dict[str, bytes]:
     """Return the data files for the student's folder. Refuse one that changed since freezing."""
-    files = _read(folder, list(needs.data))
+    files = _read_data_files(folder, list(needs.data))
     for name, data in files.items():
         if data_digest(data) != needs.data[name]:
             raise UserError(
@@ -57,7 +59,7 @@ def data_files(folder: Folder, needs: Needs) -> dict[str, bytes]:
 
 
 def require_packages(cases: Sequence[Case], needs: Needs) -> None:
-    """Refuse cases that can't be made where only the declared packages are: no code could pass."""
+    """Raise UserError if a case needs a package that is not declared, so no code could pass."""
     for case in cases:
         packed = case.pack()
         parts = [*packed["arguments"].values(), *map(packed.get, ("expected", "using", "judge"))]
@@ -102,7 +104,8 @@ def data_digest(data: bytes) -> str:
     return hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest()[:16]
 
 
-def _read(folder: Folder, names: Sequence[str]) -> dict[str, bytes]:
+def _read_data_files(folder: Folder, names: Sequence[str]) -> dict[str, bytes]:
+    """Return the named data files' contents. Raise UserError if any is not allowed."""
     paths = [PurePosixPath(name) for name in names]
     for path in paths:
         if path.is_absolute() or ".." in path.parts or not (folder.path / path).is_file():
@@ -117,6 +120,7 @@ def _read(folder: Folder, names: Sequence[str]) -> dict[str, bytes]:
 
 
 def _check_limits(limits: Limits) -> None:
+    """Raise UserError unless `limits` is a Limits whose values are all in range."""
     if not isinstance(limits, Limits):
         raise UserError("limits must be given as Limits(...), such as Limits(task_seconds=30)")
     for name, (least, most) in _RANGES.items():

@@ -7,12 +7,16 @@ from heldout.supported.needs import Limits
 
 
 class GroupPoints(msgspec.Struct, omit_defaults=True):
+    """One behaviour's name, and its weight within its task."""
+
     behaviour: str
     weight: float
     is_corner: bool = False
 
 
 class TaskPoints(msgspec.Struct):
+    """What a task and each of its behaviours is worth, with its known mistakes' hints."""
+
     name: str
     points: float
     void: bool

@@ -119,12 +119,14 @@ class _Gatherer:
             self._assign(name, value)
 
     def _import(self, module: str, member: str, name: str) -> None:
+        """Add the import that binds `name` to a module, or to `member` of it."""
         if module.partition(".")[0] == "heldout":
             raise self._refusal(f"{name}, which students don't have; import functions by name")
         start = f"from {module} import {member}" if member else f"import {module}"
         self.imports.add(start if name == (member or module) else f"{start} as {name}")
 
     def _assign(self, name: str, value: object) -> None:
+        """Add the statements that set `name` to a copy of a data value."""
         try:
             stored = portable_value(value, name, None)
         except NotPlain as error:
@@ -138,11 +140,12 @@ class _Gatherer:
         self.statements += [*(part.source for part in code_in(stored)), f"{name} = {text}"]
 
     def _define(self, name: str, value: Any) -> None:
+        """Add the definition of an author's function or class, after all that it uses."""
         functions = _functions_of(value)
         file = functions[0].__code__.co_filename if functions else ""
         if file in self._secret_files:
             raise self._refusal(f"the reference's {name}, which students' code must never be near")
-        node = _find(value, functions[0].__code__) if functions else None
+        node = _find_definition(value, functions[0].__code__) if functions else None
         if node is None:
             raise self._refusal(f"{name}, whose source can't be found; write it with def")
         scope = _scope_of(functions)
@@ -160,6 +163,7 @@ class _Gatherer:
         self.statements += [ast.unparse(statement), *[f"{name} = {own}"] * (own != name)]
 
     def _refusal(self, what: str) -> UserError:
+        """Return the error which says that the function can't be frozen, as it uses `what`."""
         return UserError(f"{self._subject} can't be frozen: it uses {what}")
 
 
@@ -200,10 +204,11 @@ def _scope_of(functions: list[FunctionType]) -> dict[str, Any]:
 
 @functools.lru_cache(maxsize=8)
 def _definitions(text: str) -> list[_Definition]:
+    """Return every function, lambda and class in the source, nested ones included."""
     return [node for node in ast.walk(ast.parse(text)) if isinstance(node, _Definition)]
 
 
-def _find(value: Any, code: CodeType) -> _Definition | None:
+def _find_definition(value: Any, code: CodeType) -> _Definition | None:
     """Return a copy of a function's or class's definition. `code` is its own, or a method's."""
     linecache.checkcache(code.co_filename)
     found: list[_Definition] = []
@@ -221,16 +226,18 @@ def _find(value: Any, code: CodeType) -> _Definition | None:
 
 
 def _compiles_to(node: _Definition, code: CodeType) -> bool:
+    """Return whether a lambda's syntax tree compiles to the same bytecode as `code`."""
     text = f"lambda {', '.join(code.co_freevars)}: ({ast.unparse(node)})"
     (outer,) = _inner_code(compile(text, "", "eval"))
-    return _essence(_inner_code(outer)[-1]) == _essence(code)
+    return _comparable_bytecode(_inner_code(outer)[-1]) == _comparable_bytecode(code)
 
 
 def _inner_code(code: CodeType) -> list[CodeType]:
+    """Return the code objects that are nested directly in `code`."""
     return [constant for constant in code.co_consts if isinstance(constant, CodeType)]
 
 
-def _essence(code: CodeType) -> object:
+def _comparable_bytecode(code: CodeType) -> object:
     """Return a lambda's bytecode in a form to compare.
 
     Calls on an imported module compile differently, so the instructions for them are left out.
@@ -238,7 +245,9 @@ def _essence(code: CodeType) -> object:
     calling = ("PUSH_NULL", "LOAD_ATTR", "LOAD_METHOD", "LOAD_GLOBAL")
     steps = [s for s in dis.get_instructions(code) if s.opname not in calling]
     moves = [(s.opname, None if "JUMP" in s.opname else s.arg) for s in steps]
-    constants = [_essence(c) if isinstance(c, CodeType) else repr(c) for c in code.co_consts]
+    constants = [
+        _comparable_bytecode(c) if isinstance(c, CodeType) else repr(c) for c in code.co_consts
+    ]
     return moves, constants, code.co_names, code.co_varnames
 
 

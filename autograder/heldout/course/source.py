@@ -20,6 +20,8 @@ _EMPTY_BODY = f"raise NotImplementedError  # {say('replace this line')}"
 
 @dataclass(frozen=True)
 class _TopLevel:
+    """A top-level statement, with its text and the names that it binds and uses."""
+
     node: ast.stmt
     text: str
     binds: frozenset[str]
@@ -51,6 +53,7 @@ def _pieces(text: str) -> list[_TopLevel]:
 
 
 def _import_piece(node: ast.Import | ast.ImportFrom, alias: ast.alias) -> _TopLevel:
+    """Return an import statement of its own for one of the names that `node` imports."""
     single = (
         ast.Import([alias])
         if isinstance(node, ast.Import)
@@ -104,6 +107,7 @@ def stub(course: Course, path: Path, name: str) -> str:
 
 
 def _class_stub(node: ast.ClassDef, text: str) -> str:
+    """Return a class's source with only its docstring and its public or special methods' stubs."""
     lines = text.split("\n")
     first = (node.end_lineno or 0) - len(lines) + 1
 

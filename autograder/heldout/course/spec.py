@@ -23,7 +23,7 @@ class Hidden(dict[str, Any]):
 
 @dataclass(frozen=True)
 class Method:
-    """How a case is tried, where calling the function and comparing its result won't do."""
+    """How a case is run and judged, when calling the function and comparing is not enough."""
 
     # Runs beside the student's code. Gets the student's function or class and then the case's
     # arguments, and returns plain data.
@@ -110,6 +110,8 @@ class Task:
         corner: str,
         method: Method,
     ) -> Callable[[Draw], Draw]:
+        """Return a decorator that adds its function to this task as a group of hidden cases."""
+
         def add(draw: Draw) -> Draw:
             group = GroupSpec(draw, weight, tolerance or self.tolerance, experiment, corner, method)
             self.groups.append(group)

@@ -24,6 +24,8 @@ LATEST_RULES = 2
 
 
 class Group(msgspec.Struct):
+    """One behaviour's frozen hidden cases, which earn their points together."""
+
     behaviour: str
     weight: float
     cases: list[Case]
@@ -32,6 +34,8 @@ class Group(msgspec.Struct):
 
 
 class FrozenTask(msgspec.Struct):
+    """A task as the tables store it: its public cases, hidden cases and known mistakes."""
+
     name: str
     points: float
     void: bool
@@ -42,11 +46,15 @@ class FrozenTask(msgspec.Struct):
 
     @property
     def hidden(self) -> list[Case]:
+        """Return the hidden cases of all the groups, in order."""
         return [case for group in self.groups for case in group.cases]
 
     @property
     def sample_arguments(self) -> dict[str, Any]:
-        """Of a public case that calls the function itself with all that any case gives it."""
+        """Return the arguments of a public case that shows how the function is called, or {}.
+
+        The case must call the function directly, with as many arguments as any case gives it.
+        """
         calls = [case.call for case in self.examples + self.hidden if not case.call.experiment]
         most = max((len(call.arguments) for call in calls if not call.using), default=0)
         public = (call for call in calls[: len(self.examples)] if not call.using)
@@ -54,13 +62,15 @@ class FrozenTask(msgspec.Struct):
 
     @property
     def public_mistakes(self) -> list[KnownMistake]:
-        """The mistakes that the examples reveal, with their signatures on the examples alone."""
+        """Return the mistakes that the public cases reveal, with their signatures on those."""
         count = len(self.examples)
         cut = [KnownMistake(m.name, m.hint, m.marks[:count]) for m in self.mistakes]
         return [mistake for mistake in cut if any(label for label, _ in mistake.marks)]
 
 
 class Suite(msgspec.Struct, omit_defaults=True):
+    """An assignment's tables: its frozen tasks, questions, written items and needs."""
+
     format: int
     assignment: str
     seed: str
@@ -78,11 +88,12 @@ class Suite(msgspec.Struct, omit_defaults=True):
 
     @property
     def cell_tests(self) -> list[CellTest]:
+        """Return the instructor's own tests that are graded automatically."""
         return graded_tests(self.notebooks)
 
     @property
     def max_score(self) -> float:
-        """Of the auto-graded part."""
+        """Return the points of all that is graded automatically."""
         parts = (self.tasks, self.cell_tests, self.questions)
         return sum(item.points for items in parts for item in items)
 
@@ -101,7 +112,7 @@ class Outline(msgspec.Struct):
 
 
 def encode_suite(suite: Suite) -> bytes:
-    """JSON with a line for each case and mistake, so that version control can show changes."""
+    """Encode a suite as JSON, with a line for each case and mistake so that diffs are readable."""
     data = msgspec.json.encode(suite, enc_hook=Case.pack)
     for opening in (b'{"name":', b'{"behaviour":', b'{"call":'):
         data = data.replace(opening, b"\n" + opening)
@@ -113,6 +124,7 @@ def _unpack(_: type, data: Any) -> Case:
 
 
 def read_outline(path: Path) -> Outline:
+    """Read a stored suite without its cases. Raise UserError if it is missing or damaged."""
     try:
         return msgspec.json.decode(path.read_bytes(), type=Outline)
     except (FileNotFoundError, msgspec.DecodeError):
@@ -121,26 +133,33 @@ def read_outline(path: Path) -> Outline:
 
 
 def stored_suite(folder: Folder) -> Suite:
+    """Read an assignment's tables, without checking that they match its sources."""
     if read_outline(folder.tables).format > SUITE_FORMAT:
         raise too_new_error(folder.tables)
     suite = msgspec.json.decode(folder.tables.read_bytes(), type=Suite, dec_hook=_unpack)
     give_tables_their_forms(suite.tasks)
     if suite.format == 1:
         for task in suite.tasks:
-            _forget_how_forms_broke_tables(task)
+            _relax_format_1_signatures(task)
     return suite
 
 
 def give_tables_their_forms(tasks: list[FrozenTask]) -> None:
-    """Tell each table the form of its functions' results. That is worked out, and never stored."""
+    """Record in each experiment table's call the form of the results of the tasks it uses.
+
+    The forms are worked out from those tasks' cases, and never stored.
+    """
     forms = {task.name: form_of(task.examples + task.hidden) for task in tasks}
     for group in (group for task in tasks for group in task.groups):
         for case in group.cases:
             case.call.forms.update({name: forms[name] for name in group.uses})
 
 
-def _forget_how_forms_broke_tables(task: FrozenTask) -> None:
-    """In format 1 a wrong form or a changed argument also failed tables. Now it need not."""
+def _relax_format_1_signatures(task: FrozenTask) -> None:
+    """Let format 1's mistakes of shape, type or changed arguments match any experiment table.
+
+    In that format such a mistake also failed the tables. Now it need not.
+    """
     cases = task.examples + task.hidden
     for mistake in task.mistakes:
         pairs = list(zip(cases, mistake.marks))
@@ -150,7 +169,10 @@ def _forget_how_forms_broke_tables(task: FrozenTask) -> None:
 
 
 def function_names(course: Course) -> dict[str, frozenset[str]]:
-    """The graded functions of every assignment that has been frozen, or its features."""
+    """Return the names by which each frozen assignment's notebooks are recognised.
+
+    They are its graded functions or, for an imported assignment, its `features`.
+    """
     names = {}
     for folder in course.assignments():
         with contextlib.suppress(UserError):

@@ -50,23 +50,25 @@ class Translation(msgspec.Struct):
 
 
 class Texts(msgspec.Struct):
-    """Stored as JSON, so give a new field a default."""
+    """An assignment's model answers, prompts and starter text, with their translations.
 
-    answers: dict[
-        str, ModelAnswer
-    ] = {}  # staff: each model answer and rubric, and each question's key
+    It is stored as JSON, so give any new field a default.
+    """
+
+    answers: dict[str, ModelAnswer] = {}  # for staff: model answers, rubrics and questions' keys
     prompts: dict[str, Prompt] = {}  # of each written item and question
     starter: Starter = Starter()  # of all languages together
     translations: dict[str, Translation] = {}
 
     def in_language(self, language: str) -> "Texts":
+        """Return the texts in `language`, with English for whatever is not translated."""
         own = self.translations.get(language)
         if not own:
             return self
         return Texts(self.answers | own.answers, self.prompts | own.prompts, self.starter)
 
     def catalogue(self, language: str) -> Catalogue:
-        """The engine's messages as they are today, with the course's and the assignment's.
+        """Return the engine's current messages in `language`, with the course's and assignment's.
 
         It looks up behaviours, hints, titles, rubric lines and the labels of tables too.
         """
@@ -78,6 +80,7 @@ class Texts(msgspec.Struct):
 
 
 def read_texts(folder: Folder, suite: Suite) -> Texts:
+    """Read an assignment's model answers, prompts and starter text, in all its languages."""
     if folder.is_imported:
         return _imported_texts(folder, suite)
     names = [question.name for question in suite.questions] + [item.name for item in suite.written]
@@ -88,7 +91,10 @@ def read_texts(folder: Folder, suite: Suite) -> Texts:
 
 
 def _imported_texts(folder: Folder, suite: Suite) -> Texts:
-    """A test that a person must judge has its code for a model answer."""
+    """Return an imported assignment's texts.
+
+    A test that a person must mark gets its own code as the model answer.
+    """
     items = read_imported(folder).written
     answers = {item.name: ModelAnswer(item.answer.strip(), item.rubric) for item in items}
     prompts = {item.name: Prompt(item.name, item.prompt.strip()) for item in items}
@@ -105,7 +111,10 @@ def _imported_texts(folder: Folder, suite: Suite) -> Texts:
 
 
 def _translation(folder: Folder, suite: Suite, english: Texts) -> Translation:
-    """An unfinished one must not stop grading, nor tell a student of another key or rubric."""
+    """Read one translation, leaving out any answer or prompt that disagrees with the English.
+
+    An unfinished translation must not stop grading, nor show a student another key or rubric.
+    """
     answers = {}
     for name, original in english.answers.items():
         with suppress(UserError):
@@ -130,11 +139,12 @@ def _translation(folder: Folder, suite: Suite, english: Texts) -> Translation:
 
 
 def _marking(answer: ModelAnswer) -> object:
+    """Return what a translated answer must keep: its key, and its rubric's presence and points."""
     return answer.letter, bool(answer.rubric), [item.points for item in answer.items]
 
 
 def read_titles(folder: Folder, suite: Suite) -> dict[str, str]:
-    """Of each written item. In a translation, that is its heading up to any colon."""
+    """Return each written item's title. In a translation, that is its heading up to any colon."""
     prompts = read_prompts(folder) if folder.is_translation else {}
     return {
         item.name: title_in(prompts.get(item.name, Prompt()).title) or item.title
@@ -143,7 +153,10 @@ def read_titles(folder: Folder, suite: Suite) -> dict[str, str]:
 
 
 def read_starter(folder: Folder, suite: Suite) -> Starter:
-    """With the titles of `folder`'s language, and all that finds an answer in any language."""
+    """Return what is needed to find written answers in a notebook of any language.
+
+    Its `titles` are in `folder`'s language.
+    """
     frames = given_frames(folder)
     for each in folder.languages:  # last, since the last use of a title is the one that counts
         translate = each.catalogue.translate
@@ -160,7 +173,7 @@ def read_starter(folder: Folder, suite: Suite) -> Starter:
 
 
 def read_prompts(folder: Folder) -> dict[str, Prompt]:
-    """A prompt is the prose between a question or written item and the heading above it."""
+    """Return each question's and written item's prompt: the prose from its heading down to it."""
     notebook = read_source(folder.markdown("notebook.md"))
     prompts = {}
     title, text, at = "", "", 0

@@ -29,6 +29,7 @@ def wordless_digest(source: str, *, strings: bool = False) -> str:
 
 
 def _outline(node: Any, strings: bool) -> object:
+    """Return a syntax tree as nested lists without its words. `strings` keeps plain strings."""
     if isinstance(node, list):
         return [_outline(item, strings) for item in node if not _is_only_words(item)]
     if not isinstance(node, ast.AST):

@@ -63,10 +63,12 @@ def remember_starter(folder: Folder, notebook: bytes | None = None) -> None:
 
 
 def history_path(folder: Folder) -> Path:
+    """Return the path of the file that records the text of earlier starters."""
     return folder.tables.with_name("paragraphs.txt")
 
 
 def _history(folder: Folder) -> set[str]:
+    """Return the lines of the history of starters, without its comments."""
     path = history_path(folder)
     lines = read_source(path).splitlines() if path.exists() else []
     return {line for line in lines if line and not line.startswith("#")}
@@ -80,6 +82,7 @@ def _frame_lines(cells: list[tuple[str, str]]) -> Iterator[str]:
 
 
 def _built_cells(folder: Folder) -> list[tuple[str, str]]:
+    """Return `_cells` of the built starter notebook, or [] if it can't be read."""
     try:
         return _cells((folder.starter / f"{folder.name}.ipynb").read_bytes())
     except (OSError, ValueError, LookupError, TypeError, AttributeError):

@@ -17,13 +17,15 @@ NOTEBOOK = "source.ipynb"
 
 @dataclass(frozen=True)
 class Derived:
+    """The source files that are derived from an assignment's one notebook."""
+
     notebook: Path
     texts: dict[Path, str]  # no path of these is on disk
     modules: dict[Path, DerivedModule]
 
 
 def derived_with(path: Path) -> Derived | None:
-    """The files of the notebook that may stand for `path`, if its assignment has one."""
+    """Return the files derived from the notebook of `path`'s assignment, or None if it has none."""
     if path.parent.name == "solutions" and path.parent.parent.name != "assignments":
         notebook = path.parent.with_name("assignments") / path.stem / NOTEBOOK
     else:
@@ -35,6 +37,7 @@ def derived_with(path: Path) -> Derived | None:
 
 @functools.lru_cache(maxsize=32)
 def _derive(notebook: Path, data: bytes) -> Derived:
+    """Split an author's notebook into the Python, Markdown and check files that it stands for."""
     cells, folder = read_cells(notebook, data), notebook.parent
     tasks = task_names(cells)
     prose = markdown_files(cells, tasks)
@@ -47,6 +50,7 @@ def _derive(notebook: Path, data: bytes) -> Derived:
 
 
 def _path(folder: Path, name: str) -> Path:
+    """Return the path of a derived file: in solutions/ for "solution.*", or else in `folder`."""
     if name.startswith("solution."):
         return folder.parent.with_name("solutions") / name.replace("solution", folder.name)
     return folder / name

@@ -20,6 +20,8 @@ _MAGIC = re.compile(r"^([ \t]*)[%!].*", re.MULTILINE)
 
 @dataclass(frozen=True, eq=False)
 class SourceStatement:
+    """A top-level statement in an author's notebook, with its text and its place."""
+
     node: ast.stmt
     text: str
     cell: int = 0  # from 1; 0 for a statement that we add
@@ -27,7 +29,7 @@ class SourceStatement:
 
     @cached_property
     def binds(self) -> frozenset[str]:
-        """The globals that it sets, which a comprehension's variables are not."""
+        """Return the globals that the statement sets, without comprehensions' variables."""
         symbols = self._table.get_symbols()
         inner = (n.target for n in ast.walk(self.node) if isinstance(n, ast.comprehension))
         own = {name.id for n in inner for name in ast.walk(n) if isinstance(name, ast.Name)}
@@ -35,7 +37,7 @@ class SourceStatement:
 
     @cached_property
     def uses(self) -> frozenset[str]:
-        """The globals that it reads."""
+        """Return the globals that the statement reads."""
         names: set[str] = set()
         tables = [self._table]
         while tables:
@@ -47,7 +49,7 @@ class SourceStatement:
 
     @property
     def signature_uses(self) -> set[str]:
-        """The names in its annotations, defaults and base classes."""
+        """Return the names in a definition's annotations, defaults and base classes."""
         parts = [*getattr(self.node, "bases", [])]
         for node in (self.node, *getattr(self.node, "body", [])):
             if isinstance(node, ast.FunctionDef):
@@ -69,6 +71,8 @@ class SourceStatement:
 
 @dataclass(frozen=True)
 class SourceCell:
+    """A cell of an author's notebook, with its role and its parsed statements."""
+
     notebook: Path
     number: int  # from 1
     role: str  # "text", "given" for code that names no role, or one of ROLES
@@ -76,6 +80,7 @@ class SourceCell:
     statements: tuple[SourceStatement, ...] = ()
 
     def error(self, message: str) -> UserError:
+        """Return a UserError that puts this cell's place before `message`."""
         return UserError(f"{self.notebook}, cell {self.number}: {message}")
 
 
@@ -89,7 +94,7 @@ class StoredCell(msgspec.Struct):
 
     @property
     def text(self) -> str:
-        """With its attached pictures written out, so that they go wherever the text goes."""
+        """Return the source with attached pictures as data URLs, so they go wherever it goes."""
         text = re.sub(r"\r\n?", "\n", "".join(self.source)).strip("\n").rstrip()
         for name, forms in (self.attachments or {}).items():
             for mime, data in list(forms.items())[:1]:
@@ -103,6 +108,7 @@ class _Stored(msgspec.Struct):
 
 
 def stored_cells(notebook: Path, data: bytes) -> list[StoredCell]:
+    """Decode a notebook's bytes into its cells. Raise UserError if it is not a notebook."""
     try:
         return msgspec.json.decode(data.removeprefix(b"\xef\xbb\xbf"), type=_Stored).cells
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
@@ -110,12 +116,14 @@ def stored_cells(notebook: Path, data: bytes) -> list[StoredCell]:
 
 
 def read_cells(notebook: Path, data: bytes) -> list[SourceCell]:
+    """Return the cells of an author's notebook with their roles, except empty and private ones."""
     numbered = enumerate(stored_cells(notebook, data), 1)
-    cells = [_cell(notebook, number, cell) for number, cell in numbered if cell.text]
+    cells = [_parse_cell(notebook, number, cell) for number, cell in numbered if cell.text]
     return [cell for cell in cells if cell.role != "private"]
 
 
-def _cell(notebook: Path, number: int, stored: StoredCell) -> SourceCell:
+def _parse_cell(notebook: Path, number: int, stored: StoredCell) -> SourceCell:
+    """Read a cell's role and parse its code. Raise UserError if either is wrong."""
     cell = SourceCell(notebook, number, "text", stored.text)
     named = _ROLE_LINE.match(cell.text)
     role = named[1].lower() if named else "given"
@@ -145,7 +153,7 @@ def _cell(notebook: Path, number: int, stored: StoredCell) -> SourceCell:
 
 
 def statements_of(code: str, cell: int = 0) -> tuple[SourceStatement, ...]:
-    """Without lines that only IPython reads, such as %matplotlib and !pip."""
+    """Parse code into top-level statements. IPython's lines, such as `!pip`, become `pass`."""
     try:
         nodes = ast.parse(code).body
     except SyntaxError:
@@ -161,4 +169,5 @@ def statements_of(code: str, cell: int = 0) -> tuple[SourceStatement, ...]:
 
 
 def _segment(code: str, node: ast.stmt) -> str:
+    """Return the source text of a statement, without its decorators."""
     return ast.get_source_segment(code, node) or ""

@@ -20,7 +20,7 @@ _SETTINGS = re.compile(r"(?i).*?check +([^\W\d]\w*)(?: +points *= *(\d+(?:\.\d+)
 
 
 def given_cell(cell: SourceCell) -> GivenCell:
-    """Return what students get of an answer cell or a check, with what they don't."""
+    """Return an answer or check cell as students get it, with its solution or test attached."""
     head, _, body = cell.text.partition("\n")
     region = "SOLUTION" if cell.role == "answer" else "HIDDEN TESTS"
     lines, inside = (
@@ -55,7 +55,10 @@ def given_cell(cell: SourceCell) -> GivenCell:
 
 
 def checks_text(cells: list[SourceCell]) -> str:
-    """Return the contents of CHECKS_FILE, or "" if there is no check. Any code can bear on one."""
+    """Return the contents of CHECKS_FILE, or "" if there is no check.
+
+    It holds the given and answer cells too, since their code can affect a check.
+    """
     if not any(cell.role == "check" for cell in cells):
         return ""
     given = [

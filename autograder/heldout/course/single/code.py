@@ -54,20 +54,20 @@ class DerivedModule:
 def task_names(cells: list[SourceCell]) -> dict[str, int]:
     """Return each task with the number of the cell that solves it, in the notebook's order."""
     declared: dict[str, SourceCell] = {}
-    for cell in _having(cells, "tests"):
+    for cell in _with_role(cells, "tests"):
         for name, _ in filter(None, map(_declaration, cell.statements)):
             if name in declared:
                 raise cell.error(f"the task {name} is declared twice")
             declared[name] = cell
-    solved = sorted(bound_by(s for s in statements_in(cells, "solution") if _defines(s)))
+    solved = sorted(bound_by(s for s in statements_in(cells, "solution") if _is_definition(s)))
     for name in sorted(declared.keys() - solved):
         raise declared[name].error(
             f"no cell that begins '# heldout: solution' defines {name}; "
             f"they define: {', '.join(solved) or 'nothing'}"
         )
     tasks: dict[str, int] = {}
-    for cell in _having(cells, "solution"):
-        names = [name for s in cell.statements if _defines(s) for name in s.binds]
+    for cell in _with_role(cells, "solution"):
+        names = [name for s in cell.statements if _is_definition(s) for name in s.binds]
         if not declared.keys() & names:
             raise cell.error(
                 'a solution cell must define a task. Declare it as task = Task("its_name", '
@@ -79,7 +79,8 @@ def task_names(cells: list[SourceCell]) -> dict[str, int]:
     return tasks
 
 
-def _defines(statement: SourceStatement) -> bool:
+def _is_definition(statement: SourceStatement) -> bool:
+    """Return whether a statement is a `def` or a `class`."""
     return isinstance(statement.node, DEFINITIONS)
 
 
@@ -93,19 +94,22 @@ def _declaration(statement: SourceStatement) -> tuple[str, str] | None:
     return None
 
 
-def _having(cells: Iterable[SourceCell], role: str) -> list[SourceCell]:
+def _with_role(cells: Iterable[SourceCell], role: str) -> list[SourceCell]:
     return [cell for cell in cells if cell.role == role]
 
 
 def statements_in(cells: Iterable[SourceCell], *roles: str) -> list[SourceStatement]:
+    """Return the statements of the cells that have one of these roles."""
     return [statement for cell in cells if cell.role in roles for statement in cell.statements]
 
 
 def bound_by(statements: Iterable[SourceStatement]) -> set[str]:
+    """Return the global names that any of the statements sets."""
     return {name for statement in statements for name in statement.binds}
 
 
 def used_by(statements: Iterable[SourceStatement]) -> set[str]:
+    """Return the global names that any of the statements reads."""
     return {name for statement in statements for name in statement.uses}
 
 

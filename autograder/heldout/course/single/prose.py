@@ -27,6 +27,8 @@ _PLAIN = ("setup", "hand_in", "fold", "end")
 
 @dataclass
 class Prose:
+    """The text, answers, hints and items that are collected from an author's notebook."""
+
     parts: list[str] = field(default_factory=list)  # of notebook.md
     answers: dict[str, str] = field(default_factory=dict)
     hints: dict[str, str] = field(default_factory=dict)
@@ -34,21 +36,24 @@ class Prose:
 
     @property
     def files(self) -> dict[str, str]:
+        """Return the text of notebook.md, solution.md and any hints.md, by file name."""
         files = {"notebook.md": "\n\n".join(self.parts), "solution.md": _sections(self.answers)}
         return files | ({"hints.md": _sections(self.hints)} if self.hints else {})
 
     @property
     def section(self) -> str:
-        """The text so far, from its last heading on. Code is a line of three backticks."""
+        """Return the text so far from its last heading on, with each code cell cut to "```"."""
         text = _FENCED.sub(lambda m: "" if SHOWN_ONLY in m[2] else "```", "\n\n".join(self.parts))
         return text[max((heading.start() for heading in _HEADING.finditer(text)), default=0) :]
 
 
 def _sections(bodies: dict[str, str]) -> str:
+    """Return Markdown with a "## name" section for each body."""
     return "".join(f"## {name}\n\n{body}\n\n" for name, body in bodies.items())
 
 
 def markdown_files(cells: list[SourceCell], tasks: dict[str, int]) -> Prose:
+    """Collect the students' text, the answers and the hints from an author's cells."""
     prose = Prose()
     for cell in cells:
         before = len(prose.parts)
@@ -56,12 +61,12 @@ def markdown_files(cells: list[SourceCell], tasks: dict[str, int]) -> Prose:
             _add_text(prose, cell)
         elif cell.role == "solution":
             names = [name for name, number in tasks.items() if number == cell.number]
-            prose.parts += _code(_signature_imports(cell, names, cells))
+            prose.parts += _code_blocks(_signature_imports(cell, names, cells))
             prose.parts += [f"{{{{task {name}}}}}" for name in names]
         elif cell.role in ("given", "students"):
-            prose.parts += _code(_given_code(cell, cells, tasks))
+            prose.parts += _code_blocks(_given_code(cell, cells, tasks))
         elif cell.role in CHECKED_ROLES:
-            prose.parts += _code(given_cell(cell).source)
+            prose.parts += _code_blocks(given_cell(cell).source)
         last, added = prose.parts[before - 1 : before], prose.parts[before:]
         ends_answer = not added or added[0].startswith(("#", "{{hand_in"))
         if last and last[0].startswith("{{written") and not ends_answer:
@@ -77,6 +82,7 @@ def markdown_files(cells: list[SourceCell], tasks: dict[str, int]) -> Prose:
 
 
 def _add_text(prose: Prose, cell: SourceCell) -> None:
+    """Add a Markdown cell to `prose`: the text that students see, and then its directives."""
     blanked = _FENCED.sub(lambda block: " " * len(block[0]), cell.text)
     hiding = [d for d in _DIRECTIVE.finditer(blanked) if d[1] not in _PLAIN]
     if len(_MISPLACED.findall(blanked)) > len(hiding):
@@ -92,7 +98,10 @@ def _add_text(prose: Prose, cell: SourceCell) -> None:
 
 
 def _one_cell(text: str) -> str:
-    """In notebook.md a fence of Python would start a cell, and so would two blank lines."""
+    """Return Markdown that stays one cell when it is put in notebook.md.
+
+    There, a fence of Python would start a new cell, and so would two blank lines.
+    """
     pieces, at = [], 0
     for block in _FENCED.finditer(text):
         opening = block[1] + block[2]
@@ -104,11 +113,15 @@ def _one_cell(text: str) -> str:
 
 
 def _spaced(text: str) -> str:
-    """With one blank line between paragraphs, and before each heading."""
+    """Return `text` with exactly one blank line between paragraphs and before each heading."""
     return re.sub(r"\n\s*\n|\n(?=#+ )", "\n\n", text)
 
 
 def _add_item(prose: Prose, cell: SourceCell, role: str, words: str, body: str) -> None:
+    """Add one directive, such as `{{written why points=2}}`, to `prose`.
+
+    `role` is its first word, `words` the rest, and `body` the answer or hints below it.
+    """
     name, *rest = re.sub(r" *= *", "=", words).replace(",", " ").split() or [""]
     settings = {key: value for key, _, value in (word.partition("=") for word in rest)}
     bodies = prose.answers if role in ("written", "question") else prose.hints
@@ -136,7 +149,7 @@ def _add_item(prose: Prose, cell: SourceCell, role: str, words: str, body: str) 
 
 
 def _title(prose: Prose, cell: SourceCell) -> str:
-    """Of a written item: its heading, up to any colon."""
+    """Return the title for a new written item: the last heading, up to any colon."""
     heading = _HEADING.match(prose.section)
     title = re.split("[:：]", heading[1])[0].strip("# ") if heading else ""
     taken = [item.title for item in prose.items if isinstance(item, Written)]
@@ -145,13 +158,18 @@ def _title(prose: Prose, cell: SourceCell) -> str:
     return title
 
 
-def _code(code: str) -> list[str]:
+def _code_blocks(code: str) -> list[str]:
+    """Return a list of one fenced Python block, or [] if `code` is blank."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
     return [f"{fence}python\n{code.strip()}\n{fence}"] if code.strip() else []
 
 
 def _given_code(cell: SourceCell, cells: list[SourceCell], tasks: dict[str, int]) -> str:
-    """Students have no heldout, and must import what the author's lab cells define."""
+    """Return a cell's code as students get it, with the imports that it needs added.
+
+    Imports of heldout are removed, since students don't have it. They import what the author's lab
+    cells define.
+    """
     given = [s for s in statements_in(cells, "given") if not s.imports_heldout]
     wanted = used_by(cell.statements) - bound_by(given) - tasks.keys()
     from_lab = wanted & bound_by(s for s in statements_in(cells, "lab") if not s.is_import)
@@ -171,7 +189,7 @@ def _given_code(cell: SourceCell, cells: list[SourceCell], tasks: dict[str, int]
 
 
 def _signature_imports(cell: SourceCell, names: list[str], cells: list[SourceCell]) -> str:
-    """What the stubs' annotations and defaults need, where no given cell imports it."""
+    """Return the imports that the stubs' signatures need, and that no given cell makes."""
     stubs = [s for s in cell.statements if s.binds & set(names)]
     wanted = {name for statement in stubs for name in statement.signature_uses}
     wanted -= {"np", "math", *bound_by(statements_in(cells, "given"))}
