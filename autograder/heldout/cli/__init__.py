@@ -57,6 +57,7 @@ _JOBS = {
 
 
 def _function_name(command: str) -> str:
+    """Return the name of the Python function that implements a command."""
     return "import_notebook" if command == "import" else command.replace("-", "_")
 
 
@@ -82,6 +83,8 @@ class _LazyCommands(UserDict[str, Any]):
 
 
 class _Group(TyperGroup):
+    """The top-level command, which loads subcommands lazily and groups them in --help."""
+
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         modules = [each for job in _JOBS.values() for each in job.items()]
@@ -127,6 +130,7 @@ def _options(
 
 
 def main() -> None:
+    """Run the `heldout` command. Print a UserError or an OSError as a message, and exit with 2."""
     # The matrices here are tiny, and starting BLAS's threads would cost more than they save.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A class is many small objects that all stay in use, so looking for cycles often is wasted.

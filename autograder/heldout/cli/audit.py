@@ -75,6 +75,7 @@ def audit(
 
 
 def _nbgrader_release(folder: Folder, scratch: Path) -> list[Path]:
+    """Make a trial nbgrader release in `scratch` and return its path, or [] without nbgrader."""
     if importlib.util.find_spec("nbgrader") is None:
         return []
     from heldout.platforms.nbgrader.release import trial_release

@@ -15,7 +15,10 @@ Check = Annotated[bool, typer.Option("--check", help="Write nothing; fail if out
 
 
 def writable_course(root: Path | None) -> Course:
-    """Changes inside an installed package would vanish with the next upgrade."""
+    """Return the course to write into, with its answers closed to other users.
+
+    The course inside an installed package is refused, since an upgrade would undo any change.
+    """
     course = find_course(root)
     if course.root == BUNDLED:
         raise UserError("make your own copy with 'heldout init DIR', then pass --course DIR")
@@ -24,9 +27,12 @@ def writable_course(root: Path | None) -> Course:
 
 
 def course_to_add_to(root: Path | None) -> Course:
-    """A folder that is empty or not there yet becomes a course with its first assignment."""
+    """Return the course for a new assignment, and enter its environment.
+
+    A folder that is empty or not there yet becomes a new course.
+    """
     if root and not (root.exists() and any(root.iterdir())):
-        enter(find_course())  # whose statement the new course will get
+        enter(find_course())  # the new course will state the same environment
         return Course(root.resolve())
     course = writable_course(root)
     enter(course)
@@ -34,6 +40,7 @@ def course_to_add_to(root: Path | None) -> Course:
 
 
 def next_steps(name: str, root: Path | None) -> str:
+    """Return the line that tells an author which commands to run on a new assignment."""
     steps = ", ".join(f"heldout {command} {name}" for command in ("tables", "build", "audit"))
     return f"Edit, then run{' with the same --course' if root else ''}: {steps}"
 
@@ -41,7 +48,10 @@ def next_steps(name: str, root: Path | None) -> str:
 def entered(
     root: Path | None, names: list[str] | None, writing: bool = False, extras: Sequence[str] = ()
 ) -> list[Folder]:
-    """Return the assignments, once in their environment. Slow imports should come after this."""
+    """Enter the named assignments' environment, and return their folders.
+
+    That may restart the command in another Python, so slow imports should come after this.
+    """
     folders = (writable_course if writing else find_course)(root).assignments(names)
     enter(*folders, extras=extras)
     return folders

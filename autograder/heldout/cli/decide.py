@@ -57,11 +57,12 @@ def decide(
         with term.book.transaction():
             moves = (change := record()).finish()
         print(join_blocks([[change_line(change)], *move_blocks(moves, name)]), flush=True)
-        _end(results.refresh(change.redrawn), dry_run)
+        _print_notices(results.refresh(change.redrawn), dry_run)
         return results.records()
 
 
-def _end(notices: list[str], dry_run: bool) -> None:
+def _print_notices(notices: list[str], dry_run: bool) -> None:
+    """Print any notices after a change, and the reminder if it was a dry run."""
     if lines := join_blocks([notices, [DRY_RUN] * dry_run]):
         print(f"\n{lines}")
 
@@ -293,16 +294,16 @@ def undo(
     with open_term(location.term if location else folder, as_copy=dry_run) as term:
         with term.book.transaction():
             change = NewChange(term, here, by or this_user(), reason)
-            change.undo(_last(change) if which == "last" else int(which))
+            change.undo(_last_change_number(change) if which == "last" else int(which))
             moves = change.finish()
         print(
             join_blocks([[change_line(change)], *move_blocks(moves, here or change.assignment)]),
             flush=True,
         )
-        _end(refresh_views(term, {change.assignment, *change.redrawn}), dry_run)
+        _print_notices(refresh_views(term, {change.assignment, *change.redrawn}), dry_run)
 
 
-def _last(change: NewChange) -> int:
+def _last_change_number(change: NewChange) -> int:
     """Return the number of the term's last edit. Refuse if it is not the given assignment's."""
     last, here = last_edit(change.book), change.assignment
     if last is None:

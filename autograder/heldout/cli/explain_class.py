@@ -52,7 +52,7 @@ def explain_class(
                 raise unknown_name_error("task", task, frozen.tasks)
         released = _released_repairs(records)
         searches = Searches(records, frozen, tasks or frozen.tasks, trust)
-        _follow(searches.read(), len(list(records)), "Reading", "Read")
+        _run_with_progress(searches.read(), len(list(records)), "Reading", "Read")
         try:
             searches.reuse()
             if searches.waiting:
@@ -85,6 +85,7 @@ def _released_repairs(records: ClassRecords) -> dict[tuple[str, str], list[tuple
 
 
 def _run(searches: Searches, frozen: FrozenAssignment, trust: bool) -> None:
+    """Run the waiting repair searches in a sandbox, showing their progress."""
     count = len(searches.waiting)
     # The sandbox starts only if there is code to run, so that the rest works on any system.
     # What the author's generators print must not come between the lines of JSON.
@@ -92,10 +93,10 @@ def _run(searches: Searches, frozen: FrozenAssignment, trust: bool) -> None:
         _ = sandbox.layers
         print(f"Looking for repairs of {how_many(count, 'function')}", file=sys.stderr)
         with closing(searches.run(sandbox, partial(redraw, Modules(frozen.folder)))) as steps:
-            _follow(steps, count, "Searching", "Searched")
+            _run_with_progress(steps, count, "Searching", "Searched")
 
 
-def _follow(steps: Iterator[None], count: int, doing: str, done: str) -> None:
+def _run_with_progress(steps: Iterator[None], count: int, doing: str, done: str) -> None:
     """Exhaust `steps`, with a progress bar if there is a terminal."""
     with progress(count, count > 1 and sys.stderr.isatty(), doing, done) as show:
         for number, _ in enumerate(steps, 1):
@@ -103,6 +104,7 @@ def _follow(steps: Iterator[None], count: int, doing: str, done: str) -> None:
 
 
 def _notices(records: ClassRecords, frozen: FrozenAssignment, searches: Searches) -> Iterator[str]:
+    """Yield notes on files that were not searched, changed tests and released repairs."""
     if searches.without_file:
         yield (
             "Not searched, having no file that can be read: "

@@ -33,6 +33,8 @@ _ANSWERS = {
 
 
 class Late(str, Enum):
+    """The choices of --late: whether heldout or the platform takes off the late penalty."""
+
     heldout = "heldout"
     platform = "platform"
 
@@ -101,6 +103,7 @@ def _check_target(out: Path, sheet: Path, export: SheetExport) -> None:
 
 
 def _check_suffix(out: Path, *suffixes: str) -> None:
+    """Raise UserError if `out` is a folder, or has none of these suffixes."""
     if out.suffix.lower() not in suffixes or out.is_dir():
         raise UserError(f"--out must name a file that ends in {' or '.join(suffixes[:2])}")
 
@@ -134,10 +137,12 @@ def _write(
 
 
 def _notice_lines(notices: list[Notice]) -> list[str]:
+    """Return a line for each notice, with the students whom it concerns."""
     return [f"{text}: {', '.join(students)}." for text, students in notices]
 
 
 def _report(export: SheetExport, feedback: Feedback | None) -> list[list[str]]:
+    """Return the blocks of text that list an export's changes, omissions and notices."""
     changes, column = export.changes, export.column
     rows = [[e.row.id, e.row.name, e.old or "(empty)", "->", e.new] for e in changes]
     where = f"{'the new column' if column.is_new else 'column'} {column.heading!r}"
@@ -204,6 +209,7 @@ def _refuse_to_overwrite(out: Path) -> None:
 
 
 def _weights(given: list[str]) -> dict[str, float]:
+    """Parse the values of --weight, each NAME=NUMBER, into weights by assignment."""
     weights: dict[str, float] = {}
     for each in given:
         name, _, number = (part.strip() for part in each.partition("="))

@@ -30,6 +30,7 @@ class Terminal(ProgressWatcher):
     def follow(
         self, runs: Iterator[None], backlog: Backlog, results: Results, given: list[int]
     ) -> None:
+        """Exhaust `runs`, showing progress and printing each JSON line that becomes ready."""
         count = len(backlog)
         # A bar would be torn by lines of JSON on the same screen.
         bar = count > 1 and sys.stderr.isatty() and not (self._as_json and sys.stdout.isatty())
@@ -40,10 +41,12 @@ class Terminal(ProgressWatcher):
                 self._print_ready(backlog, results, given)
 
     def finish(self, records: ClassRecords, students: list[str]) -> None:
+        """Print the JSON lines that have not been printed yet, if --json was given."""
         if self._as_json:
             self._print(records, students, frozenset())
 
     def _print_ready(self, backlog: Backlog, results: Results, given: list[int]) -> None:
+        """Print any JSON lines that are ready, unless the class was reread too recently."""
         if self._as_json and (start := time.monotonic()) >= self._not_before:
             records = results.records()
             self._not_before = start + _REREAD_SHARE * (time.monotonic() - start)
@@ -51,6 +54,7 @@ class Terminal(ProgressWatcher):
             self._print(records, students, backlog.attempts)
 
     def _print(self, records: ClassRecords, students: list[str], waiting: frozenset[int]) -> None:
+        """Print each student's JSON line once, stopping at one with an attempt in `waiting`."""
         for student in students:
             record = records[student]
             if any(waiting.intersection(attempt.numbers) for attempt in record.attempts):

@@ -75,11 +75,11 @@ def import_notebook(
             printable(f"{folder.name}: give students {folder.starter}: {', '.join(found.release)}")
         )
         print("".join(f"  {printable(note)}\n" for note in found.notes), end="", flush=True)
-    if not _prove(folders) or len(folders) < len(paths):
+    if not _freeze_tables(folders) or len(folders) < len(paths):
         raise typer.Exit(1)
 
 
-def _prove(folders: list[Folder]) -> bool:
+def _freeze_tables(folders: list[Folder]) -> bool:
     """Freeze the tables in one environment for them all, and return whether that worked."""
     python, failed = other_python(*folders) if folders else None, 0
     for folder in folders:

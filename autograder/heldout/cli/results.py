@@ -73,6 +73,7 @@ def show(
 
 
 def _class_blocks(records: ClassRecords) -> list[list[str]]:
+    """Return the blocks of text that `show` prints for a class: its overview and its changes."""
     overview = Overview(records.edition.points, list(records.summaries.values()))
     changes = read_changes(records.book, CHANGES_OF_ASSIGNMENT, records.assignment)
     older = {change.number for change in changes[_RECENT_CHANGES:]}
@@ -85,6 +86,10 @@ def _class_blocks(records: ClassRecords) -> list[list[str]]:
 def _student_blocks(
     records: ClassRecords, student: str, task: str | None, number: int | None
 ) -> list[list[str]]:
+    """Return the blocks of text that `show` prints for a student: grade, attempts and changes.
+
+    `task` narrows the grade to one item, and `number` picks an attempt other than the counted one.
+    """
     record = records.find(student)
     grade = records.grade(record)
     if number is not None and (attempt := find_attempt(record, number)).grading:
@@ -103,6 +108,7 @@ def _student_blocks(
 
 
 def _grade_blocks(grade: Grade, task: str | None) -> list[list[str]]:
+    """Return the blocks of text for a whole grade, or for the one item named `task`."""
     if task is None or grade.status != "graded":
         return result_blocks(grade)
     tasks = [item for item in grade.tasks if item.name == task]
@@ -114,6 +120,7 @@ def _grade_blocks(grade: Grade, task: str | None) -> list[list[str]]:
 
 
 def _feedback_lines(records: ClassRecords, student: str, folder: Path) -> list[str]:
+    """Return a student's feedback page as lines of text. Raise UserError if it is withheld."""
     record, settings = records.find(student), read_settings(folder)
     grade, counted = records.grade(record), counted_attempt(records.book, record)
     if grade.withheld:

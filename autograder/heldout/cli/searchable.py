@@ -14,7 +14,11 @@ from heldout.views.location import Results, locate, open_results
 def open_searchable(
     folder: Path, course: Path | None
 ) -> Iterator[tuple[Results, ChosenCourse, bool]]:
-    """Enter the environment, and yield the results, their course, and whether that is missing."""
+    """Open a class's results and course for `explain`, and enter the course's environment.
+
+    Yields the results, the course, and whether the gradebook's own copy stands in for a course that
+    is not on this machine.
+    """
     location = locate(folder)
     with (
         open_results(location) as results,

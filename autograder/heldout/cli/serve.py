@@ -131,15 +131,18 @@ def _first_links(book: Gradebook, names: list[str], user: str, address: str) -> 
 
 
 def _new_link(book: Gradebook, name: str, address: str) -> str:
+    """Create a marker's sign-in link, and return the line that shows it."""
     return f"  {name}: {address}/link/{links.add_link(book, name)}"
 
 
 def _marker_line(book: Gradebook) -> str:
+    """Return a line that lists the markers, and says whose link is withdrawn."""
     names = [name + " (withdrawn)" * (not works) for name, works in links.markers(book).items()]
     return f"Markers: {', '.join(names) or 'none yet'}."
 
 
 def _link_command(folder: Path) -> str:
+    """Return the shell command that makes a new link, to show to the user."""
     return shlex.join(["heldout", "link", str(folder), "NAME"])
 
 
@@ -151,6 +154,7 @@ def _unencrypted(address: str) -> list[str]:
 
 
 def _notices(site: Site) -> list[str]:
+    """Return the notices from refreshing the views, with a warning if they are out of date."""
     problem = site.refresher.problem
     failure = f"grades.csv and the pages are behind, though every mark is kept: {problem}"
     return [*site.refresher.notices, *[failure] * bool(problem)]
