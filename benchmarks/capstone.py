@@ -24,7 +24,7 @@ from sklearn.tree import DecisionTreeClassifier
 from heldout.course.current import read_suite
 from heldout.course.folder import find_course
 from heldout.course.freeze import redraw, try_function
-from heldout.course.modules import Modules
+from heldout.course.modules import AuthorModules
 from heldout.values.signatures import case_signature, recognise_mistake
 
 QUESTION_POINTS = 2
@@ -121,7 +121,7 @@ SOUND = {
 def main(seeds: int, names: list[str]) -> None:
     set_config(**UNCHECKED)
     folder = find_course().assignment("project_honest_error")
-    modules, (task,) = Modules(folder), read_suite(folder).tasks
+    modules, (task,) = AuthorModules(folder), read_suite(folder).tasks
     methods = {"reference": modules.reference[task.name], **SOUND}
     methods |= {each.name: each.function for each in modules.variants("alternatives")}
     methods |= {method.__name__: method for method in GAMING}

@@ -6,7 +6,6 @@ serve`. A save is timed from sending the form until the whole of the next answer
 
 import argparse
 import html
-import json
 import random
 import re
 import statistics
@@ -22,31 +21,14 @@ from urllib.parse import urlencode, urlsplit
 
 import psutil
 
-from builders.classes import draw_class, write_class
-from heldout.authoring.notebook import make_notebook
+from builders.classes import draw_class, write_class, write_large_class
 from heldout.course.folder import find_course
 from heldout.grading.assignment import FrozenAssignment
 
 HELDOUT = [sys.executable, "-m", "heldout"]
 ASSIGNMENT = "hw3_learning_theory"
-KINDS_OF_CODE = 10  # equal code is run once, so a class that differs in its words is quick to make
+PROGRAMS = 10  # equal code is run once, so a class that differs in its words is quick to make
 COMMENTS = ["", "", "Why is $k \\le 2^{64p}$?", "Say how $m$ depends on $\\gamma$."]
-
-
-def write_large_class(frozen: FrozenAssignment, size: int, folder: Path) -> None:
-    """Every written answer differs, and has formulas, so that no cache helps to show it."""
-    folder.mkdir()
-    words = {
-        item.name: f"Answer {item.name} of NUMBER. " + frozen.texts.answers[item.name].text
-        for item in frozen.suite.written
-    }
-    kinds = [
-        json.dumps(make_notebook(frozen.folder, frozen.suite, code | words), indent=1)
-        for code in draw_class(frozen, KINDS_OF_CODE).values()
-    ]
-    for number in range(size):
-        text = kinds[number % len(kinds)].replace("of NUMBER.", f"of $x_{{{number}}}$.")
-        (folder / f"c{number:04}.ipynb").write_text(text)
 
 
 class Marker:
@@ -100,10 +82,14 @@ def after(seconds: float) -> Callable[[], bool]:
 def run(folder: Path, students: int, count: int, seconds: float) -> None:
     frozen, out = FrozenAssignment(find_course().assignment(ASSIGNMENT)), folder / "results"
     grade = [*HELDOUT, "grade", ASSIGNMENT, "--out", out]
-    write_large_class(frozen, students, folder / "class")
+    write_large_class(frozen, students, PROGRAMS, folder / "class")
     subprocess.run([*grade, folder / "class"], check=True, stdout=subprocess.DEVNULL)
     # Late work, each with code of its own, so that grading it keeps every core busy.
-    late = write_class(frozen, draw_class(frozen, 100), folder / "late")
+    late = write_class(
+        frozen,
+        {f"late{n}": code for n, code in enumerate(draw_class(frozen, 100).values())},
+        folder / "late",
+    )
     first, second, third = (item.name for item in frozen.suite.written)
     with subprocess.Popen([*HELDOUT, "serve", out, "--port", "0"], stdout=subprocess.PIPE) as app:
         try:

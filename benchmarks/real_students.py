@@ -12,7 +12,7 @@ import random
 import tempfile
 from pathlib import Path
 
-from heldout.course.folder import Course, Folder
+from heldout.course.folder import AssignmentFolder, Course
 from heldout.course.suite import SUITE_FORMAT, FrozenTask, Group, Suite, encode_suite
 from heldout.files import write_atomically
 from heldout.gradebook.grade import Grade
@@ -63,7 +63,7 @@ def as_assignment(runner: Runner, question: Path, root: Path) -> FrozenAssignmen
     for name in dict.fromkeys(case.call.name for case in cases):
         own = [case for case in cases if case.call.name == name]
         tasks.append(FrozenTask(name, 1, False, own[:1], [Group("its tests", 1, own)], []))
-    folder = Folder(Course(root), question.name)
+    folder = AssignmentFolder(Course(root), question.name)
     text = "".join(f"{{{{task {task.name}}}}}\n\n" for task in tasks)
     files = {folder.reference: reference, folder.answers: "", folder.path / "tasks.py": ""}
     for path, source in (files | {folder.path / "notebook.md": text}).items():

@@ -32,7 +32,7 @@ from benchmarks.real_students import as_assignment, text_of
 from heldout.authoring.samples import reference_fill, variant_code
 from heldout.course.folder import find_course
 from heldout.course.freeze import redraw
-from heldout.course.modules import Modules
+from heldout.course.modules import AuthorModules
 from heldout.grading.assignment import FrozenAssignment
 from heldout.grading.run import Run
 from heldout.grading.submission import run_work
@@ -187,7 +187,7 @@ def real_rows(runner: Runner, question: Path, options: argparse.Namespace) -> It
 def slip_rows(runner: Runner, assignment: str, slips: dict[str, str]) -> Iterator[Row]:
     """Each of `slips` takes the place of one task in the right answers."""
     folder = find_course().assignment(assignment)
-    frozen, draw = FrozenAssignment(folder), partial(redraw, Modules(folder))
+    frozen, draw = FrozenAssignment(folder), partial(redraw, AuthorModules(folder))
     right = reference_fill(folder, frozen.suite)
     searcher = Searcher(
         Repairer(frozen, runner, {}, draw),
@@ -209,7 +209,7 @@ def slip_rows(runner: Runner, assignment: str, slips: dict[str, str]) -> Iterato
 
 def known_mistakes(assignment: str) -> dict[str, str]:
     folder = find_course().assignment(assignment)
-    suite, variants = FrozenAssignment(folder).suite, Modules(folder).variants("mistakes")
+    suite, variants = FrozenAssignment(folder).suite, AuthorModules(folder).variants("mistakes")
     return {v.function.__name__: variant_code(folder, suite, v) for v in variants}
 
 

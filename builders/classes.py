@@ -9,7 +9,7 @@ from typing import Any
 
 from heldout.authoring.notebook import make_notebook
 from heldout.authoring.samples import reference_fill, variant_code
-from heldout.course.modules import Modules
+from heldout.course.modules import AuthorModules
 from heldout.course.source import PRELUDE
 from heldout.grading.assignment import FrozenAssignment
 from heldout.values.call import perform
@@ -25,7 +25,7 @@ Answers = dict[str, str]
 
 def draw_class(frozen: FrozenAssignment, size: int) -> dict[str, Answers]:
     """The first students are the same whatever the size."""
-    rng, modules = random.Random(0), Modules(frozen.folder)
+    rng, modules = random.Random(0), AuthorModules(frozen.folder)
     right = reference_fill(frozen.folder, frozen.suite)
     codes: dict[tuple[str, str], list[str]] = {}
     for kind in ("mistakes", "alternatives"):
@@ -53,9 +53,28 @@ def write_class(frozen: FrozenAssignment, students: dict[str, Answers], folder: 
     return folder
 
 
+def write_large_class(frozen: FrozenAssignment, size: int, programs: int, folder: Path) -> None:
+    """Write `size` notebooks that share `programs` different sets of functions.
+
+    Every written answer differs, and has formulas, so that no cache helps to show it.
+    """
+    folder.mkdir()
+    words = {
+        item.name: f"Answer {item.name} of NUMBER. " + frozen.texts.answers[item.name].text
+        for item in frozen.suite.written
+    }
+    kinds = [
+        json.dumps(make_notebook(frozen.folder, frozen.suite, code | words), indent=1)
+        for code in draw_class(frozen, programs).values()
+    ]
+    for number in range(size):
+        text = kinds[number % len(kinds)].replace("of NUMBER.", f"of $x_{{{number}}}$.")
+        (folder / f"s{number:04}.ipynb").write_text(text)
+
+
 def floor_seconds(frozen: FrozenAssignment, students: dict[str, Answers]) -> float:
     """CPU time a submission for calling the same functions on the same cases, in this process."""
-    lab = Modules(frozen.folder).lab
+    lab = AuthorModules(frozen.folder).lab
     calls = [case.call for task in frozen.suite.tasks for case in task.examples + task.hidden]
     start = time.process_time()
     with warnings.catch_warnings():

@@ -17,7 +17,7 @@ from heldout.authoring.notebook import make_cell, make_notebook
 from heldout.authoring.samples import reference_fill, variant_code
 from heldout.authoring.scaffold import scaffold
 from heldout.course.folder import Course, find_course
-from heldout.course.modules import Modules
+from heldout.course.modules import AuthorModules
 from heldout.files import file_stem
 from heldout.gradebook.grade import Grade
 from heldout.grading.assignment import FrozenAssignment
@@ -44,7 +44,7 @@ def right_answers(assignment="hw3", language="en"):
 def variants(kind, assignment="hw3"):
     """{function name: (variant, its code as a cell)} for "mistakes" or "alternatives"."""
     folder, suite = frozen(assignment).folder, frozen(assignment).suite
-    found = Modules(folder).variants(kind)
+    found = AuthorModules(folder).variants(kind)
     return {v.function.__name__: (v, variant_code(folder, suite, v)) for v in found}
 
 

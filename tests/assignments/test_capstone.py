@@ -8,7 +8,7 @@ from heldout.authoring.audit import audit_assignment
 from heldout.authoring.starter import stale_files, starter_files
 from heldout.course.drift import drift
 from heldout.course.freeze import freeze, try_function
-from heldout.course.modules import Modules
+from heldout.course.modules import AuthorModules
 from heldout.values.signatures import case_signature, recognise_mistake
 from tests.support import CAPSTONE, frozen, submission
 from tests.term import command
@@ -16,7 +16,7 @@ from tests.term import command
 
 @pytest.fixture(scope="module")
 def modules():
-    return Modules(frozen(CAPSTONE).folder)
+    return AuthorModules(frozen(CAPSTONE).folder)
 
 
 def test_it_is_current_and_passes_the_audit(modules):

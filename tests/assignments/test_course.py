@@ -14,7 +14,7 @@ import pytest
 
 from heldout.authoring.publish import execute, solved_notebook
 from heldout.authoring.starter import kit_source, starter_files
-from heldout.course.modules import Modules
+from heldout.course.modules import AuthorModules
 from heldout.course.names import names_bound
 from tests.kit.kernel import Kernel, text_of
 from tests.support import ASSIGNMENTS, frozen, heldout, lost, submission
@@ -54,7 +54,7 @@ def printed(notebook):
 
 def needs_work(cell, name):
     """An experiment may take none of the student's functions, and so run at once."""
-    lab = Modules(frozen(name).folder).lab
+    lab = AuthorModules(frozen(name).folder).lab
     experiments = re.findall(r'kit\.experiment\(\s*"(\w+)', cell.source)
     return all(lab[experiment].functions for experiment in experiments)
 

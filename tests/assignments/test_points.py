@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from heldout.course.freeze import try_function
-from heldout.course.modules import Modules
+from heldout.course.modules import AuthorModules
 from heldout.course.suite import LATEST_RULES
 from heldout.values.case import group_outcome
 from tests.support import ASSIGNMENTS, frozen, lost, right_answers, submission, task, variants
@@ -39,7 +39,7 @@ def wrong_forms(function):
 
 @each
 def test_a_wrong_form_fails_no_group_and_costs_no_table(name):
-    modules = Modules(frozen(name).folder)
+    modules = AuthorModules(frozen(name).folder)
     for graded in (graded for graded in frozen(name).suite.tasks if graded.points):
         for function in wrong_forms(modules.reference[graded.name]):
             for group in graded.groups:

@@ -13,7 +13,7 @@ from heldout.authoring.samples import reference_fill, variant_code
 from heldout.authoring.starter import starter_files
 from heldout.course.current import read_suite
 from heldout.course.folder import find_course
-from heldout.course.modules import Modules
+from heldout.course.modules import AuthorModules
 from heldout.gradebook.one_submission import grade_paths
 from heldout.grading.assignment import FrozenAssignment
 from heldout.kit.answers import PLACEHOLDER
@@ -51,7 +51,7 @@ def test_it_grades_unchanged_and_knows_its_mistakes(old, runner, tmp_path):
         return grade_paths(assignment, runner, [tmp_path / "work.ipynb"])
 
     assert assignment.suite.format == 1 and grade().score == 50
-    changed = next(v for v in Modules(old).variants("mistakes") if v.name == "start_changed")
+    changed = next(v for v in AuthorModules(old).variants("mistakes") if v.name == "start_changed")
     result = grade(gradient_descent=variant_code(old, assignment.suite, changed))
     assert lost(result) == ["gradient_descent"]
     assert task(result, "gradient_descent").mistake == "start_changed"

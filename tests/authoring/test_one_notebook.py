@@ -9,9 +9,9 @@ import pytest
 from heldout.authoring.scaffold import scaffold_notebook
 from heldout.authoring.starter import starter_files
 from heldout.course.current import read_suite
-from heldout.course.folder import Course, Folder, is_course
+from heldout.course.folder import AssignmentFolder, Course, is_course
 from heldout.course.freeze import freeze
-from heldout.course.modules import Modules
+from heldout.course.modules import AuthorModules
 from heldout.course.suite import encode_suite
 from heldout.course.texts import read_texts
 from heldout.errors import UserError
@@ -32,13 +32,13 @@ PATH = "from pathlib import Path"
 
 
 def written(root, *cells):
-    folder = Folder(Course(root), "demo")
+    folder = AssignmentFolder(Course(root), "demo")
     save(folder.notebook, list(cells))
     return folder
 
 
 def starter(folder):
-    return sources(starter_files(folder, freeze(Modules(folder), "0"))["demo.ipynb"])
+    return sources(starter_files(folder, freeze(AuthorModules(folder), "0"))["demo.ipynb"])
 
 
 def test_the_new_notebook_is_short_runs_and_passes_the_audit(tmp_path):
@@ -84,7 +84,7 @@ def test_both_forms_give_the_same_assignment(tmp_path):
     ]
     single = written(tmp_path / "single", *cells)
 
-    ours, theirs = freeze(Modules(single), "0"), read_suite(files)
+    ours, theirs = freeze(AuthorModules(single), "0"), read_suite(files)
     assert encode_suite(
         msgspec.structs.replace(ours, sources=theirs.sources, code=theirs.code)
     ) == encode_suite(theirs)

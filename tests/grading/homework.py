@@ -1,9 +1,9 @@
 """Two model-written assignments that use every declaration."""
 
 from heldout.authoring.starter import starter_files
-from heldout.course.folder import Course, Folder
+from heldout.course.folder import AssignmentFolder, Course
 from heldout.course.freeze import freeze
-from heldout.course.modules import Modules
+from heldout.course.modules import AuthorModules
 from heldout.course.suite import encode_suite
 from heldout.grading.assignment import FrozenAssignment
 from tests.support import write_files
@@ -190,11 +190,11 @@ TREES = b"kind,age,size\noak,1,2.0\nelm,2,3.5\noak,4,9.0\n"
 
 
 def authored(root, reference, tasks):
-    folder = Folder(Course(root), "hw")
+    folder = AssignmentFolder(Course(root), "hw")
     write_files(root / "solutions", {"hw.py": reference.encode(), "hw.md": b""})
     files = {"tasks.py": (HEAD + tasks).encode(), "data/trees.csv": TREES, "unlisted.csv": b"1"}
     write_files(folder.path, files)
-    suite = freeze(Modules(folder), "0")
+    suite = freeze(AuthorModules(folder), "0")
     names = "".join(f"{{{{task {each.name}}}}}\n\n" for each in suite.tasks)
     text = f"# Homework\n\n{{{{setup}}}}\n\n{names}{{{{hand_in}}}}\n"
     write_files(

@@ -14,7 +14,7 @@ from heldout.authoring.starter import starter_files
 from heldout.course import Limits
 from heldout.course.drift import drift
 from heldout.course.freeze import freeze
-from heldout.course.modules import Modules
+from heldout.course.modules import AuthorModules
 from heldout.course.source import stub
 from heldout.errors import UserError
 from heldout.gradebook.one_submission import grade_paths
@@ -67,7 +67,7 @@ def checked(frozen, first="", **changes):
 def test_the_reference_earns_everything_and_does_not_drift(plain, tables, graded):
     for frozen in (plain, tables):
         assert lost(graded(frozen)) == []
-        assert not list(drift(frozen.suite, freeze(Modules(frozen.folder), "0")))
+        assert not list(drift(frozen.suite, freeze(AuthorModules(frozen.folder), "0")))
 
 
 def test_the_check_agrees_and_needs_no_pandas(plain):
@@ -197,7 +197,9 @@ def test_another_release_of_a_package_is_the_graders_failure(tables, graded, mon
 def test_containment_holds_with_the_packages_loaded(tables):
     usual = replace(tables.needs, limits=Limits())
     with Sandbox(needs=usual) as sandbox:
-        findings = dict(doctor.examine(sandbox, [tables.folder.tables, tables.folder.reference]))
+        findings = dict(
+            doctor.check_protections(sandbox, [tables.folder.tables, tables.folder.reference])
+        )
     assert len(findings) > 10 and [what for what, holds in findings.items() if not holds] == []
 
 

@@ -11,7 +11,7 @@ import pytest
 from benchmarks.real_students import as_assignment
 from benchmarks.repairs import graded
 from heldout.course.freeze import redraw
-from heldout.course.modules import Modules
+from heldout.course.modules import AuthorModules
 from heldout.insight.repair import search
 from heldout.insight.repair.bench import probe_statement
 from heldout.insight.repair.edits import Edit, Editor
@@ -23,7 +23,7 @@ from tests.support import frozen, right_answers, write_files
 
 @pytest.fixture(scope="module")
 def course(runner):
-    return Repairer(frozen(), runner, {}, partial(redraw, Modules(frozen().folder)))
+    return Repairer(frozen(), runner, {}, partial(redraw, AuthorModules(frozen().folder)))
 
 
 def changed(repair):
@@ -104,7 +104,7 @@ def interval_labelings(x):
 @pytest.fixture(scope="module")
 def regularization(runner):
     assignment = frozen("hw4_regularization")
-    return Repairer(assignment, runner, {}, partial(redraw, Modules(assignment.folder)))
+    return Repairer(assignment, runner, {}, partial(redraw, AuthorModules(assignment.folder)))
 
 
 POSTERIOR = """\

@@ -7,10 +7,10 @@ from functools import partial
 import pytest
 from otter.test_files import GradingResults
 
-from heldout.cli.pytest import _verdicts
 from heldout.course.folder import find_course
 from heldout.platforms.gradescope.bundle import autograder_zip
 from heldout.platforms.otter import Heldout
+from heldout.platforms.pytest_plugin import item_results
 from tests.platforms.gradescope_image import Image, Trap, otter_scores, scores
 from tests.platforms.nbgrader_course import autograde
 from tests.support import (
@@ -118,7 +118,7 @@ def test_each_chinese_notebook_with_the_references_answers_earns_everything(name
 
     result = grade(files["作业.ipynb"], name)
     assert (result.language, {task.name: task.score for task in result.tasks}) == ("zh", full)
-    assert {verdict.failure for verdict in _verdicts(result, assignment.points)} == {""}
+    assert {verdict.failure for verdict in item_results(result, assignment.points)} == {""}
     assert autograde(tmp_path, name, {"s01": files}) == {"s01": full}
 
     (tmp_path / "made.zip").write_bytes(autograder_zip(assignment.folder.in_language("zh")))

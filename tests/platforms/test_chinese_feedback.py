@@ -8,14 +8,14 @@ from pathlib import Path
 import pytest
 
 from heldout.authoring.notebook import make_cell, make_notebook
-from heldout.cli.pytest import _verdicts
 from heldout.encoding import english_json, from_json
 from heldout.gradebook.grade import Grade
 from heldout.gradebook.scoring import score
 from heldout.grading.run import Run
 from heldout.grading.submission import read, run_work
 from heldout.platforms.gradescope.results import grade_results
-from heldout.runner.protocol import Ended, read_outcome
+from heldout.platforms.pytest_plugin import item_results
+from heldout.runner.protocol import ChildEnded, read_outcome
 from heldout.uploads.submission import Submission
 from heldout.values.wire import dumps
 from heldout.views.language import speaking
@@ -125,8 +125,8 @@ def test_gradescope_and_otter_show_the_student_only_chinese(graded):
 def test_pytest_reports_in_chinese_under_the_same_names(graded):
     grade = score(frozen().points, *graded[:2])
     with speaking(frozen().texts, grade.language):
-        verdicts = list(_verdicts(grade, frozen().points))
-    assert [v.name for v in verdicts] == [v.name for v in _verdicts(grade, frozen().points)]
+        verdicts = list(item_results(grade, frozen().points))
+    assert [v.name for v in verdicts] == [v.name for v in item_results(grade, frozen().points)]
     assert not english_in(" ".join(verdict.failure for verdict in verdicts))
 
 
@@ -165,5 +165,5 @@ def test_no_template_is_taken_from_a_students_process():
     trap = "{error.__class__} {error:>999999999}"
     message = read_outcome(dumps(["raised", None, [trap, "{error}"], "", 0])).message
     assert frozen().texts.catalogue("zh").translate(message) == f"抛出了 {trap}: {{error}}"
-    with pytest.raises(Ended):
+    with pytest.raises(ChildEnded):
         read_outcome(dumps(["raised", None, {"say": trap, "values": {}}, "", 0]))

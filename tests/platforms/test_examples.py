@@ -9,7 +9,7 @@ from heldout.authoring.notebook import make_notebook, notebook_bytes
 from heldout.authoring.samples import reference_fill, variant_code
 from heldout.course.current import read_suite
 from heldout.course.folder import Course
-from heldout.course.modules import Modules
+from heldout.course.modules import AuthorModules
 from heldout.platforms.gradescope.bundle import autograder_zip
 from tests.authoring.notebooks import run
 from tests.platforms.gradescope_image import Image, otter_scores, scores
@@ -35,7 +35,9 @@ def partly_right(folder):
     """A model-written submission, as {file name: bytes}."""
     suite, files = read_suite(folder), {}
     fill = reference_fill(folder, suite)
-    fill |= {m.task: variant_code(folder, suite, m) for m in Modules(folder).variants("mistakes")}
+    fill |= {
+        m.task: variant_code(folder, suite, m) for m in AuthorModules(folder).variants("mistakes")
+    }
     if folder.name == "modules_words":
         files = MODULES
         fill = {

@@ -178,7 +178,7 @@ def test_when_time_runs_out_the_tasks_that_finished_count(spare, monkeypatch):
     monkeypatch.setattr(session, "time", clock)
     monkeypatch.setattr(trials.Trials, "alone", alone_too_late)
     for module in ("trials", "tasks"):
-        monkeypatch.setattr(f"heldout.grading.{module}.first_turn", lambda _: 0.1)
+        monkeypatch.setattr(f"heldout.grading.{module}.first_turn_seconds", lambda _: 0.1)
     run.main(Layout(spare.root), 540)
     page = json.loads(Layout(spare.root).results.read_bytes())
     earned = frozen().points.automatic

@@ -80,5 +80,5 @@ def test_nbgrader_refuses_at_set_up_where_code_cannot_be_contained(open_folder):
 def test_doctor_does_not_vouch_for_a_probe_whose_control_fails(monkeypatch, tmp_path):
     monkeypatch.setattr(probes, "FORBIDDEN", [probes.read_answers])
     with Sandbox() as sandbox:
-        claim, holds = next(doctor.examine(sandbox, [tmp_path / "no such file"]))
+        claim, holds = next(doctor.check_protections(sandbox, [tmp_path / "no such file"]))
     assert "not proven" in claim and not holds

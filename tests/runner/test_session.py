@@ -7,7 +7,7 @@ from heldout.encoding import packed_json
 from heldout.grading.submission import run_work
 from heldout.notebook.model import Cell, Work
 from heldout.runner.process import Calls, Process, Program
-from heldout.runner.protocol import Ended, read_outcome
+from heldout.runner.protocol import ChildEnded, read_outcome
 from heldout.values.call import OUTCOME_KINDS, Call
 from heldout.values.wire import dumps, plain
 from tests.support import frozen
@@ -28,7 +28,7 @@ LINES = st.lists(st.binary(max_size=20) | REPLIES, max_size=6).map(b"\n".join)
 def test_a_reply_is_an_outcome_or_ends_the_process(line):
     try:
         assert read_outcome(line).kind in OUTCOME_KINDS
-    except Ended as ended:
+    except ChildEnded as ended:
         assert ended.outcome.kind in ("garbled", "out of memory", "over a limit")
 
 

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from heldout.course.portable import portable, portable_value
+from heldout.course.portable import portable_source, portable_value
 from heldout.errors import UserError
 from heldout.gradebook.one_submission import grade_paths
 from heldout.values.call import Call, perform
@@ -93,7 +93,7 @@ def test_the_input_that_a_student_is_shown_makes_the_same_argument(value):
 
 @given(VALUES)
 def test_a_value_that_an_authors_function_uses_keeps_its_type_too(value):
-    assert described(portable(lambda: value, "f", []).load()()) == described(value)
+    assert described(portable_source(lambda: value, "f", []).load()()) == described(value)
 
 
 def test_the_scalars_that_draws_give_become_pythons():

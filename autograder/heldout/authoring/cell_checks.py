@@ -6,13 +6,13 @@ from heldout.authoring.importing.proving import validate_tests
 from heldout.authoring.notebook import make_notebook
 from heldout.authoring.samples import reference_fill
 from heldout.course.cell_tests import GivenCell, TestedNotebook
-from heldout.course.folder import Folder, has_source, read_source
+from heldout.course.folder import AssignmentFolder, has_source, read_source
 from heldout.course.needs import data_files
 from heldout.course.suite import Suite
 from heldout.errors import UserError
 
 
-def add_cell_checks(folder: Folder, suite: Suite) -> list[str]:
+def add_cell_checks(folder: AssignmentFolder, suite: Suite) -> list[str]:
     """Give `suite` the notebook's checks, if it has any, and return what the author should know."""
     if not has_source(folder.cell_checks):
         return []

@@ -5,8 +5,8 @@ from pathlib import Path
 from heldout.authoring.notebook import make_notebook, notebook_bytes
 from heldout.authoring.samples import reference_fill, variant_code
 from heldout.course.current import read_suite
-from heldout.course.folder import Folder
-from heldout.course.modules import Modules
+from heldout.course.folder import AssignmentFolder
+from heldout.course.modules import AuthorModules
 from heldout.errors import UserError
 from heldout.files import make_private, write_atomically
 
@@ -65,7 +65,7 @@ _MARKER = ".heldout-demo"
 _OUTPUTS = ("class", "results", "history", "report", "grades.csv", "gradebook.sqlite")
 
 
-def write_class(folder: Folder, out: Path) -> list[Path]:
+def write_class(folder: AssignmentFolder, out: Path) -> list[Path]:
     """Write the demo's notebooks into `out`/class, and return their paths.
 
     Refuses a folder in which the demo would replace someone's real work.
@@ -81,9 +81,9 @@ def write_class(folder: Folder, out: Path) -> list[Path]:
     return list(files)
 
 
-def _notebooks(folder: Folder) -> dict[str, bytes]:
+def _notebooks(folder: AssignmentFolder) -> dict[str, bytes]:
     """Return the bytes of each demo student's notebook, by the student's name."""
-    suite, modules = read_suite(folder), Modules(folder)
+    suite, modules = read_suite(folder), AuthorModules(folder)
     right = reference_fill(folder, suite)
     variants = modules.variants("alternatives") + modules.variants("mistakes")
     named = {variant.function.__name__: variant for variant in variants}

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 from heldout.authoring.notebook import make_notebook, notebook_bytes
 from heldout.authoring.starter import starter_files
-from heldout.course.folder import Folder
+from heldout.course.folder import AssignmentFolder
 from heldout.course.suite import Suite
 from heldout.course.written import given_paragraphs
 from heldout.errors import UserError
@@ -54,13 +54,13 @@ del _unpack_support_files
 _COLLAPSED = {"cellView": "form", "jupyter": {"source_hidden": True}}
 
 
-def starter_zip(folder: Folder, suite: Suite) -> bytes:
+def starter_zip(folder: AssignmentFolder, suite: Suite) -> bytes:
     """Return a zip of the starter's files, in a folder that has the assignment's name."""
     files = starter_files(folder, suite)
     return _zipped({f"{folder.name}/{name}": data for name, data in files.items()})
 
 
-def single_notebook(folder: Folder, suite: Suite) -> bytes:
+def single_notebook(folder: AssignmentFolder, suite: Suite) -> bytes:
     """Return the starter's notebook, whose collapsed set-up cell writes the support files."""
     files = starter_files(folder, suite)
     del files[f"{folder.name}.ipynb"]
@@ -83,7 +83,7 @@ def single_notebook(folder: Folder, suite: Suite) -> bytes:
     return notebook_bytes(notebook)
 
 
-def require_built(folder: Folder, suite: Suite) -> None:
+def require_built(folder: AssignmentFolder, suite: Suite) -> None:
     """Refuse text that was never built, since the grader would take it for the student's own."""
     cells = make_notebook(folder, suite)["cells"]
     if not paragraph_digests(cell["source"] for cell in cells) <= given_paragraphs(folder):

@@ -5,7 +5,7 @@ import textwrap
 from dataclasses import dataclass
 
 from heldout.course.answers import KEY_CLOSING, KEY_OPENING
-from heldout.course.folder import Folder, read_source
+from heldout.course.folder import AssignmentFolder, read_source
 from heldout.course.suite import Suite
 from heldout.course.texts import Prompt, read_prompts
 from heldout.errors import UserError
@@ -38,7 +38,7 @@ class Hints:
     selfchecks: dict[str, SelfCheck]
 
 
-def read_hints(folder: Folder, suite: Suite) -> Hints:
+def read_hints(folder: AssignmentFolder, suite: Suite) -> Hints:
     """Read hints.md, which is optional. A section that is named after no task is a self-check."""
     path, hints = folder.markdown("hints.md"), Hints({}, {})
     _, *sections = re.split(r"(?m)^## +(\S+) *$", read_source(path))

@@ -11,7 +11,7 @@ import nbformat
 
 from heldout.authoring.comments import translated_code
 from heldout.authoring.hints import read_hints
-from heldout.course.folder import Folder, read_source
+from heldout.course.folder import AssignmentFolder, read_source
 from heldout.course.single.prose import SHOWN_ONLY
 from heldout.course.source import PRELUDE, stub
 from heldout.course.suite import Suite
@@ -45,7 +45,10 @@ kit.start({arguments})"""
 
 
 def make_notebook(
-    folder: Folder, suite: Suite, fill: Mapping[str, str] | None = None, files_beside: bool = True
+    folder: AssignmentFolder,
+    suite: Suite,
+    fill: Mapping[str, str] | None = None,
+    files_beside: bool = True,
 ) -> Notebook:
     """Return the starter's notebook, with any answers that `fill` gives.
 
@@ -101,7 +104,7 @@ class _CellMaker:
     """A builder of one notebook's cells, which expands the directives in `notebook.md`."""
 
     def __init__(
-        self, folder: Folder, suite: Suite, fill: Mapping[str, str], files_beside: bool
+        self, folder: AssignmentFolder, suite: Suite, fill: Mapping[str, str], files_beside: bool
     ) -> None:
         self.folder, self.suite, self.fill, self.files_beside = folder, suite, fill, files_beside
         self.text, self.catalogue = read_source(folder.markdown("notebook.md")), folder.catalogue
@@ -274,7 +277,7 @@ def _check_cell(name: str) -> NotebookCell:
 
 
 def _validate(
-    folder: Folder,
+    folder: AssignmentFolder,
     suite: Suite,
     cells: list[NotebookCell],
     selfchecks: list[str],

@@ -11,14 +11,14 @@ from heldout.authoring.notebook import Notebook, make_cell, make_notebook, noteb
 from heldout.authoring.samples import reference_fill
 from heldout.authoring.starter import starter_files
 from heldout.course.answers import read_answer
-from heldout.course.folder import Folder
+from heldout.course.folder import AssignmentFolder
 from heldout.course.suite import Suite
 from heldout.errors import UserError, require
 from heldout.files import make_private, write_atomically
 from heldout.kit.experiments import WIDGET_FORMAT
 
 
-def solved_notebook(folder: Folder, suite: Suite) -> Notebook:
+def solved_notebook(folder: AssignmentFolder, suite: Suite) -> Notebook:
     """Return the notebook with the reference, the model answers and each question's reason."""
     selfchecks = read_hints(folder, suite).selfchecks
     keys = {name: json.dumps(asked.key) for name, asked in selfchecks.items()}
@@ -51,7 +51,7 @@ def execute(notebook: Notebook, files: dict[str, bytes]) -> Any:
             raise UserError(f"a cell raised {error.ename}: {error.evalue}") from error
 
 
-def publish(folder: Folder, suite: Suite, out: Path) -> list[Path]:
+def publish(folder: AssignmentFolder, suite: Suite, out: Path) -> list[Path]:
     """Write the executed solution as .ipynb and HTML, with the files that it needs to run again."""
     require("publish", "nbconvert")
     files = starter_files(folder, suite)

@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 
 from heldout.authoring.starter import starter_files
-from heldout.course.folder import Course, Folder, read_source
+from heldout.course.folder import AssignmentFolder, Course, read_source
 from heldout.course.freeze import course_seed, freeze
-from heldout.course.modules import Modules
+from heldout.course.modules import AuthorModules
 from heldout.course.suite import encode_suite
 from heldout.environment.statement import write_default_statement
 from heldout.errors import UserError
@@ -19,7 +19,7 @@ MAX_NAME_LENGTH = 60
 
 def scaffold(course: Course, name: str) -> list[Path]:
     """Write the files, tables and starter of a new assignment, and return the sources."""
-    folder = Folder(course, name)
+    folder = AssignmentFolder(course, name)
     elsewhere = {"solution.py": folder.reference, "solution.md": folder.answers}
     sources = {
         elsewhere.get(template.stem, folder.path / template.stem): read_source(template)
@@ -33,25 +33,25 @@ def scaffold_notebook(course: Course, name: str) -> list[Path]:
 
     Its tables and starter are written too.
     """
-    folder = Folder(course, name)
+    folder = AssignmentFolder(course, name)
     return _create(folder, {folder.notebook: read_source(TEMPLATE / folder.notebook.name)})
 
 
-def _create(folder: Folder, sources: dict[Path, str]) -> list[Path]:
+def _create(folder: AssignmentFolder, sources: dict[Path, str]) -> list[Path]:
     """Write a new assignment's sources, tables and starter, and return the sources' paths."""
     check_name(folder)
     write_default_statement(folder.course)
     for path, text in sources.items():
         write_atomically(path, text.replace("__NAME__", folder.name).encode())
     folder.course.close_answers()
-    suite = freeze(Modules(folder), course_seed(folder))
+    suite = freeze(AuthorModules(folder), course_seed(folder))
     write_atomically(folder.tables, encode_suite(suite))
     for file, data in starter_files(folder, suite).items():
         write_atomically(folder.starter / file, data)
     return sorted(sources)
 
 
-def check_name(folder: Folder) -> None:
+def check_name(folder: AssignmentFolder) -> None:
     """Raise UserError if a new assignment's name is not valid, or is taken."""
     name = folder.name
     # It becomes the name of a Python module.

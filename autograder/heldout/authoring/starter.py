@@ -11,7 +11,7 @@ from pathlib import Path
 from heldout.authoring.comments import translated_code
 from heldout.authoring.hints import read_hints
 from heldout.authoring.notebook import Notebook, make_notebook, notebook_bytes
-from heldout.course.folder import PACKAGE, Folder, has_source, read_source
+from heldout.course.folder import PACKAGE, AssignmentFolder, has_source, read_source
 from heldout.course.imported import RELEASE, files_in
 from heldout.course.names import IMPORTS, names_bound
 from heldout.course.needs import data_files, require_data
@@ -40,7 +40,7 @@ kit.summary()            list what is done
 '''
 
 
-def starter_files(folder: Folder, suite: Suite) -> dict[str, bytes]:
+def starter_files(folder: AssignmentFolder, suite: Suite) -> dict[str, bytes]:
     """Return the starter's files by name. They depend on the sources alone, not on the seed."""
     if folder.is_imported:
         return files_in(folder.path / RELEASE)
@@ -55,13 +55,13 @@ def starter_files(folder: Folder, suite: Suite) -> dict[str, bytes]:
     } | data_files(folder, suite.needs)
 
 
-def stale_files(folder: Folder, files: dict[str, bytes]) -> list[Path]:
+def stale_files(folder: AssignmentFolder, files: dict[str, bytes]) -> list[Path]:
     """Return the paths of the starter's files on disk that are missing or differ from `files`."""
     paths = {folder.starter / name: data for name, data in files.items()}
     return [path for path, data in paths.items() if not path.is_file() or path.read_bytes() != data]
 
 
-def build_starters(folders: list[Folder], suite: Suite) -> Iterator[str]:
+def build_starters(folders: list[AssignmentFolder], suite: Suite) -> Iterator[str]:
     """Write an assignment's starter in each folder's language, and yield a line about each."""
     # All are recorded first, since each checks.json lists the paragraphs of every language.
     for folder in (folder for folder in folders if not folder.is_imported):
@@ -74,7 +74,7 @@ def build_starters(folders: list[Folder], suite: Suite) -> Iterator[str]:
         yield f"{folder.starter}: {len(stale)} of {len(files)} files changed"
 
 
-def remove_starter(folder: Folder) -> None:
+def remove_starter(folder: AssignmentFolder) -> None:
     """Delete the built notebook and its support files, so that nobody hands out stale work.
 
     The starter's text is recorded first, since students may already have it.
@@ -84,7 +84,7 @@ def remove_starter(folder: Folder) -> None:
         (folder.starter / name).unlink(missing_ok=True)
 
 
-def lab_source(folder: Folder) -> str:
+def lab_source(folder: AssignmentFolder) -> str:
     """Return the students' `lab.py`: the author's, followed by `diagrams.py` if there is one."""
     text = read_source(folder.path / "lab.py")
     if has_source(folder.path / "diagrams.py"):
@@ -99,7 +99,7 @@ def lab_source(folder: Folder) -> str:
     return re.sub(r"from heldout\.kit import (\([^)]*\)|.*)", from_kit, text)
 
 
-def _diagrams_source(folder: Folder, lab: str) -> str:
+def _diagrams_source(folder: AssignmentFolder, lab: str) -> str:
     """Return `diagrams.py` without the imports that can't stay once it is appended to `lab`.
 
     Raises UserError if either does not parse, or if both define the same name.
@@ -125,7 +125,7 @@ def _defined(statements: list[ast.stmt]) -> set[str]:
     return {name for node in statements if isinstance(node, kinds) for name in names_bound(node)}
 
 
-def _checks_json(folder: Folder, suite: Suite, notebook: Notebook) -> bytes:
+def _checks_json(folder: AssignmentFolder, suite: Suite, notebook: Notebook) -> bytes:
     """Return the bytes of checks.json: the public cases, hints and all else that the kit reads.
 
     Format 1 only ever gains keys, so a kit.py of any age reads a checks.json of any age.
@@ -166,7 +166,7 @@ def _checks_json(folder: Folder, suite: Suite, notebook: Notebook) -> bytes:
     return f"{json.dumps(checks)}\n".encode()
 
 
-def _translation_entries(folder: Folder, suite: Suite) -> dict[str, object]:
+def _translation_entries(folder: AssignmentFolder, suite: Suite) -> dict[str, object]:
     """Return the part of checks.json that holds a translation's language and messages.
 
     It has only what the notebook may show, since other entries tell of hidden cases and solutions.
@@ -195,7 +195,7 @@ def messages_of_cases(cases: list[Case]) -> Iterator[MessageId]:
             yield from python_messages(case.call.using.source)
 
 
-def _declarations(folder: Folder, needs: Needs) -> dict[str, object]:
+def _declarations(folder: AssignmentFolder, needs: Needs) -> dict[str, object]:
     """Return the part of checks.json that lists libraries, packages, data and the time scale."""
     seconds = needs.limits.task_seconds
     declared = {

@@ -6,13 +6,13 @@ import msgspec
 
 from heldout.course.answers import read_keys
 from heldout.course.drift import drift, same_cases
-from heldout.course.folder import Folder
+from heldout.course.folder import AssignmentFolder
 from heldout.course.suite import Suite, encode_suite, stored_suite
 from heldout.errors import UserError
 from heldout.grading.assignment import digest, tests_version
 
 
-def tables_bytes(folder: Folder, suite: Suite) -> bytes:
+def tables_bytes(folder: AssignmentFolder, suite: Suite) -> bytes:
     """Return the bytes of the tables file that is to replace the stored one with `suite`.
 
     Platforms take a new version to mean new tests, so a change of words alone keeps the version.

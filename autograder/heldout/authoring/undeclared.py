@@ -2,22 +2,24 @@
 
 import ast
 
-from heldout.course.folder import Folder
+from heldout.course.folder import AssignmentFolder
 from heldout.course.needs import require_data
-from heldout.course.source import standalone
+from heldout.course.source import standalone_source
 from heldout.course.suite import Suite
 from heldout.errors import UserError
 from heldout.supported.rules import is_library
 
 
-def refuse_undeclared(folder: Folder, suite: Suite) -> None:
+def refuse_undeclared(folder: AssignmentFolder, suite: Suite) -> None:
     """Raise UserError if a source notebook's solutions use an undeclared package or data file.
 
     The author's own kernel has them all, so the notebook runs and nothing else would tell.
     """
     if not folder.notebook.exists():
         return
-    reference = standalone(folder.course, folder.reference, [task.name for task in suite.tasks])
+    reference = standalone_source(
+        folder.course, folder.reference, [task.name for task in suite.tasks]
+    )
     for module in sorted(_imported_modules(reference)):
         if not is_library(module) and module not in suite.needs.modules:
             remedy = f'in a tests cell, write ASSIGNMENT = Assignment(packages=["{module}"])'

@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from heldout.cli.author import course_to_add_to, entered, next_steps
+from heldout.cli.author import course_to_add_to, enter_assignments, next_steps
 from heldout.cli.options import AssignmentNames, CourseRoot
-from heldout.course.folder import Folder, find_course
+from heldout.course.folder import AssignmentFolder, find_course
 from heldout.errors import UserError
 
 OTHER_SEEDS = 5
@@ -47,7 +47,7 @@ def audit(
     if chosen and not names:
         raise UserError("an imported assignment has no audit; `heldout tables` tries its tests")
     extras = ["nbgrader"] if importlib.util.find_spec("nbgrader") else []
-    folders = entered(course, names, extras=extras)
+    folders = enter_assignments(course, names, extras=extras)
     from heldout.authoring.audit import audit_assignment
     from heldout.authoring.audit.findings import Findings
     from heldout.authoring.audit.summary import summary_lines
@@ -74,7 +74,7 @@ def audit(
         raise typer.Exit(1)
 
 
-def _nbgrader_release(folder: Folder, scratch: Path) -> list[Path]:
+def _nbgrader_release(folder: AssignmentFolder, scratch: Path) -> list[Path]:
     """Make a trial nbgrader release in `scratch` and return its path, or [] without nbgrader."""
     if importlib.util.find_spec("nbgrader") is None:
         return []

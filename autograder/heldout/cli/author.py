@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from heldout.cli.options import AssignmentName, AssignmentNames, CourseRoot
-from heldout.course.folder import BUNDLED, Course, Folder, find_course
+from heldout.course.folder import BUNDLED, AssignmentFolder, Course, find_course
 from heldout.environment import enter
 from heldout.errors import UserError
 
@@ -45,9 +45,9 @@ def next_steps(name: str, root: Path | None) -> str:
     return f"Edit, then run{' with the same --course' if root else ''}: {steps}"
 
 
-def entered(
+def enter_assignments(
     root: Path | None, names: list[str] | None, writing: bool = False, extras: Sequence[str] = ()
-) -> list[Folder]:
+) -> list[AssignmentFolder]:
     """Enter the named assignments' environment, and return their folders.
 
     That may restart the command in another Python, so slow imports should come after this.
@@ -66,7 +66,7 @@ def tables(
     course: CourseRoot = None,
 ) -> None:
     """Draw the hidden cases and freeze the reference's answers."""
-    folders = entered(course, names, writing=not check)
+    folders = enter_assignments(course, names, writing=not check)
     from heldout.cli.author_steps import write_tables
 
     write_tables(folders, seed, check)
@@ -74,7 +74,7 @@ def tables(
 
 def build(names: AssignmentNames = None, check: Check = False, course: CourseRoot = None) -> None:
     """Make each assignment's folder in student_starter/, and in student_starter/LANGUAGE/."""
-    folders = entered(course, names, writing=not check)
+    folders = enter_assignments(course, names, writing=not check)
     from heldout.cli.author_steps import write_starters
 
     write_starters(folders, check)
@@ -89,7 +89,7 @@ def translate(
     course: CourseRoot = None,
 ) -> None:
     """Start or update an assignment's translation, and list what is left to do."""
-    (english,) = entered(course, [name], writing=True)
+    (english,) = enter_assignments(course, [name], writing=True)
     english.refuse_if_imported("translated")
     from heldout.cli.author_steps import review_translation
 
@@ -105,7 +105,7 @@ def solutions(
     course: CourseRoot = None,
 ) -> None:
     """Write the solved, executed notebook as .ipynb and HTML, to publish after the deadline."""
-    (english,) = entered(course, [name], extras=["publish"])
+    (english,) = enter_assignments(course, [name], extras=["publish"])
     english.refuse_if_imported("published; its solutions are in your source notebook")
     from heldout.cli.author_steps import write_solutions
 

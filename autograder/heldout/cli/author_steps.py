@@ -21,23 +21,23 @@ from heldout.authoring.translation import (
 from heldout.authoring.undeclared import refuse_undeclared
 from heldout.course.current import read_suite
 from heldout.course.drift import drift
-from heldout.course.folder import Folder
+from heldout.course.folder import AssignmentFolder
 from heldout.course.freeze import course_seed, freeze
-from heldout.course.modules import Modules
+from heldout.course.modules import AuthorModules
 from heldout.course.suite import encode_suite
 from heldout.errors import UserError
 from heldout.files import write_atomically
 from heldout.values.text import printable
 
 
-def write_tables(folders: list[Folder], seed: str | None, check: bool) -> None:
+def write_tables(folders: list[AssignmentFolder], seed: str | None, check: bool) -> None:
     """Freeze and store each assignment's tables, or with `check` report those that have drifted."""
     problems: list[str] = []
     for folder in folders:
         if folder.is_imported:
             read_suite(folder) if check else write_imported_tables(folder)
             continue
-        suite = freeze(Modules(folder), seed or course_seed(folder))
+        suite = freeze(AuthorModules(folder), seed or course_seed(folder))
         if check:
             problems += drift(read_suite(folder), suite)
         else:
@@ -52,14 +52,14 @@ def write_tables(folders: list[Folder], seed: str | None, check: bool) -> None:
     _finish(check, problems, "heldout tables")
 
 
-def write_imported_tables(folder: Folder) -> None:
+def write_imported_tables(folder: AssignmentFolder) -> None:
     """Try an imported assignment's tests, store the result, and print what was found."""
     suite, lines = freeze_imported(folder)
     write_atomically(folder.tables, encode_suite(suite))
     print(*map(printable, lines), sep="\n", flush=True)
 
 
-def write_starters(folders: list[Folder], check: bool) -> None:
+def write_starters(folders: list[AssignmentFolder], check: bool) -> None:
     """Write each assignment's starters, or with `check` report those that are out of date."""
     problems: list[str] = []
     for english in folders:
@@ -89,7 +89,7 @@ def write_starters(folders: list[Folder], check: bool) -> None:
     _finish(check, problems, "heldout build")
 
 
-def review_translation(english: Folder, language: str, done: bool) -> None:
+def review_translation(english: AssignmentFolder, language: str, done: bool) -> None:
     """Update a translation's files and list its faults. With `done`, record it as current."""
     folder = translation_of(english, language)
     suite = read_suite(folder)
@@ -108,7 +108,7 @@ def review_translation(english: Folder, language: str, done: bool) -> None:
     raise typer.Exit(int(done))
 
 
-def write_solutions(english: Folder, language: str, out: Path) -> None:
+def write_solutions(english: AssignmentFolder, language: str, out: Path) -> None:
     """Write the solved notebook into `out`, in one language or else in all."""
     suite = read_suite(english)
     for folder in [english.in_language(language)] if language else english.languages:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from heldout.cli.searchable import open_searchable
 from heldout.course.freeze import redraw
-from heldout.course.modules import Modules
+from heldout.course.modules import AuthorModules
 from heldout.errors import UserError, unknown_name_error
 from heldout.gradebook.class_records import ClassRecords
 from heldout.grading.assignment import FrozenAssignment
@@ -92,7 +92,7 @@ def _run(searches: Searches, frozen: FrozenAssignment, trust: bool) -> None:
     with Sandbox(trust) as sandbox, redirect_stdout(sys.stderr):
         _ = sandbox.layers
         print(f"Looking for repairs of {how_many(count, 'function')}", file=sys.stderr)
-        with closing(searches.run(sandbox, partial(redraw, Modules(frozen.folder)))) as steps:
+        with closing(searches.run(sandbox, partial(redraw, AuthorModules(frozen.folder)))) as steps:
             _run_with_progress(steps, count, "Searching", "Searched")
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from heldout.cli.author import entered
+from heldout.cli.author import enter_assignments
 from heldout.cli.options import AssignmentName, CourseRoot
 from heldout.course.folder import PARTS
 from heldout.errors import UserError
@@ -24,7 +24,7 @@ def handout(
     course: CourseRoot = None,
 ) -> None:
     """Write the file to give to students: a zip, or one notebook that needs no other file."""
-    (english,) = entered(course, [name])
+    (english,) = enter_assignments(course, [name])
     from heldout.authoring.handout import require_built, single_notebook, starter_zip
     from heldout.authoring.translation import require_usable
     from heldout.course.current import read_suite

@@ -16,7 +16,7 @@ from heldout.authoring.importing.storing import (
 from heldout.cli.author import writable_course
 from heldout.cli.author_steps import write_imported_tables
 from heldout.cli.options import CourseRoot
-from heldout.course.folder import Course, Folder
+from heldout.course.folder import AssignmentFolder, Course
 from heldout.environment import other_python, subprocess_variables
 from heldout.environment.cache import register_python
 from heldout.environment.statement import environment_of
@@ -54,7 +54,9 @@ def import_notebook(
         raise UserError("a whole course keeps its assignments' names; leave out NAME")
     folders = []
     for path in paths:
-        folder = Folder(chosen, name or re.sub(r"[^\w-]+", "_", path.name.removesuffix(".ipynb")))
+        folder = AssignmentFolder(
+            chosen, name or re.sub(r"[^\w-]+", "_", path.name.removesuffix(".ipynb"))
+        )
         try:
             if folder in folders:
                 raise UserError(
@@ -79,7 +81,7 @@ def import_notebook(
         raise typer.Exit(1)
 
 
-def _freeze_tables(folders: list[Folder]) -> bool:
+def _freeze_tables(folders: list[AssignmentFolder]) -> bool:
     """Freeze the tables in one environment for them all, and return whether that worked."""
     python, failed = other_python(*folders) if folders else None, 0
     for folder in folders:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from heldout.cli.author import entered
+from heldout.cli.author import enter_assignments
 from heldout.cli.options import AssignmentName, CourseRoot, Trust
 from heldout.errors import UserError, require
 
@@ -23,7 +23,7 @@ def pytest(
 ) -> None:
     """Grade one submission, and report each group of hidden cases as a pytest item."""
     require("pytest", "pytest")
-    (folder,) = entered(course, [name], extras=["pytest"])
+    (folder,) = enter_assignments(course, [name], extras=["pytest"])
     if not file.exists():
         raise UserError(f"no file or folder {file}")
     _refuse_more_files(options or [])

@@ -15,15 +15,15 @@ from heldout.runner.client import Sandbox
 
 def doctor(trust: Trust = False, course: CourseRoot = None) -> None:
     """Try each protection against student code, and report which hold on this machine."""
-    from heldout.runner.doctor import examine
-
     enter(find_course(course))
+    from heldout.runner.doctor import check_protections
+
     folders = find_course(course).assignments()
     answers = [path for f in folders for path in (f.notebook, f.reference, f.answers, f.tables)]
     failures = 0
     with Sandbox(trust) as sandbox:
         print(f"Protections: {', '.join(sandbox.layers) or 'none'}. Student code")
-        for claim, holds in examine(sandbox, answers):
+        for claim, holds in check_protections(sandbox, answers):
             print(f"  {'ok    ' if holds else 'FAILED'}  {claim}")
             failures += not holds
     print(f"{failures} failed: do not grade here." if failures else "All hold.")

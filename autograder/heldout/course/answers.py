@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from heldout.course.folder import Folder, place, read_source
+from heldout.course.folder import AssignmentFolder, place, read_source
 from heldout.course.spec import Question
 from heldout.errors import UserError
 
@@ -45,12 +45,12 @@ class ModelAnswer:
         return match[1] or match[2] if match else ""
 
 
-def read_keys(folder: Folder, questions: Iterable[Question]) -> dict[str, str]:
+def read_keys(folder: AssignmentFolder, questions: Iterable[Question]) -> dict[str, str]:
     """Return the right letter for each question, by the question's name."""
     return {question.name: read_answer(folder, question.name).letter for question in questions}
 
 
-def read_answer(folder: Folder, name: str) -> ModelAnswer:
+def read_answer(folder: AssignmentFolder, name: str) -> ModelAnswer:
     """Read the section headed "## name". What follows its "### Rubric" is the rubric."""
     _, *sections = re.split(r"^## +(\w+) *$", read_source(folder.answers), flags=re.MULTILINE)
     body = dict(zip(sections[::2], sections[1::2])).get(name)

@@ -107,7 +107,7 @@ def points_of_test(test: CellTest) -> TaskPoints:
     return TaskPoints(test.name, test.points, test.void, groups, {})
 
 
-def without_voiding(notebooks: Iterable[TestedNotebook]) -> bytes:
+def without_void_flags(notebooks: Iterable[TestedNotebook]) -> bytes:
     """Return the notebooks as JSON without their `void` flags, which can't change a Run."""
     return msgspec.json.encode(list(notebooks)).replace(b',"void":true', b"")
 

@@ -1,11 +1,11 @@
 """Reading an assignment's tables, once they are known to match its sources."""
 
-from heldout.course.folder import Folder
+from heldout.course.folder import AssignmentFolder
 from heldout.course.suite import Suite, stored_suite
 from heldout.errors import UserError
 
 
-def read_suite(folder: Folder) -> Suite:
+def read_suite(folder: AssignmentFolder) -> Suite:
     """Return the stored cases with the author's present wording.
 
     Raises UserError if more than wording has changed since they were frozen.
@@ -15,6 +15,6 @@ def read_suite(folder: Folder) -> Suite:
         return suite
     if folder.is_imported:
         raise UserError(f"{folder.imported} has changed; run: heldout tables {folder.name}")
-    from heldout.course.drift import reworded  # it freezes, which most commands never need
+    from heldout.course.drift import update_wording  # it freezes, which most commands never need
 
-    return reworded(folder, suite)
+    return update_wording(folder, suite)

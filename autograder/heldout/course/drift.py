@@ -6,9 +6,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from heldout.course.folder import Folder
+from heldout.course.folder import AssignmentFolder
 from heldout.course.freeze import freeze
-from heldout.course.modules import Modules
+from heldout.course.modules import AuthorModules
 from heldout.course.suite import FrozenTask, Suite
 from heldout.course.wordless import wordless_digest
 from heldout.errors import UserError
@@ -21,7 +21,7 @@ from heldout.values.wire import dumps
 _SAME_INPUT = Tolerance(rtol=1e-9, atol=1e-12)
 
 
-def reworded(folder: Folder, stored: Suite) -> Suite:
+def update_wording(folder: AssignmentFolder, stored: Suite) -> Suite:
     """Update `stored` with the wording that its sources have now, and return it.
 
     Raises UserError if more than wording has changed. A string may be more than words, as a
@@ -44,9 +44,9 @@ def reworded(folder: Folder, stored: Suite) -> Suite:
 
 
 @lru_cache(maxsize=8)
-def _drawn_again(folder: Folder, seed: str, _sources: str) -> Suite:
+def _drawn_again(folder: AssignmentFolder, seed: str, _sources: str) -> Suite:
     """Freeze the assignment afresh, without signatures. `_sources` serves as the cache's key."""
-    return freeze(Modules(folder), seed, signatures=False)
+    return freeze(AuthorModules(folder), seed, signatures=False)
 
 
 def _take_words(old: FrozenTask, new: FrozenTask) -> None:

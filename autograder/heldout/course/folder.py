@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from heldout.course.single import NOTEBOOK, derived_with
+from heldout.course.single import NOTEBOOK, derived_files_for
 from heldout.course.single.checks import CHECKS_FILE
 from heldout.course.wordless import wordless_digest
 from heldout.errors import UserError, unknown_name_error
@@ -35,7 +35,7 @@ def read_source(path: Path) -> str:
 
     An optional file that is absent reads as "". Any other raises UserError.
     """
-    derived = derived_with(path)
+    derived = derived_files_for(path)
     if derived and path in derived.texts:
         if path.exists():
             raise UserError(f"{derived.notebook} has cells in place of {path}; keep one of the two")
@@ -52,7 +52,7 @@ def read_source(path: Path) -> str:
 
 def has_source(path: Path) -> bool:
     """Return whether the file is on disk, or is derived from the assignment's source.ipynb."""
-    derived = derived_with(path)
+    derived = derived_files_for(path)
     return path.exists() or bool(derived and path in derived.texts)
 
 
@@ -61,7 +61,7 @@ def place(path: Path, line: int | None = None) -> str:
 
     For a file that is derived from a notebook, that is the notebook and its cell.
     """
-    derived = derived_with(path)
+    derived = derived_files_for(path)
     if not derived or path not in derived.texts:
         return f"{path}, line {line}" if line else str(path)
     cell, line = derived.modules[path].origin(line) if line else (0, 0)
@@ -86,15 +86,15 @@ class Course:
         )
         return sorted({path.parent.name for p in patterns for path in self.root.glob(p)})
 
-    def assignment(self, given: str) -> "Folder":
+    def assignment(self, given: str) -> "AssignmentFolder":
         """Return the assignment with this name, or this part before the first "_", as "hw3"."""
         names, wanted = self.names, Path(given).name
         matches = [wanted] if wanted in names else [n for n in names if n.split("_")[0] == wanted]
         if len(matches) != 1:
             raise unknown_name_error("assignment", given, names)
-        return Folder(self, matches[0])
+        return AssignmentFolder(self, matches[0])
 
-    def assignments(self, given: list[str] | None = None) -> list["Folder"]:
+    def assignments(self, given: list[str] | None = None) -> list["AssignmentFolder"]:
         """Return the named assignments, or all of them if none is named."""
         return [self.assignment(name) for name in given or self.names]
 
@@ -144,7 +144,7 @@ def find_course(root: Path | None = None) -> Course:
 
 
 @dataclass(frozen=True)
-class Folder:
+class AssignmentFolder:
     """One assignment's files, in one language. Only its words differ between languages."""
 
     course: Course
@@ -156,22 +156,22 @@ class Folder:
         return self.language != ENGLISH
 
     @property
-    def english(self) -> "Folder":
+    def english(self) -> "AssignmentFolder":
         """Return the same assignment in English."""
         return replace(self, language=ENGLISH)
 
     @property
-    def translations(self) -> list["Folder"]:
+    def translations(self) -> list["AssignmentFolder"]:
         """Return the assignment in each language that has a subfolder with a notebook.md."""
         codes = sorted({path.parent.name for path in self.path.glob("*/notebook.md")} - {ENGLISH})
         return [replace(self, language=code) for code in codes if LANGUAGE.fullmatch(code)]
 
     @property
-    def languages(self) -> list["Folder"]:
+    def languages(self) -> list["AssignmentFolder"]:
         """Return the assignment in English, and then in each translation."""
         return [self.english, *self.translations]
 
-    def in_language(self, language: str) -> "Folder":
+    def in_language(self, language: str) -> "AssignmentFolder":
         """Return the same assignment in `language`. Raise UserError if it has no such version."""
         known = {folder.language: folder for folder in self.languages}
         if language not in known:

@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from heldout.course.folder import Folder, place
-from heldout.course.modules import Modules
+from heldout.course.folder import AssignmentFolder, place
+from heldout.course.modules import AuthorModules
 from heldout.course.needs import freeze_needs, require_packages
-from heldout.course.portable import portable, portable_value
+from heldout.course.portable import portable_source, portable_value
 from heldout.course.spec import GroupSpec, Hidden, Method, Task, Variant
 from heldout.course.suite import (
     LATEST_RULES,
@@ -47,7 +47,7 @@ _NOT_STORED = (
 )
 
 
-def course_seed(folder: Folder) -> str:
+def course_seed(folder: AssignmentFolder) -> str:
     """Return the seed of this assignment's tables or, for a new one, another assignment's."""
     for other in (folder, *folder.course.assignments()):
         with contextlib.suppress(UserError):
@@ -55,7 +55,7 @@ def course_seed(folder: Folder) -> str:
     return DEFAULT_SEED
 
 
-def freeze(modules: Modules, seed: str, *, signatures: bool = True) -> Suite:
+def freeze(modules: AuthorModules, seed: str, *, signatures: bool = True) -> Suite:
     """Return all that grading needs, computed afresh from the author's code.
 
     Most of the time goes on the known mistakes' `signatures`.
@@ -79,7 +79,7 @@ def freeze(modules: Modules, seed: str, *, signatures: bool = True) -> Suite:
     return suite
 
 
-def redraw(modules: Modules, task: str, seed: str) -> list[Case]:
+def redraw(modules: AuthorModules, task: str, seed: str) -> list[Case]:
     """Return a task's hidden cases under another seed.
 
     Experiment tables are left out, and so is a group that can't be drawn.
@@ -93,7 +93,7 @@ def redraw(modules: Modules, task: str, seed: str) -> list[Case]:
 
 
 def try_function(
-    modules: Modules, name: str, function: Function, cases: Sequence[Case]
+    modules: AuthorModules, name: str, function: Function, cases: Sequence[Case]
 ) -> Iterator[Verdict]:
     """Judge an author's own version of one task, in this process, among the reference's others."""
     namespace = {**modules.reference, name: function}
@@ -104,7 +104,7 @@ def try_function(
         yield case.judge(outcome)
 
 
-def _freeze_task(modules: Modules, task: Task, seed: str) -> FrozenTask:
+def _freeze_task(modules: AuthorModules, task: Task, seed: str) -> FrozenTask:
     """Check a task's declaration, and return it with its public and hidden cases frozen."""
     if task.name not in modules.reference:
         raise UserError(f"{place(modules.folder.reference)} has no function {task.name}")
@@ -128,7 +128,7 @@ def _check_options(task: Task) -> None:
         raise UserError(f"{task.name}: raises must be a list of classes, such as [ValueError]")
 
 
-def _freeze_mistake(modules: Modules, variant: Variant, cases: list[Case]) -> KnownMistake:
+def _freeze_mistake(modules: AuthorModules, variant: Variant, cases: list[Case]) -> KnownMistake:
     """Run a known mistake on `cases`, and return it with its signature on each."""
     verdicts = try_function(modules, variant.task, variant.function, cases)
     return KnownMistake(
@@ -136,7 +136,7 @@ def _freeze_mistake(modules: Modules, variant: Variant, cases: list[Case]) -> Kn
     )
 
 
-def _freeze_group(modules: Modules, task: Task, spec: GroupSpec, seed: str) -> Group:
+def _freeze_group(modules: AuthorModules, task: Task, spec: GroupSpec, seed: str) -> Group:
     """Draw one behaviour's hidden cases, and freeze the reference's answers to them."""
     where = f"{task.name}: the group {spec.draw.__name__}"
     if not spec.behaviour:
@@ -164,7 +164,7 @@ def _freeze_group(modules: Modules, task: Task, spec: GroupSpec, seed: str) -> G
     return Group(spec.behaviour, float(spec.weight), cases, corner=spec.corner)
 
 
-def _experiment_functions(modules: Modules, task: Task, name: str) -> list[str]:
+def _experiment_functions(modules: AuthorModules, task: Task, name: str) -> list[str]:
     """Return the tasks that an experiment calls. Raise UserError unless `task` is their last."""
     experiment = modules.lab.get(name)
     if not isinstance(experiment, Experiment):
@@ -176,7 +176,7 @@ def _experiment_functions(modules: Modules, task: Task, name: str) -> list[str]:
     return experiment.functions
 
 
-def _table_case(modules: Modules, call: Call, tolerance: Tolerance) -> Case:
+def _table_case(modules: AuthorModules, call: Call, tolerance: Tolerance) -> Case:
     """Return the case whose expected result is the reference's experiment table."""
     table = run_experiment(call, modules.reference, modules.lab)
     index = authored(lab_message(table.index))
@@ -186,7 +186,12 @@ def _table_case(modules: Modules, call: Call, tolerance: Tolerance) -> Case:
 
 
 def _freeze_case(
-    modules: Modules, task: Task, given: Any, tolerance: Tolerance, method: Method, public: bool
+    modules: AuthorModules,
+    task: Task,
+    given: Any,
+    tolerance: Tolerance,
+    method: Method,
+    public: bool,
 ) -> Case:
     """Turn an author's tuple of arguments into a case that expects the reference's result."""
     hidden = Hidden()
@@ -198,7 +203,7 @@ def _freeze_case(
     call = Call(
         task.name,
         _storable_values(_named_arguments(modules, task, given, method), secret, task),
-        using=portable(method.using, "use", secret) if method.using else None,
+        using=portable_source(method.using, "use", secret) if method.using else None,
         in_place="allowed" if task.in_place else "",
         forbid=_forbidden(task),
     )
@@ -208,13 +213,13 @@ def _freeze_case(
         text = " ".join((inspect.getdoc(method.judge) or "").split())
         if not text:
             raise UserError(f"a judge of {task.name} needs a docstring that says what it asks for")
-        code = portable(method.judge, "judge", secret)
+        code = portable_source(method.judge, "judge", secret)
         case.judged_by = Judge(code, text, _storable_values(hidden, secret, task))
     return _require_passable(case)
 
 
 @lru_cache(maxsize=1)  # it is asked for each case
-def _secret_files(modules: Modules) -> list[str]:
+def _secret_files(modules: AuthorModules) -> list[str]:
     """Return the paths of the course's solutions, whose code must not reach a student."""
     course = modules.folder.course
     references = [folder.reference for folder in course.assignments()]
@@ -226,7 +231,9 @@ def _forbidden(task: Task) -> dict[str, list[str]]:
     return {task.name: list(task.forbid)} if task.forbid else {}
 
 
-def _named_arguments(modules: Modules, task: Task, given: Any, method: Method) -> dict[str, Any]:
+def _named_arguments(
+    modules: AuthorModules, task: Task, given: Any, method: Method
+) -> dict[str, Any]:
     """Return a case's arguments by name. Trailing parameters with defaults may be left out."""
     function = method.using or modules.reference[task.name]
     if not method.using and isinstance(function, type):
@@ -253,7 +260,9 @@ def _storable_values(values: dict[str, Any], secret: list[str], task: Task) -> d
     return copies
 
 
-def _case_from_reference(modules: Modules, task: Task, call: Call, tolerance: Tolerance) -> Case:
+def _case_from_reference(
+    modules: AuthorModules, task: Task, call: Call, tolerance: Tolerance
+) -> Case:
     """Run `call` on the reference, and return a case that expects the same result or error."""
     outcome = perform(call, modules.reference, modules.lab)
     if task.in_place and outcome.kind == "returned" and outcome.value is None:
@@ -270,7 +279,7 @@ def _case_from_reference(modules: Modules, task: Task, call: Call, tolerance: To
     return Case(call, outcome.value, tolerance)
 
 
-def _returns_values(modules: Modules, task: Task) -> bool:
+def _returns_values(modules: AuthorModules, task: Task) -> bool:
     """Return whether the reference can return more than None, as a search that may fail does."""
     code = getattr(inspect.unwrap(modules.reference[task.name]), "__code__", None)
     steps = list(dis.get_instructions(code)) if code else []

@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from heldout.course.cell_tests import TestedNotebook
-from heldout.course.folder import Folder, read_source
+from heldout.course.folder import AssignmentFolder, read_source
 from heldout.course.needs import MAX_DATA_BYTES, MAX_DATA_FILES
 from heldout.errors import UserError, too_new_error
 from heldout.supported.needs import Limits
@@ -48,7 +48,7 @@ class _Versioned(msgspec.Struct):
     format: int
 
 
-def read_imported(folder: Folder) -> Imported:
+def read_imported(folder: AssignmentFolder) -> Imported:
     """Read an assignment's imported.json. Raise UserError if it is damaged or too new."""
     text = read_source(folder.imported)
     try:
@@ -66,7 +66,9 @@ def files_in(root: Path) -> dict[str, bytes]:
     return {name.as_posix(): (root / name).read_bytes() for name in kept}
 
 
-def working_files(folder: Folder, imported: Imported) -> tuple[dict[str, bytes], list[str]]:
+def working_files(
+    folder: AssignmentFolder, imported: Imported
+) -> tuple[dict[str, bytes], list[str]]:
     """Return the files that code needs, by their paths in `folder`, and those that don't fit.
 
     A picture or a document counts only if some code has its name or its suffix.

@@ -11,15 +11,15 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from heldout.course.folder import Folder, place, read_source
+from heldout.course.folder import AssignmentFolder, place, read_source
 from heldout.course.spec import Assignment, Variant
 from heldout.errors import UserError
 
 
-class Modules:
+class AuthorModules:
     """An assignment's loaded Python modules. Two courses in one process never share a module."""
 
-    def __init__(self, folder: Folder) -> None:
+    def __init__(self, folder: AssignmentFolder) -> None:
         self.folder = folder
         self._loaded: dict[str, ModuleType] = {}
 

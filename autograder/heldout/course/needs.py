@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
-from heldout.course.folder import Folder
+from heldout.course.folder import AssignmentFolder
 from heldout.course.spec import Assignment
 from heldout.errors import UserError
 from heldout.supported.needs import NO_NEEDS, Limits, Needs
@@ -26,7 +26,7 @@ _RANGES = {"task_seconds": (0.1, 300), "statement_seconds": (0.1, 60), "memory_m
 _NOT_DATA = ("*.py", "*.ipynb", "checks.json", "notebook.md", "hints.md", "equivalents.yaml")
 
 
-def freeze_needs(folder: Folder, spec: Assignment) -> Needs:
+def freeze_needs(folder: AssignmentFolder, spec: Assignment) -> Needs:
     """Check the declared packages, data files and limits, and return them as tables store them."""
     for name, given in (("packages", spec.packages), ("data", spec.data)):
         if isinstance(given, str):
@@ -46,7 +46,7 @@ def freeze_needs(folder: Folder, spec: Assignment) -> Needs:
     return NO_NEEDS if needs == NO_NEEDS else needs  # that very object is left out of the tables
 
 
-def data_files(folder: Folder, needs: Needs) -> dict[str, bytes]:
+def data_files(folder: AssignmentFolder, needs: Needs) -> dict[str, bytes]:
     """Return the data files for the student's folder. Refuse one that changed since freezing."""
     files = _read_data_files(folder, list(needs.data))
     for name, data in files.items():
@@ -86,7 +86,7 @@ def _modules_in(packed: Any) -> Iterator[str]:
                 yield from _modules_in(part) if isinstance(part, (dict, list)) else ()
 
 
-def require_data(folder: Folder, needs: Needs, code: str) -> None:
+def require_data(folder: AssignmentFolder, needs: Needs, code: str) -> None:
     """Refuse a starter whose `code` names a file of the author's that students would not get."""
     for path in sorted(filter(Path.is_file, folder.path.rglob("*"))):
         name = path.relative_to(folder.path).as_posix()
@@ -104,7 +104,7 @@ def data_digest(data: bytes) -> str:
     return hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest()[:16]
 
 
-def _read_data_files(folder: Folder, names: Sequence[str]) -> dict[str, bytes]:
+def _read_data_files(folder: AssignmentFolder, names: Sequence[str]) -> dict[str, bytes]:
     """Return the named data files' contents. Raise UserError if any is not allowed."""
     paths = [PurePosixPath(name) for name in names]
     for path in paths:

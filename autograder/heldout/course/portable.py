@@ -56,7 +56,7 @@ def portable_value(value: Any, name: str, secret_files: Collection[str] | None) 
 
     def as_source(part: Any) -> Code:
         if callable(part) and secret_files is not None:
-            return portable(part, name, secret_files)
+            return portable_source(part, name, secret_files)
         if isinstance(part, type) and part.__module__ == "builtins":  # as in defaultdict(list)
             return Code(part.__name__, "")
         kind = type(part)
@@ -79,7 +79,7 @@ def _sources_for(value: Any) -> list[str]:
     return list(dict.fromkeys(modules + [code.source for code in code_in(value) if code.source]))
 
 
-def portable(function: Any, name: str, secret_files: Collection[str]) -> Code:
+def portable_source(function: Any, name: str, secret_files: Collection[str]) -> Code:
     """Return source that defines `function` and all that it uses. A lambda is called `name`.
 
     Raises UserError if the function leads to code in one of `secret_files`.

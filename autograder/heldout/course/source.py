@@ -79,7 +79,7 @@ def _gather(
     return gathered
 
 
-def standalone(
+def standalone_source(
     course: Course, path: Path, names: Iterable[str], given: Collection[str] = ()
 ) -> str:
     """Return the definitions of `names` in `path`, with all they need but the names `given`."""

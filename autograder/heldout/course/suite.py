@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from heldout.course.cell_tests import CellTest, TestedNotebook, graded_tests
-from heldout.course.folder import Course, Folder
+from heldout.course.folder import AssignmentFolder, Course
 from heldout.course.spec import Question, Written
 from heldout.errors import UserError, too_new_error
 from heldout.supported.needs import NO_NEEDS, Needs
@@ -132,7 +132,7 @@ def read_outline(path: Path) -> Outline:
         raise UserError(f"{path} is missing or damaged; run: heldout tables {name}") from None
 
 
-def stored_suite(folder: Folder) -> Suite:
+def stored_suite(folder: AssignmentFolder) -> Suite:
     """Read an assignment's tables, without checking that they match its sources."""
     if read_outline(folder.tables).format > SUITE_FORMAT:
         raise too_new_error(folder.tables)

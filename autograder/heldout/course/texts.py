@@ -8,7 +8,7 @@ import msgspec
 
 from heldout.course.answers import ModelAnswer, read_answer
 from heldout.course.cell_tests import all_landmarks
-from heldout.course.folder import Folder, read_source
+from heldout.course.folder import AssignmentFolder, read_source
 from heldout.course.imported import RELEASE, files_in, read_imported
 from heldout.course.needs import data_digest
 from heldout.course.single.prose import SHOWN_ONLY
@@ -79,7 +79,7 @@ class Texts(msgspec.Struct):
         return replace(own.catalogue, entries=engine.entries | own.catalogue.entries)
 
 
-def read_texts(folder: Folder, suite: Suite) -> Texts:
+def read_texts(folder: AssignmentFolder, suite: Suite) -> Texts:
     """Read an assignment's model answers, prompts and starter text, in all its languages."""
     if folder.is_imported:
         return _imported_texts(folder, suite)
@@ -90,7 +90,7 @@ def read_texts(folder: Folder, suite: Suite) -> Texts:
     return texts
 
 
-def _imported_texts(folder: Folder, suite: Suite) -> Texts:
+def _imported_texts(folder: AssignmentFolder, suite: Suite) -> Texts:
     """Return an imported assignment's texts.
 
     A test that a person must mark gets its own code as the model answer.
@@ -110,7 +110,7 @@ def _imported_texts(folder: Folder, suite: Suite) -> Texts:
     return Texts(answers, prompts, starter)
 
 
-def _translation(folder: Folder, suite: Suite, english: Texts) -> Translation:
+def _translation(folder: AssignmentFolder, suite: Suite, english: Texts) -> Translation:
     """Read one translation, leaving out any answer or prompt that disagrees with the English.
 
     An unfinished translation must not stop grading, nor show a student another key or rubric.
@@ -143,7 +143,7 @@ def _marking(answer: ModelAnswer) -> object:
     return answer.letter, bool(answer.rubric), [item.points for item in answer.items]
 
 
-def read_titles(folder: Folder, suite: Suite) -> dict[str, str]:
+def read_titles(folder: AssignmentFolder, suite: Suite) -> dict[str, str]:
     """Return each written item's title. In a translation, that is its heading up to any colon."""
     prompts = read_prompts(folder) if folder.is_translation else {}
     return {
@@ -152,7 +152,7 @@ def read_titles(folder: Folder, suite: Suite) -> dict[str, str]:
     }
 
 
-def read_starter(folder: Folder, suite: Suite) -> Starter:
+def read_starter(folder: AssignmentFolder, suite: Suite) -> Starter:
     """Return what is needed to find written answers in a notebook of any language.
 
     Its `titles` are in `folder`'s language.
@@ -172,7 +172,7 @@ def read_starter(folder: Folder, suite: Suite) -> Starter:
     )
 
 
-def read_prompts(folder: Folder) -> dict[str, Prompt]:
+def read_prompts(folder: AssignmentFolder) -> dict[str, Prompt]:
     """Return each question's and written item's prompt: the prose from its heading down to it."""
     notebook = read_source(folder.markdown("notebook.md"))
     prompts = {}

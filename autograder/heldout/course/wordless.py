@@ -11,7 +11,7 @@ from heldout.values.wire import encode
 SAYING = ("say", "plural")
 
 
-def is_saying(node: ast.AST) -> bool:
+def is_message_call(node: ast.AST) -> bool:
     """Return whether `node` is a call of `say` or `plural`."""
     return isinstance(node, ast.Call) and getattr(node.func, "id", "") in SAYING
 
@@ -34,7 +34,7 @@ def _outline(node: Any, strings: bool) -> object:
         return [_outline(item, strings) for item in node if not _is_only_words(item)]
     if not isinstance(node, ast.AST):
         return ascii(node)
-    if is_saying(node) or (not strings and _is_string(node)):
+    if is_message_call(node) or (not strings and _is_string(node)):
         return "words"
     # Each version of Python adds fields, which are empty in code that older ones can run.
     fields = (field for field in ast.iter_fields(node) if field != ("is_lazy", 0))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from heldout.course.folder import Folder, read_source
+from heldout.course.folder import AssignmentFolder, read_source
 from heldout.files import write_atomically
 from heldout.kit.answers import PLACEHOLDER as PLACEHOLDER
 from heldout.kit.answers import AnswerFrame, paragraph_digests
@@ -27,7 +27,7 @@ def title_in(heading: str) -> str:
     return re.split("[:：\n]", heading)[0].strip("# ")
 
 
-def given_paragraphs(folder: Folder) -> set[str]:
+def given_paragraphs(folder: AssignmentFolder) -> set[str]:
     """Return a digest of each paragraph given to students, in any language, now or earlier."""
     texts = []
     for each in folder.languages:
@@ -37,7 +37,7 @@ def given_paragraphs(folder: Folder) -> set[str]:
     return paragraph_digests(texts) | {line for line in _history(folder) if line[0] != "["}
 
 
-def given_frames(folder: Folder) -> list[AnswerFrame]:
+def given_frames(folder: AssignmentFolder) -> list[AnswerFrame]:
     """Return the words around each written answer, in the built starters and in earlier ones.
 
     An earlier starter may have given the same answer another title.
@@ -50,7 +50,7 @@ def given_frames(folder: Folder) -> list[AnswerFrame]:
     return frames
 
 
-def remember_starter(folder: Folder, notebook: bytes | None = None) -> None:
+def remember_starter(folder: AssignmentFolder, notebook: bytes | None = None) -> None:
     """Add the text of the built starter, and of `notebook`, to the history of starters.
 
     Call this before the built starter is replaced or removed, or `notebook` goes to students.
@@ -62,12 +62,12 @@ def remember_starter(folder: Folder, notebook: bytes | None = None) -> None:
         write_atomically(history_path(folder), text.encode())
 
 
-def history_path(folder: Folder) -> Path:
+def history_path(folder: AssignmentFolder) -> Path:
     """Return the path of the file that records the text of earlier starters."""
     return folder.tables.with_name("paragraphs.txt")
 
 
-def _history(folder: Folder) -> set[str]:
+def _history(folder: AssignmentFolder) -> set[str]:
     """Return the lines of the history of starters, without its comments."""
     path = history_path(folder)
     lines = read_source(path).splitlines() if path.exists() else []
@@ -81,7 +81,7 @@ def _frame_lines(cells: list[tuple[str, str]]) -> Iterator[str]:
             yield json.dumps([name, title_in(prompt), *parts], ensure_ascii=False)
 
 
-def _built_cells(folder: Folder) -> list[tuple[str, str]]:
+def _built_cells(folder: AssignmentFolder) -> list[tuple[str, str]]:
     """Return `_cells` of the built starter notebook, or [] if it can't be read."""
     try:
         return _cells((folder.starter / f"{folder.name}.ipynb").read_bytes())

@@ -20,8 +20,8 @@ from heldout.course.folder import (
     INSTALLATION,
     INSTALLATION_VARIABLE,
     PACKAGE,
+    AssignmentFolder,
     Course,
-    Folder,
     find_course,
 )
 from heldout.environment.cache import cache_name, cached_python, engine_files, inherited_variables
@@ -31,7 +31,7 @@ from heldout.errors import UserError
 _COMMAND_VARIABLE = "HELDOUT_TYPED_COMMAND"
 
 
-def enter(*parts: Folder | Course, extras: Sequence[str] = ()) -> None:
+def enter(*parts: AssignmentFolder | Course, extras: Sequence[str] = ()) -> None:
     """Return if this interpreter fits `parts`, or else start the command again in one that does.
 
     In that case it raises SystemExit. Once the callers have cleaned up, the new command replaces
@@ -56,7 +56,7 @@ def is_likely_to_restart() -> bool:
         return False
 
 
-def other_python(*parts: Folder | Course, extras: Sequence[str] = ()) -> Path | None:
+def other_python(*parts: AssignmentFolder | Course, extras: Sequence[str] = ()) -> Path | None:
     """Return a Python that fits `parts`, built if need be, or None if the running one fits."""
     environment = environment_of(*parts)
     mismatch = environment.mismatch()

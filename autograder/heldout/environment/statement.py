@@ -7,7 +7,7 @@ from typing import Annotated
 
 import msgspec
 
-from heldout.course.folder import Course, Folder, find_course, read_source
+from heldout.course.folder import AssignmentFolder, Course, find_course, read_source
 from heldout.errors import UserError, too_new_error
 from heldout.files import write_atomically
 from heldout.supported.baseline import BASELINE_RELEASES
@@ -143,17 +143,19 @@ def _installed_version(package: str) -> str:
     return next((each.version for each in metadata.distributions(name=package)), "")
 
 
-def environment_of(*parts: Folder | Course) -> Environment:
+def environment_of(*parts: AssignmentFolder | Course) -> Environment:
     """Return the Pythons and packages that suit all these assignments of one course.
 
     Passing the course itself adds no package to those that it states. Raises UserError if two
     assignments need different releases of a package.
     """
-    statement = read_statement(parts[0].course if isinstance(parts[0], Folder) else parts[0])
+    statement = read_statement(
+        parts[0].course if isinstance(parts[0], AssignmentFolder) else parts[0]
+    )
     pythons, unpinned = sorted(statement.pythons), dict[str, str]()
     declared: dict[str, str] = {}
     indirect: dict[str, set[str]] = {}
-    for needs in (frozen_needs(part) for part in parts if isinstance(part, Folder)):
+    for needs in (frozen_needs(part) for part in parts if isinstance(part, AssignmentFolder)):
         if not statement.agrees_with(needs):  # these tables can only be frozen again
             unpinned |= dict.fromkeys(needs.packages, "")
             continue
@@ -170,7 +172,7 @@ def environment_of(*parts: Folder | Course) -> Environment:
     return Environment(pythons, unpinned | declared | statement.packages, agreed)
 
 
-def runtime_of(folder: Folder) -> Environment:
+def runtime_of(folder: AssignmentFolder) -> Environment:
     """Return an assignment's environment, without the stated packages that it does not use."""
     whole, needs = environment_of(folder), frozen_needs(folder)
     used = {*BASELINE_RELEASES, "matplotlib", *needs.packages, *needs.required}
@@ -183,7 +185,7 @@ class _Tables(msgspec.Struct):
     needs: Needs = NO_NEEDS
 
 
-def frozen_needs(folder: Folder) -> Needs:
+def frozen_needs(folder: AssignmentFolder) -> Needs:
     """Return the versions that an assignment's tables need, or NO_NEEDS if they can't be read."""
     try:
         return msgspec.json.decode(folder.tables.read_bytes(), type=_Tables).needs

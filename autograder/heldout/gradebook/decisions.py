@@ -342,7 +342,8 @@ class Credit(Action, tag="credit", frozen=True):
 
     def describe(self, who: Sequence[str]) -> str:
         given = (
-            f"{self.task} is {self.points:g} for {len(self.members)} in the group {self.title!r}"
+            f"{self.task} earns {self.points:g} for {len(self.members)} of the attempts "
+            f"in the group {self.title!r}"
         )
         return given + f", and not for {len(self.without)}" * bool(self.without)
 

@@ -142,7 +142,7 @@ def _choice_flags(record: StudentRecord, counted: Attempt) -> Iterator[_Raised]:
         return
     for last in _later_attempts(record, counted)[-1:]:
         if last.status == "unreadable":
-            text = f"attempt {last.number} is unreadable, so the score of {counted.number} stands"
+            text = f"attempt {last.number} is unreadable, so attempt {counted.number} counts"
             yield "damaged", text, last.arrival[0]
     if rivals := [a for a in record.attempts if a is not counted and _is_tie(record, counted, a)]:
         numbers = join_first_few(str(attempt.number) for attempt in rivals)

@@ -8,13 +8,13 @@ import msgspec
 
 from heldout import __version__
 from heldout.course.answers import read_keys
-from heldout.course.cell_tests import points_of_test, without_voiding
+from heldout.course.cell_tests import points_of_test, without_void_flags
 from heldout.course.current import read_suite
-from heldout.course.folder import PACKAGE, Folder, read_source
+from heldout.course.folder import PACKAGE, AssignmentFolder, read_source
 from heldout.course.imported import read_imported, working_files
 from heldout.course.needs import data_digest, data_files
 from heldout.course.points import GroupPoints, Points, TaskPoints
-from heldout.course.source import standalone
+from heldout.course.source import standalone_source
 from heldout.course.suite import FIRST_RULES, Suite, function_names
 from heldout.course.texts import Texts, read_texts
 from heldout.course.wordless import wordless_case
@@ -45,7 +45,7 @@ def engine_version() -> str:
     return f"{__version__}+{hashlib.sha256(b''.join(sources)).hexdigest()[:12]}"
 
 
-def tests_version(folder: Folder, suite: Suite, keys: dict[str, str]) -> str:
+def tests_version(folder: AssignmentFolder, suite: Suite, keys: dict[str, str]) -> str:
     """Return the digest that users see as the version of the cases, points and answer keys."""
     return suite.versions.get(digest(keys)) or digest(folder.tables.read_bytes(), keys)
 
@@ -53,7 +53,7 @@ def tests_version(folder: Folder, suite: Suite, keys: dict[str, str]) -> str:
 class FrozenAssignment:
     """An assignment's frozen cases, keys and data files, checked and ready for grading."""
 
-    def __init__(self, folder: Folder) -> None:
+    def __init__(self, folder: AssignmentFolder) -> None:
         # A submission that has lost its set-up cell is taken to be in the released language.
         self.language = folder.language
         self.folder = folder = folder.english
@@ -142,7 +142,7 @@ class FrozenAssignment:
         code = [digests.get(f"solutions/{name}.py"), digests.get(f"assignments/{name}/lab.py")]
         if suite.notebooks:
             files = {name: data_digest(data) for name, data in self.data.items()}
-            code += [digest(without_voiding(suite.notebooks), files)]
+            code += [digest(without_void_flags(suite.notebooks), files)]
         parts = [tasks, questions, code, self.needs, *self.statement.identity]
         if suite.rules > FIRST_RULES:  # runs that were stored under the first keep their digest
             parts.append(suite.rules)
@@ -164,5 +164,5 @@ class FrozenAssignment:
     @cached_property
     def reference(self) -> CodeType:
         """Return the reference solutions of all the tasks, compiled to run by themselves."""
-        source = standalone(self.folder.course, self.folder.reference, self.tasks)
+        source = standalone_source(self.folder.course, self.folder.reference, self.tasks)
         return compile(source, "reference", "exec", dont_inherit=True)

@@ -52,7 +52,7 @@ def batches(task: FrozenTask) -> list[Batch]:
     return [Batch(task.examples), *(Batch(group.cases) for group in task.groups)]
 
 
-def judged(process: Process, work: Sequence[Batch], seconds: float) -> list[list[Verdict]]:
+def run_batches(process: Process, work: Sequence[Batch], seconds: float) -> list[list[Verdict]]:
     """Run the batches in `process` within `seconds`, and return each batch's verdicts."""
     outcomes = process.call([batch.calls for batch in work], seconds)
     return [batch.judge(heard) for batch, heard in zip(work, outcomes)]

@@ -289,7 +289,7 @@ class StudentCode:
         return "", 0
 
 
-def outside_code(cells: Sequence[Cell], graded: Collection[str]) -> dict[str, int]:
+def defined_outside_code_cells(cells: Sequence[Cell], graded: Collection[str]) -> dict[str, int]:
     """Return the graded names that Markdown or raw cells seem to define, with the cell numbers."""
     names = "|".join(map(re.escape, graded))
     definition = re.compile(rf"\n[ \t]*(?:def +({names}) *\(|({names}) *=(?!=))")

@@ -33,7 +33,7 @@ def judge_group(verdicts: Sequence[Verdict], rules: int, diff: Diff | None = Non
     return GroupRun(outcome, diff, by_parts if by_parts > SHARES[outcome] else 0.0)
 
 
-def merit(trial: Trial, rules: int) -> tuple[float, bool]:
+def trial_rank(trial: Trial, rules: int) -> tuple[float, bool]:
     """Return what trials are ranked by: the groups earned, and then whether nothing failed."""
     return sum(judge_group(group, rules).share for group in trial.groups), trial.passes(rules)
 

@@ -35,6 +35,7 @@ class Pool(Generic[Job, Done]):
         self._workers: dict[Connection, BaseProcess] = {}
         self._jobs: dict[Connection, int] = {}
         self._free_cores: list[int] = []
+        self._core_of: dict[Connection, int] = {}
 
     def run(
         self, count: int, job: Callable[[int], Job]
@@ -45,8 +46,8 @@ class Pool(Generic[Job, Done]):
         """
         waiting = list(reversed(range(count)))
         # A worker and its children take turns, which is a tenth faster if they stay on one core.
-        if count >= cores() and sys.platform == "linux":
-            self._free_cores = list(os.sched_getaffinity(0))
+        is_pinned = count >= cores() and sys.platform == "linux"
+        self._free_cores = list(os.sched_getaffinity(0)) if is_pinned else []
         try:
             for _ in range(min(cores(), count)):
                 self._assign(self._start(), waiting.pop(), job)
@@ -69,6 +70,8 @@ class Pool(Generic[Job, Done]):
         worker.start()
         theirs.close()
         self._workers[ours] = worker
+        if core is not None:
+            self._core_of[ours] = core
         return ours
 
     def _stop(self, line: Connection) -> None:
@@ -76,6 +79,8 @@ class Pool(Generic[Job, Done]):
         worker = self._workers.pop(line)
         worker.kill()
         worker.join()
+        if line in self._core_of:
+            self._free_cores.append(self._core_of.pop(line))
         line.close()
 
     def _assign(self, line: Connection, number: int, job: Callable[[int], Job]) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 
 from heldout.course.suite import FrozenTask
 from heldout.grading.batches import Trial
-from heldout.grading.code import Step, StudentCode, outside_code
+from heldout.grading.code import Step, StudentCode, defined_outside_code_cells
 from heldout.grading.run import Check, TaskRun
 from heldout.messages import say, sentences
 from heldout.runner.protocol import error_name
@@ -26,7 +26,7 @@ _UNDEFINED = ("NameError", "ImportError", "ModuleNotFoundError")
 _LACKING = (*_UNDEFINED, "AttributeError", "OSError", "PermissionError", "FileNotFoundError")
 
 
-class Reasons:
+class FailureExplainer:
     """An explainer of one student's failures. `failures` are those of top-level statements."""
 
     def __init__(
@@ -104,7 +104,7 @@ class Reasons:
     @cached_property
     def _outside_code(self) -> dict[str, int]:
         """Return the cell number of each graded name that a Markdown or raw cell defines."""
-        return outside_code(self._code.cells, self._graded)
+        return defined_outside_code_cells(self._code.cells, self._graded)
 
     def _misplaced(self, name: str) -> str:
         """Return a message if `name` is defined in a Markdown or raw cell, or ""."""

@@ -7,7 +7,7 @@ from itertools import chain
 from heldout.errors import Unreadable, UserError
 from heldout.grading.answers import find_written
 from heldout.grading.assignment import FrozenAssignment, digest, engine_version
-from heldout.grading.code import outside_code
+from heldout.grading.code import defined_outside_code_cells
 from heldout.grading.reading import Reading
 from heldout.grading.run import Run
 from heldout.grading.tasks import grade_tasks
@@ -61,7 +61,7 @@ def _code_digest(frozen: FrozenAssignment, work: Work) -> str:
     Prose is left out, but each cell keeps its place, since messages count cells.
     """
     cells = [cell.source if cell.kind == "code" else cell.kind for cell in work.cells]
-    misplaced = outside_code(work.cells, [*frozen.tasks, *frozen.keys])
+    misplaced = defined_outside_code_cells(work.cells, [*frozen.tasks, *frozen.keys])
     modules = [(module.name, module.file, module.source) for module in work.modules]
     if frozen.suite.notebooks:  # every cell affects where the test cells are placed
         cells = [f"{cell.label}:{cell.kind}:{cell.source}" for cell in work.cells]

@@ -7,10 +7,10 @@ from heldout.course.suite import FIRST_RULES, FrozenTask
 from heldout.grading.assignment import FrozenAssignment
 from heldout.grading.batches import Trial, all_passed
 from heldout.grading.code import StudentCode
-from heldout.grading.diagnosis import diagnose, merit, public_check, read_question
-from heldout.grading.reasons import Reasons
+from heldout.grading.diagnosis import diagnose, public_check, read_question, trial_rank
+from heldout.grading.reasons import FailureExplainer
 from heldout.grading.run import NOT_REACHED, Check, GroupRun, Run, TaskRun
-from heldout.grading.trials import Trials, first_turn
+from heldout.grading.trials import Trials, first_turn_seconds
 from heldout.notebook.model import Work
 from heldout.runner.session import DeadlinePassed, Runner
 
@@ -28,7 +28,7 @@ def grade_tasks(
     )
     with contextlib.closing(Trials(frozen, runner, code, deadline)) as trials:
         values = trials.load()
-        reasons = Reasons(code, trials.failures, frozen.tasks, list(frozen.keys))
+        reasons = FailureExplainer(code, trials.failures, frozen.tasks, list(frozen.keys))
         present = [t for t in frozen.tasks if values[t] is True and not code.is_stub(t)]
         tasks = _Grader(frozen, code, trials, reasons).run(present, deadline < math.inf)
     questions = [
@@ -42,7 +42,7 @@ class _Grader:
     """A grader of one student's tasks, in order, which picks the trial that counts for each."""
 
     def __init__(
-        self, frozen: FrozenAssignment, code: StudentCode, trials: Trials, reasons: Reasons
+        self, frozen: FrozenAssignment, code: StudentCode, trials: Trials, reasons: FailureExplainer
     ) -> None:
         self.tasks, self.seconds = frozen.suite.tasks, frozen.task_seconds
         self.rules = frozen.suite.rules
@@ -58,7 +58,7 @@ class _Grader:
         settled = set(self.runs)
         with contextlib.suppress(DeadlinePassed):
             self.trials.take_first_turns(present)
-            for seconds in [first_turn(self.seconds)] * has_deadline + [self.seconds]:
+            for seconds in [first_turn_seconds(self.seconds)] * has_deadline + [self.seconds]:
                 self.trials.seconds = seconds
                 for number, task in enumerate(self.tasks):
                     if task.name in present:
@@ -117,7 +117,7 @@ class _Grader:
         if partners := self._table_partners(task, stood_in or alone) - set(names):
             names += sorted(partners)
             stood_in = self.trials.with_stand_ins(task.name, names, hanging)
-        if stood_in is None or merit(stood_in, self.rules) < merit(alone, self.rules):
+        if stood_in is None or trial_rank(stood_in, self.rules) < trial_rank(alone, self.rules):
             return alone, []
         # At equal points, the stand-in trial is still the truer picture of the task's mistake.
         return (alone, []) if stood_in.signatures == alone.signatures else (stood_in, names)
@@ -140,7 +140,7 @@ class _Grader:
         names = [run.name for run in callees]
         hanging = [run.name for run in callees if run.cause in _FATAL]
         trial = self.trials.with_stand_ins(task.name, names, hanging)
-        is_better = merit(trial, self.rules) > merit(best, self.rules)
+        is_better = trial_rank(trial, self.rules) > trial_rank(best, self.rules)
         return (trial, names) if is_better else (best, stand_ins)
 
     def _table_partners(self, task: FrozenTask, trial: Trial) -> set[str]:

@@ -10,7 +10,7 @@ from typing import Any
 
 from heldout.course.suite import FrozenTask
 from heldout.grading.assignment import FrozenAssignment
-from heldout.grading.batches import Trial, all_passed, judged, signatures, timed_out
+from heldout.grading.batches import Trial, all_passed, run_batches, signatures, timed_out
 from heldout.grading.code import Step, StudentCode
 from heldout.runner.process import Process, Program, StandIns
 from heldout.runner.session import Runner
@@ -20,7 +20,7 @@ from heldout.values.case import Verdict
 FIRST_TURN_SECONDS = 1.0
 
 
-def first_turn(task_seconds: float) -> float:
+def first_turn_seconds(task_seconds: float) -> float:
     """Return the seconds of a task's short turn in the shared process, given its full limit."""
     return min(max(FIRST_TURN_SECONDS, task_seconds / 10), task_seconds)
 
@@ -68,9 +68,9 @@ class Trials:
 
         No hidden input is sent until every public case has been answered.
         """
-        seconds = first_turn(self._frozen.task_seconds)
+        seconds = first_turn_seconds(self._frozen.task_seconds)
         for name in tasks:
-            (public,) = judged(self._shared, self._frozen.batches[name][:1], seconds)
+            (public,) = run_batches(self._shared, self._frozen.batches[name][:1], seconds)
             self.first[name] = Trial(public, [])
         failed: set[str] = set()
         for task in (task for task in self._frozen.suite.tasks if task.name in tasks):
@@ -86,13 +86,13 @@ class Trials:
         """
         trial, (_, *batches) = self.first[task.name], self._frozen.batches[task.name]
         whole = self._frozen.task_seconds
-        seconds = min(first_turn(whole), whole / (1 + len(batches)))
+        seconds = min(first_turn_seconds(whole), whole / (1 + len(batches)))
         groups, last = [], trial.public
         for group, batch in zip(task.groups, batches):
             hopeless = not all_passed(last) or not failed.isdisjoint(group.uses)
             if timed_out(last) or (hopeless and not self._shared.slow):
                 break
-            (last,) = judged(self._shared, [batch], seconds)
+            (last,) = run_batches(self._shared, [batch], seconds)
             groups.append(last)
         trial.groups = groups + [batch.not_run() for batch in batches[len(groups) :]]
 
@@ -160,5 +160,5 @@ class Trials:
 
     def _run(self, task: str) -> Trial:
         """Run all of a task's cases in the latest process."""
-        public, *groups = judged(self._last, self._frozen.batches[task], self.seconds)
+        public, *groups = run_batches(self._last, self._frozen.batches[task], self.seconds)
         return Trial(public, groups)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from heldout.course.answers import ModelAnswer
-from heldout.course.source import standalone
+from heldout.course.source import standalone_source
 from heldout.errors import UserError
 from heldout.gradebook.attempts import Attempt
 from heldout.gradebook.class_records import ClassRecords
@@ -159,7 +159,7 @@ def _references(records: ClassRecords, notices: list[str]) -> list[Entry]:
         book, name = records.book, records.assignment
         with current_course(book, None, None) as now, pinned_course(book, name, now) as chosen:
             folder = chosen.course.assignment(name)
-            source = standalone(chosen.course, folder.reference, _task_names(edition))
+            source = standalone_source(chosen.course, folder.reference, _task_names(edition))
         pieces |= code_pieces([source], _task_names(edition))
     except (UserError, SyntaxError) as error:
         notices.append(f"The reference's code was not compared: {error}.")

@@ -11,7 +11,7 @@ from typing import Any
 
 import pytest
 
-from heldout.course.folder import Folder
+from heldout.course.folder import AssignmentFolder
 from heldout.course.points import Points
 from heldout.gradebook.grade import Grade
 from heldout.gradebook.one_submission import grade_paths
@@ -67,7 +67,7 @@ class VerdictPlugin:
         return pytest.CollectReport(collector.nodeid, "passed", None, [submission])
 
 
-def graded_plugin(folder: Folder, file: Path, trust: bool) -> VerdictPlugin:
+def graded_plugin(folder: AssignmentFolder, file: Path, trust: bool) -> VerdictPlugin:
     """Grade one submission, and return the plugin that reports its verdicts to pytest."""
     frozen = FrozenAssignment(folder)
     with Sandbox(trust) as sandbox, open_runner(sandbox) as runner:
@@ -75,10 +75,10 @@ def graded_plugin(folder: Folder, file: Path, trust: bool) -> VerdictPlugin:
     reasons = reason_in_each(grade.reason or "", grade.language, frozen.texts)
     error = "" if grade.status == "graded" else printable(f"{grade.status}: " + "\n".join(reasons))
     with speaking(frozen.texts, grade.language):
-        return VerdictPlugin(grade.assignment, list(_verdicts(grade, frozen.points)), error)
+        return VerdictPlugin(grade.assignment, list(item_results(grade, frozen.points)), error)
 
 
-def _verdicts(grade: Grade, points: Points) -> Iterator[ItemResult]:
+def item_results(grade: Grade, points: Points) -> Iterator[ItemResult]:
     """Yield a pytest result for each behaviour of each task, and for each question."""
     # Behaviours come from the points, since a function that did not run has none in its grade.
     behaviours = {task.name: [group.behaviour for group in task.groups] for task in points.tasks}

@@ -24,11 +24,11 @@ import numpy as np
 
 from heldout.runner import limits
 from heldout.runner.endless import Loop, LoopWatcher
-from heldout.runner.imports import Absent, Imports, provide_idle_modules
-from heldout.runner.inheritance import Twins
+from heldout.runner.imports import MissingLibrary, StudentImporter, provide_idle_modules
+from heldout.runner.inheritance import ReferenceTwins
 from heldout.runner.paired.student import StudentEnd
 from heldout.runner.paired.tester import Script, TesterEnd
-from heldout.runner.peer import Reference
+from heldout.runner.peer import ReferenceServer
 from heldout.runner.protocol import (
     GRADER,
     OUT_OF_TIME,
@@ -53,7 +53,7 @@ class Child:
     """
 
     def __init__(self, declared: Collection[str] = ()) -> None:
-        self._imports, self._declared = Imports(self._run_module, declared), declared
+        self._imports, self._declared = StudentImporter(self._run_module, declared), declared
         self._main = ModuleType("__main__")
         self._namespace = vars(self._main)
         self._namespace.update(self._imports.prelude())
@@ -147,7 +147,7 @@ class Child:
         """
         for name in self._functions:
             function, stand_in = namespace.get(name), self._stand_ins.get(name)
-            if callable(function) and not isinstance(function, (StandIn, Absent)):
+            if callable(function) and not isinstance(function, (StandIn, MissingLibrary)):
                 self._defined[name] = function
                 if stand_in and getattr(function, "__wrapped__", None) is not stand_in:
                     stand_in.own = function
@@ -186,7 +186,7 @@ class Child:
         """Act as the reference: run `code`, then answer the student's calls to `names`."""
         exec(marshal.loads(code), self._namespace)
         functions = {name: self._namespace[name] for name in names}
-        Reference(functions | Twins(functions).requests).serve()
+        ReferenceServer(functions | ReferenceTwins(functions).requests).serve()
 
     def be_notebook(self, given: list[str], sources: dict[str, str], is_jupyter: bool) -> None:
         """Get ready to run cells, with tests between them. `given` names the instructor's files."""

@@ -8,7 +8,7 @@ import sys
 import tempfile
 
 from heldout.runner import jail, landlock, limits, namespace, syscalls
-from heldout.runner.libraries import Libraries
+from heldout.runner.libraries import LibraryFinder
 
 # No real account has these: systemd hands them out to services for the same purpose.
 _FIRST_UID, _UIDS = 61184, 4096
@@ -28,7 +28,7 @@ class Confinement:
     Creating it raises OSError if the machine can't contain them.
     """
 
-    def __init__(self, folder: str, libraries: Libraries) -> None:
+    def __init__(self, folder: str, libraries: LibraryFinder) -> None:
         self.jail = folder if _can_jail(folder) else ""
         self.landlock = landlock.available()
         # The last resort. Each keeper mounts a root of its own over this empty folder.

@@ -16,7 +16,7 @@ from heldout.values.call import Call
 _SPIN_SECONDS = 0.2
 
 
-def examine(sandbox: Sandbox, answers: list[Path]) -> Iterator[tuple[str, bool]]:
+def check_protections(sandbox: Sandbox, answers: list[Path]) -> Iterator[tuple[str, bool]]:
     """Yield each claim about student code, and whether it holds.
 
     A probe that is stopped proves something only if its control, run uncontained, gets through.

@@ -19,7 +19,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from heldout.runner.versions import even_names
+from heldout.runner.versions import portable_contents
 from heldout.supported.baseline import BASELINE_NAMES
 from heldout.supported.rules import is_library, missing_part
 
@@ -32,7 +32,7 @@ _USUAL = (
 )
 
 
-class Absent:
+class MissingLibrary:
     """A placeholder for a missing library, or anything in it, that raises when it is used."""
 
     def __init__(self, name: str) -> None:
@@ -91,7 +91,7 @@ def _not_found(name: str) -> ImportError:
     return ModuleNotFoundError(f"No module named {name!r}", name=name)
 
 
-class Imports:
+class StudentImporter:
     """The student's `__import__`, and the finder and loader of the modules that came with them."""
 
     def __init__(
@@ -104,7 +104,7 @@ class Imports:
         """
         self._run, self._declared = run, declared
         self.whole_modules = False  # gives the modules themselves, which a test may redirect
-        self._builtins = even_names(builtins) | {
+        self._builtins = portable_contents(builtins) | {
             "__import__": self._import,
             "__run__": self._run_script,
         }
@@ -198,7 +198,7 @@ class Imports:
                 and (is_library(top) or top in (*self._declared, "IPython"))
             ):
                 return self._import(top)
-            return Absent(error.name or name)
+            return MissingLibrary(error.name or name)
 
     def _view(self, module: ModuleType) -> ModuleType:
         """Return a module as students see it: a filtered copy, for SciPy and standard modules."""
@@ -244,13 +244,13 @@ def _view_of(module: ModuleType) -> ModuleType:
     def loaded_later(name: str) -> Any:
         missing = missing_part(f"{module.__name__}.{name}")
         if missing and module.__name__ == "scipy":
-            return Absent(missing)
+            return MissingLibrary(missing)
         if missing:
             raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
         return getattr(module, name)
 
     view = ModuleType(module.__name__)
-    vars(view).update(even_names(module), __getattr__=loaded_later)
+    vars(view).update(portable_contents(module), __getattr__=loaded_later)
     return view
 
 

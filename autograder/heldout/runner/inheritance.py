@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from heldout.runner.peer import Function, Refused, Remote, ask
+from heldout.runner.peer import Function, Refused, RemoteObject, ask
 from heldout.values.wire import NotPlain, dumps, plain_typed, typed_with_pandas
 
 Attributes = dict[str, Any]
@@ -52,7 +52,7 @@ class StandInBase:
 
     def __init__(self, name: str, own: type) -> None:
         self._name, self._own = name, own
-        self._twins: dict[int, tuple[_Shared, Remote]] = {}
+        self._twins: dict[int, tuple[_Shared, RemoteObject]] = {}
         methods, properties = ask(".members", [name], {})
         body: Attributes = {method: self._forwarding(method) for method in methods}
         body |= {each: property(self._forwarding(each)) for each in properties}
@@ -78,10 +78,10 @@ class StandInBase:
         ask(".take", [twin, shared.changes()], {})
         result = ask(".inherited", [twin, member, *arguments], keywords)
         shared.take(ask(".changes", [twin], {}))
-        is_self = isinstance(result, Remote) and vars(result) == vars(twin)
+        is_self = isinstance(result, RemoteObject) and vars(result) == vars(twin)
         return instance if is_self else result
 
-    def _make_twin(self, instance: Any) -> tuple[_Shared, Remote]:
+    def _make_twin(self, instance: Any) -> tuple[_Shared, RemoteObject]:
         """Create the twin of `instance` in the reference's process."""
         shared, lineage = _Shared(instance), type(instance).__mro__
         added = _members([each for each in lineage if each not in self.base.__mro__])
@@ -101,7 +101,7 @@ class StandInBase:
         return shared, twin
 
 
-class Twins:
+class ReferenceTwins:
     """The reference's side, which holds the twins and runs only what its own classes define."""
 
     def __init__(self, classes: Mapping[str, Any]) -> None:

@@ -37,7 +37,9 @@ class Enclosure(Protocol):
     def enter(self) -> None: ...
 
 
-def keep(worker: socket.socket, enclosure: Enclosure, inner_scratch: str, child: Child) -> None:
+def serve_worker(
+    worker: socket.socket, enclosure: Enclosure, inner_scratch: str, child: Child
+) -> None:
     """Start and stop children as the worker asks. When the worker hangs up, stop them all."""
     os.environ.update(HOME=inner_scratch, TMPDIR=inner_scratch, MPLCONFIGDIR=inner_scratch)
     children: set[int] = set()

@@ -33,7 +33,7 @@ def locations(spec: ModuleSpec) -> list[str]:
     return list(spec.submodule_search_locations or [spec.origin or ""])
 
 
-class Libraries:
+class LibraryFinder:
     """An import hook that finds PACKAGES, so that no folder of packages need be on sys.path."""
 
     def __init__(self, standard_path: list[str], declared: Sequence[str] = ()) -> None:

@@ -9,7 +9,7 @@ import psutil
 from heldout.runner import limits
 from heldout.runner.client import SandboxError
 from heldout.runner.protocol import OUT_OF_TIME, OVER_A_LIMIT
-from heldout.runner.quotas import is_over
+from heldout.runner.quotas import is_over_quota
 from heldout.values.call import Outcome
 
 TICK = 0.05
@@ -79,7 +79,7 @@ class Meter:
             return OVER_A_LIMIT if threads > limits.THREADS else OUT_OF_TIME
         margin = limits.WATCHED_MARGIN
         most = margin * limits.SCRATCH_FILES, margin * limits.SCRATCH_BYTES
-        full = any(is_over(folder, *most) for folder in self._scratch)
+        full = any(is_over_quota(folder, *most) for folder in self._scratch)
         return OVER_A_LIMIT if full or threads > margin * limits.THREADS else None
 
     def _wants_a_core(self, threads: int) -> bool:

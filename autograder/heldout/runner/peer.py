@@ -2,7 +2,7 @@
 
 The reference reads only plain data, and may answer with a pickle. A student's function stays in
 its own process and is called back. An object of the reference's stays in its own too, and the
-student's code gets a `Remote` for it.
+student's code gets a `RemoteObject` for it.
 """
 
 import functools
@@ -52,12 +52,12 @@ def ask(name: str, arguments: Any, keywords: dict[str, Any]) -> Any:
         raise Refused(value)
     if kind == "no attribute":
         raise AttributeError(value)
-    return Remote(value) if kind == "object" else value
+    return RemoteObject(value) if kind == "object" else value
 
 
 def _encode_argument(value: Any) -> list[Any]:
     """Encode an argument as one of the reference's objects, a callback, or a plain value."""
-    if isinstance(value, Remote):
+    if isinstance(value, RemoteObject):
         return ["object", vars(value)["_number"]]
     if callable(value):
         _CALLBACKS.append(value)
@@ -73,7 +73,7 @@ def _run_callback(number: int, arguments: Any, keywords: dict[str, Any]) -> byte
         return dumps([])
 
 
-class Remote:
+class RemoteObject:
     """A proxy for an instance of one of the reference's classes, or for a method of one."""
 
     def __init__(self, number: int) -> None:
@@ -89,9 +89,9 @@ class Remote:
 
 
 def _forwarding(action: str) -> Function:
-    """Return a special method of `Remote`, such as `__len__`, that asks the reference."""
+    """Return a special method of `RemoteObject`, such as `__len__`, that asks the reference."""
 
-    def forward(self: Remote, /, *arguments: Any, **keywords: Any) -> Any:
+    def forward(self: RemoteObject, /, *arguments: Any, **keywords: Any) -> Any:
         try:
             answer = ask(".", [self, action, *arguments], keywords)
         except (Refused, NotPlain, AttributeError):
@@ -104,10 +104,10 @@ def _forwarding(action: str) -> Function:
 
 
 for _action in _SPECIAL:
-    setattr(Remote, f"__{_action}__", _forwarding(_action))
+    setattr(RemoteObject, f"__{_action}__", _forwarding(_action))
 
 
-class Reference:
+class ReferenceServer:
     """The server in the reference's process that answers `ask`."""
 
     def __init__(self, functions: dict[str, Function]) -> None:

@@ -17,7 +17,7 @@ from heldout.errors import Unreadable
 from heldout.messages import say
 from heldout.runner import limits
 from heldout.runner.endless import Loop
-from heldout.runner.protocol import OUT_OF_TIME, Ended, read_outcome, reply_line, request
+from heldout.runner.protocol import OUT_OF_TIME, ChildEnded, read_outcome, reply_line, request
 from heldout.runner.session import Runner, Session
 from heldout.values.call import Call, Outcome
 
@@ -162,7 +162,7 @@ class Process:
         try:
             session.send(request("read", list(names)))
             return {name: _receive(session).value for name in names}
-        except Ended:
+        except ChildEnded:
             raise Unreadable(say("the code breaks the process that it runs in")) from None
 
     def call(self, batches: Sequence[Calls], seconds: float) -> list[list[Outcome]]:
@@ -185,7 +185,7 @@ class Process:
                     session.send(batch.request)
                     for position in range(len(batch)):
                         heard[-1].append(batch.outcome(position, session.receive_line()))
-            except Ended as ended:
+            except ChildEnded as ended:
                 heard[-1].append(ended.outcome)
                 seconds = 0 if ended.outcome is OUT_OF_TIME else session.meter.left
                 self.close()
@@ -240,7 +240,7 @@ class Process:
         whole = True
         try:
             session.send(self._load_request(numbers))
-        except Ended as ended:
+        except ChildEnded as ended:
             raise Unreadable(
                 say("the code {what} before it began", what=ended.outcome.message)
             ) from None
@@ -248,7 +248,7 @@ class Process:
             session.allow(self._allowance(number, session))
             try:
                 self._record_finished(number, _receive(session))
-            except Ended as ended:
+            except ChildEnded as ended:
                 too_slow = ended.outcome is OUT_OF_TIME
                 if whole or too_slow:  # or else our own interrupt may be to blame
                     self.left_out.add(number)
@@ -298,7 +298,7 @@ def _try_to_interrupt(session: Session) -> bool:
     session.allow(_SECONDS_TO_STOP)
     try:
         session.receive()
-    except Ended:
+    except ChildEnded:
         return False
     return True
 

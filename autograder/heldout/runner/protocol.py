@@ -28,7 +28,7 @@ OVER_A_LIMIT = Outcome("over a limit", message=say("used too many threads, files
 GARBLED = Outcome("garbled", message=say("sent the grader something that is not a result"))
 
 
-class Ended(Exception):
+class ChildEnded(Exception):
     """The error raised when a child's code has ended it. `outcome` says what happened."""
 
     def __init__(self, outcome: Outcome) -> None:
@@ -56,18 +56,18 @@ def send_line(descriptor: int, line: bytes) -> None:
 
 
 def read_outcome(line: bytes) -> Outcome:
-    """Decode a child's reply. Raise Ended if it is malformed or says that a limit was passed."""
+    """Decode a child's reply. Raise ChildEnded if it is malformed or says that a limit was passed."""
     try:
         reply = loads(line)
     except NotPlain:
-        raise Ended(GARBLED) from None
+        raise ChildEnded(GARBLED) from None
     match reply:
         case [OUT_OF_MEMORY.kind, *_] if isinstance(reply, list):
-            raise Ended(OUT_OF_MEMORY)
+            raise ChildEnded(OUT_OF_MEMORY)
         case [OUT_OF_TIME.kind, *_] if isinstance(reply, list):
-            raise Ended(OUT_OF_TIME)
+            raise ChildEnded(OUT_OF_TIME)
         case [OVER_A_LIMIT.kind, *_] if isinstance(reply, list):
-            raise Ended(OVER_A_LIMIT)
+            raise ChildEnded(OVER_A_LIMIT)
         case [str(kind), value, [str(cause), str(detail)], str(file), int(number)] if (
             kind in OUTCOME_KINDS
         ):
@@ -76,7 +76,7 @@ def read_outcome(line: bytes) -> Outcome:
             return replace(outcome, value=value, file=file[:100], line=number)
         case [str(kind), value, str(message), str(file), int(number)] if kind in OUTCOME_KINDS:
             return Outcome(kind, value, message[:MAX_ERROR_LENGTH], file[:100], number)
-    raise Ended(GARBLED)
+    raise ChildEnded(GARBLED)
 
 
 def error_name(outcome: Outcome) -> str:

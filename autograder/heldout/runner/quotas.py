@@ -18,7 +18,7 @@ from heldout.runner import limits
 _STACK_BYTES = 2 * 2**20  # the usual 8 MB would let idle threads use up the memory
 
 
-def is_over(folder: str, files: int, size: int) -> bool:
+def is_over_quota(folder: str, files: int, size: int) -> bool:
     """Return whether `folder` has over `files` entries or at least `size` bytes, or is too deep."""
     folders = [folder]
     try:
@@ -59,7 +59,7 @@ class DiskQuota:
                 raise OSError(errno.EDQUOT, os.strerror(errno.EDQUOT))
 
     def _is_full(self) -> bool:
-        return is_over(self._folder, limits.SCRATCH_FILES, limits.SCRATCH_BYTES)
+        return is_over_quota(self._folder, limits.SCRATCH_FILES, limits.SCRATCH_BYTES)
 
     def is_passed(self) -> bool:
         """Return whether the quota was exceeded. The child asks after each statement and call."""

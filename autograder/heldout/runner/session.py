@@ -19,7 +19,7 @@ from heldout.runner.protocol import (
     OUT_OF_MEMORY_STATUS,
     REFUSED,
     START,
-    Ended,
+    ChildEnded,
     read_outcome,
 )
 from heldout.supported.needs import Needs
@@ -160,7 +160,7 @@ class Session:
         """
         try:
             greeting = self.receive()
-        except Ended as ended:
+        except ChildEnded as ended:
             greeting = ended.outcome
         if greeting.kind != "returned":
             raise SandboxError(f"a process could not be confined ({greeting.message})")
@@ -187,7 +187,7 @@ class Session:
         os.kill(self.pid, signal.SIGINT)
 
     def send(self, data: bytes) -> None:
-        """Send `data` to the child. Raise Ended if it breaks a limit before it has read it."""
+        """Send `data` to the child. Raise ChildEnded if it breaks a limit before it has read it."""
         view = memoryview(data)
         while view:
             try:
@@ -202,7 +202,7 @@ class Session:
         return read_outcome(self.receive_line())
 
     def receive_line(self) -> bytes:
-        """Wait for the child's next line. Raise Ended if it dies or breaks a limit first."""
+        """Wait for the child's next line. Raise ChildEnded if it dies or breaks a limit first."""
         while not self._lines:
             self._wait(select.POLLIN)
             try:
@@ -210,12 +210,12 @@ class Session:
             except ConnectionError:
                 data = b""
             if not data:
-                raise Ended(self._post_mortem())
+                raise ChildEnded(self._post_mortem())
             self._buffer(data)
         return self._lines.pop()
 
     def _buffer(self, data: bytes) -> None:
-        """Split received bytes into lines. Raise Ended if the replies are too large."""
+        """Split received bytes into lines. Raise ChildEnded if the replies are too large."""
         self._received += len(data)
         *whole, rest = data.split(b"\n")
         if whole:
@@ -224,7 +224,7 @@ class Session:
         self._partial.append(rest)
         self._partial_size += len(rest)
         if self._partial_size > MAX_MESSAGE_BYTES or self._received > limits.REPLY_BYTES:
-            raise Ended(
+            raise ChildEnded(
                 Outcome("not plain", message=say("returned results that are far too large"))
             )
 
@@ -237,7 +237,7 @@ class Session:
             if self.meter.due_in() <= 0 and (not ready or self._partial_size):
                 broken = self.meter.tick(silent=not ready)
                 if broken:
-                    raise Ended(broken)
+                    raise ChildEnded(broken)
             if ready:
                 return
             if time.monotonic() > self._deadline:

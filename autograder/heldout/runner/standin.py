@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from heldout.runner.inheritance import StandInBase
-from heldout.runner.peer import Refused, Remote, ask
+from heldout.runner.peer import Refused, RemoteObject, ask
 from heldout.values.compare import Tolerance, as_numbers, compare
 from heldout.values.wire import NotPlain, plain
 
@@ -49,7 +49,7 @@ class StandIn:
         return getattr(self._base or self.own, name)  # such as `cache_clear`
 
     def __instancecheck__(self, value: object) -> bool:
-        classes = [each for each in (Remote, self.own, self._base) if isinstance(each, type)]
+        classes = [each for each in (RemoteObject, self.own, self._base) if isinstance(each, type)]
         return isinstance(value, tuple(classes))
 
     def __mro_entries__(self, bases: object) -> tuple[Any, ...]:

@@ -50,7 +50,7 @@ _SUPPLIED: dict[str, dict[str, Any]] = {
 }
 
 
-def even_names(module: ModuleType) -> dict[str, Any]:
+def portable_contents(module: ModuleType) -> dict[str, Any]:
     """Return a module's contents as they are on every supported version of Python."""
     names = _SUPPLIED.get(module.__name__, {}) | vars(module)
     even: dict[str, Any] = {}

@@ -19,8 +19,8 @@ import numpy as np
 
 from heldout.runner import limits
 from heldout.runner.child import Child
-from heldout.runner.keeper import Enclosure, empty_folder, keep
-from heldout.runner.libraries import PACKAGES, Libraries
+from heldout.runner.keeper import Enclosure, empty_folder, serve_worker
+from heldout.runner.libraries import PACKAGES, LibraryFinder
 from heldout.runner.protocol import REFUSED, reply_line
 from heldout.runner.quotas import limit_threads
 from heldout.runner.versions import supply_is_integer
@@ -49,7 +49,7 @@ def main(settings: str, standard_path: list[str]) -> None:
     grader = socket.socket(fileno=options["descriptor"])
     os.umask(0o022)
     limits.MEMORY_BYTES = options["memory"] or limits.MEMORY_BYTES
-    libraries = Libraries(standard_path, options["modules"])
+    libraries = LibraryFinder(standard_path, options["modules"])
     private = tempfile.mkdtemp(prefix="heldout-", dir=options["temporary"])
     try:
         # The outer folder stays closed to other users while the jail in it is open to its own.
@@ -64,7 +64,7 @@ def main(settings: str, standard_path: list[str]) -> None:
 
 
 def _prepare_and_serve(
-    grader: socket.socket, private: str, folder: str, libraries: Libraries, trust: bool
+    grader: socket.socket, private: str, folder: str, libraries: LibraryFinder, trust: bool
 ) -> None:
     """Load the libraries, greet the grader, and fork a keeper for each worker that connects."""
     _warm_up()
@@ -95,7 +95,7 @@ def _prepare_and_serve(
 
 
 def _enclosures(
-    folder: str, libraries: Libraries, trust: bool
+    folder: str, libraries: LibraryFinder, trust: bool
 ) -> tuple[Callable[[], Enclosure], str, list[str]]:
     """Return a function that makes an enclosure, its root folder, and its protections' names."""
     if trust:
@@ -117,7 +117,7 @@ def _be_keeper(
             worker.sendall(os.fsencode(f"{REFUSED} {error}\0"))
             return
         try:
-            keep(worker, enclosure, enclosure.scratch.removeprefix(root), child)
+            serve_worker(worker, enclosure, enclosure.scratch.removeprefix(root), child)
         finally:
             empty_folder(enclosure.scratch)
             os.rmdir(enclosure.scratch)

@@ -21,12 +21,12 @@ from heldout.authoring.audit.teaching import add_teaching_advice, check_corners
 from heldout.authoring.audit.wrong import check_wrong_code
 from heldout.authoring.translation import mending_advice, translation_faults
 from heldout.course.current import read_suite
-from heldout.course.folder import Folder
-from heldout.course.modules import Modules
+from heldout.course.folder import AssignmentFolder
+from heldout.course.modules import AuthorModules
 
 
 def audit_assignment(
-    folder: Folder,
+    folder: AssignmentFolder,
     *,
     mutants: bool,
     seeds: int,
@@ -38,7 +38,7 @@ def audit_assignment(
     `released` are folders besides the starter that students get, to be searched for leaks. With
     `sandbox`, the solved notebook is also graded as a student's would be.
     """
-    audited, findings = Audited(Modules(folder), read_suite(folder)), Findings()
+    audited, findings = Audited(AuthorModules(folder), read_suite(folder)), Findings()
     for check in (check_sources, check_right_code, check_wrong_code, check_shortcuts):
         check(audited, findings)
     check_corners(audited, findings)
@@ -54,7 +54,7 @@ def audit_assignment(
     return findings
 
 
-def _check_translation(folder: Folder, audited: Audited, findings: Findings) -> bool:
+def _check_translation(folder: AssignmentFolder, audited: Audited, findings: Findings) -> bool:
     """Report a translation's faults, and return whether it can still be built."""
     faults = translation_faults(folder, audited.suite)
     for line in [*map(str, faults), f"{mending_advice(folder)}."] if faults else ():

@@ -7,8 +7,8 @@ from typing import Any
 
 from heldout.authoring.samples import variant_code
 from heldout.course.freeze import try_function
-from heldout.course.modules import Modules
-from heldout.course.source import PRELUDE, standalone
+from heldout.course.modules import AuthorModules
+from heldout.course.source import PRELUDE, standalone_source
 from heldout.course.spec import Variant
 from heldout.course.suite import FrozenTask, Suite
 from heldout.grading.diagnosis import judge_group
@@ -21,7 +21,7 @@ from heldout.values.table import Function
 class Audited:
     """An assignment's code and one draw of its cases, with ways to try other solutions on them."""
 
-    modules: Modules
+    modules: AuthorModules
     suite: Suite
 
     @property
@@ -46,7 +46,7 @@ class Audited:
     def reference_code(self, task: FrozenTask) -> str:
         """Return a task's reference solution as a notebook cell, with the helpers that it needs."""
         folder = self.modules.folder
-        return standalone(folder.course, folder.reference, [task.name], self.names)
+        return standalone_source(folder.course, folder.reference, [task.name], self.names)
 
     def variant_code(self, variant: Variant) -> str:
         """Return a mistake or alternative as the cell that a student would have written."""

@@ -18,7 +18,7 @@ from heldout.authoring.audit.findings import Findings
 from heldout.authoring.audit.fingerprints import NUMBER, Tokens, fingerprints
 from heldout.authoring.starter import kit_source, starter_files
 from heldout.course.answers import KEY_CLOSING, KEY_OPENING, read_answer
-from heldout.course.folder import Folder, has_source, read_source
+from heldout.course.folder import AssignmentFolder, has_source, read_source
 from heldout.course.suite import Suite
 from heldout.errors import UserError
 from heldout.values.case import Case
@@ -34,7 +34,7 @@ SENTENCE_BYTES = 50
 
 
 def check_leaks(
-    languages: list[Folder], suite: Suite, directories: Iterable[Path], findings: Findings
+    languages: list[AssignmentFolder], suite: Suite, directories: Iterable[Path], findings: Findings
 ) -> None:
     """Report secrets in `directories`, and in each starter as it is and as it would be built."""
     built = {
@@ -121,13 +121,13 @@ def _find_leaks(secrets: list[_Secret], files: Mapping[str, bytes]) -> list[str]
     return [f"{leak}: {quote[:100]}" if quote else leak for leak, quote in leaks.items()]
 
 
-def _secrets(folder: Folder, suite: Suite) -> list[_Secret]:
+def _secrets(folder: AssignmentFolder, suite: Suite) -> list[_Secret]:
     """Return all that must not leak: solutions' code, hidden cases, and model answers."""
     answers = (secret for each in folder.languages for secret in _answer_secrets(each, suite))
     return [*_code_secrets(folder), *_case_secrets(suite), *answers]
 
 
-def _code_secrets(folder: Folder) -> Iterator[_Secret]:
+def _code_secrets(folder: AssignmentFolder) -> Iterator[_Secret]:
     """Yield the distinctive code of every reference, and of this assignment's variants."""
     references = {folder.reference, *folder.reference.parent.glob("*.py")}
     for other in folder.course.assignments():
@@ -253,7 +253,7 @@ def _pattern_secret(what: str, pattern: str) -> _Secret:
     return _Secret(what, lambda text: re.search(pattern, text.raw))
 
 
-def _answer_secrets(folder: Folder, suite: Suite) -> Iterator[_Secret]:
+def _answer_secrets(folder: AssignmentFolder, suite: Suite) -> Iterator[_Secret]:
     """Yield the answer keys, and the longer sentences of the model answers and rubrics."""
     yield _pattern_secret(
         "an answer key", rf"\*\*Answer: \(?[a-z]\b|{KEY_OPENING}\(?[a-z]\)?{KEY_CLOSING}"

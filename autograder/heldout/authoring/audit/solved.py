@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from heldout.authoring.audit.findings import Findings
 from heldout.authoring.notebook import make_notebook, notebook_bytes
 from heldout.authoring.samples import reference_fill
-from heldout.course.folder import Folder
+from heldout.course.folder import AssignmentFolder
 from heldout.errors import UserError
 from heldout.gradebook.one_submission import grade_paths
 from heldout.grading.assignment import FrozenAssignment
@@ -17,7 +17,7 @@ from heldout.runner.session import open_runner
 CHECK = "solved notebook"
 
 
-def check_solved(folder: Folder, findings: Findings) -> None:
+def check_solved(folder: AssignmentFolder, findings: Findings) -> None:
     """Grade the solved notebook in the sandbox, and report each task that fails there."""
     if any(check == "sources" for check, _ in findings.problems):
         return  # a key may be missing

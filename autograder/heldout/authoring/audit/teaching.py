@@ -7,7 +7,7 @@ from heldout.authoring.audit.audited import Audited
 from heldout.authoring.audit.findings import Findings
 from heldout.authoring.hints import read_hints
 from heldout.course.answers import read_answer
-from heldout.course.folder import Folder
+from heldout.course.folder import AssignmentFolder
 from heldout.course.spec import Task
 from heldout.course.suite import FrozenTask, Suite
 from heldout.course.texts import Prompt, read_prompts
@@ -60,7 +60,7 @@ def add_teaching_advice(audited: Audited, findings: Findings) -> None:
         return
 
 
-def missing_hints(folder: Folder, suite: Suite) -> Iterator[str]:
+def missing_hints(folder: AssignmentFolder, suite: Suite) -> Iterator[str]:
     """Yield one line of advice if any task that is worth points has no hints."""
     hints = read_hints(folder, suite).tasks
     bare = [task.name for task in suite.tasks if task.points and task.name not in hints]
@@ -68,7 +68,7 @@ def missing_hints(folder: Folder, suite: Suite) -> Iterator[str]:
         yield f"there are no hints for {', '.join(bare)}"
 
 
-def guessable_keys(folder: Folder, suite: Suite) -> Iterator[str]:
+def guessable_keys(folder: AssignmentFolder, suite: Suite) -> Iterator[str]:
     """Yield advice wherever picking the longest or the shortest option would do well."""
     prompts, selfchecks = read_prompts(folder), read_hints(folder, suite).selfchecks
     questions = [question.name for question in suite.questions if not question.prediction]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from heldout.course.cell_tests import CellCase, CellTest, TestedNotebook
-from heldout.course.folder import Folder
+from heldout.course.folder import AssignmentFolder
 from heldout.course.imported import read_imported, working_files
 from heldout.course.needs import freeze_needs
 from heldout.course.spec import Assignment, Written
@@ -39,7 +39,7 @@ _CAUTIONS = {
 }
 
 
-def freeze_imported(folder: Folder) -> tuple[Suite, list[str]]:
+def freeze_imported(folder: AssignmentFolder) -> tuple[Suite, list[str]]:
     """Return the tables of an imported assignment, and what its instructor should know."""
     imported = read_imported(folder)
     needs = freeze_needs(folder, Assignment(packages=imported.packages, limits=imported.limits))

@@ -10,7 +10,7 @@ import msgspec
 from heldout.authoring.importing.packages import find_packages
 from heldout.authoring.importing.source import SourceAssignment
 from heldout.authoring.scaffold import MAX_NAME_LENGTH
-from heldout.course.folder import Folder
+from heldout.course.folder import AssignmentFolder
 from heldout.course.imported import (
     IMPORTED_FORMAT,
     PRIVATE,
@@ -73,7 +73,7 @@ def read_source_at(path: Path) -> SourceAssignment:
     return source
 
 
-def check_imported_name(folder: Folder) -> None:
+def check_imported_name(folder: AssignmentFolder) -> None:
     """Refuse a name that is unsafe, or that belongs to an assignment which was not imported."""
     if not re.fullmatch(rf"\w[\w-]{{0,{MAX_NAME_LENGTH - 1}}}", folder.name):
         raise UserError(
@@ -84,7 +84,9 @@ def check_imported_name(folder: Folder) -> None:
         raise UserError(f"{folder.path} exists already; choose another name")
 
 
-def store_imported(source: SourceAssignment, folder: Folder, packages: Iterable[str]) -> None:
+def store_imported(
+    source: SourceAssignment, folder: AssignmentFolder, packages: Iterable[str]
+) -> None:
     """Write an imported assignment and its starter into `folder`, in place of an earlier import.
 
     Its cases are not frozen yet: its tables are only made to name the packages that it needs.
@@ -117,7 +119,7 @@ def store_imported(source: SourceAssignment, folder: Folder, packages: Iterable[
     _name_packages(folder)
 
 
-def _name_packages(folder: Folder) -> None:
+def _name_packages(folder: AssignmentFolder) -> None:
     """Replace the tables with empty ones if they lack a package. Known ones keep their versions."""
     pinned, wanted = frozen_needs(folder).packages, read_imported(folder).packages
     if not pinned.keys() >= set(wanted):

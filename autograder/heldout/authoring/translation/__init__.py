@@ -23,7 +23,14 @@ from heldout.authoring.translation.sections import (
     read_sections,
     unshared_facts,
 )
-from heldout.course.folder import LANGUAGE, MARKDOWN, Folder, has_source, place, read_source
+from heldout.course.folder import (
+    LANGUAGE,
+    MARKDOWN,
+    AssignmentFolder,
+    has_source,
+    place,
+    read_source,
+)
 from heldout.course.suite import Suite
 from heldout.course.wordless import wordless_digest
 from heldout.errors import UserError
@@ -54,7 +61,7 @@ class Fault:
         return f"{self.where}: {self.what}"
 
 
-def translation_of(english: Folder, language: str) -> Folder:
+def translation_of(english: AssignmentFolder, language: str) -> AssignmentFolder:
     """Return the assignment's folder in `language`, whether or not that translation exists yet."""
     require_language(language)
     if not LANGUAGE.fullmatch(language):
@@ -68,7 +75,7 @@ def translation_of(english: Folder, language: str) -> Folder:
     return replace(english, language=language)
 
 
-def engine_gaps(folder: Folder) -> list[str]:
+def engine_gaps(folder: AssignmentFolder) -> list[str]:
     """Return a line of advice if some of the engine's own messages are untranslated, or []."""
     known = folder.catalogue.entries
     missing = sum(entry_forms(message)[0] not in known for message in engine_messages())
@@ -76,7 +83,7 @@ def engine_gaps(folder: Folder) -> list[str]:
     return [f"{missing} of heldout's own messages are in English; {remedy}"] * bool(missing)
 
 
-def update_translation(folder: Folder, suite: Suite) -> list[Path]:
+def update_translation(folder: AssignmentFolder, suite: Suite) -> list[Path]:
     """Copy the English files that a translation lacks, update its .po, and return new files."""
     paths = [folder.messages, *map(folder.markdown, MARKDOWN)]
     absent, record = [path for path in paths if not path.exists()], read_record(folder)
@@ -92,7 +99,7 @@ def update_translation(folder: Folder, suite: Suite) -> list[Path]:
     return [path for path in absent if path.exists()]
 
 
-def record_as_current(folder: Folder) -> None:
+def record_as_current(folder: AssignmentFolder) -> None:
     """Record that every section of the translation stands for the English as it is now."""
     record = [
         RecordedSection(file, source.digest, target.facts_digest, source.heading)
@@ -102,7 +109,7 @@ def record_as_current(folder: Folder) -> None:
     write_record(folder, record)
 
 
-def translation_faults(folder: Folder, suite: Suite) -> list[Fault]:
+def translation_faults(folder: AssignmentFolder, suite: Suite) -> list[Fault]:
     """Return everything that keeps a translation from being whole and current."""
     try:
         faults = [fault for file in MARKDOWN for fault in _markdown_faults(folder, file)]
@@ -113,14 +120,14 @@ def translation_faults(folder: Folder, suite: Suite) -> list[Fault]:
         return [Fault(_shown(folder.prose), str(error), blocks=True)]
 
 
-def require_usable(folder: Folder, suite: Suite) -> None:
+def require_usable(folder: AssignmentFolder, suite: Suite) -> None:
     """Refuse to give out a translation that has drifted from the assignment."""
     for fault in translation_faults(folder, suite) if folder.is_translation else ():
         if fault.blocks:
             raise UserError(f"{fault}. {mending_advice(folder)}")
 
 
-def mending_advice(folder: Folder) -> str:
+def mending_advice(folder: AssignmentFolder) -> str:
     """Return a sentence that tells the author how to mend or remove a faulty translation."""
     command = f"heldout translate {folder.name} {folder.language}"
     return f"Run '{command}' for what to do, or delete {_shown(folder.prose)} if you don't need it"
@@ -131,18 +138,18 @@ def _shown(path: Path | str) -> str:
     return str(path).removeprefix(os.getcwd() + os.sep)
 
 
-def _markdown_text(folder: Folder, file: str) -> str:
+def _markdown_text(folder: AssignmentFolder, file: str) -> str:
     """Return the text of one of the folder's Markdown files, or "" if there is none."""
     path = folder.markdown(file)
     return read_source(path) if has_source(path) else ""
 
 
-def _sections(folder: Folder, file: str) -> list[list[Section]]:
+def _sections(folder: AssignmentFolder, file: str) -> list[list[Section]]:
     """Return the English sections of `file`, and the translated ones."""
     return [read_sections(file, _markdown_text(each, file)) for each in (folder.english, folder)]
 
 
-def _markdown_faults(folder: Folder, file: str) -> Iterator[Fault]:
+def _markdown_faults(folder: AssignmentFolder, file: str) -> Iterator[Fault]:
     """Yield the faults in one translated Markdown file, section by section."""
     english, translated = _sections(folder, file)
     path = _shown(folder.markdown(file))
@@ -172,13 +179,13 @@ def _markdown_faults(folder: Folder, file: str) -> Iterator[Fault]:
             yield from faults
 
 
-def _origin(folder: Folder, english: Section) -> str:
+def _origin(folder: AssignmentFolder, english: Section) -> str:
     """Return the file, line and heading of an English section, for a message."""
     path = folder.english.markdown(english.file)
     return f"{_shown(place(path, english.line if path.exists() else None))} ({english.heading})"
 
 
-def _messages(folder: Folder, suite: Suite) -> list[MessageId]:
+def _messages(folder: AssignmentFolder, suite: Suite) -> list[MessageId]:
     """Return all the assignment's words that students read, except for its Markdown."""
     lab, fill = lab_source(folder.english), reference_fill(folder.english, suite)
     sources = [lab, *(fill[task.name] for task in suite.tasks)]
@@ -191,7 +198,7 @@ def _messages(folder: Folder, suite: Suite) -> list[MessageId]:
     return list(dict.fromkeys(filter(None, found)))
 
 
-def _entry_faults(folder: Folder, suite: Suite) -> Iterator[Fault]:
+def _entry_faults(folder: AssignmentFolder, suite: Suite) -> Iterator[Fault]:
     """Yield the faults in the translation's messages.po."""
     path, wanted = _shown(folder.messages), _messages(folder, suite)
     yield from (Fault(path, fault) for fault in po_faults(folder.messages, wanted))

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from heldout.course.folder import Folder, read_source
+from heldout.course.folder import AssignmentFolder, read_source
 from heldout.files import write_atomically
 
 _FILE = "translated.txt"
@@ -23,7 +23,7 @@ class RecordedSection(NamedTuple):
     heading: str  # for a person who reads the file
 
 
-def read_record(folder: Folder) -> list[RecordedSection]:
+def read_record(folder: AssignmentFolder) -> list[RecordedSection]:
     """Return the lines of a translation's `translated.txt`, or [] if it has none."""
     path = folder.prose / _FILE
     return [
@@ -31,7 +31,7 @@ def read_record(folder: Folder) -> list[RecordedSection]:
     ]
 
 
-def write_record(folder: Folder, record: list[RecordedSection]) -> None:
+def write_record(folder: AssignmentFolder, record: list[RecordedSection]) -> None:
     """Replace a translation's `translated.txt` with these lines."""
     lines = [_HEADER, *(" ".join(filter(None, line)) for line in record), ""]
     write_atomically(folder.prose / _FILE, "\n".join(lines).encode())

@@ -16,7 +16,7 @@ NOTEBOOK = "source.ipynb"
 
 
 @dataclass(frozen=True)
-class Derived:
+class DerivedFiles:
     """The source files that are derived from an assignment's one notebook."""
 
     notebook: Path
@@ -24,7 +24,7 @@ class Derived:
     modules: dict[Path, DerivedModule]
 
 
-def derived_with(path: Path) -> Derived | None:
+def derived_files_for(path: Path) -> DerivedFiles | None:
     """Return the files derived from the notebook of `path`'s assignment, or None if it has none."""
     if path.parent.name == "solutions" and path.parent.parent.name != "assignments":
         notebook = path.parent.with_name("assignments") / path.stem / NOTEBOOK
@@ -36,7 +36,7 @@ def derived_with(path: Path) -> Derived | None:
 
 
 @functools.lru_cache(maxsize=32)
-def _derive(notebook: Path, data: bytes) -> Derived:
+def _derive(notebook: Path, data: bytes) -> DerivedFiles:
     """Split an author's notebook into the Python, Markdown and check files that it stands for."""
     cells, folder = read_cells(notebook, data), notebook.parent
     tasks = task_names(cells)
@@ -46,7 +46,7 @@ def _derive(notebook: Path, data: bytes) -> Derived:
     texts = {_path(folder, name): text for name, text in prose.files.items()}
     if checks := checks_text(cells):
         texts[folder / CHECKS_FILE] = checks
-    return Derived(notebook, texts | {path: m.text for path, m in modules.items()}, modules)
+    return DerivedFiles(notebook, texts | {path: m.text for path, m in modules.items()}, modules)
 
 
 def _path(folder: Path, name: str) -> Path:

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from heldout.course.folder import read_source
 from heldout.course.names import DEFINITIONS
-from heldout.course.source import standalone
+from heldout.course.source import standalone_source
 from heldout.course.suite import FrozenTask
 from heldout.grading.assignment import FrozenAssignment
 from heldout.insight.repair.bench import (
@@ -160,12 +160,12 @@ class TaskMaterial:
 def _authors_solutions(frozen: FrozenAssignment, task: str) -> Iterator[tuple[str, Origin]]:
     """Yield the source and origin of the task's reference solution and of each alternative."""
     folder = frozen.folder
-    yield standalone(folder.course, folder.reference, [task], frozen.tasks), "reference"
+    yield standalone_source(folder.course, folder.reference, [task], frozen.tasks), "reference"
     path = folder.path / "alternatives.py"
     for node in ast.parse(read_source(path)).body:
         decorators = map(ast.unparse, getattr(node, "decorator_list", []))
         if isinstance(node, DEFINITIONS) and f"alternative({task!r})" in decorators:
-            code = standalone(folder.course, path, [node.name], frozen.tasks)
+            code = standalone_source(folder.course, path, [node.name], frozen.tasks)
             yield re.sub(rf"(?<![\w.]){node.name}\b", task, code), "alternative"
 
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from heldout.course.names import names_bound
 from heldout.errors import Unreadable
 from heldout.grading.assignment import FrozenAssignment, digest
-from heldout.grading.batches import Batch, all_passed, judged
+from heldout.grading.batches import Batch, all_passed, run_batches
 from heldout.insight.repair.bench import Bench, open_process, tasks_called
 from heldout.insight.repair.changes import changes_of, label_of
 from heldout.insight.repair.donors import MAX_LINES
@@ -67,7 +67,7 @@ class Repairer:
             groups = self._frozen.suite.tasks[self._frozen.tasks.index(other)].groups
             batches += [Batch(group.cases) for group in groups if not group.uses]
         with self._open_process(problem, source, _compiled_statements(source)) as process:
-            return all(all_passed(judged(process, [batch], seconds)[0]) for batch in batches)
+            return all(all_passed(run_batches(process, [batch], seconds)[0]) for batch in batches)
 
     def _tasks_sharing_helpers(self, problem: Problem) -> list[str]:
         """Return the student's passed tasks that a change to a helper might break."""

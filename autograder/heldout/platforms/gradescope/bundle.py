@@ -13,7 +13,14 @@ from packaging.utils import canonicalize_name
 
 from heldout.authoring.tables import tables_bytes
 from heldout.course.current import read_suite
-from heldout.course.folder import BUNDLED, PACKAGE, Course, Folder, has_source, read_source
+from heldout.course.folder import (
+    BUNDLED,
+    PACKAGE,
+    AssignmentFolder,
+    Course,
+    has_source,
+    read_source,
+)
 from heldout.course.imported import files_in
 from heldout.course.needs import data_files
 from heldout.course.suite import SUITE_FORMAT, Suite, function_names
@@ -36,7 +43,7 @@ _FALLBACKS = {
 }
 
 
-def autograder_zip(folder: Folder) -> bytes:
+def autograder_zip(folder: AssignmentFolder) -> bytes:
     """Return an assignment's autograder zip. The same sources give the same bytes."""
     suite = read_suite(folder)
     # heldout's scripts replace Otter's, which install Miniforge under /root and run the notebook.
@@ -119,7 +126,7 @@ def _engine_sources() -> dict[Path, bytes]:
     return {path: path.read_bytes() for path in paths if BUNDLED not in path.parents}
 
 
-def _assignment_files(folder: Folder, suite: Suite) -> dict[Path, bytes]:
+def _assignment_files(folder: AssignmentFolder, suite: Suite) -> dict[Path, bytes]:
     """Return the files of one assignment that the autograder needs, in all its languages."""
     sources, paths = list(folder.sources()), [history_path(folder), statement_path(folder.course)]
     sources += filter(has_source, [folder.path / "alternatives.py"])  # repairs borrow from these
@@ -140,7 +147,10 @@ def _assignment_stubs(course: Course) -> dict[Path, bytes]:
     """Return a stub of each assignment, with just the function names that identify its notebook."""
     files = {}
     for name, functions in function_names(course).items():
-        other, tasks = Folder(course, name), [{"name": task} for task in sorted(functions)]
+        other, tasks = (
+            AssignmentFolder(course, name),
+            [{"name": task} for task in sorted(functions)],
+        )
         files[other.path / "tasks.py"] = b""
         files[other.tables] = msgspec.json.encode(
             {"format": SUITE_FORMAT, "seed": "", "tasks": tasks}

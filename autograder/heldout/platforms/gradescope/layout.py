@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from heldout.course.folder import Folder
+    from heldout.course.folder import AssignmentFolder
 
 ZIP_FORMAT = 1
 
@@ -51,12 +51,12 @@ class Layout:
         return str(jail) if jail.is_dir() else ""
 
     @property
-    def folder(self) -> "Folder":
+    def folder(self) -> "AssignmentFolder":
         """Return the folder of the zip's assignment, in the language that it was built for."""
         # This loads numpy, which should wait until the sandbox has been started.
-        from heldout.course.folder import Course, Folder
+        from heldout.course.folder import AssignmentFolder, Course
 
         name, language = (
             (self.source / file).read_text(encoding="utf-8") for file in (ASSIGNMENT, LANGUAGE)
         )
-        return Folder(Course(self.source / COURSE), name, language)
+        return AssignmentFolder(Course(self.source / COURSE), name, language)

@@ -29,7 +29,7 @@ def search_for_repairs(
     def search() -> None:
         # Imported here, so that the time for importing counts towards the search's limit.
         from heldout.course.freeze import redraw
-        from heldout.course.modules import Modules
+        from heldout.course.modules import AuthorModules
         from heldout.insight.class_repairs import explanation_of
         from heldout.insight.repair.extraction import TaskExtractor
         from heldout.insight.repair.repairer import Repairer
@@ -38,7 +38,7 @@ def search_for_repairs(
             Path("/proc/self/oom_score_adj").write_text("1000")
         excerpts = TaskExtractor(frozen, work, run)
         with Sandbox(jail=jail) as sandbox, open_runner(sandbox) as runner:
-            repairer = Repairer(frozen, runner, {}, partial(redraw, Modules(frozen.folder)))
+            repairer = Repairer(frozen, runner, {}, partial(redraw, AuthorModules(frozen.folder)))
             for task in (each for each in grade.failed_functions if each.name in frozen.tasks):
                 try:
                     if problem := excerpts.problem(task.name):

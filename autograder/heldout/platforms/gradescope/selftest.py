@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from heldout.course.source import standalone
+from heldout.course.source import standalone_source
 from heldout.errors import UserError
 from heldout.gradebook.one_submission import grade_paths
 from heldout.grading.assignment import FrozenAssignment
@@ -44,7 +44,7 @@ def _solved_files(frozen: FrozenAssignment) -> dict[str, str]:
     if files:
         return files
     answers = [f"{name} = {letter!r}" for name, letter in frozen.keys.items()]
-    code = standalone(folder.course, folder.reference, frozen.tasks)
+    code = standalone_source(folder.course, folder.reference, frozen.tasks)
     return {"reference.py": "\n".join([code, *answers])}
 
 

@@ -3,7 +3,7 @@
 from nbgrader.api import Gradebook, Student
 from nbgrader.converters import Autograde
 
-from heldout.course.folder import Folder
+from heldout.course.folder import AssignmentFolder
 from heldout.errors import UserError
 from heldout.grade_request import GradeOptions
 from heldout.gradebook.importing import store_files
@@ -28,7 +28,7 @@ class EngineAutograde(Adapter, Autograde):  # type: ignore[misc]
         self.log.warning("This is not one of heldout's assignments: its code runs uncontained")
         super().start_stock()
 
-    def convert(self, folder: Folder) -> None:
+    def convert(self, folder: AssignmentFolder) -> None:
         """Grade the chosen students, log each result, and raise UserError if any failed."""
         course, name = self.coursedir, folder.name
         students = chosen_students(course, course.submitted_directory)

@@ -9,7 +9,7 @@ from pathlib import Path
 from nbgrader.converters import BaseConverter, NbGraderException
 from nbgrader.coursedir import CourseDirectory
 
-from heldout.course.folder import Folder
+from heldout.course.folder import AssignmentFolder
 from heldout.errors import UserError
 from heldout.platforms.nbgrader.access import make_course_private
 from heldout.platforms.nbgrader.settings import managed_folder, read_nbgrader_settings
@@ -19,7 +19,7 @@ from heldout.values.text import printable
 class Adapter(BaseConverter):  # type: ignore[misc]
     """A converter that handles heldout's assignments, and leaves others to stock nbgrader."""
 
-    def convert(self, folder: Folder) -> None:
+    def convert(self, folder: AssignmentFolder) -> None:
         """Do the command's work for one of heldout's assignments."""
         raise NotImplementedError
 
@@ -45,7 +45,7 @@ class Adapter(BaseConverter):  # type: ignore[misc]
         if text:
             self.log.info("%s", text)
 
-    def _heldout_folder(self) -> Folder | None:
+    def _heldout_folder(self) -> AssignmentFolder | None:
         """Return the folder of the assignment that was named, or None if it is not heldout's."""
         root, given = self.coursedir.root, self.coursedir.assignment_id
         for name in read_nbgrader_settings(Path(root)).assignments:

@@ -9,7 +9,7 @@ from pathlib import Path
 from nbgrader.converters import GenerateFeedback
 from traitlets import Bool
 
-from heldout.course.folder import Folder
+from heldout.course.folder import AssignmentFolder
 from heldout.errors import UserError
 from heldout.files import write_atomically
 from heldout.gradebook.stored_gradings import stored_work
@@ -33,7 +33,7 @@ class StudentFeedback(Adapter, GenerateFeedback):  # type: ignore[misc]
         config=True
     )
 
-    def convert(self, folder: Folder) -> None:
+    def convert(self, folder: AssignmentFolder) -> None:
         """Write the chosen students' feedback pages, and raise UserError if any was withheld."""
         course = self.coursedir
         students = chosen_students(course, course.autograded_directory)
@@ -49,7 +49,7 @@ class StudentFeedback(Adapter, GenerateFeedback):  # type: ignore[misc]
         students = chosen_students(course, course.feedback_directory)
         return self._make_pages(folder, students, only_stale=True)
 
-    def _make_pages(self, folder: Folder, students: list[str], only_stale: bool) -> str:
+    def _make_pages(self, folder: AssignmentFolder, students: list[str], only_stale: bool) -> str:
         """Write or withdraw each student's page. Return a message if any were withheld, or ""."""
         name, withheld = folder.name, []
         with open_link(self.coursedir.root) as link:

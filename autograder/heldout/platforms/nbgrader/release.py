@@ -13,7 +13,7 @@ from nbgrader.coursedir import CourseDirectory
 from heldout.authoring.notebook import Notebook
 from heldout.authoring.translation import require_usable
 from heldout.course.current import read_suite
-from heldout.course.folder import Folder
+from heldout.course.folder import AssignmentFolder
 from heldout.course.suite import Suite
 from heldout.errors import UserError
 from heldout.files import write_atomically
@@ -27,7 +27,7 @@ from heldout.platforms.nbgrader.source import role_of, source_files
 class StarterRelease(Adapter, GenerateAssignment):  # type: ignore[misc]
     """The replacement for nbgrader's GenerateAssignment, which releases heldout's starter."""
 
-    def convert(self, folder: Folder) -> None:
+    def convert(self, folder: AssignmentFolder) -> None:
         """Check that source/ is as heldout wrote it, and generate the students' copy from it."""
         course, suite = self.coursedir, read_suite(folder)
         frozen = None if self.no_database else FrozenAssignment(folder)
@@ -57,7 +57,7 @@ class StarterRelease(Adapter, GenerateAssignment):  # type: ignore[misc]
 class RefusedSolution(Adapter, GenerateSolution):  # type: ignore[misc]
     """The replacement for GenerateSolution, which refuses, since source/ has no solutions."""
 
-    def convert(self, folder: Folder) -> None:
+    def convert(self, folder: AssignmentFolder) -> None:
         raise UserError(
             f"source/ holds no solutions; run: heldout solutions {folder.name} --out DIR, "
             "with --course if you have your own"
@@ -70,7 +70,7 @@ def _without_notice(notebook: Notebook, resources: Any) -> tuple[Notebook, Any]:
     return notebook, resources
 
 
-def _check_source(source: Path, folder: Folder, suite: Suite) -> None:
+def _check_source(source: Path, folder: AssignmentFolder, suite: Suite) -> None:
     """Raise UserError if the assignment's folder in source/ is not as heldout would write it.
 
     Nothing here strips answers, so one typed into source/ would reach the students.
@@ -100,7 +100,7 @@ def _comparable_contents(path: Path, data: bytes) -> object:
         return None
 
 
-def trial_release(folder: Folder, scratch: Path) -> Path:
+def trial_release(folder: AssignmentFolder, scratch: Path) -> Path:
     """Generate in `scratch` the folder that students would fetch, and return its path."""
     course = CourseDirectory(root=str(scratch), assignment_id=folder.name, student_id=".")
     for name, data in source_files(folder, read_suite(folder)).items():

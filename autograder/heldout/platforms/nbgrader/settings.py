@@ -4,7 +4,7 @@ from pathlib import Path
 
 import msgspec
 
-from heldout.course.folder import Course, Folder, find_course, read_source
+from heldout.course.folder import AssignmentFolder, Course, find_course, read_source
 from heldout.errors import UserError, too_new_error
 from heldout.files import write_atomically
 
@@ -74,7 +74,7 @@ def write_nbgrader_settings(root: Path, settings: CourseSettings) -> None:
     write_atomically(root / SETTINGS_FILE, data + b"\n")
 
 
-def managed_folder(root: str, assignment: str) -> Folder | None:
+def managed_folder(root: str, assignment: str) -> AssignmentFolder | None:
     """Return an assignment's folder in its released language, or None if it is not heldout's.
 
     Stock nbgrader handles the instructor's own assignments.
@@ -86,6 +86,6 @@ def managed_folder(root: str, assignment: str) -> Folder | None:
     return released_in(folder, settings.languages.get(assignment, ""))
 
 
-def released_in(english: Folder, language: str) -> Folder:
+def released_in(english: AssignmentFolder, language: str) -> AssignmentFolder:
     """Return an assignment's folder in `language`, or in English if it has no such translation."""
     return next((each for each in english.translations if each.language == language), english)

@@ -14,7 +14,7 @@ from heldout.authoring.notebook import (
 )
 from heldout.authoring.starter import starter_files
 from heldout.course.cell_tests import CellTest
-from heldout.course.folder import Folder
+from heldout.course.folder import AssignmentFolder
 from heldout.course.spec import Written
 from heldout.course.suite import Suite
 
@@ -28,7 +28,7 @@ Students don't get this cell.
 """
 
 
-def source_files(folder: Folder, suite: Suite) -> dict[str, bytes]:
+def source_files(folder: AssignmentFolder, suite: Suite) -> dict[str, bytes]:
     """Return an assignment's files for source/ by name, with a notice atop each notebook."""
     files = starter_files(folder, suite)
     notebooks = (
@@ -47,7 +47,7 @@ def source_files(folder: Folder, suite: Suite) -> dict[str, bytes]:
     return files
 
 
-def graded_notebook(folder: Folder, suite: Suite) -> Notebook:
+def graded_notebook(folder: AssignmentFolder, suite: Suite) -> Notebook:
     """Return a notebook with each cell that nbgrader's gradebook has for the assignment."""
     notebook = notebook_of([]) if folder.is_imported else _declared_starter(folder, suite)
     items: list[CellTest | Written] = [
@@ -60,7 +60,7 @@ def graded_notebook(folder: Folder, suite: Suite) -> Notebook:
     return notebook
 
 
-def _declared_starter(folder: Folder, suite: Suite) -> Notebook:
+def _declared_starter(folder: AssignmentFolder, suite: Suite) -> Notebook:
     """Return the starter notebook with nbgrader's metadata on its cells.
 
     The cells of checks and written answers carry the points, under the names that the engine uses.

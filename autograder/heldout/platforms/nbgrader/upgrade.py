@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from heldout.course.folder import Folder
+from heldout.course.folder import AssignmentFolder
 from heldout.course.released import released_course
 from heldout.course.texts import Texts, Translation
 from heldout.encoding import from_json, packed_json
@@ -66,7 +66,7 @@ def import_autograded_results(link: LinkedCourse, name: str) -> None:
 
 def _start_assignment(
     link: LinkedCourse,
-    folder: Folder,
+    folder: AssignmentFolder,
     old: dict[str, tuple[Grade, _OldRecord | None]],
     is_released: bool,
 ) -> None:

@@ -15,7 +15,7 @@ from heldout.errors import Unreadable
 from heldout.messages import say
 from heldout.runner import limits
 from heldout.runner.paired.tester import Script
-from heldout.runner.protocol import GARBLED, OUT_OF_TIME, Ended, request
+from heldout.runner.protocol import GARBLED, OUT_OF_TIME, ChildEnded, request
 from heldout.runner.session import DeadlinePassed, Runner, Session
 from heldout.values.call import Outcome
 
@@ -64,7 +64,7 @@ def run_turns(
                         )
                         finished[index] = pair.run_turn(turn, scale)
                 return finished | left_out
-            except Ended as ended:
+            except ChildEnded as ended:
                 left_out[index] = ended.outcome
                 used += pair.used
             except DeadlinePassed:
@@ -112,7 +112,7 @@ class _Pair:
     def run_turn(self, turn: Turn, scale: float) -> Outcome:
         """Run a cell or a test, with `scale` times its usual time limit, and return its outcome.
 
-        Raises Ended if a process crashes or goes past a limit.
+        Raises ChildEnded if a process crashes or goes past a limit.
         """
         if not isinstance(turn, Script):
             self._student.allow(scale * self._setting.cell_seconds)
@@ -126,7 +126,9 @@ class _Pair:
             self._student.allow(_SECONDS_TO_EXIT)
             try:
                 self._student.receive()
-            except Ended as ended:  # which says how it crashed, if it did
-                raise Ended(GARBLED if ended.outcome is OUT_OF_TIME else ended.outcome) from None
-            raise Ended(GARBLED)
+            except ChildEnded as ended:  # which says how it crashed, if it did
+                raise ChildEnded(
+                    GARBLED if ended.outcome is OUT_OF_TIME else ended.outcome
+                ) from None
+            raise ChildEnded(GARBLED)
         return outcome
