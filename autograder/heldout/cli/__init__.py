@@ -133,6 +133,9 @@ def main() -> None:
     """Run the `heldout` command. Print a UserError or an OSError as a message, and exit with 2."""
     # The matrices here are tiny, and starting BLAS's threads would cost more than they save.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Beside Jupyter, nbformat imports this checker of web addresses, which takes two seconds to
+    # load. Notebooks don't need it, and jsonschema does without it if the import fails.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     # A class is many small objects that all stay in use, so looking for cycles often is wasted.
     gc.set_threshold(200_000)
     # A name that the terminal's encoding lacks must not cost the rest of the output.

@@ -56,7 +56,7 @@ def send_line(descriptor: int, line: bytes) -> None:
 
 
 def read_outcome(line: bytes) -> Outcome:
-    """Decode a child's reply. Raise ChildEnded if it is malformed or says that a limit was passed."""
+    """Decode a child's reply. Raise ChildEnded if it is malformed or reports a broken limit."""
     try:
         reply = loads(line)
     except NotPlain:
