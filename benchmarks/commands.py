@@ -62,14 +62,13 @@ credit DIR {failing} {task} 1 {why}
 credit-slips DIR 50 {why}
 release-repairs DIR {why}
 undo DIR last
-confirm DIR s0002 {why}
 choose DIR s0002 3 {why}
 team DIR s0003 s0004 {why}
 assign DIR s0005 s0006 {why}
 merge DIR s0005 s0006 {why}
 excuse DIR s0007 {why}
 drop DIR s0008 {why}
-rename DIR s0009 --name Renamed
+rename DIR s0009 --name Renamed {why}
 time-zone DIR UTC
 received DIR --sheet times.csv {why}
 deadline DIR 2026-12-01T12:00 --penalty 10
@@ -128,7 +127,8 @@ def time_pages(paths: list[str], results: Path) -> Iterator[tuple[str, str]]:
     serve = [*HELDOUT, "serve", results, "--port", "0"]
     with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as app:
         try:
-            marker = Marker(next(m[0] for line in app.stdout if (m := re.search(r"http\S+", line))))
+            links = (re.search(r"http\S+/link/\S+", line) for line in app.stdout)
+            marker = Marker(next(filter(None, links))[0])
             yield "serve, to its first page", f"{time.perf_counter() - start:.1f}"
             for path in paths:
                 start = time.perf_counter()

@@ -9,6 +9,7 @@ import urllib.request
 
 import pytest
 
+from heldout import __version__
 from heldout.errors import UserError
 from heldout.runner.client import Sandbox
 from tests.support import ROOT, heldout
@@ -24,6 +25,16 @@ def test_other_systems_are_sent_to_the_guide(system, monkeypatch):
     with pytest.raises(UserError, match="container.*'macOS and Windows' in docs/instructor.md"):
         Sandbox()
     assert "\n## macOS and Windows\n" in (ROOT / "docs/instructor.md").read_text()
+
+
+def test_each_release_has_its_own_image_so_an_upgrade_never_runs_the_old_one(tmp_path):
+    engine = tmp_path / "podman"
+    engine.write_text('#!/bin/sh\n[ "$1" != image ] && echo "$@"\n')
+    engine.chmod(0o755)
+    variables = os.environ | {"PATH": f"{tmp_path}:{os.defpath}"}
+    ran = subprocess.run([SCRIPT, "demo"], env=variables, capture_output=True, text=True)
+    assert ran.stderr.startswith(f"build --tag heldout:{__version__} ")
+    assert ran.stdout.endswith(f" heldout:{__version__} demo\n")
 
 
 @pytest.mark.skipif(not os.getenv("TEST_CONTAINER"), reason="set TEST_CONTAINER=1 to use the image")

@@ -19,13 +19,14 @@ from hypothesis import strategies as st
 
 from heldout.authoring.notebook import make_notebook
 from heldout.cli import app
+from heldout.errors import UserError
 from heldout.exports.readiness import pending_notices
 from heldout.insight.class_repairs import explanation_of
 from heldout.insight.repair.model import Change, Repair
 from heldout.views.location import locate, open_results
 from heldout.web.app import create_app
 from heldout.web.site import open_site
-from tests.support import ROOT, Written, frozen, heldout, lost, saved, task
+from tests.support import ROOT, Written, frozen, heldout, lost, saved, submission, task
 from tests.term import Class, InProcess, command, refusal, roster, work
 from tests.web.samples import MARKUP, Marker
 
@@ -321,6 +322,20 @@ def test_students_see_only_what_is_released(hw3):
     assert shown() == edits
     hw3.decide("release-repairs", "--withdraw")
     assert hw3.feedback() == before
+
+
+def test_repairs_are_not_released_while_anyone_may_still_hand_in(hw3):
+    hw3.hand_in("class", {"s1.ipynb": submission(), "s2.ipynb": submission(tweak="Two.")})
+    hw3.decide("deadline", "2020-01-01 12:00 UTC")
+    extension = hw3.change("extend", "s2", "2090-01-01 12:00 UTC")
+    with pytest.raises(UserError, match="s2 has until 2090-01-01 12:00 UTC"):
+        hw3.decide("release-repairs")
+    with marker() as ta:
+        refusal = ta.send(ta.open("code").form("/repairs"), 400, students_see="edits")
+        assert "s2 has until 2090" in refusal.text()
+    hw3.decide("release-repairs", "--withdraw")
+    hw3.undo(extension)
+    assert "Change" in hw3.decide("release-repairs")
 
 
 def test_a_released_repair_that_changes_is_reported(hw3):

@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import sys
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from heldout.course.suite import Suite
 from heldout.errors import UserError, require
 from heldout.files import make_private, write_atomically
 from heldout.kit.experiments import WIDGET_FORMAT
+from heldout.progress import progress
 
 
 def solved_notebook(folder: AssignmentFolder, suite: Suite) -> Notebook:
@@ -46,7 +48,9 @@ def execute(notebook: Notebook, files: dict[str, bytes]) -> Any:
             node, timeout=300, record_timing=False, store_widget_state=False
         )
         try:
-            return client.execute(cwd=folder)
+            with progress(len(node.cells), sys.stderr.isatty(), "Running cells", "Ran") as show:
+                client.on_cell_start = lambda cell, cell_index: show(cell_index)
+                return client.execute(cwd=folder)
         except nbclient.exceptions.CellExecutionError as error:
             raise UserError(f"a cell raised {error.ename}: {error.evalue}") from error
 

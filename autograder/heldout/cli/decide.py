@@ -276,7 +276,8 @@ def release_repairs(
     """Put each student's own repairs into their feedback. Nobody sees a classmate's code."""
     if solutions and withdraw:
         raise UserError("give --solutions or --withdraw, not both")
-    decide(folder, by, reason, dry_run, lambda _: [ReleaseRepairs(not withdraw, solutions)])
+    asked = ReleaseRepairs(not withdraw, solutions)
+    decide(folder, by, reason, dry_run, lambda records: [deciding.release_repairs(records, asked)])
 
 
 def undo(

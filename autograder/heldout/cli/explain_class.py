@@ -14,11 +14,11 @@ from heldout.errors import UserError, unknown_name_error
 from heldout.gradebook.class_records import ClassRecords
 from heldout.grading.assignment import FrozenAssignment
 from heldout.insight.class_repairs import Searches
+from heldout.progress import progress
 from heldout.runner.client import Sandbox
 from heldout.text import how_many, join_first_few
 from heldout.views.explained import FailedTask, failed_tasks, summary_blocks
 from heldout.views.overview import Overview
-from heldout.views.progress import progress
 from heldout.views.settings import REPORT
 from heldout.views.terminal import join_blocks
 

@@ -8,9 +8,9 @@ from heldout.grade_request import GradeOptions
 from heldout.gradebook.class_records import ClassRecords
 from heldout.gradebook.running import Backlog
 from heldout.intake import ProgressWatcher, students_concerned
+from heldout.progress import progress
 from heldout.views.grades import json_line
 from heldout.views.location import Results
-from heldout.views.progress import progress
 
 # With --json, rereading the class takes at most 1/_REREAD_SHARE of the time.
 _REREAD_SHARE = 30

@@ -16,8 +16,8 @@ from heldout.files import write_atomically
 from heldout.gradebook.gradescope_uploads import last_assignment_sent
 from heldout.grading.assignment import FrozenAssignment
 from heldout.platforms.gradescope.scores import ScoreSheet
+from heldout.progress import progress
 from heldout.views.location import locate, open_results
-from heldout.views.progress import progress
 from heldout.views.terminal import join_blocks
 
 _PASSWORD = "HELDOUT_GRADESCOPE_PASSWORD"

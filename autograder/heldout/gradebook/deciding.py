@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from datetime import datetime, timezone
 
 from msgspec.structs import replace
 
@@ -49,6 +50,19 @@ def adjust(
         raise UserError(f"{item} is voided, so everyone has its points")
     student = record.key if alone or grade.attempt is None else None
     return kinds.Adjust(item, points and round(points, 2), basis, grade.attempt, student)
+
+
+def release_repairs(records: ClassRecords, asked: kinds.ReleaseRepairs) -> kinds.ReleaseRepairs:
+    """Return `asked`, unless it would show repairs while someone's work is not yet due."""
+    dues = [(each.due, record.id) for record in records for each in record.allowances[:1]]
+    if asked.shown and dues:
+        due, student = max(dues, key=lambda pair: pair[0].moment)
+        if due.moment > datetime.now(timezone.utc):
+            raise UserError(
+                f"a repair gives away part of an answer, and {student} has until {due}; "
+                "wait until then, or set an earlier time"
+            )
+    return asked
 
 
 def choose(record: StudentRecord, number: int) -> kinds.Choose:

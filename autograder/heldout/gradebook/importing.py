@@ -1,6 +1,6 @@
 """Storing what the importers found as attempts. Importing the same bytes again changes nothing."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from heldout.encoding import from_json, packed_json
@@ -15,6 +15,7 @@ from heldout.gradebook.gradescope_uploads import UploadedWork
 from heldout.gradebook.student_record import StudentRecord
 from heldout.gradebook.submissions import add_submission, file_digests
 from heldout.importers.model import AttemptInfo, FoundSubmission
+from heldout.progress import with_progress
 from heldout.students.matching import StudentIndex
 from heldout.students.names import unpadded
 from heldout.students.person import Person, is_platform_id_kind
@@ -29,9 +30,10 @@ class StoredSubmission:
     submission: str | None
 
 
-def store_files(book: Gradebook, found: Iterable[FoundSubmission]) -> list[StoredSubmission]:
+def store_files(book: Gradebook, found: Sequence[FoundSubmission]) -> list[StoredSubmission]:
     """Store each hand-in's files in a transaction of its own, so that markers can go on saving."""
-    return [StoredSubmission(each.handin, _store(book, each)) for each in found]
+    counted = with_progress(found, len(found), "Storing")
+    return [StoredSubmission(each.handin, _store(book, each)) for each in counted]
 
 
 def _store(book: Gradebook, found: FoundSubmission) -> str | None:

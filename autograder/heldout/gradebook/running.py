@@ -16,6 +16,7 @@ from heldout.grading.run import Run
 from heldout.grading.submission import read, run_work
 from heldout.messages import say
 from heldout.notebook.work import read_work
+from heldout.progress import with_progress
 from heldout.runner.client import Sandbox
 from heldout.runner.session import open_runner
 from heldout.uploads.submission import Submission
@@ -100,9 +101,10 @@ class Backlog:
                 "body": packed_json(reading).decode(),
             }
 
-        for position, row in on_all_cores(
+        read_rows = on_all_cores(
             columns, len(new), lambda position: stored_submission(self._book, new[position])
-        ):
+        )
+        for position, row in with_progress(read_rows, len(new), "Reading"):
             key = new[position]
             with self._book.transaction(durable=False):
                 number = self._book.add("readings", submission=key, reader=self._reader, **row)

@@ -31,6 +31,7 @@ from heldout.insight.similar import Entry, SimilarPair, similar_pairs
 from heldout.messages import Message
 from heldout.notebook.cells import is_picture
 from heldout.notebook.model import Work
+from heldout.progress import with_progress
 from heldout.text import join_first_few
 
 _MIN_LISTED = 100
@@ -75,7 +76,8 @@ def _class_entries(records: ClassRecords, notices: list[str], where: str = "") -
     """
     entries: dict[int, Entry] = {}
     unread, given = [], _prompt_phrases(records.edition)
-    for record in records:
+    students = list(records)
+    for record in with_progress(students, len(students), "Reading"):
         attempt = counted_attempt(records.book, record)
         if attempt is None:
             continue

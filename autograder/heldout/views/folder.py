@@ -29,6 +29,7 @@ from heldout.gradebook.student_record import StudentRecord
 from heldout.gradebook.term import Term
 from heldout.gradebook.totals import earlier_gradings, fill_in_owner
 from heldout.grading.pool import on_all_cores
+from heldout.progress import with_progress
 from heldout.text import join_first_few
 from heldout.views.grades import csv_line, grades_csv
 from heldout.views.index import index_page
@@ -82,11 +83,12 @@ def _write_class(records: ClassRecords, writer: Writer) -> None:
             drawn[student] = old
         else:
             changed.append(summary)
-    for position, files in on_all_cores(
+    pages = on_all_cores(
         lambda student: _student_files(student, edition.texts, settings),
         len(changed),
         lambda position: _page_inputs(records, records[changed[position].student]),
-    ):
+    )
+    for position, files in with_progress(pages, len(changed), "Writing pages"):
         for name, data in files.items():
             writer.write(name, data)
         summary = changed[position]

@@ -4,7 +4,8 @@ Start reading at `audit_assignment` below, which runs the checks. Each check has
 `Audited`, and adds to the `Findings`.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
 from heldout.authoring.audit.audited import Audited
@@ -23,6 +24,7 @@ from heldout.authoring.translation import mending_advice, translation_faults
 from heldout.course.current import read_suite
 from heldout.course.folder import AssignmentFolder
 from heldout.course.modules import AuthorModules
+from heldout.progress import with_progress
 
 
 def audit_assignment(
@@ -39,19 +41,30 @@ def audit_assignment(
     `sandbox`, the solved notebook is also graded as a student's would be.
     """
     audited, findings = Audited(AuthorModules(folder), read_suite(folder)), Findings()
-    for check in (check_sources, check_right_code, check_wrong_code, check_shortcuts):
+    checks: list[Callable[[Audited, Findings], None]] = [
+        check_sources,
+        check_right_code,
+        check_wrong_code,
+        check_shortcuts,
+        check_corners,
+        check_hidden_labels,
+        *[lambda *_: check_solved(folder, findings)] * sandbox,
+        add_teaching_advice,
+        partial(_check_starters, released),
+    ]
+    for check in with_progress(checks, len(checks), f"Auditing {folder.name}"):
         check(audited, findings)
-    check_corners(audited, findings)
-    check_hidden_labels(audited, findings)
-    if sandbox:
-        check_solved(folder, findings)
-    add_teaching_advice(audited, findings)
-    usable = [each for each in folder.translations if _check_translation(each, audited, findings)]
-    check_leaks([folder, *usable], audited.suite, released, findings)
     if mutants:
         check_mutants(audited, findings)
     check_seeds(audited, findings, seeds)
     return findings
+
+
+def _check_starters(released: Iterable[Path], audited: Audited, findings: Findings) -> None:
+    """Report each translation's faults, and any leak in a starter or a `released` folder."""
+    folder = audited.modules.folder
+    usable = [each for each in folder.translations if _check_translation(each, audited, findings)]
+    check_leaks([folder, *usable], audited.suite, released, findings)
 
 
 def _check_translation(folder: AssignmentFolder, audited: Audited, findings: Findings) -> bool:

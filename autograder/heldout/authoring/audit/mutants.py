@@ -14,6 +14,7 @@ from heldout.authoring.audit.surprises import check_surprises
 from heldout.course.folder import read_source
 from heldout.course.suite import FrozenTask
 from heldout.errors import UserError
+from heldout.progress import with_progress
 
 CHECK = "mutants"
 EQUIVALENTS = "equivalents.yaml"
@@ -35,7 +36,7 @@ def check_mutants(audited: Audited, findings: Findings) -> None:
     listed = {mutant_key(n): n for n in read_equivalents(audited.modules.folder.path / EQUIVALENTS)}
     killed: set[str] = set()
     survivors: dict[str, tuple[str, str]] = {}
-    for task in audited.graded:
+    for task in with_progress(audited.graded, len(audited.graded), "Trying mutants"):
         if all(case.judged_by for case in task.hidden):
             continue  # it has no one right result, so most changes to the reference are right too
         # A helper that several tasks share needs to be caught by only one of them.

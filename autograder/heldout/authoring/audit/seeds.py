@@ -9,6 +9,7 @@ from heldout.authoring.audit.shortcuts import check_shortcuts
 from heldout.authoring.audit.wrong import check_wrong_code
 from heldout.course.freeze import freeze
 from heldout.errors import UserError
+from heldout.progress import with_progress
 
 CHECK = "seeds"
 
@@ -17,7 +18,7 @@ def check_seeds(audited: Audited, findings: Findings, count: int) -> None:
     """Audit the cases of `count` other seeds in memory, and report only new problems."""
     seeds = (seed for seed in map(str, itertools.count(1)) if seed != audited.suite.seed)
     known = {text for _, text in findings.problems}
-    for seed in itertools.islice(seeds, count):
+    for seed in with_progress(itertools.islice(seeds, count), count, "Trying other seeds"):
         findings.counts["seeds"] += 1
         found = Findings()
         try:

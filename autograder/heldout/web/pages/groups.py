@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from flask import abort, request
 from markupsafe import Markup
 
-from heldout.gradebook import credits
+from heldout.gradebook import credits, deciding
 from heldout.gradebook.decisions import Credit, CreditSlips, Decision, ReleaseRepairs, actions
 from heldout.gradebook.grade import NO_WORK, TaskGrade, chosen_letter
 from heldout.gradebook.slips import credit_for, find_slips
@@ -152,7 +152,7 @@ def release(visit: Visit) -> Save:
     """Record how much of their repairs students see."""
     visit.require_unchanged(_release_state(visit), "What students see has been changed meanwhile")
     action = _RELEASES.get(visit.text("students_see")) or abort(400, "Choose what they see.")
-    visit.decide([action], "Chosen in the app.")
+    visit.decide([deciding.release_repairs(visit.records, action)], "Chosen in the app.")
     return Save("", visit.url("groups.groups"))
 
 
