@@ -1,6 +1,6 @@
 """Storing what the importers found as attempts. Importing the same bytes again changes nothing."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from heldout.encoding import from_json, packed_json
@@ -30,7 +30,7 @@ class StoredSubmission:
     submission: str | None
 
 
-def store_files(book: Gradebook, found: Sequence[FoundSubmission]) -> list[StoredSubmission]:
+def store_files(book: Gradebook, found: Collection[FoundSubmission]) -> list[StoredSubmission]:
     """Store each hand-in's files in a transaction of its own, so that markers can go on saving."""
     counted = with_progress(found, len(found), "Storing")
     return [StoredSubmission(each.handin, _store(book, each)) for each in counted]
