@@ -79,7 +79,7 @@ term --out term.xlsx --leave-out
 """
 
 PAGES = """
-/ /queue /students /students?q=s0001 /student?id=s0001 /attempts/2 /written/{item}
+/ /queue /students /students?q=s0001 /student?student=s0001 /attempts/2 /written/{item}
 /written/{item}/next /written/{item}/rubric /written/{item}/blanks /code /code/{task} /slips
 /similar /deadline /export /term /log
 """
@@ -127,9 +127,10 @@ def time_pages(paths: list[str], results: Path) -> Iterator[tuple[str, str]]:
     serve = [*HELDOUT, "serve", results, "--port", "0"]
     with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as app:
         try:
-            links = (re.search(r"http\S+/link/\S+", line) for line in app.stdout)
-            marker = Marker(next(filter(None, links))[0])
-            yield "serve, to its first page", f"{time.perf_counter() - start:.1f}"
+            app.stdout.readline()
+            link = subprocess.check_output([*HELDOUT, "link", results, "TA"], text=True)
+            marker = Marker(re.findall(r"http\S+", link)[0])
+            yield "serve and link, to the first page", f"{time.perf_counter() - start:.1f}"
             for path in paths:
                 start = time.perf_counter()
                 marker.load(f"/a/{results.name}{path}")
@@ -182,6 +183,7 @@ def main() -> None:
             folder = (options.keep or Path(temporary)) / str(size)
             folder.mkdir(parents=True)
             for line, seconds in time_class(frozen, size, folder):
+                print(size, line, seconds, file=sys.stderr)  # since the table comes only at the end
                 table[line].append(seconds)
     print(f"\n| Command or page | {' | '.join(map(str, options.sizes))} |")
     print("|---" * (1 + len(options.sizes)) + "|")

@@ -34,7 +34,11 @@ def build_environment(
     wanted = ", ".join(
         f"{name} {version}".strip() for name, version in environment.packages.items()
     )
-    _print_progress(f"Building the students' environment, once: {wanted}, on {base}")
+    tools = f", with heldout's extras for {' and '.join(extras)}" * bool(extras)
+    _print_progress(
+        f"Building the students' environment, once: {wanted}{tools}, on {base}. "
+        "This takes about 500 MB and a minute or two."
+    )
     _run([base, "-I", "-m", "venv", "--without-pip", folder], f"{base} made no environment")
     python = folder / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
     _install(python, requirements(environment, extras))

@@ -54,7 +54,8 @@ class Feedback:
         """Return a notice of the students whose feedback can't be sent, if there are any."""
         if not (self._platform and self.without):
             return []
-        return [(f"No feedback can go through {self._platform.name} to", self.without)]
+        lead = f"No feedback can go through {self._platform.name} to"
+        return [(f"{lead} these, so send them their pages from 'heldout feedback'", self.without)]
 
     def archive(self, hidden: bool) -> bytes:
         """Return the zip of feedback. With `hidden`, students see the hidden cases they failed."""

@@ -538,7 +538,7 @@ class Received(Action, tag="received", frozen=True):
         return self.attempts
 
     def describe(self, who: Sequence[str]) -> str:
-        return f"attempt {self.attempts[0]} of {join_first_few(who)} was handed in at {self.time}"
+        return f"attempt {self.attempts[0]}, by {join_first_few(who)}, was handed in at {self.time}"
 
 
 class SlipDays(Action, tag="slip days", frozen=True):

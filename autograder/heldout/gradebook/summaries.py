@@ -263,4 +263,5 @@ class GradeMove:
 
 
 def _format_points(points: float | None) -> str:
+    """Return points without trailing zeros, or "none" if there are none yet."""
     return "none" if points is None else f"{points:g}"

@@ -165,7 +165,7 @@ class Visit:
     def require_unchanged(self, state: str, why: str, field: str = "state") -> None:
         """Raise StaleForm with `why`, unless the form's `field` holds `state`.
 
-        `state` is the present `fingerprint` of what the form showed.
+        `state` is the present digest of what the form showed, such as `form_state` gives.
         """
         if self.text(field) != state:
             raise StaleForm(why)

@@ -88,7 +88,7 @@ class _Text:
 
     @cached_property
     def numbers(self) -> str:
-        """The file's numbers, in the form that `_numbers_text` gives."""
+        """The file's numbers as one text, in which a hidden case's numbers can be searched for."""
         return _numbers_of_text(self.raw)
 
 

@@ -40,4 +40,5 @@ def _margin_text(margin: Margin, limit: str) -> str:
     """Describe a margin, as in "12 times inside the limit", or return "none" if it is infinite."""
     if math.isinf(margin.times):
         return "none"
-    return f"{margin.times:.3g} times inside {limit} ({margin.who})"
+    times = f"{margin.times:,.0f}" if margin.times >= 100 else f"{margin.times:.3g}"
+    return f"{times} times inside {limit} ({margin.who})"
