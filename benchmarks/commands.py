@@ -7,6 +7,7 @@ silence if that is over two seconds, since a command should show progress by the
 import argparse
 import contextlib
 import csv
+import html
 import os
 import pty
 import re
@@ -80,7 +81,7 @@ term --out term.xlsx --leave-out
 
 PAGES = """
 / /queue /students /students?q=s0001 /student?student=s0001 /attempts/2 /written/{item}
-/written/{item}/next /written/{item}/rubric /written/{item}/blanks /code /code/{task} /slips
+/written/{item}/next /written/{item}/rubric /written/{item}/blanks /code /code/{task}? /slips
 /similar /deadline /export /term /log
 """
 
@@ -131,9 +132,12 @@ def time_pages(paths: list[str], results: Path) -> Iterator[tuple[str, str]]:
             link = subprocess.check_output([*HELDOUT, "link", results, "TA"], text=True)
             marker = Marker(re.findall(r"http\S+", link)[0])
             yield "serve and link, to the first page", f"{time.perf_counter() - start:.1f}"
+            page = ""
             for path in paths:
+                # A page that ends in "?" is reached by its link in the page before.
+                query = re.search(rf'{re.escape(path)}([^"]*)', page)[1] if path[-1] == "?" else ""
                 start = time.perf_counter()
-                marker.load(f"/a/{results.name}{path}")
+                page = marker.load(f"/a/{results.name}{path}{html.unescape(query)}")
                 yield path, f"{time.perf_counter() - start:.2f}"
         finally:
             app.terminate()

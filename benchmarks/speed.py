@@ -6,6 +6,7 @@ import json
 import os
 import resource
 import select
+import shutil
 import statistics
 import subprocess
 import sys
@@ -32,6 +33,12 @@ for name in {tasks!r}:
     kit.Checker(globals()).status(name)
     print(time.perf_counter() - start)
 """
+
+# Bodies for a function that never returns. heldout can prove that only of the first.
+LOOPS = {
+    "whose index is never advanced": "i, total = 0, 0.0\n    while i < 3:\n        total += i",
+    "whose index steps past its end": "i = 0\n    while i != 3:\n        i += 2",
+}
 
 
 @dataclass(frozen=True)
@@ -81,9 +88,19 @@ def grade(frozen: FrozenAssignment, folder: Path, *options: str) -> Cost:
     return measure([*command, *options], folder.parent)
 
 
-def whole_class(frozen: FrozenAssignment, work: Path, size: int, peer_size: int) -> Cost:
+def whole_class(frozen: FrozenAssignment, work: Path, size: int, peer_size: int, runs: int) -> Cost:
+    """Time both tools on one class, turn about, and report the median of `runs` for each."""
     name, students = frozen.folder.name[:3], draw_class(frozen, size)
-    ours = grade(frozen, write_class(frozen, students, work / "class"))
+    folder, some = (
+        write_class(frozen, students, work / "class"),
+        dict([*students.items()][:peer_size]),
+    )
+    costs, peer_seconds = [], []
+    for run in range(runs):
+        shutil.rmtree(work / "class-out", ignore_errors=True)
+        costs.append(grade(frozen, folder))
+        peer_seconds += [nbgrader_seconds(frozen, some, size, work / str(run))] if some else []
+    ours = sorted(costs, key=lambda cost: cost.wall)[runs // 2]
     cpu, floor = ours.cpu / size, floor_seconds(frozen, students)
     row(
         f"{name}: CPU above the floor",
@@ -91,14 +108,13 @@ def whole_class(frozen: FrozenAssignment, work: Path, size: int, peer_size: int)
     )
     row(f"{name}: the unchanged class again", f"{grade(frozen, work / 'class').wall:.2f} s")
     if peer_size:
-        some = dict(list(students.items())[:peer_size])
-        theirs = nbgrader_seconds(frozen, some, size, work)
+        theirs = statistics.median(peer_seconds)
         rates = f"{size / ours.wall:.1f} against nbgrader's {size / theirs:.2f}"
         row(f"{name}: submissions a second", f"{rates}: {theirs / ours.wall:.1f} times")
         lines = map(json.loads, grade(frozen, work / "class", "--json").output.splitlines())
         tasks = [task for line in lines if line["student"] in some for task in line["tasks"]]
         passed = sum(task["name"] in frozen.tasks and not task["group"] for task in tasks)
-        there = peers.nbgrader_passes(work / "nbgrader")
+        there = peers.nbgrader_passes(work / "0/nbgrader")
         row(f"{name}: tasks passed", f"{passed} here; {there} there, where no reference stands in")
     return ours
 
@@ -143,6 +159,41 @@ def scaling(frozen: FrozenAssignment, work: Path, size: int, small: Cost) -> Non
     row(f"{10 * size} against {size}", f"{times}, in {large.memory / 2**20:.0f} MB")
 
 
+def endless_loops(frozen: FrozenAssignment, work: Path) -> None:
+    """Time a class of 100, and the same class when the first function of five never returns."""
+    students, task = draw_class(frozen, 100), frozen.tasks[0]
+    label = f"{frozen.folder.name[:3]}: a class of 100"
+    row(label, f"{grade(frozen, write_class(frozen, students, work / 'none')).wall:.1f} s")
+    for number, (kind, body) in enumerate(LOOPS.items()):
+        for student in list(students)[::20]:
+            students[student][task] = f"def {task}(*{student}, **named):\n    {body}"
+        cost = grade(frozen, write_class(frozen, students, work / f"loops{number}"))
+        row(f"{label}, with five loops {kind}", f"{cost.wall:.1f} s")
+
+
+def on_half_a_cpu(frozen: FrozenAssignment, work: Path) -> None:
+    """Time `run_autograder` on the reference, while a busy process takes half of its only core."""
+    solved = {"s": reference_fill(frozen.folder, frozen.suite)}
+    file = write_class(frozen, solved, work / "solved") / "s.ipynb"
+    image = Image(build_zip(frozen.folder.name, work), work / "half", frozen.needs.packages)
+    image.prepare()
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as rival:
+        try:
+            start = time.perf_counter()
+            tests = image.run({file.name: file.read_bytes()})["tests"]
+            seconds = time.perf_counter() - start
+        finally:
+            rival.kill()
+            os.sched_setaffinity(0, cores)
+    score = sum(test.get("score", 0) for test in tests)
+    row(
+        f"{frozen.folder.name}: the reference on half a CPU",
+        f"{seconds:.0f} s, for {score:g} points",
+    )
+
+
 def slowest_check(frozen: FrozenAssignment) -> float:
     answers: Answers = reference_fill(frozen.folder, frozen.suite)
     code = "\n".join([*PRELUDE, *(answers[task] for task in frozen.tasks)])
@@ -151,11 +202,11 @@ def slowest_check(frozen: FrozenAssignment) -> float:
 
 
 def main() -> None:
-    parts = ["class", "cold", "scaling", "check"]
+    parts = ["class", "cold", "scaling", "loops", "half", "check"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", type=int, default=300, help="students in a class")
     parser.add_argument("--peer-size", type=int, default=300, help="how many of them nbgrader gets")
-    parser.add_argument("--peer-runs", type=int, default=3, help="how often Otter is timed")
+    parser.add_argument("--peer-runs", type=int, default=3, help="how often each peer is timed")
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     parser.add_argument("--assignments", nargs="+", default=["hw3", "hw4"])
     options = parser.parse_args()
@@ -167,9 +218,14 @@ def main() -> None:
             if "cold" in options.parts:
                 cold_start(frozen, Path(work), options.peer_runs)
             if "class" in options.parts:
-                small = whole_class(frozen, Path(work), options.size, options.peer_size)
+                sizes = options.size, options.peer_size, max(1, options.peer_runs)
+                small = whole_class(frozen, Path(work), *sizes)
                 if "scaling" in options.parts and number == 0:
                     scaling(frozen, Path(work), options.size, small)
+            if "loops" in options.parts:
+                endless_loops(frozen, Path(work))
+            if "half" in options.parts:
+                on_half_a_cpu(frozen, Path(work))
     if "check" in options.parts:
         slowest = max(slowest_check(FrozenAssignment(folder)) for folder in course.assignments())
         row("The slowest check of a task", f"{slowest * 1000:.0f} ms")
