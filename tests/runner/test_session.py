@@ -1,6 +1,7 @@
 """Whatever a student's process sends, the grader goes on."""
 
-from hypothesis import given, settings
+import numpy as np
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from heldout.encoding import packed_json
@@ -25,6 +26,7 @@ LINES = st.lists(st.binary(max_size=20) | REPLIES, max_size=6).map(b"\n".join)
 
 
 @given(st.binary() | REPLIES | VALUES.map(lambda value: dumps(plain(value))))
+@example(dumps(plain([np.zeros(2)])))
 def test_a_reply_is_an_outcome_or_ends_the_process(line):
     try:
         assert read_outcome(line).kind in OUTCOME_KINDS

@@ -26,6 +26,7 @@ OUT_OF_MEMORY_STATUS = 86
 OUT_OF_TIME = Outcome("out of time", message=say("did not finish in time"))
 OVER_A_LIMIT = Outcome("over a limit", message=say("used too many threads, files or bytes of disk"))
 GARBLED = Outcome("garbled", message=say("sent the grader something that is not a result"))
+_BROKEN_LIMITS = {outcome.kind: outcome for outcome in (OUT_OF_MEMORY, OUT_OF_TIME, OVER_A_LIMIT)}
 
 
 class ChildEnded(Exception):
@@ -62,12 +63,8 @@ def read_outcome(line: bytes) -> Outcome:
     except NotPlain:
         raise ChildEnded(GARBLED) from None
     match reply:
-        case [OUT_OF_MEMORY.kind, *_] if isinstance(reply, list):
-            raise ChildEnded(OUT_OF_MEMORY)
-        case [OUT_OF_TIME.kind, *_] if isinstance(reply, list):
-            raise ChildEnded(OUT_OF_TIME)
-        case [OVER_A_LIMIT.kind, *_] if isinstance(reply, list):
-            raise ChildEnded(OVER_A_LIMIT)
+        case [str(kind), *_] if kind in _BROKEN_LIMITS and isinstance(reply, list):
+            raise ChildEnded(_BROKEN_LIMITS[kind])
         case [str(kind), value, [str(cause), str(detail)], str(file), int(number)] if (
             kind in OUTCOME_KINDS
         ):
