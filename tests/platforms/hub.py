@@ -27,7 +27,6 @@ c.Spawner.http_timeout = 240
 c.JupyterHub.services = [{{"name": "test", "api_token": {token!r}}}]
 c.JupyterHub.load_roles = [
     {{"name": "test", "services": ["test"], "scopes": ["tokens", "servers", "admin:groups"]}},
-    {{"name": "helpers", "groups": ["helpers"], "scopes": ["access:services!service=marking"]}},
 ]
 {services}
 for service in c.JupyterHub.services:

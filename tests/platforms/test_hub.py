@@ -20,6 +20,13 @@ pytest.importorskip("jupyterhub")
 APP, FORMGRADER = "/services/marking", "/services/formgrader/formgrader/api"
 WRONG = {"trimmed_mean": "def trimmed_mean(values, cut):\n    return 0.0"}
 ANSWERS = {"s01": {}, "s02": WRONG}  # which earn 5 and 1 of the 5 automatic points
+# A group of markers, and a student who has access to every service, as many hubs give.
+MORE_ROLES = """
+c.JupyterHub.load_roles += [
+    {"name": "helpers", "groups": ["helpers"], "scopes": marking},
+    {"name": "all-services", "users": ["s01"], "scopes": ["access:services"]},
+]
+"""
 
 
 def write_answers(student, folder):
@@ -119,7 +126,7 @@ def test_a_week_with_formgrader_and_the_app_as_services(machine, browser):
         nbgrader("export")
         return column(root / "grades.csv", "student_id", "score")
 
-    with hub.running(hub.documented_services()):
+    with hub.running(hub.documented_services() + MORE_ROLES):
         # The first student uses the Assignment List on their own server, and the second a terminal.
         hub.call("test", "/hub/api/users/s01/server", "POST")
         hub.wait_for("staff", f"{FORMGRADER}/status")
@@ -191,6 +198,8 @@ def test_a_week_with_formgrader_and_the_app_as_services(machine, browser):
         assert hub.request("s02", f"{FORMGRADER}/submissions/{SMALL}").status_code == 403
         refused = log_in(browser, hub, "s02", f"{APP}/a/{SMALL}/students")
         expect(refused.locator("body")).to_contain_text("403")
+        refused = log_in(browser, hub, "s01", f"{APP}/a/{SMALL}/students")
+        expect(refused.locator("body")).to_contain_text("does not say that you may mark")
         (cookie,) = (c for c in ta.context.cookies() if re.fullmatch(r"heldout-\w+", c["name"]))
         assert cookie["path"] == APP and cookie["httpOnly"]
 
@@ -198,7 +207,7 @@ def test_a_week_with_formgrader_and_the_app_as_services(machine, browser):
             cookies = {cookie["name"]: hub.token(user)}
             return hub.request(user, f"{APP}/a/{SMALL}/", cookies=cookies).status_code == 200
 
-        assert is_let_in("ta") and not is_let_in("s02") and not is_let_in("test")
+        assert is_let_in("ta") and not any(map(is_let_in, ["s01", "s02", "test"]))
         for method in ("POST", "DELETE"):  # a role comes and goes at once
             hub.call("test", "/hub/api/groups/helpers/users", method, json={"users": ["s02"]})
             assert is_let_in("s02") == (method == "POST")

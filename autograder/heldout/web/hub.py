@@ -1,6 +1,7 @@
 """Signing markers in with their JupyterHub login, when the app is one of the hub's services."""
 
 import hmac
+import os
 import re
 from urllib.parse import quote, urlencode
 
@@ -12,9 +13,12 @@ from tornado.web import HTTPError
 from heldout.web.signin import SignIn
 from heldout.web.site import Site
 
+# Many hubs give every student access to all services, so access alone does not make a marker.
+MARKING_SCOPE = "custom:heldout:mark"
+
 
 class HubSignIn(SignIn):
-    """Sign-in for the users whose hub roles give access to this service. Links don't work."""
+    """Sign-in for the users whose hub roles let them mark in this service. Links don't work."""
 
     entrance = "/oauth_callback"
     after_leaving = "Log out of the hub too, or it will let this browser in again."
@@ -23,9 +27,10 @@ class HubSignIn(SignIn):
         super().__init__(site)
         self._hub = HubOAuth()  # this reads the variables that the hub gives its services
         self._state_cookie = f"{site.cookie}-state"
+        self._scope = f"{MARKING_SCOPE}!service={os.environ['JUPYTERHUB_SERVICE_NAME']}"
 
     def marker(self, secret: str) -> str | None:
-        """Return the name of the hub's user with this token, if their roles give them access.
+        """Return the name of the hub's user with this token, if their roles let them mark.
 
         The hub is asked every time, so that a logout or a lost role takes effect at once.
         """
@@ -35,10 +40,11 @@ class HubSignIn(SignIn):
             user = self._hub.user_for_token(secret, use_cache=False)
         except HTTPError:
             abort(503, "The hub could not say who you are. Try again in a moment.")
-        if user and user["kind"] == "user":
-            name: str = user["name"]
-            return name if self._hub.check_scopes(self._hub.access_scopes, user) else None
-        return None
+        if not user or user["kind"] != "user":
+            return None
+        needed = (self._hub.access_scopes, {self._scope})
+        name: str = user["name"]
+        return name if all(self._hub.check_scopes(scopes, user) for scopes in needed) else None
 
     def turn_away(self) -> ResponseReturnValue:
         """Send the browser to the hub's login, which sends it back to `enter`."""
@@ -70,7 +76,12 @@ class HubSignIn(SignIn):
         except HTTPError:
             abort(403, again)
         if not self.marker(token):
-            abort(403, "Your roles on the hub give no access to this service.")
+            abort(
+                403,
+                f"The hub does not say that you may mark. A marker needs the scope {self._scope} "
+                f"in one of their roles, and this service needs {MARKING_SCOPE} among its "
+                "oauth_client_allowed_scopes. See docs/hub.md.",
+            )
         page = self._hub.get_next_url(state)
         self._hub.clear_oauth_state(state)
         return self.redirect_with_cookie(page, self.site.cookie, token, None)
