@@ -289,7 +289,7 @@ def test_canvas_feedback_opens_as_the_file_whose_name_it_gets(hw3):
     for student in range(1, 6):
         hw3.decide("adjust", student, "total", 40)
     hw3.decide("adjust", 5, "total", 10, "--alone", reason="For one pair of eyes.")
-    assert "through Canvas to: 5, 7" in export(sheet)
+    assert "from 'heldout feedback': 5, 7" in export(sheet)
     comments = platforms.canvas_comments("up-feedback.zip")
     assert list(comments) == [(str(n), f"50{n}") for n in range(1, 5)]
     nbformat.validate(json.loads(comments["1", "501"]))

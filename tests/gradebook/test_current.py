@@ -136,7 +136,7 @@ def test_times_stay_with_their_attempts(hw3):
 def test_a_time_goes_to_the_work_that_counts_and_is_never_in_the_future(hw3):
     hw3.hand_in_file("s01.ipynb", FULL)
     hw3.hand_in_file("s01.ipynb", submission("hw1"))
-    assert "attempt 1 of s01" in command("received", "out", "s01", DUE)
+    assert "attempt 1, by s01," in command("received", "out", "s01", DUE)
     next_year = f"{datetime.now() + timedelta(days=365):%Y-%m-%d} 12:00 UTC"
     assert "has not come yet" in refusal("received", "out", "s01", next_year)
 

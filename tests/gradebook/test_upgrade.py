@@ -48,7 +48,7 @@ def test_an_old_decision_can_be_undone_and_new_work_is_graded_on_the_terms_own_t
     whole, log = command("show", RESULTS), command("show", RESULTS, "2027011")
     assert "10 attempts came" in whole and "tweak is 1 for 2027011" not in whole
     assert "tweak is 1 for 2027011" in log
-    (line,) = (line for line in log.splitlines() if "attempt 8 of 2027011 was handed in" in line)
+    (line,) = (line for line in log.splitlines() if "attempt 8, by 2027011, was handed in" in line)
     term.undo(line.split()[0])
     assert term.column("total")["2027011"] == "53"
     before = owners_and_totals(term)
