@@ -7,8 +7,9 @@ INSTALL := -m pip install --quiet --constraint constraints.txt
 demo: .venv/installed
 	$(BIN)/heldout demo
 
+# The other Pythons write their own bytecode, even where the machine says not to.
 test: .venv/installed-dev .venv/other-pythons bytecode
-	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/pytest --numprocesses auto --dist worksteal
+	PYTHONDONTWRITEBYTECODE= PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/pytest --numprocesses auto --dist worksteal
 
 lint: .venv/installed-dev .venv/other-pythons
 	$(BIN)/ruff check .

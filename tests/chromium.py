@@ -14,6 +14,8 @@ _FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    # Drawing the address bar's menus would take half a second of CPU time for each new window.
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess",
 ]
 
 needs_chromium = pytest.mark.skipif(not _PROGRAM, reason="needs chromium on PATH")
