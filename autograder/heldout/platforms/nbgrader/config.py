@@ -1,10 +1,9 @@
 """Plugging heldout into nbgrader. A course's `nbgrader_config.py` calls `configure`."""
 
-import os
-import sysconfig
 from functools import partial
 from pathlib import Path
 
+from nbgrader import api as gradebook
 from nbgrader.apps import (
     api,
     autogradeapp,
@@ -13,6 +12,7 @@ from nbgrader.apps import (
     generatesolutionapp,
 )
 from nbgrader.coursedir import CourseDirectory
+from nbgrader.dbutil import ALEMBIC_DIR
 from nbgrader.exchange.default import Exchange
 from traitlets.config import Config
 
@@ -42,11 +42,17 @@ def configure(config: Config, config_file: str) -> None:
     _replace_converters()
     attach_to_formgrader()
     guard_course(root, partial(_folders_of_work, config, root))
+    gradebook.get_alembic_version = _schema_version
 
-    # A new gradebook runs `alembic`, which lies beside `nbgrader` but may not be on the PATH.
-    scripts, path = sysconfig.get_path("scripts"), os.environ.get("PATH", os.defpath)
-    if scripts not in path.split(os.pathsep):
-        os.environ["PATH"] = path + os.pathsep + scripts
+
+def _schema_version() -> str | None:
+    """Return the version of nbgrader's database schema, which a new gradebook records.
+
+    nbgrader would run `alembic` for it, which takes two seconds and may not be on the PATH.
+    """
+    from alembic.script import ScriptDirectory  # only a course's first command needs it
+
+    return ScriptDirectory(ALEMBIC_DIR).get_current_head()
 
 
 def _folders_of_work(config: Config, root: Path) -> list[Path]:
