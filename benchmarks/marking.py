@@ -39,12 +39,14 @@ class Marker:
         self.load(parts.path)
 
     def load(self, path: str, form: str | None = None) -> str:
-        """The page, after any redirects."""
+        """Return the page, after any redirects and waiting."""
         headers = {"Cookie": self.cookie, "Content-Type": "application/x-www-form-urlencoded"}
         self.connection.request("POST" if form else "GET", path, form, headers)
         response = self.connection.getresponse()
         page = response.read().decode()
         self.cookie = response.headers.get("Set-Cookie", self.cookie).split(";")[0]
+        if response.status == 202:  # a page that says that it is not ready
+            return self.load(path)
         assert response.status in (200, 303), f"{path}: {response.status}"
         return self.load(response.headers["Location"]) if response.status == 303 else page
 

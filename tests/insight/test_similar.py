@@ -7,12 +7,15 @@ import re
 import shutil
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
 
 from benchmarks import similar as benchmark
 from builders.disguises import disguise
+from heldout.errors import UserError
+from heldout.insight.entries import find_similar
 from heldout.insight.pieces import code_pieces
 from heldout.insight.similar import Entry, similar_pairs
 from heldout.web.app import create_app
@@ -193,7 +196,8 @@ def test_a_wrong_earlier_term_is_refused(hw3):
     assert "spoilt" in spoilt and "not a database" in spoilt
 
 
-def test_the_app_shows_a_pair_side_by_side_and_follows_new_work(hw3, graded):
+def test_the_app_shows_a_pair_side_by_side_and_follows_new_work(hw3, graded, monkeypatch):
+    monkeypatch.setattr("heldout.web.site.SECONDS_TO_WAIT", None)
     with open_site(hw3.out) as site:
         site.earlier = [graded / "2025"]
         ta = Marker(create_app(site), site, "TA one")
@@ -210,6 +214,36 @@ def test_the_app_shows_a_pair_side_by_side_and_follows_new_work(hw3, graded):
         assert MARKUP in page.text("#part-tweak") and not page.soup.select("[onerror]")
         hw3.hand_in("later", {"code2.ipynb": work("code2")})
         assert "code1 and code2" not in ta.open("similar").text()
+
+
+def test_the_app_says_that_a_long_comparison_is_under_way_and_tries_a_failed_one_again(
+    hw3, graded, monkeypatch
+):
+    may_end, faults = threading.Event(), [UserError("The disk is away.")]
+
+    def slowly(*arguments):
+        may_end.wait()
+        if faults:
+            raise faults.pop()
+        return find_similar(*arguments)
+
+    monkeypatch.setattr("heldout.web.site.find_similar", slowly)
+    monkeypatch.setattr("heldout.web.site.SECONDS_TO_WAIT", 0)
+    with open_site(hw3.out) as site:
+        ta = Marker(create_app(site), site, "TA one")
+        waiting = ta.client.get(f"{HW3}/similar")
+        assert "Comparing the class" in waiting.text and waiting.headers["Refresh"] == "1"
+        may_end.set()
+        monkeypatch.setattr("heldout.web.site.SECONDS_TO_WAIT", None)
+        assert "The disk is away" in ta.client.get(f"{HW3}/similar").text
+        assert "the reference" in ta.open("similar").text()
+
+
+def test_reading_on_all_cores_finds_the_same_pairs(hw3, graded, monkeypatch):
+    alone = command("similar", hw3.out, "--json")
+    monkeypatch.setattr("heldout.grading.pool._WORTH_FORKING", 2)
+    monkeypatch.setattr("heldout.grading.pool.threading.active_count", lambda: 1)
+    assert alone and command("similar", hw3.out, "--json") == alone
 
 
 def entries(sources):

@@ -12,6 +12,7 @@ from heldout.errors import UserError
 from heldout.gradebook.class_records import ClassRecords
 from heldout.gradebook.decisions import Basis, CreditSlips, actions
 from heldout.gradebook.marks import basis_of
+from heldout.progress import with_progress
 
 
 class Slip(msgspec.Struct, frozen=True):
@@ -27,12 +28,9 @@ class Slip(msgspec.Struct, frozen=True):
 
 def find_slips(records: ClassRecords) -> list[Slip]:
     """Return the slips in the counted attempts, except in tasks with another mark or credit."""
-    return [
-        slip
-        for record in records
-        if record.searches and records.summaries[record.id].failures
-        for slip in _slips_of(records, record.id)
-    ]
+    failing = [r.id for r in records if r.searches and records.summaries[r.id].failures]
+    students = with_progress(failing, len(failing), "Looking for slips")
+    return [slip for student in students for slip in _slips_of(records, student)]
 
 
 def _slips_of(records: ClassRecords, student: str) -> Iterator[Slip]:

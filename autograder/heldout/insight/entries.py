@@ -13,10 +13,11 @@ from heldout.gradebook.courses import current_course, pinned_course
 from heldout.gradebook.database import FILE_NAME
 from heldout.gradebook.editions import Edition
 from heldout.gradebook.opening import open_gradebook
-from heldout.gradebook.stored_gradings import stored_run, stored_work
+from heldout.gradebook.stored_gradings import GradedFiles, graded_files, stored_run, work_in
 from heldout.gradebook.term import Term
 from heldout.gradebook.totals import counted_attempt
 from heldout.grading.answers import SplitNotebook
+from heldout.grading.pool import on_all_cores
 from heldout.grading.run import TaskRun
 from heldout.insight.pieces import (
     Piece,
@@ -74,26 +75,36 @@ def _class_entries(records: ClassRecords, notices: list[str], where: str = "") -
 
     Students with no readable file are named in `notices`.
     """
-    entries: dict[int, Entry] = {}
-    unread, given = [], _prompt_phrases(records.edition)
-    students = list(records)
-    for record in with_progress(students, len(students), "Reading"):
-        attempt = counted_attempt(records.book, record)
-        if attempt is None:
-            continue
-        if attempt.number not in entries:
-            work = stored_work(records.book, attempt)
-            if work is None:
-                unread.append(record.id)
-                continue
-            pieces = _pieces(work, records.edition, given) | _wrong_output_pieces(records, attempt)
-            key, number = str(attempt.number), attempt.number
-            entries[number] = Entry(key, [], pieces, attempt=number, file=work.sha256)
-        entries[attempt.number].students.append(record.id)
-        entries[attempt.number].partners.update(record.teammates)
+    counted = [(r, attempt) for r in records if (attempt := counted_attempt(records.book, r))]
+    attempts = list({attempt.number: attempt for _, attempt in counted}.values())
+    edition, given = records.edition, _prompt_phrases(records.edition)
+    reading = on_all_cores(
+        lambda files: _read_entry(files, edition, given),
+        len(attempts),
+        lambda position: graded_files(records.book, attempts[position]),
+    )
+    read, entries = dict(with_progress(reading, len(attempts), "Reading")), {}
+    for position, attempt in enumerate(attempts):
+        if entry := read[position]:
+            entry.pieces |= _wrong_output_pieces(records, attempt)
+            entry.key, entry.attempt = str(attempt.number), attempt.number
+            entries[attempt.number] = entry
+    unread = []
+    for record, attempt in counted:
+        if entry := entries.get(attempt.number):
+            entry.students.append(record.id)
+            entry.partners.update(record.teammates)
+        else:
+            unread.append(record.id)
     if unread:
         notices.append(f"Not compared{where}, having no readable file: {join_first_few(unread)}.")
     return [entry for entry in entries.values() if any(p.features for p in entry.pieces.values())]
+
+
+def _read_entry(files: GradedFiles, edition: Edition, given: frozenset[int]) -> Entry | None:
+    """Return an entry for the work in `files`, with no owner yet, or None if it is unreadable."""
+    work = work_in(files)
+    return Entry("", [], _pieces(work, edition, given), file=work.sha256) if work else None
 
 
 def _prompt_phrases(edition: Edition) -> frozenset[int]:

@@ -15,6 +15,7 @@ from scipy.sparse import csr_array
 
 from heldout.errors import UserError
 from heldout.insight.pieces import Kind, Piece, WorkPart
+from heldout.progress import with_progress
 
 MAX_ENTRIES = 12_000  # memory grows with the square of this
 MIN_SCORE = 2.0
@@ -95,7 +96,7 @@ def similar_pairs(entries: Sequence[Entry], most: int) -> list[SimilarPair]:
     comparisons = {part: _Comparison(part, entries) for part in parts}
     ours = sum(entry.origin == "class" for entry in entries)
     scores = np.zeros((ours, len(entries)), np.float32)
-    for (kind, name), comparison in comparisons.items():
+    for (kind, name), comparison in with_progress(comparisons.items(), len(parts), "Comparing"):
         if kind != "outputs" or ("code", name) not in comparisons:
             scores += (evidence := comparison.evidence(ours))
         if kind == "code" and ("outputs", name) in comparisons:

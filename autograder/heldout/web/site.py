@@ -4,6 +4,7 @@ import hashlib
 import threading
 from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from heldout.views.location import locate, open_results, open_term
 from heldout.web.classroom import Classroom
 from heldout.web.handouts import Handouts
 from heldout.web.refresher import Refresher
+
+SECONDS_TO_WAIT = 2  # for a comparison, before a page says that it is under way
 
 
 class Site:
@@ -35,8 +38,7 @@ class Site:
         self._classrooms: dict[str, Classroom] = {}
         self.earlier: list[Path] = []  # other terms' results, in which to look for similar work
         # Each assignment's similar pairs, with the state of the class that they were found in.
-        self._findings: dict[str, tuple[object, Similarities]] = {}
-        self._comparing = threading.Lock()
+        self._comparisons: dict[str, tuple[object, Future[Similarities]]] = {}
 
     def assignments(self) -> list[str]:
         """Return the assignments that are served, including any graded since the app started."""
@@ -69,24 +71,39 @@ class Site:
                 self.term.forget()
             raise
 
-    def similar(self, classroom: Classroom) -> Similarities:
-        """Return the class's similar pairs, which are cached.
+    def similar(self, classroom: Classroom) -> Similarities | None:
+        """Return the class's similar pairs, or None if they are still being looked for.
 
-        Comparing takes seconds, so the request gives up `lock` meanwhile.
+        A thread compares the class, and the request gives up `lock` while it waits for that.
         """
         name, records = classroom.assignment, classroom.records
         counted = ((r, r.attempt(classroom.summaries[r.id].attempt)) for r in records)
         state = [(r.id, r.teammates, attempt.grading) for r, attempt in counted if attempt]
-        if name in self._findings and self._findings[name][0] == state:
-            return self._findings[name][1]
+        compared, found = self._comparisons.get(name, (None, None))
+        if found is None or (found.done() and compared != state):
+            compared, found = self._comparisons[name] = state, Future()
+            threading.Thread(target=self._compare, args=(name, found), daemon=True).start()
         self.lock.release()
         try:
-            with self._comparing, open_term(self.book.folder) as term:
-                if name not in self._findings or self._findings[name][0] != state:
-                    self._findings[name] = state, find_similar(term.records(name), self.earlier)
-                return self._findings[name][1]
+            wait([found], SECONDS_TO_WAIT)
         finally:
             self.lock.acquire()
+        if not found.done():
+            return None
+        if found.exception():  # which is raised below, and the next request tries again
+            self._comparisons.pop(name, None)
+        similarities = found.result()
+        return similarities if compared == state else None
+
+    def _compare(self, assignment: str, found: Future[Similarities]) -> None:
+        """Compare an assignment's work over a connection of its own, and settle `found`."""
+        try:
+            with open_term(self.book.folder) as term:
+                similarities = find_similar(term.records(assignment), self.earlier)
+        except Exception as error:
+            found.set_exception(error)
+        else:
+            found.set_result(similarities)
 
 
 @contextmanager

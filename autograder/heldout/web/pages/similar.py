@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from flask import abort
+from flask import abort, make_response
 
+from heldout.insight.entries import Similarities
 from heldout.insight.pieces import Kind, shared_spans
 from heldout.insight.similar import Reason, SimilarPair
 from heldout.views import similar as words
@@ -22,6 +23,16 @@ class SideBySide:
     kind: Kind
     reasons: list[Reason]
     sides: list[list[tuple[str, bool]]]  # each one's text, in spans that are shared or not
+
+
+def _similarities(visit: Visit) -> Similarities:
+    """Return the class's similar pairs, or abort with a page that reloads until they are found."""
+    found = visit.site.similar(visit.classroom)
+    if found is None:
+        text = "This takes about 10 seconds for each 1,000 students. The pairs will appear here."
+        page = visit.render("notice.html", title="Comparing the class's work", text=text, typed=())
+        abort(make_response(page, 202, {"Refresh": "1"}))
+    return found
 
 
 def _pair_url(visit: Visit, pair: SimilarPair) -> str:
@@ -49,7 +60,7 @@ def _sections(visit: Visit, pair: SimilarPair) -> list[SideBySide]:
 @routes.page("/similar")
 def pairs(visit: Visit) -> str:
     """List the pairs that are most alike."""
-    findings = visit.site.similar(visit.classroom)
+    findings = _similarities(visit)
     listed = [(pair, _pair_url(visit, pair)) for pair in findings.pairs[:_MAX_LISTED]]
     return visit.render("similar.html", findings=findings, listed=listed, words=words)
 
@@ -57,7 +68,7 @@ def pairs(visit: Visit) -> str:
 @routes.page("/similar/<first>/<second>")
 def pair(visit: Visit, first: str, second: str) -> str:
     """Show one pair side by side."""
-    everyone = visit.site.similar(visit.classroom).pairs
+    everyone = _similarities(visit).pairs
     keys = [(each.first.key, each.second.key) for each in everyone]
     if (first, second) not in keys:
         abort(404, "Those two are not among the most alike. One may have handed in again.")
