@@ -17,6 +17,7 @@ from heldout.gradebook.repairs import read_repair_searches
 from heldout.gradebook.student_record import Allowance, StudentRecord
 from heldout.gradebook.summaries import Summary, fingerprint, read_summaries, summarise
 from heldout.gradebook.totals import grade_of, slip_days_used
+from heldout.progress import with_progress
 from heldout.students.matching import StudentIndex
 
 
@@ -79,7 +80,7 @@ class ClassRecords:
         if self._summaries is None:
             known = read_summaries(self.book, self.assignment) if self.known is None else self.known
             self._summaries = {}
-            for record in self:
+            for record in with_progress(self, len(self.by_key), "Working out grades"):
                 summary = known.get(record.key)
                 if not summary or summary.fingerprint != fingerprint(record):
                     summary = summarise(self.grade(record), record)
