@@ -27,7 +27,7 @@ from heldout.gradebook.courses import ChosenCourse
 from heldout.gradebook.database import this_user
 from heldout.gradebook.deadlines import times_from_worksheet
 from heldout.gradebook.deciding import student_key
-from heldout.gradebook.decisions import Collected, Regrade, UseEdition, latest
+from heldout.gradebook.decisions import Collected, Regrade, UseEdition
 from heldout.gradebook.editions import add_edition
 from heldout.gradebook.enrolment import Enrolment
 from heldout.gradebook.importing import (
@@ -39,6 +39,7 @@ from heldout.gradebook.importing import (
 )
 from heldout.gradebook.rosters import add_roster
 from heldout.gradebook.running import Backlog
+from heldout.gradebook.stored_decisions import latest
 from heldout.gradebook.summaries import GradeMove, read_summaries
 from heldout.grading.assignment import FrozenAssignment
 from heldout.importers.finding import find_submissions

@@ -15,8 +15,9 @@ from heldout.exports.sheet_export import ExportChoices, SheetExport
 from heldout.exports.term_sheet import TermSheet, is_term_sheet, open_assignments
 from heldout.files import write_atomically
 from heldout.gradebook.database import this_user
-from heldout.gradebook.decisions import Enrol, actions
+from heldout.gradebook.decisions import Enrol
 from heldout.gradebook.sheet_rows import read_sheet_file
+from heldout.gradebook.stored_decisions import actions
 from heldout.text import how_many
 from heldout.views.grades import csv_cell
 from heldout.views.location import DEFAULT_TERM, locate, open_results, refresh_views

@@ -11,8 +11,9 @@ from heldout.errors import UserError, unknown_name_error
 from heldout.gradebook.changes import CHANGES_OF_ASSIGNMENT, read_changes
 from heldout.gradebook.class_records import ClassRecords
 from heldout.gradebook.deciding import find_attempt
-from heldout.gradebook.decisions import Adjust, actions
+from heldout.gradebook.decisions import Adjust
 from heldout.gradebook.grade import Grade
+from heldout.gradebook.stored_decisions import actions
 from heldout.gradebook.stored_gradings import automatic_grade, stored_work
 from heldout.gradebook.submissions import write_out
 from heldout.gradebook.totals import counted_attempt, fill_in_owner

@@ -8,15 +8,8 @@ from msgspec.structs import replace
 
 from heldout.encoding import from_json
 from heldout.gradebook.database import Gradebook
-from heldout.gradebook.decisions import (
-    Decision,
-    Import,
-    Received,
-    TimeZone,
-    actions,
-    latest,
-    undone_changes,
-)
+from heldout.gradebook.decisions import Import, Received, TimeZone
+from heldout.gradebook.stored_decisions import Decision, actions, latest, undone_changes
 from heldout.gradebook.times import in_zone
 from heldout.importers.model import AttemptInfo
 

@@ -6,7 +6,8 @@ import msgspec
 
 from heldout.errors import UserError
 from heldout.gradebook.database import Gradebook, now, to_json
-from heldout.gradebook.decisions import Action, Decision, read_decisions, undone_changes
+from heldout.gradebook.decisions import Action
+from heldout.gradebook.stored_decisions import Decision, read_decisions, undone_changes
 from heldout.gradebook.summaries import (
     GradeMove,
     Summary,

@@ -8,12 +8,19 @@ from heldout.errors import UserError, unknown_name_error
 from heldout.gradebook import decisions as kinds
 from heldout.gradebook.attempts import read_attempts
 from heldout.gradebook.database import Gradebook
-from heldout.gradebook.decisions import Action, Decision, actions, latest, read_decisions
+from heldout.gradebook.decisions import Action
 from heldout.gradebook.editions import read_edition
 from heldout.gradebook.enrolment import Enrolment
 from heldout.gradebook.filing import Filing
 from heldout.gradebook.grade import Grade
 from heldout.gradebook.repairs import read_repair_searches
+from heldout.gradebook.stored_decisions import (
+    Decision,
+    actions,
+    deadline_in,
+    latest,
+    read_decisions,
+)
 from heldout.gradebook.student_record import Allowance, StudentRecord
 from heldout.gradebook.summaries import Summary, fingerprint, read_summaries, summarise
 from heldout.gradebook.totals import grade_of, slip_days_used
@@ -37,7 +44,7 @@ class ClassRecords:
         used = latest(self._class_decisions, kinds.UseEdition)
         assert used, "the Term has checked that the assignment is started"
         self.edition = read_edition(book, used.edition)
-        self.deadline = kinds.deadline_in(self._class_decisions)
+        self.deadline = deadline_in(self._class_decisions)
         self.time_zone = (latest(self._class_decisions, kinds.TimeZone) or kinds.TimeZone("")).zone
         self.release = latest(self._class_decisions, kinds.ReleaseRepairs)
         self.slip_days = (latest(self._class_decisions, kinds.SlipDays) or kinds.SlipDays(0)).days

@@ -12,7 +12,8 @@ import msgspec
 
 from heldout.course.folder import Course, find_course, is_course
 from heldout.gradebook.database import Gradebook, to_json
-from heldout.gradebook.decisions import UseEdition, actions, decisions_of_kinds
+from heldout.gradebook.decisions import UseEdition
+from heldout.gradebook.stored_decisions import actions, decisions_of_kinds
 from heldout.gradebook.term import Term
 
 

@@ -9,9 +9,10 @@ from typing import Literal
 
 from heldout.errors import UserError, unknown_name_error
 from heldout.gradebook.class_records import ClassRecords
-from heldout.gradebook.decisions import Credit, CreditSlips, Decision, actions
+from heldout.gradebook.decisions import Credit, CreditSlips
 from heldout.gradebook.grade import Grade, TaskGrade
 from heldout.gradebook.marks import basis_of
+from heldout.gradebook.stored_decisions import Decision, actions
 from heldout.gradebook.student_record import StudentRecord
 from heldout.gradebook.summaries import Summary
 

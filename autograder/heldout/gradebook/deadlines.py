@@ -10,16 +10,9 @@ from heldout.errors import UserError
 from heldout.gradebook.changes import NewChange
 from heldout.gradebook.class_records import ClassRecords
 from heldout.gradebook.deciding import find_attempt, student_key
-from heldout.gradebook.decisions import (
-    Deadline,
-    Enrol,
-    Extend,
-    Received,
-    SlipDays,
-    actions,
-    decisions_of_kinds,
-)
+from heldout.gradebook.decisions import Deadline, Enrol, Extend, Received, SlipDays
 from heldout.gradebook.sheet_rows import match_rows, open_sheets, read_sheet_file
+from heldout.gradebook.stored_decisions import actions, decisions_of_kinds
 from heldout.gradebook.student_record import StudentRecord
 from heldout.gradebook.times import Time, in_zone, read_platform_time, read_time
 from heldout.students.roster import listed_students

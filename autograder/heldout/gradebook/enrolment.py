@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from heldout.gradebook import decisions as kinds
 from heldout.gradebook.database import Gradebook, to_json
-from heldout.gradebook.decisions import Decision, decisions_of_kinds
+from heldout.gradebook.stored_decisions import Decision, decisions_of_kinds
 from heldout.students.matching import StudentIndex
 from heldout.students.person import FOR_ONE_ASSIGNMENT, Person
 

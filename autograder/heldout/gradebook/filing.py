@@ -6,8 +6,8 @@ from itertools import count
 
 from heldout.gradebook import decisions as kinds
 from heldout.gradebook.attempts import Attempt, in_order
-from heldout.gradebook.decisions import Decision, actions
 from heldout.gradebook.enrolment import Enrolment
+from heldout.gradebook.stored_decisions import Decision, actions
 from heldout.gradebook.student_record import Duplicate, Listing, StudentRecord
 
 

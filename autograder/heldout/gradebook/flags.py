@@ -13,10 +13,10 @@ from heldout.gradebook.decisions import (
     Drop,
     Excuse,
     Hold,
-    latest,
 )
 from heldout.gradebook.grade import NO_WORK, Flag, Grade
 from heldout.gradebook.lateness import attempt_days_late
+from heldout.gradebook.stored_decisions import latest
 from heldout.gradebook.student_record import StudentRecord
 from heldout.text import join_first_few
 

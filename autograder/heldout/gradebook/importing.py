@@ -9,9 +9,9 @@ from heldout.gradebook import decisions as kinds
 from heldout.gradebook.changes import NewChange
 from heldout.gradebook.class_records import ClassRecords
 from heldout.gradebook.database import Gradebook, now
-from heldout.gradebook.decisions import actions, read_decisions
 from heldout.gradebook.enrolment import Enrolment
 from heldout.gradebook.gradescope_uploads import UploadedWork
+from heldout.gradebook.stored_decisions import actions, read_decisions
 from heldout.gradebook.student_record import StudentRecord
 from heldout.gradebook.submissions import add_submission, file_digests
 from heldout.importers.model import AttemptInfo, FoundSubmission

@@ -14,11 +14,11 @@ from heldout.gradebook.decisions import (
     Comment,
     Credit,
     CreditSlips,
-    Decision,
     RubricLine,
     Ticks,
 )
 from heldout.gradebook.grade import TOTAL, Criterion, Grade, Mark, TaskGrade, WrittenGrade
+from heldout.gradebook.stored_decisions import Decision
 from heldout.gradebook.student_record import StudentRecord
 
 

@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 
 from heldout.course.points import Points
 from heldout.errors import UserError, unknown_name_error
-from heldout.gradebook.decisions import Decision, Reply, Request
+from heldout.gradebook.decisions import Reply, Request
 from heldout.gradebook.grade import TOTAL
+from heldout.gradebook.stored_decisions import Decision
 from heldout.gradebook.student_record import StudentRecord
 from heldout.text import storable_text
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from heldout.errors import UserError
 from heldout.gradebook import decisions as kinds
 from heldout.gradebook.changes import NewChange
-from heldout.gradebook.decisions import decisions_of_kinds
 from heldout.gradebook.enrolment import Enrolment
+from heldout.gradebook.stored_decisions import actions, decisions_of_kinds
 from heldout.students.names import loose_id
 from heldout.students.person import Identifier, Person, is_lasting_kind
 from heldout.text import join_first_few, printable_line
@@ -68,7 +68,7 @@ def _is_new_worksheet(change: NewChange, path: Path, rows: Mapping[str, Person])
     """Return whether the file is a worksheet not yet stored. Later imports may need its times."""
     if not any(row.values("participant") for row in rows.values()):
         return False
-    enrolled = kinds.actions(decisions_of_kinds(change.book, kinds.Enrol), kinds.Enrol)
+    enrolled = actions(decisions_of_kinds(change.book, kinds.Enrol), kinds.Enrol)
     digest = hashlib.sha256(path.read_bytes()).hexdigest()
     return all(enrol.sha256 != digest for _, enrol in enrolled)
 
@@ -138,7 +138,7 @@ def _work_given_away(change: NewChange, losers: set[int]) -> Iterator[str]:
     for name in change.term.assignments() if losers else ():
         records = change.term.records(name)
         assigned = {
-            n for _, each in kinds.actions(records.decisions, kinds.Assign) for n in each.attempts
+            n for _, each in actions(records.decisions, kinds.Assign) for n in each.attempts
         }
         for record in filter(None, map(records.by_key.get, sorted(losers))):
             for attempt in (each for each in record.attempts if each.number not in assigned):

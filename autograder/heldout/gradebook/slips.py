@@ -10,8 +10,9 @@ import msgspec
 
 from heldout.errors import UserError
 from heldout.gradebook.class_records import ClassRecords
-from heldout.gradebook.decisions import Basis, CreditSlips, actions
+from heldout.gradebook.decisions import Basis, CreditSlips
 from heldout.gradebook.marks import basis_of
+from heldout.gradebook.stored_decisions import actions
 from heldout.progress import with_progress
 
 

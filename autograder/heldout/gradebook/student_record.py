@@ -5,7 +5,8 @@ from typing import Literal, TypeVar
 import msgspec
 
 from heldout.gradebook.attempts import Attempt
-from heldout.gradebook.decisions import Action, Decision, Drop, ReleaseRepairs, RubricLine, actions
+from heldout.gradebook.decisions import Action, Drop, ReleaseRepairs, RubricLine
+from heldout.gradebook.stored_decisions import Decision, actions
 from heldout.gradebook.times import Time
 from heldout.students.person import Person
 

@@ -6,7 +6,13 @@ from heldout.errors import UserError
 from heldout.gradebook import decisions as kinds
 from heldout.gradebook.class_records import ClassRecords
 from heldout.gradebook.database import Gradebook
-from heldout.gradebook.decisions import decisions_of_kinds, read_decisions, undone_changes
+from heldout.gradebook.stored_decisions import (
+    deadline_in,
+    decisions_of_kinds,
+    latest,
+    read_decisions,
+    undone_changes,
+)
 from heldout.gradebook.summaries import Summary
 
 # While `heldout grade` runs, reading a large class again after every mark would slow the markers.
@@ -60,10 +66,10 @@ class Term:
     def slip_day_assignments(self) -> list[str]:
         """Return the assignments that have a deadline, soonest first, if there are slip days."""
         decisions = decisions_of_kinds(self.book, kinds.SlipDays, kinds.Deadline, kinds.NoDeadline)
-        if not (kinds.latest(decisions, kinds.SlipDays) or kinds.SlipDays(0)).days:
+        if not (latest(decisions, kinds.SlipDays) or kinds.SlipDays(0)).days:
             return []
         own = {name: [d for d in decisions if d.assignment == name] for name in self.assignments()}
-        dues = {name: rule.due.moment for name in own if (rule := kinds.deadline_in(own[name]))}
+        dues = {name: rule.due.moment for name in own if (rule := deadline_in(own[name]))}
         return sorted(dues, key=dues.__getitem__)
 
     def forget(self) -> None:

@@ -7,7 +7,7 @@ from heldout.gradebook.attempts import Attempt
 from heldout.gradebook.changes import Change, read_changes
 from heldout.gradebook.class_records import ClassRecords
 from heldout.gradebook.database import Gradebook
-from heldout.gradebook.decisions import Decision
+from heldout.gradebook.stored_decisions import Decision
 from heldout.gradebook.stored_gradings import automatic_grade
 from heldout.gradebook.student_record import StudentRecord
 from heldout.gradebook.totals import counted_attempt

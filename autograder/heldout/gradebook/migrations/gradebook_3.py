@@ -26,6 +26,7 @@ from heldout.gradebook.grade import TOTAL, Grade
 from heldout.gradebook.importing import reassign_placeholder_files
 from heldout.gradebook.marks import basis_of
 from heldout.gradebook.migrations.owners_3 import OldOwners, OldRow, OldStudent
+from heldout.gradebook.stored_decisions import DECODER, Decision
 from heldout.gradebook.stored_gradings import automatic_grade
 from heldout.gradebook.student_record import StudentRecord
 from heldout.gradebook.summaries import Summary
@@ -70,7 +71,7 @@ class _OldClass:
         roster = msgspec.json.decode(book.value(query, name) or "[]", type=list[OldStudent])
         self.owners, self._claims = OldOwners(name, roster, claims), claims
         everything = kinds.Import(dict.fromkeys(self.handins, ()))
-        imported = kinds.Decision(0, everything, 0, name, "", "", "", False)
+        imported = Decision(0, everything, 0, name, "", "", "", False)
         self._attempts = read_attempts(book, name, [imported], self.editions[-1])
         self.ids: dict[str, int] = {}  # the key of each row, by the id that it had
         self._by_row: dict[Claim, int] = {}
@@ -167,7 +168,7 @@ class _OldClass:
             elif kind == "confirm":
                 old["flags"] = [_RENAMED_FLAGS.get(flag, flag) for flag in old["flags"]]
             for student in students:
-                yield kinds.DECODER.decode(msgspec.json.encode(old | {"student": student}))
+                yield DECODER.decode(msgspec.json.encode(old | {"student": student}))
 
     def _is_listed(self, old: _Json) -> bool:
         """Return whether the row that an old decision names now matches a student on the roster."""

@@ -12,8 +12,9 @@ from msgspec.structs import replace
 from heldout.errors import Unreadable, UserError
 from heldout.gradebook import deciding
 from heldout.gradebook.class_records import ClassRecords
-from heldout.gradebook.decisions import Action, Adjust, Decision
+from heldout.gradebook.decisions import Action, Adjust
 from heldout.gradebook.gradescope_uploads import read_uploads
+from heldout.gradebook.stored_decisions import Decision
 from heldout.gradebook.student_record import StudentRecord
 from heldout.importers.gradescope import submission_number
 from heldout.students.matching import StudentIndex

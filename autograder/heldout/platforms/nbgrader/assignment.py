@@ -11,9 +11,10 @@ from heldout.encoding import from_json
 from heldout.errors import UserError
 from heldout.files import write_atomically
 from heldout.gradebook import decisions as kinds
-from heldout.gradebook.decisions import Action, latest
+from heldout.gradebook.decisions import Action
 from heldout.gradebook.grade import Grade
 from heldout.gradebook.importing import store_files
+from heldout.gradebook.stored_decisions import deadline_in, decisions_of_kinds, latest
 from heldout.gradebook.student_record import StudentRecord
 from heldout.gradebook.times import Time, zone_of
 from heldout.gradebook.totals import contenders, points_earned
@@ -128,8 +129,8 @@ class AssignmentSync:
     def _read_due_date(self, row: Assignment) -> Iterator[Action]:
         """Yield a decision if the due date was changed in nbgrader and differs from heldout's."""
         if str(row.duedate or "") != self._synced.due:
-            rules = kinds.decisions_of_kinds(self._book, kinds.Deadline, kinds.NoDeadline)
-            old = kinds.deadline_in([each for each in rules if each.assignment == self.name])
+            rules = decisions_of_kinds(self._book, kinds.Deadline, kinds.NoDeadline)
+            old = deadline_in([each for each in rules if each.assignment == self.name])
             if row.duedate != _nbgrader_time(old.due if old else None):
                 rule = (old.grace, old.percent) if old else (0, 0.0)
                 yield (

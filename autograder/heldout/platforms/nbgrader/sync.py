@@ -12,9 +12,10 @@ from sqlalchemy import text
 from sqlalchemy.exc import OperationalError
 
 from heldout.errors import UserError
-from heldout.gradebook.decisions import Drop, Enrol, undone_changes
+from heldout.gradebook.decisions import Drop, Enrol
 from heldout.gradebook.enrolment import Enrolment
 from heldout.gradebook.rosters import join_unlisted_rows
+from heldout.gradebook.stored_decisions import undone_changes
 from heldout.gradebook.term import Term
 from heldout.platforms.nbgrader.assignment import AssignmentSync
 from heldout.platforms.nbgrader.link import STUDENTS, LinkedCourse, LinkedStudent

@@ -6,9 +6,10 @@ from flask import abort, request
 from markupsafe import Markup
 
 from heldout.gradebook import credits, deciding
-from heldout.gradebook.decisions import Credit, CreditSlips, Decision, ReleaseRepairs, actions
+from heldout.gradebook.decisions import Credit, CreditSlips, ReleaseRepairs
 from heldout.gradebook.grade import NO_WORK, TaskGrade, chosen_letter
 from heldout.gradebook.slips import credit_for, find_slips
+from heldout.gradebook.stored_decisions import Decision, actions
 from heldout.gradebook.summaries import GivenMark
 from heldout.text import how_many
 from heldout.views.class_view import ClassView
