@@ -77,19 +77,7 @@ def _class_entries(records: ClassRecords, notices: list[str], where: str = "") -
     """
     counted = [(r, attempt) for r in records if (attempt := counted_attempt(records.book, r))]
     attempts = list({attempt.number: attempt for _, attempt in counted}.values())
-    edition, given = records.edition, _prompt_phrases(records.edition)
-    reading = on_all_cores(
-        lambda files: _read_entry(files, edition, given),
-        len(attempts),
-        lambda position: graded_files(records.book, attempts[position]),
-    )
-    read, entries = dict(with_progress(reading, len(attempts), "Reading")), {}
-    for position, attempt in enumerate(attempts):
-        if entry := read[position]:
-            entry.pieces |= _wrong_output_pieces(records, attempt)
-            entry.key, entry.attempt = str(attempt.number), attempt.number
-            entries[attempt.number] = entry
-    unread = []
+    entries, unread = _read_entries(records, attempts), []
     for record, attempt in counted:
         if entry := entries.get(attempt.number):
             entry.students.append(record.id)
@@ -101,10 +89,24 @@ def _class_entries(records: ClassRecords, notices: list[str], where: str = "") -
     return [entry for entry in entries.values() if any(p.features for p in entry.pieces.values())]
 
 
-def _read_entry(files: GradedFiles, edition: Edition, given: frozenset[int]) -> Entry | None:
-    """Return an entry for the work in `files`, with no owner yet, or None if it is unreadable."""
-    work = work_in(files)
-    return Entry("", [], _pieces(work, edition, given), file=work.sha256) if work else None
+def _read_entries(records: ClassRecords, attempts: list[Attempt]) -> dict[int, Entry]:
+    """Return an entry with no students for each readable attempt, by its number and in order."""
+    edition, given = records.edition, _prompt_phrases(records.edition)
+
+    def read(job: tuple[int, GradedFiles, dict[WorkPart, Piece]]) -> Entry | None:
+        number, files, outputs = job
+        if (work := work_in(files)) is None:
+            return None
+        pieces = _pieces(work, edition, given) | outputs
+        return Entry(str(number), [], pieces, attempt=number, file=work.sha256)
+
+    def fetch(position: int) -> tuple[int, GradedFiles, dict[WorkPart, Piece]]:
+        attempt = attempts[position]
+        files = graded_files(records.book, attempt)
+        return attempt.number, files, _wrong_output_pieces(records, attempt) if files else {}
+
+    found = dict(with_progress(on_all_cores(read, len(attempts), fetch), len(attempts), "Reading"))
+    return {entry.attempt: entry for _, entry in sorted(found.items()) if entry}
 
 
 def _prompt_phrases(edition: Edition) -> frozenset[int]:
