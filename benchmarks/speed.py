@@ -91,27 +91,26 @@ def grade(frozen: FrozenAssignment, folder: Path, *options: str) -> Cost:
 def whole_class(frozen: FrozenAssignment, work: Path, size: int, peer_size: int, runs: int) -> Cost:
     """Time both tools on one class, turn about, and report the median of `runs` for each."""
     name, students = frozen.folder.name[:3], draw_class(frozen, size)
-    folder, some = (
-        write_class(frozen, students, work / "class"),
-        dict([*students.items()][:peer_size]),
-    )
+    folder = write_class(frozen, students, work / "class")
+    some = dict(list(students.items())[:peer_size])
     costs, peer_seconds = [], []
     for run in range(runs):
         shutil.rmtree(work / "class-out", ignore_errors=True)
         costs.append(grade(frozen, folder))
-        peer_seconds += [nbgrader_seconds(frozen, some, size, work / str(run))] if some else []
+        if peer_size:
+            peer_seconds.append(nbgrader_seconds(frozen, some, size, work / str(run)))
     ours = sorted(costs, key=lambda cost: cost.wall)[runs // 2]
     cpu, floor = ours.cpu / size, floor_seconds(frozen, students)
     row(
         f"{name}: CPU above the floor",
         f"{(cpu - floor) * 1000:.0f} ms ({cpu * 1000:.0f} less {floor * 1000:.0f})",
     )
-    row(f"{name}: the unchanged class again", f"{grade(frozen, work / 'class').wall:.2f} s")
+    row(f"{name}: the unchanged class again", f"{grade(frozen, folder).wall:.2f} s")
     if peer_size:
         theirs = statistics.median(peer_seconds)
         rates = f"{size / ours.wall:.1f} against nbgrader's {size / theirs:.2f}"
         row(f"{name}: submissions a second", f"{rates}: {theirs / ours.wall:.1f} times")
-        lines = map(json.loads, grade(frozen, work / "class", "--json").output.splitlines())
+        lines = map(json.loads, grade(frozen, folder, "--json").output.splitlines())
         tasks = [task for line in lines if line["student"] in some for task in line["tasks"]]
         passed = sum(task["name"] in frozen.tasks and not task["group"] for task in tasks)
         there = peers.nbgrader_passes(work / "0/nbgrader")
@@ -166,6 +165,7 @@ def endless_loops(frozen: FrozenAssignment, work: Path) -> None:
     row(label, f"{grade(frozen, write_class(frozen, students, work / 'none')).wall:.1f} s")
     for number, (kind, body) in enumerate(LOOPS.items()):
         for student in list(students)[::20]:
+            # The parameter's name makes each loop distinct, since equal code is run only once.
             students[student][task] = f"def {task}(*{student}, **named):\n    {body}"
         cost = grade(frozen, write_class(frozen, students, work / f"loops{number}"))
         row(f"{label}, with five loops {kind}", f"{cost.wall:.1f} s")
