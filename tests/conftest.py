@@ -32,7 +32,6 @@ settings.load_profile("seeded")
 def pytest_collection_finish():
     """The libraries that are loaded by now stay, so no search for cycles need visit them again."""
     gc.freeze()
-    gc.set_threshold(200_000)  # as the heldout command has it
 
 
 @pytest.fixture(scope="session")
